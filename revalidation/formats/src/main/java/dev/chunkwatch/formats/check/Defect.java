@@ -1,0 +1,25 @@
+package dev.chunkwatch.formats.check;
+
+/** Ends the check of one structure or chunk. The check of the target goes on. */
+public final class Defect extends Exception {
+  private static final long serialVersionUID = 1;
+
+  private final transient Finding finding;
+
+  public Defect(Finding finding) {
+    super(finding.detail(), null, false, false);
+    this.finding = finding;
+  }
+
+  public static Defect damaged(String kind, String detail) {
+    return new Defect(Finding.of(kind, Outcome.DAMAGED, detail));
+  }
+
+  public static Defect unverified(String kind, String detail) {
+    return new Defect(Finding.of(kind, Outcome.UNVERIFIED, detail));
+  }
+
+  public Finding finding() {
+    return finding;
+  }
+}

@@ -1,0 +1,43 @@
+package dev.chunkwatch.formats.check;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thing that a check found.
+ *
+ * @param kind a stable word for scripts, such as {@code undecodable}
+ * @param outcome the verdict that this finding calls for; {@code INTACT} for a legal oddity
+ * @param array the dataset, variable or array, without a leading slash; null for the whole target
+ * @param chunk a position in the chunk grid; for a sharded array, the shard's
+ * @param region the elements concerned, a range per dimension
+ * @param detail what is wrong, in one sentence
+ */
+public record Finding(
+    String kind,
+    Outcome outcome,
+    @Nullable String array,
+    @Nullable List<Long> chunk,
+    @Nullable List<Range> region,
+    String detail) {
+
+  /** A finding about the whole target. */
+  public static Finding of(String kind, Outcome outcome, String detail) {
+    return new Finding(kind, outcome, null, null, null, detail);
+  }
+
+  public Finding inArray(String name) {
+    return new Finding(kind, outcome, name, chunk, region, detail);
+  }
+
+  public Finding atChunk(List<Long> position) {
+    return new Finding(kind, outcome, array, position, region, detail);
+  }
+
+  public Finding covering(List<Range> elements) {
+    return new Finding(kind, outcome, array, chunk, elements, detail);
+  }
+
+  /** Indices from {@code start} up to, but not including, {@code stop}. */
+  public record Range(long start, long stop) {}
+}

@@ -1,0 +1,31 @@
+package dev.chunkwatch.formats.check;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * The check of one target, as a format's checker sees it. The checker walks the structure; threads,
+ * memory, sampling, retries, digests and progress are this side's concern.
+ */
+public interface Inspection {
+  /**
+   * Opens a regular file that the target refers to, until the inspection ends.
+   *
+   * @throws IOException also for a pipe, a device or a path outside the permitted roots
+   */
+  Source open(Path file) throws IOException;
+
+  /** Counts one distinct dataset, variable or array. */
+  void foundArray();
+
+  void report(Finding finding);
+
+  /** Reports a run of chunks that were never stored, which is legal unless all are required. */
+  void absent(Finding run);
+
+  /** Has a chunk read and checked, now or later. A defect is reported with the chunk's place. */
+  void check(Chunk chunk, Source source, ChunkCheck check);
+
+  /** Has bytes of any length read that need no decoding and carry no checksum. */
+  void read(Chunk chunk, Source source);
+}
