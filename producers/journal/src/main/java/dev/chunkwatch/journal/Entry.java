@@ -1,0 +1,232 @@
+package dev.chunkwatch.journal;
+
+import static java.lang.annotation.RetentionPolicy.RUNTIME;
+
+import java.lang.annotation.Retention;
+
+/**
+ * What a journal can hold. These records are the format: the Java codec and the C header are both
+ * derived from them.
+ *
+ * <p>An entry is its whole length (16 bits), its {@link Code} (16 bits), the writer's monotonic
+ * clock in nanoseconds (64 bits), then its components in order. All is little-endian and unpadded.
+ * A boolean or an enum's ordinal takes one byte; a string is a 16-bit length and UTF-8.
+ *
+ * <p>To stay readable, only append: codes, enum constants, and components at a record's end. A
+ * reader skips codes it does not know, and takes components that are not there as zero or empty.
+ *
+ * <p>A <em>handle</em> is a number that {@link Opened} gives to a target until {@link Closed}. A
+ * <em>version</em> identifies one state of a chunk's file, by a hash of its inode, size and
+ * modification time, and is only ever compared for equality. A <em>digest</em> is a CRC32C. Paths
+ * are absolute, with links resolved; {@code shared} says that other hosts see the same file there.
+ */
+public sealed interface Entry {
+  /** In place of a version: the writer did not look. */
+  long NO_VERSION = 0;
+
+  /** The version of a chunk that has no file. */
+  long ABSENT = 1;
+
+  /** An entry's type in the journal. */
+  @Retention(RUNTIME)
+  @interface Code {
+    int value();
+  }
+
+  /** What the writer could tell of a target. NetCDF-4 is HDF5 here. */
+  enum Format {
+    UNKNOWN,
+    HDF5,
+    NETCDF3,
+    ZARR
+  }
+
+  /** What a writer opens a target for. {@code CREATE} covers emptying a file that was there. */
+  enum Access {
+    READ,
+    UPDATE,
+    CREATE
+  }
+
+  /**
+   * Always first: who writes this journal.
+   *
+   * @param startTicks field 22 of {@code /proc/PID/stat}, which tells a reused pid apart
+   * @param wallNanos the time of day at this entry, since 1970
+   * @param pidNamespace the inode of the namespace in which the pid counts
+   * @param environment {@code NAME=value} lines for those of {@link Spool#VARIABLES} that are set
+   */
+  @Code(1)
+  record Started(
+      int pid,
+      long startTicks,
+      long wallNanos,
+      long pidNamespace,
+      String host,
+      String bootId,
+      String program,
+      String environment)
+      implements Entry {}
+
+  /** The process is leaving with this status. Exit handlers may still add entries. */
+  @Code(2)
+  record Exited(int status) implements Entry {}
+
+  /** This process reaped a child; {@code waitStatus} is as {@code waitpid} gave it. */
+  @Code(3)
+  record ChildEnded(int pid, int waitStatus) implements Entry {}
+
+  /**
+   * This writer is {@code run}, about to start its command.
+   *
+   * @param deadlineMillis how long the job may still run, or 0 if that is not known
+   * @param expect a {@code GLOB=N} line for each expectation, the glob absolute
+   */
+  @Code(4)
+  record RunStarted(long deadlineMillis, String expect) implements Entry {}
+
+  /**
+   * The command of {@code run} has ended. The agent removes this journal after the run's others.
+   */
+  @Code(5)
+  record RunEnded(int waitStatus) implements Entry {}
+
+  /**
+   * The writer has begun to work on a file or a whole Zarr store.
+   *
+   * @param collective whether the ranks of a job opened it together, through MPI-IO
+   */
+  @Code(6)
+  record Opened(
+      int handle, Format format, Access access, boolean shared, boolean collective, String path)
+      implements Entry {}
+
+  /**
+   * Bytes were written to a file.
+   *
+   * @param unflushed whether they count as the job's data, since no {@link DataWritten} says so
+   */
+  @Code(7)
+  record Wrote(
+      int handle, long offset, long length, int digest, boolean digested, boolean unflushed)
+      implements Entry {}
+
+  /** The job handed this many bytes, before compression, to its library. */
+  @Code(8)
+  record DataWritten(int handle, long bytes) implements Entry {}
+
+  /** A flush ended; {@code remaining} of the job's bytes belong to datasets it left out. */
+  @Code(9)
+  record Flushed(int handle, long remaining) implements Entry {}
+
+  /** The file is now in SWMR mode. */
+  @Code(10)
+  record SwmrStarted(int handle) implements Entry {}
+
+  /** The file was cut or extended to this length. */
+  @Code(11)
+  record Resized(int handle, long length) implements Entry {}
+
+  /**
+   * The writer has let go of the target. A Zarr store needs no such entry.
+   *
+   * @param finished whether the library finished the file, as opposed to losing its descriptor
+   */
+  @Code(12)
+  record Closed(int handle, boolean finished) implements Entry {}
+
+  /** A file of a store, at {@code key} below its root, was opened to be rewritten in place. */
+  @Code(13)
+  record ChunkOpened(int handle, String key) implements Entry {}
+
+  /**
+   * A file of a store, chunk or metadata, is written: closed, or renamed into place.
+   *
+   * @param inPlace whether this ends a {@link ChunkOpened}
+   * @param basedOn the version that the writer read to make this one
+   * @param replaced the version that was there just before
+   * @param produced the version that is there now
+   */
+  @Code(14)
+  record ChunkWritten(
+      int handle,
+      String key,
+      long length,
+      int digest,
+      boolean digested,
+      boolean inPlace,
+      long basedOn,
+      long replaced,
+      long produced)
+      implements Entry {}
+
+  /** A file of a store was deleted or moved away; with a trailing slash, a whole folder was. */
+  @Code(15)
+  record ChunkRemoved(int handle, String key, long basedOn, long replaced) implements Entry {}
+
+  /**
+   * The job could not decode a chunk.
+   *
+   * @param key the chunk's key in a store, or in HDF5 its dataset's name; empty if not known
+   * @param version what the job read
+   * @param length how many bytes it read
+   * @param readAt the monotonic clock when it opened the chunk
+   */
+  @Code(16)
+  record DecodeFailed(
+      int handle, String key, String codec, String detail, long version, long length, long readAt)
+      implements Entry {}
+
+  /** A target has a new path. This writer's handles follow it. */
+  @Code(17)
+  record Renamed(Format format, boolean shared, String from, String to) implements Entry {}
+
+  /** A target was deleted. This writer's handles to it are void. */
+  @Code(18)
+  record Removed(boolean shared, String path) implements Entry {}
+
+  /** A file that was a target was cut to nothing, whether or not an {@link Opened} follows. */
+  @Code(19)
+  record Emptied(boolean shared, String path) implements Entry {}
+
+  /**
+   * A write, sync, close or rename failed for a reason that lies with the file system.
+   *
+   * @param handle the target, or 0 for any other file
+   * @param error the name of {@code errno}, such as "ENOSPC"
+   * @param fileSystem the mount's type, such as "tmpfs"
+   * @param freeBytes what the user could still write there, or -1 if that is not known
+   */
+  @Code(20)
+  record WriteFailed(
+      int handle,
+      String call,
+      String error,
+      String path,
+      String mount,
+      String fileSystem,
+      boolean shared,
+      long freeBytes)
+      implements Entry {}
+
+  /**
+   * This many opens and stats went to a shared mount in the {@code nanos} before this entry.
+   *
+   * @param busiest a {@code COUNT PATH} line for each of the few paths that were asked for most
+   */
+  @Code(21)
+  record OpensCounted(String mount, long count, long nanos, String busiest) implements Entry {}
+
+  /**
+   * The writer has entered a call on a collectively opened file that needs all its ranks. Such
+   * calls do not nest: only the outermost is recorded.
+   *
+   * @param closing whether the call is known to be a close; under a static HDF5 it cannot be
+   */
+  @Code(22)
+  record CallEntered(int handle, String call, boolean closing) implements Entry {}
+
+  /** The call of the last {@link CallEntered} has returned. */
+  @Code(23)
+  record CallLeft(int handle) implements Entry {}
+}

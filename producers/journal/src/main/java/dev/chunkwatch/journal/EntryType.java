@@ -1,0 +1,128 @@
+package dev.chunkwatch.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.RecordComponent;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes and decodes one kind of {@link Entry}, by its record's components. */
+final class EntryType {
+  /** Length, code and time. */
+  static final int HEAD_BYTES = 12;
+
+  /** Longer strings are cut, so that every entry's length fits its 16 bits. */
+  static final int MAX_STRING_BYTES = 8192;
+
+  static final List<EntryType> ALL =
+      Arrays.stream(Entry.class.getPermittedSubclasses())
+          .map(EntryType::new)
+          .sorted(Comparator.comparingInt(EntryType::code))
+          .toList();
+
+  private static final Map<Integer, EntryType> BY_CODE =
+      ALL.stream().collect(toUnmodifiableMap(EntryType::code, type -> type));
+  private static final Map<Class<?>, EntryType> BY_CLASS =
+      ALL.stream().collect(toUnmodifiableMap(type -> type.record, type -> type));
+
+  private final Class<?> record;
+  private final int code;
+  private final List<RecordComponent> components;
+  private final Constructor<?> constructor;
+
+  private EntryType(Class<?> record) {
+    this.record = record;
+    code = record.getAnnotation(Entry.Code.class).value();
+    components = List.of(record.getRecordComponents());
+    constructor = record.getDeclaredConstructors()[0];
+  }
+
+  static @Nullable EntryType withCode(int code) {
+    return BY_CODE.get(code);
+  }
+
+  String name() {
+    return record.getSimpleName();
+  }
+
+  int code() {
+    return code;
+  }
+
+  List<RecordComponent> components() {
+    return components;
+  }
+
+  /** Writes a whole entry, head included, to a little-endian buffer. */
+  static void encode(Entry entry, long time, ByteBuffer out) {
+    EntryType type = requireNonNull(BY_CLASS.get(entry.getClass()));
+    int start = out.position();
+    out.putShort((short) 0).putShort((short) type.code).putLong(time);
+    try {
+      for (RecordComponent component : type.components) {
+        put(component.getAccessor().invoke(entry), out);
+      }
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("cannot read " + type.name(), e);
+    }
+    out.putShort(start, (short) (out.position() - start));
+  }
+
+  /** Reads the components, which fill what remains of the buffer. */
+  Entry decode(ByteBuffer in) {
+    Object[] values = new Object[components.size()];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = get(components.get(i).getType(), in.hasRemaining() ? in : zeros());
+    }
+    try {
+      return (Entry) constructor.newInstance(values);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("cannot make " + name(), e);
+    }
+  }
+
+  private static ByteBuffer zeros() {
+    return ByteBuffer.allocate(Long.BYTES);
+  }
+
+  @SuppressWarnings("EnumOrdinal") // Ordinals are the format.
+  private static void put(Object value, ByteBuffer out) {
+    if (value instanceof Integer number) {
+      out.putInt(number);
+    } else if (value instanceof Long number) {
+      out.putLong(number);
+    } else if (value instanceof Boolean flag) {
+      out.put((byte) (flag ? 1 : 0));
+    } else if (value instanceof Enum<?> constant) {
+      out.put((byte) constant.ordinal());
+    } else {
+      byte[] text = ((String) value).getBytes(UTF_8);
+      int length = Math.min(text.length, MAX_STRING_BYTES);
+      out.putShort((short) length).put(text, 0, length);
+    }
+  }
+
+  private static Object get(Class<?> type, ByteBuffer in) {
+    if (type == int.class) {
+      return in.getInt();
+    } else if (type == long.class) {
+      return in.getLong();
+    } else if (type == boolean.class) {
+      return in.get() != 0;
+    } else if (type == String.class) {
+      byte[] text = new byte[Short.toUnsignedInt(in.getShort())];
+      in.get(text);
+      return new String(text, UTF_8);
+    }
+    Object[] constants = type.getEnumConstants();
+    int ordinal = Byte.toUnsignedInt(in.get());
+    return constants[ordinal < constants.length ? ordinal : 0];
+  }
+}

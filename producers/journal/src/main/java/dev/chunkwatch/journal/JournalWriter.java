@@ -1,0 +1,131 @@
+package dev.chunkwatch.journal;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Writes a journal from Java. An entry that finds no room is dropped and counted. */
+public final class JournalWriter {
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, LITTLE_ENDIAN);
+  private static final long RETRY_NANOS = 10_000_000;
+
+  private final Spool spool;
+  private final JournalName name;
+  private final ByteBuffer encoded = ByteBuffer.allocate(1 << 16).order(LITTLE_ENDIAN);
+  private ByteBuffer segment;
+  private int number;
+  private long dropped;
+  private long retryAt = System.nanoTime();
+
+  /** Makes a journal that begins with {@code started}. */
+  public JournalWriter(Spool spool, String run, Entry.Started started) throws IOException {
+    this.spool = spool;
+    name =
+        new JournalName(
+            run, started.pid(), Long.toHexString(ThreadLocalRandom.current().nextLong()));
+    segment = allocate(0);
+    append(started);
+  }
+
+  /** Makes a journal for this process. */
+  public static JournalWriter forThisProcess(
+      Spool spool, String program, Map<String, String> environment) throws IOException {
+    String run = environment.getOrDefault("CHUNKWATCH_RUN", "");
+    return new JournalWriter(
+        spool,
+        run.matches("[0-9a-f]{1,32}") ? run : JournalName.NO_RUN,
+        describe(ProcessHandle.current().pid(), program, environment));
+  }
+
+  /** The first entry for a live process of this host. */
+  public static Entry.Started describe(long pid, String program, Map<String, String> environment)
+      throws IOException {
+    return new Entry.Started(
+        (int) pid,
+        ProcessStat.of(pid).orElseThrow(() -> new IOException("no process " + pid)).startTicks(),
+        ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()),
+        ProcessStat.pidNamespace(),
+        ProcessStat.hostName(),
+        ProcessStat.bootId(),
+        program,
+        Spool.VARIABLES.stream()
+            .filter(environment::containsKey)
+            .map(variable -> variable + "=" + environment.get(variable) + "\n")
+            .collect(joining()));
+  }
+
+  public JournalName name() {
+    return name;
+  }
+
+  public synchronized void append(Entry entry) {
+    EntryType.encode(entry, System.nanoTime(), encoded.clear());
+    if (encoded.flip().remaining() > segment.remaining() && !roll()) {
+      WORD.setRelease(segment, Segment.DROPPED_AT, ++dropped);
+      return;
+    }
+    segment.put(encoded);
+    WORD.setRelease(segment, Segment.COMMITTED_AT, (long) segment.position());
+  }
+
+  private boolean roll() {
+    if (System.nanoTime() - retryAt < 0) {
+      return false;
+    }
+    int tooOld = number + 1 - Segment.MOST_WAITING;
+    try {
+      if (tooOld >= 0 && Files.exists(spool.segment(name, tooOld))) {
+        throw new IOException("the agent is too far behind");
+      }
+      ByteBuffer next = allocate(number + 1);
+      VarHandle.releaseFence();
+      segment.putInt(Segment.SEALED_AT, 1);
+      segment = next;
+      number++;
+      return true;
+    } catch (IOException e) {
+      retryAt = System.nanoTime() + RETRY_NANOS;
+      return false;
+    }
+  }
+
+  private ByteBuffer allocate(int number) throws IOException {
+    Path path = spool.segment(name, number);
+    int size = Segment.size(number);
+    // A channel refuses to work on an interrupted thread, and the interrupt is the job's to handle.
+    boolean interrupted = Thread.interrupted();
+    try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+      try {
+        // Real zeros, not a hole: a store to a hole in a full disk would crash the job.
+        file.write(new byte[size]);
+      } catch (IOException e) {
+        file.setLength(0);
+        throw e;
+      }
+      ByteBuffer mapped = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, size);
+      mapped.order(LITTLE_ENDIAN).position(Segment.HEADER_BYTES);
+      mapped.putInt(Segment.VERSION_AT, Segment.VERSION);
+      mapped.putLong(Segment.COMMITTED_AT, Segment.HEADER_BYTES);
+      mapped.putLong(Segment.DROPPED_AT, dropped);
+      WORD.setRelease(mapped, Segment.MAGIC_AT, Segment.MAGIC);
+      return mapped;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+}

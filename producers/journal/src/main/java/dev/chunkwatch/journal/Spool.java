@@ -1,0 +1,115 @@
+package dev.chunkwatch.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.zip.CRC32C;
+
+/** The node-local, owner-only folder in which writers leave journals for one agent. */
+public record Spool(Path folder) {
+  /** The variables that writers copy into {@link Entry.Started}, for the agent to make sense of. */
+  public static final List<String> VARIABLES =
+      List.of(
+          "CHUNKWATCH_JOB",
+          "SLURM_JOB_ID",
+          "SLURM_ARRAY_JOB_ID",
+          "SLURM_ARRAY_TASK_ID",
+          "SLURM_RESTART_COUNT",
+          "SLURM_PROCID",
+          "SLURM_NTASKS",
+          "PBS_JOBID",
+          "PBS_ARRAY_INDEX",
+          "PBS_ARRAYID",
+          "LSB_JOBID",
+          "LSB_JOBINDEX",
+          "OMPI_COMM_WORLD_RANK",
+          "OMPI_COMM_WORLD_SIZE",
+          "PMIX_RANK",
+          "PMI_RANK",
+          "PMI_SIZE",
+          "PALS_RANKID");
+
+  /** The agent holds a POSIX write lock on the whole of this file, and keeps its pid in it. */
+  static final String AGENT_LOCK = "agent.lock";
+
+  /** Where an agent that was started on demand writes its messages. */
+  static final String AGENT_LOG = "agent.log";
+
+  /**
+   * The default spool is this, the user's id, a dash, and in eight hexadecimal digits the CRC32C of
+   * the values of {@link #DESTINATION_VARIABLES}, each followed by a newline. An agent ships to one
+   * Kafka, so each Kafka needs a spool of its own.
+   */
+  static final String DEFAULT_PREFIX = "/tmp/chunkwatch-";
+
+  static final List<String> DESTINATION_VARIABLES =
+      List.of("CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "XDG_STATE_HOME");
+
+  /** The spool that {@code CHUNKWATCH_SPOOL} names, or the default. */
+  public static Spool locate(Map<String, String> environment) throws IOException {
+    String named = environment.getOrDefault("CHUNKWATCH_SPOOL", "");
+    if (!named.isEmpty()) {
+      return new Spool(Path.of(named).toAbsolutePath());
+    }
+    CRC32C destination = new CRC32C();
+    for (String variable : DESTINATION_VARIABLES) {
+      destination.update((environment.getOrDefault(variable, "") + "\n").getBytes(UTF_8));
+    }
+    return new Spool(
+        Path.of("%s%d-%08x".formatted(DEFAULT_PREFIX, ownUid(), destination.getValue())));
+  }
+
+  /** Makes the folder if need be, and refuses one that another user could have prepared. */
+  public void prepare() throws IOException {
+    if (!Files.isDirectory(folder)) {
+      Files.createDirectories(
+          folder,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    }
+    if (uidOf(folder) != ownUid()) {
+      throw new IOException(folder + " belongs to another user; set CHUNKWATCH_SPOOL to your own");
+    }
+  }
+
+  public Path agentLock() {
+    return folder.resolve(AGENT_LOCK);
+  }
+
+  public Path agentLog() {
+    return folder.resolve(AGENT_LOG);
+  }
+
+  /** Each journal here, with the number of its oldest segment. */
+  public Map<JournalName, Integer> journals() throws IOException {
+    Map<JournalName, Integer> oldest = new HashMap<>();
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      for (Path file : files) {
+        JournalName.parseSegmentFile(file.getFileName().toString())
+            .ifPresent(found -> oldest.merge(found.journal(), found.segment(), Math::min));
+      }
+    } catch (NoSuchFileException e) {
+      return Map.of();
+    }
+    return oldest;
+  }
+
+  Path segment(JournalName journal, int number) {
+    return folder.resolve(journal.segmentFile(number));
+  }
+
+  private static int ownUid() throws IOException {
+    return uidOf(Path.of("/proc/self"));
+  }
+
+  private static int uidOf(Path file) throws IOException {
+    return (Integer) Files.getAttribute(file, "unix:uid");
+  }
+}
