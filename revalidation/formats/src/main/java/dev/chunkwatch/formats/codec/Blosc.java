@@ -1,0 +1,56 @@
+package dev.chunkwatch.formats.codec;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import dev.chunkwatch.formats.check.Defect;
+import java.nio.ByteBuffer;
+
+/** Blosc 1 chunks (c-blosc's README_CHUNK_FORMAT), which have no checksum. */
+final class Blosc {
+  private static final int HEADER = 16;
+  private static final int VERSION = 2;
+  private static final int NEWEST_BLOSC2_VERSION = 5;
+  private static final int STORED_PLAIN = 0x02;
+  private static final int SNAPPY = 2;
+
+  private Blosc() {}
+
+  static Decoded decode(ByteBuffer stored, int limit) throws Defect {
+    ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
+    if (in.remaining() < HEADER) {
+      throw Failures.undecodable("Blosc", "it is shorter than its header");
+    }
+    int version = in.get(0);
+    int flags = in.get(2) & 0xff;
+    int decodedSize = in.getInt(4);
+    int storedSize = in.getInt(12);
+    if (version < 1 || version > NEWEST_BLOSC2_VERSION || storedSize < HEADER) {
+      throw Failures.undecodable("Blosc", "it has no Blosc header");
+    }
+    // The library trusts both sizes, and would read or allocate whatever they say.
+    if (storedSize > in.remaining()) {
+      throw Failures.undecodable(
+          "Blosc", "only " + in.remaining() + " of its " + storedSize + " bytes are there");
+    }
+    if (decodedSize < 0 || decodedSize > limit) {
+      throw Failures.overflow("Blosc", limit);
+    }
+    if (version > VERSION) {
+      throw Defect.unverified("unknown-codec", "Blosc2 chunks cannot be decoded");
+    }
+    if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
+      throw Defect.unverified("unknown-codec", "Snappy inside Blosc cannot be decoded");
+    }
+    if (decodedSize == 0) {
+      return new Decoded(ByteBuffer.allocate(0), false);
+    }
+    byte[] exact = new byte[storedSize];
+    in.get(exact);
+    try {
+      return new Decoded(
+          ByteBuffer.wrap(com.scalableminds.bloscjava.Blosc.decompress(exact, 1)), false);
+    } catch (RuntimeException e) {
+      throw Failures.undecodable("Blosc", "it is corrupt");
+    }
+  }
+}

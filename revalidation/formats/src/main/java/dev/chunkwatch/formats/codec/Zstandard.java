@@ -1,0 +1,56 @@
+package dev.chunkwatch.formats.codec;
+
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import dev.chunkwatch.formats.check.Defect;
+import java.nio.ByteBuffer;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+
+/** Zstandard (RFC 8878): any number of frames, each with or without a size and a checksum. */
+final class Zstandard {
+  private static final int FIRST_MAGIC_BYTE = 0x28;
+  private static final int DESCRIPTOR = 4;
+  private static final int HAS_CHECKSUM = 0x04;
+
+  /** Contexts hold native memory that no collector frees, so they outlive threads here. */
+  private static final Deque<ZstdDecompressCtx> IDLE = new ConcurrentLinkedDeque<>();
+
+  private Zstandard() {}
+
+  static Decoded decode(ByteBuffer stored, int limit) throws Defect {
+    if (!stored.hasRemaining()) {
+      throw Failures.undecodable("zstd", "it is empty");
+    }
+    byte[] in = stored.array();
+    int start = stored.arrayOffset() + stored.position();
+    byte[] out = Scratch.take(limit);
+    ZstdDecompressCtx context = IDLE.poll();
+    if (context == null) {
+      context = new ZstdDecompressCtx();
+    }
+    try {
+      int produced = context.decompressByteArray(out, 0, limit, in, start, stored.remaining());
+      return new Decoded(
+          ByteBuffer.wrap(out, 0, produced), checksummed(in, start, start + stored.remaining()));
+    } catch (ZstdException e) {
+      if (Math.abs(e.getErrorCode()) == Zstd.errDstSizeTooSmall()) {
+        throw Failures.overflow("zstd", limit);
+      }
+      throw Failures.undecodable("zstd", e.getMessage());
+    } finally {
+      IDLE.push(context);
+    }
+  }
+
+  /** Whether every frame that holds data has a checksum; the frames are known to be sound. */
+  private static boolean checksummed(byte[] in, int start, int end) {
+    for (int at = start; at < end; at += (int) Zstd.findFrameCompressedSize(in, at, end - at)) {
+      if (in[at] == FIRST_MAGIC_BYTE && (in[at + DESCRIPTOR] & HAS_CHECKSUM) == 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+}
