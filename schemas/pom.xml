@@ -27,10 +27,6 @@
       <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.datatype</groupId>
-      <artifactId>jackson-datatype-jsr310</artifactId>
-    </dependency>
-    <dependency>
       <groupId>dev.chunkwatch</groupId>
       <artifactId>chunkwatch-testing</artifactId>
       <version>${project.version}</version>
@@ -51,7 +47,6 @@
             </goals>
             <configuration>
               <stringType>String</stringType>
-              <createSetters>false</createSetters>
             </configuration>
           </execution>
         </executions>

@@ -1,0 +1,107 @@
+package dev.chunkwatch.schemas;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Request;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.Schema;
+import org.apache.avro.SchemaNormalization;
+import org.apache.avro.message.BinaryMessageDecoder;
+import org.apache.avro.message.BinaryMessageEncoder;
+import org.apache.avro.specific.SpecificData;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.avro.util.ClassSecurityValidator;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a topic's values into Avro's single-object encoding and back. It reads every version of the
+ * schema that was ever released: each is kept as the resource {@code versions/NAME.N.avsc}.
+ */
+public final class Codec<T extends SpecificRecordBase> {
+  static {
+    // No record is larger than this, so a length beyond it is garbage and must not be allocated.
+    for (String limit : List.of("bytes", "string", "collectionItems")) {
+      System.getProperties()
+          .putIfAbsent("org.apache.avro.limits." + limit + ".maxLength", "4194304");
+    }
+    ClassSecurityValidator.setGlobal(
+        ClassSecurityValidator.composite(
+            ClassSecurityValidator.getGlobal(),
+            type -> type.getPackage() == Envelope.class.getPackage()));
+  }
+
+  public static final Codec<Envelope> EVENTS = new Codec<>(new Envelope());
+  public static final Codec<Request> REQUESTS = new Codec<>(new Request());
+  public static final Codec<FileState> FILES = new Codec<>(new FileState());
+  public static final Codec<JobRecord> JOBS = new Codec<>(new JobRecord());
+  public static final Codec<Alert> ALERTS = new Codec<>(new Alert());
+
+  private final Schema schema;
+  private final BinaryMessageEncoder<T> encoder;
+  private final BinaryMessageDecoder<T> decoder;
+
+  private Codec(T example) {
+    schema = example.getSchema();
+    SpecificData model = example.getSpecificData();
+    encoder = new BinaryMessageEncoder<>(model, schema);
+    decoder = new BinaryMessageDecoder<>(model, schema, this::versionWith);
+  }
+
+  public byte[] encode(T value) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
+    try {
+      encoder.encode(value, bytes);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  /**
+   * Reads a value.
+   *
+   * @throws SerializationException if the bytes are no known version of this schema
+   */
+  public T decode(byte[] bytes) {
+    try {
+      return decoder.decode(bytes);
+    } catch (IOException | RuntimeException e) {
+      throw new SerializationException("not a readable " + schema.getName() + ": " + e, e);
+    }
+  }
+
+  Schema schema() {
+    return schema;
+  }
+
+  /** Every stored version of the schema, oldest first. */
+  List<Schema> versions() {
+    List<Schema> versions = new ArrayList<>();
+    while (true) {
+      String name = "versions/%s.%d.avsc".formatted(schema.getName(), versions.size() + 1);
+      try (InputStream text = Codec.class.getResourceAsStream(name)) {
+        if (text == null) {
+          return versions;
+        }
+        versions.add(new Schema.Parser().parse(text));
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+
+  private @Nullable Schema versionWith(long fingerprint) {
+    return versions().stream()
+        .filter(version -> SchemaNormalization.parsingFingerprint64(version) == fingerprint)
+        .findFirst()
+        .orElse(null);
+  }
+}

@@ -1,0 +1,78 @@
+package dev.chunkwatch.schemas;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a record of the log is about, written as {@code KIND:NAME}. A target's name is {@code
+ * HOST:PATH}, with no host on a shared file system, so that equal paths there are one target.
+ */
+public record Key(Kind kind, String name) {
+  /** The key of every tick. */
+  public static final Key CLOCK = new Key(Kind.CLOCK, "");
+
+  /** What has a log of its own. */
+  public enum Kind {
+    TARGET,
+    JOB,
+    NODE,
+    MOUNT,
+    CLOCK;
+
+    private final String word = name().toLowerCase(Locale.ROOT);
+  }
+
+  public Key {
+    if (name.indexOf('\0') >= 0 || (kind == Kind.TARGET && !name.matches("(?s)[^/]*:/.*"))) {
+      throw new IllegalArgumentException("not the name of a " + kind.word + ": " + name);
+    }
+  }
+
+  /** A target on one host's own file system, or with a null host on a shared one. */
+  public static Key target(@Nullable String host, String path) {
+    return new Key(Kind.TARGET, (host == null ? "" : host.replace('/', '_')) + ":" + path);
+  }
+
+  public static Key job(String name) {
+    return new Key(Kind.JOB, name);
+  }
+
+  public static Key node(String id) {
+    return new Key(Kind.NODE, id);
+  }
+
+  /** One user's use of one shared mount. */
+  public static Key mount(String user, String mount) {
+    return new Key(Kind.MOUNT, user + ":" + mount);
+  }
+
+  /**
+   * The inverse of {@link #toString}.
+   *
+   * @throws IllegalArgumentException if the text is no key
+   */
+  public static Key parse(String text) {
+    for (Kind kind : Kind.values()) {
+      if (text.startsWith(kind.word) && text.startsWith(":", kind.word.length())) {
+        return new Key(kind, text.substring(kind.word.length() + 1));
+      }
+    }
+    throw new IllegalArgumentException("not a key: " + text);
+  }
+
+  /** A target's absolute path. */
+  public String path() {
+    return name.substring(name.indexOf('/'));
+  }
+
+  /** The host that alone sees a target, or null if it is on a shared file system. */
+  public @Nullable String host() {
+    int end = name.indexOf('/') - 1;
+    return end == 0 ? null : name.substring(0, end);
+  }
+
+  @Override
+  public String toString() {
+    return kind.word + ":" + name;
+  }
+}

@@ -1,0 +1,60 @@
+package dev.chunkwatch.schemas;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import org.apache.kafka.common.utils.Utils;
+
+/** The names of the topics. Every key is UTF-8 text. */
+public record Topics(String prefix) {
+  public static final Topics DEFAULT = new Topics("chunkwatch");
+
+  /** The log: an {@code Envelope} under a {@link Key}. */
+  public String events() {
+    return prefix + ".events";
+  }
+
+  /** Records of the log that could not be used, byte for byte, with the reason in a header. */
+  public String deadLetters() {
+    return prefix + ".events.dead";
+  }
+
+  /** A {@code Request} under a {@link Key}. */
+  public String requests() {
+    return prefix + ".revalidation.requests";
+  }
+
+  /** Compacted: a {@code FileState} under a target's {@link Key}. */
+  public String files() {
+    return prefix + ".files";
+  }
+
+  /** Compacted: a {@code JobRecord} under a job's name, or under {@link #jobTargetKey}. */
+  public String jobs() {
+    return prefix + ".jobs";
+  }
+
+  /** An {@code Alert} under its id, each time it changes. */
+  public String alerts() {
+    return prefix + ".alerts";
+  }
+
+  /** The same alerts as plain JSON. */
+  public String alertsJson() {
+    return prefix + ".alerts.json";
+  }
+
+  public static String jobTargetKey(String job, String target) {
+    return job + '\0' + target;
+  }
+
+  /** The job that a key of the jobs topic is about. */
+  public static String jobOf(String key) {
+    int end = key.indexOf('\0');
+    return end < 0 ? key : key.substring(0, end);
+  }
+
+  /** The partition that Kafka's own partitioner gives to a key. */
+  public static int partitionOf(String key, int partitions) {
+    return Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % partitions;
+  }
+}
