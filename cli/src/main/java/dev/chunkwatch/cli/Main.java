@@ -1,0 +1,100 @@
+package dev.chunkwatch.cli;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Parses the command line, runs the command, and turns any failure into one line. */
+@Command(
+    name = "chunkwatch",
+    description = "Watches the HDF5, NetCDF and Zarr files that jobs write.",
+    mixinStandardHelpOptions = true,
+    scope = ScopeType.INHERIT,
+    versionProvider = Main.Version.class,
+    usageHelpAutoWidth = true,
+    subcommands = {
+      RunCommand.class,
+    })
+public final class Main {
+  @Option(
+      names = "--debug",
+      scope = ScopeType.INHERIT,
+      description = "Show stack traces and the logs of libraries.")
+  private boolean debug;
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    configureLogs(List.of(arguments).contains("--debug"));
+    Main main = new Main();
+    CommandLine commands =
+        new CommandLine(main)
+            .setExpandAtFiles(false)
+            .setParameterExceptionHandler((error, all) -> wrongUsage(error))
+            .setExecutionExceptionHandler((error, command, parsed) -> main.failed(error));
+    System.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+  }
+
+  private static void configureLogs(boolean debug) {
+    String prefix = "org.slf4j.simpleLogger.";
+    System.setProperty(prefix + "defaultLogLevel", debug ? "info" : "off");
+    System.setProperty(prefix + "log.dev.chunkwatch", debug ? "debug" : "info");
+    System.setProperty(prefix + "showThreadName", Boolean.toString(debug));
+    System.setProperty(prefix + "showShortLogName", "true");
+    System.setProperty(prefix + "showDateTime", "true");
+    System.setProperty(prefix + "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS");
+  }
+
+  private static int wrongUsage(ParameterException error) {
+    String command = error.getCommandLine().getCommandSpec().qualifiedName();
+    String hint = "see " + command + " --help";
+    if (error instanceof UnmatchedArgumentException unknown
+        && !unknown.getSuggestions().isEmpty()) {
+      hint = "did you mean " + unknown.getSuggestions().get(0) + "?";
+    }
+    return refuse(error.getMessage() + "; " + hint);
+  }
+
+  private int failed(Exception error) {
+    if (debug) {
+      error.printStackTrace(System.err);
+    }
+    return refuse(describe(error));
+  }
+
+  private static String describe(Throwable error) {
+    boolean wrapper = error instanceof UncheckedIOException || error instanceof ExecutionException;
+    if (wrapper && error.getCause() != null) {
+      return describe(error.getCause());
+    } else if (error instanceof AccessDeniedException) {
+      return error.getMessage() + ": permission denied";
+    } else if (error instanceof NoSuchFileException) {
+      return error.getMessage() + ": no such file or folder";
+    }
+    String message = Objects.requireNonNullElse(error.getMessage(), error.toString());
+    return error instanceof Refusal ? message : message + " (--debug shows more)";
+  }
+
+  private static int refuse(String message) {
+    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
+    return Refusal.STATUS;
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"chunkwatch " + Main.class.getPackage().getImplementationVersion()};
+    }
+  }
+}

@@ -1,0 +1,84 @@
+package dev.chunkwatch.cli.terminal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * A stream that people read.
+ *
+ * @param interactive whether it is a terminal, on which a line can be redrawn
+ */
+public record Terminal(PrintWriter writer, boolean interactive, boolean coloured) {
+  /** What text can look like, by its ANSI code. */
+  public enum Style {
+    BOLD("1"),
+    FAINT("2"),
+    RED("1;31"),
+    GREEN("32"),
+    YELLOW("1;33"),
+    BLUE("34");
+
+    private final String code;
+
+    Style(String code) {
+      this.code = code;
+    }
+  }
+
+  public static Terminal standardOutput() {
+    return of(FileDescriptor.out, 1);
+  }
+
+  public static Terminal standardError() {
+    return of(FileDescriptor.err, 2);
+  }
+
+  /** Shows control characters as escapes, so that a path or a job's name stays text. */
+  public static String escape(String text) {
+    StringBuilder shown = new StringBuilder();
+    text.codePoints()
+        .forEach(
+            c -> {
+              if (Character.isISOControl(c) || Character.getType(c) == Character.FORMAT) {
+                shown.append((c < 0x100 ? "\\x%02x" : "\\u%04x").formatted(c));
+              } else {
+                shown.appendCodePoint(c);
+              }
+            });
+    return shown.toString();
+  }
+
+  public String styled(Style style, String text) {
+    return coloured ? "\033[" + style.code + "m" + text + "\033[0m" : text;
+  }
+
+  public void line(String text) {
+    writer.println(text);
+    writer.flush();
+  }
+
+  private static Terminal of(FileDescriptor stream, int number) {
+    boolean interactive = isTerminal(number) && !"dumb".equals(System.getenv("TERM"));
+    return new Terminal(
+        new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8)),
+        interactive,
+        interactive && System.getenv().getOrDefault("NO_COLOR", "").isEmpty());
+  }
+
+  /** {@code System.console()} cannot tell one stream from another. */
+  private static boolean isTerminal(int descriptor) {
+    try {
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.chunkwatch.schemas;
+
+import java.time.Duration;
+import java.util.function.Function;
+
+/**
+ * One key of {@code --set} and of the settings file.
+ *
+ * @param standard the value when none is given, as a user would write it
+ * @param parser throws IllegalArgumentException, saying what it would take, for any other text
+ */
+public record Setting<T>(String key, String standard, Function<String, T> parser) {
+  public static Setting<Duration> duration(String key, String standard) {
+    return new Setting<>(key, standard, Units::parseDuration);
+  }
+
+  public static Setting<Long> bytes(String key, String standard) {
+    return new Setting<>(key, standard, Units::parseBytes);
+  }
+
+  public static Setting<Integer> count(String key, int standard) {
+    return new Setting<>(key, Integer.toString(standard), Setting::parseCount);
+  }
+
+  private static int parseCount(String text) {
+    if (!text.matches("0*[1-9][0-9]{0,8}")) {
+      throw new IllegalArgumentException("'" + text + "' is not a whole number above 0");
+    }
+    return Integer.parseInt(text);
+  }
+}

@@ -1,0 +1,36 @@
+package dev.chunkwatch.schemas;
+
+import java.util.Collection;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Values that were given for settings, as text. Ticks carry those of the rules in this form. */
+public record Settings(Map<String, String> given) {
+  public static final Settings STANDARD = new Settings(Map.of());
+
+  public Settings {
+    given = Map.copyOf(given);
+  }
+
+  /**
+   * The value in force.
+   *
+   * @throws IllegalArgumentException if the given text does not parse
+   */
+  public <T> T get(Setting<T> setting) {
+    return setting.parser().apply(text(setting));
+  }
+
+  /**
+   * Exactly these settings, each spelled out, so that a later change of standard alters nothing.
+   */
+  public Settings spelledOut(Collection<Setting<?>> settings) {
+    Map<String, String> all = new TreeMap<>();
+    settings.forEach(setting -> all.put(setting.key(), text(setting)));
+    return new Settings(all);
+  }
+
+  private String text(Setting<?> setting) {
+    return given.getOrDefault(setting.key(), setting.standard());
+  }
+}
