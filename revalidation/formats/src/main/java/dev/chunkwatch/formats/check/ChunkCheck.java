@@ -4,6 +4,9 @@ import java.nio.ByteBuffer;
 
 /** Decodes one stored chunk and throws the result away. Runs on any thread. */
 public interface ChunkCheck {
+  /** The kind of the defect for a chunk that needs more memory than there is. */
+  String TOO_LARGE = "too-large";
+
   /** The most memory that decoding needs, besides the stored bytes. */
   long workingBytes();
 
@@ -13,4 +16,12 @@ public interface ChunkCheck {
    * @return whether a checksum vouched for the data
    */
   boolean check(ByteBuffer stored) throws Defect;
+
+  /**
+   * The same, for a check that can only guess its {@link #workingBytes}. When it ends in {@link
+   * #TOO_LARGE}, it is run once more with all the memory there is.
+   */
+  default boolean check(ByteBuffer stored, long allowance) throws Defect {
+    return check(stored);
+  }
 }

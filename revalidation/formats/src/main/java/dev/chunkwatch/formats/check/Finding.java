@@ -21,9 +21,24 @@ public record Finding(
     @Nullable List<Range> region,
     String detail) {
 
+  /** The kind for chunks that were never stored. */
+  public static final String ABSENT = "absent-chunks";
+
   /** A finding about the whole target. */
   public static Finding of(String kind, Outcome outcome, String detail) {
     return new Finding(kind, outcome, null, null, null, detail);
+  }
+
+  /** Notes that a failure did not happen again. */
+  public static Finding cleared(Finding failure) {
+    return of(
+        "transient",
+        Outcome.INTACT,
+        "a second read succeeded where the first found that " + failure.detail());
+  }
+
+  public Finding saying(String sentence) {
+    return new Finding(kind, outcome, array, chunk, region, sentence);
   }
 
   public Finding inArray(String name) {
@@ -36,6 +51,15 @@ public record Finding(
 
   public Finding covering(List<Range> elements) {
     return new Finding(kind, outcome, array, chunk, elements, detail);
+  }
+
+  /** {@code info}, {@code warning} or {@code critical}, as alerts have it. */
+  public String severity() {
+    return switch (outcome) {
+      case INTACT -> "info";
+      case UNVERIFIED, INCOMPLETE -> "warning";
+      case DAMAGED -> "critical";
+    };
   }
 
   /** Indices from {@code start} up to, but not including, {@code stop}. */

@@ -15,4 +15,9 @@ public interface Source extends Closeable {
    * @throws java.io.EOFException if the bytes end first
    */
   void read(long offset, ByteBuffer into) throws IOException;
+
+  /** Whether reading to the end tests a checksum over all of the bytes, as in a zip file. */
+  default boolean checksummed() {
+    return false;
+  }
 }

@@ -36,10 +36,10 @@ final class Blosc {
       throw Failures.overflow("Blosc", limit);
     }
     if (version > VERSION) {
-      throw Defect.unverified("unknown-codec", "Blosc2 chunks cannot be decoded");
+      throw Defect.unverified("unsupported-codec", "Blosc2 chunks cannot be decoded");
     }
     if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
-      throw Defect.unverified("unknown-codec", "Snappy inside Blosc cannot be decoded");
+      throw Defect.unverified("unsupported-codec", "Snappy inside Blosc cannot be decoded");
     }
     if (decodedSize == 0) {
       return new Decoded(ByteBuffer.allocate(0), false);

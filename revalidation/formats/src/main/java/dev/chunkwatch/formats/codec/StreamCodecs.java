@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.codec;
 
+import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
@@ -67,7 +68,8 @@ public final class StreamCodecs {
       return ByteBuffer.wrap(out, 0, produced);
     } catch (MemoryLimitException e) {
       throw Defect.unverified(
-          "too-large", "the " + codec + " data asks for " + e.getMemoryNeeded() + " KiB of memory");
+          ChunkCheck.TOO_LARGE,
+          "the " + codec + " data asks for " + e.getMemoryNeeded() + " KiB of memory");
     } catch (EOFException e) {
       throw Failures.undecodable(codec, "it is cut short");
     } catch (IOException | IndexOutOfBoundsException e) {

@@ -1,0 +1,129 @@
+package dev.chunkwatch.formats;
+
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Shares out the {@link Limits}, first come first served. Waiting ends in a {@link
+ * CancellationException} when the thread is interrupted.
+ */
+final class Budget {
+  private static final int KIB = 1024;
+
+  /** How much unused read rate may be saved up; it also makes up for oversleeping. */
+  private static final long BURST_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final Limits limits;
+  private final Semaphore turns;
+  private final Semaphore memoryKib;
+  private final long memoryBytes;
+  private long readsPaidUntil = System.nanoTime();
+
+  Budget(Limits limits) {
+    this.limits = limits;
+    int kib = (int) Math.min(limits.memoryBytes() / KIB, Integer.MAX_VALUE);
+    this.turns = new Semaphore(limits.threads(), true);
+    this.memoryKib = new Semaphore(kib, true);
+    this.memoryBytes = (long) kib * KIB;
+  }
+
+  int threads() {
+    return limits.threads();
+  }
+
+  long memoryBytes() {
+    return memoryBytes;
+  }
+
+  /** Waits until fewer than the permitted threads are at work. */
+  Turn takeTurn() {
+    return new Turn();
+  }
+
+  /** Waits for memory. Only the holder of a turn may, and it keeps that turn until it frees it. */
+  void reserve(long bytes) {
+    acquire(memoryKib, kib(bytes));
+  }
+
+  void free(long bytes) {
+    memoryKib.release(kib(bytes));
+  }
+
+  /** Waits until the read rate allows these bytes. */
+  void payForRead(long bytes) {
+    if (limits.bytesPerSecond() > 0) {
+      sleep(book(bytes));
+    }
+  }
+
+  private synchronized long book(long bytes) {
+    long now = System.nanoTime();
+    long cost = (long) (bytes * 1e9 / limits.bytesPerSecond());
+    long wait = Math.max(readsPaidUntil - now, -BURST_NANOS) + cost;
+    readsPaidUntil = now + wait;
+    return wait;
+  }
+
+  static void sleep(long nanos) {
+    try {
+      TimeUnit.NANOSECONDS.sleep(nanos);
+    } catch (InterruptedException e) {
+      throw cancelled();
+    }
+  }
+
+  /** The interrupt stays set, so a checker that swallows this is stopped again at its next step. */
+  static CancellationException cancelled() {
+    Thread.currentThread().interrupt();
+    return new CancellationException("the check was interrupted");
+  }
+
+  static void stopIfCancelled() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw cancelled();
+    }
+  }
+
+  private static int kib(long bytes) {
+    return (int) (bytes / KIB);
+  }
+
+  private static void acquire(Semaphore semaphore, int permits) {
+    try {
+      semaphore.acquire(permits);
+    } catch (InterruptedException e) {
+      throw cancelled();
+    }
+  }
+
+  /** The right to keep one thread busy. */
+  final class Turn implements AutoCloseable {
+    private boolean held;
+
+    private Turn() {
+      take();
+    }
+
+    /** Goes to the back of the queue if there is one, so a long check holds up no short one. */
+    void share() {
+      if (turns.hasQueuedThreads()) {
+        close();
+        take();
+      }
+    }
+
+    private void take() {
+      acquire(turns, 1);
+      held = true;
+    }
+
+    @Override
+    public void close() {
+      if (held) {
+        held = false;
+        turns.release();
+      }
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import java.util.function.Consumer;
+
+/**
+ * Hears of each stored chunk exactly once, on the thread that called the {@link Verifier}. In a
+ * Zarr store that is each chunk or shard file. What a listener throws ends the check and reaches
+ * the caller.
+ */
+public interface ChunkListener {
+  /**
+   * A chunk whose bytes were all read, whether or not they decode.
+   *
+   * @param findings takes findings, which are placed at the chunk unless they name an array
+   * @return whether the digest was compared with a known one and matched, which vouches for it
+   */
+  boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings);
+
+  /** A chunk that is stored but has no digest: it was left out of a sample, or a read failed. */
+  default void unread(Chunk chunk) {}
+
+  /** A metadata document of a Zarr store. */
+  default void document(String key, long length, int crc32c, Consumer<Finding> findings) {}
+
+  /** The end of the check: the time to report what never came. */
+  default void finished(Consumer<Finding> findings) {}
+}

@@ -1,0 +1,119 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What probably happened, for someone who has only the target and no history of it. */
+final class Explanation {
+  private static final String UNCHECKED =
+      "Nothing wrong was found, but a part could not be checked.";
+
+  /** The first that applies wins, so causes come before their consequences. */
+  private static final List<Cause> CAUSES =
+      List.of(
+          new Cause(
+              "The writer was killed, or is still running, before it first flushed: data may be on disk, but nothing points to it.",
+              "never-flushed"),
+          new Cause(
+              "The writer was killed or is still running, so what it wrote after its last flush is not reachable.",
+              "unclosed"),
+          new Cause(
+              "The data ends early: a copy or download was interrupted, the disk filled up, or the writer was killed.",
+              "truncated"),
+          new Cause(
+              "A chunk was emptied and never filled: its writer was killed or ran out of space, or is rewriting it right now.",
+              "empty-chunk"),
+          new Cause(
+              "The zip file was not closed by its writer, or was cut short or changed since.",
+              "bad-zip"),
+          new Cause(
+              "The file system kept the file's size but not its contents, as happens after a crash or an interrupted transfer.",
+              "zeroed"),
+          new Cause(
+              "Metadata is corrupt: a write to it was interrupted, two processes wrote at once, or storage changed it.",
+              "bad-metadata",
+              "overlap",
+              "outside-file"),
+          new Cause(
+              "Stored bytes are not what was written: a write was interrupted, two processes wrote at once, or storage changed them.",
+              "undecodable",
+              "checksum-mismatch",
+              "wrong-size"),
+          new Cause(
+              "The stored bytes differ from those that were recorded: they were rewritten, or changed in storage or in a copy.",
+              "content-mismatch"),
+          new Cause(
+              "Something that was recorded is gone: a copy was interrupted, or it was deleted or purged.",
+              "missing-chunk",
+              "missing-target"),
+          new Cause(
+              "The file was created or emptied and never written: its writer failed at once, the disk was full, or it lost a race for the lock.",
+              "empty-file"),
+          new Cause(
+              "The writer was killed or is still running: its last records are on disk, but the header does not count them yet.",
+              "uncounted-records"),
+          new Cause(
+              "A file that this one refers to was moved, deleted or never written.",
+              "missing-source"),
+          new Cause(
+              "A metadata file is gone, perhaps in a copy that left out names starting with a dot.",
+              "missing-metadata"),
+          new Cause(
+              "An append or resize reached only some of the arrays before its writer stopped.",
+              "out-of-step"),
+          new Cause(
+              "The store was changed after its metadata was consolidated, so readers that trust the copy see an older store.",
+              "stale-consolidated"),
+          new Cause(
+              "A writer was stopped in the middle of a chunk, or is still at work.",
+              "temporary-file"),
+          new Cause(
+              "Some chunks were never written, held only the fill value, or have been deleted.",
+              Finding.ABSENT),
+          new Cause(
+              "The target changed while it was being checked, so something is still writing to it.",
+              "changed"),
+          new Cause(
+              "There is nothing at this path: it was moved or deleted, or its file system is not mounted here.",
+              "not-found"),
+          new Cause("This is in another format, or its first bytes are damaged.", "unknown-format"),
+          new Cause(
+              "Nothing is wrong with the structure, but the data was not read.", "structure-only"),
+          new Cause(
+              "Nothing is wrong with the structure or with a sample of the data, but the rest was not read.",
+              "sampled"));
+
+  private record Cause(String sentence, Set<String> kinds) {
+    Cause(String sentence, String... kinds) {
+      this(sentence, Set.of(kinds));
+    }
+  }
+
+  private Explanation() {}
+
+  static String of(Format format, Outcome outcome, List<Finding> findings) {
+    if (outcome == Outcome.INTACT) {
+      return format == Format.ZARR2 || format == Format.ZARR3
+          ? "Every stored chunk decodes now; a race between writers leaves no trace and can only be caught live."
+          : "Every structure and all stored data could be read.";
+    }
+    // What went unchecked never explains what is wrong.
+    Outcome least = outcome == Outcome.UNVERIFIED ? outcome : Outcome.INCOMPLETE;
+    Set<String> kinds =
+        findings.stream()
+            .filter(finding -> finding.outcome().compareTo(least) >= 0)
+            .map(Finding::kind)
+            .collect(Collectors.toSet());
+    return CAUSES.stream()
+        .filter(cause -> !Collections.disjoint(cause.kinds(), kinds))
+        .map(Cause::sentence)
+        .findFirst()
+        .orElse(
+            outcome == Outcome.UNVERIFIED ? UNCHECKED : "A part is missing or has been changed.");
+  }
+}

@@ -1,0 +1,24 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+
+/** Our own failures, which say nothing about the data and must not end the other checks. */
+final class Faults {
+  private Faults() {}
+
+  static Finding finding(Throwable fault) {
+    if (fault instanceof OutOfMemoryError) {
+      return Finding.of(ChunkCheck.TOO_LARGE, Outcome.UNVERIFIED, "the check ran out of memory");
+    }
+    if (fault instanceof LinkageError) {
+      return Finding.of(
+          "codec-unavailable",
+          Outcome.UNVERIFIED,
+          "a decompressor does not load here (is the temporary folder mounted noexec?): " + fault);
+    }
+    return Finding.of(
+        "internal-error", Outcome.UNVERIFIED, "the check failed, which is a bug: " + fault);
+  }
+}

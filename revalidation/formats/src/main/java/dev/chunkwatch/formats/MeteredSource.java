@@ -1,0 +1,43 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.Source;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.LongConsumer;
+
+/** Reads under the rate limit, tells of its progress and notices cancellation. */
+record MeteredSource(Source source, Budget budget, LongConsumer onRead) implements Source {
+  /** The JDK copies each read through a native buffer of its size; this one stays in the cache. */
+  static final int PIECE = 128 << 10;
+
+  @Override
+  public long size() {
+    return source.size();
+  }
+
+  @Override
+  public void read(long offset, ByteBuffer into) throws IOException {
+    int end = into.limit();
+    try {
+      for (long at = offset; into.position() < end; at += PIECE) {
+        int piece = Math.min(PIECE, end - into.position());
+        Budget.stopIfCancelled();
+        budget.payForRead(piece);
+        source.read(at, into.limit(into.position() + piece));
+        onRead.accept(piece);
+      }
+    } finally {
+      into.limit(end);
+    }
+  }
+
+  @Override
+  public boolean checksummed() {
+    return source.checksummed();
+  }
+
+  @Override
+  public void close() throws IOException {
+    source.close();
+  }
+}

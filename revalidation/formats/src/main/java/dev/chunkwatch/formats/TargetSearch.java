@@ -1,0 +1,86 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.FileSource;
+import dev.chunkwatch.formats.zarr.ZarrChecker;
+import java.io.IOException;
+import java.nio.file.FileSystemLoopException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Finds the targets in a folder. Links are followed, and no folder is searched twice. */
+public final class TargetSearch extends SimpleFileVisitor<Path> {
+  private final List<Path> found = new ArrayList<>();
+  private final Set<Object> searched = new HashSet<>();
+
+  private TargetSearch() {}
+
+  /**
+   * The targets at or under a path, sorted. Anything but a folder is its own target. What cannot be
+   * read is listed too, so that its verdict says so.
+   */
+  public static List<Path> under(Path path) throws IOException {
+    if (!Files.isDirectory(path)) {
+      return List.of(path);
+    }
+    TargetSearch search = new TargetSearch();
+    Files.walkFileTree(path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, search);
+    Collections.sort(search.found);
+    return search.found;
+  }
+
+  @Override
+  public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes attributes) {
+    if (attributes.fileKey() != null && !searched.add(attributes.fileKey())) {
+      return FileVisitResult.SKIP_SUBTREE;
+    }
+    if (ZarrChecker.recognisesFolder(folder)) {
+      found.add(folder);
+      return FileVisitResult.SKIP_SUBTREE;
+    }
+    return FileVisitResult.CONTINUE;
+  }
+
+  @Override
+  public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+    boolean named = FileFormats.isNamedLikeTarget(file);
+    // Only a link that leads nowhere is visited as a link.
+    if (attributes.isSymbolicLink()
+        ? named
+        : attributes.isRegularFile() && (named || mayBeTarget(file))) {
+      found.add(file);
+    }
+    return FileVisitResult.CONTINUE;
+  }
+
+  @Override
+  public FileVisitResult visitFileFailed(Path file, IOException e) {
+    if (!(e instanceof FileSystemLoopException || e instanceof NoSuchFileException)) {
+      found.add(file);
+    }
+    return FileVisitResult.CONTINUE;
+  }
+
+  @Override
+  public FileVisitResult postVisitDirectory(Path folder, IOException e) {
+    return e == null ? FileVisitResult.CONTINUE : visitFileFailed(folder, e);
+  }
+
+  private static boolean mayBeTarget(Path file) {
+    try (Source source = FileSource.open(file.toRealPath())) {
+      return FileFormats.recognises(source);
+    } catch (IOException e) {
+      return !(e instanceof NoSuchFileException);
+    }
+  }
+}

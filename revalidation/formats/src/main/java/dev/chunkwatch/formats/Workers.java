@@ -1,0 +1,86 @@
+package dev.chunkwatch.formats;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+
+/**
+ * The threads of one check. Jobs go out in batches, few at a time, and their results come back to
+ * the caller's thread in the order they were given.
+ */
+final class Workers implements AutoCloseable {
+  private static final int BATCH_JOBS = 128;
+  private static final long BATCH_BYTES = 1 << 20;
+  private static final int BATCHES_PER_THREAD = 8;
+
+  private final JobRunner runner;
+  private final Consumer<Job.Result> results;
+  private final ExecutorService pool;
+  private final int mostPending;
+  private final Queue<Future<List<Job.Result>>> pending = new ArrayDeque<>();
+  private List<Job> batch = new ArrayList<>();
+  private long batchBytes;
+
+  Workers(int threads, JobRunner runner, Consumer<Job.Result> results) {
+    this.runner = runner;
+    this.results = results;
+    this.pool = Executors.newFixedThreadPool(threads, Workers::daemon);
+    this.mostPending = threads * BATCHES_PER_THREAD;
+  }
+
+  /** {@code bytes} is a measure of how long the job will take. */
+  void submit(Job job, long bytes) {
+    batch.add(job);
+    batchBytes += Math.min(bytes, BATCH_BYTES);
+    if (batch.size() == BATCH_JOBS || batchBytes >= BATCH_BYTES) {
+      dispatch();
+      if (pending.size() > mostPending) {
+        collect();
+      }
+    }
+  }
+
+  /** Waits for every result. */
+  void finish() {
+    if (!batch.isEmpty()) {
+      dispatch();
+    }
+    while (!pending.isEmpty()) {
+      collect();
+    }
+  }
+
+  private void dispatch() {
+    List<Job> jobs = batch;
+    batch = new ArrayList<>();
+    batchBytes = 0;
+    pending.add(pool.submit(() -> runner.run(jobs)));
+  }
+
+  private void collect() {
+    try {
+      pending.remove().get().forEach(results);
+    } catch (InterruptedException e) {
+      throw Budget.cancelled();
+    } catch (ExecutionException e) {
+      throw new IllegalStateException(e.getCause());
+    }
+  }
+
+  @Override
+  public void close() {
+    pool.shutdownNow();
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "chunkwatch-verify");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,197 @@
+package dev.chunkwatch.formats.netcdf3;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Inspection;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Holds a file's size against its header. The format has no checksums, and the library reads what
+ * lies past the end as zeros, so nothing else shows a truncation.
+ */
+public final class Netcdf3Checker {
+  /** Records smaller than this per variable are read in runs, and not one variable at a time. */
+  private static final long SMALL_PART = 16 << 10;
+
+  private static final long RUN_BYTES = 1 << 20;
+  private static final int SECTOR = 512;
+  private static final int BLOCK = 8192;
+
+  private final Source source;
+  private final Inspection inspection;
+  private final Header header;
+
+  private Netcdf3Checker(Source source, Inspection inspection, Header header) {
+    this.source = source;
+    this.inspection = inspection;
+    this.header = header;
+  }
+
+  public static boolean recognises(Source source) throws IOException {
+    if (source.size() < 4) {
+      return false;
+    }
+    byte[] magic = new byte[4];
+    source.read(0, ByteBuffer.wrap(magic));
+    return Set.of("CDF\001", "CDF\002", "CDF\005")
+        .contains(new String(magic, StandardCharsets.ISO_8859_1));
+  }
+
+  public static Format check(Source source, Inspection inspection) throws IOException {
+    try {
+      new Netcdf3Checker(source, inspection, new HeaderParser(source).parse()).check();
+    } catch (Defect e) {
+      inspection.report(e.finding());
+    } catch (ArithmeticException e) {
+      inspection.report(
+          Finding.of("bad-metadata", Outcome.DAMAGED, "the header declares more than 2^63 bytes"));
+    }
+    return Format.NETCDF3;
+  }
+
+  private void check() throws Defect {
+    header.variables().forEach(variable -> inspection.foundArray());
+    checkLayout();
+    header.variables().stream().filter(variable -> !variable.isRecord()).forEach(this::checkFixed);
+    if (!header.recordVariables().isEmpty()) {
+      checkRecords();
+    }
+  }
+
+  /** Fixed variables follow the header in their order, then the parts of the first record. */
+  private void checkLayout() throws Defect {
+    long end = header.end();
+    for (Variable variable :
+        header.variables().stream().sorted(Comparator.comparing(Variable::isRecord)).toList()) {
+      if (variable.begin() < end) {
+        String detail =
+            "its values start at byte " + variable.begin() + ", within what comes before";
+        throw new Defect(Finding.of("overlap", Outcome.DAMAGED, detail).inArray(variable.name()));
+      }
+      end = Math.addExact(variable.begin(), Header.padded(variable.bytes()));
+    }
+  }
+
+  private void checkFixed(Variable variable) {
+    long stored = Math.max(0, Math.min(variable.bytes(), source.size() - variable.begin()));
+    List<Finding.Range> region = variable.region(0, 0);
+    if (stored > 0) {
+      inspection.read(
+          new Chunk(variable.name(), List.of(), region, null, variable.begin(), stored), source);
+    }
+    if (stored < variable.bytes()) {
+      List<Finding.Range> lost = new ArrayList<>(region);
+      if (!lost.isEmpty()) {
+        long rows = variable.shape().get(0);
+        lost.set(0, new Finding.Range(stored / (variable.bytes() / rows), rows));
+      }
+      long values = variable.bytes() / variable.itemSize();
+      long left = stored / variable.itemSize();
+      truncated(variable, lost, (values - left) + " of its " + values + " values are lost");
+    }
+  }
+
+  private void checkRecords() {
+    List<Variable> parts = header.recordVariables();
+    long recordBytes = header.recordBytes();
+    long whole = wholeRecords(parts.get(parts.size() - 1), recordBytes);
+    long counted = header.records() == Header.STREAMING ? whole : header.records();
+    for (Variable part : parts) {
+      long stored = wholeRecords(part, recordBytes);
+      if (stored < counted) {
+        String lost =
+            "records " + stored + " to " + (counted - 1) + " of its " + counted + " are lost";
+        truncated(part, part.region(stored, counted), lost);
+      }
+    }
+    if (wholeRecords(parts.get(0), recordBytes) > counted) {
+      checkUncounted(parts.get(0), counted, recordBytes);
+    }
+    long readable = Math.min(whole, counted);
+    if (recordBytes / parts.size() >= SMALL_PART) {
+      readParts(parts, readable, recordBytes);
+    } else {
+      readRuns(parts, readable, recordBytes);
+    }
+  }
+
+  /** The library counts records in the header only when the file is synced or closed. */
+  private void checkUncounted(Variable first, long counted, long recordBytes) {
+    long stored = wholeRecords(first, recordBytes);
+    long start = first.begin() + counted * recordBytes;
+    if (!isPadding(start)) {
+      String detail =
+          "the header counts " + counted + " records, but the file holds data for " + stored;
+      inspection.report(Finding.of("uncounted-records", Outcome.INCOMPLETE, detail));
+    }
+  }
+
+  /** Writers round a file up to a word or a block with zeros, which is room for small records. */
+  private boolean isPadding(long start) {
+    long length = source.size() - start;
+    if (length < 4 && source.size() % 4 == 0) {
+      return true;
+    }
+    if (length > BLOCK || source.size() % SECTOR != 0) {
+      return false;
+    }
+    ByteBuffer tail = ByteBuffer.allocate((int) length);
+    try {
+      source.read(start, tail);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return tail.flip().equals(ByteBuffer.allocate((int) length));
+  }
+
+  private void readParts(List<Variable> parts, long records, long recordBytes) {
+    for (long record = 0; record < records; record++) {
+      for (Variable part : parts) {
+        List<Long> position = new ArrayList<>(Collections.nCopies(part.shape().size(), 0L));
+        position.add(0, record);
+        long offset = part.begin() + record * recordBytes;
+        inspection.read(
+            new Chunk(
+                part.name(), position, part.region(record, record + 1), null, offset, part.bytes()),
+            source);
+      }
+    }
+  }
+
+  private void readRuns(List<Variable> parts, long records, long recordBytes) {
+    String name = parts.size() == 1 ? parts.get(0).name() : "(records)";
+    long perRun = Math.max(1, RUN_BYTES / recordBytes);
+    for (long first = 0; first < records; first += perRun) {
+      long stop = Math.min(records, first + perRun);
+      long offset = parts.get(0).begin() + first * recordBytes;
+      long length = Math.min((stop - first) * recordBytes, source.size() - offset);
+      List<Finding.Range> region = List.of(new Finding.Range(first, stop));
+      inspection.read(
+          new Chunk(name, List.of(first / perRun), region, null, offset, length), source);
+    }
+  }
+
+  /** How many records the file has room for up to the end of this variable's part. */
+  private long wholeRecords(Variable part, long recordBytes) {
+    long room = source.size() - part.begin() - part.bytes();
+    return room < 0 ? 0 : room / recordBytes + 1;
+  }
+
+  private void truncated(Variable variable, List<Finding.Range> lost, String what) {
+    String detail = "the file ends at byte " + source.size() + ": " + what;
+    inspection.report(
+        Finding.of("truncated", Outcome.DAMAGED, detail).inArray(variable.name()).covering(lost));
+  }
+}

@@ -1,0 +1,160 @@
+package dev.chunkwatch.formats.zarr;
+
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.io.ReadFailures;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Goes through the files of one array in the order of its grid. */
+final class ArrayWalk {
+  /** zarr-python's {@code KEY.HEX.partial} and tensorstore's {@code KEY.__lock}. */
+  static final Pattern TEMPORARY =
+      Pattern.compile("(.*?)(\\.[0-9a-f]{32}\\.partial|\\.partial|\\.__lock)");
+
+  static final Pattern CHUNK_LIKE = Pattern.compile("(c\\.)?\\d+(\\.\\d+){0,63}");
+
+  private final ZarrArray array;
+  private final Grid grid;
+  private final List<KeyLevel> levels;
+  private final StoreInspection inspection;
+  private final Strays outside = new Strays();
+  private final Strays misnamed = new Strays();
+  private final Strays replacements = new Strays();
+  private final Strays temporary = new Strays();
+  private long nextIndex;
+  private boolean anyAbsent;
+
+  ArrayWalk(ZarrArray array, StoreInspection inspection) {
+    this.array = array;
+    this.grid = array.metadata().grid();
+    this.levels = array.metadata().keyLevels();
+    this.inspection = inspection;
+  }
+
+  void walk(Entry.Folder folder) {
+    walk(folder, array.path(), 0, 0);
+    accountFor(grid.cells(), 0);
+    report(
+        outside,
+        "outside-shape",
+        Outcome.INTACT,
+        "beyond the array's shape, where no reader looks");
+    report(
+        misnamed,
+        "misnamed-chunk",
+        Outcome.UNVERIFIED,
+        "named like a chunk, but not by this array's key encoding");
+    String left = "left by a write that did not finish";
+    report(replacements, "temporary-file", Outcome.INTACT, left);
+    // With every chunk in place, a later write has made up for it.
+    report(temporary, "temporary-file", anyAbsent ? Outcome.INCOMPLETE : Outcome.INTACT, left);
+  }
+
+  /** {@code base} is the index of the first chunk under the folder. */
+  private void walk(Entry.Folder folder, String prefix, int depth, long base) {
+    KeyLevel level = levels.get(depth);
+    IndexSet present = new IndexSet();
+    List<String> unfinished = new ArrayList<>();
+    try {
+      folder.list(name -> sort(name, prefix, level, present, unfinished));
+    } catch (IOException e) {
+      unreadable(prefix, base, grid.cells(level.from(), grid.rank()), e);
+      return;
+    }
+    for (String name : unfinished) {
+      String key = TEMPORARY.matcher(name).replaceFirst("$1");
+      (present.contains(level.parse(key, grid)) ? replacements : temporary)
+          .add(Entry.key(prefix, name));
+    }
+    long stride = grid.cells(level.to(), grid.rank());
+    if (stride > 0) {
+      present.forEach(offset -> visit(folder, prefix, depth, base + offset * stride, stride));
+    }
+  }
+
+  private void sort(
+      String name, String prefix, KeyLevel level, IndexSet present, List<String> unfinished) {
+    long index = level.parse(name, grid);
+    if (index >= 0) {
+      present.add(index);
+    } else if (index == KeyLevel.OUTSIDE) {
+      outside.add(Entry.key(prefix, name));
+    } else if (TEMPORARY.matcher(name).matches()) {
+      unfinished.add(name);
+    } else if (CHUNK_LIKE.matcher(name).matches() || name.equals("c")) {
+      misnamed.add(Entry.key(prefix, name));
+    }
+  }
+
+  /** Visits the name that leads to {@code count} chunks from {@code index} on. */
+  private void visit(Entry.Folder parent, String prefix, int depth, long index, long count) {
+    List<Long> position = grid.position(index);
+    String name = levels.get(depth).name(position);
+    String key = Entry.key(prefix, name);
+    boolean last = depth == levels.size() - 1;
+    try {
+      Entry entry = parent.child(name);
+      if (entry == null) {
+        throw new NoSuchFileException(key);
+      } else if (last && entry instanceof Entry.File file) {
+        accountFor(index, 1);
+        array.check(key, position, file, inspection);
+      } else if (!last && entry instanceof Entry.Folder folder) {
+        walk(folder, key, depth + 1, index);
+      } else {
+        misnamed.add(key);
+      }
+    } catch (IOException e) {
+      unreadable(key, index, count, e);
+    }
+  }
+
+  private void unreadable(String key, long index, long count, IOException e) {
+    accountFor(index, count);
+    Finding finding = ReadFailures.finding(key.isEmpty() ? "the store's folder" : key, e);
+    inspection.report(
+        count == 1 ? array.place(grid.position(index), finding) : finding.inArray(array.path()));
+  }
+
+  /** Takes {@code count} chunks from {@code index} on as dealt with, and those before as absent. */
+  private void accountFor(long index, long count) {
+    if (nextIndex < index) {
+      anyAbsent = true;
+      for (Grid.Box box : grid.boxes(nextIndex, index)) {
+        String chunks =
+            box.chunks() == 1
+                ? "1 chunk is not stored and reads"
+                : box.chunks() + " chunks are not stored and read";
+        inspection.absent(
+            Finding.of(Finding.ABSENT, Outcome.INTACT, chunks + " as the fill value")
+                .inArray(array.path())
+                .atChunk(box.first())
+                .covering(box.region()));
+      }
+    }
+    nextIndex = index + count;
+  }
+
+  private void report(Strays strays, String kind, Outcome outcome, String what) {
+    if (strays.count > 0) {
+      String names =
+          strays.first + (strays.count == 1 ? " is " : " and " + (strays.count - 1) + " more are ");
+      inspection.report(Finding.of(kind, outcome, names + what).inArray(array.path()));
+    }
+  }
+
+  /** Files of one sort that are no chunk of the array. */
+  private static final class Strays {
+    private long count;
+    private String first = "";
+
+    void add(String key) {
+      first = count++ == 0 || key.compareTo(first) < 0 ? key : first;
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package dev.chunkwatch.formats.zarr;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** How one dimension is cut into chunks: runs of equal edge lengths. A regular grid has one run. */
+final class Axis {
+  private final long length;
+  private final NavigableMap<Long, Run> runsByFirstChunk = new TreeMap<>();
+  private long chunks;
+  private long covered;
+
+  private record Run(long start, long edge) {}
+
+  private Axis(long length) {
+    this.length = length;
+  }
+
+  static Axis regular(long length, long edge) throws Defect {
+    Axis axis = new Axis(length);
+    axis.append(edge, Sizes.ABSURD);
+    return axis;
+  }
+
+  /** The rectilinear grid's form: one edge, or a list of edges and [edge, count] pairs. */
+  static Axis rectilinear(long length, JsonNode edges) throws Defect {
+    String field = "chunk_shapes";
+    if (!edges.isArray()) {
+      return regular(length, Json.size(edges, field));
+    }
+    Axis axis = new Axis(length);
+    for (JsonNode run : edges) {
+      if (run.isArray()) {
+        axis.append(Json.size(run.path(0), field), Json.size(run.path(1), field));
+      } else {
+        axis.append(Json.size(run, field), 1);
+      }
+    }
+    if (axis.covered < length) {
+      throw Json.invalid("its chunks do not cover its shape");
+    }
+    return axis;
+  }
+
+  private void append(long edge, long most) throws Defect {
+    if (covered >= length) {
+      return;
+    }
+    if (edge == 0) {
+      throw Json.invalid("its chunks have an edge of length 0");
+    }
+    long count = Math.min(most, Sizes.divideUp(length - covered, edge));
+    runsByFirstChunk.put(chunks, new Run(covered, edge));
+    chunks += count;
+    covered = Sizes.plus(covered, Sizes.times(count, edge));
+  }
+
+  long length() {
+    return length;
+  }
+
+  long chunks() {
+    return chunks;
+  }
+
+  boolean isRegular() {
+    return runsByFirstChunk.size() <= 1;
+  }
+
+  /** A chunk's stored length, which may reach past the end of the array. */
+  long edge(long chunk) {
+    Map.Entry<Long, Run> run = runsByFirstChunk.floorEntry(chunk);
+    return run == null ? 1 : run.getValue().edge();
+  }
+
+  /** The elements of the chunks from {@code first} up to, but not including, {@code stop}. */
+  Finding.Range elements(long first, long stop) {
+    return new Finding.Range(start(first), start(stop));
+  }
+
+  private long start(long chunk) {
+    if (chunk >= chunks) {
+      return length;
+    }
+    Map.Entry<Long, Run> run = runsByFirstChunk.floorEntry(chunk);
+    return run.getValue().start() + (chunk - run.getKey()) * run.getValue().edge();
+  }
+}

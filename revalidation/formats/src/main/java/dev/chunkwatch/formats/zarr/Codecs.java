@@ -1,0 +1,191 @@
+package dev.chunkwatch.formats.zarr;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.codec.Decoded;
+import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.formats.codec.Failures;
+import dev.chunkwatch.formats.codec.StreamCodecs;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.zip.Adler32;
+import java.util.zip.CRC32;
+import java.util.zip.CRC32C;
+
+/** Every codec that we know, by name: its settings, and what it does to a {@link Plan}. */
+final class Codecs {
+  /** Zarr 3's prefix for the codecs that Zarr 2 knows by their bare ids. */
+  static final String NUMCODECS = "numcodecs.";
+
+  private static final Map<String, Codec> KNOWN = new HashMap<>();
+
+  private interface Effect {
+    void apply(JsonNode settings, Plan plan) throws Defect;
+  }
+
+  /** {@code onArrays}: it cannot be undone, so nothing that needs decoding may come before it. */
+  private record Codec(Effect effect, boolean onArrays, Set<String> settings) {}
+
+  static {
+    onBytes("blosc", Codecs::blosc, "cname", "clevel", "shuffle", "blocksize", "typesize");
+    onBytes("bz2", compression(Decompressor.BZIP2), "level");
+    onBytes("gzip", compression(Decompressor.GZIP), "level");
+    onBytes("lz4", compression(Codecs::sizedLz4), "acceleration");
+    onBytes("lzma", Lzma::apply, "format", "check", "preset", "filters", "delta");
+    onBytes("zlib", compression(Decompressor.ZLIB), "level");
+    onBytes("zstd", compression(Decompressor.ZSTD), "level", "checksum");
+    onBytes("base64", compression(Codecs::base64));
+    onBytes("adler32", checksum("Adler-32", ChecksumCodec.of(Adler32::new), "start"), "location");
+    onBytes("crc32", checksum("CRC-32", ChecksumCodec.of(CRC32::new), "start"), "location");
+    onBytes("crc32c", checksum("CRC-32C", ChecksumCodec.of(CRC32C::new), "end"), "location");
+
+    onArrays(
+        "bytes", (settings, plan) -> Json.choice(settings, "endian", "little", "big"), "endian");
+    onArrays("transpose", Codecs::transpose, "order");
+    onArrays(
+        "sharding_indexed",
+        Shard::apply,
+        "chunk_shape",
+        "codecs",
+        "index_codecs",
+        "index_location");
+    onArrays("vlen-utf8", VariableLength::strings);
+    onArrays("vlen-bytes", VariableLength::bytes);
+    onArrays("vlen-array", VariableLength::arrays, "dtype");
+    onArrays(
+        "json2",
+        VariableLength::json,
+        "encoding",
+        "skipkeys",
+        "ensure_ascii",
+        "check_circular",
+        "allow_nan",
+        "sort_keys",
+        "indent",
+        "separators",
+        "strict");
+    onArrays("astype", conversion("decode_dtype", "encode_dtype"), "decode_dtype", "encode_dtype");
+    onArrays("bitround", (settings, plan) -> {}, "keepbits");
+    onArrays("cast_value", Codecs::cast, "data_type", "rounding", "out_of_range", "scalar_map");
+    onArrays("categorize", conversion("dtype", "astype"), "dtype", "astype", "labels");
+    onArrays("delta", conversion("dtype", "astype"), "dtype", "astype");
+    onArrays(
+        "fixedscaleoffset", conversion("dtype", "astype"), "dtype", "astype", "scale", "offset");
+    onArrays("quantize", conversion("dtype", "astype"), "dtype", "astype", "digits");
+    onArrays("scale_offset", (settings, plan) -> {}, "scale", "offset");
+    // The codec that Zarr 3 calls "packbits" is another one.
+    onArrays(NUMCODECS + "packbits", (settings, plan) -> plan.packBits());
+  }
+
+  private Codecs() {}
+
+  static void apply(Named named, Plan plan) throws Defect {
+    String name = named.name();
+    String bare = name.startsWith(NUMCODECS) ? name.substring(NUMCODECS.length()) : name;
+    Codec codec = KNOWN.getOrDefault(name, KNOWN.get(bare));
+    if (codec == null || (codec.onArrays() && !plan.isArray())) {
+      plan.giveUp(bare);
+      return;
+    }
+    for (Map.Entry<String, JsonNode> setting : named.settings().properties()) {
+      if (!codec.settings().contains(setting.getKey()) && !setting.getKey().equals("id")) {
+        plan.doubt(
+            Finding.of(
+                "unsupported-feature",
+                Outcome.UNVERIFIED,
+                "its codec " + bare + " has the unknown setting " + Json.quote(setting.getKey())));
+      }
+    }
+    codec.effect().apply(named.settings(), plan);
+  }
+
+  private static void onBytes(String name, Effect effect, String... settings) {
+    KNOWN.put(name, new Codec(effect, false, Set.of(settings)));
+  }
+
+  private static void onArrays(String name, Effect effect, String... settings) {
+    KNOWN.put(name, new Codec(effect, true, Set.of(settings)));
+  }
+
+  private static Effect compression(Decompressor undo) {
+    return (settings, plan) -> plan.compress(undo);
+  }
+
+  private static Effect checksum(String name, ToIntFunction<ByteBuffer> sum, String location) {
+    return (settings, plan) -> {
+      boolean first = Json.choice(settings, "location", location, "start", "end").equals("start");
+      plan.appendChecksum(new ChecksumCodec(name, sum, first));
+    };
+  }
+
+  private static Effect conversion(String from, String to) {
+    return (settings, plan) -> {
+      long before =
+          Json.isAbsent(settings.path(from))
+              ? plan.itemSize()
+              : DataTypes.sizeInFilter(settings.path(from));
+      long after =
+          Json.isAbsent(settings.path(to)) ? before : DataTypes.sizeInFilter(settings.path(to));
+      plan.convert(before, after);
+    };
+  }
+
+  private static void cast(JsonNode settings, Plan plan) throws Defect {
+    plan.convert(plan.itemSize(), DataTypes.sizeInV3(settings.path("data_type")));
+  }
+
+  private static void blosc(JsonNode settings, Plan plan) throws Defect {
+    // Only Zarr 3's own codec has its shuffle as a word, and only its readers check these.
+    if (!settings.has("id") && settings.path("shuffle").isTextual()) {
+      Json.choice(settings, "cname", "lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib");
+      Json.choice(settings, "shuffle", "noshuffle", "shuffle", "bitshuffle");
+    }
+    plan.compress(Decompressor.BLOSC);
+  }
+
+  private static void transpose(JsonNode settings, Plan plan) throws Defect {
+    int rank = plan.shape().length;
+    JsonNode order = settings.path("order");
+    if (order.isTextual()) {
+      // Drafts of the specification allowed NumPy's letters.
+      boolean reversed = Json.choice(settings, "order", "C", "F").equals("F");
+      plan.transpose(IntStream.range(0, rank).map(i -> reversed ? rank - 1 - i : i).toArray());
+      return;
+    }
+    long[] axes = Json.sizes(order, "order");
+    if (!Arrays.equals(
+        Arrays.stream(axes).sorted().toArray(), LongStream.range(0, rank).toArray())) {
+      throw Json.wrong("order", order);
+    }
+    plan.transpose(Arrays.stream(axes).mapToInt(axis -> (int) axis).toArray());
+  }
+
+  /** numcodecs puts the decoded size before the block. */
+  private static Decoded sizedLz4(ByteBuffer stored, int limit) throws Defect {
+    ByteBuffer in = stored.slice().order(ByteOrder.LITTLE_ENDIAN);
+    int size = in.remaining() < Integer.BYTES ? -1 : in.getInt();
+    if (size > limit) {
+      throw Failures.overflow("LZ4", limit);
+    }
+    Decoded decoded = size < 0 ? null : Decompressor.LZ4_BLOCK.decode(in, size);
+    if (decoded == null || decoded.bytes().remaining() != size) {
+      throw Failures.undecodable("LZ4", "it does not have the size that it states");
+    }
+    return decoded;
+  }
+
+  private static Decoded base64(ByteBuffer stored, int limit) throws Defect {
+    return new Decoded(
+        StreamCodecs.drain("base64", stored, limit, Base64.getMimeDecoder()::wrap), false);
+  }
+}

@@ -1,0 +1,237 @@
+package dev.chunkwatch.formats.zarr;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.io.ReadFailures;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Goes through the groups and arrays of a store. */
+final class StoreWalk {
+  private static final int DEEPEST = 100;
+
+  /** Folders of other programs, whose files can be named like ours. */
+  private static final Set<String> FOREIGN = Set.of(".git", ".datalad", "__MACOSX");
+
+  private final StoreInspection inspection;
+  private final Documents documents;
+  private final Set<Object> visited = new HashSet<>();
+
+  /** Of the groups that enclose the node at hand. */
+  private final List<Consolidated> consolidated = new ArrayList<>();
+
+  private Format format = Format.UNKNOWN;
+  private int nodes;
+
+  private StoreWalk(StoreInspection inspection) {
+    this.inspection = inspection;
+    this.documents = new Documents(inspection);
+  }
+
+  static Format walk(Entry.Folder root, StoreInspection inspection) {
+    StoreWalk walk = new StoreWalk(inspection);
+    walk.visit(root, "", 0, new Coordinates());
+    if (walk.format == Format.UNKNOWN) {
+      inspection.report(
+          Finding.of("unknown-format", Outcome.UNVERIFIED, "no Zarr metadata was found"));
+    }
+    return walk.format;
+  }
+
+  private void visit(Entry.Folder folder, String path, int depth, Coordinates siblings) {
+    if (!visited.add(folder.identity())) {
+      report(path, Finding.of("link", Outcome.INTACT, "it is checked under another name"));
+      consolidated.forEach(copy -> copy.skip(path));
+      return;
+    }
+    Set<String> present = documentsIn(folder);
+    if (format == Format.UNKNOWN && !present.isEmpty()) {
+      format = present.contains(Documents.V3) ? Format.ZARR3 : Format.ZARR2;
+    }
+    Node node;
+    try {
+      node = documents.node(folder, path);
+    } catch (Defect e) {
+      report(path, e.finding());
+      consolidated.forEach(copy -> copy.skip(path));
+      if (present.contains(Documents.ARRAY)) {
+        inspection.foundArray();
+      } else {
+        visitChildren(folder, path, depth, MissingNode.getInstance());
+      }
+      return;
+    }
+    if (node == null) {
+      visitBare(folder, path, depth, present);
+      return;
+    }
+    nodes++;
+    int enclosing = consolidated.size();
+    readConsolidated(folder, path, node, present);
+    consolidated.forEach(copy -> copy.compare(path, node, inspection));
+    attempt(path, () -> ArrayMetadata.checkFields(node));
+    if (node.isArray()) {
+      inspection.foundArray();
+      attempt(path, () -> visitArray(folder, path, node, siblings));
+    } else {
+      visitChildren(folder, path, depth, node.attributes());
+    }
+    if (consolidated.size() > enclosing) {
+      consolidated.remove(enclosing).finish(inspection);
+    }
+  }
+
+  private void visitArray(Entry.Folder folder, String path, Node node, Coordinates siblings)
+      throws Defect {
+    ZarrArray array = new ZarrArray(path, node.array(folder));
+    array.reportDoubts(inspection);
+    siblings.add(path.substring(path.lastIndexOf('/') + 1), array);
+    new ArrayWalk(array, inspection).walk(folder);
+  }
+
+  /**
+   * A folder without metadata: an implicit group, another program's, or a node that lost its own.
+   */
+  private void visitBare(Entry.Folder folder, String path, int depth, Set<String> present) {
+    int nodesBefore = nodes;
+    boolean holdsChunks = holdsChunks(folder);
+    if (!holdsChunks) {
+      visitChildren(folder, path, depth, MissingNode.getInstance());
+    }
+    boolean orphaned = !present.isEmpty() && nodes == nodesBefore;
+    if (orphaned || (holdsChunks && format != Format.UNKNOWN)) {
+      String what = holdsChunks ? "chunks" : String.join(" and ", present);
+      report(
+          path,
+          Finding.of(
+              "missing-metadata",
+              Outcome.INCOMPLETE,
+              "its folder holds " + what + " but no array or group metadata"));
+    }
+  }
+
+  /** Whether a folder's first keys, followed down, end in a file that is named like a chunk. */
+  private static boolean holdsChunks(Entry.Folder start) {
+    Entry entry = start;
+    try {
+      for (int depth = 0; depth < DEEPEST && entry instanceof Entry.Folder folder; depth++) {
+        if (depth > 0 && !documentsIn(folder).isEmpty()) {
+          return false;
+        }
+        String[] key = {null};
+        folder.list(
+            name -> {
+              if (key[0] == null
+                  && (name.equals("c") || ArrayWalk.CHUNK_LIKE.matcher(name).matches())) {
+                key[0] = name;
+              }
+            });
+        entry = key[0] == null ? null : folder.child(key[0]);
+      }
+    } catch (IOException e) {
+      // Visiting the folder reports this.
+      return false;
+    }
+    return entry instanceof Entry.File;
+  }
+
+  private void visitChildren(Entry.Folder folder, String path, int depth, JsonNode attributes) {
+    if (depth == DEEPEST) {
+      report(
+          path,
+          Finding.of(
+              "limit",
+              Outcome.UNVERIFIED,
+              "groups are followed " + DEEPEST + " levels down and no further"));
+      return;
+    }
+    Set<String> names = new TreeSet<>();
+    try {
+      folder.list(names::add);
+    } catch (IOException e) {
+      unreadable(path, e);
+    }
+    Coordinates coordinates = new Coordinates();
+    for (String name : names) {
+      String key = Entry.key(path, name);
+      try {
+        if (Documents.NAMES.contains(name) || FOREIGN.contains(name)) {
+          continue;
+        }
+        if (folder.child(name) instanceof Entry.Folder child) {
+          visit(child, key, depth + 1, coordinates);
+        } else if (ArrayWalk.TEMPORARY.matcher(name).matches()) {
+          report(
+              path,
+              Finding.of(
+                  "temporary-file",
+                  Outcome.INTACT,
+                  key + " is left by a write that did not finish"));
+        }
+      } catch (IOException e) {
+        unreadable(key, e);
+      }
+    }
+    coordinates.compare(attributes, inspection);
+  }
+
+  private void readConsolidated(Entry.Folder folder, String path, Node node, Set<String> present) {
+    JsonNode inline = node.document().path("consolidated_metadata");
+    // zarr-python marks the inner groups of a consolidated store with an empty list of entries.
+    boolean marker =
+        inline.path("metadata").isObject() && inline.path("metadata").isEmpty() && !path.isEmpty();
+    if (node.format() == Format.ZARR3 && inline.isObject() && !marker) {
+      attempt(path, () -> consolidated.add(Consolidated.ofV3(path, inline)));
+    } else if (node.format() == Format.ZARR2 && present.contains(Documents.CONSOLIDATED)) {
+      JsonNode document = documents.optional(folder, path, Documents.CONSOLIDATED);
+      if (document.isObject()) {
+        attempt(path, () -> consolidated.add(Consolidated.ofV2(path, document)));
+      }
+    }
+  }
+
+  /** The names of the metadata documents that a folder is seen to have. */
+  static Set<String> documentsIn(Entry.Folder folder) {
+    Set<String> present = new TreeSet<>();
+    for (String name : Documents.NAMES) {
+      try {
+        if (folder.child(name) instanceof Entry.File) {
+          present.add(name);
+        }
+      } catch (IOException e) {
+        // Reading the document reports this.
+      }
+    }
+    return present;
+  }
+
+  private void unreadable(String path, IOException e) {
+    report(path, ReadFailures.finding(path.isEmpty() ? "the store's folder" : path, e));
+    consolidated.forEach(copy -> copy.skip(path));
+  }
+
+  private interface Step {
+    void run() throws Defect;
+  }
+
+  private void attempt(String path, Step step) {
+    try {
+      step.run();
+    } catch (Defect e) {
+      report(path, e.finding());
+    }
+  }
+
+  private void report(String path, Finding finding) {
+    inspection.report(Documents.at(path, finding));
+  }
+}

@@ -1,0 +1,99 @@
+package dev.chunkwatch.formats.zarr;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.formats.codec.Failures;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
+import java.nio.charset.StandardCharsets;
+import java.util.function.Predicate;
+
+/** The codecs for strings and ragged items: a count, then each item after its length. */
+final class VariableLength {
+  private VariableLength() {}
+
+  static void strings(JsonNode settings, Plan plan) {
+    long count = Sizes.product(plan.shape());
+    plan.serialize(Content.parsed(bytes -> items(bytes, count, new Utf8())));
+  }
+
+  static void bytes(JsonNode settings, Plan plan) {
+    long count = Sizes.product(plan.shape());
+    plan.serialize(Content.parsed(bytes -> items(bytes, count, item -> true)));
+  }
+
+  static void arrays(JsonNode settings, Plan plan) throws Defect {
+    long count = Sizes.product(plan.shape());
+    long width = DataTypes.sizeInFilter(settings.path("dtype"));
+    if (width < 1) {
+      plan.giveUp("vlen-array of " + settings.path("dtype").asText());
+      return;
+    }
+    plan.serialize(
+        Content.parsed(bytes -> items(bytes, count, item -> item.remaining() % width == 0)));
+  }
+
+  /** One JSON list of the items, which ends in their type and shape. */
+  static void json(JsonNode settings, Plan plan) {
+    plan.serialize(
+        Content.parsed(
+            bytes -> {
+              int start = bytes.arrayOffset() + bytes.position();
+              if (!Json.isList(bytes.array(), start, bytes.remaining())) {
+                throw Failures.undecodable("JSON", null);
+              }
+            }));
+  }
+
+  private static void items(ByteBuffer bytes, long count, Predicate<ByteBuffer> valid)
+      throws Defect {
+    ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
+    int stated = length(in);
+    if (stated != count) {
+      throw Defect.damaged(
+          Decompressor.WRONG_SIZE,
+          "the chunk holds " + stated + " items where " + count + " are expected");
+    }
+    for (int i = 0; i < stated; i++) {
+      int length = length(in);
+      if (length > in.remaining()) {
+        throw cutShort();
+      }
+      if (!valid.test(in.slice(in.position(), length))) {
+        throw Failures.undecodable("variable-length", "item " + i + " is not of the array's type");
+      }
+      in.position(in.position() + length);
+    }
+  }
+
+  private static int length(ByteBuffer in) throws Defect {
+    int length = in.remaining() < Integer.BYTES ? -1 : in.getInt();
+    if (length < 0) {
+      throw cutShort();
+    }
+    return length;
+  }
+
+  private static Defect cutShort() {
+    return Failures.undecodable("variable-length", "it ends before its items do");
+  }
+
+  private static final class Utf8 implements Predicate<ByteBuffer> {
+    private final CharsetDecoder decoder = StandardCharsets.UTF_8.newDecoder();
+    private final CharBuffer discarded = CharBuffer.allocate(256);
+
+    @Override
+    public boolean test(ByteBuffer text) {
+      decoder.reset();
+      CoderResult result;
+      do {
+        result = decoder.decode(text, discarded.clear(), true);
+      } while (result.isOverflow());
+      return !result.isError();
+    }
+  }
+}

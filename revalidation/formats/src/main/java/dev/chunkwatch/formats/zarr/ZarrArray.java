@@ -1,0 +1,102 @@
+package dev.chunkwatch.formats.zarr;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.ChunkReader;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Inspection;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.PiecewiseCheck;
+import dev.chunkwatch.formats.check.StoreInspection;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** An array whose chunks can be checked. */
+final class ZarrArray {
+  /** Per shard. Past these, one finding stands for the rest. */
+  private static final int MOST_ABSENT_RUNS = 16;
+
+  private static final int MOST_DEFECTS = 10_000;
+
+  private final String path;
+  private final ArrayMetadata metadata;
+  private final Pipeline first;
+  private final boolean regular;
+
+  ZarrArray(String path, ArrayMetadata metadata) throws Defect {
+    this.path = path;
+    this.metadata = metadata;
+    this.regular = metadata.grid().isRegular();
+    this.first = pipeline(Collections.nCopies(metadata.grid().rank(), 0L));
+  }
+
+  String path() {
+    return path;
+  }
+
+  ArrayMetadata metadata() {
+    return metadata;
+  }
+
+  /** Reports why its chunks will not be fully checked, if they will not. */
+  void reportDoubts(Inspection inspection) {
+    first.doubts().stream().distinct().forEach(doubt -> inspection.report(doubt.inArray(path)));
+  }
+
+  /** Has the file at a key checked as the chunk at a position. */
+  void check(String key, List<Long> position, Entry.File file, StoreInspection inspection) {
+    List<Finding.Range> region = metadata.grid().region(position);
+    PiecewiseCheck check;
+    try {
+      check = new Placed(regular ? first : pipeline(position), region);
+    } catch (Defect e) {
+      inspection.report(place(position, e.finding()));
+      check = PiecewiseCheck.plain();
+    }
+    inspection.check(new Chunk(path, position, region, key, 0, file.size()), file.opener(), check);
+  }
+
+  Finding place(List<Long> position, Finding finding) {
+    return finding.inArray(path).atChunk(position).covering(metadata.grid().region(position));
+  }
+
+  private Pipeline pipeline(List<Long> position) throws Defect {
+    long[] shape = metadata.grid().chunkShape(position);
+    return Plan.of(shape, metadata.itemSize(), metadata.typeName(), metadata.codecs());
+  }
+
+  /** Moves findings from a shard's own coordinates to the array's, and bounds their number. */
+  private record Placed(Pipeline pipeline, List<Finding.Range> region) implements PiecewiseCheck {
+    @Override
+    public void checkSize(long size) throws Defect {
+      pipeline.checkSize(size);
+    }
+
+    @Override
+    public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
+      Map<Outcome, Integer> counts = new HashMap<>(0);
+      return pipeline.check(
+          stored,
+          finding -> {
+            List<Finding.Range> elements = Regions.within(region, finding.region());
+            boolean absent = finding.kind().equals(Finding.ABSENT);
+            // The last shard of a dimension has room for inner chunks that the array has not.
+            if (absent && Regions.isEmpty(elements)) {
+              return;
+            }
+            int over =
+                counts.merge(finding.outcome(), 1, Integer::sum)
+                    - (absent ? MOST_ABSENT_RUNS : MOST_DEFECTS);
+            if (over <= 0) {
+              findings.accept(finding.covering(elements));
+            } else if (over == 1) {
+              findings.accept(finding.covering(region).saying("and more like these in this shard"));
+            }
+          });
+    }
+  }
+}

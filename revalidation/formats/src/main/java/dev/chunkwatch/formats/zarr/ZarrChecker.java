@@ -1,0 +1,86 @@
+package dev.chunkwatch.formats.zarr;
+
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.io.Roots;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessMode;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.zip.ZipException;
+import java.util.zip.ZipFile;
+
+/** Checks a whole Zarr store. */
+public final class ZarrChecker {
+  private static final String ZIP_SIGNATURE = "PK\003\004";
+
+  /** How far into a zip file a metadata document's name is looked for, from either end. */
+  private static final int ZIP_SEARCH = 256 << 10;
+
+  private ZarrChecker() {}
+
+  /** Whether a folder is a group or an array, or what is left of one. */
+  public static boolean recognisesFolder(Path folder) {
+    return Documents.NAMES.stream()
+        .anyMatch(name -> Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS));
+  }
+
+  /** {@code folder} is permitted and has no links in its path. */
+  public static Format checkFolder(Path folder, Roots roots, StoreInspection inspection)
+      throws IOException {
+    if (!recognisesFolder(folder)) {
+      // Tells a folder that may not be read from one that holds something else.
+      folder.getFileSystem().provider().checkAccess(folder, AccessMode.READ, AccessMode.EXECUTE);
+      inspection.report(
+          Finding.of("unknown-format", Outcome.UNVERIFIED, "the folder is not a Zarr store"));
+      return Format.UNKNOWN;
+    }
+    return StoreWalk.walk(new DiskFolder(folder, roots), inspection);
+  }
+
+  /** Whether a file is a zip file that names Zarr metadata, even if it has lost its directory. */
+  public static boolean recognisesZip(Source source) throws IOException {
+    return text(source, 0, ZIP_SIGNATURE.length()).equals(ZIP_SIGNATURE)
+        && formatNamedIn(source) != Format.UNKNOWN;
+  }
+
+  public static Format checkZip(Path file, Source source, StoreInspection inspection)
+      throws IOException {
+    ZipFile zip;
+    try {
+      zip = new ZipFile(file.toRealPath().toFile());
+    } catch (ZipException | EOFException e) {
+      String detail = "the zip file's directory cannot be read: " + ReadFailures.reason(e);
+      inspection.report(Finding.of("bad-zip", Outcome.DAMAGED, detail));
+      return formatNamedIn(source);
+    }
+    inspection.closeAtEnd(zip);
+    return StoreWalk.walk(ZipFolder.root(zip), inspection);
+  }
+
+  private static Format formatNamedIn(Source zip) throws IOException {
+    for (long offset : new long[] {0, Math.max(0, zip.size() - ZIP_SEARCH)}) {
+      String text = text(zip, offset, ZIP_SEARCH);
+      for (String name : Documents.NAMES) {
+        if (text.contains(name)) {
+          return name.equals(Documents.V3) ? Format.ZARR3 : Format.ZARR2;
+        }
+      }
+    }
+    return Format.UNKNOWN;
+  }
+
+  private static String text(Source source, long offset, int most) throws IOException {
+    byte[] bytes = new byte[(int) Math.min(most, source.size() - offset)];
+    source.read(offset, ByteBuffer.wrap(bytes));
+    return new String(bytes, StandardCharsets.ISO_8859_1);
+  }
+}
