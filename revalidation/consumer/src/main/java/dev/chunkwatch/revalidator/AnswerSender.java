@@ -1,0 +1,75 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.util.Properties;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.RecordTooLargeException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Appends answers to the log, and keeps trying until Kafka has them. */
+final class AnswerSender implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(AnswerSender.class);
+  private static final int RETRY_SECONDS = 5;
+
+  private final Producer<String, byte[]> producer;
+  private final String topic;
+
+  /** A send can block, and an interrupt that is meant for a check must not reach it. */
+  private final ScheduledExecutorService thread = Threads.timer("chunkwatch-answers");
+
+  AnswerSender(Properties client, String topic) {
+    Properties settings = new Properties();
+    settings.putAll(client);
+    settings.put(ProducerConfig.ACKS_CONFIG, "all");
+    settings.put(ProducerConfig.LINGER_MS_CONFIG, "0");
+    this.producer =
+        new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());
+    this.topic = topic;
+  }
+
+  void send(Key key, Envelope answer, Runnable whenSent) {
+    var record = new ProducerRecord<>(topic, key.toString(), Codec.EVENTS.encode(answer));
+    thread.execute(() -> attempt(record, whenSent));
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.
+  private void attempt(ProducerRecord<String, byte[]> record, Runnable whenSent) {
+    try {
+      producer.send(record, (where, failure) -> ended(record, whenSent, failure));
+    } catch (RuntimeException e) {
+      ended(record, whenSent, e);
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // An attempt throws nothing.
+  private void ended(
+      ProducerRecord<String, byte[]> record, Runnable whenSent, @Nullable Exception failure) {
+    if (failure == null) {
+      whenSent.run();
+    } else if (failure instanceof RecordTooLargeException) {
+      LOG.error("The answer for {} is lost: {}", record.key(), failure.getMessage());
+      whenSent.run();
+    } else if (!thread.isShutdown()) {
+      LOG.warn("Cannot write to {}, and will try again: {}", topic, failure.toString());
+      thread.schedule(() -> attempt(record, whenSent), RETRY_SECONDS, TimeUnit.SECONDS);
+    }
+  }
+
+  @Override
+  public void close() {
+    thread.shutdownNow();
+    producer.close(Duration.ofMillis(500));
+  }
+}

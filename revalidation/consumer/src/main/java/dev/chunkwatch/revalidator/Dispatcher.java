@@ -1,0 +1,228 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.Census;
+import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.avro.ChunkRequest;
+import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides what is examined when. Chunks, censuses, short checks and long checks each have a lane of
+ * their own, so that none queues behind a slower kind. A request replaces an unanswered one that
+ * asks the same, whose reading may have begun before the change that prompted the new one.
+ */
+final class Dispatcher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
+
+  /** When a chunk or a census is answered as unknown, even if its read never returns. */
+  static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  /** Takes answers. */
+  interface Outbox {
+    void send(Key key, Envelope answer, Runnable whenSent);
+  }
+
+  private final Examiner examiner;
+  private final Outbox outbox;
+  private final Duration patience;
+  private final ExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
+  private final ExecutorService censuses = Threads.pool("chunkwatch-census", 2);
+  private final ExecutorService shortChecks;
+  private final ExecutorService longChecks;
+  private final ScheduledExecutorService timer = Threads.timer("chunkwatch-patience");
+  private final Map<Question, Task> open = new HashMap<>();
+  private final AtomicInteger unanswered = new AtomicInteger();
+
+  /** What makes two requests the same. */
+  private record Question(Key key, Class<?> kind, String subject) {}
+
+  Dispatcher(Examiner examiner, int threads, Outbox outbox) {
+    this(examiner, threads, outbox, PATIENCE);
+  }
+
+  Dispatcher(Examiner examiner, int threads, Outbox outbox, Duration patience) {
+    this.examiner = examiner;
+    this.outbox = outbox;
+    this.patience = patience;
+    this.shortChecks = Threads.pool("chunkwatch-short-checks", threads);
+    this.longChecks = Threads.pool("chunkwatch-long-checks", 2);
+  }
+
+  /**
+   * @param origin what {@link #abandon} knows the request by
+   * @param pages closed once they are not needed
+   * @param done run once the answer is in the log, or a later request has taken this one's place
+   */
+  void submit(Object origin, Key key, RevalidationRequest request, Pages pages, Runnable done) {
+    Task task =
+        new Task(
+            origin,
+            new Question(key, RevalidationRequest.class, ""),
+            why -> Verdicts.unverified(request.getId(), key.path(), "internal-error", why),
+            pages::close,
+            done);
+    Runnable check = () -> task.answerWith(() -> examiner.verdict(key, request, pages));
+    begin(
+        task,
+        shortChecks,
+        () -> {
+          if (examiner.isShort(key, pages)) {
+            check.run();
+          } else {
+            task.enter(longChecks, check);
+          }
+        });
+  }
+
+  void submit(Object origin, Key key, ChunkRequest request, Runnable done) {
+    var question = new Question(key, ChunkRequest.class, request.getKey());
+    var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED);
+    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
+    begin(task, chunks, () -> task.answerWith(() -> examiner.chunk(key, request)));
+    task.limitTime();
+  }
+
+  void submit(Object origin, Key key, CensusRequest request, Runnable done) {
+    var question = new Question(key, CensusRequest.class, request.getGlob());
+    var unknown = new Census(request.getGlob(), null, List.of());
+    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
+    begin(task, censuses, () -> task.answerWith(() -> examiner.census(request)));
+    task.limitTime();
+  }
+
+  private synchronized void begin(Task task, ExecutorService lane, Runnable work) {
+    unanswered.incrementAndGet();
+    Task older = open.get(task.question);
+    if (older != null && older.end()) {
+      older.settle();
+    }
+    open.put(task.question, task);
+    task.enter(lane, work);
+  }
+
+  /** How many requests wait, run, or have an answer on its way. */
+  int unanswered() {
+    return unanswered.get();
+  }
+
+  /** Drops the open requests of one origin without an answer. */
+  synchronized void abandon(Object origin) {
+    for (Task task : List.copyOf(open.values())) {
+      if (task.origin == origin && task.end()) {
+        unanswered.decrementAndGet();
+      }
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    // An interrupted check must find its task ended, or it would be answered as a failure.
+    List.copyOf(open.values()).forEach(Task::end);
+    List.of(chunks, censuses, shortChecks, longChecks, timer).forEach(ExecutorService::shutdownNow);
+    unanswered.set(0);
+  }
+
+  /** One request, which is open until it is answered, replaced or abandoned. */
+  private final class Task {
+    private final Object origin;
+    private final Question question;
+    private final Function<String, Object> fallback;
+    private final Runnable cleanUp;
+    private final Runnable done;
+    private final List<Future<?>> steps = new ArrayList<>();
+
+    Task(
+        Object origin,
+        Question question,
+        Function<String, Object> fallback,
+        Runnable cleanUp,
+        Runnable done) {
+      this.origin = origin;
+      this.question = question;
+      this.fallback = fallback;
+      this.cleanUp = cleanUp;
+      this.done = done;
+    }
+
+    void enter(ExecutorService lane, Runnable work) {
+      synchronized (Dispatcher.this) {
+        if (open.get(question) == this) {
+          steps.add(lane.submit(() -> guard(work)));
+        }
+      }
+    }
+
+    void limitTime() {
+      synchronized (Dispatcher.this) {
+        if (open.get(question) == this) {
+          Runnable giveUp = () -> fail("no answer within " + patience.toSeconds() + " s");
+          steps.add(timer.schedule(giveUp, patience.toMillis(), TimeUnit.MILLISECONDS));
+        }
+      }
+    }
+
+    void answerWith(Callable<Object> examination) {
+      try {
+        answer(examination.call());
+      } catch (Exception e) {
+        fail("the check failed: " + e);
+      }
+    }
+
+    private void guard(Runnable work) {
+      try {
+        work.run();
+      } catch (RuntimeException | Error e) {
+        fail("the check failed: " + e);
+      }
+    }
+
+    private void fail(String why) {
+      if (answer(fallback.apply(why))) {
+        LOG.warn("Could not examine {}: {}", question.key(), why);
+      }
+    }
+
+    private boolean answer(Object body) {
+      synchronized (Dispatcher.this) {
+        if (open.get(question) != this) {
+          return false;
+        }
+        outbox.send(question.key(), new Envelope(body), this::settle);
+        return end();
+      }
+    }
+
+    /** Returns whether it was open. The caller holds the dispatcher's lock. */
+    boolean end() {
+      if (!open.remove(question, this)) {
+        return false;
+      }
+      steps.forEach(step -> step.cancel(true));
+      cleanUp.run();
+      return true;
+    }
+
+    void settle() {
+      done.run();
+      unanswered.decrementAndGet();
+    }
+  }
+}

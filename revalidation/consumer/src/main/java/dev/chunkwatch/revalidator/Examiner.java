@@ -1,0 +1,125 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.Census;
+import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.avro.ChunkRequest;
+import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.KeyReport;
+import dev.chunkwatch.formats.Limits;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+
+/** Finds the answer to one request. Any number of threads may ask, and share its limits. */
+final class Examiner {
+  private static final long SHORT_BYTES = 64 << 20;
+  private static final long SHORT_FILES = 2000;
+  private static final long SHORT_CHANGES = 20_000;
+  private static final long SHORT_SECONDS = 2;
+  private static final int MIB = 1 << 20;
+
+  private final Reach reach;
+  private final Verifier verifier;
+  private final Options options;
+  private final long shortBytes;
+  private final int digestMib;
+  private final Semaphore digestMemory;
+
+  Examiner(RevalidatorConfig config) {
+    this(config, Runtime.getRuntime().maxMemory());
+  }
+
+  /** Three eighths of the heap are for chunks, and as much for digests. */
+  Examiner(RevalidatorConfig config, long heapBytes) {
+    long share = heapBytes / 8 * 3;
+    long rate = config.readBytesPerSecond();
+    this.reach = new Reach(config);
+    this.verifier = new Verifier(new Limits(config.threads(), share, 0));
+    this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRate(rate));
+    this.shortBytes =
+        rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
+    this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
+    this.digestMemory = new Semaphore(digestMib, true);
+  }
+
+  /** Whether a check will take no more than a few seconds. */
+  boolean isShort(Key key, Pages pages) {
+    try {
+      Snapshot size = Snapshot.of(reach.locate(key), SHORT_FILES);
+      return size.files() <= SHORT_FILES
+          && size.bytes() <= shortBytes
+          && pages.changes() <= SHORT_CHANGES;
+    } catch (Reach.Refusal e) {
+      return true;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  Verdict verdict(Key key, RevalidationRequest request, Pages pages)
+      throws InterruptedException, IOException {
+    try {
+      Path target = reach.locate(key);
+      Snapshot before = Snapshot.of(target);
+      Verdict verdict = check(target, request, pages);
+      verdict.setPath(key.path());
+      verdict.setChanged(!before.equals(Snapshot.of(target)));
+      return verdict;
+    } catch (Reach.Refusal e) {
+      Verdict verdict = Verdicts.unverified(request.getId(), key.path(), e.kind(), e.reason());
+      verdict.setMissing(e.kind().equals(Reach.NOT_FOUND));
+      return verdict;
+    }
+  }
+
+  private Verdict check(Path target, RevalidationRequest request, Pages pages)
+      throws InterruptedException, IOException {
+    var stored = new StoredBytes(verifier, options, new Roots(reach.roots()), target);
+    long changes = pages.changes();
+    int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
+    // The few digests of a short check need no share, so it never waits for a long one's.
+    Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
+    memory.acquire(mib);
+    try (var check = new TargetCheck(stored, request)) {
+      check.compareWith(pages, (long) digestMib * MIB);
+      return check.run();
+    } finally {
+      memory.release(mib);
+    }
+  }
+
+  ChunkVerdict chunk(Key key, ChunkRequest request) throws InterruptedException {
+    String name = request.getKey();
+    try {
+      Path target = reach.locate(key);
+      if (!Files.isDirectory(target) || name.isEmpty()) {
+        var outcome = ArrayProbe.probe(verifier, options, target, name);
+        return new ChunkVerdict(name, Outcome.valueOf(outcome.name()));
+      }
+      KeyReport report = verifier.verifyKeys(target, List.of(name), options).get(0);
+      return new ChunkVerdict(
+          name,
+          switch (report.state()) {
+            case DECODES, ABSENT -> Outcome.INTACT;
+            case DAMAGED -> Outcome.DAMAGED;
+            case UNCHECKED -> Outcome.UNVERIFIED;
+          });
+    } catch (Reach.Refusal e) {
+      return new ChunkVerdict(name, Outcome.UNVERIFIED);
+    }
+  }
+
+  Census census(CensusRequest request) throws InterruptedException {
+    return new CensusTaker(reach).take(request);
+  }
+}

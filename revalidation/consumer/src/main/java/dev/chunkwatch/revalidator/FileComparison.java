@@ -1,0 +1,171 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.revalidator.Span.Claim;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares one file with the ranges that were written to it. Where writes make up a chunk exactly,
+ * the verifier's digest of the chunk settles them, and only the others are read here.
+ */
+final class FileComparison implements Comparison {
+  private final WrittenRanges written;
+  private final Source file;
+  private final NameList mismatched;
+  private final List<Span> spans;
+
+  /** Element i is the furthest end among spans 0 to i, which makes overlaps a binary search. */
+  private final long[] reach;
+
+  private @Nullable IOException unreadable;
+
+  FileComparison(WrittenRanges written, Source file, NameList mismatched) {
+    this.written = written;
+    this.file = file;
+    this.mismatched = mismatched;
+    this.spans = written.finish();
+    this.reach = spans.stream().mapToLong(span -> span.end).toArray();
+    for (int i = 1; i < reach.length; i++) {
+      reach[i] = Math.max(reach[i], reach[i - 1]);
+    }
+  }
+
+  @Override
+  public long stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    if (chunk.key() != null) {
+      return 0;
+    }
+    long start = chunk.offset();
+    long end = start + chunk.length();
+    List<Span> touching = overlapping(start, end);
+    if (makeUp(touching, start, end, crc32c)) {
+      for (Span span : touching) {
+        span.compared = true;
+        span.matches = true;
+      }
+    }
+    boolean differs = false;
+    long matched = 0;
+    long counted = start;
+    for (Span span : touching) {
+      if (!span.compared && isDamaged(span)) {
+        if (span.start >= start && span.end <= end) {
+          differs = true;
+        } else {
+          report(span, finding -> findings.accept(finding.inArray(chunk.array())));
+        }
+      }
+      if (span.matches && Math.min(span.end, end) > counted) {
+        matched += Math.min(span.end, end) - Math.max(span.start, counted);
+        counted = Math.min(span.end, end);
+      }
+    }
+    if (differs) {
+      mismatched.add(NameList.of(chunk));
+      findings.accept(Comparison.mismatch("the stored bytes differ from what was written"));
+    }
+    return matched;
+  }
+
+  @Override
+  public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
+    for (Span span : spans) {
+      boolean worthIt = span.claim == Claim.FIRM && (whole || span.end > file.size());
+      if (worthIt && !span.compared && isDamaged(span)) {
+        report(span, findings);
+      }
+    }
+    if (written.horizon() < file.size()) {
+      String detail = "the heap is too small to compare the digests past byte " + written.horizon();
+      findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+    }
+    if (unreadable != null) {
+      findings.accept(ReadFailures.finding("a range that was written", unreadable));
+    }
+    return 0;
+  }
+
+  private List<Span> overlapping(long start, long end) {
+    int at = Arrays.binarySearch(reach, start + 1);
+    int first = at < 0 ? -at - 1 : at;
+    while (first > 0 && reach[first - 1] > start) {
+      first--;
+    }
+    List<Span> found = new ArrayList<>(1);
+    for (int i = first; i < reach.length && spans.get(i).start < end; i++) {
+      if (spans.get(i).end > start) {
+        found.add(spans.get(i));
+      }
+    }
+    return found;
+  }
+
+  private static boolean makeUp(List<Span> parts, long start, long end, int crc32c) {
+    long at = start;
+    int joined = 0;
+    for (Span part : parts) {
+      if (part.start != at) {
+        return false;
+      }
+      joined = Crc32c.join(joined, part.digest, part.length());
+      at = part.end;
+    }
+    return at == end && joined == crc32c;
+  }
+
+  private boolean isDamaged(Span span) {
+    span.compared = true;
+    try {
+      span.matches = matches(span) || (span.claim == Claim.FIRM && matches(span));
+      return !span.matches && span.claim == Claim.FIRM && !mayHaveBeenCut(span);
+    } catch (IOException e) {
+      unreadable = e;
+      return false;
+    }
+  }
+
+  private boolean matches(Span span) throws IOException {
+    return span.end <= file.size()
+        && StoredBytes.digest(file, span.start, span.length()) == span.digest;
+  }
+
+  /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */
+  private boolean mayHaveBeenCut(Span span) throws IOException {
+    Long cut = written.cutBefore(span);
+    if (cut == null) {
+      return false;
+    }
+    long from = Math.max(cut, span.start);
+    long length = Math.max(0, Math.min(span.end, file.size()) - from);
+    boolean[] zeros = {true};
+    StoredBytes.read(
+        file,
+        from,
+        length,
+        piece -> {
+          while (zeros[0] && piece.hasRemaining()) {
+            zeros[0] = piece.get() == 0;
+          }
+        });
+    return zeros[0];
+  }
+
+  private void report(Span span, Consumer<Finding> findings) {
+    String name = "bytes " + span.start + "-" + span.end;
+    mismatched.add(name);
+    findings.accept(
+        Comparison.mismatch(
+            span.end > file.size()
+                ? name + " were written, but the file ends at byte " + file.size()
+                : name + " differ from what was written"));
+  }
+}

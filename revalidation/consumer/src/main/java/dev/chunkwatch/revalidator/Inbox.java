@@ -1,0 +1,105 @@
+package dev.chunkwatch.revalidator;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.avro.ChunkRequest;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One partition of requests. It joins each to the digest pages before it, and hands it on. */
+final class Inbox implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Inbox.class);
+
+  /** Pages that no request follows must not hold back the partition's commits for ever. */
+  static final Duration STRAY_AFTER = Duration.ofHours(1);
+
+  private final String name;
+  private final PageStore store;
+  private final Dispatcher dispatcher;
+  private final Offsets offsets = new Offsets();
+  private final Map<Key, Gathering> gathering = new HashMap<>();
+
+  private record Gathering(Pages pages, Offsets.Stretch stretch, long since) {
+    void release() {
+      pages.close();
+      stretch.release();
+    }
+  }
+
+  Inbox(String name, PageStore store, Dispatcher dispatcher) {
+    this.name = name;
+    this.store = store;
+    this.dispatcher = dispatcher;
+  }
+
+  void accept(long offset, byte @Nullable [] key, byte @Nullable [] value, long nanoTime) {
+    try {
+      if (key == null || value == null) {
+        throw new IllegalArgumentException("it lacks a key or a value");
+      }
+      route(offset, Key.parse(new String(key, UTF_8)), value, nanoTime);
+    } catch (IllegalArgumentException | SerializationException e) {
+      LOG.warn("Skipped record {} of {}: {}", offset, name, e.getMessage());
+    }
+    offsets.read(offset);
+  }
+
+  private void route(long offset, Key key, byte[] value, long nanoTime) {
+    Object body = Codec.REQUESTS.decode(value).getBody();
+    if (body instanceof CensusRequest request) {
+      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+    } else if (key.kind() != Key.Kind.TARGET) {
+      throw new IllegalArgumentException(key + " is not the key of a target");
+    } else if (body instanceof ChunkRequest request) {
+      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+    } else {
+      Gathering gathered =
+          gathering.computeIfAbsent(
+              key, unused -> new Gathering(new Pages(store), offsets.hold(offset), nanoTime));
+      gathered.stretch().extendTo(offset);
+      if (body instanceof RevalidationRequest request) {
+        gathering.remove(key);
+        dispatcher.submit(this, key, request, gathered.pages(), gathered.stretch()::release);
+      } else {
+        gathered.pages().add(value, ((DigestPage) body).getChanges().size());
+      }
+    }
+  }
+
+  /** Passes the markers of transactions, which would otherwise show as lag for ever. */
+  void skipTo(long next) {
+    offsets.read(next - 1);
+  }
+
+  void forgetStrayPages(long nanoTime) {
+    for (var entries = gathering.values().iterator(); entries.hasNext(); ) {
+      Gathering gathered = entries.next();
+      if (nanoTime - gathered.since() > STRAY_AFTER.toNanos()) {
+        gathered.release();
+        entries.remove();
+      }
+    }
+  }
+
+  /** The offset to commit. */
+  long resumeAt() {
+    return offsets.resumeAt();
+  }
+
+  /** Gives up what is not answered: the partition's next owner reads it again. */
+  @Override
+  public void close() {
+    dispatcher.abandon(this);
+    gathering.values().forEach(gathered -> gathered.pages().close());
+  }
+}

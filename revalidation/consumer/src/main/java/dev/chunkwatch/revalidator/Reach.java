@@ -1,0 +1,100 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** What this revalidator can and may read. */
+final class Reach {
+  /** The kind of the finding for a path at which nothing is. */
+  static final String NOT_FOUND = "not-found";
+
+  private final String host;
+  private final List<Path> roots;
+
+  /** Why a target is not read. */
+  static final class Refusal extends Exception {
+    private static final long serialVersionUID = 1;
+
+    private final String kind;
+    private final String reason;
+
+    Refusal(String kind, String reason) {
+      super(reason, null, false, false);
+      this.kind = kind;
+      this.reason = reason;
+    }
+
+    String kind() {
+      return kind;
+    }
+
+    String reason() {
+      return reason;
+    }
+  }
+
+  Reach(RevalidatorConfig config) {
+    this.host = config.host();
+    this.roots = config.roots().isEmpty() ? List.of(Path.of("/")) : config.roots();
+  }
+
+  List<Path> roots() {
+    return roots;
+  }
+
+  boolean isHere(String otherHost) {
+    return host.equals(otherHost);
+  }
+
+  /** The target's path without links. */
+  Path locate(Key target) throws Refusal {
+    String owner = target.host();
+    if (owner != null && !isHere(owner)) {
+      throw new Refusal(
+          "other-host",
+          "it is on a local disk of %s and the revalidator is on %s; run chunkwatch verify there"
+              .formatted(owner, host));
+    }
+    try {
+      Path path = Path.of(target.path());
+      if (!permits(path)) {
+        throw new Refusal("outside-roots", "it lies outside the revalidator's roots");
+      }
+      return path.toRealPath();
+    } catch (NoSuchFileException e) {
+      throw new Refusal(NOT_FOUND, "nothing is at this path, as seen from " + host);
+    } catch (IOException e) {
+      throw new Refusal("unreadable", host + " cannot reach it: " + ReadFailures.reason(e));
+    } catch (InvalidPathException e) {
+      throw new Refusal("unreadable", "its name needs a revalidator that runs in a UTF-8 locale");
+    }
+  }
+
+  /** Does not depend on whether the path exists, so that an answer tells nothing of the outside. */
+  boolean permits(Path path) {
+    Path real = withoutLinks(path);
+    return roots.stream().map(Reach::withoutLinks).anyMatch(real::startsWith);
+  }
+
+  /** Resolves as much of a path as exists. */
+  static Path withoutLinks(Path path) {
+    Path absolute = path.toAbsolutePath();
+    for (Path head = absolute; head != null; head = head.getParent()) {
+      try {
+        Path real = head.toRealPath();
+        for (int i = head.getNameCount(); i < absolute.getNameCount(); i++) {
+          real = real.resolve(absolute.getName(i));
+        }
+        return real.normalize();
+      } catch (IOException e) {
+        // Its parent may exist.
+      }
+    }
+    return absolute.normalize();
+  }
+}

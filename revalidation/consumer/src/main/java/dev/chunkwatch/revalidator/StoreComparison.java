@@ -1,0 +1,239 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.revalidator.KeyHistory.Author;
+import dev.chunkwatch.revalidator.KeyHistory.Change;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares a store with the files that were written to it. While the verifier reads, it only notes
+ * each written key's digest, under a hash of the key. Then it goes through the pages, for as many
+ * keys at a time as fit in memory.
+ */
+final class StoreComparison implements Comparison {
+  static final int BYTES_PER_CHANGE = 17;
+  static final long BYTES_PER_SLICE = 48 << 20;
+
+  private static final int CHANGES_PER_SLICE = 150_000;
+  private static final Pattern ESCAPING = Pattern.compile("^/|(^|/)\\.\\.(/|$)|\\x00");
+
+  /** What the verifier did with a key. */
+  private enum Seen {
+    NOT,
+    UNREAD,
+    DOCUMENT,
+    CHUNK
+  }
+
+  private static final List<Seen> SEEN = List.of(Seen.values());
+
+  private final Pages pages;
+  private final @Nullable String job;
+  private final StoredBytes store;
+  private final NameList mismatched;
+  private final long[] hashes;
+  private final long[] contents;
+  private final byte[] seen;
+  private int keys;
+  private @Nullable IOException unreadable;
+
+  StoreComparison(Pages pages, @Nullable String job, StoredBytes store, NameList mismatched)
+      throws IOException {
+    this.pages = pages;
+    this.job = job;
+    this.store = store;
+    this.mismatched = mismatched;
+    this.hashes = new long[Math.toIntExact(pages.changes())];
+    pages.forEach(
+        page -> {
+          for (Object change : page.getChanges()) {
+            if (change instanceof ChunkWrite write) {
+              hashes[keys++] = Hashes.of(write.getKey());
+            }
+          }
+        });
+    Arrays.sort(hashes, 0, keys);
+    this.contents = new long[keys];
+    this.seen = new byte[keys];
+  }
+
+  @Override
+  public long stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    note(chunk.key(), Seen.CHUNK, content(chunk.length(), crc32c));
+    return 0;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    note(chunk.key(), Seen.UNREAD, 0);
+  }
+
+  @Override
+  public void document(String key, long length, int crc32c) {
+    note(key, Seen.DOCUMENT, content(length, crc32c));
+  }
+
+  private void note(@Nullable String key, Seen how, long content) {
+    int at = key == null ? -1 : indexOf(key);
+    if (at >= 0) {
+      seen[at] = (byte) SEEN.indexOf(how);
+      contents[at] = content;
+    }
+  }
+
+  /** A key that was written twice is there twice, but the search always ends at the same one. */
+  private int indexOf(String key) {
+    return Arrays.binarySearch(hashes, 0, keys, Hashes.of(key));
+  }
+
+  private static long content(long length, int crc32c) {
+    return (length << Integer.SIZE) | Integer.toUnsignedLong(crc32c);
+  }
+
+  @Override
+  public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
+    int slices = hashes.length / CHANGES_PER_SLICE + 1;
+    long matched = 0;
+    for (int number = 0; number < slices; number++) {
+      Slice slice = new Slice(number, slices);
+      pages.forEach(slice::add);
+      for (var entry : slice.files.entrySet()) {
+        String key = entry.getKey();
+        if (entry.getValue().size() >= CHANGES_PER_SLICE) {
+          String detail = key + " was rewritten too often to be compared with its digests";
+          findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+        } else if (indexOf(key) >= 0) {
+          matched += compare(key, slice.history(key, entry.getValue()), whole, findings);
+        }
+      }
+    }
+    if (unreadable != null) {
+      findings.accept(ReadFailures.finding("a file that was written", unreadable));
+    }
+    return matched;
+  }
+
+  private long compare(String key, KeyHistory history, boolean whole, Consumer<Finding> findings)
+      throws IOException {
+    int at = indexOf(key);
+    Seen how = SEEN.get(seen[at]);
+    if (how == Seen.UNREAD || (how == Seen.NOT && !history.mustExist() && !history.mustMatch())) {
+      return 0;
+    }
+    long length = how == Seen.NOT ? -1 : matchingLength(history, contents[at]);
+    if (length < 0 && !ESCAPING.matcher(key).find()) {
+      length = reread(key, history, whole || how != Seen.NOT, findings);
+    }
+    return how == Seen.CHUNK ? Math.max(0, length) : 0;
+  }
+
+  /** Returns the file's length if it matches after all, or else -1. */
+  private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings)
+      throws IOException {
+    String fault;
+    try (Source file = store.open(key)) {
+      if (!read || !history.mustMatch()) {
+        return -1;
+      }
+      long size = file.size();
+      if (matchingLength(history, content(size, StoredBytes.digest(file, 0, size))) == size) {
+        return size;
+      }
+      fault = " differs from what was written";
+    } catch (NoSuchFileException e) {
+      if (!history.mustExist()) {
+        return -1;
+      }
+      fault = " was written and is gone";
+    } catch (IOException e) {
+      unreadable = e;
+      return -1;
+    }
+    mismatched.add(key);
+    Finding finding = Comparison.mismatch(key + fault);
+    findings.accept(
+        mismatched.count() <= NameList.MOST_NAMES ? store.place(key, finding) : finding);
+    return -1;
+  }
+
+  private static long matchingLength(KeyHistory history, long content) {
+    for (Change change : history.last()) {
+      Integer digest = change.digest();
+      if (digest != null && content(change.length(), digest) == content) {
+        return change.length();
+      }
+    }
+    return -1;
+  }
+
+  /** The changes to a share of the keys, and to all folders. */
+  private final class Slice {
+    final Map<String, List<Change>> files = new LinkedHashMap<>();
+    private final Map<String, Map<String, Change>> folders = new HashMap<>();
+    private final int number;
+    private final int slices;
+    private long sequence;
+
+    Slice(int number, int slices) {
+      this.number = number;
+      this.slices = slices;
+    }
+
+    void add(DigestPage page) {
+      Author author = new Author(page.getWriter(), job == null || job.equals(page.getJob()));
+      for (Object change : page.getChanges()) {
+        sequence++;
+        if (change instanceof ChunkWrite write && isMine(write.getKey())) {
+          add(write.getKey(), Change.of(sequence, author, write));
+        } else if (change instanceof ChunkRemove removal) {
+          String key = removal.getKey();
+          if (key.endsWith("/")) {
+            folders
+                .computeIfAbsent(key, folder -> new HashMap<>(2))
+                .put(author.writer(), Change.of(sequence, author, removal));
+          } else if (isMine(key)) {
+            add(key, Change.of(sequence, author, removal));
+          }
+        }
+      }
+    }
+
+    private void add(String key, Change change) {
+      List<Change> changes = files.computeIfAbsent(key, unused -> new ArrayList<>(1));
+      if (changes.size() < CHANGES_PER_SLICE) {
+        changes.add(change);
+      }
+    }
+
+    private boolean isMine(String key) {
+      return slices == 1 || Math.floorMod(Hashes.of(key), slices) == number;
+    }
+
+    KeyHistory history(String key, List<Change> own) {
+      if (!folders.isEmpty()) {
+        own.addAll(folders.getOrDefault("/", Map.of()).values());
+        for (int end = key.indexOf('/'); end >= 0; end = key.indexOf('/', end + 1)) {
+          own.addAll(folders.getOrDefault(key.substring(0, end + 1), Map.of()).values());
+        }
+      }
+      return new KeyHistory(own);
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.Roots;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+
+/** The revalidator's own reads of a target, under the verifier's roots and read rate. */
+record StoredBytes(Verifier verifier, Options options, Roots roots, Path target) {
+  private static final int PIECE = 128 << 10;
+
+  Source open() throws IOException {
+    return metered(target);
+  }
+
+  /** Opens one file of a store. */
+  Source open(String key) throws IOException {
+    return metered(target.resolve(key));
+  }
+
+  private Source metered(Path path) throws IOException {
+    Source file = roots.open(path);
+    return new Source() {
+      @Override
+      public long size() {
+        return file.size();
+      }
+
+      @Override
+      public void read(long offset, ByteBuffer into) throws IOException {
+        int length = into.remaining();
+        file.read(offset, into);
+        options.onRead().accept(length);
+      }
+
+      @Override
+      public void close() throws IOException {
+        file.close();
+      }
+    };
+  }
+
+  /** Gives a finding the array and the place in it that a store's key stands for, if any. */
+  Finding place(String key, Finding finding) throws IOException {
+    List<Finding> places = new ArrayList<>();
+    Options asking =
+        options
+            .withOnFinding(places::add)
+            .withListener(
+                (Chunk chunk, int crc32c, Consumer<Finding> findings) -> {
+                  findings.accept(finding);
+                  return false;
+                });
+    try {
+      verifier.verifyKeys(target, List.of(key), asking);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    }
+    return places.stream()
+        .filter(at -> at.chunk() != null)
+        .reduce((earlier, later) -> later)
+        .map(
+            at ->
+                new Finding(
+                    finding.kind(),
+                    finding.outcome(),
+                    at.array(),
+                    at.chunk(),
+                    at.region(),
+                    finding.detail()))
+        .orElse(finding);
+  }
+
+  static int digest(Source source, long offset, long length) throws IOException {
+    CRC32C digest = new CRC32C();
+    read(source, offset, length, digest::update);
+    return (int) digest.getValue();
+  }
+
+  static void read(Source source, long offset, long length, Consumer<ByteBuffer> pieces)
+      throws IOException {
+    ByteBuffer piece = ByteBuffer.allocate((int) Math.min(PIECE, length));
+    for (long done = 0; done < length; done += PIECE) {
+      source.read(offset + done, piece.clear().limit((int) Math.min(PIECE, length - done)));
+      pieces.accept(piece.flip());
+    }
+  }
+}

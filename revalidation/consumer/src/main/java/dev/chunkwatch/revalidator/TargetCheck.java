@@ -1,0 +1,151 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.ChunkListener;
+import dev.chunkwatch.formats.Depth;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.ReadFailures;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One reading of one target, which serves the verifier, the digests and the fingerprint. */
+final class TargetCheck implements ChunkListener, AutoCloseable {
+  /** The kind of the finding for digests that were not compared. */
+  static final String NOT_COMPARED = "digests-not-compared";
+
+  private static final long SAMPLE_BYTES = 256 << 20;
+
+  private final StoredBytes target;
+  private final RevalidationRequest request;
+  private final Tally tally = new Tally();
+  private final Fingerprint fingerprint = new Fingerprint();
+  private final NameList mismatched = new NameList();
+  private final List<Finding> remarks = new ArrayList<>();
+  private @Nullable Comparison comparison;
+  private @Nullable Source file;
+  private long matchedBytes;
+  private boolean allRead = true;
+
+  TargetCheck(StoredBytes target, RevalidationRequest request) {
+    this.target = target;
+    this.request = request;
+  }
+
+  /** The memory that comparing these digests would best have. */
+  static long bytesToCompare(Path target, long changes) {
+    return Files.isDirectory(target)
+        ? changes * StoreComparison.BYTES_PER_CHANGE + StoreComparison.BYTES_PER_SLICE
+        : changes * WrittenRanges.BYTES_PER_SPAN;
+  }
+
+  /** Has the check compare the target with these digests, within so much memory. */
+  void compareWith(Pages pages, long memoryBytes) {
+    try {
+      pages.keepLast(request.getPages());
+      if (pages.changes() == 0) {
+        return;
+      }
+      if (!Files.isDirectory(target.target())) {
+        var written =
+            new WrittenRanges(request.getJob(), memoryBytes / WrittenRanges.BYTES_PER_SPAN);
+        pages.forEach(written::add);
+        file = target.open();
+        comparison = new FileComparison(written, file, mismatched);
+      } else if (bytesToCompare(target.target(), pages.changes()) <= memoryBytes) {
+        comparison = new StoreComparison(pages, request.getJob(), target, mismatched);
+      } else {
+        remarks.add(notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
+      }
+    } catch (IOException e) {
+      remarks.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
+    }
+  }
+
+  Verdict run() throws InterruptedException {
+    Long wholeBelow = request.getWholeBelow();
+    Options options =
+        target
+            .options()
+            .withDepth(
+                wholeBelow == null
+                    ? Depth.FULL
+                    : new Depth.Sample(Math.min(SAMPLE_BYTES, wholeBelow), wholeBelow))
+            .withListener(this)
+            .withOnFinding(this::found);
+    Report report = target.verifier().verify(target.target(), options);
+    Verdict verdict = Verdicts.toVerdict(request.getId(), report);
+    tally.fill(verdict);
+    verdict.setMismatched(mismatched.toRecord());
+    verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
+    if (allRead && report.outcome() == Outcome.INTACT) {
+      verdict.setFingerprint(fingerprint.of(target, report.arrays()));
+    }
+    return verdict;
+  }
+
+  private void found(Finding finding) {
+    tally.found(finding);
+    fingerprint.found(finding);
+  }
+
+  /** Returns false, so that the report counts only what the target's own checksums vouch for. */
+  @Override
+  public boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    tally.passed(chunk);
+    fingerprint.stored(chunk, crc32c);
+    if (comparison != null) {
+      matchedBytes += comparison.stored(chunk, crc32c, findings);
+    }
+    return false;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    allRead = false;
+    tally.passed(chunk);
+    if (comparison != null) {
+      comparison.unread(chunk);
+    }
+  }
+
+  @Override
+  public void document(String key, long length, int crc32c, Consumer<Finding> findings) {
+    if (comparison != null) {
+      comparison.document(key, length, crc32c);
+    }
+  }
+
+  @Override
+  public void finished(Consumer<Finding> findings) {
+    remarks.forEach(findings);
+    try {
+      if (comparison != null) {
+        matchedBytes += comparison.finish(allRead || request.getWholeBelow() == null, findings);
+      }
+    } catch (IOException e) {
+      findings.accept(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
+    }
+  }
+
+  private static Finding notCompared(Outcome outcome, String why) {
+    return Finding.of(NOT_COMPARED, outcome, "the write-time digests were not compared: " + why);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (file != null) {
+      file.close();
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.chunkwatch.revalidator;
+
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.revalidator.Span.Claim;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out what a file should hold. One writer's changes are in order, so each replaces what it
+ * overlaps. Between writers the order is not known.
+ */
+final class WrittenRanges {
+  /** A span, its place in a tree and its place in the result. */
+  static final int BYTES_PER_SPAN = 92;
+
+  private static final int SEVERAL = -1;
+  private static final Comparator<Span> BY_START = Comparator.comparingLong(span -> span.start);
+
+  private final @Nullable String job;
+  private final long mostSpans;
+  private final Map<String, Integer> numbers = new HashMap<>();
+  private final List<NavigableSet<Span>> writers = new ArrayList<>();
+
+  /** Each length that the file was given, and by which writer. */
+  private final NavigableMap<Long, Integer> cuts = new TreeMap<>();
+
+  private long spans;
+  private long furthest;
+  private long horizon = Long.MAX_VALUE;
+
+  /**
+   * @param job the only job whose digests must match, or null for all
+   * @param mostSpans past this many, the far end of the file is given up
+   */
+  WrittenRanges(@Nullable String job, long mostSpans) {
+    this.job = job;
+    this.mostSpans = mostSpans;
+  }
+
+  void add(DigestPage page) {
+    int writer = numbers.computeIfAbsent(page.getWriter(), id -> writers.size());
+    if (writer == writers.size()) {
+      writers.add(new TreeSet<>(BY_START));
+    }
+    Claim claim = job == null || job.equals(page.getJob()) ? Claim.FIRM : Claim.WEAK;
+    for (Object change : page.getChanges()) {
+      if (change instanceof RangeWrite write) {
+        write(writer, write, claim);
+      } else if (change instanceof Resize resize) {
+        erase(writers.get(writer), resize.getLength(), Long.MAX_VALUE);
+        cuts.merge(resize.getLength(), writer, (old, same) -> old.equals(same) ? old : SEVERAL);
+      }
+      while (spans > mostSpans) {
+        horizon = Math.min(horizon, furthest) / 4 * 3;
+        writers.forEach(theirs -> erase(theirs, horizon, Long.MAX_VALUE));
+      }
+    }
+  }
+
+  private void write(int writer, RangeWrite write, Claim claim) {
+    long start = write.getOffset();
+    long end = start + write.getLength();
+    if (start < 0 || end <= start || start >= horizon) {
+      return;
+    }
+    Integer digest = write.getDigest();
+    NavigableSet<Span> own = writers.get(writer);
+    erase(own, start, end);
+    keep(
+        own,
+        digest == null || end > horizon
+            ? Span.unknown(start, Math.min(end, horizon))
+            : new Span(start, end, digest, writer, claim));
+    furthest = Math.max(furthest, end);
+  }
+
+  /** What is left of a span has no digest, but still shows that this writer was there. */
+  private void erase(NavigableSet<Span> own, long start, long end) {
+    Span bound = Span.unknown(end, end);
+    for (Span old = own.lower(bound); old != null && old.end > start; old = own.lower(bound)) {
+      own.remove(old);
+      spans--;
+      if (old.end > end) {
+        keep(own, Span.unknown(end, old.end));
+      }
+      if (old.start < start) {
+        keep(own, Span.unknown(old.start, start));
+      }
+    }
+  }
+
+  private void keep(NavigableSet<Span> own, Span span) {
+    own.add(span);
+    spans++;
+  }
+
+  /** The offset from which on nothing is known for want of memory, or the largest there is. */
+  long horizon() {
+    return horizon;
+  }
+
+  /** The greatest length short of a span's end that another writer gave the file, or null. */
+  @Nullable Long cutBefore(Span span) {
+    for (var cut : cuts.headMap(span.end, false).descendingMap().entrySet()) {
+      if (cut.getValue() != span.writer) {
+        return cut.getKey();
+      }
+    }
+    return null;
+  }
+
+  /** The spans that have a digest, by their start. Nothing can be added after this. */
+  List<Span> finish() {
+    List<Span> all = new ArrayList<>((int) spans);
+    writers.forEach(own -> own.forEach(all::add));
+    writers.clear();
+    all.sort(BY_START);
+    Span longest = Span.unknown(0, 0);
+    for (Span span : all) {
+      if (span.start < longest.end) {
+        weaken(span);
+        weaken(longest);
+      }
+      longest = span.end > longest.end ? span : longest;
+    }
+    all.removeIf(span -> span.claim == Claim.NONE);
+    return all;
+  }
+
+  private static void weaken(Span span) {
+    span.claim = span.claim == Claim.FIRM ? Claim.WEAK : span.claim;
+  }
+}
