@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.hdf5.Hdf5Checker;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.zarr.ZarrChecker;
 import java.io.IOException;
@@ -22,6 +23,7 @@ final class FileFormats {
           new FileFormat(
               Netcdf3Checker::recognises,
               (file, source, into) -> Netcdf3Checker.check(source, into)),
+          new FileFormat(Hdf5Checker::recognises, Hdf5Checker::check),
           new FileFormat(ZarrChecker::recognisesZip, ZarrChecker::checkZip));
 
   private static final Pattern TARGET_NAME =

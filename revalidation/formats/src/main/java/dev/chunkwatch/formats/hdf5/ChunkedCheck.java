@@ -1,0 +1,167 @@
+package dev.chunkwatch.formats.hdf5;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.hdf5.filter.Filter;
+import dev.chunkwatch.formats.hdf5.filter.Pipeline;
+import dev.chunkwatch.formats.hdf5.structure.ChunkIndex;
+import dev.chunkwatch.formats.hdf5.structure.Dataset;
+import dev.chunkwatch.formats.hdf5.structure.Layout;
+import dev.chunkwatch.formats.hdf5.structure.StoredChunk;
+import dev.chunkwatch.formats.io.ReadFailures;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Goes through a chunk index, and has each chunk checked and each gap reported. */
+final class ChunkedCheck {
+  private static final int ALL_FILTERS = -1;
+
+  private final FileCheck check;
+  private final String name;
+  private final Dataset dataset;
+  private final Layout.Chunked layout;
+  private final HeapReferences references;
+  private final Overlaps.Owner owner;
+  private final Source source;
+  private final ChunkGrid grid;
+  private final Pipeline pipeline;
+  private final long workingBytes;
+  private final Optional<Filter> unsupported;
+  private boolean anyStored;
+  private boolean indexLost;
+
+  ChunkedCheck(
+      FileCheck check,
+      String name,
+      Dataset dataset,
+      Layout.Chunked layout,
+      HeapReferences references,
+      Overlaps.Owner owner) {
+    this.check = check;
+    this.name = name;
+    this.dataset = dataset;
+    this.layout = layout;
+    this.references = references;
+    this.owner = owner;
+    this.source = check.file().source();
+    this.grid = new ChunkGrid(dataset.space().shape(), layout.shape());
+    this.pipeline = new Pipeline(dataset.filters(), layout.bytes());
+    this.workingBytes = pipeline.workingBytes(dataset.type().usesHeap());
+    this.unsupported = dataset.filters().stream().filter(f -> !f.isSupported()).findFirst();
+  }
+
+  void run(boolean dataless) {
+    ChunkIndex index = new ChunkIndex(check.file(), dataset, layout);
+    Gaps gaps = new Gaps(grid, index.axes(), region -> gap(region, dataless));
+    index.forEach(
+        chunk -> listed(chunk, gaps),
+        defect -> {
+          indexLost = true;
+          report(defect.finding());
+        });
+    gaps.finish();
+    if (anyStored && unsupported.isPresent()) {
+      report(unsupported.get().unsupported().finding());
+    }
+  }
+
+  private void listed(StoredChunk chunk, Gaps gaps) {
+    check.spend(1);
+    List<Long> position = chunk.position();
+    if (!grid.contains(position)) {
+      // A writer may flush an index before the new shape. Otherwise only a lost byte does this,
+      // and only where no checksum would have told.
+      if (layout.index() == Layout.Index.BTREE1 && !check.file().superblock().unclosed()) {
+        report(badIndex("the chunk lies outside the dataset's shape").atChunk(position));
+      }
+    } else if (gaps.stored(position)) {
+      indexLost = false;
+      anyStored = true;
+      try {
+        submit(chunk);
+      } catch (Defect e) {
+        report(e.finding().atChunk(position).covering(grid.region(position)));
+      }
+    } else {
+      report(badIndex("the chunk is listed twice or out of order").atChunk(position));
+    }
+  }
+
+  private void submit(StoredChunk stored) throws Defect {
+    long size = stored.size();
+    long offset = check.file().locate(stored.address(), size, "chunk");
+    check.spend(size);
+    owner.claim(offset, size);
+    List<Long> position = stored.position();
+    Chunk chunk = new Chunk(name, position, grid.region(position), null, offset, size);
+    int mask = layout.filtersEdges() || !grid.overhangs(position) ? stored.mask() : ALL_FILTERS;
+    boolean filtered = Integer.numberOfTrailingZeros(~mask) < dataset.filters().size();
+    if (filtered ? size == 0 : size != layout.bytes()) {
+      throw Defect.damaged(
+          "wrong-size", "the index gives " + size + " bytes to a chunk of " + layout.bytes());
+    }
+    if (filtered || dataset.type().usesHeap()) {
+      check.inspection().check(chunk, source, new Decoding(mask));
+    } else {
+      check.inspection().read(chunk, source);
+    }
+  }
+
+  /** A gap that follows a lost part of the index is what that part listed, if it listed any. */
+  private void gap(List<Range> region, boolean dataless) {
+    if (indexLost) {
+      String detail = "the part of the index that lists these chunks is lost";
+      report(Finding.of("unreachable-chunks", Outcome.UNVERIFIED, detail).covering(region));
+    } else if (!dataless) {
+      String detail = "these chunks were never stored, and read as the fill value";
+      Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, detail);
+      check.inspection().absent(absent.inArray(name).covering(region));
+    }
+  }
+
+  private void report(Finding finding) {
+    check.report(finding.inArray(name));
+  }
+
+  private static Finding badIndex(String detail) {
+    return Finding.of("bad-metadata", Outcome.DAMAGED, detail);
+  }
+
+  private final class Decoding implements ChunkCheck {
+    private final int mask;
+
+    Decoding(int mask) {
+      this.mask = mask;
+    }
+
+    @Override
+    public long workingBytes() {
+      return workingBytes;
+    }
+
+    @Override
+    public boolean check(ByteBuffer stored) throws Defect {
+      try {
+        if (!dataset.type().usesHeap() || unsupported.isPresent()) {
+          return pipeline.check(stored, mask);
+        }
+        references.check(dataset.type(), pipeline.decode(stored, mask).bytes());
+        // The values themselves are in the heap, where no checksum covers them.
+        return false;
+      } catch (Defect e) {
+        throw new Defect(check.judged(e.finding()));
+      } catch (UncheckedIOException e) {
+        throw new Defect(
+            ReadFailures.finding("the global heap", Objects.requireNonNull(e.getCause())));
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package dev.chunkwatch.formats.hdf5;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.hdf5.structure.Datatype;
+import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Checks that variable-length values and references find their data. Safe across threads. */
+final class HeapReferences {
+  private static final int PIECE = 1 << 20;
+  private static final int OBJECT_REFERENCE = 2;
+  private static final int MOST_REMEMBERED = 1 << 14;
+
+  private final GlobalHeap heap;
+  private final int offsetSize;
+
+  HeapReferences(Hdf5File file, GlobalHeap heap) {
+    this.heap = heap;
+    this.offsetSize = file.offsetSize();
+  }
+
+  /** Checks the whole elements between the buffer's position and limit. */
+  void check(Datatype type, ByteBuffer elements) throws Defect {
+    if (type.usesHeap()) {
+      new Scan().all(type, elements.slice().order(ByteOrder.LITTLE_ENDIAN));
+    }
+  }
+
+  /** How many bytes of such elements to take at a time. */
+  static long pieceSize(Datatype type) {
+    return Math.max(1, PIECE / type.size()) * type.size();
+  }
+
+  private final class Scan {
+    /** Nested sequences that were walked: shared ones would multiply the work at each level. */
+    private final Set<Long> walked = new HashSet<>();
+
+    void all(Datatype type, ByteBuffer data) throws Defect {
+      for (long at = 0; at + type.size() <= data.limit(); at += type.size()) {
+        element(type, data, (int) at);
+      }
+    }
+
+    private void element(Datatype type, ByteBuffer data, int at) throws Defect {
+      if (!type.usesHeap()) {
+        return;
+      }
+      switch (type.kind()) {
+        case PLAIN -> {}
+        case COMPOUND -> {
+          for (Datatype.Member member : type.members()) {
+            element(member.type(), data, at + (int) member.offset());
+          }
+        }
+        case ARRAY -> all(type.base(), data.slice(at, (int) type.size()).order(data.order()));
+        case VARIABLE_LENGTH -> sequence(type.base(), data, at);
+        case REGION_REFERENCE -> find(data, at);
+        case REFERENCE -> {
+          // Type and flags come first. Only a plain reference within the file is kept in place.
+          boolean inPlace = data.get(at) == OBJECT_REFERENCE && data.get(at + 1) == 0;
+          if (data.get(at) != 0 && !inPlace && type.size() >= 10 + offsetSize) {
+            find(data, at + 6);
+          }
+        }
+      }
+    }
+
+    private void sequence(Datatype base, ByteBuffer data, int at) throws Defect {
+      long length = Integer.toUnsignedLong(data.getInt(at));
+      GlobalHeap.Entry entry = find(data, at + 4);
+      if (entry == null) {
+        return;
+      }
+      if (entry.size() != length * base.size()) {
+        throw Defect.damaged(
+            "wrong-size", "a variable-length value differs in size from its global heap object");
+      }
+      if (base.usesHeap() && !walked.contains(entry.address())) {
+        long piece = pieceSize(base);
+        for (long from = 0; from < entry.size(); from += piece) {
+          all(base, heap.read(entry, from, Math.min(piece, entry.size() - from)).rest());
+        }
+        if (walked.size() == MOST_REMEMBERED) {
+          walked.clear();
+        }
+        walked.add(entry.address());
+      }
+    }
+
+    /** Null for a value that was never set. */
+    private GlobalHeap.@Nullable Entry find(ByteBuffer data, int at) throws Defect {
+      long address = 0;
+      for (int i = offsetSize - 1; i >= 0; i--) {
+        address = (address << 8) | (data.get(at + i) & 0xff);
+      }
+      long index = Integer.toUnsignedLong(data.getInt(at + offsetSize));
+      return address == 0 ? null : heap.find(address, index);
+    }
+  }
+}

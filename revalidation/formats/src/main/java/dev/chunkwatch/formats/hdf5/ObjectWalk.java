@@ -1,0 +1,196 @@
+package dev.chunkwatch.formats.hdf5;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.hdf5.structure.Attribute;
+import dev.chunkwatch.formats.hdf5.structure.Dataset;
+import dev.chunkwatch.formats.hdf5.structure.Datatype;
+import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
+import dev.chunkwatch.formats.hdf5.structure.Group;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.hdf5.structure.Link;
+import dev.chunkwatch.formats.hdf5.structure.MessageType;
+import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Visits each object of a file once, however many links lead to it. */
+final class ObjectWalk {
+  private static final Set<String> NETCDF_ATTRIBUTES =
+      Set.of("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates");
+  private static final ByteBuffer BARE_DIMENSION =
+      US_ASCII.encode("This is a netCDF dimension but not a netCDF variable");
+
+  private final FileCheck check;
+  private final Hdf5File file;
+  private final Set<Long> seen = new HashSet<>();
+  private final Queue<PendingGroup> groups = new ArrayDeque<>();
+  private boolean netcdf;
+
+  private record PendingGroup(ObjectPath path, long address) {}
+
+  ObjectWalk(FileCheck check) {
+    this.check = check;
+    this.file = check.file();
+  }
+
+  /** Whether the NetCDF-4 library has left its mark on an object that was visited. */
+  boolean isNetcdf() {
+    return netcdf;
+  }
+
+  void run() {
+    try (LinkedFiles linked = new LinkedFiles(check)) {
+      Visit visit = new Visit(linked);
+      visit.object(ObjectPath.ROOT, file.superblock().root());
+      while (!groups.isEmpty()) {
+        visit.links(groups.remove());
+      }
+      visit.overlaps.report();
+    }
+  }
+
+  /** Made once the superblock extension has been applied, since its views of the file copy that. */
+  private final class Visit {
+    private final Hdf5File again = file.unobserved();
+    private final GlobalHeap heap = new GlobalHeap(again);
+    private final HeapReferences references = new HeapReferences(again, heap);
+    private final Overlaps overlaps = new Overlaps(check);
+    private final LinkedFiles linked;
+
+    Visit(LinkedFiles linked) {
+      this.linked = linked;
+    }
+
+    void object(ObjectPath path, long address) {
+      if (!seen.add(address)) {
+        return;
+      }
+      List<Defect> lost = new ArrayList<>();
+      ObjectHeader header;
+      try {
+        header = ObjectHeader.read(file, address, lost::add);
+      } catch (Defect e) {
+        // Most objects are datasets, and this is the name to look for either way.
+        check.report(path.parent() == null ? path.locate(e.finding()) : named(path, e));
+        return;
+      }
+      boolean dataset = !header.isGroup() && header.isDataset() && path.parent() != null;
+      Consumer<Defect> report =
+          once(e -> check.report(dataset ? named(path, e) : path.locate(e.finding())));
+      lost.forEach(report);
+      if (header.has(MessageType.UNKNOWN)) {
+        report.accept(
+            Defect.unverified("unsupported-feature", "the header has a message of unknown type"));
+      }
+      boolean bareDimension = attributes(header, report);
+      try {
+        if (dataset) {
+          check.inspection().foundArray();
+          new DatasetCheck(check, path, Dataset.of(file, header), references, linked)
+              .run(heap, overlaps.owner(path, address), bareDimension);
+        } else if (header.isGroup()) {
+          groups.add(new PendingGroup(path, address));
+        } else if (header.has(MessageType.DATATYPE) && path.parent() != null) {
+          Datatype.of(file, header);
+        } else {
+          throw Defect.damaged("bad-metadata", "the object is no group, dataset or datatype");
+        }
+      } catch (Defect e) {
+        // A message that went with a lost block is no second defect.
+        if (lost.isEmpty()) {
+          report.accept(e);
+        }
+      }
+    }
+
+    /** Checks the attributes, and says whether they mark a NetCDF dimension, which has no data. */
+    private boolean attributes(ObjectHeader header, Consumer<Defect> report) {
+      boolean[] bareDimension = {false};
+      try {
+        Attribute.forEach(
+            file,
+            header,
+            attribute -> {
+              bareDimension[0] |= marksBareDimension(attribute);
+              netcdf |= bareDimension[0] || NETCDF_ATTRIBUTES.contains(attribute.name().bytes());
+              try {
+                references.check(attribute.type(), attribute.data());
+              } catch (Defect e) {
+                String detail = "attribute " + attribute.name() + " is lost: " + e.getMessage();
+                report.accept(
+                    new Defect(Finding.of(e.finding().kind(), e.finding().outcome(), detail)));
+              }
+            },
+            report);
+      } catch (Defect e) {
+        report.accept(e);
+      }
+      return bareDimension[0];
+    }
+
+    void links(PendingGroup group) {
+      Consumer<Defect> report = once(e -> check.report(group.path().locate(e.finding())));
+      try {
+        ObjectHeader header = ObjectHeader.read(again, group.address(), alreadyReported -> {});
+        Group.open(file, header, report).forEach(link -> follow(group, link), report);
+      } catch (Defect e) {
+        report.accept(e);
+      }
+    }
+
+    private void follow(PendingGroup group, Link link) {
+      ObjectPath path = group.path().child(link.name());
+      if (link instanceof Link.Hard hard) {
+        object(path, hard.address());
+      } else if (link instanceof Link.Soft soft) {
+        if (linked.dangles(group.address(), soft.path())) {
+          String detail = "the soft link /" + path + " leads to nothing at " + soft.path();
+          check.report(Finding.of("dangling-link", Outcome.INTACT, detail));
+        }
+      } else if (link instanceof Link.External external) {
+        try {
+          linked.requireObject(external.file(), external.path());
+        } catch (Defect e) {
+          check.report(path.locate(e.finding()));
+        }
+      } else {
+        String detail = "/" + path + " is a user-defined link, which only its program can follow";
+        check.report(Finding.of("user-defined-link", Outcome.INTACT, detail));
+      }
+    }
+  }
+
+  private static Finding named(ObjectPath path, Defect defect) {
+    return defect.finding().inArray(path.toString());
+  }
+
+  private static boolean marksBareDimension(Attribute attribute) {
+    int length = BARE_DIMENSION.remaining();
+    return attribute.name().bytes().equals("NAME")
+        && attribute.data().remaining() >= length
+        && attribute.data().slice(0, length).equals(BARE_DIMENSION);
+  }
+
+  /** One lost heap block would otherwise be reported for every link or attribute in it. */
+  private static Consumer<Defect> once(Consumer<Defect> report) {
+    Set<Finding> reported = new HashSet<>();
+    return defect -> {
+      if (reported.size() > 1000) {
+        reported.clear();
+      }
+      if (reported.add(defect.finding())) {
+        report.accept(defect);
+      }
+    };
+  }
+}

@@ -1,0 +1,95 @@
+package dev.chunkwatch.formats.hdf5;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.hdf5.structure.Dataspace;
+import dev.chunkwatch.formats.hdf5.structure.Name;
+import dev.chunkwatch.formats.hdf5.structure.Selection.Run;
+import dev.chunkwatch.formats.hdf5.structure.VirtualMapping;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/**
+ * Checks that the sources of a virtual dataset exist. HDF5 silently reads fill where one does not.
+ */
+final class VirtualCheck {
+  private static final Pattern ESCAPE = Pattern.compile("%[%b]");
+  private static final int MOST_NUMBERED_SOURCES = 100_000;
+
+  private final List<Long> shape;
+  private final LinkedFiles linked;
+  private final Consumer<Finding> report;
+  private int numberedLeft = MOST_NUMBERED_SOURCES;
+
+  VirtualCheck(Dataspace space, LinkedFiles linked, Consumer<Finding> report) {
+    this.shape = space.shape();
+    this.linked = linked;
+    this.report = report;
+  }
+
+  void run(List<VirtualMapping> mappings) throws Defect {
+    for (VirtualMapping mapping : mappings) {
+      List<Run> runs = mapping.backs().runs();
+      if (!runs.isEmpty() && runs.size() != shape.size()) {
+        throw Defect.damaged("bad-metadata", "a mapping disagrees with the dataset's rank");
+      }
+      int axis = runs.stream().map(Run::count).toList().indexOf(Block.UNDEFINED);
+      if (axis >= 0 && (isNumbered(mapping.file()) || isNumbered(mapping.dataset().bytes()))) {
+        numbered(mapping, axis);
+      } else {
+        require(mapping, 0, runs);
+      }
+    }
+  }
+
+  /**
+   * Each block along the unlimited axis has its own source. Those in the recorded shape are due.
+   */
+  private void numbered(VirtualMapping mapping, int axis) throws Defect {
+    List<Run> runs = new ArrayList<>(mapping.backs().runs());
+    Run all = runs.get(axis);
+    long start = all.start();
+    for (long number = 0; start >= 0 && start < shape.get(axis); number++, start += all.stride()) {
+      if (numberedLeft-- == 0) {
+        throw Defect.unverified("limit", "only the first 100,000 numbered sources are looked for");
+      }
+      runs.set(axis, new Run(start, 1, 1, all.block()));
+      require(mapping, number, runs);
+    }
+  }
+
+  private void require(VirtualMapping mapping, long number, List<Run> runs) {
+    try {
+      linked.requireDataset(
+          expand(mapping.file(), number), new Name(expand(mapping.dataset().bytes(), number)));
+    } catch (Defect e) {
+      report.accept(e.finding().covering(bounds(runs)));
+    }
+  }
+
+  private List<Range> bounds(List<Run> runs) {
+    List<Range> region = new ArrayList<>();
+    for (int axis = 0; axis < shape.size(); axis++) {
+      long size = shape.get(axis);
+      Run run = runs.isEmpty() ? new Run(0, 1, 1, size) : runs.get(axis);
+      boolean unlimited = run.count() == Block.UNDEFINED || run.block() == Block.UNDEFINED;
+      long stop = unlimited ? size : run.start() + (run.count() - 1) * run.stride() + run.block();
+      region.add(new Range(Math.min(run.start(), size), Math.min(stop, size)));
+    }
+    return region;
+  }
+
+  private static boolean isNumbered(String name) {
+    return !expand(name, 0).equals(expand(name, 1));
+  }
+
+  private static String expand(String name, long number) {
+    return ESCAPE
+        .matcher(name)
+        .replaceAll(match -> match.group().equals("%b") ? Long.toString(number) : "%");
+  }
+}

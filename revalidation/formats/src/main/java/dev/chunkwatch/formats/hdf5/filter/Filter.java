@@ -1,0 +1,54 @@
+package dev.chunkwatch.formats.hdf5.filter;
+
+import dev.chunkwatch.formats.check.Defect;
+import java.util.List;
+
+/**
+ * One step of a dataset's pipeline, as the file records it.
+ *
+ * @param name empty for most of the filters that are built into HDF5
+ */
+public record Filter(int id, String name, List<Long> parameters) {
+  static final int DEFLATE = 1;
+  static final int SHUFFLE = 2;
+  static final int FLETCHER32 = 3;
+  static final int SZIP = 4;
+  static final int NBIT = 5;
+  static final int SCALE_OFFSET = 6;
+  static final int BZIP2 = 307;
+  static final int LZF = 32000;
+  static final int BLOSC = 32001;
+  static final int LZ4 = 32004;
+  static final int BITSHUFFLE = 32008;
+  static final int ZSTD = 32015;
+
+  public boolean isSupported() {
+    return switch (id) {
+      case DEFLATE, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET -> true;
+      case BZIP2, LZF, BLOSC, LZ4, BITSHUFFLE, ZSTD -> true;
+      default -> false;
+    };
+  }
+
+  /** Says that this filter is not among those that can be undone. */
+  public Defect unsupported() {
+    // Plugins append an address to their name.
+    String known = name.isEmpty() ? "" : " (" + name.replaceFirst("(?s)[;\\p{Cntrl}].*", "") + ")";
+    return Defect.unverified("unsupported-codec", "filter " + id + known + " cannot be decoded");
+  }
+
+  long parameter(int index) throws Defect {
+    require(index < parameters.size());
+    return parameters.get(index);
+  }
+
+  long parameterOr(int index, long otherwise) {
+    return index < parameters.size() ? parameters.get(index) : otherwise;
+  }
+
+  void require(boolean parametersAreSound) throws Defect {
+    if (!parametersAreSound) {
+      throw Defect.damaged("bad-metadata", "filter " + id + " has impossible parameters");
+    }
+  }
+}

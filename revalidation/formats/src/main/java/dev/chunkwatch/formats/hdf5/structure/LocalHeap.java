@@ -1,0 +1,42 @@
+package dev.chunkwatch.formats.hdf5.structure;
+
+import dev.chunkwatch.formats.check.Defect;
+
+/** The names of an old-style group's links, or of a dataset's external files (III.D). */
+final class LocalHeap {
+  private static final long END_OF_LIST = 1;
+  private static final long LONGEST_NAME = 1 << 20;
+
+  private final Window data;
+
+  private LocalHeap(Window data) {
+    this.data = data;
+  }
+
+  static LocalHeap read(Hdf5File file, long address) throws Defect {
+    long freeBlock = 2L * file.lengthSize();
+    Block in = file.read(address, 8 + freeBlock + file.offsetSize(), "local heap");
+    in.signature("HEAP").version(0, 0);
+    long size = in.skip(3).length();
+    long free = in.lengthOrUnlimited();
+    Window data = new Window(file, in.address(), size, "local heap data");
+    for (long room = size; free != END_OF_LIST && free != Block.UNDEFINED; ) {
+      Block block = data.at(free, freeBlock);
+      long next = block.lengthOrUnlimited();
+      long length = block.length();
+      room -= freeBlock;
+      in.require(next != 0 && room >= 0 && length <= size - free, "has a broken free list");
+      free = next;
+    }
+    return new LocalHeap(data);
+  }
+
+  Name name(long offset) throws Defect {
+    long most = Math.max(1, Math.min(LONGEST_NAME, data.size() - offset));
+    Block in = data.at(offset, Math.min(64, most));
+    while (in.nameLength() < 0 && in.remaining() < most) {
+      in = data.at(offset, Math.min(most, 2L * in.remaining()));
+    }
+    return in.terminatedName();
+  }
+}

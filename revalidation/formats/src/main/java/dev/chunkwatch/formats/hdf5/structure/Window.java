@@ -1,0 +1,39 @@
+package dev.chunkwatch.formats.hdf5.structure;
+
+import dev.chunkwatch.formats.check.Defect;
+
+/** Reads small parts of a structure of any size, and keeps the last few kilobytes at hand. */
+final class Window {
+  private static final int SPAN = 4096;
+
+  private final Hdf5File file;
+  private final long address;
+  private final long size;
+  private final String what;
+  private Block held;
+  private long heldFrom;
+
+  Window(Hdf5File file, long address, long size, String what) throws Defect {
+    file.occupy(address, size, what);
+    this.file = file;
+    this.address = address;
+    this.size = size;
+    this.what = what;
+    this.held = file.block(new byte[0], address, what);
+  }
+
+  long size() {
+    return size;
+  }
+
+  /** A cursor at {@code offset} with at least {@code length} bytes before it. */
+  Block at(long offset, long length) throws Defect {
+    held.require(offset >= 0 && length <= size - offset, "is referred to beyond its end");
+    if (offset < heldFrom || offset + length > heldFrom + held.remaining()) {
+      long from = offset - offset % SPAN;
+      held = file.peek(address + from, Math.min(size - from, SPAN + length), what);
+      heldFrom = from;
+    }
+    return held.rewound().skip(offset - heldFrom);
+  }
+}

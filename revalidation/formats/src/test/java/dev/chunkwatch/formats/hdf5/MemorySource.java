@@ -1,0 +1,31 @@
+package dev.chunkwatch.formats.hdf5;
+
+import dev.chunkwatch.formats.check.Source;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** A file's bytes in memory. */
+class MemorySource implements Source {
+  private final byte[] bytes;
+
+  MemorySource(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  @Override
+  public long size() {
+    return bytes.length;
+  }
+
+  @Override
+  public void read(long offset, ByteBuffer into) throws IOException {
+    if (offset > bytes.length - into.remaining()) {
+      throw new EOFException();
+    }
+    into.put(bytes, (int) offset, into.remaining());
+  }
+
+  @Override
+  public void close() {}
+}

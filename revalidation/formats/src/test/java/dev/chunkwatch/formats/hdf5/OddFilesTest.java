@@ -1,0 +1,127 @@
+package dev.chunkwatch.formats.hdf5;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.testing.Python;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Files that lack a part, are unusual but legal, or are built to hurt a reader. */
+@Timeout(120)
+class OddFilesTest {
+  @ParameterizedTest(name = "{0} is {1}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          flags_3.h5        | INTACT     |
+          trailing.h5       | INTACT     |
+          moved.h5          | INTACT     |
+          past_4_gib.h5     | INTACT     |
+          deep.h5           | INTACT     |
+          early.h5          | INTACT     | not-provably-written data
+          link_loops.h5     | INTACT     | dangling-link; dangling-link
+          flags_1.h5        | INCOMPLETE | unclosed
+          links.h5          | INCOMPLETE | missing-source; missing-source
+          external_loop.h5  | INCOMPLETE | missing-source
+          numbered.h5       | INCOMPLETE | missing-source view 5:10
+          external_data.h5  | INCOMPLETE | missing-source data 15:20; missing-source data 20:30
+          pipe_link.h5      | UNVERIFIED | unreadable
+          family-0.h5       | UNVERIFIED | unsupported-feature
+          giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
+          overlap.h5        | DAMAGED    | overlap data [0] 0:10; overlap data [3] 30:40
+          over_metadata.h5  | DAMAGED    | overlap data [1] 10:20
+          outside.h5        | DAMAGED    | outside-file data [1] 10:20
+          huge_chunk.h5     | DAMAGED    | outside-file data [0] 0:10
+          huge_header.h5    | DAMAGED    | outside-file
+          huge_shape.h5     | DAMAGED    | bad-metadata data
+          header_loop.h5    | DAMAGED    | bad-metadata
+          tree_loop.h5      | DAMAGED    | bad-metadata data; unreachable-chunks data 0:570
+          out_of_order.h5   | DAMAGED    | bad-metadata data; unreachable-chunks data 10:20
+          bomb.h5           | DAMAGED    | wrong-size data [0] 0:100; wrong-size data [2] 200:300
+          lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2
+          """)
+  void eachFileGetsItsVerdictAndJustTheseFindings(String name, Outcome outcome, String findings) {
+    Report report = verify(name);
+    assertThat(Fixtures.findings(report))
+        .as("%s", report.findings())
+        .containsExactlyInAnyOrder(findings == null ? new String[0] : findings.split("; "));
+    assertThat(report.outcome()).isEqualTo(outcome);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CURRENT", "HDF5_2"})
+  void aMissingVirtualSourceIsNamedWithTheRegionItBacks(Python python) {
+    Report report = Fixtures.verify(Fixtures.oddity(python, "virtual.h5"));
+    assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
+    assertThat(report.arrays()).isEqualTo(2);
+    assertThat(Fixtures.findings(report))
+        .containsExactly(
+            "missing-source view 2:3,0:5",
+            "missing-source view 3:4,0:5",
+            "missing-source view 4:5,0:5");
+  }
+
+  @Test
+  void theCheckGoesOnPastALostPartOfAnIndex() {
+    assertThat(Fixtures.findings(verify("lost_index.h5")))
+        .containsExactlyInAnyOrder(
+            "checksum-mismatch data",
+            "unreachable-chunks data 4:20",
+            "checksum-mismatch later [2] 20:30");
+  }
+
+  @Test
+  void absentChunksAreReportedAsRangesAndAreLegalUnlessAllAreRequired() {
+    Report report = verify("sparse.h5");
+    assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
+    assertThat(Fixtures.findings(report))
+        .containsExactly(
+            "absent-chunks data 0:10,0:25",
+            "absent-chunks data 10:20,0:10",
+            "absent-chunks data 10:20,20:25",
+            "absent-chunks data 20:25,0:25");
+    Options strict = Options.DEFAULT.withRequireAllChunks(true);
+    assertThat(Fixtures.verify(report.path(), strict).outcome()).isEqualTo(Outcome.INCOMPLETE);
+  }
+
+  @Test
+  void aVastDatasetWithOneChunkTakesFourRanges() {
+    Report report = verify("vast.h5");
+    assertThat(report.chunks()).isEqualTo(1);
+    assertThat(report.findings()).hasSize(4).allMatch(f -> f.kind().equals("absent-chunks"));
+  }
+
+  @Test
+  void anUnknownFilterLeavesItsDatasetUnverified() {
+    Report report = verify("unknown_filter.h5");
+    assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
+    assertThat(report.arrays()).isEqualTo(2);
+    assertThat(report.findings().get(0).detail()).isEqualTo("filter 40000 cannot be decoded");
+  }
+
+  @Test
+  void aLinkOutOfThePermittedRootsIsNotFollowed(@TempDir Path folder) throws IOException {
+    Path links = Files.copy(Fixtures.oddity(Python.CURRENT, "links.h5"), folder.resolve("l.h5"));
+    String source = "a_present_source.h5";
+    Files.createSymbolicLink(folder.resolve(source), Fixtures.oddity(Python.CURRENT, source));
+    assertThat(
+            Fixtures.findings(Fixtures.verify(links, Options.DEFAULT.withRoots(List.of(folder)))))
+        .containsExactlyInAnyOrder("missing-source", "unreadable", "unreadable");
+  }
+
+  private static Report verify(String name) {
+    return Fixtures.verify(Fixtures.oddity(Python.CURRENT, name));
+  }
+}
