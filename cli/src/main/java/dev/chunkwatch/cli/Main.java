@@ -2,6 +2,7 @@ package dev.chunkwatch.cli;
 
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.cli.verify.VerifyCommand;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -25,6 +26,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     usageHelpAutoWidth = true,
     subcommands = {
       RunCommand.class,
+      VerifyCommand.class,
     })
 public final class Main {
   @Option(

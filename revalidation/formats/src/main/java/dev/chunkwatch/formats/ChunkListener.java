@@ -26,4 +26,9 @@ public interface ChunkListener {
 
   /** The end of the check: the time to report what never came. */
   default void finished(Consumer<Finding> findings) {}
+
+  /** For a listener that compares only when the check has finished: the bytes that matched. */
+  default long bytesVouchedAtEnd() {
+    return 0;
+  }
 }

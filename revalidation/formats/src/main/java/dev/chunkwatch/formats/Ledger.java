@@ -113,7 +113,11 @@ final class Ledger {
   }
 
   void finishListener() {
-    tellListener(told -> told.finished(this::add));
+    tellListener(
+        told -> {
+          told.finished(this::add);
+          bytesVouched = Math.max(bytesVouched, Math.min(bytesChecked, told.bytesVouchedAtEnd()));
+        });
   }
 
   Report report(Path path, Format format) {

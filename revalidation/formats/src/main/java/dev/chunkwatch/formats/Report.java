@@ -30,4 +30,12 @@ public record Report(
     long bytesChecked,
     long bytesVouched,
     boolean sampled,
-    String explanation) {}
+    String explanation) {
+
+  /** The verdict on a target that is not there to be checked. */
+  public static Report of(Path path, Finding only) {
+    Ledger ledger = new Ledger(Options.DEFAULT);
+    ledger.add(only);
+    return ledger.report(path, Format.UNKNOWN);
+  }
+}

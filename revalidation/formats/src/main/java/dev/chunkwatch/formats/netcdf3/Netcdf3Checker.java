@@ -8,7 +8,6 @@ import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -26,8 +25,9 @@ public final class Netcdf3Checker {
   private static final long SMALL_PART = 16 << 10;
 
   private static final long RUN_BYTES = 1 << 20;
-  private static final int SECTOR = 512;
-  private static final int BLOCK = 8192;
+
+  /** Two of the library's blocks: the most zeros that are taken for padding. */
+  private static final int SLACK = 16 << 10;
 
   private final Source source;
   private final Inspection inspection;
@@ -61,7 +61,7 @@ public final class Netcdf3Checker {
     return Format.NETCDF3;
   }
 
-  private void check() throws Defect {
+  private void check() throws Defect, IOException {
     header.variables().forEach(variable -> inspection.foundArray());
     checkLayout();
     header.variables().stream().filter(variable -> !variable.isRecord()).forEach(this::checkFixed);
@@ -103,7 +103,7 @@ public final class Netcdf3Checker {
     }
   }
 
-  private void checkRecords() {
+  private void checkRecords() throws IOException {
     List<Variable> parts = header.recordVariables();
     long recordBytes = header.recordBytes();
     long whole = wholeRecords(parts.get(parts.size() - 1), recordBytes);
@@ -116,7 +116,7 @@ public final class Netcdf3Checker {
         truncated(part, part.region(stored, counted), lost);
       }
     }
-    if (wholeRecords(parts.get(0), recordBytes) > counted) {
+    if (header.records() != Header.STREAMING && wholeRecords(parts.get(0), recordBytes) > counted) {
       checkUncounted(parts.get(0), counted, recordBytes);
     }
     long readable = Math.min(whole, counted);
@@ -128,32 +128,33 @@ public final class Netcdf3Checker {
   }
 
   /** The library counts records in the header only when the file is synced or closed. */
-  private void checkUncounted(Variable first, long counted, long recordBytes) {
-    long stored = wholeRecords(first, recordBytes);
-    long start = first.begin() + counted * recordBytes;
-    if (!isPadding(start)) {
+  private void checkUncounted(Variable first, long counted, long recordBytes) throws IOException {
+    long extra = source.size() - first.begin() - counted * recordBytes;
+    if (extra < Integer.BYTES && source.size() % Integer.BYTES == 0) {
+      return;
+    }
+    // Healthy files can end in zeros: writers round up to a block, and edits shrink the header.
+    if (extra % recordBytes == 0 || extra - trailingZeros(extra) >= Math.min(recordBytes, SLACK)) {
       String detail =
-          "the header counts " + counted + " records, but the file holds data for " + stored;
+          "the header counts "
+              + counted
+              + " records, but the file holds data for "
+              + wholeRecords(first, recordBytes);
       inspection.report(Finding.of("uncounted-records", Outcome.INCOMPLETE, detail));
+    } else {
+      String detail = extra + " bytes follow the last record, and hold no whole record";
+      inspection.report(Finding.of("trailing-bytes", Outcome.INTACT, detail));
     }
   }
 
-  /** Writers round a file up to a word or a block with zeros, which is room for small records. */
-  private boolean isPadding(long start) {
-    long length = source.size() - start;
-    if (length < 4 && source.size() % 4 == 0) {
-      return true;
+  private int trailingZeros(long within) throws IOException {
+    byte[] tail = new byte[(int) Math.min(within, SLACK)];
+    source.read(source.size() - tail.length, ByteBuffer.wrap(tail));
+    int zeros = 0;
+    while (zeros < tail.length && tail[tail.length - 1 - zeros] == 0) {
+      zeros++;
     }
-    if (length > BLOCK || source.size() % SECTOR != 0) {
-      return false;
-    }
-    ByteBuffer tail = ByteBuffer.allocate((int) length);
-    try {
-      source.read(start, tail);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return tail.flip().equals(ByteBuffer.allocate((int) length));
+    return zeros;
   }
 
   private void readParts(List<Variable> parts, long records, long recordBytes) {

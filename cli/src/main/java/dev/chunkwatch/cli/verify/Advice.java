@@ -1,0 +1,107 @@
+package dev.chunkwatch.cli.verify;
+
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** What to do about a verdict, and what not to do. */
+final class Advice {
+  private static final Pattern SAFE_IN_A_SHELL = Pattern.compile("[\\w./+=:,@-]+");
+
+  private Advice() {}
+
+  /** Sentences in the order to act on them; a command is the end of its sentence. */
+  static List<String> on(Report report) {
+    Set<String> kinds =
+        report.findings().stream()
+            .filter(finding -> finding.outcome() != Outcome.INTACT)
+            .map(Finding::kind)
+            .collect(Collectors.toSet());
+    String path = quote(report.path().toString());
+    List<String> advice = new ArrayList<>();
+    if (kinds.contains("unclosed")) {
+      advice.addAll(onUnclosed(report, kinds.contains("never-flushed")));
+    }
+    if (kinds.contains("uncounted-records")) {
+      advice.add(
+          "Do not append to it, which would overwrite those records. Once the writer is gone, put the right count in a copy's header, at byte 4.");
+    }
+    if (kinds.contains("stale-consolidated")) {
+      advice.add(
+          "Once no writer is at work, run: python -c 'import sys, zarr; zarr.consolidate_metadata(sys.argv[1])' "
+              + path);
+    }
+    if (kinds.contains("out-of-step")) {
+      advice.add("Resize the longer arrays to the shortest, then repeat the append.");
+    }
+    if (kinds.contains("empty-file")
+        || kinds.contains("temporary-file")
+        || kinds.contains(Finding.ABSENT)) {
+      advice.add(
+          "If its writer has ended, write it again, and hear at once if that fails: chunkwatch run -- COMMAND");
+    }
+    if (report.outcome() == Outcome.DAMAGED
+        || kinds.contains("missing-chunk")
+        || kinds.contains("missing-target")) {
+      advice.add(
+          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then run: chunkwatch verify "
+              + path);
+    }
+    if (kinds.contains(ChunkCheck.TOO_LARGE)) {
+      advice.add(
+          "To allow more memory, run: CHUNKWATCH_JAVA_OPTS=-Xmx16g chunkwatch verify " + path);
+    }
+    if (kinds.contains("changed")) {
+      advice.add("Once its writer has ended, run: chunkwatch verify " + path);
+    }
+    if (kinds.contains("structure-only")) {
+      advice.add("To check the data too, run: chunkwatch verify " + path);
+    }
+    if (report.outcome() == Outcome.INTACT) {
+      advice.addAll(onIntact(report));
+    }
+    return advice;
+  }
+
+  private static List<String> onUnclosed(Report report, boolean neverFlushed) {
+    String warning =
+        "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.";
+    if (neverFlushed) {
+      return List.of(
+          warning,
+          "Keep the file as it is. Clearing its flag will not make it readable, but its chunks are still in it.");
+    }
+    String copy = quote(report.path() + ".copy");
+    return List.of(
+        warning,
+        "Once the writer is gone, run: cp -n "
+            + quote(report.path().toString())
+            + " "
+            + copy
+            + " && h5clear -s --increment=0 "
+            + copy);
+  }
+
+  private static List<String> onIntact(Report report) {
+    List<String> advice = new ArrayList<>();
+    if (report.bytesVouched() < report.bytesChecked()) {
+      advice.add(
+          "Without a checksum, most changed bytes decode without error. --write-manifest records digests to compare with later.");
+    }
+    if (report.format() == Format.ZARR2 || report.format() == Format.ZARR3) {
+      advice.add("If a job fails on it at random, run that job as: chunkwatch run -- COMMAND");
+    }
+    return advice;
+  }
+
+  private static String quote(String word) {
+    return SAFE_IN_A_SHELL.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+}

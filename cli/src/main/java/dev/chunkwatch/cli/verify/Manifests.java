@@ -1,0 +1,111 @@
+package dev.chunkwatch.cli.verify;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.manifest.Digests;
+import dev.chunkwatch.formats.manifest.Manifest;
+import dev.chunkwatch.formats.manifest.ManifestWriter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The manifest that a run compares with and the one that it writes; either may be absent. */
+final class Manifests implements Closeable {
+  private final Targets targets;
+  private final @Nullable Manifest recorded;
+  private final @Nullable ManifestWriter writer;
+  private final Set<String> seen = new HashSet<>();
+
+  Manifests(Targets targets, @Nullable Path toCompare, @Nullable Path toWrite) {
+    this.targets = targets;
+    try {
+      recorded = toCompare == null ? null : Manifest.open(toCompare);
+    } catch (IOException e) {
+      throw new Refusal("cannot compare with " + toCompare + ": " + ReadFailures.reason(e), e);
+    }
+    try {
+      writer = toWrite == null ? null : ManifestWriter.create(toWrite.toAbsolutePath());
+    } catch (IOException e) {
+      throw new Refusal("cannot write " + toWrite + ": " + ReadFailures.reason(e), e);
+    }
+  }
+
+  /** Whether no target is expected. */
+  boolean isEmpty() {
+    return recorded == null || recorded.targets().isEmpty();
+  }
+
+  /** Null when there is no manifest, so that no digest is computed. */
+  @Nullable Digests digestsOf(Path target) {
+    if (recorded == null && writer == null) {
+      return null;
+    }
+    Digests digests = new Digests(target);
+    if (recorded != null) {
+      Optional<String> name = nameIn(recorded.targets(), target);
+      name.ifPresent(seen::add);
+      digests.compareWith(recorded, name);
+    }
+    if (writer != null) {
+      digests.recordIn(writer, targets.nameOf(target));
+    }
+    return digests;
+  }
+
+  /**
+   * Puts the new manifest in place, and gives a verdict for each expected target that never came.
+   */
+  List<Report> finish() throws IOException {
+    if (writer != null) {
+      writer.commit();
+    }
+    // Someone who names one target of many asks about that one.
+    if (recorded == null || targets.single()) {
+      return List.of();
+    }
+    Finding missing =
+        Finding.of(
+            "missing-target",
+            Outcome.INCOMPLETE,
+            "the target is in the manifest, but was not found");
+    return recorded.targets().stream()
+        .filter(name -> !seen.contains(name))
+        .map(name -> Report.of(targets.base().resolve(name), missing))
+        .toList();
+  }
+
+  private Optional<String> nameIn(Set<String> names, Path target) {
+    if (targets.single() && names.size() == 1) {
+      // A copy may have been given a new name.
+      return names.stream().findFirst();
+    }
+    if (names.contains(targets.nameOf(target))) {
+      return Optional.of(targets.nameOf(target));
+    }
+    // The command line may start further down than the manifest did.
+    int depth = target.getNameCount();
+    return IntStream.range(0, Math.min(depth, targets.base().getNameCount()))
+        .mapToObj(from -> target.subpath(from, depth).toString())
+        .filter(names::contains)
+        .findFirst();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (recorded != null) {
+      recorded.close();
+    }
+    if (writer != null) {
+      writer.close();
+    }
+  }
+}

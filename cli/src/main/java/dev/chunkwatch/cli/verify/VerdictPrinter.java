@@ -1,0 +1,19 @@
+package dev.chunkwatch.cli.verify;
+
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.manifest.FindingSpool;
+import java.io.IOException;
+import java.util.Locale;
+
+/** Prints verdicts as they come. */
+interface VerdictPrinter {
+  /** {@code findings} are all of them, where the report has only the first. */
+  void print(Report report, FindingSpool findings) throws IOException;
+
+  default void finish() {}
+
+  /** A format or an outcome as the interface spells it. */
+  static String word(Enum<?> value) {
+    return value.name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,138 @@
+package dev.chunkwatch.cli.verify;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.formats.Depth;
+import dev.chunkwatch.formats.Limits;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.manifest.Digests;
+import dev.chunkwatch.formats.manifest.FindingSpool;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Checks files, stores and folders of them. */
+@Command(
+    name = "verify",
+    description =
+        "Checks HDF5 and NetCDF files and Zarr stores, chunk by chunk. Never writes to them.",
+    sortOptions = false,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:all intact",
+      "1:something is incomplete or damaged",
+      "2:wrong usage, or nothing to check",
+      "3:nothing is wrong, but something is unverified"
+    })
+public final class VerifyCommand implements Callable<Integer> {
+  private static final int MOST_THREADS = 256;
+
+  @Parameters(
+      paramLabel = "PATH",
+      arity = "1..*",
+      description = "A file, a store, or a folder to search for them.")
+  private List<Path> paths;
+
+  @Option(names = "--json", description = "Print a line of JSON per target.")
+  private boolean json;
+
+  @Option(names = "--all", description = "List every finding, not only the first of each kind.")
+  private boolean all;
+
+  @Option(
+      names = "--quick",
+      description = "Check structure alone. The verdict is unverified at best.")
+  private boolean quick;
+
+  @Option(
+      names = "--require-all-chunks",
+      description = "Call a target incomplete if any chunk was never stored.")
+  private boolean requireAllChunks;
+
+  @Option(
+      names = "--write-manifest",
+      paramLabel = "FILE",
+      description = "Record a digest of every chunk.")
+  private @Nullable Path manifestToWrite;
+
+  @Option(
+      names = "--manifest",
+      paramLabel = "FILE",
+      description = "Compare every chunk with a recorded digest.")
+  private @Nullable Path manifestToCompare;
+
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "How many chunks to check at once (default: one per core, up to 16).")
+  private @Nullable Integer threads;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    if (quick && (manifestToWrite != null || manifestToCompare != null)) {
+      throw new Refusal(
+          "--quick reads no chunks, and a manifest needs them all; drop one of the two");
+    }
+    Verifier verifier = new Verifier(limits());
+    Terminal errors = Terminal.standardError();
+    Targets targets = Targets.find(paths);
+    Terminal out = Terminal.standardOutput();
+    VerdictPrinter printer = json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, all);
+    Set<Outcome> outcomes = EnumSet.noneOf(Outcome.class);
+    try (Manifests manifests = new Manifests(targets, manifestToCompare, manifestToWrite);
+        Progress progress = Progress.start(errors, quick ? List.of() : targets.all())) {
+      if (manifestToCompare == null || manifests.isEmpty()) {
+        targets.requireSome(errors);
+      }
+      Options options =
+          Options.DEFAULT
+              .withDepth(quick ? Depth.QUICK : Depth.FULL)
+              .withRequireAllChunks(requireAllChunks)
+              .withOnRead(progress::advance);
+      for (Path target : targets.all()) {
+        try (FindingSpool findings = new FindingSpool();
+            Digests digests = manifests.digestsOf(target)) {
+          Report report =
+              verifier.verify(target, options.withOnFinding(findings).withListener(digests));
+          progress.interrupt(() -> printer.print(report, findings));
+          outcomes.add(report.outcome());
+        }
+      }
+      progress.close();
+      for (Report missing : manifests.finish()) {
+        try (FindingSpool findings = new FindingSpool()) {
+          missing.findings().forEach(findings);
+          printer.print(missing, findings);
+          outcomes.add(missing.outcome());
+        }
+      }
+    }
+    printer.finish();
+    return switch (Collections.max(outcomes)) {
+      case INTACT -> 0;
+      case INCOMPLETE, DAMAGED -> 1;
+      case UNVERIFIED -> 3;
+    };
+  }
+
+  private Limits limits() {
+    if (threads == null) {
+      return Limits.ofThisMachine();
+    }
+    if (threads < 1 || threads > MOST_THREADS) {
+      throw new Refusal("--threads must be from 1 to " + MOST_THREADS);
+    }
+    return Limits.ofThisMachine().withThreads(threads);
+  }
+}

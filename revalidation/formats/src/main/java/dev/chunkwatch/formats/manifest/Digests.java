@@ -1,0 +1,128 @@
+package dev.chunkwatch.formats.manifest;
+
+import dev.chunkwatch.formats.ChunkListener;
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.FileSource;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers one target's digests, and at the end records them, compares them, or both. */
+public final class Digests implements ChunkListener, Closeable {
+  private static final int PIECE = 128 << 10;
+
+  private final Path target;
+  private final SortedLines lines = new SortedLines();
+  private @Nullable Recording recording;
+  private @Nullable Expectation expectation;
+  private boolean store;
+  private long bytesMatched;
+
+  private record Recording(ManifestWriter writer, String name) {}
+
+  private record Expectation(Manifest manifest, Optional<String> name) {}
+
+  public Digests(Path target) {
+    this.target = target;
+  }
+
+  public void recordIn(ManifestWriter writer, String name) {
+    recording = new Recording(writer, name);
+  }
+
+  /** {@code name} is the target's name in the manifest, if it has one. */
+  public void compareWith(Manifest manifest, Optional<String> name) {
+    expectation = new Expectation(manifest, name);
+  }
+
+  @Override
+  public boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    lines.add(Entry.of(chunk, HexFormat.of().toHexDigits(crc32c)).line());
+    return false;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    lines.add(Entry.of(chunk, Entry.UNREAD).line());
+  }
+
+  @Override
+  public void document(String key, long length, int crc32c, Consumer<Finding> findings) {
+    store = true;
+    lines.add(Entry.of(Entry.DOCUMENT, key, length, HexFormat.of().toHexDigits(crc32c)).line());
+  }
+
+  @Override
+  public void finished(Consumer<Finding> findings) {
+    if (!store && Files.isRegularFile(target)) {
+      lines.add(wholeFile().line());
+    }
+    try {
+      SortedLines.Cursor found =
+          recording == null ? lines.sorted() : recorded(lines.sorted(), recording);
+      if (expectation != null && expectation.name().isPresent()) {
+        bytesMatched =
+            new Comparison(findings)
+                .run(expectation.manifest().entries(expectation.name().get()), found);
+      } else if (expectation != null) {
+        findings.accept(
+            Finding.of(
+                "not-in-manifest", Outcome.UNVERIFIED, "the manifest does not list this target"));
+      }
+      while (found.next() != null) {
+        // Whatever no comparison has drawn is still to be recorded.
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public long bytesVouchedAtEnd() {
+    return bytesMatched;
+  }
+
+  private static SortedLines.Cursor recorded(SortedLines.Cursor lines, Recording recording)
+      throws IOException {
+    recording.writer().startTarget(recording.name());
+    return () -> {
+      String line = lines.next();
+      if (line != null) {
+        recording.writer().write(line);
+      }
+      return line;
+    };
+  }
+
+  /** Attributes and other metadata lie between a file's chunks, and a whole copy has them too. */
+  private Entry wholeFile() {
+    try (Source source = FileSource.open(target.toRealPath())) {
+      CRC32C digest = new CRC32C();
+      ByteBuffer piece = ByteBuffer.allocate(PIECE);
+      for (long at = 0; at < source.size(); at += PIECE) {
+        source.read(at, piece.clear().limit((int) Math.min(PIECE, source.size() - at)));
+        digest.update(piece.flip());
+      }
+      return Entry.of(
+          Entry.FILE, "", source.size(), HexFormat.of().toHexDigits((int) digest.getValue()));
+    } catch (IOException e) {
+      return Entry.of(Entry.FILE, "", 0, Entry.UNREAD);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    lines.close();
+  }
+}
