@@ -98,14 +98,14 @@ public final class JournalReader implements Closeable {
     return false;
   }
 
-  /** Whether {@link #deleteReadSegments} has anything to delete. */
-  public boolean hasReadSegments() {
-    return oldest < segment;
+  /** Whether any segment lies wholly before a position. */
+  public boolean hasSegmentsBefore(long position) {
+    return oldest < position >>> 32;
   }
 
-  /** Frees the segments that lie wholly before {@link #position}. */
-  public void deleteReadSegments() throws IOException {
-    for (; oldest < segment; oldest++) {
+  /** Frees the segments that lie wholly before a position. */
+  public void deleteSegmentsBefore(long position) throws IOException {
+    for (; hasSegmentsBefore(position); oldest++) {
       Files.deleteIfExists(spool.segment(name, oldest));
     }
   }
@@ -113,7 +113,7 @@ public final class JournalReader implements Closeable {
   /** Frees the whole journal, once its writer is gone. */
   public void delete() throws IOException {
     close();
-    deleteReadSegments();
+    deleteSegmentsBefore(position());
     Files.deleteIfExists(spool.segment(name, segment));
     // A writer killed between making a segment and sealing the last leaves an empty one.
     Files.deleteIfExists(spool.segment(name, segment + 1));

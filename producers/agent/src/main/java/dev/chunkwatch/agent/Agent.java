@@ -1,0 +1,142 @@
+package dev.chunkwatch.agent;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Destination;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves one spool, as the holder of its lock. */
+public final class Agent implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Agent.class);
+
+  private static final Duration BETWEEN_ROUNDS = Duration.ofMillis(40);
+  private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(500);
+  private static final Duration DRAIN = Duration.ofSeconds(3);
+
+  /** An agent that was started on demand then leaves the journals to the next. */
+  private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
+
+  private final Spool spool;
+  private final FileChannel lock;
+  private final CountDownLatch stopping = new CountDownLatch(1);
+  private final CountDownLatch closed = new CountDownLatch(1);
+
+  private Agent(Spool spool, FileChannel lock) {
+    this.spool = spool;
+    this.lock = lock;
+  }
+
+  /** Becomes the spool's agent; empty if it has one. */
+  public static Optional<Agent> claim(Spool spool) throws IOException {
+    spool.prepare();
+    FileChannel lock = FileChannel.open(spool.agentLock(), CREATE, WRITE);
+    if (lock.tryLock() == null) {
+      lock.close();
+      return Optional.empty();
+    }
+    Agent agent = new Agent(spool, lock);
+    try {
+      lock.write(
+          ByteBuffer.wrap("%-10d\n".formatted(ProcessHandle.current().pid()).getBytes(US_ASCII)));
+    } catch (IOException e) {
+      // A full spool is all the more reason to ship what it holds.
+      LOG.warn("cannot write to {}: {}", spool.agentLock(), e.getMessage());
+    }
+    return Optional.of(agent);
+  }
+
+  /**
+   * Ships until it is stopped, or the spool is deleted.
+   *
+   * @param destination asked again after every failure
+   * @param idleLimit how long to stay with an empty spool, or null to stay for good
+   */
+  public void serve(Supplier<Destination> destination, @Nullable Duration idleLimit)
+      throws IOException, InterruptedException {
+    try (Shipper shipper = new Shipper(spool, Node.of(spool));
+        Uplink uplink = new Uplink(destination)) {
+      long busyAt = System.nanoTime();
+      while (Files.exists(spool.agentLock())) {
+        boolean stopped = stopping.getCount() == 0;
+        if (!deliver(shipper.collect(), uplink, idleLimit != null)) {
+          return;
+        }
+        shipper.acknowledge();
+        if (stopped && !shipper.isBehind() && !shipper.owesEnds()) {
+          return;
+        }
+        if (!shipper.isIdle()) {
+          busyAt = System.nanoTime();
+        } else if (idleLimit != null && hasPassed(idleLimit, busyAt)) {
+          return;
+        }
+        if (!shipper.isBehind()) {
+          TimeUnit.MILLISECONDS.sleep(BETWEEN_ROUNDS.toMillis());
+        }
+      }
+    }
+  }
+
+  /** From another thread: ships what is there, for a few seconds at most, and ends the service. */
+  public void stop() {
+    stopping.countDown();
+    try {
+      if (!closed.await(DRAIN.toMillis(), TimeUnit.MILLISECONDS)) {
+        LOG.warn("stopped with events unsent; the next agent will send them");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    closed.countDown();
+    lock.close();
+  }
+
+  /** Tries until Kafka has taken the records; returns false if it is time to give up. */
+  private boolean deliver(List<Outgoing> records, Uplink uplink, boolean onDemand)
+      throws InterruptedException {
+    long since = System.nanoTime();
+    for (boolean first = true; !records.isEmpty(); first = false) {
+      try {
+        uplink.send(records);
+        if (!first) {
+          LOG.info("Kafka takes events again");
+        }
+        return true;
+      } catch (ExecutionException | RuntimeException e) {
+        if (first) {
+          LOG.warn("Kafka takes no events, so they wait in the spool: {}", e.getMessage());
+        }
+      }
+      if (stopping.await(BETWEEN_ATTEMPTS.toMillis(), TimeUnit.MILLISECONDS)
+          || !Files.exists(spool.agentLock())
+          || (onDemand && hasPassed(LONGEST_OUTAGE, since))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean hasPassed(Duration duration, long since) {
+    return System.nanoTime() - since > duration.toNanos();
+  }
+}

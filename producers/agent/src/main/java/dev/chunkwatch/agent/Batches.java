@@ -1,0 +1,69 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.DataWrite;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers one round's events, given in the order they happened, into few batches.
+ *
+ * <p>Writes of different writers to one target may be regrouped, but none crosses another kind of
+ * event: if a file is emptied or renamed, the log must show which writes came before.
+ */
+final class Batches {
+  private static final int MOST_EVENTS = 2000;
+
+  private final List<Outgoing> records = new ArrayList<>();
+  private final Map<Key, Lane> lanes = new HashMap<>();
+
+  /** Adds an event; {@code previous} is the position of the writer's last one for this key. */
+  void add(Key key, Writer writer, long previous, Event event) {
+    Lane lane = lanes.computeIfAbsent(key, unused -> new Lane());
+    Batch batch = lane.open.get(writer.getId());
+    boolean ordered = key.kind() == Key.Kind.TARGET && !isWrite(event.getBody());
+    if (batch == null
+        || batch.getEvents().size() >= MOST_EVENTS
+        || (ordered && !lane.endsWith(batch))) {
+      batch = new Batch(writer, previous, new ArrayList<>(), 0L);
+      records.add(new Outgoing(key, batch));
+      lane.last = batch;
+    }
+    if (ordered) {
+      lane.open.clear();
+    }
+    lane.open.put(writer.getId(), batch);
+    batch.getEvents().add(event);
+  }
+
+  List<Outgoing> records() {
+    return records;
+  }
+
+  private static boolean isWrite(Object body) {
+    return body instanceof RangeWrite
+        || body instanceof DataWrite
+        || body instanceof ChunkWrite
+        || body instanceof ChunkOpen;
+  }
+
+  /** The batches of one key that may still grow, by writer. */
+  private static final class Lane {
+    final Map<String, Batch> open = new HashMap<>();
+    @Nullable Batch last;
+
+    @SuppressWarnings("ReferenceEquality")
+    boolean endsWith(Batch batch) {
+      return last == batch;
+    }
+  }
+}

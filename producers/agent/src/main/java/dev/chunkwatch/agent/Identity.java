@@ -1,0 +1,95 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a writer's job, task and rank from the variables that its scheduler and launcher set. */
+final class Identity {
+  private static final int PROGRAM_LENGTH = 200;
+
+  private final Map<String, String> variables = new HashMap<>();
+
+  private Identity(String environment) {
+    for (String line : environment.split("\n", -1)) {
+      int equals = line.indexOf('=');
+      if (equals > 0 && equals < line.length() - 1) {
+        variables.put(line.substring(0, equals), line.substring(equals + 1).replace('\0', ' '));
+      }
+    }
+  }
+
+  static Writer of(JournalName journal, Entry.Started started, long time, Node node) {
+    Identity identity = new Identity(started.environment());
+    String program = started.program();
+    return new Writer(
+        journal.toString(),
+        node.id(),
+        started.host(),
+        started.bootId(),
+        started.pid(),
+        node.user(),
+        program.substring(0, Math.min(program.length(), PROGRAM_LENGTH)),
+        identity.job(started),
+        journal.run(),
+        identity.first("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"),
+        identity.task(),
+        1 + Objects.requireNonNullElse(identity.number("SLURM_RESTART_COUNT"), 0),
+        // Under srun, mpirun's daemons hand their own SLURM_PROCID on to every rank.
+        identity.number(
+            "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID"),
+        identity.number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"),
+        started.wallNanos() - time);
+  }
+
+  /** For a writer that could not even say who it is: a member of its run, if that is known. */
+  static Writer standIn(JournalName journal, @Nullable Writer run, Node node) {
+    Writer.Builder writer =
+        run != null
+            ? Writer.newBuilder(run)
+            : Writer.newBuilder()
+                .setNode(node.id())
+                .setHost(node.host())
+                .setBootId(node.bootId())
+                .setUser(node.user())
+                .setJob("run-" + journal.run())
+                .setRun(journal.run());
+    return writer.setId(journal.toString()).setPid(journal.pid()).setProgram("").build();
+  }
+
+  /** {@code run} names the job by the same rules; only a JVM writer can be outside one. */
+  private String job(Entry.Started started) {
+    String named = first("CHUNKWATCH_JOB", "SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID");
+    String pbs = first("PBS_JOBID");
+    if (named == null && pbs != null) {
+      return pbs.replaceFirst("\\[\\d*]", "");
+    }
+    named = named == null ? first("LSB_JOBID") : named;
+    return named == null ? started.host().replace('\0', ' ') + "-" + started.pid() : named;
+  }
+
+  private @Nullable String task() {
+    String task = first("SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID");
+    String lsf = first("LSB_JOBINDEX");
+    // LSF gives index 0 to a job that is no array.
+    return task != null || "0".equals(lsf) ? task : lsf;
+  }
+
+  private @Nullable Integer number(String... names) {
+    String text = first(names);
+    return text != null && text.matches("[0-9]{1,9}") ? Integer.valueOf(text) : null;
+  }
+
+  private @Nullable String first(String... names) {
+    for (String name : names) {
+      if (variables.containsKey(name)) {
+        return variables.get(name);
+      }
+    }
+    return null;
+  }
+}

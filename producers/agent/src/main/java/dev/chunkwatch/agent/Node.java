@@ -1,0 +1,24 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.journal.Spool;
+import java.io.IOException;
+import java.nio.file.Files;
+
+/**
+ * Where an agent works.
+ *
+ * @param id the same for every agent that serves this spool on this host
+ * @param user the spool's owner: no journal is asked who its user is
+ */
+record Node(String id, String host, String user, String bootId, long pidNamespace) {
+  static Node of(Spool spool) throws IOException {
+    String host = ProcessStat.hostName();
+    return new Node(
+        host + ":" + spool.folder().toRealPath(),
+        host,
+        Files.getOwner(spool.folder()).getName(),
+        ProcessStat.bootId(),
+        ProcessStat.pidNamespace());
+  }
+}

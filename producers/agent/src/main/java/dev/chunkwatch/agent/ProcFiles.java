@@ -1,0 +1,47 @@
+package dev.chunkwatch.agent;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** Reads the kernel's text files, any of which may vanish with its process. */
+final class ProcFiles {
+  private ProcFiles() {}
+
+  /** No lines if the file cannot be read. */
+  static List<String> lines(Path file) {
+    try {
+      return Files.readAllLines(file, ISO_8859_1);
+    } catch (IOException e) {
+      return List.of();
+    }
+  }
+
+  /** The rest of the first line that starts with {@code name}. */
+  static Optional<String> field(Path file, String name) {
+    return lines(file).stream()
+        .filter(line -> line.startsWith(name))
+        .map(line -> line.substring(name.length()).strip())
+        .findFirst();
+  }
+
+  static long pageBytes() {
+    return field(Path.of("/proc/self/smaps"), "KernelPageSize:")
+        .map(size -> Long.parseLong(size.replace(" kB", "")) * 1024)
+        .orElse(4096L);
+  }
+
+  /** Whether a process lives in that pid namespace, and has that pid there. */
+  static boolean isKnownAs(Path process, long namespace, int pid) {
+    try {
+      return Files.getAttribute(process.resolve("ns/pid"), "unix:ino").equals(namespace)
+          && field(process.resolve("status"), "NSpid:").orElse("").endsWith("\t" + pid);
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}

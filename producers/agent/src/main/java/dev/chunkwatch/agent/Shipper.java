@@ -1,0 +1,197 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Key;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Does the agent's work in rounds: {@link #collect} gathers records, the caller has Kafka take them
+ * however long that needs, and {@link #acknowledge} frees their room in the spool.
+ *
+ * <p>Journals are merged by the host's monotonic clock, so what one process did to a file before
+ * another renamed it comes first in the log, also when both are read from a backlog.
+ */
+final class Shipper implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(Shipper.class);
+
+  private static final long PROBE_NANOS = 100_000_000;
+  private static final long SECOND = 1_000_000_000;
+
+  /** How long a run's end waits for writers that outlive its command; most are just dying too. */
+  private static final long STRAGGLER_NANOS = 500_000_000;
+
+  private final Spool spool;
+  private final Node node;
+  private final Map<JournalName, Follower> followers = new HashMap<>();
+  private final Map<JournalName, Long> runsOverAt = new HashMap<>();
+  private final Reapings reapings = new Reapings();
+  private final SpaceSampler space = new SpaceSampler();
+  private long probedAt;
+  private long beatAt;
+  private long caughtUpAt;
+  private int writersReported;
+
+  Shipper(Spool spool, Node node) {
+    this.spool = spool;
+    this.node = node;
+    probedAt = beatAt = caughtUpAt = System.nanoTime() - 2 * SECOND;
+  }
+
+  /** Whether the spool holds no journal, and the monitor has been told so. */
+  boolean isIdle() {
+    return followers.isEmpty() && writersReported == 0;
+  }
+
+  /** Whether the next round would find more at once. */
+  boolean isBehind() {
+    return followers.values().stream().anyMatch(Follower::isBehind);
+  }
+
+  /** Whether a writer or a run has ended, and that is not shipped yet. */
+  boolean owesEnds() {
+    return followers.values().stream().anyMatch(f -> f.isDead() || f.isRunOver());
+  }
+
+  List<Outgoing> collect() throws IOException {
+    long now = System.nanoTime();
+    read(now);
+    Batches batches = new Batches();
+    merge(now, batches);
+    endRuns(now, batches);
+    space.collect().forEach(s -> s.follower().tellJob(s.time(), s.space(), batches));
+
+    List<Outgoing> records = new ArrayList<>();
+    boolean woke = followers.isEmpty() != (writersReported == 0);
+    if (woke || (!followers.isEmpty() && now - beatAt >= SECOND)) {
+      sample(now, batches);
+      // The round before this one counts, because Kafka has acknowledged that.
+      boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
+      writersReported = followers.size();
+      beatAt = now;
+      Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported);
+      records.add(new Outgoing(Key.node(node.id()), beat));
+    }
+    if (followers.values().stream().noneMatch(f -> f.isBehind() || (f.isDead() && !f.hasEnded()))) {
+      caughtUpAt = now;
+    }
+    records.addAll(batches.records());
+    return records;
+  }
+
+  void acknowledge() {
+    long now = System.nanoTime();
+    for (Follower follower : followers.values()) {
+      try {
+        follower.acknowledge(now);
+      } catch (IOException e) {
+        LOG.warn("cannot note the progress of journal {}: {}", follower.name(), e.toString());
+      }
+    }
+    followers.values().removeIf(Follower::hasEnded);
+    runsOverAt.keySet().retainAll(followers.keySet());
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (Follower follower : followers.values()) {
+      follower.close();
+    }
+  }
+
+  private void read(long now) throws IOException {
+    for (var journal : spool.journals().entrySet()) {
+      JournalName name = journal.getKey();
+      if (!followers.containsKey(name)) {
+        followers.put(name, new Follower(spool, name, journal.getValue(), node, reapings, now));
+      }
+    }
+    boolean probe = now - probedAt >= PROBE_NANOS || !runsOverAt.isEmpty();
+    if (probe) {
+      probedAt = now;
+    }
+    for (Follower follower : followers.values()) {
+      follower.read(now, probe);
+    }
+  }
+
+  /** Hands out entries oldest first, as far as every journal has been read. */
+  private void merge(long now, Batches batches) {
+    long horizon = followers.values().stream().mapToLong(Follower::horizon).min().orElse(now);
+    Map<String, Writer> runs = runs();
+    PriorityQueue<Follower> queue =
+        new PriorityQueue<>(Comparator.comparingLong(Follower::nextTime));
+    for (Follower follower : followers.values()) {
+      if (follower.nextTime() <= horizon) {
+        queue.add(follower);
+      } else {
+        follower.observe(now, runs.get(follower.name().run()), batches);
+      }
+    }
+    while (!queue.isEmpty()) {
+      Follower first = queue.remove();
+      first.translateUntil(queue.isEmpty() ? horizon : queue.element().nextTime(), batches);
+      if (first.nextTime() <= horizon) {
+        queue.add(first);
+      } else {
+        first.observe(now, runs.get(first.name().run()), batches);
+      }
+    }
+  }
+
+  private Map<String, Writer> runs() {
+    Map<String, Writer> runs = new HashMap<>();
+    for (Follower follower : followers.values()) {
+      Writer writer = follower.writer();
+      if (writer != null && (follower.isRun() || !runs.containsKey(writer.getRun()))) {
+        runs.put(writer.getRun(), writer);
+      }
+    }
+    runs.remove(JournalName.NO_RUN);
+    return runs;
+  }
+
+  /** A run ends in a later round than all else it caused, so that its end is a promise. */
+  private void endRuns(long now, Batches batches) {
+    for (Follower run : followers.values()) {
+      if (run.isRunOver()) {
+        Long overAt = runsOverAt.putIfAbsent(run.name(), now);
+        boolean patient = overAt == null || now - overAt < STRAGGLER_NANOS;
+        if (overAt != null && members(run).stream().noneMatch(f -> patient || f.isDead())) {
+          run.endRun(now, batches);
+        }
+      }
+    }
+  }
+
+  private List<Follower> members(Follower run) {
+    return followers.values().stream()
+        .filter(f -> !f.isRun() && f.name().run().equals(run.name().run()))
+        .toList();
+  }
+
+  private void sample(long now, Batches batches) {
+    Map<Key, Follower> written = new HashMap<>();
+    for (Follower follower : followers.values()) {
+      if (!follower.hasEnded()) {
+        follower.sampleCall(now, batches);
+        follower.takeWritten().forEach(key -> written.put(key, follower));
+      }
+    }
+    space.start(written);
+    if (!isBehind()) {
+      reapings.forgetOld(now);
+    }
+  }
+}

@@ -1,0 +1,259 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.agent.Progress.Handle;
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.CallEnter;
+import dev.chunkwatch.avro.CallLeave;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataWrite;
+import dev.chunkwatch.avro.DecodeFailure;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Expectation;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.OpenCount;
+import dev.chunkwatch.avro.PathCount;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.WriteFailure;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Turns one writer's journal entries into events, each under the key that it is about. */
+final class Translator {
+  /** The position of an event that is the agent's own observation. */
+  static final long OBSERVED = -1;
+
+  /** Beyond this many keys, those that the writer opened longest ago are forgotten. */
+  private static final int MOST_KEYS = 10_000;
+
+  /** A close this soon before a failure may be the failure's own clean-up. */
+  private static final long CLEAN_UP_NANOS = 10_000_000_000L;
+
+  private static final Pattern EXPECTATION = Pattern.compile("(.+)=([0-9]{1,18})");
+  private static final Pattern PATH_COUNT = Pattern.compile("([0-9]{1,18}) (.+)");
+
+  private final Writer writer;
+  private final Progress progress;
+  private final Batches batches;
+  private final Key job;
+  private long position;
+  private long time;
+
+  Translator(Writer writer, Progress progress, Batches batches) {
+    this.writer = writer;
+    this.progress = progress;
+    this.batches = batches;
+    job = Key.job(writer.getJob());
+  }
+
+  /**
+   * Adds an entry's events.
+   *
+   * @throws IllegalArgumentException if the entry names something that is no absolute path
+   */
+  void translate(long position, long time, Entry entry) {
+    this.position = position;
+    this.time = time;
+    if (!translateWork(entry) && !translatePaths(entry)) {
+      translateLife(entry);
+    }
+  }
+
+  /** Adds something that the agent saw for itself. */
+  void observe(Key key, long time, Object body) {
+    this.position = OBSERVED;
+    this.time = time;
+    send(key, body);
+  }
+
+  void observeEnd(long time, WriterEnd end) {
+    List<Key> keys = new ArrayList<>(progress.handles.values().stream().map(Handle::key).toList());
+    boolean failed = end.getExitStatus() != null && end.getExitStatus() != 0;
+    if (failed && progress.closedLast != null && time - progress.closedLastAt < CLEAN_UP_NANOS) {
+      keys.add(progress.closedLast);
+    }
+    keys.add(job);
+    keys.stream().distinct().forEach(key -> observe(key, time, end));
+  }
+
+  /** Any target may have lost events, also one that seems closed. */
+  void observeDrop(long time, Drop drop) {
+    progress.previous.keySet().stream()
+        .map(Key::parse)
+        .filter(key -> key.kind() == Key.Kind.TARGET)
+        .forEach(key -> observe(key, time, drop));
+    observe(job, time, drop);
+  }
+
+  /** Work on an open target; returns false for any other entry. */
+  private boolean translateWork(Entry entry) {
+    if (entry instanceof Entry.Wrote e) {
+      Integer digest = e.digested() ? e.digest() : null;
+      send(e.handle(), new RangeWrite(e.offset(), e.length(), digest, e.unflushed()));
+    } else if (entry instanceof Entry.DataWritten e) {
+      send(e.handle(), new DataWrite(e.bytes()));
+    } else if (entry instanceof Entry.ChunkWritten e) {
+      Integer digest = e.digested() ? e.digest() : null;
+      send(
+          e.handle(),
+          new ChunkWrite(
+              e.key(), e.length(), digest, e.inPlace(), e.basedOn(), e.replaced(), e.produced()));
+    } else if (entry instanceof Entry.ChunkOpened e) {
+      send(e.handle(), new ChunkOpen(e.key()));
+    } else if (entry instanceof Entry.ChunkRemoved e) {
+      send(e.handle(), new ChunkRemove(e.key(), e.basedOn(), e.replaced()));
+    } else if (entry instanceof Entry.Flushed e) {
+      send(e.handle(), new Flush(e.remaining()));
+    } else if (entry instanceof Entry.SwmrStarted e) {
+      send(e.handle(), new SwmrStart());
+    } else if (entry instanceof Entry.Resized e) {
+      send(e.handle(), new Resize(e.length()));
+    } else if (entry instanceof Entry.CallEntered e) {
+      send(e.handle(), new CallEnter(e.call(), e.closing()));
+    } else if (entry instanceof Entry.CallLeft e) {
+      send(e.handle(), new CallLeave());
+    } else if (entry instanceof Entry.DecodeFailed e) {
+      send(
+          e.handle(),
+          new DecodeFailure(e.key(), e.codec(), e.detail(), e.version(), e.length(), e.readAt()));
+    } else if (entry instanceof Entry.WriteFailed e) {
+      Handle handle = progress.handles.get(e.handle());
+      Long free = e.freeBytes() < 0 ? null : e.freeBytes();
+      send(
+          handle == null ? job : handle.key(),
+          new WriteFailure(
+              e.call(), e.error(), e.path(), e.mount(), e.fileSystem(), e.shared(), free));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** What changes the target behind a handle or a path; returns false for any other entry. */
+  private boolean translatePaths(Entry entry) {
+    if (entry instanceof Entry.Opened e) {
+      open(e, target(e.shared(), e.path()), Access.valueOf(e.access().name()));
+    } else if (entry instanceof Entry.Closed e) {
+      close(e);
+    } else if (entry instanceof Entry.Renamed e) {
+      rename(target(e.shared(), e.from()), target(e.shared(), e.to()), family(e.format()));
+    } else if (entry instanceof Entry.Removed e) {
+      Key key = target(e.shared(), e.path());
+      progress.handles.values().removeIf(handle -> handle.key().equals(key));
+      send(key, new Remove());
+    } else if (entry instanceof Entry.Emptied e) {
+      Key key = target(e.shared(), e.path());
+      send(key, new Truncate());
+      send(job, new Touch(key.toString(), true));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private void translateLife(Entry entry) {
+    if (entry instanceof Entry.Started) {
+      send(job, new WriterStart());
+    } else if (entry instanceof Entry.RunStarted e) {
+      progress.run = true;
+      List<Expectation> expected =
+          lines(e.expect(), EXPECTATION, (glob, n) -> new Expectation(glob, Long.valueOf(n)));
+      send(job, new RunStart(e.deadlineMillis() > 0 ? e.deadlineMillis() : null, expected));
+    } else if (entry instanceof Entry.RunEnded e) {
+      progress.runWaitStatus = e.waitStatus();
+    } else if (entry instanceof Entry.OpensCounted e) {
+      List<PathCount> busiest =
+          lines(e.busiest(), PATH_COUNT, (n, path) -> new PathCount(path, Long.valueOf(n)));
+      OpenCount count = new OpenCount(e.mount(), e.count(), e.nanos(), busiest);
+      send(Key.mount(writer.getUser(), e.mount()), count);
+      send(job, count);
+    }
+  }
+
+  private void open(Entry.Opened opened, Key key, Access access) {
+    progress.handles.put(opened.handle(), new Handle(key, opened));
+    send(key, new Open(family(opened.format()), access, opened.collective()));
+    send(job, new Touch(key.toString(), access != Access.READ));
+  }
+
+  private void close(Entry.Closed closed) {
+    Handle handle = progress.handles.remove(closed.handle());
+    if (handle == null || handle.opened().access() == Entry.Access.READ) {
+      return;
+    }
+    send(handle.key(), new Close(closed.finished()));
+    progress.closedLast = handle.key();
+    progress.closedLastAt = time;
+  }
+
+  private void rename(Key from, Key to, Family family) {
+    if (from.equals(to)) {
+      return;
+    }
+    progress.handles.values().removeIf(handle -> handle.key().equals(to));
+    send(from, new RenameTo(to.toString()));
+    send(to, new RenameFrom(from.toString(), family));
+    send(job, new Touch(to.toString(), true));
+    for (Handle handle : List.copyOf(progress.handles.values())) {
+      if (handle.key().equals(from)) {
+        boolean reading = handle.opened().access() == Entry.Access.READ;
+        open(handle.opened(), to, reading ? Access.READ : Access.UPDATE);
+      }
+    }
+  }
+
+  /** A handle is unknown only after a loss, which is reported as such. */
+  private void send(int number, Object body) {
+    Handle handle = progress.handles.get(number);
+    if (handle != null) {
+      send(handle.key(), body);
+    }
+  }
+
+  private void send(Key key, Object body) {
+    String name = key.toString();
+    Long previous =
+        position == OBSERVED ? progress.previous.get(name) : progress.previous.put(name, position);
+    batches.add(key, writer, previous == null ? -1 : previous, new Event(position, time, body));
+    if (progress.previous.size() > MOST_KEYS) {
+      progress.previous.remove(progress.previous.keySet().iterator().next());
+    }
+  }
+
+  private Key target(boolean shared, String path) {
+    return Key.target(shared ? null : writer.getHost(), path);
+  }
+
+  private static Family family(Entry.Format format) {
+    return Family.valueOf(format.name());
+  }
+
+  private static <T> List<T> lines(String text, Pattern form, BiFunction<String, String, T> make) {
+    return text.lines()
+        .map(form::matcher)
+        .filter(Matcher::matches)
+        .map(line -> make.apply(line.group(1), line.group(2)))
+        .toList();
+  }
+}

@@ -1,0 +1,5 @@
+/**
+ * The agent: the one process per spool that ships journals to Kafka and notices the deaths of their
+ * writers. {@link dev.chunkwatch.agent.Agent} runs it; {@code Shipper} does one round of its work.
+ */
+package dev.chunkwatch.agent;
