@@ -93,7 +93,7 @@ final class Dispatcher implements AutoCloseable {
 
   void submit(Object origin, Key key, ChunkRequest request, Runnable done) {
     var question = new Question(key, ChunkRequest.class, request.getKey());
-    var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED);
+    var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
     begin(task, chunks, () -> task.answerWith(() -> examiner.chunk(key, request)));
     task.limitTime();

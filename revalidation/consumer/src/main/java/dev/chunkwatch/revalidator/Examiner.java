@@ -84,13 +84,12 @@ final class Examiner {
 
   private Verdict check(Path target, RevalidationRequest request, Pages pages)
       throws InterruptedException, IOException {
-    var stored = new StoredBytes(verifier, options, new Roots(reach.roots()), target);
     long changes = pages.changes();
     int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
     // The few digests of a short check need no share, so it never waits for a long one's.
     Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
     memory.acquire(mib);
-    try (var check = new TargetCheck(stored, request)) {
+    try (var check = new TargetCheck(bytesOf(target), request)) {
       check.compareWith(pages, (long) digestMib * MIB);
       return check.run();
     } finally {
@@ -104,7 +103,7 @@ final class Examiner {
       Path target = reach.locate(key);
       if (!Files.isDirectory(target) || name.isEmpty()) {
         var outcome = ArrayProbe.probe(verifier, options, target, name);
-        return new ChunkVerdict(name, Outcome.valueOf(outcome.name()));
+        return new ChunkVerdict(name, Outcome.valueOf(outcome.name()), List.of());
       }
       KeyReport report = verifier.verifyKeys(target, List.of(name), options).get(0);
       return new ChunkVerdict(
@@ -113,10 +112,15 @@ final class Examiner {
             case DECODES, ABSENT -> Outcome.INTACT;
             case DAMAGED -> Outcome.DAMAGED;
             case UNCHECKED -> Outcome.UNVERIFIED;
-          });
+          },
+          ArrayGrid.around(bytesOf(target), name).map(ArrayGrid::chunkShape).orElse(List.of()));
     } catch (Reach.Refusal e) {
-      return new ChunkVerdict(name, Outcome.UNVERIFIED);
+      return new ChunkVerdict(name, Outcome.UNVERIFIED, List.of());
     }
+  }
+
+  private StoredBytes bytesOf(Path target) {
+    return new StoredBytes(verifier, options, new Roots(reach.roots()), target);
   }
 
   Census census(CensusRequest request) throws InterruptedException {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts chunks that have one fault, and keeps the names of the first. */
 final class NameList {
-  static final int MOST_NAMES = 100;
+  private static final int MOST_NAMES = 100;
   private static final int MOST_BYTES = 12_000;
   private static final int LONGEST_NAME = 1000;
 

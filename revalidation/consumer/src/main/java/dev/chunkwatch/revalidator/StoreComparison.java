@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,7 @@ final class StoreComparison implements Comparison {
   static final long BYTES_PER_SLICE = 48 << 20;
 
   private static final int CHANGES_PER_SLICE = 150_000;
+  private static final int MOST_PLACED = 500;
   private static final Pattern ESCAPING = Pattern.compile("^/|(^|/)\\.\\.(/|$)|\\x00");
 
   /** What the verifier did with a key. */
@@ -130,8 +132,7 @@ final class StoreComparison implements Comparison {
     return matched;
   }
 
-  private long compare(String key, KeyHistory history, boolean whole, Consumer<Finding> findings)
-      throws IOException {
+  private long compare(String key, KeyHistory history, boolean whole, Consumer<Finding> findings) {
     int at = indexOf(key);
     Seen how = SEEN.get(seen[at]);
     if (how == Seen.UNREAD || (how == Seen.NOT && !history.mustExist() && !history.mustMatch())) {
@@ -145,8 +146,7 @@ final class StoreComparison implements Comparison {
   }
 
   /** Returns the file's length if it matches after all, or else -1. */
-  private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings)
-      throws IOException {
+  private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings) {
     String fault;
     try (Source file = store.open(key)) {
       if (!read || !history.mustMatch()) {
@@ -168,8 +168,10 @@ final class StoreComparison implements Comparison {
     }
     mismatched.add(key);
     Finding finding = Comparison.mismatch(key + fault);
-    findings.accept(
-        mismatched.count() <= NameList.MOST_NAMES ? store.place(key, finding) : finding);
+    // A verdict has room for no more than the first few, so the others need no place.
+    Optional<ArrayGrid> grid =
+        mismatched.count() <= MOST_PLACED ? ArrayGrid.around(store, key) : Optional.empty();
+    findings.accept(grid.map(array -> array.place(key, finding)).orElse(finding));
     return -1;
   }
 

@@ -2,16 +2,11 @@ package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.check.Chunk;
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.Roots;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
@@ -48,38 +43,6 @@ record StoredBytes(Verifier verifier, Options options, Roots roots, Path target)
         file.close();
       }
     };
-  }
-
-  /** Gives a finding the array and the place in it that a store's key stands for, if any. */
-  Finding place(String key, Finding finding) throws IOException {
-    List<Finding> places = new ArrayList<>();
-    Options asking =
-        options
-            .withOnFinding(places::add)
-            .withListener(
-                (Chunk chunk, int crc32c, Consumer<Finding> findings) -> {
-                  findings.accept(finding);
-                  return false;
-                });
-    try {
-      verifier.verifyKeys(target, List.of(key), asking);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException();
-    }
-    return places.stream()
-        .filter(at -> at.chunk() != null)
-        .reduce((earlier, later) -> later)
-        .map(
-            at ->
-                new Finding(
-                    finding.kind(),
-                    finding.outcome(),
-                    at.array(),
-                    at.chunk(),
-                    at.region(),
-                    finding.detail()))
-        .orElse(finding);
   }
 
   static int digest(Source source, long offset, long length) throws IOException {
