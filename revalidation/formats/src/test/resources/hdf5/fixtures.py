@@ -66,7 +66,8 @@ def layouts(f):
     f.create_dataset("rows", data=field((90, 8)), chunks=(10, 8), maxshape=(None, 8), fletcher32=True)
     f.create_dataset("columns", data=field((12, 60)), chunks=(6, 12), maxshape=(12, None), compression="gzip")
     f.create_dataset("both", data=field((30, 30)), chunks=(10, 10), maxshape=(None, None), compression="gzip")
-    shrunk = f.create_dataset("shrunk", data=field((30, 30)), chunks=(8, 8), maxshape=(None, 40), fillvalue=-1)
+    numbers = np.arange(900, dtype="i4").reshape(30, 30)
+    shrunk = f.create_dataset("shrunk", data=numbers, chunks=(8, 8), maxshape=(None, 40), fillvalue=-1)
     shrunk.resize((11, 17))
 
 

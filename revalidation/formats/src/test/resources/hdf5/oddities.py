@@ -74,6 +74,13 @@ def links():
         f.create_group("group")["root"] = f["/"]
     with new("external_loop.h5") as f:
         f["self"] = h5py.ExternalLink("external_loop.h5", "/self")
+    if fixtures.netCDF4:
+        fixtures.netcdf("no_dimension.nc")
+        with h5py.File("no_dimension.nc", "a") as f:
+            del f["x"]
+    with new("lost_region.h5") as f:
+        f["regions"] = np.array([f.create_dataset("data", data=[1, 2]).regionref[:1]], h5py.regionref_dtype)
+    patch("lost_region.h5", find("lost_region.h5", b"GCOL"), "I", 0)
     os.mkfifo("pipe")
     with new("pipe_link.h5") as f:
         f["pipe"] = h5py.ExternalLink("pipe", "/data")
@@ -138,6 +145,14 @@ def hostile():
     with new("huge_shape.h5") as f:
         f["data"] = np.zeros((321, 2))
     patch("huge_shape.h5", find("huge_shape.h5", struct.pack("<4Q", 321, 2, 321, 2)), "4Q", *[2**62] * 4)
+
+    with new("same_bytes.h5") as f:
+        f["data"] = np.zeros(1 << 20, "u1")
+        address = f["data"].id.get_offset()
+        for i in range(200):
+            f.create_dataset(f"alias {i}", (1 << 20,), "u1")
+    unallocated, allocated = (struct.pack("<BBqQ", 3, 1, at, 1 << 20) for at in [-1, address])
+    Path("same_bytes.h5").write_bytes(Path("same_bytes.h5").read_bytes().replace(unallocated, allocated))
 
     with new("bomb.h5") as f:
         data = f.create_dataset("data", (300,), "i1", chunks=(100,), compression="gzip")

@@ -10,12 +10,13 @@ import numpy as np
 
 
 def live(path):
-    """Appends to two kinds of index and flushes, until it is killed."""
+    """Appends to two kinds of index and flushes, until it is killed. Prints where a finished chunk lies."""
     f = h5py.File(path, "w", libver="latest")
     shapes = {"array": (None, 8), "tree": (None, None)}
     datasets = [f.create_dataset(n, (0, 8), "i8", chunks=(2, 8), maxshape=m, compression=1) for n, m in shapes.items()]
+    settled = f.create_dataset("settled", data=np.arange(100), chunks=(100,), compression=1)
     f.swmr_mode = True
-    print("ready", flush=True)
+    print("ready", settled.id.get_chunk_info(0).byte_offset, flush=True)
     for rows in itertools.count(1):
         for dataset in datasets:
             dataset.resize(rows, axis=0)

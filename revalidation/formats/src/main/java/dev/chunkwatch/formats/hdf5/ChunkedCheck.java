@@ -14,6 +14,7 @@ import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Layout;
 import dev.chunkwatch.formats.hdf5.structure.StoredChunk;
 import dev.chunkwatch.formats.io.ReadFailures;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -109,7 +110,7 @@ final class ChunkedCheck {
           "wrong-size", "the index gives " + size + " bytes to a chunk of " + layout.bytes());
     }
     if (filtered || dataset.type().usesHeap()) {
-      check.inspection().check(chunk, source, new Decoding(mask));
+      check.inspection().check(chunk, source, new Decoding(offset, mask));
     } else {
       check.inspection().read(chunk, source);
     }
@@ -136,9 +137,11 @@ final class ChunkedCheck {
   }
 
   private final class Decoding implements ChunkCheck {
+    private final long offset;
     private final int mask;
 
-    Decoding(int mask) {
+    Decoding(long offset, int mask) {
+      this.offset = offset;
       this.mask = mask;
     }
 
@@ -157,11 +160,32 @@ final class ChunkedCheck {
         // The values themselves are in the heap, where no checksum covers them.
         return false;
       } catch (Defect e) {
-        throw new Defect(check.judged(e.finding()));
+        if (!check.file().superblock().swmr()) {
+          throw new Defect(check.judged(e.finding()));
+        }
+        // A SWMR writer never reuses space, so only a write to these very bytes excuses them.
+        throw isStillThere(stored) ? e : new Defect(FileCheck.unsettled(e.finding()));
       } catch (UncheckedIOException e) {
         throw new Defect(
             ReadFailures.finding("the global heap", Objects.requireNonNull(e.getCause())));
       }
+    }
+
+    private boolean isStillThere(ByteBuffer stored) {
+      ByteBuffer piece = ByteBuffer.allocate(1 << 16);
+      for (int at = 0; at < stored.remaining(); at += piece.limit()) {
+        try {
+          source.read(
+              offset + at,
+              piece.clear().limit(Math.min(piece.capacity(), stored.remaining() - at)));
+        } catch (IOException e) {
+          return false;
+        }
+        if (!piece.flip().equals(stored.slice(stored.position() + at, piece.limit()))) {
+          return false;
+        }
+      }
+      return true;
     }
   }
 }

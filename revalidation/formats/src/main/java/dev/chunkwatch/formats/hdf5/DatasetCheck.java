@@ -56,6 +56,8 @@ final class DatasetCheck {
       external();
     } else if (dataset.isStoredWhole()) {
       contiguous(((Layout.Contiguous) layout).address(), owner);
+    } else if (layout instanceof Layout.Contiguous empty && empty.address() != Block.UNDEFINED) {
+      check.file().locate(empty.address(), 0, "data");
     } else if (dataset.space().elements() > 0 && !dataless) {
       Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, "no data was ever stored");
       check.inspection().absent(absent.inArray(name).covering(whole()));

@@ -32,7 +32,7 @@ final class FileCheck {
   FileCheck(Path path, Source source, Superblock superblock, Inspection inspection) {
     this.path = path;
     this.inspection = inspection;
-    this.modified = superblock.unclosed() ? modified(path) : Optional.empty();
+    this.modified = modified(path);
     this.file = new Hdf5File(source, superblock, this::foundMetadata);
     metadata.add(0, superblock.base() + superblock.size());
   }
@@ -60,11 +60,11 @@ final class FileCheck {
 
   /** Structures that a writer replaced between two reads may disagree, though neither is wrong. */
   Finding judged(Finding finding) {
-    if (finding.outcome() != Outcome.DAMAGED
-        || modified.isEmpty()
-        || modified.equals(modified(path))) {
-      return finding;
-    }
+    boolean changed = finding.outcome() == Outcome.DAMAGED && !modified.equals(modified(path));
+    return changed ? unsettled(finding) : finding;
+  }
+
+  static Finding unsettled(Finding finding) {
     return new Finding(
         "changed",
         Outcome.UNVERIFIED,

@@ -41,7 +41,7 @@ public final class Hdf5Checker {
   private static Format check(FileCheck check) {
     Hdf5File file = check.file();
     Superblock superblock = file.superblock();
-    boolean truncated = Long.compareUnsigned(file.size(), superblock.recordedEnd()) < 0;
+    boolean truncated = !file.reaches(superblock.recordedEnd());
     if (superblock.unclosed()) {
       check.report(unclosed(superblock));
       if (file.isUnwritten(superblock.root()) && (!truncated || endsBeforeItsRoot(file))) {

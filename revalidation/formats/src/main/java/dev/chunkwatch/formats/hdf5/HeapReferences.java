@@ -1,12 +1,16 @@
 package dev.chunkwatch.formats.hdf5;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.Datatype;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +31,28 @@ final class HeapReferences {
   /** Checks the whole elements between the buffer's position and limit. */
   void check(Datatype type, ByteBuffer elements) throws Defect {
     if (type.usesHeap()) {
-      new Scan().all(type, elements.slice().order(ByteOrder.LITTLE_ENDIAN));
+      Scan scan = new Scan();
+      scan.all(type, elements.slice().order(ByteOrder.LITTLE_ENDIAN));
+      if (scan.lostRegion != null) {
+        throw scan.lostRegion;
+      }
     }
+  }
+
+  /** The objects that sequences of references point to, for elements that passed the check. */
+  List<Long> targets(Datatype type, ByteBuffer elements) throws Defect {
+    List<Long> addresses = new ArrayList<>();
+    ByteBuffer data = elements.slice().order(ByteOrder.LITTLE_ENDIAN);
+    boolean suits =
+        type.kind() == Datatype.Kind.VARIABLE_LENGTH
+            && type.base().kind() == Datatype.Kind.OBJECT_REFERENCE;
+    for (int at = 0; suits && at < data.limit(); at += (int) type.size()) {
+      GlobalHeap.Entry entry = find(data, at + 4);
+      if (entry != null && entry.size() > 0) {
+        addresses.add(address(heap.read(entry, 0, offsetSize).rest(), 0));
+      }
+    }
+    return addresses;
   }
 
   /** How many bytes of such elements to take at a time. */
@@ -39,6 +63,8 @@ final class HeapReferences {
   private final class Scan {
     /** Nested sequences that were walked: shared ones would multiply the work at each level. */
     private final Set<Long> walked = new HashSet<>();
+
+    private @Nullable Defect lostRegion;
 
     void all(Datatype type, ByteBuffer data) throws Defect {
       for (long at = 0; at + type.size() <= data.limit(); at += type.size()) {
@@ -51,7 +77,7 @@ final class HeapReferences {
         return;
       }
       switch (type.kind()) {
-        case PLAIN -> {}
+        case PLAIN, OBJECT_REFERENCE -> {}
         case COMPOUND -> {
           for (Datatype.Member member : type.members()) {
             element(member.type(), data, at + (int) member.offset());
@@ -59,7 +85,7 @@ final class HeapReferences {
         }
         case ARRAY -> all(type.base(), data.slice(at, (int) type.size()).order(data.order()));
         case VARIABLE_LENGTH -> sequence(type.base(), data, at);
-        case REGION_REFERENCE -> find(data, at);
+        case REGION_REFERENCE -> region(data, at);
         case REFERENCE -> {
           // Type and flags come first. Only a plain reference within the file is kept in place.
           boolean inPlace = data.get(at) == OBJECT_REFERENCE && data.get(at + 1) == 0;
@@ -67,6 +93,16 @@ final class HeapReferences {
             find(data, at + 6);
           }
         }
+      }
+    }
+
+    /** HDF5 stores and reads any bytes as one of these, so a bad one need not be damage. */
+    private void region(ByteBuffer data, int at) {
+      try {
+        find(data, at);
+      } catch (Defect e) {
+        String detail = "a region reference leads to nothing: " + e.getMessage();
+        lostRegion = new Defect(Finding.of("missing-region", Outcome.INCOMPLETE, detail));
       }
     }
 
@@ -91,15 +127,20 @@ final class HeapReferences {
         walked.add(entry.address());
       }
     }
+  }
 
-    /** Null for a value that was never set. */
-    private GlobalHeap.@Nullable Entry find(ByteBuffer data, int at) throws Defect {
-      long address = 0;
-      for (int i = offsetSize - 1; i >= 0; i--) {
-        address = (address << 8) | (data.get(at + i) & 0xff);
-      }
-      long index = Integer.toUnsignedLong(data.getInt(at + offsetSize));
-      return address == 0 ? null : heap.find(address, index);
+  /** Null for a value that was never set. */
+  private GlobalHeap.@Nullable Entry find(ByteBuffer data, int at) throws Defect {
+    long address = address(data, at);
+    long index = Integer.toUnsignedLong(data.getInt(at + offsetSize));
+    return address == 0 ? null : heap.find(address, index);
+  }
+
+  private long address(ByteBuffer data, int at) {
+    long address = 0;
+    for (int i = offsetSize - 1; i >= 0; i--) {
+      address = (address << 8) | (data.get(at + i) & 0xff);
     }
+    return address;
   }
 }

@@ -36,7 +36,7 @@ final class LinkedFiles implements AutoCloseable {
   private static final int MOST_LINKS = 16;
 
   private static final int MOST_OPEN_FILES = 64;
-  private static final int MOST_OPEN_GROUPS = 16;
+  private static final int MOST_OPEN_GROUPS = 256;
 
   private final Inspection inspection;
   private final Opened home;
@@ -172,7 +172,7 @@ final class LinkedFiles implements AutoCloseable {
     try {
       opened = new Opened(path, source, Hdf5File.open(source));
       Superblock superblock = opened.file().superblock();
-      if (!superblock.swmr() && source.size() < superblock.recordedEnd()) {
+      if (!superblock.swmr() && !opened.file().reaches(superblock.recordedEnd())) {
         throw Defect.damaged("truncated", "the file is truncated");
       }
     } catch (IOException | Defect e) {

@@ -1,7 +1,5 @@
 package dev.chunkwatch.formats.hdf5;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
@@ -14,7 +12,6 @@ import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Link;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -25,16 +22,11 @@ import java.util.function.Consumer;
 
 /** Visits each object of a file once, however many links lead to it. */
 final class ObjectWalk {
-  private static final Set<String> NETCDF_ATTRIBUTES =
-      Set.of("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates");
-  private static final ByteBuffer BARE_DIMENSION =
-      US_ASCII.encode("This is a netCDF dimension but not a netCDF variable");
-
   private final FileCheck check;
   private final Hdf5File file;
-  private final Set<Long> seen = new HashSet<>();
+  private final AddressSet seen = new AddressSet();
   private final Queue<PendingGroup> groups = new ArrayDeque<>();
-  private boolean netcdf;
+  private final NetcdfMarks netcdf = new NetcdfMarks();
 
   private record PendingGroup(ObjectPath path, long address) {}
 
@@ -45,7 +37,7 @@ final class ObjectWalk {
 
   /** Whether the NetCDF-4 library has left its mark on an object that was visited. */
   boolean isNetcdf() {
-    return netcdf;
+    return netcdf.found();
   }
 
   void run() {
@@ -55,6 +47,7 @@ final class ObjectWalk {
       while (!groups.isEmpty()) {
         visit.links(groups.remove());
       }
+      netcdf.missingDimensions(seen).forEach(check::report);
       visit.overlaps.report();
     }
   }
@@ -92,12 +85,12 @@ final class ObjectWalk {
         report.accept(
             Defect.unverified("unsupported-feature", "the header has a message of unknown type"));
       }
-      boolean bareDimension = attributes(header, report);
+      attributes(path, header, report);
       try {
         if (dataset) {
           check.inspection().foundArray();
           new DatasetCheck(check, path, Dataset.of(file, header), references, linked)
-              .run(heap, overlaps.owner(path, address), bareDimension);
+              .run(heap, overlaps.owner(path, address), netcdf.isBareDimension(address));
         } else if (header.isGroup()) {
           groups.add(new PendingGroup(path, address));
         } else if (header.has(MessageType.DATATYPE) && path.parent() != null) {
@@ -113,29 +106,23 @@ final class ObjectWalk {
       }
     }
 
-    /** Checks the attributes, and says whether they mark a NetCDF dimension, which has no data. */
-    private boolean attributes(ObjectHeader header, Consumer<Defect> report) {
-      boolean[] bareDimension = {false};
+    private void attributes(ObjectPath path, ObjectHeader header, Consumer<Defect> report) {
+      Consumer<Attribute> each =
+          attribute -> {
+            try {
+              references.check(attribute.type(), attribute.data());
+              netcdf.note(path, header.address(), attribute, references);
+            } catch (Defect e) {
+              String detail = "attribute " + attribute.name() + " is lost: " + e.getMessage();
+              report.accept(
+                  new Defect(Finding.of(e.finding().kind(), e.finding().outcome(), detail)));
+            }
+          };
       try {
-        Attribute.forEach(
-            file,
-            header,
-            attribute -> {
-              bareDimension[0] |= marksBareDimension(attribute);
-              netcdf |= bareDimension[0] || NETCDF_ATTRIBUTES.contains(attribute.name().bytes());
-              try {
-                references.check(attribute.type(), attribute.data());
-              } catch (Defect e) {
-                String detail = "attribute " + attribute.name() + " is lost: " + e.getMessage();
-                report.accept(
-                    new Defect(Finding.of(e.finding().kind(), e.finding().outcome(), detail)));
-              }
-            },
-            report);
+        Attribute.forEach(file, header, each, report);
       } catch (Defect e) {
         report.accept(e);
       }
-      return bareDimension[0];
     }
 
     void links(PendingGroup group) {
@@ -172,13 +159,6 @@ final class ObjectWalk {
 
   private static Finding named(ObjectPath path, Defect defect) {
     return defect.finding().inArray(path.toString());
-  }
-
-  private static boolean marksBareDimension(Attribute attribute) {
-    int length = BARE_DIMENSION.remaining();
-    return attribute.name().bytes().equals("NAME")
-        && attribute.data().remaining() >= length
-        && attribute.data().slice(0, length).equals(BARE_DIMENSION);
   }
 
   /** One lost heap block would otherwise be reported for every link or attribute in it. */

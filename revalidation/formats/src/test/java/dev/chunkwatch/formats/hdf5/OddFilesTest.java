@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -37,6 +38,7 @@ class OddFilesTest {
           external_loop.h5  | INCOMPLETE | missing-source
           numbered.h5       | INCOMPLETE | missing-source view 5:10
           external_data.h5  | INCOMPLETE | missing-source data 15:20; missing-source data 20:30
+          lost_region.h5    | INCOMPLETE | missing-region regions 0:1
           pipe_link.h5      | UNVERIFIED | unreadable
           family-0.h5       | UNVERIFIED | unsupported-feature
           giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
@@ -104,6 +106,20 @@ class OddFilesTest {
   }
 
   @Test
+  void aFileThatRefersToTheSameBytesOverAndOverIsGivenUp() {
+    Report report = verify("same_bytes.h5");
+    assertThat(Fixtures.findings(report)).containsExactly("limit");
+    assertThat(report.arrays()).isLessThan(100);
+  }
+
+  @Test
+  void aNetcdfFileThatHasLostADimensionIsIncomplete() {
+    Report report = verify("no_dimension.nc");
+    assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
+    assertThat(report.findings()).extracting(Finding::kind).containsExactly("missing-dimension");
+  }
+
+  @Test
   void anUnknownFilterLeavesItsDatasetUnverified() {
     Report report = verify("unknown_filter.h5");
     assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
@@ -119,6 +135,7 @@ class OddFilesTest {
     assertThat(
             Fixtures.findings(Fixtures.verify(links, Options.DEFAULT.withRoots(List.of(folder)))))
         .containsExactlyInAnyOrder("missing-source", "unreadable", "unreadable");
+    Files.delete(folder.resolve(source));
   }
 
   private static Report verify(String name) {

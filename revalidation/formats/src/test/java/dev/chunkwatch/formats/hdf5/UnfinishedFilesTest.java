@@ -11,6 +11,7 @@ import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,6 +82,21 @@ class UnfinishedFilesTest {
         assertThat(report.outcome()).as("%s", report.findings()).isEqualTo(Outcome.INCOMPLETE);
         sizes.add(report.chunks());
       }
+    }
+  }
+
+  @Test
+  void aChunkThatStaysWrongIsDamagedEvenWhileASwmrWriterGoesOn() throws IOException {
+    Path file = folder.resolve("live.h5");
+    try (Command.Running writer =
+        Fixtures.script(Python.CURRENT, "writers.py", "live", file).start()) {
+      await().atMost(Duration.ofMinutes(1)).until(() -> writer.out().contains("ready"));
+      try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
+        bytes.seek(Long.parseLong(writer.out().strip().replace("ready ", "")) + 4);
+        bytes.writeInt(0xbadbad);
+      }
+      assertThat(Fixtures.findings(Fixtures.verify(file)))
+          .containsExactly("undecodable settled [0] 0:100", "unclosed");
     }
   }
 

@@ -37,6 +37,15 @@ public record Filter(int id, String name, List<Long> parameters) {
     return Defect.unverified("unsupported-codec", "filter " + id + known + " cannot be decoded");
   }
 
+  /** HDF5 refuses to read with parameters that it would not have written, needed or not. */
+  void requireUsable() throws Defect {
+    switch (id) {
+      case DEFLATE -> require(parameters.size() == 1 && parameter(0) <= 9);
+      case SHUFFLE -> require(parameters.size() == 1 && parameter(0) > 0);
+      default -> {}
+    }
+  }
+
   long parameter(int index) throws Defect {
     require(index < parameters.size());
     return parameters.get(index);

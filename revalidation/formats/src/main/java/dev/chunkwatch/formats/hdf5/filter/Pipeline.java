@@ -58,7 +58,11 @@ public final class Pipeline {
     for (int i = filters.size() - 1; i >= 0; i--) {
       Filter filter = filters.get(i);
       boolean wanted = values || isReadLater(i, mask);
-      if (isSkipped(i, mask) || (filter.id() == Filter.SHUFFLE && !wanted)) {
+      if (isSkipped(i, mask)) {
+        continue;
+      }
+      filter.requireUsable();
+      if (filter.id() == Filter.SHUFFLE && !wanted) {
         continue;
       }
       if (!filter.isSupported() && !values) {

@@ -35,8 +35,8 @@ final class BTree1<K extends Comparable<K>> {
    */
   record Child<K>(long address, K key, K low, K high) {}
 
-  private record Node<K>(
-      Block origin, int level, long sibling, List<K> keys, List<Long> children) {}
+  private record Node(
+      Block origin, int level, long sibling, List<Block> keys, List<Long> children) {}
 
   private final Hdf5File file;
   private final int type;
@@ -53,7 +53,7 @@ final class BTree1<K extends Comparable<K>> {
   }
 
   void forEach(long root, Visitor<Child<K>> visitor, Consumer<Defect> lost) throws Defect {
-    Node<K> node = node(root);
+    Node node = node(root);
     Walk walk = new Walk(visitor, lost);
     walk.descend(root, node, null);
     walk.finish();
@@ -61,10 +61,15 @@ final class BTree1<K extends Comparable<K>> {
 
   /** The child of a group's tree that would hold {@code key}: the keys bound it from above. */
   Optional<Long> find(long root, K key) throws Defect {
-    for (Node<K> node = node(root); ; ) {
+    for (Node node = node(root); ; ) {
       int i = 0;
-      while (i < node.children().size() && key.compareTo(node.keys().get(i + 1)) > 0) {
-        i++;
+      for (int end = node.children().size(); i < end; ) {
+        int middle = (i + end) / 2;
+        if (key.compareTo(parser.parse(node.keys().get(middle + 1))) > 0) {
+          i = middle + 1;
+        } else {
+          end = middle;
+        }
       }
       if (i == node.children().size()) {
         return Optional.empty();
@@ -76,13 +81,13 @@ final class BTree1<K extends Comparable<K>> {
     }
   }
 
-  private Node<K> below(Node<K> parent, long address) throws Defect {
-    Node<K> node = node(address);
+  private Node below(Node parent, long address) throws Defect {
+    Node node = node(address);
     node.origin().require(node.level() == parent.level() - 1, "is at the wrong level");
     return node;
   }
 
-  private Node<K> node(long address) throws Defect {
+  private Node node(long address) throws Defect {
     long size = 8 + (capacity + 2L) * file.offsetSize() + (capacity + 1L) * keySize;
     Block in = file.read(address, size, "B-tree node").signature("TREE");
     in.require(in.u8() == type, "belongs to another kind of tree");
@@ -90,34 +95,38 @@ final class BTree1<K extends Comparable<K>> {
     int count = in.u16();
     in.require(count <= capacity, "counts more entries than it has room for");
     long sibling = in.skip(file.offsetSize()).address();
-    List<K> keys = new ArrayList<>();
+    List<Block> keys = new ArrayList<>();
     List<Long> children = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      keys.add(parser.parse(in.take(keySize)));
+      keys.add(in.take(keySize));
       children.add(in.address());
     }
     if (count > 0) {
-      keys.add(parser.parse(in.take(keySize)));
+      keys.add(in.take(keySize));
     }
-    return new Node<>(in, level, sibling, keys, children);
+    return new Node(in, level, sibling, keys, children);
   }
 
   private final class Walk {
     private final Visitor<Child<K>> visitor;
     private final Consumer<Defect> lost;
     private final Set<Long> seen = new HashSet<>();
-    private final Map<Integer, Node<K>> lastAtLevel = new HashMap<>();
+    private final Map<Integer, Node> lastAtLevel = new HashMap<>();
 
     Walk(Visitor<Child<K>> visitor, Consumer<Defect> lost) {
       this.visitor = visitor;
       this.lost = lost;
     }
 
-    void descend(long address, Node<K> node, @Nullable Child<K> bounds) {
+    void descend(long address, Node node, @Nullable Child<K> bounds) throws Defect {
+      List<K> keys = new ArrayList<>();
+      for (Block key : node.keys()) {
+        keys.add(parser.parse(key));
+      }
       requireSibling(lastAtLevel.put(node.level(), node), address);
       for (int i = 0; i < node.children().size(); i++) {
-        K key = node.keys().get(i);
-        K next = node.keys().get(i + 1);
+        K key = keys.get(i);
+        K next = keys.get(i + 1);
         Child<K> child =
             new Child<>(
                 node.children().get(i),
@@ -143,7 +152,7 @@ final class BTree1<K extends Comparable<K>> {
     }
 
     /** Some writers leave siblings undefined, which HDF5 can live with; a wrong one it cannot. */
-    private void requireSibling(@Nullable Node<K> node, long next) {
+    private void requireSibling(@Nullable Node node, long next) {
       if (node != null && node.sibling() != Block.UNDEFINED && node.sibling() != next) {
         lost.accept(node.origin().bad("names the wrong sibling"));
       }

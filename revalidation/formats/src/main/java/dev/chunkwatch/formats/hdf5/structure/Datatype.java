@@ -18,6 +18,8 @@ public record Datatype(Kind kind, long size, List<Member> members, boolean usesH
     COMPOUND,
     ARRAY,
     VARIABLE_LENGTH,
+    /** The address of an object, which may have been deleted since. */
+    OBJECT_REFERENCE,
     /** A global heap ID. */
     REGION_REFERENCE,
     /** A reference of HDF5 1.12, which is either in place or in the global heap. */

@@ -64,6 +64,11 @@ final class DatatypeParser {
     int offset = in.u16();
     int precision = in.u16();
     in.require(precision > 0 && offset + precision <= 8 * size, "has a number too wide for it");
+    if (size > 16 && offset + precision < 4 * size) {
+      // Legal, but far more often a changed byte, and so refused by HDF5 unless it is told not to.
+      throw Defect.unverified(
+          "unsupported-feature", "a number type of " + size + " bytes leaves most of them unused");
+    }
   }
 
   private Datatype floatingPoint(int version, int bits, long size) throws Defect {
@@ -84,7 +89,8 @@ final class DatatypeParser {
     in.require(
         (bits & 0x30) != 0x30 && (version < 3 || (bits & 0x41) != 0x40),
         "has a floating-point type of an unknown form");
-    return plainAfter(4, size);
+    in.require(Block.log2(in.u32()) <= exponentEnd - exponent, "has an exponent bias out of range");
+    return plain(size);
   }
 
   private Datatype string(int bits, long size) throws Defect {
@@ -133,7 +139,7 @@ final class DatatypeParser {
     in.require(kind <= 4, "has references of an unknown kind");
     in.require(size >= offsetSize + (kind == 0 ? 0 : kind == 1 ? 4 : 3), "has short references");
     return kind == 0
-        ? plain(size)
+        ? new Datatype(Kind.OBJECT_REFERENCE, size, List.of(), false)
         : new Datatype(kind == 1 ? Kind.REGION_REFERENCE : Kind.REFERENCE, size, List.of(), true);
   }
 

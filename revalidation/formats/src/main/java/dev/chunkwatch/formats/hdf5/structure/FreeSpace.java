@@ -9,7 +9,12 @@ final class FreeSpace {
   private FreeSpace() {}
 
   /** Reads the managers that a file space info message lists. */
-  static void readManagers(Hdf5File file, Block in) throws Defect {
+  static void readManagers(Hdf5File file, Message message) throws Defect {
+    // A library that did not know this message has since written to the file, and left it stale.
+    if (message.has(Message.WAS_UNKNOWN)) {
+      return;
+    }
+    Block in = message.body(file);
     int managers;
     if (in.version(0, 1) == 0) {
       managers = in.u8() == OLD_PERSISTENT ? 6 : 0;

@@ -62,7 +62,7 @@ public final class GlobalHeap {
       in.version(1, 1);
       long size = in.skip(3).length();
       in.require(size >= SMALLEST, "is too small");
-      Window window = new Window(file, address, size, WHAT);
+      Window window = new Window(file, address, size, SMALLEST, WHAT);
       for (long at = header; size - at >= header; ) {
         Block object = window.at(at, header);
         int index = object.u16();

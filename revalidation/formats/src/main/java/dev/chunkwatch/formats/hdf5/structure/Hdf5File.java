@@ -12,12 +12,15 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Reads the structures of one file by address. A failed read surfaces as {@link
- * UncheckedIOException}. Safe across threads if its observer is.
+ * UncheckedIOException}. One thread at a time may read headers and messages; any may read the
+ * global heap of an {@link #unobserved} view.
  */
 public final class Hdf5File {
   /** The largest single structure that is taken into memory. */
   static final int LARGEST_STRUCTURE = 32 << 20;
 
+  private static final long FREE_BYTES = 256 << 20;
+  private static final int MOST_READS_PER_BYTE = 1024;
   private static final Duration FIRST_PAUSE = Duration.ofMillis(1);
   private static final Duration LAST_PAUSE = Duration.ofMillis(128);
   private static final Duration ALL_PAUSES = Duration.ofSeconds(2);
@@ -32,6 +35,7 @@ public final class Hdf5File {
   private final Observer observer;
   private final AtomicLong size;
   private final AtomicLong patience = new AtomicLong(ALL_PAUSES.toNanos());
+  private final AtomicLong bytesRead = new AtomicLong();
   private final SharedMessages shared;
   private volatile Superblock.Ranks ranks;
 
@@ -122,7 +126,7 @@ public final class Hdf5File {
         || Long.compareUnsigned(end, limit) > 0) {
       throw Defect.damaged("outside-file", origin(what, address) + " lies outside the file");
     }
-    if (end > size.get() && !hasGrownTo(end)) {
+    if (!reaches(end)) {
       throw Defect.damaged("truncated", origin(what, address) + " runs past the end of the file");
     }
     return position;
@@ -175,6 +179,10 @@ public final class Hdf5File {
       throw Defect.unverified(
           "limit", origin(what, address) + " is larger than the 32 MiB that are read at once");
     }
+    // Lookups and heaps come back to the same bytes, but in a sound file never this often.
+    if ((bytesRead.addAndGet(length) - FREE_BYTES) / MOST_READS_PER_BYTE > size()) {
+      throw Defect.unverified("limit", "the same metadata is referred to too often to be read");
+    }
     byte[] bytes = new byte[(int) length];
     try {
       source.read(position, ByteBuffer.wrap(bytes));
@@ -212,9 +220,10 @@ public final class Hdf5File {
     }
   }
 
-  private boolean hasGrownTo(long end) {
-    if (!superblock.unclosed()) {
-      return false;
+  /** Whether the file is at least this long, which it may have become since it was opened. */
+  public boolean reaches(long end) {
+    if (end <= size.get()) {
+      return end >= 0;
     }
     try {
       source.read(end - 1, ByteBuffer.allocate(1));

@@ -35,7 +35,8 @@ final class LayoutParser {
   private static Layout oldest(Block in) throws Defect {
     int dimensions = in.u8();
     int kind = in.u8();
-    in.skip(5);
+    in.skip(5)
+        .require(dimensions > 0 && dimensions <= Dataspace.MAX_RANK + 1, "has an impossible rank");
     return switch (kind) {
       case COMPACT -> new Layout.Compact(in.take(in.skip(4L * dimensions).u32()).rest());
       case CONTIGUOUS -> new Layout.Contiguous(in.address(), Block.UNDEFINED);

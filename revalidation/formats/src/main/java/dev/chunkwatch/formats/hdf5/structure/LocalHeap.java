@@ -7,6 +7,9 @@ final class LocalHeap {
   private static final long END_OF_LIST = 1;
   private static final long LONGEST_NAME = 1 << 20;
 
+  /** Small, since names lie in the order of their making and are read in that of the alphabet. */
+  private static final int SPAN = 512;
+
   private final Window data;
 
   private LocalHeap(Window data) {
@@ -19,7 +22,7 @@ final class LocalHeap {
     in.signature("HEAP").version(0, 0);
     long size = in.skip(3).length();
     long free = in.lengthOrUnlimited();
-    Window data = new Window(file, in.address(), size, "local heap data");
+    Window data = new Window(file, in.address(), size, SPAN, "local heap data");
     for (long room = size; free != END_OF_LIST && free != Block.UNDEFINED; ) {
       Block block = data.at(free, freeBlock);
       long next = block.lengthOrUnlimited();

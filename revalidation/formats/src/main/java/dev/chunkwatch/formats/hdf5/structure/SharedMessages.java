@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Finds messages that are kept in another object's header or in the file's own heaps (III.I). */
 final class SharedMessages {
@@ -13,6 +14,8 @@ final class SharedMessages {
 
   private final Map<MessageType, FractalHeap> heaps = new HashMap<>();
   private final Map<Key, Block> recent = new HashMap<>();
+
+  private @Nullable Hdf5File unobserved;
 
   private record Key(long header, MessageType type) {}
 
@@ -70,7 +73,7 @@ final class SharedMessages {
     Block body = recent.get(key);
     if (body == null) {
       Message message =
-          ObjectHeader.read(file.unobserved(), key.header())
+          ObjectHeader.read(quiet(file), key.header())
               .find(type)
               .orElseThrow(() -> pointer.bad("points to an object that lacks it"));
       Block stored = message.stored().rewound();
@@ -85,6 +88,14 @@ final class SharedMessages {
       recent.put(key, body);
     }
     return body.rewound();
+  }
+
+  /** The walk meets that header in its own right, so this reading of it is not observed. */
+  private Hdf5File quiet(Hdf5File file) {
+    if (unobserved == null) {
+      unobserved = file.unobserved();
+    }
+    return unobserved;
   }
 
   Block fromHeap(MessageType type, Block id) throws Defect {

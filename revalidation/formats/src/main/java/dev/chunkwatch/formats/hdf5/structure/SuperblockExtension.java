@@ -1,7 +1,6 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
-import java.util.List;
 import java.util.function.Consumer;
 
 /** What holds for a whole file besides its superblock (II.B and II.C). */
@@ -33,21 +32,18 @@ public final class SuperblockExtension {
     if (header.has(MessageType.DRIVER_INFO)) {
       throw spread(header.body(file, MessageType.DRIVER_INFO).skip(1));
     }
-    // A library that did not know a message has since written to the file, and left it stale.
-    List<Message> messages =
-        header.messages().stream().filter(m -> !m.has(Message.WAS_UNKNOWN)).toList();
-    if (messages.stream().anyMatch(message -> message.type() == MessageType.CACHE_IMAGE)) {
+    if (header.has(MessageType.CACHE_IMAGE)) {
       throw Defect.unverified(
           "unsupported-feature",
           "the file keeps its metadata in a cache image, which is not read; h5clear -m on a copy"
               + " removes it");
     }
-    for (Message message : messages) {
+    for (Message message : header.messages()) {
       try {
         switch (message.type()) {
           case BTREE_RANKS -> file.useRanks(ranks(message.body(file)));
           case SHARED_MESSAGE_TABLE -> file.shared().readTable(file, message.body(file), lost);
-          case FILE_SPACE_INFO -> FreeSpace.readManagers(file, message.body(file));
+          case FILE_SPACE_INFO -> FreeSpace.readManagers(file, message);
           default -> {}
         }
       } catch (Defect e) {
