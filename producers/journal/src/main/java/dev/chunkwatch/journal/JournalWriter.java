@@ -1,10 +1,12 @@
 package dev.chunkwatch.journal;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -14,13 +16,17 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a journal from Java. An entry that finds no room is dropped and counted. */
 public final class JournalWriter {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, LITTLE_ENDIAN);
   private static final long RETRY_NANOS = 10_000_000;
+  private static final long PATIENCE_MILLIS = 500;
 
   private final Spool spool;
   private final JournalName name;
@@ -28,6 +34,8 @@ public final class JournalWriter {
   private ByteBuffer segment;
   private int number;
   private long dropped;
+  private Executor allocator = Runnable::run;
+  private @Nullable CompletableFuture<ByteBuffer> coming;
   private long retryAt = System.nanoTime();
 
   /** Makes a journal that begins with {@code started}. */
@@ -71,34 +79,69 @@ public final class JournalWriter {
     return name;
   }
 
+  /**
+   * Has further segments made by {@code executor}. A writer waits only briefly for one, and then
+   * drops entries until it is there, so a spool that hangs does not hang the job.
+   */
+  public synchronized void allocateOn(Executor executor) {
+    allocator = executor;
+  }
+
   public synchronized void append(Entry entry) {
     EntryType.encode(entry, System.nanoTime(), encoded.clear());
     if (encoded.flip().remaining() > segment.remaining() && !roll()) {
-      WORD.setRelease(segment, Segment.DROPPED_AT, ++dropped);
+      countDropped(1);
       return;
     }
     segment.put(encoded);
     WORD.setRelease(segment, Segment.COMMITTED_AT, (long) segment.position());
   }
 
+  /** Tells the agent of entries that never reached the journal. */
+  public synchronized void countDropped(long count) {
+    dropped += count;
+    WORD.setRelease(segment, Segment.DROPPED_AT, dropped);
+  }
+
   private boolean roll() {
-    if (System.nanoTime() - retryAt < 0) {
+    CompletableFuture<ByteBuffer> next = coming;
+    if (next == null) {
+      if (System.nanoTime() - retryAt < 0) {
+        return false;
+      }
+      int wanted = number + 1;
+      next = CompletableFuture.supplyAsync(() -> allocateNext(wanted), allocator);
+      coming = next;
+      // Unlike get, join leaves an interrupt to the job.
+      next.handle((made, failure) -> true)
+          .completeOnTimeout(false, PATIENCE_MILLIS, MILLISECONDS)
+          .join();
+    }
+    if (!next.isDone()) {
       return false;
     }
-    int tooOld = number + 1 - Segment.MOST_WAITING;
+    coming = null;
+    if (next.isCompletedExceptionally()) {
+      retryAt = System.nanoTime() + RETRY_NANOS;
+      return false;
+    }
+    next.join().putLong(Segment.DROPPED_AT, dropped);
+    VarHandle.releaseFence();
+    segment.putInt(Segment.SEALED_AT, 1);
+    segment = next.join();
+    number++;
+    return true;
+  }
+
+  private ByteBuffer allocateNext(int wanted) {
+    int tooOld = wanted - Segment.MOST_WAITING;
     try {
       if (tooOld >= 0 && Files.exists(spool.segment(name, tooOld))) {
         throw new IOException("the agent is too far behind");
       }
-      ByteBuffer next = allocate(number + 1);
-      VarHandle.releaseFence();
-      segment.putInt(Segment.SEALED_AT, 1);
-      segment = next;
-      number++;
-      return true;
+      return allocate(wanted);
     } catch (IOException e) {
-      retryAt = System.nanoTime() + RETRY_NANOS;
-      return false;
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -119,7 +162,6 @@ public final class JournalWriter {
       mapped.order(LITTLE_ENDIAN).position(Segment.HEADER_BYTES);
       mapped.putInt(Segment.VERSION_AT, Segment.VERSION);
       mapped.putLong(Segment.COMMITTED_AT, Segment.HEADER_BYTES);
-      mapped.putLong(Segment.DROPPED_AT, dropped);
       WORD.setRelease(mapped, Segment.MAGIC_AT, Segment.MAGIC);
       return mapped;
     } finally {

@@ -1,0 +1,68 @@
+package dev.chunkwatch.producer;
+
+import dev.chunkwatch.journal.Entry;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/**
+ * One file that this process writes. If the process ends before {@link #close}, the file gets a
+ * {@code missing-close} alert.
+ *
+ * <p>Tell of each step after it has succeeded. Bytes that were told of must be told of again
+ * whenever they are overwritten, or they will be taken for damaged.
+ */
+public final class FileWatch implements AutoCloseable {
+  private final Handle file;
+
+  FileWatch(Recorder recorder, Path path, Chunkwatch.Mode mode, Entry.Format format) {
+    var access = mode == Chunkwatch.Mode.CREATE ? Entry.Access.CREATE : Entry.Access.UPDATE;
+    file = new Handle(recorder, path, format, access);
+    file.record((handle, place) -> null);
+  }
+
+  /**
+   * The bytes between the buffer's position and its limit now lie at {@code offset}. Their digest
+   * is taken, and the buffer is neither changed nor kept.
+   */
+  public void chunkWritten(long offset, ByteBuffer bytes) {
+    file.record(
+        (handle, place) ->
+            new Entry.Wrote(handle, offset, bytes.remaining(), Handle.digest(bytes), true, true));
+  }
+
+  /** Bytes that the caller cannot see now lie at {@code offset}. They are not compared later. */
+  public void chunkWritten(long offset, long length) {
+    file.record((handle, place) -> new Entry.Wrote(handle, offset, length, 0, false, true));
+  }
+
+  /** The file was cut or extended. */
+  public void resized(long length) {
+    file.record((handle, place) -> new Entry.Resized(handle, length));
+  }
+
+  /** The file is now in SWMR mode, so data that waits too long for a flush raises an alert. */
+  public void swmrStarted() {
+    file.record((handle, place) -> new Entry.SwmrStarted(handle));
+  }
+
+  /** All that was written so far would survive the end of this process. */
+  public void flushed() {
+    file.record((handle, place) -> new Entry.Flushed(handle, 0));
+  }
+
+  /** A write threw this. A full disk, a quota or a failing device raises {@code write-failed}. */
+  public void writeFailed(Throwable failure) {
+    file.failed("write", "", failure);
+  }
+
+  /** The library could not finish the file. Later calls, {@link #close} too, do nothing. */
+  public void abandon() {
+    file.close(false);
+  }
+
+  /** The library has finished the file. Later calls do nothing. */
+  @Override
+  public void close() {
+    file.close(true);
+  }
+}
