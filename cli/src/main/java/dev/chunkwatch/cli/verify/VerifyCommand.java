@@ -73,6 +73,11 @@ public final class VerifyCommand implements Callable<Integer> {
   private @Nullable Path manifestToCompare;
 
   @Option(
+      names = "--digests-only",
+      description = "With --manifest: read and compare every chunk, but decode none.")
+  private boolean digestsOnly;
+
+  @Option(
       names = "--threads",
       paramLabel = "N",
       description = "How many chunks to check at once (default: one per core, up to 16).")
@@ -80,10 +85,7 @@ public final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    if (quick && (manifestToWrite != null || manifestToCompare != null)) {
-      throw new Refusal(
-          "--quick reads no chunks, and a manifest needs them all; drop one of the two");
-    }
+    Depth depth = depth();
     Verifier verifier = new Verifier(limits());
     Terminal errors = Terminal.standardError();
     Targets targets = Targets.find(paths);
@@ -97,14 +99,14 @@ public final class VerifyCommand implements Callable<Integer> {
       }
       Options options =
           Options.DEFAULT
-              .withDepth(quick ? Depth.QUICK : Depth.FULL)
+              .withDepth(depth)
               .withRequireAllChunks(requireAllChunks)
               .withOnRead(progress::advance);
       for (Path target : targets.all()) {
         try (FindingSpool findings = new FindingSpool();
             Digests digests = manifests.digestsOf(target)) {
-          Report report =
-              verifier.verify(target, options.withOnFinding(findings).withListener(digests));
+          Options own = options.withOnFinding(findings);
+          Report report = verifier.verify(target, digests == null ? own : digests.attachTo(own));
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());
         }
@@ -124,6 +126,20 @@ public final class VerifyCommand implements Callable<Integer> {
       case INCOMPLETE, DAMAGED -> 1;
       case UNVERIFIED -> 3;
     };
+  }
+
+  private Depth depth() {
+    if (quick && (manifestToWrite != null || manifestToCompare != null)) {
+      throw new Refusal(
+          "--quick reads no chunks, and a manifest needs them all; drop one of the two");
+    }
+    if (digestsOnly && (manifestToCompare == null || manifestToWrite != null)) {
+      throw new Refusal("--digests-only goes with --manifest, and not with --write-manifest");
+    }
+    if (quick) {
+      return Depth.QUICK;
+    }
+    return digestsOnly ? Depth.DIGESTS : Depth.FULL;
   }
 
   private Limits limits() {

@@ -117,7 +117,9 @@ class RevalidatorIT {
 
     assertThat(answers)
         .contains(
-            new Answer(store.toString(), new ChunkVerdict("0", Outcome.INTACT, List.of((long) CHUNK_BYTES))),
+            new Answer(
+                store.toString(),
+                new ChunkVerdict("0", Outcome.INTACT, List.of((long) CHUNK_BYTES))),
             new Answer("job:job", new Census(glob, 1L, List.of())));
     assertThat(verdicts().get(0).getMismatched().getNames()).containsExactly("1");
   }

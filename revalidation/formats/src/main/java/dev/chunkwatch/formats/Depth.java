@@ -4,9 +4,13 @@ package dev.chunkwatch.formats;
 public sealed interface Depth {
   Depth FULL = new Full();
   Depth QUICK = new Quick();
+  Depth DIGESTS = new DigestsOnly();
 
   /** Every structure and every stored chunk. */
   record Full() implements Depth {}
+
+  /** Structure, and every chunk read but not decoded. Only a listener can then vouch for it. */
+  record DigestsOnly() implements Depth {}
 
   /** Structure alone. */
   record Quick() implements Depth {}

@@ -15,11 +15,19 @@ sealed interface Job {
 
   PiecewiseCheck check();
 
+  /** The same job without the decoding. */
+  Job plain();
+
   /** Finds, without reading, a chunk that does not lie within its file. */
   default void checkPlace() throws Defect {}
 
   /** A chunk that is a range of a file which stays open. */
   record Range(Chunk chunk, Source file, PiecewiseCheck check) implements Job {
+    @Override
+    public Job plain() {
+      return new Range(chunk, file, PiecewiseCheck.plain());
+    }
+
     @Override
     public void checkPlace() throws Defect {
       long size = file.size();
@@ -31,7 +39,12 @@ sealed interface Job {
   }
 
   /** A chunk that is a whole file. */
-  record File(Chunk chunk, Opener file, PiecewiseCheck check) implements Job {}
+  record File(Chunk chunk, Opener file, PiecewiseCheck check) implements Job {
+    @Override
+    public Job plain() {
+      return new File(chunk, file, PiecewiseCheck.plain());
+    }
+  }
 
   /**
    * What came of a job.

@@ -124,6 +124,14 @@ final class Ledger {
     if (bytesSkipped > 0) {
       add(unreadData());
     }
+    if (options.depth() instanceof Depth.DigestsOnly && bytesVouched < bytesChecked) {
+      add(
+          Finding.of(
+              "not-decoded",
+              Outcome.UNVERIFIED,
+              (bytesChecked - bytesVouched)
+                  + " bytes were neither decoded nor matched by a digest"));
+    }
     List<Finding> findings = kept.values().stream().flatMap(List::stream).toList();
     Outcome outcome = findings.isEmpty() ? Outcome.INTACT : findings.get(0).outcome();
     return new Report(

@@ -132,7 +132,7 @@ final class TargetInspection implements StoreInspection {
     stopIfEnded();
     Chunk chunk = job.chunk();
     if (selection.test(chunk.length())) {
-      workers.submit(job, weight);
+      workers.submit(options.depth() instanceof Depth.DigestsOnly ? job.plain() : job, weight);
       return;
     }
     ledger.skipped(chunk);

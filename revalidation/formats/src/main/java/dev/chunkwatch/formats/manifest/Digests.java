@@ -1,6 +1,8 @@
 package dev.chunkwatch.formats.manifest;
 
 import dev.chunkwatch.formats.ChunkListener;
+import dev.chunkwatch.formats.Depth;
+import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
@@ -27,6 +29,8 @@ public final class Digests implements ChunkListener, Closeable {
   private @Nullable Recording recording;
   private @Nullable Expectation expectation;
   private boolean store;
+  private boolean sound = true;
+  private boolean decoding = true;
   private long bytesMatched;
 
   private record Recording(ManifestWriter writer, String name) {}
@@ -44,6 +48,23 @@ public final class Digests implements ChunkListener, Closeable {
   /** {@code name} is the target's name in the manifest, if it has one. */
   public void compareWith(Manifest manifest, Optional<String> name) {
     expectation = new Expectation(manifest, name);
+  }
+
+  /**
+   * Options that bring this the digests, and the findings that say whether they are of sound data.
+   */
+  public Options attachTo(Options options) {
+    decoding = !(options.depth() instanceof Depth.DigestsOnly);
+    return options
+        .withListener(this)
+        .withOnFinding(
+            options
+                .onFinding()
+                .andThen(
+                    finding ->
+                        sound &=
+                            finding.outcome() == Outcome.INTACT
+                                || finding.outcome() == Outcome.INCOMPLETE));
   }
 
   @Override
@@ -72,9 +93,10 @@ public final class Digests implements ChunkListener, Closeable {
       SortedLines.Cursor found =
           recording == null ? lines.sorted() : recorded(lines.sorted(), recording);
       if (expectation != null && expectation.name().isPresent()) {
-        bytesMatched =
-            new Comparison(findings)
-                .run(expectation.manifest().entries(expectation.name().get()), found);
+        String name = expectation.name().get();
+        long matched = new Comparison(findings).run(expectation.manifest().entries(name), found);
+        // A faithful copy of a bad chunk is a bad chunk.
+        bytesMatched = decoding || expectation.manifest().wasSound(name) ? matched : 0;
       } else if (expectation != null) {
         findings.accept(
             Finding.of(
@@ -93,9 +115,9 @@ public final class Digests implements ChunkListener, Closeable {
     return bytesMatched;
   }
 
-  private static SortedLines.Cursor recorded(SortedLines.Cursor lines, Recording recording)
+  private SortedLines.Cursor recorded(SortedLines.Cursor lines, Recording recording)
       throws IOException {
-    recording.writer().startTarget(recording.name());
+    recording.writer().startTarget(recording.name(), sound);
     return () -> {
       String line = lines.next();
       if (line != null) {

@@ -28,9 +28,9 @@ record Entry(
 
   static final String UNREAD = "-";
 
-  private static final String TEXT = "(?:[\\w.*+/-]|%[0-9A-F]{2})*+";
+  static final String TEXT = "(?:[\\w.*+/-]|%[0-9A-F]{2})*+";
   private static final String NUMBERS = "(?:\\d{1,19}+[,:]?+)*+";
-  static final Pattern NAME = Pattern.compile(TEXT);
+
   static final Pattern LINE =
       Pattern.compile(
           Fields.line(

@@ -12,17 +12,21 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /**
  * A manifest that has been read through once and found whole. The format is lines of tab-separated
- * ASCII: {@link #HEADER}; for each target a {@code target} line and its {@link Entry} lines,
- * sorted; and an {@code end} line with the CRC32C of all before it.
+ * ASCII: {@link #HEADER}; for each target a {@code target} line with its name and whether it was
+ * sound, and its {@link Entry} lines, sorted; and an {@code end} line with the CRC32C of all before
+ * it.
  */
 public final class Manifest implements Closeable {
   static final String SIGNATURE = "chunkwatch-manifest\t";
@@ -30,8 +34,17 @@ public final class Manifest implements Closeable {
   static final String TARGET = "target\t";
   static final String END = "end\t";
 
+  /** Every chunk of the target decoded, and nothing was left unchecked. */
+  static final String SOUND = "sound";
+
+  static final String UNSOUND = "unsound";
+  private static final Pattern TARGET_LINE =
+      Pattern.compile(
+          TARGET + Fields.line("(" + Entry.TEXT + ")", "(" + SOUND + "|" + UNSOUND + ")"));
+
   private final FileChannel channel;
   private final Map<String, Long> offsets = new LinkedHashMap<>();
+  private final Set<String> sound = new HashSet<>();
 
   private Manifest(FileChannel channel) {
     this.channel = channel;
@@ -66,6 +79,10 @@ public final class Manifest implements Closeable {
     return Collections.unmodifiableSet(offsets.keySet());
   }
 
+  boolean wasSound(String target) {
+    return sound.contains(target);
+  }
+
   /** One target's entries, until this is next called. */
   SortedLines.Cursor entries(String target) throws IOException {
     BufferedReader lines = readerAt(Objects.requireNonNull(offsets.get(target)));
@@ -89,9 +106,13 @@ public final class Manifest implements Closeable {
         return;
       }
       offset += digest(line, digest);
-      if (line.startsWith(TARGET)
-          && Entry.NAME.matcher(line.substring(TARGET.length())).matches()) {
-        offsets.put(Fields.toText(line.substring(TARGET.length())), offset);
+      Matcher target = TARGET_LINE.matcher(line);
+      if (target.matches()) {
+        String name = Fields.toText(target.group(1));
+        offsets.put(name, offset);
+        if (target.group(2).equals(SOUND)) {
+          sound.add(name);
+        }
       } else if (!Entry.LINE.matcher(line).matches()) {
         break;
       }

@@ -36,8 +36,10 @@ public final class ManifestWriter implements Closeable {
     return writer;
   }
 
-  void startTarget(String name) throws IOException {
-    write(Manifest.TARGET + Fields.ofText(name));
+  void startTarget(String name, boolean sound) throws IOException {
+    write(
+        Manifest.TARGET
+            + Fields.line(Fields.ofText(name), sound ? Manifest.SOUND : Manifest.UNSOUND));
   }
 
   void write(String line) throws IOException {

@@ -3,12 +3,16 @@ package dev.chunkwatch.formats.netcdf3;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Reads a header from the start of a file. Attribute values are passed over and not kept. */
 final class HeaderParser {
@@ -26,13 +30,15 @@ final class HeaderParser {
   private static final int LONGEST_NAME = 4096;
 
   private final Source source;
+  private final Consumer<Finding> findings;
   private final ByteBuffer buffer = ByteBuffer.allocate(16 << 10).limit(0);
   private final List<Long> dimensions = new ArrayList<>();
   private long position;
   private int version;
 
-  HeaderParser(Source source) {
+  HeaderParser(Source source, Consumer<Finding> findings) {
     this.source = source;
+    this.findings = findings;
   }
 
   Header parse() throws IOException, Defect {
@@ -109,7 +115,16 @@ final class HeaderParser {
     byte[] name = new byte[(int) length];
     take(name.length).get(name);
     skip(Header.padded(length) - length);
-    return new String(name, UTF_8);
+    String text = new String(name, UTF_8);
+    if (!Arrays.equals(text.getBytes(UTF_8), name)) {
+      // Old writers used other encodings, so this need not be damage.
+      findings.accept(
+          Finding.of(
+              "bad-name",
+              Outcome.UNVERIFIED,
+              "the name \"" + text + "\" is not UTF-8, which some readers refuse"));
+    }
+    return text;
   }
 
   private int typeSize() throws IOException, Defect {

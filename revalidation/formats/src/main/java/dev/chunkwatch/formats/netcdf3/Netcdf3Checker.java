@@ -51,7 +51,8 @@ public final class Netcdf3Checker {
 
   public static Format check(Source source, Inspection inspection) throws IOException {
     try {
-      new Netcdf3Checker(source, inspection, new HeaderParser(source).parse()).check();
+      new Netcdf3Checker(source, inspection, new HeaderParser(source, inspection::report).parse())
+          .check();
     } catch (Defect e) {
       inspection.report(e.finding());
     } catch (ArithmeticException e) {

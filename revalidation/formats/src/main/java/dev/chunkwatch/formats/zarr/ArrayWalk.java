@@ -7,7 +7,9 @@ import dev.chunkwatch.formats.io.ReadFailures;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** Goes through the files of one array in the order of its grid. */
@@ -26,6 +28,7 @@ final class ArrayWalk {
   private final Strays misnamed = new Strays();
   private final Strays replacements = new Strays();
   private final Strays temporary = new Strays();
+  private final Set<Object> linked = new HashSet<>();
   private long nextIndex;
   private boolean anyAbsent;
 
@@ -105,6 +108,10 @@ final class ArrayWalk {
         accountFor(index, 1);
         array.check(key, position, file, inspection);
       } else if (!last && entry instanceof Entry.Folder folder) {
+        if (folder.isLinked() && !linked.add(folder.identity())) {
+          // Two links per level would double the walk with each dimension.
+          throw new IOException("it is a second link to one folder of chunks");
+        }
         walk(folder, key, depth + 1, index);
       } else {
         misnamed.add(key);

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.zarr;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.formats.hdf5.structure.Lookup3;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Supplier;
@@ -19,6 +20,11 @@ record ChecksumCodec(String name, ToIntFunction<ByteBuffer> sum, boolean first)
       checksum.update(bytes);
       return (int) checksum.getValue();
     };
+  }
+
+  static int lookup3(ByteBuffer bytes) {
+    int start = bytes.arrayOffset() + bytes.position();
+    return Lookup3.hash(bytes.array(), start, start + bytes.remaining());
   }
 
   @Override

@@ -4,9 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.codec.ByteShuffle;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.codec.Failures;
+import dev.chunkwatch.formats.codec.Fletcher32;
 import dev.chunkwatch.formats.codec.StreamCodecs;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -45,11 +47,14 @@ final class Codecs {
     onBytes("zlib", compression(Decompressor.ZLIB), "level");
     onBytes("zstd", compression(Decompressor.ZSTD), "level", "checksum");
     onBytes("base64", compression(Codecs::base64));
+    onBytes("shuffle", Codecs::shuffle, "elementsize");
     onBytes("adler32", checksum("Adler-32", ChecksumCodec.of(Adler32::new), "start"), "location");
     onBytes("crc32", checksum("CRC-32", ChecksumCodec.of(CRC32::new), "start"), "location");
     onBytes("crc32c", checksum("CRC-32C", ChecksumCodec.of(CRC32C::new), "end"), "location");
+    onBytes("fletcher32", checksum("Fletcher-32", Fletcher32::of, "end"));
+    onBytes("jenkins_lookup3", Codecs::lookup3, "initval", "prefix");
 
-    onArrays(
+    onBytes(
         "bytes", (settings, plan) -> Json.choice(settings, "endian", "little", "big"), "endian");
     onArrays("transpose", Codecs::transpose, "order");
     onArrays(
@@ -153,6 +158,14 @@ final class Codecs {
     plan.compress(Decompressor.BLOSC);
   }
 
+  private static void lookup3(JsonNode settings, Plan plan) {
+    if (settings.path("initval").asLong() == 0 && Json.isAbsent(settings.path("prefix"))) {
+      plan.appendChecksum(new ChecksumCodec("lookup3", ChecksumCodec::lookup3, false));
+    } else {
+      plan.giveUp("jenkins_lookup3 with a seed or a prefix");
+    }
+  }
+
   private static void transpose(JsonNode settings, Plan plan) throws Defect {
     int rank = plan.shape().length;
     JsonNode order = settings.path("order");
@@ -168,6 +181,15 @@ final class Codecs {
       throw Json.wrong("order", order);
     }
     plan.transpose(Arrays.stream(axes).mapToInt(axis -> (int) axis).toArray());
+  }
+
+  private static void shuffle(JsonNode settings, Plan plan) {
+    int stated = settings.path("elementsize").asInt(4);
+    // NCZarr writes "0" for the size of the array's own type.
+    long width = stated == 0 && settings.path("elementsize").isTextual() ? plan.itemSize() : stated;
+    if (width > 1 && width <= Integer.MAX_VALUE) {
+      plan.rearrange((stored, limit) -> new Decoded(ByteShuffle.undo(stored, (int) width), false));
+    }
   }
 
   /** numcodecs puts the decoded size before the block. */

@@ -20,18 +20,29 @@ import org.jspecify.annotations.Nullable;
 final class DiskFolder implements Entry.Folder {
   private final Path path;
   private final Roots roots;
+  private final boolean linked;
 
   /** Listed names that may not survive the trip through a string in this locale. */
   private final Map<String, Path> beyondAscii = new HashMap<>(0);
 
   DiskFolder(Path path, Roots roots) {
+    this(path, roots, false);
+  }
+
+  private DiskFolder(Path path, Roots roots, boolean linked) {
     this.path = path;
+    this.linked = linked;
     this.roots = roots;
   }
 
   @Override
   public Object identity() {
     return path;
+  }
+
+  @Override
+  public boolean isLinked() {
+    return linked;
   }
 
   @Override
@@ -71,21 +82,22 @@ final class DiskFolder implements Entry.Folder {
     } catch (InvalidPathException e) {
       throw new IOException("its name cannot be a file's name here", e);
     }
-    return attributes.isSymbolicLink() ? follow(child) : entry(child, attributes);
+    return attributes.isSymbolicLink() ? follow(child) : entry(child, attributes, false);
   }
 
   private Entry follow(Path link) throws IOException {
     try {
       Path real = roots.resolve(link);
-      return entry(real, Files.readAttributes(real, BasicFileAttributes.class));
+      return entry(real, Files.readAttributes(real, BasicFileAttributes.class), true);
     } catch (NoSuchFileException e) {
       throw new IOException("it is a link that leads nowhere", e);
     }
   }
 
-  private Entry entry(Path real, BasicFileAttributes attributes) throws IOException {
+  private Entry entry(Path real, BasicFileAttributes attributes, boolean byLink)
+      throws IOException {
     if (attributes.isDirectory()) {
-      return new DiskFolder(real, roots);
+      return new DiskFolder(real, roots, byLink);
     }
     if (!attributes.isRegularFile()) {
       throw new IOException("it is not a regular file");

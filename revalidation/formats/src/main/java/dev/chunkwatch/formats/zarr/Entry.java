@@ -15,6 +15,11 @@ sealed interface Entry {
     /** Equal for one folder that links make reachable by several keys. */
     Object identity();
 
+    /** Whether the last step to it was a link. */
+    default boolean isLinked() {
+      return false;
+    }
+
     /** Gives each name once, in any order. */
     void list(Consumer<String> names) throws IOException;
 

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Format;
 import java.io.IOException;
+import java.util.regex.Pattern;
 
 /**
  * A group or an array, as its metadata documents have it.
@@ -11,6 +12,8 @@ import java.io.IOException;
  * @param document {@code zarr.json}, {@code .zarray} or {@code .zgroup}
  */
 record Node(Format format, boolean isArray, JsonNode document, JsonNode attributes) {
+  private static final Pattern NUMBER = Pattern.compile("\\d+");
+
   static Node ofV3(JsonNode document) {
     boolean array = document.path("node_type").asText().equals("array");
     return new Node(Format.ZARR3, array, document, document.path("attributes"));
@@ -29,7 +32,11 @@ record Node(Format format, boolean isArray, JsonNode document, JsonNode attribut
       return false;
     }
     try {
-      return folder.child("0") instanceof Entry.Folder;
+      String[] number = {""};
+      folder.list(
+          name ->
+              number[0] = number[0].isEmpty() && NUMBER.matcher(name).matches() ? name : number[0]);
+      return !number[0].isEmpty() && folder.child(number[0]) instanceof Entry.Folder;
     } catch (IOException e) {
       return false;
     }

@@ -84,11 +84,22 @@ final class Plan {
     size = sizeOf(items, to);
   }
 
-  /** Eight booleans to a byte, after a byte that counts the padding. */
+  /** Eight booleans to a byte, after a byte that counts the bits of padding. */
   void packBits() {
-    if (size.exact()) {
-      size = new Size(1 + Sizes.divideUp(size.most(), Byte.SIZE), true);
+    if (!size.exact()) {
+      return;
     }
+    long bytes = 1 + Sizes.divideUp(size.most(), Byte.SIZE);
+    int padding = Math.floorMod(-size.most(), Byte.SIZE);
+    size = new Size(bytes, true);
+    content =
+        Content.parsed(
+            packed -> {
+              if (packed.remaining() != bytes || packed.get(packed.position()) != padding) {
+                throw Defect.damaged(
+                    Decompressor.WRONG_SIZE, "the chunk holds the wrong number of bits");
+              }
+            });
   }
 
   /** A codec that turns the array into bytes of a structure that can be checked. */

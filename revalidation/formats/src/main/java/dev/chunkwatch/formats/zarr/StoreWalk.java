@@ -63,7 +63,7 @@ final class StoreWalk {
     } catch (Defect e) {
       report(path, e.finding());
       consolidated.forEach(copy -> copy.skip(path));
-      if (present.contains(Documents.ARRAY)) {
+      if (present.contains(Documents.ARRAY) || holdsChunks(folder)) {
         inspection.foundArray();
       } else {
         visitChildren(folder, path, depth, MissingNode.getInstance());
@@ -77,7 +77,12 @@ final class StoreWalk {
     nodes++;
     int enclosing = consolidated.size();
     readConsolidated(folder, path, node, present);
-    consolidated.forEach(copy -> copy.compare(path, node, inspection));
+    if (present.contains(Documents.ATTRIBUTES) && node.attributes().isMissingNode()) {
+      // Its attributes could not be read, which has been reported.
+      consolidated.forEach(copy -> copy.skip(path));
+    } else {
+      consolidated.forEach(copy -> copy.compare(path, node, inspection));
+    }
     attempt(path, () -> ArrayMetadata.checkFields(node));
     if (node.isArray()) {
       inspection.foundArray();
