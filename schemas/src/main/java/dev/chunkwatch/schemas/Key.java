@@ -8,8 +8,6 @@ import org.jspecify.annotations.Nullable;
  * HOST:PATH}, with no host on a shared file system, so that equal paths there are one target.
  */
 public record Key(Kind kind, String name) {
-  /** The key of every tick. */
-  public static final Key CLOCK = new Key(Kind.CLOCK, "");
 
   /** What has a log of its own. */
   public enum Kind {
@@ -39,6 +37,11 @@ public record Key(Kind kind, String name) {
 
   public static Key node(String id) {
     return new Key(Kind.NODE, id);
+  }
+
+  /** The key of one partition's ticks, which go there whatever the key hashes to. */
+  public static Key clock(int partition) {
+    return new Key(Kind.CLOCK, Integer.toString(partition));
   }
 
   /** One user's use of one shared mount. */

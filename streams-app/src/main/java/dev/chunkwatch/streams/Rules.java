@@ -1,0 +1,48 @@
+package dev.chunkwatch.streams;
+
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.streams.rules.DecodeFailed;
+import dev.chunkwatch.streams.rules.Deletion;
+import dev.chunkwatch.streams.rules.MissingClose;
+import dev.chunkwatch.streams.rules.Rewrites;
+import dev.chunkwatch.streams.rules.UnflushedSwmr;
+import dev.chunkwatch.streams.state.Copies;
+import dev.chunkwatch.streams.state.Digests;
+import dev.chunkwatch.streams.state.Expiry;
+import dev.chunkwatch.streams.state.FileStates;
+import dev.chunkwatch.streams.state.Flushes;
+import dev.chunkwatch.streams.state.Jobs;
+import dev.chunkwatch.streams.state.Lifecycle;
+import dev.chunkwatch.streams.state.Revalidation;
+import java.util.List;
+
+/** Every rule, in the order they react. */
+public final class Rules {
+  public static final List<Rule> ALL =
+      List.of(
+          new Lifecycle(),
+          new Flushes(),
+          new Digests(),
+          new Copies(),
+          new Rewrites(),
+          new MissingClose(),
+          new UnflushedSwmr(),
+          new DecodeFailed(),
+          new AgentLost(),
+          new CaptureGap(),
+          new Deletion(),
+          // These publish what the rules above have decided, and so come last.
+          new Revalidation(),
+          new FileStates(),
+          new Jobs(),
+          new Expiry());
+
+  /** The settings that rules read, and that ticks therefore carry. */
+  public static final List<Setting<?>> SETTINGS =
+      ALL.stream().<Setting<?>>flatMap(rule -> rule.settings().stream()).toList();
+
+  private Rules() {}
+}

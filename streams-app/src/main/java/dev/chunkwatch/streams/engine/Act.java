@@ -1,0 +1,28 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Writer;
+import java.time.Instant;
+
+/**
+ * An event with its writer.
+ *
+ * @param position its place in the journal, or -1 for the agent's own observation
+ * @param nanos when it happened, by the monotonic clock of the writer's host
+ * @param clock when it happened by the log's clock, as well as its age at sending tells
+ */
+public record Act<B>(Writer writer, long position, long nanos, long clock, B body) {
+  /** Names this event among all. */
+  public String id() {
+    return writer.getId() + "@" + position;
+  }
+
+  /** The time of day by the writer's host: for people, never for rules. */
+  public Instant timeOfDay() {
+    return Instant.ofEpochMilli((nanos + writer.getClockOffset()) / 1_000_000);
+  }
+
+  public Moment moment() {
+    return new Moment(
+        writer.getBootId().hashCode() * 31L + writer.getHost().hashCode(), nanos, clock);
+  }
+}

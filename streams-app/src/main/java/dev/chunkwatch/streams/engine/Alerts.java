@@ -1,0 +1,134 @@
+package dev.chunkwatch.streams.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The alerts that fire under one key. Each has a kind and a slot, such as a job's name: raising one
+ * that fires already changes it, and does not make a second.
+ */
+public final class Alerts {
+  private static final Table<Alert> FIRING = new Table<>("alert", Alert.class);
+
+  /** Present once any alert has fired, to spare healthy keys the search. */
+  private static final Table<Boolean> ANY = new Table<>("any-alert", Boolean.class);
+
+  private final Step step;
+
+  Alerts(Step step) {
+    this.step = step;
+  }
+
+  /**
+   * Fires an alert, or updates the one in that slot.
+   *
+   * @param cause what makes a new alert's id differ from an earlier one's, such as an event's id
+   */
+  public void raise(String kind, String slot, String cause, Notice notice) {
+    Alert old = step.rows().get(FIRING, kind + "/" + slot);
+    Alert.Builder alert =
+        old != null
+            ? Alert.newBuilder(old)
+            : Alert.newBuilder()
+                .setId(digest(kind, step.key(), slot, cause))
+                .setKind(kind)
+                .setState(AlertState.FIRING)
+                .setPath(step.key().kind() == Key.Kind.TARGET ? step.key().path() : null)
+                .setFiredAt(step.now())
+                .setUpdatedAt(step.now());
+    alert
+        .setSeverity(notice.severity)
+        .setSummary(notice.summary)
+        .setAdvice(notice.advice)
+        .setEvidence(notice.evidence.toString());
+    Writer writer = notice.writer;
+    String story = Objects.requireNonNullElse(notice.story, kind);
+    if (writer == null) {
+      alert.setIncident(digest(story, step.key()));
+    } else {
+      alert
+          .setIncident(digest(story, writer.getUser(), writer.getJob(), writer.getAttempt()))
+          .setJob(writer.getJob())
+          .setUser(writer.getUser())
+          .setHost(writer.getHost())
+          .setRun(writer.getRun())
+          .setSchedulerJob(writer.getSchedulerJob())
+          .setTask(writer.getTask())
+          .setAttempt(writer.getAttempt());
+    }
+    step.rows().put(ANY, true);
+    update(kind + "/" + slot, old, alert);
+  }
+
+  public boolean isFiring(String kind, String slot) {
+    return step.rows().get(FIRING, kind + "/" + slot) != null;
+  }
+
+  public boolean isFiring(String kind) {
+    return !firing(kind + "/").isEmpty();
+  }
+
+  public void resolve(String kind, String slot) {
+    Alert old = step.rows().get(FIRING, kind + "/" + slot);
+    if (old != null) {
+      update(kind + "/" + slot, old, Alert.newBuilder(old).setState(AlertState.RESOLVED));
+      step.rows().remove(FIRING, kind + "/" + slot);
+    }
+  }
+
+  /** Resolves the alerts in every slot. */
+  public void resolve(String kind) {
+    firing(kind + "/").keySet().forEach(id -> resolve(kind, id.substring(kind.length() + 1)));
+  }
+
+  public void resolveAll() {
+    firing("").values().forEach(alert -> resolve(alert.getKind()));
+  }
+
+  /** Has every firing alert show a verdict. */
+  public void show(Verdict verdict) {
+    String detail = verdict.getExplanation().isEmpty() ? null : verdict.getExplanation();
+    firing("")
+        .forEach(
+            (id, old) ->
+                update(
+                    id,
+                    old,
+                    Alert.newBuilder(old)
+                        .setVerdict(verdict.getOutcome())
+                        .setVerdictDetail(detail)));
+  }
+
+  private Map<String, Alert> firing(String idPrefix) {
+    return step.rows().get(ANY) == null ? Map.of() : step.rows().all(FIRING, idPrefix);
+  }
+
+  private void update(String id, @Nullable Alert old, Alert.Builder changed) {
+    if (!changed.build().equals(old)) {
+      Alert alert = changed.setUpdatedAt(step.now()).build();
+      step.rows().put(FIRING, id, alert);
+      step.publishAlert(alert);
+    }
+  }
+
+  private static String digest(Object... parts) {
+    try {
+      byte[] text = Arrays.toString(parts).getBytes(UTF_8);
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 10);
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JVM has SHA-256", e);
+    }
+  }
+}

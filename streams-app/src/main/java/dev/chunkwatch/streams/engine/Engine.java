@@ -1,0 +1,100 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.engine.Timers.Timer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Applies the records of one partition to its state, one at a time. */
+public final class Engine {
+  /** How often a partition should get a tick. */
+  public static final Duration TICK_INTERVAL = Duration.ofSeconds(1);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+  private static final String CLOCK_KEY = "\1clock";
+
+  private final Store store;
+  private final Timers timers;
+  private final Reactions reactions = new Reactions();
+  private final List<Setting<?>> known = new ArrayList<>();
+  private @Nullable LogClock clock;
+  private Settings settings = Settings.STANDARD;
+
+  public Engine(List<Rule> rules, Store store) {
+    this.store = store;
+    timers = new Timers(store);
+    new Inbox().register(reactions);
+    for (Rule rule : rules) {
+      rule.register(reactions);
+      known.addAll(rule.settings());
+    }
+  }
+
+  /**
+   * Handles a record, and returns what to publish. If it throws, the state is as it was.
+   *
+   * @param body what its envelope holds
+   * @param appended its timestamp
+   */
+  public List<Output> apply(Key key, Object body, Instant appended, long offset) {
+    if (body instanceof Tick tick) {
+      return tick(tick, appended, offset);
+    }
+    Step step = new Step(key, appended, offset, clock().at(appended), settings, reactions, store);
+    step.signal(body);
+    return step.commit(timers);
+  }
+
+  private List<Output> tick(Tick tick, Instant appended, long offset) {
+    LogClock before = clock();
+    boolean changed = !before.settings().equals(tick.getSettings());
+    if (changed) {
+      // A tick with a value that does not parse is refused here, and not by every later record.
+      known.forEach(new Settings(tick.getSettings())::get);
+    }
+    LogClock after = before.after(tick, appended);
+    store.put(CLOCK_KEY, StateFormat.encode(after));
+    adopt(after);
+
+    // Timers were set by the old settings, so on a change all come now and set themselves anew.
+    List<Output> outputs = new ArrayList<>();
+    for (Timer timer :
+        timers.between(before.millis(), changed ? Long.MAX_VALUE - 1 : after.millis())) {
+      Step step =
+          new Step(timer.key(), appended, offset, after.millis(), settings, reactions, store);
+      try {
+        Long due = step.rows().get(Timers.SET, timer.name());
+        if (due != null && due == timer.due()) {
+          step.fire(timer.name());
+          outputs.addAll(step.commit(timers));
+        }
+      } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
+        LOG.error("timer {} of {} failed", timer.name(), timer.key(), e);
+      }
+    }
+    return outputs;
+  }
+
+  /** Read on first use: Kafka Streams hands out a store before it has finished restoring. */
+  private LogClock clock() {
+    if (clock != null) {
+      return clock;
+    }
+    byte[] stored = store.get(CLOCK_KEY);
+    return adopt(stored == null ? LogClock.START : StateFormat.decode(stored, LogClock.class));
+  }
+
+  private LogClock adopt(LogClock current) {
+    clock = current;
+    settings = new Settings(current.settings());
+    return current;
+  }
+}

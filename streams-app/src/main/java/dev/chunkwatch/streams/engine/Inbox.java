@@ -1,0 +1,103 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Objects;
+
+/**
+ * Turns batches, which arrive at least once and in any cut, into events that rules see exactly once
+ * and in their writer's order. A batch whose predecessor is missing waits for it.
+ */
+final class Inbox implements Rule {
+  private static final String TIMER = "gap";
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  /** By writer: the position of the last event that rules have seen. */
+  private static final Table<Long> SEEN = new Table<>("seen", Long.class);
+
+  /** By writer, predecessor and arrival. */
+  private static final Table<Waiting> WAITING = new Table<>("waiting", Waiting.class);
+
+  /** Present while any batch waits, to spare all other batches the search. */
+  private static final Table<Boolean> ANY_WAITING = new Table<>("any-waiting", Boolean.class);
+
+  record Waiting(Batch batch, long arrived) {}
+
+  @Override
+  public void register(Reactions reactions) {
+    for (Key.Kind kind : Key.Kind.values()) {
+      reactions.of(kind).on(Batch.class, Inbox::arrive);
+      reactions.of(kind).onTimer(TIMER, Inbox::release);
+    }
+  }
+
+  private static void arrive(Step step, Batch batch) {
+    if (isNext(step, batch)) {
+      deliver(step, batch, step.clock());
+    } else {
+      HexFormat hex = HexFormat.of();
+      String id = hex.toHexDigits(batch.getPrevious()) + hex.toHexDigits(step.offset());
+      step.rows()
+          .put(WAITING, batch.getWriter().getId() + "/" + id, new Waiting(batch, step.clock()));
+      step.rows().put(ANY_WAITING, true);
+    }
+    if (step.rows().get(ANY_WAITING) != null) {
+      release(step);
+    }
+  }
+
+  private static void release(Step step) {
+    step.rows().remove(ANY_WAITING);
+    step.rows()
+        .all(WAITING)
+        .forEach(
+            (id, waiting) -> {
+              Batch batch = waiting.batch();
+              if (!isNext(step, batch)) {
+                if (!step.hasPassed(PATIENCE, waiting.arrived(), TIMER)) {
+                  step.rows().put(ANY_WAITING, true);
+                  return;
+                }
+                Drop drop = new Drop(1L, "a batch of events never reached Kafka");
+                step.dispatch(
+                    new Act<>(batch.getWriter(), -1, batch.getSentAt(), step.clock(), drop));
+                step.signal(new Gap(batch.getWriter(), drop));
+                step.rows().put(SEEN, batch.getWriter().getId(), batch.getPrevious());
+              }
+              step.rows().remove(WAITING, id);
+              deliver(step, batch, waiting.arrived());
+            });
+  }
+
+  private static boolean isNext(Step step, Batch batch) {
+    return batch.getPrevious() <= seen(step, batch.getWriter());
+  }
+
+  private static long seen(Step step, Writer writer) {
+    return Objects.requireNonNullElse(step.rows().get(SEEN, writer.getId()), -1L);
+  }
+
+  private static void deliver(Step step, Batch batch, long arrived) {
+    long before = seen(step, batch.getWriter());
+    long seen = before;
+    for (Event event : batch.getEvents()) {
+      long position = event.getPosition();
+      // One entry can make several events under one key, so they share a position.
+      if (position < 0 || position > before) {
+        long age = Math.max(0, batch.getSentAt() - event.getTime()) / 1_000_000;
+        step.dispatch(
+            new Act<>(
+                batch.getWriter(), position, event.getTime(), arrived - age, event.getBody()));
+        seen = Math.max(seen, position);
+      }
+    }
+    if (seen != before) {
+      step.rows().put(SEEN, batch.getWriter().getId(), seen);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package dev.chunkwatch.streams.engine;
+
+import java.util.Collections;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** State that lasts no longer than this object. */
+public final class MemoryStore implements Store {
+  private final NavigableMap<String, byte[]> entries = new TreeMap<>();
+
+  @Override
+  public byte @Nullable [] get(String key) {
+    return entries.get(key);
+  }
+
+  @Override
+  public void put(String key, byte[] value) {
+    entries.put(key, value);
+  }
+
+  @Override
+  public void delete(String key) {
+    entries.remove(key);
+  }
+
+  @Override
+  public void scan(String from, String to, BiConsumer<String, byte[]> visitor) {
+    entries.subMap(from, to).forEach(visitor);
+  }
+
+  public Set<String> keys() {
+    return Collections.unmodifiableSet(entries.keySet());
+  }
+}

@@ -1,0 +1,24 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.schemas.Key;
+import org.jspecify.annotations.Nullable;
+
+/** Something that rules want published. A null value deletes its key from a compacted topic. */
+public sealed interface Output {
+  /** For the log, under another key. */
+  record Fact(Key key, Object body) implements Output {}
+
+  /** For a revalidator. */
+  record Work(Key key, Object body) implements Output {}
+
+  /** An alert that has fired, changed or resolved. */
+  record AlertChange(Alert alert) implements Output {}
+
+  /** For the files topic. */
+  record FileChange(Key key, @Nullable FileState state) implements Output {}
+
+  /** For the jobs topic. */
+  record JobChange(String key, @Nullable Object body) implements Output {}
+}

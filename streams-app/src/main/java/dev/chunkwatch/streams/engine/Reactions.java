@@ -1,0 +1,59 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** What rules react to, by the kind of key. Reactions run in the order they were registered. */
+public final class Reactions {
+  private final Map<Key.Kind, Of> byKind = new EnumMap<>(Key.Kind.class);
+
+  Reactions() {
+    for (Key.Kind kind : Key.Kind.values()) {
+      byKind.put(kind, new Of());
+    }
+  }
+
+  public Of of(Key.Kind kind) {
+    return Objects.requireNonNull(byKind.get(kind));
+  }
+
+  /** The reactions under one kind of key. */
+  public static final class Of {
+    private final Map<Object, List<BiConsumer<Step, Object>>> handlers = new HashMap<>();
+
+    private Of() {}
+
+    /** To something that a writer did. Each event comes once, in its writer's order. */
+    @SuppressWarnings("unchecked") // Step.dispatch files an act under its body's class.
+    public <B> void onEvent(Class<B> type, BiConsumer<Step, Act<B>> handler) {
+      add(type, (step, act) -> handler.accept(step, (Act<B>) act));
+    }
+
+    /** To any other record of the log, or to a {@link Step#signal} of another rule. */
+    public <M> void on(Class<M> type, BiConsumer<Step, M> handler) {
+      add(type, (step, message) -> handler.accept(step, type.cast(message)));
+    }
+
+    /** To a timer. It may come early, so the handler checks for itself what is due. */
+    public void onTimer(String name, Consumer<Step> handler) {
+      add(name, (step, unused) -> handler.accept(step));
+    }
+
+    void dispatch(Object topic, Step step, Object message) {
+      for (BiConsumer<Step, Object> handler : handlers.getOrDefault(topic, List.of())) {
+        handler.accept(step, message);
+      }
+    }
+
+    private void add(Object topic, BiConsumer<Step, Object> handler) {
+      handlers.computeIfAbsent(topic, unused -> new ArrayList<>()).add(handler);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package dev.chunkwatch.streams.engine;
+
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.PropertyAccessor;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonDeserializer;
+import com.fasterxml.jackson.databind.JsonSerializer;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializerProvider;
+import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Codec;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * How a row is stored: a version byte, then its fields as CBOR. An Avro value inside is kept as the
+ * record that would carry it on a topic, and so stays readable just as topics do.
+ */
+final class StateFormat {
+  private static final byte VERSION = 1;
+
+  private static final ObjectMapper CBOR =
+      CBORMapper.builder()
+          .visibility(PropertyAccessor.FIELD, Visibility.ANY)
+          .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
+          .defaultPropertyInclusion(JsonInclude.Value.ALL_NON_NULL)
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .addModule(avroValues())
+          .build();
+
+  private StateFormat() {}
+
+  static byte[] encode(Object row) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
+    bytes.write(VERSION);
+    try {
+      CBOR.writeValue(bytes, row);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  static <T> T decode(byte[] bytes, Class<T> type) {
+    if (bytes[0] != VERSION) {
+      // Not an exception, which would send every record to the dead letters and carry on.
+      throw new LinkageError(
+          "the monitor's state has version " + bytes[0] + "; upgrade Chunkwatch");
+    }
+    try {
+      return CBOR.readValue(bytes, 1, bytes.length - 1, type);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static SimpleModule avroValues() {
+    SimpleModule module = new SimpleModule();
+    carry(module, Alert.class, Codec.ALERTS::encode, Codec.ALERTS::decode);
+    carry(module, Batch.class, StateFormat::envelop, StateFormat::unwrap);
+    carry(module, Verdict.class, StateFormat::envelop, StateFormat::unwrap);
+    carry(
+        module,
+        Writer.class,
+        writer -> envelop(new Batch(writer, -1L, List.of(), 0L)),
+        bytes -> ((Batch) unwrap(bytes)).getWriter());
+    carry(
+        module,
+        DigestPage.class,
+        page -> Codec.REQUESTS.encode(new Request(page)),
+        bytes -> Codec.REQUESTS.decode(bytes).getBody());
+    return module;
+  }
+
+  private static byte[] envelop(Object body) {
+    return Codec.EVENTS.encode(new Envelope(body));
+  }
+
+  private static Object unwrap(byte[] bytes) {
+    return Codec.EVENTS.decode(bytes).getBody();
+  }
+
+  private static <T> void carry(
+      SimpleModule module, Class<T> type, Function<T, byte[]> encode, Function<byte[], ?> decode) {
+    module.addSerializer(
+        type,
+        new JsonSerializer<T>() {
+          @Override
+          public void serialize(T value, JsonGenerator out, SerializerProvider unused)
+              throws IOException {
+            out.writeBinary(encode.apply(value));
+          }
+        });
+    module.addDeserializer(
+        type,
+        new JsonDeserializer<T>() {
+          @Override
+          public T deserialize(JsonParser in, DeserializationContext unused) throws IOException {
+            return type.cast(decode.apply(in.getBinaryValue()));
+          }
+        });
+  }
+}

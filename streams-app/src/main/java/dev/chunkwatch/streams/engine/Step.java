@@ -1,0 +1,175 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.engine.Timers.Timer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** All that rules may read or do while one record or timer of one key is handled. */
+public final class Step {
+  private final Key key;
+  private final Instant now;
+  private final long offset;
+  private final long clock;
+  private final Settings settings;
+  private final Reactions.Of reactions;
+  private final Rows rows;
+  private final List<Output> outputs = new ArrayList<>();
+  private final List<Timer> timersRemoved = new ArrayList<>();
+  private final Map<String, Timer> timersAdded = new HashMap<>();
+  private final Map<String, Alert> alerts = new LinkedHashMap<>();
+  private boolean timer;
+  private boolean forgotten;
+
+  /** Signalled last in every step, for what is best decided once all else is. */
+  public record Last() {}
+
+  Step(
+      Key key,
+      Instant now,
+      long offset,
+      long clock,
+      Settings settings,
+      Reactions reactions,
+      Store store) {
+    this.key = key;
+    this.now = now;
+    this.offset = offset;
+    this.clock = clock;
+    this.settings = settings;
+    this.reactions = reactions.of(key.kind());
+    rows = new Rows(store, key);
+  }
+
+  public Key key() {
+    return key;
+  }
+
+  /** The record's timestamp: for people, never for time-outs. */
+  public Instant now() {
+    return now;
+  }
+
+  /** The record's place in its partition. */
+  public long offset() {
+    return offset;
+  }
+
+  /** The log's clock, in milliseconds. It stands still during an outage of the monitor. */
+  public long clock() {
+    return clock;
+  }
+
+  /** Whether a timer began this step, and no record of this key. */
+  public boolean isTimer() {
+    return timer;
+  }
+
+  public Duration since(long earlier) {
+    return Duration.ofMillis(clock - earlier);
+  }
+
+  public <T> T setting(Setting<T> setting) {
+    return settings.get(setting);
+  }
+
+  public Rows rows() {
+    return rows;
+  }
+
+  public Alerts alerts() {
+    return new Alerts(this);
+  }
+
+  /** Has the other rules of this key react now. */
+  public void signal(Object message) {
+    reactions.dispatch(message.getClass(), this, message);
+  }
+
+  /** Appends a fact to the log, for the rules of another key. */
+  public void tell(Key other, Object fact) {
+    publish(new Output.Fact(other, fact));
+  }
+
+  public void publish(Output output) {
+    outputs.add(output);
+  }
+
+  /** Has the timer come at the first tick after this long, unless it is set to come sooner. */
+  public void wakeIn(String timer, Duration delay) {
+    long due = clock + Math.max(1, delay.toMillis());
+    Long set = rows.get(Timers.SET, timer);
+    if (set == null || due < set) {
+      unset(timer);
+      rows.put(Timers.SET, timer, due);
+      timersAdded.put(timer, new Timer(due, key, timer));
+    }
+  }
+
+  /** Whether {@code period} has passed since {@code start}. If not, the timer comes when it has. */
+  public boolean hasPassed(Duration period, long start, String timer) {
+    Duration left = period.minus(since(start));
+    if (left.isNegative() || left.isZero()) {
+      return true;
+    }
+    wakeIn(timer, left);
+    return false;
+  }
+
+  /** Deletes all state and timers of this key when the step ends. */
+  public void forget() {
+    forgotten = true;
+  }
+
+  /** Of an alert's several changes in one step, people need only see the last in each state. */
+  void publishAlert(Alert alert) {
+    Alert earlier = alerts.put(alert.getId(), alert);
+    if (earlier != null
+        && earlier.getState() != alert.getState()
+        && earlier.getFiredAt().equals(now)) {
+      publish(new Output.AlertChange(earlier));
+    }
+  }
+
+  void dispatch(Act<?> act) {
+    reactions.dispatch(act.body().getClass(), this, act);
+  }
+
+  void fire(String name) {
+    timer = true;
+    unset(name);
+    reactions.dispatch(name, this, name);
+  }
+
+  /** Makes the changes real, and returns what is to be published. */
+  List<Output> commit(Timers timers) {
+    if (forgotten) {
+      rows.all(Timers.SET).keySet().forEach(this::unset);
+      rows.erase();
+    } else {
+      signal(new Last());
+      rows.commit();
+    }
+    timersRemoved.forEach(timers::remove);
+    timersAdded.values().forEach(timers::add);
+    alerts.values().forEach(alert -> publish(new Output.AlertChange(alert)));
+    return outputs;
+  }
+
+  private void unset(String timer) {
+    Long due = rows.get(Timers.SET, timer);
+    if (due != null) {
+      rows.remove(Timers.SET, timer);
+      timersAdded.remove(timer);
+      timersRemoved.add(new Timer(due, key, timer));
+    }
+  }
+}

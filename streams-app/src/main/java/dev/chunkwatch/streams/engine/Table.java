@@ -1,0 +1,7 @@
+package dev.chunkwatch.streams.engine;
+
+/**
+ * Rows of one type that rules keep under a key of the log, each with an id. The name and the type's
+ * field names are stored: to stay readable, only add fields, and let their absence mean zero.
+ */
+public record Table<T>(String name, Class<T> type) {}

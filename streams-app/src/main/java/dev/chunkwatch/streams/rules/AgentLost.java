@@ -1,0 +1,140 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Watch;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A node with open files has gone silent. Its targets and jobs are told, and again on its return.
+ */
+public final class AgentLost implements Rule {
+  static final String KIND = "agent-lost";
+  public static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "30s");
+
+  private static final int MOST_NAMED = 20;
+  private static final Table<Node> NODE = new Table<>("node", Node.class);
+
+  /** By the key of a target or job: one of its writers here. */
+  private static final Table<Writer> WATCHERS = new Table<>("watcher", Writer.class);
+
+  static final class Node {
+    long seenAt;
+    String lastSeen = "";
+
+    /** An agent with no writers stops beating, and says so first. */
+    boolean busy;
+
+    boolean lost;
+  }
+
+  @Override
+  public List<Setting<?>> settings() {
+    return List.of(AFTER);
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of node = reactions.of(Key.Kind.NODE);
+    node.on(Heartbeat.class, AgentLost::beat);
+    node.on(Watch.class, AgentLost::watch);
+    node.onTimer(KIND, AgentLost::check);
+  }
+
+  private static void beat(Step step, Heartbeat beat) {
+    Node node = step.rows().edit(NODE, Node::new);
+    node.seenAt = step.clock();
+    node.lastSeen = step.now().toString();
+    node.busy = beat.getWriters() > 0;
+    // Until its backlog is in, a writer that seems alive may be long dead.
+    if (node.lost && beat.getCaughtUp()) {
+      node.lost = false;
+      step.alerts().resolve(KIND);
+      tellAll(step, false);
+    }
+    check(step);
+  }
+
+  private static void watch(Step step, Watch watch) {
+    Key watcher = Key.parse(watch.getKey());
+    if (!watch.getWatching()) {
+      step.rows().remove(WATCHERS, watch.getKey());
+      return;
+    }
+    step.rows().put(WATCHERS, watch.getKey(), watch.getWriter());
+    Node node = step.rows().get(NODE);
+    // This fact may have been on its way for longer than the node has been silent.
+    if (node != null && node.lost && step.since(node.seenAt).compareTo(step.setting(AFTER)) >= 0) {
+      step.tell(watcher, new NodeChange(step.key().name(), true));
+      raise(step, node);
+    }
+  }
+
+  private static void check(Step step) {
+    Node node = step.rows().get(NODE);
+    if (node != null
+        && node.busy
+        && !node.lost
+        && step.hasPassed(step.setting(AFTER), node.seenAt, KIND)) {
+      step.rows().edit(NODE, Node::new).lost = true;
+      tellAll(step, true);
+      raise(step, node);
+    }
+  }
+
+  private static void tellAll(Step step, boolean lost) {
+    for (String watcher : step.rows().all(WATCHERS).keySet()) {
+      step.tell(Key.parse(watcher), new NodeChange(step.key().name(), lost));
+    }
+  }
+
+  /** One alert for each job with a target open, since that is how people look for theirs. */
+  private static void raise(Step step, Node node) {
+    Map<String, Writer> writers = new TreeMap<>();
+    Map<String, List<String>> paths = new HashMap<>();
+    step.rows()
+        .all(WATCHERS, "target:")
+        .forEach(
+            (target, writer) -> {
+              writers.putIfAbsent(writer.getJob(), writer);
+              paths
+                  .computeIfAbsent(writer.getJob(), job -> new ArrayList<>())
+                  .add(Key.parse(target).path());
+            });
+    writers.forEach(
+        (job, writer) -> {
+          List<String> open = paths.getOrDefault(job, List.of());
+          Notice notice =
+              Notice.of(Severity.CRITICAL)
+                  .about(writer)
+                  .partOf(Words.DEATH)
+                  .summary(
+                      "Nothing has been heard from %s since %s, and the job had %s open there."
+                          .formatted(
+                              writer.getHost(), node.lastSeen, Units.count(open.size(), "target")))
+                  .advice(
+                      "Ask the scheduler whether the node and the job still run; if they do, see"
+                          + " why the agent there cannot reach Kafka.")
+                  .evidence("host", writer.getHost())
+                  .evidence("last_seen", node.lastSeen)
+                  .evidence("open_targets", open.size())
+                  .evidence("paths", open.stream().limit(MOST_NAMED).toList());
+          step.alerts().raise(KIND, job, Long.toString(step.offset()), notice);
+        });
+  }
+}

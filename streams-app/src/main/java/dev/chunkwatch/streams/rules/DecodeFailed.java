@@ -1,0 +1,323 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.ChunkList;
+import dev.chunkwatch.avro.ChunkRequest;
+import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.DecodeFailure;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Moment;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.rules.Rewrites.Rewritten;
+import dev.chunkwatch.streams.rules.Rewrites.Write;
+import dev.chunkwatch.streams.state.Session;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job's read, or a revalidation, could not decode a chunk.
+ *
+ * <p>The cause rests on two facts, which may arrive in any order and after the failure: whether
+ * another write of that chunk overlapped the read, and whether the chunk decodes when read again.
+ */
+public final class DecodeFailed implements Rule {
+  static final String KIND = "decode-failed";
+
+  private static final String REVALIDATION = "revalidation";
+  private static final int MOST_CHUNKS = 20;
+
+  /** How long the alert waits for its cause. */
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  /** A shard is read in several parts, and can be replaced between them. */
+  private static final Duration READ_TIME = Duration.ofSeconds(1);
+
+  /** A truncation is journalled a little after the reader can see it. */
+  private static final Duration JOURNAL_LAG = Duration.ofMillis(50);
+
+  private static final Table<Failures> FAILURES = new Table<>("decode-failures", Failures.class);
+
+  /** In rising order of what it takes to mend. */
+  enum Cause {
+    TRANSIENT,
+    CONCURRENT_WRITE,
+    PERSISTENT;
+
+    String word() {
+      return AlertJson.word(this).replace('_', '-');
+    }
+  }
+
+  /** The failed read of one chunk by one job. */
+  static final class Failure {
+    String id = "";
+    @Nullable Writer reader;
+    String chunk = "";
+    String codec = "";
+    String detail = "";
+    long version;
+    long length;
+    Moment opened = new Moment(0, 0, 0);
+    Moment failed = opened;
+    long heardAt;
+    final List<Who> writers = new ArrayList<>();
+
+    /** What reading it again found. */
+    @Nullable Outcome again;
+
+    /** Whether it was still bad when nobody wrote any more. */
+    boolean lasting;
+
+    String job() {
+      return reader == null ? "" : reader.getJob();
+    }
+
+    @Nullable Cause cause() {
+      if (lasting || (writers.isEmpty() && again == Outcome.DAMAGED)) {
+        return Cause.PERSISTENT;
+      } else if (!writers.isEmpty()) {
+        return Cause.CONCURRENT_WRITE;
+      }
+      return again == Outcome.INTACT ? Cause.TRANSIENT : null;
+    }
+  }
+
+  static final class Failures {
+    final List<Failure> all = new ArrayList<>();
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(DecodeFailure.class, DecodeFailed::failed);
+    target.on(Rewritten.class, (step, r) -> update(step, r.key(), f -> blame(f, r.write())));
+    target.on(
+        ChunkVerdict.class, (step, v) -> update(step, v.getKey(), f -> f.again = v.getOutcome()));
+    target.onTimer(KIND, DecodeFailed::raiseAll);
+    target.on(Verified.class, (step, verified) -> verified(step, verified.verdict()));
+    target.on(Gone.class, (step, gone) -> gone(step));
+  }
+
+  private static void failed(Step step, Act<DecodeFailure> act) {
+    DecodeFailure event = act.body();
+    List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
+    List<Failure> ofJob = all.stream().filter(f -> f.job().equals(act.writer().getJob())).toList();
+    if (ofJob.size() >= MOST_CHUNKS
+        || ofJob.stream().anyMatch(f -> f.chunk.equals(event.getKey()))) {
+      return;
+    }
+    Failure failure = new Failure();
+    failure.id = act.id();
+    failure.reader = act.writer();
+    failure.chunk = event.getKey();
+    failure.codec = event.getCodec();
+    failure.detail = event.getDetail();
+    failure.version = event.getVersion();
+    failure.length = event.getLength();
+    failure.failed = act.moment();
+    failure.opened =
+        act.moment()
+            .plus(Duration.ofNanos(event.getReadAt() == 0 ? 0 : event.getReadAt() - act.nanos()));
+    failure.heardAt = step.clock();
+    Rewrites.of(step, failure.chunk).forEach(write -> blame(failure, write));
+    if (Target.of(step).family != Family.ZARR) {
+      Session.all(step).stream()
+          .filter(session -> !session.writer.getId().equals(act.writer().getId()))
+          .limit(MOST_CHUNKS)
+          .forEach(session -> failure.writers.add(Who.of(session.writer)));
+    }
+    all.add(failure);
+    step.publish(new Output.Work(step.key(), new ChunkRequest(failure.chunk)));
+    step.signal(new Suspicion());
+    raiseAll(step);
+  }
+
+  private static void blame(Failure failure, Write write) {
+    if (overlaps(failure, write)
+        && !failure.writers.contains(write.who())
+        && failure.writers.size() < MOST_CHUNKS) {
+      failure.writers.add(write.who());
+    }
+  }
+
+  private static boolean overlaps(Failure failure, Write write) {
+    Moment ended = write.ended();
+    if (ended != null
+        && ended.plus(write.inPlace() ? Duration.ZERO : READ_TIME).surelyBefore(failure.opened)) {
+      return false;
+    }
+    // A reader that mends what it found broken did not break it.
+    boolean own = failure.reader != null && failure.reader.getId().equals(write.who().id());
+    if (failure.failed.plus(own ? Duration.ZERO : JOURNAL_LAG).surelyBefore(write.began())) {
+      return false;
+    }
+    // Nor did a write whose finished result is what was read, unless that was a shard's index.
+    return !write.inPlace()
+        || failure.version == Rewrites.NO_VERSION
+        || failure.length == 0
+        || write.produced() != failure.version;
+  }
+
+  private static void update(Step step, String chunk, Consumer<Failure> change) {
+    if (step.rows().get(FAILURES) != null) {
+      step.rows().edit(FAILURES, Failures::new).all.stream()
+          .filter(f -> f.chunk.equals(chunk))
+          .forEach(change);
+      raiseAll(step);
+    }
+  }
+
+  private static void verified(Step step, Verdict verdict) {
+    ChunkList bad = verdict.getUndecodable();
+    boolean decodes =
+        bad == null
+            && (verdict.getOutcome() == Outcome.INTACT
+                || verdict.getOutcome() == Outcome.INCOMPLETE);
+    Failures failures = step.rows().get(FAILURES);
+    if (failures != null) {
+      for (Failure failure : step.rows().edit(FAILURES, Failures::new).all) {
+        failure.lasting =
+            bad != null
+                && (failure.again == Outcome.DAMAGED || bad.getNames().contains(failure.chunk));
+        failure.again =
+            failure.again == null || failure.again == Outcome.UNVERIFIED
+                ? decodes ? Outcome.INTACT : Outcome.UNVERIFIED
+                : failure.again;
+      }
+      raiseAll(step);
+    }
+    if (decodes && !verdict.getSampled()) {
+      step.alerts().show(verdict);
+      step.alerts().resolve(KIND);
+      step.rows().remove(FAILURES);
+    }
+    // A job's own failure has told of it already.
+    if (failures == null && bad != null) {
+      raiseFound(step, Cause.PERSISTENT, bad);
+    } else if (failures == null && verdict.getRecovered() != null) {
+      raiseFound(step, Cause.TRANSIENT, verdict.getRecovered());
+    }
+  }
+
+  /** The chunk cannot be read again now, but the job did fail on it. */
+  private static void gone(Step step) {
+    if (step.rows().get(FAILURES) != null) {
+      step.rows()
+          .edit(FAILURES, Failures::new)
+          .all
+          .forEach(f -> f.again = f.again == null ? Outcome.UNVERIFIED : f.again);
+      raiseAll(step);
+      step.rows().remove(FAILURES);
+    }
+  }
+
+  /** One alert for each job that failed to read, telling of its worst chunk. */
+  private static void raiseAll(Step step) {
+    Map<String, List<Failure>> byJob = new TreeMap<>();
+    for (Failure failure :
+        Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new).all) {
+      if (failure.cause() != null
+          || failure.again != null
+          || step.hasPassed(PATIENCE, failure.heardAt, KIND)) {
+        byJob.computeIfAbsent(failure.job(), job -> new ArrayList<>()).add(failure);
+      }
+    }
+    byJob.forEach((job, failures) -> raise(step, job, failures));
+  }
+
+  private static void raise(Step step, String job, List<Failure> failures) {
+    Failure worst =
+        Collections.max(
+            failures,
+            Comparator.comparing(Failure::cause, Comparator.nullsFirst(Comparator.naturalOrder())));
+    List<String> chunks =
+        failures.stream().map(f -> f.chunk).filter(key -> !key.isEmpty()).toList();
+    String why = worst.writers.isEmpty() ? "" : Who.names(worst.writers);
+    Notice notice =
+        notice(step, worst.cause(), "The job could not decode " + name(worst.chunk), why)
+            .about(worst.reader)
+            .evidence("chunk", worst.chunk.isEmpty() ? null : worst.chunk)
+            .evidence("chunks", chunks)
+            .evidence("writers", Who.evidence(worst.writers))
+            .evidence("reader", worst.reader == null ? null : Who.of(worst.reader).evidence())
+            .evidence("codec", worst.codec)
+            .evidence("error", worst.detail);
+    step.alerts().raise(KIND, "job " + job, failures.get(0).id, notice);
+  }
+
+  private static void raiseFound(Step step, Cause cause, ChunkList chunks) {
+    String first = chunks.getNames().isEmpty() ? "" : chunks.getNames().get(0);
+    String more =
+        chunks.getCount() > 1 ? " and " + Units.count(chunks.getCount() - 1, "other") : "";
+    Notice notice =
+        notice(step, cause, "Revalidation could not decode " + name(first) + more, "")
+            .about(Target.of(step).lastWriter)
+            .evidence("chunk", first)
+            .evidence("chunks", chunks.getNames())
+            .evidence("count", chunks.getCount())
+            .evidence("writers", List.of());
+    step.alerts().raise(KIND, REVALIDATION, Long.toString(step.offset()), notice);
+  }
+
+  private static Notice notice(Step step, @Nullable Cause cause, String what, String writers) {
+    Notice notice =
+        Notice.of(cause == Cause.PERSISTENT ? Severity.CRITICAL : Severity.WARNING)
+            .evidence("cause", cause == null ? null : cause.word());
+    if (cause == null) {
+      return notice
+          .summary(what + ", and it could not be read again to tell why.")
+          .advice("Run " + Words.command("verify", step) + " on a host that can read it.");
+    }
+    return switch (cause) {
+      case CONCURRENT_WRITE ->
+          notice
+              .summary(
+                  "%s, because it was being rewritten at that moment by %s."
+                      .formatted(what, writers))
+              .advice(
+                  "Write shared chunks, such as coordinates, once before the tasks start, and leave"
+                      + " them out of each task's write; the failed task can simply be run again.");
+      case PERSISTENT ->
+          notice
+              .summary(what + ", and it stays that way: the stored bytes are damaged.")
+              .advice(
+                  "Write again or restore the regions that "
+                      + Words.command("verify", step)
+                      + " lists.");
+      case TRANSIENT ->
+          notice
+              .summary(what + ", but it decoded when read again, and no watched writer was at it.")
+              .advice(
+                  "Run the task again; if this repeats, look for a writer outside `chunkwatch run`,"
+                      + " or report the node and file system to your site.");
+    };
+  }
+
+  private static String name(String chunk) {
+    return chunk.isEmpty() ? "a chunk" : chunk;
+  }
+}

@@ -1,0 +1,22 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.state.Signal;
+
+/** Resolves a deleted target's alerts: nothing is left to act on. A rename mends nothing. */
+public final class Deletion implements Rule {
+  @Override
+  public void register(Reactions reactions) {
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(
+            Signal.Gone.class,
+            (step, gone) -> {
+              if (!gone.renamed()) {
+                step.alerts().resolveAll();
+              }
+            });
+  }
+}

@@ -1,0 +1,210 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Ending;
+import dev.chunkwatch.streams.state.Session;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Target;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** The writer is gone, and the library never finished the file. */
+public final class MissingClose implements Rule {
+  static final String KIND = "missing-close";
+
+  private static final int MOST_ATTEMPTS = 10;
+  private static final Table<History> HISTORY = new Table<>("deaths", History.class);
+
+  /** A death whose close may be among its dropped events, until a verdict tells. */
+  private static final Table<Attempt> DOUBTED = new Table<>("doubted-death", Attempt.class);
+
+  /**
+   * One go at writing the file, by one writer or by ranks that opened it together.
+   *
+   * @param writer the first of them to die
+   * @param chunks what it was rewriting, in a store
+   */
+  record Attempt(
+      String id,
+      Writer writer,
+      boolean collective,
+      int writers,
+      boolean nodeLost,
+      String ending,
+      Map<String, Object> facts,
+      List<String> chunks) {
+
+    boolean includes(Session session) {
+      Writer other = session.writer;
+      return id.equals(session.id)
+          || (collective
+              && session.collective
+              && writer.getJob().equals(other.getJob())
+              && !Objects.equals(writer.getRank(), other.getRank()));
+    }
+  }
+
+  /** The attempts that died since the file was last in order, oldest first. */
+  static final class History {
+    final List<Attempt> attempts = new ArrayList<>();
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.on(Abandoned.class, MissingClose::abandoned);
+    target.on(Returned.class, (step, returned) -> returned(step, returned.session()));
+    target.on(Verified.class, (step, verified) -> settleDoubt(step, verified.verdict()));
+    target.on(Mended.class, (step, mended) -> mend(step));
+    target.on(Gone.class, (step, gone) -> step.rows().remove(HISTORY));
+  }
+
+  private static void abandoned(Step step, Abandoned abandoned) {
+    if (!Target.of(step).exists()) {
+      return;
+    }
+    Session session = abandoned.session();
+    Ending ending = abandoned.ending();
+    Map<String, Object> facts = Who.of(session.writer).evidence();
+    facts.putAll(ending.evidence());
+    Attempt attempt =
+        new Attempt(
+            session.id,
+            session.writer,
+            session.collective,
+            1,
+            ending.nodeLost(),
+            ending.phrase(),
+            facts,
+            session.openChunks.stream().limit(20).toList());
+    step.signal(new Suspicion());
+    if (session.dropped) {
+      step.rows().put(DOUBTED, attempt);
+      return;
+    }
+    List<Attempt> attempts = step.rows().edit(HISTORY, History::new).attempts;
+    if (!attempts.isEmpty() && attempts.get(attempts.size() - 1).includes(session)) {
+      attempt =
+          joined(attempts.remove(attempts.size() - 1), attempt, session.lost && !ending.nodeLost());
+    }
+    record(step, attempt);
+  }
+
+  /** A death that is known says more than a silence, so it takes the place of one. */
+  private static Attempt joined(Attempt old, Attempt news, boolean countedAlready) {
+    Attempt told = old.nodeLost() && !news.nodeLost() ? news : old;
+    return new Attempt(
+        old.id(),
+        told.writer(),
+        old.collective(),
+        old.writers() + (countedAlready ? 0 : 1),
+        told.nodeLost(),
+        told.ending(),
+        told.facts(),
+        told.chunks());
+  }
+
+  private static void settleDoubt(Step step, Verdict verdict) {
+    Attempt doubted = step.rows().get(DOUBTED);
+    step.rows().remove(DOUBTED);
+    if (doubted != null && verdict.getOutcome().compareTo(Outcome.INCOMPLETE) >= 0) {
+      record(step, doubted);
+    }
+  }
+
+  private static void record(Step step, Attempt attempt) {
+    List<Attempt> attempts = step.rows().edit(HISTORY, History::new).attempts;
+    attempts.add(attempt);
+    if (attempts.size() > MOST_ATTEMPTS) {
+      attempts.remove(0);
+    }
+    raise(step, attempt, attempts.subList(0, attempts.size() - 1));
+  }
+
+  private static void returned(Step step, Session session) {
+    List<Attempt> attempts = step.rows().edit(HISTORY, History::new).attempts;
+    if (!attempts.removeIf(attempt -> attempt.nodeLost() && attempt.includes(session))) {
+      return;
+    }
+    String job = session.writer.getJob();
+    for (int i = attempts.size() - 1; i >= 0; i--) {
+      if (attempts.get(i).writer().getJob().equals(job)) {
+        raise(step, attempts.get(i), attempts.subList(0, i));
+        return;
+      }
+    }
+    step.alerts().resolve(KIND, job);
+  }
+
+  private static void mend(Step step) {
+    step.alerts().resolve(KIND);
+    step.rows().remove(HISTORY);
+  }
+
+  private static void raise(Step step, Attempt attempt, List<Attempt> earlier) {
+    Notice notice =
+        Notice.of(Severity.CRITICAL)
+            .about(attempt.writer())
+            .partOf(Words.DEATH)
+            .summary(summary(attempt, earlier.size()))
+            .advice(advice(step, attempt));
+    attempt.facts().forEach(notice::evidence);
+    notice
+        .evidence("program", attempt.writer().getProgram())
+        .evidence("writers", attempt.writers())
+        .evidence("attempts", earlier.size() + 1)
+        .evidence("earlier_attempts", earlier.stream().map(Attempt::facts).toList());
+    if (!attempt.chunks().isEmpty()) {
+      notice.evidence("chunks", attempt.chunks());
+    }
+    step.alerts().raise(KIND, attempt.writer().getJob(), attempt.id(), notice);
+  }
+
+  private static String summary(Attempt attempt, int earlier) {
+    String what =
+        attempt.chunks().isEmpty()
+            ? "before the file was closed"
+            : "while it rewrote " + Words.list(attempt.chunks());
+    String memory =
+        attempt.facts().get("rss_bytes") instanceof Number bytes
+            ? ", holding " + Units.bytes(bytes.longValue()) + " of memory"
+            : "";
+    String others =
+        attempt.writers() > 1
+            ? "; " + Units.count(attempt.writers() - 1, "other rank") + " had it open too"
+            : "";
+    String before =
+        earlier > 0 ? "; " + Units.count(earlier, "earlier attempt") + " died on it as well" : "";
+    return "The writer (%s) %s %s%s%s%s."
+        .formatted(Who.of(attempt.writer()), attempt.ending(), what, memory, others, before);
+  }
+
+  private static String advice(Step step, Attempt attempt) {
+    if (!attempt.chunks().isEmpty()) {
+      return "Write those chunks again, and then run " + Words.command("verify", step) + ".";
+    }
+    String prevention =
+        Boolean.TRUE.equals(attempt.facts().get("out_of_memory"))
+            ? "give the job more memory"
+            : "have the job close or flush the file before it can be stopped";
+    return "Keep the file as it is, see what it still holds with %s, and %s."
+        .formatted(Words.command("verify", step), prevention);
+  }
+}

@@ -1,0 +1,48 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.Writer;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A writer in few bytes: enough to name it in an alert. */
+record Who(
+    String id, String job, String host, int pid, @Nullable Integer rank, @Nullable String task) {
+  static Who of(Writer writer) {
+    return new Who(
+        writer.getId(),
+        writer.getJob(),
+        writer.getHost(),
+        writer.getPid(),
+        writer.getRank(),
+        writer.getTask());
+  }
+
+  /** The first few of several, for a summary. */
+  static String names(Collection<Who> writers) {
+    return Words.list(writers.stream().map(Who::toString).toList());
+  }
+
+  static List<Map<String, Object>> evidence(Collection<Who> writers) {
+    return writers.stream().map(Who::evidence).toList();
+  }
+
+  Map<String, Object> evidence() {
+    Map<String, Object> facts = new LinkedHashMap<>();
+    facts.put("job", job);
+    facts.put("host", host);
+    facts.put("pid", pid);
+    facts.put("rank", rank);
+    facts.put("task", task);
+    return facts;
+  }
+
+  @Override
+  public String toString() {
+    return (task == null ? "" : "task " + task + ", ")
+        + (rank == null ? "" : "rank " + rank + ", ")
+        + "pid %d on %s".formatted(pid, host);
+  }
+}

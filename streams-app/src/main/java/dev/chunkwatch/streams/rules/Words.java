@@ -1,0 +1,56 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.schemas.Shell;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Step;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** Phrases that several rules need. */
+final class Words {
+  /** The story of all that a job's death leaves behind. */
+  static final String DEATH = "death";
+
+  private static final int MOST_NAMED = 4;
+
+  private Words() {}
+
+  /** Such as "a, b and c", or "a, b, c, d and 12 more". */
+  static String list(Collection<String> all) {
+    List<String> items = new ArrayList<>(all);
+    if (items.size() > MOST_NAMED) {
+      items = new ArrayList<>(items.subList(0, MOST_NAMED));
+      items.add((all.size() - MOST_NAMED) + " more");
+    }
+    int last = items.size() - 1;
+    return last < 1
+        ? String.join("", items)
+        : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
+  }
+
+  /** A command of ours on the step's target, safe to paste into a shell. */
+  static String command(String name, Step step) {
+    return "`chunkwatch " + name + " " + Shell.quote(step.key().path()) + "`";
+  }
+
+  /** Such as "/tmp (tmpfs, in this node's memory)". */
+  static String mount(String mount, String fileSystem, boolean shared) {
+    String where =
+        isMemory(fileSystem) ? "in the node's memory" : shared ? "shared" : "local to the node";
+    return "%s (%s, %s)".formatted(mount, fileSystem, where);
+  }
+
+  /** Adds where a file system is to a notice's evidence. */
+  static Notice withMount(Notice notice, String mount, String fileSystem, boolean shared) {
+    return notice
+        .evidence("mount", mount)
+        .evidence("file_system", fileSystem)
+        .evidence("node_local", !shared)
+        .evidence("memory_backed", isMemory(fileSystem));
+  }
+
+  private static boolean isMemory(String fileSystem) {
+    return fileSystem.equals("tmpfs") || fileSystem.equals("ramfs");
+  }
+}

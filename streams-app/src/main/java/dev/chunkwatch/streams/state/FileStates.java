@@ -1,0 +1,66 @@
+package dev.chunkwatch.streams.state;
+
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Publishes a target's state: at once when its standing changes, and now and then as it grows. */
+public final class FileStates implements Rule {
+  private static final String TIMER = "file-state";
+  private static final Duration BETWEEN_UPDATES = Duration.ofSeconds(5);
+  private static final Table<Published> PUBLISHED = new Table<>("published", Published.class);
+
+  /** What is news at once. */
+  record Standing(boolean writing, boolean removed, @Nullable String verdict) {}
+
+  record Published(Standing standing, long changes, long unflushed, long at) {}
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.on(Step.Last.class, (step, last) -> publish(step));
+    target.on(
+        Signal.Expiring.class, (step, e) -> step.publish(new Output.FileChange(step.key(), null)));
+  }
+
+  private static void publish(Step step) {
+    Target target = Target.of(step);
+    if (!target.known) {
+      return;
+    }
+    Verdict verdict = Revalidation.current(step);
+    Standing standing =
+        new Standing(
+            target.writers > 0, target.removed, verdict == null ? null : verdict.getRequest());
+    Published last = step.rows().get(PUBLISHED);
+    if (last != null && last.standing().equals(standing)) {
+      boolean same = last.changes() == target.changes && last.unflushed() == target.unflushed;
+      if (same || !step.hasPassed(BETWEEN_UPDATES, last.at(), TIMER)) {
+        return;
+      }
+    }
+    step.rows()
+        .put(PUBLISHED, new Published(standing, target.changes, target.unflushed, step.clock()));
+    FileState state =
+        new FileState(
+            step.key().path(),
+            step.key().host(),
+            target.lastWriter == null ? null : target.lastWriter.getJob(),
+            target.writers,
+            target.removed,
+            target.bytesWritten,
+            target.unflushed,
+            verdict,
+            verdict == null ? List.of() : Revalidation.answers(step),
+            step.now());
+    step.publish(new Output.FileChange(step.key(), state));
+  }
+}

@@ -1,0 +1,74 @@
+package dev.chunkwatch.streams.state;
+
+import dev.chunkwatch.avro.DataWrite;
+import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+
+/** Keeps count of the job's bytes that each {@link Session} has not flushed. */
+public final class Flushes implements Rule {
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(
+        SwmrStart.class, (step, act) -> Session.edit(step, act.writer(), s -> startSwmr(step, s)));
+    target.onEvent(DataWrite.class, (step, act) -> add(step, act.writer(), act.body().getBytes()));
+    target.onEvent(
+        RangeWrite.class,
+        (step, act) ->
+            add(step, act.writer(), act.body().getUnflushed() ? act.body().getLength() : 0));
+    target.onEvent(
+        Flush.class, (step, act) -> Session.edit(step, act.writer(), s -> flush(step, s, act)));
+  }
+
+  private static void startSwmr(Step step, Session session) {
+    session.swmr = true;
+    if (session.unflushed > 0) {
+      step.signal(new Signal.Unflushed(session));
+    }
+  }
+
+  private static void add(Step step, Writer writer, long bytes) {
+    if (bytes > 0) {
+      Session.edit(
+          step,
+          writer,
+          session -> {
+            Target.edit(step).unflushed += bytes;
+            session.unflushed += bytes;
+            if (session.unflushed == bytes) {
+              begin(step, session);
+            }
+          });
+    }
+  }
+
+  private static void flush(Step step, Session session, Act<Flush> act) {
+    long remaining = act.body().getRemaining();
+    // Datasets that are flushed in turn always leave something out, but it is never old. What is
+    // left out grows only if some dataset is being written and not flushed.
+    boolean caughtUp = remaining <= session.leftOut;
+    Target.edit(step).unflushed += remaining - session.unflushed;
+    session.unflushed = remaining;
+    session.leftOut = remaining;
+    session.lastFlush = act.timeOfDay().toString();
+    if (caughtUp) {
+      step.signal(new Signal.Flushed(session));
+      session.flushes++;
+      if (remaining > 0) {
+        begin(step, session);
+      }
+    }
+  }
+
+  private static void begin(Step step, Session session) {
+    session.unflushedSince = step.clock();
+    step.signal(new Signal.Unflushed(session));
+  }
+}

@@ -1,0 +1,176 @@
+package dev.chunkwatch.streams.state;
+
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.Progress;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunFailed;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Job.Member;
+import dev.chunkwatch.streams.state.Job.Run;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link Job} and publishes it.
+ *
+ * <p>It also answers {@link Settle}: the question goes on to each of the job's targets, which
+ * answer once their verdict and alerts are committed. Only then does the job's state show its id.
+ */
+public final class Jobs implements Rule {
+  /** By a Settle's id: how many targets have yet to answer. */
+  private static final Table<Integer> UNANSWERED = new Table<>("unanswered", Integer.class);
+
+  /** By a Settle's id, once all have. */
+  private static final Table<Boolean> ANSWERED = new Table<>("answered", Boolean.class);
+
+  private static final Table<String> PUBLISHED = new Table<>("published", String.class);
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(WriterStart.class, Jobs::begin);
+    job.onEvent(Drop.class, Jobs::begin);
+    job.onEvent(RunStart.class, Jobs::startRun);
+    job.onEvent(RunEnd.class, Jobs::endRun);
+    job.onEvent(Touch.class, Jobs::touch);
+    job.on(NodeChange.class, Jobs::nodeChange);
+    job.on(Settle.class, Jobs::settle);
+    job.on(Settled.class, (step, settled) -> countAnswers(step, settled.getId(), -1));
+    job.on(Step.Last.class, (step, last) -> publish(step));
+    job.on(Signal.Expiring.class, (step, expiring) -> withdraw(step));
+  }
+
+  private static void begin(Step step, Act<?> act) {
+    if (Job.of(step).firstOffset < 0) {
+      Job.edit(step).firstOffset = step.offset();
+    }
+  }
+
+  private static void startRun(Step step, Act<RunStart> act) {
+    step.rows().put(Job.RUNS, act.writer().getRun(), new Run(act.writer(), false));
+    Job.edit(step).activeRuns++;
+    Watching.add(step, act.writer());
+  }
+
+  private static void endRun(Step step, Act<RunEnd> act) {
+    Writer writer = act.writer();
+    Run run = step.rows().get(Job.RUNS, writer.getRun());
+    if (run == null) {
+      return;
+    }
+    step.rows().remove(Job.RUNS, writer.getRun());
+    Watching.remove(step, writer);
+    if (!Integer.valueOf(0).equals(act.body().getStatus())) {
+      Job.tellTargets(step, writer.getRun(), new RunFailed(writer.getRun()));
+    }
+    countRuns(step, writer, run.lost() ? 0 : -1);
+  }
+
+  private static void nodeChange(Step step, NodeChange change) {
+    for (Run run : step.rows().all(Job.RUNS).values()) {
+      if (run.writer().getNode().equals(change.getNode()) && run.lost() != change.getLost()) {
+        step.rows().put(Job.RUNS, run.writer().getRun(), new Run(run.writer(), change.getLost()));
+        countRuns(step, run.writer(), change.getLost() ? -1 : 1);
+      }
+    }
+  }
+
+  private static void countRuns(Step step, Writer run, int change) {
+    Job job = Job.edit(step);
+    job.activeRuns += change;
+    if (job.activeRuns == 0) {
+      step.signal(new Signal.Idle(run));
+      // An array has more tasks to come, so its targets are checked when they are quiet instead.
+      if (run.getTask() == null) {
+        settle(step, new Settle("end@" + step.offset(), step.key().name(), null, false));
+      }
+    }
+  }
+
+  private static void touch(Step step, Act<Touch> act) {
+    String target = Key.parse(act.body().getTarget()).toString();
+    Member old = step.rows().get(Job.MEMBERS, target);
+    boolean written = act.body().getWriting() || (old != null && old.written());
+    Member member = new Member(act.writer().getRun(), written);
+    if (!member.equals(old)) {
+      step.rows().put(Job.MEMBERS, target, member);
+    }
+    if (old == null || old.written() != written) {
+      String key = Topics.jobTargetKey(step.key().name(), target);
+      step.publish(new Output.JobChange(key, new JobTarget(target, written, step.now())));
+      if (written) {
+        step.signal(new Signal.Wrote(Key.parse(target)));
+      }
+    }
+  }
+
+  private static void settle(Step step, Settle settle) {
+    int asked = 0;
+    for (Map.Entry<String, Member> member : step.rows().all(Job.MEMBERS).entrySet()) {
+      if (settle.getRun() == null || settle.getRun().equals(member.getValue().run())) {
+        step.tell(Key.parse(member.getKey()), settle);
+        asked++;
+      }
+    }
+    countAnswers(step, settle.getId(), asked);
+  }
+
+  private static void countAnswers(Step step, String id, int change) {
+    int left = Objects.requireNonNullElse(step.rows().get(UNANSWERED, id), 0) + change;
+    if (left > 0) {
+      step.rows().put(UNANSWERED, id, left);
+    } else {
+      step.rows().remove(UNANSWERED, id);
+      step.rows().put(ANSWERED, id, true);
+    }
+  }
+
+  private static void publish(Step step) {
+    Job job = Job.of(step);
+    String state = stateOf(job, null).toString();
+    if (job.firstOffset >= 0 && !state.equals(step.rows().get(PUBLISHED))) {
+      step.rows().put(PUBLISHED, state);
+      step.publish(new Output.JobChange(step.key().name(), stateOf(job, null)));
+    }
+    if (job.expected.values().stream().noneMatch(expected -> expected.counting)) {
+      for (String id : step.rows().all(ANSWERED).keySet()) {
+        step.publish(new Output.JobChange(step.key().name(), stateOf(job, id)));
+        step.rows().remove(ANSWERED, id);
+      }
+    }
+  }
+
+  private static JobState stateOf(Job job, @Nullable String settled) {
+    List<Progress> progress = new ArrayList<>();
+    job.expected.forEach(
+        (glob, files) -> progress.add(new Progress(glob, files.count, files.written)));
+    return new JobState(job.activeRuns, progress, settled, job.firstOffset);
+  }
+
+  private static void withdraw(Step step) {
+    String name = step.key().name();
+    for (String target : step.rows().all(Job.MEMBERS).keySet()) {
+      step.publish(new Output.JobChange(Topics.jobTargetKey(name, target), null));
+    }
+    step.publish(new Output.JobChange(name, null));
+  }
+}

@@ -1,0 +1,220 @@
+package dev.chunkwatch.streams.state;
+
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a {@link Target} and its {@link Session}s, and signals their changes. A session's life:
+ *
+ * <pre>
+ * none    Open for writing                             → working    Joined
+ * working Close, finished                              → none       Finished
+ * working WriterEnd, on a store with no chunk open     → none       Finished
+ * working Close unfinished, or any other WriterEnd     → none       Abandoned
+ * working its node goes silent                         → lost       Abandoned
+ * lost    its node is back, or it finishes after all   → working    Returned
+ * lost    WriterEnd                                    → none       Abandoned
+ * any     the path is removed, or renamed from or onto → none
+ * </pre>
+ */
+public final class Lifecycle implements Rule {
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(Open.class, Lifecycle::open);
+    target.onEvent(RangeWrite.class, Lifecycle::writeRange);
+    target.onEvent(Resize.class, (step, act) -> change(step).extent = act.body().getLength());
+    target.onEvent(ChunkOpen.class, Lifecycle::openChunk);
+    target.onEvent(ChunkWrite.class, Lifecycle::writeChunk);
+    target.onEvent(ChunkRemove.class, Lifecycle::removeChunk);
+    target.onEvent(Close.class, Lifecycle::close);
+    target.onEvent(WriterEnd.class, Lifecycle::end);
+    target.onEvent(Truncate.class, Lifecycle::renew);
+    target.onEvent(RenameFrom.class, Lifecycle::arrive);
+    target.onEvent(RenameTo.class, (step, act) -> vanish(step, true));
+    target.onEvent(Remove.class, (step, act) -> vanish(step, false));
+    target.onEvent(
+        Drop.class, (step, act) -> Session.edit(step, act.writer(), s -> s.dropped = true));
+    target.on(NodeChange.class, Lifecycle::nodeChange);
+  }
+
+  private static void open(Step step, Act<Open> act) {
+    Open open = act.body();
+    Target target = Target.edit(step);
+    // The ranks of a job each create their common file, and not all at the same moment.
+    boolean joining = open.getCollective() && target.writers > 0;
+    boolean writing = open.getAccess() != Access.READ;
+    if (writing && (target.removed || (open.getAccess() == Access.CREATE && !joining))) {
+      boolean known = target.exists();
+      renew(step, act);
+      target.known = known;
+    }
+    if (open.getFamily() != Family.UNKNOWN) {
+      target.family = open.getFamily();
+      target.known = true;
+      target.removed = false;
+    }
+    if (!writing) {
+      return;
+    }
+    change(step).lastWriter = act.writer();
+    target.closed = false;
+    Session session =
+        step.rows()
+            .edit(
+                Session.TABLE,
+                act.writer().getId(),
+                () -> new Session(act.id(), act.writer(), step.offset()));
+    session.collective |= open.getCollective();
+    if (session.opens++ == 0) {
+      target.writers++;
+      Watching.add(step, act.writer());
+      step.signal(new Joined(session));
+    }
+  }
+
+  private static void writeRange(Step step, Act<RangeWrite> act) {
+    Target target = change(step);
+    target.bytesWritten += act.body().getLength();
+    target.extent = Math.max(target.extent, act.body().getOffset() + act.body().getLength());
+  }
+
+  private static void openChunk(Step step, Act<ChunkOpen> act) {
+    change(step);
+    Session.edit(step, act.writer(), session -> session.openChunks.add(act.body().getKey()));
+  }
+
+  private static void writeChunk(Step step, Act<ChunkWrite> act) {
+    change(step).bytesWritten += act.body().getLength();
+    if (act.body().getInPlace()) {
+      Session.edit(step, act.writer(), session -> session.openChunks.remove(act.body().getKey()));
+    }
+  }
+
+  private static void removeChunk(Step step, Act<ChunkRemove> act) {
+    change(step);
+    Session.edit(step, act.writer(), session -> session.openChunks.remove(act.body().getKey()));
+  }
+
+  private static void close(Step step, Act<Close> act) {
+    Session.edit(
+        step,
+        act.writer(),
+        session -> {
+          if (--session.opens == 0) {
+            leave(step, session, act.body().getFinished() ? null : Ending.DESCRIPTOR_CLOSED);
+          }
+        });
+  }
+
+  private static void end(Step step, Act<WriterEnd> act) {
+    Session session = Session.of(step, act.writer());
+    if (session != null) {
+      leave(step, session, leavesNothingOpen(step, session) ? null : Ending.of(act.body()));
+    }
+  }
+
+  /** A store is never closed: between chunks its writer may go at any time. */
+  private static boolean leavesNothingOpen(Step step, Session session) {
+    return Target.of(step).family == Family.ZARR && session.openChunks.isEmpty();
+  }
+
+  /** With no {@code abandonment}, the writer has finished. */
+  private static void leave(Step step, Session session, @Nullable Ending abandonment) {
+    if (session.lost && abandonment == null) {
+      step.signal(new Returned(session));
+    }
+    drop(step, session);
+    change(step).closed = abandonment == null;
+    step.signal(abandonment == null ? new Finished(session) : new Abandoned(session, abandonment));
+  }
+
+  private static void drop(Step step, Session session) {
+    Target target = Target.edit(step);
+    target.writers -= session.lost ? 0 : 1;
+    target.unflushed -= session.unflushed;
+    step.rows().remove(Session.TABLE, session.writer.getId());
+    Watching.remove(step, session.writer);
+  }
+
+  private static void nodeChange(Step step, NodeChange change) {
+    for (Session session : Session.all(step)) {
+      if (session.writer.getNode().equals(change.getNode()) && session.lost != change.getLost()) {
+        Session.edit(step, session.writer, same -> same.lost = change.getLost());
+        change(step).writers += change.getLost() ? -1 : 1;
+        if (!change.getLost()) {
+          step.signal(new Returned(session));
+        } else if (!leavesNothingOpen(step, session)) {
+          step.signal(new Abandoned(session, Ending.NODE_LOST));
+        } else {
+          step.signal(new Suspicion());
+        }
+      }
+    }
+  }
+
+  private static void arrive(Step step, Act<RenameFrom> act) {
+    Session.all(step).forEach(session -> drop(step, session));
+    renew(step, act);
+    Target target = Target.edit(step);
+    target.family = act.body().getFamily();
+    target.closed = true;
+  }
+
+  private static void renew(Step step, Act<?> act) {
+    step.signal(new Replacing(act));
+    Target target = change(step);
+    target.known = true;
+    target.removed = false;
+    target.closed = false;
+    target.generation = act.id();
+    target.lastWriter = act.writer();
+    target.bytesWritten = 0;
+    target.extent = 0;
+    step.signal(new Renewed());
+  }
+
+  /** Whoever still has the file open now works on something that this path does not name. */
+  private static void vanish(Step step, boolean renamed) {
+    if (Target.of(step).changes > 0 || Target.of(step).known) {
+      Session.all(step).forEach(session -> drop(step, session));
+      change(step).removed = true;
+      step.signal(new Gone(renamed));
+    }
+  }
+
+  private static Target change(Step step) {
+    Target target = Target.edit(step);
+    target.changes++;
+    target.changedAt = step.clock();
+    return target;
+  }
+}

@@ -1,0 +1,81 @@
+package dev.chunkwatch.streams.state;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.util.Collection;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One writer's work on one target, from its open to its close. {@link Lifecycle} keeps it. */
+public final class Session {
+  static final Table<Session> TABLE = new Table<>("session", Session.class);
+
+  /** The id of its first Open. */
+  public final String id;
+
+  public final Writer writer;
+
+  /** The offset of the record that began it. */
+  public final long offset;
+
+  public boolean collective;
+
+  /** A process can have one file open several times. */
+  int opens;
+
+  /** Whether some of its events are lost, so that what is missing proves nothing. */
+  public boolean dropped;
+
+  /** Whether its node is silent. */
+  public boolean lost;
+
+  public boolean swmr;
+
+  /** The job's bytes that no flush has made reachable. */
+  public long unflushed;
+
+  /** When the oldest of them came, by the log's clock. */
+  public long unflushedSince;
+
+  /** What the last flush left out. */
+  long leftOut;
+
+  public long flushes;
+
+  /** The time of day of the last. */
+  public @Nullable String lastFlush;
+
+  /** The files of a store that it is rewriting in place. */
+  public final Set<String> openChunks = new TreeSet<>();
+
+  @JsonCreator
+  Session(
+      @JsonProperty("id") String id,
+      @JsonProperty("writer") Writer writer,
+      @JsonProperty("offset") long offset) {
+    this.id = id;
+    this.writer = writer;
+    this.offset = offset;
+  }
+
+  public static @Nullable Session of(Step step, Writer writer) {
+    return step.rows().get(TABLE, writer.getId());
+  }
+
+  public static Collection<Session> all(Step step) {
+    return step.rows().all(TABLE).values();
+  }
+
+  /** Changes the writer's session, if it has one. */
+  static void edit(Step step, Writer writer, Consumer<Session> change) {
+    Session session = of(step, writer);
+    if (session != null) {
+      change.accept(step.rows().put(TABLE, writer.getId(), session));
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package dev.chunkwatch.streams.state;
+
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of the file or store at one key. {@link Lifecycle} keeps it. */
+public final class Target {
+  private static final Table<Target> TABLE = new Table<>("target", Target.class);
+
+  /** False for a file that ranks opened together, until one of them shows what it is. */
+  public boolean known;
+
+  public Family family = Family.UNKNOWN;
+  public boolean removed;
+
+  /** Names the event that last created, emptied or replaced it. */
+  public String generation = "";
+
+  public @Nullable Writer lastWriter;
+
+  /** Sessions, not counting those on a lost node. */
+  public int writers;
+
+  /** Counts whatever may have altered its bytes, and so tells a stale verdict. */
+  public long changes;
+
+  public long changedAt;
+  public long bytesWritten;
+
+  /** How far into the file this generation's writes reach. */
+  public long extent;
+
+  /** The sum over its sessions. */
+  public long unflushed;
+
+  /** Whether its last writer finished it. */
+  public boolean closed;
+
+  /** To read; a fresh one if nothing is known. */
+  public static Target of(Step step) {
+    return Objects.requireNonNullElseGet(step.rows().get(TABLE), Target::new);
+  }
+
+  static Target edit(Step step) {
+    return step.rows().edit(TABLE, Target::new);
+  }
+
+  /** Whether there is something to check or to warn of. */
+  public boolean exists() {
+    return known && !removed;
+  }
+}
