@@ -1,7 +1,14 @@
 package dev.chunkwatch.cli;
 
+import dev.chunkwatch.cli.jobs.AlertsCommand;
+import dev.chunkwatch.cli.jobs.StatusCommand;
+import dev.chunkwatch.cli.jobs.SummaryCommand;
+import dev.chunkwatch.cli.roles.AgentCommand;
+import dev.chunkwatch.cli.stack.DownCommand;
+import dev.chunkwatch.cli.stack.UpCommand;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.cli.verify.RevalidateCommand;
 import dev.chunkwatch.cli.verify.VerifyCommand;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -26,7 +33,14 @@ import picocli.CommandLine.UnmatchedArgumentException;
     usageHelpAutoWidth = true,
     subcommands = {
       RunCommand.class,
+      StatusCommand.class,
+      AlertsCommand.class,
       VerifyCommand.class,
+      RevalidateCommand.class,
+      UpCommand.class,
+      DownCommand.class,
+      AgentCommand.class,
+      SummaryCommand.class,
     })
 public final class Main {
   @Option(

@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Unmatched;
 
 /** Lists {@code run} in the help. It is a native program, to which the launcher goes directly. */
-@Command(name = "run", description = "Run a command and its children under capture.")
+@Command(name = "run", description = "Runs a command and its children under capture.")
 final class RunCommand implements Runnable {
   @Unmatched List<String> arguments = new ArrayList<>();
 

@@ -121,7 +121,11 @@ public final class VerifyCommand implements Callable<Integer> {
       }
     }
     printer.finish();
-    return switch (Collections.max(outcomes)) {
+    return exitStatus(Collections.max(outcomes));
+  }
+
+  static int exitStatus(Outcome worst) {
+    return switch (worst) {
       case INTACT -> 0;
       case INCOMPLETE, DAMAGED -> 1;
       case UNVERIFIED -> 3;

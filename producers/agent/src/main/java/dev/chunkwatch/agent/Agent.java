@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -59,6 +60,21 @@ public final class Agent implements AutoCloseable {
       LOG.warn("cannot write to {}: {}", spool.agentLock(), e.getMessage());
     }
     return Optional.of(agent);
+  }
+
+  /** The process that serves a spool, if there is one. Not to be asked by that process itself. */
+  public static Optional<ProcessHandle> of(Spool spool) throws IOException {
+    if (!Files.exists(spool.agentLock())) {
+      return Optional.empty();
+    }
+    // Trying the lock would make a starting agent fail, so ask the kernel who holds it.
+    String inode = ":" + Files.getAttribute(spool.agentLock(), "unix:ino");
+    return ProcFiles.lines(Path.of("/proc/locks")).stream()
+        .map(line -> line.split(" +", -1))
+        .filter(lock -> lock.length > 5 && lock[1].equals("POSIX") && lock[5].endsWith(inode))
+        .flatMap(lock -> ProcessHandle.of(Long.parseLong(lock[4])).stream())
+        .filter(process -> ProcFiles.hasOpen(process.pid(), spool.agentLock()))
+        .findFirst();
   }
 
   /**

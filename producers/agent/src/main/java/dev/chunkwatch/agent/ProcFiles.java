@@ -2,9 +2,11 @@ package dev.chunkwatch.agent;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
@@ -27,6 +29,20 @@ final class ProcFiles {
         .filter(line -> line.startsWith(name))
         .map(line -> line.substring(name.length()).strip())
         .findFirst();
+  }
+
+  static boolean hasOpen(long pid, Path file) {
+    File[] descriptors = new File("/proc/" + pid + "/fd").listFiles();
+    return descriptors != null
+        && Arrays.stream(descriptors).anyMatch(fd -> isSame(fd.toPath(), file));
+  }
+
+  private static boolean isSame(Path one, Path other) {
+    try {
+      return Files.isSameFile(one, other);
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   static long pageBytes() {

@@ -1,0 +1,27 @@
+package dev.chunkwatch.cli.config;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+
+/** Reads a Kafka client properties file. */
+public final class ClientFile {
+  private ClientFile() {}
+
+  public static Map<String, String> read(Path file) throws IOException {
+    Properties properties = new Properties();
+    properties.load(new StringReader(TextFile.read(file, "Kafka client")));
+    if (properties.getProperty("bootstrap.servers", "").isBlank()) {
+      throw new Refusal(file + " names no bootstrap.servers");
+    }
+    Map<String, String> client = new HashMap<>();
+    properties
+        .stringPropertyNames()
+        .forEach(key -> client.put(key, properties.getProperty(key).strip()));
+    return client;
+  }
+}

@@ -1,0 +1,76 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Codec;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Lists alerts. */
+@Command(
+    name = "alerts",
+    description = "Shows each alert's latest state, resolved ones included.",
+    sortOptions = false)
+public final class AlertsCommand implements Callable<Integer> {
+  @Option(names = "--job", paramLabel = "NAME", description = "Only this job's.")
+  private @Nullable String job;
+
+  @Option(
+      names = "--incident",
+      paramLabel = "ID",
+      description = "Only this incident's, and each of them.")
+  private @Nullable String incident;
+
+  @Option(names = "--follow", description = "Then show each change as it comes.")
+  private boolean follow;
+
+  @Option(names = "--json", description = "Print a line of JSON per alert.")
+  private boolean json;
+
+  /** A view that has caught up. */
+  static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
+    var alerts =
+        new TopicView<>(
+            kafka.destination(), kafka.topics().alerts(), Codec.ALERTS, id -> true, null);
+    alerts.keepOnly(wanted);
+    alerts.catchUp();
+    return alerts;
+  }
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Terminal out = Terminal.standardOutput();
+    AlertPrinter printer = new AlertPrinter(out);
+    Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
+    try (Connection kafka = Connection.open();
+        TopicView<Alert> alerts = open(kafka, this::isWanted)) {
+      if (json || incident != null) {
+        alerts.latest().values().forEach(print);
+      } else {
+        printer.printGrouped(alerts.latest().values());
+      }
+      if (follow) {
+        alerts.onEach(print);
+        // A closed pipe, as after `| head`, shows as an error on the next write.
+        alerts.await(out.writer()::checkError, Instant.MAX);
+      } else if (alerts.latest().isEmpty() && !json) {
+        out.line("No alerts.");
+      }
+    }
+    return 0;
+  }
+
+  private boolean isWanted(Alert alert) {
+    return (job == null || job.equals(alert.getJob()))
+        && (incident == null || incident.equals(alert.getIncident()));
+  }
+}

@@ -1,0 +1,89 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.agent.Agent;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** Waits until a job has ended and all it did has led to its verdicts and alerts. */
+final class Settling {
+  /** A job may be so new that its agent is still starting. */
+  private static final Duration NEWNESS = Duration.ofSeconds(5);
+
+  private final JobView job;
+  private final int ownRuns;
+  private final Instant deadline;
+
+  /** {@code ownRuns} is 1 for a caller inside the job, whose own run cannot end before it does. */
+  Settling(JobView job, int ownRuns, Instant deadline) {
+    this.job = job;
+    this.ownRuns = ownRuns;
+    this.deadline = deadline;
+  }
+
+  /** Returns what is still pending at the deadline, or nothing. */
+  Optional<String> await() throws IOException, InterruptedException {
+    Spool spool = Environment.spool();
+    if (!awaitShipped(spool)) {
+      return Optional.of("journals in " + spool.folder() + " that are not shipped");
+    }
+    if (job.state().isEmpty() && !spool.journals().isEmpty()) {
+      job.await(
+          () -> job.state().isPresent(),
+          Collections.min(List.of(deadline, Instant.now().plus(NEWNESS))));
+    }
+    while (true) {
+      if (!job.await(() -> job.activeRuns() <= ownRuns, deadline)) {
+        return Optional.of(Units.count(job.activeRuns() - ownRuns, "run") + " still going");
+      }
+      if (!job.settle(null, true, deadline)) {
+        return Optional.of("the monitor's answer, and the verdicts not shown");
+      }
+      try (TopicView<FileState> files = job.openFiles()) {
+        BooleanSupplier quiet =
+            () -> files.latest().values().stream().allMatch(file -> file.getWriters() == 0);
+        if (quiet.getAsBoolean() && job.activeRuns() <= ownRuns) {
+          return Optional.empty();
+        } else if (!files.await(quiet, deadline)) {
+          return Optional.of("writers that are still at work");
+        }
+      }
+    }
+  }
+
+  /**
+   * Waits for what ended writers have left in this node's spool, starting an agent if none runs.
+   */
+  private boolean awaitShipped(Spool spool) throws IOException, InterruptedException {
+    Set<JournalName> left = new HashSet<>();
+    for (JournalName journal : spool.journals().keySet()) {
+      if (ProcessStat.of(journal.pid()).filter(stat -> !stat.zombie()).isEmpty()) {
+        left.add(journal);
+      }
+    }
+    if (!left.isEmpty() && Agent.of(spool).isEmpty()) {
+      Environment.startDetached(spool.agentLog(), "agent", "--on-demand");
+    }
+    for (; !left.isEmpty(); left.retainAll(spool.journals().keySet())) {
+      if (Instant.now().isAfter(deadline)) {
+        return false;
+      }
+      TimeUnit.MILLISECONDS.sleep(50);
+    }
+    return true;
+  }
+}

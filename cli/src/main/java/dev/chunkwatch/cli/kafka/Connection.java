@@ -1,0 +1,127 @@
+package dev.chunkwatch.cli.kafka;
+
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.cli.config.ClientFile;
+import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.cli.stack.StackControl;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.Topics;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
+
+/** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
+public final class Connection implements Closeable {
+  static final int TIMEOUT_MILLIS = 15_000;
+
+  private final @Nullable DataFolder data;
+  private final Closeable use;
+  private Destination destination;
+
+  private Connection(Destination destination, @Nullable DataFolder data, Closeable use) {
+    this.destination = destination;
+    this.data = data;
+    this.use = use;
+  }
+
+  public static Connection open(Settings settings) throws IOException, InterruptedException {
+    Optional<Path> cluster = Environment.clusterFile();
+    if (cluster.isPresent()) {
+      Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
+      return new Connection(
+          new Destination(ClientFile.read(cluster.get()), topics), null, () -> {});
+    }
+    DataFolder data = DataFolder.prepare();
+    StackControl stack = new StackControl(data);
+    Closeable use = stack.use();
+    stack.ensureLive();
+    return new Connection(data.destination(), data, use);
+  }
+
+  /** By the settings file alone. */
+  public static Connection open() throws IOException, InterruptedException {
+    return open(Configuration.load(List.of()));
+  }
+
+  public Destination destination() {
+    return destination;
+  }
+
+  public Topics topics() {
+    return destination.topics();
+  }
+
+  public boolean isEmbedded() {
+    return data != null;
+  }
+
+  /** Where Kafka is now: an embedded stack may have gone, or come back on another port. */
+  public Destination reconnect() {
+    try {
+      if (data != null) {
+        new StackControl(data).ensureLive();
+        destination = data.destination();
+      }
+      return destination;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Refusal("interrupted", e);
+    }
+  }
+
+  /** Appends records to the log, and returns once Kafka has them. */
+  public void append(Map<Key, ?> bodies) throws InterruptedException {
+    Properties config =
+        destination.clientWith(
+            Map.of(
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                TIMEOUT_MILLIS,
+                ProducerConfig.ENABLE_METRICS_PUSH_CONFIG,
+                false));
+    try (var producer =
+        new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer())) {
+      for (Map.Entry<Key, ?> body : bodies.entrySet()) {
+        byte[] value = Codec.EVENTS.encode(new Envelope(body.getValue()));
+        producer
+            .send(new ProducerRecord<>(topics().events(), body.getKey().toString(), value))
+            .get();
+      }
+    } catch (ExecutionException | KafkaException e) {
+      throw unreachable(destination, e);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    use.close();
+  }
+
+  static Refusal unreachable(Destination kafka, Exception error) {
+    Throwable reason = error;
+    while (reason.getCause() != null) {
+      reason = reason.getCause();
+    }
+    return new Refusal("cannot use Kafka at %s: %s".formatted(kafka, reason.getMessage()), error);
+  }
+}

@@ -1,0 +1,157 @@
+package dev.chunkwatch.cli.kafka;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Topics;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The latest committed value under some keys of a topic, read from its beginning. */
+public final class TopicView<T extends SpecificRecordBase> implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(TopicView.class);
+
+  private static final Map<String, Object> READING =
+      Map.of(
+          ConsumerConfig.ISOLATION_LEVEL_CONFIG,
+          "read_committed",
+          ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG,
+          false,
+          ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+          "earliest",
+          ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
+          false,
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+          50,
+          ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
+          Connection.TIMEOUT_MILLIS,
+          ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG,
+          false);
+
+  private final Destination kafka;
+  private final Codec<T> codec;
+  private final KafkaConsumer<String, byte[]> consumer;
+  private final Map<String, T> latest = new LinkedHashMap<>();
+  private final Predicate<String> keys;
+  private Predicate<T> values = value -> true;
+  private Consumer<T> listener = value -> {};
+
+  /** Over all partitions, or only over the one that {@code partitionKey} hashes to. */
+  public TopicView(
+      Destination kafka,
+      String topic,
+      Codec<T> codec,
+      Predicate<String> keys,
+      @Nullable String partitionKey) {
+    this.kafka = kafka;
+    this.codec = codec;
+    this.keys = keys;
+    Properties config = kafka.clientWith(READING);
+    config.remove(ConsumerConfig.GROUP_ID_CONFIG);
+    try {
+      consumer = new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
+      int count = consumer.partitionsFor(topic).size();
+      if (count == 0) {
+        consumer.close();
+        throw new Refusal(
+            "Kafka at %s has no topic %s; a monitor creates it".formatted(kafka, topic));
+      }
+      consumer.assign(
+          IntStream.range(0, count)
+              .filter(
+                  number ->
+                      partitionKey == null || number == Topics.partitionOf(partitionKey, count))
+              .mapToObj(number -> new TopicPartition(topic, number))
+              .toList());
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
+  }
+
+  /** From now on, leaves other values out. */
+  public void keepOnly(Predicate<T> wanted) {
+    values = wanted;
+  }
+
+  /** From now on, passes each value on as it is read. */
+  public void onEach(Consumer<T> each) {
+    listener = each;
+  }
+
+  /** By key, in the order that keys first appeared. */
+  public Map<String, T> latest() {
+    return Collections.unmodifiableMap(latest);
+  }
+
+  /** Reads all that has been committed so far. */
+  public void catchUp() {
+    try {
+      Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment());
+      while (ends.entrySet().stream()
+          .anyMatch(end -> consumer.position(end.getKey()) < end.getValue())) {
+        read();
+      }
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
+  }
+
+  /** Reads on until a condition holds, and returns false if the deadline comes first. */
+  public boolean await(BooleanSupplier condition, Instant deadline) {
+    try {
+      while (!condition.getAsBoolean()) {
+        if (Instant.now().isAfter(deadline)) {
+          return false;
+        }
+        read();
+      }
+      return true;
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
+  }
+
+  @Override
+  public void close() {
+    consumer.close();
+  }
+
+  private void read() {
+    for (ConsumerRecord<String, byte[]> record : consumer.poll(Duration.ofMillis(50))) {
+      if (record.key() == null || !keys.test(record.key())) {
+        continue;
+      }
+      try {
+        T value = record.value() == null ? null : codec.decode(record.value());
+        if (value == null) {
+          latest.remove(record.key());
+        } else if (values.test(value)) {
+          latest.put(record.key(), value);
+          listener.accept(value);
+        }
+      } catch (SerializationException e) {
+        LOG.warn("skipped record {} of {}: {}", record.offset(), record.topic(), e.getMessage());
+      }
+    }
+  }
+}

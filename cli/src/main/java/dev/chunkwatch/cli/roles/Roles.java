@@ -1,0 +1,42 @@
+package dev.chunkwatch.cli.roles;
+
+import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.revalidator.Revalidator;
+import dev.chunkwatch.revalidator.RevalidatorConfig;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.rocksdb.NativeLibraryLoader;
+
+/** Starts server roles by the settings, alike in the embedded stack and on a cluster. */
+public final class Roles {
+  private Roles() {}
+
+  public static Revalidator startRevalidator(Destination kafka, Settings settings)
+      throws IOException {
+    RevalidatorConfig config =
+        new RevalidatorConfig(
+            ProcessStat.hostName(),
+            settings.get(Configuration.THREADS),
+            settings.get(Configuration.READ_RATE),
+            settings.get(Configuration.ROOTS));
+    Revalidator revalidator = new Revalidator(kafka.clientWith(Map.of()), kafka.topics(), config);
+    revalidator.start();
+    return revalidator;
+  }
+
+  /**
+   * Left to itself, RocksDB unpacks its library under a new name each time, and a kill leaks it.
+   */
+  public static void loadRocksDb(Path folder) {
+    try {
+      NativeLibraryLoader.getInstance().loadLibrary(folder.toString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

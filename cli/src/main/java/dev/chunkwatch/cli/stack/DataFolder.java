@@ -1,0 +1,162 @@
+package dev.chunkwatch.cli.stack;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.chunkwatch.cli.config.ClientFile;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Topics;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.Properties;
+
+/**
+ * The embedded stack's owner-only folder.
+ *
+ * <pre>
+ * kafka/, state/     the broker's log and the monitor's state
+ * client.properties  an ordinary Kafka client file
+ * stack.properties   what is kept across restarts: format version, secret, ports, topic prefix
+ * stack.pid          the live stack, once it is ready
+ * stack.lock         held by the live stack
+ * start.lock         held by whoever starts or stops a stack
+ * users.lock         shared by all who use the stack, so that it knows when it is idle
+ * stack.log          the output of a stack in the background
+ * </pre>
+ */
+public record DataFolder(Path path) {
+  private static final String VERSION = "1";
+
+  /** What a stack keeps for the next. A port is 0 before the first. */
+  record Kept(String secret, int kafkaPort, int httpPort, String topicPrefix) {}
+
+  /** A stack that is ready. */
+  record Live(ProcessHandle process, boolean background) {}
+
+  /** This process's, made if need be. */
+  public static DataFolder prepare() throws IOException {
+    Path path = Environment.dataFolder();
+    try {
+      if (!Files.isDirectory(path)) {
+        Files.createDirectories(
+            path,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      }
+    } catch (IOException e) {
+      throw new Refusal(
+          "cannot make the data folder " + path + "; set CHUNKWATCH_DATA to another", e);
+    }
+    return new DataFolder(path);
+  }
+
+  public Path clientFile() {
+    return path.resolve("client.properties");
+  }
+
+  Path log() {
+    return path.resolve("stack.log");
+  }
+
+  /** Opens a lock file; closing the channel lets go of any lock. */
+  FileChannel lockFile(String name) throws IOException {
+    return FileChannel.open(path.resolve(name + ".lock"), CREATE, READ, WRITE);
+  }
+
+  /** A folder inside that only the owner can enter, even if others can enter this one. */
+  Path privateFolder(String name) throws IOException {
+    Path folder = Files.createDirectories(path.resolve(name));
+    return Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+  }
+
+  Kept kept() throws IOException {
+    Properties kept = read("stack.properties");
+    if (kept.isEmpty()) {
+      byte[] secret = new byte[24];
+      new SecureRandom().nextBytes(secret);
+      return new Kept(HexFormat.of().formatHex(secret), 0, 0, Topics.DEFAULT.prefix());
+    }
+    if (!VERSION.equals(kept.getProperty("version"))) {
+      throw new Refusal(
+          path
+              + " was made by a newer Chunkwatch; upgrade, or set CHUNKWATCH_DATA to another folder");
+    }
+    return new Kept(
+        kept.getProperty("secret"),
+        Integer.parseInt(kept.getProperty("kafka.port")),
+        Integer.parseInt(kept.getProperty("http.port")),
+        kept.getProperty("topics.prefix"));
+  }
+
+  void keep(Kept kept) throws IOException {
+    write(
+        path.resolve("stack.properties"),
+        "version=%s\nsecret=%s\nkafka.port=%d\nhttp.port=%d\ntopics.prefix=%s\n"
+            .formatted(
+                VERSION, kept.secret(), kept.kafkaPort(), kept.httpPort(), kept.topicPrefix()));
+    write(clientFile(), Broker.clientProperties(kept.kafkaPort(), kept.secret()));
+  }
+
+  /** How to reach the stack that was started last. */
+  public Destination destination() throws IOException {
+    return new Destination(ClientFile.read(clientFile()), new Topics(kept().topicPrefix()));
+  }
+
+  Optional<Live> live() throws IOException {
+    Properties live = read("stack.pid");
+    long pid = Long.parseLong(live.getProperty("pid", "0"));
+    if (pid == 0 || !identity(pid).equals(live.getProperty("identity"))) {
+      return Optional.empty();
+    }
+    boolean background = Boolean.parseBoolean(live.getProperty("background"));
+    return ProcessHandle.of(pid).map(process -> new Live(process, background));
+  }
+
+  /** Says that this process is the live stack. */
+  void announce(boolean background) throws IOException {
+    long pid = ProcessHandle.current().pid();
+    write(
+        path.resolve("stack.pid"),
+        "pid=%d\nidentity=%s\nbackground=%s\n".formatted(pid, identity(pid), background));
+  }
+
+  void withdraw() throws IOException {
+    Files.deleteIfExists(path.resolve("stack.pid"));
+  }
+
+  /** Differs for a later process with the same pid; empty if there is none. */
+  private static String identity(long pid) throws IOException {
+    String boot = ProcessStat.bootId();
+    return ProcessStat.of(pid)
+        .filter(stat -> !stat.zombie())
+        .map(stat -> boot + "/" + stat.startTicks())
+        .orElse("");
+  }
+
+  private Properties read(String name) throws IOException {
+    Properties properties = new Properties();
+    try (var in = Files.newBufferedReader(path.resolve(name))) {
+      properties.load(in);
+    } catch (NoSuchFileException e) {
+      return new Properties();
+    }
+    return properties;
+  }
+
+  /** Whole or not at all, and owner-only, as a temporary file is. */
+  private void write(Path file, String text) throws IOException {
+    Path draft = Files.writeString(Files.createTempFile(path, "draft", ""), text);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+  }
+}

@@ -1,0 +1,35 @@
+package dev.chunkwatch.cli.stack;
+
+import dev.chunkwatch.journal.ProcessStat;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+
+/** Ends background processes of ours. */
+final class Processes {
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  private Processes() {}
+
+  /** Asks the process to end, kills it if it does not, and returns once it has. */
+  static void stop(ProcessHandle process) throws IOException, InterruptedException {
+    process.destroy();
+    if (!awaitEnd(process)) {
+      process.destroyForcibly();
+      awaitEnd(process);
+    }
+  }
+
+  /** Where nothing reaps orphans, as in many containers, an ended process stays a zombie. */
+  private static boolean awaitEnd(ProcessHandle process) throws IOException, InterruptedException {
+    Instant limit = Instant.now().plus(PATIENCE);
+    while (ProcessStat.of(process.pid()).filter(stat -> !stat.zombie()).isPresent()) {
+      if (Instant.now().isAfter(limit)) {
+        return false;
+      }
+      TimeUnit.MILLISECONDS.sleep(20);
+    }
+    return true;
+  }
+}

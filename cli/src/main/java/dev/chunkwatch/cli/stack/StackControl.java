@@ -1,0 +1,72 @@
+package dev.chunkwatch.cli.stack;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.terminal.Refusal;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+
+/** Starts and stops a data folder's stack from outside it. */
+public final class StackControl {
+  private static final Duration START_LIMIT = Duration.ofMinutes(2);
+
+  private final DataFolder data;
+
+  public StackControl(DataFolder data) {
+    this.data = data;
+  }
+
+  /** Keeps a background stack from going idle until the result is closed. */
+  public Closeable use() throws IOException {
+    FileChannel users = data.lockFile("users");
+    users.lock(0, Long.MAX_VALUE, true);
+    return users;
+  }
+
+  /** Returns once a stack is ready, having started one in the background if need be. */
+  public void ensureLive() throws IOException, InterruptedException {
+    if (data.live().isPresent()) {
+      return;
+    }
+    try (FileChannel start = data.lockFile("start")) {
+      start.lock();
+      if (data.live().isEmpty()) {
+        startInBackground();
+      }
+    }
+  }
+
+  /** Stops the stack if it is in the background, and returns what was live. Hold start.lock. */
+  Optional<DataFolder.Live> stopBackground() throws IOException, InterruptedException {
+    Optional<DataFolder.Live> live = data.live();
+    if (live.isPresent() && live.get().background()) {
+      Processes.stop(live.get().process());
+    }
+    return live;
+  }
+
+  private void startInBackground() throws IOException, InterruptedException {
+    Process stack = Environment.startDetached(data.log(), "up", "--background");
+    Instant limit = Instant.now().plus(START_LIMIT);
+    while (data.live().isEmpty()) {
+      if (stack.waitFor(50, TimeUnit.MILLISECONDS) && data.live().isEmpty()) {
+        throw new Refusal("the embedded stack did not start: " + lastLogLine());
+      }
+      if (Instant.now().isAfter(limit)) {
+        throw new Refusal("the embedded stack is still not ready; see " + data.log());
+      }
+    }
+  }
+
+  private String lastLogLine() throws IOException {
+    String log = new String(Files.readAllBytes(data.log()), UTF_8).strip();
+    return log.substring(log.lastIndexOf('\n') + 1).replaceFirst("^chunkwatch: ", "");
+  }
+}

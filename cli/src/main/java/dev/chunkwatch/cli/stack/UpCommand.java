@@ -1,0 +1,124 @@
+package dev.chunkwatch.cli.stack;
+
+import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.config.SettingOptions;
+import dev.chunkwatch.cli.roles.Lifetime;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.state.Revalidation;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Runs the embedded stack. */
+@Command(
+    name = "up",
+    description = {
+      "Runs a broker, a monitor and a revalidator in the foreground.",
+      "Other commands start these in the background when they need them, and this takes over from"
+          + " those. It prints a line starting 'ready', and keeps its history in CHUNKWATCH_DATA."
+    })
+public final class UpCommand implements Callable<Integer> {
+  private static final int LAST_PORT = 65_535;
+
+  @Option(
+      names = "--kafka-port",
+      paramLabel = "N",
+      description = "The broker's port on loopback. 0, the default, picks a free one and keeps it.")
+  private int kafkaPort;
+
+  @Option(
+      names = "--http-port",
+      paramLabel = "N",
+      description = "The port for HTTP on loopback, likewise.")
+  private int httpPort;
+
+  /** Whoever passes this holds start.lock on our behalf. */
+  @Option(names = "--background", hidden = true)
+  private boolean background;
+
+  @Mixin private SettingOptions options;
+
+  @Override
+  public Integer call() throws Exception {
+    Settings settings = options.load();
+    if (Math.min(kafkaPort, httpPort) < 0 || Math.max(kafkaPort, httpPort) > LAST_PORT) {
+      throw new Refusal("a port is a number from 0 to " + LAST_PORT);
+    }
+    DataFolder data = DataFolder.prepare();
+    try (Lifetime lifetime = new Lifetime()) {
+      Stack stack =
+          background ? start(data, settings, lifetime) : takeOver(data, settings, lifetime);
+      Terminal.standardOutput().line("ready " + Terminal.escape(stack.describe()));
+      serve(stack, data, settings);
+      return 0;
+    }
+  }
+
+  private Stack takeOver(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
+    try (FileChannel start = data.lockFile("start")) {
+      start.lock();
+      Optional<DataFolder.Live> before = new StackControl(data).stopBackground();
+      if (before.isPresent() && !before.get().background()) {
+        throw new Refusal(
+            "chunkwatch up already runs on %s, as pid %d"
+                .formatted(data.path(), before.get().process().pid()));
+      }
+      return start(data, settings, lifetime);
+    }
+  }
+
+  private Stack start(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
+    FileChannel only = lifetime.own(data.lockFile("stack"));
+    // The last stack may still be on its way out; one whose starter died may be on its way in.
+    Instant limit = Instant.now().plusSeconds(30);
+    while (only.tryLock() == null) {
+      if (data.live().isPresent() || Instant.now().isAfter(limit)) {
+        throw new Refusal(data.path() + " is in use by another stack, perhaps on another host");
+      }
+      TimeUnit.MILLISECONDS.sleep(100);
+    }
+    Stack stack = lifetime.own(new Stack(data, settings, kafkaPort, httpPort, lifetime));
+    data.announce(background);
+    return stack;
+  }
+
+  /** Returns when a background stack is idle, or its folder has been deleted. */
+  private void serve(Stack stack, DataFolder data, Settings settings) throws Exception {
+    // A silent node must be noticed, and its targets checked, before the monitor goes.
+    Duration timeOuts =
+        settings.get(AgentLost.AFTER).plus(settings.get(Revalidation.AFTER)).plusSeconds(5);
+    Duration idle = Collections.max(List.of(settings.get(Configuration.STACK_IDLE), timeOuts));
+    Instant usedAt = Instant.now();
+    try (FileChannel users = data.lockFile("users")) {
+      while (Files.exists(data.clientFile())) {
+        try {
+          Throwable failure = stack.failure().get(1, TimeUnit.SECONDS);
+          throw new Refusal("the monitor has stopped: " + failure.getMessage(), failure);
+        } catch (TimeoutException stillRunning) {
+          try (FileLock unused = background && !stack.isBusy() ? users.tryLock() : null) {
+            if (unused == null) {
+              usedAt = Instant.now();
+            } else if (Instant.now().isAfter(usedAt.plus(idle))) {
+              stack.close();
+              return;
+            }
+          }
+        }
+      }
+    }
+  }
+}

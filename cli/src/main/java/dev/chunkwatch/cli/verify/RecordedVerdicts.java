@@ -1,0 +1,46 @@
+package dev.chunkwatch.cli.verify;
+
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.manifest.FindingSpool;
+import dev.chunkwatch.revalidator.Verdicts;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+
+/** Prints the revalidator's verdicts just as {@code verify} prints its own. */
+public final class RecordedVerdicts {
+  private RecordedVerdicts() {}
+
+  /** Returns the exit status that they call for. A target with no verdict is unverified. */
+  public static int print(List<FileState> targets, boolean json) throws IOException {
+    Terminal out = Terminal.standardOutput();
+    VerdictPrinter printer = json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, false);
+    Outcome worst = Outcome.INTACT;
+    for (FileState target : targets) {
+      Report report =
+          target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
+      try (FindingSpool findings = new FindingSpool()) {
+        report.findings().forEach(findings);
+        printer.print(report, findings);
+      }
+      worst = Collections.max(List.of(worst, report.outcome()));
+    }
+    printer.finish();
+    return VerifyCommand.exitStatus(worst);
+  }
+
+  private static Report pending(FileState target) {
+    String why =
+        target.getWriters() > 0
+            ? "It is still being written: %s so far."
+                .formatted(Units.bytes(target.getBytesWritten()))
+            : "It has not been checked yet.";
+    return Report.of(Path.of(target.getPath()), Finding.of("pending", Outcome.UNVERIFIED, why));
+  }
+}
