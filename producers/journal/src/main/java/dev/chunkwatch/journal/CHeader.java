@@ -33,6 +33,13 @@ public final class CHeader {
       /* Commits the entry that journal_begin made room for. */
       void journal_commit(void);
 
+      /* Not strnlen, whose bound GCC holds against any shorter array. */
+      static inline uint16_t journal_bytes(const char *string, uint16_t most)
+      {
+          size_t bytes = strlen(string);
+          return bytes < most ? (uint16_t)bytes : most;
+      }
+
       static inline unsigned char *journal_put(unsigned char *at, const void *value, size_t bytes)
       {
           return (unsigned char *)memcpy(at, value, bytes) + bytes;
@@ -99,7 +106,7 @@ public final class CHeader {
       String name = snake(component.getName());
       if (component.getType() == String.class) {
         lengths.append(
-            "    uint16_t %1$s_bytes = (uint16_t)strnlen(%1$s, ENTRY_TYPE_MAX_STRING_BYTES);\n"
+            "    uint16_t %1$s_bytes = journal_bytes(%1$s, ENTRY_TYPE_MAX_STRING_BYTES);\n"
                 .formatted(name));
         size.append(" + 2 + (size_t)%s_bytes".formatted(name));
         puts.append(

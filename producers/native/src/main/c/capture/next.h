@@ -1,0 +1,37 @@
+/* Defines hooks, and finds the libc functions that they stand in for. */
+#pragma once
+#include <stdatomic.h>
+
+/*
+ * Defines the exported symbol `name`. In C it is hook_NAME, so that libc's own declaration, with its
+ * redirections and its promises of non-null arguments, has no say.
+ */
+#define EXPORT(type, name, ...)                                                         \
+    __attribute__((visibility("default"))) type hook_##name(__VA_ARGS__) __asm__(#name); \
+    type hook_##name(__VA_ARGS__)
+
+struct next {
+    const char *name;
+    _Atomic(void *) function;
+};
+
+/* Defines a hook for a libc function. In its body, NEXT(name) is the function that the job meant. */
+#define HOOK(type, name, ...)                                                                         \
+    __attribute__((used, section("nexts"), aligned(16))) static struct next next_##name = {#name, 0}; \
+    EXPORT(type, name, __VA_ARGS__)
+
+#define NEXT(name) ((__typeof__(&hook_##name))next_function(&next_##name))
+
+/* Never NULL: what libc lacks fails with ENOSYS. */
+void *next_find(struct next *next);
+/* Looks everything up ahead, since a signal handler or a child of vfork must not. */
+void next_find_all(void);
+
+/* Stands in for a function that is nowhere to be found. */
+long no_such_function(void);
+
+static inline void *next_function(struct next *next)
+{
+    void *function = atomic_load_explicit(&next->function, memory_order_relaxed);
+    return function ? function : next_find(next);
+}

@@ -1,0 +1,9 @@
+/* Counts opens and stats on shared mounts, and journals the totals about twice a second. */
+#pragma once
+
+/* The call has returned, and did not fail with EFAULT. Leaves errno alone. */
+void opens_count(int folder, const char *name);
+/* At exit. */
+void opens_report_rest(void);
+/* In a forked child. */
+void opens_forget(void);

@@ -1,0 +1,275 @@
+#include "reads.h"
+
+#include "common/lock.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "paths.h"
+#include "process.h"
+
+/* A read that is older says little of a write or a failure now. */
+#define RECENT (30 * SECOND)
+
+enum { KEPT = 1024, BLOSC_HEADER_BYTES = 16 };
+
+struct read {
+    uint32_t number;
+    unsigned epoch;
+    bool rewriting;
+    bool used;
+    bool reported;
+    int64_t at;
+    int64_t version;
+    int64_t length;
+    const void *thread;
+    const void *buffer;
+    unsigned char head[BLOSC_HEADER_BYTES];
+    char path[432]; /* empty if it does not fit */
+};
+
+/* A ring under the process's lock. The hashes of the paths lie apart, for a quick search. */
+static struct read reads[KEPT];
+static uint64_t hashes[KEPT];
+static uint32_t newest;
+
+static atomic_bool declarations;
+static bool is_python;
+static THREAD_LOCAL bool thread_rewrites;
+
+#define NEWEST_FIRST(slot) \
+    for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
+
+__attribute__((constructor)) static void detect_python(void)
+{
+    extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
+    is_python = Py_IsInitialized != NULL;
+}
+
+static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t length)
+{
+    if (!path || !store_locate(path).root || !process_lock())
+        return 0;
+    uint32_t number = ++newest;
+    struct read *read = &reads[number % KEPT];
+    *read = (struct read){.number = number, .epoch = process.epoch, .rewriting = thread_rewrites, .at = at,
+                          .version = version, .length = length, .thread = this_thread()};
+    if (strlen(path) < sizeof read->path)
+        strcpy(read->path, path);
+    hashes[number % KEPT] = hash_string(path);
+    process_unlock();
+    return number;
+}
+
+uint32_t reads_opened(int fd, int64_t began)
+{
+    struct stat status;
+    if (!sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    char *path BORROWED = path_of_descriptor(fd);
+    /* Another writer may have replaced the chunk since it was opened. */
+    if (path && ends_with(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    return remember(path, began, version_of(&status), status.st_size);
+}
+
+void reads_missed(int folder, const char *name, bool by_stat)
+{
+    /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
+    if (by_stat && !(declarations ? thread_rewrites : is_python))
+        return;
+    char *path BORROWED = path_of_name(folder, name);
+    remember(path, monotonic_nanos(), ENTRY_ABSENT, 0);
+}
+
+void reads_got(uint32_t number, const void *buffer, size_t length)
+{
+    if (length < BLOSC_HEADER_BYTES || !process_lock())
+        return;
+    struct read *read = &reads[number % KEPT];
+    if (read->number == number) {
+        read->buffer = buffer;
+        memcpy(read->head, buffer, sizeof read->head);
+    }
+    process_unlock();
+}
+
+static struct read *read_of(uint32_t slot, uint64_t path)
+{
+    return hashes[slot] == path && reads[slot].epoch == process.epoch ? &reads[slot] : NULL;
+}
+
+/* This thread's declared read or, as zarr-python 3 writes from a pool, the oldest that is nobody's. */
+static int64_t declared_basis(uint64_t path)
+{
+    struct read *chosen = NULL;
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, path);
+        if (read && read->rewriting && !read->thread && !(chosen && chosen->thread))
+            chosen = read;
+        if (read && read->rewriting && read->thread == this_thread() && !(chosen && chosen->thread))
+            chosen = read;
+    }
+    if (!chosen)
+        return ENTRY_NO_VERSION;
+    chosen->rewriting = false;
+    return chosen->version;
+}
+
+/* When this process last wrote to another array than this one, which it now writes to. */
+static int64_t last_write_elsewhere(uint64_t array, int64_t now)
+{
+    static uint64_t last_array;
+    static int64_t last_at, elsewhere_at;
+    if (array != last_array)
+        elsewhere_at = last_at;
+    last_array = array;
+    last_at = now;
+    return elsewhere_at;
+}
+
+/*
+ * A read-modify-write reads a chunk and writes it next, without turning to other arrays between.
+ * Python's thread pools read and write for anyone, so there a write uses up every thread's reads.
+ */
+static int64_t likely_basis(uint64_t path, uint64_t array)
+{
+    int64_t now = monotonic_nanos(), since = last_write_elsewhere(array, now), version = ENTRY_NO_VERSION;
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, path);
+        if (!read || read->used || (!is_python && read->thread != this_thread()))
+            continue;
+        if (version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
+            version = read->version;
+        read->used = true;
+    }
+    return version;
+}
+
+int64_t reads_basis(const char *path, struct place place, enum basis basis)
+{
+    if (is_metadata_name(base_name(path)) || (basis == BASIS_DECLARED && !declarations) || !process_lock())
+        return ENTRY_NO_VERSION;
+    uint64_t hash = hash_string(path);
+    int64_t version = declarations ? declared_basis(hash) : likely_basis(hash, hash_bytes(path, place.array));
+    process_unlock();
+    return version;
+}
+
+void reads_expect_declarations(void)
+{
+    declarations = true;
+}
+
+void reads_declare_thread(bool rewriting)
+{
+    thread_rewrites = rewriting;
+    if (rewriting || !process_lock())
+        return;
+    for (uint32_t age = 0; age < KEPT && reads[(newest - age) % KEPT].number != 0; age++)
+        if (reads[(newest - age) % KEPT].thread == this_thread())
+            reads[(newest - age) % KEPT].rewriting = false;
+    process_unlock();
+}
+
+/* Reads that overlap in time differ in version only if a write overlaps them too. */
+static struct read *read_between(const char *path, int64_t from, int64_t to, bool rewriting)
+{
+    uint64_t hash = hash_string(path);
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, hash);
+        if (read && read->at >= from && read->at <= to && read->rewriting == rewriting)
+            return read;
+    }
+    return NULL;
+}
+
+void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting)
+{
+    if (!process_lock())
+        return;
+    struct read *read = read_between(path, from, to, !rewriting);
+    if (read) {
+        read->rewriting = rewriting;
+        read->thread = NULL;
+    }
+    process_unlock();
+}
+
+/* What an entry needs of a read, copied out from under the lock. */
+struct failure {
+    bool is_news;
+    int64_t version, length, at;
+};
+
+static struct failure take_failure(struct read *read)
+{
+    struct failure failure = {!read->reported, read->version, read->length, read->at};
+    read->reported = true;
+    return failure;
+}
+
+static void report(const char *path, bool knows_key, struct failure failure, const char *codec, const char *detail)
+{
+    struct place place = store_locate(path);
+    int handle = failure.is_news && place.root ? store_handle(path, place, ACCESS_READ) : 0;
+    if (handle)
+        journal_decode_failed(handle, knows_key ? path + place.root + 1 : "", codec, detail, failure.version,
+                              failure.length, failure.at);
+}
+
+void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail)
+{
+    if (!process_lock())
+        return;
+    struct read *read = read_between(path, from, to, false);
+    read = read ? read : read_between(path, from, to, true);
+    struct failure failure = read ? take_failure(read) : (struct failure){true, ENTRY_NO_VERSION, 0, from};
+    process_unlock();
+    report(path, true, failure, codec, detail);
+}
+
+static bool is_candidate(const struct read *read, int64_t now)
+{
+    return read->epoch == process.epoch && read->version != ENTRY_ABSENT && *read->path && now - read->at < RECENT;
+}
+
+/*
+ * The read that went into this very buffer, if its first bytes are still there. Failing that, one
+ * with those first bytes or one too short to have any, and then `certain` says if it is the only one.
+ */
+static struct read *read_behind(const void *source, bool *certain)
+{
+    int64_t now = monotonic_nanos();
+    struct read *alike = NULL;
+    *certain = true;
+    NEWEST_FIRST(slot) {
+        struct read *read = &reads[slot];
+        if (!is_candidate(read, now))
+            continue;
+        /* Blosc itself has just read a whole header there. */
+        bool same_head = read->buffer && memcmp(read->head, source, sizeof read->head) == 0;
+        if (same_head && read->buffer == source)
+            return *certain = true, read;
+        if (!same_head && (read->length >= BLOSC_HEADER_BYTES || read->reported))
+            continue;
+        if (!alike)
+            alike = read;
+        else if (strcmp(alike->path, read->path) != 0)
+            *certain = false;
+    }
+    return alike;
+}
+
+void reads_undecodable(const void *source, const char *detail)
+{
+    if (!process_lock())
+        return;
+    bool certain;
+    struct read *read = read_behind(source, &certain);
+    /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
+    bool reports = read && (declarations ? read->buffer == source : true);
+    char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
+    struct failure failure = path && certain ? take_failure(read) : (struct failure){.is_news = true};
+    process_unlock();
+    if (path)
+        report(path, certain, failure, "blosc", detail);
+}

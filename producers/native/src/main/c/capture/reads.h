@@ -1,0 +1,32 @@
+/*
+ * Remembers the chunks that this process read last: to say what a later write was based on, and
+ * which chunk would not decode.
+ */
+#pragma once
+#include "stores.h"
+
+/* Returns a number for reads_got, or 0 if the file is no chunk. `began` is from before the open. */
+uint32_t reads_opened(int fd, int64_t began);
+/* The first bytes of that chunk are now in this buffer. */
+void reads_got(uint32_t read, const void *buffer, size_t length);
+/* The job looked for this chunk in vain; `by_stat` if it did not try to open it. */
+void reads_missed(int folder, const char *name, bool by_stat);
+
+enum basis {
+    BASIS_DECLARED, /* only a read that the Python hook says is being rewritten */
+    BASIS_LIKELY,   /* or, without that hook, one that the write seems to follow from */
+};
+
+/* The version that a write of this chunk was made from, or NO_VERSION. Uses that read up. */
+int64_t reads_basis(const char *path, struct place place, enum basis basis);
+
+/* Blosc has refused these bytes. */
+void reads_undecodable(const void *source, const char *detail);
+
+/* What the Python hook declares. Times are on the monotonic clock. */
+void reads_expect_declarations(void);
+/* While on, whatever this thread reads is read to be rewritten. */
+void reads_declare_thread(bool rewriting);
+/* The read of `path` between these times is being rewritten, or is so no longer. */
+void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting);
+void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail);

@@ -1,0 +1,103 @@
+#include "signature.h"
+
+#include "common/sys.h"
+
+/* A superblock is at 0 or, after a user block, at 512, 1024, 2048 and so on. */
+enum { FIRST_USER_BLOCK = 512, VERSION_AT = 8, HEAD_BYTES = 36 };
+
+static bool is_hdf5(const void *bytes, size_t length)
+{
+    return length >= 8 && memcmp(bytes, "\211HDF\r\n\032\n", 8) == 0;
+}
+
+static bool is_netcdf3(const unsigned char *bytes, size_t length)
+{
+    return length >= 4 && memcmp(bytes, "CDF", 3) == 0 && (bytes[3] == 1 || bytes[3] == 2 || bytes[3] == 5);
+}
+
+bool starts_like_a_target(const void *bytes, size_t length)
+{
+    return is_hdf5(bytes, length) || is_netcdf3(bytes, length);
+}
+
+/* A tar archive too has its first file at 512, but that file's base address is 0. */
+static bool is_based_at(const unsigned char *superblock, size_t length, int64_t offset)
+{
+    if (length < HEAD_BYTES)
+        return false;
+    int version = superblock[VERSION_AT];
+    size_t address_bytes = superblock[version < 2 ? 13 : 9];
+    int64_t base = 0;
+    memcpy(&base, superblock + (version == 0 ? 24 : version == 1 ? 28 : 12), address_bytes < 8 ? address_bytes : 8);
+    return base == offset;
+}
+
+static int64_t next_place(int64_t place)
+{
+    return place == 0 ? FIRST_USER_BLOCK : place * 2;
+}
+
+static enum format format_at(const unsigned char *bytes, size_t length, int64_t place)
+{
+    if (is_hdf5(bytes, length) && (place == 0 || is_based_at(bytes, length, place)))
+        return FORMAT_HDF5;
+    return place == 0 && is_netcdf3(bytes, length) ? FORMAT_NETCDF3 : FORMAT_UNKNOWN;
+}
+
+struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset)
+{
+    for (int64_t place = 0; place - offset < (int64_t)length && place <= INT32_MAX; place = next_place(place)) {
+        if (place < offset)
+            continue;
+        size_t skipped = (size_t)(place - offset);
+        enum format format = format_at((const unsigned char *)bytes + skipped, length - skipped, place);
+        if (format != FORMAT_UNKNOWN)
+            return (struct signature){format, place};
+    }
+    return (struct signature){FORMAT_UNKNOWN, 0};
+}
+
+struct signature signature_in_file(int fd, int64_t length)
+{
+    unsigned char head[HEAD_BYTES];
+    for (int64_t place = 0; place < length && place <= INT32_MAX; place = next_place(place)) {
+        ssize_t bytes = sys_pread(fd, head, sizeof head, place);
+        if (bytes <= 0)
+            break;
+        enum format format = format_at(head, (size_t)bytes, place);
+        if (format != FORMAT_UNKNOWN)
+            return (struct signature){format, place};
+    }
+    return (struct signature){FORMAT_UNKNOWN, 0};
+}
+
+int superblock_status(const void *bytes, size_t length)
+{
+    const unsigned char *superblock = bytes;
+    if (length < HEAD_BYTES || !is_hdf5(bytes, length))
+        return -1;
+    /* Old libraries left other bits set in files that are perfectly closed. */
+    return superblock[superblock[VERSION_AT] < 2 ? 20 : 11] & (STATUS_WRITING | STATUS_SWMR);
+}
+
+static bool is_signed_as(const void *bytes, size_t length, const char *signatures)
+{
+    for (; length >= 4 && *signatures; signatures += 4)
+        if (memcmp(bytes, signatures, 4) == 0)
+            return true;
+    return false;
+}
+
+bool publishes_swmr_data(const void *bytes, size_t length)
+{
+    /* A dataset of fixed size keeps its object header, and only its fixed array changes. */
+    return is_signed_as(bytes, length, "OHDR" "OCHK" "FAHD" "FADB");
+}
+
+bool is_hdf5_metadata(const void *bytes, size_t length)
+{
+    return is_hdf5(bytes, length) || publishes_swmr_data(bytes, length) ||
+           is_signed_as(bytes, length,
+                        "TREE" "BTHD" "BTIN" "BTLF" "SNOD" "HEAP" "GCOL" "FRHP" "FHDB" "FHIB"
+                        "FSHD" "FSSE" "SMTB" "SMLI" "EAHD" "EAIB" "EASB" "EADB");
+}

@@ -1,0 +1,165 @@
+#include "targets.h"
+
+#include "common/crc32c.h"
+#include "common/sys.h"
+#include "mounts.h"
+#include "paths.h"
+#include "process.h"
+
+struct file *target_for(int fd, const struct stat *status, struct signature signature)
+{
+    struct file *file = file_find(status, FILE_TARGET);
+    if (file && file_retain(file)) {
+        if (fd >= 0)
+            file->fd = fd;
+        return file;
+    }
+    if ((file = file_new(fd, status))) {
+        file->target.signature = signature;
+        file->kind = FILE_TARGET;
+    }
+    return file;
+}
+
+int target_handle_if_any(struct file *file)
+{
+    return file->epoch == process.epoch && !file->target.removed ? file->target.handle : 0;
+}
+
+int target_handle_at(struct file *file, const char *path)
+{
+    struct target *target = &file->target;
+    bool shared = is_shared(path);
+    if (!process_lock())
+        return 0;
+    if (file->epoch != process.epoch) {
+        int handle = process_new_handle();
+        enum access access = target->created ? ACCESS_CREATE : ACCESS_UPDATE;
+        if (journal_opened(handle, target->signature.format, access, shared, target->collective, path)) {
+            target->handle = handle;
+            target->created = false;
+            file->epoch = process.epoch;
+        }
+    }
+    process_unlock();
+    return target_handle_if_any(file);
+}
+
+static bool still_open(const struct file *file, struct stat *status)
+{
+    return sys_fstat(file->fd, status) && status->st_ino == file->inode && status->st_dev == file->device;
+}
+
+int target_handle(struct file *file)
+{
+    if (file->epoch == process.epoch || file->target.removed)
+        return target_handle_if_any(file);
+    struct stat status;
+    if (!process_is_ours() || !still_open(file, &status))
+        return 0;
+    /* Nobody can ever read a file that has lost its name, or never had one. */
+    if (status.st_nlink == 0)
+        return 0;
+    char *path BORROWED = path_of_descriptor(file->fd);
+    return path ? target_handle_at(file, path) : 0;
+}
+
+void target_started_swmr(struct file *file)
+{
+    int handle = target_handle(file);
+    if (handle && !atomic_exchange(&file->target.swmr, true))
+        journal_swmr_started(handle);
+}
+
+/* Whether these bytes, just written, show that a library whose calls we cannot see has flushed. */
+static bool shows_flush(const struct target *target, int64_t offset, const void *bytes, size_t length)
+{
+    if (target->signature.format == FORMAT_NETCDF3)
+        return offset == 0 && !target->copied; /* The header holds the record count. */
+    return target->library && (offset == target->signature.offset || (target->swmr && publishes_swmr_data(bytes, length)));
+}
+
+static bool is_job_data(const struct target *target, const void *bytes, size_t length)
+{
+    if (target->signature.format == FORMAT_NETCDF3)
+        return !target->copied;
+    return target->library && !is_hdf5_metadata(bytes, length);
+}
+
+/* Under MPI-IO a rank learns the format only if it is the one to write the signature. */
+static void learn_format(struct target *target, int64_t offset, const void *bytes, size_t length)
+{
+    if (target->signature.format == FORMAT_UNKNOWN && starts_like_a_target(bytes, length))
+        target->signature = signature_in_bytes(bytes, length, offset);
+}
+
+void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
+{
+    struct target *target = &file->target;
+    learn_format(target, offset, bytes, length);
+    int handle = target_handle(file);
+    if (!handle)
+        return;
+    bool digested = process.digests && !file->opaque;
+    bool flushed = !target->described && shows_flush(target, offset, bytes, length);
+    bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
+    uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
+    journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
+
+    int status = target->library ? superblock_status(bytes, length) : -1;
+    if (status >= 0 && signature_in_bytes(bytes, length, offset).format == FORMAT_HDF5) {
+        target->signature.offset = offset;
+        target->status = status;
+        if (status & STATUS_SWMR)
+            target_started_swmr(file);
+    }
+    if (flushed)
+        journal_flushed(handle, 0);
+}
+
+void target_changed(struct file *file, int64_t offset, int64_t length)
+{
+    int handle = target_handle(file);
+    if (handle && length > 0)
+        journal_wrote(handle, offset, length, 0, false, false);
+}
+
+void target_turned_opaque(struct file *file)
+{
+    struct stat status;
+    bool said_so = atomic_exchange(&file->opaque, true) && file->epoch == process.epoch;
+    if (!said_so && still_open(file, &status))
+        target_changed(file, 0, status.st_size);
+}
+
+void target_resized(struct file *file, int64_t length)
+{
+    int handle = target_handle(file);
+    if (handle)
+        journal_resized(handle, length);
+}
+
+static bool is_finished(const struct target *target, enum ending ending)
+{
+    /* Under MPI-IO only one rank writes the superblock, and not always the same. */
+    if (target->collective)
+        return ending == ENDING_CLOSED;
+    if (target->library)
+        return target->status == 0 && ending == ENDING_CLOSED;
+    return ending == ENDING_CLOSED || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;
+}
+
+void target_end(struct file *file, enum ending ending)
+{
+    int handle = target_handle_if_any(file);
+    if (handle && atomic_exchange(&file->epoch, 0) != 0)
+        journal_closed(handle, is_finished(&file->target, ending));
+}
+
+void target_release(struct file *file, enum ending ending)
+{
+    if (file_release(file)) {
+        target_end(file, ending);
+        file_free(file);
+    }
+}

@@ -1,0 +1,270 @@
+#include "journal.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "identity.h"
+#include "lock.h"
+#include "sys.h"
+#include "text.h"
+
+#define STARTED_CODE 1
+#define RETRY_NANOS (10 * MILLISECOND)
+#define WIPE_ON_FORK 18 /* MADV_WIPEONFORK, which older headers lack */
+#define HEADER(type, at) ((_Atomic type *)(cursor->segment + (at)))
+
+static struct {
+    char prefix[PATH_MAX - 64];
+    char program[128];
+    char environment[2048];
+} settings;
+
+static struct lock lock;
+static pid_t owner;
+static uint64_t nonce;
+static int segments;
+static int64_t retry_at;
+static _Atomic uint64_t dropped;
+static char path[PATH_MAX];
+static THREAD_LOCAL bool locked_for_fork;
+
+/* Lives in a page that reads as zeros after a fork, even one that runs no fork handlers. */
+static struct cursor {
+    unsigned char *segment;
+    size_t size;
+    size_t end;
+} *_Atomic cursor;
+
+static THREAD_LOCAL bool starting;
+
+bool journal_configure(const char *spool, const char *run, const char *program)
+{
+    static const char *const variables[] = SPOOL_VARIABLES;
+    struct text text = text_in(settings.environment, sizeof settings.environment);
+    for (size_t i = 0; i < COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value && !strchr(value, '\n')) {
+            text_add(&text, variables[i]);
+            text_add(&text, "=");
+            text_add(&text, value);
+            text_add(&text, "\n");
+        }
+    }
+    text = text_in(settings.program, sizeof settings.program);
+    text_add(&text, program);
+
+    size_t digits = run ? strspn(run, "0123456789abcdef") : 0;
+    text = text_in(settings.prefix, sizeof settings.prefix);
+    text_add(&text, spool);
+    text_add(&text, "/");
+    text_add(&text, digits > 0 && digits <= 32 && !run[digits] ? run : JOURNAL_NAME_NO_RUN);
+    text_add(&text, "-");
+    owner = getpid();
+    return !text.cut;
+}
+
+static const char *name_segment(int number)
+{
+    struct text text = text_in(path, sizeof path);
+    text_add(&text, settings.prefix);
+    text_add_number(&text, (uint64_t)owner, 10);
+    text_add(&text, "-");
+    text_add_number(&text, nonce, 16);
+    text_add(&text, ".");
+    text_add_number(&text, (uint64_t)number, 10);
+    text_add(&text, JOURNAL_NAME_SUFFIX);
+    return path;
+}
+
+const char *journal_path(void)
+{
+    return path;
+}
+
+/* Real blocks, not a hole: a store to a hole in a full disk would kill the job with SIGBUS. */
+static bool reserve(int fd, size_t size)
+{
+    static char zeros[4096];
+    struct rlimit limit;
+    /* Growing a file past this limit raises SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size) {
+        errno = EFBIG;
+        return false;
+    }
+    long result;
+    do {
+        result = syscall(SYS_fallocate, fd, 0, 0L, size);
+    } while (result != 0 && errno == EINTR);
+    if (result == 0 || errno != EOPNOTSUPP)
+        return result == 0;
+    for (size_t at = 0; at < size; at += sizeof zeros)
+        if (syscall(SYS_pwrite64, fd, zeros, sizeof zeros, at) != sizeof zeros)
+            return false;
+    return true;
+}
+
+static unsigned char *map_segment(int number, size_t size)
+{
+    int fd = sys_open(AT_FDCWD, name_segment(number), O_RDWR | O_CREAT | O_NOFOLLOW);
+    if (fd < 0)
+        return NULL;
+    unsigned char *segment = reserve(fd, size) ? sys_map(fd, size) : NULL;
+    KEEP_ERRNO;
+    if (!segment)
+        syscall(SYS_ftruncate, fd, 0L);
+    sys_close(fd);
+    return segment;
+}
+
+static size_t segment_size(int number)
+{
+    size_t size = (size_t)SEGMENT_FIRST_BYTES << (number < 16 ? number : 16);
+    return size < SEGMENT_LARGEST_BYTES ? size : SEGMENT_LARGEST_BYTES;
+}
+
+static void switch_to(unsigned char *next, size_t size)
+{
+    struct cursor last = *cursor;
+    *cursor = (struct cursor){next, size, SEGMENT_HEADER_BYTES};
+    if (last.segment)
+        memcpy(next + SEGMENT_CALLS_AT, last.segment + SEGMENT_CALLS_AT, SEGMENT_HEADER_BYTES - SEGMENT_CALLS_AT);
+    *HEADER(uint32_t, SEGMENT_VERSION_AT) = SEGMENT_VERSION;
+    *HEADER(uint64_t, SEGMENT_COMMITTED_AT) = SEGMENT_HEADER_BYTES;
+    *HEADER(uint64_t, SEGMENT_DROPPED_AT) = dropped;
+    *HEADER(uint64_t, SEGMENT_MAGIC_AT) = SEGMENT_MAGIC;
+    if (last.segment) {
+        *(_Atomic uint32_t *)(last.segment + SEGMENT_SEALED_AT) = 1;
+        sys_unmap(last.segment, last.size);
+    }
+}
+
+static bool make_cursor(void)
+{
+    struct cursor *page = sys_map(-1, sizeof *page);
+    if (page)
+        syscall(SYS_madvise, page, sizeof *page, WIPE_ON_FORK);
+    cursor = page;
+    return page != NULL;
+}
+
+/* Appends the first entry from inside the append of another, under the lock that this one holds. */
+static void start(void)
+{
+    const struct identity *self = identity_read();
+    starting = true;
+    journal_started(owner, self->start_ticks, clock_nanos(CLOCK_REALTIME), self->pid_namespace, self->host,
+                    self->boot_id, settings.program, settings.environment);
+    starting = false;
+}
+
+static bool roll(void)
+{
+    if (monotonic_nanos() < retry_at || getpid() != owner || (!cursor && !make_cursor()))
+        return false;
+    if (!nonce)
+        nonce = random_bits();
+    int too_old = segments - SEGMENT_MOST_WAITING;
+    bool agent_is_behind = too_old >= 0 && sys_exists(name_segment(too_old));
+    unsigned char *next = agent_is_behind ? NULL : map_segment(segments, segment_size(segments));
+    if (!next) {
+        retry_at = monotonic_nanos() + RETRY_NANOS;
+        return false;
+    }
+    switch_to(next, segment_size(segments));
+    if (segments++ == 0)
+        start();
+    return true;
+}
+
+bool journal_exists(void)
+{
+    return cursor != NULL && nonce != 0;
+}
+
+static bool is_mapped(void)
+{
+    return cursor && cursor->segment;
+}
+
+static void publish_drops(void)
+{
+    if (is_mapped())
+        atomic_store_explicit(HEADER(uint64_t, SEGMENT_DROPPED_AT), dropped, memory_order_relaxed);
+}
+
+void journal_drop(void)
+{
+    dropped++;
+    if (lock_take(&lock)) {
+        publish_drops();
+        lock_release(&lock);
+    }
+}
+
+unsigned char *journal_begin(uint16_t code, size_t body_bytes)
+{
+    /* Only the entry that start() itself appends may pass the lock, not a signal handler's. */
+    if (!(starting && code == STARTED_CODE) && !lock_take(&lock)) {
+        dropped++;
+        return NULL;
+    }
+    size_t bytes = ENTRY_TYPE_HEAD_BYTES + body_bytes;
+    if (bytes > UINT16_MAX || ((!cursor || bytes > cursor->size - cursor->end) && !roll())) {
+        dropped++;
+        publish_drops();
+        lock_release(&lock);
+        return NULL;
+    }
+    uint16_t length = (uint16_t)bytes;
+    int64_t now = monotonic_nanos();
+    unsigned char *at = cursor->segment + cursor->end;
+    cursor->end += bytes;
+    return journal_put(journal_put(journal_put(at, &length, 2), &code, 2), &now, 8);
+}
+
+void journal_commit(void)
+{
+    publish_drops();
+    if (is_mapped())
+        atomic_store_explicit(HEADER(uint64_t, SEGMENT_COMMITTED_AT), cursor->end, memory_order_release);
+    if (!starting)
+        lock_release(&lock);
+}
+
+void journal_note_call(const char *name)
+{
+    if (!cursor || !lock_take(&lock))
+        return;
+    if (is_mapped()) {
+        _Atomic uint64_t *calls = HEADER(uint64_t, SEGMENT_CALLS_AT);
+        if (name)
+            strncpy((char *)cursor->segment + SEGMENT_LAST_CALL_AT, name, SEGMENT_LAST_CALL_BYTES - 1);
+        /* The next odd number on entering and the next even one on leaving, however threads overlap. */
+        atomic_store_explicit(calls, name ? (*calls + 1) | 1 : (*calls | 1) + 1, memory_order_release);
+    }
+    lock_release(&lock);
+}
+
+static THREAD_LOCAL struct cursor at_fork;
+
+void journal_before_fork(void)
+{
+    locked_for_fork = lock_take(&lock);
+    at_fork = locked_for_fork && cursor ? *cursor : (struct cursor){0};
+}
+
+void journal_after_fork(bool in_child)
+{
+    if (in_child) {
+        if (at_fork.segment)
+            sys_unmap(at_fork.segment, at_fork.size);
+        if (cursor)
+            *cursor = (struct cursor){0};
+        owner = getpid();
+        nonce = dropped = 0;
+        retry_at = segments = 0;
+    }
+    if (in_child || locked_for_fork)
+        lock_release(&lock);
+}

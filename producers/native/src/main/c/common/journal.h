@@ -1,0 +1,20 @@
+/*
+ * Writes this process's journal, which comes into being with its first entry. The functions for the
+ * entries are in the generated header. All may be called from any thread or signal handler.
+ */
+#pragma once
+#include "journal_format.h"
+
+/* Copies what it needs, the environment included. Returns false if there can be no journal. */
+bool journal_configure(const char *spool, const char *run, const char *program);
+
+bool journal_exists(void);
+/* Counts an entry that could not even be attempted. */
+void journal_drop(void);
+/* Keeps the header's last call: the name of one that is entered, or NULL when it returns. */
+void journal_note_call(const char *name);
+/* The file of the latest segment, whether or not there was room for it. */
+const char *journal_path(void);
+
+void journal_before_fork(void);
+void journal_after_fork(bool in_child);

@@ -1,0 +1,32 @@
+#include "lock.h"
+
+#include "sys.h"
+
+enum { SPINS = 200, NAPS = 20000, NAP_NANOS = 50000 };
+
+const void *this_thread(void)
+{
+    static THREAD_LOCAL char self;
+    return &self;
+}
+
+bool lock_take(struct lock *lock)
+{
+    for (int attempt = 0; attempt < SPINS + NAPS; attempt++) {
+        const void *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
+        if (!owner && atomic_compare_exchange_strong(&lock->owner, &owner, this_thread()))
+            return true;
+        if (owner == this_thread() || lock->abandoned)
+            return false;
+        if (attempt >= SPINS)
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NANOS}, NULL);
+    }
+    lock->abandoned = true;
+    return false;
+}
+
+void lock_release(struct lock *lock)
+{
+    atomic_store_explicit(&lock->abandoned, false, memory_order_relaxed);
+    atomic_store_explicit(&lock->owner, NULL, memory_order_release);
+}

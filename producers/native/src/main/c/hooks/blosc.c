@@ -1,0 +1,36 @@
+/* Hooks for Blosc, which see a chunk fail to decode in any language. */
+#include <string.h>
+
+#include "capture/callers.h"
+#include "capture/calls.h"
+#include "capture/process.h"
+#include "capture/reads.h"
+#include "common/sys.h"
+#include "common/text.h"
+
+static int decompressed(const unsigned char *source, int result)
+{
+    /* Zero is right for a chunk that holds nothing. An empty file, though, has no format version. */
+    bool failed = result < 0 || (result == 0 && (source[0] == 0 || memcmp(source + 4, "\0\0\0", 4) != 0));
+    /* Inside H5Dread, the chunk is HDF5's. */
+    if (!failed || call_in_progress())
+        return result;
+    KEEP_ERRNO;
+    char detail[64];
+    struct text text = text_in(detail, sizeof detail);
+    text_add(&text, result < 0 ? "error during blosc decompression: -" : "error during blosc decompression: ");
+    text_add_number(&text, (uint64_t)-(int64_t)result, 10);
+    if (process_is_ours())
+        reads_undecodable(source, detail);
+    return result;
+}
+
+EXPORT(int, blosc_decompress, const void *source, void *destination, size_t room)
+{
+    return decompressed(source, MEANT(blosc_decompress)(source, destination, room));
+}
+
+EXPORT(int, blosc_decompress_ctx, const void *source, void *destination, size_t room, int threads)
+{
+    return decompressed(source, MEANT(blosc_decompress_ctx)(source, destination, room, threads));
+}

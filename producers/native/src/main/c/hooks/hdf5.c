@@ -1,0 +1,118 @@
+/* Hooks for HDF5, which say what the job meant by the bytes that reach the file. */
+#include "capture/hdf5.h"
+
+#include "capture/callers.h"
+#include "capture/calls.h"
+#include "capture/opening.h"
+#include "capture/targets.h"
+#include "common/sys.h"
+#include "words.h"
+
+/* Declares `result`, and sets it by making the call. */
+#define MAKE_CALL(name, entering, ...)         \
+    struct call call = entering;               \
+    __auto_type result = MEANT(name)(__VA_ARGS__); \
+    call_leave(call)
+
+#define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
+
+#define OPEN_HOOK(name, count, file_name)                       \
+    EXPORT(hid_t, name, PARAMETERS(count))                      \
+    {                                                           \
+        opening_for_hdf5((const char *)file_name);              \
+        PLAIN_CALL(name, ARGUMENTS(count));                     \
+        if (result >= 0 && opening_by_hdf5())                   \
+            hdf5_opened(CALLER, opening_by_hdf5(), (const char *)file_name); \
+        opening_for_hdf5(NULL);                                 \
+        return result;                                          \
+    }
+
+OPEN_HOOK(H5Fcreate, 4, a1)
+OPEN_HOOK(H5Fopen, 3, a1)
+
+EXPORT(herr_t, H5Dwrite, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid_t transfer, const void *data)
+{
+    PLAIN_CALL(H5Dwrite, dataset, type, memory, file, transfer, data);
+    if (result >= 0)
+        hdf5_wrote(CALLER, dataset, type, memory, file);
+    return result;
+}
+
+EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_t *memory, hid_t *file,
+       hid_t transfer, const void **data)
+{
+    PLAIN_CALL(H5Dwrite_multi, count, datasets, types, memory, file, transfer, data);
+    for (size_t i = 0; result >= 0 && i < count; i++)
+        hdf5_wrote(CALLER, datasets[i], types[i], memory[i], file[i]);
+    return result;
+}
+
+/* The job has compressed this chunk itself, so its size before that is not known. */
+EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, const void *offset, size_t bytes,
+       const void *data)
+{
+    PLAIN_CALL(H5Dwrite_chunk, dataset, transfer, filters, offset, bytes, data);
+    if (result >= 0)
+        hdf5_wrote_bytes(CALLER, dataset, (int64_t)bytes);
+    return result;
+}
+
+EXPORT(herr_t, H5Dread, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid_t transfer, void *data)
+{
+    int64_t began = monotonic_nanos();
+    PLAIN_CALL(H5Dread, dataset, type, memory, file, transfer, data);
+    if (result < 0)
+        hdf5_read_failed(CALLER, dataset, began);
+    return result;
+}
+
+EXPORT(herr_t, H5Fflush, hid_t object, int scope)
+{
+    MAKE_CALL(H5Fflush, call_enter_on(hdf5_collective_file_of(CALLER, object, false), "H5Fflush", false), object, scope);
+    if (result >= 0)
+        hdf5_flushed_file(CALLER, object);
+    return result;
+}
+
+#define FLUSH_HOOK(name, flushed)      \
+    EXPORT(herr_t, name, hid_t object) \
+    {                                  \
+        PLAIN_CALL(name, object);      \
+        if (result >= 0)               \
+            flushed(CALLER, object);   \
+        return result;                 \
+    }
+
+FLUSH_HOOK(H5Dflush, hdf5_flushed_object)
+FLUSH_HOOK(H5Oflush, hdf5_flushed_object)
+FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file)
+
+EXPORT(herr_t, H5Fclose, hid_t id)
+{
+    MAKE_CALL(H5Fclose, call_enter_on(hdf5_collective_file_of(CALLER, id, true), "H5Fclose", true), id);
+    return result;
+}
+
+/* h5py closes a file by dropping the last reference to it. */
+EXPORT(int, H5Idec_ref, hid_t id)
+{
+    struct file *file = hdf5_collective_file_of(CALLER, id, true);
+    MAKE_CALL(H5Idec_ref, file ? call_enter_on(file, "H5Fclose", true) : (struct call){0}, id);
+    return result;
+}
+
+/* Calls that all ranks must make, named so that one which waits, or is elsewhere, can be placed. */
+#define NAMED_HOOK(name, count)             \
+    EXPORT(hid_t, name, PARAMETERS(count))  \
+    {                                       \
+        PLAIN_CALL(name, ARGUMENTS(count)); \
+        return result;                      \
+    }
+
+NAMED_HOOK(H5Dcreate2, 7)
+NAMED_HOOK(H5Dset_extent, 2)
+NAMED_HOOK(H5Dclose, 1)
+NAMED_HOOK(H5Gcreate2, 5)
+NAMED_HOOK(H5Gclose, 1)
+NAMED_HOOK(H5Acreate2, 6)
+NAMED_HOOK(H5Awrite, 3)

@@ -1,0 +1,100 @@
+/*
+ * Hooks for stdio. Inside libc a stream's writes pass no hook, so a target that a stream writes has
+ * no digests.
+ */
+#include <stdio_ext.h>
+#include <string.h>
+
+#include "capture/failures.h"
+#include "capture/next.h"
+#include "capture/opening.h"
+#include "capture/writing.h"
+#include "common/sys.h"
+
+static int flags_of(const char *mode)
+{
+    size_t length = mode ? strcspn(mode, ",") : 0;
+    if (length == 0)
+        return O_RDONLY;
+    int access = memchr(mode, '+', length) ? O_RDWR : *mode == 'r' ? O_RDONLY : O_WRONLY;
+    return access | (*mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0);
+}
+
+/* What putc and fprintf do to a file that has contents would go unseen, so it is in doubt at once. */
+static FILE *streaming(FILE *stream, int flags)
+{
+    int fd = stream_descriptor(stream);
+    if (fd >= 0 && (flags & O_ACCMODE) != O_RDONLY && (!(flags & O_TRUNC) || descriptor_file(fd)))
+        descriptor_turned_opaque(fd, STREAM);
+    return stream;
+}
+
+static FILE *opened(const struct opening *opening, FILE *stream)
+{
+    opening_end(opening, stream_descriptor(stream));
+    return streaming(stream, opening->flags);
+}
+
+#define STREAM_OPEN_HOOKS(suffix)                                                     \
+    HOOK(FILE *, fopen##suffix, const char *name, const char *mode)                   \
+    {                                                                                 \
+        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));       \
+        return opened(&opening, NEXT(fopen##suffix)(name, mode));                     \
+    }                                                                                 \
+    HOOK(FILE *, freopen##suffix, const char *name, const char *mode, FILE *stream)   \
+    {                                                                                 \
+        struct closing closing = descriptor_closing(stream_descriptor(stream));       \
+        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));       \
+        FILE *result = NEXT(freopen##suffix)(name, mode, stream);                     \
+        descriptor_closed(closing, "freopen", false);                                 \
+        return name ? opened(&opening, result) : streaming(result, flags_of(mode));   \
+    }
+
+STREAM_OPEN_HOOKS()
+STREAM_OPEN_HOOKS(64)
+
+HOOK(FILE *, fdopen, int fd, const char *mode)
+{
+    return streaming(NEXT(fdopen)(fd, mode), flags_of(mode) & ~O_TRUNC);
+}
+
+HOOK(int, fclose, FILE *stream)
+{
+    int fd = stream_descriptor(stream);
+    if (fd >= 0 && __fwriting(stream)) {
+        descriptor_turned_opaque(fd, STREAM);
+        if (ferror_unlocked(stream))
+            failed_unseen("fprintf", fd, descriptor_file(fd));
+    }
+    struct closing closing = descriptor_closing(fd);
+    int result = NEXT(fclose)(stream);
+    descriptor_closed(closing, "fclose", result != 0);
+    return result;
+}
+
+#define STREAM_WRITE_HOOKS(suffix)                                                            \
+    HOOK(size_t, fwrite##suffix, const void *bytes, size_t size, size_t count, FILE *stream)  \
+    {                                                                                         \
+        writing_to_stream(stream, bytes, size * count);                                       \
+        size_t result = NEXT(fwrite##suffix)(bytes, size, count, stream);                     \
+        if (result < count && size > 0)                                                       \
+            stream_failed("fwrite", stream);                                                  \
+        return result;                                                                        \
+    }                                                                                         \
+    HOOK(int, fputs##suffix, const char *text, FILE *stream)                                  \
+    {                                                                                         \
+        int result = NEXT(fputs##suffix)(text, stream);                                       \
+        if (result == EOF)                                                                    \
+            stream_failed("fputs", stream);                                                   \
+        return result;                                                                        \
+    }                                                                                         \
+    HOOK(int, fflush##suffix, FILE *stream)                                                   \
+    {                                                                                         \
+        int result = NEXT(fflush##suffix)(stream);                                            \
+        if (result == EOF)                                                                    \
+            stream_failed("fflush", stream);                                                  \
+        return result;                                                                        \
+    }
+
+STREAM_WRITE_HOOKS()
+STREAM_WRITE_HOOKS(_unlocked)

@@ -1,0 +1,195 @@
+/* Hooks for the calls that change a file's bytes through a descriptor, and for read. */
+#include <aio.h>
+#include <linux/ioctl.h>
+#include <stdarg.h>
+
+#include "capture/failures.h"
+#include "capture/next.h"
+#include "capture/process.h"
+#include "capture/reads.h"
+#include "capture/writing.h"
+#include "common/sys.h"
+
+#define FOLLOW_WRITE(name, offset, parts, count, ...)     \
+    struct writing writing = writing_begin(fd, offset);   \
+    ssize_t result = NEXT(name)(fd, __VA_ARGS__);         \
+    writing_end(&writing, #name, parts, count, result);   \
+    return result
+
+#define ONE_PART (&(struct iovec){(void *)bytes, length})
+
+HOOK(ssize_t, write, int fd, const void *bytes, size_t length)
+{
+    FOLLOW_WRITE(write, AT_POSITION, ONE_PART, 1, bytes, length);
+}
+
+HOOK(ssize_t, writev, int fd, const struct iovec *parts, int count)
+{
+    FOLLOW_WRITE(writev, AT_POSITION, parts, count, parts, count);
+}
+
+static void got(int fd, const void *buffer, ssize_t length)
+{
+    struct descriptor *entry = descriptor(fd);
+    if (entry && entry->read && length > 0) {
+        KEEP_ERRNO;
+        reads_got(atomic_exchange(&entry->read, 0), buffer, (size_t)length);
+    }
+}
+
+HOOK(ssize_t, read, int fd, void *buffer, size_t length)
+{
+    ssize_t result = NEXT(read)(fd, buffer, length);
+    got(fd, buffer, result);
+    return result;
+}
+
+static int checked(const char *call, int fd, int result)
+{
+    if (result != 0)
+        failed_on_descriptor(call, fd, descriptor_file(fd));
+    return result;
+}
+
+HOOK(int, fsync, int fd)
+{
+    return checked("fsync", fd, NEXT(fsync)(fd));
+}
+
+HOOK(int, fdatasync, int fd)
+{
+    return checked("fdatasync", fd, NEXT(fdatasync)(fd));
+}
+
+/* Any other mode punches, zeroes or shifts bytes. */
+static void allocating(int fd, int mode)
+{
+    if (mode & ~FALLOC_FL_KEEP_SIZE)
+        descriptor_turned_opaque(fd, OPAQUE);
+}
+
+static void mapping(int protection, int flags, int fd)
+{
+    if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE)
+        descriptor_turned_opaque(fd, OPAQUE);
+}
+
+static void queueing(struct aiocb *const *requests, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (requests[i] && requests[i]->aio_lio_opcode == LIO_WRITE)
+            descriptor_turned_opaque(requests[i]->aio_fildes, OPAQUE);
+}
+
+#define SIZED_HOOKS(suffix)                                                                             \
+    HOOK(ssize_t, pwrite##suffix, int fd, const void *bytes, size_t length, off_t offset)               \
+    {                                                                                                   \
+        FOLLOW_WRITE(pwrite##suffix, offset, ONE_PART, 1, bytes, length, offset);                       \
+    }                                                                                                   \
+    HOOK(ssize_t, pwritev##suffix, int fd, const struct iovec *parts, int count, off_t offset)          \
+    {                                                                                                   \
+        FOLLOW_WRITE(pwritev##suffix, offset, parts, count, parts, count, offset);                      \
+    }                                                                                                   \
+    HOOK(ssize_t, pread##suffix, int fd, void *buffer, size_t length, off_t offset)                     \
+    {                                                                                                   \
+        ssize_t result = NEXT(pread##suffix)(fd, buffer, length, offset);                               \
+        got(fd, buffer, offset == 0 ? result : 0);                                                      \
+        return result;                                                                                  \
+    }                                                                                                   \
+    HOOK(int, ftruncate##suffix, int fd, off_t length)                                                  \
+    {                                                                                                   \
+        struct resizing resizing = resizing_begin(fd, length);                                          \
+        int result = NEXT(ftruncate##suffix)(fd, length);                                               \
+        resizing_end(&resizing, length, result != 0);                                                   \
+        return result;                                                                                  \
+    }                                                                                                   \
+    HOOK(int, fallocate##suffix, int fd, int mode, off_t offset, off_t length)                          \
+    {                                                                                                   \
+        allocating(fd, mode);                                                                           \
+        return checked("fallocate", fd, NEXT(fallocate##suffix)(fd, mode, offset, length));             \
+    }                                                                                                   \
+    HOOK(int, posix_fallocate##suffix, int fd, off_t offset, off_t length)                              \
+    {                                                                                                   \
+        int error = NEXT(posix_fallocate##suffix)(fd, offset, length);                                  \
+        KEEP_ERRNO;                                                                                     \
+        errno = error;                                                                                  \
+        return checked("posix_fallocate", fd, error);                                                   \
+    }                                                                                                   \
+    HOOK(ssize_t, sendfile##suffix, int fd, int source, off_t *source_offset, size_t length)            \
+    {                                                                                                   \
+        struct writing writing = writing_begin(fd, AT_POSITION);                                        \
+        ssize_t result = NEXT(sendfile##suffix)(fd, source, source_offset, length);                     \
+        writing_end_copy(&writing, "sendfile", source, result);                                         \
+        return result;                                                                                  \
+    }                                                                                                   \
+    HOOK(void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd, off_t offset) \
+    {                                                                                                   \
+        /* An allocator may map memory for the very dlsym that would find the real function. */         \
+        if (!next_##mmap##suffix.function)                                                              \
+            return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset); \
+        void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                   \
+        if (result != MAP_FAILED)                                                                       \
+            mapping(protection, flags, fd);                                                             \
+        return result;                                                                                  \
+    }                                                                                                   \
+    HOOK(int, aio_write##suffix, struct aiocb *request)                                                 \
+    {                                                                                                   \
+        descriptor_turned_opaque(request->aio_fildes, OPAQUE);                                          \
+        return NEXT(aio_write##suffix)(request);                                                        \
+    }                                                                                                   \
+    HOOK(int, lio_listio##suffix, int mode, struct aiocb *const *requests, int count, void *event)      \
+    {                                                                                                   \
+        queueing(requests, count);                                                                      \
+        return NEXT(lio_listio##suffix)(mode, requests, count, event);                                  \
+    }
+
+SIZED_HOOKS()
+SIZED_HOOKS(64)
+
+#define FLAGGED_WRITE_HOOK(name)                                                               \
+    HOOK(ssize_t, name, int fd, const struct iovec *parts, int count, off_t offset, int flags) \
+    {                                                                                          \
+        enum { APPENDS = 0x10 }; /* RWF_APPEND */                                              \
+        if (flags & APPENDS)                                                                   \
+            descriptor_turned_opaque(fd, OPAQUE);                                              \
+        FOLLOW_WRITE(name, offset, parts, count, parts, count, offset, flags);                 \
+    }
+
+FLAGGED_WRITE_HOOK(pwritev2)
+FLAGGED_WRITE_HOOK(pwritev64v2)
+
+/* The kernel has checked the pointer to the offset, and advanced it, only once the call succeeds. */
+#define COPY_HOOK(name, readable_source)                                                                        \
+    HOOK(ssize_t, name, int source, off_t *source_offset, int fd, off_t *offset, size_t length, unsigned flags) \
+    {                                                                                                           \
+        struct writing writing = writing_begin(fd, offset ? 0 : AT_POSITION);                                   \
+        ssize_t result = NEXT(name)(source, source_offset, fd, offset, length, flags);                          \
+        if (offset && result > 0)                                                                               \
+            writing.offset = *offset - result;                                                                  \
+        writing_end_copy(&writing, #name, readable_source, result);                                             \
+        return result;                                                                                          \
+    }
+
+COPY_HOOK(copy_file_range, source)
+COPY_HOOK(splice, -1)
+
+/* On XFS, Btrfs and ZFS, cp shares the source's blocks instead of copying them. */
+HOOK(int, ioctl, int fd, unsigned long request, ...)
+{
+    enum { CLONE = _IOW(0x94, 9, int), CLONE_RANGE = _IOW(0x94, 13, char[32]) }; /* see ioctl_ficlone(2) */
+    va_list arguments;
+    va_start(arguments, request);
+    long argument = va_arg(arguments, long);
+    va_end(arguments);
+    if (request == CLONE_RANGE)
+        descriptor_turned_opaque(fd, OPAQUE);
+    if (request != CLONE)
+        return NEXT(ioctl)(fd, request, argument);
+    struct writing writing = writing_begin(fd, 0);
+    int result = NEXT(ioctl)(fd, request, argument);
+    KEEP_ERRNO;
+    struct stat status;
+    if (result == 0 && sys_fstat(fd, &status))
+        writing_end_copy(&writing, "ioctl", (int)argument, status.st_size);
+    return result;
+}

@@ -1,0 +1,148 @@
+#include "agent.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "common/journal.h"
+#include "common/sys.h"
+#include "say.h"
+
+#define SHORT_LIFE (5 * SECOND)
+
+enum { FAILURES_TO_GIVE_UP = 3, LONGEST_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
+
+static int open_in_spool(const struct agent *agent, const char *name, int flags)
+{
+    char *path = formatted("%s/%s", agent->spool, name);
+    int fd = open(path, flags | O_NOFOLLOW, 0600);
+    free(path);
+    return fd;
+}
+
+static bool is_running(const struct agent *agent)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    int fd = open_in_spool(agent, SPOOL_AGENT_LOCK, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool held = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return held;
+}
+
+static void close_all_but(int kept)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
+        int fd = atoi(entry->d_name);
+        if (entry->d_name[0] != '.' && fd != kept && fd != dirfd(descriptors))
+            close(fd);
+    }
+    if (descriptors)
+        closedir(descriptors);
+}
+
+static void leave_the_job_behind(const struct agent *agent)
+{
+    static const char *const paths[] = {"CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "CHUNKWATCH_CONFIG"};
+    static const char *const the_jobs_own[] = {"LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"};
+    for (size_t i = 0; i < COUNT(paths); i++)
+        if (variable(paths[i]) && *variable(paths[i]) != '/')
+            setenv(paths[i], resolved(variable(paths[i])), true);
+    for (size_t i = 0; i < COUNT(the_jobs_own); i++)
+        unsetenv(the_jobs_own[i]);
+    setenv("CHUNKWATCH_SPOOL", agent->spool, true);
+
+    /* Ignoring a signal first discards it if it was sent to the job's process group. */
+    for (int number = 1; number < NSIG; number++) {
+        signal(number, SIG_IGN);
+        signal(number, SIG_DFL);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/*
+ * A POSIX lock outlives exec as long as its descriptor does. Taking it here, long before a JVM
+ * could, means that of many runs at once only one starts an agent.
+ */
+static _Noreturn void become_agent(const struct agent *agent, int handover)
+{
+    leave_the_job_behind(agent);
+    close_all_but(fcntl(handover, F_DUPFD_CLOEXEC, 10));
+    if (chdir("/") != 0 || open("/dev/null", O_RDONLY) != STDIN_FILENO ||
+        open_in_spool(agent, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
+        dup(STDOUT_FILENO) != STDERR_FILENO)
+        _exit(EXIT_FAILURE);
+    int lock = open_in_spool(agent, SPOOL_AGENT_LOCK, O_RDWR | O_CREAT);
+    if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        execl(agent->launcher, agent->launcher, "agent", "--on-demand", NULL);
+    else if (lock >= 0 && (errno == EAGAIN || errno == EACCES))
+        _exit(EXIT_SUCCESS);
+    dprintf(STDERR_FILENO, "cannot start %s: %s\n", agent->launcher, strerror(errno));
+    _exit(EXIT_FAILURE);
+}
+
+/* Returns once the new process has tried the lock, which it shows by closing a pipe. */
+static void start(const struct agent *agent)
+{
+    int handover[2];
+    if (pipe2(handover, O_CLOEXEC) != 0)
+        return;
+    pid_t child = fork();
+    if (child == 0) {
+        if (setsid() >= 0 && fork() == 0)
+            become_agent(agent, handover[1]);
+        _exit(EXIT_SUCCESS);
+    }
+    close(handover[1]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+    poll(&(struct pollfd){.fd = handover[0], .events = POLLIN}, 1, HANDOVER_MILLIS);
+    close(handover[0]);
+}
+
+void agent_ensure(struct agent *agent, bool urgent)
+{
+    int64_t now = monotonic_nanos();
+    if (is_running(agent)) {
+        agent->seen_at = now;
+        if (now - agent->started_at >= SHORT_LIFE)
+            agent->started_at = agent->failures = 0;
+        return;
+    }
+    if (agent->started_at != 0)
+        agent->failures++;
+    agent->started_at = 0;
+    int64_t pause = SECOND << (agent->failures < LONGEST_PAUSE_LOG2 ? agent->failures : LONGEST_PAUSE_LOG2);
+    if (urgent ? agent_keeps_failing(agent) : agent->failures > 0 && now - agent->seen_at < pause)
+        return;
+    start(agent);
+    agent->started_at = agent->seen_at = now;
+}
+
+bool agent_keeps_failing(const struct agent *agent)
+{
+    return agent->failures >= FAILURES_TO_GIVE_UP;
+}
+
+const char *agent_last_words(const struct agent *agent)
+{
+    static char tail[512];
+    int fd = open_in_spool(agent, SPOOL_AGENT_LOG, O_RDONLY);
+    off_t from = lseek(fd, 0, SEEK_END) - (off_t)(sizeof tail - 1);
+    ssize_t length = pread(fd, tail, sizeof tail - 1, from < 0 ? 0 : from);
+    close(fd);
+    while (length > 0 && tail[length - 1] == '\n')
+        length--;
+    if (length <= 0)
+        return formatted("%s/%s is empty", agent->spool, SPOOL_AGENT_LOG);
+    tail[length] = '\0';
+    const char *newline = strrchr(tail, '\n');
+    return newline ? newline + 1 : tail;
+}

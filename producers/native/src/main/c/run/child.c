@@ -1,0 +1,101 @@
+#include "child.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/sys.h"
+#include "say.h"
+
+enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+
+static sigset_t awaited, original_mask;
+static struct sigaction original_on_child;
+
+void hold_signals(void)
+{
+    sigemptyset(&awaited);
+    for (size_t i = 0; i < COUNT(FORWARDED); i++)
+        sigaddset(&awaited, FORWARDED[i]);
+    sigaddset(&awaited, SIGCHLD);
+    /* Nor may a message of ours to a closed pipe or a full log cost the job's status. */
+    sigset_t held = awaited;
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &held, &original_mask);
+    /* With SIGCHLD ignored, the kernel would reap the job and discard its status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_on_child);
+}
+
+static int next_signal(int64_t nanos, siginfo_t *details)
+{
+    return sigtimedwait(&awaited, details, &(struct timespec){nanos / SECOND, nanos % SECOND});
+}
+
+bool interrupted_within(int64_t nanos)
+{
+    struct sigaction action;
+    int number = next_signal(nanos, NULL);
+    return number > 0 && number != SIGCHLD && sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+/* Returns the exit status for a command that could not start. */
+static int try_to_become(char *const *command)
+{
+    sigaction(SIGCHLD, &original_on_child, NULL);
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    execvp(command[0], command);
+    int error = errno;
+    say("cannot run %s: %s", command[0], error == ENOENT ? "no such command" : strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
+}
+
+void become(char *const *command)
+{
+    _exit(try_to_become(command));
+}
+
+struct child child_start(char *const *command, void (*prepare)(void))
+{
+    /* A pipe that exec closes unwritten tells a command that never started from one that failed. */
+    int failure[2] = {-1, -1};
+    pid_t pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) {
+        prepare();
+        int status = try_to_become(command);
+        _exit(write(failure[1], "", 1) == 1 ? status : EXIT_CANNOT_START);
+    }
+    if (pid < 0)
+        say("cannot run %s: %s", command[0], strerror(errno));
+    char byte;
+    close(failure[1]);
+    bool could_start = pid > 0 && read(failure[0], &byte, 1) == 0;
+    close(failure[0]);
+    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0)};
+}
+
+/* A terminal signals its whole foreground group, except that a hang-up goes to the session's leader. */
+static bool reached_child_too(const siginfo_t *signal, pid_t child)
+{
+    bool to_leader = signal->si_signo == SIGHUP && getsid(0) == getpid();
+    return signal->si_code == SI_KERNEL && !to_leader && getpgid(child) == getpgrp();
+}
+
+bool child_ends_within(struct child *child, int64_t nanos)
+{
+    if (child->pid < 0)
+        return true;
+    siginfo_t signal;
+    int number = next_signal(nanos, &signal);
+    if (number > 0 && number != SIGCHLD && !reached_child_too(&signal, child->pid))
+        kill(child->pid, number);
+    return waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+}
+
+int child_exit_status(const struct child *child)
+{
+    int status = child->wait_status;
+    return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}

@@ -1,0 +1,25 @@
+/* Runs a command as if `run` were not between it and whoever sends signals. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct child {
+    pid_t pid;
+    bool could_start;
+    int wait_status;
+};
+
+/* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
+void hold_signals(void);
+/* Waits, and returns whether a signal that is not ignored cut that short. */
+bool interrupted_within(int64_t nanos);
+
+/* Runs `prepare` in the new process first. If the command cannot start, that process says why. */
+struct child child_start(char *const *command, void (*prepare)(void));
+/* Forwards signals meanwhile. May return false before the time is up. */
+bool child_ends_within(struct child *child, int64_t nanos);
+/* The status that a shell would give. */
+int child_exit_status(const struct child *child);
+/* Replaces this process by the command. */
+_Noreturn void become(char *const *command);

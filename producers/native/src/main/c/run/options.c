@@ -1,0 +1,191 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/journal.h"
+#include "common/sys.h"
+#include "say.h"
+
+enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 30000, CLUSTER_WAIT_MILLIS = 10000 };
+
+#define LONGEST_MILLIS 1e12
+
+static const char HELP[] =
+    "Usage: chunkwatch run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+    "Runs COMMAND and its children under capture, and exits with its status.\n"
+    "\n"
+    "  --job NAME           The job's name in alerts and for 'chunkwatch status'.\n"
+    "                       Default: the scheduler's job id, or a new name.\n"
+    "  --deadline DURATION  How long the job may run, such as 90m or 1:30:00.\n"
+    "                       Default: the scheduler's wall-time limit.\n"
+    "  --expect 'GLOB=N'    The job is to leave N targets that match GLOB. Repeatable.\n"
+    "  --shared DIR         Other hosts see the same files below DIR. Repeatable.\n"
+    "                       Network file systems are recognised without it.\n"
+    "  --wait DURATION      How long to wait afterwards for the events to be shipped.\n"
+    "                       Default: 30s, or 10s with CHUNKWATCH_KAFKA_CONFIG.\n"
+    "  -h, --help           Show this help.\n"
+    "\n"
+    "Exit status: that of COMMAND, or 128+N if signal N killed it; 127 if it was not\n"
+    "found, 126 if it could not be started, and 2 for wrong usage.\n"
+    "\n"
+    "Example: chunkwatch run --job mc-17 --expect 'out/*.nc=1850' -- python split.py\n";
+
+int64_t parse_clock_time(const char *text)
+{
+    unsigned days, hours, minutes, seconds;
+    char rest;
+    if (text[strspn(text, "0123456789:-")] != '\0' || !isdigit((unsigned char)*text) || strstr(text, ":-"))
+        return -1;
+    if (sscanf(text, "%5u-%2u:%2u:%2u%c", &days, &hours, &minutes, &seconds, &rest) != 4) {
+        days = 0;
+        if (sscanf(text, "%6u:%2u:%2u%c", &hours, &minutes, &seconds, &rest) != 3) {
+            hours = 0;
+            if (sscanf(text, "%6u:%2u%c", &minutes, &seconds, &rest) != 2)
+                return -1;
+        }
+    }
+    return (((days * INT64_C(24) + hours) * 60 + minutes) * 60 + seconds) * 1000;
+}
+
+static double unit_millis(const char *unit, size_t length)
+{
+    static const struct {
+        const char *name;
+        double millis;
+    } units[] = {{"ms", 1}, {"s", 1e3}, {"sec", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
+    for (size_t i = 0; i < COUNT(units); i++)
+        if (strlen(units[i].name) == length && strncmp(units[i].name, unit, length) == 0)
+            return units[i].millis;
+    return -1;
+}
+
+/* A bare number is refused: it is seconds to PBS and minutes to Slurm. */
+static int64_t parse_units(const char *text)
+{
+    double total = 0;
+    do {
+        char *unit;
+        double amount = strtod(text, &unit);
+        size_t length = strspn(unit, "abcdefghijklmnopqrstuvwxyz");
+        if (!isdigit((unsigned char)*text) || unit_millis(unit, length) < 0)
+            return -1;
+        total += amount * unit_millis(unit, length);
+        text = unit + length;
+    } while (*text);
+    return total < LONGEST_MILLIS ? (int64_t)total : -1;
+}
+
+static int64_t duration(const char *flag, const char *text)
+{
+    int64_t millis = strcmp(text, "0") == 0 ? 0 : strchr(text, ':') ? parse_clock_time(text) : parse_units(text);
+    if (millis < 0)
+        refuse("%s needs a duration such as 45s, 90m or 1:30:00, not '%s'", flag, text);
+    return millis;
+}
+
+static void take_job(struct options *options, const char *name)
+{
+    if (strlen(name) > LONGEST_JOB_NAME || strchr(name, '\n'))
+        refuse("--job needs a name of one line and at most %d bytes", LONGEST_JOB_NAME);
+    options->job = name;
+}
+
+static void take_deadline(struct options *options, const char *text)
+{
+    options->deadline_millis = duration("--deadline", text);
+    if (options->deadline_millis == 0)
+        refuse("--deadline must be more than zero");
+}
+
+static void take_wait(struct options *options, const char *text)
+{
+    options->wait_millis = duration("--wait", text);
+}
+
+static char *escape_for_glob(const char *literal)
+{
+    char *escaped = formatted("%s%s", literal, literal), *at = escaped;
+    for (; *literal; *at++ = *literal++)
+        if (strchr("*?[]{}\\", *literal))
+            *at++ = '\\';
+    *at = '\0';
+    return escaped;
+}
+
+/* Targets go by their real paths, so the folders before the first wildcard are resolved. */
+static void take_expect(struct options *options, const char *text)
+{
+    const char *equals = strrchr(text, '=');
+    size_t digits = equals ? strspn(equals + 1, "0123456789") : 0;
+    if (digits == 0 || digits > 9 || equals[1 + digits] || equals == text || strchr(text, '\n'))
+        refuse("--expect needs a pattern and a count, such as 'out/*.nc=1850', not '%s'", text);
+    const char *pattern = text + strcspn(text, "*?[{\\");
+    for (pattern = pattern < equals ? pattern : equals - 1; pattern > text && pattern[-1] != '/';)
+        pattern--;
+    const char *folder = resolved(pattern == text ? "." : formatted("%.*s", (int)(pattern - text), text));
+    options->expect =
+        formatted("%s%s/%s\n", options->expect, strcmp(folder, "/") == 0 ? "" : escape_for_glob(folder), pattern);
+    if (strlen(options->expect) > ENTRY_TYPE_MAX_STRING_BYTES)
+        refuse("the --expect patterns are longer than %d bytes in all", ENTRY_TYPE_MAX_STRING_BYTES);
+}
+
+static void take_shared(struct options *options, const char *text)
+{
+    const char *folder = resolved(text);
+    if (strchr(folder, ':'))
+        refuse("--shared cannot take a folder with a colon in its path; name one above '%s'", folder);
+    options->shared = formatted("%s%s%s", options->shared, *options->shared ? ":" : "", folder);
+}
+
+static const struct {
+    const char *name;
+    void (*take)(struct options *, const char *);
+} FLAGS[] = {
+    {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
+    {"--shared", take_shared}, {"--wait", take_wait},
+};
+
+/* Returns the arguments that follow the flag and its value. */
+static char **take_flag(struct options *options, char **arguments)
+{
+    const char *flag = *arguments++;
+    size_t length = strcspn(flag, "=");
+    for (size_t i = 0; i < COUNT(FLAGS); i++) {
+        if (strlen(FLAGS[i].name) != length || strncmp(FLAGS[i].name, flag, length) != 0)
+            continue;
+        const char *value = flag[length] ? flag + length + 1 : *arguments++;
+        if (!value || !*value || (!flag[length] && strncmp(value, "--", 2) == 0))
+            refuse("%s needs a value", FLAGS[i].name);
+        FLAGS[i].take(options, value);
+        return arguments;
+    }
+    refuse("run has no option '%.*s'", (int)length, flag);
+}
+
+struct options options_parse(char **arguments)
+{
+    const char *shared = variable("CHUNKWATCH_SHARED");
+    struct options options = {
+        .wait_millis = variable("CHUNKWATCH_KAFKA_CONFIG") ? CLUSTER_WAIT_MILLIS : EMBEDDED_WAIT_MILLIS,
+        .expect = "",
+        .shared = shared ? shared : "",
+    };
+    while (*arguments && **arguments == '-') {
+        if (strcmp(*arguments, "--") == 0) {
+            arguments++;
+            break;
+        }
+        if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0) {
+            fputs(HELP, stdout);
+            exit(EXIT_SUCCESS);
+        }
+        arguments = take_flag(&options, arguments);
+    }
+    if (!*arguments)
+        refuse("run needs a command, as in 'chunkwatch run -- python job.py'");
+    options.command = arguments;
+    return options;
+}

@@ -1,0 +1,18 @@
+/* The command line of `run`. */
+#pragma once
+#include <stdint.h>
+
+struct options {
+    const char *job;         /* or NULL */
+    int64_t deadline_millis; /* or 0 */
+    int64_t wait_millis;
+    const char *expect; /* a line for each */
+    const char *shared; /* folders separated by colons, those inherited first */
+    char **command;
+};
+
+/* Exits on --help and on wrong usage. */
+struct options options_parse(char **arguments);
+
+/* Reads Slurm's and PBS's [DAYS-][HOURS:]MINUTES:SECONDS. Returns milliseconds, or -1. */
+int64_t parse_clock_time(const char *text);

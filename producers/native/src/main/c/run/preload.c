@@ -1,0 +1,49 @@
+#include "preload.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/journal.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "say.h"
+#include "spool.h"
+
+#define LIBRARY "libchunkwatch.so"
+
+/* The loader splits LD_PRELOAD at spaces and colons and expands dollars, and knows no quoting. */
+static bool is_plain(const char *path)
+{
+    return !strpbrk(path, " :$");
+}
+
+const char *preload_locate(const char *libexec, const char *spool)
+{
+    if (access(formatted("%s/" LIBRARY, libexec), R_OK) != 0)
+        return NULL;
+    if (is_plain(libexec))
+        return libexec;
+    const char *folder = is_plain(spool) ? spool : formatted("%s%u-links", SPOOL_DEFAULT_PREFIX, geteuid());
+    if (spool_prepare(folder)) {
+        errno = EACCES;
+        return NULL;
+    }
+    const char *link = formatted("%s/libexec-%016" PRIx64, folder, hash_string(libexec));
+    return symlink(libexec, link) == 0 || errno == EEXIST ? link : NULL;
+}
+
+/* Under another `run`, whose entry is already there, two copies would report everything twice. */
+static void prepend(const char *name, const char *entry, const char *sign_of_another)
+{
+    const char *rest = variable(name);
+    if (!rest || !strstr(rest, sign_of_another))
+        setenv(name, rest ? formatted("%s:%s", entry, rest) : entry, true);
+}
+
+void preload_export(const char *libexec)
+{
+    prepend("LD_PRELOAD", formatted("%s/" LIBRARY, libexec), "/" LIBRARY);
+    const char *hook = formatted("%s/python", libexec);
+    if (access(hook, R_OK) == 0)
+        prepend("PYTHONPATH", hook, hook);
+}

@@ -1,0 +1,136 @@
+#include "scheduler.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/identity.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "options.h"
+#include "say.h"
+
+#define ASK_NANOS (2 * SECOND)
+
+static const char *first_of(const char *const *names)
+{
+    for (; *names; names++)
+        if (variable(*names))
+            return variable(*names);
+    return NULL;
+}
+
+#define FIRST_OF(...) first_of((const char *const[]){__VA_ARGS__, NULL})
+
+bool scheduler_is_first_rank(void)
+{
+    const char *rank = FIRST_OF("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID");
+    return !rank || atoi(rank) == 0;
+}
+
+/* A task is 12[3].server, or under old Torque 12-3.server; its array is 12[].server. */
+static const char *pbs_job(const char *id)
+{
+    int number = (int)strspn(id, "0123456789");
+    if (id[number] != '[' && id[number] != '-')
+        return id;
+    return formatted("%.*s[]%s", number, id, strchrnul(id, '.'));
+}
+
+const char *scheduler_job_name(const char *command)
+{
+    const char *id = FIRST_OF("CHUNKWATCH_JOB", "SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID");
+    if (id)
+        return id;
+    if ((id = variable("PBS_JOBID")))
+        return pbs_job(id);
+    if ((id = variable("LSB_JOBID")))
+        return id;
+    if ((id = FIRST_OF("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PALS_APID", "PMI_JOBID", "PMI_KVSNAME")))
+        return formatted("mpi-%s", id);
+    /* MPICH's launcher exports no id, but one proxy process starts all the ranks of a node. */
+    if (variable("PMI_RANK"))
+        return formatted("mpi-%s-%d", identity_read()->host, getppid());
+
+    char when[32];
+    time_t now = time(NULL);
+    strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime(&now));
+    return formatted("%.64s-%s-%04x", base_name(command), when, (unsigned)(random_bits() & 0xffff));
+}
+
+/* What a command prints before it ends or time is up. */
+static char *ask(const char *const *command)
+{
+    static char answer[1 << 16];
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return answer;
+    pid_t child = fork();
+    if (child == 0) {
+        int out = fcntl(ends[1], F_DUPFD_CLOEXEC, 3), nothing = open("/dev/null", O_RDWR);
+        dup2(nothing, STDIN_FILENO);
+        dup2(nothing, STDERR_FILENO);
+        dup2(out, STDOUT_FILENO);
+        execvp(command[0], (char *const *)command);
+        _exit(EXIT_FAILURE);
+    }
+    close(ends[1]);
+    size_t length = 0;
+    for (int64_t end = monotonic_nanos() + ASK_NANOS, left; (left = end - monotonic_nanos()) > 0;) {
+        struct pollfd output = {.fd = ends[0], .events = POLLIN};
+        if (poll(&output, 1, (int)(left / MILLISECOND)) <= 0)
+            break;
+        ssize_t more = read(ends[0], answer + length, sizeof answer - 1 - length);
+        if (more <= 0)
+            break;
+        length += (size_t)more;
+    }
+    close(ends[0]);
+    if (child > 0) {
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+    }
+    return answer;
+}
+
+static int64_t time_after(const char *answer, const char *label)
+{
+    const char *at = strstr(answer, label);
+    if (!at)
+        return -1;
+    at += strlen(label);
+    at += strspn(at, " ");
+    return parse_clock_time(formatted("%.*s", (int)strcspn(at, " \r\n"), at));
+}
+
+/* A limit that has passed is the smallest deadline, since 0 means none. */
+static int64_t at_least_one(int64_t millis)
+{
+    return millis < 1 ? 1 : millis;
+}
+
+int64_t scheduler_millis_left(void)
+{
+    const char *end = variable("SLURM_JOB_END_TIME"), *id;
+    int64_t end_seconds = end ? atoll(end) : 0;
+    if (end_seconds > 0 && end_seconds <= UINT32_MAX)
+        return at_least_one(end_seconds * 1000 - clock_nanos(CLOCK_REALTIME) / MILLISECOND);
+    /* A thousand ranks must not all ask the controller. */
+    if (!scheduler_is_first_rank())
+        return 0;
+    if ((id = variable("SLURM_JOB_ID"))) {
+        const char *array = variable("SLURM_ARRAY_JOB_ID"), *task = variable("SLURM_ARRAY_TASK_ID");
+        id = array && task ? formatted("%s_%s", array, task) : id;
+        int64_t left = time_after(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%L", NULL}), "");
+        return left < 0 ? 0 : at_least_one(left);
+    }
+    if ((id = variable("PBS_JOBID"))) {
+        const char *answer = ask((const char *[]){"qstat", "-f", id, NULL});
+        int64_t limit = time_after(answer, "Resource_List.walltime =");
+        int64_t used = time_after(answer, "resources_used.walltime =");
+        return limit < 0 ? 0 : at_least_one(limit - (used < 0 ? 0 : used));
+    }
+    return 0;
+}

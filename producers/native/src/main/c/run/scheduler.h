@@ -1,0 +1,11 @@
+/* What a batch scheduler or an MPI launcher says of this job. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A name that all the tasks and ranks of a job agree on or, outside any, a new one. */
+const char *scheduler_job_name(const char *command);
+/* The wall time that is left, or 0 if that is not known. May take two seconds. */
+int64_t scheduler_millis_left(void);
+/* True for rank 0, and for a process that is no rank at all. */
+bool scheduler_is_first_rank(void);

@@ -1,0 +1,71 @@
+package dev.chunkwatch.capture;
+
+import static java.util.Comparator.comparingLong;
+
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalReader;
+import dev.chunkwatch.journal.LastCall;
+import dev.chunkwatch.journal.Spool;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** All that one process has journalled so far. */
+record Journal(
+    JournalName name, long began, List<Entry> entries, long dropped, int torn, LastCall lastCall) {
+
+  /** The journals of a spool, oldest first. */
+  static List<Journal> allIn(Path folder) {
+    try {
+      Spool spool = new Spool(folder);
+      List<Journal> journals = new ArrayList<>();
+      for (var journal : spool.journals().entrySet()) {
+        journals.add(read(spool, journal.getKey(), journal.getValue()));
+      }
+      journals.sort(comparingLong(Journal::began));
+      return journals;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static Journal read(Spool spool, JournalName name, int oldest) throws IOException {
+    List<Entry> entries = new ArrayList<>();
+    long[] began = {Long.MAX_VALUE};
+    try (JournalReader reader = new JournalReader(spool, name, oldest, 0)) {
+      JournalReader.Sink sink =
+          (position, time, entry) -> {
+            began[0] = Math.min(began[0], time);
+            entries.add(entry);
+          };
+      boolean atEnd = false;
+      while (!atEnd) {
+        atEnd = reader.read(sink);
+      }
+      return new Journal(
+          name, began[0], entries, reader.dropped(), reader.torn(), reader.lastCall());
+    }
+  }
+
+  <T extends Entry> List<T> all(Class<T> type) {
+    return entries.stream().filter(type::isInstance).map(type::cast).toList();
+  }
+
+  /** The job's bytes that no flush has reached, reckoned as the agent does. */
+  long unflushedBytes() {
+    long bytes = 0;
+    for (Entry entry : entries) {
+      if (entry instanceof Entry.DataWritten data) {
+        bytes += data.bytes();
+      } else if (entry instanceof Entry.Wrote wrote && wrote.unflushed()) {
+        bytes += wrote.length();
+      } else if (entry instanceof Entry.Flushed flushed) {
+        bytes = flushed.remaining();
+      }
+    }
+    return bytes;
+  }
+}
