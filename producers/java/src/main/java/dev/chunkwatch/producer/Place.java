@@ -16,7 +16,9 @@ import java.util.Set;
  */
 record Place(Path path, boolean shared, FileStore fileSystem) {
   private static final Set<String> NETWORK_FILE_SYSTEMS =
-      Set.of("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "smb3", "panfs", "afs");
+      Set.of(
+          "nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "smb3", "panfs", "wekafs",
+          "pvfs2", "afs", "gfs2", "ocfs2");
   private static final int MOST_LINKS = 40;
 
   /**

@@ -8,10 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Instant;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 
-/** Names one state of a chunk's file, as {@link Entry} defines it. */
+/**
+ * Names one state of a chunk's file, as the capture library does, so that the two can be compared.
+ */
 final class Versions {
   private Versions() {}
 
@@ -20,14 +22,23 @@ final class Versions {
       Map<String, Object> status = Files.readAttributes(file, "unix:ino,size,lastModifiedTime");
       long inode = (Long) requireNonNull(status.get("ino"));
       long size = (Long) requireNonNull(status.get("size"));
-      FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
-      long hash = mix(mix(mix(inode) ^ size) ^ modified.to(TimeUnit.NANOSECONDS));
-      return hash == Entry.NO_VERSION || hash == Entry.ABSENT ? 2 : hash;
+      Instant modified = ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant();
+      // The set bit keeps a version apart from NO_VERSION and ABSENT.
+      return hash(inode, size, modified.getEpochSecond(), modified.getNano()) | 2;
     } catch (NoSuchFileException e) {
       return Entry.ABSENT;
     } catch (IOException e) {
       return Entry.NO_VERSION;
     }
+  }
+
+  /** The capture library's {@code hash_bytes}, for whole words. */
+  private static long hash(long... words) {
+    long hash = mix((long) words.length * Long.BYTES + 1);
+    for (long word : words) {
+      hash = mix(mix(hash ^ word));
+    }
+    return mix(mix(hash));
   }
 
   private static long mix(long value) {
