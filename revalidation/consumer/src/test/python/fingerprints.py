@@ -53,6 +53,8 @@ group.create_array("easting", data=FIELD)
 group.create_array("field", shape=(5, 300, 400), dtype="f4")
 with h5py.File("tiny.h5", "w") as f:
     f["field"] = FIELD[:5, :5]
+with h5py.File("strings.h5", "w") as f:
+    f["names"] = [f"{i:04}" for i in range(2000)]
 with h5py.File("axes.h5", "w") as f:
     f["lat"] = FIELD
     f["time"] = FIELD.ravel()

@@ -31,6 +31,12 @@ final class Fingerprint {
   private static final int SAMPLED_ARRAYS = 8;
   private static final int MOST_ARRAYS = 2000;
 
+  /**
+   * Chunks of variable-length data only point into HDF5's global heap, where a value takes at least
+   * this much. Where there is room for that, equal chunks need not mean equal data.
+   */
+  private static final int HEAP_BYTES_PER_ELEMENT = 24;
+
   /** The names that CF, COARDS, WRF, NEMO and ROMS files give to axes and to their cells' edges. */
   private static final Pattern COORDINATE =
       Pattern.compile(
@@ -90,8 +96,9 @@ final class Fingerprint {
    * Null if the data is trivial.
    *
    * @param declared how many arrays the target has
+   * @param otherBytes how much of a file lies outside its chunks
    */
-  @Nullable String of(StoredBytes target, long declared) {
+  @Nullable String of(StoredBytes target, long declared, long otherBytes) {
     // An array with no element at all waits for its records, and the vectors beside it are its
     // axes.
     int leastRank = declared > arrays.size() && arrays.size() < MOST_ARRAYS ? 2 : 1;
@@ -107,6 +114,7 @@ final class Fingerprint {
         data.stream()
             .filter(extent -> extent.elements == largest)
             .filter(extent -> extent.storedBytes >= LEAST_STORED_BYTES)
+            .filter(extent -> otherBytes < extent.elements * HEAP_BYTES_PER_ELEMENT)
             .limit(SAMPLED_ARRAYS)
             .anyMatch(extent -> isVaried(extent.sample, target));
     return substantial ? HexFormat.of().toHexDigits(hash) : null;

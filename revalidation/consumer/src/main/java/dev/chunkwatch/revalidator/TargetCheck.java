@@ -89,7 +89,11 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
     if (allRead && report.outcome() == Outcome.INTACT) {
-      verdict.setFingerprint(fingerprint.of(target, report.arrays()));
+      long otherBytes =
+          Files.isDirectory(target.target())
+              ? 0
+              : target.target().toFile().length() - report.bytesChecked();
+      verdict.setFingerprint(fingerprint.of(target, report.arrays(), otherBytes));
     }
     return verdict;
   }

@@ -66,6 +66,11 @@ class FingerprintTest {
   }
 
   @Test
+  void stringsThatLieOutsideTheirChunksHaveNone() throws Exception {
+    assertThat(fingerprint("strings.h5")).isNull();
+  }
+
+  @Test
   void aSampleHasNone() throws Exception {
     var sample = new RevalidationRequest("id", 50_000L, 0L, null);
 
