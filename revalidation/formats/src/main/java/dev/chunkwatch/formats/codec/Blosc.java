@@ -7,15 +7,28 @@ import java.nio.ByteBuffer;
 
 /** Blosc 1 chunks (c-blosc's README_CHUNK_FORMAT), which have no checksum. */
 final class Blosc {
-  private static final int HEADER = 16;
-  private static final int VERSION = 2;
+  static final int HEADER = 16;
+  static final int VERSION = 2;
   private static final int NEWEST_BLOSC2_VERSION = 5;
-  private static final int STORED_PLAIN = 0x02;
+  static final int STORED_PLAIN = 0x02;
   private static final int SNAPPY = 2;
 
   private Blosc() {}
 
   static Decoded decode(ByteBuffer stored, int limit) throws Defect {
+    return decode(whole(stored, limit));
+  }
+
+  static Decoded decodeForSize(ByteBuffer stored, int limit) throws Defect {
+    ByteBuffer chunk = whole(stored, limit);
+    int size = chunk.getInt(4);
+    return BloscBlocks.decode(chunk)
+        ? new Decoded(ByteBuffer.wrap(Scratch.take(size), 0, size), false)
+        : decode(chunk);
+  }
+
+  /** The chunk without what may follow it, if its header can be believed. */
+  private static ByteBuffer whole(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
     if (in.remaining() < HEADER) {
       throw Failures.undecodable("Blosc", "it is shorter than its header");
@@ -41,11 +54,15 @@ final class Blosc {
     if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
       throw Defect.unverified("unsupported-codec", "Snappy inside Blosc cannot be decoded");
     }
-    if (decodedSize == 0) {
+    return in.limit(storedSize);
+  }
+
+  private static Decoded decode(ByteBuffer chunk) throws Defect {
+    if (chunk.getInt(4) == 0) {
       return new Decoded(ByteBuffer.allocate(0), false);
     }
-    byte[] exact = new byte[storedSize];
-    in.get(exact);
+    byte[] exact = new byte[chunk.limit()];
+    chunk.get(0, exact);
     try {
       return new Decoded(
           ByteBuffer.wrap(com.scalableminds.bloscjava.Blosc.decompress(exact, 1)), false);

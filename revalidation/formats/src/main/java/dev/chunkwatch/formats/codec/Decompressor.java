@@ -14,6 +14,11 @@ public interface Decompressor {
   Decompressor ZSTD = Zstandard::decode;
   Decompressor BLOSC = Blosc::decode;
 
+  /**
+   * Fails just as {@link #BLOSC} does and is much faster, but only the count of its bytes is right.
+   */
+  Decompressor BLOSC_FOR_SIZE = Blosc::decodeForSize;
+
   /** One bare LZ4 block, with no size in front. */
   Decompressor LZ4_BLOCK = Lz4::block;
 

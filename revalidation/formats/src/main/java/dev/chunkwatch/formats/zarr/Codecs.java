@@ -155,7 +155,7 @@ final class Codecs {
       Json.choice(settings, "cname", "lz4", "lz4hc", "blosclz", "zstd", "snappy", "zlib");
       Json.choice(settings, "shuffle", "noshuffle", "shuffle", "bitshuffle");
     }
-    plan.compress(Decompressor.BLOSC);
+    plan.compress(plan.isArray() ? Decompressor.BLOSC_FOR_SIZE : Decompressor.BLOSC);
   }
 
   private static void lookup3(JsonNode settings, Plan plan) {

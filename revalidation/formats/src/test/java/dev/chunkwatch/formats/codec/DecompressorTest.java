@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.github.luben.zstd.ZstdCompressCtx;
+import com.scalableminds.bloscjava.Blosc.Compressor;
+import com.scalableminds.bloscjava.Blosc.Shuffle;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Outcome;
 import java.io.ByteArrayOutputStream;
@@ -12,12 +14,14 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPOutputStream;
 import net.jpountz.lz4.LZ4Factory;
 import org.apache.commons.compress.compressors.bzip2.BZip2CompressorOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.tukaani.xz.LZMA2Options;
 import org.tukaani.xz.LZMAOutputStream;
@@ -102,6 +106,33 @@ class DecompressorTest {
 
     assertThat(Decompressor.GZIP.decode(members, 2 * DATA.length).bytes().remaining())
         .isEqualTo(2 * DATA.length);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Compressor.class)
+  void bloscForSizeAgreesWithTheLibraryOnEveryChangedChunk(Compressor compressor) {
+    byte[] healthy =
+        com.scalableminds.bloscjava.Blosc.compress(
+            DATA, 4, compressor, 5, Shuffle.BYTE_SHUFFLE, 2048);
+    assertThat(outcome(Decompressor.BLOSC_FOR_SIZE, healthy)).isEqualTo(DATA.length);
+    Random random = new Random(1);
+    for (int i = 0; i < 2000; i++) {
+      byte[] changed = healthy.clone();
+      int at = random.nextInt(i % 2 == 0 ? 40 : changed.length);
+      changed[at] ^= (byte) (1 << random.nextInt(8));
+
+      assertThat(outcome(Decompressor.BLOSC_FOR_SIZE, changed))
+          .as("byte %d", at)
+          .isEqualTo(outcome(Decompressor.BLOSC, changed));
+    }
+  }
+
+  private static Object outcome(Decompressor codec, byte[] stored) {
+    try {
+      return codec.decode(ByteBuffer.wrap(stored), DATA.length).bytes().remaining();
+    } catch (Defect e) {
+      return e.finding();
+    }
   }
 
   private static void assertDamaged(Decompressor codec, ByteBuffer stored, int limit) {

@@ -1,0 +1,78 @@
+package dev.chunkwatch.formats.codec;
+
+import dev.chunkwatch.formats.check.Defect;
+import java.nio.ByteBuffer;
+import java.util.Map;
+
+/**
+ * Decodes the blocks of a Blosc chunk and does not put them together. The library would copy the
+ * chunk twice and undo its shuffle, which cannot fail and takes most of its time.
+ */
+final class BloscBlocks {
+  private static final int RESERVED_FLAG = 0x08;
+  private static final int NOT_SPLIT = 0x10;
+  private static final int WIDEST_SPLIT = 16;
+  private static final int SMALLEST_SPLIT = 128;
+
+  /** By the top three bits of the flags. */
+  private static final Map<Integer, Decompressor> CODECS =
+      Map.of(1, Decompressor.LZ4_BLOCK, 3, Decompressor.ZLIB, 4, Decompressor.ZSTD);
+
+  private BloscBlocks() {}
+
+  /**
+   * Whether every block is seen to decode. False proves nothing: the library has the last word.
+   *
+   * @param chunk little-endian, and as long as its header says
+   */
+  static boolean decode(ByteBuffer chunk) {
+    int flags = chunk.get(2) & 0xff;
+    int width = chunk.get(3) & 0xff;
+    int size = chunk.getInt(4);
+    int blockSize = chunk.getInt(8);
+    Decompressor codec = CODECS.get(flags >> 5);
+    boolean usual =
+        chunk.get(0) == Blosc.VERSION && chunk.get(1) == 1 && (flags & RESERVED_FLAG) == 0;
+    if (!usual || width == 0 || blockSize <= 0 || blockSize > size) {
+      return false;
+    }
+    if ((flags & Blosc.STORED_PLAIN) != 0) {
+      return chunk.limit() - Blosc.HEADER == size;
+    }
+    boolean split =
+        (flags & NOT_SPLIT) == 0 && width <= WIDEST_SPLIT && blockSize / width >= SMALLEST_SPLIT;
+    if (codec == null || (split && blockSize % width != 0)) {
+      return false;
+    }
+    try {
+      int startAt = Blosc.HEADER;
+      for (int left = size; left > 0; left -= blockSize, startAt += Integer.BYTES) {
+        int streams = split && left >= blockSize ? width : 1;
+        if (!decodeBlock(
+            chunk, chunk.getInt(startAt), streams, Math.min(left, blockSize) / streams, codec)) {
+          return false;
+        }
+      }
+      return true;
+    } catch (Defect | IndexOutOfBoundsException e) {
+      return false;
+    }
+  }
+
+  /** Each stream follows its stored length, and is plain if that is its full length. */
+  private static boolean decodeBlock(
+      ByteBuffer chunk, int start, int streams, int length, Decompressor codec) throws Defect {
+    int at = start;
+    for (int i = 0; i < streams; i++) {
+      ByteBuffer stream = chunk.slice(at + Integer.BYTES, chunk.getInt(at));
+      at += Integer.BYTES + stream.limit();
+      try (Scratch scope = Scratch.open()) {
+        if (stream.limit() != length
+            && codec.decode(stream, length).bytes().remaining() != length) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+}
