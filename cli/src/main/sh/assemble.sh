@@ -30,4 +30,5 @@ for file in "$dist"/lib/*; do
   [[ -n ${wanted[${file##*/}]:-} ]] || rm "$file"
 done
 
+"$(dirname "$0")/archive-classes.sh" "$dist"
 touch "$dist/built"

@@ -7,6 +7,7 @@ import json
 import lzma
 import sys
 import warnings
+import zipfile
 from pathlib import Path
 
 import numcodecs as nc
@@ -86,6 +87,8 @@ def with_zarr2(out):
     write("type-nested", np.ones(SHAPE, nested), compressor=None)
     zarr.array(WORDS, store=str(out / "pickled"), chunks=CHUNKS, object_codec=nc.Pickle())
     zarr.array(np.float64(3), store=str(out / "scalar-v2"))
+    with zarr.ZipStore(str(out / "bzip2.zip"), mode="w", compression=zipfile.ZIP_BZIP2) as store:
+        zarr.array(VALUES, store=store)
     with zarr.ZipStore(str(out / "rewritten.zip"), mode="w") as store:
         array = zarr.group(store).zeros("a", shape=SHAPE, chunks=CHUNKS)
         array[:] = 1

@@ -61,6 +61,9 @@ final class Explanation {
               "A file that this one refers to was moved, deleted or never written.",
               "missing-source"),
           new Cause(
+              "A source dataset is shorter than the region that it backs: its writer stopped early or is still at work.",
+              "missing-region"),
+          new Cause(
               "A metadata file is gone, perhaps in a copy that left out names starting with a dot.",
               "missing-metadata"),
           new Cause(
@@ -82,6 +85,9 @@ final class Explanation {
               "There is nothing at this path: it was moved or deleted, or its file system is not mounted here.",
               "not-found"),
           new Cause("This is in another format, or its first bytes are damaged.", "unknown-format"),
+          new Cause(
+              "The chunks were read but not decoded, and the manifest does not show them all to be sound.",
+              "not-decoded"),
           new Cause(
               "Nothing is wrong with the structure, but the data was not read.", "structure-only"),
           new Cause(

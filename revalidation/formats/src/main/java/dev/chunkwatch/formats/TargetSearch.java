@@ -73,7 +73,14 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
 
   @Override
   public FileVisitResult postVisitDirectory(Path folder, IOException e) {
-    return e == null ? FileVisitResult.CONTINUE : visitFileFailed(folder, e);
+    if (e != null) {
+      return visitFileFailed(folder, e);
+    }
+    boolean barren = found.isEmpty() || !found.get(found.size() - 1).startsWith(folder);
+    if (barren && ZarrChecker.isNamedLikeStore(folder)) {
+      found.add(folder);
+    }
+    return FileVisitResult.CONTINUE;
   }
 
   private static boolean mayBeTarget(Path file) {

@@ -148,9 +148,7 @@ class BadInputTest {
 
   @Test
   void aBombOfStringsIsStoppedAtTheMemoryLimit() throws Exception {
-    Path store = Stores.array(temp, "[100]", "[100]", GZIP);
-    Stores.edit(
-        store.resolve(".zarray"), "\"filters\": null", "\"filters\": [{\"id\": \"vlen-utf8\"}]");
+    Path store = strings("[100]");
     gzipZeros(store.resolve("0"), 64);
 
     assertThat(findings(SMALL.verify(store, Options.DEFAULT)))
@@ -159,9 +157,7 @@ class BadInputTest {
 
   @Test
   void stringsThatCompressVeryWellAreStillChecked() throws Exception {
-    Path store = Stores.array(temp, "[1000000]", "[1000000]", GZIP);
-    Stores.edit(
-        store.resolve(".zarray"), "\"filters\": null", "\"filters\": [{\"id\": \"vlen-utf8\"}]");
+    Path store = strings("[1000000]");
     try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(store.resolve("0")))) {
       out.write(ByteBuffer.allocate(4_000_004).order(LITTLE_ENDIAN).putInt(1_000_000).array());
     }
@@ -194,6 +190,13 @@ class BadInputTest {
     Stores.flip(file, 4);
 
     assertThat(findings(verify(file))).hasSize(2).allMatch(found -> found.startsWith("truncated"));
+  }
+
+  private Path strings(String shape) throws IOException {
+    Path store = Stores.array(temp, shape, shape, GZIP);
+    Stores.edit(
+        store.resolve(".zarray"), "\"filters\": null", "\"filters\": [{\"id\": \"vlen-utf8\"}]");
+    return store;
   }
 
   private static void gzipZeros(Path file, int mebibytes) throws IOException {

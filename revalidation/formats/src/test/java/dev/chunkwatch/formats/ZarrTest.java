@@ -276,6 +276,20 @@ class ZarrTest {
   }
 
   @Test
+  void aZipFileThatJavaCannotUnpackIsUnverifiedAndNotDamaged() throws Exception {
+    assertThat(findings(verify(Stores.get("bzip2.zip")))).containsExactly("unsupported-feature");
+  }
+
+  @Test
+  void aStoreCopiedWithoutItsDotFilesIsFoundAndIncomplete() throws Exception {
+    Path store = Files.move(Stores.copy("dataset-v2", temp), temp.resolve("copy.zarr"));
+    Command.of("find", store, "-name", ".z*", "-delete").output();
+
+    assertThat(TargetSearch.under(temp)).containsExactly(store);
+    assertThat(findings(verify(store))).containsExactly("missing-metadata");
+  }
+
+  @Test
   void aZipFileThatWasNeverClosedIsDamaged() throws Exception {
     Path zip = Stores.copy("store.zip", temp);
     Stores.resize(zip, Files.size(zip) / 2);

@@ -15,6 +15,7 @@ import java.nio.file.AccessMode;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import java.util.zip.ZipException;
 import java.util.zip.ZipFile;
 
@@ -25,7 +26,16 @@ public final class ZarrChecker {
   /** How far into a zip file a metadata document's name is looked for, from either end. */
   private static final int ZIP_SEARCH = 256 << 10;
 
+  /** The JDK refuses some legal zip files with the exception that it has for damage. */
+  private static final Pattern UNSUPPORTED_ZIP =
+      Pattern.compile("compression method|encrypted|entry name|extra data");
+
   private ZarrChecker() {}
+
+  /** A store that has lost all its metadata can be told from other folders by its name alone. */
+  public static boolean isNamedLikeStore(Path folder) {
+    return folder.toString().endsWith(".zarr");
+  }
 
   /** Whether a folder is a group or an array, or what is left of one. */
   public static boolean recognisesFolder(Path folder) {
@@ -40,7 +50,12 @@ public final class ZarrChecker {
       // Tells a folder that may not be read from one that holds something else.
       folder.getFileSystem().provider().checkAccess(folder, AccessMode.READ, AccessMode.EXECUTE);
       inspection.report(
-          Finding.of("unknown-format", Outcome.UNVERIFIED, "the folder is not a Zarr store"));
+          isNamedLikeStore(folder)
+              ? Finding.of(
+                  "missing-metadata",
+                  Outcome.INCOMPLETE,
+                  "the store has no array or group metadata")
+              : Finding.of("unknown-format", Outcome.UNVERIFIED, "the folder is not a Zarr store"));
       return Format.UNKNOWN;
     }
     return StoreWalk.walk(new DiskFolder(folder, roots), inspection);
@@ -59,7 +74,10 @@ public final class ZarrChecker {
       zip = new ZipFile(file.toRealPath().toFile());
     } catch (ZipException | EOFException e) {
       String detail = "the zip file's directory cannot be read: " + ReadFailures.reason(e);
-      inspection.report(Finding.of("bad-zip", Outcome.DAMAGED, detail));
+      inspection.report(
+          UNSUPPORTED_ZIP.matcher(detail).find()
+              ? Finding.of("unsupported-feature", Outcome.UNVERIFIED, detail)
+              : Finding.of("bad-zip", Outcome.DAMAGED, detail));
       return formatNamedIn(source);
     }
     inspection.closeAtEnd(zip);
