@@ -3,7 +3,7 @@
 # Usage: build.sh GENERATED OUT. CC and CFLAGS are honoured.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-generated=$1 out=$2 c=$here/src/main/c
+generated=$1 out=$2 c=$here/src/main/c python=$here/src/main/python
 read -ra compiler <<<"${CC:-gcc}"
 read -ra extra <<<"${CFLAGS:-}"
 
@@ -14,7 +14,7 @@ fi
 
 mkdir -p "$out"
 stamp=$out.inputs
-inputs=$({ echo "${compiler[*]} ${extra[*]:-}" && cat "$0" "$generated"/*.h "$here"/src/main/*/*/*; } | cksum)
+inputs=$({ echo "${compiler[*]} ${extra[*]:-}" && cat "$0" "$generated"/*.h "$c"/*/* "$python"/*.py; } | cksum)
 [[ -e $out/chunkwatch-run && -e $out/libchunkwatch.so && -e $stamp && $(<"$stamp") == "$inputs" ]] && exit
 rm -f "$stamp"
 
@@ -34,4 +34,6 @@ build libchunkwatch.so -shared -fPIC "$c"/capture/*.c "$c"/hooks/*.c \
 library=$!
 build chunkwatch-run "$c"/run/*.c
 wait "$library"
+mkdir -p "$out/python"
+cp "$python"/*.py "$out/python"
 echo "$inputs" >"$stamp"

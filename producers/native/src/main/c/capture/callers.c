@@ -100,7 +100,16 @@ static void *find(const void *caller, const char *name)
     return function;
 }
 
-void *function_for(const void *caller, const char *name)
+static void *find_beside(const void *sibling, const char *name)
+{
+    KEEP_ERRNO;
+    const struct link_map *object = object_at(sibling);
+    void *function = find_below(object ? object->l_name : NULL, name);
+    (void)dlerror();
+    return function && object_at(function) == object ? function : NULL;
+}
+
+static void *remembered(void *(*search)(const void *, const char *), const void *caller, const char *name)
 {
     unsigned now = unloads;
     size_t first = ((uintptr_t)caller * 31 + (uintptr_t)name) % COUNT(sites);
@@ -114,7 +123,7 @@ void *function_for(const void *caller, const char *name)
             return function;
         vacant = current ? vacant : site;
     }
-    void *function = find(caller, name);
+    void *function = search(caller, name);
     unsigned version = vacant->version & ~1u;
     if (atomic_compare_exchange_strong(&vacant->version, &version, version + 1)) {
         vacant->unloads = now;
@@ -124,6 +133,16 @@ void *function_for(const void *caller, const char *name)
         vacant->version = version + 2;
     }
     return function;
+}
+
+void *function_for(const void *caller, const char *name)
+{
+    return remembered(find, caller, name);
+}
+
+void *function_beside(const void *sibling, const char *name)
+{
+    return sibling ? remembered(find_beside, sibling, name) : NULL;
 }
 
 void *function_or_failure(const void *caller, const char *name)
@@ -145,8 +164,9 @@ static int search_constants(struct dl_phdr_info *object, size_t size, void *cont
     const struct text_search *search = context;
     for (int i = 0; object->dlpi_addr == search->object->l_addr && i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const void *start = (void *)(object->dlpi_addr + segment->p_vaddr);
         if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((void *)(object->dlpi_addr + segment->p_vaddr), segment->p_filesz, search->text, strlen(search->text)))
+            memmem(start, segment->p_filesz, search->text, strlen(search->text)))
             return true;
     }
     return false;

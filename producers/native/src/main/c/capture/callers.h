@@ -15,6 +15,9 @@ void *function_for(const void *caller, const char *name);
 /* Never NULL: what nothing defines returns -1. */
 void *function_or_failure(const void *caller, const char *name);
 
+/* Only from the very library that defines `sibling`, or NULL. */
+void *function_beside(const void *sibling, const char *name);
+
 /* In the hook for `name`: the function that its caller meant. */
 #define MEANT(name) ((__typeof__(&hook_##name))function_or_failure(CALLER, #name))
 

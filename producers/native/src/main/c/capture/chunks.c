@@ -21,7 +21,8 @@ struct replacement chunk_replacement(int folder, const char *name, const struct 
     if (old || !is_metadata_name(base_name(name)))
         return (struct replacement){old ? version_of(old) : ENTRY_ABSENT, false};
     char *path BORROWED = path_of_name(folder, name);
-    return (struct replacement){ENTRY_ABSENT, path && !store_has_metadata(path, path_folder_length(path, strlen(path)))};
+    bool is_first = path && !store_has_metadata(path, path_folder_length(path, strlen(path)));
+    return (struct replacement){ENTRY_ABSENT, is_first};
 }
 
 /* Returns the store's handle, or 0. The place is found anew, as the root of a young store may move up. */

@@ -34,7 +34,8 @@ bool collective_is_private(const void *caller, word communicator)
     static _Atomic(const void *) known_hdf5;
     KEEP_ERRNO;
     for (size_t i = 0; i < COUNT(duplicates); i++) {
-        if (duplicates[i] == (uint32_t)communicator && (known_hdf5 == caller || caller_contains(caller, "H5FDmpio.c"))) {
+        if (duplicates[i] == (uint32_t)communicator &&
+            (known_hdf5 == caller || caller_contains(caller, "H5FDmpio.c"))) {
             known_hdf5 = caller;
             return true;
         }

@@ -103,6 +103,20 @@ static struct file *recognise(int fd, const struct stat *status, struct signatur
     return file;
 }
 
+static void classify(int fd);
+
+/* Duplicates made earlier, and other opens of the same file, are the target's too. */
+static void recognise_others(const struct file *target)
+{
+    struct stat status;
+    for (unsigned fd = 0; fd < in_use; fd++) {
+        struct descriptor *entry = &descriptors[fd];
+        bool undecided = entry->kind == DESCRIPTOR_PLAIN || (entry->kind == DESCRIPTOR_UNSEEN && entry->flags);
+        if (undecided && sys_fstat((int)fd, &status) && file_is(target, &status))
+            classify((int)fd);
+    }
+}
+
 struct file *descriptor_recognise(int fd, struct signature signature)
 {
     struct stat status;
@@ -110,7 +124,10 @@ struct file *descriptor_recognise(int fd, struct signature signature)
         return NULL;
     descriptor_attach(fd, recognise(fd, &status, signature));
     pass_on_flags(fd);
-    return descriptors[fd].file;
+    struct file *file = descriptors[fd].file;
+    if (file)
+        recognise_others(file);
+    return file;
 }
 
 static struct file *find_file(int fd, const struct stat *status, bool readable)
@@ -118,8 +135,8 @@ static struct file *find_file(int fd, const struct stat *status, bool readable)
     struct signature signature = {FORMAT_UNKNOWN, 0};
     if (file_find(status, FILE_TARGET))
         return recognise(fd, status, signature);
-    if (status->st_size > 0)
-        signature = readable ? signature_in_file(fd, status->st_size) : peek(AT_FDCWD, descriptor_link(fd).path, status);
+    struct descriptor_link link = descriptor_link(fd);
+    signature = readable ? signature_in_file(fd, status->st_size) : peek(AT_FDCWD, link.path, status);
     if (signature.format != FORMAT_UNKNOWN)
         return recognise(fd, status, signature);
     struct replacement replacement = {status->st_size > 0 ? version_of(status) : ENTRY_ABSENT, false};
@@ -128,7 +145,6 @@ static struct file *find_file(int fd, const struct stat *status, bool readable)
 
 static void classify(int fd)
 {
-    KEEP_ERRNO;
     struct descriptor *entry = &descriptors[fd];
     struct stat status;
     if (!process_is_ours() || !sys_fstat(fd, &status))
@@ -136,7 +152,8 @@ static void classify(int fd)
     use(fd);
     long flags = S_ISREG(status.st_mode) && status.st_nlink > 0 ? syscall(SYS_fcntl, fd, F_GETFL) : O_RDONLY;
     /* Adding to the end changes no byte that has a digest, and nearly always means a log. */
-    bool is_log = status.st_size > 0 && (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
+    bool is_log = status.st_size > 0 &&
+                  (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
     if ((flags & O_ACCMODE) == O_RDONLY || is_log) {
         entry->kind = DESCRIPTOR_IGNORED;
         return;
@@ -151,8 +168,12 @@ static void classify(int fd)
 struct descriptor *descriptor_for_writing(int fd)
 {
     struct descriptor *entry = descriptor(fd);
-    if (entry && entry->kind == DESCRIPTOR_UNSEEN && process.watched)
+    if (entry && entry->kind == DESCRIPTOR_UNSEEN && process.watched) {
+        KEEP_ERRNO;
         classify(fd);
+        if (entry->file && entry->file->kind == FILE_TARGET)
+            recognise_others(entry->file);
+    }
     return entry && entry->kind >= DESCRIPTOR_PLAIN ? entry : NULL;
 }
 

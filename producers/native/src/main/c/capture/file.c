@@ -63,7 +63,7 @@ struct file *file_after(struct file *previous, enum file_kind kind)
 struct file *file_find(const struct stat *status, enum file_kind kind)
 {
     EACH_FILE(file, kind)
-        if (file->inode == status->st_ino && file->device == status->st_dev && file->references > 0)
+        if (file_is(file, status) && file->references > 0)
             return file;
     return NULL;
 }

@@ -62,6 +62,11 @@ bool file_retain(struct file *file);
 bool file_release(struct file *file);
 void file_free(struct file *file);
 
+static inline bool file_is(const struct file *file, const struct stat *status)
+{
+    return file->inode == status->st_ino && file->device == status->st_dev;
+}
+
 /* Iterates over the open files of a kind, starting from NULL. */
 struct file *file_after(struct file *previous, enum file_kind kind);
 struct file *file_find(const struct stat *status, enum file_kind kind);

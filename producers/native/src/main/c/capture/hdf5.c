@@ -11,7 +11,7 @@
 #include "targets.h"
 
 /* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
-#define ASK(type, name, parameters, ...) ((type(*) parameters)function_or_failure(caller, #name))(__VA_ARGS__)
+#define ASK(type, name, parameters, ...) ((type(*) parameters)function_of(caller, #name))(__VA_ARGS__)
 
 /* From H5Ipublic.h, H5Spublic.h, H5Opublic.h and H5Epublic.h. */
 enum { H5I_FILE = 1, ID_TYPE_SHIFT = 56, LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1, H5E_DEFAULT = 0, WALK_UPWARD = 0 };
@@ -31,7 +31,13 @@ static atomic_bool any_written, any_collective;
 /* Tells the copies of HDF5 apart, and is NULL for one older than 1.10. */
 static const void *library_of(const void *caller)
 {
-    return function_for(caller, "H5Fformat_convert");
+    return function_beside(function_for(caller, "H5open"), "H5Fformat_convert");
+}
+
+static void *function_of(const void *caller, const char *name)
+{
+    void *function = function_beside(library_of(caller), name);
+    return function ? function : (void *)no_such_function;
 }
 
 void hdf5_opened(const void *caller, struct file *file, const char *name)
@@ -76,8 +82,8 @@ static struct file *find_file(const void *caller, hid_t id)
 /* Both H5O_info1_t and H5O_info2_t begin with a file number and the object's address. */
 static uint64_t address_of(const void *caller, hid_t id, const struct file *file)
 {
-    herr_t (*get_info)(hid_t, void *, unsigned) = function_for(caller, "H5Oget_info3");
-    get_info = get_info ? get_info : function_for(caller, "H5Oget_info2");
+    herr_t (*get_info)(hid_t, void *, unsigned) = function_beside(library_of(caller), "H5Oget_info3");
+    get_info = get_info ? get_info : function_beside(library_of(caller), "H5Oget_info2");
     uint64_t info[32];
     /* In a parallel file, reading an object header may take all the ranks. */
     bool can_ask = get_info && !file->target.collective && id >> ID_TYPE_SHIFT != H5I_FILE;
@@ -104,9 +110,8 @@ static struct object describe(const void *caller, hid_t id)
     return object;
 }
 
-struct file *hdf5_file_of(const void *caller, hid_t id)
+static struct file *written_file_of(const void *caller, hid_t id)
 {
-    KEEP_ERRNO;
     return any_written && library_of(caller) ? find_file(caller, id) : NULL;
 }
 
@@ -161,7 +166,7 @@ void hdf5_flushed_object(const void *caller, hid_t id)
 void hdf5_flushed_file(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
-    struct file *file = hdf5_file_of(caller, id);
+    struct file *file = written_file_of(caller, id);
     if (file)
         ledger_file_flushed(file);
 }
@@ -204,7 +209,7 @@ static herr_t diagnose(unsigned depth, const struct error *error, void *context)
 
 static void report_undecodable(const void *caller, hid_t dataset, const struct diagnosis *diagnosis, int64_t began)
 {
-    struct file *written = hdf5_file_of(caller, dataset);
+    struct file *written = written_file_of(caller, dataset);
     char *name BORROWED = file_name(caller, dataset);
     char *path BORROWED = name ? path_of_file(AT_FDCWD, name) : NULL;
     char *key BORROWED = path_borrow();

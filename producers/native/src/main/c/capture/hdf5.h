@@ -12,8 +12,6 @@ typedef int herr_t;
 
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);
-/* The target that a valid id belongs to, or NULL. */
-struct file *hdf5_file_of(const void *caller, hid_t id);
 /* The collective target that closing this id, which may be invalid, lets go of; or NULL. */
 struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_last_reference);
 

@@ -6,7 +6,7 @@
  * Defines the exported symbol `name`. In C it is hook_NAME, so that libc's own declaration, with its
  * redirections and its promises of non-null arguments, has no say.
  */
-#define EXPORT(type, name, ...)                                                         \
+#define EXPORT(type, name, ...)                                                          \
     __attribute__((visibility("default"))) type hook_##name(__VA_ARGS__) __asm__(#name); \
     type hook_##name(__VA_ARGS__)
 

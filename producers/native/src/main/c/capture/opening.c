@@ -54,14 +54,12 @@ struct opening opening_begin(int folder, const char *name, int flags)
     bool exists = sys_stat(folder, name, &old, 0);
     if (!exists && errno != ENOENT)
         return opening;
-    if (is_key_name(base_name(name)))
+    bool is_key = is_key_name(base_name(name));
+    if (is_key)
         opening.replacement = chunk_replacement(folder, name, exists ? &old : NULL);
-    bool known_chunk = false;
-    if (exists && is_key_name(base_name(name))) {
-        char *path BORROWED = path_of_name(folder, name);
-        known_chunk = path && store_locate(path).root;
-    }
-    opening.empties_target = exists && !known_chunk && peek(folder, name, &old).format != FORMAT_UNKNOWN;
+    char *key BORROWED = exists && is_key ? path_of_name(folder, name) : NULL;
+    bool is_chunk = key && store_locate(key).root;
+    opening.empties_target = exists && !is_chunk && peek(folder, name, &old).format != FORMAT_UNKNOWN;
     return opening;
 }
 
@@ -94,11 +92,14 @@ static void opened_for_writing(const struct opening *opening, int fd)
     struct stat status;
     if ((!empties_key && !is_for_hdf5(opening)) || !sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
         return;
-    struct file *chunk = is_for_hdf5(opening) ? NULL : chunk_for(fd, &status, opening->replacement);
+    if (is_for_hdf5(opening)) {
+        opened_by_hdf5(fd, &status);
+        return;
+    }
+    /* Readers find it empty from now on, so this cannot wait for the first write. */
+    struct file *chunk = chunk_for(fd, &status, opening->replacement);
     if (chunk)
         descriptor_attach(fd, chunk);
-    else if (is_for_hdf5(opening))
-        opened_by_hdf5(fd, &status);
 }
 
 static bool reads_key(const struct opening *opening)

@@ -140,7 +140,7 @@ static void report(struct mount *mount, int64_t now)
 static void name_busy(struct busy *busy, int folder, const char *name)
 {
     struct text text = text_in(busy->path, sizeof busy->path);
-    char *base BORROWED = *name == '/' ? NULL : folder == AT_FDCWD ? path_of_file(folder, ".") : path_of_descriptor(folder);
+    char *base BORROWED = *name == '/' ? NULL : path_of_file(folder, ".");
     if (base) {
         text_add(&text, base);
         text_add(&text, "/");

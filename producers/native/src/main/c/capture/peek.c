@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/sys.h"
+#include "descriptors.h"
 #include "paths.h"
 
 /* Every file that is renamed, removed or emptied is looked at, so larger user blocks go unseen. */
@@ -30,10 +31,12 @@ static bool each_descriptor(bool (*visit)(const char *number, void *context), vo
     return true;
 }
 
-static bool beware(const char *number, void *unused)
+static bool beware_if_inherited(const char *number, void *unused)
 {
     (void)unused;
-    peek_beware_of(atoi(number));
+    const struct descriptor *entry = descriptor(atoi(number));
+    if (!entry || !(entry->flags & OPENED_BY_NAME))
+        peek_beware_of(atoi(number));
     return true;
 }
 
@@ -69,8 +72,8 @@ struct signature peek(int folder, const char *name, const struct stat *status)
     struct signature found = {FORMAT_UNKNOWN, 0};
     if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_TARGET || looks_offline(status))
         return found;
-    /* Locks outlive exec, so whatever is open at the first look counts as locked. */
-    if (!knows_inherited_locks && !each_descriptor(beware, NULL))
+    /* Locks outlive exec, so whatever this program did not open itself counts as locked. */
+    if (!knows_inherited_locks && !each_descriptor(beware_if_inherited, NULL))
         return found;
     knows_inherited_locks = true;
 

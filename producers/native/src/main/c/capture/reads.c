@@ -14,7 +14,7 @@ enum { KEPT = 1024, BLOSC_HEADER_BYTES = 16 };
 struct read {
     uint32_t number;
     unsigned epoch;
-    bool rewriting;
+    int rewriters; /* how many writes have been declared to follow from it */
     bool used;
     bool reported;
     int64_t at;
@@ -33,7 +33,7 @@ static uint32_t newest;
 
 static atomic_bool declarations;
 static bool is_python;
-static THREAD_LOCAL bool thread_rewrites;
+static THREAD_LOCAL bool thread_rewrites, thread_has_declared;
 
 #define NEWEST_FIRST(slot) \
     for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
@@ -48,9 +48,10 @@ static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t 
 {
     if (!path || !store_locate(path).root || !process_lock())
         return 0;
+    thread_has_declared |= thread_rewrites;
     uint32_t number = ++newest;
     struct read *read = &reads[number % KEPT];
-    *read = (struct read){.number = number, .epoch = process.epoch, .rewriting = thread_rewrites, .at = at,
+    *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = thread_rewrites, .at = at,
                           .version = version, .length = length, .thread = this_thread()};
     if (strlen(path) < sizeof read->path)
         strcpy(read->path, path);
@@ -103,14 +104,14 @@ static int64_t declared_basis(uint64_t path)
     struct read *chosen = NULL;
     NEWEST_FIRST(slot) {
         struct read *read = read_of(slot, path);
-        if (read && read->rewriting && !read->thread && !(chosen && chosen->thread))
+        if (read && read->rewriters > 0 && (!read->thread || read->thread == this_thread()))
             chosen = read;
-        if (read && read->rewriting && read->thread == this_thread() && !(chosen && chosen->thread))
-            chosen = read;
+        if (chosen && chosen->thread)
+            break;
     }
     if (!chosen)
         return ENTRY_NO_VERSION;
-    chosen->rewriting = false;
+    chosen->rewriters--;
     return chosen->version;
 }
 
@@ -159,24 +160,25 @@ void reads_expect_declarations(void)
     declarations = true;
 }
 
-void reads_declare_thread(bool rewriting)
+void reads_declare_thread(enum rewriting_stage stage)
 {
-    thread_rewrites = rewriting;
-    if (rewriting || !process_lock())
+    thread_rewrites = stage == REWRITING_READS;
+    if (stage != REWRITING_IDLE || !thread_has_declared || !process_lock())
         return;
-    for (uint32_t age = 0; age < KEPT && reads[(newest - age) % KEPT].number != 0; age++)
-        if (reads[(newest - age) % KEPT].thread == this_thread())
-            reads[(newest - age) % KEPT].rewriting = false;
+    thread_has_declared = false;
+    NEWEST_FIRST(slot)
+        if (reads[slot].thread == this_thread())
+            reads[slot].rewriters = 0;
     process_unlock();
 }
 
 /* Reads that overlap in time differ in version only if a write overlaps them too. */
-static struct read *read_between(const char *path, int64_t from, int64_t to, bool rewriting)
+static struct read *read_between(const char *path, int64_t from, int64_t to)
 {
     uint64_t hash = hash_string(path);
     NEWEST_FIRST(slot) {
         struct read *read = read_of(slot, hash);
-        if (read && read->at >= from && read->at <= to && read->rewriting == rewriting)
+        if (read && read->at >= from && read->at <= to)
             return read;
     }
     return NULL;
@@ -186,9 +188,9 @@ void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting)
 {
     if (!process_lock())
         return;
-    struct read *read = read_between(path, from, to, !rewriting);
+    struct read *read = read_between(path, from, to);
     if (read) {
-        read->rewriting = rewriting;
+        read->rewriters = rewriting ? read->rewriters + 1 : 0;
         read->thread = NULL;
     }
     process_unlock();
@@ -220,8 +222,7 @@ void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const
 {
     if (!process_lock())
         return;
-    struct read *read = read_between(path, from, to, false);
-    read = read ? read : read_between(path, from, to, true);
+    struct read *read = read_between(path, from, to);
     struct failure failure = read ? take_failure(read) : (struct failure){true, ENTRY_NO_VERSION, 0, from};
     process_unlock();
     report(path, true, failure, codec, detail);
@@ -247,8 +248,10 @@ static struct read *read_behind(const void *source, bool *certain)
             continue;
         /* Blosc itself has just read a whole header there. */
         bool same_head = read->buffer && memcmp(read->head, source, sizeof read->head) == 0;
-        if (same_head && read->buffer == source)
-            return *certain = true, read;
+        if (same_head && read->buffer == source) {
+            *certain = true;
+            return read;
+        }
         if (!same_head && (read->length >= BLOSC_HEADER_BYTES || read->reported))
             continue;
         if (!alike)
@@ -266,7 +269,7 @@ void reads_undecodable(const void *source, const char *detail)
     bool certain;
     struct read *read = read_behind(source, &certain);
     /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
-    bool reports = read && (declarations ? read->buffer == source : true);
+    bool reports = read && (!declarations || read->buffer == source);
     char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
     struct failure failure = path && certain ? take_failure(read) : (struct failure){.is_news = true};
     process_unlock();

@@ -25,8 +25,12 @@ void reads_undecodable(const void *source, const char *detail);
 
 /* What the Python hook declares. Times are on the monotonic clock. */
 void reads_expect_declarations(void);
-/* While on, whatever this thread reads is read to be rewritten. */
-void reads_declare_thread(bool rewriting);
+enum rewriting_stage {
+    REWRITING_IDLE,
+    REWRITING_READS,   /* whatever this thread reads now, it is going to rewrite */
+    REWRITING_ENCODES, /* and has yet to */
+};
+void reads_declare_thread(enum rewriting_stage stage);
 /* The read of `path` between these times is being rewritten, or is so no longer. */
 void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting);
 void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail);

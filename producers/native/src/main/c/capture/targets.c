@@ -47,7 +47,7 @@ int target_handle_at(struct file *file, const char *path)
 
 static bool still_open(const struct file *file, struct stat *status)
 {
-    return sys_fstat(file->fd, status) && status->st_ino == file->inode && status->st_dev == file->device;
+    return sys_fstat(file->fd, status) && file_is(file, status);
 }
 
 int target_handle(struct file *file)
@@ -76,7 +76,8 @@ static bool shows_flush(const struct target *target, int64_t offset, const void 
 {
     if (target->signature.format == FORMAT_NETCDF3)
         return offset == 0 && !target->copied; /* The header holds the record count. */
-    return target->library && (offset == target->signature.offset || (target->swmr && publishes_swmr_data(bytes, length)));
+    return target->library &&
+           (offset == target->signature.offset || (target->swmr && publishes_swmr_data(bytes, length)));
 }
 
 static bool is_job_data(const struct target *target, const void *bytes, size_t length)

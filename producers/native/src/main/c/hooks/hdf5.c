@@ -9,22 +9,22 @@
 #include "words.h"
 
 /* Declares `result`, and sets it by making the call. */
-#define MAKE_CALL(name, entering, ...)         \
-    struct call call = entering;               \
+#define MAKE_CALL(name, entering, ...)             \
+    struct call call = entering;                   \
     __auto_type result = MEANT(name)(__VA_ARGS__); \
     call_leave(call)
 
 #define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
 
-#define OPEN_HOOK(name, count, file_name)                       \
-    EXPORT(hid_t, name, PARAMETERS(count))                      \
-    {                                                           \
-        opening_for_hdf5((const char *)file_name);              \
-        PLAIN_CALL(name, ARGUMENTS(count));                     \
-        if (result >= 0 && opening_by_hdf5())                   \
+#define OPEN_HOOK(name, count, file_name)                                    \
+    EXPORT(hid_t, name, PARAMETERS(count))                                   \
+    {                                                                        \
+        opening_for_hdf5((const char *)file_name);                           \
+        PLAIN_CALL(name, ARGUMENTS(count));                                  \
+        if (result >= 0 && opening_by_hdf5())                                \
             hdf5_opened(CALLER, opening_by_hdf5(), (const char *)file_name); \
-        opening_for_hdf5(NULL);                                 \
-        return result;                                          \
+        opening_for_hdf5(NULL);                                              \
+        return result;                                                       \
     }
 
 OPEN_HOOK(H5Fcreate, 4, a1)
@@ -68,7 +68,8 @@ EXPORT(herr_t, H5Dread, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid
 
 EXPORT(herr_t, H5Fflush, hid_t object, int scope)
 {
-    MAKE_CALL(H5Fflush, call_enter_on(hdf5_collective_file_of(CALLER, object, false), "H5Fflush", false), object, scope);
+    struct file *file = hdf5_collective_file_of(CALLER, object, false);
+    MAKE_CALL(H5Fflush, call_enter_on(file, "H5Fflush", false), object, scope);
     if (result >= 0)
         hdf5_flushed_file(CALLER, object);
     return result;

@@ -9,7 +9,9 @@
 #include "common/sys.h"
 #include "words.h"
 
-#define BOTH_NAMES(define, name, ...) define(MPI_##name, "MPI_" #name, __VA_ARGS__) define(PMPI_##name, "MPI_" #name, __VA_ARGS__)
+#define BOTH_NAMES(define, name, ...)             \
+    define(MPI_##name, "MPI_" #name, __VA_ARGS__) \
+    define(PMPI_##name, "MPI_" #name, __VA_ARGS__)
 
 /* `file` is the collective target that the call waits on, if any. */
 #define WAITING_HOOK(symbol, name, count, file)              \
@@ -57,13 +59,13 @@ NAMED(Waitall, 3)
 NAMED(Waitany, 4)
 NAMED(Finalize, 1)
 
-#define DUPLICATE_HOOK(symbol, name, ...)              \
-    EXPORT(int, symbol, word original, void *copy)     \
-    {                                                  \
-        int result = MEANT(symbol)(original, copy);    \
-        if (result == 0 && !opening_file)              \
-            collective_duplicated(copy);               \
-        return result;                                 \
+#define DUPLICATE_HOOK(symbol, name, ...)           \
+    EXPORT(int, symbol, word original, void *copy)  \
+    {                                               \
+        int result = MEANT(symbol)(original, copy); \
+        if (result == 0 && !opening_file)           \
+            collective_duplicated(copy);            \
+        return result;                              \
     }
 
 /* A profiler's MPI_File_open calls PMPI_File_open, and MPI-IO makes MPI calls of its own. */
@@ -87,10 +89,10 @@ static int open_file(file_opener *meant, const void *caller, word communicator, 
     return result;
 }
 
-#define OPEN_HOOK(symbol, name, ...)                                                                   \
-    EXPORT(int, symbol, word communicator, const char *path, word mode, word hints, void **mpi_file)   \
-    {                                                                                                  \
-        return open_file(MEANT(symbol), CALLER, communicator, path, mode, hints, mpi_file);            \
+#define OPEN_HOOK(symbol, name, ...)                                                                 \
+    EXPORT(int, symbol, word communicator, const char *path, word mode, word hints, void **mpi_file) \
+    {                                                                                                \
+        return open_file(MEANT(symbol), CALLER, communicator, path, mode, hints, mpi_file);          \
     }
 
 static int close_file(int (*meant)(void **), void **mpi_file)
@@ -107,10 +109,10 @@ static int close_file(int (*meant)(void **), void **mpi_file)
     return result;
 }
 
-#define CLOSE_HOOK(symbol, name, ...)                \
-    EXPORT(int, symbol, void **mpi_file)             \
-    {                                                \
-        return close_file(MEANT(symbol), mpi_file);  \
+#define CLOSE_HOOK(symbol, name, ...)               \
+    EXPORT(int, symbol, void **mpi_file)            \
+    {                                               \
+        return close_file(MEANT(symbol), mpi_file); \
     }
 
 /* Under a static HDF5, this is all that a rank which writes no metadata shows of a flush. */

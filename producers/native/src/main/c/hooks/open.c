@@ -129,29 +129,29 @@ static int looked_up(int folder, const char *name, int result)
 }
 
 /* Programs built for glibc before 2.33 call the forms that begin with __. */
-#define STAT_HOOKS(name)                                                         \
-    HOOK(int, name, const char *path, void *status)                              \
-    {                                                                            \
-        return looked_up(AT_FDCWD, path, NEXT(name)(path, status));              \
+#define STAT_HOOKS(name)                                            \
+    HOOK(int, name, const char *path, void *status)                 \
+    {                                                               \
+        return looked_up(AT_FDCWD, path, NEXT(name)(path, status)); \
     }
 
-#define OLD_STAT_HOOKS(name)                                                     \
-    HOOK(int, name, int version, const char *path, void *status)                 \
-    {                                                                            \
-        return looked_up(AT_FDCWD, path, NEXT(name)(version, path, status));     \
+#define OLD_STAT_HOOKS(name)                                                 \
+    HOOK(int, name, int version, const char *path, void *status)             \
+    {                                                                        \
+        return looked_up(AT_FDCWD, path, NEXT(name)(version, path, status)); \
     }
 
-#define STAT_AT_HOOKS(suffix)                                                                       \
-    STAT_HOOKS(stat##suffix)                                                                        \
-    STAT_HOOKS(lstat##suffix)                                                                       \
-    OLD_STAT_HOOKS(__xstat##suffix)                                                                 \
-    OLD_STAT_HOOKS(__lxstat##suffix)                                                                \
-    HOOK(int, fstatat##suffix, int folder, const char *path, void *status, int flags)               \
-    {                                                                                               \
-        return looked_up(folder, path, NEXT(fstatat##suffix)(folder, path, status, flags));         \
-    }                                                                                               \
-    HOOK(int, __fxstatat##suffix, int version, int folder, const char *path, void *status, int flags) \
-    {                                                                                               \
+#define STAT_AT_HOOKS(suffix)                                                                           \
+    STAT_HOOKS(stat##suffix)                                                                            \
+    STAT_HOOKS(lstat##suffix)                                                                           \
+    OLD_STAT_HOOKS(__xstat##suffix)                                                                     \
+    OLD_STAT_HOOKS(__lxstat##suffix)                                                                    \
+    HOOK(int, fstatat##suffix, int folder, const char *path, void *status, int flags)                   \
+    {                                                                                                   \
+        return looked_up(folder, path, NEXT(fstatat##suffix)(folder, path, status, flags));             \
+    }                                                                                                   \
+    HOOK(int, __fxstatat##suffix, int version, int folder, const char *path, void *status, int flags)   \
+    {                                                                                                   \
         return looked_up(folder, path, NEXT(__fxstatat##suffix)(version, folder, path, status, flags)); \
     }
 

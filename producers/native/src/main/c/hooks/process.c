@@ -19,6 +19,12 @@ EXIT_HOOK(_exit)
 EXIT_HOOK(_Exit)
 EXIT_HOOK(quick_exit)
 
+/* A program built with AddressSanitizer otherwise refuses to start under any preloaded library. */
+EXPORT(const char *, __asan_default_options, void)
+{
+    return "verify_asan_link_order=0";
+}
+
 /* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
 {
@@ -27,12 +33,12 @@ HOOK(int, execve, const char *program, char *const *arguments, char *const *envi
     return NEXT(execve)(program, arguments, environment);
 }
 
-#define FOLLOW_WAIT(call)               \
-    int own_status;                     \
+#define FOLLOW_WAIT(call)                   \
+    int own_status;                         \
     status = status ? status : &own_status; \
-    pid_t child = call;                 \
-    if (child > 0)                      \
-        process_reaped(child, *status); \
+    pid_t child = call;                     \
+    if (child > 0)                          \
+        process_reaped(child, *status);     \
     return child
 
 HOOK(pid_t, wait, int *status)

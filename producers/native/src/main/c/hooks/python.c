@@ -1,4 +1,4 @@
-/* What python/sitecustomize.py calls, through ctypes, to say what only zarr-python knows. */
+/* What chunkwatch_hook.py calls, through ctypes, to say what only zarr-python knows. */
 #include "capture/next.h"
 #include "capture/paths.h"
 #include "capture/process.h"
@@ -10,10 +10,10 @@ EXPORT(void, chunkwatch_expect_declarations, void)
     reads_expect_declarations();
 }
 
-EXPORT(void, chunkwatch_thread_rewrites, int rewriting)
+EXPORT(void, chunkwatch_thread_is, enum rewriting_stage stage)
 {
     KEEP_ERRNO;
-    reads_declare_thread(rewriting);
+    reads_declare_thread(stage);
 }
 
 EXPORT(void, chunkwatch_rewrites, const char *name, int64_t from, int64_t to, int rewriting)

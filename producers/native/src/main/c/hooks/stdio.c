@@ -35,19 +35,19 @@ static FILE *opened(const struct opening *opening, FILE *stream)
     return streaming(stream, opening->flags);
 }
 
-#define STREAM_OPEN_HOOKS(suffix)                                                     \
-    HOOK(FILE *, fopen##suffix, const char *name, const char *mode)                   \
-    {                                                                                 \
-        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));       \
-        return opened(&opening, NEXT(fopen##suffix)(name, mode));                     \
-    }                                                                                 \
-    HOOK(FILE *, freopen##suffix, const char *name, const char *mode, FILE *stream)   \
-    {                                                                                 \
-        struct closing closing = descriptor_closing(stream_descriptor(stream));       \
-        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));       \
-        FILE *result = NEXT(freopen##suffix)(name, mode, stream);                     \
-        descriptor_closed(closing, "freopen", false);                                 \
-        return name ? opened(&opening, result) : streaming(result, flags_of(mode));   \
+#define STREAM_OPEN_HOOKS(suffix)                                                   \
+    HOOK(FILE *, fopen##suffix, const char *name, const char *mode)                 \
+    {                                                                               \
+        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));     \
+        return opened(&opening, NEXT(fopen##suffix)(name, mode));                   \
+    }                                                                               \
+    HOOK(FILE *, freopen##suffix, const char *name, const char *mode, FILE *stream) \
+    {                                                                               \
+        struct closing closing = descriptor_closing(stream_descriptor(stream));     \
+        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));     \
+        FILE *result = NEXT(freopen##suffix)(name, mode, stream);                   \
+        descriptor_closed(closing, "freopen", false);                               \
+        return name ? opened(&opening, result) : streaming(result, flags_of(mode)); \
     }
 
 STREAM_OPEN_HOOKS()
@@ -72,28 +72,34 @@ HOOK(int, fclose, FILE *stream)
     return result;
 }
 
-#define STREAM_WRITE_HOOKS(suffix)                                                            \
-    HOOK(size_t, fwrite##suffix, const void *bytes, size_t size, size_t count, FILE *stream)  \
-    {                                                                                         \
-        writing_to_stream(stream, bytes, size * count);                                       \
-        size_t result = NEXT(fwrite##suffix)(bytes, size, count, stream);                     \
-        if (result < count && size > 0)                                                       \
-            stream_failed("fwrite", stream);                                                  \
-        return result;                                                                        \
-    }                                                                                         \
-    HOOK(int, fputs##suffix, const char *text, FILE *stream)                                  \
-    {                                                                                         \
-        int result = NEXT(fputs##suffix)(text, stream);                                       \
-        if (result == EOF)                                                                    \
-            stream_failed("fputs", stream);                                                   \
-        return result;                                                                        \
-    }                                                                                         \
-    HOOK(int, fflush##suffix, FILE *stream)                                                   \
-    {                                                                                         \
-        int result = NEXT(fflush##suffix)(stream);                                            \
-        if (result == EOF)                                                                    \
-            stream_failed("fflush", stream);                                                  \
-        return result;                                                                        \
+HOOK(int, pclose, FILE *stream)
+{
+    descriptor_closed(descriptor_closing(stream_descriptor(stream)), "pclose", false);
+    return NEXT(pclose)(stream);
+}
+
+#define STREAM_WRITE_HOOKS(suffix)                                                           \
+    HOOK(size_t, fwrite##suffix, const void *bytes, size_t size, size_t count, FILE *stream) \
+    {                                                                                        \
+        writing_to_stream(stream, bytes, size * count);                                      \
+        size_t result = NEXT(fwrite##suffix)(bytes, size, count, stream);                    \
+        if (result < count && size > 0)                                                      \
+            stream_failed("fwrite", stream);                                                 \
+        return result;                                                                       \
+    }                                                                                        \
+    HOOK(int, fputs##suffix, const char *text, FILE *stream)                                 \
+    {                                                                                        \
+        int result = NEXT(fputs##suffix)(text, stream);                                      \
+        if (result == EOF)                                                                   \
+            stream_failed("fputs", stream);                                                  \
+        return result;                                                                       \
+    }                                                                                        \
+    HOOK(int, fflush##suffix, FILE *stream)                                                  \
+    {                                                                                        \
+        int result = NEXT(fflush##suffix)(stream);                                           \
+        if (result == EOF)                                                                   \
+            stream_failed("fflush", stream);                                                 \
+        return result;                                                                       \
     }
 
 STREAM_WRITE_HOOKS()

@@ -10,10 +10,10 @@
 #include "capture/writing.h"
 #include "common/sys.h"
 
-#define FOLLOW_WRITE(name, offset, parts, count, ...)     \
-    struct writing writing = writing_begin(fd, offset);   \
-    ssize_t result = NEXT(name)(fd, __VA_ARGS__);         \
-    writing_end(&writing, #name, parts, count, result);   \
+#define FOLLOW_WRITE(name, offset, parts, count, ...)   \
+    struct writing writing = writing_begin(fd, offset); \
+    ssize_t result = NEXT(name)(fd, __VA_ARGS__);       \
+    writing_end(&writing, #name, parts, count, result); \
     return result
 
 #define ONE_PART (&(struct iovec){(void *)bytes, length})
@@ -81,66 +81,66 @@ static void queueing(struct aiocb *const *requests, int count)
             descriptor_turned_opaque(requests[i]->aio_fildes, OPAQUE);
 }
 
-#define SIZED_HOOKS(suffix)                                                                             \
-    HOOK(ssize_t, pwrite##suffix, int fd, const void *bytes, size_t length, off_t offset)               \
-    {                                                                                                   \
-        FOLLOW_WRITE(pwrite##suffix, offset, ONE_PART, 1, bytes, length, offset);                       \
-    }                                                                                                   \
-    HOOK(ssize_t, pwritev##suffix, int fd, const struct iovec *parts, int count, off_t offset)          \
-    {                                                                                                   \
-        FOLLOW_WRITE(pwritev##suffix, offset, parts, count, parts, count, offset);                      \
-    }                                                                                                   \
-    HOOK(ssize_t, pread##suffix, int fd, void *buffer, size_t length, off_t offset)                     \
-    {                                                                                                   \
-        ssize_t result = NEXT(pread##suffix)(fd, buffer, length, offset);                               \
-        got(fd, buffer, offset == 0 ? result : 0);                                                      \
-        return result;                                                                                  \
-    }                                                                                                   \
-    HOOK(int, ftruncate##suffix, int fd, off_t length)                                                  \
-    {                                                                                                   \
-        struct resizing resizing = resizing_begin(fd, length);                                          \
-        int result = NEXT(ftruncate##suffix)(fd, length);                                               \
-        resizing_end(&resizing, length, result != 0);                                                   \
-        return result;                                                                                  \
-    }                                                                                                   \
-    HOOK(int, fallocate##suffix, int fd, int mode, off_t offset, off_t length)                          \
-    {                                                                                                   \
-        allocating(fd, mode);                                                                           \
-        return checked("fallocate", fd, NEXT(fallocate##suffix)(fd, mode, offset, length));             \
-    }                                                                                                   \
-    HOOK(int, posix_fallocate##suffix, int fd, off_t offset, off_t length)                              \
-    {                                                                                                   \
-        int error = NEXT(posix_fallocate##suffix)(fd, offset, length);                                  \
-        KEEP_ERRNO;                                                                                     \
-        errno = error;                                                                                  \
-        return checked("posix_fallocate", fd, error);                                                   \
-    }                                                                                                   \
-    HOOK(ssize_t, sendfile##suffix, int fd, int source, off_t *source_offset, size_t length)            \
-    {                                                                                                   \
-        struct writing writing = writing_begin(fd, AT_POSITION);                                        \
-        ssize_t result = NEXT(sendfile##suffix)(fd, source, source_offset, length);                     \
-        writing_end_copy(&writing, "sendfile", source, result);                                         \
-        return result;                                                                                  \
-    }                                                                                                   \
-    HOOK(void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd, off_t offset) \
-    {                                                                                                   \
-        /* An allocator may map memory for the very dlsym that would find the real function. */         \
-        if (!next_##mmap##suffix.function)                                                              \
+#define SIZED_HOOKS(suffix)                                                                                \
+    HOOK(ssize_t, pwrite##suffix, int fd, const void *bytes, size_t length, off_t offset)                  \
+    {                                                                                                      \
+        FOLLOW_WRITE(pwrite##suffix, offset, ONE_PART, 1, bytes, length, offset);                          \
+    }                                                                                                      \
+    HOOK(ssize_t, pwritev##suffix, int fd, const struct iovec *parts, int count, off_t offset)             \
+    {                                                                                                      \
+        FOLLOW_WRITE(pwritev##suffix, offset, parts, count, parts, count, offset);                         \
+    }                                                                                                      \
+    HOOK(ssize_t, pread##suffix, int fd, void *buffer, size_t length, off_t offset)                        \
+    {                                                                                                      \
+        ssize_t result = NEXT(pread##suffix)(fd, buffer, length, offset);                                  \
+        got(fd, buffer, offset == 0 ? result : 0);                                                         \
+        return result;                                                                                     \
+    }                                                                                                      \
+    HOOK(int, ftruncate##suffix, int fd, off_t length)                                                     \
+    {                                                                                                      \
+        struct resizing resizing = resizing_begin(fd, length);                                             \
+        int result = NEXT(ftruncate##suffix)(fd, length);                                                  \
+        resizing_end(&resizing, length, result != 0);                                                      \
+        return result;                                                                                     \
+    }                                                                                                      \
+    HOOK(int, fallocate##suffix, int fd, int mode, off_t offset, off_t length)                             \
+    {                                                                                                      \
+        allocating(fd, mode);                                                                              \
+        return checked("fallocate", fd, NEXT(fallocate##suffix)(fd, mode, offset, length));                \
+    }                                                                                                      \
+    HOOK(int, posix_fallocate##suffix, int fd, off_t offset, off_t length)                                 \
+    {                                                                                                      \
+        int error = NEXT(posix_fallocate##suffix)(fd, offset, length);                                     \
+        KEEP_ERRNO;                                                                                        \
+        errno = error;                                                                                     \
+        return checked("posix_fallocate", fd, error);                                                      \
+    }                                                                                                      \
+    HOOK(ssize_t, sendfile##suffix, int fd, int source, off_t *source_offset, size_t length)               \
+    {                                                                                                      \
+        struct writing writing = writing_begin(fd, AT_POSITION);                                           \
+        ssize_t result = NEXT(sendfile##suffix)(fd, source, source_offset, length);                        \
+        writing_end_copy(&writing, "sendfile", source, result);                                            \
+        return result;                                                                                     \
+    }                                                                                                      \
+    HOOK(void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd, off_t offset)   \
+    {                                                                                                      \
+        /* An allocator may map memory for the very dlsym that would find the real function. */            \
+        if (!next_##mmap##suffix.function)                                                                 \
             return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset); \
-        void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                   \
-        if (result != MAP_FAILED)                                                                       \
-            mapping(protection, flags, fd);                                                             \
-        return result;                                                                                  \
-    }                                                                                                   \
-    HOOK(int, aio_write##suffix, struct aiocb *request)                                                 \
-    {                                                                                                   \
-        descriptor_turned_opaque(request->aio_fildes, OPAQUE);                                          \
-        return NEXT(aio_write##suffix)(request);                                                        \
-    }                                                                                                   \
-    HOOK(int, lio_listio##suffix, int mode, struct aiocb *const *requests, int count, void *event)      \
-    {                                                                                                   \
-        queueing(requests, count);                                                                      \
-        return NEXT(lio_listio##suffix)(mode, requests, count, event);                                  \
+        void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                      \
+        if (result != MAP_FAILED)                                                                          \
+            mapping(protection, flags, fd);                                                                \
+        return result;                                                                                     \
+    }                                                                                                      \
+    HOOK(int, aio_write##suffix, struct aiocb *request)                                                    \
+    {                                                                                                      \
+        descriptor_turned_opaque(request->aio_fildes, OPAQUE);                                             \
+        return NEXT(aio_write##suffix)(request);                                                           \
+    }                                                                                                      \
+    HOOK(int, lio_listio##suffix, int mode, struct aiocb *const *requests, int count, void *event)         \
+    {                                                                                                      \
+        queueing(requests, count);                                                                         \
+        return NEXT(lio_listio##suffix)(mode, requests, count, event);                                     \
     }
 
 SIZED_HOOKS()

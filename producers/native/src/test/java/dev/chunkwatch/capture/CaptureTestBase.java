@@ -42,6 +42,16 @@ abstract class CaptureTestBase {
         .env("CHUNKWATCH_SPOOL", spool);
   }
 
+  Command hooked(Command command) {
+    return captured(command).env("PYTHONPATH", LIBEXEC.resolve("python"));
+  }
+
+  /** One case of a C program that is built on cases.h. */
+  Command testCase(String program, String name) {
+    return captured(
+        Command.of(compiled(Project.program("gcc"), source(program), "-pthread"), name));
+  }
+
   Command shell(String script) {
     return captured(Command.of("bash", "-ec", script));
   }
@@ -80,6 +90,15 @@ abstract class CaptureTestBase {
   /** The entries of a type, from every process. */
   <T extends Entry> List<T> all(Class<T> type) {
     return journals().stream().flatMap(journal -> journal.all(type).stream()).toList();
+  }
+
+  /** The entries of these types, from every process. */
+  List<Entry> only(Class<?>... types) {
+    return all(Entry.class).stream().filter(e -> List.of(types).contains(e.getClass())).toList();
+  }
+
+  Entry.Opened opened(int handle, Entry.Format format, Entry.Access access, String name) {
+    return new Entry.Opened(handle, format, access, false, false, path(name));
   }
 
   String path(String name) {

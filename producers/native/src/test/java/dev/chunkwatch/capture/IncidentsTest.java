@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -31,9 +32,7 @@ class IncidentsTest extends CaptureTestBase {
 
     Journal journal = onlyJournal();
     assertThat(journal.all(Entry.Opened.class))
-        .containsExactly(
-            new Entry.Opened(
-                1, Entry.Format.HDF5, Entry.Access.CREATE, false, false, path("events.h5")));
+        .containsExactly(opened(1, Entry.Format.HDF5, Entry.Access.CREATE, "events.h5"));
     assertThat(journal.all(Entry.SwmrStarted.class)).hasSize(1);
     assertThat(journal.unflushedBytes()).isEqualTo(bytes);
     assertThat(journal.all(Entry.Closed.class)).isEmpty();
@@ -51,11 +50,12 @@ class IncidentsTest extends CaptureTestBase {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"CURRENT", "OLD"})
-  void aTornReadIsBlamedOnTheChunkThatOthersHadEmptied(Python python) throws IOException {
+  @CsvSource({"CURRENT, true", "CURRENT, false", "OLD, true", "OLD, false"})
+  void aTornReadIsBlamedOnTheChunkThatOthersHadEmptied(Python python, boolean hook)
+      throws IOException {
     var job = python.command(example("zarr_race.py"), out, "--mode", "torn");
 
-    assertThat(captured(job).run().status()).isEqualTo(1);
+    assertThat((hook ? hooked(job) : captured(job)).run().status()).isEqualTo(1);
 
     assertThat(all(Entry.DecodeFailed.class))
         .singleElement()
@@ -69,5 +69,38 @@ class IncidentsTest extends CaptureTestBase {
         .allMatch(chunk -> chunk.basedOn() == Entry.NO_VERSION);
     assertThat(keysWithMatchingDigests("combined.zarr"))
         .contains(".zgroup", "time/0", "temperature/.zarray", "temperature/3.0.0");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"CURRENT, true", "CURRENT, false", "OLD, true", "OLD, false"})
+  void aLostUpdateShowsAsTwoWritesFromOneVersion(Python python, boolean hook) {
+    var job = python.command(example("zarr_race.py"), out, "--mode", "lost");
+
+    (hook ? hooked(job) : captured(job)).output();
+
+    assertThat(all(Entry.ChunkWritten.class))
+        .filteredOn(chunk -> chunk.key().matches("temperature/\\d.*"))
+        .allMatch(chunk -> chunk.basedOn() == Entry.ABSENT)
+        .extracting(Entry.ChunkWritten::key)
+        .containsExactlyInAnyOrder(
+            "temperature/0.0.0", "temperature/0.0.0", "temperature/1.0.0", "temperature/1.0.0");
+  }
+
+  @Test
+  void anOpenStormIsCountedOnASharedFolder() {
+    captured(Python.CURRENT.command(example("open_storm.py"), out))
+        .env("CHUNKWATCH_SHARED", out)
+        .output();
+
+    var counts = all(Entry.OpensCounted.class);
+    assertThat(counts)
+        .hasSizeGreaterThan(3)
+        .allMatch(count -> count.mount().equals(out.toString()));
+    assertThat(counts.stream().mapToLong(Entry.OpensCounted::count).sum())
+        .isBetween(20_100L, 61_000L);
+    assertThat(counts.get(1).busiest().lines())
+        .hasSize(5)
+        .allMatch(line -> line.matches("\\d+ " + path("result_\\d+.h5")));
+    assertThat(all(Entry.Opened.class)).hasSize(200).allMatch(Entry.Opened::shared);
   }
 }
