@@ -15,7 +15,7 @@ prepare() {
   case $1 in
     h5py) packages=(h5py pytest-mpi) tests=(--pyargs h5py) ;;
     zarr2) packages=(zarr=2.18 fsspec) tests=(--pyargs zarr) ;;
-    zarr3) packages=('zarr>=3' fsspec pip pytest-asyncio hypothesis) tests=("$PWD/zarr3-source/tests") ;;
+    zarr3) packages=('zarr>=3' fsspec pip pytest-asyncio pytest-benchmark hypothesis) tests=("$PWD/zarr3-source/tests") ;;
     *) echo "there is no suite called $1" >&2 && exit 2 ;;
   esac
   [[ -x $1/bin/pytest ]] || micromamba create -q -y -p "$PWD/$1" -c conda-forge python=3.12 pytest "${packages[@]}"
