@@ -1,5 +1,18 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.rules.CloseHang;
+import dev.chunkwatch.streams.rules.ContentMismatch;
+import dev.chunkwatch.streams.rules.Deadline;
+import dev.chunkwatch.streams.rules.DuplicateOutput;
+import dev.chunkwatch.streams.rules.FailedWriter;
+import dev.chunkwatch.streams.rules.LostUpdate;
+import dev.chunkwatch.streams.rules.OpenStorm;
+import dev.chunkwatch.streams.rules.Overwritten;
+import dev.chunkwatch.streams.rules.SpaceLow;
+import dev.chunkwatch.streams.rules.TwoWriters;
+import dev.chunkwatch.streams.rules.UnmetExpectation;
+import dev.chunkwatch.streams.rules.WriteFailed;
+
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
@@ -32,7 +45,7 @@ public final class Rules {
           new UnflushedSwmr(),
           new DecodeFailed(),
           new AgentLost(),
-          new CaptureGap(),
+          new CaptureGap(), new Deadline(), new CloseHang(), new WriteFailed(), new SpaceLow(), new OpenStorm(), new LostUpdate(), new TwoWriters(), new ContentMismatch(), new FailedWriter(), new UnmetExpectation(), new DuplicateOutput(), new Overwritten(),
           new Deletion(),
           // These publish what the rules above have decided, and so come last.
           new Revalidation(),

@@ -22,6 +22,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
 import dev.chunkwatch.streams.state.Signal.Finished;
 import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Joined;
@@ -138,7 +139,10 @@ public final class Lifecycle implements Rule {
   private static void end(Step step, Act<WriterEnd> act) {
     Session session = Session.of(step, act.writer());
     if (session != null) {
-      leave(step, session, leavesNothingOpen(step, session) ? null : Ending.of(act.body()));
+      leave(step, session, leavesNothingOpen(step, session) ? null : Ending.of(act.body())); }
+    // Readers' ends come here too.
+    if (session != null || act.writer().equals(Target.of(step).lastWriter)) {
+      step.signal(new Died(act.writer(), act.body()));
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.WriterEnd;
+
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
@@ -16,7 +18,10 @@ public sealed interface Signal {
   /** A writer's work has ended, or its node gone silent, before it finished the file or a chunk. */
   record Abandoned(Session session, Ending ending) implements Signal {}
 
-  /** A session that was abandoned with its node has turned out to be alive. */
+  /** A process is gone that was writing the target, or was the last to close it. */
+ record Died(Writer writer, WriterEnd end) implements Signal {}
+
+/** A session that was abandoned with its node has turned out to be alive. */
   record Returned(Session session) implements Signal {}
 
   /** The job has written data that is not flushed yet. */

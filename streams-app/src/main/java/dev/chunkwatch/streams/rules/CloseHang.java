@@ -1,0 +1,221 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.avro.CallEnter;
+import dev.chunkwatch.avro.CallLeave;
+import dev.chunkwatch.avro.CallSample;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.time.Duration;
+import dev.chunkwatch.schemas.Key;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import dev.chunkwatch.streams.engine.Notice;
+import org.jspecify.annotations.Nullable;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.state.Session;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.engine.Step;
+import java.util.stream.Stream;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Target;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.avro.Writer;
+
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Expiring;
+import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Signal.Idle;
+
+/**
+ * Some ranks are inside a close that does not return, for want of others. Capture reports only
+ * calls on the file, so a wait in the job's own barrier never gets here.
+ */
+public final class CloseHang implements Rule {
+  static final String KIND = "close-hang";
+  static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "60s");
+
+  private static final int MOST_DETAILED = 64;
+  private static final Duration RECHECK = Duration.ofSeconds(1);
+
+  /** By writer, for those that opened the file together. */
+  private static final Table<Rank> RANKS = new Table<>("rank", Rank.class);
+
+  static final class Rank {
+    @Nullable Writer writer;
+
+    /** The call on this file that it is inside. */
+    @Nullable String call;
+
+    boolean closing;
+    long since;
+
+    /** Its latest call of any kind. */
+    @Nullable String lastCall;
+
+    boolean inside;
+
+    int number() {
+      return writer == null || writer.getRank() == null ? -1 : writer.getRank();
+    }
+  }
+
+  @Override
+  public List<Setting<?>> settings() {
+    return List.of(AFTER);
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(Open.class, (step, act) -> join(step, act.writer(), act.body().getCollective()));
+    target.onEvent(CallEnter.class, CloseHang::enter);
+    target.onEvent(CallLeave.class, (step, act) -> edit(step, act, rank -> leave(step, rank)));
+    target.onEvent(CallSample.class, CloseHang::sample);
+    target.on(Finished.class, (step, finished) -> depart(step, finished.session(), true));
+    target.on(Abandoned.class, (step, abandoned) -> depart(step, abandoned.session(), false));
+    target.on(Gone.class, (step, gone) -> step.rows().clear(RANKS));
+    target.on(Mended.class, (step, mended) -> step.alerts().resolve(KIND));
+    target.onTimer(KIND, CloseHang::check);
+  }
+
+  private static void join(Step step, Writer writer, boolean collective) {
+    if (collective) {
+      step.rows().edit(RANKS, writer.getId(), Rank::new).writer = writer;
+    }
+  }
+
+  private static void edit(Step step, Act<?> act, Consumer<Rank> change) {
+    if (step.rows().get(RANKS, act.writer().getId()) != null) {
+      change.accept(step.rows().edit(RANKS, act.writer().getId(), Rank::new));
+    }
+  }
+
+  private static void enter(Step step, Act<CallEnter> act) {
+    edit(
+        step,
+        act,
+        rank -> {
+          rank.call = act.body().getCall();
+          rank.closing = act.body().getClosing();
+          // From its arrival, not its age: the end of a call in a backlog is in the next batch.
+          rank.since = step.clock();
+          step.wakeIn(KIND, step.setting(AFTER));
+        });
+  }
+
+  private static void sample(Step step, Act<CallSample> act) {
+    edit(
+        step,
+        act,
+        rank -> {
+          rank.lastCall = act.body().getCall();
+          rank.inside = act.body().getInside();
+        });
+  }
+
+  /** One rank's return shows that the collective call has completed. */
+  private static void leave(Step step, Rank rank) {
+    if (rank.call != null && rank.writer != null) {
+      step.alerts().resolve(KIND, rank.writer.getJob());
+    }
+    rank.call = null;
+  }
+
+  /** A job that is killed while it hangs never completes its close, so its alert stays. */
+  private static void depart(Step step, Session session, boolean finished) {
+    Rank rank = session.collective ? step.rows().get(RANKS, session.writer.getId()) : null;
+    if (rank != null) {
+      if (finished) {
+        leave(step, rank);
+      }
+      step.rows().remove(RANKS, session.writer.getId());
+    }
+  }
+
+  private static void check(Step step) {
+    List<Rank> ranks = step.rows().all(RANKS).values().stream().sorted(Comparator.comparingInt(Rank::number)).toList();
+    boolean closing = ranks.stream().anyMatch(rank -> rank.call != null && rank.closing);
+    Map<Boolean, List<Rank>> inside =
+        ranks.stream().collect(Collectors.partitioningBy(rank -> rank.call != null && rank.closing == closing));
+    List<Rank> waiting = inside.getOrDefault(true, List.of());
+    List<Rank> missing = inside.getOrDefault(false, List.of());
+    long since = waiting.stream().mapToLong(rank -> rank.since).min().orElse(-1);
+    if (waiting.isEmpty() || !Target.of(step).exists() || !step.hasPassed(step.setting(AFTER), since, KIND)) {
+      return;
+    }
+    step.wakeIn(KIND, RECHECK);
+    // With every rank inside, or with data still flowing, the call is slow and does not hang.
+    boolean quiet = step.since(Target.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
+    boolean certain = Session.all(step).stream().noneMatch(session -> session.dropped || session.lost);
+    if (quiet && certain && (closing || !missing.isEmpty())) {
+      raise(step, waiting, missing, closing);
+    }
+  }
+
+  private static void raise(Step step, List<Rank> waiting, List<Rank> missing, boolean closing) {
+    Rank first = waiting.get(0);
+    // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
+    boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
+    String where = closing ? "closing the file" : "in " + first.call + " on the file, as in its close";
+    String whom =
+        missing.isEmpty()
+            ? ", and no watched rank is missing"
+            : " for " + Words.list(missing.stream().map(CloseHang::describe).toList());
+    Notice notice =
+        Notice.of(stuck ? Severity.CRITICAL : Severity.WARNING)
+            .about(first.writer)
+            .summary(
+                "%s %s waited more than %s %s%s."
+                    .formatted(
+                        Units.count(waiting.size(), "rank"),
+                        waiting.size() == 1 ? "has" : "have",
+                        Units.duration(step.setting(AFTER)),
+                        where,
+                        whom))
+            .advice(
+                missing.isEmpty()
+                    ? "See that all ranks make the same HDF5 calls in the same order, and that the file system answers."
+                    : "Every rank that opened the file must close it: find what keeps the missing ranks from getting there.")
+            .evidence("waiting_ranks", waiting.stream().map(Rank::number).toList())
+            .evidence("missing_ranks", missing.stream().map(Rank::number).toList())
+            .evidence("hosts", Stream.concat(missing.stream(), waiting.stream()).map(CloseHang::host).distinct().toList())
+            .evidence("call", first.call)
+            .evidence("missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
+    String job = first.writer == null ? "" : first.writer.getJob();
+    step.alerts().raise(KIND, job, Long.toString(first.since), notice);
+  }
+
+  private static String describe(Rank rank) {
+    String doing = rank.lastCall == null ? "" : (rank.inside ? ", inside " : ", last in ") + rank.lastCall;
+    return "rank %d (on %s%s)".formatted(rank.number(), host(rank), doing);
+  }
+
+  private static Map<String, Object> evidence(Rank rank) {
+    Map<String, Object> facts = rank.writer == null ? new LinkedHashMap<>() : Who.of(rank.writer).evidence();
+    facts.put("last_call", rank.lastCall);
+    facts.put("inside", rank.inside);
+    return facts;
+  }
+
+  private static String host(Rank rank) {
+    return rank.writer == null ? "" : rank.writer.getHost();
+  }
+}

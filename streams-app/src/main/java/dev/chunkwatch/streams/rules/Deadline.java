@@ -1,0 +1,142 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.avro.DeadlineNear;
+import java.time.Duration;
+import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.streams.state.Session;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.schemas.Units;
+
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Expiring;
+import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Signal.Idle;
+
+/** The wall-time limit is close, and a file holds unflushed data. The job tells its targets. */
+public final class Deadline implements Rule {
+  static final String KIND = "deadline-near";
+  static final Setting<Duration> WITHIN = Setting.duration(KIND + ".within", "5m");
+
+  /** Every job holds unflushed data between a write and its flush, so it must have lain a while. */
+  private static final Duration FIRST_AGE = Duration.ofSeconds(1);
+
+  /** After one warning a job that does flush is not warned at each of its intervals. */
+  private static final Duration LATER_AGE = Duration.ofSeconds(30);
+
+  /** By run, under a job's key and under a target's. */
+  private static final Table<Limit> LIMITS = new Table<>("deadline", Limit.class);
+
+  /** {@code told} is whether the run's targets, or under a target's key the user, have been. */
+  record Limit(long clock, boolean told) {}
+
+  @Override
+  public List<Setting<?>> settings() {
+    return List.of(WITHIN);
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(RunStart.class, Deadline::start);
+    job.onEvent(RunEnd.class, (step, act) -> step.rows().remove(LIMITS, act.writer().getRun()));
+    job.onEvent(Touch.class, Deadline::touch);
+    job.onTimer(KIND, Deadline::tellTargets);
+
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.on(DeadlineNear.class, Deadline::hear);
+    target.on(Unflushed.class, (step, unflushed) -> check(step, unflushed.session()));
+    target.onTimer(KIND, step -> Session.all(step).forEach(session -> check(step, session)));
+    target.on(Flushed.class, (step, flushed) -> resolve(step, flushed.session()));
+    target.on(Finished.class, (step, finished) -> resolve(step, finished.session()));
+    // What it warned of has happened, and has its own alert.
+    target.on(Abandoned.class, (step, abandoned) -> resolve(step, abandoned.session()));
+  }
+
+  private static void start(Step step, Act<RunStart> act) {
+    Long millis = act.body().getDeadlineMillis();
+    if (millis != null) {
+      step.rows().put(LIMITS, act.writer().getRun(), new Limit(act.clock() + millis, false));
+      tellTargets(step);
+    }
+  }
+
+  private static void tellTargets(Step step) {
+    step.rows()
+        .all(LIMITS)
+        .forEach(
+            (run, limit) -> {
+              if (!limit.told() && step.hasPassed(Duration.ZERO, limit.clock() - step.setting(WITHIN).toMillis(), KIND)) {
+                step.rows().put(LIMITS, run, new Limit(limit.clock(), true));
+                Job.tellTargets(step, run, new DeadlineNear(run, limit.clock() - step.clock()));
+              }
+            });
+  }
+
+  private static void touch(Step step, Act<Touch> act) {
+    String run = act.writer().getRun();
+    Limit limit = step.rows().get(LIMITS, run);
+    if (limit != null && limit.told() && act.body().getWriting()) {
+      step.tell(Key.parse(act.body().getTarget()), new DeadlineNear(run, limit.clock() - step.clock()));
+    }
+  }
+
+  private static void hear(Step step, DeadlineNear near) {
+    if (step.rows().get(LIMITS, near.getRun()) == null) {
+      step.rows().put(LIMITS, near.getRun(), new Limit(step.clock() + near.getMillisLeft(), false));
+      Session.all(step).forEach(session -> check(step, session));
+    }
+  }
+
+  private static void check(Step step, Session session) {
+    String run = session.writer.getRun();
+    Limit limit = step.rows().get(LIMITS, run);
+    if (limit == null
+        || session.unflushed == 0
+        || session.dropped
+        || session.lost
+        || step.alerts().isFiring(KIND, run)
+        || !step.hasPassed(limit.told() ? LATER_AGE : FIRST_AGE, session.unflushedSince, KIND)) {
+      return;
+    }
+    step.rows().put(LIMITS, run, new Limit(limit.clock(), true));
+    Duration left = Duration.ofMillis(Math.max(0, limit.clock() - step.clock()));
+    Notice notice =
+        Notice.of(Severity.WARNING)
+            .about(session.writer)
+            .summary(
+                "The job reaches its time limit in %s, and this file holds %s that no flush has made reachable."
+                    .formatted(Units.duration(left), Units.bytes(session.unflushed)))
+            .advice("Have the job flush or close its files now, or ask for more time; a file that is open at the kill may be unreadable.")
+            .evidence("seconds_left", left.toSeconds())
+            .evidence("unflushed_bytes", session.unflushed);
+    step.alerts().raise(KIND, run, Long.toString(step.offset()), notice);
+  }
+
+  private static void resolve(Step step, Session session) {
+    step.alerts().resolve(KIND, session.writer.getRun());
+  }
+}

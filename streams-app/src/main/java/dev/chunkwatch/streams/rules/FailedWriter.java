@@ -1,0 +1,135 @@
+package dev.chunkwatch.streams.rules;
+
+import java.util.ArrayList;
+import dev.chunkwatch.avro.ChunkList;
+import dev.chunkwatch.streams.state.Ending;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import java.util.Map;
+import dev.chunkwatch.streams.engine.Notice;
+import java.util.Objects;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.avro.RunFailed;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterEnd;
+
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Expiring;
+import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Signal.Idle;
+
+/**
+ * A writer failed and left declared data unwritten, in a file that it closed on its way out or in a
+ * store. Absent chunks alone are legal, and so is a failure alone: it takes both.
+ */
+public final class FailedWriter implements Rule {
+  static final String KIND = "incomplete-output";
+
+  private static final int SIGTERM = 15;
+  private static final int MOST_KEPT = 20;
+  private static final Table<Failures> FAILURES = new Table<>("failed-writers", Failures.class);
+
+  /** Not {@code certain} for SIGTERM: that is how a healthy job dismisses its pool of workers. */
+  record Failure(Writer writer, String ending, Map<String, Object> facts, boolean certain) {}
+
+  static final class Failures {
+    final List<Failure> all = new ArrayList<>();
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.on(Died.class, (step, died) -> end(step, died.writer(), died.end()));
+    target.on(RunFailed.class, (step, failed) -> confirm(step, failed.getRun()));
+    target.on(Finished.class, (step, finished) -> retried(step, finished.session().writer));
+    target.on(Verified.class, (step, verified) -> judge(step, verified.verdict()));
+    target.on(Renewed.class, (step, renewed) -> step.rows().remove(FAILURES));
+  }
+
+  private static void end(Step step, Writer writer, WriterEnd end) {
+    boolean failed = end.getSignal() != null || (end.getExitStatus() != null && end.getExitStatus() != 0);
+    if (!failed) {
+      return;
+    }
+    List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
+    if (all.size() < MOST_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
+      Ending ending = Ending.of(end);
+      boolean certain = !Integer.valueOf(SIGTERM).equals(end.getSignal());
+      Map<String, Object> facts = Who.of(writer).evidence();
+      facts.putAll(ending.evidence());
+      all.add(new Failure(writer, ending.phrase(), facts, certain));
+      if (certain) {
+        step.signal(new Suspicion());
+      }
+    }
+  }
+
+  private static void confirm(Step step, String run) {
+    Failures failures = step.rows().get(FAILURES);
+    if (failures != null && failures.all.stream().anyMatch(f -> !f.certain() && f.writer().getRun().equals(run))) {
+      step.rows()
+          .edit(FAILURES, Failures::new)
+          .all
+          .replaceAll(f -> new Failure(f.writer(), f.ending(), f.facts(), f.certain() || f.writer().getRun().equals(run)));
+      step.signal(new Suspicion());
+    }
+  }
+
+  /** Another worker or task finishing says nothing; a later run of the same task or command does. */
+  private static void retried(Step step, Writer writer) {
+    if (step.rows().get(FAILURES) != null) { step.rows().edit(FAILURES, Failures::new).all.removeIf(f -> isRetry(writer, f.writer()));
+ }
+ }
+
+ private static boolean isRetry(Writer later, Writer failed) {
+   if (later.getRun().equals(failed.getRun())) { return false; }
+   return failed.getTask() != null ? failed.getTask().equals(later.getTask()) : failed.getProgram().equals(later.getProgram());
+  }
+
+  private static void judge(Step step, Verdict verdict) {
+    Failures failures = Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new);
+    List<Failure> certain = failures.all.stream().filter(Failure::certain).toList();
+    ChunkList absent = verdict.getAbsent();
+    if (certain.isEmpty() || (absent == null && verdict.getOutcome() == Outcome.INTACT)) {
+      step.alerts().resolve(KIND);
+      step.rows().remove(FAILURES);
+      // An unclosed file has its own alert, which tells the same story.
+    } else if (absent != null && !step.alerts().isFiring(MissingClose.KIND)) {
+      raise(step, certain, absent);
+    }
+  }
+
+  private static void raise(Step step, List<Failure> failures, ChunkList absent) {
+    Failure first = failures.get(0);
+    Notice notice =
+        Notice.of(Severity.CRITICAL)
+            .about(first.writer())
+            .partOf(Words.DEATH)
+            .summary(
+                "A writer (%s) %s, and declared data was never written: %s."
+                    .formatted(Who.of(first.writer()), first.ending(), Words.list(absent.getNames())))
+            .advice("Run the failed work again: until then those regions read as the fill value, without any error.")
+            .evidence("missing", absent.getNames())
+            .evidence("missing_regions", absent.getCount())
+            .evidence("writers", failures.stream().map(Failure::facts).toList());
+    step.alerts().raise(KIND, "", first.writer().getId(), notice);
+  }
+}

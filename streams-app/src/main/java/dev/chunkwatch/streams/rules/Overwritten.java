@@ -1,0 +1,130 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.streams.engine.Act;
+import java.time.Duration;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Notice;
+import org.jspecify.annotations.Nullable;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Target;
+import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Expiring;
+import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Signal.Idle;
+
+/**
+ * A cleanly closed target was emptied and nothing took its place, or another job replaced it. Every
+ * rerun empties its output first, so the judgement waits for the verdict on what came after.
+ */
+public final class Overwritten implements Rule {
+  static final String KIND = "overwritten";
+
+  private static final String EMPTIED = "emptied";
+
+  /** A library's open follows its truncation at once, unless it has failed. */
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  private static final Table<Loss> LOSS = new Table<>("replaced", Loss.class);
+
+  /**
+   * What was there, and who did away with it.
+   *
+   * @param job the job that had written it; null if it was never watched
+   * @param bytes how large it was, as far as is known
+   */
+  record Loss(String id, Writer by, String when, long clock, @Nullable String job, long bytes, boolean inPlace) {}
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.on(Replacing.class, (step, replacing) -> replace(step, replacing.act()));
+    target.onTimer(KIND, Overwritten::checkEarly);
+    target.on(Verified.class, (step, verified) -> judge(step, verified.verdict()));
+  }
+
+  private static void replace(Step step, Act<?> act) {
+    Target old = Target.of(step);
+    boolean truncated = act.body() instanceof Truncate;
+    boolean finished = old.closed && old.writers == 0 && old.lastWriter != null;
+    // A store is emptied by deleting it; a file that is deleted was meant to go.
+    boolean inPlace = old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
+    if (finished || (truncated && old.changes == 0)) {
+      String job = old.lastWriter == null ? null : old.lastWriter.getJob();
+      long bytes = old.family == Family.ZARR ? old.bytesWritten : old.extent;
+      step.rows().put(LOSS, new Loss(act.id(), act.writer(), act.timeOfDay().toString(), step.clock(), job, bytes, inPlace));
+    }
+    if (truncated) {
+      step.wakeIn(KIND, PATIENCE);
+    }
+  }
+
+  private static void checkEarly(Step step) {
+    Loss loss = step.rows().get(LOSS);
+    Target target = Target.of(step);
+    if (loss != null && target.writers == 0 && target.bytesWritten == 0 && step.hasPassed(PATIENCE, loss.clock(), KIND)) {
+      step.signal(new Suspicion());
+    }
+  }
+
+  private static void judge(Step step, Verdict verdict) {
+    if (verdict.getArrays() > 0) {
+      step.alerts().resolve(KIND, EMPTIED);
+    }
+    Loss loss = step.rows().get(LOSS);
+    if (loss == null || verdict.getMissing()) {
+      return;
+    }
+    step.rows().remove(LOSS);
+    Target target = Target.of(step);
+    long bytes = target.family == Family.ZARR ? target.bytesWritten : target.extent;
+    // A file of attributes alone has no arrays either, so it must also have shrunk.
+    boolean shrunk = bytes == 0 || bytes < loss.bytes();
+    if (loss.inPlace() && shrunk && verdict.getArrays() == 0 && verdict.getOutcome() != Outcome.UNVERIFIED) {
+      String advice =
+          bytes == 0
+              ? "Restore it from a backup or write it again; opening with 'w' empties a file even when the open then fails on another process's lock."
+              : "Restore it from a backup or write it again, and open files with 'a', 'r+' or 'x' where 'w' is not meant.";
+      raise(step, EMPTIED, loss, Notice.of(Severity.CRITICAL).advice(advice), "emptied", ", and nothing took its place");
+    } else if (loss.job() != null && !loss.job().equals(loss.by().getJob())) {
+      Notice notice = Notice.of(Severity.INFO).advice("Nothing, if that was meant; otherwise give each job an output path of its own.");
+      raise(step, "replaced", loss, notice, "replaced", "");
+    }
+  }
+
+  private static void raise(Step step, String slot, Loss loss, Notice notice, String verb, String outcome) {
+    String what = loss.job() == null ? "This finished target" : "What job " + loss.job() + " had finished here";
+    notice
+        .about(loss.by())
+        .summary("%s was %s by job %s (%s) at %s%s.".formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome))
+        .evidence("who", Who.of(loss.by()).evidence())
+        .evidence("when", loss.when())
+        .evidence("program", loss.by().getProgram())
+        .evidence("previous_job", loss.job());
+    // Each loss is an alert of its own, so the one before it ends here.
+    step.alerts().resolve(KIND, slot);
+    step.alerts().raise(KIND, slot, loss.id(), notice);
+  }
+}

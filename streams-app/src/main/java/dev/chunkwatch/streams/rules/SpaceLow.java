@@ -1,0 +1,108 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.streams.engine.Act;
+import java.util.ArrayList;
+import java.time.Duration;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.state.Signal;
+import dev.chunkwatch.avro.SpaceSample;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.schemas.Units;
+
+/** At the present rate, a file system that the job writes to fills soon. */
+public final class SpaceLow implements Rule {
+  static final String KIND = "space-low";
+  static final Setting<Duration> WITHIN = Setting.duration(KIND + ".within", "10m");
+
+  private static final int RECENT_SAMPLES = 30;
+  private static final int FEWEST_SAMPLES = 3;
+
+  /** By node and mount, since only one node's clock gives a rate. */
+  private static final Table<Trend> TRENDS = new Table<>("space", Trend.class);
+
+  record Point(long nanos, long free) {}
+
+  static final class Trend {
+    long mostFree;
+    final List<Point> recent = new ArrayList<>();
+  }
+
+  @Override
+  public List<Setting<?>> settings() {
+    return List.of(WITHIN);
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(SpaceSample.class, SpaceLow::sample);
+    job.on(
+        Signal.Idle.class,
+        (step, idle) -> {
+          step.alerts().resolve(KIND);
+          step.rows().clear(TRENDS);
+        });
+  }
+
+  private static void sample(Step step, Act<SpaceSample> act) {
+    SpaceSample space = act.body();
+    long free = space.getFreeBytes();
+    Trend trend = step.rows().edit(TRENDS, act.writer().getNode() + " " + space.getMount(), Trend::new);
+    List<Point> recent = trend.recent;
+    if (!recent.isEmpty() && act.nanos() <= recent.get(recent.size() - 1).nanos()) {
+      return;
+    }
+    trend.mostFree = Math.max(trend.mostFree, free);
+    recent.add(new Point(act.nanos(), free));
+    if (recent.size() > RECENT_SAMPLES) {
+      recent.remove(0);
+    }
+    if (recent.size() < FEWEST_SAMPLES) {
+      return;
+    }
+    double perSecond = (recent.get(0).free() - free) * 1e9 / (act.nanos() - recent.get(0).nanos());
+    double secondsLeft = perSecond > 0 ? free / perSecond : Double.POSITIVE_INFINITY;
+    long within = step.setting(WITHIN).toSeconds();
+    String slot = space.getShared() ? space.getMount() : act.writer().getHost() + ":" + space.getMount();
+    if (secondsLeft <= within && isEarnest(trend, space) && !step.alerts().isFiring(KIND, slot)) {
+      step.alerts().raise(KIND, slot, Long.toString(step.offset()), notice(act, perSecond, secondsLeft));
+    } else if (secondsLeft > 2 * within && free > 0) {
+      step.alerts().resolve(KIND, slot);
+    }
+  }
+
+  /**
+   * Any burst would fill any disk if it went on. So a forecast counts only on a disk that is half
+   * full, and that has lost a third of its free space while we watched.
+   */
+  private static boolean isEarnest(Trend trend, SpaceSample space) {
+    long free = space.getFreeBytes();
+    return free <= space.getTotalBytes() / 2 && trend.mostFree - free >= free / 2;
+  }
+
+  private static Notice notice(Act<SpaceSample> act, double perSecond, double secondsLeft) {
+    SpaceSample space = act.body();
+    Notice notice =
+        Notice.of(Severity.WARNING)
+            .about(act.writer())
+            .summary(
+                "%s has %s free and loses %s a second: it will be full in about %s."
+                    .formatted(
+                        Words.mount(space.getMount(), space.getFileSystem(), space.getShared()),
+                        Units.bytes(space.getFreeBytes()),
+                        Units.bytes((long) perSecond),
+                        Units.duration(Duration.ofSeconds(Math.round(secondsLeft)))))
+            .advice("Free space there now, or stop the job cleanly before its writes fail.")
+            .evidence("seconds_left", Math.round(secondsLeft))
+            .evidence("free_bytes", space.getFreeBytes())
+            .evidence("bytes_per_second", Math.round(perSecond));
+    return Words.withMount(notice, space.getMount(), space.getFileSystem(), space.getShared());
+  }
+}

@@ -1,0 +1,186 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.Census;
+import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.avro.Checked;
+import dev.chunkwatch.avro.Expectation;
+import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import dev.chunkwatch.streams.engine.Notice;
+import java.util.Objects;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.streams.engine.Output;
+import java.nio.file.Path;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.state.Revalidation;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.avro.Writer;
+
+import dev.chunkwatch.streams.state.Job.Expected;
+import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Died;
+import dev.chunkwatch.streams.state.Signal.Returned;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Signal.Expiring;
+import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Signal.Idle;
+import java.nio.file.FileSystems;
+
+/**
+ * A job ended without the files that {@code --expect} named. They are counted on disk, and not in
+ * the log: a rerun rightly skips what an earlier attempt has made.
+ */
+public final class UnmetExpectation implements Rule {
+  private static final String KIND = FailedWriter.KIND;
+  private static final String TIMER = "census";
+  private static final int MOST_NAMED = 100;
+
+  private static final Table<Last> LAST = new Table<>("last-run", Last.class);
+
+  /** By glob. */
+  private static final Table<Found> FOUND = new Table<>("census", Found.class);
+
+  /** By path: the verdict of an expected file that is not in order. */
+  private static final Table<Outcome> BAD = new Table<>("bad-output", Outcome.class);
+
+  /** The run that ended last, and whether its census is still to be asked for. */
+  record Last(Writer run, long endedAt, boolean due) {}
+
+  record Found(long count, List<String> gaps) {}
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(RunStart.class, (step, act) -> expect(step, act.body()));
+    job.on(Wrote.class, (step, wrote) -> progress(step, wrote.target().path()));
+    job.on(Checked.class, UnmetExpectation::checked);
+    job.on(Idle.class, (step, idle) -> idle(step, idle.run()));
+    job.on(Settle.class, (step, settle) -> count(step, settle.getWhole()));
+    job.onTimer(TIMER, step -> count(step, false));
+    job.on(Census.class, UnmetExpectation::counted);
+  }
+
+  private static void expect(Step step, RunStart start) {
+    step.rows().clear(FOUND);
+    for (Expectation files : start.getExpectations()) {
+      Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> new Expected()).count = files.getCount();
+    }
+  }
+
+  private static void progress(Step step, String path) {
+    for (String glob : Job.of(step).expected.keySet()) {
+      if (matches(glob, path)) {
+        Objects.requireNonNull(Job.edit(step).expected.get(glob)).written++;
+      }
+    }
+  }
+
+  private static void checked(Step step, Checked checked) {
+    String path = Key.parse(checked.getTarget()).path();
+    Outcome outcome = checked.getOutcome();
+    if (Job.of(step).expected.keySet().stream().anyMatch(glob -> matches(glob, path))) {
+      if (outcome == Outcome.INCOMPLETE || outcome == Outcome.DAMAGED) {
+        step.rows().put(BAD, path, outcome);
+      } else {
+        step.rows().remove(BAD, path);
+      }
+      step.rows().all(FOUND).forEach((glob, found) -> judge(step, glob, found));
+    }
+  }
+
+  private static void idle(Step step, Writer run) {
+    if (!Job.of(step).expected.isEmpty()) {
+      step.rows().put(LAST, new Last(run, step.clock(), true));
+      count(step, false);
+    }
+  }
+
+  /** An array may have more tasks to come, so unless a user asks, it must first have been quiet. */
+  private static void count(Step step, boolean asked) {
+    Last last = step.rows().get(LAST);
+    if (last == null || !(last.due() || asked) || Job.of(step).activeRuns > 0) {
+      return;
+    }
+    if (asked || last.run().getTask() == null || step.hasPassed(step.setting(Revalidation.AFTER), last.endedAt(), TIMER)) {
+      step.rows().put(LAST, new Last(last.run(), last.endedAt(), false));
+      Job.edit(step)
+          .expected
+          .forEach(
+              (glob, files) -> {
+                files.counting = true;
+                step.publish(new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost())));
+              });
+    }
+  }
+
+  private static void counted(Step step, Census census) {
+    Expected files = Job.edit(step).expected.get(census.getGlob());
+    if (files == null) {
+      return;
+    }
+    files.counting = false;
+    if (Job.of(step).activeRuns == 0) {
+      long count = Objects.requireNonNullElse(census.getCount(), files.written);
+      judge(step, census.getGlob(), step.rows().put(FOUND, census.getGlob(), new Found(count, List.copyOf(census.getGaps()))));
+    }
+  }
+
+  private static void judge(Step step, String glob, Found found) {
+    Expected files = Objects.requireNonNull(Job.of(step).expected.get(glob));
+    Last last = Objects.requireNonNull(step.rows().get(LAST));
+    long missing = Math.max(0, files.count - found.count());
+    List<String> bad = step.rows().all(BAD).keySet().stream().filter(path -> matches(glob, path)).toList();
+    if (missing == 0 && bad.isEmpty()) {
+      step.alerts().resolve(KIND, glob);
+      return;
+    }
+    String gaps = missing == 0 || found.gaps().isEmpty() ? "" : " (" + Words.list(found.gaps()) + ")";
+    Notice notice =
+        Notice.of(Severity.CRITICAL)
+            .about(last.run())
+            .partOf(Words.DEATH)
+            .summary(
+                "Of %s expected at %s, %,d %s missing%s and %,d bad%s."
+                    .formatted(
+                        Units.count(files.count, "file"),
+                        glob,
+                        missing,
+                        missing == 1 ? "is" : "are",
+                        gaps,
+                        bad.size(),
+                        bad.isEmpty() ? "" : " (" + Words.list(bad) + ")"))
+            .advice("Run the tasks again that should have made them, before anything reads this output.")
+            .evidence("glob", glob)
+            .evidence("expected", files.count)
+            .evidence("found", found.count())
+            .evidence("missing", missing)
+            .evidence("missing_names", missing == 0 ? List.of() : found.gaps())
+            .evidence("bad", bad.stream().limit(MOST_NAMED).toList())
+            .evidence("bad_count", bad.size());
+    step.alerts().raise(KIND, glob, last.run().getId(), notice);
+  }
+
+  private static boolean matches(String glob, String path) {
+    try {
+      return FileSystems.getDefault().getPathMatcher("glob:" + glob).matches(Path.of(path));
+    } catch (IllegalArgumentException notAGlob) {
+      return glob.equals(path);
+    }
+  }
+}

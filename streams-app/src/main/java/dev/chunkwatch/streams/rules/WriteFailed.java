@@ -1,0 +1,81 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.streams.state.Signal;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.avro.WriteFailure;
+
+/** A write, sync, close or rename failed: on a target, or on any other file of the job. */
+public final class WriteFailed implements Rule {
+  static final String KIND = "write-failed";
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(WriteFailure.class, WriteFailed::failed);
+    target.on(Signal.Mended.class, (step, mended) -> step.alerts().resolve(KIND));
+    reactions.of(Key.Kind.JOB).onEvent(WriteFailure.class, WriteFailed::failed);
+  }
+
+  private static void failed(Step step, Act<WriteFailure> act) {
+    WriteFailure failure = act.body();
+    step.signal(new Signal.Suspicion());
+    // The first failure is the cause; what a library tries afterwards fails for the same reason.
+    String slot = String.join(" ", failure.getErrno(), failure.getMount(), act.writer().getJob());
+    if (step.alerts().isFiring(KIND, slot)) {
+      return;
+    }
+    String free = failure.getFreeBytes() == null ? "" : ", with " + Units.bytes(failure.getFreeBytes()) + " free";
+    Notice notice =
+        Notice.of(Severity.CRITICAL)
+            .about(act.writer())
+            .partOf(Words.DEATH)
+            .summary(
+                "%s failed on %s with %s (%s) on %s%s."
+                    .formatted(
+                        failure.getCall(),
+                        failure.getPath(),
+                        failure.getErrno(),
+                        meaning(failure.getErrno()),
+                        Words.mount(failure.getMount(), failure.getFileSystem(), failure.getShared()),
+                        free))
+            .advice(advice(failure.getErrno()))
+            .evidence("errno", failure.getErrno())
+            .evidence("call", failure.getCall())
+            .evidence("file", failure.getPath())
+            .evidence("free_bytes", failure.getFreeBytes())
+            .evidence("pid", act.writer().getPid());
+    step.alerts()
+        .raise(KIND, slot, act.id(), Words.withMount(notice, failure.getMount(), failure.getFileSystem(), failure.getShared()));
+  }
+
+  private static String meaning(String errno) {
+    return switch (errno) {
+      case "ENOSPC" -> "no space left";
+      case "EDQUOT" -> "over quota";
+      case "EFBIG" -> "file too large";
+      case "EROFS" -> "read-only file system";
+      case "ESTALE" -> "stale file handle";
+      case "EIO" -> "input/output error";
+      default -> "a fault of the file system";
+    };
+  }
+
+  private static String advice(String errno) {
+    String remedy =
+        switch (errno) {
+          case "ENOSPC" -> "Free space or inodes there, or point the job and its TMPDIR at a larger file system";
+          case "EDQUOT" -> "Delete files or ask for more quota, which may count files as well as bytes";
+          case "EFBIG" -> "Raise the file size limit (ulimit -f), or split the output";
+          case "ESTALE" -> "See that nothing on another host deletes or replaces the file or its folder";
+          default -> "Report the node and the mount to your site";
+        };
+    return remedy + ", and write the file again.";
+  }
+}
