@@ -23,12 +23,19 @@ fi
 declare -A wanted
 IFS=: read -ra jars <<<"$jar:$(<"$classpath")"
 for file in "${jars[@]}"; do
-  wanted[${file##*/}]=1
-  place "$file" "$dist/lib/${file##*/}"
+  name=${file##*/}
+  [[ $name == chunkwatch-* ]] || name=libraries/$name
+  wanted[$dist/lib/$name]=1
+  place "$file" "$dist/lib/$name"
 done
-for file in "$dist"/lib/*; do
-  [[ -n ${wanted[${file##*/}]:-} ]] || rm "$file"
+for file in "$dist"/lib/{,libraries/}*.jar; do
+  [[ -n ${wanted[$file]:-} ]] || rm "$file"
 done
 
 "$(dirname "$0")/archive-classes.sh" "$dist"
+if [[ ! $dist/lib/classes.jsa -nt $dist/lib/libraries ]]; then
+  rm -f "$dist/lib/classes.jsa"
+  "$(dirname "$0")/share-classes.sh" "$dist"
+fi
+
 touch "$dist/built"
