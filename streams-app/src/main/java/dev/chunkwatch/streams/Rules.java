@@ -1,27 +1,26 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.rules.CloseHang;
-import dev.chunkwatch.streams.rules.ContentMismatch;
-import dev.chunkwatch.streams.rules.Deadline;
-import dev.chunkwatch.streams.rules.DuplicateOutput;
-import dev.chunkwatch.streams.rules.FailedWriter;
-import dev.chunkwatch.streams.rules.LostUpdate;
-import dev.chunkwatch.streams.rules.OpenStorm;
-import dev.chunkwatch.streams.rules.Overwritten;
-import dev.chunkwatch.streams.rules.SpaceLow;
-import dev.chunkwatch.streams.rules.TwoWriters;
-import dev.chunkwatch.streams.rules.UnmetExpectation;
-import dev.chunkwatch.streams.rules.WriteFailed;
-
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
 import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.streams.rules.CloseHang;
+import dev.chunkwatch.streams.rules.ContentMismatch;
+import dev.chunkwatch.streams.rules.Deadline;
 import dev.chunkwatch.streams.rules.DecodeFailed;
 import dev.chunkwatch.streams.rules.Deletion;
+import dev.chunkwatch.streams.rules.DuplicateOutput;
+import dev.chunkwatch.streams.rules.FailedWriter;
+import dev.chunkwatch.streams.rules.LostUpdate;
 import dev.chunkwatch.streams.rules.MissingClose;
+import dev.chunkwatch.streams.rules.OpenStorm;
+import dev.chunkwatch.streams.rules.Overwritten;
 import dev.chunkwatch.streams.rules.Rewrites;
+import dev.chunkwatch.streams.rules.SpaceLow;
+import dev.chunkwatch.streams.rules.TwoWriters;
 import dev.chunkwatch.streams.rules.UnflushedSwmr;
+import dev.chunkwatch.streams.rules.UnmetExpectation;
+import dev.chunkwatch.streams.rules.WriteFailed;
 import dev.chunkwatch.streams.state.Copies;
 import dev.chunkwatch.streams.state.Digests;
 import dev.chunkwatch.streams.state.Expiry;
@@ -45,7 +44,19 @@ public final class Rules {
           new UnflushedSwmr(),
           new DecodeFailed(),
           new AgentLost(),
-          new CaptureGap(), new Deadline(), new CloseHang(), new WriteFailed(), new SpaceLow(), new OpenStorm(), new LostUpdate(), new TwoWriters(), new ContentMismatch(), new FailedWriter(), new UnmetExpectation(), new DuplicateOutput(), new Overwritten(),
+          new CaptureGap(),
+          new Deadline(),
+          new CloseHang(),
+          new WriteFailed(),
+          new SpaceLow(),
+          new OpenStorm(),
+          new LostUpdate(),
+          new TwoWriters(),
+          new ContentMismatch(),
+          new FailedWriter(),
+          new UnmetExpectation(),
+          new DuplicateOutput(),
+          new Overwritten(),
           new Deletion(),
           // These publish what the rules above have decided, and so come last.
           new Revalidation(),

@@ -1,48 +1,35 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.avro.CallEnter;
 import dev.chunkwatch.avro.CallLeave;
 import dev.chunkwatch.avro.CallSample;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.time.Duration;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Session;
+import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Signal.Gone;
+import dev.chunkwatch.streams.state.Signal.Mended;
+import dev.chunkwatch.streams.state.Target;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.chunkwatch.streams.engine.Notice;
-import org.jspecify.annotations.Nullable;
-import dev.chunkwatch.avro.Open;
-import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.state.Session;
-import dev.chunkwatch.schemas.Setting;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.engine.Step;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.streams.state.Target;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.avro.Writer;
-
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
-import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
-import dev.chunkwatch.streams.state.Signal.Suspicion;
-import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Some ranks are inside a close that does not return, for want of others. Capture reports only
@@ -151,20 +138,28 @@ public final class CloseHang implements Rule {
   }
 
   private static void check(Step step) {
-    List<Rank> ranks = step.rows().all(RANKS).values().stream().sorted(Comparator.comparingInt(Rank::number)).toList();
+    List<Rank> ranks =
+        step.rows().all(RANKS).values().stream()
+            .sorted(Comparator.comparingInt(Rank::number))
+            .toList();
     boolean closing = ranks.stream().anyMatch(rank -> rank.call != null && rank.closing);
     Map<Boolean, List<Rank>> inside =
-        ranks.stream().collect(Collectors.partitioningBy(rank -> rank.call != null && rank.closing == closing));
+        ranks.stream()
+            .collect(
+                Collectors.partitioningBy(rank -> rank.call != null && rank.closing == closing));
     List<Rank> waiting = inside.getOrDefault(true, List.of());
     List<Rank> missing = inside.getOrDefault(false, List.of());
     long since = waiting.stream().mapToLong(rank -> rank.since).min().orElse(-1);
-    if (waiting.isEmpty() || !Target.of(step).exists() || !step.hasPassed(step.setting(AFTER), since, KIND)) {
+    if (waiting.isEmpty()
+        || !Target.of(step).exists()
+        || !step.hasPassed(step.setting(AFTER), since, KIND)) {
       return;
     }
     step.wakeIn(KIND, RECHECK);
     // With every rank inside, or with data still flowing, the call is slow and does not hang.
     boolean quiet = step.since(Target.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
-    boolean certain = Session.all(step).stream().noneMatch(session -> session.dropped || session.lost);
+    boolean certain =
+        Session.all(step).stream().noneMatch(session -> session.dropped || session.lost);
     if (quiet && certain && (closing || !missing.isEmpty())) {
       raise(step, waiting, missing, closing);
     }
@@ -174,7 +169,8 @@ public final class CloseHang implements Rule {
     Rank first = waiting.get(0);
     // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
     boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
-    String where = closing ? "closing the file" : "in " + first.call + " on the file, as in its close";
+    String where =
+        closing ? "closing the file" : "in " + first.call + " on the file, as in its close";
     String whom =
         missing.isEmpty()
             ? ", and no watched rank is missing"
@@ -196,20 +192,28 @@ public final class CloseHang implements Rule {
                     : "Every rank that opened the file must close it: find what keeps the missing ranks from getting there.")
             .evidence("waiting_ranks", waiting.stream().map(Rank::number).toList())
             .evidence("missing_ranks", missing.stream().map(Rank::number).toList())
-            .evidence("hosts", Stream.concat(missing.stream(), waiting.stream()).map(CloseHang::host).distinct().toList())
+            .evidence(
+                "hosts",
+                Stream.concat(missing.stream(), waiting.stream())
+                    .map(CloseHang::host)
+                    .distinct()
+                    .toList())
             .evidence("call", first.call)
-            .evidence("missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
+            .evidence(
+                "missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
     String job = first.writer == null ? "" : first.writer.getJob();
     step.alerts().raise(KIND, job, Long.toString(first.since), notice);
   }
 
   private static String describe(Rank rank) {
-    String doing = rank.lastCall == null ? "" : (rank.inside ? ", inside " : ", last in ") + rank.lastCall;
+    String doing =
+        rank.lastCall == null ? "" : (rank.inside ? ", inside " : ", last in ") + rank.lastCall;
     return "rank %d (on %s%s)".formatted(rank.number(), host(rank), doing);
   }
 
   private static Map<String, Object> evidence(Rank rank) {
-    Map<String, Object> facts = rank.writer == null ? new LinkedHashMap<>() : Who.of(rank.writer).evidence();
+    Map<String, Object> facts =
+        rank.writer == null ? new LinkedHashMap<>() : Who.of(rank.writer).evidence();
     facts.put("last_call", rank.lastCall);
     facts.put("inside", rank.inside);
     return facts;

@@ -1,17 +1,17 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.ChunkList;
-import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.state.Target;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.avro.Verdict;
 
 /** Stored bytes differ from what was written, or a written chunk is gone. */
 public final class ContentMismatch implements Rule {
@@ -19,7 +19,9 @@ public final class ContentMismatch implements Rule {
 
   @Override
   public void register(Reactions reactions) {
-    reactions.of(Key.Kind.TARGET).on(Signal.Verified.class, (step, verified) -> judge(step, verified.verdict()));
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Signal.Verified.class, (step, verified) -> judge(step, verified.verdict()));
   }
 
   private static void judge(Step step, Verdict verdict) {
@@ -37,7 +39,10 @@ public final class ContentMismatch implements Rule {
             .about(Target.of(step).lastWriter)
             .summary(
                 "What is stored is not what the job wrote, in %s: %s%s."
-                    .formatted(Units.count(chunks.getCount(), "chunk"), Words.list(chunks.getNames()), more))
+                    .formatted(
+                        Units.count(chunks.getCount(), "chunk"),
+                        Words.list(chunks.getNames()),
+                        more))
             .advice(
                 "Unless something outside `chunkwatch run` changed them on purpose, write again or"
                     + " restore the chunks that %s lists, and tell your site."

@@ -1,40 +1,27 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.avro.DeadlineNear;
-import java.time.Duration;
-import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.avro.RunEnd;
-import dev.chunkwatch.avro.RunStart;
-import dev.chunkwatch.streams.state.Session;
-import dev.chunkwatch.schemas.Setting;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.avro.Touch;
-import dev.chunkwatch.schemas.Units;
-
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
+import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
+import dev.chunkwatch.streams.state.Signal.Finished;
 import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
-import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
-import dev.chunkwatch.streams.state.Signal.Suspicion;
-import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import dev.chunkwatch.streams.state.Signal.Unflushed;
+import java.time.Duration;
+import java.util.List;
 
 /** The wall-time limit is close, and a file holds unflushed data. The job tells its targets. */
 public final class Deadline implements Rule {
@@ -89,7 +76,9 @@ public final class Deadline implements Rule {
         .all(LIMITS)
         .forEach(
             (run, limit) -> {
-              if (!limit.told() && step.hasPassed(Duration.ZERO, limit.clock() - step.setting(WITHIN).toMillis(), KIND)) {
+              if (!limit.told()
+                  && step.hasPassed(
+                      Duration.ZERO, limit.clock() - step.setting(WITHIN).toMillis(), KIND)) {
                 step.rows().put(LIMITS, run, new Limit(limit.clock(), true));
                 Job.tellTargets(step, run, new DeadlineNear(run, limit.clock() - step.clock()));
               }
@@ -100,7 +89,8 @@ public final class Deadline implements Rule {
     String run = act.writer().getRun();
     Limit limit = step.rows().get(LIMITS, run);
     if (limit != null && limit.told() && act.body().getWriting()) {
-      step.tell(Key.parse(act.body().getTarget()), new DeadlineNear(run, limit.clock() - step.clock()));
+      step.tell(
+          Key.parse(act.body().getTarget()), new DeadlineNear(run, limit.clock() - step.clock()));
     }
   }
 
@@ -130,7 +120,8 @@ public final class Deadline implements Rule {
             .summary(
                 "The job reaches its time limit in %s, and this file holds %s that no flush has made reachable."
                     .formatted(Units.duration(left), Units.bytes(session.unflushed)))
-            .advice("Have the job flush or close its files now, or ask for more time; a file that is open at the kill may be unreadable.")
+            .advice(
+                "Have the job flush or close its files now, or ask for more time; a file that is open at the kill may be unreadable.")
             .evidence("seconds_left", left.toSeconds())
             .evidence("unflushed_bytes", session.unflushed);
     step.alerts().raise(KIND, run, Long.toString(step.offset()), notice);

@@ -1,19 +1,19 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.Checked;
-import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Notice;
-import java.util.Objects;
-import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import java.util.Set;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.engine.Step;
-import dev.chunkwatch.streams.engine.Table;
-import java.util.TreeSet;
-import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeSet;
 
 /**
  * Three or more of a job's files hold the same data, as when every task selects the same slice.
@@ -35,7 +35,7 @@ public final class DuplicateOutput implements Rule {
 
   static final class Twins {
     long count;
-    final Set<String> paths = new TreeSet<>();
+    final NavigableSet<String> paths = new TreeSet<>();
   }
 
   @Override
@@ -81,8 +81,11 @@ public final class DuplicateOutput implements Rule {
     Notice notice =
         Notice.of(Severity.WARNING)
             .about(step.rows().get(WRITER))
-            .summary("%s hold the same data: %s.".formatted(Units.count(twins.count, "file"), Words.list(twins.paths)))
-            .advice("Unless that is meant, see that each task selects its own slice and has its own seed.")
+            .summary(
+                "%s hold the same data: %s."
+                    .formatted(Units.count(twins.count, "file"), Words.list(twins.paths)))
+            .advice(
+                "Unless that is meant, see that each task selects its own slice and has its own seed.")
             .evidence("files", twins.paths)
             .evidence("count", twins.count);
     step.alerts().raise(KIND, fingerprint, Long.toString(step.offset()), notice);

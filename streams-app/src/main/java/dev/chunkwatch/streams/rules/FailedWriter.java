@@ -1,40 +1,28 @@
 package dev.chunkwatch.streams.rules;
 
-import java.util.ArrayList;
 import dev.chunkwatch.avro.ChunkList;
-import dev.chunkwatch.streams.state.Ending;
-import dev.chunkwatch.schemas.Key;
-import java.util.List;
-import java.util.Map;
-import dev.chunkwatch.streams.engine.Notice;
-import java.util.Objects;
 import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.avro.RunFailed;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.engine.Step;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
-
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Ending;
 import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
+import dev.chunkwatch.streams.state.Signal.Finished;
 import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * A writer failed and left declared data unwritten, in a file that it closed on its way out or in a
@@ -65,7 +53,8 @@ public final class FailedWriter implements Rule {
   }
 
   private static void end(Step step, Writer writer, WriterEnd end) {
-    boolean failed = end.getSignal() != null || (end.getExitStatus() != null && end.getExitStatus() != 0);
+    boolean failed =
+        end.getSignal() != null || (end.getExitStatus() != null && end.getExitStatus() != 0);
     if (!failed) {
       return;
     }
@@ -84,35 +73,46 @@ public final class FailedWriter implements Rule {
 
   private static void confirm(Step step, String run) {
     Failures failures = step.rows().get(FAILURES);
-    if (failures != null && failures.all.stream().anyMatch(f -> !f.certain() && f.writer().getRun().equals(run))) {
+    if (failures != null
+        && failures.all.stream().anyMatch(f -> !f.certain() && f.writer().getRun().equals(run))) {
       step.rows()
           .edit(FAILURES, Failures::new)
           .all
-          .replaceAll(f -> new Failure(f.writer(), f.ending(), f.facts(), f.certain() || f.writer().getRun().equals(run)));
+          .replaceAll(
+              f ->
+                  new Failure(
+                      f.writer(),
+                      f.ending(),
+                      f.facts(),
+                      f.certain() || f.writer().getRun().equals(run)));
       step.signal(new Suspicion());
     }
   }
 
-  /** Another worker or task finishing says nothing; a later run of the same task or command does. */
+  /** Another worker or task finishing says nothing; a later run of the same task does. */
   private static void retried(Step step, Writer writer) {
-    if (step.rows().get(FAILURES) != null) { step.rows().edit(FAILURES, Failures::new).all.removeIf(f -> isRetry(writer, f.writer()));
- }
- }
+    if (step.rows().get(FAILURES) != null) {
+      step.rows().edit(FAILURES, Failures::new).all.removeIf(f -> isRetry(writer, f.writer()));
+    }
+  }
 
- private static boolean isRetry(Writer later, Writer failed) {
-   if (later.getRun().equals(failed.getRun())) { return false; }
-   return failed.getTask() != null ? failed.getTask().equals(later.getTask()) : failed.getProgram().equals(later.getProgram());
+  private static boolean isRetry(Writer later, Writer failed) {
+    return failed.getTask() != null
+        && failed.getTask().equals(later.getTask())
+        && !later.getRun().equals(failed.getRun());
   }
 
   private static void judge(Step step, Verdict verdict) {
     Failures failures = Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new);
     List<Failure> certain = failures.all.stream().filter(Failure::certain).toList();
     ChunkList absent = verdict.getAbsent();
-    if (certain.isEmpty() || (absent == null && verdict.getOutcome() == Outcome.INTACT)) {
+    if (absent == null && verdict.getOutcome() == Outcome.INTACT) {
       step.alerts().resolve(KIND);
       step.rows().remove(FAILURES);
-      // An unclosed file has its own alert, which tells the same story.
+    } else if (certain.isEmpty()) {
+      step.alerts().resolve(KIND);
     } else if (absent != null && !step.alerts().isFiring(MissingClose.KIND)) {
+      // An unclosed file has an alert of its own, which tells the same story.
       raise(step, certain, absent);
     }
   }
@@ -125,8 +125,10 @@ public final class FailedWriter implements Rule {
             .partOf(Words.DEATH)
             .summary(
                 "A writer (%s) %s, and declared data was never written: %s."
-                    .formatted(Who.of(first.writer()), first.ending(), Words.list(absent.getNames())))
-            .advice("Run the failed work again: until then those regions read as the fill value, without any error.")
+                    .formatted(
+                        Who.of(first.writer()), first.ending(), Words.list(absent.getNames())))
+            .advice(
+                "Run the failed work again: until then those regions read as the fill value, without any error.")
             .evidence("missing", absent.getNames())
             .evidence("missing_regions", absent.getCount())
             .evidence("writers", failures.stream().map(Failure::facts).toList());

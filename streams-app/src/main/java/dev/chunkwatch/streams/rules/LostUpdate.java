@@ -1,48 +1,34 @@
 package dev.chunkwatch.streams.rules;
 
-import java.util.ArrayList;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
-import java.time.Duration;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Notice;
-import org.jspecify.annotations.Nullable;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import java.util.Set;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.streams.engine.Step;
-import java.util.stream.Stream;
 import dev.chunkwatch.streams.engine.Table;
-import java.util.TreeSet;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.avro.Writer;
-
 import dev.chunkwatch.streams.rules.Rewrites.Rewritten;
 import dev.chunkwatch.streams.rules.Rewrites.Write;
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
 import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Two read-modify-writes of one chunk or shard overlapped, so one undid the other. It shows as two
- * writes based on one version, or as a write that replaced a version other than the one it read.
- * No time of day enters into it.
+ * writes based on one version, or as a write that replaced a version other than the one it read. No
+ * time of day enters into it.
  */
 public final class LostUpdate implements Rule {
   static final String KIND = "write-conflict";
@@ -63,7 +49,7 @@ public final class LostUpdate implements Rule {
   static final class Conflicts {
     String cause = "";
     @Nullable Writer last;
-    final Set<String> chunks = new TreeSet<>();
+    final NavigableSet<String> chunks = new TreeSet<>();
     final List<Who> writers = new ArrayList<>();
     boolean more;
     List<Long> shape = List.of();
@@ -100,7 +86,11 @@ public final class LostUpdate implements Rule {
     }
     // In place, what was replaced may be another's half-written file, which no event will explain.
     if (missedAnUpdate(write) && !explained && !write.inPlace()) {
-      step.rows().put(SUSPECTS, rewritten.key(), new Suspect(write, rewritten.act().writer(), step.clock()));
+      step.rows()
+          .put(
+              SUSPECTS,
+              rewritten.key(),
+              new Suspect(write, rewritten.act().writer(), step.clock()));
       step.wakeIn(KIND, PATIENCE);
     }
   }
@@ -114,7 +104,8 @@ public final class LostUpdate implements Rule {
     }
     // A chunk is absent anew after each deletion, so that alone is no common ancestor.
     return one.basedOn() != Rewrites.ABSENT
-        || Stream.concat(history.stream(), Stream.of(one)).noneMatch(write -> write.produced() == Rewrites.ABSENT);
+        || Stream.concat(history.stream(), Stream.of(one))
+            .noneMatch(write -> write.produced() == Rewrites.ABSENT);
   }
 
   private static boolean overwrote(Write later, Write earlier) {
@@ -177,7 +168,8 @@ public final class LostUpdate implements Rule {
     String shape =
         conflicts.shape.isEmpty()
             ? "the array's chunks or shards"
-            : "the stored chunk shape " + conflicts.shape.toString().replace('[', '(').replace(']', ')');
+            : "the stored chunk shape "
+                + conflicts.shape.toString().replace('[', '(').replace(']', ')');
     Notice notice =
         Notice.of(Severity.CRITICAL)
             .about(conflicts.last)
@@ -189,7 +181,8 @@ public final class LostUpdate implements Rule {
                         Words.list(conflicts.chunks),
                         Who.names(conflicts.writers)))
             .advice(
-                "The writers' regions do not line up with " + shape
+                "The writers' regions do not line up with "
+                    + shape
                     + ": align them, or rechunk so that no two writers share a chunk, and write the store again.")
             .evidence("chunks", conflicts.chunks)
             .evidence("more_chunks", conflicts.more)

@@ -1,23 +1,23 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
-import java.util.Collection;
-import java.time.Duration;
+import dev.chunkwatch.avro.OpenCount;
+import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import dev.chunkwatch.streams.engine.Notice;
-import dev.chunkwatch.avro.OpenCount;
-import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import java.util.Set;
-import dev.chunkwatch.schemas.Setting;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.engine.Step;
-import dev.chunkwatch.streams.engine.Table;
 import java.util.TreeMap;
-import dev.chunkwatch.schemas.Units;
 
 /**
  * A job over all its nodes, or a user over all their jobs, opens and stats too fast on a shared
@@ -44,7 +44,7 @@ public final class OpenStorm implements Rule {
     /** By slice of the log's clock, then by job. */
     final NavigableMap<Long, Map<String, Long>> slices = new TreeMap<>();
 
-    final Map<String, Long> paths = new TreeMap<>();
+    final NavigableMap<String, Long> paths = new TreeMap<>();
     long countedAt;
     long stormAt;
     long rateShown;
@@ -68,17 +68,24 @@ public final class OpenStorm implements Rule {
     Load load = step.rows().edit(LOADS, count.getMount(), Load::new);
     load.countedAt = step.clock();
     step.wakeIn(KIND, CALM);
-    count.getBusiest().forEach(path -> load.paths.merge(path.getPath(), path.getCount(), Long::sum));
+    count
+        .getBusiest()
+        .forEach(path -> load.paths.merge(path.getPath(), path.getCount(), Long::sum));
     load.paths.keySet().retainAll(top(load.paths, MOST_NAMES));
 
     long millis = Math.max(1, count.getNanos() / 1_000_000);
     long last = Math.floorDiv(act.clock(), SLICE_MILLIS);
     long first = Math.max(Math.floorDiv(act.clock() - millis, SLICE_MILLIS), last - KEPT_SLICES);
     for (long slice = first; slice <= last; slice++) {
-      long overlap = Math.min(act.clock(), (slice + 1) * SLICE_MILLIS) - Math.max(act.clock() - millis, slice * SLICE_MILLIS);
+      long overlap =
+          Math.min(act.clock(), (slice + 1) * SLICE_MILLIS)
+              - Math.max(act.clock() - millis, slice * SLICE_MILLIS);
       Map<String, Long> byJob = load.slices.computeIfAbsent(slice, unused -> new TreeMap<>());
       String job = act.writer().getJob();
-      byJob.merge(byJob.size() < MOST_NAMES || byJob.containsKey(job) ? job : "", Math.round((double) count.getCount() * overlap / millis), Long::sum);
+      byJob.merge(
+          byJob.size() < MOST_NAMES || byJob.containsKey(job) ? job : "",
+          Math.round((double) count.getCount() * overlap / millis),
+          Long::sum);
     }
     for (long start = first - STORM_SLICES + 1; start <= last; start++) {
       judge(step, act, load, load.slices.subMap(start, start + STORM_SLICES).values());
@@ -88,7 +95,8 @@ public final class OpenStorm implements Rule {
     }
   }
 
-  private static void judge(Step step, Act<OpenCount> act, Load load, Collection<Map<String, Long>> slices) {
+  private static void judge(
+      Step step, Act<OpenCount> act, Load load, Collection<Map<String, Long>> slices) {
     double limit = step.setting(PER_SECOND) * SLICE_MILLIS / 1000.0;
     if (slices.size() < STORM_SLICES || slices.stream().anyMatch(slice -> sum(slice) < limit)) {
       return;
@@ -97,7 +105,9 @@ public final class OpenStorm implements Rule {
     slices.forEach(slice -> slice.forEach((job, count) -> jobs.merge(job, count, Long::sum)));
     boolean byUser = step.key().kind() == Key.Kind.MOUNT;
     // A job that makes a storm by itself has an alert of its own.
-    if (byUser && jobs.entrySet().stream().anyMatch(job -> !job.getKey().isEmpty() && job.getValue() >= limit * STORM_SLICES)) {
+    if (byUser
+        && jobs.entrySet().stream()
+            .anyMatch(job -> !job.getKey().isEmpty() && job.getValue() >= limit * STORM_SLICES)) {
       return;
     }
     load.stormAt = step.clock();
@@ -112,7 +122,8 @@ public final class OpenStorm implements Rule {
   private static void raise(Step step, Act<OpenCount> act, Load load, Set<String> jobs) {
     String mount = act.body().getMount();
     List<String> busiest = top(load.paths, MOST_SHOWN);
-    String who = jobs.isEmpty() ? "The job opens or stats" : "Together, this user's jobs open or stat";
+    String who =
+        jobs.isEmpty() ? "The job opens or stats" : "Together, this user's jobs open or stat";
     Notice notice =
         Notice.of(Severity.WARNING)
             .about(act.writer())

@@ -1,39 +1,25 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
-import java.time.Duration;
 import dev.chunkwatch.avro.Family;
-import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Notice;
-import org.jspecify.annotations.Nullable;
 import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.avro.RenameFrom;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.engine.Step;
-import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.streams.state.Target;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
-
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Signal.Replacing;
-import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import dev.chunkwatch.streams.state.Target;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cleanly closed target was emptied and nothing took its place, or another job replaced it. Every
@@ -55,7 +41,14 @@ public final class Overwritten implements Rule {
    * @param job the job that had written it; null if it was never watched
    * @param bytes how large it was, as far as is known
    */
-  record Loss(String id, Writer by, String when, long clock, @Nullable String job, long bytes, boolean inPlace) {}
+  record Loss(
+      String id,
+      Writer by,
+      String when,
+      long clock,
+      @Nullable String job,
+      long bytes,
+      boolean inPlace) {}
 
   @Override
   public void register(Reactions reactions) {
@@ -70,11 +63,22 @@ public final class Overwritten implements Rule {
     boolean truncated = act.body() instanceof Truncate;
     boolean finished = old.closed && old.writers == 0 && old.lastWriter != null;
     // A store is emptied by deleting it; a file that is deleted was meant to go.
-    boolean inPlace = old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
+    boolean inPlace =
+        old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
     if (finished || (truncated && old.changes == 0)) {
       String job = old.lastWriter == null ? null : old.lastWriter.getJob();
       long bytes = old.family == Family.ZARR ? old.bytesWritten : old.extent;
-      step.rows().put(LOSS, new Loss(act.id(), act.writer(), act.timeOfDay().toString(), step.clock(), job, bytes, inPlace));
+      step.rows()
+          .put(
+              LOSS,
+              new Loss(
+                  act.id(),
+                  act.writer(),
+                  act.timeOfDay().toString(),
+                  step.clock(),
+                  job,
+                  bytes,
+                  inPlace));
     }
     if (truncated) {
       step.wakeIn(KIND, PATIENCE);
@@ -84,7 +88,10 @@ public final class Overwritten implements Rule {
   private static void checkEarly(Step step) {
     Loss loss = step.rows().get(LOSS);
     Target target = Target.of(step);
-    if (loss != null && target.writers == 0 && target.bytesWritten == 0 && step.hasPassed(PATIENCE, loss.clock(), KIND)) {
+    if (loss != null
+        && target.writers == 0
+        && target.bytesWritten == 0
+        && step.hasPassed(PATIENCE, loss.clock(), KIND)) {
       step.signal(new Suspicion());
     }
   }
@@ -102,23 +109,41 @@ public final class Overwritten implements Rule {
     long bytes = target.family == Family.ZARR ? target.bytesWritten : target.extent;
     // A file of attributes alone has no arrays either, so it must also have shrunk.
     boolean shrunk = bytes == 0 || bytes < loss.bytes();
-    if (loss.inPlace() && shrunk && verdict.getArrays() == 0 && verdict.getOutcome() != Outcome.UNVERIFIED) {
+    if (loss.inPlace()
+        && shrunk
+        && verdict.getArrays() == 0
+        && verdict.getOutcome() != Outcome.UNVERIFIED) {
       String advice =
           bytes == 0
               ? "Restore it from a backup or write it again; opening with 'w' empties a file even when the open then fails on another process's lock."
               : "Restore it from a backup or write it again, and open files with 'a', 'r+' or 'x' where 'w' is not meant.";
-      raise(step, EMPTIED, loss, Notice.of(Severity.CRITICAL).advice(advice), "emptied", ", and nothing took its place");
+      raise(
+          step,
+          EMPTIED,
+          loss,
+          Notice.of(Severity.CRITICAL).advice(advice),
+          "emptied",
+          ", and nothing took its place");
     } else if (loss.job() != null && !loss.job().equals(loss.by().getJob())) {
-      Notice notice = Notice.of(Severity.INFO).advice("Nothing, if that was meant; otherwise give each job an output path of its own.");
+      Notice notice =
+          Notice.of(Severity.INFO)
+              .advice(
+                  "Nothing, if that was meant; otherwise give each job an output path of its own.");
       raise(step, "replaced", loss, notice, "replaced", "");
     }
   }
 
-  private static void raise(Step step, String slot, Loss loss, Notice notice, String verb, String outcome) {
-    String what = loss.job() == null ? "This finished target" : "What job " + loss.job() + " had finished here";
+  private static void raise(
+      Step step, String slot, Loss loss, Notice notice, String verb, String outcome) {
+    String what =
+        loss.job() == null
+            ? "This finished target"
+            : "What job " + loss.job() + " had finished here";
     notice
         .about(loss.by())
-        .summary("%s was %s by job %s (%s) at %s%s.".formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome))
+        .summary(
+            "%s was %s by job %s (%s) at %s%s."
+                .formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome))
         .evidence("who", Who.of(loss.by()).evidence())
         .evidence("when", loss.when())
         .evidence("program", loss.by().getProgram())

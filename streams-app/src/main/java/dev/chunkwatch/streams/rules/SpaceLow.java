@@ -1,20 +1,20 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
-import java.util.ArrayList;
-import java.time.Duration;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.schemas.Setting;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.state.Signal;
-import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.state.Signal;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 
 /** At the present rate, a file system that the job writes to fills soon. */
 public final class SpaceLow implements Rule {
@@ -54,7 +54,8 @@ public final class SpaceLow implements Rule {
   private static void sample(Step step, Act<SpaceSample> act) {
     SpaceSample space = act.body();
     long free = space.getFreeBytes();
-    Trend trend = step.rows().edit(TRENDS, act.writer().getNode() + " " + space.getMount(), Trend::new);
+    Trend trend =
+        step.rows().edit(TRENDS, act.writer().getNode() + " " + space.getMount(), Trend::new);
     List<Point> recent = trend.recent;
     if (!recent.isEmpty() && act.nanos() <= recent.get(recent.size() - 1).nanos()) {
       return;
@@ -70,9 +71,11 @@ public final class SpaceLow implements Rule {
     double perSecond = (recent.get(0).free() - free) * 1e9 / (act.nanos() - recent.get(0).nanos());
     double secondsLeft = perSecond > 0 ? free / perSecond : Double.POSITIVE_INFINITY;
     long within = step.setting(WITHIN).toSeconds();
-    String slot = space.getShared() ? space.getMount() : act.writer().getHost() + ":" + space.getMount();
+    String slot =
+        space.getShared() ? space.getMount() : act.writer().getHost() + ":" + space.getMount();
     if (secondsLeft <= within && isEarnest(trend, space) && !step.alerts().isFiring(KIND, slot)) {
-      step.alerts().raise(KIND, slot, Long.toString(step.offset()), notice(act, perSecond, secondsLeft));
+      step.alerts()
+          .raise(KIND, slot, Long.toString(step.offset()), notice(act, perSecond, secondsLeft));
     } else if (secondsLeft > 2 * within && free > 0) {
       step.alerts().resolve(KIND, slot);
     }

@@ -1,38 +1,24 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
-import java.util.ArrayList;
-import java.util.Iterator;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Moment;
 import dev.chunkwatch.streams.engine.Notice;
-import java.util.Objects;
-import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.state.Session;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
-import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Gone;
-import dev.chunkwatch.streams.state.Signal.Suspicion;
-import dev.chunkwatch.streams.state.Signal.Verified;
 import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
-import dev.chunkwatch.streams.state.Signal.Idle;
+import dev.chunkwatch.streams.state.Signal.Suspicion;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
 
 /**
  * Unrelated processes wrote one file at once. It takes a write of each between two of the other's:
@@ -93,7 +79,8 @@ public final class TwoWriters implements Rule {
   private static boolean related(Who one, Who other) {
     boolean ranks = one.rank() != null && other.rank() != null && !one.rank().equals(other.rank());
     boolean sameProcess = one.host().equals(other.host()) && one.pid() == other.pid();
-    return sameProcess || (ranks && one.job().equals(other.job()) && Objects.equals(one.task(), other.task()));
+    return sameProcess
+        || (ranks && one.job().equals(other.job()) && Objects.equals(one.task(), other.task()));
   }
 
   private static void raise(Step step, Act<?> act, List<Who> writers) {

@@ -122,7 +122,7 @@ public final class UnflushedSwmr implements Rule {
 
   private static String lastFlush(Session session) {
     return session.lastFlush == null
-        ? "the file was never flushed"
+        ? "none of its data was ever flushed"
         : "the last flush was at " + session.lastFlush;
   }
 }

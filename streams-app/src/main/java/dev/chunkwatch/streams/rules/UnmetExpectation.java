@@ -4,43 +4,28 @@ import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Checked;
 import dev.chunkwatch.avro.Expectation;
-import dev.chunkwatch.streams.state.Job;
-import dev.chunkwatch.schemas.Key;
-import java.util.List;
-import dev.chunkwatch.streams.engine.Notice;
-import java.util.Objects;
 import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.streams.engine.Output;
-import java.nio.file.Path;
-import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.state.Revalidation;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.avro.Writer;
-
+import dev.chunkwatch.streams.state.Job;
 import dev.chunkwatch.streams.state.Job.Expected;
-import dev.chunkwatch.streams.state.Signal.Joined;
-import dev.chunkwatch.streams.state.Signal.Finished;
-import dev.chunkwatch.streams.state.Signal.Abandoned;
-import dev.chunkwatch.streams.state.Signal.Died;
-import dev.chunkwatch.streams.state.Signal.Returned;
-import dev.chunkwatch.streams.state.Signal.Unflushed;
-import dev.chunkwatch.streams.state.Signal.Flushed;
-import dev.chunkwatch.streams.state.Signal.Replacing;
-import dev.chunkwatch.streams.state.Signal.Renewed;
-import dev.chunkwatch.streams.state.Signal.Gone;
-import dev.chunkwatch.streams.state.Signal.Suspicion;
-import dev.chunkwatch.streams.state.Signal.Verified;
-import dev.chunkwatch.streams.state.Signal.Mended;
-import dev.chunkwatch.streams.state.Signal.Expiring;
-import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Revalidation;
 import dev.chunkwatch.streams.state.Signal.Idle;
+import dev.chunkwatch.streams.state.Signal.Wrote;
 import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
 
 /**
  * A job ended without the files that {@code --expect} named. They are counted on disk, and not in
@@ -79,7 +64,8 @@ public final class UnmetExpectation implements Rule {
   private static void expect(Step step, RunStart start) {
     step.rows().clear(FOUND);
     for (Expectation files : start.getExpectations()) {
-      Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> new Expected()).count = files.getCount();
+      Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> new Expected()).count =
+          files.getCount();
     }
   }
 
@@ -117,14 +103,17 @@ public final class UnmetExpectation implements Rule {
     if (last == null || !(last.due() || asked) || Job.of(step).activeRuns > 0) {
       return;
     }
-    if (asked || last.run().getTask() == null || step.hasPassed(step.setting(Revalidation.AFTER), last.endedAt(), TIMER)) {
+    if (asked
+        || last.run().getTask() == null
+        || step.hasPassed(step.setting(Revalidation.AFTER), last.endedAt(), TIMER)) {
       step.rows().put(LAST, new Last(last.run(), last.endedAt(), false));
       Job.edit(step)
           .expected
           .forEach(
               (glob, files) -> {
                 files.counting = true;
-                step.publish(new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost())));
+                step.publish(
+                    new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost())));
               });
     }
   }
@@ -137,7 +126,11 @@ public final class UnmetExpectation implements Rule {
     files.counting = false;
     if (Job.of(step).activeRuns == 0) {
       long count = Objects.requireNonNullElse(census.getCount(), files.written);
-      judge(step, census.getGlob(), step.rows().put(FOUND, census.getGlob(), new Found(count, List.copyOf(census.getGaps()))));
+      judge(
+          step,
+          census.getGlob(),
+          step.rows()
+              .put(FOUND, census.getGlob(), new Found(count, List.copyOf(census.getGaps()))));
     }
   }
 
@@ -145,12 +138,14 @@ public final class UnmetExpectation implements Rule {
     Expected files = Objects.requireNonNull(Job.of(step).expected.get(glob));
     Last last = Objects.requireNonNull(step.rows().get(LAST));
     long missing = Math.max(0, files.count - found.count());
-    List<String> bad = step.rows().all(BAD).keySet().stream().filter(path -> matches(glob, path)).toList();
+    List<String> bad =
+        step.rows().all(BAD).keySet().stream().filter(path -> matches(glob, path)).toList();
     if (missing == 0 && bad.isEmpty()) {
       step.alerts().resolve(KIND, glob);
       return;
     }
-    String gaps = missing == 0 || found.gaps().isEmpty() ? "" : " (" + Words.list(found.gaps()) + ")";
+    String gaps =
+        missing == 0 || found.gaps().isEmpty() ? "" : " (" + Words.list(found.gaps()) + ")";
     Notice notice =
         Notice.of(Severity.CRITICAL)
             .about(last.run())
@@ -165,7 +160,8 @@ public final class UnmetExpectation implements Rule {
                         gaps,
                         bad.size(),
                         bad.isEmpty() ? "" : " (" + Words.list(bad) + ")"))
-            .advice("Run the tasks again that should have made them, before anything reads this output.")
+            .advice(
+                "Run the tasks again that should have made them, before anything reads this output.")
             .evidence("glob", glob)
             .evidence("expected", files.count)
             .evidence("found", found.count())

@@ -1,15 +1,15 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.engine.Step;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.avro.WriteFailure;
+import dev.chunkwatch.streams.state.Signal;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
 public final class WriteFailed implements Rule {
@@ -31,7 +31,10 @@ public final class WriteFailed implements Rule {
     if (step.alerts().isFiring(KIND, slot)) {
       return;
     }
-    String free = failure.getFreeBytes() == null ? "" : ", with " + Units.bytes(failure.getFreeBytes()) + " free";
+    String free =
+        failure.getFreeBytes() == null
+            ? ""
+            : ", with " + Units.bytes(failure.getFreeBytes()) + " free";
     Notice notice =
         Notice.of(Severity.CRITICAL)
             .about(act.writer())
@@ -43,7 +46,8 @@ public final class WriteFailed implements Rule {
                         failure.getPath(),
                         failure.getErrno(),
                         meaning(failure.getErrno()),
-                        Words.mount(failure.getMount(), failure.getFileSystem(), failure.getShared()),
+                        Words.mount(
+                            failure.getMount(), failure.getFileSystem(), failure.getShared()),
                         free))
             .advice(advice(failure.getErrno()))
             .evidence("errno", failure.getErrno())
@@ -52,7 +56,12 @@ public final class WriteFailed implements Rule {
             .evidence("free_bytes", failure.getFreeBytes())
             .evidence("pid", act.writer().getPid());
     step.alerts()
-        .raise(KIND, slot, act.id(), Words.withMount(notice, failure.getMount(), failure.getFileSystem(), failure.getShared()));
+        .raise(
+            KIND,
+            slot,
+            act.id(),
+            Words.withMount(
+                notice, failure.getMount(), failure.getFileSystem(), failure.getShared()));
   }
 
   private static String meaning(String errno) {
@@ -70,10 +79,13 @@ public final class WriteFailed implements Rule {
   private static String advice(String errno) {
     String remedy =
         switch (errno) {
-          case "ENOSPC" -> "Free space or inodes there, or point the job and its TMPDIR at a larger file system";
-          case "EDQUOT" -> "Delete files or ask for more quota, which may count files as well as bytes";
+          case "ENOSPC" ->
+              "Free space or inodes there, or point the job and its TMPDIR at a larger file system";
+          case "EDQUOT" ->
+              "Delete files or ask for more quota, which may count files as well as bytes";
           case "EFBIG" -> "Raise the file size limit (ulimit -f), or split the output";
-          case "ESTALE" -> "See that nothing on another host deletes or replaces the file or its folder";
+          case "ESTALE" ->
+              "See that nothing on another host deletes or replaces the file or its folder";
           default -> "Report the node and the mount to your site";
         };
     return remedy + ", and write the file again.";

@@ -50,6 +50,10 @@ public final class Flushes implements Rule {
   }
 
   private static void flush(Step step, Session session, Act<Flush> act) {
+    // Creating a file looks like a flush, but is not what anybody means by the last one.
+    if (session.unflushed == 0 && session.lastFlush == null) {
+      return;
+    }
     long remaining = act.body().getRemaining();
     // Datasets that are flushed in turn always leave something out, but it is never old. What is
     // left out grows only if some dataset is being written and not flushed.

@@ -4,7 +4,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
 
@@ -25,7 +25,7 @@ public final class Job {
   public int activeRuns;
 
   /** By glob. */
-  public final Map<String, Expected> expected = new TreeMap<>();
+  public final NavigableMap<String, Expected> expected = new TreeMap<>();
 
   /** A {@code run} that has not ended. */
   public record Run(Writer writer, boolean lost) {}

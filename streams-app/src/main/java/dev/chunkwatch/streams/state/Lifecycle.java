@@ -139,7 +139,8 @@ public final class Lifecycle implements Rule {
   private static void end(Step step, Act<WriterEnd> act) {
     Session session = Session.of(step, act.writer());
     if (session != null) {
-      leave(step, session, leavesNothingOpen(step, session) ? null : Ending.of(act.body())); }
+      leave(step, session, leavesNothingOpen(step, session) ? null : Ending.of(act.body()));
+    }
     // Readers' ends come here too.
     if (session != null || act.writer().equals(Target.of(step).lastWriter)) {
       step.signal(new Died(act.writer(), act.body()));

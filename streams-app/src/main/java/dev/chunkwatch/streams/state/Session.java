@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Collection;
-import java.util.Set;
+import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +51,7 @@ public final class Session {
   public @Nullable String lastFlush;
 
   /** The files of a store that it is rewriting in place. */
-  public final Set<String> openChunks = new TreeSet<>();
+  public final NavigableSet<String> openChunks = new TreeSet<>();
 
   @JsonCreator
   Session(

@@ -1,9 +1,8 @@
 package dev.chunkwatch.streams.state;
 
-import dev.chunkwatch.avro.WriterEnd;
-
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 
@@ -19,9 +18,9 @@ public sealed interface Signal {
   record Abandoned(Session session, Ending ending) implements Signal {}
 
   /** A process is gone that was writing the target, or was the last to close it. */
- record Died(Writer writer, WriterEnd end) implements Signal {}
+  record Died(Writer writer, WriterEnd end) implements Signal {}
 
-/** A session that was abandoned with its node has turned out to be alive. */
+  /** A session that was abandoned with its node has turned out to be alive. */
   record Returned(Session session) implements Signal {}
 
   /** The job has written data that is not flushed yet. */

@@ -1,0 +1,233 @@
+package dev.chunkwatch.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.Entry.Format;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalWriter;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ShipperTest {
+  private final List<Process> processes = new ArrayList<>();
+  private final List<Outgoing> sent = new ArrayList<>();
+  private Spool spool;
+  private Shipper shipper;
+
+  @BeforeEach
+  void begin(@TempDir Path folder) throws IOException {
+    spool = new Spool(folder);
+    shipper = new Shipper(spool, Node.of(spool));
+  }
+
+  @AfterEach
+  void end() throws IOException {
+    processes.forEach(Process::destroyForcibly);
+    shipper.close();
+  }
+
+  @Test
+  void aDeathIsToldToEachOpenTargetWithItsParentsWord() throws Exception {
+    JournalWriter run = journal("a1");
+    JournalWriter writer = journal("a1");
+    run.append(new Entry.RunStarted(0, ""));
+    List.of(open(1, "/a"), open(2, "/b"), new Entry.Closed(2, true)).forEach(writer::append);
+    shipUntil(() -> !bodies("/b").isEmpty());
+
+    processes.get(1).destroyForcibly().waitFor();
+    run.append(new Entry.ChildEnded(writer.name().pid(), 9));
+    run.append(new Entry.RunEnded(9));
+    shipUntil(shipper::isIdle);
+
+    assertThat(bodies("/a")).last().extracting("signal", "exitStatus").containsExactly(9, null);
+    assertThat(bodies("/b")).last().isEqualTo(new Close(true));
+    assertThat(bodies(Key.job("job"))).last().isEqualTo(new RunEnd(137));
+    assertThat(sent).last().extracting("body.writers").isEqualTo(0);
+    assertThat(spool.folder()).isEmptyDirectory();
+  }
+
+  @Test
+  void anEndThatNobodySawIsUnknownEvenIfThePidLivesOn() throws IOException {
+    Entry.Started me = JournalWriter.describe(ProcessHandle.current().pid(), "old", Map.of());
+    Entry.Started earlier =
+        new Entry.Started(
+            me.pid(), me.startTicks() - 1, 0, me.pidNamespace(), me.host(), me.bootId(), "old", "");
+    new JournalWriter(spool, "0", earlier).append(open(1, "/a"));
+
+    shipUntil(() -> bodies("/a").size() == 2);
+
+    assertThat(bodies("/a")).last().isEqualTo(new WriterEnd(null, null, null, false));
+  }
+
+  @Test
+  void nothingIsFreedBeforeItIsAcknowledgedAndALaterAgentGoesOn() throws Exception {
+    JournalWriter writer = journal("a1");
+    writer.append(open(1, "/a"));
+    LongStream.range(0, 5000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
+    shipper.collect();
+    shipper.collect();
+    assertThat(spool.journals()).containsEntry(writer.name(), 0);
+
+    restart();
+    shipUntil(() -> bodies("/a").size() == 5001);
+    assertThat(spool.journals()).containsEntry(writer.name(), 1);
+    long last =
+        batches(target("/a"))
+            .flatMap(batch -> batch.getEvents().stream())
+            .mapToLong(Event::getPosition)
+            .max()
+            .orElseThrow();
+
+    restart();
+    sent.clear();
+    writer.append(new Entry.Closed(1, true));
+    shipUntil(() -> bodies("/a").contains(new Close(true)));
+    assertThat(batches(target("/a")).findFirst().orElseThrow().getPrevious())
+        .isPositive()
+        .isLessThanOrEqualTo(last);
+  }
+
+  @Test
+  void aBacklogKeepsTheOrderOfWritersAroundARename() throws IOException {
+    List<JournalWriter> writers = new ArrayList<>();
+    for (int i = 0; i < 5; i++) {
+      writers.add(journal("a1"));
+    }
+    for (int round = 0; round < 10; round++) {
+      JournalWriter writer = writers.get(round % 5);
+      writer.append(open(1, "/a"));
+      LongStream.range(0, 3000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
+      writer.append(new Entry.Closed(1, true));
+      writers.get((round + 2) % 5).append(new Entry.Renamed(Format.HDF5, true, "/a", "/b"));
+    }
+
+    shipUntil(() -> bodies("/b").size() == 10);
+
+    List<Object> all = bodies("/a");
+    for (int round = 0; round < 10; round++) {
+      assertThat(all.get(round * 3003)).isInstanceOf(Open.class);
+      assertThat(all.get(round * 3003 + 3002)).isInstanceOf(RenameTo.class);
+    }
+  }
+
+  @Test
+  void writersThatTakeTurnsStillMakeFewBatches() throws IOException {
+    List<JournalWriter> writers = List.of(journal("a1"), journal("a1"));
+    writers.forEach(writer -> writer.append(open(1, "/a")));
+    IntStream.range(0, 1000).forEach(n -> writers.get(n % 2).append(new Entry.DataWritten(1, n)));
+
+    shipUntil(() -> bodies("/a").size() == 1002);
+
+    assertThat(batches(target("/a"))).hasSize(3);
+  }
+
+  @Test
+  void aJournalThatMakesNoSenseIsALossOfItsRun() throws IOException {
+    JournalWriter run = journal("a1");
+    run.append(new Entry.RunStarted(0, ""));
+    run.append(open(1, "relative"));
+    Files.writeString(spool.folder().resolve("a1-999999999-1.0.journal"), "");
+    Files.writeString(spool.folder().resolve("a1-999999999-2.0.journal"), "foreign".repeat(100));
+
+    shipUntil(() -> bodies(Key.job("job")).stream().filter(Drop.class::isInstance).count() == 3);
+
+    assertThat(bodies(Key.job("job")))
+        .contains(
+            new Drop(1L, "the spool had no room for a journal"),
+            new Drop(1L, "a journal was unreadable"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SLURM_JOB_ID=71 SLURM_ARRAY_JOB_ID=70 SLURM_ARRAY_TASK_ID=1 SLURM_PROCID=0 SLURM_RESTART_COUNT=2, 70, 1, 0, 3",
+    "CHUNKWATCH_JOB=mc SLURM_JOB_ID=71 SLURM_PROCID=1 OMPI_COMM_WORLD_RANK=5, mc, , 5, 1",
+    "PBS_JOBID=12[3].head PBS_ARRAY_INDEX=3 PALS_RANKID=2, 12.head, 3, 2, 1",
+    "LSB_JOBID=9 LSB_JOBINDEX=0 PMI_RANK=x, 9, , , 1",
+    "LSB_JOBID=9 LSB_JOBINDEX=4 PMIX_RANK=7, 9, 4, 7, 1"
+  })
+  void jobTaskAndRankComeFromTheScheduler(
+      String variables, String job, String task, Integer rank, int attempt) throws IOException {
+    var started =
+        new Entry.Started(1, 0, 0, 0, "node1", "boot", "app", variables.replace(' ', '\n'));
+
+    Writer writer = Identity.of(new JournalName("0", 1, "1"), started, 0, Node.of(spool));
+
+    assertThat(writer)
+        .extracting("job", "task", "rank", "attempt")
+        .containsExactly(job, task, rank, attempt);
+  }
+
+  private JournalWriter journal(String run) throws IOException {
+    Process process = new ProcessBuilder("sleep", "600").start();
+    processes.add(process);
+    return new JournalWriter(
+        spool, run, JournalWriter.describe(process.pid(), "app", Map.of("CHUNKWATCH_JOB", "job")));
+  }
+
+  private void restart() throws IOException {
+    shipper.close();
+    shipper = new Shipper(spool, Node.of(spool));
+  }
+
+  private void shipUntil(BooleanSupplier done) {
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .pollInterval(Duration.ofMillis(5))
+        .until(
+            () -> {
+              sent.addAll(shipper.collect());
+              shipper.acknowledge();
+              return done.getAsBoolean();
+            });
+  }
+
+  private static Entry open(int handle, String path) {
+    return new Entry.Opened(handle, Format.HDF5, Entry.Access.CREATE, true, false, path);
+  }
+
+  private static Key target(String path) {
+    return Key.target(null, path);
+  }
+
+  private Stream<Batch> batches(Key key) {
+    return sent.stream()
+        .filter(record -> record.key().equals(key))
+        .map(record -> (Batch) record.body());
+  }
+
+  private List<Object> bodies(Key key) {
+    return batches(key).flatMap(batch -> batch.getEvents().stream()).map(Event::getBody).toList();
+  }
+
+  private List<Object> bodies(String path) {
+    return bodies(target(path));
+  }
+}

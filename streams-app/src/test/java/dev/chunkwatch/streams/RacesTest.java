@@ -1,0 +1,177 @@
+package dev.chunkwatch.streams;
+
+import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.World.STORE;
+import static dev.chunkwatch.streams.World.bytes;
+import static dev.chunkwatch.streams.World.chunks;
+import static dev.chunkwatch.streams.World.createFile;
+import static dev.chunkwatch.streams.World.exited;
+import static dev.chunkwatch.streams.World.killed;
+import static dev.chunkwatch.streams.World.update;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DecodeFailure;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Outcome;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RacesTest {
+  private static final long ABSENT = 1;
+
+  private final World world = new World();
+  private final World.Actor a = world.process("array", "node1");
+  private final World.Actor b = world.process("array", "node2");
+
+  @BeforeEach
+  void open() {
+    a.does(STORE, update(Family.ZARR));
+    b.does(STORE, update(Family.ZARR));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTornReadIsConcurrentWhicheverHostReportsFirst(boolean readerFirst) {
+    Batch write = a.batch(STORE, new ChunkOpen("time/0"), inPlace(10, 12));
+    Batch read = b.batch(STORE, failure(b, 11));
+
+    (readerFirst ? List.of(read, write) : List.of(write, read))
+        .forEach(batch -> world.append(STORE, batch));
+
+    assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo("concurrent-write");
+    assertThat(world.evidence("decode-failed").findValuesAsText("host"))
+        .containsExactly("node1", "node2");
+    a.does(STORE, exited(0));
+    b.does(STORE, exited(1));
+    assertThat(world.states()).containsExactly("decode-failed warning resolved");
+    assertThat(world.alert("decode-failed").getVerdict()).isEqualTo(Outcome.INTACT);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"DAMAGED, persistent", "INTACT, transient", "UNVERIFIED, null"})
+  void withNoWriteInFlightTheSecondReadTellsTheCause(Outcome again, String cause) {
+    world.chunkOutcome = again;
+    a.does(STORE, new ChunkOpen("time/0"), inPlace(10, 12));
+    world.pass(5);
+
+    b.does(STORE, failure(b, 12));
+
+    assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo(cause);
+    assertThat(world.published).hasSize(1);
+  }
+
+  @Test
+  void whatAKilledWriterLeftHalfWrittenIsLastingDamage() {
+    world.chunkOutcome = Outcome.DAMAGED;
+    a.does(STORE, new ChunkOpen("time/0"), killed(9));
+
+    b.does(STORE, failure(b, 11));
+
+    assertThat(world.evidence("missing-close").get("chunks")).hasToString("[\"time/0\"]");
+    assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo("persistent");
+  }
+
+  @Test
+  void aFailureIsToldEvenWithNoRevalidator() {
+    world.verdict = null;
+
+    b.does(STORE, failure(b, 11));
+    world.pass(3);
+
+    assertThat(world.states()).containsExactly("decode-failed warning firing");
+  }
+
+  @Test
+  void damageThatOnlyRevalidationFindsIsTheLastWriters() {
+    world.verdict = v -> v.setOutcome(Outcome.DAMAGED).setUndecodable(chunks("x/1", "x/2"));
+    a.does(STORE, exited(0));
+    b.does(STORE, exited(0));
+
+    world.pass(30);
+
+    assertThat(world.states()).containsExactly("decode-failed critical firing");
+    assertThat(world.alert("decode-failed").getJob()).isEqualTo("array");
+    assertThat(world.alert("decode-failed").getVerdict()).isEqualTo(Outcome.DAMAGED);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"true, 5", "false, 5", "true, 1", "false, 1"})
+  void twoUpdatesOfOneVersionConflictInEitherOrder(boolean inOrder, long version) {
+    Batch first = a.batch(STORE, replace(1, version, version, 6));
+    Batch second = b.batch(STORE, replace(2, version, 6, 7));
+
+    (inOrder ? List.of(first, second) : List.of(second, first))
+        .forEach(batch -> world.append(STORE, batch));
+    world.pass(5);
+
+    assertThat(world.evidence("write-conflict").get("chunks")).hasToString("[\"x/0\"]");
+    assertThat(world.evidence("write-conflict").findValuesAsText("host"))
+        .containsExactlyInAnyOrder("node1", "node2");
+    assertThat(world.alert("write-conflict").getAdvice()).contains("(12, 64)");
+  }
+
+  @Test
+  void replacingWhatAnUnwatchedWriterStoredSinceTheReadConflicts() {
+    a.does(STORE, replace(1, 5, 6, 7));
+    world.pass(3);
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
+  @Test
+  void updatesInTurnOrWithTheSameBytesDoNotConflict() {
+    Batch first = a.batch(STORE, replace(1, ABSENT, ABSENT, 5));
+    b.does(
+        STORE, replace(2, 5, 5, 6), new ChunkRemove("x/0", 6L, 6L), replace(3, ABSENT, ABSENT, 7));
+    world.append(STORE, first);
+    b.does(STORE, replace(4, 7, 8, 9));
+    a.does(STORE, replace(4, 7, 7, 8));
+    world.pass(60);
+
+    assertThat(world.states()).isEmpty();
+  }
+
+  @Test
+  void aFileWrittenByOneHostAfterAnotherIsNoConflictInAnyOrderOfArrival() {
+    Batch opening = a.batch(FILE, createFile(), bytes(0, 96));
+    Batch closing = a.batch(FILE, bytes(0, 96), new Close(true));
+
+    world.append(FILE, opening);
+    b.does(FILE, update(Family.HDF5), bytes(0, 96), bytes(96, 10), new Close(true));
+    world.append(FILE, closing);
+
+    assertThat(world.states()).isEmpty();
+  }
+
+  @Test
+  void aFileWrittenByTwoHostsAtOnceConflicts() {
+    a.does(FILE, createFile(), bytes(0, 96));
+    world.pass(3);
+    b.does(FILE, update(Family.HDF5), bytes(0, 96));
+    world.pass(3);
+    a.does(FILE, bytes(96, 10));
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
+  private static ChunkWrite inPlace(long replaced, long produced) {
+    return new ChunkWrite("time/0", 64L, 7, true, 0L, replaced, produced);
+  }
+
+  private static ChunkWrite replace(int digest, long basedOn, long replaced, long produced) {
+    return new ChunkWrite("x/0", 64L, digest, false, basedOn, replaced, produced);
+  }
+
+  private static DecodeFailure failure(World.Actor reader, long version) {
+    return new DecodeFailure("time/0", "blosc", "-1", version, 16L, reader.nanos() - 1000);
+  }
+}

@@ -1,0 +1,168 @@
+package dev.chunkwatch.streams;
+
+import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.World.STORE;
+import static dev.chunkwatch.streams.World.bytes;
+import static dev.chunkwatch.streams.World.chunks;
+import static dev.chunkwatch.streams.World.createFile;
+import static dev.chunkwatch.streams.World.exited;
+import static dev.chunkwatch.streams.World.killed;
+import static dev.chunkwatch.streams.World.update;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Output;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class RevalidationTest {
+  private static final Key JOB = Key.job("mc");
+
+  private final World world = new World();
+  private final World.Actor writer = world.process("mc", "node1");
+
+  @Test
+  void aTargetIsCheckedOnceWhenItsWritersHaveFinishedAndItIsQuiet() {
+    writer.does(STORE, update(Family.ZARR));
+    for (int i = 0; i < 100; i++) {
+      writer.does(STORE, new ChunkWrite("x/" + i, 64L, i, false, 0L, 1L, 5L + i));
+      world.pass(i % 2 * 40);
+    }
+    writer.does(STORE, exited(0));
+    world.pass(29);
+    assertThat(world.work).isEmpty();
+
+    world.pass(100);
+
+    RevalidationRequest request = world.work(RevalidationRequest.class).get(0);
+    assertThat(world.work).hasSize(1 + (int) request.getPages());
+    assertThat(request.getWholeBelow()).isEqualTo(4L << 30);
+    assertThat(world.work(DigestPage.class))
+        .hasSize(2)
+        .flatMap(DigestPage::getChanges)
+        .hasSize(100);
+    assertThat(world.files.get(STORE).getVerdict().getOutcome()).isEqualTo(Outcome.INTACT);
+  }
+
+  @Test
+  void theEndOfAJobSparesTheWaitButTheEndOfAnArrayTaskDoesNot() {
+    World.Actor task = world.process("array", "node1", w -> w.setTask("3"));
+    write(task, STORE);
+    assertThat(world.work(RevalidationRequest.class)).isEmpty();
+
+    write(writer, FILE);
+    assertThat(world.work(RevalidationRequest.class)).hasSize(1);
+  }
+
+  @Test
+  void aJobSettlesOnlyWithAWholeVerdictThatStillHolds() {
+    world.verdict = v -> v.setSampled(true);
+    write(writer, FILE);
+    world.verdict = null;
+
+    world.append(JOB, new Settle("question", "mc", null, true));
+    Verdict overtaken = world.intact(FILE, lastRequest()).build();
+    writer.does(FILE, update(Family.HDF5), bytes(0, 9), new Close(true));
+    world.append(FILE, overtaken);
+    assertThat(world.jobStates).extracting(JobState::getSettled).doesNotContain("question");
+    assertThat(world.files.get(FILE).getVerdict()).isNull();
+
+    assertThat(lastRequest().getWholeBelow()).isNull();
+    world.append(FILE, world.intact(FILE, lastRequest()).build());
+    assertThat(world.jobStates).extracting(JobState::getSettled).contains("question");
+  }
+
+  @Test
+  void aTargetThatKeepsChangingIsUnverifiedInTheEnd() {
+    world.verdict =
+        v -> v.setChanged(true).setOutcome(Outcome.DAMAGED).setUndecodable(chunks("x/0"));
+
+    world.append(FILE, new Revalidate("question"));
+
+    assertThat(world.work(RevalidationRequest.class)).hasSize(3);
+    assertThat(world.files.get(FILE).getAnswers()).containsExactly("question");
+    assertThat(world.files.get(FILE).getVerdict().getOutcome()).isEqualTo(Outcome.UNVERIFIED);
+    assertThat(world.states()).isEmpty();
+  }
+
+  @Test
+  void aMismatchWaitsForAWriteThatIsStillOnItsWay() {
+    world.verdict = v -> v.setOutcome(Outcome.DAMAGED).setMismatched(chunks("x/0"));
+    write(writer, FILE);
+    world.verdict = v -> v;
+
+    world.pass(1);
+    world.process("next", "node2").does(FILE, update(Family.HDF5), bytes(0, 9), new Close(true));
+    world.pass(60);
+
+    assertThat(world.states()).isEmpty();
+    assertThat(world.files.get(FILE).getVerdict().getOutcome()).isEqualTo(Outcome.INTACT);
+  }
+
+  @Test
+  void aMismatchThatNoWriteExplainsIsAnAlert() {
+    world.verdict = v -> v.setOutcome(Outcome.DAMAGED).setMismatched(chunks("x/0"));
+    write(writer, FILE);
+
+    world.pass(3);
+
+    assertThat(world.states()).containsExactly("content-mismatch critical firing");
+  }
+
+  @Test
+  void aRenameHandsOverItsDigestsAndDiscardsThoseItReplaces() {
+    Key draft = Key.target(null, "/scratch/draft");
+    writer.does(FILE, createFile(), bytes(0, 111), new Close(true));
+    writer.does(draft, createFile(), bytes(0, 222), new Close(true));
+
+    writer.renames(draft, FILE);
+    writer.does(FILE, update(Family.HDF5), bytes(222, 1), new Close(true));
+    world.pass(30);
+
+    assertThat(world.work).extracting(Output.Work::key).containsOnly(FILE);
+    assertThat(world.work(DigestPage.class))
+        .flatMap(DigestPage::getChanges)
+        .containsExactly(bytes(0, 222), bytes(222, 1));
+    assertThat(world.files.get(draft).getRemoved()).isTrue();
+  }
+
+  @Test
+  void allIsForgottenInTheEnd() {
+    world.set("digests.retention=1m");
+    write(writer, FILE);
+    writer.does(STORE, update(Family.ZARR), new ChunkOpen("x/0"), killed(9));
+    world.silence("node1");
+
+    world.pass(300);
+
+    assertThat(world.store.keys()).noneMatch(key -> key.contains(":"));
+    assertThat(world.files.values()).containsOnlyNulls();
+  }
+
+  private static void write(World.Actor process, Key target) {
+    process.tellsJob(
+        new WriterStart(), new RunStart(null, List.of()), new Touch(target.toString(), true));
+    process.does(target, createFile(), bytes(0, 100), new Close(true));
+    process.tellsJob(new RunEnd(0));
+  }
+
+  private RevalidationRequest lastRequest() {
+    List<RevalidationRequest> requests = world.work(RevalidationRequest.class);
+    return requests.get(requests.size() - 1);
+  }
+}
