@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli;
 
+import dev.chunkwatch.cli.demo.DemoCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
@@ -32,6 +33,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Main.Version.class,
     usageHelpAutoWidth = true,
     subcommands = {
+      DemoCommand.class,
       RunCommand.class,
       StatusCommand.class,
       AlertsCommand.class,
