@@ -11,6 +11,7 @@ import dev.chunkwatch.streams.rules.DecodeFailed;
 import dev.chunkwatch.streams.rules.Deletion;
 import dev.chunkwatch.streams.rules.DuplicateOutput;
 import dev.chunkwatch.streams.rules.FailedWriter;
+import dev.chunkwatch.streams.rules.GuardSkipped;
 import dev.chunkwatch.streams.rules.LostUpdate;
 import dev.chunkwatch.streams.rules.MissingClose;
 import dev.chunkwatch.streams.rules.OpenStorm;
@@ -46,6 +47,7 @@ public final class Rules {
           new AgentLost(),
           new CaptureGap(),
           new Deadline(),
+          new GuardSkipped(),
           new CloseHang(),
           new WriteFailed(),
           new SpaceLow(),

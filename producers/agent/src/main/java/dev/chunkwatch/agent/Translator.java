@@ -15,6 +15,8 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.GuardSkip;
+import dev.chunkwatch.avro.Obstacle;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.PathCount;
@@ -125,6 +127,8 @@ final class Translator {
       send(e.handle(), new ChunkRemove(e.key(), e.basedOn(), e.replaced()));
     } else if (entry instanceof Entry.Flushed e) {
       send(e.handle(), new Flush(e.remaining()));
+    } else if (entry instanceof Entry.GuardSkipped e) {
+      send(e.handle(), new GuardSkip(Obstacle.valueOf(e.obstacle().name()), e.dataset()));
     } else if (entry instanceof Entry.SwmrStarted e) {
       send(e.handle(), new SwmrStart());
     } else if (entry instanceof Entry.Resized e) {

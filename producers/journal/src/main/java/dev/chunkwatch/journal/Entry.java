@@ -229,4 +229,26 @@ public sealed interface Entry {
   /** The call of the last {@link CallEntered} has returned. */
   @Code(23)
   record CallLeft(int handle) implements Entry {}
+
+  /** Why the guard does not flush a file. The event's schema explains each. */
+  enum Obstacle {
+    UNKNOWN,
+    FILTERED,
+    VARIABLE_LENGTH,
+    COPIED,
+    VIRTUAL,
+    UPDATED,
+    SELF_FLUSHED,
+    UNEVEN_RECORDS,
+    NESTED,
+    PARALLEL,
+    DRIVER,
+    HIDDEN,
+    NETCDF3,
+    FAILED
+  }
+
+  /** The guard of {@code run --guard} leaves this file alone; {@code dataset} may be empty. */
+  @Code(30)
+  record GuardSkipped(int handle, Obstacle obstacle, String dataset) implements Entry {}
 }

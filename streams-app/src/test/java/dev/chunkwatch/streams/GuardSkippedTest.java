@@ -1,0 +1,52 @@
+package dev.chunkwatch.streams;
+
+import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.World.createFile;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.GuardSkip;
+import dev.chunkwatch.avro.Obstacle;
+import dev.chunkwatch.avro.SwmrStart;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class GuardSkippedTest {
+  private final World world = new World();
+  private final World.Actor writer = world.process("mc", "node1");
+
+  @Test
+  void theAlertNamesTheFileTheDatasetAndARemedy() {
+    writer.does(FILE, createFile(), new GuardSkip(Obstacle.VARIABLE_LENGTH, "/names"));
+
+    assertThat(world.states()).containsExactly("guard-skipped info firing");
+    assertThat(world.alert("guard-skipped").getSummary()).contains(FILE.path(), "/names");
+    assertThat(world.alert("guard-skipped").getAdvice()).contains("fixed-length");
+    assertThat(world.evidence("guard-skipped"))
+        .hasToString("{\"reason\":\"variable-length\",\"dataset\":\"/names\"}");
+  }
+
+  @Test
+  void aTargetHasOneAlertForEachJob() {
+    for (String job : new String[] {"mc", "mc", "next"}) {
+      world
+          .process(job, "node1")
+          .does(FILE, createFile(), new GuardSkip(Obstacle.PARALLEL, ""), new Close(true));
+    }
+
+    assertThat(world.alerts())
+        .filteredOn(alert -> alert.getKind().equals("guard-skipped"))
+        .extracting(Alert::getJob)
+        .containsExactly("mc", "next");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"FILTERED, resolved", "UPDATED, resolved", "HIDDEN, firing"})
+  void startingSwmrResolvesOnlyWhatItMakesSafe(Obstacle obstacle, String state) {
+    writer.does(FILE, createFile(), new GuardSkip(obstacle, ""), new SwmrStart());
+
+    assertThat(world.states()).containsExactly("guard-skipped info " + state);
+  }
+}
