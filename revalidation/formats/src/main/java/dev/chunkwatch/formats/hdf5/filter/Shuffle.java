@@ -1,7 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
-import dev.chunkwatch.formats.codec.Scratch;
+import dev.chunkwatch.formats.codec.ByteShuffle;
 import java.nio.ByteBuffer;
 
 /** The shuffles, which store the same byte, or bit, of every element together. */
@@ -10,23 +10,7 @@ final class Shuffle {
 
   static ByteBuffer undo(Filter filter, ByteBuffer in) throws Defect {
     long width = filter.parameter(0);
-    return width <= 1 || width >= in.remaining() ? in : bytes(in, (int) width);
-  }
-
-  /** Bytes after the last whole element stay where they are. */
-  static ByteBuffer bytes(ByteBuffer in, int width) {
-    int size = in.remaining();
-    int count = size / width;
-    byte[] from = in.array();
-    int at = in.arrayOffset() + in.position();
-    byte[] out = Scratch.take(size);
-    for (int plane = 0; plane < width; plane++) {
-      for (int element = 0; element < count; element++) {
-        out[element * width + plane] = from[at++];
-      }
-    }
-    System.arraycopy(from, at, out, count * width, size - count * width);
-    return ByteBuffer.wrap(out, 0, size);
+    return width <= 1 || width >= in.remaining() ? in : ByteShuffle.undo(in, (int) width);
   }
 
   /** Appends a block of bitshuffle's, whose number of elements is a multiple of eight. */

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.ByteShuffle;
 import dev.chunkwatch.formats.codec.Scratch;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -63,7 +64,7 @@ final class Szip {
         }
       }
     }
-    return shuffled ? Shuffle.bytes(out.flip(), (int) pixelBits / 8) : out.flip();
+    return shuffled ? ByteShuffle.undo(out.flip(), (int) pixelBits / 8) : out.flip();
   }
 
   private void readLine(int samples) throws Defect {
