@@ -141,6 +141,27 @@ class RacesTest {
   }
 
   @Test
+  void aVersionThatComesAgainIsNoConflict() {
+    a.does(
+        STORE,
+        replace(1, 5, 5, 6),
+        replace(2, 6, 6, 5),
+        replace(3, 5, 5, 6),
+        replace(4, 6, 6, 6),
+        replace(5, 6, 6, 5));
+
+    assertThat(world.states()).isEmpty();
+  }
+
+  @Test
+  void twoWritersThatBothLookedBeforeEitherReplacedConflict() {
+    a.does(STORE, replace(1, 4, 4, 5), replace(2, 5, 5, 6));
+    b.does(STORE, replace(3, 5, 5, 7));
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
+  @Test
   void aFileWrittenByOneHostAfterAnotherIsNoConflictInAnyOrderOfArrival() {
     Batch opening = a.batch(FILE, createFile(), bytes(0, 96));
     Batch closing = a.batch(FILE, bytes(0, 96), new Close(true));

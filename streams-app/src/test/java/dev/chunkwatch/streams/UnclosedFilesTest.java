@@ -251,6 +251,27 @@ class UnclosedFilesTest {
     assertThat(world.states()).containsExactly("close-hang critical resolved");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "H5Fflush, false, ''",
+    "H5Fflush, true, close-hang critical firing",
+    "MPI_Barrier, false, close-hang warning firing"
+  })
+  void anotherCallHangsOnlyIfItMayBeACloseOrTheMissingRankIsBlocked(
+      String call, boolean blocked, String state) {
+    Open together = new Open(Family.HDF5, Access.CREATE, true);
+    world
+        .process("mpi", "node1", w -> w.setRank(0))
+        .does(FILE, together, new CallEnter(call, false));
+    world
+        .process("mpi", "node2", w -> w.setRank(1))
+        .does(FILE, together, new CallSample("MPI_Recv", blocked));
+
+    world.pass(70);
+
+    assertThat(String.join("", world.states())).isEqualTo(state);
+  }
+
   @Test
   void aCloseThatWaitsForARankStillWritingIsNoHang() {
     var first = world.process("mpi", "node1", w -> w.setRank(0));

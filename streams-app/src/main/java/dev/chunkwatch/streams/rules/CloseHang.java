@@ -160,17 +160,20 @@ public final class CloseHang implements Rule {
     boolean quiet = step.since(Target.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
     boolean certain =
         Session.all(step).stream().noneMatch(session -> session.dropped || session.lost);
-    if (quiet && certain && (closing || !missing.isEmpty())) {
-      raise(step, waiting, missing, closing);
+    // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
+    boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
+    // Under a static HDF5 only MPI's calls are seen, and any of them may be part of a close.
+    boolean perhapsClosing =
+        !missing.isEmpty() && String.valueOf(waiting.get(0).call).startsWith("MPI_");
+    if (quiet && certain && (stuck || perhapsClosing)) {
+      raise(step, waiting, missing, closing, stuck);
     }
   }
 
-  private static void raise(Step step, List<Rank> waiting, List<Rank> missing, boolean closing) {
+  private static void raise(
+      Step step, List<Rank> waiting, List<Rank> missing, boolean closing, boolean stuck) {
     Rank first = waiting.get(0);
-    // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
-    boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
-    String where =
-        closing ? "closing the file" : "in " + first.call + " on the file, as in its close";
+    String where = closing ? "closing the file" : "in " + first.call + " on the file";
     String whom =
         missing.isEmpty()
             ? ", and no watched rank is missing"

@@ -124,16 +124,17 @@ public final class DecodeFailed implements Rule {
 
   private static void failed(Step step, Act<DecodeFailure> act) {
     DecodeFailure event = act.body();
+    // Verdicts name an HDF5 dataset without its leading slash.
+    String chunk = event.getKey().replaceFirst("^/", "");
     List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
     List<Failure> ofJob = all.stream().filter(f -> f.job().equals(act.writer().getJob())).toList();
-    if (ofJob.size() >= MOST_CHUNKS
-        || ofJob.stream().anyMatch(f -> f.chunk.equals(event.getKey()))) {
+    if (ofJob.size() >= MOST_CHUNKS || ofJob.stream().anyMatch(f -> f.chunk.equals(chunk))) {
       return;
     }
     Failure failure = new Failure();
     failure.id = act.id();
     failure.reader = act.writer();
-    failure.chunk = event.getKey();
+    failure.chunk = chunk;
     failure.codec = event.getCodec();
     failure.detail = event.getDetail();
     failure.version = event.getVersion();

@@ -22,7 +22,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -102,10 +101,12 @@ public final class LostUpdate implements Rule {
     if (one.basedOn() == Rewrites.NO_VERSION || one.basedOn() != other.basedOn()) {
       return false;
     }
-    // A chunk is absent anew after each deletion, so that alone is no common ancestor.
-    return one.basedOn() != Rewrites.ABSENT
-        || Stream.concat(history.stream(), Stream.of(one))
-            .noneMatch(write -> write.produced() == Rewrites.ABSENT);
+    // A version can come again, and is then no common ancestor: a chunk is absent anew after each
+    // deletion, and where times are coarse a reused inode gives an old version back.
+    boolean absent = one.basedOn() == Rewrites.ABSENT;
+    return history.stream()
+        .dropWhile(write -> !absent && !write.equals(other))
+        .noneMatch(write -> write.produced() == one.basedOn());
   }
 
   private static boolean overwrote(Write later, Write earlier) {
