@@ -1,24 +1,52 @@
 #!/usr/bin/env bash
 # Usage: archive-classes.sh DIST
-# Saves the classes that `verify` loads, which takes a third off its start. Java ignores an archive
-# that does not fit it or the jars, so a failure here costs only that time.
-set -euo pipefail
+# Archives the classes that commands load, which is much of the time that a short one takes. Java
+# ignores an archive that does not fit it or the jars, so a failure here costs only that time.
+set -uo pipefail
 dist=$1
-sample=$(mktemp -d)
-trap 'rm -rf "$sample"' EXIT
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+unset CHUNKWATCH_CONFIG
+listing="-XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=$work/loaded"
 
-printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
-for codec in blosc gzip zstd; do
-  mkdir -p "$sample/$codec/c"
-  echo "a chunk that does not decode" >"$sample/$codec/c/0"
-  cat >"$sample/$codec/zarr.json" <<JSON
+# Usage: dump NAME COMMAND LEFT_OUT
+dump() {
+  grep -v -e "$3" -e ' source: ' "$work/loaded" | sed 's/ id: [0-9]*$//' >"$work/classes"
+  CHUNKWATCH_JAVA_OPTS="-Xshare:dump -XX:SharedClassListFile=$work/classes -XX:SharedArchiveFile=$work/$1" \
+    "$dist/bin/chunkwatch" "$2" &>/dev/null &&
+    mv "$work/$1" "$dist/lib/$1.new" && mv -f "$dist/lib/$1.new" "$dist/lib/$1.jsa"
+}
+
+# Our own classes stay out of this one, so that it holds until a library changes.
+archive_stack() {
+  rm -f "$dist/lib/stack.jsa"
+  coproc stack {
+    CHUNKWATCH_DATA=$work/data CHUNKWATCH_JAVA_OPTS=$listing exec "$dist/bin/chunkwatch" up 2>/dev/null
+  }
+  local pid=$!
+  read -rt 120 _ <&"${stack[0]}"
+  kill "$pid" 2>/dev/null
+  wait "$pid"
+  dump stack up dev/chunkwatch
+}
+
+archive_verify() {
+  local sample=$work/sample
+  for codec in blosc gzip zstd; do
+    mkdir -p "$sample/$codec/c"
+    echo "a chunk that does not decode" >"$sample/$codec/c/0"
+    cat >"$sample/$codec/zarr.json" <<JSON
 {"zarr_format": 3, "node_type": "array", "shape": [8], "data_type": "int32", "fill_value": 0,
  "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [4]}},
  "chunk_key_encoding": "default", "codecs": ["bytes", "$codec"]}
 JSON
-done
+  done
+  printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
+  rm -f "$dist/lib/verify.jsa"
+  CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify --json "$sample" &>/dev/null
+  dump verify verify '^$'
+}
 
-rm -f "$dist/verify.jsa"
-JDK_JAVA_OPTIONS="-XX:ArchiveClassesAtExit=\"$dist/verify.jsa.new\"" \
-  "$dist/bin/chunkwatch" verify --json "$sample" &>/dev/null || true
-[[ ! -s $dist/verify.jsa.new ]] || mv -f "$dist/verify.jsa.new" "$dist/verify.jsa"
+[[ $dist/lib/stack.jsa -nt $dist/lib/libraries ]] || archive_stack
+archive_verify
+exit 0

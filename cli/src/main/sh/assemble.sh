@@ -33,9 +33,4 @@ for file in "$dist"/lib/{,libraries/}*.jar; do
 done
 
 "$(dirname "$0")/archive-classes.sh" "$dist"
-if [[ ! $dist/lib/classes.jsa -nt $dist/lib/libraries ]]; then
-  rm -f "$dist/lib/classes.jsa"
-  "$(dirname "$0")/share-classes.sh" "$dist"
-fi
-
 touch "$dist/built"

@@ -31,20 +31,21 @@ import picocli.CommandLine.UnmatchedArgumentException;
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
     versionProvider = Main.Version.class,
-    usageHelpAutoWidth = true,
-    subcommands = {
-      DemoCommand.class,
-      RunCommand.class,
-      StatusCommand.class,
-      AlertsCommand.class,
-      VerifyCommand.class,
-      RevalidateCommand.class,
-      UpCommand.class,
-      DownCommand.class,
-      AgentCommand.class,
-      SummaryCommand.class,
-    })
+    usageHelpAutoWidth = true)
 public final class Main {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          RunCommand.class,
+          StatusCommand.class,
+          AlertsCommand.class,
+          VerifyCommand.class,
+          RevalidateCommand.class,
+          UpCommand.class,
+          DownCommand.class,
+          AgentCommand.class,
+          SummaryCommand.class);
+
   @Option(
       names = "--debug",
       scope = ScopeType.INHERIT,
@@ -56,12 +57,24 @@ public final class Main {
   public static void main(String[] arguments) {
     configureLogs(List.of(arguments).contains("--debug"));
     Main main = new Main();
-    CommandLine commands =
-        new CommandLine(main)
-            .setExpandAtFiles(false)
-            .setParameterExceptionHandler((error, all) -> wrongUsage(error))
-            .setExecutionExceptionHandler((error, command, parsed) -> main.failed(error));
+    CommandLine commands = new CommandLine(main);
+    commandsFor(arguments).forEach(commands::addSubcommand);
+    commands
+        .setExpandAtFiles(false)
+        .setParameterExceptionHandler((error, all) -> wrongUsage(error))
+        .setExecutionExceptionHandler((error, command, parsed) -> main.failed(error));
     System.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+  }
+
+  /** Only the one that is named, if any is: reading them all takes a good part of a short run. */
+  private static List<Class<?>> commandsFor(String[] arguments) {
+    for (Class<?> command : COMMANDS) {
+      if (arguments.length > 0
+          && command.getAnnotation(Command.class).name().equals(arguments[0])) {
+        return List.of(command);
+      }
+    }
+    return COMMANDS;
   }
 
   private static void configureLogs(boolean debug) {
