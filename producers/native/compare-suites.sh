@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Runs the test suites that ship with h5py and zarr-python alone and under `run`, and compares each
 # test's outcome. Build this module first. Needs micromamba, and unshare to keep the suites offline.
-# Usage: compare-suites.sh SCRATCH [h5py|zarr2|zarr3]...   (PYTEST_ADDOPTS narrows a suite)
+# zarr-python 3 ships no tests in its package.
+# Usage: compare-suites.sh SCRATCH [h5py|zarr2]...   (PYTEST_ADDOPTS narrows a suite)
 set -euo pipefail
 run=$(cd "$(dirname "$0")" && pwd)/target/libexec/chunkwatch-run
 mkdir -p "${1:?name a scratch folder}"
 cd "$1"
 shift
-(($#)) || set -- h5py zarr2 zarr3
+(($#)) || set -- h5py zarr2
 
 # Makes the suite's environment, and sets `tests` to the arguments that select it.
 prepare() {
@@ -15,15 +16,9 @@ prepare() {
   case $1 in
     h5py) packages=(h5py pytest-mpi) tests=(--pyargs h5py) ;;
     zarr2) packages=(zarr=2.18 fsspec) tests=(--pyargs zarr) ;;
-    zarr3) packages=('zarr>=3' fsspec pip pytest-asyncio pytest-benchmark hypothesis) tests=("$PWD/zarr3-source/tests") ;;
     *) echo "there is no suite called $1" >&2 && exit 2 ;;
   esac
   [[ -x $1/bin/pytest ]] || micromamba create -q -y -p "$PWD/$1" -c conda-forge python=3.12 pytest "${packages[@]}"
-  # zarr 3 ships its tests only with its source.
-  if [[ $1 == zarr3 && ! -d zarr3-source ]]; then
-    zarr3/bin/pip download -q --no-deps --no-binary zarr "zarr==$(zarr3/bin/python -c 'import zarr; print(zarr.__version__)')"
-    mkdir zarr3-source && tar xf zarr-3*.tar.gz -C zarr3-source --strip-components 1
-  fi
 }
 
 # Writes a sorted line per test to SUITE.NAME. The arguments after those go before pytest.

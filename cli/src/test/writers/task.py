@@ -1,9 +1,9 @@
 """One of two tasks that meet through files, and so can run on different hosts. Usage: task.py OUT TASK"""
 
 import os
+import select
 import signal
 import sys
-import time
 from pathlib import Path
 
 import zarr
@@ -16,7 +16,7 @@ OUT, TASK = Path(sys.argv[1]), int(sys.argv[2])
 def meet(name):
     (OUT / f"{name}.{TASK}").touch()
     while not (OUT / f"{name}.{1 - TASK}").exists():
-        time.sleep(0.01)
+        select.select([], [], [], 0.01)  # libfaketime breaks time.sleep
 
 
 class MeetingStore(zarr.storage.LocalStore):
@@ -26,8 +26,8 @@ class MeetingStore(zarr.storage.LocalStore):
 
 
 if TASK == 0:
-    store(OUT / "shared_chunk.zarr")
-    store(OUT / "in_turn.zarr")
+    store(OUT / "shared_chunk.zarr")[:] = 1
+    store(OUT / "in_turn.zarr")[:] = 1
 meet("created")
 
 zarr.open_array(MeetingStore(OUT / "shared_chunk.zarr"), mode="r+")[TASK] = values(TASK, 64)

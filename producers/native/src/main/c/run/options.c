@@ -9,7 +9,7 @@
 #include "common/sys.h"
 #include "say.h"
 
-enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 30000, CLUSTER_WAIT_MILLIS = 10000 };
+enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000 };
 
 #define LONGEST_MILLIS 1e12
 
@@ -25,7 +25,7 @@ static const char HELP[] =
     "  --shared DIR         Other hosts see the same files below DIR. Repeatable.\n"
     "                       Network file systems are recognised without it.\n"
     "  --wait DURATION      How long to wait afterwards for the events to be shipped.\n"
-    "                       Default: 30s, or 10s with CHUNKWATCH_KAFKA_CONFIG.\n"
+    "                       Default: 60s, or 10s with CHUNKWATCH_KAFKA_CONFIG.\n"
     "  -h, --help           Show this help.\n"
     "\n"
     "Exit status: that of COMMAND, or 128+N if signal N killed it; 127 if it was not\n"

@@ -26,6 +26,7 @@ final class HumanPrinter implements VerdictPrinter {
 
   private final Terminal out;
   private final boolean all;
+  private final boolean watched;
   private final Map<Outcome, Integer> tally = new TreeMap<>(Comparator.reverseOrder());
 
   /** What holds for every intact target of a kind is said once. */
@@ -36,7 +37,9 @@ final class HumanPrinter implements VerdictPrinter {
 
   private record Group(Outcome outcome, @Nullable String array, String kind) {}
 
-  HumanPrinter(Terminal out, boolean all) {
+  /** {@code watched} spares those who already use {@code run} the advice to begin. */
+  HumanPrinter(Terminal out, boolean all, boolean watched) {
+    this.watched = watched;
     this.out = out;
     this.all = all;
   }
@@ -59,11 +62,11 @@ final class HumanPrinter implements VerdictPrinter {
     if (report.outcome() != Outcome.INTACT) {
       String lead = report.outcome() == Outcome.UNVERIFIED ? "" : "What probably happened: ";
       line("  " + lead + report.explanation());
-    } else if (said.add(report.explanation())) {
+    } else if (!watched && said.add(report.explanation())) {
       line("  " + out.styled(Style.FAINT, report.explanation()));
     }
     for (String sentence : Advice.on(report)) {
-      if (report.outcome() != Outcome.INTACT || said.add(sentence)) {
+      if (report.outcome() != Outcome.INTACT || (!watched && said.add(sentence))) {
         line("  " + Terminal.escape(sentence));
       }
     }

@@ -20,7 +20,8 @@ public final class RecordedVerdicts {
   /** Returns the exit status that they call for. A target with no verdict is unverified. */
   public static int print(List<FileState> targets, boolean json) throws IOException {
     Terminal out = Terminal.standardOutput();
-    VerdictPrinter printer = json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, false);
+    VerdictPrinter printer =
+        json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, false, true);
     Outcome worst = Outcome.INTACT;
     for (FileState target : targets) {
       Report report =

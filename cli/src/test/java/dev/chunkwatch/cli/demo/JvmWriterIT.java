@@ -72,7 +72,13 @@ class JvmWriterIT {
 
   private Command writer(Writers.Task task, String target) {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-    return Command.of(java, "-cp", HOME + "/lib/*", Writers.class.getName(), task, target)
+    return Command.of(
+            java,
+            "-cp",
+            HOME + "/lib/*:" + HOME + "/lib/libraries/*",
+            Writers.class.getName(),
+            task,
+            target)
         .in(folder)
         .env(places())
         .env("CHUNKWATCH_HOME", HOME);

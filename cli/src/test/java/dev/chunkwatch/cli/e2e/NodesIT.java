@@ -53,7 +53,8 @@ class NodesIT {
       if (twoHosts) {
         second.env("CHUNKWATCH_SPOOL", site.root.resolve("node2-spool"));
       }
-      assertThat(second.run().status()).isEqualTo(137);
+      Command.Result killed = second.run();
+      assertThat(killed.status()).as(killed.err()).isEqualTo(137);
       assertThat(first.await().status()).isZero();
     }
 
