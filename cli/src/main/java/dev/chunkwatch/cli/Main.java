@@ -5,6 +5,7 @@ import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
+import dev.chunkwatch.cli.salvage.SalvageCommand;
 import dev.chunkwatch.cli.stack.DownCommand;
 import dev.chunkwatch.cli.stack.UpCommand;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -41,6 +42,7 @@ public final class Main {
           AlertsCommand.class,
           VerifyCommand.class,
           RevalidateCommand.class,
+          SalvageCommand.class,
           UpCommand.class,
           DownCommand.class,
           AgentCommand.class,

@@ -31,7 +31,8 @@ final class Advice {
     }
     if (kinds.contains("uncounted-records")) {
       advice.add(
-          "Do not append to it, which would overwrite those records. Once the writer is gone, put the right count in a copy's header, at byte 4.");
+          "Do not append to it, which would overwrite those records. Once the writer is gone, run: "
+              + salvage(report));
     }
     if (kinds.contains("stale-consolidated")) {
       advice.add(
@@ -54,6 +55,9 @@ final class Advice {
           "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then run: chunkwatch verify "
               + path);
     }
+    if (report.outcome() == Outcome.DAMAGED && !kinds.contains("unclosed")) {
+      advice.addAll(onDamaged(report));
+    }
     if (kinds.contains(ChunkCheck.TOO_LARGE)) {
       advice.add(
           "To allow more memory, run: CHUNKWATCH_JAVA_OPTS=-Xmx16g chunkwatch verify " + path);
@@ -70,23 +74,32 @@ final class Advice {
     return advice;
   }
 
+  /** The result goes beside the file, and keeps its extension. */
+  private static String salvage(Report report) {
+    String path = report.path().toString();
+    String out = path.replaceFirst("(?<=[^/])(\\.[^./]+)?$", ".salvaged$1");
+    return "chunkwatch salvage " + quote(path) + " -o " + quote(out);
+  }
+
   private static List<String> onUnclosed(Report report, boolean neverFlushed) {
-    String warning =
-        "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.";
-    if (neverFlushed) {
-      return List.of(
-          warning,
-          "Keep the file as it is. Clearing its flag will not make it readable, but its chunks are still in it.");
-    }
-    String copy = quote(report.path() + ".copy");
     return List.of(
-        warning,
-        "Once the writer is gone, run: cp -n "
-            + quote(report.path().toString())
-            + " "
-            + copy
-            + " && h5clear -s --increment=0 "
-            + copy);
+        "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.",
+        (neverFlushed
+                ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
+                : "Once the writer is gone, run: ")
+            + salvage(report));
+  }
+
+  private static List<String> onDamaged(Report report) {
+    return switch (report.format()) {
+      case HDF5, NETCDF3, NETCDF4 ->
+          List.of("To keep what is still readable, run: " + salvage(report));
+      case ZARR2, ZARR3 ->
+          List.of(
+              "To list the slices to rewrite, run: chunkwatch salvage "
+                  + quote(report.path().toString()));
+      case UNKNOWN -> List.of();
+    };
   }
 
   private static List<String> onIntact(Report report) {

@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 
 /** A line on a terminal with the bytes read, the rate and the time left. Elsewhere, nothing. */
-final class Progress implements AutoCloseable {
+public final class Progress implements AutoCloseable {
   private static final long REDRAW_MILLIS = 200;
   private static final int BAR = 24;
   private static final long UNKNOWN = -1;
@@ -32,7 +32,7 @@ final class Progress implements AutoCloseable {
   private boolean drawn;
 
   /** Output that must not land in the middle of the line. */
-  interface Output {
+  public interface Output {
     void print() throws IOException;
   }
 
@@ -42,7 +42,7 @@ final class Progress implements AutoCloseable {
 
   /** The sizes of {@code targets} are added up while the check is already running. */
   @SuppressWarnings("FutureReturnValueIgnored") // A failure to draw is no failure of the check.
-  static Progress start(Terminal terminal, List<Path> targets) {
+  public static Progress start(Terminal terminal, List<Path> targets) {
     Progress progress = new Progress(terminal);
     if (terminal.interactive()) {
       progress.threads.scheduleAtFixedRate(
@@ -52,11 +52,11 @@ final class Progress implements AutoCloseable {
     return progress;
   }
 
-  void advance(long bytes) {
+  public void advance(long bytes) {
     read.add(bytes);
   }
 
-  synchronized void interrupt(Output output) throws IOException {
+  public synchronized void interrupt(Output output) throws IOException {
     erase();
     output.print();
   }

@@ -99,11 +99,11 @@ class VerifyIT {
     assertThat(killed.status()).isEqualTo(1);
     assertThat(killed.out()).startsWith("incomplete").contains("Never run plain `h5clear -s`");
 
-    String advised = killed.out().substring(killed.out().indexOf("cp -n"));
-    Path tools = Python.CURRENT.program("h5clear").getParent();
+    String advised = killed.out().substring(killed.out().indexOf("chunkwatch salvage"));
+    Path tools = Project.file("");
     Command.of("sh", "-c", advised).env("PATH", tools + ":" + System.getenv("PATH")).output();
 
-    assertThat(verify("killed.h5.copy").output()).startsWith("intact");
+    assertThat(verify("killed.salvaged.h5").output()).startsWith("intact");
   }
 
   @Test

@@ -4,13 +4,13 @@ import dev.chunkwatch.formats.check.Finding.Range;
 import java.util.List;
 
 /** How a dataset's shape divides into chunks. */
-record ChunkGrid(List<Long> shape, List<Long> chunk) {
-  long count(int axis) {
+public record ChunkGrid(List<Long> shape, List<Long> chunk) {
+  public long count(int axis) {
     long size = shape.get(axis);
     return size == 0 ? 0 : (size - 1) / chunk.get(axis) + 1;
   }
 
-  boolean contains(List<Long> position) {
+  public boolean contains(List<Long> position) {
     for (int axis = 0; axis < shape.size(); axis++) {
       if (Long.compareUnsigned(position.get(axis), count(axis)) >= 0) {
         return false;
@@ -20,7 +20,7 @@ record ChunkGrid(List<Long> shape, List<Long> chunk) {
   }
 
   /** Whether a chunk reaches past the dataset's edge. */
-  boolean overhangs(List<Long> position) {
+  public boolean overhangs(List<Long> position) {
     for (int axis = 0; axis < shape.size(); axis++) {
       if (position.get(axis) >= shape.get(axis) / chunk.get(axis)) {
         return true;
@@ -29,7 +29,7 @@ record ChunkGrid(List<Long> shape, List<Long> chunk) {
     return false;
   }
 
-  List<Range> region(List<Long> position) {
+  public List<Range> region(List<Long> position) {
     Range[] region = new Range[shape.size()];
     for (int axis = 0; axis < region.length; axis++) {
       region[axis] = elements(axis, position.get(axis), position.get(axis) + 1);

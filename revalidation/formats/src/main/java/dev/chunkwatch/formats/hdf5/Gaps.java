@@ -9,7 +9,7 @@ import java.util.function.Consumer;
  * Works out what an index leaves out, from the chunks that it lists in order. The time taken does
  * not depend on the size of a gap.
  */
-final class Gaps {
+public final class Gaps {
   private final ChunkGrid grid;
   private final List<Integer> axes;
   private final long[] counts;
@@ -19,7 +19,7 @@ final class Gaps {
   private long[] expected;
 
   /** Each gap goes to {@code gap} as a few boxes of elements. */
-  Gaps(ChunkGrid grid, List<Integer> axes, Consumer<List<Range>> gap) {
+  public Gaps(ChunkGrid grid, List<Integer> axes, Consumer<List<Range>> gap) {
     this.grid = grid;
     this.axes = axes;
     this.counts = axes.stream().mapToLong(grid::count).toArray();
@@ -28,7 +28,7 @@ final class Gaps {
   }
 
   /** Takes the next stored chunk; false if it is not after the last. */
-  boolean stored(List<Long> position) {
+  public boolean stored(List<Long> position) {
     long[] at = new long[counts.length];
     Arrays.setAll(at, i -> position.get(axes.get(i)));
     int order = Arrays.compare(expected, at);
@@ -43,7 +43,14 @@ final class Gaps {
     return true;
   }
 
-  void finish() {
+  /** Reports the chunks from {@code first} to {@code last} inclusive, as if they were a gap. */
+  public void run(List<Long> first, List<Long> last) {
+    long[] end = axes.stream().mapToLong(last::get).toArray();
+    advance(end, counts.length - 1);
+    between(axes.stream().mapToLong(first::get).toArray(), end);
+  }
+
+  public void finish() {
     long[] end = new long[counts.length];
     end[0] = counts[0];
     if (Arrays.stream(counts).allMatch(count -> count > 0) && expected[0] < counts[0]) {

@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Checks that variable-length values and references find their data. Safe across threads. */
-final class HeapReferences {
+public final class HeapReferences {
   private static final int PIECE = 1 << 20;
   private static final int OBJECT_REFERENCE = 2;
   private static final int MOST_REMEMBERED = 1 << 14;
@@ -23,13 +23,13 @@ final class HeapReferences {
   private final GlobalHeap heap;
   private final int offsetSize;
 
-  HeapReferences(Hdf5File file, GlobalHeap heap) {
+  public HeapReferences(Hdf5File file, GlobalHeap heap) {
     this.heap = heap;
     this.offsetSize = file.offsetSize();
   }
 
   /** Checks the whole elements between the buffer's position and limit. */
-  void check(Datatype type, ByteBuffer elements) throws Defect {
+  public void check(Datatype type, ByteBuffer elements) throws Defect {
     if (type.usesHeap()) {
       Scan scan = new Scan();
       scan.all(type, elements.slice().order(ByteOrder.LITTLE_ENDIAN));
@@ -40,7 +40,7 @@ final class HeapReferences {
   }
 
   /** The objects that sequences of references point to, for elements that passed the check. */
-  List<Long> targets(Datatype type, ByteBuffer elements) throws Defect {
+  public List<Long> targets(Datatype type, ByteBuffer elements) throws Defect {
     List<Long> addresses = new ArrayList<>();
     ByteBuffer data = elements.slice().order(ByteOrder.LITTLE_ENDIAN);
     boolean suits =
@@ -56,7 +56,7 @@ final class HeapReferences {
   }
 
   /** How many bytes of such elements to take at a time. */
-  static long pieceSize(Datatype type) {
+  public static long pieceSize(Datatype type) {
     return Math.max(1, PIECE / type.size()) * type.size();
   }
 

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** What the NetCDF-4 library leaves in the attributes of an HDF5 file. */
-final class NetcdfMarks {
+public final class NetcdfMarks {
   private static final Set<String> ATTRIBUTES =
       Set.of("_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates");
   private static final ByteBuffer BARE_DIMENSION =
@@ -26,25 +26,33 @@ final class NetcdfMarks {
 
   private boolean found;
 
-  boolean found() {
+  public boolean found() {
     return found;
   }
 
   /** Whether a dataset only stands for a dimension, and so is not meant to have data. */
-  boolean isBareDimension(long address) {
+  public boolean isBareDimension(long address) {
     return bareDimensions.contains(address);
   }
 
-  void note(ObjectPath owner, long address, Attribute attribute, HeapReferences references)
-      throws Defect {
+  /** Takes an attribute of the object at an address. */
+  public void note(long address, Attribute attribute) {
     String name = attribute.name().bytes();
     ByteBuffer data = attribute.data();
     found |= ATTRIBUTES.contains(name);
     if (name.equals("NAME") && data.mismatch(BARE_DIMENSION) == BARE_DIMENSION.remaining()) {
       found = true;
       bareDimensions.add(address);
-    } else if (name.equals("DIMENSION_LIST")) {
-      references.targets(attribute.type(), data).forEach(at -> dimensions.putIfAbsent(at, owner));
+    }
+  }
+
+  void note(ObjectPath owner, long address, Attribute attribute, HeapReferences references)
+      throws Defect {
+    note(address, attribute);
+    if (attribute.name().bytes().equals("DIMENSION_LIST")) {
+      references
+          .targets(attribute.type(), attribute.data())
+          .forEach(at -> dimensions.putIfAbsent(at, owner));
     }
   }
 

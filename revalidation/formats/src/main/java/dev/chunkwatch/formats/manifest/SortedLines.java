@@ -22,7 +22,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts any number of lines, through temporary files once they would crowd the heap. */
-final class SortedLines implements Closeable {
+public final class SortedLines implements Closeable {
   private static final int CHARACTERS_IN_MEMORY = 6 << 20;
 
   private final int mostCharacters;
@@ -31,13 +31,13 @@ final class SortedLines implements Closeable {
   private long characters;
 
   /** Lines in order, then null. */
-  interface Cursor {
+  public interface Cursor {
     @Nullable String next() throws IOException;
   }
 
   private record Head(String line, Cursor rest) {}
 
-  SortedLines() {
+  public SortedLines() {
     this(CHARACTERS_IN_MEMORY);
   }
 
@@ -45,7 +45,7 @@ final class SortedLines implements Closeable {
     this.mostCharacters = mostCharacters;
   }
 
-  void add(String line) {
+  public void add(String line) {
     lines.add(line);
     characters += line.length();
     if (characters > mostCharacters) {
@@ -58,7 +58,7 @@ final class SortedLines implements Closeable {
   }
 
   /** May be called once. */
-  Cursor sorted() throws IOException {
+  public Cursor sorted() throws IOException {
     Collections.sort(lines);
     Iterator<String> rest = lines.iterator();
     Queue<Head> heads = new PriorityQueue<>(Comparator.comparing(Head::line));

@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -23,6 +24,23 @@ final class HeaderParser {
   /** By type number: byte, char, short, int, float and double, then the five of CDF-5. */
   private static final List<Integer> TYPE_SIZES = List.of(0, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8);
 
+  /** The default fill values, by type number. */
+  private static final List<String> FILLS =
+      List.of(
+          "",
+          "81",
+          "00",
+          "8001",
+          "80000001",
+          "7cf00000",
+          "479e000000000000",
+          "ff",
+          "ffff",
+          "ffffffff",
+          "8000000000000002",
+          "fffffffffffffffe");
+
+  private static final String FILL = "_FillValue";
   private static final int CLASSIC_TYPES = 6;
   private static final int MOST_DIMENSIONS = 1024;
 
@@ -57,12 +75,15 @@ final class HeaderParser {
     if (Collections.frequency(dimensions, 0L) > 1) {
       throw invalid("more than one unlimited dimension");
     }
-    attributes();
+    long start = position;
+    List<String> names = new ArrayList<>();
+    attributes(names::add);
+    Header.Attributes global = new Header.Attributes(names, start, position);
     List<Variable> variables = new ArrayList<>();
     for (long left = list(NC_VARIABLE); left > 0; left--) {
       variables.add(variable());
     }
-    return new Header(records, variables, position);
+    return new Header(version, records, global, variables, position);
   }
 
   private Variable variable() throws IOException, Defect {
@@ -80,21 +101,35 @@ final class HeaderParser {
       shape.add(dimensions.get((int) id));
     }
     boolean isRecord = shape.remove(Long.valueOf(0));
-    attributes();
-    int itemSize = typeSize();
+    byte[] declared = attributes(ignored -> {});
+    int type = type();
+    int itemSize = TYPE_SIZES.get(type);
+    byte[] fill = declared.length == itemSize ? declared : HexFormat.of().parseHex(FILLS.get(type));
     // The stated size is redundant, and wrong by design for large variables.
     take(version == 5 ? 8 : 4);
+    long beginField = position;
     long begin = version == 1 ? take(4).getInt() : take(8).getLong();
     long bytes = shape.stream().reduce((long) itemSize, Math::multiplyExact);
-    return new Variable(name, isRecord, shape, itemSize, bytes, begin);
+    return new Variable(
+        name, isRecord, shape, itemSize, bytes, begin, beginField, ByteBuffer.wrap(fill));
   }
 
-  private void attributes() throws IOException, Defect {
+  /** Passes over a list, and returns the fill value in it, or no bytes. */
+  private byte[] attributes(Consumer<String> names) throws IOException, Defect {
+    byte[] fill = {};
     for (long left = list(NC_ATTRIBUTE); left > 0; left--) {
-      name();
-      int itemSize = typeSize();
-      skip(Header.padded(Math.multiplyExact(count(), itemSize)));
+      String name = name();
+      names.accept(name);
+      int itemSize = TYPE_SIZES.get(type());
+      long bytes = Math.multiplyExact(count(), itemSize);
+      if (name.equals(FILL) && bytes == itemSize) {
+        fill = new byte[itemSize];
+        take((int) Header.padded(bytes)).get(fill);
+      } else {
+        skip(Header.padded(bytes));
+      }
     }
+    return fill;
   }
 
   /** The length of the list that starts here. */
@@ -127,12 +162,12 @@ final class HeaderParser {
     return text;
   }
 
-  private int typeSize() throws IOException, Defect {
+  private int type() throws IOException, Defect {
     int type = take(4).getInt();
     if (type < 1 || type >= TYPE_SIZES.size() || (version != 5 && type > CLASSIC_TYPES)) {
       throw invalid("the unknown type " + type);
     }
-    return TYPE_SIZES.get(type);
+    return type;
   }
 
   private long count() throws IOException, Defect {

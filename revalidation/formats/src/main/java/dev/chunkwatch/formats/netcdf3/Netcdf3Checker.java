@@ -12,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 
@@ -64,24 +63,10 @@ public final class Netcdf3Checker {
 
   private void check() throws Defect, IOException {
     header.variables().forEach(variable -> inspection.foundArray());
-    checkLayout();
+    header.requireOrder();
     header.variables().stream().filter(variable -> !variable.isRecord()).forEach(this::checkFixed);
     if (!header.recordVariables().isEmpty()) {
       checkRecords();
-    }
-  }
-
-  /** Fixed variables follow the header in their order, then the parts of the first record. */
-  private void checkLayout() throws Defect {
-    long end = header.end();
-    for (Variable variable :
-        header.variables().stream().sorted(Comparator.comparing(Variable::isRecord)).toList()) {
-      if (variable.begin() < end) {
-        String detail =
-            "its values start at byte " + variable.begin() + ", within what comes before";
-        throw new Defect(Finding.of("overlap", Outcome.DAMAGED, detail).inArray(variable.name()));
-      }
-      end = Math.addExact(variable.begin(), Header.padded(variable.bytes()));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.netcdf3;
 
 import dev.chunkwatch.formats.check.Finding;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,12 +11,21 @@ import java.util.List;
  * @param shape for a record variable, the shape of one record
  * @param bytes the size of the values in that shape, without padding
  * @param begin where the values, or the first record's, start in the file
+ * @param beginField where the header says so
+ * @param fill the value that stands for none
  */
-record Variable(
-    String name, boolean isRecord, List<Long> shape, int itemSize, long bytes, long begin) {
+public record Variable(
+    String name,
+    boolean isRecord,
+    List<Long> shape,
+    int itemSize,
+    long bytes,
+    long begin,
+    long beginField,
+    ByteBuffer fill) {
 
   /** The elements of the records from {@code first} up to {@code stop}, or of a fixed variable. */
-  List<Finding.Range> region(long first, long stop) {
+  public List<Finding.Range> region(long first, long stop) {
     List<Finding.Range> region = new ArrayList<>();
     if (isRecord) {
       region.add(new Finding.Range(first, stop));

@@ -5,8 +5,14 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** A small named value of an object (IV.A.2.m). */
-public record Attribute(Name name, Datatype type, Dataspace space, ByteBuffer data) {
+/**
+ * A small named value of an object (IV.A.2.m).
+ *
+ * @param order its place in the order of creation, where that is tracked
+ * @param encoded the whole message
+ */
+public record Attribute(
+    Name name, Datatype type, Dataspace space, ByteBuffer data, int order, ByteBuffer encoded) {
   private static final int SHARED_TYPE = 0x01;
   private static final int SHARED_SPACE = 0x02;
 
@@ -16,7 +22,7 @@ public record Attribute(Name name, Datatype type, Dataspace space, ByteBuffer da
       throws Defect {
     for (Message message : header.all(MessageType.ATTRIBUTE)) {
       try {
-        visitor.accept(parse(file, message.body(file)));
+        visitor.accept(parse(file, message.body(file), message.order()));
       } catch (Defect e) {
         lost.accept(e);
       }
@@ -35,15 +41,15 @@ public record Attribute(Name name, Datatype type, Dataspace space, ByteBuffer da
   private static Attribute indexed(Hdf5File file, FractalHeap heap, Block record) throws Defect {
     Block id = record.take(8);
     boolean shared = (record.u8() & Message.SHARED) != 0;
-    Attribute attribute =
-        parse(file, shared ? file.shared().fromHeap(MessageType.ATTRIBUTE, id) : heap.object(id));
+    Block body = shared ? file.shared().fromHeap(MessageType.ATTRIBUTE, id) : heap.object(id);
+    Attribute attribute = parse(file, body, (int) record.u32());
     record.require(
-        attribute.name().hash() == (int) record.skip(4).u32(),
-        "files an attribute under another name");
+        attribute.name().hash() == (int) record.u32(), "files an attribute under another name");
     return attribute;
   }
 
-  private static Attribute parse(Hdf5File file, Block in) throws Defect {
+  private static Attribute parse(Hdf5File file, Block in, int order) throws Defect {
+    ByteBuffer encoded = in.rest();
     int version = in.version(1, 3);
     int flags = version == 1 ? 0 : in.flags(SHARED_TYPE | SHARED_SPACE);
     in.skip(version == 1 ? 1 : 0);
@@ -64,7 +70,7 @@ public record Attribute(Name name, Datatype type, Dataspace space, ByteBuffer da
     Datatype type = DatatypeParser.parse(file, typeField);
     Dataspace space = Dataspace.parse(spaceField);
     Block data = in.take(in.times(space.elements(), type.size()));
-    return new Attribute(name, type, space, data.rest());
+    return new Attribute(name, type, space, data.rest(), order, encoded);
   }
 
   private static Block field(Block in, int size, int version) throws Defect {

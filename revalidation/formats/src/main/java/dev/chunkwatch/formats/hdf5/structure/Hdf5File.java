@@ -94,11 +94,11 @@ public final class Hdf5File {
     return superblock.offsetSize();
   }
 
-  int lengthSize() {
+  public int lengthSize() {
     return superblock.lengthSize();
   }
 
-  Superblock.Ranks ranks() {
+  public Superblock.Ranks ranks() {
     return ranks;
   }
 

@@ -1,15 +1,30 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
+import java.nio.ByteBuffer;
 
-/** One message of an object header, not yet decoded. */
-public record Message(MessageType type, int flags, Block stored) {
+/**
+ * One message of an object header, not yet decoded.
+ *
+ * @param order an attribute's place in the order of creation, where the header tracks that
+ */
+public record Message(MessageType type, int flags, int order, Block stored) {
   static final int SHARED = 0x02;
   private static final int NEVER_SHARE = 0x04;
   private static final int NO_WRITE_IF_UNKNOWN = 0x08;
   private static final int MARK_IF_UNKNOWN = 0x10;
   static final int WAS_UNKNOWN = 0x20;
   private static final int SHAREABLE = 0x40;
+
+  /** A message that is not in the file yet. */
+  public static Message of(Hdf5File file, MessageType type, int order, byte[] body) {
+    return new Message(type, 0, order, file.block(body, 0, type.label));
+  }
+
+  /** The bytes in the header, which for a shared message only say where it is kept. */
+  public ByteBuffer bytes() {
+    return stored.rewound().rest();
+  }
 
   /** The encoded message, fetched from where it is kept if it is shared. */
   Block body(Hdf5File file) throws Defect {

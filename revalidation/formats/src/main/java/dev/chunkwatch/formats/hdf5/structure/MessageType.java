@@ -43,6 +43,10 @@ public enum MessageType {
     this.code = code;
   }
 
+  public int code() {
+    return code;
+  }
+
   static MessageType of(int code) {
     return BY_CODE.getOrDefault(code, UNKNOWN);
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -76,6 +77,11 @@ public record ObjectHeader(long address, List<Message> messages) {
     return find(type).isPresent();
   }
 
+  /** The bytes of a message, wherever they are kept. */
+  public ByteBuffer encoded(Hdf5File file, MessageType type) throws Defect {
+    return body(file, type).rest();
+  }
+
   Optional<Message> find(MessageType type) {
     for (Message message : messages) {
       if (message.type() == type) {
@@ -126,7 +132,8 @@ public record ObjectHeader(long address, List<Message> messages) {
       int size = in.u16();
       int flags = in.u8();
       in.require(!old || size % 8 == 0, "holds a message that is not aligned");
-      Message message = new Message(type, flags, in.skip(padding).take(size, type.label));
+      int order = (int) in.unsigned(padding);
+      Message message = new Message(type, flags, old ? 0 : order, in.take(size, type.label));
       message.validate();
       if (into.size() == MOST_MESSAGES) {
         throw Defect.unverified("limit", "an object header holds over 262,144 messages");

@@ -28,7 +28,7 @@ public record Superblock(
     long extension,
     long root,
     int size) {
-  private static final String SIGNATURE = "\211HDF\r\n\032\n";
+  public static final String SIGNATURE = "\211HDF\r\n\032\n";
   private static final int WRITING = 1;
   private static final int CONSISTENT = 2;
   private static final int SWMR = 4;
@@ -36,7 +36,7 @@ public record Superblock(
 
   /** Half the capacity of the nodes of version 1 B-trees. */
   public record Ranks(int groupLeaf, int groupInternal, int chunk) {
-    static final Ranks DEFAULT = new Ranks(4, 16, 32);
+    public static final Ranks DEFAULT = new Ranks(4, 16, 32);
   }
 
   /** Where the signature is: at 0, or after a user block at 512, 1024 and so on. Otherwise -1. */

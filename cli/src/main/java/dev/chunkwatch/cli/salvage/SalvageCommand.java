@@ -1,0 +1,96 @@
+package dev.chunkwatch.cli.salvage;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.cli.verify.Progress;
+import dev.chunkwatch.formats.salvage.Hints;
+import dev.chunkwatch.formats.salvage.Layouts;
+import dev.chunkwatch.formats.salvage.ReportJson;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.Salvager;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Rebuilds readable files from what killed writers, or damage, left behind. */
+@Command(
+    name = "salvage",
+    description =
+        "Rebuilds a readable file from a damaged or unfinished one, which is never changed.",
+    sortOptions = false,
+    exitCodeListHeading = "%nExit status:%n",
+    exitCodeList = {
+      "0:every result was written",
+      "1:a file had nothing to recover",
+      "2:wrong usage, or a failed read or write"
+    })
+public final class SalvageCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "FILE",
+      description = "An HDF5 or NetCDF file, a Zarr store, or a folder of them.")
+  private Path path;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "OUT",
+      description = "The file to write, or for a folder the folder. A Zarr store needs none.")
+  private @Nullable Path out;
+
+  @Option(names = "--json", description = "Print a line of JSON per file.")
+  private boolean json;
+
+  @Mixin private LayoutOptions layout;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    List<Task> tasks = Task.plan(path, out);
+    Layouts layouts = layout.layouts();
+    Terminal terminal = Terminal.standardOutput();
+    int status = 0;
+    try (Progress progress =
+        Progress.start(Terminal.standardError(), tasks.stream().map(Task::target).toList())) {
+      for (Task task : tasks) {
+        try {
+          SalvageReport report = run(task, layouts, progress);
+          Path written = report.nothingBecause() == null ? task.out() : null;
+          String text =
+              json ? ReportJson.of(report, written) : ReportText.of(report, written, terminal);
+          progress.interrupt(() -> terminal.line(text));
+          status = Math.max(status, report.nothingBecause() == null ? 0 : 1);
+        } catch (IOException e) {
+          if (tasks.size() == 1) {
+            throw e;
+          }
+          // One rank's file must not keep the others from being saved.
+          String message = "chunkwatch: " + task.target() + " is not salvaged: " + e.getMessage();
+          progress.interrupt(() -> Terminal.standardError().line(Terminal.escape(message)));
+          status = Refusal.STATUS;
+        }
+      }
+    }
+    return status;
+  }
+
+  private SalvageReport run(Task task, Layouts layouts, Progress progress)
+      throws IOException, InterruptedException {
+    Path result = task.out();
+    if (result != null && task.inFolder()) {
+      Files.createDirectories(result.getParent());
+    }
+    if (Salvager.isStore(task.target())) {
+      return Salvager.list(task.target(), result, progress::advance);
+    } else if (result == null) {
+      throw new Refusal("name the file to write with -o OUT");
+    }
+    Hints hints = new Hints(Optional.empty(), layouts, layout.dataset());
+    return Salvager.salvage(task.target(), result, hints, progress::advance);
+  }
+}

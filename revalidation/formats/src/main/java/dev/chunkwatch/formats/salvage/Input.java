@@ -1,0 +1,87 @@
+package dev.chunkwatch.formats.salvage;
+
+import dev.chunkwatch.formats.check.Source;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.LongConsumer;
+import java.util.zip.CRC32C;
+
+/** The bytes of the file being salvaged. A failed read is an {@link UncheckedIOException}. */
+final class Input {
+  static final int PIECE = 1 << 20;
+
+  private final Source source;
+  private final LongConsumer progress;
+  private long reported;
+
+  Input(Source source, LongConsumer progress) {
+    this.source = source;
+    this.progress = progress;
+  }
+
+  Source source() {
+    return source;
+  }
+
+  long size() {
+    return source.size();
+  }
+
+  boolean holds(long offset, long length) {
+    return offset >= 0 && length >= 0 && offset <= size() - length;
+  }
+
+  /** Up to {@code length} bytes: fewer where the file ends. */
+  ByteBuffer read(long offset, long length) {
+    ByteBuffer bytes = ByteBuffer.allocate((int) Math.max(0, Math.min(length, size() - offset)));
+    try {
+      source.read(offset, bytes);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    // Checking is taken for the first half of the work, and copying for the second.
+    advanceTo(Math.min(reported + bytes.limit() / 2, size() / 2));
+    return bytes.flip().order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  int crc32c(long offset, long length) {
+    CRC32C digest = new CRC32C();
+    for (long done = 0; done < length; done += PIECE) {
+      digest.update(read(offset + done, Math.min(PIECE, length - done)));
+    }
+    return (int) digest.getValue();
+  }
+
+  boolean isBlank(long offset, long length) {
+    for (long done = 0; done < length; done += PIECE) {
+      if (!isBlank(read(offset + done, Math.min(PIECE, length - done)))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  static boolean isBlank(ByteBuffer bytes) {
+    return bytes.equals(ByteBuffer.allocate(bytes.remaining()));
+  }
+
+  void copy(long offset, long length, Output output, long to) {
+    for (long done = 0; done < length; done += PIECE) {
+      ByteBuffer piece = read(offset + done, Math.min(PIECE, length - done));
+      // A file that was allocated far ahead of its data stays sparse.
+      if (done + PIECE >= length || !isBlank(piece)) {
+        output.write(to + done, piece);
+      }
+      advanceTo(size() / 2 + (offset + done + piece.limit()) / 2);
+    }
+  }
+
+  private void advanceTo(long work) {
+    if (work > reported) {
+      progress.accept(work - reported);
+      reported = work;
+    }
+  }
+}

@@ -1,0 +1,55 @@
+package dev.chunkwatch.formats.salvage;
+
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Format;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a salvage got back.
+ *
+ * @param means what was used, best first
+ * @param rewrite for a Zarr store, what its owner must write again
+ * @param unplacedChunks chunks that were found, but left out because their place is not known
+ * @param unplacedBytes their size, and that of data that could not be told apart into chunks
+ * @param nothingBecause why there is no result, if there is none
+ */
+public record SalvageReport(
+    Path path,
+    Format format,
+    List<Means> means,
+    List<Array> datasets,
+    List<Slice> rewrite,
+    long unplacedChunks,
+    long unplacedBytes,
+    List<String> notes,
+    @Nullable String nothingBecause) {
+
+  /** A way to find data. */
+  public enum Means {
+    METADATA,
+    HISTORY,
+    CARVING,
+    RECORD_COUNT,
+    ZARR_LIST
+  }
+
+  /** A dataset or variable. One that is stored in one piece counts as one chunk. */
+  public record Array(String name, List<Long> shape, Part recovered, Part inferred, Part lost) {}
+
+  /**
+   * Some of an array's chunks.
+   *
+   * @param regions the elements that they cover, as boxes
+   * @param regionsLeftOut how many more boxes there are
+   */
+  public record Part(long chunks, List<List<Range>> regions, long regionsLeftOut) {}
+
+  /** A region of a Zarr array, and the kind of finding that names it. */
+  public record Slice(String array, List<Range> region, String kind) {}
+
+  static SalvageReport nothing(Path path, Format format, String why) {
+    return new SalvageReport(path, format, List.of(), List.of(), List.of(), 0, 0, List.of(), why);
+  }
+}

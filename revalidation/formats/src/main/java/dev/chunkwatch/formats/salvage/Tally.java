@@ -1,0 +1,102 @@
+package dev.chunkwatch.formats.salvage;
+
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.hdf5.ChunkGrid;
+import dev.chunkwatch.formats.hdf5.Gaps;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Counts the chunks of one array, which come in the order of its grid, and joins them to boxes. */
+final class Tally {
+  private static final int MOST_REGIONS = 10_000;
+
+  private final ChunkGrid grid;
+  private final Boxes recovered = new Boxes();
+  private final Boxes inferred = new Boxes();
+  private final Boxes lost = new Boxes();
+  private final Gaps gaps;
+  private List<Long> first = List.of();
+  private List<Long> last = List.of();
+  private Boxes running = recovered;
+
+  Tally(ChunkGrid grid) {
+    this.grid = grid;
+    this.gaps = boxes(lost);
+  }
+
+  /** For an array in one piece, of which the first {@code rows} are there. */
+  static SalvageReport.Array whole(String name, List<Long> shape, long rows, Certainty certainty) {
+    long all = shape.isEmpty() ? 1 : shape.get(0);
+    long kept = certainty == Certainty.LOST ? 0 : rows;
+    SalvageReport.Part none = rows(shape, 0, 0);
+    SalvageReport.Part part = rows(shape, 0, kept);
+    boolean sure = certainty == Certainty.RECOVERED;
+    return new SalvageReport.Array(
+        name, shape, sure ? part : none, sure ? none : part, rows(shape, kept, all));
+  }
+
+  private static SalvageReport.Part rows(List<Long> shape, long start, long stop) {
+    if (start == stop || shape.contains(0L)) {
+      return new SalvageReport.Part(0, List.of(), 0);
+    }
+    List<Range> box =
+        IntStream.range(0, shape.size())
+            .mapToObj(axis -> axis == 0 ? new Range(start, stop) : new Range(0, shape.get(axis)))
+            .toList();
+    return new SalvageReport.Part(1, List.of(box), 0);
+  }
+
+  /** Chunks that are never added are lost. */
+  void add(List<Long> position, Certainty certainty) {
+    Boxes boxes = certainty == Certainty.RECOVERED ? recovered : inferred;
+    long gapsBefore = lost.count;
+    gaps.stored(position);
+    if (first.isEmpty() || boxes != running || lost.count != gapsBefore) {
+      endRun();
+      first = position;
+      running = boxes;
+    }
+    last = position;
+    boxes.chunks++;
+  }
+
+  SalvageReport.Array finish(String name) {
+    endRun();
+    gaps.finish();
+    long all = 1;
+    for (int axis = 0; axis < grid.shape().size(); axis++) {
+      long count = grid.count(axis);
+      all = count > 0 && all > Long.MAX_VALUE / count ? Long.MAX_VALUE : all * count;
+    }
+    lost.chunks = all - recovered.chunks - inferred.chunks;
+    return new SalvageReport.Array(
+        name, grid.shape(), recovered.part(), inferred.part(), lost.part());
+  }
+
+  private void endRun() {
+    if (!first.isEmpty()) {
+      boxes(running).run(first, last);
+    }
+  }
+
+  private Gaps boxes(Boxes into) {
+    return new Gaps(grid, IntStream.range(0, grid.shape().size()).boxed().toList(), into::add);
+  }
+
+  private static final class Boxes {
+    private final List<List<Range>> regions = new ArrayList<>();
+    private long count;
+    private long chunks;
+
+    void add(List<Range> box) {
+      if (++count <= MOST_REGIONS) {
+        regions.add(box);
+      }
+    }
+
+    SalvageReport.Part part() {
+      return new SalvageReport.Part(chunks, regions, count - regions.size());
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.chunkwatch.formats.salvage;
+
+import dev.chunkwatch.formats.Limits;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Outcome;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/** Lists the regions of a Zarr store that are damaged or missing. The rest needs no rescue. */
+final class ZarrSalvage {
+  private static final int MOST_SLICES = 100_000;
+
+  private ZarrSalvage() {}
+
+  static SalvageReport list(Path store, LongConsumer progress) throws InterruptedException {
+    Notes notes = new Notes();
+    notes.used(SalvageReport.Means.ZARR_LIST);
+    List<SalvageReport.Slice> slices = new ArrayList<>();
+    Consumer<Finding> sort =
+        finding -> {
+          String array = finding.array();
+          List<Range> region = finding.region();
+          boolean bad =
+              finding.outcome().compareTo(Outcome.INCOMPLETE) >= 0
+                  || finding.kind().equals(Finding.ABSENT);
+          if (bad && array != null && region != null) {
+            add(slices, new SalvageReport.Slice(array, region, finding.kind()), notes);
+          } else if (finding.outcome() != Outcome.INTACT) {
+            notes.add((array == null ? "" : array + ": ") + finding.detail());
+          }
+        };
+    Report report =
+        new Verifier(Limits.ofThisMachine())
+            .verify(store, Options.DEFAULT.withOnFinding(sort).withOnRead(progress));
+    boolean unreadable = report.arrays() == 0 && report.outcome() != Outcome.INTACT;
+    return notes.report(
+        store,
+        report.format(),
+        List.of(),
+        slices,
+        unreadable ? "the metadata of no array can be read" : null);
+  }
+
+  private static void add(
+      List<SalvageReport.Slice> slices, SalvageReport.Slice slice, Notes notes) {
+    if (slices.size() < MOST_SLICES) {
+      slices.add(slice);
+    } else {
+      notes.add(
+          "only the first "
+              + MOST_SLICES
+              + " slices are listed; chunkwatch verify --json lists all");
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.chunkwatch.formats.salvage;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.formats.Limits;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.Project;
+import dev.chunkwatch.testing.Python;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Runs a salvage, and holds every result against the verifier. */
+final class Salvages {
+  private static final Verifier VERIFIER = new Verifier(Limits.ofThisMachine());
+
+  private Salvages() {}
+
+  static Command script(Python python, String name, Object... arguments) {
+    return python
+        .command("-B", Project.file("revalidation/formats/src/test/resources/" + name))
+        .with(arguments);
+  }
+
+  static Hints like(Path sibling) throws IOException, Defect {
+    return new Hints(Optional.empty(), Layouts.like(sibling), Optional.empty());
+  }
+
+  static SalvageReport salvage(Path file, Path out, Hints hints)
+      throws IOException, InterruptedException {
+    byte[] before = Files.readAllBytes(file);
+    SalvageReport report = Salvager.salvage(file, out, hints, work -> {});
+    assertThat(Arrays.mismatch(Files.readAllBytes(file), before))
+        .as("a change in %s", file)
+        .isEqualTo(-1);
+    assertThat(Files.exists(out)).isEqualTo(report.nothingBecause() == null);
+    if (Files.exists(out)) {
+      Report verdict = VERIFIER.verify(out, Options.DEFAULT);
+      assertThat(verdict.outcome())
+          .as("%s: %s", file, verdict.findings())
+          .isEqualTo(Outcome.INTACT);
+    }
+    return report;
+  }
+
+  /** Each dataset's parts, as in {@code a recovered 0:4,0:2}. */
+  static List<String> brief(SalvageReport report) {
+    List<String> lines = new ArrayList<>();
+    for (SalvageReport.Array array : report.datasets()) {
+      array
+          .recovered()
+          .regions()
+          .forEach(box -> lines.add(array.name() + " recovered " + brief(box)));
+      array
+          .inferred()
+          .regions()
+          .forEach(box -> lines.add(array.name() + " inferred " + brief(box)));
+      array.lost().regions().forEach(box -> lines.add(array.name() + " lost " + brief(box)));
+    }
+    return lines;
+  }
+
+  static String brief(List<Range> box) {
+    return box.stream()
+        .map(range -> range.start() + ":" + range.stop())
+        .collect(Collectors.joining(","));
+  }
+}
