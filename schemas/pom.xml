@@ -40,6 +40,27 @@
 
   <build>
     <plugins>
+      <!-- Avro's plugin does not notice that an imported file has changed. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>drop-stale-sources</id>
+            <phase>initialize</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>sh</executable>
+              <arguments>
+                <argument>-c</argument>
+                <argument>made=target/generated-sources/avro; [ ! -d $made ] || [ -z "$(find src/main/avro -newer $made)" ] || rm -r $made</argument>
+              </arguments>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro-maven-plugin</artifactId>

@@ -85,6 +85,12 @@ def scratch(out):
     shutil.rmtree(out / "scratch.zarr")
 
 
+def delete_and_write_again(out):
+    for seed in (33, 34):
+        subprocess.run(["rm", "-rf", out / "again.zarr"], check=True)
+        store(out / "again.zarr")[: 8 if seed == 33 else 4] = values(seed, 64)
+
+
 def all_fill(out):
     array = store(out / "all_fill.zarr")
     array[:6] = values(40, 6, 64)

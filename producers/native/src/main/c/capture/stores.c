@@ -153,7 +153,8 @@ static struct store *find_store(uint64_t root)
 static int known_handle(uint64_t root, enum access access)
 {
     const struct store *store = find_store(root);
-    return store && (store->writes || access == ACCESS_READ) ? store->handle : 0;
+    /* A store that is made anew was deleted before, perhaps by another process. */
+    return store && access != ACCESS_CREATE && (store->writes || access == ACCESS_READ) ? store->handle : 0;
 }
 
 static int open_store(const char *root, enum access access, bool shared)

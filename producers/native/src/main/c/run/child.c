@@ -9,7 +9,7 @@
 
 enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
-static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
 static sigset_t awaited, original_mask;
 static struct sigaction original_on_child;
@@ -19,6 +19,8 @@ void hold_signals(void)
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT(FORWARDED); i++)
         sigaddset(&awaited, FORWARDED[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&awaited, number);
     sigaddset(&awaited, SIGCHLD);
     /* Nor may a message of ours to a closed pipe or a full log cost the job's status. */
     sigset_t held = awaited;

@@ -11,7 +11,10 @@ const char *spool_locate(void)
     const char *named = variable("CHUNKWATCH_SPOOL");
     if (named)
         return *named == '/' ? named : formatted("%s/%s", resolved("."), named);
-    uint32_t destination = 0;
+    struct stat pids = {0};
+    sys_stat(AT_FDCWD, "/proc/self/ns/pid", &pids, 0);
+    const char *namespace = formatted("%ju\n", (uintmax_t)pids.st_ino);
+    uint32_t destination = crc32c(0, namespace, strlen(namespace));
     for (size_t i = 0; i < COUNT(names); i++) {
         const char *line = formatted("%s\n", variable(names[i]) ? variable(names[i]) : "");
         destination = crc32c(destination, line, strlen(line));

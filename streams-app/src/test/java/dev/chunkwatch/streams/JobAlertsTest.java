@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Census;
+import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
@@ -136,6 +137,31 @@ class JobAlertsTest {
 
     assertThat(world.states()).isEmpty();
     assertThat(world.jobStates).anyMatch(state -> state.getSettled() != null);
+  }
+
+  @Test
+  void aLaterStepMayDeleteWhatAnEarlierOneWasExpectedToLeave() {
+    filesOfAnEarlierAttemptMeetAnExpectation();
+
+    world
+        .process("mc", "node1", w -> w.setRun("merge"))
+        .tellsJob(new RunStart(null, List.of()), new RunEnd(0));
+
+    assertThat(world.work(CensusRequest.class)).hasSize(1);
+  }
+
+  @Test
+  void aFullDiskUnderALogIsOverWhenALaterRunSucceeds() {
+    World.Actor sibling = task(null, "sibling");
+    sibling.tellsJob(new RunStart(null, List.of()));
+    task(null, "first")
+        .tellsJob(new WriteFailure("write", "ENOSPC", "/log", "/", "xfs", false, 0L));
+    sibling.tellsJob(new RunEnd(0));
+    assertThat(world.states()).containsExactly("write-failed critical firing");
+
+    task(null, "second").tellsJob(new RunStart(null, List.of()), new RunEnd(0));
+
+    assertThat(world.states()).containsExactly("write-failed critical resolved");
   }
 
   @Test

@@ -18,6 +18,7 @@ import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Outcome;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -169,6 +170,23 @@ class RacesTest {
     world.append(FILE, opening);
     b.does(FILE, update(Family.HDF5), bytes(0, 96), bytes(96, 10), new Close(true));
     world.append(FILE, closing);
+
+    assertThat(world.states()).isEmpty();
+  }
+
+  @Test
+  void anOutageDoesNotMakeOneWriterAfterAnotherConcurrent() {
+    a.does(FILE, createFile(), bytes(0, 96));
+    world.pass(5);
+    a.does(FILE, bytes(0, 96), new Close(true));
+    world.outage(Duration.ofMinutes(1));
+    Batch delayed = b.batch(FILE, update(Family.HDF5), bytes(0, 96));
+    world.outage(Duration.ofMinutes(9));
+
+    delayed.setSentAt(b.nanos());
+    world.append(FILE, delayed);
+    world.pass(5);
+    b.does(FILE, bytes(96, 10));
 
     assertThat(world.states()).isEmpty();
   }

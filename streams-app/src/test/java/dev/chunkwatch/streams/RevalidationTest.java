@@ -142,6 +142,17 @@ class RevalidationTest {
   }
 
   @Test
+  void aFileRenamedUnderItsWriterHasNoDigestsToTrust() {
+    writer.does(STORE, createFile(), bytes(0, 96));
+
+    world.process("mc", "node1").renames(STORE, FILE);
+    world.pass(30);
+
+    assertThat(world.work(RevalidationRequest.class)).hasSize(1);
+    assertThat(world.work(DigestPage.class)).isEmpty();
+  }
+
+  @Test
   void allIsForgottenInTheEnd() {
     world.set("digests.retention=1m");
     write(writer, FILE);

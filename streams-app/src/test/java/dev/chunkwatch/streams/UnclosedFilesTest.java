@@ -17,13 +17,16 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.avro.WriterStart;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -192,6 +195,25 @@ class UnclosedFilesTest {
     world.beat("node1", true);
     assertThat(world.states())
         .containsExactly("agent-lost critical resolved", "missing-close critical resolved");
+  }
+
+  @Test
+  void aRequeueMendsWhatALostNodeLeftAndItsLateNewsChangesNothing() {
+    writer.tellsJob(new WriterStart(), new RunStart(null, List.of()));
+    writer.does(FILE, createFile(), bytes(0, 100));
+    world.silence("node1");
+    world.pass(31);
+    assertThat(world.jobStates).last().extracting(JobState::getLostRuns).isEqualTo(1);
+
+    World.Actor retry = world.process("mc", "node2", w -> w.setRun("second").setAttempt(2));
+    retry.tellsJob(new RunStart(null, List.of()), new Touch(FILE.toString(), true));
+    retry.does(FILE, createFile(), bytes(0, 100), new Close(true));
+    retry.tellsJob(new RunEnd(0));
+    writer.does(FILE, killed(9));
+
+    assertThat(world.states())
+        .containsExactly("agent-lost critical resolved", "missing-close critical resolved");
+    assertThat(world.jobStates).last().extracting(JobState::getLostRuns).isEqualTo(0);
   }
 
   @Test

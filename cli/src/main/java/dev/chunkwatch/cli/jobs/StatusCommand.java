@@ -103,6 +103,10 @@ public final class StatusCommand implements Callable<Integer> {
     if (running) {
       notes.line("The job is still running.");
     }
+    boolean silent = view.state().map(JobState::getLostRuns).orElse(0) > 0;
+    if (silent) {
+      notes.line("A node of the job has gone silent, so there may be more than is shown here.");
+    }
     List<Alert> firing =
         view.alerts().stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
     if (!firing.isEmpty()) {
@@ -114,7 +118,9 @@ public final class StatusCommand implements Callable<Integer> {
         || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
       return WRONG;
     }
-    return running || firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND))
+    return running
+            || silent
+            || firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND))
         ? UNSURE
         : status;
   }

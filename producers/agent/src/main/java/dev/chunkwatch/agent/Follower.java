@@ -134,6 +134,7 @@ final class Follower {
     }
     if (buffered.size() >= MOST_BUFFERED) {
       drained = false;
+      horizon = buffered.getLast().order();
       return;
     }
     boolean known = progress.started != null;

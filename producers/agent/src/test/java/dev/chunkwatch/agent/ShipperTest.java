@@ -139,6 +139,23 @@ class ShipperTest {
   }
 
   @Test
+  void aBurstDuringARoundDoesNotStallTheNext() throws IOException {
+    JournalWriter writer = journal("a1");
+    writer.append(open(1, "/a"));
+    long roundBegan = System.nanoTime();
+    LongStream.range(0, 6000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
+    Follower follower =
+        new Follower(spool, writer.name(), 0, Node.of(spool), new Reapings(), roundBegan);
+    follower.read(roundBegan, false);
+    follower.translateUntil(follower.horizon(), new Batches());
+
+    follower.read(System.nanoTime(), false);
+
+    assertThat(follower.horizon()).isGreaterThanOrEqualTo(follower.nextTime());
+    follower.close();
+  }
+
+  @Test
   void writersThatTakeTurnsStillMakeFewBatches() throws IOException {
     List<JournalWriter> writers = List.of(journal("a1"), journal("a1"));
     writers.forEach(writer -> writer.append(open(1, "/a")));

@@ -45,8 +45,9 @@ public record Spool(Path folder) {
 
   /**
    * The default spool is this, the user's id, a dash, and in eight hexadecimal digits the CRC32C of
-   * the values of {@link #DESTINATION_VARIABLES}, each followed by a newline. An agent ships to one
-   * Kafka, so each Kafka needs a spool of its own.
+   * the pid namespace's inode and the values of {@link #DESTINATION_VARIABLES}, each followed by a
+   * newline. An agent ships to one Kafka, and cannot see a process outside its container, so each
+   * pair needs a spool of its own.
    */
   static final String DEFAULT_PREFIX = "/tmp/chunkwatch-";
 
@@ -60,6 +61,7 @@ public record Spool(Path folder) {
       return new Spool(Path.of(named).toAbsolutePath());
     }
     CRC32C destination = new CRC32C();
+    destination.update((ProcessStat.pidNamespace() + "\n").getBytes(UTF_8));
     for (String variable : DESTINATION_VARIABLES) {
       destination.update((environment.getOrDefault(variable, "") + "\n").getBytes(UTF_8));
     }

@@ -167,7 +167,7 @@ class RunTest extends CaptureTestBase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2"})
+  @ValueSource(strings = {"TERM", "INT", "HUP", "QUIT", "USR1", "USR2", "ALRM", "XCPU", "RTMIN"})
   void signalsAreForwarded(String signal) {
     String script =
         "trap 'exit 42' "

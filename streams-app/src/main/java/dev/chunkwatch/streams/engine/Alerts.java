@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,7 +91,17 @@ public final class Alerts {
 
   /** Resolves the alerts in every slot. */
   public void resolve(String kind) {
-    firing(kind + "/").keySet().forEach(id -> resolve(kind, id.substring(kind.length() + 1)));
+    resolveIf(kind, alert -> true);
+  }
+
+  public void resolveIf(String kind, Predicate<Alert> over) {
+    firing(kind + "/")
+        .forEach(
+            (id, alert) -> {
+              if (over.test(alert)) {
+                resolve(kind, id.substring(kind.length() + 1));
+              }
+            });
   }
 
   public void resolveAll() {

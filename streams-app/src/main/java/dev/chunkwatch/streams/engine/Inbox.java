@@ -65,7 +65,13 @@ final class Inbox implements Rule {
                 }
                 Drop drop = new Drop(1L, "a batch of events never reached Kafka");
                 step.dispatch(
-                    new Act<>(batch.getWriter(), -1, batch.getSentAt(), step.clock(), drop));
+                    new Act<>(
+                        batch.getWriter(),
+                        -1,
+                        batch.getSentAt(),
+                        step.clock(),
+                        step.clock(),
+                        drop));
                 step.signal(new Gap(batch.getWriter(), drop));
                 step.rows().put(SEEN, batch.getWriter().getId(), batch.getPrevious());
               }
@@ -92,7 +98,12 @@ final class Inbox implements Rule {
         long age = Math.max(0, batch.getSentAt() - event.getTime()) / 1_000_000;
         step.dispatch(
             new Act<>(
-                batch.getWriter(), position, event.getTime(), arrived - age, event.getBody()));
+                batch.getWriter(),
+                position,
+                event.getTime(),
+                arrived - age,
+                arrived,
+                event.getBody()));
         seen = Math.max(seen, position);
       }
     }

@@ -74,6 +74,13 @@ public final class AgentLost implements Rule {
     Key watcher = Key.parse(watch.getKey());
     if (!watch.getWatching()) {
       step.rows().remove(WATCHERS, watch.getKey());
+      // A requeued job never returns to the node, but it mends the files that were open there.
+      String job = watch.getWriter().getJob();
+      if (step.alerts().isFiring(KIND, job)
+          && step.rows().all(WATCHERS, "target:").values().stream()
+              .noneMatch(writer -> writer.getJob().equals(job))) {
+        step.alerts().resolve(KIND, job);
+      }
       return;
     }
     step.rows().put(WATCHERS, watch.getKey(), watch.getWriter());

@@ -81,7 +81,7 @@ public final class DecodeFailed implements Rule {
     String detail = "";
     long version;
     long length;
-    Moment opened = new Moment(0, 0, 0);
+    Moment opened = new Moment(0, 0, 0, 0);
     Moment failed = opened;
     long heardAt;
     final List<Who> writers = new ArrayList<>();

@@ -52,7 +52,7 @@ public final class UnmetExpectation implements Rule {
   @Override
   public void register(Reactions reactions) {
     Reactions.Of job = reactions.of(Key.Kind.JOB);
-    job.onEvent(RunStart.class, (step, act) -> expect(step, act.body()));
+    job.onEvent(RunStart.class, (step, act) -> expect(step, act.writer(), act.body()));
     job.on(Wrote.class, (step, wrote) -> progress(step, wrote.target().path()));
     job.on(Checked.class, UnmetExpectation::checked);
     job.on(Idle.class, (step, idle) -> idle(step, idle.run()));
@@ -61,7 +61,11 @@ public final class UnmetExpectation implements Rule {
     job.on(Census.class, UnmetExpectation::counted);
   }
 
-  private static void expect(Step step, RunStart start) {
+  private static void expect(Step step, Writer run, RunStart start) {
+    if (run.getTask() == null && Job.of(step).activeRuns == 0) {
+      // What an earlier step left as expected, a later one may merge and delete.
+      Job.edit(step).expected.keySet().removeIf(glob -> !step.alerts().isFiring(KIND, glob));
+    }
     step.rows().clear(FOUND);
     for (Expectation files : start.getExpectations()) {
       Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> new Expected()).count =

@@ -1,7 +1,10 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.WriteFailure;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Act;
@@ -9,23 +12,48 @@ import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Signal;
+import java.util.Objects;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
 public final class WriteFailed implements Rule {
   static final String KIND = "write-failed";
+
+  /** By run, under a job's key: those that began after a failure and have had none. */
+  private static final Table<Boolean> LATER = new Table<>("run-after-failure", Boolean.class);
 
   @Override
   public void register(Reactions reactions) {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.onEvent(WriteFailure.class, WriteFailed::failed);
     target.on(Signal.Mended.class, (step, mended) -> step.alerts().resolve(KIND));
-    reactions.of(Key.Kind.JOB).onEvent(WriteFailure.class, WriteFailed::failed);
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(WriteFailure.class, WriteFailed::failed);
+    job.onEvent(RunStart.class, WriteFailed::startRun);
+    job.onEvent(RunEnd.class, WriteFailed::endRun);
+  }
+
+  private static void startRun(Step step, Act<RunStart> act) {
+    if (step.alerts().isFiring(KIND)) {
+      step.rows().put(LATER, act.writer().getRun(), true);
+    }
+  }
+
+  /** Other files are never checked, so only a later run's success speaks for them. */
+  private static void endRun(Step step, Act<RunEnd> act) {
+    Writer run = act.writer();
+    if (step.rows().get(LATER, run.getRun()) != null
+        && Integer.valueOf(0).equals(act.body().getStatus())) {
+      step.alerts().resolveIf(KIND, alert -> Objects.equals(run.getTask(), alert.getTask()));
+    }
+    step.rows().remove(LATER, run.getRun());
   }
 
   private static void failed(Step step, Act<WriteFailure> act) {
     WriteFailure failure = act.body();
     step.signal(new Signal.Suspicion());
+    step.rows().remove(LATER, act.writer().getRun());
     // The first failure is the cause; what a library tries afterwards fails for the same reason.
     String slot = String.join(" ", failure.getErrno(), failure.getMount(), act.writer().getJob());
     if (step.alerts().isFiring(KIND, slot)) {

@@ -65,7 +65,7 @@ public final class Digests implements Rule {
     target.on(
         Gone.class,
         (step, gone) -> {
-          if (!gone.renamed()) {
+          if (!gone.renamed() || gone.inUse()) {
             forget(step);
           }
         });

@@ -24,6 +24,9 @@ public final class Job {
   /** Runs that have not ended, on nodes that are not lost. */
   public int activeRuns;
 
+  /** Runs that have not ended as far as is known, on nodes that are. */
+  int lostRuns;
+
   /** By glob. */
   public final NavigableMap<String, Expected> expected = new TreeMap<>();
 

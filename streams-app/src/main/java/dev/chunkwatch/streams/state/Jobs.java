@@ -66,6 +66,13 @@ public final class Jobs implements Rule {
   }
 
   private static void startRun(Step step, Act<RunStart> act) {
+    if (Job.of(step).lostRuns > 0) {
+      // A new attempt takes the place of the one that was lost.
+      step.rows().all(Job.RUNS).values().stream()
+          .filter(
+              run -> run.lost() && Objects.equals(run.writer().getTask(), act.writer().getTask()))
+          .forEach(run -> remove(step, run));
+    }
     step.rows().put(Job.RUNS, act.writer().getRun(), new Run(act.writer(), false));
     Job.edit(step).activeRuns++;
     Watching.add(step, act.writer());
@@ -77,18 +84,24 @@ public final class Jobs implements Rule {
     if (run == null) {
       return;
     }
-    step.rows().remove(Job.RUNS, writer.getRun());
-    Watching.remove(step, writer);
+    remove(step, run);
     if (!Integer.valueOf(0).equals(act.body().getStatus())) {
       Job.tellTargets(step, writer.getRun(), new RunFailed(writer.getRun()));
     }
     countRuns(step, writer, run.lost() ? 0 : -1);
   }
 
+  private static void remove(Step step, Run run) {
+    step.rows().remove(Job.RUNS, run.writer().getRun());
+    Job.edit(step).lostRuns -= run.lost() ? 1 : 0;
+    Watching.remove(step, run.writer());
+  }
+
   private static void nodeChange(Step step, NodeChange change) {
     for (Run run : step.rows().all(Job.RUNS).values()) {
       if (run.writer().getNode().equals(change.getNode()) && run.lost() != change.getLost()) {
         step.rows().put(Job.RUNS, run.writer().getRun(), new Run(run.writer(), change.getLost()));
+        Job.edit(step).lostRuns += change.getLost() ? 1 : -1;
         countRuns(step, run.writer(), change.getLost() ? -1 : 1);
       }
     }
@@ -163,7 +176,7 @@ public final class Jobs implements Rule {
     List<Progress> progress = new ArrayList<>();
     job.expected.forEach(
         (glob, files) -> progress.add(new Progress(glob, files.count, files.written)));
-    return new JobState(job.activeRuns, progress, settled, job.firstOffset);
+    return new JobState(job.activeRuns, progress, settled, job.firstOffset, job.lostRuns);
   }
 
   private static void withdraw(Step step) {

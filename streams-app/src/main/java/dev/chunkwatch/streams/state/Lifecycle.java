@@ -15,6 +15,7 @@ import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
@@ -26,10 +27,12 @@ import dev.chunkwatch.streams.state.Signal.Died;
 import dev.chunkwatch.streams.state.Signal.Finished;
 import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Joined;
+import dev.chunkwatch.streams.state.Signal.Mended;
 import dev.chunkwatch.streams.state.Signal.Renewed;
 import dev.chunkwatch.streams.state.Signal.Replacing;
 import dev.chunkwatch.streams.state.Signal.Returned;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,6 +46,7 @@ import org.jspecify.annotations.Nullable;
  * working its node goes silent                         → lost       Abandoned
  * lost    its node is back, or it finishes after all   → working    Returned
  * lost    WriterEnd                                    → none       Abandoned
+ * lost    another writer has mended the target         → none
  * any     the path is removed, or renamed from or onto → none
  * </pre>
  */
@@ -60,11 +64,12 @@ public final class Lifecycle implements Rule {
     target.onEvent(WriterEnd.class, Lifecycle::end);
     target.onEvent(Truncate.class, Lifecycle::renew);
     target.onEvent(RenameFrom.class, Lifecycle::arrive);
-    target.onEvent(RenameTo.class, (step, act) -> vanish(step, true));
-    target.onEvent(Remove.class, (step, act) -> vanish(step, false));
+    target.onEvent(RenameTo.class, (step, act) -> vanish(step, act.writer(), true));
+    target.onEvent(Remove.class, (step, act) -> vanish(step, act.writer(), false));
     target.onEvent(
         Drop.class, (step, act) -> Session.edit(step, act.writer(), s -> s.dropped = true));
     target.on(NodeChange.class, Lifecycle::nodeChange);
+    target.on(Mended.class, (step, mended) -> dropLost(step));
   }
 
   private static void open(Step step, Act<Open> act) {
@@ -170,6 +175,13 @@ public final class Lifecycle implements Rule {
     Watching.remove(step, session.writer);
   }
 
+  /** Others have since written the target, so how these sessions ended no longer matters. */
+  private static void dropLost(Step step) {
+    Session.all(step).stream()
+        .filter(session -> session.lost)
+        .forEach(session -> drop(step, session));
+  }
+
   private static void nodeChange(Step step, NodeChange change) {
     for (Session session : Session.all(step)) {
       if (session.writer.getNode().equals(change.getNode()) && session.lost != change.getLost()) {
@@ -208,11 +220,13 @@ public final class Lifecycle implements Rule {
   }
 
   /** Whoever still has the file open now works on something that this path does not name. */
-  private static void vanish(Step step, boolean renamed) {
+  private static void vanish(Step step, Writer by, boolean renamed) {
     if (Target.of(step).changes > 0 || Target.of(step).known) {
-      Session.all(step).forEach(session -> drop(step, session));
+      Collection<Session> sessions = Session.all(step);
+      sessions.forEach(session -> drop(step, session));
       change(step).removed = true;
-      step.signal(new Gone(renamed));
+      step.signal(
+          new Gone(renamed, sessions.stream().anyMatch(session -> !session.writer.equals(by))));
     }
   }
 

@@ -35,8 +35,12 @@ public sealed interface Signal {
   /** The target has been replaced, and has a new generation. */
   record Renewed() implements Signal {}
 
-  /** The target was deleted, or with {@code renamed} went to another path. */
-  record Gone(boolean renamed) implements Signal {}
+  /**
+   * The target was deleted, or with {@code renamed} went to another path.
+   *
+   * @param inUse whether some other writer had it open, and may write on unseen
+   */
+  record Gone(boolean renamed, boolean inUse) implements Signal {}
 
   /** Asks for the whole target to be checked as soon as nobody writes it. */
   record Suspicion() implements Signal {}
