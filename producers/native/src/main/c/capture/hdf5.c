@@ -10,11 +10,9 @@
 #include "stores.h"
 #include "targets.h"
 
-/* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
-#define ASK(type, name, parameters, ...) ((type(*) parameters)function_of(caller, #name))(__VA_ARGS__)
-
 /* From H5Ipublic.h, H5Spublic.h, H5Opublic.h and H5Epublic.h. */
-enum { H5I_FILE = 1, ID_TYPE_SHIFT = 56, LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1, H5E_DEFAULT = 0, WALK_UPWARD = 0 };
+enum { H5I_FILE = 1, H5I_DATASET = 5, ID_TYPE_SHIFT = 56 };
+enum { LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1, H5E_DEFAULT = 0, WALK_UPWARD = 0 };
 
 /* What is known of a recently used id. Two copies of the library hand out equal ids. */
 struct object {
@@ -34,7 +32,7 @@ static const void *library_of(const void *caller)
     return function_beside(function_for(caller, "H5open"), "H5Fformat_convert");
 }
 
-static void *function_of(const void *caller, const char *name)
+void *hdf5_function(const void *caller, const char *name)
 {
     void *function = function_beside(library_of(caller), name);
     return function ? function : (void *)no_such_function;
@@ -110,9 +108,19 @@ static struct object describe(const void *caller, hid_t id)
     return object;
 }
 
-static struct file *written_file_of(const void *caller, hid_t id)
+struct file *hdf5_written_file_of(const void *caller, hid_t id)
 {
     return any_written && library_of(caller) ? find_file(caller, id) : NULL;
+}
+
+struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address)
+{
+    if (!any_written || id >> ID_TYPE_SHIFT != H5I_DATASET || !library_of(caller) ||
+        ASK(int, H5Iis_valid, (hid_t), id) <= 0)
+        return NULL;
+    struct object object = describe(caller, id);
+    *address = object.address;
+    return object.address == (uint64_t)id ? NULL : object.file;
 }
 
 struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_last_reference)
@@ -166,7 +174,7 @@ void hdf5_flushed_object(const void *caller, hid_t id)
 void hdf5_flushed_file(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
-    struct file *file = written_file_of(caller, id);
+    struct file *file = hdf5_written_file_of(caller, id);
     if (file)
         ledger_file_flushed(file);
 }
@@ -209,7 +217,7 @@ static herr_t diagnose(unsigned depth, const struct error *error, void *context)
 
 static void report_undecodable(const void *caller, hid_t dataset, const struct diagnosis *diagnosis, int64_t began)
 {
-    struct file *written = written_file_of(caller, dataset);
+    struct file *written = hdf5_written_file_of(caller, dataset);
     char *name BORROWED = file_name(caller, dataset);
     char *path BORROWED = name ? path_of_file(AT_FDCWD, name) : NULL;
     char *key BORROWED = path_borrow();

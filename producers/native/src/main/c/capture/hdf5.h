@@ -10,6 +10,15 @@
 typedef int64_t hid_t;
 typedef int herr_t;
 
+/* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
+#define ASK(type, name, parameters, ...) ((type(*) parameters)hdf5_function(caller, #name))(__VA_ARGS__)
+void *hdf5_function(const void *caller, const char *name);
+
+/* The target that holds this object, if HDF5 has it open for writing; or NULL. */
+struct file *hdf5_written_file_of(const void *caller, hid_t id);
+/* The same for an id that may be invalid, if it is a dataset whose address can be asked for. */
+struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address);
+
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);
 /* The collective target that closing this id, which may be invalid, lets go of; or NULL. */

@@ -8,6 +8,7 @@ extern struct process {
     /* False before the library's constructor has run, and outside `run`. */
     bool watched;
     bool digests;
+    bool placing;
     /* Folders separated by colons. */
     char shared[4096];
     /* Rises in a forked child, in which its parent's handles mean nothing. Never 0. */

@@ -4,6 +4,7 @@
 #include "common/sys.h"
 #include "mounts.h"
 #include "paths.h"
+#include "placing.h"
 #include "process.h"
 
 struct file *target_for(int fd, const struct stat *status, struct signature signature)
@@ -105,6 +106,8 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     bool flushed = !target->described && shows_flush(target, offset, bytes, length);
     bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
     uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
+    if (target->described)
+        placing_wrote(handle, offset, (int64_t)length);
     journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
 
     int status = target->library ? superblock_status(bytes, length) : -1;

@@ -4,6 +4,7 @@
 #include "capture/callers.h"
 #include "capture/calls.h"
 #include "capture/opening.h"
+#include "capture/placing.h"
 #include "capture/targets.h"
 #include "common/sys.h"
 #include "words.h"
@@ -15,6 +16,13 @@
     call_leave(call)
 
 #define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
+
+/* Declares `result` too. Raw writes during the call are put down to these datasets. */
+#define WRITING_CALL(name, followed, number, skipped, ...)                                               \
+    struct purpose outer =                                                                               \
+        placing_enter(CALLER, (struct purpose){.datasets = followed, .count = number, .mask = skipped}); \
+    PLAIN_CALL(name, __VA_ARGS__);                                                                       \
+    placing_leave(outer)
 
 #define OPEN_HOOK(name, count, file_name)                                    \
     EXPORT(hid_t, name, PARAMETERS(count))                                   \
@@ -32,7 +40,10 @@ OPEN_HOOK(H5Fopen, 3, a1)
 
 EXPORT(herr_t, H5Dwrite, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid_t transfer, const void *data)
 {
-    PLAIN_CALL(H5Dwrite, dataset, type, memory, file, transfer, data);
+    struct dataset followed = dataset_for_writing(CALLER, dataset);
+    WRITING_CALL(H5Dwrite, &followed, 1, NULL, dataset, type, memory, file, transfer, data);
+    if (result >= 0)
+        dataset_written(CALLER, dataset, followed);
     if (result >= 0)
         hdf5_wrote(CALLER, dataset, type, memory, file);
     return result;
@@ -41,7 +52,10 @@ EXPORT(herr_t, H5Dwrite, hid_t dataset, hid_t type, hid_t memory, hid_t file, hi
 EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_t *memory, hid_t *file,
        hid_t transfer, const void **data)
 {
-    PLAIN_CALL(H5Dwrite_multi, count, datasets, types, memory, file, transfer, data);
+    size_t number = count;
+    struct dataset *followed = datasets_for_writing(CALLER, datasets, &number);
+    WRITING_CALL(H5Dwrite_multi, followed, number, NULL, count, datasets, types, memory, file, transfer, data);
+    datasets_written(CALLER, datasets, followed, result >= 0 ? number : 0);
     for (size_t i = 0; result >= 0 && i < count; i++)
         hdf5_wrote(CALLER, datasets[i], types[i], memory[i], file[i]);
     return result;
@@ -51,7 +65,8 @@ EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_
 EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, const void *offset, size_t bytes,
        const void *data)
 {
-    PLAIN_CALL(H5Dwrite_chunk, dataset, transfer, filters, offset, bytes, data);
+    struct dataset followed = dataset_for_writing(CALLER, dataset);
+    WRITING_CALL(H5Dwrite_chunk, &followed, 1, &filters, dataset, transfer, filters, offset, bytes, data);
     if (result >= 0)
         hdf5_wrote_bytes(CALLER, dataset, (int64_t)bytes);
     return result;
@@ -110,8 +125,6 @@ EXPORT(int, H5Idec_ref, hid_t id)
         return result;                      \
     }
 
-NAMED_HOOK(H5Dcreate2, 7)
-NAMED_HOOK(H5Dset_extent, 2)
 NAMED_HOOK(H5Dclose, 1)
 NAMED_HOOK(H5Gcreate2, 5)
 NAMED_HOOK(H5Gclose, 1)

@@ -4,8 +4,10 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DataWrite;
+import dev.chunkwatch.avro.DatasetResize;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.WriteAttribution;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
@@ -53,6 +55,8 @@ final class Batches {
     return body instanceof RangeWrite
         || body instanceof DataWrite
         || body instanceof ChunkWrite
+        || body instanceof WriteAttribution
+        || body instanceof DatasetResize
         || body instanceof ChunkOpen;
   }
 

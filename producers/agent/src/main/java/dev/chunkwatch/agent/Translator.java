@@ -77,7 +77,9 @@ final class Translator {
   void translate(long position, long time, Entry entry) {
     this.position = position;
     this.time = time;
-    if (!translateWork(entry) && !translatePaths(entry)) {
+    if (!translateWork(entry)
+        && !DatasetEvents.translate(entry, this::send)
+        && !translatePaths(entry)) {
       translateLife(entry);
     }
   }

@@ -48,6 +48,13 @@ public sealed interface Entry {
     CREATE
   }
 
+  /** How an HDF5 dataset's elements are stored, in the order of {@code H5D_layout_t}. */
+  enum Storage {
+    COMPACT,
+    CONTIGUOUS,
+    CHUNKED
+  }
+
   /**
    * Always first: who writes this journal.
    *
@@ -251,4 +258,61 @@ public sealed interface Entry {
   /** The guard of {@code run --guard} leaves this file alone; {@code dataset} may be empty. */
   @Code(30)
   record GuardSkipped(int handle, Obstacle obstacle, String dataset) implements Entry {}
+
+  /**
+   * A part, in hexadecimal, of what {@code H5Tencode} gives for the next {@link DatasetDescribed}.
+   * A type may be longer than an entry.
+   */
+  @Code(40)
+  record DatasetTyped(int handle, long dataset, int offset, String bytes) implements Entry {}
+
+  /**
+   * An HDF5 dataset was created, got its name, or is about to be changed for the first time under
+   * this handle. Shapes and positions are unsigned decimal numbers with spaces between.
+   *
+   * @param dataset the address of its object header, which names it in other entries
+   * @param whole false if its filters or its fill value were too large, and are left out
+   * @param typeBytes the length of its type, or 0 if that could not be recorded
+   * @param path empty while it has no name
+   * @param filters an {@code ID FLAGS VALUE...} line for each
+   * @param fill in hexadecimal; empty for the default
+   */
+  @Code(41)
+  record DatasetDescribed(
+      int handle,
+      long dataset,
+      boolean created,
+      boolean whole,
+      Storage storage,
+      int typeBytes,
+      String path,
+      String shape,
+      String maxShape,
+      String chunk,
+      String filters,
+      String fill)
+      implements Entry {}
+
+  /** A dataset has a new shape. */
+  @Code(42)
+  record DatasetResized(int handle, long dataset, String shape) implements Entry {}
+
+  /** A contiguous dataset has this room in the file. */
+  @Code(43)
+  record DatasetStored(int handle, long dataset, long offset, long length) implements Entry {}
+
+  /** A link inside an HDF5 file has a new path or, if that is empty, is deleted. */
+  @Code(44)
+  record LinkMoved(int handle, String from, String to) implements Entry {}
+
+  /**
+   * The {@link Wrote} that follows at this offset is for a dataset.
+   *
+   * @param mask a set bit for each filter that was skipped
+   * @param position its chunk's place in the grid; empty if the write merely fell in a call on the
+   *     dataset, and may be metadata
+   */
+  @Code(45)
+  record WriteAttributed(int handle, long dataset, long offset, int mask, String position)
+      implements Entry {}
 }

@@ -1,0 +1,28 @@
+/*
+ * Tells which dataset, and on some versions of HDF5 which chunk, a raw write is for. All leave errno
+ * alone.
+ */
+#pragma once
+#include "datasets.h"
+
+/* The public call that a thread is in. */
+struct purpose {
+    const struct dataset *datasets; /* all of one file */
+    size_t count;
+    bool resizing;
+    const uint32_t *mask; /* the filters that the job says it skipped, if it hands over a whole chunk */
+    const struct release *release;
+};
+
+/* Returns the enclosing call's purpose, to be passed to placing_leave. */
+struct purpose placing_enter(const void *caller, struct purpose purpose);
+void placing_leave(struct purpose outer);
+
+/* These follow HDF5's private calls, and look at no argument unless the version is a known one. */
+void placing_looked_up(const void *dataset, const uint64_t *position, const void *answer);
+void placing_allocated(const void *function, const void *index, bool had_place, const void *block,
+                       const uint64_t *position);
+void placing_closed(const void *function, const void *dataset);
+
+/* Journals what is known of a write, just before the write's own entry. */
+void placing_wrote(int handle, int64_t offset, int64_t length);

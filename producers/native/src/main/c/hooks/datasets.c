@@ -1,0 +1,103 @@
+/* Hooks that tell salvage which datasets a file has, and where their chunks go. */
+#include "capture/callers.h"
+#include "capture/calls.h"
+#include "capture/placing.h"
+#include "words.h"
+
+#define CREATE_HOOK(name, count, anonymous)             \
+    EXPORT(hid_t, name, PARAMETERS(count))              \
+    {                                                   \
+        struct call call = call_enter(#name);           \
+        hid_t result = MEANT(name)(ARGUMENTS(count));   \
+        call_leave(call);                               \
+        if (result >= 0)                                \
+            dataset_created(CALLER, result, anonymous); \
+        return result;                                  \
+    }
+
+CREATE_HOOK(H5Dcreate1, 5, false)
+CREATE_HOOK(H5Dcreate2, 7, false)
+CREATE_HOOK(H5Dcreate_anon, 5, true)
+
+EXPORT(herr_t, H5Olink, hid_t object, hid_t group, const char *name, hid_t creation, hid_t access)
+{
+    herr_t result = MEANT(H5Olink)(object, group, name, creation, access);
+    if (result >= 0)
+        dataset_linked(CALLER, object);
+    return result;
+}
+
+EXPORT(herr_t, H5Lmove, hid_t from_group, const char *from, hid_t to_group, const char *to, hid_t creation,
+       hid_t access)
+{
+    herr_t result = MEANT(H5Lmove)(from_group, from, to_group, to, creation, access);
+    if (result >= 0)
+        link_moved(CALLER, from_group, from, to_group, to);
+    return result;
+}
+
+EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, const char *to)
+{
+    herr_t result = MEANT(H5Gmove2)(from_group, from, to_group, to);
+    if (result >= 0)
+        link_moved(CALLER, from_group, from, to_group, to);
+    return result;
+}
+
+EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
+{
+    herr_t result = MEANT(H5Ldelete)(group, name, access);
+    if (result >= 0)
+        link_moved(CALLER, group, name, 0, NULL);
+    return result;
+}
+
+EXPORT(herr_t, H5Gunlink, hid_t group, const char *name)
+{
+    herr_t result = MEANT(H5Gunlink)(group, name);
+    if (result >= 0)
+        link_moved(CALLER, group, name, 0, NULL);
+    return result;
+}
+
+EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
+{
+    struct dataset dataset = dataset_for_writing(CALLER, id);
+    struct purpose outer = placing_enter(CALLER, (struct purpose){.datasets = &dataset, .count = 1, .resizing = true});
+    struct call call = call_enter("H5Dset_extent");
+    herr_t result = MEANT(H5Dset_extent)(id, shape);
+    call_leave(call);
+    placing_leave(outer);
+    if (result >= 0)
+        dataset_resized(dataset, shape);
+    return result;
+}
+
+/*
+ * HDF5's private functions have had other parameters in other versions, all of them integers or
+ * pointers. These pass on more words than any has had, and return the whole result.
+ */
+EXPORT(word, H5D__chunk_lookup, PARAMETERS(10))
+{
+    word result = MEANT(H5D__chunk_lookup)(ARGUMENTS(10));
+    if ((herr_t)result >= 0)
+        placing_looked_up((const void *)a1, (const uint64_t *)a2, (const void *)a3);
+    return result;
+}
+
+EXPORT(word, H5D__chunk_file_alloc, PARAMETERS(10))
+{
+    __auto_type meant = MEANT(H5D__chunk_file_alloc);
+    word result = meant(ARGUMENTS(10));
+    if ((herr_t)result >= 0)
+        placing_allocated(meant, (const void *)a1, a2 != 0, (const void *)a3, (const uint64_t *)a5);
+    return result;
+}
+
+EXPORT(word, H5D__chunk_dest, PARAMETERS(10))
+{
+    __auto_type meant = MEANT(H5D__chunk_dest);
+    word result = meant(ARGUMENTS(10));
+    placing_closed(meant, (const void *)a1);
+    return result;
+}
