@@ -1,10 +1,13 @@
 package dev.chunkwatch.formats.salvage;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.chunkwatch.formats.TargetSearch;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -31,6 +34,7 @@ class RandomDamageTest {
     Path generators = Project.file("revalidation/formats/src/test/resources/hdf5");
     Python.CURRENT.command("-B", "-c", WRITE, generators).in(temp).output();
     List<Path> files = TargetSearch.under(temp);
+    List<SalvageReport> reports = new ArrayList<>();
     int first = Integer.getInteger("chunkwatch.seed", 0);
     for (int seed = first; seed < first + Integer.getInteger("chunkwatch.cases", 140); seed++) {
       Random random = new Random(seed * 0x9e3779b97f4a7c15L);
@@ -41,10 +45,12 @@ class RandomDamageTest {
       } else {
         Arrays.fill(bytes, at & ~511, Math.min(bytes.length, (at | 511) + 1), (byte) 0);
       }
-      Salvages.salvage(
-          Files.write(temp.resolve("seed-" + seed), bytes),
-          temp.resolve(seed + ".out"),
-          Hints.NONE);
+      Path damaged = Files.write(temp.resolve("seed-" + seed), bytes);
+      reports.add(Salvages.salvage(damaged, temp.resolve(seed + ".out"), Hints.NONE));
     }
+
+    assertThat(reports)
+        .filteredOn(report -> report.nothingBecause() == null)
+        .hasSizeGreaterThan(reports.size() / 2);
   }
 }
