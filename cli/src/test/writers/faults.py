@@ -72,7 +72,8 @@ def outgrow_memory(out):
 
 def fail_half_way(out):
     store(out / "half.zarr")[:4] = values(3, 4, 64)
-    with h5py.File(out / "half.h5", "w") as file:
+    with h5py.File(out / "half.h5", "w") as file, h5py.File(out / "contiguous.h5", "w") as other:
+        other.create_dataset("x", shape=(2**17,), dtype="f8")[: 2**15] = values(3, 2**15)
         file.create_dataset("x", shape=(8, 64), chunks=(2, 64), dtype="f8")[:4] = values(3, 4, 64)
         raise RuntimeError("the model diverged")
 

@@ -154,6 +154,13 @@ def swmr_with_reader_and_long_compute(out):
         time.sleep(5)
 
 
+def hard_link(out):
+    write(out / "first_name.h5", 95)
+    os.link(out / "first_name.h5", out / "second_name.h5")
+    with h5py.File(out / "second_name.h5", "r+") as file:
+        file["x"][:] = values(96)
+
+
 def copies(out):
     write(out / "original.h5", 100)
     for number in range(3):

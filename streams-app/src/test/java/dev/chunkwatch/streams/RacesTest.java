@@ -129,6 +129,19 @@ class RacesTest {
   }
 
   @Test
+  void aLaterRunThatWritesTheChunkWholeMendsAConflict() {
+    a.does(STORE, replace(1, 5, 5, 6), replace(2, 5, 6, 7));
+    assertThat(world.alert("write-conflict").getSummary()).contains("threads of pid");
+    World.Actor rerun = world.process("array", "node1", w -> w.setRun("rerun"));
+    rerun.does(STORE, update(Family.ZARR), replace(3, 7, 7, 8));
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+
+    rerun.does(STORE, replace(4, 0, 8, 9));
+
+    assertThat(world.states()).containsExactly("write-conflict critical resolved");
+  }
+
+  @Test
   void updatesInTurnOrWithTheSameBytesDoNotConflict() {
     Batch first = a.batch(STORE, replace(1, ABSENT, ABSENT, 5));
     b.does(

@@ -67,7 +67,10 @@ public final class AlertPrinter {
       String detail = alert.getVerdictDetail() == null ? "" : " " + alert.getVerdictDetail();
       field("Verdict", AlertJson.word(alert.getVerdict()) + "." + detail);
     }
-    field("What to do", alert.getAdvice());
+    if (alert.getState() == AlertState.FIRING || alert.getKind().equals("decode-failed")) {
+      // A failed read is over at once, but will come again unless the job changes.
+      field("What to do", alert.getAdvice());
+    }
     out.line("  " + out.styled(Style.FAINT, escape(facts(alert))));
   }
 

@@ -6,18 +6,26 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.Revalidations;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.rules.CaptureGap;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -67,15 +75,18 @@ public final class StatusCommand implements Callable<Integer> {
             : 0;
     try (Connection kafka = Connection.open();
         JobView view = new JobView(kafka, job)) {
+      Instant deadline = Instant.now().plus(timeout);
       Optional<String> pending =
-          waiting
-              ? new Settling(view, ownRuns, Instant.now().plus(timeout)).await()
-              : Optional.empty();
+          waiting ? new Settling(view, ownRuns, deadline).await() : Optional.empty();
       if (view.state().isEmpty() && pending.isEmpty()) {
         throw new Refusal(
             "no job named '" + job + "' is known; chunkwatch run prints each job's name");
       }
-      int status = report(view, view.activeRuns() > ownRuns);
+      List<FileState> targets = view.targets();
+      if (waiting && pending.isEmpty()) {
+        targets = refreshed(kafka, targets, deadline);
+      }
+      int status = report(view, targets, view.activeRuns() > ownRuns);
       pending.ifPresent(
           what ->
               Terminal.standardError()
@@ -86,8 +97,39 @@ public final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private int report(JobView view, boolean running) throws IOException {
-    List<FileState> targets = view.targets();
+  /** A gate must not pass on a verdict that something unwatched has visibly outdated. */
+  private static List<FileState> refreshed(
+      Connection kafka, List<FileState> targets, Instant deadline)
+      throws IOException, InterruptedException {
+    String host = ProcessStat.hostName();
+    List<Key> outdated =
+        targets.stream()
+            .filter(file -> file.getHost() == null || file.getHost().equals(host))
+            .filter(StatusCommand::isOutdated)
+            .map(file -> Key.target(file.getHost(), file.getPath()))
+            .toList();
+    Map<String, FileState> fresh = new HashMap<>();
+    if (!outdated.isEmpty()) {
+      Revalidations.ask(kafka, outdated, deadline).forEach(file -> fresh.put(file.getPath(), file));
+    }
+    return targets.stream().map(file -> fresh.getOrDefault(file.getPath(), file)).toList();
+  }
+
+  private static boolean isOutdated(FileState file) {
+    Verdict verdict = file.getVerdict();
+    if (verdict == null) {
+      return false;
+    }
+    try {
+      return Files.getLastModifiedTime(Path.of(file.getPath()))
+          .toInstant()
+          .isAfter(verdict.getCheckedAt());
+    } catch (IOException e) {
+      return !verdict.getMissing();
+    }
+  }
+
+  private int report(JobView view, List<FileState> targets, boolean running) throws IOException {
     int status = RecordedVerdicts.print(targets, json);
 
     Terminal notes = json ? Terminal.standardError() : Terminal.standardOutput();

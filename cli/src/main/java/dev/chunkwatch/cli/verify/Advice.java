@@ -5,16 +5,14 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.Shell;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** What to do about a verdict, and what not to do. */
 final class Advice {
-  private static final Pattern SAFE_IN_A_SHELL = Pattern.compile("[\\w./+=:,@-]+");
-
   private Advice() {}
 
   /** Sentences in the order to act on them; a command is the end of its sentence. */
@@ -24,7 +22,7 @@ final class Advice {
             .filter(finding -> finding.outcome() != Outcome.INTACT)
             .map(Finding::kind)
             .collect(Collectors.toSet());
-    String path = quote(report.path().toString());
+    String path = Shell.quote(report.path().toString());
     List<String> advice = new ArrayList<>();
     if (kinds.contains("unclosed")) {
       advice.addAll(onUnclosed(report, kinds.contains("never-flushed")));
@@ -32,7 +30,7 @@ final class Advice {
     if (kinds.contains("uncounted-records")) {
       advice.add(
           "Do not append to it, which would overwrite those records. Once the writer is gone, run: "
-              + salvage(report));
+              + Shell.salvage(report.path().toString()));
     }
     if (kinds.contains("stale-consolidated")) {
       advice.add(
@@ -52,7 +50,8 @@ final class Advice {
         || kinds.contains("missing-chunk")
         || kinds.contains("missing-target")) {
       advice.add(
-          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then run: chunkwatch verify "
+          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then run: chunkwatch "
+              + (kinds.contains("content-mismatch") ? "revalidate " : "verify ")
               + path);
     }
     if (report.outcome() == Outcome.DAMAGED && !kinds.contains("unclosed")) {
@@ -74,30 +73,24 @@ final class Advice {
     return advice;
   }
 
-  /** The result goes beside the file, and keeps its extension. */
-  private static String salvage(Report report) {
-    String path = report.path().toString();
-    String out = path.replaceFirst("(?<=[^/])(\\.[^./]+)?$", ".salvaged$1");
-    return "chunkwatch salvage " + quote(path) + " -o " + quote(out);
-  }
-
   private static List<String> onUnclosed(Report report, boolean neverFlushed) {
     return List.of(
         "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.",
         (neverFlushed
                 ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
                 : "Once the writer is gone, run: ")
-            + salvage(report));
+            + Shell.salvage(report.path().toString()));
   }
 
   private static List<String> onDamaged(Report report) {
     return switch (report.format()) {
       case HDF5, NETCDF3, NETCDF4 ->
-          List.of("To keep what is still readable, run: " + salvage(report));
+          List.of(
+              "To keep what is still readable, run: " + Shell.salvage(report.path().toString()));
       case ZARR2, ZARR3 ->
           List.of(
               "To list the slices to rewrite, run: chunkwatch salvage "
-                  + quote(report.path().toString()));
+                  + Shell.quote(report.path().toString()));
       case UNKNOWN -> List.of();
     };
   }
@@ -112,9 +105,5 @@ final class Advice {
       advice.add("If a job fails on it at random, run that job as: chunkwatch run -- COMMAND");
     }
     return advice;
-  }
-
-  private static String quote(String word) {
-    return SAFE_IN_A_SHELL.matcher(word).matches() ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 }

@@ -1,9 +1,8 @@
 package dev.chunkwatch.cli.verify;
 
-import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.Revalidations;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
@@ -13,17 +12,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Comparator;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -60,49 +55,55 @@ public final class RevalidateCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     Targets targets = Targets.find(paths);
     targets.requireSome(Terminal.standardError());
-    String host = ProcessStat.hostName();
-    Set<String> real = new LinkedHashSet<>();
-    Set<String> keys = new HashSet<>();
+    List<Path> real = new ArrayList<>();
     for (Path target : targets.all()) {
-      String path = target.toRealPath().toString();
-      real.add(path);
-      keys.addAll(List.of(Key.target(null, path).toString(), Key.target(host, path).toString()));
+      real.add(target.toRealPath());
     }
-    try (Connection kafka = Connection.open();
-        var files =
-            new TopicView<>(
-                kafka.destination(), kafka.topics().files(), Codec.FILES, keys::contains, null)) {
-      files.catchUp();
-      Revalidate question = new Revalidate(UUID.randomUUID().toString());
-      Map<Key, Revalidate> questions = new LinkedHashMap<>();
-      real.forEach(
-          path -> questions.put(keyOf(path, host, files.latest(), kafka.isEmbedded()), question));
-      Map<String, FileState> answers = new HashMap<>();
-      files.onEach(
-          file -> {
-            if (file.getAnswers().contains(question.getId())) {
-              answers.put(file.getPath(), file);
-            }
-          });
-      kafka.append(questions);
-      files.await(() -> answers.size() == real.size(), Instant.now().plus(timeout));
+    try (Connection kafka = Connection.open()) {
+      List<Key> keys = keysOf(kafka, real);
       return RecordedVerdicts.print(
-          real.stream().map(path -> answers.getOrDefault(path, unanswered(path))).toList(), json);
+          Revalidations.ask(kafka, keys, Instant.now().plus(timeout)), json);
     }
   }
 
-  /** The key it was written under. A cluster's revalidators can reach only a shared target. */
-  private static Key keyOf(
-      String path, String host, Map<String, FileState> known, boolean embedded) {
-    return Stream.of(Key.target(host, path), Key.target(null, path))
-        .filter(key -> known.containsKey(key.toString()))
-        .max(
-            Comparator.comparing(
-                key -> Objects.requireNonNull(known.get(key.toString())).getUpdatedAt()))
-        .orElse(Key.target(embedded ? host : null, path));
+  /** The keys they were written under, which have their digests: for an array, its store's. */
+  private static List<Key> keysOf(Connection kafka, List<Path> paths) throws IOException {
+    String host = ProcessStat.hostName();
+    Set<String> possible =
+        paths.stream()
+            .flatMap(path -> keysAbove(path, host))
+            .map(Key::toString)
+            .collect(Collectors.toSet());
+    try (var files =
+        new TopicView<>(
+            kafka.destination(), kafka.topics().files(), Codec.FILES, possible::contains, null)) {
+      files.catchUp();
+      Set<String> known = new HashSet<>(files.latest().keySet());
+      files
+          .latest()
+          .forEach(
+              (key, file) -> {
+                if (file.getRemoved() || file.getJob() == null) {
+                  known.remove(key);
+                }
+              });
+      return paths.stream()
+          .map(
+              path ->
+                  keysAbove(path, host)
+                      .filter(key -> known.contains(key.toString()))
+                      .reduce((inner, outer) -> outer)
+                      // A cluster's revalidators can reach only a shared target.
+                      .orElse(Key.target(kafka.isEmbedded() ? host : null, path.toString())))
+          .distinct()
+          .toList();
+    }
   }
 
-  private static FileState unanswered(String path) {
-    return new FileState(path, null, null, 0, false, 0L, 0L, null, List.of(), Instant.now());
+  private static Stream<Key> keysAbove(Path path, String host) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent)
+        .flatMap(
+            above ->
+                Stream.of(Key.target(host, above.toString()), Key.target(null, above.toString())));
   }
 }

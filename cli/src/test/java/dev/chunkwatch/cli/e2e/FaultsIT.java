@@ -65,10 +65,11 @@ class FaultsIT {
   void aFailedWriterLeavesIncompleteOutputEvenIfItClosed() {
     Settled job = suffer("fail_half_way");
 
-    assertThat(job.kinds()).containsExactly("incomplete-output", "incomplete-output");
-    assertThat(byName(job, "/evidence/missing/0")).containsOnlyKeys("half.h5", "half.zarr");
-    assertThat(byName(job, "/evidence/missing/0").values())
-        .allMatch(region -> region.contains("[4:8, 0:64]"));
+    assertThat(job.kinds()).hasSize(3).containsOnly("incomplete-output");
+    Map<String, String> missing = byName(job, "/evidence/missing/0");
+    assertThat(missing.get("half.h5")).contains("[4:8, 0:64]");
+    assertThat(missing.get("half.zarr")).contains("[4:8, 0:64]");
+    assertThat(missing.get("contiguous.h5")).matches("at least 76.\\.. KiB of its 1.0 MiB");
     assertThat(job.status()).isEqualTo(1);
   }
 
@@ -157,6 +158,18 @@ class FaultsIT {
     assertThat(job.alerts())
         .flatMap(alert -> alert.at("/evidence/chunks").valueStream().map(JsonNode::asText).toList())
         .containsExactlyInAnyOrder("x/1", "c/1/0", "c/3/0");
+  }
+
+  @Test
+  void aGateDoesNotPassOnAVerdictThatIsVisiblyOutdated() {
+    fault("outdated", List.of(), "plain").output();
+    site.settle("outdated").assertHealthy("plain.h5", "plain.zarr");
+    Path out = site.folder("outdated");
+    Command.of("truncate", "-s", 1000, out.resolve("plain.h5")).output();
+    Command.of("rm", "-r", out.resolve("plain.zarr")).output();
+
+    assertThat(site.settle("outdated").words())
+        .isEqualTo(Map.of("plain.h5", "damaged", "plain.zarr", "unverified"));
   }
 
   @Test

@@ -23,7 +23,7 @@ class HealthyIT {
         python,
         job,
         site.folder(job),
-        "no_close idle_children temporary_then_rename checkpoints scratch delete_and_write_again all_fill one_chunk_many_times disjoint_chunks appends copies");
+        "no_close idle_children temporary_then_rename checkpoints scratch delete_and_write_again all_fill one_chunk_many_times disjoint_chunks appends hard_link copies");
 
     site.settle(job)
         .assertHealthy(
@@ -31,7 +31,7 @@ class HealthyIT {
             no_close.h5 idle_children.h5 renamed.h5 renamed_open.h5 moved.h5 renamed.zarr checkpoint.h5
             checkpoint.old.h5 in_place.h5 all_fill.zarr updated.zarr processes.zarr threads.zarr appended.h5
             original.h5 original.zarr cp0.h5 cp1.h5 cp2.h5 rsync0.h5 rsync1.h5 rsync2.h5 shutil0.h5 shutil1.h5
-            shutil2.h5 again.zarr cp.zarr rsync.zarr"""
+            shutil2.h5 again.zarr first_name.h5 second_name.h5 cp.zarr rsync.zarr"""
                 .split("\\s"));
   }
 

@@ -43,7 +43,10 @@ class KilledSwmrIT {
     assertThat(result.out()).startsWith("wrote 168960 rows").hasLineCount(1);
     assertThat(result.err())
         .contains("CRITICAL missing-close", "CRITICAL unflushed-swmr", "was killed by SIGKILL")
-        .contains("unflushed_bytes " + atRisk, "What to do:")
+        .contains(
+            "unflushed_bytes " + atRisk,
+            "What to do:",
+            "events.h5 -o " + site.folder(job) + "/events.salvaged.h5")
         .containsPattern("Verdict: (incomplete|damaged)")
         .doesNotContain("\033");
     Settled alerts = new Settled(0, List.of(), site.alerts(job));

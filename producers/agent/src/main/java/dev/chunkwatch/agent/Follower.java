@@ -124,7 +124,7 @@ final class Follower {
         progress.handles.values().stream()
             .filter(handle -> handle.opened().access() != Entry.Access.READ)
             .map(Handle::key);
-    return Stream.concat(open, Stream.ofNullable(progress.closedLast)).toList();
+    return Stream.concat(open, progress.closedLast.stream()).toList();
   }
 
   /** Looks at the process if asked, and then at the journal: a dead writer's is thus complete. */

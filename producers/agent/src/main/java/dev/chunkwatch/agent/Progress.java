@@ -10,8 +10,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +41,9 @@ final class Progress {
   /** The position of the last event sent under each key, least recently opened first. */
   final Map<String, Long> previous = new LinkedHashMap<>();
 
-  @Nullable Key closedLast;
+  /** The targets that it has closed since it last opened one for writing, and when the last was. */
+  final List<Key> closedLast = new ArrayList<>();
+
   long closedLastAt;
 
   @Nullable Integer exitStatus;

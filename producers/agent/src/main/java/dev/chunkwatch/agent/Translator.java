@@ -94,8 +94,8 @@ final class Translator {
   void observeEnd(long time, WriterEnd end) {
     List<Key> keys = new ArrayList<>(progress.handles.values().stream().map(Handle::key).toList());
     boolean failed = end.getExitStatus() != null && end.getExitStatus() != 0;
-    if (failed && progress.closedLast != null && time - progress.closedLastAt < CLEAN_UP_NANOS) {
-      keys.add(progress.closedLast);
+    if (failed && time - progress.closedLastAt < CLEAN_UP_NANOS) {
+      keys.addAll(progress.closedLast);
     }
     keys.add(job);
     keys.stream().distinct().forEach(key -> observe(key, time, end));
@@ -199,6 +199,9 @@ final class Translator {
 
   private void open(Entry.Opened opened, Key key, Access access) {
     progress.handles.put(opened.handle(), new Handle(key, opened));
+    if (access != Access.READ) {
+      progress.closedLast.clear();
+    }
     send(key, new Open(family(opened.format()), access, opened.collective()));
     send(job, new Touch(key.toString(), access != Access.READ));
   }
@@ -209,7 +212,10 @@ final class Translator {
       return;
     }
     send(handle.key(), new Close(closed.finished()));
-    progress.closedLast = handle.key();
+    if (time - progress.closedLastAt > CLEAN_UP_NANOS) {
+      progress.closedLast.clear();
+    }
+    progress.closedLast.add(handle.key());
     progress.closedLastAt = time;
   }
 

@@ -56,7 +56,10 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
       if (pages.changes() == 0) {
         return;
       }
-      if (!Files.isDirectory(target.target())) {
+      if (request.getJob() != null && hasOtherNames(target.target())) {
+        remarks.add(
+            notCompared(Outcome.INTACT, "it may have been written through another hard link"));
+      } else if (!Files.isDirectory(target.target())) {
         var written =
             new WrittenRanges(request.getJob(), memoryBytes / WrittenRanges.BYTES_PER_SPAN);
         pages.forEach(written::add);
@@ -70,6 +73,10 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     } catch (IOException e) {
       remarks.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
     }
+  }
+
+  private static boolean hasOtherNames(Path path) throws IOException {
+    return Files.isRegularFile(path) && (Integer) Files.getAttribute(path, "unix:nlink") > 1;
   }
 
   Verdict run() throws InterruptedException {

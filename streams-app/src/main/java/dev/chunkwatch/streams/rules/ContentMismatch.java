@@ -40,7 +40,7 @@ public final class ContentMismatch implements Rule {
             .summary(
                 "What is stored is not what the job wrote, in %s: %s%s."
                     .formatted(
-                        Units.count(chunks.getCount(), "chunk"),
+                        Units.count(chunks.getCount(), "place"),
                         Words.list(chunks.getNames()),
                         more))
             .advice(

@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.ChunkList;
+import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunFailed;
 import dev.chunkwatch.avro.Severity;
@@ -8,6 +9,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
@@ -19,10 +21,12 @@ import dev.chunkwatch.streams.state.Signal.Finished;
 import dev.chunkwatch.streams.state.Signal.Renewed;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
+import dev.chunkwatch.streams.state.Target;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A writer failed and left declared data unwritten, in a file that it closed on its way out or in a
@@ -105,7 +109,8 @@ public final class FailedWriter implements Rule {
   private static void judge(Step step, Verdict verdict) {
     Failures failures = Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new);
     List<Failure> certain = failures.all.stream().filter(Failure::certain).toList();
-    ChunkList absent = verdict.getAbsent();
+    ChunkList absent =
+        verdict.getAbsent() != null ? verdict.getAbsent() : neverFilled(step, verdict);
     if (absent == null && verdict.getOutcome() == Outcome.INTACT) {
       step.alerts().resolve(KIND);
       step.rows().remove(FAILURES);
@@ -115,6 +120,21 @@ public final class FailedWriter implements Rule {
       // An unclosed file has an alert of its own, which tells the same story.
       raise(step, certain, absent);
     }
+  }
+
+  /**
+   * Contiguous data has its room from the first write on, so only the writes show what it lacks.
+   */
+  private static @Nullable ChunkList neverFilled(Step step, Verdict verdict) {
+    Target target = Target.of(step);
+    long lacking = verdict.getBytes() - target.bytesWritten;
+    return target.family != Family.ZARR && target.seenWhole && lacking > 0
+        ? new ChunkList(
+            1L,
+            List.of(
+                "at least %s of its %s"
+                    .formatted(Units.bytes(lacking), Units.bytes(verdict.getBytes()))))
+        : null;
   }
 
   private static void raise(Step step, List<Failure> failures, ChunkList absent) {

@@ -50,7 +50,12 @@ public final class LostUpdate implements Rule {
     @Nullable Writer last;
     final NavigableSet<String> chunks = new TreeSet<>();
     final List<Who> writers = new ArrayList<>();
+
+    /** Those of them that no later run has written whole. */
+    final NavigableSet<String> unmended = new TreeSet<>();
+
     boolean more;
+    boolean threads;
     List<Long> shape = List.of();
   }
 
@@ -69,6 +74,9 @@ public final class LostUpdate implements Rule {
     Write write = rewritten.write();
     if (write.ended() == null) {
       return;
+    }
+    if (write.basedOn() == Rewrites.NO_VERSION) {
+      mend(step, rewritten.key(), rewritten.act().writer());
     }
     List<Write> history = Rewrites.of(step, rewritten.key());
     List<Write> others = history.subList(0, history.size() - 1);
@@ -148,13 +156,27 @@ public final class LostUpdate implements Rule {
       conflicts.more |= !conflicts.chunks.contains(chunk);
     } else {
       conflicts.last = last;
+      conflicts.threads |= writers.size() == 2 && writers.get(0).equals(writers.get(1));
       conflicts.chunks.add(chunk);
+      conflicts.unmended.add(chunk);
       writers.stream()
           .distinct()
           .filter(who -> !conflicts.writers.contains(who) && conflicts.writers.size() < MOST_NAMED)
           .forEach(conflicts.writers::add);
     }
     raise(step, conflicts);
+  }
+
+  private static void mend(Step step, String chunk, Writer writer) {
+    Conflicts conflicts = step.rows().get(CONFLICTS);
+    if (conflicts != null
+        && conflicts.last != null
+        && !conflicts.last.getRun().equals(writer.getRun())) {
+      step.rows().edit(CONFLICTS, Conflicts::new).unmended.remove(chunk);
+      if (conflicts.unmended.isEmpty() && !conflicts.more) {
+        forget(step);
+      }
+    }
   }
 
   private static void learnShape(Step step, ChunkVerdict verdict) {
@@ -180,7 +202,7 @@ public final class LostUpdate implements Rule {
                         conflicts.more ? "more than " : "",
                         Units.count(conflicts.chunks.size(), "chunk"),
                         Words.list(conflicts.chunks),
-                        Who.names(conflicts.writers)))
+                        (conflicts.threads ? "threads of " : "") + Who.names(conflicts.writers)))
             .advice(
                 "The writers' regions do not line up with "
                     + shape

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -204,7 +205,7 @@ public final class MissingClose implements Rule {
         Boolean.TRUE.equals(attempt.facts().get("out_of_memory"))
             ? "give the job more memory"
             : "have the job close or flush the file before it can be stopped";
-    return "Keep the file as it is, see what it still holds with %s, and %s."
-        .formatted(Words.command("verify", step), prevention);
+    return "Keep the file as it is, get back what reached the disk with `%s`, and %s."
+        .formatted(Shell.salvage(step.key().path()), prevention);
   }
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.rules;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -96,8 +97,8 @@ public final class UnflushedSwmr implements Rule {
                         Units.bytes(session.unflushed),
                         lastFlush(session)))
             .advice(
-                "Do not run plain `h5clear -s`, which cuts the unflushed chunks off: keep the file,"
-                    + " try `h5clear -s --increment=0` on a copy, and have the job flush regularly."));
+                "Do not run plain `h5clear -s`, which cuts the unflushed chunks off: get them back with `%s`, and next time flush regularly or pass --guard to run."
+                    .formatted(Shell.salvage(step.key().path()))));
   }
 
   private static void returned(Step step, Session session) {

@@ -66,8 +66,7 @@ public final class Lifecycle implements Rule {
     target.onEvent(RenameFrom.class, Lifecycle::arrive);
     target.onEvent(RenameTo.class, (step, act) -> vanish(step, act.writer(), true));
     target.onEvent(Remove.class, (step, act) -> vanish(step, act.writer(), false));
-    target.onEvent(
-        Drop.class, (step, act) -> Session.edit(step, act.writer(), s -> s.dropped = true));
+    target.onEvent(Drop.class, (step, act) -> dropEvents(step, act.writer()));
     target.on(NodeChange.class, Lifecycle::nodeChange);
     target.on(Mended.class, (step, mended) -> dropLost(step));
   }
@@ -128,6 +127,11 @@ public final class Lifecycle implements Rule {
   private static void removeChunk(Step step, Act<ChunkRemove> act) {
     change(step);
     Session.edit(step, act.writer(), session -> session.openChunks.remove(act.body().getKey()));
+  }
+
+  private static void dropEvents(Step step, Writer writer) {
+    Target.edit(step).seenWhole = false;
+    Session.edit(step, writer, session -> session.dropped = true);
   }
 
   private static void close(Step step, Act<Close> act) {
@@ -213,6 +217,7 @@ public final class Lifecycle implements Rule {
     target.removed = false;
     target.closed = false;
     target.generation = act.id();
+    target.seenWhole = act.body() instanceof Open open && open.getAccess() == Access.CREATE;
     target.lastWriter = act.writer();
     target.bytesWritten = 0;
     target.extent = 0;

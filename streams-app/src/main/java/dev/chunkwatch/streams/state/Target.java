@@ -37,6 +37,9 @@ public final class Target {
   /** The sum over its sessions. */
   public long unflushed;
 
+  /** Whether {@link #bytesWritten} counts every write since the file was created. */
+  public boolean seenWhole;
+
   /** Whether its last writer finished it. */
   public boolean closed;
 

@@ -1,0 +1,42 @@
+package dev.chunkwatch.cli.kafka;
+
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Key;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Asks for fresh verdicts. */
+public final class Revalidations {
+  private Revalidations() {}
+
+  /** Each target's state with its new verdict, or with none if the deadline came first. */
+  public static List<FileState> ask(Connection kafka, List<Key> targets, Instant deadline)
+      throws InterruptedException {
+    Revalidate question = new Revalidate(UUID.randomUUID().toString());
+    Map<Key, Revalidate> questions = new LinkedHashMap<>();
+    targets.forEach(target -> questions.put(target, question));
+    Set<String> keys = targets.stream().map(Key::toString).collect(Collectors.toSet());
+    try (var files =
+        new TopicView<>(
+            kafka.destination(), kafka.topics().files(), Codec.FILES, keys::contains, null)) {
+      files.keepOnly(file -> file.getAnswers().contains(question.getId()));
+      kafka.append(questions);
+      files.await(() -> files.latest().size() == keys.size(), deadline);
+      return targets.stream()
+          .map(key -> files.latest().getOrDefault(key.toString(), unanswered(key)))
+          .toList();
+    }
+  }
+
+  private static FileState unanswered(Key key) {
+    return new FileState(
+        key.path(), key.host(), null, 0, false, 0L, 0L, null, List.of(), Instant.now());
+  }
+}
