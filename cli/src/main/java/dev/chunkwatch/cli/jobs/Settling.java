@@ -1,22 +1,16 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.journal.JournalName;
-import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** Waits until a job has ended and all it did has led to its verdicts and alerts. */
@@ -38,7 +32,7 @@ final class Settling {
   /** Returns what is still pending at the deadline, or nothing. */
   Optional<String> await() throws IOException, InterruptedException {
     Spool spool = Environment.spool();
-    if (!awaitShipped(spool)) {
+    if (!Shipping.await(spool, deadline)) {
       return Optional.of("journals in " + spool.folder() + " that are not shipped");
     }
     if (job.state().isEmpty() && !spool.journals().isEmpty()) {
@@ -63,27 +57,5 @@ final class Settling {
         }
       }
     }
-  }
-
-  /**
-   * Waits for what ended writers have left in this node's spool, starting an agent if none runs.
-   */
-  private boolean awaitShipped(Spool spool) throws IOException, InterruptedException {
-    Set<JournalName> left = new HashSet<>();
-    for (JournalName journal : spool.journals().keySet()) {
-      if (ProcessStat.of(journal.pid()).filter(stat -> !stat.zombie()).isEmpty()) {
-        left.add(journal);
-      }
-    }
-    if (!left.isEmpty() && Agent.of(spool).isEmpty()) {
-      Environment.startDetached(spool.agentLog(), "agent", "--on-demand");
-    }
-    for (; !left.isEmpty(); left.retainAll(spool.journals().keySet())) {
-      if (Instant.now().isAfter(deadline)) {
-        return false;
-      }
-      TimeUnit.MILLISECONDS.sleep(50);
-    }
-    return true;
   }
 }

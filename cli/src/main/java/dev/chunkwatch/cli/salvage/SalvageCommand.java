@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -90,7 +89,7 @@ public final class SalvageCommand implements Callable<Integer> {
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    Hints hints = new Hints(Optional.empty(), layouts, layout.dataset());
+    Hints hints = new Hints(Histories.of(task.target()), layouts, layout.dataset());
     return Salvager.salvage(task.target(), result, hints, progress::advance);
   }
 }
