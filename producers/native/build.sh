@@ -28,9 +28,10 @@ build() {
 }
 
 # Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
+# The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
 # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own.
 build libchunkwatch.so -shared -fPIC "$c"/capture/*.c "$c"/hooks/*.c \
-  -Wl,-z,now,-z,defs,-z,nodelete,--as-needed -ldl -pthread &
+  -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed -ldl -pthread &
 library=$!
 build chunkwatch-run "$c"/run/*.c
 wait "$library"

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "guard_state.h"
 #include "signature.h"
 
 enum file_kind {
@@ -29,6 +30,7 @@ struct target {
     int64_t unflushed_bytes;
     _Atomic uint64_t communicator; /* see collective.c */
     _Atomic(const void *) mpi_file;
+    struct guard guard;
 };
 
 struct chunk {

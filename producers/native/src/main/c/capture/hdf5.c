@@ -3,6 +3,7 @@
 #include "callers.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "guard.h"
 #include "ledger.h"
 #include "mounts.h"
 #include "paths.h"
@@ -108,6 +109,13 @@ static struct object describe(const void *caller, hid_t id)
     return object;
 }
 
+struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address)
+{
+    struct object object = describe(caller, id);
+    *address = object.address;
+    return object.file;
+}
+
 struct file *hdf5_written_file_of(const void *caller, hid_t id)
 {
     return any_written && library_of(caller) ? find_file(caller, id) : NULL;
@@ -167,16 +175,20 @@ void hdf5_flushed_object(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct object object = describe(caller, id);
-    if (object.file)
-        ledger_dataset_flushed(object.file, object.address);
+    if (!object.file)
+        return;
+    ledger_dataset_flushed(object.file, object.address);
+    guard_job_flushed(object.file, false);
 }
 
 void hdf5_flushed_file(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct file *file = hdf5_written_file_of(caller, id);
-    if (file)
-        ledger_file_flushed(file);
+    if (!file)
+        return;
+    ledger_file_flushed(file);
+    guard_job_flushed(file, true);
 }
 
 /* H5E_error2_t */

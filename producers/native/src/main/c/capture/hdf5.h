@@ -18,6 +18,8 @@ void *hdf5_function(const void *caller, const char *name);
 struct file *hdf5_written_file_of(const void *caller, hid_t id);
 /* The same for an id that may be invalid, if it is a dataset whose address can be asked for. */
 struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address);
+/* The target that holds this valid object, or NULL. `address` tells it from the file's other objects. */
+struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address);
 
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);

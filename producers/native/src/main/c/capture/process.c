@@ -10,6 +10,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "descriptors.h"
+#include "guard.h"
 #include "next.h"
 #include "opens.h"
 
@@ -109,6 +110,7 @@ __attribute__((constructor)) static void start(void)
     text_add(&shared, setting("CHUNKWATCH_SHARED"));
     process.digests = strcmp(setting("CHUNKWATCH_DIGESTS"), "off") != 0;
     process.placing = strcmp(setting("CHUNKWATCH_PLACING"), "off") != 0;
+    guard_configure();
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;

@@ -2,6 +2,7 @@
 
 #include "common/crc32c.h"
 #include "common/sys.h"
+#include "guard.h"
 #include "mounts.h"
 #include "paths.h"
 #include "placing.h"
@@ -119,6 +120,8 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     }
     if (flushed)
         journal_flushed(handle, 0);
+    if (!target->described)
+        guard_wrote_unseen(file);
 }
 
 void target_changed(struct file *file, int64_t offset, int64_t length)

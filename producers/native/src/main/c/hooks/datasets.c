@@ -1,6 +1,7 @@
 /* Hooks that tell salvage which datasets a file has, and where their chunks go. */
 #include "capture/callers.h"
 #include "capture/calls.h"
+#include "capture/guard.h"
 #include "capture/placing.h"
 #include "words.h"
 
@@ -12,6 +13,8 @@
         call_leave(call);                               \
         if (result >= 0)                                \
             dataset_created(CALLER, result, anonymous); \
+        if (result >= 0)                                \
+            guard_created(CALLER, result);              \
         return result;                                  \
     }
 
@@ -44,24 +47,44 @@ EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, con
     return result;
 }
 
+/* How much of a link's path names the group that holds it. */
+static size_t folder_bytes(const char *path)
+{
+    size_t bytes = strlen(path);
+    while (bytes > 0 && path[bytes - 1] == '/')
+        bytes--;
+    while (bytes > 0 && path[bytes - 1] != '/')
+        bytes--;
+    return bytes;
+}
+
 EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
 {
+    guard_will_free(CALLER, group);
     herr_t result = MEANT(H5Ldelete)(group, name, access);
-    if (result >= 0)
+    if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
+        guard_freed(CALLER, group, name, folder_bytes(name));
+    }
     return result;
 }
 
 EXPORT(herr_t, H5Gunlink, hid_t group, const char *name)
 {
+    guard_will_free(CALLER, group);
     herr_t result = MEANT(H5Gunlink)(group, name);
-    if (result >= 0)
+    if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
+        guard_freed(CALLER, group, name, folder_bytes(name));
+    }
     return result;
 }
 
 EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
 {
+    bool shrinks = guard_resizing(CALLER, id, shape);
+    if (shrinks)
+        guard_will_free(CALLER, id);
     struct dataset dataset = dataset_for_writing(CALLER, id);
     struct purpose outer = placing_enter(CALLER, (struct purpose){.datasets = &dataset, .count = 1, .resizing = true});
     struct call call = call_enter("H5Dset_extent");
@@ -70,6 +93,8 @@ EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
     placing_leave(outer);
     if (result >= 0)
         dataset_resized(dataset, shape);
+    if (result >= 0 && shrinks)
+        guard_freed(CALLER, id, NULL, 0);
     return result;
 }
 

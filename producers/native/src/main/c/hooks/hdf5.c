@@ -3,6 +3,7 @@
 
 #include "capture/callers.h"
 #include "capture/calls.h"
+#include "capture/guard.h"
 #include "capture/opening.h"
 #include "capture/placing.h"
 #include "capture/targets.h"
@@ -24,28 +25,31 @@
     PLAIN_CALL(name, __VA_ARGS__);                                                                       \
     placing_leave(outer)
 
-#define OPEN_HOOK(name, count, file_name)                                    \
+#define OPEN_HOOK(name, count, file_name, creates)                           \
     EXPORT(hid_t, name, PARAMETERS(count))                                   \
     {                                                                        \
         opening_for_hdf5((const char *)file_name);                           \
         PLAIN_CALL(name, ARGUMENTS(count));                                  \
         if (result >= 0 && opening_by_hdf5())                                \
             hdf5_opened(CALLER, opening_by_hdf5(), (const char *)file_name); \
+        if (result >= 0 && opening_by_hdf5())                                \
+            guard_opened(CALLER, opening_by_hdf5(), result, creates);        \
         opening_for_hdf5(NULL);                                              \
         return result;                                                       \
     }
 
-OPEN_HOOK(H5Fcreate, 4, a1)
-OPEN_HOOK(H5Fopen, 3, a1)
+OPEN_HOOK(H5Fcreate, 4, a1, true)
+OPEN_HOOK(H5Fopen, 3, a1, false)
 
 EXPORT(herr_t, H5Dwrite, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid_t transfer, const void *data)
 {
     struct dataset followed = dataset_for_writing(CALLER, dataset);
     WRITING_CALL(H5Dwrite, &followed, 1, NULL, dataset, type, memory, file, transfer, data);
-    if (result >= 0)
+    if (result >= 0) {
         dataset_written(CALLER, dataset, followed);
-    if (result >= 0)
         hdf5_wrote(CALLER, dataset, type, memory, file);
+        guard_wrote(CALLER, 1, &dataset);
+    }
     return result;
 }
 
@@ -58,6 +62,8 @@ EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_
     datasets_written(CALLER, datasets, followed, result >= 0 ? number : 0);
     for (size_t i = 0; result >= 0 && i < count; i++)
         hdf5_wrote(CALLER, datasets[i], types[i], memory[i], file[i]);
+    if (result >= 0)
+        guard_wrote(CALLER, count, datasets);
     return result;
 }
 
@@ -69,6 +75,8 @@ EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, 
     WRITING_CALL(H5Dwrite_chunk, &followed, 1, &filters, dataset, transfer, filters, offset, bytes, data);
     if (result >= 0)
         hdf5_wrote_bytes(CALLER, dataset, (int64_t)bytes);
+    if (result >= 0)
+        guard_wrote(CALLER, 1, &dataset);
     return result;
 }
 

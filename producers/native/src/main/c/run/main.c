@@ -20,6 +20,8 @@
 
 static struct options options;
 static const char *run_id, *job, *spool, *capture;
+/* In milliseconds since 1970, which mean the same on other hosts; or 0. */
+static int64_t ends_at;
 
 static _Noreturn void run_unwatched(const char *what, const char *why, const char *advice)
 {
@@ -30,6 +32,7 @@ static _Noreturn void run_unwatched(const char *what, const char *why, const cha
 static void begin_journal(void)
 {
     int64_t deadline = options.deadline_millis ? options.deadline_millis : scheduler_millis_left();
+    ends_at = deadline ? clock_nanos(CLOCK_REALTIME) / MILLISECOND + deadline : 0;
     const char *problem = spool_prepare(spool);
     if (!problem && !journal_configure(spool, run_id, base_name(options.command[0])))
         problem = strerror(ENAMETOOLONG);
@@ -45,6 +48,10 @@ static void export_capture(void)
     setenv("CHUNKWATCH_RUN", run_id, true);
     if (*options.shared)
         setenv("CHUNKWATCH_SHARED", options.shared, true);
+    if (options.guard_millis)
+        setenv("CHUNKWATCH_GUARD_MILLIS", formatted("%" PRId64, options.guard_millis), true);
+    if (ends_at && variable("CHUNKWATCH_GUARD_MILLIS"))
+        setenv("CHUNKWATCH_DEADLINE_MILLIS", formatted("%" PRId64, ends_at), true);
     preload_export(capture);
 }
 

@@ -11,6 +11,7 @@
 
 enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000 };
 
+#define DEFAULT_GUARD "30s"
 #define LONGEST_MILLIS 1e12
 
 static const char HELP[] =
@@ -24,6 +25,8 @@ static const char HELP[] =
     "  --expect 'GLOB=N'    The job is to leave N targets that match GLOB. Repeatable.\n"
     "  --shared DIR         Other hosts see the same files below DIR. Repeatable.\n"
     "                       Network file systems are recognised without it.\n"
+    "  --guard[=DURATION]   Flush HDF5 files for the job as it writes, this often, where\n"
+    "                       that is safe. Default: off; without a duration, " DEFAULT_GUARD ".\n"
     "  --wait DURATION      How long to wait afterwards for the events to be shipped.\n"
     "                       Default: 60s, or 10s with CHUNKWATCH_KAFKA_CONFIG.\n"
     "  -h, --help           Show this help.\n"
@@ -100,6 +103,13 @@ static void take_deadline(struct options *options, const char *text)
         refuse("--deadline must be more than zero");
 }
 
+static void take_guard(struct options *options, const char *text)
+{
+    options->guard_millis = duration("--guard", text);
+    if (options->guard_millis == 0)
+        refuse("--guard must be at least 1ms; leave it out for no guard");
+}
+
 static void take_wait(struct options *options, const char *text)
 {
     options->wait_millis = duration("--wait", text);
@@ -145,13 +155,18 @@ static const struct {
     void (*take)(struct options *, const char *);
 } FLAGS[] = {
     {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
-    {"--shared", take_shared}, {"--wait", take_wait},
+    {"--shared", take_shared}, {"--wait", take_wait},         {"--guard", take_guard},
 };
 
 /* Returns the arguments that follow the flag and its value. */
 static char **take_flag(struct options *options, char **arguments)
 {
     const char *flag = *arguments++;
+    if (strcmp(flag, "--guard") == 0) {
+        if (*arguments && isdigit((unsigned char)**arguments) && parse_units(*arguments) >= 0)
+            refuse("--guard takes its duration after an equals sign, as in --guard=%s", *arguments);
+        flag = "--guard=" DEFAULT_GUARD;
+    }
     size_t length = strcspn(flag, "=");
     for (size_t i = 0; i < COUNT(FLAGS); i++) {
         if (strlen(FLAGS[i].name) != length || strncmp(FLAGS[i].name, flag, length) != 0)

@@ -5,6 +5,7 @@
 struct options {
     const char *job;         /* or NULL */
     int64_t deadline_millis; /* or 0 */
+    int64_t guard_millis;    /* or 0 */
     int64_t wait_millis;
     const char *expect; /* a line for each */
     const char *shared; /* folders separated by colons, those inherited first */

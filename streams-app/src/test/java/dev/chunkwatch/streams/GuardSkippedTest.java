@@ -42,6 +42,17 @@ class GuardSkippedTest {
         .containsExactly("mc", "next");
   }
 
+  @Test
+  void aNewReasonReplacesTheOld() {
+    writer.does(
+        FILE,
+        createFile(),
+        new GuardSkip(Obstacle.NO_ROOM, ""),
+        new GuardSkip(Obstacle.FAILED, ""));
+
+    assertThat(world.evidence("guard-skipped").get("reason").asText()).isEqualTo("failed");
+  }
+
   @ParameterizedTest
   @CsvSource({"FILTERED, resolved", "UPDATED, resolved", "HIDDEN, firing"})
   void startingSwmrResolvesOnlyWhatItMakesSafe(Obstacle obstacle, String state) {

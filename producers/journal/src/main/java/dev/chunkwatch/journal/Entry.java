@@ -252,7 +252,8 @@ public sealed interface Entry {
     DRIVER,
     HIDDEN,
     NETCDF3,
-    FAILED
+    FAILED,
+    NO_ROOM
   }
 
   /** The guard of {@code run --guard} leaves this file alone; {@code dataset} may be empty. */

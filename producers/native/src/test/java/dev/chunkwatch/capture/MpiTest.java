@@ -50,11 +50,15 @@ class MpiTest extends CaptureTestBase {
               ranks,
               program));
     }
+    return captured(openMpi(build, source, ranks));
+  }
+
+  static Command openMpi(String build, Path source, int ranks) {
     Path compiler = Project.program(source.toString().endsWith(".c") ? "h5pcc" : "h5pfc");
-    return captured(
-        Command.of(Project.program("mpirun"), "--allow-run-as-root", "--oversubscribe", "-n", ranks)
-            .with("--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo")
-            .with("--mca", "mpi_yield_when_idle", 1, compiled(compiler, source, build)));
+    return Command.of(
+            Project.program("mpirun"), "--allow-run-as-root", "--oversubscribe", "-n", ranks)
+        .with("--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo")
+        .with("--mca", "mpi_yield_when_idle", 1, compiled(compiler, source, build));
   }
 
   private Journal rank(int rank) {

@@ -106,6 +106,30 @@ class RunTest extends CaptureTestBase {
     assertThat(journals()).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({"--guard, 30000", "--guard=100ms, 100"})
+  void theGuardIsPassedOnWithTheTimeOfDayOfTheDeadline(String flag, String millis) {
+    long earliest = Instant.now().plusSeconds(3600).toEpochMilli();
+    String job = "echo $CHUNKWATCH_GUARD_MILLIS $CHUNKWATCH_DEADLINE_MILLIS";
+
+    String[] told =
+        runAndLeave("--deadline=1h", flag, "sh", "-c", job).output().strip().split(" ", -1);
+
+    assertThat(told[0]).isEqualTo(millis);
+    assertThat(Long.parseLong(told[1]))
+        .isBetween(earliest, Instant.now().plusSeconds(3600).toEpochMilli());
+    assertThat(runAndLeave("--deadline=1h", "sh", "-c", job).output()).isBlank();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--guard=0", "--guard=", "--guard=30", "--guard 10s"})
+  void aGuardWithoutAUsableIntervalIsRefused(String flags) {
+    Command.Result result = run((Object[]) flags.split(" ", -1)).with("true").run();
+
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains("--guard");
+  }
+
   @Test
   void manyRunsAtOnceStartOneAgentThatKeepsNothingOfTheirs() throws IOException {
     var runs =

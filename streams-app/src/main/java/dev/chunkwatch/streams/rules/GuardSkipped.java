@@ -27,8 +27,8 @@ public final class GuardSkipped implements Rule {
           Obstacle.UPDATED,
           Obstacle.SELF_FLUSHED);
 
-  /** By job: present while the start of SWMR mode would resolve its alert. */
-  private static final Table<Boolean> UNTIL_SWMR = new Table<>("guard-until-swmr", Boolean.class);
+  /** By job: the name of the obstacle that its alert gives. */
+  private static final Table<String> TOLD = new Table<>("guard-obstacle", String.class);
 
   private static final String FLUSH = "Have the job flush or close the file itself";
   private static final String FLUSH_OR_SWMR = FLUSH + ", or write it in SWMR mode.";
@@ -44,16 +44,14 @@ public final class GuardSkipped implements Rule {
 
   private static void skipped(Step step, Act<GuardSkip> act) {
     String job = act.writer().getJob();
+    Obstacle obstacle = act.body().getObstacle();
     // Every rank says the same, and so does a writer each time it opens the file again.
-    if (step.alerts().isFiring(KIND, job)) {
+    if (step.alerts().isFiring(KIND, job) && obstacle.name().equals(step.rows().get(TOLD, job))) {
       return;
     }
-    Obstacle obstacle = act.body().getObstacle();
+    step.rows().put(TOLD, job, obstacle.name());
     String dataset = act.body().getDataset();
     Explanation explanation = explain(obstacle, dataset.isEmpty() ? "a dataset" : dataset);
-    if (LIFTED_BY_SWMR.contains(obstacle)) {
-      step.rows().put(UNTIL_SWMR, job, true);
-    }
     Notice notice =
         Notice.of(Severity.INFO)
             .about(act.writer())
@@ -68,8 +66,8 @@ public final class GuardSkipped implements Rule {
 
   private static void startedSwmr(Step step, Act<SwmrStart> act) {
     String job = act.writer().getJob();
-    if (step.rows().get(UNTIL_SWMR, job) != null) {
-      step.rows().remove(UNTIL_SWMR, job);
+    String told = step.rows().get(TOLD, job);
+    if (told != null && LIFTED_BY_SWMR.contains(Obstacle.valueOf(told))) {
       step.alerts().resolve(KIND, job);
     }
   }
@@ -117,7 +115,7 @@ public final class GuardSkipped implements Rule {
               FLUSH + ", or use the sec2 driver.");
       case HIDDEN ->
           new Explanation(
-              "the job's HDF5 is linked statically or older than 1.10",
+              "the job's HDF5 is static or older than 1.10, or reaches it through another file",
               FLUSH + ", or link a shared HDF5 (h5cc -shlib).");
       case NETCDF3 ->
           new Explanation(
@@ -125,8 +123,12 @@ public final class GuardSkipped implements Rule {
               "Call nc_sync in the job, or open the file with NC_SHARE.");
       case FAILED ->
           new Explanation(
-              "an earlier flush of it failed",
-              "Check the file system for space and errors, and the file with `chunkwatch verify`.");
+              "a flush of it failed, after which HDF5 may lose the chunks that it was writing",
+              "Mend what the write-failed alert names, and write the file again.");
+      case NO_ROOM ->
+          new Explanation(
+              "too little space is left for a flush to be sure to succeed",
+              "Free space or raise the file size limit; the guard then goes on.");
       case UNKNOWN -> new Explanation("a flush of it is not known to be safe", FLUSH + ".");
     };
   }

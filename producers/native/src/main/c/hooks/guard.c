@@ -1,0 +1,22 @@
+/* Hooks for the calls of HDF5 that matter only to the guard. */
+#include "capture/guard.h"
+
+#include "capture/callers.h"
+#include "words.h"
+
+EXPORT(herr_t, H5Ldelete_by_idx, hid_t location, const char *group, int index, int order, uint64_t n, hid_t access)
+{
+    guard_will_free(CALLER, location);
+    herr_t result = MEANT(H5Ldelete_by_idx)(location, group, index, order, n, access);
+    if (result >= 0)
+        guard_freed(CALLER, location, group, strlen(group));
+    return result;
+}
+
+EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
+{
+    herr_t result = MEANT(H5Ocopy)(ARGUMENTS(6));
+    if (result >= 0)
+        guard_copied_into(CALLER, (hid_t)a3);
+    return result;
+}
