@@ -86,9 +86,9 @@ def scratch(out):
 
 
 def delete_and_write_again(out):
-    for seed in (33, 34):
+    for rows in (8, 4):
         subprocess.run(["rm", "-rf", out / "again.zarr"], check=True)
-        store(out / "again.zarr")[: 8 if seed == 33 else 4] = values(seed, 64)
+        store(out / "again.zarr")[:rows] = values(rows, rows, 64)
 
 
 def all_fill(out):
