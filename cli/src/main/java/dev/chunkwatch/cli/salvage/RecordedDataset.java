@@ -78,6 +78,21 @@ final class RecordedDataset {
     return moment > born;
   }
 
+  /** Whether more of this chunk lies within the dataset in the end than did at an earlier shape. */
+  boolean outgrew(List<Long> earlier, List<Long> position) {
+    List<Long> chunk = layout.getChunk();
+    if (position.size() != chunk.size() || earlier.size() != chunk.size()) {
+      return false;
+    }
+    for (int axis = 0; axis < chunk.size(); axis++) {
+      long end = (position.get(axis) + 1) * chunk.get(axis);
+      if (earlier.get(axis) < Math.min(end, shape.get(axis))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   History.Dataset lastSeen() {
     return new History.Dataset(
         path,

@@ -84,15 +84,30 @@ final class RecordedHistory implements History {
   @Override
   public void forEachWrite(Consumer<Write> visitor) throws IOException {
     Map<String, WriteAttribution> announced = new HashMap<>();
+    Map<Long, List<Long>> shapes = new HashMap<>();
     forEachEvent(
         (moment, writer, body) -> {
           if (body instanceof WriteAttribution attribution) {
             announced.put(writer, attribution);
+          } else if (body instanceof DatasetLayout layout) {
+            shapes.put(layout.getDataset(), layout.getShape());
+          } else if (body instanceof DatasetResize resize) {
+            shapes.put(resize.getDataset(), resize.getShape());
           } else if (body instanceof RangeWrite write) {
-            originOf(moment, write, announced.remove(writer))
-                .ifPresent(origin -> visitor.accept(write(write, origin)));
+            WriteAttribution said = announced.remove(writer);
+            // A digest would vouch for a chunk whose later rows were still in the writer's cache.
+            if (said != null && !generation.closed() && isUnfinished(said, shapes)) {
+              write.setDigest(null);
+            }
+            originOf(moment, write, said).ifPresent(origin -> visitor.accept(write(write, origin)));
           }
         });
+  }
+
+  private boolean isUnfinished(WriteAttribution chunk, Map<Long, List<Long>> shapes) {
+    RecordedDataset dataset = byAddress.get(chunk.getDataset());
+    List<Long> shape = shapes.get(chunk.getDataset());
+    return dataset != null && shape != null && dataset.outgrew(shape, chunk.getPosition());
   }
 
   /** Those that {@link #forEachWrite} leaves out too. */
