@@ -32,7 +32,12 @@ public final class DownCommand implements Callable<Integer> {
     if (Files.isDirectory(data.path())) {
       try (FileChannel start = data.lockFile("start")) {
         start.lock();
-        stack = new StackControl(data).stopBackground();
+        StackControl control = new StackControl(data);
+        stack = control.stopBackground();
+        if (stack.isEmpty()) {
+          // One that has just gone idle writes to the folder for a moment longer.
+          control.claim().close();
+        }
       }
     }
     if (stack.isPresent()) {

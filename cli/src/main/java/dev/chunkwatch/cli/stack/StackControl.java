@@ -16,6 +16,7 @@ import java.util.concurrent.TimeUnit;
 /** Starts and stops a data folder's stack from outside it. */
 public final class StackControl {
   private static final Duration START_LIMIT = Duration.ofMinutes(2);
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(30);
 
   private final DataFolder data;
 
@@ -50,6 +51,23 @@ public final class StackControl {
       Processes.stop(live.get().process());
     }
     return live;
+  }
+
+  /**
+   * Waits until no stack has the folder, and keeps all out until the result is closed. The last may
+   * still be on its way out, and one whose starter died may be on its way in.
+   */
+  Closeable claim() throws IOException, InterruptedException {
+    FileChannel only = data.lockFile("stack");
+    Instant limit = Instant.now().plus(STOP_LIMIT);
+    while (only.tryLock() == null) {
+      if (data.live().isPresent() || Instant.now().isAfter(limit)) {
+        only.close();
+        throw new Refusal(data.path() + " is in use by another stack, perhaps on another host");
+      }
+      TimeUnit.MILLISECONDS.sleep(100);
+    }
+    return only;
   }
 
   private void startInBackground() throws IOException, InterruptedException {

@@ -82,15 +82,7 @@ public final class UpCommand implements Callable<Integer> {
   }
 
   private Stack start(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
-    FileChannel only = lifetime.own(data.lockFile("stack"));
-    // The last stack may still be on its way out; one whose starter died may be on its way in.
-    Instant limit = Instant.now().plusSeconds(30);
-    while (only.tryLock() == null) {
-      if (data.live().isPresent() || Instant.now().isAfter(limit)) {
-        throw new Refusal(data.path() + " is in use by another stack, perhaps on another host");
-      }
-      TimeUnit.MILLISECONDS.sleep(100);
-    }
+    lifetime.own(new StackControl(data).claim());
     Stack stack = lifetime.own(new Stack(data, settings, kafkaPort, httpPort, lifetime));
     data.announce(background);
     return stack;

@@ -82,6 +82,9 @@ class StackIT {
       await().atMost(Site.PATIENCE).until(() -> Agent.of(new Spool(site.spool())).isEmpty());
       await().atMost(Site.PATIENCE).until(() -> !Files.exists(site.data().resolve("stack.pid")));
       assertThat(site.data().resolve("stack.log")).content().startsWith("ready").hasLineCount(1);
+
+      site.command("down").output();
+      assertThat(site.data().resolve("kafka/.kafka_cleanshutdown")).exists();
     }
   }
 
