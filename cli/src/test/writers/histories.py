@@ -3,6 +3,9 @@
 write FOLDER: FOLDER/NAME.h5 for each writer here.
 check FOLDER RESULTS: holds RESULTS/NAME.h5 against what was written.
 example FOLDER RESULTS: the same for folders that swmr_killed.py wrote.
+unfinished FOLDER: FOLDER/NAME.h5 for the writers that leave parts unwritten or stale.
+append FOLDER ROUND: overwrites and extends FOLDER/days.h5, and closes it.
+regions FOLDER RESULTS: prints each dataset's regions, and whether they hold what was last written there.
 """
 
 import json
@@ -81,6 +84,85 @@ def write(folder):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+ROWS = values((40, 10_000), "<f8", 8)
+LATEST = {
+    "rows": ROWS,
+    "filled": ROWS,
+    "flushed": ROWS,
+    "columns": ROWS[:, :100],
+    "deleted": ROWS[0],
+    "usurper": ROWS[1],
+    "state": ROWS[2].astype("<f4"),
+    "state.new": ROWS[3].view("<i4")[:10_000],
+    "regrown": np.where(np.arange(30) < 25, ROWS[6, :30], 0),
+    "first": ROWS[4, :30],
+    "second": ROWS[5, :20],
+}
+
+
+def pieces(path):
+    """Datasets of a fixed size that are filled in part."""
+    file = h5py.File(path, "w")
+    flushed = file.create_dataset("flushed", ROWS.shape, "<f8")
+    flushed[:10] = ROWS[:10]
+    columns = file.create_dataset("columns", (40, 100), "<f8", chunks=(20, 10))
+    columns[:, :25] = ROWS[:, :25]
+    file.flush()
+    rows = file.create_dataset("rows", ROWS.shape, "<f8")
+    filled = file.create_dataset("filled", ROWS.shape, "<f8", fillvalue=-1)
+    for row in [*range(25), 30]:
+        rows[row] = ROWS[row]
+    for row in range(40):
+        filled[row] = ROWS[row]
+    return file
+
+
+def stale(path):
+    """The last flush describes datasets whose space has gone to others."""
+    file = h5py.File(path, "w")
+    for name in ["deleted", "state"]:
+        file[name] = LATEST[name]
+    file.flush()
+    for old, new, data in [("deleted", "usurper", "usurper"), ("state", "state", "state.new")]:
+        del file[old]
+        file[new] = LATEST[data]
+    file.create_dataset("regrown", data=ROWS[6, :30], chunks=(10,), maxshape=(None,))
+    regrown = file["regrown"]
+    regrown.resize(25, axis=0)
+    regrown.resize(30, axis=0)
+    return file, regrown
+
+
+def unfinished(folder):
+    files = [writer(folder / f"{writer.__name__}.h5") for writer in [pieces, stale]]
+    assert all(files)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def append(folder, turn):
+    with h5py.File(folder / "days.h5", "a") as file:
+        if turn.name == "1":
+            file.create_dataset("first", data=np.ones(20), chunks=(10,), maxshape=(None,), compression="gzip")
+        elif turn.name == "2":
+            file["first"].resize(30, axis=0)
+            file["first"][:] = LATEST["first"]
+        else:
+            file["second"] = LATEST["second"]
+
+
+def regions(_, results):
+    for path in sorted(results.iterdir()):
+        with h5py.File(path) as file:
+            for name, entry in sorted(report_of(file).items()):
+                for label in ["recovered", "inferred", "lost"]:
+                    for box in entry[label]["regions"]:
+                        at = tuple(slice(*side) for side in box)
+                        found = file[name][at]
+                        right = np.array_equal(found, LATEST[name][at])
+                        state = "right" if right else "other" if found.any() else "fill"
+                        print(name, label, ",".join(f"{start}:{stop}" for start, stop in box), state)
+
+
 def report_of(file):
     return {entry["name"]: entry for entry in json.loads(file.attrs["chunkwatch_salvage"])["datasets"]}
 
@@ -114,4 +196,5 @@ def example(folder, results):
         print(case.name)
 
 
-{"write": write, "check": check, "example": example}[sys.argv[1]](*map(Path, sys.argv[2:]))
+COMMANDS = {command.__name__: command for command in [write, check, example, unfinished, append, regions]}
+COMMANDS[sys.argv[1]](*map(Path, sys.argv[2:]))

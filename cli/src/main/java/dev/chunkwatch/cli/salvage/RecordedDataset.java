@@ -16,12 +16,14 @@ final class RecordedDataset {
   private final ByteBuffer type;
   private List<Long> shape;
   private String path;
+  private long describedAt;
 
   /** For each axis, by moment: the least it was cut to from then on. */
   private final List<NavigableMap<Long, Long>> cuts = new ArrayList<>();
 
   RecordedDataset(long born, DatasetLayout layout, ByteBuffer type) {
     this.born = born;
+    describedAt = born;
     this.layout = layout;
     this.type = type;
     shape = layout.getShape();
@@ -36,6 +38,19 @@ final class RecordedDataset {
 
   void moveTo(String path) {
     this.path = path;
+  }
+
+  /** Each writer describes a dataset before it changes it. */
+  void described(long moment) {
+    describedAt = moment;
+  }
+
+  long describedAt() {
+    return describedAt;
+  }
+
+  boolean wasCut() {
+    return cuts.stream().anyMatch(axis -> !axis.isEmpty());
   }
 
   boolean isWhole() {
@@ -78,15 +93,19 @@ final class RecordedDataset {
     return moment > born;
   }
 
-  /** Whether more of this chunk lies within the dataset in the end than did at an earlier shape. */
-  boolean outgrew(List<Long> earlier, List<Long> position) {
+  /**
+   * Whether more of this chunk lies within the dataset in the end than did at a moment or since.
+   */
+  boolean outgrew(long moment, List<Long> earlier, List<Long> position) {
     List<Long> chunk = layout.getChunk();
     if (position.size() != chunk.size() || earlier.size() != chunk.size()) {
       return false;
     }
     for (int axis = 0; axis < chunk.size(); axis++) {
       long end = (position.get(axis) + 1) * chunk.get(axis);
-      if (earlier.get(axis) < Math.min(end, shape.get(axis))) {
+      Map.Entry<Long, Long> cut = cuts.get(axis).ceilingEntry(moment);
+      long least = Math.min(earlier.get(axis), cut == null ? end : cut.getValue());
+      if (least < Math.min(end, shape.get(axis))) {
         return true;
       }
     }

@@ -14,12 +14,15 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -42,12 +45,32 @@ final class RecordedHistory implements History {
   private final Map<Long, RecordedDataset> byAddress = new LinkedHashMap<>();
   private final NavigableMap<Long, Room> rooms = new TreeMap<>();
   private final Map<Long, ByteArrayOutputStream> types = new HashMap<>();
+  private final Set<String> disturbed = new HashSet<>();
+  private final Set<String> earlier = new HashSet<>();
+  private final Map<String, Long> roomByPath = new HashMap<>();
+
+  /** The last process to change a dataset, and the moment at which it took over. */
+  private String lastWriter = "";
+
+  private long takeover;
 
   RecordedHistory(Generation generation, boolean complete) throws IOException {
     this.generation = generation;
     this.complete = complete;
-    forEachEvent((moment, writer, body) -> learn(moment, body));
+    forEachEvent((moment, writer, body) -> learn(moment, writer, body));
     byAddress.values().removeIf(dataset -> dataset.path().isEmpty());
+    for (RecordedDataset dataset : byAddress.values()) {
+      if (dataset.wasCut()) {
+        disturbed.add(dataset.path());
+      }
+      if (dataset.describedAt() < takeover) {
+        earlier.add(dataset.path());
+      }
+    }
+    rooms.forEach(
+        (offset, room) ->
+            Optional.ofNullable(byAddress.get(room.address()))
+                .ifPresent(dataset -> roomByPath.put(dataset.path(), offset)));
   }
 
   static boolean needs(Object body) {
@@ -82,6 +105,28 @@ final class RecordedHistory implements History {
   }
 
   @Override
+  public boolean closed() {
+    return generation.closed();
+  }
+
+  @Override
+  public boolean disturbed(String path) {
+    return disturbed.contains(path)
+        || (path.lastIndexOf('/') > 0 && disturbed(path.substring(0, path.lastIndexOf('/'))));
+  }
+
+  @Override
+  public boolean isEarlier(String path) {
+    return earlier.contains(path);
+  }
+
+  @Override
+  public OptionalLong room(String path) {
+    Long offset = roomByPath.get(path);
+    return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
+  }
+
+  @Override
   public void forEachWrite(Consumer<Write> visitor) throws IOException {
     Map<String, WriteAttribution> announced = new HashMap<>();
     Map<Long, List<Long>> shapes = new HashMap<>();
@@ -96,7 +141,7 @@ final class RecordedHistory implements History {
           } else if (body instanceof RangeWrite write) {
             WriteAttribution said = announced.remove(writer);
             // A digest would vouch for a chunk whose later rows were still in the writer's cache.
-            if (said != null && !generation.closed() && isUnfinished(said, shapes)) {
+            if (said != null && !generation.closed() && isUnfinished(moment, said, shapes)) {
               write.setDigest(null);
             }
             originOf(moment, write, said).ifPresent(origin -> visitor.accept(write(write, origin)));
@@ -104,10 +149,10 @@ final class RecordedHistory implements History {
         });
   }
 
-  private boolean isUnfinished(WriteAttribution chunk, Map<Long, List<Long>> shapes) {
+  private boolean isUnfinished(long moment, WriteAttribution chunk, Map<Long, List<Long>> shapes) {
     RecordedDataset dataset = byAddress.get(chunk.getDataset());
     List<Long> shape = shapes.get(chunk.getDataset());
-    return dataset != null && shape != null && dataset.outgrew(shape, chunk.getPosition());
+    return dataset != null && shape != null && dataset.outgrew(moment, shape, chunk.getPosition());
   }
 
   /** Those that {@link #forEachWrite} leaves out too. */
@@ -135,13 +180,18 @@ final class RecordedHistory implements History {
             : null;
     if (said == null || said.getOffset() != write.getOffset()) {
       return room != null && moment > room.since()
-          ? owner(room.address(), moment, List.of()).map(path -> new Placed(path, List.of(), 0))
+          ? owner(room.address(), moment, List.of())
+              .map(path -> new Placed(path, List.of(), 0, moment < takeover))
           : Optional.of(new Unknown());
     }
     List<Long> position = List.copyOf(said.getPosition());
     boolean placed = !position.isEmpty() || (room != null && room.address() == said.getDataset());
     return owner(said.getDataset(), moment, position)
-        .map(path -> placed ? new Placed(path, position, said.getMask()) : new During(path));
+        .map(
+            path ->
+                placed
+                    ? new Placed(path, position, said.getMask(), moment < takeover)
+                    : new During(path));
   }
 
   private Optional<String> owner(long address, long moment, List<Long> position) {
@@ -150,7 +200,7 @@ final class RecordedHistory implements History {
         .map(RecordedDataset::path);
   }
 
-  private void learn(long moment, Object body) {
+  private void learn(long moment, String writer, Object body) {
     if (body instanceof DatasetType type) {
       if (type.getOffset() == 0) {
         types.remove(type.getDataset());
@@ -161,6 +211,8 @@ final class RecordedHistory implements History {
           .computeIfAbsent(type.getDataset(), unused -> new ByteArrayOutputStream())
           .writeBytes(part);
     } else if (body instanceof DatasetLayout layout) {
+      takeover = writer.equals(lastWriter) ? takeover : moment;
+      lastWriter = writer;
       describe(moment, layout);
     } else if (body instanceof DatasetResize resize) {
       Optional.ofNullable(byAddress.get(resize.getDataset()))
@@ -182,6 +234,7 @@ final class RecordedHistory implements History {
     ByteArrayOutputStream type = types.remove(layout.getDataset());
     RecordedDataset known = byAddress.get(layout.getDataset());
     if (known != null && !layout.getCreated() && known.isLike(layout)) {
+      known.described(moment);
       known.resize(moment, layout.getShape());
       known.moveTo(layout.getPath().isEmpty() ? known.path() : layout.getPath());
       return;
@@ -194,6 +247,7 @@ final class RecordedHistory implements History {
   }
 
   private void move(String from, String to) {
+    disturbed.add(from);
     for (RecordedDataset dataset : byAddress.values()) {
       String path = dataset.path();
       if (!from.isEmpty() && (path.equals(from) || path.startsWith(from + "/"))) {

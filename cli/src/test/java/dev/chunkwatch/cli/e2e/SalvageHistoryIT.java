@@ -62,6 +62,45 @@ class SalvageHistoryIT {
   }
 
   @Test
+  void whatWasNeverWrittenOrHasLostItsSpaceIsNotCalledRecovered() {
+    Path folder = site.folder("history-unfinished");
+    site.submit("history-unfinished", python, HISTORIES, "unfinished", folder).run();
+
+    assertThat(salvage(folder).err()).isEmpty();
+    assertThat(check("regions", folder))
+        .containsExactly(
+            "columns recovered 0:20,0:20 right",
+            "columns recovered 20:40,0:20 right",
+            "columns inferred 0:20,20:30 other",
+            "columns inferred 20:40,20:30 other",
+            "columns lost 0:20,30:100 fill",
+            "columns lost 20:40,30:100 fill",
+            "filled inferred 0:40,0:10000 right",
+            "flushed recovered 0:10,0:10000 right",
+            "flushed inferred 10:40,0:10000 fill",
+            "rows recovered 0:25,0:10000 right",
+            "rows lost 25:40,0:10000 fill",
+            "deleted inferred 0:10000 other",
+            "regrown recovered 0:20 right",
+            "regrown inferred 20:30 other",
+            "state inferred 0:10000 other",
+            "state.new recovered 0:10000 right",
+            "usurper recovered 0:10000 right");
+  }
+
+  @Test
+  void whatAnUnwatchedJobWroteBetweenWatchedOnesIsKept() {
+    Path folder = site.folder("history-between");
+    site.submit("history-between", python, HISTORIES, "append", folder, 1).output();
+    Python.CURRENT.command(HISTORIES, "append", folder, 2).output();
+    site.submit("history-between", python, HISTORIES, "append", folder, 3).output();
+
+    assertThat(salvage(folder).err()).isEmpty();
+    assertThat(check("regions", folder))
+        .containsExactly("first recovered 0:30 right", "second recovered 0:20 right");
+  }
+
+  @Test
   void theHistoryOfAFileThatWasReplacedUnwatchedIsNotUsed() throws IOException {
     Path folder = site.folder("history-replaced");
     Path example = Site.example("swmr_killed.py");

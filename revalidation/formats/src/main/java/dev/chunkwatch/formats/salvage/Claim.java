@@ -9,6 +9,7 @@ import java.util.OptionalInt;
  * @param position in the chunk grid; empty for a dataset in one piece
  * @param offset from the start of the file
  * @param checked whether the bytes have been decoded already
+ * @param dated whether an unwatched writer may have changed the chunk since
  */
 record Claim(
     List<Long> position,
@@ -17,12 +18,24 @@ record Claim(
     int mask,
     OptionalInt crc32c,
     Certainty certainty,
-    boolean checked) {
+    boolean checked,
+    boolean dated) {
+  Claim(
+      List<Long> position,
+      long offset,
+      long size,
+      int mask,
+      OptionalInt crc32c,
+      Certainty certainty,
+      boolean checked) {
+    this(position, offset, size, mask, crc32c, certainty, checked, false);
+  }
+
   static Claim inferred(List<Long> position, long offset, long size) {
     return new Claim(position, offset, size, 0, OptionalInt.empty(), Certainty.INFERRED, false);
   }
 
   Claim atBest(Certainty limit) {
-    return new Claim(position, offset, size, mask, crc32c, certainty.atBest(limit), checked);
+    return new Claim(position, offset, size, mask, crc32c, certainty.atBest(limit), checked, dated);
   }
 }

@@ -16,7 +16,7 @@ final class Claims implements Closeable {
   private static final HexFormat HEX = HexFormat.of();
   private static final int DIGITS = 16;
   private static final long NO_DIGEST = Long.MIN_VALUE;
-  private static final int FIELDS = 8;
+  private static final int FIELDS = 9;
   private static final List<Certainty> CERTAINTIES = List.of(Certainty.values());
 
   private final SortedLines lines = new SortedLines();
@@ -36,7 +36,8 @@ final class Claims implements Closeable {
             claim.mask(),
             digest,
             CERTAINTIES.indexOf(claim.certainty()),
-            claim.checked() ? 1 : 0)
+            claim.checked() ? 1 : 0,
+            claim.dated() ? 1 : 0)
         .forEach(field -> line.append(HEX.toHexDigits(field)));
     lines.add(line.toString());
   }
@@ -69,7 +70,8 @@ final class Claims implements Closeable {
         (int) field(line, rank + 4),
         digest == NO_DIGEST ? OptionalInt.empty() : OptionalInt.of((int) digest),
         CERTAINTIES.get((int) field(line, rank + 6)),
-        field(line, rank + 7) == 1);
+        field(line, rank + 7) == 1,
+        field(line, rank + 8) == 1);
   }
 
   private static long field(String line, int index) {

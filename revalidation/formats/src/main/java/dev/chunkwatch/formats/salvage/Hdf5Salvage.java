@@ -105,7 +105,7 @@ final class Hdf5Salvage {
     Replay replay =
         hints
             .history()
-            .map(history -> new Replay(history, input, judge, claims, notes))
+            .map(history -> new Replay(history, input, judge, claims, notes, superblock.unclosed()))
             .orElse(null);
     boolean watched = replay != null && replay.describe(tree);
     Reachable reachable =

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** What capture saw a job do to the present generation of one HDF5 file. */
@@ -23,6 +24,26 @@ public interface History {
   /** Whether no event was dropped. Otherwise a chunk may have a later version that is not known. */
   boolean complete();
 
+  /** Whether the last writer that was seen closed the file. */
+  default boolean closed() {
+    return false;
+  }
+
+  /** Whether what was at this path has been deleted, moved away or shrunk. */
+  default boolean disturbed(String path) {
+    return false;
+  }
+
+  /** Whether only a writer before the last was seen to change this dataset. */
+  default boolean isEarlier(String path) {
+    return false;
+  }
+
+  /** The offset at which a contiguous dataset was given room. */
+  default OptionalLong room(String path) {
+    return OptionalLong.empty();
+  }
+
   /**
    * A dataset as it was last seen.
    *
@@ -39,7 +60,11 @@ public interface History {
       Storage storage,
       List<Long> chunk,
       List<Filter> filters,
-      ByteBuffer fill) {}
+      ByteBuffer fill) {
+    Dataset at(String other) {
+      return new Dataset(other, type, shape, maxShape, storage, chunk, filters, fill);
+    }
+  }
 
   /** How a dataset's elements are stored. */
   enum Storage {
@@ -62,8 +87,10 @@ public interface History {
    *
    * @param position its place in the chunk grid
    * @param mask a set bit for each filter that was skipped
+   * @param earlier whether a writer before the last made it, so that one may have come between them
+   *     unwatched
    */
-  record Placed(String dataset, List<Long> position, int mask) implements Origin {}
+  record Placed(String dataset, List<Long> position, int mask, boolean earlier) implements Origin {}
 
   /** The write was made during a call on this dataset. It may be metadata. */
   record During(String dataset) implements Origin {}

@@ -67,6 +67,23 @@ final class Input {
     return bytes.equals(ByteBuffer.allocate(bytes.remaining()));
   }
 
+  /** How many of these rows come before the last ones that end in a fill value or in zeros. */
+  long finishedRows(long offset, long rows, long rowBytes, int itemSize, ByteBuffer fill) {
+    long left = rows;
+    while (left > 0) {
+      long first = Math.max(0, left - Math.max(1, PIECE / rowBytes));
+      long from = (first + 1) * rowBytes - itemSize;
+      ByteBuffer ends = read(offset + from, left * rowBytes - from);
+      for (; left > first; left--) {
+        ByteBuffer last = ends.slice((int) ((left - 1 - first) * rowBytes), itemSize);
+        if (!last.equals(fill) && !isBlank(last)) {
+          return left;
+        }
+      }
+    }
+    return 0;
+  }
+
   void copy(long offset, long length, Output output, long to) {
     for (long done = 0; done < length; done += PIECE) {
       ByteBuffer piece = read(offset + done, Math.min(PIECE, length - done));

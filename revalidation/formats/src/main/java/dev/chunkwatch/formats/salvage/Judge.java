@@ -39,7 +39,8 @@ final class Judge {
     Datatype type = rescue.dataset().type();
     try {
       if (plain && claim.size() != rescue.bytes()) {
-        return Certainty.LOST;
+        boolean isStart = rescue.startsAt(claim.offset()) && claim.size() < rescue.bytes();
+        return isStart && !type.usesHeap() ? Certainty.RECOVERED : Certainty.LOST;
       } else if (plain) {
         long piece = HeapReferences.pieceSize(type);
         for (long at = 0; type.usesHeap() && at < claim.size(); at += piece) {
@@ -90,6 +91,10 @@ final class Judge {
     return rescue.isFiltered()
         ? values(rescue, claim).map(values -> rescue.isFill(values, (int) at)).orElse(false)
         : rescue.isFill(input.read(claim.offset() + at, size), 0);
+  }
+
+  void leaveOut(Claim claim) {
+    notes.unplaced(1, claim.size());
   }
 
   private ByteBuffer stored(Rescue rescue, Claim claim) throws Defect {

@@ -10,6 +10,8 @@ final class Latest {
   private long start;
   private long end;
   private Certainty earlier = Certainty.RECOVERED;
+  private boolean overwritten;
+  private boolean spoilt;
 
   Latest(Rescue rescue, Judge judge, Claim first) {
     this.rescue = rescue;
@@ -23,27 +25,40 @@ final class Latest {
     return newest.position();
   }
 
-  /** Unfiltered data may be written in parts, which count once they join up to the whole. */
+  /** Unfiltered data may be written in parts, which count once they join up. */
   void add(Claim claim) {
     long from = Math.min(start, claim.offset());
     long to = Math.max(end, claim.offset() + claim.size());
-    boolean touches = claim.offset() <= end && claim.offset() + claim.size() >= start;
-    if (!rescue.isFiltered()
-        && claim.size() < rescue.bytes()
-        && touches
-        && to - from <= rescue.bytes()) {
-      // Writing over a part spoils its digest, and then nothing vouches for the rest of it.
-      boolean overlaps = claim.offset() < end && claim.offset() + claim.size() > start;
-      Certainty spoilt = overlaps ? Certainty.INFERRED : Certainty.LOST;
-      earlier = earlier.atBest(judge.isThere(newest) ? newest.certainty() : spoilt);
+    boolean isPart =
+        !rescue.isFiltered() && claim.size() < rescue.bytes() && to - from <= rescue.bytes();
+    if (claim.dated() && !newest.dated()) {
+      compareWithIndex(claim, isPart);
+    } else if (isPart && claim.offset() <= end && claim.offset() + claim.size() >= start) {
+      overwritten |= claim.offset() < end && claim.offset() + claim.size() > start;
+      spoilt |= !judge.isThere(newest);
+      earlier = earlier.atBest(newest.certainty());
       start = from;
       end = to;
+      newest = claim;
+    } else if (isPart && rescue.startsAt(start)) {
+      judge.leaveOut(claim);
     } else {
       earlier = Certainty.RECOVERED;
+      overwritten = false;
+      spoilt = false;
       start = claim.offset();
       end = start + claim.size();
+      newest = claim;
     }
-    newest = claim;
+  }
+
+  /** The index is newer than this write, so other bytes are either damage or a later version. */
+  private void compareWithIndex(Claim write, boolean isPart) {
+    if (write.offset() == start && write.size() == end - start) {
+      earlier = judge.isThere(write) ? Certainty.RECOVERED : Certainty.INFERRED;
+    } else if (isPart && !judge.isThere(write)) {
+      earlier = Certainty.INFERRED;
+    }
   }
 
   Claim result() {
@@ -58,8 +73,11 @@ final class Latest {
                 newest.checked())
             .atBest(earlier);
     Claim extent = Claim.inferred(position(), start, end - start);
-    if (!judge.isThere(newest) || !judge.isThere(extent)) {
+    if (!judge.isThere(newest) || !judge.isThere(extent) || (spoilt && !overwritten)) {
       return whole.atBest(Certainty.LOST);
+    } else if (spoilt) {
+      // Writing over a part spoils its digest, and then nothing vouches for the rest of it.
+      whole = whole.atBest(Certainty.INFERRED);
     }
     return whole.checked() ? whole : whole.atBest(judge.decodes(rescue, whole));
   }

@@ -91,9 +91,13 @@ final class Netcdf3Salvage {
     return report;
   }
 
+  /** The library fills a variable before the writer stores in it, and no flag marks a close. */
   private SalvageReport.Array fixed(Variable variable) {
-    return Tally.whole(
-        variable.name(), variable.shape(), rowsPresent(variable), Certainty.RECOVERED);
+    long rows = rowsPresent(variable);
+    long sure =
+        input.finishedRows(
+            variable.begin(), rows, rowBytes(variable), variable.itemSize(), variable.fill());
+    return Tally.whole(variable.name(), variable.shape(), sure, rows);
   }
 
   /**
@@ -124,10 +128,9 @@ final class Netcdf3Salvage {
   }
 
   private boolean isFinished(Variable variable, long record) {
-    ByteBuffer last =
-        input.read(
-            offset(variable, record) + variable.bytes() - variable.itemSize(), variable.itemSize());
-    return !last.equals(variable.fill()) && !Input.isBlank(last);
+    return input.finishedRows(
+            offset(variable, record), 1, variable.bytes(), variable.itemSize(), variable.fill())
+        == 1;
   }
 
   /** Adds the report to the global attributes, and returns how far that moves what follows. */

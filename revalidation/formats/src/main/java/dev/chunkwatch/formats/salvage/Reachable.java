@@ -113,7 +113,8 @@ final class Reachable {
         .orElse(true);
   }
 
-  private void add(Rescue rescue, Claim claim) {
+  private void add(Rescue rescue, Claim found) {
+    Claim claim = rescue.doubt().isPresent() ? found.atBest(Certainty.INFERRED) : found;
     if (claim.offset() > 0 && claim.size() > 0) {
       if (input.holds(claim.offset(), claim.size()) || !rescue.isChunked()) {
         rescue.reached(claim);

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage;
 import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Layout;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -20,6 +21,7 @@ final class Replay {
   private final Judge judge;
   private final Claims claims;
   private final Notes notes;
+  private final boolean unclosed;
   private final Map<String, Rescue> datasets = new LinkedHashMap<>();
   private final Set<Rescue> placed = new HashSet<>();
   private final Map<Rescue, Appender> appenders = new HashMap<>();
@@ -29,7 +31,8 @@ final class Replay {
 
   private long number;
 
-  Replay(History history, Input input, Judge judge, Claims claims, Notes notes) {
+  Replay(History history, Input input, Judge judge, Claims claims, Notes notes, boolean unclosed) {
+    this.unclosed = unclosed;
     this.history = history;
     this.input = input;
     this.judge = judge;
@@ -39,17 +42,48 @@ final class Replay {
 
   /** Brings the tree up to date with the job's datasets. False if none is known. */
   boolean describe(Tree tree) throws IOException {
-    for (History.Dataset seen : history.datasets()) {
-      Optional<Rescue> rescue = tree.find(seen.path()).or(() -> tree.add(seen));
-      if (rescue.isPresent() && agrees(rescue.get(), seen)) {
-        rescue.get().resize(seen.shape());
-        datasets.put(key(seen.path()), rescue.get());
-      } else if (rescue.isPresent()) {
-        notes.add(
-            "the job replaced " + rescue.get().name() + "; the one of the last flush is kept");
+    for (Rescue own : tree.datasets()) {
+      if (unclosed && history.disturbed("/" + own.name())) {
+        own.doubt("the job deleted, moved or shrank it, and other data may have taken its space");
       }
     }
+    for (History.Dataset seen : history.datasets()) {
+      Optional<Rescue> rescue = tree.find(seen.path());
+      boolean dated = closedUnseen() || history.isEarlier(seen.path());
+      if (rescue.isEmpty()) {
+        rescue = tree.add(seen);
+      } else if (!agrees(rescue.get(), seen)
+          || (rescue.get().doubt().isPresent() && !tree.hasType(rescue.get(), seen.type()))) {
+        rescue = dated ? Optional.empty() : addReplacement(tree, rescue.get(), seen);
+      }
+      rescue.ifPresent(found -> follow(found, seen, dated));
+    }
+    if (closedUnseen() && !datasets.isEmpty()) {
+      notes.add("the file was closed unwatched, so its own metadata counts before the history");
+    }
     return !datasets.isEmpty();
+  }
+
+  private boolean closedUnseen() {
+    return !unclosed && !history.closed();
+  }
+
+  private Optional<Rescue> addReplacement(Tree tree, Rescue old, History.Dataset seen) {
+    Optional<Rescue> added = tree.add(seen.at(seen.path() + ".new"));
+    notes.add(
+        "the job replaced %s; the one of the last flush is kept%s"
+            .formatted(old.name(), added.map(it -> ", and the later is " + it.name()).orElse("")));
+    return added;
+  }
+
+  private void follow(Rescue rescue, History.Dataset seen, boolean dated) {
+    List<Long> shape = new ArrayList<>(seen.shape());
+    for (int axis = 0; dated && axis < shape.size(); axis++) {
+      shape.set(axis, Math.max(shape.get(axis), rescue.dataset().space().shape().get(axis)));
+    }
+    rescue.resize(shape);
+    history.room(seen.path()).ifPresent(rescue::startAt);
+    datasets.put(key(seen.path()), rescue);
   }
 
   /** False if the history places nothing, and cannot be counted on for order either. */
@@ -78,7 +112,10 @@ final class Replay {
     return rescue.isChunked()
         ? rescue.chunk().equals(seen.chunk())
             && dataset.space().maxShape().equals(seen.maxShape())
-            && dataset.filters().size() == seen.filters().size()
+            && dataset.filters().stream()
+                .map(filter -> filter.id())
+                .toList()
+                .equals(seen.filters().stream().map(History.Filter::id).toList())
         : seen.chunk().isEmpty() && dataset.space().shape().equals(seen.shape());
   }
 
@@ -92,7 +129,8 @@ final class Replay {
         return;
       }
       placed.add(rescue);
-      boolean sure = history.complete() && write.crc32c().isPresent();
+      boolean dated = place.earlier() || closedUnseen();
+      boolean sure = !dated && history.complete() && write.crc32c().isPresent();
       claims.add(
           rescue,
           new Claim(
@@ -102,7 +140,8 @@ final class Replay {
               place.mask(),
               write.crc32c(),
               sure ? Certainty.RECOVERED : Certainty.INFERRED,
-              false));
+              false,
+              dated));
       return;
     }
     for (Rescue rescue : suspects(write)) {

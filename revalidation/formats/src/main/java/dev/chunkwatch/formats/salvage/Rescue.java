@@ -7,9 +7,11 @@ import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Layout;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One dataset, and what has been learnt of it so far. */
@@ -21,7 +23,8 @@ final class Rescue {
   private final Pipeline pipeline;
   private @Nullable Claim lastReached;
   private long reachedEnd;
-  private long lastRow = -1;
+  private final long[] furthest;
+  private long roomStart = -1;
   private boolean shapeKnown;
   private @Nullable String doubt;
 
@@ -31,6 +34,7 @@ final class Rescue {
     this.dataset = dataset;
     this.shape = new ArrayList<>(dataset.space().shape());
     this.pipeline = new Pipeline(dataset.filters(), bytes());
+    this.furthest = new long[shape.size()];
   }
 
   int id() {
@@ -111,13 +115,27 @@ final class Rescue {
 
   void claimed(Claim claim) {
     if (isChunked() && grid().contains(claim.position())) {
-      lastRow = Math.max(lastRow, claim.position().get(axis()));
+      Arrays.setAll(furthest, axis -> Math.max(furthest[axis], claim.position().get(axis)));
     }
   }
 
-  /** Whether a chunk is as far along {@link #axis} as any that was found. */
-  boolean isInLastRow(List<Long> position) {
-    return position.get(axis()) == lastRow;
+  /**
+   * Whether a chunk is as far as any that was found: along {@link #axis}, or along another whose
+   * end the writer did not reach.
+   */
+  boolean isAtFront(List<Long> position) {
+    return IntStream.range(0, furthest.length)
+        .filter(axis -> position.get(axis) == furthest[axis])
+        .anyMatch(axis -> axis == axis() || furthest[axis] < grid().count(axis) - 1);
+  }
+
+  /** Notes where the history puts a contiguous dataset. */
+  void startAt(long offset) {
+    roomStart = offset;
+  }
+
+  boolean startsAt(long offset) {
+    return offset == roomStart;
   }
 
   /** Notes data that the file's own metadata leads to, in the order of its index. */

@@ -86,7 +86,7 @@ final class Settlement {
         return true;
       }
     }
-    return unfinished && rescue.isInLastRow(position) && judge.endsInFill(rescue, claim);
+    return unfinished && rescue.isAtFront(position) && judge.endsInFill(rescue, claim);
   }
 
   private SalvageReport.Array whole(Rescue rescue) throws IOException {
@@ -98,31 +98,49 @@ final class Settlement {
     if (!(dataset.layout() instanceof Layout.Contiguous)
         || !rescue.holdsItsOwnData()
         || dataset.space().elements() == 0) {
-      return Tally.whole(rescue.name(), shape, rows, Certainty.RECOVERED);
+      return Tally.whole(rescue.name(), shape, rows, rows);
     }
     Claim claim =
-        found.isEmpty() ? Claim.inferred(List.of(), 0, 0).atBest(Certainty.LOST) : found.get(0);
-    Certainty certainty = claim.certainty();
-    long address =
-        certainty == Certainty.LOST ? Block.UNDEFINED : claim.offset() - file.superblock().base();
+        found.stream()
+            .filter(data -> data.certainty() != Certainty.LOST)
+            .findFirst()
+            .or(() -> beforeCut(rescue))
+            .orElse(Claim.inferred(List.of(), 0, 0));
     long rowBytes = rescue.bytes() / rows;
-    long present =
-        rescue.lastReached().map(data -> (input.size() - data.offset()) / rowBytes).orElse(0L);
-    if (certainty == Certainty.LOST
-        && present > 0
-        && present < rows
-        && !dataset.type().usesHeap()) {
+    long kept = claim.size() / rowBytes;
+    long address = Block.UNDEFINED;
+    if (kept == rows) {
+      address = claim.offset() - file.superblock().base();
+    } else if (kept > 0) {
       address =
-          space.pad(
-              input,
-              rescue.lastReached().orElseThrow(),
-              present * rowBytes,
-              dataset.fill().value());
-      certainty = Certainty.RECOVERED;
-      rows = present;
+          space.pad(input, claim.offset(), kept * rowBytes, rescue.bytes(), dataset.fill().value());
     }
     rescue.node().replace(messages.contiguous(address, rescue.bytes()));
-    return Tally.whole(rescue.name(), shape, rows, certainty);
+    long sure = claim.certainty() == Certainty.RECOVERED ? kept : 0;
+    if (unfinished) {
+      // Room is given for all rows at once, so being there does not show that one was written.
+      int itemSize = (int) dataset.type().size();
+      sure = input.finishedRows(claim.offset(), sure, rowBytes, itemSize, dataset.fill().value());
+    }
+    return Tally.whole(rescue.name(), shape, sure, kept);
+  }
+
+  /** What there is of a contiguous dataset within which the file ends. */
+  private Optional<Claim> beforeCut(Rescue rescue) {
+    return rescue
+        .lastReached()
+        .filter(data -> data.offset() < input.size() && !input.holds(data.offset(), data.size()))
+        .filter(data -> !rescue.dataset().type().usesHeap())
+        .map(
+            data ->
+                new Claim(
+                    List.of(),
+                    data.offset(),
+                    input.size() - data.offset(),
+                    0,
+                    data.crc32c(),
+                    data.certainty(),
+                    false));
   }
 
   private void forEachLatest(Rescue rescue, Consumer<Latest> visitor) throws IOException {

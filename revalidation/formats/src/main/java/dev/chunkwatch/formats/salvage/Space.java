@@ -41,10 +41,10 @@ final class Space {
   }
 
   /** New room for data, of which only the first {@code present} bytes are left. */
-  long pad(Input input, Claim data, long present, ByteBuffer fill) {
-    long address = allocate(data.size());
-    input.copy(data.offset(), present, output, base + address);
-    output.fill(base + address + present, data.size() - present, fill);
+  long pad(Input input, long offset, long present, long size, ByteBuffer fill) {
+    long address = allocate(size);
+    input.copy(offset, present, output, base + address);
+    output.fill(base + address + present, size - present, fill);
     return address;
   }
 

@@ -25,15 +25,11 @@ final class Tally {
     this.gaps = boxes(lost);
   }
 
-  /** For an array in one piece, of which the first {@code rows} are there. */
-  static SalvageReport.Array whole(String name, List<Long> shape, long rows, Certainty certainty) {
+  /** For an array in one piece: the first {@code kept} rows are there, and {@code sure} certain. */
+  static SalvageReport.Array whole(String name, List<Long> shape, long sure, long kept) {
     long all = shape.isEmpty() ? 1 : shape.get(0);
-    long kept = certainty == Certainty.LOST ? 0 : rows;
-    SalvageReport.Part none = rows(shape, 0, 0);
-    SalvageReport.Part part = rows(shape, 0, kept);
-    boolean sure = certainty == Certainty.RECOVERED;
     return new SalvageReport.Array(
-        name, shape, sure ? part : none, sure ? none : part, rows(shape, kept, all));
+        name, shape, rows(shape, 0, sure), rows(shape, sure, kept), rows(shape, kept, all));
   }
 
   private static SalvageReport.Part rows(List<Long> shape, long start, long stop) {

@@ -35,6 +35,9 @@ import java.util.stream.Collectors;
 
 /** The objects that a file's own metadata still leads to, and those that are added to them. */
 final class Tree {
+  /** The bytes that {@code H5Tencode} puts before a datatype message. */
+  private static final int TYPE_PREFIX = 2;
+
   private final Hdf5File file;
   private final Notes notes;
   private final Messages messages;
@@ -99,6 +102,20 @@ final class Tree {
     return Optional.ofNullable(datasets.get(node));
   }
 
+  /** Whether a dataset's type is the one that {@code H5Tencode} gave. */
+  boolean hasType(Rescue rescue, ByteBuffer encoded) {
+    try {
+      ByteBuffer own = rescue.node().header().encoded(file, MessageType.DATATYPE).slice();
+      int size = encoded.remaining() - TYPE_PREFIX;
+      // An old header pads its messages.
+      return size > 0
+          && size <= own.limit()
+          && own.slice(0, size).equals(encoded.slice().slice(TYPE_PREFIX, size));
+    } catch (Defect e) {
+      return false;
+    }
+  }
+
   /** Adds an empty dataset, with the groups above it. */
   Optional<Rescue> add(History.Dataset layout) {
     List<Name> names = names(layout.path());
@@ -136,7 +153,7 @@ final class Tree {
 
   private ObjectHeader headerOf(History.Dataset layout) throws Defect {
     ByteBuffer encoded = layout.type().slice();
-    Encoder type = new Encoder().bytes(encoded.position(Math.min(2, encoded.limit())));
+    Encoder type = new Encoder().bytes(encoded.position(Math.min(TYPE_PREFIX, encoded.limit())));
     boolean chunked = layout.storage() == History.Storage.CHUNKED;
     List<Message> parts = new ArrayList<>();
     parts.add(messages.of(MessageType.DATATYPE, type));
@@ -192,7 +209,7 @@ final class Tree {
         node.changeAttributes();
       }
       Rescue rescue = datasets.get(node);
-      if (!lost.isEmpty() && rescue != null && !rescue.isFiltered()) {
+      if (!lost.isEmpty() && rescue != null && rescue.isChunked() && !rescue.isFiltered()) {
         rescue.doubt("the lost part of its header may have listed filters");
       }
       if (!lost.isEmpty() && node.header().isGroup()) {

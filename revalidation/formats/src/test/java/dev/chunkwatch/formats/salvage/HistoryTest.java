@@ -132,7 +132,9 @@ class HistoryTest {
         digest.update(bytes.slice());
         String dataset = write.get("dataset").asText();
         Origin origin =
-            exact ? new Placed(dataset, numbers(write.get("position")), 0) : new During(dataset);
+            exact
+                ? new Placed(dataset, numbers(write.get("position")), 0, false)
+                : new During(dataset);
         visitor.accept(
             new Write(
                 write.get("offset").asLong(),

@@ -52,6 +52,23 @@ class RecordCountTest {
   }
 
   @Test
+  void rowsOfAFixedVariableThatWereOnlyFilledAreUnsure() throws Exception {
+    String write =
+        """
+        import netCDF4
+        with netCDF4.Dataset("part.nc", "w", format="NETCDF3_CLASSIC") as file:
+            file.createDimension("x", 400)
+            file.createVariable("v", "f8", ("x", "x"))[:25] = 1
+        """;
+    Python.CURRENT.command("-c", write).in(temp).output();
+
+    assertThat(
+            Salvages.brief(
+                Salvages.salvage(temp.resolve("part.nc"), temp.resolve("out.nc"), Hints.NONE)))
+        .containsExactly("v recovered 0:25,0:400", "v inferred 25:400,0:400");
+  }
+
+  @Test
   void whatACutFileLacksReadsAsFill() throws Exception {
     Path file = write("NETCDF3_CLASSIC");
     Files.write(file, Arrays.copyOf(Files.readAllBytes(file), 10_001));
