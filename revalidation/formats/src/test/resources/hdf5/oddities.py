@@ -1,5 +1,6 @@
 """Writes files that lack a part, and files that no sound writer would make, into a folder."""
 
+import ctypes
 import os
 import struct
 import sys
@@ -62,6 +63,31 @@ def virtual():
         plist = h5p.create(h5p.DATASET_CREATE)
         plist.set_virtual(space, b"part-%b.h5", b"data", h5s.create_simple((5,)))
         h5d.create(f.id, b"view", h5t.STD_I64LE, space, dcpl=plist)
+
+
+def reference_sequence(name):
+    """One sequence of the references of HDF5 1.12, which h5py does not wrap."""
+    library, handle, count, size = ctypes.CDLL(h5p.__file__), ctypes.c_int64, 40, 64
+    library.H5Tvlen_create.restype = handle
+    sequence = h5t.typewrap(library.H5Tvlen_create(handle.in_dll(library, "H5T_STD_REF_g")))
+    room = ctypes.create_string_buffer(count * size)
+    references = [ctypes.byref(room, i * size) for i in range(count)]
+    with new(name) as f:
+        f.attrs["target"] = 1
+        for reference in references:
+            assert library.H5Rcreate_attr(handle(f.id.id), b"/", b"target", handle(0), reference) >= 0
+        data = h5d.create(f.id, b"data", sequence, h5s.create_simple((1,)))
+        value = struct.pack("NP", count, ctypes.addressof(room))
+        assert library.H5Dwrite(handle(data.id), handle(sequence.id), *[handle(0)] * 3, value) >= 0
+        for reference in references:
+            library.H5Rdestroy(reference)
+
+
+def references():
+    reference_sequence("reference_list.h5")
+    reference_sequence("lost_reference.h5")
+    second = struct.pack("<QI", find("lost_reference.h5", b"GCOL"), 2)
+    patch("lost_reference.h5", find("lost_reference.h5", second) + 8, "I", 999)
 
 
 def links():
@@ -175,6 +201,7 @@ def hostile():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     virtual()
+    references()
     links()
     legal()
     hostile()

@@ -117,9 +117,11 @@ public final class HeapReferences {
             "wrong-size", "a variable-length value differs in size from its global heap object");
       }
       if (base.usesHeap() && !walked.contains(entry.address())) {
-        long piece = pieceSize(base);
-        for (long from = 0; from < entry.size(); from += piece) {
-          all(base, heap.read(entry, from, Math.min(piece, entry.size() - from)).rest());
+        Datatype packed = packed(base);
+        long piece = pieceSize(packed);
+        long used = length * packed.size();
+        for (long from = 0; from < used; from += piece) {
+          all(packed, heap.read(entry, from, Math.min(piece, used - from)).rest());
         }
         if (walked.size() == MOST_REMEMBERED) {
           walked.clear();
@@ -127,6 +129,18 @@ public final class HeapReferences {
         walked.add(entry.address());
       }
     }
+  }
+
+  /**
+   * A sequence of 1.12 references records, and makes room for, the size that they have in memory.
+   * They lie at the start of that room in the size that they have in a file, with leftovers after
+   * them.
+   */
+  private Datatype packed(Datatype base) {
+    int size = 10 + offsetSize;
+    return base.kind() == Datatype.Kind.REFERENCE && size < base.size()
+        ? new Datatype(base.kind(), size, List.of(), true)
+        : base;
   }
 
   /** Null for a value that was never set. */

@@ -31,6 +31,7 @@ class OddFilesTest {
           moved.h5          | INTACT     |
           past_4_gib.h5     | INTACT     |
           deep.h5           | INTACT     |
+          reference_list.h5 | INTACT     |
           early.h5          | INTACT     | not-provably-written data
           link_loops.h5     | INTACT     | dangling-link; dangling-link
           flags_1.h5        | INCOMPLETE | unclosed
@@ -51,6 +52,7 @@ class OddFilesTest {
           header_loop.h5    | DAMAGED    | bad-metadata
           tree_loop.h5      | DAMAGED    | bad-metadata data; unreachable-chunks data 0:570
           out_of_order.h5   | DAMAGED    | bad-metadata data; unreachable-chunks data 10:20
+          lost_reference.h5 | DAMAGED    | bad-metadata data 0:1
           bomb.h5           | DAMAGED    | wrong-size data [0] 0:100; wrong-size data [2] 200:300
           lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2
           """)
