@@ -125,6 +125,10 @@ def legal():
         fixtures.early(plist)
         plist.set_fill_time(h5d.FILL_TIME_NEVER)
         h5d.create(f.id, b"data", h5t.STD_I32LE, h5s.create_simple((100,)), dcpl=plist)
+    with new("wide_bias.h5") as f:
+        narrow = h5t.IEEE_F64LE.copy()
+        narrow.set_fields(58, 52, 6, 0, 52)
+        h5d.create(f.id, b"data", narrow, h5s.create_simple((4,)))
     with new("vast.h5", "latest") as f:
         f.create_dataset("data", (2**40, 2**20), "i1", chunks=(1, 1), maxshape=(None, None))[5, 5] = 1
     with new("deep.h5") as f:

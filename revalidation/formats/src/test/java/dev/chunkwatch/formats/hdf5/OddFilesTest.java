@@ -42,6 +42,7 @@ class OddFilesTest {
           lost_region.h5    | INCOMPLETE | missing-region regions 0:1
           pipe_link.h5      | UNVERIFIED | unreadable
           family-0.h5       | UNVERIFIED | unsupported-feature
+          wide_bias.h5      | UNVERIFIED | unsupported-feature data
           giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
           overlap.h5        | DAMAGED    | overlap data [0] 0:10; overlap data [3] 30:40
           over_metadata.h5  | DAMAGED    | overlap data [1] 10:20

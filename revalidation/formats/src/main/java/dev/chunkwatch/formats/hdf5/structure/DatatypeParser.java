@@ -89,7 +89,11 @@ final class DatatypeParser {
     in.require(
         (bits & 0x30) != 0x30 && (version < 3 || (bits & 0x41) != 0x40),
         "has a floating-point type of an unknown form");
-    in.require(Block.log2(in.u32()) <= exponentEnd - exponent, "has an exponent bias out of range");
+    if (Block.log2(in.u32()) > exponentEnd - exponent) {
+      // Narrowing a type's exponent keeps its bias, but a changed byte looks the same.
+      throw Defect.unverified(
+          "unsupported-feature", "a floating-point type has a bias far beyond its exponent");
+    }
     return plain(size);
   }
 
