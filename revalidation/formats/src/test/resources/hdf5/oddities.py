@@ -129,6 +129,8 @@ def legal():
         narrow = h5t.IEEE_F64LE.copy()
         narrow.set_fields(58, 52, 6, 0, 52)
         h5d.create(f.id, b"data", narrow, h5s.create_simple((4,)))
+    with new("filter_0.h5") as f:
+        fixtures.create(f, "data", np.arange(8), (4,), lambda plist: plist.set_filter(0, h5py.h5z.FLAG_OPTIONAL))
     with new("vast.h5", "latest") as f:
         f.create_dataset("data", (2**40, 2**20), "i1", chunks=(1, 1), maxshape=(None, None))[5, 5] = 1
     with new("deep.h5") as f:

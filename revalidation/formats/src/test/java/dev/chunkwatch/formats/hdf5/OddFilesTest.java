@@ -43,6 +43,7 @@ class OddFilesTest {
           pipe_link.h5      | UNVERIFIED | unreadable
           family-0.h5       | UNVERIFIED | unsupported-feature
           wide_bias.h5      | UNVERIFIED | unsupported-feature data
+          filter_0.h5       | UNVERIFIED | unsupported-codec data
           giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
           overlap.h5        | DAMAGED    | overlap data [0] 0:10; overlap data [3] 30:40
           over_metadata.h5  | DAMAGED    | overlap data [1] 10:20

@@ -8,6 +8,7 @@ import java.util.List;
 /** Decodes filter pipeline messages (IV.A.2.l). */
 final class FilterParser {
   private static final int FIRST_NAMED = 256;
+  private static final int OPTIONAL = 0x01;
 
   private FilterParser() {}
 
@@ -20,8 +21,12 @@ final class FilterParser {
     for (int i = 0; i < count; i++) {
       int id = in.u16();
       int nameSize = old || id >= FIRST_NAMED ? in.u16() : 0;
-      in.require(id != 0 && (!old || nameSize % 8 == 0), "lists an impossible filter");
-      in.require(in.u16() <= 0xff, "gives a filter flags that only a call may have");
+      int flags = in.u16();
+      // No filter has the number 0, but HDF5 records any that is optional, and then skips it.
+      in.require(
+          (id != 0 || (flags & OPTIONAL) != 0) && (!old || nameSize % 8 == 0),
+          "lists an impossible filter");
+      in.require(flags <= 0xff, "gives a filter flags that only a call may have");
       int values = in.u16();
       String name = nameSize == 0 ? "" : in.take(nameSize).terminatedName().toString();
       List<Long> parameters = new ArrayList<>();
