@@ -131,6 +131,9 @@ def legal():
         h5d.create(f.id, b"data", narrow, h5s.create_simple((4,)))
     with new("filter_0.h5") as f:
         fixtures.create(f, "data", np.arange(8), (4,), lambda plist: plist.set_filter(0, h5py.h5z.FLAG_OPTIONAL))
+    with new("past_the_edge.h5") as f:
+        data = f.create_dataset("data", data=np.arange(8), chunks=(4,), maxshape=(None,))
+        data.id.write_direct_chunk((8,), bytes(32))
     with new("vast.h5", "latest") as f:
         f.create_dataset("data", (2**40, 2**20), "i1", chunks=(1, 1), maxshape=(None, None))[5, 5] = 1
     with new("deep.h5") as f:
@@ -166,6 +169,8 @@ def hostile():
     patch("outside.h5", chunked("outside.h5") + 32 + 24, "Q", 2**62)
     patch("huge_chunk.h5", chunked("huge_chunk.h5", compression="gzip"), "I", 2**32 - 1)
     patch("out_of_order.h5", chunked("out_of_order.h5") + 32 + 8, "Q", 30)
+    chunked("shrunk.h5")
+    patch("shrunk.h5", find("shrunk.h5", struct.pack("<2Q", 40, 40)), "Q", 25)
     entry = chunked("tree_loop.h5", chunks=200)
     patch("tree_loop.h5", entry + 24, "Q", entry - 24)
 

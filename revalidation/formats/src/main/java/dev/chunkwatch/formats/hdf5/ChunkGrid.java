@@ -19,6 +19,16 @@ public record ChunkGrid(List<Long> shape, List<Long> chunk) {
     return true;
   }
 
+  /** Whether a chunk starts inside the dataset or exactly at its edge. */
+  boolean touches(List<Long> position) {
+    for (int axis = 0; axis < shape.size(); axis++) {
+      if (Long.compareUnsigned(position.get(axis), shape.get(axis) / chunk.get(axis)) > 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** Whether a chunk reaches past the dataset's edge. */
   public boolean overhangs(List<Long> position) {
     for (int axis = 0; axis < shape.size(); axis++) {

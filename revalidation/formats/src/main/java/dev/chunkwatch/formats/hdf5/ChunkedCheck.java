@@ -78,10 +78,10 @@ final class ChunkedCheck {
     check.spend(1);
     List<Long> position = chunk.position();
     if (!grid.contains(position)) {
-      // A writer may flush an index before the new shape. Otherwise only a lost byte does this,
-      // and only where no checksum would have told.
+      // A writer may flush an index before the new shape. Otherwise a lost byte may have done
+      // this, but only where no checksum would have told.
       if (layout.index() == Layout.Index.BTREE1 && !check.file().superblock().unclosed()) {
-        report(badIndex("the chunk lies outside the dataset's shape").atChunk(position));
+        report(outsideTheShape(position).atChunk(position));
       }
     } else if (gaps.stored(position)) {
       indexLost = false;
@@ -94,6 +94,17 @@ final class ChunkedCheck {
     } else {
       report(badIndex("the chunk is listed twice or out of order").atChunk(position));
     }
+  }
+
+  /** HDF5 takes a direct write of a chunk that starts at the edge, but of none further out. */
+  private Finding outsideTheShape(List<Long> position) {
+    return grid.touches(position)
+        ? Finding.of(
+            "unreachable-chunks",
+            Outcome.UNVERIFIED,
+            "the chunk lies just past the dataset's shape: it was written before a resize that"
+                + " never came, or the shape is wrong")
+        : badIndex("the chunk lies outside the dataset's shape");
   }
 
   private void submit(StoredChunk stored) throws Defect {

@@ -44,6 +44,7 @@ class OddFilesTest {
           family-0.h5       | UNVERIFIED | unsupported-feature
           wide_bias.h5      | UNVERIFIED | unsupported-feature data
           filter_0.h5       | UNVERIFIED | unsupported-codec data
+          past_the_edge.h5  | UNVERIFIED | unreachable-chunks data [2]
           giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
           overlap.h5        | DAMAGED    | overlap data [0] 0:10; overlap data [3] 30:40
           over_metadata.h5  | DAMAGED    | overlap data [1] 10:20
@@ -54,6 +55,7 @@ class OddFilesTest {
           header_loop.h5    | DAMAGED    | bad-metadata
           tree_loop.h5      | DAMAGED    | bad-metadata data; unreachable-chunks data 0:570
           out_of_order.h5   | DAMAGED    | bad-metadata data; unreachable-chunks data 10:20
+          shrunk.h5         | DAMAGED    | bad-metadata data [3]
           lost_reference.h5 | DAMAGED    | bad-metadata data 0:1
           bomb.h5           | DAMAGED    | wrong-size data [0] 0:100; wrong-size data [2] 200:300
           lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2
