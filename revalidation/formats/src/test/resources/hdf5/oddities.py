@@ -65,6 +65,26 @@ def virtual():
         h5d.create(f.id, b"view", h5t.STD_I64LE, space, dcpl=plist)
 
 
+def short_sources():
+    """Each source has three elements. Of the rows that are mapped to them, only the first two are backed."""
+    with new("short_sources.h5", "latest") as f:
+        f["contiguous"] = np.arange(3)
+        f.create_dataset("chunked", data=np.arange(3), chunks=(2,), maxshape=(None,))
+        layout = h5py.VirtualLayout((5, 6), "i8")
+        layout[0, :3] = h5py.VirtualSource(".", "contiguous", shape=(3,))
+        layout[1, :2] = h5py.VirtualSource(".", "chunked", shape=(6,))[:3:2]
+        layout[2] = h5py.VirtualSource(".", "contiguous", shape=(6,))
+        layout[3, :4] = h5py.VirtualSource(".", "chunked", shape=(6,))[:4]
+        layout[4, ::2] = h5py.VirtualSource(".", "contiguous", shape=(6,))[1:4]
+        f.create_virtual_dataset("view", layout)
+    with new("empty_mapping.h5") as f:
+        nothing = h5s.create_simple((5,))
+        nothing.select_none()
+        plist = h5p.create(h5p.DATASET_CREATE)
+        plist.set_virtual(nothing, b"gone.h5", b"data", nothing)
+        h5d.create(f.id, b"view", h5t.STD_I64LE, h5s.create_simple((5,)), dcpl=plist)
+
+
 def reference_sequence(name):
     """One sequence of the references of HDF5 1.12, which h5py does not wrap."""
     library, handle, count, size = ctypes.CDLL(h5p.__file__), ctypes.c_int64, 40, 64
@@ -212,6 +232,7 @@ def hostile():
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     virtual()
+    short_sources()
     references()
     links()
     legal()

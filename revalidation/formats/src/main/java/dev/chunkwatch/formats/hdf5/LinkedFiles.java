@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Group;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Link;
@@ -57,6 +58,10 @@ final class LinkedFiles implements AutoCloseable {
     T open(Path path) throws IOException, Defect;
   }
 
+  private interface Reader<T> {
+    T read(Hdf5File file, ObjectHeader header) throws Defect;
+  }
+
   LinkedFiles(FileCheck check) {
     inspection = check.inspection();
     home = new Opened(check.path(), check.file().source(), check.file().unobserved());
@@ -78,13 +83,19 @@ final class LinkedFiles implements AutoCloseable {
 
   /** Requires an object in the named file, which "." makes this one. */
   void requireObject(String file, Name path) throws Defect {
-    lookUp(file, path);
+    lookUp(file, path, (in, header) -> header);
   }
 
-  void requireDataset(String file, Name path) throws Defect {
-    if (!lookUp(file, path).isDataset()) {
-      throw missing(path + " in " + file + " is not a dataset");
-    }
+  Dataset requireDataset(String file, Name path) throws Defect {
+    return lookUp(
+        file,
+        path,
+        (in, header) -> {
+          if (!header.isDataset()) {
+            throw missing(path + " in " + file + " is not a dataset");
+          }
+          return Dataset.of(in, header);
+        });
   }
 
   /** A file of raw data, which stays open until the inspection ends. */
@@ -107,13 +118,14 @@ final class LinkedFiles implements AutoCloseable {
     files.values().forEach(opened -> close(opened.source()));
   }
 
-  private ObjectHeader lookUp(String file, Name path) throws Defect {
+  private <T> T lookUp(String file, Name path, Reader<T> reader) throws Defect {
     linksLeft = MOST_LINKS - 1;
     try {
       Opened opened = file.equals(".") ? home : search(home, file, this::open);
       Place place =
           resolve(opened.root(), path).orElseThrow(() -> missing(file + " has no " + path));
-      return ObjectHeader.read(place.in().file(), place.address());
+      Hdf5File in = place.in().file();
+      return reader.read(in, ObjectHeader.read(in, place.address()));
     } catch (Defect e) {
       // Damage there leaves this file sound, but without a part.
       throw e.finding().outcome() == Outcome.DAMAGED

@@ -4,7 +4,9 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Dataspace;
+import dev.chunkwatch.formats.hdf5.structure.Layout;
 import dev.chunkwatch.formats.hdf5.structure.Name;
 import dev.chunkwatch.formats.hdf5.structure.Selection.Run;
 import dev.chunkwatch.formats.hdf5.structure.VirtualMapping;
@@ -12,21 +14,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
- * Checks that the sources of a virtual dataset exist. HDF5 silently reads fill where one does not.
+ * Checks that the sources of a virtual dataset exist and are large enough. HDF5 silently reads
+ * fill, or bytes of something else, where one is not.
  */
 final class VirtualCheck {
   private static final Pattern ESCAPE = Pattern.compile("%[%b]");
   private static final int MOST_NUMBERED_SOURCES = 100_000;
 
   private final List<Long> shape;
+  private final long elements;
   private final LinkedFiles linked;
   private final Consumer<Finding> report;
   private int numberedLeft = MOST_NUMBERED_SOURCES;
 
   VirtualCheck(Dataspace space, LinkedFiles linked, Consumer<Finding> report) {
     this.shape = space.shape();
+    this.elements = space.elements();
     this.linked = linked;
     this.report = report;
   }
@@ -40,7 +46,7 @@ final class VirtualCheck {
       int axis = runs.stream().map(Run::count).toList().indexOf(Block.UNDEFINED);
       if (axis >= 0 && (isNumbered(mapping.file()) || isNumbered(mapping.dataset().bytes()))) {
         numbered(mapping, axis);
-      } else {
+      } else if (mapping.backs().elements() != 0) {
         require(mapping, 0, runs);
       }
     }
@@ -64,11 +70,38 @@ final class VirtualCheck {
 
   private void require(VirtualMapping mapping, long number, List<Run> runs) {
     try {
-      linked.requireDataset(
-          expand(mapping.file(), number), new Name(expand(mapping.dataset().bytes(), number)));
+      String file = expand(mapping.file(), number);
+      Name path = new Name(expand(mapping.dataset().bytes(), number));
+      Dataset source = linked.requireDataset(file, path);
+      if (!isLargeEnough(source, mapping)) {
+        throw LinkedFiles.missing(
+            path
+                + " in "
+                + file
+                + " has the shape "
+                + source.space().shape()
+                + ", which lacks elements that are mapped");
+      }
     } catch (Defect e) {
       report.accept(e.finding().covering(bounds(runs)));
     }
+  }
+
+  private boolean isLargeEnough(Dataset source, VirtualMapping mapping) {
+    Dataspace space = source.space();
+    // HDF5 works out the shape of a growing virtual dataset each time that it is opened.
+    if (source.layout() instanceof Layout.Virtual && space.maxShape().contains(Block.UNDEFINED)) {
+      return true;
+    }
+    List<Run> takes = mapping.takes().runs();
+    if (takes.isEmpty()) {
+      long due = mapping.backs().elements();
+      return space.elements() >= (due == Block.UNDEFINED ? elements : due);
+    }
+    return takes.size() == space.rank()
+        && IntStream.range(0, takes.size())
+            .allMatch(
+                i -> takes.get(i).isUnlimited() || takes.get(i).stop() <= space.shape().get(i));
   }
 
   private List<Range> bounds(List<Run> runs) {
@@ -76,8 +109,7 @@ final class VirtualCheck {
     for (int axis = 0; axis < shape.size(); axis++) {
       long size = shape.get(axis);
       Run run = runs.isEmpty() ? new Run(0, 1, 1, size) : runs.get(axis);
-      boolean unlimited = run.count() == Block.UNDEFINED || run.block() == Block.UNDEFINED;
-      long stop = unlimited ? size : run.start() + (run.count() - 1) * run.stride() + run.block();
+      long stop = run.isUnlimited() ? size : run.stop();
       region.add(new Range(Math.min(run.start(), size), Math.min(stop, size)));
     }
     return region;

@@ -32,6 +32,7 @@ class OddFilesTest {
           past_4_gib.h5     | INTACT     |
           deep.h5           | INTACT     |
           reference_list.h5 | INTACT     |
+          empty_mapping.h5  | INTACT     |
           early.h5          | INTACT     | not-provably-written data
           link_loops.h5     | INTACT     | dangling-link; dangling-link
           flags_1.h5        | INCOMPLETE | unclosed
@@ -78,6 +79,16 @@ class OddFilesTest {
         .containsExactly(
             "missing-source view 2:3,0:5",
             "missing-source view 3:4,0:5",
+            "missing-source view 4:5,0:5");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CURRENT", "HDF5_2"})
+  void aVirtualSourceThatIsSmallerThanItsMappingIsMissing(Python python) {
+    assertThat(Fixtures.findings(Fixtures.verify(Fixtures.oddity(python, "short_sources.h5"))))
+        .containsExactly(
+            "missing-source view 2:3,0:6",
+            "missing-source view 3:4,0:4",
             "missing-source view 4:5,0:5");
   }
 

@@ -7,9 +7,13 @@ import java.util.stream.IntStream;
 
 /**
  * A serialised selection (appendix D), reduced to one strided run for each dimension. For points
- * and irregular hyperslabs that run is their bounding box. No runs mean the whole dataset.
+ * and irregular hyperslabs that run is their bounding box. No runs mean the whole dataset, unless
+ * there are no elements either.
+ *
+ * @param elements how many are selected, or {@link Block#UNDEFINED} for the whole dataset. An
+ *     unlimited count or block counts as one.
  */
-public record Selection(List<Run> runs) {
+public record Selection(List<Run> runs, long elements) {
   private static final int NONE = 0;
   private static final int POINTS = 1;
   private static final int HYPERSLAB = 2;
@@ -17,14 +21,23 @@ public record Selection(List<Run> runs) {
   private static final int REGULAR = 0x01;
 
   /** The count or the block may be {@link Block#UNDEFINED}, for unlimited. */
-  public record Run(long start, long stride, long count, long block) {}
+  public record Run(long start, long stride, long count, long block) {
+    public boolean isUnlimited() {
+      return count == Block.UNDEFINED || block == Block.UNDEFINED;
+    }
+
+    /** The index after the last, of a run that is not unlimited. */
+    public long stop() {
+      return start + (count - 1) * stride + block;
+    }
+  }
 
   static Selection parse(Block in) throws Defect {
     long type = in.u32();
     long version = in.u32();
     if ((type == NONE || type == ALL) && version == 1) {
       in.skip(8);
-      return new Selection(List.of());
+      return new Selection(List.of(), type == NONE ? 0 : Block.UNDEFINED);
     }
     in.require(
         version >= 1 && ((type == POINTS && version <= 2) || (type == HYPERSLAB && version <= 3)),
@@ -43,7 +56,7 @@ public record Selection(List<Run> runs) {
         "holds a selection of an impossible size");
     return regular
         ? regular(in, (int) rank, width)
-        : bounds(in, (int) rank, width, in.times(in.unsigned(width), type == POINTS ? 1 : 2));
+        : bounds(in, (int) rank, width, in.unsigned(width), type == POINTS);
   }
 
   private static Selection regular(Block in, int rank, int width) throws Defect {
@@ -56,20 +69,36 @@ public record Selection(List<Run> runs) {
               in.unsignedOrUndefined(width),
               in.unsignedOrUndefined(width)));
     }
-    return new Selection(List.copyOf(runs));
+    long elements = 1;
+    for (Run run : runs) {
+      elements *=
+          (run.count() == Block.UNDEFINED ? 1 : run.count())
+              * (run.block() == Block.UNDEFINED ? 1 : run.block());
+    }
+    return new Selection(List.copyOf(runs), elements);
   }
 
-  private static Selection bounds(Block in, int rank, int width, long corners) throws Defect {
+  private static Selection bounds(Block in, int rank, int width, long count, boolean points)
+      throws Defect {
     long[] low = new long[rank];
     long[] high = new long[rank];
-    for (long corner = 0; corner < corners; corner++) {
+    long elements = 0;
+    in.require(count >= 0, "holds a selection of an impossible size");
+    for (long block = 0; block < count; block++) {
+      Block firsts = in.take((long) rank * width);
+      Block lasts = points ? firsts.rewound() : in.take((long) rank * width);
+      long size = 1;
       for (int i = 0; i < rank; i++) {
-        long coordinate = in.unsigned(width);
-        low[i] = corner == 0 ? coordinate : Math.min(low[i], coordinate);
-        high[i] = Math.max(high[i], coordinate + 1);
+        long start = firsts.unsigned(width);
+        long stop = lasts.unsigned(width) + 1;
+        low[i] = block == 0 ? start : Math.min(low[i], start);
+        high[i] = Math.max(high[i], stop);
+        size *= stop - start;
       }
+      elements += size;
     }
     return new Selection(
-        IntStream.range(0, rank).mapToObj(i -> new Run(low[i], 1, 1, high[i] - low[i])).toList());
+        IntStream.range(0, rank).mapToObj(i -> new Run(low[i], 1, 1, high[i] - low[i])).toList(),
+        elements);
   }
 }

@@ -9,9 +9,10 @@ import java.util.List;
  * {@code %%} for a percent sign.
  *
  * @param file the source's file, or "." for the virtual dataset's own
+ * @param takes the part of the source that is used
  * @param backs the part of the virtual dataset that the source fills
  */
-public record VirtualMapping(String file, Name dataset, Selection backs) {
+public record VirtualMapping(String file, Name dataset, Selection takes, Selection backs) {
   // Version 1, from HDF5 2, replaces a repeated name with the number of an earlier mapping.
   private static final int EARLIER_FILE = 0x01;
   private static final int EARLIER_DATASET = 0x02;
@@ -39,8 +40,8 @@ public record VirtualMapping(String file, Name dataset, Selection backs) {
       }
       Name dataset =
           (flags & EARLIER_DATASET) != 0 ? earlier(in, mappings).dataset() : in.terminatedName();
-      Selection.parse(in); // what is taken from the source
-      mappings.add(new VirtualMapping(file, dataset, Selection.parse(in)));
+      Selection takes = Selection.parse(in);
+      mappings.add(new VirtualMapping(file, dataset, takes, Selection.parse(in)));
     }
     return mappings;
   }
