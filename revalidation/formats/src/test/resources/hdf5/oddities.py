@@ -110,6 +110,18 @@ def references():
     patch("lost_reference.h5", find("lost_reference.h5", second) + 8, "I", 999)
 
 
+def zeroed_message():
+    """HDF5 opens the dataset, and finds an attribute fewer."""
+    name = "zeroed_message.h5"
+    with new(name) as f:
+        data = f.create_dataset("data", data=[1])
+        for i in range(12):
+            data.attrs[f"attribute {i}"] = i
+    at = find(name, b"attribute 7") - 16
+    size = struct.unpack_from("<H", Path(name).read_bytes(), at + 2)[0]
+    patch(name, at, f"{8 + size}x")
+
+
 def links():
     with new("links.h5") as f:
         f["present"] = h5py.ExternalLink("a_present_source.h5", "/a_present_dataset")
@@ -234,6 +246,7 @@ if __name__ == "__main__":
     virtual()
     short_sources()
     references()
+    zeroed_message()
     links()
     legal()
     hostile()

@@ -57,6 +57,7 @@ class OddFilesTest {
           tree_loop.h5      | DAMAGED    | bad-metadata data; unreachable-chunks data 0:570
           out_of_order.h5   | DAMAGED    | bad-metadata data; unreachable-chunks data 10:20
           shrunk.h5         | DAMAGED    | bad-metadata data [3]
+          zeroed_message.h5 | DAMAGED    | bad-metadata data
           lost_reference.h5 | DAMAGED    | bad-metadata data 0:1
           bomb.h5           | DAMAGED    | wrong-size data [0] 0:100; wrong-size data [2] 200:300
           lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2

@@ -27,7 +27,8 @@ public record ObjectHeader(long address, List<Message> messages) {
     List<Message> messages = new ArrayList<>();
     Block first = old ? firstOldBlock(file, address) : firstBlock(file, address, flags);
     long bytes = first.remaining();
-    parse(first, old, flags, messages);
+    Tally tally = new Tally();
+    parse(first, old, flags, messages, tally);
 
     Set<Long> seen = new HashSet<>(Set.of(address));
     for (int i = 0; i < messages.size(); i++) {
@@ -47,10 +48,13 @@ public record ObjectHeader(long address, List<Message> messages) {
         Block block =
             old ? file.read(next, length, what) : file.readChecked(next, length, "OCHK", what);
         bytes += length;
-        parse(block, old, flags, messages);
+        parse(block, old, flags, messages, tally);
       } catch (Defect e) {
         lost.accept(e);
       }
+    }
+    if (old && tally.showsZeroing(prefix.skip(2).u16())) {
+      lost.accept(prefix.bad("has zeros where it counts messages"));
     }
     return new ObjectHeader(address, messages);
   }
@@ -123,7 +127,7 @@ public record ObjectHeader(long address, List<Message> messages) {
     return in.skip((long) optional + width);
   }
 
-  private static void parse(Block in, boolean old, int headerFlags, List<Message> into)
+  private static void parse(Block in, boolean old, int headerFlags, List<Message> into, Tally tally)
       throws Defect {
     int padding = old ? 3 : (headerFlags & TRACKS_ORDER) != 0 ? 2 : 0;
     // Only new headers may end in a gap too small for a message.
@@ -135,12 +139,39 @@ public record ObjectHeader(long address, List<Message> messages) {
       int order = (int) in.unsigned(padding);
       Message message = new Message(type, flags, old ? 0 : order, in.take(size, type.label));
       message.validate();
+      tally.add(type == MessageType.NIL && size == 0);
       if (into.size() == MOST_MESSAGES) {
         throw Defect.unverified("limit", "an object header holds over 262,144 messages");
       }
       if (type != MessageType.NIL) {
         into.add(message);
       }
+    }
+  }
+
+  /**
+   * Zeros in an old header read as empty messages, and HDF5 passes over them. Only the header's
+   * count shows that they were something else.
+   */
+  private static final class Tally {
+    private int empty;
+    private int others;
+    private boolean lastWasEmpty;
+    private boolean hasRun;
+
+    void add(boolean isEmpty) {
+      if (isEmpty) {
+        empty++;
+      } else {
+        others++;
+      }
+      hasRun |= isEmpty && lastWasEmpty;
+      lastWasEmpty = isEmpty;
+    }
+
+    /** Some old libraries miscounted, so a count that is merely wrong proves nothing. */
+    boolean showsZeroing(int counted) {
+      return hasRun && counted > others && counted != others + empty;
     }
   }
 }
