@@ -163,6 +163,10 @@ def legal():
         h5d.create(f.id, b"data", narrow, h5s.create_simple((4,)))
     with new("filter_0.h5") as f:
         fixtures.create(f, "data", np.arange(8), (4,), lambda plist: plist.set_filter(0, h5py.h5z.FLAG_OPTIONAL))
+    with new("wiped.h5") as f:
+        data = f.create_dataset("data", data=np.arange(8), chunks=(4,), fletcher32=True)
+        chunk = data.id.get_chunk_info(1)
+    patch("wiped.h5", chunk.byte_offset, f"{chunk.size}x")
     with new("past_the_edge.h5") as f:
         data = f.create_dataset("data", data=np.arange(8), chunks=(4,), maxshape=(None,))
         data.id.write_direct_chunk((8,), bytes(32))

@@ -117,6 +117,12 @@ class OddFilesTest {
   }
 
   @Test
+  void fletcher32DoesNotVouchForAChunkOfZeros() {
+    Report report = verify("wiped.h5");
+    assertThat(report.bytesVouched()).isPositive().isEqualTo(report.bytesChecked() / 2);
+  }
+
+  @Test
   void aVastDatasetWithOneChunkTakesFourRanges() {
     Report report = verify("vast.h5");
     assertThat(report.chunks()).isEqualTo(1);

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Fletcher32;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -10,7 +11,7 @@ final class Checksum {
   private Checksum() {}
 
   /** Tests the checksum in the last four bytes and returns what comes before it. */
-  static ByteBuffer strip(ByteBuffer in) throws Defect {
+  static Decoded strip(ByteBuffer in) throws Defect {
     int size = in.remaining() - 4;
     Failures.require(size >= 0, "Fletcher32", "it is shorter than its checksum");
     int stored = in.slice().order(ByteOrder.LITTLE_ENDIAN).getInt(size);
@@ -20,6 +21,7 @@ final class Checksum {
     if (stored != sum && stored != swapped) {
       throw Defect.damaged("checksum-mismatch", "the chunk fails its Fletcher32 checksum");
     }
-    return in.slice(in.position(), size);
+    // Zeros sum to zero, so a chunk that was wiped passes too.
+    return new Decoded(in.slice(in.position(), size), stored != 0);
   }
 }

@@ -93,7 +93,7 @@ public final class Pipeline {
     return switch (filter.id()) {
       case Filter.DEFLATE -> Decompressor.ZLIB.decode(in, limit);
       case Filter.SHUFFLE -> new Decoded(Shuffle.undo(filter, in), false);
-      case Filter.FLETCHER32 -> new Decoded(Checksum.strip(in), true);
+      case Filter.FLETCHER32 -> Checksum.strip(in);
       case Filter.SZIP -> new Decoded(Szip.decode(filter, in, limit), false);
       case Filter.NBIT, Filter.SCALE_OFFSET -> new Decoded(in, false); // at full precision
       case Filter.BZIP2 -> Decompressor.BZIP2.decode(in, limit);
