@@ -122,6 +122,14 @@ def zeroed_message():
     patch(name, at, f"{8 + size}x")
 
 
+def unknown_extension():
+    """The extension of an old-format file has no checksum, so a message can be given another type."""
+    name = "odd_extension.h5"
+    new(name, fs_strategy="aggregate").close()
+    extension = struct.unpack_from("<Q", Path(name).read_bytes(), 20)[0]
+    patch(name, Path(name).read_bytes().index(b"\x17\0", extension), "H", 0x70)
+
+
 def links():
     with new("links.h5") as f:
         f["present"] = h5py.ExternalLink("a_present_source.h5", "/a_present_dataset")
@@ -251,6 +259,7 @@ if __name__ == "__main__":
     short_sources()
     references()
     zeroed_message()
+    unknown_extension()
     links()
     legal()
     hostile()

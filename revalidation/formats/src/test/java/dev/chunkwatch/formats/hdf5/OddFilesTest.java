@@ -45,6 +45,7 @@ class OddFilesTest {
           family-0.h5       | UNVERIFIED | unsupported-feature
           wide_bias.h5      | UNVERIFIED | unsupported-feature data
           filter_0.h5       | UNVERIFIED | unsupported-codec data
+          odd_extension.h5  | UNVERIFIED | unsupported-feature
           past_the_edge.h5  | UNVERIFIED | unreachable-chunks data [2]
           giant_chunk.h5    | UNVERIFIED | too-large data [0] 0:3221225472
           overlap.h5        | DAMAGED    | overlap data [0] 0:10; overlap data [3] 30:40

@@ -44,6 +44,9 @@ public final class SuperblockExtension {
           case BTREE_RANKS -> file.useRanks(ranks(message.body(file)));
           case SHARED_MESSAGE_TABLE -> file.shared().readTable(file, message.body(file), lost);
           case FILE_SPACE_INFO -> FreeSpace.readManagers(file, message);
+          case UNKNOWN ->
+              throw Defect.unverified(
+                  "unsupported-feature", "the superblock extension has a message of unknown type");
           default -> {}
         }
       } catch (Defect e) {
