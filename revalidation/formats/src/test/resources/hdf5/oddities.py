@@ -197,6 +197,8 @@ def legal():
         f.create_dataset("data", data=np.arange(10_000), chunks=(5_000,), maxshape=(None,), fletcher32=True)
     with new("family-%d.h5", driver="family", memb_size=2048) as f:
         f["data"] = np.arange(2000)
+    # The subfiling driver needs MPI. Its stub is a superblock whose driver block is in another file.
+    Path("stub.h5").write_bytes(Path("family-0.h5").read_bytes()[:96])
     for flags in [1, 3]:
         chunked(f"flags_{flags}.h5")
         patch(f"flags_{flags}.h5", 20, "I", flags)

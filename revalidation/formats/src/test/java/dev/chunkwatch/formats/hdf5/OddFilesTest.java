@@ -43,6 +43,7 @@ class OddFilesTest {
           lost_region.h5    | INCOMPLETE | missing-region regions 0:1
           pipe_link.h5      | UNVERIFIED | unreadable
           family-0.h5       | UNVERIFIED | unsupported-feature
+          stub.h5           | UNVERIFIED | unsupported-feature
           wide_bias.h5      | UNVERIFIED | unsupported-feature data
           filter_0.h5       | UNVERIFIED | unsupported-codec data
           odd_extension.h5  | UNVERIFIED | unsupported-feature

@@ -15,6 +15,12 @@ public final class SuperblockExtension {
   public static void apply(Hdf5File file, Consumer<Defect> lost) throws Defect {
     Superblock superblock = file.superblock();
     if (superblock.driver() != Block.UNDEFINED) {
+      if (file.size() == superblock.base() + superblock.size()) {
+        throw Defect.unverified(
+            "unsupported-feature",
+            "the file is only a superblock that refers to a driver, like the stub of the subfiling"
+                + " driver, whose other files are not read");
+      }
       Block in = file.read(superblock.driver(), 16, "driver information block");
       in.version(0, 0);
       throw spread(in.skip(7));
