@@ -110,6 +110,13 @@ def references():
     patch("lost_reference.h5", find("lost_reference.h5", second) + 8, "I", 999)
 
 
+def fill_values():
+    for name in ["text_fill.h5", "lost_fill.h5"]:
+        with new(name) as f:
+            f.create_dataset("data", (4,), h5py.string_dtype(), fillvalue="unknown")
+    patch("lost_fill.h5", find("lost_fill.h5", b"GCOL"), "I", 0)
+
+
 def zeroed_message():
     """HDF5 opens the dataset, and finds an attribute fewer."""
     name = "zeroed_message.h5"
@@ -260,6 +267,7 @@ if __name__ == "__main__":
     virtual()
     short_sources()
     references()
+    fill_values()
     zeroed_message()
     unknown_extension()
     links()

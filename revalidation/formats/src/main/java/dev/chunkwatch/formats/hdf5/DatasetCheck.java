@@ -43,6 +43,7 @@ final class DatasetCheck {
 
   /** With {@code dataless}, that nothing was stored is not worth a finding. */
   void run(GlobalHeap heap, Overlaps.Owner owner, boolean dataless) throws Defect {
+    checkFillValue();
     Layout layout = dataset.layout();
     if (layout instanceof Layout.Compact compact) {
       references.check(dataset.type(), compact.data());
@@ -61,6 +62,16 @@ final class DatasetCheck {
     } else if (dataset.space().elements() > 0 && !dataless) {
       Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, "no data was ever stored");
       check.inspection().absent(absent.inArray(name).covering(whole()));
+    }
+  }
+
+  /** A variable-length fill value lies in the global heap, like any other. */
+  private void checkFillValue() {
+    try {
+      references.check(dataset.type(), dataset.fill().value());
+    } catch (Defect e) {
+      String detail = "the fill value is lost: " + e.getMessage();
+      check.report(Finding.of(e.finding().kind(), e.finding().outcome(), detail).inArray(name));
     }
   }
 

@@ -33,6 +33,7 @@ class OddFilesTest {
           deep.h5           | INTACT     |
           reference_list.h5 | INTACT     |
           empty_mapping.h5  | INTACT     |
+          text_fill.h5      | INTACT     | absent-chunks data 0:4
           early.h5          | INTACT     | not-provably-written data
           link_loops.h5     | INTACT     | dangling-link; dangling-link
           flags_1.h5        | INCOMPLETE | unclosed
@@ -61,6 +62,7 @@ class OddFilesTest {
           shrunk.h5         | DAMAGED    | bad-metadata data [3]
           zeroed_message.h5 | DAMAGED    | bad-metadata data
           lost_reference.h5 | DAMAGED    | bad-metadata data 0:1
+          lost_fill.h5      | DAMAGED    | bad-metadata data; absent-chunks data 0:4
           bomb.h5           | DAMAGED    | wrong-size data [0] 0:100; wrong-size data [2] 200:300
           lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2
           """)
