@@ -69,6 +69,19 @@ final class Judge {
     }
   }
 
+  /**
+   * A variable-length fill value lies in a heap, and HDF5 reads nothing of a dataset without it.
+   */
+  boolean hasLostItsFill(Rescue rescue) {
+    try {
+      references.check(rescue.dataset().type(), rescue.dataset().fill().value());
+      return false;
+    } catch (Defect e) {
+      notes.add("the fill value of " + rescue.name() + " is lost, and is now the empty value");
+      return true;
+    }
+  }
+
   Optional<ByteBuffer> values(Rescue rescue, Claim claim) {
     try {
       return Optional.of(

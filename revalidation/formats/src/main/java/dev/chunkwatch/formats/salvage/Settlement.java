@@ -5,7 +5,9 @@ import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Dataset;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Layout;
+import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,7 +46,10 @@ final class Settlement {
     if (!result.shape().equals(dataset.space().shape())) {
       rescue.node().replace(messages.dataspace(result.shape(), dataset.space().maxShape()));
     }
-    if (result.lost().chunks() > 0 && !(dataset.layout() instanceof Layout.Compact)) {
+    if (judge.hasLostItsFill(rescue)) {
+      rescue.node().remove(MessageType.OLD_FILL_VALUE);
+      rescue.node().replace(messages.fill(ByteBuffer.allocate(0), rescue.isChunked()));
+    } else if (result.lost().chunks() > 0 && !(dataset.layout() instanceof Layout.Compact)) {
       // The writer may have told HDF5 never to fill, and a read would then return stray memory.
       rescue.node().replace(messages.fill(dataset.fill().value(), rescue.isChunked()));
     }

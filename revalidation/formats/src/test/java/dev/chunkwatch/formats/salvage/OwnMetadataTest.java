@@ -49,6 +49,26 @@ class OwnMetadataTest {
         .isEmpty();
   }
 
+  @Test
+  void aLostTextFillValueBecomesEmpty() throws Exception {
+    python(
+        """
+        import h5py
+        with h5py.File("file.h5", "w") as file:
+            file.create_dataset("text", (2,), h5py.string_dtype(), fillvalue="unknown")
+            file["numbers"] = [1, 2]
+        stored = open("file.h5", "rb").read()
+        open("file.h5", "wb").write(stored.replace(b"GCOL", bytes(4)))
+        """);
+
+    SalvageReport report =
+        Salvages.salvage(temp.resolve("file.h5"), temp.resolve("out.h5"), Hints.NONE);
+
+    assertThat(report.notes()).singleElement().asString().contains("fill value of text is lost");
+    assertThat(python("import h5py; print(h5py.File('out.h5')['text'][:].tolist())"))
+        .isEqualTo("[b'', b'']");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"earliest", "latest"})
   void whatIsDamagedReadsAsFillAndTheRestIsKept(String format) throws Exception {
