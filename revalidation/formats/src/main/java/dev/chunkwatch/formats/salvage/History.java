@@ -25,24 +25,16 @@ public interface History {
   boolean complete();
 
   /** Whether the last writer that was seen closed the file. */
-  default boolean closed() {
-    return false;
-  }
+  boolean closed();
 
   /** Whether what was at this path has been deleted, moved away or shrunk. */
-  default boolean disturbed(String path) {
-    return false;
-  }
+  boolean disturbed(String path);
 
   /** Whether only a writer before the last was seen to change this dataset. */
-  default boolean isEarlier(String path) {
-    return false;
-  }
+  boolean isEarlier(String path);
 
   /** The offset at which a contiguous dataset was given room. */
-  default OptionalLong room(String path) {
-    return OptionalLong.empty();
-  }
+  OptionalLong room(String path);
 
   /**
    * A dataset as it was last seen.

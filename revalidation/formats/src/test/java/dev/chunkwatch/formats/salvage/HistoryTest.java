@@ -13,6 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.BeforeAll;
@@ -100,6 +101,26 @@ class HistoryTest {
   }
 
   private record Seen(boolean exact, boolean complete) implements History {
+    @Override
+    public boolean closed() {
+      return false;
+    }
+
+    @Override
+    public boolean disturbed(String path) {
+      return false;
+    }
+
+    @Override
+    public boolean isEarlier(String path) {
+      return false;
+    }
+
+    @Override
+    public OptionalLong room(String path) {
+      return OptionalLong.empty();
+    }
+
     @Override
     public List<History.Dataset> datasets() {
       return seen.get("datasets")
