@@ -99,6 +99,10 @@
       <artifactId>slf4j-simple</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.chunkwatch</groupId>
       <artifactId>chunkwatch-testing</artifactId>
       <version>${project.version}</version>

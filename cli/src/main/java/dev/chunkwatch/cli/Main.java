@@ -5,6 +5,8 @@ import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
+import dev.chunkwatch.cli.roles.MonitorCommand;
+import dev.chunkwatch.cli.roles.RevalidatorCommand;
 import dev.chunkwatch.cli.salvage.SalvageCommand;
 import dev.chunkwatch.cli.stack.DownCommand;
 import dev.chunkwatch.cli.stack.UpCommand;
@@ -46,6 +48,8 @@ public final class Main {
           UpCommand.class,
           DownCommand.class,
           AgentCommand.class,
+          MonitorCommand.class,
+          RevalidatorCommand.class,
           SummaryCommand.class);
 
   @Option(

@@ -11,19 +11,29 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
+import org.apache.avro.io.DatumReader;
+import org.apache.avro.io.DatumWriter;
+import org.apache.avro.io.Decoder;
+import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.message.BinaryMessageDecoder;
 import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.avro.specific.SpecificData;
+import org.apache.avro.specific.SpecificDatumReader;
+import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.avro.util.ClassSecurityValidator;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a topic's values into Avro's single-object encoding and back. It reads every version of the
- * schema that was ever released: each is kept as the resource {@code versions/NAME.N.avsc}.
+ * Turns values into Avro's single-object encoding and back. It reads every version of the schema
+ * that was ever released: each is kept as the resource {@code versions/NAME.N.avsc}. What goes to
+ * or comes from Kafka passes through a {@link Topic}.
  */
 public final class Codec<T extends SpecificRecordBase> {
   static {
@@ -45,12 +55,16 @@ public final class Codec<T extends SpecificRecordBase> {
   public static final Codec<Alert> ALERTS = new Codec<>(new Alert());
 
   private final Schema schema;
+  private final SpecificData model;
+  private final DatumWriter<T> writer;
+  private final Map<Schema, DatumReader<T>> readers = new ConcurrentHashMap<>();
   private final BinaryMessageEncoder<T> encoder;
   private final BinaryMessageDecoder<T> decoder;
 
   private Codec(T example) {
     schema = example.getSchema();
-    SpecificData model = example.getSpecificData();
+    model = example.getSpecificData();
+    writer = new SpecificDatumWriter<>(schema, model);
     encoder = new BinaryMessageEncoder<>(model, schema);
     decoder = new BinaryMessageDecoder<>(model, schema, this::versionWith);
   }
@@ -74,8 +88,38 @@ public final class Codec<T extends SpecificRecordBase> {
     try {
       return decoder.decode(bytes);
     } catch (IOException | RuntimeException e) {
-      throw new SerializationException("not a readable " + schema.getName() + ": " + e, e);
+      throw unreadable(e);
     }
+  }
+
+  /** The bare body, behind a header of another framing. */
+  byte[] encode(byte[] header, T value) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
+    bytes.writeBytes(header);
+    try {
+      writer.write(value, EncoderFactory.get().directBinaryEncoder(bytes, null));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  /** A bare body that begins at {@code start}, and was written by some version of the schema. */
+  T decode(Schema version, byte[] bytes, int start) {
+    try {
+      Decoder body = DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null);
+      return readers.computeIfAbsent(version, this::readerOf).read(null, body);
+    } catch (IOException | RuntimeException e) {
+      throw unreadable(e);
+    }
+  }
+
+  private DatumReader<T> readerOf(Schema version) {
+    return new SpecificDatumReader<>(version, schema, model);
+  }
+
+  private SerializationException unreadable(Exception why) {
+    return new SerializationException("not a readable " + schema.getName() + ": " + why, why);
   }
 
   Schema schema() {

@@ -1,29 +1,131 @@
 package dev.chunkwatch.schemas;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Request;
 import java.util.Map;
 import java.util.Properties;
+import org.apache.kafka.clients.CommonClientConfigs;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * A Kafka and our topics in it.
- *
- * @param client what a Kafka client file holds, secrets included
- */
-public record Destination(Map<String, String> client, Topics topics) {
-  public Destination {
-    client = Map.copyOf(client);
+/** A Kafka, its schema registry if it has one, and our topics in it. */
+public final class Destination {
+  /** How long a call to Kafka may take before we say that it cannot be reached. */
+  public static final int PATIENCE_MILLIS = 15_000;
+
+  private final Map<String, String> client;
+  private final Topics topics;
+  private final @Nullable SchemaRegistry registry;
+
+  /** {@code client} is what a Kafka client file holds, secrets included. */
+  public Destination(Map<String, String> client, Topics topics) {
+    this.client = Map.copyOf(client);
+    this.topics = topics;
+    registry =
+        client.getOrDefault(SchemaRegistry.URL, "").isEmpty() ? null : new SchemaRegistry(client);
+  }
+
+  public Topics topics() {
+    return topics;
+  }
+
+  public boolean hasRegistry() {
+    return registry != null;
+  }
+
+  public Topic<Envelope> events() {
+    return new Topic<>(topics.events(), Codec.EVENTS, registry);
+  }
+
+  public Topic<Request> requests() {
+    return new Topic<>(topics.requests(), Codec.REQUESTS, registry);
+  }
+
+  public Topic<FileState> files() {
+    return new Topic<>(topics.files(), Codec.FILES, registry);
+  }
+
+  public Topic<JobRecord> jobs() {
+    return new Topic<>(topics.jobs(), Codec.JOBS, registry);
+  }
+
+  public Topic<Alert> alerts() {
+    return new Topic<>(topics.alerts(), Codec.ALERTS, registry);
   }
 
   /** The client's properties, with some on top that a role cannot do without. */
   public Properties clientWith(Map<String, ?> required) {
     Properties properties = new Properties();
+    properties.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
     properties.putAll(client);
+    // A site's shared file may name these, and ours are each role's own.
+    properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
+    properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+    properties.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
     properties.putAll(required);
     return properties;
+  }
+
+  /**
+   * Reads what is committed, from the beginning, and commits no offset by itself. It is in no group
+   * unless {@code more} names one.
+   */
+  public KafkaConsumer<String, byte[]> consumer(Map<String, ?> more) {
+    Properties config =
+        clientWith(
+            Map.of(
+                ConsumerConfig.ISOLATION_LEVEL_CONFIG,
+                "read_committed",
+                ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG,
+                false,
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+                "earliest",
+                ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
+                false,
+                ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
+                PATIENCE_MILLIS));
+    config.putAll(more);
+    return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
+  }
+
+  /** Waits for all replicas, and puts a key where the monitor expects it. */
+  public KafkaProducer<String, byte[]> producer(Map<String, ?> more) {
+    Properties config =
+        clientWith(
+            Map.of(
+                ProducerConfig.ACKS_CONFIG,
+                "all",
+                ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG,
+                false,
+                ProducerConfig.MAX_BLOCK_MS_CONFIG,
+                PATIENCE_MILLIS));
+    config.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
+    config.putAll(more);
+    return new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer());
+  }
+
+  public Admin admin() {
+    return Admin.create(
+        clientWith(
+            Map.of(
+                CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS,
+                CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS)));
   }
 
   /** The brokers' addresses, and no secret. */
   @Override
   public String toString() {
-    return String.valueOf(client.get("bootstrap.servers"));
+    return String.valueOf(client.get(CommonClientConfigs.BOOTSTRAP_SERVERS_CONFIG));
   }
 }

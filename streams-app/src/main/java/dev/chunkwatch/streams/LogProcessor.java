@@ -8,14 +8,16 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.Output;
 import java.time.Instant;
 import java.util.List;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.streams.errors.StreamsException;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
@@ -30,8 +32,9 @@ import org.slf4j.LoggerFactory;
 final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private static final Logger LOG = LoggerFactory.getLogger(LogProcessor.class);
 
-  private final Topics topics;
+  private final Destination kafka;
   private final Settings settings;
+  private final MonitorMeters meters;
 
   @SuppressWarnings("NullAway.Init")
   private ProcessorContext<byte[], byte[]> context;
@@ -39,8 +42,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   @SuppressWarnings("NullAway.Init")
   private Engine engine;
 
-  LogProcessor(Topics topics, Settings settings) {
-    this.topics = topics;
+  LogProcessor(Destination kafka, Settings settings, MonitorMeters meters) {
+    this.kafka = kafka;
+    this.meters = meters;
     this.settings = settings;
   }
 
@@ -54,16 +58,18 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   @Override
   public void process(Record<byte[], byte[]> record) {
     RecordMetadata place = context.recordMetadata().orElseThrow();
+    meters.reached(place.partition(), record.timestamp());
     List<Output> outputs;
     try {
       if (record.key() == null || record.value() == null) {
         throw new IllegalArgumentException("the record has no key or no value");
       }
       Key key = Key.parse(new String(record.key(), UTF_8));
-      Object body = Codec.EVENTS.decode(record.value()).getBody();
+      Object body = kafka.events().decode(record.value()).getBody();
       outputs = engine.apply(key, body, Instant.ofEpochMilli(record.timestamp()), place.offset());
-    } catch (StreamsException e) {
-      // The store or the transaction has failed, which is not this record's fault.
+      meters.applied(key, body, outputs);
+    } catch (StreamsException | SchemaRegistry.Unavailable e) {
+      // The store, the transaction or the registry has failed, which is not this record's fault.
       throw e;
     } catch (RuntimeException e) {
       LOG.warn(
@@ -75,10 +81,16 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
           .headers()
           .add("chunkwatch.reason", String.valueOf(e.getMessage()).getBytes(UTF_8))
           .add("chunkwatch.place", (place.partition() + "@" + place.offset()).getBytes(UTF_8));
-      context.forward(record, topics.deadLetters());
+      context.forward(record, kafka.topics().deadLetters());
+      meters.deadLetter();
       return;
     }
     outputs.forEach(this::publish);
+  }
+
+  @Override
+  public void close() {
+    meters.left(context.taskId().partition());
   }
 
   /**
@@ -89,27 +101,27 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     send(
         MonitorTopology.TICKS,
         Key.clock(context.taskId().partition()),
-        Codec.EVENTS.encode(new Envelope(tick)));
+        kafka.events().encode(new Envelope(tick)));
   }
 
   private void publish(Output output) {
     if (output instanceof Output.Fact fact) {
-      send(topics.events(), fact.key(), Codec.EVENTS.encode(new Envelope(fact.body())));
+      send(kafka.events(), fact.key(), new Envelope(fact.body()));
     } else if (output instanceof Output.Work work) {
-      send(topics.requests(), work.key(), Codec.REQUESTS.encode(new Request(work.body())));
+      send(kafka.requests(), work.key(), new Request(work.body()));
     } else if (output instanceof Output.AlertChange change) {
       Alert alert = change.alert();
-      send(topics.alerts(), alert.getId(), Codec.ALERTS.encode(alert));
-      send(topics.alertsJson(), alert.getId(), AlertJson.format(alert).getBytes(UTF_8));
+      send(kafka.alerts(), alert.getId(), alert);
+      send(kafka.topics().alertsJson(), alert.getId(), AlertJson.format(alert).getBytes(UTF_8));
     } else if (output instanceof Output.FileChange change) {
-      send(
-          topics.files(),
-          change.key(),
-          change.state() == null ? null : Codec.FILES.encode(change.state()));
+      send(kafka.files(), change.key(), change.state());
     } else if (output instanceof Output.JobChange change) {
-      byte[] value = change.body() == null ? null : Codec.JOBS.encode(new JobRecord(change.body()));
-      send(topics.jobs(), change.key(), value);
+      send(kafka.jobs(), change.key(), change.body() == null ? null : new JobRecord(change.body()));
     }
+  }
+
+  private <T extends SpecificRecordBase> void send(Topic<T> topic, Object key, @Nullable T value) {
+    send(topic.name(), key, value == null ? null : topic.encode(value));
   }
 
   private void send(String sink, Object key, byte @Nullable [] value) {

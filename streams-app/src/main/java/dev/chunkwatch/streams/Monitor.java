@@ -1,7 +1,9 @@
 package dev.chunkwatch.streams;
 
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -17,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs the topology, exactly once. */
-public final class Monitor implements AutoCloseable {
+public final class Monitor implements Role {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
   private final KafkaStreams streams;
@@ -29,7 +31,13 @@ public final class Monitor implements AutoCloseable {
    *
    * @param instance names this monitor across restarts, so that it gets its partitions back at once
    */
-  public Monitor(Destination kafka, Settings settings, Path stateFolder, String instance) {
+  public Monitor(
+      Destination kafka,
+      Settings settings,
+      Path stateFolder,
+      String instance,
+      MeterRegistry registry) {
+    MonitorMeters meters = new MonitorMeters(registry);
     Map<String, Object> config = new HashMap<>();
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.topics().prefix() + ".monitor");
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
@@ -37,14 +45,13 @@ public final class Monitor implements AutoCloseable {
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 50);
     config.put(StreamsConfig.POLL_MS_CONFIG, 25);
     config.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
-    config.put(StreamsConfig.ENABLE_METRICS_PUSH_CONFIG, false);
     // Without this, a monitor that was killed rebuilds its whole state from the changelog.
     config.put("enable.transactional.statestores", true);
     config.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
     streams =
         new KafkaStreams(
-            MonitorTopology.build(kafka.topics(), settings.spelledOut(Rules.SETTINGS)),
+            MonitorTopology.build(kafka, settings.spelledOut(Rules.SETTINGS), meters),
             kafka.clientWith(config));
     streams.setStateListener(
         (state, before) -> {
@@ -52,6 +59,7 @@ public final class Monitor implements AutoCloseable {
             running.complete(null);
           }
         });
+    meters.readLagFrom(streams);
     streams.setUncaughtExceptionHandler(this::failed);
     streams.start();
   }
@@ -61,12 +69,13 @@ public final class Monitor implements AutoCloseable {
     return running;
   }
 
-  /** Completes with the reason if it stops by itself. */
+  @Override
   public CompletableFuture<Throwable> failure() {
     return failure;
   }
 
-  public boolean isRunning() {
+  @Override
+  public boolean isReady() {
     return streams.state() == KafkaStreams.State.RUNNING;
   }
 

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -33,7 +34,8 @@ final class MonitorTopology {
 
   /** Each sink but {@link #TICKS} has its topic's name. */
   @SuppressWarnings("removal") // The one abstract method of StreamPartitioner is deprecated.
-  static Topology build(Topics topics, Settings settings) {
+  static Topology build(Destination kafka, Settings settings, MonitorMeters meters) {
+    Topics topics = kafka.topics();
     ByteArrayDeserializer in = new ByteArrayDeserializer();
     ByteArraySerializer out = new ByteArraySerializer();
     Topology topology =
@@ -46,7 +48,7 @@ final class MonitorTopology {
                 in,
                 in,
                 topics.events())
-            .addProcessor(RULES, () -> new LogProcessor(topics, settings), LOG)
+            .addProcessor(RULES, () -> new LogProcessor(kafka, settings, meters), LOG)
             .addStateStore(
                 Stores.keyValueStoreBuilder(
                         Stores.persistentKeyValueStore(STORE), Serdes.String(), Serdes.ByteArray())

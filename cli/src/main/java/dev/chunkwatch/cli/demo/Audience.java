@@ -5,7 +5,6 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Destination;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,8 +16,8 @@ final class Audience implements AutoCloseable {
   private final TopicView<FileState> files;
 
   Audience(Destination kafka) {
-    alerts = new TopicView<>(kafka, kafka.topics().alerts(), Codec.ALERTS, id -> true, null);
-    files = new TopicView<>(kafka, kafka.topics().files(), Codec.FILES, key -> true, null);
+    alerts = new TopicView<>(kafka, kafka.alerts(), id -> true, null);
+    files = new TopicView<>(kafka, kafka.files(), key -> true, null);
   }
 
   /** Waits until all that a scene promises has come, each alert with its verdict. */

@@ -5,7 +5,6 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Codec;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.concurrent.Callable;
@@ -39,8 +38,7 @@ public final class AlertsCommand implements Callable<Integer> {
   /** A view that has caught up. */
   static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
     var alerts =
-        new TopicView<>(
-            kafka.destination(), kafka.topics().alerts(), Codec.ALERTS, id -> true, null);
+        new TopicView<>(kafka.destination(), kafka.destination().alerts(), id -> true, null);
     alerts.keepOnly(wanted);
     alerts.catchUp();
     return alerts;

@@ -8,7 +8,6 @@ import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import java.nio.file.Path;
@@ -39,8 +38,7 @@ final class JobView implements AutoCloseable {
     records =
         new TopicView<>(
             kafka.destination(),
-            kafka.topics().jobs(),
-            Codec.JOBS,
+            kafka.destination().jobs(),
             key -> Topics.jobOf(key).equals(name),
             name);
     records.catchUp();
@@ -90,8 +88,7 @@ final class JobView implements AutoCloseable {
       }
     }
     var files =
-        new TopicView<>(
-            kafka.destination(), kafka.topics().files(), Codec.FILES, written::contains, null);
+        new TopicView<>(kafka.destination(), kafka.destination().files(), written::contains, null);
     files.catchUp();
     return files;
   }

@@ -7,9 +7,9 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
@@ -19,20 +19,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
 public final class Connection implements Closeable {
-  static final int TIMEOUT_MILLIS = 15_000;
-
   private final @Nullable DataFolder data;
   private final Closeable use;
   private Destination destination;
@@ -92,19 +84,10 @@ public final class Connection implements Closeable {
 
   /** Appends records to the log, and returns once Kafka has them. */
   public void append(Map<Key, ?> bodies) throws InterruptedException {
-    Properties config =
-        destination.clientWith(
-            Map.of(
-                ProducerConfig.MAX_BLOCK_MS_CONFIG,
-                TIMEOUT_MILLIS,
-                ProducerConfig.ENABLE_METRICS_PUSH_CONFIG,
-                false));
-    try (var producer =
-        new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer())) {
+    try (var producer = destination.producer(Map.of())) {
       for (Map.Entry<Key, ?> body : bodies.entrySet()) {
-        byte[] value = Codec.EVENTS.encode(new Envelope(body.getValue()));
         producer
-            .send(new ProducerRecord<>(topics().events(), body.getKey().toString(), value))
+            .send(destination.events().record(body.getKey(), new Envelope(body.getValue())))
             .get();
       }
     } catch (ExecutionException | KafkaException e) {
@@ -117,10 +100,14 @@ public final class Connection implements Closeable {
     use.close();
   }
 
-  static Refusal unreachable(Destination kafka, Exception error) {
+  /** Says why a call to Kafka or its registry failed. */
+  public static Refusal unreachable(Destination kafka, Throwable error) {
     Throwable reason = error;
     while (reason.getCause() != null) {
       reason = reason.getCause();
+    }
+    if (reason instanceof SchemaRegistry.Unavailable) {
+      return new Refusal(String.valueOf(reason.getMessage()), error);
     }
     return new Refusal("cannot use Kafka at %s: %s".formatted(kafka, reason.getMessage()), error);
   }

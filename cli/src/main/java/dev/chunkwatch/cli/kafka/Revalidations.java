@@ -2,7 +2,6 @@ package dev.chunkwatch.cli.kafka;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Revalidate;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -24,8 +23,7 @@ public final class Revalidations {
     targets.forEach(target -> questions.put(target, question));
     Set<String> keys = targets.stream().map(Key::toString).collect(Collectors.toSet());
     try (var files =
-        new TopicView<>(
-            kafka.destination(), kafka.topics().files(), Codec.FILES, keys::contains, null)) {
+        new TopicView<>(kafka.destination(), kafka.destination().files(), keys::contains, null)) {
       files.keepOnly(file -> file.getAnswers().contains(question.getId()));
       kafka.append(questions);
       files.await(() -> files.latest().size() == keys.size(), deadline);

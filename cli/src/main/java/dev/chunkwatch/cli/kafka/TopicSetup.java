@@ -10,7 +10,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
@@ -22,13 +21,7 @@ public final class TopicSetup {
   private TopicSetup() {}
 
   public static void create(Destination kafka, Settings settings) throws InterruptedException {
-    Map<String, Object> timeOut =
-        Map.of(
-            AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
-            2 * Connection.TIMEOUT_MILLIS,
-            AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
-            Connection.TIMEOUT_MILLIS);
-    try (Admin admin = Admin.create(kafka.clientWith(timeOut))) {
+    try (Admin admin = kafka.admin()) {
       Set<String> existing = admin.listTopics().names().get();
       List<NewTopic> missing =
           wanted(kafka.topics(), settings).stream()

@@ -1,15 +1,14 @@
 package dev.chunkwatch.cli.kafka;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -21,8 +20,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.SerializationException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
-import org.apache.kafka.common.serialization.StringDeserializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,25 +28,8 @@ import org.slf4j.LoggerFactory;
 public final class TopicView<T extends SpecificRecordBase> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TopicView.class);
 
-  private static final Map<String, Object> READING =
-      Map.of(
-          ConsumerConfig.ISOLATION_LEVEL_CONFIG,
-          "read_committed",
-          ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG,
-          false,
-          ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
-          "earliest",
-          ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
-          false,
-          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
-          50,
-          ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
-          Connection.TIMEOUT_MILLIS,
-          ConsumerConfig.ENABLE_METRICS_PUSH_CONFIG,
-          false);
-
   private final Destination kafka;
-  private final Codec<T> codec;
+  private final Topic<T> topic;
   private final KafkaConsumer<String, byte[]> consumer;
   private final Map<String, T> latest = new LinkedHashMap<>();
   private final Predicate<String> keys;
@@ -58,19 +38,13 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
 
   /** Over all partitions, or only over the one that {@code partitionKey} hashes to. */
   public TopicView(
-      Destination kafka,
-      String topic,
-      Codec<T> codec,
-      Predicate<String> keys,
-      @Nullable String partitionKey) {
+      Destination kafka, Topic<T> topic, Predicate<String> keys, @Nullable String partitionKey) {
     this.kafka = kafka;
-    this.codec = codec;
+    this.topic = topic;
     this.keys = keys;
-    Properties config = kafka.clientWith(READING);
-    config.remove(ConsumerConfig.GROUP_ID_CONFIG);
     try {
-      consumer = new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
-      int count = consumer.partitionsFor(topic).size();
+      consumer = kafka.consumer(Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 50));
+      int count = consumer.partitionsFor(topic.name()).size();
       if (count == 0) {
         consumer.close();
         throw new Refusal(
@@ -81,7 +55,7 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
               .filter(
                   number ->
                       partitionKey == null || number == Topics.partitionOf(partitionKey, count))
-              .mapToObj(number -> new TopicPartition(topic, number))
+              .mapToObj(number -> new TopicPartition(topic.name(), number))
               .toList());
     } catch (KafkaException e) {
       throw Connection.unreachable(kafka, e);
@@ -142,7 +116,7 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
         continue;
       }
       try {
-        T value = record.value() == null ? null : codec.decode(record.value());
+        T value = record.value() == null ? null : topic.decode(record.value());
         if (value == null) {
           latest.remove(record.key());
         } else if (values.test(value)) {

@@ -6,25 +6,25 @@ import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.Map;
 import org.rocksdb.NativeLibraryLoader;
 
 /** Starts server roles by the settings, alike in the embedded stack and on a cluster. */
 public final class Roles {
   private Roles() {}
 
-  public static Revalidator startRevalidator(Destination kafka, Settings settings)
-      throws IOException {
+  public static Revalidator startRevalidator(
+      Destination kafka, Settings settings, MeterRegistry meters) throws IOException {
     RevalidatorConfig config =
         new RevalidatorConfig(
             ProcessStat.hostName(),
             settings.get(Configuration.THREADS),
             settings.get(Configuration.READ_RATE),
             settings.get(Configuration.ROOTS));
-    Revalidator revalidator = new Revalidator(kafka.clientWith(Map.of()), kafka.topics(), config);
+    Revalidator revalidator = new Revalidator(kafka, config, meters);
     revalidator.start();
     return revalidator;
   }

@@ -14,7 +14,6 @@ import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -82,8 +81,7 @@ final class Generation {
   private static Generation read(Destination kafka, String key, @Nullable Rename until)
       throws IOException {
     Generation generation = new Generation(until);
-    try (var log =
-        new TopicView<>(kafka, kafka.topics().events(), Codec.EVENTS, key::equals, key)) {
+    try (var log = new TopicView<>(kafka, kafka.events(), key::equals, key)) {
       log.onEach(
           envelope -> {
             if (envelope.getBody() instanceof Batch batch) {

@@ -2,16 +2,17 @@ package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.cli.roles.HealthServer;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
+import dev.chunkwatch.cli.roles.Vitals;
+import dev.chunkwatch.cli.roles.VitalsServer;
 import dev.chunkwatch.cli.stack.DataFolder.Kept;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 
@@ -19,16 +20,16 @@ import java.util.concurrent.CompletableFuture;
 final class Stack implements AutoCloseable {
   private final DataFolder data;
   private final Kept kept;
-  private final Monitor monitor;
-  private final Revalidator revalidator;
+  private final Vitals vitals = new Vitals();
 
   /** Returns once all is ready. What it starts is left with {@code lifetime} to be closed. */
   Stack(DataFolder data, Settings settings, int kafkaPort, int httpPort, Lifetime lifetime)
       throws Exception {
     this.data = data;
     Kept before = data.kept();
-    HealthServer health =
-        lifetime.own(new HealthServer(port(httpPort, before.httpPort(), "--http-port")));
+    var address =
+        new InetSocketAddress("127.0.0.1", port(httpPort, before.httpPort(), "--http-port"));
+    VitalsServer health = lifetime.own(new VitalsServer(address, vitals));
     kept =
         new Kept(
             before.secret(),
@@ -43,10 +44,10 @@ final class Stack implements AutoCloseable {
     Destination kafka = data.destination();
     TopicSetup.create(kafka, settings);
     rocksDb.get();
-    monitor = lifetime.own(new Monitor(kafka, settings, state, "embedded"));
-    revalidator = lifetime.own(Roles.startRevalidator(kafka, settings));
+    Monitor monitor = new Monitor(kafka, settings, state, "embedded", vitals.meters());
+    vitals.watch(lifetime.own(monitor));
+    vitals.watch(lifetime.own(Roles.startRevalidator(kafka, settings, vitals.meters())));
     monitor.running().get();
-    health.readyWhen(monitor::isRunning);
   }
 
   String describe() {
@@ -54,12 +55,8 @@ final class Stack implements AutoCloseable {
         .formatted(kept.kafkaPort(), kept.httpPort(), data.path());
   }
 
-  CompletableFuture<Throwable> failure() {
-    return monitor.failure();
-  }
-
-  boolean isBusy() {
-    return revalidator.isBusy();
+  Vitals vitals() {
+    return vitals;
   }
 
   /** Tells commands to start another, before this one is taken apart. */

@@ -17,8 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -97,17 +95,16 @@ public final class UpCommand implements Callable<Integer> {
     Instant usedAt = Instant.now();
     try (FileChannel users = data.lockFile("users")) {
       while (Files.exists(data.clientFile())) {
-        try {
-          Throwable failure = stack.failure().get(1, TimeUnit.SECONDS);
-          throw new Refusal("the monitor has stopped: " + failure.getMessage(), failure);
-        } catch (TimeoutException stillRunning) {
-          try (FileLock unused = background && !stack.isBusy() ? users.tryLock() : null) {
-            if (unused == null) {
-              usedAt = Instant.now();
-            } else if (Instant.now().isAfter(usedAt.plus(idle))) {
-              stack.close();
-              return;
-            }
+        Optional<Throwable> failure = stack.vitals().awaitFailure(Duration.ofSeconds(1));
+        if (failure.isPresent()) {
+          throw new Refusal("a role has stopped: " + failure.get().getMessage(), failure.get());
+        }
+        try (FileLock unused = background && !stack.vitals().isBusy() ? users.tryLock() : null) {
+          if (unused == null) {
+            usedAt = Instant.now();
+          } else if (Instant.now().isAfter(usedAt.plus(idle))) {
+            stack.close();
+            return;
           }
         }
       }

@@ -6,7 +6,6 @@ import dev.chunkwatch.cli.kafka.Revalidations;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -76,7 +75,7 @@ public final class RevalidateCommand implements Callable<Integer> {
             .collect(Collectors.toSet());
     try (var files =
         new TopicView<>(
-            kafka.destination(), kafka.topics().files(), Codec.FILES, possible::contains, null)) {
+            kafka.destination(), kafka.destination().files(), possible::contains, null)) {
       files.catchUp();
       Set<String> known = new HashSet<>(files.latest().keySet());
       files

@@ -17,8 +17,10 @@ import dev.chunkwatch.cli.stack.Broker;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -41,6 +43,7 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -198,8 +201,9 @@ class RevalidatorIT {
   }
 
   private Revalidator start(Properties client, long rate) {
-    var revalidator =
-        new Revalidator(client, topics, new RevalidatorConfig("here", 2, rate, List.of()));
+    var kafka = new Destination(Utils.propsToStringMap(client), topics);
+    var config = new RevalidatorConfig("here", 2, rate, List.of());
+    var revalidator = new Revalidator(kafka, config, new SimpleMeterRegistry());
     revalidator.start();
     return revalidator;
   }

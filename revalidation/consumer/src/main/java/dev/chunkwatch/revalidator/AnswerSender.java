@@ -1,19 +1,17 @@
 package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topic;
 import java.time.Duration;
-import java.util.Properties;
+import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.RecordTooLargeException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,24 +22,18 @@ final class AnswerSender implements AutoCloseable {
   private static final int RETRY_SECONDS = 5;
 
   private final Producer<String, byte[]> producer;
-  private final String topic;
+  private final Topic<Envelope> topic;
 
   /** A send can block, and an interrupt that is meant for a check must not reach it. */
   private final ScheduledExecutorService thread = Threads.timer("chunkwatch-answers");
 
-  AnswerSender(Properties client, String topic) {
-    Properties settings = new Properties();
-    settings.putAll(client);
-    settings.put(ProducerConfig.ACKS_CONFIG, "all");
-    settings.put(ProducerConfig.LINGER_MS_CONFIG, "0");
-    this.producer =
-        new KafkaProducer<>(settings, new StringSerializer(), new ByteArraySerializer());
-    this.topic = topic;
+  AnswerSender(Destination kafka) {
+    producer = kafka.producer(Map.of(ProducerConfig.LINGER_MS_CONFIG, 0));
+    topic = kafka.events();
   }
 
   void send(Key key, Envelope answer, Runnable whenSent) {
-    var record = new ProducerRecord<>(topic, key.toString(), Codec.EVENTS.encode(answer));
-    thread.execute(() -> attempt(record, whenSent));
+    thread.execute(() -> attempt(topic.record(key, answer), whenSent));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.

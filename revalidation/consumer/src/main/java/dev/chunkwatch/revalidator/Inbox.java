@@ -1,16 +1,15 @@
 package dev.chunkwatch.revalidator;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
-import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,6 +23,7 @@ final class Inbox implements AutoCloseable {
   static final Duration STRAY_AFTER = Duration.ofHours(1);
 
   private final String name;
+  private final Function<byte[], Request> decoder;
   private final PageStore store;
   private final Dispatcher dispatcher;
   private final Offsets offsets = new Offsets();
@@ -36,18 +36,19 @@ final class Inbox implements AutoCloseable {
     }
   }
 
-  Inbox(String name, PageStore store, Dispatcher dispatcher) {
+  Inbox(String name, Function<byte[], Request> decoder, PageStore store, Dispatcher dispatcher) {
     this.name = name;
+    this.decoder = decoder;
     this.store = store;
     this.dispatcher = dispatcher;
   }
 
-  void accept(long offset, byte @Nullable [] key, byte @Nullable [] value, long nanoTime) {
+  void accept(long offset, @Nullable String key, byte @Nullable [] value, long nanoTime) {
     try {
       if (key == null || value == null) {
         throw new IllegalArgumentException("it lacks a key or a value");
       }
-      route(offset, Key.parse(new String(key, UTF_8)), value, nanoTime);
+      route(offset, Key.parse(key), value, nanoTime);
     } catch (IllegalArgumentException | SerializationException e) {
       LOG.warn("Skipped record {} of {}: {}", offset, name, e.getMessage());
     }
@@ -55,7 +56,7 @@ final class Inbox implements AutoCloseable {
   }
 
   private void route(long offset, Key key, byte[] value, long nanoTime) {
-    Object body = Codec.REQUESTS.decode(value).getBody();
+    Object body = decoder.apply(value).getBody();
     if (body instanceof CensusRequest request) {
       dispatcher.submit(this, key, request, offsets.hold(offset)::release);
     } else if (key.kind() != Key.Kind.TARGET) {
@@ -71,7 +72,7 @@ final class Inbox implements AutoCloseable {
         gathering.remove(key);
         dispatcher.submit(this, key, request, gathered.pages(), gathered.stretch()::release);
       } else {
-        gathered.pages().add(value, ((DigestPage) body).getChanges().size());
+        gathered.pages().add((DigestPage) body);
       }
     }
   }

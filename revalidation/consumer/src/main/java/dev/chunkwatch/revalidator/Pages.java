@@ -1,6 +1,7 @@
 package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.Codec;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -19,6 +20,10 @@ final class Pages implements AutoCloseable {
 
   Pages(PageStore store) {
     this.store = store;
+  }
+
+  void add(DigestPage page) {
+    add(Codec.REQUESTS.encode(new Request(page)), page.getChanges().size());
   }
 
   /** Takes an encoded {@code Request} that holds a page. */

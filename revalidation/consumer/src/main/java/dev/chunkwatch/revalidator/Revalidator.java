@@ -1,12 +1,19 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Topics;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -17,12 +24,10 @@ import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.FencedInstanceIdException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -31,7 +36,7 @@ import org.slf4j.LoggerFactory;
  * key. One thread only polls and commits, so no check, however long, costs it its place in the
  * group.
  */
-public final class Revalidator implements AutoCloseable {
+public final class Revalidator implements Role {
   private static final Logger LOG = LoggerFactory.getLogger(Revalidator.class);
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration FAREWELL = Duration.ofSeconds(1);
@@ -40,24 +45,41 @@ public final class Revalidator implements AutoCloseable {
   /** Past this many unanswered requests, the rest wait in Kafka. */
   private static final int MOST_WAITING = 20_000;
 
-  private final Properties consumerSettings;
-  private final Topics topics;
+  private final Destination kafka;
+  private final Map<String, Object> consumerSettings;
   private final AnswerSender sender;
   private final Dispatcher dispatcher;
   private final PageStore pages = new PageStore();
   private final Thread poller = new Thread(this::serve, "chunkwatch-revalidator");
   private final CountDownLatch closed = new CountDownLatch(1);
+  private volatile boolean member;
+  private volatile long unread;
 
-  /**
-   * Nothing is read until {@link #start}.
-   *
-   * @param kafkaClient how to reach the cluster
-   */
-  public Revalidator(Properties kafkaClient, Topics topics, RevalidatorConfig config) {
-    this.consumerSettings = consumerSettings(kafkaClient, topics, config);
-    this.topics = topics;
-    this.sender = new AnswerSender(kafkaClient, topics.events());
-    this.dispatcher = new Dispatcher(new Examiner(config), config.threads(), sender::send);
+  /** Nothing is read until {@link #start}. */
+  public Revalidator(Destination kafka, RevalidatorConfig config, MeterRegistry meters) {
+    this.kafka = kafka;
+    consumerSettings = consumerSettings(kafka.topics(), config);
+    sender = new AnswerSender(kafka);
+    dispatcher =
+        new Dispatcher(
+            new Examiner(config),
+            config.threads(),
+            (key, answer, whenSent) -> {
+              if (answer.getBody() instanceof Verdict verdict) {
+                String word = AlertJson.word(verdict.getOutcome());
+                meters.counter("chunkwatch.verdicts", "verdict", word).increment();
+              }
+              sender.send(key, answer, whenSent);
+            });
+    Gauge.builder("chunkwatch.revalidation.backlog", () -> dispatcher.unanswered() + unread)
+        .description("Requests in hand, and records of the requests topic not yet read")
+        .register(meters);
+    for (Outcome outcome : Outcome.values()) {
+      Counter.builder("chunkwatch.verdicts")
+          .description("Verdicts given")
+          .tag("verdict", AlertJson.word(outcome))
+          .register(meters);
+    }
     poller.setDaemon(true);
   }
 
@@ -66,7 +88,13 @@ public final class Revalidator implements AutoCloseable {
     poller.start();
   }
 
+  @Override
+  public boolean isReady() {
+    return member;
+  }
+
   /** Whether a request has been read whose answer Kafka has not acknowledged. */
+  @Override
   public boolean isBusy() {
     return dispatcher.unanswered() > 0;
   }
@@ -94,7 +122,7 @@ public final class Revalidator implements AutoCloseable {
         LOG.warn("Another revalidator has taken this host's place in the group; joining beside it");
         consumerSettings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
       } catch (RuntimeException | OutOfMemoryError e) {
-        LOG.warn("Cannot read {}, and will try again: {}", topics.requests(), e.toString());
+        LOG.warn("Cannot read {}, and will try again: {}", kafka.requests(), e.toString());
       }
     } while (!awaitClosed());
   }
@@ -107,41 +135,33 @@ public final class Revalidator implements AutoCloseable {
     }
   }
 
-  private static Properties consumerSettings(
-      Properties client, Topics topics, RevalidatorConfig config) {
-    Properties settings = new Properties();
+  private static Map<String, Object> consumerSettings(Topics topics, RevalidatorConfig config) {
+    Map<String, Object> settings = new HashMap<>();
     String instance = "revalidator-" + config.host().replaceAll("[^A-Za-z0-9._-]", "_");
     settings.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);
     settings.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, "15000");
     settings.put(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, "200");
     settings.put(ConsumerConfig.FETCH_MAX_BYTES_CONFIG, "4194304");
-    settings.putAll(client);
     settings.put(ConsumerConfig.GROUP_ID_CONFIG, topics.prefix() + ".revalidator");
     settings.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // An eager assignor would take every partition away, and so cancel every check, on each join.
     settings.put(
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
         CooperativeStickyAssignor.class.getName());
-    settings.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
-    settings.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, "false");
-    settings.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
-    settings.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, "false");
     return settings;
   }
 
   /** One consumer's time in the group, with an inbox per partition. */
   private final class Membership implements ConsumerRebalanceListener, AutoCloseable {
-    private final Consumer<byte[], byte[]> consumer =
-        new KafkaConsumer<>(
-            consumerSettings, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+    private final Consumer<String, byte[]> consumer = kafka.consumer(consumerSettings);
     private final Map<TopicPartition, Inbox> inboxes = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
 
     void pollUntilClosed() {
-      consumer.subscribe(List.of(topics.requests()), this);
+      consumer.subscribe(List.of(kafka.requests().name()), this);
       while (closed.getCount() > 0) {
-        ConsumerRecords<byte[], byte[]> records = consumer.poll(POLL);
-        for (ConsumerRecord<byte[], byte[]> record : records) {
+        ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
+        for (ConsumerRecord<String, byte[]> record : records) {
           inbox(new TopicPartition(record.topic(), record.partition()))
               .accept(record.offset(), record.key(), record.value(), System.nanoTime());
         }
@@ -153,12 +173,16 @@ public final class Revalidator implements AutoCloseable {
         }
         inboxes.values().forEach(inbox -> inbox.forgetStrayPages(System.nanoTime()));
         commitProgress();
+        unread =
+            consumer.assignment().stream()
+                .mapToLong(one -> consumer.currentLag(one).orElse(0))
+                .sum();
       }
     }
 
     private Inbox inbox(TopicPartition partition) {
       return inboxes.computeIfAbsent(
-          partition, key -> new Inbox(key.toString(), pages, dispatcher));
+          partition, key -> new Inbox(key.toString(), kafka.requests()::decode, pages, dispatcher));
     }
 
     private void commitProgress() {
@@ -188,7 +212,9 @@ public final class Revalidator implements AutoCloseable {
     }
 
     @Override
-    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {}
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      member = true;
+    }
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
@@ -213,6 +239,7 @@ public final class Revalidator implements AutoCloseable {
 
     @Override
     public void close() {
+      member = false;
       try {
         // A static member that stayed would keep its partitions from the others until it timed out.
         consumer.close(

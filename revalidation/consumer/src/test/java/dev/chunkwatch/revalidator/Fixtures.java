@@ -102,7 +102,7 @@ final class Fixtures {
   static Pages pages(DigestPage... digests) {
     Pages pages = new Pages(new PageStore());
     for (DigestPage page : digests) {
-      pages.add(encode(page), page.getChanges().size());
+      pages.add(page);
     }
     return pages;
   }

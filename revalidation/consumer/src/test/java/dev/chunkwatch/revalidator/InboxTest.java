@@ -5,7 +5,6 @@ import static dev.chunkwatch.revalidator.Fixtures.key;
 import static dev.chunkwatch.revalidator.Fixtures.page;
 import static dev.chunkwatch.revalidator.Fixtures.store;
 import static dev.chunkwatch.revalidator.Fixtures.write;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -14,6 +13,7 @@ import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -176,7 +176,7 @@ class InboxTest {
             2,
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             patience);
-    inbox = new Inbox("test", new PageStore(), dispatcher);
+    inbox = new Inbox("test", Codec.REQUESTS::decode, new PageStore(), dispatcher);
   }
 
   private Key target(String name, int chunks) throws IOException {
@@ -188,7 +188,7 @@ class InboxTest {
   }
 
   private void send(Key key, Object request) {
-    inbox.accept(offset++, key.toString().getBytes(UTF_8), Fixtures.encode(request), 0);
+    inbox.accept(offset++, key.toString(), Fixtures.encode(request), 0);
   }
 
   private Answer next() throws InterruptedException {

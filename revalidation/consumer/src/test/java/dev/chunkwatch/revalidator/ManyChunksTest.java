@@ -85,7 +85,7 @@ class ManyChunksTest {
                         ? new RangeWrite(chunk.offset(), chunk.length(), digest, false)
                         : new ChunkWrite(chunk.key(), chunk.length(), digest, false, 0L, 0L, 0L));
                 if (page.size() == PAGE) {
-                  pages.add(Fixtures.encode(Fixtures.page("w", page.toArray())), PAGE);
+                  pages.add(Fixtures.page("w", page.toArray()));
                   page.clear();
                 }
               }

@@ -1,0 +1,169 @@
+package dev.chunkwatch.schemas;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.chunkwatch.schemas.SchemaRegistry.Unavailable;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import javax.net.ssl.SSLContext;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Reaches a schema registry as a Kafka client file says, under the keys of Confluent's clients. */
+final class RegistryHttp {
+  private static final String PREFIX = "schema.registry.";
+  private static final String LOGIN = "basic.auth.user.info";
+  private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** All attempts together must fit into one of the monitor's transactions, which has 10 s. */
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(200);
+  private static final int ATTEMPTS = 3;
+
+  private final List<Server> servers;
+  private final HttpClient client;
+  private volatile int preferred;
+
+  private record Server(String base, @Nullable String login) {}
+
+  RegistryHttp(Map<String, String> file) {
+    String login = file.getOrDefault(PREFIX + LOGIN, file.get(LOGIN));
+    servers =
+        Arrays.stream(file.getOrDefault(SchemaRegistry.URL, "").split(","))
+            .map(url -> server(url.strip(), login))
+            .toList();
+    client =
+        HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .connectTimeout(PATIENCE)
+            .sslContext(tls(file))
+            .build();
+  }
+
+  /**
+   * Posts a question, or without one gets. Tries the next server after a failure.
+   *
+   * @return empty if the registry itself says that it has no such subject or schema
+   */
+  Optional<JsonNode> call(String path, @Nullable JsonNode question) {
+    long start = System.nanoTime();
+    try {
+      for (int attempt = 1; ; attempt++) {
+        int server = preferred;
+        try {
+          return ask(servers.get(server), path, question);
+        } catch (IOException e) {
+          preferred = (server + 1) % servers.size();
+          if (attempt == ATTEMPTS || System.nanoTime() - start > 2 * PATIENCE.toNanos()) {
+            String why = Objects.requireNonNullElse(e.getMessage(), "nothing answers there");
+            throw new Unavailable("cannot use " + this + ": " + why);
+          }
+        }
+        TimeUnit.MILLISECONDS.sleep(attempt * BETWEEN_ATTEMPTS.toMillis());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new Unavailable("interrupted while asking " + this);
+    }
+  }
+
+  /** Without any login. */
+  @Override
+  public String toString() {
+    return "the schema registry at " + servers.get(preferred).base();
+  }
+
+  private Optional<JsonNode> ask(Server server, String path, @Nullable JsonNode question)
+      throws IOException, InterruptedException {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create(server.base() + path))
+            .timeout(PATIENCE)
+            .header("Accept", MEDIA_TYPE + ", application/json");
+    if (server.login() != null) {
+      String login = Base64.getEncoder().encodeToString(server.login().getBytes(UTF_8));
+      request.header("Authorization", "Basic " + login);
+    }
+    if (question != null) {
+      request
+          .header("Content-Type", MEDIA_TYPE)
+          .POST(HttpRequest.BodyPublishers.ofString(question.toString()));
+    }
+    HttpResponse<String> response =
+        client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    int status = response.statusCode();
+    JsonNode answer = parse(response.body());
+    if (status == 200) {
+      return Optional.of(answer);
+    }
+    // A plain 404 comes from a wrong address or a proxy, and says nothing about the schema.
+    if (status == 404 && answer.path("error_code").asInt() / 100 == 404) {
+      return Optional.empty();
+    }
+    String why = status == 401 ? "check " + LOGIN : answer.path("message").asText();
+    String problem = "it answers %d (%s)".formatted(status, why).replace(" ()", "");
+    if (status == 429 || status >= 500) {
+      throw new IOException(problem);
+    }
+    throw new Unavailable("cannot use " + this + ": " + problem);
+  }
+
+  private static JsonNode parse(String body) {
+    try {
+      return JSON.readTree(body);
+    } catch (JsonProcessingException e) {
+      return MissingNode.getInstance();
+    }
+  }
+
+  private static Server server(String url, @Nullable String login) {
+    // The URL may hold a password, so no message repeats it.
+    String wrong = SchemaRegistry.URL + " is not a list of http:// or https:// addresses";
+    try {
+      URI uri = new URI(url);
+      if (!url.matches("(?i)https?://[^/?#]+[^?#]*")) {
+        throw new ConfigException(wrong);
+      }
+      String base = url.replaceFirst("//[^/]*@", "//").replaceFirst("/+$", "");
+      HttpRequest.newBuilder(new URI(base));
+      return new Server(base, login != null ? login : uri.getUserInfo());
+    } catch (URISyntaxException | IllegalArgumentException e) {
+      throw new ConfigException(wrong);
+    }
+  }
+
+  /** Kafka's own reading of trust and key stores, so JKS, PKCS12 and PEM all work. */
+  private static SSLContext tls(Map<String, String> file) {
+    Map<String, String> own = new HashMap<>();
+    file.forEach(
+        (key, value) -> {
+          if (key.startsWith(PREFIX + "ssl.")) {
+            own.put(key.substring(PREFIX.length()), value);
+          }
+        });
+    try (DefaultSslEngineFactory factory = new DefaultSslEngineFactory()) {
+      factory.configure(new ConfigDef().withClientSslSupport().parse(own));
+      return factory.sslContext();
+    }
+  }
+}
