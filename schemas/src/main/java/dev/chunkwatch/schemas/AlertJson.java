@@ -4,10 +4,12 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import java.util.Locale;
 import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
 
 /** An alert as plain JSON: the form of the JSON topic and of {@code alerts --json}. */
 public final class AlertJson {
@@ -17,6 +19,10 @@ public final class AlertJson {
 
   /** One line. */
   public static String format(Alert alert) {
+    return tree(alert).toString();
+  }
+
+  public static ObjectNode tree(Alert alert) {
     boolean resolved = alert.getState() == AlertState.RESOLVED;
     ObjectNode json =
         JSON.createObjectNode()
@@ -41,7 +47,16 @@ public final class AlertJson {
         .put("scheduler_job_id", alert.getSchedulerJob())
         .put("task", alert.getTask())
         .put("attempt", alert.getAttempt())
-        .toString();
+        .set("acknowledged", acknowledged(alert.getAcknowledgement()));
+  }
+
+  private static JsonNode acknowledged(@Nullable Acknowledgement taken) {
+    return taken == null
+        ? JSON.nullNode()
+        : JSON.createObjectNode()
+            .put("by", taken.getBy())
+            .put("at", taken.getAt().toString())
+            .put("note", taken.getNote());
   }
 
   public static JsonNode evidence(Alert alert) {

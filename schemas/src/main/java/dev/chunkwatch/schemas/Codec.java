@@ -3,6 +3,7 @@ package dev.chunkwatch.schemas;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import java.io.ByteArrayOutputStream;
@@ -53,6 +54,7 @@ public final class Codec<T extends SpecificRecordBase> {
   public static final Codec<FileState> FILES = new Codec<>(new FileState());
   public static final Codec<JobRecord> JOBS = new Codec<>(new JobRecord());
   public static final Codec<Alert> ALERTS = new Codec<>(new Alert());
+  public static final Codec<Health> HEALTH = new Codec<>(new Health());
 
   private final Schema schema;
   private final SpecificData model;

@@ -3,6 +3,7 @@ package dev.chunkwatch.schemas;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import java.util.Map;
@@ -62,6 +63,10 @@ public final class Destination {
 
   public Topic<Alert> alerts() {
     return new Topic<>(topics.alerts(), Codec.ALERTS, registry);
+  }
+
+  public Topic<Health> health() {
+    return new Topic<>(topics.health(), Codec.HEALTH, registry);
   }
 
   /** The client's properties, with some on top that a role cannot do without. */

@@ -43,6 +43,11 @@ public record Topics(String prefix) {
     return prefix + ".alerts.json";
   }
 
+  /** Compacted: a {@code Health} under the {@link Key} of a node or of a partition's ticks. */
+  public String health() {
+    return prefix + ".health";
+  }
+
   public static String jobTargetKey(String job, String target) {
     return job + '\0' + target;
   }

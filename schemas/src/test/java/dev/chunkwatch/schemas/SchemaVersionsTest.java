@@ -27,7 +27,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class SchemaVersionsTest {
   static List<Codec<?>> codecs() {
-    return List.of(Codec.EVENTS, Codec.REQUESTS, Codec.FILES, Codec.JOBS, Codec.ALERTS);
+    return List.of(
+        Codec.EVENTS, Codec.REQUESTS, Codec.FILES, Codec.JOBS, Codec.ALERTS, Codec.HEALTH);
   }
 
   @ParameterizedTest

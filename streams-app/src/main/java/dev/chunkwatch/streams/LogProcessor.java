@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.AlertJson;
@@ -18,6 +20,7 @@ import dev.chunkwatch.streams.engine.Output;
 import java.time.Instant;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.streams.errors.StreamsException;
 import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
@@ -32,6 +35,9 @@ import org.slf4j.LoggerFactory;
 final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private static final Logger LOG = LoggerFactory.getLogger(LogProcessor.class);
 
+  /** Counted in ticks, so that a report shares its transaction with one. */
+  private static final int TICKS_PER_REPORT = 5;
+
   private final Destination kafka;
   private final Settings settings;
   private final MonitorMeters meters;
@@ -41,6 +47,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
 
   @SuppressWarnings("NullAway.Init")
   private Engine engine;
+
+  private long ticks;
+  private @Nullable Instant reached;
 
   LogProcessor(Destination kafka, Settings settings, MonitorMeters meters) {
     this.kafka = kafka;
@@ -59,6 +68,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   public void process(Record<byte[], byte[]> record) {
     RecordMetadata place = context.recordMetadata().orElseThrow();
     meters.reached(place.partition(), record.timestamp());
+    reached = Instant.ofEpochMilli(record.timestamp());
     List<Output> outputs;
     try {
       if (record.key() == null || record.value() == null) {
@@ -66,7 +76,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       }
       Key key = Key.parse(new String(record.key(), UTF_8));
       Object body = kafka.events().decode(record.value()).getBody();
-      outputs = engine.apply(key, body, Instant.ofEpochMilli(record.timestamp()), place.offset());
+      outputs = engine.apply(key, body, reached, place.offset());
       meters.applied(key, body, outputs);
     } catch (StreamsException | SchemaRegistry.Unavailable e) {
       // The store, the transaction or the registry has failed, which is not this record's fault.
@@ -98,10 +108,14 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
    */
   private void appendTick(long now) {
     Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
-    send(
-        MonitorTopology.TICKS,
-        Key.clock(context.taskId().partition()),
-        kafka.events().encode(new Envelope(tick)));
+    Key key = Key.clock(context.taskId().partition());
+    send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
+    if (ticks++ % TICKS_PER_REPORT == 1) {
+      Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
+      publish(
+          new Output.HealthChange(
+              key, new PartitionHealth(name.toString(), reached, tick.getTime())));
+    }
   }
 
   private void publish(Output output) {
@@ -117,6 +131,8 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       send(kafka.files(), change.key(), change.state());
     } else if (output instanceof Output.JobChange change) {
       send(kafka.jobs(), change.key(), change.body() == null ? null : new JobRecord(change.body()));
+    } else if (output instanceof Output.HealthChange change) {
+      send(kafka.health(), change.key(), change.body() == null ? null : new Health(change.body()));
     }
   }
 

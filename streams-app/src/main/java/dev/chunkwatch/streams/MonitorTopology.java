@@ -60,6 +60,7 @@ final class MonitorTopology {
             topics.deadLetters(),
             topics.requests(),
             topics.files(),
+            topics.health(),
             topics.alerts(),
             topics.alertsJson())) {
       topology.addSink(topic, topic, out, out, RULES);

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.rules.AgentReports;
 import dev.chunkwatch.streams.rules.CaptureGap;
 import dev.chunkwatch.streams.rules.CloseHang;
 import dev.chunkwatch.streams.rules.ContentMismatch;
@@ -22,6 +23,7 @@ import dev.chunkwatch.streams.rules.TwoWriters;
 import dev.chunkwatch.streams.rules.UnflushedSwmr;
 import dev.chunkwatch.streams.rules.UnmetExpectation;
 import dev.chunkwatch.streams.rules.WriteFailed;
+import dev.chunkwatch.streams.state.Acknowledging;
 import dev.chunkwatch.streams.state.Copies;
 import dev.chunkwatch.streams.state.Digests;
 import dev.chunkwatch.streams.state.Expiry;
@@ -60,10 +62,12 @@ public final class Rules {
           new DuplicateOutput(),
           new Overwritten(),
           new Deletion(),
+          new Acknowledging(),
           // These publish what the rules above have decided, and so come last.
           new Revalidation(),
           new FileStates(),
           new Jobs(),
+          new AgentReports(),
           new Expiry());
 
   /** The settings that rules read, and that ticks therefore carry. */

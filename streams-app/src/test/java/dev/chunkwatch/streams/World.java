@@ -57,6 +57,7 @@ final class World {
   final List<Alert> published = new ArrayList<>();
   final List<Output.Work> work = new ArrayList<>();
   final Map<Key, FileState> files = new HashMap<>();
+  final List<Output.HealthChange> health = new ArrayList<>();
   final List<JobState> jobStates = new ArrayList<>();
 
   /** What the revalidator finds; null has it stay silent. */
@@ -208,6 +209,8 @@ final class World {
       log.add(fact);
     } else if (output instanceof Output.AlertChange change) {
       published.add(change.alert());
+    } else if (output instanceof Output.HealthChange change) {
+      health.add(change);
     } else if (output instanceof Output.FileChange change) {
       files.put(change.key(), change.state());
     } else if (output instanceof Output.JobChange change

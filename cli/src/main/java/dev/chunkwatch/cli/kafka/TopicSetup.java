@@ -4,6 +4,8 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,6 +54,9 @@ public final class TopicSetup {
     Map<String, String> history = Map.of(TopicConfig.RETENTION_MS_CONFIG, millis);
     Map<String, String> latest =
         Map.of(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
+    // Only closed segments are compacted, and a console reads the open one whole as it starts.
+    Map<String, String> brief = new HashMap<>(latest);
+    brief.put(TopicConfig.SEGMENT_MS_CONFIG, Long.toString(Duration.ofHours(1).toMillis()));
     // Nodes' clocks disagree, so the log is stamped by the broker's.
     Map<String, String> log =
         Map.of(
@@ -65,6 +70,7 @@ public final class TopicSetup {
         topic(topics.requests(), partitions, history),
         topic(topics.files(), partitions, latest),
         topic(topics.jobs(), partitions, latest),
+        topic(topics.health(), 1, brief),
         topic(topics.alerts(), 1, history),
         topic(topics.alertsJson(), 1, history));
   }

@@ -29,6 +29,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   private final StoredBytes target;
   private final RevalidationRequest request;
   private final Tally tally = new Tally();
+  private final ChunkMaps maps = new ChunkMaps();
   private final Fingerprint fingerprint = new Fingerprint();
   private final NameList mismatched = new NameList();
   private final List<Finding> remarks = new ArrayList<>();
@@ -93,6 +94,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     Report report = target.verifier().verify(target.target(), options);
     Verdict verdict = Verdicts.toVerdict(request.getId(), report);
     tally.fill(verdict);
+    maps.fill(verdict);
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
     if (allRead && report.outcome() == Outcome.INTACT) {
@@ -107,13 +109,25 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
 
   private void found(Finding finding) {
     tally.found(finding);
+    maps.found(finding);
     fingerprint.found(finding);
+  }
+
+  @Override
+  public void grid(String array, List<Long> counts) {
+    maps.grid(array, counts);
+  }
+
+  @Override
+  public void listed(String array) {
+    maps.listed(array);
   }
 
   /** Returns false, so that the report counts only what the target's own checksums vouch for. */
   @Override
   public boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
     tally.passed(chunk);
+    maps.read(chunk);
     fingerprint.stored(chunk, crc32c);
     if (comparison != null) {
       matchedBytes += comparison.stored(chunk, crc32c, findings);
@@ -124,6 +138,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   @Override
   public void unread(Chunk chunk) {
     allRead = false;
+    maps.unread(chunk);
     tally.passed(chunk);
     if (comparison != null) {
       comparison.unread(chunk);

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Converts between what the verifier reports and what the log holds. */
 public final class Verdicts {
-  /** With the four lists of names, a verdict stays under 200 KB. */
-  private static final int FINDINGS_BYTES = 120_000;
+  /** With the four lists of names and the maps, a verdict stays under 200 KB. */
+  private static final int FINDINGS_BYTES = 100_000;
 
   private static final int LONGEST_TEXT = 1000;
 

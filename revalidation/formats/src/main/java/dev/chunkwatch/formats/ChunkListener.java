@@ -2,6 +2,7 @@ package dev.chunkwatch.formats;
 
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
@@ -20,6 +21,12 @@ public interface ChunkListener {
 
   /** A chunk that is stored but has no digest: it was left out of a sample, or a read failed. */
   default void unread(Chunk chunk) {}
+
+  /** Comes before an array's chunks, with how many it has along each dimension. */
+  default void grid(String array, List<Long> counts) {}
+
+  /** An array's index or folders were read whole. Some of its chunks may be yet to come. */
+  default void listed(String array) {}
 
   /** A metadata document of a Zarr store. */
   default void document(String key, long length, int crc32c, Consumer<Finding> findings) {}

@@ -158,7 +158,7 @@ final class Ledger {
             "structure and a sample of " + bytesChecked + " bytes were checked; " + unread);
   }
 
-  private void tellListener(Consumer<ChunkListener> news) {
+  void tellListener(Consumer<ChunkListener> news) {
     ChunkListener told = listener;
     if (told != null) {
       tellCaller(() -> news.accept(told));

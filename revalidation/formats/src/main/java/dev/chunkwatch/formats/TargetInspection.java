@@ -96,6 +96,16 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
+  public void foundGrid(String array, List<Long> counts) {
+    ledger.tellListener(told -> told.grid(array, counts));
+  }
+
+  @Override
+  public void listedGrid(String array) {
+    ledger.tellListener(told -> told.listed(array));
+  }
+
+  @Override
   public void foundDocument(String key, byte[] content) {
     ledger.document(key, content);
   }

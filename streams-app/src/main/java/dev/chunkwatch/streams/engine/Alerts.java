@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Verdict;
@@ -45,10 +46,15 @@ public final class Alerts {
             : Alert.newBuilder()
                 .setId(digest(kind, step.key(), slot, cause))
                 .setKind(kind)
+                .setKey(step.key().toString())
                 .setState(AlertState.FIRING)
                 .setPath(step.key().kind() == Key.Kind.TARGET ? step.key().path() : null)
                 .setFiredAt(step.now())
                 .setUpdatedAt(step.now());
+    if (old != null && notice.severity.compareTo(old.getSeverity()) > 0) {
+      // Whoever took a warning in hand has not seen what it turned into.
+      alert.setAcknowledgement(null);
+    }
     alert
         .setSeverity(notice.severity)
         .setSummary(notice.summary)
@@ -106,6 +112,17 @@ public final class Alerts {
 
   public void resolveAll() {
     firing("").values().forEach(alert -> resolve(alert.getKind()));
+  }
+
+  /** Has the alert with this id, if it fires, show who has taken it in hand. */
+  public void acknowledge(String alertId, Acknowledgement taken) {
+    firing("")
+        .forEach(
+            (id, old) -> {
+              if (old.getId().equals(alertId)) {
+                update(id, old, Alert.newBuilder(old).setAcknowledgement(taken));
+              }
+            });
   }
 
   /** Has every firing alert show a verdict. */

@@ -21,4 +21,7 @@ public sealed interface Output {
 
   /** For the jobs topic. */
   record JobChange(String key, @Nullable Object body) implements Output {}
+
+  /** For the health topic. */
+  record HealthChange(Key key, @Nullable Object body) implements Output {}
 }

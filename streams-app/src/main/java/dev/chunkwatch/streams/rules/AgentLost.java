@@ -28,7 +28,7 @@ public final class AgentLost implements Rule {
   public static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "30s");
 
   private static final int MOST_NAMED = 20;
-  private static final Table<Node> NODE = new Table<>("node", Node.class);
+  static final Table<Node> NODE = new Table<>("node", Node.class);
 
   /** By the key of a target or job: one of its writers here. */
   private static final Table<Writer> WATCHERS = new Table<>("watcher", Writer.class);

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.check;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
  * The check of one target, as a format's checker sees it. The checker walks the structure; threads,
@@ -17,6 +18,14 @@ public interface Inspection {
 
   /** Counts one distinct dataset, variable or array. */
   void foundArray();
+
+  /**
+   * Comes before an array's chunks and findings on them, with how many it has along each dimension.
+   */
+  default void foundGrid(String array, List<Long> counts) {}
+
+  /** All the stored chunks of an array have been listed, so that any other is absent. */
+  default void listedGrid(String array) {}
 
   void report(Finding finding);
 

@@ -20,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Goes through a chunk index, and has each chunk checked and each gap reported. */
 final class ChunkedCheck {
@@ -38,6 +39,7 @@ final class ChunkedCheck {
   private final Optional<Filter> unsupported;
   private boolean anyStored;
   private boolean indexLost;
+  private boolean indexWhole = true;
 
   ChunkedCheck(
       FileCheck check,
@@ -62,13 +64,19 @@ final class ChunkedCheck {
   void run(boolean dataless) {
     ChunkIndex index = new ChunkIndex(check.file(), dataset, layout);
     Gaps gaps = new Gaps(grid, index.axes(), region -> gap(region, dataless));
+    List<Long> counts = IntStream.range(0, grid.shape().size()).mapToObj(grid::count).toList();
+    check.inspection().foundGrid(name, counts);
     index.forEach(
         chunk -> listed(chunk, gaps),
         defect -> {
           indexLost = true;
+          indexWhole = false;
           report(defect.finding());
         });
     gaps.finish();
+    if (indexWhole) {
+      check.inspection().listedGrid(name);
+    }
     if (anyStored && unsupported.isPresent()) {
       report(unsupported.get().unsupported().finding());
     }

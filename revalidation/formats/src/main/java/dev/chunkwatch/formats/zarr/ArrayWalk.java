@@ -31,6 +31,7 @@ final class ArrayWalk {
   private final Set<Object> linked = new HashSet<>();
   private long nextIndex;
   private boolean anyAbsent;
+  private boolean allListed = true;
 
   ArrayWalk(ZarrArray array, StoreInspection inspection) {
     this.array = array;
@@ -42,6 +43,9 @@ final class ArrayWalk {
   void walk(Entry.Folder folder) {
     walk(folder, array.path(), 0, 0);
     accountFor(grid.cells(), 0);
+    if (allListed) {
+      inspection.listedGrid(array.path());
+    }
     report(
         outside,
         "outside-shape",
@@ -123,6 +127,7 @@ final class ArrayWalk {
 
   private void unreadable(String key, long index, long count, IOException e) {
     accountFor(index, count);
+    allListed = false;
     Finding finding = ReadFailures.finding(key.isEmpty() ? "the store's folder" : key, e);
     inspection.report(
         count == 1 ? array.place(grid.position(index), finding) : finding.inArray(array.path()));

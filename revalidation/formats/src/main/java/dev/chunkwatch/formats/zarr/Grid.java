@@ -40,6 +40,11 @@ final class Grid {
     return axes.get(dimension);
   }
 
+  /** How many chunks there are along each dimension. */
+  List<Long> counts() {
+    return axes.stream().map(Axis::chunks).toList();
+  }
+
   boolean isRegular() {
     return axes.stream().allMatch(Axis::isRegular);
   }

@@ -98,6 +98,7 @@ final class StoreWalk {
   private void visitArray(Entry.Folder folder, String path, Node node, Coordinates siblings)
       throws Defect {
     ZarrArray array = new ZarrArray(path, node.array(folder));
+    inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportDoubts(inspection);
     siblings.add(path.substring(path.lastIndexOf('/') + 1), array);
     new ArrayWalk(array, inspection).walk(folder);
