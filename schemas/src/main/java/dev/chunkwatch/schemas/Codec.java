@@ -71,6 +71,11 @@ public final class Codec<T extends SpecificRecordBase> {
     decoder = new BinaryMessageDecoder<>(model, schema, this::versionWith);
   }
 
+  /** For a container file, which brings its own schema. It has the limits that topics have. */
+  public static <R extends SpecificRecordBase> DatumReader<R> containerReader(Class<R> type) {
+    return new SpecificDatumReader<>(type);
+  }
+
   public byte[] encode(T value) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
     try {

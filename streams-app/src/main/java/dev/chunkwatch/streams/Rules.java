@@ -29,6 +29,7 @@ import dev.chunkwatch.streams.state.Digests;
 import dev.chunkwatch.streams.state.Expiry;
 import dev.chunkwatch.streams.state.FileStates;
 import dev.chunkwatch.streams.state.Flushes;
+import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.Lifecycle;
 import dev.chunkwatch.streams.state.Revalidation;
@@ -67,6 +68,7 @@ public final class Rules {
           new Revalidation(),
           new FileStates(),
           new Jobs(),
+          new Index(),
           new AgentReports(),
           new Expiry());
 

@@ -48,7 +48,7 @@ public final class Engine {
     if (body instanceof Tick tick) {
       return tick(tick, appended, offset);
     }
-    Step step = new Step(key, appended, offset, clock().at(appended), settings, reactions, store);
+    Step step = new Step(key, appended, offset, clock(), settings, reactions, store);
     step.signal(body);
     return step.commit(timers);
   }
@@ -68,8 +68,7 @@ public final class Engine {
     List<Output> outputs = new ArrayList<>();
     for (Timer timer :
         timers.between(before.millis(), changed ? Long.MAX_VALUE - 1 : after.millis())) {
-      Step step =
-          new Step(timer.key(), appended, offset, after.millis(), settings, reactions, store);
+      Step step = new Step(timer.key(), appended, offset, after, settings, reactions, store);
       try {
         Long due = step.rows().get(Timers.SET, timer.name());
         if (due != null && due == timer.due()) {

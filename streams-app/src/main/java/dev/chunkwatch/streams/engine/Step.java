@@ -19,6 +19,7 @@ public final class Step {
   private final Instant now;
   private final long offset;
   private final long clock;
+  private final long tickedAt;
   private final Settings settings;
   private final Reactions.Of reactions;
   private final Rows rows;
@@ -36,14 +37,15 @@ public final class Step {
       Key key,
       Instant now,
       long offset,
-      long clock,
+      LogClock log,
       Settings settings,
       Reactions reactions,
       Store store) {
     this.key = key;
     this.now = now;
     this.offset = offset;
-    this.clock = clock;
+    clock = log.at(now);
+    tickedAt = log.appendTime();
     this.settings = settings;
     this.reactions = reactions.of(key.kind());
     rows = new Rows(store, key);
@@ -56,6 +58,16 @@ public final class Step {
   /** The record's timestamp: for people, never for time-outs. */
   public Instant now() {
     return now;
+  }
+
+  /** When an event happened by the broker's clock, which runs on while the log's stands still. */
+  public Instant timeOf(Act<?> act) {
+    return now.minusMillis(clock - act.clock());
+  }
+
+  /** The timestamp of the partition's last tick. */
+  public Instant tickedAt() {
+    return Instant.ofEpochMilli(tickedAt);
   }
 
   /** The record's place in its partition. */
@@ -87,6 +99,11 @@ public final class Step {
 
   public Alerts alerts() {
     return new Alerts(this);
+  }
+
+  /** Those that have fired, changed or resolved in this step so far. */
+  public List<Alert> changedAlerts() {
+    return List.copyOf(alerts.values());
   }
 
   /** Has the other rules of this key react now. */

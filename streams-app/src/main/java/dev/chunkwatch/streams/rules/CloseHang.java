@@ -54,6 +54,9 @@ public final class CloseHang implements Rule {
     boolean closing;
     long since;
 
+    /** The id of the event that entered it. */
+    String entry = "";
+
     /** Its latest call of any kind. */
     @Nullable String lastCall;
 
@@ -104,6 +107,7 @@ public final class CloseHang implements Rule {
           rank.closing = act.body().getClosing();
           // From its arrival, not its age: the end of a call in a backlog is in the next batch.
           rank.since = step.clock();
+          rank.entry = act.id();
           step.wakeIn(KIND, step.setting(AFTER));
         });
   }
@@ -205,7 +209,7 @@ public final class CloseHang implements Rule {
             .evidence(
                 "missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
     String job = first.writer == null ? "" : first.writer.getJob();
-    step.alerts().raise(KIND, job, Long.toString(first.since), notice);
+    step.alerts().raise(KIND, job, first.entry, notice);
   }
 
   private static String describe(Rank rank) {

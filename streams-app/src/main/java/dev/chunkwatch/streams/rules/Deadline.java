@@ -26,7 +26,7 @@ import java.util.List;
 /** The wall-time limit is close, and a file holds unflushed data. The job tells its targets. */
 public final class Deadline implements Rule {
   static final String KIND = "deadline-near";
-  static final Setting<Duration> WITHIN = Setting.duration(KIND + ".within", "5m");
+  public static final Setting<Duration> WITHIN = Setting.duration(KIND + ".within", "5m");
 
   /** Every job holds unflushed data between a write and its flush, so it must have lain a while. */
   private static final Duration FIRST_AGE = Duration.ofSeconds(1);

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
@@ -18,10 +19,12 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job over all its nodes, or a user over all their jobs, opens and stats too fast on a shared
- * mount for two seconds or more. Counts are filed by when they happened, so a backlog is no storm.
+ * mount for two seconds or more. Counts are filed by when they happened, so neither a backlog nor
+ * an outage of the monitor is a storm.
  */
 public final class OpenStorm implements Rule {
   static final String KIND = "open-storm";
@@ -41,10 +44,15 @@ public final class OpenStorm implements Rule {
   private static final Table<Load> LOADS = new Table<>("opens", Load.class);
 
   static final class Load {
-    /** By slice of the log's clock, then by job. */
+    /** By slice of the broker's clock, then by job. */
     final NavigableMap<Long, Map<String, Long>> slices = new TreeMap<>();
 
-    final NavigableMap<String, Long> paths = new TreeMap<>();
+    /** By period of the broker's clock, the last two only: old counts say nothing of a storm. */
+    final NavigableMap<Long, NavigableMap<String, Long>> paths = new TreeMap<>();
+
+    /** Whose count began the storm. Its alert stays with that job. */
+    @Nullable Writer first;
+
     long countedAt;
     long stormAt;
     long rateShown;
@@ -68,18 +76,19 @@ public final class OpenStorm implements Rule {
     Load load = step.rows().edit(LOADS, count.getMount(), Load::new);
     load.countedAt = step.clock();
     step.wakeIn(KIND, CALM);
-    count
-        .getBusiest()
-        .forEach(path -> load.paths.merge(path.getPath(), path.getCount(), Long::sum));
-    load.paths.keySet().retainAll(top(load.paths, MOST_NAMES));
+    long period = step.now().toEpochMilli() / CALM.toMillis();
+    load.paths.headMap(period - 1).clear();
+    Map<String, Long> paths = load.paths.computeIfAbsent(period, unused -> new TreeMap<>());
+    count.getBusiest().forEach(path -> paths.merge(path.getPath(), path.getCount(), Long::sum));
+    paths.keySet().retainAll(top(paths, MOST_NAMES));
 
+    long end = step.timeOf(act).toEpochMilli();
     long millis = Math.max(1, count.getNanos() / 1_000_000);
-    long last = Math.floorDiv(act.clock(), SLICE_MILLIS);
-    long first = Math.max(Math.floorDiv(act.clock() - millis, SLICE_MILLIS), last - KEPT_SLICES);
+    long last = Math.floorDiv(end, SLICE_MILLIS);
+    long first = Math.max(Math.floorDiv(end - millis, SLICE_MILLIS), last - KEPT_SLICES);
     for (long slice = first; slice <= last; slice++) {
       long overlap =
-          Math.min(act.clock(), (slice + 1) * SLICE_MILLIS)
-              - Math.max(act.clock() - millis, slice * SLICE_MILLIS);
+          Math.min(end, (slice + 1) * SLICE_MILLIS) - Math.max(end - millis, slice * SLICE_MILLIS);
       Map<String, Long> byJob = load.slices.computeIfAbsent(slice, unused -> new TreeMap<>());
       String job = act.writer().getJob();
       byJob.merge(
@@ -101,8 +110,7 @@ public final class OpenStorm implements Rule {
     if (slices.size() < STORM_SLICES || slices.stream().anyMatch(slice -> sum(slice) < limit)) {
       return;
     }
-    Map<String, Long> jobs = new TreeMap<>();
-    slices.forEach(slice -> slice.forEach((job, count) -> jobs.merge(job, count, Long::sum)));
+    Map<String, Long> jobs = total(slices);
     boolean byUser = step.key().kind() == Key.Kind.MOUNT;
     // A job that makes a storm by itself has an alert of its own.
     if (byUser
@@ -114,6 +122,7 @@ public final class OpenStorm implements Rule {
     long rate = sum(jobs) * 1000 / (STORM_SLICES * SLICE_MILLIS);
     // Subscribers hear of every change, so the figure is renewed only when it has doubled.
     if (rate >= 2 * load.rateShown) {
+      load.first = load.rateShown == 0 ? act.writer() : load.first;
       load.rateShown = rate;
       raise(step, act, load, byUser ? jobs.keySet() : Set.of());
     }
@@ -121,12 +130,13 @@ public final class OpenStorm implements Rule {
 
   private static void raise(Step step, Act<OpenCount> act, Load load, Set<String> jobs) {
     String mount = act.body().getMount();
-    List<String> busiest = top(load.paths, MOST_SHOWN);
+    Map<String, Long> paths = total(load.paths.values());
+    List<String> busiest = top(paths, MOST_SHOWN);
     String who =
         jobs.isEmpty() ? "The job opens or stats" : "Together, this user's jobs open or stat";
     Notice notice =
         Notice.of(Severity.WARNING)
-            .about(act.writer())
+            .about(load.first)
             .summary(
                 "%s %s a second on the shared file system %s%s."
                     .formatted(
@@ -140,7 +150,7 @@ public final class OpenStorm implements Rule {
             .evidence("rate", load.rateShown)
             .evidence("mount", mount)
             .evidence("busiest_paths", busiest)
-            .evidence("opens_per_path", busiest.stream().map(load.paths::get).toList());
+            .evidence("opens_per_path", busiest.stream().map(paths::get).toList());
     if (!jobs.isEmpty()) {
       notice.evidence("jobs", jobs.stream().filter(job -> !job.isEmpty()).toList());
     }
@@ -168,6 +178,12 @@ public final class OpenStorm implements Rule {
         .limit(most)
         .map(Map.Entry::getKey)
         .toList();
+  }
+
+  private static Map<String, Long> total(Collection<? extends Map<String, Long>> parts) {
+    Map<String, Long> total = new TreeMap<>();
+    parts.forEach(part -> part.forEach((name, count) -> total.merge(name, count, Long::sum)));
+    return total;
   }
 
   private static long sum(Map<String, Long> counts) {

@@ -8,9 +8,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A writer in few bytes: enough to name it in an alert. */
-record Who(
+public record Who(
     String id, String job, String host, int pid, @Nullable Integer rank, @Nullable String task) {
-  static Who of(Writer writer) {
+  public static Who of(Writer writer) {
     return new Who(
         writer.getId(),
         writer.getJob(),

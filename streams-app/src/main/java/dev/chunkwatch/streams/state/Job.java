@@ -7,6 +7,7 @@ import dev.chunkwatch.streams.engine.Table;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What is known of one job. {@link Jobs} keeps it. */
 public final class Job {
@@ -26,6 +27,17 @@ public final class Job {
 
   /** Runs that have not ended as far as is known, on nodes that are. */
   int lostRuns;
+
+  int endedRuns;
+  int failedRuns;
+  @Nullable Integer lastStatus;
+  @Nullable String user;
+  @Nullable String schedulerJob;
+
+  /** By the broker's clock, in milliseconds. */
+  long startedAt;
+
+  long changedAt;
 
   /** By glob. */
   public final NavigableMap<String, Expected> expected = new TreeMap<>();

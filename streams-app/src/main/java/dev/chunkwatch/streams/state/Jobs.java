@@ -23,6 +23,7 @@ import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Job.Member;
 import dev.chunkwatch.streams.state.Job.Run;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -61,8 +62,23 @@ public final class Jobs implements Rule {
 
   private static void begin(Step step, Act<?> act) {
     if (Job.of(step).firstOffset < 0) {
-      Job.edit(step).firstOffset = step.offset();
+      Job job = introduce(step, act.writer());
+      job.firstOffset = step.offset();
+      job.startedAt = step.timeOf(act).toEpochMilli();
     }
+  }
+
+  private static Job introduce(Step step, Writer writer) {
+    Job job = change(step);
+    job.user = writer.getUser();
+    job.schedulerJob = writer.getSchedulerJob();
+    return job;
+  }
+
+  private static Job change(Step step) {
+    Job job = Job.edit(step);
+    job.changedAt = step.now().toEpochMilli();
+    return job;
   }
 
   private static void startRun(Step step, Act<RunStart> act) {
@@ -74,7 +90,7 @@ public final class Jobs implements Rule {
           .forEach(run -> remove(step, run));
     }
     step.rows().put(Job.RUNS, act.writer().getRun(), new Run(act.writer(), false));
-    Job.edit(step).activeRuns++;
+    introduce(step, act.writer()).activeRuns++;
     Watching.add(step, act.writer());
   }
 
@@ -85,7 +101,11 @@ public final class Jobs implements Rule {
       return;
     }
     remove(step, run);
-    if (!Integer.valueOf(0).equals(act.body().getStatus())) {
+    Job job = Job.edit(step);
+    job.endedRuns++;
+    job.lastStatus = act.body().getStatus();
+    if (!Integer.valueOf(0).equals(job.lastStatus)) {
+      job.failedRuns++;
       Job.tellTargets(step, writer.getRun(), new RunFailed(writer.getRun()));
     }
     countRuns(step, writer, run.lost() ? 0 : -1);
@@ -108,7 +128,7 @@ public final class Jobs implements Rule {
   }
 
   private static void countRuns(Step step, Writer run, int change) {
-    Job job = Job.edit(step);
+    Job job = change(step);
     job.activeRuns += change;
     if (job.activeRuns == 0) {
       step.signal(new Signal.Idle(run));
@@ -128,6 +148,7 @@ public final class Jobs implements Rule {
       step.rows().put(Job.MEMBERS, target, member);
     }
     if (old == null || old.written() != written) {
+      change(step);
       String key = Topics.jobTargetKey(step.key().name(), target);
       step.publish(new Output.JobChange(key, new JobTarget(target, written, step.now())));
       if (written) {
@@ -176,7 +197,20 @@ public final class Jobs implements Rule {
     List<Progress> progress = new ArrayList<>();
     job.expected.forEach(
         (glob, files) -> progress.add(new Progress(glob, files.count, files.written)));
-    return new JobState(job.activeRuns, progress, settled, job.firstOffset, job.lostRuns);
+    boolean begun = job.firstOffset >= 0;
+    return new JobState(
+        job.activeRuns,
+        progress,
+        settled,
+        job.firstOffset,
+        job.lostRuns,
+        job.user,
+        job.schedulerJob,
+        begun ? Instant.ofEpochMilli(job.startedAt) : null,
+        begun ? Instant.ofEpochMilli(job.changedAt) : null,
+        job.endedRuns,
+        job.failedRuns,
+        job.lastStatus);
   }
 
   private static void withdraw(Step step) {

@@ -1,0 +1,49 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.Alert;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The alerts of a selection, as they change. */
+final class AlertHistory {
+  private static final int MOST_CHANGES = 500;
+
+  private final Selection selection;
+  private final Map<String, Alert> first = new LinkedHashMap<>();
+  private final Map<String, Alert> latest = new LinkedHashMap<>();
+  private final HeadAndTail<Alert> changes = new HeadAndTail<>(MOST_CHANGES);
+
+  AlertHistory(Selection selection) {
+    this.selection = selection;
+  }
+
+  /** Returns whether this is news: an alert of the selection that fires, worsens or resolves. */
+  boolean add(Alert alert) {
+    if (!selection.covers(alert)) {
+      return false;
+    }
+    first.putIfAbsent(alert.getId(), alert);
+    Alert old = latest.put(alert.getId(), alert);
+    if (!selection.isTooEarly(alert.getUpdatedAt())) {
+      changes.add(alert);
+    }
+    return old == null
+        || old.getState() != alert.getState()
+        || old.getSeverity() != alert.getSeverity();
+  }
+
+  /** The latest state of each that has changed in the selected time. */
+  List<Alert> latest() {
+    return latest.values().stream().filter(a -> !selection.isTooEarly(a.getUpdatedAt())).toList();
+  }
+
+  /** The same alerts as they first fired. */
+  List<Alert> first() {
+    return latest().stream().map(a -> first.getOrDefault(a.getId(), a)).toList();
+  }
+
+  Excerpt<Alert> changes() {
+    return changes.excerpt();
+  }
+}

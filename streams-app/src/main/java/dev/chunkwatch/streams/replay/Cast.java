@@ -1,0 +1,119 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Step;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** The writers of a story, and their nodes. */
+final class Cast {
+  static final int MOST_LANES = 256;
+
+  private final Selection selection;
+  private final Map<String, WriterTrail> writers = new LinkedHashMap<>();
+  private final Map<String, HostClock> clocks = new HashMap<>();
+
+  /** By node. */
+  private final Map<String, String> hosts = new HashMap<>();
+
+  private final Set<String> silent = new HashSet<>();
+
+  Cast(Selection selection) {
+    this.selection = selection;
+  }
+
+  /** The trail of an event's writer, which now knows that it was alive then. */
+  WriterTrail of(Step step, Act<?> act) {
+    WriterTrail trail = writers.computeIfAbsent(act.writer().getId(), id -> begin(act.writer()));
+    trail.clock.learn(step, act);
+    trail.heard(act.nanos());
+    return trail;
+  }
+
+  /** Returns the host's name if this is news of a node that the story knows. */
+  Optional<String> change(NodeChange change) {
+    boolean news =
+        change.getLost() ? silent.add(change.getNode()) : silent.remove(change.getNode());
+    return Optional.ofNullable(news ? hosts.get(change.getNode()) : null);
+  }
+
+  /**
+   * Every lane, taking turns among the fates. So the one missing rank comes early, among thousands
+   * that wait for it.
+   */
+  List<Lane> lanesByInterest() {
+    Map<List<Object>, Deque<Lane>> fates = new LinkedHashMap<>();
+    for (WriterTrail trail : withLanes()) {
+      Lane lane = trail.lane(silent.contains(trail.writer.getNode()));
+      if (lane.end() == null || !selection.isTooEarly(lane.end())) {
+        List<Object> fate = List.of(lane.fate(), lane.stuck() != null, trail.working);
+        fates.computeIfAbsent(fate, unused -> new ArrayDeque<>()).add(lane);
+      }
+    }
+    List<Lane> lanes = new ArrayList<>();
+    while (!fates.isEmpty()) {
+      fates.values().forEach(alike -> lanes.add(alike.remove()));
+      fates.values().removeIf(Deque::isEmpty);
+    }
+    return lanes;
+  }
+
+  /** The first of them, in the order that people look for them. */
+  static Excerpt<Lane> excerpt(List<Lane> byInterest) {
+    Comparator<Integer> numbers = Comparator.nullsFirst(Comparator.naturalOrder());
+    List<Lane> shown =
+        byInterest.stream()
+            .limit(MOST_LANES)
+            .sorted(
+                Comparator.comparing(Cast::taskOf, Comparator.comparingInt(String::length))
+                    .thenComparing(Cast::taskOf)
+                    .thenComparing(lane -> lane.writer().getRank(), numbers)
+                    .thenComparing(Lane::start))
+            .toList();
+    return new Excerpt<>(shown, byInterest.size() - shown.size());
+  }
+
+  /** Shells and tools are left out, but a rank that never opened anything is worth seeing. */
+  private List<WriterTrail> withLanes() {
+    List<WriterTrail> chosen = new ArrayList<>();
+    Set<List<Object>> ranks = new HashSet<>();
+    writers.values().stream().filter(trail -> trail.working).forEach(chosen::add);
+    chosen.forEach(trail -> ranks.add(rankOf(trail.writer)));
+    for (WriterTrail trail : writers.values()) {
+      if (selection.path() == null
+          && !trail.run
+          && trail.writer.getRank() != null
+          && ranks.add(rankOf(trail.writer))) {
+        chosen.add(trail);
+      }
+    }
+    return chosen;
+  }
+
+  private WriterTrail begin(Writer writer) {
+    hosts.put(writer.getNode(), writer.getHost());
+    String boot = writer.getHost() + " " + writer.getBootId();
+    return new WriterTrail(writer, clocks.computeIfAbsent(boot, unused -> new HostClock()));
+  }
+
+  private static List<Object> rankOf(Writer writer) {
+    return Arrays.asList(writer.getTask(), writer.getAttempt(), writer.getRank());
+  }
+
+  private static String taskOf(Lane lane) {
+    return Objects.requireNonNullElse(lane.writer().getTask(), "");
+  }
+}

@@ -1,0 +1,24 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The records that a replay needs, from the log or from a file. They can be read once. */
+interface History {
+  Scope scope();
+
+  /** The next record by time, ticks included, or null after the last. */
+  @Nullable Entry next();
+
+  /**
+   * What a history holds.
+   *
+   * @param selection what it was read for
+   * @param partitions how many the log has
+   * @param partial the keys whose first records it lacks
+   */
+  record Scope(
+      Selection selection, int partitions, Set<Key> keys, Set<Key> partial, List<String> notes) {}
+}

@@ -1,0 +1,25 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Step;
+import java.time.Instant;
+
+/**
+ * Turns one host's monotonic clock into the broker's time of day. A batch's way to the broker makes
+ * its events look late, so the batch that was quickest counts for all: they then keep their order.
+ */
+final class HostClock {
+  private Instant zero = Instant.MAX;
+
+  void learn(Step step, Act<?> act) {
+    Instant estimate = step.timeOf(act).minusNanos(act.nanos());
+    if (estimate.isBefore(zero)) {
+      zero = estimate;
+    }
+  }
+
+  /** By what is known so far. */
+  Instant at(long nanos) {
+    return zero.plusNanos(nanos);
+  }
+}

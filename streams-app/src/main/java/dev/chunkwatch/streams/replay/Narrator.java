@@ -1,0 +1,243 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.WriteFailure;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.replay.Happening.Kind;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Listens in on the rules, and makes a {@link Story} of what it hears. */
+final class Narrator {
+  static final int MOST_TARGETS = 200;
+
+  /** The critical alerts that tell of a loss which no event shows by itself. */
+  private static final Set<String> LOSSES =
+      Set.of(
+          "content-mismatch",
+          "decode-failed",
+          "incomplete-output",
+          "overwritten",
+          "write-conflict",
+          "write-failed");
+
+  private final Selection selection;
+  private final List<String> notes;
+  private final Cast cast;
+  private final Chronicle chronicle;
+  private final TargetListener targets;
+  private final AlertHistory alerts;
+
+  /** Writers' ids with what was said of each, since the agent's observations can come twice. */
+  private final Set<List<Object>> told = new HashSet<>();
+
+  Narrator(Selection selection, History.Scope scope) {
+    this.selection = selection;
+    notes = scope.notes();
+    cast = new Cast(selection);
+    chronicle = new Chronicle(selection, scope.keys());
+    targets = new TargetListener(selection, cast, chronicle);
+    alerts = new AlertHistory(selection);
+  }
+
+  /** The rules, between two that change nothing. */
+  List<Rule> rules() {
+    List<Rule> rules = new ArrayList<>();
+    rules.add(reactions -> targets.beforeRules(reactions.of(Key.Kind.TARGET)));
+    rules.addAll(Engines.RULES);
+    rules.add(this::afterRules);
+    return rules;
+  }
+
+  AlertHistory alerts() {
+    return alerts;
+  }
+
+  void hear(List<Output> outputs) {
+    for (Output output : outputs) {
+      if (output instanceof Output.AlertChange change && alerts.add(change.alert())) {
+        tell(change.alert());
+      }
+    }
+  }
+
+  /** Ends the story. {@code readUntil} is the time of the history's last record. */
+  Story story(Instant readUntil, @Nullable Comparison comparison) {
+    List<Lane> lanes = cast.lanesByInterest();
+    Excerpt<Happening> happenings = chronicle.happenings(lanes);
+    NavigableSet<Instant> times = new TreeSet<>();
+    happenings.shown().forEach(happening -> times.add(happening.at()));
+    for (Lane lane : lanes) {
+      times.add(selection.isTooEarly(lane.start()) ? selection.since() : lane.start());
+      times.add(Objects.requireNonNullElse(lane.end(), readUntil));
+    }
+    if (times.isEmpty()) {
+      times.add(readUntil);
+    }
+    return new Story(
+        selection,
+        times.first(),
+        times.last(),
+        Cast.excerpt(lanes),
+        targetStories(),
+        happenings,
+        alerts.latest(),
+        alerts.changes(),
+        comparison,
+        notes);
+  }
+
+  private void afterRules(Reactions reactions) {
+    targets.afterRules(reactions.of(Key.Kind.TARGET));
+    reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
+    onDrop(reactions.of(Key.Kind.TARGET));
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.on(NodeChange.class, this::nodeChange);
+    onDrop(job);
+    on(job, WriterStart.class, (act, who) -> {});
+    on(job, WriterEnd.class, (act, who) -> who.end(act));
+    on(job, RunStart.class, (act, who) -> who.run = true);
+    if (selection.path() == null) {
+      on(job, RunStart.class, this::runStart);
+      on(job, RunEnd.class, this::runEnd);
+      on(
+          job,
+          WriteFailure.class,
+          (act, who) -> fail(act, who, TargetListener.failure(act.body(), act.body().getPath())));
+    }
+  }
+
+  private void onDrop(Reactions.Of of) {
+    on(
+        of,
+        Drop.class,
+        (act, who) -> {
+          if (selection.path() == null || who.working) {
+            fail(act, who, "had events dropped, because " + act.body().getCause());
+          }
+        });
+  }
+
+  private <B> void on(Reactions.Of of, Class<B> type, BiConsumer<Act<B>, WriterTrail> handler) {
+    of.onEvent(
+        type,
+        (step, act) -> {
+          if (selection.covers(act.writer())) {
+            handler.accept(act, cast.of(step, act));
+          }
+        });
+  }
+
+  private void runStart(Act<RunStart> act, WriterTrail who) {
+    Long limit = act.body().getDeadlineMillis();
+    int attempt = who.writer.getAttempt();
+    String deed =
+        "began a run"
+            + (attempt > 1 ? ", as attempt " + attempt : "")
+            + (limit == null
+                ? ""
+                : ", with %s to go".formatted(Units.duration(Duration.ofMillis(limit))));
+    chronicle.tell(who, act.nanos(), Kind.RUN, false, null, deed);
+  }
+
+  private void runEnd(Act<RunEnd> act, WriterTrail who) {
+    Integer status = act.body().getStatus();
+    String deed =
+        status == null ? "was killed with its run" : "ended its run with status " + status;
+    if (told.add(List.of(who.writer.getId(), deed))) {
+      chronicle.tell(who, act.nanos(), Kind.RUN, status == null || status != 0, null, deed);
+    }
+  }
+
+  private void fail(Act<?> act, WriterTrail who, String deed) {
+    if (told.add(List.of(who.writer.getId(), deed))) {
+      chronicle.tell(who, act.nanos(), Kind.FAILURE, true, null, deed);
+    }
+  }
+
+  private void nodeChange(Step step, NodeChange change) {
+    String sentence = change.getLost() ? "The node %s counts as lost." : "The node %s is back.";
+    cast.change(change)
+        .map(sentence::formatted)
+        .ifPresent(text -> chronicle.tell(step.now(), Kind.NODE, change.getLost(), null, text));
+  }
+
+  private void tell(Alert alert) {
+    boolean firing = alert.getState() == AlertState.FIRING;
+    String sentence =
+        "The alert %s%s %s."
+            .formatted(
+                alert.getKind(),
+                alert.getPath() == null ? "" : " on " + chronicle.name(alert.getPath()),
+                firing ? "fired, as " + AlertJson.word(alert.getSeverity()) : "resolved");
+    boolean trouble = firing && alert.getSeverity() != Severity.INFO;
+    chronicle.tell(alert.getUpdatedAt(), Kind.ALERT, trouble, alert.getPath(), sentence);
+  }
+
+  private Excerpt<TargetStory> targetStories() {
+    Map<String, List<Alert>> byPath =
+        alerts.latest().stream()
+            .filter(alert -> alert.getPath() != null)
+            .collect(Collectors.groupingBy(Alert::getPath));
+    List<TargetStory> all = new ArrayList<>();
+    targets
+        .targets()
+        .forEach(
+            (key, trail) -> {
+              byPath.getOrDefault(key.path(), List.of()).stream()
+                  .filter(alert -> isLoss(alert, key))
+                  .forEach(
+                      a -> trail.lose(new TargetStory.Loss(a.getFiredAt(), 0, a.getSummary())));
+              trail.story().ifPresent(all::add);
+            });
+    Comparator<TargetStory> byName =
+        Comparator.comparing((TargetStory target) -> target.key().path())
+            .thenComparing(target -> target.key().name());
+    List<TargetStory> shown =
+        all.stream()
+            .sorted(
+                Comparator.comparing((TargetStory target) -> target.losses().total() == 0)
+                    .thenComparing(target -> !byPath.containsKey(target.key().path()))
+                    .thenComparing(byName))
+            .limit(MOST_TARGETS)
+            .sorted(byName)
+            .toList();
+    return new Excerpt<>(shown, all.size() - shown.size());
+  }
+
+  /** Each host has a target of its own at a node-local path. */
+  private static boolean isLoss(Alert alert, Key target) {
+    return alert.getSeverity() == Severity.CRITICAL
+        && LOSSES.contains(alert.getKind())
+        && (target.host() == null
+            || alert.getHost() == null
+            || alert.getHost().equals(target.host()));
+  }
+}

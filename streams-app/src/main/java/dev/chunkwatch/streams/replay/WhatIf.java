@@ -1,0 +1,139 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.DeadlineNear;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.rules.Deadline;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Runs the rules under other settings, beside the run under the recorded ones.
+ *
+ * <p>The log holds answers to what the live rules did, and two kinds of them no longer fit. Facts
+ * that a changed time-out sent are dropped, and derived anew. And a request for a verdict that was
+ * never really made is answered with the recorded verdict that held at that time, or with the next.
+ */
+final class WhatIf {
+  private final Selection selection;
+  private final History.Scope scope;
+  private final Narrator narrator;
+  private final Engines engines;
+  private final AlertHistory recordedAlerts;
+
+  /** The runs of the jobs whose keys are replayed. */
+  private final Set<String> runs = new HashSet<>();
+
+  /** By partition: that of its last record, which a derived fact borrows. */
+  private final Map<Integer, Long> offsets = new HashMap<>();
+
+  private final Map<Key, Verdict> verdicts = new HashMap<>();
+  private final Map<Key, String> recordedRequests = new HashMap<>();
+  private final Map<Key, String> unanswered = new HashMap<>();
+  private final Deque<Output.Fact> derived = new ArrayDeque<>();
+  private Map<String, String> recordedSettings = Map.of();
+
+  WhatIf(Selection selection, History.Scope scope, Narrator narrator) {
+    this.selection = selection;
+    this.scope = scope;
+    this.narrator = narrator;
+    engines = new Engines(narrator.rules(), selection.overrides());
+    recordedAlerts = new AlertHistory(selection);
+  }
+
+  /** Takes a record, and what the rules made of it under the recorded settings. */
+  void follow(Entry entry, List<Output> recorded) {
+    offsets.put(entry.partition(), entry.offset());
+    if (entry.body() instanceof Tick tick) {
+      recordedSettings = tick.getSettings();
+    } else if (entry.body() instanceof Batch batch && entry.key().kind() == Key.Kind.JOB) {
+      runs.add(batch.getWriter().getRun());
+    } else if (entry.body() instanceof Verdict verdict) {
+      unanswered.remove(entry.key(), verdict.getRequest());
+    }
+    recorded.forEach(this::learn);
+    if (!isDerivedAnew(entry.body())) {
+      apply(entry);
+    }
+    while (!derived.isEmpty()) {
+      Output.Fact fact = derived.remove();
+      int partition = Topics.partitionOf(fact.key().toString(), scope.partitions());
+      long offset = offsets.getOrDefault(partition, 0L);
+      apply(new Entry(partition, offset, entry.appended(), fact.key(), fact.body()));
+    }
+  }
+
+  Comparison comparison(Instant until) {
+    List<Comparison.Change> changes = new ArrayList<>();
+    new TreeMap<>(selection.overrides())
+        .forEach(
+            (key, value) ->
+                changes.add(new Comparison.Change(key, recordedSettings.get(key), value)));
+    return Comparison.of(changes, recordedAlerts.first(), narrator.alerts().first(), until);
+  }
+
+  private void learn(Output recorded) {
+    if (recorded instanceof Output.AlertChange change) {
+      recordedAlerts.add(change.alert());
+    } else if (recorded instanceof Output.Work work
+        && work.body() instanceof RevalidationRequest request) {
+      recordedRequests.put(work.key(), request.getId());
+    } else if (recorded instanceof Output.FileChange change) {
+      FileState state = change.state();
+      verdicts.compute(change.key(), (key, old) -> state == null ? null : state.getVerdict());
+      answer(change.key());
+    }
+  }
+
+  private void apply(Entry entry) {
+    List<Output> outputs = engines.apply(entry);
+    narrator.hear(outputs);
+    for (Output output : outputs) {
+      if (output instanceof Output.Fact fact
+          && isDerivedAnew(fact.body())
+          && scope.keys().contains(fact.key())) {
+        derived.add(fact);
+      } else if (output instanceof Output.Work work
+          && work.body() instanceof RevalidationRequest request) {
+        unanswered.put(work.key(), request.getId());
+        answer(work.key());
+      }
+    }
+  }
+
+  private void answer(Key target) {
+    String request = unanswered.get(target);
+    Verdict verdict = verdicts.get(target);
+    if (request != null && verdict != null && !request.equals(recordedRequests.get(target))) {
+      unanswered.remove(target);
+      derived.add(new Output.Fact(target, Verdict.newBuilder(verdict).setRequest(request).build()));
+    }
+  }
+
+  /** A fact from a node or a job that is not replayed can only stay as it was. */
+  private boolean isDerivedAnew(Object fact) {
+    if (fact instanceof NodeChange change) {
+      return selection.overrides().containsKey(AgentLost.AFTER.key())
+          && scope.keys().contains(Key.node(change.getNode()));
+    }
+    return fact instanceof DeadlineNear near
+        && selection.overrides().containsKey(Deadline.WITHIN.key())
+        && runs.contains(near.getRun());
+  }
+}
