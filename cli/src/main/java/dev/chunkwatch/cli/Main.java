@@ -4,6 +4,7 @@ import dev.chunkwatch.cli.demo.DemoCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
+import dev.chunkwatch.cli.replay.ReplayCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.MonitorCommand;
 import dev.chunkwatch.cli.roles.RevalidatorCommand;
@@ -45,6 +46,7 @@ public final class Main {
           VerifyCommand.class,
           RevalidateCommand.class,
           SalvageCommand.class,
+          ReplayCommand.class,
           UpCommand.class,
           DownCommand.class,
           AgentCommand.class,

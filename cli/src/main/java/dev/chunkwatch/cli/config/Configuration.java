@@ -47,6 +47,11 @@ public final class Configuration {
     return new Settings(given);
   }
 
+  /** The key that a {@code KEY=VALUE} sets. */
+  public static String keyOf(String assignment) {
+    return assignment.replace('\u00a0', ' ').split("=", 2)[0].strip();
+  }
+
   static void read(Path file, Map<String, String> given) {
     List<String> lines = TextFile.read(file, "settings").lines().toList();
     for (int i = 0; i < lines.size(); i++) {
@@ -62,7 +67,7 @@ public final class Configuration {
     if (parts.length < 2) {
       throw new Refusal("%s: '%s' is not KEY=VALUE".formatted(where, assignment));
     }
-    String key = parts[0].strip();
+    String key = keyOf(assignment);
     String value = parts[1].strip().replaceFirst("^([\"'])(.*)\\1$", "$2");
     Setting<?> nearest =
         Collections.min(known(), Comparator.comparingInt(setting -> distance(setting.key(), key)));

@@ -40,7 +40,7 @@ import picocli.CommandLine.Option;
     exitCodeList = {
       "0:all intact",
       "1:something is incomplete or damaged, or a critical alert of the job fires",
-      "2:wrong usage, or no such job",
+      "2:wrong usage, no such job, or its command could not be started",
       "3:nothing is wrong, but something is unverified, still being written or not captured"
     })
 public final class StatusCommand implements Callable<Integer> {
@@ -83,6 +83,9 @@ public final class StatusCommand implements Callable<Integer> {
             "no job named '" + job + "' is known; chunkwatch run prints each job's name");
       }
       List<FileState> targets = view.targets();
+      if (targets.isEmpty() && pending.isEmpty()) {
+        view.state().ifPresent(this::requireStarted);
+      }
       if (waiting && pending.isEmpty()) {
         targets = refreshed(kafka, targets, deadline);
       }
@@ -94,6 +97,16 @@ public final class StatusCommand implements Callable<Integer> {
                       "chunkwatch: still waiting after %s for %s"
                           .formatted(Units.duration(timeout), Terminal.escape(what))));
       return pending.isPresent() ? UNSURE : status;
+    }
+  }
+
+  /** By the shell's convention, which {@code run} follows, 126 and 127 mean that nothing ran. */
+  private void requireStarted(JobState state) {
+    Integer status = state.getLastStatus();
+    if (state.getActiveRuns() == 0 && status != null && (status == 126 || status == 127)) {
+      throw new Refusal(
+          "job '%s' left nothing to check: its command could not be started (status %d)"
+              .formatted(job, status));
     }
   }
 

@@ -103,7 +103,13 @@ final class TargetTrail {
 
   /** {@code stored} reached the target; {@code data} is what the job handed to its library. */
   void write(WriterTrail who, long nanos, long stored, long data) {
-    Work work = sessions.computeIfAbsent(who.writer.getId(), id -> new Work(who));
+    Work work = sessions.get(who.writer.getId());
+    if (work == null) {
+      // Its open is not in the history.
+      work = new Work(who);
+      sessions.put(who.writer.getId(), work);
+      writers.add(who.writer.getId());
+    }
     work.stored += stored;
     work.data += data;
     if (isInTime(who.clock.at(nanos))) {

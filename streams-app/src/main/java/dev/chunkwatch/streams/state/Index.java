@@ -50,6 +50,11 @@ public final class Index implements Rule {
   /** Times are the broker's, but for {@code notedAt}, which is by the log's clock. */
   record Span(long first, long from, long began, long until, long notedAt) {}
 
+  /** Where in the jobs topic a span is. */
+  public static String recordKey(String job, Key key) {
+    return Topics.jobTargetKey(job, MARK + key);
+  }
+
   /** The key of the log that a key of the jobs topic gives a span of, if it does. */
   public static Optional<Key> spanned(String recordKey) {
     int start = recordKey.indexOf('\0') + 1;
@@ -149,6 +154,6 @@ public final class Index implements Rule {
   }
 
   private static void publish(Step step, String job, @Nullable LogSpan span) {
-    step.publish(new Output.JobChange(Topics.jobTargetKey(job, MARK + step.key()), span));
+    step.publish(new Output.JobChange(recordKey(job, step.key()), span));
   }
 }

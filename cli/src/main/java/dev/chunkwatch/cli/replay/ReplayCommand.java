@@ -1,0 +1,179 @@
+package dev.chunkwatch.cli.replay;
+
+import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.replay.NoHistory;
+import dev.chunkwatch.streams.replay.Replay;
+import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.replay.Story;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Tells a post-mortem from the log, or from an exported history. */
+@Command(
+    name = "replay",
+    description = {
+      "Runs the recorded events of a job or a target through the rules again, and tells the story.",
+      "It publishes nothing, and derives the alerts that the live run raised."
+    },
+    sortOptions = false)
+public final class ReplayCommand implements Callable<Integer> {
+  @Option(names = "--job", paramLabel = "NAME", description = "The job's name.")
+  private @Nullable String job;
+
+  @Option(
+      names = "--path",
+      paramLabel = "PATH",
+      description = "A file, a store, or a folder of them. It need not exist any more.")
+  private @Nullable Path path;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      description = "Leave out what is earlier: a date, a time, or an age such as 2h.")
+  private @Nullable String since;
+
+  @Option(
+      names = "--until",
+      paramLabel = "TIME",
+      description = "Stop here, with the alerts as they were then.")
+  private @Nullable String until;
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "Try another threshold, and compare with the recorded one. May be repeated.")
+  private List<String> assignments = new ArrayList<>();
+
+  @Option(names = "--json", description = "Print a line of JSON per derived alert.")
+  private boolean json;
+
+  @Option(
+      names = "--export",
+      paramLabel = "FILE",
+      description = "Also keep the history in a new Avro container file.")
+  private @Nullable Path export;
+
+  @Option(
+      names = "--from",
+      paramLabel = "FILE",
+      description = "Read an exported history, and no broker. It needs no --job or --path.")
+  private @Nullable Path from;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    checkFlags();
+    Settings settings = Configuration.load(assignments);
+    Story story = replay(settings, selection(settings));
+    Terminal out = Terminal.standardOutput();
+    if (json) {
+      story.alerts().forEach(alert -> out.line(AlertJson.format(alert)));
+      story.notes().forEach(ReplayCommand::say);
+    } else {
+      new StoryPrinter(out, ZoneId.systemDefault()).print(story);
+    }
+    if (export != null) {
+      say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));
+    }
+    return 0;
+  }
+
+  private void checkFlags() {
+    if (from == null && job == null && path == null) {
+      throw new Refusal("replay needs --job NAME, --path PATH or --from FILE");
+    } else if (export == null) {
+      return;
+    } else if (from != null) {
+      throw new Refusal("%s is an export already; copy it, or leave --export out".formatted(from));
+    } else if (Files.exists(export, LinkOption.NOFOLLOW_LINKS)) {
+      throw new Refusal(export + " exists already; give --export a new name");
+    }
+    Path folder = Objects.requireNonNull(export.toAbsolutePath().getParent());
+    if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
+      throw new Refusal("cannot write %s: %s is no writable folder".formatted(export, folder));
+    }
+  }
+
+  private Selection selection(Settings settings) throws IOException {
+    Times times = new Times(Clock.systemDefaultZone());
+    Instant first = since == null ? null : times.first("--since", since);
+    Instant last = until == null ? null : times.last("--until", until);
+    if (first != null && last != null && first.isAfter(last)) {
+      throw new Refusal("--since %s is later than --until %s".formatted(since, until));
+    }
+    String real = path == null ? null : resolved(path.toAbsolutePath()).toString();
+    try {
+      return new Selection(job, real, null, first, last, overrides(settings));
+    } catch (IllegalArgumentException e) {
+      throw new Refusal("--set: " + e.getMessage() + ", so it changes no replay", e);
+    }
+  }
+
+  /** Only those on the command line: today's settings file says nothing of a recorded run. */
+  private Map<String, String> overrides(Settings settings) {
+    Set<String> named = assignments.stream().map(Configuration::keyOf).collect(Collectors.toSet());
+    Map<String, String> overrides = new HashMap<>(settings.given());
+    overrides.keySet().retainAll(named);
+    overrides.remove(Configuration.TOPIC_PREFIX.key());
+    return overrides;
+  }
+
+  private Story replay(Settings settings, Selection selection)
+      throws IOException, InterruptedException {
+    try {
+      return from == null ? fromKafka(settings, selection) : Replay.of(from, selection);
+    } catch (NoHistory e) {
+      throw new Refusal(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  private Story fromKafka(Settings settings, Selection selection)
+      throws IOException, InterruptedException {
+    try (Connection kafka = Connection.open(settings)) {
+      try {
+        if (export == null) {
+          return Replay.of(kafka.destination(), selection);
+        }
+        Replay.export(kafka.destination(), selection, export);
+        // Telling the story from the file proves that the file tells it.
+        return Replay.of(export, selection);
+      } catch (KafkaException e) {
+        throw Connection.unreachable(kafka.destination(), e);
+      }
+    }
+  }
+
+  /** Follows links as capture did, in as much of the path as is still there. */
+  private static Path resolved(Path path) throws IOException {
+    Path parent = path.getParent();
+    return parent == null || Files.exists(path)
+        ? path.toRealPath()
+        : resolved(parent).resolve(path.getFileName()).normalize();
+  }
+
+  private static void say(String message) {
+    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
+  }
+}

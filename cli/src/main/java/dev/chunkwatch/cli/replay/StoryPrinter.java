@@ -1,0 +1,178 @@
+package dev.chunkwatch.cli.replay;
+
+import static dev.chunkwatch.cli.terminal.Terminal.escape;
+
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.cli.jobs.AlertPrinter;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.cli.terminal.Terminal.Style;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.replay.Comparison;
+import dev.chunkwatch.streams.replay.Comparison.Difference;
+import dev.chunkwatch.streams.replay.Comparison.Firing;
+import dev.chunkwatch.streams.replay.Excerpt;
+import dev.chunkwatch.streams.replay.Happening;
+import dev.chunkwatch.streams.replay.Story;
+import dev.chunkwatch.streams.replay.TargetStory;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+
+/** Prints a story for people. */
+final class StoryPrinter {
+  private static final int MOST_LISTED = 20;
+
+  private final Terminal out;
+  private final DateTimeFormatter day;
+  private final DateTimeFormatter clock;
+  private final DateTimeFormatter moment;
+
+  StoryPrinter(Terminal out, ZoneId zone) {
+    this.out = out;
+    day = DateTimeFormatter.ofPattern("uuuu-MM-dd zzz", Locale.ROOT).withZone(zone);
+    clock = DateTimeFormatter.ofPattern("HH:mm:ss.SSS", Locale.ROOT).withZone(zone);
+    moment = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss", Locale.ROOT).withZone(zone);
+  }
+
+  void print(Story story) {
+    out.line(
+        out.styled(Style.BOLD, "Replay of " + escape(story.selection().subject()))
+            + ": %s, %s, %s"
+                .formatted(
+                    Units.count(story.lanes().total(), "writer"),
+                    Units.count(story.targets().total(), "target"),
+                    Units.count(story.alerts().size(), "alert")));
+    story.notes().forEach(note -> out.line(out.styled(Style.YELLOW, escape(note))));
+    happenings(story.happenings());
+    targets(story.targets());
+    if (!story.alerts().isEmpty()) {
+      heading("Alerts");
+      new AlertPrinter(out).printGrouped(story.alerts());
+    }
+    if (story.comparison() != null) {
+      comparison(story.comparison(), story.alerts().isEmpty());
+    }
+  }
+
+  private void happenings(Excerpt<Happening> happenings) {
+    if (happenings.total() == 0) {
+      out.line("Nothing happened in this time.");
+    }
+    String today = "";
+    for (Happening happening : happenings.shown()) {
+      if (!today.equals(day.format(happening.at()))) {
+        today = day.format(happening.at());
+        heading(today);
+      }
+      String text = escape(happening.text());
+      out.line(
+          out.styled(Style.FAINT, "  " + clock.format(happening.at()))
+              + (happening.trouble() ? " ! " + out.styled(Style.RED, text) : "   " + text));
+    }
+    leftOut(happenings.omitted(), "--path, --since and --until narrow the story");
+  }
+
+  /** Those with a loss or a bad verdict come first. */
+  private void targets(Excerpt<TargetStory> targets) {
+    if (targets.total() == 0) {
+      return;
+    }
+    heading("Targets");
+    List<TargetStory> shown =
+        targets.shown().stream()
+            .sorted(Comparator.comparing(StoryPrinter::isInOrder))
+            .limit(MOST_LISTED)
+            .toList();
+    for (TargetStory target : shown) {
+      String host = target.key().host() == null ? "" : " on " + target.key().host();
+      out.line("  " + out.styled(Style.BOLD, escape(target.key().path())) + escape(host));
+      out.line("    " + facts(target));
+      for (TargetStory.Loss loss : target.losses().shown()) {
+        out.line("    " + out.styled(Style.RED, "Lost:") + " " + escape(loss.why()));
+      }
+    }
+    leftOut(targets.total() - shown.size(), "--path shows any of them");
+  }
+
+  private static boolean isInOrder(TargetStory target) {
+    Verdict verdict = target.verdict();
+    return target.losses().total() == 0
+        && (verdict == null || verdict.getOutcome() == Outcome.INTACT);
+  }
+
+  private static String facts(TargetStory target) {
+    Verdict verdict = target.verdict();
+    String standing = verdict == null ? "no verdict" : AlertJson.word(verdict.getOutcome());
+    String work =
+        target.writers() == 0
+            ? "not opened to write"
+            : "%s stored by %s"
+                .formatted(
+                    Units.bytes(target.bytesWritten()), Units.count(target.writers(), "writer"));
+    return (target.removed() ? "gone from this path" : standing) + "; " + work;
+  }
+
+  private void comparison(Comparison comparison, boolean needsRoom) {
+    if (needsRoom) {
+      out.line("");
+    }
+    List<String> changes = new ArrayList<>();
+    for (Comparison.Change change : comparison.settings()) {
+      String recorded = change.recorded() == null ? "" : " in place of " + change.recorded();
+      changes.add(change.key() + "=" + change.tried() + recorded);
+    }
+    out.line(out.styled(Style.BOLD, escape("With " + String.join(", ", changes))));
+    List<Difference> differences = comparison.differences();
+    differences.stream().limit(MOST_LISTED).forEach(d -> out.line("  " + escape(describe(d))));
+    leftOut(Math.max(0, differences.size() - MOST_LISTED), "--json lists every alert");
+    out.line(
+        "  Nothing %swould have changed by %s, where the history ends."
+            .formatted(differences.isEmpty() ? "" : "else ", moment.format(comparison.until())));
+  }
+
+  private String describe(Difference difference) {
+    String alert =
+        difference.kind() + (difference.path() == null ? "" : " on " + difference.path());
+    Firing recorded = difference.recorded();
+    Firing tried = difference.tried();
+    if (tried == null) {
+      return "%s would not have fired; it did %s."
+          .formatted(alert, describe(Objects.requireNonNull(recorded)));
+    } else if (recorded == null) {
+      return "%s would have fired %s; it never did.".formatted(alert, describe(tried));
+    }
+    Duration lead = Duration.between(tried.first(), recorded.first());
+    String shift =
+        lead.abs().toSeconds() == 0
+            ? ""
+            : ", %s %s"
+                .formatted(Units.duration(lead.abs()), lead.isNegative() ? "later" : "sooner");
+    return "%s would have fired %s%s; it did %s."
+        .formatted(alert, describe(tried), shift, describe(recorded));
+  }
+
+  private String describe(Firing firing) {
+    String times = firing.count() == 1 ? "" : Units.count(firing.count(), "time") + ", first ";
+    return "%sat %s, as %s"
+        .formatted(times, moment.format(firing.first()), AlertJson.word(firing.severity()));
+  }
+
+  private void heading(String text) {
+    out.line("");
+    out.line(out.styled(Style.BOLD, text));
+  }
+
+  private void leftOut(long count, String remedy) {
+    if (count > 0) {
+      String line = String.format(Locale.ROOT, "  %,d more are left out; %s.", count, remedy);
+      out.line(out.styled(Style.FAINT, line));
+    }
+  }
+}

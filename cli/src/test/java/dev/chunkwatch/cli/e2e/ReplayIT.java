@@ -1,0 +1,126 @@
+package dev.chunkwatch.cli.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.LogSpan;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.cli.config.ClientFile;
+import dev.chunkwatch.cli.kafka.TopicSetup;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.replay.Replay;
+import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.state.Index;
+import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.Python;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.Test;
+
+class ReplayIT {
+  private static final Path WRITER = Site.example("swmr_killed.py");
+
+  private final Site site = Site.shared();
+
+  @Test
+  void aKilledWriterIsReplayedFromTheLogAndFromAnExport() throws IOException {
+    String job = "replay-\033[31m";
+    Path out = site.folder("replay");
+    Path python = Python.CURRENT.executable();
+    try (var writer =
+        site.submit(job, python, WRITER, out, "--mode", "unflushed", "--pause", 0.5).start()) {
+      site.awaitAlert(job, "unflushed-swmr");
+      writer.process().destroy();
+      writer.await();
+    }
+    List<JsonNode> live = site.settle(job).alerts();
+    assertThat(live).hasSize(2);
+    Path export = out.resolve("history.avro");
+
+    String json = site.command("replay", "--job", job, "--json").output();
+    String story = site.command("replay", "--path", out, "--export", export).output();
+
+    assertThat(Site.lines(json)).isEqualTo(live);
+    assertThat(story)
+        .containsSubsequence(
+            "created events.h5",
+            "put events.h5 in SWMR mode",
+            "unflushed-swmr on events.h5 fired, as warning",
+            "was killed by SIGTERM",
+            "was never flushed",
+            "Revalidation found events.h5 incomplete",
+            "CRITICAL missing-close")
+        .doesNotContain("\033");
+
+    Path noStack = out.resolve("no-stack");
+    assertThat(offline(noStack, export, "--json").output()).isEqualTo(json);
+    assertThat(offline(noStack, export, "--set", "unflushed-swmr.after=1s").output())
+        .contains("With unflushed-swmr.after=1s in place of 3s")
+        .containsPattern("unflushed-swmr on \\S+ would have fired .*, \\d+ s sooner");
+    assertThat(noStack).doesNotExist();
+    Command.Result again = site.command("replay", "--job", job, "--export", export).run();
+    assertThat(again.status()).isEqualTo(2);
+    assertThat(again.err()).contains("exists already").hasLineCount(1);
+  }
+
+  @Test
+  void aJobWhoseCommandNeverStartedPassesNoGate() {
+    assertThat(site.submit("replay-typo", "/no/such/program").run().status()).isEqualTo(127);
+
+    Command.Result status = site.command("status", "--job", "replay-typo", "--wait").run();
+
+    assertThat(status.status()).isEqualTo(2);
+    assertThat(status.err()).contains("status 127");
+  }
+
+  /** Under a prefix of its own, since other tests need the shared log's records. */
+  @Test
+  void whatRetentionHasRemovedIsToldOfAndIsNoCaptureGap() throws Exception {
+    Destination kafka =
+        new Destination(
+            ClientFile.read(site.data().resolve("client.properties")), new Topics("replay"));
+    Key file = Key.target(null, "/scratch/old.h5");
+    Writer writer =
+        new Writer("w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L);
+    TopicSetup.create(kafka, Settings.STANDARD);
+    try (Admin admin = kafka.admin();
+        var producer = kafka.producer(Map.of())) {
+      for (long position = 0; position < 3; position++) {
+        Event event = new Event(position, position, new RangeWrite(0L, 1024L, 7, false));
+        Batch batch = new Batch(writer, position - 1, List.of(event), position);
+        producer.send(kafka.events().record(file, new Envelope(batch))).get();
+      }
+      LogSpan span = new LogSpan(file.toString(), 0L, 0L, Instant.EPOCH, Instant.now());
+      producer.send(kafka.jobs().record(Index.recordKey("old", file), new JobRecord(span))).get();
+      Selection old = Selection.job("old");
+      assertThat(Replay.of(kafka, old).notes()).isEmpty();
+
+      TopicPartition log = new TopicPartition(kafka.events().name(), 0);
+      admin.deleteRecords(Map.of(log, RecordsToDelete.beforeOffset(1))).all().get();
+
+      assertThat(
+              site.asClient(site.command("replay", "--job", "old", "--set", "topics.prefix=replay"))
+                  .output())
+          .containsPattern("Retention has removed the history before \\d{4}-")
+          .contains("0 alerts", "/scratch/old.h5", "2.0 KiB stored");
+    }
+  }
+
+  private Command offline(Path data, Path export, Object... flags) {
+    return site.command("replay", "--from", export).with(flags).env("CHUNKWATCH_DATA", data);
+  }
+}
