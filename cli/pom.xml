@@ -47,6 +47,11 @@
       <artifactId>chunkwatch-revalidator</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-console</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- For the demo's writers. -->
     <dependency>
       <groupId>io.jhdf</groupId>
@@ -112,6 +117,12 @@
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit-junit6</artifactId>
       <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-remote-driver</artifactId>
+      <version>4.53.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

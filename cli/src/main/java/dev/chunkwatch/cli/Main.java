@@ -1,11 +1,13 @@
 package dev.chunkwatch.cli;
 
 import dev.chunkwatch.cli.demo.DemoCommand;
+import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.replay.ReplayCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
+import dev.chunkwatch.cli.roles.ConsoleCommand;
 import dev.chunkwatch.cli.roles.MonitorCommand;
 import dev.chunkwatch.cli.roles.RevalidatorCommand;
 import dev.chunkwatch.cli.salvage.SalvageCommand;
@@ -43,6 +45,7 @@ public final class Main {
           RunCommand.class,
           StatusCommand.class,
           AlertsCommand.class,
+          AcknowledgeCommand.class,
           VerifyCommand.class,
           RevalidateCommand.class,
           SalvageCommand.class,
@@ -52,6 +55,7 @@ public final class Main {
           AgentCommand.class,
           MonitorCommand.class,
           RevalidatorCommand.class,
+          ConsoleCommand.class,
           SummaryCommand.class);
 
   @Option(

@@ -40,6 +40,8 @@ class ModuleRulesTest {
           .definedBy("dev.chunkwatch.formats..")
           .layer("revalidator")
           .definedBy("dev.chunkwatch.revalidator..")
+          .layer("console")
+          .definedBy("dev.chunkwatch.console..")
           .layer("cli")
           .definedBy("dev.chunkwatch.cli..")
           .whereLayer("schemas")
@@ -54,6 +56,8 @@ class ModuleRulesTest {
           .mayOnlyAccessLayers("journal", "schemas")
           .whereLayer("streams")
           .mayOnlyAccessLayers("schemas")
+          .whereLayer("console")
+          .mayOnlyAccessLayers("schemas", "streams")
           .whereLayer("revalidator")
           .mayOnlyAccessLayers("formats", "schemas");
 

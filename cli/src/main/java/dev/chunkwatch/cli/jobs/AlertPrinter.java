@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.jobs;
 import static dev.chunkwatch.cli.terminal.Terminal.escape;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
@@ -10,6 +11,7 @@ import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -71,6 +73,12 @@ public final class AlertPrinter {
       // A failed read is over at once, but will come again unless the job changes.
       field("What to do", alert.getAdvice());
     }
+    Acknowledgement taken = alert.getAcknowledgement();
+    if (taken != null) {
+      String note = taken.getNote().isEmpty() ? "" : ": " + taken.getNote();
+      Instant at = taken.getAt().truncatedTo(ChronoUnit.SECONDS);
+      field("Acknowledged", "by " + taken.getBy() + " at " + at + note);
+    }
     out.line("  " + out.styled(Style.FAINT, escape(facts(alert))));
   }
 
@@ -78,7 +86,7 @@ public final class AlertPrinter {
     out.line("  " + out.styled(Style.BOLD, name + ":") + " " + escape(text));
   }
 
-  /** The job, the time, and the evidence that fits on a line. */
+  /** The job, the time, the evidence that fits on a line, and the id. */
   private static String facts(Alert alert) {
     List<String> facts = new ArrayList<>();
     if (alert.getJob() != null) {
@@ -91,6 +99,7 @@ public final class AlertPrinter {
         facts.add(name + " " + evidence.get(name).asText());
       }
     }
+    facts.add("id " + alert.getId());
     return String.join(", ", facts);
   }
 

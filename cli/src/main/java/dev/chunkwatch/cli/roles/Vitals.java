@@ -30,11 +30,18 @@ public final class Vitals {
 
   /** Has the meters count from now on, and returns what gives them in Prometheus's text format. */
   public Supplier<String> metrics() {
-    PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    meters.add(prometheus);
-    new JvmMemoryMetrics().bindTo(prometheus);
-    new UptimeMetrics().bindTo(prometheus);
-    return prometheus::scrape;
+    return Prometheus.addTo(meters);
+  }
+
+  /** A class of its own, so that a process that serves no metrics does not load the library. */
+  private static final class Prometheus {
+    static Supplier<String> addTo(CompositeMeterRegistry meters) {
+      PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+      meters.add(prometheus);
+      new JvmMemoryMetrics().bindTo(prometheus);
+      new UptimeMetrics().bindTo(prometheus);
+      return prometheus::scrape;
+    }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.

@@ -28,6 +28,7 @@ import java.util.Properties;
  * <pre>
  * kafka/, state/     the broker's log and the monitor's state
  * client.properties  an ordinary Kafka client file
+ * console.token      what the console asks for
  * stack.properties   what is kept across restarts: format version, secret, ports, topic prefix
  * stack.pid          the live stack, once it is ready
  * stack.lock         held by the live stack
@@ -63,6 +64,10 @@ public record DataFolder(Path path) {
 
   public Path clientFile() {
     return path.resolve("client.properties");
+  }
+
+  public Path tokenFile() {
+    return path.resolve("console.token");
   }
 
   Path log() {

@@ -4,10 +4,11 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.kafka.TopicSetup;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
+import dev.chunkwatch.cli.roles.TokenFile;
 import dev.chunkwatch.cli.roles.Vitals;
-import dev.chunkwatch.cli.roles.VitalsServer;
 import dev.chunkwatch.cli.stack.DataFolder.Kept;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.console.Console;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
@@ -15,34 +16,53 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The broker and every server role, in this process. */
 final class Stack implements AutoCloseable {
   private final DataFolder data;
   private final Kept kept;
   private final Vitals vitals = new Vitals();
+  private final String link;
 
-  /** Returns once all is ready. What it starts is left with {@code lifetime} to be closed. */
-  Stack(DataFolder data, Settings settings, int kafkaPort, int httpPort, Lifetime lifetime)
+  /**
+   * Returns once all is ready. What it starts is left with {@code lifetime} to be closed.
+   *
+   * @param httpPort null for no console, and no metrics
+   */
+  Stack(
+      DataFolder data,
+      Settings settings,
+      int kafkaPort,
+      @Nullable Integer httpPort,
+      Lifetime lifetime)
       throws Exception {
     this.data = data;
     Kept before = data.kept();
-    var address =
-        new InetSocketAddress("127.0.0.1", port(httpPort, before.httpPort(), "--http-port"));
-    VitalsServer health = lifetime.own(new VitalsServer(address, vitals));
     kept =
         new Kept(
             before.secret(),
             port(kafkaPort, before.kafkaPort(), "--kafka-port"),
-            health.port(),
+            httpPort == null ? before.httpPort() : port(httpPort, before.httpPort(), "--http-port"),
             settings.given().getOrDefault(Configuration.TOPIC_PREFIX.key(), before.topicPrefix()));
     data.keep(kept);
     Path state = data.privateFolder("state");
     CompletableFuture<Void> rocksDb = CompletableFuture.runAsync(() -> Roles.loadRocksDb(state));
 
-    lifetime.own(new Broker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
     Destination kafka = data.destination();
+    String token = httpPort == null ? null : TokenFile.read(data.tokenFile());
+    Console console = token == null ? null : lifetime.own(listen(kafka, token));
+    link =
+        token == null
+            ? ""
+            : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
+
+    lifetime.own(new Broker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
     TopicSetup.create(kafka, settings);
+    if (console != null) {
+      // Owned again, so that it stops before the broker does.
+      lifetime.own(console.follow());
+    }
     rocksDb.get();
     Monitor monitor = new Monitor(kafka, settings, state, "embedded", vitals.meters());
     vitals.watch(lifetime.own(monitor));
@@ -51,8 +71,7 @@ final class Stack implements AutoCloseable {
   }
 
   String describe() {
-    return "kafka=127.0.0.1:%d http=http://127.0.0.1:%d data=%s"
-        .formatted(kept.kafkaPort(), kept.httpPort(), data.path());
+    return "kafka=127.0.0.1:%d%s data=%s".formatted(kept.kafkaPort(), link, data.path());
   }
 
   Vitals vitals() {
@@ -63,6 +82,11 @@ final class Stack implements AutoCloseable {
   @Override
   public void close() throws IOException {
     data.withdraw();
+  }
+
+  private Console listen(Destination kafka, String token) throws IOException {
+    var address = new InetSocketAddress("127.0.0.1", kept.httpPort());
+    return new Console(kafka, address, token, new Console.Host(vitals::isReady, vitals.metrics()));
   }
 
   /** The port that was asked for; or else the last one, if it is still free; or else any. */

@@ -27,7 +27,7 @@ import picocli.CommandLine.Option;
     description = {
       "Runs a broker, a monitor and a revalidator in the foreground.",
       "Other commands start these in the background when they need them, and this takes over from"
-          + " those. It prints a line starting 'ready', and keeps its history in CHUNKWATCH_DATA."
+          + " those. It serves the console too, prints a line starting 'ready' with its link, and keeps its history in CHUNKWATCH_DATA."
     })
 public final class UpCommand implements Callable<Integer> {
   private static final int LAST_PORT = 65_535;
@@ -41,7 +41,7 @@ public final class UpCommand implements Callable<Integer> {
   @Option(
       names = "--http-port",
       paramLabel = "N",
-      description = "The port for HTTP on loopback, likewise.")
+      description = "The console's port on loopback, likewise.")
   private int httpPort;
 
   /** Whoever passes this holds start.lock on our behalf. */
@@ -81,7 +81,8 @@ public final class UpCommand implements Callable<Integer> {
 
   private Stack start(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
     lifetime.own(new StackControl(data).claim());
-    Stack stack = lifetime.own(new Stack(data, settings, kafkaPort, httpPort, lifetime));
+    Stack stack =
+        lifetime.own(new Stack(data, settings, kafkaPort, background ? null : httpPort, lifetime));
     data.announce(background);
     return stack;
   }

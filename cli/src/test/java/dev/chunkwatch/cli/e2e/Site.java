@@ -118,6 +118,11 @@ final class Site implements AutoCloseable {
     return up.out().strip();
   }
 
+  /** What {@code up} printed once it was ready. */
+  String readyLine() {
+    return up.out().strip();
+  }
+
   Process upProcess() {
     return up.process();
   }

@@ -1,0 +1,124 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.cli.config.DurationOption;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.console.Actions;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Takes alerts in hand. */
+@Command(
+    name = "acknowledge",
+    description = {
+      "Has firing alerts show that you have them in hand, and waits until they do.",
+      "They go on firing. Exit status 3 means that the monitor did not answer in time."
+    },
+    sortOptions = false)
+public final class AcknowledgeCommand implements Callable<Integer> {
+  private static final int PENDING = 3;
+
+  @Parameters(
+      arity = "1..*",
+      paramLabel = "ID",
+      description = "An alert's id, or an incident's for all its alerts.")
+  private List<String> ids;
+
+  @Option(names = "--note", paramLabel = "TEXT", description = "What others should know.")
+  private String note = "";
+
+  @Option(names = "--by", paramLabel = "NAME", description = "Who you are. Standard: your user.")
+  private String by = System.getProperty("user.name");
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "DURATION",
+      converter = DurationOption.class,
+      description = "How long to wait. Standard: 60s.")
+  private Duration timeout = Duration.ofSeconds(60);
+
+  @Option(names = "--json", description = "Print a line of JSON per alert.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    try (Connection kafka = Connection.open();
+        TopicView<Alert> view =
+            AlertsCommand.open(kafka, alert -> ids.stream().anyMatch(id -> isNamed(alert, id)))) {
+      Map<String, Alert> latest = view.latest();
+      List<Alert> firing = firing(latest.values());
+      send(kafka, firing);
+      boolean answered =
+          view.await(
+              () -> firing.stream().allMatch(old -> isAnswered(old, latest)),
+              Instant.now().plus(timeout));
+      print(firing.stream().map(old -> latest.getOrDefault(old.getId(), old)).toList());
+      if (!answered) {
+        Terminal.standardError()
+            .line(
+                "chunkwatch: Kafka has the acknowledgement, but no monitor has applied it within "
+                    + Units.duration(timeout));
+      }
+      return answered ? 0 : PENDING;
+    }
+  }
+
+  private List<Alert> firing(Collection<Alert> named) {
+    List<Alert> firing = named.stream().filter(a -> a.getState() == AlertState.FIRING).toList();
+    for (String id : ids) {
+      if (named.stream().noneMatch(alert -> isNamed(alert, id))) {
+        throw new Refusal("no alert or incident has the id '" + id + "'; see chunkwatch alerts");
+      } else if (firing.stream().noneMatch(alert -> isNamed(alert, id))) {
+        throw new Refusal(id + " has resolved already");
+      }
+    }
+    return firing;
+  }
+
+  private void send(Connection kafka, List<Alert> firing) throws InterruptedException {
+    try {
+      new Actions(kafka.destination()).acknowledge(firing, by, note);
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(String.valueOf(e.getMessage()), e);
+    } catch (ExecutionException | KafkaException e) {
+      throw Connection.unreachable(kafka.destination(), e);
+    }
+  }
+
+  private void print(List<Alert> alerts) {
+    Terminal out = Terminal.standardOutput();
+    if (json) {
+      alerts.forEach(alert -> out.line(AlertJson.format(alert)));
+    } else {
+      new AlertPrinter(out).printGrouped(alerts);
+    }
+  }
+
+  private static boolean isNamed(Alert alert, String id) {
+    return id.equals(alert.getId()) || id.equals(alert.getIncident());
+  }
+
+  /** One that resolves first will never show it. */
+  private static boolean isAnswered(Alert old, Map<String, Alert> latest) {
+    Alert now = latest.getOrDefault(old.getId(), old);
+    return now.getState() == AlertState.RESOLVED
+        || (now.getAcknowledgement() != null
+            && !now.getAcknowledgement().equals(old.getAcknowledgement()));
+  }
+}

@@ -1,0 +1,55 @@
+package dev.chunkwatch.cli.roles;
+
+import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.console.Console;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Role;
+import dev.chunkwatch.schemas.Settings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Runs a console. */
+@Command(
+    name = "console",
+    description = {
+      "Serves the web console, for a cluster or else for the embedded stack.",
+      "It prints a line starting 'ready', with the link. Several can run at once."
+    })
+public final class ConsoleCommand extends RoleCommand {
+  @Option(
+      names = "--token-file",
+      paramLabel = "FILE",
+      description =
+          "Holds the token, and is made if need be. The link then leaves the token out."
+              + " Standard: console.token in CHUNKWATCH_DATA.")
+  private @Nullable Path tokenFile;
+
+  private @Nullable Console console;
+
+  @Override
+  protected boolean needsCluster() {
+    return false;
+  }
+
+  @Override
+  protected String listen(Destination kafka, Vitals vitals, Lifetime lifetime) throws IOException {
+    String token = TokenFile.read(tokenFile != null ? tokenFile : DataFolder.prepare().tokenFile());
+    try {
+      Console.Host host = new Console.Host(vitals::isReady, vitals.metrics());
+      console = lifetime.own(new Console(kafka, http.address(), token, host));
+    } catch (IOException e) {
+      throw http.taken(e);
+    }
+    // A service's output goes to a journal that others can read.
+    return http.url(console.port()) + (tokenFile != null ? "/" : "/?token=" + token);
+  }
+
+  @Override
+  protected Role start(Destination kafka, Settings settings, Vitals vitals) {
+    return Objects.requireNonNull(console).follow();
+  }
+}

@@ -1,0 +1,59 @@
+package dev.chunkwatch.cli.roles;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.schemas.Shell;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+
+/** The owner-only file that holds a console's token. */
+public final class TokenFile {
+  private static final int LONGEST_FILE = 4096;
+
+  private TokenFile() {}
+
+  /** Reads the token, and makes one if the file is not there. */
+  public static String read(Path file) throws IOException {
+    if (!Files.exists(file)) {
+      create(file.toAbsolutePath());
+    }
+    String token =
+        Files.isRegularFile(file) && Files.size(file) < LONGEST_FILE
+            ? Files.readString(file, ISO_8859_1).strip()
+            : "";
+    // These need no escaping in a link, a cookie or a header.
+    if (!token.matches("[\\w.~-]{20,200}")) {
+      throw new Refusal(
+          file + " holds no token of 20 to 200 letters and digits; name a new file to get one");
+    }
+    if (!PosixFilePermissions.toString(Files.getPosixFilePermissions(file)).endsWith("------")) {
+      throw new Refusal(
+          "others may use the token in %s; run chmod 600 %s"
+              .formatted(file, Shell.quote(file.toString())));
+    }
+    return token;
+  }
+
+  /** Whole or not at all, and so that consoles which start together agree. */
+  private static void create(Path file) throws IOException {
+    if (!Files.isDirectory(file.getParent())) {
+      throw new Refusal("there is no folder " + file.getParent() + " to keep the token in");
+    }
+    byte[] random = new byte[24];
+    new SecureRandom().nextBytes(random);
+    Path draft = Files.createTempFile(file.getParent(), "draft", "");
+    try {
+      Files.createLink(file, Files.writeString(draft, HexFormat.of().formatHex(random) + "\n"));
+    } catch (FileAlreadyExistsException e) {
+      // Another console was first, and its token counts.
+    } finally {
+      Files.delete(draft);
+    }
+  }
+}

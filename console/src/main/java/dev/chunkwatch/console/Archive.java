@@ -1,0 +1,94 @@
+package dev.chunkwatch.console;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.console.board.JobRow;
+import dev.chunkwatch.console.board.Loaded;
+import dev.chunkwatch.console.board.Target;
+import dev.chunkwatch.console.board.Timeline;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.replay.Replay;
+import dev.chunkwatch.streams.replay.Selection;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+
+/** What is too large to keep for every job and target, and is read from Kafka when asked for. */
+final class Archive implements AutoCloseable {
+  /** Records of one moment reach their topics one after another, and a story needs them all. */
+  private static final Duration SETTLING = Duration.ofSeconds(15);
+
+  private final Destination kafka;
+  private final Loader<Timeline> timelines;
+  private final Loader<Verdict> verdicts;
+
+  Archive(Destination kafka) {
+    this.kafka = kafka;
+    timelines = new Loader<>(Duration.ofSeconds(3), error -> Feed.describe(kafka, error));
+    verdicts = new Loader<>(Duration.ofSeconds(3), error -> Feed.describe(kafka, error));
+  }
+
+  Loaded<Timeline> history(JobRow job, Duration patience) throws InterruptedException {
+    boolean moving = job.state() == JobRow.State.RUNNING || isRecent(job.updatedAt());
+    return history(Selection.job(job.name()), moving ? Instant.now() : job, patience);
+  }
+
+  Loaded<Timeline> history(Target target, List<Alert> alerts, Duration patience)
+      throws InterruptedException {
+    boolean moving = target.writers() > 0 || isRecent(target.updatedAt());
+    Object version = List.of(target, alerts.stream().map(Alert::getUpdatedAt).toList());
+    return history(
+        Selection.target(Key.parse(target.key())), moving ? Instant.now() : version, patience);
+  }
+
+  Loaded<Verdict> verdict(Target target, Duration patience) throws InterruptedException {
+    Target.Place place = target.place();
+    return target.verdict() == null
+        ? new Loaded<>(null, null)
+        : verdicts.get(place, place, () -> verdictAt(place), patience);
+  }
+
+  @Override
+  public void close() {
+    timelines.close();
+    verdicts.close();
+  }
+
+  private Loaded<Timeline> history(Selection selection, Object version, Duration patience)
+      throws InterruptedException {
+    return timelines.get(
+        selection,
+        version,
+        () -> Timeline.of(Replay.of(kafka, selection), Instant.now()),
+        patience);
+  }
+
+  private static boolean isRecent(Instant time) {
+    return time.plus(SETTLING).isAfter(Instant.now());
+  }
+
+  private Verdict verdictAt(Target.Place place) {
+    Map<String, Integer> oneRecord =
+        Map.of(
+            ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 1, ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 10);
+    try (var consumer = kafka.consumer(oneRecord)) {
+      TopicPartition partition = new TopicPartition(kafka.files().name(), place.partition());
+      consumer.assign(List.of(partition));
+      consumer.seek(partition, place.offset());
+      for (var record : consumer.poll(Duration.ofMillis(Destination.PATIENCE_MILLIS))) {
+        if (record.offset() != place.offset()) {
+          throw new KafkaException("a newer state has replaced it");
+        }
+        return Objects.requireNonNull(kafka.files().decode(record.value()).getVerdict());
+      }
+      throw new TimeoutException();
+    }
+  }
+}

@@ -1,0 +1,235 @@
+package dev.chunkwatch.console;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.console.board.Board;
+import dev.chunkwatch.console.board.Freshness;
+import dev.chunkwatch.console.board.JobRow;
+import dev.chunkwatch.console.board.Loaded;
+import dev.chunkwatch.console.board.Query;
+import dev.chunkwatch.console.board.Snapshot;
+import dev.chunkwatch.console.board.TargetRow;
+import dev.chunkwatch.console.board.Timeline;
+import dev.chunkwatch.console.pages.Frame;
+import dev.chunkwatch.console.pages.Frame.Content;
+import dev.chunkwatch.console.pages.JobPage;
+import dev.chunkwatch.console.pages.ListPages;
+import dev.chunkwatch.console.pages.NextStep;
+import dev.chunkwatch.console.pages.OverviewPage;
+import dev.chunkwatch.console.pages.TargetPage;
+import io.javalin.config.RoutesConfig;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.ConflictResponse;
+import io.javalin.http.Context;
+import io.javalin.http.HttpResponseException;
+import io.javalin.http.HttpStatus;
+import io.javalin.http.NotFoundResponse;
+import io.javalin.http.ServiceUnavailableResponse;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Every page, and beside it the JSON of the same records. */
+record Routes(Board board, Feed feed, Archive archive, Actions actions) {
+  private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
+
+  /** A page fills in later, but a script asks only once. */
+  private static final Duration PAGE_PATIENCE = Duration.ofSeconds(1);
+
+  private static final Duration API_PATIENCE = Duration.ofSeconds(30);
+  private static final int ALERTS_ON_A_JOB_PAGE = 5;
+
+  private interface Answer<T> {
+    T to(Query query, Snapshot now) throws InterruptedException;
+  }
+
+  record TargetDetail(
+      TargetRow target, List<Alert> alerts, @Nullable Verdict verdict, NextStep next) {}
+
+  void addTo(RoutesConfig routes) {
+    page(routes, "/", (query, now) -> OverviewPage.of(now.overview(), feed.checkup()));
+    page(routes, "/alerts", (query, now) -> ListPages.alerts(query, now.alerts(query)));
+    page(routes, "/jobs", (query, now) -> ListPages.jobs(query, now.jobs(query)));
+    page(routes, "/targets", (query, now) -> ListPages.targets(query, now.targets(query)));
+    page(routes, "/health", (query, now) -> ListPages.health(query, feed.checkup()));
+    page(routes, "/job", this::jobPage);
+    page(routes, "/target", this::targetPage);
+
+    api(routes, "overview", (query, now) -> now.overview());
+    api(routes, "alerts", (query, now) -> now.alerts(query));
+    api(routes, "jobs", (query, now) -> now.jobs(query));
+    api(routes, "targets", (query, now) -> now.targets(query));
+    api(routes, "health", (query, now) -> feed.checkup());
+    api(routes, "job", (query, now) -> job(query.required("name"), now));
+    api(routes, "target", this::targetDetail);
+    api(routes, "timeline", this::timeline);
+    routes.post("/api/acknowledge", this::acknowledge);
+    routes.post("/api/revalidate", this::revalidate);
+
+    routes.exception(HttpResponseException.class, (e, request) -> refuse(request, e));
+    routes.exception(Exception.class, (e, request) -> refuse(request, statusOf(e)));
+  }
+
+  /** The first value of each parameter but the token, which no link may carry on. */
+  static Query query(Context request) {
+    Map<String, String> first = new HashMap<>();
+    request
+        .queryParamMap()
+        .forEach((name, values) -> first.put(name, values.isEmpty() ? "" : values.get(0)));
+    first.remove("token");
+    return new Query(first);
+  }
+
+  private void page(RoutesConfig routes, String path, Answer<Content> answer) {
+    routes.get(path, request -> show(request, answer.to(query(request), board.snapshot())));
+  }
+
+  private void api(RoutesConfig routes, String name, Answer<Object> answer) {
+    routes.get(
+        "/api/" + name,
+        request -> {
+          Freshness freshness = loaded();
+          Object data = answer.to(query(request), board.snapshot());
+          send(request, Map.of("freshness", freshness, "data", data));
+        });
+  }
+
+  private Content jobPage(Query query, Snapshot now) throws InterruptedException {
+    JobRow job = job(query.required("name"), now);
+    return JobPage.of(
+        job,
+        query,
+        now.alerts(Query.ALL.with("job", job.name()).with("size", ALERTS_ON_A_JOB_PAGE)),
+        now.targets(query.with("job", job.name())),
+        archive.history(job, PAGE_PATIENCE));
+  }
+
+  private Content targetPage(Query query, Snapshot now) throws InterruptedException {
+    TargetRow row = target(query.required("key"), now);
+    List<Alert> alerts = now.alertsOf(row.target().key());
+    return TargetPage.of(
+        row,
+        alerts,
+        archive.verdict(row.target(), PAGE_PATIENCE),
+        archive.history(row.target(), alerts, PAGE_PATIENCE));
+  }
+
+  private TargetDetail targetDetail(Query query, Snapshot now) throws InterruptedException {
+    TargetRow row = target(query.required("key"), now);
+    Verdict verdict =
+        row.target().verdict() == null ? null : value(archive.verdict(row.target(), API_PATIENCE));
+    List<Alert> alerts = now.alertsOf(row.target().key());
+    return new TargetDetail(row, alerts, verdict, NextStep.of(row.target(), alerts, verdict));
+  }
+
+  private Timeline timeline(Query query, Snapshot now) throws InterruptedException {
+    String key = query.get("key");
+    return value(
+        key.isEmpty()
+            ? archive.history(job(query.required("job"), now), API_PATIENCE)
+            : archive.history(target(key, now).target(), now.alertsOf(key), API_PATIENCE));
+  }
+
+  private void acknowledge(Context request) throws ExecutionException, InterruptedException {
+    JsonNode body = Json.read(request.body());
+    loaded();
+    List<Alert> named = board.snapshot().alertsNamed(text(body, "id"));
+    List<Alert> firing = named.stream().filter(Snapshot::fires).toList();
+    if (firing.isEmpty()) {
+      throw named.isEmpty()
+          ? new NotFoundResponse("no alert or incident has this id")
+          : new ConflictResponse("it has resolved already");
+    }
+    try {
+      actions.acknowledge(firing, text(body, "by"), body.path("note").asText(""));
+    } catch (IllegalArgumentException e) {
+      throw new BadRequestResponse(String.valueOf(e.getMessage()));
+    }
+    send(request.status(202), Map.of("alerts", firing.stream().map(Alert::getId).toList()));
+  }
+
+  private void revalidate(Context request) throws ExecutionException, InterruptedException {
+    String key = text(Json.read(request.body()), "key");
+    loaded();
+    if (target(key, board.snapshot()).target().removed()) {
+      throw new ConflictResponse("it was deleted or renamed away");
+    }
+    String id = actions.revalidate(key);
+    send(request.status(202), Map.of("request", id));
+  }
+
+  private Freshness loaded() {
+    Freshness freshness = feed.freshness();
+    if (freshness.asOf() == null) {
+      throw new ServiceUnavailableResponse(
+          Objects.requireNonNullElse(freshness.problem(), "the topics are still being read"));
+    }
+    return freshness;
+  }
+
+  private static <T> T value(Loaded<T> loaded) {
+    T value = loaded.value();
+    if (value == null) {
+      throw new ServiceUnavailableResponse(
+          Objects.requireNonNullElse(loaded.problem(), "it is still being read; ask again"));
+    }
+    return value;
+  }
+
+  private static JobRow job(String name, Snapshot now) {
+    return now.job(name)
+        .orElseThrow(() -> new NotFoundResponse("no job named '" + name + "' is known"));
+  }
+
+  private static TargetRow target(String key, Snapshot now) {
+    return now.target(key)
+        .orElseThrow(() -> new NotFoundResponse("no target has the key '" + key + "'"));
+  }
+
+  private static String text(JsonNode body, String field) {
+    if (!body.path(field).isTextual()) {
+      throw new BadRequestResponse("the body needs the text " + field);
+    }
+    return body.get(field).asText();
+  }
+
+  private HttpResponseException statusOf(Exception error) {
+    if (error instanceof Query.Invalid) {
+      return new BadRequestResponse(String.valueOf(error.getMessage()));
+    } else if (error instanceof KafkaException || error instanceof ExecutionException) {
+      return new ServiceUnavailableResponse(Feed.describe(actions.kafka(), error));
+    }
+    LOG.warn("the console could not answer", error);
+    return new HttpResponseException(500, "the console failed; its log has the reason");
+  }
+
+  private void refuse(Context request, HttpResponseException refusal) {
+    String why = String.valueOf(refusal.getMessage());
+    request.status(refusal.getStatus());
+    if (!Gate.isPage(request)) {
+      send(request, Map.of("error", why));
+    } else if (request.status() == HttpStatus.UNAUTHORIZED) {
+      request.html(Frame.signIn());
+    } else {
+      show(request, Frame.error(request.status().getMessage(), why));
+    }
+  }
+
+  private void show(Context request, Content content) {
+    request
+        .contentType("text/html; charset=utf-8")
+        .result(Frame.around(content, feed.freshness(), feed.checkup()));
+  }
+
+  private static void send(Context request, Object value) {
+    request.contentType("application/json; charset=utf-8").result(Json.write(value));
+  }
+}

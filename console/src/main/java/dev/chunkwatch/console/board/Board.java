@@ -1,0 +1,155 @@
+package dev.chunkwatch.console.board;
+
+import dev.chunkwatch.avro.AgentHealth;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.avro.PartitionHealth;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The latest records of the topics. One thread puts them, where null deletes and a key that does
+ * not fit throws {@link IllegalArgumentException}, and any number read.
+ */
+public final class Board {
+  /** On a busy cluster each request finds news, and sorting it may take this share of a core. */
+  private static final int SNAPSHOT_SHARE = 5;
+
+  private static final int ALERT_BYTES = 1000;
+
+  private final Shelf<Target> targets;
+  private final Shelf<Member> members;
+  private final Shelf<Job> jobs;
+  private final Shelf<Alert> alerts;
+  private final Shelf<AgentHealth> agents;
+  private final Map<Integer, PartitionHealth> partitions = new HashMap<>();
+  private long changes;
+
+  /** Held while a snapshot is made, which must not keep records waiting. */
+  private final Object sorting = new Object();
+
+  private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), List.of());
+  private long snapshotChanges;
+  private long nextSnapshotNanos = System.nanoTime();
+
+  record Job(String name, JobState state) {}
+
+  /** {@code key} is the record's, which holds both the job's name and the target's key. */
+  record Member(String key, boolean written) {
+    String job() {
+      return Topics.jobOf(key);
+    }
+
+    String target() {
+      return key.substring(key.indexOf('\0') + 1);
+    }
+  }
+
+  /** It keeps about this many bytes, and a snapshot takes a third as much again. */
+  public Board(long bytes) {
+    long percent = bytes / 100;
+    targets =
+        new Shelf<>(
+            35 * percent,
+            target -> 0,
+            target -> target.state().compareTo(TargetState.WRITING) <= 0);
+    members = new Shelf<>(25 * percent, member -> 0, member -> false);
+    alerts = new Shelf<>(30 * percent, Board::bytesOf, Snapshot::fires);
+    jobs =
+        new Shelf<>(
+            8 * percent,
+            job -> job.state().toString().length(),
+            job -> job.state().getActiveRuns() > 0);
+    agents = new Shelf<>(2 * percent, agent -> agent.toString().length(), AgentHealth::getLost);
+  }
+
+  public synchronized void putFile(String key, @Nullable FileState state, Target.Place place) {
+    if (Key.parse(key).kind() != Key.Kind.TARGET) {
+      throw new IllegalArgumentException("not a target's key: " + key);
+    }
+    targets.put(key, state == null ? null : Target.of(key, state, place));
+    changes++;
+  }
+
+  public synchronized void putJob(String key, @Nullable JobRecord record) {
+    Object body = record == null ? null : record.getBody();
+    // A question about a job that never was is answered with a state too.
+    jobs.put(
+        key,
+        body instanceof JobState state && state.getFirstOffset() >= 0 ? new Job(key, state) : null);
+    members.put(key, body instanceof JobTarget used ? new Member(key, used.getWritten()) : null);
+    changes++;
+  }
+
+  public synchronized void putAlert(String id, @Nullable Alert alert) {
+    if (alert != null && !AlertJson.evidence(alert).isObject()) {
+      throw new IllegalArgumentException("the evidence of alert " + id + " is no object");
+    }
+    alerts.put(id, alert);
+    changes++;
+  }
+
+  public synchronized void putHealth(String key, @Nullable Health health) {
+    Object body = health == null ? null : health.getBody();
+    if (body instanceof PartitionHealth progress) {
+      partitions.put(Integer.parseInt(Key.parse(key).name()), progress);
+    } else {
+      agents.put(key, (AgentHealth) body);
+    }
+  }
+
+  /** How many records had to make room. */
+  public synchronized long dropped() {
+    return targets.dropped()
+        + members.dropped()
+        + jobs.dropped()
+        + alerts.dropped()
+        + agents.dropped();
+  }
+
+  /** Judged at {@code time}, for a log of so many partitions. */
+  public synchronized Checkup checkup(int partitionCount, Instant time) {
+    return Checkup.of(partitions, partitionCount, agents.values(), time);
+  }
+
+  public Snapshot snapshot() {
+    synchronized (sorting) {
+      long start = System.nanoTime();
+      List<Target> allTargets;
+      List<Member> allMembers;
+      List<Job> allJobs;
+      List<Alert> allAlerts;
+      synchronized (this) {
+        if (snapshotChanges == changes || start - nextSnapshotNanos < 0) {
+          return snapshot;
+        }
+        snapshotChanges = changes;
+        allTargets = targets.values();
+        allMembers = members.values();
+        allJobs = jobs.values();
+        allAlerts = alerts.values();
+      }
+      snapshot = new Snapshot(allTargets, allMembers, allJobs, allAlerts);
+      nextSnapshotNanos = start + (System.nanoTime() - start) * SNAPSHOT_SHARE;
+      return snapshot;
+    }
+  }
+
+  private static int bytesOf(Alert alert) {
+    return ALERT_BYTES
+        + alert.getSummary().length()
+        + alert.getAdvice().length()
+        + alert.getEvidence().length()
+        + 2 * alert.getKey().length();
+  }
+}

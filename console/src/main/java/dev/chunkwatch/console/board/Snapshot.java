@@ -1,0 +1,166 @@
+package dev.chunkwatch.console.board;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The board at one moment, joined and sorted so that each list has its worst first. */
+public final class Snapshot {
+  static final Comparator<Severity> SEVEREST_FIRST =
+      Comparator.nullsLast(Comparator.<Severity>reverseOrder());
+
+  private static final Comparator<Alert> WORST_FIRST =
+      Comparator.comparing(Alert::getState)
+          .thenComparing(alert -> fires(alert) ? alert.getSeverity() : null, SEVEREST_FIRST)
+          .thenComparing(alert -> fires(alert) && alert.getAcknowledgement() != null)
+          .thenComparing(Alert::getFiredAt, Comparator.reverseOrder())
+          .thenComparing(Alert::getId);
+
+  private final List<Alert> alerts;
+  private final Map<String, List<Alert>> alertsByKey;
+  private final List<Incident> incidents;
+  private final List<TargetRow> targets;
+  private final Map<String, TargetRow> targetsByKey = new HashMap<>();
+  private final Map<String, List<TargetRow>> targetsByJob = new HashMap<>();
+  private final List<JobRow> jobs;
+
+  Snapshot(
+      List<Target> allTargets,
+      List<Board.Member> members,
+      List<Board.Job> allJobs,
+      List<Alert> allAlerts) {
+    alerts = allAlerts.stream().sorted(WORST_FIRST).toList();
+    alertsByKey = alerts.stream().collect(groupingBy(Alert::getKey));
+    incidents =
+        alerts.stream()
+            .filter(Snapshot::fires)
+            .collect(groupingBy(Alert::getIncident, LinkedHashMap::new, toList()))
+            .values()
+            .stream()
+            .map(Incident::of)
+            .toList();
+    targets =
+        allTargets.stream()
+            .map(target -> TargetRow.of(target, alertsOf(target.key())))
+            .sorted(TargetRow.WORST_FIRST)
+            .toList();
+    targets.forEach(row -> targetsByKey.put(row.target().key(), row));
+
+    Map<String, List<TargetRow>> written = new HashMap<>();
+    for (Board.Member member : members) {
+      TargetRow row = targetsByKey.get(member.target());
+      if (row != null) {
+        targetsByJob.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
+        if (member.written()) {
+          written.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
+        }
+      }
+    }
+    targetsByJob.values().forEach(rows -> rows.sort(TargetRow.WORST_FIRST));
+    Map<String, List<Alert>> alertsByJob =
+        alerts.stream().filter(alert -> alert.getJob() != null).collect(groupingBy(Alert::getJob));
+    jobs =
+        allJobs.stream()
+            .map(
+                job ->
+                    JobRow.of(
+                        job,
+                        written.getOrDefault(job.name(), List.of()),
+                        alertsByJob.getOrDefault(job.name(), List.of())))
+            .sorted(JobRow.WORST_FIRST)
+            .toList();
+  }
+
+  public static boolean fires(Alert alert) {
+    return alert.getState() == AlertState.FIRING;
+  }
+
+  static @Nullable Severity worstFiring(List<Alert> alerts) {
+    return alerts.stream()
+        .filter(Snapshot::fires)
+        .map(Alert::getSeverity)
+        .min(SEVEREST_FIRST)
+        .orElse(null);
+  }
+
+  public Overview overview() {
+    return Overview.of(incidents, jobs, targets);
+  }
+
+  public Optional<JobRow> job(String name) {
+    return jobs.stream().filter(job -> job.name().equals(name)).findFirst();
+  }
+
+  public Optional<TargetRow> target(String key) {
+    return Optional.ofNullable(targetsByKey.get(key));
+  }
+
+  public List<Alert> alertsOf(String key) {
+    return alertsByKey.getOrDefault(key, List.of());
+  }
+
+  /** The alert with this id, or the alerts of the incident with it. */
+  public List<Alert> alertsNamed(String id) {
+    return alerts.stream()
+        .filter(alert -> alert.getId().equals(id) || alert.getIncident().equals(id))
+        .toList();
+  }
+
+  public Page<Alert> alerts(Query query) {
+    var text = query.words();
+    var state = query.choice("state", AlertState.class);
+    var severity = query.choice("severity", Severity.class);
+    var job = query.exactly("job");
+    var incident = query.exactly("incident");
+    return query.page(
+        alerts,
+        alert ->
+            state.test(alert.getState())
+                && severity.test(alert.getSeverity())
+                && job.test(alert.getJob())
+                && incident.test(alert.getIncident())
+                && text.areIn(
+                    alert.getId(),
+                    alert.getKind(),
+                    alert.getJob(),
+                    alert.getPath(),
+                    alert.getUser(),
+                    alert.getHost()));
+  }
+
+  public Page<JobRow> jobs(Query query) {
+    var text = query.words();
+    var state = query.choice("state", JobRow.State.class);
+    var severity = query.choice("severity", Severity.class);
+    return query.page(
+        jobs,
+        job ->
+            state.test(job.state())
+                && severity.test(job.severity())
+                && text.areIn(job.name(), job.user(), job.schedulerJobId()));
+  }
+
+  public Page<TargetRow> targets(Query query) {
+    var text = query.words();
+    var state = query.choice("state", TargetState.class);
+    var severity = query.choice("severity", Severity.class);
+    String job = query.get("job");
+    return query.page(
+        job.isEmpty() ? targets : targetsByJob.getOrDefault(job, List.of()),
+        row ->
+            state.test(row.target().state())
+                && severity.test(row.severity())
+                && text.areIn(row.target().name(), row.target().job()));
+  }
+}

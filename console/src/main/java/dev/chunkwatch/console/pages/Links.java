@@ -1,0 +1,36 @@
+package dev.chunkwatch.console.pages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.chunkwatch.console.board.Query;
+import java.net.URLEncoder;
+
+/** The console's addresses. Names go in the query, where any text can. */
+public final class Links {
+  private Links() {}
+
+  public static String to(String path, Query query) {
+    return query.parameters().isEmpty()
+        ? path
+        : query.parameters().entrySet().stream()
+            .map(each -> encode(each.getKey()) + "=" + encode(each.getValue()))
+            .collect(joining("&", path + "?", ""));
+  }
+
+  static String to(String path, String name, String value) {
+    return to(path, Query.ALL.with(name, value));
+  }
+
+  static String job(String name) {
+    return to("/job", "name", name);
+  }
+
+  static String target(String key) {
+    return to("/target", "key", key);
+  }
+
+  private static String encode(String text) {
+    return URLEncoder.encode(text, UTF_8).replace("%2F", "/").replace("%3A", ":");
+  }
+}

@@ -1,0 +1,63 @@
+package dev.chunkwatch.console.pages;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.console.board.Snapshot;
+import dev.chunkwatch.console.board.Target;
+import dev.chunkwatch.schemas.Shell;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The one command that is most worth running on a target, and what it is for. */
+public record NextStep(String purpose, String command) {
+  private static final Set<String> LEFT_OPEN = Set.of("unclosed", "uncounted-records");
+
+  /** {@code verdict} is null if there is none, or if it is not at hand. */
+  public static NextStep of(Target target, List<Alert> alerts, @Nullable Verdict verdict) {
+    List<String> firing = alerts.stream().filter(Snapshot::fires).map(Alert::getKind).toList();
+    // A file can verify and still lack what its dead writer never flushed.
+    boolean abandoned = firing.contains("missing-close");
+    String path = Shell.quote(target.path());
+    NextStep story =
+        new NextStep("See who did what to it, and when", "chunkwatch replay --path " + path);
+    NextStep check = new NextStep("Have all of it read again", "chunkwatch revalidate " + path);
+    return switch (target.state()) {
+      case REMOVED -> story;
+      case WRITING ->
+          !firing.isEmpty() || target.job() == null
+              ? story
+              : new NextStep(
+                  "Wait for its writers and its verdict",
+                  "chunkwatch status --wait --job=" + Shell.quote(target.job()));
+      case UNCHECKED, UNVERIFIED -> check;
+      case INTACT -> {
+        if (abandoned) {
+          yield mending(target.path(), verdict, true);
+        }
+        yield firing.isEmpty() ? check : story;
+      }
+      case DAMAGED, INCOMPLETE -> mending(target.path(), verdict, abandoned);
+    };
+  }
+
+  private static NextStep mending(String path, @Nullable Verdict verdict, boolean abandoned) {
+    if (verdict != null && verdict.getFormat().startsWith("zarr")) {
+      return new NextStep("List the slices to rewrite", "chunkwatch salvage " + Shell.quote(path));
+    }
+    boolean salvageable =
+        verdict != null
+            && !verdict.getFormat().equals("unknown")
+            && (abandoned
+                || verdict.getOutcome() == Outcome.DAMAGED
+                || verdict.getFindings().stream()
+                    .map(Finding::getKind)
+                    .anyMatch(LEFT_OPEN::contains));
+    return salvageable
+        ? new NextStep(
+            "Get its data back in a new file, leaving this one as it is", Shell.salvage(path))
+        : new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
+  }
+}
