@@ -23,17 +23,18 @@ build() {
   local name=$1
   shift
   "${compiler[@]}" -std=gnu11 -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -U_FORTIFY_SOURCE -fvisibility=hidden \
-    -I"$c" -I"$generated" ${extra[@]+"${extra[@]}"} -o "$out/$name.new" "$c"/common/*.c "$@"
+    -I"$c" -I"$generated" ${extra[@]+"${extra[@]}"} -o "$out/$name.new" "$@"
   mv -f "$out/$name.new" "$out/$name"
 }
 
 # Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
 # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
 # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own.
-build libchunkwatch.so -shared -fPIC "$c"/capture/*.c "$c"/hooks/*.c \
+build libchunkwatch.so -shared -fPIC "$c"/{common,capture,hooks}/*.c \
   -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed -ldl -pthread &
 library=$!
-build chunkwatch-run "$c"/run/*.c
+build chunkwatch-run "$c"/{common,run}/*.c
+build signal-witness "$c"/witness/*.c
 wait "$library"
 mkdir -p "$out/python"
 cp "$python"/*.py "$out/python"

@@ -57,7 +57,8 @@ static void begin_in_place(struct file *file, struct replacement replacement)
 
 struct file *chunk_for(int fd, const struct stat *status, struct replacement replacement)
 {
-    char *path = path_of_descriptor(fd);
+    /* Without its path, no file can be told from a chunk. */
+    char *path = path_or_drop(path_of_descriptor(fd));
     bool matters = path && (store_locate(path).root || may_become_metadata(base_name(path)));
     struct file *file = matters ? file_new(fd, status) : NULL;
     if (!file) {

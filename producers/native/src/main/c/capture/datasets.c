@@ -281,7 +281,7 @@ static char *path_of_link(const void *caller, hid_t group, const char *name)
     char *above BORROWED = path_borrow();
     if (above && *name != '/' && ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), group, above, PATH_MAX) <= 0)
         return NULL;
-    return above ? path_join(above, name) : NULL;
+    return above ? path_or_drop(path_join(above, name)) : NULL;
 }
 
 void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to_group, const char *to)

@@ -53,7 +53,7 @@ struct descriptor *descriptor_opened(int fd, int flags)
         return NULL;
     if (!entry) {
         if ((flags & O_ACCMODE) != O_RDONLY)
-            journal_drop();
+            journal_exceed(LIMIT_OPEN_TARGETS);
         return NULL;
     }
     release(detach(fd), ENDING_LOST);
@@ -190,6 +190,8 @@ void descriptor_turned_opaque(int fd, enum descriptor_flag why)
 void descriptor_duplicated(int from, int to)
 {
     struct descriptor *source = descriptor(from), *copy = descriptor(to);
+    if (!copy && descriptor_file(from) && process_is_ours())
+        journal_exceed(LIMIT_OPEN_TARGETS);
     if (!copy || from == to || (is_blank(source) && is_blank(copy)))
         return;
     KEEP_ERRNO;

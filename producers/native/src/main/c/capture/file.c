@@ -20,6 +20,7 @@ struct file *file_new(int fd, const struct stat *status)
         file->chunk = (struct chunk){0};
         file->device = status->st_dev;
         file->inode = status->st_ino;
+        file->name = file->ledger = file->unflushed_bytes = 0;
         file->fd = fd;
         file->epoch = 0;
         file->opaque = false;
@@ -27,7 +28,7 @@ struct file *file_new(int fd, const struct stat *status)
         file->references = 1;
         return file;
     }
-    journal_drop();
+    journal_exceed(LIMIT_OPEN_TARGETS);
     return NULL;
 }
 

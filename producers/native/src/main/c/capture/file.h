@@ -25,9 +25,6 @@ struct target {
     atomic_bool collective;
     atomic_bool swmr;
     atomic_bool removed;
-    _Atomic uint64_t name;    /* a hash of what HDF5 calls it */
-    uint64_t ledger;          /* see ledger.c */
-    int64_t unflushed_bytes;
     _Atomic uint64_t communicator; /* see collective.c */
     _Atomic(const void *) mpi_file;
     struct guard guard;
@@ -47,8 +44,12 @@ struct file {
     atomic_int references;
     _Atomic enum file_kind kind;
     _Atomic uint64_t serial;
-    dev_t device;
-    ino_t inode;
+    /* Searches read these without a reference, even as the slot goes to another file. */
+    _Atomic dev_t device;
+    _Atomic ino_t inode;
+    _Atomic uint64_t name;   /* a hash of what HDF5 calls it */
+    _Atomic uint64_t ledger; /* see ledger.c */
+    _Atomic int64_t unflushed_bytes;
     atomic_int fd;       /* one of its descriptors, or -1 */
     atomic_uint epoch;   /* that of the process whose journal knows it is open, or 0 */
     atomic_bool opaque;  /* its bytes may change unseen */

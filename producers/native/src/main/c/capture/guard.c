@@ -107,7 +107,7 @@ static sigset_t hold_signals(void)
 /* HDF5 never indexes a chunk whose first write failed, and the job would not hear of that failure. */
 static bool has_room(const struct file *file)
 {
-    int64_t unflushed = file->target.unflushed_bytes;
+    int64_t unflushed = file->unflushed_bytes;
     uint64_t needed = SPARE_BYTES + (uint64_t)(unflushed < MOST_CACHED_BYTES ? unflushed : MOST_CACHED_BYTES);
     struct stat status;
     struct statfs space;

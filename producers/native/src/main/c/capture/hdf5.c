@@ -43,7 +43,7 @@ void hdf5_opened(const void *caller, struct file *file, const char *name)
 {
     if (!library_of(caller))
         return;
-    file->target.name = hash_string(name);
+    file->name = hash_string(name);
     file->target.described = any_written = true;
     if (file->target.collective)
         any_collective = true;
@@ -67,7 +67,7 @@ static struct file *find_file(const void *caller, hid_t id)
     struct file *named = NULL;
     int matches = 0;
     EACH_FILE(file, FILE_TARGET) {
-        if (file->target.name == hash) {
+        if (file->name == hash) {
             named = file;
             matches++;
         }

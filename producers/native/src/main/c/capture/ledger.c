@@ -22,25 +22,25 @@ static uint64_t ledgers;
 
 static bool is_live(const struct account *account)
 {
-    return account->bytes > 0 && account->file->serial != 0 && account->file->target.ledger == account->ledger;
+    return account->bytes > 0 && account->file->serial != 0 && account->file->ledger == account->ledger;
 }
 
 /* When the table is crowded, another's account is written off: too little is at risk, never too much. */
 static struct account *account_of(struct file *file, uint64_t dataset)
 {
-    if (file->target.ledger == 0)
-        file->target.ledger = ++ledgers;
-    uint64_t key[] = {file->target.ledger, dataset}, first = hash_bytes(key, sizeof key) % COUNT(accounts);
+    if (file->ledger == 0)
+        file->ledger = ++ledgers;
+    uint64_t key[] = {file->ledger, dataset}, first = hash_bytes(key, sizeof key) % COUNT(accounts);
     struct account *vacant = &accounts[first];
     for (size_t probe = 0; probe < PROBES; probe++) {
         struct account *account = &accounts[(first + probe) % COUNT(accounts)];
-        if (account->ledger == file->target.ledger && account->dataset == dataset)
+        if (account->ledger == file->ledger && account->dataset == dataset)
             return account;
         vacant = is_live(account) ? vacant : account;
     }
     if (is_live(vacant))
-        vacant->file->target.unflushed_bytes -= vacant->bytes;
-    *vacant = (struct account){file, file->target.ledger, dataset, 0};
+        vacant->file->unflushed_bytes -= vacant->bytes;
+    *vacant = (struct account){file, file->ledger, dataset, 0};
     return vacant;
 }
 
@@ -50,7 +50,7 @@ void ledger_written(struct file *file, uint64_t dataset, int64_t bytes)
     if (!handle || !process_lock())
         return;
     account_of(file, dataset)->bytes += bytes;
-    file->target.unflushed_bytes += bytes;
+    file->unflushed_bytes += bytes;
     journal_data_written(handle, bytes);
     process_unlock();
 }
@@ -61,9 +61,9 @@ void ledger_dataset_flushed(struct file *file, uint64_t dataset)
     if (!handle || !process_lock())
         return;
     struct account *account = account_of(file, dataset);
-    file->target.unflushed_bytes -= account->bytes;
+    file->unflushed_bytes -= account->bytes;
     account->bytes = 0;
-    journal_flushed(handle, file->target.unflushed_bytes);
+    journal_flushed(handle, file->unflushed_bytes);
     process_unlock();
 }
 
@@ -72,8 +72,8 @@ void ledger_file_flushed(struct file *file)
     int handle = target_handle_if_any(file);
     if (!handle || !process_lock())
         return;
-    file->target.ledger = 0;
-    file->target.unflushed_bytes = 0;
+    file->ledger = 0;
+    file->unflushed_bytes = 0;
     journal_flushed(handle, 0);
     process_unlock();
 }

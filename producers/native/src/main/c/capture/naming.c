@@ -20,7 +20,7 @@ static bool is_folder(const struct name *name)
 static void resolve(struct name *name)
 {
     if (!name->path)
-        name->path = path_of_name(name->folder, name->name);
+        name->path = path_or_drop(path_of_name(name->folder, name->name));
 }
 
 static enum format format_of_file(int folder, const char *name, const struct stat *status)
@@ -72,8 +72,9 @@ void removal_begin(struct name *name, int folder, const char *text)
     *name = (struct name){0};
     if (!process_is_ours() || !look_up(name, folder, text))
         return;
+    /* An empty folder holds no target, so nothing is lost if its path is too long. */
     if (is_folder(name))
-        resolve(name);
+        name->path = path_of_name(folder, text);
     else
         examine(name);
 }

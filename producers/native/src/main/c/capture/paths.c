@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "common/journal.h"
 #include "common/sys.h"
 #include "common/text.h"
 
@@ -34,9 +35,23 @@ void path_return(char **path)
     *path = NULL;
 }
 
+static char *give_up(char *path, int error)
+{
+    path_return(&path);
+    errno = error;
+    return NULL;
+}
+
+char *path_or_drop(char *path)
+{
+    if (!path && errno == ENAMETOOLONG)
+        journal_exceed(LIMIT_PATH);
+    return path;
+}
+
 char *path_copy(const char *path, size_t length)
 {
-    char *copy = length < PATH_MAX ? path_borrow() : NULL;
+    char *copy = length < PATH_MAX ? path_borrow() : give_up(NULL, ENAMETOOLONG);
     if (copy)
         *(char *)mempcpy(copy, path, length) = '\0';
     return copy;
@@ -51,9 +66,7 @@ char *path_join(const char *folder, const char *name)
     text_add(&text, folder);
     text_add(&text, ends_with(folder, "/") ? "" : "/");
     text_add(&text, name);
-    if (text.cut)
-        path_return(&path);
-    return path;
+    return text.cut ? give_up(path, ENAMETOOLONG) : path;
 }
 
 struct descriptor_link descriptor_link(int fd)
@@ -71,9 +84,8 @@ char *path_of_descriptor(int fd)
     char *path = path_borrow();
     long length = path ? syscall(SYS_readlinkat, AT_FDCWD, link.path, path, (long)PATH_MAX) : 0;
     if (length <= 0 || length >= PATH_MAX || path[0] != '/')
-        path_return(&path);
-    else
-        path[length] = '\0';
+        return give_up(path, length <= 0 ? errno : length >= PATH_MAX ? ENAMETOOLONG : EINVAL);
+    path[length] = '\0';
     return path;
 }
 

@@ -11,7 +11,7 @@ void path_return(char **path);
 /* Marks a variable whose path is returned when it goes out of scope. */
 #define BORROWED __attribute__((cleanup(path_return)))
 
-/* These return a borrowed path, or NULL. */
+/* These return a borrowed path, or NULL with errno set. */
 char *path_copy(const char *path, size_t length);
 char *path_join(const char *folder, const char *name);
 char *path_of_descriptor(int fd);
@@ -19,6 +19,9 @@ char *path_of_descriptor(int fd);
 char *path_of_file(int folder, const char *name);
 /* The directory entry itself, which like the folders just above it need not exist. */
 char *path_of_name(int folder, const char *name);
+
+/* Passes on what one of those returned. A path that was too long counts as a lost entry. */
+char *path_or_drop(char *path);
 
 /* How much of the first `length` bytes names their folder: 0 for the root. */
 size_t path_folder_length(const char *path, size_t length);

@@ -1,5 +1,6 @@
 #include "targets.h"
 
+#include "chunks.h"
 #include "common/crc32c.h"
 #include "common/sys.h"
 #include "guard.h"
@@ -8,10 +9,25 @@
 #include "placing.h"
 #include "process.h"
 
-struct file *target_for(int fd, const struct stat *status, struct signature signature)
+/* Between finding a file and retaining it, another thread may give its slot to another. */
+static struct file *retain_open_target(const struct stat *status)
 {
     struct file *file = file_find(status, FILE_TARGET);
-    if (file && file_retain(file)) {
+    if (!file || !file_retain(file))
+        return NULL;
+    if (file->kind == FILE_TARGET && file_is(file, status))
+        return file;
+    if (file_release(file)) {
+        file->kind == FILE_TARGET ? target_end(file, ENDING_CLOSED) : chunk_end(file);
+        file_free(file);
+    }
+    return NULL;
+}
+
+struct file *target_for(int fd, const struct stat *status, struct signature signature)
+{
+    struct file *file = retain_open_target(status);
+    if (file) {
         if (fd >= 0)
             file->fd = fd;
         return file;
@@ -62,7 +78,7 @@ int target_handle(struct file *file)
     /* Nobody can ever read a file that has lost its name, or never had one. */
     if (status.st_nlink == 0)
         return 0;
-    char *path BORROWED = path_of_descriptor(file->fd);
+    char *path BORROWED = path_or_drop(path_of_descriptor(file->fd));
     return path ? target_handle_at(file, path) : 0;
 }
 

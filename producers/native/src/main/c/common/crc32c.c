@@ -116,7 +116,9 @@ static digester *choose(void)
 uint32_t crc32c(uint32_t digest, const void *bytes, size_t length)
 {
     static _Atomic(digester *) chosen;
-    if (!chosen)
-        chosen = choose();
-    return chosen(digest, bytes, length);
+    /* GCC would load it as a plain pointer if it were called by its own name. */
+    digester *function = chosen;
+    if (!function)
+        chosen = function = choose();
+    return function(digest, bytes, length);
 }

@@ -26,6 +26,7 @@ static uint64_t nonce;
 static int segments;
 static int64_t retry_at;
 static _Atomic uint64_t dropped;
+static _Atomic uint8_t limit_passed;
 static char path[PATH_MAX];
 static THREAD_LOCAL bool locked_for_fork;
 
@@ -189,28 +190,44 @@ static bool is_mapped(void)
 
 static void publish_drops(void)
 {
-    if (is_mapped())
-        atomic_store_explicit(HEADER(uint64_t, SEGMENT_DROPPED_AT), dropped, memory_order_relaxed);
+    if (!is_mapped())
+        return;
+    atomic_store_explicit(HEADER(uint8_t, SEGMENT_LIMIT_AT), limit_passed, memory_order_relaxed);
+    atomic_store_explicit(HEADER(uint64_t, SEGMENT_DROPPED_AT), dropped, memory_order_release);
 }
 
 void journal_drop(void)
 {
+    KEEP_ERRNO;
     dropped++;
     if (lock_take(&lock)) {
+        /* A process that loses its very first entry needs a journal to say so. */
+        if (!is_mapped())
+            roll();
         publish_drops();
         lock_release(&lock);
     }
 }
 
+void journal_exceed(enum limit limit)
+{
+    limit_passed = (uint8_t)limit;
+    journal_drop();
+}
+
 unsigned char *journal_begin(uint16_t code, size_t body_bytes)
 {
+    size_t bytes = ENTRY_TYPE_HEAD_BYTES + body_bytes;
+    if (bytes > ENTRY_TYPE_MAX_BYTES) {
+        journal_exceed(LIMIT_ENTRY_SIZE);
+        return NULL;
+    }
     /* Only the entry that start() itself appends may pass the lock, not a signal handler's. */
     if (!(starting && code == STARTED_CODE) && !lock_take(&lock)) {
         dropped++;
         return NULL;
     }
-    size_t bytes = ENTRY_TYPE_HEAD_BYTES + body_bytes;
-    if (bytes > UINT16_MAX || ((!cursor || bytes > cursor->size - cursor->end) && !roll())) {
+    if ((!cursor || bytes > cursor->size - cursor->end) && !roll()) {
         dropped++;
         publish_drops();
         lock_release(&lock);
@@ -262,7 +279,7 @@ void journal_after_fork(bool in_child)
         if (cursor)
             *cursor = (struct cursor){0};
         owner = getpid();
-        nonce = dropped = 0;
+        nonce = dropped = limit_passed = 0;
         retry_at = segments = 0;
     }
     if (in_child || locked_for_fork)

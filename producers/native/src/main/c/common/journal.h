@@ -11,6 +11,8 @@ bool journal_configure(const char *spool, const char *run, const char *program);
 bool journal_exists(void);
 /* Counts an entry that could not even be attempted. */
 void journal_drop(void);
+/* Likewise, for a reason that the agent can name. */
+void journal_exceed(enum limit limit);
 /* Keeps the header's last call: the name of one that is entered, or NULL when it returns. */
 void journal_note_call(const char *name);
 /* The file of the latest segment, whether or not there was room for it. */

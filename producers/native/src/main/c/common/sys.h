@@ -40,6 +40,10 @@ static inline void sys_close(int fd)
 
 static inline ssize_t sys_pread(int fd, void *buffer, size_t bytes, int64_t offset)
 {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    /* A sanitizer does not see what the kernel writes. */
+    __builtin_memset(buffer, 0, bytes);
+#endif
     return syscall(SYS_pread64, fd, buffer, bytes, offset);
 }
 

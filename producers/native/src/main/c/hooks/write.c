@@ -16,6 +16,9 @@
     writing_end(&writing, #name, parts, count, result); \
     return result
 
+/* ThreadSanitizer maps memory before it is ready for instrumented code. */
+#define EARLY __attribute__((no_sanitize_thread))
+
 #define ONE_PART (&(struct iovec){(void *)bytes, length})
 
 HOOK(ssize_t, write, int fd, const void *bytes, size_t length)
@@ -122,7 +125,8 @@ static void queueing(struct aiocb *const *requests, int count)
         writing_end_copy(&writing, "sendfile", source, result);                                            \
         return result;                                                                                     \
     }                                                                                                      \
-    HOOK(void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd, off_t offset)   \
+    HOOK(EARLY void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd,           \
+         off_t offset)                                                                                     \
     {                                                                                                      \
         /* An allocator may map memory for the very dlsym that would find the real function. */            \
         if (!next_##mmap##suffix.function)                                                                 \

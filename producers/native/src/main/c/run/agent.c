@@ -18,7 +18,8 @@ enum { FAILURES_TO_GIVE_UP = 3, LONGEST_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 }
 static int open_in_spool(const struct agent *agent, const char *name, int flags)
 {
     char *path = formatted("%s/%s", agent->spool, name);
-    int fd = open(path, flags | O_NOFOLLOW, 0600);
+    /* Were it a pipe, opening would wait for its other end. */
+    int fd = open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
     free(path);
     return fd;
 }

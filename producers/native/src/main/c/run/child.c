@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "common/sys.h"
@@ -59,30 +60,32 @@ void become(char *const *command)
     _exit(try_to_become(command));
 }
 
-struct child child_start(char *const *command, void (*prepare)(void))
+struct child child_start(char *const *command, void (*prepare)(void), const char *libexec)
 {
-    /* A pipe that exec closes unwritten tells a command that never started from one that failed. */
-    int failure[2] = {-1, -1};
-    pid_t pid = pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;
+    /* A socket that exec closes unwritten tells a command that never started from one that failed. */
+    int ends[2] = {-1, -1};
+    char byte;
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid == 0) {
+        close(ends[0]);
         prepare();
-        int status = try_to_become(command);
-        _exit(write(failure[1], "", 1) == 1 ? status : EXIT_CANNOT_START);
+        /* The witness must see no signal from before this process, and all from the command's start on. */
+        int status = read(ends[1], &byte, 1) == 0 ? try_to_become(command) : EXIT_CANNOT_START;
+        _exit(write(ends[1], "", 1) == 1 ? status : EXIT_CANNOT_START);
     }
     if (pid < 0)
         say("cannot run %s: %s", command[0], strerror(errno));
-    char byte;
-    close(failure[1]);
-    bool could_start = pid > 0 && read(failure[0], &byte, 1) == 0;
-    close(failure[0]);
-    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0)};
+    close(ends[1]);
+    struct witness witness = pid > 0 ? witness_start(libexec) : (struct witness){0};
+    shutdown(ends[0], SHUT_WR);
+    bool could_start = pid > 0 && read(ends[0], &byte, 1) == 0;
+    close(ends[0]);
+    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness};
 }
 
-/* A terminal signals its whole foreground group, except that a hang-up goes to the session's leader. */
-static bool reached_child_too(const siginfo_t *signal, pid_t child)
+static bool reached_child_too(struct child *child, const siginfo_t *signal)
 {
-    bool to_leader = signal->si_signo == SIGHUP && getsid(0) == getpid();
-    return signal->si_code == SI_KERNEL && !to_leader && getpgid(child) == getpgrp();
+    return getpgid(child->pid) == getpgrp() && witness_has_seen(&child->witness, signal);
 }
 
 bool child_ends_within(struct child *child, int64_t nanos)
@@ -91,9 +94,12 @@ bool child_ends_within(struct child *child, int64_t nanos)
         return true;
     siginfo_t signal;
     int number = next_signal(nanos, &signal);
-    if (number > 0 && number != SIGCHLD && !reached_child_too(&signal, child->pid))
+    if (number > 0 && number != SIGCHLD && !reached_child_too(child, &signal))
         kill(child->pid, number);
-    return waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+    bool ended = waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+    if (ended)
+        witness_stop(&child->witness);
+    return ended;
 }
 
 int child_exit_status(const struct child *child)

@@ -4,10 +4,13 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "witness.h"
+
 struct child {
     pid_t pid;
     bool could_start;
     int wait_status;
+    struct witness witness;
 };
 
 /* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
@@ -16,8 +19,8 @@ void hold_signals(void);
 bool interrupted_within(int64_t nanos);
 
 /* Runs `prepare` in the new process first. If the command cannot start, that process says why. */
-struct child child_start(char *const *command, void (*prepare)(void));
-/* Forwards signals meanwhile. May return false before the time is up. */
+struct child child_start(char *const *command, void (*prepare)(void), const char *libexec);
+/* Meanwhile forwards the signals that did not reach the child too. May return false before the time is up. */
 bool child_ends_within(struct child *child, int64_t nanos);
 /* The status that a shell would give. */
 int child_exit_status(const struct child *child);

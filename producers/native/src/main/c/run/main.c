@@ -19,7 +19,7 @@
 #define SHIPPED_CHECK_NANOS (5 * MILLISECOND)
 
 static struct options options;
-static const char *run_id, *job, *spool, *capture;
+static const char *run_id, *job, *spool, *libexec, *capture;
 /* In milliseconds since 1970, which mean the same on other hosts; or 0. */
 static int64_t ends_at;
 
@@ -89,7 +89,7 @@ static void print_to_standard_error(void)
 static void print_summary(const char *launcher)
 {
     const char *command[] = {launcher, "run-summary", "--job", job, "--run", run_id, NULL};
-    struct child summary = child_start((char *const *)command, print_to_standard_error);
+    struct child summary = child_start((char *const *)command, print_to_standard_error, libexec);
     while (!child_ends_within(&summary, SECOND))
         continue;
 }
@@ -98,7 +98,7 @@ int main(int count, char **arguments)
 {
     options = options_parse(arguments + (count > 0));
     hold_signals();
-    const char *libexec = dirname(resolved("/proc/self/exe"));
+    libexec = dirname(resolved("/proc/self/exe"));
     struct agent agent = {
         .launcher = formatted("%s/bin/chunkwatch", dirname(formatted("%s", libexec))),
         .spool = spool = spool_locate(),
@@ -110,7 +110,7 @@ int main(int count, char **arguments)
         run_unwatched(formatted("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
     begin_journal();
 
-    struct child child = child_start(options.command, export_capture);
+    struct child child = child_start(options.command, export_capture, libexec);
     do {
         agent_ensure(&agent, false);
     } while (!child_ends_within(&child, AGENT_CHECK_NANOS));

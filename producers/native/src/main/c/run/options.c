@@ -89,11 +89,16 @@ static int64_t duration(const char *flag, const char *text)
     return millis;
 }
 
-static void take_job(struct options *options, const char *name)
+static const char *job_name(const char *source, const char *name)
 {
     if (strlen(name) > LONGEST_JOB_NAME || strchr(name, '\n'))
-        refuse("--job needs a name of one line and at most %d bytes", LONGEST_JOB_NAME);
-    options->job = name;
+        refuse("%s needs a name of one line and at most %d bytes", source, LONGEST_JOB_NAME);
+    return name;
+}
+
+static void take_job(struct options *options, const char *name)
+{
+    options->job = job_name("--job", name);
 }
 
 static void take_deadline(struct options *options, const char *text)
@@ -201,6 +206,8 @@ struct options options_parse(char **arguments)
     }
     if (!*arguments)
         refuse("run needs a command, as in 'chunkwatch run -- python job.py'");
+    if (!options.job && variable("CHUNKWATCH_JOB"))
+        options.job = job_name("CHUNKWATCH_JOB", variable("CHUNKWATCH_JOB"));
     options.command = arguments;
     return options;
 }

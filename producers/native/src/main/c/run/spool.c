@@ -1,5 +1,7 @@
 #include "spool.h"
 
+#include <dirent.h>
+
 #include "common/crc32c.h"
 #include "common/journal.h"
 #include "common/sys.h"
@@ -22,9 +24,22 @@ const char *spool_locate(void)
     return formatted("%s%u-%08x", SPOOL_DEFAULT_PREFIX, geteuid(), destination);
 }
 
+static bool is_empty(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return false;
+    struct dirent *entry;
+    while ((entry = readdir(entries)) && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0))
+        continue;
+    closedir(entries);
+    return !entry;
+}
+
+/* By the same rules as Spool.prepare. */
 const char *spool_prepare(const char *folder)
 {
-    struct stat status;
+    struct stat status, link;
     if (stat(folder, &status) != 0) {
         for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
             mkdir(formatted("%.*s", (int)(slash - folder), folder), 0700);
@@ -33,5 +48,10 @@ const char *spool_prepare(const char *folder)
     }
     if (!S_ISDIR(status.st_mode))
         return strerror(ENOTDIR);
-    return status.st_uid == geteuid() ? NULL : "it belongs to another user";
+    if (status.st_uid != geteuid() || lstat(folder, &link) != 0 || (link.st_uid != geteuid() && link.st_uid != 0))
+        return "it belongs to another user";
+    if (status.st_mode & 077 && !(status.st_mode & S_ISVTX) && is_empty(folder))
+        chmod(folder, 0700);
+    /* Asked anew, as another `run` may just have closed it and begun its journal. */
+    return stat(folder, &status) == 0 && !(status.st_mode & 022) ? NULL : "other users can write to it";
 }

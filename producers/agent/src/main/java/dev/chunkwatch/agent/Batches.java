@@ -27,24 +27,32 @@ final class Batches {
 
   private final List<Outgoing> records = new ArrayList<>();
   private final Map<Key, Lane> lanes = new HashMap<>();
+  private long weight;
 
   /** Adds an event; {@code previous} is the position of the writer's last one for this key. */
   void add(Key key, Writer writer, long previous, Event event) {
     Lane lane = lanes.computeIfAbsent(key, unused -> new Lane());
-    Batch batch = lane.open.get(writer.getId());
+    Growing growing = lane.open.get(writer.getId());
     boolean ordered = key.kind() == Key.Kind.TARGET && !isWrite(event.getBody());
-    if (batch == null
-        || batch.getEvents().size() >= MOST_EVENTS
-        || (ordered && !lane.endsWith(batch))) {
-      batch = new Batch(writer, previous, new ArrayList<>(), 0L);
-      records.add(new Outgoing(key, batch));
-      lane.last = batch;
+    int more = Memory.weigh(event);
+    if (growing == null || !growing.hasRoomFor(more) || (ordered && !growing.equals(lane.last))) {
+      growing = new Growing(new Batch(writer, previous, new ArrayList<>(), 0L));
+      records.add(new Outgoing(key, growing.batch));
+      lane.last = growing;
+      weight += 2L * Memory.weigh(key);
     }
     if (ordered) {
       lane.open.clear();
     }
-    lane.open.put(writer.getId(), batch);
-    batch.getEvents().add(event);
+    lane.open.put(writer.getId(), growing);
+    growing.batch.getEvents().add(event);
+    growing.weight += more;
+    weight += more;
+  }
+
+  /** Whether further entries should wait for the next round. */
+  boolean isFull() {
+    return weight >= Memory.ROUND;
   }
 
   List<Outgoing> records() {
@@ -62,12 +70,20 @@ final class Batches {
 
   /** The batches of one key that may still grow, by writer. */
   private static final class Lane {
-    final Map<String, Batch> open = new HashMap<>();
-    @Nullable Batch last;
+    final Map<String, Growing> open = new HashMap<>();
+    @Nullable Growing last;
+  }
 
-    @SuppressWarnings("ReferenceEquality")
-    boolean endsWith(Batch batch) {
-      return last == batch;
+  private static final class Growing {
+    final Batch batch;
+    int weight;
+
+    Growing(Batch batch) {
+      this.batch = batch;
+    }
+
+    boolean hasRoomFor(int more) {
+      return batch.getEvents().size() < MOST_EVENTS && weight + more <= Memory.RECORD;
     }
   }
 }

@@ -1,10 +1,10 @@
 package dev.chunkwatch.agent;
 
 import dev.chunkwatch.agent.Progress.Handle;
+import dev.chunkwatch.agent.Reapings.Birth;
 import dev.chunkwatch.agent.Reapings.Child;
 import dev.chunkwatch.agent.Reapings.Reaping;
 import dev.chunkwatch.avro.CallSample;
-import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
@@ -13,8 +13,6 @@ import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -24,11 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one writer from its journal's first entry until Kafka has acknowledged its end. */
 final class Follower {
-  private static final int MOST_BUFFERED = 4096;
   private static final long SAVE_NANOS = 5_000_000_000L;
 
   /** How long a parent gets to say how its child ended. */
   private static final long REAP_NANOS = 120_000_000;
+
+  /** An exit handler that crashes does so soon. Later word is of another process with the pid. */
+  private static final long EXIT_NANOS = 10_000_000_000L;
 
   /** A journal that has no first entry after this long has found no room. */
   private static final long BIRTH_NANOS = 2_000_000_000L;
@@ -36,9 +36,11 @@ final class Follower {
   private final JournalName name;
   private final Node node;
   private final Reapings reapings;
-  private final Path progressFile;
+  private final Memory memory;
+  private final ProgressFile progressFile;
   private final Progress progress;
   private final JournalReader reader;
+  private final Losses losses;
   private final long foundAt;
   private final Deque<Buffered> buffered = new ArrayDeque<>();
   private Life life;
@@ -47,8 +49,6 @@ final class Follower {
   private long horizon;
   private boolean drained;
   private boolean ended;
-  private long refused;
-  private long lossReported;
   private long savedAt;
   private long sampledAt;
   private @Nullable CallSample callReported;
@@ -56,14 +56,23 @@ final class Follower {
   /** An entry that is read but not yet translated. {@code order} is its time, made trustworthy. */
   private record Buffered(long position, long time, long order, Entry entry) {}
 
-  Follower(Spool spool, JournalName name, int oldestSegment, Node node, Reapings reapings, long now)
+  Follower(
+      Spool spool,
+      JournalName name,
+      int oldestSegment,
+      Node node,
+      Reapings reapings,
+      Memory memory,
+      long now)
       throws IOException {
     this.name = name;
     this.node = node;
     this.reapings = reapings;
-    progressFile = spool.folder().resolve(name + Progress.SUFFIX);
-    progress = Progress.load(progressFile);
+    this.memory = memory;
+    progressFile = new ProgressFile(spool, name);
+    progress = progressFile.load(oldestSegment, memory);
     reader = new JournalReader(spool, name, oldestSegment, progress.position);
+    losses = new Losses(reader, progress);
     foundAt = now;
     savedAt = now;
     lastTime = progress.startedAt;
@@ -121,10 +130,8 @@ final class Follower {
     }
     sampledAt = lastTime;
     Stream<Key> open =
-        progress.handles.values().stream()
-            .filter(handle -> handle.opened().access() != Entry.Access.READ)
-            .map(Handle::key);
-    return Stream.concat(open, progress.closedLast.stream()).toList();
+        progress.handles().values().stream().filter(Handle::writing).map(Handle::key);
+    return Stream.concat(open, progress.closedLast().stream()).toList();
   }
 
   /** Looks at the process if asked, and then at the journal: a dead writer's is thus complete. */
@@ -132,19 +139,23 @@ final class Follower {
     if (probe) {
       life.probe(now);
     }
-    if (buffered.size() >= MOST_BUFFERED) {
-      drained = false;
-      horizon = buffered.getLast().order();
-      return;
-    }
+    progress.forgetOldKeys();
+    int window = memory.window(!isDrained());
     boolean known = progress.started != null;
-    drained = reader.read(this::buffer);
+    if (buffered.isEmpty() || reader.position() - buffered.getFirst().position() < window) {
+      readMore(window);
+    } else {
+      drained = false;
+    }
     if (!known && progress.started != null) {
       life = new Life(name.pid(), progress.started, node);
       life.probe(now);
-      drained = reader.read(this::buffer);
+      if (drained) {
+        readMore(window);
+      }
     }
-    horizon = drained || buffered.isEmpty() ? now : buffered.getLast().order();
+    long latest = buffered.isEmpty() ? reader.notBefore() : buffered.getLast().order();
+    horizon = Math.max(horizon, drained ? now : latest);
   }
 
   /** When the next buffered entry happened, or the largest long if there is none. */
@@ -152,17 +163,18 @@ final class Follower {
     return buffered.isEmpty() ? Long.MAX_VALUE : buffered.getFirst().order();
   }
 
-  /** Hands out the buffered entries up to a time. */
+  /** Hands out the buffered entries up to a time, or until the round is full. */
   void translateUntil(long time, Batches batches) {
     Translator translator = writer == null ? null : new Translator(writer, progress, batches);
-    while (nextTime() <= time) {
+    while (nextTime() <= time && !batches.isFull()) {
       Buffered next = buffered.removeFirst();
       try {
-        if (translator != null) {
-          translator.translate(next.position(), next.time(), next.entry());
+        if (translator == null) {
+          throw new Unusable(Entry.Limit.NONE);
         }
+        translator.translate(next.position(), next.time(), next.entry());
       } catch (IllegalArgumentException e) {
-        refused++;
+        progress.countUnusable(e instanceof Unusable unusable ? unusable.limit : Entry.Limit.NONE);
       }
     }
   }
@@ -180,11 +192,7 @@ final class Follower {
     Translator translator =
         new Translator(
             writer != null ? writer : Identity.standIn(name, run, node), progress, batches);
-    long loss = Math.max(nameless ? 1 : 0, reader.dropped() + reader.torn() + refused);
-    if (loss > lossReported && isDrained()) {
-      lossReported = loss;
-      translator.observeDrop(now, new Drop(loss, causeOfLoss()));
-    }
+    losses.report(now, isDrained(), translator);
     if (life.dead() && isDrained() && !progress.run) {
       observeEnd(now, translator);
     }
@@ -194,7 +202,7 @@ final class Follower {
   void sampleCall(long now, Batches batches) {
     CallSample call = new CallSample(reader.lastCall().name(), reader.lastCall().inside());
     List<Handle> collective =
-        progress.handles.values().stream().filter(h -> h.opened().collective()).toList();
+        progress.handles().values().stream().filter(Handle::collective).toList();
     if (collective.isEmpty() || call.getCall().isEmpty() || call.equals(callReported)) {
       return;
     }
@@ -221,8 +229,9 @@ final class Follower {
   /** Frees what Kafka has acknowledged: all that has been handed out. */
   void acknowledge(long now) throws IOException {
     if (ended) {
+      progress.release();
       reader.delete();
-      Files.deleteIfExists(progressFile);
+      progressFile.delete();
       return;
     }
     long position = buffered.isEmpty() ? reader.position() : buffered.getFirst().position();
@@ -231,7 +240,7 @@ final class Follower {
       progress.position = position;
       savedAt = now;
       try {
-        progress.save(progressFile);
+        progressFile.save(progress);
       } finally {
         // In a full spool the writer needs the room more than a later agent needs the file.
         reader.deleteSegmentsBefore(position);
@@ -243,13 +252,24 @@ final class Follower {
     reader.close();
   }
 
+  private void readMore(int window) throws IOException {
+    int torn = reader.torn();
+    drained = reader.read(this::buffer, window);
+    if (reader.torn() > torn) {
+      progress.countUnusable(Entry.Limit.NONE);
+    }
+  }
+
   private void buffer(long position, long time, Entry entry) {
     long now = System.nanoTime();
     lastTime = time;
     if (entry instanceof Entry.Started started && progress.started == null) {
-      progress.started = started;
+      progress.started = Identity.trimmed(started);
       progress.startedAt = time;
-      writer = Identity.of(name, started, time, node);
+      writer = Identity.of(name, progress.started, time, node);
+      reapings.add(
+          new Child(started.pidNamespace(), name.pid()),
+          new Birth(started.startTicks(), time, now));
     } else if (entry instanceof Entry.Exited exited) {
       progress.exitStatus = exited.status() & 0xff;
     } else if (entry instanceof Entry.ChildEnded child && progress.started != null) {
@@ -258,12 +278,21 @@ final class Follower {
           new Reaping(child.waitStatus(), time, now));
     }
     boolean earlierBoot = writer != null && !writer.getBootId().equals(node.bootId());
-    buffered.add(new Buffered(position, time, earlierBoot ? 0 : Math.min(time, now), entry));
+    // No journal can go back in time, and so keep the others waiting for it.
+    long earliest =
+        Math.max(buffered.isEmpty() ? horizon : buffered.getLast().order(), reader.notBefore());
+    long order = Math.max(earliest, earlierBoot ? 0 : Math.min(time, now));
+    buffered.add(new Buffered(position, time, order, entry));
   }
 
   private void observeEnd(long now, Translator translator) {
-    long namespace = progress.started == null ? 0 : progress.started.pidNamespace();
-    Optional<Reaping> reaping = reapings.firstSince(new Child(namespace, name.pid()), lastTime);
+    Optional<Reaping> reaping =
+        Optional.ofNullable(progress.started)
+            .flatMap(
+                s ->
+                    reapings.firstSince(
+                        new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime))
+            .filter(found -> progress.exitStatus == null || found.time() - lastTime < EXIT_NANOS);
     Integer status = life.waitStatus();
     if (status == null) {
       // An exit handler can still crash, so the parent's word counts above the writer's own.
@@ -282,14 +311,5 @@ final class Follower {
     if (writer != null) {
       new Translator(writer, progress, batches).observe(key, now, body);
     }
-  }
-
-  private String causeOfLoss() {
-    if (reader.torn() + refused > 0) {
-      return "a journal was unreadable";
-    }
-    return writer == null
-        ? "the spool had no room for a journal"
-        : "the spool was full, or its agent too far behind";
   }
 }

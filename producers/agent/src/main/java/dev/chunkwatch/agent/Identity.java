@@ -3,6 +3,7 @@ package dev.chunkwatch.agent;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.Spool;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -10,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells a writer's job, task and rank from the variables that its scheduler and launcher set. */
 final class Identity {
-  private static final int PROGRAM_LENGTH = 200;
+  /** Every record repeats these names, so longer ones are cut. */
+  private static final int NAME_LENGTH = 200;
+
+  private static final int ENVIRONMENT_LENGTH = 2048;
 
   private final Map<String, String> variables = new HashMap<>();
 
@@ -18,14 +22,34 @@ final class Identity {
     for (String line : environment.split("\n", -1)) {
       int equals = line.indexOf('=');
       if (equals > 0 && equals < line.length() - 1) {
-        variables.put(line.substring(0, equals), line.substring(equals + 1).replace('\0', ' '));
+        variables.put(line.substring(0, equals), name(line.substring(equals + 1)));
       }
     }
   }
 
+  /** The entry with what is worth keeping of each text. */
+  static Entry.Started trimmed(Entry.Started started) {
+    StringBuilder environment = new StringBuilder();
+    Map<String, String> variables = new Identity(started.environment()).variables;
+    for (String variable : Spool.VARIABLES) {
+      String value = variables.get(variable);
+      if (value != null && environment.length() < ENVIRONMENT_LENGTH) {
+        environment.append(variable).append('=').append(value).append('\n');
+      }
+    }
+    return new Entry.Started(
+        started.pid(),
+        started.startTicks(),
+        started.wallNanos(),
+        started.pidNamespace(),
+        name(started.host()),
+        name(started.bootId()),
+        name(started.program()),
+        environment.toString());
+  }
+
   static Writer of(JournalName journal, Entry.Started started, long time, Node node) {
     Identity identity = new Identity(started.environment());
-    String program = started.program();
     return new Writer(
         journal.toString(),
         node.id(),
@@ -33,7 +57,7 @@ final class Identity {
         started.bootId(),
         started.pid(),
         node.user(),
-        program.substring(0, Math.min(program.length(), PROGRAM_LENGTH)),
+        started.program(),
         identity.job(started),
         journal.run(),
         identity.first("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"),
@@ -69,7 +93,11 @@ final class Identity {
       return pbs.replaceFirst("\\[\\d*]", "");
     }
     named = named == null ? first("LSB_JOBID") : named;
-    return named == null ? started.host().replace('\0', ' ') + "-" + started.pid() : named;
+    return named == null ? started.host() + "-" + started.pid() : named;
+  }
+
+  private static String name(String text) {
+    return text.substring(0, Math.min(text.length(), NAME_LENGTH)).replace('\0', ' ');
   }
 
   private @Nullable String task() {

@@ -49,12 +49,19 @@ final class Life {
     return waitStatus;
   }
 
-  void probe(long now) throws IOException {
+  void probe(long now) {
     if (dead) {
       return;
     }
-    Optional<ProcessStat> stat =
-        ProcessStat.of(pid).filter(s -> started == null || s.startTicks() == started.startTicks());
+    Optional<ProcessStat> stat;
+    try {
+      stat =
+          ProcessStat.of(pid)
+              .filter(s -> started == null || s.startTicks() == started.startTicks());
+    } catch (IOException e) {
+      // Where /proc hides other users' processes, one of them may have the pid by now.
+      return;
+    }
     if (stat.isEmpty() || stat.get().zombie()) {
       dead = true;
       seenDeadAt = now;

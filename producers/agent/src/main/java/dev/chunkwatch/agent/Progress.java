@@ -1,51 +1,25 @@
 package dev.chunkwatch.agent;
 
-import com.fasterxml.jackson.annotation.JsonAutoDetect;
-import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
-import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.schemas.Key;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * All that the agent must remember of a journal's shipped part. It is saved beside the journal, as
- * JSON, so that a later agent can go on when the early segments are gone.
- */
-@JsonAutoDetect(fieldVisibility = Visibility.ANY)
-@JsonIgnoreProperties(ignoreUnknown = true)
+/** All that the agent must remember of a journal's shipped part, within its share of the memory. */
 final class Progress {
-  static final String SUFFIX = ".shipped";
-
-  private static final int VERSION = 1;
-
-  int version = VERSION;
+  private static final int MOST_KEYS = 10_000;
 
   /** The first entry that Kafka has not acknowledged. */
   long position;
 
   Entry.@Nullable Started started;
   long startedAt;
-
-  final Map<Integer, Handle> handles = new HashMap<>();
-
-  /** The position of the last event sent under each key, least recently opened first. */
-  final Map<String, Long> previous = new LinkedHashMap<>();
-
-  /** The targets that it has closed since it last opened one for writing, and when the last was. */
-  final List<Key> closedLast = new ArrayList<>();
-
   long closedLastAt;
-
   @Nullable Integer exitStatus;
 
   /** Whether the writer is {@code run}, and if its command has ended, how. */
@@ -53,34 +27,116 @@ final class Progress {
 
   @Nullable Integer runWaitStatus;
 
+  /** How many entries and segments agents could not use, and the limit that the last one passed. */
+  long unusable;
+
+  Entry.Limit limitPassed = Entry.Limit.NONE;
+
+  private final Memory memory;
+  private final Map<Integer, Handle> handles = new HashMap<>();
+  private final List<Key> closedLast = new ArrayList<>();
+  private final Map<Key, Long> previous = new LinkedHashMap<>();
+  private long openWeight;
+  private long previousWeight;
+
   /** A target that the writer has open. */
-  record Handle(Key key, Entry.Opened opened) {}
+  record Handle(Key key, Entry.Format format, boolean writing, boolean collective) {}
 
-  /** What was saved, or a fresh start if there is nothing that this version can use. */
-  static Progress load(Path file) {
-    try {
-      if (Files.isRegularFile(file)) {
-        Progress saved = Json.MAPPER.readValue(file.toFile(), Progress.class);
-        return saved != null && saved.version == VERSION ? saved : new Progress();
-      }
-      return new Progress();
-    } catch (IOException e) {
-      return new Progress();
+  Progress(Memory memory) {
+    this.memory = memory;
+  }
+
+  void countUnusable(Entry.Limit passed) {
+    unusable++;
+    limitPassed = passed;
+  }
+
+  Map<Integer, Handle> handles() {
+    return Collections.unmodifiableMap(handles);
+  }
+
+  @Nullable Handle handle(int number) {
+    return handles.get(number);
+  }
+
+  /** Throws {@link Unusable} if there is no room for another. */
+  void open(int number, Handle handle) {
+    close(number);
+    take(handle.key());
+    handles.put(number, handle);
+  }
+
+  @Nullable Handle close(int number) {
+    Handle handle = handles.remove(number);
+    if (handle != null) {
+      hold(-Memory.weigh(handle.key()));
+    }
+    return handle;
+  }
+
+  /** The numbers of a target's handles. */
+  List<Integer> handlesOf(Key key) {
+    return handles.entrySet().stream()
+        .filter(handle -> handle.getValue().key().equals(key))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  /** The targets that it has closed since it last opened one for writing. */
+  List<Key> closedLast() {
+    return Collections.unmodifiableList(closedLast);
+  }
+
+  void addClosed(Key key) {
+    if (memory.allowsOpen(openWeight, Memory.weigh(key))) {
+      take(key);
+      closedLast.add(key);
     }
   }
 
-  void save(Path file) throws IOException {
-    Path draft = Path.of(file + ".new");
-    try {
-      Json.MAPPER.writeValue(draft.toFile(), this);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
+  void forgetClosed() {
+    closedLast.forEach(key -> hold(-Memory.weigh(key)));
+    closedLast.clear();
+  }
+
+  /** The position of the last event sent under each recent key, least recently opened first. */
+  Map<Key, Long> previous() {
+    return Collections.unmodifiableMap(previous);
+  }
+
+  /** Notes an event's position, and returns that of the one before it or -1. */
+  long sent(Key key, long at) {
+    Long before = previous.put(key, at);
+    if (before != null) {
+      return before;
+    }
+    previousWeight += Memory.weigh(key);
+    forgetOldKeys();
+    return -1;
+  }
+
+  void forgetOldKeys() {
+    while (previous.size() > MOST_KEYS || previousWeight > memory.recentKeys()) {
+      Key oldest = previous.keySet().iterator().next();
+      previous.remove(oldest);
+      previousWeight -= Memory.weigh(oldest);
     }
   }
 
-  /** Loaded on first use, since most journals come and go without being saved. */
-  private static final class Json {
-    static final ObjectMapper MAPPER = new ObjectMapper();
+  /** Gives its memory to the other journals. */
+  void release() {
+    hold(-openWeight);
+  }
+
+  private void take(Key key) {
+    if (!memory.allowsOpen(openWeight, Memory.weigh(key))) {
+      throw new Unusable(Entry.Limit.OPEN_TARGETS);
+    }
+    hold(Memory.weigh(key));
+  }
+
+  private void hold(long weight) {
+    openWeight += weight;
+    memory.hold(weight);
   }
 }

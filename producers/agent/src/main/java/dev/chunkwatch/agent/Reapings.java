@@ -2,35 +2,56 @@ package dev.chunkwatch.agent;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What parents have said of how their children ended. */
+/** What parents have said of how their children ended, and when pids went to new processes. */
 final class Reapings {
   private static final long KEEP_NANOS = 60_000_000_000L;
+  private static final int MOST_PIDS = 16_384;
+  private static final int MOST_PER_PID = 8;
 
-  private final Map<Child, List<Reaping>> byChild = new HashMap<>();
+  private final Map<Child, List<Fact>> byChild = new LinkedHashMap<>();
 
   record Child(long pidNamespace, int pid) {}
 
-  /** {@code time} is when the parent reaped, {@code readAt} when the agent read of it. */
-  record Reaping(int waitStatus, long time, long readAt) {}
+  /** {@code time} is when it happened to a pid, {@code readAt} when the agent read of it. */
+  sealed interface Fact {
+    long time();
 
-  void add(Child child, Reaping reaping) {
-    byChild.computeIfAbsent(child, unused -> new ArrayList<>()).add(reaping);
+    long readAt();
   }
 
-  /** The first since {@code time}: any earlier was of another process with the same pid. */
-  Optional<Reaping> firstSince(Child child, long time) {
+  record Reaping(int waitStatus, long time, long readAt) implements Fact {}
+
+  /** A process began a journal. After an exec, the same one begins another. */
+  record Birth(long startTicks, long time, long readAt) implements Fact {}
+
+  void add(Child child, Fact fact) {
+    List<Fact> facts = byChild.computeIfAbsent(child, unused -> new ArrayList<>(2));
+    if (facts.size() == MOST_PER_PID) {
+      facts.remove(0);
+    }
+    facts.add(fact);
+    if (byChild.size() > MOST_PIDS) {
+      byChild.remove(byChild.keySet().iterator().next());
+    }
+  }
+
+  /** The first since {@code time}, unless another process had the pid by then. */
+  Optional<Reaping> firstSince(Child child, long startTicks, long time) {
     return byChild.getOrDefault(child, List.of()).stream()
-        .filter(reaping -> reaping.time() >= time)
-        .min(Comparator.comparingLong(Reaping::time));
+        .filter(fact -> fact.time() >= time)
+        .filter(fact -> !(fact instanceof Birth birth && birth.startTicks() == startTicks))
+        .min(Comparator.comparingLong(Fact::time))
+        .filter(Reaping.class::isInstance)
+        .map(Reaping.class::cast);
   }
 
   void forgetOld(long now) {
-    byChild.values().forEach(all -> all.removeIf(reaping -> now - reaping.readAt() > KEEP_NANOS));
+    byChild.values().forEach(all -> all.removeIf(fact -> now - fact.readAt() > KEEP_NANOS));
     byChild.values().removeIf(List::isEmpty);
   }
 }

@@ -34,6 +34,8 @@ final class Shipper implements Closeable {
 
   private final Spool spool;
   private final Node node;
+  private final Intake intake;
+  private final Memory memory = new Memory();
   private final Map<JournalName, Follower> followers = new HashMap<>();
   private final Map<JournalName, Long> runsOverAt = new HashMap<>();
   private final Reapings reapings = new Reapings();
@@ -42,21 +44,23 @@ final class Shipper implements Closeable {
   private long beatAt;
   private long caughtUpAt;
   private int writersReported;
+  private boolean roundWasFull;
 
   Shipper(Spool spool, Node node) {
     this.spool = spool;
     this.node = node;
+    intake = new Intake(spool);
     probedAt = beatAt = caughtUpAt = System.nanoTime() - 2 * SECOND;
   }
 
   /** Whether the spool holds no journal, and the monitor has been told so. */
   boolean isIdle() {
-    return followers.isEmpty() && writersReported == 0;
+    return followers.isEmpty() && writersReported == 0 && !intake.hasWaiting();
   }
 
   /** Whether the next round would find more at once. */
   boolean isBehind() {
-    return followers.values().stream().anyMatch(Follower::isBehind);
+    return roundWasFull || followers.values().stream().anyMatch(Follower::isBehind);
   }
 
   /** Whether a writer or a run has ended, and that is not shipped yet. */
@@ -69,6 +73,7 @@ final class Shipper implements Closeable {
     read(now);
     Batches batches = new Batches();
     merge(now, batches);
+    roundWasFull = batches.isFull();
     endRuns(now, batches);
     space.collect().forEach(s -> s.follower().tellJob(s.time(), s.space(), batches));
 
@@ -83,7 +88,9 @@ final class Shipper implements Closeable {
       Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported);
       records.add(new Outgoing(Key.node(node.id()), beat));
     }
-    if (followers.values().stream().noneMatch(f -> f.isBehind() || (f.isDead() && !f.hasEnded()))) {
+    if (!isBehind()
+        && !intake.hasWaiting()
+        && followers.values().stream().noneMatch(f -> f.isDead() && !f.hasEnded())) {
       caughtUpAt = now;
     }
     records.addAll(batches.records());
@@ -97,6 +104,9 @@ final class Shipper implements Closeable {
         follower.acknowledge(now);
       } catch (IOException e) {
         LOG.warn("cannot note the progress of journal {}: {}", follower.name(), e.toString());
+        if (follower.hasEnded()) {
+          intake.ignore(follower.name());
+        }
       }
     }
     followers.values().removeIf(Follower::hasEnded);
@@ -111,11 +121,13 @@ final class Shipper implements Closeable {
   }
 
   private void read(long now) throws IOException {
-    for (var journal : spool.journals().entrySet()) {
+    Map<JournalName, Integer> admitted = intake.admit(followers);
+    long busy = followers.values().stream().filter(follower -> !follower.isDrained()).count();
+    memory.shareAmong(followers.size() + admitted.size(), (int) busy + admitted.size());
+    for (var journal : admitted.entrySet()) {
       JournalName name = journal.getKey();
-      if (!followers.containsKey(name)) {
-        followers.put(name, new Follower(spool, name, journal.getValue(), node, reapings, now));
-      }
+      followers.put(
+          name, new Follower(spool, name, journal.getValue(), node, reapings, memory, now));
     }
     boolean probe = now - probedAt >= PROBE_NANOS || !runsOverAt.isEmpty();
     if (probe) {
@@ -142,7 +154,7 @@ final class Shipper implements Closeable {
     while (!queue.isEmpty()) {
       Follower first = queue.remove();
       first.translateUntil(queue.isEmpty() ? horizon : queue.element().nextTime(), batches);
-      if (first.nextTime() <= horizon) {
+      if (first.nextTime() <= horizon && !batches.isFull()) {
         queue.add(first);
       } else {
         first.observe(now, runs.get(first.name().run()), batches);
@@ -165,7 +177,7 @@ final class Shipper implements Closeable {
   /** A run ends in a later round than all else it caused, so that its end is a promise. */
   private void endRuns(long now, Batches batches) {
     for (Follower run : followers.values()) {
-      if (run.isRunOver()) {
+      if (run.isRunOver() && !intake.hasWaiting(run.name().run())) {
         Long overAt = runsOverAt.putIfAbsent(run.name(), now);
         boolean patient = overAt == null || now - overAt < STRAGGLER_NANOS;
         if (overAt != null && members(run).stream().noneMatch(f -> patient || f.isDead())) {

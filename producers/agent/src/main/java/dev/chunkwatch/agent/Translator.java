@@ -1,5 +1,7 @@
 package dev.chunkwatch.agent;
 
+import static dev.chunkwatch.agent.Vetting.size;
+
 import dev.chunkwatch.agent.Progress.Handle;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.CallEnter;
@@ -37,17 +39,16 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Turns one writer's journal entries into events, each under the key that it is about. */
 final class Translator {
   /** The position of an event that is the agent's own observation. */
   static final long OBSERVED = -1;
-
-  /** Beyond this many keys, those that the writer opened longest ago are forgotten. */
-  private static final int MOST_KEYS = 10_000;
 
   /** A close this soon before a failure may be the failure's own clean-up. */
   private static final long CLEAN_UP_NANOS = 10_000_000_000L;
@@ -72,7 +73,7 @@ final class Translator {
   /**
    * Adds an entry's events.
    *
-   * @throws IllegalArgumentException if the entry names something that is no absolute path
+   * @throws IllegalArgumentException if the entry makes no sense, or passes a limit
    */
   void translate(long position, long time, Entry entry) {
     this.position = position;
@@ -91,11 +92,15 @@ final class Translator {
     send(key, body);
   }
 
+  void tellJob(long time, Object body) {
+    observe(job, time, body);
+  }
+
   void observeEnd(long time, WriterEnd end) {
-    List<Key> keys = new ArrayList<>(progress.handles.values().stream().map(Handle::key).toList());
+    List<Key> keys = new ArrayList<>(openKeys().toList());
     boolean failed = end.getExitStatus() != null && end.getExitStatus() != 0;
     if (failed && time - progress.closedLastAt < CLEAN_UP_NANOS) {
-      keys.addAll(progress.closedLast);
+      keys.addAll(progress.closedLast());
     }
     keys.add(job);
     keys.stream().distinct().forEach(key -> observe(key, time, end));
@@ -103,9 +108,9 @@ final class Translator {
 
   /** Any target may have lost events, also one that seems closed. */
   void observeDrop(long time, Drop drop) {
-    progress.previous.keySet().stream()
-        .map(Key::parse)
+    Stream.concat(openKeys(), progress.previous().keySet().stream())
         .filter(key -> key.kind() == Key.Kind.TARGET)
+        .distinct()
         .forEach(key -> observe(key, time, drop));
     observe(job, time, drop);
   }
@@ -114,37 +119,47 @@ final class Translator {
   private boolean translateWork(Entry entry) {
     if (entry instanceof Entry.Wrote e) {
       Integer digest = e.digested() ? e.digest() : null;
-      send(e.handle(), new RangeWrite(e.offset(), e.length(), digest, e.unflushed()));
+      send(e.handle(), new RangeWrite(size(e.offset()), size(e.length()), digest, e.unflushed()));
     } else if (entry instanceof Entry.DataWritten e) {
-      send(e.handle(), new DataWrite(e.bytes()));
+      send(e.handle(), new DataWrite(size(e.bytes())));
     } else if (entry instanceof Entry.ChunkWritten e) {
       Integer digest = e.digested() ? e.digest() : null;
       send(
           e.handle(),
           new ChunkWrite(
-              e.key(), e.length(), digest, e.inPlace(), e.basedOn(), e.replaced(), e.produced()));
+              Vetting.key(e.key()),
+              size(e.length()),
+              digest,
+              e.inPlace(),
+              e.basedOn(),
+              e.replaced(),
+              e.produced()));
     } else if (entry instanceof Entry.ChunkOpened e) {
-      send(e.handle(), new ChunkOpen(e.key()));
+      send(e.handle(), new ChunkOpen(Vetting.key(e.key())));
     } else if (entry instanceof Entry.ChunkRemoved e) {
-      send(e.handle(), new ChunkRemove(e.key(), e.basedOn(), e.replaced()));
+      send(e.handle(), new ChunkRemove(Vetting.key(e.key()), e.basedOn(), e.replaced()));
     } else if (entry instanceof Entry.Flushed e) {
-      send(e.handle(), new Flush(e.remaining()));
+      send(e.handle(), new Flush(size(e.remaining())));
     } else if (entry instanceof Entry.GuardSkipped e) {
       send(e.handle(), new GuardSkip(Obstacle.valueOf(e.obstacle().name()), e.dataset()));
     } else if (entry instanceof Entry.SwmrStarted e) {
       send(e.handle(), new SwmrStart());
     } else if (entry instanceof Entry.Resized e) {
-      send(e.handle(), new Resize(e.length()));
+      send(e.handle(), new Resize(size(e.length())));
     } else if (entry instanceof Entry.CallEntered e) {
       send(e.handle(), new CallEnter(e.call(), e.closing()));
     } else if (entry instanceof Entry.CallLeft e) {
       send(e.handle(), new CallLeave());
     } else if (entry instanceof Entry.DecodeFailed e) {
+      Handle handle = progress.handle(e.handle());
+      // In HDF5 it is a dataset's name, which never becomes a file's.
+      boolean inStore = handle != null && handle.format() == Entry.Format.ZARR;
+      String key = inStore ? Vetting.key(e.key()) : e.key();
       send(
           e.handle(),
-          new DecodeFailure(e.key(), e.codec(), e.detail(), e.version(), e.length(), e.readAt()));
+          new DecodeFailure(key, e.codec(), e.detail(), e.version(), e.length(), e.readAt()));
     } else if (entry instanceof Entry.WriteFailed e) {
-      Handle handle = progress.handles.get(e.handle());
+      Handle handle = progress.handle(e.handle());
       Long free = e.freeBytes() < 0 ? null : e.freeBytes();
       send(
           handle == null ? job : handle.key(),
@@ -159,14 +174,18 @@ final class Translator {
   /** What changes the target behind a handle or a path; returns false for any other entry. */
   private boolean translatePaths(Entry entry) {
     if (entry instanceof Entry.Opened e) {
-      open(e, target(e.shared(), e.path()), Access.valueOf(e.access().name()));
+      // If it is refused, later entries must not go to what had this number before.
+      progress.close(e.handle());
+      Access access = Access.valueOf(e.access().name());
+      Key key = target(e.shared(), e.path());
+      open(e.handle(), new Handle(key, e.format(), access != Access.READ, e.collective()), access);
     } else if (entry instanceof Entry.Closed e) {
       close(e);
     } else if (entry instanceof Entry.Renamed e) {
       rename(target(e.shared(), e.from()), target(e.shared(), e.to()), family(e.format()));
     } else if (entry instanceof Entry.Removed e) {
       Key key = target(e.shared(), e.path());
-      progress.handles.values().removeIf(handle -> handle.key().equals(key));
+      progress.handlesOf(key).forEach(progress::close);
       send(key, new Remove());
     } else if (entry instanceof Entry.Emptied e) {
       Key key = target(e.shared(), e.path());
@@ -191,31 +210,31 @@ final class Translator {
     } else if (entry instanceof Entry.OpensCounted e) {
       List<PathCount> busiest =
           lines(e.busiest(), PATH_COUNT, (n, path) -> new PathCount(path, Long.valueOf(n)));
-      OpenCount count = new OpenCount(e.mount(), e.count(), e.nanos(), busiest);
+      OpenCount count = new OpenCount(e.mount(), size(e.count()), size(e.nanos()), busiest);
       send(Key.mount(writer.getUser(), e.mount()), count);
       send(job, count);
     }
   }
 
-  private void open(Entry.Opened opened, Key key, Access access) {
-    progress.handles.put(opened.handle(), new Handle(key, opened));
-    if (access != Access.READ) {
-      progress.closedLast.clear();
+  private void open(int number, Handle handle, Access access) {
+    if (handle.writing()) {
+      progress.forgetClosed();
     }
-    send(key, new Open(family(opened.format()), access, opened.collective()));
-    send(job, new Touch(key.toString(), access != Access.READ));
+    progress.open(number, handle);
+    send(handle.key(), new Open(family(handle.format()), access, handle.collective()));
+    send(job, new Touch(handle.key().toString(), handle.writing()));
   }
 
   private void close(Entry.Closed closed) {
-    Handle handle = progress.handles.remove(closed.handle());
-    if (handle == null || handle.opened().access() == Entry.Access.READ) {
+    Handle handle = progress.close(closed.handle());
+    if (handle == null || !handle.writing()) {
       return;
     }
     send(handle.key(), new Close(closed.finished()));
     if (time - progress.closedLastAt > CLEAN_UP_NANOS) {
-      progress.closedLast.clear();
+      progress.forgetClosed();
     }
-    progress.closedLast.add(handle.key());
+    progress.addClosed(handle.key());
     progress.closedLastAt = time;
   }
 
@@ -223,38 +242,39 @@ final class Translator {
     if (from.equals(to)) {
       return;
     }
-    progress.handles.values().removeIf(handle -> handle.key().equals(to));
+    progress.handlesOf(to).forEach(progress::close);
     send(from, new RenameTo(to.toString()));
     send(to, new RenameFrom(from.toString(), family));
     send(job, new Touch(to.toString(), true));
-    for (Handle handle : List.copyOf(progress.handles.values())) {
-      if (handle.key().equals(from)) {
-        boolean reading = handle.opened().access() == Entry.Access.READ;
-        open(handle.opened(), to, reading ? Access.READ : Access.UPDATE);
-      }
+    for (int number : progress.handlesOf(from)) {
+      Handle was = Objects.requireNonNull(progress.handle(number));
+      Handle moved = new Handle(to, was.format(), was.writing(), was.collective());
+      open(number, moved, was.writing() ? Access.UPDATE : Access.READ);
     }
   }
 
   /** A handle is unknown only after a loss, which is reported as such. */
   private void send(int number, Object body) {
-    Handle handle = progress.handles.get(number);
+    Handle handle = progress.handle(number);
     if (handle != null) {
       send(handle.key(), body);
     }
   }
 
   private void send(Key key, Object body) {
-    String name = key.toString();
-    Long previous =
-        position == OBSERVED ? progress.previous.get(name) : progress.previous.put(name, position);
-    batches.add(key, writer, previous == null ? -1 : previous, new Event(position, time, body));
-    if (progress.previous.size() > MOST_KEYS) {
-      progress.previous.remove(progress.previous.keySet().iterator().next());
-    }
+    long previous =
+        position == OBSERVED
+            ? progress.previous().getOrDefault(key, -1L)
+            : progress.sent(key, position);
+    batches.add(key, writer, previous, new Event(position, time, body));
+  }
+
+  private Stream<Key> openKeys() {
+    return progress.handles().values().stream().map(Handle::key);
   }
 
   private Key target(boolean shared, String path) {
-    return Key.target(shared ? null : writer.getHost(), path);
+    return Key.target(shared ? null : writer.getHost(), Vetting.path(path));
   }
 
   private static Family family(Entry.Format format) {

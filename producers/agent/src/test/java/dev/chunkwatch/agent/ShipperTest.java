@@ -1,9 +1,8 @@
 package dev.chunkwatch.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
@@ -16,44 +15,20 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.Entry.Format;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalWriter;
-import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class ShipperTest {
-  private final List<Process> processes = new ArrayList<>();
-  private final List<Outgoing> sent = new ArrayList<>();
-  private Spool spool;
-  private Shipper shipper;
-
-  @BeforeEach
-  void begin(@TempDir Path folder) throws IOException {
-    spool = new Spool(folder);
-    shipper = new Shipper(spool, Node.of(spool));
-  }
-
-  @AfterEach
-  void end() throws IOException {
-    processes.forEach(Process::destroyForcibly);
-    shipper.close();
-  }
-
+class ShipperTest extends ShipperTestBase {
   @Test
   void aDeathIsToldToEachOpenTargetWithItsParentsWord() throws Exception {
     JournalWriter run = journal("a1");
@@ -85,6 +60,61 @@ class ShipperTest {
     shipUntil(() -> bodies("/a").size() == 2);
 
     assertThat(bodies("/a")).last().isEqualTo(new WriterEnd(null, null, null, false));
+  }
+
+  @Test
+  void aWriterIsGoneThoughItsPidIsReallyInUseAgain() throws Exception {
+    // Start times count in hundredths of a second, so one must pass between the two processes.
+    String script =
+        "sleep 600 & echo $!; read go; kill $!; wait; sleep 0.02;"
+            + " echo $(($! - 1)) > /proc/sys/kernel/ns_last_pid; sleep 600 & echo $!; read go";
+    Process namespace =
+        new ProcessBuilder("unshare", "-rpf", "--kill-child", "sh", "-c", script).start();
+    processes.add(namespace);
+    String pid = namespace.inputReader().readLine();
+    assumeTrue(pid != null, "pid namespaces are not allowed here");
+    long outside =
+        namespace.children().flatMap(ProcessHandle::children).findFirst().orElseThrow().pid();
+    Entry.Started seen = JournalWriter.describe(outside, "app", Map.of());
+    long inode = (Long) Files.getAttribute(Path.of("/proc/" + outside + "/ns/pid"), "unix:ino");
+    var started =
+        new Entry.Started(
+            Integer.parseInt(pid), seen.startTicks(), 0, inode, "h", seen.bootId(), "app", "");
+    new JournalWriter(spool, "0", started).append(open(1, "/a"));
+    shipUntil(() -> !bodies("/a").isEmpty());
+    assertThat(shipper.owesEnds()).isFalse();
+
+    namespace.outputWriter().append("\n").flush();
+    assumeTrue(pid.equals(namespace.inputReader().readLine()), "the next pid cannot be chosen");
+    restart();
+    shipAll();
+
+    assertThat(bodies("/a")).last().isEqualTo(new WriterEnd(null, null, null, false));
+  }
+
+  @Test
+  void aPidsNextProcessDoesNotLendItsEndToTheLast() throws IOException {
+    JournalWriter parent = journal("a1");
+    deadJournal("first").append(new Entry.Exited(0));
+    Node node = Node.of(spool);
+    new JournalWriter(
+        spool,
+        "a1",
+        new Entry.Started(
+            NO_PROCESS,
+            2,
+            0,
+            node.pidNamespace(),
+            "h",
+            node.bootId(),
+            "app",
+            "CHUNKWATCH_JOB=next"));
+    parent.append(new Entry.ChildEnded(NO_PROCESS, 9));
+
+    shipUntil(() -> bodies(Key.job("first")).size() == 2 && bodies(Key.job("next")).size() == 2);
+
+    assertThat(bodies(Key.job("first"))).endsWith(new WriterEnd(0, null, null, false));
+    assertThat(bodies(Key.job("next"))).endsWith(new WriterEnd(null, 9, null, false));
   }
 
   @Test
@@ -145,7 +175,8 @@ class ShipperTest {
     long roundBegan = System.nanoTime();
     LongStream.range(0, 6000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
     Follower follower =
-        new Follower(spool, writer.name(), 0, Node.of(spool), new Reapings(), roundBegan);
+        new Follower(
+            spool, writer.name(), 0, Node.of(spool), new Reapings(), new Memory(), roundBegan);
     follower.read(roundBegan, false);
     follower.translateUntil(follower.horizon(), new Batches());
 
@@ -200,51 +231,5 @@ class ShipperTest {
     assertThat(writer)
         .extracting("job", "task", "rank", "attempt")
         .containsExactly(job, task, rank, attempt);
-  }
-
-  private JournalWriter journal(String run) throws IOException {
-    Process process = new ProcessBuilder("sleep", "600").start();
-    processes.add(process);
-    return new JournalWriter(
-        spool, run, JournalWriter.describe(process.pid(), "app", Map.of("CHUNKWATCH_JOB", "job")));
-  }
-
-  private void restart() throws IOException {
-    shipper.close();
-    shipper = new Shipper(spool, Node.of(spool));
-  }
-
-  private void shipUntil(BooleanSupplier done) {
-    await()
-        .atMost(Duration.ofMinutes(1))
-        .pollInterval(Duration.ofMillis(5))
-        .until(
-            () -> {
-              sent.addAll(shipper.collect());
-              shipper.acknowledge();
-              return done.getAsBoolean();
-            });
-  }
-
-  private static Entry open(int handle, String path) {
-    return new Entry.Opened(handle, Format.HDF5, Entry.Access.CREATE, true, false, path);
-  }
-
-  private static Key target(String path) {
-    return Key.target(null, path);
-  }
-
-  private Stream<Batch> batches(Key key) {
-    return sent.stream()
-        .filter(record -> record.key().equals(key))
-        .map(record -> (Batch) record.body());
-  }
-
-  private List<Object> bodies(Key key) {
-    return batches(key).flatMap(batch -> batch.getEvents().stream()).map(Event::getBody).toList();
-  }
-
-  private List<Object> bodies(String path) {
-    return bodies(target(path));
   }
 }

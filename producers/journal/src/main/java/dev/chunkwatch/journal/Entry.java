@@ -55,6 +55,14 @@ public sealed interface Entry {
     CHUNKED
   }
 
+  /** What a writer may have passed when it drops an entry; {@code NONE} if it only lacked room. */
+  enum Limit {
+    NONE,
+    PATH,
+    OPEN_TARGETS,
+    ENTRY_SIZE
+  }
+
   /**
    * Always first: who writes this journal.
    *

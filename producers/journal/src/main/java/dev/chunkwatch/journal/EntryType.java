@@ -18,6 +18,9 @@ final class EntryType {
   /** Length, code and time. */
   static final int HEAD_BYTES = 12;
 
+  /** A writer drops a longer entry, and a reader takes one for damage. */
+  static final int MAX_BYTES = 24 << 10;
+
   /** Longer strings are cut, so that every entry's length fits its 16 bits. */
   static final int MAX_STRING_BYTES = 8192;
 
@@ -119,10 +122,15 @@ final class EntryType {
     } else if (type == String.class) {
       byte[] text = new byte[Short.toUnsignedInt(in.getShort())];
       in.get(text);
-      return new String(text, UTF_8);
+      return text.length == 0 ? "" : new String(text, UTF_8);
     }
-    Object[] constants = type.getEnumConstants();
-    int ordinal = Byte.toUnsignedInt(in.get());
+    return constant(type, in.get());
+  }
+
+  /** An enum's constant by its ordinal; the first in place of one that is not known. */
+  static <T> T constant(Class<T> type, byte stored) {
+    T[] constants = type.getEnumConstants();
+    int ordinal = Byte.toUnsignedInt(stored);
     return constants[ordinal < constants.length ? ordinal : 0];
   }
 }

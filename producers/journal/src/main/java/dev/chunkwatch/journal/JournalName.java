@@ -18,7 +18,7 @@ public record JournalName(String run, int pid, String nonce) {
 
   private static final Pattern SEGMENT =
       Pattern.compile(
-          "([0-9a-f]{1,32})-([1-9][0-9]{0,8})-([0-9a-f]{1,32})\\.([0-9]{1,9})\\.journal");
+          "([0-9a-f]{1,32})-([1-9][0-9]{0,8})-([0-9a-f]{1,32})\\.(0|[1-9][0-9]{0,8})\\.journal");
 
   String segmentFile(int number) {
     return this + "." + number + SUFFIX;

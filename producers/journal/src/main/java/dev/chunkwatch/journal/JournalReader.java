@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Follows one journal while it is written. It trusts nothing in the files: a segment that makes no
- * sense is counted as torn and costs only itself.
+ * sense is counted as torn and costs only itself. It copies what it reads, since touching the map
+ * of a file that has shrunk would be fatal.
  *
  * <p>A position is a segment's number in the high 32 bits and an offset in the low.
  */
@@ -25,7 +26,14 @@ public final class JournalReader implements Closeable {
     void accept(long position, long time, Entry entry);
   }
 
-  private static final int WINDOW_BYTES = 256 << 10;
+  /** The most that one read takes in. */
+  public static final int WINDOW_BYTES = 256 << 10;
+
+  /** A header that is being written can look wrong for a moment, but not time after time. */
+  private static final int FAILURES_TO_TEAR = 3;
+
+  /** Leaves room to add counts up. */
+  private static final long MOST_DROPPED = 1L << 40;
 
   private final Spool spool;
   private final JournalName name;
@@ -33,18 +41,39 @@ public final class JournalReader implements Closeable {
   private int segment;
   private int offset;
   private long dropped;
+  private Entry.Limit limitPassed = Entry.Limit.NONE;
   private LastCall lastCall = new LastCall(0, "");
   private int torn;
+  private int failures;
   private boolean segmentIsTorn;
+  private boolean headerIsOwed;
+  private Reached reached;
+  private long notBefore;
   private @Nullable FileChannel channel;
+
+  /** When reading came to a segment. */
+  private record Reached(int segment, long time) {}
 
   /** Starts at {@code position}, or at the oldest segment if that is later. */
   public JournalReader(Spool spool, JournalName name, int oldestSegment, long position) {
     this.spool = spool;
     this.name = name;
     oldest = oldestSegment;
-    segment = Math.max(oldestSegment, (int) (position >>> 32));
-    offset = Math.max(Segment.HEADER_BYTES, segment == position >>> 32 ? (int) position : 0);
+    segment = Math.max(oldestSegment, segmentOf(position));
+    offset = Math.max(Segment.HEADER_BYTES, segment == segmentOf(position) ? (int) position : 0);
+    headerIsOwed = offset > Segment.HEADER_BYTES;
+    reached = new Reached(segment, System.nanoTime());
+  }
+
+  public static int segmentOf(long position) {
+    return (int) (position >> 32);
+  }
+
+  /** Whether an earlier reader of a journal with this oldest segment can have been there. */
+  public static boolean isPlausible(long position, int oldestSegment) {
+    return position >= 0
+        && segmentOf(position) <= oldestSegment + Segment.MOST_WAITING
+        && (position & 0xffffffffL) <= Segment.LARGEST_BYTES;
   }
 
   /** Where the next entry will be. */
@@ -57,6 +86,11 @@ public final class JournalReader implements Closeable {
     return dropped;
   }
 
+  /** The limit for which the writer last dropped an entry. */
+  public Entry.Limit limitPassed() {
+    return limitPassed;
+  }
+
   /** What the writer was doing at the last {@link #read}. */
   public LastCall lastCall() {
     return lastCall;
@@ -67,46 +101,46 @@ public final class JournalReader implements Closeable {
     return torn;
   }
 
+  /**
+   * A monotonic time before which the entries now being read were not written, whatever they say: a
+   * writer is never more than {@link Segment#MOST_WAITING} segments ahead.
+   */
+  public long notBefore() {
+    return notBefore;
+  }
+
   /** Reads a bounded amount, and returns whether that was all there is for now. */
   public boolean read(Sink sink) throws IOException {
-    ByteBuffer header = segmentIsTorn ? null : header();
-    if (header == null) {
-      return !hasNextSegment() || skipTornSegment();
+    return read(sink, WINDOW_BYTES);
+  }
+
+  /** Like {@link #read(Sink)}, but at most so many bytes, or else one entry. */
+  public boolean read(Sink sink, int windowBytes) throws IOException {
+    if (segmentIsTorn) {
+      return !hasNextSegment() || nextSegment(false);
     }
-    dropped = Math.max(dropped, header.getLong(Segment.DROPPED_AT));
-    long committed = header.getLong(Segment.COMMITTED_AT);
-    lastCall = LastCall.from(header);
-    boolean sealed = header.getInt(Segment.SEALED_AT) != 0;
-    if (offset < committed || sealed) {
-      // A read is no atomic copy of a header that is being written, so look a second time.
-      committed = sealed ? committedNow() : Math.min(committed, committedNow());
-    }
-    if (offset < committed) {
-      ByteBuffer window = bytesAt(offset, (int) Math.min(WINDOW_BYTES, committed - offset));
-      if (!readEntries(window, sink) && committed == committedNow()) {
-        tear();
-        return false;
+    try {
+      boolean atEnd = readSegment(sink, windowBytes);
+      failures = 0;
+      return atEnd;
+    } catch (IOException | BufferUnderflowException e) {
+      if (++failures == FAILURES_TO_TEAR) {
+        segmentIsTorn = true;
+        torn++;
       }
+      return segmentIsTorn && !hasNextSegment();
     }
-    if (offset < committed) {
-      return false;
-    }
-    if (!sealed) {
-      return true;
-    }
-    nextSegment();
-    return false;
   }
 
   /** Whether any segment lies wholly before a position. */
   public boolean hasSegmentsBefore(long position) {
-    return oldest < position >>> 32;
+    return oldest < segmentOf(position);
   }
 
   /** Frees the segments that lie wholly before a position. */
   public void deleteSegmentsBefore(long position) throws IOException {
     for (; hasSegmentsBefore(position); oldest++) {
-      Files.deleteIfExists(spool.segment(name, oldest));
+      Spool.discard(spool.segment(name, oldest));
     }
   }
 
@@ -114,9 +148,9 @@ public final class JournalReader implements Closeable {
   public void delete() throws IOException {
     close();
     deleteSegmentsBefore(position());
-    Files.deleteIfExists(spool.segment(name, segment));
+    Spool.discard(spool.segment(name, segment));
     // A writer killed between making a segment and sealing the last leaves an empty one.
-    Files.deleteIfExists(spool.segment(name, segment + 1));
+    Spool.discard(spool.segment(name, segment + 1));
   }
 
   @Override
@@ -127,62 +161,74 @@ public final class JournalReader implements Closeable {
     }
   }
 
-  /** Null while the segment has no header that this version can read. */
+  private boolean readSegment(Sink sink, int windowBytes) throws IOException {
+    ByteBuffer header = header();
+    if (header == null) {
+      require(!headerIsOwed && !hasNextSegment());
+      return true;
+    }
+    headerIsOwed = true;
+    dropped = Math.max(dropped, Math.min(MOST_DROPPED, header.getLong(Segment.DROPPED_AT)));
+    limitPassed = EntryType.constant(Entry.Limit.class, header.get(Segment.LIMIT_AT));
+    lastCall = LastCall.from(header);
+    long committed = header.getLong(Segment.COMMITTED_AT);
+    boolean sealed = header.getInt(Segment.SEALED_AT) != 0;
+    if (offset < committed || sealed) {
+      // A read is no atomic copy of a header that is being written, so look a second time.
+      long again = bytesAt(Segment.COMMITTED_AT, Long.BYTES).getLong();
+      committed = sealed ? again : Math.min(committed, again);
+    }
+    require(offset <= committed);
+    if (offset < committed) {
+      readEntries(window(Math.min(committed, Segment.LARGEST_BYTES) - offset, windowBytes), sink);
+    }
+    return offset == committed && (!sealed || nextSegment(true));
+  }
+
+  /** Null while the writer has yet to finish it, or has found no room for it. */
   private @Nullable ByteBuffer header() throws IOException {
     if (channel == null) {
       Path file = spool.segment(name, segment);
-      if (!Files.isRegularFile(file, NOFOLLOW_LINKS)) {
-        return null;
-      }
+      require(spool.isOwnFile(file));
       channel = FileChannel.open(file, READ, NOFOLLOW_LINKS);
     }
     ByteBuffer header = bytesAt(0, Segment.HEADER_BYTES);
     if (header.limit() < Segment.HEADER_BYTES || header.getLong(Segment.MAGIC_AT) == 0) {
       return null;
     }
-    if (header.getLong(Segment.MAGIC_AT) != Segment.MAGIC
-        || header.getInt(Segment.VERSION_AT) != Segment.VERSION) {
-      tear();
-      return null;
-    }
+    require(header.getLong(Segment.MAGIC_AT) == Segment.MAGIC);
+    require(header.getInt(Segment.VERSION_AT) == Segment.VERSION);
     return header;
   }
 
-  private long committedNow() throws IOException {
-    ByteBuffer word = bytesAt(Segment.COMMITTED_AT, Long.BYTES);
-    return word.limit() == Long.BYTES ? word.getLong() : 0;
+  private ByteBuffer window(long available, int windowBytes) throws IOException {
+    ByteBuffer window = bytesAt(offset, (int) Math.min(windowBytes, available));
+    int first = Short.toUnsignedInt(window.duplicate().order(LITTLE_ENDIAN).getShort());
+    return first > windowBytes && first <= available ? bytesAt(offset, first) : window;
   }
 
-  /** Returns false if the window starts with something that is no entry. */
-  private boolean readEntries(ByteBuffer window, Sink sink) {
-    int start = offset;
+  private void readEntries(ByteBuffer window, Sink sink) throws IOException {
     while (window.remaining() >= EntryType.HEAD_BYTES) {
       int at = window.position();
       int length = Short.toUnsignedInt(window.getShort(at));
-      if (length < EntryType.HEAD_BYTES || length > window.remaining()) {
+      if (length < EntryType.HEAD_BYTES
+          || length > Math.min(EntryType.MAX_BYTES, window.remaining())) {
         break;
       }
       EntryType type = EntryType.withCode(Short.toUnsignedInt(window.getShort(at + 2)));
       if (type != null) {
         ByteBuffer body = window.slice(at + EntryType.HEAD_BYTES, length - EntryType.HEAD_BYTES);
-        Entry entry;
-        try {
-          entry = type.decode(body.order(LITTLE_ENDIAN));
-        } catch (BufferUnderflowException e) {
-          return false;
-        }
-        sink.accept(position(), window.getLong(at + 4), entry);
+        sink.accept(position(), window.getLong(at + 4), type.decode(body.order(LITTLE_ENDIAN)));
       }
       window.position(at + length);
       offset += length;
     }
-    return offset > start;
+    require(window.position() > 0);
   }
 
-  private void tear() {
-    if (!segmentIsTorn) {
-      segmentIsTorn = true;
-      torn++;
+  private static void require(boolean makesSense) throws IOException {
+    if (!makesSense) {
+      throw new IOException("not a segment of a journal");
     }
   }
 
@@ -190,20 +236,19 @@ public final class JournalReader implements Closeable {
     return Files.exists(spool.segment(name, segment + 1), NOFOLLOW_LINKS);
   }
 
-  private boolean skipTornSegment() throws IOException {
-    // The writer may have finished this segment's header, and filled it, since it was looked at.
-    if (segmentIsTorn || header() == null) {
-      tear();
-      nextSegment();
-    }
-    return false;
-  }
-
-  private void nextSegment() throws IOException {
+  /** Returns false, as there may be more to read. A seal promises the next segment's header. */
+  private boolean nextSegment(boolean afterSeal) throws IOException {
     close();
     segment++;
     offset = Segment.HEADER_BYTES;
+    failures = 0;
     segmentIsTorn = false;
+    headerIsOwed = afterSeal;
+    if (segment - reached.segment() > Segment.MOST_WAITING) {
+      notBefore = reached.time();
+      reached = new Reached(segment, System.nanoTime());
+    }
+    return false;
   }
 
   private ByteBuffer bytesAt(long at, int length) throws IOException {

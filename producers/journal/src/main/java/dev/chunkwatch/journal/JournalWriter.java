@@ -87,9 +87,15 @@ public final class JournalWriter {
     allocator = executor;
   }
 
+  @SuppressWarnings("EnumOrdinal") // Ordinals are the format.
   public synchronized void append(Entry entry) {
     EntryType.encode(entry, System.nanoTime(), encoded.clear());
-    if (encoded.flip().remaining() > segment.remaining() && !roll()) {
+    if (encoded.flip().remaining() > EntryType.MAX_BYTES) {
+      segment.put(Segment.LIMIT_AT, (byte) Entry.Limit.ENTRY_SIZE.ordinal());
+      countDropped(1);
+      return;
+    }
+    if (encoded.remaining() > segment.remaining() && !roll()) {
       countDropped(1);
       return;
     }
@@ -125,7 +131,9 @@ public final class JournalWriter {
       retryAt = System.nanoTime() + RETRY_NANOS;
       return false;
     }
-    next.join().putLong(Segment.DROPPED_AT, dropped);
+    next.join()
+        .putLong(Segment.DROPPED_AT, dropped)
+        .put(Segment.LIMIT_AT, segment.get(Segment.LIMIT_AT));
     VarHandle.releaseFence();
     segment.putInt(Segment.SEALED_AT, 1);
     segment = next.join();
@@ -148,6 +156,10 @@ public final class JournalWriter {
   private ByteBuffer allocate(int number) throws IOException {
     Path path = spool.segment(name, number);
     int size = Segment.size(number);
+    // An earlier attempt that found no room has left the file.
+    if (!spool.isOwnFile(path)) {
+      Spool.create(path).close();
+    }
     // A channel refuses to work on an interrupted thread, and the interrupt is the job's to handle.
     boolean interrupted = Thread.interrupted();
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {

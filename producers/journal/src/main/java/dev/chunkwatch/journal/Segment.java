@@ -17,7 +17,8 @@ package dev.chunkwatch.journal;
  *  24  dropped    64 bits, entries that this journal has lost so far
  *  32  calls      64 bits, raised on entering and on leaving an MPI or HDF5 call: odd inside one
  *  40  last call  32 bytes, the name of that call, padded with zeros
- *  72  zeros, up to 128
+ *  72  limit      8 bits, the {@link Entry.Limit} for which an entry was last dropped
+ *  73  zeros, up to 128
  * </pre>
  *
  * A first segment with no header tells the agent that its writer found no room at all.
@@ -36,6 +37,7 @@ final class Segment {
   static final int CALLS_AT = 32;
   static final int LAST_CALL_AT = 40;
   static final int LAST_CALL_BYTES = 32;
+  static final int LIMIT_AT = 72;
   static final int HEADER_BYTES = 128;
 
   /** Most writers are short-lived, so segments start small and double up to the largest. */

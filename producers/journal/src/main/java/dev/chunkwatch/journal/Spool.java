@@ -1,16 +1,25 @@
 package dev.chunkwatch.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
+import java.nio.channels.WritableByteChannel;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.CRC32C;
 
 /** The node-local, owner-only folder in which writers leave journals for one agent. */
@@ -54,6 +63,13 @@ public record Spool(Path folder) {
   static final List<String> DESTINATION_VARIABLES =
       List.of("CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "XDG_STATE_HOME");
 
+  private static final Set<PosixFilePermission> FOLDER_MODE =
+      PosixFilePermissions.fromString("rwx------");
+  private static final Set<PosixFilePermission> FILE_MODE =
+      PosixFilePermissions.fromString("rw-------");
+  private static final int STICKY = 01000;
+  private static final int WRITABLE_BY_OTHERS = 022;
+
   /** The spool that {@code CHUNKWATCH_SPOOL} names, or the default. */
   public static Spool locate(Map<String, String> environment) throws IOException {
     String named = environment.getOrDefault("CHUNKWATCH_SPOOL", "");
@@ -69,15 +85,56 @@ public record Spool(Path folder) {
         Path.of("%s%d-%08x".formatted(DEFAULT_PREFIX, ownUid(), destination.getValue())));
   }
 
-  /** Makes the folder if need be, and refuses one that another user could have prepared. */
+  /**
+   * Makes the folder if need be, and refuses one that another user could have prepared. One that is
+   * still empty is closed to others; one with other uses keeps its mode.
+   */
   public void prepare() throws IOException {
     if (!Files.isDirectory(folder)) {
-      Files.createDirectories(
-          folder,
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(FOLDER_MODE));
     }
-    if (uidOf(folder) != ownUid()) {
+    int linkOwner = number(folder, "uid", NOFOLLOW_LINKS);
+    if (number(folder, "uid") != ownUid() || (linkOwner != ownUid() && linkOwner != 0)) {
       throw new IOException(folder + " belongs to another user; set CHUNKWATCH_SPOOL to your own");
+    }
+    if ((number(folder, "mode") & STICKY) == 0 && isEmpty()) {
+      Files.setPosixFilePermissions(folder, FOLDER_MODE);
+    }
+    if ((number(folder, "mode") & WRITABLE_BY_OTHERS) != 0) {
+      throw new IOException(
+          "other users can write to " + folder + "; set CHUNKWATCH_SPOOL to a folder of its own");
+    }
+    // Writing to these must neither reach beyond the spool nor wait for a pipe's reader.
+    for (Path file : List.of(agentLock(), agentLog())) {
+      if (Files.exists(file, NOFOLLOW_LINKS)
+          && (!Files.isRegularFile(file, NOFOLLOW_LINKS) || number(file, "nlink") > 1)) {
+        discard(file);
+      }
+    }
+  }
+
+  /** Whether this is a regular file of the spool's owner, and no link to one. */
+  public boolean isOwnFile(Path file) {
+    try {
+      return Files.isRegularFile(file, NOFOLLOW_LINKS)
+          && number(file, "uid", NOFOLLOW_LINKS) == number(folder, "uid");
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** Makes a file that only its owner can read. Fails if anything has that name. */
+  public static WritableByteChannel create(Path file) throws IOException {
+    return Files.newByteChannel(
+        file, Set.of(CREATE_NEW, WRITE), PosixFilePermissions.asFileAttribute(FILE_MODE));
+  }
+
+  /** Frees a name in a spool. A folder that holds anything is not ours to empty, and is renamed. */
+  public static void discard(Path file) throws IOException {
+    try {
+      Files.deleteIfExists(file);
+    } catch (DirectoryNotEmptyException e) {
+      Files.move(file, Path.of(file + ".unusable-" + System.nanoTime()));
     }
   }
 
@@ -103,15 +160,30 @@ public record Spool(Path folder) {
     return oldest;
   }
 
+  /** When a segment was last changed, in nanoseconds since 1970; 0 if that cannot be told. */
+  public long modified(JournalName journal, int segment) {
+    try {
+      return Files.getLastModifiedTime(segment(journal, segment), NOFOLLOW_LINKS).to(NANOSECONDS);
+    } catch (IOException e) {
+      return 0;
+    }
+  }
+
   Path segment(JournalName journal, int number) {
     return folder.resolve(journal.segmentFile(number));
   }
 
-  private static int ownUid() throws IOException {
-    return uidOf(Path.of("/proc/self"));
+  private boolean isEmpty() throws IOException {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+      return !files.iterator().hasNext();
+    }
   }
 
-  private static int uidOf(Path file) throws IOException {
-    return (Integer) Files.getAttribute(file, "unix:uid");
+  private static int ownUid() throws IOException {
+    return number(Path.of("/proc/self"), "uid");
+  }
+
+  private static int number(Path file, String attribute, LinkOption... links) throws IOException {
+    return (Integer) Files.getAttribute(file, "unix:" + attribute, links);
   }
 }

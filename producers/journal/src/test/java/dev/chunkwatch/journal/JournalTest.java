@@ -8,7 +8,9 @@ import static org.awaitility.Awaitility.await;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -112,6 +114,12 @@ class JournalTest {
           .until(() -> reader.read((position, time, entry) -> read.add(position)));
       assertThat(reader.dropped()).isPositive().isEqualTo(16_001 - read.size());
     }
+  }
+
+  @Test
+  void aSegmentIsForItsOwnerAlone() throws IOException {
+    assertThat(Files.getPosixFilePermissions(spool.segment(writer.name(), 0)))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
   }
 
   @Test

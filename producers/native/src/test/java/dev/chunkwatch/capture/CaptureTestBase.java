@@ -8,12 +8,14 @@ import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.zip.CRC32C;
+import org.awaitility.Awaitility;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -22,6 +24,11 @@ abstract class CaptureTestBase {
   static final Path LIBEXEC = Project.file("producers/native/target/libexec");
 
   private static final Map<List<Object>, Path> COMPILED = new ConcurrentHashMap<>();
+
+  static {
+    // Other modules' tests may be keeping every core busy.
+    Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
+  }
 
   /** Where the job runs. */
   Path out;

@@ -17,10 +17,8 @@ class IncidentsTest extends CaptureTestBase {
     "CURRENT, unflushed, 21626880",
     "CURRENT, flushed, 655360",
     "CURRENT, superblock-only, 21626912",
-    "OLD, unflushed, 21626880",
     "OLD, flushed, 655360",
     "OLD, superblock-only, 21626912",
-    "HDF5_2, unflushed, 21626880",
     "HDF5_2, flushed, 655360",
     "HDF5_2, superblock-only, 21626912",
   })

@@ -15,7 +15,13 @@ import java.util.List;
 
 /** All that one process has journalled so far. */
 record Journal(
-    JournalName name, long began, List<Entry> entries, long dropped, int torn, LastCall lastCall) {
+    JournalName name,
+    long began,
+    List<Entry> entries,
+    long dropped,
+    Entry.Limit limitPassed,
+    int torn,
+    LastCall lastCall) {
 
   /** The journals of a spool, oldest first. */
   static List<Journal> allIn(Path folder) {
@@ -46,7 +52,13 @@ record Journal(
         atEnd = reader.read(sink);
       }
       return new Journal(
-          name, began[0], entries, reader.dropped(), reader.torn(), reader.lastCall());
+          name,
+          began[0],
+          entries,
+          reader.dropped(),
+          reader.limitPassed(),
+          reader.torn(),
+          reader.lastCall());
     }
   }
 

@@ -1,12 +1,15 @@
 package dev.chunkwatch.capture;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -210,6 +213,24 @@ class RunTest extends CaptureTestBase {
   }
 
   @Test
+  void aSignalToTheWholeGroupArrivesOnce() {
+    Path job = compiled(Project.program("gcc"), source("signals.c"));
+
+    assertThat(
+            inSpool(Command.of("setsid", "--wait", program(), "--wait", 0, job, "counts_signals"))
+                .output())
+        .isEqualTo("group 1, run alone 1, job alone and then run 2\n");
+  }
+
+  @Test
+  void withoutItsWitnessItStillForwards() throws IOException {
+    Files.delete(home.resolve("libexec/signal-witness"));
+
+    assertThat(runAndLeave("bash", "-c", "kill $PPID; exec sleep 60").run().status())
+        .isEqualTo(143);
+  }
+
+  @Test
   void anInterruptFromTheTerminalArrivesOnce() {
     String output = inSpool(Python.CURRENT.command(source("terminal.py"), program())).output();
 
@@ -317,6 +338,41 @@ class RunTest extends CaptureTestBase {
     } finally {
       Command.of("rm", "-rf", expected).output();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "chmod 775 $0, 700, true",
+    "chmod 755 $0; touch $0/notes, 755, true",
+    "chmod 775 $0; touch $0/notes, 775, false",
+    "chmod 1777 $0, 1777, false",
+    "chmod 700 $0; chown 65534 $0, 700, false",
+    "chmod 700 $0; mv $0 $0.real; ln -s $0.real $0; chown -h 65534 $0, 700, false",
+    "chmod 700 $0; mkfifo $0/agent.lock $0/agent.log, 700, true"
+  })
+  void bothItAndJavaUseOnlyASpoolThatNobodyElseCanWriteTo(
+      String script, String mode, boolean used) {
+    Path forJava = out.resolve("spool");
+    for (Path folder : List.of(spool, forJava)) {
+      assumeTrue(Command.of("sh", "-ec", "mkdir -p $0; " + script, folder).run().status() == 0);
+    }
+
+    Command.Result result = runAndLeave("true").within(Duration.ofSeconds(20)).run();
+    Throwable refusal = catchThrowable(new Spool(forJava)::prepare);
+
+    assertThat(result.status()).isZero();
+    assertThat(result.err().contains("unwatched")).isEqualTo(!used);
+    assertThat(journals()).hasSize(used ? 1 : 0);
+    assertThat(refusal == null).isEqualTo(used);
+    assertThat(Command.of("stat", "-Lc%a", spool, forJava).output().lines()).containsOnly(mode);
+  }
+
+  @Test
+  void aJobNameFromTheEnvironmentHasTheSameLimit() {
+    Command.Result result = run("true").env("CHUNKWATCH_JOB", "x".repeat(201)).run();
+
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).hasLineCount(1).contains("CHUNKWATCH_JOB", "200 bytes");
   }
 
   @Test

@@ -1,0 +1,59 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalReader;
+
+/** Reports what one journal has lost: dropped by its writer, or of no use to its agent. */
+final class Losses {
+  private static final long BETWEEN_EARLY_REPORTS = 1_000_000_000;
+
+  private final JournalReader reader;
+  private final Progress progress;
+  private long reported;
+  private long reportedEarly;
+  private long reportedEarlyAt;
+
+  Losses(JournalReader reader, Progress progress) {
+    this.reader = reader;
+    this.progress = progress;
+    reportedEarlyAt = System.nanoTime() - 2 * BETWEEN_EARLY_REPORTS;
+  }
+
+  /**
+   * Targets are told once the journal is drained, after all their events. A writer that outruns the
+   * agent may never get there, so its job is told early.
+   */
+  void report(long now, boolean drained, Translator translator) {
+    // A journal that ends without its first entry has lost at least that.
+    long least = drained && progress.started == null ? 1 : 0;
+    long count = Math.max(least, reader.dropped() + progress.unusable);
+    if (drained && count > reported) {
+      reported = reportedEarly = count;
+      translator.observeDrop(now, new Drop(count, cause()));
+    } else if (count > reportedEarly && now - reportedEarlyAt > BETWEEN_EARLY_REPORTS) {
+      reportedEarly = count;
+      reportedEarlyAt = now;
+      translator.tellJob(now, new Drop(count, cause()));
+    }
+  }
+
+  private String cause() {
+    Entry.Limit limit = progress.unusable > 0 ? progress.limitPassed : reader.limitPassed();
+    return switch (limit) {
+      case PATH -> "a path was over 4,095 bytes or not UTF-8";
+      case OPEN_TARGETS -> "too many files were open";
+      case ENTRY_SIZE -> "an entry was too large for the journal";
+      case NONE -> causeWithinLimits();
+    };
+  }
+
+  private String causeWithinLimits() {
+    if (progress.unusable > 0) {
+      return "a journal was unreadable";
+    }
+    return progress.started == null
+        ? "the spool had no room for a journal"
+        : "the spool was full, or its agent too far behind";
+  }
+}
