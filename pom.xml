@@ -25,6 +25,7 @@
     <module>streams-app</module>
     <module>revalidation/formats</module>
     <module>revalidation/consumer</module>
+    <module>connectors</module>
     <module>console</module>
     <module>cli</module>
   </modules>

@@ -49,6 +49,11 @@
     </dependency>
     <dependency>
       <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-connectors</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
       <artifactId>chunkwatch-console</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -5,10 +5,12 @@ import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
+import dev.chunkwatch.cli.jobs.TestAlertCommand;
 import dev.chunkwatch.cli.replay.ReplayCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.ConsoleCommand;
 import dev.chunkwatch.cli.roles.MonitorCommand;
+import dev.chunkwatch.cli.roles.NotifierCommand;
 import dev.chunkwatch.cli.roles.RevalidatorCommand;
 import dev.chunkwatch.cli.salvage.SalvageCommand;
 import dev.chunkwatch.cli.stack.DownCommand;
@@ -55,6 +57,8 @@ public final class Main {
           AgentCommand.class,
           MonitorCommand.class,
           RevalidatorCommand.class,
+          NotifierCommand.class,
+          TestAlertCommand.class,
           ConsoleCommand.class,
           SummaryCommand.class);
 
@@ -91,6 +95,8 @@ public final class Main {
 
   private static void configureLogs(boolean debug) {
     String prefix = "org.slf4j.simpleLogger.";
+    // jHDF's jar brings a configuration that sends logs to standard output, which is for results.
+    System.setProperty(prefix + "logFile", "System.err");
     System.setProperty(prefix + "defaultLogLevel", debug ? "info" : "off");
     System.setProperty(prefix + "log.dev.chunkwatch", debug ? "debug" : "info");
     System.setProperty(prefix + "showThreadName", Boolean.toString(debug));

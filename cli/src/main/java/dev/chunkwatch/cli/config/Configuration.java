@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -8,12 +9,10 @@ import dev.chunkwatch.streams.Rules;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The settings that are not the rules' own, and the checking of all that users give. */
@@ -42,8 +41,9 @@ public final class Configuration {
   /** The file that {@code CHUNKWATCH_CONFIG} names, with these {@code KEY=VALUE} on top. */
   public static Settings load(List<String> assignments) {
     Map<String, String> given = new HashMap<>();
-    Environment.variable("CHUNKWATCH_CONFIG").ifPresent(file -> read(Path.of(file), given));
-    assignments.forEach(assignment -> assign(assignment, "--set", given));
+    Environment.variable("CHUNKWATCH_CONFIG")
+        .ifPresent(file -> SettingsReader.read(Path.of(file), given));
+    assignments.forEach(assignment -> SettingsReader.assign(assignment, given));
     return new Settings(given);
   }
 
@@ -52,49 +52,25 @@ public final class Configuration {
     return assignment.replace('\u00a0', ' ').split("=", 2)[0].strip();
   }
 
-  static void read(Path file, Map<String, String> given) {
-    List<String> lines = TextFile.read(file, "settings").lines().toList();
-    for (int i = 0; i < lines.size(); i++) {
-      String line = lines.get(i).replaceFirst("(^|\\h)[#;].*", "").strip();
-      if (!line.isEmpty()) {
-        assign(line, file + ", line " + (i + 1), given);
-      }
-    }
-  }
-
-  private static void assign(String assignment, String where, Map<String, String> given) {
-    String[] parts = assignment.replace('\u00a0', ' ').split("=", 2);
-    if (parts.length < 2) {
-      throw new Refusal("%s: '%s' is not KEY=VALUE".formatted(where, assignment));
-    }
-    String key = keyOf(assignment);
-    String value = parts[1].strip().replaceFirst("^([\"'])(.*)\\1$", "$2");
-    Setting<?> nearest =
-        Collections.min(known(), Comparator.comparingInt(setting -> distance(setting.key(), key)));
-    if (!nearest.key().equals(key)) {
-      throw new Refusal(
-          "%s: there is no setting '%s'; the nearest is %s".formatted(where, key, nearest.key()));
+  /** The destinations of alerts, if any. Only those who send call this: it reads the secrets. */
+  public static Optional<Outlets> outlets(Settings settings) {
+    if (settings.given().keySet().stream().noneMatch(key -> key.startsWith(Outlets.PREFIX))) {
+      return Optional.empty();
     }
     try {
-      new Settings(Map.of(key, value)).get(nearest);
+      return Optional.of(new Outlets(settings, file -> TextFile.read(file, "secret")));
     } catch (IllegalArgumentException e) {
-      throw new Refusal("%s: %s: %s".formatted(where, key, e.getMessage()), e);
+      throw new Refusal(String.valueOf(e.getMessage()), e);
     }
-    given.put(key, value);
   }
 
-  /** Levenshtein's. */
-  private static int distance(String a, String b) {
-    int[] row = IntStream.rangeClosed(0, b.length()).toArray();
-    for (int i = 1; i <= a.length(); i++) {
-      int diagonal = row[0]++;
-      for (int j = 1; j <= b.length(); j++) {
-        int changed = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-        diagonal = row[j];
-        row[j] = Math.min(changed, 1 + Math.min(row[j], row[j - 1]));
-      }
-    }
-    return row[b.length()];
+  public static Outlets requireOutlets(Settings settings) {
+    return outlets(settings)
+        .orElseThrow(
+            () ->
+                new Refusal(
+                    "no destination is set; give notify.NAME.type and its other settings, by --set"
+                        + " or in the file that CHUNKWATCH_CONFIG names"));
   }
 
   private static String parsePrefix(String text) {

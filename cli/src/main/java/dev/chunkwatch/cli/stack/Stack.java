@@ -8,6 +8,8 @@ import dev.chunkwatch.cli.roles.TokenFile;
 import dev.chunkwatch.cli.roles.Vitals;
 import dev.chunkwatch.cli.stack.DataFolder.Kept;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.connectors.Notifier;
+import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
@@ -15,6 +17,7 @@ import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,7 @@ final class Stack implements AutoCloseable {
       Lifetime lifetime)
       throws Exception {
     this.data = data;
+    Optional<Outlets> outlets = Configuration.outlets(settings);
     Kept before = data.kept();
     kept =
         new Kept(
@@ -67,6 +71,7 @@ final class Stack implements AutoCloseable {
     Monitor monitor = new Monitor(kafka, settings, state, "embedded", vitals.meters());
     vitals.watch(lifetime.own(monitor));
     vitals.watch(lifetime.own(Roles.startRevalidator(kafka, settings, vitals.meters())));
+    outlets.ifPresent(all -> vitals.watch(lifetime.own(new Notifier(kafka, all, vitals.meters()))));
     monitor.running().get();
   }
 

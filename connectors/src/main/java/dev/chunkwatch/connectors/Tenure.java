@@ -1,0 +1,163 @@
+package dev.chunkwatch.connectors;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.schemas.Topic;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The time for which this notifier has a destination. It begins by reading the whole topic, to
+ * learn what fires and what is owed, and sends nothing until then.
+ */
+final class Tenure {
+  private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
+  private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
+
+  private final Consumer<String, byte[]> consumer;
+  private final Topic<Alert> topic;
+  private final TopicPartition partition;
+  private final Outlet outlet;
+  private final OutletMeters meters;
+  private final Instant began = Instant.now();
+  private final long end;
+  private final Bookmark start;
+  private final Backlog backlog;
+  private final Delivery delivery;
+
+  /** Of all that fire, whatever the route. */
+  private final Map<String, Severity> severities = new ConcurrentHashMap<>();
+
+  private @Nullable Bookmark committed;
+  private long position;
+  private volatile boolean caughtUp;
+
+  Tenure(
+      Consumer<String, byte[]> consumer, Topic<Alert> topic, Outlet outlet, OutletMeters meters) {
+    this.consumer = consumer;
+    this.topic = topic;
+    this.outlet = outlet;
+    this.meters = meters;
+    partition = new TopicPartition(topic.name(), 0);
+    end = consumer.endOffsets(Set.of(partition)).getOrDefault(partition, 0L);
+    position = consumer.beginningOffsets(Set.of(partition)).getOrDefault(partition, 0L);
+    start = findStart();
+    backlog = new Backlog(outlet, start);
+    delivery = new Delivery(outlet, backlog, meters, InstantSource.system());
+    consumer.seek(partition, position);
+  }
+
+  /**
+   * Takes in what a poll gave.
+   *
+   * @throws SchemaRegistry.Unavailable having arranged for the next poll to give the rest again
+   */
+  void read(Iterable<ConsumerRecord<String, byte[]>> records) {
+    Instant now = Instant.now();
+    for (ConsumerRecord<String, byte[]> record : records) {
+      try {
+        if (record.value() != null) {
+          accept(record.offset(), topic.decode(record.value()), now);
+        }
+      } catch (SerializationException e) {
+        LOG.warn("skipped record {} of {}: {}", record.offset(), topic, e.getMessage());
+      } catch (SchemaRegistry.Unavailable e) {
+        position = record.offset();
+        consumer.seek(partition, position);
+        throw e;
+      }
+    }
+    position = consumer.position(partition);
+    caughtUp = position >= end;
+  }
+
+  /** Tries at most one message, and says whether it did. */
+  boolean work() throws InterruptedException {
+    boolean tried = false;
+    if (position >= start.from()) {
+      commit();
+      tried = (caughtUp || backlog.isFull()) && delivery.step();
+      commit();
+      if (backlog.isFull()) {
+        consumer.pause(Set.of(partition));
+      } else {
+        consumer.resume(Set.of(partition));
+      }
+    }
+    long owed = backlog.size() + consumer.currentLag(partition).orElse(0);
+    meters.show(new OutletMeters.Standing(true, owed, delivery.failingSince().orElse(null)));
+    return tried;
+  }
+
+  /** An alert that retention has removed will never resolve, so what fires is learnt anew daily. */
+  boolean isOver() {
+    return Instant.now().isAfter(began.plus(Duration.ofDays(1))) && backlog.batches().isEmpty();
+  }
+
+  Instant busyUntil() {
+    return delivery.busyUntil();
+  }
+
+  /** Any thread may ask. Half of the history would give a count that was true long ago. */
+  long firing(Severity severity) {
+    return caughtUp ? severities.values().stream().filter(severity::equals).count() : 0;
+  }
+
+  private void accept(long offset, Alert alert, Instant now) {
+    // An alert that cannot be written out must be skipped here, and not fail each delivery.
+    AlertJson.evidence(alert);
+    if (alert.getState() == AlertState.FIRING) {
+      severities.put(alert.getId(), alert.getSeverity());
+    } else {
+      severities.remove(alert.getId());
+    }
+    backlog.accept(offset, alert, now);
+  }
+
+  private Bookmark findStart() {
+    OffsetAndMetadata stored = consumer.committed(Set.of(partition)).get(partition);
+    if (stored == null) {
+      long since = Math.max(0, Instant.now().minus(outlet.catchUp()).toEpochMilli());
+      OffsetAndTimestamp first = consumer.offsetsForTimes(Map.of(partition, since)).get(partition);
+      return Bookmark.at(first == null ? end : Math.min(end, first.offset()));
+    }
+    Bookmark bookmark = Bookmark.of(stored);
+    if (bookmark.oldest() < position || bookmark.from() > end) {
+      LOG.warn(
+          "{} no longer holds the place of {}, which gets all that is left", topic, outlet.name());
+      return Bookmark.at(position);
+    }
+    return bookmark;
+  }
+
+  private void commit() {
+    Bookmark now = backlog.bookmark(position);
+    if (!now.equals(committed)) {
+      try {
+        consumer.commitSync(Map.of(partition, now.toCommit()), COMMIT_PATIENCE);
+        committed = now;
+      } catch (RetriableException | RebalanceInProgressException | CommitFailedException e) {
+        LOG.debug("the place of {} is not stored yet", outlet.name(), e);
+      }
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.chunkwatch.connectors;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Alerts, and a destination called {@code a}. */
+final class Samples {
+  static final Instant FIRED = Instant.parse("2026-03-01T10:00:00Z");
+  static final String KEY = "whsec_" + "MfKQ9r8G".repeat(4);
+
+  private Samples() {}
+
+  static Alert.Builder alert(String incident, int file) {
+    return Alert.newBuilder()
+        .setId(incident + "/" + file)
+        .setIncident(incident)
+        .setKind("missing-close")
+        .setSeverity(Severity.CRITICAL)
+        .setState(AlertState.FIRING)
+        .setJob("mc-17")
+        .setUser("u1")
+        .setPath("/scratch/mc/%d.h5".formatted(file))
+        .setSummary("The writer was killed.")
+        .setAdvice("Salvage it.")
+        .setEvidence("{\"pid\":7}")
+        .setFiredAt(FIRED)
+        .setUpdatedAt(FIRED);
+  }
+
+  static Alert.Builder resolved(String incident, int file) {
+    return alert(incident, file).setState(AlertState.RESOLVED).setUpdatedAt(FIRED.plusSeconds(90));
+  }
+
+  /** Each file of a secret holds {@link #KEY} and a line break. */
+  static Outlets outlets(String... settings) {
+    Map<String, String> given = new HashMap<>();
+    Arrays.stream(settings)
+        .map(setting -> setting.split("=", 2))
+        .forEach(parts -> given.put("notify.a." + parts[0], parts[1]));
+    return new Outlets(new Settings(given), file -> KEY + "\r\n");
+  }
+
+  static Outlet outlet(String... settings) {
+    return outlets(settings).all().get(0);
+  }
+
+  /** The message for an alert that has just fired. */
+  static Message fired(Alert.Builder alert) {
+    return new Message(List.of(new Change(0, null, alert.build())), List.of(alert.build()));
+  }
+
+  static JsonNode json(String text) {
+    try {
+      return new ObjectMapper().readTree(text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
