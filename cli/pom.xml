@@ -119,6 +119,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit-junit6</artifactId>
       <version>1.5.1</version>
@@ -167,6 +173,18 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- A real schema registry for the tests. Confluent's is not on Maven Central. -->
+          <execution>
+            <id>registry</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifact>io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all</artifact>
+              <outputDirectory>${project.build.directory}/registry</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -7,6 +7,8 @@ import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
 import dev.chunkwatch.cli.replay.ReplayCommand;
+import dev.chunkwatch.cli.doctor.DoctorCommand;
+import dev.chunkwatch.cli.kafka.TopicsCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.ConsoleCommand;
 import dev.chunkwatch.cli.roles.MonitorCommand;
@@ -54,6 +56,8 @@ public final class Main {
           ReplayCommand.class,
           UpCommand.class,
           DownCommand.class,
+          DoctorCommand.class,
+          TopicsCommand.class,
           AgentCommand.class,
           MonitorCommand.class,
           RevalidatorCommand.class,

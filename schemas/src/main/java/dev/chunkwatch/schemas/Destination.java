@@ -6,14 +6,18 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -53,6 +57,10 @@ public final class Destination {
     return new Topic<>(topics.requests(), Codec.REQUESTS, registry);
   }
 
+  public Topic<Request> localRequests() {
+    return new Topic<>(topics.localRequests(), Codec.REQUESTS, registry);
+  }
+
   public Topic<FileState> files() {
     return new Topic<>(topics.files(), Codec.FILES, registry);
   }
@@ -73,7 +81,11 @@ public final class Destination {
   public Properties clientWith(Map<String, ?> required) {
     Properties properties = new Properties();
     properties.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
+    // Another member takes over soon after a death. Brokers allow 6 s at the least.
+    properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 8000);
+    properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1000);
     properties.putAll(client);
+    properties.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // A site's shared file may name these, and ours are each role's own.
     properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
     properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
@@ -126,6 +138,27 @@ public final class Destination {
             Map.of(
                 CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS,
                 CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS)));
+  }
+
+  /** How many consumers a group has now. */
+  public static int members(Admin admin, String group)
+      throws ExecutionException, InterruptedException {
+    try {
+      var groups = admin.describeConsumerGroups(List.of(group)).all().get();
+      return groups.values().stream().mapToInt(found -> found.members().size()).sum();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof GroupIdNotFoundException) {
+        return 0;
+      }
+      throw e;
+    }
+  }
+
+  /** Whether a consumer has a connection to any broker. Any thread may ask. */
+  public static boolean isInTouch(Consumer<?, ?> consumer) {
+    return consumer.metrics().values().stream()
+        .filter(metric -> metric.metricName().name().equals("connection-count"))
+        .anyMatch(metric -> ((Number) metric.metricValue()).intValue() > 0);
   }
 
   /** The brokers' addresses, and no secret. */

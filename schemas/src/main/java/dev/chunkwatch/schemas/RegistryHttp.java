@@ -35,9 +35,7 @@ final class RegistryHttp {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** All attempts together must fit into one of the monitor's transactions, which has 10 s. */
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
-
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
   private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(200);
   private static final int ATTEMPTS = 3;
 
@@ -75,7 +73,7 @@ final class RegistryHttp {
           return ask(servers.get(server), path, question);
         } catch (IOException e) {
           preferred = (server + 1) % servers.size();
-          if (attempt == ATTEMPTS || System.nanoTime() - start > 2 * PATIENCE.toNanos()) {
+          if (attempt == ATTEMPTS * servers.size() || System.nanoTime() - start > PATIENCE.toNanos() * servers.size()) {
             String why = Objects.requireNonNullElse(e.getMessage(), "nothing answers there");
             throw new Unavailable("cannot use " + this + ": " + why);
           }

@@ -1,5 +1,8 @@
 package dev.chunkwatch.schemas;
 
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.time.Duration;
@@ -20,13 +23,12 @@ public final class SchemaRegistry {
 
   private static final Logger LOG = LoggerFactory.getLogger(SchemaRegistry.class);
 
-  /** How long writers leave a registry alone that has not answered. */
-  private static final Duration REST = Duration.ofSeconds(15);
+  private static final int RETRY_SECONDS = 5;
 
   private final RegistryHttp http;
   private final Map<String, Integer> ids = new ConcurrentHashMap<>();
   private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
-  private volatile long restUntil = System.nanoTime();
+  private final Set<String> awaited = ConcurrentHashMap.newKeySet();
 
   /** The registry gave no usable answer, and may give one later. */
   public static final class Unavailable extends KafkaException {
@@ -41,17 +43,32 @@ public final class SchemaRegistry {
     http = new RegistryHttp(client);
   }
 
-  /** Empty while the registry is away, so that its outage holds up no event and no alert. */
+  /** Once the registry has failed to answer, it is asked in the background and holds up nobody. */
   OptionalInt idIfAtHand(String subject, Schema schema) {
-    if (ids.containsKey(subject) || System.nanoTime() - restUntil >= 0) {
+    if (ids.containsKey(subject) || awaited.isEmpty()) {
       try {
         return OptionalInt.of(id(subject, schema));
       } catch (Unavailable e) {
-        restUntil = System.nanoTime() + REST.toNanos();
         LOG.warn("writing single-object Avro for now: {}", e.getMessage());
       }
     }
+    if (awaited.add(subject)) {
+      askLater(subject, schema);
+    }
     return OptionalInt.empty();
+  }
+
+  private void askLater(String subject, Schema schema) {
+    CompletableFuture.delayedExecutor(RETRY_SECONDS, TimeUnit.SECONDS)
+        .execute(
+            () -> {
+              try {
+                LOG.info("the registry has given {} the id {}", subject, id(subject, schema));
+                awaited.remove(subject);
+              } catch (Unavailable e) {
+                askLater(subject, schema);
+              }
+            });
   }
 
   /** Looks before it registers, since most accounts may only read. */

@@ -30,6 +30,13 @@ public record Settings(Map<String, String> given) {
     return new Settings(all);
   }
 
+  /** These, with another value for a setting that was not given. */
+  public Settings withStandard(Setting<?> setting, String standard) {
+    Map<String, String> all = new TreeMap<>(given);
+    all.putIfAbsent(setting.key(), standard);
+    return new Settings(all);
+  }
+
   private String text(Setting<?> setting) {
     return given.getOrDefault(setting.key(), setting.standard());
   }

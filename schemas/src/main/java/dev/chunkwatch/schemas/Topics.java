@@ -23,6 +23,11 @@ public record Topics(String prefix) {
     return prefix + ".revalidation.requests";
   }
 
+  /** Requests about a host's own disk, passed on to the revalidator there. */
+  public String localRequests() {
+    return prefix + ".revalidation.local";
+  }
+
   /** Compacted: a {@code FileState} under a target's {@link Key}. */
   public String files() {
     return prefix + ".files";
@@ -46,6 +51,20 @@ public record Topics(String prefix) {
   /** Compacted: a {@code Health} under the {@link Key} of a node or of a partition's ticks. */
   public String health() {
     return prefix + ".health";
+  }
+
+  /** Compacted: the monitors' state, under the name that Kafka Streams gives it. */
+  public String changelog() {
+    return monitorGroup() + "-state-changelog";
+  }
+
+  /** The monitors' consumer group, and the start of their transactional ids. */
+  public String monitorGroup() {
+    return prefix + ".monitor";
+  }
+
+  public String revalidatorGroup() {
+    return prefix + ".revalidator";
   }
 
   public static String jobTargetKey(String job, String target) {

@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.kafka.streams.processor.PunctuationType.WALL_CLOCK_TIME;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
@@ -17,12 +18,12 @@ import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.Output;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.streams.errors.StreamsException;
-import org.apache.kafka.streams.processor.PunctuationType;
 import org.apache.kafka.streams.processor.api.Processor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -38,6 +39,11 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   /** Counted in ticks, so that a report shares its transaction with one. */
   private static final int TICKS_PER_REPORT = 5;
 
+  private static final Duration NEWS_DELAY = Duration.ofMillis(40);
+
+  /** Reading records this old, it gains more from long transactions than from prompt ones. */
+  private static final Duration BEHIND = Duration.ofSeconds(3);
+
   private final Destination kafka;
   private final Settings settings;
   private final MonitorMeters meters;
@@ -49,6 +55,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private Engine engine;
 
   private long ticks;
+  private boolean hasNews;
   private @Nullable Instant reached;
 
   LogProcessor(Destination kafka, Settings settings, MonitorMeters meters) {
@@ -61,7 +68,10 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   public void init(ProcessorContext<byte[], byte[]> context) {
     this.context = context;
     engine = new Engine(Rules.ALL, new RocksStore(context.getStateStore(MonitorTopology.STORE)));
-    context.schedule(Engine.TICK_INTERVAL, PunctuationType.WALL_CLOCK_TIME, this::appendTick);
+    meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
+    // From one origin, so that the ticks of all partitions share a transaction.
+    context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);
+    context.schedule(Instant.EPOCH, NEWS_DELAY, WALL_CLOCK_TIME, this::commitNews);
   }
 
   @Override
@@ -118,6 +128,14 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     }
   }
 
+  /** Nobody sees an output before its commit. Events that only change state can wait for theirs. */
+  private void commitNews(long now) {
+    if (hasNews && (reached == null || now - reached.toEpochMilli() < BEHIND.toMillis())) {
+      hasNews = false;
+      context.commit();
+    }
+  }
+
   private void publish(Output output) {
     if (output instanceof Output.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));
@@ -141,6 +159,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   }
 
   private void send(String sink, Object key, byte @Nullable [] value) {
+    hasNews = true;
     context.forward(
         new Record<>(key.toString().getBytes(UTF_8), value, context.currentSystemTimeMs()), sink);
   }

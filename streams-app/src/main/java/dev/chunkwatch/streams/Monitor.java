@@ -8,9 +8,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsConfig;
@@ -22,7 +25,11 @@ import org.slf4j.LoggerFactory;
 public final class Monitor implements Role {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
+  /** Each partition gets a tick a second, so this long without a record means no Kafka. */
+  private static final Duration SILENCE = Duration.ofSeconds(10);
+
   private final KafkaStreams streams;
+  private final MonitorMeters meters;
   private final CompletableFuture<Void> running = new CompletableFuture<>();
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
 
@@ -37,22 +44,27 @@ public final class Monitor implements Role {
       Path stateFolder,
       String instance,
       MeterRegistry registry) {
-    MonitorMeters meters = new MonitorMeters(registry);
+    meters = new MonitorMeters(registry);
     Map<String, Object> config = new HashMap<>();
-    config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.topics().prefix() + ".monitor");
+    config.put(StreamsConfig.APPLICATION_ID_CONFIG, kafka.topics().monitorGroup());
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     config.put(StreamsConfig.STATE_DIR_CONFIG, stateFolder.toString());
-    config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 50);
+    // The processor asks for a commit sooner when it has something to publish.
+    config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1000);
     config.put(StreamsConfig.POLL_MS_CONFIG, 25);
-    config.put(StreamsConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // Without this, a monitor that was killed rebuilds its whole state from the changelog.
     config.put("enable.transactional.statestores", true);
     config.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);
     config.put(StreamsConfig.producerPrefix(ProducerConfig.COMPRESSION_TYPE_CONFIG), "lz4");
+    Properties all = kafka.clientWith(config);
+    // A second monitor keeps a copy of the state, and so takes over without reading it first.
+    all.putIfAbsent(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
+    all.putIfAbsent(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
+    all.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
+    all.remove(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);
     streams =
         new KafkaStreams(
-            MonitorTopology.build(kafka, settings.spelledOut(Rules.SETTINGS), meters),
-            kafka.clientWith(config));
+            MonitorTopology.build(kafka, settings.spelledOut(Rules.SETTINGS), meters), all);
     streams.setStateListener(
         (state, before) -> {
           if (state == KafkaStreams.State.RUNNING) {
@@ -76,18 +88,28 @@ public final class Monitor implements Role {
 
   @Override
   public boolean isReady() {
-    return streams.state() == KafkaStreams.State.RUNNING;
+    return streams.state() == KafkaStreams.State.RUNNING && !meters.isSilentFor(SILENCE);
   }
 
   @Override
   public void close() {
-    streams.close(CloseOptions.timeout(Duration.ofSeconds(10)));
+    // A static member that stayed would keep its partitions from the others until it timed out.
+    streams.close(
+        CloseOptions.timeout(Duration.ofSeconds(10))
+            .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
   }
 
   /** After a time-out or a lost transaction a new thread goes on from the last commit. */
   private StreamThreadExceptionResponse failed(Throwable error) {
-    if (running.isDone() && !(error instanceof Error) && !(error.getCause() instanceof Error)) {
-      LOG.warn("the monitor starts again from its last commit", error);
+    Throwable reason = error;
+    while (reason.getCause() != null) {
+      reason = reason.getCause();
+    }
+    if (!(reason instanceof Error) && (running.isDone() || reason instanceof RetriableException)) {
+      LOG.warn("the monitor starts again from its last commit: {}", reason.toString());
+      LOG.debug("the failure in full", error);
+      // Whatever failed may fail again at once.
+      LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
       return StreamThreadExceptionResponse.REPLACE_THREAD;
     }
     running.completeExceptionally(error);

@@ -32,6 +32,8 @@ final class MonitorMeters {
   /** By writer, since a drop gives the writer's total so far. */
   private final Map<String, Long> droppedSoFar = new ConcurrentHashMap<>();
 
+  private volatile long workedAt;
+
   MonitorMeters(MeterRegistry registry) {
     this.registry = registry;
     events = counter("events", "Events read from the log").register(registry);
@@ -53,7 +55,7 @@ final class MonitorMeters {
   }
 
   /** Ticks come every second, so this passes a few seconds only if the monitor is behind. */
-  Duration age() {
+  private Duration age() {
     long now = System.currentTimeMillis();
     long oldest = reached.values().stream().min(Long::compare).orElse(now);
     return Duration.ofMillis(Math.max(0, now - oldest));
@@ -61,6 +63,11 @@ final class MonitorMeters {
 
   void reached(int partition, long timestamp) {
     reached.put(partition, timestamp);
+    workedAt = System.nanoTime();
+  }
+
+  boolean isSilentFor(Duration time) {
+    return !reached.isEmpty() && System.nanoTime() - workedAt > time.toNanos();
   }
 
   void left(int partition) {

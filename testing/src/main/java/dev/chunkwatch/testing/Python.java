@@ -24,7 +24,9 @@ public enum Python {
   /** HDF5 1.10 and zarr-python 2. */
   OLD("testing/environments/old.yml"),
   /** HDF5 2. */
-  HDF5_2("testing/environments/hdf5-2.yml");
+  HDF5_2("testing/environments/hdf5-2.yml"),
+  /** Confluent's Kafka and schema registry clients. */
+  CONFLUENT("testing/environments/confluent.yml");
 
   private final String definition;
 

@@ -19,7 +19,8 @@ import java.util.stream.Stream;
 public final class Configuration {
   public static final Setting<String> TOPIC_PREFIX =
       new Setting<>("topics.prefix", Topics.DEFAULT.prefix(), Configuration::parsePrefix);
-  public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 1);
+  public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 12);
+  public static final Setting<Integer> REPLICAS = Setting.count("topics.replicas", 3);
   public static final Setting<Duration> HISTORY = Setting.duration("history.retention", "30d");
   public static final Setting<Duration> STACK_IDLE = Setting.duration("stack.idle", "2m");
   public static final Setting<Duration> AGENT_IDLE = Setting.duration("agent.idle", "1m");
@@ -30,7 +31,16 @@ public final class Configuration {
       new Setting<>("revalidator.roots", "", Configuration::parseRoots);
 
   private static final List<Setting<?>> OWN =
-      List.of(TOPIC_PREFIX, PARTITIONS, HISTORY, STACK_IDLE, AGENT_IDLE, THREADS, READ_RATE, ROOTS);
+      List.of(
+          TOPIC_PREFIX,
+          PARTITIONS,
+          REPLICAS,
+          HISTORY,
+          STACK_IDLE,
+          AGENT_IDLE,
+          THREADS,
+          READ_RATE,
+          ROOTS);
 
   private Configuration() {}
 

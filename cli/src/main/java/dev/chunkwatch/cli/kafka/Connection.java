@@ -15,12 +15,14 @@ import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
@@ -39,8 +41,12 @@ public final class Connection implements Closeable {
     Optional<Path> cluster = Environment.clusterFile();
     if (cluster.isPresent()) {
       Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
-      return new Connection(
-          new Destination(ClientFile.read(cluster.get()), topics), null, () -> {});
+      try {
+        Destination kafka = new Destination(ClientFile.read(cluster.get()), topics);
+        return new Connection(kafka, null, () -> {});
+      } catch (KafkaException e) {
+        throw new Refusal(cluster.get() + ": " + e.getMessage(), e);
+      }
     }
     DataFolder data = DataFolder.prepare();
     StackControl stack = new StackControl(data);
@@ -109,6 +115,13 @@ public final class Connection implements Closeable {
     if (reason instanceof SchemaRegistry.Unavailable) {
       return new Refusal(String.valueOf(reason.getMessage()), error);
     }
-    return new Refusal("cannot use Kafka at %s: %s".formatted(kafka, reason.getMessage()), error);
+    String why = String.valueOf(reason.getMessage());
+    if (reason instanceof TimeoutException) {
+      // A broker that wants TLS or SASL does not tell a client that comes without.
+      why = "no answer in time; check that it runs, and the client file's security.protocol";
+    } else if (reason instanceof NoSuchFileException) {
+      why += ": no such file";
+    }
+    return new Refusal("cannot use Kafka at %s: %s".formatted(kafka, why), error);
   }
 }

@@ -48,7 +48,8 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
       if (count == 0) {
         consumer.close();
         throw new Refusal(
-            "Kafka at %s has no topic %s; a monitor creates it".formatted(kafka, topic));
+            "Kafka at %s has no topic %s; a monitor or chunkwatch topics creates it"
+                .formatted(kafka, topic));
       }
       consumer.assign(
           IntStream.range(0, count)

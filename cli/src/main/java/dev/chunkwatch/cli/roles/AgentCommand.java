@@ -6,8 +6,11 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
+import io.micrometer.core.instrument.FunctionCounter;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -28,6 +31,7 @@ public final class AgentCommand implements Callable<Integer> {
       description = "Leave when the spool has been empty for agent.idle.")
   private boolean onDemand;
 
+  @Mixin private HttpOptions http;
   @Mixin private SettingOptions options;
 
   @Override
@@ -40,11 +44,36 @@ public final class AgentCommand implements Callable<Integer> {
     }
     if (claimed.isPresent()) {
       try (Agent agent = claimed.get();
-          Connection kafka = Connection.open(settings)) {
+          Connection kafka = Connection.open(settings);
+          Lifetime lifetime = new Lifetime()) {
+        if (!onDemand) {
+          // Most nodes have no use for a port, and the meters cost memory.
+          String link = http.isGiven() ? " http=" + http.serve(vitalsOf(agent), lifetime) : "";
+          Terminal.standardOutput()
+              .line("ready" + link + " spool=" + Terminal.escape(spool.folder().toString()));
+        }
         Runtime.getRuntime().addShutdownHook(new Thread(agent::stop, "drain"));
         agent.serve(kafka::reconnect, onDemand ? settings.get(Configuration.AGENT_IDLE) : null);
       }
     }
     return 0;
+  }
+
+  private static Vitals vitalsOf(Agent agent) {
+    Vitals vitals = new Vitals();
+    FunctionCounter.builder("chunkwatch.agent.events", agent, Agent::shipped)
+        .description("Events that Kafka has taken")
+        .register(vitals.meters());
+    vitals.watch(
+        new Role() {
+          @Override
+          public boolean isReady() {
+            return !agent.isStuck();
+          }
+
+          @Override
+          public void close() {}
+        });
+    return vitals;
   }
 }

@@ -1,18 +1,27 @@
 package dev.chunkwatch.cli.roles;
 
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** Runs a revalidator. */
 @Command(
     name = "revalidator",
     description = "Re-reads targets for a cluster's monitors. Several share the work.")
 public final class RevalidatorCommand extends RoleCommand {
+  @Option(
+      names = "--local-only",
+      description = "Check only what is on this host's own disks, as on a compute node.")
+  private boolean localOnly;
+
   @Override
   protected Role start(Destination kafka, Settings settings, Vitals vitals) throws IOException {
-    return Roles.startRevalidator(kafka, settings, vitals.meters());
+    List<Duty> duties = localOnly ? List.of(Duty.OWN_HOST) : List.of(Duty.values());
+    return Roles.startRevalidator(kafka, settings, duties, vitals.meters());
   }
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.roles;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.revalidator.Revalidator;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
@@ -10,6 +11,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.rocksdb.NativeLibraryLoader;
 
 /** Starts server roles by the settings, alike in the embedded stack and on a cluster. */
@@ -17,16 +19,15 @@ public final class Roles {
   private Roles() {}
 
   public static Revalidator startRevalidator(
-      Destination kafka, Settings settings, MeterRegistry meters) throws IOException {
+      Destination kafka, Settings settings, List<Duty> duties, MeterRegistry meters)
+      throws IOException {
     RevalidatorConfig config =
         new RevalidatorConfig(
             ProcessStat.hostName(),
             settings.get(Configuration.THREADS),
             settings.get(Configuration.READ_RATE),
             settings.get(Configuration.ROOTS));
-    Revalidator revalidator = new Revalidator(kafka, config, meters);
-    revalidator.start();
-    return revalidator;
+    return new Revalidator(kafka, config, duties, meters);
   }
 
   /**

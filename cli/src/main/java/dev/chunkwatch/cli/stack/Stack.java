@@ -11,6 +11,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.console.Console;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +64,7 @@ final class Stack implements AutoCloseable {
             : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
 
     lifetime.own(new Broker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
-    TopicSetup.create(kafka, settings);
+    TopicSetup.create(kafka, settings.withStandard(Configuration.PARTITIONS, "1"));
     if (console != null) {
       // Owned again, so that it stops before the broker does.
       lifetime.own(console.follow());
@@ -70,8 +72,10 @@ final class Stack implements AutoCloseable {
     rocksDb.get();
     Monitor monitor = new Monitor(kafka, settings, state, "embedded", vitals.meters());
     vitals.watch(lifetime.own(monitor));
-    vitals.watch(lifetime.own(Roles.startRevalidator(kafka, settings, vitals.meters())));
     outlets.ifPresent(all -> vitals.watch(lifetime.own(new Notifier(kafka, all, vitals.meters()))));
+    vitals.watch(
+        lifetime.own(
+            Roles.startRevalidator(kafka, settings, List.of(Duty.SHARE), vitals.meters())));
     monitor.running().get();
   }
 

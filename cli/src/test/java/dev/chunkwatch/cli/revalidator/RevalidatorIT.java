@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.revalidator;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.avro.Census;
@@ -13,8 +14,9 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.cluster.TestKafka;
 import dev.chunkwatch.revalidator.Revalidator;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Destination;
@@ -44,39 +46,45 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.apache.kafka.common.utils.Utils;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
 
+@ParameterizedClass
+@MethodSource("dev.chunkwatch.cli.cluster.TestKafka#available")
 class RevalidatorIT {
   private static final int CHUNK_BYTES = 1 << 16;
   private static final Properties CLIENT = new Properties();
-  private static Broker broker;
+  private static AutoCloseable broker;
   private static Admin admin;
   private static KafkaProducer<String, byte[]> producer;
 
   private final Topics topics = new Topics(UUID.randomUUID().toString());
   private final List<Answer> answers = new ArrayList<>();
   private KafkaConsumer<String, byte[]> events;
+  @Parameter TestKafka kafka;
   @TempDir Path folder;
 
   private record Answer(String key, Object body) {}
 
-  @BeforeAll
-  static void startBroker(@TempDir Path data) throws Exception {
-    int port = Broker.freePort(0);
-    String secret = UUID.randomUUID().toString();
-    broker = new Broker(data, port, secret);
-    CLIENT.load(new StringReader(Broker.clientProperties(port, secret)));
+  @BeforeParameterizedClassInvocation
+  static void startBroker(TestKafka kafka, @TempDir Path data) throws Exception {
+    TestKafka.Started started = kafka.start(data);
+    broker = started.broker();
+    CLIENT.clear();
+    CLIENT.load(new StringReader(started.clientFile()));
     admin = Admin.create(CLIENT);
     producer = new KafkaProducer<>(CLIENT, new StringSerializer(), new ByteArraySerializer());
   }
 
-  @AfterAll
-  static void stopBroker() {
+  @AfterParameterizedClassInvocation
+  static void stopBroker() throws Exception {
     producer.close();
     admin.close();
     broker.close();
@@ -88,6 +96,7 @@ class RevalidatorIT {
         .createTopics(
             List.of(
                 new NewTopic(topics.requests(), 1, (short) 1),
+                new NewTopic(topics.localRequests(), 1, (short) 1),
                 new NewTopic(topics.events(), 1, (short) 1)))
         .all()
         .get();
@@ -200,12 +209,45 @@ class RevalidatorIT {
     assertThat(verdicts()).extracting(Verdict::getRequest).containsOnly("a", "b");
   }
 
+  @Test
+  void aTargetOnAHostsOwnDiskIsCheckedThereWithItsDigestsOrElseIsUnverified() throws Exception {
+    Key served = Key.target("node7", store("a.zarr", 2).path());
+    Key unserved = Key.target("node8", served.path());
+    String glob = folder + "/*.zarr";
+    try (Revalidator node7 = start(CLIENT, "node7", 0, Duty.OWN_HOST);
+        Revalidator node9 = start(CLIENT, "node9", 0, Duty.OWN_HOST);
+        Revalidator central = start(CLIENT, 0)) {
+      until(() -> node7.isReady() && node9.isReady());
+      var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
+      send(served, new DigestPage("writer", "job", List.of(wrong)));
+      send(served, new RevalidationRequest("served", null, 1L, null));
+      send(served, new ChunkRequest("0"));
+      send(Key.job("job"), new CensusRequest(glob, "node7"));
+      send(unserved, request("unserved"));
+      until(() -> answers.size() >= 4 && committed() == 5 && !central.isBusy());
+    }
+
+    assertThat(answers)
+        .hasSize(4)
+        .contains(
+            new Answer("job:job", new Census(glob, 1L, List.of())),
+            new Answer(
+                served.toString(),
+                new ChunkVerdict("0", Outcome.INTACT, List.of((long) CHUNK_BYTES))));
+    assertThat(verdicts())
+        .extracting(Verdict::getRequest, verdict -> verdict.getFindings().get(0).getKind())
+        .containsExactlyInAnyOrder(
+            tuple("served", "content-mismatch"), tuple("unserved", "other-host"));
+  }
+
   private Revalidator start(Properties client, long rate) {
-    var kafka = new Destination(Utils.propsToStringMap(client), topics);
-    var config = new RevalidatorConfig("here", 2, rate, List.of());
-    var revalidator = new Revalidator(kafka, config, new SimpleMeterRegistry());
-    revalidator.start();
-    return revalidator;
+    return start(client, "here", rate, Duty.SHARE);
+  }
+
+  private Revalidator start(Properties client, String host, long rate, Duty duty) {
+    var destination = new Destination(Utils.propsToStringMap(client), topics);
+    var config = new RevalidatorConfig(host, 2, rate, List.of());
+    return new Revalidator(destination, config, List.of(duty), new SimpleMeterRegistry());
   }
 
   private static Properties with(Map<String, String> settings) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Destination;
 import java.io.IOException;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -37,6 +39,8 @@ public final class Agent implements AutoCloseable {
   private final FileChannel lock;
   private final CountDownLatch stopping = new CountDownLatch(1);
   private final CountDownLatch closed = new CountDownLatch(1);
+  private final LongAdder shipped = new LongAdder();
+  private volatile boolean stuck;
 
   private Agent(Spool spool, FileChannel lock) {
     this.spool = spool;
@@ -109,6 +113,16 @@ public final class Agent implements AutoCloseable {
     }
   }
 
+  /** How many events Kafka has taken. */
+  public long shipped() {
+    return shipped.sum();
+  }
+
+  /** Whether Kafka has refused the events in hand, or cannot be reached. */
+  public boolean isStuck() {
+    return stuck;
+  }
+
   /** From another thread: ships what is there, for a few seconds at most, and ends the service. */
   public void stop() {
     stopping.countDown();
@@ -131,17 +145,22 @@ public final class Agent implements AutoCloseable {
   private boolean deliver(List<Outgoing> records, Uplink uplink, boolean onDemand)
       throws InterruptedException {
     long since = System.nanoTime();
-    for (boolean first = true; !records.isEmpty(); first = false) {
+    while (!records.isEmpty()) {
       try {
         uplink.send(records);
-        if (!first) {
+        for (Outgoing record : records) {
+          shipped.add(record.body() instanceof Batch batch ? batch.getEvents().size() : 0);
+        }
+        if (stuck) {
           LOG.info("Kafka takes events again");
         }
+        stuck = false;
         return true;
       } catch (ExecutionException | RuntimeException e) {
-        if (first) {
+        if (!stuck) {
           LOG.warn("Kafka takes no events, so they wait in the spool: {}", e.getMessage());
         }
+        stuck = true;
       }
       if (stopping.await(BETWEEN_ATTEMPTS.toMillis(), TimeUnit.MILLISECONDS)
           || !Files.exists(spool.agentLock())

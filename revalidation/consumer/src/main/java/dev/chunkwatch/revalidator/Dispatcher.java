@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +41,14 @@ final class Dispatcher implements AutoCloseable {
     void send(Key key, Envelope answer, Runnable whenSent);
   }
 
+  /** Takes requests that another revalidator should answer, and returns false for the rest. */
+  interface Elsewhere {
+    boolean takes(Key key, @Nullable Pages pages, Object request)
+        throws InterruptedException, IOException;
+  }
+
   private final Examiner examiner;
+  private final Elsewhere elsewhere;
   private final Outbox outbox;
   private final Duration patience;
   private final ExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
@@ -53,13 +62,15 @@ final class Dispatcher implements AutoCloseable {
   /** What makes two requests the same. */
   private record Question(Key key, Class<?> kind, String subject) {}
 
-  Dispatcher(Examiner examiner, int threads, Outbox outbox) {
-    this(examiner, threads, outbox, PATIENCE);
+  Dispatcher(Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere) {
+    this(examiner, threads, outbox, elsewhere, PATIENCE);
   }
 
-  Dispatcher(Examiner examiner, int threads, Outbox outbox, Duration patience) {
+  Dispatcher(
+      Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration patience) {
     this.examiner = examiner;
     this.outbox = outbox;
+    this.elsewhere = elsewhere;
     this.patience = patience;
     this.shortChecks = Threads.pool("chunkwatch-short-checks", threads);
     this.longChecks = Threads.pool("chunkwatch-long-checks", 2);
@@ -82,6 +93,8 @@ final class Dispatcher implements AutoCloseable {
     begin(
         task,
         shortChecks,
+        pages,
+        request,
         () -> {
           if (examiner.isShort(key, pages)) {
             check.run();
@@ -95,7 +108,7 @@ final class Dispatcher implements AutoCloseable {
     var question = new Question(key, ChunkRequest.class, request.getKey());
     var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, chunks, () -> task.answerWith(() -> examiner.chunk(key, request)));
+    begin(task, chunks, null, request, () -> task.answerWith(() -> examiner.chunk(key, request)));
     task.limitTime();
   }
 
@@ -103,18 +116,19 @@ final class Dispatcher implements AutoCloseable {
     var question = new Question(key, CensusRequest.class, request.getGlob());
     var unknown = new Census(request.getGlob(), null, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, censuses, () -> task.answerWith(() -> examiner.census(request)));
+    begin(task, censuses, null, request, () -> task.answerWith(() -> examiner.census(request)));
     task.limitTime();
   }
 
-  private synchronized void begin(Task task, ExecutorService lane, Runnable work) {
+  private synchronized void begin(
+      Task task, ExecutorService lane, @Nullable Pages pages, Object request, Runnable work) {
     unanswered.incrementAndGet();
     Task older = open.get(task.question);
     if (older != null && older.end()) {
       older.settle();
     }
     open.put(task.question, task);
-    task.enter(lane, work);
+    task.enter(lane, () -> task.passOnOr(work, pages, request));
   }
 
   /** How many requests wait, run, or have an answer on its way. */
@@ -175,6 +189,22 @@ final class Dispatcher implements AutoCloseable {
           Runnable giveUp = () -> fail("no answer within " + patience.toSeconds() + " s");
           steps.add(timer.schedule(giveUp, patience.toMillis(), TimeUnit.MILLISECONDS));
         }
+      }
+    }
+
+    void passOnOr(Runnable work, @Nullable Pages pages, Object request) {
+      try {
+        if (!elsewhere.takes(question.key(), pages, request)) {
+          work.run();
+          return;
+        }
+        synchronized (Dispatcher.this) {
+          if (end()) {
+            settle();
+          }
+        }
+      } catch (InterruptedException | IOException e) {
+        fail("it could not be passed on to its host: " + e);
       }
     }
 

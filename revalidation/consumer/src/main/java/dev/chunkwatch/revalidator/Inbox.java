@@ -24,6 +24,7 @@ final class Inbox implements AutoCloseable {
 
   private final String name;
   private final Function<byte[], Request> decoder;
+  private final @Nullable String onlyHost;
   private final PageStore store;
   private final Dispatcher dispatcher;
   private final Offsets offsets = new Offsets();
@@ -36,9 +37,16 @@ final class Inbox implements AutoCloseable {
     }
   }
 
-  Inbox(String name, Function<byte[], Request> decoder, PageStore store, Dispatcher dispatcher) {
+  /** With {@code onlyHost}, requests for other hosts are passed over. */
+  Inbox(
+      String name,
+      Function<byte[], Request> decoder,
+      @Nullable String onlyHost,
+      PageStore store,
+      Dispatcher dispatcher) {
     this.name = name;
     this.decoder = decoder;
+    this.onlyHost = onlyHost;
     this.store = store;
     this.dispatcher = dispatcher;
   }
@@ -56,9 +64,14 @@ final class Inbox implements AutoCloseable {
   }
 
   private void route(long offset, Key key, byte[] value, long nanoTime) {
+    if (key.kind() == Key.Kind.TARGET && !isFor(key.host())) {
+      return;
+    }
     Object body = decoder.apply(value).getBody();
     if (body instanceof CensusRequest request) {
-      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+      if (isFor(request.getHost())) {
+        dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+      }
     } else if (key.kind() != Key.Kind.TARGET) {
       throw new IllegalArgumentException(key + " is not the key of a target");
     } else if (body instanceof ChunkRequest request) {
@@ -75,6 +88,10 @@ final class Inbox implements AutoCloseable {
         gathered.pages().add((DigestPage) body);
       }
     }
+  }
+
+  private boolean isFor(@Nullable String host) {
+    return onlyHost == null || onlyHost.equals(host);
   }
 
   /** Passes the markers of transactions, which would otherwise show as lag for ever. */

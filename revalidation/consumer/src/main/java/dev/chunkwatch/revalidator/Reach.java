@@ -57,8 +57,8 @@ final class Reach {
     if (owner != null && !isHere(owner)) {
       throw new Refusal(
           "other-host",
-          "it is on a local disk of %s and the revalidator is on %s; run chunkwatch verify there"
-              .formatted(owner, host));
+          "it is on a local disk of %s, where no revalidator runs; run chunkwatch verify there"
+              .formatted(owner));
     }
     try {
       Path path = Path.of(target.path());

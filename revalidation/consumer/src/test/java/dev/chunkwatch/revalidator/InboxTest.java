@@ -175,8 +175,9 @@ class InboxTest {
             new Examiner(Fixtures.config(rate)),
             2,
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
+            (key, pages, request) -> false,
             patience);
-    inbox = new Inbox("test", Codec.REQUESTS::decode, new PageStore(), dispatcher);
+    inbox = new Inbox("test", Codec.REQUESTS::decode, null, new PageStore(), dispatcher);
   }
 
   private Key target(String name, int chunks) throws IOException {

@@ -1,0 +1,128 @@
+package dev.chunkwatch.cli.doctor;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.chunkwatch.cli.config.SettingOptions;
+import dev.chunkwatch.cli.doctor.Diagnosis.Result;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.cli.terminal.Terminal.Style;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Settings;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.KafkaException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Runs every check, whatever the ones before it found. */
+@Command(
+    name = "doctor",
+    description = {
+      "Checks this node's set-up and says how to mend it.",
+      "It exits with 1 if a check fails."
+    })
+public final class DoctorCommand implements Callable<Integer> {
+  private static final List<String> NEED_BROKER = List.of("topics", "clock", "servers");
+
+  @Option(names = "--json", description = "Print a line of JSON per check.")
+  private boolean json;
+
+  @Mixin private SettingOptions options;
+
+  private final Terminal out = Terminal.standardOutput();
+  private boolean failed;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Settings settings = options.load();
+    check("preload", NodeChecks::preload);
+    check("spool", NodeChecks::spool);
+    try (Connection connection = Connection.open(settings);
+        Admin admin = admin(connection.destination())) {
+      Destination kafka = connection.destination();
+      KafkaChecks checks = new KafkaChecks(kafka, admin, settings);
+      check("registry", checks::registry);
+      if (check("broker", reaching(kafka, checks::broker))) {
+        check("topics", reaching(kafka, checks::topics));
+        check("clock", reaching(kafka, checks::clock));
+        check("servers", reaching(kafka, checks::servers));
+      } else {
+        skipTheRest();
+      }
+    } catch (Refusal e) {
+      report("registry", Diagnosis.unchecked("that takes a usable Kafka client file"));
+      report("broker", Diagnosis.failed(String.valueOf(e.getMessage())));
+      skipTheRest();
+    }
+    return failed ? 1 : 0;
+  }
+
+  private static Admin admin(Destination kafka) {
+    try {
+      return kafka.admin();
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
+  }
+
+  private static Callable<Diagnosis> reaching(Destination kafka, Callable<Diagnosis> check) {
+    return () -> {
+      try {
+        return check.call();
+      } catch (ExecutionException | KafkaException e) {
+        throw Connection.unreachable(kafka, e);
+      }
+    };
+  }
+
+  /** Returns whether it passed. */
+  private boolean check(String name, Callable<Diagnosis> check) {
+    Diagnosis diagnosis;
+    try {
+      diagnosis = check.call();
+    } catch (Exception e) {
+      diagnosis =
+          Diagnosis.failed(e instanceof Refusal ? String.valueOf(e.getMessage()) : e.toString());
+    }
+    report(name, diagnosis);
+    return diagnosis.result() == Result.OK;
+  }
+
+  private void skipTheRest() {
+    NEED_BROKER.forEach(name -> report(name, Diagnosis.unchecked("that takes a broker")));
+  }
+
+  private void report(String name, Diagnosis diagnosis) {
+    failed |= diagnosis.result() == Result.FAILED;
+    String word = AlertJson.word(diagnosis.result());
+    if (json) {
+      out.line(
+          JsonNodeFactory.instance
+              .objectNode()
+              .put("check", name)
+              .put("result", word)
+              .put("detail", diagnosis.detail())
+              .toString());
+      return;
+    }
+    Style style =
+        switch (diagnosis.result()) {
+          case OK -> Style.GREEN;
+          case UNCHECKED -> Style.FAINT;
+          case WARNING -> Style.YELLOW;
+          case FAILED -> Style.RED;
+        };
+    out.line(
+        "%s %-8s  %s"
+            .formatted(
+                out.styled(style, "%-9s".formatted(word)),
+                name,
+                Terminal.escape(diagnosis.detail())));
+  }
+}

@@ -1,0 +1,94 @@
+package dev.chunkwatch.cli.doctor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.agent.Agent;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What a job needs of this node. */
+final class NodeChecks {
+  private static final String LIBRARY = "libchunkwatch.so";
+
+  /** What one writer's journal can grow to while Kafka is away. */
+  private static final long ROOM = 128 << 20;
+
+  private static final String NETWORK =
+      "nfs.*|lustre|gpfs|beegfs|ceph|cifs|smb.*|panfs|wekafs|fuse\\..*";
+  private static final String ANOTHER = "; set CHUNKWATCH_SPOOL to a local folder of your own";
+
+  private NodeChecks() {}
+
+  /** Has a shell begin an HDF5 file under capture, with a spool that no agent serves. */
+  static Diagnosis preload() throws IOException, InterruptedException {
+    Path library = Path.of(System.getProperty("chunkwatch.home"), "libexec", LIBRARY);
+    if (!Files.isReadable(library)) {
+      return Diagnosis.failed(library + " is missing; reinstall Chunkwatch");
+    }
+    Path trial = Files.createTempDirectory("chunkwatch-doctor");
+    try {
+      Spool spool = new Spool(trial.resolve("spool"));
+      spool.prepare();
+      // Named from its own folder, since the loader splits a path at spaces.
+      ProcessBuilder writer =
+          new ProcessBuilder("sh", "-c", "printf '\\211HDF\\r\\n\\032\\n' >\"$0\"", trial + "/a.h5")
+              .directory(library.resolveSibling("").toFile())
+              .redirectErrorStream(true);
+      writer
+          .environment()
+          .putAll(
+              Map.of("LD_PRELOAD", "./" + LIBRARY, "CHUNKWATCH_SPOOL", spool.folder().toString()));
+      Process process = writer.start();
+      String said = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+      if (process.waitFor() != 0 || !said.isEmpty() || spool.journals().isEmpty()) {
+        return Diagnosis.failed(
+            "a writer under %s left no journal%s; build it for this node, on a mount without noexec"
+                .formatted(library, said.isEmpty() ? "" : " (" + said + ")"));
+      }
+      return Diagnosis.ok("a writer under " + library + " left a journal");
+    } finally {
+      try (Stream<Path> files = Files.walk(trial)) {
+        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+      }
+    }
+  }
+
+  static Diagnosis spool() throws IOException {
+    Spool spool = Environment.spool();
+    Path folder = spool.folder();
+    try {
+      spool.prepare();
+      Files.delete(Files.createTempFile(folder, "doctor", ""));
+    } catch (IOException e) {
+      String why = String.valueOf(e.getMessage());
+      return Diagnosis.failed(
+          why.contains("CHUNKWATCH_SPOOL") ? why : "cannot write in " + folder + ANOTHER);
+    }
+    FileStore disk = Files.getFileStore(folder);
+    String free = Units.bytes(disk.getUsableSpace());
+    if (disk.type().matches(NETWORK)) {
+      return Diagnosis.warning(
+          "%s is on %s, whose stalls would be the job's%s".formatted(folder, disk.type(), ANOTHER));
+    }
+    if (disk.getUsableSpace() < ROOM) {
+      return Diagnosis.warning(
+          "%s has only %s free, so an outage would soon drop events%s"
+              .formatted(folder, free, ANOTHER));
+    }
+    int waiting = spool.journals().size();
+    if (waiting > 0 && Agent.of(spool).isEmpty()) {
+      return Diagnosis.warning(
+          "%s holds %s and has no agent; the next run starts one, as does chunkwatch agent"
+              .formatted(folder, Units.count(waiting, "journal")));
+    }
+    return Diagnosis.ok("%s is on %s, with %s free".formatted(folder, disk.type(), free));
+  }
+}

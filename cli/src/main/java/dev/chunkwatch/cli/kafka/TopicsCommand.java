@@ -1,0 +1,53 @@
+package dev.chunkwatch.cli.kafka;
+
+import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.config.SettingOptions;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.Topics;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** Creates and checks the topics. */
+@Command(
+    name = "topics",
+    description = {
+      "Creates the topics that are missing, and checks the rest.",
+      "A monitor does the same as it starts, so this is for sites where it may not create any."
+    })
+public final class TopicsCommand implements Callable<Integer> {
+  @Option(
+      names = "--commands",
+      description = "Only print the kafka-topics.sh commands that create them. Needs no Kafka.")
+  private boolean commands;
+
+  @Mixin private SettingOptions options;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    Settings settings = options.load();
+    Terminal out = Terminal.standardOutput();
+    if (commands) {
+      Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
+      int partitions = settings.get(Configuration.PARTITIONS);
+      for (TopicPlan plan : TopicPlan.all(topics, settings, partitions)) {
+        out.line("kafka-topics.sh \"$@\" " + plan.arguments(settings.get(Configuration.REPLICAS)));
+      }
+      return 0;
+    }
+    try (Connection kafka = Connection.open(settings)) {
+      TopicSurvey before = TopicSetup.ensure(kafka.destination(), settings);
+      before.found().forEach(out::line);
+      for (TopicPlan plan : before.toCreate()) {
+        out.line(
+            "%s: created with partitions %d, replicas %d"
+                .formatted(plan.name(), plan.partitions(), before.replicas()));
+      }
+      before.warnings().forEach(warning -> out.line("Warning: " + warning));
+    }
+    return 0;
+  }
+}
