@@ -1,13 +1,13 @@
 package dev.chunkwatch.cli;
 
 import dev.chunkwatch.cli.demo.DemoCommand;
+import dev.chunkwatch.cli.doctor.DoctorCommand;
 import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
 import dev.chunkwatch.cli.replay.ReplayCommand;
-import dev.chunkwatch.cli.doctor.DoctorCommand;
 import dev.chunkwatch.cli.kafka.TopicsCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.ConsoleCommand;

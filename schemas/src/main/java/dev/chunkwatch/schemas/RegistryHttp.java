@@ -73,7 +73,8 @@ final class RegistryHttp {
           return ask(servers.get(server), path, question);
         } catch (IOException e) {
           preferred = (server + 1) % servers.size();
-          if (attempt == ATTEMPTS * servers.size() || System.nanoTime() - start > PATIENCE.toNanos() * servers.size()) {
+          if (attempt == ATTEMPTS * servers.size()
+              || System.nanoTime() - start > PATIENCE.toNanos() * servers.size()) {
             String why = Objects.requireNonNullElse(e.getMessage(), "nothing answers there");
             throw new Unavailable("cannot use " + this + ": " + why);
           }

@@ -60,6 +60,24 @@ class RevalidationTest {
   }
 
   @Test
+  void theDigestsOfASilentNodeAreSetAsideUntilItIsBack() {
+    writer.does(FILE, World.createFile(), bytes(0, 100));
+    writer.does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 7, false, 0L, 1L, 5L));
+    world.silence("node1");
+    world.pass(31);
+    assertThat(world.work(RevalidationRequest.class)).hasSize(2);
+    assertThat(world.work(DigestPage.class)).isEmpty();
+
+    writer.does(FILE, bytes(100, 100));
+    world.beat("node1", true);
+    writer.does(FILE, new Close(true));
+    writer.does(STORE, exited(0));
+    world.pass(31);
+
+    assertThat(world.work(DigestPage.class)).flatMap(DigestPage::getChanges).hasSize(3);
+  }
+
+  @Test
   void theEndOfAJobSparesTheWaitButTheEndOfAnArrayTaskDoesNot() {
     World.Actor task = world.process("array", "node1", w -> w.setTask("3"));
     write(task, STORE);

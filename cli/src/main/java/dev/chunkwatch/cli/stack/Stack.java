@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -77,6 +78,11 @@ final class Stack implements AutoCloseable {
         lifetime.own(
             Roles.startRevalidator(kafka, settings, List.of(Duty.SHARE), vitals.meters())));
     monitor.running().get();
+    while (console != null
+        && !vitals.isReady()
+        && vitals.awaitFailure(Duration.ofMillis(20)).isEmpty()) {
+      // Whoever reads the ready line may ask /readyz at once.
+    }
   }
 
   String describe() {

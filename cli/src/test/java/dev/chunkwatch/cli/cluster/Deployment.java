@@ -8,9 +8,12 @@ import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -45,6 +48,12 @@ final class Deployment implements AutoCloseable {
       } catch (IOException taken) {
         // Try another.
       }
+    }
+  }
+
+  static String get(String url) throws IOException {
+    try (InputStream body = URI.create(url).toURL().openStream()) {
+      return new String(body.readAllBytes(), StandardCharsets.UTF_8);
     }
   }
 

@@ -10,10 +10,6 @@ import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,12 +41,7 @@ class MonitorIT {
 
       assertThat(audit.checkAlerts(List.of(job))).isOne();
       audit.checkEvents(List.of(job));
-      URI metrics = URI.create(ready.replaceAll(".*http=(\\S+).*", "$1/metrics"));
-      assertThat(
-              HttpClient.newHttpClient()
-                  .send(
-                      HttpRequest.newBuilder(metrics).build(), HttpResponse.BodyHandlers.ofString())
-                  .body())
+      assertThat(Deployment.get(ready.replaceAll(".*http=(\\S+).*", "$1/metrics")))
           .contains("chunkwatch_agent_events_total " + meters.counter("chunkwatch.events").count());
     }
   }

@@ -77,9 +77,8 @@ final class Registry implements AutoCloseable {
         .formatted(url(), LOGIN, certificate);
   }
 
-  String subjects() throws IOException, InterruptedException {
-    var request = HttpRequest.newBuilder(URI.create(direct + "/subjects")).build();
-    return client.send(request, HttpResponse.BodyHandlers.ofString()).body();
+  String subjects() throws IOException {
+    return Deployment.get(direct + "/subjects");
   }
 
   @Override

@@ -110,7 +110,9 @@ class SecureClusterIT {
         site.chunkwatch("user", "status", "--job", "killed", "--wait", "--json").run();
     assertThat(status.status()).as(status.err()).isEqualTo(1);
     assertThat(JSON.readTree(status.out()).get("verdict").asText()).isEqualTo("incomplete");
-    assertThat(registry.requests).filteredOn("POST /subjects/chunkwatch.events-value/versions"::equals).hasSizeBetween(1, 3);
+    assertThat(registry.requests)
+        .filteredOn("POST /subjects/chunkwatch.events-value/versions"::equals)
+        .hasSizeBetween(1, 3);
     assertThat(kinds("killed")).containsExactly("missing-close");
     assertThat(registry.subjects()).contains("chunkwatch.events-value", "chunkwatch.alerts-value");
 
@@ -123,6 +125,27 @@ class SecureClusterIT {
 
   @Test
   @Order(4)
+  void twoConsolesAndAUsersCommandsAgreeWhicheverMonitorHasTheState() throws Exception {
+    List<Server> consoles =
+        List.of(site.start("console", "console"), site.start("console", "console"));
+    JsonNode replayed =
+        JSON.readTree(site.chunkwatch("user", "replay", "--job", "killed", "--json").output());
+    String id = replayed.get("id").asText();
+    site.chunkwatch("user", "acknowledge", id, "--note", "seen-by-ops").output();
+
+    for (Server console : consoles) {
+      String link = console.awaitReady().replace("ready http=", "");
+      patiently("the console")
+          .untilAsserted(
+              () ->
+                  assertThat(Deployment.get(link.replace("/?", "/api/alerts?")))
+                      .contains(id, "seen-by-ops"));
+      console.kill();
+    }
+  }
+
+  @Test
+  @Order(5)
   void aRevalidatorOnANodeChecksWhatOnlyThatNodeSees() throws Exception {
     assumeTrue(onNode7("true").run().status() == 0, "namespaces need root");
     Path script = Project.file("chunkwatch");
@@ -148,14 +171,14 @@ class SecureClusterIT {
   }
 
   @Test
-  @Order(5)
+  @Order(6)
   void confluentsClientReadsOurEvents() {
     assertThat(confluent("read", "job:killed").output().lines())
         .contains("killed", "RunStart", "WriterEnd");
   }
 
   @Test
-  @Order(6)
+  @Order(7)
   void anOutageOfTheRegistryLosesNothingInEitherFraming() throws Exception {
     registry.outOfOrder = true;
     site.addAccount("late-node", clientFile("agent"));
@@ -183,7 +206,7 @@ class SecureClusterIT {
   }
 
   @Test
-  @Order(7)
+  @Order(8)
   void theRegistryIsAskedOnceAndOnlyItsOwnNoMakesAValueGarbage() throws Exception {
     Envelope value = new Envelope(new Settled("id"));
     byte[] framed = kafka.events().encode(value);
@@ -209,7 +232,7 @@ class SecureClusterIT {
   }
 
   @Test
-  @Order(8)
+  @Order(9)
   void aWrongPasswordAndATopicThatWouldLoseEventsAreNamed() throws Exception {
     site.addAccount("mistyped", broker.clientFile("agent", "guess"));
     assertThat(doctor("mistyped").get("broker").get("detail").asText())

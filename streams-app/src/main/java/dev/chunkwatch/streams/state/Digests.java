@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Handover;
+import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
@@ -18,10 +19,13 @@ import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
 import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Renewed;
+import dev.chunkwatch.streams.state.Signal.Returned;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Keeps the digests of what was written to a target's present generation, in pages. */
 public final class Digests implements Rule {
@@ -47,6 +51,9 @@ public final class Digests implements Rule {
 
     /** Whether a write may be missing, which would make a right file look wrong. */
     boolean spoilt;
+
+    /** Writers on silent nodes. Until they are back, they may be writing unheard. */
+    final Set<String> unheard = new TreeSet<>();
   }
 
   @Override
@@ -58,7 +65,18 @@ public final class Digests implements Rule {
     target.onEvent(ChunkRemove.class, Digests::add);
     target.onEvent(Drop.class, (step, act) -> spoil(step));
     // A write is journalled after it is made, so a writer that was killed may have made one more.
-    target.on(Abandoned.class, (step, abandoned) -> spoil(step));
+    target.on(
+        Abandoned.class,
+        (step, abandoned) -> {
+          if (!abandoned.ending().nodeLost()) {
+            spoil(step);
+          }
+        });
+    target.on(NodeChange.class, (step, change) -> noteSilence(step));
+    target.on(
+        Returned.class,
+        (step, back) ->
+            step.rows().edit(BOOK, Book::new).unheard.remove(back.session().writer.getId()));
     target.on(Handover.class, Digests::takeOver);
     target.onEvent(RenameTo.class, Digests::handOver);
     target.on(Renewed.class, (step, renewed) -> beginAnew(step));
@@ -74,7 +92,7 @@ public final class Digests implements Rule {
   /** The present generation's pages, oldest first; none if they cannot be trusted. */
   static Collection<DigestPage> pages(Step step) {
     Book book = step.rows().get(BOOK);
-    boolean spoilt = book != null && book.spoilt;
+    boolean spoilt = book != null && (book.spoilt || !book.unheard.isEmpty());
     return spoilt ? List.of() : step.rows().all(PAGES, Target.of(step).generation + "/").values();
   }
 
@@ -99,6 +117,14 @@ public final class Digests implements Rule {
       book.lastBegun = step.offset();
     }
     step.rows().put(PAGES, id, page).getChanges().add(act.body());
+  }
+
+  private static void noteSilence(Step step) {
+    for (Session session : Session.all(step)) {
+      if (session.lost) {
+        step.rows().edit(BOOK, Book::new).unheard.add(session.writer.getId());
+      }
+    }
   }
 
   private static void spoil(Step step) {
