@@ -148,6 +148,8 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- The work is in other processes, and would not repay the optimising compiler. -->
+            <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <systemPropertyVariables>
               <chunkwatch.root>${maven.multiModuleProjectDirectory}</chunkwatch.root>

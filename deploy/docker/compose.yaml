@@ -71,7 +71,7 @@ services:
     <<: *role
     command: >-
       notifier --http-host 0.0.0.0 --http-port 9403
-      --set notify.archive.type=file --set notify.archive.file=/var/lib/chunkwatch/alerts.jsonl
+      --set notify.archive.type=jsonl --set notify.archive.file=/var/lib/chunkwatch/alerts.jsonl
     volumes:
       - notifier:/var/lib/chunkwatch
 

@@ -43,7 +43,7 @@ public final class TopicSurvey {
       try {
         TopicDescription topic =
             Objects.requireNonNull(described.topicNameValues().get(plan.name())).get();
-        checkShape(plan, topic, plan.name().equals(topics.changelog()));
+        checkShape(plan, topic, topics);
         checkConfiguration(admin, plan);
       } catch (ExecutionException e) {
         if (e.getCause() instanceof UnknownTopicOrPartitionException) {
@@ -110,14 +110,18 @@ public final class TopicSurvey {
     }
   }
 
-  private void checkShape(TopicPlan plan, TopicDescription topic, boolean changelog) {
+  private void checkShape(TopicPlan plan, TopicDescription topic, Topics topics) {
     int partitions = topic.partitions().size();
     int copies = topic.partitions().get(0).replicas().size();
     found.add("%s: partitions %d, replicas %d".formatted(plan.name(), partitions, copies));
     if (copies < replicas) {
       fragile.add(plan.name());
     }
-    if (changelog && partitions != plan.partitions()) {
+    if (plan.name().equals(topics.alerts()) && partitions != 1) {
+      faults.add(
+          plan.name() + " must have one partition, which keeps alerts in order; make it anew");
+    }
+    if (plan.name().equals(topics.changelog()) && partitions != plan.partitions()) {
       faults.add(
           ("%s has %d partitions and the events have %d, which parts keys from their state; start"
                   + " anew under another topics.prefix")

@@ -90,6 +90,15 @@ class SecureClusterIT {
     monitors.add(site.start("monitor", "monitor"));
     monitors.add(site.start("monitor", "monitor"));
     Server revalidator = site.start("revalidator", "revalidator");
+    Server notifier =
+        site.start(
+            "notifier",
+            "notifier",
+            "--set",
+            "notify.log.type=jsonl",
+            "--set",
+            "notify.log.file=" + site.root.resolve("alerts.jsonl"));
+    notifier.awaitReady();
     monitors.forEach(Server::awaitReady);
     revalidator.awaitReady();
     alerts = site.own(new Tail<>(kafka, kafka.alerts().name(), kafka.alerts()::decode));
@@ -114,6 +123,10 @@ class SecureClusterIT {
         .filteredOn("POST /subjects/chunkwatch.events-value/versions"::equals)
         .hasSizeBetween(1, 3);
     assertThat(kinds("killed")).containsExactly("missing-close");
+    patiently("the notifier")
+        .untilAsserted(
+            () ->
+                assertThat(site.root.resolve("alerts.jsonl")).content().contains("missing-close"));
     assertThat(registry.subjects()).contains("chunkwatch.events-value", "chunkwatch.alerts-value");
 
     assertThat(site.chunkwatch("agent", "alerts").run().err())
