@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -121,7 +122,9 @@ final class SettingsReader {
         Stream.concat(
                 Configuration.known().stream(), Outlets.settingsOf(named ? name : "NAME").stream())
             .toList();
-    return Collections.min(all, Comparator.comparingInt(setting -> distance(setting.key(), key)));
+    String lower = key.toLowerCase(Locale.ROOT);
+    return Collections.min(
+        all, Comparator.comparingInt(one -> distance(one.key().toLowerCase(Locale.ROOT), lower)));
   }
 
   /** Levenshtein's, with two letters that have changed places as one slip. */

@@ -42,6 +42,7 @@ class ConfigurationTest {
     "open-storm.per-second=0, not a whole number",
     "revalidator.roots=scratch, not a list of absolute folders",
     "agent-lost.after 5s, not KEY=VALUE",
+    "CLOSE-HANG.AFTER=5s, the nearest is close-hang.after",
     "notify.ops.ulr=x, the nearest is notify.ops.url",
     "notfy.ops.type=slack, the nearest is notify.ops.type",
     "notify.type=slack, is not notify.NAME.KEY",
