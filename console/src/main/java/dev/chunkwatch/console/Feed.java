@@ -136,7 +136,8 @@ final class Feed implements AutoCloseable {
     }
     if (!consumer.assignment().containsAll(all)) {
       consumer.assign(all);
-      all.stream().filter(next::containsKey).forEach(part -> consumer.seek(part, next.get(part)));
+      next.keySet().retainAll(all);
+      next.forEach(consumer::seek);
     }
   }
 

@@ -40,6 +40,7 @@ import org.slf4j.LoggerFactory;
 /** Every page, and beside it the JSON of the same records. */
 record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
+  private static final String HTML = "text/html; charset=utf-8";
 
   /** A page fills in later, but a script asks only once. */
   private static final Duration PAGE_PATIENCE = Duration.ofSeconds(1);
@@ -217,16 +218,14 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     if (!Gate.isPage(request)) {
       send(request, Map.of("error", why));
     } else if (request.status() == HttpStatus.UNAUTHORIZED) {
-      request.html(Frame.signIn());
+      request.contentType(HTML).result(Frame.signIn());
     } else {
       show(request, Frame.error(request.status().getMessage(), why));
     }
   }
 
   private void show(Context request, Content content) {
-    request
-        .contentType("text/html; charset=utf-8")
-        .result(Frame.around(content, feed.freshness(), feed.checkup()));
+    request.contentType(HTML).result(Frame.around(content, feed.freshness(), feed.checkup()));
   }
 
   private static void send(Context request, Object value) {

@@ -71,6 +71,12 @@ public final class ReplayCommand implements Callable<Integer> {
   private boolean json;
 
   @Option(
+      names = "--html",
+      paramLabel = "FILE",
+      description = "Also write the story as one self-contained page, for a ticket.")
+  private @Nullable Path html;
+
+  @Option(
       names = "--export",
       paramLabel = "FILE",
       description = "Also keep the history in a new Avro container file.")
@@ -85,6 +91,9 @@ public final class ReplayCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     checkFlags();
+    if (html != null) {
+      new ReportFile(html).check();
+    }
     Settings settings = Configuration.load(assignments);
     Story story = replay(settings, selection(settings));
     Terminal out = Terminal.standardOutput();
@@ -93,6 +102,10 @@ public final class ReplayCommand implements Callable<Integer> {
       story.notes().forEach(ReplayCommand::say);
     } else {
       new StoryPrinter(out, ZoneId.systemDefault()).print(story);
+    }
+    if (html != null) {
+      new ReportFile(html).write(story);
+      say("the page is in " + html);
     }
     if (export != null) {
       say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));

@@ -42,12 +42,13 @@ public final class TokenFile {
 
   /** Whole or not at all, and so that consoles which start together agree. */
   private static void create(Path file) throws IOException {
-    if (!Files.isDirectory(file.getParent())) {
-      throw new Refusal("there is no folder " + file.getParent() + " to keep the token in");
+    Path folder = file.getParent();
+    if (folder == null || !Files.isDirectory(folder)) {
+      throw new Refusal("there is no folder " + folder + " to keep the token in");
     }
     byte[] random = new byte[24];
     new SecureRandom().nextBytes(random);
-    Path draft = Files.createTempFile(file.getParent(), "draft", "");
+    Path draft = Files.createTempFile(folder, "draft", "");
     try {
       Files.createLink(file, Files.writeString(draft, HexFormat.of().formatHex(random) + "\n"));
     } catch (FileAlreadyExistsException e) {

@@ -16,6 +16,7 @@ import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -100,7 +101,7 @@ final class Stack implements AutoCloseable {
   }
 
   private Console listen(Destination kafka, String token) throws IOException {
-    var address = new InetSocketAddress("127.0.0.1", kept.httpPort());
+    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), kept.httpPort());
     return new Console(kafka, address, token, new Console.Host(vitals::isReady, vitals.metrics()));
   }
 

@@ -47,7 +47,8 @@ class ConsoleApiIT {
     List<JsonNode> taken = Site.lines(incident.with("--note", "rerunning", "--json").output());
     assertThat(taken).hasSize(2).containsExactlyInAnyOrderElementsOf(site.alerts("api-swmr"));
     assertThat(taken).map(each -> each.at("/acknowledged/note").asText()).containsOnly("rerunning");
-    // REPLAY
+    assertThat(site.command("replay", "--job", "api-swmr", "--json").output())
+        .contains("rerunning");
     assertThat(site.command("acknowledge", "unheard-of").run().err())
         .contains("no alert or incident has the id")
         .hasLineCount(1);

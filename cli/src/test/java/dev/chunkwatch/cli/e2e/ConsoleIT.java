@@ -137,7 +137,17 @@ class ConsoleIT {
       browser.open(console.origin() + page + "?q=%27%3E%3Cimg");
       assertStaysText(file);
     }
-    // REPORT
+
+    Path report = site.folder("web-report").resolve("ticket.html");
+    site.command("replay", "--job", job, "--html", report).output();
+    browser.open(report.toUri().toString());
+    assertThat(browser.text("h1")).isEqualTo("Post-mortem of job " + job);
+    browser.sees("main", "was killed by SIGKILL", "512.0 KiB never flushed", "32 good");
+    assertStaysText(file);
+    assertThat(browser.count("[src], a[href], link:not([href^='data:'])")).isZero();
+    assertThat(browser.script("return getComputedStyle(document.body).margin")).isEqualTo("0px");
+    assertThat(site.command("replay", "--job", job, "--html", file).run().err())
+        .contains("is no earlier report");
   }
 
   @Test

@@ -127,7 +127,7 @@ public final class Frame {
             <p>Open the link that <code>chunkwatch up</code> printed, or paste the token here. It is in
             <code>console.token</code> in the data folder, or in the console's <code>--token-file</code>.</p>
             <form class='filters' id='sign-in'><input type='password' name='token' aria-label='Token' \
-            required autofocus><button class='primary'>Open</button></form></section>
+            placeholder='Token' required autofocus><button class='primary'>Open</button></form></section>
             """));
   }
 

@@ -91,9 +91,9 @@ final class LanePicture {
         lane.name(),
         axis.gridLines(),
         bar("life", lane.start(), end, 4),
-        lane.writing().stream().map(span -> bar("write", span.start(), span.end(), 10)),
+        lane.writing().stream().map(span -> bar("write", span.start(), span.end(), 14)),
         stuck == null ? Html.NONE : bar("wait", stuck.since(), end, 10),
-        missing == null ? Html.NONE : bar("missing", missing, axis.end(), 16),
+        missing == null ? Html.NONE : bar("missing", missing, axis.end(), 18),
         lane.marks().shown().stream()
             .filter(mark -> inDetail || mark.kind() == Happening.Kind.FAILURE)
             .map(this::mark),
@@ -122,7 +122,7 @@ final class LanePicture {
         """,
         rank,
         axis.gridLines(),
-        bar("missing", axis.start(), axis.end(), 16));
+        bar("missing", axis.start(), axis.end(), 18));
   }
 
   private Html alerts() {
@@ -163,7 +163,7 @@ final class LanePicture {
       case FAILURE -> cross(mark.at(), what);
       case FLUSH ->
           Html.of(
-              "<line class='flush' x1='{}' x2='{}' y1='4' y2='22'><title>{}</title></line>",
+              "<line class='flush' x1='{}' x2='{}' y1='2' y2='24'><title>{}</title></line>",
               x,
               x,
               what);

@@ -17,6 +17,7 @@ import dev.chunkwatch.console.board.TargetRow;
 import dev.chunkwatch.console.board.TargetState;
 import dev.chunkwatch.console.pages.Frame.Content;
 import dev.chunkwatch.console.pages.Frame.Section;
+import dev.chunkwatch.schemas.Units;
 import java.util.stream.Stream;
 
 /** The pages that are one list each. */
@@ -60,7 +61,7 @@ public final class ListPages {
     Page<Checkup.Agent> agents = query.page(health.agents(), agent -> true);
     Html monitors =
         Parts.table(
-            Html.of("<th>Monitor<th>State<th>Partitions<th class='n'>Lag<th class='n'>Reported"),
+            Html.of("<th>Monitor<th>State<th>Works on<th class='n'>Lag<th class='n'>Reported"),
             health.monitors().stream().map(ListPages::monitor));
     Html table =
         Parts.table(
@@ -110,9 +111,10 @@ public final class ListPages {
 
   private static Html monitor(Checkup.Monitor monitor) {
     return Html.of(
-        "<tr><td>{}<td>{}<td>{}<td class='n'>{} s<td class='n faint'>{}",
+        "<tr><td>{}<td>{}<td>{} <span class='faint'>({})</span><td class='n'>{} s<td class='n faint'>{}",
         monitor.name(),
         badge(monitor.state()),
+        Units.count(monitor.partitions().size(), "partition"),
         String.join(", ", monitor.partitions().stream().map(Object::toString).toList()),
         monitor.lagSeconds(),
         ago(monitor.reportedAt()));

@@ -1,0 +1,38 @@
+package dev.chunkwatch.cli.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.console.pages.Report;
+import dev.chunkwatch.streams.replay.Story;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Where {@code --html} writes. A slip of the hand must not put a page in place of data. */
+record ReportFile(Path path) {
+  private static final String START = "<!doctype html>";
+
+  /** Refuses before the replay, which may take long. */
+  void check() throws IOException {
+    Path folder = path.toAbsolutePath().getParent();
+    if (folder == null || Files.isDirectory(path)) {
+      throw new Refusal(path + " is a folder; give --html a file's name");
+    } else if (!Files.isWritable(Files.exists(path) ? path : folder)) {
+      throw new Refusal("cannot write " + path + "; give --html another name");
+    } else if (Files.isRegularFile(path)) {
+      try (InputStream old = Files.newInputStream(path)) {
+        if (!START.startsWith(new String(old.readNBytes(START.length()), UTF_8))) {
+          throw new Refusal(path + " exists, and is no earlier report; give --html a new name");
+        }
+      }
+    }
+  }
+
+  void write(Story story) throws IOException {
+    // It may be the file that --export has just made.
+    check();
+    Files.write(path, Report.of(story).getBytes(UTF_8));
+  }
+}
