@@ -66,7 +66,9 @@ final class ReplayLoad {
     private int batches;
 
     Job(String name, int count) {
-      writer = new Writer(name, name, name, "boot", 7, "ada", "", name, name, null, null, 1, null, null, 0L);
+      writer =
+          new Writer(
+              name, name, name, "boot", 7, "ada", "", name, name, null, null, 1, null, null, 0L);
       key = Key.job(name);
       send(key, new WriterStart(), new RunStart(null, List.of()));
       while (files.size() < count) {
@@ -100,7 +102,8 @@ final class ReplayLoad {
         batch.add(new Event(++position, System.nanoTime(), body));
       }
       long before = Objects.requireNonNullElse(previous.put(to, position), -1L);
-      producer.send(log.record(to, new Envelope(new Batch(writer, before, batch, System.nanoTime()))));
+      producer.send(
+          log.record(to, new Envelope(new Batch(writer, before, batch, System.nanoTime()))));
       events += bodies.length;
     }
   }

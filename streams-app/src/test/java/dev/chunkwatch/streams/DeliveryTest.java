@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
@@ -86,6 +87,39 @@ class DeliveryTest {
 
     assertThat(world.evidence("capture-gap").get("count").asLong()).isEqualTo(12);
     assertThat(world.alert("capture-gap").getPath()).isNull();
+  }
+
+  @Test
+  void aGapIsOverWhenARerunHasWrittenItsTargetsAgainButNotAfterTheNextStep() {
+    World world = new World();
+    Touch writing = new Touch(FILE.toString(), true);
+    run(world, "first", writing, new Drop(5L, "the spool was full"));
+
+    run(world, "next-step", new Touch(FILE.toString(), false));
+    assertThat(world.states()).containsExactly("capture-gap warning firing");
+
+    run(world, "rerun", writing);
+    assertThat(world.states()).containsExactly("capture-gap warning resolved");
+  }
+
+  @Test
+  void aTargetsOwnGapIsOverWhenAnotherRunCreatesIt() {
+    World world = new World();
+    World.Actor writer = world.process("mc", "node1");
+    writer.batch(FILE, createFile());
+    writer.does(FILE, new Close(true));
+    world.pass(11);
+
+    world.process("mc", "node1", w -> w.setRun("rerun")).does(FILE, createFile());
+
+    assertThat(world.states()).containsExactly("capture-gap warning resolved");
+  }
+
+  private static void run(World world, String id, Object... events) {
+    World.Actor run = world.process("mc", "node1", w -> w.setRun(id));
+    run.tellsJob(new RunStart(null, List.of()));
+    run.tellsJob(events);
+    run.tellsJob(new RunEnd(0));
   }
 
   @Test

@@ -15,6 +15,7 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.JobState;
@@ -30,6 +31,7 @@ import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -96,6 +98,33 @@ class JobAlertsTest {
     }
 
     assertThat(world.evidence("space-low").get("seconds_left").asInt()).isEqualTo(66);
+  }
+
+  @Test
+  void samplesThatComeAgainAfterTheJobForecastNothing() {
+    writer.tellsJob(new RunStart(null, List.of()));
+    List<Event> samples = new ArrayList<>();
+    for (long free = 100; free > 0; free -= 20) {
+      world.pass(1);
+      samples.add(new Event(-1L, writer.nanos(), new SpaceSample("/s", "xfs", true, free, 900L)));
+    }
+    Batch batch = new Batch(writer.writer, -1L, samples, writer.nanos());
+    world.append(Key.job("mc"), batch);
+    writer.tellsJob(new RunEnd(0));
+
+    world.append(Key.job("mc"), batch);
+
+    assertThat(world.states()).containsExactly("space-low warning resolved");
+  }
+
+  @Test
+  void aStormDuringAnOutageOfTheMonitorIsFound() {
+    for (int second = 0; second < 4; second++) {
+      world.outage(Duration.ofSeconds(1));
+      writer.tellsJob(new OpenCount("/scratch", 5000L, 1_000_000_000L, List.of()));
+    }
+
+    assertThat(world.states()).containsExactly("open-storm warning firing");
   }
 
   @Test

@@ -215,6 +215,17 @@ class RacesTest {
     assertThat(world.states()).containsExactly("write-conflict critical firing");
   }
 
+  @Test
+  void twoHostsThatWriteAtOnceDuringAnOutageOfTheMonitorConflict() {
+    a.does(FILE, createFile(), bytes(0, 96));
+    world.outage(Duration.ofSeconds(3));
+    b.does(FILE, update(Family.HDF5), bytes(0, 96));
+    world.outage(Duration.ofSeconds(3));
+    a.does(FILE, bytes(96, 10));
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
   private static ChunkWrite inPlace(long replaced, long produced) {
     return new ChunkWrite("time/0", 64L, 7, true, 0L, replaced, produced);
   }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.CallEnter;
+import dev.chunkwatch.avro.CallLeave;
 import dev.chunkwatch.avro.CallSample;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.DataWrite;
@@ -27,6 +28,7 @@ import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -214,6 +216,39 @@ class UnclosedFilesTest {
     assertThat(world.states())
         .containsExactly("agent-lost critical resolved", "missing-close critical resolved");
     assertThat(world.jobStates).last().extracting(JobState::getLostRuns).isEqualTo(0);
+  }
+
+  @Test
+  void aNodeThatDiesAgainBeforeItHasCaughtUpIsLostToItsNewJobToo() {
+    writer.does(FILE, createFile());
+    World.Actor later = world.process("later", "node1");
+    world.silence("node1");
+    world.pass(31);
+    world.beat("node1", false);
+    later.does(Key.target(null, "/scratch/later.h5"), createFile());
+
+    world.pass(31);
+
+    assertThat(world.alerts())
+        .filteredOn(alert -> alert.getJob().equals("later"))
+        .extracting(Alert::getKind)
+        .containsExactly("agent-lost", "missing-close");
+  }
+
+  @Test
+  void aHangDoesNotComeBackWhileTheOtherRanksReturnIsOnItsWay() {
+    var ranks =
+        IntStream.range(0, 3)
+            .mapToObj(rank -> world.process("mpi", "node" + rank, w -> w.setRank(rank)))
+            .toList();
+    ranks.forEach(rank -> rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true)));
+    ranks.stream().skip(1).forEach(rank -> rank.does(FILE, new CallEnter("H5Fclose", true)));
+    world.pass(65);
+
+    ranks.get(1).does(FILE, new CallLeave());
+    world.pass(5);
+
+    assertThat(world.states()).containsExactly("close-hang critical resolved");
   }
 
   @Test

@@ -130,7 +130,7 @@ public final class ReplayCommand implements Callable<Integer> {
   }
 
   private Selection selection(Settings settings) throws IOException {
-    Times times = new Times(Clock.systemDefaultZone());
+    Times times = new Times(Clock.system(ZoneId.systemDefault()));
     Instant first = since == null ? null : times.first("--since", since);
     Instant last = until == null ? null : times.last("--until", until);
     if (first != null && last != null && first.isAfter(last)) {

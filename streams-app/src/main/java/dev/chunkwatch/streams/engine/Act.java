@@ -9,9 +9,11 @@ import java.time.Instant;
  * @param position its place in the journal, or -1 for the agent's own observation
  * @param nanos when it happened, by the monotonic clock of the writer's host
  * @param clock when it happened by the log's clock, as well as its age at sending tells
- * @param arrived when it reached the log, by that clock
+ * @param time the same by the broker's clock, which runs on while the log's stands still
+ * @param arrived when it reached the log, by the broker's clock
  */
-public record Act<B>(Writer writer, long position, long nanos, long clock, long arrived, B body) {
+public record Act<B>(
+    Writer writer, long position, long nanos, long clock, Instant time, Instant arrived, B body) {
   /** Names this event among all. */
   public String id() {
     return writer.getId() + "@" + position;
@@ -24,6 +26,9 @@ public record Act<B>(Writer writer, long position, long nanos, long clock, long 
 
   public Moment moment() {
     return new Moment(
-        writer.getBootId().hashCode() * 31L + writer.getHost().hashCode(), nanos, clock, arrived);
+        writer.getBootId().hashCode() * 31L + writer.getHost().hashCode(),
+        nanos,
+        time.toEpochMilli(),
+        arrived.toEpochMilli());
   }
 }

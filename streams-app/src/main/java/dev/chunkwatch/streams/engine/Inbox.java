@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HexFormat;
 import java.util.Objects;
 
@@ -26,7 +27,8 @@ final class Inbox implements Rule {
   /** Present while any batch waits, to spare all other batches the search. */
   private static final Table<Boolean> ANY_WAITING = new Table<>("any-waiting", Boolean.class);
 
-  record Waiting(Batch batch, long arrived) {}
+  /** {@code arrived} is by the log's clock, and {@code appended} by the broker's. */
+  record Waiting(Batch batch, long arrived, long appended) {}
 
   @Override
   public void register(Reactions reactions) {
@@ -38,12 +40,15 @@ final class Inbox implements Rule {
 
   private static void arrive(Step step, Batch batch) {
     if (isNext(step, batch)) {
-      deliver(step, batch, step.clock());
+      deliver(step, batch, step.clock(), step.now());
     } else {
       HexFormat hex = HexFormat.of();
       String id = hex.toHexDigits(batch.getPrevious()) + hex.toHexDigits(step.offset());
       step.rows()
-          .put(WAITING, batch.getWriter().getId() + "/" + id, new Waiting(batch, step.clock()));
+          .put(
+              WAITING,
+              batch.getWriter().getId() + "/" + id,
+              new Waiting(batch, step.clock(), step.now().toEpochMilli()));
       step.rows().put(ANY_WAITING, true);
     }
     if (step.rows().get(ANY_WAITING) != null) {
@@ -70,13 +75,14 @@ final class Inbox implements Rule {
                         -1,
                         batch.getSentAt(),
                         step.clock(),
-                        step.clock(),
+                        step.now(),
+                        step.now(),
                         drop));
                 step.signal(new Gap(batch.getWriter(), drop));
                 step.rows().put(SEEN, batch.getWriter().getId(), batch.getPrevious());
               }
               step.rows().remove(WAITING, id);
-              deliver(step, batch, waiting.arrived());
+              deliver(step, batch, waiting.arrived(), Instant.ofEpochMilli(waiting.appended()));
             });
   }
 
@@ -88,7 +94,7 @@ final class Inbox implements Rule {
     return Objects.requireNonNullElse(step.rows().get(SEEN, writer.getId()), -1L);
   }
 
-  private static void deliver(Step step, Batch batch, long arrived) {
+  private static void deliver(Step step, Batch batch, long arrived, Instant appended) {
     long before = seen(step, batch.getWriter());
     long seen = before;
     for (Event event : batch.getEvents()) {
@@ -102,7 +108,8 @@ final class Inbox implements Rule {
                 position,
                 event.getTime(),
                 arrived - age,
-                arrived,
+                appended.minusMillis(age),
+                appended,
                 event.getBody()));
         seen = Math.max(seen, position);
       }

@@ -6,11 +6,11 @@ import java.time.Duration;
  * When an event happened, comparable between hosts whose clocks disagree.
  *
  * @param host equal for moments whose {@code nanos} come from one monotonic clock
- * @param earliest by the log's clock, if that ran all the while the event waited to be sent
- * @param latest by the log's clock, if that stood still
+ * @param earliest by the broker's clock, if its age at sending is to be believed
+ * @param latest by that clock, when it reached the log
  */
 public record Moment(long host, long nanos, long earliest, long latest) {
-  /** How far the log's clock can misplace an event: the time it spent on its way to Kafka. */
+  /** How far an event can be misplaced: the time it spent on its way to Kafka. */
   private static final long DOUBT_MILLIS = 1500;
 
   /** Whether this came first beyond doubt. */

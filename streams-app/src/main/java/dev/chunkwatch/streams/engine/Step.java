@@ -60,11 +60,6 @@ public final class Step {
     return now;
   }
 
-  /** When an event happened by the broker's clock, which runs on while the log's stands still. */
-  public Instant timeOf(Act<?> act) {
-    return now.minusMillis(clock - act.clock());
-  }
-
   /** The timestamp of the partition's last tick. */
   public Instant tickedAt() {
     return Instant.ofEpochMilli(tickedAt);

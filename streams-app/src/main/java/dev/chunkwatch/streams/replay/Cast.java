@@ -3,7 +3,6 @@ package dev.chunkwatch.streams.replay;
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.Act;
-import dev.chunkwatch.streams.engine.Step;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,9 +35,9 @@ final class Cast {
   }
 
   /** The trail of an event's writer, which now knows that it was alive then. */
-  WriterTrail of(Step step, Act<?> act) {
+  WriterTrail of(Act<?> act) {
     WriterTrail trail = writers.computeIfAbsent(act.writer().getId(), id -> begin(act.writer()));
-    trail.clock.learn(step, act);
+    trail.clock.learn(act);
     trail.heard(act.nanos());
     return trail;
   }

@@ -61,7 +61,7 @@ final class HistoryFile implements History, Closeable {
    * @throws NoHistory here or from {@link #next}, if the file is no whole history
    */
   static HistoryFile open(Path file) throws IOException {
-    if (Files.isDirectory(file)) {
+    if (Files.isDirectory(file) || (Files.isRegularFile(file) && Files.size(file) == 0)) {
       throw foreign(file);
     }
     InputStream bytes = new BufferedInputStream(Files.newInputStream(file));

@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.streams.engine.Act;
-import dev.chunkwatch.streams.engine.Step;
 import java.time.Instant;
 
 /**
@@ -11,8 +10,8 @@ import java.time.Instant;
 final class HostClock {
   private Instant zero = Instant.MAX;
 
-  void learn(Step step, Act<?> act) {
-    Instant estimate = step.timeOf(act).minusNanos(act.nanos());
+  void learn(Act<?> act) {
+    Instant estimate = act.time().minusNanos(act.nanos());
     if (estimate.isBefore(zero)) {
       zero = estimate;
     }

@@ -150,7 +150,7 @@ final class Narrator {
         type,
         (step, act) -> {
           if (selection.covers(act.writer())) {
-            handler.accept(act, cast.of(step, act));
+            handler.accept(act, cast.of(act));
           }
         });
   }

@@ -160,7 +160,7 @@ final class TargetListener {
       return;
     }
     Act<?> act = Objects.requireNonNull(leaving);
-    WriterTrail who = cast.of(step, act);
+    WriterTrail who = cast.of(act);
     // What a dead writer never flushed stays in the picture.
     long lost = abandonment == null ? 0 : session.unflushed;
     target.plot(who.clock.at(act.nanos()), Target.of(step).unflushed + lost);
@@ -193,7 +193,7 @@ final class TargetListener {
         (step, act) -> {
           if (selection.covers(act.writer())
               && (targets.containsKey(step.key()) || selection.covers(step.key()))) {
-            WriterTrail who = cast.of(step, act);
+            WriterTrail who = cast.of(act);
             who.working = true;
             handler.handle(step, act, who, trail(step.key()));
           }

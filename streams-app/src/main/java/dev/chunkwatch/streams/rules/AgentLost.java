@@ -40,7 +40,11 @@ public final class AgentLost implements Rule {
     /** An agent with no writers stops beating, and says so first. */
     boolean busy;
 
+    /** From a silence until it has caught up. */
     boolean lost;
+
+    /** From a silence until its next beat. A lost node can fall silent again, with new work. */
+    boolean silent;
   }
 
   @Override
@@ -61,6 +65,7 @@ public final class AgentLost implements Rule {
     node.seenAt = step.clock();
     node.lastSeen = step.now().toString();
     node.busy = beat.getWriters() > 0;
+    node.silent = false;
     // Until its backlog is in, a writer that seems alive may be long dead.
     if (node.lost && beat.getCaughtUp()) {
       node.lost = false;
@@ -86,7 +91,7 @@ public final class AgentLost implements Rule {
     step.rows().put(WATCHERS, watch.getKey(), watch.getWriter());
     Node node = step.rows().get(NODE);
     // This fact may have been on its way for longer than the node has been silent.
-    if (node != null && node.lost && step.since(node.seenAt).compareTo(step.setting(AFTER)) >= 0) {
+    if (node != null && node.silent) {
       step.tell(watcher, new NodeChange(step.key().name(), true));
       raise(step, node);
     }
@@ -96,9 +101,10 @@ public final class AgentLost implements Rule {
     Node node = step.rows().get(NODE);
     if (node != null
         && node.busy
-        && !node.lost
+        && !node.silent
         && step.hasPassed(step.setting(AFTER), node.seenAt, KIND)) {
       step.rows().edit(NODE, Node::new).lost = true;
+      node.silent = true;
       tellAll(step, true);
       raise(step, node);
     }

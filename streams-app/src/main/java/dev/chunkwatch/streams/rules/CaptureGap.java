@@ -1,19 +1,33 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Gap;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.streams.state.Signal;
+import dev.chunkwatch.streams.state.Target;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Events were dropped, so that silence proves nothing. It never resolves: they stay lost. */
+/**
+ * Events were dropped, so that silence proves nothing. They stay lost, so it resolves only once a
+ * later run has done the same work again, in full view.
+ */
 public final class CaptureGap implements Rule {
   public static final String KIND = "capture-gap";
 
@@ -23,7 +37,13 @@ public final class CaptureGap implements Rule {
   /** By run. */
   private static final Table<Total> TOTALS = new Table<>("dropped-total", Total.class);
 
+  /** By run: the runs of its task that had a gap and had ended before it began. */
+  private static final Table<Earlier> EARLIER = new Table<>("gaps-before", Earlier.class);
+
+  record Earlier(List<String> runs) {}
+
   static final class Total {
+    @Nullable String task;
     long count;
     int writers;
     long shown;
@@ -38,6 +58,54 @@ public final class CaptureGap implements Rule {
     reactions
         .of(Key.Kind.TARGET)
         .on(Gap.class, (step, gap) -> count(step, gap.writer(), gap.drop()));
+    reactions.of(Key.Kind.TARGET).on(Signal.Renewed.class, (step, renewed) -> renew(step));
+    reactions.of(Key.Kind.JOB).onEvent(RunStart.class, (step, act) -> startRun(step, act.writer()));
+    reactions.of(Key.Kind.JOB).onEvent(RunEnd.class, CaptureGap::endRun);
+  }
+
+  /** What was missed is about bytes that are gone. */
+  private static void renew(Step step) {
+    Writer writer = Target.of(step).lastWriter;
+    if (writer != null && step.alerts().isFiring(KIND)) {
+      step.rows().all(TOTALS).keySet().stream()
+          .filter(run -> !run.equals(writer.getRun()))
+          .forEach(run -> resolve(step, run));
+    }
+  }
+
+  private static void startRun(Step step, Writer run) {
+    if (step.alerts().isFiring(KIND)) {
+      List<String> earlier =
+          step.rows().all(TOTALS).entrySet().stream()
+              .filter(gap -> Objects.equals(gap.getValue().task, run.getTask()))
+              .map(Map.Entry::getKey)
+              .filter(other -> step.rows().get(Job.RUNS, other) == null)
+              .toList();
+      step.rows().put(EARLIER, run.getRun(), new Earlier(earlier));
+    }
+  }
+
+  /**
+   * The next step of a pipeline has the job's name too, but leaves the first one's output as is.
+   */
+  private static void endRun(Step step, Act<RunEnd> act) {
+    String run = act.writer().getRun();
+    Earlier earlier = step.rows().get(EARLIER, run);
+    step.rows().remove(EARLIER, run);
+    if (earlier != null
+        && Integer.valueOf(0).equals(act.body().getStatus())
+        && step.rows().get(TOTALS, run) == null) {
+      Set<String> authors = new HashSet<>();
+      step.rows().all(Job.MEMBERS).values().forEach(member -> authors.add(member.writtenIn()));
+      earlier.runs().stream()
+          .filter(other -> !authors.contains(other))
+          .forEach(other -> resolve(step, other));
+    }
+  }
+
+  private static void resolve(Step step, String run) {
+    step.alerts().resolve(KIND, run);
+    step.rows().remove(TOTALS, run);
   }
 
   private static void count(Step step, Writer writer, Drop drop) {
@@ -47,6 +115,7 @@ public final class CaptureGap implements Rule {
     }
     step.rows().put(BY_WRITER, writer.getId(), drop.getCount());
     Total total = step.rows().edit(TOTALS, writer.getRun(), Total::new);
+    total.task = writer.getTask();
     total.count += drop.getCount() - before;
     total.writers += before == 0 ? 1 : 0;
     // Subscribers hear of every change, so the figure is renewed only when it has doubled.

@@ -124,8 +124,14 @@ public final class CloseHang implements Rule {
 
   /** One rank's return shows that the collective call has completed. */
   private static void leave(Step step, Rank rank) {
-    if (rank.call != null && rank.writer != null) {
+    if (rank.call != null
+        && rank.writer != null
+        && step.alerts().isFiring(KIND, rank.writer.getJob())) {
       step.alerts().resolve(KIND, rank.writer.getJob());
+      // News of the others' return is still on its way, and must not count as more of the hang.
+      for (String other : step.rows().all(RANKS).keySet()) {
+        step.rows().edit(RANKS, other, Rank::new).since = step.clock();
+      }
     }
     rank.call = null;
   }

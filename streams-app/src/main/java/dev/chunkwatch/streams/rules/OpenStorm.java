@@ -82,7 +82,7 @@ public final class OpenStorm implements Rule {
     count.getBusiest().forEach(path -> paths.merge(path.getPath(), path.getCount(), Long::sum));
     paths.keySet().retainAll(top(paths, MOST_NAMES));
 
-    long end = step.timeOf(act).toEpochMilli();
+    long end = act.time().toEpochMilli();
     long millis = Math.max(1, count.getNanos() / 1_000_000);
     long last = Math.floorDiv(end, SLICE_MILLIS);
     long first = Math.max(Math.floorDiv(end - millis, SLICE_MILLIS), last - KEPT_SLICES);

@@ -24,12 +24,15 @@ public final class SpaceLow implements Rule {
   private static final int RECENT_SAMPLES = 30;
   private static final int FEWEST_SAMPLES = 3;
 
-  /** By node and mount, since only one node's clock gives a rate. */
+  /** By node, boot and mount, since only one node's clock gives a rate. */
   private static final Table<Trend> TRENDS = new Table<>("space", Trend.class);
 
   record Point(long nanos, long free) {}
 
   static final class Trend {
+    /** The time of the last sample. It outlasts the job, since samples can be sent again. */
+    long latest;
+
     long mostFree;
     final List<Point> recent = new ArrayList<>();
   }
@@ -43,23 +46,32 @@ public final class SpaceLow implements Rule {
   public void register(Reactions reactions) {
     Reactions.Of job = reactions.of(Key.Kind.JOB);
     job.onEvent(SpaceSample.class, SpaceLow::sample);
-    job.on(
-        Signal.Idle.class,
-        (step, idle) -> {
-          step.alerts().resolve(KIND);
-          step.rows().clear(TRENDS);
-        });
+    job.on(Signal.Idle.class, (step, idle) -> startAnew(step));
+  }
+
+  private static void startAnew(Step step) {
+    step.alerts().resolve(KIND);
+    step.rows()
+        .all(TRENDS)
+        .forEach(
+            (id, old) -> {
+              if (!old.recent.isEmpty()) {
+                step.rows().put(TRENDS, id, new Trend()).latest = old.latest;
+              }
+            });
   }
 
   private static void sample(Step step, Act<SpaceSample> act) {
     SpaceSample space = act.body();
     long free = space.getFreeBytes();
-    Trend trend =
-        step.rows().edit(TRENDS, act.writer().getNode() + " " + space.getMount(), Trend::new);
+    String id =
+        String.join(" ", act.writer().getNode(), act.writer().getBootId(), space.getMount());
+    Trend trend = step.rows().edit(TRENDS, id, Trend::new);
     List<Point> recent = trend.recent;
-    if (!recent.isEmpty() && act.nanos() <= recent.get(recent.size() - 1).nanos()) {
+    if (act.nanos() <= trend.latest) {
       return;
     }
+    trend.latest = act.nanos();
     trend.mostFree = Math.max(trend.mostFree, free);
     recent.add(new Point(act.nanos(), free));
     if (recent.size() > RECENT_SAMPLES) {

@@ -45,8 +45,12 @@ public final class Job {
   /** A {@code run} that has not ended. */
   public record Run(Writer writer, boolean lost) {}
 
-  /** A target that the job has worked on, last in that run. */
-  public record Member(String run, boolean written) {}
+  /**
+   * A target that the job has worked on, last in that run.
+   *
+   * @param writtenIn the run that wrote it last; null if none has, or if it is gone
+   */
+  public record Member(String run, boolean written, @Nullable String writtenIn) {}
 
   /** Files that the job is meant to leave. */
   public static final class Expected {

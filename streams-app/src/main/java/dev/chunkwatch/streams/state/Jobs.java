@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.Checked;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
@@ -53,6 +54,7 @@ public final class Jobs implements Rule {
     job.onEvent(RunStart.class, Jobs::startRun);
     job.onEvent(RunEnd.class, Jobs::endRun);
     job.onEvent(Touch.class, Jobs::touch);
+    job.on(Checked.class, Jobs::checked);
     job.on(NodeChange.class, Jobs::nodeChange);
     job.on(Settle.class, Jobs::settle);
     job.on(Settled.class, (step, settled) -> countAnswers(step, settled.getId(), -1));
@@ -64,7 +66,7 @@ public final class Jobs implements Rule {
     if (Job.of(step).firstOffset < 0) {
       Job job = introduce(step, act.writer());
       job.firstOffset = step.offset();
-      job.startedAt = step.timeOf(act).toEpochMilli();
+      job.startedAt = act.time().toEpochMilli();
     }
   }
 
@@ -143,7 +145,9 @@ public final class Jobs implements Rule {
     String target = Key.parse(act.body().getTarget()).toString();
     Member old = step.rows().get(Job.MEMBERS, target);
     boolean written = act.body().getWriting() || (old != null && old.written());
-    Member member = new Member(act.writer().getRun(), written);
+    String run = act.writer().getRun();
+    String before = old == null ? null : old.writtenIn();
+    Member member = new Member(run, written, act.body().getWriting() ? run : before);
     if (!member.equals(old)) {
       step.rows().put(Job.MEMBERS, target, member);
     }
@@ -154,6 +158,13 @@ public final class Jobs implements Rule {
       if (written) {
         step.signal(new Signal.Wrote(Key.parse(target)));
       }
+    }
+  }
+
+  private static void checked(Step step, Checked checked) {
+    Member old = step.rows().get(Job.MEMBERS, checked.getTarget());
+    if (old != null && checked.getOutcome() == null) {
+      step.rows().put(Job.MEMBERS, checked.getTarget(), new Member(old.run(), old.written(), null));
     }
   }
 

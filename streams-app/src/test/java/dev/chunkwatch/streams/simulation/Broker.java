@@ -1,0 +1,119 @@
+package dev.chunkwatch.streams.simulation;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.replay.Entry;
+import dev.chunkwatch.streams.replay.Log;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The topics, in memory. What the log and the alerts hold has been through its real encoding. */
+final class Broker implements Log {
+  final List<Alert> alerts = new ArrayList<>();
+
+  /** The compacted topics but that of the jobs, by topic and key. */
+  private final Set<String> compacted = new HashSet<>();
+
+  private final Map<String, Object> jobs = new HashMap<>();
+  private final List<List<Entry>> log = new ArrayList<>();
+  private final Consumer<Output.Work> revalidator;
+
+  Broker(int partitions, Consumer<Output.Work> revalidator) {
+    this.revalidator = revalidator;
+    IntStream.range(0, partitions).forEach(partition -> log.add(new ArrayList<>()));
+  }
+
+  void append(int partition, Instant time, Key key, Object body) {
+    Object copy = Codec.EVENTS.decode(Codec.EVENTS.encode(new Envelope(body))).getBody();
+    List<Entry> records = log.get(partition);
+    records.add(new Entry(partition, records.size(), time, Key.parse(key.toString()), copy));
+  }
+
+  List<Entry> records(int partition) {
+    return log.get(partition);
+  }
+
+  /** Takes anything but a fact. */
+  void publish(Output output) {
+    if (output instanceof Output.AlertChange change) {
+      alerts.add(Codec.ALERTS.decode(Codec.ALERTS.encode(change.alert())));
+    } else if (output instanceof Output.Work work) {
+      revalidator.accept(work);
+    } else if (output instanceof Output.JobChange change) {
+      jobs.compute(change.key(), (key, old) -> change.body());
+    } else if (output instanceof Output.FileChange change) {
+      compact("files " + change.key(), change.state());
+    } else if (output instanceof Output.HealthChange change) {
+      compact("health " + change.key(), change.body());
+    }
+  }
+
+  /** The keys that compaction would keep. */
+  Set<String> liveKeys() {
+    return Stream.concat(compacted.stream(), jobs.keySet().stream()).collect(Collectors.toSet());
+  }
+
+  @Override
+  public Map<String, Object> index(String job, Predicate<String> keys) {
+    Map<String, Object> found = new HashMap<>(jobs);
+    found.keySet().removeIf(keys.negate());
+    return found;
+  }
+
+  @Override
+  public int partitions() {
+    return log.size();
+  }
+
+  @Override
+  public Map<Integer, Place> seek(Map<Integer, Instant> times) {
+    Map<Integer, Place> places = new HashMap<>();
+    times.forEach(
+        (partition, time) ->
+            places.put(
+                partition,
+                records(partition).stream()
+                    .filter(record -> !record.appended().isBefore(time))
+                    .findFirst()
+                    .map(record -> new Place(record.offset(), record.appended()))
+                    .orElse(new Place(records(partition).size(), null))));
+    return places;
+  }
+
+  @Override
+  public Cursor read(Map<Integer, Long> offsets, Instant until, Predicate<String> keys) {
+    Map<Integer, Iterator<Entry>> each = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) ->
+            each.put(
+                partition,
+                records(partition).stream()
+                    .skip(offset)
+                    .takeWhile(record -> !record.appended().isAfter(until))
+                    .filter(record -> keys.test(record.key().toString()))
+                    .iterator()));
+    return partition -> each.get(partition).hasNext() ? each.get(partition).next() : null;
+  }
+
+  private void compact(String key, Object value) {
+    if (value == null) {
+      compacted.remove(key);
+    } else {
+      compacted.add(key);
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package dev.chunkwatch.streams.simulation;
+
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.MemoryStore;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.replay.Entry;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** An engine for each partition, which lags, goes down, and starts again from its store. */
+final class EngineMonitors implements Monitors {
+  private static final int MOST_LAG = 150;
+  private static final int MOST_SKEW = 7_200_000;
+
+  private final Simulation world;
+  private final List<Task> tasks;
+
+  EngineMonitors(Simulation world) {
+    this.world = world;
+    tasks = IntStream.range(0, world.broker.partitions()).mapToObj(Task::new).toList();
+  }
+
+  @Override
+  public void append(Key key, Object body) {
+    tasks.get(Topics.partitionOf(key.toString(), tasks.size())).append(key, body);
+  }
+
+  @Override
+  public void tick() {
+    tasks.forEach(Task::tick);
+  }
+
+  @Override
+  public Set<String> state() {
+    return tasks.stream().flatMap(task -> task.store.keys().stream()).collect(Collectors.toSet());
+  }
+
+  private final class Task {
+    final MemoryStore store = new MemoryStore();
+    private final int partition;
+    private Engine engine;
+    private int position;
+    private long skew;
+    private boolean woken;
+
+    Task(int partition) {
+      this.partition = partition;
+    }
+
+    void append(Key key, Object body) {
+      world.broker.append(partition, world.timeline.instant(), key, body);
+      if (!woken) {
+        woken = true;
+        world.timeline.after(world.random.nextInt(MOST_LAG), this::work);
+      }
+    }
+
+    void tick() {
+      if (!isUp() || world.random.nextInt(200) == 0) {
+        engine = null;
+      } else {
+        start();
+        Instant ownClock = world.timeline.instant().plusMillis(skew);
+        append(Key.clock(partition), new Tick(ownClock, Simulation.SETTINGS.given()));
+      }
+    }
+
+    private void work() {
+      woken = false;
+      List<Entry> log = world.broker.records(partition);
+      for (int end = log.size(); position < end && isUp(); position++) {
+        start();
+        Entry next = log.get(position);
+        for (Output output :
+            engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
+          if (output instanceof Output.Fact fact) {
+            EngineMonitors.this.append(fact.key(), fact.body());
+          } else {
+            world.broker.publish(output);
+          }
+        }
+      }
+    }
+
+    /** On another host, with another idea of the time. */
+    private void start() {
+      if (engine == null) {
+        engine = new Engine(world.rules, store);
+        skew = world.random.nextInt(-MOST_SKEW, MOST_SKEW);
+      }
+    }
+
+    private boolean isUp() {
+      return world.outages.isMonitorUp(partition, world.timeline.now());
+    }
+  }
+}

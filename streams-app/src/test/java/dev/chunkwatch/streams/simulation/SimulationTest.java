@@ -1,0 +1,112 @@
+package dev.chunkwatch.streams.simulation;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.Rules;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.rules.MissingClose;
+import dev.chunkwatch.streams.state.Expiry;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Runs the seeds that {@code -Dseeds} names: one, or a range such as {@code 0-99999}. */
+class SimulationTest {
+  private static final String STANDARD_SEEDS = "1-250";
+  private static final String COMMAND =
+      "./mvnw -Dquick -pl streams-app -am test -Dtest='SimulationTest#every*' -Dseeds=";
+
+  private static final int JOBS = 8;
+  private static final int CROWD = 2000;
+  private static final int REPLAYS = 2;
+
+  @TempDir private Path folder;
+
+  @Test
+  void everySeedKeepsTheInvariants() {
+    String[] range = System.getProperty("seeds", STANDARD_SEEDS).split("-", 2);
+    LongStream.rangeClosed(Long.parseLong(range[0]), Long.parseLong(range[range.length - 1]))
+        .parallel()
+        .forEach(seed -> check(seed, Rules.ALL));
+  }
+
+  static Stream<Arguments> brokenRules() {
+    Rule criesWolf =
+        reactions ->
+            reactions
+                .of(Key.Kind.TARGET)
+                .onEvent(
+                    Flush.class,
+                    (step, act) ->
+                        step.alerts()
+                            .raise(
+                                "wolf", "", "", Notice.of(Severity.WARNING).about(act.writer())));
+    Rule readsTheClock =
+        reactions ->
+            reactions
+                .of(Key.Kind.TARGET)
+                .on(Verdict.class, (step, verdict) -> step.alerts().show(stamped(verdict, step)));
+    return Stream.of(
+        Arguments.of("each fault raises its alert exactly once", without(MissingClose.class)),
+        Arguments.of("no healthy job raises any", with(criesWolf)),
+        Arguments.of("replay equals live", with(readsTheClock)),
+        Arguments.of("state returns to empty", without(Expiry.class)));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("brokenRules")
+  void anInvariantFailsWhenARuleIsBroken(String invariant, List<Rule> rules) {
+    assertThatThrownBy(() -> LongStream.range(10, 40).forEach(seed -> check(seed, rules)))
+        .hasMessageContaining(invariant)
+        .hasMessageContaining(COMMAND);
+  }
+
+  /** Of every thousand seeds, the first is a crowd and the next two run the topology. */
+  void check(long seed, List<Rule> rules) {
+    boolean crowd = seed % 1000 == 0;
+    boolean topology = !crowd && seed % 1000 <= 2;
+    try (Simulation world =
+        topology
+            ? Simulation.ofTopology(seed, folder.resolve("seed-" + seed))
+            : Simulation.ofEngines(seed, crowd ? 12 : 1 + (int) (seed % 4), rules)) {
+      Invariants invariants = new Invariants(world.play(world.draw(crowd ? CROWD : JOBS)));
+      invariants.noHealthyJobRaisesAny();
+      invariants.eachFaultRaisesItsAlertExactlyOnce();
+      world.scripts.stream()
+          .limit(REPLAYS)
+          .forEach(script -> invariants.replayEqualsLive(Selection.job(script.name)));
+      if (topology) {
+        invariants.theEngineAgreesWithTheTopology();
+      }
+      invariants.stateReturnsToEmpty();
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(
+          "Seed %d fails; repeat it with%n%s%d%n%s".formatted(seed, COMMAND, seed, e), e);
+    }
+  }
+
+  private static Verdict stamped(Verdict verdict, Step step) {
+    return Verdict.newBuilder(verdict).setExplanation("at " + step.clock()).build();
+  }
+
+  private static List<Rule> with(Rule extra) {
+    return Stream.concat(Rules.ALL.stream(), Stream.of(extra)).toList();
+  }
+
+  private static List<Rule> without(Class<? extends Rule> type) {
+    return Rules.ALL.stream().filter(rule -> !type.isInstance(rule)).toList();
+  }
+}

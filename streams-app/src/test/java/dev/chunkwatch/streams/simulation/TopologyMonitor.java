@@ -1,0 +1,108 @@
+package dev.chunkwatch.streams.simulation;
+
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.TopologyDriver;
+import dev.chunkwatch.streams.engine.Output;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.apache.kafka.streams.TestInputTopic;
+import org.apache.kafka.streams.TopologyTestDriver;
+import org.apache.kafka.streams.test.TestRecord;
+
+/**
+ * The real topology on RocksDB. Its test driver has one partition, reads each record at once, and
+ * cannot restart, so its only outages are the broker's.
+ */
+final class TopologyMonitor implements Monitors {
+  private final Destination kafka = new Destination(Map.of(), Topics.DEFAULT);
+  private final Simulation world;
+  private final TopologyTestDriver driver;
+  private final TestInputTopic<String, byte[]> log;
+  private long wallClock;
+
+  TopologyMonitor(Simulation world, Path stateFolder) {
+    this.world = world;
+    driver = TopologyDriver.start(kafka, Simulation.SETTINGS, stateFolder, Timeline.instant(0));
+    log =
+        driver.createInputTopic(
+            kafka.events().name(), new StringSerializer(), new ByteArraySerializer());
+  }
+
+  @Override
+  public void append(Key key, Object body) {
+    tick();
+    Instant now = world.timeline.instant();
+    world.broker.append(0, now, key, body);
+    log.pipeInput(key.toString(), kafka.events().encode(new Envelope(body)), now);
+    collect();
+  }
+
+  /** The topology ticks by itself, when its wall clock says so. */
+  @Override
+  public void tick() {
+    long now = world.timeline.now();
+    if (now > wallClock && world.outages.isMonitorUp(0, now)) {
+      driver.advanceWallClockTime(Duration.ofMillis(now - wallClock));
+      wallClock = now;
+      collect();
+    }
+  }
+
+  @Override
+  public Set<String> state() {
+    Set<String> keys = new HashSet<>();
+    try (var rows = driver.<String, byte[]>getKeyValueStore(TopologyDriver.STORE).all()) {
+      rows.forEachRemaining(row -> keys.add(row.key));
+    }
+    return keys;
+  }
+
+  @Override
+  public void close() {
+    driver.close();
+  }
+
+  private void collect() {
+    Broker broker = world.broker;
+    Instant now = world.timeline.instant();
+    take(kafka.events(), (key, value) -> broker.append(0, now, Key.parse(key), value.getBody()));
+    take(kafka.alerts(), (key, alert) -> broker.publish(new Output.AlertChange(alert)));
+    take(
+        kafka.requests(), (key, r) -> broker.publish(new Output.Work(Key.parse(key), r.getBody())));
+    take(kafka.files(), (key, file) -> broker.publish(new Output.FileChange(Key.parse(key), file)));
+    take(
+        kafka.jobs(),
+        (key, job) ->
+            broker.publish(new Output.JobChange(key, job == null ? null : job.getBody())));
+    if (!read(kafka.topics().deadLetters()).isEmpty()) {
+      throw new AssertionError("a record has become a dead letter");
+    }
+  }
+
+  private <T extends SpecificRecordBase> void take(Topic<T> topic, BiConsumer<String, T> each) {
+    for (TestRecord<String, byte[]> record : read(topic.name())) {
+      each.accept(record.key(), record.value() == null ? null : topic.decode(record.value()));
+    }
+  }
+
+  private List<TestRecord<String, byte[]>> read(String topic) {
+    return driver
+        .createOutputTopic(topic, new StringDeserializer(), new ByteArrayDeserializer())
+        .readRecordsToList();
+  }
+}
