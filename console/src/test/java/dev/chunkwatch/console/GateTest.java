@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -33,7 +34,7 @@ class GateTest {
     console =
         new Console(
             new Destination(Map.of(), Topics.DEFAULT),
-            new InetSocketAddress("127.0.0.1", 0),
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             TOKEN,
             new Console.Host(() -> console.isReady(), () -> "a_metric 1\n"));
   }
