@@ -81,7 +81,9 @@ services:
     ports:
       - 127.0.0.1:9400:9400
     secrets:
-      - console-token
+      - source: console-token
+        uid: "990"
+        mode: 0400
 
   prometheus:
     image: prom/prometheus:v3.5.0

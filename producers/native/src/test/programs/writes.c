@@ -108,7 +108,7 @@ CASE(by_an_early_duplicate)
 CASE(duplicates)
 {
     int fd = new_target("t"), second = dup(fd), third = fcntl(fd, F_DUPFD_CLOEXEC, 50);
-    CHECK(dup3(fd, 60, O_CLOEXEC) == 60 && dup2(fd, 61) == 61);
+    CHECK(dup3(fd, 60, O_CLOEXEC) == 60 && dup2(fd, 61) == 61 && dup2(fd, -2) == -1);
     close(fd), close(second), close(third), close(60);
     CHECK(write(61, "last", 4) == 4);
     close(61);

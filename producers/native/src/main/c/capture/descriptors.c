@@ -190,7 +190,7 @@ void descriptor_turned_opaque(int fd, enum descriptor_flag why)
 void descriptor_duplicated(int from, int to)
 {
     struct descriptor *source = descriptor(from), *copy = descriptor(to);
-    if (!copy && descriptor_file(from) && process_is_ours())
+    if (!copy && to >= 0 && descriptor_file(from) && process_is_ours())
         journal_exceed(LIMIT_OPEN_TARGETS);
     if (!copy || from == to || (is_blank(source) && is_blank(copy)))
         return;

@@ -52,8 +52,10 @@ final class Batch {
         news.after().getId(),
         news,
         (first, last) -> new Change(last.offset(), first.before(), last.after()));
-    if (news.fires()) {
-      headlines.add(headline(news.after()));
+    if (news.fires() && headlines.add(headline(news.after()))) {
+      // It is another message now, which has not been rejected.
+      firstRejected = null;
+      notBefore = Instant.MIN;
     }
     grown = now;
   }

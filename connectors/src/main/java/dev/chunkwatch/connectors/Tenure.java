@@ -95,6 +95,8 @@ final class Tenure {
     boolean tried = false;
     if (position >= start.from()) {
       commit();
+      // A write to a dead mount never returns, and what it holds up must show.
+      showStanding();
       tried = (caughtUp || backlog.isFull()) && delivery.step();
       commit();
       if (backlog.isFull()) {
@@ -103,8 +105,7 @@ final class Tenure {
         consumer.resume(Set.of(partition));
       }
     }
-    long owed = backlog.size() + consumer.currentLag(partition).orElse(0);
-    meters.show(new OutletMeters.Standing(true, owed, delivery.failingSince().orElse(null)));
+    showStanding();
     return tried;
   }
 
@@ -120,6 +121,11 @@ final class Tenure {
   /** Any thread may ask. Half of the history would give a count that was true long ago. */
   long firing(Severity severity) {
     return caughtUp ? severities.values().stream().filter(severity::equals).count() : 0;
+  }
+
+  private void showStanding() {
+    long owed = backlog.size() + consumer.currentLag(partition).orElse(0);
+    meters.show(new OutletMeters.Standing(true, owed, delivery.failingSince().orElse(null)));
   }
 
   private void accept(long offset, Alert alert, Instant now) {

@@ -103,6 +103,19 @@ class FailuresTest {
   }
 
   @Test
+  void aNewKindOfNewsDoesNotWaitBehindItsIncidentsRejection() {
+    receiver.answer(body -> new Answer(400, "invalid_payload"));
+    office.publish(alert("a", 1));
+    office.pass(7200);
+    receiver.answer(body -> Answer.OK);
+
+    office.publish(alert("a", 2).setKind("write-failed"));
+    office.pass(10);
+
+    assertThat(office.told()).containsExactly("a 2/2");
+  }
+
+  @Test
   void aDeadDestinationKeepsTheStackUpOnlyForAWhile() {
     assertThat(office.delivery.busyUntil()).isBefore(office.now);
     receiver.answer(body -> new Answer(503, ""));

@@ -45,6 +45,10 @@ public final class Destination {
     return topics;
   }
 
+  public boolean isBy(Map<String, String> clientFile) {
+    return client.equals(clientFile);
+  }
+
   public boolean hasRegistry() {
     return registry != null;
   }

@@ -21,7 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLContext;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
@@ -97,7 +99,6 @@ final class RegistryHttp {
       throws IOException, InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(server.base() + path))
-            .timeout(PATIENCE)
             .header("Accept", MEDIA_TYPE + ", application/json");
     if (server.login() != null) {
       String login = Base64.getEncoder().encodeToString(server.login().getBytes(UTF_8));
@@ -108,8 +109,7 @@ final class RegistryHttp {
           .header("Content-Type", MEDIA_TYPE)
           .POST(HttpRequest.BodyPublishers.ofString(question.toString()));
     }
-    HttpResponse<String> response =
-        client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    HttpResponse<String> response = send(request.build());
     int status = response.statusCode();
     JsonNode answer = parse(response.body());
     if (status == 200) {
@@ -125,6 +125,20 @@ final class RegistryHttp {
       throw new IOException(problem);
     }
     throw new Unavailable("cannot use " + this + ": " + problem);
+  }
+
+  /** A request's own time-out would end when the headers come. */
+  private HttpResponse<String> send(HttpRequest request) throws IOException, InterruptedException {
+    var response = client.sendAsync(request, HttpResponse.BodyHandlers.ofString());
+    try {
+      return response.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      throw new IOException(e.getCause() == null ? null : e.getCause().getMessage(), e);
+    } catch (TimeoutException e) {
+      throw new IOException("no answer within " + Units.duration(PATIENCE), e);
+    } finally {
+      response.cancel(true);
+    }
   }
 
   private static JsonNode parse(String body) {

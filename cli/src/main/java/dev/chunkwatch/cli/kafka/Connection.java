@@ -41,12 +41,7 @@ public final class Connection implements Closeable {
     Optional<Path> cluster = Environment.clusterFile();
     if (cluster.isPresent()) {
       Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
-      try {
-        Destination kafka = new Destination(ClientFile.read(cluster.get()), topics);
-        return new Connection(kafka, null, () -> {});
-      } catch (KafkaException e) {
-        throw new Refusal(cluster.get() + ": " + e.getMessage(), e);
-      }
+      return new Connection(onCluster(cluster.get(), topics), null, () -> {});
     }
     DataFolder data = DataFolder.prepare();
     StackControl stack = new StackControl(data);
@@ -72,12 +67,21 @@ public final class Connection implements Closeable {
     return data != null;
   }
 
-  /** Where Kafka is now: an embedded stack may have gone, or come back on another port. */
+  /**
+   * Where Kafka is now. An embedded stack may have gone, or come back on another port, and a
+   * cluster's client file may have a new password.
+   */
   public Destination reconnect() {
     try {
       if (data != null) {
         new StackControl(data).ensureLive();
         destination = data.destination();
+      } else {
+        Path file = Environment.clusterFile().orElseThrow();
+        // An equal one would have to ask the registry anew.
+        if (!destination.isBy(ClientFile.read(file))) {
+          destination = onCluster(file, topics());
+        }
       }
       return destination;
     } catch (IOException e) {
@@ -104,6 +108,14 @@ public final class Connection implements Closeable {
   @Override
   public void close() throws IOException {
     use.close();
+  }
+
+  private static Destination onCluster(Path clientFile, Topics topics) throws IOException {
+    try {
+      return new Destination(ClientFile.read(clientFile), topics);
+    } catch (KafkaException e) {
+      throw new Refusal(clientFile + ": " + e.getMessage(), e);
+    }
   }
 
   /** Says why a call to Kafka or its registry failed. */

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +26,12 @@ public final class Revalidations {
     try (var files =
         new TopicView<>(kafka.destination(), kafka.destination().files(), keys::contains, null)) {
       files.keepOnly(file -> file.getAnswers().contains(question.getId()));
+      // A writer may move the state on before the last of the others is answered.
+      Map<Key, FileState> answered = new HashMap<>();
+      files.onEach(file -> answered.put(Key.target(file.getHost(), file.getPath()), file));
       kafka.append(questions);
-      files.await(() -> files.latest().size() == keys.size(), deadline);
-      return targets.stream()
-          .map(key -> files.latest().getOrDefault(key.toString(), unanswered(key)))
-          .toList();
+      files.await(() -> answered.size() == keys.size(), deadline);
+      return targets.stream().map(key -> answered.getOrDefault(key, unanswered(key))).toList();
     }
   }
 

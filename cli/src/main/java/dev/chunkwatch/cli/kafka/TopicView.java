@@ -63,7 +63,7 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
     }
   }
 
-  /** From now on, leaves other values out. */
+  /** From now on, leaves out each key whose latest value is another. */
   public void keepOnly(Predicate<T> wanted) {
     values = wanted;
   }
@@ -118,9 +118,9 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
       }
       try {
         T value = record.value() == null ? null : topic.decode(record.value());
-        if (value == null) {
+        if (value == null || !values.test(value)) {
           latest.remove(record.key());
-        } else if (values.test(value)) {
+        } else {
           latest.put(record.key(), value);
           listener.accept(value);
         }

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 
 /** Where {@code --html} writes. A slip of the hand must not put a page in place of data. */
 record ReportFile(Path path) {
-  private static final String START = "<!doctype html>";
+  private static final int HEAD_BYTES = 8192;
 
   /** Refuses before the replay, which may take long. */
   void check() throws IOException {
@@ -23,7 +23,9 @@ record ReportFile(Path path) {
       throw new Refusal("cannot write " + path + "; give --html another name");
     } else if (Files.isRegularFile(path)) {
       try (InputStream old = Files.newInputStream(path)) {
-        if (!START.startsWith(new String(old.readNBytes(START.length()), UTF_8))) {
+        String head = new String(old.readNBytes(HEAD_BYTES), UTF_8);
+        // An empty file is what mktemp gives.
+        if (!head.isEmpty() && !Report.isStartOfOne(head)) {
           throw new Refusal(path + " exists, and is no earlier report; give --html a new name");
         }
       }

@@ -6,6 +6,7 @@ import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,14 @@ public final class ConsoleCommand extends RoleCommand {
       throw http.taken(e);
     }
     // A service's output goes to a journal that others can read.
-    return http.url(console.port()) + (tokenFile != null ? "/" : "/?token=" + token);
+    boolean service = tokenFile != null || writesToJournal();
+    return http.url(console.port()) + (service ? "/" : "/?token=" + token);
+  }
+
+  /** See JOURNAL_STREAM in systemd.exec(5). */
+  private static boolean writesToJournal() throws IOException {
+    var out = Files.readAttributes(Path.of("/proc/self/fd/1"), "unix:dev,ino");
+    return (out.get("dev") + ":" + out.get("ino")).equals(System.getenv("JOURNAL_STREAM"));
   }
 
   @Override

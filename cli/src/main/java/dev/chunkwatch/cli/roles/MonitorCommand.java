@@ -1,12 +1,18 @@
 package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.kafka.TopicSetup;
+import dev.chunkwatch.cli.kafka.TopicSurvey;
+import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.nio.file.Path;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,6 +22,8 @@ import picocli.CommandLine.Option;
     name = "monitor",
     description = "Runs the rules on a cluster's events. Several share the partitions.")
 public final class MonitorCommand extends RoleCommand {
+  private static final Logger LOG = LoggerFactory.getLogger(MonitorCommand.class);
+
   @Option(
       names = "--state",
       paramLabel = "DIR",
@@ -28,10 +36,24 @@ public final class MonitorCommand extends RoleCommand {
   @Override
   protected Role start(Destination kafka, Settings settings, Vitals vitals) throws Exception {
     folder = StateFolder.claim(state);
-    TopicSetup.ensure(kafka, settings)
-        .warnings()
-        .forEach(LoggerFactory.getLogger(Monitor.class)::warn);
+    awaitTopics(kafka, settings).warnings().forEach(LOG::warn);
     Roles.loadRocksDb(folder.path());
     return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
+  }
+
+  private static TopicSurvey awaitTopics(Destination kafka, Settings settings)
+      throws InterruptedException {
+    while (true) {
+      try {
+        return TopicSetup.ensure(kafka, settings);
+      } catch (Refusal e) {
+        if (!(e.getCause() instanceof ExecutionException call
+            && call.getCause() instanceof RetriableException)) {
+          throw e;
+        }
+        LOG.warn("{}; trying again", e.getMessage());
+        TimeUnit.SECONDS.sleep(1);
+      }
+    }
   }
 }

@@ -14,6 +14,7 @@ import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.SchemaRegistry;
 import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.CondaEnvironment;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
@@ -250,6 +251,12 @@ class SecureClusterIT {
     site.addAccount("mistyped", broker.clientFile("agent", "guess"));
     assertThat(doctor("mistyped").get("broker").get("detail").asText())
         .contains("Invalid username or password");
+    try (SteadyJob job = new SteadyJob(site, "rotated", "mistyped", true)) {
+      job.end();
+      patiently("the agent's refusal").until(() -> site.logs().contains("Authentication failed"));
+      site.addAccount("mistyped", clientFile("agent"));
+      patiently("the same agent's events").until(() -> !kinds("rotated").isEmpty());
+    }
 
     var compacted =
         new NewTopic("other.events", 1, (short) 1).configs(Map.of("cleanup.policy", "compact"));
@@ -295,8 +302,8 @@ class SecureClusterIT {
   }
 
   private Command confluent(String action, String subject) {
-    return Python.CONFLUENT
-        .command(Project.file("cli/src/test/writers/confluent.py"), action, subject)
+    Path python = new CondaEnvironment("testing/environments/confluent.yml").program("python");
+    return Command.of(python, Project.file("cli/src/test/writers/confluent.py"), action, subject)
         .with(
             registry.direct, broker.port, broker.certificate, ADMIN, SecureBroker.password(ADMIN));
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Batch;
@@ -22,12 +23,16 @@ import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 
@@ -71,6 +76,11 @@ class ReplayIT {
     assertThat(offline(noStack, export, "--set", "unflushed-swmr.after=1s").output())
         .contains("With unflushed-swmr.after=1s in place of 3s")
         .containsPattern("unflushed-swmr on \\S+ would have fired .*, \\d+ s sooner");
+    Path page = out.resolve("report.html");
+    offline(noStack, export, "--html", page).output();
+    offline(noStack, export, "--html", page).output();
+    Files.writeString(page, "<!doctype html><title>Results</title>");
+    assertThat(offline(noStack, export, "--html", page).run().err()).contains("no earlier report");
     assertThat(noStack).doesNotExist();
     Command.Result again = site.command("replay", "--job", job, "--export", export).run();
     assertThat(again.status()).isEqualTo(2);
@@ -96,7 +106,7 @@ class ReplayIT {
     Key file = Key.target(null, "/scratch/old.h5");
     Writer writer =
         new Writer("w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L);
-    TopicSetup.create(kafka, Settings.STANDARD);
+    TopicSetup.create(kafka, new Settings(Map.of("topics.partitions", "1")));
     try (Admin admin = kafka.admin();
         var producer = kafka.producer(Map.of())) {
       for (long position = 0; position < 3; position++) {
@@ -118,6 +128,29 @@ class ReplayIT {
           .containsPattern("Retention has removed the history before \\d{4}-")
           .contains("0 alerts", "/scratch/old.h5", "2.0 KiB stored");
     }
+  }
+
+  @Test
+  void aJobThatNoMonitorHasReachedIsNotJustUnknown() throws Exception {
+    Destination kafka =
+        new Destination(
+            ClientFile.read(site.data().resolve("client.properties")), new Topics("unread"));
+    // The producer's own stamps count in these topics, and so a record can be born old.
+    try (Admin admin = kafka.admin();
+        var producer = kafka.producer(Map.of())) {
+      var topics =
+          Stream.of(kafka.events(), kafka.jobs()).map(t -> new NewTopic(t.name(), 1, (short) 1));
+      admin.createTopics(topics.toList()).all().get();
+      long old = Instant.now().minusSeconds(60).toEpochMilli();
+      for (int i = 0; i < 10; i++) {
+        producer
+            .send(new ProducerRecord<>(kafka.events().name(), 0, old, "job:new", new byte[1]))
+            .get();
+      }
+    }
+
+    assertThatThrownBy(() -> Replay.of(kafka, Selection.job("new")))
+        .hasMessageContaining("The monitors are down or behind");
   }
 
   private Command offline(Path data, Path export, Object... flags) {

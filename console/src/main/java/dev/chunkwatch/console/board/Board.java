@@ -127,6 +127,7 @@ public final class Board {
       long start = System.nanoTime();
       List<Target> allTargets;
       List<Member> allMembers;
+      boolean lacksMembers;
       List<Job> allJobs;
       List<Alert> allAlerts;
       synchronized (this) {
@@ -136,13 +137,32 @@ public final class Board {
         snapshotChanges = changes;
         allTargets = targets.values();
         allMembers = members.values();
+        lacksMembers = members.dropped() > 0;
         allJobs = jobs.values();
         allAlerts = alerts.values();
       }
-      snapshot = new Snapshot(allTargets, allMembers, allJobs, allAlerts);
+      snapshot =
+          new Snapshot(
+              allTargets,
+              lacksMembers ? withLastWriters(allMembers, allTargets) : allMembers,
+              allJobs,
+              allAlerts);
       nextSnapshotNanos = start + (System.nanoTime() - start) * SNAPSHOT_SHARE;
       return snapshot;
     }
+  }
+
+  /** A job must not lose its damaged targets because the links to them had to make room. */
+  private static List<Member> withLastWriters(List<Member> known, List<Target> allTargets) {
+    Map<String, Member> all = new HashMap<>();
+    known.forEach(member -> all.put(member.key(), member));
+    for (Target target : allTargets) {
+      if (target.job() != null) {
+        String key = Topics.jobTargetKey(target.job(), target.key());
+        all.putIfAbsent(key, new Member(key, true));
+      }
+    }
+    return List.copyOf(all.values());
   }
 
   private static int bytesOf(Alert alert) {

@@ -46,6 +46,10 @@ public final class Report {
     return Frame.alone(title, period, new Report(story).body(title));
   }
 
+  public static boolean isStartOfOne(String text) {
+    return text.startsWith("<!doctype html>") && text.contains(" · Chunkwatch</title>");
+  }
+
   private Html body(String title) {
     List<Alert> alerts =
         story.alerts().stream()

@@ -74,6 +74,7 @@ class BoardTest {
         .hasSizeBetween(50, 200)
         .contains("/damaged", "/intact-999")
         .doesNotContain("/intact-0");
+    assertThat(paths(board.snapshot(), Query.ALL.with("job", "job"))).contains("/damaged");
     assertThat(board.dropped()).isGreaterThan(800);
   }
 

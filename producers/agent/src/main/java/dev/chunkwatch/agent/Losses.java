@@ -6,7 +6,7 @@ import dev.chunkwatch.journal.JournalReader;
 
 /** Reports what one journal has lost: dropped by its writer, or of no use to its agent. */
 final class Losses {
-  private static final long BETWEEN_EARLY_REPORTS = 1_000_000_000;
+  private static final long BETWEEN_EARLY_REPORTS = 5_000_000_000L;
 
   private final JournalReader reader;
   private final Progress progress;
@@ -21,8 +21,9 @@ final class Losses {
   }
 
   /**
-   * Targets are told once the journal is drained, after all their events. A writer that outruns the
-   * agent may never get there, so its job is told early.
+   * A loss is reported once the journal is drained, so that it comes after all events that it may
+   * bear on. A writer that outruns the agent may never get there, and its closed targets must not
+   * be held to digests that miss a write, so it is also reported early.
    */
   void report(long now, boolean drained, Translator translator) {
     // A journal that ends without its first entry has lost at least that.
@@ -34,7 +35,7 @@ final class Losses {
     } else if (count > reportedEarly && now - reportedEarlyAt > BETWEEN_EARLY_REPORTS) {
       reportedEarly = count;
       reportedEarlyAt = now;
-      translator.tellJob(now, new Drop(count, cause()));
+      translator.observeDrop(now, new Drop(count, cause()));
     }
   }
 

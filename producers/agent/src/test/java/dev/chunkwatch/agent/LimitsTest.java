@@ -148,6 +148,7 @@ class LimitsTest extends ShipperTestBase {
     shipUntil(() -> !drops("job").isEmpty());
 
     assertThat(drops("job")).extracting(Drop::getCount).containsExactly(7L);
+    assertThat(counts.get("Drop")).as("to the job and its target").isEqualTo(2);
     assertThat(counts.get("DataWrite")).isLessThan(50_000);
   }
 }

@@ -73,6 +73,7 @@ class WritesTest extends CaptureTestBase {
   void onlyTheLastDuplicateClosesTheFile() {
     writes("duplicates").output();
 
+    assertThat(onlyJournal().dropped()).isZero();
     assertThat(onlyJournal().entries())
         .extracting(entry -> entry.getClass().getSimpleName())
         .containsExactly("Started", "Opened", "Wrote", "Flushed", "Wrote", "Closed", "Exited");

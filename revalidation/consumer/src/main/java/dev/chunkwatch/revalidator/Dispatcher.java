@@ -47,6 +47,9 @@ final class Dispatcher implements AutoCloseable {
         throws InterruptedException, IOException;
   }
 
+  /** What an examination returns in place of an answer that another revalidator will give. */
+  private static final Object PASSED_ON = new Object();
+
   private final Examiner examiner;
   private final Elsewhere elsewhere;
   private final Outbox outbox;
@@ -89,12 +92,15 @@ final class Dispatcher implements AutoCloseable {
             why -> Verdicts.unverified(request.getId(), key.path(), "internal-error", why),
             pages::close,
             done);
-    Runnable check = () -> task.answerWith(() -> examiner.verdict(key, request, pages));
+    Callable<Object> verdict =
+        () ->
+            elsewhere.takes(key, pages, request)
+                ? PASSED_ON
+                : examiner.verdict(key, request, pages);
+    Runnable check = () -> task.answerWith(verdict);
     begin(
         task,
         shortChecks,
-        pages,
-        request,
         () -> {
           if (examiner.isShort(key, pages)) {
             check.run();
@@ -108,7 +114,9 @@ final class Dispatcher implements AutoCloseable {
     var question = new Question(key, ChunkRequest.class, request.getKey());
     var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, chunks, null, request, () -> task.answerWith(() -> examiner.chunk(key, request)));
+    Callable<Object> verdict =
+        () -> elsewhere.takes(key, null, request) ? PASSED_ON : examiner.chunk(key, request);
+    begin(task, chunks, () -> task.answerWith(verdict));
     task.limitTime();
   }
 
@@ -116,19 +124,24 @@ final class Dispatcher implements AutoCloseable {
     var question = new Question(key, CensusRequest.class, request.getGlob());
     var unknown = new Census(request.getGlob(), null, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, censuses, null, request, () -> task.answerWith(() -> examiner.census(request)));
+    begin(task, censuses, () -> task.answerWith(() -> census(key, request)));
     task.limitTime();
   }
 
-  private synchronized void begin(
-      Task task, ExecutorService lane, @Nullable Pages pages, Object request, Runnable work) {
+  /** Only trying tells whether a folder is shared, or is the host's own. */
+  private Object census(Key key, CensusRequest request) throws InterruptedException, IOException {
+    Census census = examiner.census(request);
+    return census.getCount() == null && elsewhere.takes(key, null, request) ? PASSED_ON : census;
+  }
+
+  private synchronized void begin(Task task, ExecutorService lane, Runnable work) {
     unanswered.incrementAndGet();
     Task older = open.get(task.question);
     if (older != null && older.end()) {
       older.settle();
     }
     open.put(task.question, task);
-    task.enter(lane, () -> task.passOnOr(work, pages, request));
+    task.enter(lane, work);
   }
 
   /** How many requests wait, run, or have an answer on its way. */
@@ -192,22 +205,6 @@ final class Dispatcher implements AutoCloseable {
       }
     }
 
-    void passOnOr(Runnable work, @Nullable Pages pages, Object request) {
-      try {
-        if (!elsewhere.takes(question.key(), pages, request)) {
-          work.run();
-          return;
-        }
-        synchronized (Dispatcher.this) {
-          if (end()) {
-            settle();
-          }
-        }
-      } catch (InterruptedException | IOException e) {
-        fail("it could not be passed on to its host: " + e);
-      }
-    }
-
     void answerWith(Callable<Object> examination) {
       try {
         answer(examination.call());
@@ -235,7 +232,11 @@ final class Dispatcher implements AutoCloseable {
         if (open.get(question) != this) {
           return false;
         }
-        outbox.send(question.key(), new Envelope(body), this::settle);
+        if (PASSED_ON.equals(body)) {
+          settle();
+        } else {
+          outbox.send(question.key(), new Envelope(body), this::settle);
+        }
         return end();
       }
     }

@@ -29,6 +29,9 @@ public final class Alerts {
 
   private final Step step;
 
+  /** Signalled when an alert that fires for one job becomes another's. */
+  public record Moved(String fromJob) {}
+
   Alerts(Step step) {
     this.step = step;
   }
@@ -74,6 +77,9 @@ public final class Alerts {
           .setSchedulerJob(writer.getSchedulerJob())
           .setTask(writer.getTask())
           .setAttempt(writer.getAttempt());
+    }
+    if (old != null && old.getJob() != null && !old.getJob().equals(alert.getJob())) {
+      step.signal(new Moved(old.getJob()));
     }
     step.rows().put(ANY, true);
     update(kind + "/" + slot, old, alert);

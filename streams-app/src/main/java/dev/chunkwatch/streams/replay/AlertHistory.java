@@ -21,6 +21,8 @@ final class AlertHistory {
   /** Returns whether this is news: an alert of the selection that fires, worsens or resolves. */
   boolean add(Alert alert) {
     if (!selection.covers(alert)) {
+      // It may have become another job's, and would otherwise seem to fire for ever.
+      latest.remove(alert.getId());
       return false;
     }
     first.putIfAbsent(alert.getId(), alert);

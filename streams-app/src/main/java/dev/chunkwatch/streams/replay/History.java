@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.replay;
 import dev.chunkwatch.schemas.Key;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The records that a replay needs, from the log or from a file. They can be read once. */
@@ -20,5 +21,10 @@ interface History {
    * @param partial the keys whose first records it lacks
    */
   record Scope(
-      Selection selection, int partitions, Set<Key> keys, Set<Key> partial, List<String> notes) {}
+      Selection selection, int partitions, Set<Key> keys, Set<Key> partial, List<String> notes) {
+    Scope withNote(String note) {
+      List<String> all = Stream.concat(notes.stream(), Stream.of(note)).toList();
+      return new Scope(selection, partitions, keys, partial, all);
+    }
+  }
 }

@@ -14,13 +14,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -46,11 +50,18 @@ final class KafkaLog implements Log, AutoCloseable {
           ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
           "none");
 
+  private static final Duration USUAL_LAG = Duration.ofSeconds(30);
+
+  /** A monitor that stops leaves its own last ticks, and their transactions' markers, unread. */
+  private static final int LEFT_AT_A_STOP = 6;
+
+  private final Destination kafka;
   private final Topic<Envelope> events;
   private final Topic<JobRecord> jobs;
   private final KafkaConsumer<String, byte[]> consumer;
 
   KafkaLog(Destination kafka) {
+    this.kafka = kafka;
     events = kafka.events();
     jobs = kafka.jobs();
     consumer = kafka.consumer(TUNING);
@@ -77,6 +88,30 @@ final class KafkaLog implements Log, AutoCloseable {
     }
     latest.values().removeIf(Objects::isNull);
     return latest;
+  }
+
+  @Override
+  public boolean isIndexBehind() {
+    Map<TopicPartition, OffsetAndMetadata> read;
+    try (Admin admin = kafka.admin()) {
+      var group = admin.listConsumerGroupOffsets(kafka.topics().monitorGroup());
+      read = group.partitionsToOffsetAndMetadata().get();
+    } catch (ExecutionException e) {
+      LOG.debug("cannot tell how far the monitors are", e);
+      return false;
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
+    Instant due = Instant.now().minus(USUAL_LAG);
+    Map<Integer, Instant> times = new HashMap<>();
+    IntStream.range(0, partitions()).forEach(number -> times.put(number, due));
+    return seek(times).entrySet().stream()
+        .anyMatch(
+            place -> {
+              OffsetAndMetadata next = read.get(ofLog(place.getKey()));
+              return place.getValue().offset()
+                  > (next == null ? 0 : next.offset()) + LEFT_AT_A_STOP;
+            });
   }
 
   @Override

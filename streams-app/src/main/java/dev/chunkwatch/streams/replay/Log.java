@@ -14,6 +14,11 @@ public interface Log {
    */
   Map<String, Object> index(@Nullable String job, Predicate<String> keys);
 
+  /** Whether the log holds older records that no monitor has read, and so none has indexed. */
+  default boolean isIndexBehind() {
+    return false;
+  }
+
   int partitions();
 
   /** For each partition, the first record that is not older than its time, or else the end. */

@@ -38,7 +38,8 @@ final class LogHistory implements History {
       times.merge(partitionOf(part, partitions), part.from(), (a, b) -> a.isBefore(b) ? a : b);
     }
     Map<Integer, Log.Place> starts = log.seek(times);
-    scope = scopeOf(selection, plan, partitions, starts);
+    Scope read = scopeOf(selection, plan, partitions, starts);
+    scope = log.isIndexBehind() ? read.withNote(Plan.BEHIND) : read;
 
     Map<Integer, Long> offsets = new HashMap<>();
     starts.forEach((partition, start) -> offsets.put(partition, start.offset()));

@@ -26,6 +26,9 @@ record Plan(List<Plan.Part> parts, Instant until) {
   /** Longer than the rules of a node or a mount remember anything of other jobs. */
   private static final Duration WARM_UP = Duration.ofSeconds(90);
 
+  static final String BEHIND =
+      "The monitors are down or behind, and what they have not reached may be missing here.";
+
   private static final Instant END_OF_LOG = Instant.parse("9999-01-01T00:00:00Z");
 
   /**
@@ -52,10 +55,11 @@ record Plan(List<Plan.Part> parts, Instant until) {
             : log.index(job, key -> Topics.jobOf(key).equals(job));
     List<Found> all = spans(index);
     if (all.isEmpty()) {
-      throw new NoHistory(
+      String unknown =
           job == null
               ? "no watched job is known to have worked on " + selection.subject()
-              : "no job named '" + job + "' is known; chunkwatch run prints each job's name");
+              : "no job named '" + job + "' is known; chunkwatch run prints each job's name";
+      throw new NoHistory(log.isIndexBehind() ? unknown + ". " + BEHIND : unknown);
     }
     // A job that hangs adds nothing to the log, and yet its time-outs run.
     boolean running =

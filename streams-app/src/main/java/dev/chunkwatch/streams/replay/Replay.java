@@ -60,6 +60,12 @@ public final class Replay {
 
   private static Story tell(History history, Selection selection) {
     History.Scope scope = history.scope();
+    if (!selection.isPartOf(scope.selection())) {
+      scope =
+          scope.withNote(
+              "This asks for more than the export of %s was made for, so the story may be partial."
+                  .formatted(scope.selection().subject()));
+    }
     Narrator narrator = new Narrator(selection, scope);
     WhatIf whatIf = selection.overrides().isEmpty() ? null : new WhatIf(selection, scope, narrator);
     Engines recorded = new Engines(whatIf == null ? narrator.rules() : Engines.RULES, Map.of());

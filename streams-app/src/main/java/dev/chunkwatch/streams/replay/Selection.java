@@ -85,6 +85,14 @@ public record Selection(
         overrides);
   }
 
+  boolean isPartOf(Selection whole) {
+    return (whole.job == null || whole.job.equals(job))
+        && (whole.path == null
+            || (path != null && (path.equals(whole.path) || isBelow(path, whole.path))))
+        && (whole.since == null || (since != null && !whole.isTooEarly(since)))
+        && (whole.until == null || (until != null && !whole.isTooLate(until)));
+  }
+
   boolean covers(Writer writer) {
     return job == null || job.equals(writer.getJob());
   }

@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.engine.Alerts;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
@@ -73,6 +74,7 @@ public final class Index implements Rule {
     for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK))) {
       reactions.of(kind).on(Batch.class, (step, batch) -> note(step, batch.getWriter().getJob()));
       reactions.of(kind).on(Step.Last.class, (step, last) -> noteAlerts(step));
+      reactions.of(kind).on(Alerts.Moved.class, (step, moved) -> note(step, moved.fromJob()));
       reactions.of(kind).on(Signal.Expiring.class, (step, e) -> withdraw(step, span -> true));
     }
     reactions

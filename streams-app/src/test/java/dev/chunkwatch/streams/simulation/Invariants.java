@@ -111,7 +111,7 @@ final class Invariants {
 
   private Collection<Alert> latest(Predicate<Alert> concerned) {
     Map<String, Alert> latest = new LinkedHashMap<>();
-    world.broker.alerts.stream().filter(concerned).forEach(a -> latest.put(a.getId(), a));
-    return latest.values();
+    world.broker.alerts.forEach(alert -> latest.put(alert.getId(), alert));
+    return latest.values().stream().filter(concerned).toList();
   }
 }

@@ -187,6 +187,17 @@ class StoryTest {
   }
 
   @Test
+  void aQuestionWiderThanTheExportIsToldSo() throws IOException {
+    Selection job = play(Scenario.KILLED_SWMR);
+    Selection one = Selection.path(replay(job).alerts().get(0).getPath());
+    Path file = folder.resolve("history.avro");
+    Replay.export(world.broker, one, file);
+
+    assertThat(Replay.of(file, one).notes()).isEmpty();
+    assertThat(Replay.of(file, job).notes()).singleElement().asString().contains("may be partial");
+  }
+
+  @Test
   void aForeignFileIsRefused() throws IOException {
     Selection job = Selection.job("any");
     Path file = folder.resolve("other");
