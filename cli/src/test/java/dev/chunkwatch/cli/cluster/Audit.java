@@ -102,16 +102,15 @@ final class Audit implements AutoCloseable {
     for (SteadyJob job : jobs) {
       List<Alert> own = alerts(job);
       assertThat(isConcluded(job)).as("%s with %s", job, own).isTrue();
-      long silences = own.stream().filter(alert -> alert.getKind().equals("agent-lost")).count();
+      long silences = firings(own, "agent-lost", changes);
       assertThat(silences)
-          .as("%s with %s", job, own)
+          .as("silences of %s", job)
           .isBetween(0L + job.cuts, 0L + job.cuts + job.stops);
       // Each silence is taken for a death until the node is back. A real one then is that alert.
-      long deaths = job.doomed ? Math.max(1, silences) : silences;
-      assertThat(own.stream().filter(alert -> !alert.getKind().equals("agent-lost")))
-          .as("%s", job)
-          .allMatch(alert -> alert.getKind().equals("missing-close"))
-          .hasSize((int) deaths);
+      assertThat(firings(own, "missing-close", changes))
+          .as("deaths of %s", job)
+          .isEqualTo(job.doomed ? Math.max(1, silences) : silences);
+      assertThat(own).extracting(Alert::getKind).isSubsetOf("agent-lost", "missing-close");
       accounted += own.size();
     }
     assertThat(changes).as("alerts of no job").hasSize(accounted);
@@ -124,13 +123,28 @@ final class Audit implements AutoCloseable {
     files.close();
   }
 
+  /** How often alerts of a kind have begun to fire. One that has resolved may do so again. */
+  private static long firings(List<Alert> own, String kind, Map<String, List<Alert>> changes) {
+    long count = 0;
+    for (Alert alert : own) {
+      AlertState before = AlertState.RESOLVED;
+      for (Alert change : changes.get(alert.getId())) {
+        boolean begins = before == AlertState.RESOLVED && change.getState() == AlertState.FIRING;
+        count += begins && change.getKind().equals(kind) ? 1 : 0;
+        before = change.getState();
+      }
+    }
+    return count;
+  }
+
   /** Each batch must follow on from an event that is there. Returns the count, with repeats. */
   private static long gather(List<Envelope> records, Map<List<?>, Object> events, SteadyJob job) {
     Set<Long> positions = new TreeSet<>(Set.of(-1L));
+    Set<Long> followed = new TreeSet<>();
     long count = 0;
     for (Envelope record : records) {
       if (record.getBody() instanceof Batch batch) {
-        assertThat(positions.contains(batch.getPrevious())).as("no gap in %s", job).isTrue();
+        followed.add(batch.getPrevious());
         for (Event event : batch.getEvents()) {
           if (event.getPosition() >= 0) {
             positions.add(event.getPosition());
@@ -140,6 +154,8 @@ final class Audit implements AutoCloseable {
         }
       }
     }
+    followed.removeAll(positions);
+    assertThat(followed).as("gaps in %s", job).isEmpty();
     return count;
   }
 

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.cluster;
 
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.NODES;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.SERVERS;
@@ -75,13 +76,10 @@ class FaultRunIT {
           resident.end();
         }
         residents.forEach(this::awaitConclusion);
-        say(
-            "%d faults, %d jobs, %d alerts, %s. A killed monitor was back at work after (ms): %s",
-            faults,
-            jobs.size(),
-            audit.checkAlerts(jobs),
-            audit.checkEvents(jobs),
-            monitorPauses.stream().sorted().toList());
+        say("a killed monitor was back at work after %s ms", monitorPauses);
+        assertAll(
+            () -> say("%d jobs made %s", jobs.size(), audit.checkEvents(jobs)),
+            () -> say("%d faults raised %d alerts", faults, audit.checkAlerts(jobs)));
       } catch (Exception | AssertionError e) {
         System.err.println(site.logs());
         throw new AssertionError("repeat with -Dseed=%d -Dfaults=%d".formatted(seed, faults), e);
