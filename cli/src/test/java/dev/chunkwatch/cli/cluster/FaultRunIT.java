@@ -1,10 +1,10 @@
 package dev.chunkwatch.cli.cluster;
 
-import static org.junit.jupiter.api.Assertions.assertAll;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.NODES;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.SERVERS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertAll;
 
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Topics;
