@@ -70,7 +70,7 @@ final class ReplayLoad {
           new Writer(
               name, name, name, "boot", 7, "ada", "", name, name, null, null, 1, null, null, 0L);
       key = Key.job(name);
-      send(key, new WriterStart(), new RunStart(null, List.of()));
+      send(key, new WriterStart(), new RunStart(null, List.of(), null));
       while (files.size() < count) {
         Key file = Key.target(null, "/nonexistent/" + name + "/" + files.size() + ".h5");
         files.add(file);

@@ -15,19 +15,19 @@
 
 enum { FAILURES_TO_GIVE_UP = 3, LONGEST_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
 
-static int open_in_spool(const struct agent *agent, const char *name, int flags)
+static int open_in_spool(const char *spool, const char *name, int flags)
 {
-    char *path = formatted("%s/%s", agent->spool, name);
+    char *path = formatted("%s/%s", spool, name);
     /* Were it a pipe, opening would wait for its other end. */
     int fd = open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
     free(path);
     return fd;
 }
 
-static bool is_running(const struct agent *agent)
+bool agent_serves(const char *spool)
 {
     struct flock lock = {.l_type = F_WRLCK};
-    int fd = open_in_spool(agent, SPOOL_AGENT_LOCK, O_RDONLY | O_CLOEXEC);
+    int fd = open_in_spool(spool, SPOOL_AGENT_LOCK, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     bool held = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
@@ -77,15 +77,15 @@ static _Noreturn void become_agent(const struct agent *agent, int handover)
     leave_the_job_behind(agent);
     close_all_but(fcntl(handover, F_DUPFD_CLOEXEC, 10));
     if (chdir("/") != 0 || open("/dev/null", O_RDONLY) != STDIN_FILENO ||
-        open_in_spool(agent, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
+        open_in_spool(agent->spool, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
         dup(STDOUT_FILENO) != STDERR_FILENO)
         _exit(EXIT_FAILURE);
-    int lock = open_in_spool(agent, SPOOL_AGENT_LOCK, O_RDWR | O_CREAT);
+    int lock = open_in_spool(agent->spool, SPOOL_AGENT_LOCK, O_RDWR | O_CREAT);
     if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
-        execl(agent->launcher, agent->launcher, "agent", "--on-demand", NULL);
+        execv(agent->command[0], (char *const *)agent->command);
     else if (lock >= 0 && (errno == EAGAIN || errno == EACCES))
         _exit(EXIT_SUCCESS);
-    dprintf(STDERR_FILENO, "cannot start %s: %s\n", agent->launcher, strerror(errno));
+    dprintf(STDERR_FILENO, "cannot start %s: %s\n", agent->command[0], strerror(errno));
     _exit(EXIT_FAILURE);
 }
 
@@ -111,7 +111,7 @@ static void start(const struct agent *agent)
 void agent_ensure(struct agent *agent, bool urgent)
 {
     int64_t now = monotonic_nanos();
-    if (is_running(agent)) {
+    if (!agent->command || agent_serves(agent->spool)) {
         agent->seen_at = now;
         if (now - agent->started_at >= SHORT_LIFE)
             agent->started_at = agent->failures = 0;
@@ -132,17 +132,17 @@ bool agent_keeps_failing(const struct agent *agent)
     return agent->failures >= FAILURES_TO_GIVE_UP;
 }
 
-const char *agent_last_words(const struct agent *agent)
+const char *agent_last_words(const struct agent *agent, const char *file)
 {
     static char tail[512];
-    int fd = open_in_spool(agent, SPOOL_AGENT_LOG, O_RDONLY);
+    int fd = open_in_spool(agent->spool, file, O_RDONLY | O_CLOEXEC);
     off_t from = lseek(fd, 0, SEEK_END) - (off_t)(sizeof tail - 1);
     ssize_t length = pread(fd, tail, sizeof tail - 1, from < 0 ? 0 : from);
     close(fd);
     while (length > 0 && tail[length - 1] == '\n')
         length--;
     if (length <= 0)
-        return formatted("%s/%s is empty", agent->spool, SPOOL_AGENT_LOG);
+        return NULL;
     tail[length] = '\0';
     const char *newline = strrchr(tail, '\n');
     return newline ? newline + 1 : tail;

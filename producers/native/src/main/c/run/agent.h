@@ -1,18 +1,19 @@
-/* Sees to it that an agent serves the spool. */
+/* Sees to it that an agent, or in its place a recorder, serves the spool. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 struct agent {
-    const char *launcher;
+    const char *const *command; /* that starts one; NULL if that is not for us to do */
     const char *spool;
     int64_t started_at; /* when this process last started one, or 0 */
     int64_t seen_at;    /* when one last held the lock */
     int failures;       /* how many in a row were gone soon after their start */
 };
 
+bool agent_serves(const char *spool);
 /* Starts an agent if there is none, unless the last failed too recently and `urgent` is false. */
 void agent_ensure(struct agent *agent, bool urgent);
 bool agent_keeps_failing(const struct agent *agent);
-/* The last line of the agents' log, or else where that log is. */
-const char *agent_last_words(const struct agent *agent);
+/* The last line of a file in the spool, or NULL if it has none. */
+const char *agent_last_words(const struct agent *agent, const char *file);

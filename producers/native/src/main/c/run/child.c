@@ -37,11 +37,12 @@ static int next_signal(int64_t nanos, siginfo_t *details)
     return sigtimedwait(&awaited, details, &(struct timespec){nanos / SECOND, nanos % SECOND});
 }
 
-bool interrupted_within(int64_t nanos)
+int interruption_within(int64_t nanos)
 {
     struct sigaction action;
     int number = next_signal(nanos, NULL);
-    return number > 0 && number != SIGCHLD && sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+    bool counts = number > 0 && number != SIGCHLD && sigaction(number, NULL, &action) == 0;
+    return counts && action.sa_handler != SIG_IGN ? number : 0;
 }
 
 /* Returns the exit status for a command that could not start. */

@@ -15,8 +15,8 @@ struct child {
 
 /* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
 void hold_signals(void);
-/* Waits, and returns whether a signal that is not ignored cut that short. */
-bool interrupted_within(int64_t nanos);
+/* Waits, and returns a signal that is not ignored if one cuts that short, or else 0. */
+int interruption_within(int64_t nanos);
 
 /* Runs `prepare` in the new process first. If the command cannot start, that process says why. */
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec);

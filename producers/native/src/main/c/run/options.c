@@ -27,8 +27,10 @@ static const char HELP[] =
     "                       Network file systems are recognised without it.\n"
     "  --guard[=DURATION]   Flush HDF5 files for the job as it writes, this often, where\n"
     "                       that is safe. Default: off; without a duration, " DEFAULT_GUARD ".\n"
+    "  --record DIR         Copy the events to this shared folder, for 'chunkwatch ingest'.\n"
+    "                       It needs no Java and no Kafka on the nodes.\n"
     "  --wait DURATION      How long to wait afterwards for the events to be shipped.\n"
-    "                       Default: 60s, or 10s with CHUNKWATCH_KAFKA_CONFIG.\n"
+    "                       Default: 60s for the embedded broker, and otherwise 10s.\n"
     "  -h, --help           Show this help.\n"
     "\n"
     "Exit status: that of COMMAND, or 128+N if signal N killed it; 127 if it was not\n"
@@ -155,12 +157,18 @@ static void take_shared(struct options *options, const char *text)
     options->shared = formatted("%s%s%s", options->shared, *options->shared ? ":" : "", folder);
 }
 
+static void take_record(struct options *options, const char *folder)
+{
+    options->record = absolute(folder);
+}
+
 static const struct {
     const char *name;
     void (*take)(struct options *, const char *);
 } FLAGS[] = {
     {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
     {"--shared", take_shared}, {"--wait", take_wait},         {"--guard", take_guard},
+    {"--record", take_record},
 };
 
 /* Returns the arguments that follow the flag and its value. */
@@ -189,7 +197,8 @@ struct options options_parse(char **arguments)
 {
     const char *shared = variable("CHUNKWATCH_SHARED");
     struct options options = {
-        .wait_millis = variable("CHUNKWATCH_KAFKA_CONFIG") ? CLUSTER_WAIT_MILLIS : EMBEDDED_WAIT_MILLIS,
+        .wait_millis = -1,
+        .record = variable("CHUNKWATCH_RECORD") ? absolute(variable("CHUNKWATCH_RECORD")) : NULL,
         .expect = "",
         .shared = shared ? shared : "",
     };
@@ -208,6 +217,9 @@ struct options options_parse(char **arguments)
         refuse("run needs a command, as in 'chunkwatch run -- python job.py'");
     if (!options.job && variable("CHUNKWATCH_JOB"))
         options.job = job_name("CHUNKWATCH_JOB", variable("CHUNKWATCH_JOB"));
+    bool embedded = !options.record && !variable("CHUNKWATCH_KAFKA_CONFIG") && !variable("CHUNKWATCH_SITE");
+    if (options.wait_millis < 0)
+        options.wait_millis = embedded ? EMBEDDED_WAIT_MILLIS : CLUSTER_WAIT_MILLIS;
     options.command = arguments;
     return options;
 }

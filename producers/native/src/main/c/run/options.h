@@ -9,6 +9,7 @@ struct options {
     int64_t wait_millis;
     const char *expect; /* a line for each */
     const char *shared; /* folders separated by colons, those inherited first */
+    const char *record; /* an absolute folder, or NULL */
     char **command;
 };
 

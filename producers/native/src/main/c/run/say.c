@@ -47,6 +47,16 @@ const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+const char *launcher_beside(const char *libexec)
+{
+    return formatted("%.*s/bin/chunkwatch", (int)(strrchr(libexec, '/') - libexec), libexec);
+}
+
+const char *absolute(const char *path)
+{
+    return *path == '/' ? path : formatted("%s/%s", resolved("."), path);
+}
+
 char *resolved(const char *path)
 {
     char *real = realpath(path, NULL);

@@ -10,5 +10,9 @@ _Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 /* The value of an environment variable, or NULL if it is unset or empty. */
 const char *variable(const char *name);
+/* The `chunkwatch` command of the installation that has this libexec folder. */
+const char *launcher_beside(const char *libexec);
+/* A path made absolute without a look at it, which could hang. */
+const char *absolute(const char *path);
 /* A path made absolute, with links resolved as far as it exists. */
 char *resolved(const char *path);

@@ -24,6 +24,11 @@ static const char *first_of(const char *const *names)
 
 #define FIRST_OF(...) first_of((const char *const[]){__VA_ARGS__, NULL})
 
+const char *scheduler_allocation(void)
+{
+    return FIRST_OF("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID");
+}
+
 bool scheduler_is_first_rank(void)
 {
     const char *rank = FIRST_OF("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID");

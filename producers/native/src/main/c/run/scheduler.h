@@ -7,5 +7,7 @@
 const char *scheduler_job_name(const char *command);
 /* The wall time that is left, or 0 if that is not known. May take two seconds. */
 int64_t scheduler_millis_left(void);
+/* The scheduler's id for the allocation that this process is in, or NULL. */
+const char *scheduler_allocation(void);
 /* True for rank 0, and for a process that is no rank at all. */
 bool scheduler_is_first_rank(void);

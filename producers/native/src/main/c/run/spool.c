@@ -5,23 +5,51 @@
 #include "common/crc32c.h"
 #include "common/journal.h"
 #include "common/sys.h"
+#include "common/text.h"
 #include "say.h"
+
+static uint32_t with_line(uint32_t digest, const char *text)
+{
+    return crc32c(text ? crc32c(digest, text, strlen(text)) : digest, "\n", 1);
+}
+
+static const char *whole_of(const char *folder)
+{
+    const char *name = base_name(folder);
+    if (!starts_with(name, SPOOL_PART_PREFIX) || name == folder + 1)
+        return folder;
+    const char *digits = name + strlen(SPOOL_PART_PREFIX), *rest = digits + strspn(digits, "0123456789abcdef");
+    bool is_part = rest == digits + 8 && (!*rest || strcmp(rest, SPOOL_RECORDED_SUFFIX) == 0);
+    return is_part ? formatted("%.*s", (int)(name - folder - 1), folder) : folder;
+}
 
 const char *spool_locate(void)
 {
     static const char *const names[] = SPOOL_DESTINATION_VARIABLES;
     const char *named = variable("CHUNKWATCH_SPOOL");
     if (named)
-        return *named == '/' ? named : formatted("%s/%s", resolved("."), named);
+        return whole_of(absolute(named));
     struct stat pids = {0};
     sys_stat(AT_FDCWD, "/proc/self/ns/pid", &pids, 0);
-    const char *namespace = formatted("%ju\n", (uintmax_t)pids.st_ino);
-    uint32_t destination = crc32c(0, namespace, strlen(namespace));
-    for (size_t i = 0; i < COUNT(names); i++) {
-        const char *line = formatted("%s\n", variable(names[i]) ? variable(names[i]) : "");
-        destination = crc32c(destination, line, strlen(line));
-    }
+    uint32_t destination = with_line(0, formatted("%ju", (uintmax_t)pids.st_ino));
+    for (size_t i = 0; i < COUNT(names); i++)
+        destination = with_line(destination, variable(names[i]));
     return formatted("%s%u-%08x", SPOOL_DEFAULT_PREFIX, geteuid(), destination);
+}
+
+const char *spool_part(const char *whole, const char *record)
+{
+    static const char *const names[] = SPOOL_ALLOCATION_VARIABLES;
+    uint32_t digest = 0;
+    bool allocated = false;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        digest = with_line(digest, variable(names[i]));
+        allocated |= variable(names[i]) != NULL;
+    }
+    if (!allocated && !record)
+        return whole;
+    return formatted("%s/%s%08x%s", whole, SPOOL_PART_PREFIX, with_line(digest, record),
+                     record ? SPOOL_RECORDED_SUFFIX : "");
 }
 
 static bool is_empty(const char *folder)
@@ -39,6 +67,10 @@ static bool is_empty(const char *folder)
 /* By the same rules as Spool.prepare. */
 const char *spool_prepare(const char *folder)
 {
+    /* Whoever could write to the whole could put another folder in a part's place. */
+    const char *problem = whole_of(folder) != folder ? spool_prepare(whole_of(folder)) : NULL;
+    if (problem)
+        return problem;
     struct stat status, link;
     if (stat(folder, &status) != 0) {
         for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)

@@ -66,7 +66,7 @@ class SchemaVersionsTest {
 
   @Test
   void bytesThatAreNoRecordAreRefused() {
-    Envelope heartbeat = new Envelope(new Heartbeat("node1", "ada", true, 2));
+    Envelope heartbeat = new Envelope(new Heartbeat("node1", "ada", true, 2, null));
     byte[] bytes = Codec.EVENTS.encode(heartbeat);
     byte[] hugeString = Arrays.copyOf(bytes, 16);
     System.arraycopy(new byte[] {-2, -1, -1, -1, 7}, 0, hugeString, 11, 5);

@@ -48,7 +48,8 @@ class DeliveryTest {
       for (int from = 0, to; from < events.size(); from = to) {
         to = Math.min(events.size(), from + 1 + random.nextInt(12));
         long previous = from == 0 ? -1 : events.get(from - 1).getPosition();
-        batches.add(new Batch(writer.writer, previous, events.subList(from, to), writer.nanos()));
+        batches.add(
+            new Batch(writer.writer, previous, events.subList(from, to), writer.nanos(), null));
       }
     }
     Collections.shuffle(batches, random);
@@ -117,7 +118,7 @@ class DeliveryTest {
 
   private static void run(World world, String id, Object... events) {
     World.Actor run = world.process("mc", "node1", w -> w.setRun(id));
-    run.tellsJob(new RunStart(null, List.of()));
+    run.tellsJob(new RunStart(null, List.of(), null));
     run.tellsJob(events);
     run.tellsJob(new RunEnd(0));
   }
@@ -129,7 +130,7 @@ class DeliveryTest {
     Set<String> before = Set.copyOf(world.store.keys());
 
     assertThatThrownBy(
-            () -> writer.tellsJob(new RunStart(null, List.of()), new Touch("no key", true)))
+            () -> writer.tellsJob(new RunStart(null, List.of(), null), new Touch("no key", true)))
         .isInstanceOf(IllegalArgumentException.class);
 
     assertThat(world.store.keys()).isEqualTo(before);

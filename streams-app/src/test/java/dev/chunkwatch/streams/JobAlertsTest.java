@@ -102,13 +102,13 @@ class JobAlertsTest {
 
   @Test
   void samplesThatComeAgainAfterTheJobForecastNothing() {
-    writer.tellsJob(new RunStart(null, List.of()));
+    writer.tellsJob(new RunStart(null, List.of(), null));
     List<Event> samples = new ArrayList<>();
     for (long free = 100; free > 0; free -= 20) {
       world.pass(1);
       samples.add(new Event(-1L, writer.nanos(), new SpaceSample("/s", "xfs", true, free, 900L)));
     }
-    Batch batch = new Batch(writer.writer, -1L, samples, writer.nanos());
+    Batch batch = new Batch(writer.writer, -1L, samples, writer.nanos(), null);
     world.append(Key.job("mc"), batch);
     writer.tellsJob(new RunEnd(0));
 
@@ -130,7 +130,7 @@ class JobAlertsTest {
   @Test
   void aDismissedWorkerLeavesASparseStoreInOrderUnlessItsRunFails() {
     world.verdict = v -> v.setAbsent(chunks("x[4:8]"));
-    writer.tellsJob(new RunStart(null, List.of()), new Touch(STORE.toString(), true));
+    writer.tellsJob(new RunStart(null, List.of(), null), new Touch(STORE.toString(), true));
     writer.does(STORE, update(Family.ZARR), killed(15));
     world.pass(60);
     assertThat(world.states()).isEmpty();
@@ -158,7 +158,7 @@ class JobAlertsTest {
   void filesOfAnEarlierAttemptMeetAnExpectation() {
     writer.tellsJob(
         new WriterStart(),
-        new RunStart(null, List.of(new Expectation("/scratch/*.h5", 3L))),
+        new RunStart(null, List.of(new Expectation("/scratch/*.h5", 3L)), null),
         new RunEnd(0));
     assertThat(world.jobStates).extracting(JobState::getSettled).containsOnlyNulls();
 
@@ -174,7 +174,7 @@ class JobAlertsTest {
 
     world
         .process("mc", "node1", w -> w.setRun("merge"))
-        .tellsJob(new RunStart(null, List.of()), new RunEnd(0));
+        .tellsJob(new RunStart(null, List.of(), null), new RunEnd(0));
 
     assertThat(world.work(CensusRequest.class)).hasSize(1);
   }
@@ -182,13 +182,13 @@ class JobAlertsTest {
   @Test
   void aFullDiskUnderALogIsOverWhenALaterRunSucceeds() {
     World.Actor sibling = task(null, "sibling");
-    sibling.tellsJob(new RunStart(null, List.of()));
+    sibling.tellsJob(new RunStart(null, List.of(), null));
     task(null, "first")
         .tellsJob(new WriteFailure("write", "ENOSPC", "/log", "/", "xfs", false, 0L));
     sibling.tellsJob(new RunEnd(0));
     assertThat(world.states()).containsExactly("write-failed critical firing");
 
-    task(null, "second").tellsJob(new RunStart(null, List.of()), new RunEnd(0));
+    task(null, "second").tellsJob(new RunStart(null, List.of(), null), new RunEnd(0));
 
     assertThat(world.states()).containsExactly("write-failed critical resolved");
   }

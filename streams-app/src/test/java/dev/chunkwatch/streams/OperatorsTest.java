@@ -60,7 +60,7 @@ class OperatorsTest {
     assertThat(world.health).hasSize(4);
     assertThat(lastReport().getLost()).isTrue();
 
-    world.append(Key.node("node1"), new Heartbeat("node1", "user", true, 0));
+    world.append(Key.node("node1"), new Heartbeat("node1", "user", true, 0, null));
     assertThat(lastReport().getLost()).isFalse();
     assertThat(lastReport().getWriters()).isZero();
 

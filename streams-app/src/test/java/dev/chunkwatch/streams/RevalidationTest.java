@@ -93,7 +93,7 @@ class RevalidationTest {
     write(writer, FILE);
     world.verdict = null;
 
-    world.append(JOB, new Settle("question", "mc", null, true));
+    world.append(JOB, new Settle("question", "mc", null, true, false));
     Verdict overtaken = world.intact(FILE, lastRequest()).build();
     writer.does(FILE, update(Family.HDF5), bytes(0, 9), new Close(true));
     world.append(FILE, overtaken);
@@ -185,7 +185,7 @@ class RevalidationTest {
 
   private static void write(World.Actor process, Key target) {
     process.tellsJob(
-        new WriterStart(), new RunStart(null, List.of()), new Touch(target.toString(), true));
+        new WriterStart(), new RunStart(null, List.of(), null), new Touch(target.toString(), true));
     process.does(target, createFile(), bytes(0, 100), new Close(true));
     process.tellsJob(new RunEnd(0));
   }

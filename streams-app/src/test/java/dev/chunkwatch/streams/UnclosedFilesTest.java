@@ -201,14 +201,14 @@ class UnclosedFilesTest {
 
   @Test
   void aRequeueMendsWhatALostNodeLeftAndItsLateNewsChangesNothing() {
-    writer.tellsJob(new WriterStart(), new RunStart(null, List.of()));
+    writer.tellsJob(new WriterStart(), new RunStart(null, List.of(), null));
     writer.does(FILE, createFile(), bytes(0, 100));
     world.silence("node1");
     world.pass(31);
     assertThat(world.jobStates).last().extracting(JobState::getLostRuns).isEqualTo(1);
 
     World.Actor retry = world.process("mc", "node2", w -> w.setRun("second").setAttempt(2));
-    retry.tellsJob(new RunStart(null, List.of()), new Touch(FILE.toString(), true));
+    retry.tellsJob(new RunStart(null, List.of(), null), new Touch(FILE.toString(), true));
     retry.does(FILE, createFile(), bytes(0, 100), new Close(true));
     retry.tellsJob(new RunEnd(0));
     writer.does(FILE, killed(9));
@@ -273,7 +273,7 @@ class UnclosedFilesTest {
 
   @Test
   void onlyDataThatLiesUnflushedIsWarnedOfNearTheDeadline() {
-    writer.tellsJob(new RunStart(310_000L, List.of()), new Touch(FILE.toString(), true));
+    writer.tellsJob(new RunStart(310_000L, List.of(), null), new Touch(FILE.toString(), true));
     writer.does(FILE, createFile());
     for (int i = 0; i < 20; i++) {
       writer.does(FILE, new DataWrite(100L), new Flush(0L));

@@ -124,7 +124,7 @@ final class World {
   }
 
   void beat(String host, boolean caughtUp) {
-    append(Key.node(host), new Heartbeat(host, "user", caughtUp, 1));
+    append(Key.node(host), new Heartbeat(host, "user", caughtUp, 1, null));
   }
 
   void append(Key key, Object body) {
@@ -256,7 +256,7 @@ final class World {
           previous.put(key, position);
         }
       }
-      return new Batch(writer, before, events, nanos() + events.size());
+      return new Batch(writer, before, events, nanos() + events.size(), null);
     }
 
     void does(Key key, Object... bodies) {

@@ -71,7 +71,7 @@ final class JobView implements AutoCloseable {
   boolean settle(@Nullable String run, boolean whole, Instant deadline)
       throws InterruptedException {
     String id = UUID.randomUUID().toString();
-    kafka.append(Map.of(Key.job(name), new Settle(id, name, run, whole)));
+    kafka.append(Map.of(Key.job(name), new Settle(id, name, run, whole, false)));
     return await(() -> settled.contains(id), deadline);
   }
 

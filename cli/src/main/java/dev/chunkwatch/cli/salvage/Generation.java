@@ -126,7 +126,7 @@ final class Generation {
       }
     }
     if (!fresh.isEmpty()) {
-      spill.add(new Batch(writer, -1L, fresh, 0L));
+      spill.add(new Batch(writer, -1L, fresh, 0L, null));
     }
   }
 

@@ -105,13 +105,14 @@ class ReplayIT {
             ClientFile.read(site.data().resolve("client.properties")), new Topics("replay"));
     Key file = Key.target(null, "/scratch/old.h5");
     Writer writer =
-        new Writer("w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L);
+        new Writer(
+            "w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L, "");
     TopicSetup.create(kafka, new Settings(Map.of("topics.partitions", "1")));
     try (Admin admin = kafka.admin();
         var producer = kafka.producer(Map.of())) {
       for (long position = 0; position < 3; position++) {
         Event event = new Event(position, position, new RangeWrite(0L, 1024L, 7, false));
-        Batch batch = new Batch(writer, position - 1, List.of(event), position);
+        Batch batch = new Batch(writer, position - 1, List.of(event), position, null);
         producer.send(kafka.events().record(file, new Envelope(batch))).get();
       }
       LogSpan span = new LogSpan(file.toString(), 0L, 0L, Instant.EPOCH, Instant.now());

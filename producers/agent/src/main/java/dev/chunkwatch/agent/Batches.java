@@ -36,7 +36,7 @@ final class Batches {
     boolean ordered = key.kind() == Key.Kind.TARGET && !isWrite(event.getBody());
     int more = Memory.weigh(event);
     if (growing == null || !growing.hasRoomFor(more) || (ordered && !growing.equals(lane.last))) {
-      growing = new Growing(new Batch(writer, previous, new ArrayList<>(), 0L));
+      growing = new Growing(new Batch(writer, previous, new ArrayList<>(), 0L, null));
       records.add(new Outgoing(key, growing.batch));
       lane.last = growing;
       weight += 2L * Memory.weigh(key);

@@ -222,7 +222,9 @@ final class Follower {
     if (status != null) {
       status = (status & 0x7f) == 0 ? status >> 8 & 0xff : 128 + (status & 0x7f);
     }
-    tellJob(now, new RunEnd(status), batches);
+    if (!progress.branch) {
+      tellJob(now, new RunEnd(status), batches);
+    }
     ended = true;
   }
 

@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
@@ -63,11 +64,22 @@ final class Identity {
         identity.first("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"),
         identity.task(),
         1 + Objects.requireNonNullElse(identity.number("SLURM_RESTART_COUNT"), 0),
-        // Under srun, mpirun's daemons hand their own SLURM_PROCID on to every rank.
-        identity.number(
-            "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID"),
+        identity.rank(),
         identity.number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"),
-        started.wallNanos() - time);
+        started.wallNanos() - time,
+        identity.submission(journal));
+  }
+
+  /** The array that a writer's task is one of, if its scheduler tells. */
+  static @Nullable TaskRange tasks(Entry.@Nullable Started started) {
+    Identity identity = new Identity(started == null ? "" : started.environment());
+    Integer count = identity.number("SLURM_ARRAY_TASK_COUNT");
+    Integer first = identity.number("SLURM_ARRAY_TASK_MIN");
+    Integer last = identity.number("SLURM_ARRAY_TASK_MAX");
+    int step = Objects.requireNonNullElse(identity.number("SLURM_ARRAY_TASK_STEP"), 1);
+    return count == null || first == null || last == null
+        ? null
+        : new TaskRange(count, first, last, Math.max(1, step));
   }
 
   /** For a writer that could not even say who it is: a member of its run, if that is known. */
@@ -94,6 +106,21 @@ final class Identity {
     }
     named = named == null ? first("LSB_JOBID") : named;
     return named == null ? started.host() + "-" + started.pid() : named;
+  }
+
+  /** Tasks and ranks that no scheduler or launcher names cannot be told from an earlier set. */
+  private String submission(JournalName journal) {
+    String id =
+        first("SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PMIX_NAMESPACE");
+    if (id != null) {
+      return id.replaceFirst("\\[\\d*]", "");
+    }
+    return task() == null && rank() == null ? journal.run() : "";
+  }
+
+  /** Under srun, mpirun's daemons hand their own SLURM_PROCID on to every rank. */
+  private @Nullable Integer rank() {
+    return number("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID");
   }
 
   private static String name(String text) {

@@ -27,6 +27,9 @@ final class Progress {
 
   @Nullable Integer runWaitStatus;
 
+  /** Whether that run began on another host, which tells the job of its start and its end. */
+  boolean branch;
+
   /** How many entries and segments agents could not use, and the limit that the last one passed. */
   long unusable;
 

@@ -102,6 +102,7 @@ final class ProgressFile {
     out.writeLong(progress.unusable);
     out.writeUTF(progress.limitPassed.name());
     out.writeBoolean(progress.run);
+    out.writeBoolean(progress.branch);
     writeStatus(progress.exitStatus, out);
     writeStatus(progress.runWaitStatus, out);
     writeStarted(progress.started, out);
@@ -132,6 +133,7 @@ final class ProgressFile {
     progress.unusable = Math.min(Integer.MAX_VALUE, Vetting.size(in.readLong()));
     progress.limitPassed = Entry.Limit.valueOf(in.readUTF());
     progress.run = in.readBoolean();
+    progress.branch = in.readBoolean();
     progress.exitStatus = readStatus(in);
     progress.runWaitStatus = readStatus(in);
     progress.started = readStarted(in);

@@ -85,7 +85,7 @@ final class Shipper implements Closeable {
       boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
       writersReported = followers.size();
       beatAt = now;
-      Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported);
+      Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported, null);
       records.add(new Outgoing(Key.node(node.id()), beat));
     }
     if (!isBehind()

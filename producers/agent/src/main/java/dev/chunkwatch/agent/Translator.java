@@ -23,6 +23,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.PathCount;
 import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.RankSeen;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
@@ -31,6 +32,7 @@ import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.Unwatched;
 import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -201,10 +203,11 @@ final class Translator {
     if (entry instanceof Entry.Started) {
       send(job, new WriterStart());
     } else if (entry instanceof Entry.RunStarted e) {
-      progress.run = true;
-      List<Expectation> expected =
-          lines(e.expect(), EXPECTATION, (glob, n) -> new Expectation(glob, Long.valueOf(n)));
-      send(job, new RunStart(e.deadlineMillis() > 0 ? e.deadlineMillis() : null, expected));
+      startRun(e);
+    } else if (entry instanceof Entry.RankSeen e) {
+      send(job, new RankSeen(e.launch(), e.rank(), e.ranks(), e.watched()));
+    } else if (entry instanceof Entry.Unwatched e) {
+      send(job, new Unwatched(e.cause(), e.advice()));
     } else if (entry instanceof Entry.RunEnded e) {
       progress.runWaitStatus = e.waitStatus();
     } else if (entry instanceof Entry.OpensCounted e) {
@@ -213,6 +216,17 @@ final class Translator {
       OpenCount count = new OpenCount(e.mount(), size(e.count()), size(e.nanos()), busiest);
       send(Key.mount(writer.getUser(), e.mount()), count);
       send(job, count);
+    }
+  }
+
+  private void startRun(Entry.RunStarted started) {
+    progress.run = true;
+    progress.branch = started.branch();
+    if (!started.branch()) {
+      Long deadline = started.deadlineMillis() > 0 ? started.deadlineMillis() : null;
+      List<Expectation> expected =
+          lines(started.expect(), EXPECTATION, (glob, n) -> new Expectation(glob, Long.valueOf(n)));
+      send(job, new RunStart(deadline, expected, Identity.tasks(progress.started)));
     }
   }
 

@@ -122,7 +122,7 @@ class LimitsTest extends ShipperTestBase {
   @Test
   void moreJournalsThanAreFollowedAtOnceAllShipBeforeTheirRunEnds() throws IOException {
     JournalWriter run = deadJournal("a1", "CHUNKWATCH_JOB=job");
-    run.append(new Entry.RunStarted(0, ""));
+    run.append(new Entry.RunStarted(0, "", false));
     JournalWriter member = deadJournal("a1", "CHUNKWATCH_JOB=job");
     member.append(new Entry.Exited(0));
     for (int i = 0; i < 5000; i++) {

@@ -33,7 +33,7 @@ class ShipperTest extends ShipperTestBase {
   void aDeathIsToldToEachOpenTargetWithItsParentsWord() throws Exception {
     JournalWriter run = journal("a1");
     JournalWriter writer = journal("a1");
-    run.append(new Entry.RunStarted(0, ""));
+    run.append(new Entry.RunStarted(0, "", false));
     List.of(open(1, "/a"), open(2, "/b"), new Entry.Closed(2, true)).forEach(writer::append);
     shipUntil(() -> !bodies("/b").isEmpty());
 
@@ -200,7 +200,7 @@ class ShipperTest extends ShipperTestBase {
   @Test
   void aJournalThatMakesNoSenseIsALossOfItsRun() throws IOException {
     JournalWriter run = journal("a1");
-    run.append(new Entry.RunStarted(0, ""));
+    run.append(new Entry.RunStarted(0, "", false));
     run.append(open(1, "relative"));
     Files.writeString(spool.folder().resolve("a1-999999999-1.0.journal"), "");
     Files.writeString(spool.folder().resolve("a1-999999999-2.0.journal"), "foreign".repeat(100));

@@ -96,9 +96,10 @@ public sealed interface Entry {
    *
    * @param deadlineMillis how long the job may still run, or 0 if that is not known
    * @param expect a {@code GLOB=N} line for each expectation, the glob absolute
+   * @param branch whether it only continues, on this host, a run that began elsewhere
    */
   @Code(4)
-  record RunStarted(long deadlineMillis, String expect) implements Entry {}
+  record RunStarted(long deadlineMillis, String expect, boolean branch) implements Entry {}
 
   /**
    * The command of {@code run} has ended. The agent removes this journal after the run's others.
@@ -244,6 +245,19 @@ public sealed interface Entry {
   /** The call of the last {@link CallEntered} has returned. */
   @Code(23)
   record CallLeft(int handle) implements Entry {}
+
+  /**
+   * What {@code run} has learnt of one rank of a launch.
+   *
+   * @param rank -1 if this only says that the launch took place
+   * @param watched false if the rank, or a process of it, escaped capture
+   */
+  @Code(24)
+  record RankSeen(String launch, int rank, int ranks, boolean watched) implements Entry {}
+
+  /** Part of the job has escaped capture. The cause is a phrase, and the advice a sentence. */
+  @Code(25)
+  record Unwatched(String cause, String advice) implements Entry {}
 
   /** Why the guard does not flush a file. The event's schema explains each. */
   enum Obstacle {

@@ -31,6 +31,10 @@ public record Spool(Path folder) {
           "SLURM_JOB_ID",
           "SLURM_ARRAY_JOB_ID",
           "SLURM_ARRAY_TASK_ID",
+          "SLURM_ARRAY_TASK_COUNT",
+          "SLURM_ARRAY_TASK_MIN",
+          "SLURM_ARRAY_TASK_MAX",
+          "SLURM_ARRAY_TASK_STEP",
           "SLURM_RESTART_COUNT",
           "SLURM_PROCID",
           "SLURM_NTASKS",
@@ -39,6 +43,7 @@ public record Spool(Path folder) {
           "PBS_ARRAYID",
           "LSB_JOBID",
           "LSB_JOBINDEX",
+          "PMIX_NAMESPACE",
           "OMPI_COMM_WORLD_RANK",
           "OMPI_COMM_WORLD_SIZE",
           "PMIX_RANK",
@@ -59,6 +64,26 @@ public record Spool(Path folder) {
    * pair needs a spool of its own.
    */
   static final String DEFAULT_PREFIX = "/tmp/chunkwatch-";
+
+  /**
+   * A scheduler kills an agent with the allocation that started it, so each allocation has a part
+   * of the spool to itself, as has each folder that is recorded to. A part is a folder inside, and
+   * a spool in its own right. Its name is this, and in eight hexadecimal digits the CRC32C of the
+   * values of {@link #ALLOCATION_VARIABLES} and the record's folder, each followed by a newline.
+   */
+  static final String PART_PREFIX = "part-";
+
+  static final List<String> ALLOCATION_VARIABLES =
+      List.of("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "LSB_JOBINDEX");
+
+  /** Ends the name of a part that a recorder serves, and no agent may. */
+  static final String RECORDED_SUFFIX = "-recorded";
+
+  /** A recorder keeps in this file why it cannot write, for as long as it cannot. */
+  static final String RECORDER_TROUBLE = "recorder.trouble";
+
+  /** Ends the name {@code RUN-PID} of the file in which a run's processes leave word for it. */
+  static final String ROLL_SUFFIX = ".roll";
 
   static final List<String> DESTINATION_VARIABLES =
       List.of("CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "XDG_STATE_HOME");

@@ -9,6 +9,7 @@ import dev.chunkwatch.journal.LastCall;
 import dev.chunkwatch.journal.Spool;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,9 @@ record Journal(
       List<Journal> journals = new ArrayList<>();
       for (var journal : spool.journals().entrySet()) {
         journals.add(read(spool, journal.getKey(), journal.getValue()));
+      }
+      try (var parts = Files.newDirectoryStream(folder, "part-*")) {
+        parts.forEach(part -> journals.addAll(allIn(part)));
       }
       journals.sort(comparingLong(Journal::began));
       return journals;

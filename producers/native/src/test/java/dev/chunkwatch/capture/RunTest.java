@@ -95,7 +95,7 @@ class RunTest extends CaptureTestBase {
         .contains("CHUNKWATCH_JOB=mc 17\n");
     assertThat(own.entries())
         .hasSize(4)
-        .contains(new Entry.RunStarted(5_400_000, path("a/*.nc") + "=12\n/b=1\n"))
+        .contains(new Entry.RunStarted(5_400_000, path("a/*.nc") + "=12\n/b=1\n", false))
         .endsWith(new Entry.RunEnded(9));
     assertThat(own.all(Entry.ChildEnded.class)).extracting("waitStatus").containsExactly(9);
   }
@@ -307,7 +307,8 @@ class RunTest extends CaptureTestBase {
         .within(Duration.ofSeconds(20))
         .output();
 
-    assertThat(all(Entry.RunStarted.class)).containsExactly(new Entry.RunStarted(millis, ""));
+    assertThat(all(Entry.RunStarted.class))
+        .containsExactly(new Entry.RunStarted(millis, "", false));
   }
 
   @Test

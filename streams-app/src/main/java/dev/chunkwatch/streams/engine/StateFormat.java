@@ -77,7 +77,7 @@ final class StateFormat {
     carry(
         module,
         Writer.class,
-        writer -> envelop(new Batch(writer, -1L, List.of(), 0L)),
+        writer -> envelop(new Batch(writer, -1L, List.of(), 0L, null)),
         bytes -> ((Batch) unwrap(bytes)).getWriter());
     carry(
         module,

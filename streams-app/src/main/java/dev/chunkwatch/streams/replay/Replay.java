@@ -94,7 +94,7 @@ public final class Replay {
       if (batch.getEvents().stream().anyMatch(event -> event.getPosition() >= 0)) {
         heard.add(List.of(entry.key(), batch.getWriter().getId()));
       }
-      return entry.with(new Batch(batch.getWriter(), -1L, batch.getEvents(), batch.getSentAt()));
+      return entry.with(Batch.newBuilder(batch).setPrevious(-1).build());
     }
     return entry;
   }

@@ -136,7 +136,7 @@ public final class Jobs implements Rule {
       step.signal(new Signal.Idle(run));
       // An array has more tasks to come, so its targets are checked when they are quiet instead.
       if (run.getTask() == null) {
-        settle(step, new Settle("end@" + step.offset(), step.key().name(), null, false));
+        settle(step, new Settle("end@" + step.offset(), step.key().name(), null, false, false));
       }
     }
   }

@@ -30,7 +30,7 @@ final class Anything {
     Node node = script.ownNode();
     for (int runs = 0; runs < 4; runs++) {
       String job = "anything/" + random.nextInt(4);
-      RunStart start = new RunStart(random.nextLong(1, 400_000), List.of());
+      RunStart start = new RunStart(random.nextLong(1, 400_000), List.of(), null);
       Actor process =
           script.start(
               random.nextBoolean() ? node : script.anyNode(),

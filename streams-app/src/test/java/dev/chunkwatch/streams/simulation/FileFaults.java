@@ -59,7 +59,7 @@ final class FileFaults {
 
   static void deadline(Script script) {
     Key file = script.target("out.h5");
-    Actor writer = script.start(script.anyNode(), w -> w, new RunStart(240_000L, List.of()));
+    Actor writer = script.start(script.anyNode(), w -> w, new RunStart(240_000L, List.of(), null));
     writer.creates(file);
     script.watched(25);
     writer.closes(file);

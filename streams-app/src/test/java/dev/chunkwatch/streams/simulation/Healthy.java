@@ -30,7 +30,7 @@ final class Healthy {
   /** Writes some of the files that the run says it will. */
   static List<Key> split(Script script, int written, long promised) {
     String glob = script.target("*.h5").path();
-    RunStart start = new RunStart(null, List.of(new Expectation(glob, promised)));
+    RunStart start = new RunStart(null, List.of(new Expectation(glob, promised)), null);
     Actor writer = script.start(script.anyNode(), w -> w, start);
     List<Key> files = IntStream.range(0, written).mapToObj(n -> script.target(n + ".h5")).toList();
     for (Key file : files) {

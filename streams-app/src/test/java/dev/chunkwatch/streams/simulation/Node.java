@@ -94,7 +94,8 @@ final class Node {
       beatAt = now;
       reported = writers;
       boolean caughtUp = writers == 0 || !(behind || overloaded);
-      records.add(new Outgoing(Key.node(host), new Heartbeat(host, "ada", caughtUp, writers)));
+      records.add(
+          new Outgoing(Key.node(host), new Heartbeat(host, "ada", caughtUp, writers, null)));
     }
     // An agent that has restarted begins again where it last saved its progress.
     List<Note> repeated = !notes.isEmpty() && chance(3) ? lastRound : List.of();
@@ -158,7 +159,7 @@ final class Node {
       Batch batch = growing.get(note.key());
       if (batch == null || !batch.getWriter().getId().equals(note.writer().getId()) || chance(25)) {
         long sentAt = nanos(world.timeline.now());
-        batch = new Batch(note.writer(), note.previous(), new ArrayList<>(), sentAt);
+        batch = new Batch(note.writer(), note.previous(), new ArrayList<>(), sentAt, null);
         growing.put(note.key(), batch);
         records.add(new Outgoing(note.key(), batch));
       }

@@ -76,7 +76,7 @@ final class Script {
   }
 
   Actor start(Node node, UnaryOperator<Writer.Builder> details) {
-    return start(node, details, new RunStart(86_400_000L, List.of()));
+    return start(node, details, new RunStart(86_400_000L, List.of(), null));
   }
 
   /** A run, and the one process that it starts. */

@@ -1,0 +1,15 @@
+/* Where a run's journals go, and through which spool. */
+#pragma once
+
+struct destination {
+    enum {
+        TO_EMBEDDED, /* an agent on demand, and the broker that it starts */
+        TO_CLUSTER,  /* an agent on demand, and the site's Kafka */
+        TO_SITE,     /* the node's site agent, which is not ours to start */
+        TO_RECORD,   /* a recorder, and a shared folder */
+    } kind;
+    const char *spool;
+    const char *record; /* that folder, or NULL */
+};
+
+struct destination destination_choose(const char *record);

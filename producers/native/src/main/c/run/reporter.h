@@ -1,0 +1,19 @@
+/* Has the job's alerts told to its user, by a command that can read Kafka. */
+#pragma once
+#include <stdbool.h>
+
+#include "destination.h"
+#include "options.h"
+
+struct reporter {
+    const struct options *options;
+    const struct destination *destination;
+    const char *libexec;
+    const char *job;
+    const char *run;
+};
+
+/* To be called just before the job starts. */
+void reporter_begin(struct reporter *reporter);
+/* To be called once it has ended. With `count_ranks`, only the monitor can say how many were watched. */
+void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks);

@@ -1,0 +1,16 @@
+/* Has a run's journals taken from the spool, and says so if that fails. */
+#pragma once
+#include "agent.h"
+#include "destination.h"
+
+struct shipping {
+    struct agent agent;
+    bool quiet;
+    bool troubled; /* whether a recorder has been seen to fail */
+};
+
+struct shipping shipping_for(const struct destination *destination, const char *libexec, bool quiet);
+/* To be called now and then while the job runs. */
+void shipping_tend(struct shipping *shipping);
+/* Returns whether all that the run wrote has left the spool in that time. */
+bool shipping_await(struct shipping *shipping, int64_t millis);
