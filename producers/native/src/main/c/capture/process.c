@@ -5,12 +5,14 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "common/environment.h"
 #include "common/journal.h"
 #include "common/lock.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "descriptors.h"
 #include "guard.h"
+#include "launchers.h"
 #include "next.h"
 #include "opens.h"
 
@@ -99,10 +101,14 @@ static const char *setting(const char *name)
     return value ? value : "";
 }
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor)) static void start(int count, char **arguments)
 {
     KEEP_ERRNO;
+    (void)count;
     next_find_all();
+    /* A `run` keeps a journal of its own. */
+    if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0 || !launchers_follow(arguments))
+        return;
     const char *spool = setting("CHUNKWATCH_SPOOL");
     if (*spool != '/' || !journal_configure(spool, setting("CHUNKWATCH_RUN"), program_invocation_short_name))
         return;

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -14,6 +15,10 @@ static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUS
 
 static sigset_t awaited, original_mask;
 static struct sigaction original_on_child;
+static struct {
+    char *const *command;
+    const char *program;
+} named;
 
 void hold_signals(void)
 {
@@ -45,12 +50,21 @@ int interruption_within(int64_t nanos)
     return counts && action.sa_handler != SIG_IGN ? number : 0;
 }
 
+void child_names_program(char *const *command, const char *program)
+{
+    named.command = command;
+    named.program = program;
+}
+
 /* Returns the exit status for a command that could not start. */
 static int try_to_become(char *const *command)
 {
     sigaction(SIGCHLD, &original_on_child, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    execvp(command[0], command);
+    if (command == named.command)
+        execv(named.program, command);
+    else
+        execvp(command[0], command);
     int error = errno;
     say("cannot run %s: %s", command[0], error == ENOENT ? "no such command" : strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
@@ -107,4 +121,20 @@ int child_exit_status(const struct child *child)
 {
     int status = child->wait_status;
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void end_like(const struct child *child)
+{
+    if (WIFSIGNALED(child->wait_status)) {
+        int number = WTERMSIG(child->wait_status);
+        sigset_t only;
+        sigemptyset(&only);
+        sigaddset(&only, number);
+        /* A core of ours would take the place of the job's. */
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(number, SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &only, NULL);
+        raise(number);
+    }
+    _exit(child_exit_status(child));
 }

@@ -24,5 +24,9 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
 bool child_ends_within(struct child *child, int64_t nanos);
 /* The status that a shell would give. */
 int child_exit_status(const struct child *child);
+/* Ends this process as the child ended, by the same signal if it was one. */
+_Noreturn void end_like(const struct child *child);
+/* Has this command, and no other, run a program that is not the one that its first word names. */
+void child_names_program(char *const *command, const char *program);
 /* Replaces this process by the command. */
 _Noreturn void become(char *const *command);

@@ -3,9 +3,11 @@
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "branch.h"
 #include "child.h"
 #include "common/identity.h"
 #include "common/journal.h"
+#include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "destination.h"
@@ -17,63 +19,129 @@
 #include "shipping.h"
 #include "spool.h"
 
+#define FOR_MANY_HOSTS "add --record DIR with a shared folder, or name a cluster in CHUNKWATCH_KAFKA_CONFIG"
+
+static enum {
+    ASKED,    /* by the user */
+    BRANCH,   /* of a run on another host or outside this allocation */
+    UNASKED,  /* for a job that has not been told that it is watched */
+} role;
 static struct options options;
 static struct destination destination;
 static const char *run_id, *job, *spool, *libexec, *capture;
 /* In milliseconds since 1970, which mean the same on other hosts; or 0. */
 static int64_t ends_at;
 
-static _Noreturn void run_unwatched(const char *what, const char *why, const char *advice)
+static _Noreturn void run_unwatched(const char *why, bool tell)
 {
-    say("running the job unwatched: cannot use %s (%s); %s", what, why, advice);
+    if (tell && role != UNASKED)
+        say("running the job unwatched%s: %s", role == BRANCH ? formatted(" on %s", origin_this_host()) : "", why);
+    /* The library is in the job already, and must not fill a spool that nobody serves. */
+    if (role != ASKED)
+        unsetenv("CHUNKWATCH_SPOOL");
     become(options.command);
+}
+
+static _Noreturn void do_without(const char *what, const char *why, const char *advice)
+{
+    run_unwatched(formatted("cannot use %s (%s); %s", what, why, advice), true);
+}
+
+static int64_t millis_in(const char *name, int64_t otherwise)
+{
+    return variable(name) ? atoll(variable(name)) : otherwise;
+}
+
+static int64_t millis_left(int64_t now)
+{
+    if (role != BRANCH)
+        return options.deadline_millis ? options.deadline_millis : scheduler_millis_left();
+    int64_t end = millis_in("CHUNKWATCH_DEADLINE_MILLIS", 0);
+    return !end ? 0 : end > now ? end - now : 1;
 }
 
 static void begin_journal(void)
 {
-    int64_t deadline = options.deadline_millis ? options.deadline_millis : scheduler_millis_left();
-    ends_at = deadline ? clock_nanos(CLOCK_REALTIME) / MILLISECOND + deadline : 0;
+    int64_t now = clock_nanos(CLOCK_REALTIME) / MILLISECOND, deadline = millis_left(now);
+    ends_at = deadline ? now + deadline : 0;
     const char *problem = spool_prepare(spool);
     if (!problem && !journal_configure(spool, run_id, base_name(options.command[0])))
         problem = strerror(ENAMETOOLONG);
-    if (!problem && !journal_run_started(deadline, options.expect, false))
+    if (!problem && !journal_run_started(deadline, options.expect, role == BRANCH))
         problem = strerror(errno);
     if (problem)
-        run_unwatched(formatted("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
+        do_without(formatted("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
+}
+
+static void export_millis(const char *name, int64_t millis)
+{
+    setenv(name, formatted("%" PRId64, millis), true);
 }
 
 static void export_capture(void)
 {
+    branch_export_origin();
     setenv("CHUNKWATCH_SPOOL", spool, true);
     setenv("CHUNKWATCH_RUN", run_id, true);
+    export_millis("CHUNKWATCH_WAIT_MILLIS", options.wait_millis);
     if (options.record)
         setenv("CHUNKWATCH_RECORD", options.record, true);
     if (*options.shared)
         setenv("CHUNKWATCH_SHARED", options.shared, true);
     if (options.guard_millis)
-        setenv("CHUNKWATCH_GUARD_MILLIS", formatted("%" PRId64, options.guard_millis), true);
-    if (ends_at && variable("CHUNKWATCH_GUARD_MILLIS"))
-        setenv("CHUNKWATCH_DEADLINE_MILLIS", formatted("%" PRId64, ends_at), true);
+        export_millis("CHUNKWATCH_GUARD_MILLIS", options.guard_millis);
+    if (ends_at)
+        export_millis("CHUNKWATCH_DEADLINE_MILLIS", ends_at);
     preload_export(capture);
+}
+
+static void take_request(char **arguments)
+{
+    options = options_parse(arguments);
+    job = options.job ? options.job : scheduler_job_name(options.command[0]);
+}
+
+/* The arguments are a program and its own, from the zeroth on. Returns whether the run began on another host. */
+static bool take_over(char **arguments)
+{
+    struct branch branch = branch_settle();
+    role = branch.is_new_run ? UNASKED : BRANCH;
+    branch_export_origin();
+    const char *program = arguments[0];
+    /* A name that is refused would end a job that never asked for us. */
+    job = formatted("%.200s", scheduler_job_name(program));
+    unsetenv("CHUNKWATCH_JOB");
+    arguments[0] = "--";
+    options = options_parse(arguments);
+    options.wait_millis = millis_in("CHUNKWATCH_WAIT_MILLIS", options.wait_millis);
+    child_names_program(options.command, program);
+    return branch.on_another_host;
 }
 
 int main(int count, char **arguments)
 {
-    options = options_parse(arguments + (count > 0));
+    bool far_away = false;
+    if (count > 3 && strcmp(arguments[1], BRANCH_MODE) == 0)
+        far_away = take_over(arguments + 2);
+    else
+        take_request(arguments + (count > 0));
     hold_signals();
     libexec = dirname(resolved("/proc/self/exe"));
     destination = destination_choose(options.record);
     spool = destination.spool;
-    run_id = formatted("%016" PRIx64, random_bits());
-    job = options.job ? options.job : scheduler_job_name(options.command[0]);
+    run_id = role == BRANCH ? variable("CHUNKWATCH_RUN") : formatted("%016" PRIx64, random_bits());
     setenv("CHUNKWATCH_JOB", job, true);
+    if (destination.kind == TO_EMBEDDED && (far_away || scheduler_spans_hosts()))
+        run_unwatched("it has several hosts, and the embedded broker serves one; " FOR_MANY_HOSTS,
+                      scheduler_is_first_rank());
     if (!(capture = preload_locate(libexec, spool)))
-        run_unwatched(formatted("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
+        do_without(formatted("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
     begin_journal();
 
-    struct shipping shipping = shipping_for(&destination, libexec, false);
+    struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
     struct reporter reporter = {&options, &destination, libexec, job, run_id};
-    reporter_begin(&reporter);
+    if (role == ASKED)
+        reporter_begin(&reporter);
     struct child child = child_start(options.command, export_capture, libexec);
     do {
         shipping_tend(&shipping);
@@ -82,6 +150,9 @@ int main(int count, char **arguments)
         journal_child_ended(child.pid, child.wait_status);
     journal_run_ended(child.wait_status);
 
-    reporter_finish(&reporter, child.could_start && shipping_await(&shipping, options.wait_millis), false);
+    bool shipped = child.could_start && shipping_await(&shipping, options.wait_millis);
+    if (role != ASKED)
+        end_like(&child);
+    reporter_finish(&reporter, shipped, false);
     return child_exit_status(&child);
 }

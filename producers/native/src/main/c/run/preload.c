@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/environment.h"
 #include "common/journal.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "say.h"
 #include "spool.h"
-
-#define LIBRARY "libchunkwatch.so"
 
 /* The loader splits LD_PRELOAD at spaces and colons and expands dollars, and knows no quoting. */
 static bool is_plain(const char *path)
@@ -19,7 +18,7 @@ static bool is_plain(const char *path)
 
 const char *preload_locate(const char *libexec, const char *spool)
 {
-    if (access(formatted("%s/" LIBRARY, libexec), R_OK) != 0)
+    if (access(formatted("%s/" CAPTURE_LIBRARY, libexec), R_OK) != 0)
         return NULL;
     if (is_plain(libexec))
         return libexec;
@@ -42,7 +41,7 @@ static void prepend(const char *name, const char *entry, const char *sign_of_ano
 
 void preload_export(const char *libexec)
 {
-    prepend("LD_PRELOAD", formatted("%s/" LIBRARY, libexec), "/" LIBRARY);
+    prepend("LD_PRELOAD", formatted("%s/" CAPTURE_LIBRARY, libexec), "/" CAPTURE_LIBRARY);
     const char *hook = formatted("%s/python", libexec);
     if (access(hook, R_OK) == 0)
         prepend("PYTHONPATH", hook, hook);

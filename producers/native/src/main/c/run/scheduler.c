@@ -2,11 +2,14 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
+#include "common/environment.h"
 #include "common/identity.h"
+#include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "options.h"
@@ -14,19 +17,39 @@
 
 #define ASK_NANOS (2 * SECOND)
 
-static const char *first_of(const char *const *names)
-{
-    for (; *names; names++)
-        if (variable(*names))
-            return variable(*names);
-    return NULL;
-}
-
-#define FIRST_OF(...) first_of((const char *const[]){__VA_ARGS__, NULL})
+#define FIRST_OF(...) FIRST_IN(environ, __VA_ARGS__)
 
 const char *scheduler_allocation(void)
 {
-    return FIRST_OF("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID");
+    return origin_this_allocation();
+}
+
+static int number_in(const char *text)
+{
+    return text ? atoi(text) : 0;
+}
+
+/* A node file has a line for each slot, which begins with its host. */
+static bool lists_several_hosts(const char *path)
+{
+    char first[256], other[256];
+    FILE *file = path ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    bool several = false;
+    if (fscanf(file, "%255s%*[^\n]", first) == 1)
+        while (!several && fscanf(file, "%255s%*[^\n]", other) == 1)
+            several = strcmp(first, other) != 0;
+    fclose(file);
+    return several;
+}
+
+bool scheduler_spans_hosts(void)
+{
+    int ranks_here = number_in(FIRST_OF("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"));
+    return (ranks_here > 0 && ranks_here < number_in(FIRST_OF("OMPI_COMM_WORLD_SIZE", "PMI_SIZE"))) ||
+           number_in(FIRST_OF("SLURM_JOB_NUM_NODES", "SLURM_NNODES", "PBS_NUM_NODES")) > 1 ||
+           lists_several_hosts(FIRST_OF("PBS_NODEFILE", "LSB_DJOB_HOSTFILE"));
 }
 
 bool scheduler_is_first_rank(void)

@@ -9,5 +9,7 @@ const char *scheduler_job_name(const char *command);
 int64_t scheduler_millis_left(void);
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *scheduler_allocation(void);
+/* Whether the allocation, or the launch that this is a rank of, has other hosts than this. */
+bool scheduler_spans_hosts(void);
 /* True for rank 0, and for a process that is no rank at all. */
 bool scheduler_is_first_rank(void);

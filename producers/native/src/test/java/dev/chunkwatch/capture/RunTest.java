@@ -121,7 +121,7 @@ class RunTest extends CaptureTestBase {
     assertThat(told[0]).isEqualTo(millis);
     assertThat(Long.parseLong(told[1]))
         .isBetween(earliest, Instant.now().plusSeconds(3600).toEpochMilli());
-    assertThat(runAndLeave("--deadline=1h", "sh", "-c", job).output()).isBlank();
+    assertThat(runAndLeave("sh", "-c", job).output()).isBlank();
   }
 
   @ParameterizedTest

@@ -1,0 +1,16 @@
+/* Reads any environment without libc, whose getenv a program such as bash replaces. */
+#pragma once
+#include <stdbool.h>
+
+#define CAPTURE_LIBRARY "libchunkwatch.so"
+#define RUN_PROGRAM "chunkwatch-run"
+/* Open MPI forwards only variables that begin so. */
+#define OPEN_MPI_PREFIX "OMPI_"
+
+/* NULL if the variable is unset or empty. */
+char *environment_value(char *const *environment, const char *name);
+/* The value of the first of these that has one. */
+char *environment_first(char *const *environment, const char *const *names);
+#define FIRST_IN(environment, ...) environment_first(environment, (const char *const[]){__VA_ARGS__, NULL})
+
+bool environment_preloads_capture(char *const *environment);
