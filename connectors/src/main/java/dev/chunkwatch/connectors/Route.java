@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.AlertKinds;
 import dev.chunkwatch.schemas.Setting;
 import java.util.Arrays;
 import java.util.List;
@@ -14,26 +15,6 @@ import java.util.regex.Pattern;
 
 /** Which alerts a destination gets: those that pass every filter. A missing field is empty text. */
 record Route(Severity least, Filter kind, Filter path, Filter job, Filter user) {
-  /** Only for catching a misspelled filter, which would otherwise silently match nothing. */
-  static final List<String> KINDS =
-      List.of(
-          "agent-lost",
-          "capture-gap",
-          "close-hang",
-          "content-mismatch",
-          "deadline-near",
-          "decode-failed",
-          "duplicate-output",
-          "guard-skipped",
-          "incomplete-output",
-          "missing-close",
-          "open-storm",
-          "overwritten",
-          "space-low",
-          "unflushed-swmr",
-          "write-conflict",
-          "write-failed");
-
   private static final Setting<Severity> SEVERITY =
       new Setting<>(
           "severity",
@@ -71,9 +52,9 @@ record Route(Severity least, Filter kind, Filter path, Filter job, Filter user) 
 
   private static Filter parseKinds(String text) {
     List<String> terms = terms(text);
-    if (!terms.stream().allMatch(term -> KINDS.stream().anyMatch(Filter.glob(term, "")))) {
+    if (!terms.stream().allMatch(term -> AlertKinds.ALL.stream().anyMatch(Filter.glob(term, "")))) {
       throw new IllegalArgumentException(
-          "it names a kind that is none of " + String.join(", ", KINDS));
+          "it names a kind that is none of " + String.join(", ", AlertKinds.ALL));
     }
     return Filter.of(terms, "");
   }

@@ -4,6 +4,7 @@ import static dev.chunkwatch.connectors.Samples.alert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkwatch.schemas.AlertKinds;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -66,8 +67,8 @@ class OutletsTest {
     assertThat(Files.readAllLines(Project.file("docs/alerts.md")))
         .filteredOn(line -> line.matches("## [a-z-]+"))
         .extracting(line -> line.substring(3))
-        .as("the headings of docs/alerts.md, against Route.KINDS")
-        .containsExactlyInAnyOrderElementsOf(Route.KINDS);
+        .as("the headings of docs/alerts.md, against AlertKinds.ALL")
+        .containsExactlyInAnyOrderElementsOf(AlertKinds.ALL);
   }
 
   @ParameterizedTest

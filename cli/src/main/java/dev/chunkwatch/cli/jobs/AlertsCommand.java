@@ -1,8 +1,10 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.AlertJson;
 import java.io.IOException;
@@ -12,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Lists alerts. */
@@ -35,6 +38,8 @@ public final class AlertsCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print a line of JSON per alert.")
   private boolean json;
 
+  @Mixin private AlertActions actions = new AlertActions();
+
   /** A view that has caught up. */
   static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
     var alerts =
@@ -46,10 +51,14 @@ public final class AlertsCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (!follow && !actions.isEmpty()) {
+      throw new Refusal("--alert-log and --on-alert need --follow");
+    }
     Terminal out = Terminal.standardOutput();
     AlertPrinter printer = new AlertPrinter(out);
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
-    try (Connection kafka = Connection.open();
+    try (AlertResponder responder = actions.open();
+        Connection kafka = Connection.open();
         TopicView<Alert> alerts = open(kafka, this::isWanted)) {
       if (json || incident != null) {
         alerts.latest().values().forEach(print);
@@ -57,7 +66,10 @@ public final class AlertsCommand implements Callable<Integer> {
         printer.printGrouped(alerts.latest().values());
       }
       if (follow) {
-        alerts.onEach(print);
+        alerts.latest().values().stream()
+            .filter(alert -> alert.getState() == AlertState.FIRING)
+            .forEach(responder);
+        alerts.onEach(responder.andThen(print));
         // A closed pipe, as after `| head`, shows as an error on the next write.
         alerts.await(out.writer()::checkError, Instant.MAX);
       } else if (alerts.latest().isEmpty() && !json) {

@@ -1,0 +1,113 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.terminal.Refusal;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads alerts on a thread of its own, through outages, until it is closed. */
+public final class AlertFollower implements AutoCloseable {
+  /** A thousand tasks may each have a follower, so they ask seldom. */
+  private static final Duration INTERVAL = Duration.ofMillis(500);
+
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+  private final Connection kafka;
+  private final CountDownLatch closing = new CountDownLatch(1);
+  private final Thread thread = new Thread(this::follow, "alert-follower");
+  private Consumer<Alert> each;
+  private @Nullable TopicView<Alert> alerts;
+  private boolean failing;
+
+  private AlertFollower(Connection kafka, Consumer<Alert> each) {
+    this.kafka = kafka;
+    this.each = each;
+    thread.setDaemon(true);
+  }
+
+  /**
+   * Responds to what happens once this has returned. Close it before the responder.
+   *
+   * @param wanted is asked on the follower's thread as each alert comes, so a set of jobs may grow
+   */
+  public static AlertFollower fromNow(
+      Connection kafka, Predicate<Alert> wanted, AlertResponder responder) {
+    AlertFollower follower = new AlertFollower(kafka, responder::recall);
+    follower.catchUp();
+    follower.each =
+        alert -> {
+          if (wanted.test(alert)) {
+            responder.accept(alert);
+          }
+        };
+    follower.thread.start();
+    return follower;
+  }
+
+  /** Passes on every state of every alert that Kafka still has. */
+  static AlertFollower fromTheStart(Connection kafka, Consumer<Alert> each) {
+    AlertFollower follower = new AlertFollower(kafka, each);
+    follower.thread.start();
+    return follower;
+  }
+
+  /** First passes on all that is committed by now, unless that takes too long. */
+  @Override
+  public void close() {
+    closing.countDown();
+    try {
+      thread.join(PATIENCE.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    if (thread.isAlive()) {
+      AlertResponder.say("Kafka does not answer, so the last alerts may be missed");
+    }
+  }
+
+  private void follow() {
+    try {
+      do {
+        tryToCatchUp();
+      } while (!closing.await(INTERVAL.toMillis(), TimeUnit.MILLISECONDS));
+      tryToCatchUp();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      if (alerts != null) {
+        alerts.close();
+      }
+    }
+  }
+
+  private void tryToCatchUp() {
+    try {
+      catchUp();
+      failing = false;
+    } catch (Refusal e) {
+      if (!failing) {
+        AlertResponder.say("alerts are held up: " + e.getMessage());
+      }
+      failing = true;
+    }
+  }
+
+  private void catchUp() {
+    if (alerts == null) {
+      alerts = new TopicView<>(kafka.destination(), kafka.destination().alerts(), id -> true, null);
+      // A site's alerts are many, so each is passed on and none is kept.
+      alerts.keepOnly(
+          alert -> {
+            each.accept(alert);
+            return false;
+          });
+    }
+    alerts.catchUp();
+  }
+}
