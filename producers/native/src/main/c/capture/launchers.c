@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "common/environment.h"
+#include "common/identity.h"
 #include "common/origin.h"
+#include "common/roll.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "restart.h"
@@ -15,7 +17,11 @@
 /* What means the same to every shell and to none. */
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@ "
 
-bool launchers_own(const char *name)
+static bool is_srun;
+static struct rank enclosing_step;
+
+/* A launcher's daemon may have a rank's variables, but is none. */
+static bool is_daemon(const char *name)
 {
     static const char *const names[] = {
         "orted", "prted", "hydra_pmi_proxy", "hydra_bstrap_proxy", "pmi_proxy", "mpispawn", "palsd", "slurmstepd",
@@ -26,7 +32,7 @@ bool launchers_own(const char *name)
     return false;
 }
 
-static bool may_be_open_mpis_launcher(const char *name)
+static bool is_mpi_launcher(const char *name)
 {
     return starts_with(name, "mpirun") || starts_with(name, "mpiexec") || starts_with(name, "orterun") ||
            starts_with(name, "prterun");
@@ -70,23 +76,83 @@ static void prepare_open_mpi(void)
 }
 
 /* Under Slurm, the command that preload_in_daemon makes is itself preloaded. */
-static bool starts_daemon(char *const *arguments)
+static bool is_or_becomes_daemon(char *const *arguments)
 {
-    return strcmp(program_invocation_short_name, "env") == 0 && arguments[1] && arguments[2] &&
-           starts_with(arguments[1], "LD_PRELOAD=") && launchers_own(base_name(arguments[2]));
+    const char *name = program_invocation_short_name;
+    return is_daemon(name) || (strcmp(name, "env") == 0 && arguments[1] && arguments[2] &&
+                               starts_with(arguments[1], "LD_PRELOAD=") && is_daemon(base_name(arguments[2])));
+}
+
+static bool task_has_yet_to_start(void)
+{
+    const char *pid = environment_value(environ, "SLURM_TASK_PID");
+    char path[64], name[16] = "";
+    snprintf(path, sizeof path, "/proc/%s/comm", pid ? pid : "self");
+    int fd = sys_open(AT_FDCWD, path, O_RDONLY);
+    if (fd < 0)
+        return false;
+    sys_pread(fd, name, sizeof name - 1, 0);
+    sys_close(fd);
+    return starts_with(name, "slurmstepd");
+}
+
+/* They have a task's environment, and would answer for its rank. The task inherits the prolog's mark. */
+static bool is_task_prolog_or_epilog(void)
+{
+    const char *context = environment_value(environ, "SLURM_SCRIPT_CONTEXT");
+    return context && (strcmp(context, "epilog_task") == 0 ||
+                       (strcmp(context, "prolog_task") == 0 && task_has_yet_to_start()));
 }
 
 bool launchers_follow(char *const *arguments)
 {
-    const char *name = program_invocation_short_name;
-    const char *origin = FIRST_IN(environ, ORIGIN_VARIABLE, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
-    if (!origin)
-        return true;
-    bool at_home = origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin) &&
-                   environment_value(environ, ORIGIN_VARIABLE);
-    if (at_home && may_be_open_mpis_launcher(name))
-        prepare_open_mpi();
-    if (!at_home && !launchers_own(name) && !starts_daemon(arguments))
+    if (is_task_prolog_or_epilog())
+        return false;
+    const char *origin = environment_value(environ, ORIGIN_VARIABLE);
+    bool at_home = origin ? origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin)
+                          : !environment_value(environ, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
+    if (!at_home && !is_or_becomes_daemon(arguments))
         restart_under_run(BRANCH_MODE, arguments);
     return at_home;
+}
+
+static bool starts_ranks_through_slurm(char *const *arguments)
+{
+    if (strcmp(program_invocation_short_name, "srun") != 0)
+        return false;
+    while (*arguments && !is_daemon(base_name(*arguments)))
+        arguments++;
+    return !*arguments;
+}
+
+static void name_launch(void)
+{
+    char name[17];
+    struct text text = text_in(name, sizeof name);
+    text_add_number(&text, random_bits(), 16);
+    setenv(LAUNCH_VARIABLE, name, true);
+}
+
+void launchers_begin(char *const *arguments)
+{
+    if (!roll_exists() || is_or_becomes_daemon(arguments))
+        return;
+    struct rank rank = rank_claim(environ);
+    roll_note_rank(&rank, true);
+    if ((is_srun = starts_ranks_through_slurm(arguments)))
+        enclosing_step = rank_of_whole_step(environ);
+    if (is_mpi_launcher(program_invocation_short_name)) {
+        name_launch();
+        prepare_open_mpi();
+    }
+}
+
+void launchers_end(int status)
+{
+    /* A task whose program cannot be started exits with the error's number. */
+    if (!is_srun || status == ENOENT || status == EACCES || !rank_is_counted(environ))
+        return;
+    struct rank step = rank_of_whole_step(environ);
+    if (strcmp(step.launch, enclosing_step.launch) != 0)
+        roll_note_rank(&step, false);
 }

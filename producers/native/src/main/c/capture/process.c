@@ -6,8 +6,10 @@
 #include <sys/wait.h>
 
 #include "common/environment.h"
+#include "common/escape.h"
 #include "common/journal.h"
 #include "common/lock.h"
+#include "common/roll.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "descriptors.h"
@@ -77,6 +79,7 @@ void process_exiting(int status, bool flushes)
         return;
     descriptors_leave(status == 0, flushes);
     opens_report_rest();
+    launchers_end(status);
     if (journal_exists())
         journal_exited(status & 0xff);
 }
@@ -117,6 +120,9 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     process.digests = strcmp(setting("CHUNKWATCH_DIGESTS"), "off") != 0;
     process.placing = strcmp(setting("CHUNKWATCH_PLACING"), "off") != 0;
     guard_configure();
+    roll_configure(environ);
+    escape_configure(environ);
+    launchers_begin(arguments);
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;

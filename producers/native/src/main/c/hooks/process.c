@@ -3,7 +3,6 @@
 
 #include <sys/wait.h>
 
-#include "capture/descriptors.h"
 #include "capture/next.h"
 #include "common/sys.h"
 
@@ -23,14 +22,6 @@ EXIT_HOOK(quick_exit)
 EXPORT(const char *, __asan_default_options, void)
 {
     return "verify_asan_link_order=0";
-}
-
-/* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
-HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
-{
-    if (process_is_ours())
-        descriptors_leave(false, false);
-    return NEXT(execve)(program, arguments, environment);
 }
 
 #define FOLLOW_WAIT(call)                   \

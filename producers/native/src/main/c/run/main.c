@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "attendance.h"
 #include "branch.h"
 #include "child.h"
 #include "common/identity.h"
@@ -19,16 +20,14 @@
 #include "shipping.h"
 #include "spool.h"
 
-#define FOR_MANY_HOSTS "add --record DIR with a shared folder, or name a cluster in CHUNKWATCH_KAFKA_CONFIG"
-
 static enum {
-    ASKED,    /* by the user */
-    BRANCH,   /* of a run on another host or outside this allocation */
-    UNASKED,  /* for a job that has not been told that it is watched */
+    ASKED,   /* by the user */
+    BRANCH,  /* of a run on another host or outside this allocation */
+    UNASKED, /* for a job that has not been told that it is watched */
 } role;
 static struct options options;
 static struct destination destination;
-static const char *run_id, *job, *spool, *libexec, *capture;
+static const char *program, *run_id, *job, *spool, *libexec, *capture;
 /* In milliseconds since 1970, which mean the same on other hosts; or 0. */
 static int64_t ends_at;
 
@@ -93,12 +92,14 @@ static void export_capture(void)
     if (ends_at)
         export_millis("CHUNKWATCH_DEADLINE_MILLIS", ends_at);
     preload_export(capture);
+    attendance_export(program, options.command);
 }
 
 static void take_request(char **arguments)
 {
     options = options_parse(arguments);
-    job = options.job ? options.job : scheduler_job_name(options.command[0]);
+    program = options.command[0];
+    job = options.job ? options.job : scheduler_job_name(program);
 }
 
 /* The arguments are a program and its own, from the zeroth on. Returns whether the run began on another host. */
@@ -107,7 +108,7 @@ static bool take_over(char **arguments)
     struct branch branch = branch_settle();
     role = branch.is_new_run ? UNASKED : BRANCH;
     branch_export_origin();
-    const char *program = arguments[0];
+    program = arguments[0];
     /* A name that is refused would end a job that never asked for us. */
     job = formatted("%.200s", scheduler_job_name(program));
     unsetenv("CHUNKWATCH_JOB");
@@ -137,6 +138,7 @@ int main(int count, char **arguments)
     if (!(capture = preload_locate(libexec, spool)))
         do_without(formatted("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
     begin_journal();
+    attendance_begin(&destination, run_id, role == BRANCH, role == UNASKED);
 
     struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
     struct reporter reporter = {&options, &destination, libexec, job, run_id};
@@ -145,7 +147,9 @@ int main(int count, char **arguments)
     struct child child = child_start(options.command, export_capture, libexec);
     do {
         shipping_tend(&shipping);
+        attendance_take();
     } while (!child_ends_within(&child, SECOND));
+    attendance_end();
     if (child.pid > 0)
         journal_child_ended(child.pid, child.wait_status);
     journal_run_ended(child.wait_status);
@@ -153,6 +157,6 @@ int main(int count, char **arguments)
     bool shipped = child.could_start && shipping_await(&shipping, options.wait_millis);
     if (role != ASKED)
         end_like(&child);
-    reporter_finish(&reporter, shipped, false);
+    reporter_finish(&reporter, shipped, attendance_tell(job, shipped));
     return child_exit_status(&child);
 }

@@ -58,6 +58,41 @@ bool scheduler_is_first_rank(void)
     return !rank || atoi(rank) == 0;
 }
 
+/* Up to a size, with a newline for each zero byte. Empty if it cannot be read. */
+static const char *about_process(int pid, const char *file)
+{
+    char text[4096];
+    int fd = sys_open(AT_FDCWD, formatted("/proc/%d/%s", pid, file), O_RDONLY);
+    ssize_t length = sys_pread(fd, text, sizeof text, 0);
+    sys_close(fd);
+    for (ssize_t i = 0; i < length; i++)
+        text[i] = text[i] ? text[i] : '\n';
+    return formatted("%.*s", length < 0 ? 0 : (int)length, text);
+}
+
+static int parent_of(int pid)
+{
+    const char *field = strstr(about_process(pid, "status"), "\nPPid:");
+    return field ? atoi(strchr(field, ':') + 1) : 0;
+}
+
+/* It exports no id, but its proxy on every host is told where to find it. */
+const char *scheduler_hydra_launch(void)
+{
+    static const char flag[] = "\n--control-port\n";
+    for (int pid = variable("MPI_LOCALNRANKS") ? getppid() : 0; pid > 1; pid = parent_of(pid)) {
+        const char *address = strstr(about_process(pid, "cmdline"), flag);
+        if (address)
+            return formatted("%.*s", (int)strcspn(address + strlen(flag), "\n"), address + strlen(flag));
+    }
+    return NULL;
+}
+
+bool scheduler_step_is_a_launch(void)
+{
+    return !variable("SLURM_PTY_PORT") && !strstr(about_process(getpid(), "cgroup"), "/step_batch");
+}
+
 /* A task is 12[3].server, or under old Torque 12-3.server; its array is 12[].server. */
 static const char *pbs_job(const char *id)
 {
@@ -78,7 +113,9 @@ const char *scheduler_job_name(const char *command)
         return id;
     if ((id = FIRST_OF("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PALS_APID", "PMI_JOBID", "PMI_KVSNAME")))
         return formatted("mpi-%s", id);
-    /* MPICH's launcher exports no id, but one proxy process starts all the ranks of a node. */
+    if ((id = scheduler_hydra_launch()))
+        return formatted("mpi-%s", id);
+    /* Failing that, one process starts all the ranks of a node. */
     if (variable("PMI_RANK"))
         return formatted("mpi-%s-%d", identity_read()->host, getppid());
 

@@ -11,5 +11,9 @@ int64_t scheduler_millis_left(void);
 const char *scheduler_allocation(void);
 /* Whether the allocation, or the launch that this is a rank of, has other hosts than this. */
 bool scheduler_spans_hosts(void);
+/* A name for the launch of MPICH's mpiexec that this is a rank of, or NULL. */
+const char *scheduler_hydra_launch(void);
+/* False where the variables of a step are only those of a shell that somebody works or submitted in. */
+bool scheduler_step_is_a_launch(void);
 /* True for rank 0, and for a process that is no rank at all. */
 bool scheduler_is_first_rank(void);

@@ -71,6 +71,10 @@ public record Topics(String prefix) {
     return job + '\0' + target;
   }
 
+  public static String jobLaunchKey(String job, String launch) {
+    return job + "\0launch " + launch;
+  }
+
   /** The job that a key of the jobs topic is about. */
   public static String jobOf(String key) {
     int end = key.indexOf('\0');

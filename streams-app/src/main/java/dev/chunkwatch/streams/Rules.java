@@ -11,6 +11,7 @@ import dev.chunkwatch.streams.rules.Deadline;
 import dev.chunkwatch.streams.rules.DecodeFailed;
 import dev.chunkwatch.streams.rules.Deletion;
 import dev.chunkwatch.streams.rules.DuplicateOutput;
+import dev.chunkwatch.streams.rules.Escapes;
 import dev.chunkwatch.streams.rules.FailedWriter;
 import dev.chunkwatch.streams.rules.GuardSkipped;
 import dev.chunkwatch.streams.rules.LostUpdate;
@@ -22,6 +23,7 @@ import dev.chunkwatch.streams.rules.SpaceLow;
 import dev.chunkwatch.streams.rules.TwoWriters;
 import dev.chunkwatch.streams.rules.UnflushedSwmr;
 import dev.chunkwatch.streams.rules.UnmetExpectation;
+import dev.chunkwatch.streams.rules.UnseenRanks;
 import dev.chunkwatch.streams.rules.WriteFailed;
 import dev.chunkwatch.streams.state.Acknowledging;
 import dev.chunkwatch.streams.state.Copies;
@@ -48,6 +50,8 @@ public final class Rules {
           new UnflushedSwmr(),
           new DecodeFailed(),
           new AgentLost(),
+          new UnseenRanks(),
+          new Escapes(),
           new CaptureGap(),
           new Deadline(),
           new GuardSkipped(),

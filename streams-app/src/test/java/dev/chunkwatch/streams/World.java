@@ -59,6 +59,7 @@ final class World {
   final Map<Key, FileState> files = new HashMap<>();
   final List<Output.HealthChange> health = new ArrayList<>();
   final List<JobState> jobStates = new ArrayList<>();
+  final Map<String, Object> jobRecords = new HashMap<>();
 
   /** What the revalidator finds; null has it stay silent. */
   UnaryOperator<Verdict.Builder> verdict = builder -> builder;
@@ -213,9 +214,11 @@ final class World {
       health.add(change);
     } else if (output instanceof Output.FileChange change) {
       files.put(change.key(), change.state());
-    } else if (output instanceof Output.JobChange change
-        && change.body() instanceof JobState state) {
-      jobStates.add(state);
+    } else if (output instanceof Output.JobChange change) {
+      jobRecords.compute(change.key(), (key, old) -> change.body());
+      if (change.body() instanceof JobState state) {
+        jobStates.add(state);
+      }
     } else if (output instanceof Output.Work asked) {
       work.add(asked);
       if (verdict != null && asked.body() instanceof RevalidationRequest request) {

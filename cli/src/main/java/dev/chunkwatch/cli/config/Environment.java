@@ -56,6 +56,7 @@ public final class Environment {
         .environment()
         .keySet()
         .removeAll(List.of("LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"));
+    command.environment().put("CHUNKWATCH_HARMLESS", "setsid");
     return command.start();
   }
 }

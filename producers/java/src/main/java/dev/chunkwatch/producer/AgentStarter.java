@@ -101,6 +101,8 @@ final class AgentStarter {
             .redirectErrorStream(true);
     Map<String, String> variables = builder.environment();
     THE_JOBS_OWN.forEach(variables::remove);
+    // Or leaving capture would count as an escape from it.
+    variables.put("CHUNKWATCH_HARMLESS", "sh");
     for (String name : PATHS) {
       variables.computeIfPresent(
           name, (same, path) -> path.isEmpty() ? path : new File(path).getAbsolutePath());

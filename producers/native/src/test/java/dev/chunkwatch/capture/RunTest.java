@@ -19,55 +19,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code run}, in an installation whose agent is a script. */
-class RunTest extends CaptureTestBase {
-  private Path home;
-
-  @BeforeEach
-  void install() throws IOException {
-    installIn("home");
-  }
-
-  /** The stand-in agent ends when its installation is gone, and must not write to it meanwhile. */
-  @AfterEach
-  void uninstall() throws IOException {
-    Path gone = Files.move(home, out.resolveSibling("gone"));
-    await().pollDelay(Duration.ZERO).until(() -> Command.of("rm", "-rf", gone).run().status() == 0);
-  }
-
-  private void installIn(String name) throws IOException {
-    home = out.resolveSibling(name);
-    Command.of(
-            "cp",
-            source("launcher.sh"),
-            Files.createDirectories(home.resolve("bin")).resolve("chunkwatch"))
-        .output();
-    Command.of("cp", "-r", LIBEXEC, home).output();
-  }
-
-  private Path program() {
-    return home.resolve("libexec/chunkwatch-run");
-  }
-
-  private Command inSpool(Command command) {
-    return command.in(out).env("CHUNKWATCH_SPOOL", spool);
-  }
-
-  private Command run(Object... arguments) {
-    return inSpool(Command.of(program()).with(arguments));
-  }
-
-  private Command runAndLeave(Object... arguments) {
-    return run("--wait", 0).with(arguments);
-  }
-
+class RunTest extends RunTestBase {
   @Test
   void itExitsAsTheJobDidOnceShippedAndSummarised() throws IOException {
     String job = "echo $CHUNKWATCH_RUN; (sleep 0.3; touch ../home/go) >/dev/null 2>&1 & kill -9 $$";

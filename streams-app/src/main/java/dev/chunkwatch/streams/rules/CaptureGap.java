@@ -94,13 +94,24 @@ public final class CaptureGap implements Rule {
     step.rows().remove(EARLIER, run);
     if (earlier != null
         && Integer.valueOf(0).equals(act.body().getStatus())
-        && step.rows().get(TOTALS, run) == null) {
-      Set<String> authors = new HashSet<>();
-      step.rows().all(Job.MEMBERS).values().forEach(member -> authors.add(member.writtenIn()));
+        && !happenedIn(step, act.writer())
+        && !Escapes.happenedAround(step, act.writer())) {
+      Set<String> authors = authors(step);
       earlier.runs().stream()
           .filter(other -> !authors.contains(other))
           .forEach(other -> resolve(step, other));
     }
+  }
+
+  static boolean happenedIn(Step step, Writer run) {
+    return step.rows().get(TOTALS, run.getRun()) != null;
+  }
+
+  /** The runs whose work still stands. */
+  static Set<String> authors(Step step) {
+    Set<String> authors = new HashSet<>();
+    step.rows().all(Job.MEMBERS).values().forEach(member -> authors.add(member.writtenIn()));
+    return authors;
   }
 
   private static void resolve(Step step, String run) {

@@ -1,0 +1,173 @@
+#include "escape.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "environment.h"
+#include "roll.h"
+#include "sys.h"
+#include "text.h"
+
+#define HARMLESS_VARIABLE "CHUNKWATCH_HARMLESS"
+#define OR_HARMLESS ", or add its name to " HARMLESS_VARIABLE " if it writes no data."
+
+/* Small, for a signal handler's stack. A longer folder on the PATH is passed over. */
+enum { NAME_BYTES = 64, FOUND_BYTES = 512 };
+
+/* They write no data of a job's, and libraries and scripts run them in environments of their own making. */
+static const char HARMLESS[] =
+    "chunkwatch:chunkwatch-run:chunkwatch-recorder:signal-witness:"
+    "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:uv:pixi:micromamba:"
+    "uname:hostname:lscpu:lspci:lsb_release:nproc:getconf:getent:id:whoami:ps:free:df:date:locale:stty:tput:true:"
+    "sysctl:ip:ifconfig:nvidia-smi:nvidia-modprobe:rocm-smi:lfs:mail:sendmail:"
+    "ssh:rsh:sudo:srun:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
+
+static char also_harmless[1024];
+
+void escape_configure(char *const *environment)
+{
+    const char *names = environment_value(environment, HARMLESS_VARIABLE);
+    struct text text = text_in(also_harmless, sizeof also_harmless);
+    text_add(&text, names ? names : "");
+}
+
+static bool lists(const char *list, const char *name)
+{
+    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
+        length = strcspn(list, ":, ");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The loader, which ldd runs, has no loader itself. */
+static bool is_harmless(const char *name, char *const *environment)
+{
+    return lists(HARMLESS, name) || lists(also_harmless, name) || starts_with(name, "ld-") ||
+           starts_with(name, "ld64.so") || lists(environment_value(environment, HARMLESS_VARIABLE), name);
+}
+
+static bool can_run(const char *path)
+{
+    struct stat status;
+    return sys_stat(AT_FDCWD, path, &status, 0) && S_ISREG(status.st_mode) &&
+           syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
+}
+
+static const char *on_path(const char *name, char found[FOUND_BYTES])
+{
+    const char *folders = environment_value(environ, "PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        size_t length = strcspn(at, ":");
+        if (length + strlen(name) + 2 <= FOUND_BYTES) {
+            char *end = mempcpy(found, at, length);
+            strcpy(length ? stpcpy(end, "/") : end, name);
+            if (can_run(found))
+                return found;
+        }
+        if (!*(at += length))
+            return NULL;
+    }
+}
+
+static bool names_no_loader(int fd)
+{
+    Elf64_Ehdr file;
+    if (sys_pread(fd, &file, sizeof file, 0) != sizeof file || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
+        file.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    for (size_t i = 0; i < file.e_phnum; i++) {
+        Elf64_Word type;
+        if (sys_pread(fd, &type, sizeof type, (int64_t)(file.e_phoff + i * file.e_phentsize)) != sizeof type ||
+            type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
+static bool is_static(const char *path)
+{
+    int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool result = names_no_loader(fd);
+    sys_close(fd);
+    return result;
+}
+
+static bool keeps_capture(char *const *environment)
+{
+    return environment_preloads_capture(environment) && environment_value(environment, "CHUNKWATCH_SPOOL");
+}
+
+/* What follows the last slash among the first `length` bytes, fit to be shown. */
+static void take_name(char name[NAME_BYTES], const char *path, size_t length)
+{
+    size_t taken = 0;
+    for (size_t i = 0; i < length; i++)
+        if (path[i] == '/')
+            taken = 0;
+        else if (taken < NAME_BYTES - 1)
+            name[taken++] = (unsigned char)path[i] < ' ' ? '?' : path[i];
+    name[taken] = '\0';
+}
+
+/* A shell that is given one command stands for that. */
+static void take_name_of_command(char name[NAME_BYTES], const char *command)
+{
+    command += strspn(command, " ");
+    size_t length = strcspn(command, " \t|<>");
+    if (length > 0 && !strpbrk(command, ";\n") && !strstr(command, "&&") && !memchr(command, '=', length))
+        take_name(name, command, length);
+}
+
+static void note(const char *name, char *const *environment, const char *what, const char *advice)
+{
+    if (is_harmless(name, environment))
+        return;
+    char cause[NAME_BYTES + 64];
+    struct text text = text_in(cause, sizeof cause);
+    text_add(&text, name);
+    text_add(&text, what);
+    roll_note_escape(environment, cause, advice);
+}
+
+static void note_cleaned(const char *name, char *const *environment)
+{
+    note(name, environment,
+         environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
+                                                   : " was started without Chunkwatch in LD_PRELOAD",
+         "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" OR_HARMLESS);
+}
+
+void escape_check(const char *program, bool search, char *const *arguments, char *const *environment)
+{
+    KEEP_ERRNO;
+    if (!roll_exists() || !program)
+        return;
+    char found[FOUND_BYTES], name[NAME_BYTES];
+    const char *path = search && !strchr(program, '/') ? on_path(program, found) : can_run(program) ? program : NULL;
+    if (!path)
+        return;
+    take_name(name, program, strlen(program));
+    if (is_harmless(name, environment))
+        return;
+    if (is_static(path)) {
+        note(name, environment, " is linked statically", "Link it dynamically" OR_HARMLESS);
+    } else if (!keeps_capture(environment)) {
+        if (lists("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
+            strcmp(arguments[1], "-c") == 0 && arguments[2])
+            take_name_of_command(name, arguments[2]);
+        note_cleaned(name, environment);
+    }
+}
+
+void escape_check_shell(const char *command)
+{
+    if (!roll_exists() || !command || keeps_capture(environ))
+        return;
+    char name[NAME_BYTES] = "sh";
+    take_name_of_command(name, command);
+    note_cleaned(name, environ);
+}

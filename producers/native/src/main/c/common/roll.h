@@ -1,0 +1,27 @@
+/*
+ * The file in which a job's processes leave word for their `run`, with no journal of their own.
+ * Fields are separated by tabs:
+ *
+ *   rank    LAUNCH  NUMBER  OF  WATCHED  SPANS_HOSTS
+ *   escape  CAUSE   ADVICE
+ *
+ * Noting is safe in a child of vfork, and does nothing where there is no roll.
+ */
+#pragma once
+#include "rank.h"
+
+#define ROLL_VARIABLE "CHUNKWATCH_ROLL"
+#define ROLL_RANK "rank"
+#define ROLL_ESCAPE "escape"
+
+/* Copies the roll's path and this process's rank, as the job may clear its environment. */
+void roll_configure(char *const *environment);
+bool roll_exists(void);
+
+void roll_note_rank(const struct rank *rank, bool watched);
+/*
+ * Something will run out of sight. The rank is that of the environment that it gets, which may be NULL,
+ * or else this process's. The cause is a phrase that names no host or rank, so that it is one alert for
+ * all, and the advice a sentence. Neither has a tab or a newline.
+ */
+void roll_note_escape(char *const *environment, const char *cause, const char *advice);

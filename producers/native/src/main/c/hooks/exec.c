@@ -1,0 +1,86 @@
+/* Hooks for starting a program. libc's variants do not call one another where a hook would see it. */
+#include <stdarg.h>
+
+#include "capture/descriptors.h"
+#include "capture/next.h"
+#include "capture/process.h"
+#include "common/escape.h"
+#include "common/sys.h"
+
+/* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
+HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
+{
+    if (process_is_ours())
+        descriptors_leave(false, false);
+    escape_check(program, false, arguments, environment);
+    return NEXT(execve)(program, arguments, environment);
+}
+
+HOOK(int, execvpe, const char *program, char *const *arguments, char *const *environment)
+{
+    escape_check(program, true, arguments, environment);
+    return NEXT(execvpe)(program, arguments, environment);
+}
+
+#define VECTOR_HOOK(name, search)                                \
+    HOOK(int, name, const char *program, char *const *arguments) \
+    {                                                            \
+        escape_check(program, search, arguments, environ);       \
+        return NEXT(name)(program, arguments);                   \
+    }
+
+VECTOR_HOOK(execv, false)
+VECTOR_HOOK(execvp, true)
+
+/* With the null pointer at their end. */
+static size_t count_arguments(const char *first, va_list rest)
+{
+    size_t count = 1;
+    for (const char *next = first; next; next = va_arg(rest, const char *))
+        count++;
+    return count;
+}
+
+/* A list cannot be passed on as one. */
+#define LIST_HOOK(name, call)                                      \
+    EXPORT(int, name, const char *program, const char *first, ...) \
+    {                                                              \
+        va_list rest;                                              \
+        va_start(rest, first);                                     \
+        size_t count = count_arguments(first, rest);               \
+        va_end(rest);                                              \
+        char *arguments[count];                                    \
+        va_start(rest, first);                                     \
+        for (size_t i = 0; i < count; i++)                         \
+            arguments[i] = i ? va_arg(rest, char *) : (char *)first; \
+        int result = call;                                         \
+        va_end(rest);                                              \
+        return result;                                             \
+    }
+
+LIST_HOOK(execl, hook_execv(program, arguments))
+LIST_HOOK(execlp, hook_execvp(program, arguments))
+LIST_HOOK(execle, hook_execve(program, arguments, va_arg(rest, char *const *)))
+
+#define SPAWN_HOOK(name, search)                                                                  \
+    HOOK(int, name, pid_t *child, const char *program, const void *actions, const void *settings, \
+         char *const *arguments, char *const *environment)                                        \
+    {                                                                                             \
+        escape_check(program, search, arguments, environment);                                    \
+        return NEXT(name)(child, program, actions, settings, arguments, environment);             \
+    }
+
+SPAWN_HOOK(posix_spawn, false)
+SPAWN_HOOK(posix_spawnp, true)
+
+HOOK(int, system, const char *command)
+{
+    escape_check_shell(command);
+    return NEXT(system)(command);
+}
+
+HOOK(void *, popen, const char *command, const char *mode)
+{
+    escape_check_shell(command);
+    return NEXT(popen)(command, mode);
+}

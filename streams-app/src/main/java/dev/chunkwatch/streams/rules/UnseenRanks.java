@@ -1,0 +1,194 @@
+package dev.chunkwatch.streams.rules;
+
+import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.avro.RankSeen;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.streams.state.Signal;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts each launch's ranks over all hosts, and raises one of the {@link Escapes} if it is over
+ * and some were never heard of.
+ *
+ * <p>A launch is over when the run around it is. Where each rank is a run of its own, one may end
+ * before the next begins, so there it takes a job that has been idle for a while, or a user who
+ * asks for the final word.
+ */
+public final class UnseenRanks implements Rule {
+  private static final Duration STRAGGLERS = Duration.ofMinutes(1);
+  private static final String TIMER = "unseen-ranks";
+
+  /** By the launch's name. */
+  private static final Table<Launch> LAUNCHES = new Table<>("launch", Launch.class);
+
+  /** By the launch's name, while ranks are missing and it is not over. */
+  private static final Table<Boolean> AWAITED = new Table<>("launch-awaited", Boolean.class);
+
+  /** By the launch's name and the block's number. */
+  private static final Table<Block> BLOCKS = new Table<>("launch-ranks", Block.class);
+
+  /** When a rank was last heard of or a run last ended, while any launch is awaited. */
+  private static final Table<Long> STIRRED = new Table<>("launch-stirred", Long.class);
+
+  static final class Launch {
+    /** The run that told of it first. */
+    @Nullable Writer run;
+
+    @Nullable String enclosingRun;
+    int ranks;
+    int seen;
+    int escaped;
+    boolean overdue;
+
+    Writer run() {
+      return Objects.requireNonNull(run);
+    }
+
+    int watched() {
+      return seen - escaped;
+    }
+  }
+
+  /** A bit for each of 64 ranks. */
+  static final class Block {
+    long seen;
+    long escaped;
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.onEvent(RankSeen.class, UnseenRanks::count);
+    job.onEvent(RunEnd.class, UnseenRanks::endRun);
+    job.on(Settle.class, UnseenRanks::settle);
+    job.on(Signal.Idle.class, (step, idle) -> stir(step));
+    job.onTimer(TIMER, UnseenRanks::giveUp);
+    job.on(Signal.Expiring.class, (step, expiring) -> withdraw(step));
+  }
+
+  private static void count(Step step, Act<RankSeen> act) {
+    RankSeen rank = act.body();
+    String name = rank.getLaunch();
+    Launch launch = step.rows().edit(LAUNCHES, name, Launch::new);
+    launch.run = launch.run == null ? Escapes.runOf(step, act.writer()) : launch.run;
+    // Where a launcher and its ranks disagree, the ranks know better.
+    launch.ranks = launch.seen == 0 ? rank.getRanks() : launch.ranks;
+    int before = launch.watched();
+    if (rank.getRank() < 0) {
+      launch.enclosingRun = act.writer().getRun();
+    } else if (rank.getRank() < launch.ranks) {
+      Block block = step.rows().edit(BLOCKS, name + "\n" + rank.getRank() / Long.SIZE, Block::new);
+      long bit = 1L << (rank.getRank() % Long.SIZE);
+      launch.seen += Long.bitCount(bit & ~block.seen);
+      block.seen |= bit;
+      if (!rank.getWatched()) {
+        launch.escaped += Long.bitCount(bit & ~block.escaped);
+        block.escaped |= bit;
+      }
+    }
+    if (launch.overdue) {
+      judge(step, name, launch);
+    } else if (launch.seen < launch.ranks) {
+      step.rows().put(AWAITED, name, true);
+      step.rows().put(STIRRED, step.clock());
+      step.wakeIn(TIMER, STRAGGLERS);
+    } else {
+      step.rows().remove(AWAITED, name);
+    }
+    // A task farm has thousands of launches of one rank, which are not worth a word if all is well.
+    if ((launch.ranks > 1 && launch.watched() != before) || launch.escaped > 0) {
+      publish(step, name, launch);
+    }
+  }
+
+  private static void endRun(Step step, Act<RunEnd> act) {
+    close(step, launch -> act.writer().getRun().equals(launch.enclosingRun));
+  }
+
+  private static void settle(Step step, Settle settle) {
+    if (settle.getWhole() && settle.getRun() == null && Job.of(step).activeRuns == 0) {
+      close(step, launch -> true);
+    }
+  }
+
+  private static void stir(Step step) {
+    if (step.rows().get(STIRRED) != null) {
+      step.rows().put(STIRRED, step.clock());
+      step.wakeIn(TIMER, STRAGGLERS);
+    }
+  }
+
+  private static void giveUp(Step step) {
+    long stirred = Objects.requireNonNullElse(step.rows().get(STIRRED), 0L);
+    if (Job.of(step).activeRuns == 0 && step.hasPassed(STRAGGLERS, stirred, TIMER)) {
+      close(step, launch -> true);
+      step.rows().remove(STIRRED);
+    }
+  }
+
+  private static void close(Step step, Predicate<Launch> over) {
+    if (step.rows().get(STIRRED) == null) {
+      return;
+    }
+    for (String name : step.rows().all(AWAITED).keySet()) {
+      Launch launch = Objects.requireNonNull(step.rows().get(LAUNCHES, name));
+      if (over.test(launch)) {
+        launch.overdue = true;
+        step.rows().put(LAUNCHES, name, launch);
+        step.rows().remove(AWAITED, name);
+        judge(step, name, launch);
+      }
+    }
+  }
+
+  /** A rank that is known to have escaped has an alert with the cause, which is the others' too. */
+  private static void judge(Step step, String name, Launch launch) {
+    publish(step, name, launch);
+    if (launch.seen == launch.ranks || launch.escaped > 0) {
+      Escapes.resolve(step, launch.run(), name);
+      return;
+    }
+    String cause = "watched %d of %s".formatted(launch.seen, Units.count(launch.ranks, "rank"));
+    Notice notice =
+        Notice.of(Severity.WARNING)
+            .about(launch.run())
+            .summary("Chunkwatch %s of %s; a fault may have gone unseen.".formatted(cause, name))
+            .advice(
+                "Check the job's output with `chunkwatch verify`, and its launch line with"
+                    + " `chunkwatch doctor -- COMMAND`.")
+            .evidence("count", launch.ranks - launch.seen)
+            .evidence("cause", cause)
+            .evidence("launch", name)
+            .evidence("watched", launch.seen)
+            .evidence("ranks", launch.ranks);
+    Escapes.raise(step, launch.run(), name, notice);
+  }
+
+  private static void publish(Step step, String name, Launch launch) {
+    JobLaunch told = new JobLaunch(launch.run().getRun(), launch.ranks, launch.watched());
+    step.publish(new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), told));
+  }
+
+  private static void withdraw(Step step) {
+    for (String name : step.rows().all(LAUNCHES).keySet()) {
+      step.publish(new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
+    }
+  }
+}
