@@ -92,7 +92,11 @@ final class Hosts implements AutoCloseable {
   }
 
   Command on(String host, Object... command) {
-    return Command.of(root.resolve("on"), host).with(command).env("CHUNKWATCH_SPOOL", spool());
+    // The remote shell cleans the environment on this side, where ssh leaves that to the other.
+    return Command.of(root.resolve("on"), host)
+        .with(command)
+        .env("CHUNKWATCH_SPOOL", spool())
+        .env("CHUNKWATCH_HARMLESS", "on");
   }
 
   /** The start of a command line that puts so many of Open MPI's ranks on each host, in order. */
