@@ -34,6 +34,7 @@ build libchunkwatch.so -shared -fPIC "$c"/{common,capture,hooks}/*.c \
   -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed -ldl -pthread &
 library=$!
 build chunkwatch-run "$c"/{common,run}/*.c
+build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{crc32c,identity,text}.c
 build signal-witness "$c"/witness/*.c
 wait "$library"
 mkdir -p "$out/python"

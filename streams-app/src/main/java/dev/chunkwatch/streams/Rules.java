@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
@@ -42,6 +43,7 @@ public final class Rules {
   public static final List<Rule> ALL =
       List.of(
           new Lifecycle(),
+          new LateRecords(),
           new Flushes(),
           new Digests(),
           new Copies(),

@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.agent.Progress.Handle;
 import dev.chunkwatch.agent.Reapings.Birth;
 import dev.chunkwatch.agent.Reapings.Child;
@@ -22,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one writer from its journal's first entry until Kafka has acknowledged its end. */
 final class Follower {
-  private static final long SAVE_NANOS = 5_000_000_000L;
-
   /** How long a parent gets to say how its child ended. */
   private static final long REAP_NANOS = 120_000_000;
 
@@ -34,12 +33,12 @@ final class Follower {
   private static final long BIRTH_NANOS = 2_000_000_000L;
 
   private final JournalName name;
-  private final Node node;
+  private final Source source;
+  private final Source.Feed feed;
   private final Reapings reapings;
   private final Memory memory;
-  private final ProgressFile progressFile;
   private final Progress progress;
-  private final JournalReader reader;
+  private final JournalView reader;
   private final Losses losses;
   private final long foundAt;
   private final Deque<Buffered> buffered = new ArrayDeque<>();
@@ -49,37 +48,25 @@ final class Follower {
   private long horizon;
   private boolean drained;
   private boolean ended;
-  private long savedAt;
   private long sampledAt;
   private @Nullable CallSample callReported;
 
   /** An entry that is read but not yet translated. {@code order} is its time, made trustworthy. */
   private record Buffered(long position, long time, long order, Entry entry) {}
 
-  Follower(
-      Spool spool,
-      JournalName name,
-      int oldestSegment,
-      Node node,
-      Reapings reapings,
-      Memory memory,
-      long now)
-      throws IOException {
-    this.name = name;
-    this.node = node;
+  Follower(Source source, Source.Feed feed, Reapings reapings, Memory memory) throws IOException {
+    this.source = source;
+    this.feed = feed;
     this.reapings = reapings;
     this.memory = memory;
-    progressFile = new ProgressFile(spool, name);
-    progress = progressFile.load(oldestSegment, memory);
-    reader = new JournalReader(spool, name, oldestSegment, progress.position);
-    losses = new Losses(reader, progress);
-    foundAt = now;
-    savedAt = now;
+    name = feed.name();
+    progress = feed.progress();
+    reader = feed.journal();
+    foundAt = source.now();
+    losses = new Losses(reader, progress, foundAt);
     lastTime = progress.startedAt;
-    life = new Life(name.pid(), progress.started, node);
-    if (progress.started != null) {
-      writer = Identity.of(name, progress.started, progress.startedAt, node);
-    }
+    life = feed.life(progress.started);
+    identify();
   }
 
   JournalName name() {
@@ -95,7 +82,7 @@ final class Follower {
   }
 
   boolean isDead() {
-    return life.dead();
+    return life.dead;
   }
 
   /** Whether its end has been handed out, so that nothing more will be. */
@@ -115,12 +102,18 @@ final class Follower {
 
   /** Whether this is a run whose command has ended, or that is itself dead. */
   boolean isRunOver() {
-    return progress.run && isDrained() && (progress.runWaitStatus != null || life.dead());
+    return progress.run && isDrained() && (progress.runWaitStatus != null || life.dead);
   }
 
   /** The time up to which every entry of this journal has been read. */
   long horizon() {
     return horizon;
+  }
+
+  /** Its job, and the targets that it has open. */
+  Stream<Key> keysAtWork() {
+    Stream<Key> job = Stream.ofNullable(writer).map(known -> Key.job(known.getJob()));
+    return Stream.concat(job, progress.handles().values().stream().map(Handle::key));
   }
 
   /** The targets it has open or closed last, if it has done anything since the last call. */
@@ -148,7 +141,8 @@ final class Follower {
       drained = false;
     }
     if (!known && progress.started != null) {
-      life = new Life(name.pid(), progress.started, node);
+      life = feed.life(progress.started);
+      identify();
       life.probe(now);
       if (drained) {
         readMore(window);
@@ -186,14 +180,14 @@ final class Follower {
    */
   void observe(long now, @Nullable Writer run, Batches batches) {
     boolean nameless = writer == null;
-    if (ended || (nameless && !life.dead() && now - foundAt < BIRTH_NANOS)) {
+    if (ended || (nameless && !life.dead && now - foundAt < BIRTH_NANOS)) {
       return;
     }
     Translator translator =
         new Translator(
-            writer != null ? writer : Identity.standIn(name, run, node), progress, batches);
+            writer != null ? writer : Identity.standIn(name, run, source.node()), progress, batches);
     losses.report(now, isDrained(), translator);
-    if (life.dead() && isDrained() && !progress.run) {
+    if (life.dead && isDrained() && !progress.run) {
       observeEnd(now, translator);
     }
   }
@@ -232,26 +226,23 @@ final class Follower {
   void acknowledge(long now) throws IOException {
     if (ended) {
       progress.release();
-      reader.delete();
-      progressFile.delete();
-      return;
-    }
-    long position = buffered.isEmpty() ? reader.position() : buffered.getFirst().position();
-    boolean due = position != progress.position && now - savedAt > SAVE_NANOS;
-    if (due || reader.hasSegmentsBefore(position)) {
-      progress.position = position;
-      savedAt = now;
-      try {
-        progressFile.save(progress);
-      } finally {
-        // In a full spool the writer needs the room more than a later agent needs the file.
-        reader.deleteSegmentsBefore(position);
-      }
+      feed.delete();
+    } else {
+      feed.free(buffered.isEmpty() ? reader.position() : buffered.getFirst().position(), now);
     }
   }
 
   void close() throws IOException {
-    reader.close();
+    feed.close();
+  }
+
+  /** A writer in a container goes by the pid that the host knows, if that could be found. */
+  private void identify() {
+    if (progress.started != null) {
+      progress.hostPid = progress.hostPid == 0 ? life.pid() : progress.hostPid;
+      writer = Identity.of(name, progress.started, progress.startedAt, source.node());
+      writer.setPid(progress.hostPid == 0 ? writer.getPid() : progress.hostPid);
+    }
   }
 
   private void readMore(int window) throws IOException {
@@ -263,12 +254,11 @@ final class Follower {
   }
 
   private void buffer(long position, long time, Entry entry) {
-    long now = System.nanoTime();
+    long now = source.now();
     lastTime = time;
     if (entry instanceof Entry.Started started && progress.started == null) {
       progress.started = Identity.trimmed(started);
       progress.startedAt = time;
-      writer = Identity.of(name, progress.started, time, node);
       reapings.add(
           new Child(started.pidNamespace(), name.pid()),
           new Birth(started.startTicks(), time, now));
@@ -279,7 +269,8 @@ final class Follower {
           new Child(progress.started.pidNamespace(), child.pid()),
           new Reaping(child.waitStatus(), time, now));
     }
-    boolean earlierBoot = writer != null && !writer.getBootId().equals(node.bootId());
+    boolean earlierBoot =
+        progress.started != null && !progress.started.bootId().equals(source.node().bootId());
     // No journal can go back in time, and so keep the others waiting for it.
     long earliest =
         Math.max(buffered.isEmpty() ? horizon : buffered.getLast().order(), reader.notBefore());
@@ -295,15 +286,15 @@ final class Follower {
                     reapings.firstSince(
                         new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime))
             .filter(found -> progress.exitStatus == null || found.time() - lastTime < EXIT_NANOS);
-    Integer status = life.waitStatus();
+    Integer status = life.waitStatus;
     if (status == null) {
       // An exit handler can still crash, so the parent's word counts above the writer's own.
       Integer exit = progress.exitStatus == null ? null : progress.exitStatus << 8;
       status = reaping.map(Reaping::waitStatus).orElse(exit);
     }
-    if (status != null || now - life.seenDeadAt() >= REAP_NANOS) {
+    if (status != null || now - life.seenDeadAt >= REAP_NANOS) {
       long unreaped =
-          progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt()) : lastTime;
+          progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt) : lastTime;
       translator.observeEnd(reaping.map(Reaping::time).orElse(unreaped), life.end(status));
       ended = true;
     }

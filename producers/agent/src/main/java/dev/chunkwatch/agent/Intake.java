@@ -1,5 +1,8 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
@@ -15,17 +18,21 @@ import java.util.Map;
 import java.util.Set;
 
 /** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
-final class Intake {
+final class Intake implements Source {
   private static final int MOST_FOLLOWED = 2048;
 
   private final Spool spool;
+  private final Node node;
   private final int mostFollowed;
+
+  /** Those that are shipped, and might not go away when they are deleted. */
   private final Set<JournalName> finished = new HashSet<>();
   private final Map<JournalName, Long> waitingSince = new HashMap<>();
   private Set<String> waitingRuns = Set.of();
 
-  Intake(Spool spool) {
+  Intake(Spool spool, Node node) {
     this.spool = spool;
+    this.node = node;
     mostFollowed =
         ProcFiles.field(Path.of("/proc/self/limits"), "Max open files")
             .map(limits -> Long.parseLong(limits.split(" ", 2)[0]))
@@ -33,8 +40,39 @@ final class Intake {
             .orElse(MOST_FOLLOWED);
   }
 
-  /** The journals to follow from now on, each with the number of its oldest segment. */
-  Map<JournalName, Integer> admit(Map<JournalName, Follower> followers) throws IOException {
+  @Override
+  public Node node() {
+    return node;
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public List<Feed> admit(Map<JournalName, Follower> followers, Memory memory) throws IOException {
+    Map<JournalName, Integer> chosen = choose(followers);
+    memory.expect(chosen.size());
+    List<Feed> feeds = new ArrayList<>();
+    chosen.forEach(
+        (name, oldest) ->
+            feeds.add(new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
+    return feeds;
+  }
+
+  @Override
+  public boolean hasWaiting(@Nullable String run) {
+    return run == null ? !waitingRuns.isEmpty() : waitingRuns.contains(run);
+  }
+
+  @Override
+  public boolean canMeasure(Key target) {
+    return true;
+  }
+
+  /** Each with the number of its oldest segment. */
+  private Map<JournalName, Integer> choose(Map<JournalName, Follower> followers) throws IOException {
     Map<JournalName, Integer> found = new HashMap<>(spool.journals());
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
@@ -63,18 +101,5 @@ final class Intake {
     waitingRuns = waitingSince.keySet().stream().map(JournalName::run).collect(toSet());
     found.keySet().removeAll(waitingSince.keySet());
     return found;
-  }
-
-  boolean hasWaiting() {
-    return !waitingRuns.isEmpty();
-  }
-
-  boolean hasWaiting(String run) {
-    return waitingRuns.contains(run);
-  }
-
-  /** Leaves alone a journal that is shipped and cannot be deleted. */
-  void ignore(JournalName name) {
-    finished.add(name);
   }
 }

@@ -2,22 +2,22 @@ package dev.chunkwatch.agent;
 
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.journal.Entry;
-import dev.chunkwatch.journal.JournalReader;
+import dev.chunkwatch.journal.JournalView;
 
 /** Reports what one journal has lost: dropped by its writer, or of no use to its agent. */
 final class Losses {
   private static final long BETWEEN_EARLY_REPORTS = 5_000_000_000L;
 
-  private final JournalReader reader;
+  private final JournalView reader;
   private final Progress progress;
   private long reported;
   private long reportedEarly;
   private long reportedEarlyAt;
 
-  Losses(JournalReader reader, Progress progress) {
+  Losses(JournalView reader, Progress progress, long now) {
     this.reader = reader;
     this.progress = progress;
-    reportedEarlyAt = System.nanoTime() - 2 * BETWEEN_EARLY_REPORTS;
+    reportedEarlyAt = now - 2 * BETWEEN_EARLY_REPORTS;
   }
 
   /**

@@ -34,18 +34,23 @@ final class Memory {
   private int busy = 1;
 
   void shareAmong(int journals, int busy) {
-    this.journals = Math.max(1, journals);
-    this.busy = Math.max(1, busy);
+    this.journals = journals;
+    this.busy = busy;
+  }
+
+  /** Makes room for so many more, which are busy at first. */
+  void expect(int more) {
+    shareAmong(journals + more, busy + more);
   }
 
   /** How many bytes a journal may be read ahead. */
   int window(boolean isBusy) {
-    return Math.min(JournalReader.WINDOW_BYTES, READ_AHEAD / (isBusy ? busy : journals));
+    return Math.min(JournalReader.WINDOW_BYTES, READ_AHEAD / Math.max(1, isBusy ? busy : journals));
   }
 
   /** The weight of the keys that a journal may remember having used. */
   int recentKeys() {
-    return RECENT_KEYS / journals;
+    return RECENT_KEYS / Math.max(1, journals);
   }
 
   /** Whether a writer's open targets may weigh so much more than the {@code held} they do. */

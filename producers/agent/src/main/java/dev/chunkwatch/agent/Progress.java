@@ -19,6 +19,10 @@ final class Progress {
 
   Entry.@Nullable Started started;
   long startedAt;
+
+  /** The writer's pid as the host counts it, or 0 if that is not known. */
+  int hostPid;
+
   long closedLastAt;
   @Nullable Integer exitStatus;
 

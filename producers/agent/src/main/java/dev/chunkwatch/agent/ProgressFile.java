@@ -98,6 +98,7 @@ final class ProgressFile {
     out.writeInt(VERSION);
     out.writeLong(progress.position);
     out.writeLong(progress.startedAt);
+    out.writeInt(progress.hostPid);
     out.writeLong(progress.closedLastAt);
     out.writeLong(progress.unusable);
     out.writeUTF(progress.limitPassed.name());
@@ -129,6 +130,7 @@ final class ProgressFile {
     Unusable.unless(in.readInt() == VERSION);
     progress.position = in.readLong();
     progress.startedAt = in.readLong();
+    progress.hostPid = in.readInt();
     progress.closedLastAt = in.readLong();
     progress.unusable = Math.min(Integer.MAX_VALUE, Vetting.size(in.readLong()));
     progress.limitPassed = Entry.Limit.valueOf(in.readUTF());

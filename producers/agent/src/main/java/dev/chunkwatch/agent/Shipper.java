@@ -1,5 +1,7 @@
 package dev.chunkwatch.agent;
 
+import java.util.Collection;
+import java.util.Collections;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.JournalName;
@@ -32,9 +34,7 @@ final class Shipper implements Closeable {
   /** How long a run's end waits for writers that outlive its command; most are just dying too. */
   private static final long STRAGGLER_NANOS = 500_000_000;
 
-  private final Spool spool;
-  private final Node node;
-  private final Intake intake;
+  private final Source source;
   private final Memory memory = new Memory();
   private final Map<JournalName, Follower> followers = new HashMap<>();
   private final Map<JournalName, Long> runsOverAt = new HashMap<>();
@@ -47,15 +47,17 @@ final class Shipper implements Closeable {
   private boolean roundWasFull;
 
   Shipper(Spool spool, Node node) {
-    this.spool = spool;
-    this.node = node;
-    intake = new Intake(spool);
-    probedAt = beatAt = caughtUpAt = System.nanoTime() - 2 * SECOND;
+    this(new Intake(spool, node));
+  }
+
+  Shipper(Source source) {
+    this.source = source;
+    probedAt = beatAt = caughtUpAt = source.now() - 2 * SECOND;
   }
 
   /** Whether the spool holds no journal, and the monitor has been told so. */
   boolean isIdle() {
-    return followers.isEmpty() && writersReported == 0 && !intake.hasWaiting();
+    return followers.isEmpty() && writersReported == 0 && !source.hasWaiting(null);
   }
 
   /** Whether the next round would find more at once. */
@@ -68,8 +70,13 @@ final class Shipper implements Closeable {
     return followers.values().stream().anyMatch(f -> f.isDead() || f.isRunOver());
   }
 
+  /** The writers whose end is not shipped yet. */
+  Collection<Follower> followers() {
+    return Collections.unmodifiableCollection(followers.values());
+  }
+
   List<Outgoing> collect() throws IOException {
-    long now = System.nanoTime();
+    long now = source.now();
     read(now);
     Batches batches = new Batches();
     merge(now, batches);
@@ -85,11 +92,12 @@ final class Shipper implements Closeable {
       boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
       writersReported = followers.size();
       beatAt = now;
+      Node node = source.node();
       Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported, null);
       records.add(new Outgoing(Key.node(node.id()), beat));
     }
     if (!isBehind()
-        && !intake.hasWaiting()
+        && !source.hasWaiting(null)
         && followers.values().stream().noneMatch(f -> f.isDead() && !f.hasEnded())) {
       caughtUpAt = now;
     }
@@ -98,15 +106,12 @@ final class Shipper implements Closeable {
   }
 
   void acknowledge() {
-    long now = System.nanoTime();
+    long now = source.now();
     for (Follower follower : followers.values()) {
       try {
         follower.acknowledge(now);
       } catch (IOException e) {
         LOG.warn("cannot note the progress of journal {}: {}", follower.name(), e.toString());
-        if (follower.hasEnded()) {
-          intake.ignore(follower.name());
-        }
       }
     }
     followers.values().removeIf(Follower::hasEnded);
@@ -121,13 +126,10 @@ final class Shipper implements Closeable {
   }
 
   private void read(long now) throws IOException {
-    Map<JournalName, Integer> admitted = intake.admit(followers);
     long busy = followers.values().stream().filter(follower -> !follower.isDrained()).count();
-    memory.shareAmong(followers.size() + admitted.size(), (int) busy + admitted.size());
-    for (var journal : admitted.entrySet()) {
-      JournalName name = journal.getKey();
-      followers.put(
-          name, new Follower(spool, name, journal.getValue(), node, reapings, memory, now));
+    memory.shareAmong(followers.size(), (int) busy);
+    for (Source.Feed feed : source.admit(followers, memory)) {
+      followers.put(feed.name(), new Follower(source, feed, reapings, memory));
     }
     boolean probe = now - probedAt >= PROBE_NANOS || !runsOverAt.isEmpty();
     if (probe) {
@@ -177,7 +179,7 @@ final class Shipper implements Closeable {
   /** A run ends in a later round than all else it caused, so that its end is a promise. */
   private void endRuns(long now, Batches batches) {
     for (Follower run : followers.values()) {
-      if (run.isRunOver() && !intake.hasWaiting(run.name().run())) {
+      if (run.isRunOver() && !source.hasWaiting(run.name().run())) {
         Long overAt = runsOverAt.putIfAbsent(run.name(), now);
         boolean patient = overAt == null || now - overAt < STRAGGLER_NANOS;
         if (overAt != null && members(run).stream().noneMatch(f -> patient || f.isDead())) {
@@ -201,7 +203,8 @@ final class Shipper implements Closeable {
         follower.takeWritten().forEach(key -> written.put(key, follower));
       }
     }
-    space.start(written);
+    written.keySet().removeIf(key -> !source.canMeasure(key));
+    space.start(written, now);
     if (!isBehind()) {
       reapings.forgetOld(now);
     }

@@ -32,13 +32,13 @@ final class SpaceSampler {
   }
 
   /** Starts to measure where these targets lie, unless the last measurement still runs. */
-  void start(Map<Key, Follower> written) {
+  void start(Map<Key, Follower> written, long now) {
     if (running.isDone() && !written.isEmpty()) {
-      running = CompletableFuture.supplyAsync(() -> measure(written));
+      running = CompletableFuture.supplyAsync(() -> measure(written, now));
     }
   }
 
-  private static List<Sample> measure(Map<Key, Follower> written) {
+  private static List<Sample> measure(Map<Key, Follower> written, long now) {
     Mounts mounts = Mounts.read();
     Map<List<String>, Sample> byJobAndMount = new HashMap<>();
     written.forEach(
@@ -49,11 +49,11 @@ final class SpaceSampler {
                     mount ->
                         byJobAndMount.computeIfAbsent(
                             List.of(follower.name().run(), mount.point().toString()),
-                            unused -> measure(mount, key, follower))));
+                            unused -> measure(mount, key, follower, now))));
     return new ArrayList<>(byJobAndMount.values());
   }
 
-  private static @Nullable Sample measure(Mounts.Mount mount, Key key, Follower follower) {
+  private static @Nullable Sample measure(Mounts.Mount mount, Key key, Follower follower, long now) {
     // Asked of the target and not of the mount: a project's quota shows as its folder's size.
     File target = new File(key.path());
     long total = target.getTotalSpace();
@@ -63,7 +63,7 @@ final class SpaceSampler {
     }
     return new Sample(
         follower,
-        System.nanoTime(),
+        now,
         new SpaceSample(mount.point().toString(), mount.type(), key.host() == null, free, total));
   }
 }

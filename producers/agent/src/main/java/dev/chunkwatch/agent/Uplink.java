@@ -41,7 +41,7 @@ final class Uplink implements AutoCloseable {
       Link open = link == null ? connect() : link;
       List<Future<?>> sent = new ArrayList<>();
       for (Outgoing record : records) {
-        if (record.body() instanceof Batch batch) {
+        if (record.body() instanceof Batch batch && batch.getRecordedAt() == null) {
           batch.setSentAt(System.nanoTime());
         }
         Future<?> result =

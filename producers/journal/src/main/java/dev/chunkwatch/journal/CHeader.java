@@ -53,14 +53,17 @@ public final class CHeader {
   public static void main(String[] arguments) throws IOException, IllegalAccessException {
     StringBuilder header = new StringBuilder(PREAMBLE);
     for (Class<?> type :
-        List.of(Entry.class, EntryType.class, Segment.class, JournalName.class, Spool.class)) {
+        List.of(Entry.class, EntryType.class, Segment.class, JournalName.class, Spool.class, Recording.class)) {
       header.append(constants(type));
     }
     Arrays.stream(Entry.class.getDeclaredClasses())
         .filter(Class::isEnum)
         .sorted(Comparator.comparing(Class::getName))
         .forEach(type -> header.append(enumeration(type)));
-    EntryType.ALL.forEach(type -> header.append(function(type)));
+    for (EntryType type : EntryType.ALL) {
+      String name = snake(type.name()).toUpperCase(Locale.ROOT);
+      header.append("\n#define CODE_%s %d".formatted(name, type.code())).append(function(type));
+    }
     Path file = Path.of(arguments[0]).toAbsolutePath();
     Files.createDirectories(file.getParent());
     Files.writeString(file, header);

@@ -338,4 +338,50 @@ public sealed interface Entry {
   @Code(45)
   record WriteAttributed(int handle, long dataset, long offset, int mask, String position)
       implements Entry {}
+
+  /**
+   * In a {@link Recording}: ends each of the recorder's writes.
+   *
+   * @param wallNanos the time of day at this entry, by the folder's clock if the host's is far off
+   * @param horizon the monotonic clock up to which the record has all that was journalled
+   * @param writers how many journals have more to come
+   */
+  @Code(60)
+  record RecorderBeat(
+      String host, String bootId, String spool, long wallNanos, long horizon, int writers)
+      implements Entry {}
+
+  /**
+   * In a {@link Recording}: the rest of the frame is a journal's entries from {@code position} on.
+   *
+   * @param after a position that the journal's earlier frames have reached, unless one is lost
+   * @param pid the writer's as the host counts it
+   * @param torn how many of its segments could not be read to their end
+   * @param dropped with the three after it, what the {@link Segment}'s header held
+   */
+  @Code(61)
+  record JournalCopied(
+      String journal,
+      long after,
+      long position,
+      int pid,
+      int torn,
+      long dropped,
+      Limit limit,
+      long calls,
+      String lastCall)
+      implements Entry {}
+
+  /**
+   * In a {@link Recording}: the journal is complete, as its writer is gone or its run is over.
+   *
+   * @param seenAt the monotonic clock when that was noticed
+   * @param waitStatus how it ended if it was seen as a zombie, or else 0
+   * @param residentBytes what it held when last seen alive, or 0
+   * @param oomKillCounted whether its control group's count of such kills has risen
+   */
+  @Code(62)
+  record JournalEnded(
+      String journal, long seenAt, int waitStatus, long residentBytes, boolean oomKillCounted)
+      implements Entry {}
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.journal;
 
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toUnmodifiableMap;
@@ -47,10 +48,6 @@ final class EntryType {
     constructor = record.getDeclaredConstructors()[0];
   }
 
-  static @Nullable EntryType withCode(int code) {
-    return BY_CODE.get(code);
-  }
-
   String name() {
     return record.getSimpleName();
   }
@@ -76,6 +73,23 @@ final class EntryType {
       throw new LinkageError("cannot read " + type.name(), e);
     }
     out.putShort(start, (short) (out.position() - start));
+  }
+
+  /** Passes on the whole entries that a buffer begins with, each with its offset, and moves past them. */
+  static void decodeAll(ByteBuffer window, JournalView.Sink sink) {
+    while (window.remaining() >= HEAD_BYTES) {
+      int at = window.position();
+      int length = Short.toUnsignedInt(window.getShort(at));
+      if (length < HEAD_BYTES || length > Math.min(MAX_BYTES, window.remaining())) {
+        return;
+      }
+      EntryType type = BY_CODE.get(Short.toUnsignedInt(window.getShort(at + 2)));
+      if (type != null) {
+        ByteBuffer body = window.slice(at + HEAD_BYTES, length - HEAD_BYTES);
+        sink.accept(at, window.getLong(at + 4), type.decode(body.order(LITTLE_ENDIAN)));
+      }
+      window.position(at + length);
+    }
   }
 
   /** Reads the components, which fill what remains of the buffer. */

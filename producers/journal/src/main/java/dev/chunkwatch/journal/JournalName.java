@@ -20,6 +20,11 @@ public record JournalName(String run, int pid, String nonce) {
       Pattern.compile(
           "([0-9a-f]{1,32})-([1-9][0-9]{0,8})-([0-9a-f]{1,32})\\.(0|[1-9][0-9]{0,8})\\.journal");
 
+  /** The name that {@link #toString} gave, if it is one. */
+  public static Optional<JournalName> parse(String text) {
+    return parseSegmentFile(text + ".0" + SUFFIX).map(Numbered::journal);
+  }
+
   String segmentFile(int number) {
     return this + "." + number + SUFFIX;
   }

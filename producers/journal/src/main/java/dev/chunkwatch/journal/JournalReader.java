@@ -17,15 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Follows one journal while it is written. It trusts nothing in the files: a segment that makes no
  * sense is counted as torn and costs only itself. It copies what it reads, since touching the map
  * of a file that has shrunk would be fatal.
- *
- * <p>A position is a segment's number in the high 32 bits and an offset in the low.
  */
-public final class JournalReader implements Closeable {
-  /** Takes entries in the order they were written. */
-  public interface Sink {
-    void accept(long position, long time, Entry entry);
-  }
-
+public final class JournalReader implements JournalView, Closeable {
   /** The most that one read takes in. */
   public static final int WINDOW_BYTES = 256 << 10;
 
@@ -76,35 +69,33 @@ public final class JournalReader implements Closeable {
         && (position & 0xffffffffL) <= Segment.LARGEST_BYTES;
   }
 
-  /** Where the next entry will be. */
+  @Override
   public long position() {
     return (long) segment << 32 | offset;
   }
 
-  /** How many entries the writer says it has lost. */
+  @Override
   public long dropped() {
     return dropped;
   }
 
-  /** The limit for which the writer last dropped an entry. */
+  @Override
   public Entry.Limit limitPassed() {
     return limitPassed;
   }
 
-  /** What the writer was doing at the last {@link #read}. */
+  @Override
   public LastCall lastCall() {
     return lastCall;
   }
 
-  /** How many segments could not be read to their end. */
+  @Override
   public int torn() {
     return torn;
   }
 
-  /**
-   * A monotonic time before which the entries now being read were not written, whatever they say: a
-   * writer is never more than {@link Segment#MOST_WAITING} segments ahead.
-   */
+  /** A writer is never more than {@link Segment#MOST_WAITING} segments ahead. */
+  @Override
   public long notBefore() {
     return notBefore;
   }
@@ -114,7 +105,7 @@ public final class JournalReader implements Closeable {
     return read(sink, WINDOW_BYTES);
   }
 
-  /** Like {@link #read(Sink)}, but at most so many bytes, or else one entry. */
+  @Override
   public boolean read(Sink sink, int windowBytes) throws IOException {
     if (segmentIsTorn) {
       return !hasNextSegment() || nextSegment(false);
@@ -208,20 +199,11 @@ public final class JournalReader implements Closeable {
   }
 
   private void readEntries(ByteBuffer window, Sink sink) throws IOException {
-    while (window.remaining() >= EntryType.HEAD_BYTES) {
-      int at = window.position();
-      int length = Short.toUnsignedInt(window.getShort(at));
-      if (length < EntryType.HEAD_BYTES
-          || length > Math.min(EntryType.MAX_BYTES, window.remaining())) {
-        break;
-      }
-      EntryType type = EntryType.withCode(Short.toUnsignedInt(window.getShort(at + 2)));
-      if (type != null) {
-        ByteBuffer body = window.slice(at + EntryType.HEAD_BYTES, length - EntryType.HEAD_BYTES);
-        sink.accept(position(), window.getLong(at + 4), type.decode(body.order(LITTLE_ENDIAN)));
-      }
-      window.position(at + length);
-      offset += length;
+    long start = position();
+    try {
+      EntryType.decodeAll(window, (at, time, entry) -> sink.accept(start + at, time, entry));
+    } finally {
+      offset += window.position();
     }
     require(window.position() > 0);
   }

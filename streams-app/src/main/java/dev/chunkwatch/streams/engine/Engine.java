@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Pace;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -49,8 +51,26 @@ public final class Engine {
       return tick(tick, appended, offset);
     }
     Step step = new Step(key, appended, offset, clock(), settings, reactions, store);
+    Instant reached = reachedBy(body, step);
+    if (reached != null && step.hold(reached)) {
+      // The timers that fell due before this record have had their step, as they would have live.
+      List<Output> outputs = new ArrayList<>(step.commit(timers));
+      outputs.addAll(apply(key, body, appended, offset));
+      return outputs;
+    }
+    if (body instanceof Pace pace ? pace.getReleased() : body instanceof Batch && reached == null) {
+      step.release();
+    }
     step.signal(body);
     return step.commit(timers);
+  }
+
+  /** The time of day of a record that this comes from, if the key's clock is to follow it. */
+  private static @Nullable Instant reachedBy(Object body, Step step) {
+    if (body instanceof Pace pace) {
+      return pace.getReleased() && !step.isHeld() ? null : pace.getReached();
+    }
+    return body instanceof Batch batch ? batch.getRecordedAt() : null;
   }
 
   private List<Output> tick(Tick tick, Instant appended, long offset) {
@@ -70,8 +90,7 @@ public final class Engine {
         timers.between(before.millis(), changed ? Long.MAX_VALUE - 1 : after.millis())) {
       Step step = new Step(timer.key(), appended, offset, after, settings, reactions, store);
       try {
-        Long due = step.rows().get(Timers.SET, timer.name());
-        if (due != null && due == timer.due()) {
+        if (step.isSet(timer)) {
           step.fire(timer.name());
           outputs.addAll(step.commit(timers));
         }

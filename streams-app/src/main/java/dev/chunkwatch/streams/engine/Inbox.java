@@ -97,20 +97,24 @@ final class Inbox implements Rule {
   private static void deliver(Step step, Batch batch, long arrived, Instant appended) {
     long before = seen(step, batch.getWriter());
     long seen = before;
+    boolean admitted = step.admits(batch);
+    Instant sent = Objects.requireNonNullElse(batch.getRecordedAt(), appended);
     for (Event event : batch.getEvents()) {
       long position = event.getPosition();
       // One entry can make several events under one key, so they share a position.
       if (position < 0 || position > before) {
         long age = Math.max(0, batch.getSentAt() - event.getTime()) / 1_000_000;
-        step.dispatch(
-            new Act<>(
-                batch.getWriter(),
-                position,
-                event.getTime(),
-                arrived - age,
-                appended.minusMillis(age),
-                appended,
-                event.getBody()));
+        if (admitted) {
+          step.dispatch(
+              new Act<>(
+                  batch.getWriter(),
+                  position,
+                  event.getTime(),
+                  arrived - age,
+                  sent.minusMillis(age),
+                  sent,
+                  event.getBody()));
+        }
         seen = Math.max(seen, position);
       }
     }

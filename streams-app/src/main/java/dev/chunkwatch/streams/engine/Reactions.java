@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.avro.Batch;
+import java.util.function.BiPredicate;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -28,7 +30,14 @@ public final class Reactions {
   public static final class Of {
     private final Map<Object, List<BiConsumer<Step, Object>>> handlers = new HashMap<>();
 
+    private final List<BiPredicate<Step, Batch>> conditions = new ArrayList<>();
+
     private Of() {}
+
+    /** Keeps from every rule the events of a batch that does not meet a condition. */
+    public void admit(BiPredicate<Step, Batch> condition) {
+      conditions.add(condition);
+    }
 
     /** To something that a writer did. Each event comes once, in its writer's order. */
     @SuppressWarnings("unchecked") // Step.dispatch files an act under its body's class.
@@ -44,6 +53,10 @@ public final class Reactions {
     /** To a timer. It may come early, so the handler checks for itself what is due. */
     public void onTimer(String name, Consumer<Step> handler) {
       add(name, (step, unused) -> handler.accept(step));
+    }
+
+    boolean admits(Step step, Batch batch) {
+      return conditions.stream().allMatch(condition -> condition.test(step, batch));
     }
 
     void dispatch(Object topic, Step step, Object message) {

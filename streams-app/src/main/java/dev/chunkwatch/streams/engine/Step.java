@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.engine;
 
+import org.jspecify.annotations.Nullable;
+import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -18,7 +20,7 @@ public final class Step {
   private final Key key;
   private final Instant now;
   private final long offset;
-  private final long clock;
+  private final long logMillis;
   private final long tickedAt;
   private final Settings settings;
   private final Reactions.Of reactions;
@@ -27,6 +29,7 @@ public final class Step {
   private final List<Timer> timersRemoved = new ArrayList<>();
   private final Map<String, Timer> timersAdded = new HashMap<>();
   private final Map<String, Alert> alerts = new LinkedHashMap<>();
+  private @Nullable KeyClock own;
   private boolean timer;
   private boolean forgotten;
 
@@ -44,11 +47,12 @@ public final class Step {
     this.key = key;
     this.now = now;
     this.offset = offset;
-    clock = log.at(now);
+    logMillis = log.at(now);
     tickedAt = log.appendTime();
     this.settings = settings;
     this.reactions = reactions.of(key.kind());
     rows = new Rows(store, key);
+    own = rows.get(KeyClock.TABLE);
   }
 
   public Key key() {
@@ -70,9 +74,22 @@ public final class Step {
     return offset;
   }
 
-  /** The log's clock, in milliseconds. It stands still during an outage of the monitor. */
+  /**
+   * The log's clock, in milliseconds. It stands still during an outage of the monitor, and for
+   * recorded events it is the {@link KeyClock}.
+   */
   public long clock() {
-    return clock;
+    return own == null ? logMillis : own.at(logMillis);
+  }
+
+  /** Whether any of the key's events came from a record. */
+  public boolean isRecorded() {
+    return own != null;
+  }
+
+  /** Whether a record may have more for this key than the log has. */
+  public boolean isHeld() {
+    return own != null && own.held;
   }
 
   /** Whether a timer began this step, and no record of this key. */
@@ -81,7 +98,7 @@ public final class Step {
   }
 
   public Duration since(long earlier) {
-    return Duration.ofMillis(clock - earlier);
+    return Duration.ofMillis(clock() - earlier);
   }
 
   public <T> T setting(Setting<T> setting) {
@@ -117,12 +134,12 @@ public final class Step {
 
   /** Has the timer come at the first tick after this long, unless it is set to come sooner. */
   public void wakeIn(String timer, Duration delay) {
-    long due = clock + Math.max(1, delay.toMillis());
+    long due = clock() + Math.max(1, delay.toMillis());
     Long set = rows.get(Timers.SET, timer);
     if (set == null || due < set) {
       unset(timer);
       rows.put(Timers.SET, timer, due);
-      timersAdded.put(timer, new Timer(due, key, timer));
+      schedule(timer, due);
     }
   }
 
@@ -155,6 +172,40 @@ public final class Step {
     reactions.dispatch(act.body().getClass(), this, act);
   }
 
+  boolean admits(Batch batch) {
+    return reactions.admits(this, batch);
+  }
+
+  /** Moves the key's clock on with a record's, and returns whether that brought any timer. */
+  boolean hold(Instant reached) {
+    if (!isHeld()) {
+      rows.all(Timers.SET).forEach(this::unschedule);
+    }
+    own = rows.edit(KeyClock.TABLE, KeyClock::new);
+    own.hold(logMillis, reached.toEpochMilli());
+    for (String name : rows.all(Timers.SET).keySet()) {
+      Long due = rows.get(Timers.SET, name);
+      if (due != null && due <= clock()) {
+        fire(name);
+      }
+    }
+    return timer;
+  }
+
+  /** Has the key's clock run with the log's again. */
+  void release() {
+    if (isHeld()) {
+      rows.edit(KeyClock.TABLE, KeyClock::new).release(logMillis);
+      rows.all(Timers.SET).forEach(this::schedule);
+    }
+  }
+
+  /** Whether the partition's timer is still the key's. */
+  boolean isSet(Timer scheduled) {
+    Long due = rows.get(Timers.SET, scheduled.name());
+    return due != null && !isHeld() && scheduled.equals(onLogClock(scheduled.name(), due));
+  }
+
   void fire(String name) {
     timer = true;
     unset(name);
@@ -180,8 +231,25 @@ public final class Step {
     Long due = rows.get(Timers.SET, timer);
     if (due != null) {
       rows.remove(Timers.SET, timer);
-      timersAdded.remove(timer);
-      timersRemoved.add(new Timer(due, key, timer));
+      unschedule(timer, due);
     }
+  }
+
+  /** Ticks bring no timer of a key that is held. */
+  private void schedule(String timer, long due) {
+    if (!isHeld()) {
+      timersAdded.put(timer, onLogClock(timer, due));
+    }
+  }
+
+  private void unschedule(String timer, long due) {
+    if (!isHeld()) {
+      timersAdded.remove(timer);
+      timersRemoved.add(onLogClock(timer, due));
+    }
+  }
+
+  private Timer onLogClock(String timer, long due) {
+    return new Timer(due - (own == null ? 0 : own.lead), key, timer);
   }
 }

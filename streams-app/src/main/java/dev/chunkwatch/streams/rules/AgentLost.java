@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import java.util.Objects;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Severity;
@@ -45,6 +46,9 @@ public final class AgentLost implements Rule {
 
     /** From a silence until its next beat. A lost node can fall silent again, with new work. */
     boolean silent;
+
+    /** Whether its record was growing when last ingested. Whatever silence follows is not its own. */
+    boolean unheeded;
   }
 
   @Override
@@ -62,9 +66,14 @@ public final class AgentLost implements Rule {
 
   private static void beat(Step step, Heartbeat beat) {
     Node node = step.rows().edit(NODE, Node::new);
-    node.seenAt = step.clock();
-    node.lastSeen = step.now().toString();
+    long silence = Objects.requireNonNullElse(beat.getSilentMillis(), 0L);
+    if (silence > 0 && node.silent) {
+      return;
+    }
+    node.seenAt = step.clock() - silence;
+    node.lastSeen = step.now().minusMillis(silence).toString();
     node.busy = beat.getWriters() > 0;
+    node.unheeded = beat.getSilentMillis() != null && silence == 0;
     node.silent = false;
     // Until its backlog is in, a writer that seems alive may be long dead.
     if (node.lost && beat.getCaughtUp()) {
@@ -102,6 +111,7 @@ public final class AgentLost implements Rule {
     if (node != null
         && node.busy
         && !node.silent
+        && !node.unheeded
         && step.hasPassed(step.setting(AFTER), node.seenAt, KIND)) {
       step.rows().edit(NODE, Node::new).lost = true;
       node.silent = true;

@@ -76,13 +76,15 @@ public final class Deadline implements Rule {
         .all(LIMITS)
         .forEach(
             (run, limit) -> {
-              if (!limit.told()
-                  && step.hasPassed(
-                      Duration.ZERO, limit.clock() - step.setting(WITHIN).toMillis(), KIND)) {
+              if (!limit.told() && isNear(step, limit)) {
                 step.rows().put(LIMITS, run, new Limit(limit.clock(), true));
                 Job.tellTargets(step, run, new DeadlineNear(run, limit.clock() - step.clock()));
               }
             });
+  }
+
+  private static boolean isNear(Step step, Limit limit) {
+    return step.hasPassed(Duration.ZERO, limit.clock() - step.setting(WITHIN).toMillis(), KIND);
   }
 
   private static void touch(Step step, Act<Touch> act) {
@@ -109,6 +111,8 @@ public final class Deadline implements Rule {
         || session.dropped
         || session.lost
         || step.alerts().isFiring(KIND, run)
+        // A record's targets are told at once, as the job's word would come after all their events.
+        || !isNear(step, limit)
         || !step.hasPassed(limit.told() ? LATER_AGE : FIRST_AGE, session.unflushedSince, KIND)) {
       return;
     }

@@ -64,6 +64,7 @@ public final class Digests implements Rule {
     target.onEvent(Resize.class, Digests::add);
     target.onEvent(ChunkRemove.class, Digests::add);
     target.onEvent(Drop.class, (step, act) -> spoil(step));
+    target.on(Signal.Disordered.class, (step, disordered) -> spoil(step));
     // A write is journalled after it is made, so a writer that was killed may have made one more.
     target.on(
         Abandoned.class,

@@ -92,6 +92,7 @@ public final class Lifecycle implements Rule {
     }
     change(step).lastWriter = act.writer();
     target.closed = false;
+    target.openedAt = Math.max(target.openedAt, act.time().toEpochMilli());
     Session session =
         step.rows()
             .edit(
@@ -217,6 +218,7 @@ public final class Lifecycle implements Rule {
     target.removed = false;
     target.closed = false;
     target.generation = act.id();
+    target.renewedAt = act.time().toEpochMilli();
     target.seenWhole = act.body() instanceof Open open && open.getAccess() == Access.CREATE;
     target.lastWriter = act.writer();
     target.bytesWritten = 0;

@@ -44,6 +44,9 @@ public final class Revalidation implements Rule {
   /** A mismatch may be a write whose event is still on its way, so it waits this long for one. */
   private static final Duration CONFIRMATION = Duration.ofSeconds(2);
 
+  /** Through a record the way is longer, and damage too may be a rewrite that is yet to be heard of. */
+  private static final Duration RECORDED_CONFIRMATION = Duration.ofSeconds(6);
+
   private static final Table<Checks> CHECKS = new Table<>("checks", Checks.class);
 
   /** By a Settle's id: the job that waits. */
@@ -173,7 +176,7 @@ public final class Revalidation implements Rule {
     boolean owed = target.exists() && isOwed(step, checks, target);
     if (!owed) {
       checks.urgent = checks.whole = checks.again = false;
-    } else if (target.writers == 0 || !checks.asks.isEmpty()) {
+    } else if ((target.writers == 0 && !step.isHeld()) || !checks.asks.isEmpty()) {
       if (checks.urgent || step.hasPassed(step.setting(AFTER), target.changedAt, TIMER)) {
         request(step, checks, target);
       }
@@ -228,9 +231,7 @@ public final class Revalidation implements Rule {
     Target target = Target.of(step);
     boolean stale = pending.changes() != target.changes;
     boolean spoilt = stale || verdict.getChanged();
-    if (!spoilt
-        && verdict.getMismatched() != null
-        && !step.hasPassed(CONFIRMATION, checks.unconfirmedSince, TIMER)) {
+    if (!spoilt && !step.hasPassed(confirmation(step, verdict), checks.unconfirmedSince, TIMER)) {
       return;
     }
     checks.pending = null;
@@ -242,6 +243,14 @@ public final class Revalidation implements Rule {
     } else {
       accept(step, checks, keptChanging(verdict), pending);
     }
+  }
+
+  private static Duration confirmation(Step step, Verdict verdict) {
+    boolean mismatch = verdict.getMismatched() != null;
+    if (step.isRecorded() && (mismatch || verdict.getOutcome() == Outcome.DAMAGED)) {
+      return RECORDED_CONFIRMATION;
+    }
+    return mismatch ? CONFIRMATION : Duration.ZERO;
   }
 
   private static void accept(Step step, Checks checks, Verdict verdict, Pending pending) {

@@ -32,6 +32,9 @@ public sealed interface Signal {
   /** What the path holds is about to be replaced; the {@link Target} still describes the old. */
   record Replacing(Act<?> act) implements Signal {}
 
+  /** Events have come that are older than another writer's before them. */
+  record Disordered() implements Signal {}
+
   /** The target has been replaced, and has a new generation. */
   record Renewed() implements Signal {}
 

@@ -20,6 +20,11 @@ public final class Target {
   /** Names the event that last created, emptied or replaced it. */
   public String generation = "";
 
+  /** When that was, and when a writer last opened it, by the broker's clock. */
+  long renewedAt;
+
+  long openedAt;
+
   public @Nullable Writer lastWriter;
 
   /** Sessions, not counting those on a lost node. */

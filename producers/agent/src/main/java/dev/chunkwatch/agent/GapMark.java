@@ -1,0 +1,70 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Unwatched;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterStart;
+import dev.chunkwatch.journal.Recording;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A recorder's word, in the name of an empty file, that it could not write; see {@link Recording}.
+ *
+ * @param record the id in the record's name
+ * @param status the run's wait status, if the recorder has given it up
+ */
+record GapMark(String record, String run, String why, @Nullable Integer status, String job) {
+  private static final Pattern NAME =
+      Pattern.compile(
+          "(\\w{8})\\+(\\w{1,32})\\+(\\w+)\\+(%s|\\d{1,5})\\+(.+)%s"
+              .formatted(Recording.STILL_RUNNING, Pattern.quote(Recording.MARK_SUFFIX)));
+
+  static Optional<GapMark> parse(String name) {
+    return Optional.of(NAME.matcher(name))
+        .filter(Matcher::matches)
+        .map(
+            parts ->
+                new GapMark(
+                    parts.group(1),
+                    parts.group(2),
+                    parts.group(3),
+                    parts.group(4).equals(Recording.STILL_RUNNING) ? null : Integer.valueOf(parts.group(4)),
+                    parts.group(5).replace("%2F", "/").replace("%25", "%")));
+  }
+
+  /** Tells the job, of which the log may have nothing else. */
+  Outgoing report(Node node) {
+    String cause = "the record's folder was " + why;
+    return report(
+        node,
+        status != null
+            ? new Drop(1L, cause)
+            : new Unwatched(
+                cause, "Make the folder writable before the job ends, and its events will follow."));
+  }
+
+  Outgoing report(Node node, Object gap) {
+    Writer writer =
+        Writer.newBuilder()
+            .setId(run + "-" + record)
+            .setNode(node.id())
+            .setHost(node.host())
+            .setBootId(node.bootId())
+            .setPid(0)
+            .setUser(node.user())
+            .setProgram("")
+            .setJob(job)
+            .setRun(run)
+            .build();
+    List<Event> events =
+        List.of(new Event(Translator.OBSERVED, 0L, new WriterStart()), new Event(Translator.OBSERVED, 0L, gap));
+    return new Outgoing(Key.job(job), new Batch(writer, -1L, events, 0L, null));
+  }
+}

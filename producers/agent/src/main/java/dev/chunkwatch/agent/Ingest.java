@@ -1,0 +1,269 @@
+package dev.chunkwatch.agent;
+
+import java.util.HashSet;
+import java.nio.file.AccessDeniedException;
+import static java.util.stream.Collectors.toSet;
+
+import dev.chunkwatch.agent.Bookmarks.Bookmark;
+import dev.chunkwatch.agent.Playback.Timed;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.journal.Recording;
+import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Ships the records in some folders. It plays them all by one clock, so that the log has different
+ * hosts' events in the order they happened, and goes no further than every live record has come.
+ */
+public final class Ingest implements AutoCloseable {
+  private static final long STEP_NANOS = 250_000_000;
+
+  /** So many events are gathered before Kafka is waited for. */
+  private static final int PARCEL_EVENTS = 20_000;
+
+  private final List<Path> folders;
+  private final Bookmarks bookmarks;
+  private final Uplink uplink;
+  private final Listener listener;
+  private final Pacer pacer = new Pacer();
+  private final Map<Path, Playback> playbacks = new TreeMap<>();
+  private final Map<Path, GapMark> marks = new HashMap<>();
+  private final Set<Path> refused = new HashSet<>();
+  private final List<Outgoing> parcel = new ArrayList<>();
+  private int parcelEvents;
+  private long reached;
+  private long paced;
+
+  /** Hears what is ingested. */
+  public interface Listener {
+    /** So many events of a job are about to be sent. */
+    void sending(String job, int events);
+
+    /** Something that the user should know of a record, as a phrase. It is left out if {@code fatal}. */
+    void trouble(Path record, String what, boolean fatal);
+
+    /** Returns once the monitor has read what was sent, or seems not to be there. */
+    void awaitMonitor() throws InterruptedException;
+  }
+
+  /** {@code bookmarks} is a folder that belongs with this Kafka. */
+  public Ingest(List<Path> folders, Path bookmarks, Supplier<Destination> destination, Listener listener) {
+    this.folders = folders;
+    this.bookmarks = new Bookmarks(bookmarks);
+    this.listener = listener;
+    uplink = new Uplink(destination);
+  }
+
+  /** How many records and marks have been found. */
+  public int found() {
+    return playbacks.size() + marks.size();
+  }
+
+  /** Ships what has been recorded by now. Returns false if it stopped at a record that is growing. */
+  public boolean catchUp() throws IOException, ExecutionException, InterruptedException {
+    look();
+    playbacks.values().forEach(playback -> playback.heed(marks.values()));
+    boolean all = play();
+    flush();
+    return all;
+  }
+
+  /**
+   * Lets the monitor act on what is shipped, and notes how far that is.
+   *
+   * @param leaving whether nobody may ship the rest for a while. A job that still runs can change
+   *     any of its targets meanwhile, so none of them is to be checked.
+   */
+  public void settle(boolean leaving) throws IOException, ExecutionException, InterruptedException {
+    Set<String> liveRuns = atWork().map(follower -> follower.name().run()).collect(toSet());
+    Set<Key> staying = leaving ? pacer.keysOf(liveRuns) : atWork().flatMap(Follower::keysAtWork).collect(toSet());
+    List<Outgoing> beats = playbacks.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
+    if (leaving || reached != paced || !beats.isEmpty()) {
+      paced = reached;
+      parcel.addAll(pacer.pace(Instant.ofEpochSecond(0, reached), staying, liveRuns));
+      flush();
+    }
+    // A lost node's alert names what is open there, which the monitor learns from a backlog late.
+    if (beats.stream().anyMatch(beat -> ((Heartbeat) beat.body()).getSilentMillis() > 0)) {
+      listener.awaitMonitor();
+    }
+    parcel.addAll(beats);
+    flush();
+    reportMarks();
+    for (var playback : playbacks.entrySet()) {
+      Optional<Bookmark> moved = playback.getValue().advance(liveRuns);
+      if (moved.isPresent()) {
+        bookmarks.keep(nameOf(playback.getKey()), moved.get());
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    uplink.close();
+  }
+
+  private Stream<Follower> atWork() {
+    return playbacks.values().stream().flatMap(playback -> playback.atWork().stream());
+  }
+
+  private void look() throws IOException {
+    marks.clear();
+    for (Path folder : folders) {
+      try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
+        for (Path file : files) {
+          GapMark.parse(nameOf(file)).ifPresent(mark -> marks.put(file, mark));
+          if (nameOf(file).endsWith(Recording.SUFFIX) && !refused.contains(file)) {
+            look(file);
+          }
+        }
+      } catch (NoSuchFileException e) {
+        // Its first recorder makes it.
+      }
+    }
+  }
+
+  private void look(Path file) {
+    try {
+      Playback known = playbacks.get(file);
+      if (known != null) {
+        known.look();
+      } else if (Files.isRegularFile(file)) {
+        playbacks.put(file, new Playback(file, bookmarks.of(nameOf(file))));
+      }
+    } catch (IOException e) {
+      refuse(file, e);
+    }
+  }
+
+  /** One record that cannot be read must not keep the others waiting. */
+  private void refuse(Path file, IOException error) {
+    playbacks.remove(file);
+    refused.add(file);
+    listener.trouble(file, error instanceof AccessDeniedException ? "permission denied" : String.valueOf(error.getMessage()), true);
+  }
+
+  private boolean play() throws IOException, ExecutionException, InterruptedException {
+    PriorityQueue<Turn> turns = new PriorityQueue<>(Comparator.comparingLong(Turn::due));
+    playbacks.values().forEach(playback -> enqueue(playback, turns));
+    while (!turns.isEmpty()) {
+      long goal = Math.max(reached + STEP_NANOS, turns.element().due());
+      List<Playback> due = new ArrayList<>();
+      while (!turns.isEmpty() && turns.element().due() <= goal) {
+        due.add(turns.remove().playback());
+      }
+      boolean recorded = true;
+      for (Playback playback : due) {
+        recorded &= load(playback, goal);
+      }
+      if (!recorded) {
+        return false;
+      }
+      due.removeIf(playback -> refused.contains(playback.file()));
+      step(due, goal);
+      due.forEach(playback -> enqueue(playback, turns));
+    }
+    return true;
+  }
+
+  private static void enqueue(Playback playback, PriorityQueue<Turn> turns) {
+    long due = playback.due();
+    if (due != Playback.NEVER) {
+      turns.add(new Turn(due, playback));
+    }
+  }
+
+  private boolean load(Playback playback, long goal) {
+    boolean wasDamaged = playback.isDamaged();
+    boolean wasSilent = playback.isSilent();
+    try {
+      boolean recorded = playback.loadUntil(goal);
+      if (playback.isDamaged() && !wasDamaged) {
+        listener.trouble(playback.file(), "a damaged part is left out", false);
+      }
+      if (playback.isSilent() && !wasSilent) {
+        listener.trouble(playback.file(), "it stops in mid-job", false);
+      }
+      return recorded;
+    } catch (IOException e) {
+      refuse(playback.file(), e);
+      return true;
+    }
+  }
+
+  private void step(List<Playback> due, long goal) throws IOException, ExecutionException, InterruptedException {
+    List<Timed> records = new ArrayList<>();
+    for (Playback playback : due) {
+      records.addAll(playback.playUntil(goal));
+    }
+    reached = goal;
+    records.sort(Comparator.comparingLong(Timed::time));
+    List<Outgoing> following = new ArrayList<>();
+    for (Timed timed : records) {
+      List<Outgoing> more = pacer.note(timed.record());
+      if (!timed.shippedBefore()) {
+        add(timed.record());
+        following.addAll(more);
+      }
+    }
+    parcel.addAll(following);
+    if (parcelEvents >= PARCEL_EVENTS) {
+      flush();
+    }
+  }
+
+  private void reportMarks() throws IOException, ExecutionException, InterruptedException {
+    for (var found : marks.entrySet()) {
+      String name = nameOf(found.getKey());
+      if (bookmarks.of(name).isEmpty()) {
+        GapMark mark = found.getValue();
+        listener.trouble(found.getKey(), "the folder was " + mark.why() + " for job " + mark.job(), false);
+        add(mark.report(new Node(name, "", Files.getOwner(found.getKey()).getName(), "", 0)));
+        flush();
+        bookmarks.keep(name, new Bookmark(0, 0, 0, 0));
+      }
+    }
+  }
+
+  private void add(Outgoing record) {
+    parcel.add(record);
+    if (record.body() instanceof Batch batch) {
+      parcelEvents += batch.getEvents().size();
+      listener.sending(batch.getWriter().getJob(), batch.getEvents().size());
+    }
+  }
+
+  /** If this throws, the next call sends the parcel again. */
+  private void flush() throws ExecutionException, InterruptedException {
+    if (!parcel.isEmpty()) {
+      uplink.send(parcel);
+      parcel.clear();
+      parcelEvents = 0;
+    }
+  }
+
+  private static String nameOf(Path file) {
+    return file.getFileName().toString();
+  }
+
+  private record Turn(long due, Playback playback) {}
+}

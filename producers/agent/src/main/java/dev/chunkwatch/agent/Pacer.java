@@ -1,0 +1,78 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.DeadlineNear;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Pace;
+import dev.chunkwatch.avro.RunStart;
+import dev.chunkwatch.avro.Touch;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Says what the monitor must know beside recorded events, since they do not come in their own time.
+ * A recorded batch holds its key: its clock then follows the record, and it is not read for a
+ * verdict. This moves such keys on, and releases them.
+ */
+final class Pacer {
+  private final Set<Key> held = new HashSet<>();
+  private final Map<String, Set<Key>> byRun = new HashMap<>();
+  private final Map<String, Instant> deadlines = new HashMap<>();
+
+  /** Takes note of a record, and returns what should follow it. */
+  List<Outgoing> note(Outgoing record) {
+    if (!(record.body() instanceof Batch batch) || batch.getRecordedAt() == null) {
+      return List.of();
+    }
+    String run = batch.getWriter().getRun();
+    held.add(record.key());
+    Set<Key> keys = byRun.computeIfAbsent(run, unused -> new HashSet<>());
+    keys.add(record.key());
+    List<Outgoing> more = new ArrayList<>();
+    for (Event event : record.key().kind() == Key.Kind.JOB ? batch.getEvents() : List.<Event>of()) {
+      Instant deadline = deadlines.get(run);
+      if (event.getBody() instanceof RunStart start && start.getDeadlineMillis() != null) {
+        deadlines.put(run, batch.getRecordedAt().plusMillis(start.getDeadlineMillis()));
+      } else if (event.getBody() instanceof Touch touch && touch.getWriting() && deadline != null) {
+        long left = Duration.between(batch.getRecordedAt(), deadline).toMillis();
+        more.add(new Outgoing(Key.parse(touch.getTarget()), new DeadlineNear(run, left)));
+      } else if (event.getBody() instanceof Drop) {
+        // A lost frame may hold all of some writer's life, and so a change to any of the run's targets.
+        Batch doubt = Batch.newBuilder(batch).setPrevious(-1).setEvents(List.of(event)).build();
+        for (Key key : keys) {
+          if (key.kind() == Key.Kind.TARGET) {
+            held.add(key);
+            more.add(new Outgoing(key, doubt));
+          }
+        }
+      }
+    }
+    return more;
+  }
+
+  /** Moves the keys that are to stay held on to a time, and releases all others. */
+  List<Outgoing> pace(Instant reached, Set<Key> staying, Set<String> liveRuns) {
+    held.addAll(staying);
+    List<Outgoing> records =
+        held.stream().map(key -> new Outgoing(key, new Pace(reached, !staying.contains(key)))).toList();
+    held.retainAll(staying);
+    byRun.keySet().retainAll(liveRuns);
+    deadlines.keySet().retainAll(liveRuns);
+    return records;
+  }
+
+  /** All that these runs have worked on, and may again. */
+  Set<Key> keysOf(Set<String> runs) {
+    Set<Key> keys = new HashSet<>();
+    runs.forEach(run -> keys.addAll(byRun.getOrDefault(run, Set.of())));
+    return keys;
+  }
+}

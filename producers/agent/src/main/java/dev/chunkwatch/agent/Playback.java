@@ -1,0 +1,259 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.agent.Bookmarks.Bookmark;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.RecordReader;
+import dev.chunkwatch.journal.Recording;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plays one record to a {@link Shipper}, which so makes the events that an agent on the node would
+ * have. All times are times of day in nanoseconds, by the records' clocks.
+ */
+final class Playback {
+  static final long NEVER = Long.MAX_VALUE;
+
+  private static final long SECOND = 1_000_000_000;
+
+  /** A record that has missed two beats while we looked is not merely between writes. */
+  private static final long SILENT_AFTER = Recording.BEAT_MILLIS * 2_500_000L;
+
+  /** Nor is one this old, however wrong this host's clock may be. */
+  private static final long SURELY_STOPPED = 900 * SECOND;
+
+  /** A shipper samples each rank's call every second, so it gets a round that long after news. */
+  private static final long AFTERMATH = SECOND;
+
+  private final Path file;
+  private final String name;
+  private final RecordedNode node;
+  private final Set<String> runs = new HashSet<>();
+  private @Nullable Shipper shipper;
+  private RecordReader reader;
+  private Bookmark bookmark;
+  private long length;
+  private long grownAt = System.nanoTime();
+  private boolean seenToGrow;
+  private boolean atEnd;
+  private boolean silent;
+  private List<GapMark> marks = List.of();
+  private boolean damaged;
+  private boolean damageOwed;
+  private long roundDue = NEVER;
+  private long played;
+  private @Nullable Heartbeat told;
+
+  /** A batch, and when its first event happened. */
+  record Timed(long time, Outgoing record, boolean shippedBefore) {}
+
+  Playback(Path file, Optional<Bookmark> kept) throws IOException {
+    this.file = file;
+    name = file.getFileName().toString();
+    String host = name.substring(0, Math.max(0, name.lastIndexOf('-')));
+    node = new RecordedNode(new Node(name, host, Files.getOwner(file).getName(), "", 0));
+    long identity = identity();
+    bookmark = kept.filter(b -> b.identity() == identity).orElse(new Bookmark(identity, 0, 0, -1));
+    reader = new RecordReader(file, bookmark.resumeAt());
+    length = Files.size(file);
+    atEnd = length == bookmark.completeAt();
+  }
+
+  Path file() {
+    return file;
+  }
+
+  Node node() {
+    return node.node();
+  }
+
+  boolean isDamaged() {
+    return damaged;
+  }
+
+  boolean isSilent() {
+    return silent;
+  }
+
+  /** The writers that are at work, as far as is known. */
+  Collection<Follower> atWork() {
+    return shipper == null || silent ? List.of() : shipper.followers();
+  }
+
+  /** Looks whether the file has grown, or has been put in another's place. */
+  void look() throws IOException {
+    long size;
+    try {
+      size = Files.size(file);
+    } catch (NoSuchFileException e) {
+      size = length;
+    }
+    if (size != length) {
+      long identity = identity();
+      if (size < reader.offset() || identity != bookmark.identity()) {
+        bookmark = new Bookmark(identity, 0, 0, -1);
+        reader = new RecordReader(file, 0);
+      }
+      length = size;
+      grownAt = System.nanoTime();
+      seenToGrow = true;
+      atEnd = silent = false;
+    }
+  }
+
+  /** Takes those that are this record's, of the marks that its folder has now. */
+  void heed(Collection<GapMark> all) {
+    marks = all.stream().filter(mark -> name.endsWith(mark.record() + Recording.SUFFIX)).toList();
+  }
+
+  /** When it next has something to load, to ship, or to be waited for. */
+  long due() {
+    long toShip = damageOwed ? 0 : Math.min(node.nextDue(), roundDue);
+    boolean givenUp = marks.stream().anyMatch(mark -> mark.status() != null && node.hasRun(mark.run()));
+    return !atEnd || isAwaited() || givenUp ? Math.min(toShip, node.horizon()) : toShip;
+  }
+
+  /** Loads all up to a time. Returns false if that is not recorded yet, and should be soon. */
+  boolean loadUntil(long time) throws IOException {
+    while (!atEnd && node.horizon() < time) {
+      loadWrite(false);
+    }
+    for (GapMark mark : atEnd ? marks : List.<GapMark>of()) {
+      if (mark.status() != null) {
+        node.abandon(mark.run(), mark.status());
+      }
+    }
+    if (isAwaited() && (watched() > SILENT_AFTER || (node.isBusy() && age() > SURELY_STOPPED))) {
+      silent = true;
+      do {
+        loadWrite(true);
+      } while (!atEnd);
+      node.passHorizon();
+    }
+    return node.horizon() >= time || !isAwaited();
+  }
+
+  /** The records of the node's rounds up to a time, oldest first. */
+  List<Timed> playUntil(long time) throws IOException {
+    List<Timed> records = new ArrayList<>();
+    if (damageOwed) {
+      damageOwed = false;
+      GapMark mark = new GapMark(name, JournalName.NO_RUN, "", null, name);
+      records.add(new Timed(time, mark.report(node(), new Drop(1L, "its record is damaged")), false));
+    }
+    boolean news = node.nextDue() <= time;
+    if (!news && roundDue > time) {
+      return records;
+    }
+    node.moveTo(time);
+    shipper = shipper == null ? new Shipper(node) : shipper;
+    long latest = Long.MIN_VALUE;
+    do {
+      for (Outgoing record : shipper.collect()) {
+        if (record.body() instanceof Batch batch) {
+          batch.setSentAt(node.now());
+          batch.setRecordedAt(Instant.ofEpochSecond(0, node.timeOfDay(node.now())));
+          runs.add(batch.getWriter().getRun());
+          latest = Math.max(latest, node.timeOfDay(batch.getEvents().get(0).getTime()));
+          records.add(new Timed(latest, record, time < bookmark.shippedUntil()));
+        }
+      }
+      shipper.acknowledge();
+    } while (shipper.isBehind());
+    played = time;
+    roundDue = shipper.followers().isEmpty() ? NEVER : news ? time + AFTERMATH : NEVER;
+    return records;
+  }
+
+  /** What the monitor has yet to hear of the node, once its backlog is in. */
+  Optional<Outgoing> heartbeat() {
+    if (shipper == null) {
+      return Optional.empty();
+    }
+    int writers = shipper.followers().size();
+    long silence = silent && writers > 0 ? Math.max(watched(), seenToGrow ? 0 : age()) / 1_000_000 : 0;
+    if (told != null && told.getWriters() == writers && (told.getSilentMillis() > 0) == (silence > 0)) {
+      return Optional.empty();
+    }
+    told = new Heartbeat(node().host(), node().user(), true, writers, silence);
+    return Optional.of(new Outgoing(Key.node(node().id()), told));
+  }
+
+  /**
+   * Where to take it up, now that Kafka has all that was played; empty if that has not changed.
+   *
+   * @param liveRuns whose targets a later ingest must know of, to release them
+   */
+  Optional<Bookmark> advance(Set<String> liveRuns) {
+    if (shipper == null && !damaged) {
+      return Optional.empty();
+    }
+    boolean complete = due() == NEVER && atWork().isEmpty() && Collections.disjoint(runs, liveRuns);
+    boolean between = complete && !node.isBusy();
+    if (between) {
+      runs.clear();
+    }
+    Bookmark before = bookmark;
+    bookmark =
+        new Bookmark(
+            before.identity(),
+            between ? reader.offset() : before.resumeAt(),
+            Math.max(before.shippedUntil(), Math.min(played, node.horizon()) - 2 * SECOND),
+            complete ? length : -1);
+    return Optional.of(bookmark).filter(after -> !after.equals(before));
+  }
+
+  private boolean isAwaited() {
+    boolean endsInMidFrame = reader.offset() < length && length != bookmark.completeAt();
+    // Its recorder has said that it lives and cannot write, which is no lost node.
+    boolean heldUp = marks.stream().anyMatch(mark -> node.hasRun(mark.run()));
+    return atEnd && (node.isBusy() || endsInMidFrame) && !silent && !heldUp;
+  }
+
+  private long watched() {
+    return System.nanoTime() - grownAt;
+  }
+
+  private long age() {
+    return System.currentTimeMillis() * 1_000_000 - node.horizon();
+  }
+
+  private void loadWrite(boolean complete) throws IOException {
+    RecordReader.Frame frame;
+    boolean unclaimed = false;
+    do {
+      try {
+        frame = reader.next(complete);
+      } catch (NoSuchFileException e) {
+        frame = null;
+      }
+      if (reader.takeDamage()) {
+        damaged = true;
+        unclaimed |= !node.loseFrame();
+      }
+    } while (frame != null && !node.load(frame));
+    atEnd = frame == null;
+    damageOwed |= unclaimed && !node.hasJournals();
+  }
+
+  /** The time of its first frame; 0 while it has none. */
+  private long identity() throws IOException {
+    RecordReader.Frame first = new RecordReader(file, 0).next(false);
+    return first == null || first.entries().isEmpty() ? 0 : first.entries().get(0).time();
+  }
+}

@@ -1,0 +1,232 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.journal.RecordReader.Frame;
+import dev.chunkwatch.journal.RecordReader.Timed;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A node as its record's frames show it, on a clock that its owner moves. */
+final class RecordedNode implements Source {
+  /** Free space that is measured later than this says nothing of the job. */
+  private static final Duration PRESENT = Duration.ofSeconds(10);
+
+  private static final int MOST_REMEMBERED = 4096;
+
+  private final Map<JournalName, RecordedJournal> journals = new HashMap<>();
+  private final Set<JournalName> runs = new LinkedHashSet<>();
+
+  /** A recorder that is killed just after a write leaves its successor these to copy again. */
+  private final Set<JournalName> finished = new LinkedHashSet<>();
+
+  private Node node;
+  private long clockOffset;
+  private long horizon;
+  private long latest;
+  private long now = Long.MIN_VALUE;
+  private boolean beaten;
+  private boolean busy;
+
+  /** Until a beat says more, {@code standIn} is all that is known. */
+  RecordedNode(Node standIn) {
+    node = standIn;
+  }
+
+  /** Returns whether the frame was a beat, and so ended a write. */
+  boolean load(Frame frame) {
+    List<Timed> entries = frame.entries();
+    Timed started = !entries.isEmpty() && entries.get(0).entry() instanceof Entry.Started ? entries.get(0) : null;
+    int first = started == null ? 0 : 1;
+    if (entries.size() <= first) {
+      return false;
+    }
+    Timed head = entries.get(first);
+    latest = Math.max(latest, head.time());
+    if (head.entry() instanceof Entry.RecorderBeat beat) {
+      beat(head.time(), beat);
+      return true;
+    }
+    busy = true;
+    if (head.entry() instanceof Entry.JournalEnded ended) {
+      journal(ended.journal()).ifPresent(journal -> journal.end(ended));
+    } else if (head.entry() instanceof Entry.JournalCopied copied) {
+      List<Timed> rest = entries.subList(first + 1, entries.size());
+      int length = rest.isEmpty() ? 0 : frame.length() - rest.get(0).offset();
+      journal(copied.journal()).ifPresent(journal -> copy(journal, started, head, rest, length));
+    }
+    return false;
+  }
+
+  /** Whatever a damaged frame held belonged to a run, so each is told. Returns false if there is none. */
+  boolean loseFrame() {
+    runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.lose(latest)));
+    return !runs.isEmpty();
+  }
+
+  /** Ends the journals of a run that the recorder has given up. */
+  void abandon(String run, int status) {
+    for (RecordedJournal journal : journals.values()) {
+      if (journal.name.run().equals(run)) {
+        journal.abandon(latest, runs.contains(journal.name) ? status : null);
+      }
+    }
+  }
+
+  /** Takes all that is loaded as all there will be for now. */
+  void passHorizon() {
+    horizon = Math.max(horizon, latest);
+  }
+
+  /** Whether the recorder had more to come when it last wrote. */
+  boolean isBusy() {
+    return busy && !journals.isEmpty();
+  }
+
+  /** Whether a journal of that run has yet to be shipped to its end. */
+  boolean hasRun(String run) {
+    return runs.stream().anyMatch(journal -> journal.run().equals(run));
+  }
+
+  boolean hasJournals() {
+    return !journals.isEmpty();
+  }
+
+  /** The time of day, in nanoseconds like all these, up to which everything is loaded. */
+  long horizon() {
+    return horizon + clockOffset;
+  }
+
+  /** When a journal next has something to show; the largest long if none has. */
+  long nextDue() {
+    long due = journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
+    return due == Long.MAX_VALUE ? due : due + clockOffset;
+  }
+
+  long timeOfDay(long monotonic) {
+    return monotonic + clockOffset;
+  }
+
+  void moveTo(long timeOfDay) {
+    now = Math.max(now, timeOfDay - clockOffset);
+  }
+
+  @Override
+  public Node node() {
+    return node;
+  }
+
+  @Override
+  public long now() {
+    return now;
+  }
+
+  @Override
+  public List<Feed> admit(Map<JournalName, Follower> followers, Memory memory) {
+    List<Feed> feeds = new ArrayList<>();
+    for (RecordedJournal journal : journals.values()) {
+      if (!followers.containsKey(journal.name) && journal.nextDue() <= now) {
+        feeds.add(new Admitted(journal, new Progress(memory)));
+      }
+    }
+    memory.expect(feeds.size());
+    return feeds;
+  }
+
+  @Override
+  public boolean hasWaiting(@Nullable String run) {
+    return false;
+  }
+
+  @Override
+  public boolean canMeasure(Key target) {
+    Instant then = Instant.ofEpochMilli(TimeUnit.NANOSECONDS.toMillis(timeOfDay(now)));
+    return target.host() == null && then.plus(PRESENT).isAfter(Instant.now());
+  }
+
+  private void beat(long time, Entry.RecorderBeat beat) {
+    node = new Node(beat.host() + ":" + beat.spool(), beat.host(), node.user(), beat.bootId(), 0);
+    clockOffset = beat.wallNanos() - time;
+    horizon = Math.max(horizon, Math.min(time, beat.horizon()));
+    beaten = true;
+    busy = beat.writers() > 0;
+    if (!busy) {
+      journals.values().forEach(journal -> journal.abandon(time, null));
+    }
+  }
+
+  private void copy(
+      RecordedJournal journal, @Nullable Timed started, Timed head, List<Timed> rest, int length) {
+    if (!beaten && started != null && started.entry() instanceof Entry.Started writer) {
+      node = new Node(node.id(), writer.host(), node.user(), writer.bootId(), 0);
+      clockOffset = writer.wallNanos() - started.time();
+    }
+    if (rest.stream().anyMatch(timed -> timed.entry() instanceof Entry.RunStarted)) {
+      runs.add(journal.name);
+    }
+    journal.load(started, head, rest, length);
+  }
+
+  private Optional<RecordedJournal> journal(String name) {
+    return JournalName.parse(name)
+        .filter(parsed -> !finished.contains(parsed))
+        .map(parsed -> journals.computeIfAbsent(parsed, same -> new RecordedJournal(same, this::now)));
+  }
+
+  private final class Admitted implements Feed {
+    private final RecordedJournal journal;
+    private final Progress progress;
+
+    Admitted(RecordedJournal journal, Progress progress) {
+      this.journal = journal;
+      this.progress = progress;
+    }
+
+    @Override
+    public JournalName name() {
+      return journal.name;
+    }
+
+    @Override
+    public Progress progress() {
+      return progress;
+    }
+
+    @Override
+    public JournalView journal() {
+      return journal;
+    }
+
+    @Override
+    public Life life(Entry.@Nullable Started started) {
+      return journal.life();
+    }
+
+    @Override
+    public void free(long position, long time) {}
+
+    @Override
+    public void delete() {
+      journals.remove(journal.name);
+      runs.remove(journal.name);
+      finished.add(journal.name);
+      if (finished.size() > MOST_REMEMBERED) {
+        finished.remove(finished.iterator().next());
+      }
+    }
+
+    @Override
+    public void close() {}
+  }
+}

@@ -1,0 +1,79 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalReader;
+import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.journal.Spool;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A journal in this host's spool. */
+final class SpooledJournal implements Source.Feed {
+  private static final long SAVE_NANOS = 5_000_000_000L;
+
+  private final JournalName name;
+  private final Node node;
+  private final ProgressFile progressFile;
+  private final Progress progress;
+  private final JournalReader reader;
+  private final Runnable whenShipped;
+  private long savedAt = System.nanoTime();
+
+  SpooledJournal(
+      Spool spool, JournalName name, int oldestSegment, Node node, Memory memory, Runnable whenShipped) {
+    this.name = name;
+    this.node = node;
+    this.whenShipped = whenShipped;
+    progressFile = new ProgressFile(spool, name);
+    progress = progressFile.load(oldestSegment, memory);
+    reader = new JournalReader(spool, name, oldestSegment, progress.position);
+  }
+
+  @Override
+  public JournalName name() {
+    return name;
+  }
+
+  @Override
+  public Progress progress() {
+    return progress;
+  }
+
+  @Override
+  public JournalView journal() {
+    return reader;
+  }
+
+  @Override
+  public Life life(Entry.@Nullable Started started) throws IOException {
+    return new ProcLife(name.pid(), started, node);
+  }
+
+  @Override
+  public void free(long position, long now) throws IOException {
+    boolean due = position != progress.position && now - savedAt > SAVE_NANOS;
+    if (due || reader.hasSegmentsBefore(position)) {
+      progress.position = position;
+      savedAt = now;
+      try {
+        progressFile.save(progress);
+      } finally {
+        // In a full spool the writer needs the room more than a later agent needs the file.
+        reader.deleteSegmentsBefore(position);
+      }
+    }
+  }
+
+  @Override
+  public void delete() throws IOException {
+    whenShipped.run();
+    reader.delete();
+    progressFile.delete();
+  }
+
+  @Override
+  public void close() throws IOException {
+    reader.close();
+  }
+}

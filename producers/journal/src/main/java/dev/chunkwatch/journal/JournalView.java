@@ -1,0 +1,36 @@
+package dev.chunkwatch.journal;
+
+import java.io.IOException;
+
+/**
+ * One journal as far as it has been read, from its spool or from a record.
+ *
+ * <p>A position is a segment's number in the high 32 bits and an offset in the low.
+ */
+public interface JournalView {
+  /** Takes entries in the order they were written. */
+  interface Sink {
+    void accept(long position, long time, Entry entry);
+  }
+
+  /** Reads about so many bytes, or else one entry, and returns whether that was all for now. */
+  boolean read(Sink sink, int windowBytes) throws IOException;
+
+  /** Where the next entry will be. */
+  long position();
+
+  /** How many entries the writer says it has lost. */
+  long dropped();
+
+  /** The limit for which the writer last dropped an entry. */
+  Entry.Limit limitPassed();
+
+  /** What the writer was doing at the last {@link #read}. */
+  LastCall lastCall();
+
+  /** How many segments could not be read to their end. */
+  int torn();
+
+  /** A monotonic time before which the entries now being read were not written, whatever they say. */
+  long notBefore();
+}

@@ -1,0 +1,20 @@
+/* Writes to the shared folder. Any of these may hang for as long as its file system does. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+void folder_choose(const char *path, const char *spool);
+/* Makes the record if there is none or it has been deleted. Returns whether it did. */
+bool folder_renew(void);
+/* The time of day: the file system's own if this host's is far from it, so that hosts agree. */
+int64_t folder_wall_nanos(void);
+/* All or nothing. Returns 0 once it is on the disk, or else an errno. */
+int folder_append(const void *bytes, size_t length, bool more_to_come);
+
+/* Marks a run whose events are held up by that error. `status` is NULL while it is running. */
+void folder_mark(const char *run, const char *job, int error, const int *status);
+/* Leaves the marks for which there was no room before. Returns whether any is still owed. */
+bool folder_retry_marks(void);
+/* Takes back the marks of the runs that are still running, as they have lost nothing after all. */
+void folder_unmark(void);

@@ -1,0 +1,19 @@
+/* Watches one process through /proc. The twin of dev.chunkwatch.agent.ProcLife. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+struct life {
+    int pid;             /* as the host counts it; 0 if it could not be found */
+    int64_t start_ticks; /* 0 if it is not known */
+    int64_t seen_dead_at;
+    int wait_status;
+    int64_t resident_bytes;
+    char oom_file[512];
+    int64_t oom_kills, oom_counted_at;
+};
+
+/* Finds a process that has this pid in that namespace. */
+struct life life_of(int pid, int64_t start_ticks, int64_t pid_namespace);
+void life_probe(struct life *life, int64_t now);
+bool life_oom_kill_counted(const struct life *life);
