@@ -29,6 +29,13 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- For its recorder, whose records are played here. -->
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-native</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -21,8 +21,8 @@
 static struct copy **copies;
 static size_t count;
 
-#define EACH(copy) \
-    for (struct copy **at_##copy = copies, *copy; at_##copy < copies + count && (copy = *at_##copy); at_##copy++)
+#define EACH(name) \
+    for (struct copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
 
 /* Where the name is, or belongs. */
 static size_t place_of(const char *name)

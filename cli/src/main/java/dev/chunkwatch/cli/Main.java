@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli;
 
+import dev.chunkwatch.cli.ingest.IngestCommand;
 import dev.chunkwatch.cli.demo.DemoCommand;
 import dev.chunkwatch.cli.doctor.DoctorCommand;
 import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
@@ -54,6 +55,7 @@ public final class Main {
           RevalidateCommand.class,
           SalvageCommand.class,
           ReplayCommand.class,
+          IngestCommand.class,
           UpCommand.class,
           DownCommand.class,
           DoctorCommand.class,

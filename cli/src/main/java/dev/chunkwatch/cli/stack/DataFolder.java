@@ -27,6 +27,7 @@ import java.util.Properties;
  *
  * <pre>
  * kafka/, state/     the broker's log and the monitor's state
+ * ingested/          how far each record has been shipped
  * client.properties  an ordinary Kafka client file
  * console.token      what the console asks for
  * stack.properties   what is kept across restarts: format version, secret, ports, topic prefix

@@ -42,13 +42,17 @@ public final class Ingest implements AutoCloseable {
 
   private final List<Path> folders;
   private final Bookmarks bookmarks;
-  private final Uplink uplink;
+  private final Sink sink;
   private final Listener listener;
   private final Pacer pacer = new Pacer();
   private final Map<Path, Playback> playbacks = new TreeMap<>();
   private final Map<Path, GapMark> marks = new HashMap<>();
   private final Set<Path> refused = new HashSet<>();
   private final List<Outgoing> parcel = new ArrayList<>();
+
+  /** Heartbeats that wait for the parcel before them. */
+  private final List<Outgoing> unsent = new ArrayList<>();
+
   private int parcelEvents;
   private long reached;
   private long paced;
@@ -67,10 +71,14 @@ public final class Ingest implements AutoCloseable {
 
   /** {@code bookmarks} is a folder that belongs with this Kafka. */
   public Ingest(List<Path> folders, Path bookmarks, Supplier<Destination> destination, Listener listener) {
+    this(folders, bookmarks, new Uplink(destination), listener);
+  }
+
+  Ingest(List<Path> folders, Path bookmarks, Sink sink, Listener listener) {
     this.folders = folders;
     this.bookmarks = new Bookmarks(bookmarks);
     this.listener = listener;
-    uplink = new Uplink(destination);
+    this.sink = sink;
   }
 
   /** How many records and marks have been found. */
@@ -100,13 +108,15 @@ public final class Ingest implements AutoCloseable {
     if (leaving || reached != paced || !beats.isEmpty()) {
       paced = reached;
       parcel.addAll(pacer.pace(Instant.ofEpochSecond(0, reached), staying, liveRuns));
-      flush();
     }
+    unsent.addAll(beats);
+    flush();
     // A lost node's alert names what is open there, which the monitor learns from a backlog late.
-    if (beats.stream().anyMatch(beat -> ((Heartbeat) beat.body()).getSilentMillis() > 0)) {
+    if (unsent.stream().anyMatch(beat -> ((Heartbeat) beat.body()).getSilentMillis() > 0)) {
       listener.awaitMonitor();
     }
-    parcel.addAll(beats);
+    parcel.addAll(unsent);
+    unsent.clear();
     flush();
     reportMarks();
     for (var playback : playbacks.entrySet()) {
@@ -119,7 +129,7 @@ public final class Ingest implements AutoCloseable {
 
   @Override
   public void close() {
-    uplink.close();
+    sink.close();
   }
 
   private Stream<Follower> atWork() {
@@ -255,7 +265,7 @@ public final class Ingest implements AutoCloseable {
   /** If this throws, the next call sends the parcel again. */
   private void flush() throws ExecutionException, InterruptedException {
     if (!parcel.isEmpty()) {
-      uplink.send(parcel);
+      sink.send(parcel);
       parcel.clear();
       parcelEvents = 0;
     }

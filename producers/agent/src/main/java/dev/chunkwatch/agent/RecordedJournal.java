@@ -29,6 +29,9 @@ final class RecordedJournal implements JournalView {
   private Entry.@Nullable JournalCopied header;
   private Entry.@Nullable JournalEnded end;
 
+  /** Kept back until the recorder ends the journal, so that the run hears of all that is lost. */
+  private @Nullable Timed runEnded;
+
   /** An entry and when it is due. With no entry, something is missing here. */
   private record Item(long due, long position, long time, @Nullable Entry entry) {}
 
@@ -55,7 +58,9 @@ final class RecordedJournal implements JournalView {
     }
     for (Timed entry : entries) {
       long at = copied.position() + entry.offset() - entries.get(0).offset();
-      if (at >= loaded) {
+      if (entry.entry() instanceof Entry.RunEnded) {
+        runEnded = entry;
+      } else if (at >= loaded) {
         // A time from an earlier boot may be any.
         add(Math.min(entry.time(), copy.time()), at, entry);
       }
@@ -65,8 +70,13 @@ final class RecordedJournal implements JournalView {
   }
 
   void end(Entry.JournalEnded ended) {
-    end = end == null ? ended : end;
-    latest = Math.max(latest, ended.seenAt());
+    if (end == null) {
+      end = ended;
+      latest = Math.max(latest, ended.seenAt());
+      if (runEnded != null) {
+        add(latest, loaded, runEnded);
+      }
+    }
   }
 
   /** Notes that a part of it may be missing. */
@@ -80,7 +90,7 @@ final class RecordedJournal implements JournalView {
     if (end == null) {
       lose(time);
       if (runStatus != null) {
-        add(time, loaded, new Timed(0, time, new Entry.RunEnded(runStatus)));
+        runEnded = new Timed(0, time, new Entry.RunEnded(runStatus));
       }
       end(new Entry.JournalEnded(name.toString(), time, 0, 0, false));
     }

@@ -60,11 +60,11 @@ final class RecordedNode implements Source {
     }
     busy = true;
     if (head.entry() instanceof Entry.JournalEnded ended) {
-      journal(ended.journal()).ifPresent(journal -> journal.end(ended));
+      journal(ended.name()).ifPresent(journal -> journal.end(ended));
     } else if (head.entry() instanceof Entry.JournalCopied copied) {
       List<Timed> rest = entries.subList(first + 1, entries.size());
       int length = rest.isEmpty() ? 0 : frame.length() - rest.get(0).offset();
-      journal(copied.journal()).ifPresent(journal -> copy(journal, started, head, rest, length));
+      journal(copied.name()).ifPresent(journal -> copy(journal, started, head, rest, length));
     }
     return false;
   }

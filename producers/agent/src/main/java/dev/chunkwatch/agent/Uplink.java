@@ -16,7 +16,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.jspecify.annotations.Nullable;
 
 /** The agent's connection to the log. After a failure it asks anew where that is. */
-final class Uplink implements AutoCloseable {
+final class Uplink implements Sink {
   private static final Map<String, String> TUNING =
       Map.of(
           ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4",
@@ -35,8 +35,8 @@ final class Uplink implements AutoCloseable {
     this.destination = destination;
   }
 
-  /** Returns once Kafka has acknowledged every record. If it throws, any of them may be there. */
-  void send(List<Outgoing> records) throws ExecutionException, InterruptedException {
+  @Override
+  public void send(List<Outgoing> records) throws ExecutionException, InterruptedException {
     try {
       Link open = link == null ? connect() : link;
       List<Future<?>> sent = new ArrayList<>();

@@ -174,9 +174,10 @@ class ShipperTest extends ShipperTestBase {
     writer.append(open(1, "/a"));
     long roundBegan = System.nanoTime();
     LongStream.range(0, 6000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
+    Intake intake = new Intake(spool, Node.of(spool));
+    Memory memory = new Memory();
     Follower follower =
-        new Follower(
-            spool, writer.name(), 0, Node.of(spool), new Reapings(), new Memory(), roundBegan);
+        new Follower(intake, intake.admit(Map.of(), memory).get(0), new Reapings(), memory);
     follower.read(roundBegan, false);
     follower.translateUntil(follower.horizon(), new Batches());
 

@@ -361,7 +361,7 @@ public sealed interface Entry {
    */
   @Code(61)
   record JournalCopied(
-      String journal,
+      String name,
       long after,
       long position,
       int pid,
@@ -382,6 +382,6 @@ public sealed interface Entry {
    */
   @Code(62)
   record JournalEnded(
-      String journal, long seenAt, int waitStatus, long residentBytes, boolean oomKillCounted)
+      String name, long seenAt, int waitStatus, long residentBytes, boolean oomKillCounted)
       implements Entry {}
 }

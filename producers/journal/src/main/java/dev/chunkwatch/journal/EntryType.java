@@ -48,6 +48,10 @@ final class EntryType {
     constructor = record.getDeclaredConstructors()[0];
   }
 
+  static @Nullable EntryType withCode(int code) {
+    return BY_CODE.get(code);
+  }
+
   String name() {
     return record.getSimpleName();
   }
@@ -83,7 +87,7 @@ final class EntryType {
       if (length < HEAD_BYTES || length > Math.min(MAX_BYTES, window.remaining())) {
         return;
       }
-      EntryType type = BY_CODE.get(Short.toUnsignedInt(window.getShort(at + 2)));
+      EntryType type = withCode(Short.toUnsignedInt(window.getShort(at + 2)));
       if (type != null) {
         ByteBuffer body = window.slice(at + HEAD_BYTES, length - HEAD_BYTES);
         sink.accept(at, window.getLong(at + 4), type.decode(body.order(LITTLE_ENDIAN)));

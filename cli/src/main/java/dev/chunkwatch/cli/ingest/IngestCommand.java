@@ -1,0 +1,195 @@
+package dev.chunkwatch.cli.ingest;
+
+import dev.chunkwatch.agent.Ingest;
+import dev.chunkwatch.cli.jobs.AlertActions;
+import dev.chunkwatch.cli.jobs.AlertFollower;
+import dev.chunkwatch.cli.jobs.AlertResponder;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.Shell;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Ships records. */
+@Command(
+    name = "ingest",
+    description = {
+      "Ships what run --record left in a shared folder, while the job runs or long after.",
+      "Doing it twice changes nothing."
+    },
+    sortOptions = false)
+public final class IngestCommand implements Callable<Integer> {
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
+
+  /** Long enough to tell a record that has stopped from one that is between two writes. */
+  private static final Duration WATCH = Duration.ofSeconds(6);
+
+  private static final Duration MONITOR_PATIENCE = Duration.ofSeconds(60);
+
+  @Parameters(
+      paramLabel = "DIR",
+      arity = "1..*",
+      description = "The folder. Give several at once if their jobs wrote the same files.")
+  private List<Path> folders;
+
+  @Option(names = "--follow", description = "Go on as the records grow, until interrupted.")
+  private boolean follow;
+
+  @Mixin private AlertActions actions = new AlertActions();
+
+  private final Terminal notes = Terminal.standardError();
+  private final Map<String, Long> eventsByJob = new ConcurrentSkipListMap<>();
+  private final CountDownLatch stopping = new CountDownLatch(1);
+  private boolean incomplete;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException {
+    folders.forEach(this::check);
+    try (AlertResponder responder = actions.open();
+        Connection kafka = Connection.open();
+        AlertFollower unused = followAlerts(kafka, responder)) {
+      String log = new EventLog(kafka.destination()).id();
+      Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
+      try (Ingest ingest = new Ingest(folders, bookmarks, kafka::reconnect, new Progress(kafka))) {
+        if (follow) {
+          follow(ingest);
+        } else {
+          shipOnce(ingest);
+          new EventLog(kafka.destination()).awaitMonitors(MONITOR_PATIENCE);
+          summarise();
+        }
+      } catch (ExecutionException | KafkaException e) {
+        throw Connection.unreachable(kafka.destination(), e);
+      }
+    }
+    return incomplete ? Refusal.STATUS : 0;
+  }
+
+  private void check(Path folder) {
+    if (Files.exists(folder) && !Files.isDirectory(folder)) {
+      throw new Refusal(folder + " is not a folder; give the one that run --record was given");
+    } else if (!Files.exists(folder) && !follow) {
+      throw new Refusal(folder + ": no such folder; give the one that run --record was given");
+    } else if (!Files.exists(folder)) {
+      say(folder + " is not there yet; waiting for a job to record to it");
+    }
+  }
+
+  private @Nullable AlertFollower followAlerts(Connection kafka, AlertResponder responder) {
+    return actions.isEmpty()
+        ? null
+        : AlertFollower.fromNow(kafka, alert -> alert.getJob() != null && eventsByJob.containsKey(alert.getJob()), responder);
+  }
+
+  private void shipOnce(Ingest ingest) throws IOException, ExecutionException, InterruptedException {
+    boolean all = ingest.catchUp();
+    for (Instant limit = Instant.now().plus(WATCH); !all && Instant.now().isBefore(limit); ) {
+      TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
+      all = ingest.catchUp();
+    }
+    if (ingest.found() == 0 && !incomplete) {
+      throw new Refusal("there is no record in " + folders.get(0) + "; run --record makes one as its job starts");
+    }
+    ingest.settle(true);
+    if (!all) {
+      say("a job is still being recorded; ingest again when it has ended, or pass --follow");
+    }
+  }
+
+  private void follow(Ingest ingest) throws IOException, ExecutionException, InterruptedException {
+    CountDownLatch stopped = new CountDownLatch(1);
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(stopped), "stop"));
+    try {
+      boolean stuck = false;
+      do {
+        try {
+          ingest.catchUp();
+          ingest.settle(false);
+          stuck = false;
+        } catch (ExecutionException | KafkaException e) {
+          if (!stuck) {
+            say("Kafka takes no events, so they wait in their records: " + e.getMessage());
+          }
+          stuck = true;
+        }
+      } while (!stopping.await(BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS));
+      ingest.settle(true);
+    } finally {
+      stopped.countDown();
+    }
+  }
+
+  private void stop(CountDownLatch stopped) {
+    stopping.countDown();
+    try {
+      if (!stopped.await(WATCH.toMillis(), TimeUnit.MILLISECONDS)) {
+        say("stopped half-way; the next ingest goes on from there");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void summarise() {
+    Terminal out = Terminal.standardOutput();
+    eventsByJob.forEach(
+        (job, events) ->
+            out.line(
+                Terminal.escape(
+                    "job %s: %s; see chunkwatch status --wait --job %s"
+                        .formatted(job, Units.count(events, "event"), Shell.quote(job)))));
+    if (eventsByJob.isEmpty()) {
+      out.line("Nothing new.");
+    }
+  }
+
+  private void say(String message) {
+    notes.line("chunkwatch: " + Terminal.escape(message));
+  }
+
+  private final class Progress implements Ingest.Listener {
+    private final Connection kafka;
+
+    Progress(Connection kafka) {
+      this.kafka = kafka;
+    }
+
+    @Override
+    public void sending(String job, int events) {
+      if (follow && !eventsByJob.containsKey(job)) {
+        Terminal.standardOutput().line(Terminal.escape("following job " + job));
+      }
+      eventsByJob.merge(job, (long) events, Long::sum);
+    }
+
+    @Override
+    public void trouble(Path record, String what, boolean fatal) {
+      incomplete |= fatal;
+      say(record + ": " + what);
+    }
+
+    @Override
+    public void awaitMonitor() throws InterruptedException {
+      new EventLog(kafka.destination()).awaitMonitors(MONITOR_PATIENCE);
+    }
+  }
+}

@@ -1,0 +1,210 @@
+package dev.chunkwatch.agent;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.avro.Pace;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The real recorder, under real jobs, and what ingesting makes of its records. */
+class RecorderTest implements Ingest.Listener {
+  /** {@code write NAME N} makes a NetCDF file in 1 + N / 4 writes, and {@code await NAME} waits for a file. */
+  private static final String FUNCTIONS =
+      """
+      write() { { printf 'CDF\\1'; head -c $2 /dev/zero; } | dd of=$1 obs=4 status=none; }
+      await() { until [ -e $1 ]; do sleep 0.02; done; }
+      """;
+
+  private static final Key JOB = Key.job("job");
+
+  private final List<Outgoing> sent = new ArrayList<>();
+  private final List<String> troubles = new ArrayList<>();
+  private Path root;
+  private Path records;
+
+  @BeforeEach
+  void begin(@TempDir Path folder) throws IOException {
+    root = folder.toRealPath();
+    records = root.resolve("shared/records");
+  }
+
+  @AfterEach
+  void end() throws IOException {
+    for (Path part : list(root.resolve("spool"))) {
+      Agent.of(new Spool(part)).ifPresent(ProcessHandle::destroyForcibly);
+    }
+  }
+
+  @Test
+  void aBacklogOfManySegmentsArrivesWholeAndInOrder() throws Exception {
+    job("write a 1200000; write b 4").output();
+
+    ingest();
+
+    assertThat(bodies(target("a"), RangeWrite.class))
+        .extracting(RangeWrite::getOffset)
+        .hasSize(300_001)
+        .isSorted()
+        .doesNotHaveDuplicates();
+    assertThat(bodies(target("b"), Close.class)).containsExactly(new Close(true));
+    assertThat(bodies(JOB, Drop.class)).isEmpty();
+    assertThat(bodies(JOB, Object.class)).last().isEqualTo(new RunEnd(0));
+    assertThat(paces(target("a"))).containsExactly(true);
+  }
+
+  @Test
+  void aTornFrameCostsOnlyItself() throws Exception {
+    job("write torn 4; write whole 4").output();
+    Path record = list(records).get(0);
+    String bytes = Files.readString(record, ISO_8859_1);
+    Files.writeString(record, bytes.replace("/torn", "/t0rn"), ISO_8859_1);
+
+    ingest();
+
+    assertThat(sent).extracting(Outgoing::key).doesNotContain(target("torn"), target("t0rn"));
+    assertThat(bodies(target("whole"), RangeWrite.class)).hasSize(2);
+    assertThat(bodies(JOB, Drop.class)).isNotEmpty();
+    assertThat(bodies(JOB, RunEnd.class)).containsExactly(new RunEnd(0));
+    assertThat(troubles).containsExactly("a damaged part is left out");
+  }
+
+  @Test
+  void aFolderThatIsDeletedUnderTheJobIsMadeAgainAndIsAGap() throws Exception {
+    job("write early 4; until grep -qs early $1/*; do sleep 0.1; done; rm -r $1; write late 4").output();
+
+    ingest();
+
+    assertThat(bodies(target("late"), Close.class)).hasSize(1);
+    assertThat(bodies(JOB, Drop.class)).isNotEmpty();
+  }
+
+  @Test
+  void aFolderThatHangsStallsNeitherTheJobNorRun() throws Exception {
+    Path disk = Files.createDirectories(records.getParent());
+    String mount = "truncate -s 8M image && mkfs.ext4 -q image && mount -o loop image $0";
+    assumeTrue(Command.of("sh", "-c", mount, disk).in(root).run().status() == 0, "mounting needs root");
+    try {
+      Command.of("fsfreeze", "--freeze", disk).output();
+      Command.Result result = job("write a 4; exit 3", "--wait", "200ms").run();
+      Command.of("fsfreeze", "--unfreeze", disk).output();
+
+      assertThat(result.status()).isEqualTo(3);
+      assertThat(result.err()).contains("not shipped yet");
+      until(() -> ingest() && !bodies(JOB, RunEnd.class).isEmpty());
+      assertThat(bodies(target("a"), Close.class)).hasSize(1);
+      assertThat(bodies(JOB, Drop.class)).isEmpty();
+    } finally {
+      Command.of("sh", "-c", "fsfreeze --unfreeze $0; umount --lazy $0", disk).run();
+    }
+  }
+
+  @Test
+  void aRunningJobStaysHeldAndItsRecorderCanBeReplaced() throws Exception {
+    String script = "write a 4; exec 3> b; printf 'CDF\\1' >&3; await go; write c 4; kill -9 $$";
+    try (var job = job(script).start()) {
+      until(() -> !ingest() && !bodies(target("b"), RangeWrite.class).isEmpty());
+      assertThat(paces(target("a"))).containsOnly(false);
+      assertThat(sent).extracting(Outgoing::body).filteredOn(Heartbeat.class::isInstance).extracting("silentMillis").containsOnly(0L);
+
+      Agent.of(new Spool(list(root.resolve("spool")).get(0))).orElseThrow().destroyForcibly();
+      Files.createFile(root.resolve("go"));
+      assertThat(job.await().status()).isEqualTo(137);
+    }
+
+    assertThat(ingest()).isTrue();
+
+    assertThat(paces(target("a"))).endsWith(true);
+    assertThat(bodies(target("b"), WriterEnd.class)).extracting(WriterEnd::getSignal).containsExactly(9);
+    assertThat(bodies(target("c"), Close.class)).hasSize(1);
+    assertThat(bodies(JOB, Drop.class)).isEmpty();
+    sent.clear();
+    ingest();
+    assertThat(sent).isEmpty();
+  }
+
+  @Override
+  public void sending(String job, int events) {}
+
+  @Override
+  public void trouble(Path record, String what, boolean fatal) {
+    troubles.add(what);
+  }
+
+  @Override
+  public void awaitMonitor() {}
+
+  private Command job(String script, Object... flags) {
+    return Command.of(Project.file("producers/native/target/libexec/chunkwatch-run"))
+        .with("--job", "job", "--shared", root, "--record", records, "--wait", "60s")
+        .with(flags)
+        .with("sh", "-c", FUNCTIONS + script, "-", records)
+        .in(root)
+        .env("CHUNKWATCH_SPOOL", root.resolve("spool"));
+  }
+
+  /** Returns whether every record had ended. */
+  private boolean ingest() throws Exception {
+    try (Ingest ingest = new Ingest(List.of(records), root.resolve("bookmarks"), sent::addAll, this)) {
+      boolean all = ingest.catchUp();
+      ingest.settle(true);
+      return all;
+    }
+  }
+
+  private static void until(Callable<Boolean> condition) {
+    await().atMost(Duration.ofMinutes(1)).until(condition);
+  }
+
+  private Key target(String name) {
+    return Key.target(null, root.resolve(name).toString());
+  }
+
+  private <T> Stream<T> under(Key key, Class<T> type) {
+    return sent.stream().filter(record -> record.key().equals(key)).map(Outgoing::body).filter(type::isInstance).map(type::cast);
+  }
+
+  private <T> List<T> bodies(Key key, Class<T> type) {
+    return under(key, Batch.class)
+        .flatMap(batch -> batch.getEvents().stream())
+        .map(Event::getBody)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .toList();
+  }
+
+  /** Whether each released the key. */
+  private List<Boolean> paces(Key key) {
+    return under(key, Pace.class).map(Pace::getReleased).toList();
+  }
+
+  private static List<Path> list(Path folder) throws IOException {
+    try (Stream<Path> files = Files.exists(folder) ? Files.list(folder) : Stream.empty()) {
+      return files.toList();
+    }
+  }
+}
