@@ -23,7 +23,7 @@ public record Topics(String prefix) {
     return prefix + ".revalidation.requests";
   }
 
-  /** Requests about a host's own disk, passed on to the revalidator there. */
+  /** Requests that are passed on to the revalidator of one host, or of one user. */
   public String localRequests() {
     return prefix + ".revalidation.local";
   }

@@ -140,7 +140,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     if (output instanceof Output.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));
     } else if (output instanceof Output.Work work) {
-      send(kafka.requests(), work.key(), new Request(work.body()));
+      send(kafka.requests(), work.key(), new Request(work.body(), work.user()));
     } else if (output instanceof Output.AlertChange change) {
       Alert alert = change.alert();
       send(kafka.alerts(), alert.getId(), alert);

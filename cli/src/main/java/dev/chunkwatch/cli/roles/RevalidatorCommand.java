@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.roles;
 
+import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Role;
@@ -19,9 +20,22 @@ public final class RevalidatorCommand extends RoleCommand {
       description = "Check only what is on this host's own disks, as on a compute node.")
   private boolean localOnly;
 
+  @Option(
+      names = "--own-only",
+      description = "Check only what this user has written, so that private folders can be read.")
+  private boolean ownOnly;
+
   @Override
   protected Role start(Destination kafka, Settings settings, Vitals vitals) throws IOException {
-    List<Duty> duties = localOnly ? List.of(Duty.OWN_HOST) : List.of(Duty.values());
-    return Roles.startRevalidator(kafka, settings, duties, vitals.meters());
+    return Roles.startRevalidator(kafka, settings, duties(), vitals.meters());
+  }
+
+  private List<Duty> duties() {
+    if (localOnly && ownOnly) {
+      throw new Refusal("give either --local-only or --own-only");
+    } else if (ownOnly) {
+      return List.of(Duty.OWN_USER);
+    }
+    return localOnly ? List.of(Duty.OWN_HOST) : List.of(Duty.SHARE, Duty.OWN_HOST);
   }
 }

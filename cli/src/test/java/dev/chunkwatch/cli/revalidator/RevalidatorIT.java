@@ -115,7 +115,7 @@ class RevalidatorIT {
     Key store = store("a.zarr", 2);
     String glob = folder + "/*.zarr";
     sendRaw(store.toString(), new byte[] {1, 2, 3});
-    sendRaw("no key", Codec.REQUESTS.encode(new Request(request("unusable"))));
+    sendRaw("no key", Codec.REQUESTS.encode(new Request(request("unusable"), null)));
     sendRaw(null, null);
     var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
     send(store, new DigestPage("writer", "job", List.of(wrong)));
@@ -146,7 +146,7 @@ class RevalidatorIT {
             new ByteArraySerializer())) {
       monitor.initTransactions();
       monitor.beginTransaction();
-      byte[] aborted = Codec.REQUESTS.encode(new Request(request("aborted")));
+      byte[] aborted = Codec.REQUESTS.encode(new Request(request("aborted"), null));
       monitor.send(new ProducerRecord<>(topics.requests(), store.toString(), aborted)).get();
       monitor.abortTransaction();
     }
@@ -277,7 +277,7 @@ class RevalidatorIT {
   }
 
   private void send(Key key, Object body) throws Exception {
-    sendRaw(key.toString(), Codec.REQUESTS.encode(new Request(body)));
+    sendRaw(key.toString(), Codec.REQUESTS.encode(new Request(body, null)));
   }
 
   private void sendRaw(String key, byte[] value) throws Exception {

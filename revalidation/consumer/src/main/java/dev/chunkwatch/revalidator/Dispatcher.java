@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -43,7 +44,7 @@ final class Dispatcher implements AutoCloseable {
 
   /** Takes requests that another revalidator should answer, and returns false for the rest. */
   interface Elsewhere {
-    boolean takes(Key key, @Nullable Pages pages, Object request)
+    boolean takes(Key key, @Nullable Pages pages, Request request)
         throws InterruptedException, IOException;
   }
 
@@ -81,10 +82,11 @@ final class Dispatcher implements AutoCloseable {
 
   /**
    * @param origin what {@link #abandon} knows the request by
+   * @param user whose own revalidator it may be passed on to
    * @param pages closed once they are not needed
    * @param done run once the answer is in the log, or a later request has taken this one's place
    */
-  void submit(Object origin, Key key, RevalidationRequest request, Pages pages, Runnable done) {
+  void submit(Object origin, Key key, @Nullable String user, RevalidationRequest request, Pages pages, Runnable done) {
     Task task =
         new Task(
             origin,
@@ -94,7 +96,7 @@ final class Dispatcher implements AutoCloseable {
             done);
     Callable<Object> verdict =
         () ->
-            elsewhere.takes(key, pages, request)
+            elsewhere.takes(key, pages, new Request(request, user))
                 ? PASSED_ON
                 : examiner.verdict(key, request, pages);
     Runnable check = () -> task.answerWith(verdict);
@@ -110,28 +112,28 @@ final class Dispatcher implements AutoCloseable {
         });
   }
 
-  void submit(Object origin, Key key, ChunkRequest request, Runnable done) {
+  void submit(Object origin, Key key, @Nullable String user, ChunkRequest request, Runnable done) {
     var question = new Question(key, ChunkRequest.class, request.getKey());
     var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
     Callable<Object> verdict =
-        () -> elsewhere.takes(key, null, request) ? PASSED_ON : examiner.chunk(key, request);
+        () -> elsewhere.takes(key, null, new Request(request, user)) ? PASSED_ON : examiner.chunk(key, request);
     begin(task, chunks, () -> task.answerWith(verdict));
     task.limitTime();
   }
 
-  void submit(Object origin, Key key, CensusRequest request, Runnable done) {
+  void submit(Object origin, Key key, @Nullable String user, CensusRequest request, Runnable done) {
     var question = new Question(key, CensusRequest.class, request.getGlob());
     var unknown = new Census(request.getGlob(), null, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, censuses, () -> task.answerWith(() -> census(key, request)));
+    begin(task, censuses, () -> task.answerWith(() -> census(key, user, request)));
     task.limitTime();
   }
 
   /** Only trying tells whether a folder is shared, or is the host's own. */
-  private Object census(Key key, CensusRequest request) throws InterruptedException, IOException {
+  private Object census(Key key, @Nullable String user, CensusRequest request) throws InterruptedException, IOException {
     Census census = examiner.census(request);
-    return census.getCount() == null && elsewhere.takes(key, null, request) ? PASSED_ON : census;
+    return census.getCount() == null && elsewhere.takes(key, null, new Request(request, user)) ? PASSED_ON : census;
   }
 
   private synchronized void begin(Task task, ExecutorService lane, Runnable work) {

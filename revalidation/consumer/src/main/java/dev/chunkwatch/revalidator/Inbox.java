@@ -9,6 +9,7 @@ import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +25,7 @@ final class Inbox implements AutoCloseable {
 
   private final String name;
   private final Function<byte[], Request> decoder;
-  private final @Nullable String onlyHost;
+  private final Address address;
   private final PageStore store;
   private final Dispatcher dispatcher;
   private final Offsets offsets = new Offsets();
@@ -37,16 +38,16 @@ final class Inbox implements AutoCloseable {
     }
   }
 
-  /** With {@code onlyHost}, requests for other hosts are passed over. */
+  /** Requests for other addresses are passed over. */
   Inbox(
       String name,
       Function<byte[], Request> decoder,
-      @Nullable String onlyHost,
+      Address address,
       PageStore store,
       Dispatcher dispatcher) {
     this.name = name;
     this.decoder = decoder;
-    this.onlyHost = onlyHost;
+    this.address = address;
     this.store = store;
     this.dispatcher = dispatcher;
   }
@@ -64,18 +65,25 @@ final class Inbox implements AutoCloseable {
   }
 
   private void route(long offset, Key key, byte[] value, long nanoTime) {
-    if (key.kind() == Key.Kind.TARGET && !isFor(key.host())) {
+    if (key.kind() == Key.Kind.TARGET && !address.covers(key.host())) {
       return;
     }
-    Object body = decoder.apply(value).getBody();
+    Request received = decoder.apply(value);
+    boolean shared = address.equals(Address.SHARED);
+    if (!shared && !Objects.equals(address.user(), received.getUser())) {
+      return;
+    }
+    // What was passed on to a user has arrived.
+    String user = shared ? received.getUser() : null;
+    Object body = received.getBody();
     if (body instanceof CensusRequest request) {
-      if (isFor(request.getHost())) {
-        dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+      if (address.covers(request.getHost())) {
+        dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
       }
     } else if (key.kind() != Key.Kind.TARGET) {
       throw new IllegalArgumentException(key + " is not the key of a target");
     } else if (body instanceof ChunkRequest request) {
-      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
+      dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
     } else {
       Gathering gathered =
           gathering.computeIfAbsent(
@@ -83,15 +91,11 @@ final class Inbox implements AutoCloseable {
       gathered.stretch().extendTo(offset);
       if (body instanceof RevalidationRequest request) {
         gathering.remove(key);
-        dispatcher.submit(this, key, request, gathered.pages(), gathered.stretch()::release);
+        dispatcher.submit(this, key, user, request, gathered.pages(), gathered.stretch()::release);
       } else {
         gathered.pages().add((DigestPage) body);
       }
     }
-  }
-
-  private boolean isFor(@Nullable String host) {
-    return onlyHost == null || onlyHost.equals(host);
   }
 
   /** Passes the markers of transactions, which would otherwise show as lag for ever. */

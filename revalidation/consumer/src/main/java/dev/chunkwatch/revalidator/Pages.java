@@ -23,7 +23,7 @@ final class Pages implements AutoCloseable {
   }
 
   void add(DigestPage page) {
-    add(Codec.REQUESTS.encode(new Request(page)), page.getChanges().size());
+    add(Codec.REQUESTS.encode(new Request(page, null)), page.getChanges().size());
   }
 
   /** Takes an encoded {@code Request} that holds a page. */

@@ -4,7 +4,6 @@ import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,8 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Passes a request about another host's own disk on to a revalidator there. Each host's
- * revalidators are a consumer group, so Kafka knows whether the host has one.
+ * Passes a request on to a revalidator that is better placed: one on the host whose own disk it is
+ * about, or one that runs as the data's owner.
  */
 final class Relay implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
@@ -36,7 +35,7 @@ final class Relay implements AutoCloseable {
   /** One at a time, so that no page of a replaced request comes among its successor's. */
   private final Lock turn = new ReentrantLock();
 
-  /** Made on first use, as many sites have no node-local target. */
+  /** Made on first use, as a laptop has nothing to pass on. */
   private volatile @Nullable Clients clients;
 
   private record Clients(Admin admin, Producer<String, byte[]> producer) {}
@@ -46,33 +45,18 @@ final class Relay implements AutoCloseable {
     this.here = here;
   }
 
-  static String groupOf(Topics topics, String host) {
-    return topics.revalidatorGroup() + "." + host;
-  }
-
   /** Returns true once Kafka has the request, and false if it is this revalidator's to answer. */
-  boolean passOn(Key key, @Nullable Pages pages, Object request)
+  boolean passOn(Key key, @Nullable Pages pages, Request request)
       throws InterruptedException, IOException {
-    String host = request instanceof CensusRequest census ? census.getHost() : key.host();
-    if (host == null || host.equals(here)) {
-      return false;
+    Object body = request.getBody();
+    String host = body instanceof CensusRequest census ? census.getHost() : key.host();
+    if (host != null && !host.equals(here) && passTo(Address.ofHost(host), key, pages, body)) {
+      return true;
     }
-    turn.lockInterruptibly();
-    try {
-      while (true) {
-        try {
-          return hasRevalidator(host) && send(key, pages, request);
-        } catch (ExecutionException e) {
-          if (!(e.getCause() instanceof RetriableException)) {
-            LOG.warn("Cannot pass {} on to its host: {}", key, String.valueOf(e.getCause()));
-            return false;
-          }
-          TimeUnit.MILLISECONDS.sleep(RETRY.toMillis());
-        }
-      }
-    } finally {
-      turn.unlock();
-    }
+    // The owner's revalidator may be on any host.
+    boolean mayBeShared = host == null || body instanceof CensusRequest;
+    String user = request.getUser();
+    return mayBeShared && user != null && passTo(Address.ofUser(user), key, pages, body);
   }
 
   @Override
@@ -84,26 +68,47 @@ final class Relay implements AutoCloseable {
     }
   }
 
-  private boolean hasRevalidator(String host) throws ExecutionException, InterruptedException {
-    return Destination.members(clients().admin(), groupOf(kafka.topics(), host)) > 0;
+  private boolean passTo(Address address, Key key, @Nullable Pages pages, Object body)
+      throws InterruptedException, IOException {
+    turn.lockInterruptibly();
+    try {
+      while (true) {
+        try {
+          return hasRevalidator(address) && send(address, key, pages, body);
+        } catch (ExecutionException e) {
+          if (!(e.getCause() instanceof RetriableException)) {
+            LOG.warn("Cannot pass {} on: {}", key, String.valueOf(e.getCause()));
+            return false;
+          }
+          TimeUnit.MILLISECONDS.sleep(RETRY.toMillis());
+        }
+      }
+    } finally {
+      turn.unlock();
+    }
   }
 
-  private boolean send(Key key, @Nullable Pages pages, Object request)
+  private boolean hasRevalidator(Address address) throws ExecutionException, InterruptedException {
+    return Destination.members(clients().admin(), address.group(kafka.topics())) > 0;
+  }
+
+  private boolean send(Address address, Key key, @Nullable Pages pages, Object request)
       throws ExecutionException, InterruptedException, IOException {
     List<Future<?>> sent = new ArrayList<>();
     if (pages != null) {
-      pages.forEach(page -> sent.add(send(key, page)));
+      pages.forEach(page -> sent.add(send(address, key, page)));
     }
     // A request that came without one of its pages would be answered without any.
     for (Future<?> page : sent) {
       page.get();
     }
-    send(key, request).get();
+    send(address, key, request).get();
     return true;
   }
 
-  private Future<?> send(Key key, Object body) {
-    return clients().producer().send(kafka.localRequests().record(key, new Request(body)));
+  private Future<?> send(Address address, Key key, Object body) {
+    Request request = new Request(body, address.user());
+    return clients().producer().send(kafka.localRequests().record(key, request));
   }
 
   private Clients clients() {

@@ -10,6 +10,10 @@ import dev.chunkwatch.schemas.Role;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -29,7 +33,9 @@ public final class Revalidator implements Role {
     /** Its share of the requests topic. */
     SHARE,
     /** What other revalidators pass on to it, because only its host can see the target. */
-    OWN_HOST
+    OWN_HOST,
+    /** What other revalidators pass on to it, because it runs as the user who wrote the target. */
+    OWN_USER
   }
 
   /** Starts it. A broker that is not there yet is waited for. */
@@ -46,18 +52,25 @@ public final class Revalidator implements Role {
     String host = config.host();
     sender = new AnswerSender(kafka);
     relay = new Relay(kafka, host);
-    dispatcher = new Dispatcher(new Examiner(config), config.threads(), this::send, relay::passOn);
+    Dispatcher.Elsewhere elsewhere =
+        duties.contains(Duty.SHARE) ? relay::passOn : (key, digests, request) -> false;
+    dispatcher = new Dispatcher(new Examiner(config), config.threads(), this::send, elsewhere);
     PageStore pages = new PageStore();
     for (Duty duty : duties) {
-      boolean share = duty == Duty.SHARE;
-      var topic = share ? kafka.requests() : kafka.localRequests();
+      Address address =
+          switch (duty) {
+            case SHARE -> Address.SHARED;
+            case OWN_HOST -> Address.ofHost(host);
+            case OWN_USER -> Address.ofUser(ownUser());
+          };
+      var topic = duty == Duty.SHARE ? kafka.requests() : kafka.localRequests();
       subscriptions.add(
           new Subscription(
               kafka,
               topic.name(),
-              share ? kafka.topics().revalidatorGroup() : Relay.groupOf(kafka.topics(), host),
+              address.group(kafka.topics()),
               host,
-              name -> new Inbox(name, topic::decode, share ? null : host, pages, dispatcher),
+              name -> new Inbox(name, topic::decode, address, pages, dispatcher),
               dispatcher::unanswered));
     }
     Gauge.builder("chunkwatch.revalidation.backlog", this::backlog)
@@ -86,6 +99,15 @@ public final class Revalidator implements Role {
     sender.close();
     relay.close();
     subscriptions.forEach(Subscription::awaitEnd);
+  }
+
+  /** As an agent names a spool's owner: by number if the account has no name. */
+  private static String ownUser() {
+    try {
+      return Files.getOwner(Path.of("/proc/self")).getName();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void send(Key key, Envelope answer, Runnable whenSent) {

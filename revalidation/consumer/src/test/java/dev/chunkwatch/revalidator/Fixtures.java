@@ -69,7 +69,7 @@ final class Fixtures {
   }
 
   static byte[] encode(Object request) {
-    return Codec.REQUESTS.encode(new Request(request));
+    return Codec.REQUESTS.encode(new Request(request, null));
   }
 
   static void flip(Path file, long offset) throws IOException {

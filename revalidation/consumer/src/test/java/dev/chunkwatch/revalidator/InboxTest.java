@@ -177,7 +177,7 @@ class InboxTest {
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             (key, pages, request) -> false,
             patience);
-    inbox = new Inbox("test", Codec.REQUESTS::decode, null, new PageStore(), dispatcher);
+    inbox = new Inbox("test", Codec.REQUESTS::decode, Address.SHARED, new PageStore(), dispatcher);
   }
 
   private Key target(String name, int chunks) throws IOException {

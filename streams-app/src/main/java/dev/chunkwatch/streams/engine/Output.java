@@ -10,8 +10,8 @@ public sealed interface Output {
   /** For the log, under another key. */
   record Fact(Key key, Object body) implements Output {}
 
-  /** For a revalidator. */
-  record Work(Key key, Object body) implements Output {}
+  /** For a revalidator, and best for one that runs as {@code user}. */
+  record Work(Key key, Object body, @Nullable String user) implements Output {}
 
   /** An alert that has fired, changed or resolved. */
   record AlertChange(Alert alert) implements Output {}

@@ -82,7 +82,7 @@ final class StateFormat {
     carry(
         module,
         DigestPage.class,
-        page -> Codec.REQUESTS.encode(new Request(page)),
+        page -> Codec.REQUESTS.encode(new Request(page, null)),
         bytes -> Codec.REQUESTS.decode(bytes).getBody());
     return module;
   }

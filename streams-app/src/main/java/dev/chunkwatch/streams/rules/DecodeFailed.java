@@ -152,7 +152,7 @@ public final class DecodeFailed implements Rule {
           .forEach(session -> failure.writers.add(Who.of(session.writer)));
     }
     all.add(failure);
-    step.publish(new Output.Work(step.key(), new ChunkRequest(failure.chunk)));
+    step.publish(new Output.Work(step.key(), new ChunkRequest(failure.chunk), Target.of(step).owner()));
     step.signal(new Suspicion());
     raiseAll(step);
   }

@@ -149,7 +149,7 @@ public final class LostUpdate implements Rule {
     Conflicts conflicts = step.rows().edit(CONFLICTS, Conflicts::new);
     if (conflicts.chunks.isEmpty()) {
       conflicts.cause = Long.toString(step.offset());
-      step.publish(new Output.Work(step.key(), new ChunkRequest(chunk)));
+      step.publish(new Output.Work(step.key(), new ChunkRequest(chunk), last.getUser()));
       step.signal(new Suspicion());
     }
     if (conflicts.chunks.size() >= MOST_NAMED) {

@@ -117,7 +117,7 @@ public final class UnmetExpectation implements Rule {
               (glob, files) -> {
                 files.counting = true;
                 step.publish(
-                    new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost())));
+                    new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost()), last.run().getUser()));
               });
     }
   }

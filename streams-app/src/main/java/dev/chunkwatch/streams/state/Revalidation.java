@@ -218,13 +218,13 @@ public final class Revalidation implements Rule {
     checks.unconfirmed = null;
     checks.again = false;
     Collection<DigestPage> pages = target.writers > 0 ? List.of() : Digests.pages(step);
-    pages.forEach(page -> step.publish(new Output.Work(step.key(), page)));
+    pages.forEach(page -> step.publish(new Output.Work(step.key(), page, target.owner())));
     Long wholeBelow = checks.whole ? null : step.setting(FULL_BELOW);
     String job =
         checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
     step.publish(
         new Output.Work(
-            step.key(), new RevalidationRequest(id, wholeBelow, (long) pages.size(), job)));
+            step.key(), new RevalidationRequest(id, wholeBelow, (long) pages.size(), job), target.owner()));
   }
 
   private static void judge(Step step, Checks checks, Verdict verdict, Pending pending) {

@@ -57,6 +57,11 @@ public final class Target {
     return step.rows().edit(TABLE, Target::new);
   }
 
+  /** The user whose data it is, as far as is known. */
+  public @Nullable String owner() {
+    return lastWriter == null ? null : lastWriter.getUser();
+  }
+
   /** Whether there is something to check or to warn of. */
   public boolean exists() {
     return known && !removed;
