@@ -16,7 +16,7 @@ if installed ruff; then
 fi
 if installed shellcheck; then
   find . \( -name target -o -name modulefiles \) -prune -o -type f \( -name '*.sh' -o -name chunkwatch -o -path ./.ci/run \) -print0 |
-    xargs -0 shellcheck
+    xargs -0 shellcheck --external-sources
 fi
 if installed dockerfile-utils; then
   dockerfile-utils lint deploy/docker/Dockerfile

@@ -13,6 +13,7 @@ place() {
 }
 
 place "$(dirname "$0")/chunkwatch" "$dist/bin/chunkwatch"
+place "$(dirname "$0")/find-java.sh" "$dist/libexec/find-java.sh"
 
 if [[ -d $libexec ]]; then
   while IFS= read -r -d '' file; do
