@@ -40,11 +40,27 @@ public final class Environment {
     return Spool.locate(System.getenv());
   }
 
+  /** The folder of the site's agent, if one ships this node's journals. */
+  public static Optional<Path> site() {
+    return Spool.site(System.getenv());
+  }
+
+  /** Starts an agent that leaves once it is idle. */
+  public static void startAgent(Spool spool) throws IOException {
+    ProcessBuilder agent = detached(spool.agentLog(), "agent", "--on-demand");
+    agent.environment().put("CHUNKWATCH_SPOOL", spool.folder().toString());
+    agent.start();
+  }
+
   /**
    * Starts one of our commands so that it outlives this process and its terminal, and inherits
    * neither a job's folder nor its capture.
    */
   public static Process startDetached(Path log, String... arguments) throws IOException {
+    return detached(log, arguments).start();
+  }
+
+  private static ProcessBuilder detached(Path log, String... arguments) {
     ProcessBuilder command =
         new ProcessBuilder("setsid", System.getProperty("chunkwatch.home") + "/bin/chunkwatch")
             .directory(new File("/"))
@@ -57,6 +73,6 @@ public final class Environment {
         .keySet()
         .removeAll(List.of("LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"));
     command.environment().put("CHUNKWATCH_HARMLESS", "setsid");
-    return command.start();
+    return command;
   }
 }

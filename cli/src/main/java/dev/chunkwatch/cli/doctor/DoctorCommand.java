@@ -43,6 +43,12 @@ public final class DoctorCommand implements Callable<Integer> {
     Settings settings = options.load();
     check("preload", NodeChecks::preload);
     check("spool", NodeChecks::spool);
+    if (Environment.site().isPresent() && Environment.clusterFile().isEmpty()) {
+      Diagnosis theirs = Diagnosis.unchecked("only the site's agent has a Kafka client file");
+      List.of("registry", "broker").forEach(name -> report(name, theirs));
+      skipTheRest();
+      return failed ? 1 : 0;
+    }
     try (Connection connection = Connection.open(settings);
         Admin admin = admin(connection.destination())) {
       Destination kafka = connection.destination();

@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.doctor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.agent.Agent;
+import dev.chunkwatch.agent.SiteAgent;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Units;
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a job needs of this node. */
@@ -62,8 +64,16 @@ final class NodeChecks {
   }
 
   static Diagnosis spool() throws IOException {
-    Spool spool = Environment.spool();
+    Spool spool = Environment.spool().whole();
     Path folder = spool.folder();
+    Optional<Path> site = Environment.site();
+    if (site.isPresent() && !SiteAgent.serves(site.get())) {
+      return Diagnosis.failed(
+          "no agent serves %s; have an administrator start chunkwatch-site".formatted(site.get()));
+    } else if (site.isPresent() && !Files.isDirectory(folder)) {
+      return Diagnosis.failed(
+          folder + " is missing; a job's prolog makes it, so outside a job unset CHUNKWATCH_SITE");
+    }
     try {
       spool.prepare();
       Files.delete(Files.createTempFile(folder, "doctor", ""));
@@ -83,11 +93,13 @@ final class NodeChecks {
           "%s has only %s free, so an outage would soon drop events%s"
               .formatted(folder, free, ANOTHER));
     }
-    int waiting = spool.journals().size();
-    if (waiting > 0 && Agent.of(spool).isEmpty()) {
-      return Diagnosis.warning(
-          "%s holds %s and has no agent; the next run starts one, as does chunkwatch agent"
-              .formatted(folder, Units.count(waiting, "journal")));
+    for (Spool one : spool.shippable()) {
+      int waiting = one.journals().size();
+      if (waiting > 0 && site.isEmpty() && Agent.of(one).isEmpty()) {
+        return Diagnosis.warning(
+            "%s holds %s and has no agent; the next run starts one, as does chunkwatch agent"
+                .formatted(one.folder(), Units.count(waiting, "journal")));
+      }
     }
     return Diagnosis.ok("%s is on %s, with %s free".formatted(folder, disk.type(), free));
   }

@@ -33,9 +33,9 @@ final class Settling {
   Optional<String> await() throws IOException, InterruptedException {
     Spool spool = Environment.spool();
     if (!Shipping.await(spool, deadline)) {
-      return Optional.of("journals in " + spool.folder() + " that are not shipped");
+      return Optional.of("journals in " + spool.whole().folder() + " that are not shipped");
     }
-    if (job.state().isEmpty() && !spool.journals().isEmpty()) {
+    if (job.state().isEmpty() && Shipping.isUnderWay(spool)) {
       job.await(
           () -> job.state().isPresent(),
           Collections.min(List.of(deadline, Instant.now().plus(NEWNESS))));

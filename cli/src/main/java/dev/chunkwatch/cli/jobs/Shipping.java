@@ -3,11 +3,12 @@ package dev.chunkwatch.cli.jobs;
 import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.JournalName;
-import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.journal.Spool;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.HashSet;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -16,25 +17,40 @@ public final class Shipping {
   private Shipping() {}
 
   /**
-   * Waits for what ended writers have left in this node's spool, starting an agent if none runs.
+   * Waits for what ended writers have left in this node's spool and its parts, starting an agent if
+   * none runs.
    */
   public static boolean await(Spool spool, Instant deadline)
       throws IOException, InterruptedException {
-    Set<JournalName> left = new HashSet<>();
-    for (JournalName journal : spool.journals().keySet()) {
-      if (ProcessStat.of(journal.pid()).filter(stat -> !stat.zombie()).isEmpty()) {
-        left.add(journal);
+    Map<Spool, Set<JournalName>> left = new LinkedHashMap<>();
+    // One agent adopts all the other parts. A site's is not ours to start.
+    boolean provided = Environment.site().isPresent();
+    for (Spool one : spool.shippable()) {
+      Set<JournalName> ended = one.endedJournals();
+      left.put(one, ended);
+      if (!provided && !ended.isEmpty() && Agent.of(one).isEmpty()) {
+        Environment.startAgent(one);
+        provided = true;
       }
     }
-    if (!left.isEmpty() && Agent.of(spool).isEmpty()) {
-      Environment.startDetached(spool.agentLog(), "agent", "--on-demand");
-    }
-    for (; !left.isEmpty(); left.retainAll(spool.journals().keySet())) {
-      if (Instant.now().isAfter(deadline)) {
-        return false;
+    for (var waiting : left.entrySet()) {
+      while (!Collections.disjoint(waiting.getKey().journals().keySet(), waiting.getValue())) {
+        if (Instant.now().isAfter(deadline)) {
+          return false;
+        }
+        TimeUnit.MILLISECONDS.sleep(50);
       }
-      TimeUnit.MILLISECONDS.sleep(50);
     }
     return true;
+  }
+
+  /** Whether the spool or one of its parts holds a journal that an agent is to ship. */
+  static boolean isUnderWay(Spool spool) throws IOException {
+    for (Spool one : spool.shippable()) {
+      if (!one.journals().isEmpty()) {
+        return true;
+      }
+    }
+    return false;
   }
 }

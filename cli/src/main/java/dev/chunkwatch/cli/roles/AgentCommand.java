@@ -1,6 +1,9 @@
 package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.agent.Agent;
+import dev.chunkwatch.agent.Rounds;
+import dev.chunkwatch.agent.Rounds.Farewell;
+import dev.chunkwatch.agent.SiteAgent;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
@@ -12,8 +15,12 @@ import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.FunctionCounter;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -23,7 +30,7 @@ import picocli.CommandLine.Option;
     name = "agent",
     description = {
       "Ships this node's journals to Kafka.",
-      "run starts one when it is needed, so this is for those who prefer a service."
+      "run starts one when it is needed, so this is for a site, or those who prefer a service."
     })
 public final class AgentCommand implements Callable<Integer> {
   @Option(
@@ -31,44 +38,98 @@ public final class AgentCommand implements Callable<Integer> {
       description = "Leave when the spool has been empty for agent.idle.")
   private boolean onDemand;
 
+  @Option(
+      names = "--site",
+      paramLabel = "DIR",
+      description = "As root, serve every user's spool in this folder.")
+  private @Nullable Path site;
+
   @Mixin private HttpOptions http;
   @Mixin private SettingOptions options;
+
+  private interface Work {
+    void serve(Rounds rounds) throws IOException, InterruptedException;
+  }
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.load();
-    Spool spool = Environment.spool();
+    if (site != null) {
+      serveSite(site, settings);
+    } else {
+      serveOwn(Environment.spool(), settings);
+    }
+    return 0;
+  }
+
+  private void serveSite(Path folder, Settings settings) throws IOException, InterruptedException {
+    if (onDemand) {
+      throw new Refusal("a site's agent stays for good; leave out --on-demand");
+    } else if (Environment.clusterFile().isEmpty()) {
+      throw new Refusal("--site needs a cluster; set CHUNKWATCH_KAFKA_CONFIG to its client file");
+    }
+    try (SiteAgent agent = claim(folder)) {
+      Duration idleLimit = settings.get(Configuration.AGENT_IDLE);
+      run(settings, Farewell.CATCH_UP, "site=" + folder, rounds -> agent.serve(rounds, idleLimit));
+    }
+  }
+
+  private static SiteAgent claim(Path site) {
+    try {
+      return SiteAgent.claim(site).orElseThrow(() -> new Refusal(site + " has an agent already"));
+    } catch (AccessDeniedException e) {
+      throw new Refusal("only root can serve " + site, e);
+    } catch (IOException e) {
+      throw new Refusal(String.valueOf(e.getMessage()), e);
+    }
+  }
+
+  private void serveOwn(Spool spool, Settings settings) throws IOException, InterruptedException {
+    if (Environment.site().isPresent()) {
+      throw new Refusal(
+          "the site's agent serves %s; unset CHUNKWATCH_SITE to have one of your own"
+              .formatted(spool.folder()));
+    } else if (spool.isRecorded()) {
+      throw new Refusal(spool.folder() + " is recorded to a folder; chunkwatch ingest ships that");
+    }
     Optional<Agent> claimed = Agent.claim(spool);
     if (claimed.isEmpty() && !onDemand) {
       throw new Refusal(spool.folder() + " has an agent already; chunkwatch down stops it");
     }
     if (claimed.isPresent()) {
-      try (Agent agent = claimed.get();
-          Connection kafka = Connection.open(settings);
-          Lifetime lifetime = new Lifetime()) {
-        if (!onDemand) {
-          // Most nodes have no use for a port, and the meters cost memory.
-          String link = http.isGiven() ? " http=" + http.serve(vitalsOf(agent), lifetime) : "";
-          Terminal.standardOutput()
-              .line("ready" + link + " spool=" + Terminal.escape(spool.folder().toString()));
-        }
-        Runtime.getRuntime().addShutdownHook(new Thread(agent::stop, "drain"));
-        agent.serve(kafka::reconnect, onDemand ? settings.get(Configuration.AGENT_IDLE) : null);
+      try (Agent agent = claimed.get()) {
+        Duration idleLimit = onDemand ? settings.get(Configuration.AGENT_IDLE) : null;
+        Farewell farewell = spool.isPart() ? Farewell.DRAIN : Farewell.CATCH_UP;
+        run(settings, farewell, "spool=" + spool.folder(), rounds -> agent.serve(rounds, idleLimit));
       }
     }
-    return 0;
   }
 
-  private static Vitals vitalsOf(Agent agent) {
+  private void run(Settings settings, Farewell farewell, String where, Work work)
+      throws IOException, InterruptedException {
+    try (Connection kafka = Connection.open(settings);
+        Rounds rounds = new Rounds(kafka::reconnect, farewell);
+        Lifetime lifetime = new Lifetime()) {
+      Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
+      if (!onDemand) {
+        // Most nodes have no use for a port, and the meters cost memory.
+        String link = http.isGiven() ? " http=" + http.serve(vitalsOf(rounds), lifetime) : "";
+        Terminal.standardOutput().line("ready" + link + " " + Terminal.escape(where));
+      }
+      work.serve(rounds);
+    }
+  }
+
+  private static Vitals vitalsOf(Rounds rounds) {
     Vitals vitals = new Vitals();
-    FunctionCounter.builder("chunkwatch.agent.events", agent, Agent::shipped)
+    FunctionCounter.builder("chunkwatch.agent.events", rounds, Rounds::shipped)
         .description("Events that Kafka has taken")
         .register(vitals.meters());
     vitals.watch(
         new Role() {
           @Override
           public boolean isReady() {
-            return !agent.isStuck();
+            return !rounds.isStuck();
           }
 
           @Override

@@ -24,7 +24,7 @@ final class Processes {
   /** Where nothing reaps orphans, as in many containers, an ended process stays a zombie. */
   private static boolean awaitEnd(ProcessHandle process) throws IOException, InterruptedException {
     Instant limit = Instant.now().plus(PATIENCE);
-    while (ProcessStat.of(process.pid()).filter(stat -> !stat.zombie()).isPresent()) {
+    while (!ProcessStat.hasEnded(process.pid())) {
       if (Instant.now().isAfter(limit)) {
         return false;
       }

@@ -48,7 +48,7 @@ final class ProgressFile {
   /** What was saved, or else a fresh start, which is a loss if the first segments are gone. */
   Progress load(int oldestSegment, Memory memory) {
     Progress progress = new Progress(memory);
-    if (!spool.isOwnFile(file) || !tryToRead(progress, oldestSegment)) {
+    if (!spool.isAgentsFile(file) || !tryToRead(progress, oldestSegment)) {
       progress.release();
       progress = new Progress(memory);
     }

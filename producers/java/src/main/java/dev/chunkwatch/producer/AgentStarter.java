@@ -46,13 +46,31 @@ final class AgentStarter {
     this.environment = environment;
   }
 
+  /** The spool that {@code run} would use here. */
+  static Spool chooseSpool(Map<String, String> environment) throws IOException {
+    Spool named = Spool.locate(environment);
+    if (isServedByOthers(named, environment)) {
+      return named;
+    }
+    Spool part = named.partFor(environment);
+    // An agent that serves the whole spool began outside any allocation, and outlives this one.
+    return part.isPart() && isRunning(named.whole()) ? named.whole() : part;
+  }
+
+  private static boolean isServedByOthers(Spool spool, Map<String, String> environment) {
+    return Spool.site(environment).isPresent() || spool.isRecorded();
+  }
+
   /** Returns whether it started one. */
   boolean ensure() throws IOException, InterruptedException {
+    if (isServedByOthers(spool, environment)) {
+      return false;
+    }
     // Asking means holding the lock for a moment, which would turn away an agent that is starting.
     if (System.nanoTime() - notBefore < 0) {
       return false;
     }
-    if (isRunning()) {
+    if (isRunning(spool)) {
       pause = FIRST_PAUSE;
       return false;
     }
@@ -67,7 +85,11 @@ final class AgentStarter {
     return detached(launcher.get()).start().waitFor() == 0;
   }
 
-  private boolean isRunning() throws IOException {
+  private static boolean isRunning(Spool spool) throws IOException {
+    // Were it a pipe, opening would wait for its other end.
+    if (!Files.isRegularFile(spool.agentLock())) {
+      return false;
+    }
     try (FileChannel lock = FileChannel.open(spool.agentLock())) {
       return lock.tryLock(0, Long.MAX_VALUE, true) == null;
     } catch (NoSuchFileException e) {

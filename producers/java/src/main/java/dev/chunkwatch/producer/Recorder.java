@@ -147,7 +147,7 @@ final class Recorder {
   }
 
   private AgentStarter openJournal() throws IOException {
-    Spool spool = Spool.locate(environment);
+    Spool spool = AgentStarter.chooseSpool(environment);
     spool.prepare();
     // A JVM's own command line is mostly class path.
     String program = ("java " + System.getProperty("sun.java.command", "")).strip();

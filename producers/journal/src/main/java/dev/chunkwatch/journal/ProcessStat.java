@@ -39,6 +39,11 @@ public record ProcessStat(long startTicks, boolean zombie, int waitStatus, long 
     }
   }
 
+  /** Whether no process of that pid is at work. */
+  public static boolean hasEnded(long pid) throws IOException {
+    return of(pid).filter(stat -> !stat.zombie()).isEmpty();
+  }
+
   /** The kernel's id for this boot, within which pids and start times mean something. */
   public static String bootId() throws IOException {
     return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();

@@ -2,6 +2,7 @@ package dev.chunkwatch.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -16,10 +17,14 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /** The node-local, owner-only folder in which writers leave journals for one agent. */
@@ -83,7 +88,7 @@ public record Spool(Path folder) {
   static final String RECORDER_TROUBLE = "recorder.trouble";
 
   /** Ends the name {@code RUN-PID} of the file in which a run's processes leave word for it. */
-  static final String ROLL_SUFFIX = ".roll";
+  public static final String ROLL_SUFFIX = ".roll";
 
   static final List<String> DESTINATION_VARIABLES =
       List.of("CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "XDG_STATE_HOME");
@@ -94,9 +99,43 @@ public record Spool(Path folder) {
       PosixFilePermissions.fromString("rw-------");
   private static final int STICKY = 01000;
   private static final int WRITABLE_BY_OTHERS = 022;
+  private static final Pattern PART =
+      Pattern.compile(PART_PREFIX + "[0-9a-f]{8}(" + RECORDED_SUFFIX + ")?");
 
-  /** The spool that {@code CHUNKWATCH_SPOOL} names, or the default. */
+  /** So that no number of files in one user's spool exhausts the heap of a site's agent. */
+  private static final int MOST_LISTED = 200_000;
+
+  /** The folder of the site's agent, which holds a spool for each user, named by the user's id. */
+  public static Optional<Path> site(Map<String, String> environment) {
+    return Optional.ofNullable(environment.get("CHUNKWATCH_SITE"))
+        .filter(folder -> !folder.isEmpty())
+        .map(folder -> Path.of(folder).toAbsolutePath());
+  }
+
+  /** A site's folder without links. Refuses one in which a user could put a spool of any name. */
+  public static Path checkSite(Path site) throws IOException {
+    if (!Files.isDirectory(site)) {
+      throw new IOException(site + " is no folder; make it as root, with mode 755");
+    }
+    Path real = site.toRealPath();
+    for (Path step = real; step != null; step = step.getParent()) {
+      int mode = number(step, "mode");
+      boolean guarded = (mode & WRITABLE_BY_OTHERS) == 0 || (!step.equals(real) && (mode & STICKY) != 0);
+      if (number(step, "uid") != 0 || !guarded) {
+        throw new IOException(
+            "users could replace the spools in %s; make %s root's, with mode 755"
+                .formatted(site, step));
+      }
+    }
+    return real;
+  }
+
+  /** This user's spool at the site, the one that {@code CHUNKWATCH_SPOOL} names, or the default. */
   public static Spool locate(Map<String, String> environment) throws IOException {
+    Optional<Path> site = site(environment);
+    if (site.isPresent()) {
+      return new Spool(site.get().resolve(Integer.toString(ownUid())));
+    }
     String named = environment.getOrDefault("CHUNKWATCH_SPOOL", "");
     if (!named.isEmpty()) {
       return new Spool(Path.of(named).toAbsolutePath());
@@ -110,11 +149,61 @@ public record Spool(Path folder) {
         Path.of("%s%d-%08x".formatted(DEFAULT_PREFIX, ownUid(), destination.getValue())));
   }
 
+  /** Whether this is one allocation's or one record's part of a spool. */
+  public boolean isPart() {
+    return folder.getNameCount() > 1 && PART.matcher(String.valueOf(folder.getFileName())).matches();
+  }
+
+  /** Whether this is a part that no agent may serve. */
+  public boolean isRecorded() {
+    return isPart() && folder.toString().endsWith(RECORDED_SUFFIX);
+  }
+
+  /** The spool that this is a part of, or else this one. */
+  public Spool whole() {
+    return isPart() ? new Spool(folder.resolveSibling("")) : this;
+  }
+
+  /** The whole spool's part for the allocation that these variables tell of, or with none the whole. */
+  public Spool partFor(Map<String, String> environment) {
+    List<String> values =
+        ALLOCATION_VARIABLES.stream().map(name -> environment.getOrDefault(name, "")).toList();
+    if (values.stream().allMatch(String::isEmpty)) {
+      return whole();
+    }
+    CRC32C digest = new CRC32C();
+    digest.update((String.join("\n", values) + "\n\n").getBytes(UTF_8));
+    return new Spool(whole().folder.resolve("%s%08x".formatted(PART_PREFIX, digest.getValue())));
+  }
+
+  /** The parts that the whole spool has now. */
+  public List<Spool> parts() throws IOException {
+    List<Spool> parts = new ArrayList<>();
+    try (var folders = Files.newDirectoryStream(whole().folder, PART_PREFIX + "*")) {
+      folders.forEach(part -> parts.add(new Spool(part)));
+    } catch (NoSuchFileException e) {
+      return List.of();
+    }
+    parts.removeIf(part -> !part.isPart() || !Files.isDirectory(part.folder, NOFOLLOW_LINKS));
+    return parts;
+  }
+
+  /** The whole spool, and then those of its parts that are for agents to ship. */
+  public List<Spool> shippable() throws IOException {
+    List<Spool> spools = new ArrayList<>(List.of(whole()));
+    parts().stream().filter(part -> !part.isRecorded()).forEach(spools::add);
+    return spools;
+  }
+
   /**
    * Makes the folder if need be, and refuses one that another user could have prepared. One that is
    * still empty is closed to others; one with other uses keeps its mode.
    */
   public void prepare() throws IOException {
+    // Whoever could write to the whole could put another folder in a part's place.
+    if (isPart()) {
+      whole().prepare();
+    }
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(folder, PosixFilePermissions.asFileAttribute(FOLDER_MODE));
     }
@@ -148,6 +237,18 @@ public record Spool(Path folder) {
     }
   }
 
+  /** Like {@link #isOwnFile}, but it may also be this process's, as those of a site's agent are. */
+  public boolean isAgentsFile(Path file) {
+    try {
+      return isOwnFile(file)
+          || (Files.isRegularFile(file, NOFOLLOW_LINKS)
+              && number(file, "uid", NOFOLLOW_LINKS) == ownUid()
+              && number(file, "nlink", NOFOLLOW_LINKS) == 1);
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
   /** Makes a file that only its owner can read. Fails if anything has that name. */
   public static WritableByteChannel create(Path file) throws IOException {
     return Files.newByteChannel(
@@ -159,7 +260,7 @@ public record Spool(Path folder) {
     try {
       Files.deleteIfExists(file);
     } catch (DirectoryNotEmptyException e) {
-      Files.move(file, Path.of(file + ".unusable-" + System.nanoTime()));
+      Files.move(file, Path.of(file + ".unusable-" + System.nanoTime()), ATOMIC_MOVE);
     }
   }
 
@@ -177,12 +278,24 @@ public record Spool(Path folder) {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
       for (Path file : files) {
         JournalName.parseSegmentFile(file.getFileName().toString())
+            .filter(found -> oldest.size() < MOST_LISTED || oldest.containsKey(found.journal()))
             .ifPresent(found -> oldest.merge(found.journal(), found.segment(), Math::min));
       }
     } catch (NoSuchFileException e) {
       return Map.of();
     }
     return oldest;
+  }
+
+  /** The journals here whose writers' pids are no longer in use. */
+  public Set<JournalName> endedJournals() throws IOException {
+    Set<JournalName> ended = new HashSet<>();
+    for (JournalName journal : journals().keySet()) {
+      if (ProcessStat.hasEnded(journal.pid())) {
+        ended.add(journal);
+      }
+    }
+    return ended;
   }
 
   /** When a segment was last changed, in nanoseconds since 1970; 0 if that cannot be told. */

@@ -1,0 +1,180 @@
+package dev.chunkwatch.agent;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Destination;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Takes the spools of one process to Kafka, each on a thread of its own, until it is stopped. */
+public final class Rounds implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Rounds.class);
+
+  private static final Duration BETWEEN_ROUNDS = Duration.ofMillis(40);
+  private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(500);
+  private static final Duration BETWEEN_SWEEPS = Duration.ofSeconds(10);
+
+  /** An agent that does not stay for good then leaves the journals to the next. */
+  private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
+
+  /** What is done between being stopped and ending. */
+  public enum Farewell {
+    /** Ships what is there now. The writers go on, and so will another agent. */
+    CATCH_UP(3),
+    /**
+     * Goes on until the spool is empty, since the signal that stops an allocation's agent also ends
+     * its writers. Slurm allows 30 seconds as standard.
+     */
+    DRAIN(15);
+
+    private final int seconds;
+
+    Farewell(int seconds) {
+      this.seconds = seconds;
+    }
+  }
+
+  private final Supplier<Destination> destination;
+  private final Farewell farewell;
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private final LongAdder shipped = new LongAdder();
+  private final Set<Uplink> stuck = ConcurrentHashMap.newKeySet();
+  private volatile boolean stopped;
+
+  /** {@code destination} is asked again after every failure, by one thread at a time. */
+  public Rounds(Supplier<Destination> destination, Farewell farewell) {
+    this.destination = destination;
+    this.farewell = farewell;
+  }
+
+  /** How many events Kafka has taken. */
+  public long shipped() {
+    return shipped.sum();
+  }
+
+  /** Whether Kafka has refused the events in hand, or cannot be reached. */
+  public boolean isStuck() {
+    return !stuck.isEmpty();
+  }
+
+  /** From another thread: begins the farewell, and returns once it is over or its time is up. */
+  public void stop() {
+    stopped = true;
+    try {
+      if (!closed.await(farewell.seconds, TimeUnit.SECONDS)) {
+        LOG.warn("stopped with events unsent; the next agent will send them");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+  }
+
+  boolean isStopped() {
+    return stopped;
+  }
+
+  /**
+   * Ships a spool until it is stopped, or the lock is deleted.
+   *
+   * @param idleLimit how long to stay with an empty spool, or null to stay for good
+   */
+  void serve(Spool spool, AgentLock lock, @Nullable Duration idleLimit)
+      throws IOException, InterruptedException {
+    try (Shipper shipper = new Shipper(spool, Node.of(spool));
+        Uplink uplink = new Uplink(this::findKafka)) {
+      long busyAt = System.nanoTime();
+      long sweptAt = busyAt;
+      while (lock.stands()) {
+        boolean leaving = stopped;
+        if (!deliver(shipper.collect(), uplink, lock, idleLimit != null)) {
+          return;
+        }
+        shipper.acknowledge();
+        if (!shipper.isIdle()) {
+          busyAt = System.nanoTime();
+        }
+        boolean done =
+            (leaving && hasSaidFarewell(shipper))
+                || (shipper.isIdle() && idleLimit != null && hasPassed(idleLimit, busyAt));
+        if (done || hasPassed(BETWEEN_SWEEPS, sweptAt)) {
+          Leftovers.deleteRolls(spool);
+          sweptAt = System.nanoTime();
+        }
+        if (done) {
+          return;
+        }
+        if (!shipper.isBehind()) {
+          TimeUnit.MILLISECONDS.sleep(BETWEEN_ROUNDS.toMillis());
+        }
+      }
+    }
+  }
+
+  private synchronized Destination findKafka() {
+    return destination.get();
+  }
+
+  private boolean hasSaidFarewell(Shipper shipper) {
+    return switch (farewell) {
+      case CATCH_UP -> !shipper.isBehind() && !shipper.owesEnds();
+      case DRAIN -> shipper.isIdle();
+    };
+  }
+
+  /** Tries until Kafka has taken the records; returns false if it is time to give up. */
+  private boolean deliver(List<Outgoing> records, Uplink uplink, AgentLock lock, boolean mayLeave)
+      throws InterruptedException {
+    long since = System.nanoTime();
+    try {
+      while (!records.isEmpty() && !trySending(records, uplink)) {
+        TimeUnit.MILLISECONDS.sleep(BETWEEN_ATTEMPTS.toMillis());
+        if ((stopped && farewell == Farewell.CATCH_UP)
+            || !lock.stands()
+            || (mayLeave && hasPassed(LONGEST_OUTAGE, since))) {
+          return false;
+        }
+      }
+      return true;
+    } finally {
+      stuck.remove(uplink);
+    }
+  }
+
+  private boolean trySending(List<Outgoing> records, Uplink uplink) throws InterruptedException {
+    try {
+      uplink.send(records);
+    } catch (ExecutionException | RuntimeException e) {
+      if (stuck.add(uplink)) {
+        LOG.warn("Kafka takes no events, so they wait in the spool: {}", e.getMessage());
+      }
+      return false;
+    }
+    for (Outgoing record : records) {
+      shipped.add(record.body() instanceof Batch batch ? batch.getEvents().size() : 0);
+    }
+    if (stuck.contains(uplink)) {
+      LOG.info("Kafka takes events again");
+    }
+    return true;
+  }
+
+  private static boolean hasPassed(Duration duration, long since) {
+    return System.nanoTime() - since >= duration.toNanos();
+  }
+}
