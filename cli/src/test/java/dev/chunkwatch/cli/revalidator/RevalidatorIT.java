@@ -15,6 +15,8 @@ import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.cluster.TestKafka;
+import dev.chunkwatch.cli.e2e.Installation;
+import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
@@ -23,6 +25,7 @@ import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import dev.chunkwatch.testing.Command;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
@@ -240,13 +243,55 @@ class RevalidatorIT {
             tuple("served", "content-mismatch"), tuple("unserved", "other-host"));
   }
 
+  @Test
+  void aPrivateFolderIsCheckedByItsOwnersRevalidatorIfThereIsOne() throws Exception {
+    try (Installation installed = new Installation()) {
+      Path home = installed.folderOf("nobody", "private");
+      Command.of("cp", "-r", store("a.zarr", 2).path(), home).output();
+      Key store = Key.target(null, home + "/a.zarr");
+      Key others = Key.target(null, home + "/b.zarr");
+      String glob = home + "/*.zarr";
+      try (var client = Files.newBufferedWriter(home.resolve("client"))) {
+        CLIENT.store(client, null);
+      }
+      Command own =
+          Installation.as("nobody", installed.launcher(), "revalidator", "--own-only")
+              .with("--set", "topics.prefix=" + topics.prefix())
+              .env("CHUNKWATCH_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
+              .env("CHUNKWATCH_KAFKA_CONFIG", home.resolve("client"));
+      // This process is root's, so its roots stand in for a lack of permission.
+      try (var owner = own.start();
+          Revalidator central = start(CLIENT, ProcessStat.hostName(), 0, Duty.SHARE, folder)) {
+        until(() -> owner.out().startsWith("ready") || !owner.process().isAlive());
+        var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
+        send(store, new DigestPage("writer", "job", List.of(wrong)), "nobody");
+        send(store, new RevalidationRequest("own", null, 1L, null), "nobody");
+        send(store, new ChunkRequest("0"), "nobody");
+        send(Key.job("job"), new CensusRequest(glob, ProcessStat.hostName()), "nobody");
+        send(others, request("another's"), "daemon");
+        until(() -> answers.size() >= 4 && !central.isBusy());
+      }
+
+      assertThat(answers)
+          .extracting(Answer::body)
+          .hasSize(4)
+          .contains(
+              new Census(glob, 1L, List.of()),
+              new ChunkVerdict("0", Outcome.INTACT, List.of((long) CHUNK_BYTES)));
+      assertThat(verdicts())
+          .extracting(Verdict::getRequest, verdict -> verdict.getFindings().get(0).getKind())
+          .containsExactlyInAnyOrder(
+              tuple("own", "content-mismatch"), tuple("another's", "outside-roots"));
+    }
+  }
+
   private Revalidator start(Properties client, long rate) {
     return start(client, "here", rate, Duty.SHARE);
   }
 
-  private Revalidator start(Properties client, String host, long rate, Duty duty) {
+  private Revalidator start(Properties client, String host, long rate, Duty duty, Path... roots) {
     var destination = new Destination(Utils.propsToStringMap(client), topics);
-    var config = new RevalidatorConfig(host, 2, rate, List.of());
+    var config = new RevalidatorConfig(host, 2, rate, List.of(roots));
     return new Revalidator(destination, config, List.of(duty), new SimpleMeterRegistry());
   }
 
@@ -277,7 +322,11 @@ class RevalidatorIT {
   }
 
   private void send(Key key, Object body) throws Exception {
-    sendRaw(key.toString(), Codec.REQUESTS.encode(new Request(body, null)));
+    send(key, body, null);
+  }
+
+  private void send(Key key, Object body, String user) throws Exception {
+    sendRaw(key.toString(), Codec.REQUESTS.encode(new Request(body, user)));
   }
 
   private void sendRaw(String key, byte[] value) throws Exception {

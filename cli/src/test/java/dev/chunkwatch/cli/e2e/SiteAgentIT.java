@@ -1,0 +1,112 @@
+package dev.chunkwatch.cli.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.testing.Command;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class SiteAgentIT {
+  private static final String KILLED_WRITER =
+      "exec 3>\"$0\"; printf '\\211HDF\\r\\n\\032\\n' >&3; kill -9 $$";
+
+  @AutoClose private static SiteNode node;
+
+  private final Site site = Site.shared();
+
+  @BeforeAll
+  static void setUpTheNode() throws IOException {
+    node = new SiteNode(Site.shared());
+  }
+
+  @Test
+  void eachUsersJobIsShippedUnderTheSpoolsOwnerWhateverAnotherSpoolHolds() throws IOException {
+    Path precious = Files.writeString(node.installed.root.resolve("precious"), "data");
+    Path cluttered = prolog("daemon");
+    String clutter =
+        """
+        mkfifo a-999999991-1.0.journal a-999999991-1.shipped
+        mkdir a-999999992-1.0.journal
+        for name in a-999999993-1.0.journal a-999999993-1.shipped.new a-999999993.roll agent.lock; do
+          ln -s "$0" $name
+        done
+        """;
+    Installation.as("daemon", "sh", "-ec", clutter, precious).in(cluttered).output();
+    Path plain = prolog("nobody");
+
+    for (String user : new String[] {"nobody", "daemon"}) {
+      Path file = node.installed.folderOf(user, user).resolve("a.h5");
+      Command.Result job =
+          chunkwatch(user, "run", "--job", "of-" + user, "--wait", "60s", "--")
+              .with("sh", "-c", KILLED_WRITER, file)
+              .env("USER", "root")
+              .run();
+
+      assertThat(job.status()).as(job.err()).isEqualTo(137);
+      JsonNode alert = site.awaitAlert("of-" + user, "missing-close");
+      assertThat(alert.get("user").asText()).isEqualTo(user);
+    }
+    await().atMost(Site.PATIENCE).until(() -> new Spool(cluttered).journals().isEmpty());
+    assertThat(precious).hasContent("data");
+    assertThat(plain.resolve("agent.log")).as("the log of an agent of its own").doesNotExist();
+    Path clientFile = site.data().resolve("client.properties");
+    assertThat(Installation.as("nobody", "cat", clientFile).run().status()).isNotZero();
+  }
+
+  @Test
+  void doctorNeedsNoCredential() throws IOException {
+    prolog("nobody");
+
+    assertThat(chunkwatch("nobody", "doctor").output())
+        .containsPattern("ok +spool +" + node.spools + "/65534")
+        .containsPattern("unchecked +broker +only the site's agent");
+  }
+
+  @Test
+  void aFolderThatUsersCouldChangeIsRefused() {
+    Path folder = node.installed.folderOf("nobody", "not-roots");
+
+    Command.Result agent = site.asClient(site.command("agent", "--site", folder)).run();
+
+    assertThat(agent.err()).contains("make " + folder + " root's").hasLineCount(1);
+    assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  void theTaskPrologKeepsAPreloadAndAnOriginAndCanBeDeclined() throws IOException {
+    prolog("nobody");
+    Path script = node.script("task-prolog");
+    String siteOnly = "export CHUNKWATCH_SITE=" + node.spools + "\n";
+
+    assertThat(Installation.as("nobody", script).env("LD_PRELOAD", "libm.so.6").output())
+        .contains("/libchunkwatch.so:libm.so.6\n", "export CHUNKWATCH_ORIGIN=site\n");
+    assertThat(
+            Installation.as("nobody", script)
+                .env("CHUNKWATCH_RUN", "a1")
+                .env("CHUNKWATCH_ORIGIN", "node1/7")
+                .output())
+        .doesNotContain("ORIGIN");
+    assertThat(Installation.as("nobody", script).env("CHUNKWATCH_WATCH", "no").output())
+        .isEqualTo(siteOnly);
+    assertThat(Installation.as("bin", script).output()).as("with no spool").isEmpty();
+  }
+
+  private static Path prolog(String user) throws IOException {
+    String uid = Command.of("id", "-u", user).output().strip();
+    Command.of(node.script("prolog")).env("SLURM_JOB_UID", uid).output();
+    return node.spools.resolve(uid);
+  }
+
+  private static Command chunkwatch(String user, Object... arguments) {
+    return Installation.as(user, node.installed.launcher())
+        .with(arguments)
+        .env("CHUNKWATCH_SITE", node.spools);
+  }
+}

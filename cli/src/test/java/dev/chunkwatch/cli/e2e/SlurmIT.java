@@ -1,0 +1,224 @@
+package dev.chunkwatch.cli.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.cli.e2e.Site.Settled;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.Project;
+import dev.chunkwatch.testing.Python;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+
+/**
+ * Jobs under a real Slurm. It looks at time limits only every 30 seconds, so the three jobs that
+ * reach theirs are started first, and the other tests run meanwhile.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class SlurmIT {
+  private static final String USER = "nobody";
+
+  /** Appends 200 blocks at once, which is more than the chunk cache holds, and then only waits. */
+  private static final String WRITER =
+      """
+      import os, sys, time, swmr_killed
+      os.kill = lambda *_: time.sleep(600)
+      sys.argv += ["--mode=unflushed", "--blocks=200", "--pause=0"]
+      swmr_killed.main()
+      """;
+
+  private static final String COUNT_RIGHT_ROWS =
+      """
+      import sys, h5py, swmr_killed
+      rows = h5py.File(sys.argv[1])["events"][:]
+      assert (rows == swmr_killed.expected_rows(0, len(rows))).all()
+      print(len(rows))
+      """;
+
+  private final Slurm slurm = Slurm.shared();
+  private final Site site = Site.shared();
+  @AutoClose private SiteNode node;
+  private Path scripts;
+  private Job draining;
+  private Job cutOff;
+  private Job unmodified;
+
+  private record Job(String id, Path folder) {}
+
+  @BeforeAll
+  void startTheJobsThatRunOutOfTime() throws IOException {
+    node = new SiteNode(site);
+    scripts = Files.createDirectory(node.installed.root.resolve("scripts"));
+    Files.copy(Site.example("swmr_killed.py"), scripts.resolve("swmr_killed.py"));
+    Files.writeString(scripts.resolve("writer.py"), WRITER);
+    for (String hook : List.of("prolog", "task-prolog", "epilog")) {
+      // Other tests' jobs, which are root's, must not be watched by this site.
+      String guarded = "#!/bin/sh\n[ $SLURM_JOB_UID = 0 ] || exec " + node.script(hook) + "\n";
+      Command.of("chmod", "755", Files.writeString(slurm.hooks(hook).resolve("site"), guarded))
+          .output();
+    }
+    String write = "/usr/bin/python3 -B " + scripts + "/writer.py .";
+    String run = Project.file("chunkwatch") + " run -- " + write;
+
+    draining = submitOwn("draining", "exec " + run);
+    cutOff = submitOwn("cut-off", run + "\necho done");
+    unmodified = submitAsUser("unmodified", write + "\necho done", "--time=2");
+
+    for (Job job : List.of(draining, cutOff, unmodified)) {
+      await().atMost(Site.PATIENCE).until(() -> output(job).contains("wrote 102400 rows"));
+      JsonNode warning = site.awaitAlert(job.id(), "deadline-near");
+      assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(0, 120);
+    }
+    List.of(draining, cutOff, unmodified).forEach(job -> slurm.expire(job.id()));
+  }
+
+  @Test
+  @Order(1)
+  void anAgentOutlivesItsSiblingTaskAndItsJobsWarningSignals() throws IOException {
+    Path folder = site.folder("siblings");
+    String script =
+        """
+        chunkwatch run --wait 60s -- true
+        echo $SLURM_JOB_ID >$$; mv $$ $SLURM_ARRAY_TASK_ID.started
+        until [ -e $SLURM_ARRAY_TASK_ID.go ]; do sleep 0.1; done
+        chunkwatch run --wait 60s -- true
+        touch $SLURM_ARRAY_TASK_ID.shipped
+        until [ -e $SLURM_ARRAY_TASK_ID.end ]; do sleep 0.1; done
+        """
+            .replace("chunkwatch", Project.file("chunkwatch").toString());
+    String array = submitOwn(folder, script, "--array=1-2");
+    ProcessHandle first = agentOfTask(folder, 1);
+    ProcessHandle second = agentOfTask(folder, 2);
+    assertThat(second).isNotEqualTo(first);
+
+    Command.of("touch", "1.go", "1.end").in(folder).output();
+    assertThat(slurm.awaitEnd(array + "_1")).containsExactly("COMPLETED");
+    Command.of("kill", "-USR1", second.pid()).output();
+    Command.of("kill", "-USR2", second.pid()).output();
+    Files.createFile(folder.resolve("2.go"));
+    await().atMost(Site.PATIENCE).until(() -> Files.exists(folder.resolve("2.shipped")));
+
+    assertThat(agentOfTask(folder, 2)).isEqualTo(second);
+    assertThat(site.command("down").env(ownSpool(folder)).env(noStack()).run().err())
+        .contains("Stopped");
+    assertThat(partOfTask(folder, 2).folder()).as("removed by its agent").doesNotExist();
+    Files.createFile(folder.resolve("2.end"));
+  }
+
+  @Test
+  @Order(2)
+  void aSiteWatchesTheTasksOfAnUnmodifiedScriptOnEveryNode() {
+    String task =
+        "import h5py, os; h5py.File(os.environ[\"SLURM_PROCID\"] + \".h5\", \"w\").close()";
+    Job job = submitAsUser("steps", "srun /usr/bin/python3 -c '" + task + "'", "--nodes=2");
+
+    assertThat(slurm.awaitEnd(job.id())).containsExactly("COMPLETED");
+    assertThat(output(job)).isEmpty();
+    site.settle(job.id()).assertHealthy("0.h5", "1.h5");
+  }
+
+  @Test
+  void aSwmrJobKilledAtItsWallTimeIsReportedByItsOwnAgentAndSalvaged() {
+    assertKilledBySlurm(draining);
+
+    Path salvaged = draining.folder().resolve("salvaged.h5");
+    site.command("salvage", draining.folder().resolve("events.h5"), "-o", salvaged).run();
+    String rows =
+        Python.CURRENT.command("-B", "-c", COUNT_RIGHT_ROWS, salvaged).in(scripts).output();
+    // All but the 16 chunks that were still in the writer's cache.
+    assertThat(rows.strip()).isEqualTo(Integer.toString((200 - 16) * 512));
+  }
+
+  @Test
+  void theSitesAgentReportsTheWallTimeOfAnUnmodifiedScript() {
+    Settled job = assertKilledBySlurm(unmodified);
+
+    assertThat(job.alert("missing-close").get("user").asText()).isEqualTo(USER);
+  }
+
+  @Test
+  void anAgentThatIsKilledWithItsBatchShellIsLostAndALaterOneShipsWhatItLeft() throws IOException {
+    assumeTrue(Slurm.tracksByControlGroup(), "this Slurm does not find a detached agent");
+    assertThat(slurm.awaitEnd(cutOff.id())).containsExactly("TIMEOUT");
+    site.awaitAlert(cutOff.id(), "missing-close");
+    site.awaitAlert(cutOff.id(), "agent-lost");
+
+    Spool spool = spoolOf(cutOff.folder());
+    try (var later = site.command("agent").env(ownSpool(cutOff.folder())).start()) {
+      site.awaitAlert(cutOff.id(), "agent-lost", "resolved");
+      Spool part = spool.parts().get(0);
+      await(later.err()).atMost(Site.PATIENCE).until(() -> part.journals().isEmpty());
+    }
+    site.awaitAlert(cutOff.id(), "missing-close");
+  }
+
+  private Settled assertKilledBySlurm(Job job) {
+    assertThat(slurm.awaitEnd(job.id())).containsExactly("TIMEOUT");
+    site.awaitAlert(job.id(), "missing-close");
+    Settled settled = site.settle(job.id());
+    assertThat(settled.kinds())
+        .containsExactlyInAnyOrder("deadline-near", "missing-close", "unflushed-swmr");
+    assertThat(settled.evidence("missing-close").get("ended").asText())
+        .isEqualTo("killed by SIGTERM");
+    return settled;
+  }
+
+  private Job submitOwn(String name, String script) {
+    Path folder = site.folder(name);
+    return new Job(submitOwn(folder, script, "--time=2"), folder);
+  }
+
+  /** As root, with a spool of the job's own and this site's stack as its cluster. */
+  private String submitOwn(Path folder, String script, String flag) {
+    Command sbatch = slurm.sbatch(script, flag, "--nodelist=node1", "--output=out").in(folder);
+    return slurm.submit(
+        site.asClient(sbatch).env(ownSpool(folder)).env("CHUNKWATCH_SHARED", folder));
+  }
+
+  /** With no variable of ours but the one that makes a local folder count as shared. */
+  private Job submitAsUser(String name, String script, String flag) {
+    Path folder = node.installed.folderOf(USER, name);
+    Command sbatch = slurm.sbatch(script, flag, "--uid=" + USER, "--output=out", "-D", folder);
+    return new Job(slurm.submit(sbatch.env("CHUNKWATCH_SHARED", folder)), folder);
+  }
+
+  private static String output(Job job) {
+    return Command.of("cat", job.folder().resolve("out")).run().out();
+  }
+
+  private static Spool spoolOf(Path folder) {
+    return new Spool(Path.of(folder + "-spool"));
+  }
+
+  private static Map<String, Path> ownSpool(Path folder) {
+    return Map.of("CHUNKWATCH_SPOOL", spoolOf(folder).folder());
+  }
+
+  private Map<String, Path> noStack() {
+    return Map.of("CHUNKWATCH_DATA", site.root.resolve("no-stack"));
+  }
+
+  private static Spool partOfTask(Path folder, int task) throws IOException {
+    Path started = folder.resolve(task + ".started");
+    await().atMost(Site.PATIENCE).until(() -> Files.exists(started));
+    return spoolOf(folder).partFor(Map.of("SLURM_JOB_ID", Files.readString(started).strip()));
+  }
+
+  private static ProcessHandle agentOfTask(Path folder, int task) throws IOException {
+    return Site.agentOf(partOfTask(folder, task).folder());
+  }
+}

@@ -1,0 +1,19 @@
+#!/bin/bash
+# Slurm's TaskProlog, run as the user before a batch script and before each task of srun. Slurm gives
+# the task the variables that this prints. A task prolog that fails ends the job, so this one never does.
+site=/var/spool/chunkwatch
+library=/opt/chunkwatch/libexec/libchunkwatch.so
+
+[[ -d $site/$EUID && -r $library ]] || exit 0
+echo "export CHUNKWATCH_SITE=$site"
+[[ ${CHUNKWATCH_WATCH:-} != no ]] || exit 0
+
+if [[ ${LD_PRELOAD:-} != */libchunkwatch.so* ]]; then
+  echo "export LD_PRELOAD=$library${LD_PRELOAD:+:$LD_PRELOAD}"
+fi
+# The library puts a run above a process that is not at its origin, and that run sets PYTHONPATH. An
+# inherited origin stays: by it the library tells a task of this job from a job that another submitted.
+if [[ -z ${CHUNKWATCH_RUN:-} || -z ${CHUNKWATCH_ORIGIN:-} ]]; then
+  echo "export CHUNKWATCH_ORIGIN=site"
+fi
+exit 0
