@@ -148,7 +148,7 @@ class InboxTest {
     Pages garbage = new Pages(new PageStore());
     garbage.add(new byte[] {1}, 1);
 
-    dispatcher.submit(this, target("a", null, 1), request("a", 1), garbage, () -> {});
+    dispatcher.submit(this, target("a", 1), null, request("a", 1), garbage, () -> {});
 
     Verdict verdict = next().verdict();
     assertThat(verdict.getOutcome()).isEqualTo(Outcome.UNVERIFIED);
