@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.doctor;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.doctor.Diagnosis.Result;
 import dev.chunkwatch.cli.kafka.Connection;

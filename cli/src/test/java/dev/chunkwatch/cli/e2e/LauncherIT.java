@@ -24,7 +24,7 @@ class LauncherIT {
   void activateConda() throws IOException {
     path = Files.createDirectory(temp.resolve("bin"));
     for (String program : List.of("bash", "readlink", "grep", "dirname", "flock", "env", "gcc")) {
-      Files.createSymbolicLink(path.resolve(program), Project.program(program));
+      script(path.resolve(program), "exec " + Project.program(program) + " \"$@\"");
     }
     Path conda = fakeJdk("conda", "11.0.1");
     for (String program : List.of("java", "javac")) {

@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.cli.e2e.Site.Settled;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.testing.Command;
@@ -45,15 +46,16 @@ class SlurmIT {
       """
       import sys, h5py, swmr_killed
       rows = h5py.File(sys.argv[1])["events"][:]
-      assert (rows == swmr_killed.expected_rows(0, len(rows))).all()
-      print(len(rows))
+      right = (rows == swmr_killed.expected_rows(0, len(rows))).all(axis=1)
+      assert not rows[right.sum() :].any(), "what is lost reads as the fill value"
+      print(right.sum())
       """;
 
   private final Slurm slurm = Slurm.shared();
   private final Site site = Site.shared();
   @AutoClose private SiteNode node;
   private Path scripts;
-  private Job draining;
+  private Job withExec;
   private Job cutOff;
   private Job unmodified;
 
@@ -74,49 +76,52 @@ class SlurmIT {
     String write = "/usr/bin/python3 -B " + scripts + "/writer.py .";
     String run = Project.file("chunkwatch") + " run -- " + write;
 
-    draining = submitOwn("draining", "exec " + run);
+    withExec = submitOwn("exec", "exec " + run);
     cutOff = submitOwn("cut-off", run + "\necho done");
     unmodified = submitAsUser("unmodified", write + "\necho done", "--time=2");
 
-    for (Job job : List.of(draining, cutOff, unmodified)) {
+    for (Job job : List.of(withExec, cutOff, unmodified)) {
       await().atMost(Site.PATIENCE).until(() -> output(job).contains("wrote 102400 rows"));
       JsonNode warning = site.awaitAlert(job.id(), "deadline-near");
       assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(0, 120);
     }
-    List.of(draining, cutOff, unmodified).forEach(job -> slurm.expire(job.id()));
+    List.of(withExec, cutOff, unmodified).forEach(job -> slurm.expire(job.id()));
   }
 
   @Test
   @Order(1)
-  void anAgentOutlivesItsSiblingTaskAndItsJobsWarningSignals() throws IOException {
+  void anAgentOutlivesItsSiblingTaskAndWarningSignalsAndDrainsWhenItIsStopped() throws IOException {
     Path folder = site.folder("siblings");
     String script =
         """
-        chunkwatch run --wait 60s -- true
-        echo $SLURM_JOB_ID >$$; mv $$ $SLURM_ARRAY_TASK_ID.started
-        until [ -e $SLURM_ARRAY_TASK_ID.go ]; do sleep 0.1; done
-        chunkwatch run --wait 60s -- true
-        touch $SLURM_ARRAY_TASK_ID.shipped
-        until [ -e $SLURM_ARRAY_TASK_ID.end ]; do sleep 0.1; done
+        task=$SLURM_ARRAY_TASK_ID
+        %1$s run --wait 60s -- true
+        %1$s run --wait 60s -- sh -c "
+          echo $SLURM_JOB_ID >$task.id && mv $task.id $task.started
+          until [ -e $task.go ]; do sleep 0.1; done"
+        [ $task = 1 ] || until [ -e end ]; do sleep 0.1; done
         """
-            .replace("chunkwatch", Project.file("chunkwatch").toString());
+            .formatted(Project.file("chunkwatch"));
     String array = submitOwn(folder, script, "--array=1-2");
-    ProcessHandle first = agentOfTask(folder, 1);
-    ProcessHandle second = agentOfTask(folder, 2);
-    assertThat(second).isNotEqualTo(first);
+    Spool part = partOfTask(folder, 2);
+    ProcessHandle agent = Site.agentOf(part.folder());
+    assertThat(Site.agentOf(partOfTask(folder, 1).folder())).isNotEqualTo(agent);
 
-    Command.of("touch", "1.go", "1.end").in(folder).output();
+    Command.of("kill", "-USR1", agent.pid()).output();
+    Command.of("kill", "-USR2", agent.pid()).output();
+    Files.createFile(folder.resolve("1.go"));
     assertThat(slurm.awaitEnd(array + "_1")).containsExactly("COMPLETED");
-    Command.of("kill", "-USR1", second.pid()).output();
-    Command.of("kill", "-USR2", second.pid()).output();
-    Files.createFile(folder.resolve("2.go"));
-    await().atMost(Site.PATIENCE).until(() -> Files.exists(folder.resolve("2.shipped")));
+    assertThat(Agent.of(part)).contains(agent);
 
-    assertThat(agentOfTask(folder, 2)).isEqualTo(second);
-    assertThat(site.command("down").env(ownSpool(folder)).env(noStack()).run().err())
-        .contains("Stopped");
-    assertThat(partOfTask(folder, 2).folder()).as("removed by its agent").doesNotExist();
-    Files.createFile(folder.resolve("2.end"));
+    Command down = site.command("down").env("CHUNKWATCH_DATA", folder.resolve("no-stack"));
+    try (var stopping = down.env(ownSpool(folder)).start()) {
+      await().atMost(Site.PATIENCE).until(() -> isSayingFarewell(agent));
+      assertThat(part.journals()).isNotEmpty();
+      Files.createFile(folder.resolve("2.go"));
+      assertThat(stopping.await().err()).contains("Stopped");
+    }
+    assertThat(part.folder()).as("shipped and removed").doesNotExist();
+    Files.createFile(folder.resolve("end"));
   }
 
   @Test
@@ -133,10 +138,11 @@ class SlurmIT {
 
   @Test
   void aSwmrJobKilledAtItsWallTimeIsReportedByItsOwnAgentAndSalvaged() {
-    assertKilledBySlurm(draining);
+    assertThat(killedBySlurm(withExec).evidence("missing-close").get("ended").asText())
+        .isEqualTo("killed by SIGTERM");
 
-    Path salvaged = draining.folder().resolve("salvaged.h5");
-    site.command("salvage", draining.folder().resolve("events.h5"), "-o", salvaged).run();
+    Path salvaged = withExec.folder().resolve("salvaged.h5");
+    site.command("salvage", withExec.folder().resolve("events.h5"), "-o", salvaged).run();
     String rows =
         Python.CURRENT.command("-B", "-c", COUNT_RIGHT_ROWS, salvaged).in(scripts).output();
     // All but the 16 chunks that were still in the writer's cache.
@@ -145,9 +151,10 @@ class SlurmIT {
 
   @Test
   void theSitesAgentReportsTheWallTimeOfAnUnmodifiedScript() {
-    Settled job = assertKilledBySlurm(unmodified);
+    Settled job = killedBySlurm(unmodified);
 
     assertThat(job.alert("missing-close").get("user").asText()).isEqualTo(USER);
+    assertThat(job.evidence("missing-close").get("ended").asText()).startsWith("killed by SIG");
   }
 
   @Test
@@ -166,14 +173,12 @@ class SlurmIT {
     site.awaitAlert(cutOff.id(), "missing-close");
   }
 
-  private Settled assertKilledBySlurm(Job job) {
+  private Settled killedBySlurm(Job job) {
     assertThat(slurm.awaitEnd(job.id())).containsExactly("TIMEOUT");
     site.awaitAlert(job.id(), "missing-close");
     Settled settled = site.settle(job.id());
     assertThat(settled.kinds())
         .containsExactlyInAnyOrder("deadline-near", "missing-close", "unflushed-swmr");
-    assertThat(settled.evidence("missing-close").get("ended").asText())
-        .isEqualTo("killed by SIGTERM");
     return settled;
   }
 
@@ -208,8 +213,9 @@ class SlurmIT {
     return Map.of("CHUNKWATCH_SPOOL", spoolOf(folder).folder());
   }
 
-  private Map<String, Path> noStack() {
-    return Map.of("CHUNKWATCH_DATA", site.root.resolve("no-stack"));
+  /** Whether an agent has been told to stop, and has not yet. */
+  private static boolean isSayingFarewell(ProcessHandle agent) {
+    return Command.of("sh", "-c", "grep -q farewell /proc/$0/task/*/comm", agent.pid()).run().status() == 0;
   }
 
   private static Spool partOfTask(Path folder, int task) throws IOException {

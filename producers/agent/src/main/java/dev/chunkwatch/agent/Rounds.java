@@ -33,8 +33,8 @@ public final class Rounds implements AutoCloseable {
     /** Ships what is there now. The writers go on, and so will another agent. */
     CATCH_UP(3),
     /**
-     * Goes on until the spool is empty, since the signal that stops an allocation's agent also ends
-     * its writers. Slurm allows 30 seconds as standard.
+     * Goes on until the spool is empty, since a scheduler that signals an allocation's agent is
+     * ending its writers too. Slurm allows 30 seconds as standard.
      */
     DRAIN(15);
 
