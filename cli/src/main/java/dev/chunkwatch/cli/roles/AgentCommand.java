@@ -100,7 +100,11 @@ public final class AgentCommand implements Callable<Integer> {
       try (Agent agent = claimed.get()) {
         Duration idleLimit = onDemand ? settings.get(Configuration.AGENT_IDLE) : null;
         Farewell farewell = spool.isPart() ? Farewell.DRAIN : Farewell.CATCH_UP;
-        run(settings, farewell, "spool=" + spool.folder(), rounds -> agent.serve(rounds, idleLimit));
+        run(
+            settings,
+            farewell,
+            "spool=" + spool.folder(),
+            rounds -> agent.serve(rounds, idleLimit));
       }
     }
   }

@@ -109,7 +109,9 @@ final class Slurm implements AutoCloseable {
     command("scontrol", "update", "JobId=" + job, "EndTime=now+1").output();
   }
 
-  /** The folder of scripts that nodes run as {@code prolog}, {@code task-prolog}, {@code epilog}. */
+  /**
+   * The folder of scripts that nodes run as {@code prolog}, {@code task-prolog}, {@code epilog}.
+   */
   Path hooks(String kind) {
     return root.resolve(kind + ".d");
   }

@@ -78,12 +78,12 @@ class SlurmIT {
 
     withExec = submitOwn("exec", "exec " + run);
     cutOff = submitOwn("cut-off", run + "\necho done");
-    unmodified = submitAsUser("unmodified", write + "\necho done", "--time=2");
+    unmodified = submitAsUser("unmodified", write + "\necho done", "--time=4");
 
     for (Job job : List.of(withExec, cutOff, unmodified)) {
       await().atMost(Site.PATIENCE).until(() -> output(job).contains("wrote 102400 rows"));
       JsonNode warning = site.awaitAlert(job.id(), "deadline-near");
-      assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(0, 120);
+      assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(1, 240);
     }
     List.of(withExec, cutOff, unmodified).forEach(job -> slurm.expire(job.id()));
   }
@@ -167,8 +167,9 @@ class SlurmIT {
     Spool spool = spoolOf(cutOff.folder());
     try (var later = site.command("agent").env(ownSpool(cutOff.folder())).start()) {
       site.awaitAlert(cutOff.id(), "agent-lost", "resolved");
-      Spool part = spool.parts().get(0);
-      await(later.err()).atMost(Site.PATIENCE).until(() -> part.journals().isEmpty());
+      for (Spool part : spool.parts()) {
+        await(later.err()).atMost(Site.PATIENCE).until(() -> part.journals().isEmpty());
+      }
     }
     site.awaitAlert(cutOff.id(), "missing-close");
   }
@@ -184,7 +185,7 @@ class SlurmIT {
 
   private Job submitOwn(String name, String script) {
     Path folder = site.folder(name);
-    return new Job(submitOwn(folder, script, "--time=2"), folder);
+    return new Job(submitOwn(folder, script, "--time=4"), folder);
   }
 
   /** As root, with a spool of the job's own and this site's stack as its cluster. */
@@ -215,7 +216,10 @@ class SlurmIT {
 
   /** Whether an agent has been told to stop, and has not yet. */
   private static boolean isSayingFarewell(ProcessHandle agent) {
-    return Command.of("sh", "-c", "grep -q farewell /proc/$0/task/*/comm", agent.pid()).run().status() == 0;
+    return Command.of("sh", "-c", "grep -q farewell /proc/$0/task/*/comm", agent.pid())
+            .run()
+            .status()
+        == 0;
   }
 
   private static Spool partOfTask(Path folder, int task) throws IOException {

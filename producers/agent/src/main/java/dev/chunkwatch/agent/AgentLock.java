@@ -9,8 +9,8 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
@@ -65,7 +65,7 @@ final class AgentLock implements Closeable {
           .filter(lock -> lock.length > 5 && lock[1].equals("POSIX") && lock[5].endsWith(inode))
           .map(lock -> Long.parseLong(lock[4]))
           .toList();
-    } catch (NoSuchFileException e) {
+    } catch (FileSystemException e) {
       return List.of();
     }
   }

@@ -43,7 +43,10 @@ class LeftoversTest {
   @Test
   void aRollStaysUntilItsRunHasEndedAndIsShipped() throws IOException {
     String[] kept = {"a-999999999.roll", "a-999999999-1.0.journal", "b-" + ALIVE + ".roll"};
-    Command.of("touch", "c-999999999.roll", "c-999999999.roll.2").with((Object[]) kept).in(folder).output();
+    Command.of("touch", "c-999999999.roll", "c-999999999.roll.2")
+        .with((Object[]) kept)
+        .in(folder)
+        .output();
 
     Leftovers.deleteRolls(new Spool(folder));
 
@@ -60,7 +63,8 @@ class LeftoversTest {
     assertThat(spool.isAgentsFile(notes)).isTrue();
     assertThat(spool.isOwnFile(notes)).isFalse();
     assertThat(spool.isAgentsFile(link)).isFalse();
-    assertThat(spool.isAgentsFile(Files.createSymbolicLink(folder.resolve("soft"), notes))).isFalse();
+    assertThat(spool.isAgentsFile(Files.createSymbolicLink(folder.resolve("soft"), notes)))
+        .isFalse();
   }
 
   private Spool part(String name, String touched, String... files) throws IOException {

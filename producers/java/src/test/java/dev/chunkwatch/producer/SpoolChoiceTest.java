@@ -29,12 +29,14 @@ class SpoolChoiceTest {
     Spool spool = AgentStarter.chooseSpool(site);
     spool.prepare();
 
-    assertThat(spool.folder()).isEqualTo(folder.resolve(Files.getAttribute(folder, "unix:uid").toString()));
+    assertThat(spool.folder())
+        .isEqualTo(folder.resolve(Files.getAttribute(folder, "unix:uid").toString()));
     assertThat(new AgentStarter(spool, site).ensure()).isFalse();
     assertThat(spool.folder()).isEmptyDirectory();
   }
 
   private static Spool choose(Path named, String job) throws IOException {
-    return AgentStarter.chooseSpool(Map.of("CHUNKWATCH_SPOOL", named.toString(), "SLURM_JOB_ID", job));
+    return AgentStarter.chooseSpool(
+        Map.of("CHUNKWATCH_SPOOL", named.toString(), "SLURM_JOB_ID", job));
   }
 }

@@ -14,6 +14,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -120,7 +121,8 @@ public record Spool(Path folder) {
     Path real = site.toRealPath();
     for (Path step = real; step != null; step = step.getParent()) {
       int mode = number(step, "mode");
-      boolean guarded = (mode & WRITABLE_BY_OTHERS) == 0 || (!step.equals(real) && (mode & STICKY) != 0);
+      boolean guarded =
+          (mode & WRITABLE_BY_OTHERS) == 0 || (!step.equals(real) && (mode & STICKY) != 0);
       if (number(step, "uid") != 0 || !guarded) {
         throw new IOException(
             "users could replace the spools in %s; make %s root's, with mode 755"
@@ -151,7 +153,8 @@ public record Spool(Path folder) {
 
   /** Whether this is one allocation's or one record's part of a spool. */
   public boolean isPart() {
-    return folder.getNameCount() > 1 && PART.matcher(String.valueOf(folder.getFileName())).matches();
+    return folder.getNameCount() > 1
+        && PART.matcher(String.valueOf(folder.getFileName())).matches();
   }
 
   /** Whether this is a part that no agent may serve. */
@@ -164,7 +167,9 @@ public record Spool(Path folder) {
     return isPart() ? new Spool(folder.resolveSibling("")) : this;
   }
 
-  /** The whole spool's part for the allocation that these variables tell of, or with none the whole. */
+  /**
+   * The whole spool's part for the allocation that these variables tell of, or with none the whole.
+   */
   public Spool partFor(Map<String, String> environment) {
     List<String> values =
         ALLOCATION_VARIABLES.stream().map(name -> environment.getOrDefault(name, "")).toList();
@@ -181,7 +186,7 @@ public record Spool(Path folder) {
     List<Spool> parts = new ArrayList<>();
     try (var folders = Files.newDirectoryStream(whole().folder, PART_PREFIX + "*")) {
       folders.forEach(part -> parts.add(new Spool(part)));
-    } catch (NoSuchFileException e) {
+    } catch (NoSuchFileException | NotDirectoryException e) {
       return List.of();
     }
     parts.removeIf(part -> !part.isPart() || !Files.isDirectory(part.folder, NOFOLLOW_LINKS));

@@ -86,7 +86,13 @@ final class Dispatcher implements AutoCloseable {
    * @param pages closed once they are not needed
    * @param done run once the answer is in the log, or a later request has taken this one's place
    */
-  void submit(Object origin, Key key, @Nullable String user, RevalidationRequest request, Pages pages, Runnable done) {
+  void submit(
+      Object origin,
+      Key key,
+      @Nullable String user,
+      RevalidationRequest request,
+      Pages pages,
+      Runnable done) {
     Task task =
         new Task(
             origin,
@@ -117,7 +123,10 @@ final class Dispatcher implements AutoCloseable {
     var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
     Callable<Object> verdict =
-        () -> elsewhere.takes(key, null, new Request(request, user)) ? PASSED_ON : examiner.chunk(key, request);
+        () ->
+            elsewhere.takes(key, null, new Request(request, user))
+                ? PASSED_ON
+                : examiner.chunk(key, request);
     begin(task, chunks, () -> task.answerWith(verdict));
     task.limitTime();
   }
@@ -131,9 +140,12 @@ final class Dispatcher implements AutoCloseable {
   }
 
   /** Only trying tells whether a folder is shared, or is the host's own. */
-  private Object census(Key key, @Nullable String user, CensusRequest request) throws InterruptedException, IOException {
+  private Object census(Key key, @Nullable String user, CensusRequest request)
+      throws InterruptedException, IOException {
     Census census = examiner.census(request);
-    return census.getCount() == null && elsewhere.takes(key, null, new Request(request, user)) ? PASSED_ON : census;
+    return census.getCount() == null && elsewhere.takes(key, null, new Request(request, user))
+        ? PASSED_ON
+        : census;
   }
 
   private synchronized void begin(Task task, ExecutorService lane, Runnable work) {

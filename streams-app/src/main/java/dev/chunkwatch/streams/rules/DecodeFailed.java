@@ -152,7 +152,8 @@ public final class DecodeFailed implements Rule {
           .forEach(session -> failure.writers.add(Who.of(session.writer)));
     }
     all.add(failure);
-    step.publish(new Output.Work(step.key(), new ChunkRequest(failure.chunk), Target.of(step).owner()));
+    step.publish(
+        new Output.Work(step.key(), new ChunkRequest(failure.chunk), Target.of(step).owner()));
     step.signal(new Suspicion());
     raiseAll(step);
   }

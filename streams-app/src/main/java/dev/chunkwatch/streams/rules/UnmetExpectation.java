@@ -117,7 +117,10 @@ public final class UnmetExpectation implements Rule {
               (glob, files) -> {
                 files.counting = true;
                 step.publish(
-                    new Output.Work(step.key(), new CensusRequest(glob, last.run().getHost()), last.run().getUser()));
+                    new Output.Work(
+                        step.key(),
+                        new CensusRequest(glob, last.run().getHost()),
+                        last.run().getUser()));
               });
     }
   }

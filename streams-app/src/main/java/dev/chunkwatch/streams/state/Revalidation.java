@@ -224,7 +224,9 @@ public final class Revalidation implements Rule {
         checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
     step.publish(
         new Output.Work(
-            step.key(), new RevalidationRequest(id, wholeBelow, (long) pages.size(), job), target.owner()));
+            step.key(),
+            new RevalidationRequest(id, wholeBelow, (long) pages.size(), job),
+            target.owner()));
   }
 
   private static void judge(Step step, Checks checks, Verdict verdict, Pending pending) {

@@ -83,7 +83,8 @@ final class TopologyMonitor implements Monitors {
     take(kafka.events(), (key, value) -> broker.append(0, now, Key.parse(key), value.getBody()));
     take(kafka.alerts(), (key, alert) -> broker.publish(new Output.AlertChange(alert)));
     take(
-        kafka.requests(), (key, r) -> broker.publish(new Output.Work(Key.parse(key), r.getBody(), r.getUser())));
+        kafka.requests(),
+        (key, r) -> broker.publish(new Output.Work(Key.parse(key), r.getBody(), r.getUser())));
     take(kafka.files(), (key, file) -> broker.publish(new Output.FileChange(Key.parse(key), file)));
     take(
         kafka.jobs(),
