@@ -4,8 +4,8 @@ import static dev.chunkwatch.connectors.Samples.alert;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.chunkwatch.schemas.AlertKinds;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.AlertKinds;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;

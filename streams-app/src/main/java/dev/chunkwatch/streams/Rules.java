@@ -27,6 +27,7 @@ import dev.chunkwatch.streams.rules.UnmetExpectation;
 import dev.chunkwatch.streams.rules.UnseenRanks;
 import dev.chunkwatch.streams.rules.WriteFailed;
 import dev.chunkwatch.streams.state.Acknowledging;
+import dev.chunkwatch.streams.state.Attempts;
 import dev.chunkwatch.streams.state.Copies;
 import dev.chunkwatch.streams.state.Digests;
 import dev.chunkwatch.streams.state.Expiry;
@@ -36,6 +37,7 @@ import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.Lifecycle;
 import dev.chunkwatch.streams.state.Revalidation;
+import dev.chunkwatch.streams.state.Tasks;
 import java.util.List;
 
 /** Every rule, in the order they react. */
@@ -47,6 +49,8 @@ public final class Rules {
           new Flushes(),
           new Digests(),
           new Copies(),
+          new Tasks(),
+          new Attempts(),
           new Rewrites(),
           new MissingClose(),
           new UnflushedSwmr(),

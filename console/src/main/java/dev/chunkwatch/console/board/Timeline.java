@@ -65,7 +65,8 @@ public record Timeline(
       Instant fired = alert.getFiredAt();
       return writer.getJob().equals(alert.getJob())
           && Objects.equals(writer.getTask(), alert.getTask())
-          && Objects.equals(writer.getAttempt(), alert.getAttempt())
+          && writer.getSubmission().equals(alert.getSubmission())
+          && writer.getAttempt() == alert.getSchedulerAttempt()
           && lane.start().isBefore(fired)
           && (lane.end() == null
               || lane.end().isAfter(fired)

@@ -140,7 +140,7 @@ class BoardTest {
     state.setVerdict(outcome == null ? null : verdict);
     state.setUpdatedAt(NOW);
     board.putFile(key, state, new Target.Place(0, 0));
-    board.putJob(Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW)));
+    board.putJob(Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
     JobState known = new JobState();
     known.setProgress(List.of());
     board.putJob(job, new JobRecord(known));

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
@@ -26,6 +27,9 @@ public final class Alerts {
 
   /** Present once any alert has fired, to spare healthy keys the search. */
   private static final Table<Boolean> ANY = new Table<>("any-alert", Boolean.class);
+
+  /** By run: its attempt, where that is later than its writers know. */
+  private static final Table<Integer> ATTEMPTS = new Table<>("attempt-number", Integer.class);
 
   private final Step step;
 
@@ -69,14 +73,22 @@ public final class Alerts {
       alert.setIncident(digest(story, step.key()));
     } else {
       alert
-          .setIncident(digest(story, writer.getUser(), writer.getJob(), writer.getAttempt()))
+          .setIncident(
+              digest(
+                  story,
+                  writer.getUser(),
+                  writer.getJob(),
+                  writer.getSubmission(),
+                  writer.getAttempt()))
           .setJob(writer.getJob())
           .setUser(writer.getUser())
           .setHost(writer.getHost())
           .setRun(writer.getRun())
           .setSchedulerJob(writer.getSchedulerJob())
           .setTask(writer.getTask())
-          .setAttempt(writer.getAttempt());
+          .setAttempt(attemptOf(writer))
+          .setSubmission(writer.getSubmission())
+          .setSchedulerAttempt(writer.getAttempt());
     }
     if (old != null && old.getJob() != null && !old.getJob().equals(alert.getJob())) {
       step.signal(new Moved(old.getJob()));
@@ -143,6 +155,27 @@ public final class Alerts {
                     Alert.newBuilder(old)
                         .setVerdict(verdict.getOutcome())
                         .setVerdictDetail(detail)));
+  }
+
+  /** Has a run's alerts show its attempt, also those that fired before the news came. */
+  public void know(Attempt attempt) {
+    step.rows().put(ATTEMPTS, attempt.getRun(), attempt.getNumber());
+    firing("")
+        .forEach(
+            (id, old) -> {
+              if (attempt.getRun().equals(old.getRun())) {
+                update(id, old, Alert.newBuilder(old).setAttempt(attempt.getNumber()));
+              }
+            });
+  }
+
+  public int attemptOf(Writer writer) {
+    return Objects.requireNonNullElse(
+        step.rows().get(ATTEMPTS, writer.getRun()), writer.getAttempt());
+  }
+
+  public void forgetAttempt(String run) {
+    step.rows().remove(ATTEMPTS, run);
   }
 
   private Map<String, Alert> firing(String idPrefix) {

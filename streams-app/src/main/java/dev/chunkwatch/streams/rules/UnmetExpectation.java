@@ -21,10 +21,13 @@ import dev.chunkwatch.streams.state.Job;
 import dev.chunkwatch.streams.state.Job.Expected;
 import dev.chunkwatch.streams.state.Revalidation;
 import dev.chunkwatch.streams.state.Signal.Idle;
+import dev.chunkwatch.streams.state.Signal.NewAttempt;
 import dev.chunkwatch.streams.state.Signal.Wrote;
+import dev.chunkwatch.streams.state.Tasks;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -52,13 +55,31 @@ public final class UnmetExpectation implements Rule {
   @Override
   public void register(Reactions reactions) {
     Reactions.Of job = reactions.of(Key.Kind.JOB);
+    job.on(NewAttempt.class, (step, attempt) -> withdraw(step, attempt.run(), attempt.start()));
     job.onEvent(RunStart.class, (step, act) -> expect(step, act.writer(), act.body()));
     job.on(Wrote.class, (step, wrote) -> progress(step, wrote.target().path()));
     job.on(Checked.class, UnmetExpectation::checked);
     job.on(Idle.class, (step, idle) -> idle(step, idle.run()));
-    job.on(Settle.class, (step, settle) -> count(step, settle.getWhole()));
+    job.on(Settle.class, (step, settle) -> count(step, settle.getWhole() || settle.getOver()));
     job.onTimer(TIMER, step -> count(step, false));
     job.on(Census.class, UnmetExpectation::counted);
+  }
+
+  /**
+   * A new attempt is held to what it names itself. A task that names nothing may be a repair by
+   * hand, so what the whole array was to leave still stands.
+   */
+  private static void withdraw(Step step, Writer run, RunStart start) {
+    List<String> named = start.getExpectations().stream().map(Expectation::getGlob).toList();
+    Map<String, Expected> expected = Job.edit(step).expected;
+    for (String glob : List.copyOf(expected.keySet())) {
+      String task = Objects.requireNonNull(expected.get(glob)).task;
+      boolean replaced = task == null ? !named.isEmpty() : task.equals(Tasks.indexOf(run));
+      if (replaced && !named.contains(glob)) {
+        expected.remove(glob);
+        step.alerts().resolve(KIND, glob);
+      }
+    }
   }
 
   private static void expect(Step step, Writer run, RunStart start) {
@@ -68,9 +89,25 @@ public final class UnmetExpectation implements Rule {
     }
     step.rows().clear(FOUND);
     for (Expectation files : start.getExpectations()) {
-      Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> new Expected()).count =
-          files.getCount();
+      Expected known =
+          Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> begin(step, run, glob));
+      known.count = files.getCount();
+      known.task = Tasks.indexOf(run).equals(known.task) ? known.task : null;
     }
+  }
+
+  private static Expected begin(Step step, Writer run, String glob) {
+    Expected files = new Expected();
+    files.task = Tasks.indexOf(run);
+    // Each of a thousand tasks may have a glob of its own, which at first nothing matches.
+    if (run.getTask() == null || step.alerts().attemptOf(run) > 1) {
+      files.written =
+          step.rows().all(Job.MEMBERS).entrySet().stream()
+              .filter(member -> member.getValue().written())
+              .filter(member -> matches(glob, Key.parse(member.getKey()).path()))
+              .count();
+    }
+    return files;
   }
 
   private static void progress(Step step, String path) {
@@ -84,11 +121,10 @@ public final class UnmetExpectation implements Rule {
   private static void checked(Step step, Checked checked) {
     String path = Key.parse(checked.getTarget()).path();
     Outcome outcome = checked.getOutcome();
+    step.rows().remove(BAD, path);
     if (Job.of(step).expected.keySet().stream().anyMatch(glob -> matches(glob, path))) {
       if (outcome == Outcome.INCOMPLETE || outcome == Outcome.DAMAGED) {
         step.rows().put(BAD, path, outcome);
-      } else {
-        step.rows().remove(BAD, path);
       }
       step.rows().all(FOUND).forEach((glob, found) -> judge(step, glob, found));
     }
@@ -101,10 +137,17 @@ public final class UnmetExpectation implements Rule {
     }
   }
 
-  /** An array may have more tasks to come, so unless a user asks, it must first have been quiet. */
+  /**
+   * Only a user knows when an array of unknown size is over. One whose last task has started must
+   * first have been quiet, as that task may have further steps.
+   */
   private static void count(Step step, boolean asked) {
     Last last = step.rows().get(LAST);
-    if (last == null || !(last.due() || asked) || Job.of(step).activeRuns > 0) {
+    Job job = Job.of(step);
+    if (last == null || job.activeRuns > 0 || job.tasksToCome() > 0) {
+      return;
+    }
+    if (!asked && !(last.due() && job.mayEndWith(last.run()))) {
       return;
     }
     if (asked
@@ -131,7 +174,7 @@ public final class UnmetExpectation implements Rule {
       return;
     }
     files.counting = false;
-    if (Job.of(step).activeRuns == 0) {
+    if (Job.of(step).activeRuns == 0 && Job.of(step).tasksToCome() == 0) {
       long count = Objects.requireNonNullElse(census.getCount(), files.written);
       judge(
           step,
@@ -179,7 +222,7 @@ public final class UnmetExpectation implements Rule {
     step.alerts().raise(KIND, glob, last.run().getId(), notice);
   }
 
-  private static boolean matches(String glob, String path) {
+  public static boolean matches(String glob, String path) {
     try {
       return FileSystems.getDefault().getPathMatcher("glob:" + glob).matches(Path.of(path));
     } catch (IllegalArgumentException notAGlob) {

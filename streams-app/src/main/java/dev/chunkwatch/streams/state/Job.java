@@ -4,6 +4,8 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -39,6 +41,9 @@ public final class Job {
 
   long changedAt;
 
+  /** Oldest first. */
+  final List<TaskArray> arrays = new ArrayList<>();
+
   /** By glob. */
   public final NavigableMap<String, Expected> expected = new TreeMap<>();
 
@@ -49,13 +54,31 @@ public final class Job {
    * A target that the job has worked on, last in that run.
    *
    * @param writtenIn the run that wrote it last; null if none has, or if it is gone
+   * @param task the task that wrote it; null if none has, or more than one
    */
-  public record Member(String run, boolean written, @Nullable String writtenIn) {}
+  public record Member(
+      String run, boolean written, @Nullable String writtenIn, @Nullable String task) {
+    private static final Member NONE = new Member("", false, null, null);
+
+    /** What a target is to the job once a writer has worked on it. */
+    static Member after(@Nullable Member known, Writer writer, boolean writing) {
+      Member old = Objects.requireNonNullElse(known, NONE);
+      String run = writer.getRun();
+      if (!writing) {
+        return new Member(run, old.written, old.writtenIn, old.task);
+      }
+      boolean alone = !old.written || Objects.equals(old.task, writer.getTask());
+      return new Member(run, true, run, alone ? writer.getTask() : null);
+    }
+  }
 
   /** Files that the job is meant to leave. */
   public static final class Expected {
     public long count;
     public long written;
+
+    /** The task that named them, as {@link Tasks#indexOf} has it; null once several have. */
+    public @Nullable String task;
 
     /** Whether a census is out. The job has not settled until it is back. */
     public boolean counting;
@@ -68,6 +91,21 @@ public final class Job {
 
   public static Job edit(Step step) {
     return step.rows().edit(TABLE, Job::new);
+  }
+
+  /** How many tasks of its arrays have yet to start. The gap before one can be hours long. */
+  public int tasksToCome() {
+    return arrays.stream().mapToInt(TaskArray::toCome).sum();
+  }
+
+  /** Whether the run belongs to an array whose size is known. */
+  public boolean knowsArrayOf(Writer run) {
+    return arrays.stream().anyMatch(array -> array.isOf(run));
+  }
+
+  /** Whether no run is known to follow this one. */
+  public boolean mayEndWith(Writer run) {
+    return tasksToCome() == 0 && (run.getTask() == null || knowsArrayOf(run));
   }
 
   /** Tells a fact to each target that a run wrote. */

@@ -89,11 +89,16 @@ public final class Jobs implements Rule {
       step.rows().all(Job.RUNS).values().stream()
           .filter(
               run -> run.lost() && Objects.equals(run.writer().getTask(), act.writer().getTask()))
-          .forEach(run -> remove(step, run));
+          .forEach(
+              run -> {
+                remove(step, run);
+                Tasks.change(step, run.writer(), task -> task.lost--);
+              });
     }
     step.rows().put(Job.RUNS, act.writer().getRun(), new Run(act.writer(), false));
     introduce(step, act.writer()).activeRuns++;
     Watching.add(step, act.writer());
+    Attempts.tell(step, Key.node(act.writer().getNode()), act.writer());
   }
 
   private static void endRun(Step step, Act<RunEnd> act) {
@@ -106,7 +111,9 @@ public final class Jobs implements Rule {
     Job job = Job.edit(step);
     job.endedRuns++;
     job.lastStatus = act.body().getStatus();
-    if (!Integer.valueOf(0).equals(job.lastStatus)) {
+    boolean failed = !Integer.valueOf(0).equals(job.lastStatus);
+    Tasks.change(step, writer, task -> task.end(run.lost(), failed));
+    if (failed) {
       job.failedRuns++;
       Job.tellTargets(step, writer.getRun(), new RunFailed(writer.getRun()));
     }
@@ -124,6 +131,7 @@ public final class Jobs implements Rule {
       if (run.writer().getNode().equals(change.getNode()) && run.lost() != change.getLost()) {
         step.rows().put(Job.RUNS, run.writer().getRun(), new Run(run.writer(), change.getLost()));
         Job.edit(step).lostRuns += change.getLost() ? 1 : -1;
+        Tasks.change(step, run.writer(), task -> task.lose(change.getLost() ? 1 : -1));
         countRuns(step, run.writer(), change.getLost() ? -1 : 1);
       }
     }
@@ -134,8 +142,8 @@ public final class Jobs implements Rule {
     job.activeRuns += change;
     if (job.activeRuns == 0) {
       step.signal(new Signal.Idle(run));
-      // An array has more tasks to come, so its targets are checked when they are quiet instead.
-      if (run.getTask() == null) {
+      // Between an array's tasks, its targets are checked when they are quiet instead.
+      if (job.mayEndWith(run)) {
         settle(step, new Settle("end@" + step.offset(), step.key().name(), null, false, false));
       }
     }
@@ -144,27 +152,33 @@ public final class Jobs implements Rule {
   private static void touch(Step step, Act<Touch> act) {
     String target = Key.parse(act.body().getTarget()).toString();
     Member old = step.rows().get(Job.MEMBERS, target);
-    boolean written = act.body().getWriting() || (old != null && old.written());
-    String run = act.writer().getRun();
-    String before = old == null ? null : old.writtenIn();
-    Member member = new Member(run, written, act.body().getWriting() ? run : before);
-    if (!member.equals(old)) {
-      step.rows().put(Job.MEMBERS, target, member);
+    Member member = Member.after(old, act.writer(), act.body().getWriting());
+    if (member.equals(old)) {
+      return;
     }
-    if (old == null || old.written() != written) {
+    step.rows().put(Job.MEMBERS, target, member);
+    if (old == null || !old.run().equals(member.run())) {
+      Attempts.tell(step, Key.parse(target), act.writer());
+    }
+    boolean news = old == null || old.written() != member.written();
+    if (news || (old != null && !Objects.equals(old.task(), member.task()))) {
       change(step);
-      String key = Topics.jobTargetKey(step.key().name(), target);
-      step.publish(new Output.JobChange(key, new JobTarget(target, written, step.now())));
-      if (written) {
-        step.signal(new Signal.Wrote(Key.parse(target)));
-      }
+      JobTarget used = new JobTarget(target, member.written(), step.now(), member.task());
+      step.publish(new Output.JobChange(Topics.jobTargetKey(step.key().name(), target), used));
+    }
+    if (news && member.written()) {
+      step.signal(new Signal.Wrote(Key.parse(target)));
     }
   }
 
   private static void checked(Step step, Checked checked) {
     Member old = step.rows().get(Job.MEMBERS, checked.getTarget());
     if (old != null && checked.getOutcome() == null) {
-      step.rows().put(Job.MEMBERS, checked.getTarget(), new Member(old.run(), old.written(), null));
+      step.rows()
+          .put(
+              Job.MEMBERS,
+              checked.getTarget(),
+              new Member(old.run(), old.written(), null, old.task()));
     }
   }
 
@@ -221,7 +235,9 @@ public final class Jobs implements Rule {
         begun ? Instant.ofEpochMilli(job.changedAt) : null,
         job.endedRuns,
         job.failedRuns,
-        job.lastStatus);
+        job.lastStatus,
+        job.arrays.stream().map(TaskArray::toRecord).toList(),
+        job.tasksToCome());
   }
 
   private static void withdraw(Step step) {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -59,6 +60,9 @@ public sealed interface Signal {
 
   /** The job has written a target for the first time. */
   record Wrote(Key target) implements Signal {}
+
+  /** A run is about to begin a new attempt at its task, or at the whole job. */
+  record NewAttempt(Writer run, RunStart start) implements Signal {}
 
   /** The job has no run left. */
   record Idle(Writer run) implements Signal {}

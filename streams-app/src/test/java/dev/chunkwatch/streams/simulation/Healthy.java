@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.simulation.Script.Actor;
 import java.util.List;
@@ -100,6 +101,23 @@ final class Healthy {
       task.does(store, update(number, number, number + 1));
       task.exits(0);
       script.pause(script.random.nextInt(300));
+    }
+  }
+
+  /** Between two tasks it is quiet for longer than a job that has ended. */
+  static void throttledArray(Script script) {
+    String glob = script.target("*.h5").path();
+    RunStart start =
+        new RunStart(null, List.of(new Expectation(glob, 3L)), new TaskRange(3, 1, 3, 1));
+    for (int number = 1; number <= 3; number++) {
+      String index = Integer.toString(number);
+      Actor task =
+          script.start(script.anyNode(), w -> w.setTask(index).setSubmission("array"), start);
+      task.creates(script.target(index + ".h5"));
+      task.closes(script.target(index + ".h5"));
+      script.matches(glob, number);
+      task.exits(0);
+      script.pause(script.random.nextInt(45_000));
     }
   }
 

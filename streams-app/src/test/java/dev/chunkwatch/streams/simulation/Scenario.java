@@ -11,6 +11,7 @@ enum Scenario {
   SWMR(Healthy::swmr),
   PARALLEL(Healthy::parallel),
   TASKS_IN_TURN(Healthy::tasksInTurn),
+  THROTTLED_ARRAY(Healthy::throttledArray),
   RENAME(Healthy::rename),
   HAND_OVER(Healthy::handOver),
   BUSY(Healthy::busy),

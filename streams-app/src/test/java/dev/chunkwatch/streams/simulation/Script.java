@@ -90,6 +90,7 @@ final class Script {
             .setProgram("python")
             .setJob(name)
             .setRun(name + "-run" + pids)
+            .setSubmission(name + "-run" + pids)
             .setClockOffset(node.clockOffset);
     writer = details.apply(writer);
     Actor run = new Actor(node, writer.setId(name + ++pids + "r").setPid(pids).build(), null);
@@ -117,7 +118,7 @@ final class Script {
   }
 
   void matches(String glob, long count) {
-    world.revalidator.matches.put(glob, count);
+    world.timeline.at(time, () -> world.revalidator.matches.put(glob, count));
   }
 
   /** One alert that ends up in this state; the target is null for a job's or a node's. */
