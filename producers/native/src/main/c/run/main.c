@@ -141,7 +141,7 @@ int main(int count, char **arguments)
     attendance_begin(&destination, run_id, role == BRANCH, role == UNASKED);
 
     struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
-    struct reporter reporter = {&options, &destination, libexec, job, run_id};
+    struct reporter reporter = {&options, &destination, libexec, job, run_id, .follower = 0};
     if (role == ASKED)
         reporter_begin(&reporter);
     struct child child = child_start(options.command, export_capture, libexec);

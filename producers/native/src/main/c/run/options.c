@@ -14,6 +14,11 @@ enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS
 #define DEFAULT_GUARD "30s"
 #define LONGEST_MILLIS 1e12
 
+static const char ALERT_KINDS[] =
+    "any, agent-lost, capture-gap, close-hang, content-mismatch, deadline-near, decode-failed, duplicate-output, "
+    "guard-skipped, incomplete-output, missing-close, open-storm, overwritten, space-low, unflushed-swmr, "
+    "write-conflict, write-failed";
+
 static const char HELP[] =
     "Usage: chunkwatch run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
     "Runs COMMAND and its children under capture, and exits with its status.\n"
@@ -29,6 +34,10 @@ static const char HELP[] =
     "                       that is safe. Default: off; without a duration, " DEFAULT_GUARD ".\n"
     "  --record DIR         Copy the events to this shared folder, for 'chunkwatch ingest'.\n"
     "                       It needs no Java and no Kafka on the nodes.\n"
+    "  --alert-log FILE     Append the job's alerts as they fire, as JSON Lines.\n"
+    "  --on-alert KIND=CMD  Run CMD in a shell when such an alert fires, with the alert as\n"
+    "                       JSON on its standard input. Signals to $CHUNKWATCH_PID reach\n"
+    "                       the job. The kind 'any' stands for all above info. Repeatable.\n"
     "  --wait DURATION      How long to wait afterwards for the events to be shipped.\n"
     "                       Default: 60s for the embedded broker, and otherwise 10s.\n"
     "  -h, --help           Show this help.\n"
@@ -162,13 +171,59 @@ static void take_record(struct options *options, const char *folder)
     options->record = absolute(folder);
 }
 
+static void add_alert_flag(struct options *options, const char *flag, const char *value)
+{
+    size_t count = 0;
+    while (options->alert_flags[count])
+        count++;
+    if (count == MOST_ALERT_FLAGS)
+        refuse("%s can be given at most %d times", flag, MOST_ALERT_FLAGS);
+    options->alert_flags[count] = formatted("%s=%s", flag, value);
+}
+
+static void take_alert_log(struct options *options, const char *file)
+{
+    if (options->alert_log)
+        refuse("--alert-log can be given only once");
+    options->alert_log = file;
+    add_alert_flag(options, "--alert-log", file);
+}
+
+static void take_on_alert(struct options *options, const char *text)
+{
+    int length = (int)strcspn(text, "=");
+    if (!text[length] || !text[length + 1 + strspn(text + length + 1, " \t\n")])
+        refuse("--on-alert needs a kind and a command, such as 'close-hang=scancel 17', not '%s'", text);
+    const char *kind = formatted("%.*s", length, text);
+    if (strchr(kind, ',') || !strstr(formatted(" %s,", ALERT_KINDS), formatted(" %s,", kind)))
+        refuse("--on-alert knows no kind '%s'; give one of %s", kind, ALERT_KINDS);
+    add_alert_flag(options, "--on-alert", text);
+}
+
+/* Whoever counts on being told must learn now, and not from the silence of a hung job. */
+static void check_alert_flags(const struct options *options)
+{
+    if (options->record)
+        refuse("with --record no alerts reach this node; give --alert-log and --on-alert to "
+               "'chunkwatch ingest --follow' instead");
+    if (variable("CHUNKWATCH_SITE") && !variable("CHUNKWATCH_KAFKA_CONFIG"))
+        refuse("only the site's agent can reach Kafka from this node; give --alert-log and --on-alert to "
+               "'chunkwatch alerts --follow' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
+    if (!options->alert_log)
+        return;
+    int log = open(options->alert_log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
+    if (log < 0)
+        refuse("--alert-log cannot write %s: %s", options->alert_log, strerror(errno));
+    close(log);
+}
+
 static const struct {
     const char *name;
     void (*take)(struct options *, const char *);
 } FLAGS[] = {
     {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
     {"--shared", take_shared}, {"--wait", take_wait},         {"--guard", take_guard},
-    {"--record", take_record},
+    {"--record", take_record}, {"--on-alert", take_on_alert}, {"--alert-log", take_alert_log},
 };
 
 /* Returns the arguments that follow the flag and its value. */
@@ -220,6 +275,8 @@ struct options options_parse(char **arguments)
     bool embedded = !options.record && !variable("CHUNKWATCH_KAFKA_CONFIG") && !variable("CHUNKWATCH_SITE");
     if (options.wait_millis < 0)
         options.wait_millis = embedded ? EMBEDDED_WAIT_MILLIS : CLUSTER_WAIT_MILLIS;
+    if (*options.alert_flags)
+        check_alert_flags(&options);
     options.command = arguments;
     return options;
 }

@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+enum { MOST_ALERT_FLAGS = 64 };
+
 struct options {
     const char *job;         /* or NULL */
     int64_t deadline_millis; /* or 0 */
@@ -10,6 +12,9 @@ struct options {
     const char *expect; /* a line for each */
     const char *shared; /* folders separated by colons, those inherited first */
     const char *record; /* an absolute folder, or NULL */
+    const char *alert_log; /* or NULL */
+    /* --alert-log and --on-alert, each as one word, and then NULL. */
+    const char *alert_flags[MOST_ALERT_FLAGS + 1];
     char **command;
 };
 

@@ -1,11 +1,23 @@
 #include "reporter.h"
 
+#include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 #include "child.h"
+#include "common/journal.h"
 #include "common/sys.h"
 #include "say.h"
 #include "scheduler.h"
+
+/* Longer than all that the follower itself waits for. */
+#define FOLLOWER_NANOS (70 * SECOND)
+#define LAST_SHIPMENT_NANOS (2 * SECOND)
+#define CHECK_NANOS (10 * MILLISECOND)
+
+/* What the follower reads when the job's events are shipped. The pipe's end alone means that they are not. */
+enum { SHIPPED = 's', SHIPPED_COUNT_RANKS = 'r' };
 
 static void print_to_standard_error(void)
 {
@@ -15,18 +27,114 @@ static void print_to_standard_error(void)
     unsetenv("LD_PRELOAD");
 }
 
+/* A scheduler signals every process of a job, and the alerts that matter most come after that. */
+static void ignore_the_jobs_signals(void)
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        signal(numbers[i], SIG_IGN);
+    /* The JVM would take SIGUSR2 for its own use, and crash on one from outside. */
+    setenv("_JAVA_SR_SIGNUM", formatted("%d", SIGSTKFLT), true);
+}
+
+static char *const *follower_command(const struct reporter *reporter)
+{
+    static const char *command[8 + MOST_ALERT_FLAGS];
+    const char **word = command;
+    *word++ = launcher_beside(reporter->libexec);
+    *word++ = "run-follower";
+    *word++ = formatted("--job=%s", reporter->job);
+    *word++ = formatted("--run=%s", reporter->run);
+    *word++ = formatted("--pid=%d", getpid());
+    *word++ = formatted("--since=%" PRId64, clock_nanos(CLOCK_REALTIME) / MILLISECOND);
+    for (const char *const *flag = reporter->options->alert_flags; *flag; flag++)
+        *word++ = *flag;
+    return (char *const *)command;
+}
+
+/* Clear of the standard streams, any of which may be closed. */
+static int moved_up(int descriptor)
+{
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
 void reporter_begin(struct reporter *reporter)
 {
-    (void)reporter;
+    if (!*reporter->options->alert_flags || !scheduler_is_first_rank())
+        return;
+    char *const *command = follower_command(reporter);
+    int ends[2] = {-1, -1};
+    bool piped = pipe2(ends, O_CLOEXEC) == 0;
+    int input = moved_up(ends[0]), output = moved_up(ends[1]);
+    pid_t pid = piped ? fork() : -1;
+    if (pid == 0) {
+        print_to_standard_error();
+        dup2(input, STDIN_FILENO);
+        ignore_the_jobs_signals();
+        become(command);
+    }
+    if (pid < 0)
+        say("nothing follows the job's alerts, as no process could be started for that");
+    close(input);
+    reporter->follower = pid > 0 ? pid : 0;
+    reporter->pipe = output;
+}
+
+/* A command that cancels the job may signal us again after its end, which cuts the wait for shipping short. */
+static bool is_shipped_soon(void)
+{
+    for (int64_t end = monotonic_nanos() + LAST_SHIPMENT_NANOS; sys_exists(journal_path());) {
+        if (monotonic_nanos() >= end)
+            return false;
+        interruption_within(CHECK_NANOS);
+    }
+    return true;
+}
+
+/* Only a terminal's signals end this wait: others are meant for the job. */
+static void await_follower(pid_t follower)
+{
+    for (int64_t end = monotonic_nanos() + FOLLOWER_NANOS; waitpid(follower, NULL, WNOHANG) == 0;) {
+        int number = interruption_within(CHECK_NANOS);
+        if (number == SIGINT || number == SIGQUIT || number == SIGHUP || monotonic_nanos() >= end) {
+            say("the job's last alerts may not have been passed on; see chunkwatch alerts");
+            kill(follower, SIGKILL);
+            return;
+        }
+    }
+}
+
+/* Returns false if the follower was gone before the job's end. */
+static bool finish_following(struct reporter *reporter, bool shipped, bool count_ranks)
+{
+    char word = count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED;
+    if (waitpid(reporter->follower, NULL, WNOHANG) != 0 ||
+        ((shipped || is_shipped_soon()) && write(reporter->pipe, &word, 1) != 1)) {
+        say("--alert-log and --on-alert stopped before the job did; see chunkwatch alerts");
+        return false;
+    }
+    close(reporter->pipe);
+    await_follower(reporter->follower);
+    return true;
+}
+
+static bool has_something_to_tell(const struct reporter *reporter, bool count_ranks)
+{
+    int kind = reporter->destination->kind;
+    return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORD && variable("CHUNKWATCH_KAFKA_CONFIG"));
 }
 
 void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks)
 {
-    (void)count_ranks;
-    if (!shipped || reporter->destination->kind != TO_EMBEDDED || !scheduler_is_first_rank())
+    if (reporter->follower && finish_following(reporter, shipped, count_ranks))
+        return;
+    if (!shipped || !has_something_to_tell(reporter, count_ranks) || !scheduler_is_first_rank())
         return;
     const char *command[] = {
-        launcher_beside(reporter->libexec), "run-summary", "--job", reporter->job, "--run", reporter->run, NULL};
+        launcher_beside(reporter->libexec),   "run-summary", "--job", reporter->job, "--run", reporter->run,
+        count_ranks ? "--count-ranks" : NULL, NULL};
     struct child summary = child_start((char *const *)command, print_to_standard_error, reporter->libexec);
     while (!child_ends_within(&summary, SECOND))
         continue;

@@ -1,6 +1,7 @@
 /* Has the job's alerts told to its user, by a command that can read Kafka. */
 #pragma once
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "destination.h"
 #include "options.h"
@@ -11,6 +12,8 @@ struct reporter {
     const char *libexec;
     const char *job;
     const char *run;
+    pid_t follower; /* or 0 */
+    int pipe;       /* to its standard input */
 };
 
 /* To be called just before the job starts. */

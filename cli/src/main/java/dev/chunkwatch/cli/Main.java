@@ -5,6 +5,7 @@ import dev.chunkwatch.cli.demo.DemoCommand;
 import dev.chunkwatch.cli.doctor.DoctorCommand;
 import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
+import dev.chunkwatch.cli.jobs.FollowerCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
@@ -66,6 +67,7 @@ public final class Main {
           NotifierCommand.class,
           TestAlertCommand.class,
           ConsoleCommand.class,
+          FollowerCommand.class,
           SummaryCommand.class);
 
   @Option(
@@ -142,7 +144,7 @@ public final class Main {
   }
 
   private static int refuse(String message) {
-    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
+    Terminal.say(message);
     return Refusal.STATUS;
   }
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -67,7 +68,7 @@ public final class AlertFollower implements AutoCloseable {
       Thread.currentThread().interrupt();
     }
     if (thread.isAlive()) {
-      AlertResponder.say("Kafka does not answer, so the last alerts may be missed");
+      Terminal.say("Kafka does not answer, so the last alerts may be missed");
     }
   }
 
@@ -92,7 +93,7 @@ public final class AlertFollower implements AutoCloseable {
       failing = false;
     } catch (Refusal e) {
       if (!failing) {
-        AlertResponder.say("alerts are held up: " + e.getMessage());
+        Terminal.say("alerts are held up: " + e.getMessage());
       }
       failing = true;
     }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.jobs;
 
+import static dev.chunkwatch.cli.terminal.Terminal.say;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Alert;
@@ -7,7 +8,6 @@ import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.jobs.AlertActions.Hook;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.AlertJson;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
@@ -26,7 +26,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Takes each state of an alert, and does what {@link AlertActions} ask with those that are news. */
+/**
+ * Takes each state of an alert, and does what {@link AlertActions} ask with those that are news.
+ */
 public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** For each command. A killed job may raise an alert for each of a thousand files. */
   private static final int MOST_AT_ONCE = 8;
@@ -166,9 +168,5 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
 
   private static byte[] lineOf(Alert alert) {
     return (AlertJson.format(alert) + "\n").getBytes(UTF_8);
-  }
-
-  static void say(String message) {
-    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
   }
 }

@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
@@ -61,6 +62,30 @@ final class JobView implements AutoCloseable {
     return state().map(JobState::getActiveRuns).orElse(0);
   }
 
+  int tasksToCome() {
+    return state().map(JobState::getTasksToCome).orElse(0);
+  }
+
+  List<JobArray> arrays() {
+    return state().map(JobState::getArrays).orElse(List.of());
+  }
+
+  /** Its records of one type. */
+  <T> List<T> all(Class<T> type) {
+    return records.latest().values().stream()
+        .map(JobRecord::getBody)
+        .filter(type::isInstance)
+        .map(type::cast)
+        .toList();
+  }
+
+  /** Tells the monitor that no more tasks will come, and waits until the job's state shows it. */
+  boolean endArrays(Instant deadline) throws InterruptedException {
+    Settle over = new Settle(UUID.randomUUID().toString(), name, null, false, true);
+    kafka.append(Map.of(Key.job(name), over));
+    return await(() -> tasksToCome() == 0, deadline);
+  }
+
   /**
    * Waits until all that the log holds of the job has led to its verdicts and alerts.
    *
@@ -82,8 +107,8 @@ final class JobView implements AutoCloseable {
   /** The states of the targets that the job has written so far, those that are gone included. */
   TopicView<FileState> openFiles() {
     Set<String> written = new HashSet<>();
-    for (JobRecord record : records.latest().values()) {
-      if (record.getBody() instanceof JobTarget target && target.getWritten()) {
+    for (JobTarget target : all(JobTarget.class)) {
+      if (target.getWritten()) {
         written.add(target.getTarget());
       }
     }

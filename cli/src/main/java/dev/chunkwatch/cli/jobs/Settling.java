@@ -18,13 +18,20 @@ final class Settling {
   /** A job may be so new that its agent is still starting. */
   private static final Duration NEWNESS = Duration.ofSeconds(5);
 
+  /** Between questions to the scheduler. The pause doubles up to the longest. */
+  private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
+
+  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+
   private final JobView job;
+  private final ArrayEnd arrayEnd;
   private final int ownRuns;
   private final Instant deadline;
 
   /** {@code ownRuns} is 1 for a caller inside the job, whose own run cannot end before it does. */
-  Settling(JobView job, int ownRuns, Instant deadline) {
+  Settling(JobView job, ArrayEnd arrayEnd, int ownRuns, Instant deadline) {
     this.job = job;
+    this.arrayEnd = arrayEnd;
     this.ownRuns = ownRuns;
     this.deadline = deadline;
   }
@@ -36,13 +43,14 @@ final class Settling {
       return Optional.of("journals in " + spool.whole().folder() + " that are not shipped");
     }
     if (job.state().isEmpty() && Shipping.isUnderWay(spool)) {
-      job.await(
-          () -> job.state().isPresent(),
-          Collections.min(List.of(deadline, Instant.now().plus(NEWNESS))));
+      job.await(() -> job.state().isPresent(), within(NEWNESS));
     }
     while (true) {
-      if (!job.await(() -> job.activeRuns() <= ownRuns, deadline)) {
-        return Optional.of(Units.count(job.activeRuns() - ownRuns, "run") + " still going");
+      if (!awaitEnd()) {
+        return Optional.of(
+            isIdle()
+                ? Units.count(job.tasksToCome(), "task") + " still to come"
+                : Units.count(job.activeRuns() - ownRuns, "run") + " still going");
       }
       if (!job.settle(null, true, deadline)) {
         return Optional.of("the monitor's answer, and the verdicts not shown");
@@ -50,12 +58,40 @@ final class Settling {
       try (TopicView<FileState> files = job.openFiles()) {
         BooleanSupplier quiet =
             () -> files.latest().values().stream().allMatch(file -> file.getWriters() == 0);
-        if (quiet.getAsBoolean() && job.activeRuns() <= ownRuns) {
+        if (quiet.getAsBoolean() && hasEnded()) {
           return Optional.empty();
         } else if (!files.await(quiet, deadline)) {
           return Optional.of("writers that are still at work");
         }
       }
     }
+  }
+
+  private boolean awaitEnd() throws InterruptedException {
+    Duration pause = FIRST_PAUSE;
+    while (job.await(this::isIdle, deadline) && !hasEnded()) {
+      if (arrayEnd.hasComeEarly()) {
+        job.endArrays(within(LONGEST_PAUSE));
+      } else {
+        job.await(this::hasEnded, within(pause));
+        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+      }
+      if (Instant.now().isAfter(deadline)) {
+        break;
+      }
+    }
+    return hasEnded();
+  }
+
+  private boolean isIdle() {
+    return job.activeRuns() <= ownRuns;
+  }
+
+  private boolean hasEnded() {
+    return isIdle() && (job.tasksToCome() == 0 || arrayEnd.isAskedByATask());
+  }
+
+  private Instant within(Duration wait) {
+    return Collections.min(List.of(deadline, Instant.now().plus(wait)));
   }
 }

@@ -1,11 +1,8 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobState;
-import dev.chunkwatch.avro.Progress;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.config.Environment;
@@ -17,12 +14,12 @@ import dev.chunkwatch.cli.verify.RecordedVerdicts;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.rules.CaptureGap;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,13 +36,13 @@ import picocli.CommandLine.Option;
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
       "0:all intact",
-      "1:something is incomplete or damaged, or a critical alert of the job fires",
+      "1:something is incomplete or damaged, --expect is unmet, or a critical alert fires",
       "2:wrong usage, no such job, or its command could not be started",
-      "3:nothing is wrong, but something is unverified, still being written or not captured"
+      "3:nothing is wrong, but something is unverified, still to come or not captured"
     })
 public final class StatusCommand implements Callable<Integer> {
-  private static final int WRONG = 1;
-  private static final int UNSURE = 3;
+  /** How long the monitor may take to note an array's end, if we are not to wait. */
+  private static final Duration A_MOMENT = Duration.ofSeconds(10);
 
   @Option(names = "--job", paramLabel = "NAME", required = true, description = "The job's name.")
   private String job;
@@ -63,11 +60,26 @@ public final class StatusCommand implements Callable<Integer> {
       description = "How long to wait (default: ${DEFAULT-VALUE}).")
   private Duration timeout;
 
+  @Option(
+      names = "--expect",
+      paramLabel = "GLOB=N",
+      converter = ExpectOption.class,
+      description = "N files or stores must match GLOB, as seen from here. Repeatable.")
+  private List<Expectation> expectations = new ArrayList<>();
+
+  @Option(
+      names = "--tasks-to-resubmit",
+      description = "Print only those tasks of an array, as sbatch --array takes them.")
+  private boolean listOnly;
+
   @Option(names = "--json", description = "Print a line of JSON per target.")
   private boolean json;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (listOnly && json) {
+      throw new Refusal("--tasks-to-resubmit prints no JSON; leave out one of the two");
+    }
     int ownRuns =
         Environment.variable("CHUNKWATCH_RUN").isPresent()
                 && job.equals(System.getenv("CHUNKWATCH_JOB"))
@@ -76,27 +88,34 @@ public final class StatusCommand implements Callable<Integer> {
     try (Connection kafka = Connection.open();
         JobView view = new JobView(kafka, job)) {
       Instant deadline = Instant.now().plus(timeout);
+      ArrayEnd arrayEnd = new ArrayEnd(view, !expectations.isEmpty());
+      if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {
+        view.endArrays(Instant.now().plus(A_MOMENT));
+      }
       Optional<String> pending =
-          waiting ? new Settling(view, ownRuns, deadline).await() : Optional.empty();
+          waiting ? new Settling(view, arrayEnd, ownRuns, deadline).await() : Optional.empty();
       if (view.state().isEmpty() && pending.isEmpty()) {
         throw new Refusal(
             "no job named '" + job + "' is known; chunkwatch run prints each job's name");
       }
       List<FileState> targets = view.targets();
-      if (targets.isEmpty() && pending.isEmpty()) {
+      if (targets.isEmpty() && pending.isEmpty() && view.tasksToCome() == 0) {
         view.state().ifPresent(this::requireStarted);
       }
       if (waiting && pending.isEmpty()) {
         targets = refreshed(kafka, targets, deadline);
       }
-      int status = report(view, targets, view.activeRuns() > ownRuns);
+      List<Count> counts = new ArrayList<>();
+      for (Expectation files : expectations) {
+        counts.add(Count.onDisk(files));
+      }
+      JobReport report = new JobReport(view, targets, counts, view.activeRuns() > ownRuns);
+      print(targets, report);
       pending.ifPresent(
           what ->
-              Terminal.standardError()
-                  .line(
-                      "chunkwatch: still waiting after %s for %s"
-                          .formatted(Units.duration(timeout), Terminal.escape(what))));
-      return pending.isPresent() ? UNSURE : status;
+              Terminal.say(
+                  "still waiting after %s for %s".formatted(Units.duration(timeout), what)));
+      return pending.isPresent() ? JobReport.UNSURE : report.exitStatus();
     }
   }
 
@@ -142,41 +161,16 @@ public final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private int report(JobView view, List<FileState> targets, boolean running) throws IOException {
-    int status = RecordedVerdicts.print(targets, json);
-
-    Terminal notes = json ? Terminal.standardError() : Terminal.standardOutput();
-    if (targets.isEmpty()) {
-      notes.line("The job has left no HDF5, NetCDF or Zarr target.");
+  private void print(List<FileState> targets, JobReport report) throws IOException {
+    if (listOnly) {
+      TaskReview tasks = report.tasks();
+      tasks.doubts().forEach(Terminal::say);
+      if (!tasks.toResubmit().isEmpty()) {
+        Terminal.standardOutput().line(tasks.toResubmit());
+      }
+    } else {
+      RecordedVerdicts.print(targets, json);
+      report.print(json ? Terminal.standardError() : Terminal.standardOutput());
     }
-    for (Progress files : view.state().map(JobState::getProgress).orElse(List.of())) {
-      notes.line(
-          "%s: %d of %d written"
-              .formatted(
-                  Terminal.escape(files.getGlob()), files.getWritten(), files.getExpected()));
-    }
-    if (running) {
-      notes.line("The job is still running.");
-    }
-    boolean silent = view.state().map(JobState::getLostRuns).orElse(0) > 0;
-    if (silent) {
-      notes.line("A node of the job has gone silent, so there may be more than is shown here.");
-    }
-    List<Alert> firing =
-        view.alerts().stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
-    if (!firing.isEmpty()) {
-      notes.line("");
-      new AlertPrinter(notes).printGrouped(firing);
-    }
-
-    if (status == WRONG
-        || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
-      return WRONG;
-    }
-    return running
-            || silent
-            || firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND))
-        ? UNSURE
-        : status;
   }
 }

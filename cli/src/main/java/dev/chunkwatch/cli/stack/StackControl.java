@@ -31,6 +31,10 @@ public final class StackControl {
     return users;
   }
 
+  public boolean isLive() throws IOException {
+    return data.live().isPresent();
+  }
+
   /** Returns once a stack is ready, having started one in the background if need be. */
   public void ensureLive() throws IOException, InterruptedException {
     if (data.live().isPresent()) {

@@ -40,6 +40,11 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
     return of(FileDescriptor.err, 2);
   }
 
+  /** One line of ours on standard error. */
+  public static void say(String message) {
+    standardError().line("chunkwatch: " + escape(message));
+  }
+
   /** Shows control characters as escapes, so that a path or a job's name stays text. */
   public static String escape(String text) {
     StringBuilder shown = new StringBuilder();

@@ -10,7 +10,7 @@ import dev.chunkwatch.revalidator.Verdicts;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 
 /** Prints the revalidator's verdicts just as {@code verify} prints its own. */
@@ -22,18 +22,27 @@ public final class RecordedVerdicts {
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
         json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, false, true);
-    Outcome worst = Outcome.INTACT;
     for (FileState target : targets) {
-      Report report =
-          target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
+      Report report = reportOn(target);
       try (FindingSpool findings = new FindingSpool()) {
         report.findings().forEach(findings);
         printer.print(report, findings);
       }
-      worst = Collections.max(List.of(worst, report.outcome()));
     }
     printer.finish();
-    return VerifyCommand.exitStatus(worst);
+    return exitStatus(targets);
+  }
+
+  public static int exitStatus(List<FileState> targets) {
+    return VerifyCommand.exitStatus(
+        targets.stream()
+            .map(target -> reportOn(target).outcome())
+            .max(Comparator.naturalOrder())
+            .orElse(Outcome.INTACT));
+  }
+
+  private static Report reportOn(FileState target) {
+    return target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
   }
 
   private static Report pending(FileState target) {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
@@ -8,10 +9,11 @@ import dev.chunkwatch.journal.Spool;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a writer's job, task and rank from the variables that its scheduler and launcher set. */
-final class Identity {
+public final class Identity {
   /** Every record repeats these names, so longer ones are cut. */
   private static final int NAME_LENGTH = 200;
 
@@ -63,11 +65,11 @@ final class Identity {
         journal.run(),
         identity.first("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"),
         identity.task(),
-        1 + Objects.requireNonNullElse(identity.number("SLURM_RESTART_COUNT"), 0),
+        identity.attempt(),
         identity.rank(),
         identity.number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"),
         started.wallNanos() - time,
-        identity.submission(journal));
+        identity.submission(journal.run()));
   }
 
   /** The array that a writer's task is one of, if its scheduler tells. */
@@ -80,6 +82,18 @@ final class Identity {
     return count == null || first == null || last == null
         ? null
         : new TaskRange(count, first, last, Math.max(1, step));
+  }
+
+  /** Whether an alert is about the same attempt at the same task as a run with these variables. */
+  public static Predicate<Alert> sameAttempt(Map<String, String> variables, String run) {
+    StringBuilder environment = new StringBuilder();
+    Spool.VARIABLES.forEach(
+        name -> environment.append(name + "=" + variables.getOrDefault(name, "") + "\n"));
+    Identity own = new Identity(environment.toString());
+    return alert ->
+        own.submission(run).equals(alert.getSubmission())
+            && own.attempt() == alert.getSchedulerAttempt()
+            && Objects.equals(own.task(), alert.getTask());
   }
 
   /** For a writer that could not even say who it is: a member of its run, if that is known. */
@@ -109,13 +123,17 @@ final class Identity {
   }
 
   /** Tasks and ranks that no scheduler or launcher names cannot be told from an earlier set. */
-  private String submission(JournalName journal) {
+  private String submission(String run) {
     String id =
         first("SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PMIX_NAMESPACE");
     if (id != null) {
       return id.replaceFirst("\\[\\d*]", "");
     }
-    return task() == null && rank() == null ? journal.run() : "";
+    return task() == null && rank() == null ? run : "";
+  }
+
+  private int attempt() {
+    return 1 + Objects.requireNonNullElse(number("SLURM_RESTART_COUNT"), 0);
   }
 
   /** Under srun, mpirun's daemons hand their own SLURM_PROCID on to every rank. */

@@ -19,7 +19,7 @@ import java.util.Set;
  * Counts the files and stores that match a glob. Where any part of the answer cannot be told, there
  * is no count: a low one would be a false alarm.
  */
-final class CensusTaker {
+public final class CensusTaker {
   private static final List<String> STORE_MARKS = List.of("zarr.json", ".zgroup", ".zarray");
 
   /** File systems of which every host has its own. */
@@ -32,21 +32,45 @@ final class CensusTaker {
     this.reach = reach;
   }
 
+  /** An absolute glob. Targets go by their real paths, so the folder's links are resolved. */
+  public static String globIn(Path folder, String pattern) {
+    String real = Reach.withoutLinks(folder).toString().replaceAll("[*?\\[\\]{}\\\\]", "\\\\$0");
+    return (real.equals("/") ? "" : real) + "/" + pattern;
+  }
+
+  /**
+   * The paths that match, as this process sees them.
+   *
+   * @throws IllegalArgumentException if it is no glob
+   */
+  public static Set<String> findHere(String glob) throws IOException, InterruptedException {
+    return new CensusTaker(new Reach("", List.of())).find(glob, true);
+  }
+
+  /** The first few names that a numbered series of paths lacks. */
+  public static List<String> gaps(Set<String> paths) {
+    return Series.gaps(paths);
+  }
+
   Census take(CensusRequest request) throws InterruptedException {
     try {
-      List<Glob> globs = Glob.parse(request.getGlob());
-      Search search = new Search();
-      for (Glob glob : globs) {
-        Path base = glob.base();
-        if (!reach.permits(base) || !(reach.isHere(request.getHost()) || isShared(base))) {
-          throw new IOException("out of reach");
-        }
-        search.match(base, glob.rest());
-      }
-      return new Census(request.getGlob(), (long) search.found.size(), Series.gaps(search.found));
+      Set<String> found = find(request.getGlob(), reach.isHere(request.getHost()));
+      return new Census(request.getGlob(), (long) found.size(), gaps(found));
     } catch (IOException | DirectoryIteratorException | IllegalArgumentException e) {
       return new Census(request.getGlob(), null, List.of());
     }
+  }
+
+  private Set<String> find(String text, boolean here) throws IOException, InterruptedException {
+    Search search = new Search();
+    for (Glob glob : Glob.parse(text)) {
+      Path base = glob.base();
+      if (!reach.permits(base) || !(here || isShared(base))) {
+        throw new IOException("out of reach");
+      }
+      search.match(base, glob.rest());
+    }
+    return search.found;
   }
 
   /** A folder that is not there may be on a mount that this host lacks. */

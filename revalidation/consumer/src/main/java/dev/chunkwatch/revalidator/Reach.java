@@ -39,8 +39,13 @@ final class Reach {
   }
 
   Reach(RevalidatorConfig config) {
-    this.host = config.host();
-    this.roots = config.roots().isEmpty() ? List.of(Path.of("/")) : config.roots();
+    this(config.host(), config.roots());
+  }
+
+  /** With no roots, all may be read. */
+  Reach(String host, List<Path> roots) {
+    this.host = host;
+    this.roots = roots.isEmpty() ? List.of(Path.of("/")) : roots;
   }
 
   List<Path> roots() {

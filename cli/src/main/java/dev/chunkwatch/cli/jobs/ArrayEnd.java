@@ -1,0 +1,85 @@
+package dev.chunkwatch.cli.jobs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.avro.JobArray;
+import dev.chunkwatch.cli.config.Environment;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/**
+ * Tells whether the tasks that a job's arrays still lack will ever come. One that was cancelled, or
+ * failed before its {@code run}, leaves no trace in the log.
+ */
+final class ArrayEnd {
+  private static final int SQUEUE_SECONDS = 5;
+
+  private final JobView job;
+  private final boolean presumed;
+
+  /** With {@code expecting} the user asks for the final count, and so says that all is over. */
+  ArrayEnd(JobView job, boolean expecting) {
+    this.job = job;
+    presumed = expecting || Environment.variable("SLURM_JOB_DEPENDENCY").isPresent();
+  }
+
+  /** A task must not wait for its siblings: they may be waiting for its place. */
+  boolean isAskedByATask() {
+    return Environment.variable("SLURM_ARRAY_JOB_ID").filter(unfinished()::contains).isPresent();
+  }
+
+  /** Whether tasks are missing that will never start. */
+  boolean hasComeEarly() throws InterruptedException {
+    List<String> arrays = unfinished();
+    return !arrays.isEmpty() && !isAskedByATask() && haveLeftTheQueue(arrays).orElse(presumed);
+  }
+
+  private List<String> unfinished() {
+    return job.arrays().stream()
+        .filter(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount())
+        .map(JobArray::getSubmission)
+        .toList();
+  }
+
+  /** Empty if Slurm cannot tell. */
+  private static Optional<Boolean> haveLeftTheQueue(List<String> arrays)
+      throws InterruptedException {
+    ProcessBuilder command =
+        new ProcessBuilder(
+                "squeue",
+                "--noheader",
+                "--all",
+                "--format=%i",
+                "--jobs=" + String.join(",", arrays))
+            .redirectErrorStream(true);
+    // A user's standing filters would hide tasks.
+    command.environment().keySet().removeIf(name -> name.startsWith("SQUEUE_"));
+    try {
+      Process squeue = command.start();
+      try {
+        return interpret(squeue);
+      } finally {
+        squeue.destroyForcibly();
+      }
+    } catch (IOException | ExecutionException | TimeoutException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Optional<Boolean> interpret(Process squeue)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    FutureTask<byte[]> output = new FutureTask<>(squeue.getInputStream()::readAllBytes);
+    new Thread(output, "squeue").start();
+    String answer = new String(output.get(SQUEUE_SECONDS, TimeUnit.SECONDS), UTF_8);
+    if (squeue.waitFor(1, TimeUnit.SECONDS) && squeue.exitValue() == 0) {
+      return Optional.of(answer.lines().noneMatch(line -> line.matches("[0-9].*")));
+    }
+    // Slurm forgets a job some minutes after its end.
+    return answer.contains("Invalid job id") ? Optional.of(true) : Optional.empty();
+  }
+}

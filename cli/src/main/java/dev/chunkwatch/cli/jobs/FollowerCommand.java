@@ -1,0 +1,123 @@
+package dev.chunkwatch.cli.jobs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.agent.Identity;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.cli.stack.StackControl;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/**
+ * Serves the {@code --alert-log} and {@code --on-alert} of a {@code run} while its job runs, and
+ * then gives the summary. Standard input is a pipe from {@code run}, as reporter.c describes.
+ */
+@Command(name = "run-follower", hidden = true)
+public final class FollowerCommand implements Callable<Integer> {
+  private static final int NOT_SHIPPED = -1;
+  private static final int COUNT_RANKS = 'r';
+
+  /** Variables that were changed for this JVM's sake. */
+  private static final List<String> CHANGED = List.of("LC_ALL", "LD_PRELOAD", "_JAVA_SR_SIGNUM");
+
+  @Mixin private RunSummary summary = new RunSummary();
+  @Mixin private AlertActions actions = new AlertActions();
+
+  @Option(names = "--pid", required = true)
+  private long pid;
+
+  /** When the run began, in milliseconds since 1970. */
+  @Option(names = "--since", required = true)
+  private long since;
+
+  @Override
+  public Integer call() throws IOException, InterruptedException, ExecutionException {
+    FutureTask<Integer> end = new FutureTask<>(System.in::read);
+    new Thread(end, "run's end").start();
+    try (AlertResponder responder = actions.open(environmentOfRun())) {
+      if (awaitKafka(end)) {
+        try (Connection kafka = Connection.open()) {
+          follow(kafka, responder, end);
+        }
+      }
+    }
+    return 0;
+  }
+
+  private void follow(Connection kafka, AlertResponder responder, Future<Integer> end)
+      throws InterruptedException, ExecutionException {
+    AlertFollower follower = AlertFollower.fromTheStart(kafka, ownAlertsTo(responder));
+    try (follower) {
+      if (end.get() == NOT_SHIPPED) {
+        return;
+      }
+      try (JobView view = new JobView(kafka, summary.job)) {
+        boolean settled = summary.settle(view);
+        if (end.get() == COUNT_RANKS) {
+          summary.printRanks(view);
+        }
+        if (kafka.isEmbedded()) {
+          summary.printAlerts(view, settled);
+        }
+      }
+    }
+  }
+
+  /** Each rank may have a run of its own. The attempt's earlier steps have had their followers. */
+  private Consumer<Alert> ownAlertsTo(AlertResponder responder) {
+    Predicate<Alert> ofAttempt = Identity.sameAttempt(System.getenv(), summary.run);
+    return alert -> {
+      if (summary.run.equals(alert.getRun())) {
+        responder.accept(alert);
+      } else if (summary.job.equals(alert.getJob()) && ofAttempt.test(alert)) {
+        if (alert.getUpdatedAt().toEpochMilli() < since) {
+          responder.recall(alert);
+        } else {
+          responder.accept(alert);
+        }
+      }
+    };
+  }
+
+  /** The agent starts the embedded stack: one that we started would ignore SIGTERM as we do. */
+  private static boolean awaitKafka(Future<?> end) throws IOException, InterruptedException {
+    if (Environment.clusterFile().isPresent()) {
+      return true;
+    }
+    StackControl stack = new StackControl(DataFolder.prepare());
+    while (!stack.isLive() && !end.isDone()) {
+      TimeUnit.MILLISECONDS.sleep(200);
+    }
+    return stack.isLive();
+  }
+
+  private Consumer<Map<String, String>> environmentOfRun() throws IOException {
+    byte[] original = Files.readAllBytes(Path.of("/proc", Long.toString(pid), "environ"));
+    return variables -> {
+      CHANGED.forEach(variables::remove);
+      for (String variable : new String(original, UTF_8).split("\0", -1)) {
+        String[] parts = variable.split("=", 2);
+        if (parts.length == 2 && CHANGED.contains(parts[0])) {
+          variables.put(parts[0], parts[1]);
+        }
+      }
+      variables.put("CHUNKWATCH_PID", Long.toString(pid));
+    };
+  }
+}

@@ -1,0 +1,28 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.JobLaunch;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Says how many ranks were watched. */
+final class Launches {
+  private Launches() {}
+
+  /** A phrase for each, except that those which would read the same share one. */
+  static List<String> describe(List<JobLaunch> launches) {
+    Map<String, Integer> counts = new LinkedHashMap<>();
+    for (JobLaunch launch : launches) {
+      counts.merge(
+          "watched %d of %d ranks".formatted(launch.getWatched(), launch.getRanks()),
+          1,
+          Integer::sum);
+    }
+    List<String> phrases = new ArrayList<>();
+    counts.forEach(
+        (phrase, count) ->
+            phrases.add(count == 1 ? phrase : phrase + " in each of " + count + " launches"));
+    return phrases;
+  }
+}
