@@ -17,7 +17,7 @@ public final class AlertFollower implements AutoCloseable {
   /** A thousand tasks may each have a follower, so they ask seldom. */
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
 
   private final Connection kafka;
   private final CountDownLatch closing = new CountDownLatch(1);
@@ -68,7 +68,7 @@ public final class AlertFollower implements AutoCloseable {
       Thread.currentThread().interrupt();
     }
     if (thread.isAlive()) {
-      Terminal.say("Kafka does not answer, so the last alerts may be missed");
+      Terminal.say("Kafka has not answered in time, so the last alerts may be missed");
     }
   }
 
