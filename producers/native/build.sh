@@ -3,7 +3,7 @@
 # Usage: build.sh GENERATED OUT. CC and CFLAGS are honoured.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-generated=$1 out=$2 c=$here/src/main/c python=$here/src/main/python
+generated=$1 out=$2 c=$here/src/main/c python=$here/src/main/python sh=$here/src/main/sh
 read -ra compiler <<<"${CC:-gcc}"
 read -ra extra <<<"${CFLAGS:-}"
 
@@ -12,31 +12,54 @@ if ! command -v "${compiler[0]}" >/dev/null; then
   exit 1
 fi
 
-mkdir -p "$out"
+mkdir -p "$out"/{portable,python}
 stamp=$out.inputs
-inputs=$({ echo "${compiler[*]} ${extra[*]:-}" && cat "$0" "$generated"/*.h "$c"/*/* "$python"/*.py; } | cksum)
+inputs=$({ echo "${compiler[*]} ${extra[*]:-}" && cat "$0" "$generated"/*.h "$c"/*/* "$python"/*.py "$sh"/*; } | cksum)
 [[ -e $out/chunkwatch-run && -e $out/libchunkwatch.so && -e $stamp && $(<"$stamp") == "$inputs" ]] && exit
 rm -f "$stamp"
+
+compile() {
+  "${compiler[@]}" -std=gnu11 -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -U_FORTIFY_SOURCE -fvisibility=hidden \
+    -I"$c" -I"$generated" ${extra[@]+"${extra[@]}"} "$@"
+}
 
 # Each file appears by a rename, since a job may be running the old one.
 build() {
   local name=$1
   shift
-  "${compiler[@]}" -std=gnu11 -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -U_FORTIFY_SOURCE -fvisibility=hidden \
-    -I"$c" -I"$generated" ${extra[@]+"${extra[@]}"} -o "$out/$name.new" "$@"
+  compile -o "$out/$name.new" "$@"
   mv -f "$out/$name.new" "$out/$name"
 }
 
-# Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
-# The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
-# libdl and libpthread are parts of libc, and before glibc 2.34 files of their own.
-build libchunkwatch.so -shared -fPIC "$c"/{common,capture,hooks}/*.c \
-  -static-libgcc -Wl,-z,now,-z,defs,-z,nodelete,--as-needed -ldl -pthread &
-library=$!
+# Linking with this, in place of the real library, leaves these functions without a version.
+stub() {
+  local name=$1
+  shift
+  printf 'void %s(void) {}\n' "$@" | "${compiler[@]}" -x c -shared -fPIC -Wl,-soname,"$name" -o "$work/$name" -
+}
+
+build_libraries() {
+  # Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
+  # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
+  local library=(-shared -fPIC "$work/capture.o" -static-libgcc "-Wl,-z,now,-z,defs,-z,nodelete,--as-needed")
+  compile -r -nostdlib -fPIC -o "$work/capture.o" "$c"/{common,capture,hooks}/*.c
+  # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own.
+  build libchunkwatch.so "${library[@]}" -ldl -pthread
+  # The one for containers must load whichever way their glibc has it.
+  stub libdl.so.2 dladdr dladdr1 dlerror dlopen dlsym dlvsym
+  stub libpthread.so.0 pthread_once pthread_sigmask __pthread_key_create pthread_key_create \
+    pthread_getspecific pthread_setspecific
+  build portable/libchunkwatch.so "${library[@]}" "$c"/portable/*.c "$work"/{libdl.so.2,libpthread.so.0}
+}
+
+work=$(mktemp -d "$out.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+build_libraries &
+libraries=$!
 build chunkwatch-run "$c"/{common,run}/*.c
-build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{crc32c,identity,text}.c
+build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,parcel,text}.c
 build signal-witness "$c"/witness/*.c
-wait "$library"
-mkdir -p "$out/python"
+wait "$libraries"
 cp "$python"/*.py "$out/python"
+cp "$sh/container.sh" "$out/portable"
 echo "$inputs" >"$stamp"

@@ -3,7 +3,7 @@
 #include "common/crc32c.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "mounts.h"
+#include "host.h"
 #include "paths.h"
 #include "process.h"
 #include "reads.h"
@@ -186,6 +186,6 @@ void chunk_removed(const char *path, struct place place, const struct stat *stat
         char *root BORROWED = path_copy(path, place.root);
         store_forget(path, place.root);
         if (root)
-            journal_removed(is_shared(root), root);
+            report_removed(root);
     }
 }

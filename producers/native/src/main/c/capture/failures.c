@@ -2,6 +2,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "host.h"
 #include "mounts.h"
 #include "paths.h"
 #include "process.h"
@@ -79,8 +80,13 @@ static void report(const char *call, int error, const char *path, struct file *f
     if (!mount || !is_due(handle ? (uint64_t)handle : hash_string(mount), error))
         return;
     char *type BORROWED = mount_type(mount);
-    journal_write_failed(handle, call, error_name(error), path, mount, type ? type : "", is_shared(path),
-                         mount_free_bytes(mount));
+    char *held_path BORROWED = NULL, *held_mount BORROWED = NULL;
+    const char *outside = host_path(path, &held_path), *outer_mount = host_mount(mount, &held_mount);
+    if (outside && outer_mount)
+        journal_write_failed(handle, call, error_name(error), outside, outer_mount, type ? type : "", is_shared(path),
+                             mount_free_bytes(mount));
+    else
+        journal_exceed(LIMIT_PATH);
 }
 
 static bool should_report(int error)

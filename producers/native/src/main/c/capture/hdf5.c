@@ -4,6 +4,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "guard.h"
+#include "host.h"
 #include "ledger.h"
 #include "mounts.h"
 #include "paths.h"
@@ -238,7 +239,7 @@ static void report_undecodable(const void *caller, hid_t dataset, const struct d
         return;
     ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, key, PATH_MAX);
     int own = written ? target_handle_if_any(written) : 0, handle = own ? own : process_new_handle();
-    if (!own && !journal_opened(handle, FORMAT_HDF5, ACCESS_READ, is_shared(path), false, path))
+    if (!own && !report_opened(handle, FORMAT_HDF5, ACCESS_READ, is_shared(path), false, path))
         return;
     journal_decode_failed(handle, key, diagnosis->codec, diagnosis->detail, version_of(&status), 0, began);
     if (!own)

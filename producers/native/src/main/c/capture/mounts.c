@@ -5,6 +5,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "host.h"
 #include "paths.h"
 #include "process.h"
 
@@ -44,9 +45,12 @@ static char *nearest_existing(const char *path, struct stat *status)
     return nearest;
 }
 
-static char *declared_folder(const char *path)
+/* The folders are the host's. */
+static char *declared_folder(const char *inside)
 {
-    for (const char *folder = process.shared; *folder; folder += *folder == ':') {
+    char *held BORROWED = NULL;
+    const char *path = *process.shared ? host_path(inside, &held) : NULL;
+    for (const char *folder = process.shared; path && *folder; folder += *folder == ':') {
         size_t length = strcspn(folder, ":");
         if (length > 0 && strncmp(folder, path, length) == 0 &&
             (folder[length - 1] == '/' || path[length] == '/' || path[length] == '\0'))
@@ -102,7 +106,11 @@ char *mount_point(const char *path)
 char *shared_mount(const char *path)
 {
     char *declared = declared_folder(path);
-    return declared ? declared : is_on_network(path) ? mount_point(path) : NULL;
+    if (declared || !is_on_network(path))
+        return declared;
+    char *point BORROWED = mount_point(path), *held BORROWED = NULL;
+    const char *outside = point ? host_mount(point, &held) : NULL;
+    return outside ? path_copy(outside, strlen(outside)) : NULL;
 }
 
 /* Compares a field of /proc/self/mounts, in which a space is \040, with a path. */

@@ -8,7 +8,7 @@ bool is_shared(const char *path);
 
 /* Borrowed, or NULL. */
 char *mount_point(const char *path);
-/* Where opens count: the --shared folder that holds the path, else its mount. NULL if not shared. */
+/* Where opens count: the host's --shared folder that holds the path, else its mount. NULL if not shared. */
 char *shared_mount(const char *path);
 /* Borrowed, or NULL: the type of a mount point, such as "tmpfs". */
 char *mount_type(const char *mount);

@@ -3,7 +3,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "failures.h"
-#include "mounts.h"
+#include "host.h"
 #include "paths.h"
 #include "peek.h"
 #include "process.h"
@@ -62,7 +62,7 @@ static void report_gone(const struct name *name)
         struct file *open = file_find(&name->status, FILE_TARGET);
         if (open && name->status.st_nlink == 1)
             open->target.removed = true;
-        journal_removed(is_shared(name->path), name->path);
+        report_removed(name->path);
     }
 }
 
@@ -141,7 +141,7 @@ static bool report_moved_entry(const char *name, void *context)
     if (S_ISDIR(status.st_mode))
         report_moved_folder((struct search){from, to, search->depth + 1, search->budget});
     else if (format != FORMAT_UNKNOWN)
-        journal_renamed(format, is_shared(to), from, to);
+        report_renamed(format, from, to);
     return --*search->budget > 0;
 }
 
@@ -149,7 +149,7 @@ static void report_moved_folder(struct search search)
 {
     if (store_has_metadata(search.to, strlen(search.to))) {
         store_moved(search.from, search.to);
-        journal_renamed(FORMAT_ZARR, is_shared(search.to), search.from, search.to);
+        report_renamed(FORMAT_ZARR, search.from, search.to);
         return;
     }
     int folder = search.depth < DEEPEST ? sys_open(AT_FDCWD, search.to, O_RDONLY | O_DIRECTORY) : -1;
@@ -177,7 +177,7 @@ static void report_rename(struct name *from, struct name *to)
     } else if (!from->path || !to->path) {
         return;
     } else if (is_target) {
-        journal_renamed(from->format, is_shared(to->path), from->path, to->path);
+        report_renamed(from->format, from->path, to->path);
     } else if (is_folder(from) && store_locate(to->path).root) {
         /* It has become a part of another store. */
         store_forget(from->path, strlen(from->path));
@@ -222,7 +222,7 @@ void truncation_begin(struct name *name, const char *path)
 static void report_truncated_target(const struct name *name, int64_t length)
 {
     if (length == 0) {
-        journal_emptied(is_shared(name->path), name->path);
+        report_emptied(name->path);
         return;
     }
     struct file *file = target_for(-1, &name->status, (struct signature){name->format, 0});

@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "descriptors.h"
 #include "failures.h"
-#include "mounts.h"
+#include "host.h"
 #include "opens.h"
 #include "paths.h"
 #include "peek.h"
@@ -86,7 +86,7 @@ static void opened_for_writing(const struct opening *opening, int fd)
     if (opening->empties_target) {
         char *path BORROWED = path_of_descriptor(fd);
         if (path)
-            journal_emptied(is_shared(path), path);
+            report_emptied(path);
     }
     bool empties_key = opening->flags & O_TRUNC && is_key_name(base_name(opening->name));
     struct stat status;

@@ -4,6 +4,7 @@
 #include "common/lock.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "host.h"
 #include "mounts.h"
 #include "paths.h"
 #include "process.h"
@@ -146,6 +147,12 @@ static void name_busy(struct busy *busy, int folder, const char *name)
         text_add(&text, "/");
     }
     text_add(&text, name);
+    char *held BORROWED = NULL;
+    const char *outside = host_path(busy->path, &held);
+    if (outside && outside != busy->path) {
+        text = text_in(busy->path, sizeof busy->path);
+        text_add(&text, outside);
+    }
     for (char *newline = busy->path; (newline = strchr(newline, '\n'));)
         *newline = '?';
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "common/container.h"
 #include "common/environment.h"
 #include "common/escape.h"
 #include "common/journal.h"
@@ -17,6 +18,7 @@
 #include "launchers.h"
 #include "next.h"
 #include "opens.h"
+#include "runtimes.h"
 
 struct process process = {.epoch = 1};
 
@@ -104,14 +106,8 @@ static const char *setting(const char *name)
     return value ? value : "";
 }
 
-__attribute__((constructor)) static void start(int count, char **arguments)
+static void watch(char *const *arguments)
 {
-    KEEP_ERRNO;
-    (void)count;
-    next_find_all();
-    /* A `run` keeps a journal of its own. */
-    if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0 || !launchers_follow(arguments))
-        return;
     const char *spool = setting("CHUNKWATCH_SPOOL");
     if (*spool != '/' || !journal_configure(spool, setting("CHUNKWATCH_RUN"), program_invocation_short_name))
         return;
@@ -126,4 +122,19 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;
+}
+
+__attribute__((constructor)) static void start(int count, char **arguments)
+{
+    KEEP_ERRNO;
+    (void)count;
+    next_find_all();
+    /* A `run` keeps a journal of its own. */
+    if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
+        return;
+    container_configure();
+    if (launchers_follow(arguments))
+        watch(arguments);
+    /* Last, so that Apptainer has answered for its rank. */
+    runtimes_follow(arguments);
 }

@@ -2,6 +2,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "host.h"
 #include "mounts.h"
 #include "paths.h"
 #include "process.h"
@@ -160,7 +161,7 @@ static int known_handle(uint64_t root, enum access access)
 static int open_store(const char *root, enum access access, bool shared)
 {
     int handle = process_new_handle();
-    if (!journal_opened(handle, FORMAT_ZARR, access, shared, false, root))
+    if (!report_opened(handle, FORMAT_ZARR, access, shared, false, root))
         return 0;
     struct store *store = find_store(hash_string(root));
     if (!store) {
@@ -190,7 +191,7 @@ static void absorb_stores_in(const char *path, size_t folder)
         char *root BORROWED = inside && forget(young, length) ? path_copy(young, length) : NULL;
         process_unlock();
         if (root)
-            journal_removed(is_shared(root), root);
+            report_removed(root);
     }
 }
 

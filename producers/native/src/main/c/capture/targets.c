@@ -4,6 +4,7 @@
 #include "common/crc32c.h"
 #include "common/sys.h"
 #include "guard.h"
+#include "host.h"
 #include "mounts.h"
 #include "paths.h"
 #include "placing.h"
@@ -53,7 +54,7 @@ int target_handle_at(struct file *file, const char *path)
     if (file->epoch != process.epoch) {
         int handle = process_new_handle();
         enum access access = target->created ? ACCESS_CREATE : ACCESS_UPDATE;
-        if (journal_opened(handle, target->signature.format, access, shared, target->collective, path)) {
+        if (report_opened(handle, target->signature.format, access, shared, target->collective, path)) {
             target->handle = handle;
             target->created = false;
             file->epoch = process.epoch;

@@ -4,7 +4,7 @@
 
 #include "common/sys.h"
 #include "failures.h"
-#include "mounts.h"
+#include "host.h"
 #include "paths.h"
 #include "process.h"
 
@@ -163,7 +163,7 @@ void resizing_end(const struct resizing *resizing, int64_t length, bool failed)
     } else if (resizing->empties_target) {
         char *path BORROWED = path_of_descriptor(resizing->fd);
         if (path)
-            journal_emptied(is_shared(path), path);
+            report_emptied(path);
         /* Unless HDF5 has it open, whatever is written next decides anew what the file is. */
         if (file->target.library)
             file->target.created = true;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "container.h"
 #include "sys.h"
 #include "text.h"
 
@@ -35,7 +36,11 @@ const struct identity *identity_read(void)
     struct stat status;
     identity.start_ticks = start_ticks();
     identity.pid_namespace = sys_stat(AT_FDCWD, "/proc/self/ns/pid", &status, 0) ? (int64_t)status.st_ino : 0;
-    read_line("/proc/sys/kernel/hostname", identity.host, sizeof identity.host);
+    struct text host = text_in(identity.host, sizeof identity.host);
+    if (container.host)
+        text_add(&host, container.host);
+    else
+        read_line("/proc/sys/kernel/hostname", identity.host, sizeof identity.host);
     read_line("/proc/sys/kernel/random/boot_id", identity.boot_id, sizeof identity.boot_id);
     return &identity;
 }

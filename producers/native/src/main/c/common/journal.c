@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "container.h"
+#include "environment.h"
 #include "identity.h"
 #include "lock.h"
 #include "sys.h"
@@ -45,6 +47,7 @@ bool journal_configure(const char *spool, const char *run, const char *program)
     struct text text = text_in(settings.environment, sizeof settings.environment);
     for (size_t i = 0; i < COUNT(variables); i++) {
         const char *value = getenv(variables[i]);
+        value = value ? value : environment_value(container.variables, variables[i]);
         if (value && !strchr(value, '\n')) {
             text_add(&text, variables[i]);
             text_add(&text, "=");

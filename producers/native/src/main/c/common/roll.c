@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <sys/uio.h>
 
+#include "container.h"
 #include "environment.h"
 #include "sys.h"
 #include "text.h"
@@ -21,6 +22,8 @@ void roll_configure(char *const *environment)
     struct text text = text_in(path, sizeof path);
     text_add(&text, named && *named == '/' && strlen(named) < sizeof path ? named : "");
     own = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
+    if (!*own.launch && rank_is_counted(environment))
+        own = rank_in(container.variables);
 }
 
 bool roll_exists(void)

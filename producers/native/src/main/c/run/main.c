@@ -3,9 +3,11 @@
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "apptainer.h"
 #include "attendance.h"
 #include "branch.h"
 #include "child.h"
+#include "common/container.h"
 #include "common/identity.h"
 #include "common/journal.h"
 #include "common/origin.h"
@@ -121,6 +123,8 @@ static bool take_over(char **arguments)
 
 int main(int count, char **arguments)
 {
+    if (count > 3 && strcmp(arguments[1], APPTAINER_MODE) == 0)
+        apptainer_become(arguments[2], arguments + 3);
     bool far_away = false;
     if (count > 3 && strcmp(arguments[1], BRANCH_MODE) == 0)
         far_away = take_over(arguments + 2);

@@ -13,6 +13,9 @@ final class Reach {
   /** The kind of the finding for a path at which nothing is. */
   static final String NOT_FOUND = "not-found";
 
+  /** How the capture library begins a path on a container's own storage. */
+  private static final String IN_CONTAINER = "/[container ";
+
   private final String host;
   private final List<Path> roots;
 
@@ -58,6 +61,11 @@ final class Reach {
 
   /** The target's path without links. */
   Path locate(Key target) throws Refusal {
+    if (target.path().startsWith(IN_CONTAINER)) {
+      throw new Refusal(
+          "in-container",
+          "it is on a container's own storage, which the host cannot see; write to a bound folder");
+    }
     String owner = target.host();
     if (owner != null && !isHere(owner)) {
       throw new Refusal(

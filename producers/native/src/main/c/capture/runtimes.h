@@ -1,0 +1,5 @@
+/* Follows a job into the containers that it starts; see common/container.h. */
+#pragma once
+
+/* For the library's constructor. In Apptainer's or Singularity's program, it does not return if all goes well. */
+void runtimes_follow(char *const *arguments);

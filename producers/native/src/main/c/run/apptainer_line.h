@@ -1,0 +1,16 @@
+/* What matters to capture in a command line of Apptainer or Singularity. */
+#pragma once
+#include <stdbool.h>
+
+struct apptainer_line {
+    /* The index after the verb, where options may be added; 0 if no container is started or joined. */
+    int options_at;
+    /* The option that rules out our binds, or NULL. */
+    const char *obstacle;
+    /* The name of the instance that it starts, or joins; or NULL. */
+    const char *starts, *joins;
+    /* The file that replaces the installation's apptainer.conf, or NULL. */
+    const char *configuration;
+};
+
+struct apptainer_line apptainer_line_parse(char *const *arguments);
