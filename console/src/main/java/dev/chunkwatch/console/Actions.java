@@ -56,7 +56,7 @@ public record Actions(Destination kafka) {
         kafka.producer(
             Map.of(
                 ProducerConfig.LINGER_MS_CONFIG, 0,
-                ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, Destination.PATIENCE_MILLIS,
+                ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, Destination.ANSWER_MILLIS,
                 ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Destination.PATIENCE_MILLIS));
     try {
       // With Kafka away, each send would wait for this in its turn.

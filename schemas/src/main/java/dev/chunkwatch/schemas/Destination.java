@@ -29,6 +29,12 @@ public final class Destination {
   /** How long a call to Kafka may take before we say that it cannot be reached. */
   public static final int PATIENCE_MILLIS = 15_000;
 
+  /**
+   * How long one broker may take to answer. That is time for Kafka to replace a frozen leader, 9 s
+   * as standard, and leaves a call time to ask another.
+   */
+  public static final int ANSWER_MILLIS = 10_000;
+
   private final Map<String, String> client;
   private final Topics topics;
   private final @Nullable SchemaRegistry registry;
@@ -88,6 +94,10 @@ public final class Destination {
     // Another member takes over soon after a death. Brokers allow 6 s at the least.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 8000);
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1000);
+    // A frozen broker still accepts connections, and a client waits for a connection under way
+    // rather than open another. So it must stay away until it has asked the others who leads now.
+    properties.put(CommonClientConfigs.RECONNECT_BACKOFF_MS_CONFIG, 1000);
+    properties.put(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, ANSWER_MILLIS);
     properties.putAll(client);
     properties.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // A site's shared file may name these, and ours are each role's own.
@@ -141,7 +151,7 @@ public final class Destination {
         clientWith(
             Map.of(
                 CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS,
-                CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS)));
+                CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, ANSWER_MILLIS)));
   }
 
   /** How many consumers a group has now. */

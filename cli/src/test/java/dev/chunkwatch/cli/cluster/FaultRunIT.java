@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.cluster;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.NODES;
 import static dev.chunkwatch.cli.cluster.ThreeBrokers.SERVERS;
+import static java.util.Collections.frequency;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertAll;
 
@@ -24,6 +25,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -194,7 +196,7 @@ class FaultRunIT {
   /** Until the others have given the frozen one up, so that it wakes as a zombie. */
   private Object freeze(SteadyJob doomed, List<SteadyJob> there) throws Exception {
     int kind = random.nextInt(4);
-    Server server = any(List.of(cluster.brokers, monitors, revalidators, monitors).get(kind));
+    Server server = any(List.of(busiestBrokers(), monitors, revalidators, monitors).get(kind));
     boolean agent = kind == 3;
     long pid = agent ? agent(doomed.node).pid() : server.process().pid();
     Command.of("sh", "-c", "kill -STOP " + pid).output();
@@ -256,15 +258,23 @@ class FaultRunIT {
     patiently("every replica, and both groups")
         .ignoreExceptions()
         .until(
-            () -> {
-              var names =
-                  admin.listTopics(new ListTopicsOptions().listInternal(true)).names().get();
-              return admin.describeTopics(names).allTopicNames().get().values().stream()
-                      .flatMap(topic -> topic.partitions().stream())
-                      .allMatch(partition -> partition.isr().size() == 3)
-                  && Destination.members(admin, Topics.DEFAULT.monitorGroup()) == 2
-                  && Destination.members(admin, Topics.DEFAULT.revalidatorGroup()) == 2;
-            });
+            () ->
+                partitions().allMatch(partition -> partition.isr().size() == 3)
+                    && Destination.members(admin, Topics.DEFAULT.monitorGroup()) == 2
+                    && Destination.members(admin, Topics.DEFAULT.revalidatorGroup()) == 2);
+  }
+
+  /** The hardest to do without, since some clients have a connection to no other. */
+  private List<Server> busiestBrokers() throws Exception {
+    List<Server> leaders = partitions().map(p -> cluster.brokers.get(p.leader().id())).toList();
+    int most = leaders.stream().mapToInt(one -> frequency(leaders, one)).max().orElseThrow();
+    return cluster.brokers.stream().filter(one -> frequency(leaders, one) == most).toList();
+  }
+
+  private Stream<TopicPartitionInfo> partitions() throws Exception {
+    var names = admin.listTopics(new ListTopicsOptions().listInternal(true)).names().get();
+    return admin.describeTopics(names).allTopicNames().get().values().stream()
+        .flatMap(topic -> topic.partitions().stream());
   }
 
   private int liveBrokers() throws Exception {

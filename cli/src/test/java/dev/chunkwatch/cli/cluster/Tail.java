@@ -19,16 +19,7 @@ final class Tail<T> implements AutoCloseable {
 
   Tail(Destination kafka, String topic, Function<byte[], T> decoder) {
     this.decoder = decoder;
-    // This is polled only now and then. Without a back-off that outlasts the pauses, each poll
-    // would
-    // connect to a frozen leader again, and never ask another broker who leads now.
-    consumer =
-        kafka.consumer(
-            Map.of(
-                "default.api.timeout.ms", 120_000,
-                "request.timeout.ms", 5000,
-                "reconnect.backoff.ms", 2000,
-                "reconnect.backoff.max.ms", 2000));
+    consumer = kafka.consumer(Map.of("default.api.timeout.ms", 120_000));
     Server.patiently(topic).until(() -> !consumer.partitionsFor(topic).isEmpty());
     consumer.assign(
         consumer.partitionsFor(topic).stream()

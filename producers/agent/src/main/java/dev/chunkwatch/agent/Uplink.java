@@ -22,7 +22,8 @@ final class Uplink implements Sink {
           ProducerConfig.COMPRESSION_TYPE_CONFIG, "lz4",
           ProducerConfig.BATCH_SIZE_CONFIG, "65536",
           ProducerConfig.BUFFER_MEMORY_CONFIG, "8388608",
-          ProducerConfig.MAX_BLOCK_MS_CONFIG, "5000",
+          // Longer than one request, in case the first broker that it asks is frozen.
+          ProducerConfig.MAX_BLOCK_MS_CONFIG, "7000",
           ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, "5000",
           ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, "6000");
 
