@@ -7,10 +7,12 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.errors.RetriableException;
@@ -60,6 +62,14 @@ public final class Monitor implements Role {
     // A second monitor keeps a copy of the state, and so takes over without reading it first.
     all.putIfAbsent(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1);
     all.putIfAbsent(StreamsConfig.PROBING_REBALANCE_INTERVAL_MS_CONFIG, 60_000);
+    // A rebalance stands still while the admin client waits for a frozen broker, and that client
+    // sleeps through a request's time-out until the whole call's.
+    for (String limit :
+        List.of(
+            AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
+            AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG)) {
+      all.putIfAbsent(StreamsConfig.adminClientPrefix(limit), Destination.ANSWER_MILLIS);
+    }
     all.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
     all.remove(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);
     streams =
