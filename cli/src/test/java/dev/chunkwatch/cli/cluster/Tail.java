@@ -20,9 +20,10 @@ final class Tail<T> implements AutoCloseable {
   Tail(Destination kafka, String topic, Function<byte[], T> decoder) {
     this.decoder = decoder;
     consumer = kafka.consumer(Map.of("default.api.timeout.ms", 120_000));
-    Server.patiently(topic).until(() -> !consumer.partitionsFor(topic).isEmpty());
     consumer.assign(
-        consumer.partitionsFor(topic).stream()
+        Server.patiently(topic)
+            .until(() -> consumer.partitionsFor(topic), found -> !found.isEmpty())
+            .stream()
             .map(partition -> new TopicPartition(topic, partition.partition()))
             .toList());
   }
