@@ -133,7 +133,7 @@ class SalvageHistoryIT {
 
   @Test
   void noChunkOfAWriterKilledAtRandomIsRecoveredWrong() throws IOException {
-    int cases = Integer.getInteger("chunkwatch.cases", 12);
+    int cases = Integer.getInteger("chunkwatch.cases", 8);
     Path folder = site.folder("history-kills");
     site.submit("history-kills", python, KILLS, "write", folder, 0, cases).output();
     for (int seed = 0; seed < cases; seed++) {

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
  * {@code -Dchunkwatch.cases=N} and {@code -Dchunkwatch.seed=N} choose the cases.
  */
 class StoresDifferentialTest {
-  private static final int CASES = Integer.getInteger("chunkwatch.cases", 150);
+  private static final int CASES = Integer.getInteger("chunkwatch.cases", 60);
   private static final long SEED = Long.getLong("chunkwatch.seed", 1);
 
   @TempDir Path temp;

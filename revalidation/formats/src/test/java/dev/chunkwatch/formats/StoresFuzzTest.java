@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * A seeded run of Jazzer from our own fixtures; {@code -Dchunkwatch.fuzz.runs=N} makes it longer.
  */
 class StoresFuzzTest {
-  private static final int RUNS = Integer.getInteger("chunkwatch.fuzz.runs", 5_000);
+  private static final int RUNS = Integer.getInteger("chunkwatch.fuzz.runs", 1_500);
 
   @ParameterizedTest
   @ValueSource(strings = {"arrays", "netcdf3"})

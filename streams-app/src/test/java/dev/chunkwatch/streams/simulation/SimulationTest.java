@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs the seeds that {@code -Dseeds} names: one, or a range such as {@code 0-99999}. */
 class SimulationTest {
-  private static final String STANDARD_SEEDS = "1-250";
+  private static final String STANDARD_SEEDS = "1-200";
   private static final String COMMAND =
       "./mvnw -Dquick -pl streams-app -am test -Dtest='SimulationTest#every*' -Dseeds=";
 

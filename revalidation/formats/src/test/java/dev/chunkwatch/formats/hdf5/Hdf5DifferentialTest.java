@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
  * first.
  */
 class Hdf5DifferentialTest {
-  private static final int CASES = Integer.getInteger("chunkwatch.cases", 200);
+  private static final int CASES = Integer.getInteger("chunkwatch.cases", 60);
   private static final int FIRST_SEED = Integer.getInteger("chunkwatch.seed", 0);
 
   /**

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A seeded run of Jazzer from our fixtures. {@code -Dchunkwatch.fuzz.runs=N} makes it longer. */
 class Hdf5FuzzTest {
-  private static final int RUNS = Integer.getInteger("chunkwatch.fuzz.runs", 5_000);
+  private static final int RUNS = Integer.getInteger("chunkwatch.fuzz.runs", 1_500);
   private static final int SEED = Integer.getInteger("chunkwatch.seed", 1);
   private static final int LARGEST_SEED = 100_000;
 

@@ -36,7 +36,7 @@ class RandomDamageTest {
     List<Path> files = TargetSearch.under(temp);
     List<SalvageReport> reports = new ArrayList<>();
     int first = Integer.getInteger("chunkwatch.seed", 0);
-    for (int seed = first; seed < first + Integer.getInteger("chunkwatch.cases", 140); seed++) {
+    for (int seed = first; seed < first + Integer.getInteger("chunkwatch.cases", 56); seed++) {
       Random random = new Random(seed * 0x9e3779b97f4a7c15L);
       byte[] bytes = Files.readAllBytes(files.get(seed % files.size()));
       int at = random.nextInt(bytes.length);

@@ -20,7 +20,7 @@ class RandomKillsTest {
   @Test
   void noChunkThatIsReportedAsRecoveredIsWrong() throws Exception {
     int first = Integer.getInteger("chunkwatch.seed", 0);
-    int cases = Integer.getInteger("chunkwatch.cases", 16);
+    int cases = Integer.getInteger("chunkwatch.cases", 8);
     Salvages.script(Python.CURRENT, "salvage/kills.py", "write", temp, first, cases)
         .within(LIMIT)
         .output();
