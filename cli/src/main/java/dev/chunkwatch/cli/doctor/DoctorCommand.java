@@ -12,20 +12,25 @@ import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** Runs every check, whatever the ones before it found. */
 @Command(
     name = "doctor",
     description = {
       "Checks this node's set-up and says how to mend it.",
+      "Given a command, it runs that as a job and says whether all of it was watched.",
       "It exits with 1 if a check fails."
     })
 public final class DoctorCommand implements Callable<Integer> {
@@ -34,6 +39,15 @@ public final class DoctorCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print a line of JSON per check.")
   private boolean json;
 
+  @Option(
+      names = "--record",
+      paramLabel = "DIR",
+      description = "Record the command's events below this shared folder, as run would.")
+  private @Nullable Path record;
+
+  @Parameters(paramLabel = "COMMAND", description = "A launch line, after --.")
+  private List<String> command = new ArrayList<>();
+
   @Mixin private SettingOptions options;
 
   private final Terminal out = Terminal.standardOutput();
@@ -41,15 +55,27 @@ public final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (record != null && command.isEmpty()) {
+      throw new Refusal("--record needs a command, as in doctor --record DIR -- srun ./model");
+    }
     Settings settings = options.load();
     check("preload", NodeChecks::preload);
     check("spool", NodeChecks::spool);
-    if (Environment.site().isPresent() && Environment.clusterFile().isEmpty()) {
-      Diagnosis theirs = Diagnosis.unchecked("only the site's agent has a Kafka client file");
+    Diagnosis theirs = Diagnosis.unchecked("only the site's agent has a Kafka client file");
+    boolean noKafka = Environment.site().isPresent() && Environment.clusterFile().isEmpty();
+    if (noKafka) {
       List.of("registry", "broker").forEach(name -> report(name, theirs));
       skipTheRest();
-      return failed ? 1 : 0;
+    } else {
+      checkKafka(settings);
     }
+    if (!command.isEmpty()) {
+      check("launch", noKafka && record == null ? () -> theirs : new LaunchCheck(command, record)::call);
+    }
+    return failed ? 1 : 0;
+  }
+
+  private void checkKafka(Settings settings) throws IOException, InterruptedException {
     try (Connection connection = Connection.open(settings);
         Admin admin = admin(connection.destination())) {
       Destination kafka = connection.destination();
@@ -67,7 +93,6 @@ public final class DoctorCommand implements Callable<Integer> {
       report("broker", Diagnosis.failed(String.valueOf(e.getMessage())));
       skipTheRest();
     }
-    return failed ? 1 : 0;
   }
 
   private static Admin admin(Destination kafka) {

@@ -57,9 +57,13 @@ final class NodeChecks {
       }
       return Diagnosis.ok("a writer under " + library + " left a journal");
     } finally {
-      try (Stream<Path> files = Files.walk(trial)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      }
+      deleteTree(trial);
+    }
+  }
+
+  static void deleteTree(Path folder) throws IOException {
+    try (Stream<Path> files = Files.walk(folder)) {
+      files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
     }
   }
 

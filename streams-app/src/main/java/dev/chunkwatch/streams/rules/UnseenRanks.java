@@ -48,7 +48,7 @@ public final class UnseenRanks implements Rule {
   private static final Table<Long> STIRRED = new Table<>("launch-stirred", Long.class);
 
   static final class Launch {
-    /** The run that told of it first. */
+    /** The run around it, or else rank 0's, which tells the user; until then, any rank's. */
     @Nullable Writer run;
 
     @Nullable String enclosingRun;
@@ -87,7 +87,9 @@ public final class UnseenRanks implements Rule {
     RankSeen rank = act.body();
     String name = rank.getLaunch();
     Launch launch = step.rows().edit(LAUNCHES, name, Launch::new);
-    launch.run = launch.run == null ? Escapes.runOf(step, act.writer()) : launch.run;
+    if (launch.run == null || (rank.getRank() == 0 && launch.enclosingRun == null && !launch.overdue)) {
+      launch.run = Escapes.runOf(step, act.writer());
+    }
     // Where a launcher and its ranks disagree, the ranks know better.
     launch.ranks = launch.seen == 0 ? rank.getRanks() : launch.ranks;
     int before = launch.watched();

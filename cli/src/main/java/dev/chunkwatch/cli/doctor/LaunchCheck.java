@@ -1,0 +1,98 @@
+package dev.chunkwatch.cli.doctor;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.cli.jobs.Coverage;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a real launch line as a job that is of no other interest, and tells what was seen of it. */
+final class LaunchCheck {
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  private static final String FOR_UNSEEN_RANKS =
+      "Have the launcher pass the environment on (srun --export=ALL), link the program"
+          + " dynamically, install Chunkwatch at the same path on every host, and for several"
+          + " hosts use --record DIR or CHUNKWATCH_KAFKA_CONFIG.";
+
+  private final String job = "doctor-" + UUID.randomUUID().toString().substring(0, 8);
+  private final List<String> command;
+  private final @Nullable Path record;
+
+  LaunchCheck(List<String> command, @Nullable Path sharedFolder) {
+    this.command = command;
+    // A folder of its own, so that no other job's record is ingested with it.
+    record = sharedFolder == null ? null : sharedFolder.toAbsolutePath().resolve(job);
+  }
+
+  Diagnosis call() throws IOException, InterruptedException {
+    try (Connection kafka = Connection.open()) {
+      List<String> run = new ArrayList<>(List.of("run", "--job", job, "--wait", "60s"));
+      run.addAll(record == null ? List.of("--") : List.of("--record", record.toString(), "--"));
+      run.addAll(command);
+      int status = chunkwatch(run);
+      if (record != null && Files.exists(record)) {
+        chunkwatch(List.of("ingest", record.toString()));
+        NodeChecks.deleteTree(record);
+      }
+      return judge(Coverage.of(kafka, job, Instant.now().plus(PATIENCE)), status);
+    }
+  }
+
+  /** Standard output is for the checks alone. */
+  private static int chunkwatch(List<String> arguments) throws IOException, InterruptedException {
+    String launcher = System.getProperty("chunkwatch.home") + "/bin/chunkwatch";
+    ProcessBuilder process = new ProcessBuilder("sh", "-c", "exec \"$0\" \"$@\" >&2", launcher);
+    process.command().addAll(arguments);
+    return process.inheritIO().start().waitFor();
+  }
+
+  private Diagnosis judge(Optional<Coverage> seen, int status) {
+    if (seen.isEmpty()) {
+      return Diagnosis.failed(
+          "nothing came of the launch; run has said why on standard error, and what to do");
+    }
+    Coverage coverage = seen.get();
+    if (!coverage.gaps().isEmpty()) {
+      return Diagnosis.failed(
+          coverage.gaps().stream().map(LaunchCheck::causeAndCure).sorted().collect(joining(" ")));
+    }
+    if (status != 0) {
+      return Diagnosis.failed(
+          "%s exited with %d; try a launch that succeeds".formatted(command.get(0), status));
+    }
+    int ranks = coverage.launches().stream().mapToInt(JobLaunch::getRanks).sum();
+    int watched = coverage.launches().stream().mapToInt(JobLaunch::getWatched).sum();
+    return Diagnosis.ok(
+        "%s, and saw %s, as job %s"
+            .formatted(
+                ranks == 0
+                    ? "watched the command, which started no ranks that are known"
+                    : "watched %d of %s".formatted(watched, Units.count(ranks, "rank")),
+                Units.count(coverage.targets(), "target"),
+                job));
+  }
+
+  /** The alert about missing ranks sends its reader here. */
+  private static String causeAndCure(Alert gap) {
+    JsonNode evidence = AlertJson.evidence(gap);
+    return "%s. %s"
+        .formatted(
+            evidence.path("cause").asText(),
+            evidence.has("launch") ? FOR_UNSEEN_RANKS : gap.getAdvice());
+  }
+}
