@@ -18,7 +18,7 @@ public record Coverage(List<JobLaunch> launches, int targets, List<Alert> gaps) 
   public static Optional<Coverage> of(Connection kafka, String job, Instant deadline)
       throws IOException, InterruptedException {
     try (JobView view = new JobView(kafka, job)) {
-      Optional<String> pending = new Settling(view, 0, deadline).await();
+      Optional<String> pending = new Settling(view, new ArrayEnd(view, false), 0, deadline).await();
       if (pending.isPresent()) {
         throw new Refusal("gave up waiting for " + pending.get());
       }

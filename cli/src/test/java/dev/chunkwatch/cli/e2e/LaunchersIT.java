@@ -39,9 +39,7 @@ class LaunchersIT {
 
     assertThat(status.out())
         .contains("inside-node1-0.nc", "inside-node2-1.nc", "around-node1-0.nc", "around-node2-1.nc");
-    assertThat((status.out() + status.err()).lines().filter(line -> line.contains(" ranks")))
-        .hasSize(2)
-        .allMatch(line -> line.contains("atched 2 of 2 ranks"));
+    assertThat(status.out() + status.err()).contains("watched 2 of 2 ranks in each of 2 launches");
     assertThat(status.status()).as("%s", status).isZero();
   }
 
