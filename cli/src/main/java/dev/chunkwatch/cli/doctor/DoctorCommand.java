@@ -70,7 +70,9 @@ public final class DoctorCommand implements Callable<Integer> {
       checkKafka(settings);
     }
     if (!command.isEmpty()) {
-      check("launch", noKafka && record == null ? () -> theirs : new LaunchCheck(command, record)::call);
+      check(
+          "launch",
+          noKafka && record == null ? () -> theirs : new LaunchCheck(command, record)::call);
     }
     return failed ? 1 : 0;
   }

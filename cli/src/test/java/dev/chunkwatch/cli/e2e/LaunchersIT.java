@@ -21,7 +21,15 @@ class LaunchersIT {
 
   private static Object[] run(String job, Path out) {
     return new Object[] {
-      Project.file("chunkwatch"), "run", "--job", job, "--shared", out, "--record", record(out), "--"
+      Project.file("chunkwatch"),
+      "run",
+      "--job",
+      job,
+      "--shared",
+      out,
+      "--record",
+      record(out),
+      "--"
     };
   }
 
@@ -38,7 +46,8 @@ class LaunchersIT {
     Command.Result status = site.command("status", "--job", job, "--wait").run();
 
     assertThat(status.out())
-        .contains("inside-node1-0.nc", "inside-node2-1.nc", "around-node1-0.nc", "around-node2-1.nc");
+        .contains(
+            "inside-node1-0.nc", "inside-node2-1.nc", "around-node1-0.nc", "around-node2-1.nc");
     assertThat(status.out() + status.err()).contains("watched 2 of 2 ranks in each of 2 launches");
     assertThat(status.status()).as("%s", status).isZero();
   }

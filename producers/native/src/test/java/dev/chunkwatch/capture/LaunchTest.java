@@ -50,7 +50,8 @@ class LaunchTest extends RunTestBase {
             .run();
 
     String run = journals().get(0).name().run();
-    assertThat(result).isEqualTo(new Command.Result(0, run + " job chunkwatch-run zero [a b]\n", ""));
+    assertThat(result)
+        .isEqualTo(new Command.Result(0, run + " job chunkwatch-run zero [a b]\n", ""));
     assertThat(journals()).extracting(journal -> journal.name().run()).containsExactly(run, run);
     assertThat(all(Entry.RunStarted.class))
         .allMatch(started -> started.deadlineMillis() > 0)

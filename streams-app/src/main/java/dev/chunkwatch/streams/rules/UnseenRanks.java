@@ -87,7 +87,8 @@ public final class UnseenRanks implements Rule {
     RankSeen rank = act.body();
     String name = rank.getLaunch();
     Launch launch = step.rows().edit(LAUNCHES, name, Launch::new);
-    if (launch.run == null || (rank.getRank() == 0 && launch.enclosingRun == null && !launch.overdue)) {
+    if (launch.run == null
+        || (rank.getRank() == 0 && launch.enclosingRun == null && !launch.overdue)) {
       launch.run = Escapes.runOf(step, act.writer());
     }
     // Where a launcher and its ranks disagree, the ranks know better.
