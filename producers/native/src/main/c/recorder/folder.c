@@ -162,6 +162,8 @@ bool folder_retry_marks(void)
             sys_close(made);
             mark->made = true;
         }
+        if (mark->running)
+            utimensat(AT_FDCWD, mark->path, NULL, AT_SYMLINK_NOFOLLOW);
         owed |= !mark->made;
     }
     return owed;

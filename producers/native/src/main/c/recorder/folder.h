@@ -14,7 +14,7 @@ int folder_append(const void *bytes, size_t length, bool more_to_come);
 
 /* Marks a run whose events are held up by that error. `status` is NULL while it is running. */
 void folder_mark(const char *run, const char *job, int error, const int *status);
-/* Leaves the marks for which there was no room before. Returns whether any is still owed. */
+/* Leaves the marks that found no room before, and renews the times of running ones. Returns whether any is still owed. */
 bool folder_retry_marks(void);
 /* Takes back the marks of the runs that are still running, as they have lost nothing after all. */
 void folder_unmark(void);

@@ -15,7 +15,7 @@
 
 #define BEAT_NANOS (RECORDING_BEAT_MILLIS * MILLISECOND)
 #define LOOK_NANOS (50 * MILLISECOND)
-#define RETRY_NANOS (500 * MILLISECOND)
+#define RETRY_NANOS SECOND
 #define IDLE_NANOS (10 * SECOND)
 /* With frames or marks in hand that the folder has not taken. */
 #define LONGEST_TROUBLE_NANOS (600 * SECOND)
@@ -27,6 +27,7 @@ static const char *folder, *spool;
 static volatile sig_atomic_t terminated;
 static int64_t horizon;
 static int trouble;
+static bool owes_marks;
 
 static void on_terminate(int signal)
 {
@@ -71,7 +72,7 @@ static bool write_record(void)
         writers_hold_up(trouble, now);
     else
         writers_free();
-    folder_retry_marks();
+    owes_marks = folder_retry_marks();
     return !trouble && reached < now;
 }
 
@@ -96,13 +97,13 @@ static void record(void)
         }
         bool busy = writers_count() > 0;
         urgent |= behind || told_idle || writers_have_run_over(now);
-        if (trouble ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= BEAT_NANOS)) {
+        if (trouble || (owes_marks && !busy) ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= BEAT_NANOS)) {
             behind = write_record();
             told_idle = writers_count() == 0;
             written_at = now;
         }
         busy_at = busy ? now : busy_at;
-        int64_t patience = terminated ? 0 : trouble || folder_retry_marks() ? LONGEST_TROUBLE_NANOS : IDLE_NANOS;
+        int64_t patience = terminated ? 0 : trouble || owes_marks ? LONGEST_TROUBLE_NANOS : IDLE_NANOS;
         if (now - busy_at > patience) {
             leave_spool();
             return;

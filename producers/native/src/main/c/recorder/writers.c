@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <err.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "common/sys.h"
@@ -75,8 +76,11 @@ bool writers_watch(int64_t now)
         if (copy->started || now - copy->found_at > BIRTH_NANOS)
             life_probe(&copy->life, now);
         died |= lived && copy->life.seen_dead_at;
-        if (copy->is_run && !copy->run_over_at)
+        /* A run that was not let say how its command ended did not see it end well. */
+        if (copy->is_run && !copy->run_over_at && !lived) {
             copy->run_over_at = copy->life.seen_dead_at;
+            copy->run_status = SIGKILL;
+        }
     }
     return died;
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.avro.Settle;
 import static dev.chunkwatch.streams.World.FILE;
 import static dev.chunkwatch.streams.World.bytes;
 import static dev.chunkwatch.streams.World.createFile;
@@ -143,9 +144,21 @@ class RecordsTest {
     assertThat(world.work(RevalidationRequest.class)).extracting(RevalidationRequest::getPages).containsExactly(0L);
   }
 
-  private void recorded(int second, Actor actor, Key key, Object... bodies) {
+  @Test
+  void sendingARecordAgainKeepsItsDigests() {
+    Batch first = recorded(0, writer, FILE, createFile(), bytes(0, 10), new Close(true));
+    recorded(60, writer, FILE, update(Family.HDF5), bytes(10, 10), new Close(true));
+
+    world.append(FILE, first);
+    world.append(FILE, new Settle("asked", "mc", null, true, false));
+
+    assertThat(world.work(DigestPage.class)).flatMap(DigestPage::getChanges).hasSize(2);
+  }
+
+  private Batch recorded(int second, Actor actor, Key key, Object... bodies) {
     Batch batch = actor.batch(key, bodies);
     batch.setRecordedAt(THEN.plusSeconds(second));
     world.append(key, batch);
+    return batch;
   }
 }

@@ -1,5 +1,8 @@
 package dev.chunkwatch.cli.ingest;
 
+import dev.chunkwatch.cli.config.SettingOptions;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.rules.AgentLost;
 import dev.chunkwatch.agent.Ingest;
 import dev.chunkwatch.cli.jobs.AlertActions;
 import dev.chunkwatch.cli.jobs.AlertFollower;
@@ -55,6 +58,7 @@ public final class IngestCommand implements Callable<Integer> {
   private boolean follow;
 
   @Mixin private AlertActions actions = new AlertActions();
+  @Mixin private SettingOptions options;
 
   private final Terminal notes = Terminal.standardError();
   private final Map<String, Long> eventsByJob = new ConcurrentSkipListMap<>();
@@ -63,13 +67,15 @@ public final class IngestCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    Settings settings = options.load();
+    Duration patience = settings.get(AgentLost.AFTER);
     folders.forEach(this::check);
     try (AlertResponder responder = actions.open();
-        Connection kafka = Connection.open();
+        Connection kafka = Connection.open(settings);
         AlertFollower unused = followAlerts(kafka, responder)) {
       String log = new EventLog(kafka.destination()).id();
       Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
-      try (Ingest ingest = new Ingest(folders, bookmarks, kafka::reconnect, new Progress(kafka))) {
+      try (Ingest ingest = new Ingest(folders, bookmarks, patience, kafka::reconnect, new Progress(kafka))) {
         if (follow) {
           follow(ingest);
         } else {
@@ -102,7 +108,8 @@ public final class IngestCommand implements Callable<Integer> {
 
   private void shipOnce(Ingest ingest) throws IOException, ExecutionException, InterruptedException {
     boolean all = ingest.catchUp();
-    for (Instant limit = Instant.now().plus(WATCH); !all && Instant.now().isBefore(limit); ) {
+    Instant limit = Instant.now().plus(WATCH);
+    while ((!all && Instant.now().isBefore(limit)) || ingest.isInDoubt()) {
       TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
       all = ingest.catchUp();
     }

@@ -99,7 +99,7 @@ class RecordIT {
       assertThat(full.status()).isEqualTo(7);
       assertThat(full.err()).hasLineCount(1).contains("cannot record", "No space left");
 
-      assertThat(site.command("ingest", records, disk.path()).run().err()).contains("stops in mid-job", "was full");
+      assertThat(site.command("ingest", records, disk.path(), "--set", "agent-lost.after=5s").run().err()).contains("stops in mid-job", "was full");
     }
 
     assertThat(site.awaitAlert("no/room", "capture-gap").at("/evidence/cause").asText()).contains("full");

@@ -1,5 +1,11 @@
 package dev.chunkwatch.agent;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
@@ -19,41 +25,57 @@ import org.jspecify.annotations.Nullable;
  *
  * @param record the id in the record's name
  * @param status the run's wait status, if the recorder has given it up
+ * @param user whose it is
+ * @param fresh whether the recorder has touched it of late, and so lives
  */
-record GapMark(String record, String run, String why, @Nullable Integer status, String job) {
+record GapMark(
+    String record, String run, String why, @Nullable Integer status, String job, String user, boolean fresh) {
+  private static final Duration FRESH = Duration.ofMinutes(1);
+
   private static final Pattern NAME =
       Pattern.compile(
           "(\\w{8})\\+(\\w{1,32})\\+(\\w+)\\+(%s|\\d{1,5})\\+(.+)%s"
               .formatted(Recording.STILL_RUNNING, Pattern.quote(Recording.MARK_SUFFIX)));
 
-  static Optional<GapMark> parse(String name) {
-    return Optional.of(NAME.matcher(name))
-        .filter(Matcher::matches)
-        .map(
-            parts ->
-                new GapMark(
-                    parts.group(1),
-                    parts.group(2),
-                    parts.group(3),
-                    parts.group(4).equals(Recording.STILL_RUNNING) ? null : Integer.valueOf(parts.group(4)),
-                    parts.group(5).replace("%2F", "/").replace("%25", "%")));
+  /** Empty for any other file, and for a mark that has just been taken back. */
+  static Optional<GapMark> read(Path file) throws IOException {
+    Matcher parts = NAME.matcher(file.getFileName().toString());
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(
+          new GapMark(
+              parts.group(1),
+              parts.group(2),
+              parts.group(3),
+              parts.group(4).equals(Recording.STILL_RUNNING) ? null : Integer.valueOf(parts.group(4)),
+              parts.group(5).replace("%2F", "/").replace("%25", "%"),
+              Files.getOwner(file).getName(),
+              Files.getLastModifiedTime(file).toInstant().plus(FRESH).isAfter(Instant.now())));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    }
   }
 
   /** Tells the job, of which the log may have nothing else. */
-  Outgoing report(Node node) {
+  Outgoing report() {
     String cause = "the record's folder was " + why;
-    return report(
-        node,
+    return tell(
+        job,
+        run,
+        new Node(record, "", user, "", 0),
         status != null
             ? new Drop(1L, cause)
             : new Unwatched(
                 cause, "Make the folder writable before the job ends, and its events will follow."));
   }
 
-  Outgoing report(Node node, Object gap) {
+  /** Tells a job of a gap for which no writer can speak. */
+  static Outgoing tell(String job, String run, Node node, Object gap) {
     Writer writer =
         Writer.newBuilder()
-            .setId(run + "-" + record)
+            .setId(run + "-" + node.id())
             .setNode(node.id())
             .setHost(node.host())
             .setBootId(node.bootId())

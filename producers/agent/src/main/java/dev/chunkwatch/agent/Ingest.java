@@ -1,5 +1,7 @@
 package dev.chunkwatch.agent;
 
+import java.time.Duration;
+import dev.chunkwatch.agent.Playback.State;
 import java.util.HashSet;
 import java.nio.file.AccessDeniedException;
 import static java.util.stream.Collectors.toSet;
@@ -42,6 +44,7 @@ public final class Ingest implements AutoCloseable {
 
   private final List<Path> folders;
   private final Bookmarks bookmarks;
+  private final Duration patience;
   private final Sink sink;
   private final Listener listener;
   private final Pacer pacer = new Pacer();
@@ -69,12 +72,18 @@ public final class Ingest implements AutoCloseable {
     void awaitMonitor() throws InterruptedException;
   }
 
-  /** {@code bookmarks} is a folder that belongs with this Kafka. */
-  public Ingest(List<Path> folders, Path bookmarks, Supplier<Destination> destination, Listener listener) {
-    this(folders, bookmarks, new Uplink(destination), listener);
+  /**
+   * Ships nothing yet.
+   *
+   * @param bookmarks a folder that belongs with this Kafka
+   * @param patience how long a record may pause before its node is lost
+   */
+  public Ingest(List<Path> folders, Path bookmarks, Duration patience, Supplier<Destination> destination, Listener listener) {
+    this(folders, bookmarks, patience, new Uplink(destination), listener);
   }
 
-  Ingest(List<Path> folders, Path bookmarks, Sink sink, Listener listener) {
+  Ingest(List<Path> folders, Path bookmarks, Duration patience, Sink sink, Listener listener) {
+    this.patience = patience;
     this.folders = folders;
     this.bookmarks = new Bookmarks(bookmarks);
     this.listener = listener;
@@ -86,10 +95,20 @@ public final class Ingest implements AutoCloseable {
     return playbacks.size() + marks.size();
   }
 
+  /** Whether a record has paused, and it is too early to say that its node is lost. */
+  public boolean isInDoubt() {
+    return playbacks.values().stream().anyMatch(playback -> playback.state() == State.PAUSED);
+  }
+
   /** Ships what has been recorded by now. Returns false if it stopped at a record that is growing. */
   public boolean catchUp() throws IOException, ExecutionException, InterruptedException {
     look();
-    playbacks.values().forEach(playback -> playback.heed(marks.values()));
+    for (Playback playback : List.copyOf(playbacks.values())) {
+      playback.heed(marks.values());
+      if (playback.state() == State.PAUSED) {
+        load(playback, reached);
+      }
+    }
     boolean all = play();
     flush();
     return all;
@@ -107,6 +126,11 @@ public final class Ingest implements AutoCloseable {
     List<Outgoing> beats = playbacks.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
     if (leaving || reached != paced || !beats.isEmpty()) {
       paced = reached;
+      for (Playback playback : playbacks.values()) {
+        if (playback.state() == State.STOPPED) {
+          parcel.addAll(pacer.release(playback.runs(), playback.horizon(), staying));
+        }
+      }
       parcel.addAll(pacer.pace(Instant.ofEpochSecond(0, reached), staying, liveRuns));
     }
     unsent.addAll(beats);
@@ -141,7 +165,7 @@ public final class Ingest implements AutoCloseable {
     for (Path folder : folders) {
       try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
         for (Path file : files) {
-          GapMark.parse(nameOf(file)).ifPresent(mark -> marks.put(file, mark));
+          GapMark.read(file).ifPresent(mark -> marks.put(file, mark));
           if (nameOf(file).endsWith(Recording.SUFFIX) && !refused.contains(file)) {
             look(file);
           }
@@ -158,7 +182,7 @@ public final class Ingest implements AutoCloseable {
       if (known != null) {
         known.look();
       } else if (Files.isRegularFile(file)) {
-        playbacks.put(file, new Playback(file, bookmarks.of(nameOf(file))));
+        playbacks.put(file, new Playback(file, bookmarks.of(nameOf(file)), patience));
       }
     } catch (IOException e) {
       refuse(file, e);
@@ -204,13 +228,13 @@ public final class Ingest implements AutoCloseable {
 
   private boolean load(Playback playback, long goal) {
     boolean wasDamaged = playback.isDamaged();
-    boolean wasSilent = playback.isSilent();
+    State before = playback.state();
     try {
       boolean recorded = playback.loadUntil(goal);
       if (playback.isDamaged() && !wasDamaged) {
         listener.trouble(playback.file(), "a damaged part is left out", false);
       }
-      if (playback.isSilent() && !wasSilent) {
+      if (playback.state() == State.STOPPED && before != State.STOPPED) {
         listener.trouble(playback.file(), "it stops in mid-job", false);
       }
       return recorded;
@@ -247,7 +271,7 @@ public final class Ingest implements AutoCloseable {
       if (bookmarks.of(name).isEmpty()) {
         GapMark mark = found.getValue();
         listener.trouble(found.getKey(), "the folder was " + mark.why() + " for job " + mark.job(), false);
-        add(mark.report(new Node(name, "", Files.getOwner(found.getKey()).getName(), "", 0)));
+        add(mark.report());
         flush();
         bookmarks.keep(name, new Bookmark(0, 0, 0, 0));
       }

@@ -58,6 +58,13 @@ final class Pacer {
     return more;
   }
 
+  /** Releases the keys of runs on a lost node, at the time when it was last heard. */
+  List<Outgoing> release(Set<String> runs, Instant heard, Set<Key> staying) {
+    Set<Key> keys = keysOf(runs);
+    keys.removeIf(key -> staying.contains(key) || !held.remove(key));
+    return keys.stream().map(key -> new Outgoing(key, new Pace(heard, true))).toList();
+  }
+
   /** Moves the keys that are to stay held on to a time, and releases all others. */
   List<Outgoing> pace(Instant reached, Set<Key> staying, Set<String> liveRuns) {
     held.addAll(staying);

@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent;
 
+import java.time.Duration;
 import dev.chunkwatch.agent.Bookmarks.Bookmark;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
@@ -31,27 +32,23 @@ final class Playback {
 
   private static final long SECOND = 1_000_000_000;
 
-  /** A record that has missed two beats while we looked is not merely between writes. */
-  private static final long SILENT_AFTER = Recording.BEAT_MILLIS * 2_500_000L;
-
-  /** Nor is one this old, however wrong this host's clock may be. */
-  private static final long SURELY_STOPPED = 900 * SECOND;
-
   /** A shipper samples each rank's call every second, so it gets a round that long after news. */
   private static final long AFTERMATH = SECOND;
 
   private final Path file;
   private final String name;
   private final RecordedNode node;
+  private final Duration patience;
+  private final Growth growth = new Growth();
   private final Set<String> runs = new HashSet<>();
   private @Nullable Shipper shipper;
   private RecordReader reader;
   private Bookmark bookmark;
   private long length;
-  private long grownAt = System.nanoTime();
-  private boolean seenToGrow;
+  private long lastWriteEnd;
   private boolean atEnd;
-  private boolean silent;
+  private State state = State.HEARD;
+  private String lastJob;
   private List<GapMark> marks = List.of();
   private boolean damaged;
   private boolean damageOwed;
@@ -59,17 +56,31 @@ final class Playback {
   private long played;
   private @Nullable Heartbeat told;
 
+  /** Of a record whose recorder had more to come. */
+  enum State {
+    /** The other records wait for its next write. */
+    HEARD,
+    /** They go on without it. */
+    PAUSED,
+    /** Its node is lost. */
+    STOPPED
+  }
+
   /** A batch, and when its first event happened. */
   record Timed(long time, Outgoing record, boolean shippedBefore) {}
 
-  Playback(Path file, Optional<Bookmark> kept) throws IOException {
+  /** {@code patience} is how long a record may pause. */
+  Playback(Path file, Optional<Bookmark> kept, Duration patience) throws IOException {
+    this.patience = patience;
     this.file = file;
     name = file.getFileName().toString();
+    lastJob = name;
     String host = name.substring(0, Math.max(0, name.lastIndexOf('-')));
     node = new RecordedNode(new Node(name, host, Files.getOwner(file).getName(), "", 0));
     long identity = identity();
     bookmark = kept.filter(b -> b.identity() == identity).orElse(new Bookmark(identity, 0, 0, -1));
-    reader = new RecordReader(file, bookmark.resumeAt());
+    lastWriteEnd = bookmark.resumeAt();
+    reader = new RecordReader(file, lastWriteEnd);
     length = Files.size(file);
     atEnd = length == bookmark.completeAt();
   }
@@ -86,13 +97,22 @@ final class Playback {
     return damaged;
   }
 
-  boolean isSilent() {
-    return silent;
+  State state() {
+    return state;
+  }
+
+  Instant horizon() {
+    return Instant.ofEpochSecond(0, node.horizon());
+  }
+
+  /** Those that it has had events of, since it was last between runs. */
+  Set<String> runs() {
+    return Collections.unmodifiableSet(runs);
   }
 
   /** The writers that are at work, as far as is known. */
   Collection<Follower> atWork() {
-    return shipper == null || silent ? List.of() : shipper.followers();
+    return shipper == null || state == State.STOPPED ? List.of() : shipper.followers();
   }
 
   /** Looks whether the file has grown, or has been put in another's place. */
@@ -105,14 +125,18 @@ final class Playback {
     }
     if (size != length) {
       long identity = identity();
-      if (size < reader.offset() || identity != bookmark.identity()) {
+      if (identity != bookmark.identity()) {
         bookmark = new Bookmark(identity, 0, 0, -1);
-        reader = new RecordReader(file, 0);
+        lastWriteEnd = 0;
+      }
+      // What followed may have been taken back, or passed over as torn while it was being written.
+      if (lastWriteEnd == 0 || size < reader.offset() || state == State.STOPPED) {
+        reader = new RecordReader(file, Math.min(size, lastWriteEnd));
       }
       length = size;
-      grownAt = System.nanoTime();
-      seenToGrow = true;
-      atEnd = silent = false;
+      growth.note();
+      atEnd = false;
+      state = State.HEARD;
     }
   }
 
@@ -138,14 +162,24 @@ final class Playback {
         node.abandon(mark.run(), mark.status());
       }
     }
-    if (isAwaited() && (watched() > SILENT_AFTER || (node.isBusy() && age() > SURELY_STOPPED))) {
-      silent = true;
+    judgeSilence();
+    return node.horizon() >= time || !isAwaited();
+  }
+
+  /** Moves it on to the state that its silence calls for. */
+  private void judgeSilence() throws IOException {
+    Duration silence = growth.silence(horizon());
+    if (state == State.STOPPED || !isUnfinished() || silence.isZero()) {
+      return;
+    }
+    state = silence.compareTo(patience) < 0 ? State.PAUSED : State.STOPPED;
+    if (state == State.STOPPED) {
       do {
         loadWrite(true);
       } while (!atEnd);
-      node.passHorizon();
+      marks.forEach(mark -> node.loseRest(mark.run()));
     }
-    return node.horizon() >= time || !isAwaited();
+    node.passHorizon();
   }
 
   /** The records of the node's rounds up to a time, oldest first. */
@@ -153,8 +187,8 @@ final class Playback {
     List<Timed> records = new ArrayList<>();
     if (damageOwed) {
       damageOwed = false;
-      GapMark mark = new GapMark(name, JournalName.NO_RUN, "", null, name);
-      records.add(new Timed(time, mark.report(node(), new Drop(1L, "its record is damaged")), false));
+      Drop drop = new Drop(1L, "its record is damaged");
+      records.add(new Timed(time, GapMark.tell(lastJob, JournalName.NO_RUN, node(), drop), false));
     }
     boolean news = node.nextDue() <= time;
     if (!news && roundDue > time) {
@@ -169,6 +203,7 @@ final class Playback {
           batch.setSentAt(node.now());
           batch.setRecordedAt(Instant.ofEpochSecond(0, node.timeOfDay(node.now())));
           runs.add(batch.getWriter().getRun());
+          lastJob = batch.getWriter().getJob();
           latest = Math.max(latest, node.timeOfDay(batch.getEvents().get(0).getTime()));
           records.add(new Timed(latest, record, time < bookmark.shippedUntil()));
         }
@@ -186,7 +221,7 @@ final class Playback {
       return Optional.empty();
     }
     int writers = shipper.followers().size();
-    long silence = silent && writers > 0 ? Math.max(watched(), seenToGrow ? 0 : age()) / 1_000_000 : 0;
+    long silence = state == State.STOPPED && writers > 0 ? growth.silence(horizon()).toMillis() : 0;
     if (told != null && told.getWriters() == writers && (told.getSilentMillis() > 0) == (silence > 0)) {
       return Optional.empty();
     }
@@ -203,8 +238,8 @@ final class Playback {
     if (shipper == null && !damaged) {
       return Optional.empty();
     }
-    boolean complete = due() == NEVER && atWork().isEmpty() && Collections.disjoint(runs, liveRuns);
-    boolean between = complete && !node.isBusy();
+    boolean complete = due() == NEVER && state != State.PAUSED && atWork().isEmpty() && Collections.disjoint(runs, liveRuns);
+    boolean between = complete && !node.isBusy() && state == State.HEARD;
     if (between) {
       runs.clear();
     }
@@ -219,18 +254,14 @@ final class Playback {
   }
 
   private boolean isAwaited() {
+    return state == State.HEARD && isUnfinished();
+  }
+
+  private boolean isUnfinished() {
     boolean endsInMidFrame = reader.offset() < length && length != bookmark.completeAt();
-    // Its recorder has said that it lives and cannot write, which is no lost node.
-    boolean heldUp = marks.stream().anyMatch(mark -> node.hasRun(mark.run()));
-    return atEnd && (node.isBusy() || endsInMidFrame) && !silent && !heldUp;
-  }
-
-  private long watched() {
-    return System.nanoTime() - grownAt;
-  }
-
-  private long age() {
-    return System.currentTimeMillis() * 1_000_000 - node.horizon();
+    // Its recorder says that it lives and cannot write, which is no lost node.
+    boolean heldUp = marks.stream().anyMatch(mark -> (mark.fresh() || mark.status() != null) && node.hasRun(mark.run()));
+    return atEnd && (node.isBusy() || endsInMidFrame) && !heldUp;
   }
 
   private void loadWrite(boolean complete) throws IOException {
@@ -248,6 +279,7 @@ final class Playback {
       }
     } while (frame != null && !node.load(frame));
     atEnd = frame == null;
+    lastWriteEnd = atEnd ? lastWriteEnd : reader.offset();
     damageOwed |= unclaimed && !node.hasJournals();
   }
 

@@ -55,7 +55,10 @@ final class RecordedNode implements Source {
     Timed head = entries.get(first);
     latest = Math.max(latest, head.time());
     if (head.entry() instanceof Entry.RecorderBeat beat) {
-      beat(head.time(), beat);
+      // One that is read a second time says nothing of the journals that have begun since.
+      if (head.time() == latest) {
+        beat(head.time(), beat);
+      }
       return true;
     }
     busy = true;
@@ -82,6 +85,11 @@ final class RecordedNode implements Source {
         journal.abandon(latest, runs.contains(journal.name) ? status : null);
       }
     }
+  }
+
+  /** Notes that more of a run was journalled than its recorder could write before it died. */
+  void loseRest(String run) {
+    journals.values().stream().filter(one -> one.name.run().equals(run)).forEach(one -> one.lose(latest));
   }
 
   /** Takes all that is loaded as all there will be for now. */

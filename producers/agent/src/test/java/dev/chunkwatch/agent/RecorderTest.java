@@ -94,6 +94,21 @@ class RecorderTest implements Ingest.Listener {
   }
 
   @Test
+  void aFrameThatAKilledRecorderLeftUnfinishedHoldsUpNoLaterOne() throws Exception {
+    job("write first 40000").output();
+    Path record = list(records).get(0);
+    String bytes = Files.readString(record, ISO_8859_1);
+    job("write second 4").output();
+    String later = Files.readString(record, ISO_8859_1).substring(bytes.length());
+    Files.writeString(record, bytes.substring(0, bytes.indexOf("/first") + 999) + later, ISO_8859_1);
+
+    assertThat(ingest()).isTrue();
+
+    assertThat(bodies(target("second"), Close.class)).hasSize(1);
+    assertThat(bodies(JOB, Drop.class)).isNotEmpty();
+  }
+
+  @Test
   void aFolderThatIsDeletedUnderTheJobIsMadeAgainAndIsAGap() throws Exception {
     job("write early 4; until grep -qs early $1/*; do sleep 0.1; done; rm -r $1; write late 4").output();
 
@@ -169,7 +184,7 @@ class RecorderTest implements Ingest.Listener {
 
   /** Returns whether every record had ended. */
   private boolean ingest() throws Exception {
-    try (Ingest ingest = new Ingest(List.of(records), root.resolve("bookmarks"), sent::addAll, this)) {
+    try (Ingest ingest = new Ingest(List.of(records), root.resolve("bookmarks"), Duration.ofSeconds(30), sent::addAll, this)) {
       boolean all = ingest.catchUp();
       ingest.settle(true);
       return all;

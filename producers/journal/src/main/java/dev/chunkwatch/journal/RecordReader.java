@@ -70,7 +70,7 @@ public final class RecordReader {
           skip(Recording.HEAD_BYTES + length);
           return frame;
         }
-      } else if (plausible && !complete) {
+      } else if (plausible && !complete && !holdsAnotherFrame()) {
         break;
       }
       damage = true;
@@ -79,6 +79,20 @@ public final class RecordReader {
     // A recorder takes back a write that failed half-way, so the rest must be read anew.
     window = ByteBuffer.allocate(0);
     return null;
+  }
+
+  /** A recorder that follows one that was killed in mid-frame appends right there. */
+  private boolean holdsAnotherFrame() throws IOException {
+    for (int at = window.position() + 1; at + Recording.HEAD_BYTES < window.limit(); at++) {
+      int length = window.getInt(at + Recording.LENGTH_AT);
+      if (window.getLong(at) == Recording.MAGIC
+          && length > 0
+          && length <= window.limit() - at - Recording.HEAD_BYTES
+          && parse(window.slice(at, Recording.HEAD_BYTES + length)) != null) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private @Nullable Frame parse(ByteBuffer frame) throws IOException {

@@ -193,7 +193,7 @@ public final class Step {
   }
 
   /** Has the key's clock run with the log's again. */
-  void release() {
+  public void release() {
     if (isHeld()) {
       rows.edit(KeyClock.TABLE, KeyClock::new).release(logMillis);
       rows.all(Timers.SET).forEach(this::schedule);

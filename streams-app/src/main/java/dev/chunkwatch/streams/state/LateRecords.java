@@ -1,5 +1,8 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -20,25 +23,25 @@ public final class LateRecords implements Rule {
   public void register(Reactions reactions) {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.admit((step, batch) -> !isSuperseded(step, batch));
-    target.on(Batch.class, LateRecords::noteDisorder);
+    target.onEvent(Open.class, LateRecords::noteDisorder);
   }
 
   /** Whether the bytes that it tells of have since been replaced. */
   private static boolean isSuperseded(Step step, Batch batch) {
     return batch.getRecordedAt() != null
-        && precedes(batch, Target.of(step).renewedAt)
+        && precedes(batch.getRecordedAt(), Target.of(step).renewedAt)
         && Session.of(step, batch.getWriter()) == null;
   }
 
-  private static void noteDisorder(Step step, Batch batch) {
-    if (batch.getRecordedAt() != null
-        && precedes(batch, Target.of(step).openedAt)
-        && !isSuperseded(step, batch)) {
+  private static void noteDisorder(Step step, Act<Open> act) {
+    if (step.isHeld()
+        && act.body().getAccess() != Access.READ
+        && precedes(act.arrived(), Target.of(step).openedAt)) {
       step.signal(new Signal.Disordered());
     }
   }
 
-  private static boolean precedes(Batch batch, long millis) {
-    return batch.getRecordedAt().plus(DOUBT).isBefore(Instant.ofEpochMilli(millis));
+  private static boolean precedes(Instant recorded, long millis) {
+    return recorded.plus(DOUBT).isBefore(Instant.ofEpochMilli(millis));
   }
 }

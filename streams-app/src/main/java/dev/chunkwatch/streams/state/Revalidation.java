@@ -139,6 +139,10 @@ public final class Revalidation implements Rule {
     if (Target.of(step).writers == 0 && Target.of(step).changes > 0) {
       checks.urgent = true;
       checks.whole |= settle.getWhole();
+      if (settle.getWhole()) {
+        // A user waits, and the rest of the target's record may never be ingested.
+        step.release();
+      }
     }
   }
 
@@ -149,6 +153,9 @@ public final class Revalidation implements Rule {
     Checks checks = edit(step);
     checks.urgent = checks.whole = checks.again = true;
     checks.asks.add(ask.getId());
+    if (target.writers == 0) {
+      step.release();
+    }
   }
 
   private static void receive(Step step, Verdict verdict) {
