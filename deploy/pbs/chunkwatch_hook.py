@@ -33,11 +33,9 @@ def export_capture(spool: Path, variables: Any) -> None:
     variables["CHUNKWATCH_SITE"] = str(SITE)
     if variables.get("CHUNKWATCH_WATCH") == "no":
         return
-    preload = variables.get("LD_PRELOAD")
-    if not preload:
-        variables["LD_PRELOAD"] = str(LIBRARY)
-    elif LIBRARY.name not in preload:
-        variables["LD_PRELOAD"] = f"{LIBRARY}:{preload}"
+    inherited = re.split("[: ]", variables.get("LD_PRELOAD") or "")
+    others = [entry for entry in inherited if entry and not entry.endswith(LIBRARY.name)]
+    variables["LD_PRELOAD"] = ":".join([str(LIBRARY), *others])
     if not (variables.get("CHUNKWATCH_RUN") and variables.get("CHUNKWATCH_ORIGIN")):
         variables["CHUNKWATCH_ORIGIN"] = "site"
 

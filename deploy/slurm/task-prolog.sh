@@ -8,9 +8,14 @@ library=/opt/chunkwatch/libexec/libchunkwatch.so
 echo "export CHUNKWATCH_SITE=$site"
 [[ ${CHUNKWATCH_WATCH:-} != no ]] || exit 0
 
-if [[ ${LD_PRELOAD:-} != */libchunkwatch.so* ]]; then
-  echo "export LD_PRELOAD=$library${LD_PRELOAD:+:$LD_PRELOAD}"
-fi
+# A job that was submitted from a container, or from another installation, inherits a path that may not be here.
+preload=$library
+IFS=': ' read -ra inherited <<<"${LD_PRELOAD:-}"
+for entry in ${inherited[@]+"${inherited[@]}"}; do
+  [[ -z $entry || $entry == */libchunkwatch.so ]] || preload+=:$entry
+done
+echo "export LD_PRELOAD=$preload"
+echo "unset CHUNKWATCH_CONTAINER"
 # The library puts a run above a process that is not at its origin, and that run sets PYTHONPATH. An
 # inherited origin stays: by it the library tells a task of this job from a job that another submitted.
 if [[ -z ${CHUNKWATCH_RUN:-} || -z ${CHUNKWATCH_ORIGIN:-} ]]; then

@@ -43,13 +43,14 @@ build_libraries() {
   # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
   local library=(-shared -fPIC "$work/capture.o" -static-libgcc "-Wl,-z,now,-z,defs,-z,nodelete,--as-needed")
   compile -r -nostdlib -fPIC -o "$work/capture.o" "$c"/{common,capture,hooks}/*.c
-  # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own.
-  build libchunkwatch.so "${library[@]}" -ldl -pthread
-  # The one for containers must load whichever way their glibc has it.
+  # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own. A job's programs,
+  # as in a container or from Nix, may bring a glibc of their own, and it must load with either.
   stub libdl.so.2 dladdr dladdr1 dlerror dlopen dlsym dlvsym
   stub libpthread.so.0 pthread_once pthread_sigmask __pthread_key_create pthread_key_create \
     pthread_getspecific pthread_setspecific
   build portable/libchunkwatch.so "${library[@]}" "$c"/portable/*.c "$work"/{libdl.so.2,libpthread.so.0}
+  cp "$out/portable/libchunkwatch.so" "$work"
+  mv -f "$work/libchunkwatch.so" "$out"
 }
 
 work=$(mktemp -d "$out.XXXXXX")

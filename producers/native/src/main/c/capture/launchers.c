@@ -111,7 +111,8 @@ bool launchers_follow(char *const *arguments)
     const char *origin = environment_value(environ, ORIGIN_VARIABLE);
     bool at_home = origin ? origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin)
                           : !environment_value(environ, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
-    if (!at_home && !is_or_becomes_daemon(arguments))
+    const char *watch = environment_value(environ, "CHUNKWATCH_WATCH");
+    if (!at_home && !is_or_becomes_daemon(arguments) && !(watch && strcmp(watch, "no") == 0))
         restart_under_run(BRANCH_MODE, arguments);
     return at_home;
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -11,6 +12,43 @@
 #include "common/text.h"
 
 #define SELF "/proc/self/exe"
+
+/* Room for 8,192 processors. */
+static struct affinity {
+    unsigned long bits[128];
+} at_start;
+
+static const struct affinity *kept_affinity(void)
+{
+    return &at_start;
+}
+
+/*
+ * An OpenMP library's constructor runs before ours and may bind this thread to one core, which after
+ * an exec would be all that the program gets. Only the resolver of an indirect function runs earlier.
+ */
+__attribute__((no_sanitize("address", "thread", "undefined"))) static __typeof__(&kept_affinity) keep_affinity(void)
+{
+    syscall(SYS_sched_getaffinity, 0, sizeof at_start, &at_start);
+    return kept_affinity;
+}
+
+static const struct affinity *affinity_at_start(void) __attribute__((ifunc("keep_affinity")));
+
+/* What the job preloads may need symbols of the job's program, and so must not get into `run`. */
+static char **environment_for_run(void)
+{
+    size_t count = 0;
+    while (environ[count++])
+        continue;
+    char **copy = malloc(count * sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++) {
+        bool preloads = environ[i] && starts_with(environ[i], "LD_PRELOAD=");
+        if (!preloads || asprintf(&copy[i], CARRIED_PRELOAD "%s", strchr(environ[i], '=')) < 0)
+            copy[i] = environ[i];
+    }
+    return copy;
+}
 
 static bool is_this_program(const char *path)
 {
@@ -51,10 +89,15 @@ void restart_under_run(const char *mode, char *const *arguments)
     size_t count = 0;
     while (arguments[count++])
         continue;
-    char **all = malloc(sizeof before + count * sizeof *all);
-    if (!all)
-        return;
-    memcpy(mempcpy(all, before, sizeof before), arguments, count * sizeof *all);
-    syscall(SYS_execve, run, all, environ);
+    char **all = malloc(sizeof before + count * sizeof *all), **environment = environment_for_run();
+    struct affinity bound = {{0}};
+    if (all && environment) {
+        memcpy(mempcpy(all, before, sizeof before), arguments, count * sizeof *all);
+        syscall(SYS_sched_getaffinity, 0, sizeof bound, &bound);
+        syscall(SYS_sched_setaffinity, 0, sizeof bound, affinity_at_start());
+        syscall(SYS_execve, run, all, environment);
+        syscall(SYS_sched_setaffinity, 0, sizeof bound, &bound);
+    }
     free(all);
+    free(environment);
 }

@@ -38,11 +38,14 @@ static void withdraw_hook(const char *folder, size_t folder_length)
     char *list = environment_value(environ, "PYTHONPATH");
     for (char *entry = list; entry && *entry;) {
         size_t length = strcspn(entry, ":");
+        bool is_last = !entry[length];
         if (length == folder_length + strlen(hook) && strncmp(entry, folder, folder_length) == 0 &&
             starts_with(entry + folder_length, hook))
             cut(list, entry, length);
         else
-            entry += length + (entry[length] != '\0');
+            entry += length + 1;
+        if (is_last)
+            return;
     }
 }
 

@@ -14,3 +14,6 @@ char *environment_first(char *const *environment, const char *const *names);
 #define FIRST_IN(environment, ...) environment_first(environment, (const char *const[]){__VA_ARGS__, NULL})
 
 bool environment_preloads_capture(char *const *environment);
+
+/* Holds the job's LD_PRELOAD while the library starts a process anew under `run`. */
+#define CARRIED_PRELOAD "CHUNKWATCH_CARRIED_PRELOAD"

@@ -17,10 +17,13 @@ enum { NAME_BYTES = 64, FOUND_BYTES = 512 };
 /* They write no data of a job's, and libraries and scripts run them in environments of their own making. */
 static const char HARMLESS[] =
     "chunkwatch:chunkwatch-run:chunkwatch-recorder:signal-witness:"
-    "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:uv:pixi:micromamba:"
+    "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:"
     "uname:hostname:lscpu:lspci:lsb_release:nproc:getconf:getent:id:whoami:ps:free:df:date:locale:stty:tput:true:"
     "sysctl:ip:ifconfig:nvidia-smi:nvidia-modprobe:rocm-smi:lfs:mail:sendmail:"
-    "ssh:rsh:sudo:srun:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
+    "ssh:rsh:sudo:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
+
+/* These may be static, since they only start programs, and pass their environment on. */
+static const char STARTERS[] = "uv:pixi:micromamba";
 
 static char also_harmless[1024];
 
@@ -153,7 +156,7 @@ void escape_check(const char *program, bool search, char *const *arguments, char
     take_name(name, program, strlen(program));
     if (is_harmless(name, environment))
         return;
-    if (is_static(path)) {
+    if (!lists(STARTERS, name) && is_static(path)) {
         note(name, environment, " is linked statically", "Link it dynamically" OR_HARMLESS);
     } else if (!keeps_capture(environment)) {
         if (lists("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
@@ -165,7 +168,8 @@ void escape_check(const char *program, bool search, char *const *arguments, char
 
 void escape_check_shell(const char *command)
 {
-    if (!roll_exists() || !command || keeps_capture(environ))
+    /* Lmod, which is Lua, clears LD_PRELOAD around the commands of its module files. */
+    if (!roll_exists() || !command || keeps_capture(environ) || starts_with(program_invocation_short_name, "lua"))
         return;
     char name[NAME_BYTES] = "sh";
     take_name_of_command(name, command);

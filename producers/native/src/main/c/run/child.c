@@ -13,6 +13,9 @@ enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
 
+static const int ALSO_FOR_STAND_IN[] = {SIGABRT, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGURG, SIGCONT, SIGWINCH};
+
+static bool is_stand_in;
 static sigset_t awaited, original_mask;
 static struct sigaction original_on_child;
 static struct {
@@ -20,11 +23,14 @@ static struct {
     const char *program;
 } named;
 
-void hold_signals(void)
+void hold_signals(bool stands_in)
 {
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT(FORWARDED); i++)
         sigaddset(&awaited, FORWARDED[i]);
+    is_stand_in = stands_in;
+    for (size_t i = 0; stands_in && i < COUNT(ALSO_FOR_STAND_IN); i++)
+        sigaddset(&awaited, ALSO_FOR_STAND_IN[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&awaited, number);
     sigaddset(&awaited, SIGCHLD);
@@ -46,7 +52,8 @@ int interruption_within(int64_t nanos)
 {
     struct sigaction action;
     int number = next_signal(nanos, NULL);
-    bool counts = number > 0 && number != SIGCHLD && sigaction(number, NULL, &action) == 0;
+    bool is_mere_news = number == SIGCHLD || number == SIGURG || number == SIGCONT || number == SIGWINCH;
+    bool counts = number > 0 && !is_mere_news && sigaction(number, NULL, &action) == 0;
     return counts && action.sa_handler != SIG_IGN ? number : 0;
 }
 
@@ -83,6 +90,8 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid == 0) {
         close(ends[0]);
+        if (is_stand_in)
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
         prepare();
         /* The witness must see no signal from before this process, and all from the command's start on. */
         int status = read(ends[1], &byte, 1) == 0 ? try_to_become(command) : EXIT_CANNOT_START;

@@ -13,8 +13,12 @@ struct child {
     struct witness witness;
 };
 
-/* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
-void hold_signals(void);
+/*
+ * From now on signals wait to be asked for. Children get the mask and dispositions from before.
+ * With `stands_in`, whoever started this process takes it for the child: that gets further signals,
+ * and dies with it.
+ */
+void hold_signals(bool stands_in);
 /* Waits, and returns a signal that is not ignored if one cuts that short, or else 0. */
 int interruption_within(int64_t nanos);
 

@@ -8,6 +8,7 @@
 #include "branch.h"
 #include "child.h"
 #include "common/container.h"
+#include "common/environment.h"
 #include "common/identity.h"
 #include "common/journal.h"
 #include "common/origin.h"
@@ -21,6 +22,8 @@
 #include "scheduler.h"
 #include "shipping.h"
 #include "spool.h"
+
+enum { SITE_WAIT_MILLIS = 1000 };
 
 static enum {
     ASKED,   /* by the user */
@@ -121,8 +124,18 @@ static bool take_over(char **arguments)
     return branch.on_another_host;
 }
 
+/* A site's agent outlives the job, so an outage must not cost each of a thousand steps its whole wait. */
+static int64_t millis_to_wait(void)
+{
+    bool hurried = role != ASKED && destination.kind == TO_SITE && options.wait_millis > SITE_WAIT_MILLIS;
+    return hurried ? SITE_WAIT_MILLIS : options.wait_millis;
+}
+
 int main(int count, char **arguments)
 {
+    if (variable(CARRIED_PRELOAD))
+        setenv("LD_PRELOAD", variable(CARRIED_PRELOAD), true);
+    unsetenv(CARRIED_PRELOAD);
     if (count > 3 && strcmp(arguments[1], APPTAINER_MODE) == 0)
         apptainer_become(arguments[2], arguments + 3);
     bool far_away = false;
@@ -130,7 +143,7 @@ int main(int count, char **arguments)
         far_away = take_over(arguments + 2);
     else
         take_request(arguments + (count > 0));
-    hold_signals();
+    hold_signals(role != ASKED);
     libexec = dirname(resolved("/proc/self/exe"));
     destination = destination_choose(options.record);
     spool = destination.spool;
@@ -158,7 +171,7 @@ int main(int count, char **arguments)
         journal_child_ended(child.pid, child.wait_status);
     journal_run_ended(child.wait_status);
 
-    bool shipped = child.could_start && shipping_await(&shipping, options.wait_millis);
+    bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait());
     if (role != ASKED)
         end_like(&child);
     reporter_finish(&reporter, shipped, attendance_tell(job, shipped));

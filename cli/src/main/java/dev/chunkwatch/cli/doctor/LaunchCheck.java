@@ -46,7 +46,9 @@ final class LaunchCheck {
       run.addAll(command);
       int status = chunkwatch(run);
       if (record != null && Files.exists(record)) {
-        chunkwatch(List.of("ingest", record.toString()));
+        if (chunkwatch(List.of("ingest", record.toString())) != 0) {
+          return Diagnosis.failed("the launch is recorded in " + record + ", which ingest could not ship");
+        }
         NodeChecks.deleteTree(record);
       }
       return judge(Coverage.of(kafka, job, Instant.now().plus(PATIENCE)), status);

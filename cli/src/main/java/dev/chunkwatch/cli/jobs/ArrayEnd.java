@@ -1,5 +1,8 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.avro.JobTask;
+import dev.chunkwatch.avro.TaskState;
+import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.JobArray;
@@ -20,7 +23,7 @@ final class ArrayEnd {
   private static final int SQUEUE_SECONDS = 5;
 
   private final JobView job;
-  private final boolean presumed;
+  private boolean presumed;
 
   /** With {@code expecting} the user asks for the final count, and so says that all is over. */
   ArrayEnd(JobView job, boolean expecting) {
@@ -30,20 +33,34 @@ final class ArrayEnd {
 
   /** A task must not wait for its siblings: they may be waiting for its place. */
   boolean isAskedByATask() {
-    return Environment.variable("SLURM_ARRAY_JOB_ID").filter(unfinished()::contains).isPresent();
+    return Environment.variable("SLURM_ARRAY_JOB_ID").filter(submissions(array -> true)::contains).isPresent();
   }
 
   /** Whether tasks are missing that will never start. */
   boolean hasComeEarly() throws InterruptedException {
-    List<String> arrays = unfinished();
-    return !arrays.isEmpty() && !isAskedByATask() && haveLeftTheQueue(arrays).orElse(presumed);
+    List<String> arrays = submissions(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount());
+    if (arrays.isEmpty() || isAskedByATask()) {
+      return false;
+    }
+    Optional<Boolean> answer = haveLeftTheQueue(arrays);
+    // A Slurm that has answered once is only slow the next time.
+    presumed &= answer.isEmpty();
+    return answer.orElse(presumed);
   }
 
-  private List<String> unfinished() {
-    return job.arrays().stream()
-        .filter(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount())
-        .map(JobArray::getSubmission)
-        .toList();
+  /** Whether a task that seems to have failed may be waiting for its next attempt. */
+  boolean mayBeRequeued() throws InterruptedException {
+    List<String> arrays = submissions(array -> !array.getOver());
+    return !arrays.isEmpty()
+        && job.tasksToCome() == 0
+        && !isAskedByATask()
+        && job.all(JobTask.class).stream()
+            .anyMatch(task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
+        && !haveLeftTheQueue(arrays).orElse(true);
+  }
+
+  private List<String> submissions(Predicate<JobArray> wanted) {
+    return job.arrays().stream().filter(wanted).map(JobArray::getSubmission).toList();
   }
 
   /** Empty if Slurm cannot tell. */

@@ -36,6 +36,10 @@ public final class FollowerCommand implements Callable<Integer> {
   /** Variables that were changed for this JVM's sake. */
   private static final List<String> CHANGED = List.of("LC_ALL", "LD_PRELOAD", "_JAVA_SR_SIGNUM");
 
+  /** A batch script has SLURM_PROCID too. */
+  private static final List<String> RANK_VARIABLES =
+      List.of("SLURM_STEP_ID", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID");
+
   @Mixin private RunSummary summary = new RunSummary();
   @Mixin private AlertActions actions = new AlertActions();
 
@@ -81,7 +85,9 @@ public final class FollowerCommand implements Callable<Integer> {
 
   /** Each rank may have a run of its own. The attempt's earlier steps have had their followers. */
   private Consumer<Alert> ownAlertsTo(AlertResponder responder) {
-    Predicate<Alert> ofAttempt = Identity.sameAttempt(System.getenv(), summary.run);
+    // Runs that a script starts side by side each have a follower, and must not all act on one alert.
+    boolean isRank = RANK_VARIABLES.stream().anyMatch(name -> Environment.variable(name).isPresent());
+    Predicate<Alert> ofAttempt = Identity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
     return alert -> {
       if (summary.run.equals(alert.getRun())) {
         responder.accept(alert);

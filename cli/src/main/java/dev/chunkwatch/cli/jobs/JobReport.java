@@ -1,5 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.avro.JobArray;
+import dev.chunkwatch.streams.state.TaskArray;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
@@ -25,16 +27,18 @@ final class JobReport {
   private final List<Alert> firing;
   private final boolean running;
   private final boolean silent;
+  private final boolean requeued;
   private final boolean over;
 
-  JobReport(JobView job, List<FileState> targets, List<Count> counts, boolean running) {
+  JobReport(JobView job, List<FileState> targets, List<Count> counts, boolean running, boolean requeued) {
     this.job = job;
     this.targets = targets;
     this.counts = counts;
     this.running = running;
     firing = job.alerts().stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
     silent = job.state().map(JobState::getLostRuns).orElse(0) > 0;
-    over = !running && job.tasksToCome() == 0;
+    this.requeued = requeued;
+    over = !running && !requeued && job.tasksToCome() == 0;
   }
 
   int exitStatus() {
@@ -45,7 +49,24 @@ final class JobReport {
       return WRONG;
     }
     boolean gap = firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND));
-    return !over || silent || gap ? UNSURE : verdicts;
+    return !over || silent || gap || hasUnseenParts() ? UNSURE : verdicts;
+  }
+
+  /** A task that seems never to have run may have died with its agent, and left a broken file. */
+  private boolean hasUnseenParts() {
+    return job.arrays().stream().anyMatch(this::lacksTasks)
+        || job.all(JobLaunch.class).stream().anyMatch(launch -> launch.getWatched() < launch.getRanks());
+  }
+
+  /** Where the indices are not known, a later submission may have made up for them. */
+  private boolean lacksTasks(JobArray array) {
+    boolean latest = array.equals(job.arrays().get(job.arrays().size() - 1));
+    return array.getStarted() < array.getTasks().getCount()
+        && (latest || TaskArray.indices(array.getTasks()).findAny().isPresent());
+  }
+
+  boolean isRequeued() {
+    return requeued;
   }
 
   TaskReview tasks() {
@@ -61,7 +82,9 @@ final class JobReport {
       out.line("");
       new AlertPrinter(out).printGrouped(firing);
     }
-    tasks().describe().forEach(line -> out.line(Terminal.escape(line)));
+    if (!requeued) {
+      tasks().describe().forEach(line -> out.line(Terminal.escape(line)));
+    }
   }
 
   private List<String> notes() {
@@ -74,7 +97,11 @@ final class JobReport {
           "%s: %d of %d written"
               .formatted(files.getGlob(), files.getWritten(), files.getExpected()));
     }
-    counts.forEach(count -> notes.add(count.describe()));
+    for (Count count : counts) {
+      long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
+      String rest = "; %d of them are no target of this job, and were not checked".formatted(count.found() - checked);
+      notes.add(count.describe() + (checked < count.found() ? rest : ""));
+    }
     Launches.describe(job.all(JobLaunch.class))
         .forEach(phrase -> notes.add("Chunkwatch " + phrase + "."));
     if (running) {
@@ -82,6 +109,9 @@ final class JobReport {
     }
     if (job.tasksToCome() > 0) {
       notes.add("The array has " + Units.count(job.tasksToCome(), "task") + " still to come.");
+    }
+    if (requeued) {
+      notes.add("A task has failed, and the scheduler still has tasks of its array queued.");
     }
     if (silent) {
       notes.add("A node of the job has gone silent, so there may be more than is shown here.");

@@ -79,11 +79,11 @@ final class JobView implements AutoCloseable {
         .toList();
   }
 
-  /** Tells the monitor that no more tasks will come, and waits until the job's state shows it. */
+  /** Tells the monitor that no more tasks will come, and waits until it has counted what they left. */
   boolean endArrays(Instant deadline) throws InterruptedException {
     Settle over = new Settle(UUID.randomUUID().toString(), name, null, false, true);
     kafka.append(Map.of(Key.job(name), over));
-    return await(() -> tasksToCome() == 0, deadline);
+    return await(() -> settled.contains(over.getId()), deadline);
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.avro.JobLaunch;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +16,7 @@ final class Launches {
     Map<String, Integer> counts = new LinkedHashMap<>();
     for (JobLaunch launch : launches) {
       counts.merge(
-          "watched %d of %d ranks".formatted(launch.getWatched(), launch.getRanks()),
+          "watched %d of %s".formatted(launch.getWatched(), Units.count(launch.getRanks(), "rank")),
           1,
           Integer::sum);
     }

@@ -69,11 +69,12 @@ final class Settling {
 
   private boolean awaitEnd() throws InterruptedException {
     Duration pause = FIRST_PAUSE;
-    while (job.await(this::isIdle, deadline) && !hasEnded()) {
+    while (job.await(this::isIdle, deadline) && (!hasEnded() || arrayEnd.mayBeRequeued())) {
       if (arrayEnd.hasComeEarly()) {
         job.endArrays(within(LONGEST_PAUSE));
       } else {
-        job.await(this::hasEnded, within(pause));
+        int toCome = job.tasksToCome();
+        job.await(() -> !isIdle() || job.tasksToCome() != toCome, within(pause));
         pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
       }
       if (Instant.now().isAfter(deadline)) {
@@ -84,7 +85,7 @@ final class Settling {
   }
 
   private boolean isIdle() {
-    return job.activeRuns() <= ownRuns;
+    return job.activeRuns() <= ownRuns || arrayEnd.isAskedByATask();
   }
 
   private boolean hasEnded() {

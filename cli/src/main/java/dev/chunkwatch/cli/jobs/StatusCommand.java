@@ -109,7 +109,9 @@ public final class StatusCommand implements Callable<Integer> {
       for (Expectation files : expectations) {
         counts.add(Count.onDisk(files));
       }
-      JobReport report = new JobReport(view, targets, counts, view.activeRuns() > ownRuns);
+      boolean running = view.activeRuns() > ownRuns;
+      boolean requeued = !running && arrayEnd.mayBeRequeued();
+      JobReport report = new JobReport(view, targets, counts, running, requeued);
       print(targets, report);
       pending.ifPresent(
           what ->
@@ -165,7 +167,9 @@ public final class StatusCommand implements Callable<Integer> {
     if (listOnly) {
       TaskReview tasks = report.tasks();
       tasks.doubts().forEach(Terminal::say);
-      if (!tasks.toResubmit().isEmpty()) {
+      if (report.isRequeued()) {
+        Terminal.say("the scheduler still has tasks of this job queued, so none is listed");
+      } else if (!tasks.toResubmit().isEmpty()) {
         Terminal.standardOutput().line(tasks.toResubmit());
       }
     } else {

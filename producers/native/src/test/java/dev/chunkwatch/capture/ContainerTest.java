@@ -108,6 +108,7 @@ class ContainerTest extends CaptureTestBase {
   void whatTheJobWouldHavePreloadedAndBoundStays(String options, String preloaded) {
     String script =
         """
+        PYTHONPATH=/mine:$PYTHONPATH apptainer --version >/dev/null
         apptainer run %s -B "$PWD:/two" "$IMAGE" -c 'echo $LD_PRELOAD $PYTHONPATH $APPTAINER_BIND' -w
         """;
 

@@ -144,16 +144,6 @@ class GuardTest extends CaptureTestBase {
   }
 
   @Test
-  void theLibraryForContainersFindsItsWayUpTheStackToo() {
-    writer("in_callback", 100)
-        .env("LD_PRELOAD", LIBEXEC.resolve("portable/libchunkwatch.so") + " " + killer())
-        .output();
-
-    assertThat(flushedWrites()).containsExactly(11);
-    assertThat(obstacles()).containsExactly(NESTED);
-  }
-
-  @Test
   void aForkedChildDoesNotFlushItsParentsFile() {
     writer("in_forked_child", 100).output();
 

@@ -1,5 +1,7 @@
 package dev.chunkwatch.capture;
 
+import dev.chunkwatch.journal.ProcessStat;
+import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -57,6 +59,35 @@ class LaunchTest extends RunTestBase {
         .allMatch(started -> started.deadlineMillis() > 0)
         .extracting("branch")
         .containsExactly(false, true);
+  }
+
+  @Test
+  void itGetsAllTheCoresThatItWouldHave() {
+    Path program = compiled(Project.program("gcc"), source("bound.c"), "-fopenmp");
+    String alone = Command.of(program).env("OMP_PLACES", "threads").output();
+
+    assertThat(onCluster("env", ELSEWHERE, "OMP_PLACES=threads", program).output()).isEqualTo(alone);
+    assertThat(all(Entry.RunStarted.class)).hasSize(2);
+  }
+
+  @Test
+  void aToolThatLoadsOnlyIntoItDoesNotKillItsBranch() {
+    Path gcc = Project.program("gcc");
+    Path tool = compiled(gcc, source("needy.c"), "-DTOOL", "-shared", "-fPIC");
+    Path program = compiled(gcc, source("needy.c"), "-rdynamic");
+
+    onCluster("sh", "-c", ELSEWHERE + " LD_PRELOAD=$LD_PRELOAD:$0 $1", tool, program).output();
+
+    assertThat(all(Entry.RunStarted.class)).hasSize(2);
+  }
+
+  @Test
+  void itGetsTheRarerSignalsOfItsBranchAndDiesWithIt() {
+    String script = "trap 'echo $$ > pid; kill -9 $PPID' URG; kill -URG $PPID; while :; do sleep 0.05; done";
+
+    assertThat(onCluster("env", ELSEWHERE, "sh", "-c", script).run().status()).isEqualTo(137);
+
+    await().until(() -> ProcessStat.hasEnded(Long.parseLong(Files.readString(out.resolve("pid")).strip())));
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.streams.state.Tasks;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.RankSeen;
 import dev.chunkwatch.avro.RunEnd;
@@ -41,6 +42,9 @@ public final class UnseenRanks implements Rule {
   /** By the launch's name, while ranks are missing and it is not over. */
   private static final Table<Boolean> AWAITED = new Table<>("launch-awaited", Boolean.class);
 
+  /** By task and name: the name. */
+  private static final Table<String> BY_TASK = new Table<>("launch-of-task", String.class);
+
   /** By the launch's name and the block's number. */
   private static final Table<Block> BLOCKS = new Table<>("launch-ranks", Block.class);
 
@@ -80,6 +84,7 @@ public final class UnseenRanks implements Rule {
     job.on(Settle.class, UnseenRanks::settle);
     job.on(Signal.Idle.class, (step, idle) -> stir(step));
     job.onTimer(TIMER, UnseenRanks::giveUp);
+    job.on(Signal.NewAttempt.class, (step, attempt) -> forget(step, attempt.run()));
     job.on(Signal.Expiring.class, (step, expiring) -> withdraw(step));
   }
 
@@ -87,6 +92,9 @@ public final class UnseenRanks implements Rule {
     RankSeen rank = act.body();
     String name = rank.getLaunch();
     Launch launch = step.rows().edit(LAUNCHES, name, Launch::new);
+    if (launch.run == null) {
+      step.rows().put(BY_TASK, Tasks.indexOf(act.writer()) + "\n" + name, name);
+    }
     if (launch.run == null
         || (rank.getRank() == 0 && launch.enclosingRun == null && !launch.overdue)) {
       launch.run = Escapes.runOf(step, act.writer());
@@ -187,6 +195,21 @@ public final class UnseenRanks implements Rule {
   private static void publish(Step step, String name, Launch launch) {
     JobLaunch told = new JobLaunch(launch.run().getRun(), launch.ranks, launch.watched());
     step.publish(new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), told));
+  }
+
+  /** An earlier attempt's launches are history, though their alerts may not be. */
+  private static void forget(Step step, Writer run) {
+    step.rows()
+        .all(BY_TASK, Tasks.indexOf(run) + "\n")
+        .forEach(
+            (id, name) -> {
+              if (step.rows().get(AWAITED, name) == null) {
+                step.rows().remove(BY_TASK, id);
+                step.rows().remove(LAUNCHES, name);
+                step.rows().all(BLOCKS, name + "\n").keySet().forEach(block -> step.rows().remove(BLOCKS, block));
+                step.publish(new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
+              }
+            });
   }
 
   private static void withdraw(Step step) {

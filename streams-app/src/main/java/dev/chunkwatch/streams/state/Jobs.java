@@ -87,8 +87,7 @@ public final class Jobs implements Rule {
     if (Job.of(step).lostRuns > 0) {
       // A new attempt takes the place of the one that was lost.
       step.rows().all(Job.RUNS).values().stream()
-          .filter(
-              run -> run.lost() && Objects.equals(run.writer().getTask(), act.writer().getTask()))
+          .filter(run -> run.lost() && supersedes(act.writer(), run.writer()))
           .forEach(
               run -> {
                 remove(step, run);
@@ -99,6 +98,14 @@ public final class Jobs implements Rule {
     introduce(step, act.writer()).activeRuns++;
     Watching.add(step, act.writer());
     Attempts.tell(step, Key.node(act.writer().getNode()), act.writer());
+  }
+
+  /** The next step of the same attempt does not. */
+  private static boolean supersedes(Writer next, Writer lost) {
+    return Objects.equals(next.getTask(), lost.getTask())
+        && (lost.getSubmission().isEmpty()
+            || !lost.getSubmission().equals(next.getSubmission())
+            || next.getAttempt() > lost.getAttempt());
   }
 
   private static void endRun(Step step, Act<RunEnd> act) {
