@@ -1,8 +1,8 @@
 package dev.chunkwatch.cli;
 
-import dev.chunkwatch.cli.ingest.IngestCommand;
 import dev.chunkwatch.cli.demo.DemoCommand;
 import dev.chunkwatch.cli.doctor.DoctorCommand;
+import dev.chunkwatch.cli.ingest.IngestCommand;
 import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.FollowerCommand;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
@@ -35,6 +34,7 @@ import dev.chunkwatch.streams.state.FileStates;
 import dev.chunkwatch.streams.state.Flushes;
 import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.streams.state.Jobs;
+import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.streams.state.Lifecycle;
 import dev.chunkwatch.streams.state.Revalidation;
 import dev.chunkwatch.streams.state.Tasks;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.avro.Settle;
 import static dev.chunkwatch.streams.World.FILE;
 import static dev.chunkwatch.streams.World.bytes;
 import static dev.chunkwatch.streams.World.createFile;
@@ -22,6 +21,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.Pace;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.World.Actor;
@@ -75,7 +75,9 @@ class RecordsTest {
 
     assertThat(world.states())
         .containsExactlyInAnyOrder(
-            "unflushed-swmr critical firing", "deadline-near warning resolved", "missing-close critical firing");
+            "unflushed-swmr critical firing",
+            "deadline-near warning resolved",
+            "missing-close critical firing");
   }
 
   @Test
@@ -96,13 +98,21 @@ class RecordsTest {
   @Test
   void opensCountByWhenTheyWereRecorded() {
     for (int second = 0; second < 100; second++) {
-      recorded(second, writer, Key.job("mc"), new OpenCount("/scratch", 500L, 1_000_000_000L, List.of()));
+      recorded(
+          second,
+          writer,
+          Key.job("mc"),
+          new OpenCount("/scratch", 500L, 1_000_000_000L, List.of()));
       world.pass(second % 25 == 0 ? 1 : 0);
     }
     assertThat(world.states()).isEmpty();
 
     for (int second = 100; second < 104; second++) {
-      recorded(second, writer, Key.job("mc"), new OpenCount("/scratch", 5000L, 1_000_000_000L, List.of()));
+      recorded(
+          second,
+          writer,
+          Key.job("mc"),
+          new OpenCount("/scratch", 5000L, 1_000_000_000L, List.of()));
     }
 
     assertThat(world.states()).containsExactly("open-storm warning firing");
@@ -117,7 +127,8 @@ class RecordsTest {
     int published = world.published.size();
     world.append(Key.node("node1"), new Heartbeat("node1", "user", true, 1, 86_500_000L));
 
-    assertThat(world.states()).containsExactlyInAnyOrder("agent-lost critical firing", "missing-close critical firing");
+    assertThat(world.states())
+        .containsExactlyInAnyOrder("agent-lost critical firing", "missing-close critical firing");
     assertThat(world.published).hasSize(published);
   }
 
@@ -130,7 +141,9 @@ class RecordsTest {
     world.pass(31);
 
     assertThat(world.states()).isEmpty();
-    assertThat(world.work(DigestPage.class)).extracting(DigestPage::getJob).containsExactly("rerun");
+    assertThat(world.work(DigestPage.class))
+        .extracting(DigestPage::getJob)
+        .containsExactly("rerun");
   }
 
   @Test
@@ -141,7 +154,9 @@ class RecordsTest {
     world.append(FILE, new Pace(THEN, true));
     world.pass(31);
 
-    assertThat(world.work(RevalidationRequest.class)).extracting(RevalidationRequest::getPages).containsExactly(0L);
+    assertThat(world.work(RevalidationRequest.class))
+        .extracting(RevalidationRequest::getPages)
+        .containsExactly(0L);
   }
 
   @Test

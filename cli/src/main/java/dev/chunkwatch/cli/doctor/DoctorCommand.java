@@ -72,7 +72,11 @@ public final class DoctorCommand implements Callable<Integer> {
     if (!command.isEmpty()) {
       check(
           "launch",
-          noKafka && record == null ? () -> Diagnosis.failed("only the site's agent has a Kafka client file, so pass --record DIR") : new LaunchCheck(command, record)::call);
+          noKafka && record == null
+              ? () ->
+                  Diagnosis.failed(
+                      "only the site's agent has a Kafka client file, so pass --record DIR")
+              : new LaunchCheck(command, record)::call);
     }
     return failed ? 1 : 0;
   }

@@ -47,7 +47,8 @@ final class LaunchCheck {
       int status = chunkwatch(run);
       if (record != null && Files.exists(record)) {
         if (chunkwatch(List.of("ingest", record.toString())) != 0) {
-          return Diagnosis.failed("the launch is recorded in " + record + ", which ingest could not ship");
+          return Diagnosis.failed(
+              "the launch is recorded in " + record + ", which ingest could not ship");
         }
         NodeChecks.deleteTree(record);
       }

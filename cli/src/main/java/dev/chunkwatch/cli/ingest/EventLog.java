@@ -32,13 +32,23 @@ record EventLog(Destination kafka) {
       Map<TopicPartition, OffsetSpec> latest = new HashMap<>();
       describe(admin)
           .partitions()
-          .forEach(one -> latest.put(new TopicPartition(kafka.topics().events(), one.partition()), OffsetSpec.latest()));
+          .forEach(
+              one ->
+                  latest.put(
+                      new TopicPartition(kafka.topics().events(), one.partition()),
+                      OffsetSpec.latest()));
       var ends = admin.listOffsets(latest).all().get();
       while (Instant.now().isBefore(limit)) {
         var read =
-            admin.listConsumerGroupOffsets(kafka.topics().monitorGroup()).partitionsToOffsetAndMetadata().get();
+            admin
+                .listConsumerGroupOffsets(kafka.topics().monitorGroup())
+                .partitionsToOffsetAndMetadata()
+                .get();
         if (ends.entrySet().stream()
-            .allMatch(end -> read.get(end.getKey()) != null && read.get(end.getKey()).offset() >= end.getValue().offset())) {
+            .allMatch(
+                end ->
+                    read.get(end.getKey()) != null
+                        && read.get(end.getKey()).offset() >= end.getValue().offset())) {
           return;
         }
         TimeUnit.MILLISECONDS.sleep(100);
@@ -49,6 +59,12 @@ record EventLog(Destination kafka) {
   }
 
   private TopicDescription describe(Admin admin) throws ExecutionException, InterruptedException {
-    return admin.describeTopics(List.of(kafka.topics().events())).allTopicNames().get().values().iterator().next();
+    return admin
+        .describeTopics(List.of(kafka.topics().events()))
+        .allTopicNames()
+        .get()
+        .values()
+        .iterator()
+        .next();
   }
 }

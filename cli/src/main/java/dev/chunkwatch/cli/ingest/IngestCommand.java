@@ -1,9 +1,7 @@
 package dev.chunkwatch.cli.ingest;
 
-import dev.chunkwatch.cli.config.SettingOptions;
-import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.rules.AgentLost;
 import dev.chunkwatch.agent.Ingest;
+import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.jobs.AlertActions;
 import dev.chunkwatch.cli.jobs.AlertFollower;
 import dev.chunkwatch.cli.jobs.AlertResponder;
@@ -11,8 +9,10 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.rules.AgentLost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,7 +75,8 @@ public final class IngestCommand implements Callable<Integer> {
         AlertFollower unused = followAlerts(kafka, responder)) {
       String log = new EventLog(kafka.destination()).id();
       Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
-      try (Ingest ingest = new Ingest(folders, bookmarks, patience, kafka::reconnect, new Progress(kafka))) {
+      try (Ingest ingest =
+          new Ingest(folders, bookmarks, patience, kafka::reconnect, new Progress(kafka))) {
         if (follow) {
           follow(ingest);
         } else {
@@ -103,10 +104,14 @@ public final class IngestCommand implements Callable<Integer> {
   private @Nullable AlertFollower followAlerts(Connection kafka, AlertResponder responder) {
     return actions.isEmpty()
         ? null
-        : AlertFollower.fromNow(kafka, alert -> alert.getJob() != null && eventsByJob.containsKey(alert.getJob()), responder);
+        : AlertFollower.fromNow(
+            kafka,
+            alert -> alert.getJob() != null && eventsByJob.containsKey(alert.getJob()),
+            responder);
   }
 
-  private void shipOnce(Ingest ingest) throws IOException, ExecutionException, InterruptedException {
+  private void shipOnce(Ingest ingest)
+      throws IOException, ExecutionException, InterruptedException {
     boolean all = ingest.catchUp();
     Instant limit = Instant.now().plus(WATCH);
     while ((!all && Instant.now().isBefore(limit)) || ingest.isInDoubt()) {
@@ -114,7 +119,8 @@ public final class IngestCommand implements Callable<Integer> {
       all = ingest.catchUp();
     }
     if (ingest.found() == 0 && !incomplete) {
-      throw new Refusal("there is no record in " + folders.get(0) + "; run --record makes one as its job starts");
+      throw new Refusal(
+          "there is no record in " + folders.get(0) + "; run --record makes one as its job starts");
     }
     ingest.settle(true);
     if (!all) {

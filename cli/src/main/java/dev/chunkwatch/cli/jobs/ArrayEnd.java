@@ -1,11 +1,10 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.avro.JobTask;
-import dev.chunkwatch.avro.TaskState;
-import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.JobArray;
+import dev.chunkwatch.avro.JobTask;
+import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.cli.config.Environment;
 import java.io.IOException;
 import java.util.List;
@@ -14,6 +13,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 
 /**
  * Tells whether the tasks that a job's arrays still lack will ever come. One that was cancelled, or
@@ -33,12 +33,15 @@ final class ArrayEnd {
 
   /** A task must not wait for its siblings: they may be waiting for its place. */
   boolean isAskedByATask() {
-    return Environment.variable("SLURM_ARRAY_JOB_ID").filter(submissions(array -> true)::contains).isPresent();
+    return Environment.variable("SLURM_ARRAY_JOB_ID")
+        .filter(submissions(array -> true)::contains)
+        .isPresent();
   }
 
   /** Whether tasks are missing that will never start. */
   boolean hasComeEarly() throws InterruptedException {
-    List<String> arrays = submissions(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount());
+    List<String> arrays =
+        submissions(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount());
     if (arrays.isEmpty() || isAskedByATask()) {
       return false;
     }
@@ -55,7 +58,8 @@ final class ArrayEnd {
         && job.tasksToCome() == 0
         && !isAskedByATask()
         && job.all(JobTask.class).stream()
-            .anyMatch(task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
+            .anyMatch(
+                task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
         && !haveLeftTheQueue(arrays).orElse(true);
   }
 

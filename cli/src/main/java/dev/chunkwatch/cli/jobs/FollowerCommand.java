@@ -85,9 +85,12 @@ public final class FollowerCommand implements Callable<Integer> {
 
   /** Each rank may have a run of its own. The attempt's earlier steps have had their followers. */
   private Consumer<Alert> ownAlertsTo(AlertResponder responder) {
-    // Runs that a script starts side by side each have a follower, and must not all act on one alert.
-    boolean isRank = RANK_VARIABLES.stream().anyMatch(name -> Environment.variable(name).isPresent());
-    Predicate<Alert> ofAttempt = Identity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
+    // Runs that a script starts side by side each have a follower, and must not all act on one
+    // alert.
+    boolean isRank =
+        RANK_VARIABLES.stream().anyMatch(name -> Environment.variable(name).isPresent());
+    Predicate<Alert> ofAttempt =
+        Identity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
     return alert -> {
       if (summary.run.equals(alert.getRun())) {
         responder.accept(alert);

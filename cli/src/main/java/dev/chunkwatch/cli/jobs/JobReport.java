@@ -1,10 +1,9 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.avro.JobArray;
-import dev.chunkwatch.streams.state.TaskArray;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
@@ -13,6 +12,7 @@ import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.streams.state.TaskArray;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -30,7 +30,8 @@ final class JobReport {
   private final boolean requeued;
   private final boolean over;
 
-  JobReport(JobView job, List<FileState> targets, List<Count> counts, boolean running, boolean requeued) {
+  JobReport(
+      JobView job, List<FileState> targets, List<Count> counts, boolean running, boolean requeued) {
     this.job = job;
     this.targets = targets;
     this.counts = counts;
@@ -55,7 +56,8 @@ final class JobReport {
   /** A task that seems never to have run may have died with its agent, and left a broken file. */
   private boolean hasUnseenParts() {
     return job.arrays().stream().anyMatch(this::lacksTasks)
-        || job.all(JobLaunch.class).stream().anyMatch(launch -> launch.getWatched() < launch.getRanks());
+        || job.all(JobLaunch.class).stream()
+            .anyMatch(launch -> launch.getWatched() < launch.getRanks());
   }
 
   /** Where the indices are not known, a later submission may have made up for them. */
@@ -99,7 +101,9 @@ final class JobReport {
     }
     for (Count count : counts) {
       long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
-      String rest = "; %d of them are no target of this job, and were not checked".formatted(count.found() - checked);
+      String rest =
+          "; %d of them are no target of this job, and were not checked"
+              .formatted(count.found() - checked);
       notes.add(count.describe() + (checked < count.found() ? rest : ""));
     }
     Launches.describe(job.all(JobLaunch.class))

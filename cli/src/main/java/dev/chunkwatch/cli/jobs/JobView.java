@@ -79,7 +79,9 @@ final class JobView implements AutoCloseable {
         .toList();
   }
 
-  /** Tells the monitor that no more tasks will come, and waits until it has counted what they left. */
+  /**
+   * Tells the monitor that no more tasks will come, and waits until it has counted what they left.
+   */
   boolean endArrays(Instant deadline) throws InterruptedException {
     Settle over = new Settle(UUID.randomUUID().toString(), name, null, false, true);
     kafka.append(Map.of(Key.job(name), over));

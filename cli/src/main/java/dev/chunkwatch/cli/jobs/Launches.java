@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.schemas.Units;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

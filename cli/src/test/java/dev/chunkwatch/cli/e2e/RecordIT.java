@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.e2e;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.cli.e2e.Site.Settled;
@@ -19,17 +19,22 @@ class RecordIT {
   private final Site site = Site.shared();
 
   @Test
-  void aLateIngestGivesTheAlertsVerdictsReplayAndSalvageOfALiveRunAndASecondNothing() throws IOException {
+  void aLateIngestGivesTheAlertsVerdictsReplayAndSalvageOfALiveRunAndASecondNothing()
+      throws IOException {
     Path records = site.folder("late-records");
     Path killed = site.folder("late-killed");
     Path healthy = site.folder("late-healthy");
     Object[] writer = {Python.CURRENT.executable(), Site.example("swmr_killed.py")};
-    try (var one = recorded("late-killed", records, "--deadline=1h").with(writer).with(killed).start()) {
-      assertThat(recorded("late-healthy", records).with(writer).with(healthy, "--healthy").run().err()).isEmpty();
+    try (var one =
+        recorded("late-killed", records, "--deadline=1h").with(writer).with(killed).start()) {
+      assertThat(
+              recorded("late-healthy", records).with(writer).with(healthy, "--healthy").run().err())
+          .isEmpty();
       assertThat(one.await().status()).isEqualTo(137);
     }
 
-    assertThat(site.command("ingest", records).output()).contains("job late-killed: ", "job late-healthy: ");
+    assertThat(site.command("ingest", records).output())
+        .contains("job late-killed: ", "job late-healthy: ");
 
     Settled whole = site.settle("late-healthy");
     whole.assertHealthy("events.h5");
@@ -43,7 +48,8 @@ class RecordIT {
     String check =
         "import sys, h5py; from swmr_killed import expected_rows; rows = h5py.File(sys.argv[1])['events'];"
             + " print((rows[:100000] == expected_rows(0, 100000)).all())";
-    assertThat(Python.CURRENT.command("-B", "-c", check, saved).in(Site.example("")).output()).isEqualTo("True\n");
+    assertThat(Python.CURRENT.command("-B", "-c", check, saved).in(Site.example("")).output())
+        .isEqualTo("True\n");
 
     assertThat(site.command("ingest", records).output()).isEqualTo("Nothing new.\n");
     assertThat(site.alerts("late-killed")).isEqualTo(settled.alerts());
@@ -54,16 +60,25 @@ class RecordIT {
     Path out = site.folder("two-host-hang");
     Path program = out.resolve("close_hang");
     Path log = out.resolve("alerts.jsonl");
-    Command.of(Project.program("h5pcc.openmpi"), "-shlib", "-o", program, Site.example("close_hang.c"))
+    Command.of(
+            Project.program("h5pcc.openmpi"), "-shlib", "-o", program, Site.example("close_hang.c"))
         .in(out)
         .output();
 
     try (var hosts = new Hosts();
-        var ingest = site.command("ingest", out.resolve("records"), "--follow", "--alert-log", log).start();
+        var ingest =
+            site.command("ingest", out.resolve("records"), "--follow", "--alert-log", log).start();
         var hanging =
             hosts
                 .on(Hosts.FIRST, withoutJava())
-                .with("--job", "two-host-hang", "--shared", out, "--record", out.resolve("records"), "--")
+                .with(
+                    "--job",
+                    "two-host-hang",
+                    "--shared",
+                    out,
+                    "--record",
+                    out.resolve("records"),
+                    "--")
                 .with(hosts.mpirun(2))
                 .with(program, out, 120)
                 .start()) {
@@ -83,7 +98,8 @@ class RecordIT {
     Path records = site.folder("stopped-records");
     Path out = site.folder("stopped");
     // The end of a pid namespace kills the job, run and the recorder at once, as a node's does.
-    String job = "exec 3> $0/open.h5; printf '\\211HDF\\r\\n\\032\\n' >&3; until grep -qs open.h5 $1/*; do sleep 0.1; done; echo recorded; sleep 600";
+    String job =
+        "exec 3> $0/open.h5; printf '\\211HDF\\r\\n\\032\\n' >&3; until grep -qs open.h5 $1/*; do sleep 0.1; done; echo recorded; sleep 600";
     try (var node =
         Command.of("unshare", "--pid", "--kill-child", "--mount-proc")
             .with(withoutJava())
@@ -99,12 +115,19 @@ class RecordIT {
       assertThat(full.status()).isEqualTo(7);
       assertThat(full.err()).hasLineCount(1).contains("cannot record", "No space left");
 
-      assertThat(site.command("ingest", records, disk.path(), "--set", "agent-lost.after=5s").run().err()).contains("stops in mid-job", "was full");
+      assertThat(
+              site.command("ingest", records, disk.path(), "--set", "agent-lost.after=5s")
+                  .run()
+                  .err())
+          .contains("stops in mid-job", "was full");
     }
 
-    assertThat(site.awaitAlert("no/room", "capture-gap").at("/evidence/cause").asText()).contains("full");
-    assertThat(site.awaitAlert("stopped", "agent-lost").at("/evidence/open_targets").asInt()).isOne();
-    assertThat(site.awaitAlert("stopped", "missing-close").get("summary").asText()).contains("went silent");
+    assertThat(site.awaitAlert("no/room", "capture-gap").at("/evidence/cause").asText())
+        .contains("full");
+    assertThat(site.awaitAlert("stopped", "agent-lost").at("/evidence/open_targets").asInt())
+        .isOne();
+    assertThat(site.awaitAlert("stopped", "missing-close").get("summary").asText())
+        .contains("went silent");
   }
 
   private Command recorded(String job, Path records, Object... more) throws IOException {
@@ -122,6 +145,8 @@ class RecordIT {
         Files.createSymbolicLink(bin.resolve(name), Project.program(name));
       }
     }
-    return new Object[] {"env", "-u", "JAVA_HOME", "PATH=" + bin, Project.file("cli/target/dist/bin/chunkwatch"), "run"};
+    return new Object[] {
+      "env", "-u", "JAVA_HOME", "PATH=" + bin, Project.file("cli/target/dist/bin/chunkwatch"), "run"
+    };
   }
 }

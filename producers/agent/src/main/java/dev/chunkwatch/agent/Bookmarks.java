@@ -45,7 +45,8 @@ record Bookmarks(Path folder) {
   void keep(String name, Bookmark mark) throws IOException {
     String line =
         "%s %d %d %d %d\n"
-            .formatted(VERSION, mark.identity(), mark.resumeAt(), mark.shippedUntil(), mark.completeAt());
+            .formatted(
+                VERSION, mark.identity(), mark.resumeAt(), mark.shippedUntil(), mark.completeAt());
     Path draft = Files.createTempFile(Files.createDirectories(folder), "draft", "");
     Files.move(Files.writeString(draft, line), folder.resolve(name), ATOMIC_MOVE);
   }

@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent;
 
-import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.agent.Progress.Handle;
 import dev.chunkwatch.agent.Reapings.Birth;
 import dev.chunkwatch.agent.Reapings.Child;
@@ -10,8 +9,7 @@ import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
-import dev.chunkwatch.journal.JournalReader;
-import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -185,7 +183,9 @@ final class Follower {
     }
     Translator translator =
         new Translator(
-            writer != null ? writer : Identity.standIn(name, run, source.node()), progress, batches);
+            writer != null ? writer : Identity.standIn(name, run, source.node()),
+            progress,
+            batches);
     losses.report(now, isDrained(), translator);
     if (life.dead && isDrained() && !progress.run) {
       observeEnd(now, translator);
@@ -293,8 +293,7 @@ final class Follower {
       status = reaping.map(Reaping::waitStatus).orElse(exit);
     }
     if (status != null || now - life.seenDeadAt >= REAP_NANOS) {
-      long unreaped =
-          progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt) : lastTime;
+      long unreaped = progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt) : lastTime;
       translator.observeEnd(reaping.map(Reaping::time).orElse(unreaped), life.end(status));
       ended = true;
     }

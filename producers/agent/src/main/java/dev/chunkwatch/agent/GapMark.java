@@ -1,11 +1,5 @@
 package dev.chunkwatch.agent;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
@@ -14,6 +8,12 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.journal.Recording;
 import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -29,7 +29,13 @@ import org.jspecify.annotations.Nullable;
  * @param fresh whether the recorder has touched it of late, and so lives
  */
 record GapMark(
-    String record, String run, String why, @Nullable Integer status, String job, String user, boolean fresh) {
+    String record,
+    String run,
+    String why,
+    @Nullable Integer status,
+    String job,
+    String user,
+    boolean fresh) {
   private static final Duration FRESH = Duration.ofMinutes(1);
 
   private static final Pattern NAME =
@@ -49,7 +55,9 @@ record GapMark(
               parts.group(1),
               parts.group(2),
               parts.group(3),
-              parts.group(4).equals(Recording.STILL_RUNNING) ? null : Integer.valueOf(parts.group(4)),
+              parts.group(4).equals(Recording.STILL_RUNNING)
+                  ? null
+                  : Integer.valueOf(parts.group(4)),
               parts.group(5).replace("%2F", "/").replace("%25", "%"),
               Files.getOwner(file).getName(),
               Files.getLastModifiedTime(file).toInstant().plus(FRESH).isAfter(Instant.now())));
@@ -68,7 +76,8 @@ record GapMark(
         status != null
             ? new Drop(1L, cause)
             : new Unwatched(
-                cause, "Make the folder writable before the job ends, and its events will follow."));
+                cause,
+                "Make the folder writable before the job ends, and its events will follow."));
   }
 
   /** Tells a job of a gap for which no writer can speak. */
@@ -86,7 +95,9 @@ record GapMark(
             .setRun(run)
             .build();
     List<Event> events =
-        List.of(new Event(Translator.OBSERVED, 0L, new WriterStart()), new Event(Translator.OBSERVED, 0L, gap));
+        List.of(
+            new Event(Translator.OBSERVED, 0L, new WriterStart()),
+            new Event(Translator.OBSERVED, 0L, gap));
     return new Outgoing(Key.job(job), new Batch(writer, -1L, events, 0L, null));
   }
 }

@@ -1,12 +1,9 @@
 package dev.chunkwatch.agent;
 
-import java.time.Duration;
-import dev.chunkwatch.agent.Playback.State;
-import java.util.HashSet;
-import java.nio.file.AccessDeniedException;
 import static java.util.stream.Collectors.toSet;
 
 import dev.chunkwatch.agent.Bookmarks.Bookmark;
+import dev.chunkwatch.agent.Playback.State;
 import dev.chunkwatch.agent.Playback.Timed;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Heartbeat;
@@ -14,14 +11,17 @@ import dev.chunkwatch.journal.Recording;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -65,7 +65,10 @@ public final class Ingest implements AutoCloseable {
     /** So many events of a job are about to be sent. */
     void sending(String job, int events);
 
-    /** Something that the user should know of a record, as a phrase. It is left out if {@code fatal}. */
+    /**
+     * Something that the user should know of a record, as a phrase. It is left out if {@code
+     * fatal}.
+     */
     void trouble(Path record, String what, boolean fatal);
 
     /** Returns once the monitor has read what was sent, or seems not to be there. */
@@ -78,7 +81,12 @@ public final class Ingest implements AutoCloseable {
    * @param bookmarks a folder that belongs with this Kafka
    * @param patience how long a record may pause before its node is lost
    */
-  public Ingest(List<Path> folders, Path bookmarks, Duration patience, Supplier<Destination> destination, Listener listener) {
+  public Ingest(
+      List<Path> folders,
+      Path bookmarks,
+      Duration patience,
+      Supplier<Destination> destination,
+      Listener listener) {
     this(folders, bookmarks, patience, new Uplink(destination), listener);
   }
 
@@ -100,7 +108,9 @@ public final class Ingest implements AutoCloseable {
     return playbacks.values().stream().anyMatch(playback -> playback.state() == State.PAUSED);
   }
 
-  /** Ships what has been recorded by now. Returns false if it stopped at a record that is growing. */
+  /**
+   * Ships what has been recorded by now. Returns false if it stopped at a record that is growing.
+   */
   public boolean catchUp() throws IOException, ExecutionException, InterruptedException {
     look();
     for (Playback playback : List.copyOf(playbacks.values())) {
@@ -122,8 +132,10 @@ public final class Ingest implements AutoCloseable {
    */
   public void settle(boolean leaving) throws IOException, ExecutionException, InterruptedException {
     Set<String> liveRuns = atWork().map(follower -> follower.name().run()).collect(toSet());
-    Set<Key> staying = leaving ? pacer.keysOf(liveRuns) : atWork().flatMap(Follower::keysAtWork).collect(toSet());
-    List<Outgoing> beats = playbacks.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
+    Set<Key> staying =
+        leaving ? pacer.keysOf(liveRuns) : atWork().flatMap(Follower::keysAtWork).collect(toSet());
+    List<Outgoing> beats =
+        playbacks.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
     if (leaving || reached != paced || !beats.isEmpty()) {
       paced = reached;
       for (Playback playback : playbacks.values()) {
@@ -193,7 +205,12 @@ public final class Ingest implements AutoCloseable {
   private void refuse(Path file, IOException error) {
     playbacks.remove(file);
     refused.add(file);
-    listener.trouble(file, error instanceof AccessDeniedException ? "permission denied" : String.valueOf(error.getMessage()), true);
+    listener.trouble(
+        file,
+        error instanceof AccessDeniedException
+            ? "permission denied"
+            : String.valueOf(error.getMessage()),
+        true);
   }
 
   private boolean play() throws IOException, ExecutionException, InterruptedException {
@@ -244,7 +261,8 @@ public final class Ingest implements AutoCloseable {
     }
   }
 
-  private void step(List<Playback> due, long goal) throws IOException, ExecutionException, InterruptedException {
+  private void step(List<Playback> due, long goal)
+      throws IOException, ExecutionException, InterruptedException {
     List<Timed> records = new ArrayList<>();
     for (Playback playback : due) {
       records.addAll(playback.playUntil(goal));
@@ -270,7 +288,8 @@ public final class Ingest implements AutoCloseable {
       String name = nameOf(found.getKey());
       if (bookmarks.of(name).isEmpty()) {
         GapMark mark = found.getValue();
-        listener.trouble(found.getKey(), "the folder was " + mark.why() + " for job " + mark.job(), false);
+        listener.trouble(
+            found.getKey(), "the folder was " + mark.why() + " for job " + mark.job(), false);
         add(mark.report());
         flush();
         bookmarks.keep(name, new Bookmark(0, 0, 0, 0));

@@ -1,21 +1,21 @@
 package dev.chunkwatch.agent;
 
-import dev.chunkwatch.schemas.Key;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
 final class Intake implements Source {
@@ -27,6 +27,7 @@ final class Intake implements Source {
 
   /** Those that are shipped, and might not go away when they are deleted. */
   private final Set<JournalName> finished = new HashSet<>();
+
   private final Map<JournalName, Long> waitingSince = new HashMap<>();
   private Set<String> waitingRuns = Set.of();
 
@@ -57,7 +58,8 @@ final class Intake implements Source {
     List<Feed> feeds = new ArrayList<>();
     chosen.forEach(
         (name, oldest) ->
-            feeds.add(new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
+            feeds.add(
+                new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
     return feeds;
   }
 
@@ -72,7 +74,8 @@ final class Intake implements Source {
   }
 
   /** Each with the number of its oldest segment. */
-  private Map<JournalName, Integer> choose(Map<JournalName, Follower> followers) throws IOException {
+  private Map<JournalName, Integer> choose(Map<JournalName, Follower> followers)
+      throws IOException {
     Map<JournalName, Integer> found = new HashMap<>(spool.journals());
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));

@@ -45,7 +45,8 @@ final class Pacer {
         long left = Duration.between(batch.getRecordedAt(), deadline).toMillis();
         more.add(new Outgoing(Key.parse(touch.getTarget()), new DeadlineNear(run, left)));
       } else if (event.getBody() instanceof Drop) {
-        // A lost frame may hold all of some writer's life, and so a change to any of the run's targets.
+        // A lost frame may hold all of some writer's life, and so a change to any of the run's
+        // targets.
         Batch doubt = Batch.newBuilder(batch).setPrevious(-1).setEvents(List.of(event)).build();
         for (Key key : keys) {
           if (key.kind() == Key.Kind.TARGET) {
@@ -69,7 +70,9 @@ final class Pacer {
   List<Outgoing> pace(Instant reached, Set<Key> staying, Set<String> liveRuns) {
     held.addAll(staying);
     List<Outgoing> records =
-        held.stream().map(key -> new Outgoing(key, new Pace(reached, !staying.contains(key)))).toList();
+        held.stream()
+            .map(key -> new Outgoing(key, new Pace(reached, !staying.contains(key))))
+            .toList();
     held.retainAll(staying);
     byRun.keySet().retainAll(liveRuns);
     deadlines.keySet().retainAll(liveRuns);

@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent;
 
-import java.time.Duration;
 import dev.chunkwatch.agent.Bookmarks.Bookmark;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -148,7 +148,8 @@ final class Playback {
   /** When it next has something to load, to ship, or to be waited for. */
   long due() {
     long toShip = damageOwed ? 0 : Math.min(node.nextDue(), roundDue);
-    boolean givenUp = marks.stream().anyMatch(mark -> mark.status() != null && node.hasRun(mark.run()));
+    boolean givenUp =
+        marks.stream().anyMatch(mark -> mark.status() != null && node.hasRun(mark.run()));
     return !atEnd || isAwaited() || givenUp ? Math.min(toShip, node.horizon()) : toShip;
   }
 
@@ -222,7 +223,9 @@ final class Playback {
     }
     int writers = shipper.followers().size();
     long silence = state == State.STOPPED && writers > 0 ? growth.silence(horizon()).toMillis() : 0;
-    if (told != null && told.getWriters() == writers && (told.getSilentMillis() > 0) == (silence > 0)) {
+    if (told != null
+        && told.getWriters() == writers
+        && (told.getSilentMillis() > 0) == (silence > 0)) {
       return Optional.empty();
     }
     told = new Heartbeat(node().host(), node().user(), true, writers, silence);
@@ -238,7 +241,11 @@ final class Playback {
     if (shipper == null && !damaged) {
       return Optional.empty();
     }
-    boolean complete = due() == NEVER && state != State.PAUSED && atWork().isEmpty() && Collections.disjoint(runs, liveRuns);
+    boolean complete =
+        due() == NEVER
+            && state != State.PAUSED
+            && atWork().isEmpty()
+            && Collections.disjoint(runs, liveRuns);
     boolean between = complete && !node.isBusy() && state == State.HEARD;
     if (between) {
       runs.clear();
@@ -260,7 +267,9 @@ final class Playback {
   private boolean isUnfinished() {
     boolean endsInMidFrame = reader.offset() < length && length != bookmark.completeAt();
     // Its recorder says that it lives and cannot write, which is no lost node.
-    boolean heldUp = marks.stream().anyMatch(mark -> (mark.fresh() || mark.status() != null) && node.hasRun(mark.run()));
+    boolean heldUp =
+        marks.stream()
+            .anyMatch(mark -> (mark.fresh() || mark.status() != null) && node.hasRun(mark.run()));
     return atEnd && (node.isBusy() || endsInMidFrame) && !heldUp;
   }
 

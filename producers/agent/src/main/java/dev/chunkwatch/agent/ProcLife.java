@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent;
 
-import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.ProcessStat;
 import java.io.IOException;

@@ -47,7 +47,10 @@ final class RecordedNode implements Source {
   /** Returns whether the frame was a beat, and so ended a write. */
   boolean load(Frame frame) {
     List<Timed> entries = frame.entries();
-    Timed started = !entries.isEmpty() && entries.get(0).entry() instanceof Entry.Started ? entries.get(0) : null;
+    Timed started =
+        !entries.isEmpty() && entries.get(0).entry() instanceof Entry.Started
+            ? entries.get(0)
+            : null;
     int first = started == null ? 0 : 1;
     if (entries.size() <= first) {
       return false;
@@ -72,7 +75,10 @@ final class RecordedNode implements Source {
     return false;
   }
 
-  /** Whatever a damaged frame held belonged to a run, so each is told. Returns false if there is none. */
+  /**
+   * Whatever a damaged frame held belonged to a run, so each is told. Returns false if there is
+   * none.
+   */
   boolean loseFrame() {
     runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.lose(latest)));
     return !runs.isEmpty();
@@ -89,7 +95,9 @@ final class RecordedNode implements Source {
 
   /** Notes that more of a run was journalled than its recorder could write before it died. */
   void loseRest(String run) {
-    journals.values().stream().filter(one -> one.name.run().equals(run)).forEach(one -> one.lose(latest));
+    journals.values().stream()
+        .filter(one -> one.name.run().equals(run))
+        .forEach(one -> one.lose(latest));
   }
 
   /** Takes all that is loaded as all there will be for now. */
@@ -118,7 +126,8 @@ final class RecordedNode implements Source {
 
   /** When a journal next has something to show; the largest long if none has. */
   long nextDue() {
-    long due = journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
+    long due =
+        journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
     return due == Long.MAX_VALUE ? due : due + clockOffset;
   }
 
@@ -189,7 +198,9 @@ final class RecordedNode implements Source {
   private Optional<RecordedJournal> journal(String name) {
     return JournalName.parse(name)
         .filter(parsed -> !finished.contains(parsed))
-        .map(parsed -> journals.computeIfAbsent(parsed, same -> new RecordedJournal(same, this::now)));
+        .map(
+            parsed ->
+                journals.computeIfAbsent(parsed, same -> new RecordedJournal(same, this::now)));
   }
 
   private final class Admitted implements Feed {

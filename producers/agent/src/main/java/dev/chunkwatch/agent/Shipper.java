@@ -1,7 +1,5 @@
 package dev.chunkwatch.agent;
 
-import java.util.Collection;
-import java.util.Collections;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.JournalName;
@@ -10,6 +8,8 @@ import dev.chunkwatch.schemas.Key;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -53,7 +53,8 @@ final class SpaceSampler {
     return new ArrayList<>(byJobAndMount.values());
   }
 
-  private static @Nullable Sample measure(Mounts.Mount mount, Key key, Follower follower, long now) {
+  private static @Nullable Sample measure(
+      Mounts.Mount mount, Key key, Follower follower, long now) {
     // Asked of the target and not of the mount: a project's quota shows as its folder's size.
     File target = new File(key.path());
     long total = target.getTotalSpace();

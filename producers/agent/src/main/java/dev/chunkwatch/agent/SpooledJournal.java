@@ -21,7 +21,12 @@ final class SpooledJournal implements Source.Feed {
   private long savedAt = System.nanoTime();
 
   SpooledJournal(
-      Spool spool, JournalName name, int oldestSegment, Node node, Memory memory, Runnable whenShipped) {
+      Spool spool,
+      JournalName name,
+      int oldestSegment,
+      Node node,
+      Memory memory,
+      Runnable whenShipped) {
     this.name = name;
     this.node = node;
     this.whenShipped = whenShipped;

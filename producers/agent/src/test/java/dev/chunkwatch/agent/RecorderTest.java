@@ -33,7 +33,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The real recorder, under real jobs, and what ingesting makes of its records. */
 class RecorderTest implements Ingest.Listener {
-  /** {@code write NAME N} makes a NetCDF file in 1 + N / 4 writes, and {@code await NAME} waits for a file. */
+  /**
+   * {@code write NAME N} makes a NetCDF file in 1 + N / 4 writes, and {@code await NAME} waits for
+   * a file.
+   */
   private static final String FUNCTIONS =
       """
       write() { { printf 'CDF\\1'; head -c $2 /dev/zero; } | dd of=$1 obs=4 status=none; }
@@ -100,7 +103,8 @@ class RecorderTest implements Ingest.Listener {
     String bytes = Files.readString(record, ISO_8859_1);
     job("write second 4").output();
     String later = Files.readString(record, ISO_8859_1).substring(bytes.length());
-    Files.writeString(record, bytes.substring(0, bytes.indexOf("/first") + 999) + later, ISO_8859_1);
+    Files.writeString(
+        record, bytes.substring(0, bytes.indexOf("/first") + 999) + later, ISO_8859_1);
 
     assertThat(ingest()).isTrue();
 
@@ -110,7 +114,8 @@ class RecorderTest implements Ingest.Listener {
 
   @Test
   void aFolderThatIsDeletedUnderTheJobIsMadeAgainAndIsAGap() throws Exception {
-    job("write early 4; until grep -qs early $1/*; do sleep 0.1; done; rm -r $1; write late 4").output();
+    job("write early 4; until grep -qs early $1/*; do sleep 0.1; done; rm -r $1; write late 4")
+        .output();
 
     ingest();
 
@@ -122,7 +127,8 @@ class RecorderTest implements Ingest.Listener {
   void aFolderThatHangsStallsNeitherTheJobNorRun() throws Exception {
     Path disk = Files.createDirectories(records.getParent());
     String mount = "truncate -s 8M image && mkfs.ext4 -q image && mount -o loop image $0";
-    assumeTrue(Command.of("sh", "-c", mount, disk).in(root).run().status() == 0, "mounting needs root");
+    assumeTrue(
+        Command.of("sh", "-c", mount, disk).in(root).run().status() == 0, "mounting needs root");
     try {
       Command.of("fsfreeze", "--freeze", disk).output();
       Command.Result result = job("write a 4; exit 3", "--wait", "200ms").run();
@@ -144,7 +150,11 @@ class RecorderTest implements Ingest.Listener {
     try (var job = job(script).start()) {
       until(() -> !ingest() && !bodies(target("b"), RangeWrite.class).isEmpty());
       assertThat(paces(target("a"))).containsOnly(false);
-      assertThat(sent).extracting(Outgoing::body).filteredOn(Heartbeat.class::isInstance).extracting("silentMillis").containsOnly(0L);
+      assertThat(sent)
+          .extracting(Outgoing::body)
+          .filteredOn(Heartbeat.class::isInstance)
+          .extracting("silentMillis")
+          .containsOnly(0L);
 
       Agent.of(new Spool(list(root.resolve("spool")).get(0))).orElseThrow().destroyForcibly();
       Files.createFile(root.resolve("go"));
@@ -154,7 +164,9 @@ class RecorderTest implements Ingest.Listener {
     assertThat(ingest()).isTrue();
 
     assertThat(paces(target("a"))).endsWith(true);
-    assertThat(bodies(target("b"), WriterEnd.class)).extracting(WriterEnd::getSignal).containsExactly(9);
+    assertThat(bodies(target("b"), WriterEnd.class))
+        .extracting(WriterEnd::getSignal)
+        .containsExactly(9);
     assertThat(bodies(target("c"), Close.class)).hasSize(1);
     assertThat(bodies(JOB, Drop.class)).isEmpty();
     sent.clear();
@@ -184,7 +196,13 @@ class RecorderTest implements Ingest.Listener {
 
   /** Returns whether every record had ended. */
   private boolean ingest() throws Exception {
-    try (Ingest ingest = new Ingest(List.of(records), root.resolve("bookmarks"), Duration.ofSeconds(30), sent::addAll, this)) {
+    try (Ingest ingest =
+        new Ingest(
+            List.of(records),
+            root.resolve("bookmarks"),
+            Duration.ofSeconds(30),
+            sent::addAll,
+            this)) {
       boolean all = ingest.catchUp();
       ingest.settle(true);
       return all;
@@ -200,7 +218,11 @@ class RecorderTest implements Ingest.Listener {
   }
 
   private <T> Stream<T> under(Key key, Class<T> type) {
-    return sent.stream().filter(record -> record.key().equals(key)).map(Outgoing::body).filter(type::isInstance).map(type::cast);
+    return sent.stream()
+        .filter(record -> record.key().equals(key))
+        .map(Outgoing::body)
+        .filter(type::isInstance)
+        .map(type::cast);
   }
 
   private <T> List<T> bodies(Key key, Class<T> type) {

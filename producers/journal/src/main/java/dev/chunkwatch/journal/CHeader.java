@@ -53,7 +53,13 @@ public final class CHeader {
   public static void main(String[] arguments) throws IOException, IllegalAccessException {
     StringBuilder header = new StringBuilder(PREAMBLE);
     for (Class<?> type :
-        List.of(Entry.class, EntryType.class, Segment.class, JournalName.class, Spool.class, Recording.class)) {
+        List.of(
+            Entry.class,
+            EntryType.class,
+            Segment.class,
+            JournalName.class,
+            Spool.class,
+            Recording.class)) {
       header.append(constants(type));
     }
     Arrays.stream(Entry.class.getDeclaredClasses())

@@ -79,7 +79,10 @@ final class EntryType {
     out.putShort(start, (short) (out.position() - start));
   }
 
-  /** Passes on the whole entries that a buffer begins with, each with its offset, and moves past them. */
+  /**
+   * Passes on the whole entries that a buffer begins with, each with its offset, and moves past
+   * them.
+   */
   static void decodeAll(ByteBuffer window, JournalView.Sink sink) {
     while (window.remaining() >= HEAD_BYTES) {
       int at = window.position();

@@ -31,6 +31,8 @@ public interface JournalView {
   /** How many segments could not be read to their end. */
   int torn();
 
-  /** A monotonic time before which the entries now being read were not written, whatever they say. */
+  /**
+   * A monotonic time before which the entries now being read were not written, whatever they say.
+   */
   long notBefore();
 }

@@ -24,9 +24,7 @@ public final class RecordReader {
   private ByteBuffer window = ByteBuffer.allocate(0);
   private boolean damage;
 
-  /**
-   * An entry, and where in its frame it begins.
-   */
+  /** An entry, and where in its frame it begins. */
   public record Timed(int offset, long time, Entry entry) {}
 
   /** {@code length} is that of all its entries, with those of unknown types. */

@@ -1,11 +1,11 @@
 package dev.chunkwatch.capture;
 
-import dev.chunkwatch.journal.ProcessStat;
-import static org.awaitility.Awaitility.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -66,7 +66,8 @@ class LaunchTest extends RunTestBase {
     Path program = compiled(Project.program("gcc"), source("bound.c"), "-fopenmp");
     String alone = Command.of(program).env("OMP_PLACES", "threads").output();
 
-    assertThat(onCluster("env", ELSEWHERE, "OMP_PLACES=threads", program).output()).isEqualTo(alone);
+    assertThat(onCluster("env", ELSEWHERE, "OMP_PLACES=threads", program).output())
+        .isEqualTo(alone);
     assertThat(all(Entry.RunStarted.class)).hasSize(2);
   }
 
@@ -83,11 +84,15 @@ class LaunchTest extends RunTestBase {
 
   @Test
   void itGetsTheRarerSignalsOfItsBranchAndDiesWithIt() {
-    String script = "trap 'echo $$ > pid; kill -9 $PPID' URG; kill -URG $PPID; while :; do sleep 0.05; done";
+    String script =
+        "trap 'echo $$ > pid; kill -9 $PPID' URG; kill -URG $PPID; while :; do sleep 0.05; done";
 
     assertThat(onCluster("env", ELSEWHERE, "sh", "-c", script).run().status()).isEqualTo(137);
 
-    await().until(() -> ProcessStat.hasEnded(Long.parseLong(Files.readString(out.resolve("pid")).strip())));
+    await()
+        .until(
+            () ->
+                ProcessStat.hasEnded(Long.parseLong(Files.readString(out.resolve("pid")).strip())));
   }
 
   @Test

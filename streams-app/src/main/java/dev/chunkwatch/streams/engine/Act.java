@@ -10,7 +10,8 @@ import java.time.Instant;
  * @param nanos when it happened, by the monotonic clock of the writer's host
  * @param clock when it happened by the log's clock, as well as its age at sending tells
  * @param time the same by the broker's clock, which runs on while the log's stands still
- * @param arrived when it reached the log, by the broker's clock; if it was recorded, when it would have
+ * @param arrived when it reached the log, by the broker's clock; if it was recorded, when it would
+ *     have
  */
 public record Act<B>(
     Writer writer, long position, long nanos, long clock, Instant time, Instant arrived, B body) {

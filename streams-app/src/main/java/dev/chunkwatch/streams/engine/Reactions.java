@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Batch;
-import java.util.function.BiPredicate;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
 /** What rules react to, by the kind of key. Reactions run in the order they were registered. */

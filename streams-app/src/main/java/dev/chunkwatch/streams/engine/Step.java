@@ -1,8 +1,7 @@
 package dev.chunkwatch.streams.engine;
 
-import org.jspecify.annotations.Nullable;
-import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** All that rules may read or do while one record or timer of one key is handled. */
 public final class Step {

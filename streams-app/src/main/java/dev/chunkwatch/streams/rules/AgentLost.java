@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.rules;
 
-import java.util.Objects;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Severity;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 
 /**
@@ -47,7 +47,9 @@ public final class AgentLost implements Rule {
     /** From a silence until its next beat. A lost node can fall silent again, with new work. */
     boolean silent;
 
-    /** Whether its record was growing when last ingested. Whatever silence follows is not its own. */
+    /**
+     * Whether its record was growing when last ingested. Whatever silence follows is not its own.
+     */
     boolean unheeded;
   }
 

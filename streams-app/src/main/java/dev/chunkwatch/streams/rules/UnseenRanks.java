@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.state.Tasks;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.RankSeen;
 import dev.chunkwatch.avro.RunEnd;
@@ -19,6 +18,7 @@ import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Job;
 import dev.chunkwatch.streams.state.Signal;
+import dev.chunkwatch.streams.state.Tasks;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -206,8 +206,12 @@ public final class UnseenRanks implements Rule {
               if (step.rows().get(AWAITED, name) == null) {
                 step.rows().remove(BY_TASK, id);
                 step.rows().remove(LAUNCHES, name);
-                step.rows().all(BLOCKS, name + "\n").keySet().forEach(block -> step.rows().remove(BLOCKS, block));
-                step.publish(new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
+                step.rows()
+                    .all(BLOCKS, name + "\n")
+                    .keySet()
+                    .forEach(block -> step.rows().remove(BLOCKS, block));
+                step.publish(
+                    new Output.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
               }
             });
   }

@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams.state;
 
 import dev.chunkwatch.avro.Access;
-import dev.chunkwatch.avro.Open;
-import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;

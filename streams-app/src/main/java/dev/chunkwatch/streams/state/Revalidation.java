@@ -44,7 +44,9 @@ public final class Revalidation implements Rule {
   /** A mismatch may be a write whose event is still on its way, so it waits this long for one. */
   private static final Duration CONFIRMATION = Duration.ofSeconds(2);
 
-  /** Through a record the way is longer, and damage too may be a rewrite that is yet to be heard of. */
+  /**
+   * Through a record the way is longer, and damage too may be a rewrite that is yet to be heard of.
+   */
   private static final Duration RECORDED_CONFIRMATION = Duration.ofSeconds(6);
 
   private static final Table<Checks> CHECKS = new Table<>("checks", Checks.class);
