@@ -227,8 +227,4 @@ class SlurmIT {
     await().atMost(Site.PATIENCE).until(() -> Files.exists(started));
     return spoolOf(folder).partFor(Map.of("SLURM_JOB_ID", Files.readString(started).strip()));
   }
-
-  private static ProcessHandle agentOfTask(Path folder, int task) throws IOException {
-    return Site.agentOf(partOfTask(folder, task).folder());
-  }
 }

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparingLong;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalReader;
+import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.journal.LastCall;
 import dev.chunkwatch.journal.Spool;
 import java.io.IOException;
@@ -46,7 +47,7 @@ record Journal(
     List<Entry> entries = new ArrayList<>();
     long[] began = {Long.MAX_VALUE};
     try (JournalReader reader = new JournalReader(spool, name, oldest, 0)) {
-      JournalReader.Sink sink =
+      JournalView.Sink sink =
           (position, time, entry) -> {
             began[0] = Math.min(began[0], time);
             entries.add(entry);
