@@ -26,7 +26,7 @@ public record Apptainer(Path image) {
   public static Apptainer in(Path folder) {
     Path files = folder.resolve("files");
     Command.of("mkdir", "-p", files).output();
-    Command.of("bash", "-ec", LAY_OUT, program().getParent().getParent()).in(files).output();
+    Command.of("bash", "-ec", LAY_OUT, prefixOf(program())).in(files).output();
     assumeTrue(
         Command.of("unshare", "--map-root-user", "--mount", "true").run().status() == 0,
         "Apptainer needs user namespaces");
@@ -54,6 +54,10 @@ public record Apptainer(Path image) {
 
   /** What to bind for a Python to run in the image. */
   public static Path bindFor(Python python) {
-    return python.executable().getParent().getParent();
+    return prefixOf(python.executable());
+  }
+
+  private static Path prefixOf(Path program) {
+    return program.resolve("../..").normalize();
   }
 }
