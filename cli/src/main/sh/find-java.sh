@@ -3,7 +3,7 @@
 # trusted. A Java's version is read from its release file, since starting it to ask would be slow.
 
 # Usage: find_java PROGRAM, which is java or javac.
-# Sets found_java to that of a Java 17 or later, and found_home to its home if that is known.
+# Sets found_java to that of a Java 17 or later, and found_home and found_version if those are known.
 # shellcheck disable=SC2034
 find_java() {
   local folders folder start wrapper=
@@ -13,12 +13,14 @@ find_java() {
     found_java=$(readlink -f "$folder/$1")
     found_home=${found_java%/bin/*}
     if [[ -f $found_home/release ]]; then
-      grep -qE '^JAVA_VERSION="(1[7-9]|[2-9][0-9])' "$found_home/release" && return
+      [[ $'\n'$(<"$found_home/release") =~ $'\n'JAVA_VERSION=\"([0-9]+) ]] || continue
+      found_version=${BASH_REMATCH[1]}
+      ((found_version < 17)) || return 0
     elif [[ -z $wrapper ]] && read -rn 2 start <"$found_java" && [[ $start == '#!' ]]; then
       wrapper=$folder/$1
     fi
   done
   # A version manager's script does not tell what it will start, so it is the last resort.
-  found_java=$wrapper found_home=
+  found_java=$wrapper found_home="" found_version=0
   [[ -n $wrapper ]]
 }

@@ -67,6 +67,7 @@ public final class Main {
           NotifierCommand.class,
           TestAlertCommand.class,
           ConsoleCommand.class,
+          CompletionCommand.class,
           FollowerCommand.class,
           SummaryCommand.class);
 
@@ -94,6 +95,7 @@ public final class Main {
   private static List<Class<?>> commandsFor(String[] arguments) {
     for (Class<?> command : COMMANDS) {
       if (arguments.length > 0
+          && command != CompletionCommand.class
           && command.getAnnotation(Command.class).name().equals(arguments[0])) {
         return List.of(command);
       }

@@ -67,6 +67,19 @@ class LauncherIT {
     assertThat(withSystemJavas(none, "run", "--help").output()).contains("--job");
   }
 
+  @Test
+  void theShellCompletesCommandsAndTheirFlags() {
+    String script =
+        """
+        source <("$0" completion)
+        COMP_WORDS=(chunkwatch "$@") COMP_CWORD=$# COMP_LINE="chunkwatch $*"
+        _complete_chunkwatch; echo "${COMPREPLY[@]}"
+        """;
+
+    assertThat(Command.of("bash", "-c", script, LAUNCHER, "sal").output()).isEqualTo("salvage\n");
+    assertThat(Command.of("bash", "-c", script, LAUNCHER, "ingest", "--fo").output()).isEqualTo("--follow\n");
+  }
+
   private Command withSystemJavas(Path folder, Object... arguments) {
     String mount = Project.program("mount") + " --bind $0 /usr/lib/jvm && exec \"$@\"";
     return inConda(Project.program("unshare"), "--mount", "bash", "-c", mount, folder, LAUNCHER)
