@@ -47,7 +47,9 @@ final class Pacer {
       } else if (event.getBody() instanceof Drop) {
         // A lost frame may hold all of some writer's life, and so a change to any of the run's
         // targets.
-        Batch doubt = Batch.newBuilder(batch).setPrevious(-1).setEvents(List.of(event)).build();
+        Batch doubt =
+            new Batch(
+                batch.getWriter(), -1L, List.of(event), batch.getSentAt(), batch.getRecordedAt());
         for (Key key : keys) {
           if (key.kind() == Key.Kind.TARGET) {
             held.add(key);

@@ -2,14 +2,14 @@ package dev.chunkwatch.streams.simulation;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.replay.Selection;
 import dev.chunkwatch.streams.rules.MissingClose;
 import dev.chunkwatch.streams.state.Expiry;
@@ -54,15 +54,17 @@ class SimulationTest {
                         step.alerts()
                             .raise(
                                 "wolf", "", "", Notice.of(Severity.WARNING).about(act.writer())));
-    Rule readsTheClock =
+    Rule unknownToReplay =
         reactions ->
             reactions
                 .of(Key.Kind.TARGET)
-                .on(Verdict.class, (step, verdict) -> step.alerts().show(stamped(verdict, step)));
+                .onEvent(
+                    WriterEnd.class,
+                    (step, act) -> step.alerts().know(new Attempt(act.writer().getRun(), 7)));
     return Stream.of(
         Arguments.of("each fault raises its alert exactly once", without(MissingClose.class)),
         Arguments.of("no healthy job raises any", with(criesWolf)),
-        Arguments.of("replay equals live", with(readsTheClock)),
+        Arguments.of("replay equals live", with(unknownToReplay)),
         Arguments.of("state returns to empty", without(Expiry.class)));
   }
 
@@ -96,10 +98,6 @@ class SimulationTest {
       throw new AssertionError(
           "Seed %d fails; repeat it with%n%s%d%n%s".formatted(seed, COMMAND, seed, e), e);
     }
-  }
-
-  private static Verdict stamped(Verdict verdict, Step step) {
-    return Verdict.newBuilder(verdict).setExplanation("at " + step.clock()).build();
   }
 
   private static List<Rule> with(Rule extra) {
