@@ -9,6 +9,7 @@ import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.codec.Failures;
 import dev.chunkwatch.formats.codec.Fletcher32;
+import dev.chunkwatch.formats.codec.SharedCodec;
 import dev.chunkwatch.formats.codec.StreamCodecs;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -24,7 +25,10 @@ import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 
-/** Every codec that we know, by name: its settings, and what it does to a {@link Plan}. */
+/**
+ * Every codec that we know, by name: its settings, and what it does to a {@link Plan}. Each {@link
+ * SharedCodec} is among them.
+ */
 final class Codecs {
   /** Zarr 3's prefix for the codecs that Zarr 2 knows by their bare ids. */
   static final String NUMCODECS = "numcodecs.";
@@ -39,13 +43,14 @@ final class Codecs {
   private record Codec(Effect effect, boolean onArrays, Set<String> settings) {}
 
   static {
+    for (SharedCodec codec : SharedCodec.ALL) {
+      onBytes(
+          codec.zarrName(), compression(codec.undo()), codec.zarrSettings().toArray(new String[0]));
+    }
     onBytes("blosc", Codecs::blosc, "cname", "clevel", "shuffle", "blocksize", "typesize");
-    onBytes("bz2", compression(Decompressor.BZIP2), "level");
     onBytes("gzip", compression(Decompressor.GZIP), "level");
     onBytes("lz4", compression(Codecs::sizedLz4), "acceleration");
     onBytes("lzma", Lzma::apply, "format", "check", "preset", "filters", "delta");
-    onBytes("zlib", compression(Decompressor.ZLIB), "level");
-    onBytes("zstd", compression(Decompressor.ZSTD), "level", "checksum");
     onBytes("base64", compression(Codecs::base64));
     onBytes("shuffle", Codecs::shuffle, "elementsize");
     onBytes("adler32", checksum("Adler-32", ChecksumCodec.of(Adler32::new), "start"), "location");

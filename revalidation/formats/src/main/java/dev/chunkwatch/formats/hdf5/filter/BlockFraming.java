@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.codec.Scratch;
 import java.nio.ByteBuffer;
@@ -17,7 +18,7 @@ final class BlockFraming {
 
   private BlockFraming() {}
 
-  static ByteBuffer lz4(ByteBuffer stored, int limit) throws Defect {
+  static Decoded lz4(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice();
     ByteBuffer out = output("LZ4", in, limit);
     long blockSize = Integer.toUnsignedLong(in.getInt());
@@ -30,11 +31,11 @@ final class BlockFraming {
         out.put(block.remaining() == size ? block : exactly(Decompressor.LZ4_BLOCK, block, size));
       }
     }
-    return out.flip();
+    return new Decoded(out.flip(), false);
   }
 
   /** Leaves the bits shuffled unless the values are {@code wanted}. */
-  static ByteBuffer bitshuffle(Filter filter, ByteBuffer stored, int limit, boolean wanted)
+  static Decoded bitshuffle(Filter filter, ByteBuffer stored, int limit, boolean wanted)
       throws Defect {
     String name = "bitshuffle";
     long width = filter.parameter(2);
@@ -66,7 +67,7 @@ final class BlockFraming {
       }
     }
     // Fewer than eight elements are left, and stored as they were.
-    return out.put(take(name, in, out.remaining())).flip();
+    return new Decoded(out.put(take(name, in, out.remaining())).flip(), false);
   }
 
   private static ByteBuffer output(String name, ByteBuffer in, int limit) throws Defect {

@@ -9,25 +9,17 @@ import java.util.List;
  * @param name empty for most of the filters that are built into HDF5
  */
 public record Filter(int id, String name, List<Long> parameters) {
+  // The filters that code refers to by name. Filters lists all that are known.
   public static final int DEFLATE = 1;
   public static final int SHUFFLE = 2;
   public static final int FLETCHER32 = 3;
-  static final int SZIP = 4;
   static final int NBIT = 5;
   static final int SCALE_OFFSET = 6;
-  static final int BZIP2 = 307;
-  static final int LZF = 32000;
   public static final int BLOSC = 32001;
-  static final int LZ4 = 32004;
-  static final int BITSHUFFLE = 32008;
   public static final int ZSTD = 32015;
 
   public boolean isSupported() {
-    return switch (id) {
-      case DEFLATE, SHUFFLE, FLETCHER32, SZIP, NBIT, SCALE_OFFSET -> true;
-      case BZIP2, LZF, BLOSC, LZ4, BITSHUFFLE, ZSTD -> true;
-      default -> false;
-    };
+    return Filters.decoderOf(this).known();
   }
 
   /** Says that this filter is not among those that can be undone. */

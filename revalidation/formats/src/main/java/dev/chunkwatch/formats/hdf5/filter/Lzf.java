@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Scratch;
 import java.nio.ByteBuffer;
 
@@ -11,7 +12,7 @@ final class Lzf {
 
   private Lzf() {}
 
-  static ByteBuffer decode(ByteBuffer stored, int limit) throws Defect {
+  static Decoded decode(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice();
     byte[] out = Scratch.take(limit);
     int produced = 0;
@@ -34,7 +35,7 @@ final class Lzf {
         }
       }
     }
-    return ByteBuffer.wrap(out, 0, produced);
+    return new Decoded(ByteBuffer.wrap(out, 0, produced), false);
   }
 
   private static int next(ByteBuffer in) throws Defect {

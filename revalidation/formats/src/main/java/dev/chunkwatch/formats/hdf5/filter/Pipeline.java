@@ -12,11 +12,13 @@ public final class Pipeline {
   private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
 
   private final List<Filter> filters;
+  private final List<Filters.Decoder> decoders;
   private final long size;
 
   /** For chunks of {@code size} bytes before any filter. */
   public Pipeline(List<Filter> filters, long size) {
     this.filters = filters;
+    this.decoders = filters.stream().map(Filters::decoderOf).toList();
     this.size = size;
   }
 
@@ -24,13 +26,9 @@ public final class Pipeline {
   public long workingBytes(boolean values) {
     long buffers = 0;
     for (int i = 0; i < filters.size(); i++) {
-      buffers +=
-          switch (filters.get(i).id()) {
-            case Filter.FLETCHER32, Filter.NBIT, Filter.SCALE_OFFSET -> 0;
-            case Filter.SHUFFLE -> values || isReadLater(i, 0) ? 1 : 0;
-            case Filter.BLOSC, Filter.BITSHUFFLE, Filter.LZ4 -> 2;
-            default -> 1;
-          };
+      if (filters.get(i).id() != Filter.SHUFFLE || values || isReadLater(i, 0)) {
+        buffers += decoders.get(i).buffers();
+      }
     }
     return buffers * Math.min(size, 1L << 40);
   }
@@ -65,7 +63,7 @@ public final class Pipeline {
       if (filter.id() == Filter.SHUFFLE && !wanted) {
         continue;
       }
-      if (!filter.isSupported() && !values) {
+      if (!values && !decoders.get(i).known()) {
         return new Decoded(bytes, vouched);
       }
       if (BitPacking.packs(filter)) {
@@ -74,7 +72,7 @@ public final class Pipeline {
         }
         length = BitPacking.unpackedSize(filter, bytes);
       } else {
-        Decoded step = undo(filter, bytes, limit(i, mask), wanted);
+        Decoded step = decoders.get(i).undo().apply(filter, bytes, limit(i, mask), wanted);
         bytes = step.bytes().slice();
         length = bytes.remaining();
         vouched |= step.vouched();
@@ -86,25 +84,6 @@ public final class Pipeline {
           "the chunk decodes to " + length + " bytes where " + size + " are expected");
     }
     return new Decoded(bytes, vouched);
-  }
-
-  private static Decoded undo(Filter filter, ByteBuffer in, int limit, boolean wanted)
-      throws Defect {
-    return switch (filter.id()) {
-      case Filter.DEFLATE -> Decompressor.ZLIB.decode(in, limit);
-      case Filter.SHUFFLE -> new Decoded(Shuffle.undo(filter, in), false);
-      case Filter.FLETCHER32 -> Checksum.strip(in);
-      case Filter.SZIP -> new Decoded(Szip.decode(filter, in, limit), false);
-      case Filter.NBIT, Filter.SCALE_OFFSET -> new Decoded(in, false); // at full precision
-      case Filter.BZIP2 -> Decompressor.BZIP2.decode(in, limit);
-      case Filter.LZF -> new Decoded(Lzf.decode(in, limit), false);
-      case Filter.BLOSC -> Decompressor.BLOSC.decode(in, limit);
-      case Filter.LZ4 -> new Decoded(BlockFraming.lz4(in, limit), false);
-      case Filter.BITSHUFFLE ->
-          new Decoded(BlockFraming.bitshuffle(filter, in, limit, wanted), false);
-      case Filter.ZSTD -> Decompressor.ZSTD.decode(in, limit);
-      default -> throw filter.unsupported();
-    };
   }
 
   /** Whether what filter {@code index} yields goes to a filter that does more than move bytes. */

@@ -2,15 +2,17 @@ package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.ByteShuffle;
+import dev.chunkwatch.formats.codec.Decoded;
 import java.nio.ByteBuffer;
 
 /** The shuffles, which store the same byte, or bit, of every element together. */
 final class Shuffle {
   private Shuffle() {}
 
-  static ByteBuffer undo(Filter filter, ByteBuffer in) throws Defect {
+  static Decoded undo(Filter filter, ByteBuffer in) throws Defect {
     long width = filter.parameter(0);
-    return width <= 1 || width >= in.remaining() ? in : ByteShuffle.undo(in, (int) width);
+    boolean unchanged = width <= 1 || width >= in.remaining();
+    return new Decoded(unchanged ? in : ByteShuffle.undo(in, (int) width), false);
   }
 
   /** Appends a block of bitshuffle's, whose number of elements is a multiple of eight. */

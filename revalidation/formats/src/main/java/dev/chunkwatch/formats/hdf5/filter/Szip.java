@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.ByteShuffle;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Scratch;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -35,7 +36,7 @@ final class Szip {
     this.line = new int[(lineSize + blockSize - 1) / blockSize * blockSize];
   }
 
-  static ByteBuffer decode(Filter filter, ByteBuffer stored, int limit) throws Defect {
+  static Decoded decode(Filter filter, ByteBuffer stored, int limit) throws Defect {
     long options = filter.parameter(0);
     long blockSize = filter.parameter(1);
     long pixelBits = filter.parameter(2);
@@ -64,7 +65,8 @@ final class Szip {
         }
       }
     }
-    return shuffled ? ByteShuffle.undo(out.flip(), (int) pixelBits / 8) : out.flip();
+    out.flip();
+    return new Decoded(shuffled ? ByteShuffle.undo(out, (int) pixelBits / 8) : out, false);
   }
 
   private void readLine(int samples) throws Defect {

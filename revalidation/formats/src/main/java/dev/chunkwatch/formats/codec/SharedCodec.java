@@ -1,0 +1,20 @@
+package dev.chunkwatch.formats.codec;
+
+import java.util.List;
+
+/**
+ * A compression that HDF5 and Zarr store alike, and that is undone without its settings.
+ *
+ * @param filterId the number that The HDF Group has registered for it
+ * @param zarrName without {@code numcodecs.} in front
+ * @param zarrSettings the settings that Zarr metadata may give it; any other raises a doubt
+ */
+public record SharedCodec(
+    Decompressor undo, int filterId, String zarrName, List<String> zarrSettings) {
+  /** Method references, which initialise no class and so load no library until a chunk needs it. */
+  public static final List<SharedCodec> ALL =
+      List.of(
+          new SharedCodec(Decompressor.BZIP2, 307, "bz2", List.of("level")),
+          new SharedCodec(Decompressor.ZLIB, 1, "zlib", List.of("level")),
+          new SharedCodec(Decompressor.ZSTD, 32015, "zstd", List.of("level", "checksum")));
+}
