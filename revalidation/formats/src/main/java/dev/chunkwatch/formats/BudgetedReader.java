@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats;
 
+import static dev.chunkwatch.formats.codec.Scratch.LARGEST_ARRAY;
+
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
@@ -15,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * digest seldom costs a second read.
  */
 final class BudgetedReader implements ChunkReader {
-  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
-
   private final Source source;
   private final long start;
   private final long size;

@@ -30,9 +30,7 @@ final class Blosc {
   /** The chunk without what may follow it, if its header can be believed. */
   private static ByteBuffer whole(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
-    if (in.remaining() < HEADER) {
-      throw Failures.undecodable("Blosc", "it is shorter than its header");
-    }
+    Failures.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
     int version = in.get(0);
     int flags = in.get(2) & 0xff;
     int decodedSize = in.getInt(4);

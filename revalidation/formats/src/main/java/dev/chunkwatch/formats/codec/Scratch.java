@@ -7,6 +7,9 @@ import java.lang.ref.SoftReference;
  * zeroed, miss the cache and keep the collector waiting for native decompressors.
  */
 public final class Scratch implements AutoCloseable {
+  /** The longest array that any JVM allocates. */
+  public static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
+
   private static final int SLOTS = 4;
   private static final int LARGEST_KEPT = 4 << 20;
   private static final ThreadLocal<Stack> STACK = ThreadLocal.withInitial(Stack::new);

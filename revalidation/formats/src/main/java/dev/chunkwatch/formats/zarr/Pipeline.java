@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats.zarr;
 
+import static dev.chunkwatch.formats.codec.Scratch.LARGEST_ARRAY;
+
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
@@ -16,8 +18,6 @@ import java.util.function.Consumer;
 
 /** Decodes chunks of one shape. Its findings' regions count from the chunk's own corner. */
 final class Pipeline implements PiecewiseCheck {
-  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
-
   /** For output of unknown size: the first guess, as a multiple of the input, and its bounds. */
   private static final int EXPANSION_GUESS = 16;
 

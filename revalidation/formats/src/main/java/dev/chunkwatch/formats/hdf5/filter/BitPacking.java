@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Failures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Decoded;
+import dev.chunkwatch.formats.codec.Failures;
 import dev.chunkwatch.formats.codec.Fletcher32;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
+import static dev.chunkwatch.formats.codec.Scratch.LARGEST_ARRAY;
+
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Decoded;
@@ -9,8 +11,6 @@ import java.util.List;
 
 /** Undoes a dataset's filters, last first. Safe across threads. */
 public final class Pipeline {
-  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
-
   private final List<Filter> filters;
   private final List<Filters.Decoder> decoders;
   private final long size;
