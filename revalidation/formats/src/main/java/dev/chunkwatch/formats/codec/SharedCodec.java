@@ -11,7 +11,7 @@ import java.util.List;
  */
 public record SharedCodec(
     Decompressor undo, int filterId, String zarrName, List<String> zarrSettings) {
-  /** Method references, which initialise no class and so load no library until a chunk needs it. */
+  /** A method reference initialises no class, so no native library loads before it is needed. */
   public static final List<SharedCodec> ALL =
       List.of(
           new SharedCodec(Decompressor.BZIP2, 307, "bz2", List.of("level")),

@@ -36,8 +36,9 @@ final class Filters {
     add(Filter.FLETCHER32, (filter, stored, limit, wanted) -> Checksum.strip(stored), 0);
     add(4, (filter, stored, limit, wanted) -> Szip.decode(filter, stored, limit), 1);
     // These two get this far only at full precision, when they change nothing: see BitPacking.
-    add(Filter.NBIT, (filter, stored, limit, wanted) -> new Decoded(stored, false), 0);
-    add(Filter.SCALE_OFFSET, (filter, stored, limit, wanted) -> new Decoded(stored, false), 0);
+    Undo unchanged = (filter, stored, limit, wanted) -> new Decoded(stored, false);
+    add(Filter.NBIT, unchanged, 0);
+    add(Filter.SCALE_OFFSET, unchanged, 0);
     add(32000, plain(Lzf::decode), 1);
     add(Filter.BLOSC, plain(Decompressor.BLOSC, Decompressor.BLOSC_FOR_SIZE), 2);
     add(32004, plain(BlockFraming::lz4), 2);
