@@ -43,7 +43,7 @@ final class Examiner {
     long share = heapBytes / 8 * 3;
     long rate = config.readBytesPerSecond();
     this.reach = new Reach(config);
-    this.verifier = new Verifier(new Limits(config.threads(), share, 0));
+    this.verifier = new Verifier(new Limits(config.threads(), share));
     this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRate(rate));
     this.shortBytes =
         rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;

@@ -11,14 +11,10 @@ import java.util.concurrent.TimeUnit;
 final class Budget {
   private static final int KIB = 1024;
 
-  /** How much unused read rate may be saved up; it also makes up for oversleeping. */
-  private static final long BURST_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
-
   private final Limits limits;
   private final Semaphore turns;
   private final Semaphore memoryKib;
   private final long memoryBytes;
-  private long readsPaidUntil = System.nanoTime();
 
   Budget(Limits limits) {
     this.limits = limits;
@@ -48,21 +44,6 @@ final class Budget {
 
   void free(long bytes) {
     memoryKib.release(kib(bytes));
-  }
-
-  /** Waits until the read rate allows these bytes. */
-  void payForRead(long bytes) {
-    if (limits.bytesPerSecond() > 0) {
-      sleep(book(bytes));
-    }
-  }
-
-  private synchronized long book(long bytes) {
-    long now = System.nanoTime();
-    long cost = (long) (bytes * 1e9 / limits.bytesPerSecond());
-    long wait = Math.max(readsPaidUntil - now, -BURST_NANOS) + cost;
-    readsPaidUntil = now + wait;
-    return wait;
   }
 
   static void sleep(long nanos) {

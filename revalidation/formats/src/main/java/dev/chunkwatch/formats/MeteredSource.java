@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
 
-/** Reads under the rate limit, tells of its progress and notices cancellation. */
-record MeteredSource(Source source, Budget budget, LongConsumer onRead) implements Source {
+/** Reads in pieces, tells of each and notices cancellation. */
+record MeteredSource(Source source, LongConsumer onRead) implements Source {
   /** The JDK copies each read through a native buffer of its size; this one stays in the cache. */
   static final int PIECE = 128 << 10;
 
@@ -22,7 +22,6 @@ record MeteredSource(Source source, Budget budget, LongConsumer onRead) implemen
       for (long at = offset; into.position() < end; at += PIECE) {
         int piece = Math.min(PIECE, end - into.position());
         Budget.stopIfCancelled();
-        budget.payForRead(piece);
         source.read(at, into.limit(into.position() + piece));
         onRead.accept(piece);
       }

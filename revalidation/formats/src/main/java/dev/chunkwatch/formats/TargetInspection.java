@@ -87,7 +87,7 @@ final class TargetInspection implements StoreInspection {
   @Override
   public Source open(Opener file) throws IOException {
     Budget.stopIfCancelled();
-    return new MeteredSource(file.open(), budget, options.onRead());
+    return new MeteredSource(file.open(), options.onRead());
   }
 
   @Override

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class BadInputTest {
   private static final String GZIP = "{\"id\": \"gzip\"}";
-  private static final Verifier SMALL = new Verifier(new Limits(2, 8 << 20, 0));
+  private static final Verifier SMALL = new Verifier(new Limits(2, 8 << 20));
 
   @TempDir Path temp;
 

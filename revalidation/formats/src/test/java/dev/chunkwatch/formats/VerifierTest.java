@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -34,7 +33,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class VerifierTest {
-  private static final Limits ONE_THREAD = new Limits(1, 16 << 20, 0);
+  private static final Limits ONE_THREAD = new Limits(1, 16 << 20);
 
   @TempDir Path temp;
 
@@ -193,28 +192,19 @@ class VerifierTest {
   }
 
   @Test
-  void concurrentChecksShareTheReadRate() throws Exception {
-    Path store = Stores.plainArray(temp, 10, 20_000);
-    Verifier verifier = new Verifier(ONE_THREAD.withThreads(4).withReadRate(1_000_000));
-    long start = System.nanoTime();
-
-    var other = new FutureTask<>(() -> verifier.verify(store, Options.DEFAULT));
-    new Thread(other).start();
-    verifier.verify(store, Options.DEFAULT);
-    other.get();
-
-    assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(340));
-  }
-
-  @Test
   @Timeout(60)
   void aLongCheckHoldsUpNoShortOneAndEndsWhenInterrupted() throws Exception {
     Path huge = Stores.array(temp.resolve("huge"), "[1099511627776]", "[1099511627776]", "null");
     Stores.resize(huge.resolve("0"), 1L << 40);
-    Verifier verifier = new Verifier(ONE_THREAD.withReadRate(50_000_000));
+    Verifier verifier = new Verifier(ONE_THREAD);
     AtomicLong read = new AtomicLong();
-    var slow =
-        new FutureTask<>(() -> verifier.verify(huge, Options.DEFAULT.withOnRead(read::addAndGet)));
+    Options paced =
+        Options.DEFAULT.withOnRead(
+            bytes -> {
+              read.addAndGet(bytes);
+              Budget.sleep(2_000_000);
+            });
+    var slow = new FutureTask<>(() -> verifier.verify(huge, paced));
     Thread thread = new Thread(slow);
     thread.start();
     await().until(() -> read.get() > 1_000_000);
