@@ -135,7 +135,7 @@ final class FileComparison implements Comparison {
 
   private boolean matches(Span span) throws IOException {
     return span.end <= file.size()
-        && StoredBytes.digest(file, span.start, span.length()) == span.digest;
+        && file.crc32c(span.start, span.length()) == span.digest;
   }
 
   /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */
@@ -147,8 +147,7 @@ final class FileComparison implements Comparison {
     long from = Math.max(cut, span.start);
     long length = Math.max(0, Math.min(span.end, file.size()) - from);
     boolean[] zeros = {true};
-    StoredBytes.read(
-        file,
+    file.readInPieces(
         from,
         length,
         piece -> {

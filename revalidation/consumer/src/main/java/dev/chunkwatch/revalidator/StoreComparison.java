@@ -153,7 +153,7 @@ final class StoreComparison implements Comparison {
         return -1;
       }
       long size = file.size();
-      if (matchingLength(history, content(size, StoredBytes.digest(file, 0, size))) == size) {
+      if (matchingLength(history, content(size, file.crc32c(0, size))) == size) {
         return size;
       }
       fault = " differs from what was written";

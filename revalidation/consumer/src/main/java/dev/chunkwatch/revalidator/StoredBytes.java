@@ -7,13 +7,9 @@ import dev.chunkwatch.formats.io.Roots;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.function.Consumer;
-import java.util.zip.CRC32C;
 
 /** The revalidator's own reads of a target, under the verifier's roots and read rate. */
 record StoredBytes(Verifier verifier, Options options, Roots roots, Path target) {
-  private static final int PIECE = 128 << 10;
-
   Source open() throws IOException {
     return metered(target);
   }
@@ -43,20 +39,5 @@ record StoredBytes(Verifier verifier, Options options, Roots roots, Path target)
         file.close();
       }
     };
-  }
-
-  static int digest(Source source, long offset, long length) throws IOException {
-    CRC32C digest = new CRC32C();
-    read(source, offset, length, digest::update);
-    return (int) digest.getValue();
-  }
-
-  static void read(Source source, long offset, long length, Consumer<ByteBuffer> pieces)
-      throws IOException {
-    ByteBuffer piece = ByteBuffer.allocate((int) Math.min(PIECE, length));
-    for (long done = 0; done < length; done += PIECE) {
-      source.read(offset + done, piece.clear().limit((int) Math.min(PIECE, length - done)));
-      pieces.accept(piece.flip());
-    }
   }
 }

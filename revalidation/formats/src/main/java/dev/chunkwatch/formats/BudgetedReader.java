@@ -80,10 +80,10 @@ final class BudgetedReader implements ChunkReader {
   @Override
   public void skim(long offset, long length) throws IOException {
     try (Scratch scope = Scratch.open()) {
-      byte[] piece = Scratch.take((int) Math.min(length, MeteredSource.PIECE));
-      for (long done = 0; done < length; done += MeteredSource.PIECE) {
+      byte[] piece = Scratch.take((int) Math.min(length, Source.PIECE));
+      for (long done = 0; done < length; done += Source.PIECE) {
         turn.share();
-        int count = (int) Math.min(length - done, MeteredSource.PIECE);
+        int count = (int) Math.min(length - done, Source.PIECE);
         read(offset + done, ByteBuffer.wrap(piece, 0, count));
       }
     }

@@ -7,9 +7,6 @@ import java.util.function.LongConsumer;
 
 /** Reads in pieces, tells of each and notices cancellation. */
 record MeteredSource(Source source, LongConsumer onRead) implements Source {
-  /** The JDK copies each read through a native buffer of its size; this one stays in the cache. */
-  static final int PIECE = 128 << 10;
-
   @Override
   public long size() {
     return source.size();

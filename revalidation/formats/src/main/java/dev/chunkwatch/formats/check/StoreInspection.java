@@ -5,7 +5,7 @@ import java.io.IOException;
 
 /** The check of a target that keeps each chunk in a file of its own. */
 public interface StoreInspection extends Inspection {
-  /** Opens a file under the read-rate limit. The caller closes it. */
+  /** Opens a file whose reads are counted. The caller closes it. */
   Source open(Opener file) throws IOException;
 
   /** Has a file opened, checked and closed, now or later. */

@@ -11,18 +11,15 @@ import dev.chunkwatch.formats.io.FileSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers one target's digests, and at the end records them, compares them, or both. */
 public final class Digests implements ChunkListener, Closeable {
-  private static final int PIECE = 128 << 10;
 
   private final Path target;
   private final SortedLines lines = new SortedLines();
@@ -130,14 +127,8 @@ public final class Digests implements ChunkListener, Closeable {
   /** Attributes and other metadata lie between a file's chunks, and a whole copy has them too. */
   private Entry wholeFile() {
     try (Source source = FileSource.open(target.toRealPath())) {
-      CRC32C digest = new CRC32C();
-      ByteBuffer piece = ByteBuffer.allocate(PIECE);
-      for (long at = 0; at < source.size(); at += PIECE) {
-        source.read(at, piece.clear().limit((int) Math.min(PIECE, source.size() - at)));
-        digest.update(piece.flip());
-      }
-      return Entry.of(
-          Entry.FILE, "", source.size(), HexFormat.of().toHexDigits((int) digest.getValue()));
+      int digest = source.crc32c(0, source.size());
+      return Entry.of(Entry.FILE, "", source.size(), HexFormat.of().toHexDigits(digest));
     } catch (IOException e) {
       return Entry.of(Entry.FILE, "", 0, Entry.UNREAD);
     }
