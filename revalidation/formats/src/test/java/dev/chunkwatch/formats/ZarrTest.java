@@ -88,6 +88,19 @@ class ZarrTest {
   }
 
   @Test
+  void fletcher32DoesNotVouchForAWipedChunk() throws Exception {
+    Path store = Stores.array(temp, "[4]", "[2]", "{\"id\": \"fletcher32\"}");
+    Files.write(store.resolve("0"), new byte[] {1, 2, 2, 1, 2, 1});
+    Files.write(store.resolve("1"), new byte[6]);
+
+    Report report = verify(store);
+
+    assertThat(report.findings()).isEmpty();
+    assertThat(report.bytesChecked()).isEqualTo(12);
+    assertThat(report.bytesVouched()).isEqualTo(6);
+  }
+
+  @Test
   void everyBadChunkIsNamedWithTheElementsItCovers() throws Exception {
     Path store = Stores.copy("dataset-v2", temp);
     Stores.resize(store.resolve("temperature/0.1"), 0);

@@ -35,9 +35,11 @@ record ChecksumCodec(String name, ToIntFunction<ByteBuffer> sum, boolean first)
       throw Defect.damaged("truncated", "the data is too short to hold its " + name + " checksum");
     }
     ByteBuffer payload = in.slice(first ? Integer.BYTES : 0, length);
-    if (sum.applyAsInt(payload.duplicate()) != in.getInt(first ? 0 : length)) {
+    int stated = in.getInt(first ? 0 : length);
+    if (sum.applyAsInt(payload.duplicate()) != stated) {
       throw Defect.damaged("checksum-mismatch", "the data fails its " + name + " checksum");
     }
-    return new Decoded(payload, true);
+    // Under Fletcher-32 zeros sum to zero, so a chunk that was wiped passes too.
+    return new Decoded(payload, stated != 0);
   }
 }
