@@ -6,17 +6,19 @@ import java.nio.ByteBuffer;
 public final class ByteShuffle {
   private ByteShuffle() {}
 
-  /** Bytes after the last whole element keep their place. */
+  /** The buffer has an array. Bytes after the last whole element keep their place. */
   public static ByteBuffer undo(ByteBuffer shuffled, int width) {
-    ByteBuffer in = shuffled.slice();
-    int elements = in.limit() / width;
-    byte[] out = Scratch.take(in.limit());
+    byte[] in = shuffled.array();
+    int at = shuffled.arrayOffset() + shuffled.position();
+    int size = shuffled.remaining();
+    int elements = size / width;
+    byte[] out = Scratch.take(size);
     for (int plane = 0; plane < width && elements > 0; plane++) {
       for (int i = 0; i < elements; i++) {
-        out[i * width + plane] = in.get();
+        out[i * width + plane] = in[at++];
       }
     }
-    in.get(out, in.position(), in.remaining());
-    return ByteBuffer.wrap(out, 0, in.limit());
+    System.arraycopy(in, at, out, elements * width, size % width);
+    return ByteBuffer.wrap(out, 0, size);
   }
 }

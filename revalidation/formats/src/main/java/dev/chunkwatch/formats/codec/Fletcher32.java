@@ -5,18 +5,20 @@ import java.nio.ByteBuffer;
 /** The Fletcher checksum as HDF5 defines it and numcodecs copies it: over big-endian words. */
 public final class Fletcher32 {
   /** Few enough for neither sum to overflow a long between reductions. */
-  private static final int WORDS_PER_ROUND = 1 << 20;
+  private static final int BYTES_PER_ROUND = 1 << 21;
 
   private Fletcher32() {}
 
-  /** The checksum of what remains in a buffer, which is left as it was. */
+  /** The checksum of what remains in a buffer that has an array, and is left as it was. */
   public static int of(ByteBuffer bytes) {
-    ByteBuffer words = bytes.slice();
+    byte[] in = bytes.array();
+    int at = bytes.arrayOffset() + bytes.position();
+    int end = at + bytes.remaining();
     long low = 0;
     long high = 0;
-    while (words.hasRemaining()) {
-      for (int i = 0; i < WORDS_PER_ROUND && words.hasRemaining(); i++) {
-        low += words.remaining() > 1 ? words.getChar() : (words.get() & 0xff) << 8;
+    while (at < end) {
+      for (int stop = at + Math.min(end - at, BYTES_PER_ROUND); at < stop; at += 2) {
+        low += ((in[at] & 0xff) << 8) | (at + 1 < end ? in[at + 1] & 0xff : 0);
         high += low;
       }
       low = fold(low);
