@@ -3,7 +3,6 @@ package dev.chunkwatch.formats.zarr;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
@@ -11,10 +10,11 @@ import java.util.TreeMap;
 final class Axis {
   private final long length;
   private final NavigableMap<Long, Run> runsByFirstChunk = new TreeMap<>();
+  private Run last = new Run(0, 0, 1);
   private long chunks;
   private long covered;
 
-  private record Run(long start, long edge) {}
+  private record Run(long firstChunk, long start, long edge) {}
 
   private Axis(long length) {
     this.length = length;
@@ -54,7 +54,8 @@ final class Axis {
       throw Json.invalid("its chunks have an edge of length 0");
     }
     long count = Math.min(most, Sizes.divideUp(length - covered, edge));
-    runsByFirstChunk.put(chunks, new Run(covered, edge));
+    last = new Run(chunks, covered, edge);
+    runsByFirstChunk.put(chunks, last);
     chunks += count;
     covered = Sizes.plus(covered, Sizes.times(count, edge));
   }
@@ -73,8 +74,7 @@ final class Axis {
 
   /** A chunk's stored length, which may reach past the end of the array. */
   long edge(long chunk) {
-    Map.Entry<Long, Run> run = runsByFirstChunk.floorEntry(chunk);
-    return run == null ? 1 : run.getValue().edge();
+    return runOf(chunk).edge();
   }
 
   /** The elements of the chunks from {@code first} up to, but not including, {@code stop}. */
@@ -86,7 +86,12 @@ final class Axis {
     if (chunk >= chunks) {
       return length;
     }
-    Map.Entry<Long, Run> run = runsByFirstChunk.floorEntry(chunk);
-    return run.getValue().start() + (chunk - run.getKey()) * run.getValue().edge();
+    Run run = runOf(chunk);
+    return run.start() + (chunk - run.firstChunk()) * run.edge();
+  }
+
+  /** This is asked twice per chunk and dimension, and a regular grid needs no search. */
+  private Run runOf(long chunk) {
+    return chunk >= last.firstChunk() ? last : runsByFirstChunk.floorEntry(chunk).getValue();
   }
 }
