@@ -15,8 +15,12 @@ import java.util.stream.Collectors;
 final class Advice {
   private Advice() {}
 
-  /** Sentences in the order to act on them; a command is the end of its sentence. */
-  static List<String> on(Report report) {
+  /**
+   * Sentences in the order to act on them; a command is the end of its sentence.
+   *
+   * @param watched whether the verdict is the revalidator's, whose digests are not a manifest's
+   */
+  static List<String> on(Report report, boolean watched) {
     Set<String> kinds =
         report.findings().stream()
             .filter(finding -> finding.outcome() != Outcome.INTACT)
@@ -50,9 +54,8 @@ final class Advice {
         || kinds.contains("missing-chunk")
         || kinds.contains("missing-target")) {
       advice.add(
-          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then run: chunkwatch "
-              + (kinds.contains("content-mismatch") ? "revalidate " : "verify ")
-              + path);
+          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
+              + checkAgain(path, kinds, watched));
     }
     if (report.outcome() == Outcome.DAMAGED && !kinds.contains("unclosed")) {
       advice.addAll(onDamaged(report));
@@ -71,6 +74,16 @@ final class Advice {
       advice.addAll(onIntact(report));
     }
     return advice;
+  }
+
+  /** What only digests showed, a check without those digests would pass. */
+  private static String checkAgain(String path, Set<String> kinds, boolean watched) {
+    boolean differs = kinds.contains("content-mismatch");
+    if (!watched
+        && (differs || kinds.contains("missing-chunk") || kinds.contains("missing-target"))) {
+      return "verify it again with the same --manifest.";
+    }
+    return "run: chunkwatch " + (differs ? "revalidate " : "verify ") + path;
   }
 
   private static List<String> onUnclosed(Report report, boolean neverFlushed) {

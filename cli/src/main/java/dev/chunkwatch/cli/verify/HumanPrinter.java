@@ -65,7 +65,7 @@ final class HumanPrinter implements VerdictPrinter {
     } else if (!watched && said.add(report.explanation())) {
       line("  " + out.styled(Style.FAINT, report.explanation()));
     }
-    for (String sentence : Advice.on(report)) {
+    for (String sentence : Advice.on(report, watched)) {
       if (report.outcome() != Outcome.INTACT || (!watched && said.add(sentence))) {
         line("  " + Terminal.escape(sentence));
       }

@@ -13,9 +13,11 @@ final class JsonPrinter implements VerdictPrinter {
   private final JsonFactory factory =
       new JsonFactory().disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET);
   private final Writer out;
+  private final boolean watched;
 
-  JsonPrinter(Writer out) {
+  JsonPrinter(Writer out, boolean watched) {
     this.out = out;
+    this.watched = watched;
   }
 
   @Override
@@ -31,7 +33,7 @@ final class JsonPrinter implements VerdictPrinter {
       json.writeNumberField("bytes_vouched", report.bytesVouched());
       json.writeStringField("explanation", report.explanation());
       json.writeArrayFieldStart("advice");
-      for (String sentence : Advice.on(report)) {
+      for (String sentence : Advice.on(report, watched)) {
         json.writeString(sentence);
       }
       json.writeEndArray();

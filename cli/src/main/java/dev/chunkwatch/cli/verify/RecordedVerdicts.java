@@ -21,7 +21,7 @@ public final class RecordedVerdicts {
   public static int print(List<FileState> targets, boolean json) throws IOException {
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
-        json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, false, true);
+        json ? new JsonPrinter(out.writer(), true) : new HumanPrinter(out, false, true);
     for (FileState target : targets) {
       Report report = reportOn(target);
       try (FindingSpool findings = new FindingSpool()) {

@@ -91,7 +91,7 @@ public final class VerifyCommand implements Callable<Integer> {
     Targets targets = Targets.find(paths);
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
-        json ? new JsonPrinter(out.writer()) : new HumanPrinter(out, all, false);
+        json ? new JsonPrinter(out.writer(), false) : new HumanPrinter(out, all, false);
     Set<Outcome> outcomes = EnumSet.noneOf(Outcome.class);
     try (Manifests manifests = new Manifests(targets, manifestToCompare, manifestToWrite);
         Progress progress = Progress.start(errors, quick ? List.of() : targets.all())) {

@@ -1,0 +1,27 @@
+package dev.chunkwatch.cli.verify;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import java.nio.file.Path;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AdviceTest {
+  @ParameterizedTest
+  @CsvSource({
+    "content-mismatch, DAMAGED, false, with the same --manifest.",
+    "missing-chunk, INCOMPLETE, false, with the same --manifest.",
+    "missing-target, INCOMPLETE, false, with the same --manifest.",
+    "content-mismatch, DAMAGED, true, chunkwatch revalidate /data/a.h5",
+    "undecodable, DAMAGED, false, chunkwatch verify /data/a.h5"
+  })
+  void theAdvisedCheckIsOneThatWouldFindTheFaultAgain(
+      String kind, Outcome outcome, boolean watched, String ending) {
+    Report report = Report.of(Path.of("/data/a.h5"), Finding.of(kind, outcome, "it is wrong"));
+
+    assertThat(Advice.on(report, watched)).singleElement().asString().endsWith(ending);
+  }
+}
