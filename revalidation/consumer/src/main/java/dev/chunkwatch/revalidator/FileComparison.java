@@ -134,8 +134,7 @@ final class FileComparison implements Comparison {
   }
 
   private boolean matches(Span span) throws IOException {
-    return span.end <= file.size()
-        && file.crc32c(span.start, span.length()) == span.digest;
+    return span.end <= file.size() && file.crc32c(span.start, span.length()) == span.digest;
   }
 
   /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */

@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers one target's digests, and at the end records them, compares them, or both. */
 public final class Digests implements ChunkListener, Closeable {
-
   private final Path target;
   private final SortedLines lines = new SortedLines();
   private @Nullable Recording recording;
