@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats;
 
+import static dev.chunkwatch.formats.codec.Scratch.LARGEST_ARRAY;
+
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
@@ -15,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * digest seldom costs a second read.
  */
 final class BudgetedReader implements ChunkReader {
-  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
-
   private final Source source;
   private final long start;
   private final long size;
@@ -80,10 +80,10 @@ final class BudgetedReader implements ChunkReader {
   @Override
   public void skim(long offset, long length) throws IOException {
     try (Scratch scope = Scratch.open()) {
-      byte[] piece = Scratch.take((int) Math.min(length, MeteredSource.PIECE));
-      for (long done = 0; done < length; done += MeteredSource.PIECE) {
+      byte[] piece = Scratch.take((int) Math.min(length, Source.PIECE));
+      for (long done = 0; done < length; done += Source.PIECE) {
         turn.share();
-        int count = (int) Math.min(length - done, MeteredSource.PIECE);
+        int count = (int) Math.min(length - done, Source.PIECE);
         read(offset + done, ByteBuffer.wrap(piece, 0, count));
       }
     }
