@@ -45,6 +45,11 @@ public final class Environment {
     return Spool.site(System.getenv());
   }
 
+  /** The script that runs any command of this installation. */
+  public static String launcher() {
+    return System.getProperty("chunkwatch.home") + "/bin/chunkwatch";
+  }
+
   /** Starts an agent that leaves once it is idle. */
   public static void startAgent(Spool spool) throws IOException {
     ProcessBuilder agent = detached(spool.agentLog(), "agent", "--on-demand");
@@ -62,7 +67,7 @@ public final class Environment {
 
   private static ProcessBuilder detached(Path log, String... arguments) {
     ProcessBuilder command =
-        new ProcessBuilder("setsid", System.getProperty("chunkwatch.home") + "/bin/chunkwatch")
+        new ProcessBuilder("setsid", launcher())
             .directory(new File("/"))
             .redirectInput(new File("/dev/null"))
             .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))

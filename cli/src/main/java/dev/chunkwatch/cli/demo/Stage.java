@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 /** A temporary folder and the processes that work in it. Closing it leaves nothing of either. */
 final class Stage implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
-  private static final String LAUNCHER = System.getProperty("chunkwatch.home") + "/bin/chunkwatch";
+  private static final String LAUNCHER = Environment.launcher();
 
   private final Path folder = makeFolder();
   private final DataFolder data = new DataFolder(folder.resolve("data"));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.jobs.Coverage;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.schemas.AlertJson;
@@ -58,8 +59,8 @@ final class LaunchCheck {
 
   /** Standard output is for the checks alone. */
   private static int chunkwatch(List<String> arguments) throws IOException, InterruptedException {
-    String launcher = System.getProperty("chunkwatch.home") + "/bin/chunkwatch";
-    ProcessBuilder process = new ProcessBuilder("sh", "-c", "exec \"$0\" \"$@\" >&2", launcher);
+    ProcessBuilder process =
+        new ProcessBuilder("sh", "-c", "exec \"$0\" \"$@\" >&2", Environment.launcher());
     process.command().addAll(arguments);
     return process.inheritIO().start().waitFor();
   }

@@ -1,5 +1,7 @@
 package dev.chunkwatch.cli.ingest;
 
+import static dev.chunkwatch.cli.terminal.Terminal.say;
+
 import dev.chunkwatch.agent.Ingest;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.jobs.AlertActions;
@@ -60,7 +62,6 @@ public final class IngestCommand implements Callable<Integer> {
   @Mixin private AlertActions actions = new AlertActions();
   @Mixin private SettingOptions options;
 
-  private final Terminal notes = Terminal.standardError();
   private final Map<String, Long> eventsByJob = new ConcurrentSkipListMap<>();
   private final CountDownLatch stopping = new CountDownLatch(1);
   private boolean incomplete;
@@ -173,10 +174,6 @@ public final class IngestCommand implements Callable<Integer> {
     if (eventsByJob.isEmpty()) {
       out.line("Nothing new.");
     }
-  }
-
-  private void say(String message) {
-    notes.line("chunkwatch: " + Terminal.escape(message));
   }
 
   private final class Progress implements Ingest.Listener {

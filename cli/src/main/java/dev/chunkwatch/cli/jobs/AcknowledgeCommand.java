@@ -70,10 +70,9 @@ public final class AcknowledgeCommand implements Callable<Integer> {
               Instant.now().plus(timeout));
       print(firing.stream().map(old -> latest.getOrDefault(old.getId(), old)).toList());
       if (!answered) {
-        Terminal.standardError()
-            .line(
-                "chunkwatch: Kafka has the acknowledgement, but no monitor has applied it within "
-                    + Units.duration(timeout));
+        Terminal.say(
+            "Kafka has the acknowledgement, but no monitor has applied it within "
+                + Units.duration(timeout));
       }
       return answered ? 0 : PENDING;
     }

@@ -99,16 +99,16 @@ public final class ReplayCommand implements Callable<Integer> {
     Terminal out = Terminal.standardOutput();
     if (json) {
       story.alerts().forEach(alert -> out.line(AlertJson.format(alert)));
-      story.notes().forEach(ReplayCommand::say);
+      story.notes().forEach(Terminal::say);
     } else {
       new StoryPrinter(out, ZoneId.systemDefault()).print(story);
     }
     if (html != null) {
       new ReportFile(html).write(story);
-      say("the page is in " + html);
+      Terminal.say("the page is in " + html);
     }
     if (export != null) {
-      say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));
+      Terminal.say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));
     }
     return 0;
   }
@@ -184,9 +184,5 @@ public final class ReplayCommand implements Callable<Integer> {
     return parent == null || Files.exists(path)
         ? path.toRealPath()
         : resolved(parent).resolve(path.getFileName()).normalize();
-  }
-
-  private static void say(String message) {
-    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
   }
 }

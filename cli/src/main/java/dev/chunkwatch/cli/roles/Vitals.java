@@ -45,10 +45,9 @@ public final class Vitals {
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
-  public <R extends Role> R watch(R role) {
+  public void watch(Role role) {
     roles.add(role);
     role.failure().thenAccept(failure::complete);
-    return role;
   }
 
   public boolean isReady() {

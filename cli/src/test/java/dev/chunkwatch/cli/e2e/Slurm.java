@@ -3,11 +3,11 @@ package dev.chunkwatch.cli.e2e;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkwatch.cli.stack.Broker;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -192,23 +192,17 @@ final class Slurm implements AutoCloseable {
         PartitionName=all Nodes=ALL Default=YES State=UP
         """
             .formatted(
-                freePort(),
+                Broker.freePort(0),
                 ThreadLocalRandom.current().nextInt(1, 60_000) * 1000,
                 tracksByControlGroup() ? "cgroup" : "linuxproc",
-                freePort(),
-                freePort())
+                Broker.freePort(0),
+                Broker.freePort(0))
             .replace("ROOT", root.toString()));
   }
 
   /** Whether a job's end also ends the processes that left its process tree, as at most sites. */
   static boolean tracksByControlGroup() {
     return Files.isWritable(FREEZER);
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0)) {
-      return socket.getLocalPort();
-    }
   }
 
   private static String read(Path file) {

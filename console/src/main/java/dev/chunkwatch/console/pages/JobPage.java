@@ -43,11 +43,7 @@ public final class JobPage {
                 Tables.states(job),
                 job.targets().containsKey(TargetState.DAMAGED) ? "critical" : ""),
             tile("Bytes written", Units.bytes(job.bytesWritten()), "as stored", ""),
-            tile(
-                "Bytes at risk",
-                Units.bytes(job.bytesAtRisk()),
-                "that no flush has made reachable",
-                job.bytesAtRisk() > 0 ? "warning" : ""));
+            Parts.riskTile(job.bytesAtRisk()));
     Html list =
         Tables.paged(
             "/job",

@@ -50,6 +50,11 @@ final class Parts {
         detail);
   }
 
+  static Html riskTile(long bytes) {
+    String tone = bytes > 0 ? "warning" : "";
+    return tile("Bytes at risk", Units.bytes(bytes), "that no flush has made reachable", tone);
+  }
+
   static Html tiles(Html... tiles) {
     return Html.of("<div class='tiles' id='figures'>{}</div>", Stream.of(tiles));
   }

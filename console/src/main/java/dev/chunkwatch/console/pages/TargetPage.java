@@ -40,11 +40,7 @@ public final class TargetPage {
                 }),
             tile("Writers", target.writers(), "have it open", ""),
             tile("Bytes written", Units.bytes(target.bytesWritten()), "since it was created", ""),
-            tile(
-                "Bytes at risk",
-                Units.bytes(row.bytesAtRisk()),
-                "that no flush has made reachable",
-                row.bytesAtRisk() > 0 ? "warning" : ""));
+            Parts.riskTile(row.bytesAtRisk()));
     Html body =
         Html.of(
             """

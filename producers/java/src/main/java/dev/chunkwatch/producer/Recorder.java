@@ -86,10 +86,6 @@ final class Recorder {
     }
   }
 
-  boolean isRecording() {
-    return recording;
-  }
-
   int newHandle() {
     return handles.incrementAndGet();
   }
