@@ -86,6 +86,7 @@ public final class Main {
     commandsFor(arguments).forEach(commands::addSubcommand);
     commands
         .setExpandAtFiles(false)
+        .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler((error, all) -> wrongUsage(error))
         .setExecutionExceptionHandler((error, command, parsed) -> main.failed(error));
     System.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));

@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors;
 
+import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.SchemaRegistry;
@@ -157,11 +158,7 @@ final class Courier implements Runnable, ConsumerRebalanceListener {
   }
 
   private void complain(KafkaException error) {
-    Throwable reason = error;
-    while (reason.getCause() != null) {
-      reason = reason.getCause();
-    }
-    String trouble = String.valueOf(reason.getMessage());
+    String trouble = String.valueOf(ClassUtil.getRootCause(error).getMessage());
     if (closed.getCount() > 0 && !trouble.equals(lastTrouble)) {
       LOG.warn(
           "cannot read {} for {}, and will try again: {}", kafka.alerts(), outlet.name(), trouble);

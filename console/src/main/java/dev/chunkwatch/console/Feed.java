@@ -1,5 +1,6 @@
 package dev.chunkwatch.console;
 
+import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.console.board.Board;
 import dev.chunkwatch.console.board.Checkup;
 import dev.chunkwatch.console.board.Freshness;
@@ -79,10 +80,7 @@ final class Feed implements AutoCloseable {
 
   /** Says why Kafka or its registry could not be used, as the end of a sentence. */
   static String describe(Destination kafka, Throwable error) {
-    Throwable reason = error;
-    while (reason.getCause() != null) {
-      reason = reason.getCause();
-    }
+    Throwable reason = ClassUtil.getRootCause(error);
     return reason instanceof TimeoutException
         ? "Kafka at " + kafka + " does not answer"
         : Objects.requireNonNullElse(reason.getMessage(), reason.toString());

@@ -10,16 +10,13 @@ import dev.chunkwatch.journal.ProcessStat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.TypeConversionException;
 
 /** Tries the destinations of alerts. */
 @Command(
@@ -35,7 +32,6 @@ public final class TestAlertCommand implements Callable<Integer> {
   @Option(
       names = "--severity",
       paramLabel = "WORD",
-      converter = Word.class,
       description = "info, warning or critical. Standard: warning.")
   private Severity severity = Severity.WARNING;
 
@@ -59,16 +55,5 @@ public final class TestAlertCommand implements Callable<Integer> {
                     + ": "
                     + failure.map(why -> "failed: " + Terminal.escape(why)).orElse("delivered")));
     return failures.values().stream().anyMatch(Optional::isPresent) ? 1 : 0;
-  }
-
-  static final class Word implements ITypeConverter<Severity> {
-    @Override
-    public Severity convert(String text) {
-      try {
-        return Severity.valueOf(text.toUpperCase(Locale.ROOT));
-      } catch (IllegalArgumentException e) {
-        throw new TypeConversionException("'" + text + "' is none of info, warning and critical");
-      }
-    }
   }
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.kafka;
 
+import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Configuration;
@@ -120,10 +121,7 @@ public final class Connection implements Closeable {
 
   /** Says why a call to Kafka or its registry failed. */
   public static Refusal unreachable(Destination kafka, Throwable error) {
-    Throwable reason = error;
-    while (reason.getCause() != null) {
-      reason = reason.getCause();
-    }
+    Throwable reason = ClassUtil.getRootCause(error);
     if (reason instanceof SchemaRegistry.Unavailable) {
       return new Refusal(String.valueOf(reason.getMessage()), error);
     }
