@@ -47,8 +47,14 @@ public final class Connection implements Closeable {
     DataFolder data = DataFolder.prepare();
     StackControl stack = new StackControl(data);
     Closeable use = stack.use();
-    stack.ensureLive();
-    return new Connection(data.destination(), data, use);
+    try {
+      stack.ensureLive();
+      return new Connection(data.destination(), data, use);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      // A process can hold the lock only once, and may try again.
+      use.close();
+      throw e;
+    }
   }
 
   /** By the settings file alone. */

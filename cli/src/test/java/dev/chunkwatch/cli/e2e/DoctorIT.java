@@ -34,4 +34,18 @@ class DoctorIT {
         .containsPattern("warning +clock +this node is .* ahead of the broker");
     assertThat(result.status()).isEqualTo(1);
   }
+
+  @Test
+  void aStackThatCannotStartIsTheReasonForEachCheckThatNeedsIt() throws IOException {
+    try (Site newer = new Site()) {
+      Path data = Files.createDirectories(newer.data());
+      Files.writeString(data.resolve("stack.properties"), "version=99\n");
+
+      Command.Result result = newer.command("doctor", "--", "true").run();
+
+      assertThat(result.out())
+          .containsPattern("failed +broker .*made by a newer Chunkwatch")
+          .containsPattern("failed +launch .*made by a newer Chunkwatch");
+    }
+  }
 }
