@@ -136,7 +136,7 @@ public final class ReplayCommand implements Callable<Integer> {
     if (first != null && last != null && first.isAfter(last)) {
       throw new Refusal("--since %s is later than --until %s".formatted(since, until));
     }
-    String real = path == null ? null : resolved(path.toAbsolutePath()).toString();
+    String real = path == null ? null : FormerPath.of(path).toString();
     try {
       return new Selection(job, real, null, first, last, overrides(settings));
     } catch (IllegalArgumentException e) {
@@ -176,13 +176,5 @@ public final class ReplayCommand implements Callable<Integer> {
         throw Connection.unreachable(kafka.destination(), e);
       }
     }
-  }
-
-  /** Follows links as capture did, in as much of the path as is still there. */
-  private static Path resolved(Path path) throws IOException {
-    Path parent = path.getParent();
-    return parent == null || Files.exists(path)
-        ? path.toRealPath()
-        : resolved(parent).resolve(path.getFileName()).normalize();
   }
 }
