@@ -23,7 +23,8 @@ import java.util.stream.Stream;
 public final class Outlets {
   public static final String PREFIX = "notify.";
 
-  private static final List<Connector.Type> TYPES =
+  /** A key is checked before its type is known, so types that share one share its setting. */
+  static final List<Connector.Type> TYPES =
       List.of(Alertmanager.TYPE, Slack.TYPE, Webhook.TYPE, JsonLines.TYPE);
 
   private static final Setting<Connector.Type> TYPE = new Setting<>("type", "", Outlets::parseType);

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -86,6 +88,15 @@ class OutletsTest {
           """)
   void settingsThatMakeNoWholeAreRefused(String settings, String line) {
     assertThatThrownBy(() -> Samples.outlets(settings.split(" "))).hasMessage(line);
+  }
+
+  @Test
+  void aKeyMeansTheSameForEveryType() {
+    Stream<Setting<?>> settings = Outlets.TYPES.stream().flatMap(type -> type.settings().stream());
+
+    assertThat(Stream.concat(Route.SETTINGS.stream(), settings).distinct().map(Setting::key))
+        .as("keys; use the other type's Setting, or give yours another key")
+        .doesNotHaveDuplicates();
   }
 
   @Test

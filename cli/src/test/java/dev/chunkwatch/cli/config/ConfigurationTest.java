@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.schemas.Setting;
@@ -10,7 +11,9 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -98,15 +101,20 @@ class ConfigurationTest {
 
   @Test
   void noSettingOfADestinationRepeatsWhatItRefuses() {
+    List<Throwable> refusals = new ArrayList<>();
     for (Setting<?> setting : Outlets.settingsOf("a")) {
-      if (!setting.key().matches(".*\\.(job|user)")) {
-        assertThatThrownBy(
-                () -> SettingsReader.assign(setting.key() + "=a S3CRET", new HashMap<>()))
+      Throwable refusal =
+          catchThrowable(() -> SettingsReader.assign(setting.key() + "=a S3CRET", new HashMap<>()));
+      // One that takes any text refuses nothing.
+      if (refusal != null) {
+        refusals.add(refusal);
+        assertThat(refusal)
             .hasMessageContaining(setting.key())
             .hasMessageNotContaining("S3CRET")
             .hasNoCause();
       }
     }
+    assertThat(refusals).isNotEmpty();
   }
 
   @Test
