@@ -81,11 +81,6 @@ final class Hosts implements AutoCloseable {
     return root.resolve("local/spool");
   }
 
-  /** A host's spool as it is seen from outside. */
-  Path spoolOf(String host) {
-    return root.resolve(host).resolve("spool");
-  }
-
   /** For launchers other than {@link #mpirun}. */
   Path remoteShell() {
     return root.resolve("rsh");

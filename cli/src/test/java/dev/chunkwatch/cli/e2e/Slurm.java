@@ -61,10 +61,6 @@ final class Slurm implements AutoCloseable {
     return Command.of(words).env("SLURM_CONF", root.resolve("slurm.conf")).in(root);
   }
 
-  Command srun(Object... arguments) {
-    return command("srun").with(arguments);
-  }
-
   /** Submits these lines of bash, once passed to {@link #submit}. */
   Command sbatch(String script, Object... flags) {
     try {
@@ -97,11 +93,6 @@ final class Slurm implements AutoCloseable {
         .atMost(Duration.ofMinutes(3))
         .pollInterval(Duration.ofMillis(200))
         .until(() -> states(job), states -> states.stream().noneMatch(busy::contains));
-  }
-
-  /** What a batch job has printed so far, on either stream. */
-  String output(String job) {
-    return read(root.resolve("slurm-" + job + ".out"));
   }
 
   /** Makes a running job's time limit now. Slurm notices within 30 seconds. */
@@ -203,14 +194,6 @@ final class Slurm implements AutoCloseable {
   /** Whether a job's end also ends the processes that left its process tree, as at most sites. */
   static boolean tracksByControlGroup() {
     return Files.isWritable(FREEZER);
-  }
-
-  private static String read(Path file) {
-    try {
-      return Files.exists(file) ? Files.readString(file) : "";
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   /** Jobs go first: their step daemons would outlive the nodes'. */

@@ -13,11 +13,9 @@ import org.jspecify.annotations.Nullable;
  * How other settings would have changed the alerts.
  *
  * @param differences one for each kind and target that differs, oldest first
- * @param same how many kinds and targets do not
  * @param until where the history ends: nothing is known of alerts that would have come later
  */
-public record Comparison(
-    List<Change> settings, List<Difference> differences, int same, Instant until) {
+public record Comparison(List<Change> settings, List<Difference> differences, Instant until) {
 
   /** Facts take a moment to pass through the log, and none in a replay. */
   private static final Duration SAME_TIME = Duration.ofSeconds(1);
@@ -51,7 +49,7 @@ public record Comparison(
             .filter(topic -> differ(before.get(topic), after.get(topic)))
             .map(t -> new Difference(t.kind(), t.path(), before.get(t), after.get(t)))
             .toList();
-    return new Comparison(settings, differences, topics.size() - differences.size(), until);
+    return new Comparison(settings, differences, until);
   }
 
   private static Map<Topic, Firing> firings(List<Alert> firstStates) {

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.replay;
 
-import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record TargetStory(
     Key key,
-    Family family,
     int writers,
     long bytesWritten,
     List<Point> unflushed,

@@ -213,7 +213,6 @@ final class TargetTrail {
     return Optional.of(
         new TargetStory(
             key,
-            family,
             writers.size(),
             bytes,
             unflushed.points(),
