@@ -99,16 +99,16 @@ public final class ReplayCommand implements Callable<Integer> {
     Terminal out = Terminal.standardOutput();
     if (json) {
       story.alerts().forEach(alert -> out.line(AlertJson.format(alert)));
-      story.notes().forEach(ReplayCommand::say);
+      story.notes().forEach(Terminal::say);
     } else {
       new StoryPrinter(out, ZoneId.systemDefault()).print(story);
     }
     if (html != null) {
       new ReportFile(html).write(story);
-      say("the page is in " + html);
+      Terminal.say("the page is in " + html);
     }
     if (export != null) {
-      say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));
+      Terminal.say("the history is in %s (%s)".formatted(export, Units.bytes(Files.size(export))));
     }
     return 0;
   }
@@ -136,7 +136,7 @@ public final class ReplayCommand implements Callable<Integer> {
     if (first != null && last != null && first.isAfter(last)) {
       throw new Refusal("--since %s is later than --until %s".formatted(since, until));
     }
-    String real = path == null ? null : resolved(path.toAbsolutePath()).toString();
+    String real = path == null ? null : FormerPath.of(path).toString();
     try {
       return new Selection(job, real, null, first, last, overrides(settings));
     } catch (IllegalArgumentException e) {
@@ -176,17 +176,5 @@ public final class ReplayCommand implements Callable<Integer> {
         throw Connection.unreachable(kafka.destination(), e);
       }
     }
-  }
-
-  /** Follows links as capture did, in as much of the path as is still there. */
-  private static Path resolved(Path path) throws IOException {
-    Path parent = path.getParent();
-    return parent == null || Files.exists(path)
-        ? path.toRealPath()
-        : resolved(parent).resolve(path.getFileName()).normalize();
-  }
-
-  private static void say(String message) {
-    Terminal.standardError().line("chunkwatch: " + Terminal.escape(message));
   }
 }
