@@ -28,6 +28,7 @@
     <module>connectors</module>
     <module>console</module>
     <module>cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>

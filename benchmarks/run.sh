@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Usage: benchmarks/run.sh [NAME...]
+# Runs the benchmarks of docs/performance.md, or those that are named. The machine must be idle.
+# capture and verify need the Python of environment.yml as python3.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+[[ $# -gt 0 ]] || set -- capture node drain latency scale store split replay verify
+unset "${!CHUNKWATCH_@}"
+./chunkwatch --version
+dist=$PWD/cli/target/dist
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# Usage: in_java NAME [PROPERTY...]
+in_java() {
+  rm -rf "$work/cluster" && mkdir "$work/cluster"
+  java -cp "$PWD/benchmarks/target/classes:$dist/lib/*:$dist/lib/libraries/*" -XX:+UseSerialGC -Xmx2g \
+    -Dorg.slf4j.simpleLogger.defaultLogLevel=error "${@:2}" \
+    dev.chunkwatch.benchmarks.Main "$dist/bin/chunkwatch" "$work/cluster" "$1"
+}
+
+for name; do
+  if [[ -e benchmarks/$name.py ]]; then
+    python3 "benchmarks/$name.py"
+  elif [[ $name == drain ]]; then
+    in_java drain
+    in_java drain -Devents=1
+  else
+    in_java "$name"
+  fi
+done

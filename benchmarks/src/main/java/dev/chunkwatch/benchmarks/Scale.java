@@ -1,0 +1,96 @@
+package dev.chunkwatch.benchmarks;
+
+import java.util.ArrayList;
+import dev.chunkwatch.benchmarks.Load.Job;
+import dev.chunkwatch.schemas.Key;
+import java.util.List;
+
+/** What an event costs a monitor's CPU as its state grows tenfold, in the standard 1 GB heap. */
+final class Scale {
+  private static final int PER_RECORD = 100;
+  private static final int MILLION = 1_000_000;
+
+  /** The simulated nodes beat only now and then. */
+  private static final String PATIENT = "agent-lost.after=1d";
+
+  private Scale() {}
+
+  private interface Work {
+    void send();
+  }
+
+  /** Each node has 100 stores open, and 10 million chunk writes go to any of them. */
+  static void measureTargets(Cluster cluster) throws Exception {
+    double small = costWithNodes(cluster, 1000);
+    double large = costWithNodes(cluster, 10_000);
+    System.out.printf("scale: an event costs %.2f times as much%n", large / small);
+  }
+
+  private static double costWithNodes(Cluster cluster, int nodes) throws Exception {
+    try (Installation site = cluster.install(PATIENT);
+        Load load = new Load(site.kafka)) {
+      Server monitor = site.start("monitor");
+      List<Job> jobs = new ArrayList<>();
+      double opening = cpuSecondsFor(() -> jobs.addAll(load.startJobs(nodes, 100)), load, site, monitor);
+      double beating =
+          cpuSecondsFor(
+              () -> {
+                for (int beats = 0; beats < MILLION / 5; beats += nodes) {
+                  jobs.forEach(Job::beat);
+                }
+              },
+              load,
+              site,
+              monitor);
+      // The first writes warm the compiler, and give RocksDB time to digest the opens.
+      cpuSecondsFor(() -> load.writeChunks(jobs, 30_000, PER_RECORD), load, site, monitor);
+      double writing =
+          cpuSecondsFor(() -> load.writeChunks(jobs, 100_000, PER_RECORD), load, site, monitor);
+      load.requireTakenBy(monitor);
+      System.out.printf(
+          "scale, %,d nodes and %,d targets: %.2f us an event, %.0f us a heartbeat,"
+              + " %.0f us an open; %,d MB resident%n",
+          nodes,
+          nodes * 100,
+          writing / 10,
+          beating * 5,
+          opening * MILLION / nodes / 100,
+          monitor.mostResidentMegabytes());
+      return writing / 10;
+    }
+  }
+
+  /** Stores of one and of ten million chunks take turns, and are then handed to a revalidator. */
+  static void measureStore(Cluster cluster) throws Exception {
+    try (Installation site = cluster.install(PATIENT);
+        Load load = new Load(site.kafka)) {
+      Server monitor = site.start("monitor");
+      // Digests are given up beyond five million writes, which makes the rest cheap.
+      for (int millions : List.of(5, 1, 5, 10, 1, 5, 10)) {
+        Job job = load.new Job("job-" + load.flush());
+        Key store = job.openStore();
+        Work writes =
+            () -> {
+              for (int chunks = 0; chunks < millions * MILLION; chunks += PER_RECORD) {
+                job.writeChunks(store, PER_RECORD);
+              }
+            };
+        double writing = cpuSecondsFor(writes, load, site, monitor);
+        double ending = cpuSecondsFor(() -> job.end(false), load, site, monitor);
+        System.out.printf(
+            "store of %d million chunks: %.2f us an event, and %.1f s at its end; %,d MB resident%n",
+            millions, writing / millions, ending, monitor.mostResidentMegabytes());
+      }
+      load.requireTakenBy(monitor);
+    }
+  }
+
+  private static double cpuSecondsFor(Work work, Load load, Installation site, Server monitor)
+      throws Exception {
+    double before = monitor.cpuSeconds();
+    work.send();
+    load.flush();
+    site.awaitMonitors();
+    return monitor.cpuSeconds() - before;
+  }
+}
