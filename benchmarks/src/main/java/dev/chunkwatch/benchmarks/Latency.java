@@ -12,6 +12,7 @@ import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -100,11 +101,15 @@ final class Latency {
   private static void report(String what, List<Double> delays) {
     System.out.printf(
         "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills%n",
-        what, percentile(delays, 50), percentile(delays, 99), percentile(delays, 100), delays.size());
+        what,
+        percentile(delays, 50),
+        percentile(delays, 99),
+        percentile(delays, 100),
+        delays.size());
   }
 
   private void killWave(int wave) throws IOException, InterruptedException {
-    Map<String, ProcessHandle> writers = new ConcurrentHashMap<>();
+    Map<String, ProcessHandle> writers = new HashMap<>();
     List<Process> runs = new ArrayList<>();
     while (runs.size() < KILLS_A_WAVE) {
       String name = "killed-" + wave + "-" + runs.size();
@@ -144,7 +149,7 @@ final class Latency {
 
   private List<Double> delays(
       String topic, Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf) {
-    Map<String, Double> delays = new ConcurrentHashMap<>();
+    Map<String, Double> delays = new HashMap<>();
     try (Consumer<String, byte[]> reader = site.reader(topic)) {
       while (delays.size() < WAVES * KILLS_A_WAVE && !over) {
         for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
@@ -169,9 +174,12 @@ final class Latency {
         .to(BARE, Produced.with(Serdes.String(), Serdes.ByteArray()));
     Map<String, Object> config =
         Map.of(
-            StreamsConfig.APPLICATION_ID_CONFIG, BARE,
-            StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2,
-            StreamsConfig.STATE_DIR_CONFIG, site.folder.resolve(BARE).toString());
+            StreamsConfig.APPLICATION_ID_CONFIG,
+            BARE,
+            StreamsConfig.PROCESSING_GUARANTEE_CONFIG,
+            StreamsConfig.EXACTLY_ONCE_V2,
+            StreamsConfig.STATE_DIR_CONFIG,
+            site.folder.resolve(BARE).toString());
     return new KafkaStreams(builder.build(), site.kafka.clientWith(config));
   }
 

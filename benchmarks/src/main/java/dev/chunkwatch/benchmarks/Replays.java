@@ -100,7 +100,8 @@ final class Replays {
     for (int i = 0; i < PER_RECORD; i += 2) {
       long offset = ((long) record * PER_RECORD + i) * 32768;
       bodies[i] = i == PER_RECORD / 2 ? new Flush(0L) : new DataWrite(65536L);
-      bodies[i + 1] = new RangeWrite(offset, 65536L, Long.hashCode(offset * 0x9e3779b97f4a7c15L), false);
+      bodies[i + 1] =
+          new RangeWrite(offset, 65536L, Long.hashCode(offset * 0x9e3779b97f4a7c15L), false);
     }
     Key file = job.targets.get(record % job.targets.size());
     job.tell(file, bodies);

@@ -1,8 +1,8 @@
 package dev.chunkwatch.benchmarks;
 
-import java.util.ArrayList;
 import dev.chunkwatch.benchmarks.Load.Job;
 import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
 import java.util.List;
 
 /** What an event costs a monitor's CPU as its state grows tenfold, in the standard 1 GB heap. */
@@ -31,7 +31,8 @@ final class Scale {
         Load load = new Load(site.kafka)) {
       Server monitor = site.start("monitor");
       List<Job> jobs = new ArrayList<>();
-      double opening = cpuSecondsFor(() -> jobs.addAll(load.startJobs(nodes, 100)), load, site, monitor);
+      double opening =
+          cpuSecondsFor(() -> jobs.addAll(load.startJobs(nodes, 100)), load, site, monitor);
       double beating =
           cpuSecondsFor(
               () -> {

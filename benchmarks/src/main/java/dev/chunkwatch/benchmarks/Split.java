@@ -44,7 +44,8 @@ final class Split {
         revalidators.add(site.start("revalidator"));
         monitors.add(site.start("monitor"));
       }
-      while (each(monitors, "monitor_partitions").stream().anyMatch(n -> n * copies != PARTITIONS)) {
+      while (each(monitors, "monitor_partitions").stream()
+          .anyMatch(n -> n * copies != PARTITIONS)) {
         Thread.sleep(100);
       }
       for (int number = 0; number < JOBS; number++) {
