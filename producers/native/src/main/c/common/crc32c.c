@@ -4,9 +4,10 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "crc32c_processor.h"
+
 /* Polynomials are bit-reversed: the top bit is the constant term. */
 #define POLYNOMIAL UINT32_C(0x82f63b78)
-#define ONE UINT32_C(0x80000000)
 
 typedef uint32_t digester(uint32_t, const void *, size_t);
 
@@ -28,7 +29,7 @@ static uint64_t word_at(const unsigned char *at)
     return word;
 }
 
-uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t length)
+static uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t length)
 {
     /* slices[n][b] is the effect of the byte b followed by n zero bytes. */
     static _Atomic uint32_t slices[8][256];
@@ -52,66 +53,110 @@ uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t length)
     return ~state;
 }
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#include <nmmintrin.h>
-#include <wmmintrin.h>
-
-#define HARDWARE __attribute__((target("sse4.2,pclmul")))
-
-/* The instruction takes three cycles and can start every cycle, so three lanes run side by side. */
-static struct {
-    const size_t bytes;
-    _Atomic uint32_t skip;
-} lanes[] = {{.bytes = 4096}, {.bytes = 168}};
+#ifdef WITH_CRC
+/*
+ * The instruction takes three cycles and can start every cycle, so three lanes run side by side.
+ * `skip` is x^(8 * bytes - 33): in skip_lane the multiplication adds one power of x, and the instruction 32.
+ */
+static const struct lane {
+    size_t bytes;
+    uint32_t skip;
+} LANES[] = {{4096, 0x82f89c77}, {168, 0x1b3d8f29}};
 
 /* The state after a lane of zeros. */
-HARDWARE static uint64_t skip_lane(uint64_t state, uint32_t skip)
+WITH_CRC static uint64_t skip_lane(uint64_t state, const struct lane *lane)
 {
-    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi32_si128((int)state), _mm_cvtsi32_si128((int)skip), 0);
-    return _mm_crc32_u64(0, (uint64_t)_mm_cvtsi128_si64(product));
+    return crc_word(0, carryless_product(state, lane->skip));
 }
 
-HARDWARE static uint32_t crc32c_hardware(uint32_t digest, const void *bytes, size_t length)
+WITH_CRC static uint32_t crc32c_interleaved(uint32_t digest, const void *bytes, size_t length)
 {
     const unsigned char *at = bytes;
     uint64_t state = ~digest;
-    for (size_t size = 0; size < sizeof lanes / sizeof *lanes; size++) {
-        size_t lane = lanes[size].bytes;
-        uint32_t skip = LOAD(lanes[size].skip);
-        for (; length >= 3 * lane; at += 3 * lane, length -= 3 * lane) {
+    for (const struct lane *lane = LANES; lane < LANES + sizeof LANES / sizeof *LANES; lane++) {
+        for (; length >= 3 * lane->bytes; at += 3 * lane->bytes, length -= 3 * lane->bytes) {
             uint64_t second = 0, third = 0;
-            for (size_t i = 0; i < lane; i += 8) {
-                state = _mm_crc32_u64(state, word_at(at + i));
-                second = _mm_crc32_u64(second, word_at(at + lane + i));
-                third = _mm_crc32_u64(third, word_at(at + 2 * lane + i));
+            for (size_t i = 0; i < lane->bytes; i += 8) {
+                state = crc_word(state, word_at(at + i));
+                second = crc_word(second, word_at(at + lane->bytes + i));
+                third = crc_word(third, word_at(at + 2 * lane->bytes + i));
             }
-            state = skip_lane(skip_lane(state, skip) ^ second, skip) ^ third;
+            state = skip_lane(skip_lane(state, lane) ^ second, lane) ^ third;
         }
     }
     for (; length >= 8; at += 8, length -= 8)
-        state = _mm_crc32_u64(state, word_at(at));
+        state = crc_word(state, word_at(at));
     for (; length > 0; at++, length--)
-        state = _mm_crc32_u8((uint32_t)state, *at);
+        state = crc_byte((uint32_t)state, *at);
     return ~(uint32_t)state;
 }
+#endif
+
+#ifdef WITH_FOLDING
+enum { VECTOR = 64, STRIDE = 4 * VECTOR, WORTH_FOLDING = 1024 };
+
+/* Adds to `later` what has the same effect on the digest there as `earlier` has where it stands. */
+WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i later)
+{
+    enum { LOW_WORDS = 0x00, HIGH_WORDS = 0x11, XOR_OF_THREE = 0x96 };
+    return _mm512_ternarylogic_epi64(_mm512_clmulepi64_epi128(earlier, distance, LOW_WORDS),
+                                     _mm512_clmulepi64_epi128(earlier, distance, HIGH_WORDS), later, XOR_OF_THREE);
+}
+
+/* Shortens the bytes to one vector that has the same digest. */
+WITH_FOLDING static uint32_t crc32c_folding(uint32_t digest, const void *bytes, size_t length)
+{
+    if (length < WORTH_FOLDING)
+        return crc32c_interleaved(digest, bytes, length);
+    /* For n bytes, x^(8n - 33) in each high word and x^(8n + 31) in each low one. */
+    const __m512i one_vector = _mm512_set4_epi64(0x9e4addf8, 0x740eef02, 0x9e4addf8, 0x740eef02);
+    const __m512i one_stride = _mm512_set4_epi64(0xb9e02b86, 0xdcb17aa4, 0xb9e02b86, 0xdcb17aa4);
+
+    size_t head = -(uintptr_t)bytes % VECTOR;
+    uint32_t state = ~crc32c_interleaved(digest, bytes, head);
+    const __m512i *at = (const void *)((const char *)bytes + head);
+    __m512i a = at[0] ^ _mm512_maskz_set1_epi32(1, (int)state), b = at[1], c = at[2], d = at[3];
+    for (at += 4, length -= head + STRIDE; length >= STRIDE; at += 4, length -= STRIDE) {
+        a = fold(a, one_stride, at[0]);
+        b = fold(b, one_stride, at[1]);
+        c = fold(c, one_stride, at[2]);
+        d = fold(d, one_stride, at[3]);
+    }
+    __m512i folded = fold(fold(fold(a, one_vector, b), one_vector, c), one_vector, d);
+    unsigned char rest[VECTOR];
+    _mm512_storeu_si512(rest, folded);
+    /* The job's own SSE code would be slow while the registers' upper parts are in use. */
+    _mm256_zeroupper();
+    return crc32c_interleaved(crc32c_interleaved(UINT32_MAX, rest, sizeof rest), at, length);
+}
+#endif
+
+static bool always(void)
+{
+    return true;
+}
+
+/* The fastest first. */
+static const struct variant {
+    bool (*can_run)(void);
+    digester *function;
+} VARIANTS[] = {
+#ifdef WITH_FOLDING
+    {has_folding, crc32c_folding},
+#endif
+#ifdef WITH_CRC
+    {has_crc, crc32c_interleaved},
+#endif
+    {always, crc32c_portable},
+};
 
 static digester *choose(void)
 {
-    unsigned a, b, features, d;
-    if (!__get_cpuid(1, &a, &b, &features, &d) || !(features & bit_SSE4_2) || !(features & bit_PCLMUL))
-        return crc32c_portable;
-    /* In skip_lane the multiplication adds one power of x, and the CRC instruction 32. */
-    for (size_t size = 0; size < sizeof lanes / sizeof *lanes; size++)
-        STORE(lanes[size].skip, times_x_to_the(ONE, 8 * lanes[size].bytes - 33));
-    return crc32c_hardware;
+    const struct variant *variant = VARIANTS;
+    while (!variant->can_run())
+        variant++;
+    return variant->function;
 }
-#else
-static digester *choose(void)
-{
-    return crc32c_portable;
-}
-#endif
 
 uint32_t crc32c(uint32_t digest, const void *bytes, size_t length)
 {

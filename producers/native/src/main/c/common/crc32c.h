@@ -5,4 +5,3 @@
 
 /* Continues `digest`, which is 0 for no bytes, with the fastest code that this processor can run. */
 uint32_t crc32c(uint32_t digest, const void *bytes, size_t length);
-uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t length);
