@@ -93,7 +93,7 @@ WITH_CRC static uint32_t crc32c_interleaved(uint32_t digest, const void *bytes, 
 #endif
 
 #ifdef WITH_FOLDING
-enum { VECTOR = 64, STRIDE = 4 * VECTOR, WORTH_FOLDING = 1024 };
+enum { VECTOR = 64, STRIDE = 4 * VECTOR, WORTH_ALIGNING = 8192 };
 
 /* Adds to `later` what has the same effect on the digest there as `earlier` has where it stands. */
 WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i later)
@@ -106,28 +106,31 @@ WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i late
 /* Shortens the bytes to one vector that has the same digest. */
 WITH_FOLDING static uint32_t crc32c_folding(uint32_t digest, const void *bytes, size_t length)
 {
-    if (length < WORTH_FOLDING)
+    if (length < STRIDE)
         return crc32c_interleaved(digest, bytes, length);
     /* For n bytes, x^(8n - 33) in each high word and x^(8n + 31) in each low one. */
     const __m512i one_vector = _mm512_set4_epi64(0x9e4addf8, 0x740eef02, 0x9e4addf8, 0x740eef02);
     const __m512i one_stride = _mm512_set4_epi64(0xb9e02b86, 0xdcb17aa4, 0xb9e02b86, 0xdcb17aa4);
 
-    size_t head = -(uintptr_t)bytes % VECTOR;
-    uint32_t state = ~crc32c_interleaved(digest, bytes, head);
-    const __m512i *at = (const void *)((const char *)bytes + head);
-    __m512i a = at[0] ^ _mm512_maskz_set1_epi32(1, (int)state), b = at[1], c = at[2], d = at[3];
+    size_t head = length < WORTH_ALIGNING ? 0 : -(uintptr_t)bytes % VECTOR;
+    if (head > 0)
+        digest = crc32c_interleaved(digest, bytes, head);
+    const __m512i_u *at = (const void *)((const char *)bytes + head);
+    __m512i a = at[0] ^ _mm512_maskz_set1_epi32(1, (int)~digest), b = at[1], c = at[2], d = at[3];
     for (at += 4, length -= head + STRIDE; length >= STRIDE; at += 4, length -= STRIDE) {
         a = fold(a, one_stride, at[0]);
         b = fold(b, one_stride, at[1]);
         c = fold(c, one_stride, at[2]);
         d = fold(d, one_stride, at[3]);
     }
-    __m512i folded = fold(fold(fold(a, one_vector, b), one_vector, c), one_vector, d);
-    unsigned char rest[VECTOR];
-    _mm512_storeu_si512(rest, folded);
+    uint64_t folded[VECTOR / 8], state = 0;
+    _mm512_storeu_si512(folded, fold(fold(fold(a, one_vector, b), one_vector, c), one_vector, d));
     /* The job's own SSE code would be slow while the registers' upper parts are in use. */
     _mm256_zeroupper();
-    return crc32c_interleaved(crc32c_interleaved(UINT32_MAX, rest, sizeof rest), at, length);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < VECTOR / 8; i++)
+        state = crc_word(state, folded[i]);
+    return length > 0 ? crc32c_interleaved(~(uint32_t)state, at, length) : ~(uint32_t)state;
 }
 #endif
 

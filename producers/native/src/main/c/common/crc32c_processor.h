@@ -40,7 +40,7 @@ static inline bool has_crc(void)
     return has_features(bit_SSE4_2 | bit_PCLMUL);
 }
 
-#if __GNUC__ >= 8 || __clang_major__ >= 7
+#if __GNUC__ >= 8 || __clang_major__ >= 9
 #define WITH_FOLDING __attribute__((target("sse4.2,pclmul,avx512f,vpclmulqdq")))
 
 static inline bool has_folding(void)

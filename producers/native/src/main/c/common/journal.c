@@ -11,9 +11,11 @@
 #include "sys.h"
 #include "text.h"
 
-#define STARTED_CODE 1
 #define RETRY_NANOS (10 * MILLISECOND)
-#define WIPE_ON_FORK 18 /* MADV_WIPEONFORK, which older headers lack */
+/* MADV_WIPEONFORK and MADV_POPULATE_WRITE, which older headers lack and older kernels refuse. */
+#define WIPE_ON_FORK 18
+#define POPULATE_WRITE 23
+#define POPULATED_BYTES (256 << 10)
 #define HEADER(type, at) ((_Atomic type *)(cursor->segment + (at)))
 
 static struct {
@@ -37,6 +39,7 @@ static struct cursor {
     unsigned char *segment;
     size_t size;
     size_t end;
+    size_t ready; /* no page before this needs populating */
 } *_Atomic cursor;
 
 static THREAD_LOCAL bool starting;
@@ -130,7 +133,7 @@ static size_t segment_size(int number)
 static void switch_to(unsigned char *next, size_t size)
 {
     struct cursor last = *cursor;
-    *cursor = (struct cursor){next, size, SEGMENT_HEADER_BYTES};
+    *cursor = (struct cursor){next, size, SEGMENT_HEADER_BYTES, last.segment ? 0 : size};
     if (last.segment)
         memcpy(next + SEGMENT_CALLS_AT, last.segment + SEGMENT_CALLS_AT, SEGMENT_HEADER_BYTES - SEGMENT_CALLS_AT);
     *HEADER(uint32_t, SEGMENT_VERSION_AT) = SEGMENT_VERSION;
@@ -181,6 +184,27 @@ static bool roll(void)
     return true;
 }
 
+/*
+ * One fault for each page costs more than the entries in it, so past its first segment a writer has
+ * its pages made in batches. They are small, lest one write of the job wait for a whole segment's.
+ */
+static void populate(void)
+{
+    KEEP_ERRNO;
+    size_t left = cursor->size - cursor->ready, bytes = left < POPULATED_BYTES ? left : POPULATED_BYTES;
+    syscall(SYS_madvise, cursor->segment + cursor->ready, bytes, POPULATE_WRITE);
+    cursor->ready += bytes;
+}
+
+__attribute__((cold)) static bool make_room(size_t bytes)
+{
+    if ((!cursor || cursor->end + bytes > cursor->size) && !roll())
+        return false;
+    if (cursor->end + bytes > cursor->ready)
+        populate();
+    return true;
+}
+
 bool journal_exists(void)
 {
     return cursor != NULL && nonce != 0;
@@ -226,11 +250,11 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
         return NULL;
     }
     /* Only the entry that start() itself appends may pass the lock, not a signal handler's. */
-    if (!(starting && code == STARTED_CODE) && !lock_take(&lock)) {
+    if (!(starting && code == CODE_STARTED) && !lock_take(&lock)) {
         dropped++;
         return NULL;
     }
-    if ((!cursor || bytes > cursor->size - cursor->end) && !roll()) {
+    if ((!cursor || cursor->end + bytes > cursor->ready) && !make_room(bytes)) {
         dropped++;
         publish_drops();
         lock_release(&lock);

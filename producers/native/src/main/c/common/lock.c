@@ -1,16 +1,10 @@
 #include "lock.h"
 
-#include "sys.h"
-
 enum { SPINS = 200, NAPS = 20000, NAP_NANOS = 50000 };
 
-const void *this_thread(void)
-{
-    static THREAD_LOCAL char self;
-    return &self;
-}
+THREAD_LOCAL char thread_mark;
 
-bool lock_take(struct lock *lock)
+bool lock_wait(struct lock *lock)
 {
     for (int attempt = 0; attempt < SPINS + NAPS; attempt++) {
         const void *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
@@ -23,10 +17,4 @@ bool lock_take(struct lock *lock)
     }
     lock->abandoned = true;
     return false;
-}
-
-void lock_release(struct lock *lock)
-{
-    atomic_store_explicit(&lock->abandoned, false, memory_order_relaxed);
-    atomic_store_explicit(&lock->owner, NULL, memory_order_release);
 }
