@@ -83,7 +83,7 @@ int target_handle(struct file *file)
     return path ? target_handle_at(file, path) : 0;
 }
 
-void target_started_swmr(struct file *file)
+static void started_swmr(struct file *file)
 {
     int handle = target_handle(file);
     if (handle && !atomic_exchange(&file->target.swmr, true))
@@ -133,7 +133,7 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
         target->signature.offset = offset;
         target->status = status;
         if (status & STATUS_SWMR)
-            target_started_swmr(file);
+            started_swmr(file);
     }
     if (flushed)
         journal_flushed(handle, 0);

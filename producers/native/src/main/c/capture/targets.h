@@ -23,7 +23,6 @@ void target_changed(struct file *file, int64_t offset, int64_t length);
 /* From now on any of its bytes may change unseen. */
 void target_turned_opaque(struct file *file);
 void target_resized(struct file *file, int64_t length);
-void target_started_swmr(struct file *file);
 void target_end(struct file *file, enum ending ending);
 /* Gives up a reference, and ends the target if that was the last. */
 void target_release(struct file *file, enum ending ending);
