@@ -27,9 +27,10 @@ BACKLOG = 2_000_000  # events that one journal holds without a drop
 WRITER = """
 import os, sys, time
 fd, count, pause = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT), int(sys.argv[2]), float(sys.argv[3])
+os.write(fd, b"CDF\\1" + bytes(28))
 began = time.monotonic()
 for i in range(count):
-    os.pwrite(fd, b"CDF\\1" + i.to_bytes(28, "big"), 0)
+    os.pwrite(fd, i.to_bytes(32, "big"), 4096 + i % 1000 * 32)
     if pause:
         time.sleep(max(0, began + i * pause - time.monotonic()))
 os.close(fd)
@@ -39,7 +40,7 @@ os.close(fd)
 @dataclass
 class Agent:
     process: subprocess.Popen[str]
-    link: str
+    monitor: str
     folder: Path
 
     def cpu_seconds(self) -> float:
@@ -50,18 +51,18 @@ class Agent:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
     def shipped(self) -> float:
-        with urllib.request.urlopen(self.link + "/metrics") as page:
-            return next(float(line.split()[1]) for line in page if line.startswith(b"chunkwatch_agent_events_total"))
+        with urllib.request.urlopen(self.monitor + "/metrics") as page:
+            return next(float(line.split()[1]) for line in page if line.startswith(b"chunkwatch_events_total"))
 
 
 @contextmanager
 def serving(*words: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    with subprocess.Popen([CHUNKWATCH, *words, "--http-port=0"], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([CHUNKWATCH, *words], stdout=subprocess.PIPE, text=True) as process:
         try:
             ready = process.stdout.readline() if process.stdout else ""
             if not ready.startswith("ready"):
                 sys.exit(f"{words[0]} did not start")
-            yield process, ready.split("http=")[1].split()[0]
+            yield process, ready
         finally:
             process.terminate()
 
@@ -121,6 +122,7 @@ def steady(agent: Agent) -> None:
 
 
 def backlog(agent: Agent) -> None:
+    before = agent.shipped()
     agent.process.send_signal(signal.SIGSTOP)
     preloaded = os.environ | {"LD_PRELOAD": str(DIST / "libexec/libchunkwatch.so")}
     subprocess.run(writer(agent, WRITERS, BACKLOG, 0), env=preloaded, check=True)
@@ -129,8 +131,10 @@ def backlog(agent: Agent) -> None:
     while any((agent.folder / "spool").glob("*.journal")) and agent.process.poll() is None:
         time.sleep(0.02)
     seconds = time.monotonic() - began
-    if agent.shipped() < BACKLOG:
-        sys.exit("events were dropped, so the rate would be wrong")
+    while agent.shipped() - before < BACKLOG:
+        if time.monotonic() - began > seconds + 60:
+            sys.exit("events were dropped, so the rate would be wrong")
+        time.sleep(0.5)
     print(f"agent with a backlog: {BACKLOG / seconds:,.0f} events/s, {agent.most_resident_megabytes():.0f} MB resident")
 
 
@@ -141,11 +145,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ.update(CHUNKWATCH_DATA=str(folder / "data"), CHUNKWATCH_SPOOL=str(folder / "spool"))
-        with serving("up", "--kafka-port=0"):
+        with serving("up", "--kafka-port=0", "--http-port=0") as (_, ready):
+            monitor = ready.split("http=")[1].split()[0]
             os.environ["CHUNKWATCH_KAFKA_CONFIG"] = str(folder / "data/client.properties")
             for case in sys.argv[1:] or CASES:
-                with serving("agent") as (process, link):
-                    CASES[case](Agent(process, link, folder))
+                with serving("agent") as (process, _):
+                    CASES[case](Agent(process, monitor, folder))
 
 
 if __name__ == "__main__":

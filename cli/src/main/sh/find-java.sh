@@ -6,15 +6,15 @@
 # Sets found_java to that of a Java 17 or later, and found_home and found_version if those are known.
 # shellcheck disable=SC2034
 find_java() {
-  local folders folder start wrapper=
+  local folders folder start wrapper="" version='(^|[[:space:]])JAVA_VERSION="([0-9]+)'
   IFS=: read -ra folders <<<"${JAVA_HOME:+$JAVA_HOME/bin:}${PATH:-}"
   for folder in ${folders[@]+"${folders[@]}"} /usr/lib/jvm/*/bin; do
     [[ -f $folder/$1 && -x $folder/$1 ]] || continue
     found_java=$(readlink -f "$folder/$1")
     found_home=${found_java%/bin/*}
     if [[ -f $found_home/release ]]; then
-      [[ $'\n'$(<"$found_home/release") =~ $'\n'JAVA_VERSION=\"([0-9]+) ]] || continue
-      found_version=${BASH_REMATCH[1]}
+      [[ $(<"$found_home/release") =~ $version ]] || continue
+      found_version=${BASH_REMATCH[2]}
       ((found_version < 17)) || return 0
     elif [[ -z $wrapper ]] && read -rn 2 start <"$found_java" && [[ $start == '#!' ]]; then
       wrapper=$folder/$1

@@ -18,6 +18,7 @@ final class CompletionCommand implements Runnable {
 
   @Override
   public void run() {
-    Terminal.standardOutput().line(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
+    Terminal.standardOutput()
+        .line(AutoComplete.bash(spec.root().name(), spec.root().commandLine()));
   }
 }

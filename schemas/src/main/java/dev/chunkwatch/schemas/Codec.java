@@ -10,6 +10,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +22,9 @@ import org.apache.avro.io.DatumReader;
 import org.apache.avro.io.DatumWriter;
 import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
+import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.message.BinaryMessageDecoder;
-import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
@@ -49,6 +51,8 @@ public final class Codec<T extends SpecificRecordBase> {
             type -> type.getPackage() == Envelope.class.getPackage()));
   }
 
+  private static final byte[] SINGLE_OBJECT = {(byte) 0xc3, 1};
+
   public static final Codec<Envelope> EVENTS = new Codec<>(new Envelope());
   public static final Codec<Request> REQUESTS = new Codec<>(new Request());
   public static final Codec<FileState> FILES = new Codec<>(new FileState());
@@ -60,14 +64,21 @@ public final class Codec<T extends SpecificRecordBase> {
   private final SpecificData model;
   private final DatumWriter<T> writer;
   private final Map<Schema, DatumReader<T>> readers = new ConcurrentHashMap<>();
-  private final BinaryMessageEncoder<T> encoder;
+  private final byte[] singleObjectHeader;
   private final BinaryMessageDecoder<T> decoder;
 
   private Codec(T example) {
     schema = example.getSchema();
     model = example.getSpecificData();
+    // Generated code writes the records that have no union, several times as fast.
+    model.setCustomCoders(true);
     writer = new SpecificDatumWriter<>(schema, model);
-    encoder = new BinaryMessageEncoder<>(model, schema);
+    singleObjectHeader =
+        ByteBuffer.allocate(SINGLE_OBJECT.length + Long.BYTES)
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .put(SINGLE_OBJECT)
+            .putLong(SchemaNormalization.parsingFingerprint64(schema))
+            .array();
     decoder = new BinaryMessageDecoder<>(model, schema, this::versionWith);
   }
 
@@ -77,13 +88,7 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   public byte[] encode(T value) {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
-    try {
-      encoder.encode(value, bytes);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    return bytes.toByteArray();
+    return encode(singleObjectHeader, value);
   }
 
   /**
@@ -99,12 +104,14 @@ public final class Codec<T extends SpecificRecordBase> {
     }
   }
 
-  /** The bare body, behind a header of another framing. */
+  /** The bare body, behind the header of its framing. */
   byte[] encode(byte[] header, T value) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
     bytes.writeBytes(header);
     try {
-      writer.write(value, EncoderFactory.get().directBinaryEncoder(bytes, null));
+      Encoder body = EncoderFactory.get().binaryEncoder(bytes, null);
+      writer.write(value, body);
+      body.flush();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -21,7 +21,8 @@ public record Key(Kind kind, String name) {
   }
 
   public Key {
-    if (name.indexOf('\0') >= 0 || (kind == Kind.TARGET && !name.matches("(?s)[^/]*:/.*"))) {
+    if (name.indexOf('\0') >= 0
+        || (kind == Kind.TARGET && !name.startsWith(":/", name.indexOf('/') - 1))) {
       throw new IllegalArgumentException("not the name of a " + kind.word + ": " + name);
     }
   }

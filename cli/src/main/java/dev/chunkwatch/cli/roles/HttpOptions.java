@@ -8,11 +8,13 @@ import picocli.CommandLine.Option;
 
 /** Where a role listens for HTTP. */
 public final class HttpOptions {
+  private static final String LOOPBACK = "127.0.0.1";
+
   @Option(
       names = "--http-host",
       paramLabel = "ADDRESS",
       description = "The address to listen on. Standard: loopback.")
-  private String host = "127.0.0.1";
+  private String host = LOOPBACK;
 
   @Option(
       names = "--http-port",
@@ -21,7 +23,7 @@ public final class HttpOptions {
   private @Nullable Integer port;
 
   boolean isGiven() {
-    return port != null;
+    return port != null || !host.equals(LOOPBACK);
   }
 
   public InetSocketAddress address() {

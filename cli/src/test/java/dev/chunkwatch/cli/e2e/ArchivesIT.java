@@ -14,7 +14,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The archives, unpacked to a path with a space, for a user who can neither write there nor compile. */
+/**
+ * The archives, unpacked to a path with a space, for a user who can neither write there nor
+ * compile.
+ */
 @EnabledIfSystemProperty(named = "archives", matches = ".*")
 class ArchivesIT {
   private static final String UNFINISHED = "exec 3> open.nc; printf 'CDF\\1' >&3; kill -9 $$";
@@ -43,7 +46,8 @@ class ArchivesIT {
       assertThat(demo.out()).contains("missing-close");
       assertThat(demo.err()).doesNotContain("WARNING");
 
-      assertThat(asUser(launcher, "run", "sh", "-c", UNFINISHED).run().err()).contains("missing-close");
+      assertThat(asUser(launcher, "run", "sh", "-c", UNFINISHED).run().err())
+          .contains("missing-close");
     } finally {
       asUser(launcher, "down").run();
     }
@@ -60,12 +64,20 @@ class ArchivesIT {
           .env("CHUNKWATCH_KAFKA_CONFIG", client)
           .run();
 
-      assertThat(site.awaitAlert("from-node", "missing-close").get("user").asText()).isEqualTo("nobody");
-      assertThat(Site.agentOf(home.resolve("spool")).info().command().orElseThrow()).startsWith(root.toString());
-      assertThat(asUser(launcher, "status", "--job", "from-node", "--wait").env("CHUNKWATCH_KAFKA_CONFIG", client).run().status()).isOne();
+      assertThat(site.awaitAlert("from-node", "missing-close").get("user").asText())
+          .isEqualTo("nobody");
+      assertThat(Site.agentOf(home.resolve("spool")).info().command().orElseThrow())
+          .startsWith(root.toString());
+      assertThat(
+              asUser(launcher, "status", "--job", "from-node", "--wait")
+                  .env("CHUNKWATCH_KAFKA_CONFIG", client)
+                  .run()
+                  .status())
+          .isOne();
       assertThat(asUser(launcher, "--help").output()).contains("salvage");
       assertThat(asUser(launcher, "up").run().err()).contains("has no broker");
-      assertThat(Command.of("find", root, "-name", "*rocksdb*", "-o", "-name", "kafka_*").output()).isEmpty();
+      assertThat(Command.of("find", root, "-name", "*rocksdb*", "-o", "-name", "kafka_*").output())
+          .isEmpty();
     } finally {
       asUser(launcher, "down").run();
     }
@@ -73,7 +85,8 @@ class ArchivesIT {
 
   private Path unpack(String name) {
     Path folder = root.resolve("my tools");
-    String script = "mkdir \"$0\" && tar -xf %s.tar.gz -C \"$0\" --strip-components 1".formatted(name);
+    String script =
+        "mkdir \"$0\" && tar -xf %s.tar.gz -C \"$0\" --strip-components 1".formatted(name);
     Command.of("sh", "-c", script, folder).in(Project.file("cli/target")).output();
     return folder.resolve("bin/chunkwatch");
   }

@@ -77,7 +77,8 @@ class LauncherIT {
         """;
 
     assertThat(Command.of("bash", "-c", script, LAUNCHER, "sal").output()).isEqualTo("salvage\n");
-    assertThat(Command.of("bash", "-c", script, LAUNCHER, "ingest", "--fo").output()).isEqualTo("--follow\n");
+    assertThat(Command.of("bash", "-c", script, LAUNCHER, "ingest", "--fo").output())
+        .isEqualTo("--follow\n");
   }
 
   private Command withSystemJavas(Path folder, Object... arguments) {

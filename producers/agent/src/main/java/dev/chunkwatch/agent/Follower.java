@@ -195,9 +195,12 @@ final class Follower {
   /** Tells collectively opened files what this rank is doing, if that has changed. */
   void sampleCall(long now, Batches batches) {
     CallSample call = new CallSample(reader.lastCall().name(), reader.lastCall().inside());
+    if (ended || call.getCall().isEmpty() || call.equals(callReported)) {
+      return;
+    }
     List<Handle> collective =
         progress.handles().values().stream().filter(Handle::collective).toList();
-    if (collective.isEmpty() || call.getCall().isEmpty() || call.equals(callReported)) {
+    if (collective.isEmpty()) {
       return;
     }
     callReported = call;

@@ -69,6 +69,11 @@ final class Intake implements Source {
   }
 
   @Override
+  public boolean isLive() {
+    return true;
+  }
+
+  @Override
   public boolean canMeasure(Key target) {
     return true;
   }

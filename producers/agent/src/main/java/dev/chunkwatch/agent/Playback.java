@@ -32,7 +32,7 @@ final class Playback {
 
   private static final long SECOND = 1_000_000_000;
 
-  /** A shipper samples each rank's call every second, so it gets a round that long after news. */
+  /** A shipper waits a while for how a writer ended, so it gets a round this long after news. */
   private static final long AFTERMATH = SECOND;
 
   private final Path file;

@@ -167,6 +167,11 @@ final class RecordedNode implements Source {
   }
 
   @Override
+  public boolean isLive() {
+    return false;
+  }
+
+  @Override
   public boolean canMeasure(Key target) {
     Instant then = Instant.ofEpochMilli(TimeUnit.NANOSECONDS.toMillis(timeOfDay(now)));
     return target.host() == null && then.plus(PRESENT).isAfter(Instant.now());

@@ -21,7 +21,9 @@ import org.slf4j.LoggerFactory;
 public final class Rounds implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Rounds.class);
 
-  private static final Duration BETWEEN_ROUNDS = Duration.ofMillis(40);
+  private static final Duration NAP = Duration.ofMillis(40);
+  private static final int JOURNALS_A_NAP = 16;
+  private static final int MOST_NAPS = 6;
   private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(500);
   private static final Duration BETWEEN_SWEEPS = Duration.ofSeconds(10);
 
@@ -119,11 +121,24 @@ public final class Rounds implements AutoCloseable {
         if (done) {
           return;
         }
-        if (!shipper.isBehind()) {
-          TimeUnit.MILLISECONDS.sleep(BETWEEN_ROUNDS.toMillis());
+        if (!shipper.isBehind() && !shipper.hasJustSeenRunEnd()) {
+          rest(spool, shipper);
         }
       }
     }
+  }
+
+  /**
+   * A round costs more by its journals than by their events, so the more there are, the fewer
+   * rounds. Whoever comes or goes is seen to at once.
+   */
+  private void rest(Spool spool, Shipper shipper) throws InterruptedException {
+    long changed = spool.modified();
+    int naps =
+        shipper.owesEnds() ? 1 : Math.min(MOST_NAPS, shipper.followers().size() / JOURNALS_A_NAP);
+    do {
+      TimeUnit.MILLISECONDS.sleep(NAP.toMillis());
+    } while (--naps > 0 && !stopped && spool.modified() == changed);
   }
 
   private synchronized Destination findKafka() {

@@ -40,6 +40,7 @@ final class Shipper implements Closeable {
   private final Map<JournalName, Long> runsOverAt = new HashMap<>();
   private final Reapings reapings = new Reapings();
   private final SpaceSampler space = new SpaceSampler();
+  private long collectedAt;
   private long probedAt;
   private long beatAt;
   private long caughtUpAt;
@@ -65,6 +66,11 @@ final class Shipper implements Closeable {
     return roundWasFull || followers.values().stream().anyMatch(Follower::isBehind);
   }
 
+  /** Whether a run is over, and has yet to get the round in which its end may follow. */
+  boolean hasJustSeenRunEnd() {
+    return runsOverAt.containsValue(collectedAt);
+  }
+
   /** Whether a writer or a run has ended, and that is not shipped yet. */
   boolean owesEnds() {
     return followers.values().stream().anyMatch(f -> f.isDead() || f.isRunOver());
@@ -77,6 +83,7 @@ final class Shipper implements Closeable {
 
   List<Outgoing> collect() throws IOException {
     long now = source.now();
+    collectedAt = now;
     read(now);
     Batches batches = new Batches();
     merge(now, batches);
@@ -86,8 +93,13 @@ final class Shipper implements Closeable {
 
     List<Outgoing> records = new ArrayList<>();
     boolean woke = followers.isEmpty() != (writersReported == 0);
-    if (woke || (!followers.isEmpty() && now - beatAt >= SECOND)) {
-      sample(now, batches);
+    boolean beats = woke || (!followers.isEmpty() && now - beatAt >= SECOND);
+    // A record's next round may be seconds away, and what it has is a sample already.
+    if (beats || !source.isLive()) {
+      followers.values().forEach(follower -> follower.sampleCall(now, batches));
+    }
+    if (beats) {
+      sample(now);
       // The round before this one counts, because Kafka has acknowledged that.
       boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
       writersReported = followers.size();
@@ -195,11 +207,10 @@ final class Shipper implements Closeable {
         .toList();
   }
 
-  private void sample(long now, Batches batches) {
+  private void sample(long now) {
     Map<Key, Follower> written = new HashMap<>();
     for (Follower follower : followers.values()) {
       if (!follower.hasEnded()) {
-        follower.sampleCall(now, batches);
         follower.takeWritten().forEach(key -> written.put(key, follower));
       }
     }

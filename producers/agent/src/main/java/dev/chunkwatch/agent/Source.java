@@ -23,6 +23,9 @@ interface Source {
   /** Whether any journal, or any of that run, is yet to be admitted for want of room. */
   boolean hasWaiting(@Nullable String run);
 
+  /** Whether it shows the node as it is now, at every look, and not as it was now and then. */
+  boolean isLive();
+
   /** Whether this process can measure the room that a target has now. */
   boolean canMeasure(Key target);
 

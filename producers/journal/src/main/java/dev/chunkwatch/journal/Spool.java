@@ -305,8 +305,17 @@ public record Spool(Path folder) {
 
   /** When a segment was last changed, in nanoseconds since 1970; 0 if that cannot be told. */
   public long modified(JournalName journal, int segment) {
+    return modified(segment(journal, segment));
+  }
+
+  /** Likewise when a file last came or went. */
+  public long modified() {
+    return modified(folder.resolve("."));
+  }
+
+  private static long modified(Path file) {
     try {
-      return Files.getLastModifiedTime(segment(journal, segment), NOFOLLOW_LINKS).to(NANOSECONDS);
+      return Files.getLastModifiedTime(file, NOFOLLOW_LINKS).to(NANOSECONDS);
     } catch (IOException e) {
       return 0;
     }

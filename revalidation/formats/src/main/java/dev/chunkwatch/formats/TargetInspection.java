@@ -28,7 +28,6 @@ final class TargetInspection implements StoreInspection {
     Format over(TargetInspection inspection) throws IOException;
   }
 
-  private final Budget budget;
   private final Options options;
   private final Roots roots;
   private final LongPredicate selection;
@@ -38,7 +37,6 @@ final class TargetInspection implements StoreInspection {
 
   TargetInspection(
       Budget budget, Options options, Roots roots, LongPredicate selection, Ledger ledger) {
-    this.budget = budget;
     this.options = options;
     this.roots = roots;
     this.selection = selection;
