@@ -51,7 +51,7 @@ class Agent:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
     def shipped(self) -> float:
-        with urllib.request.urlopen(self.monitor + "/metrics") as page:
+        with urllib.request.urlopen(self.monitor.replace("/?", "/metrics?")) as page:
             return next(float(line.split()[1]) for line in page if line.startswith(b"chunkwatch_events_total"))
 
 

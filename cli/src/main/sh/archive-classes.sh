@@ -8,6 +8,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 unset CHUNKWATCH_CONFIG
 listing="-XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=$work/loaded"
+servers='^kafka/\|scala/\|kotlin/\|javalin/\|jetty/\|jakarta/\|rocksdb/\|jackson/\|micrometer/\|prometheus/\|yammer/'
+servers+='\|log4j/\|caffeine/\|apache/kafka/[^c]\|kafka/co[^m]\|kafka/clients/\(admin\|consumer\)'
 
 # Usage: dump NAME COMMAND LEFT_OUT
 dump() {
@@ -19,7 +21,7 @@ dump() {
 
 # Our own classes stay out of this one, so that it holds until a library changes.
 archive_stack() {
-  rm -f "$dist/lib/stack.jsa"
+  rm -f "$dist"/lib/{stack,agent}.jsa
   coproc stack {
     CHUNKWATCH_DATA=$work/data CHUNKWATCH_JAVA_OPTS=$listing exec "$dist/bin/chunkwatch" up 2>/dev/null
   }
@@ -28,6 +30,8 @@ archive_stack() {
   kill "$pid" 2>/dev/null
   wait "$pid"
   dump stack up dev/chunkwatch
+  # An archive counts as resident whether it is used or not, so the agent's leaves out the servers.
+  dump agent agent "dev/chunkwatch\\|$servers"
 }
 
 archive_verify() {
@@ -47,6 +51,6 @@ JSON
   dump verify verify '^$'
 }
 
-[[ $dist/lib/stack.jsa -nt $dist/lib/libraries ]] || archive_stack
+[[ $dist/lib/agent.jsa -nt $dist/lib/libraries ]] || archive_stack
 archive_verify
 exit 0

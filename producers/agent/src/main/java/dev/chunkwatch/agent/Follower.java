@@ -13,7 +13,6 @@ import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -39,11 +38,12 @@ final class Follower {
   private final JournalView reader;
   private final Losses losses;
   private final long foundAt;
-  private final Deque<Buffered> buffered = new ArrayDeque<>();
+  private final ArrayDeque<Buffered> buffered = new ArrayDeque<>();
   private Life life;
   private @Nullable Writer writer;
   private long lastTime;
   private long horizon;
+  private long nextTime = Long.MAX_VALUE;
   private boolean drained;
   private boolean ended;
   private long sampledAt;
@@ -125,8 +125,12 @@ final class Follower {
     return Stream.concat(open, progress.closedLast().stream()).toList();
   }
 
-  /** Looks at the process if asked, and then at the journal: a dead writer's is thus complete. */
-  void read(long now, boolean probe) throws IOException {
+  /**
+   * Looks at the process if asked, and then at the journal: a dead writer's is thus complete.
+   * Returns whether that had grown.
+   */
+  boolean read(long now, boolean probe) throws IOException {
+    long before = reader.position();
     if (probe) {
       life.probe(now);
     }
@@ -148,11 +152,20 @@ final class Follower {
     }
     long latest = buffered.isEmpty() ? reader.notBefore() : buffered.getLast().order();
     horizon = Math.max(horizon, drained ? now : latest);
+    return reader.position() != before;
+  }
+
+  /** Looks at the process, and at the journal only if it has ended. */
+  void readIfDead(long now) throws IOException {
+    life.probe(now);
+    if (life.dead) {
+      read(now, false);
+    }
   }
 
   /** When the next buffered entry happened, or the largest long if there is none. */
   long nextTime() {
-    return buffered.isEmpty() ? Long.MAX_VALUE : buffered.getFirst().order();
+    return nextTime;
   }
 
   /** Hands out the buffered entries up to a time, or until the round is full. */
@@ -160,6 +173,7 @@ final class Follower {
     Translator translator = writer == null ? null : new Translator(writer, progress, batches);
     while (nextTime() <= time && !batches.isFull()) {
       Buffered next = buffered.removeFirst();
+      nextTime = buffered.isEmpty() ? Long.MAX_VALUE : buffered.getFirst().order();
       try {
         if (translator == null) {
           throw new Unusable(Entry.Limit.NONE);
@@ -279,6 +293,7 @@ final class Follower {
         Math.max(buffered.isEmpty() ? horizon : buffered.getLast().order(), reader.notBefore());
     long order = Math.max(earliest, earlierBoot ? 0 : Math.min(time, now));
     buffered.add(new Buffered(position, time, order, entry));
+    nextTime = Math.min(nextTime, order);
   }
 
   private void observeEnd(long now, Translator translator) {

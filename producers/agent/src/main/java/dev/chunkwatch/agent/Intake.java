@@ -1,6 +1,7 @@
 package dev.chunkwatch.agent;
 
 import static java.util.Comparator.comparing;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
 import dev.chunkwatch.journal.JournalName;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
 final class Intake implements Source {
   private static final int MOST_FOLLOWED = 2048;
 
+  /** A folder's time may be in whole seconds, so a fresh one can hide a further change. */
+  private static final long SETTLE_MILLIS = 2000;
+
   private final Spool spool;
   private final Node node;
   private final int mostFollowed;
@@ -30,6 +34,10 @@ final class Intake implements Source {
 
   private final Map<JournalName, Long> waitingSince = new HashMap<>();
   private Set<String> waitingRuns = Set.of();
+  private Map<JournalName, Integer> listing = Map.of();
+
+  /** The spool's time of change for which the listing holds, or -1 if it holds for none. */
+  private long listedFor = -1;
 
   Intake(Spool spool, Node node) {
     this.spool = spool;
@@ -78,10 +86,20 @@ final class Intake implements Source {
     return true;
   }
 
+  private Map<JournalName, Integer> journals() throws IOException {
+    long modified = spool.modified();
+    if (modified != listedFor) {
+      boolean settled = modified < MILLISECONDS.toNanos(System.currentTimeMillis() - SETTLE_MILLIS);
+      listing = spool.journals();
+      listedFor = settled && modified != 0 ? modified : -1;
+    }
+    return listing;
+  }
+
   /** Each with the number of its oldest segment. */
   private Map<JournalName, Integer> choose(Map<JournalName, Follower> followers)
       throws IOException {
-    Map<JournalName, Integer> found = new HashMap<>(spool.journals());
+    Map<JournalName, Integer> found = new HashMap<>(journals());
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
     // A run that is over waits for its members, and so must not keep them out.

@@ -4,7 +4,7 @@ import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.schemas.Key;
 import java.nio.ByteBuffer;
 import java.util.List;
-import org.apache.avro.generic.IndexedRecord;
+import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,11 +71,13 @@ final class Memory {
   /** Of an event, or any part of one. */
   static int weigh(@Nullable Object value) {
     int weight = 24;
-    if (value instanceof String text) {
+    if (value instanceof Number || value instanceof Boolean) {
+      return weight;
+    } else if (value instanceof String text) {
       weight += 3 * text.length();
     } else if (value instanceof ByteBuffer bytes) {
       weight += bytes.remaining();
-    } else if (value instanceof IndexedRecord record) {
+    } else if (value instanceof SpecificRecordBase record) {
       for (int field = record.getSchema().getFields().size() - 1; field >= 0; field--) {
         weight += weigh(record.get(field));
       }

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +28,7 @@ final class Shipper implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Shipper.class);
 
   private static final long PROBE_NANOS = 100_000_000;
+  private static final long PROBE_NANOS_A_JOURNAL = 4_000_000;
   private static final long SECOND = 1_000_000_000;
 
   /** How long a run's end waits for writers that outlive its command; most are just dying too. */
@@ -42,6 +42,7 @@ final class Shipper implements Closeable {
   private final SpaceSampler space = new SpaceSampler();
   private long collectedAt;
   private long probedAt;
+  private long allProbedAt;
   private long beatAt;
   private long caughtUpAt;
   private int writersReported;
@@ -53,7 +54,7 @@ final class Shipper implements Closeable {
 
   Shipper(Source source) {
     this.source = source;
-    probedAt = beatAt = caughtUpAt = source.now() - 2 * SECOND;
+    probedAt = allProbedAt = beatAt = caughtUpAt = source.now() - 2 * SECOND;
   }
 
   /** Whether the spool holds no journal, and the monitor has been told so. */
@@ -143,12 +144,17 @@ final class Shipper implements Closeable {
     for (Source.Feed feed : source.admit(followers, memory)) {
       followers.put(feed.name(), new Follower(source, feed, reapings, memory));
     }
+    long betweenFullProbes = Math.min(SECOND, followers.size() * PROBE_NANOS_A_JOURNAL);
     boolean probe = now - probedAt >= PROBE_NANOS || !runsOverAt.isEmpty();
-    if (probe) {
-      probedAt = now;
-    }
+    boolean probeAll = probe && (now - allProbedAt >= betweenFullProbes || !runsOverAt.isEmpty());
+    probedAt = probe ? now : probedAt;
+    allProbedAt = probeAll ? now : allProbedAt;
     for (Follower follower : followers.values()) {
-      follower.read(now, probe);
+      boolean news = follower.read(now, probeAll);
+      // A writer that has just written is hardly dead, and a run's journal tells of its end.
+      if (probe && !probeAll && !news && !follower.isRun()) {
+        follower.readIfDead(now);
+      }
     }
   }
 
@@ -157,7 +163,7 @@ final class Shipper implements Closeable {
     long horizon = followers.values().stream().mapToLong(Follower::horizon).min().orElse(now);
     Map<String, Writer> runs = runs();
     PriorityQueue<Follower> queue =
-        new PriorityQueue<>(Comparator.comparingLong(Follower::nextTime));
+        new PriorityQueue<>((one, other) -> Long.compare(one.nextTime(), other.nextTime()));
     for (Follower follower : followers.values()) {
       if (follower.nextTime() <= horizon) {
         queue.add(follower);

@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A journal in this host's spool. */
 final class SpooledJournal implements Source.Feed {
-  private static final long SAVE_NANOS = 5_000_000_000L;
+  /** All journals are saved in the same round, so that the spool changes seldom. */
+  private static final long SAVE_NANOS = 30_000_000_000L;
 
   private final JournalName name;
   private final Node node;
@@ -57,7 +58,7 @@ final class SpooledJournal implements Source.Feed {
 
   @Override
   public void free(long position, long now) throws IOException {
-    boolean due = position != progress.position && now - savedAt > SAVE_NANOS;
+    boolean due = position != progress.position && now / SAVE_NANOS != savedAt / SAVE_NANOS;
     if (due || reader.hasSegmentsBefore(position)) {
       progress.position = position;
       savedAt = now;

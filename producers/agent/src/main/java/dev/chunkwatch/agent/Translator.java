@@ -61,7 +61,6 @@ final class Translator {
   private final Writer writer;
   private final Progress progress;
   private final Batches batches;
-  private final Key job;
   private long position;
   private long time;
 
@@ -69,7 +68,6 @@ final class Translator {
     this.writer = writer;
     this.progress = progress;
     this.batches = batches;
-    job = Key.job(writer.getJob());
   }
 
   /**
@@ -95,7 +93,7 @@ final class Translator {
   }
 
   void tellJob(long time, Object body) {
-    observe(job, time, body);
+    observe(job(), time, body);
   }
 
   void observeEnd(long time, WriterEnd end) {
@@ -104,7 +102,7 @@ final class Translator {
     if (failed && time - progress.closedLastAt < CLEAN_UP_NANOS) {
       keys.addAll(progress.closedLast());
     }
-    keys.add(job);
+    keys.add(job());
     keys.stream().distinct().forEach(key -> observe(key, time, end));
   }
 
@@ -114,7 +112,7 @@ final class Translator {
         .filter(key -> key.kind() == Key.Kind.TARGET)
         .distinct()
         .forEach(key -> observe(key, time, drop));
-    observe(job, time, drop);
+    observe(job(), time, drop);
   }
 
   /** Work on an open target; returns false for any other entry. */
@@ -164,7 +162,7 @@ final class Translator {
       Handle handle = progress.handle(e.handle());
       Long free = e.freeBytes() < 0 ? null : e.freeBytes();
       send(
-          handle == null ? job : handle.key(),
+          handle == null ? job() : handle.key(),
           new WriteFailure(
               e.call(), e.error(), e.path(), e.mount(), e.fileSystem(), e.shared(), free));
     } else {
@@ -192,7 +190,7 @@ final class Translator {
     } else if (entry instanceof Entry.Emptied e) {
       Key key = target(e.shared(), e.path());
       send(key, new Truncate());
-      send(job, new Touch(key.toString(), true));
+      send(job(), new Touch(key.toString(), true));
     } else {
       return false;
     }
@@ -201,13 +199,13 @@ final class Translator {
 
   private void translateLife(Entry entry) {
     if (entry instanceof Entry.Started) {
-      send(job, new WriterStart());
+      send(job(), new WriterStart());
     } else if (entry instanceof Entry.RunStarted e) {
       startRun(e);
     } else if (entry instanceof Entry.RankSeen e) {
-      send(job, new RankSeen(e.launch(), e.rank(), e.ranks(), e.watched()));
+      send(job(), new RankSeen(e.launch(), e.rank(), e.ranks(), e.watched()));
     } else if (entry instanceof Entry.Unwatched e) {
-      send(job, new Unwatched(e.cause(), e.advice()));
+      send(job(), new Unwatched(e.cause(), e.advice()));
     } else if (entry instanceof Entry.RunEnded e) {
       progress.runWaitStatus = e.waitStatus();
     } else if (entry instanceof Entry.OpensCounted e) {
@@ -215,7 +213,7 @@ final class Translator {
           lines(e.busiest(), PATH_COUNT, (n, path) -> new PathCount(path, Long.valueOf(n)));
       OpenCount count = new OpenCount(e.mount(), size(e.count()), size(e.nanos()), busiest);
       send(Key.mount(writer.getUser(), e.mount()), count);
-      send(job, count);
+      send(job(), count);
     }
   }
 
@@ -226,7 +224,7 @@ final class Translator {
       Long deadline = started.deadlineMillis() > 0 ? started.deadlineMillis() : null;
       List<Expectation> expected =
           lines(started.expect(), EXPECTATION, (glob, n) -> new Expectation(glob, Long.valueOf(n)));
-      send(job, new RunStart(deadline, expected, Identity.tasks(progress.started)));
+      send(job(), new RunStart(deadline, expected, Identity.tasks(progress.started)));
     }
   }
 
@@ -236,7 +234,7 @@ final class Translator {
     }
     progress.open(number, handle);
     send(handle.key(), new Open(family(handle.format()), access, handle.collective()));
-    send(job, new Touch(handle.key().toString(), handle.writing()));
+    send(job(), new Touch(handle.key().toString(), handle.writing()));
   }
 
   private void close(Entry.Closed closed) {
@@ -259,7 +257,7 @@ final class Translator {
     progress.handlesOf(to).forEach(progress::close);
     send(from, new RenameTo(to.toString()));
     send(to, new RenameFrom(from.toString(), family));
-    send(job, new Touch(to.toString(), true));
+    send(job(), new Touch(to.toString(), true));
     for (int number : progress.handlesOf(from)) {
       Handle was = Objects.requireNonNull(progress.handle(number));
       Handle moved = new Handle(to, was.format(), was.writing(), was.collective());
@@ -281,6 +279,10 @@ final class Translator {
             ? progress.previous().getOrDefault(key, -1L)
             : progress.sent(key, position);
     batches.add(key, writer, previous, new Event(position, time, body));
+  }
+
+  private Key job() {
+    return Key.job(writer.getJob());
   }
 
   private Stream<Key> openKeys() {

@@ -40,12 +40,14 @@ final class EntryType {
   private final int code;
   private final List<RecordComponent> components;
   private final Constructor<?> constructor;
+  private final Class<?>[] types;
 
   private EntryType(Class<?> record) {
     this.record = record;
     code = record.getAnnotation(Entry.Code.class).value();
     components = List.of(record.getRecordComponents());
     constructor = record.getDeclaredConstructors()[0];
+    types = constructor.getParameterTypes();
   }
 
   static @Nullable EntryType withCode(int code) {
@@ -101,9 +103,9 @@ final class EntryType {
 
   /** Reads the components, which fill what remains of the buffer. */
   Entry decode(ByteBuffer in) {
-    Object[] values = new Object[components.size()];
+    Object[] values = new Object[types.length];
     for (int i = 0; i < values.length; i++) {
-      values[i] = get(components.get(i).getType(), in.hasRemaining() ? in : zeros());
+      values[i] = get(types[i], in.hasRemaining() ? in : zeros());
     }
     try {
       return (Entry) constructor.newInstance(values);
