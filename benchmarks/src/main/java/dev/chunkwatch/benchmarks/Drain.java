@@ -16,11 +16,12 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * A backlog of chunk writes to 1,000 stores is read by a plain consumer that decodes it, and then
- * by a new monitor, from its saying that it is ready to its last commit.
+ * by a new monitor, from its saying that it is ready to its last commit. The first half includes
+ * the compiler's warming up.
  */
 final class Drain {
   private static final int ROUNDS = Integer.getInteger("rounds", 3);
-  private static final int RECORDS = 200_000;
+  private static final int RECORDS = Integer.getInteger("records", 200_000);
   private static final int PER_RECORD = Integer.getInteger("events", 100);
 
   private Drain() {}
@@ -28,6 +29,7 @@ final class Drain {
   static void measure(Cluster cluster) throws Exception {
     List<Double> plain = new ArrayList<>();
     List<Double> ours = new ArrayList<>();
+    List<Double> warm = new ArrayList<>();
     List<Double> cpu = new ArrayList<>();
     for (int round = 0; round < ROUNDS; round++) {
       try (Installation site = cluster.install();
@@ -40,7 +42,13 @@ final class Drain {
         Server monitor = site.start("monitor");
         long began = System.nanoTime();
         double used = monitor.cpuSeconds();
+        long half;
+        while ((half = monitor.metric("events_total")) < events / 2) {
+          Thread.sleep(500);
+        }
+        long halfway = System.nanoTime();
         site.awaitCommit(end);
+        warm.add((events - half) / secondsSince(halfway));
         ours.add(events / secondsSince(began));
         cpu.add((monitor.cpuSeconds() - used) * 1e6 / RECORDS);
         load.requireTakenBy(monitor);
@@ -48,8 +56,13 @@ final class Drain {
     }
     System.out.printf(
         "drain, %d events a record: %,.0f events/s, %.2f of a plain consumer's %,.0f;"
-            + " %.0f us of the monitor's CPU a record%n",
-        PER_RECORD, median(ours), median(ours) / median(plain), median(plain), median(cpu));
+            + " %,.0f in the second half; %.0f us of the monitor's CPU a record%n",
+        PER_RECORD,
+        median(ours),
+        median(ours) / median(plain),
+        median(plain),
+        median(warm),
+        median(cpu));
   }
 
   private static double secondsToDecode(Installation site, long events) {

@@ -70,7 +70,7 @@ final class Installation implements AutoCloseable {
   void awaitCommit(Map<TopicPartition, Long> ends) throws ExecutionException, InterruptedException {
     while (!hasCommitted(ends)) {
       require(servers.stream().allMatch(Server::isAlive), "a role has ended");
-      Thread.sleep(50);
+      Thread.sleep(100);
     }
   }
 

@@ -24,7 +24,6 @@ import org.apache.avro.io.Decoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
-import org.apache.avro.message.BinaryMessageDecoder;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
@@ -65,7 +64,7 @@ public final class Codec<T extends SpecificRecordBase> {
   private final DatumWriter<T> writer;
   private final Map<Schema, DatumReader<T>> readers = new ConcurrentHashMap<>();
   private final byte[] singleObjectHeader;
-  private final BinaryMessageDecoder<T> decoder;
+  private final Map<Long, Schema> byFingerprint = new ConcurrentHashMap<>();
 
   private Codec(T example) {
     schema = example.getSchema();
@@ -73,13 +72,14 @@ public final class Codec<T extends SpecificRecordBase> {
     // Generated code writes the records that have no union, several times as fast.
     model.setCustomCoders(true);
     writer = new SpecificDatumWriter<>(schema, model);
+    long fingerprint = SchemaNormalization.parsingFingerprint64(schema);
     singleObjectHeader =
         ByteBuffer.allocate(SINGLE_OBJECT.length + Long.BYTES)
             .order(ByteOrder.LITTLE_ENDIAN)
             .put(SINGLE_OBJECT)
-            .putLong(SchemaNormalization.parsingFingerprint64(schema))
+            .putLong(fingerprint)
             .array();
-    decoder = new BinaryMessageDecoder<>(model, schema, this::versionWith);
+    byFingerprint.put(fingerprint, schema);
   }
 
   /** For a container file, which brings its own schema. It has the limits that topics have. */
@@ -97,11 +97,17 @@ public final class Codec<T extends SpecificRecordBase> {
    * @throws SerializationException if the bytes are no known version of this schema
    */
   public T decode(byte[] bytes) {
-    try {
-      return decoder.decode(bytes);
-    } catch (IOException | RuntimeException e) {
-      throw unreadable(e);
+    int start = singleObjectHeader.length;
+    if (bytes.length < start || bytes[0] != SINGLE_OBJECT[0] || bytes[1] != SINGLE_OBJECT[1]) {
+      throw unreadable(new IOException("it has no header of Avro's single-object encoding"));
     }
+    long fingerprint =
+        ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getLong(SINGLE_OBJECT.length);
+    Schema version = byFingerprint.computeIfAbsent(fingerprint, this::versionWith);
+    if (version == null) {
+      throw unreadable(new IOException("no known schema has the fingerprint " + fingerprint));
+    }
+    return decode(version, bytes, start);
   }
 
   /** The bare body, behind the header of its framing. */

@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams;
 
 import dev.chunkwatch.streams.engine.Store;
-import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.state.KeyValueIterator;
 import org.apache.kafka.streams.state.KeyValueStore;
@@ -25,12 +25,12 @@ record RocksStore(KeyValueStore<String, byte[]> store) implements Store {
   }
 
   @Override
-  public void scan(String from, String to, BiConsumer<String, byte[]> visitor) {
+  public void scan(String from, String to, BiPredicate<String, byte[]> visitor) {
     try (KeyValueIterator<String, byte[]> entries = store.range(from, to)) {
       while (entries.hasNext()) {
         KeyValue<String, byte[]> entry = entries.next();
-        if (!entry.key.equals(to)) {
-          visitor.accept(entry.key, entry.value);
+        if (entry.key.equals(to) || !visitor.test(entry.key, entry.value)) {
+          return;
         }
       }
     }

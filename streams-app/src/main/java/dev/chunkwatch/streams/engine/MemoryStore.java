@@ -4,7 +4,7 @@ import java.util.Collections;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** State that lasts no longer than this object. */
@@ -27,8 +27,12 @@ public final class MemoryStore implements Store {
   }
 
   @Override
-  public void scan(String from, String to, BiConsumer<String, byte[]> visitor) {
-    entries.subMap(from, to).forEach(visitor);
+  public void scan(String from, String to, BiPredicate<String, byte[]> visitor) {
+    for (var entry : entries.subMap(from, to).entrySet()) {
+      if (!visitor.test(entry.getKey(), entry.getValue())) {
+        return;
+      }
+    }
   }
 
   public Set<String> keys() {

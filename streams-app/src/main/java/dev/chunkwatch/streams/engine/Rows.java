@@ -4,13 +4,12 @@ import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,27 +22,29 @@ public final class Rows {
   /** The id of the row in a table that has only one. */
   private static final String ONLY = "";
 
-  private final Store store;
-  private final String prefix;
-  private final Map<String, Map<String, Row>> tables = new HashMap<>();
+  private final Shelf shelf;
+  private final IdentityHashMap<Table<?>, Map<String, Row>> tables = new IdentityHashMap<>();
 
   private static final class Row {
     @Nullable Object value;
     boolean changed;
+
+    /** Whether the store is known not to have it. */
+    boolean absent;
   }
 
+  /** Some rows of a table, by id. {@code next} is the id to go on from, or null at its end. */
+  public record Part<T>(SortedMap<String, T> rows, @Nullable String next) {}
+
   Rows(Store store, Key key) {
-    this.store = store;
-    prefix = key + "\0";
+    shelf = new Shelf(store, key);
   }
 
   public <T> @Nullable T get(Table<T> table, String id) {
     Map<String, Row> rows = rowsOf(table);
     Row row = rows.get(id);
     if (row == null) {
-      row = new Row();
-      byte[] stored = store.get(prefixOf(table) + id);
-      row.value = stored == null ? null : StateFormat.decode(stored, table.type());
+      row = decode(table, shelf.get(table, id));
       rows.put(id, row);
     }
     return table.type().cast(row.value);
@@ -90,26 +91,39 @@ public final class Rows {
 
   /** The rows whose ids start with {@code idPrefix}. */
   public <T> SortedMap<String, T> all(Table<T> table, String idPrefix) {
+    return part(table, idPrefix, idPrefix, Long.MAX_VALUE).rows();
+  }
+
+  /** Likewise, from the id {@code from} on, and only until so many stored bytes are read. */
+  public <T> Part<T> part(Table<T> table, String idPrefix, String from, long mostBytes) {
     Map<String, Row> rows = rowsOf(table);
-    int skip = prefixOf(table).length();
-    scan(
-        prefixOf(table) + idPrefix,
-        (key, stored) ->
-            rows.computeIfAbsent(
-                key.substring(skip),
-                id -> {
-                  Row row = new Row();
-                  row.value = StateFormat.decode(stored, table.type());
-                  return row;
-                }));
-    SortedMap<String, T> all = new TreeMap<>();
+    var read =
+        new Object() {
+          long bytes;
+          @Nullable String next;
+        };
+    shelf.scan(
+        table,
+        idPrefix,
+        from,
+        (id, stored) -> {
+          if (read.bytes >= mostBytes) {
+            read.next = id;
+            return false;
+          }
+          read.bytes += stored.length;
+          rows.computeIfAbsent(id, unused -> decode(table, stored));
+          return true;
+        });
+    SortedMap<String, T> found = new TreeMap<>();
     rows.forEach(
         (id, row) -> {
           if (row.value != null && id.startsWith(idPrefix)) {
-            all.put(id, table.type().cast(row.value));
+            found.put(id, table.type().cast(row.value));
           }
         });
-    return all;
+    return new Part<>(
+        read.next == null ? found.tailMap(from) : found.subMap(from, read.next), read.next);
   }
 
   public void clear(Table<?> table) {
@@ -119,32 +133,43 @@ public final class Rows {
   /** Removes rows by their ids, without reading them. */
   public void removeIf(Table<?> table, Predicate<String> doomed) {
     Set<String> ids = new HashSet<>(rowsOf(table).keySet());
-    int skip = prefixOf(table).length();
-    scan(prefixOf(table), (key, stored) -> ids.add(key.substring(skip)));
+    shelf.scan(
+        table,
+        "",
+        "",
+        (id, stored) -> {
+          ids.add(id);
+          return true;
+        });
     ids.stream().filter(doomed).forEach(id -> set(table, id, null));
   }
 
   void commit() {
-    Map<String, Optional<byte[]>> changes = new HashMap<>();
+    // Encoding may fail, so all of it comes before the first change.
+    List<Runnable> changes = new ArrayList<>();
     tables.forEach(
         (table, rows) ->
             rows.forEach(
                 (id, row) -> {
-                  if (row.changed) {
-                    Optional<byte[]> bytes =
-                        Optional.ofNullable(row.value).map(StateFormat::encode);
-                    changes.put(prefix + table + "\0" + id, bytes);
+                  if (row.changed && (row.value != null || !row.absent)) {
+                    byte[] bytes = row.value == null ? null : StateFormat.encode(row.value);
+                    changes.add(() -> shelf.set(table, id, bytes));
                   }
                 }));
-    changes.forEach(
-        (key, bytes) -> bytes.ifPresentOrElse(b -> store.put(key, b), () -> store.delete(key)));
+    changes.forEach(Runnable::run);
+    shelf.flush();
   }
 
   /** Deletes all that is stored under the key, in place of a commit. */
   void erase() {
-    List<String> keys = new ArrayList<>();
-    scan(prefix, (key, stored) -> keys.add(key));
-    keys.forEach(store::delete);
+    shelf.erase();
+  }
+
+  private static Row decode(Table<?> table, byte @Nullable [] stored) {
+    Row row = new Row();
+    row.absent = stored == null;
+    row.value = stored == null ? null : StateFormat.decode(stored, table.type());
+    return row;
   }
 
   private void set(Table<?> table, String id, @Nullable Object value) {
@@ -154,15 +179,11 @@ public final class Rows {
   }
 
   private Map<String, Row> rowsOf(Table<?> table) {
-    return tables.computeIfAbsent(table.name(), unused -> new HashMap<>());
-  }
-
-  private String prefixOf(Table<?> table) {
-    return prefix + table.name() + "\0";
-  }
-
-  private void scan(String start, BiConsumer<String, byte[]> visitor) {
-    int last = start.length() - 1;
-    store.scan(start, start.substring(0, last) + (char) (start.charAt(last) + 1), visitor);
+    Map<String, Row> rows = tables.get(table);
+    if (rows == null) {
+      rows = new HashMap<>();
+      tables.put(table, rows);
+    }
+    return rows;
   }
 }

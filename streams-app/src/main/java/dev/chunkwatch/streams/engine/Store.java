@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
-import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The state of one partition: bytes under text keys, in the keys' order. */
@@ -11,6 +11,9 @@ public interface Store {
 
   void delete(String key);
 
-  /** Visits the keys from {@code from} up to, but not including, {@code to}. */
-  void scan(String from, String to, BiConsumer<String, byte[]> visitor);
+  /**
+   * Visits the keys from {@code from} up to, but not including, {@code to}, while the visitor
+   * returns true.
+   */
+  void scan(String from, String to, BiPredicate<String, byte[]> visitor);
 }

@@ -8,7 +8,7 @@ import java.util.List;
 /** One partition's timers, stored in the order they are due. */
 final class Timers {
   /** Each key's timers by name, with the time they are due. */
-  static final Table<Long> SET = new Table<>("timer", Long.class);
+  static final Table<Long> SET = new Table<>("timer", Long.class, true);
 
   /** Sorts before every key of the log. */
   private static final String PREFIX = "\1timer\0";
@@ -39,7 +39,7 @@ final class Timers {
         dueAt(to + 1),
         (name, unused) -> {
           String[] parts = name.split("\0", -1);
-          timers.add(
+          return timers.add(
               new Timer(HexFormat.fromHexDigitsToLong(parts[1]), Key.parse(parts[2]), parts[3]));
         });
     return timers;

@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rows;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
@@ -21,11 +22,10 @@ import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Renewed;
 import dev.chunkwatch.streams.state.Signal.Returned;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HexFormat;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the digests of what was written to a target's present generation, in pages. */
 public final class Digests implements Rule {
@@ -35,19 +35,30 @@ public final class Digests implements Rule {
   private static final int SMALL_PAGE = 64;
 
   /** Beyond this a generation's digests are given up, and its verdict says that none matched. */
-  private static final long MOST_CHANGES = 5_000_000;
+  private static final long MOST_CHANGES = 12_000_000;
+
+  /** Of pages that one step hands on. All else in the partition waits for it, alerts too. */
+  private static final long BYTES_AT_ONCE = 8 << 20;
 
   private static final Table<Book> BOOK = new Table<>("digests", Book.class);
 
-  /** By generation, then those that were handed over before its own, then number. */
+  /**
+   * By generation, then those that were handed over before its own, then writer, then number. A
+   * writer's last page has {@link #OPEN} for a number while it is small.
+   */
   private static final Table<DigestPage> PAGES = new Table<>("digest-page", DigestPage.class);
+
+  private static final String OPEN = "open";
 
   static final class Book {
     long pages;
     long changes;
 
-    /** The offset of the record that began the last page. */
-    long lastBegun;
+    /** How many open pages are stored. While there is none, no writer need look for its own. */
+    long open;
+
+    /** The page that this step adds to, which is out of the table meanwhile. */
+    transient @Nullable DigestPage filling;
 
     /** Whether a write may be missing, which would make a right file look wrong. */
     boolean spoilt;
@@ -63,6 +74,7 @@ public final class Digests implements Rule {
     target.onEvent(ChunkWrite.class, Digests::add);
     target.onEvent(Resize.class, Digests::add);
     target.onEvent(ChunkRemove.class, Digests::add);
+    target.on(Step.Last.class, (step, last) -> putAway(step));
     target.onEvent(Drop.class, (step, act) -> spoil(step));
     target.on(Signal.Disordered.class, (step, disordered) -> spoil(step));
     // A write is journalled after it is made, so a writer that was killed may have made one more.
@@ -90,11 +102,21 @@ public final class Digests implements Rule {
         });
   }
 
-  /** The present generation's pages, oldest first; none if they cannot be trusted. */
-  static Collection<DigestPage> pages(Step step) {
+  /** Whether the present generation's pages tell of every write. */
+  static boolean areTrusted(Step step) {
     Book book = step.rows().get(BOOK);
-    boolean spoilt = book != null && (book.spoilt || !book.unheard.isEmpty());
-    return spoilt ? List.of() : step.rows().all(PAGES, Target.of(step).generation + "/").values();
+    return book == null || (!book.spoilt && book.unheard.isEmpty());
+  }
+
+  /**
+   * As many of the present generation's pages as one step may hand on, each writer's oldest first.
+   *
+   * @param from the last part's {@code next}, or null for the first
+   */
+  static Rows.Part<DigestPage> pages(Step step, @Nullable String from) {
+    putAway(step);
+    String all = Target.of(step).generation + "/";
+    return step.rows().part(PAGES, all, from == null ? all : from, BYTES_AT_ONCE);
   }
 
   private static void add(Step step, Act<?> act) {
@@ -107,17 +129,38 @@ public final class Digests implements Rule {
       return;
     }
     Writer writer = act.writer();
-    String id = idOf(Target.of(step).generation, "own", book.pages);
-    DigestPage page = step.rows().get(PAGES, id);
-    int room = book.lastBegun == step.offset() ? PAGE_CHANGES : SMALL_PAGE;
+    DigestPage page = book.filling;
     if (page == null
-        || page.getChanges().size() >= room
+        || page.getChanges().size() >= PAGE_CHANGES
         || !page.getWriter().equals(writer.getId())) {
-      id = idOf(Target.of(step).generation, "own", ++book.pages);
-      page = new DigestPage(writer.getId(), writer.getJob(), new ArrayList<>());
-      book.lastBegun = step.offset();
+      putAway(step);
+      page = takeOpenPage(step, book, writer);
+      book.filling = page;
     }
-    step.rows().put(PAGES, id, page).getChanges().add(act.body());
+    page.getChanges().add(act.body());
+  }
+
+  private static DigestPage takeOpenPage(Step step, Book book, Writer writer) {
+    String id = ownId(step, writer.getId(), OPEN);
+    DigestPage page = book.open == 0 ? null : step.rows().get(PAGES, id);
+    if (page == null) {
+      return new DigestPage(writer.getId(), writer.getJob(), new ArrayList<>());
+    }
+    step.rows().remove(PAGES, id);
+    book.open--;
+    return page;
+  }
+
+  private static void putAway(Step step) {
+    Book book = step.rows().get(BOOK);
+    if (book == null || book.filling == null) {
+      return;
+    }
+    DigestPage page = book.filling;
+    book.filling = null;
+    boolean small = page.getChanges().size() < SMALL_PAGE;
+    book.open += small ? 1 : 0;
+    step.rows().put(PAGES, ownId(step, page.getWriter(), small ? OPEN : hex(book.pages++)), page);
   }
 
   private static void noteSilence(Step step) {
@@ -129,21 +172,27 @@ public final class Digests implements Rule {
   }
 
   private static void spoil(Step step) {
-    step.rows().edit(BOOK, Book::new).spoilt = true;
+    Book book = step.rows().edit(BOOK, Book::new);
+    book.spoilt = true;
+    book.filling = null;
     step.rows().clear(PAGES);
   }
 
   private static void handOver(Step step, Act<RenameTo> act) {
-    long number = 0;
-    for (DigestPage page : pages(step)) {
-      step.tell(Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page));
+    Rows.Part<DigestPage> pages = pages(step, null);
+    // The new name may be checked at any moment, so it gets all of them at once or none.
+    if (areTrusted(step) && pages.next() == null) {
+      long number = 0;
+      for (DigestPage page : pages.rows().values()) {
+        step.tell(Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page));
+      }
     }
     forget(step);
   }
 
   /** Pages may come before or after the rename itself, so they name the generation it begins. */
   private static void takeOver(Step step, Handover handover) {
-    String id = idOf(handover.getGeneration(), "handed", handover.getNumber());
+    String id = handover.getGeneration() + "/handed/" + hex(handover.getNumber());
     step.rows().put(PAGES, id, handover.getPage());
   }
 
@@ -158,7 +207,11 @@ public final class Digests implements Rule {
     step.rows().remove(BOOK);
   }
 
-  private static String idOf(String generation, String origin, long number) {
-    return generation + "/" + origin + "/" + HexFormat.of().toHexDigits(number);
+  private static String ownId(Step step, String writer, String number) {
+    return Target.of(step).generation + "/own/" + writer + "/" + number;
+  }
+
+  private static String hex(long number) {
+    return HexFormat.of().toHexDigits(number);
   }
 }

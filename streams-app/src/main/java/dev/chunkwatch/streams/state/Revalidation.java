@@ -14,6 +14,7 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rows;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
@@ -24,7 +25,6 @@ import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +64,12 @@ public final class Revalidation implements Rule {
 
     @Nullable Pending pending;
     long requests;
+
+    /** While the pending request's digest pages are still going out: the next, and those gone. */
+    @Nullable String nextPage;
+
+    long pagesSent;
+
     int voidVerdicts;
 
     @Nullable Verdict unconfirmed;
@@ -214,28 +220,45 @@ public final class Revalidation implements Rule {
 
   private static void request(Step step, Checks checks, Target target) {
     Pending pending = checks.pending;
-    boolean served =
-        pending != null
-            && !checks.again
-            && (pending.whole() || !checks.whole)
-            && (pending.changes() == target.changes || target.writers > 0);
-    if (served) {
+    boolean sending = checks.nextPage != null;
+    if (pending == null
+        || checks.again
+        || (checks.whole && !pending.whole())
+        || (pending.changes() != target.changes && (target.writers == 0 || sending))) {
+      String id = step.offset() + "." + checks.requests++;
+      checks.pending = new Pending(id, target.changes, checks.whole, List.copyOf(checks.asks));
+      checks.unconfirmed = null;
+      checks.again = false;
+      checks.nextPage = null;
+      checks.pagesSent = 0;
+      send(step, checks, target, id);
+    } else if (sending) {
+      send(step, checks, target, pending.id());
+    }
+  }
+
+  /** Sends more of the digests, and after the last of them the request. */
+  private static void send(Step step, Checks checks, Target target, String id) {
+    if (target.writers == 0 && Digests.areTrusted(step)) {
+      Rows.Part<DigestPage> pages = Digests.pages(step, checks.nextPage);
+      for (DigestPage page : pages.rows().values()) {
+        step.publish(new Output.Work(step.key(), page, target.owner()));
+        checks.pagesSent++;
+      }
+      checks.nextPage = pages.next();
+    } else {
+      checks.nextPage = null;
+      checks.pagesSent = 0;
+    }
+    if (checks.nextPage != null) {
+      step.wakeIn(TIMER, Duration.ZERO);
       return;
     }
-    String id = step.offset() + "." + checks.requests++;
-    checks.pending = new Pending(id, target.changes, checks.whole, List.copyOf(checks.asks));
-    checks.unconfirmed = null;
-    checks.again = false;
-    Collection<DigestPage> pages = target.writers > 0 ? List.of() : Digests.pages(step);
-    pages.forEach(page -> step.publish(new Output.Work(step.key(), page, target.owner())));
     Long wholeBelow = checks.whole ? null : step.setting(FULL_BELOW);
     String job =
         checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
-    step.publish(
-        new Output.Work(
-            step.key(),
-            new RevalidationRequest(id, wholeBelow, (long) pages.size(), job),
-            target.owner()));
+    RevalidationRequest request = new RevalidationRequest(id, wholeBelow, checks.pagesSent, job);
+    step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 
   private static void judge(Step step, Checks checks, Verdict verdict, Pending pending) {

@@ -1,0 +1,97 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one key's encoded rows lie in the store. Those that nearly every record needs share one
+ * entry, the <em>head</em>, since a look-up costs more than its bytes: the rows without an id, and
+ * those of a {@link Table#few} table. Every other row has an entry of its own.
+ */
+final class Shelf {
+  private final Store store;
+  private final String prefix;
+  private final Head head;
+  private boolean headChanged;
+
+  private static final class Head {
+    final TreeMap<String, byte[]> rows = new TreeMap<>();
+  }
+
+  Shelf(Store store, Key key) {
+    this.store = store;
+    prefix = key + "\0";
+    byte[] stored = store.get(prefix);
+    head = stored == null ? new Head() : StateFormat.decode(stored, Head.class);
+  }
+
+  byte @Nullable [] get(Table<?> table, String id) {
+    String name = nameOf(table, id);
+    return isInHead(table, id) ? head.rows.get(name) : store.get(prefix + name);
+  }
+
+  /** Stores a row, or with null deletes it. The head follows on {@link #flush}. */
+  void set(Table<?> table, String id, byte @Nullable [] row) {
+    String name = nameOf(table, id);
+    if (isInHead(table, id)) {
+      head.rows.compute(name, (same, old) -> row);
+      headChanged = true;
+    } else if (row == null) {
+      store.delete(prefix + name);
+    } else {
+      store.put(prefix + name, row);
+    }
+  }
+
+  void flush() {
+    if (headChanged) {
+      store.put(prefix, StateFormat.encode(head));
+    }
+  }
+
+  /**
+   * Visits in order the rows whose ids start with {@code idPrefix}, from the id {@code from} on,
+   * for as long as the visitor returns true.
+   */
+  void scan(Table<?> table, String idPrefix, String from, BiPredicate<String, byte[]> visitor) {
+    String start = nameOf(table, from);
+    String end = after(nameOf(table, idPrefix));
+    int skip = nameOf(table, "").length();
+    for (var row : head.rows.subMap(start, end).entrySet()) {
+      if (!visitor.test(row.getKey().substring(skip), row.getValue())) {
+        return;
+      }
+    }
+    if (!table.few()) {
+      store.scan(
+          prefix + start,
+          prefix + end,
+          (name, row) -> visitor.test(name.substring(prefix.length() + skip), row));
+    }
+  }
+
+  /** Deletes all that is stored under the key. */
+  void erase() {
+    List<String> names = new ArrayList<>();
+    store.scan(prefix, after(prefix), (name, row) -> names.add(name));
+    names.forEach(store::delete);
+  }
+
+  private static boolean isInHead(Table<?> table, String id) {
+    return table.few() || id.isEmpty();
+  }
+
+  private static String nameOf(Table<?> table, String id) {
+    return table.name() + "\0" + id;
+  }
+
+  /** The first text after all that start with this one. */
+  private static String after(String start) {
+    int last = start.length() - 1;
+    return start.substring(0, last) + (char) (start.charAt(last) + 1);
+  }
+}
