@@ -1,9 +1,13 @@
 package dev.chunkwatch.benchmarks;
 
+import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.benchmarks.Load.Job;
 import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** What an event costs a monitor's CPU as its state grows tenfold, in the standard 1 GB heap. */
 final class Scale {
@@ -64,10 +68,11 @@ final class Scale {
   /** Stores of one and of ten million chunks take turns, and are then handed to a revalidator. */
   static void measureStore(Cluster cluster) throws Exception {
     try (Installation site = cluster.install(PATIENT);
-        Load load = new Load(site.kafka)) {
+        Load load = new Load(site.kafka);
+        Consumer<String, byte[]> requests = site.reader(site.kafka.topics().requests())) {
       Server monitor = site.start("monitor");
-      // Digests are given up beyond five million writes, which makes the rest cheap.
-      for (int millions : List.of(5, 1, 5, 10, 1, 5, 10)) {
+      // The first warms the compiler.
+      for (int millions : List.of(10, 1, 10, 1, 10)) {
         Job job = load.new Job("job-" + load.flush());
         Key store = job.openStore();
         Work writes =
@@ -77,12 +82,28 @@ final class Scale {
               }
             };
         double writing = cpuSecondsFor(writes, load, site, monitor);
-        double ending = cpuSecondsFor(() -> job.end(false), load, site, monitor);
+        double before = monitor.cpuSeconds();
+        job.end(false);
+        long digests = digestsBeforeRequest(site, requests);
+        Figures.require(digests == (long) millions * MILLION, "digests were given up");
+        double ending = monitor.cpuSeconds() - before;
         System.out.printf(
-            "store of %d million chunks: %.2f us an event, and %.1f s at its end; %,d MB resident%n",
+            "store of %d million chunks: %.2f us an event, and %.1f s to send its digests; %,d MB resident%n",
             millions, writing / millions, ending, monitor.mostResidentMegabytes());
       }
       load.requireTakenBy(monitor);
+    }
+  }
+
+  private static long digestsBeforeRequest(Installation site, Consumer<String, byte[]> requests) {
+    long digests = 0;
+    while (true) {
+      for (ConsumerRecord<String, byte[]> record : requests.poll(Duration.ofSeconds(1))) {
+        if (!(site.kafka.requests().decode(record.value()).getBody() instanceof DigestPage page)) {
+          return digests;
+        }
+        digests += page.getChanges().size();
+      }
     }
   }
 

@@ -14,6 +14,7 @@ import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Outcome;
@@ -28,10 +29,13 @@ import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RevalidationTest {
   private static final Key JOB = Key.job("mc");
+
+  private static final int MANY = 20_000;
 
   private final World world = new World();
   private final World.Actor writer = world.process("mc", "node1");
@@ -57,6 +61,94 @@ class RevalidationTest {
         .flatMap(DigestPage::getChanges)
         .hasSize(100);
     assertThat(world.files.get(STORE).getVerdict().getOutcome()).isEqualTo(Outcome.INTACT);
+  }
+
+  @Test
+  void writersThatTakeTurnsEachFillPagesOfTheirOwn() {
+    World.Actor other = world.process("mc", "node2");
+    List.of(writer, other).forEach(each -> each.does(STORE, update(Family.ZARR)));
+    for (int i = 0; i < 200; i++) {
+      (i % 2 == 0 ? writer : other).does(STORE, chunk("x/", i));
+    }
+    List.of(writer, other).forEach(each -> each.does(STORE, exited(0)));
+    world.pass(31);
+
+    assertThat(world.work(DigestPage.class)).hasSize(4);
+    assertThat(digestsSent()).filteredOn(digest -> digest % 2 == 1).hasSize(100).isSorted();
+  }
+
+  @Test
+  void manyDigestsGoOutOverSeveralTicksAndTheRequestLast() {
+    writeManyChunks();
+    assertThat(world.work(RevalidationRequest.class)).isEmpty();
+
+    world.pass(5);
+
+    assertThat(digestsSent()).isEqualTo(IntStream.range(0, MANY).boxed().toList());
+    assertThat(world.work.get(world.work.size() - 1).body())
+        .extracting(request -> ((RevalidationRequest) request).getPages())
+        .isEqualTo((long) world.work(DigestPage.class).size());
+  }
+
+  @Test
+  void aWriteWhileDigestsGoOutHasThemAllSentAgain() {
+    writeManyChunks();
+    world.work.clear();
+
+    world.process("mc", "node1").does(STORE, update(Family.ZARR), chunk("x/", MANY), exited(0));
+    world.pass(40);
+
+    assertThat(digestsSent()).hasSize(MANY + 1).doesNotHaveDuplicates();
+    assertThat(world.work(RevalidationRequest.class))
+        .extracting(RevalidationRequest::getPages)
+        .containsExactly((long) world.work(DigestPage.class).size());
+  }
+
+  @Test
+  void aDropWhileDigestsGoOutDisownsThoseThatWent() {
+    writeManyChunks();
+
+    writer.does(STORE, new Drop(1L, "the spool was full"));
+    world.pass(5);
+
+    assertThat(world.work(RevalidationRequest.class))
+        .extracting(RevalidationRequest::getPages)
+        .containsOnly(0L);
+  }
+
+  @Test
+  void aRenameHandsOverAllDigestsOrNone() {
+    writeManyChunks();
+    world.work.clear();
+
+    writer.renames(STORE, FILE);
+    world.pass(40);
+
+    assertThat(world.work).extracting(Output.Work::key).containsExactly(FILE);
+  }
+
+  /** Of 20 MB, and returns once the first of their digests have gone out. */
+  private void writeManyChunks() {
+    writer.does(STORE, update(Family.ZARR));
+    String folder = "x".repeat(1000) + "/";
+    for (int first = 0; first < MANY; first += 100) {
+      writer.does(
+          STORE, IntStream.range(first, first + 100).mapToObj(i -> chunk(folder, i)).toArray());
+    }
+    writer.does(STORE, exited(0));
+    world.pass(30);
+    assertThat(digestsSent()).hasSizeBetween(1, MANY / 2);
+  }
+
+  private static ChunkWrite chunk(String folder, int number) {
+    return new ChunkWrite(folder + number, 64L, number, false, 0L, 1L, 5L + number);
+  }
+
+  private List<Integer> digestsSent() {
+    return world.work(DigestPage.class).stream()
+        .flatMap(page -> page.getChanges().stream())
+        .map(change -> ((ChunkWrite) change).getDigest())
+        .toList();
   }
 
   @Test
