@@ -15,7 +15,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The manifest that a run compares with and the one that it writes; either may be absent. */
@@ -25,6 +24,9 @@ final class Manifests implements Closeable {
   private final @Nullable ManifestWriter writer;
   private final Set<String> seen = new HashSet<>();
 
+  /** The folder from which the recorded names count. */
+  private final Path root;
+
   Manifests(Targets targets, @Nullable Path toCompare, @Nullable Path toWrite) {
     this.targets = targets;
     try {
@@ -32,6 +34,7 @@ final class Manifests implements Closeable {
     } catch (IOException e) {
       throw new Refusal("cannot compare with " + toCompare + ": " + ReadFailures.reason(e), e);
     }
+    root = recorded == null ? targets.base() : rootOf(recorded.targets(), targets);
     try {
       writer = toWrite == null ? null : ManifestWriter.create(toWrite.toAbsolutePath());
     } catch (IOException e) {
@@ -79,7 +82,7 @@ final class Manifests implements Closeable {
             "the target is in the manifest, but was not found");
     return recorded.targets().stream()
         .filter(name -> !seen.contains(name))
-        .map(name -> Report.of(targets.base().resolve(name), missing))
+        .map(name -> Report.of(root.resolve(name), missing))
         .toList();
   }
 
@@ -88,15 +91,28 @@ final class Manifests implements Closeable {
       // A copy may have been given a new name.
       return names.stream().findFirst();
     }
-    if (names.contains(targets.nameOf(target))) {
-      return Optional.of(targets.nameOf(target));
+    return Optional.of(root.relativize(target).toString()).filter(names::contains);
+  }
+
+  /**
+   * The command line may start further down than the manifest did. The folder from which most
+   * targets are listed wins, and of equals the highest, which has more of their paths in the names.
+   */
+  private static Path rootOf(Set<String> names, Targets targets) {
+    Path best = targets.base();
+    long most = 1;
+    for (Path folder = best; folder != null; folder = folder.getParent()) {
+      long listed =
+          targets.all().stream()
+              .map(folder::relativize)
+              .filter(name -> names.contains(name.toString()))
+              .count();
+      if (listed >= most) {
+        best = folder;
+        most = listed;
+      }
     }
-    // The command line may start further down than the manifest did.
-    int depth = target.getNameCount();
-    return IntStream.range(0, Math.min(depth, targets.base().getNameCount()))
-        .mapToObj(from -> target.subpath(from, depth).toString())
-        .filter(names::contains)
-        .findFirst();
+    return best;
   }
 
   @Override

@@ -143,6 +143,20 @@ class VerifyIT {
   }
 
   @Test
+  void targetsOfOneNameAreToldApartByTheirFolders() throws IOException {
+    Path inner = Files.createDirectory(temp.resolve("data/sub")).resolve("events.h5");
+    String bytes = Files.readString(temp.resolve("data/events.h5"), StandardCharsets.ISO_8859_1);
+    Files.writeString(inner, bytes.replace("original", "a second"), StandardCharsets.ISO_8859_1);
+    verify("--write-manifest", "manifest", "data").output();
+
+    assertThat(verify("--manifest", "manifest", "data/sub/events.h5").run().status()).isZero();
+    assertThat(verify("--manifest", "manifest", "data/events.h5").run().status()).isZero();
+
+    Files.move(temp.resolve("data"), temp.resolve("sub"));
+    assertThat(verify("--manifest", "manifest", "sub").run().status()).isZero();
+  }
+
+  @Test
   void matchingDigestsDoNotMakeACopyOfDamageIntact() throws IOException {
     Files.write(temp.resolve(STORE + "/temperature/c/3/0"), new byte[5]);
     verify("--write-manifest", "manifest", STORE).run();
