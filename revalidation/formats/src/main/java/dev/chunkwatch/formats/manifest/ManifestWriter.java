@@ -1,8 +1,14 @@
 package dev.chunkwatch.formats.manifest;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedWriter;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -13,13 +19,15 @@ import java.util.zip.CRC32C;
 public final class ManifestWriter implements Closeable {
   private final Path file;
   private final Path draft;
+  private final FileChannel channel;
   private final Writer out;
   private final CRC32C digest = new CRC32C();
 
   private ManifestWriter(Path file, Path draft) throws IOException {
     this.file = file;
     this.draft = draft;
-    this.out = Files.newBufferedWriter(draft, StandardOpenOption.CREATE_NEW);
+    this.channel = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    this.out = new BufferedWriter(new OutputStreamWriter(Channels.newOutputStream(channel), UTF_8));
   }
 
   /** Replaces only a manifest or an empty file, so a slip on the command line destroys no data. */
@@ -49,6 +57,9 @@ public final class ManifestWriter implements Closeable {
 
   public void commit() throws IOException {
     write(Manifest.endLine(digest));
+    out.flush();
+    // Otherwise a crash could keep the rename and lose the bytes, and with them the old manifest.
+    channel.force(true);
     out.close();
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
