@@ -21,10 +21,7 @@ final class Blosc {
 
   static Decoded decodeForSize(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer chunk = whole(stored, limit);
-    int size = chunk.getInt(4);
-    return BloscBlocks.decode(chunk)
-        ? new Decoded(ByteBuffer.wrap(Scratch.take(size), 0, size), false)
-        : decode(chunk);
+    return BloscBlocks.decode(chunk) ? Decoded.counted(chunk.getInt(4)) : decode(chunk);
   }
 
   /** The chunk without what may follow it, if its header can be believed. */

@@ -14,9 +14,7 @@ public interface Decompressor {
   Decompressor ZSTD = Zstandard::decode;
   Decompressor BLOSC = Blosc::decode;
 
-  /**
-   * Fails just as {@link #BLOSC} does and is much faster, but only the count of its bytes is right.
-   */
+  /** Fails just as {@link #BLOSC} does and is much faster, but may give only the size. */
   Decompressor BLOSC_FOR_SIZE = Blosc::decodeForSize;
 
   /** One bare LZ4 block, with no size in front. */

@@ -94,14 +94,13 @@ final class Pipeline implements PiecewiseCheck {
 
   /** Undoes every stage. Output of unknown size may take up to {@code allowance} bytes. */
   Decoded decode(ByteBuffer stored, long allowance) throws Defect {
-    ByteBuffer bytes = stored;
+    Decoded decoded = new Decoded(stored, false);
     boolean vouched = false;
     for (Plan.Stage stage : stages) {
-      Decoded decoded = undo(stage, bytes, allowance);
-      bytes = decoded.bytes();
+      decoded = undo(stage, decoded.bytes(), allowance);
       vouched |= decoded.vouched();
     }
-    return new Decoded(bytes, vouched);
+    return new Decoded(decoded.bytes(), decoded.size(), vouched);
   }
 
   private static Decoded undo(Plan.Stage stage, ByteBuffer bytes, long allowance) throws Defect {
@@ -172,7 +171,7 @@ final class Pipeline implements PiecewiseCheck {
     @Override
     public boolean check(ByteBuffer stored, long allowance) throws Defect {
       Decoded decoded = decode(stored, allowance);
-      MemoryReader bytes = new MemoryReader(decoded.bytes(), allowance);
+      MemoryReader bytes = new MemoryReader(decoded.bytes(), decoded.size(), allowance);
       try {
         content.checkSize(bytes.size());
         shareVouchedWithin =
@@ -185,12 +184,7 @@ final class Pipeline implements PiecewiseCheck {
   }
 
   /** Decoded bytes, for content that would otherwise be read from a file. */
-  private record MemoryReader(ByteBuffer bytes, long allowance) implements ChunkReader {
-    @Override
-    public long size() {
-      return bytes.remaining();
-    }
-
+  private record MemoryReader(ByteBuffer bytes, long size, long allowance) implements ChunkReader {
     @Override
     public boolean decode(long offset, long length, ChunkCheck check) throws Defect {
       try (Scratch scope = Scratch.open()) {

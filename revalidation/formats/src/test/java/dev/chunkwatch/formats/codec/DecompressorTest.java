@@ -127,9 +127,22 @@ class DecompressorTest {
     }
   }
 
+  @Test
+  void bloscForSizeMakesNoRoomForTheValuesOfALargeChunk() throws Defect {
+    int size = 8 << 20;
+    byte[] stored =
+        com.scalableminds.bloscjava.Blosc.compress(
+            new byte[size], 4, Compressor.LZ4, 5, Shuffle.BYTE_SHUFFLE, 2048);
+
+    Decoded decoded = Decompressor.BLOSC_FOR_SIZE.decode(ByteBuffer.wrap(stored), size);
+
+    assertThat(decoded.size()).isEqualTo(size);
+    assertThat(decoded.bytes().capacity()).isZero();
+  }
+
   private static Object outcome(Decompressor codec, byte[] stored) {
     try {
-      return codec.decode(ByteBuffer.wrap(stored), DATA.length).bytes().remaining();
+      return codec.decode(ByteBuffer.wrap(stored), DATA.length).size();
     } catch (Defect e) {
       return e.finding();
     }

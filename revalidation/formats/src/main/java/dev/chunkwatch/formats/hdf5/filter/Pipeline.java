@@ -74,7 +74,7 @@ public final class Pipeline {
       } else {
         Decoded step = decoders.get(i).undo().apply(filter, bytes, limit(i, mask), wanted);
         bytes = step.bytes().slice();
-        length = bytes.remaining();
+        length = step.size();
         vouched |= step.vouched();
       }
     }
