@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Command;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -98,6 +99,40 @@ class ZarrTest {
     assertThat(report.findings()).isEmpty();
     assertThat(report.bytesChecked()).isEqualTo(12);
     assertThat(report.bytesVouched()).isEqualTo(6);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "latin-1, ISO-8859-1, INTACT",
+    "UTF_16, UTF-16, INTACT",
+    "utf-8, ISO-8859-1, DAMAGED",
+    "ascii, UTF-8, DAMAGED",
+    "cp1252, ISO-8859-1, UNVERIFIED"
+  })
+  void jsonChunksAreReadInTheStatedEncoding(String stated, String actual, Outcome outcome)
+      throws Exception {
+    Path store = jsonArray(stated);
+    Files.writeString(store.resolve("0"), "[\"wörd\",\"|O\",[1]]", Charset.forName(actual));
+
+    assertThat(verify(store).outcome()).isEqualTo(outcome);
+  }
+
+  @Test
+  void aJsonChunkThatIsNestedTooDeeplyIsUnverified() throws Exception {
+    Path store = jsonArray("utf-8");
+    Files.writeString(store.resolve("0"), "[".repeat(2001) + "]".repeat(2000) + ",\"|O\",[1]]");
+
+    assertThat(verify(store).outcome()).isEqualTo(Outcome.UNVERIFIED);
+  }
+
+  private Path jsonArray(String encoding) throws IOException {
+    Path store = Stores.array(temp, "[1]", "[1]", "null");
+    Stores.edit(store.resolve(".zarray"), "u1", "O");
+    Stores.edit(
+        store.resolve(".zarray"),
+        "\"filters\": null",
+        "\"filters\": [{\"id\": \"json2\", \"encoding\": \"" + encoding + "\"}]");
+    return store;
   }
 
   @Test

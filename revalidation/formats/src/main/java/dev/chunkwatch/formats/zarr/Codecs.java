@@ -74,7 +74,7 @@ final class Codecs {
     onArrays("vlen-array", VariableLength::arrays, "dtype");
     onArrays(
         "json2",
-        VariableLength::json,
+        JsonCodec::apply,
         "encoding",
         "skipkeys",
         "ensure_ascii",

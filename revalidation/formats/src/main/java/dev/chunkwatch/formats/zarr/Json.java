@@ -12,6 +12,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import java.io.IOException;
+import java.io.Reader;
 import java.util.Arrays;
 
 /** Reads metadata documents. Jackson's object mapper takes longer to start than most checks do. */
@@ -36,21 +37,27 @@ final class Json {
       }
       return root;
     } catch (StreamConstraintsException e) {
-      throw Defect.unverified(
-          ChunkCheck.TOO_LARGE, subject + " is nested too deeply or has a value too long to read");
+      throw beyondLimits(subject);
     } catch (IOException e) {
       throw invalid(subject + " is not valid JSON");
     }
   }
 
-  /** Whether the bytes are one JSON list, which is not kept. */
-  static boolean isList(byte[] bytes, int start, int length) {
-    try (JsonParser parser = FACTORY.createParser(bytes, start, length)) {
+  /** Whether a chunk's text is one JSON list, which is not kept. */
+  static boolean isList(Reader text) throws Defect {
+    try (JsonParser parser = FACTORY.createParser(text)) {
       return parser.nextToken() == JsonToken.START_ARRAY
           && parser.skipChildren().nextToken() == null;
+    } catch (StreamConstraintsException e) {
+      throw beyondLimits("the chunk");
     } catch (IOException e) {
       return false;
     }
+  }
+
+  private static Defect beyondLimits(String subject) {
+    return Defect.unverified(
+        ChunkCheck.TOO_LARGE, subject + " is nested too deeply or has a value too long to read");
   }
 
   private static JsonNode value(JsonParser parser) throws IOException {

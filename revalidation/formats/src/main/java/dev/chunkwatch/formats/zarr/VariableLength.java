@@ -37,18 +37,6 @@ final class VariableLength {
         Content.parsed(bytes -> items(bytes, count, item -> item.remaining() % width == 0)));
   }
 
-  /** One JSON list of the items, which ends in their type and shape. */
-  static void json(JsonNode settings, Plan plan) {
-    plan.serialize(
-        Content.parsed(
-            bytes -> {
-              int start = bytes.arrayOffset() + bytes.position();
-              if (!Json.isList(bytes.array(), start, bytes.remaining())) {
-                throw Failures.undecodable("JSON", null);
-              }
-            }));
-  }
-
   private static void items(ByteBuffer bytes, long count, Predicate<ByteBuffer> valid)
       throws Defect {
     ByteBuffer in = bytes.slice().order(ByteOrder.LITTLE_ENDIAN);
