@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Compares a store with the files that were written to it. While the verifier reads, it only notes
- * each written key's digest, under a hash of the key. Then it goes through the pages, for as many
- * keys at a time as fit in memory.
+ * each written key's digest, under a hash of the key. One pass through the pages then settles the
+ * keys that were written once and match. Further passes take the others, as many at a time as fit
+ * in memory.
  */
 final class StoreComparison implements Comparison {
   static final int BYTES_PER_CHANGE = 17;
@@ -36,12 +37,13 @@ final class StoreComparison implements Comparison {
   private static final int MOST_PLACED = 500;
   private static final Pattern ESCAPING = Pattern.compile("^/|(^|/)\\.\\.(/|$)|\\x00");
 
-  /** What the verifier did with a key. */
+  /** What the verifier did with a key, until it is settled. */
   private enum Seen {
     NOT,
     UNREAD,
     DOCUMENT,
-    CHUNK
+    CHUNK,
+    SETTLED
   }
 
   private static final List<Seen> SEEN = List.of(Seen.values());
@@ -105,14 +107,21 @@ final class StoreComparison implements Comparison {
     return Arrays.binarySearch(hashes, 0, keys, Hashes.of(key));
   }
 
+  /** Whether a key's history can still tell anything. */
+  private boolean isOpen(int at) {
+    return at >= 0 && SEEN.get(seen[at]) != Seen.UNREAD && SEEN.get(seen[at]) != Seen.SETTLED;
+  }
+
   private static long content(long length, int crc32c) {
     return (length << Integer.SIZE) | Integer.toUnsignedLong(crc32c);
   }
 
   @Override
   public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
-    int slices = hashes.length / CHANGES_PER_SLICE + 1;
-    long matched = 0;
+    Sieve sieve = new Sieve();
+    pages.forEach(sieve::add);
+    int slices = (int) ((sieve.changesLeft + CHANGES_PER_SLICE - 1) / CHANGES_PER_SLICE);
+    long matched = sieve.matched;
     for (int number = 0; number < slices; number++) {
       Slice slice = new Slice(number, slices);
       pages.forEach(slice::add);
@@ -121,7 +130,7 @@ final class StoreComparison implements Comparison {
         if (entry.getValue().size() >= CHANGES_PER_SLICE) {
           String detail = key + " was rewritten too often to be compared with its digests";
           findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
-        } else if (indexOf(key) >= 0) {
+        } else {
           matched += compare(key, slice.history(key, entry.getValue()), whole, findings);
         }
       }
@@ -135,7 +144,7 @@ final class StoreComparison implements Comparison {
   private long compare(String key, KeyHistory history, boolean whole, Consumer<Finding> findings) {
     int at = indexOf(key);
     Seen how = SEEN.get(seen[at]);
-    if (how == Seen.UNREAD || (how == Seen.NOT && !history.mustExist() && !history.mustMatch())) {
+    if (how == Seen.NOT && !history.mustExist() && !history.mustMatch()) {
       return 0;
     }
     long length = how == Seen.NOT ? -1 : matchingLength(history, contents[at]);
@@ -185,7 +194,48 @@ final class StoreComparison implements Comparison {
     return -1;
   }
 
-  /** The changes to a share of the keys, and to all folders. */
+  /** Settles the keys that hold their only write, which no removal can make a mismatch. */
+  private final class Sieve {
+    long matched;
+
+    /** No fewer than the keys that stay open have. */
+    long changesLeft;
+
+    void add(DigestPage page) {
+      for (Object change : page.getChanges()) {
+        if (change instanceof ChunkWrite write) {
+          sift(write);
+        } else if (change instanceof ChunkRemove removal && isOpen(indexOf(removal.getKey()))) {
+          changesLeft++;
+        }
+      }
+    }
+
+    private void sift(ChunkWrite write) {
+      int at = indexOf(write.getKey());
+      if (!isOpen(at)) {
+        return;
+      }
+      Seen how = SEEN.get(seen[at]);
+      Integer digest = write.getDigest();
+      if (how != Seen.NOT
+          && digest != null
+          && contents[at] == content(write.getLength(), digest)
+          && isWrittenOnce(at)) {
+        matched += how == Seen.CHUNK ? write.getLength() : 0;
+        seen[at] = (byte) SEEN.indexOf(Seen.SETTLED);
+      } else {
+        changesLeft++;
+      }
+    }
+
+    private boolean isWrittenOnce(int at) {
+      return (at == 0 || hashes[at - 1] != hashes[at])
+          && (at == keys - 1 || hashes[at + 1] != hashes[at]);
+    }
+  }
+
+  /** The changes to a share of the open keys, and to all folders. */
   private final class Slice {
     final Map<String, List<Change>> files = new LinkedHashMap<>();
     private final Map<String, Map<String, Change>> folders = new HashMap<>();
@@ -225,7 +275,7 @@ final class StoreComparison implements Comparison {
     }
 
     private boolean isMine(String key) {
-      return slices == 1 || Math.floorMod(Hashes.of(key), slices) == number;
+      return Math.floorMod(Hashes.of(key), slices) == number && isOpen(indexOf(key));
     }
 
     KeyHistory history(String key, List<Change> own) {

@@ -65,6 +65,16 @@ class StoreDigestsTest {
   }
 
   @Test
+  void aChunkCountsOnceHoweverOftenItWasWritten() throws Exception {
+    ChunkWrite twice = write("a/0", 0, 0, 0);
+
+    Verdict verdict = verdict(store, page("w", twice, write("a/1", 1, 0, 0), twice));
+
+    assertThat(verdict.getMismatched()).isNull();
+    assertThat(verdict.getMatchedBytes()).isEqualTo(2 * CHUNK_BYTES);
+  }
+
+  @Test
   void metadataIsComparedToo() throws Exception {
     assertThat(mismatches(page("w", write(".zgroup", 0, 0, 0)))).containsExactly(".zgroup");
   }
