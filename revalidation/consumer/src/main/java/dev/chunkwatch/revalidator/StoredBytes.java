@@ -1,11 +1,11 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.formats.MeteredSource;
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.Roots;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** The revalidator's own reads of a target, under the verifier's roots and read rate. */
@@ -20,24 +20,6 @@ record StoredBytes(Verifier verifier, Options options, Roots roots, Path target)
   }
 
   private Source metered(Path path) throws IOException {
-    Source file = roots.open(path);
-    return new Source() {
-      @Override
-      public long size() {
-        return file.size();
-      }
-
-      @Override
-      public void read(long offset, ByteBuffer into) throws IOException {
-        int length = into.remaining();
-        file.read(offset, into);
-        options.onRead().accept(length);
-      }
-
-      @Override
-      public void close() throws IOException {
-        file.close();
-      }
-    };
+    return new MeteredSource(roots.open(path), options.onRead());
   }
 }

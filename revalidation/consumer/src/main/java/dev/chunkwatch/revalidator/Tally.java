@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  * A finding knows its chunk's place but not its key, so it waits for the chunk, which comes next.
  */
 final class Tally {
-  private static final String TRANSIENT = "transient";
-
   private final NameList undecodable = new NameList();
   private final NameList recovered = new NameList();
   private final NameList absent = new NameList();
@@ -34,7 +32,7 @@ final class Tally {
       absent.add(array + describe(finding.region()));
     } else if (position != null && finding.outcome() == Outcome.DAMAGED) {
       note(new Fault(undecodable, array, position));
-    } else if (position != null && finding.kind().equals(TRANSIENT)) {
+    } else if (position != null && finding.kind().equals(Finding.TRANSIENT)) {
       note(new Fault(recovered, array, position));
     }
   }

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
 
 /** Reads in pieces, tells of each and notices cancellation. */
-record MeteredSource(Source source, LongConsumer onRead) implements Source {
+public record MeteredSource(Source source, LongConsumer onRead) implements Source {
   @Override
   public long size() {
     return source.size();

@@ -24,6 +24,9 @@ public record Finding(
   /** The kind for chunks that were never stored. */
   public static final String ABSENT = "absent-chunks";
 
+  /** The kind for a failure that a second read did not repeat. */
+  public static final String TRANSIENT = "transient";
+
   /** A finding about the whole target. */
   public static Finding of(String kind, Outcome outcome, String detail) {
     return new Finding(kind, outcome, null, null, null, detail);
@@ -32,7 +35,7 @@ public record Finding(
   /** Notes that a failure did not happen again. */
   public static Finding cleared(Finding failure) {
     return of(
-        "transient",
+        TRANSIENT,
         Outcome.INTACT,
         "a second read succeeded where the first found that " + failure.detail());
   }
