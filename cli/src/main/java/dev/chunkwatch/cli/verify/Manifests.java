@@ -71,7 +71,7 @@ final class Manifests implements Closeable {
     if (writer != null) {
       writer.commit();
     }
-    // Someone who names one target of many asks about that one.
+    // Someone who names one target or folder of many asks about that one.
     if (recorded == null || targets.single()) {
       return List.of();
     }
@@ -82,7 +82,9 @@ final class Manifests implements Closeable {
             "the target is in the manifest, but was not found");
     return recorded.targets().stream()
         .filter(name -> !seen.contains(name))
-        .map(name -> Report.of(root.resolve(name), missing))
+        .map(root::resolve)
+        .filter(path -> path.startsWith(targets.base()))
+        .map(path -> Report.of(path, missing))
         .toList();
   }
 

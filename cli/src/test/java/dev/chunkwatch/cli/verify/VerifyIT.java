@@ -150,6 +150,7 @@ class VerifyIT {
     verify("--write-manifest", "manifest", "data").output();
 
     assertThat(verify("--manifest", "manifest", "data/sub/events.h5").run().status()).isZero();
+    assertThat(verify("--manifest", "manifest", "data/sub").run().status()).isZero();
     assertThat(verify("--manifest", "manifest", "data/events.h5").run().status()).isZero();
 
     Files.move(temp.resolve("data"), temp.resolve("sub"));
