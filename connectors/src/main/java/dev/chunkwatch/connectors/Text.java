@@ -1,22 +1,14 @@
 package dev.chunkwatch.connectors;
 
+import dev.chunkwatch.schemas.Invisible;
+
 /** Makes what users chose, such as a path or a job's name, harmless in another's chat or mail. */
 final class Text {
   private Text() {}
 
   /** Shows invisible characters as escapes, and breaks what a client would turn into a link. */
   static String inert(String text) {
-    StringBuilder shown = new StringBuilder();
-    text.codePoints()
-        .forEach(
-            c -> {
-              if (isInvisible(c)) {
-                shown.append((c < 0x100 ? "\\x%02x" : "\\u%04x").formatted(c));
-              } else {
-                shown.appendCodePoint(c);
-              }
-            });
-    return shown.toString().replace("://", "[:]//");
+    return Invisible.escape(text, Text::breaksAMessage).replace("://", "[:]//");
   }
 
   /** At most so many characters, with no pair of surrogates cut in two. */
@@ -28,14 +20,10 @@ final class Text {
     return text.substring(0, end) + "…";
   }
 
-  private static boolean isInvisible(int c) {
+  /** Half a pair of surrogates cannot be encoded, and a separator would begin a line. */
+  private static boolean breaksAMessage(int c) {
     return switch (Character.getType(c)) {
-      case Character.CONTROL,
-          Character.FORMAT,
-          Character.SURROGATE,
-          Character.LINE_SEPARATOR,
-          Character.PARAGRAPH_SEPARATOR ->
-          true;
+      case Character.SURROGATE, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> true;
       default -> false;
     };
   }

@@ -16,21 +16,17 @@ public final class Shell {
 
   /** One word that a shell takes as exactly this text. */
   public static String quote(String text) {
-    if (text.codePoints().anyMatch(Shell::isUnseen)) {
+    // A terminal would act on these as the command is shown or pasted, before any shell sees it.
+    if (text.codePoints().anyMatch(Invisible::is)) {
       return escaped(text);
     }
     return text.matches("[\\w@%+=:,./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
   }
 
-  /** A terminal would act on these as the command is shown or pasted, before any shell sees it. */
-  private static boolean isUnseen(int character) {
-    return Character.isISOControl(character) || Character.getType(character) == Character.FORMAT;
-  }
-
   private static String escaped(String text) {
     StringBuilder word = new StringBuilder("$'");
     for (int character : text.codePoints().toArray()) {
-      if (isUnseen(character) || character == '\'' || character == '\\') {
+      if (Invisible.is(character) || character == '\'' || character == '\\') {
         byte[] bytes = Character.toString(character).getBytes(UTF_8);
         word.append(HexFormat.of().withPrefix("\\x").formatHex(bytes));
       } else {

@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.terminal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.chunkwatch.schemas.Invisible;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -47,17 +48,7 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
 
   /** Shows control characters as escapes, so that a path or a job's name stays text. */
   public static String escape(String text) {
-    StringBuilder shown = new StringBuilder();
-    text.codePoints()
-        .forEach(
-            c -> {
-              if (Character.isISOControl(c) || Character.getType(c) == Character.FORMAT) {
-                shown.append((c < 0x100 ? "\\x%02x" : "\\u%04x").formatted(c));
-              } else {
-                shown.appendCodePoint(c);
-              }
-            });
-    return shown.toString();
+    return Invisible.escape(text);
   }
 
   public String styled(Style style, String text) {

@@ -1,6 +1,7 @@
 package dev.chunkwatch.console.pages;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
+import dev.chunkwatch.schemas.Invisible;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,16 +60,7 @@ public final class Html {
     } else if (value instanceof Stream<?> parts) {
       parts.forEachOrdered(part -> append(out, part));
     } else if (value != null) {
-      value.toString().codePoints().forEach(c -> show(out, c));
-    }
-  }
-
-  /** A name must not hide a part of itself, or turn the text around it backwards. */
-  private static void show(StringBuilder out, int c) {
-    if (Character.isISOControl(c) || Character.getType(c) == Character.FORMAT) {
-      out.append((c < 0x100 ? "\\x%02x" : "\\u%04x").formatted(c));
-    } else {
-      escape(out, c);
+      Invisible.escape(value.toString()).codePoints().forEach(c -> escape(out, c));
     }
   }
 
