@@ -18,6 +18,8 @@ final class Jobs {
   public static void main(String[] arguments) throws Exception {
     switch (arguments[0]) {
       case "file" -> file();
+      case "scratch" -> scratch();
+      case "undecodable" -> undecodable();
       case "killed" -> killed();
       case "jhdf" -> jhdf();
       case "zarr" -> zarr();
@@ -38,6 +40,27 @@ final class Jobs {
     }
     Chunkwatch.renamed(part, Files.move(part, part.resolveSibling("out.h5")));
     System.out.print(bytes.position());
+  }
+
+  private static void scratch() throws IOException {
+    Path file = Path.of("link/out.h5");
+    try (FileWatch watch = Chunkwatch.open(file, Mode.CREATE)) {
+      Files.write(file, new byte[4096]);
+      watch.resized(4096);
+      watch.swmrStarted();
+    }
+    Files.delete(file);
+    Chunkwatch.removed(file);
+  }
+
+  /** Tells of its read of one chunk, and not of the other. */
+  private static void undecodable() {
+    try (StoreWatch watch = Chunkwatch.openStore(Path.of("in.zarr"))) {
+      watch.chunkReading("0.0");
+      watch.chunkRead("0.0");
+      watch.decodeFailed("0.0", "gzip", 3, new IOException("no header"));
+      watch.decodeFailed("0.1", "zstd", 5, new IOException("cut short"));
+    }
   }
 
   private static void killed() throws Exception {

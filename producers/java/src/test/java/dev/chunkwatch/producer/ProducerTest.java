@@ -64,6 +64,41 @@ class ProducerTest {
   }
 
   @Test
+  void aResizeTheStartOfSwmrAndARemovalAreToldOfTheSameRealPath() throws IOException {
+    job("scratch").output();
+
+    String file = folder + "/real/out.h5";
+    assertThat(entries())
+        .containsExactly(
+            new Entry.Opened(1, Format.UNKNOWN, Access.CREATE, false, false, file),
+            new Entry.Resized(1, 4096),
+            new Entry.SwmrStarted(1),
+            new Entry.Closed(1, true),
+            new Entry.Removed(false, file));
+  }
+
+  @Test
+  void aFailureToDecodeIsAReadersAndNamesOnlyAVersionThatWasRead() throws IOException {
+    Path store = Files.createDirectory(folder.resolve("in.zarr"));
+    long version = Versions.of(Files.writeString(store.resolve("0.0"), "bad"));
+    Files.writeString(store.resolve("0.1"), "worse");
+
+    long before = System.nanoTime();
+    job("undecodable").output();
+
+    long readAt = entries(Entry.DecodeFailed.class).get(0).readAt();
+    assertThat(readAt).isBetween(before, System.nanoTime());
+    assertThat(entries())
+        .containsExactly(
+            new Entry.Opened(1, Format.ZARR, Access.READ, false, false, store.toString()),
+            new Entry.DecodeFailed(
+                1, "0.0", "gzip", "java.io.IOException: no header", version, 3, readAt),
+            new Entry.DecodeFailed(
+                1, "0.1", "zstd", "java.io.IOException: cut short", Entry.NO_VERSION, 5, 0),
+            new Entry.Closed(1, true));
+  }
+
+  @Test
   void aFolderThatIsDeclaredSharedIsShared() throws IOException {
     job("file").env("CHUNKWATCH_SHARED", "/nowhere:" + folder + "/link").output();
 
