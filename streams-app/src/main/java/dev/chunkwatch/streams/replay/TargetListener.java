@@ -125,6 +125,7 @@ final class TargetListener {
         of,
         RenameFrom.class,
         (name, from) -> "put " + nameOf(from.getTarget()) + " in place as " + name);
+    on(of, Truncate.class, (step, act, who, target) -> target.empty());
     on(of, Remove.class, (step, act, who, target) -> target.replace(true));
     on(of, RenameTo.class, (step, act, who, target) -> target.replace(true));
     on(of, RenameFrom.class, (step, act, who, target) -> target.replace(false));

@@ -185,6 +185,12 @@ final class TargetTrail {
     }
   }
 
+  /** The file is there and holds nothing. Whoever has it open still does. */
+  void empty() {
+    removed = false;
+    verdict = null;
+  }
+
   /** The path now holds something else, or with {@code gone} nothing. */
   void replace(boolean gone) {
     removed = gone;

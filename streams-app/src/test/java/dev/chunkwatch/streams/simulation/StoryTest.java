@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.replay.Comparison.Difference;
@@ -77,6 +78,26 @@ class StoryTest {
     assertThat(String.join("\n", story.happenings().shown().stream().map(Happening::text).toList()))
         .containsSubsequence(
             "began a run", "created events.h5", "flushed", "SIGKILL", "2.0 KiB was never flushed");
+  }
+
+  @Test
+  void aFileThatIsEmptiedIsNoLongerToldAsIntact() {
+    Script script = world.script("emptied");
+    Key file = script.target("out.h5");
+    Actor writer = script.start(script.ownNode());
+    writer.creates(file);
+    writer.closes(file);
+    script.watched(20);
+    // From here on no request gets its answer.
+    script.disk(file, verdict -> verdict.setRequest("another"));
+    writer.does(file, new Truncate());
+    writer.exits(0);
+
+    Story story = replay(play());
+
+    assertThat(String.join("\n", story.happenings().shown().stream().map(Happening::text).toList()))
+        .containsSubsequence("found out.h5 intact", "emptied out.h5");
+    assertThat(story.targets().shown().get(0).verdict()).isNull();
   }
 
   @Test
