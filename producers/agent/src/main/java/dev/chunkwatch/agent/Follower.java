@@ -163,6 +163,15 @@ final class Follower {
     }
   }
 
+  /** Its parent's word that it has ended. */
+  Optional<Reaping> reaping() {
+    return Optional.ofNullable(progress.started)
+        .flatMap(
+            s ->
+                reapings.firstSince(
+                    new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime));
+  }
+
   /** When the next buffered entry happened, or the largest long if there is none. */
   long nextTime() {
     return nextTime;
@@ -298,11 +307,7 @@ final class Follower {
 
   private void observeEnd(long now, Translator translator) {
     Optional<Reaping> reaping =
-        Optional.ofNullable(progress.started)
-            .flatMap(
-                s ->
-                    reapings.firstSince(
-                        new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime))
+        reaping()
             .filter(found -> progress.exitStatus == null || found.time() - lastTime < EXIT_NANOS);
     Integer status = life.waitStatus;
     if (status == null) {

@@ -156,6 +156,12 @@ final class Shipper implements Closeable {
         follower.readIfDead(now);
       }
     }
+    // What a parent does about its child's death must not overtake the news of that.
+    for (Follower follower : followers.values()) {
+      if (!follower.isDead() && follower.reaping().isPresent()) {
+        follower.readIfDead(now);
+      }
+    }
   }
 
   /** Hands out entries oldest first, as far as every journal has been read. */

@@ -10,9 +10,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where one key's encoded rows lie in the store. Those that nearly every record needs share one
  * entry, the <em>head</em>, since a look-up costs more than its bytes: the rows without an id, and
- * those of a {@link Table#few} table. Every other row has an entry of its own.
+ * those of a {@link Table#few} table. Every other row has an entry of its own, as has a large one
+ * without an id, for which the head keeps a mark.
  */
 final class Shelf {
+  private static final int LARGE_BYTES = 4096;
+  private static final byte[] MARK = {};
+
   private final Store store;
   private final String prefix;
   private final Head head;
@@ -31,20 +35,26 @@ final class Shelf {
 
   byte @Nullable [] get(Table<?> table, String id) {
     String name = nameOf(table, id);
-    return isInHead(table, id) ? head.rows.get(name) : store.get(prefix + name);
+    if (!isInHead(table, id)) {
+      return store.get(prefix + name);
+    }
+    byte[] row = head.rows.get(name);
+    return isMark(row) ? store.get(prefix + name) : row;
   }
 
   /** Stores a row, or with null deletes it. The head follows on {@link #flush}. */
   void set(Table<?> table, String id, byte @Nullable [] row) {
     String name = nameOf(table, id);
-    if (isInHead(table, id)) {
-      head.rows.compute(name, (same, old) -> row);
-      headChanged = true;
-    } else if (row == null) {
-      store.delete(prefix + name);
-    } else {
-      store.put(prefix + name, row);
+    if (!isInHead(table, id)) {
+      setEntry(name, row);
+      return;
     }
+    boolean large = !table.few() && row != null && row.length > LARGE_BYTES;
+    if (large || isMark(head.rows.get(name))) {
+      setEntry(name, large ? row : null);
+    }
+    head.rows.compute(name, (same, old) -> large ? MARK : row);
+    headChanged = true;
   }
 
   void flush() {
@@ -62,7 +72,7 @@ final class Shelf {
     String end = after(nameOf(table, idPrefix));
     int skip = nameOf(table, "").length();
     for (var row : head.rows.subMap(start, end).entrySet()) {
-      if (!visitor.test(row.getKey().substring(skip), row.getValue())) {
+      if (!isMark(row.getValue()) && !visitor.test(row.getKey().substring(skip), row.getValue())) {
         return;
       }
     }
@@ -79,6 +89,18 @@ final class Shelf {
     List<String> names = new ArrayList<>();
     store.scan(prefix, after(prefix), (name, row) -> names.add(name));
     names.forEach(store::delete);
+  }
+
+  private void setEntry(String name, byte @Nullable [] row) {
+    if (row == null) {
+      store.delete(prefix + name);
+    } else {
+      store.put(prefix + name, row);
+    }
+  }
+
+  private static boolean isMark(byte @Nullable [] row) {
+    return row != null && row.length == 0;
   }
 
   private static boolean isInHead(Table<?> table, String id) {

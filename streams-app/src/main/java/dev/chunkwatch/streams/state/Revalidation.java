@@ -220,11 +220,10 @@ public final class Revalidation implements Rule {
 
   private static void request(Step step, Checks checks, Target target) {
     Pending pending = checks.pending;
-    boolean sending = checks.nextPage != null;
     if (pending == null
         || checks.again
         || (checks.whole && !pending.whole())
-        || (pending.changes() != target.changes && (target.writers == 0 || sending))) {
+        || (pending.changes() != target.changes && target.writers == 0)) {
       String id = step.offset() + "." + checks.requests++;
       checks.pending = new Pending(id, target.changes, checks.whole, List.copyOf(checks.asks));
       checks.unconfirmed = null;
@@ -232,7 +231,7 @@ public final class Revalidation implements Rule {
       checks.nextPage = null;
       checks.pagesSent = 0;
       send(step, checks, target, id);
-    } else if (sending) {
+    } else if (checks.nextPage != null) {
       send(step, checks, target, pending.id());
     }
   }
