@@ -36,15 +36,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Real writers are killed while simulated ones send 50,000 events a second, ten to a record. Each
- * kill is timed until its alert is committed, and until a bare topology on the same log, exactly
- * once with commits every 100 ms, has passed on the writer's end.
+ * kill is timed until its alert is committed. Then a bare topology takes the monitor's place,
+ * exactly once with commits every 100 ms, and each is timed until it has passed on the writer's
+ * end.
  */
 final class Latency {
   private static final int WAVES = 10;
   private static final int KILLS_A_WAVE = 30;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
-  private static final Duration WARM_UP = Duration.ofSeconds(20);
+
+  /** A monitor runs for months, and its first minute goes to the compiler. */
+  private static final Duration WARM_UP = Duration.ofMinutes(1);
 
   /** No divisor of the periods of agent, monitor or ticks. */
   private static final Duration BETWEEN_KILLS = Duration.ofMillis(137);
@@ -67,45 +70,50 @@ final class Latency {
   }
 
   static void measure(Cluster cluster) throws Exception {
-    ExecutorService threads = Executors.newCachedThreadPool();
     try (Installation site = cluster.install()) {
-      new Latency(site).race(threads);
-    } finally {
-      threads.shutdownNow();
+      site.start("monitor");
+      Latency latency = new Latency(site);
+      latency.time("monitor", site.kafka.topics().alerts(), latency::unclosedPath);
+    }
+    try (Installation site = cluster.install()) {
+      Latency latency = new Latency(site);
+      try (KafkaStreams bare = latency.bareTopology()) {
+        bare.start();
+        latency.time("bare topology", BARE, record -> Key.parse(record.key()).path());
+      }
     }
   }
 
-  private void race(ExecutorService threads) throws Exception {
-    site.start("monitor");
+  private void time(
+      String what, String topic, Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf)
+      throws Exception {
     site.start("agent");
-    try (KafkaStreams bare = bareTopology()) {
-      bare.start();
+    ExecutorService threads = Executors.newCachedThreadPool();
+    try {
       Future<Double> rate = threads.submit(this::keepBusy);
-      Future<List<Double>> ours =
-          threads.submit(() -> delays(site.kafka.topics().alerts(), this::unclosedPath));
-      Future<List<Double>> baseline =
-          threads.submit(() -> delays(BARE, record -> Key.parse(record.key()).path()));
+      Future<List<Double>> delays = threads.submit(() -> delays(topic, pathOf));
       Thread.sleep(WARM_UP.toMillis());
       for (int wave = 0; wave < WAVES; wave++) {
         killWave(wave);
       }
-      report("monitor", ours.get(1, TimeUnit.MINUTES));
-      report("bare topology", baseline.get(1, TimeUnit.MINUTES));
+      List<Double> all = delays.get(1, TimeUnit.MINUTES);
       over = true;
-      System.out.printf("latency: the load was %,.0f events/s%n", rate.get());
+      report(what, all, rate.get());
     } finally {
       over = true;
+      threads.shutdownNow();
     }
   }
 
-  private static void report(String what, List<Double> delays) {
+  private static void report(String what, List<Double> delays, double rate) {
     System.out.printf(
-        "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills%n",
+        "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills, at %,.0f events/s%n",
         what,
         percentile(delays, 50),
         percentile(delays, 99),
         percentile(delays, 100),
-        delays.size());
+        delays.size(),
+        rate);
   }
 
   private void killWave(int wave) throws IOException, InterruptedException {

@@ -15,9 +15,7 @@ import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
-import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Codec;
@@ -79,11 +77,6 @@ final class StateFormat {
         Writer.class,
         writer -> envelop(new Batch(writer, -1L, List.of(), 0L, null)),
         bytes -> ((Batch) unwrap(bytes)).getWriter());
-    carry(
-        module,
-        DigestPage.class,
-        page -> Codec.REQUESTS.encode(new Request(page, null)),
-        bytes -> Codec.REQUESTS.decode(bytes).getBody());
     return module;
   }
 

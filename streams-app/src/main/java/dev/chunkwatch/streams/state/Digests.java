@@ -46,7 +46,7 @@ public final class Digests implements Rule {
    * By generation, then those that were handed over before its own, then writer, then number. A
    * writer's last page has {@link #OPEN} for a number while it is small.
    */
-  private static final Table<DigestPage> PAGES = new Table<>("digest-page", DigestPage.class);
+  private static final Table<StoredPage> PAGES = new Table<>("digest-page", StoredPage.class);
 
   private static final String OPEN = "open";
 
@@ -57,7 +57,7 @@ public final class Digests implements Rule {
     /** How many open pages are stored. While there is none, no writer need look for its own. */
     long open;
 
-    /** The page that this step adds to, which is out of the table meanwhile. */
+    /** The latest writer's changes in this step, which are in no stored page yet. */
     transient @Nullable DigestPage filling;
 
     /** Whether a write may be missing, which would make a right file look wrong. */
@@ -113,7 +113,7 @@ public final class Digests implements Rule {
    *
    * @param from the last part's {@code next}, or null for the first
    */
-  static Rows.Part<DigestPage> pages(Step step, @Nullable String from) {
+  static Rows.Part<StoredPage> pages(Step step, @Nullable String from) {
     putAway(step);
     String all = Target.of(step).generation + "/";
     return step.rows().part(PAGES, all, from == null ? all : from, BYTES_AT_ONCE);
@@ -134,21 +134,10 @@ public final class Digests implements Rule {
         || page.getChanges().size() >= PAGE_CHANGES
         || !page.getWriter().equals(writer.getId())) {
       putAway(step);
-      page = takeOpenPage(step, book, writer);
+      page = new DigestPage(writer.getId(), writer.getJob(), new ArrayList<>());
       book.filling = page;
     }
     page.getChanges().add(act.body());
-  }
-
-  private static DigestPage takeOpenPage(Step step, Book book, Writer writer) {
-    String id = ownId(step, writer.getId(), OPEN);
-    DigestPage page = book.open == 0 ? null : step.rows().get(PAGES, id);
-    if (page == null) {
-      return new DigestPage(writer.getId(), writer.getJob(), new ArrayList<>());
-    }
-    step.rows().remove(PAGES, id);
-    book.open--;
-    return page;
   }
 
   private static void putAway(Step step) {
@@ -156,11 +145,22 @@ public final class Digests implements Rule {
     if (book == null || book.filling == null) {
       return;
     }
-    DigestPage page = book.filling;
+    DigestPage piece = book.filling;
     book.filling = null;
-    boolean small = page.getChanges().size() < SMALL_PAGE;
-    book.open += small ? 1 : 0;
-    step.rows().put(PAGES, ownId(step, page.getWriter(), small ? OPEN : hex(book.pages++)), page);
+    String open = ownId(step, piece.getWriter(), OPEN);
+    StoredPage page = book.open == 0 ? null : step.rows().get(PAGES, open);
+    if (page == null) {
+      page = new StoredPage();
+    } else {
+      step.rows().remove(PAGES, open);
+      book.open--;
+    }
+    if (page.add(piece).changes() < SMALL_PAGE) {
+      step.rows().put(PAGES, open, page);
+      book.open++;
+    } else {
+      step.rows().put(PAGES, ownId(step, piece.getWriter(), hex(book.pages++)), page);
+    }
   }
 
   private static void noteSilence(Step step) {
@@ -179,12 +179,13 @@ public final class Digests implements Rule {
   }
 
   private static void handOver(Step step, Act<RenameTo> act) {
-    Rows.Part<DigestPage> pages = pages(step, null);
+    Rows.Part<StoredPage> pages = pages(step, null);
     // The new name may be checked at any moment, so it gets all of them at once or none.
     if (areTrusted(step) && pages.next() == null) {
       long number = 0;
-      for (DigestPage page : pages.rows().values()) {
-        step.tell(Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page));
+      for (StoredPage page : pages.rows().values()) {
+        step.tell(
+            Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page.whole()));
       }
     }
     forget(step);
@@ -193,7 +194,7 @@ public final class Digests implements Rule {
   /** Pages may come before or after the rename itself, so they name the generation it begins. */
   private static void takeOver(Step step, Handover handover) {
     String id = handover.getGeneration() + "/handed/" + hex(handover.getNumber());
-    step.rows().put(PAGES, id, handover.getPage());
+    step.rows().put(PAGES, id, new StoredPage().add(handover.getPage()));
   }
 
   private static void beginAnew(Step step) {

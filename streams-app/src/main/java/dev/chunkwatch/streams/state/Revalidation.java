@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.state;
 
 import dev.chunkwatch.avro.Checked;
-import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
@@ -239,9 +238,9 @@ public final class Revalidation implements Rule {
   /** Sends more of the digests, and after the last of them the request. */
   private static void send(Step step, Checks checks, Target target, String id) {
     if (target.writers == 0 && Digests.areTrusted(step)) {
-      Rows.Part<DigestPage> pages = Digests.pages(step, checks.nextPage);
-      for (DigestPage page : pages.rows().values()) {
-        step.publish(new Output.Work(step.key(), page, target.owner()));
+      Rows.Part<StoredPage> pages = Digests.pages(step, checks.nextPage);
+      for (StoredPage page : pages.rows().values()) {
+        step.publish(new Output.Work(step.key(), page.whole(), target.owner()));
         checks.pagesSent++;
       }
       checks.nextPage = pages.next();
