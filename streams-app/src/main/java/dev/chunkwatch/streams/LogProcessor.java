@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Tick;
@@ -120,6 +121,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
     Key key = Key.clock(context.taskId().partition());
     send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
+    hasNews = true;
     if (ticks++ % TICKS_PER_REPORT == 1) {
       Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
       publish(
@@ -136,7 +138,17 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     }
   }
 
+  /** Nobody waits to hear that a target or a job's history has grown. */
+  private static boolean isRoutine(Output output) {
+    return (output instanceof Output.FileChange file
+            && file.state() != null
+            && file.state().getWriters() > 0
+            && file.state().getVerdict() == null)
+        || (output instanceof Output.JobChange job && job.body() instanceof LogSpan);
+  }
+
   private void publish(Output output) {
+    hasNews |= !isRoutine(output);
     if (output instanceof Output.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));
     } else if (output instanceof Output.Work work) {
@@ -159,7 +171,6 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   }
 
   private void send(String sink, Object key, byte @Nullable [] value) {
-    hasNews = true;
     context.forward(
         new Record<>(key.toString().getBytes(UTF_8), value, context.currentSystemTimeMs()), sink);
   }
