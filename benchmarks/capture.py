@@ -18,6 +18,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import re
 import shutil
@@ -35,7 +36,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-CHUNKWATCH = str(ROOT / "chunkwatch")
+CHUNKWATCH = str(ROOT / "cli/target/dist/bin/chunkwatch")
 HEADER_BYTES = 32  # of the file that capture.c writes
 PATIENCE_SECONDS = 60
 
@@ -49,7 +50,7 @@ plane = np.round(280 + 20 * np.sin(x / 40) * np.cos(y / 55) + noise, 2).astype("
 H5PY = """
 import h5py
 with h5py.File("out.h5", "w") as file:
-    array = file.create_dataset("a", (48, 512, 512), "f4", chunks=(1, 512, 512), compression="gzip")
+    array = file.create_dataset("a", (24, 512, 512), "f4", chunks=(1, 512, 512), compression="gzip")
     for index in range(len(array)):
         array[index] = plane + index
 """
@@ -89,9 +90,9 @@ def compile_sources() -> list[str]:
 CASES = {
     "h5py-gzip": Case(python(FIELD + H5PY), 2),
     "xarray-zarr": Case(python(FIELD + XARRAY), 2),
-    "large": blocks(1 << 20, 1024, 8),
-    "large-no-digests": blocks(1 << 20, 1024, 1, environment={"CHUNKWATCH_DIGESTS": "off"}),
-    "small": blocks(512, 300_000, 100, calls=300_000),
+    "large": blocks(1 << 20, 256, 8),
+    "large-no-digests": blocks(1 << 20, 256, 1, environment={"CHUNKWATCH_DIGESTS": "off"}),
+    "small": blocks(512, 100_000, 100, calls=100_000),
     "compile": Case(compile_sources(), 2, writes_targets=False),
     "import": Case(python("import xarray"), 2, writes_targets=False),
 }
@@ -137,6 +138,7 @@ def watching(folder: Path) -> Iterator[Console]:
         link = re.search(r"http=(\S+)/\?token=(\S+)", ready)
         if not link:
             sys.exit(f"the stack names no console: {ready}")
+        os.environ["CHUNKWATCH_KAFKA_CONFIG"] = str(folder / "data/client.properties")
         with service(CHUNKWATCH, "agent"):
             yield Console(*link.groups())
 
@@ -150,11 +152,12 @@ def check_captured(console: Console, job: str, case: Case, output: Path) -> None
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         seen = console.get(f"job?name={job}")
-        if seen and seen["state"] == "ended" and abs(seen["bytes_written"] - wanted) <= slack:
+        whole = seen and seen["state"] == "ended" and abs(seen["bytes_written"] - wanted) <= slack
+        if whole and not any(seen["targets"].get(state) for state in ("writing", "unchecked")):
             break
         if time.monotonic() > deadline:
             sys.exit(f"{job} wrote {wanted} bytes to targets, but the console has {seen}")
-        time.sleep(0.1)
+        time.sleep(0.05)
     if any(alert["kind"] == "capture-gap" for alert in console.get(f"alerts?job={job}")["items"]):
         sys.exit(f"events of {job} were dropped, so its time would be wrong")
 
@@ -176,6 +179,13 @@ def turn(console: Console, case: Case, output: Path, watched: bool) -> float:
     return float(seconds)
 
 
+def interval_of_median(values: list[float]) -> tuple[float, float]:
+    """Where the true median lies with 95% confidence, by the sign test."""
+    ordered = sorted(values)
+    outside = max(0, math.floor(len(values) / 2 - 0.98 * math.sqrt(len(values))) - 1)
+    return ordered[outside], ordered[-1 - outside]
+
+
 def race(console: Console, name: str, folder: Path, rounds: int) -> None:
     case, pairs = CASES[name], []
     # This turn fills the page cache, and makes the machine find the memory that the output takes.
@@ -187,9 +197,10 @@ def race(console: Console, name: str, folder: Path, rounds: int) -> None:
     added = [(ours - alone) * (1e9 / case.calls if case.calls else 100 / alone) for alone, ours in pairs]
     unit = " ns" if case.calls else "%"
     alone, ours = (statistics.median(times) for times in zip(*pairs))
+    low, high = interval_of_median(added)
     print(
         f"| {name} | {alone:.3f} | {ours:.3f} | {statistics.median(added):+.1f}{unit} "
-        f"| {min(added):+.1f} to {max(added):+.1f}{unit} | {case.goal:g}{unit} |",
+        f"| {low:+.1f} to {high:+.1f}{unit} | {case.goal:g}{unit} |",
         flush=True,
     )
 
@@ -197,7 +208,7 @@ def race(console: Console, name: str, folder: Path, rounds: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)} (default: all)")
-    parser.add_argument("--rounds", type=int, default=4, help="an even number balances the order")
+    parser.add_argument("--rounds", type=int, default=40, help="an even number balances the order")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
@@ -211,8 +222,9 @@ def main() -> None:
         (folder / "capture").symlink_to(state / "capture")
         console = held.enter_context(watching(state))
         # The JVMs' first events set off their compilers, which a service that has been up for a while is past.
-        turn(console, CASES["small"], folder / "warm-up", watched=True)
-        print("| Case | Alone s | Watched s | Median added | Range | Goal |\n" + "| --- " * 6 + "|")
+        for number in range(10):
+            turn(console, CASES["small"], folder / f"warm-up-{number}", watched=True)
+        print("| Case | Alone s | Watched s | Median added | 95% interval | Goal |\n" + "| --- " * 6 + "|")
         for name in options.cases or CASES:
             race(console, name, folder, options.rounds)
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Usage: benchmarks/run.sh [NAME...]
-# Runs all benchmarks, or those that are named. The machine must be idle.
-# verify needs the Python of environment.yml as python3.
+# Runs all benchmarks, or those that are named. docs/performance.md explains them.
+# The machine must be idle, and python3 must be that of environment.yml.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-[[ $# -gt 0 ]] || set -- node drain latency scale store split replay verify
+[[ $# -gt 0 ]] || set -- capture node drain latency scale store split replay verify
 unset "${!CHUNKWATCH_@}"
 ./chunkwatch --version
 dist=$PWD/cli/target/dist
