@@ -194,13 +194,19 @@ def race(console: Console, name: str, folder: Path, rounds: int) -> None:
         order = (False, True) if number % 2 else (True, False)
         seconds = {watched: turn(console, case, folder / f"{name}-{number}", watched) for watched in order}
         pairs.append((seconds[False], seconds[True]))
-    added = [(ours - alone) * (1e9 / case.calls if case.calls else 100 / alone) for alone, ours in pairs]
+
+    def cost(alone: float, ours: float) -> float:
+        return (ours - alone) * (1e9 / case.calls if case.calls else 100 / alone)
+
+    added = [cost(*pair) for pair in pairs]
     unit = " ns" if case.calls else "%"
     alone, ours = (statistics.median(times) for times in zip(*pairs))
     low, high = interval_of_median(added)
+    # Others' work on the machine only ever adds time, so the fastest turns vary least.
+    best_alone, best_ours = (statistics.mean(sorted(times)[: -(-rounds // 5)]) for times in zip(*pairs))
     print(
         f"| {name} | {alone:.3f} | {ours:.3f} | {statistics.median(added):+.1f}{unit} "
-        f"| {low:+.1f} to {high:+.1f}{unit} | {case.goal:g}{unit} |",
+        f"| {low:+.1f} to {high:+.1f}{unit} | {cost(best_alone, best_ours):+.1f}{unit} | {case.goal:g}{unit} |",
         flush=True,
     )
 
@@ -224,7 +230,8 @@ def main() -> None:
         # The JVMs' first events set off their compilers, which a service that has been up for a while is past.
         for number in range(10):
             turn(console, CASES["small"], folder / f"warm-up-{number}", watched=True)
-        print("| Case | Alone s | Watched s | Median added | 95% interval | Goal |\n" + "| --- " * 6 + "|")
+        print("| Case | Alone s | Watched s | Median added | 95% interval | Fastest fifth | Goal |")
+        print("| --- " * 7 + "|")
         for name in options.cases or CASES:
             race(console, name, folder, options.rounds)
 

@@ -2,7 +2,7 @@
 """Times `chunkwatch verify` against reading the same data with h5py, zarr-python and tensorstore.
 
 Run it with the Python of environment.yml. Every figure is a whole process on a warm page cache, and
-the contestants take turns. Chunkwatch gets a 256 MB heap. The data takes about 8 GB of disk.
+the contestants take turns. Chunkwatch gets a 256 MB heap. The data takes about 12 GB of disk.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ import numpy as np
 import zarr
 from zarr.codecs import BloscCodec, ZstdCodec
 
-CHUNKWATCH = str(Path(__file__).resolve().parent.parent / "chunkwatch")
+CHUNKWATCH = str(Path(__file__).resolve().parent.parent / "cli/target/dist/bin/chunkwatch")
 SHAPE, CHUNK = (1024, 512, 512), (1, 512, 512)  # 1 GiB of float32 in 1 MiB chunks
 SMALL_CHUNK = 256
 
@@ -67,6 +67,14 @@ def write_hdf5(path: Path) -> None:
 
 def write_zarr(**settings: Any) -> Callable[[Path], None]:
     return lambda path: fill(zarr.create_array(path, shape=SHAPE, dtype="f4", chunks=CHUNK, **settings))
+
+
+def write_raw_zarr(path: Path) -> None:
+    """4 GiB, uncompressed."""
+    array = zarr.create_array(path, shape=(4 * SHAPE[0], *SHAPE[1:]), dtype="f4", chunks=CHUNK, compressors=None)
+    plane = field(0)
+    for index in range(array.shape[0]):
+        array[index] = plane
 
 
 def write_small_zarr(chunks: int) -> Callable[[Path], None]:
@@ -123,11 +131,14 @@ def scale_case(suffix: str, writer: Callable[[int], Callable[[Path], None]]) -> 
     ]
 
 
-def digests_case(folder: Path) -> list[Contestant]:
-    path, manifest = made(folder, "zstd.zarr", write_zarr(compressors=ZstdCodec())), str(folder / "manifest")
-    run(ours(path, SHAPE[0], "--write-manifest", manifest))
-    reading = ["find", path, "-type", "f", "-exec", "cat", "{}", "+"]
-    return [ours(path, SHAPE[0], "--manifest", manifest, "--digests-only"), Contestant("cat", reading)]
+def digests_case(name: str, chunks: int, write: Callable[[Path], None]) -> Callable[[Path], list[Contestant]]:
+    def contestants(folder: Path) -> list[Contestant]:
+        path, manifest = made(folder, name, write), str(folder / "manifest")
+        run(ours(path, chunks, "--write-manifest", manifest))
+        reading = ["find", path, "-type", "f", "-exec", "cat", "{}", "+"]
+        return [ours(path, chunks, "--manifest", manifest, "--digests-only"), Contestant("cat", reading)]
+
+    return contestants
 
 
 CASES: dict[str, Callable[[Path], list[Contestant]]] = {
@@ -138,7 +149,8 @@ CASES: dict[str, Callable[[Path], list[Contestant]]] = {
     "small": zarr_case("100000.zarr", 100_000, write_small_zarr(100_000)),
     "scale-zarr": scale_case("zarr", write_small_zarr),
     "scale-hdf5": scale_case("h5", write_small_hdf5),
-    "digests": digests_case,
+    "digests": digests_case("zstd.zarr", SHAPE[0], write_zarr(compressors=ZstdCodec())),
+    "digests-large": digests_case("raw.zarr", 4 * SHAPE[0], write_raw_zarr),
 }
 
 
