@@ -24,7 +24,7 @@ for name; do
     python3 "benchmarks/$name.py"
   elif [[ $name == drain ]]; then
     in_java drain
-    in_java drain -Devents=1
+    in_java drain -Devents=1 -Drecords=500000
   else
     in_java "$name"
   fi

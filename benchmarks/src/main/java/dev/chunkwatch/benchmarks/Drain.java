@@ -31,11 +31,13 @@ final class Drain {
     List<Double> ours = new ArrayList<>();
     List<Double> warm = new ArrayList<>();
     List<Double> cpu = new ArrayList<>();
+    long bytes = 0;
     for (int round = 0; round < ROUNDS; round++) {
       try (Installation site = cluster.install();
           Load load = new Load(site.kafka)) {
         load.writeChunks(load.startJobs(1000, 1), RECORDS, PER_RECORD);
         long events = load.flush();
+        bytes = load.bytes() / RECORDS;
         plain.add(events / secondsToDecode(site, events));
 
         Map<TopicPartition, Long> end = site.endOfLog();
@@ -56,13 +58,14 @@ final class Drain {
     }
     System.out.printf(
         "drain, %d events a record: %,.0f events/s, %.2f of a plain consumer's %,.0f;"
-            + " %,.0f in the second half; %.0f us of the monitor's CPU a record%n",
+            + " %,.0f in the second half; %.0f us of the monitor's CPU and %,d bytes a record%n",
         PER_RECORD,
         median(ours),
         median(ours) / median(plain),
         median(plain),
         median(warm),
-        median(cpu));
+        median(cpu),
+        bytes);
   }
 
   private static double secondsToDecode(Installation site, long events) {

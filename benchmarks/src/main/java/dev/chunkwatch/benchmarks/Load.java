@@ -26,6 +26,7 @@ import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Writes to the log what the agents of simulated nodes would. */
 final class Load implements AutoCloseable {
@@ -36,6 +37,7 @@ final class Load implements AutoCloseable {
   private final Topic<Envelope> log;
   private final Producer<String, byte[]> producer;
   private long events;
+  private long bytes;
 
   Load(Destination kafka) {
     log = kafka.events();
@@ -46,6 +48,11 @@ final class Load implements AutoCloseable {
   long flush() {
     producer.flush();
     return events;
+  }
+
+  /** Of all keys and values, before compression. */
+  long bytes() {
+    return bytes;
   }
 
   void requireTakenBy(Server monitor) throws IOException {
@@ -61,7 +68,9 @@ final class Load implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored") // A loss shows in the monitor's count.
   private void send(Key key, Object body) {
-    producer.send(log.record(key, new Envelope(body)));
+    ProducerRecord<String, byte[]> record = log.record(key, new Envelope(body));
+    bytes += record.key().length() + record.value().length;
+    producer.send(record);
   }
 
   /** A job of one writer, on a node of its own. */
