@@ -27,6 +27,7 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** Writes to the log what the agents of simulated nodes would. */
 final class Load implements AutoCloseable {
@@ -38,15 +39,26 @@ final class Load implements AutoCloseable {
   private final Producer<String, byte[]> producer;
   private long events;
   private long bytes;
+  private volatile @Nullable Exception failure;
 
   Load(Destination kafka) {
     log = kafka.events();
-    producer = kafka.producer(Map.of("compression.type", "lz4", "batch.size", 65536));
+    // With more in flight, a new partition may take a later batch and refuse the first for good.
+    producer =
+        kafka.producer(
+            Map.of(
+                "compression.type",
+                "lz4",
+                "batch.size",
+                65536,
+                "max.in.flight.requests.per.connection",
+                1));
   }
 
   /** How many have been sent, once Kafka has them all. */
   long flush() {
     producer.flush();
+    Figures.require(failure == null, "Kafka refused a record: " + failure);
     return events;
   }
 
@@ -66,11 +78,11 @@ final class Load implements AutoCloseable {
     producer.close();
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // A loss shows in the monitor's count.
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback has the failure.
   private void send(Key key, Object body) {
     ProducerRecord<String, byte[]> record = log.record(key, new Envelope(body));
     bytes += record.key().length() + record.value().length;
-    producer.send(record);
+    producer.send(record, (place, error) -> failure = error == null ? failure : error);
   }
 
   /** A job of one writer, on a node of its own. */

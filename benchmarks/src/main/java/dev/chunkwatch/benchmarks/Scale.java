@@ -65,7 +65,10 @@ final class Scale {
     }
   }
 
-  /** Stores of one and of ten million chunks take turns, and are then handed to a revalidator. */
+  /**
+   * Stores of one and of ten million chunks take turns, and their digests are then sent for a
+   * check.
+   */
   static void measureStore(Cluster cluster) throws Exception {
     try (Installation site = cluster.install(PATIENT);
         Load load = new Load(site.kafka);

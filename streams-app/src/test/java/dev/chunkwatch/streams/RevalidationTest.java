@@ -31,6 +31,8 @@ import dev.chunkwatch.streams.engine.Output;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class RevalidationTest {
   private static final Key JOB = Key.job("mc");
@@ -116,15 +118,20 @@ class RevalidationTest {
         .containsOnly(0L);
   }
 
-  @Test
-  void aRenameHandsOverAllDigestsOrNone() {
-    writeManyChunks();
+  @ParameterizedTest
+  @CsvSource({"1, 20000", "2, 0"})
+  void aRenameHandsOverAllDigestsOrNone(int times, int handedOver) {
+    for (int i = 0; i < times; i++) {
+      world.work.clear();
+      writeManyChunks();
+    }
     world.work.clear();
 
     writer.renames(STORE, FILE);
     world.pass(40);
 
-    assertThat(world.work).extracting(Output.Work::key).containsExactly(FILE);
+    assertThat(world.work).extracting(Output.Work::key).containsOnly(FILE);
+    assertThat(digestsSent()).hasSize(handedOver);
   }
 
   /** Of 20 MB, and returns once the first of their digests have gone out. */

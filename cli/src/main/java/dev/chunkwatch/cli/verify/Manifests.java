@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.manifest.Manifest;
 import dev.chunkwatch.formats.manifest.ManifestWriter;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -98,23 +99,28 @@ final class Manifests implements Closeable {
 
   /**
    * The command line may start further down than the manifest did. The folder from which most
-   * targets are listed wins, and of equals the highest, which has more of their paths in the names.
+   * targets are listed wins; of equals the one that holds more of the manifest, or else the lowest.
    */
   private static Path rootOf(Set<String> names, Targets targets) {
     Path best = targets.base();
-    long most = 1;
+    long most = 0;
     for (Path folder = best; folder != null; folder = folder.getParent()) {
       long listed =
           targets.all().stream()
               .map(folder::relativize)
               .filter(name -> names.contains(name.toString()))
               .count();
-      if (listed >= most) {
+      if (listed > most
+          || (listed > 0 && listed == most && held(names, folder) > held(names, best))) {
         best = folder;
         most = listed;
       }
     }
     return best;
+  }
+
+  private static long held(Set<String> names, Path folder) {
+    return names.stream().map(folder::resolve).filter(Files::exists).count();
   }
 
   @Override

@@ -155,6 +155,11 @@ class VerifyIT {
 
     Files.move(temp.resolve("data"), temp.resolve("sub"));
     assertThat(verify("--manifest", "manifest", "sub").run().status()).isZero();
+
+    Files.delete(temp.resolve("sub/sub/events.h5"));
+    assertThat(verify("--manifest", "manifest", "sub").run().out())
+        .contains("missing-target")
+        .doesNotContain("damaged");
   }
 
   @Test

@@ -130,7 +130,7 @@ public final class Rounds implements AutoCloseable {
 
   /**
    * A round costs more by its journals than by their events, so the more there are, the fewer
-   * rounds. Whoever comes or goes is seen to at once.
+   * rounds. A new journal is seen to at once.
    */
   private void rest(Spool spool, Shipper shipper) throws InterruptedException {
     long changed = spool.modified();

@@ -31,6 +31,7 @@ final class Inbox implements AutoCloseable {
   private final Offsets offsets = new Offsets();
   private final Map<Key, Gathering> gathering = new HashMap<>();
 
+  /** {@code since} is the time of the latest page. */
   private record Gathering(Pages pages, Offsets.Stretch stretch, long since) {
     void release() {
       pages.close();
@@ -94,6 +95,7 @@ final class Inbox implements AutoCloseable {
         dispatcher.submit(this, key, user, request, gathered.pages(), gathered.stretch()::release);
       } else {
         gathered.pages().add((DigestPage) body);
+        gathering.put(key, new Gathering(gathered.pages(), gathered.stretch(), nanoTime));
       }
     }
   }

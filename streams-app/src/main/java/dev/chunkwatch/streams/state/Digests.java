@@ -40,6 +40,9 @@ public final class Digests implements Rule {
   /** Of pages that one step hands on. All else in the partition waits for it, alerts too. */
   private static final long BYTES_AT_ONCE = 8 << 20;
 
+  /** Likewise for a rename, which cannot be spread over several steps. */
+  private static final long BYTES_RENAMED = 32 << 20;
+
   private static final Table<Book> BOOK = new Table<>("digests", Book.class);
 
   /**
@@ -114,9 +117,13 @@ public final class Digests implements Rule {
    * @param from the last part's {@code next}, or null for the first
    */
   static Rows.Part<StoredPage> pages(Step step, @Nullable String from) {
+    return pages(step, from, BYTES_AT_ONCE);
+  }
+
+  private static Rows.Part<StoredPage> pages(Step step, @Nullable String from, long mostBytes) {
     putAway(step);
     String all = Target.of(step).generation + "/";
-    return step.rows().part(PAGES, all, from == null ? all : from, BYTES_AT_ONCE);
+    return step.rows().part(PAGES, all, from == null ? all : from, mostBytes);
   }
 
   private static void add(Step step, Act<?> act) {
@@ -179,7 +186,7 @@ public final class Digests implements Rule {
   }
 
   private static void handOver(Step step, Act<RenameTo> act) {
-    Rows.Part<StoredPage> pages = pages(step, null);
+    Rows.Part<StoredPage> pages = pages(step, null, BYTES_RENAMED);
     // The new name may be checked at any moment, so it gets all of them at once or none.
     if (areTrusted(step) && pages.next() == null) {
       long number = 0;
