@@ -95,7 +95,8 @@ final class StoryPrinter {
       out.line("  " + out.styled(Style.BOLD, escape(target.key().path())) + escape(host));
       out.line("    " + facts(target));
       for (TargetStory.Loss loss : target.losses().shown()) {
-        out.line("    " + out.styled(Style.RED, "Lost:") + " " + escape(loss.why()));
+        String heading = loss.feared() ? "Feared lost:" : "Lost:";
+        out.line("    " + out.styled(Style.RED, heading) + " " + escape(loss.why()));
       }
     }
     leftOut(targets.total() - shown.size(), "--path shows any of them");

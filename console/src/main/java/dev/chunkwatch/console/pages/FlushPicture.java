@@ -95,14 +95,15 @@ final class FlushPicture {
     return Html.of(
         """
         <line class='loss' x1='{}' x2='{}' y1='-14' y2='100%'><title>{}</title></line>\
-        <text class='loss' x='{}' y='-5' text-anchor='{}'>&nbsp; writer gone, {} never flushed &nbsp;</text>
+        <text class='loss' x='{}' y='-5' text-anchor='{}'>&nbsp; {} &nbsp;</text>
         """,
         x,
         x,
         loss.why(),
         x,
         axis.share(loss.at()) > 40 ? "end" : "start",
-        Units.bytes(loss.bytes()));
+        (loss.feared() ? "node silent, %s not flushed" : "writer gone, %s never flushed")
+            .formatted(Units.bytes(loss.bytes())));
   }
 
   private double y(long bytes) {

@@ -71,7 +71,9 @@ async function refresh() {
   } catch {
     trouble = "The console does not answer.";
   }
-  one("#offline").textContent = `${trouble} This is how things stood at ${heardAt.toLocaleTimeString()}.`;
+  const banner = `${trouble} This is how things stood at ${heardAt.toLocaleTimeString()}.`;
+  // A screen reader would read it out again at each rewrite.
+  if (one("#offline").textContent !== banner) one("#offline").textContent = banner;
   one("#offline").hidden = !trouble;
   one("#freshness").hidden = Boolean(trouble);
 }

@@ -100,6 +100,20 @@ class InboxTest {
   }
 
   @Test
+  void pagesAreKeptForAsLongAsMoreOfThemCome() throws IOException {
+    start(0, Dispatcher.PATIENCE);
+    Key target = target("a", 1);
+    long limit = Inbox.STRAY_AFTER.toNanos();
+    send(target, page("w", write("a/0", 0, 0, 0)));
+    inbox.accept(offset++, target.toString(), Fixtures.encode(page("w")), limit);
+
+    inbox.forgetStrayPages(limit + 1);
+    assertThat(inbox.resumeAt()).isZero();
+    inbox.forgetStrayPages(2 * limit + 1);
+    assertThat(inbox.resumeAt()).isEqualTo(2);
+  }
+
+  @Test
   void aLaterRequestCancelsTheRunningCheckAndIsAnsweredInItsPlace() throws Exception {
     start(SLOW, Dispatcher.PATIENCE);
     Key target = target("a", LONG);

@@ -214,7 +214,9 @@ final class Narrator {
               byPath.getOrDefault(key.path(), List.of()).stream()
                   .filter(alert -> isLoss(alert, key))
                   .forEach(
-                      a -> trail.lose(new TargetStory.Loss(a.getFiredAt(), 0, a.getSummary())));
+                      a ->
+                          trail.lose(
+                              new TargetStory.Loss(a.getFiredAt(), 0, a.getSummary(), false)));
               trail.story().ifPresent(all::add);
             });
     Comparator<TargetStory> byName =

@@ -35,6 +35,7 @@ public record TargetStory(
    *
    * @param bytes how much was never flushed; 0 for any other loss
    * @param why a sentence
+   * @param feared whether the writer's node is only silent, so that the writer may yet finish
    */
-  public record Loss(Instant at, long bytes, String why) {}
+  public record Loss(Instant at, long bytes, String why, boolean feared) {}
 }

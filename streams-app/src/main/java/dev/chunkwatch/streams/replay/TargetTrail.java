@@ -262,7 +262,7 @@ final class TargetTrail {
     String why =
         "The writer (%s) %s before it had finished%s."
             .formatted(who.name(), ending.phrase(), lack(session));
-    return new Loss(at, session.dropped ? 0 : session.unflushed, why);
+    return new Loss(at, session.dropped ? 0 : session.unflushed, why, ending.nodeLost());
   }
 
   private static String lack(Session session) {

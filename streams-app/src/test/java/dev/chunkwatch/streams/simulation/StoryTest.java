@@ -74,6 +74,7 @@ class StoryTest {
         .extracting(TargetStory.Point::bytes)
         .containsExactly(0L, 1000L, 0L, 1000L, 2000L, 2000L);
     assertThat(target.losses().shown()).extracting(TargetStory.Loss::bytes).containsExactly(2000L);
+    assertThat(target.losses().shown()).noneMatch(TargetStory.Loss::feared);
     assertThat(target.verdict().getOutcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(String.join("\n", story.happenings().shown().stream().map(Happening::text).toList()))
         .containsSubsequence(
@@ -155,6 +156,9 @@ class StoryTest {
         .containsExactlyInAnyOrder("agent-lost", "missing-close");
     assertThat(story.alerts()).anyMatch(alert -> alert.getVerdict() == Outcome.INCOMPLETE);
     assertThat(story.lanes().shown()).extracting(Lane::fate).containsExactly(Lane.Fate.SILENT);
+    assertThat(story.targets().shown().get(0).losses().shown())
+        .extracting(TargetStory.Loss::feared)
+        .containsExactly(true);
   }
 
   @ParameterizedTest

@@ -18,7 +18,6 @@ final class Output implements Closeable {
   private final Path path;
   private final Path draft;
   private final FileChannel channel;
-  private final Thread cleaner;
 
   Output(Path path) throws IOException {
     if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
@@ -27,8 +26,7 @@ final class Output implements Closeable {
     this.path = path;
     draft = path.resolveSibling(".chunkwatch-" + UUID.randomUUID() + ".partial");
     channel = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-    cleaner = new Thread(draft.toFile()::delete);
-    Runtime.getRuntime().addShutdownHook(cleaner);
+    draft.toFile().deleteOnExit();
   }
 
   void write(long offset, ByteBuffer bytes) {
@@ -78,6 +76,5 @@ final class Output implements Closeable {
     try (channel) {
       Files.deleteIfExists(draft);
     }
-    Runtime.getRuntime().removeShutdownHook(cleaner);
   }
 }
