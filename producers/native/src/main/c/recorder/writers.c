@@ -151,8 +151,9 @@ int64_t writers_copy(int64_t now)
         if (copy->drained && !copy->ended && !copy->is_run && copy->life.seen_dead_at)
             copy_end(copy, now);
     }
+    /* A run that has ended since the listing may have a member that is not in it. */
     EACH(run)
-        if (run->drained && is_over(run, now) && !has_members_behind(run))
+        if (run->drained && run->run_over_at <= now && is_over(run, now) && !has_members_behind(run))
             copy_end(run, now);
     return horizon;
 }

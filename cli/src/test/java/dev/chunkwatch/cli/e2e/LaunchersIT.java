@@ -41,15 +41,15 @@ class LaunchersIT {
     return new Object[] {"sh", "-c", WRITE, out.resolve(launch)};
   }
 
-  private void assertBothNestingsWereWatched(String job, Path out) {
+  private void assertBothNestingsWereWatched(String launcher, Path out) {
     site.command("ingest", record(out)).output();
-    Command.Result status = site.command("status", "--job", job, "--wait").run();
+    for (String nesting : List.of("inside", "around")) {
+      Command.Result status = site.command("status", "--job", launcher + "-" + nesting, "--wait").run();
 
-    assertThat(status.out())
-        .contains(
-            "inside-node1-0.nc", "inside-node2-1.nc", "around-node1-0.nc", "around-node2-1.nc");
-    assertThat(status.out() + status.err()).contains("watched 2 of 2 ranks in each of 2 launches");
-    assertThat(status.status()).as("%s", status).isZero();
+      assertThat(status.out()).contains(nesting + "-node1-0.nc", nesting + "-node2-1.nc");
+      assertThat(status.out() + status.err()).contains("watched 2 of 2 ranks.");
+      assertThat(status.status()).as("%s", status).isZero();
+    }
   }
 
   @Test
@@ -58,7 +58,7 @@ class LaunchersIT {
     try (Hosts hosts = new Hosts()) {
       Command.Result inside =
           hosts
-              .on(Hosts.FIRST, run("mpirun", out))
+              .on(Hosts.FIRST, run("mpirun-inside", out))
               .with(hosts.mpirun(1))
               .with("-x", "HOME")
               .with(write(out, "inside"))
@@ -66,7 +66,7 @@ class LaunchersIT {
       hosts
           .on(Hosts.FIRST, hosts.mpirun(1))
           .with("-x", "CHUNKWATCH_SPOOL")
-          .with(run("mpirun", out))
+          .with(run("mpirun-around", out))
           .with(write(out, "around"))
           .output();
 
@@ -85,8 +85,8 @@ class LaunchersIT {
 
     for (Command nesting :
         List.of(
-            slurm.command(run("srun", out)).with(srun).with(write(out, "inside")),
-            slurm.command(srun).with(run("srun", out)).with(write(out, "around")))) {
+            slurm.command(run("srun-inside", out)).with(srun).with(write(out, "inside")),
+            slurm.command(srun).with(run("srun-around", out)).with(write(out, "around")))) {
       nesting.env("CHUNKWATCH_SPOOL", site.root.resolve("slurm-spool")).output();
     }
 

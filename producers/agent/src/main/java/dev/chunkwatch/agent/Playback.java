@@ -195,9 +195,23 @@ final class Playback {
     if (!news && roundDue > time) {
       return records;
     }
+    List<Timed> shipped = new ArrayList<>();
+    // If a run's end came any later, its rerun would seem to overlap it.
+    for (long end : node.takeRunEnds(time)) {
+      for (int round = 0; round < Shipper.ROUNDS_TO_END_A_RUN; round++) {
+        playRound(end, shipped);
+      }
+    }
+    playRound(time, shipped);
+    records.addAll(shipped);
+    played = time;
+    roundDue = news && shipper != null && !shipper.followers().isEmpty() ? time + AFTERMATH : NEVER;
+    return records;
+  }
+
+  private void playRound(long time, List<Timed> records) throws IOException {
     node.moveTo(time);
     shipper = shipper == null ? new Shipper(node) : shipper;
-    long latest = Long.MIN_VALUE;
     do {
       for (Outgoing record : shipper.collect()) {
         if (record.body() instanceof Batch batch) {
@@ -205,15 +219,13 @@ final class Playback {
           batch.setRecordedAt(Instant.ofEpochSecond(0, node.timeOfDay(node.now())));
           runs.add(batch.getWriter().getRun());
           lastJob = batch.getWriter().getJob();
-          latest = Math.max(latest, node.timeOfDay(batch.getEvents().get(0).getTime()));
-          records.add(new Timed(latest, record, time < bookmark.shippedUntil()));
+          long first = node.timeOfDay(batch.getEvents().get(0).getTime());
+          long latest = records.isEmpty() ? first : records.get(records.size() - 1).time();
+          records.add(new Timed(Math.max(first, latest), record, time < bookmark.shippedUntil()));
         }
       }
       shipper.acknowledge();
     } while (shipper.isBehind());
-    played = time;
-    roundDue = shipper.followers().isEmpty() ? NEVER : news ? time + AFTERMATH : NEVER;
-    return records;
   }
 
   /** What the monitor has yet to hear of the node, once its backlog is in. */

@@ -8,7 +8,9 @@ import dev.chunkwatch.journal.RecordReader.Timed;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,6 +33,10 @@ final class RecordedNode implements Source {
   /** A recorder that is killed just after a write leaves its successor these to copy again. */
   private final Set<JournalName> finished = new LinkedHashSet<>();
 
+  /** When each write was over that ended a run, and so when that run may have returned. */
+  private final Deque<Long> runEnds = new ArrayDeque<>();
+
+  private boolean endsRun;
   private Node node;
   private long clockOffset;
   private long horizon;
@@ -66,7 +72,9 @@ final class RecordedNode implements Source {
     }
     busy = true;
     if (head.entry() instanceof Entry.JournalEnded ended) {
-      journal(ended.name()).ifPresent(journal -> journal.end(ended));
+      Optional<RecordedJournal> known = journal(ended.name());
+      known.ifPresent(journal -> journal.end(ended));
+      endsRun |= known.filter(journal -> runs.contains(journal.name)).isPresent();
     } else if (head.entry() instanceof Entry.JournalCopied copied) {
       List<Timed> rest = entries.subList(first + 1, entries.size());
       int length = rest.isEmpty() ? 0 : frame.length() - rest.get(0).offset();
@@ -128,7 +136,17 @@ final class RecordedNode implements Source {
   long nextDue() {
     long due =
         journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
+    due = runEnds.isEmpty() ? due : Math.min(due, runEnds.getFirst());
     return due == Long.MAX_VALUE ? due : due + clockOffset;
+  }
+
+  /** The moments up to a time at which a run has ended. Each is given once. */
+  List<Long> takeRunEnds(long until) {
+    List<Long> due = new ArrayList<>();
+    while (!runEnds.isEmpty() && timeOfDay(runEnds.getFirst()) <= until) {
+      due.add(timeOfDay(runEnds.removeFirst()));
+    }
+    return due;
   }
 
   long timeOfDay(long monotonic) {
@@ -182,6 +200,10 @@ final class RecordedNode implements Source {
     clockOffset = beat.wallNanos() - time;
     horizon = Math.max(horizon, Math.min(time, beat.horizon()));
     beaten = true;
+    if (endsRun) {
+      runEnds.add(time);
+      endsRun = false;
+    }
     busy = beat.writers() > 0;
     if (!busy) {
       journals.values().forEach(journal -> journal.abandon(time, null));

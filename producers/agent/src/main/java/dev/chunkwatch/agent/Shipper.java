@@ -27,6 +27,9 @@ import org.slf4j.LoggerFactory;
 final class Shipper implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Shipper.class);
 
+  /** One sees that it is over, one that its writers are dead, and the last hands out its end. */
+  static final int ROUNDS_TO_END_A_RUN = 3;
+
   private static final long PROBE_NANOS = 100_000_000;
   private static final long PROBE_NANOS_A_JOURNAL = 4_000_000;
   private static final long SECOND = 1_000_000_000;

@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.Pace;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Key;
@@ -78,6 +79,22 @@ class RecorderTest implements Ingest.Listener {
     assertThat(bodies(JOB, Drop.class)).isEmpty();
     assertThat(bodies(JOB, Object.class)).last().isEqualTo(new RunEnd(0));
     assertThat(paces(target("a"))).containsExactly(true);
+  }
+
+  @Test
+  void eachRunEndsBeforeItsRerunBeginsOnWhicheverRecord() throws Exception {
+    for (int rerun = 0; rerun < 6; rerun++) {
+      job("write a 4").env("CHUNKWATCH_SPOOL", root.resolve("spool/" + rerun / 2)).output();
+    }
+
+    ingest();
+
+    assertThat(list(records)).hasSize(3);
+    assertThat(bodies(JOB, Object.class))
+        .filteredOn(body -> body instanceof RunStart || body instanceof RunEnd)
+        .map(body -> body instanceof RunStart)
+        .containsExactly(
+            true, false, true, false, true, false, true, false, true, false, true, false);
   }
 
   @Test
