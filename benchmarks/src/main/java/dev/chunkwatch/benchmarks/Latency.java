@@ -15,11 +15,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
@@ -35,98 +34,133 @@ import org.apache.kafka.streams.kstream.Produced;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Real writers are killed while simulated ones send 50,000 events a second, ten to a record. Each
- * kill is timed until its alert is committed. Then a bare topology takes the monitor's place,
- * exactly once with commits every 100 ms, and each is timed until it has passed on the writer's
- * end.
+ * Real writers are killed while 1,000 simulated nodes send 50,000 events a second, ten to a record.
+ * Each kill is timed until its alert is committed. The baseline is a bare topology, exactly once
+ * with commits every 100 ms, timed until it has passed on the writer's end. Each has its own
+ * topics, and they take turns at the load and the kills.
  */
 final class Latency {
-  private static final int WAVES = 10;
+  private static final int WAVES = Integer.getInteger("waves", 10);
   private static final int KILLS_A_WAVE = 30;
+  private static final int NODES = 1000;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
 
   /** A monitor runs for months, and its first minute goes to the compiler. */
-  private static final Duration WARM_UP = Duration.ofMinutes(1);
+  private static final Duration WARM_UP = Duration.ofSeconds(Integer.getInteger("warm", 60));
 
   /** No divisor of the periods of agent, monitor or ticks. */
   private static final Duration BETWEEN_KILLS = Duration.ofMillis(137);
 
+  /** Simulated nodes are silent during the other's turn. */
+  private static final String PATIENT = "agent-lost.after=1d";
+
   private static final String BARE = "bare";
   private static final String WRITER =
       """
-      import os, sys
-      os.write(os.open(sys.argv[1], os.O_RDWR | os.O_CREAT), b"CDF\\1" + bytes(28))
+      import os, sys, time
+      fd = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
+      os.write(fd, b"CDF\\1" + bytes(28))
       print(os.getpid(), flush=True)
-      sys.stdin.read()
+      for _ in range(600):
+          os.write(fd, bytes(512))
+          time.sleep(0.1)
       """;
 
   private final Installation site;
-  private final Map<String, Long> killedAt = new ConcurrentHashMap<>();
-  private volatile boolean over;
+  private final Load load;
+  private final List<Job> jobs;
+  private final Consumer<String, byte[]> reader;
+  private final Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf;
+  private final List<Double> delays = new ArrayList<>();
+  private long eventsSent;
+  private double secondsBusy;
 
-  private Latency(Installation site) {
+  private Latency(
+      Installation site,
+      Load load,
+      Consumer<String, byte[]> reader,
+      Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf)
+      throws IOException {
     this.site = site;
+    this.load = load;
+    this.reader = reader;
+    this.pathOf = pathOf;
+    jobs = load.startJobs(NODES, 1);
+    site.start("agent");
   }
 
   static void measure(Cluster cluster) throws Exception {
-    try (Installation site = cluster.install()) {
-      site.start("monitor");
-      Latency latency = new Latency(site);
-      latency.time("monitor", site.kafka.topics().alerts(), latency::unclosedPath);
-    }
-    try (Installation site = cluster.install()) {
-      Latency latency = new Latency(site);
-      try (KafkaStreams bare = latency.bareTopology()) {
-        bare.start();
-        latency.time("bare topology", BARE, record -> Key.parse(record.key()).path());
+    try (Installation ours = cluster.install(PATIENT);
+        Installation theirs = cluster.install();
+        KafkaStreams topology = bareTopology(theirs);
+        Load ourLoad = new Load(ours.kafka);
+        Load theirLoad = new Load(theirs.kafka);
+        Consumer<String, byte[]> alerts = ours.reader(ours.kafka.topics().alerts());
+        Consumer<String, byte[]> ends = theirs.reader(BARE)) {
+      ours.start("monitor");
+      topology.start();
+      Latency monitor = new Latency(ours, ourLoad, alerts, record -> unclosedPath(ours, record));
+      Latency bare = new Latency(theirs, theirLoad, ends, record -> Key.parse(record.key()).path());
+      for (Latency side : List.of(bare, monitor)) {
+        side.underLoad(() -> Thread.sleep(WARM_UP.toMillis()));
       }
-    }
-  }
-
-  private void time(
-      String what, String topic, Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf)
-      throws Exception {
-    site.start("agent");
-    ExecutorService threads = Executors.newCachedThreadPool();
-    try {
-      Future<Double> rate = threads.submit(this::keepBusy);
-      Future<List<Double>> delays = threads.submit(() -> delays(topic, pathOf));
-      Thread.sleep(WARM_UP.toMillis());
       for (int wave = 0; wave < WAVES; wave++) {
-        killWave(wave);
+        for (Latency side : wave % 2 == 0 ? List.of(monitor, bare) : List.of(bare, monitor)) {
+          side.underLoad(side::timeWave);
+        }
       }
-      List<Double> all = delays.get(1, TimeUnit.MINUTES);
-      over = true;
-      report(what, all, rate.get());
-    } finally {
-      over = true;
-      threads.shutdownNow();
+      monitor.report("monitor");
+      bare.report("bare topology");
     }
   }
 
-  private static void report(String what, List<Double> delays, double rate) {
-    System.out.printf(
-        "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills, at %,.0f events/s%n",
-        what,
-        percentile(delays, 50),
-        percentile(delays, 99),
-        percentile(delays, 100),
-        delays.size(),
-        rate);
+  private interface Turn {
+    void take() throws Exception;
   }
 
-  private void killWave(int wave) throws IOException, InterruptedException {
+  private void underLoad(Turn turn) throws Exception {
+    AtomicBoolean over = new AtomicBoolean();
+    FutureTask<Void> busy = new FutureTask<>(() -> keepBusy(over), null);
+    new Thread(busy).start();
+    try {
+      turn.take();
+    } finally {
+      over.set(true);
+    }
+    busy.get();
+  }
+
+  private void keepBusy(AtomicBoolean over) {
+    long before = load.flush();
+    long began = System.nanoTime();
+    for (long records = 0, beats = 0; !over.get(); LockSupport.parkNanos(5_000_000)) {
+      double seconds = secondsSince(began);
+      long due = (long) (seconds * RATE / PER_RECORD);
+      load.writeChunks(jobs, due - records, PER_RECORD);
+      records = due;
+      for (; beats < seconds * NODES; beats++) {
+        jobs.get((int) (beats % NODES)).beat();
+      }
+    }
+    eventsSent += load.flush() - before;
+    secondsBusy += secondsSince(began);
+  }
+
+  private void timeWave() throws Exception {
     Map<String, ProcessHandle> writers = new HashMap<>();
     List<Process> runs = new ArrayList<>();
     while (runs.size() < KILLS_A_WAVE) {
-      String name = "killed-" + wave + "-" + runs.size();
+      String name = "killed-" + (delays.size() + runs.size());
       String file = site.folder.toRealPath().resolve(name + ".nc").toString();
       Process run = site.command("run", "--job", name, "--", "python3", "-c", WRITER, file).start();
       runs.add(run);
       long pid = Long.parseLong(run.inputReader().readLine());
       writers.put(file, ProcessHandle.of(pid).orElseThrow());
     }
+    FutureTask<Map<String, Long>> heard = new FutureTask<>(() -> arrivals(writers.keySet()));
+    new Thread(heard).start();
+    Map<String, Long> killedAt = new HashMap<>();
     for (Map.Entry<String, ProcessHandle> writer : writers.entrySet()) {
       Thread.sleep(BETWEEN_KILLS.toMillis());
       killedAt.put(writer.getKey(), System.nanoTime());
@@ -135,50 +169,51 @@ final class Latency {
     for (Process run : runs) {
       require(run.waitFor() == 137, "a writer was not killed");
     }
+    Map<String, Long> heardAt = heard.get();
+    killedAt.forEach(
+        (file, killed) -> delays.add((Objects.requireNonNull(heardAt.get(file)) - killed) / 1e9));
   }
 
-  private double keepBusy() {
-    try (Load load = new Load(site.kafka)) {
-      List<Job> jobs = load.startJobs(1000, 1);
-      long began = System.nanoTime();
-      for (long sent = 0; !over; LockSupport.parkNanos(5_000_000)) {
-        long due = (long) (secondsSince(began) * RATE / PER_RECORD);
-        load.writeChunks(jobs, due - sent, PER_RECORD);
-        sent = due;
+  /** When the first record about each file came. */
+  private Map<String, Long> arrivals(Set<String> files) {
+    Map<String, Long> arrivals = new HashMap<>();
+    long began = System.nanoTime();
+    while (arrivals.size() < files.size()) {
+      require(secondsSince(began) < 60, "a kill went unreported");
+      for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
+        String path = pathOf.apply(record);
+        if (path != null && files.contains(path)) {
+          arrivals.putIfAbsent(path, System.nanoTime());
+        }
       }
-      return load.flush() / secondsSince(began);
     }
+    return arrivals;
   }
 
-  private @Nullable String unclosedPath(ConsumerRecord<String, byte[]> record) {
+  private void report(String what) {
+    System.out.printf(
+        "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills, at %,.0f events/s%n",
+        what,
+        percentile(delays, 50),
+        percentile(delays, 99),
+        percentile(delays, 100),
+        delays.size(),
+        eventsSent / secondsBusy);
+  }
+
+  private static @Nullable String unclosedPath(
+      Installation site, ConsumerRecord<String, byte[]> record) {
     Alert alert = site.kafka.alerts().decode(record.value());
     return alert.getKind().equals("missing-close") ? alert.getPath() : null;
   }
 
-  private List<Double> delays(
-      String topic, Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf) {
-    Map<String, Double> delays = new HashMap<>();
-    try (Consumer<String, byte[]> reader = site.reader(topic)) {
-      while (delays.size() < WAVES * KILLS_A_WAVE && !over) {
-        for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
-          String path = pathOf.apply(record);
-          Long killed = path == null ? null : killedAt.get(path);
-          if (killed != null) {
-            delays.putIfAbsent(path, secondsSince(killed));
-          }
-        }
-      }
-    }
-    return List.copyOf(delays.values());
-  }
-
-  private KafkaStreams bareTopology() throws Exception {
+  private static KafkaStreams bareTopology(Installation site) throws Exception {
     try (Admin admin = site.kafka.admin()) {
       admin.createTopics(List.of(new NewTopic(BARE, 1, (short) 1))).all().get();
     }
     StreamsBuilder builder = new StreamsBuilder();
     builder.stream(site.kafka.topics().events(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
-        .filter((key, value) -> key.endsWith(".nc") && isEnd(value))
+        .filter((key, value) -> key.endsWith(".nc") && isEnd(site, value))
         .to(BARE, Produced.with(Serdes.String(), Serdes.ByteArray()));
     Map<String, Object> config =
         Map.of(
@@ -191,7 +226,7 @@ final class Latency {
     return new KafkaStreams(builder.build(), site.kafka.clientWith(config));
   }
 
-  private boolean isEnd(byte[] value) {
+  private static boolean isEnd(Installation site, byte[] value) {
     return site.kafka.events().decode(value).getBody() instanceof Batch batch
         && batch.getEvents().stream().anyMatch(event -> event.getBody() instanceof WriterEnd);
   }
