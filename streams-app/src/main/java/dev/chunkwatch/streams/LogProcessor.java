@@ -3,6 +3,7 @@ package dev.chunkwatch.streams;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.kafka.streams.processor.PunctuationType.WALL_CLOCK_TIME;
 
+import dev.chunkwatch.avro.AgentHealth;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Health;
@@ -19,7 +20,6 @@ import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.Output;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -40,14 +40,10 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   /** Counted in ticks, so that a report shares its transaction with one. */
   private static final int TICKS_PER_REPORT = 5;
 
-  private static final Duration NEWS_DELAY = Duration.ofMillis(40);
-
-  /** Reading records this old, it gains more from long transactions than from prompt ones. */
-  private static final Duration BEHIND = Duration.ofSeconds(3);
-
   private final Destination kafka;
   private final Settings settings;
   private final MonitorMeters meters;
+  private final CommitPace commits = new CommitPace();
 
   @SuppressWarnings("NullAway.Init")
   private ProcessorContext<byte[], byte[]> context;
@@ -56,7 +52,6 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private Engine engine;
 
   private long ticks;
-  private boolean hasNews;
   private @Nullable Instant reached;
 
   LogProcessor(Destination kafka, Settings settings, MonitorMeters meters) {
@@ -72,7 +67,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
     // From one origin, so that the ticks of all partitions share a transaction.
     context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);
-    context.schedule(Instant.EPOCH, NEWS_DELAY, WALL_CLOCK_TIME, this::commitNews);
+    context.schedule(Instant.EPOCH, CommitPace.BEAT, WALL_CLOCK_TIME, this::commitNews);
   }
 
   @Override
@@ -80,6 +75,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     RecordMetadata place = context.recordMetadata().orElseThrow();
     meters.reached(place.partition(), record.timestamp());
     reached = Instant.ofEpochMilli(record.timestamp());
+    commits.noteLag(context.currentSystemTimeMs() - record.timestamp());
     List<Output> outputs;
     try {
       if (record.key() == null || record.value() == null) {
@@ -121,7 +117,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
     Key key = Key.clock(context.taskId().partition());
     send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
-    hasNews = true;
+    commits.noteNews();
     if (ticks++ % TICKS_PER_REPORT == 1) {
       Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
       publish(
@@ -130,25 +126,28 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     }
   }
 
-  /** Nobody sees an output before its commit. Events that only change state can wait for theirs. */
   private void commitNews(long now) {
-    if (hasNews && (reached == null || now - reached.toEpochMilli() < BEHIND.toMillis())) {
-      hasNews = false;
+    if (commits.isDue(now)) {
       context.commit();
     }
   }
 
-  /** Nobody waits to hear that a target or a job's history has grown. */
+  /** Nobody waits to hear that a target or a job's history has grown, or that an agent lives. */
   private static boolean isRoutine(Output output) {
     return (output instanceof Output.FileChange file
             && file.state() != null
             && file.state().getWriters() > 0
             && file.state().getVerdict() == null)
-        || (output instanceof Output.JobChange job && job.body() instanceof LogSpan);
+        || (output instanceof Output.JobChange job && job.body() instanceof LogSpan)
+        || (output instanceof Output.HealthChange health
+            && health.body() instanceof AgentHealth agent
+            && !agent.getLost());
   }
 
   private void publish(Output output) {
-    hasNews |= !isRoutine(output);
+    if (!isRoutine(output)) {
+      commits.noteNews();
+    }
     if (output instanceof Output.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));
     } else if (output instanceof Output.Work work) {

@@ -44,7 +44,8 @@ class LaunchersIT {
   private void assertBothNestingsWereWatched(String launcher, Path out) {
     site.command("ingest", record(out)).output();
     for (String nesting : List.of("inside", "around")) {
-      Command.Result status = site.command("status", "--job", launcher + "-" + nesting, "--wait").run();
+      Command.Result status =
+          site.command("status", "--job", launcher + "-" + nesting, "--wait").run();
 
       assertThat(status.out()).contains(nesting + "-node1-0.nc", nesting + "-node2-1.nc");
       assertThat(status.out() + status.err()).contains("watched 2 of 2 ranks.");
