@@ -192,13 +192,17 @@ final class Latency {
 
   private void report(String what) {
     System.out.printf(
-        "latency, %s: median %.2f s, p99 %.2f s, worst %.2f s of %d kills, at %,.0f events/s%n",
+        "latency, %s at %,.0f events/s: %s; after the first wave, %s%n",
         what,
-        percentile(delays, 50),
-        percentile(delays, 99),
-        percentile(delays, 100),
-        delays.size(),
-        eventsSent / secondsBusy);
+        eventsSent / secondsBusy,
+        summary(delays),
+        summary(delays.subList(KILLS_A_WAVE, delays.size())));
+  }
+
+  private static String summary(List<Double> delays) {
+    return "median %.2f s, p99 %.2f s, worst %.2f s of %d kills"
+        .formatted(
+            percentile(delays, 50), percentile(delays, 99), percentile(delays, 100), delays.size());
   }
 
   private static @Nullable String unclosedPath(
