@@ -12,6 +12,7 @@ final class CommitPace {
   static final Duration BEAT = Duration.ofMillis(40);
 
   private boolean hasNews;
+  private long brokerLeadMillis;
   private long lagMillis;
   private long askedAt;
 
@@ -19,9 +20,13 @@ final class CommitPace {
     hasNews = true;
   }
 
-  /** How old the latest record was when it was read. */
-  void noteLag(long millis) {
-    lagMillis = millis;
+  /** A tick has its time by our clock and by the broker's, and so tells how they differ. */
+  void noteTick(long madeAt, long appendedAt) {
+    brokerLeadMillis = appendedAt - madeAt;
+  }
+
+  void noteRead(long appendedAt, long nowMillis) {
+    lagMillis = nowMillis + brokerLeadMillis - appendedAt;
   }
 
   boolean isDue(long nowMillis) {

@@ -75,7 +75,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     RecordMetadata place = context.recordMetadata().orElseThrow();
     meters.reached(place.partition(), record.timestamp());
     reached = Instant.ofEpochMilli(record.timestamp());
-    commits.noteLag(context.currentSystemTimeMs() - record.timestamp());
+    commits.noteRead(record.timestamp(), context.currentSystemTimeMs());
     List<Output> outputs;
     try {
       if (record.key() == null || record.value() == null) {
@@ -85,6 +85,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       Object body = kafka.events().decode(record.value()).getBody();
       outputs = engine.apply(key, body, reached, place.offset());
       meters.applied(key, body, outputs);
+      if (body instanceof Tick tick) {
+        commits.noteTick(tick.getTime().toEpochMilli(), record.timestamp());
+      }
     } catch (StreamsException | SchemaRegistry.Unavailable e) {
       // The store, the transaction or the registry has failed, which is not this record's fault.
       throw e;

@@ -29,14 +29,22 @@ class CommitPaceTest {
   }
 
   @Test
-  void aBrokersClockThatRunsAheadDelaysNothing() {
-    assertThat(commitsWithConstantNews(-5000)).hasSize(25);
+  void aBrokersWrongClockChangesNothing() {
+    for (long lead : List.of(-5000L, 5000L)) {
+      assertThat(commitsWithConstantNews(0, lead)).hasSize(25);
+      assertThat(commitsWithConstantNews(700, lead)).hasSize(3);
+    }
+  }
+
+  private static List<Long> commitsWithConstantNews(long lagMillis) {
+    return commitsWithConstantNews(lagMillis, 0);
   }
 
   /** The times of one second's commits. */
-  private static List<Long> commitsWithConstantNews(long lagMillis) {
+  private static List<Long> commitsWithConstantNews(long lagMillis, long brokerLeadMillis) {
     CommitPace pace = new CommitPace();
-    pace.noteLag(lagMillis);
+    pace.noteTick(0, brokerLeadMillis);
+    pace.noteRead(brokerLeadMillis - lagMillis, 0);
     List<Long> commits = new ArrayList<>();
     for (long now = 40; now <= 1000; now += CommitPace.BEAT.toMillis()) {
       pace.noteNews();

@@ -14,7 +14,7 @@ public final class HttpOptions {
       names = "--http-host",
       paramLabel = "ADDRESS",
       description = "The address to listen on. Standard: loopback.")
-  private String host = LOOPBACK;
+  private @Nullable String host;
 
   @Option(
       names = "--http-port",
@@ -23,12 +23,12 @@ public final class HttpOptions {
   private @Nullable Integer port;
 
   boolean isGiven() {
-    return port != null || !host.equals(LOOPBACK);
+    return port != null || host != null;
   }
 
   public InetSocketAddress address() {
     try {
-      InetSocketAddress address = new InetSocketAddress(host, port == null ? 0 : port);
+      InetSocketAddress address = new InetSocketAddress(host(), port == null ? 0 : port);
       if (address.isUnresolved()) {
         throw new Refusal("--http-host: there is no host '" + host + "'");
       }
@@ -40,7 +40,7 @@ public final class HttpOptions {
 
   /** The address for a browser, given the port that was got. */
   public String url(int actualPort) {
-    return "http://%s:%d".formatted(host.contains(":") ? "[" + host + "]" : host, actualPort);
+    return "http://%s:%d".formatted(host().contains(":") ? "[" + host() + "]" : host(), actualPort);
   }
 
   /** For a failure to listen. */
@@ -58,5 +58,9 @@ public final class HttpOptions {
     } catch (IOException e) {
       throw taken(e);
     }
+  }
+
+  private String host() {
+    return host == null ? LOOPBACK : host;
   }
 }

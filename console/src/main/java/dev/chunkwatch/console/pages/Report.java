@@ -88,6 +88,7 @@ public final class Report {
     long lost =
         story.targets().shown().stream()
             .flatMap(target -> target.losses().shown().stream())
+            .filter(loss -> !loss.feared())
             .mapToLong(TargetStory.Loss::bytes)
             .sum();
     boolean whole =

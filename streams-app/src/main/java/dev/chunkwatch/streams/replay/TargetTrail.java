@@ -152,7 +152,7 @@ final class TargetTrail {
   void abandon(WriterTrail who, long nanos, Session session, Ending ending) {
     String deed = "left %s unfinished%s".formatted(name, summary(who));
     Loss loss = loss(who.clock.at(nanos), who, session, ending);
-    chronicle.tell(who, nanos, Kind.LOSS, true, key.path(), deed + lack(session));
+    chronicle.tell(who, nanos, Kind.LOSS, true, key.path(), deed + lack(session, ending));
     feared.remove(who.writer.getId());
     if (isInTime(loss.at())) {
       losses.add(loss);
@@ -261,18 +261,17 @@ final class TargetTrail {
   private static Loss loss(Instant at, WriterTrail who, Session session, Ending ending) {
     String why =
         "The writer (%s) %s before it had finished%s."
-            .formatted(who.name(), ending.phrase(), lack(session));
+            .formatted(who.name(), ending.phrase(), lack(session, ending));
     return new Loss(at, session.dropped ? 0 : session.unflushed, why, ending.nodeLost());
   }
 
-  private static String lack(Session session) {
+  private static String lack(Session session, Ending ending) {
     if (session.dropped) {
       return "; or so it seems, since some of its events were dropped";
     } else if (!session.openChunks.isEmpty()) {
       return "; " + Units.count(session.openChunks.size(), "chunk") + " stayed half rewritten";
     }
-    return session.unflushed == 0
-        ? ""
-        : "; " + Units.bytes(session.unflushed) + " was never flushed";
+    String fate = ending.nodeLost() ? " was unflushed when last heard of" : " was never flushed";
+    return session.unflushed == 0 ? "" : "; " + Units.bytes(session.unflushed) + fate;
   }
 }

@@ -157,8 +157,9 @@ class StoryTest {
     assertThat(story.alerts()).anyMatch(alert -> alert.getVerdict() == Outcome.INCOMPLETE);
     assertThat(story.lanes().shown()).extracting(Lane::fate).containsExactly(Lane.Fate.SILENT);
     assertThat(story.targets().shown().get(0).losses().shown())
-        .extracting(TargetStory.Loss::feared)
-        .containsExactly(true);
+        .singleElement()
+        .matches(TargetStory.Loss::feared)
+        .matches(loss -> loss.why().endsWith("was unflushed when last heard of."));
   }
 
   @ParameterizedTest
