@@ -46,6 +46,7 @@ final class Follower {
   private long nextTime = Long.MAX_VALUE;
   private boolean drained;
   private boolean ended;
+  private long reapNanos = REAP_NANOS;
   private long sampledAt;
   private @Nullable CallSample callReported;
 
@@ -170,6 +171,10 @@ final class Follower {
             s ->
                 reapings.firstSince(
                     new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime));
+  }
+
+  void expectNoReaping() {
+    reapNanos = 0;
   }
 
   /** When the next buffered entry happened, or the largest long if there is none. */
@@ -315,7 +320,7 @@ final class Follower {
       Integer exit = progress.exitStatus == null ? null : progress.exitStatus << 8;
       status = reaping.map(Reaping::waitStatus).orElse(exit);
     }
-    if (status != null || now - life.seenDeadAt >= REAP_NANOS) {
+    if (status != null || now - life.seenDeadAt >= reapNanos) {
       long unreaped = progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt) : lastTime;
       translator.observeEnd(reaping.map(Reaping::time).orElse(unreaped), life.end(status));
       ended = true;

@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -196,10 +197,11 @@ final class Playback {
       return records;
     }
     List<Timed> shipped = new ArrayList<>();
-    // If a run's end came any later, its rerun would seem to overlap it.
+    // The recorder has done the waiting. Any later, and the run's rerun would seem to overlap it.
     for (long end : node.takeRunEnds(time)) {
       for (int round = 0; round < Shipper.ROUNDS_TO_END_A_RUN; round++) {
         playRound(end, shipped);
+        Objects.requireNonNull(shipper).hurryRunEnds();
       }
     }
     playRound(time, shipped);

@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
 final class Shipper implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Shipper.class);
 
-  /** One sees that it is over, one that its writers are dead, and the last hands out its end. */
-  static final int ROUNDS_TO_END_A_RUN = 3;
+  /** To see that it is over and that its writers are dead, and hand out their ends and its own. */
+  static final int ROUNDS_TO_END_A_RUN = 4;
 
   private static final long PROBE_NANOS = 100_000_000;
   private static final long PROBE_NANOS_A_JOURNAL = 4_000_000;
@@ -132,6 +132,16 @@ final class Shipper implements Closeable {
     }
     followers.values().removeIf(Follower::hasEnded);
     runsOverAt.keySet().retainAll(followers.keySet());
+  }
+
+  /** Has runs that are over wait no more: not for stragglers, nor to hear how writers ended. */
+  void hurryRunEnds() {
+    for (Follower run : followers.values()) {
+      if (run.isRunOver()) {
+        runsOverAt.put(run.name(), collectedAt - STRAGGLER_NANOS);
+        members(run).stream().filter(Follower::isDead).forEach(Follower::expectNoReaping);
+      }
+    }
   }
 
   @Override

@@ -31,6 +31,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The real recorder, under real jobs, and what ingesting makes of its records. */
 class RecorderTest implements Ingest.Listener {
@@ -81,13 +83,23 @@ class RecorderTest implements Ingest.Listener {
     assertThat(paces(target("a"))).containsExactly(true);
   }
 
-  @Test
-  void eachRunEndsBeforeItsRerunBeginsOnWhicheverRecord() throws Exception {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "write a 4",
+        // Nobody hears how this writer ends.
+        "( (exec 3> a; printf 'CDF\\1' >&3; touch up$$; read pid _ < /proc/self/stat; kill -9 $pid) & );"
+            + " await up$$",
+        // This one outlives its run.
+        "(exec 3> a$$; printf 'CDF\\1' >&3; touch up$$; await over) > /dev/null 2>&1 & await up$$"
+      })
+  void eachRunEndsBeforeItsRerunBeginsOnWhicheverRecord(String script) throws Exception {
     for (int rerun = 0; rerun < 6; rerun++) {
-      job("write a 4").env("CHUNKWATCH_SPOOL", root.resolve("spool/" + rerun / 2)).output();
+      job(script).env("CHUNKWATCH_SPOOL", root.resolve("spool/" + rerun / 2)).output();
     }
+    Files.createFile(root.resolve("over"));
 
-    ingest();
+    until(this::ingestAfresh);
 
     assertThat(list(records)).hasSize(3);
     assertThat(bodies(JOB, Object.class))
@@ -213,13 +225,17 @@ class RecorderTest implements Ingest.Listener {
 
   /** Returns whether every record had ended. */
   private boolean ingest() throws Exception {
+    return ingest(root.resolve("bookmarks"));
+  }
+
+  private boolean ingestAfresh() throws Exception {
+    sent.clear();
+    return ingest(Files.createTempDirectory(root, "bookmarks"));
+  }
+
+  private boolean ingest(Path bookmarks) throws Exception {
     try (Ingest ingest =
-        new Ingest(
-            List.of(records),
-            root.resolve("bookmarks"),
-            Duration.ofSeconds(30),
-            sent::addAll,
-            this)) {
+        new Ingest(List.of(records), bookmarks, Duration.ofSeconds(30), sent::addAll, this)) {
       boolean all = ingest.catchUp();
       ingest.settle(true);
       return all;
