@@ -40,14 +40,14 @@ import org.jspecify.annotations.Nullable;
  * topics, and they take turns at the load and the kills.
  */
 final class Latency {
-  private static final int WAVES = Integer.getInteger("waves", 10);
+  private static final int WAVES = 10;
   private static final int KILLS_A_WAVE = 30;
   private static final int NODES = 1000;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
 
   /** A monitor runs for months, and its first minute goes to the compiler. */
-  private static final Duration WARM_UP = Duration.ofSeconds(Integer.getInteger("warm", 60));
+  private static final Duration WARM_UP = Duration.ofMinutes(1);
 
   /** No divisor of the periods of agent, monitor or ticks. */
   private static final Duration BETWEEN_KILLS = Duration.ofMillis(137);
