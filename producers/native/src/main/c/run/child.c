@@ -11,11 +11,10 @@
 
 enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
-static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
+                                SIGABRT, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGURG, SIGCONT, SIGWINCH};
 
-static const int ALSO_FOR_STAND_IN[] = {SIGABRT, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGURG, SIGCONT, SIGWINCH};
-
-static bool is_stand_in;
+static int interrupts; /* how many SIGINTs have come */
 static sigset_t awaited, original_mask;
 static struct sigaction original_on_child;
 static struct {
@@ -23,14 +22,11 @@ static struct {
     const char *program;
 } named;
 
-void hold_signals(bool stands_in)
+void hold_signals(void)
 {
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT(FORWARDED); i++)
         sigaddset(&awaited, FORWARDED[i]);
-    is_stand_in = stands_in;
-    for (size_t i = 0; stands_in && i < COUNT(ALSO_FOR_STAND_IN); i++)
-        sigaddset(&awaited, ALSO_FOR_STAND_IN[i]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&awaited, number);
     sigaddset(&awaited, SIGCHLD);
@@ -43,18 +39,24 @@ void hold_signals(bool stands_in)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &original_on_child);
 }
 
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN;
+}
+
 static int next_signal(int64_t nanos, siginfo_t *details)
 {
-    return sigtimedwait(&awaited, details, &(struct timespec){nanos / SECOND, nanos % SECOND});
+    int number = sigtimedwait(&awaited, details, &(struct timespec){nanos / SECOND, nanos % SECOND});
+    interrupts += number == SIGINT && !is_ignored(SIGINT);
+    return number;
 }
 
 int interruption_within(int64_t nanos)
 {
-    struct sigaction action;
     int number = next_signal(nanos, NULL);
     bool is_mere_news = number == SIGCHLD || number == SIGURG || number == SIGCONT || number == SIGWINCH;
-    bool counts = number > 0 && !is_mere_news && sigaction(number, NULL, &action) == 0;
-    return counts && action.sa_handler != SIG_IGN ? number : 0;
+    return number > 0 && !is_mere_news && !is_ignored(number) ? number : 0;
 }
 
 void child_names_program(char *const *command, const char *program)
@@ -87,11 +89,14 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
     /* A socket that exec closes unwritten tells a command that never started from one that failed. */
     int ends[2] = {-1, -1};
     char byte;
+    pid_t parent = getpid();
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid == 0) {
         close(ends[0]);
-        if (is_stand_in)
-            prctl(PR_SET_PDEATHSIG, SIGKILL);
+        /* Dies with `run`, which cannot forward SIGKILL and may be gone already. */
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            raise(SIGKILL);
         prepare();
         /* The witness must see no signal from before this process, and all from the command's start on. */
         int status = read(ends[1], &byte, 1) == 0 ? try_to_become(command) : EXIT_CANNOT_START;
@@ -104,7 +109,7 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
     shutdown(ends[0], SHUT_WR);
     bool could_start = pid > 0 && read(ends[0], &byte, 1) == 0;
     close(ends[0]);
-    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness};
+    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness, interrupts};
 }
 
 static bool reached_child_too(struct child *child, const siginfo_t *signal)
@@ -121,6 +126,7 @@ bool child_ends_within(struct child *child, int64_t nanos)
     if (number > 0 && number != SIGCHLD && !reached_child_too(child, &signal))
         kill(child->pid, number);
     bool ended = waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+    child->interrupts = interrupts;
     if (ended)
         witness_stop(&child->witness);
     return ended;
@@ -132,18 +138,31 @@ int child_exit_status(const struct child *child)
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+static _Noreturn void end_by(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    /* A core of ours would take the place of the job's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    /* A container's first process survives its own signals. */
+    _exit(EXIT_SIGNAL_BASE + number);
+}
+
+void end_if_interrupted_after(const struct child *child)
+{
+    while (next_signal(0, NULL) > 0)
+        continue;
+    if (interrupts > child->interrupts)
+        end_by(SIGINT);
+}
+
 void end_like(const struct child *child)
 {
-    if (WIFSIGNALED(child->wait_status)) {
-        int number = WTERMSIG(child->wait_status);
-        sigset_t only;
-        sigemptyset(&only);
-        sigaddset(&only, number);
-        /* A core of ours would take the place of the job's. */
-        prctl(PR_SET_DUMPABLE, 0);
-        signal(number, SIG_DFL);
-        sigprocmask(SIG_UNBLOCK, &only, NULL);
-        raise(number);
-    }
+    if (WIFSIGNALED(child->wait_status))
+        end_by(WTERMSIG(child->wait_status));
     _exit(child_exit_status(child));
 }

@@ -11,23 +11,22 @@ struct child {
     bool could_start;
     int wait_status;
     struct witness witness;
+    int interrupts; /* how many SIGINTs this process had taken when the child ended */
 };
 
-/*
- * From now on signals wait to be asked for. Children get the mask and dispositions from before.
- * With `stands_in`, whoever started this process takes it for the child: that gets further signals,
- * and dies with it.
- */
-void hold_signals(bool stands_in);
+/* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
+void hold_signals(void);
 /* Waits, and returns a signal that is not ignored if one cuts that short, or else 0. */
 int interruption_within(int64_t nanos);
 
-/* Runs `prepare` in the new process first. If the command cannot start, that process says why. */
+/* The new process runs `prepare` first, says why if the command cannot start, and dies with this one. */
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec);
 /* Meanwhile forwards the signals that did not reach the child too. May return false before the time is up. */
 bool child_ends_within(struct child *child, int64_t nanos);
 /* The status that a shell would give. */
 int child_exit_status(const struct child *child);
+/* Ends this process by SIGINT if one has come since the child's end: a shell stops its loop only then. */
+void end_if_interrupted_after(const struct child *child);
 /* Ends this process as the child ended, by the same signal if it was one. */
 _Noreturn void end_like(const struct child *child);
 /* Has this command, and no other, run a program that is not the one that its first word names. */

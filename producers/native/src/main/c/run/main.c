@@ -1,4 +1,4 @@
-/* `chunkwatch run`: starts a job under capture, has its journals shipped, and exits as it did. */
+/* `chunkwatch run`: starts a job under capture, has its journals shipped, and ends as it did. */
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -143,7 +143,7 @@ int main(int count, char **arguments)
         far_away = take_over(arguments + 2);
     else
         take_request(arguments + (count > 0));
-    hold_signals(role != ASKED);
+    hold_signals();
     libexec = dirname(resolved("/proc/self/exe"));
     destination = destination_choose(options.record);
     spool = destination.spool;
@@ -175,5 +175,6 @@ int main(int count, char **arguments)
     if (role != ASKED)
         end_like(&child);
     reporter_finish(&reporter, shipped, attendance_tell(job, shipped));
-    return child_exit_status(&child);
+    end_if_interrupted_after(&child);
+    end_like(&child);
 }

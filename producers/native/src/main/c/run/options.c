@@ -21,7 +21,7 @@ static const char ALERT_KINDS[] =
 
 static const char HELP[] =
     "Usage: chunkwatch run [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-    "Runs COMMAND and its children under capture, and exits with its status.\n"
+    "Runs COMMAND and its children under capture, and ends as it did.\n"
     "\n"
     "  --job NAME           The job's name in alerts and for 'chunkwatch status'.\n"
     "                       Default: the scheduler's job id, or a new name.\n"
@@ -42,7 +42,7 @@ static const char HELP[] =
     "                       Default: 60s for the embedded broker, and otherwise 10s.\n"
     "  -h, --help           Show this help.\n"
     "\n"
-    "Exit status: that of COMMAND, or 128+N if signal N killed it; 127 if it was not\n"
+    "Exit status: that of COMMAND, or death by the same signal; 127 if it was not\n"
     "found, 126 if it could not be started, and 2 for wrong usage.\n"
     "\n"
     "Example: chunkwatch run --job mc-17 --expect 'out/*.nc=1850' -- python split.py\n";
