@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "common/sys.h"
+#include "common/text.h"
+#include "deep_binding.h"
 
 /*
  * The answer for one call site and name. Readers take no lock: a writer makes `version` odd while it
@@ -85,8 +87,8 @@ static bool has_symbol_versions(const void *function)
 }
 
 /*
- * As the loader would have bound it: what is global comes first, unless both tell their symbols
- * apart by version, as Debian's serial and parallel HDF5 do.
+ * As the loader would have bound it: what is global comes first, unless the caller is deep-bound, or
+ * both tell their symbols apart by version, as Debian's serial and parallel HDF5 do.
  */
 static void *find(const void *caller, const char *name)
 {
@@ -94,7 +96,8 @@ static void *find(const void *caller, const char *name)
     const struct link_map *object = object_at(caller);
     void *global = dlsym(RTLD_NEXT, name);
     void *own = find_below(object ? object->l_name : NULL, name);
-    bool prefers_own = own && (!global || (has_symbol_versions(own) && has_symbol_versions(global)));
+    bool prefers_own =
+        own && (!global || is_deep_bound(caller) || (has_symbol_versions(own) && has_symbol_versions(global)));
     void *function = prefers_own ? own : global ? global : find_anywhere(name);
     (void)dlerror();
     return function;
@@ -176,4 +179,10 @@ bool caller_contains(const void *caller, const char *text)
 {
     struct text_search search = {object_at(caller), text};
     return search.object && dl_iterate_phdr(search_constants, &search);
+}
+
+bool caller_is_named(const void *caller, const char *prefix)
+{
+    const struct link_map *object = object_at(caller);
+    return object && starts_with(base_name(object->l_name), prefix);
 }

@@ -23,3 +23,5 @@ void *function_beside(const void *sibling, const char *name);
 
 /* Whether the program or library that holds this code has this text among its constants. */
 bool caller_contains(const void *caller, const char *text);
+/* Whether the file name of the library that holds this code begins so. */
+bool caller_is_named(const void *caller, const char *prefix);

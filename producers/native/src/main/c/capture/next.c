@@ -1,6 +1,7 @@
 #include "next.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #include "common/sys.h"
 
@@ -31,4 +32,12 @@ void next_find_all(void)
 {
     for (struct next *next = __start_nexts; next < __stop_nexts; next++)
         next_function(next);
+}
+
+bool next_is_of_libc(const char *name)
+{
+    for (const struct next *next = __start_nexts; next < __stop_nexts; next++)
+        if (strcmp(next->name, name) == 0)
+            return true;
+    return false;
 }

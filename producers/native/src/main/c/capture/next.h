@@ -1,6 +1,7 @@
 /* Defines hooks, and finds the libc functions that they stand in for. */
 #pragma once
 #include <stdatomic.h>
+#include <stdbool.h>
 
 /*
  * Defines the exported symbol `name`. In C it is hook_NAME, so that libc's own declaration, with its
@@ -26,6 +27,8 @@ struct next {
 void *next_find(struct next *next);
 /* Looks everything up ahead, since a signal handler or a child of vfork must not. */
 void next_find_all(void);
+/* Whether HOOK has defined this name. */
+bool next_is_of_libc(const char *name);
 
 /* Stands in for a function that is nowhere to be found. */
 long no_such_function(void);

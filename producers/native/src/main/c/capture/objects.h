@@ -1,0 +1,30 @@
+/* Reads the tables of a loaded program or library in memory, without asking the loader to search. */
+#pragma once
+#include <link.h>
+#include <stdbool.h>
+
+struct object {
+    uintptr_t base;
+    const ElfW(Phdr) *segments;
+    int segment_count;
+    const ElfW(Sym) *symbols;
+    const char *names;
+    const uint32_t *gnu_hash, *hash;
+    /* Those for data, and those for calls. */
+    struct {
+        const ElfW(Rela) *first;
+        size_t count;
+    } relocations[2];
+};
+
+/* Called with a symbol's name and the word in which the loader puts its address. True ends the walk. */
+typedef bool slot_visitor(const struct object *object, const char *name, void **slot, void *context);
+
+struct object object_described_by(const struct dl_phdr_info *loaded);
+/* Returns false if no object holds the address. */
+bool object_holding(const void *address, struct object *object);
+/* The address of a symbol that the object itself defines, or NULL. */
+void *object_find(const struct object *object, const char *name);
+void object_each_slot(const struct object *object, slot_visitor *visit, void *context);
+/* Leaves the slot as it is if its page cannot be made writable. */
+void object_set_slot(const struct object *object, void **slot, void *address);
