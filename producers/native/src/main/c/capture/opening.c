@@ -136,7 +136,7 @@ void opening_end(const struct opening *opening, int fd)
             failed_on_name("open", opening->folder, opening->name, is_for_hdf5(opening));
         return;
     }
-    opens_count(opening->folder, opening->name);
+    opens_count(opening->folder, opening->name, opening->flags & O_DIRECTORY);
     if (fd >= 0)
         opened(opening, fd);
     else if (reads_key(opening) && !is_metadata_name(base_name(opening->name)) && process_is_ours())

@@ -5,6 +5,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "host.h"
+#include "imports.h"
 #include "mounts.h"
 #include "paths.h"
 #include "process.h"
@@ -157,9 +158,10 @@ static void name_busy(struct busy *busy, int folder, const char *name)
         *newline = '?';
 }
 
-void opens_count(int folder, const char *name)
+void opens_count(int folder, const char *name, bool is_folder)
 {
-    if (!process.watched || !name || !*name || (calls < HANDFUL && calls++ < HANDFUL))
+    if (!process.watched || !name || !*name || is_part_of_import(name, is_folder) ||
+        (calls < HANDFUL && calls++ < HANDFUL))
         return;
     KEEP_ERRNO;
     int index = mount_of(folder, name);

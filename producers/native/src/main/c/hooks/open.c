@@ -116,11 +116,12 @@ HOOK(int, dup3, int from, int to, int flags)
 CONTROL_HOOKS()
 CONTROL_HOOKS(64)
 
-static int looked_up(int folder, const char *name, int result)
+/* `status` is NULL if the call fills in no `struct stat`. */
+static int looked_up(int folder, const char *name, const struct stat *status, int result)
 {
     if (!process.watched || !name || (result != 0 && errno != ENOENT))
         return result;
-    opens_count(folder, name);
+    opens_count(folder, name, result == 0 && status && S_ISDIR(status->st_mode));
     if (result != 0 && is_key_name(base_name(name)) && !is_metadata_name(base_name(name))) {
         KEEP_ERRNO;
         reads_missed(folder, name, true);
@@ -129,30 +130,30 @@ static int looked_up(int folder, const char *name, int result)
 }
 
 /* Programs built for glibc before 2.33 call the forms that begin with __. */
-#define STAT_HOOKS(name)                                            \
-    HOOK(int, name, const char *path, void *status)                 \
-    {                                                               \
-        return looked_up(AT_FDCWD, path, NEXT(name)(path, status)); \
+#define STAT_HOOKS(name)                                                    \
+    HOOK(int, name, const char *path, void *status)                         \
+    {                                                                       \
+        return looked_up(AT_FDCWD, path, status, NEXT(name)(path, status)); \
     }
 
-#define OLD_STAT_HOOKS(name)                                                 \
-    HOOK(int, name, int version, const char *path, void *status)             \
-    {                                                                        \
-        return looked_up(AT_FDCWD, path, NEXT(name)(version, path, status)); \
+#define OLD_STAT_HOOKS(name)                                                         \
+    HOOK(int, name, int version, const char *path, void *status)                     \
+    {                                                                                \
+        return looked_up(AT_FDCWD, path, status, NEXT(name)(version, path, status)); \
     }
 
-#define STAT_AT_HOOKS(suffix)                                                                           \
-    STAT_HOOKS(stat##suffix)                                                                            \
-    STAT_HOOKS(lstat##suffix)                                                                           \
-    OLD_STAT_HOOKS(__xstat##suffix)                                                                     \
-    OLD_STAT_HOOKS(__lxstat##suffix)                                                                    \
-    HOOK(int, fstatat##suffix, int folder, const char *path, void *status, int flags)                   \
-    {                                                                                                   \
-        return looked_up(folder, path, NEXT(fstatat##suffix)(folder, path, status, flags));             \
-    }                                                                                                   \
-    HOOK(int, __fxstatat##suffix, int version, int folder, const char *path, void *status, int flags)   \
-    {                                                                                                   \
-        return looked_up(folder, path, NEXT(__fxstatat##suffix)(version, folder, path, status, flags)); \
+#define STAT_AT_HOOKS(suffix)                                                                                   \
+    STAT_HOOKS(stat##suffix)                                                                                    \
+    STAT_HOOKS(lstat##suffix)                                                                                   \
+    OLD_STAT_HOOKS(__xstat##suffix)                                                                             \
+    OLD_STAT_HOOKS(__lxstat##suffix)                                                                            \
+    HOOK(int, fstatat##suffix, int folder, const char *path, void *status, int flags)                           \
+    {                                                                                                           \
+        return looked_up(folder, path, status, NEXT(fstatat##suffix)(folder, path, status, flags));             \
+    }                                                                                                           \
+    HOOK(int, __fxstatat##suffix, int version, int folder, const char *path, void *status, int flags)           \
+    {                                                                                                           \
+        return looked_up(folder, path, status, NEXT(__fxstatat##suffix)(version, folder, path, status, flags)); \
     }
 
 STAT_AT_HOOKS()
@@ -160,10 +161,10 @@ STAT_AT_HOOKS(64)
 
 HOOK(int, statx, int folder, const char *path, int flags, unsigned mask, void *status)
 {
-    return looked_up(folder, path, NEXT(statx)(folder, path, flags, mask, status));
+    return looked_up(folder, path, NULL, NEXT(statx)(folder, path, flags, mask, status));
 }
 
 HOOK(int, access, const char *path, int mode)
 {
-    return looked_up(AT_FDCWD, path, NEXT(access)(path, mode));
+    return looked_up(AT_FDCWD, path, NULL, NEXT(access)(path, mode));
 }
