@@ -55,7 +55,8 @@ static char *path_of_mpi_name(const char *name)
     return path || !strchr(name, ':') ? path : path_of_file(AT_FDCWD, strchr(name, ':') + 1);
 }
 
-void collective_opened(const char *name, word mode, const void *mpi_file, word communicator, bool is_private)
+void collective_opened(const void *caller, const char *name, word mode, const void *mpi_file, word communicator,
+                       bool is_private)
 {
     KEEP_ERRNO;
     struct stat status;
@@ -63,6 +64,9 @@ void collective_opened(const char *name, word mode, const void *mpi_file, word c
     if (!path || !sys_stat(AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
         return;
     struct signature signature = is_private ? (struct signature){FORMAT_HDF5, 0} : peek(AT_FDCWD, path, &status);
+    /* PnetCDF writes its header only once all is defined, and a job may be killed before that. */
+    if (status.st_size == 0 && caller_is_named(caller, "libpnetcdf"))
+        signature.format = FORMAT_NETCDF3;
     struct file *file = target_for(-1, &status, signature);
     if (!file)
         return;

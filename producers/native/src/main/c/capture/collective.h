@@ -14,7 +14,8 @@ bool collective_mode_writes(word mode);
 void collective_duplicated(const void *communicator);
 /* Before MPI_File_open: whether only HDF5 knows this communicator, so that waits on it are HDF5's. */
 bool collective_is_private(const void *caller, word communicator);
-void collective_opened(const char *name, word mode, const void *mpi_file, word communicator, bool is_private);
+void collective_opened(const void *caller, const char *name, word mode, const void *mpi_file, word communicator,
+                       bool is_private);
 void collective_closed(struct file *file);
 
 struct file *collective_file(const void *mpi_file);

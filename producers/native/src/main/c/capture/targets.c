@@ -101,22 +101,33 @@ static bool shows_flush(const struct target *target, int64_t offset, const void 
 
 static bool is_job_data(const struct target *target, const void *bytes, size_t length)
 {
+    /* PnetCDF keeps no data back, and counts each record as it is written. */
     if (target->signature.format == FORMAT_NETCDF3)
-        return !target->copied;
+        return !target->copied && !target->collective;
     return target->library && !is_hdf5_metadata(bytes, length);
 }
 
-/* Under MPI-IO a rank learns the format only if it is the one to write the signature. */
-static void learn_format(struct target *target, int64_t offset, const void *bytes, size_t length)
+/*
+ * Under MPI-IO, the rank that writes the signature of a file of unknown format says what it is. It
+ * journals an open for reading, which names the format and starts no second session.
+ */
+static void learn_format(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
-    if (target->signature.format == FORMAT_UNKNOWN && starts_like_a_target(bytes, length))
-        target->signature = signature_in_bytes(bytes, length, offset);
+    struct signature *signature = &file->target.signature;
+    if (signature->format != FORMAT_UNKNOWN || !starts_like_a_target(bytes, length))
+        return;
+    *signature = signature_in_bytes(bytes, length, offset);
+    bool is_news = signature->format != FORMAT_UNKNOWN && target_handle_if_any(file);
+    char *path BORROWED = is_news ? path_or_drop(path_of_descriptor(file->fd)) : NULL;
+    int handle = path ? process_new_handle() : 0;
+    if (handle && report_opened(handle, signature->format, ACCESS_READ, is_shared(path), true, path))
+        journal_closed(handle, true);
 }
 
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct target *target = &file->target;
-    learn_format(target, offset, bytes, length);
+    learn_format(file, offset, bytes, length);
     int handle = target_handle(file);
     if (!handle)
         return;

@@ -111,6 +111,16 @@ void writing_end_copy(const struct writing *writing, const char *call, int sourc
     }
 }
 
+void writing_queued(int fd, int64_t offset, size_t length)
+{
+    descriptor_turned_opaque(fd, OPAQUE);
+    struct file *file = descriptor_file(fd);
+    KEEP_ERRNO;
+    /* How far the ranks have written tells a short PnetCDF file from one that was cut. */
+    if (file && file->kind == FILE_TARGET && file->target.collective && offset >= 0)
+        target_changed(file, offset, (int64_t)length);
+}
+
 int stream_descriptor(FILE *stream)
 {
     KEEP_ERRNO;

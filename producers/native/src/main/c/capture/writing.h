@@ -21,6 +21,9 @@ void writing_end(const struct writing *writing, const char *call, const struct i
 /* The kernel has copied `result` bytes from `source`, which is -1 if it cannot be read again. */
 void writing_end_copy(const struct writing *writing, const char *call, int source, ssize_t result);
 
+/* These bytes are about to be queued, and will be written out of sight. */
+void writing_queued(int fd, int64_t offset, size_t length);
+
 /* Before bytes are handed to a stream. */
 void writing_to_stream(FILE *stream, const void *bytes, size_t length);
 void stream_failed(const char *call, FILE *stream);

@@ -84,7 +84,7 @@ static int open_file(file_opener *meant, const void *caller, word communicator, 
     int result = meant(communicator, name, mode, hints, mpi_file);
     opening_in_mpi_io(opening_file = false);
     if (result == 0)
-        collective_opened(name, mode, *mpi_file, communicator, is_private);
+        collective_opened(caller, name, mode, *mpi_file, communicator, is_private);
     call_leave(call);
     return result;
 }

@@ -81,7 +81,7 @@ static void queueing(struct aiocb *const *requests, int count)
 {
     for (int i = 0; i < count; i++)
         if (requests[i] && requests[i]->aio_lio_opcode == LIO_WRITE)
-            descriptor_turned_opaque(requests[i]->aio_fildes, OPAQUE);
+            writing_queued(requests[i]->aio_fildes, requests[i]->aio_offset, requests[i]->aio_nbytes);
 }
 
 #define SIZED_HOOKS(suffix)                                                                                \
@@ -138,7 +138,7 @@ static void queueing(struct aiocb *const *requests, int count)
     }                                                                                                      \
     HOOK(int, aio_write##suffix, struct aiocb *request)                                                    \
     {                                                                                                      \
-        descriptor_turned_opaque(request->aio_fildes, OPAQUE);                                             \
+        writing_queued(request->aio_fildes, request->aio_offset, request->aio_nbytes);                     \
         return NEXT(aio_write##suffix)(request);                                                           \
     }                                                                                                      \
     HOOK(int, lio_listio##suffix, int mode, struct aiocb *const *requests, int count, void *event)         \

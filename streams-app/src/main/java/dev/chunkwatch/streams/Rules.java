@@ -37,6 +37,7 @@ import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.streams.state.Lifecycle;
 import dev.chunkwatch.streams.state.Revalidation;
+import dev.chunkwatch.streams.state.ShortFiles;
 import dev.chunkwatch.streams.state.Tasks;
 import java.util.List;
 
@@ -49,6 +50,7 @@ public final class Rules {
           new Flushes(),
           new Digests(),
           new Copies(),
+          new ShortFiles(),
           new Tasks(),
           new Attempts(),
           new Rewrites(),

@@ -153,6 +153,11 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   }
 
   @Override
+  public boolean wasFinishedAt(long length) {
+    return Long.valueOf(length).equals(request.getClosedLength());
+  }
+
+  @Override
   public void finished(Consumer<Finding> findings) {
     remarks.forEach(findings);
     try {

@@ -39,7 +39,7 @@ class ChunkMapsTest {
 
   @Test
   void aSampleCallsGoodOnlyWhatItRead() throws Exception {
-    var request = new RevalidationRequest("id", 5L * Fixtures.CHUNK_BYTES, 0L, null);
+    var request = new RevalidationRequest("id", 5L * Fixtures.CHUNK_BYTES, 0L, null, null);
     Examiner examiner = new Examiner(Fixtures.config(0));
 
     Verdict verdict = verdict(examiner, Fixtures.key(Fixtures.store(folder, 40)), request);

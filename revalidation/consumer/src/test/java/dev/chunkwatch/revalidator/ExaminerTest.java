@@ -32,7 +32,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ExaminerTest {
-  private static final RevalidationRequest WHOLE = new RevalidationRequest("id", null, 0L, null);
+  private static final RevalidationRequest WHOLE =
+      new RevalidationRequest("id", null, 0L, null, null);
 
   private final Examiner examiner = new Examiner(config(0));
   @TempDir Path folder;

@@ -197,7 +197,7 @@ class FileDigestsTest {
     var target =
         new StoredBytes(
             new Verifier(Limits.ofThisMachine()), options, new Roots(options.roots()), file);
-    var request = new RevalidationRequest("id", null, (long) digests.length, null);
+    var request = new RevalidationRequest("id", null, (long) digests.length, null, null);
     try (Pages pages = Fixtures.pages(digests);
         TargetCheck check = new TargetCheck(target, request)) {
       check.compareWith(pages, memory);

@@ -72,7 +72,7 @@ class FingerprintTest {
 
   @Test
   void aSampleHasNone() throws Exception {
-    var sample = new RevalidationRequest("id", 50_000L, 0L, null);
+    var sample = new RevalidationRequest("id", 50_000L, 0L, null, null);
 
     Verdict verdict =
         verdict(

@@ -82,7 +82,7 @@ final class Fixtures {
   }
 
   static Verdict verdict(Path target, DigestPage... digests) throws Exception {
-    var request = new RevalidationRequest("id", null, (long) digests.length, "job");
+    var request = new RevalidationRequest("id", null, (long) digests.length, "job", null);
     return verdict(new Examiner(config(0)), key(target), request, digests);
   }
 

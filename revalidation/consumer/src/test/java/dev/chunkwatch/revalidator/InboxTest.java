@@ -120,7 +120,7 @@ class InboxTest {
     send(target, request("old", 0));
     await().until(() -> threads("chunkwatch-verify") > 0);
 
-    send(target, new RevalidationRequest("new", (long) CHUNK_BYTES, 0L, null));
+    send(target, new RevalidationRequest("new", (long) CHUNK_BYTES, 0L, null, null));
     Answer answer = next();
     answer.acknowledge().run();
 
@@ -199,7 +199,7 @@ class InboxTest {
   }
 
   private static RevalidationRequest request(String id, long pages) {
-    return new RevalidationRequest(id, null, pages, null);
+    return new RevalidationRequest(id, null, pages, null, null);
   }
 
   private void send(Key key, Object request) {

@@ -98,7 +98,7 @@ class ManyChunksTest {
     Chunk chunk = victim.get(0);
     Fixtures.flip(chunk.key() == null ? target : target.resolve(chunk.key()), chunk.offset());
 
-    var request = new RevalidationRequest("id", null, pages.changes() / PAGE, null);
+    var request = new RevalidationRequest("id", null, pages.changes() / PAGE, null, null);
     Verdict verdict =
         new Examiner(Fixtures.config(0)).verdict(Fixtures.key(target), request, pages);
 

@@ -160,7 +160,7 @@ class StoreDigestsTest {
             "w",
             "earlier",
             List.of(write("a/0", 0, 0, 0), write("a/1", 9, 0, 0), write("b/0", 9, 0, 0)));
-    var anyJob = new RevalidationRequest("id", null, 1L, null);
+    var anyJob = new RevalidationRequest("id", null, 1L, null, null);
 
     Verdict limited = verdict(store, earlier);
     Verdict strict = verdict(new Examiner(config(0)), key(store), anyJob, earlier);
@@ -173,7 +173,7 @@ class StoreDigestsTest {
   @Test
   void aSampleComparesWhatItReadsAndStillMissesNoChunkThatIsGone() throws Exception {
     Files.delete(store.resolve("a/3"));
-    var sample = new RevalidationRequest("id", (long) CHUNK_BYTES, 1L, null);
+    var sample = new RevalidationRequest("id", (long) CHUNK_BYTES, 1L, null, null);
 
     Verdict verdict = verdict(new Examiner(config(0)), key(store), sample, everyChunk());
 
@@ -184,7 +184,7 @@ class StoreDigestsTest {
 
   @Test
   void digestsWithAPageMissingAreNotUsedAndTheVerdictSaysSo() throws Exception {
-    var twoPages = new RevalidationRequest("id", null, 2L, null);
+    var twoPages = new RevalidationRequest("id", null, 2L, null, null);
 
     Verdict verdict =
         verdict(new Examiner(config(0)), key(store), twoPages, page("w", write("a/0", 9, 0, 0)));

@@ -31,6 +31,11 @@ public interface ChunkListener {
   /** A metadata document of a Zarr store. */
   default void document(String key, long length, int crc32c, Consumer<Finding> findings) {}
 
+  /** Whether the file is known to have been this long when its writers finished it. */
+  default boolean wasFinishedAt(long length) {
+    return false;
+  }
+
   /** The end of the check: the time to report what never came. */
   default void finished(Consumer<Finding> findings) {}
 

@@ -104,6 +104,12 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
+  public boolean wasFinishedAt(long length) {
+    ChunkListener listener = options.listener();
+    return listener != null && listener.wasFinishedAt(length);
+  }
+
+  @Override
   public void foundDocument(String key, byte[] content) {
     ledger.document(key, content);
   }

@@ -255,7 +255,9 @@ public final class Revalidation implements Rule {
     Long wholeBelow = checks.whole ? null : step.setting(FULL_BELOW);
     String job =
         checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
-    RevalidationRequest request = new RevalidationRequest(id, wholeBelow, checks.pagesSent, job);
+    RevalidationRequest request =
+        new RevalidationRequest(
+            id, wholeBelow, checks.pagesSent, job, ShortFiles.closedLength(step));
     step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 

@@ -27,6 +27,11 @@ public interface Inspection {
   /** All the stored chunks of an array have been listed, so that any other is absent. */
   default void listedGrid(String array) {}
 
+  /** Whether the file is known to have been this long when its writers finished it. */
+  default boolean wasFinishedAt(long length) {
+    return false;
+  }
+
   void report(Finding finding);
 
   /** Reports a run of chunks that were never stored, which is legal unless all are required. */

@@ -85,7 +85,7 @@ public final class Netcdf3Checker {
       }
       long values = variable.bytes() / variable.itemSize();
       long left = stored / variable.itemSize();
-      truncated(variable, lost, (values - left) + " of its " + values + " values are lost");
+      truncated(variable, lost, (values - left) + " of its " + values + " values");
     }
   }
 
@@ -97,8 +97,7 @@ public final class Netcdf3Checker {
     for (Variable part : parts) {
       long stored = wholeRecords(part, recordBytes);
       if (stored < counted) {
-        String lost =
-            "records " + stored + " to " + (counted - 1) + " of its " + counted + " are lost";
+        String lost = "records " + stored + " to " + (counted - 1) + " of its " + counted;
         truncated(part, part.region(stored, counted), lost);
       }
     }
@@ -177,8 +176,15 @@ public final class Netcdf3Checker {
   }
 
   private void truncated(Variable variable, List<Finding.Range> lost, String what) {
-    String detail = "the file ends at byte " + source.size() + ": " + what;
-    inspection.report(
-        Finding.of("truncated", Outcome.DAMAGED, detail).inArray(variable.name()).covering(lost));
+    String end = "the file ends at byte " + source.size() + ": " + what;
+    // PnetCDF does not fill, so its files end where its writers stopped.
+    if (inspection.wasFinishedAt(source.size())) {
+      Finding unwritten =
+          Finding.of(Finding.ABSENT, Outcome.INTACT, end + " were not written in full");
+      inspection.absent(unwritten.inArray(variable.name()).covering(lost));
+    } else {
+      Finding cut = Finding.of("truncated", Outcome.DAMAGED, end + " are lost");
+      inspection.report(cut.inArray(variable.name()).covering(lost));
+    }
   }
 }
