@@ -23,6 +23,8 @@ import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
@@ -63,6 +65,9 @@ final class World {
 
   /** What the revalidator finds; null has it stay silent. */
   UnaryOperator<Verdict.Builder> verdict = builder -> builder;
+
+  /** The stamp of every target. */
+  long stamp;
 
   Outcome chunkOutcome = Outcome.INTACT;
 
@@ -178,6 +183,7 @@ final class World {
         .setFormat("hdf5")
         .setOutcome(Outcome.INTACT)
         .setArrays(1)
+        .setStamp(stamp)
         .setCheckedAt(now);
   }
 
@@ -223,6 +229,8 @@ final class World {
       work.add(asked);
       if (verdict != null && asked.body() instanceof RevalidationRequest request) {
         log.add(new Output.Fact(asked.key(), verdict.apply(intact(asked.key(), request)).build()));
+      } else if (verdict != null && asked.body() instanceof StampRequest request) {
+        log.add(new Output.Fact(asked.key(), new Stamp(request.getId(), stamp)));
       } else if (verdict != null && asked.body() instanceof ChunkRequest request) {
         log.add(
             new Output.Fact(

@@ -3,26 +3,18 @@ package dev.chunkwatch.cli.jobs;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobState;
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.Revalidations;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
-import dev.chunkwatch.journal.ProcessStat;
-import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -102,9 +94,6 @@ public final class StatusCommand implements Callable<Integer> {
       if (targets.isEmpty() && pending.isEmpty() && view.tasksToCome() == 0) {
         view.state().ifPresent(this::requireStarted);
       }
-      if (waiting && pending.isEmpty()) {
-        targets = refreshed(kafka, targets, deadline);
-      }
       List<Count> counts = new ArrayList<>();
       for (Expectation files : expectations) {
         counts.add(Count.onDisk(files));
@@ -128,38 +117,6 @@ public final class StatusCommand implements Callable<Integer> {
       throw new Refusal(
           "job '%s' left nothing to check: its command could not be started (status %d)"
               .formatted(job, status));
-    }
-  }
-
-  /** A gate must not pass on a verdict that something unwatched has visibly outdated. */
-  private static List<FileState> refreshed(
-      Connection kafka, List<FileState> targets, Instant deadline)
-      throws IOException, InterruptedException {
-    String host = ProcessStat.hostName();
-    List<Key> outdated =
-        targets.stream()
-            .filter(file -> file.getHost() == null || file.getHost().equals(host))
-            .filter(StatusCommand::isOutdated)
-            .map(file -> Key.target(file.getHost(), file.getPath()))
-            .toList();
-    Map<String, FileState> fresh = new HashMap<>();
-    if (!outdated.isEmpty()) {
-      Revalidations.ask(kafka, outdated, deadline).forEach(file -> fresh.put(file.getPath(), file));
-    }
-    return targets.stream().map(file -> fresh.getOrDefault(file.getPath(), file)).toList();
-  }
-
-  private static boolean isOutdated(FileState file) {
-    Verdict verdict = file.getVerdict();
-    if (verdict == null) {
-      return false;
-    }
-    try {
-      return Files.getLastModifiedTime(Path.of(file.getPath()))
-          .toInstant()
-          .isAfter(verdict.getCheckedAt());
-    } catch (IOException e) {
-      return !verdict.getMissing();
     }
   }
 

@@ -122,7 +122,7 @@ class RevalidatorIT {
     sendRaw(null, null);
     var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
     send(store, new DigestPage("writer", "job", List.of(wrong)));
-    send(store, new RevalidationRequest("first", null, 1L, null, null));
+    send(store, request("first", 1));
     send(store, new ChunkRequest("0"));
     send(Key.job("job"), new CensusRequest(glob, "here"));
 
@@ -223,7 +223,7 @@ class RevalidatorIT {
       until(() -> node7.isReady() && node9.isReady());
       var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
       send(served, new DigestPage("writer", "job", List.of(wrong)));
-      send(served, new RevalidationRequest("served", null, 1L, null, null));
+      send(served, request("served", 1));
       send(served, new ChunkRequest("0"));
       send(Key.job("job"), new CensusRequest(glob, "node7"));
       send(unserved, request("unserved"));
@@ -265,7 +265,7 @@ class RevalidatorIT {
         until(() -> owner.out().startsWith("ready") || !owner.process().isAlive());
         var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
         send(store, new DigestPage("writer", "job", List.of(wrong)), "nobody");
-        send(store, new RevalidationRequest("own", null, 1L, null, null), "nobody");
+        send(store, request("own", 1), "nobody");
         send(store, new ChunkRequest("0"), "nobody");
         send(Key.job("job"), new CensusRequest(glob, ProcessStat.hostName()), "nobody");
         send(others, request("another's"), "daemon");
@@ -318,7 +318,11 @@ class RevalidatorIT {
   }
 
   private static RevalidationRequest request(String id) {
-    return new RevalidationRequest(id, null, 0L, null, null);
+    return request(id, 0);
+  }
+
+  private static RevalidationRequest request(String id, long pages) {
+    return new RevalidationRequest(id, null, pages, null, null, false);
   }
 
   private void send(Key key, Object body) throws Exception {

@@ -8,6 +8,8 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,7 +17,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -27,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides what is examined when. Chunks, censuses, short checks and long checks each have a lane of
+ * Decides what is examined when. Chunks, censuses, stamps and checks, short and long, have lanes of
  * their own, so that none queues behind a slower kind. A request replaces an unanswered one that
  * asks the same, whose reading may have begun before the change that prompted the new one.
  */
@@ -55,13 +56,22 @@ final class Dispatcher implements AutoCloseable {
   private final Elsewhere elsewhere;
   private final Outbox outbox;
   private final Duration patience;
-  private final ExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
-  private final ExecutorService censuses = Threads.pool("chunkwatch-census", 2);
-  private final ExecutorService shortChecks;
-  private final ExecutorService longChecks;
+  private final ScheduledExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
+  private final ScheduledExecutorService censuses = Threads.pool("chunkwatch-census", 2);
+  private final ScheduledExecutorService stamps = Threads.pool("chunkwatch-stamps", 2);
+  private final ScheduledExecutorService longStamps = Threads.pool("chunkwatch-long-stamps", 2);
+  private final ScheduledExecutorService backgroundChecks =
+      Threads.pool("chunkwatch-background-checks", 1);
+  private final ScheduledExecutorService shortChecks;
+  private final ScheduledExecutorService longChecks;
   private final ScheduledExecutorService timer = Threads.timer("chunkwatch-patience");
   private final Map<Question, Task> open = new HashMap<>();
   private final AtomicInteger unanswered = new AtomicInteger();
+
+  /** A step towards a request's answer. */
+  private interface Work {
+    void run() throws InterruptedException, IOException;
+  }
 
   /** What makes two requests the same. */
   private record Question(Key key, Class<?> kind, String subject) {}
@@ -100,34 +110,63 @@ final class Dispatcher implements AutoCloseable {
             why -> Verdicts.unverified(request.getId(), key.path(), "internal-error", why),
             pages::close,
             done);
-    Callable<Object> verdict =
-        () ->
-            elsewhere.takes(key, pages, new Request(request, user))
-                ? PASSED_ON
-                : examiner.verdict(key, request, pages);
-    Runnable check = () -> task.answerWith(verdict);
-    begin(
-        task,
-        shortChecks,
+    Work sort =
         () -> {
-          if (examiner.isShort(key, pages)) {
-            check.run();
-          } else {
-            task.enter(longChecks, check);
+          if (elsewhere.takes(key, pages, new Request(request, user))) {
+            task.answer(PASSED_ON);
+            return;
           }
-        });
+          Snapshot glance = examiner.glance(key);
+          // The wait for the file system's clock takes up no thread.
+          task.enter(
+              laneOf(request, glance, pages),
+              glance == null ? Duration.ZERO : glance.blindFor(),
+              () -> task.answer(examiner.verdict(key, request, pages, glance)));
+        };
+    begin(task, shortChecks, sort);
+  }
+
+  private ScheduledExecutorService laneOf(
+      RevalidationRequest request, @Nullable Snapshot glance, Pages pages) {
+    if (request.getBackground()) {
+      return backgroundChecks;
+    }
+    return examiner.isShort(glance, pages) ? shortChecks : longChecks;
+  }
+
+  void submit(Object origin, Key key, @Nullable String user, StampRequest request, Runnable done) {
+    var question = new Question(key, StampRequest.class, "");
+    Task task = new Task(origin, question, why -> new Stamp(request.getId(), null), () -> {}, done);
+    Work sort =
+        () -> {
+          if (elsewhere.takes(key, null, new Request(request, user))) {
+            task.answer(PASSED_ON);
+            return;
+          }
+          Snapshot glance = examiner.glance(key);
+          if (glance != null && Examiner.isComplete(glance)) {
+            task.answer(new Stamp(request.getId(), glance.stamp()));
+          } else {
+            task.enter(
+                glance == null ? stamps : longStamps,
+                Duration.ZERO,
+                () -> task.answer(examiner.stamp(key, request)));
+          }
+        };
+    begin(task, stamps, sort);
   }
 
   void submit(Object origin, Key key, @Nullable String user, ChunkRequest request, Runnable done) {
     var question = new Question(key, ChunkRequest.class, request.getKey());
     var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    Callable<Object> verdict =
+    Work check =
         () ->
-            elsewhere.takes(key, null, new Request(request, user))
-                ? PASSED_ON
-                : examiner.chunk(key, request);
-    begin(task, chunks, () -> task.answerWith(verdict));
+            task.answer(
+                elsewhere.takes(key, null, new Request(request, user))
+                    ? PASSED_ON
+                    : examiner.chunk(key, request));
+    begin(task, chunks, check);
     task.limitTime();
   }
 
@@ -135,7 +174,7 @@ final class Dispatcher implements AutoCloseable {
     var question = new Question(key, CensusRequest.class, request.getGlob());
     var unknown = new Census(request.getGlob(), null, List.of());
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, censuses, () -> task.answerWith(() -> census(key, user, request)));
+    begin(task, censuses, () -> task.answer(census(key, user, request)));
     task.limitTime();
   }
 
@@ -148,14 +187,14 @@ final class Dispatcher implements AutoCloseable {
         : census;
   }
 
-  private synchronized void begin(Task task, ExecutorService lane, Runnable work) {
+  private synchronized void begin(Task task, ScheduledExecutorService lane, Work work) {
     unanswered.incrementAndGet();
     Task older = open.get(task.question);
     if (older != null && older.end()) {
       older.settle();
     }
     open.put(task.question, task);
-    task.enter(lane, work);
+    task.enter(lane, Duration.ZERO, work);
   }
 
   /** How many requests wait, run, or have an answer on its way. */
@@ -176,7 +215,8 @@ final class Dispatcher implements AutoCloseable {
   public synchronized void close() {
     // An interrupted check must find its task ended, or it would be answered as a failure.
     List.copyOf(open.values()).forEach(Task::end);
-    List.of(chunks, censuses, shortChecks, longChecks, timer).forEach(ExecutorService::shutdownNow);
+    List.of(chunks, censuses, stamps, longStamps, shortChecks, longChecks, backgroundChecks, timer)
+        .forEach(ExecutorService::shutdownNow);
     unanswered.set(0);
   }
 
@@ -202,10 +242,10 @@ final class Dispatcher implements AutoCloseable {
       this.done = done;
     }
 
-    void enter(ExecutorService lane, Runnable work) {
+    void enter(ScheduledExecutorService lane, Duration delay, Work work) {
       synchronized (Dispatcher.this) {
         if (open.get(question) == this) {
-          steps.add(lane.submit(() -> guard(work)));
+          steps.add(lane.schedule(() -> guard(work), delay.toNanos(), TimeUnit.NANOSECONDS));
         }
       }
     }
@@ -219,18 +259,10 @@ final class Dispatcher implements AutoCloseable {
       }
     }
 
-    void answerWith(Callable<Object> examination) {
-      try {
-        answer(examination.call());
-      } catch (Exception e) {
-        fail("the check failed: " + e);
-      }
-    }
-
-    private void guard(Runnable work) {
+    private void guard(Work work) {
       try {
         work.run();
-      } catch (RuntimeException | Error e) {
+      } catch (Exception | Error e) {
         fail("the check failed: " + e);
       }
     }
@@ -241,7 +273,7 @@ final class Dispatcher implements AutoCloseable {
       }
     }
 
-    private boolean answer(Object body) {
+    boolean answer(Object body) {
       synchronized (Dispatcher.this) {
         if (open.get(question) != this) {
           return false;

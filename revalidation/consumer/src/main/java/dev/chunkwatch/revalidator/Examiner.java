@@ -6,6 +6,8 @@ import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.KeyReport;
 import dev.chunkwatch.formats.Limits;
@@ -18,6 +20,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the answer to one request. Any number of threads may ask, and share its limits. */
 final class Examiner {
@@ -51,35 +55,62 @@ final class Examiner {
     this.digestMemory = new Semaphore(digestMib, true);
   }
 
-  /** Whether a check will take no more than a few seconds. */
-  boolean isShort(Key key, Pages pages) {
+  /** A snapshot that stops early in a large store; null for a target that is out of reach. */
+  @Nullable Snapshot glance(Key key) throws InterruptedException {
     try {
-      Snapshot size = Snapshot.of(reach.locate(key), SHORT_FILES);
-      return size.files() <= SHORT_FILES
-          && size.bytes() <= shortBytes
-          && pages.changes() <= SHORT_CHANGES;
+      return Snapshot.of(reach.locate(key), reach, SHORT_FILES);
     } catch (Reach.Refusal e) {
-      return true;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
+      return null;
+    }
+  }
+
+  /** Whether the glance has seen all of the target's files. */
+  static boolean isComplete(Snapshot glance) {
+    return glance.files() <= SHORT_FILES;
+  }
+
+  /** Whether a check will take no more than a few seconds. */
+  boolean isShort(@Nullable Snapshot glance, Pages pages) {
+    return glance == null
+        || (isComplete(glance) && glance.bytes() <= shortBytes && pages.changes() <= SHORT_CHANGES);
+  }
+
+  Stamp stamp(Key key, StampRequest request) throws InterruptedException {
+    try {
+      return new Stamp(request.getId(), Snapshot.of(reach.locate(key), reach).stamp());
+    } catch (Reach.Refusal e) {
+      return new Stamp(request.getId(), Hashes.of(e.kind()));
     }
   }
 
   Verdict verdict(Key key, RevalidationRequest request, Pages pages)
       throws InterruptedException, IOException {
+    return verdict(key, request, pages, null);
+  }
+
+  /** Reads the target only once any further change would show in its stamp. */
+  Verdict verdict(Key key, RevalidationRequest request, Pages pages, @Nullable Snapshot glance)
+      throws InterruptedException, IOException {
     try {
       Path target = reach.locate(key);
-      Snapshot before = Snapshot.of(target);
+      Snapshot before = Snapshot.of(target, reach);
+      Snapshot first = glance != null && glance.stamp() == before.stamp() ? glance : before;
+      TimeUnit.NANOSECONDS.sleep(first.blindFor().toNanos());
       Verdict verdict = check(target, request, pages);
       verdict.setPath(key.path());
-      verdict.setChanged(!before.equals(Snapshot.of(target)));
+      verdict.setChanged(before.stamp() != Snapshot.of(target, reach).stamp());
+      verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
       return verdict;
     } catch (Reach.Refusal e) {
       Verdict verdict = Verdicts.unverified(request.getId(), key.path(), e.kind(), e.reason());
       verdict.setMissing(e.kind().equals(Reach.NOT_FOUND));
+      verdict.setStamp(Hashes.of(e.kind()));
       return verdict;
     }
+  }
+
+  private static boolean hasReadFailed(Verdict verdict) {
+    return verdict.getFindings().stream().anyMatch(found -> found.getKind().equals("unreadable"));
   }
 
   private Verdict check(Path target, RevalidationRequest request, Pages pages)
@@ -88,12 +119,17 @@ final class Examiner {
     int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
     // The few digests of a short check need no share, so it never waits for a long one's.
     Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
-    memory.acquire(mib);
-    try (var check = new TargetCheck(bytesOf(target), request)) {
-      check.compareWith(pages, (long) digestMib * MIB);
-      return check.run();
-    } finally {
-      memory.release(mib);
+    while (true) {
+      memory.acquire(mib);
+      try (var check = new TargetCheck(bytesOf(target), request)) {
+        check.compareWith(pages, (long) digestMib * MIB);
+        check.cancelWhen(() -> request.getBackground() && memory.hasQueuedThreads());
+        return check.run();
+      } catch (TargetCheck.Cancelled e) {
+        // A background check hands its memory to the one that waits, and starts again after it.
+      } finally {
+        memory.release(mib);
+      }
     }
   }
 

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.HashMap;
@@ -84,6 +85,8 @@ final class Inbox implements AutoCloseable {
     } else if (key.kind() != Key.Kind.TARGET) {
       throw new IllegalArgumentException(key + " is not the key of a target");
     } else if (body instanceof ChunkRequest request) {
+      dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
+    } else if (body instanceof StampRequest request) {
       dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
     } else {
       Gathering gathered =

@@ -3,6 +3,8 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.formats.io.ReadFailures;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -78,13 +80,32 @@ final class Reach {
       if (!permits(path)) {
         throw new Refusal("outside-roots", "it lies outside the revalidator's roots");
       }
-      return path.toRealPath();
+      return realPath(path);
     } catch (NoSuchFileException e) {
       throw new Refusal(NOT_FOUND, "nothing is at this path, as seen from " + host);
     } catch (IOException e) {
       throw new Refusal("unreadable", host + " cannot reach it: " + ReadFailures.reason(e));
     } catch (InvalidPathException e) {
       throw new Refusal("unreadable", "its name needs a revalidator that runs in a UTF-8 locale");
+    }
+  }
+
+  /**
+   * Before it gives up, this opens the nearest folder above the path. That makes an NFS client ask
+   * its server about it, and forget a cached "no such file" if the folder has changed.
+   */
+  private static Path realPath(Path path) throws IOException {
+    try {
+      return path.toRealPath();
+    } catch (NoSuchFileException e) {
+      for (Path above = path.getParent(); above != null; above = above.getParent()) {
+        if (Files.isDirectory(above) && Files.isReadable(above)) {
+          try (DirectoryStream<Path> unused = Files.newDirectoryStream(above)) {
+            return path.toRealPath();
+          }
+        }
+      }
+      throw e;
     }
   }
 

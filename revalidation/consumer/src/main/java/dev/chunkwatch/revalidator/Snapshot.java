@@ -1,70 +1,135 @@
 package dev.chunkwatch.revalidator;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.nio.file.FileVisitResult;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.Objects;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The names, inodes, sizes and modification times of a target's files, summed up. Two are compared
- * with each other and never with a clock, since a file server's may differ from ours.
+ * What the file system says of a target's files, summed up. Two snapshots are compared with each
+ * other and never with a clock, since a file server's may differ from ours.
+ *
+ * @param stamp a hash of names, inodes, sizes, and modification and change times. It leaves out
+ *     device numbers, which differ between hosts.
+ * @param wholeSeconds whether the file system keeps no fractions of a second
+ * @param takenAt by {@link System#nanoTime}
  */
-record Snapshot(long files, long bytes, long hash) {
-  static Snapshot of(Path target) throws InterruptedException {
-    return of(target, Long.MAX_VALUE);
+record Snapshot(long files, long bytes, long stamp, boolean wholeSeconds, long takenAt) {
+  private static final String ATTRIBUTES =
+      "unix:ino,size,lastModifiedTime,ctime,isDirectory,isSymbolicLink";
+
+  /** A second, and a little more for the tick of the kernel's clock. */
+  private static final Duration TIME_STEP = Duration.ofMillis(1050);
+
+  static Snapshot of(Path target, Reach reach) throws InterruptedException {
+    return of(target, reach, Long.MAX_VALUE);
   }
 
-  /** Stops once it has seen more than {@code mostFiles}. */
-  static Snapshot of(Path target, long mostFiles) throws InterruptedException {
-    Survey survey = new Survey(mostFiles);
+  /** Stops once it has seen more than {@code maxFiles}. */
+  static Snapshot of(Path target, Reach reach, long maxFiles) throws InterruptedException {
+    refreshAttributes(target);
+    Survey survey = new Survey(target, reach, maxFiles);
+    survey.visit(target, 0);
+    return new Snapshot(
+        survey.files,
+        survey.bytes,
+        survey.stamp,
+        survey.files > 0 && !survey.fractions,
+        System.nanoTime());
+  }
+
+  /** How long a further change could still leave the stamp as it is. */
+  Duration blindFor() {
+    Duration left = TIME_STEP.minusNanos(System.nanoTime() - takenAt);
+    return wholeSeconds && !left.isNegative() ? left : Duration.ZERO;
+  }
+
+  /** Opens a file, which makes an NFS client ask its server instead of its cache. */
+  private static void refreshAttributes(Path target) {
     try {
-      Files.walkFileTree(target, survey);
+      if (Files.isRegularFile(target)) {
+        FileChannel.open(target).close();
+      }
     } catch (IOException e) {
-      survey.visitFileFailed(target, e);
+      // The check reports a file that cannot be opened.
     }
-    if (Thread.interrupted()) {
-      throw new InterruptedException();
-    }
-    return new Snapshot(survey.files, survey.bytes, survey.hash);
   }
 
-  private static final class Survey extends SimpleFileVisitor<Path> {
-    private final long mostFiles;
+  private static final class Survey {
+    private final Path target;
+    private final Reach reach;
+    private final long maxFiles;
+    private final Set<Path> followed = new HashSet<>();
     private long files;
     private long bytes;
-    private long hash;
+    private long stamp;
+    private boolean fractions;
 
-    Survey(long mostFiles) {
-      this.mostFiles = mostFiles;
+    Survey(Path target, Reach reach, long maxFiles) {
+      this.target = target;
+      this.reach = reach;
+      this.maxFiles = maxFiles;
     }
 
-    @Override
-    public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-      bytes += attributes.size();
-      long modified = attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS);
-      long state = Hashes.mix(Objects.hashCode(attributes.fileKey()), attributes.size());
-      return count(file, Hashes.mix(state, modified));
+    /** {@code name} is a hash of the path below the target. */
+    void visit(Path path, long name) throws InterruptedException {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      try {
+        Map<String, Object> status = Files.readAttributes(path, ATTRIBUTES, NOFOLLOW_LINKS);
+        if (Boolean.TRUE.equals(status.get("isDirectory"))) {
+          list(path, name);
+        } else {
+          count(status, name);
+        }
+        if (Boolean.TRUE.equals(status.get("isSymbolicLink"))) {
+          follow(path.toRealPath(), name);
+        }
+      } catch (IOException | DirectoryIteratorException e) {
+        stamp += Hashes.mix(name, 0);
+      }
     }
 
-    @Override
-    public FileVisitResult visitFileFailed(Path file, IOException e) {
-      return count(file, 0);
+    private void list(Path folder, long name) throws IOException, InterruptedException {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+        for (Path entry : entries) {
+          if (files > maxFiles) {
+            return;
+          }
+          visit(entry, Hashes.mix(name, Hashes.of(entry.getFileName().toString())));
+        }
+      }
     }
 
-    @Override
-    public FileVisitResult postVisitDirectory(Path folder, IOException e) {
-      return e == null ? FileVisitResult.CONTINUE : count(folder, 0);
+    private void follow(Path real, long name) throws InterruptedException {
+      boolean elsewhere = !real.startsWith(target) && !target.startsWith(real);
+      if (elsewhere && reach.permits(real) && followed.add(real)) {
+        visit(real, name);
+      }
     }
 
-    private FileVisitResult count(Path file, long state) {
-      hash += Hashes.mix(state, file.hashCode());
-      return ++files > mostFiles || Thread.currentThread().isInterrupted()
-          ? FileVisitResult.TERMINATE
-          : FileVisitResult.CONTINUE;
+    private void count(Map<String, Object> status, long name) {
+      long inode = (Long) requireNonNull(status.get("ino"));
+      long size = (Long) requireNonNull(status.get("size"));
+      FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
+      FileTime changed = (FileTime) requireNonNull(status.get("ctime"));
+      long state = Hashes.mix(Hashes.mix(inode, size), modified.to(TimeUnit.NANOSECONDS));
+      stamp += Hashes.mix(Hashes.mix(name, state), changed.to(TimeUnit.NANOSECONDS));
+      fractions |= changed.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0;
+      bytes += size;
+      files++;
     }
   }
 }

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,12 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   private @Nullable Source file;
   private long matchedBytes;
   private boolean allRead = true;
+  private BooleanSupplier cancelled = () -> false;
+
+  /** Ends a check whose condition for {@link #cancelWhen} has come. */
+  static final class Cancelled extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
 
   TargetCheck(StoredBytes target, RevalidationRequest request) {
     this.target = target;
@@ -78,6 +85,11 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
 
   private static boolean hasOtherNames(Path path) throws IOException {
     return Files.isRegularFile(path) && (Integer) Files.getAttribute(path, "unix:nlink") > 1;
+  }
+
+  /** The condition is tested after each chunk. */
+  void cancelWhen(BooleanSupplier condition) {
+    cancelled = condition;
   }
 
   Verdict run() throws InterruptedException {
@@ -126,6 +138,9 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   /** Returns false, so that the report counts only what the target's own checksums vouch for. */
   @Override
   public boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    if (cancelled.getAsBoolean()) {
+      throw new Cancelled();
+    }
     tally.passed(chunk);
     maps.read(chunk);
     fingerprint.stored(chunk, crc32c);

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkMap;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
@@ -39,7 +38,7 @@ class ChunkMapsTest {
 
   @Test
   void aSampleCallsGoodOnlyWhatItRead() throws Exception {
-    var request = new RevalidationRequest("id", 5L * Fixtures.CHUNK_BYTES, 0L, null, null);
+    var request = Fixtures.request("id", 5L * Fixtures.CHUNK_BYTES, 0L, null);
     Examiner examiner = new Examiner(Fixtures.config(0));
 
     Verdict verdict = verdict(examiner, Fixtures.key(Fixtures.store(folder, 40)), request);

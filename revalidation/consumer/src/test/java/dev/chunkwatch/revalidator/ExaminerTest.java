@@ -32,8 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ExaminerTest {
-  private static final RevalidationRequest WHOLE =
-      new RevalidationRequest("id", null, 0L, null, null);
+  private static final RevalidationRequest WHOLE = Fixtures.request("id", null, 0L, null);
 
   private final Examiner examiner = new Examiner(config(0));
   @TempDir Path folder;

@@ -10,7 +10,6 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
-import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.Limits;
 import dev.chunkwatch.formats.Options;
@@ -197,7 +196,7 @@ class FileDigestsTest {
     var target =
         new StoredBytes(
             new Verifier(Limits.ofThisMachine()), options, new Roots(options.roots()), file);
-    var request = new RevalidationRequest("id", null, (long) digests.length, null, null);
+    var request = Fixtures.request("id", null, (long) digests.length, null);
     try (Pages pages = Fixtures.pages(digests);
         TargetCheck check = new TargetCheck(target, request)) {
       check.compareWith(pages, memory);

@@ -4,7 +4,6 @@ import static dev.chunkwatch.revalidator.Fixtures.verdict;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -72,7 +71,7 @@ class FingerprintTest {
 
   @Test
   void aSampleHasNone() throws Exception {
-    var sample = new RevalidationRequest("id", 50_000L, 0L, null, null);
+    var sample = Fixtures.request("id", 50_000L, 0L, null);
 
     Verdict verdict =
         verdict(

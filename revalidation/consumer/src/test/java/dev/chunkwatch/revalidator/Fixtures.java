@@ -68,6 +68,10 @@ final class Fixtures {
     return new DigestPage(writer, "job", List.of(changes));
   }
 
+  static RevalidationRequest request(String id, Long wholeBelow, long pages, String job) {
+    return new RevalidationRequest(id, wholeBelow, pages, job, null, false);
+  }
+
   static byte[] encode(Object request) {
     return Codec.REQUESTS.encode(new Request(request, null));
   }
@@ -82,7 +86,7 @@ final class Fixtures {
   }
 
   static Verdict verdict(Path target, DigestPage... digests) throws Exception {
-    var request = new RevalidationRequest("id", null, (long) digests.length, "job", null);
+    var request = request("id", null, (long) digests.length, "job");
     return verdict(new Examiner(config(0)), key(target), request, digests);
   }
 

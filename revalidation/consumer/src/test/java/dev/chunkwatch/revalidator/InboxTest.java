@@ -12,6 +12,8 @@ import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Codec;
 import dev.chunkwatch.schemas.Key;
@@ -120,7 +122,7 @@ class InboxTest {
     send(target, request("old", 0));
     await().until(() -> threads("chunkwatch-verify") > 0);
 
-    send(target, new RevalidationRequest("new", (long) CHUNK_BYTES, 0L, null, null));
+    send(target, Fixtures.request("new", (long) CHUNK_BYTES, 0L, null));
     Answer answer = next();
     answer.acknowledge().run();
 
@@ -145,6 +147,24 @@ class InboxTest {
 
     assertThat(threads("chunkwatch-long-checks")).isEqualTo(2);
     assertThat(threads("chunkwatch-verify")).isLessThanOrEqualTo(6);
+  }
+
+  @Test
+  void backgroundChecksTakeOneThreadAndHoldUpNoOtherCheckOrStamp() throws Exception {
+    start(SLOW, Dispatcher.PATIENCE);
+    for (int i = 0; i < 3; i++) {
+      RevalidationRequest rest = request("rest", 0);
+      rest.setBackground(true);
+      send(target("rest" + i, LONG), rest);
+    }
+    await().until(() -> threads("chunkwatch-verify") > 0);
+
+    send(key(folder.resolve("rest0")), new StampRequest("stamp"));
+    assertThat(next().body()).isInstanceOf(Stamp.class);
+    send(target("long", LONG), Fixtures.request("long", (long) CHUNK_BYTES, 0L, null));
+
+    assertThat(next().verdict().getRequest()).isEqualTo("long");
+    assertThat(threads("chunkwatch-background-checks")).isEqualTo(1);
   }
 
   @Test
@@ -199,7 +219,7 @@ class InboxTest {
   }
 
   private static RevalidationRequest request(String id, long pages) {
-    return new RevalidationRequest(id, null, pages, null, null);
+    return Fixtures.request(id, null, pages, null);
   }
 
   private void send(Key key, Object request) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.RangeWrite;
-import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.Limits;
 import dev.chunkwatch.formats.Options;
@@ -98,7 +97,7 @@ class ManyChunksTest {
     Chunk chunk = victim.get(0);
     Fixtures.flip(chunk.key() == null ? target : target.resolve(chunk.key()), chunk.offset());
 
-    var request = new RevalidationRequest("id", null, pages.changes() / PAGE, null, null);
+    var request = Fixtures.request("id", null, pages.changes() / PAGE, null);
     Verdict verdict =
         new Examiner(Fixtures.config(0)).verdict(Fixtures.key(target), request, pages);
 

@@ -16,7 +16,6 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -160,7 +159,7 @@ class StoreDigestsTest {
             "w",
             "earlier",
             List.of(write("a/0", 0, 0, 0), write("a/1", 9, 0, 0), write("b/0", 9, 0, 0)));
-    var anyJob = new RevalidationRequest("id", null, 1L, null, null);
+    var anyJob = Fixtures.request("id", null, 1L, null);
 
     Verdict limited = verdict(store, earlier);
     Verdict strict = verdict(new Examiner(config(0)), key(store), anyJob, earlier);
@@ -173,7 +172,7 @@ class StoreDigestsTest {
   @Test
   void aSampleComparesWhatItReadsAndStillMissesNoChunkThatIsGone() throws Exception {
     Files.delete(store.resolve("a/3"));
-    var sample = new RevalidationRequest("id", (long) CHUNK_BYTES, 1L, null, null);
+    var sample = Fixtures.request("id", (long) CHUNK_BYTES, 1L, null);
 
     Verdict verdict = verdict(new Examiner(config(0)), key(store), sample, everyChunk());
 
@@ -184,7 +183,7 @@ class StoreDigestsTest {
 
   @Test
   void digestsWithAPageMissingAreNotUsedAndTheVerdictSaysSo() throws Exception {
-    var twoPages = new RevalidationRequest("id", null, 2L, null, null);
+    var twoPages = Fixtures.request("id", null, 2L, null);
 
     Verdict verdict =
         verdict(new Examiner(config(0)), key(store), twoPages, page("w", write("a/0", 9, 0, 0)));

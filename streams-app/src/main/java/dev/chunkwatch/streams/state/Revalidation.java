@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Settle;
-import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * Decides when a target is read again, and accepts a verdict only if it still holds.
  *
  * <p>Reading costs the site, so a target is checked once its writers have finished and it has been
- * quiet or its job has ended. A suspicion or a waiting user spares it that delay.
+ * quiet or its job has ended. A suspicion or a waiting user spares it that delay. A sampled check
+ * is finished in the background, and {@link Stamps} tell whether an old verdict still holds.
  */
 public final class Revalidation implements Rule {
   public static final Setting<Duration> AFTER = Setting.duration("revalidate.after", "30s");
@@ -50,16 +51,19 @@ public final class Revalidation implements Rule {
 
   private static final Table<Checks> CHECKS = new Table<>("checks", Checks.class);
 
-  /** By a Settle's id: the job that waits. */
-  private static final Table<String> SETTLING = new Table<>("settling", String.class);
-
   /** A request that is out. {@code changes} is the target's count when it was made. */
-  record Pending(String id, long changes, boolean whole, List<String> asks) {}
+  record Pending(String id, long changes, boolean whole, List<String> asks, boolean background) {}
 
   static final class Checks {
     @Nullable Verdict verdict;
     long verdictChanges;
     List<String> answers = List.of();
+
+    /** Whether the target's stamp has changed since the verdict. */
+    boolean outdated;
+
+    /** Whether the verdict is on a sample, and the rest is to be checked in the background. */
+    boolean partial;
 
     @Nullable Pending pending;
     long requests;
@@ -104,6 +108,7 @@ public final class Revalidation implements Rule {
     target.on(Settle.class, Revalidation::settle);
     target.on(Revalidate.class, Revalidation::ask);
     target.on(Verdict.class, Revalidation::receive);
+    target.on(Stamp.class, Revalidation::compareStamp);
     target.on(Gone.class, (step, gone) -> tellJob(step, null));
     target.on(Step.Last.class, (step, last) -> proceed(step));
   }
@@ -112,7 +117,7 @@ public final class Revalidation implements Rule {
   static @Nullable Verdict current(Step step) {
     Checks checks = step.rows().get(CHECKS);
     boolean current = checks != null && checks.verdictChanges == Target.of(step).changes;
-    return checks != null && current ? checks.verdict : null;
+    return checks != null && current && !checks.outdated ? checks.verdict : null;
   }
 
   /** The ids of the Revalidate records that the last verdict answers. */
@@ -142,7 +147,7 @@ public final class Revalidation implements Rule {
   private static void settle(Step step, Settle settle) {
     Checks checks = edit(step);
     checks.settling = true;
-    step.rows().put(SETTLING, settle.getId(), settle.getJob());
+    Settles.add(step, settle);
     if (Target.of(step).writers == 0 && Target.of(step).changes > 0) {
       checks.urgent = true;
       checks.whole |= settle.getWhole();
@@ -176,6 +181,13 @@ public final class Revalidation implements Rule {
     checks.unconfirmedSince = step.clock();
   }
 
+  private static void compareStamp(Step step, Stamp stamp) {
+    if (Stamps.outdates(step, stamp, current(step))) {
+      Checks checks = edit(step);
+      checks.outdated = checks.urgent = checks.whole = checks.again = true;
+    }
+  }
+
   private static void proceed(Step step) {
     Target target = Target.of(step);
     Checks known = step.rows().get(CHECKS);
@@ -192,14 +204,36 @@ public final class Revalidation implements Rule {
       checks.urgent = checks.whole = checks.again = false;
     } else if ((target.writers == 0 && !step.isHeld()) || !checks.asks.isEmpty()) {
       if (checks.urgent || step.hasPassed(step.setting(AFTER), target.changedAt, TIMER)) {
-        request(step, checks, target);
+        request(step, checks, target, false);
       }
     }
-    if (checks.settling && (!owed || target.writers > 0)) {
-      step.rows().all(SETTLING).forEach((id, job) -> step.tell(Key.job(job), new Settled(id)));
-      step.rows().clear(SETTLING);
-      checks.settling = false;
+    Verdict verdict = current(step);
+    if (target.writers > 0 || !target.exists() || (!owed && verdict == null)) {
+      if (checks.settling) {
+        Settles.cover(step);
+        answerSettles(step, checks);
+      }
+    } else if (!owed && verdict != null && !Stamps.isPending(step)) {
+      followUp(step, checks, target, verdict);
     }
+  }
+
+  /** With a verdict in hand and no check owed, answers those who wait or looks once more. */
+  private static void followUp(Step step, Checks checks, Target target, Verdict verdict) {
+    if (checks.settling && !Stamps.mayBeHidden(step, verdict)) {
+      answerSettles(step, checks);
+    }
+    if ((checks.settling && Settles.needLook(step)) || Stamps.isSearchDue(step, verdict)) {
+      Settles.cover(step);
+      Stamps.ask(step);
+    } else if (checks.partial && !step.isHeld()) {
+      request(step, checks, target, true);
+    }
+  }
+
+  private static void answerSettles(Step step, Checks checks) {
+    Settles.answerCovered(step);
+    checks.settling = Settles.needLook(step);
   }
 
   private static boolean isAtRest(Checks checks, Target target) {
@@ -211,32 +245,40 @@ public final class Revalidation implements Rule {
 
   private static boolean isOwed(Step step, Checks checks, Target target) {
     Verdict verdict = current(step);
-    if (checks.again || checks.pending != null || !checks.asks.isEmpty()) {
+    boolean pending = checks.pending != null && !checks.pending.background();
+    if (checks.again || pending || !checks.asks.isEmpty()) {
       return true;
     }
     return verdict == null ? target.changes > 0 : checks.whole && verdict.getSampled();
   }
 
-  private static void request(Step step, Checks checks, Target target) {
+  private static void request(Step step, Checks checks, Target target, boolean background) {
     Pending pending = checks.pending;
     if (pending == null
         || checks.again
+        || pending.background() != background
         || (checks.whole && !pending.whole())
         || (pending.changes() != target.changes && target.writers == 0)) {
-      String id = step.offset() + "." + checks.requests++;
-      checks.pending = new Pending(id, target.changes, checks.whole, List.copyOf(checks.asks));
+      String id = step.offset() + "." + (background ? "rest" : checks.requests++);
+      boolean whole = checks.whole || background;
+      pending = new Pending(id, target.changes, whole, List.copyOf(checks.asks), background);
+      checks.pending = pending;
+      Stamps.cancel(step);
+      if (checks.settling) {
+        Settles.cover(step);
+      }
       checks.unconfirmed = null;
       checks.again = false;
       checks.nextPage = null;
       checks.pagesSent = 0;
-      send(step, checks, target, id);
+      send(step, checks, target, pending);
     } else if (checks.nextPage != null) {
-      send(step, checks, target, pending.id());
+      send(step, checks, target, pending);
     }
   }
 
   /** Sends more of the digests, and after the last of them the request. */
-  private static void send(Step step, Checks checks, Target target, String id) {
+  private static void send(Step step, Checks checks, Target target, Pending pending) {
     if (target.writers == 0 && Digests.areTrusted(step)) {
       Rows.Part<StoredPage> pages = Digests.pages(step, checks.nextPage);
       for (StoredPage page : pages.rows().values()) {
@@ -252,12 +294,17 @@ public final class Revalidation implements Rule {
       step.wakeIn(TIMER, Duration.ZERO);
       return;
     }
-    Long wholeBelow = checks.whole ? null : step.setting(FULL_BELOW);
+    Long wholeBelow = pending.whole() ? null : step.setting(FULL_BELOW);
     String job =
         checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
     RevalidationRequest request =
         new RevalidationRequest(
-            id, wholeBelow, checks.pagesSent, job, ShortFiles.closedLength(step));
+            pending.id(),
+            wholeBelow,
+            checks.pagesSent,
+            job,
+            ShortFiles.closedLength(step),
+            pending.background());
     step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 
@@ -274,6 +321,7 @@ public final class Revalidation implements Rule {
       accept(step, checks, verdict, pending);
     } else if ((stale && checks.asks.isEmpty()) || ++checks.voidVerdicts < MOST_TRIES) {
       checks.again = true;
+      checks.whole |= pending.whole() && !stale;
     } else {
       accept(step, checks, keptChanging(verdict), pending);
     }
@@ -291,6 +339,9 @@ public final class Revalidation implements Rule {
     Target target = Target.of(step);
     checks.verdict = verdict;
     checks.verdictChanges = target.changes;
+    checks.outdated = false;
+    checks.partial = verdict.getSampled() && !pending.whole();
+    Stamps.noteVerdict(step, verdict);
     checks.voidVerdicts = 0;
     checks.answers = pending.asks();
     checks.asks.removeAll(pending.asks());

@@ -7,6 +7,8 @@ import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
@@ -44,6 +46,8 @@ final class Revalidator {
   private Object answer(Output.Work work) {
     if (work.body() instanceof ChunkRequest chunk) {
       return new ChunkVerdict(chunk.getKey(), Outcome.INTACT, List.of(12L, 64L));
+    } else if (work.body() instanceof StampRequest stamp) {
+      return new Stamp(stamp.getId(), null);
     } else if (work.body() instanceof CensusRequest census) {
       return new Census(census.getGlob(), matches.get(census.getGlob()), List.of());
     }
