@@ -138,14 +138,24 @@ static const char *word_for(int error)
     return full ? "full" : error == ENOENT || error == ESTALE || error == ENOTDIR ? "gone" : "unwritable";
 }
 
-void folder_mark(const char *run, const char *job, int error, const int *status)
+static size_t add_escaped(char *name, size_t length, size_t bytes, const char *text)
+{
+    for (; *text && length + 3 < bytes; text++)
+        length += (size_t)sprintf(name + length, strchr("/%", *text) ? "%%%02X" : "%c", *text);
+    return length;
+}
+
+void folder_mark(const char *run, const char *cluster, const char *job, int error, const int *status)
 {
     char name[NAME_MAX + 1 - sizeof RECORDING_MARK_SUFFIX], ended[16] = RECORDING_STILL_RUNNING;
     if (status)
         snprintf(ended, sizeof ended, "%d", *status & 0xffff);
     size_t length = (size_t)snprintf(name, sizeof name, "%s+%.32s+%s+%s+", id, run, word_for(error), ended);
-    for (; *job && length + 3 < sizeof name; job++)
-        length += (size_t)sprintf(name + length, strchr("/%", *job) ? "%%%02X" : "%c", *job);
+    if (*cluster) {
+        length = add_escaped(name, length, sizeof name - strlen("%00"), cluster);
+        length += (size_t)sprintf(name + length, "%%00");
+    }
+    add_escaped(name, length, sizeof name, job);
     struct mark mark = {.running = !status}, *more = realloc(marks, (mark_count + 1) * sizeof *marks);
     marks = more ? more : marks;
     if (more && asprintf(&mark.path, "%s/%s" RECORDING_MARK_SUFFIX, folder, name) > 0)

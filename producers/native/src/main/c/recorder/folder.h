@@ -13,7 +13,7 @@ int64_t folder_wall_nanos(void);
 int folder_append(const void *bytes, size_t length, bool more_to_come);
 
 /* Marks a run whose events are held up by that error. `status` is NULL while it is running. */
-void folder_mark(const char *run, const char *job, int error, const int *status);
+void folder_mark(const char *run, const char *cluster, const char *job, int error, const int *status);
 /* Leaves the marks that found no room before, and renews the times of running ones. Returns whether any is still owed. */
 bool folder_retry_marks(void);
 /* Takes back the marks of the runs that are still running, as they have lost nothing after all. */

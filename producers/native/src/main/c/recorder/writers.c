@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <err.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/sys.h"
@@ -185,12 +186,19 @@ void writers_free(void)
     free_segments(NULL);
 }
 
+static void mark(const struct copy *run, int error, const int *status)
+{
+    char cluster[256];
+    snprintf(cluster, sizeof cluster, "%s", copy_variable(run, "CHUNKWATCH_CLUSTER"));
+    folder_mark(run->run, cluster, copy_variable(run, "CHUNKWATCH_JOB"), error, status);
+}
+
 /* What is in frames by now may yet be written, if the folder recovers while this process lives. */
 static void give_up(struct copy *run, int error, int64_t now)
 {
     char id[sizeof run->run];
     strcpy(id, run->run);
-    folder_mark(id, copy_variable(run, "CHUNKWATCH_JOB"), error, &run->run_status);
+    mark(run, error, &run->run_status);
     EACH(copy)
         if (!copy->ended && (copy == run || (is_member(copy, run) && copy->life.seen_dead_at)))
             copy_end(copy, now);
@@ -205,7 +213,7 @@ void writers_hold_up(int error, int64_t now)
             return;
         }
         if (run->is_run && !run->marked)
-            folder_mark(run->run, copy_variable(run, "CHUNKWATCH_JOB"), error, NULL);
+            mark(run, error, NULL);
         run->marked = true;
     }
 }

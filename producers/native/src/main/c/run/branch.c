@@ -7,6 +7,7 @@
 #include "common/environment.h"
 #include "common/origin.h"
 #include "common/text.h"
+#include "membership.h"
 #include "say.h"
 
 /* The copies go, as they would soon be stale. */
@@ -28,12 +29,7 @@ struct branch branch_settle(void)
 {
     restore_what_open_mpi_carried();
     const char *origin = variable(ORIGIN_VARIABLE) ? variable(ORIGIN_VARIABLE) : "";
-    /* One job has submitted another, which has its own name and its own time. */
-    if (*origin_allocation(origin) && origin_is_in_another_allocation(origin)) {
-        unsetenv("CHUNKWATCH_RUN");
-        unsetenv("CHUNKWATCH_JOB");
-        unsetenv("CHUNKWATCH_DEADLINE_MILLIS");
-    }
+    membership_leave_submitter();
     bool is_new_run = !variable("CHUNKWATCH_RUN");
     return (struct branch){is_new_run, !is_new_run && !origin_is_on_this_host(origin)};
 }

@@ -15,6 +15,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "destination.h"
+#include "membership.h"
 #include "options.h"
 #include "preload.h"
 #include "reporter.h"
@@ -102,9 +103,12 @@ static void export_capture(void)
 
 static void take_request(char **arguments)
 {
+    membership_leave_submitter();
     options = options_parse(arguments);
     program = options.command[0];
+    membership_export_allocation();
     job = options.job ? options.job : scheduler_job_name(program);
+    membership_export_job(job);
 }
 
 /* The arguments are a program and its own, from the zeroth on. Returns whether the run began on another host. */
@@ -114,8 +118,11 @@ static bool take_over(char **arguments)
     role = branch.is_new_run ? UNASKED : BRANCH;
     branch_export_origin();
     program = arguments[0];
+    membership_export_allocation();
     /* A name that is refused would end a job that never asked for us. */
     job = formatted("%.200s", scheduler_job_name(program));
+    if (branch.is_new_run)
+        membership_export_job(job);
     unsetenv("CHUNKWATCH_JOB");
     arguments[0] = "--";
     options = options_parse(arguments);

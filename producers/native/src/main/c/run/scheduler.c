@@ -1,5 +1,6 @@
 #include "scheduler.h"
 
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@
 #include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "membership.h"
 #include "options.h"
 #include "say.h"
 
@@ -104,8 +106,8 @@ static const char *pbs_job(const char *id)
 
 const char *scheduler_job_name(const char *command)
 {
-    const char *id = FIRST_OF("CHUNKWATCH_JOB", "SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID");
-    if (id)
+    const char *id;
+    if ((id = variable("CHUNKWATCH_JOB")) || (id = membership_array()) || (id = variable("SLURM_JOB_ID")))
         return id;
     if ((id = variable("PBS_JOBID")))
         return pbs_job(id);
@@ -130,6 +132,7 @@ static char *ask(const char *const *command)
 {
     static char answer[1 << 16];
     int ends[2];
+    *answer = '\0';
     if (pipe2(ends, O_CLOEXEC) != 0)
         return answer;
     pid_t child = fork();
@@ -152,12 +155,48 @@ static char *ask(const char *const *command)
             break;
         length += (size_t)more;
     }
+    answer[length] = '\0';
     close(ends[0]);
     if (child > 0) {
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
     }
     return answer;
+}
+
+bool scheduler_denies_array(const char *id)
+{
+    return starts_with(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%K", NULL}), "N/A");
+}
+
+static bool began_in_pbs_job(int pid, const char *id)
+{
+    const char *wanted = formatted("PBS_JOBID=%s", id);
+    FILE *variables = fopen(formatted("/proc/%d/environ", pid), "re");
+    char *entry = NULL;
+    bool found = false;
+    for (size_t room = 0; variables && !found && getdelim(&entry, &room, '\0', variables) > 0;)
+        found = strcmp(entry, wanted) == 0;
+    free(entry);
+    if (variables)
+        fclose(variables);
+    return found;
+}
+
+/*
+ * PBS draws a new cookie each time it starts a job. That is a secret, so only a part of its hash is used.
+ * Without one, the outermost process of the job stands for the execution.
+ */
+const char *scheduler_pbs_execution(void)
+{
+    const char *source = variable("PBS_JOBCOOKIE");
+    if (!source) {
+        int script = getpid();
+        while (began_in_pbs_job(parent_of(script), variable("PBS_JOBID")))
+            script = parent_of(script);
+        source = formatted("%s %d", identity_read()->boot_id, script);
+    }
+    return formatted("%08" PRIx32, (uint32_t)hash_string(source));
 }
 
 static int64_t time_after(const char *answer, const char *label)
@@ -186,7 +225,7 @@ int64_t scheduler_millis_left(void)
     if (!scheduler_is_first_rank())
         return 0;
     if ((id = variable("SLURM_JOB_ID"))) {
-        const char *array = variable("SLURM_ARRAY_JOB_ID"), *task = variable("SLURM_ARRAY_TASK_ID");
+        const char *array = membership_array(), *task = variable("SLURM_ARRAY_TASK_ID");
         id = array && task ? formatted("%s_%s", array, task) : id;
         int64_t left = time_after(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%L", NULL}), "");
         return left < 0 ? 0 : at_least_one(left);

@@ -5,6 +5,10 @@
 
 /* A name that all the tasks and ranks of a job agree on or, outside any, a new one. */
 const char *scheduler_job_name(const char *command);
+/* Whether Slurm says that a job is no task of an array. May take two seconds. */
+bool scheduler_denies_array(const char *id);
+/* A name that the steps of a PBS job agree on, and that changes when the job is rerun. */
+const char *scheduler_pbs_execution(void);
 /* The wall time that is left, or 0 if that is not known. May take two seconds. */
 int64_t scheduler_millis_left(void);
 /* The scheduler's id for the allocation that this process is in, or NULL. */

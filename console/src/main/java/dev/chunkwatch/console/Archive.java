@@ -37,7 +37,7 @@ final class Archive implements AutoCloseable {
 
   Loaded<Timeline> history(JobRow job, Duration patience) throws InterruptedException {
     boolean moving = job.state() == JobRow.State.RUNNING || isRecent(job.updatedAt());
-    return history(Selection.job(job.name()), moving ? Instant.now() : job, patience);
+    return history(Selection.job(job.id().toString()), moving ? Instant.now() : job, patience);
   }
 
   Loaded<Timeline> history(Target target, List<Alert> alerts, Duration patience)

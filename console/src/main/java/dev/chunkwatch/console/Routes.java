@@ -69,7 +69,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     api(routes, "jobs", (query, now) -> now.jobs(query));
     api(routes, "targets", (query, now) -> now.targets(query));
     api(routes, "health", (query, now) -> feed.checkup());
-    api(routes, "job", (query, now) -> job(query.required("name"), now));
+    api(routes, "job", (query, now) -> job(query, "name", now));
     api(routes, "target", this::targetDetail);
     api(routes, "timeline", this::timeline);
     routes.post("/api/acknowledge", this::acknowledge);
@@ -104,12 +104,12 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   private Content jobPage(Query query, Snapshot now) throws InterruptedException {
-    JobRow job = job(query.required("name"), now);
+    JobRow job = job(query, "name", now);
     return JobPage.of(
         job,
         query,
-        now.alerts(Query.ALL.with("job", job.name()).with("size", ALERTS_ON_A_JOB_PAGE)),
-        now.targets(query.with("job", job.name())),
+        now.alerts(Query.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
+        now.targets(query.withJob("job", job.id())),
         archive.history(job, PAGE_PATIENCE));
   }
 
@@ -135,7 +135,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     String key = query.get("key");
     return value(
         key.isEmpty()
-            ? archive.history(job(query.required("job"), now), API_PATIENCE)
+            ? archive.history(job(query, "job", now), API_PATIENCE)
             : archive.history(target(key, now).target(), now.alertsOf(key), API_PATIENCE));
   }
 
@@ -185,8 +185,9 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     return value;
   }
 
-  private static JobRow job(String name, Snapshot now) {
-    return now.job(name)
+  private static JobRow job(Query query, String parameter, Snapshot now) {
+    String name = query.required(parameter);
+    return now.job(query.job(parameter))
         .orElseThrow(() -> new NotFoundResponse("no job named '" + name + "' is known"));
   }
 

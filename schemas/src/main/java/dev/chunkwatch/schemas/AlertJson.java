@@ -42,6 +42,7 @@ public final class AlertJson {
         .put("updated_at", alert.getUpdatedAt().toString())
         .put("resolved_at", resolved ? alert.getUpdatedAt().toString() : null)
         .put("user", alert.getUser())
+        .put("cluster", JobId.of(alert).map(JobId::namedCluster).orElse(null))
         .put("host", alert.getHost())
         .put("run", alert.getRun())
         .put("scheduler_job_id", alert.getSchedulerJob())

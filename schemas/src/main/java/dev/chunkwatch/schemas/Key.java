@@ -32,8 +32,9 @@ public record Key(Kind kind, String name) {
     return new Key(Kind.TARGET, (host == null ? "" : host.replace('/', '_')) + ":" + path);
   }
 
-  public static Key job(String name) {
-    return new Key(Kind.JOB, name);
+  /** {@code id} is a {@link JobId} as text. */
+  public static Key job(String id) {
+    return new Key(Kind.JOB, id);
   }
 
   public static Key node(String id) {

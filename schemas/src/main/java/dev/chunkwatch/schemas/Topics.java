@@ -33,7 +33,7 @@ public record Topics(String prefix) {
     return prefix + ".files";
   }
 
-  /** Compacted: a {@code JobRecord} under a job's name, or under {@link #jobTargetKey}. */
+  /** Compacted: a {@code JobRecord} under a {@link JobId}, or under {@link #jobTargetKey}. */
   public String jobs() {
     return prefix + ".jobs";
   }
@@ -75,10 +75,15 @@ public record Topics(String prefix) {
     return job + "\0launch " + launch;
   }
 
-  /** The job that a key of the jobs topic is about. */
+  /** The id of the job that a key of the jobs topic is about. */
   public static String jobOf(String key) {
     int end = key.indexOf('\0');
     return end < 0 ? key : key.substring(0, end);
+  }
+
+  /** The name of that job. It chooses the partition, so that a look-up by name reads only one. */
+  public static String jobNameOf(String key) {
+    return JobId.parse(jobOf(key)).name();
   }
 
   /** The partition that Kafka's own partitioner gives to a key. */

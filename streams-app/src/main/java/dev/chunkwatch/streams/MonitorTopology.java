@@ -67,7 +67,7 @@ final class MonitorTopology {
     }
     StreamPartitioner<byte[], byte[]> byJob =
         (topic, key, value, partitions) ->
-            only(Topics.partitionOf(Topics.jobOf(new String(key, UTF_8)), partitions));
+            only(Topics.partitionOf(Topics.jobNameOf(new String(key, UTF_8)), partitions));
     StreamPartitioner<byte[], byte[]> byName =
         (topic, key, value, partitions) ->
             only(Integer.parseInt(Key.parse(new String(key, UTF_8)).name()));

@@ -31,6 +31,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.MemoryStore;
@@ -275,7 +276,7 @@ final class World {
     }
 
     void tellsJob(Object... bodies) {
-      does(Key.job(writer.getJob()), bodies);
+      does(JobId.of(writer).key(), bodies);
     }
 
     /** Both events of a rename come from one entry. */

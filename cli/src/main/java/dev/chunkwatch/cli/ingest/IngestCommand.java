@@ -11,6 +11,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -62,7 +64,8 @@ public final class IngestCommand implements Callable<Integer> {
   @Mixin private AlertActions actions = new AlertActions();
   @Mixin private SettingOptions options;
 
-  private final Map<String, Long> eventsByJob = new ConcurrentSkipListMap<>();
+  private final Map<JobId, Long> eventsByJob =
+      new ConcurrentSkipListMap<>(Comparator.comparing(JobId::toString));
   private final CountDownLatch stopping = new CountDownLatch(1);
   private boolean incomplete;
 
@@ -107,7 +110,7 @@ public final class IngestCommand implements Callable<Integer> {
         ? null
         : AlertFollower.fromNow(
             kafka,
-            alert -> alert.getJob() != null && eventsByJob.containsKey(alert.getJob()),
+            alert -> JobId.of(alert).filter(eventsByJob::containsKey).isPresent(),
             responder);
   }
 
@@ -170,7 +173,8 @@ public final class IngestCommand implements Callable<Integer> {
             out.line(
                 Terminal.escape(
                     "job %s: %s; see chunkwatch status --wait --job %s"
-                        .formatted(job, Units.count(events, "event"), Shell.quote(job)))));
+                        .formatted(
+                            job.name(), Units.count(events, "event"), Shell.quote(job.name())))));
     if (eventsByJob.isEmpty()) {
       out.line("Nothing new.");
     }
@@ -184,9 +188,9 @@ public final class IngestCommand implements Callable<Integer> {
     }
 
     @Override
-    public void sending(String job, int events) {
+    public void sending(JobId job, int events) {
       if (follow && !eventsByJob.containsKey(job)) {
-        Terminal.standardOutput().line(Terminal.escape("following job " + job));
+        Terminal.standardOutput().line(Terminal.escape("following job " + job.name()));
       }
       eventsByJob.merge(job, (long) events, Long::sum);
     }

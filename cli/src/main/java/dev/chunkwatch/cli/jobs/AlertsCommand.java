@@ -7,6 +7,7 @@ import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobQuery;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.concurrent.Callable;
@@ -25,6 +26,8 @@ import picocli.CommandLine.Option;
 public final class AlertsCommand implements Callable<Integer> {
   @Option(names = "--job", paramLabel = "NAME", description = "Only this job's.")
   private @Nullable String job;
+
+  @Mixin private JobOptions choice = new JobOptions();
 
   @Option(
       names = "--incident",
@@ -59,7 +62,8 @@ public final class AlertsCommand implements Callable<Integer> {
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open();
-        TopicView<Alert> alerts = open(kafka, this::isWanted)) {
+        JobView view = job == null ? null : new JobView(kafka, choice.lookup(job));
+        TopicView<Alert> alerts = open(kafka, wanted(view))) {
       if (json || incident != null) {
         alerts.latest().values().forEach(print);
       } else {
@@ -79,8 +83,15 @@ public final class AlertsCommand implements Callable<Integer> {
     return 0;
   }
 
-  private boolean isWanted(Alert alert) {
-    return (job == null || job.equals(alert.getJob()))
-        && (incident == null || incident.equals(alert.getIncident()));
+  /** Whoever follows may be waiting for a job that has yet to start, and so is not refused. */
+  private Predicate<Alert> wanted(@Nullable JobView view) {
+    if (view != null && !follow) {
+      view.choose();
+    }
+    JobQuery query = choice.query(job);
+    return alert ->
+        query.matches(alert)
+            && (incident == null || incident.equals(alert.getIncident()))
+            && (view == null || view.mayMean(alert));
   }
 }

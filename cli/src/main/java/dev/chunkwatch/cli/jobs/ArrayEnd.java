@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.journal.JobVariables;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -33,7 +34,7 @@ final class ArrayEnd {
 
   /** A task must not wait for its siblings: they may be waiting for its place. */
   boolean isAskedByATask() {
-    return Environment.variable("SLURM_ARRAY_JOB_ID")
+    return Optional.ofNullable(JobVariables.own(System.getenv()).get("SLURM_ARRAY_JOB_ID"))
         .filter(submissions(array -> true)::contains)
         .isPresent();
   }

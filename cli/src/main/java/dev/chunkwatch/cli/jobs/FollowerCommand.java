@@ -8,11 +8,13 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.StackControl;
+import dev.chunkwatch.schemas.JobId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -91,10 +93,11 @@ public final class FollowerCommand implements Callable<Integer> {
         RANK_VARIABLES.stream().anyMatch(name -> Environment.variable(name).isPresent());
     Predicate<Alert> ofAttempt =
         Identity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
+    Optional<JobId> job = Optional.of(JobLookup.of(summary.job).presumed());
     return alert -> {
       if (summary.run.equals(alert.getRun())) {
         responder.accept(alert);
-      } else if (summary.job.equals(alert.getJob()) && ofAttempt.test(alert)) {
+      } else if (job.equals(JobId.of(alert)) && ofAttempt.test(alert)) {
         if (alert.getUpdatedAt().toEpochMilli() < since) {
           responder.recall(alert);
         } else {

@@ -9,11 +9,12 @@ import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Topics;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,26 +23,34 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the monitor has published about one job. */
-final class JobView implements AutoCloseable {
+/**
+ * What the monitor has published about the job that a name means. Which job that is can change as
+ * records come: the caller's own takes the place of another's.
+ */
+public final class JobView implements AutoCloseable {
   private final Connection kafka;
+  private final JobLookup lookup;
   private final String name;
   private final TopicView<JobRecord> records;
   private final Set<String> settled = new HashSet<>();
 
+  /** The ids of all jobs of that name, and of those that were only asked about. */
+  private final Set<String> ids = new HashSet<>();
+
   JobView(Connection kafka, String name) {
+    this(kafka, JobLookup.of(name));
+  }
+
+  public JobView(Connection kafka, JobLookup lookup) {
     this.kafka = kafka;
-    this.name = name;
-    records =
-        new TopicView<>(
-            kafka.destination(),
-            kafka.destination().jobs(),
-            key -> Topics.jobOf(key).equals(name),
-            name);
+    this.lookup = lookup;
+    name = lookup.name();
+    records = new TopicView<>(kafka.destination(), kafka.destination().jobs(), this::note, name);
     records.catchUp();
     records.onEach(
         record -> {
@@ -51,11 +60,46 @@ final class JobView implements AutoCloseable {
         });
   }
 
-  /** Empty if no job has had this name. */
+  /** The job that is meant, or the caller's own while the name means none or several. */
+  JobId id() {
+    List<JobId> candidates = lookup.candidates(owners());
+    return candidates.size() == 1 ? candidates.get(0) : lookup.presumed();
+  }
+
+  /** Empty if no job has had this name. Refuses if it takes a flag to tell which is meant. */
+  public Optional<JobId> choose() {
+    return lookup.choose(owners());
+  }
+
+  /** The job's user, if that is not the caller. */
+  Optional<String> stranger() {
+    return state().map(JobState::getUser).filter(user -> !lookup.isCallers(user));
+  }
+
+  /** Empty unless the name means exactly one job. */
   Optional<JobState> state() {
-    return Optional.ofNullable(records.latest().get(name))
-        .map(record -> (JobState) record.getBody())
-        .filter(state -> state.getFirstOffset() >= 0);
+    List<JobId> candidates = lookup.candidates(owners());
+    return candidates.size() == 1 ? stateOf(candidates.get(0).toString()) : Optional.empty();
+  }
+
+  /** Whether the job was the last to write a target. */
+  boolean wroteLast(FileState file) {
+    return JobId.of(file).filter(lineage()::contains).isPresent();
+  }
+
+  /** Whether an alert is about a job that the name may mean by now. */
+  boolean mayMean(Alert alert) {
+    JobId job = JobId.of(alert).orElse(null);
+    if (job == null || !job.name().equals(name)) {
+      return false;
+    }
+    if (!owners().containsKey(job)) {
+      records.catchUp();
+    }
+    // Alerts can outlast their job's records.
+    Map<JobId, String> owners = owners();
+    owners.putIfAbsent(job, Objects.toString(alert.getUser(), ""));
+    return lookup.candidates(owners).contains(job) || lineage().contains(job);
   }
 
   int activeRuns() {
@@ -72,8 +116,11 @@ final class JobView implements AutoCloseable {
 
   /** Its records of one type. */
   <T> List<T> all(Class<T> type) {
-    return records.latest().values().stream()
-        .map(JobRecord::getBody)
+    // Of a bare forerunner only the targets count, as no later run can change its other records.
+    List<JobId> jobs = type == JobTarget.class ? lineage() : List.of(id());
+    return records.latest().entrySet().stream()
+        .filter(record -> jobs.contains(JobId.parse(Topics.jobOf(record.getKey()))))
+        .map(record -> record.getValue().getBody())
         .filter(type::isInstance)
         .map(type::cast)
         .toList();
@@ -83,9 +130,7 @@ final class JobView implements AutoCloseable {
    * Tells the monitor that no more tasks will come, and waits until it has counted what they left.
    */
   boolean endArrays(Instant deadline) throws InterruptedException {
-    Settle over = new Settle(UUID.randomUUID().toString(), name, null, false, true);
-    kafka.append(Map.of(Key.job(name), over));
-    return await(() -> settled.contains(over.getId()), deadline);
+    return ask(id(), null, false, true, deadline);
   }
 
   /**
@@ -97,9 +142,10 @@ final class JobView implements AutoCloseable {
    */
   boolean settle(@Nullable String run, boolean whole, Instant deadline)
       throws InterruptedException {
-    String id = UUID.randomUUID().toString();
-    kafka.append(Map.of(Key.job(name), new Settle(id, name, run, whole, false)));
-    return await(() -> settled.contains(id), deadline);
+    // The caller's own job may be in the log, and not yet published.
+    JobId presumed = lookup.presumed();
+    return (id().equals(presumed) || ask(presumed, run, false, false, deadline))
+        && ask(id(), run, whole, false, deadline);
   }
 
   boolean await(BooleanSupplier condition, Instant deadline) {
@@ -135,8 +181,14 @@ final class JobView implements AutoCloseable {
   }
 
   List<Alert> alerts() {
-    try (TopicView<Alert> alerts =
-        AlertsCommand.open(kafka, alert -> name.equals(alert.getJob()))) {
+    JobId own = id();
+    List<JobId> lineage = lineage();
+    Predicate<Alert> wanted =
+        alert ->
+            JobId.of(alert)
+                .filter(job -> alert.getPath() == null ? own.equals(job) : lineage.contains(job))
+                .isPresent();
+    try (TopicView<Alert> alerts = AlertsCommand.open(kafka, wanted)) {
       return List.copyOf(alerts.latest().values());
     }
   }
@@ -144,6 +196,47 @@ final class JobView implements AutoCloseable {
   @Override
   public void close() {
     records.close();
+  }
+
+  private boolean ask(
+      JobId job, @Nullable String run, boolean whole, boolean over, Instant deadline)
+      throws InterruptedException {
+    String id = UUID.randomUUID().toString();
+    kafka.append(Map.of(job.key(), new Settle(id, job.toString(), run, whole, over)));
+    return await(() -> settled.contains(id), deadline);
+  }
+
+  /** Returns whether a key of the jobs topic is about a job of this name, and notes its id. */
+  private boolean note(String key) {
+    boolean named = key.startsWith(name) && Topics.jobNameOf(key).equals(name);
+    if (named) {
+      ids.add(Topics.jobOf(key));
+    }
+    return named;
+  }
+
+  private Optional<JobState> stateOf(String id) {
+    return Optional.ofNullable(records.latest().get(id))
+        .map(record -> (JobState) record.getBody())
+        .filter(state -> state.getFirstOffset() >= 0);
+  }
+
+  private Map<JobId, String> owners() {
+    Map<JobId, String> owners = new HashMap<>();
+    for (String id : ids) {
+      stateOf(id)
+          .ifPresent(state -> owners.put(JobId.parse(id), Objects.toString(state.getUser(), "")));
+    }
+    return owners;
+  }
+
+  /** The job, and the bare job of its name and user, which is an earlier attempt at it. */
+  private List<JobId> lineage() {
+    JobId job = id();
+    JobId bare = new JobId(name, "", JobId.UNKNOWN_CLUSTER);
+    return !job.isBare() && job.user().equals(owners().get(bare))
+        ? List.of(job, bare)
+        : List.of(job);
   }
 
   /** An array that is written before its group's metadata looks like a store of its own. */

@@ -4,7 +4,6 @@ import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.cli.config.DurationOption;
-import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Tells whether a job's output can be used. */
@@ -38,6 +38,8 @@ public final class StatusCommand implements Callable<Integer> {
 
   @Option(names = "--job", paramLabel = "NAME", required = true, description = "The job's name.")
   private String job;
+
+  @Mixin private JobOptions choice = new JobOptions();
 
   @Option(
       names = "--wait",
@@ -72,24 +74,24 @@ public final class StatusCommand implements Callable<Integer> {
     if (listOnly && json) {
       throw new Refusal("--tasks-to-resubmit prints no JSON; leave out one of the two");
     }
-    int ownRuns =
-        Environment.variable("CHUNKWATCH_RUN").isPresent()
-                && job.equals(System.getenv("CHUNKWATCH_JOB"))
-            ? 1
-            : 0;
+
     try (Connection kafka = Connection.open();
-        JobView view = new JobView(kafka, job)) {
+        JobView view = new JobView(kafka, choice.lookup(job))) {
       Instant deadline = Instant.now().plus(timeout);
+      int ownRuns = choice.lookup(job).isAskedByARun() ? 1 : 0;
       ArrayEnd arrayEnd = new ArrayEnd(view, !expectations.isEmpty());
       if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {
         view.endArrays(Instant.now().plus(A_MOMENT));
       }
       Optional<String> pending =
           waiting ? new Settling(view, arrayEnd, ownRuns, deadline).await() : Optional.empty();
-      if (view.state().isEmpty() && pending.isEmpty()) {
+      if (view.choose().isEmpty() && pending.isEmpty()) {
         throw new Refusal(
             "no job named '" + job + "' is known; chunkwatch run prints each job's name");
       }
+      view.stranger()
+          .map(user -> Terminal.escape("This is the job of " + user + "."))
+          .ifPresent(Terminal.standardError()::line);
       List<FileState> targets = view.targets();
       if (targets.isEmpty() && pending.isEmpty() && view.tasksToCome() == 0) {
         view.state().ifPresent(this::requireStarted);

@@ -37,6 +37,6 @@ public final class Revalidations {
 
   private static FileState unanswered(Key key) {
     return new FileState(
-        key.path(), key.host(), null, 0, false, 0L, 0L, null, List.of(), Instant.now());
+        key.path(), key.host(), null, 0, false, 0L, 0L, null, List.of(), Instant.now(), null);
   }
 }

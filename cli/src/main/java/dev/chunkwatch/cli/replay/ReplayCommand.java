@@ -1,10 +1,14 @@
 package dev.chunkwatch.cli.replay;
 
 import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.jobs.JobLookup;
+import dev.chunkwatch.cli.jobs.JobOptions;
+import dev.chunkwatch.cli.jobs.JobView;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.NoHistory;
@@ -29,6 +33,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Tells a post-mortem from the log, or from an exported history. */
@@ -42,6 +47,8 @@ import picocli.CommandLine.Option;
 public final class ReplayCommand implements Callable<Integer> {
   @Option(names = "--job", paramLabel = "NAME", description = "The job's name.")
   private @Nullable String job;
+
+  @Mixin private JobOptions choice = new JobOptions();
 
   @Option(
       names = "--path",
@@ -156,16 +163,39 @@ public final class ReplayCommand implements Callable<Integer> {
   private Story replay(Settings settings, Selection selection)
       throws IOException, InterruptedException {
     try {
-      return from == null ? fromKafka(settings, selection) : Replay.of(from, selection);
+      return from == null ? fromKafka(settings, selection) : fromFile(from, selection);
     } catch (NoHistory e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     }
   }
 
-  private Story fromKafka(Settings settings, Selection selection)
+  private Story fromFile(Path file, Selection selection) throws IOException {
+    if (job == null) {
+      return Replay.of(file, selection);
+    }
+    JobLookup lookup = choice.lookup(job);
+    Map<JobId, String> owners = new HashMap<>();
+    Replay.jobsIn(file).forEach(id -> owners.put(id, id.isBare() ? lookup.user() : id.user()));
+    JobId meant = lookup.choose(owners).orElse(lookup.presumed());
+    return Replay.of(file, selection.ofJob(meant.toString()));
+  }
+
+  /** Puts the job's id in the place of its name. */
+  private Selection lookUpJob(Connection kafka, Selection named) {
+    if (job == null) {
+      return named;
+    }
+    JobLookup lookup = choice.lookup(job);
+    try (JobView view = new JobView(kafka, lookup)) {
+      return named.ofJob(view.choose().orElse(lookup.presumed()).toString());
+    }
+  }
+
+  private Story fromKafka(Settings settings, Selection named)
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.open(settings)) {
       try {
+        Selection selection = lookUpJob(kafka, named);
         if (export == null) {
           return Replay.of(kafka.destination(), selection);
         }

@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.SchemaRegistry;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.CondaEnvironment;
@@ -187,7 +188,7 @@ class SecureClusterIT {
   @Test
   @Order(6)
   void confluentsClientReadsOurEvents() {
-    assertThat(confluent("read", "job:killed").output().lines())
+    assertThat(confluent("read", jobKey("killed")).output().lines())
         .contains("killed", "RunStart", "WriterEnd");
   }
 
@@ -212,8 +213,8 @@ class SecureClusterIT {
     patiently("the alert").until(() -> kinds("from-python").equals(List.of("missing-close")));
     try (var framings = new Tail<>(kafka, kafka.events().name(), bytes -> bytes[0]);
         var dead = new Tail<>(kafka, kafka.topics().deadLetters(), bytes -> bytes)) {
-      assertThat(framings.all().get("job:killed")).containsOnly((byte) 0);
-      assertThat(framings.all().get("job:in-outage")).contains((byte) 0xc3);
+      assertThat(framings.all().get(jobKey("killed"))).containsOnly((byte) 0);
+      assertThat(framings.all().get(jobKey("in-outage"))).contains((byte) 0xc3);
       assertThat(dead.all()).isEmpty();
     }
     assertThat(site.logs()).doesNotContain("s3cret", "secret-of");
@@ -311,5 +312,9 @@ class SecureClusterIT {
   private static Command onNode7(Object... command) {
     String script = "echo node7 > /proc/sys/kernel/hostname; exec \"$@\"";
     return Command.of("unshare", "--uts", "sh", "-c", script, "-").with(command);
+  }
+
+  private static String jobKey(String name) {
+    return new JobId(name, System.getProperty("user.name"), JobId.NO_CLUSTER).key().toString();
   }
 }

@@ -106,7 +106,8 @@ class ReplayIT {
     Key file = Key.target(null, "/scratch/old.h5");
     Writer writer =
         new Writer(
-            "w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L, "");
+            "w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L, "",
+            null);
     TopicSetup.create(kafka, new Settings(Map.of("topics.partitions", "1")));
     try (Admin admin = kafka.admin();
         var producer = kafka.producer(Map.of())) {

@@ -9,6 +9,7 @@ import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
@@ -42,12 +43,12 @@ public final class Board {
   private long snapshotChanges;
   private long nextSnapshotNanos = System.nanoTime();
 
-  record Job(String name, JobState state) {}
+  record Job(JobId id, JobState state) {}
 
-  /** {@code key} is the record's, which holds both the job's name and the target's key. */
+  /** {@code key} is the record's, which holds both the job's id and the target's key. */
   record Member(String key, boolean written) {
-    String job() {
-      return Topics.jobOf(key);
+    JobId job() {
+      return JobId.parse(Topics.jobOf(key));
     }
 
     String target() {
@@ -86,7 +87,9 @@ public final class Board {
     // A question about a job that never was is answered with a state too.
     jobs.put(
         key,
-        body instanceof JobState state && state.getFirstOffset() >= 0 ? new Job(key, state) : null);
+        body instanceof JobState state && state.getFirstOffset() >= 0
+            ? new Job(JobId.parse(key), state)
+            : null);
     members.put(key, body instanceof JobTarget used ? new Member(key, used.getWritten()) : null);
     changes++;
   }
@@ -157,8 +160,8 @@ public final class Board {
     Map<String, Member> all = new HashMap<>();
     known.forEach(member -> all.put(member.key(), member));
     for (Target target : allTargets) {
-      if (target.job() != null) {
-        String key = Topics.jobTargetKey(target.job(), target.key());
+      if (target.jobId() != null) {
+        String key = Topics.jobTargetKey(target.jobId().toString(), target.key());
         all.putIfAbsent(key, new Member(key, true));
       }
     }

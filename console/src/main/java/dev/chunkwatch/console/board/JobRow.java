@@ -1,8 +1,11 @@
 package dev.chunkwatch.console.board;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.JobId;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.EnumMap;
@@ -18,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param severity the worst among its firing alerts
  */
 public record JobRow(
-    String name,
+    @JsonIgnore JobId id,
     State state,
     int activeRuns,
     int lostRuns,
@@ -51,6 +54,16 @@ public record JobRow(
   /** How far it has come with the files that {@code --expect} names. */
   public record Progress(String glob, long expected, long written) {}
 
+  @JsonProperty
+  public String name() {
+    return id.name();
+  }
+
+  @JsonProperty
+  public @Nullable String cluster() {
+    return id.namedCluster();
+  }
+
   static JobRow of(Board.Job job, List<TargetRow> written, List<Alert> alerts) {
     Map<TargetState, Integer> states = new EnumMap<>(TargetState.class);
     long bytes = 0;
@@ -60,7 +73,7 @@ public record JobRow(
     for (TargetRow row : written) {
       Target target = row.target();
       states.merge(target.state(), 1, Integer::sum);
-      if (job.name().equals(target.job())) {
+      if (job.id().equals(target.jobId())) {
         bytes += target.bytesWritten();
         unflushed += row.bytesAtRisk();
         writing |= target.writers() > 0;
@@ -69,7 +82,7 @@ public record JobRow(
     }
     JobState state = job.state();
     return new JobRow(
-        job.name(),
+        job.id(),
         stateOf(state, writing),
         state.getActiveRuns(),
         state.getLostRuns(),

@@ -3,6 +3,8 @@ package dev.chunkwatch.console.board;
 import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.JobQuery;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -60,6 +62,19 @@ public record Query(Map<String, String> parameters) {
     Map<String, String> more = new TreeMap<>(parameters);
     more.put(name, value.toString());
     return new Query(more);
+  }
+
+  /** With the parameters that find exactly this job, of which {@code name} takes its name. */
+  public Query withJob(String name, JobId job) {
+    Map<String, String> more = new TreeMap<>(parameters);
+    more.put(name, job.name());
+    more.putAll(JobQuery.of(job).qualifiers());
+    return new Query(more);
+  }
+
+  /** The jobs that a parameter names, narrowed by {@code user} and {@code cluster}. */
+  public JobQuery job(String name) {
+    return new JobQuery(parameters.get(name), parameters.get("user"), parameters.get("cluster"));
   }
 
   Words words() {

@@ -2,16 +2,20 @@ package dev.chunkwatch.console.board;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toMap;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.JobQuery;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +36,7 @@ public final class Snapshot {
   private final List<Incident> incidents;
   private final List<TargetRow> targets;
   private final Map<String, TargetRow> targetsByKey = new HashMap<>();
-  private final Map<String, List<TargetRow>> targetsByJob = new HashMap<>();
+  private final Map<JobId, List<TargetRow>> targetsByJob = new HashMap<>();
   private final List<JobRow> jobs;
 
   Snapshot(
@@ -57,7 +61,7 @@ public final class Snapshot {
             .toList();
     targets.forEach(row -> targetsByKey.put(row.target().key(), row));
 
-    Map<String, List<TargetRow>> written = new HashMap<>();
+    Map<JobId, List<TargetRow>> written = new HashMap<>();
     for (Board.Member member : members) {
       TargetRow row = targetsByKey.get(member.target());
       if (row != null) {
@@ -68,16 +72,18 @@ public final class Snapshot {
       }
     }
     targetsByJob.values().forEach(rows -> rows.sort(TargetRow.WORST_FIRST));
-    Map<String, List<Alert>> alertsByJob =
-        alerts.stream().filter(alert -> alert.getJob() != null).collect(groupingBy(Alert::getJob));
+    Map<JobId, List<Alert>> alertsByJob =
+        alerts.stream()
+            .filter(alert -> alert.getJob() != null)
+            .collect(groupingBy(alert -> JobId.of(alert).orElseThrow()));
     jobs =
         allJobs.stream()
             .map(
                 job ->
                     JobRow.of(
                         job,
-                        written.getOrDefault(job.name(), List.of()),
-                        alertsByJob.getOrDefault(job.name(), List.of())))
+                        written.getOrDefault(job.id(), List.of()),
+                        alertsByJob.getOrDefault(job.id(), List.of())))
             .sorted(JobRow.WORST_FIRST)
             .toList();
   }
@@ -98,8 +104,20 @@ public final class Snapshot {
     return Overview.of(incidents, jobs, targets);
   }
 
-  public Optional<JobRow> job(String name) {
-    return jobs.stream().filter(job -> job.name().equals(name)).findFirst();
+  /** Empty if no job matches. A query that matches several is {@link Query.Invalid}. */
+  public Optional<JobRow> job(JobQuery wanted) {
+    List<JobId> found = find(wanted);
+    if (found.size() > 1) {
+      throw new Query.Invalid(
+          "%d jobs are named '%s'; add the parameters user and cluster, which is - for none"
+              .formatted(found.size(), wanted.name()));
+    }
+    return jobs.stream().filter(job -> found.contains(job.id())).findFirst();
+  }
+
+  private List<JobId> find(JobQuery wanted) {
+    return wanted.among(
+        jobs.stream().collect(toMap(JobRow::id, job -> Objects.toString(job.user(), ""))));
   }
 
   public Optional<TargetRow> target(String key) {
@@ -121,14 +139,14 @@ public final class Snapshot {
     var text = query.words();
     var state = query.choice("state", AlertState.class);
     var severity = query.choice("severity", Severity.class);
-    var job = query.exactly("job");
+    JobQuery job = query.job("job");
     var incident = query.exactly("incident");
     return query.page(
         alerts,
         alert ->
             state.test(alert.getState())
                 && severity.test(alert.getSeverity())
-                && job.test(alert.getJob())
+                && job.matches(alert)
                 && incident.test(alert.getIncident())
                 && text.areIn(
                     alert.getId(),
@@ -148,16 +166,19 @@ public final class Snapshot {
         job ->
             state.test(job.state())
                 && severity.test(job.severity())
-                && text.areIn(job.name(), job.user(), job.schedulerJobId()));
+                && text.areIn(job.name(), job.user(), job.cluster(), job.schedulerJobId()));
+  }
+
+  private List<TargetRow> targetsOf(JobQuery wanted) {
+    return job(wanted).map(job -> targetsByJob.get(job.id())).orElse(List.of());
   }
 
   public Page<TargetRow> targets(Query query) {
     var text = query.words();
     var state = query.choice("state", TargetState.class);
     var severity = query.choice("severity", Severity.class);
-    String job = query.get("job");
     return query.page(
-        job.isEmpty() ? targets : targetsByJob.getOrDefault(job, List.of()),
+        query.get("job").isEmpty() ? targets : targetsOf(query.job("job")),
         row ->
             state.test(row.target().state())
                 && severity.test(row.severity())

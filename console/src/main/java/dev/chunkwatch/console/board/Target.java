@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -12,11 +13,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A file state without the body of its verdict, which can be a thousand times as large.
  *
+ * @param jobText the id of the job that wrote it last
  * @param place where the whole record lies
  */
 public record Target(
     String key,
-    @Nullable String job,
+    @JsonIgnore @Nullable String jobText,
     int writers,
     boolean removed,
     long bytesWritten,
@@ -32,7 +34,7 @@ public record Target(
     Verdict verdict = state.getVerdict();
     return new Target(
         key,
-        state.getJob() == null ? null : state.getJob().intern(),
+        JobId.of(state).map(job -> job.toString().intern()).orElse(null),
         state.getWriters(),
         state.getRemoved(),
         state.getBytesWritten(),
@@ -40,6 +42,15 @@ public record Target(
         verdict == null ? null : verdict.getOutcome(),
         state.getUpdatedAt(),
         place);
+  }
+
+  public @Nullable JobId jobId() {
+    return jobText == null ? null : JobId.parse(jobText);
+  }
+
+  @JsonProperty
+  public @Nullable String job() {
+    return jobText == null ? null : JobId.parse(jobText).name();
   }
 
   @JsonProperty

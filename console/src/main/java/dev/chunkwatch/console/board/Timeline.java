@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.streams.replay.Excerpt;
 import dev.chunkwatch.streams.replay.Happening;
 import dev.chunkwatch.streams.replay.Lane;
@@ -15,6 +16,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +65,7 @@ public record Timeline(
     boolean includes(Lane lane) {
       Writer writer = lane.writer();
       Instant fired = alert.getFiredAt();
-      return writer.getJob().equals(alert.getJob())
+      return JobId.of(alert).equals(Optional.of(JobId.of(writer)))
           && Objects.equals(writer.getTask(), alert.getTask())
           && writer.getSubmission().equals(alert.getSubmission())
           && writer.getAttempt() == alert.getSchedulerAttempt()

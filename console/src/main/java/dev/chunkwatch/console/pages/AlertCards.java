@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.console.board.Snapshot;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -83,7 +84,7 @@ enum AlertCards {
             : target,
         Html.of(
                 " <span><span class='faint'>job</span> {}</span>",
-                this == LIVE ? Parts.jobLink(job) : job)
+                this == LIVE ? Parts.jobLink(JobId.of(alert).orElse(null)) : job)
             .onlyIf(job != null),
         Html.of(" <span class='faint'>{} on {}</span>", alert.getUser(), alert.getHost())
             .onlyIf(alert.getHost() != null));

@@ -14,6 +14,7 @@ import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.Frame.Content;
 import dev.chunkwatch.console.pages.Frame.Section;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 
@@ -55,12 +56,13 @@ public final class JobPage {
         Html.of(
             """
             <p class='crumbs'><a href='/jobs'>Jobs</a></p><div class='title'><h1>{}</h1>{}</div>
-            <p class='subject faint'>{}{}{}</p>
+            <p class='subject faint'>{}{}{}{}</p>
             {}{}{}{}{}{}
             """,
             job.name(),
             job.severity() == null ? Html.NONE : Parts.badge(job.severity()),
             Html.of("<span>user {}</span>", job.user()).onlyIf(job.user() != null),
+            Html.of("<span>cluster {}</span>", job.cluster()).onlyIf(job.cluster() != null),
             Html.of("<span>scheduler id {}</span>", job.schedulerJobId())
                 .onlyIf(job.schedulerJobId() != null),
             job.startedAt() == null
@@ -77,7 +79,7 @@ public final class JobPage {
                     "alerts",
                     "Alerts",
                     Parts.link(
-                            Links.to("/alerts", "job", job.name()),
+                            Links.to("/alerts", Query.ALL.withJob("job", job.id())),
                             "All " + Parts.number(alerts.total()))
                         .onlyIf(alerts.last() > 1),
                     AlertCards.LIVE.of(alerts.items()))
@@ -92,7 +94,10 @@ public final class JobPage {
                 "report",
                 "A page for a ticket",
                 Parts.command(
-                    "chunkwatch replay --job=" + Shell.quote(job.name()) + " --html report.html")));
+                    "chunkwatch replay --job="
+                        + Shell.quote(job.name())
+                        + " --html report.html"
+                        + JobQuery.of(job.id()).flags())));
     return new Content(Section.JOBS, job.name(), body);
   }
 

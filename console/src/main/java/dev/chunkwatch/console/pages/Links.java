@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.console.board.Query;
+import dev.chunkwatch.schemas.JobId;
 import java.net.URLEncoder;
 
 /** The console's addresses. Names go in the query, where any text can. */
@@ -22,8 +23,8 @@ public final class Links {
     return to(path, Query.ALL.with(name, value));
   }
 
-  static String job(String name) {
-    return to("/job", "name", name);
+  static String job(JobId job) {
+    return to("/job", Query.ALL.withJob("name", job));
   }
 
   static String target(String key) {

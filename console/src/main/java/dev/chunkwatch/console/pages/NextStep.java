@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.console.board.Snapshot;
 import dev.chunkwatch.console.board.Target;
+import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import java.util.List;
 import java.util.Set;
@@ -27,11 +28,13 @@ public record NextStep(String purpose, String command) {
     return switch (target.state()) {
       case REMOVED -> story;
       case WRITING ->
-          !firing.isEmpty() || target.job() == null
+          !firing.isEmpty() || target.jobId() == null
               ? story
               : new NextStep(
                   "Wait for its writers and its verdict",
-                  "chunkwatch status --wait --job=" + Shell.quote(target.job()));
+                  "chunkwatch status --wait --job="
+                      + Shell.quote(target.jobId().name())
+                      + JobQuery.of(target.jobId()).flags());
       case UNCHECKED, UNVERIFIED -> check;
       case INTACT -> {
         if (abandoned) {

@@ -14,6 +14,7 @@ import dev.chunkwatch.console.board.Overview;
 import dev.chunkwatch.console.pages.Frame.Content;
 import dev.chunkwatch.console.pages.Frame.Section;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Units;
 
 /** What needs attention now. */
@@ -123,7 +124,7 @@ public final class OverviewPage {
   private static Html incident(Incident incident) {
     Alert worst = incident.worst();
     String alerts = Links.to("/alerts", "incident", incident.id());
-    String job = worst.getJob();
+    JobId job = JobId.of(worst).orElse(null);
     String path = worst.getPath();
     return Html.of(
         """
@@ -133,7 +134,7 @@ public final class OverviewPage {
         AlertJson.word(worst.getSeverity()),
         incident.id(),
         Parts.badge(worst.getSeverity()),
-        job == null ? Tables.rowLink(alerts, "No job") : Tables.rowLink(Links.job(job), job),
+        job == null ? Tables.rowLink(alerts, "No job") : Tables.rowLink(Links.job(job), job.name()),
         String.join(", ", incident.kinds()),
         Parts.ago(worst.getFiredAt()),
         incident.acknowledged()

@@ -2,6 +2,7 @@ package dev.chunkwatch.console.pages;
 
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
 import java.time.Instant;
@@ -78,8 +79,8 @@ final class Parts {
     return Html.of("<a href='{}'>{}</a>", address, text);
   }
 
-  static Html jobLink(@Nullable String job) {
-    return job == null ? Html.NONE : link(Links.job(job), job);
+  static Html jobLink(@Nullable JobId job) {
+    return job == null ? Html.NONE : link(Links.job(job), job.name());
   }
 
   /** The folder is faint, so that the name stands out. */

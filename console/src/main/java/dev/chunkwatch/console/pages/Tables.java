@@ -56,7 +56,7 @@ final class Tables {
         placeholder='{}' aria-label='{}'>{}<button>Filter</button></form>
         """,
         path,
-        Stream.of("name", "job", "incident", "size")
+        Stream.of("name", "job", "user", "cluster", "incident", "size")
             .filter(name -> !query.get(name).isEmpty())
             .map(
                 name ->
@@ -125,7 +125,7 @@ final class Tables {
         Html.of(" <small class='faint'>on {}</small>", target.host()).onlyIf(target.host() != null),
         badge(target.state()),
         Parts.severity(row.severity()),
-        Html.of("<td>{}", Parts.jobLink(target.job())).onlyIf(withJob),
+        Html.of("<td>{}", Parts.jobLink(target.jobId())).onlyIf(withJob),
         Units.bytes(target.bytesWritten()),
         atRisk(row.bytesAtRisk()),
         ago(target.updatedAt()));
@@ -134,10 +134,10 @@ final class Tables {
   private static Html job(JobRow job) {
     return Html.of(
         "<tr><td>{}<td>{}<td>{}<td>{}<td>{}<td class='n'>{}<td class='n'>{}<td class='n faint'>{}",
-        rowLink(Links.job(job.name()), job.name()),
+        rowLink(Links.job(job.id()), job.name()),
         badge(job.state()),
         Parts.severity(job.severity()),
-        job.user(),
+        job.cluster() == null ? job.user() : job.user() + " on " + job.cluster(),
         states(job),
         Units.bytes(job.bytesWritten()),
         atRisk(job.bytesAtRisk()),

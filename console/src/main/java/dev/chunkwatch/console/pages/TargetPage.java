@@ -48,7 +48,7 @@ public final class TargetPage {
             <div class='title'><h1>{}</h1>{}</div><p class='subject'>{}<span class='faint'>{}</span></p>
             {}{}{}{}{}{}
             """,
-            Html.of(" · last written by {}", Parts.jobLink(target.job()))
+            Html.of(" · last written by {}", Parts.jobLink(target.jobId()))
                 .onlyIf(target.job() != null),
             Parts.fileName(target.path()),
             row.severity() == null ? Html.NONE : Parts.badge(row.severity()),

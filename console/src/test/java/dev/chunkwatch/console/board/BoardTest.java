@@ -16,6 +16,7 @@ import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
 import java.util.HashSet;
@@ -57,7 +58,7 @@ class BoardTest {
         .containsExactly("/lustre/project/campaign-2026/job-93/Row_099993.nc");
     assertThat(paths(now, Query.ALL.with("q", "Row_.*"))).isEmpty();
     assertThat(now.targets(Query.ALL.with("job", "job-7")).total()).isEqualTo(1000);
-    assertThat(now.job("job-77").orElseThrow().targets())
+    assertThat(now.job(new JobQuery("job-77", null, null)).orElseThrow().targets())
         .containsEntry(TargetState.DAMAGED, 1)
         .containsEntry(TargetState.INTACT, 999);
   }
@@ -105,7 +106,7 @@ class BoardTest {
     assertThatThrownBy(() -> board.putFile("job:a", null, new Target.Place(0, 2)))
         .isInstanceOf(IllegalArgumentException.class);
     assertThat(board.snapshot().overview().targets()).isZero();
-    assertThat(board.snapshot().job("job")).isEmpty();
+    assertThat(board.snapshot().job(new JobQuery("job", null, null))).isEmpty();
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -238,7 +239,7 @@ final class Follower {
   /** Hands out something that the agent saw for itself, under the writer's job. */
   void tellJob(long now, Object body, Batches batches) {
     if (writer != null) {
-      observe(Key.job(writer.getJob()), now, body, batches);
+      observe(Key.job(JobId.text(writer)), now, body, batches);
     }
   }
 

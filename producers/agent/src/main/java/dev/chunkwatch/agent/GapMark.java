@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Unwatched;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.journal.Recording;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.JobId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -33,7 +33,7 @@ record GapMark(
     String run,
     String why,
     @Nullable Integer status,
-    String job,
+    JobId job,
     String user,
     boolean fresh) {
   private static final Duration FRESH = Duration.ofMinutes(1);
@@ -50,6 +50,7 @@ record GapMark(
       return Optional.empty();
     }
     try {
+      String user = Files.getOwner(file).getName();
       return Optional.of(
           new GapMark(
               parts.group(1),
@@ -58,12 +59,22 @@ record GapMark(
               parts.group(4).equals(Recording.STILL_RUNNING)
                   ? null
                   : Integer.valueOf(parts.group(4)),
-              parts.group(5).replace("%2F", "/").replace("%25", "%"),
-              Files.getOwner(file).getName(),
+              jobOf(parts.group(5), user),
+              user,
               Files.getLastModifiedTime(file).toInstant().plus(FRESH).isAfter(Instant.now())));
     } catch (NoSuchFileException e) {
       return Optional.empty();
     }
+  }
+
+  private static JobId jobOf(String escaped, String user) {
+    String[] parts = escaped.split("%00", 2);
+    String name = unescape(parts[parts.length - 1]);
+    return new JobId(name, user, parts.length == 2 ? unescape(parts[0]) : JobId.UNKNOWN_CLUSTER);
+  }
+
+  private static String unescape(String text) {
+    return text.replace("%2F", "/").replace("%25", "%");
   }
 
   /** Tells the job, of which the log may have nothing else. */
@@ -81,7 +92,7 @@ record GapMark(
   }
 
   /** Tells a job of a gap for which no writer can speak. */
-  static Outgoing tell(String job, String run, Node node, Object gap) {
+  static Outgoing tell(JobId job, String run, Node node, Object gap) {
     Writer writer =
         Writer.newBuilder()
             .setId(run + "-" + node.id())
@@ -91,13 +102,14 @@ record GapMark(
             .setPid(0)
             .setUser(node.user())
             .setProgram("")
-            .setJob(job)
+            .setJob(job.name())
+            .setCluster(job.isBare() ? null : job.cluster())
             .setRun(run)
             .build();
     List<Event> events =
         List.of(
             new Event(Translator.OBSERVED, 0L, new WriterStart()),
             new Event(Translator.OBSERVED, 0L, gap));
-    return new Outgoing(Key.job(job), new Batch(writer, -1L, events, 0L, null));
+    return new Outgoing(JobId.of(writer).key(), new Batch(writer, -1L, events, 0L, null));
   }
 }

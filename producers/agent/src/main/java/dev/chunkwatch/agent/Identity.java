@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JobVariables;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.Spool;
 import java.util.HashMap;
@@ -19,21 +20,27 @@ public final class Identity {
 
   private static final int ENVIRONMENT_LENGTH = 2048;
 
-  private final Map<String, String> variables = new HashMap<>();
+  private final Map<String, String> variables;
 
   private Identity(String environment) {
+    variables = JobVariables.own(parse(environment));
+  }
+
+  private static Map<String, String> parse(String environment) {
+    Map<String, String> variables = new HashMap<>();
     for (String line : environment.split("\n", -1)) {
       int equals = line.indexOf('=');
       if (equals > 0 && equals < line.length() - 1) {
         variables.put(line.substring(0, equals), name(line.substring(equals + 1)));
       }
     }
+    return variables;
   }
 
   /** The entry with what is worth keeping of each text. */
   static Entry.Started trimmed(Entry.Started started) {
     StringBuilder environment = new StringBuilder();
-    Map<String, String> variables = new Identity(started.environment()).variables;
+    Map<String, String> variables = parse(started.environment());
     for (String variable : Spool.VARIABLES) {
       String value = variables.get(variable);
       if (value != null && environment.length() < ENVIRONMENT_LENGTH) {
@@ -69,7 +76,8 @@ public final class Identity {
         identity.rank(),
         identity.number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"),
         started.wallNanos() - time,
-        identity.submission(journal.run()));
+        identity.submission(journal.run()),
+        identity.first("CHUNKWATCH_CLUSTER"));
   }
 
   /** The array that a writer's task is one of, if its scheduler tells. */
@@ -127,7 +135,8 @@ public final class Identity {
     String id =
         first("SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PMIX_NAMESPACE");
     if (id != null) {
-      return id.replaceFirst("\\[\\d*]", "");
+      String execution = first("CHUNKWATCH_EXECUTION");
+      return id.replaceFirst("\\[\\d*]", "") + (execution == null ? "" : "/" + execution);
     }
     return task() == null && rank() == null ? run : "";
   }

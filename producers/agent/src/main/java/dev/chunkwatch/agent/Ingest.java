@@ -9,6 +9,7 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.journal.Recording;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -63,7 +64,7 @@ public final class Ingest implements AutoCloseable {
   /** Hears what is ingested. */
   public interface Listener {
     /** So many events of a job are about to be sent. */
-    void sending(String job, int events);
+    void sending(JobId job, int events);
 
     /**
      * Something that the user should know of a record, as a phrase. It is left out if {@code
@@ -289,7 +290,9 @@ public final class Ingest implements AutoCloseable {
       if (bookmarks.of(name).isEmpty()) {
         GapMark mark = found.getValue();
         listener.trouble(
-            found.getKey(), "the folder was " + mark.why() + " for job " + mark.job(), false);
+            found.getKey(),
+            "the folder was " + mark.why() + " for job " + mark.job().name(),
+            false);
         add(mark.report());
         flush();
         bookmarks.keep(name, new Bookmark(0, 0, 0, 0));
@@ -301,7 +304,7 @@ public final class Ingest implements AutoCloseable {
     parcel.add(record);
     if (record.body() instanceof Batch batch) {
       parcelEvents += batch.getEvents().size();
-      listener.sending(batch.getWriter().getJob(), batch.getEvents().size());
+      listener.sending(JobId.of(batch.getWriter()), batch.getEvents().size());
     }
   }
 

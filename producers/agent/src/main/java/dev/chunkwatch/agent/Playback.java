@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.RecordReader;
 import dev.chunkwatch.journal.Recording;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -49,7 +50,7 @@ final class Playback {
   private long lastWriteEnd;
   private boolean atEnd;
   private State state = State.HEARD;
-  private String lastJob;
+  private JobId lastJob;
   private List<GapMark> marks = List.of();
   private boolean damaged;
   private boolean damageOwed;
@@ -75,7 +76,7 @@ final class Playback {
     this.patience = patience;
     this.file = file;
     name = file.getFileName().toString();
-    lastJob = name;
+    lastJob = JobId.parse(name);
     String host = name.substring(0, Math.max(0, name.lastIndexOf('-')));
     node = new RecordedNode(new Node(name, host, Files.getOwner(file).getName(), "", 0));
     long identity = identity();
@@ -220,7 +221,7 @@ final class Playback {
           batch.setSentAt(node.now());
           batch.setRecordedAt(Instant.ofEpochSecond(0, node.timeOfDay(node.now())));
           runs.add(batch.getWriter().getRun());
-          lastJob = batch.getWriter().getJob();
+          lastJob = JobId.of(batch.getWriter());
           long first = node.timeOfDay(batch.getEvents().get(0).getTime());
           long latest = records.isEmpty() ? first : records.get(records.size() - 1).time();
           records.add(new Timed(Math.max(first, latest), record, time < bookmark.shippedUntil()));

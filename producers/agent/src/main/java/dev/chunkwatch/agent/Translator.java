@@ -38,6 +38,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.List;
@@ -282,7 +283,7 @@ final class Translator {
   }
 
   private Key job() {
-    return Key.job(writer.getJob());
+    return Key.job(JobId.text(writer));
   }
 
   private Stream<Key> openKeys() {

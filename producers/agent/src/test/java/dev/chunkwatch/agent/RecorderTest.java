@@ -16,6 +16,7 @@ import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
@@ -46,7 +47,8 @@ class RecorderTest implements Ingest.Listener {
       await() { until [ -e $1 ]; do sleep 0.02; done; }
       """;
 
-  private static final Key JOB = Key.job("job");
+  private static final Key JOB =
+      new JobId("job", System.getProperty("user.name"), JobId.NO_CLUSTER).key();
 
   private final List<Outgoing> sent = new ArrayList<>();
   private final List<String> troubles = new ArrayList<>();
@@ -204,7 +206,7 @@ class RecorderTest implements Ingest.Listener {
   }
 
   @Override
-  public void sending(String job, int events) {}
+  public void sending(JobId job, int events) {}
 
   @Override
   public void trouble(Path record, String what, boolean fatal) {

@@ -51,11 +51,15 @@ public final class JournalWriter {
   /** Makes a journal for this process. */
   public static JournalWriter forThisProcess(
       Spool spool, String program, Map<String, String> environment) throws IOException {
-    String run = environment.getOrDefault("CHUNKWATCH_RUN", "");
+    Map<String, String> own = JobVariables.own(environment);
+    String run = own.getOrDefault("CHUNKWATCH_RUN", "");
+    if (run.isEmpty()) {
+      own.putIfAbsent("CHUNKWATCH_CLUSTER", own.getOrDefault("SLURM_CLUSTER_NAME", "-"));
+    }
     return new JournalWriter(
         spool,
         run.matches("[0-9a-f]{1,32}") ? run : JournalName.NO_RUN,
-        describe(ProcessHandle.current().pid(), program, environment));
+        describe(ProcessHandle.current().pid(), program, own));
   }
 
   /** The first entry for a live process of this host. */

@@ -21,7 +21,8 @@ package dev.chunkwatch.journal;
  * <p>A full file system may still take an empty file. So a recorder that cannot write leaves a
  * <em>mark</em> for each run, named {@code ID+RUN+WHY+STATUS+JOB.gap}. WHY is one word. STATUS is
  * {@code running}, or the wait status of a run whose events it has given up. It touches a running
- * one every second. In JOB, slashes and percent signs are escaped as in a URL.
+ * one every second. JOB is the cluster and {@code %00}, if there is one, and then the name. In
+ * both, slashes and percent signs are escaped as in a URL.
  */
 public final class Recording {
   public static final String SUFFIX = ".record";

@@ -34,6 +34,9 @@ public record Spool(Path folder) {
   public static final List<String> VARIABLES =
       List.of(
           "CHUNKWATCH_JOB",
+          "CHUNKWATCH_CLUSTER",
+          "CHUNKWATCH_ARRAY",
+          "CHUNKWATCH_EXECUTION",
           "SLURM_JOB_ID",
           "SLURM_ARRAY_JOB_ID",
           "SLURM_ARRAY_TASK_ID",

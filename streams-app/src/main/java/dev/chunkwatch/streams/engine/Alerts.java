@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -19,7 +20,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The alerts that fire under one key. Each has a kind and a slot, such as a job's name: raising one
+ * The alerts that fire under one key. Each has a kind and a slot, such as a job's id: raising one
  * that fires already changes it, and does not make a second.
  */
 public final class Alerts {
@@ -77,11 +78,12 @@ public final class Alerts {
               digest(
                   story,
                   writer.getUser(),
-                  writer.getJob(),
+                  JobId.text(writer),
                   writer.getSubmission(),
                   writer.getAttempt()))
           .setJob(writer.getJob())
           .setUser(writer.getUser())
+          .setCluster(writer.getCluster())
           .setHost(writer.getHost())
           .setRun(writer.getRun())
           .setSchedulerJob(writer.getSchedulerJob())
@@ -90,8 +92,10 @@ public final class Alerts {
           .setSubmission(writer.getSubmission())
           .setSchedulerAttempt(writer.getAttempt());
     }
-    if (old != null && old.getJob() != null && !old.getJob().equals(alert.getJob())) {
-      step.signal(new Moved(old.getJob()));
+    if (old != null && writer != null) {
+      JobId.of(old)
+          .filter(job -> !job.equals(JobId.of(writer)))
+          .ifPresent(job -> step.signal(new Moved(job.toString())));
     }
     step.rows().put(ANY, true);
     update(kind + "/" + slot, old, alert);

@@ -71,7 +71,9 @@ final class KafkaLog implements Log, AutoCloseable {
   public Map<String, Object> index(@Nullable String job, Predicate<String> keys) {
     int count = partitionsOf(jobs);
     List<TopicPartition> partitions =
-        (job == null ? IntStream.range(0, count) : IntStream.of(Topics.partitionOf(job, count)))
+        (job == null
+                ? IntStream.range(0, count)
+                : IntStream.of(Topics.partitionOf(Topics.jobNameOf(job), count)))
             .mapToObj(number -> new TopicPartition(jobs.name(), number))
             .toList();
     Reading reading =

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.LogSpan;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -58,7 +59,9 @@ record Plan(List<Plan.Part> parts, Instant until) {
       String unknown =
           job == null
               ? "no watched job is known to have worked on " + selection.subject()
-              : "no job named '" + job + "' is known; chunkwatch run prints each job's name";
+              : "no job named '"
+                  + JobId.parse(job).name()
+                  + "' is known; chunkwatch run prints each job's name";
       throw new NoHistory(log.isIndexBehind() ? unknown + ". " + BEHIND : unknown);
     }
     // A job that hangs adds nothing to the log, and yet its time-outs run.

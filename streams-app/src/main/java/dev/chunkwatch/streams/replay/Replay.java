@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
 import java.io.IOException;
@@ -44,6 +45,16 @@ public final class Replay {
                 .formatted(exported, scope.selection().subject(), selection.subject()));
       }
       return tell(history, selection.within(scope.selection()));
+    }
+  }
+
+  /** The jobs whose history a file holds. */
+  public static List<JobId> jobsIn(Path exported) throws IOException {
+    try (HistoryFile history = HistoryFile.open(exported)) {
+      return history.scope().keys().stream()
+          .filter(key -> key.kind() == Key.Kind.JOB)
+          .map(key -> JobId.parse(key.name()))
+          .toList();
     }
   }
 

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
@@ -9,11 +10,13 @@ import dev.chunkwatch.streams.Rules;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What to replay. With neither a job nor a path, it is all that an exported history was made for.
  *
+ * @param job a job's id
  * @param path a target's, one inside a store, or a folder of targets
  * @param target narrows the path to exactly one target
  * @param since the story leaves out what is earlier, which the rules still see
@@ -38,8 +41,8 @@ public record Selection(
     overrides.forEach((key, value) -> new Settings(Map.of(key, value)).get(setting(key)));
   }
 
-  public static Selection job(String name) {
-    return new Selection(name, null, null, null, null, Map.of());
+  public static Selection job(String id) {
+    return new Selection(id, null, null, null, null, Map.of());
   }
 
   public static Selection path(String absolute) {
@@ -54,6 +57,10 @@ public record Selection(
     return new Selection(job, path, target, since, until, overrides);
   }
 
+  public Selection ofJob(String id) {
+    return new Selection(id, path, target, since, until, overrides);
+  }
+
   public Selection with(Map<String, String> overrides) {
     return new Selection(job, path, target, since, until, overrides);
   }
@@ -63,7 +70,8 @@ public record Selection(
     if (job == null) {
       return Objects.requireNonNullElse(path, "everything");
     }
-    return path == null ? "job " + job : path + " in job " + job;
+    String name = JobId.parse(job).name();
+    return path == null ? "job " + name : path + " in job " + name;
   }
 
   static Setting<?> setting(String key) {
@@ -94,7 +102,7 @@ public record Selection(
   }
 
   boolean covers(Writer writer) {
-    return job == null || job.equals(writer.getJob());
+    return job == null || job.equals(JobId.text(writer));
   }
 
   boolean covers(Key key) {
@@ -103,7 +111,7 @@ public record Selection(
   }
 
   boolean covers(Alert alert) {
-    return (job == null || job.equals(alert.getJob()))
+    return (job == null || JobId.of(alert).equals(Optional.of(JobId.parse(job))))
         && (path == null || (alert.getPath() != null && coversPath(alert.getPath())));
   }
 

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
@@ -91,10 +92,10 @@ public final class AgentLost implements Rule {
     if (!watch.getWatching()) {
       step.rows().remove(WATCHERS, watch.getKey());
       // A requeued job never returns to the node, but it mends the files that were open there.
-      String job = watch.getWriter().getJob();
+      String job = JobId.text(watch.getWriter());
       if (step.alerts().isFiring(KIND, job)
           && step.rows().all(WATCHERS, "target:").values().stream()
-              .noneMatch(writer -> writer.getJob().equals(job))) {
+              .noneMatch(writer -> JobId.text(writer).equals(job))) {
         step.alerts().resolve(KIND, job);
       }
       return;
@@ -136,9 +137,9 @@ public final class AgentLost implements Rule {
         .all(WATCHERS, "target:")
         .forEach(
             (target, writer) -> {
-              writers.putIfAbsent(writer.getJob(), writer);
+              writers.putIfAbsent(JobId.text(writer), writer);
               paths
-                  .computeIfAbsent(writer.getJob(), job -> new ArrayList<>())
+                  .computeIfAbsent(JobId.text(writer), job -> new ArrayList<>())
                   .add(Key.parse(target).path());
             });
     writers.forEach(

@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.CallSample;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
@@ -126,8 +127,8 @@ public final class CloseHang implements Rule {
   private static void leave(Step step, Rank rank) {
     if (rank.call != null
         && rank.writer != null
-        && step.alerts().isFiring(KIND, rank.writer.getJob())) {
-      step.alerts().resolve(KIND, rank.writer.getJob());
+        && step.alerts().isFiring(KIND, JobId.text(rank.writer))) {
+      step.alerts().resolve(KIND, JobId.text(rank.writer));
       // News of the others' return is still on its way, and must not count as more of the hang.
       for (String other : step.rows().all(RANKS).keySet()) {
         step.rows().edit(RANKS, other, Rank::new).since = step.clock();
@@ -214,7 +215,7 @@ public final class CloseHang implements Rule {
             .evidence("call", first.call)
             .evidence(
                 "missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
-    String job = first.writer == null ? "" : first.writer.getJob();
+    String job = first.writer == null ? "" : JobId.text(first.writer);
     step.alerts().raise(KIND, job, first.entry, notice);
   }
 

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Act;
@@ -93,7 +94,7 @@ public final class DecodeFailed implements Rule {
     boolean lasting;
 
     String job() {
-      return reader == null ? "" : reader.getJob();
+      return reader == null ? "" : JobId.text(reader);
     }
 
     @Nullable Cause cause() {
@@ -127,7 +128,8 @@ public final class DecodeFailed implements Rule {
     // Verdicts name an HDF5 dataset without its leading slash.
     String chunk = event.getKey().replaceFirst("^/", "");
     List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
-    List<Failure> ofJob = all.stream().filter(f -> f.job().equals(act.writer().getJob())).toList();
+    List<Failure> ofJob =
+        all.stream().filter(f -> f.job().equals(JobId.text(act.writer()))).toList();
     if (ofJob.size() >= MOST_CHUNKS || ofJob.stream().anyMatch(f -> f.chunk.equals(chunk))) {
       return;
     }

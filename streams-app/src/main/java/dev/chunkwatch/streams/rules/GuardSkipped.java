@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.GuardSkip;
 import dev.chunkwatch.avro.Obstacle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Notice;
@@ -43,7 +44,7 @@ public final class GuardSkipped implements Rule {
   }
 
   private static void skipped(Step step, Act<GuardSkip> act) {
-    String job = act.writer().getJob();
+    String job = JobId.text(act.writer());
     Obstacle obstacle = act.body().getObstacle();
     // Every rank says the same, and so does a writer each time it opens the file again.
     if (step.alerts().isFiring(KIND, job) && obstacle.name().equals(step.rows().get(TOLD, job))) {
@@ -65,7 +66,7 @@ public final class GuardSkipped implements Rule {
   }
 
   private static void startedSwmr(Step step, Act<SwmrStart> act) {
-    String job = act.writer().getJob();
+    String job = JobId.text(act.writer());
     String told = step.rows().get(TOLD, job);
     if (told != null && LIFTED_BY_SWMR.contains(Obstacle.valueOf(told))) {
       step.alerts().resolve(KIND, job);

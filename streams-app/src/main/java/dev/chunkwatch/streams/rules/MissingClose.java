@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
@@ -57,7 +58,7 @@ public final class MissingClose implements Rule {
       return id.equals(session.id)
           || (collective
               && session.collective
-              && writer.getJob().equals(other.getJob())
+              && JobId.text(writer).equals(JobId.text(other))
               && !Objects.equals(writer.getRank(), other.getRank()));
     }
   }
@@ -144,9 +145,9 @@ public final class MissingClose implements Rule {
     if (!attempts.removeIf(attempt -> attempt.nodeLost() && attempt.includes(session))) {
       return;
     }
-    String job = session.writer.getJob();
+    String job = JobId.text(session.writer);
     for (int i = attempts.size() - 1; i >= 0; i--) {
-      if (attempts.get(i).writer().getJob().equals(job)) {
+      if (JobId.text(attempts.get(i).writer()).equals(job)) {
         raise(step, attempts.get(i), attempts.subList(0, i));
         return;
       }
@@ -175,7 +176,7 @@ public final class MissingClose implements Rule {
     if (!attempt.chunks().isEmpty()) {
       notice.evidence("chunks", attempt.chunks());
     }
-    step.alerts().raise(KIND, attempt.writer().getJob(), attempt.id(), notice);
+    step.alerts().raise(KIND, JobId.text(attempt.writer()), attempt.id(), notice);
   }
 
   private static String summary(Attempt attempt, int earlier) {

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.rules;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
@@ -90,7 +91,7 @@ public final class OpenStorm implements Rule {
       long overlap =
           Math.min(end, (slice + 1) * SLICE_MILLIS) - Math.max(end - millis, slice * SLICE_MILLIS);
       Map<String, Long> byJob = load.slices.computeIfAbsent(slice, unused -> new TreeMap<>());
-      String job = act.writer().getJob();
+      String job = JobId.text(act.writer());
       byJob.merge(
           byJob.size() < MOST_NAMES || byJob.containsKey(job) ? job : "",
           Math.round((double) count.getCount() * overlap / millis),
@@ -152,7 +153,9 @@ public final class OpenStorm implements Rule {
             .evidence("busiest_paths", busiest)
             .evidence("opens_per_path", busiest.stream().map(paths::get).toList());
     if (!jobs.isEmpty()) {
-      notice.evidence("jobs", jobs.stream().filter(job -> !job.isEmpty()).toList());
+      notice.evidence(
+          "jobs",
+          jobs.stream().filter(job -> !job.isEmpty()).map(job -> JobId.parse(job).name()).toList());
     }
     step.alerts().raise(KIND, mount, act.id(), notice);
   }

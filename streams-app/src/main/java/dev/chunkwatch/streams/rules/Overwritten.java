@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Notice;
@@ -48,7 +49,12 @@ public final class Overwritten implements Rule {
       long clock,
       @Nullable String job,
       long bytes,
-      boolean inPlace) {}
+      boolean inPlace) {
+
+    @Nullable String jobName() {
+      return job == null ? null : JobId.parse(job).name();
+    }
+  }
 
   @Override
   public void register(Reactions reactions) {
@@ -66,7 +72,7 @@ public final class Overwritten implements Rule {
     boolean inPlace =
         old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
     if (finished || (truncated && old.changes == 0)) {
-      String job = old.lastWriter == null ? null : old.lastWriter.getJob();
+      String job = old.lastWriter == null ? null : JobId.text(old.lastWriter);
       long bytes = old.family == Family.ZARR ? old.bytesWritten : old.extent;
       step.rows()
           .put(
@@ -124,7 +130,7 @@ public final class Overwritten implements Rule {
           Notice.of(Severity.CRITICAL).advice(advice),
           "emptied",
           ", and nothing took its place");
-    } else if (loss.job() != null && !loss.job().equals(loss.by().getJob())) {
+    } else if (loss.job() != null && !loss.job().equals(JobId.text(loss.by()))) {
       Notice notice =
           Notice.of(Severity.INFO)
               .advice(
@@ -138,7 +144,7 @@ public final class Overwritten implements Rule {
     String what =
         loss.job() == null
             ? "This finished target"
-            : "What job " + loss.job() + " had finished here";
+            : "What job " + loss.jobName() + " had finished here";
     notice
         .about(loss.by())
         .summary(
@@ -147,7 +153,7 @@ public final class Overwritten implements Rule {
         .evidence("who", Who.of(loss.by()).evidence())
         .evidence("when", loss.when())
         .evidence("program", loss.by().getProgram())
-        .evidence("previous_job", loss.job());
+        .evidence("previous_job", loss.jobName());
     // Each loss is an alert of its own, so the one before it ends here.
     step.alerts().resolve(KIND, slot);
     step.alerts().raise(KIND, slot, loss.id(), notice);

@@ -1,19 +1,20 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A writer in few bytes: enough to name it in an alert. */
+/** A writer in few bytes: enough to name it in an alert. {@code job} is the job's id. */
 public record Who(
     String id, String job, String host, int pid, @Nullable Integer rank, @Nullable String task) {
   public static Who of(Writer writer) {
     return new Who(
         writer.getId(),
-        writer.getJob(),
+        JobId.text(writer),
         writer.getHost(),
         writer.getPid(),
         writer.getRank(),
@@ -31,7 +32,7 @@ public record Who(
 
   Map<String, Object> evidence() {
     Map<String, Object> facts = new LinkedHashMap<>();
-    facts.put("job", job);
+    facts.put("job", JobId.parse(job).name());
     facts.put("host", host);
     facts.put("pid", pid);
     facts.put("rank", rank);

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Act;
@@ -55,7 +56,8 @@ public final class WriteFailed implements Rule {
     step.signal(new Signal.Suspicion());
     step.rows().remove(LATER, act.writer().getRun());
     // The first failure is the cause; what a library tries afterwards fails for the same reason.
-    String slot = String.join(" ", failure.getErrno(), failure.getMount(), act.writer().getJob());
+    String slot =
+        String.join(" ", failure.getErrno(), failure.getMount(), JobId.text(act.writer()));
     if (step.alerts().isFiring(KIND, slot)) {
       return;
     }

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -141,7 +142,7 @@ public final class Digests implements Rule {
         || page.getChanges().size() >= PAGE_CHANGES
         || !page.getWriter().equals(writer.getId())) {
       putAway(step);
-      page = new DigestPage(writer.getId(), writer.getJob(), new ArrayList<>());
+      page = new DigestPage(writer.getId(), JobId.text(writer), new ArrayList<>());
       book.filling = page;
     }
     page.getChanges().add(act.body());

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.state;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -60,7 +61,8 @@ public final class FileStates implements Rule {
             target.unflushed,
             verdict,
             verdict == null ? List.of() : Revalidation.answers(step),
-            step.now());
+            step.now(),
+            target.lastWriter == null ? null : JobId.text(target.lastWriter));
     step.publish(new Output.FileChange(step.key(), state));
   }
 }

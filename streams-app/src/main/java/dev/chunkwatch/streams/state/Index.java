@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.engine.Alerts;
@@ -72,14 +73,16 @@ public final class Index implements Rule {
   @Override
   public void register(Reactions reactions) {
     for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK))) {
-      reactions.of(kind).on(Batch.class, (step, batch) -> note(step, batch.getWriter().getJob()));
+      reactions
+          .of(kind)
+          .on(Batch.class, (step, batch) -> note(step, JobId.text(batch.getWriter())));
       reactions.of(kind).on(Step.Last.class, (step, last) -> noteAlerts(step));
       reactions.of(kind).on(Alerts.Moved.class, (step, moved) -> note(step, moved.fromJob()));
       reactions.of(kind).on(Signal.Expiring.class, (step, e) -> withdraw(step, span -> true));
     }
     reactions
         .of(Key.Kind.NODE)
-        .on(Watch.class, (step, watch) -> note(step, watch.getWriter().getJob()));
+        .on(Watch.class, (step, watch) -> note(step, JobId.text(watch.getWriter())));
     reactions
         .of(Key.Kind.JOB)
         .on(NodeChange.class, (step, change) -> note(step, step.key().name()));
@@ -88,13 +91,13 @@ public final class Index implements Rule {
 
   private static void noteVerdict(Step step) {
     Writer writer = Target.of(step).lastWriter;
-    note(step, writer == null ? NO_JOB : writer.getJob());
+    note(step, writer == null ? NO_JOB : JobId.text(writer));
   }
 
   private static void noteAlerts(Step step) {
     origin(step);
     for (Alert alert : step.changedAlerts()) {
-      note(step, Objects.requireNonNullElse(alert.getJob(), NO_JOB));
+      note(step, JobId.of(alert).map(JobId::toString).orElse(NO_JOB));
     }
   }
 

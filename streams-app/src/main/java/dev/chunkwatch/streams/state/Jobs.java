@@ -127,7 +127,7 @@ public final class Jobs implements Rule {
     countRuns(step, writer, run.lost() ? 0 : -1);
   }
 
-  private static void remove(Step step, Run run) {
+  static void remove(Step step, Run run) {
     step.rows().remove(Job.RUNS, run.writer().getRun());
     Job.edit(step).lostRuns -= run.lost() ? 1 : 0;
     Watching.remove(step, run.writer());

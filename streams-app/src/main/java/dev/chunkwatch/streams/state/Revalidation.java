@@ -9,6 +9,7 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Output;
@@ -296,7 +297,7 @@ public final class Revalidation implements Rule {
     }
     Long wholeBelow = pending.whole() ? null : step.setting(FULL_BELOW);
     String job =
-        checks.asks.isEmpty() && target.lastWriter != null ? target.lastWriter.getJob() : null;
+        checks.asks.isEmpty() && target.lastWriter != null ? JobId.text(target.lastWriter) : null;
     RevalidationRequest request =
         new RevalidationRequest(
             pending.id(),
@@ -377,7 +378,7 @@ public final class Revalidation implements Rule {
     Target target = Target.of(step);
     if (target.lastWriter != null) {
       step.tell(
-          Key.job(target.lastWriter.getJob()),
+          Key.job(JobId.text(target.lastWriter)),
           new Checked(
               step.key().toString(),
               verdict == null ? null : verdict.getOutcome(),

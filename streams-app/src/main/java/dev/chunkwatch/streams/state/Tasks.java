@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * no array is its own only task.
  *
  * <p>A run begins a new attempt if it comes of another submission or a requeue, and none of the
- * task's runs is active. So the steps and ranks of one scheduler job are one attempt.
+ * task's runs is active. So the steps and ranks of one scheduler job are one attempt. A scheduler
+ * never runs one job twice at once, so a requeue also ends the runs that only seem to be active.
  */
 public final class Tasks implements Rule {
   private static final String WHOLE_JOB = "";
@@ -43,6 +44,9 @@ public final class Tasks implements Rule {
 
     /** The offset at which its submission's first run began; negative before any. */
     long since = -1;
+
+    /** When its latest run began, by the broker's clock. */
+    long startedAt;
 
     int active;
     int lost;
@@ -93,6 +97,7 @@ public final class Tasks implements Rule {
   }
 
   private static void start(Step step, Act<RunStart> act) {
+    endRequeuedRuns(step, act);
     change(
         step,
         act.writer(),
@@ -112,8 +117,38 @@ public final class Tasks implements Rule {
           // The scheduler also counts attempts that never came as far as a run.
           task.attempt = Math.max(task.attempt, run.getAttempt());
           task.active++;
+          task.startedAt = Math.max(task.startedAt, act.time().toEpochMilli());
           Attempts.number(step, run, task.attempt);
         });
+  }
+
+  /** Their agent was killed with them, and their ends may be shipped later or never. */
+  private static void endRequeuedRuns(Step step, Act<RunStart> act) {
+    Writer next = act.writer();
+    Task task = step.rows().get(TASKS, indexOf(next));
+    if (task == null
+        || task.active == 0
+        || act.time().toEpochMilli() < task.startedAt
+        || (task.submission.equals(next.getSubmission())
+            && next.getAttempt() <= task.schedulerAttempt)) {
+      return;
+    }
+    for (Job.Run run : step.rows().all(Job.RUNS).values()) {
+      if (!run.lost() && isRequeue(next, run.writer())) {
+        Jobs.remove(step, run);
+        Job.edit(step).activeRuns--;
+        change(step, run.writer(), same -> same.active--);
+      }
+    }
+  }
+
+  /** Ranks that are runs of their own start side by side, and so need the scheduler's count. */
+  private static boolean isRequeue(Writer next, Writer earlier) {
+    return next.getSchedulerJob() != null
+        && next.getSchedulerJob().equals(earlier.getSchedulerJob())
+        && Objects.equals(next.getTask(), earlier.getTask())
+        && (next.getAttempt() > earlier.getAttempt()
+            || (next.getRank() == null && !next.getSubmission().equals(earlier.getSubmission())));
   }
 
   private static void beginAttempt(Step step, Task task, Act<RunStart> act) {
