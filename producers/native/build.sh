@@ -57,7 +57,7 @@ work=$(mktemp -d "$out.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 build_libraries &
 libraries=$!
-build chunkwatch-run "$c"/{common,run}/*.c
+build chunkwatch-run "$c"/{common,run,backstop}/*.c "$c"/capture/signature.c
 build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,parcel,text}.c
 build signal-witness "$c"/witness/*.c
 wait "$libraries"

@@ -11,9 +11,13 @@
 
 int main(int count, char **arguments)
 {
-    /* As the program that is started. */
-    if (count == 2)
+    /* As the program that is started, it writes an empty NetCDF file if it is told of one. */
+    if (count == 2) {
+        FILE *file = getenv("WRITES") ? fopen(getenv("WRITES"), "w") : NULL;
+        if (file)
+            fwrite((char[32]){"CDF\1"}, 1, 32, file);
         return atoi(arguments[1]);
+    }
     char *program = arguments[2], *words[] = {program, "7", NULL}, *line;
     int status = 0;
     pid_t child = 0;

@@ -1,5 +1,6 @@
 #include "descriptors.h"
 
+#include "bypass.h"
 #include "common/sys.h"
 #include "failures.h"
 #include "paths.h"
@@ -58,7 +59,7 @@ struct descriptor *descriptor_opened(int fd, int flags)
     }
     release(detach(fd), ENDING_LOST);
     use(fd);
-    entry->flags = OPENED_BY_NAME;
+    entry->flags = OPENED_BY_NAME | (flags & (O_TRUNC | O_EXCL) ? MADE_EMPTY : 0);
     return entry;
 }
 
@@ -154,6 +155,8 @@ static void classify(int fd)
     /* Adding to the end changes no byte that has a digest, and nearly always means a log. */
     bool is_log = status.st_size > 0 &&
                   (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
+    if ((flags & O_ACCMODE) != O_RDONLY && fd > STDERR_FILENO)
+        bypass_saw_output();
     if ((flags & O_ACCMODE) == O_RDONLY || is_log) {
         entry->kind = DESCRIPTOR_IGNORED;
         return;
@@ -212,6 +215,8 @@ struct closing descriptor_closing(int fd)
     KEEP_ERRNO;
     if (is_blank(entry) || !process_is_ours())
         return (struct closing){0};
+    if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
+        bypass_check_unwritten(fd);
     /* NFS and Lustre may tell of a failed write only now, when it is too late to ask for the path. */
     char *path = entry->kind >= DESCRIPTOR_PLAIN ? path_of_descriptor(fd) : NULL;
     return (struct closing){detach(fd), path};

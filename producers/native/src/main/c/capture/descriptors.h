@@ -22,6 +22,7 @@ enum descriptor_flag {
     WRITTEN = 8,
     STREAM = 16,
     OPAQUE = 32,
+    MADE_EMPTY = 64,
 };
 
 struct descriptor {

@@ -2,6 +2,7 @@
 
 #include "common/container.h"
 #include "common/mountinfo.h"
+#include "common/notes.h"
 #include "mounts.h"
 #include "paths.h"
 
@@ -39,6 +40,8 @@ bool report_opened(int handle, enum format format, enum access access, bool shar
 {
     char *held BORROWED = NULL;
     const char *outside = or_drop(host_path(path, &held));
+    if (outside && access != ACCESS_READ)
+        note_texts(NOTE_TARGET, outside, NULL);
     return outside && journal_opened(handle, format, access, shared, collective, outside);
 }
 
@@ -46,8 +49,10 @@ void report_renamed(enum format format, const char *from, const char *to)
 {
     char *held_from BORROWED = NULL, *held_to BORROWED = NULL;
     const char *old = or_drop(host_path(from, &held_from)), *new = or_drop(host_path(to, &held_to));
-    if (old && new)
+    if (old && new) {
+        note_texts(NOTE_RENAMED, old, new);
         journal_renamed(format, is_shared(to), old, new);
+    }
 }
 
 void report_removed(const char *path)

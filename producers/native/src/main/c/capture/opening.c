@@ -1,5 +1,6 @@
 #include "opening.h"
 
+#include "bypass.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "descriptors.h"
@@ -83,6 +84,7 @@ static void opened_by_hdf5(int fd, const struct stat *status)
 
 static void opened_for_writing(const struct opening *opening, int fd)
 {
+    bypass_saw_output();
     if (opening->empties_target) {
         char *path BORROWED = path_of_descriptor(fd);
         if (path)

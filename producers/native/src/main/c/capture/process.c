@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "bypass.h"
 #include "common/container.h"
 #include "common/environment.h"
 #include "common/escape.h"
@@ -72,6 +73,7 @@ static void in_child(void)
     journal_after_fork(true);
     lock_release(&tables);
     opens_forget();
+    bypass_begin(NULL);
 }
 
 void process_exiting(int status, bool flushes)
@@ -81,6 +83,7 @@ void process_exiting(int status, bool flushes)
         return;
     descriptors_leave(status == 0, flushes);
     opens_report_rest();
+    bypass_end();
     launchers_end(status);
     if (journal_exists())
         journal_exited(status & 0xff);
@@ -119,6 +122,7 @@ static void watch(char *const *arguments)
     roll_configure(environ);
     escape_configure(environ);
     launchers_begin(arguments);
+    bypass_begin(arguments);
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;

@@ -4,15 +4,13 @@
 #include <string.h>
 
 #include "environment.h"
+#include "notes.h"
 #include "roll.h"
 #include "sys.h"
 #include "text.h"
 
-#define HARMLESS_VARIABLE "CHUNKWATCH_HARMLESS"
-#define OR_HARMLESS ", or add its name to " HARMLESS_VARIABLE " if it writes no data."
-
 /* Small, for a signal handler's stack. A longer folder on the PATH is passed over. */
-enum { NAME_BYTES = 64, FOUND_BYTES = 512 };
+enum { NAME_BYTES = PROGRAM_NAME_BYTES, FOUND_BYTES = 512 };
 
 /* They write no data of a job's, and libraries and scripts run them in environments of their own making. */
 static const char HARMLESS[] =
@@ -49,6 +47,11 @@ static bool is_harmless(const char *name, char *const *environment)
 {
     return lists(HARMLESS, name) || lists(also_harmless, name) || starts_with(name, "ld-") ||
            starts_with(name, "ld64.so") || lists(environment_value(environment, HARMLESS_VARIABLE), name);
+}
+
+bool escape_is_harmless(const char *name)
+{
+    return is_harmless(name, NULL);
 }
 
 static bool can_run(const char *path)
@@ -125,26 +128,36 @@ static void take_name_of_command(char name[NAME_BYTES], const char *command)
         take_name(name, command, length);
 }
 
-static void note(const char *name, char *const *environment, const char *what, const char *advice)
+static void note_cleaned(const char *name, char *const *environment)
 {
     if (is_harmless(name, environment))
         return;
     char cause[NAME_BYTES + 64];
     struct text text = text_in(cause, sizeof cause);
     text_add(&text, name);
-    text_add(&text, what);
-    roll_note_escape(environment, cause, advice);
+    text_add(&text, environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
+                                                              : " was started without Chunkwatch in LD_PRELOAD");
+    roll_note_escape(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" OR_HARMLESS);
 }
 
-static void note_cleaned(const char *name, char *const *environment)
+/* A child of 0 is this process, whose earlier writes the kernel goes on counting after the exec. */
+static void note_static(int child, struct program_note program, const char *path, char *const *arguments)
 {
-    note(name, environment,
-         environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
-                                                   : " was started without Chunkwatch in LD_PRELOAD",
-         "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" OR_HARMLESS);
+    struct note note = {.kind = NOTE_STATIC, .pid = child ? child : getpid(), .parent = child ? getpid() : getppid()};
+    note.dirtied = child ? 0 : dirtied_by(RUSAGE_SELF) + dirtied_by(RUSAGE_CHILDREN);
+    note_program(note, program, path, arguments);
+    /* If it is a rank it cannot answer for itself. It counts as watched unless the backstop says otherwise. */
+    if (strcmp(program.rank.launch, roll_rank_of(NULL).launch) != 0)
+        roll_note_rank(&program.rank, true);
 }
 
 void escape_check(const char *program, bool search, char *const *arguments, char *const *environment)
+{
+    escape_check_spawned(0, clock_nanos(CLOCK_REALTIME), program, search, arguments, environment);
+}
+
+void escape_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
+                          char *const *environment)
 {
     KEEP_ERRNO;
     if (!roll_exists() || !program)
@@ -157,7 +170,9 @@ void escape_check(const char *program, bool search, char *const *arguments, char
     if (is_harmless(name, environment))
         return;
     if (!lists(STARTERS, name) && is_static(path)) {
-        note(name, environment, " is linked statically", "Link it dynamically" OR_HARMLESS);
+        struct program_note facts = {.rank = roll_rank_of(environment), .began = began};
+        strcpy(facts.name, name);
+        note_static(child, facts, path, arguments);
     } else if (!keeps_capture(environment)) {
         if (lists("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
             strcmp(arguments[1], "-c") == 0 && arguments[2])

@@ -1,11 +1,22 @@
-/* Notes on the roll when a program is about to run out of sight. Safe in a child of vfork. */
+/*
+ * Notes when a program runs out of sight: one with a cleaned environment on the roll, and a static one
+ * for the backstop to judge. Safe in a child of vfork.
+ */
 #pragma once
 #include <stdbool.h>
+#include <stdint.h>
+
+#define HARMLESS_VARIABLE "CHUNKWATCH_HARMLESS"
+#define OR_HARMLESS ", or add its name to " HARMLESS_VARIABLE " if it writes no data."
 
 /* Copies the names that the user calls harmless. */
 void escape_configure(char *const *environment);
+bool escape_is_harmless(const char *name);
 
-/* With `search`, a name without a slash is looked for on the PATH, as by execvp. */
+/* Before an exec. With `search`, a name without a slash is looked for on the PATH, as by execvp. */
 void escape_check(const char *program, bool search, char *const *arguments, char *const *environment);
+/* After posix_spawn, which was called at the time of day `began`. */
+void escape_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
+                          char *const *environment);
 /* For a command line that a shell is to run in this process's environment. */
 void escape_check_shell(const char *command);

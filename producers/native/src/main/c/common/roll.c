@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 
 #include "container.h"
 #include "environment.h"
@@ -13,7 +12,7 @@
 /* More than all processes of a host append between one's look at the size and its write. */
 #define MARGIN_BYTES (1 << 20)
 
-static char path[PATH_MAX];
+static char path[PATH_MAX], notes_path[PATH_MAX];
 static struct rank own;
 
 void roll_configure(char *const *environment)
@@ -21,6 +20,9 @@ void roll_configure(char *const *environment)
     const char *named = environment_value(environment, ROLL_VARIABLE);
     struct text text = text_in(path, sizeof path);
     text_add(&text, named && *named == '/' && strlen(named) < sizeof path ? named : "");
+    text = text_in(notes_path, sizeof notes_path);
+    text_add(&text, path);
+    text_add(&text, NOTES_SUFFIX);
     own = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
     if (!*own.launch && rank_is_counted(environment))
         own = rank_in(container.variables);
@@ -41,15 +43,26 @@ static bool has_room(int fd)
 }
 
 /* In one write, so that lines do not mingle. */
-static void append(const struct iovec *parts, size_t count)
+static void append(const char *file, const struct iovec *parts, size_t count)
 {
     KEEP_ERRNO;
-    int fd = *path ? sys_open(AT_FDCWD, path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) : -1;
+    int fd = *path ? sys_open(AT_FDCWD, file, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) : -1;
     if (fd < 0)
         return;
     if (has_room(fd))
         syscall(SYS_writev, fd, parts, count);
     sys_close(fd);
+}
+
+void roll_append_note(const struct iovec *parts, size_t count)
+{
+    append(notes_path, parts, count);
+}
+
+struct rank roll_rank_of(char *const *environment)
+{
+    struct rank rank = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
+    return *rank.launch ? rank : own;
 }
 
 static struct iovec part(const char *text)
@@ -70,13 +83,13 @@ void roll_note_rank(const struct rank *rank, bool watched)
     text_add(&text, watched ? "\t1" : "\t0");
     text_add(&text, rank->spans_hosts ? "\t1\n" : "\t0\n");
     const struct iovec line[] = {part(ROLL_RANK "\t"), part(rank->launch), part(numbers)};
-    append(line, COUNT(line));
+    append(path, line, COUNT(line));
 }
 
 void roll_note_escape(char *const *environment, const char *cause, const char *advice)
 {
     const struct iovec line[] = {part(ROLL_ESCAPE "\t"), part(cause), part("\t"), part(advice), part("\n")};
-    append(line, COUNT(line));
-    struct rank rank = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
-    roll_note_rank(*rank.launch ? &rank : &own, false);
+    append(path, line, COUNT(line));
+    struct rank rank = roll_rank_of(environment);
+    roll_note_rank(&rank, false);
 }

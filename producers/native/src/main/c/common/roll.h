@@ -8,15 +8,23 @@
  * Noting is safe in a child of vfork, and does nothing where there is no roll.
  */
 #pragma once
+#include <sys/uio.h>
+
 #include "rank.h"
 
 #define ROLL_VARIABLE "CHUNKWATCH_ROLL"
+#define NOTES_SUFFIX ".notes"
 #define ROLL_RANK "rank"
 #define ROLL_ESCAPE "escape"
 
 /* Copies the roll's path and this process's rank, as the job may clear its environment. */
 void roll_configure(char *const *environment);
 bool roll_exists(void);
+
+/* The rank of a process with this environment, which may be NULL; or else that of this process. */
+struct rank roll_rank_of(char *const *environment);
+/* Appends to the file of notes.h, which is named after the roll. */
+void roll_append_note(const struct iovec *parts, size_t count);
 
 void roll_note_rank(const struct rank *rank, bool watched);
 /*

@@ -5,6 +5,7 @@
 #include "capture/next.h"
 #include "capture/process.h"
 #include "common/escape.h"
+#include "common/notes.h"
 #include "common/sys.h"
 
 /* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
@@ -66,8 +67,13 @@ LIST_HOOK(execle, hook_execve(program, arguments, va_arg(rest, char *const *)))
     HOOK(int, name, pid_t *child, const char *program, const void *actions, const void *settings, \
          char *const *arguments, char *const *environment)                                        \
     {                                                                                             \
-        escape_check(program, search, arguments, environment);                                    \
-        return NEXT(name)(child, program, actions, settings, arguments, environment);             \
+        pid_t own_child;                                                                          \
+        child = child ? child : &own_child;                                                       \
+        int64_t began = clock_nanos(CLOCK_REALTIME);                                              \
+        int error = NEXT(name)(child, program, actions, settings, arguments, environment);        \
+        if (error == 0)                                                                           \
+            escape_check_spawned(*child, began, program, search, arguments, environment);         \
+        return error;                                                                             \
     }
 
 SPAWN_HOOK(posix_spawn, false)
@@ -76,7 +82,10 @@ SPAWN_HOOK(posix_spawnp, true)
 HOOK(int, system, const char *command)
 {
     escape_check_shell(command);
-    return NEXT(system)(command);
+    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    int status = NEXT(system)(command);
+    note_reaped_since(0, before);
+    return status;
 }
 
 HOOK(void *, popen, const char *command, const char *mode)

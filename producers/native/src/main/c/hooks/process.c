@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "capture/next.h"
+#include "common/notes.h"
 #include "common/sys.h"
 
 #define EXIT_HOOK(name)                 \
@@ -24,39 +25,48 @@ EXPORT(const char *, __asan_default_options, void)
     return "verify_asan_link_order=0";
 }
 
-#define FOLLOW_WAIT(call)                   \
-    int own_status;                         \
-    status = status ? status : &own_status; \
-    pid_t child = call;                     \
-    if (child > 0)                          \
-        process_reaped(child, *status);     \
-    return child
-
-HOOK(pid_t, wait, int *status)
+HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
 {
-    FOLLOW_WAIT(NEXT(wait)(status));
+    int own_status;
+    struct rusage own_usage;
+    status = status ? status : &own_status;
+    usage = usage ? usage : &own_usage;
+    pid_t child = NEXT(wait4)(which, status, options, usage);
+    if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
+        process_reaped(child, *status);
+        note_reaped(child, dirtied_in(usage));
+    }
+    return child;
 }
 
-HOOK(pid_t, waitpid, pid_t which, int *status, int options)
+/* As in libc, these are forms of wait4, which alone says what one child has written. */
+static __typeof__(hook_wait4) own_wait4 __attribute__((alias("wait4")));
+
+EXPORT(pid_t, wait, int *status)
 {
-    FOLLOW_WAIT(NEXT(waitpid)(which, status, options));
+    return own_wait4(-1, status, 0, NULL);
 }
 
-HOOK(pid_t, wait3, int *status, int options, void *usage)
+EXPORT(pid_t, waitpid, pid_t which, int *status, int options)
 {
-    FOLLOW_WAIT(NEXT(wait3)(status, options, usage));
+    return own_wait4(which, status, options, NULL);
 }
 
-HOOK(pid_t, wait4, pid_t which, int *status, int options, void *usage)
+EXPORT(pid_t, wait3, int *status, int options, struct rusage *usage)
 {
-    FOLLOW_WAIT(NEXT(wait4)(which, status, options, usage));
+    return own_wait4(-1, status, options, usage);
 }
 
 HOOK(int, waitid, int kind, id_t which, siginfo_t *child, int options)
 {
+    int64_t before = dirtied_by(RUSAGE_CHILDREN);
     int result = NEXT(waitid)(kind, which, child, options);
-    if (result == 0 && child && child->si_pid > 0 && !(options & WNOWAIT) &&
-        (child->si_code == CLD_KILLED || child->si_code == CLD_DUMPED))
+    if (result != 0 || !child || child->si_pid <= 0 || options & WNOWAIT)
+        return result;
+    bool is_killed = child->si_code == CLD_KILLED || child->si_code == CLD_DUMPED;
+    if (is_killed)
         process_reaped(child->si_pid, child->si_status | (child->si_code == CLD_DUMPED ? WCOREFLAG : 0));
+    if (is_killed || child->si_code == CLD_EXITED)
+        note_reaped_since(child->si_pid, before);
     return result;
 }

@@ -9,6 +9,7 @@
 #include "capture/next.h"
 #include "capture/opening.h"
 #include "capture/writing.h"
+#include "common/notes.h"
 #include "common/sys.h"
 
 static int flags_of(const char *mode)
@@ -75,7 +76,10 @@ HOOK(int, fclose, FILE *stream)
 HOOK(int, pclose, FILE *stream)
 {
     descriptor_closed(descriptor_closing(stream_descriptor(stream)), "pclose", false);
-    return NEXT(pclose)(stream);
+    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    int status = NEXT(pclose)(stream);
+    note_reaped_since(0, before);
+    return status;
 }
 
 #define STREAM_WRITE_HOOKS(suffix)                                                           \

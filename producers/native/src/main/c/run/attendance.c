@@ -130,6 +130,11 @@ void attendance_begin(const struct destination *to, const char *run, bool branch
     claim_own_rank();
 }
 
+const char *attendance_roll(void)
+{
+    return path;
+}
+
 void attendance_export(const char *program, char *const *arguments)
 {
     setenv(ROLL_VARIABLE, path, true);

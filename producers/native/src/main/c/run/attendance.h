@@ -8,6 +8,8 @@
 
 /* Makes the roll, and answers for the rank that this process is, if any. The journal must have begun. */
 void attendance_begin(const struct destination *destination, const char *run, bool branch, bool quiet);
+/* The path of the roll. */
+const char *attendance_roll(void);
 /* In the job's first process, once all else is in its environment. */
 void attendance_export(const char *program, char *const *arguments);
 /* To be called now and then while the job runs. */

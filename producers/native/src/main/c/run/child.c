@@ -109,7 +109,7 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
     shutdown(ends[0], SHUT_WR);
     bool could_start = pid > 0 && read(ends[0], &byte, 1) == 0;
     close(ends[0]);
-    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness, interrupts};
+    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness, .interrupts = interrupts};
 }
 
 static bool reached_child_too(struct child *child, const siginfo_t *signal)
@@ -125,7 +125,7 @@ bool child_ends_within(struct child *child, int64_t nanos)
     int number = next_signal(nanos, &signal);
     if (number > 0 && number != SIGCHLD && !reached_child_too(child, &signal))
         kill(child->pid, number);
-    bool ended = waitpid(child->pid, &child->wait_status, WNOHANG) != 0;
+    bool ended = wait4(child->pid, &child->wait_status, WNOHANG, &child->usage) != 0;
     child->interrupts = interrupts;
     if (ended)
         witness_stop(&child->witness);

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "witness.h"
@@ -12,6 +13,7 @@ struct child {
     int wait_status;
     struct witness witness;
     int interrupts; /* how many SIGINTs this process had taken when the child ended */
+    struct rusage usage;
 };
 
 /* From now on signals wait to be asked for. Children get the mask and dispositions from before. */

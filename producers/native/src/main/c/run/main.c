@@ -5,6 +5,7 @@
 
 #include "apptainer.h"
 #include "attendance.h"
+#include "backstop/backstop.h"
 #include "branch.h"
 #include "child.h"
 #include "common/container.h"
@@ -168,11 +169,13 @@ int main(int count, char **arguments)
     struct reporter reporter = {&options, &destination, libexec, job, run_id, .follower = 0};
     if (role == ASKED)
         reporter_begin(&reporter);
+    struct backstop backstop = backstop_start(attendance_roll());
     struct child child = child_start(options.command, export_capture, libexec);
     do {
         shipping_tend(&shipping);
         attendance_take();
     } while (!child_ends_within(&child, SECOND));
+    backstop_finish(&backstop, child.pid, &child.usage);
     attendance_end();
     if (child.pid > 0)
         journal_child_ended(child.pid, child.wait_status);

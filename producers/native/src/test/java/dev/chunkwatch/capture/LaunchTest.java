@@ -176,7 +176,7 @@ class LaunchTest extends RunTestBase {
     Command.of("sh", "-c", copy, starts("-static"), starts()).in(out).output();
     String folder = way.matches(".*pe?") ? "" : "./";
     String script =
-        "PATH=/none:$PWD; $0 $1 $2static; echo $?; $0 $1 $2dynamic clean; echo $?;"
+        "PATH=/none:$PWD; WRITES=a.nc $0 $1 $2static; echo $?; $0 $1 $2dynamic clean; echo $?;"
             + " $0 $1 $2watched; echo $?";
 
     Command.Result result = onCluster("sh", "-c", script, starts(), way, folder).run();
@@ -184,7 +184,7 @@ class LaunchTest extends RunTestBase {
     assertThat(result.out()).isEqualTo("7\n7\n7\n");
     assertThat(all(Entry.Unwatched.class))
         .extracting("cause")
-        .containsExactly(
+        .containsExactlyInAnyOrder(
             "static is linked statically", "dynamic was started without Chunkwatch in LD_PRELOAD");
     assertThat(result.err()).hasLineCount(2).contains("unwatched: static is linked statically");
     assertThat(spool).isDirectoryNotContaining("glob:**.roll");
@@ -192,9 +192,10 @@ class LaunchTest extends RunTestBase {
 
   @Test
   void theCommandItselfIsJudgedUnlessItIsCalledHarmless() {
-    assertThat(onCluster(starts("-static"), 0).env("CHUNKWATCH_HARMLESS", "a:starts").run().err())
-        .isEmpty();
-    assertThat(onCluster(starts("-static"), 0).run().err()).contains("starts is linked statically");
+    Command harmless = onCluster(starts("-static"), 0).env("CHUNKWATCH_HARMLESS", "a:starts");
+    assertThat(harmless.env("WRITES", "a.nc").run().err()).isEmpty();
+    assertThat(onCluster(starts("-static"), 0).env("WRITES", "b.nc").run().err())
+        .contains("starts is linked statically");
     assertThat(all(Entry.Unwatched.class)).hasSize(1);
   }
 

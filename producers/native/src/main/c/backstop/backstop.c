@@ -1,0 +1,142 @@
+#include "backstop.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "announced.h"
+#include "common/escape.h"
+#include "common/notes.h"
+#include "common/roll.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "holders.h"
+#include "programs.h"
+#include "suspects.h"
+
+/* A pause is at least so many times as long as the round before it took of the processor. */
+enum { PAUSE_FACTOR = 200, MIN_PAUSE_MILLIS = 100, MAX_PAUSE_MILLIS = 10000, FINISH_TIMEOUT_MILLIS = 30000 };
+
+static void take_note(const struct note *note, const char *payload, size_t bytes)
+{
+    const char *second = payload + strlen(payload) + 1;
+    switch (note->kind) {
+    case NOTE_TARGET: announced_add(payload); break;
+    case NOTE_RENAMED:
+        if (announced_has(payload))
+            announced_add(second);
+        break;
+    case NOTE_FILLED: suspects_add(second, payload, 0, 0); break;
+    case NOTE_STATIC:
+    case NOTE_BYPASS: programs_add(note, payload, bytes); break;
+    case NOTE_REAPED: programs_reaped(note); break;
+    }
+}
+
+/* Reads as far as whole notes go, and frees their room. Returns whether that was all. */
+static bool take_notes(FILE *notes)
+{
+    static char payload[MAX_NOTE_BYTES + 2];
+    off_t from = ftello(notes), taken = from;
+    struct note note;
+    while (fread(&note, sizeof note, 1, notes) == 1) {
+        size_t bytes = note.bytes - sizeof note;
+        if (bytes > MAX_NOTE_BYTES || fread(payload, 1, bytes, notes) != bytes)
+            break;
+        payload[bytes] = payload[bytes + 1] = '\0';
+        take_note(&note, payload, bytes);
+        taken += note.bytes;
+    }
+    bool whole = ftello(notes) == taken;
+    fseeko(notes, taken, SEEK_SET);
+    if (taken > from)
+        fallocate(fileno(notes), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, taken);
+    return whole;
+}
+
+static int pause_after(int64_t processor_nanos)
+{
+    int64_t millis = processor_nanos * PAUSE_FACTOR / MILLISECOND;
+    return millis < MIN_PAUSE_MILLIS ? MIN_PAUSE_MILLIS : millis > MAX_PAUSE_MILLIS ? MAX_PAUSE_MILLIS : (int)millis;
+}
+
+/* Works in rounds until `run` shuts the socket. Returns false if it could not read all notes. */
+static bool watch(FILE *notes, int socket)
+{
+    for (int pause = MIN_PAUSE_MILLIS; poll(&(struct pollfd){socket, POLLIN, 0}, 1, pause) <= 0;) {
+        int64_t began = clock_nanos(CLOCK_PROCESS_CPUTIME_ID);
+        take_notes(notes);
+        holders_scan();
+        take_notes(notes);
+        programs_judge(false);
+        suspects_judge(false);
+        pause = pause_after(clock_nanos(CLOCK_PROCESS_CPUTIME_ID) - began);
+    }
+    bool whole = take_notes(notes);
+    programs_judge(true);
+    suspects_judge(true);
+    return whole;
+}
+
+static void use_roll(const char *roll)
+{
+    setenv(ROLL_VARIABLE, roll, true);
+    roll_configure(environ);
+}
+
+/* Keeps no stream of the job's open, and starts with the signals of `run` blocked. */
+static _Noreturn void serve(const char *roll, int notes, int socket, int64_t began)
+{
+    prctl(PR_SET_NAME, "write-backstop");
+    socket = fcntl(socket, F_DUPFD, STDERR_FILENO + 1);
+    FILE *stream = fdopen(fcntl(notes, F_DUPFD, STDERR_FILENO + 1), "r");
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    use_roll(roll);
+    escape_configure(environ);
+    holders_begin(base_name(roll), began);
+    _exit(stream && socket >= 0 && watch(stream, socket) && write(socket, "", 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+struct backstop backstop_start(const char *roll)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s" NOTES_SUFFIX, roll);
+    int64_t began = clock_nanos(CLOCK_REALTIME);
+    int notes = sys_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW), ends[2] = {-1, -1};
+    pid_t pid = notes >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (pid == 0) {
+        close(ends[0]);
+        serve(roll, notes, ends[1], began);
+    }
+    /* Above the first three, which may be closed. */
+    struct backstop backstop = {pid, fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1), roll};
+    close(notes);
+    close(ends[0]);
+    close(ends[1]);
+    return backstop;
+}
+
+void backstop_finish(const struct backstop *backstop, pid_t job, const struct rusage *usage)
+{
+    use_roll(backstop->roll);
+    note_reaped(job, dirtied_in(usage));
+    char done;
+    bool finished = backstop->pid > 0 && shutdown(backstop->socket, SHUT_WR) == 0 &&
+                    poll(&(struct pollfd){backstop->socket, POLLIN, 0}, 1, FINISH_TIMEOUT_MILLIS) > 0 &&
+                    read(backstop->socket, &done, 1) == 1;
+    close(backstop->socket);
+    if (backstop->pid > 0) {
+        kill(backstop->pid, SIGKILL);
+        waitpid(backstop->pid, NULL, finished ? 0 : WNOHANG);
+    }
+    if (!finished)
+        roll_note_escape(NULL, "the search for unwatched writers did not finish",
+                         "See that the spool has room, that the job's file systems answer, and that `ulimit -u` leaves a process.");
+}

@@ -1,0 +1,7 @@
+/* Words what the backstop has found, and notes it on the roll: once for each program, however many files it wrote. */
+#pragma once
+#include "common/rank.h"
+
+void found_unseen_writer(const char *program, const char *target);
+/* `target` is NULL if the program may have written one, and none was found. */
+void found_static_writer(const char *program, const struct rank *rank, const char *target);

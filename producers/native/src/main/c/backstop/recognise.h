@@ -1,0 +1,15 @@
+/* Tells from the file system alone which target a file belongs to. */
+#pragma once
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* The file itself if it is HDF5 or NetCDF, its store if it is a key of one, or else NULL. The caller frees it. */
+char *target_of(const char *path, const struct stat *status);
+
+static inline int64_t nanos_of(struct timespec time)
+{
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+/* A file's times come from a clock that lags by up to this much. */
+#define FILE_CLOCK_LAG_NANOS INT64_C(10000000)

@@ -1,0 +1,24 @@
+/* Lists the files that have changed lately in the places where a program is likely to write. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+struct changed_file {
+    struct changed_file *next;
+    struct stat status;
+    char path[];
+};
+
+struct sweep {
+    int64_t since; /* the time of day */
+    struct changed_file *files;
+    void *visited;
+};
+
+/* Adds a file, or what a folder holds, nearest first and up to a limit. No path is visited twice. */
+void sweep_place(struct sweep *sweep, const char *path);
+void sweep_free(struct sweep *sweep);
+
+/* Whether this file system is known to charge each write to the process that makes it. */
+bool charges_writes(const char *path);
