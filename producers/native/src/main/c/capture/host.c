@@ -49,10 +49,14 @@ void report_renamed(enum format format, const char *from, const char *to)
 {
     char *held_from BORROWED = NULL, *held_to BORROWED = NULL;
     const char *old = or_drop(host_path(from, &held_from)), *new = or_drop(host_path(to, &held_to));
-    if (old && new) {
-        note_texts(NOTE_RENAMED, old, new);
-        journal_renamed(format, is_shared(to), old, new);
-    }
+    if (!old || !new)
+        return;
+    note_texts(NOTE_RENAMED, old, new);
+    bool was_shared = is_shared(from), shared = is_shared(to);
+    if (was_shared == shared)
+        journal_renamed(format, shared, old, new);
+    else
+        journal_moved(format, was_shared, old, shared, new);
 }
 
 void report_removed(const char *path)

@@ -2,6 +2,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "crossings.h"
 #include "failures.h"
 #include "host.h"
 #include "paths.h"
@@ -77,14 +78,19 @@ void removal_begin(struct name *name, int folder, const char *text)
         name->path = path_of_name(folder, text);
     else
         examine(name);
+    if (!name->path && crossings_are_pending())
+        name->path = path_of_name(folder, text);
 }
+
+static bool ends_a_move(const struct name *name);
 
 void removal_end(struct name *name, bool failed)
 {
     KEEP_ERRNO;
-    if (!failed && name->path && is_folder(name))
+    bool is_gone = !failed && name->path && !(crossings_are_pending() && ends_a_move(name));
+    if (is_gone && is_folder(name))
         store_folder_removed(name->path);
-    else if (!failed)
+    else if (is_gone)
         report_gone(name);
     path_return(&name->path);
 }
@@ -159,6 +165,29 @@ static void report_moved_folder(struct search search)
     }
 }
 
+/* Whether the removal is the last part of a move to another file system, which is reported as a rename. */
+static bool ends_a_move(const struct name *name)
+{
+    char *from BORROWED = NULL, *to BORROWED = NULL;
+    if (!crossing_explains(name->path, &name->status, &from, &to))
+        return false;
+    if (from && strcmp(from, name->path) != 0)
+        report_moved_folder((struct search){from, to, 0, &(int){MOST_ENTRIES}});
+    else if (from && name->format != FORMAT_UNKNOWN)
+        report_renamed(name->format, from, to);
+    return true;
+}
+
+/* A part of a store that leaves it is removed from it, wherever it goes. */
+static void note_crossing(struct name *from, struct name *to)
+{
+    if (from->place.root || (!is_folder(from) && from->format == FORMAT_UNKNOWN))
+        return;
+    resolve(to);
+    if (from->path && to->path && !store_locate(to->path).root)
+        crossing_tried(from->path, to->path, to->exists ? &to->status : NULL);
+}
+
 static void report_rename(struct name *from, struct name *to)
 {
     if (is_folder(from) || from->format != FORMAT_UNKNOWN)
@@ -191,7 +220,9 @@ void move_end(struct move *move, enum move_kind kind, bool failed)
 {
     KEEP_ERRNO;
     struct name *from = &move->from, *to = &move->to;
-    if (from->exists && failed) {
+    if (from->exists && failed && errno == EXDEV && kind == MOVE_RENAME) {
+        note_crossing(from, to);
+    } else if (from->exists && failed) {
         failed_on_name(kind == MOVE_LINK ? "link" : "rename", to->folder, to->name, from->format != FORMAT_UNKNOWN);
     } else if (from->exists && move->replacement.version != ENTRY_NO_VERSION) {
         if (from->path)

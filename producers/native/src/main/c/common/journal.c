@@ -312,3 +312,9 @@ void journal_after_fork(bool in_child)
     if (in_child || locked_for_fork)
         lock_release(&lock);
 }
+
+void journal_begin_anew(void)
+{
+    journal_before_fork();
+    journal_after_fork(true);
+}

@@ -18,5 +18,8 @@ void journal_note_call(const char *name);
 /* The file of the latest segment, whether or not there was room for it. */
 const char *journal_path(void);
 
+/* Gives the journal up, so that the next entry begins another. For a process with one thread. */
+void journal_begin_anew(void);
+
 void journal_before_fork(void);
 void journal_after_fork(bool in_child);

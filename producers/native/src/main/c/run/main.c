@@ -24,6 +24,7 @@
 #include "scheduler.h"
 #include "shipping.h"
 #include "spool.h"
+#include "unwatched.h"
 
 enum { SITE_WAIT_MILLIS = 1000 };
 
@@ -38,6 +39,16 @@ static const char *program, *run_id, *job, *spool, *libexec, *capture;
 /* In milliseconds since 1970, which mean the same on other hosts; or 0. */
 static int64_t ends_at;
 
+static void note_unwatched(const char *why)
+{
+    if (role == ASKED && scheduler_is_first_rank() && !unwatched_note(job, why))
+        say("'chunkwatch status' will not know of this run, as no note of it could be written: %s", strerror(errno));
+}
+
+static void change_nothing(void)
+{
+}
+
 static _Noreturn void run_unwatched(const char *why, bool tell)
 {
     if (tell && role != UNASKED)
@@ -45,7 +56,15 @@ static _Noreturn void run_unwatched(const char *why, bool tell)
     /* The library is in the job already, and must not fill a spool that nobody serves. */
     if (role != ASKED)
         unsetenv("CHUNKWATCH_SPOOL");
-    become(options.command);
+    note_unwatched(why);
+    if (!options.gate)
+        become(options.command);
+    struct child child = child_start(options.command, change_nothing, libexec);
+    while (!child_ends_within(&child, SECOND))
+        continue;
+    if (child.wait_status == 0)
+        exit(EXIT_UNVERIFIED);
+    end_like(&child);
 }
 
 static _Noreturn void do_without(const char *what, const char *why, const char *advice)
@@ -77,6 +96,18 @@ static void begin_journal(void)
         problem = strerror(errno);
     if (problem)
         do_without(formatted("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
+}
+
+/* The journals that were deleted with this one are lost. A new one says so, and ends the run in the log. */
+static void replace_lost_journal(void)
+{
+    static const char why[] = "its spool was deleted while it ran";
+    journal_begin_anew();
+    if (spool_prepare(spool) || !journal_run_started(0, options.expect, role == BRANCH) ||
+        !journal_unwatched(why, "Check its output with `chunkwatch verify`, and keep cleaners out of the spool."))
+        note_unwatched(why);
+    if (role != UNASKED)
+        say("part of the job is unwatched: %s", why);
 }
 
 static void export_millis(const char *name, int64_t millis)
@@ -167,8 +198,10 @@ int main(int count, char **arguments)
 
     struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
     struct reporter reporter = {&options, &destination, libexec, job, run_id, .follower = 0};
-    if (role == ASKED)
+    if (role == ASKED) {
+        unwatched_supersede(job);
         reporter_begin(&reporter);
+    }
     struct backstop backstop = backstop_start(attendance_roll());
     struct child child = child_start(options.command, export_capture, libexec);
     do {
@@ -176,6 +209,8 @@ int main(int count, char **arguments)
         attendance_take();
     } while (!child_ends_within(&child, SECOND));
     backstop_finish(&backstop, child.pid, &child.usage);
+    if (!sys_exists(journal_path()))
+        replace_lost_journal();
     attendance_end();
     if (child.pid > 0)
         journal_child_ended(child.pid, child.wait_status);
@@ -184,7 +219,13 @@ int main(int count, char **arguments)
     bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait());
     if (role != ASKED)
         end_like(&child);
-    reporter_finish(&reporter, shipped, attendance_tell(job, shipped));
+    bool count_ranks = attendance_tell(job, shipped);
+    if (options.gate && child.wait_status == 0) {
+        int status = reporter_gate(&reporter, shipped, count_ranks);
+        end_if_interrupted_after(&child);
+        return status;
+    }
+    reporter_finish(&reporter, shipped, count_ranks);
     end_if_interrupted_after(&child);
     end_like(&child);
 }

@@ -9,7 +9,7 @@
 #include "common/sys.h"
 #include "say.h"
 
-enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000 };
+enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000, GATE_MILLIS = 600000 };
 
 #define DEFAULT_GUARD "30s"
 #define LONGEST_MILLIS 1e12
@@ -25,6 +25,10 @@ static const char HELP[] =
     "\n"
     "  --job NAME           The job's name in alerts and for 'chunkwatch status'.\n"
     "                       Default: the scheduler's job id, or a new name.\n"
+    "  --gate               If COMMAND succeeds, exit as 'chunkwatch status --wait' would\n"
+    "                       for this run: 0 only if all was watched and is intact.\n"
+    "  --allow-empty        Let the gate pass a run that left no target.\n"
+    "  --timeout DURATION   How long the gate waits for verdicts. Default: 10m.\n"
     "  --deadline DURATION  How long the job may run, such as 90m or 1:30:00.\n"
     "                       Default: the scheduler's wall-time limit.\n"
     "  --expect 'GLOB=N'    The job is to leave N targets that match GLOB. Repeatable.\n"
@@ -43,7 +47,8 @@ static const char HELP[] =
     "  -h, --help           Show this help.\n"
     "\n"
     "Exit status: that of COMMAND, or death by the same signal; 127 if it was not\n"
-    "found, 126 if it could not be started, and 2 for wrong usage.\n"
+    "found, 126 if it could not be started, and 2 for wrong usage. With --gate, after\n"
+    "COMMAND has succeeded: that of 'chunkwatch status'.\n"
     "\n"
     "Example: chunkwatch run --job mc-17 --expect 'out/*.nc=1850' -- python split.py\n";
 
@@ -129,6 +134,13 @@ static void take_guard(struct options *options, const char *text)
 static void take_wait(struct options *options, const char *text)
 {
     options->wait_millis = duration("--wait", text);
+}
+
+static void take_timeout(struct options *options, const char *text)
+{
+    options->timeout_millis = duration("--timeout", text);
+    if (options->timeout_millis == 0)
+        refuse("--timeout must be more than zero");
 }
 
 static char *escape_for_glob(const char *literal)
@@ -217,6 +229,18 @@ static void check_alert_flags(const struct options *options)
     close(log);
 }
 
+static void check_gate(const struct options *options)
+{
+    if (!options->gate && (options->allow_empty || options->timeout_millis))
+        refuse("--allow-empty and --timeout are for --gate");
+    if (options->gate && options->record)
+        refuse("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
+               "after 'chunkwatch ingest'");
+    if (options->gate && variable("CHUNKWATCH_SITE") && !variable("CHUNKWATCH_KAFKA_CONFIG"))
+        refuse("only the site's agent can reach Kafka from this node; in place of --gate, call "
+               "'chunkwatch status --wait' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
+}
+
 static const struct {
     const char *name;
     void (*take)(struct options *, const char *);
@@ -224,12 +248,18 @@ static const struct {
     {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
     {"--shared", take_shared}, {"--wait", take_wait},         {"--guard", take_guard},
     {"--record", take_record}, {"--on-alert", take_on_alert}, {"--alert-log", take_alert_log},
+    {"--timeout", take_timeout},
 };
 
 /* Returns the arguments that follow the flag and its value. */
 static char **take_flag(struct options *options, char **arguments)
 {
     const char *flag = *arguments++;
+    bool *on = strcmp(flag, "--gate") == 0 ? &options->gate : strcmp(flag, "--allow-empty") == 0 ? &options->allow_empty : NULL;
+    if (on) {
+        *on = true;
+        return arguments;
+    }
     if (strcmp(flag, "--guard") == 0) {
         if (*arguments && isdigit((unsigned char)**arguments) && parse_units(*arguments) >= 0)
             refuse("--guard takes its duration after an equals sign, as in --guard=%s", *arguments);
@@ -273,6 +303,11 @@ struct options options_parse(char **arguments)
     if (!options.job && variable("CHUNKWATCH_JOB"))
         options.job = job_name("CHUNKWATCH_JOB", variable("CHUNKWATCH_JOB"));
     bool embedded = !options.record && !variable("CHUNKWATCH_KAFKA_CONFIG") && !variable("CHUNKWATCH_SITE");
+    check_gate(&options);
+    if (!options.timeout_millis)
+        options.timeout_millis = GATE_MILLIS;
+    if (options.wait_millis < 0 && options.gate)
+        options.wait_millis = options.timeout_millis;
     if (options.wait_millis < 0)
         options.wait_millis = embedded ? EMBEDDED_WAIT_MILLIS : CLUSTER_WAIT_MILLIS;
     if (*options.alert_flags)

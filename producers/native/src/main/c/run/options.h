@@ -1,5 +1,6 @@
 /* The command line of `run`. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MOST_ALERT_FLAGS = 64 };
@@ -9,6 +10,9 @@ struct options {
     int64_t deadline_millis; /* or 0 */
     int64_t guard_millis;    /* or 0 */
     int64_t wait_millis;
+    bool gate;
+    bool allow_empty;
+    int64_t timeout_millis; /* of the gate */
     const char *expect; /* a line for each */
     const char *shared; /* folders separated by colons, those inherited first */
     const char *record; /* an absolute folder, or NULL */

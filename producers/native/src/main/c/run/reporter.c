@@ -17,7 +17,7 @@
 #define CHECK_NANOS (10 * MILLISECOND)
 
 /* What the follower reads when the job's events are shipped. The pipe's end alone means that they are not. */
-enum { SHIPPED = 's', SHIPPED_COUNT_RANKS = 'r' };
+enum { SHIPPED = 's', SHIPPED_COUNT_RANKS = 'r', SUMMARISED = 'g' };
 
 static void print_to_standard_error(void)
 {
@@ -107,9 +107,8 @@ static void await_follower(pid_t follower)
 }
 
 /* Returns false if the follower was gone before the job's end. */
-static bool finish_following(struct reporter *reporter, bool shipped, bool count_ranks)
+static bool finish_following(struct reporter *reporter, bool shipped, char word)
 {
-    char word = count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED;
     if (waitpid(reporter->follower, NULL, WNOHANG) != 0 ||
         ((shipped || is_shipped_soon()) && write(reporter->pipe, &word, 1) != 1)) {
         say("--alert-log and --on-alert stopped before the job did; see chunkwatch alerts");
@@ -126,16 +125,38 @@ static bool has_something_to_tell(const struct reporter *reporter, bool count_ra
     return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORD && variable("CHUNKWATCH_KAFKA_CONFIG"));
 }
 
-void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks)
+/* Runs the hidden command that tells what came of the run. `flags` ends with NULL. Returns its wait status. */
+static int summarise(const struct reporter *reporter, bool count_ranks, const char *const *flags)
 {
-    if (reporter->follower && finish_following(reporter, shipped, count_ranks))
-        return;
-    if (!shipped || !has_something_to_tell(reporter, count_ranks) || !scheduler_is_first_rank())
-        return;
-    const char *command[] = {
-        launcher_beside(reporter->libexec),   "run-summary", "--job", reporter->job, "--run", reporter->run,
-        count_ranks ? "--count-ranks" : NULL, NULL};
+    const char *command[10] = {launcher_beside(reporter->libexec), "run-summary", formatted("--job=%s", reporter->job),
+                               formatted("--run=%s", reporter->run)};
+    const char **word = command + 4;
+    if (count_ranks)
+        *word++ = "--count-ranks";
+    while (*flags)
+        *word++ = *flags++;
     struct child summary = child_start((char *const *)command, print_to_standard_error, reporter->libexec);
     while (!child_ends_within(&summary, SECOND))
         continue;
+    return summary.wait_status;
+}
+
+void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks)
+{
+    if (reporter->follower && finish_following(reporter, shipped, count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED))
+        return;
+    if (shipped && has_something_to_tell(reporter, count_ranks) && scheduler_is_first_rank())
+        summarise(reporter, count_ranks, (const char *[]){NULL});
+}
+
+int reporter_gate(struct reporter *reporter, bool shipped, bool count_ranks)
+{
+    const struct options *options = reporter->options;
+    const char *flags[] = {"--gate", formatted("--timeout=%" PRId64 "ms", options->timeout_millis),
+                           options->allow_empty ? "--allow-empty" : NULL, NULL};
+    /* The follower stays until the gate is through, so that it passes on the alerts of the last checks too. */
+    int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);
+    if (reporter->follower)
+        finish_following(reporter, shipped, SUMMARISED);
+    return WIFEXITED(status) && WEXITSTATUS(status) <= EXIT_UNVERIFIED ? WEXITSTATUS(status) : EXIT_USAGE;
 }

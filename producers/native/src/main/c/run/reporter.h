@@ -20,3 +20,5 @@ struct reporter {
 void reporter_begin(struct reporter *reporter);
 /* To be called once it has ended. With `count_ranks`, only the monitor can say how many were watched. */
 void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks);
+/* In its place, for a job that has succeeded under --gate. Returns the gate's exit status. */
+int reporter_gate(struct reporter *reporter, bool shipped, bool count_ranks);

@@ -1,7 +1,7 @@
 /* Messages, and strings that live as long as this short program. */
 #pragma once
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_UNVERIFIED = 3 };
 
 /* One line on standard error. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

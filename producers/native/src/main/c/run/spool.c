@@ -64,6 +64,13 @@ static bool is_empty(const char *folder)
     return !entry;
 }
 
+bool make_private_folders(const char *folder)
+{
+    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
+        mkdir(formatted("%.*s", (int)(slash - folder), folder), 0700);
+    return mkdir(folder, 0700) == 0 || errno == EEXIST;
+}
+
 /* By the same rules as Spool.prepare. */
 const char *spool_prepare(const char *folder)
 {
@@ -72,12 +79,8 @@ const char *spool_prepare(const char *folder)
     if (problem)
         return problem;
     struct stat status, link;
-    if (stat(folder, &status) != 0) {
-        for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
-            mkdir(formatted("%.*s", (int)(slash - folder), folder), 0700);
-        if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || stat(folder, &status) != 0)
-            return strerror(errno);
-    }
+    if (stat(folder, &status) != 0 && (!make_private_folders(folder) || stat(folder, &status) != 0))
+        return strerror(errno);
     if (!S_ISDIR(status.st_mode))
         return strerror(ENOTDIR);
     if (status.st_uid != geteuid() || lstat(folder, &link) != 0 || (link.st_uid != geteuid() && link.st_uid != 0))

@@ -1,8 +1,13 @@
 package dev.chunkwatch.schemas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** For commands that we suggest, which people paste into a shell. */
 public final class Shell {
@@ -12,6 +17,18 @@ public final class Shell {
   public static String salvage(String path) {
     String out = path.replaceFirst("(?<=[^/])(\\.[^./]+)?$", ".salvaged$1");
     return "chunkwatch salvage " + quote(path) + " -o " + quote(out);
+  }
+
+  /** A text with its suggested commands, and its other mentions of a path, changed to another. */
+  public static String withPath(String text, String from, String to) {
+    Map<String, String> changes = new LinkedHashMap<>();
+    changes.put(salvage(from), salvage(to));
+    changes.put(quote(from), quote(to));
+    changes.putIfAbsent(from, to);
+    String anyOf = changes.keySet().stream().map(Pattern::quote).collect(joining("|"));
+    return Pattern.compile(anyOf)
+        .matcher(text)
+        .replaceAll(found -> Matcher.quoteReplacement(changes.getOrDefault(found.group(), to)));
   }
 
   /** One word that a shell takes as exactly this text. */

@@ -27,18 +27,23 @@ import dev.chunkwatch.streams.rules.UnseenRanks;
 import dev.chunkwatch.streams.rules.WriteFailed;
 import dev.chunkwatch.streams.state.Acknowledging;
 import dev.chunkwatch.streams.state.Attempts;
+import dev.chunkwatch.streams.state.Authors;
 import dev.chunkwatch.streams.state.Copies;
 import dev.chunkwatch.streams.state.Digests;
 import dev.chunkwatch.streams.state.Expiry;
 import dev.chunkwatch.streams.state.FileStates;
 import dev.chunkwatch.streams.state.Flushes;
+import dev.chunkwatch.streams.state.Forwarding;
 import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.streams.state.Lifecycle;
+import dev.chunkwatch.streams.state.Renames;
 import dev.chunkwatch.streams.state.Revalidation;
+import dev.chunkwatch.streams.state.RunReports;
 import dev.chunkwatch.streams.state.ShortFiles;
 import dev.chunkwatch.streams.state.Tasks;
+import dev.chunkwatch.streams.state.UnseenRenames;
 import java.util.List;
 
 /** Every rule, in the order they react. */
@@ -76,6 +81,11 @@ public final class Rules {
           new Overwritten(),
           new Deletion(),
           new Acknowledging(),
+          new Renames(),
+          new UnseenRenames(),
+          new Forwarding(),
+          new Authors(),
+          new RunReports(),
           // These publish what the rules above have decided, and so come last.
           new Revalidation(),
           new FileStates(),

@@ -263,6 +263,7 @@ class RevalidationTest {
     writer.does(STORE, createFile(), bytes(0, 96));
 
     world.process("mc", "node1").renames(STORE, FILE);
+    writer.does(STORE, new Close(true));
     world.pass(30);
 
     assertThat(world.work(RevalidationRequest.class)).hasSize(1);

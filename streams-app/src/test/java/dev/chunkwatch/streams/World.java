@@ -279,13 +279,18 @@ final class World {
       does(JobId.of(writer).key(), bodies);
     }
 
-    /** Both events of a rename come from one entry. */
-    void renames(Key from, Key to) {
+    /** The batches of a rename, for the old key and the new. Both come from one entry. */
+    List<Batch> renaming(Key from, Key to) {
       Batch leaving = batch(from, new RenameTo(to.toString()));
       position--;
       Batch arriving = batch(to, new RenameFrom(from.toString(), Family.HDF5));
-      append(to, arriving);
-      append(from, leaving);
+      return List.of(leaving, arriving);
+    }
+
+    void renames(Key from, Key to) {
+      List<Batch> batches = renaming(from, to);
+      append(to, batches.get(1));
+      append(from, batches.get(0));
     }
   }
 }

@@ -34,6 +34,7 @@ import picocli.CommandLine.Option;
 public final class FollowerCommand implements Callable<Integer> {
   private static final int NOT_SHIPPED = -1;
   private static final int COUNT_RANKS = 'r';
+  private static final int SUMMARISED = 'g';
 
   /** Variables that were changed for this JVM's sake. */
   private static final List<String> CHANGED = List.of("LC_ALL", "LD_PRELOAD", "_JAVA_SR_SIGNUM");
@@ -70,16 +71,16 @@ public final class FollowerCommand implements Callable<Integer> {
       throws InterruptedException, ExecutionException {
     AlertFollower follower = AlertFollower.fromTheStart(kafka, ownAlertsTo(responder));
     try (follower) {
-      if (end.get() == NOT_SHIPPED) {
+      if (end.get() == NOT_SHIPPED || end.get() == SUMMARISED) {
         return;
       }
       try (JobView view = new JobView(kafka, summary.job)) {
-        boolean settled = summary.settle(view);
+        RunOutcome outcome = summary.settle(view);
         if (end.get() == COUNT_RANKS) {
           summary.printRanks(view);
         }
         if (kafka.isEmbedded()) {
-          summary.printAlerts(view, settled);
+          summary.print(view, outcome);
         }
       }
     }

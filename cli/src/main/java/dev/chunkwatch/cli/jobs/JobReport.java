@@ -1,63 +1,114 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.cli.verify.RecordedVerdicts;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.rules.CaptureGap;
 import dev.chunkwatch.streams.state.TaskArray;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
-/** What {@code status} has to say of a job, beside the verdicts. */
+/** Gives the {@link Gate} all that is known of a whole job, and says what came of it. */
 final class JobReport {
-  static final int WRONG = 1;
-  static final int UNSURE = 3;
-
   private final JobView job;
   private final List<FileState> targets;
   private final List<Count> counts;
-  private final List<Alert> firing;
-  private final boolean running;
-  private final boolean silent;
   private final boolean requeued;
   private final boolean over;
+  private final Gate gate;
+
+  /** What the user has chosen to let pass. */
+  record Allowed(boolean empty, boolean failed) {}
 
   JobReport(
-      JobView job, List<FileState> targets, List<Count> counts, boolean running, boolean requeued) {
+      JobView job,
+      List<FileState> targets,
+      List<Count> counts,
+      boolean running,
+      boolean requeued,
+      Allowed allowed) {
     this.job = job;
     this.targets = targets;
     this.counts = counts;
-    this.running = running;
-    firing = job.alerts().stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
-    silent = job.state().map(JobState::getLostRuns).orElse(0) > 0;
     this.requeued = requeued;
     over = !running && !requeued && job.tasksToCome() == 0;
+    gate = new Gate(targets, job.alerts(), job.all(JobLaunch.class), allowed.empty() || !over);
+    weighOutput();
+    weighRuns(running, allowed.failed());
   }
 
-  int exitStatus() {
-    int verdicts = RecordedVerdicts.exitStatus(targets);
-    if (verdicts == WRONG
-        || (over && counts.stream().anyMatch(Count::isShort))
-        || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
-      return WRONG;
+  Gate gate() {
+    return gate;
+  }
+
+  private void weighOutput() {
+    for (Progress files : job.state().map(JobState::getProgress).orElse(List.of())) {
+      gate.note(
+          "%s: %d of %d written"
+              .formatted(files.getGlob(), files.getWritten(), files.getExpected()));
     }
-    boolean gap = firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND));
-    return !over || silent || gap || hasUnseenParts() ? UNSURE : verdicts;
+    for (Count count : counts) {
+      long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
+      String rest =
+          "; %d of them are no target of this job, and were not checked"
+              .formatted(count.found() - checked);
+      String line = count.describe() + (checked < count.found() ? rest : "");
+      if (over && count.isShort()) {
+        gate.fail(line);
+      } else {
+        gate.note(line);
+      }
+    }
+    for (FileState file : targets) {
+      if (file.getJob() != null && !job.wroteLast(file)) {
+        gate.note("Job %s has since written to %s too.".formatted(file.getJob(), file.getPath()));
+      }
+    }
   }
 
-  /** A task that seems never to have run may have died with its agent, and left a broken file. */
-  private boolean hasUnseenParts() {
-    return job.arrays().stream().anyMatch(this::lacksTasks)
-        || job.all(JobLaunch.class).stream()
-            .anyMatch(launch -> launch.getWatched() < launch.getRanks());
+  private void weighRuns(boolean running, boolean allowFailed) {
+    Launches.describe(job.all(JobLaunch.class))
+        .forEach(phrase -> gate.note("Chunkwatch " + phrase + "."));
+    if (running) {
+      gate.doubt("The job is still running.");
+    }
+    if (job.tasksToCome() > 0) {
+      gate.doubt("The array has " + Units.count(job.tasksToCome(), "task") + " still to come.");
+    }
+    if (job.openRuns() > job.activeRuns()) {
+      gate.doubt("A node of the job has gone silent, so there may be more than is shown here.");
+    }
+    // A task that seems never to have run may have died with its agent, and left a broken file.
+    if (job.arrays().stream().anyMatch(this::lacksTasks)) {
+      gate.doubt();
+    }
+    Optional<String> failure =
+        job.state().filter(state -> state.getFailedRuns() > 0).map(JobReport::describeFailure);
+    if (requeued) {
+      gate.doubt("A task has failed, and the scheduler still has tasks of its array queued.");
+    } else if (allowFailed) {
+      failure.ifPresent(gate::note);
+    } else {
+      failure.ifPresent(what -> gate.fail(what + " To judge the data alone, pass --allow-failed."));
+    }
+  }
+
+  /** By the shell's convention, which {@code run} follows, 126 and 127 mean that nothing ran. */
+  private static String describeFailure(JobState state) {
+    Integer status = state.getLastStatus();
+    if (state.getEndedRuns() > 1) {
+      return "%d of the job's %d runs failed, so output may be lacking."
+          .formatted(state.getFailedRuns(), state.getEndedRuns());
+    } else if (status == null) {
+      return "The job's run was killed, so output may be lacking.";
+    } else if (status == 126 || status == 127) {
+      return "The job's command could not be started (status %d).".formatted(status);
+    }
+    return "The job's command failed (status %d), so output may be lacking.".formatted(status);
   }
 
   /** Where the indices are not known, a later submission may have made up for them. */
@@ -73,53 +124,19 @@ final class JobReport {
 
   TaskReview tasks() {
     List<Count> all = new ArrayList<>(counts);
-    firing.forEach(alert -> Count.in(alert).ifPresent(all::add));
-    return new TaskReview(job, targets, firing, over ? all : List.of());
+    gate.firing().forEach(alert -> Count.in(alert).ifPresent(all::add));
+    return new TaskReview(job, targets, gate.firing(), over ? all : List.of());
   }
 
   /** The tasks come last, where a long report leaves them in sight. */
   void print(Terminal out) {
-    notes().forEach(note -> out.line(Terminal.escape(note)));
-    if (!firing.isEmpty()) {
+    gate.notes().forEach(note -> out.line(Terminal.escape(note)));
+    if (!gate.firing().isEmpty()) {
       out.line("");
-      new AlertPrinter(out).printGrouped(firing);
+      new AlertPrinter(out).printGrouped(gate.firing());
     }
     if (!requeued) {
       tasks().describe().forEach(line -> out.line(Terminal.escape(line)));
     }
-  }
-
-  private List<String> notes() {
-    List<String> notes = new ArrayList<>();
-    if (targets.isEmpty()) {
-      notes.add("The job has left no HDF5, NetCDF or Zarr target.");
-    }
-    for (Progress files : job.state().map(JobState::getProgress).orElse(List.of())) {
-      notes.add(
-          "%s: %d of %d written"
-              .formatted(files.getGlob(), files.getWritten(), files.getExpected()));
-    }
-    for (Count count : counts) {
-      long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
-      String rest =
-          "; %d of them are no target of this job, and were not checked"
-              .formatted(count.found() - checked);
-      notes.add(count.describe() + (checked < count.found() ? rest : ""));
-    }
-    Launches.describe(job.all(JobLaunch.class))
-        .forEach(phrase -> notes.add("Chunkwatch " + phrase + "."));
-    if (running) {
-      notes.add("The job is still running.");
-    }
-    if (job.tasksToCome() > 0) {
-      notes.add("The array has " + Units.count(job.tasksToCome(), "task") + " still to come.");
-    }
-    if (requeued) {
-      notes.add("A task has failed, and the scheduler still has tasks of its array queued.");
-    }
-    if (silent) {
-      notes.add("A node of the job has gone silent, so there may be more than is shown here.");
-    }
-    return notes;
   }
 }

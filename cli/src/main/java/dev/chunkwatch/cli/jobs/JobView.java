@@ -6,14 +6,15 @@ import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.avro.RunReport;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
-import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -24,8 +25,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +37,8 @@ public final class JobView implements AutoCloseable {
   private final String name;
   private final TopicView<JobRecord> records;
   private final Set<String> settled = new HashSet<>();
+
+  private final List<RunReport> reports = new ArrayList<>();
 
   /** The ids of all jobs of that name, and of those that were only asked about. */
   private final Set<String> ids = new HashSet<>();
@@ -56,6 +57,8 @@ public final class JobView implements AutoCloseable {
         record -> {
           if (record.getBody() instanceof JobState state && state.getSettled() != null) {
             settled.add(state.getSettled());
+          } else if (record.getBody() instanceof RunReport report) {
+            reports.add(report);
           }
         });
   }
@@ -69,6 +72,11 @@ public final class JobView implements AutoCloseable {
   /** Empty if no job has had this name. Refuses if it takes a flag to tell which is meant. */
   public Optional<JobId> choose() {
     return lookup.choose(owners());
+  }
+
+  /** False if a flag has named another user. */
+  boolean isMeantAsCallers() {
+    return lookup.isCallers(lookup.presumed().user());
   }
 
   /** The job's user, if that is not the caller. */
@@ -106,6 +114,11 @@ public final class JobView implements AutoCloseable {
     return state().map(JobState::getActiveRuns).orElse(0);
   }
 
+  /** Those that have not ended as far as is known, on silent nodes too. */
+  int openRuns() {
+    return activeRuns() + state().map(JobState::getLostRuns).orElse(0);
+  }
+
   int tasksToCome() {
     return state().map(JobState::getTasksToCome).orElse(0);
   }
@@ -130,22 +143,33 @@ public final class JobView implements AutoCloseable {
    * Tells the monitor that no more tasks will come, and waits until it has counted what they left.
    */
   boolean endArrays(Instant deadline) throws InterruptedException {
-    return ask(id(), null, false, true, deadline);
+    return ask(question(id(), null, false, true), deadline);
   }
 
   /**
-   * Waits until all that the log holds of the job has led to its verdicts and alerts.
+   * Waits until all that the log holds of the job has led to its verdicts and alerts, and each
+   * verdict is known to hold for the whole target as it is now.
    *
-   * @param run limits this to one run's targets
-   * @param whole whether a sampled verdict is not enough
    * @return false if the deadline came first
    */
-  boolean settle(@Nullable String run, boolean whole, Instant deadline)
-      throws InterruptedException {
+  boolean settle(Instant deadline) throws InterruptedException {
     // The caller's own job may be in the log, and not yet published.
     JobId presumed = lookup.presumed();
-    return (id().equals(presumed) || ask(presumed, run, false, false, deadline))
-        && ask(id(), run, whole, false, deadline);
+    return (id().equals(presumed) || ask(question(presumed, null, false, false), deadline))
+        && ask(question(id(), null, true, false), deadline);
+  }
+
+  /**
+   * Likewise for one run of the caller's own job. Returns the parts of the monitor's report on it,
+   * or none if the deadline came first.
+   *
+   * @param whole whether a sampled or an old verdict is not enough
+   */
+  List<RunReport> report(String run, boolean whole, Instant deadline) throws InterruptedException {
+    Settle question = question(lookup.presumed(), run, whole, false);
+    return ask(question, deadline)
+        ? reports.stream().filter(report -> report.getSettle().equals(question.getId())).toList()
+        : List.of();
   }
 
   boolean await(BooleanSupplier condition, Instant deadline) {
@@ -166,20 +190,6 @@ public final class JobView implements AutoCloseable {
     return files;
   }
 
-  /** The targets that it wrote and left in place, by path. */
-  List<FileState> targets() {
-    try (TopicView<FileState> files = openFiles()) {
-      List<FileState> present =
-          files.latest().values().stream().filter(file -> !file.getRemoved()).toList();
-      Set<Path> paths =
-          present.stream().map(file -> Path.of(file.getPath())).collect(Collectors.toSet());
-      return present.stream()
-          .filter(file -> !isInside(Path.of(file.getPath()), paths))
-          .sorted(Comparator.comparing(FileState::getPath))
-          .toList();
-    }
-  }
-
   List<Alert> alerts() {
     JobId own = id();
     List<JobId> lineage = lineage();
@@ -198,12 +208,13 @@ public final class JobView implements AutoCloseable {
     records.close();
   }
 
-  private boolean ask(
-      JobId job, @Nullable String run, boolean whole, boolean over, Instant deadline)
-      throws InterruptedException {
-    String id = UUID.randomUUID().toString();
-    kafka.append(Map.of(job.key(), new Settle(id, job.toString(), run, whole, over)));
-    return await(() -> settled.contains(id), deadline);
+  private static Settle question(JobId job, @Nullable String run, boolean whole, boolean over) {
+    return new Settle(UUID.randomUUID().toString(), job.toString(), run, whole, over);
+  }
+
+  private boolean ask(Settle question, Instant deadline) throws InterruptedException {
+    kafka.append(Map.of(Key.job(question.getJob()), question));
+    return await(() -> settled.contains(question.getId()), deadline);
   }
 
   /** Returns whether a key of the jobs topic is about a job of this name, and notes its id. */
@@ -237,11 +248,5 @@ public final class JobView implements AutoCloseable {
     return !job.isBare() && job.user().equals(owners().get(bare))
         ? List.of(job, bare)
         : List.of(job);
-  }
-
-  /** An array that is written before its group's metadata looks like a store of its own. */
-  private static boolean isInside(Path path, Set<Path> targets) {
-    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent)
-        .anyMatch(targets::contains);
   }
 }

@@ -18,6 +18,8 @@ final class Settling {
   /** A job may be so new that its agent is still starting. */
   private static final Duration NEWNESS = Duration.ofSeconds(5);
 
+  private static final String ANSWER = "the monitor's answer, so the verdicts shown may not hold";
+
   /** Between questions to the scheduler. The pause doubles up to the longest. */
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
 
@@ -38,12 +40,9 @@ final class Settling {
 
   /** Returns what is still pending at the deadline, or nothing. */
   Optional<String> await() throws IOException, InterruptedException {
-    Spool spool = Environment.spool();
-    if (!Shipping.await(spool, deadline)) {
-      return Optional.of("journals in " + spool.whole().folder() + " that are not shipped");
-    }
-    if (job.state().isEmpty() && Shipping.isUnderWay(spool)) {
-      job.await(() -> job.state().isPresent(), within(NEWNESS));
+    Optional<String> unshipped = awaitOwnNode();
+    if (unshipped.isPresent()) {
+      return unshipped;
     }
     while (true) {
       if (!awaitEnd()) {
@@ -52,8 +51,8 @@ final class Settling {
                 ? Units.count(job.tasksToCome(), "task") + " still to come"
                 : Units.count(job.activeRuns() - ownRuns, "run") + " still going");
       }
-      if (!job.settle(null, true, deadline)) {
-        return Optional.of("the monitor's answer, and the verdicts not shown");
+      if (!job.settle(deadline)) {
+        return Optional.of(ANSWER);
       }
       try (TopicView<FileState> files = job.openFiles()) {
         BooleanSupplier quiet =
@@ -65,6 +64,32 @@ final class Settling {
         }
       }
     }
+  }
+
+  /** Likewise, but it waits for no run and no writer: only until the verdicts are known to hold. */
+  Optional<String> confirm() throws IOException, InterruptedException {
+    Optional<String> unshipped = awaitOwnNode();
+    if (unshipped.isPresent() || !hasEnded()) {
+      return unshipped;
+    }
+    return job.settle(deadline) ? Optional.empty() : Optional.of(ANSWER);
+  }
+
+  /** A rerun that the log has not heard of yet must not pass on the run before it. */
+  private Optional<String> awaitOwnNode() throws IOException, InterruptedException {
+    Spool spool = Environment.spool();
+    if (!Shipping.await(spool, deadline)
+        || !job.await(
+            () ->
+                !job.isMeantAsCallers()
+                    || job.openRuns() >= Shipping.openRuns(spool, job.id().name()),
+            deadline)) {
+      return Optional.of("journals in " + spool.whole().folder() + " that are not shipped");
+    }
+    if (job.state().isEmpty() && Shipping.isUnderWay(spool)) {
+      job.await(() -> job.state().isPresent(), within(NEWNESS));
+    }
+    return Optional.empty();
   }
 
   private boolean awaitEnd() throws InterruptedException {

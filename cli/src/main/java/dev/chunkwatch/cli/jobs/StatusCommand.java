@@ -2,7 +2,6 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -13,8 +12,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,14 +28,14 @@ import picocli.CommandLine.Option;
     sortOptions = false,
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
-      "0:all intact",
-      "1:something is incomplete or damaged, --expect is unmet, or a critical alert fires",
-      "2:wrong usage, no such job, or its command could not be started",
-      "3:nothing is wrong, but something is unverified, still to come or not captured"
+      "0:every run succeeded, all of it was watched, and every target is intact now",
+      "1:a run failed, a target is incomplete or damaged, --expect is unmet, or a critical alert fires",
+      "2:wrong usage, no such job, or Chunkwatch itself could not do its work",
+      "3:nothing is known to be wrong, but something is unseen, unverified or still at work"
     })
 public final class StatusCommand implements Callable<Integer> {
-  /** How long the monitor may take to note an array's end, if we are not to wait. */
-  private static final Duration A_MOMENT = Duration.ofSeconds(10);
+  /** How long the monitor may take to confirm what it knows, if we are not to wait. */
+  private static final Duration A_MOMENT = Duration.ofSeconds(20);
 
   @Option(names = "--job", paramLabel = "NAME", required = true, description = "The job's name.")
   private String job;
@@ -61,6 +62,12 @@ public final class StatusCommand implements Callable<Integer> {
       description = "N files or stores must match GLOB, as seen from here. Repeatable.")
   private List<Expectation> expectations = new ArrayList<>();
 
+  @Option(names = "--allow-empty", description = "Let a job pass that left no target.")
+  private boolean allowEmpty;
+
+  @Option(names = "--allow-failed", description = "Judge the data alone, even if a run failed.")
+  private boolean allowFailed;
+
   @Option(
       names = "--tasks-to-resubmit",
       description = "Print only those tasks of an array, as sbatch --array takes them.")
@@ -75,50 +82,55 @@ public final class StatusCommand implements Callable<Integer> {
       throw new Refusal("--tasks-to-resubmit prints no JSON; leave out one of the two");
     }
 
+    JobLookup lookup = choice.lookup(job);
     try (Connection kafka = Connection.open();
-        JobView view = new JobView(kafka, choice.lookup(job))) {
-      Instant deadline = Instant.now().plus(timeout);
-      int ownRuns = choice.lookup(job).isAskedByARun() ? 1 : 0;
+        JobView view = new JobView(kafka, lookup)) {
+      Duration limit = waiting ? timeout : Collections.min(List.of(timeout, A_MOMENT));
+      Instant deadline = Instant.now().plus(limit);
+      int ownRuns = lookup.isAskedByARun() ? 1 : 0;
       ArrayEnd arrayEnd = new ArrayEnd(view, !expectations.isEmpty());
       if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {
-        view.endArrays(Instant.now().plus(A_MOMENT));
+        view.endArrays(deadline);
       }
-      Optional<String> pending =
-          waiting ? new Settling(view, arrayEnd, ownRuns, deadline).await() : Optional.empty();
-      if (view.choose().isEmpty() && pending.isEmpty()) {
+      Settling settling = new Settling(view, arrayEnd, ownRuns, deadline);
+      Optional<String> pending = waiting ? settling.await() : settling.confirm();
+      Set<String> unwatched = view.isMeantAsCallers() ? UnwatchedRuns.reasons(job) : Set.of();
+      if (view.choose().isEmpty() && pending.isEmpty() && unwatched.isEmpty()) {
         throw new Refusal(
             "no job named '" + job + "' is known; chunkwatch run prints each job's name");
       }
       view.stranger()
           .map(user -> Terminal.escape("This is the job of " + user + "."))
           .ifPresent(Terminal.standardError()::line);
-      List<FileState> targets = view.targets();
-      if (targets.isEmpty() && pending.isEmpty() && view.tasksToCome() == 0) {
-        view.state().ifPresent(this::requireStarted);
-      }
+      List<FileState> targets = JobOutput.of(view);
       List<Count> counts = new ArrayList<>();
       for (Expectation files : expectations) {
         counts.add(Count.onDisk(files));
       }
       boolean running = view.activeRuns() > ownRuns;
       boolean requeued = !running && arrayEnd.mayBeRequeued();
-      JobReport report = new JobReport(view, targets, counts, running, requeued);
+      JobReport report =
+          new JobReport(
+              view,
+              targets,
+              counts,
+              running,
+              requeued,
+              new JobReport.Allowed(allowEmpty, allowFailed));
+      Gate gate = report.gate();
+      for (String why : unwatched) {
+        gate.doubt(
+            "A run of the job's latest attempt was not watched, so its output is unknown: "
+                + why
+                + ".");
+      }
       print(targets, report);
-      pending.ifPresent(
-          what ->
-              Terminal.say(
-                  "still waiting after %s for %s".formatted(Units.duration(timeout), what)));
-      return pending.isPresent() ? JobReport.UNSURE : report.exitStatus();
-    }
-  }
-
-  /** By the shell's convention, which {@code run} follows, 126 and 127 mean that nothing ran. */
-  private void requireStarted(JobState state) {
-    Integer status = state.getLastStatus();
-    if (state.getActiveRuns() == 0 && status != null && (status == 126 || status == 127)) {
-      throw new Refusal(
-          "job '%s' left nothing to check: its command could not be started (status %d)"
-              .formatted(job, status));
+      if (pending.isPresent()) {
+        gate.doubt();
+        Terminal.say(
+            "still waiting after %s for %s".formatted(Units.duration(limit), pending.get()));
+      }
+      return gate.exitStatus();
     }
   }
 

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Moved;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Remove;
@@ -86,6 +87,8 @@ final class Generation {
           envelope -> {
             if (envelope.getBody() instanceof Batch batch) {
               generation.add(batch);
+            } else if (envelope.getBody() instanceof Moved moved && moved.getEvents() != null) {
+              generation.add(moved.getEvents());
             }
           });
       log.catchUp();

@@ -61,7 +61,7 @@ final class HumanPrinter implements VerdictPrinter {
     endGroup();
     if (report.outcome() != Outcome.INTACT) {
       String lead = report.outcome() == Outcome.UNVERIFIED ? "" : "What probably happened: ";
-      line("  " + lead + report.explanation());
+      line("  " + lead + Terminal.escape(report.explanation()));
     } else if (!watched && said.add(report.explanation())) {
       line("  " + out.styled(Style.FAINT, report.explanation()));
     }

@@ -184,6 +184,8 @@ final class Translator {
       close(e);
     } else if (entry instanceof Entry.Renamed e) {
       rename(target(e.shared(), e.from()), target(e.shared(), e.to()), family(e.format()));
+    } else if (entry instanceof Entry.Moved e) {
+      rename(target(e.fromShared(), e.from()), target(e.toShared(), e.to()), family(e.format()));
     } else if (entry instanceof Entry.Removed e) {
       Key key = target(e.shared(), e.path());
       progress.handlesOf(key).forEach(progress::close);

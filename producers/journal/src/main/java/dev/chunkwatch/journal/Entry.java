@@ -197,6 +197,11 @@ public sealed interface Entry {
   @Code(17)
   record Renamed(Format format, boolean shared, String from, String to) implements Entry {}
 
+  /** Like {@link Renamed}, between a shared file system and a host's own. */
+  @Code(48)
+  record Moved(Format format, boolean fromShared, String from, boolean toShared, String to)
+      implements Entry {}
+
   /** A target was deleted. This writer's handles to it are void. */
   @Code(18)
   record Removed(boolean shared, String path) implements Entry {}

@@ -32,6 +32,7 @@ final class Examiner {
   private static final int MIB = 1 << 20;
 
   private final Reach reach;
+  private final MovedTargets moved;
   private final Verifier verifier;
   private final Options options;
   private final long shortBytes;
@@ -47,6 +48,7 @@ final class Examiner {
     long share = heapBytes / 8 * 3;
     long rate = config.readBytesPerSecond();
     this.reach = new Reach(config);
+    this.moved = new MovedTargets(reach);
     this.verifier = new Verifier(new Limits(config.threads(), share));
     this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRate(rate));
     this.shortBytes =
@@ -98,6 +100,7 @@ final class Examiner {
       TimeUnit.NANOSECONDS.sleep(first.blindFor().toNanos());
       Verdict verdict = check(target, request, pages);
       verdict.setPath(key.path());
+      verdict.setIdentity(MovedTargets.identityOf(target));
       verdict.setChanged(before.stamp() != Snapshot.of(target, reach).stamp());
       verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
       return verdict;
@@ -105,6 +108,11 @@ final class Examiner {
       Verdict verdict = Verdicts.unverified(request.getId(), key.path(), e.kind(), e.reason());
       verdict.setMissing(e.kind().equals(Reach.NOT_FOUND));
       verdict.setStamp(Hashes.of(e.kind()));
+      if (verdict.getMissing() && request.getIdentity() != null) {
+        moved
+            .find(Path.of(key.path()), request.getIdentity())
+            .ifPresent(path -> verdict.setMovedTo(path.toString()));
+      }
       return verdict;
     }
   }

@@ -69,7 +69,7 @@ final class Fixtures {
   }
 
   static RevalidationRequest request(String id, Long wholeBelow, long pages, String job) {
-    return new RevalidationRequest(id, wholeBelow, pages, job, null, false);
+    return new RevalidationRequest(id, wholeBelow, pages, job, null, false, null);
   }
 
   static byte[] encode(Object request) {

@@ -6,14 +6,17 @@ import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Attempt;
+import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Shell;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -36,6 +39,9 @@ public final class Alerts {
 
   /** Signalled when an alert that fires for one job becomes another's. */
   public record Moved(String fromJob) {}
+
+  /** Signalled when an alert has left with its renamed target. */
+  public record Released(Alert alert) {}
 
   Alerts(Step step) {
     this.step = step;
@@ -134,6 +140,52 @@ public final class Alerts {
 
   public void resolveAll() {
     firing("").values().forEach(alert -> resolve(alert.getKind()));
+  }
+
+  /** Has firing alerts follow a renamed target. They keep their ids. */
+  public static void followRenames(Reactions.Of target) {
+    target.follow(FIRING, (step, id, alert) -> step.alerts().adopt(id, alert));
+    target.follow(ATTEMPTS);
+  }
+
+  /** Forgets the firing alerts without resolving them, as they go on under another key. */
+  public void release() {
+    firing("")
+        .forEach(
+            (id, alert) -> {
+              step.rows().remove(FIRING, id);
+              step.signal(new Released(alert));
+            });
+  }
+
+  /** Resolves the alerts among the rows of a renamed target that was gone before they came. */
+  public void resolveMoved(List<MovedRow> rows) {
+    var resolving =
+        new FollowingTable<>(
+            FIRING,
+            (same, id, alert) ->
+                step.publishAlert(
+                    moved(alert).setState(AlertState.RESOLVED).setUpdatedAt(step.now()).build()));
+    rows.stream()
+        .filter(row -> row.getTable().equals(FIRING.name()))
+        .forEach(row -> resolving.unpack(step, row));
+  }
+
+  /** An alert in the same slot was about the file that the renamed one has replaced. */
+  private void adopt(String id, Alert alert) {
+    resolve(alert.getKind(), id.substring(alert.getKind().length() + 1));
+    step.rows().put(ANY, true);
+    update(id, null, moved(alert));
+  }
+
+  private Alert.Builder moved(Alert alert) {
+    String from = Objects.requireNonNull(alert.getPath());
+    String to = step.key().path();
+    return Alert.newBuilder(alert)
+        .setKey(step.key().toString())
+        .setPath(to)
+        .setSummary(Shell.withPath(alert.getSummary(), from, to))
+        .setAdvice(Shell.withPath(alert.getAdvice(), from, to));
   }
 
   /** Has the alert with this id, if it fires, show who has taken it in hand. */

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Pace;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -61,7 +62,9 @@ public final class Engine {
     if (body instanceof Pace pace ? pace.getReleased() : body instanceof Batch && reached == null) {
       step.release();
     }
-    step.signal(body);
+    if (!(body instanceof Settle settle && Inbox.postpones(step, settle))) {
+      step.signal(body);
+    }
     return step.commit(timers);
   }
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.engine;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
@@ -12,7 +13,8 @@ import java.util.Objects;
 
 /**
  * Turns batches, which arrive at least once and in any cut, into events that rules see exactly once
- * and in their writer's order. A batch whose predecessor is missing waits for it.
+ * and in their writer's order. A batch whose predecessor is missing waits for it, and so does a
+ * {@link Settle}, whose answer would otherwise leave that batch out.
  */
 final class Inbox implements Rule {
   private static final String TIMER = "gap";
@@ -27,6 +29,9 @@ final class Inbox implements Rule {
   /** Present while any batch waits, to spare all other batches the search. */
   private static final Table<Boolean> ANY_WAITING = new Table<>("any-waiting", Boolean.class);
 
+  /** By its id. */
+  private static final Table<Settle> QUESTIONS = new Table<>("waiting-question", Settle.class);
+
   /** {@code arrived} is by the log's clock, and {@code appended} by the broker's. */
   record Waiting(Batch batch, long arrived, long appended) {}
 
@@ -36,6 +41,15 @@ final class Inbox implements Rule {
       reactions.of(kind).on(Batch.class, Inbox::arrive);
       reactions.of(kind).onTimer(TIMER, Inbox::release);
     }
+  }
+
+  /** Returns whether the question has to wait. A held key's time-out would never end the wait. */
+  static boolean postpones(Step step, Settle settle) {
+    boolean waits = step.rows().get(ANY_WAITING) != null && !step.isHeld();
+    if (waits) {
+      step.rows().put(QUESTIONS, settle.getId(), settle);
+    }
+    return waits;
   }
 
   private static void arrive(Step step, Batch batch) {
@@ -84,6 +98,10 @@ final class Inbox implements Rule {
               step.rows().remove(WAITING, id);
               deliver(step, batch, waiting.arrived(), Instant.ofEpochMilli(waiting.appended()));
             });
+    if (step.rows().get(ANY_WAITING) == null) {
+      step.rows().all(QUESTIONS).values().forEach(step::signal);
+      step.rows().clear(QUESTIONS);
+    }
   }
 
   private static boolean isNext(Step step, Batch batch) {

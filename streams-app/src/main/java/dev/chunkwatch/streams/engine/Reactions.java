@@ -5,6 +5,7 @@ import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,8 +32,29 @@ public final class Reactions {
     private final Map<Object, List<BiConsumer<Step, Object>>> handlers = new HashMap<>();
 
     private final List<BiPredicate<Step, Batch>> conditions = new ArrayList<>();
+    private final List<BiPredicate<Step, Act<?>>> diversions = new ArrayList<>();
+
+    /** By the table's name. */
+    final Map<String, FollowingTable<?>> following = new LinkedHashMap<>();
 
     private Of() {}
+
+    /** Keeps from every rule each event for which the diversion returns true. */
+    public void divert(BiPredicate<Step, Act<?>> diversion) {
+      diversions.add(diversion);
+    }
+
+    /**
+     * Has a table's rows copied to the new key of a renamed target, where the receiver gets them.
+     */
+    public <T> void follow(Table<T> table, FollowingTable.Receiver<T> receiver) {
+      following.put(table.name(), new FollowingTable<>(table, receiver));
+    }
+
+    /** Likewise, and they are stored there as they are. */
+    public <T> void follow(Table<T> table) {
+      follow(table, (step, id, row) -> step.rows().put(table, id, row));
+    }
 
     /** Keeps from every rule the events of a batch that does not meet a condition. */
     public void admit(BiPredicate<Step, Batch> condition) {
@@ -57,6 +79,15 @@ public final class Reactions {
 
     boolean admits(Step step, Batch batch) {
       return conditions.stream().allMatch(condition -> condition.test(step, batch));
+    }
+
+    boolean diverts(Step step, Act<?> act) {
+      for (BiPredicate<Step, Act<?>> diversion : diversions) {
+        if (diversion.test(step, act)) {
+          return true;
+        }
+      }
+      return false;
     }
 
     void dispatch(Object topic, Step step, Object message) {

@@ -16,6 +16,8 @@ import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Moved;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Codec;
@@ -71,6 +73,8 @@ final class StateFormat {
     SimpleModule module = new SimpleModule();
     carry(module, Alert.class, Codec.ALERTS::encode, Codec.ALERTS::decode);
     carry(module, Batch.class, StateFormat::envelop, StateFormat::unwrap);
+    carry(module, Moved.class, StateFormat::envelop, StateFormat::unwrap);
+    carry(module, Settle.class, StateFormat::envelop, StateFormat::unwrap);
     carry(module, Verdict.class, StateFormat::envelop, StateFormat::unwrap);
     carry(
         module,

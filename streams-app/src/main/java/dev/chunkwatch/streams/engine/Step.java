@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
@@ -153,6 +154,21 @@ public final class Step {
     return false;
   }
 
+  /** The rows that follow a renamed target. */
+  public List<MovedRow> packRows() {
+    return reactions.following.values().stream().flatMap(it -> it.pack(this).stream()).toList();
+  }
+
+  /** Gives each row to its table's receiver. */
+  public void unpackRows(List<MovedRow> moved) {
+    for (MovedRow row : moved) {
+      FollowingTable<?> table = reactions.following.get(row.getTable());
+      if (table != null) {
+        table.unpack(this, row);
+      }
+    }
+  }
+
   /** Deletes all state and timers of this key when the step ends. */
   public void forget() {
     forgotten = true;
@@ -169,7 +185,9 @@ public final class Step {
   }
 
   void dispatch(Act<?> act) {
-    reactions.dispatch(act.body().getClass(), this, act);
+    if (!reactions.diverts(this, act)) {
+      reactions.dispatch(act.body().getClass(), this, act);
+    }
   }
 
   boolean admits(Batch batch) {

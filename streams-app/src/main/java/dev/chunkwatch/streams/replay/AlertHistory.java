@@ -35,6 +35,13 @@ final class AlertHistory {
         || old.getSeverity() != alert.getSeverity();
   }
 
+  /** An alert has left with its renamed target, and is added again if the new path is selected. */
+  void release(Alert alert) {
+    if (selection.job() == null) {
+      latest.remove(alert.getId());
+    }
+  }
+
   /** The latest state of each that has changed in the selected time. */
   List<Alert> latest() {
     return latest.values().stream().filter(a -> !selection.isTooEarly(a.getUpdatedAt())).toList();

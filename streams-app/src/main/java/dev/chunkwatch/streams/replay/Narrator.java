@@ -14,6 +14,7 @@ import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.Alerts;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
@@ -117,6 +118,9 @@ final class Narrator {
   private void afterRules(Reactions reactions) {
     targets.afterRules(reactions.of(Key.Kind.TARGET));
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Alerts.Released.class, (step, it) -> alerts.release(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
     Reactions.Of job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);

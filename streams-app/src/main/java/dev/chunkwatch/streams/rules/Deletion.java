@@ -5,7 +5,9 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.state.Signal;
 
-/** Resolves a deleted target's alerts: nothing is left to act on. A rename mends nothing. */
+/**
+ * Resolves a deleted target's alerts: nothing is left to act on. A renamed one takes them along.
+ */
 public final class Deletion implements Rule {
   @Override
   public void register(Reactions reactions) {

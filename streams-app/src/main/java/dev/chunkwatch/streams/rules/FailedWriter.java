@@ -53,6 +53,7 @@ public final class FailedWriter implements Rule {
     target.on(RunFailed.class, (step, failed) -> confirm(step, failed.getRun()));
     target.on(Finished.class, (step, finished) -> retried(step, finished.session().writer));
     target.on(Verified.class, (step, verified) -> judge(step, verified.verdict()));
+    target.follow(FAILURES);
     target.on(Renewed.class, (step, renewed) -> step.rows().remove(FAILURES));
   }
 

@@ -75,6 +75,8 @@ public final class MissingClose implements Rule {
     target.on(Returned.class, (step, returned) -> returned(step, returned.session()));
     target.on(Verified.class, (step, verified) -> settleDoubt(step, verified.verdict()));
     target.on(Mended.class, (step, mended) -> mend(step));
+    target.follow(HISTORY);
+    target.follow(DOUBTED);
     target.on(Gone.class, (step, gone) -> step.rows().remove(HISTORY));
   }
 

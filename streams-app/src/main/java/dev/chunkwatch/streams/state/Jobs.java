@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.state;
 
 import dev.chunkwatch.avro.Checked;
+import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
@@ -27,8 +28,8 @@ import dev.chunkwatch.streams.state.Job.Run;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,17 +45,27 @@ public final class Jobs implements Rule {
   /** By a Settle's id, once all have. */
   private static final Table<Boolean> ANSWERED = new Table<>("answered", Boolean.class);
 
+  /** By its id, until it is answered. */
+  private static final Table<Settle> QUESTIONS = new Table<>("question", Settle.class);
+
   private static final Table<String> PUBLISHED = new Table<>("published", String.class);
 
   @Override
   public void register(Reactions reactions) {
     Reactions.Of job = reactions.of(Key.Kind.JOB);
+    // A run whose spool was deleted says again that it has started, as it cannot know what was
+    // heard.
+    job.divert(
+        (step, act) ->
+            act.body() instanceof RunStart
+                && step.rows().get(Job.RUNS, act.writer().getRun()) != null);
     job.onEvent(WriterStart.class, Jobs::begin);
     job.onEvent(Drop.class, Jobs::begin);
     job.onEvent(RunStart.class, Jobs::startRun);
     job.onEvent(RunEnd.class, Jobs::endRun);
     job.onEvent(Touch.class, Jobs::touch);
     job.on(Checked.class, Jobs::checked);
+    job.on(Displaced.class, Jobs::followRename);
     job.on(NodeChange.class, Jobs::nodeChange);
     job.on(Settle.class, Jobs::settle);
     job.on(Settled.class, (step, settled) -> countAnswers(step, settled.getId(), -1));
@@ -167,6 +178,35 @@ public final class Jobs implements Rule {
     if (old == null || !old.run().equals(member.run())) {
       Attempts.tell(step, Key.parse(target), act.writer());
     }
+    publishMember(step, target, old, member);
+  }
+
+  /** Whoever renamed one of the job's targets, it is still the job's, and a question reaches it. */
+  private static void followRename(Step step, Displaced displaced) {
+    String target = displaced.getTo();
+    if (target == null) {
+      return;
+    }
+    Member moved = step.rows().get(Job.MEMBERS, displaced.getTarget());
+    Member old = step.rows().get(Job.MEMBERS, target);
+    if (moved != null && (old == null || !old.written())) {
+      step.rows().put(Job.MEMBERS, target, moved);
+      publishMember(step, target, old, moved);
+    }
+    if (moved != null) {
+      RunReports.add(step, moved.run(), target, moved.written());
+    }
+    for (Settle settle : step.rows().all(QUESTIONS).values()) {
+      String run = settle.getRun();
+      if (step.rows().get(UNANSWERED, settle.getId()) != null
+          && (run == null || RunReports.hasWorkedOn(step, run, target))) {
+        step.tell(Key.parse(target), settle);
+        countAnswers(step, settle.getId(), 1);
+      }
+    }
+  }
+
+  private static void publishMember(Step step, String target, @Nullable Member old, Member member) {
     boolean news = old == null || old.written() != member.written();
     if (news || (old != null && !Objects.equals(old.task(), member.task()))) {
       change(step);
@@ -190,14 +230,13 @@ public final class Jobs implements Rule {
   }
 
   private static void settle(Step step, Settle settle) {
-    int asked = 0;
-    for (Map.Entry<String, Member> member : step.rows().all(Job.MEMBERS).entrySet()) {
-      if (settle.getRun() == null || settle.getRun().equals(member.getValue().run())) {
-        step.tell(Key.parse(member.getKey()), settle);
-        asked++;
-      }
-    }
-    countAnswers(step, settle.getId(), asked);
+    Set<String> asked =
+        settle.getRun() == null
+            ? step.rows().all(Job.MEMBERS).keySet()
+            : RunReports.targetsOf(step, settle.getRun()).keySet();
+    asked.forEach(target -> step.tell(Key.parse(target), settle));
+    step.rows().put(QUESTIONS, settle.getId(), settle);
+    countAnswers(step, settle.getId(), asked.size());
   }
 
   private static void countAnswers(Step step, String id, int change) {
@@ -219,6 +258,11 @@ public final class Jobs implements Rule {
     }
     if (job.expected.values().stream().noneMatch(expected -> expected.counting)) {
       for (String id : step.rows().all(ANSWERED).keySet()) {
+        Settle question = step.rows().get(QUESTIONS, id);
+        if (question != null && question.getRun() != null) {
+          RunReports.report(step, id, question.getRun());
+        }
+        step.rows().remove(QUESTIONS, id);
         step.publish(new Output.JobChange(step.key().name(), stateOf(job, id)));
         step.rows().remove(ANSWERED, id);
       }

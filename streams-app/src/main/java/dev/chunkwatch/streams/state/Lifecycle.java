@@ -47,7 +47,8 @@ import org.jspecify.annotations.Nullable;
  * lost    its node is back, or it finishes after all   → working    Returned
  * lost    WriterEnd                                    → none       Abandoned
  * lost    another writer has mended the target         → none
- * any     the path is removed, or renamed from or onto → none
+ * any     the path is removed, or renamed onto         → none
+ * any     another process renames the target           → the same, under the new key
  * </pre>
  */
 public final class Lifecycle implements Rule {
@@ -64,9 +65,11 @@ public final class Lifecycle implements Rule {
     target.onEvent(WriterEnd.class, Lifecycle::end);
     target.onEvent(Truncate.class, Lifecycle::renew);
     target.onEvent(RenameFrom.class, Lifecycle::arrive);
-    target.onEvent(RenameTo.class, (step, act) -> vanish(step, act.writer(), true));
+    target.onEvent(RenameTo.class, Lifecycle::depart);
     target.onEvent(Remove.class, (step, act) -> vanish(step, act.writer(), false));
     target.onEvent(Drop.class, (step, act) -> dropEvents(step, act.writer()));
+    target.follow(Target.TABLE, (step, id, old) -> inherit(step, old));
+    target.follow(Session.TABLE, (step, id, session) -> resume(step, session));
     target.on(NodeChange.class, Lifecycle::nodeChange);
     target.on(Mended.class, (step, mended) -> dropLost(step));
   }
@@ -200,6 +203,39 @@ public final class Lifecycle implements Rule {
           step.signal(new Suspicion());
         }
       }
+    }
+  }
+
+  /** The renamer's own agent opens its sessions anew at the new path, so they do not follow. */
+  private static void depart(Step step, Act<RenameTo> act) {
+    Session own = Session.of(step, act.writer());
+    if (own != null) {
+      drop(step, own);
+    }
+    step.signal(new Signal.Leaving(act));
+    vanish(step, act.writer(), true);
+  }
+
+  /** Adds what was known of the target at its old path to what has been heard at this one. */
+  private static void inherit(Step step, Target old) {
+    Target target = change(step);
+    if (old.lastWriter != null && target.closed && target.bytesWritten == 0) {
+      target.lastWriter = old.lastWriter;
+      target.closed = old.closed;
+    }
+    target.seenWhole = old.seenWhole;
+    target.bytesWritten += old.bytesWritten;
+    target.extent = Math.max(target.extent, old.extent);
+  }
+
+  private static void resume(Step step, Session session) {
+    if (Session.of(step, session.writer) == null) {
+      step.rows().put(Session.TABLE, session.writer.getId(), session);
+      Target target = change(step);
+      target.writers += session.lost ? 0 : 1;
+      target.unflushed += session.unflushed;
+      session.offset = step.offset();
+      Watching.add(step, session.writer);
     }
   }
 

@@ -110,6 +110,8 @@ public final class Revalidation implements Rule {
     target.on(Revalidate.class, Revalidation::ask);
     target.on(Verdict.class, Revalidation::receive);
     target.on(Stamp.class, Revalidation::compareStamp);
+    target.on(Signal.Arrived.class, (step, arrived) -> edit(step).mending = true);
+    target.follow(CHECKS, (step, id, old) -> inherit(step, old));
     target.on(Gone.class, (step, gone) -> tellJob(step, null));
     target.on(Step.Last.class, (step, last) -> proceed(step));
   }
@@ -136,6 +138,14 @@ public final class Revalidation implements Rule {
     checks.urgent = checks.whole = checks.again = true;
     checks.suspectedAt = step.offset();
     checks.mending = false;
+  }
+
+  /** A target that is renamed onto a suspected one mends it, unless it is suspected itself. */
+  private static void inherit(Step step, Checks old) {
+    if (old.suspectedAt > 0) {
+      suspect(step);
+      edit(step).mending = old.mending;
+    }
   }
 
   private static void finished(Step step, Finished finished) {
@@ -305,7 +315,8 @@ public final class Revalidation implements Rule {
             checks.pagesSent,
             job,
             ShortFiles.closedLength(step),
-            pending.background());
+            pending.background(),
+            UnseenRenames.identity(step));
     step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 

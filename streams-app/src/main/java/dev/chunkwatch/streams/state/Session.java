@@ -21,7 +21,7 @@ public final class Session {
   public final Writer writer;
 
   /** The offset of the record that began it. */
-  public final long offset;
+  long offset;
 
   public boolean collective;
 

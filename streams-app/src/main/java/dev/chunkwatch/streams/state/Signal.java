@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
@@ -32,6 +33,16 @@ public sealed interface Signal {
 
   /** What the path holds is about to be replaced; the {@link Target} still describes the old. */
   record Replacing(Act<?> act) implements Signal {}
+
+  /** The target is about to go to another path; the {@link Target} still describes it. */
+  record Leaving(Act<RenameTo> act) implements Signal {
+    Renames.Destination destination() {
+      return new Renames.Destination(act.body().getTarget(), act.id());
+    }
+  }
+
+  /** The rows that followed the target from its old path are about to be taken in. */
+  record Arrived() implements Signal {}
 
   /** Events have come that are older than another writer's before them. */
   record Disordered() implements Signal {}

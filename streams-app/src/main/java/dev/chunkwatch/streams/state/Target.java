@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What is known of the file or store at one key. {@link Lifecycle} keeps it. */
 public final class Target {
-  private static final Table<Target> TABLE = new Table<>("target", Target.class);
+  static final Table<Target> TABLE = new Table<>("target", Target.class);
 
   /** False for a file that ranks opened together, until one of them shows what it is. */
   public boolean known;

@@ -1,0 +1,78 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.cli.verify.RecordedVerdicts;
+import dev.chunkwatch.streams.rules.CaptureGap;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Decides whether the output of a job, or of one run, may be used. It passes only if there is a
+ * target, each is intact, and nobody has given it a fault or a doubt.
+ */
+final class Gate {
+  static final int PASSED = 0;
+  static final int WRONG = 1;
+  static final int UNSURE = 3;
+
+  private final List<String> notes = new ArrayList<>();
+  private final List<Alert> firing;
+  private boolean wrong;
+  private boolean unsure;
+
+  Gate(List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
+    firing = alerts.stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
+    int verdicts = RecordedVerdicts.exitStatus(targets);
+    wrong =
+        verdicts == WRONG
+            || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL);
+    unsure =
+        verdicts != PASSED
+            || firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND))
+            || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks());
+    if (targets.isEmpty() && allowEmpty) {
+      note("The job has left no HDF5, NetCDF or Zarr target.");
+    } else if (targets.isEmpty()) {
+      doubt(
+          "The job has left no HDF5, NetCDF or Zarr target that was seen, so nothing was checked."
+              + " If none is due, pass --allow-empty.");
+    }
+  }
+
+  /** Something is known to be wrong. */
+  void fail(String why) {
+    wrong = true;
+    note(why);
+  }
+
+  /** Something is unseen, unverified or still at work. */
+  void doubt(String why) {
+    doubt();
+    note(why);
+  }
+
+  /** For a doubt that is told elsewhere. */
+  void doubt() {
+    unsure = true;
+  }
+
+  void note(String sentence) {
+    notes.add(sentence);
+  }
+
+  List<String> notes() {
+    return notes;
+  }
+
+  List<Alert> firing() {
+    return firing;
+  }
+
+  int exitStatus() {
+    return wrong ? WRONG : unsure ? UNSURE : PASSED;
+  }
+}

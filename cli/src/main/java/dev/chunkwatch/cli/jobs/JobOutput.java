@@ -1,0 +1,96 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Displaced;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The targets that a job answers for. What it deleted itself is not among them, and a renamed one
+ * goes by its new path. One that another job has replaced or deleted is unverified: the verdict at
+ * that path is on somebody else's work.
+ */
+final class JobOutput {
+  private JobOutput() {}
+
+  /** By path. */
+  static List<FileState> of(JobView job) {
+    Map<String, Displaced> displaced = new HashMap<>();
+    job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
+    List<FileState> targets = new ArrayList<>();
+    try (TopicView<FileState> files = job.openFiles()) {
+      files
+          .latest()
+          .forEach(
+              (key, file) -> {
+                Displaced gone = displaced.get(key);
+                if (gone == null && !file.getRemoved()) {
+                  targets.add(file);
+                } else if (gone != null && gone.getTo() == null && !isBy(job, gone)) {
+                  targets.add(lostTo(JobId.parse(gone.getBy()), job.id(), file));
+                }
+              });
+    }
+    Set<Path> paths =
+        targets.stream().map(file -> Path.of(file.getPath())).collect(Collectors.toSet());
+    return targets.stream()
+        .filter(file -> !isInside(Path.of(file.getPath()), paths))
+        .sorted(Comparator.comparing(FileState::getPath))
+        .toList();
+  }
+
+  static String keyOf(FileState file) {
+    return Key.target(file.getHost(), file.getPath()).toString();
+  }
+
+  private static boolean isBy(JobView job, Displaced displaced) {
+    return job.id().toString().equals(displaced.getBy());
+  }
+
+  private static FileState lostTo(JobId other, JobId own, FileState file) {
+    String what = file.getRemoved() ? "deleted" : "replaced";
+    String whose = other.isBare() || other.user().equals(own.user()) ? "" : " of " + other.user();
+    String why =
+        "Job %s%s has since %s it, so what job %s wrote is no longer here."
+            .formatted(other.name(), whose, what, own.name());
+    Verdict verdict =
+        Verdict.newBuilder()
+            .setRequest("")
+            .setPath(file.getPath())
+            .setFormat("unknown")
+            .setOutcome(Outcome.UNVERIFIED)
+            .setExplanation(why)
+            .setFindings(
+                List.of(
+                    new Finding(
+                        what,
+                        Outcome.UNVERIFIED,
+                        null,
+                        null,
+                        null,
+                        what + " by job " + other.name())))
+            .setCheckedAt(file.getUpdatedAt())
+            .build();
+    return FileState.newBuilder(file).setVerdict(verdict).setJob(null).setJobId(null).build();
+  }
+
+  /** An array that is written before its group's metadata looks like a store of its own. */
+  private static boolean isInside(Path path, Set<Path> targets) {
+    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent)
+        .anyMatch(targets::contains);
+  }
+}

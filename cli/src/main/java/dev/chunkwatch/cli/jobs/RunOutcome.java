@@ -1,0 +1,102 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.RunReport;
+import dev.chunkwatch.cli.kafka.TopicView;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the log says of one run that has ended.
+ *
+ * @param report null if the monitor did not answer in time
+ * @param targets those that it wrote and left in place
+ */
+record RunOutcome(String run, @Nullable RunReport report, List<FileState> targets) {
+
+  /** With {@code whole}, a sampled verdict is not enough, nor a target that others still write. */
+  static RunOutcome await(JobView job, String run, boolean whole, Instant deadline)
+      throws InterruptedException {
+    while (true) {
+      List<RunReport> report = job.report(run, whole, deadline);
+      if (report.isEmpty()) {
+        return new RunOutcome(run, null, List.of());
+      }
+      Set<String> keys = new HashSet<>();
+      report.forEach(part -> keys.addAll(part.getTargets()));
+      List<FileState> targets =
+          JobOutput.of(job).stream().filter(file -> keys.contains(JobOutput.keyOf(file))).toList();
+      boolean judged = targets.stream().allMatch(file -> file.getVerdict() != null);
+      if (!whole || judged || !awaitWriters(job, keys, deadline)) {
+        return new RunOutcome(run, report.get(0), targets);
+      }
+    }
+  }
+
+  /** Whether the monitor has answered, and each target has a verdict on the whole of it. */
+  boolean isChecked() {
+    return report != null
+        && targets.stream()
+            .allMatch(file -> file.getVerdict() != null && !file.getVerdict().getSampled());
+  }
+
+  /** Whether the log lacks the run's start or its end, as after its data folder was deleted. */
+  boolean isUnknown() {
+    return report != null && !report.getEnded();
+  }
+
+  boolean hasFailed() {
+    return report != null && report.getEnded() && !Objects.equals(report.getStatus(), 0);
+  }
+
+  /** The targets with a verdict other than intact. */
+  List<FileState> notIntact() {
+    return targets.stream()
+        .filter(
+            file ->
+                file.getVerdict() != null
+                    && file.getVerdict().getOutcome() != Outcome.INTACT
+                    && !(file.getVerdict().getSampled()
+                        && file.getVerdict().getOutcome() == Outcome.UNVERIFIED))
+        .toList();
+  }
+
+  /** Those about this run or its targets, and those about its task that name no target. */
+  List<Alert> ownAmong(List<Alert> alerts) {
+    Set<String> keys = targets.stream().map(JobOutput::keyOf).collect(Collectors.toSet());
+    return alerts.stream()
+        .filter(
+            alert ->
+                run.equals(alert.getRun())
+                    || (alert.getState() == AlertState.FIRING
+                        && (keys.contains(alert.getKey()) || isAboutTheTask(alert))))
+        .toList();
+  }
+
+  /** A cause that several runs report is one alert, which names only one of them. */
+  private boolean isAboutTheTask(Alert alert) {
+    return alert.getPath() == null
+        && report != null
+        && Objects.equals(report.getTask(), alert.getTask());
+  }
+
+  private static boolean awaitWriters(JobView job, Set<String> keys, Instant deadline) {
+    try (TopicView<FileState> files = job.openFiles()) {
+      BooleanSupplier quiet =
+          () ->
+              keys.stream()
+                  .map(files.latest()::get)
+                  .allMatch(f -> f == null || f.getWriters() == 0);
+      return Instant.now().isBefore(deadline) && files.await(quiet, deadline);
+    }
+  }
+}
