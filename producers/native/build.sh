@@ -3,7 +3,7 @@
 # Usage: build.sh GENERATED OUT. CC and CFLAGS are honoured.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-generated=$1 out=$2 c=$here/src/main/c python=$here/src/main/python sh=$here/src/main/sh
+generated=$1 out=$2 c=$here/src/main/c python=$here/src/main/python/chunkwatch_hook sh=$here/src/main/sh
 read -ra compiler <<<"${CC:-gcc}"
 read -ra extra <<<"${CFLAGS:-}"
 
@@ -12,7 +12,7 @@ if ! command -v "${compiler[0]}" >/dev/null; then
   exit 1
 fi
 
-mkdir -p "$out"/{portable,python}
+mkdir -p "$out"/{portable,python/chunkwatch_hook}
 stamp=$out.inputs
 inputs=$({ echo "${compiler[*]} ${extra[*]:-}" && cat "$0" "$generated"/*.h "$c"/*/* "$python"/*.py "$sh"/*; } | cksum)
 [[ -e $out/chunkwatch-run && -e $out/libchunkwatch.so && -e $stamp && $(<"$stamp") == "$inputs" ]] && exit
@@ -57,10 +57,10 @@ work=$(mktemp -d "$out.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 build_libraries &
 libraries=$!
-build chunkwatch-run "$c"/{common,run,backstop}/*.c "$c"/capture/signature.c
+build chunkwatch-run "$c"/{common,run,backstop}/*.c "$c"/capture/{keys,signature,zip}.c
 build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,parcel,text}.c
 build signal-witness "$c"/witness/*.c
 wait "$libraries"
-cp "$python"/*.py "$out/python"
+cp "$python"/*.py "$out/python/chunkwatch_hook"
 cp "$sh/container.sh" "$out/portable"
 echo "$inputs" >"$stamp"

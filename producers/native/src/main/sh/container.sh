@@ -43,8 +43,6 @@ __chunkwatch_enter() {
     [[ $answer == *"export CHUNKWATCH_CONTAINER="* ]] && eval "$answer"; then
     rest=$(__chunkwatch_without LD_PRELOAD ': ' '*/libchunkwatch.so')
     export LD_PRELOAD=$libexec/portable/libchunkwatch.so${rest:+:$rest}
-    rest=$(__chunkwatch_value PYTHONPATH)
-    export PYTHONPATH=$libexec/python${rest:+:$rest}
   elif [[ -n ${CHUNKWATCH_ENTERING:-} && -f ${CHUNKWATCH_ROLL:-} ]]; then
     __chunkwatch_note_escape 2>/dev/null || true
   fi

@@ -15,6 +15,12 @@ def write(path: str, copies: int = 1) -> None:
             file.write(SIGNATURE)
 
 
+# Any package of this name brings the hook in.
+os.makedirs("/tmp/modules/zarr")
+write("/tmp/modules/zarr/__init__.py", copies=0)
+sys.path.insert(0, "/tmp/modules")
+__import__("zarr")
+
 print(
     f"{os.confstr('CS_GNU_LIBC_VERSION')} on {socket.gethostname()},",
     f"task {os.environ.get('SLURM_ARRAY_TASK_ID')}, hooked {'chunkwatch_hook' in sys.modules}",

@@ -1,11 +1,13 @@
 #include "chunks.h"
 
+#include "announced.h"
 #include "common/crc32c.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "host.h"
 #include "paths.h"
 #include "process.h"
+#include "python.h"
 #include "reads.h"
 
 /* The digests of temporary files that are closed and wait for their rename. */
@@ -39,7 +41,19 @@ static int handle_for_writing(const char *path, struct place *place, bool begins
 /* The first metadata of a store is staged in a folder that does not look like one yet. */
 static bool may_become_metadata(const char *name)
 {
-    return starts_with(name, ".z") || starts_with(name, "zarr.");
+    return starts_with(name, ".z") || (starts_with(name, "zarr.") && !ends_with(name, ".zip"));
+}
+
+/* What the write of `path` was made from. `staged` is its temporary file, or NULL. */
+static int64_t basis_of_write(const char *path, struct place place, const char *staged)
+{
+    const char *key = path + place.array + 1;
+    /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
+    if (announced_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
+        return reads_basis(path, place, BASIS_DECLARED);
+    if (reads_lack_declaration(path))
+        python_rewrites_without_hook(staged);
+    return reads_basis(path, place, BASIS_LIKELY);
 }
 
 static void begin_in_place(struct file *file, struct replacement replacement)
@@ -50,7 +64,7 @@ static void begin_in_place(struct file *file, struct replacement replacement)
     struct place place;
     int handle = handle_for_writing(path, &place, replacement.begins_store);
     file->chunk.replaced = replacement.version;
-    file->chunk.based_on = reads_basis(path, place, BASIS_LIKELY);
+    file->chunk.based_on = basis_of_write(path, place, NULL);
     if (handle && journal_chunk_opened(handle, path + place.root + 1))
         file->epoch = process.epoch;
 }
@@ -164,8 +178,7 @@ void chunk_moved_in(const char *from, const char *to, const struct stat *status,
     if (!handle)
         return;
     struct staged content = unstage(from, status);
-    /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
-    int64_t based_on = reads_basis(to, place, ends_with(from, ".__lock") ? BASIS_DECLARED : BASIS_LIKELY);
+    int64_t based_on = basis_of_write(to, place, from);
     journal_chunk_written(handle, to + place.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
                           content.digested, false, based_on, replacement.version, version_of(status));
 }

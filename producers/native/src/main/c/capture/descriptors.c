@@ -253,8 +253,9 @@ void descriptors_leave(bool succeeded, bool flushes_streams)
     /* Whatever else is open stays so: a library that has not closed a file has not finished it. */
     EACH_FILE(file, FILE_TARGET) {
         const struct target *target = &file->target;
-        bool is_copy = target->copied || target->signature.format == FORMAT_HDF5;
-        if (!target->library && !target->collective && (target->stream ? flushes_streams : succeeded && is_copy))
+        enum format format = target->signature.format;
+        bool is_whole = target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->lacks_directory);
+        if (!target->library && !target->collective && (target->stream ? flushes_streams : succeeded && is_whole))
             target_end(file, ENDING_LOST);
     }
 }

@@ -8,7 +8,7 @@
 
 enum file_kind {
     FILE_NONE,   /* a free slot, or one that is being filled */
-    FILE_TARGET, /* HDF5, NetCDF-3, or opened through MPI-IO */
+    FILE_TARGET, /* HDF5, NetCDF-3, a zip store, or opened through MPI-IO */
     FILE_CHUNK,  /* a chunk or metadata file that is written in place */
     FILE_STAGED, /* another file in a store's folder, which may be renamed into place */
 };
@@ -25,6 +25,7 @@ struct target {
     atomic_bool collective;
     atomic_bool swmr;
     atomic_bool removed;
+    atomic_bool lacks_directory; /* a zip store has entries that no directory lists yet */
     _Atomic uint64_t communicator; /* see collective.c */
     _Atomic(const void *) mpi_file;
     struct guard guard;

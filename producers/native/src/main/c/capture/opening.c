@@ -10,6 +10,7 @@
 #include "paths.h"
 #include "peek.h"
 #include "process.h"
+#include "python.h"
 #include "reads.h"
 
 static THREAD_LOCAL const char *hdf5_name;
@@ -139,6 +140,8 @@ void opening_end(const struct opening *opening, int fd)
         return;
     }
     opens_count(opening->folder, opening->name, opening->flags & O_DIRECTORY);
+    if (!writes(opening->flags))
+        python_reads(opening->name);
     if (fd >= 0)
         opened(opening, fd);
     else if (reads_key(opening) && !is_metadata_name(base_name(opening->name)) && process_is_ours())

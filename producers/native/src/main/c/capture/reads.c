@@ -15,7 +15,7 @@ struct read {
     uint32_t number;
     unsigned epoch;
     int rewriters; /* how many writes have been declared to follow from it */
-    bool used;
+    bool used; /* no undeclared write can follow from it any more */
     bool reported;
     int64_t at;
     int64_t version;
@@ -33,7 +33,8 @@ static uint32_t newest;
 
 static atomic_bool declarations;
 static bool is_python;
-static THREAD_LOCAL bool thread_rewrites, thread_has_declared;
+static THREAD_LOCAL enum rewriting_stage thread_stage;
+static THREAD_LOCAL bool thread_has_declared;
 
 #define NEWEST_FIRST(slot) \
     for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
@@ -48,11 +49,13 @@ static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t 
 {
     if (!path || !store_locate(path).root || !process_lock())
         return 0;
-    thread_has_declared |= thread_rewrites;
+    bool rewrites = thread_stage == REWRITING_READS;
+    thread_has_declared |= rewrites;
     uint32_t number = ++newest;
     struct read *read = &reads[number % KEPT];
-    *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = thread_rewrites, .at = at,
-                          .version = version, .length = length, .thread = this_thread()};
+    *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = rewrites, .at = at,
+                          .used = thread_stage != REWRITING_IDLE, .version = version, .length = length,
+                          .thread = this_thread()};
     if (strlen(path) < sizeof read->path)
         strcpy(read->path, path);
     hashes[number % KEPT] = hash_string(path);
@@ -75,7 +78,7 @@ uint32_t reads_opened(int fd, int64_t began)
 void reads_missed(int folder, const char *name, bool by_stat)
 {
     /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
-    if (by_stat && !(declarations ? thread_rewrites : is_python))
+    if (by_stat && thread_stage != REWRITING_READS && !(is_python && thread_stage == REWRITING_IDLE))
         return;
     char *path BORROWED = path_of_name(folder, name);
     remember(path, monotonic_nanos(), ENTRY_ABSENT, 0);
@@ -147,12 +150,26 @@ static int64_t likely_basis(uint64_t path, uint64_t array)
 
 int64_t reads_basis(const char *path, struct place place, enum basis basis)
 {
-    if (is_metadata_name(base_name(path)) || (basis == BASIS_DECLARED && !declarations) || !process_lock())
+    if (is_metadata_name(base_name(path)) || !process_lock())
         return ENTRY_NO_VERSION;
     uint64_t hash = hash_string(path);
-    int64_t version = declarations ? declared_basis(hash) : likely_basis(hash, hash_bytes(path, place.array));
+    int64_t declared = declared_basis(hash);
+    /* Any write uses the undeclared reads up. */
+    int64_t likely = likely_basis(hash, hash_bytes(path, place.array));
     process_unlock();
-    return version;
+    return declared == ENTRY_NO_VERSION && basis == BASIS_LIKELY ? likely : declared;
+}
+
+bool reads_lack_declaration(const char *path)
+{
+    if (declarations || !process_lock())
+        return false;
+    uint64_t hash = hash_string(path);
+    bool found = false;
+    NEWEST_FIRST(slot)
+        found |= read_of(slot, hash) != NULL;
+    process_unlock();
+    return found;
 }
 
 void reads_expect_declarations(void)
@@ -162,13 +179,27 @@ void reads_expect_declarations(void)
 
 void reads_declare_thread(enum rewriting_stage stage)
 {
-    thread_rewrites = stage == REWRITING_READS;
+    thread_stage = stage;
     if (stage != REWRITING_IDLE || !thread_has_declared || !process_lock())
         return;
     thread_has_declared = false;
     NEWEST_FIRST(slot)
         if (reads[slot].thread == this_thread())
             reads[slot].rewriters = 0;
+    process_unlock();
+}
+
+void reads_declare_own(const char *key, int64_t from)
+{
+    if (!is_key_name(base_name(key)) || is_metadata_name(base_name(key)) || !process_lock())
+        return;
+    NEWEST_FIRST(slot) {
+        struct read *read = &reads[slot];
+        if (read->at >= from && !read->used && ends_with(read->path, key)) {
+            read->used = true;
+            break;
+        }
+    }
     process_unlock();
 }
 

@@ -14,11 +14,13 @@ void reads_missed(int folder, const char *name, bool by_stat);
 
 enum basis {
     BASIS_DECLARED, /* only a read that the Python hook says is being rewritten */
-    BASIS_LIKELY,   /* or, without that hook, one that the write seems to follow from */
+    BASIS_LIKELY,   /* or one, not zarr-python's, that the write seems to follow from */
 };
 
 /* The version that a write of this chunk was made from, or NO_VERSION. Uses that read up. */
 int64_t reads_basis(const char *path, struct place place, enum basis basis);
+/* Whether this process has read the chunk, and no hook says what for. */
+bool reads_lack_declaration(const char *path);
 
 /* Blosc has refused these bytes. */
 void reads_undecodable(const void *source, const char *detail);
@@ -29,8 +31,11 @@ enum rewriting_stage {
     REWRITING_IDLE,
     REWRITING_READS,   /* whatever this thread reads now, it is going to rewrite */
     REWRITING_ENCODES, /* and has yet to */
+    REWRITING_NOTHING, /* whatever it reads now, it only reads */
 };
 void reads_declare_thread(enum rewriting_stage stage);
+/* zarr-python has read this key since that time, so the read is no basis for anyone else's write. */
+void reads_declare_own(const char *key, int64_t from);
 /* The read of `path` between these times is being rewritten, or is so no longer. */
 void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting);
 void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail);

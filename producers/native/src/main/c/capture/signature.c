@@ -1,9 +1,12 @@
 #include "signature.h"
 
 #include "common/sys.h"
+#include "zip.h"
 
 /* A superblock is at 0 or, after a user block, at 512, 1024, 2048 and so on. */
 enum { FIRST_USER_BLOCK = 512, VERSION_AT = 8, HEAD_BYTES = 36 };
+/* Enough for a zip entry's header with a long name. */
+enum { PEEKED_BYTES = 256 };
 
 static bool is_hdf5(const void *bytes, size_t length)
 {
@@ -17,7 +20,7 @@ static bool is_netcdf3(const unsigned char *bytes, size_t length)
 
 bool starts_like_a_target(const void *bytes, size_t length)
 {
-    return is_hdf5(bytes, length) || is_netcdf3(bytes, length);
+    return is_hdf5(bytes, length) || is_netcdf3(bytes, length) || zip_starts_store(bytes, length);
 }
 
 /* A tar archive too has its first file at 512, but that file's base address is 0. */
@@ -41,6 +44,8 @@ static enum format format_at(const unsigned char *bytes, size_t length, int64_t 
 {
     if (is_hdf5(bytes, length) && (place == 0 || is_based_at(bytes, length, place)))
         return FORMAT_HDF5;
+    if (place == 0 && zip_starts_store(bytes, length))
+        return FORMAT_ZIP;
     return place == 0 && is_netcdf3(bytes, length) ? FORMAT_NETCDF3 : FORMAT_UNKNOWN;
 }
 
@@ -59,7 +64,7 @@ struct signature signature_in_bytes(const void *bytes, size_t length, int64_t of
 
 struct signature signature_in_file(int fd, int64_t length)
 {
-    unsigned char head[HEAD_BYTES];
+    unsigned char head[PEEKED_BYTES];
     for (int64_t place = 0; place < length && place <= INT32_MAX; place = next_place(place)) {
         ssize_t bytes = sys_pread(fd, head, sizeof head, place);
         if (bytes <= 0)

@@ -1,4 +1,4 @@
-/* Recognises HDF5 and NetCDF-3 by their bytes. */
+/* Recognises HDF5, NetCDF-3 and zip stores by their bytes. */
 #pragma once
 #include <sys/types.h>
 

@@ -7,36 +7,6 @@
 #include "paths.h"
 #include "process.h"
 
-/* Zarr 2 specification, "Metadata"; Zarr 3 specification, "Storage". */
-static const char *const NODE_METADATA[] = {"zarr.json", ".zarray", ".zgroup"};
-
-bool is_node_metadata_name(const char *name)
-{
-    for (size_t i = 0; i < COUNT(NODE_METADATA); i++)
-        if (*name == *NODE_METADATA[i] && strcmp(name, NODE_METADATA[i]) == 0)
-            return true;
-    return false;
-}
-
-bool is_metadata_name(const char *name)
-{
-    return is_node_metadata_name(name) || strcmp(name, ".zattrs") == 0 || strcmp(name, ".zmetadata") == 0;
-}
-
-/* "c", "7", "0.7" or "c.0.7", ended by a slash or the string's end. */
-static bool is_chunk_part(const char *name)
-{
-    size_t length = *name == 'c' ? 1 + (name[1] == '.' ? strspn(name + 1, "0123456789.") : 0)
-                    : *name != '.' ? strspn(name, "0123456789.")
-                                   : 0;
-    return length > 0 && (name[length] == '\0' || name[length] == '/');
-}
-
-bool is_key_name(const char *name)
-{
-    return is_chunk_part(name) || is_metadata_name(name);
-}
-
 int64_t version_of(const struct stat *status)
 {
     int64_t state[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};

@@ -3,18 +3,13 @@
 #include <sys/stat.h>
 
 #include "common/journal.h"
+#include "keys.h"
 
 /* Where a file is in a store, as lengths of its path's prefixes. Both are 0 outside any store. */
 struct place {
     size_t root;
     size_t array; /* the nearest folder with metadata */
 };
-
-/* Whether it is the file that makes its folder a group or an array. */
-bool is_node_metadata_name(const char *name);
-bool is_metadata_name(const char *name);
-/* Whether a file's name could be that of metadata, or the end of a chunk's key. Cheap. */
-bool is_key_name(const char *name);
 
 /* A metadata file makes its own folder part of a store, even before it exists. */
 struct place store_locate(const char *path);

@@ -1,5 +1,6 @@
 #include "targets.h"
 
+#include "announced.h"
 #include "chunks.h"
 #include "common/crc32c.h"
 #include "common/sys.h"
@@ -9,6 +10,7 @@
 #include "paths.h"
 #include "placing.h"
 #include "process.h"
+#include "zip.h"
 
 /* Between finding a file and retaining it, another thread may give its slot to another. */
 static struct file *retain_open_target(const struct stat *status)
@@ -104,6 +106,8 @@ static bool is_job_data(const struct target *target, const void *bytes, size_t l
     /* PnetCDF keeps no data back, and counts each record as it is written. */
     if (target->signature.format == FORMAT_NETCDF3)
         return !target->copied && !target->collective;
+    if (target->signature.format == FORMAT_ZIP)
+        return target->lacks_directory;
     return target->library && !is_hdf5_metadata(bytes, length);
 }
 
@@ -124,6 +128,21 @@ static void learn_format(struct file *file, int64_t offset, const void *bytes, s
         journal_closed(handle, true);
 }
 
+/*
+ * A zip library ends each entry by writing its header again, alone, and the file by its directory.
+ * A copier's writes have no such bounds, so its file never seems to lack the directory.
+ */
+static void follow_zip(struct target *target, const void *bytes, size_t length)
+{
+    struct zip_header header = zip_header_in(bytes, length);
+    if (header.name)
+        announced_match(header.name, header.name_length);
+    if (header.name && header.length == length)
+        target->lacks_directory = true;
+    else if (target->lacks_directory && zip_ends_directory(bytes, length))
+        target->lacks_directory = false;
+}
+
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct target *target = &file->target;
@@ -131,6 +150,8 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     int handle = target_handle(file);
     if (!handle)
         return;
+    if (target->signature.format == FORMAT_ZIP)
+        follow_zip(target, bytes, length);
     bool digested = process.digests && !file->opaque;
     bool flushed = !target->described && shows_flush(target, offset, bytes, length);
     bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
@@ -179,6 +200,8 @@ static bool is_finished(const struct target *target, enum ending ending)
     /* Under MPI-IO only one rank writes the superblock, and not always the same. */
     if (target->collective)
         return ending == ENDING_CLOSED;
+    if (target->signature.format == FORMAT_ZIP)
+        return !target->lacks_directory;
     if (target->library)
         return target->status == 0 && ending == ENDING_CLOSED;
     return ending == ENDING_CLOSED || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;

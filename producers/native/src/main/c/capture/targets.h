@@ -1,4 +1,4 @@
-/* Journals what happens to an HDF5 or NetCDF file. */
+/* Journals what happens to an HDF5 file, a NetCDF file or a zip store. */
 #pragma once
 #include "file.h"
 

@@ -32,23 +32,6 @@ static void cut(char *list, char *entry, size_t length)
     memmove(entry - (!entry[length] && entry > list), rest, strlen(rest) + 1);
 }
 
-static void withdraw_hook(const char *folder, size_t folder_length)
-{
-    static const char hook[] = "python";
-    char *list = environment_value(environ, "PYTHONPATH");
-    for (char *entry = list; entry && *entry;) {
-        size_t length = strcspn(entry, ":");
-        bool is_last = !entry[length];
-        if (length == folder_length + strlen(hook) && strncmp(entry, folder, folder_length) == 0 &&
-            starts_with(entry + folder_length, hook))
-            cut(list, entry, length);
-        else
-            entry += length + 1;
-        if (is_last)
-            return;
-    }
-}
-
 void container_withdraw_capture(void)
 {
     char *list = environment_value(environ, "LD_PRELOAD");
@@ -56,7 +39,6 @@ void container_withdraw_capture(void)
         char *entry = name;
         while (entry > list && !strchr(" :", entry[-1]))
             entry--;
-        withdraw_hook(entry, (size_t)(name - entry));
         cut(list, entry, strcspn(entry, " :"));
     }
 }

@@ -39,7 +39,7 @@ extern struct container {
 void container_configure(void);
 
 /*
- * Takes the library and its Python hook out of the environment, for the host's paths mean nothing in
+ * Takes the library out of the environment, for the host's paths mean nothing in
  * a container. In place, since a program in Go never looks at what setenv makes.
  */
 void container_withdraw_capture(void);

@@ -1,7 +1,10 @@
-/* What chunkwatch_hook.py calls, through ctypes, to say what only zarr-python knows. */
+/* What the package chunkwatch_hook calls, through ctypes, to say what only zarr-python knows. */
+#include "capture/announced.h"
+#include "capture/descriptors.h"
 #include "capture/next.h"
 #include "capture/paths.h"
 #include "capture/process.h"
+#include "capture/python.h"
 #include "capture/reads.h"
 #include "common/sys.h"
 
@@ -14,6 +17,45 @@ EXPORT(void, chunkwatch_thread_is, enum rewriting_stage stage)
 {
     KEEP_ERRNO;
     reads_declare_thread(stage);
+}
+
+EXPORT(void, chunkwatch_has_read, const char *key, int64_t from)
+{
+    KEEP_ERRNO;
+    reads_declare_own(key, from);
+}
+
+EXPORT(int, chunkwatch_write_begins, const char *key)
+{
+    KEEP_ERRNO;
+    return announced_begin(key);
+}
+
+EXPORT(int, chunkwatch_write_ends, int ticket)
+{
+    KEEP_ERRNO;
+    return announced_end(ticket);
+}
+
+/* A ZipStore has written an entry through this descriptor. Returns whether its file is a target. */
+EXPORT(int, chunkwatch_zip_written, int fd)
+{
+    KEEP_ERRNO;
+    if (!descriptor_for_writing(fd))
+        return false;
+    struct file *file = descriptor_file(fd);
+    if (!file)
+        file = descriptor_recognise(fd, (struct signature){FORMAT_ZIP, 0});
+    if (!file || file->kind != FILE_TARGET)
+        return false;
+    file->target.lacks_directory = true;
+    return target_handle(file) != 0;
+}
+
+EXPORT(void, chunkwatch_store_unseen, const char *name)
+{
+    KEEP_ERRNO;
+    python_store_unseen(name);
 }
 
 EXPORT(void, chunkwatch_rewrites, const char *name, int64_t from, int64_t to, int rewriting)

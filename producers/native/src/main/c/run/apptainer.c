@@ -182,12 +182,6 @@ static char **start(const char *program, char **arguments, const struct apptaine
     return with_option(arguments, line->options_at, formatted(binds, libexec, script, spool));
 }
 
-static void unset_if_empty(const char *name)
-{
-    if (!variable(name))
-        unsetenv(name);
-}
-
 void apptainer_become(const char *program, char **arguments)
 {
     struct apptainer_line line = apptainer_line_parse(arguments);
@@ -199,8 +193,8 @@ void apptainer_become(const char *program, char **arguments)
             arguments = start(program, arguments, &line);
     }
     container_withdraw_capture();
-    unset_if_empty("LD_PRELOAD");
-    unset_if_empty("PYTHONPATH");
+    if (!variable("LD_PRELOAD"))
+        unsetenv("LD_PRELOAD");
     /* Under --hostname, a process would think itself on another host. */
     unsetenv(ORIGIN_VARIABLE);
     unsetenv(OPEN_MPI_PREFIX ORIGIN_VARIABLE);

@@ -32,17 +32,9 @@ const char *preload_locate(const char *libexec, const char *spool)
 }
 
 /* Under another `run`, whose entry is already there, two copies would report everything twice. */
-static void prepend(const char *name, const char *entry, const char *sign_of_another)
-{
-    const char *rest = variable(name);
-    if (!rest || !strstr(rest, sign_of_another))
-        setenv(name, rest ? formatted("%s:%s", entry, rest) : entry, true);
-}
-
 void preload_export(const char *libexec)
 {
-    prepend("LD_PRELOAD", formatted("%s/" CAPTURE_LIBRARY, libexec), "/" CAPTURE_LIBRARY);
-    const char *hook = formatted("%s/python", libexec);
-    if (access(hook, R_OK) == 0)
-        prepend("PYTHONPATH", hook, hook);
+    const char *rest = variable("LD_PRELOAD"), *library = formatted("%s/" CAPTURE_LIBRARY, libexec);
+    if (!rest || !strstr(rest, "/" CAPTURE_LIBRARY))
+        setenv("LD_PRELOAD", rest ? formatted("%s:%s", library, rest) : library, true);
 }

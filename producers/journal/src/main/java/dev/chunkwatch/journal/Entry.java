@@ -33,12 +33,13 @@ public sealed interface Entry {
     int value();
   }
 
-  /** What the writer could tell of a target. NetCDF-4 is HDF5 here. */
+  /** What the writer could tell of a target. NetCDF-4 is HDF5 here, and ZIP a zipped Zarr store. */
   enum Format {
     UNKNOWN,
     HDF5,
     NETCDF3,
-    ZARR
+    ZARR,
+    ZIP
   }
 
   /** What a writer opens a target for. {@code CREATE} covers emptying a file that was there. */

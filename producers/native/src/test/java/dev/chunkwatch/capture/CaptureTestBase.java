@@ -41,7 +41,6 @@ abstract class CaptureTestBase {
     spool = Files.createDirectory(out.resolveSibling("spool"));
   }
 
-  /** Without the Python hook. */
   Command captured(Command command) {
     return command
         .in(out)
@@ -49,8 +48,11 @@ abstract class CaptureTestBase {
         .env("CHUNKWATCH_SPOOL", spool);
   }
 
-  Command hooked(Command command) {
-    return captured(command).env("PYTHONPATH", LIBEXEC.resolve("python"));
+  /** Has a captured command load a copy of the library that has no Python hook beside it. */
+  Command withoutHook(Command captured) {
+    Path library = out.resolveSibling("libchunkwatch.so");
+    Command.of("cp", LIBEXEC.resolve("libchunkwatch.so"), library).output();
+    return captured.env("LD_PRELOAD", library);
   }
 
   /** One case of a C program that is built on cases.h. */

@@ -21,7 +21,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Jobs that start a real Apptainer, whose image has a far older glibc than the host. */
 class ContainerTest extends CaptureTestBase {
   private static final String LIBRARY = "/.chunkwatch/libexec/portable/libchunkwatch.so";
-  private static final String HOOK = "/.chunkwatch/libexec/python";
   private static final String JOB = "it's \"a\" $job `x` \\ 100%";
 
   private static Apptainer apptainer;
@@ -118,7 +117,7 @@ class ContainerTest extends CaptureTestBase {
             .env("APPTAINER_BIND", out + ":/one")
             .output();
 
-    assertThat(said).startsWith(LIBRARY + preloaded + " " + HOOK + ":/of/the/image /two,/one\n");
+    assertThat(said).startsWith(LIBRARY + preloaded + " /of/the/image /two,/one\n");
     assertThat(escapes()).isEmpty();
   }
 

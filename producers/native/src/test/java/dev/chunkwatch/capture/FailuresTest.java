@@ -21,7 +21,7 @@ class FailuresTest extends CaptureTestBase {
     Path unshare = Project.program("unshare");
     Project.require(
         Command.of(unshare, "-rm", "true").run().status() == 0, "unshare -rm is not allowed here");
-    return hooked(Command.of(unshare, "-rm").with(command)).run();
+    return captured(Command.of(unshare, "-rm").with(command)).run();
   }
 
   private Command.Result onSmallDisk(String script) {

@@ -53,7 +53,7 @@ class IncidentsTest extends CaptureTestBase {
       throws IOException {
     var job = python.command(example("zarr_race.py"), out, "--mode", "torn");
 
-    assertThat((hook ? hooked(job) : captured(job)).run().status()).isEqualTo(1);
+    assertThat((hook ? captured(job) : withoutHook(captured(job))).run().status()).isEqualTo(1);
 
     assertThat(all(Entry.DecodeFailed.class))
         .singleElement()
@@ -74,7 +74,7 @@ class IncidentsTest extends CaptureTestBase {
   void aLostUpdateShowsAsTwoWritesFromOneVersion(Python python, boolean hook) {
     var job = python.command(example("zarr_race.py"), out, "--mode", "lost");
 
-    (hook ? hooked(job) : captured(job)).output();
+    (hook ? captured(job) : withoutHook(captured(job))).output();
 
     assertThat(all(Entry.ChunkWritten.class))
         .filteredOn(chunk -> chunk.key().matches("temperature/\\d.*"))

@@ -212,14 +212,13 @@ class RunTest extends RunTestBase {
   @Test
   void itPrependsToAnExistingPreloadEvenFromAnAwkwardPath() throws IOException {
     installIn("my home: $LIB");
-    String script =
-        "printf 'CDF\\1 and more' | cat > t; echo ${LD_PRELOAD#*:} $CHUNKWATCH_SHARED; ls ${PYTHONPATH%%:*}/site*.py | wc -l";
+    String script = "printf 'CDF\\1 and more' | cat > t; echo ${LD_PRELOAD#*:} $CHUNKWATCH_SHARED";
 
     var job =
         runAndLeave("--shared", ".", "--shared", "/new", "bash", "-c", script)
             .env("LD_PRELOAD", "libm.so.6");
 
-    assertThat(job.run()).isEqualTo(new Command.Result(0, "libm.so.6 " + out + ":/new\n1\n", ""));
+    assertThat(job.run()).isEqualTo(new Command.Result(0, "libm.so.6 " + out + ":/new\n", ""));
     assertThat(all(Entry.Opened.class))
         .extracting("path", "shared")
         .containsExactly(tuple(path("t"), true));

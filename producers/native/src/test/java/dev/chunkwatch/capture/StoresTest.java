@@ -10,7 +10,6 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -47,7 +46,7 @@ class StoresTest extends CaptureTestBase {
   @ParameterizedTest
   @CsvSource({"CURRENT, a/b/x/c/", "OLD, a/b/x/"})
   void aStoreIsOneTargetThroughItsWholeLife(Python python, String array) {
-    hooked(stores(python, "life")).output();
+    captured(stores(python, "life")).output();
 
     assertThat(standing()).containsExactly(path("t.zarr"));
     assertThat(only(Entry.Renamed.class, Entry.Removed.class))
@@ -94,7 +93,8 @@ class StoresTest extends CaptureTestBase {
   @ParameterizedTest
   @CsvSource({"CURRENT, true", "CURRENT, false", "OLD, true", "OLD, false"})
   void aLoneWriterNeverSeemsToLoseAnUpdate(Python python, boolean hook) throws IOException {
-    (hook ? hooked(stores(python, "alone")) : captured(stores(python, "alone"))).output();
+    var job = captured(stores(python, "alone"));
+    (hook ? job : withoutHook(job)).output();
 
     var rewrites = chunks().stream().filter(chunk -> chunk.basedOn() != Entry.NO_VERSION).toList();
     assertThat(rewrites).allMatch(chunk -> chunk.basedOn() == chunk.replaced());
@@ -105,7 +105,7 @@ class StoresTest extends CaptureTestBase {
   @ParameterizedTest
   @CsvSource({"CURRENT, threads", "CURRENT, shards", "OLD, threads"})
   void twoThreadsThatLoseAnUpdateShareAVersion(Python python, String scenario) {
-    hooked(stores(python, scenario)).output();
+    captured(stores(python, scenario)).output();
 
     assertThat(
             chunks().stream().map(Entry.ChunkWritten::basedOn).filter(v -> v != Entry.NO_VERSION))
@@ -115,7 +115,7 @@ class StoresTest extends CaptureTestBase {
 
   @Test
   void tensorStoresLockAndRetryIsNoConflict() throws IOException {
-    hooked(stores(Python.CURRENT, "tensorstore")).output();
+    captured(stores(Python.CURRENT, "tensorstore")).output();
 
     assertThat(chunks()).hasSize(20).allMatch(chunk -> chunk.basedOn() == Entry.NO_VERSION);
     assertThat(all(Entry.Opened.class)).containsExactly(opened(1, ZARR, CREATE, "s.zarr"));
@@ -131,7 +131,7 @@ class StoresTest extends CaptureTestBase {
     Command.Result alone = stores(python, "damaged").run();
     Command.of("bash", "-c", "rm -r *").in(out).output();
 
-    assertThat(hooked(stores(python, "damaged")).run()).isEqualTo(alone);
+    assertThat(captured(stores(python, "damaged")).run()).isEqualTo(alone);
 
     assertThat(alone.out()).endsWith("a mistake of the job's\n");
     assertThat(all(Entry.DecodeFailed.class))
@@ -144,33 +144,12 @@ class StoresTest extends CaptureTestBase {
   void aJobThatOnlyReadsOpensAStoreOnlyToReportAFailure() {
     stores(Python.OLD, "damaged").output();
 
-    hooked(
+    captured(
             Python.OLD.command(
                 "-c", "import zarr; zarr.open('zstd', 'r')[:10]; zarr.open('gzip', 'r')[:]"))
         .run();
 
     assertThat(all(Entry.Opened.class)).containsExactly(opened(1, ZARR, READ, "gzip"));
     assertThat(all(Entry.DecodeFailed.class)).hasSize(1);
-  }
-
-  @Test
-  void theHookChainsToAnotherSitecustomizeAndImportsNothing() throws IOException {
-    Files.writeString(out.resolve("sitecustomize.py"), "print('theirs')\n");
-    String script =
-        "import sys; print(sys.path, sys.modules['sitecustomize'].__file__, sorted(set(sys.modules) - {'chunkwatch_hook'}))";
-    Command.Result alone = Python.OLD.command("-c", script).env("PYTHONPATH", out).run();
-
-    var job =
-        captured(Python.OLD.command("-c", script)).env("PYTHONPATH", LIBEXEC + "/python:" + out);
-
-    assertThat(job.run()).isEqualTo(alone);
-    assertThat(alone.out()).startsWith("theirs\n");
-  }
-
-  @Test
-  void theHookIsSilentWithoutTheLibrary() {
-    var job = stores(Python.OLD, "alone").env("PYTHONPATH", LIBEXEC.resolve("python"));
-
-    assertThat(job.run()).isEqualTo(new Command.Result(0, "", ""));
   }
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
@@ -203,6 +204,9 @@ public final class MissingClose implements Rule {
   private static String advice(Step step, Attempt attempt) {
     if (!attempt.chunks().isEmpty()) {
       return "Write those chunks again, and then run " + Words.command("verify", step) + ".";
+    }
+    if (Target.of(step).family == Family.ZIP) {
+      return "A zip store can be read only once it is closed: write it again, and have the job close it.";
     }
     String prevention =
         Boolean.TRUE.equals(attempt.facts().get("out_of_memory"))
