@@ -3,6 +3,7 @@
 #include "bypass.h"
 #include "common/sys.h"
 #include "failures.h"
+#include "mappings.h"
 #include "paths.h"
 #include "peek.h"
 #include "process.h"
@@ -245,6 +246,7 @@ void descriptors_leave(bool succeeded, bool flushes_streams)
 {
     if (flushes_streams && ferror_unlocked(stdout))
         failed_unseen("printf", STDOUT_FILENO, descriptor_file(STDOUT_FILENO));
+    mappings_ended(NULL, SIZE_MAX);
     EACH_FILE(file, FILE_CHUNK) {
         /* Stdio, or the program after an exec, may yet write more. */
         file->opaque = true;

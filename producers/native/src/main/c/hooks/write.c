@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "capture/failures.h"
+#include "capture/mappings.h"
 #include "capture/next.h"
 #include "capture/process.h"
 #include "capture/reads.h"
@@ -71,10 +72,21 @@ static void allocating(int fd, int mode)
         descriptor_turned_opaque(fd, OPAQUE);
 }
 
-static void mapping(int protection, int flags, int fd)
+static void mapping(const void *at, int protection, int flags, int fd)
 {
-    if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE)
+    if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE) {
         descriptor_turned_opaque(fd, OPAQUE);
+        mapping_made(fd, at);
+    }
+}
+
+/* Before the call, since another thread may be given the range as soon as it is free. */
+HOOK(EARLY int, munmap, void *at, size_t length)
+{
+    if (!next_munmap.function)
+        return (int)syscall(SYS_munmap, at, length);
+    mappings_ended(at, length);
+    return NEXT(munmap)(at, length);
 }
 
 static void queueing(struct aiocb *const *requests, int count)
@@ -133,7 +145,7 @@ static void queueing(struct aiocb *const *requests, int count)
             return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset); \
         void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                      \
         if (result != MAP_FAILED)                                                                          \
-            mapping(protection, flags, fd);                                                                \
+            mapping(result, protection, flags, fd);                                                        \
         return result;                                                                                     \
     }                                                                                                      \
     HOOK(int, aio_write##suffix, struct aiocb *request)                                                    \
