@@ -113,6 +113,16 @@ class RenamesTest {
   }
 
   @Test
+  void anAlertIsNotLostWithTheEventOfItsRename() {
+    writer.does(DRAFT, createFile(), bytes(0, 96), killed(9));
+
+    world.append(DRAFT, mover.renaming(DRAFT, FILE).get(0));
+    world.pass(125);
+
+    assertThat(world.alert("missing-close").getPath()).isEqualTo(FILE.path());
+  }
+
+  @Test
   void anAlertThatComesAfterItsFileWasDeletedResolves() {
     writer.does(DRAFT, createFile(), bytes(0, 96), killed(9));
 

@@ -59,6 +59,9 @@ final class Narrator {
   /** Writers' ids with what was said of each, since the agent's observations can come twice. */
   private final Set<List<Object>> told = new HashSet<>();
 
+  /** The alerts that left with a renamed target, in the step whose outputs are yet to be heard. */
+  private final List<Alert> released = new ArrayList<>();
+
   Narrator(Selection selection, History.Scope scope) {
     this.selection = selection;
     notes = scope.notes();
@@ -87,6 +90,8 @@ final class Narrator {
         tell(change.alert());
       }
     }
+    released.forEach(alerts::release);
+    released.clear();
   }
 
   /** Ends the story. {@code readUntil} is the time of the history's last record. */
@@ -120,7 +125,7 @@ final class Narrator {
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
     reactions
         .of(Key.Kind.TARGET)
-        .on(Alerts.Released.class, (step, it) -> alerts.release(it.alert()));
+        .on(Alerts.Released.class, (step, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
     Reactions.Of job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);

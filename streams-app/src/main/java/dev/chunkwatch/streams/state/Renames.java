@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.state;
 
+import java.time.Duration;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Handover;
 import dev.chunkwatch.avro.Moved;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * begins. It waits for that generation, and is sent on if the generation has moved on.
  */
 public final class Renames implements Rule {
+  private static final String TIMER = "rename";
+  private static final Duration RENAME_TIMEOUT = Duration.ofMinutes(2);
   private static final int MAX_RECORD_BYTES = 256 << 10;
   private static final int MAX_DEPARTURES = 16;
 
@@ -69,6 +72,7 @@ public final class Renames implements Rule {
     target.on(Signal.Gone.class, (step, gone) -> depart(step, null));
     target.onEvent(RenameFrom.class, (step, act) -> arrive(step, act.id()));
     target.on(Moved.class, Renames::receive);
+    target.onTimer(TIMER, Renames::giveUpWaiting);
     target.on(Handover.class, Renames::sendDigestsOn);
   }
 
@@ -119,7 +123,17 @@ public final class Renames implements Rule {
     step.rows().put(WAITING, generation + "/" + HexFormat.of().toHexDigits(step.offset()), moved);
     if (departure != null || new Arrival(generation).equals(step.rows().get(ARRIVAL))) {
       deliver(step, generation);
+    } else {
+      step.wakeIn(TIMER, RENAME_TIMEOUT);
     }
+  }
+
+  /** The rename's own event is lost. Alerts that no key held could never resolve. */
+  private static void giveUpWaiting(Step step) {
+    step.rows().all(WAITING).values().stream()
+        .map(Moved::getGeneration)
+        .distinct()
+        .forEach(generation -> deliver(step, generation));
   }
 
   private static void sendWaitingOn(Step step, String generation, Destination to) {

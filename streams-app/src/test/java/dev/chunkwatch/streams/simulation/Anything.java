@@ -64,8 +64,9 @@ final class Anything {
       case 11 -> script.disk(file, verdict(anyOf(Outcome.values(), random), random.nextInt(2)));
       case 12 -> {
         Key other = anyFile(random);
-        process.does(file, new RenameTo(other.toString()));
-        process.does(other, new RenameFrom(file.toString(), Family.HDF5));
+        if (!other.equals(file)) {
+          process.renames(file, other);
+        }
       }
       default -> {
         for (long rate = random.nextInt(1500), seconds = 4; seconds > 0; seconds--) {

@@ -139,8 +139,7 @@ final class Healthy {
     for (int checkpoint = 0; checkpoint < 2; checkpoint++) {
       writer.creates(draft);
       writer.closes(draft);
-      writer.does(draft, new RenameTo(file.toString()));
-      writer.does(file, new RenameFrom(draft.toString(), Family.HDF5));
+      writer.renames(draft, file);
       writer.touches(file, true);
       script.pause(script.random.nextInt(8000));
     }

@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.simulation;
 
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Close;
@@ -178,6 +180,12 @@ final class Script {
       for (Object body : bodies) {
         note(key, ++position, body, 0);
       }
+    }
+
+    /** Both events of a rename come from one entry. */
+    void renames(Key from, Key to) {
+      note(from, ++position, new RenameTo(to.toString()), 0);
+      note(to, position, new RenameFrom(from.toString(), Family.HDF5), 0);
     }
 
     void tellsJob(Object body) {
