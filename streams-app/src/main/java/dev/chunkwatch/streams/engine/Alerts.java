@@ -145,7 +145,7 @@ public final class Alerts {
   /** Has firing alerts follow a renamed target. They keep their ids. */
   public static void followRenames(Reactions.Of target) {
     target.follow(FIRING, (step, id, alert) -> step.alerts().adopt(id, alert));
-    target.follow(ATTEMPTS);
+    target.follow(ATTEMPTS, (step, run, number) -> step.rows().put(ATTEMPTS, run, number));
   }
 
   /** Forgets the firing alerts without resolving them, as they go on under another key. */
@@ -165,7 +165,8 @@ public final class Alerts {
             FIRING,
             (same, id, alert) ->
                 step.publishAlert(
-                    moved(alert).setState(AlertState.RESOLVED).setUpdatedAt(step.now()).build()));
+                    moved(alert).setState(AlertState.RESOLVED).setUpdatedAt(step.now()).build()),
+            false);
     rows.stream()
         .filter(row -> row.getTable().equals(FIRING.name()))
         .forEach(row -> resolving.unpack(step, row));

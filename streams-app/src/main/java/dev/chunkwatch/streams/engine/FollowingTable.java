@@ -4,22 +4,32 @@ import dev.chunkwatch.avro.MovedRow;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A table whose rows are about a target's content, and so go with it when it is renamed. */
-public record FollowingTable<T>(Table<T> table, Receiver<T> receiver) {
+/**
+ * A table whose rows are about a target's content, and so go with it when it is renamed. The new
+ * key has another clock, so a reading of {@link Step#clock} in a row must be taken anew there.
+ *
+ * @param keepsCopy whether the old key keeps its rows too
+ */
+public record FollowingTable<T>(Table<T> table, Receiver<T> receiver, boolean keepsCopy) {
   /** Takes a row in under the target's new key. */
   public interface Receiver<T> {
     void take(Step step, String id, T row);
   }
 
   List<MovedRow> pack(Step step) {
-    return step.rows().all(table).entrySet().stream()
-        .map(
-            row ->
-                new MovedRow(
-                    table.name(),
-                    row.getKey(),
-                    ByteBuffer.wrap(StateFormat.encode(row.getValue()))))
-        .toList();
+    List<MovedRow> rows =
+        step.rows().all(table).entrySet().stream()
+            .map(
+                row ->
+                    new MovedRow(
+                        table.name(),
+                        row.getKey(),
+                        ByteBuffer.wrap(StateFormat.encode(row.getValue()))))
+            .toList();
+    if (!keepsCopy) {
+      rows.forEach(row -> step.rows().remove(table, row.getId()));
+    }
+    return rows;
   }
 
   void unpack(Step step, MovedRow row) {

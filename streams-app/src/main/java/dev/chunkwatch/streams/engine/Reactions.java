@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
@@ -44,16 +45,21 @@ public final class Reactions {
       diversions.add(diversion);
     }
 
-    /**
-     * Has a table's rows copied to the new key of a renamed target, where the receiver gets them.
-     */
-    public <T> void follow(Table<T> table, FollowingTable.Receiver<T> receiver) {
-      following.put(table.name(), new FollowingTable<>(table, receiver));
+    /** Has a table's rows move to the new key of a renamed target. */
+    public <T> void follow(Table<T> table) {
+      follow(table, (step, row) -> row);
     }
 
-    /** Likewise, and they are stored there as they are. */
-    public <T> void follow(Table<T> table) {
-      follow(table, (step, id, row) -> step.rows().put(table, id, row));
+    /** Likewise, and each is adjusted as it arrives. */
+    public <T> void follow(Table<T> table, BiFunction<Step, T, T> adjust) {
+      FollowingTable.Receiver<T> storing =
+          (step, id, row) -> step.rows().put(table, id, adjust.apply(step, row));
+      following.put(table.name(), new FollowingTable<>(table, storing, false));
+    }
+
+    /** Has a copy of them go there, for a receiver that merges it with what that key knows. */
+    public <T> void follow(Table<T> table, FollowingTable.Receiver<T> receiver) {
+      following.put(table.name(), new FollowingTable<>(table, receiver, true));
     }
 
     /** Keeps from every rule the events of a batch that does not meet a condition. */

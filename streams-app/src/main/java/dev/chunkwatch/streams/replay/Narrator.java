@@ -123,9 +123,7 @@ final class Narrator {
   private void afterRules(Reactions reactions) {
     targets.afterRules(reactions.of(Key.Kind.TARGET));
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
-    reactions
-        .of(Key.Kind.TARGET)
-        .on(Alerts.Released.class, (step, it) -> released.add(it.alert()));
+    reactions.of(Key.Kind.TARGET).on(Alerts.Released.class, (step, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
     Reactions.Of job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);

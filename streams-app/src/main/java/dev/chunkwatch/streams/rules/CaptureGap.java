@@ -59,6 +59,7 @@ public final class CaptureGap implements Rule {
         .of(Key.Kind.TARGET)
         .on(Gap.class, (step, gap) -> count(step, gap.writer(), gap.drop()));
     reactions.of(Key.Kind.TARGET).on(Signal.Renewed.class, (step, renewed) -> renew(step));
+    reactions.of(Key.Kind.TARGET).follow(TOTALS);
     reactions.of(Key.Kind.JOB).onEvent(RunStart.class, (step, act) -> startRun(step, act.writer()));
     reactions.of(Key.Kind.JOB).onEvent(RunEnd.class, CaptureGap::endRun);
   }

@@ -120,6 +120,7 @@ public final class DecodeFailed implements Rule {
         ChunkVerdict.class, (step, v) -> update(step, v.getKey(), f -> f.again = v.getOutcome()));
     target.onTimer(KIND, DecodeFailed::raiseAll);
     target.on(Verified.class, (step, verified) -> verified(step, verified.verdict()));
+    target.follow(FAILURES, DecodeFailed::hearAgain);
     target.on(Gone.class, (step, gone) -> gone(step));
   }
 
@@ -158,6 +159,11 @@ public final class DecodeFailed implements Rule {
         new Output.Work(step.key(), new ChunkRequest(failure.chunk), Target.of(step).owner()));
     step.signal(new Suspicion());
     raiseAll(step);
+  }
+
+  private static Failures hearAgain(Step step, Failures failures) {
+    failures.all.forEach(failure -> failure.heardAt = step.clock());
+    return failures;
   }
 
   private static void blame(Failure failure, Write write) {

@@ -66,6 +66,8 @@ public final class LostUpdate implements Rule {
     target.onTimer(KIND, step -> convictSuspects(step, false));
     target.on(Verified.class, (step, verified) -> convictSuspects(step, true));
     target.on(ChunkVerdict.class, LostUpdate::learnShape);
+    target.follow(CONFLICTS);
+    target.follow(SUSPECTS, (step, old) -> new Suspect(old.write(), old.writer(), step.clock()));
     // A store with a lost update verifies intact, so only writing it anew mends it.
     target.on(Renewed.class, (step, renewed) -> forget(step));
   }

@@ -42,6 +42,7 @@ public final class UnflushedSwmr implements Rule {
     target.on(Finished.class, (step, finished) -> resolve(step, finished.session()));
     target.on(Abandoned.class, UnflushedSwmr::abandoned);
     target.on(Returned.class, (step, returned) -> returned(step, returned.session()));
+    target.follow(WARNED);
     target.on(Mended.class, (step, mended) -> step.alerts().resolve(KIND));
   }
 

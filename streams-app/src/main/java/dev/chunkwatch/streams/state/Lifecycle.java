@@ -235,7 +235,11 @@ public final class Lifecycle implements Rule {
       target.writers += session.lost ? 0 : 1;
       target.unflushed += session.unflushed;
       session.offset = step.offset();
+      session.unflushedSince = step.clock();
       Watching.add(step, session.writer);
+      if (session.unflushed > 0) {
+        step.signal(new Signal.Unflushed(session));
+      }
     }
   }
 

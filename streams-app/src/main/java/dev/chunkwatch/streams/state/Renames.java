@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.state;
 
-import java.time.Duration;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Handover;
 import dev.chunkwatch.avro.Moved;
@@ -12,6 +11,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -9,8 +9,6 @@ import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Remove;
-import dev.chunkwatch.avro.RenameFrom;
-import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Truncate;

@@ -7,8 +7,6 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Flush;
-import dev.chunkwatch.avro.RenameFrom;
-import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.avro.SwmrStart;

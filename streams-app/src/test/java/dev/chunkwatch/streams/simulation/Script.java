@@ -1,7 +1,5 @@
 package dev.chunkwatch.streams.simulation;
 
-import dev.chunkwatch.avro.RenameFrom;
-import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Close;
@@ -12,6 +10,8 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.PathCount;
 import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Touch;
