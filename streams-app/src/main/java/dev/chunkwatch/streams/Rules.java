@@ -38,6 +38,7 @@ import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.streams.state.Lifecycle;
+import dev.chunkwatch.streams.state.Pauses;
 import dev.chunkwatch.streams.state.Renames;
 import dev.chunkwatch.streams.state.Revalidation;
 import dev.chunkwatch.streams.state.RunReports;
@@ -52,6 +53,7 @@ public final class Rules {
       List.of(
           new Lifecycle(),
           new LateRecords(),
+          new Pauses(),
           new Flushes(),
           new Digests(),
           new Copies(),

@@ -25,6 +25,9 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.Suspension;
+import dev.chunkwatch.avro.SuspensionReport;
+import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
@@ -71,6 +74,7 @@ final class World {
   long stamp;
 
   Outcome chunkOutcome = Outcome.INTACT;
+  Suspension suspension = Suspension.UNKNOWN;
 
   private final Engine engine = new Engine(Rules.ALL, store);
   private final Deque<Output.Fact> log = new ArrayDeque<>();
@@ -128,6 +132,10 @@ final class World {
 
   void silence(String host) {
     silent.add(host);
+  }
+
+  void resume(String host) {
+    silent.remove(host);
   }
 
   void beat(String host, boolean caughtUp) {
@@ -228,6 +236,9 @@ final class World {
       }
     } else if (output instanceof Output.Work asked) {
       work.add(asked);
+      if (asked.body() instanceof SuspensionRequest request) {
+        log.add(new Output.Fact(asked.key(), new SuspensionReport(request.getId(), suspension)));
+      }
       if (verdict != null && asked.body() instanceof RevalidationRequest request) {
         log.add(new Output.Fact(asked.key(), verdict.apply(intact(asked.key(), request)).build()));
       } else if (verdict != null && asked.body() instanceof StampRequest request) {

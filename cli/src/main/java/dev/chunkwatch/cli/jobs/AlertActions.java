@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.jobs;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.streams.rules.AgentLost;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,6 +36,10 @@ public final class AlertActions {
 
   record Hook(String kind, String command) {
     boolean wants(Alert alert) {
+      // Until it is critical the job may only be suspended, and a command might cancel it.
+      if (alert.getKind().equals(AgentLost.KIND) && alert.getSeverity() != Severity.CRITICAL) {
+        return false;
+      }
       return kind.equals(ANY) ? alert.getSeverity() != Severity.INFO : kind.equals(alert.getKind());
     }
   }

@@ -1,19 +1,14 @@
 package dev.chunkwatch.cli.jobs;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.JobVariables;
-import java.io.IOException;
+import dev.chunkwatch.revalidator.Scheduler;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Predicate;
 
 /**
@@ -21,22 +16,21 @@ import java.util.function.Predicate;
  * failed before its {@code run}, leaves no trace in the log.
  */
 final class ArrayEnd {
-  private static final int SQUEUE_SECONDS = 5;
 
   private final JobView job;
+  private final Optional<String> ownArray;
   private boolean presumed;
 
   /** With {@code expecting} the user asks for the final count, and so says that all is over. */
-  ArrayEnd(JobView job, boolean expecting) {
+  ArrayEnd(JobView job, boolean expecting) throws InterruptedException {
+    ownArray = ownArray();
     this.job = job;
     presumed = expecting || Environment.variable("SLURM_JOB_DEPENDENCY").isPresent();
   }
 
   /** A task must not wait for its siblings: they may be waiting for its place. */
   boolean isAskedByATask() {
-    return Optional.ofNullable(JobVariables.own(System.getenv()).get("SLURM_ARRAY_JOB_ID"))
-        .filter(submissions(array -> true)::contains)
-        .isPresent();
+    return ownArray.filter(submissions(array -> true)::contains).isPresent();
   }
 
   /** Whether tasks are missing that will never start. */
@@ -46,7 +40,7 @@ final class ArrayEnd {
     if (arrays.isEmpty() || isAskedByATask()) {
       return false;
     }
-    Optional<Boolean> answer = haveLeftTheQueue(arrays);
+    Optional<Boolean> answer = new Scheduler().haveLeftTheQueue(arrays);
     // A Slurm that has answered once is only slow the next time.
     presumed &= answer.isEmpty();
     return answer.orElse(presumed);
@@ -61,47 +55,23 @@ final class ArrayEnd {
         && job.all(JobTask.class).stream()
             .anyMatch(
                 task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
-        && !haveLeftTheQueue(arrays).orElse(true);
+        && !new Scheduler().haveLeftTheQueue(arrays).orElse(true);
+  }
+
+  /** A job that a task submitted has that task's variables. A run around us has told them apart. */
+  private static Optional<String> ownArray() throws InterruptedException {
+    Map<String, String> own = JobVariables.own(System.getenv());
+    String array = own.get("SLURM_ARRAY_JOB_ID");
+    String id = own.get("SLURM_JOB_ID");
+    boolean inherited =
+        array != null
+            && id != null
+            && !own.containsKey("CHUNKWATCH_ARRAY")
+            && new Scheduler().deniesArray(id);
+    return inherited ? Optional.empty() : Optional.ofNullable(array);
   }
 
   private List<String> submissions(Predicate<JobArray> wanted) {
     return job.arrays().stream().filter(wanted).map(JobArray::getSubmission).toList();
-  }
-
-  /** Empty if Slurm cannot tell. */
-  private static Optional<Boolean> haveLeftTheQueue(List<String> arrays)
-      throws InterruptedException {
-    ProcessBuilder command =
-        new ProcessBuilder(
-                "squeue",
-                "--noheader",
-                "--all",
-                "--format=%i",
-                "--jobs=" + String.join(",", arrays))
-            .redirectErrorStream(true);
-    // A user's standing filters would hide tasks.
-    command.environment().keySet().removeIf(name -> name.startsWith("SQUEUE_"));
-    try {
-      Process squeue = command.start();
-      try {
-        return interpret(squeue);
-      } finally {
-        squeue.destroyForcibly();
-      }
-    } catch (IOException | ExecutionException | TimeoutException e) {
-      return Optional.empty();
-    }
-  }
-
-  private static Optional<Boolean> interpret(Process squeue)
-      throws InterruptedException, ExecutionException, TimeoutException {
-    FutureTask<byte[]> output = new FutureTask<>(squeue.getInputStream()::readAllBytes);
-    new Thread(output, "squeue").start();
-    String answer = new String(output.get(SQUEUE_SECONDS, TimeUnit.SECONDS), UTF_8);
-    if (squeue.waitFor(1, TimeUnit.SECONDS) && squeue.exitValue() == 0) {
-      return Optional.of(answer.lines().noneMatch(line -> line.matches("[0-9].*")));
-    }
-    // Slurm forgets a job some minutes after its end.
-    return answer.contains("Invalid job id") ? Optional.of(true) : Optional.empty();
   }
 }

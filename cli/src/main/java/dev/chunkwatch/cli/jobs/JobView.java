@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
@@ -8,11 +9,16 @@ import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.RunReport;
 import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Suspension;
+import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.revalidator.Scheduler;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.rules.AgentLost;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -170,6 +176,25 @@ public final class JobView implements AutoCloseable {
     return ask(question, deadline)
         ? reports.stream().filter(report -> report.getSettle().equals(question.getId())).toList()
         : List.of();
+  }
+
+  /**
+   * Asks the scheduler about silent nodes that may be suspended, and tells the monitor of those
+   * that are not. A revalidator may have no way to ask.
+   */
+  void reportEndedSuspensions() throws InterruptedException {
+    Scheduler scheduler = new Scheduler();
+    for (Alert alert : alerts()) {
+      if (alert.getKind().equals(AgentLost.KIND)
+          && alert.getState() == AlertState.FIRING
+          && alert.getSeverity() != Severity.CRITICAL
+          && alert.getSchedulerJob() != null
+          && scheduler.ask(alert.getSchedulerJob(), id().namedCluster())
+              == Suspension.NOT_SUSPENDED) {
+        SuspensionReport report = new SuspensionReport(null, Suspension.NOT_SUSPENDED);
+        kafka.append(Map.of(Key.parse(alert.getKey()), report));
+      }
+    }
   }
 
   boolean await(BooleanSupplier condition, Instant deadline) {

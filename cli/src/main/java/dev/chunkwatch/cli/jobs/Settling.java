@@ -25,6 +25,11 @@ final class Settling {
 
   private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
+  /** Between looks for a run that only seems to be going. */
+  private static final Duration FIRST_LOOK = Duration.ofSeconds(5);
+
+  private static final Duration MAX_BETWEEN_LOOKS = Duration.ofMinutes(5);
+
   private final JobView job;
   private final ArrayEnd arrayEnd;
   private final int ownRuns;
@@ -94,7 +99,7 @@ final class Settling {
 
   private boolean awaitEnd() throws InterruptedException {
     Duration pause = FIRST_PAUSE;
-    while (job.await(this::isIdle, deadline) && (!hasEnded() || arrayEnd.mayBeRequeued())) {
+    while (awaitIdle() && (!hasEnded() || arrayEnd.mayBeRequeued())) {
       if (arrayEnd.hasComeEarly()) {
         job.endArrays(within(LONGEST_PAUSE));
       } else {
@@ -107,6 +112,18 @@ final class Settling {
       }
     }
     return hasEnded();
+  }
+
+  private boolean awaitIdle() throws InterruptedException {
+    Duration pause = FIRST_LOOK;
+    while (!job.await(this::isIdle, within(pause))) {
+      if (Instant.now().isAfter(deadline)) {
+        return false;
+      }
+      job.reportEndedSuspensions();
+      pause = Collections.min(List.of(pause.multipliedBy(2), MAX_BETWEEN_LOOKS));
+    }
+    return true;
   }
 
   private boolean isIdle() {

@@ -107,7 +107,7 @@ class ReplayIT {
     Writer writer =
         new Writer(
             "w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L, "",
-            null);
+            null, 0L, false);
     TopicSetup.create(kafka, new Settings(Map.of("topics.partitions", "1")));
     try (Admin admin = kafka.admin();
         var producer = kafka.producer(Map.of())) {

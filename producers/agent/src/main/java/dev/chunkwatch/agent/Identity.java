@@ -60,6 +60,7 @@ public final class Identity {
 
   static Writer of(JournalName journal, Entry.Started started, long time, Node node) {
     Identity identity = new Identity(started.environment());
+    String schedulerJob = JobVariables.allocation(identity.variables).orElse(null);
     return new Writer(
         journal.toString(),
         node.id(),
@@ -70,14 +71,16 @@ public final class Identity {
         started.program(),
         identity.job(started),
         journal.run(),
-        identity.first("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"),
+        schedulerJob,
         identity.task(),
         identity.attempt(),
         identity.rank(),
         identity.number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"),
         started.wallNanos() - time,
         identity.submission(journal.run()),
-        identity.first("CHUNKWATCH_CLUSTER"));
+        identity.first("CHUNKWATCH_CLUSTER"),
+        started.pidNamespace() == node.pidNamespace() ? node.pidNamespace() : 0,
+        schedulerJob != null && node.servesAPart());
   }
 
   /** The array that a writer's task is one of, if its scheduler tells. */

@@ -12,6 +12,11 @@ import java.nio.file.Files;
  * @param user the spool's owner: no journal is asked who its user is
  */
 record Node(String id, String host, String user, String bootId, long pidNamespace) {
+  /** Whether its spool is one allocation's or one record's part of another. */
+  boolean servesAPart() {
+    return Spool.isPartName(id.substring(id.lastIndexOf('/') + 1));
+  }
+
   static Node of(Spool spool) throws IOException {
     String host = ProcessStat.hostName();
     return new Node(

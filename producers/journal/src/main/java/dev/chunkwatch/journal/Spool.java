@@ -156,8 +156,11 @@ public record Spool(Path folder) {
 
   /** Whether this is one allocation's or one record's part of a spool. */
   public boolean isPart() {
-    return folder.getNameCount() > 1
-        && PART.matcher(String.valueOf(folder.getFileName())).matches();
+    return folder.getNameCount() > 1 && isPartName(String.valueOf(folder.getFileName()));
+  }
+
+  public static boolean isPartName(String name) {
+    return PART.matcher(name).matches();
   }
 
   /** Whether this is a part that no agent may serve. */

@@ -10,6 +10,9 @@ import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.Suspension;
+import dev.chunkwatch.avro.SuspensionReport;
+import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -55,6 +58,7 @@ final class Dispatcher implements AutoCloseable {
   private final Examiner examiner;
   private final Elsewhere elsewhere;
   private final Outbox outbox;
+  private final Suspensions suspensions = new Suspensions();
   private final Duration patience;
   private final ScheduledExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
   private final ScheduledExecutorService censuses = Threads.pool("chunkwatch-census", 2);
@@ -62,6 +66,7 @@ final class Dispatcher implements AutoCloseable {
   private final ScheduledExecutorService longStamps = Threads.pool("chunkwatch-long-stamps", 2);
   private final ScheduledExecutorService backgroundChecks =
       Threads.pool("chunkwatch-background-checks", 1);
+  private final ScheduledExecutorService silences = Threads.pool("chunkwatch-silences", 1);
   private final ScheduledExecutorService shortChecks;
   private final ScheduledExecutorService longChecks;
   private final ScheduledExecutorService timer = Threads.timer("chunkwatch-patience");
@@ -178,6 +183,17 @@ final class Dispatcher implements AutoCloseable {
     task.limitTime();
   }
 
+  void submit(Object origin, Key key, SuspensionRequest request, Runnable done) {
+    var question = new Question(key, SuspensionRequest.class, "");
+    var unknown = new SuspensionReport(request.getId(), Suspension.UNKNOWN);
+    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
+    Work look =
+        () ->
+            task.answer(
+                new SuspensionReport(request.getId(), suspensions.of(request.getWriters())));
+    begin(task, silences, look);
+  }
+
   /** Only trying tells whether a folder is shared, or is the host's own. */
   private Object census(Key key, @Nullable String user, CensusRequest request)
       throws InterruptedException, IOException {
@@ -215,7 +231,16 @@ final class Dispatcher implements AutoCloseable {
   public synchronized void close() {
     // An interrupted check must find its task ended, or it would be answered as a failure.
     List.copyOf(open.values()).forEach(Task::end);
-    List.of(chunks, censuses, stamps, longStamps, shortChecks, longChecks, backgroundChecks, timer)
+    List.of(
+            chunks,
+            censuses,
+            silences,
+            stamps,
+            longStamps,
+            shortChecks,
+            longChecks,
+            backgroundChecks,
+            timer)
         .forEach(ExecutorService::shutdownNow);
     unanswered.set(0);
   }

@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.HashMap;
@@ -82,6 +83,8 @@ final class Inbox implements AutoCloseable {
       if (address.covers(request.getHost())) {
         dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
       }
+    } else if (body instanceof SuspensionRequest request) {
+      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
     } else if (key.kind() != Key.Kind.TARGET) {
       throw new IllegalArgumentException(key + " is not the key of a target");
     } else if (body instanceof ChunkRequest request) {

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.DeadlineNear;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.avro.Verdict;
@@ -126,11 +127,17 @@ final class WhatIf {
     }
   }
 
+  private boolean isTimedAnew(String node) {
+    return selection.overrides().containsKey(AgentLost.AFTER.key())
+        && scope.keys().contains(Key.node(node));
+  }
+
   /** A fact from a node or a job that is not replayed can only stay as it was. */
   private boolean isDerivedAnew(Object fact) {
     if (fact instanceof NodeChange change) {
-      return selection.overrides().containsKey(AgentLost.AFTER.key())
-          && scope.keys().contains(Key.node(change.getNode()));
+      return isTimedAnew(change.getNode());
+    } else if (fact instanceof NodePause pause) {
+      return isTimedAnew(pause.getNode());
     }
     return fact instanceof DeadlineNear near
         && selection.overrides().containsKey(Deadline.WITHIN.key())

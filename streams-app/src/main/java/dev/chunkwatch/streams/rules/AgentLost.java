@@ -2,7 +2,9 @@ package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
@@ -14,8 +16,10 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.rules.Silence.Meaning;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +27,22 @@ import java.util.Objects;
 import java.util.TreeMap;
 
 /**
- * A node with open files has gone silent. Its targets and jobs are told, and again on its return.
+ * A node with open files has gone silent. Its targets and jobs are told of a pause at once, of its
+ * loss when the {@link Silence} means that, and again on its return.
  */
 public final class AgentLost implements Rule {
-  static final String KIND = "agent-lost";
+  public static final String KIND = "agent-lost";
   public static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "30s");
 
   private static final int MOST_NAMED = 20;
+  private static final int MAX_WITNESSES = 8;
+
+  /** An agent beats every second, so this long a silence is a pause. */
+  private static final Duration PAUSE = Duration.ofSeconds(3);
+
+  /** Present from a pause until the node has caught up or is lost. */
+  private static final Table<Silence> SILENCE = new Table<>("silence", Silence.class);
+
   static final Table<Node> NODE = new Table<>("node", Node.class);
 
   /** By the key of a target or job: one of its writers here. */
@@ -64,13 +77,15 @@ public final class AgentLost implements Rule {
     Reactions.Of node = reactions.of(Key.Kind.NODE);
     node.on(Heartbeat.class, AgentLost::beat);
     node.on(Watch.class, AgentLost::watch);
+    node.on(SuspensionReport.class, AgentLost::hear);
     node.onTimer(KIND, AgentLost::check);
   }
 
   private static void beat(Step step, Heartbeat beat) {
     Node node = step.rows().edit(NODE, Node::new);
     long silence = Objects.requireNonNullElse(beat.getSilentMillis(), 0L);
-    if (silence > 0 && node.silent) {
+    Silence paused = step.rows().get(SILENCE);
+    if (silence > 0 && (node.silent || paused != null)) {
       return;
     }
     node.seenAt = step.clock() - silence;
@@ -79,18 +94,25 @@ public final class AgentLost implements Rule {
     node.unheeded = beat.getSilentMillis() != null && silence == 0;
     node.silent = false;
     // Until its backlog is in, a writer that seems alive may be long dead.
-    if (node.lost && beat.getCaughtUp()) {
-      node.lost = false;
+    if (beat.getCaughtUp() && (node.lost || paused != null)) {
+      endPause(step, paused == null ? 0 : node.seenAt - paused.pausedAt);
       step.alerts().resolve(KIND);
-      tellAll(step, false);
+      if (node.lost) {
+        node.lost = false;
+        tellAll(step, new NodeChange(step.key().name(), false));
+      }
     }
     check(step);
   }
 
   private static void watch(Step step, Watch watch) {
     Key watcher = Key.parse(watch.getKey());
+    Silence silence = step.rows().get(SILENCE);
     if (!watch.getWatching()) {
       step.rows().remove(WATCHERS, watch.getKey());
+      if (silence != null) {
+        step.tell(watcher, new NodePause(step.key().name(), false, false, 0L));
+      }
       // A requeued job never returns to the node, but it mends the files that were open there.
       String job = JobId.text(watch.getWriter());
       if (step.alerts().isFiring(KIND, job)
@@ -105,62 +127,148 @@ public final class AgentLost implements Rule {
     // This fact may have been on its way for longer than the node has been silent.
     if (node != null && node.silent) {
       step.tell(watcher, new NodeChange(step.key().name(), true));
-      raise(step, node);
+      raise(step, node, Meaning.LOST);
+    } else if (silence != null) {
+      step.tell(watcher, pause(step, silence));
+    } else if (Silence.canExplain(watch.getWriter())) {
+      check(step);
+    }
+  }
+
+  private static void hear(Step step, SuspensionReport report) {
+    if (step.rows().get(SILENCE) != null) {
+      step.rows().edit(SILENCE, Silence::new).hear(step, report);
+      check(step);
     }
   }
 
   private static void check(Step step) {
     Node node = step.rows().get(NODE);
-    if (node != null
-        && node.busy
-        && !node.silent
-        && !node.unheeded
-        && step.hasPassed(step.setting(AFTER), node.seenAt, KIND)) {
-      step.rows().edit(NODE, Node::new).lost = true;
-      node.silent = true;
-      tellAll(step, true);
-      raise(step, node);
+    if (node == null || !node.busy || node.silent || node.unheeded) {
+      return;
+    }
+    Duration limit = step.setting(AFTER);
+    if (!step.hasPassed(Collections.min(List.of(PAUSE, limit.dividedBy(3))), node.seenAt, KIND)) {
+      return;
+    }
+    List<Writer> witnesses =
+        step.rows().all(WATCHERS).values().stream()
+            .filter(Silence::canExplain)
+            .distinct()
+            .limit(MAX_WITNESSES)
+            .toList();
+    if (!witnesses.isEmpty()) {
+      judge(step, node, witnesses, limit);
+    } else if (step.hasPassed(limit, node.seenAt, KIND)) {
+      lose(step);
     }
   }
 
-  private static void tellAll(Step step, boolean lost) {
+  private static void judge(Step step, Node node, List<Writer> witnesses, Duration limit) {
+    Silence silence = step.rows().get(SILENCE);
+    // A beat with a backlog behind it ends no pause, but a silence after it is a new one.
+    if (silence == null || silence.began != node.seenAt) {
+      silence = Silence.since(node.seenAt, silence);
+      tellAll(step, pause(step, silence));
+    }
+    step.rows().put(SILENCE, silence);
+    Meaning meaning = silence.judge(step, witnesses, limit, KIND);
+    if (meaning == Meaning.LOST) {
+      lose(step);
+    } else if (meaning != silence.told) {
+      silence.told = meaning;
+      tellAll(step, pause(step, silence));
+      raise(step, node, meaning);
+    }
+  }
+
+  private static void lose(Step step) {
+    endPause(step, 0);
+    Node node = step.rows().edit(NODE, Node::new);
+    node.lost = true;
+    node.silent = true;
+    tellAll(step, new NodeChange(step.key().name(), true));
+    raise(step, node, Meaning.LOST);
+  }
+
+  private static NodePause pause(Step step, Silence silence) {
+    return new NodePause(step.key().name(), true, silence.told == Meaning.DOUBTED, 0L);
+  }
+
+  private static void endPause(Step step, long millis) {
+    if (step.rows().get(SILENCE) != null) {
+      step.rows().remove(SILENCE);
+      tellAll(step, new NodePause(step.key().name(), false, false, millis));
+    }
+  }
+
+  private static void tellAll(Step step, Object fact) {
     for (String watcher : step.rows().all(WATCHERS).keySet()) {
-      step.tell(Key.parse(watcher), new NodeChange(step.key().name(), lost));
+      step.tell(Key.parse(watcher), fact);
     }
   }
 
-  /** One alert for each job with a target open, since that is how people look for theirs. */
-  private static void raise(Step step, Node node) {
+  /**
+   * One alert for each job, since that is how people look for theirs. The loss of a node where a
+   * job had no target open harms no data, and raises none.
+   */
+  private static void raise(Step step, Node node, Meaning meaning) {
     Map<String, Writer> writers = new TreeMap<>();
     Map<String, List<String>> paths = new HashMap<>();
     step.rows()
-        .all(WATCHERS, "target:")
+        .all(WATCHERS)
         .forEach(
-            (target, writer) -> {
-              writers.putIfAbsent(JobId.text(writer), writer);
-              paths
-                  .computeIfAbsent(JobId.text(writer), job -> new ArrayList<>())
-                  .add(Key.parse(target).path());
+            (watcher, writer) -> {
+              Key key = Key.parse(watcher);
+              String job = JobId.text(writer);
+              if (key.kind() == Key.Kind.TARGET) {
+                paths.computeIfAbsent(job, unused -> new ArrayList<>()).add(key.path());
+              }
+              if (paths.getOrDefault(job, List.of()).size() <= 1) {
+                writers.put(job, writer);
+              }
             });
     writers.forEach(
         (job, writer) -> {
           List<String> open = paths.getOrDefault(job, List.of());
-          Notice notice =
+          if (open.isEmpty() && meaning == Meaning.LOST) {
+            step.alerts().resolve(KIND, job);
+          } else {
+            Notice notice = notice(node, meaning, writer, open);
+            step.alerts().raise(KIND, job, Long.toString(step.offset()), notice);
+          }
+        });
+  }
+
+  private static Notice notice(Node node, Meaning meaning, Writer writer, List<String> open) {
+    String silent =
+        "Nothing has been heard from %s since %s, and the job had %s open there"
+            .formatted(writer.getHost(), node.lastSeen, Units.count(open.size(), "target"));
+    Notice notice =
+        switch (meaning) {
+          case SUSPENDED ->
+              Notice.of(Severity.INFO)
+                  .summary(silent + "; it is suspended.")
+                  .advice("Nothing, unless the job should be running.")
+                  .evidence("suspended", true);
+          case UNDECIDED, DOUBTED ->
+              Notice.of(Severity.WARNING)
+                  .summary(silent + "; it may be suspended, or have been killed with its agent.")
+                  .advice(
+                      "Run `chunkwatch status --wait` for the job where the scheduler can be asked.");
+          case LOST ->
               Notice.of(Severity.CRITICAL)
-                  .about(writer)
-                  .partOf(Words.DEATH)
-                  .summary(
-                      "Nothing has been heard from %s since %s, and the job had %s open there."
-                          .formatted(
-                              writer.getHost(), node.lastSeen, Units.count(open.size(), "target")))
+                  .summary(silent + ".")
                   .advice(
                       "Ask the scheduler whether the node and the job still run; if they do, see"
-                          + " why the agent there cannot reach Kafka.")
-                  .evidence("host", writer.getHost())
-                  .evidence("last_seen", node.lastSeen)
-                  .evidence("open_targets", open.size())
-                  .evidence("paths", open.stream().limit(MOST_NAMED).toList());
-          step.alerts().raise(KIND, job, Long.toString(step.offset()), notice);
-        });
+                          + " why the agent there cannot reach Kafka.");
+        };
+    return notice
+        .about(writer)
+        .partOf(Words.DEATH)
+        .evidence("host", writer.getHost())
+        .evidence("last_seen", node.lastSeen)
+        .evidence("open_targets", open.size())
+        .evidence("paths", open.stream().limit(MOST_NAMED).toList());
   }
 }

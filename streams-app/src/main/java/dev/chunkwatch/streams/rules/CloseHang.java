@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.rules;
 import dev.chunkwatch.avro.CallEnter;
 import dev.chunkwatch.avro.CallLeave;
 import dev.chunkwatch.avro.CallSample;
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
@@ -16,6 +17,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Pauses;
 import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
 import dev.chunkwatch.streams.state.Signal.Finished;
@@ -84,6 +86,7 @@ public final class CloseHang implements Rule {
     target.on(Abandoned.class, (step, abandoned) -> depart(step, abandoned.session(), false));
     target.on(Gone.class, (step, gone) -> step.rows().clear(RANKS));
     target.on(Mended.class, (step, mended) -> step.alerts().resolve(KIND));
+    target.on(NodePause.class, (step, pause) -> step.wakeIn(KIND, Duration.ZERO));
     target.onTimer(KIND, CloseHang::check);
   }
 
@@ -170,7 +173,12 @@ public final class CloseHang implements Rule {
     // With every rank inside, or with data still flowing, the call is slow and does not hang.
     boolean quiet = step.since(Target.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
     boolean certain =
-        Session.all(step).stream().noneMatch(session -> session.dropped || session.lost);
+        Session.all(step).stream()
+            .noneMatch(
+                session ->
+                    session.dropped
+                        || session.lost
+                        || !Pauses.isSteady(step, session.writer, step.setting(AFTER), KIND));
     // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
     boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
     // Under a static HDF5 only MPI's calls are seen, and any of them may be part of a close.

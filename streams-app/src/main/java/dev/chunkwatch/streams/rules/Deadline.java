@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.DeadlineNear;
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
@@ -15,6 +16,7 @@ import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Job;
+import dev.chunkwatch.streams.state.Pauses;
 import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
 import dev.chunkwatch.streams.state.Signal.Finished;
@@ -34,6 +36,9 @@ public final class Deadline implements Rule {
   /** After one warning a job that does flush is not warned at each of its intervals. */
   private static final Duration LATER_AGE = Duration.ofSeconds(30);
 
+  /** Time for the job to tell its targets of the limit that a pause has moved. */
+  private static final Duration AFTER_A_PAUSE = Duration.ofSeconds(5);
+
   /** By run, under a job's key and under a target's. */
   private static final Table<Limit> LIMITS = new Table<>("deadline", Limit.class);
 
@@ -51,11 +56,13 @@ public final class Deadline implements Rule {
     job.onEvent(RunStart.class, Deadline::start);
     job.onEvent(RunEnd.class, (step, act) -> step.rows().remove(LIMITS, act.writer().getRun()));
     job.onEvent(Touch.class, Deadline::touch);
+    job.on(NodePause.class, Deadline::postpone);
     job.onTimer(KIND, Deadline::tellTargets);
 
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.on(DeadlineNear.class, Deadline::hear);
     target.on(Unflushed.class, (step, unflushed) -> check(step, unflushed.session()));
+    target.on(NodePause.class, (step, pause) -> step.wakeIn(KIND, Duration.ZERO));
     target.onTimer(KIND, step -> Session.all(step).forEach(session -> check(step, session)));
     target.on(Flushed.class, (step, flushed) -> resolve(step, flushed.session()));
     target.on(Finished.class, (step, finished) -> resolve(step, finished.session()));
@@ -68,6 +75,24 @@ public final class Deadline implements Rule {
     if (millis != null) {
       step.rows().put(LIMITS, act.writer().getRun(), new Limit(act.clock() + millis, false));
       tellTargets(step);
+    }
+  }
+
+  /** A scheduler does not count the time for which a job was suspended. */
+  private static void postpone(Step step, NodePause pause) {
+    if (pause.getMillis() == 0) {
+      return;
+    }
+    for (Job.Run run : step.rows().all(Job.RUNS).values()) {
+      String id = run.writer().getRun();
+      Limit limit = step.rows().get(LIMITS, id);
+      if (limit != null && run.writer().getNode().equals(pause.getNode())) {
+        long later = limit.clock() + pause.getMillis();
+        step.rows().put(LIMITS, id, new Limit(later, limit.told()));
+        if (limit.told()) {
+          Job.tellTargets(step, id, new DeadlineNear(id, later - step.clock()));
+        }
+      }
     }
   }
 
@@ -97,8 +122,10 @@ public final class Deadline implements Rule {
   }
 
   private static void hear(Step step, DeadlineNear near) {
-    if (step.rows().get(LIMITS, near.getRun()) == null) {
-      step.rows().put(LIMITS, near.getRun(), new Limit(step.clock() + near.getMillisLeft(), false));
+    Limit known = step.rows().get(LIMITS, near.getRun());
+    long clock = step.clock() + near.getMillisLeft();
+    if (known == null || clock > known.clock()) {
+      step.rows().put(LIMITS, near.getRun(), new Limit(clock, known != null && known.told()));
       Session.all(step).forEach(session -> check(step, session));
     }
   }
@@ -113,7 +140,8 @@ public final class Deadline implements Rule {
         || step.alerts().isFiring(KIND, run)
         // A record's targets are told at once, as the job's word would come after all their events.
         || !isNear(step, limit)
-        || !step.hasPassed(limit.told() ? LATER_AGE : FIRST_AGE, session.unflushedSince, KIND)) {
+        || !step.hasPassed(limit.told() ? LATER_AGE : FIRST_AGE, session.unflushedSince, KIND)
+        || !Pauses.isSteady(step, session.writer, AFTER_A_PAUSE, KIND)) {
       return;
     }
     step.rows().put(LIMITS, run, new Limit(limit.clock(), true));

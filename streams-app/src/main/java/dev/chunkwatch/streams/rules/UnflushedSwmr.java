@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -10,6 +11,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Pauses;
 import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
 import dev.chunkwatch.streams.state.Signal.Finished;
@@ -37,6 +39,7 @@ public final class UnflushedSwmr implements Rule {
   public void register(Reactions reactions) {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.on(Unflushed.class, (step, unflushed) -> check(step, unflushed.session()));
+    target.on(NodePause.class, (step, pause) -> step.wakeIn(KIND, Duration.ZERO));
     target.onTimer(KIND, step -> Session.all(step).forEach(session -> check(step, session)));
     target.on(Flushed.class, (step, flushed) -> resolve(step, flushed.session()));
     target.on(Finished.class, (step, finished) -> resolve(step, finished.session()));
@@ -55,7 +58,8 @@ public final class UnflushedSwmr implements Rule {
     Duration after = step.setting(AFTER);
     if (!isAtRisk(session)
         || session.lost
-        || !step.hasPassed(after, session.unflushedSince, KIND)) {
+        || !step.hasPassed(after, session.unflushedSince, KIND)
+        || !Pauses.isSteady(step, session.writer, after, KIND)) {
       return;
     }
     step.wakeIn(KIND, after);

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
@@ -86,6 +87,7 @@ public final class Index implements Rule {
     reactions
         .of(Key.Kind.JOB)
         .on(NodeChange.class, (step, change) -> note(step, step.key().name()));
+    reactions.of(Key.Kind.JOB).on(NodePause.class, (step, pause) -> note(step, step.key().name()));
     reactions.of(Key.Kind.TARGET).on(Signal.Verified.class, (step, verified) -> noteVerdict(step));
   }
 

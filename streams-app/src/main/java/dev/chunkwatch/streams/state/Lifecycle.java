@@ -175,7 +175,7 @@ public final class Lifecycle implements Rule {
     step.signal(abandonment == null ? new Finished(session) : new Abandoned(session, abandonment));
   }
 
-  private static void drop(Step step, Session session) {
+  static void drop(Step step, Session session) {
     Target target = Target.edit(step);
     target.writers -= session.lost ? 0 : 1;
     target.unflushed -= session.unflushed;

@@ -3,6 +3,8 @@ package dev.chunkwatch.streams.state;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Suspension;
+import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.avro.Writer;
@@ -97,7 +99,7 @@ public final class Tasks implements Rule {
   }
 
   private static void start(Step step, Act<RunStart> act) {
-    endRequeuedRuns(step, act);
+    endReplacedRuns(step, act);
     change(
         step,
         act.writer(),
@@ -123,7 +125,7 @@ public final class Tasks implements Rule {
   }
 
   /** Their agent was killed with them, and their ends may be shipped later or never. */
-  private static void endRequeuedRuns(Step step, Act<RunStart> act) {
+  private static void endReplacedRuns(Step step, Act<RunStart> act) {
     Writer next = act.writer();
     Task task = step.rows().get(TASKS, indexOf(next));
     if (task == null
@@ -134,21 +136,14 @@ public final class Tasks implements Rule {
       return;
     }
     for (Job.Run run : step.rows().all(Job.RUNS).values()) {
-      if (!run.lost() && isRequeue(next, run.writer())) {
+      if (!run.lost() && Pauses.replaces(step, next, run.writer())) {
+        step.tell(
+            Key.node(run.writer().getNode()), new SuspensionReport(null, Suspension.NOT_SUSPENDED));
         Jobs.remove(step, run);
         Job.edit(step).activeRuns--;
         change(step, run.writer(), same -> same.active--);
       }
     }
-  }
-
-  /** Ranks that are runs of their own start side by side, and so need the scheduler's count. */
-  private static boolean isRequeue(Writer next, Writer earlier) {
-    return next.getSchedulerJob() != null
-        && next.getSchedulerJob().equals(earlier.getSchedulerJob())
-        && Objects.equals(next.getTask(), earlier.getTask())
-        && (next.getAttempt() > earlier.getAttempt()
-            || (next.getRank() == null && !next.getSubmission().equals(earlier.getSubmission())));
   }
 
   private static void beginAttempt(Step step, Task task, Act<RunStart> act) {
