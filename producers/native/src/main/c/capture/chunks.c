@@ -45,7 +45,7 @@ static bool may_become_metadata(const char *name)
 }
 
 /* What the write of `path` was made from. `staged` is its temporary file, or NULL. */
-static int64_t basis_of_write(const char *path, struct place place, const char *staged)
+static struct basis basis_of_write(const char *path, struct place place, const char *staged)
 {
     const char *key = path + place.array + 1;
     /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
@@ -64,7 +64,7 @@ static void begin_in_place(struct file *file, struct replacement replacement)
     struct place place;
     int handle = handle_for_writing(path, &place, replacement.begins_store);
     file->chunk.replaced = replacement.version;
-    file->chunk.based_on = basis_of_write(path, place, NULL);
+    file->chunk.basis = basis_of_write(path, place, NULL);
     if (handle && journal_chunk_opened(handle, path + place.root + 1))
         file->epoch = process.epoch;
 }
@@ -164,7 +164,8 @@ void chunk_end(struct file *file)
         return;
     const char *key = chunk->path + place.root + 1;
     journal_chunk_written(handle, key, status.st_size, digested ? (int32_t)chunk->digest : 0, digested, true,
-                          chunk->based_on, chunk->replaced, exists ? version_of(&status) : ENTRY_ABSENT);
+                          chunk->basis.version, chunk->replaced, exists ? version_of(&status) : ENTRY_ABSENT,
+                          (int32_t)chunk->basis.digest, chunk->basis.digested);
     if (!exists)
         journal_chunk_removed(handle, key, ENTRY_NO_VERSION, ENTRY_ABSENT);
 }
@@ -178,9 +179,10 @@ void chunk_moved_in(const char *from, const char *to, const struct stat *status,
     if (!handle)
         return;
     struct staged content = unstage(from, status);
-    int64_t based_on = basis_of_write(to, place, from);
+    struct basis basis = basis_of_write(to, place, from);
     journal_chunk_written(handle, to + place.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
-                          content.digested, false, based_on, replacement.version, version_of(status));
+                          content.digested, false, basis.version, replacement.version, version_of(status),
+                          (int32_t)basis.digest, basis.digested);
 }
 
 void chunk_removed(const char *path, struct place place, const struct stat *status)
@@ -192,7 +194,8 @@ void chunk_removed(const char *path, struct place place, const struct stat *stat
     if (store_root_stands(path, place)) {
         int handle = store_handle(path, place, ACCESS_UPDATE);
         if (handle)
-            journal_chunk_removed(handle, key ? key : path + place.root + 1, reads_basis(path, place, BASIS_DECLARED),
+            journal_chunk_removed(handle, key ? key : path + place.root + 1,
+                                  reads_basis(path, place, BASIS_DECLARED).version,
                                   key ? ENTRY_NO_VERSION : version_of(status));
     } else if (is_node_metadata_name(path + place.root + 1)) {
         /* Without the metadata at its root it is a store no more, whatever else is left to delete. */

@@ -31,10 +31,17 @@ struct target {
     struct guard guard;
 };
 
+/* What was read to make a chunk. */
+struct basis {
+    int64_t version;
+    uint32_t digest;
+    bool digested;
+};
+
 struct chunk {
     char *path; /* borrowed */
     int64_t replaced;
-    int64_t based_on;
+    struct basis basis;
     int64_t length; /* the digest covers this much from the start */
     uint32_t digest;
     atomic_bool digesting;

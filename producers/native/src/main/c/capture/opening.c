@@ -124,7 +124,7 @@ static void opened(const struct opening *opening, int fd)
     }
     struct descriptor *entry = descriptor_opened(fd, opening->flags);
     if (entry && is_read)
-        entry->read = reads_opened(fd, opening->began);
+        entry->read = reads_opened(fd, opening->began, writes(opening->flags));
     if (entry && writes(opening->flags))
         opened_for_writing(opening, fd);
 }

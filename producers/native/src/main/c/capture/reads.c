@@ -1,5 +1,6 @@
 #include "reads.h"
 
+#include "common/crc32c.h"
 #include "common/lock.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -11,14 +12,18 @@
 
 enum { KEPT = 1024, BLOSC_HEADER_BYTES = 16 };
 
+static const struct basis NO_BASIS = {ENTRY_NO_VERSION, 0, false};
+
 struct read {
     uint32_t number;
     unsigned epoch;
     int rewriters; /* how many writes have been declared to follow from it */
     bool used; /* no undeclared write can follow from it any more */
     bool reported;
+    bool writable; /* the descriptor is */
+    bool coarse;   /* the file's time is in whole seconds, so other contents may have its version */
     int64_t at;
-    int64_t version;
+    struct basis basis;
     int64_t length;
     const void *thread;
     const void *buffer;
@@ -45,7 +50,15 @@ __attribute__((constructor)) static void detect_python(void)
     is_python = Py_IsInitialized != NULL;
 }
 
-static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t length)
+static void take_status(struct read *read, const struct stat *status)
+{
+    read->basis.version = status ? version_of(status) : ENTRY_ABSENT;
+    read->length = status ? status->st_size : 0;
+    read->coarse = status && status->st_mtim.tv_nsec == 0;
+}
+
+/* `status` is NULL for a chunk that is absent. */
+static uint32_t remember(const char *path, int64_t at, const struct stat *status, bool writable)
 {
     if (!path || !store_locate(path).root || !process_lock())
         return 0;
@@ -54,8 +67,8 @@ static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t 
     uint32_t number = ++newest;
     struct read *read = &reads[number % KEPT];
     *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = rewrites, .at = at,
-                          .used = thread_stage != REWRITING_IDLE, .version = version, .length = length,
-                          .thread = this_thread()};
+                          .used = thread_stage != REWRITING_IDLE, .writable = writable, .thread = this_thread()};
+    take_status(read, status);
     if (strlen(path) < sizeof read->path)
         strcpy(read->path, path);
     hashes[number % KEPT] = hash_string(path);
@@ -63,7 +76,7 @@ static uint32_t remember(const char *path, int64_t at, int64_t version, int64_t 
     return number;
 }
 
-uint32_t reads_opened(int fd, int64_t began)
+uint32_t reads_opened(int fd, int64_t began, bool writable)
 {
     struct stat status;
     if (!sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
@@ -72,7 +85,7 @@ uint32_t reads_opened(int fd, int64_t began)
     /* Another writer may have replaced the chunk since it was opened. */
     if (path && ends_with(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
-    return remember(path, began, version_of(&status), status.st_size);
+    return remember(path, began, &status, writable);
 }
 
 void reads_missed(int folder, const char *name, bool by_stat)
@@ -81,18 +94,43 @@ void reads_missed(int folder, const char *name, bool by_stat)
     if (by_stat && thread_stage != REWRITING_READS && !(is_python && thread_stage == REWRITING_IDLE))
         return;
     char *path BORROWED = path_of_name(folder, name);
-    remember(path, monotonic_nanos(), ENTRY_ABSENT, 0);
+    remember(path, monotonic_nanos(), NULL, false);
 }
 
-void reads_got(uint32_t number, const void *buffer, size_t length)
+/* Takes the process's lock and returns the read, unless the ring has moved past it. */
+static struct read *lock_read(uint32_t number)
 {
-    if (length < BLOSC_HEADER_BYTES || !process_lock())
+    if (!process_lock())
+        return NULL;
+    if (reads[number % KEPT].number == number)
+        return &reads[number % KEPT];
+    process_unlock();
+    return NULL;
+}
+
+void reads_got(uint32_t number, int fd, const void *buffer, size_t length)
+{
+    struct read *read = lock_read(number);
+    if (!read)
         return;
-    struct read *read = &reads[number % KEPT];
-    if (read->number == number) {
+    if (length >= BLOSC_HEADER_BYTES) {
         read->buffer = buffer;
         memcpy(read->head, buffer, sizeof read->head);
     }
+    /* A writer that locks the chunk's own file may have waited for that since it opened it. */
+    bool looks_again = read->writable;
+    bool digests = process.digests && read->coarse && thread_stage != REWRITING_NOTHING;
+    process_unlock();
+
+    struct stat status;
+    looks_again = looks_again && sys_fstat(fd, &status);
+    uint32_t digest = digests ? crc32c(0, buffer, length) : 0;
+    if ((!looks_again && !digests) || !(read = lock_read(number)))
+        return;
+    if (looks_again)
+        take_status(read, &status);
+    read->basis.digest = digest;
+    read->basis.digested = digests && read->length == (int64_t)length;
     process_unlock();
 }
 
@@ -102,7 +140,7 @@ static struct read *read_of(uint32_t slot, uint64_t path)
 }
 
 /* This thread's declared read or, as zarr-python 3 writes from a pool, the oldest that is nobody's. */
-static int64_t declared_basis(uint64_t path)
+static struct basis declared_basis(uint64_t path)
 {
     struct read *chosen = NULL;
     NEWEST_FIRST(slot) {
@@ -113,9 +151,9 @@ static int64_t declared_basis(uint64_t path)
             break;
     }
     if (!chosen)
-        return ENTRY_NO_VERSION;
+        return NO_BASIS;
     chosen->rewriters--;
-    return chosen->version;
+    return chosen->basis;
 }
 
 /* When this process last wrote to another array than this one, which it now writes to. */
@@ -134,30 +172,31 @@ static int64_t last_write_elsewhere(uint64_t array, int64_t now)
  * A read-modify-write reads a chunk and writes it next, without turning to other arrays between.
  * Python's thread pools read and write for anyone, so there a write uses up every thread's reads.
  */
-static int64_t likely_basis(uint64_t path, uint64_t array)
+static struct basis likely_basis(uint64_t path, uint64_t array)
 {
-    int64_t now = monotonic_nanos(), since = last_write_elsewhere(array, now), version = ENTRY_NO_VERSION;
+    int64_t now = monotonic_nanos(), since = last_write_elsewhere(array, now);
+    struct basis basis = NO_BASIS;
     NEWEST_FIRST(slot) {
         struct read *read = read_of(slot, path);
         if (!read || read->used || (!is_python && read->thread != this_thread()))
             continue;
-        if (version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
-            version = read->version;
+        if (basis.version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
+            basis = read->basis;
         read->used = true;
     }
-    return version;
+    return basis;
 }
 
-int64_t reads_basis(const char *path, struct place place, enum basis basis)
+struct basis reads_basis(const char *path, struct place place, enum basis_rule rule)
 {
     if (is_metadata_name(base_name(path)) || !process_lock())
-        return ENTRY_NO_VERSION;
+        return NO_BASIS;
     uint64_t hash = hash_string(path);
-    int64_t declared = declared_basis(hash);
+    struct basis declared = declared_basis(hash);
     /* Any write uses the undeclared reads up. */
-    int64_t likely = likely_basis(hash, hash_bytes(path, place.array));
+    struct basis likely = likely_basis(hash, hash_bytes(path, place.array));
     process_unlock();
-    return declared == ENTRY_NO_VERSION && basis == BASIS_LIKELY ? likely : declared;
+    return declared.version == ENTRY_NO_VERSION && rule == BASIS_LIKELY ? likely : declared;
 }
 
 bool reads_lack_declaration(const char *path)
@@ -235,7 +274,7 @@ struct failure {
 
 static struct failure take_failure(struct read *read)
 {
-    struct failure failure = {!read->reported, read->version, read->length, read->at};
+    struct failure failure = {!read->reported, read->basis.version, read->length, read->at};
     read->reported = true;
     return failure;
 }
@@ -261,7 +300,8 @@ void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const
 
 static bool is_candidate(const struct read *read, int64_t now)
 {
-    return read->epoch == process.epoch && read->version != ENTRY_ABSENT && *read->path && now - read->at < RECENT;
+    return read->epoch == process.epoch && read->basis.version != ENTRY_ABSENT && *read->path &&
+           now - read->at < RECENT;
 }
 
 /*

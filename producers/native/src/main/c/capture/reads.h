@@ -3,22 +3,23 @@
  * which chunk would not decode.
  */
 #pragma once
+#include "file.h"
 #include "stores.h"
 
 /* Returns a number for reads_got, or 0 if the file is no chunk. `began` is from before the open. */
-uint32_t reads_opened(int fd, int64_t began);
+uint32_t reads_opened(int fd, int64_t began, bool writable);
 /* The first bytes of that chunk are now in this buffer. */
-void reads_got(uint32_t read, const void *buffer, size_t length);
+void reads_got(uint32_t read, int fd, const void *buffer, size_t length);
 /* The job looked for this chunk in vain; `by_stat` if it did not try to open it. */
 void reads_missed(int folder, const char *name, bool by_stat);
 
-enum basis {
+enum basis_rule {
     BASIS_DECLARED, /* only a read that the Python hook says is being rewritten */
     BASIS_LIKELY,   /* or one, not zarr-python's, that the write seems to follow from */
 };
 
-/* The version that a write of this chunk was made from, or NO_VERSION. Uses that read up. */
-int64_t reads_basis(const char *path, struct place place, enum basis basis);
+/* What a write of this chunk was made from; the version may be NO_VERSION. Uses that read up. */
+struct basis reads_basis(const char *path, struct place place, enum basis_rule rule);
 /* Whether this process has read the chunk, and no hook says what for. */
 bool reads_lack_declaration(const char *path);
 

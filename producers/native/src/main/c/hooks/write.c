@@ -37,7 +37,7 @@ static void got(int fd, const void *buffer, ssize_t length)
     struct descriptor *entry = descriptor(fd);
     if (entry && entry->read && length > 0) {
         KEEP_ERRNO;
-        reads_got(atomic_exchange(&entry->read, 0), buffer, (size_t)length);
+        reads_got(atomic_exchange(&entry->read, 0), fd, buffer, (size_t)length);
     }
 }
 

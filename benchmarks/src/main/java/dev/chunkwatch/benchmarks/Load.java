@@ -132,7 +132,8 @@ final class Load implements AutoCloseable {
         String key = "temperature/c/" + chunks / 1024 + "/" + chunks / 32 % 32 + "/" + chunks % 32;
         long length = random.nextInt(200_000, 900_000);
         writes[i] =
-            new ChunkWrite(key, length, random.nextInt(), false, 0L, ABSENT, random.nextLong());
+            new ChunkWrite(
+                key, length, random.nextInt(), false, 0L, ABSENT, random.nextLong(), null);
       }
       tell(store, writes);
     }

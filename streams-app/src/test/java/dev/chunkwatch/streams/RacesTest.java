@@ -171,6 +171,7 @@ class RacesTest {
   void twoWritersThatBothLookedBeforeEitherReplacedConflict() {
     a.does(STORE, replace(1, 4, 4, 5), replace(2, 5, 5, 6));
     b.does(STORE, replace(3, 5, 5, 7));
+    world.pass(12);
 
     assertThat(world.states()).containsExactly("write-conflict critical firing");
   }
@@ -227,11 +228,11 @@ class RacesTest {
   }
 
   private static ChunkWrite inPlace(long replaced, long produced) {
-    return new ChunkWrite("time/0", 64L, 7, true, 0L, replaced, produced);
+    return new ChunkWrite("time/0", 64L, 7, true, 0L, replaced, produced, null);
   }
 
   private static ChunkWrite replace(int digest, long basedOn, long replaced, long produced) {
-    return new ChunkWrite("x/0", 64L, digest, false, basedOn, replaced, produced);
+    return new ChunkWrite("x/0", 64L, digest, false, basedOn, replaced, produced, null);
   }
 
   private static DecodeFailure failure(World.Actor reader, long version) {

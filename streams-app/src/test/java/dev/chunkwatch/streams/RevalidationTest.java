@@ -46,7 +46,7 @@ class RevalidationTest {
   void aTargetIsCheckedOnceWhenItsWritersHaveFinishedAndItIsQuiet() {
     writer.does(STORE, update(Family.ZARR));
     for (int i = 0; i < 100; i++) {
-      writer.does(STORE, new ChunkWrite("x/" + i, 64L, i, false, 0L, 1L, 5L + i));
+      writer.does(STORE, new ChunkWrite("x/" + i, 64L, i, false, 0L, 1L, 5L + i, null));
       world.pass(i % 2 * 40);
     }
     writer.does(STORE, exited(0));
@@ -148,7 +148,7 @@ class RevalidationTest {
   }
 
   private static ChunkWrite chunk(String folder, int number) {
-    return new ChunkWrite(folder + number, 64L, number, false, 0L, 1L, 5L + number);
+    return new ChunkWrite(folder + number, 64L, number, false, 0L, 1L, 5L + number, null);
   }
 
   private List<Integer> digestsSent() {
@@ -161,7 +161,7 @@ class RevalidationTest {
   @Test
   void theDigestsOfASilentNodeAreSetAsideUntilItIsBack() {
     writer.does(FILE, World.createFile(), bytes(0, 100));
-    writer.does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 7, false, 0L, 1L, 5L));
+    writer.does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 7, false, 0L, 1L, 5L, null));
     world.silence("node1");
     world.pass(31);
     assertThat(world.work(RevalidationRequest.class)).hasSize(2);

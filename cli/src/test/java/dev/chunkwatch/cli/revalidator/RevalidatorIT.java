@@ -120,7 +120,7 @@ class RevalidatorIT {
     sendRaw(store.toString(), new byte[] {1, 2, 3});
     sendRaw("no key", Codec.REQUESTS.encode(new Request(request("unusable"), null)));
     sendRaw(null, null);
-    var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
+    var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L, null);
     send(store, new DigestPage("writer", "job", List.of(wrong)));
     send(store, request("first", 1));
     send(store, new ChunkRequest("0"));
@@ -221,7 +221,7 @@ class RevalidatorIT {
         Revalidator node9 = start(CLIENT, "node9", 0, Duty.OWN_HOST);
         Revalidator central = start(CLIENT, 0)) {
       until(() -> node7.isReady() && node9.isReady());
-      var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
+      var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L, null);
       send(served, new DigestPage("writer", "job", List.of(wrong)));
       send(served, request("served", 1));
       send(served, new ChunkRequest("0"));
@@ -263,7 +263,7 @@ class RevalidatorIT {
       try (var owner = own.start();
           Revalidator central = start(CLIENT, ProcessStat.hostName(), 0, Duty.SHARE, folder)) {
         until(() -> owner.out().startsWith("ready") || !owner.process().isAlive());
-        var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L);
+        var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L, null);
         send(store, new DigestPage("writer", "job", List.of(wrong)), "nobody");
         send(store, request("own", 1), "nobody");
         send(store, new ChunkRequest("0"), "nobody");

@@ -134,7 +134,8 @@ final class Translator {
               e.inPlace(),
               e.basedOn(),
               e.replaced(),
-              e.produced()));
+              e.produced(),
+              e.basisDigested() ? e.basisDigest() : null));
     } else if (entry instanceof Entry.ChunkOpened e) {
       send(e.handle(), new ChunkOpen(Vetting.key(e.key())));
     } else if (entry instanceof Entry.ChunkRemoved e) {

@@ -243,7 +243,7 @@ class DistrustTest extends ShipperTestBase {
                 "00"),
             new Entry.WriteAttributed(1, 96, 0, 0, "0 0"),
             new Entry.Opened(2, Format.ZARR, Entry.Access.CREATE, false, false, path + ".zarr"),
-            new Entry.ChunkWritten(2, "c/0", 9, 7, true, false, 0, 1, 2),
+            new Entry.ChunkWritten(2, "c/0", 9, 7, true, false, 0, 1, 2, 0, false),
             new Entry.DecodeFailed(2, "c/0", "blosc", "", 2, 9, 0),
             new Entry.Renamed(Format.ZARR, false, path + ".zarr", path + ".moved"),
             new Entry.WriteFailed(0, "write", "EIO", "/log", "/", "ext4", false, 0),

@@ -89,7 +89,9 @@ public final class StoreWatch implements AutoCloseable {
               last.inPlace(),
               last.basedOn(),
               last.replaced(),
-              produced);
+              produced,
+              0,
+              false);
         });
   }
 

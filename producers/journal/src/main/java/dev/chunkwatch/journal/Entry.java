@@ -163,6 +163,7 @@ public sealed interface Entry {
    * @param basedOn the version that the writer read to make this one
    * @param replaced the version that was there just before
    * @param produced the version that is there now
+   * @param basisDigest of what the writer read; taken only where times are whole seconds
    */
   @Code(14)
   record ChunkWritten(
@@ -174,7 +175,9 @@ public sealed interface Entry {
       boolean inPlace,
       long basedOn,
       long replaced,
-      long produced)
+      long produced,
+      int basisDigest,
+      boolean basisDigested)
       implements Entry {}
 
   /** A file of a store was deleted or moved away; with a trailing slash, a whole folder was. */

@@ -61,7 +61,7 @@ final class Fixtures {
   /** A rename into place of {@code bytes(seed)}. */
   static ChunkWrite write(String key, long seed, long replaced, long produced) {
     int digest = crc(bytes(seed), 0, CHUNK_BYTES);
-    return new ChunkWrite(key, (long) CHUNK_BYTES, digest, false, 0L, replaced, produced);
+    return new ChunkWrite(key, (long) CHUNK_BYTES, digest, false, 0L, replaced, produced, null);
   }
 
   static DigestPage page(String writer, Object... changes) {

@@ -82,7 +82,8 @@ class ManyChunksTest {
                 page.add(
                     chunk.key() == null
                         ? new RangeWrite(chunk.offset(), chunk.length(), digest, false)
-                        : new ChunkWrite(chunk.key(), chunk.length(), digest, false, 0L, 0L, 0L));
+                        : new ChunkWrite(
+                            chunk.key(), chunk.length(), digest, false, 0L, 0L, 0L, null));
                 if (page.size() == PAGE) {
                   pages.add(Fixtures.page("w", page.toArray()));
                   page.clear();

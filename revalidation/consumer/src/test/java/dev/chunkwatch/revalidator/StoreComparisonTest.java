@@ -36,7 +36,7 @@ class StoreComparisonTest {
       for (int first = 0; first < KEYS; first += PAGE) {
         Object[] writes =
             IntStream.range(first, first + PAGE)
-                .mapToObj(i -> new ChunkWrite("k" + i, 1L, i, false, 0L, 0L, 0L))
+                .mapToObj(i -> new ChunkWrite("k" + i, 1L, i, false, 0L, 0L, 0L, null))
                 .toArray();
         pages.add(Fixtures.page("w", writes));
       }

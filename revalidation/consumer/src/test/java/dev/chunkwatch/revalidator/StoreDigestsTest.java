@@ -145,7 +145,7 @@ class StoreDigestsTest {
 
   @Test
   void aWriteWithoutADigestMustOnlyBeThere() throws Exception {
-    var unseen = new ChunkWrite("a/0", 1L, null, false, 0L, 0L, 0L);
+    var unseen = new ChunkWrite("a/0", 1L, null, false, 0L, 0L, 0L, null);
     assertThat(mismatches(page("w", write("a/0", 9, 0, 0), unseen))).isEmpty();
 
     Files.delete(store.resolve("a/0"));

@@ -2,10 +2,12 @@ package dev.chunkwatch.streams.rules;
 
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.Gap;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -14,6 +16,7 @@ import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.rules.Rewrites.Rewritten;
 import dev.chunkwatch.streams.rules.Rewrites.Write;
+import dev.chunkwatch.streams.state.Signal.Gone;
 import dev.chunkwatch.streams.state.Signal.Renewed;
 import dev.chunkwatch.streams.state.Signal.Suspicion;
 import dev.chunkwatch.streams.state.Signal.Verified;
@@ -25,18 +28,22 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Two read-modify-writes of one chunk or shard overlapped, so one undid the other. It shows as two
- * writes based on one version, or as a write that replaced a version other than the one it read. No
- * time of day enters into it.
+ * Two read-modify-writes of one chunk or shard overlapped, so one undid the other. It shows as a
+ * write that replaced a version other than the one it read, or as a fork in the chunk's {@link
+ * Lineage}. No time of day enters into it.
  */
 public final class LostUpdate implements Rule {
   static final String KIND = "write-conflict";
 
   private static final String SLOT = "chunks";
-  private static final int MOST_NAMED = 100;
+  private static final String FORK_TIMER = "conflict-fork";
+  private static final int MAX_NAMED = 100;
 
   /** How long the other writer's event gets to arrive, and to show that it wrote the same bytes. */
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration SUSPECT_TIME_OUT = Duration.ofSeconds(2);
+
+  /** How long a forked chunk must rest, since a write that closes the fork may be on its way. */
+  private static final Duration FORK_TIME_OUT = Duration.ofSeconds(10);
 
   private static final Table<Conflicts> CONFLICTS = new Table<>("conflicts", Conflicts.class);
 
@@ -44,6 +51,14 @@ public final class LostUpdate implements Rule {
   private static final Table<Suspect> SUSPECTS = new Table<>("conflict-suspect", Suspect.class);
 
   record Suspect(Write write, Writer writer, long since) {}
+
+  /** By chunk. */
+  private static final Table<Fork> FORKS = new Table<>("conflict-fork", Fork.class);
+
+  /** Set once events are lost, any of which may have closed a fork. */
+  private static final Table<Boolean> EVENTS_LOST = new Table<>("conflict-loss", Boolean.class);
+
+  record Fork(List<Who> rivals, Writer last, long since) {}
 
   static final class Conflicts {
     String cause = "";
@@ -53,6 +68,9 @@ public final class LostUpdate implements Rule {
 
     /** Those of them that no later run has written whole. */
     final NavigableSet<String> unmended = new TreeSet<>();
+
+    /** Those of them that only a fork speaks against. */
+    final NavigableSet<String> forked = new TreeSet<>();
 
     boolean more;
     boolean threads;
@@ -65,11 +83,37 @@ public final class LostUpdate implements Rule {
     target.on(Rewritten.class, LostUpdate::compare);
     target.onTimer(KIND, step -> convictSuspects(step, false));
     target.on(Verified.class, (step, verified) -> convictSuspects(step, true));
+    target.onTimer(FORK_TIMER, step -> convictForks(step, false));
+    target.on(Verified.class, (step, verified) -> convictForks(step, true));
+    target.onEvent(Drop.class, (step, act) -> step.rows().put(EVENTS_LOST, true));
+    target.on(Gap.class, (step, gap) -> step.rows().put(EVENTS_LOST, true));
     target.on(ChunkVerdict.class, LostUpdate::learnShape);
-    target.follow(CONFLICTS);
-    target.follow(SUSPECTS, (step, old) -> new Suspect(old.write(), old.writer(), step.clock()));
+    target.on(Renewed.class, (step, renewed) -> dropDoubts(step));
     // A store with a lost update verifies intact, so only writing it anew mends it.
     target.on(Renewed.class, (step, renewed) -> forget(step));
+    target.on(Gone.class, (step, gone) -> dropDoubts(step));
+    target.follow(CONFLICTS);
+    target.follow(EVENTS_LOST);
+    target.follow(SUSPECTS, (step, old) -> suspect(step, old.write(), old.writer()));
+    target.follow(FORKS, (step, old) -> fork(step, old.rivals(), old.last()));
+  }
+
+  private static void dropDoubts(Step step) {
+    step.rows().clear(SUSPECTS);
+    step.rows().clear(FORKS);
+    step.rows().remove(EVENTS_LOST);
+  }
+
+  /** Starts a suspect's time-out. */
+  private static Suspect suspect(Step step, Write write, Writer writer) {
+    step.wakeIn(KIND, SUSPECT_TIME_OUT);
+    return new Suspect(write, writer, step.clock());
+  }
+
+  /** Starts a fork's time-out. */
+  private static Fork fork(Step step, List<Who> rivals, Writer last) {
+    step.wakeIn(FORK_TIMER, FORK_TIME_OUT);
+    return new Fork(rivals, last, step.clock());
   }
 
   private static void compare(Step step, Rewritten rewritten) {
@@ -85,54 +129,81 @@ public final class LostUpdate implements Rule {
     boolean explained = false;
     for (Write other : others) {
       explained |= other.produced() == write.replaced();
-      if (clash(write, other, others) && !sameBytes(write, other)) {
+      if (clash(write, other)) {
         convict(step, rewritten.key(), rewritten.act().writer(), List.of(other.who(), write.who()));
       }
     }
+    followFork(step, rewritten);
     Suspect suspect = step.rows().get(SUSPECTS, rewritten.key());
     if (suspect != null && suspect.write().replaced() == write.produced()) {
       step.rows().remove(SUSPECTS, rewritten.key());
     }
     // In place, what was replaced may be another's half-written file, which no event will explain.
-    if (missedAnUpdate(write) && !explained && !write.inPlace()) {
-      step.rows()
-          .put(
-              SUSPECTS,
-              rewritten.key(),
-              new Suspect(write, rewritten.act().writer(), step.clock()));
-      step.wakeIn(KIND, PATIENCE);
+    if (write.missedAnUpdate() && !explained && !write.inPlace()) {
+      step.rows().put(SUSPECTS, rewritten.key(), suspect(step, write, rewritten.act().writer()));
     }
   }
 
-  private static boolean clash(Write one, Write other, List<Write> history) {
-    if (overwrote(one, other) || overwrote(other, one)) {
-      return true;
-    }
-    if (one.basedOn() == Rewrites.NO_VERSION || one.basedOn() != other.basedOn()) {
-      return false;
-    }
-    // A version can come again, and is then no common ancestor: a chunk is absent anew after each
-    // deletion, and where times are coarse a reused inode gives an old version back.
-    boolean absent = one.basedOn() == Rewrites.ABSENT;
-    return history.stream()
-        .dropWhile(write -> !absent && !write.equals(other))
-        .noneMatch(write -> write.produced() == one.basedOn());
+  private static boolean clash(Write one, Write other) {
+    return overwrote(one, other) || overwrote(other, one);
   }
 
   private static boolean overwrote(Write later, Write earlier) {
-    return missedAnUpdate(later) && later.replaced() == earlier.produced();
+    return later.missedAnUpdate()
+        && (later.rivals(earlier)
+            || (later.replaced() == earlier.produced() && !later.sameBytes(earlier)));
   }
 
-  private static boolean missedAnUpdate(Write write) {
-    return write.basedOn() != Rewrites.NO_VERSION
-        && write.replaced() != Rewrites.NO_VERSION
-        && write.replaced() != write.basedOn();
+  private static void followFork(Step step, Rewritten rewritten) {
+    String chunk = rewritten.key();
+    Lineage lineage = rewritten.lineage();
+    if (rewritten.forksBefore() > 0 && lineage.forks() == 0) {
+      step.rows().remove(FORKS, chunk);
+      withdraw(step, chunk);
+    } else if (lineage.forks() > rewritten.forksBefore()
+        || (lineage.forks() > 0 && step.rows().get(FORKS, chunk) != null)) {
+      step.rows().put(FORKS, chunk, fork(step, lineage.rivals(), rewritten.act().writer()));
+    }
   }
 
-  /** Nothing is lost when tasks each rewrite a shared coordinate with the values it had. */
-  private static boolean sameBytes(Write one, Write other) {
-    return (one.produced() == Rewrites.ABSENT && other.produced() == Rewrites.ABSENT)
-        || (one.digest() != null && one.digest().equals(other.digest()));
+  private static void convictForks(Step step, boolean all) {
+    step.rows()
+        .all(FORKS)
+        .forEach(
+            (chunk, fork) -> {
+              if (all || step.hasPassed(FORK_TIME_OUT, fork.since(), FORK_TIMER)) {
+                step.rows().remove(FORKS, chunk);
+                convictFork(step, chunk, fork);
+              }
+            });
+  }
+
+  private static void convictFork(Step step, String chunk, Fork fork) {
+    Conflicts known = step.rows().get(CONFLICTS);
+    if (step.rows().get(EVENTS_LOST) != null || (known != null && known.unmended.contains(chunk))) {
+      return;
+    }
+    convict(step, chunk, fork.last(), fork.rivals());
+    Conflicts conflicts = step.rows().edit(CONFLICTS, Conflicts::new);
+    if (conflicts.chunks.contains(chunk)) {
+      conflicts.forked.add(chunk);
+    }
+  }
+
+  /** A write that came late has shown that the writers took turns after all. */
+  private static void withdraw(Step step, String chunk) {
+    Conflicts known = step.rows().get(CONFLICTS);
+    if (known == null || !known.forked.contains(chunk)) {
+      return;
+    }
+    Conflicts conflicts = step.rows().edit(CONFLICTS, Conflicts::new);
+    List.of(conflicts.forked, conflicts.chunks, conflicts.unmended)
+        .forEach(set -> set.remove(chunk));
+    if (conflicts.unmended.isEmpty() && !conflicts.more) {
+      forget(step);
+    } else {
+      raise(step, conflicts);
+    }
   }
 
   private static void convictSuspects(Step step, boolean all) {
@@ -140,7 +211,7 @@ public final class LostUpdate implements Rule {
         .all(SUSPECTS)
         .forEach(
             (chunk, suspect) -> {
-              if (all || step.hasPassed(PATIENCE, suspect.since(), KIND)) {
+              if (all || step.hasPassed(SUSPECT_TIME_OUT, suspect.since(), KIND)) {
                 step.rows().remove(SUSPECTS, chunk);
                 convict(step, chunk, suspect.writer(), List.of(suspect.write().who()));
               }
@@ -149,12 +220,13 @@ public final class LostUpdate implements Rule {
 
   private static void convict(Step step, String chunk, Writer last, List<Who> writers) {
     Conflicts conflicts = step.rows().edit(CONFLICTS, Conflicts::new);
+    conflicts.forked.remove(chunk);
     if (conflicts.chunks.isEmpty()) {
       conflicts.cause = Long.toString(step.offset());
       step.publish(new Output.Work(step.key(), new ChunkRequest(chunk), last.getUser()));
       step.signal(new Suspicion());
     }
-    if (conflicts.chunks.size() >= MOST_NAMED) {
+    if (conflicts.chunks.size() >= MAX_NAMED) {
       conflicts.more |= !conflicts.chunks.contains(chunk);
     } else {
       conflicts.last = last;
@@ -163,7 +235,7 @@ public final class LostUpdate implements Rule {
       conflicts.unmended.add(chunk);
       writers.stream()
           .distinct()
-          .filter(who -> !conflicts.writers.contains(who) && conflicts.writers.size() < MOST_NAMED)
+          .filter(who -> !conflicts.writers.contains(who) && conflicts.writers.size() < MAX_NAMED)
           .forEach(conflicts.writers::add);
     }
     raise(step, conflicts);

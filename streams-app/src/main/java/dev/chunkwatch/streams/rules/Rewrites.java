@@ -11,6 +11,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.rules.Lineage.State;
 import dev.chunkwatch.streams.state.Session;
 import dev.chunkwatch.streams.state.Signal.Abandoned;
 import dev.chunkwatch.streams.state.Signal.Renewed;
@@ -43,6 +44,9 @@ public final class Rewrites implements Rule {
   private static final Table<Chunk> CHUNKS = new Table<>("rewrite", Chunk.class);
   private static final Table<Boolean> ANY = new Table<>("any-rewrite", Boolean.class);
 
+  /** Set once a deletion is kept, after which a new chunk may have a history. */
+  private static final Table<Boolean> ANY_DELETION = new Table<>("any-deletion", Boolean.class);
+
   /**
    * One write of a chunk; a deletion is one that produces {@link #ABSENT}.
    *
@@ -56,14 +60,46 @@ public final class Rewrites implements Rule {
       long basedOn,
       long replaced,
       long produced,
-      @Nullable Integer digest) {}
+      @Nullable Integer digest,
+      @Nullable Integer basisDigest) {
+
+    /** Whether it replaced another version than the one it read. */
+    boolean missedAnUpdate() {
+      return basedOn != NO_VERSION && replaced != NO_VERSION && replaced != basedOn;
+    }
+
+    /** What it replaced, as far as is known. */
+    State before() {
+      return basedOn == NO_VERSION || missedAnUpdate() ? new State(replaced, null) : basis();
+    }
+
+    /** Whether both are updates of what seems one state, and stored different bytes. */
+    boolean rivals(Write other) {
+      return basedOn != NO_VERSION && basis().mayBe(other.basis()) && !sameBytes(other);
+    }
+
+    /** Nothing is lost when tasks each rewrite a shared coordinate with the values it had. */
+    boolean sameBytes(Write other) {
+      return (produced == ABSENT && other.produced == ABSENT)
+          || (digest != null && digest.equals(other.digest));
+    }
+
+    private State basis() {
+      return new State(basedOn, basisDigest);
+    }
+  }
 
   static final class Chunk {
     final List<Write> writes = new ArrayList<>();
+    final Lineage lineage = new Lineage();
   }
 
-  /** Signals a write that has begun or ended. */
-  record Rewritten(String key, Write write, Act<?> act) {}
+  /**
+   * Signals a write that has begun or ended.
+   *
+   * @param forksBefore how many the chunk's lineage had before this write
+   */
+  record Rewritten(String key, Write write, Act<?> act, Lineage lineage, int forksBefore) {}
 
   @Override
   public void register(Reactions reactions) {
@@ -84,13 +120,16 @@ public final class Rewrites implements Rule {
   }
 
   private static void open(Step step, Act<ChunkOpen> act) {
-    Write write = new Write(Who.of(act.writer()), true, act.moment(), null, 0, 0, 0, null);
+    Write write = new Write(Who.of(act.writer()), true, act.moment(), null, 0, 0, 0, null, null);
     add(step, act.body().getKey(), write, act);
   }
 
   private static void write(Step step, Act<ChunkWrite> act) {
     ChunkWrite write = act.body();
-    if (write.getInPlace() || write.getBasedOn() != NO_VERSION || replaces(write)) {
+    if (write.getInPlace()
+        || write.getBasedOn() != NO_VERSION
+        || replaces(write)
+        || (step.rows().get(ANY_DELETION) != null && !of(step, write.getKey()).isEmpty())) {
       Moment began = write.getInPlace() ? takeOpen(step, write.getKey(), act.writer()) : null;
       add(
           step,
@@ -103,7 +142,8 @@ public final class Rewrites implements Rule {
               write.getBasedOn(),
               write.getReplaced(),
               write.getProduced(),
-              write.getDigest()),
+              write.getDigest(),
+              write.getBasisDigest()),
           act);
     }
   }
@@ -120,6 +160,7 @@ public final class Rewrites implements Rule {
           .keySet()
           .forEach(key -> step.rows().remove(CHUNKS, key));
     } else if (remove.getBasedOn() != NO_VERSION || !of(step, remove.getKey()).isEmpty()) {
+      step.rows().put(ANY_DELETION, true);
       Moment now = act.moment();
       add(
           step,
@@ -132,13 +173,19 @@ public final class Rewrites implements Rule {
               remove.getBasedOn(),
               remove.getReplaced(),
               ABSENT,
+              null,
               null),
           act);
     }
   }
 
   private static void add(Step step, String key, Write write, Act<?> act) {
-    List<Write> writes = step.rows().edit(CHUNKS, key, Chunk::new).writes;
+    Chunk chunk = step.rows().edit(CHUNKS, key, Chunk::new);
+    List<Write> writes = chunk.writes;
+    int forksBefore = chunk.lineage.forks();
+    if (write.ended() != null) {
+      chunk.lineage.add(write, writes.stream().filter(write::rivals).findAny().orElse(null));
+    }
     writes.add(write);
     if (writes.size() > MOST_PER_CHUNK) {
       writes.remove(0);
@@ -146,7 +193,7 @@ public final class Rewrites implements Rule {
     if (step.rows().get(ANY) == null) {
       step.rows().put(ANY, true);
     }
-    step.signal(new Rewritten(key, write, act));
+    step.signal(new Rewritten(key, write, act, chunk.lineage, forksBefore));
   }
 
   /** Removes the writer's open write of a chunk, and returns when it began. */
@@ -180,6 +227,7 @@ public final class Rewrites implements Rule {
     if (step.rows().get(ANY) != null) {
       step.rows().clear(CHUNKS);
       step.rows().remove(ANY);
+      step.rows().remove(ANY_DELETION);
     }
   }
 }

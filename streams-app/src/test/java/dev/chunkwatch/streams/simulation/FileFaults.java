@@ -150,7 +150,7 @@ final class FileFaults {
     reader.opens(store, Family.ZARR, Access.READ, false);
     writer.does(store, new ChunkOpen("time/0"));
     reader.does(store, new DecodeFailure("time/0", "blosc", "-1", 11L, 16L, 0L));
-    writer.does(store, new ChunkWrite("time/0", 64L, 7, true, 0L, 10L, 12L));
+    writer.does(store, new ChunkWrite("time/0", 64L, 7, true, 0L, 10L, 12L, null));
     reader.exits(1);
     writer.exits(0);
     script.expect("decode-failed", store, RESOLVED);

@@ -95,7 +95,8 @@ final class Healthy {
     Key store = script.target("combined.zarr");
     for (int number = 1; number <= 3; number++) {
       Actor task = startTask(script, store, number);
-      task.does(store, new ChunkWrite("x/" + number, 64L, number, false, 0L, 1L, 100L + number));
+      task.does(
+          store, new ChunkWrite("x/" + number, 64L, number, false, 0L, 1L, 100L + number, null));
       task.does(store, update(number, number, number + 1));
       task.exits(0);
       script.pause(script.random.nextInt(300));
@@ -127,7 +128,7 @@ final class Healthy {
 
   /** A read-modify-write of the shared chunk, by the versions that it saw. */
   static ChunkWrite update(long basedOn, long replaced, long produced) {
-    return new ChunkWrite("time/0", 64L, (int) produced, false, basedOn, replaced, produced);
+    return new ChunkWrite("time/0", 64L, (int) produced, false, basedOn, replaced, produced, null);
   }
 
   static void rename(Script script) {
