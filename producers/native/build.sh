@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the capture library and run into OUT, given the folder of the generated journal_format.h.
+# Builds the capture library, run and their helpers into OUT, given the folder of the generated journal_format.h.
 # Usage: build.sh GENERATED OUT. CC and CFLAGS are honoured.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -59,6 +59,7 @@ build_libraries &
 libraries=$!
 build chunkwatch-run "$c"/{common,run,backstop}/*.c "$c"/capture/{keys,signature,zip}.c
 build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,parcel,text}.c
+build libchunkwatch-jvm.so -shared -fPIC "$c"/jvm/*.c "$c"/run/tasks.c "$c"/common/text.c -ldl
 build signal-witness "$c"/witness/*.c
 wait "$libraries"
 cp "$python"/*.py "$out/python/chunkwatch_hook"

@@ -6,9 +6,14 @@
 # Sets found_java to that of a Java 17 or later, and found_home and found_version if those are known.
 # shellcheck disable=SC2034
 find_java() {
-  local folders folder start wrapper="" version='(^|[[:space:]])JAVA_VERSION="([0-9]+)'
-  IFS=: read -ra folders <<<"${JAVA_HOME:+$JAVA_HOME/bin:}${PATH:-}"
-  for folder in ${folders[@]+"${folders[@]}"} /usr/lib/jvm/*/bin; do
+  local folders=() folder start wrapper="" version='(^|[[:space:]])JAVA_VERSION="([0-9]+)'
+  # Split without a here-string, which may need room in /tmp.
+  local rest=${JAVA_HOME:+$JAVA_HOME/bin:}${PATH:-}:
+  while [[ -n $rest ]]; do
+    folders+=("${rest%%:*}")
+    rest=${rest#*:}
+  done
+  for folder in "${folders[@]}" /usr/lib/jvm/*/bin; do
     [[ -f $folder/$1 && -x $folder/$1 ]] || continue
     found_java=$(readlink -f "$folder/$1")
     found_home=${found_java%/bin/*}

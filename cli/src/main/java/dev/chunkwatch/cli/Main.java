@@ -10,6 +10,8 @@ import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
 import dev.chunkwatch.cli.kafka.TopicsCommand;
+import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.replay.ReplayCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.ConsoleCommand;
@@ -71,6 +73,7 @@ public final class Main {
           FollowerCommand.class,
           SummaryCommand.class);
 
+  @SuppressWarnings("UnusedVariable") // It is needed before the command line is parsed.
   @Option(
       names = "--debug",
       scope = ScopeType.INHERIT,
@@ -80,16 +83,20 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    configureLogs(List.of(arguments).contains("--debug"));
-    Main main = new Main();
-    CommandLine commands = new CommandLine(main);
+    Jvm.attach();
+    boolean debug = List.of(arguments).contains("--debug");
+    configureLogs(debug);
+    Failures.showStackTraces(debug);
+    // This takes the main thread's errors too, which picocli passes on.
+    Thread.setDefaultUncaughtExceptionHandler((thread, error) -> Failures.halt(error));
+    CommandLine commands = new CommandLine(new Main());
     commandsFor(arguments).forEach(commands::addSubcommand);
     commands
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler((error, all) -> wrongUsage(error))
-        .setExecutionExceptionHandler((error, command, parsed) -> main.failed(error));
-    System.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+        .setExecutionExceptionHandler((error, command, parsed) -> Failures.tell(error));
+    Jvm.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
   }
 
   /** Only the one that is named, if any is: reading them all takes a good part of a short run. */
@@ -124,26 +131,6 @@ public final class Main {
       hint = "did you mean " + unknown.getSuggestions().get(0) + "?";
     }
     return refuse(error.getMessage() + "; " + hint);
-  }
-
-  private int failed(Exception error) {
-    if (debug) {
-      error.printStackTrace(System.err);
-    }
-    return refuse(describe(error));
-  }
-
-  private static String describe(Throwable error) {
-    boolean wrapper = error instanceof UncheckedIOException || error instanceof ExecutionException;
-    if (wrapper && error.getCause() != null) {
-      return describe(error.getCause());
-    } else if (error instanceof AccessDeniedException) {
-      return error.getMessage() + ": permission denied";
-    } else if (error instanceof NoSuchFileException) {
-      return error.getMessage() + ": no such file or folder";
-    }
-    String message = Objects.requireNonNullElse(error.getMessage(), error.toString());
-    return error instanceof Refusal ? message : message + " (--debug shows more)";
   }
 
   private static int refuse(String message) {

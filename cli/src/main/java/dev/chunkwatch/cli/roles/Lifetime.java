@@ -13,6 +13,16 @@ public final class Lifetime implements AutoCloseable {
 
   public Lifetime() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::close, "shutdown"));
+    // A server outlives an exception in one of its tasks, which would end a command.
+    Thread.UncaughtExceptionHandler fatal = Thread.getDefaultUncaughtExceptionHandler();
+    Thread.setDefaultUncaughtExceptionHandler(
+        (thread, error) -> {
+          if (fatal != null && error instanceof Error) {
+            fatal.uncaughtException(thread, error);
+          } else {
+            LOG.error("thread {} failed", thread.getName(), error);
+          }
+        });
   }
 
   public synchronized <T extends AutoCloseable> T own(T part) {

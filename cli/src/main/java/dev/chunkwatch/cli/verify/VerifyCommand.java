@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.Limits;
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.Digests;
 import dev.chunkwatch.formats.manifest.FindingSpool;
@@ -32,7 +33,7 @@ import picocli.CommandLine.Parameters;
     exitCodeList = {
       "0:all intact",
       "1:something is incomplete or damaged",
-      "2:wrong usage, or nothing to check",
+      "2:wrong usage, nothing to check, or Chunkwatch itself failed",
       "3:nothing is wrong, but something is unverified"
     })
 public final class VerifyCommand implements Callable<Integer> {
@@ -108,6 +109,7 @@ public final class VerifyCommand implements Callable<Integer> {
             Digests digests = manifests.digestsOf(target)) {
           Options own = options.withOnFinding(findings);
           Report report = verifier.verify(target, digests == null ? own : digests.attachTo(own));
+          refuseWithoutCodec(report);
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());
         }
@@ -131,6 +133,14 @@ public final class VerifyCommand implements Callable<Integer> {
       case INCOMPLETE, DAMAGED -> 1;
       case UNVERIFIED -> 3;
     };
+  }
+
+  private static void refuseWithoutCodec(Report report) {
+    for (Finding finding : report.findings()) {
+      if (finding.kind().equals(Finding.CODEC_UNAVAILABLE)) {
+        throw new Refusal("cannot check " + report.path() + ", as " + finding.detail());
+      }
+    }
   }
 
   private Depth depth() {

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.io.Folders;
 
 /** Our own failures, which say nothing about the data and must not end the other checks. */
 final class Faults {
@@ -13,10 +14,11 @@ final class Faults {
       return Finding.of(ChunkCheck.TOO_LARGE, Outcome.UNVERIFIED, "the check ran out of memory");
     }
     if (fault instanceof LinkageError) {
+      String why =
+          Folders.temporaryFolderTrouble()
+              .orElse(fault + " (is the temporary folder mounted noexec?)");
       return Finding.of(
-          "codec-unavailable",
-          Outcome.UNVERIFIED,
-          "a decompressor does not load here (is the temporary folder mounted noexec?): " + fault);
+          Finding.CODEC_UNAVAILABLE, Outcome.UNVERIFIED, "a decompressor does not load here: " + why);
     }
     return Finding.of(
         "internal-error", Outcome.UNVERIFIED, "the check failed, which is a bug: " + fault);

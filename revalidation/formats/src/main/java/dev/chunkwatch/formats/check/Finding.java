@@ -24,6 +24,9 @@ public record Finding(
   /** The kind for chunks that were never stored. */
   public static final String ABSENT = "absent-chunks";
 
+  /** The kind for a decompressor that does not load, which is our failure. */
+  public static final String CODEC_UNAVAILABLE = "codec-unavailable";
+
   /** The kind for a failure that a second read did not repeat. */
   public static final String TRANSIENT = "transient";
 

@@ -61,6 +61,11 @@ final class Blosc {
     try {
       return new Decoded(
           ByteBuffer.wrap(com.scalableminds.bloscjava.Blosc.decompress(exact, 1)), false);
+    } catch (LinkageError e) {
+      if (System.getProperty("os.arch").equals("amd64")) {
+        throw e;
+      }
+      throw Defect.unverified("unsupported-codec", "Blosc has no library for this processor");
     } catch (RuntimeException e) {
       throw Failures.undecodable("Blosc", "it is corrupt");
     }

@@ -38,6 +38,9 @@ final class Zstandard {
       if (Math.abs(e.getErrorCode()) == Zstd.errDstSizeTooSmall()) {
         throw Failures.overflow("zstd", limit);
       }
+      if (Math.abs(e.getErrorCode()) == Zstd.errMemoryAllocation()) {
+        throw new OutOfMemoryError("zstd: " + e.getMessage());
+      }
       throw Failures.undecodable("zstd", e.getMessage());
     } finally {
       IDLE.push(context);

@@ -1,0 +1,53 @@
+package dev.chunkwatch.cli.process;
+
+/**
+ * Talks to the library that the launcher preloads, {@code c/jvm/exit.c}. That turns every exit
+ * status which was not chosen here into 2, so that none of Java's own can pass for a verdict.
+ */
+public final class Jvm {
+  /** As in {@code c/run/tasks.h}. */
+  private static final int PLENTY_OF_TASKS = 1000;
+
+  private static boolean attached;
+
+  private Jvm() {}
+
+  /** To be called before any output, which the library holds back until then. */
+  public static void attach() {
+    String library = System.getProperty("chunkwatch.jvm.library");
+    if (library != null) {
+      System.load(library);
+      attached = true;
+    }
+  }
+
+  /** Runs the shutdown hooks, and ends. */
+  public static void exit(int status) {
+    if (attached) {
+      chooseStatus(status);
+    }
+    System.exit(status);
+  }
+
+  /** Ends at once. */
+  static void halt(int status) {
+    if (attached) {
+      chooseStatus(status);
+    }
+    Runtime.getRuntime().halt(status);
+  }
+
+  /** How many more threads and processes may start; a large number stands for any larger. */
+  public static int freeTasks() {
+    return attached ? countFreeTasks() : PLENTY_OF_TASKS;
+  }
+
+  /** Whether threads of ours that stayed in the background could be missed by a job. */
+  public static boolean areTasksScarce() {
+    return freeTasks() < PLENTY_OF_TASKS;
+  }
+
+  private static native void chooseStatus(int status);
+
+  private static native int countFreeTasks();
+}
