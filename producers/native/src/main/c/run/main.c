@@ -197,7 +197,7 @@ int main(int count, char **arguments)
     attendance_begin(&destination, run_id, role == BRANCH, role == UNASKED);
 
     struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
-    struct reporter reporter = {&options, &destination, libexec, job, run_id, .follower = 0};
+    struct reporter reporter = {&options, &destination, libexec, job, run_id, .late = shipping.deferred};
     if (role == ASKED) {
         unwatched_supersede(job);
         reporter_begin(&reporter);
@@ -216,7 +216,7 @@ int main(int count, char **arguments)
         journal_child_ended(child.pid, child.wait_status);
     journal_run_ended(child.wait_status);
 
-    bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait());
+    bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait(), options.gate);
     if (role != ASKED)
         end_like(&child);
     bool count_ranks = attendance_tell(job, shipped);

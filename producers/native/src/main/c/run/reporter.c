@@ -60,10 +60,13 @@ static int moved_up(int descriptor)
     return moved;
 }
 
-void reporter_begin(struct reporter *reporter)
+static bool is_followed(const struct reporter *reporter)
 {
-    if (!*reporter->options->alert_flags || !scheduler_is_first_rank())
-        return;
+    return *reporter->options->alert_flags && scheduler_is_first_rank();
+}
+
+static void start_follower(struct reporter *reporter)
+{
     char *const *command = follower_command(reporter);
     int ends[2] = {-1, -1};
     bool piped = pipe2(ends, O_CLOEXEC) == 0;
@@ -80,6 +83,14 @@ void reporter_begin(struct reporter *reporter)
     close(input);
     reporter->follower = pid > 0 ? pid : 0;
     reporter->pipe = output;
+}
+
+void reporter_begin(struct reporter *reporter)
+{
+    if (is_followed(reporter) && reporter->late)
+        say("--alert-log and --on-alert will act only after the job, which may need the few threads that are left");
+    else if (is_followed(reporter))
+        start_follower(reporter);
 }
 
 /* A command that cancels the job may signal us again after its end, which cuts the wait for shipping short. */
@@ -106,9 +117,13 @@ static void await_follower(pid_t follower)
     }
 }
 
-/* Returns false if the follower was gone before the job's end. */
+/* Returns false if there is no follower, or it was gone before the job's end. */
 static bool finish_following(struct reporter *reporter, bool shipped, char word)
 {
+    if (is_followed(reporter) && reporter->late && shipped)
+        start_follower(reporter);
+    if (!reporter->follower)
+        return false;
     if (waitpid(reporter->follower, NULL, WNOHANG) != 0 ||
         ((shipped || is_shipped_soon()) && write(reporter->pipe, &word, 1) != 1)) {
         say("--alert-log and --on-alert stopped before the job did; see chunkwatch alerts");
@@ -143,7 +158,7 @@ static int summarise(const struct reporter *reporter, bool count_ranks, const ch
 
 void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks)
 {
-    if (reporter->follower && finish_following(reporter, shipped, count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED))
+    if (finish_following(reporter, shipped, count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED))
         return;
     if (shipped && has_something_to_tell(reporter, count_ranks) && scheduler_is_first_rank())
         summarise(reporter, count_ranks, (const char *[]){NULL});
@@ -156,7 +171,6 @@ int reporter_gate(struct reporter *reporter, bool shipped, bool count_ranks)
                            options->allow_empty ? "--allow-empty" : NULL, NULL};
     /* The follower stays until the gate is through, so that it passes on the alerts of the last checks too. */
     int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);
-    if (reporter->follower)
-        finish_following(reporter, shipped, SUMMARISED);
+    finish_following(reporter, shipped, SUMMARISED);
     return WIFEXITED(status) && WEXITSTATUS(status) <= EXIT_UNVERIFIED ? WEXITSTATUS(status) : EXIT_USAGE;
 }

@@ -12,6 +12,7 @@ struct reporter {
     const char *libexec;
     const char *job;
     const char *run;
+    bool late;      /* whether the follower starts only when the job has ended */
     pid_t follower; /* or 0 */
     int pipe;       /* to its standard input */
 };

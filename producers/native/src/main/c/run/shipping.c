@@ -7,18 +7,25 @@
 #include "common/sys.h"
 #include "say.h"
 #include "scheduler.h"
+#include "tasks.h"
+#include "turn.h"
 
 #define CHECK_NANOS (2 * MILLISECOND)
+#define LEAVING_NANOS (5 * SECOND)
 
 struct shipping shipping_for(const struct destination *destination, const char *libexec, bool quiet)
 {
-    static const char *command[4];
-    bool records = destination->kind == TO_RECORD;
+    static const char *command[5];
+    bool records = destination->kind == TO_RECORD, embedded = destination->kind == TO_EMBEDDED;
+    bool deferred = (embedded || destination->kind == TO_CLUSTER) && tasks_free() < PLENTY_OF_TASKS;
+    if (deferred)
+        turn_begin_job(destination->spool);
     command[0] = records ? formatted("%s/chunkwatch-recorder", libexec) : launcher_beside(libexec);
     command[1] = records ? destination->record : "agent";
     command[2] = records ? NULL : "--on-demand";
+    command[3] = deferred ? "--set=agent.idle=0s" : NULL;
     struct agent agent = {.command = destination->kind == TO_SITE ? NULL : command, .spool = destination->spool};
-    return (struct shipping){.agent = agent, .quiet = quiet};
+    return (struct shipping){.agent = agent, .quiet = quiet, .embedded = embedded, .deferred = deferred};
 }
 
 static void tell(const struct shipping *shipping, const char *message)
@@ -38,7 +45,8 @@ static void pass_on_trouble(struct shipping *shipping)
 
 void shipping_tend(struct shipping *shipping)
 {
-    agent_ensure(&shipping->agent, false);
+    if (!shipping->deferred)
+        agent_ensure(&shipping->agent, false);
     pass_on_trouble(shipping);
 }
 
@@ -50,7 +58,7 @@ static bool is_told_to_leave(int64_t within_nanos)
 }
 
 /* This run's own journal is deleted last, once Kafka or the record has all that the run wrote. */
-bool shipping_await(struct shipping *shipping, int64_t millis)
+static bool await_agent(struct shipping *shipping, int64_t millis)
 {
     struct agent *agent = &shipping->agent;
     int64_t end = monotonic_nanos() + millis * MILLISECOND;
@@ -75,4 +83,35 @@ bool shipping_await(struct shipping *shipping, int64_t millis)
     }
     pass_on_trouble(shipping);
     return true;
+}
+
+/* The next job may need the agent's tasks at once. */
+static void await_agents_end(const char *spool)
+{
+    int64_t end = monotonic_nanos() + LEAVING_NANOS;
+    while (agent_serves(spool) && monotonic_nanos() < end && !is_told_to_leave(CHECK_NANOS))
+        continue;
+}
+
+bool shipping_await(struct shipping *shipping, int64_t millis, bool outwait)
+{
+    const char *spool = shipping->agent.spool;
+    turn_end_job();
+    if (!shipping->deferred || agent_serves(spool))
+        return await_agent(shipping, millis);
+    int64_t end = monotonic_nanos() + (outwait ? millis * MILLISECOND : 0);
+    while (turn_has_other_jobs() && monotonic_nanos() < end && !is_told_to_leave(10 * CHECK_NANOS))
+        continue;
+    if (turn_has_other_jobs() || millis == 0) {
+        tell(shipping, formatted("the job's events wait in %s, as your jobs may need the few threads that are left; "
+                                 "a later run or 'chunkwatch status --wait' ships them", spool));
+        return false;
+    }
+    /* The command that then reads the log runs the stack and an agent within itself. */
+    if (shipping->embedded && tasks_free() < PLENTY_OF_TASKS)
+        return true;
+    bool shipped = await_agent(shipping, millis);
+    if (shipped)
+        await_agents_end(spool);
+    return shipped;
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.connectors;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.SchemaRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
@@ -64,7 +65,7 @@ final class Courier implements Runnable, ConsumerRebalanceListener {
   }
 
   boolean isBusy() {
-    return Instant.now().isBefore(busyUntil);
+    return !MonotonicClock.hasPassed(busyUntil);
   }
 
   long firing(Severity severity) {

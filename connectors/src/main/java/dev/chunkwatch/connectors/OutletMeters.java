@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors;
 
+import dev.chunkwatch.schemas.MonotonicClock;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -22,7 +23,9 @@ final class OutletMeters {
     static final Standing ELSEWHERE = new Standing(false, 0, null);
 
     long failingSeconds() {
-      return failingSince == null ? 0 : Duration.between(failingSince, Instant.now()).toSeconds();
+      return failingSince == null
+          ? 0
+          : Duration.between(failingSince, MonotonicClock.now()).toSeconds();
     }
   }
 

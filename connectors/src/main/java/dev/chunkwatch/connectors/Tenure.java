@@ -4,11 +4,11 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.SchemaRegistry;
 import dev.chunkwatch.schemas.Topic;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +38,7 @@ final class Tenure {
   private final TopicPartition partition;
   private final Outlet outlet;
   private final OutletMeters meters;
-  private final Instant began = Instant.now();
+  private final Instant began = MonotonicClock.now();
   private final long end;
   private final Bookmark start;
   private final Backlog backlog;
@@ -62,7 +62,7 @@ final class Tenure {
     position = consumer.beginningOffsets(Set.of(partition)).getOrDefault(partition, 0L);
     start = findStart();
     backlog = new Backlog(outlet, start);
-    delivery = new Delivery(outlet, backlog, meters, InstantSource.system());
+    delivery = new Delivery(outlet, backlog, meters, MonotonicClock::now);
     consumer.seek(partition, position);
   }
 
@@ -72,7 +72,7 @@ final class Tenure {
    * @throws SchemaRegistry.Unavailable having arranged for the next poll to give the rest again
    */
   void read(Iterable<ConsumerRecord<String, byte[]>> records) {
-    Instant now = Instant.now();
+    Instant now = MonotonicClock.now();
     for (ConsumerRecord<String, byte[]> record : records) {
       try {
         if (record.value() != null) {
@@ -111,7 +111,7 @@ final class Tenure {
 
   /** An alert that retention has removed will never resolve, so what fires is learnt anew daily. */
   boolean isOver() {
-    return Instant.now().isAfter(began.plus(Duration.ofDays(1))) && backlog.batches().isEmpty();
+    return MonotonicClock.hasPassed(began.plus(Duration.ofDays(1))) && backlog.batches().isEmpty();
   }
 
   Instant busyUntil() {

@@ -6,6 +6,7 @@ import dev.chunkwatch.console.board.Checkup;
 import dev.chunkwatch.console.board.Freshness;
 import dev.chunkwatch.console.board.Target;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Topic;
 import java.time.Duration;
 import java.time.Instant;
@@ -110,6 +111,7 @@ final class Feed implements AutoCloseable {
     try {
       while (!closed) {
         Instant asked = Instant.now();
+        Instant nextQuestion = MonotonicClock.after(BETWEEN_QUESTIONS);
         assign(consumer);
         Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment(), PATIENCE);
         while (!closed && !hasReached(consumer, ends)) {
@@ -117,7 +119,7 @@ final class Feed implements AutoCloseable {
         }
         asOf = asked;
         problem = null;
-        while (!closed && Instant.now().isBefore(asked.plus(BETWEEN_QUESTIONS))) {
+        while (!closed && !MonotonicClock.hasPassed(nextQuestion)) {
           read(consumer);
         }
       }

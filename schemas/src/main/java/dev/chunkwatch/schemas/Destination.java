@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.CommonClientConfigs;
@@ -17,6 +18,7 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -53,6 +55,14 @@ public final class Destination {
 
   public boolean isBy(Map<String, String> clientFile) {
     return client.equals(clientFile);
+  }
+
+  /** A time-out, if the client file gives it. */
+  public OptionalLong millis(String key) {
+    String given = client.get(key);
+    return given == null
+        ? OptionalLong.empty()
+        : OptionalLong.of((Long) ConfigDef.parseType(key, given, ConfigDef.Type.LONG));
   }
 
   public boolean hasRegistry() {
@@ -97,7 +107,9 @@ public final class Destination {
     // A frozen broker still accepts connections, and a client waits for a connection under way
     // rather than open another. So it must stay away until it has asked the others who leads now.
     properties.put(CommonClientConfigs.RECONNECT_BACKOFF_MS_CONFIG, 1000);
-    properties.put(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, ANSWER_MILLIS);
+    long delivery = millis(ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG).orElse(Long.MAX_VALUE);
+    properties.put(
+        CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, (int) Math.min(ANSWER_MILLIS, delivery / 2));
     properties.putAll(client);
     properties.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
     // A site's shared file may name these, and ours are each role's own.
@@ -123,9 +135,8 @@ public final class Destination {
                 ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
                 "earliest",
                 ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
-                false,
-                ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG,
-                PATIENCE_MILLIS));
+                false));
+    config.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS);
     config.putAll(more);
     return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
   }
@@ -138,20 +149,24 @@ public final class Destination {
                 ProducerConfig.ACKS_CONFIG,
                 "all",
                 ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG,
-                false,
-                ProducerConfig.MAX_BLOCK_MS_CONFIG,
-                PATIENCE_MILLIS));
+                false));
+    config.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, PATIENCE_MILLIS);
     config.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
     config.putAll(more);
     return new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer());
   }
 
   public Admin admin() {
+    // Kafka refuses a call's time-out that is shorter than a request's.
+    long request = millis(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG).orElse(ANSWER_MILLIS);
+    long call =
+        millis(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG)
+            .orElse(Math.max(PATIENCE_MILLIS, request));
     return Admin.create(
         clientWith(
             Map.of(
-                CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS,
-                CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, ANSWER_MILLIS)));
+                CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG, (int) call,
+                CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, (int) Math.min(request, call))));
   }
 
   /** How many consumers a group has now. */

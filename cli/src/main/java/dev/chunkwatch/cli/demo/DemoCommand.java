@@ -7,6 +7,7 @@ import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -66,7 +67,7 @@ public final class DemoCommand implements Callable<Integer> {
     out.line("");
     play(scenes, stage);
 
-    Instant deadline = Instant.now().plus(timeout);
+    Instant deadline = MonotonicClock.after(timeout);
     boolean asPromised = true;
     try (Audience audience = new Audience(kafka)) {
       for (Scene scene : scenes) {

@@ -8,6 +8,7 @@ import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Files;
@@ -137,9 +138,9 @@ final class Stage implements AutoCloseable {
 
   private void await(Process process, String name, Condition ready)
       throws IOException, InterruptedException {
-    Instant limit = Instant.now().plus(PATIENCE);
+    Instant limit = MonotonicClock.after(PATIENCE);
     while (!ready.holds()) {
-      if (process.waitFor(25, TimeUnit.MILLISECONDS) || Instant.now().isAfter(limit)) {
+      if (process.waitFor(25, TimeUnit.MILLISECONDS) || MonotonicClock.hasPassed(limit)) {
         String said = log(name).strip();
         throw new Refusal(
             "the demo's %s did not start: %s"

@@ -9,12 +9,12 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.jobs.Coverage;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -53,7 +53,7 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(record);
       }
-      return judge(Coverage.of(kafka, job, Instant.now().plus(PATIENCE)), status);
+      return judge(Coverage.of(kafka, job, MonotonicClock.after(PATIENCE)), status);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.ingest;
 
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -27,7 +28,7 @@ record EventLog(Destination kafka) {
 
   /** Waits until the monitors have read all that it holds now, if this account can tell. */
   void awaitMonitors(Duration patience) throws InterruptedException {
-    Instant limit = Instant.now().plus(patience);
+    Instant limit = MonotonicClock.after(patience);
     try (Admin admin = kafka.admin()) {
       Map<TopicPartition, OffsetSpec> latest = new HashMap<>();
       describe(admin)
@@ -38,7 +39,7 @@ record EventLog(Destination kafka) {
                       new TopicPartition(kafka.topics().events(), one.partition()),
                       OffsetSpec.latest()));
       var ends = admin.listOffsets(latest).all().get();
-      while (Instant.now().isBefore(limit)) {
+      while (!MonotonicClock.hasPassed(limit)) {
         var read =
             admin
                 .listConsumerGroupOffsets(kafka.topics().monitorGroup())

@@ -12,6 +12,7 @@ import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
@@ -117,8 +118,8 @@ public final class IngestCommand implements Callable<Integer> {
   private void shipOnce(Ingest ingest)
       throws IOException, ExecutionException, InterruptedException {
     boolean all = ingest.catchUp();
-    Instant limit = Instant.now().plus(WATCH);
-    while ((!all && Instant.now().isBefore(limit)) || ingest.isInDoubt()) {
+    Instant limit = MonotonicClock.after(WATCH);
+    while ((!all && !MonotonicClock.hasPassed(limit)) || ingest.isInDoubt()) {
       TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
       all = ingest.catchUp();
     }

@@ -9,10 +9,10 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.console.Actions;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ public final class AcknowledgeCommand implements Callable<Integer> {
       boolean answered =
           view.await(
               () -> firing.stream().allMatch(old -> isAnswered(old, latest)),
-              Instant.now().plus(timeout));
+              MonotonicClock.after(timeout));
       print(firing.stream().map(old -> latest.getOrDefault(old.getId(), old)).toList());
       if (!answered) {
         Terminal.say(

@@ -9,6 +9,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.jobs.AlertActions.Hook;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.FileNotFoundException;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -97,7 +98,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** Waits a while for the commands, and leaves running those that take longer. */
   @Override
   public void close() throws IOException {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = MonotonicClock.after(PATIENCE);
     for (Runner runner : runners) {
       if (!finishes(runner.threads(), deadline)) {
         int dropped = runner.threads().shutdownNow().size();
@@ -118,7 +119,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   private static boolean finishes(ExecutorService threads, Instant deadline) {
     threads.shutdown();
     try {
-      long millis = Math.max(100, Duration.between(Instant.now(), deadline).toMillis());
+      long millis = Math.max(100, Duration.between(MonotonicClock.now(), deadline).toMillis());
       return threads.awaitTermination(millis, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

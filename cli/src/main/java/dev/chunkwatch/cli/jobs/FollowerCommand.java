@@ -6,6 +6,7 @@ import dev.chunkwatch.agent.Identity;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.schemas.JobId;
@@ -117,7 +118,8 @@ public final class FollowerCommand implements Callable<Integer> {
     while (!stack.isLive() && !end.isDone()) {
       TimeUnit.MILLISECONDS.sleep(200);
     }
-    return stack.isLive();
+    // With few threads there is no agent yet, and the stack will run in this process.
+    return stack.isLive() || Jvm.areTasksScarce();
   }
 
   private Consumer<Map<String, String>> environmentOfRun() throws IOException {

@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunReport;
 import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
@@ -96,7 +97,7 @@ record RunOutcome(String run, @Nullable RunReport report, List<FileState> target
               keys.stream()
                   .map(files.latest()::get)
                   .allMatch(f -> f == null || f.getWriters() == 0);
-      return Instant.now().isBefore(deadline) && files.await(quiet, deadline);
+      return !MonotonicClock.hasPassed(deadline) && files.await(quiet, deadline);
     }
   }
 }

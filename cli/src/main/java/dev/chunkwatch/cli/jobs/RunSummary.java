@@ -7,10 +7,10 @@ import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -34,7 +34,7 @@ final class RunSummary {
   String run;
 
   RunOutcome settle(JobView view) throws InterruptedException {
-    return RunOutcome.await(view, run, false, Instant.now().plus(PATIENCE));
+    return RunOutcome.await(view, run, false, MonotonicClock.after(PATIENCE));
   }
 
   void printRanks(JobView view) {
@@ -43,7 +43,7 @@ final class RunSummary {
           List<JobLaunch> own = launches(view);
           return !own.isEmpty() && own.stream().allMatch(it -> it.getWatched() >= it.getRanks());
         },
-        Instant.now().plus(PATIENCE_WITH_RANKS));
+        MonotonicClock.after(PATIENCE_WITH_RANKS));
     Launches.describe(launches(view)).forEach(Terminal::say);
   }
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.time.Duration;
@@ -107,7 +108,7 @@ final class Settling {
         job.await(() -> !isIdle() || job.tasksToCome() != toCome, within(pause));
         pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
       }
-      if (Instant.now().isAfter(deadline)) {
+      if (MonotonicClock.hasPassed(deadline)) {
         break;
       }
     }
@@ -135,6 +136,6 @@ final class Settling {
   }
 
   private Instant within(Duration wait) {
-    return Collections.min(List.of(deadline, Instant.now().plus(wait)));
+    return Collections.min(List.of(deadline, MonotonicClock.after(wait)));
   }
 }

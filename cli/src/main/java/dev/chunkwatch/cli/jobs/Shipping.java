@@ -6,6 +6,7 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -34,16 +35,16 @@ public final class Shipping {
     // One agent adopts all the other parts. A site's is not ours to start.
     boolean provided = Environment.site().isPresent();
     for (Spool one : spool.shippable()) {
-      Set<JournalName> ended = one.endedJournals();
-      left.put(one, ended);
-      if (!provided && !ended.isEmpty() && Agent.of(one).isEmpty()) {
+      left.put(one, one.endedJournals());
+      // A job that runs with few threads has no agent yet either.
+      if (!provided && !one.journals().isEmpty() && Agent.of(one).isEmpty()) {
         Environment.startAgent(one);
         provided = true;
       }
     }
     for (var waiting : left.entrySet()) {
       while (!Collections.disjoint(waiting.getKey().journals().keySet(), waiting.getValue())) {
-        if (Instant.now().isAfter(deadline)) {
+        if (MonotonicClock.hasPassed(deadline)) {
           return false;
         }
         TimeUnit.MILLISECONDS.sleep(50);

@@ -7,6 +7,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.time.Duration;
@@ -86,7 +87,7 @@ public final class StatusCommand implements Callable<Integer> {
     try (Connection kafka = Connection.open();
         JobView view = new JobView(kafka, lookup)) {
       Duration limit = waiting ? timeout : Collections.min(List.of(timeout, A_MOMENT));
-      Instant deadline = Instant.now().plus(limit);
+      Instant deadline = MonotonicClock.after(limit);
       int ownRuns = lookup.isAskedByARun() ? 1 : 0;
       ArrayEnd arrayEnd = new ArrayEnd(view, !expectations.isEmpty());
       if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {

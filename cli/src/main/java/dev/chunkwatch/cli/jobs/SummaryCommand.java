@@ -2,9 +2,9 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -32,7 +32,8 @@ public final class SummaryCommand implements Callable<Integer> {
     try (Connection kafka = Connection.open();
         JobView view = new JobView(kafka, summary.job)) {
       if (gate) {
-        RunOutcome outcome = RunOutcome.await(view, summary.run, true, Instant.now().plus(timeout));
+        RunOutcome outcome =
+            RunOutcome.await(view, summary.run, true, MonotonicClock.after(timeout));
         printRanks(view);
         return summary.gate(view, outcome, allowEmpty);
       } else if (kafka.isEmbedded()) {

@@ -5,7 +5,10 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.process.Jvm;
+import dev.chunkwatch.cli.process.KafkaClock;
 import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.cli.stack.Hosting;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.Destination;
@@ -39,27 +42,39 @@ public final class Connection implements Closeable {
   }
 
   public static Connection open(Settings settings) throws IOException, InterruptedException {
+    return open(settings, true);
+  }
+
+  /** For an agent, which has too small a heap to run the embedded stack in its own process. */
+  public static Connection openForAgent(Settings settings)
+      throws IOException, InterruptedException {
+    return open(settings, false);
+  }
+
+  /** By the settings file alone. */
+  public static Connection open() throws IOException, InterruptedException {
+    return open(Configuration.load(List.of()));
+  }
+
+  private static Connection open(Settings settings, boolean mayHost)
+      throws IOException, InterruptedException {
+    KafkaClock.install();
     Optional<Path> cluster = Environment.clusterFile();
     if (cluster.isPresent()) {
       Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
       return new Connection(onCluster(cluster.get(), topics), null, () -> {});
     }
     DataFolder data = DataFolder.prepare();
-    StackControl stack = new StackControl(data);
-    Closeable use = stack.use();
+    Closeable use =
+        mayHost && Jvm.areTasksScarce()
+            ? new Hosting(data, settings)
+            : new StackControl(data).use();
     try {
-      stack.ensureLive();
       return new Connection(data.destination(), data, use);
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      // A process can hold the lock only once, and may try again.
+    } catch (IOException | RuntimeException e) {
       use.close();
       throw e;
     }
-  }
-
-  /** By the settings file alone. */
-  public static Connection open() throws IOException, InterruptedException {
-    return open(Configuration.load(List.of()));
   }
 
   public Destination destination() {

@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.kafka;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_COMPACT;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.CLEANUP_POLICY_DELETE;
+import static org.apache.kafka.common.config.TopicConfig.MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.MIN_IN_SYNC_REPLICAS_CONFIG;
 import static org.apache.kafka.common.config.TopicConfig.RETENTION_MS_CONFIG;
@@ -68,6 +69,8 @@ record TopicPlan(
   private Map<String, String> configuration(int replicas) {
     Map<String, String> all = new TreeMap<>(required);
     all.putAll(advised);
+    // Outputs have the time of their event, which is in the future once a clock has been set back.
+    all.put(MESSAGE_TIMESTAMP_AFTER_MAX_MS_CONFIG, Long.toString(Long.MAX_VALUE));
     // One broker may be away, and with three or more what was acknowledged outlives another.
     all.put(MIN_IN_SYNC_REPLICAS_CONFIG, replicas >= 3 ? "2" : "1");
     return all;

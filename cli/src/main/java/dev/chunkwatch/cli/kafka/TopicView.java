@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.kafka;
 
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Duration;
@@ -95,7 +96,7 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
   public boolean await(BooleanSupplier condition, Instant deadline) {
     try {
       while (!condition.getAsBoolean()) {
-        if (Instant.now().isAfter(deadline)) {
+        if (MonotonicClock.hasPassed(deadline)) {
           return false;
         }
         read();

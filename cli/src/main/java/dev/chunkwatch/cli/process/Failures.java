@@ -19,6 +19,7 @@ public final class Failures {
   /** Room for RocksDB's library, and for the broker to begin. */
   private static final long MIN_DATA_BYTES = 24 << 20;
 
+  private static final int FEW_TASKS = 32;
   private static final int JAVAS_OUT_OF_MEMORY_STATUS = 3;
 
   private static final AtomicBoolean TOLD = new AtomicBoolean();
@@ -45,14 +46,15 @@ public final class Failures {
     return Refusal.STATUS;
   }
 
-  /** Tells, and ends the process without waiting for parts that may never stop. */
-  public static void halt(Throwable error) {
+  /** Tells, and ends the process without waiting for parts that may never stop. Never returns. */
+  public static AssertionError halt(Throwable error) {
     try {
       Jvm.halt(tell(error));
     } finally {
       // With no memory even for that, the preloaded library tells.
       Runtime.getRuntime().halt(JAVAS_OUT_OF_MEMORY_STATUS);
     }
+    return new AssertionError(error);
   }
 
   /** Says so if a data folder has no room for a stack. */
@@ -81,7 +83,9 @@ public final class Failures {
       return message;
     }
     String plain = error instanceof Refusal ? message : message + " (--debug shows more)";
-    return shortage(error).map(lack -> message + "; " + lack).orElse(plain);
+    return shortage(error)
+        .map(lack -> message.contains(lack) ? message : message + "; " + lack)
+        .orElse(plain);
   }
 
   /** What has run out. Libraries seldom say that, and never which folder it was. */
@@ -96,7 +100,9 @@ public final class Failures {
         return Optional.of("raise -Xmx in CHUNKWATCH_JAVA_OPTS");
       }
     }
-    return fullDataFolder().or(Folders::temporaryFolderTrouble);
+    return fullDataFolder()
+        .or(Folders::temporaryFolderTrouble)
+        .or(() -> Optional.of("raise ulimit -u").filter(advice -> Jvm.freeTasks() < FEW_TASKS));
   }
 
   private static Optional<String> fullDataFolder() {

@@ -111,7 +111,7 @@ public final class AgentCommand implements Callable<Integer> {
 
   private void run(Settings settings, Farewell farewell, String where, Work work)
       throws IOException, InterruptedException {
-    try (Connection kafka = Connection.open(settings);
+    try (Connection kafka = Connection.openForAgent(settings);
         Rounds rounds = new Rounds(kafka::reconnect, farewell);
         Lifetime lifetime = new Lifetime()) {
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.salvage.History;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.schemas.Destination;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +37,7 @@ final class Histories {
       return Optional.empty();
     }
     try (Connection kafka = Connection.open()) {
-      boolean shipped = Shipping.await(Environment.spool(), Instant.now().plus(SHIPPING_LIMIT));
+      boolean shipped = Shipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
       return of(file, kafka.destination(), shipped);
     } catch (Refusal e) {
       say(file + " is salvaged without its history: " + e.getMessage());

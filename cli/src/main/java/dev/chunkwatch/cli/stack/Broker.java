@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.stack;
 
+import dev.chunkwatch.cli.process.Jvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -108,20 +109,25 @@ public final class Broker implements AutoCloseable {
             broker.session.timeout.ms=2000
             broker.heartbeat.interval.ms=500
 
+            # After the clock has been set back, what the log holds is from the future.
+            log.message.timestamp.after.max.ms=9223372036854775807
+
             # A stack may lie unused for months, and must not then read its log again.
             offsets.retention.minutes=5256000
 
             # Small enough for a login node and a home folder's quota.
             num.network.threads=1
-            num.io.threads=2
-            background.threads=2
+            num.io.threads=%5$d
+            background.threads=1
+            group.coordinator.threads=1
+            group.coordinator.background.threads=1
             log.cleaner.dedupe.buffer.size=16777216
             log.index.size.max.bytes=1048576
             log.segment.bytes=134217728
             log.roll.hours=24
             metadata.max.idle.interval.ms=0
             """
-                .formatted(HOST, port, controllerPort, accepted)));
+                .formatted(HOST, port, controllerPort, accepted, Jvm.areTasksScarce() ? 1 : 2)));
     config.put("log.dirs", folder.toString());
     return config;
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,9 +24,9 @@ final class Processes {
 
   /** Where nothing reaps orphans, as in many containers, an ended process stays a zombie. */
   private static boolean awaitEnd(ProcessHandle process) throws IOException, InterruptedException {
-    Instant limit = Instant.now().plus(PATIENCE);
+    Instant limit = MonotonicClock.after(PATIENCE);
     while (!ProcessStat.hasEnded(process.pid())) {
-      if (Instant.now().isAfter(limit)) {
+      if (MonotonicClock.hasPassed(limit)) {
         return false;
       }
       TimeUnit.MILLISECONDS.sleep(20);

@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.kafka.TopicSetup;
+import dev.chunkwatch.cli.process.Failures;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
 import dev.chunkwatch.cli.roles.TokenFile;
@@ -23,21 +24,50 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
 
 /** The broker and every server role, in this process. */
 final class Stack implements AutoCloseable {
+  /** Reading a long log after a kill takes time, and nobody but a command is in a hurry. */
+  private static final Duration MAX_START = Duration.ofMinutes(5);
+
   private final DataFolder data;
   private final Kept kept;
   private final Vitals vitals = new Vitals();
   private final String link;
 
   /**
-   * Returns once all is ready. What it starts is left with {@code lifetime} to be closed.
+   * Returns once all is ready, and announced. What it starts is left with {@code lifetime} to be
+   * closed. If that fails half way, it ends the process: such a broker may never shut down.
    *
-   * @param httpPort null for no console, and no metrics
+   * @param httpPort null for a stack in the background, which has no console and no metrics
    */
-  Stack(
+  static Stack start(
+      DataFolder data,
+      Settings settings,
+      int kafkaPort,
+      @Nullable Integer httpPort,
+      Lifetime lifetime)
+      throws IOException, InterruptedException {
+    lifetime.own(new StackControl(data).claim());
+    StackNeeds.check(data);
+    // The broker ends the process when its folder fails it, by default with status 1.
+    Exit.Procedure giveUp = (status, why) -> Failures.halt(new IOException("the broker gave up"));
+    Exit.setExitProcedure(giveUp);
+    Exit.setHaltProcedure(giveUp);
+    Runnable ready = StartWatch.begin(MAX_START);
+    try {
+      Stack stack = lifetime.own(new Stack(data, settings, kafkaPort, httpPort, lifetime));
+      data.announce(httpPort == null);
+      ready.run();
+      return stack;
+    } catch (Exception | Error e) {
+      throw Failures.halt(e);
+    }
+  }
+
+  private Stack(
       DataFolder data,
       Settings settings,
       int kafkaPort,

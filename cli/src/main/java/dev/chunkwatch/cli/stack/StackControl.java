@@ -3,7 +3,9 @@ package dev.chunkwatch.cli.stack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.process.Failures;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -24,11 +26,18 @@ public final class StackControl {
     this.data = data;
   }
 
-  /** Keeps a background stack from going idle until the result is closed. */
-  public Closeable use() throws IOException {
+  /** Returns once a stack is ready, and keeps it from going idle until the result is closed. */
+  public Closeable use() throws IOException, InterruptedException {
     FileChannel users = data.lockFile("users");
-    users.lock(0, Long.MAX_VALUE, true);
-    return users;
+    try {
+      users.lock(0, Long.MAX_VALUE, true);
+      ensureLive();
+      return users;
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      // A process can hold the lock only once, and may try again.
+      users.close();
+      throw e;
+    }
   }
 
   public boolean isLive() throws IOException {
@@ -63,9 +72,9 @@ public final class StackControl {
    */
   Closeable claim() throws IOException, InterruptedException {
     FileChannel only = data.lockFile("stack");
-    Instant limit = Instant.now().plus(STOP_LIMIT);
+    Instant limit = MonotonicClock.after(STOP_LIMIT);
     while (only.tryLock() == null) {
-      if (data.live().isPresent() || Instant.now().isAfter(limit)) {
+      if (data.live().isPresent() || MonotonicClock.hasPassed(limit)) {
         only.close();
         throw new Refusal(data.path() + " is in use by another stack, perhaps on another host");
       }
@@ -75,13 +84,16 @@ public final class StackControl {
   }
 
   private void startInBackground() throws IOException, InterruptedException {
+    StackNeeds.check(data);
     Process stack = Environment.startDetached(data.log(), "up", "--background");
-    Instant limit = Instant.now().plus(START_LIMIT);
+    Instant limit = MonotonicClock.after(START_LIMIT);
     while (data.live().isEmpty()) {
       if (stack.waitFor(50, TimeUnit.MILLISECONDS) && data.live().isEmpty()) {
-        throw new Refusal("the embedded stack did not start: " + lastLogLine());
+        // A full folder has no room for the log either.
+        String why = Failures.fullDataFolder(data.path()).orElse(lastLogLine());
+        throw new Refusal("the embedded stack did not start: " + why);
       }
-      if (Instant.now().isAfter(limit)) {
+      if (MonotonicClock.hasPassed(limit)) {
         throw new Refusal("the embedded stack is still not ready; see " + data.log());
       }
     }

@@ -2,9 +2,11 @@ package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.SettingOptions;
+import dev.chunkwatch.cli.process.KafkaClock;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.rules.AgentLost;
 import dev.chunkwatch.streams.state.Revalidation;
@@ -56,6 +58,7 @@ public final class UpCommand implements Callable<Integer> {
     if (Math.min(kafkaPort, httpPort) < 0 || Math.max(kafkaPort, httpPort) > LAST_PORT) {
       throw new Refusal("a port is a number from 0 to " + LAST_PORT);
     }
+    KafkaClock.install();
     DataFolder data = DataFolder.prepare();
     try (Lifetime lifetime = new Lifetime()) {
       Stack stack =
@@ -80,11 +83,7 @@ public final class UpCommand implements Callable<Integer> {
   }
 
   private Stack start(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
-    lifetime.own(new StackControl(data).claim());
-    Stack stack =
-        lifetime.own(new Stack(data, settings, kafkaPort, background ? null : httpPort, lifetime));
-    data.announce(background);
-    return stack;
+    return Stack.start(data, settings, kafkaPort, background ? null : httpPort, lifetime);
   }
 
   /** Returns when a background stack is idle, or its folder has been deleted. */
@@ -93,7 +92,7 @@ public final class UpCommand implements Callable<Integer> {
     Duration timeOuts =
         settings.get(AgentLost.AFTER).plus(settings.get(Revalidation.AFTER)).plusSeconds(5);
     Duration idle = Collections.max(List.of(settings.get(Configuration.STACK_IDLE), timeOuts));
-    Instant usedAt = Instant.now();
+    Instant usedAt = MonotonicClock.now();
     try (FileChannel users = data.lockFile("users")) {
       while (Files.exists(data.clientFile())) {
         Optional<Throwable> failure = stack.vitals().awaitFailure(Duration.ofSeconds(1));
@@ -102,8 +101,8 @@ public final class UpCommand implements Callable<Integer> {
         }
         try (FileLock unused = background && !stack.vitals().isBusy() ? users.tryLock() : null) {
           if (unused == null) {
-            usedAt = Instant.now();
-          } else if (Instant.now().isAfter(usedAt.plus(idle))) {
+            usedAt = MonotonicClock.now();
+          } else if (MonotonicClock.hasPassed(usedAt.plus(idle))) {
             stack.close();
             return;
           }

@@ -7,10 +7,10 @@ import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -61,7 +61,7 @@ public final class RevalidateCommand implements Callable<Integer> {
     try (Connection kafka = Connection.open()) {
       List<Key> keys = keysOf(kafka, real);
       return RecordedVerdicts.print(
-          Revalidations.ask(kafka, keys, Instant.now().plus(timeout)), json);
+          Revalidations.ask(kafka, keys, MonotonicClock.after(timeout)), json);
     }
   }
 

@@ -7,7 +7,6 @@ import dev.chunkwatch.formats.Limits;
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.Digests;
 import dev.chunkwatch.formats.manifest.FindingSpool;
@@ -109,7 +108,7 @@ public final class VerifyCommand implements Callable<Integer> {
             Digests digests = manifests.digestsOf(target)) {
           Options own = options.withOnFinding(findings);
           Report report = verifier.verify(target, digests == null ? own : digests.attachTo(own));
-          refuseWithoutCodec(report);
+          report.requireCodecs();
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());
         }
@@ -133,14 +132,6 @@ public final class VerifyCommand implements Callable<Integer> {
       case INCOMPLETE, DAMAGED -> 1;
       case UNVERIFIED -> 3;
     };
-  }
-
-  private static void refuseWithoutCodec(Report report) {
-    for (Finding finding : report.findings()) {
-      if (finding.kind().equals(Finding.CODEC_UNAVAILABLE)) {
-        throw new Refusal("cannot check " + report.path() + ", as " + finding.detail());
-      }
-    }
   }
 
   private Depth depth() {

@@ -82,8 +82,7 @@ class OwnFailuresIT {
     Site site = Site.shared();
     try (var command = site.asClient(after("true", "alerts", "--follow", "--job", "no")).start()) {
       long pid = command.process().pid();
-      Command maps = Command.of("grep", "-q", "libnet", "/proc/" + pid + "/maps");
-      await().atMost(Site.PATIENCE).until(() -> maps.run().status() == 0);
+      awaitKafkaClient(pid);
 
       Command.of("sh", "-c", "kill -ILL $0", pid).output();
 
@@ -116,6 +115,11 @@ class OwnFailuresIT {
   @Test
   void aStackWithTooFewDescriptorsDoesNotStart() {
     assertFailure(after("ulimit -n 64", "up").run(), "ulimit -n");
+  }
+
+  static void awaitKafkaClient(long pid) {
+    Command descriptors = Command.of("ls", "-l", "/proc/" + pid + "/fd");
+    await().atMost(Site.PATIENCE).until(() -> descriptors.run().out().contains("eventpoll"));
   }
 
   private static void assertFailure(Result result, String reason) {

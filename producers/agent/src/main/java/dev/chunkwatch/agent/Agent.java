@@ -22,7 +22,7 @@ public final class Agent implements AutoCloseable {
     return AgentLock.take(spool.agentLock()).map(lock -> new Agent(spool, lock));
   }
 
-  /** The process that serves a spool, if there is one. Not to be asked by that process itself. */
+  /** The process that serves a spool, if there is one. */
   public static Optional<ProcessHandle> of(Spool spool) throws IOException {
     return AgentLock.holders(spool.agentLock()).stream()
         .filter(pid -> ProcFiles.hasOpen(pid, spool.agentLock()))

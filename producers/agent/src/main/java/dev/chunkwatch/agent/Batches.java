@@ -27,7 +27,16 @@ final class Batches {
 
   private final List<Outgoing> records = new ArrayList<>();
   private final Map<Key, Lane> lanes = new HashMap<>();
+  private final long maxWeight;
   private long weight;
+
+  Batches() {
+    this(Memory.ROUND);
+  }
+
+  Batches(long maxWeight) {
+    this.maxWeight = maxWeight;
+  }
 
   /** Adds an event; {@code previous} is the position of the writer's last one for this key. */
   void add(Key key, Writer writer, long previous, Event event) {
@@ -52,7 +61,7 @@ final class Batches {
 
   /** Whether further entries should wait for the next round. */
   boolean isFull() {
-    return weight >= Memory.ROUND;
+    return weight >= maxWeight;
   }
 
   List<Outgoing> records() {

@@ -52,6 +52,7 @@ public final class Rounds implements AutoCloseable {
   private final CountDownLatch closed = new CountDownLatch(1);
   private final LongAdder shipped = new LongAdder();
   private final Set<Uplink> stuck = ConcurrentHashMap.newKeySet();
+  private final Set<Spool> caughtUp = ConcurrentHashMap.newKeySet();
   private volatile boolean stopped;
 
   /** {@code destination} is asked again after every failure, by one thread at a time. */
@@ -68,6 +69,11 @@ public final class Rounds implements AutoCloseable {
   /** Whether Kafka has refused the events in hand, or cannot be reached. */
   public boolean isStuck() {
     return !stuck.isEmpty();
+  }
+
+  /** Whether Kafka has all that a spool held when its shipping began. */
+  public boolean hasCaughtUp(Spool spool) {
+    return caughtUp.contains(spool);
   }
 
   /** From another thread: begins the farewell, and returns once it is over or its time is up. */
@@ -100,14 +106,21 @@ public final class Rounds implements AutoCloseable {
       throws IOException, InterruptedException {
     try (Shipper shipper = new Shipper(spool, Node.of(spool));
         Uplink uplink = new Uplink(this::findKafka)) {
+      RoundSize size = new RoundSize();
       long busyAt = System.nanoTime();
       long sweptAt = busyAt;
       while (lock.stands()) {
         boolean leaving = stopped;
-        if (!deliver(shipper.collect(), uplink, lock, idleLimit != null)) {
+        List<Outgoing> round = shipper.collect(size.weight());
+        long sentAt = System.nanoTime();
+        if (!deliver(round, uplink, lock, idleLimit != null)) {
           return;
         }
+        size.noteDelivery(Duration.ofNanos(System.nanoTime() - sentAt), shipper.isBehind());
         shipper.acknowledge();
+        if (!shipper.isBehind() && !shipper.owesEnds()) {
+          caughtUp.add(spool);
+        }
         if (!shipper.isIdle()) {
           busyAt = System.nanoTime();
         }
@@ -125,6 +138,8 @@ public final class Rounds implements AutoCloseable {
           rest(spool, shipper);
         }
       }
+    } finally {
+      caughtUp.remove(spool);
     }
   }
 

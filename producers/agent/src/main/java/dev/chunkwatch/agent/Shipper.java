@@ -86,10 +86,14 @@ final class Shipper implements Closeable {
   }
 
   List<Outgoing> collect() throws IOException {
+    return collect(Memory.ROUND);
+  }
+
+  List<Outgoing> collect(long maxWeight) throws IOException {
     long now = source.now();
     collectedAt = now;
     read(now);
-    Batches batches = new Batches();
+    Batches batches = new Batches(maxWeight);
     merge(now, batches);
     roundWasFull = batches.isFull();
     endRuns(now, batches);

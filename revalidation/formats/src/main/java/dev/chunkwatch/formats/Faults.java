@@ -18,7 +18,9 @@ final class Faults {
           Folders.temporaryFolderTrouble()
               .orElse(fault + " (is the temporary folder mounted noexec?)");
       return Finding.of(
-          Finding.CODEC_UNAVAILABLE, Outcome.UNVERIFIED, "a decompressor does not load here: " + why);
+          Finding.CODEC_UNAVAILABLE,
+          Outcome.UNVERIFIED,
+          "a decompressor does not load here: " + why);
     }
     return Finding.of(
         "internal-error", Outcome.UNVERIFIED, "the check failed, which is a bug: " + fault);

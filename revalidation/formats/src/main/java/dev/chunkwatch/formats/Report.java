@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -31,6 +32,15 @@ public record Report(
     long bytesVouched,
     boolean sampled,
     String explanation) {
+
+  /** Throws if a decompressor did not load, so that the check could not do its work. */
+  public void requireCodecs() throws IOException {
+    for (Finding finding : findings) {
+      if (finding.kind().equals(Finding.CODEC_UNAVAILABLE)) {
+        throw new IOException("cannot check " + path + ", as " + finding.detail());
+      }
+    }
+  }
 
   /** The verdict on a target that is not there to be checked. */
   public static Report of(Path path, Finding only) {

@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,7 +20,8 @@ final class ZarrSalvage {
 
   private ZarrSalvage() {}
 
-  static SalvageReport list(Path store, LongConsumer progress) throws InterruptedException {
+  static SalvageReport list(Path store, LongConsumer progress)
+      throws IOException, InterruptedException {
     Notes notes = new Notes();
     notes.used(SalvageReport.Means.ZARR_LIST);
     List<SalvageReport.Slice> slices = new ArrayList<>();
@@ -39,6 +41,7 @@ final class ZarrSalvage {
     Report report =
         new Verifier(Limits.ofThisMachine())
             .verify(store, Options.DEFAULT.withOnFinding(sort).withOnRead(progress));
+    report.requireCodecs();
     boolean unreadable = report.arrays() == 0 && report.outcome() != Outcome.INTACT;
     return notes.report(
         store,

@@ -1,0 +1,77 @@
+package dev.chunkwatch.cli.process;
+
+import java.lang.reflect.Field;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.common.utils.Time;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The time of day for Kafka's broker, clients and Streams, which never goes back. They time their
+ * heartbeats, polls, commits and our ticks by it, so all would stand still after a step back until
+ * the clock had made up for it. This one goes on a tenth slower until the real one has caught up.
+ */
+public final class KafkaClock implements Time {
+  private static final double PACE_WHILE_AHEAD = 0.9;
+
+  private final Time system;
+  private volatile Reading lastTrue;
+
+  private record Reading(long millis, long nanos) {}
+
+  KafkaClock(Time system) {
+    this.system = system;
+    lastTrue = new Reading(system.milliseconds(), system.nanoseconds());
+  }
+
+  /**
+   * Puts one in the place of {@link Time#SYSTEM}, before any of Kafka is used. Its clients take no
+   * other clock, and only {@code Unsafe} can set a constant.
+   */
+  public static synchronized void install() {
+    try {
+      Field constant = Time.class.getField("SYSTEM");
+      Time system = (Time) constant.get(null);
+      if (system instanceof KafkaClock) {
+        return;
+      }
+      Class<?> type = Class.forName("sun.misc.Unsafe");
+      Field instance = type.getDeclaredField("theUnsafe");
+      instance.setAccessible(true);
+      Object unsafe = instance.get(null);
+      type.getMethod("putObjectVolatile", Object.class, long.class, Object.class)
+          .invoke(
+              unsafe,
+              type.getMethod("staticFieldBase", Field.class).invoke(unsafe, constant),
+              type.getMethod("staticFieldOffset", Field.class).invoke(unsafe, constant),
+              new KafkaClock(system));
+    } catch (ReflectiveOperationException e) {
+      LoggerFactory.getLogger(KafkaClock.class).debug("Kafka keeps the system's clock", e);
+    }
+  }
+
+  @Override
+  public long milliseconds() {
+    Reading last = lastTrue;
+    long nanos = system.nanoseconds();
+    long millis = system.milliseconds();
+    long since = TimeUnit.NANOSECONDS.toMillis(nanos - last.nanos());
+    long earliest = last.millis() + (long) (since * PACE_WHILE_AHEAD);
+    if (millis < earliest) {
+      return earliest;
+    }
+    if (millis != last.millis()) {
+      lastTrue = new Reading(millis, nanos);
+    }
+    return millis;
+  }
+
+  @Override
+  public long nanoseconds() {
+    return system.nanoseconds();
+  }
+
+  @Override
+  public void sleep(long millis) {
+    system.sleep(millis);
+  }
+}
