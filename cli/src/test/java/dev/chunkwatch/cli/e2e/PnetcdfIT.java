@@ -39,7 +39,8 @@ class PnetcdfIT {
             """
             set -e
             launch -n 2 ./shared ompio.nc 2 close
-            launch -n 2 --mca io ^ompio ./static romio.nc 5 close
+            launch -n 2 --mca io ^ompio ./static romio.tmp 5 close
+            mv romio.tmp romio.nc
             """);
 
     site.settle("pnetcdf-closed").assertHealthy("ompio.nc", "romio.nc");

@@ -20,6 +20,7 @@ public final class ShortFiles implements Rule {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.on(Signal.Finished.class, (step, finished) -> note(step, finished.session()));
     target.on(Signal.Renewed.class, (step, renewed) -> step.rows().remove(LENGTH));
+    target.follow(LENGTH);
   }
 
   /** The length at which ranks closed the present generation, or null if none did. */
