@@ -1,9 +1,10 @@
 /*
  * Copies standard input to files by system calls, which no hook sees, whether it is linked statically or not.
- * Usage: unhooked raw|libc hold|leave. It opens the files that $OUTPUTS lists with colons, itself or through
- * libc. With `hold` it keeps them open until it is killed.
+ * Usage: unhooked raw|libc hold|leave|die. It opens the files that $OUTPUTS lists with colons, itself or through
+ * libc. With `hold` it keeps them open until it is killed, and with `die` it kills itself.
  */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -19,5 +20,7 @@ int main(int count, char **arguments)
         if (syscall(SYS_write, fd, bytes, length) != length || (!holds && close(fd) != 0))
             return 1;
     }
+    if (strcmp(arguments[2], "die") == 0)
+        raise(SIGKILL);
     return holds ? pause() : count < 3;
 }

@@ -10,7 +10,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "announced.h"
 #include "common/escape.h"
 #include "common/notes.h"
 #include "common/roll.h"
@@ -19,6 +18,7 @@
 #include "holders.h"
 #include "programs.h"
 #include "suspects.h"
+#include "watched.h"
 
 /* A pause is at least so many times as long as the round before it took of the processor. */
 enum { PAUSE_FACTOR = 200, MIN_PAUSE_MILLIS = 100, MAX_PAUSE_MILLIS = 10000, FINISH_TIMEOUT_MILLIS = 30000 };
@@ -27,15 +27,19 @@ static void take_note(const struct note *note, const char *payload, size_t bytes
 {
     const char *second = payload + strlen(payload) + 1;
     switch (note->kind) {
-    case NOTE_TARGET: announced_add(payload); break;
-    case NOTE_RENAMED:
-        if (announced_has(payload))
-            announced_add(second);
-        break;
+    case NOTE_TARGET: watched_add(note, payload); break;
+    case NOTE_RENAMED: watched_renamed(note, payload, second); break;
     case NOTE_FILLED: suspects_add(second, payload, 0, 0); break;
     case NOTE_STATIC:
     case NOTE_BYPASS: programs_add(note, payload, bytes); break;
-    case NOTE_REAPED: programs_reaped(note); break;
+    case NOTE_KILLED:
+        if (!watched_by(note))
+            programs_add(note, payload, bytes);
+        break;
+    case NOTE_REAPED:
+        watched_ended(note);
+        programs_reaped(note);
+        break;
     }
 }
 

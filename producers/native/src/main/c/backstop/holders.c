@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "announced.h"
 #include "common/environment.h"
 #include "common/roll.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "suspects.h"
+#include "watched.h"
 
 struct host_process {
     int pid;
@@ -88,7 +88,7 @@ static void scan_descriptors(struct host_process *process)
     snprintf(path, sizeof path, "/proc/%d/fd", process->pid);
     DIR *descriptors = opendir(path);
     for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
-        if (!leads_to_output(dirfd(descriptors), entry->d_name, path) || announced_has(path))
+        if (!leads_to_output(dirfd(descriptors), entry->d_name, path) || watched_is_in_use(path))
             continue;
         if (!*name) {
             read_name(process->pid, name);

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "announced.h"
 #include "common/sys.h"
+#include "file_systems.h"
 #include "findings.h"
 #include "recognise.h"
 #include "sweep.h"
+#include "watched.h"
 
 /* What a file costs besides its bytes, and what a program that knows no array format may leave unexplained. */
 enum { FILE_OVERHEAD_BYTES = 32 << 10, SLACK_BYTES = 64 << 10 };
@@ -51,7 +52,7 @@ void programs_add(const struct note *note, const char *payload, size_t bytes)
         _exit(EXIT_FAILURE);
     program->start = *note;
     memcpy(&program->facts, payload, sizeof program->facts);
-    if (note->kind == NOTE_BYPASS) {
+    if (note->kind != NOTE_STATIC) {
         program->ended = note->time;
         program->dirtied = note->dirtied;
     }
@@ -165,6 +166,11 @@ static bool knows_array_formats(const struct program *program)
     return found;
 }
 
+static bool is_watched(const struct changed_file *file)
+{
+    return watched_covers(file->path, nanos_of(file->status.st_mtim));
+}
+
 static void judge_static(const struct program *program, const struct sweep *sweep)
 {
     int64_t unexplained = program->dirtied;
@@ -173,7 +179,7 @@ static void judge_static(const struct program *program, const struct sweep *swee
         int64_t before = size_before(program, file->path);
         bool in_time = ran_at(program, file->status.st_mtim) || ran_at(program, file->status.st_ctim);
         bool is_its_log = before >= 0 && file->status.st_size > before;
-        if ((!in_time && !is_its_log) || announced_has(file->path))
+        if ((!in_time && !is_its_log) || is_watched(file))
             continue;
         char *target = target_of(file->path, &file->status);
         if (target)
@@ -186,12 +192,12 @@ static void judge_static(const struct program *program, const struct sweep *swee
         found_static_writer(program->facts.name, &program->facts.rank, NULL);
 }
 
-/* A file that is larger than all that the program wrote is more likely another job's. */
+/* A file that is much larger than what the program wrote unseen is more likely another job's. */
 static void judge_bypass(const struct program *program, const struct sweep *sweep)
 {
     for (const struct changed_file *file = sweep->files; file; file = file->next) {
-        bool fits = ran_at(program, file->status.st_mtim) && file->status.st_size <= program->dirtied;
-        char *target = fits && !announced_has(file->path) ? target_of(file->path, &file->status) : NULL;
+        bool fits = ran_at(program, file->status.st_mtim) && file->status.st_size / 2 <= program->dirtied;
+        char *target = fits && !is_watched(file) ? target_of(file->path, &file->status) : NULL;
         if (target)
             found_unseen_writer(program->facts.name, target);
         free(target);

@@ -9,7 +9,7 @@
 
 #include "common/notes.h"
 
-/* Takes a NOTE_STATIC or a NOTE_BYPASS. */
+/* Takes a note with a struct program_note. */
 void programs_add(const struct note *note, const char *payload, size_t bytes);
 void programs_reaped(const struct note *note);
 /* If this process is a static program, it has been seen to hold this file open for writing. */

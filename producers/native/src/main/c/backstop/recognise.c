@@ -1,9 +1,9 @@
 #include "recognise.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/keys.h"
 #include "capture/signature.h"
 #include "common/sys.h"
 #include "common/text.h"
@@ -24,16 +24,11 @@ static bool has_signature(const char *path, const struct stat *status)
 static bool has_metadata(const char *folder)
 {
     int fd = sys_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
-    bool found = fd >= 0 && (faccessat(fd, "zarr.json", F_OK, 0) == 0 || faccessat(fd, ".zarray", F_OK, 0) == 0 ||
-                             faccessat(fd, ".zgroup", F_OK, 0) == 0);
+    bool found = false;
+    for (size_t i = 0; fd >= 0 && !found && i < COUNT(NODE_METADATA); i++)
+        found = faccessat(fd, NODE_METADATA[i], F_OK, 0) == 0;
     sys_close(fd);
     return found;
-}
-
-/* Metadata, a chunk, or a folder in a chunk's key. */
-static bool is_key_part(const char *name)
-{
-    return fnmatch("@(zarr.json|.z@(array|group|attrs|metadata)|c|?(c.)[0-9]*([0-9.]))", name, FNM_EXTMATCH) == 0;
 }
 
 /* Cuts off the last name. Returns false at the root. */
@@ -47,7 +42,7 @@ static char *store_of(const char *path)
 {
     char *at = strdup(path), *root = NULL;
     bool inside = false;
-    while (at && !inside && is_key_part(base_name(at)) && go_up(at))
+    while (at && !inside && is_key_name(base_name(at)) && go_up(at))
         inside = has_metadata(at);
     for (; inside; inside = go_up(at) && has_metadata(at)) {
         free(root);

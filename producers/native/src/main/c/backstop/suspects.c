@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "announced.h"
 #include "common/notes.h"
 #include "common/sys.h"
 #include "findings.h"
 #include "programs.h"
 #include "recognise.h"
+#include "watched.h"
 
 #define FIRST_PAUSE_NANOS (SECOND / 2)
 #define MAX_PAUSE_NANOS (60 * SECOND)
@@ -29,6 +29,7 @@ struct suspect {
     int64_t due, pause;
     /* Set once it is known to be a changed target, or a part of this one. */
     char *target;
+    int64_t modified;
 };
 
 static struct suspect *suspects;
@@ -60,7 +61,8 @@ void suspects_add(const char *path, const char *program, int pid, int64_t since)
 static void look_at(struct suspect *suspect, int64_t now)
 {
     struct stat status;
-    if (sys_stat(AT_FDCWD, suspect->path, &status, 0) && nanos_of(status.st_mtim) >= suspect->since - FILE_CLOCK_LAG_NANOS)
+    suspect->modified = sys_stat(AT_FDCWD, suspect->path, &status, 0) ? nanos_of(status.st_mtim) : INT64_MIN;
+    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS && !watched_covers(suspect->path, suspect->modified))
         suspect->target = target_of(suspect->path, &status);
     suspect->stirred = false;
     suspect->due = now + (suspect->target ? GRACE_NANOS : suspect->pause);
@@ -72,14 +74,15 @@ static bool settle(struct suspect *suspect, int64_t now, bool last)
 {
     if (now < suspect->due && !last)
         return false;
-    if (announced_has(suspect->path))
+    if (watched_is_in_use(suspect->path))
         return true;
     if (suspect->stirred && !suspect->target) {
         look_at(suspect, now);
         if (!last)
             return false;
     }
-    if (suspect->target && !programs_blame(suspect->pid, suspect->target))
+    if (suspect->target && !watched_covers(suspect->path, suspect->modified) &&
+        !programs_blame(suspect->pid, suspect->target))
         found_unseen_writer(suspect->program, suspect->target);
     return suspect->target || now > suspect->due + MAX_PAUSE_NANOS;
 }

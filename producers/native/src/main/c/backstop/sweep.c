@@ -1,18 +1,19 @@
 #include "sweep.h"
 
 #include <dirent.h>
-#include <linux/magic.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/vfs.h>
 
 #include "common/sys.h"
 #include "recognise.h"
 
-/* For each place. A stat is a request to a shared file system's server. */
-enum { MAX_ENTRIES = 2000 };
+/*
+ * For each place, as a stat is a request to a shared file system's server. Past the first few entries,
+ * files are looked at only in folders that have gained or lost one.
+ */
+enum { MAX_ENTRIES = 2000, FIRST_ENTRIES = 200 };
 
 /* Takes the path over. Returns whether it is a folder to be listed. */
 static bool visit(struct sweep *sweep, char *path, struct stat *status)
@@ -43,12 +44,13 @@ void sweep_place(struct sweep *sweep, const char *path)
     size_t count = 1, entries = 0;
     for (size_t next = 0; next < count && entries < MAX_ENTRIES; next++) {
         DIR *folder = opendir(folders[next]);
+        bool has_changed = folder && sys_fstat(dirfd(folder), &status) && nanos_of(status.st_mtim) >= sweep->since;
         for (struct dirent *entry; folder && entries < MAX_ENTRIES && (entry = readdir(folder));) {
             char *inner;
             bool is_hidden_folder = *entry->d_name == '.' && entry->d_type != DT_REG && entry->d_name[1] != 'z';
-            if (is_hidden_folder || asprintf(&inner, "%s/%s", folders[next][1] ? folders[next] : "", entry->d_name) < 0)
+            if (is_hidden_folder || (++entries > FIRST_ENTRIES && !has_changed && entry->d_type == DT_REG) ||
+                asprintf(&inner, "%s/%s", folders[next][1] ? folders[next] : "", entry->d_name) < 0)
                 continue;
-            entries++;
             if (visit(sweep, inner, &status) && status.st_dev == top.st_dev)
                 folders[count++] = inner;
         }
@@ -62,12 +64,4 @@ void sweep_free(struct sweep *sweep)
     tdestroy(sweep->visited, free);
     for (struct changed_file *file; (file = sweep->files); free(file))
         sweep->files = file->next;
-}
-
-bool charges_writes(const char *path)
-{
-    enum { XFS_MAGIC = 0x58465342 };
-    struct statfs system;
-    return statfs(path, &system) == 0 && (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_MAGIC ||
-                                          system.f_type == BTRFS_SUPER_MAGIC || system.f_type == NFS_SUPER_MAGIC);
 }

@@ -1,6 +1,5 @@
 /* Lists the files that have changed lately in the places where a program is likely to write. */
 #pragma once
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -19,6 +18,3 @@ struct sweep {
 /* Adds a file, or what a folder holds, nearest first and up to a limit. No path is visited twice. */
 void sweep_place(struct sweep *sweep, const char *path);
 void sweep_free(struct sweep *sweep);
-
-/* Whether this file system is known to charge each write to the process that makes it. */
-bool charges_writes(const char *path);

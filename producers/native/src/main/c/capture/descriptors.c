@@ -156,8 +156,8 @@ static void classify(int fd)
     /* Adding to the end changes no byte that has a digest, and nearly always means a log. */
     bool is_log = status.st_size > 0 &&
                   (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
-    if ((flags & O_ACCMODE) != O_RDONLY && fd > STDERR_FILENO)
-        bypass_saw_output();
+    if ((flags & O_ACCMODE) != O_RDONLY)
+        bypass_saw_output(false);
     if ((flags & O_ACCMODE) == O_RDONLY || is_log) {
         entry->kind = DESCRIPTOR_IGNORED;
         return;

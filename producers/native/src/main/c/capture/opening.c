@@ -85,7 +85,7 @@ static void opened_by_hdf5(int fd, const struct stat *status)
 
 static void opened_for_writing(const struct opening *opening, int fd)
 {
-    bypass_saw_output();
+    bypass_saw_output(false);
     if (opening->empties_target) {
         char *path BORROWED = path_of_descriptor(fd);
         if (path)

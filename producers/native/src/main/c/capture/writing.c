@@ -2,6 +2,7 @@
 
 #include <stdio_ext.h>
 
+#include "common/notes.h"
 #include "common/sys.h"
 #include "failures.h"
 #include "host.h"
@@ -72,6 +73,8 @@ void writing_end(const struct writing *writing, const char *call, const struct i
     struct descriptor *entry = writing->descriptor;
     if (result < 0)
         failed_on_descriptor(call, writing->fd, entry ? entry->file : NULL);
+    else
+        bytes_written_in_sight += result;
     if (!entry || result <= 0 || !deserves_a_look(entry, parts, (size_t)result))
         return;
     KEEP_ERRNO;
@@ -94,6 +97,8 @@ void writing_end_copy(const struct writing *writing, const char *call, int sourc
     struct descriptor *entry = writing->descriptor;
     if (result < 0)
         failed_on_descriptor(call, writing->fd, entry ? entry->file : NULL);
+    else
+        bytes_written_in_sight += result;
     if (!entry || result <= 0)
         return;
     KEEP_ERRNO;

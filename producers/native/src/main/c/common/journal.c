@@ -8,6 +8,7 @@
 #include "environment.h"
 #include "identity.h"
 #include "lock.h"
+#include "notes.h"
 #include "sys.h"
 #include "text.h"
 
@@ -108,6 +109,7 @@ static bool reserve(int fd, size_t size)
     for (size_t at = 0; at < size; at += sizeof zeros)
         if (syscall(SYS_pwrite64, fd, zeros, sizeof zeros, at) != sizeof zeros)
             return false;
+    bytes_written_in_sight += (int64_t)size;
     return true;
 }
 

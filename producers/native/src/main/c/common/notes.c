@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "roll.h"
-#include "sys.h"
 
 enum { BLOCK_BYTES = 512, MAX_PATH_BYTES = 4096 };
+
+THREAD_LOCAL int64_t bytes_written_in_sight;
 
 int64_t dirtied_in(const struct rusage *usage)
 {
@@ -21,10 +22,16 @@ int64_t dirtied_by(int who)
 
 static void append(struct note note, struct iovec first, struct iovec second)
 {
+    KEEP_ERRNO;
+    if (!roll_exists())
+        return;
+    struct stat namespace;
+    note.pid_namespace = sys_stat(AT_FDCWD, "/proc/self/ns/pid", &namespace, 0) ? namespace.st_ino : 0;
     note.bytes = (uint32_t)(sizeof note + first.iov_len + second.iov_len);
     note.time = clock_nanos(CLOCK_REALTIME);
     const struct iovec parts[] = {{&note, sizeof note}, first, second};
     roll_append_note(parts, COUNT(parts));
+    bytes_written_in_sight += note.bytes;
 }
 
 static struct iovec text_part(const char *text)
@@ -34,7 +41,7 @@ static struct iovec text_part(const char *text)
 
 void note_texts(enum note_kind kind, const char *first, const char *second)
 {
-    append((struct note){.kind = kind}, text_part(first), text_part(second));
+    append((struct note){.kind = kind, .pid = getpid()}, text_part(first), text_part(second));
 }
 
 void note_reaped(int child, int64_t dirtied)

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 
 #include "rank.h"
+#include "sys.h"
 
 enum { PROGRAM_NAME_BYTES = 64, MAX_NOTE_BYTES = 32 << 10 };
 
@@ -17,7 +18,8 @@ enum note_kind {
     NOTE_RENAMED, /* a target's old path, and its new one */
     NOTE_FILLED,  /* a program's name, and a path that it made empty and that grew past the hooks */
     NOTE_STATIC,  /* a struct program_note: a static program starts */
-    NOTE_BYPASS,  /* a struct program_note: a program ends that has written much, and none of it through a hook */
+    NOTE_BYPASS,  /* a struct program_note: a program ends that has written past the hooks */
+    NOTE_KILLED,  /* a struct program_note with its parent's facts: a program that wrote much was killed */
     NOTE_REAPED,  /* no payload. The pid is 0 if libc did not tell it. */
 };
 
@@ -25,8 +27,9 @@ struct note {
     uint32_t bytes; /* with this header */
     enum note_kind kind;
     int32_t pid, parent;
+    uint64_t pid_namespace;
     int64_t time;    /* of day, in nanoseconds */
-    int64_t dirtied; /* the bytes of files that the kernel has charged to the process so far */
+    int64_t dirtied; /* the bytes of files that the kernel has charged to the process; in a NOTE_BYPASS, those unseen */
 };
 
 /*
@@ -39,6 +42,9 @@ struct program_note {
     int64_t began;
     int64_t stream_bytes[2]; /* the sizes of those two files when it began */
 };
+
+/* What this thread has handed to any descriptor through a hook, and what we have written ourselves. */
+extern THREAD_LOCAL int64_t bytes_written_in_sight;
 
 /* How much a `struct rusage` says was written to files. Pipes, terminals and tmpfs do not count. */
 int64_t dirtied_in(const struct rusage *usage);

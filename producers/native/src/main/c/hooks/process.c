@@ -3,6 +3,7 @@
 
 #include <sys/wait.h>
 
+#include "capture/bypass.h"
 #include "capture/next.h"
 #include "common/notes.h"
 #include "common/sys.h"
@@ -34,6 +35,7 @@ HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
     pid_t child = NEXT(wait4)(which, status, options, usage);
     if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
         process_reaped(child, *status);
+        bypass_child_ended(child, *status, dirtied_in(usage));
         note_reaped(child, dirtied_in(usage));
     }
     return child;

@@ -5,6 +5,7 @@
 #include <stdio_ext.h>
 #include <string.h>
 
+#include "capture/bypass.h"
 #include "capture/failures.h"
 #include "capture/next.h"
 #include "capture/opening.h"
@@ -25,6 +26,8 @@ static int flags_of(const char *mode)
 static FILE *streaming(FILE *stream, int flags)
 {
     int fd = stream_descriptor(stream);
+    if (fd >= 0 && (flags & O_ACCMODE) != O_RDONLY)
+        bypass_saw_output(true);
     if (fd >= 0 && (flags & O_ACCMODE) != O_RDONLY && (!(flags & O_TRUNC) || descriptor_file(fd)))
         descriptor_turned_opaque(fd, STREAM);
     return stream;
@@ -63,6 +66,7 @@ HOOK(int, fclose, FILE *stream)
 {
     int fd = stream_descriptor(stream);
     if (fd >= 0 && __fwriting(stream)) {
+        bypass_saw_output(true);
         descriptor_turned_opaque(fd, STREAM);
         if (ferror_unlocked(stream))
             failed_unseen("fprintf", fd, descriptor_file(fd));
@@ -75,6 +79,8 @@ HOOK(int, fclose, FILE *stream)
 
 HOOK(int, pclose, FILE *stream)
 {
+    if (__fwriting(stream))
+        bypass_saw_output(true);
     descriptor_closed(descriptor_closing(stream_descriptor(stream)), "pclose", false);
     int64_t before = dirtied_by(RUSAGE_CHILDREN);
     int status = NEXT(pclose)(stream);

@@ -122,6 +122,66 @@ class BackstopTest extends RunTestBase {
     assertThat(causes()).containsExactly(UNSEEN.formatted("unhooked", path("sub/a.h5")));
   }
 
+  @Test
+  void soIsOneThatWritesOtherTargetsInFullView() {
+    String script =
+        """
+        import ctypes, h5py, os
+        h5py.File("seen.h5", "w").close()
+        libc, data = ctypes.CDLL("libc.so.6"), open(os.environ["IN"] + "/hdf5", "rb").read(4096)
+        fd = libc.creat(b"unseen.h5", 0o644)
+        libc.write(fd, data, len(data)), libc.close(fd)
+        """;
+
+    job("\"$PYTHON\" -c \"$SCRIPT\"").env("SCRIPT", script).output();
+
+    assertThat(causes()).singleElement().asString().contains(" wrote " + path("unseen.h5"));
+  }
+
+  @Test
+  void soIsOneThatIsKilledAtOnceWhileItsScriptGoesOn() {
+    assumeWritesAreCharged();
+
+    job("OUTPUTS=a.h5 $DYNAMIC raw die <$IN/hdf5 || true").output();
+
+    assertThat(causes()).singleElement().asString().contains(" wrote " + path("a.h5"));
+  }
+
+  @Test
+  void anotherJobsFileInTheSameFolderIsNotBlamedOnThisOne() throws IOException {
+    String script =
+        """
+        import h5py, os
+        for i in range(100):
+            h5py.File(f"own{i}.h5", "w").close()
+        print("x" * 500_000)
+        os.system("seq 100000; seq 100000 >log; mkfifo go; read _ <go")
+        """;
+
+    try (var job = job("\"$PYTHON\" -c \"$SCRIPT\" | cat").env("SCRIPT", script).start()) {
+      await().until(() -> Files.exists(out.resolve("go")));
+      Files.copy(inputs.resolve("netcdf"), out.resolve("other.nc"));
+      Files.writeString(out.resolve("go"), "\n");
+      assertThat(job.await().status()).isZero();
+    }
+
+    assertThat(causes()).isEmpty();
+  }
+
+  @Test
+  void anAnnouncementEndsWithItsProcess() {
+    // The clock of files is coarse, so the rewrite waits for its next tick.
+    String script =
+        """
+        cp $IN/netcdf a.nc; touch one; until [ two -nt one ]; do touch two; done
+        OUTPUTS=a.nc $DYNAMIC libc leave <$IN/netcdf
+        """;
+
+    job(script).output();
+
+    assertThat(causes()).containsExactly(UNSEEN.formatted("unhooked", path("a.nc")));
+  }
+
   @ParameterizedTest
   @CsvSource({"hdf5, a.h5, a.h5", "netcdf, sub/a.nc, sub/a.nc", "zarr, sub/zarr.json, sub"})
   void aStaticProgramThatWritesATargetEscapes(String input, String output, String target) {
