@@ -131,8 +131,9 @@ void python_store_unseen(const char *name)
 {
     char cause[512];
     struct text text = text_in(cause, sizeof cause);
-    text_add(&text, "Zarr data went to a store that cannot be watched (");
+    text_add(&text, "Zarr data went to a store that cannot be watched (class ");
     text_add(&text, name);
     text_add(&text, ")");
-    roll_note_escape(environ, cause, "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
+    roll_note_escape(environ, cause,
+                     "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
 }

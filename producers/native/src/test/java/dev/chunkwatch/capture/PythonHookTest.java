@@ -136,9 +136,9 @@ class PythonHookTest extends CaptureTestBase {
     assertThat(gaps())
         .noneMatch(cause -> cause.contains("secret"))
         .satisfiesExactly(
-            cause -> assertThat(cause).endsWith("(Uploading)"),
-            cause -> assertThat(cause).endsWith("(" + remote + " at bucket://host/a.zarr)"),
-            cause -> assertThat(cause).endsWith("(" + remote + " at bucket:///wrapped.zarr)"),
+            cause -> assertThat(cause).endsWith("(class Uploading)"),
+            cause -> assertThat(cause).endsWith("(class " + remote + " at bucket://host/a.zarr)"),
+            cause -> assertThat(cause).endsWith("(class " + remote + " at bucket:///wrapped.zarr)"),
             cause -> assertThat(cause).contains(last));
   }
 
