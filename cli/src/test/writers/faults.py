@@ -144,11 +144,14 @@ def plain(out):
 
 
 def flip(path, offset):
+    """Damages a byte as a disk would, with no new modification time."""
+    was = path.stat()
     with open(path, "r+b") as file:
         file.seek(offset)
         byte = file.read(1)
         file.seek(offset)
         file.write(bytes([byte[0] ^ 0xFF]))
+    os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
 
 
 def damage(out):

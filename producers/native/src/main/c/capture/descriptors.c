@@ -228,6 +228,8 @@ void descriptor_closed(struct closing closing, const char *call, bool failed)
     KEEP_ERRNO;
     if (failed)
         failed_on_path(call, closing.path, closing.file);
+    if (closing.path && closing.file && closing.file->kind == FILE_TARGET)
+        target_left_at(closing.file, closing.path);
     path_return(&closing.path);
     release(closing.file, ENDING_CLOSED);
 }

@@ -16,6 +16,7 @@ enum file_kind {
 struct target {
     struct signature signature;
     int handle;
+    int64_t found;         /* its version before this process wrote, until that is journalled */
     atomic_int status;     /* the flags of the last superblock written */
     atomic_bool created;   /* it was empty, and no Opened has said so yet */
     atomic_bool library;   /* HDF5 writes it, as opposed to a program that copies bytes */

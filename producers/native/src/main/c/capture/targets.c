@@ -10,6 +10,7 @@
 #include "paths.h"
 #include "placing.h"
 #include "process.h"
+#include "stores.h"
 #include "zip.h"
 
 /* Between finding a file and retaining it, another thread may give its slot to another. */
@@ -37,6 +38,7 @@ struct file *target_for(int fd, const struct stat *status, struct signature sign
     }
     if ((file = file_new(fd, status))) {
         file->target.signature = signature;
+        file->target.found = version_of(status);
         file->kind = FILE_TARGET;
     }
     return file;
@@ -57,6 +59,9 @@ int target_handle_at(struct file *file, const char *path)
         int handle = process_new_handle();
         enum access access = target->created ? ACCESS_CREATE : ACCESS_UPDATE;
         if (report_opened(handle, target->signature.format, access, shared, target->collective, path)) {
+            if (access == ACCESS_UPDATE && target->found != ENTRY_NO_VERSION)
+                journal_version_seen(handle, target->found, true);
+            target->found = ENTRY_NO_VERSION;
             target->handle = handle;
             target->created = false;
             file->epoch = process.epoch;
@@ -207,9 +212,20 @@ static bool is_finished(const struct target *target, enum ending ending)
     return ending == ENDING_CLOSED || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;
 }
 
+void target_left_at(struct file *file, const char *path)
+{
+    struct stat status;
+    int handle = target_handle_if_any(file);
+    if (handle && sys_stat(AT_FDCWD, path, &status, 0) && file_is(file, &status))
+        journal_version_seen(handle, version_of(&status), false);
+}
+
 void target_end(struct file *file, enum ending ending)
 {
+    struct stat status;
     int handle = target_handle_if_any(file);
+    if (handle && ending != ENDING_CLOSED && still_open(file, &status))
+        journal_version_seen(handle, version_of(&status), false);
     if (handle && atomic_exchange(&file->epoch, 0) != 0)
         journal_closed(handle, is_finished(&file->target, ending));
 }

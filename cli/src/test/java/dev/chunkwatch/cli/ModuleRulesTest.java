@@ -63,7 +63,7 @@ class ModuleRulesTest {
           .whereLayer("console")
           .mayOnlyAccessLayers("schemas", "streams")
           .whereLayer("revalidator")
-          .mayOnlyAccessLayers("formats", "schemas");
+          .mayOnlyAccessLayers("formats", "journal", "schemas");
 
   @ArchTest
   static final ArchRule FORMATS_JOURNALS_AND_RULES_KNOW_NO_KAFKA =

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.state.Provenances;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
@@ -56,6 +57,7 @@ public final class Rules {
           new Pauses(),
           new Flushes(),
           new Digests(),
+          new Provenances(),
           new Copies(),
           new ShortFiles(),
           new Tasks(),

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.demo;
 
+import java.nio.file.attribute.FileTime;
 import dev.chunkwatch.cli.demo.Writers.Task;
 import java.io.IOException;
 import java.io.InputStream;
@@ -76,7 +77,10 @@ record Scene(String job, String story, Set<String> alerts, int intactTargets, Sc
     Path chunk = stage.file("ocean.zarr/c/2");
     byte[] bytes = Files.readAllBytes(chunk);
     bytes[bytes.length / 2 + 3] ^= 1;
+    // A fault of the disk, unlike an edit, leaves the modification time as it is.
+    FileTime modified = Files.getLastModifiedTime(chunk);
     Files.write(chunk, bytes);
+    Files.setLastModifiedTime(chunk, modified);
     stage.finish(writer);
   }
 

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.e2e;
 
+import java.nio.file.attribute.FileTime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -84,7 +85,9 @@ class ContainerIT {
     Path bound = site.folder(job).resolve("bound.h5");
     byte[] bytes = Files.readAllBytes(bound);
     bytes[bytes.length / 2] ^= 1;
+    FileTime modified = Files.getLastModifiedTime(bound);
     Files.write(bound, bytes);
+    Files.setLastModifiedTime(bound, modified);
     assertThat(site.command("revalidate", "--json", bound).run().out())
         .contains("content-mismatch");
   }

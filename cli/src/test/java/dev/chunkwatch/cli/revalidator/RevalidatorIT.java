@@ -322,7 +322,7 @@ class RevalidatorIT {
   }
 
   private static RevalidationRequest request(String id, long pages) {
-    return new RevalidationRequest(id, null, pages, null, null, false, null);
+    return new RevalidationRequest(id, null, pages, null, null, false, null, null);
   }
 
   private void send(Key key, Object body) throws Exception {

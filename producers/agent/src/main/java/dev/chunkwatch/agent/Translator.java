@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.avro.FileVersion;
 import static dev.chunkwatch.agent.Vetting.size;
 
 import dev.chunkwatch.agent.Progress.Handle;
@@ -148,6 +149,8 @@ final class Translator {
       send(e.handle(), new SwmrStart());
     } else if (entry instanceof Entry.Resized e) {
       send(e.handle(), new Resize(size(e.length())));
+    } else if (entry instanceof Entry.VersionSeen e) {
+      send(e.handle(), new FileVersion(e.version(), e.found()));
     } else if (entry instanceof Entry.CallEntered e) {
       send(e.handle(), new CallEnter(e.call(), e.closing()));
     } else if (entry instanceof Entry.CallLeft e) {

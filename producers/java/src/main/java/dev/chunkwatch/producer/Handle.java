@@ -1,5 +1,6 @@
 package dev.chunkwatch.producer;
 
+import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.journal.Entry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -81,6 +82,9 @@ final class Handle {
 
   synchronized void close(boolean finished) {
     if (place != null) {
+      if (format != Entry.Format.ZARR) {
+        record((handle, at) -> new Entry.VersionSeen(handle, Versions.of(at.path()), false));
+      }
       record((handle, at) -> new Entry.Closed(handle, finished));
     }
     closed = true;

@@ -1,5 +1,6 @@
 package dev.chunkwatch.producer;
 
+import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.journal.Entry;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -1,5 +1,6 @@
 package dev.chunkwatch.producer;
 
+import dev.chunkwatch.journal.Versions;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -229,6 +230,8 @@ class ProducerTest {
       await().until(() -> reader.read((position, time, entry) -> entries.add(entry)));
       dropped = reader.dropped();
     }
+    // Versions differ in each run.
+    entries.removeIf(Entry.VersionSeen.class::isInstance);
     return entries.subList(1, entries.size());
   }
 

@@ -16,7 +16,7 @@ import java.lang.annotation.Retention;
  * reader skips codes it does not know, and takes components that are not there as zero or empty.
  *
  * <p>A <em>handle</em> is a number that {@link Opened} gives to a target until {@link Closed}. A
- * <em>version</em> identifies one state of a chunk's file, by a hash of its inode, size and
+ * <em>version</em> identifies one state of a file, by a hash of its inode, size and
  * modification time, and is only ever compared for equality. A <em>digest</em> is a CRC32C. Paths
  * are absolute, with links resolved; {@code shared} says that other hosts see the same file there.
  */
@@ -151,6 +151,10 @@ public sealed interface Entry {
    */
   @Code(12)
   record Closed(int handle, boolean finished) implements Entry {}
+
+  /** The file's version as the writer {@code found} it, or else as it leaves it. */
+  @Code(36)
+  record VersionSeen(int handle, long version, boolean found) implements Entry {}
 
   /** A file of a store, at {@code key} below its root, was opened to be rewritten in place. */
   @Code(13)

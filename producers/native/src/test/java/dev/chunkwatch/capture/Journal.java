@@ -15,11 +15,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that one process has journalled so far. */
+/** All that one process has journalled so far. Files' versions differ in each run, so are apart. */
 record Journal(
     JournalName name,
     long began,
     List<Entry> entries,
+    List<Entry.VersionSeen> versions,
     long dropped,
     Entry.Limit limitPassed,
     int torn,
@@ -45,12 +46,17 @@ record Journal(
 
   private static Journal read(Spool spool, JournalName name, int oldest) throws IOException {
     List<Entry> entries = new ArrayList<>();
+    List<Entry.VersionSeen> versions = new ArrayList<>();
     long[] began = {Long.MAX_VALUE};
     try (JournalReader reader = new JournalReader(spool, name, oldest, 0)) {
       JournalView.Sink sink =
           (position, time, entry) -> {
             began[0] = Math.min(began[0], time);
-            entries.add(entry);
+            if (entry instanceof Entry.VersionSeen version) {
+ versions.add(version);
+ } else {
+ entries.add(entry);
+ }
           };
       boolean atEnd = false;
       while (!atEnd) {
@@ -60,6 +66,7 @@ record Journal(
           name,
           began[0],
           entries,
+ versions,
           reader.dropped(),
           reader.limitPassed(),
           reader.torn(),

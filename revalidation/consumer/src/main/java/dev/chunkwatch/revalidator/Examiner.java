@@ -98,7 +98,7 @@ final class Examiner {
       Snapshot before = Snapshot.of(target, reach);
       Snapshot first = glance != null && glance.stamp() == before.stamp() ? glance : before;
       TimeUnit.NANOSECONDS.sleep(first.blindFor().toNanos());
-      Verdict verdict = check(target, request, pages);
+      Verdict verdict = check(target, before, request, pages);
       verdict.setPath(key.path());
       verdict.setIdentity(MovedTargets.identityOf(target));
       verdict.setChanged(before.stamp() != Snapshot.of(target, reach).stamp());
@@ -118,10 +118,10 @@ final class Examiner {
   }
 
   private static boolean hasReadFailed(Verdict verdict) {
-    return verdict.getFindings().stream().anyMatch(found -> found.getKind().equals("unreadable"));
+    return verdict.getFindings().stream().anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
   }
 
-  private Verdict check(Path target, RevalidationRequest request, Pages pages)
+  private Verdict check(Path target, Snapshot now, RevalidationRequest request, Pages pages)
       throws InterruptedException, IOException {
     long changes = pages.changes();
     int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
@@ -129,7 +129,7 @@ final class Examiner {
     Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
     while (true) {
       memory.acquire(mib);
-      try (var check = new TargetCheck(bytesOf(target), request)) {
+      try (var check = new TargetCheck(bytesOf(target), now, request)) {
         check.compareWith(pages, (long) digestMib * MIB);
         check.cancelWhen(() -> request.getBackground() && memory.hasQueuedThreads());
         return check.run();

@@ -1,5 +1,6 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class FileComparison implements Comparison {
   private final WrittenRanges written;
   private final Source file;
+  private final DifferenceJudge judge;
   private final NameList mismatched;
   private final List<Span> spans;
 
@@ -28,9 +30,10 @@ final class FileComparison implements Comparison {
 
   private @Nullable IOException unreadable;
 
-  FileComparison(WrittenRanges written, Source file, NameList mismatched) {
+  FileComparison(WrittenRanges written, Source file, DifferenceJudge judge, NameList mismatched) {
     this.written = written;
     this.file = file;
+    this.judge = judge;
     this.mismatched = mismatched;
     this.spans = written.finish();
     this.reach = spans.stream().mapToLong(span -> span.end).toArray();
@@ -57,7 +60,7 @@ final class FileComparison implements Comparison {
     long matched = 0;
     long counted = start;
     for (Span span : touching) {
-      if (!span.compared && isDamaged(span)) {
+      if (!span.compared && isDamaged(span, true)) {
         if (span.start >= start && span.end <= end) {
           differs = true;
         } else {
@@ -80,7 +83,7 @@ final class FileComparison implements Comparison {
   public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
     for (Span span : spans) {
       boolean worthIt = span.claim == Claim.FIRM && (whole || span.end > file.size());
-      if (worthIt && !span.compared && isDamaged(span)) {
+      if (worthIt && !span.compared && isDamaged(span, false)) {
         report(span, findings);
       }
     }
@@ -122,19 +125,32 @@ final class FileComparison implements Comparison {
     return at == end && joined == crc32c;
   }
 
-  private boolean isDamaged(Span span) {
+  private boolean isDamaged(Span span, boolean isData) {
     span.compared = true;
     try {
-      span.matches = matches(span) || (span.claim == Claim.FIRM && matches(span));
-      return !span.matches && span.claim == Claim.FIRM && !mayHaveBeenCut(span);
+      long content = contentOf(span);
+      if (content != span.digest && span.claim == Claim.FIRM) {
+        content = contentOf(span);
+      }
+      span.matches = content == span.digest;
+      return !span.matches
+          && span.claim == Claim.FIRM
+          && !mayHaveBeenCut(span)
+          && judge.isDamage(
+              new Place(nameOf(span), content, isData, written.jobOf(span)), judge.ofFile());
     } catch (IOException e) {
       unreadable = e;
       return false;
     }
   }
 
-  private boolean matches(Span span) throws IOException {
-    return span.end <= file.size() && file.crc32c(span.start, span.length()) == span.digest;
+  /** The CRC32C of what is there now, or a number that is no CRC32C if the file ends before. */
+  private long contentOf(Span span) throws IOException {
+    return span.end <= file.size() ? file.crc32c(span.start, span.length()) : Long.MIN_VALUE;
+  }
+
+  private static String nameOf(Span span) {
+    return "bytes " + span.start + "-" + span.end;
   }
 
   /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */
@@ -158,7 +174,7 @@ final class FileComparison implements Comparison {
   }
 
   private void report(Span span, Consumer<Finding> findings) {
-    String name = "bytes " + span.start + "-" + span.end;
+    String name = nameOf(span);
     mismatched.add(name);
     findings.accept(
         Comparison.mismatch(

@@ -1,5 +1,7 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
+import java.util.stream.Stream;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import java.util.ArrayList;
@@ -19,8 +21,8 @@ final class KeyHistory {
   private static final long UNKNOWN = 0;
   private static final long ABSENT = 1;
 
-  /** Who made a change, and whether the request holds the target to it. */
-  record Author(String writer, boolean binding) {}
+  /** Who made a change. */
+  record Author(String writer, String job) {}
 
   /** A write, or a removal, which has a negative length. */
   record Change(
@@ -71,18 +73,33 @@ final class KeyHistory {
   }
 
   boolean mustExist() {
-    return isBinding() && last.stream().noneMatch(Change::removes);
+    return !last.isEmpty() && last.stream().noneMatch(Change::removes);
   }
 
   /** Writers that raced in place can leave a mixture, which no digest describes. */
   boolean mustMatch() {
-    return isBinding()
+    return writes().findAny().isPresent()
         && last.stream().allMatch(change -> change.removes() || change.digest() != null)
         && (last.size() == 1 || last.stream().noneMatch(Change::inPlace));
   }
 
-  private boolean isBinding() {
-    return last.stream().anyMatch(change -> change.author().binding() && !change.removes());
+  /** What a version of the file says of it. */
+  Evidence evidenceOf(long version) {
+    if (version == UNKNOWN || writes().anyMatch(write -> write.produced() == UNKNOWN)) {
+      return Evidence.UNKNOWN;
+    }
+    return writes().anyMatch(write -> write.produced() == version)
+        ? Evidence.UNTOUCHED
+        : Evidence.MODIFIED;
+  }
+
+  /** The job of a write that may have been the last. */
+  String job() {
+    return writes().findFirst().orElseThrow().author().job();
+  }
+
+  private Stream<Change> writes() {
+    return last.stream().filter(change -> !change.removes());
   }
 
   private static List<Change> notReplaced(List<Change> changes) {

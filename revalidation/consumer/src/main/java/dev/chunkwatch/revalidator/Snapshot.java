@@ -1,5 +1,6 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.journal.Versions;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
@@ -22,15 +23,19 @@ import java.util.concurrent.TimeUnit;
  *
  * @param stamp a hash of names, inodes, sizes, and modification and change times. It leaves out
  *     device numbers, which differ between hosts.
+ * @param version like the stamp, but without change times. A file's is as its writer journals it.
  * @param wholeSeconds whether the file system keeps no fractions of a second
  * @param takenAt by {@link System#nanoTime}
  */
-record Snapshot(long files, long bytes, long stamp, boolean wholeSeconds, long takenAt) {
+record Snapshot(long files, long bytes, long stamp, long version, boolean wholeSeconds, long takenAt) {
   private static final String ATTRIBUTES =
       "unix:ino,size,lastModifiedTime,ctime,isDirectory,isSymbolicLink";
 
   /** A second, and a little more for the tick of the kernel's clock. */
   private static final Duration TIME_STEP = Duration.ofMillis(1050);
+
+  /** In place of the hash of a name: the target itself. */
+  private static final long TARGET = 0;
 
   static Snapshot of(Path target, Reach reach) throws InterruptedException {
     return of(target, reach, Long.MAX_VALUE);
@@ -40,11 +45,12 @@ record Snapshot(long files, long bytes, long stamp, boolean wholeSeconds, long t
   static Snapshot of(Path target, Reach reach, long maxFiles) throws InterruptedException {
     refreshAttributes(target);
     Survey survey = new Survey(target, reach, maxFiles);
-    survey.visit(target, 0);
+    survey.visit(target, TARGET);
     return new Snapshot(
         survey.files,
         survey.bytes,
         survey.stamp,
+        survey.version,
         survey.files > 0 && !survey.fractions,
         System.nanoTime());
   }
@@ -74,6 +80,7 @@ record Snapshot(long files, long bytes, long stamp, boolean wholeSeconds, long t
     private long files;
     private long bytes;
     private long stamp;
+    private long version;
     private boolean fractions;
 
     Survey(Path target, Reach reach, long maxFiles) {
@@ -125,7 +132,8 @@ record Snapshot(long files, long bytes, long stamp, boolean wholeSeconds, long t
       long size = (Long) requireNonNull(status.get("size"));
       FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
       FileTime changed = (FileTime) requireNonNull(status.get("ctime"));
-      long state = Hashes.mix(Hashes.mix(inode, size), modified.to(TimeUnit.NANOSECONDS));
+      long state = Versions.of(inode, size, modified.toInstant());
+      version += name == TARGET ? state : Hashes.mix(name, state);
       stamp += Hashes.mix(Hashes.mix(name, state), changed.to(TimeUnit.NANOSECONDS));
       fractions |= changed.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0;
       bytes += size;

@@ -8,7 +8,7 @@ final class Span {
     NONE,
     /** Nothing: someone else may rightly have written here later. */
     WEAK,
-    /** Damage. */
+    /** Damage or an edit. */
     FIRM
   }
 

@@ -1,5 +1,8 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
+import dev.chunkwatch.revalidator.DifferenceJudge.Place;
+import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
@@ -34,7 +37,7 @@ final class StoreComparison implements Comparison {
   static final long BYTES_PER_SLICE = 48 << 20;
 
   private static final int CHANGES_PER_SLICE = 150_000;
-  private static final int MOST_PLACED = 500;
+  private static final long GONE = -1;
   private static final Pattern ESCAPING = Pattern.compile("^/|(^|/)\\.\\.(/|$)|\\x00");
 
   /** What the verifier did with a key, until it is settled. */
@@ -49,19 +52,20 @@ final class StoreComparison implements Comparison {
   private static final List<Seen> SEEN = List.of(Seen.values());
 
   private final Pages pages;
-  private final @Nullable String job;
+  private final DifferenceJudge judge;
   private final StoredBytes store;
   private final NameList mismatched;
   private final long[] hashes;
   private final long[] contents;
   private final byte[] seen;
   private int keys;
+  private @Nullable ArrayGrid lastGrid;
   private @Nullable IOException unreadable;
 
-  StoreComparison(Pages pages, @Nullable String job, StoredBytes store, NameList mismatched)
+  StoreComparison(Pages pages, StoredBytes store, DifferenceJudge judge, NameList mismatched)
       throws IOException {
     this.pages = pages;
-    this.job = job;
+    this.judge = judge;
     this.store = store;
     this.mismatched = mismatched;
     this.hashes = new long[Math.toIntExact(pages.changes())];
@@ -156,32 +160,66 @@ final class StoreComparison implements Comparison {
 
   /** Returns the file's length if it matches after all, or else -1. */
   private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings) {
-    String fault;
+    long size;
+    long content;
     try (Source file = store.open(key)) {
       if (!read || !history.mustMatch()) {
         return -1;
       }
-      long size = file.size();
-      if (matchingLength(history, content(size, file.crc32c(0, size))) == size) {
+      size = file.size();
+      content = content(size, file.crc32c(0, size));
+      if (matchingLength(history, content) == size) {
         return size;
       }
-      fault = " differs from what was written";
     } catch (NoSuchFileException e) {
       if (!history.mustExist()) {
         return -1;
       }
-      fault = " was written and is gone";
+      size = content = GONE;
     } catch (IOException e) {
       unreadable = e;
       return -1;
     }
-    mismatched.add(key);
-    Finding finding = Comparison.mismatch(key + fault);
-    // A verdict has room for no more than the first few, so the others need no place.
-    Optional<ArrayGrid> grid =
-        mismatched.count() <= MOST_PLACED ? ArrayGrid.around(store, key) : Optional.empty();
-    findings.accept(grid.map(array -> array.place(key, finding)).orElse(finding));
+    judge(key, history, size, content).ifPresent(findings);
     return -1;
+  }
+
+  /** The finding for a key that differs from what was written, unless it was edited. */
+  private Optional<Finding> judge(String key, KeyHistory history, long size, long content) {
+    if (lastGrid == null || !key.startsWith(lastGrid.folder())) {
+      lastGrid = ArrayGrid.around(store, key).orElse(null);
+    }
+    String fault = size == GONE ? " was written and is gone" : " differs from what was written";
+    Finding finding = Comparison.mismatch(key + fault);
+    finding = lastGrid == null ? finding : lastGrid.place(key, finding);
+    boolean isData = finding.chunk() != null || SEEN.get(seen[indexOf(key)]) == Seen.CHUNK;
+    Evidence evidence;
+    if (!judge.hasProvenance()) {
+      evidence = Evidence.UNKNOWN;
+    } else if (size == GONE) {
+      evidence = evidenceOfAbsence(finding.region());
+    } else {
+      evidence =
+          size == 0 ? Evidence.LOST : history.evidenceOf(Versions.of(store.target().resolve(key)));
+    }
+    if (!judge.isDamage(new Place(key, content, isData, history.job()), evidence)) {
+      return Optional.empty();
+    }
+    mismatched.add(key);
+    return Optional.of(finding);
+  }
+
+  /**
+   * A chunk is lost if its array still has room for it, and was cut off if the array has shrunk.
+   * With no region there is no such array, which may have been dropped on purpose.
+   */
+  private static Evidence evidenceOfAbsence(@Nullable List<Finding.Range> region) {
+    if (region == null) {
+      return Evidence.UNKNOWN;
+    }
+    return region.stream().anyMatch(range -> range.start() == range.stop())
+        ? Evidence.MODIFIED
+        : Evidence.LOST;
   }
 
   private static long matchingLength(KeyHistory history, long content) {
@@ -249,7 +287,7 @@ final class StoreComparison implements Comparison {
     }
 
     void add(DigestPage page) {
-      Author author = new Author(page.getWriter(), job == null || job.equals(page.getJob()));
+      Author author = new Author(page.getWriter(), page.getJob());
       for (Object change : page.getChanges()) {
         sequence++;
         if (change instanceof ChunkWrite write && isMine(write.getKey())) {

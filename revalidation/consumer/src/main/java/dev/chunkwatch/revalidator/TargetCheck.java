@@ -25,10 +25,14 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   /** The kind of the finding for digests that were not compared. */
   static final String NOT_COMPARED = "digests-not-compared";
 
+  /** The kind of the finding for a read that failed. */
+  static final String UNREADABLE = "unreadable";
+
   private static final long SAMPLE_BYTES = 256 << 20;
 
   private final StoredBytes target;
   private final RevalidationRequest request;
+  private final DifferenceJudge judge;
   private final Tally tally = new Tally();
   private final ChunkMaps maps = new ChunkMaps();
   private final Fingerprint fingerprint = new Fingerprint();
@@ -37,7 +41,9 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   private @Nullable Comparison comparison;
   private @Nullable Source file;
   private long matchedBytes;
+  private long content;
   private boolean allRead = true;
+  private volatile boolean allCompared = true;
   private BooleanSupplier cancelled = () -> false;
 
   /** Ends a check whose condition for {@link #cancelWhen} has come. */
@@ -45,9 +51,10 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     private static final long serialVersionUID = 1;
   }
 
-  TargetCheck(StoredBytes target, RevalidationRequest request) {
+  TargetCheck(StoredBytes target, Snapshot now, RevalidationRequest request) {
     this.target = target;
     this.request = request;
+    this.judge = new DifferenceJudge(request.getProvenance(), request.getJob(), now);
   }
 
   /** The memory that comparing these digests would best have. */
@@ -64,17 +71,17 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
       if (pages.changes() == 0) {
         return;
       }
-      if (request.getJob() != null && hasOtherNames(target.target())) {
+      if (request.getJob() != null && judge.ofFile() == DifferenceJudge.Evidence.UNKNOWN && hasOtherNames(target.target())) {
         remarks.add(
             notCompared(Outcome.INTACT, "it may have been written through another hard link"));
       } else if (!Files.isDirectory(target.target())) {
         var written =
-            new WrittenRanges(request.getJob(), memoryBytes / WrittenRanges.BYTES_PER_SPAN);
+            new WrittenRanges(memoryBytes / WrittenRanges.BYTES_PER_SPAN);
         pages.forEach(written::add);
         file = target.open();
-        comparison = new FileComparison(written, file, mismatched);
+        comparison = new FileComparison(written, file, judge, mismatched);
       } else if (bytesToCompare(target.target(), pages.changes()) <= memoryBytes) {
-        comparison = new StoreComparison(pages, request.getJob(), target, mismatched);
+        comparison = new StoreComparison(pages, target, judge, mismatched);
       } else {
         remarks.add(notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
       }
@@ -109,6 +116,12 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     maps.fill(verdict);
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
+    if (comparison != null) {
+      judge.fill(verdict, allCompared && !report.sampled());
+    }
+    if (allCompared && !report.sampled()) {
+      verdict.setContent(Hashes.mix(content, inodeOfFile()));
+    }
     if (allRead && report.outcome() == Outcome.INTACT) {
       long otherBytes =
           Files.isDirectory(target.target())
@@ -119,7 +132,21 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     return verdict;
   }
 
+  /** 0 for a store, and for a file that has gone during the check. */
+  private long inodeOfFile() {
+    try {
+      Path path = target.target();
+      return Files.isRegularFile(path) ? (Long) Files.getAttribute(path, "unix:ino") : 0;
+    } catch (IOException e) {
+      return 0;
+    }
+  }
+
   private void found(Finding finding) {
+    if (finding.kind().equals(NOT_COMPARED) || finding.kind().equals(UNREADABLE)) {
+      allCompared = false;
+    }
+    judge.found(finding);
     tally.found(finding);
     maps.found(finding);
     fingerprint.found(finding);
@@ -144,6 +171,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     tally.passed(chunk);
     maps.read(chunk);
     fingerprint.stored(chunk, crc32c);
+    content += Hashes.mix(Hashes.mix(Hashes.of(chunk.array()), chunk.position().hashCode()), crc32c);
     if (comparison != null) {
       matchedBytes += comparison.stored(chunk, crc32c, findings);
     }
@@ -178,6 +206,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     try {
       if (comparison != null) {
         matchedBytes += comparison.finish(allRead || request.getWholeBelow() == null, findings);
+        judge.finish(findings);
       }
     } catch (IOException e) {
       findings.accept(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));

@@ -26,10 +26,10 @@ final class WrittenRanges {
   private static final int SEVERAL = -1;
   private static final Comparator<Span> BY_START = Comparator.comparingLong(span -> span.start);
 
-  private final @Nullable String job;
   private final long mostSpans;
   private final Map<String, Integer> numbers = new HashMap<>();
   private final List<NavigableSet<Span>> writers = new ArrayList<>();
+  private final List<String> jobs = new ArrayList<>();
 
   /** Each length that the file was given, and by which writer. */
   private final NavigableMap<Long, Integer> cuts = new TreeMap<>();
@@ -39,11 +39,9 @@ final class WrittenRanges {
   private long horizon = Long.MAX_VALUE;
 
   /**
-   * @param job the only job whose digests must match, or null for all
    * @param mostSpans past this many, the far end of the file is given up
    */
-  WrittenRanges(@Nullable String job, long mostSpans) {
-    this.job = job;
+  WrittenRanges(long mostSpans) {
     this.mostSpans = mostSpans;
   }
 
@@ -51,11 +49,11 @@ final class WrittenRanges {
     int writer = numbers.computeIfAbsent(page.getWriter(), id -> writers.size());
     if (writer == writers.size()) {
       writers.add(new TreeSet<>(BY_START));
+      jobs.add(page.getJob());
     }
-    Claim claim = job == null || job.equals(page.getJob()) ? Claim.FIRM : Claim.WEAK;
     for (Object change : page.getChanges()) {
       if (change instanceof RangeWrite write) {
-        write(writer, write, claim);
+        write(writer, write);
       } else if (change instanceof Resize resize) {
         erase(writers.get(writer), resize.getLength(), Long.MAX_VALUE);
         cuts.merge(resize.getLength(), writer, (old, same) -> old.equals(same) ? old : SEVERAL);
@@ -67,7 +65,7 @@ final class WrittenRanges {
     }
   }
 
-  private void write(int writer, RangeWrite write, Claim claim) {
+  private void write(int writer, RangeWrite write) {
     long start = write.getOffset();
     long end = start + write.getLength();
     if (start < 0 || end <= start || start >= horizon) {
@@ -80,7 +78,7 @@ final class WrittenRanges {
         own,
         digest == null || end > horizon
             ? Span.unknown(start, Math.min(end, horizon))
-            : new Span(start, end, digest, writer, claim));
+            : new Span(start, end, digest, writer, Claim.FIRM));
     furthest = Math.max(furthest, end);
   }
 
@@ -102,6 +100,10 @@ final class WrittenRanges {
   private void keep(NavigableSet<Span> own, Span span) {
     own.add(span);
     spans++;
+  }
+
+  String jobOf(Span span) {
+    return jobs.get(span.writer);
   }
 
   /** The offset from which on nothing is known for want of memory, or the largest there is. */

@@ -79,7 +79,7 @@ class ExaminerTest {
     var target =
         new StoredBytes(verifier(), mendedOnceRead, new Roots(Options.DEFAULT.roots()), folder);
 
-    try (TargetCheck check = new TargetCheck(target, WHOLE)) {
+    try (TargetCheck check = new TargetCheck(target, Fixtures.snapshot(target.target()), WHOLE)) {
       Verdict verdict = check.run();
 
       assertThat(verdict.getOutcome()).isEqualTo(Outcome.INTACT);

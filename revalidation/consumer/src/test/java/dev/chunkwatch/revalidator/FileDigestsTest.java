@@ -198,7 +198,7 @@ class FileDigestsTest {
             new Verifier(Limits.ofThisMachine()), options, new Roots(options.roots()), file);
     var request = Fixtures.request("id", null, (long) digests.length, null);
     try (Pages pages = Fixtures.pages(digests);
-        TargetCheck check = new TargetCheck(target, request)) {
+        TargetCheck check = new TargetCheck(target, Fixtures.snapshot(file), request)) {
       check.compareWith(pages, memory);
       return check.run();
     }

@@ -69,7 +69,11 @@ final class Fixtures {
   }
 
   static RevalidationRequest request(String id, Long wholeBelow, long pages, String job) {
-    return new RevalidationRequest(id, wholeBelow, pages, job, null, false, null);
+    return new RevalidationRequest(id, wholeBelow, pages, job, null, false, null, null);
+  }
+
+  static Snapshot snapshot(Path target) throws InterruptedException {
+    return Snapshot.of(target, new Reach(config(0)));
   }
 
   static byte[] encode(Object request) {

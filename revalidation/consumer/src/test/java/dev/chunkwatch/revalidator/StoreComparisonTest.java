@@ -23,7 +23,7 @@ class StoreComparisonTest {
 
   /** Each further pass would report its own share of the keys, out of the log's order. */
   @Test
-  void keysThatHoldTheirOnlyWriteLeaveTheOthersToASinglePass() throws IOException {
+  void keysThatHoldTheirOnlyWriteLeaveTheOthersToASinglePass() throws Exception {
     var bytes =
         new StoredBytes(
             new Verifier(Limits.ofThisMachine()),
@@ -40,7 +40,7 @@ class StoreComparisonTest {
                 .toArray();
         pages.add(Fixtures.page("w", writes));
       }
-      var comparison = new StoreComparison(pages, null, bytes, mismatched);
+      var comparison = new StoreComparison(pages, bytes, new DifferenceJudge(null, null, Fixtures.snapshot(bytes.target())), mismatched);
       for (int i = 0; i < KEYS; i++) {
         if (i % PAGE == 0) {
           gone.add("k" + i);

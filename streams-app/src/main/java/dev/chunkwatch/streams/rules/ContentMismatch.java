@@ -13,7 +13,7 @@ import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.state.Target;
 
-/** Stored bytes differ from what was written, or a written chunk is gone. */
+/** Stored bytes differ from what was written, though nothing edited them, or a written chunk is gone. */
 public final class ContentMismatch implements Rule {
   static final String KIND = "content-mismatch";
 
@@ -28,7 +28,8 @@ public final class ContentMismatch implements Rule {
     ChunkList chunks = verdict.getMismatched();
     if (chunks == null) {
       // With nothing compared, a verdict cannot say that the bytes are right again.
-      if (verdict.getOutcome() == Outcome.INTACT && verdict.getMatchedBytes() > 0) {
+      boolean compared = verdict.getMatchedBytes() > 0 || verdict.getEdited() != null;
+      if (verdict.getOutcome() == Outcome.INTACT && compared) {
         step.alerts().resolve(KIND);
       }
       return;
@@ -44,8 +45,7 @@ public final class ContentMismatch implements Rule {
                         Words.list(chunks.getNames()),
                         more))
             .advice(
-                "Unless something outside `chunkwatch run` changed them on purpose, write again or"
-                    + " restore the chunks that %s lists, and tell your site."
+                "Write again or restore the chunks that %s lists, and tell your site."
                         .formatted(Words.command("revalidate", step)))
             .evidence("chunks", chunks.getNames())
             .evidence("count", chunks.getCount())

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Drop;
@@ -82,6 +83,7 @@ public final class LostUpdate implements Rule {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.on(Rewritten.class, LostUpdate::compare);
     target.onTimer(KIND, step -> convictSuspects(step, false));
+    target.on(Verified.class, (step, verified) -> mendEdited(step, verified.verdict()));
     target.on(Verified.class, (step, verified) -> convictSuspects(step, true));
     target.onTimer(FORK_TIMER, step -> convictForks(step, false));
     target.on(Verified.class, (step, verified) -> convictForks(step, true));
@@ -246,10 +248,22 @@ public final class LostUpdate implements Rule {
     if (conflicts != null
         && conflicts.last != null
         && !conflicts.last.getRun().equals(writer.getRun())) {
-      step.rows().edit(CONFLICTS, Conflicts::new).unmended.remove(chunk);
-      if (conflicts.unmended.isEmpty() && !conflicts.more) {
-        forget(step);
-      }
+      markMended(step, List.of(chunk));
+    }
+  }
+
+  /** Takes chunks that were written again outside {@code run} for repaired. */
+  private static void mendEdited(Step step, Verdict verdict) {
+    if (verdict.getEdited() != null && step.rows().get(CONFLICTS) != null) {
+      markMended(step, verdict.getEdited().getNames());
+    }
+  }
+
+  private static void markMended(Step step, List<String> chunks) {
+    Conflicts conflicts = step.rows().edit(CONFLICTS, Conflicts::new);
+    chunks.forEach(conflicts.unmended::remove);
+    if (conflicts.unmended.isEmpty() && !conflicts.more) {
+      forget(step);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.state;
 
+import dev.chunkwatch.avro.Provenance;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
@@ -81,19 +82,16 @@ public final class Digests implements Rule {
     target.on(Step.Last.class, (step, last) -> putAway(step));
     target.onEvent(Drop.class, (step, act) -> spoil(step));
     target.on(Signal.Disordered.class, (step, disordered) -> spoil(step));
-    // A write is journalled after it is made, so a writer that was killed may have made one more.
     target.on(
         Abandoned.class,
         (step, abandoned) -> {
           if (!abandoned.ending().nodeLost()) {
-            spoil(step);
+            hear(step, abandoned.session());
           }
         });
+    target.on(Signal.Mended.class, (step, mended) -> giveUpOnUnheard(step));
     target.on(NodeChange.class, (step, change) -> noteSilence(step));
-    target.on(
-        Returned.class,
-        (step, back) ->
-            step.rows().edit(BOOK, Book::new).unheard.remove(back.session().writer.getId()));
+    target.on(Returned.class, (step, back) -> hear(step, back.session()));
     target.on(Handover.class, Digests::takeOver);
     target.onEvent(RenameTo.class, Digests::handOver);
     target.on(Renewed.class, (step, renewed) -> beginAnew(step));
@@ -110,6 +108,11 @@ public final class Digests implements Rule {
   static boolean areTrusted(Step step) {
     Book book = step.rows().get(BOOK);
     return book == null || (!book.spoilt && book.unheard.isEmpty());
+  }
+
+  /** Whether the present generation has any. */
+  static boolean exist(Step step) {
+    return !pages(step, null, 1).rows().isEmpty();
   }
 
   /**
@@ -179,6 +182,19 @@ public final class Digests implements Rule {
     }
   }
 
+  private static void hear(Step step, Session session) {
+    step.rows().edit(BOOK, Book::new).unheard.remove(session.writer.getId());
+  }
+
+  /** Others have mended the target, so its silent writers count as killed. */
+  private static void giveUpOnUnheard(Step step) {
+    Book book = step.rows().get(BOOK);
+    if (book != null && !book.unheard.isEmpty()) {
+      step.rows().edit(BOOK, Book::new).unheard.clear();
+      Provenances.noteUnseenWrites(step);
+    }
+  }
+
   private static void spoil(Step step) {
     Book book = step.rows().edit(BOOK, Book::new);
     book.spoilt = true;
@@ -192,8 +208,9 @@ public final class Digests implements Rule {
     if (areTrusted(step) && pages.next() == null) {
       long number = 0;
       for (StoredPage page : pages.rows().values()) {
+        Provenance provenance = number == 0 ? Provenances.current(step) : null;
         step.tell(
-            Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page.whole()));
+            Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page.whole(), provenance));
       }
     }
     forget(step);
@@ -214,6 +231,7 @@ public final class Digests implements Rule {
   private static void forget(Step step) {
     step.rows().clear(PAGES);
     step.rows().remove(BOOK);
+    Provenances.forget(step);
   }
 
   private static String ownId(Step step, String writer, String number) {

@@ -316,7 +316,7 @@ public final class Revalidation implements Rule {
             job,
             ShortFiles.closedLength(step),
             pending.background(),
-            UnseenRenames.identity(step));
+            UnseenRenames.identity(step), Provenances.current(step));
     step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 
@@ -366,7 +366,8 @@ public final class Revalidation implements Rule {
     step.alerts().show(verdict);
     // Another task that finishes a store mends nothing: the failed one's chunks are just absent.
     boolean whole = target.family != Family.ZARR || verdict.getAbsent() == null;
-    if (checks.mending && whole && verdict.getOutcome() == Outcome.INTACT) {
+    boolean rewritten = OutsideRepairs.isRewritten(step, verdict);
+    if ((checks.mending || rewritten) && whole && verdict.getOutcome() == Outcome.INTACT) {
       step.signal(new Mended());
     }
     tellJob(step, verdict);

@@ -1,8 +1,7 @@
-package dev.chunkwatch.producer;
+package dev.chunkwatch.journal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.chunkwatch.journal.Entry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -12,24 +11,27 @@ import java.time.Instant;
 import java.util.Map;
 
 /**
- * Names one state of a chunk's file, as the capture library does, so that the two can be compared.
+ * Names one state of a file, as the capture library does, so that the two can be compared.
  */
-final class Versions {
+public final class Versions {
   private Versions() {}
 
-  static long of(Path file) {
+  public static long of(Path file) {
     try {
       Map<String, Object> status = Files.readAttributes(file, "unix:ino,size,lastModifiedTime");
       long inode = (Long) requireNonNull(status.get("ino"));
       long size = (Long) requireNonNull(status.get("size"));
-      Instant modified = ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant();
-      // The set bit keeps a version apart from NO_VERSION and ABSENT.
-      return hash(inode, size, modified.getEpochSecond(), modified.getNano()) | 2;
+      return of(inode, size, ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant());
     } catch (NoSuchFileException e) {
       return Entry.ABSENT;
     } catch (IOException e) {
       return Entry.NO_VERSION;
     }
+  }
+
+  public static long of(long inode, long size, Instant modified) {
+    // The set bit keeps a version apart from NO_VERSION and ABSENT.
+    return hash(inode, size, modified.getEpochSecond(), modified.getNano()) | 2;
   }
 
   /** The capture library's {@code hash_bytes}, for whole words. */
