@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.schemas.Glob;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Expectation;
@@ -50,7 +51,7 @@ record Count(
                 evidence.path("expected").asLong(),
                 evidence.path("found").asLong(),
                 List.of(),
-                path -> UnmetExpectation.matches(glob, path)));
+                path -> Glob.matches(glob, path)));
   }
 
   boolean isShort() {

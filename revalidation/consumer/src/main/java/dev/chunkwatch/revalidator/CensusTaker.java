@@ -1,5 +1,6 @@
 package dev.chunkwatch.revalidator;
 
+import dev.chunkwatch.schemas.Glob;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import java.io.IOException;
@@ -110,7 +111,7 @@ public final class CensusTaker {
       List<String> below = rest.subList(1, rest.size());
       if (pattern.equals(Glob.ANY_DEPTH)) {
         match(folder, below);
-        for (Path entry : list(folder, "*")) {
+        for (Path entry : list(folder, pattern)) {
           // As in a shell, ** follows no link; and what is in a store is not counted on its own.
           if (Files.isDirectory(entry) && !Files.isSymbolicLink(entry) && !isStore(entry)) {
             match(entry, rest);
@@ -124,13 +125,11 @@ public final class CensusTaker {
     }
 
     private List<Path> list(Path folder, String pattern) throws IOException {
-      PathMatcher matcher = FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+      PathMatcher matcher = Glob.nameMatcher(pattern);
       List<Path> entries = new ArrayList<>();
       try (DirectoryStream<Path> listing = Files.newDirectoryStream(folder)) {
         for (Path entry : listing) {
-          Path name = entry.getFileName();
-          // Hidden files are the temporaries of rsync and NFS, and a shell leaves them out too.
-          if (matcher.matches(name) && (pattern.startsWith(".") || !isHidden(name))) {
+          if (matcher.matches(entry.getFileName())) {
             entries.add(entry);
           }
         }
@@ -138,10 +137,6 @@ public final class CensusTaker {
         return List.of();
       }
       return entries;
-    }
-
-    private static boolean isHidden(Path name) {
-      return name.toString().startsWith(".");
     }
   }
 }

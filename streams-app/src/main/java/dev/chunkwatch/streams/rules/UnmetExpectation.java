@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.schemas.Glob;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Checked;
@@ -104,7 +105,7 @@ public final class UnmetExpectation implements Rule {
       files.written =
           step.rows().all(Job.MEMBERS).entrySet().stream()
               .filter(member -> member.getValue().written())
-              .filter(member -> matches(glob, Key.parse(member.getKey()).path()))
+              .filter(member -> Glob.matches(glob, Key.parse(member.getKey()).path()))
               .count();
     }
     return files;
@@ -112,7 +113,7 @@ public final class UnmetExpectation implements Rule {
 
   private static void progress(Step step, String path) {
     for (String glob : Job.of(step).expected.keySet()) {
-      if (matches(glob, path)) {
+      if (Glob.matches(glob, path)) {
         Objects.requireNonNull(Job.edit(step).expected.get(glob)).written++;
       }
     }
@@ -122,7 +123,7 @@ public final class UnmetExpectation implements Rule {
     String path = Key.parse(checked.getTarget()).path();
     Outcome outcome = checked.getOutcome();
     step.rows().remove(BAD, path);
-    if (Job.of(step).expected.keySet().stream().anyMatch(glob -> matches(glob, path))) {
+    if (Job.of(step).expected.keySet().stream().anyMatch(glob -> Glob.matches(glob, path))) {
       if (outcome == Outcome.INCOMPLETE || outcome == Outcome.DAMAGED) {
         step.rows().put(BAD, path, outcome);
       }
@@ -189,7 +190,7 @@ public final class UnmetExpectation implements Rule {
     Last last = Objects.requireNonNull(step.rows().get(LAST));
     long missing = Math.max(0, files.count - found.count());
     List<String> bad =
-        step.rows().all(BAD).keySet().stream().filter(path -> matches(glob, path)).toList();
+        step.rows().all(BAD).keySet().stream().filter(path -> Glob.matches(glob, path)).toList();
     if (missing == 0 && bad.isEmpty()) {
       step.alerts().resolve(KIND, glob);
       return;
@@ -220,13 +221,5 @@ public final class UnmetExpectation implements Rule {
             .evidence("bad", bad.stream().limit(MOST_NAMED).toList())
             .evidence("bad_count", bad.size());
     step.alerts().raise(KIND, glob, last.run().getId(), notice);
-  }
-
-  public static boolean matches(String glob, String path) {
-    try {
-      return FileSystems.getDefault().getPathMatcher("glob:" + glob).matches(Path.of(path));
-    } catch (IllegalArgumentException notAGlob) {
-      return glob.equals(path);
-    }
   }
 }
