@@ -22,7 +22,8 @@ def write():
         with netCDF4.Dataset(name, "w", format=kind) as file:
             file.createDimension("t", 10_000)
             file.createVariable("x", "f8", ("t",))[:] = np.random.rand(10_000)
-    zarr.create_array("s.zarr", data=np.random.rand(*ROWS), chunks=(1, 4096), compressors=None)
+    data = np.random.rand(*ROWS)
+    zarr.create_array("s.zarr", data=data, chunks=(1, 4096), compressors=None, overwrite=True)
 
 
 def annotate():
@@ -70,6 +71,10 @@ def repair():
 
 def purge():
     Path("s.zarr/c/0/0").unlink()
+
+
+def empty():
+    h5py.File("b.h5", "w").close()
 
 
 def die():

@@ -1,10 +1,10 @@
 package dev.chunkwatch.schemas;
 
-import java.util.BitSet;
-import java.nio.file.PathMatcher;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
+import java.nio.file.PathMatcher;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.state.Provenances;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
@@ -40,6 +39,7 @@ import dev.chunkwatch.streams.state.Jobs;
 import dev.chunkwatch.streams.state.LateRecords;
 import dev.chunkwatch.streams.state.Lifecycle;
 import dev.chunkwatch.streams.state.Pauses;
+import dev.chunkwatch.streams.state.Provenances;
 import dev.chunkwatch.streams.state.Renames;
 import dev.chunkwatch.streams.state.Revalidation;
 import dev.chunkwatch.streams.state.RunReports;

@@ -34,7 +34,14 @@ class ProvenanceTest {
   @CsvSource({"10, false", "11, true"})
   void aWriterThatFindsAnotherVersionShowsAnEditInBetween(long found, boolean unseen) {
     create(FILE);
-    process().does(FILE, update(Family.HDF5), new FileVersion(found, true), bytes(100, 9), left(20), new Close(true));
+    process()
+        .does(
+            FILE,
+            update(Family.HDF5),
+            new FileVersion(found, true),
+            bytes(100, 9),
+            left(20),
+            new Close(true));
 
     assertThat(check(FILE).getUnseenWrites()).isEqualTo(unseen);
     assertThat(check(FILE).getVersions()).contains(20L);
@@ -45,7 +52,9 @@ class ProvenanceTest {
     create(FILE);
     world.verdict = v -> v.setDifferences(new Differences(null, List.of(7), List.of(), false));
     process().does(FILE, update(Family.HDF5), new FileVersion(10L, true), killed(9));
-    assertThat(world.work(DigestPage.class)).flatMap(DigestPage::getChanges).containsExactly(bytes(0, 100));
+    assertThat(world.work(DigestPage.class))
+        .flatMap(DigestPage::getChanges)
+        .containsExactly(bytes(0, 100));
 
     world.verdict = v -> v.setDifferences(new Differences(30L, List.of(7), List.of(), false));
     assertThat(check(FILE).getUnseenWrites()).isTrue();
@@ -77,8 +86,18 @@ class ProvenanceTest {
 
   @Test
   void aLostUpdateIsMendedByAnEditOfItsChunkAndOfNoOther() {
-    process().does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 1, false, 5L, 5L, 6L), exited(0));
-    process().does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 2, false, 5L, 6L, 7L), exited(0));
+    process()
+        .does(
+            STORE,
+            update(Family.ZARR),
+            new ChunkWrite("x/0", 64L, 1, false, 5L, 5L, 6L, null),
+            exited(0));
+    process()
+        .does(
+            STORE,
+            update(Family.ZARR),
+            new ChunkWrite("x/0", 64L, 2, false, 5L, 6L, 7L, null),
+            exited(0));
     world.verdict = v -> v.setEdited(chunks("x/1"));
     check(STORE);
     assertThat(world.states()).containsExactly("write-conflict critical firing");

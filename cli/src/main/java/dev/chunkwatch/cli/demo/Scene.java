@@ -1,11 +1,11 @@
 package dev.chunkwatch.cli.demo;
 
-import java.nio.file.attribute.FileTime;
 import dev.chunkwatch.cli.demo.Writers.Task;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;

@@ -1,13 +1,12 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.schemas.Glob;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.revalidator.CensusTaker;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.streams.rules.UnmetExpectation;
+import dev.chunkwatch.schemas.Glob;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.util.List;

@@ -1,7 +1,5 @@
 package dev.chunkwatch.cli.e2e;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -9,6 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.cli.e2e.Site.Settled;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -32,9 +32,10 @@ class OutsideEditsIT {
     outside(job, "rot");
     assertThat(mismatches(site.settle(job))).containsExactlyInAnyOrder("x/1.0", "c/1/0");
 
-    outside(job, "touch", "purge");
+    outside(job, "touch", "purge", "empty");
     Settled purged = site.settle(job);
-    assertThat(mismatches(purged)).containsExactlyInAnyOrder("x/1.0", "c/0/0", "c/1/0");
+    assertThat(mismatches(purged)).contains("x/1.0", "c/0/0", "c/1/0");
+    assertThat(purged.words()).containsEntry("b.h5", "damaged").containsEntry("c.nc", "intact");
     assertThat(purged.status()).isEqualTo(1);
 
     outside(job, "write");
@@ -51,7 +52,17 @@ class OutsideEditsIT {
         "\"$@\" write && touch written && until [ -e edited ]; do sleep 0.1; done && \"$@\" extend";
 
     try (Command.Running run =
-        site.submit(job, "sh", "-c", steps, "sh", Python.CURRENT.executable(), Site.writer("edits.py"), folder).in(folder).start()) {
+        site.submit(
+                job,
+                "sh",
+                "-c",
+                steps,
+                "sh",
+                Python.CURRENT.executable(),
+                Site.writer("edits.py"),
+                folder)
+            .in(folder)
+            .start()) {
       await().atMost(Site.PATIENCE).until(() -> Files.exists(folder.resolve("written")));
       outside(job, "annotate");
       Files.createFile(folder.resolve("edited"));
@@ -66,10 +77,14 @@ class OutsideEditsIT {
     String job = "killed-editor";
     watched(job, "write").output();
     watched(job, "die").run();
-    assertThat(site.settle(job).kinds()).contains("missing-close").doesNotContain("content-mismatch");
+    assertThat(site.settle(job).kinds())
+        .contains("missing-close")
+        .doesNotContain("content-mismatch");
 
     outside(job, "touch", "reopen");
-    assertThat(firing(site.settle(job))).contains("missing-close").doesNotContain("content-mismatch");
+    assertThat(firing(site.settle(job)))
+        .contains("missing-close")
+        .doesNotContain("content-mismatch");
 
     outside(job, "rot");
     assertThat(mismatches(site.settle(job))).containsExactlyInAnyOrder("x/1.0", "c/1/0");
@@ -79,7 +94,8 @@ class OutsideEditsIT {
   }
 
   private Command watched(String job, String step) {
-    return site.submit(job, Python.CURRENT.executable(), Site.writer("edits.py"), site.folder(job), step);
+    return site.submit(
+        job, Python.CURRENT.executable(), Site.writer("edits.py"), site.folder(job), step);
   }
 
   private void outside(String job, Object... steps) {

@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent;
 
-import dev.chunkwatch.avro.FileVersion;
 import static dev.chunkwatch.agent.Vetting.size;
 
 import dev.chunkwatch.agent.Progress.Handle;
@@ -17,6 +16,7 @@ import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.FileVersion;
 import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.GuardSkip;
 import dev.chunkwatch.avro.Obstacle;

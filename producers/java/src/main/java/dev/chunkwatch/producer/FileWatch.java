@@ -1,7 +1,7 @@
 package dev.chunkwatch.producer;
 
-import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.Versions;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
@@ -18,7 +18,11 @@ public final class FileWatch implements AutoCloseable {
   FileWatch(Recorder recorder, Path path, Chunkwatch.Mode mode, Entry.Format format) {
     var access = mode == Chunkwatch.Mode.CREATE ? Entry.Access.CREATE : Entry.Access.UPDATE;
     file = new Handle(recorder, path, format, access);
-    file.record((handle, place) -> mode == Chunkwatch.Mode.CREATE ? null : new Entry.VersionSeen(handle, Versions.of(place.path()), true));
+    file.record(
+        (handle, place) ->
+            mode == Chunkwatch.Mode.CREATE
+                ? null
+                : new Entry.VersionSeen(handle, Versions.of(place.path()), true));
   }
 
   /**

@@ -1,7 +1,7 @@
 package dev.chunkwatch.producer;
 
-import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.Versions;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;

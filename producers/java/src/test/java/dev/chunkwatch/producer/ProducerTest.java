@@ -1,6 +1,5 @@
 package dev.chunkwatch.producer;
 
-import dev.chunkwatch.journal.Versions;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +10,7 @@ import dev.chunkwatch.journal.Entry.Access;
 import dev.chunkwatch.journal.Entry.Format;
 import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;

@@ -16,9 +16,9 @@ import java.lang.annotation.Retention;
  * reader skips codes it does not know, and takes components that are not there as zero or empty.
  *
  * <p>A <em>handle</em> is a number that {@link Opened} gives to a target until {@link Closed}. A
- * <em>version</em> identifies one state of a file, by a hash of its inode, size and
- * modification time, and is only ever compared for equality. A <em>digest</em> is a CRC32C. Paths
- * are absolute, with links resolved; {@code shared} says that other hosts see the same file there.
+ * <em>version</em> identifies one state of a file, by a hash of its inode, size and modification
+ * time, and is only ever compared for equality. A <em>digest</em> is a CRC32C. Paths are absolute,
+ * with links resolved; {@code shared} says that other hosts see the same file there.
  */
 public sealed interface Entry {
   /** In place of a version: the writer did not look. */

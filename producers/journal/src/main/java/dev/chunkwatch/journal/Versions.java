@@ -10,9 +10,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.Map;
 
-/**
- * Names one state of a file, as the capture library does, so that the two can be compared.
- */
+/** Names one state of a file, as the capture library does, so that the two can be compared. */
 public final class Versions {
   private Versions() {}
 
@@ -21,7 +19,8 @@ public final class Versions {
       Map<String, Object> status = Files.readAttributes(file, "unix:ino,size,lastModifiedTime");
       long inode = (Long) requireNonNull(status.get("ino"));
       long size = (Long) requireNonNull(status.get("size"));
-      return of(inode, size, ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant());
+      return of(
+          inode, size, ((FileTime) requireNonNull(status.get("lastModifiedTime"))).toInstant());
     } catch (NoSuchFileException e) {
       return Entry.ABSENT;
     } catch (IOException e) {

@@ -53,10 +53,10 @@ record Journal(
           (position, time, entry) -> {
             began[0] = Math.min(began[0], time);
             if (entry instanceof Entry.VersionSeen version) {
- versions.add(version);
- } else {
- entries.add(entry);
- }
+              versions.add(version);
+            } else {
+              entries.add(entry);
+            }
           };
       boolean atEnd = false;
       while (!atEnd) {
@@ -66,7 +66,7 @@ record Journal(
           name,
           began[0],
           entries,
- versions,
+          versions,
           reader.dropped(),
           reader.limitPassed(),
           reader.torn(),

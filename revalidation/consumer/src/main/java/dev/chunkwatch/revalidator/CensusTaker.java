@@ -1,12 +1,11 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.schemas.Glob;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.schemas.Glob;
 import java.io.IOException;
 import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;

@@ -17,12 +17,15 @@ import org.jspecify.annotations.Nullable;
  * something has modified the file, which shows in the file's version. Versions are only compared
  * for equality, so no clock matters.
  *
- * <p>A place keeps its judgement for as long as it holds the same bytes. So a {@code touch} does not
- * excuse known damage, and an edit does not hide damage that comes later.
+ * <p>A place keeps its judgement for as long as it holds the same bytes. So a {@code touch} does
+ * not excuse known damage, and an edit does not hide damage that comes later.
  */
 final class DifferenceJudge {
   /** The kind of the finding for edits. */
   static final String EDITED = "edited";
+
+  /** The content of a range that lies past the end of its file. It is no CRC32C. */
+  static final long CUT = Long.MIN_VALUE;
 
   private static final int MAX_REMEMBERED = 2000;
 
@@ -101,11 +104,14 @@ final class DifferenceJudge {
 
   /** Judges a place, and remembers the judgement. */
   boolean isDamage(Place place, Evidence evidence) {
-    int id = Long.hashCode(Hashes.mix(Hashes.of(place.name()), place.content()));
+    // A range that an edit has cut off is excused whatever comes to lie there as the file grows.
+    int cut = idOf(place, CUT);
+    int id = editedEarlier.contains(cut) ? cut : idOf(place, place.content());
     if (damagedEarlier.contains(id)
         || (!editedEarlier.contains(id) && isNewDamage(place, evidence))) {
-      // What is lost stays damage whatever its version, and so needs no place in the list.
-      moreDamaged |= !remember(damaged, id) && evidence != Evidence.LOST;
+      // What is lost or cut off is found again whatever its version, and needs no place in the
+      // list.
+      moreDamaged |= id != cut && !remember(damaged, id) && evidence != Evidence.LOST;
       return true;
     }
     if (broken && !place.isData() && isNewEdit(id, place)) {
@@ -116,6 +122,10 @@ final class DifferenceJudge {
     complete &= remember(edited, id);
     editedNames.add(place.name());
     return false;
+  }
+
+  private static int idOf(Place place, long content) {
+    return Long.hashCode(Hashes.mix(Hashes.of(place.name()), content));
   }
 
   private boolean isNewDamage(Place place, Evidence evidence) {

@@ -118,7 +118,8 @@ final class Examiner {
   }
 
   private static boolean hasReadFailed(Verdict verdict) {
-    return verdict.getFindings().stream().anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
+    return verdict.getFindings().stream()
+        .anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
   }
 
   private Verdict check(Path target, Snapshot now, RevalidationRequest request, Pages pages)

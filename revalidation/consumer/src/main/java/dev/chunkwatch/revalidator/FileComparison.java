@@ -1,11 +1,12 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
+import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.Span.Claim;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ final class FileComparison implements Comparison {
   /** Element i is the furthest end among spans 0 to i, which makes overlaps a binary search. */
   private final long[] reach;
 
+  private boolean holdsData;
   private @Nullable IOException unreadable;
 
   FileComparison(WrittenRanges written, Source file, DifferenceJudge judge, NameList mismatched) {
@@ -44,6 +46,7 @@ final class FileComparison implements Comparison {
 
   @Override
   public long stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    holdsData = true;
     if (chunk.key() != null) {
       return 0;
     }
@@ -77,6 +80,11 @@ final class FileComparison implements Comparison {
       findings.accept(Comparison.mismatch("the stored bytes differ from what was written"));
     }
     return matched;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    holdsData = true;
   }
 
   @Override
@@ -137,16 +145,21 @@ final class FileComparison implements Comparison {
           && span.claim == Claim.FIRM
           && !mayHaveBeenCut(span)
           && judge.isDamage(
-              new Place(nameOf(span), content, isData, written.jobOf(span)), judge.ofFile());
+              new Place(nameOf(span), content, isData, written.jobOf(span)), evidenceOf(span));
     } catch (IOException e) {
       unreadable = e;
       return false;
     }
   }
 
-  /** The CRC32C of what is there now, or a number that is no CRC32C if the file ends before. */
+  /** The CRC32C of what is there now, unless the file ends before. */
   private long contentOf(Span span) throws IOException {
-    return span.end <= file.size() ? file.crc32c(span.start, span.length()) : Long.MIN_VALUE;
+    return span.end <= file.size() ? file.crc32c(span.start, span.length()) : DifferenceJudge.CUT;
+  }
+
+  /** A file that was emptied verifies, but is no edit. */
+  private Evidence evidenceOf(Span span) throws IOException {
+    return !holdsData && span.end > file.size() ? Evidence.LOST : judge.ofFile();
   }
 
   private static String nameOf(Span span) {

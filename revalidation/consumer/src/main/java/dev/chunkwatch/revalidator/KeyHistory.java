@@ -1,9 +1,8 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
-import java.util.stream.Stream;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**

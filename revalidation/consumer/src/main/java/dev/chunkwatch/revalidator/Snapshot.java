@@ -1,9 +1,9 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.journal.Versions;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
+import dev.chunkwatch.journal.Versions;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
@@ -27,7 +27,8 @@ import java.util.concurrent.TimeUnit;
  * @param wholeSeconds whether the file system keeps no fractions of a second
  * @param takenAt by {@link System#nanoTime}
  */
-record Snapshot(long files, long bytes, long stamp, long version, boolean wholeSeconds, long takenAt) {
+record Snapshot(
+    long files, long bytes, long stamp, long version, boolean wholeSeconds, long takenAt) {
   private static final String ATTRIBUTES =
       "unix:ino,size,lastModifiedTime,ctime,isDirectory,isSymbolicLink";
 

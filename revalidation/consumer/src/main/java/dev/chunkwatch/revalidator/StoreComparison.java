@@ -1,8 +1,5 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
-import dev.chunkwatch.revalidator.DifferenceJudge.Place;
-import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
@@ -11,6 +8,9 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
+import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.KeyHistory.Author;
 import dev.chunkwatch.revalidator.KeyHistory.Change;
 import java.io.IOException;

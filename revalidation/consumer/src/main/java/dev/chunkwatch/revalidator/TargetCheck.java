@@ -71,12 +71,13 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
       if (pages.changes() == 0) {
         return;
       }
-      if (request.getJob() != null && judge.ofFile() == DifferenceJudge.Evidence.UNKNOWN && hasOtherNames(target.target())) {
+      if (request.getJob() != null
+          && judge.ofFile() == DifferenceJudge.Evidence.UNKNOWN
+          && hasOtherNames(target.target())) {
         remarks.add(
             notCompared(Outcome.INTACT, "it may have been written through another hard link"));
       } else if (!Files.isDirectory(target.target())) {
-        var written =
-            new WrittenRanges(memoryBytes / WrittenRanges.BYTES_PER_SPAN);
+        var written = new WrittenRanges(memoryBytes / WrittenRanges.BYTES_PER_SPAN);
         pages.forEach(written::add);
         file = target.open();
         comparison = new FileComparison(written, file, judge, mismatched);
@@ -171,7 +172,8 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     tally.passed(chunk);
     maps.read(chunk);
     fingerprint.stored(chunk, crc32c);
-    content += Hashes.mix(Hashes.mix(Hashes.of(chunk.array()), chunk.position().hashCode()), crc32c);
+    content +=
+        Hashes.mix(Hashes.mix(Hashes.of(chunk.array()), chunk.position().hashCode()), crc32c);
     if (comparison != null) {
       matchedBytes += comparison.stored(chunk, crc32c, findings);
     }

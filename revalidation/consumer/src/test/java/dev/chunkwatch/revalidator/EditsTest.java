@@ -39,7 +39,7 @@ class EditsTest {
       byte[] bytes = Files.readAllBytes(store.resolve(key));
       int digest = Fixtures.crc(bytes, 0, bytes.length);
       long version = Versions.of(store.resolve(key));
-      writes.add(new ChunkWrite(key, (long) bytes.length, digest, false, 0L, 1L, version));
+      writes.add(new ChunkWrite(key, (long) bytes.length, digest, false, 0L, 1L, version, null));
     }
   }
 
@@ -133,7 +133,8 @@ class EditsTest {
 
   private void touch(String key) throws IOException {
     FileTime modified = Files.getLastModifiedTime(store.resolve(key));
-    Files.setLastModifiedTime(store.resolve(key), FileTime.from(modified.toInstant().plusSeconds(9)));
+    Files.setLastModifiedTime(
+        store.resolve(key), FileTime.from(modified.toInstant().plusSeconds(9)));
   }
 
   private void rot(String key) throws IOException {

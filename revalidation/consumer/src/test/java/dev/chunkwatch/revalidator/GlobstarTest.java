@@ -24,7 +24,16 @@ class GlobstarTest {
   static void makeTree(@TempDir Path folder) throws IOException {
     root = folder.toRealPath();
     for (String name :
-        List.of("a.nc", "b.h5", ".a.nc", "x/a.nc", "x/b1.nc", "x/y/a.nc", "x/y/x/c.h5", "x/.h/a.nc", "xz/a.nc")) {
+        List.of(
+            "a.nc",
+            "b.h5",
+            ".a.nc",
+            "x/a.nc",
+            "x/b1.nc",
+            "x/y/a.nc",
+            "x/y/x/c.h5",
+            "x/.h/a.nc",
+            "xz/a.nc")) {
       Files.createDirectories(root.resolve(name).getParent());
       FILES.add(Files.createFile(root.resolve(name)).toString());
     }
@@ -33,13 +42,34 @@ class GlobstarTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "*.nc", "**/*.nc", "x/**/a.nc", "x/**", "**", "**/x/**/*", "**/**/a.nc", "*/*.nc", "x**/a.nc",
-        "**/*.{nc,h5}", "{x,x/y}/?.nc", "**/[!a]*", "**/[a-b][0-9].nc", "**/.h/*", ".*.nc", "./x//a.nc"
+        "*.nc",
+        "**/*.nc",
+        "x/**/a.nc",
+        "x/**",
+        "**",
+        "**/x/**/*",
+        "**/**/a.nc",
+        "*/*.nc",
+        "x**/a.nc",
+        "**/*.{nc,h5}",
+        "{x,x/y}/?.nc",
+        "**/[!a]*",
+        "**/[a-b][0-9].nc",
+        "**/.h/*",
+        ".*.nc",
+        "./x//a.nc"
       })
   void agreesWithBash(String pattern) throws Exception {
-    String script = "for f in %s; do if [ -f \"$f\" ]; then realpath \"$f\"; fi; done".formatted(pattern);
+    String script =
+        "for f in %s; do if [ -f \"$f\" ]; then realpath \"$f\"; fi; done".formatted(pattern);
     List<String> expected =
-        Command.of("bash", "-O", "globstar", "-c", script).in(root).env("LC_ALL", "C").output().lines().distinct().toList();
+        Command.of("bash", "-O", "globstar", "-c", script)
+            .in(root)
+            .env("LC_ALL", "C")
+            .output()
+            .lines()
+            .distinct()
+            .toList();
     String glob = CensusTaker.globIn(root, pattern);
 
     assertThat(expected).isNotEmpty();

@@ -7,7 +7,6 @@ import dev.chunkwatch.formats.Limits;
 import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.io.Roots;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -40,7 +39,12 @@ class StoreComparisonTest {
                 .toArray();
         pages.add(Fixtures.page("w", writes));
       }
-      var comparison = new StoreComparison(pages, bytes, new DifferenceJudge(null, null, Fixtures.snapshot(bytes.target())), mismatched);
+      var comparison =
+          new StoreComparison(
+              pages,
+              bytes,
+              new DifferenceJudge(null, null, Fixtures.snapshot(bytes.target())),
+              mismatched);
       for (int i = 0; i < KEYS; i++) {
         if (i % PAGE == 0) {
           gone.add("k" + i);

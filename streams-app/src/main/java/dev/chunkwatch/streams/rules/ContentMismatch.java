@@ -13,7 +13,10 @@ import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.state.Target;
 
-/** Stored bytes differ from what was written, though nothing edited them, or a written chunk is gone. */
+/**
+ * Stored bytes differ from what was written, though nothing edited them, or a written chunk is
+ * gone.
+ */
 public final class ContentMismatch implements Rule {
   static final String KIND = "content-mismatch";
 
@@ -46,7 +49,7 @@ public final class ContentMismatch implements Rule {
                         more))
             .advice(
                 "Write again or restore the chunks that %s lists, and tell your site."
-                        .formatted(Words.command("revalidate", step)))
+                    .formatted(Words.command("revalidate", step)))
             .evidence("chunks", chunks.getNames())
             .evidence("count", chunks.getCount())
             .evidence("bytes_checked", verdict.getBytes())

@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.schemas.Glob;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Checked;
@@ -10,6 +9,7 @@ import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Glob;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.Notice;
@@ -25,8 +25,6 @@ import dev.chunkwatch.streams.state.Signal.Idle;
 import dev.chunkwatch.streams.state.Signal.NewAttempt;
 import dev.chunkwatch.streams.state.Signal.Wrote;
 import dev.chunkwatch.streams.state.Tasks;
-import java.nio.file.FileSystems;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.state;
 
-import dev.chunkwatch.avro.Provenance;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Handover;
 import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.Provenance;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
@@ -210,7 +210,8 @@ public final class Digests implements Rule {
       for (StoredPage page : pages.rows().values()) {
         Provenance provenance = number == 0 ? Provenances.current(step) : null;
         step.tell(
-            Key.parse(act.body().getTarget()), new Handover(act.id(), number++, page.whole(), provenance));
+            Key.parse(act.body().getTarget()),
+            new Handover(act.id(), number++, page.whole(), provenance));
       }
     }
     forget(step);

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps what lets the revalidator tell an edit from damage: the versions at which watched writers
- * left a file, whether some write may have no digest, and the differences that the last check found.
+ * left a file, whether some write may have no digest, and the differences that the last check
+ * found.
  */
 public final class Provenances implements Rule {
   /** Ranks close a file at about the same time, and any of the last may have left it as it is. */
@@ -71,11 +72,13 @@ public final class Provenances implements Rule {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.onEvent(FileVersion.class, (step, act) -> note(step, act.body()));
     // A write is journalled after it is made, so a writer that was killed may have made one more.
-    target.on(Signal.Abandoned.class, (step, abandoned) -> {
- if (!abandoned.ending().nodeLost()) {
- noteUnseenWrites(step);
- }
- });
+    target.on(
+        Signal.Abandoned.class,
+        (step, abandoned) -> {
+          if (!abandoned.ending().nodeLost()) {
+            noteUnseenWrites(step);
+          }
+        });
     target.on(Signal.Died.class, (step, died) -> noteDeath(step, died.end()));
     target.on(
         RunFailed.class,

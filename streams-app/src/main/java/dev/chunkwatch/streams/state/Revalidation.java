@@ -316,7 +316,8 @@ public final class Revalidation implements Rule {
             job,
             ShortFiles.closedLength(step),
             pending.background(),
-            UnseenRenames.identity(step), Provenances.current(step));
+            UnseenRenames.identity(step),
+            Provenances.current(step));
     step.publish(new Output.Work(step.key(), request, target.owner()));
   }
 

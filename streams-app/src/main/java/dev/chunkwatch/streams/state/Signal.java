@@ -63,7 +63,10 @@ public sealed interface Signal {
   /** A verdict has come that holds for the target as it is. */
   record Verified(Verdict verdict) implements Signal {}
 
-  /** Since the last suspicion a new writer, watched or not, has finished the target, and it is intact. */
+  /**
+   * Since the last suspicion a new writer, watched or not, has finished the target, and it is
+   * intact.
+   */
   record Mended() implements Signal {}
 
   /** All is about to be forgotten. */
