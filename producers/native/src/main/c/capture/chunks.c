@@ -5,6 +5,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "host.h"
+#include "losses.h"
 #include "paths.h"
 #include "process.h"
 #include "python.h"
@@ -188,6 +189,7 @@ void chunk_moved_in(const char *from, const char *to, const struct stat *status,
 void chunk_removed(const char *path, struct place place, const struct stat *status)
 {
     bool is_metadata = is_metadata_name(base_name(path));
+    losses_key_removed(path, place, status);
     if (is_metadata)
         store_metadata_removed(path);
     char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + place.root + 1, "") : NULL;

@@ -5,6 +5,7 @@
 #include "crossings.h"
 #include "failures.h"
 #include "host.h"
+#include "losses.h"
 #include "paths.h"
 #include "peek.h"
 #include "process.h"
@@ -55,6 +56,12 @@ static void examine(struct name *name)
         resolve(name);
 }
 
+static void note_if_last_name(const struct name *name)
+{
+    if (name->path && name->format != FORMAT_UNKNOWN && S_ISREG(name->status.st_mode) && name->status.st_nlink == 1)
+        losses_file_discarded(name->path, &name->status);
+}
+
 static void report_gone(const struct name *name)
 {
     if (name->path && name->place.root) {
@@ -63,6 +70,7 @@ static void report_gone(const struct name *name)
         struct file *open = file_find(&name->status, FILE_TARGET);
         if (open && name->status.st_nlink == 1)
             open->target.removed = true;
+        note_if_last_name(name);
         report_removed(name->path);
     }
 }
@@ -76,8 +84,10 @@ void removal_begin(struct name *name, int folder, const char *text)
     /* An empty folder holds no target, so nothing is lost if its path is too long. */
     if (is_folder(name))
         name->path = path_of_name(folder, text);
-    else
+    else if (name->exists)
         examine(name);
+    else
+        losses_removal_missed(folder, text);
     if (!name->path && crossings_are_pending())
         name->path = path_of_name(folder, text);
 }
@@ -197,6 +207,7 @@ static void report_rename(struct name *from, struct name *to)
         struct file *displaced = file_find(&to->status, FILE_TARGET);
         if (displaced)
             displaced->target.removed = true;
+        note_if_last_name(to);
     } else if (!is_folder(to)) {
         report_gone(to);
     }
@@ -253,6 +264,7 @@ void truncation_begin(struct name *name, const char *path)
 static void report_truncated_target(const struct name *name, int64_t length)
 {
     if (length == 0) {
+        losses_file_discarded(name->path, &name->status);
         report_emptied(name->path);
         return;
     }

@@ -6,6 +6,7 @@
 #include "descriptors.h"
 #include "failures.h"
 #include "host.h"
+#include "losses.h"
 #include "opens.h"
 #include "paths.h"
 #include "peek.h"
@@ -45,7 +46,7 @@ static bool writes(int flags)
 
 struct opening opening_begin(int folder, const char *name, int flags)
 {
-    struct opening opening = {folder, name, flags, monotonic_nanos(), false, {ENTRY_ABSENT, false}};
+    struct opening opening = {folder, name, flags, monotonic_nanos(), false, {ENTRY_ABSENT, false}, {0}};
     if (!writes(flags) || !(flags & O_TRUNC))
         return opening;
     KEEP_ERRNO;
@@ -62,6 +63,8 @@ struct opening opening_begin(int folder, const char *name, int flags)
     char *key BORROWED = exists && is_key ? path_of_name(folder, name) : NULL;
     bool is_chunk = key && store_locate(key).root;
     opening.empties_target = exists && !is_chunk && peek(folder, name, &old).format != FORMAT_UNKNOWN;
+    if (opening.empties_target)
+        opening.emptied = old;
     return opening;
 }
 
@@ -76,8 +79,10 @@ static void opened_by_hdf5(int fd, const struct stat *status)
     struct file *file = target_for(fd, status, (struct signature){FORMAT_HDF5, 0});
     if (!file)
         return;
-    if (file->epoch != process.epoch)
+    if (file->epoch != process.epoch) {
         file->target.created = status->st_size == 0;
+        losses_file_reopened(fd, status);
+    }
     file->target.library = true;
     descriptor_attach(fd, file);
     hdf5_file = file;
@@ -88,8 +93,10 @@ static void opened_for_writing(const struct opening *opening, int fd)
     bypass_saw_output(false);
     if (opening->empties_target) {
         char *path BORROWED = path_of_descriptor(fd);
-        if (path)
+        if (path) {
+            losses_file_discarded(path, &opening->emptied);
             report_emptied(path);
+        }
     }
     bool empties_key = opening->flags & O_TRUNC && is_key_name(base_name(opening->name));
     struct stat status;
@@ -116,8 +123,11 @@ static void opened(const struct opening *opening, int fd)
     bool is_read = reads_key(opening);
     if (is_read && is_metadata_name(base_name(opening->name))) {
         store_metadata_read();
+        losses_source_opened(fd);
         is_read = false;
     }
+    if (!writes(opening->flags) && is_for_hdf5(opening))
+        losses_source_opened(fd);
     if (!is_read && !writes(opening->flags)) {
         descriptors_lost((unsigned)fd, (unsigned)fd);
         return;

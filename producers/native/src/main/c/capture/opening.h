@@ -9,6 +9,7 @@ struct opening {
     int64_t began;
     bool empties_target;
     struct replacement replacement;
+    struct stat emptied; /* of the target, if it empties one */
 };
 
 struct opening opening_begin(int folder, const char *name, int flags);

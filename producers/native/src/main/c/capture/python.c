@@ -85,7 +85,7 @@ static void load_hook(const struct interpreter *python, const char *library)
     python->Py_DecRef(globals);
 }
 
-static bool is_zarr_package(const char *name)
+static bool begins_package(const char *name, const char *package)
 {
     const char *file = base_name(name);
     if (!starts_with(file, "__init__.") || !(ends_with(file, ".py") || ends_with(file, ".pyc")))
@@ -93,7 +93,7 @@ static bool is_zarr_package(const char *name)
     char *folder BORROWED = path_copy(name, path_folder_length(name, strlen(name)));
     if (folder && ends_with(folder, "/__pycache__"))
         *strrchr(folder, '/') = '\0';
-    return folder && strcmp(base_name(folder), "zarr") == 0;
+    return folder && strcmp(base_name(folder), package) == 0;
 }
 
 /* Python lets go of its lock to open a file, so this calls back into it as any C library may. */
@@ -101,10 +101,14 @@ void python_reads(const char *name)
 {
     struct interpreter python;
     Dl_info library;
-    if (!is_zarr_package(name) || !process_is_ours() || !find_interpreter(&python) || !python.Py_IsInitialized() ||
+    bool is_zarr = begins_package(name, "zarr");
+    if (!is_zarr && !begins_package(name, "h5py") && !begins_package(name, "xarray"))
+        return;
+    if (!process_is_ours() || !find_interpreter(&python) || !python.Py_IsInitialized() ||
         !python.PyGILState_GetThisThreadState() || !dladdr(LOAD_HOOK, &library))
         return;
-    imports_zarr = true;
+    if (is_zarr)
+        imports_zarr = true;
     int state = python.PyGILState_Ensure();
     if (!python.PyErr_Occurred())
         load_hook(&python, library.dli_fname);

@@ -1,8 +1,8 @@
-/* Puts the Python hook into an interpreter that imports zarr, whatever its flags and environment. */
+/* Puts the Python hook into an interpreter that imports zarr, h5py or xarray, whatever its flags and environment. */
 #pragma once
 #include <stdbool.h>
 
-/* The job has tried to open this file for reading. Cheap unless it is zarr's `__init__`. */
+/* The job has tried to open this file for reading. Cheap unless it is a package's `__init__`. */
 void python_reads(const char *name);
 
 /*

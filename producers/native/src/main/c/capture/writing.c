@@ -6,6 +6,7 @@
 #include "common/sys.h"
 #include "failures.h"
 #include "host.h"
+#include "losses.h"
 #include "paths.h"
 #include "process.h"
 
@@ -158,11 +159,11 @@ struct resizing resizing_begin(int fd, int64_t length)
 {
     struct descriptor *entry = descriptor_for_writing(fd);
     struct file *file = entry ? entry->file : NULL;
-    struct stat status;
+    struct stat status = {0};
     KEEP_ERRNO;
     bool empties = length == 0 && file && file->kind == FILE_TARGET && !target_handle_if_any(file) &&
                    sys_fstat(fd, &status) && status.st_size > 0;
-    return (struct resizing){entry ? fd : -1, empties};
+    return (struct resizing){entry ? fd : -1, empties, status};
 }
 
 void resizing_end(const struct resizing *resizing, int64_t length, bool failed)
@@ -177,8 +178,10 @@ void resizing_end(const struct resizing *resizing, int64_t length, bool failed)
         chunk_resized(file, length);
     } else if (resizing->empties_target) {
         char *path BORROWED = path_of_descriptor(resizing->fd);
-        if (path)
+        if (path) {
+            losses_file_discarded(path, &resizing->emptied);
             report_emptied(path);
+        }
         /* Unless HDF5 has it open, whatever is written next decides anew what the file is. */
         if (file->target.library)
             file->target.created = true;

@@ -33,6 +33,7 @@ int stream_descriptor(FILE *stream);
 struct resizing {
     int fd;
     bool empties_target;
+    struct stat emptied; /* of that target */
 };
 
 struct resizing resizing_begin(int fd, int64_t length);

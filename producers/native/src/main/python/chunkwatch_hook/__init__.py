@@ -1,7 +1,7 @@
-"""Tells the capture library what only zarr-python knows.
+"""Tells the capture library what only zarr-python, h5py and xarray know.
 
-The library loads this package as a process begins to import zarr; see capture/python.c. It runs on
-Python 3.6, changes no result or exception, and leaves alone whatever a version of zarr does not have.
+The library loads this package as a process begins to import one of them; see capture/python.c. It runs
+on Python 3.6, changes no result or exception, and leaves alone whatever their version does not have.
 """
 
 import sys
@@ -9,13 +9,22 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any, Callable
 
-from . import failures, rewrites, writes
+from . import coordinates, failures, rewrites, saves, sources, writes
 
-# By the name of a module of zarr's: what to do once it has been loaded.
+# By the name of a module: what to do once it has been loaded.
 INSTRUMENTS: "dict[str, list[Callable[[ModuleType], None]]]" = {
-    "zarr.core": [failures.watch_array, writes.watch_array, rewrites.watch_array],
-    "zarr.core.codec_pipeline": [failures.watch_pipelines],
-    "zarr.storage": [writes.watch_stores, rewrites.watch_store_path],
+    "h5py._hl.files": [saves.watch_h5py],
+    "xarray.backends": [saves.watch_xarray],
+    "zarr.core": [
+        failures.watch_array,
+        writes.watch_array,
+        rewrites.watch_array,
+        sources.watch_array,
+        coordinates.watch_array,
+    ],
+    "zarr.core.array": [sources.watch_async_array, coordinates.watch_array],
+    "zarr.core.codec_pipeline": [failures.watch_pipelines, sources.watch_pipelines],
+    "zarr.storage": [writes.watch_stores, rewrites.watch_store_path, sources.watch_store_path],
 }
 
 
@@ -37,8 +46,8 @@ class InstrumentingLoader:
                 instrument(module)
 
 
-class ZarrFinder:
-    """Lets the other finders find zarr's modules, and has them instrumented."""
+class InstrumentingFinder:
+    """Lets the other finders find those modules, and has them instrumented."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in INSTRUMENTS or self not in sys.meta_path:
@@ -50,4 +59,4 @@ class ZarrFinder:
         return spec
 
 
-sys.meta_path.insert(0, ZarrFinder())
+sys.meta_path.insert(0, InstrumentingFinder())

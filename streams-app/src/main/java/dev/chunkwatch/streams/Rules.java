@@ -5,20 +5,26 @@ import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.rules.AgentLost;
 import dev.chunkwatch.streams.rules.AgentReports;
 import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.streams.rules.ChangedCoordinate;
 import dev.chunkwatch.streams.rules.CloseHang;
 import dev.chunkwatch.streams.rules.ContentMismatch;
+import dev.chunkwatch.streams.rules.CutFile;
 import dev.chunkwatch.streams.rules.Deadline;
 import dev.chunkwatch.streams.rules.DecodeFailed;
 import dev.chunkwatch.streams.rules.Deletion;
+import dev.chunkwatch.streams.rules.Discards;
 import dev.chunkwatch.streams.rules.DuplicateOutput;
 import dev.chunkwatch.streams.rules.Escapes;
 import dev.chunkwatch.streams.rules.FailedWriter;
 import dev.chunkwatch.streams.rules.GuardSkipped;
 import dev.chunkwatch.streams.rules.LostUpdate;
+import dev.chunkwatch.streams.rules.LostValues;
 import dev.chunkwatch.streams.rules.MissingClose;
 import dev.chunkwatch.streams.rules.OpenStorm;
 import dev.chunkwatch.streams.rules.Overwritten;
+import dev.chunkwatch.streams.rules.ReadBack;
 import dev.chunkwatch.streams.rules.Rewrites;
+import dev.chunkwatch.streams.rules.Saves;
 import dev.chunkwatch.streams.rules.SpaceLow;
 import dev.chunkwatch.streams.rules.TwoWriters;
 import dev.chunkwatch.streams.rules.UnflushedSwmr;
@@ -30,6 +36,7 @@ import dev.chunkwatch.streams.state.Attempts;
 import dev.chunkwatch.streams.state.Authors;
 import dev.chunkwatch.streams.state.Copies;
 import dev.chunkwatch.streams.state.Digests;
+import dev.chunkwatch.streams.state.EndedRuns;
 import dev.chunkwatch.streams.state.Expiry;
 import dev.chunkwatch.streams.state.FileStates;
 import dev.chunkwatch.streams.state.Flushes;
@@ -62,7 +69,9 @@ public final class Rules {
           new ShortFiles(),
           new Tasks(),
           new Attempts(),
+          new EndedRuns(),
           new Rewrites(),
+          new Saves(),
           new MissingClose(),
           new UnflushedSwmr(),
           new DecodeFailed(),
@@ -82,6 +91,11 @@ public final class Rules {
           new FailedWriter(),
           new UnmetExpectation(),
           new DuplicateOutput(),
+          new Discards(),
+          new ReadBack(),
+          new LostValues(),
+          new CutFile(),
+          new ChangedCoordinate(),
           new Overwritten(),
           new Deletion(),
           new Acknowledging(),

@@ -10,6 +10,8 @@ import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.avro.Drop;
@@ -194,6 +196,11 @@ final class Translator {
       Key key = target(e.shared(), e.path());
       progress.handlesOf(key).forEach(progress::close);
       send(key, new Remove());
+    } else if (entry instanceof Entry.DataNoted e) {
+      DataAction action = DataAction.valueOf(e.action().name());
+      send(
+          target(e.shared(), e.path()),
+          new DataNote(action, Vetting.key(e.array()), size(e.bytes()), size(e.age())));
     } else if (entry instanceof Entry.Emptied e) {
       Key key = target(e.shared(), e.path());
       send(key, new Truncate());

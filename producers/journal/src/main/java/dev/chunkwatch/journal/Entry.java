@@ -352,6 +352,32 @@ public sealed interface Entry {
   record WriteAttributed(int handle, long dataset, long offset, int mask, String position)
       implements Entry {}
 
+  /** What a writer can do that bears on a loss of data. The event's schema explains each. */
+  enum DataAction {
+    UNKNOWN,
+    DISCARDED,
+    SOURCE_DISCARDED,
+    FILL_WRITTEN,
+    MISSED,
+    MISSED_BY_COPY,
+    COPIED,
+    COORDINATE_CHANGED,
+    SAVE_FAILED,
+    REOPENED_UNCLOSED
+  }
+
+  /**
+   * The writer did something to the target at a path, which it need not have opened.
+   *
+   * @param array its path below a store's root
+   * @param bytes the size that a file had
+   * @param age the nanoseconds since the writer opened the array
+   */
+  @Code(55)
+  record DataNoted(
+      DataAction action, boolean shared, String path, String array, long bytes, long age)
+      implements Entry {}
+
   /**
    * In a {@link Recording}: ends each of the recorder's writes.
    *

@@ -86,6 +86,7 @@ class FilesTest extends CaptureTestBase {
     captured(files(Python.CURRENT, "locked_out")).output();
 
     assertThat(journals().get(1).entries().stream().skip(1))
+        .filteredOn(entry -> !(entry instanceof Entry.DataNoted))
         .containsExactly(new Entry.Emptied(false, path("t.h5")), new Entry.Exited(1));
   }
 

@@ -38,7 +38,7 @@ final class Fingerprint {
   private static final int HEAP_BYTES_PER_ELEMENT = 24;
 
   /** The names that CF, COARDS, WRF, NEMO and ROMS files give to axes and to their cells' edges. */
-  private static final Pattern COORDINATE =
+  static final Pattern COORDINATE =
       Pattern.compile(
           "(?is)(.*/)?((x|nav_|geo|grid_|[rc])?(lat|latitude|lon|long|longitude)(_.*)?|[xyz]|times?"
               + "|depth|p?lev(el)?s?|height|.*_(bnds|bounds|vertices)|vertices_.*)");

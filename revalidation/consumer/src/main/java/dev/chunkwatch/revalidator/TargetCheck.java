@@ -35,6 +35,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   private final DifferenceJudge judge;
   private final Tally tally = new Tally();
   private final ChunkMaps maps = new ChunkMaps();
+  private final InventoryTaker inventory = new InventoryTaker();
   private final Fingerprint fingerprint = new Fingerprint();
   private final NameList mismatched = new NameList();
   private final List<Finding> remarks = new ArrayList<>();
@@ -115,6 +116,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     Verdict verdict = Verdicts.toVerdict(request.getId(), report);
     tally.fill(verdict);
     maps.fill(verdict);
+    inventory.fill(verdict, target.target());
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
     if (comparison != null) {
@@ -150,12 +152,19 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     judge.found(finding);
     tally.found(finding);
     maps.found(finding);
+    inventory.found(finding);
     fingerprint.found(finding);
   }
 
   @Override
   public void grid(String array, List<Long> counts) {
     maps.grid(array, counts);
+    inventory.grid(array, counts);
+  }
+
+  @Override
+  public void coordinate(String array) {
+    inventory.coordinate(array);
   }
 
   @Override
@@ -171,6 +180,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
     }
     tally.passed(chunk);
     maps.read(chunk);
+    inventory.stored(chunk, crc32c);
     fingerprint.stored(chunk, crc32c);
     content +=
         Hashes.mix(Hashes.mix(Hashes.of(chunk.array()), chunk.position().hashCode()), crc32c);
@@ -184,6 +194,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   public void unread(Chunk chunk) {
     allRead = false;
     maps.unread(chunk);
+    inventory.stored(chunk, null);
     tally.passed(chunk);
     if (comparison != null) {
       comparison.unread(chunk);

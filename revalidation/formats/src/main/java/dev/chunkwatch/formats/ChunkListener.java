@@ -25,6 +25,9 @@ public interface ChunkListener {
   /** Comes before an array's chunks, with how many it has along each dimension. */
   default void grid(String array, List<Long> counts) {}
 
+  /** The format marks an array as a dimension's coordinate. */
+  default void coordinate(String array) {}
+
   /** An array's index or folders were read whole. Some of its chunks may be yet to come. */
   default void listed(String array) {}
 

@@ -94,6 +94,11 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
+  public void foundCoordinate(String array) {
+    ledger.tellListener(told -> told.coordinate(array));
+  }
+
+  @Override
   public void foundGrid(String array, List<Long> counts) {
     ledger.tellListener(told -> told.grid(array, counts));
   }

@@ -50,6 +50,7 @@ public final class FailedWriter implements Rule {
   public void register(Reactions reactions) {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.on(Died.class, (step, died) -> end(step, died.writer(), died.end()));
+    target.on(Saves.Interrupted.class, (step, save) -> interrupted(step, save.writer()));
     target.on(RunFailed.class, (step, failed) -> confirm(step, failed.getRun()));
     target.on(Finished.class, (step, finished) -> retried(step, finished.session().writer));
     target.on(Verified.class, (step, verified) -> judge(step, verified.verdict()));
@@ -63,14 +64,30 @@ public final class FailedWriter implements Rule {
     if (!failed) {
       return;
     }
+    Ending ending = Ending.of(end);
+    boolean certain = !Integer.valueOf(SIGTERM).equals(end.getSignal());
+    Map<String, Object> facts = Who.of(writer).evidence();
+    facts.putAll(ending.evidence());
+    add(step, new Failure(writer, ending.phrase(), facts, certain));
+  }
+
+  /** The writer may live on, as a notebook's kernel does. */
+  private static void interrupted(Step step, Writer writer) {
+    Map<String, Object> facts = Who.of(writer).evidence();
+    facts.put("ended", Saves.INTERRUPTED);
+    add(step, new Failure(writer, Saves.INTERRUPTED, facts, true));
+  }
+
+  /** How a writer ended says more than the exception before it, and takes its place. */
+  private static void add(Step step, Failure failure) {
     List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
+    Writer writer = failure.writer();
+    if (failure.certain()) {
+      all.removeIf(old -> old.writer().equals(writer) && old.ending().equals(Saves.INTERRUPTED));
+    }
     if (all.size() < MOST_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
-      Ending ending = Ending.of(end);
-      boolean certain = !Integer.valueOf(SIGTERM).equals(end.getSignal());
-      Map<String, Object> facts = Who.of(writer).evidence();
-      facts.putAll(ending.evidence());
-      all.add(new Failure(writer, ending.phrase(), facts, certain));
-      if (certain) {
+      all.add(failure);
+      if (failure.certain()) {
         step.signal(new Suspicion());
       }
     }
@@ -138,6 +155,13 @@ public final class FailedWriter implements Rule {
         : null;
   }
 
+  /** Only a run that made the target anew is sure not to have appended. */
+  private static String advice(Step step, Writer failed) {
+    return failed.getRun().equals(Saves.of(step).run)
+        ? "Run the failed work again: until then those regions read as the fill value, without any error."
+        : "Write those regions in place (in xarray, with `region=`): until then they read as the fill value. Do not repeat an append, which would add its steps a second time.";
+  }
+
   private static void raise(Step step, List<Failure> failures, ChunkList absent) {
     Failure first = failures.get(0);
     Notice notice =
@@ -148,8 +172,7 @@ public final class FailedWriter implements Rule {
                 "A writer (%s) %s, and declared data was never written: %s."
                     .formatted(
                         Who.of(first.writer()), first.ending(), Words.list(absent.getNames())))
-            .advice(
-                "Run the failed work again: until then those regions read as the fill value, without any error.")
+            .advice(advice(step, first.writer()))
             .evidence("missing", absent.getNames())
             .evidence("missing_regions", absent.getCount())
             .evidence("writers", failures.stream().map(Failure::facts).toList());

@@ -158,7 +158,11 @@ public final class MissingClose implements Rule {
     step.alerts().resolve(KIND, job);
   }
 
+  /** A later writer that cut off the dead one's data has mended nothing. */
   private static void mend(Step step) {
+    if (CutFile.isCut(step)) {
+      return;
+    }
     step.alerts().resolve(KIND);
     step.rows().remove(HISTORY);
   }

@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Overwritten implements Rule {
   static final String KIND = "overwritten";
 
+  static final String REPLACED = "replaced";
   private static final String EMPTIED = "emptied";
 
   /** A library's open follows its truncation at once, unless it has failed. */
@@ -73,7 +74,7 @@ public final class Overwritten implements Rule {
         old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
     if (finished || (truncated && old.changes == 0)) {
       String job = old.lastWriter == null ? null : JobId.text(old.lastWriter);
-      long bytes = old.family == Family.ZARR ? old.bytesWritten : old.extent;
+      long bytes = bytesOf(old);
       step.rows()
           .put(
               LOSS,
@@ -102,6 +103,24 @@ public final class Overwritten implements Rule {
     }
   }
 
+  /** Whether this verdict shows that no array took the place of a finished target. */
+  static boolean isEmptied(Step step, Verdict verdict) {
+    Loss loss = step.rows().get(LOSS);
+    if (loss == null) {
+      return verdict.getArrays() == 0 && step.alerts().isFiring(KIND, EMPTIED);
+    }
+    long bytes = bytesOf(Target.of(step));
+    // A file of attributes alone has no arrays either, so it must also have shrunk.
+    return loss.inPlace()
+        && (bytes == 0 || bytes < loss.bytes())
+        && verdict.getArrays() == 0
+        && verdict.getOutcome() != Outcome.UNVERIFIED;
+  }
+
+  private static long bytesOf(Target target) {
+    return target.family == Family.ZARR ? target.bytesWritten : target.extent;
+  }
+
   private static void judge(Step step, Verdict verdict) {
     if (verdict.getArrays() > 0) {
       step.alerts().resolve(KIND, EMPTIED);
@@ -110,24 +129,18 @@ public final class Overwritten implements Rule {
     if (loss == null || verdict.getMissing()) {
       return;
     }
+    boolean emptied = isEmptied(step, verdict);
     step.rows().remove(LOSS);
-    Target target = Target.of(step);
-    long bytes = target.family == Family.ZARR ? target.bytesWritten : target.extent;
-    // A file of attributes alone has no arrays either, so it must also have shrunk.
-    boolean shrunk = bytes == 0 || bytes < loss.bytes();
-    if (loss.inPlace()
-        && shrunk
-        && verdict.getArrays() == 0
-        && verdict.getOutcome() != Outcome.UNVERIFIED) {
+    if (emptied) {
       String advice =
-          bytes == 0
+          bytesOf(Target.of(step)) == 0
               ? "Restore it from a backup or write it again; opening with 'w' empties a file even when the open then fails on another process's lock."
               : "Restore it from a backup or write it again, and open files with 'a', 'r+' or 'x' where 'w' is not meant.";
       raise(
           step,
           EMPTIED,
           loss,
-          Notice.of(Severity.CRITICAL).advice(advice),
+          Notice.of(Severity.CRITICAL).advice(advice).evidence("cause", EMPTIED),
           "emptied",
           ", and nothing took its place");
     } else if (loss.job() != null && !loss.job().equals(JobId.text(loss.by()))) {
@@ -135,7 +148,9 @@ public final class Overwritten implements Rule {
           Notice.of(Severity.INFO)
               .advice(
                   "Nothing, if that was meant; otherwise give each job an output path of its own.");
-      raise(step, "replaced", loss, notice, "replaced", "");
+      if (!step.alerts().isFiring(KIND)) {
+        raise(step, REPLACED, loss, notice.evidence("cause", REPLACED), "replaced", "");
+      }
     }
   }
 
@@ -145,17 +160,11 @@ public final class Overwritten implements Rule {
         loss.job() == null
             ? "This finished target"
             : "What job " + loss.jobName() + " had finished here";
-    notice
-        .about(loss.by())
-        .summary(
-            "%s was %s by job %s (%s) at %s%s."
-                .formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome))
-        .evidence("who", Who.of(loss.by()).evidence())
-        .evidence("when", loss.when())
-        .evidence("program", loss.by().getProgram())
-        .evidence("previous_job", loss.jobName());
+    notice.summary(
+        "%s was %s by job %s (%s) at %s%s."
+            .formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome));
     // Each loss is an alert of its own, so the one before it ends here.
     step.alerts().resolve(KIND, slot);
-    step.alerts().raise(KIND, slot, loss.id(), notice);
+    new Culprit(loss.id(), loss.by(), loss.when(), loss.job()).raise(step, slot, notice);
   }
 }

@@ -29,6 +29,11 @@ final class Words {
         : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
   }
 
+  /** Likewise for arrays. One that is a whole store has no name. */
+  static String arrays(Collection<String> names) {
+    return list(names.stream().map(name -> name.isEmpty() ? "the array" : name).toList());
+  }
+
   /** A command of ours on the step's target, safe to paste into a shell. */
   static String command(String name, Step step) {
     return "`chunkwatch " + name + " " + Shell.quote(step.key().path()) + "`";

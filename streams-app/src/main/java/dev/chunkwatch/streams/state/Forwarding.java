@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Remove;
@@ -37,6 +38,7 @@ public final class Forwarding implements Rule {
           ChunkOpen.class,
           ChunkWrite.class,
           ChunkRemove.class,
+          DataNote.class,
           Truncate.class,
           Remove.class,
           RenameTo.class,

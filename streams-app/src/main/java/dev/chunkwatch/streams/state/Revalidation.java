@@ -117,7 +117,7 @@ public final class Revalidation implements Rule {
   }
 
   /** The verdict on the target as it is now. */
-  static @Nullable Verdict current(Step step) {
+  public static @Nullable Verdict current(Step step) {
     Checks checks = step.rows().get(CHECKS);
     boolean current = checks != null && checks.verdictChanges == Target.of(step).changes;
     return checks != null && current && !checks.outdated ? checks.verdict : null;

@@ -19,6 +19,9 @@ public interface Inspection {
   /** Counts one distinct dataset, variable or array. */
   void foundArray();
 
+  /** The format marks an array as a dimension's coordinate. */
+  default void foundCoordinate(String array) {}
+
   /**
    * Comes before an array's chunks and findings on them, with how many it has along each dimension.
    */

@@ -19,6 +19,9 @@ public final class NetcdfMarks {
   private static final ByteBuffer BARE_DIMENSION =
       US_ASCII.encode("This is a netCDF dimension but not a netCDF variable");
 
+  private static final ByteBuffer DIMENSION_SCALE = US_ASCII.encode("DIMENSION_SCALE");
+
+  private final AddressSet dimensionScales = new AddressSet();
   private final AddressSet bareDimensions = new AddressSet();
 
   /** The address of each dimension, and the first variable that uses it. */
@@ -35,11 +38,19 @@ public final class NetcdfMarks {
     return bareDimensions.contains(address);
   }
 
+  /** Whether a dataset labels a dimension of others. */
+  boolean isDimensionScale(long address) {
+    return dimensionScales.contains(address);
+  }
+
   /** Takes an attribute of the object at an address. */
   public void note(long address, Attribute attribute) {
     String name = attribute.name().bytes();
     ByteBuffer data = attribute.data();
     found |= ATTRIBUTES.contains(name);
+    if (name.equals("CLASS") && data.mismatch(DIMENSION_SCALE) == DIMENSION_SCALE.remaining()) {
+      dimensionScales.add(address);
+    }
     if (name.equals("NAME") && data.mismatch(BARE_DIMENSION) == BARE_DIMENSION.remaining()) {
       found = true;
       bareDimensions.add(address);

@@ -89,6 +89,9 @@ final class ObjectWalk {
       try {
         if (dataset) {
           check.inspection().foundArray();
+          if (netcdf.isDimensionScale(address)) {
+            check.inspection().foundCoordinate(path.toString());
+          }
           new DatasetCheck(check, path, Dataset.of(file, header), references, linked)
               .run(heap, overlaps.owner(path, address), netcdf.isBareDimension(address));
         } else if (header.isGroup()) {

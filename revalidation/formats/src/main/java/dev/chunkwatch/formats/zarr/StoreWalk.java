@@ -100,7 +100,11 @@ final class StoreWalk {
     ZarrArray array = new ZarrArray(path, node.array(folder));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportDoubts(inspection);
-    siblings.add(path.substring(path.lastIndexOf('/') + 1), array);
+    String name = path.substring(path.lastIndexOf('/') + 1);
+    if (array.metadata().dimensions().equals(List.of(name))) {
+      inspection.foundCoordinate(path);
+    }
+    siblings.add(name, array);
     new ArrayWalk(array, inspection).walk(folder);
   }
 

@@ -1,0 +1,24 @@
+/* What the Python hook's notes.py calls, through ctypes. Its paths are absolute, with links resolved. */
+#include "capture/losses.h"
+#include "capture/next.h"
+#include "capture/paths.h"
+#include "capture/process.h"
+#include "common/sys.h"
+
+EXPORT(void, chunkwatch_note_file, enum data_action action, const char *path)
+{
+    KEEP_ERRNO;
+    if (process_is_ours())
+        losses_declare(action, path, 0, 0);
+}
+
+/* The first `node` bytes of the array's path name a folder that is, or was, a part of its store. */
+EXPORT(void, chunkwatch_note_array, enum data_action action, const char *array, int node, int64_t age)
+{
+    KEEP_ERRNO;
+    char *folder BORROWED = process_is_ours() ? path_copy(array, (size_t)node) : NULL;
+    char *metadata BORROWED = folder ? path_join(folder, "zarr.json") : NULL;
+    size_t root = metadata ? store_locate(metadata).root : 0;
+    if (root)
+        losses_declare(action, array, root, age);
+}

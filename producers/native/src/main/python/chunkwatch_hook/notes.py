@@ -1,0 +1,47 @@
+"""Tells the library what the job did to a file or an array; see hooks/python_losses.c."""
+
+import os
+import time
+from ctypes import c_char_p, c_int, c_int64
+from typing import Any
+
+from .library import capture
+from .observers import quietly
+from .stores import local_file
+
+# The ordinals of Entry.DataAction.
+FILL_WRITTEN, MISSED, MISSED_BY_COPY, COPIED, COORDINATE_CHANGED, SAVE_FAILED = range(3, 9)
+
+capture.chunkwatch_note_file.argtypes = [c_int, c_char_p]
+capture.chunkwatch_note_array.argtypes = [c_int, c_char_p, c_int, c_int64]
+
+
+def note_file(action: int, name: Any) -> None:
+    capture.chunkwatch_note_file(action, os.path.realpath(os.fsencode(name)))
+
+
+class Node:
+    """A group or an array in a local store. Its `folder` is empty if the store is not local."""
+
+    def __init__(self, store: Any, path: str) -> None:
+        self.store = local_file(store, "")
+        self.folder = self.store and os.path.normpath(os.path.join(self.store, os.fsencode(path)))
+
+    @staticmethod
+    def of(subject: Any) -> "Node":
+        place = getattr(subject, "store_path", None)
+        return Node(place.store, place.path) if place else Node(subject.chunk_store, subject.path)
+
+    def find(self, *names: bytes) -> "os.stat_result | None":
+        return next(filter(None, (quietly(os.stat, os.path.join(self.folder, name)) for name in names)), None)
+
+    def metadata(self) -> "os.stat_result | None":
+        return self.find(b"zarr.json", b".zarray", b".zgroup")
+
+    def note(self, action: int, since: "float | None" = None) -> None:
+        if self.folder:
+            folder = os.path.realpath(self.folder)
+            known = folder if self.metadata() else os.path.realpath(self.store)
+            age = 0 if since is None else time.monotonic() - since
+            if folder.startswith(known):
+                capture.chunkwatch_note_array(action, folder, len(known), int(age * 1e9))
