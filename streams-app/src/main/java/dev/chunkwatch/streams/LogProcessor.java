@@ -20,7 +20,9 @@ import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topic;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.RecordSize;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -39,6 +41,8 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
 
   /** Counted in ticks, so that a report shares its transaction with one. */
   private static final int TICKS_PER_REPORT = 5;
+
+  private static final int MAX_REASON_LENGTH = 2000;
 
   private final Destination kafka;
   private final Settings settings;
@@ -92,20 +96,36 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       // The store, the transaction or the registry has failed, which is not this record's fault.
       throw e;
     } catch (RuntimeException e) {
-      LOG.warn(
-          "record {} of partition {} is a dead letter: {}",
-          place.offset(),
-          place.partition(),
-          e.toString());
-      record
-          .headers()
-          .add("chunkwatch.reason", String.valueOf(e.getMessage()).getBytes(UTF_8))
-          .add("chunkwatch.place", (place.partition() + "@" + place.offset()).getBytes(UTF_8));
-      context.forward(record, kafka.topics().deadLetters());
-      meters.deadLetter();
-      return;
+      LOG.debug("the failure in full", e);
+      outputs = List.of(new Output.DeadLetter(String.valueOf(e.getMessage())));
     }
-    outputs.forEach(this::publish);
+    for (Output output : outputs) {
+      if (output instanceof Output.DeadLetter dead) {
+        sendDeadLetter(record, place, dead.reason());
+      } else {
+        publish(output);
+      }
+    }
+  }
+
+  /** The record is cut to fit, since one that came compressed may be of any size. */
+  private void sendDeadLetter(Record<byte[], byte[]> record, RecordMetadata place, String reason) {
+    String brief = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
+    LOG.warn(
+        "record {} of partition {} is a dead letter: {}", place.offset(), place.partition(), brief);
+    byte[] key = cut(record.key(), RecordSize.MAX_BYTES);
+    byte[] value = cut(record.value(), RecordSize.MAX_BYTES - (key == null ? 0 : key.length));
+    var letter = new Record<>(key, value, record.timestamp());
+    letter
+        .headers()
+        .add("chunkwatch.reason", brief.getBytes(UTF_8))
+        .add("chunkwatch.place", (place.partition() + "@" + place.offset()).getBytes(UTF_8));
+    context.forward(letter, kafka.topics().deadLetters());
+    meters.deadLetter();
+  }
+
+  private static byte @Nullable [] cut(byte @Nullable [] bytes, int length) {
+    return bytes == null || bytes.length <= length ? bytes : Arrays.copyOf(bytes, length);
   }
 
   @Override

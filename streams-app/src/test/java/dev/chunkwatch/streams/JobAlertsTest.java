@@ -106,7 +106,11 @@ class JobAlertsTest {
     List<Event> samples = new ArrayList<>();
     for (long free = 100; free > 0; free -= 20) {
       world.pass(1);
-      samples.add(new Event(-1L, writer.nanos(), new SpaceSample("/s", "xfs", true, free, 900L)));
+      samples.add(
+          new Event(
+              -1L,
+              writer.nanos(),
+              new SpaceSample("/s", "xfs", true, free, 900L, null, null, null)));
     }
     Batch batch = new Batch(writer.writer, -1L, samples, writer.nanos(), null);
     world.append(Key.job("mc"), batch);
@@ -242,7 +246,7 @@ class JobAlertsTest {
 
   private void space(long free) {
     world.pass(1);
-    writer.tellsJob(new SpaceSample("/scratch", "lustre", true, free, 900 * GIB));
+    writer.tellsJob(new SpaceSample("/scratch", "lustre", true, free, 900 * GIB, null, null, null));
   }
 
   private void open(long perSecond, int seconds, World.Actor... processes) {

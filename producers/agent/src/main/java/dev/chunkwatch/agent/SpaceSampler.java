@@ -6,16 +6,22 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Measures the free space under the targets that are being written. A file system can hang, so this
  * happens on another thread, one measurement at a time, and a round never waits for it.
  */
 final class SpaceSampler {
+  /** Beyond this many, one folder on each mount stands for a run's others. */
+  private static final int MAX_FOLDERS = 4;
+
+  private final InodeCounter inodes = new InodeCounter();
   private CompletableFuture<List<Sample>> running = CompletableFuture.completedFuture(List.of());
 
   /** {@code follower} is one of a job's writers to that file system. */
@@ -38,33 +44,78 @@ final class SpaceSampler {
     }
   }
 
-  private static List<Sample> measure(Map<Key, Follower> written, long now) {
+  private List<Sample> measure(Map<Key, Follower> written, long now) {
     Mounts mounts = Mounts.read();
-    Map<List<String>, Sample> byJobAndMount = new HashMap<>();
+    Map<Path, Optional<SpaceSample>> byFolder = new HashMap<>();
+    Map<Path, Optional<SpaceSample>> byLimit = new HashMap<>();
+    Set<List<Object>> asked = new HashSet<>();
+    Map<List<Object>, Sample> byRunAndLimit = new HashMap<>();
     written.forEach(
-        (key, follower) ->
-            mounts
-                .holding(Path.of(key.path()))
+        (key, follower) -> {
+          Path folder = Path.of(key.path()).getParent();
+          Mounts.Mount mount = mounts.holding(Path.of(key.path())).orElse(null);
+          if (folder == null || mount == null) {
+            return;
+          }
+          String run = follower.name().run();
+          boolean first = asked.add(List.of(run, mount));
+          if (first || byFolder.containsKey(folder) || byFolder.size() < MAX_FOLDERS) {
+            byFolder
+                .computeIfAbsent(
+                    folder,
+                    same ->
+                        limitOver(folder, mount)
+                            .flatMap(
+                                top ->
+                                    byLimit.computeIfAbsent(
+                                        top, it -> measure(folder, top, mount, key, now))))
                 .ifPresent(
-                    mount ->
-                        byJobAndMount.computeIfAbsent(
-                            List.of(follower.name().run(), mount.point().toString()),
-                            unused -> measure(mount, key, follower, now))));
-    return new ArrayList<>(byJobAndMount.values());
+                    space ->
+                        byRunAndLimit.put(List.of(run, space), new Sample(follower, now, space)));
+          }
+        });
+    return new ArrayList<>(byRunAndLimit.values());
   }
 
-  private static @Nullable Sample measure(
-      Mounts.Mount mount, Key key, Follower follower, long now) {
-    // Asked of the target and not of the mount: a project's quota shows as its folder's size.
-    File target = new File(key.path());
-    long total = target.getTotalSpace();
-    long free = target.getUsableSpace();
-    if (total == 0 || !target.exists()) {
-      return null;
+  /**
+   * The top folder of the project's quota that a folder is under, or else the mount point. A quota
+   * shows as the size of the file system, but only to those who ask about a folder.
+   */
+  private static Optional<Path> limitOver(Path folder, Mounts.Mount mount) {
+    Path top = folder.startsWith(mount.point()) ? folder : mount.point();
+    long size = top.toFile().getTotalSpace();
+    if (size == 0) {
+      return Optional.empty();
     }
-    return new Sample(
-        follower,
-        now,
-        new SpaceSample(mount.point().toString(), mount.type(), key.host() == null, free, total));
+    while (!top.equals(mount.point()) && hasSize(top.resolve("..").normalize(), size)) {
+      top = top.resolve("..").normalize();
+    }
+    return Optional.of(top);
+  }
+
+  /** Some file systems' size drifts as they fill. */
+  private static boolean hasSize(Path folder, long size) {
+    return Math.abs(folder.toFile().getTotalSpace() - size) <= size / 100;
+  }
+
+  private Optional<SpaceSample> measure(
+      Path asked, Path top, Mounts.Mount mount, Key key, long now) {
+    File folder = (asked.startsWith(top) ? asked : top).toFile();
+    InodeCounter.Count count = inodes.count(top, folder.toPath(), now);
+    long free = folder.getUsableSpace();
+    long total = folder.getTotalSpace();
+    if (total == 0 || !folder.exists()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new SpaceSample(
+            mount.point().toString(),
+            mount.type(),
+            key.host() == null,
+            free,
+            total,
+            top.equals(mount.point()) ? null : top.toString(),
+            count == null ? null : count.free(),
+            count == null ? null : count.total()));
   }
 }

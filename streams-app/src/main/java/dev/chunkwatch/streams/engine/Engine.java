@@ -56,7 +56,11 @@ public final class Engine {
     if (reached != null && step.hold(reached)) {
       // The timers that fell due before this record have had their step, as they would have live.
       List<Output> outputs = new ArrayList<>(step.commit(timers));
-      outputs.addAll(apply(key, body, appended, offset));
+      try {
+        outputs.addAll(apply(key, body, appended, offset));
+      } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
+        outputs.add(new Output.DeadLetter(String.valueOf(e.getMessage())));
+      }
       return outputs;
     }
     if (body instanceof Pace pace ? pace.getReleased() : body instanceof Batch && reached == null) {
@@ -99,6 +103,11 @@ public final class Engine {
         }
       } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
         LOG.error("timer {} of {} failed", timer.name(), timer.key(), e);
+        new Step(timer.key(), appended, offset, after, settings, reactions, store)
+            .cancel(timer.name(), timers);
+        outputs.add(
+            new Output.DeadLetter(
+                "timer %s of %s: %s".formatted(timer.name(), timer.key(), e.getMessage())));
       }
     }
     return outputs;

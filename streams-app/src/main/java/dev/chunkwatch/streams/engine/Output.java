@@ -22,6 +22,9 @@ public sealed interface Output {
   /** For the jobs topic. */
   record JobChange(String key, @Nullable Object body) implements Output {}
 
+  /** A part of the record in hand has failed and changed nothing, such as one timer of a tick. */
+  record DeadLetter(String reason) implements Output {}
+
   /** For the health topic. */
   record HealthChange(Key key, @Nullable Object body) implements Output {}
 }

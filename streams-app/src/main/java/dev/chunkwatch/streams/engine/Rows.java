@@ -1,11 +1,9 @@
 package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.schemas.Key;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -145,18 +143,15 @@ public final class Rows {
   }
 
   void commit() {
-    // Encoding may fail, so all of it comes before the first change.
-    List<Runnable> changes = new ArrayList<>();
     tables.forEach(
         (table, rows) ->
             rows.forEach(
                 (id, row) -> {
                   if (row.changed && (row.value != null || !row.absent)) {
                     byte[] bytes = row.value == null ? null : StateFormat.encode(row.value);
-                    changes.add(() -> shelf.set(table, id, bytes));
+                    shelf.set(table, id, bytes);
                   }
                 }));
-    changes.forEach(Runnable::run);
     shelf.flush();
   }
 

@@ -2,7 +2,9 @@ package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +23,9 @@ final class Shelf {
   private final String prefix;
   private final Head head;
   private boolean headChanged;
+
+  /** By name: the entries that {@link #flush} is to store, or with null to delete. */
+  private final Map<String, byte @Nullable []> changes = new LinkedHashMap<>();
 
   private static final class Head {
     final TreeMap<String, byte[]> rows = new TreeMap<>();
@@ -42,25 +47,33 @@ final class Shelf {
     return isMark(row) ? store.get(prefix + name) : row;
   }
 
-  /** Stores a row, or with null deletes it. The head follows on {@link #flush}. */
+  /** Has {@link #flush} store a row, or with null delete it. */
   void set(Table<?> table, String id, byte @Nullable [] row) {
     String name = nameOf(table, id);
     if (!isInHead(table, id)) {
-      setEntry(name, row);
+      changes.put(name, row);
       return;
     }
     boolean large = !table.few() && row != null && row.length > LARGE_BYTES;
     if (large || isMark(head.rows.get(name))) {
-      setEntry(name, large ? row : null);
+      changes.put(name, large ? row : null);
     }
     head.rows.compute(name, (same, old) -> large ? MARK : row);
     headChanged = true;
   }
 
+  /** Makes all changes, or none if an entry is too large. */
   void flush() {
     if (headChanged) {
-      store.put(prefix, StateFormat.encode(head));
+      changes.put("", StateFormat.encode(head));
     }
+    changes.forEach(
+        (name, row) -> {
+          if (row != null) {
+            RecordSize.check("a row of state", prefix + name, row);
+          }
+        });
+    changes.forEach(this::write);
   }
 
   /**
@@ -91,7 +104,7 @@ final class Shelf {
     names.forEach(store::delete);
   }
 
-  private void setEntry(String name, byte @Nullable [] row) {
+  private void write(String name, byte @Nullable [] row) {
     if (row == null) {
       store.delete(prefix + name);
     } else {

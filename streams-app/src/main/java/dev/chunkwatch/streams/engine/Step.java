@@ -234,15 +234,26 @@ public final class Step {
   List<Output> commit(Timers timers) {
     if (forgotten) {
       rows.all(Timers.SET).keySet().forEach(this::unset);
-      rows.erase();
     } else {
       signal(new Last());
+    }
+    alerts.values().forEach(alert -> publish(new Output.AlertChange(alert)));
+    outputs.forEach(RecordSize::check);
+    if (forgotten) {
+      rows.erase();
+    } else {
       rows.commit();
     }
     timersRemoved.forEach(timers::remove);
     timersAdded.values().forEach(timers::add);
-    alerts.values().forEach(alert -> publish(new Output.AlertChange(alert)));
     return outputs;
+  }
+
+  /** In place of a commit: forgets a timer that has failed, so that it can be set again. */
+  void cancel(String name, Timers timers) {
+    unset(name);
+    rows.commit();
+    timersRemoved.forEach(timers::remove);
   }
 
   private void unset(String timer) {

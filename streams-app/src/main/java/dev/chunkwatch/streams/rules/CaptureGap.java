@@ -31,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class CaptureGap implements Rule {
   public static final String KIND = "capture-gap";
 
+  /** How many earlier gaps one run can resolve. */
+  private static final int MAX_EARLIER = 10_000;
+
   /** By writer: its count so far, which every report repeats. */
   private static final Table<Long> BY_WRITER = new Table<>("dropped", Long.class);
 
@@ -81,6 +84,7 @@ public final class CaptureGap implements Rule {
               .filter(gap -> Objects.equals(gap.getValue().task, run.getTask()))
               .map(Map.Entry::getKey)
               .filter(other -> step.rows().get(Job.RUNS, other) == null)
+              .limit(MAX_EARLIER)
               .toList();
       step.rows().put(EARLIER, run.getRun(), new Earlier(earlier));
     }

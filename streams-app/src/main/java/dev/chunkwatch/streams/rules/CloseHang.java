@@ -43,6 +43,7 @@ public final class CloseHang implements Rule {
   static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "60s");
 
   private static final int MOST_DETAILED = 64;
+  private static final int MAX_LISTED = 1024;
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
   /** By writer, for those that opened the file together. */
@@ -212,13 +213,18 @@ public final class CloseHang implements Rule {
                 missing.isEmpty()
                     ? "See that all ranks make the same HDF5 calls in the same order, and that the file system answers."
                     : "Every rank that opened the file must close it: find what keeps the missing ranks from getting there.")
-            .evidence("waiting_ranks", waiting.stream().map(Rank::number).toList())
-            .evidence("missing_ranks", missing.stream().map(Rank::number).toList())
+            .evidence(
+                "waiting_ranks", waiting.stream().limit(MAX_LISTED).map(Rank::number).toList())
+            .evidence("waiting_count", waiting.size())
+            .evidence(
+                "missing_ranks", missing.stream().limit(MAX_LISTED).map(Rank::number).toList())
+            .evidence("missing_count", missing.size())
             .evidence(
                 "hosts",
                 Stream.concat(missing.stream(), waiting.stream())
                     .map(CloseHang::host)
                     .distinct()
+                    .limit(MAX_LISTED)
                     .toList())
             .evidence("call", first.call)
             .evidence(

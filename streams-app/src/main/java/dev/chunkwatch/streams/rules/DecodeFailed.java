@@ -50,6 +50,7 @@ public final class DecodeFailed implements Rule {
 
   private static final String REVALIDATION = "revalidation";
   private static final int MOST_CHUNKS = 20;
+  private static final int MAX_FAILURES = 100;
 
   /** How long the alert waits for its cause. */
   private static final Duration PATIENCE = Duration.ofSeconds(3);
@@ -153,6 +154,11 @@ public final class DecodeFailed implements Rule {
           .filter(session -> !session.writer.getId().equals(act.writer().getId()))
           .limit(MOST_CHUNKS)
           .forEach(session -> failure.writers.add(Who.of(session.writer)));
+    }
+    if (all.size() >= MAX_FAILURES) {
+      // The oldest job's alert stays as it is.
+      String oldest = all.get(0).job();
+      all.removeIf(old -> old.job().equals(oldest));
     }
     all.add(failure);
     step.publish(

@@ -15,6 +15,7 @@ import dev.chunkwatch.streams.state.Signal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** At the present rate, a file system that the job writes to fills soon. */
 public final class SpaceLow implements Rule {
@@ -24,8 +25,15 @@ public final class SpaceLow implements Rule {
   private static final int RECENT_SAMPLES = 30;
   private static final int FEWEST_SAMPLES = 3;
 
-  /** By node, boot and mount, since only one node's clock gives a rate. */
+  /** By node, boot and limit, since only one node's clock gives a rate. */
   private static final Table<Trend> TRENDS = new Table<>("space", Trend.class);
+
+  /** In bytes, or in inodes. */
+  private record Room(boolean inodes, long free, long total) {
+    String describe(long amount) {
+      return inodes ? Units.count(amount, "inode") : Units.bytes(amount);
+    }
+  }
 
   record Point(long nanos, long free) {}
 
@@ -63,9 +71,19 @@ public final class SpaceLow implements Rule {
 
   private static void sample(Step step, Act<SpaceSample> act) {
     SpaceSample space = act.body();
-    long free = space.getFreeBytes();
-    String id =
-        String.join(" ", act.writer().getNode(), act.writer().getBootId(), space.getMount());
+    follow(step, act, new Room(false, space.getFreeBytes(), space.getTotalBytes()));
+    if (space.getFreeInodes() != null && space.getTotalInodes() != null) {
+      follow(step, act, new Room(true, space.getFreeInodes(), space.getTotalInodes()));
+    }
+  }
+
+  private static void follow(Step step, Act<SpaceSample> act, Room room) {
+    SpaceSample space = act.body();
+    long free = room.free();
+    String limit =
+        Objects.requireNonNullElse(space.getFolder(), space.getMount())
+            + (room.inodes() ? " inodes" : "");
+    String id = String.join(" ", act.writer().getNode(), act.writer().getBootId(), limit);
     Trend trend = step.rows().edit(TRENDS, id, Trend::new);
     List<Point> recent = trend.recent;
     if (act.nanos() <= trend.latest) {
@@ -83,11 +101,11 @@ public final class SpaceLow implements Rule {
     double perSecond = (recent.get(0).free() - free) * 1e9 / (act.nanos() - recent.get(0).nanos());
     double secondsLeft = perSecond > 0 ? free / perSecond : Double.POSITIVE_INFINITY;
     long within = step.setting(WITHIN).toSeconds();
-    String slot =
-        space.getShared() ? space.getMount() : act.writer().getHost() + ":" + space.getMount();
-    if (secondsLeft <= within && isEarnest(trend, space) && !step.alerts().isFiring(KIND, slot)) {
+    String slot = space.getShared() ? limit : act.writer().getHost() + ":" + limit;
+    if (secondsLeft <= within && isEarnest(trend, room) && !step.alerts().isFiring(KIND, slot)) {
       step.alerts()
-          .raise(KIND, slot, Long.toString(step.offset()), notice(act, perSecond, secondsLeft));
+          .raise(
+              KIND, slot, Long.toString(step.offset()), notice(act, room, perSecond, secondsLeft));
     } else if (secondsLeft > 2 * within && free > 0) {
       step.alerts().resolve(KIND, slot);
     }
@@ -97,27 +115,38 @@ public final class SpaceLow implements Rule {
    * Any burst would fill any disk if it went on. So a forecast counts only on a disk that is half
    * full, and that has lost a third of its free space while we watched.
    */
-  private static boolean isEarnest(Trend trend, SpaceSample space) {
-    long free = space.getFreeBytes();
-    return free <= space.getTotalBytes() / 2 && trend.mostFree - free >= free / 2;
+  private static boolean isEarnest(Trend trend, Room room) {
+    long free = room.free();
+    return free <= room.total() / 2 && trend.mostFree - free >= free / 2;
   }
 
-  private static Notice notice(Act<SpaceSample> act, double perSecond, double secondsLeft) {
+  private static Notice notice(
+      Act<SpaceSample> act, Room room, double perSecond, double secondsLeft) {
     SpaceSample space = act.body();
+    String mount = Words.mount(space.getMount(), space.getFileSystem(), space.getShared());
     Notice notice =
         Notice.of(Severity.WARNING)
             .about(act.writer())
             .summary(
                 "%s has %s free and loses %s a second: it will be full in about %s."
                     .formatted(
-                        Words.mount(space.getMount(), space.getFileSystem(), space.getShared()),
-                        Units.bytes(space.getFreeBytes()),
-                        Units.bytes((long) perSecond),
+                        space.getFolder() == null
+                            ? mount
+                            : "The quota of " + space.getFolder() + " on " + mount,
+                        room.describe(room.free()),
+                        room.describe((long) perSecond),
                         Units.duration(Duration.ofSeconds(Math.round(secondsLeft)))))
-            .advice("Free space there now, or stop the job cleanly before its writes fail.")
+            .advice(
+                (room.inodes() ? "Delete files" : "Free space")
+                    + " there now, or stop the job cleanly before its writes fail.")
             .evidence("seconds_left", Math.round(secondsLeft))
             .evidence("free_bytes", space.getFreeBytes())
-            .evidence("bytes_per_second", Math.round(perSecond));
+            .evidence("folder", space.getFolder())
+            .evidence(
+                room.inodes() ? "inodes_per_second" : "bytes_per_second", Math.round(perSecond));
+    if (room.inodes()) {
+      notice.evidence("free_inodes", room.free());
+    }
     return Words.withMount(notice, space.getMount(), space.getFileSystem(), space.getShared());
   }
 }

@@ -18,6 +18,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Expectations;
 import dev.chunkwatch.streams.state.Job;
 import dev.chunkwatch.streams.state.Job.Expected;
 import dev.chunkwatch.streams.state.Revalidation;
@@ -26,7 +27,6 @@ import dev.chunkwatch.streams.state.Signal.NewAttempt;
 import dev.chunkwatch.streams.state.Signal.Wrote;
 import dev.chunkwatch.streams.state.Tasks;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -70,12 +70,11 @@ public final class UnmetExpectation implements Rule {
    */
   private static void withdraw(Step step, Writer run, RunStart start) {
     List<String> named = start.getExpectations().stream().map(Expectation::getGlob).toList();
-    Map<String, Expected> expected = Job.edit(step).expected;
-    for (String glob : List.copyOf(expected.keySet())) {
-      String task = Objects.requireNonNull(expected.get(glob)).task;
+    for (String glob : Expectations.globs(step)) {
+      String task = Objects.requireNonNull(Expectations.of(step, glob)).task;
       boolean replaced = task == null ? !named.isEmpty() : task.equals(Tasks.indexOf(run));
       if (replaced && !named.contains(glob)) {
-        expected.remove(glob);
+        Expectations.remove(step, glob);
         step.alerts().resolve(KIND, glob);
       }
     }
@@ -84,12 +83,16 @@ public final class UnmetExpectation implements Rule {
   private static void expect(Step step, Writer run, RunStart start) {
     if (run.getTask() == null && Job.of(step).activeRuns == 0) {
       // What an earlier step left as expected, a later one may merge and delete.
-      Job.edit(step).expected.keySet().removeIf(glob -> !step.alerts().isFiring(KIND, glob));
+      Expectations.globs(step).stream()
+          .filter(glob -> !step.alerts().isFiring(KIND, glob))
+          .forEach(glob -> Expectations.remove(step, glob));
     }
     step.rows().clear(FOUND);
     for (Expectation files : start.getExpectations()) {
-      Expected known =
-          Job.edit(step).expected.computeIfAbsent(files.getGlob(), glob -> begin(step, run, glob));
+      if (Expectations.of(step, files.getGlob()) == null) {
+        Expectations.add(step, files.getGlob(), begin(step, run, files.getGlob()));
+      }
+      Expected known = Expectations.edit(step, files.getGlob());
       known.count = files.getCount();
       known.task = Tasks.indexOf(run).equals(known.task) ? known.task : null;
     }
@@ -110,9 +113,9 @@ public final class UnmetExpectation implements Rule {
   }
 
   private static void progress(Step step, String path) {
-    for (String glob : Job.of(step).expected.keySet()) {
+    for (String glob : Expectations.globs(step)) {
       if (Glob.matches(glob, path)) {
-        Objects.requireNonNull(Job.edit(step).expected.get(glob)).written++;
+        Expectations.edit(step, glob).written++;
       }
     }
   }
@@ -121,7 +124,7 @@ public final class UnmetExpectation implements Rule {
     String path = Key.parse(checked.getTarget()).path();
     Outcome outcome = checked.getOutcome();
     step.rows().remove(BAD, path);
-    if (Job.of(step).expected.keySet().stream().anyMatch(glob -> Glob.matches(glob, path))) {
+    if (Expectations.globs(step).stream().anyMatch(glob -> Glob.matches(glob, path))) {
       if (outcome == Outcome.INCOMPLETE || outcome == Outcome.DAMAGED) {
         step.rows().put(BAD, path, outcome);
       }
@@ -130,7 +133,7 @@ public final class UnmetExpectation implements Rule {
   }
 
   private static void idle(Step step, Writer run) {
-    if (!Job.of(step).expected.isEmpty()) {
+    if (!Expectations.isEmpty(step)) {
       step.rows().put(LAST, new Last(run, step.clock(), true));
       count(step, false);
     }
@@ -153,11 +156,10 @@ public final class UnmetExpectation implements Rule {
         || last.run().getTask() == null
         || step.hasPassed(step.setting(Revalidation.AFTER), last.endedAt(), TIMER)) {
       step.rows().put(LAST, new Last(last.run(), last.endedAt(), false));
-      Job.edit(step)
-          .expected
+      Expectations.globs(step)
           .forEach(
-              (glob, files) -> {
-                files.counting = true;
+              glob -> {
+                Expectations.setCounting(step, glob, true);
                 step.publish(
                     new Output.Work(
                         step.key(),
@@ -168,11 +170,11 @@ public final class UnmetExpectation implements Rule {
   }
 
   private static void counted(Step step, Census census) {
-    Expected files = Job.edit(step).expected.get(census.getGlob());
+    Expected files = Expectations.of(step, census.getGlob());
     if (files == null) {
       return;
     }
-    files.counting = false;
+    Expectations.setCounting(step, census.getGlob(), false);
     if (Job.of(step).activeRuns == 0 && Job.of(step).tasksToCome() == 0) {
       long count = Objects.requireNonNullElse(census.getCount(), files.written);
       judge(
@@ -184,7 +186,7 @@ public final class UnmetExpectation implements Rule {
   }
 
   private static void judge(Step step, String glob, Found found) {
-    Expected files = Objects.requireNonNull(Job.of(step).expected.get(glob));
+    Expected files = Objects.requireNonNull(Expectations.of(step, glob));
     Last last = Objects.requireNonNull(step.rows().get(LAST));
     long missing = Math.max(0, files.count - found.count());
     List<String> bad =

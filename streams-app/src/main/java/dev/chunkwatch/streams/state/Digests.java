@@ -68,7 +68,7 @@ public final class Digests implements Rule {
     /** Whether a write may be missing, which would make a right file look wrong. */
     boolean spoilt;
 
-    /** Writers on silent nodes. Until they are back, they may be writing unheard. */
+    /** As release 0.1.0 stored them. They move to {@link UnheardWriters} in the next step. */
     final Set<String> unheard = new TreeSet<>();
   }
 
@@ -80,6 +80,7 @@ public final class Digests implements Rule {
     target.onEvent(Resize.class, Digests::add);
     target.onEvent(ChunkRemove.class, Digests::add);
     target.on(Step.Last.class, (step, last) -> putAway(step));
+    target.on(Step.Last.class, (step, last) -> moveUnheardOut(step));
     target.onEvent(Drop.class, (step, act) -> spoil(step));
     target.on(Signal.Disordered.class, (step, disordered) -> spoil(step));
     target.on(
@@ -90,7 +91,7 @@ public final class Digests implements Rule {
           }
         });
     target.on(Signal.Mended.class, (step, mended) -> giveUpOnUnheard(step));
-    target.on(NodeChange.class, (step, change) -> noteSilence(step));
+    target.on(NodeChange.class, Digests::noteSilence);
     target.on(Returned.class, (step, back) -> hear(step, back.session()));
     target.on(Handover.class, Digests::takeOver);
     target.onEvent(RenameTo.class, Digests::handOver);
@@ -106,8 +107,9 @@ public final class Digests implements Rule {
 
   /** Whether the present generation's pages tell of every write. */
   static boolean areTrusted(Step step) {
+    moveUnheardOut(step);
     Book book = step.rows().get(BOOK);
-    return book == null || (!book.spoilt && book.unheard.isEmpty());
+    return (book == null || !book.spoilt) && UnheardWriters.isEmpty(step);
   }
 
   /** Whether the present generation has any. */
@@ -174,24 +176,33 @@ public final class Digests implements Rule {
     }
   }
 
-  private static void noteSilence(Step step) {
+  private static void noteSilence(Step step, NodeChange change) {
     for (Session session : Session.all(step)) {
-      if (session.lost) {
-        step.rows().edit(BOOK, Book::new).unheard.add(session.writer.getId());
+      if (session.lost && session.writer.getNode().equals(change.getNode())) {
+        UnheardWriters.add(step, session.writer.getId());
       }
     }
   }
 
   private static void hear(Step step, Session session) {
-    step.rows().edit(BOOK, Book::new).unheard.remove(session.writer.getId());
+    moveUnheardOut(step);
+    UnheardWriters.remove(step, session.writer.getId());
   }
 
   /** Others have mended the target, so its silent writers count as killed. */
   private static void giveUpOnUnheard(Step step) {
+    moveUnheardOut(step);
+    if (!UnheardWriters.isEmpty(step)) {
+      UnheardWriters.clear(step);
+      Provenances.noteUnseenWrites(step);
+    }
+  }
+
+  private static void moveUnheardOut(Step step) {
     Book book = step.rows().get(BOOK);
     if (book != null && !book.unheard.isEmpty()) {
+      book.unheard.forEach(writer -> UnheardWriters.add(step, writer));
       step.rows().edit(BOOK, Book::new).unheard.clear();
-      Provenances.noteUnseenWrites(step);
     }
   }
 
@@ -227,11 +238,13 @@ public final class Digests implements Rule {
     String current = Target.of(step).generation + "/";
     step.rows().removeIf(PAGES, id -> !id.startsWith(current));
     step.rows().remove(BOOK);
+    UnheardWriters.clear(step);
   }
 
   private static void forget(Step step) {
     step.rows().clear(PAGES);
     step.rows().remove(BOOK);
+    UnheardWriters.clear(step);
     Provenances.forget(step);
   }
 

@@ -44,8 +44,13 @@ public final class Job {
   /** Oldest first. */
   final List<TaskArray> arrays = new ArrayList<>();
 
-  /** By glob. */
-  public final NavigableMap<String, Expected> expected = new TreeMap<>();
+  /** How many {@link Expectations} it has, and for how many of them a census is out. */
+  int expectations;
+
+  int censuses;
+
+  /** By glob, as release 0.1.0 stored them. {@link Expectations} moves them out. */
+  final NavigableMap<String, Expected> expected = new TreeMap<>();
 
   /** A {@code run} that has not ended. */
   public record Run(Writer writer, boolean lost) {}

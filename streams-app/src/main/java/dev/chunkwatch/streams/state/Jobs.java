@@ -6,7 +6,6 @@ import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.NodeChange;
-import dev.chunkwatch.avro.Progress;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunFailed;
 import dev.chunkwatch.avro.RunStart;
@@ -26,8 +25,6 @@ import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.state.Job.Member;
 import dev.chunkwatch.streams.state.Job.Run;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -251,32 +248,29 @@ public final class Jobs implements Rule {
 
   private static void publish(Step step) {
     Job job = Job.of(step);
-    String state = stateOf(job, null).toString();
+    String state = stateOf(step, job, null).toString();
     if (job.firstOffset >= 0 && !state.equals(step.rows().get(PUBLISHED))) {
       step.rows().put(PUBLISHED, state);
-      step.publish(new Output.JobChange(step.key().name(), stateOf(job, null)));
+      step.publish(new Output.JobChange(step.key().name(), stateOf(step, job, null)));
     }
-    if (job.expected.values().stream().noneMatch(expected -> expected.counting)) {
+    if (!Expectations.isCounting(step)) {
       for (String id : step.rows().all(ANSWERED).keySet()) {
         Settle question = step.rows().get(QUESTIONS, id);
         if (question != null && question.getRun() != null) {
           RunReports.report(step, id, question.getRun());
         }
         step.rows().remove(QUESTIONS, id);
-        step.publish(new Output.JobChange(step.key().name(), stateOf(job, id)));
+        step.publish(new Output.JobChange(step.key().name(), stateOf(step, job, id)));
         step.rows().remove(ANSWERED, id);
       }
     }
   }
 
-  private static JobState stateOf(Job job, @Nullable String settled) {
-    List<Progress> progress = new ArrayList<>();
-    job.expected.forEach(
-        (glob, files) -> progress.add(new Progress(glob, files.count, files.written)));
+  private static JobState stateOf(Step step, Job job, @Nullable String settled) {
     boolean begun = job.firstOffset >= 0;
     return new JobState(
         job.activeRuns,
-        progress,
+        Expectations.progress(step),
         settled,
         job.firstOffset,
         job.lostRuns,

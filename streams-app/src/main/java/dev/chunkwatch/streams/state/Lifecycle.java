@@ -118,19 +118,19 @@ public final class Lifecycle implements Rule {
 
   private static void openChunk(Step step, Act<ChunkOpen> act) {
     change(step);
-    Session.edit(step, act.writer(), session -> session.openChunks.add(act.body().getKey()));
+    Session.edit(step, act.writer(), session -> session.openChunk(act.body().getKey()));
   }
 
   private static void writeChunk(Step step, Act<ChunkWrite> act) {
     change(step).bytesWritten += act.body().getLength();
     if (act.body().getInPlace()) {
-      Session.edit(step, act.writer(), session -> session.openChunks.remove(act.body().getKey()));
+      Session.edit(step, act.writer(), session -> session.closeChunk(act.body().getKey()));
     }
   }
 
   private static void removeChunk(Step step, Act<ChunkRemove> act) {
     change(step);
-    Session.edit(step, act.writer(), session -> session.openChunks.remove(act.body().getKey()));
+    Session.edit(step, act.writer(), session -> session.closeChunk(act.body().getKey()));
   }
 
   private static void dropEvents(Step step, Writer writer) {
@@ -162,7 +162,7 @@ public final class Lifecycle implements Rule {
 
   /** A store is never closed: between chunks its writer may go at any time. */
   private static boolean leavesNothingOpen(Step step, Session session) {
-    return Target.of(step).family == Family.ZARR && session.openChunks.isEmpty();
+    return Target.of(step).family == Family.ZARR && !session.hasOpenChunks();
   }
 
   /** With no {@code abandonment}, the writer has finished. */

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One writer's work on one target, from its open to its close. {@link Lifecycle} keeps it. */
 public final class Session {
+  private static final int MAX_OPEN_CHUNKS = 200;
+
   static final Table<Session> TABLE = new Table<>("session", Session.class);
 
   /** The id of its first Open. */
@@ -50,8 +52,10 @@ public final class Session {
   /** The time of day of the last. */
   public @Nullable String lastFlush;
 
-  /** The files of a store that it is rewriting in place. */
+  /** The files of a store that it is rewriting in place, and how many more found no room here. */
   public final NavigableSet<String> openChunks = new TreeSet<>();
+
+  int moreOpenChunks;
 
   @JsonCreator
   Session(
@@ -69,6 +73,24 @@ public final class Session {
 
   public static Collection<Session> all(Step step) {
     return step.rows().all(TABLE).values();
+  }
+
+  void openChunk(String key) {
+    if (openChunks.size() < MAX_OPEN_CHUNKS) {
+      openChunks.add(key);
+    } else if (!openChunks.contains(key)) {
+      moreOpenChunks++;
+    }
+  }
+
+  void closeChunk(String key) {
+    if (!openChunks.remove(key) && moreOpenChunks > 0) {
+      moreOpenChunks--;
+    }
+  }
+
+  boolean hasOpenChunks() {
+    return !openChunks.isEmpty() || moreOpenChunks > 0;
   }
 
   /** Changes the writer's session, if it has one. */

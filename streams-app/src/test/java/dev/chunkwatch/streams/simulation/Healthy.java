@@ -171,6 +171,8 @@ final class Healthy {
   }
 
   static void space(Actor writer, long free) {
-    writer.isSeen(writer.job(), new SpaceSample("/scratch", "lustre", true, free, 1000 * GIB));
+    writer.isSeen(
+        writer.job(),
+        new SpaceSample("/scratch", "lustre", true, free, 1000 * GIB, null, null, null));
   }
 }

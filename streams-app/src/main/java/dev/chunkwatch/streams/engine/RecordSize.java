@@ -1,0 +1,46 @@
+package dev.chunkwatch.streams.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Codec;
+
+/**
+ * Refuses a row or an output that Kafka would, before the step changes anything. Kafka's own
+ * refusal comes at the commit, and would fail the same transaction again and again.
+ */
+public final class RecordSize {
+  /** For a key and its value: Kafka's 1 MiB, less room for framing, headers and a user's name. */
+  public static final int MAX_BYTES = (1 << 20) - (16 << 10);
+
+  private RecordSize() {}
+
+  static void check(String what, Object key, byte[] value) {
+    long bytes = (long) key.toString().getBytes(UTF_8).length + value.length;
+    if (bytes > MAX_BYTES) {
+      throw new IllegalStateException(
+          "it would make %s of %d bytes, and at most %d fit".formatted(what, bytes, MAX_BYTES));
+    }
+  }
+
+  static void check(Output output) {
+    if (output instanceof Output.Fact fact) {
+      check("a fact", fact.key(), Codec.EVENTS.encode(new Envelope(fact.body())));
+    } else if (output instanceof Output.Work work) {
+      check("a request", work.key(), Codec.REQUESTS.encode(new Request(work.body(), work.user())));
+    } else if (output instanceof Output.AlertChange change) {
+      // Its Avro form is one of the key's rows.
+      check("an alert", change.alert().getId(), AlertJson.format(change.alert()).getBytes(UTF_8));
+    } else if (output instanceof Output.FileChange change && change.state() != null) {
+      check("a file state", change.key(), Codec.FILES.encode(change.state()));
+    } else if (output instanceof Output.JobChange change && change.body() != null) {
+      check("a job record", change.key(), Codec.JOBS.encode(new JobRecord(change.body())));
+    } else if (output instanceof Output.HealthChange change && change.body() != null) {
+      check("a health record", change.key(), Codec.HEALTH.encode(new Health(change.body())));
+    }
+  }
+}
