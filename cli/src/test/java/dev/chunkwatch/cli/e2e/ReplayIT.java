@@ -93,8 +93,8 @@ class ReplayIT {
 
     Command.Result status = site.command("status", "--job", "replay-typo", "--wait").run();
 
-    assertThat(status.status()).isEqualTo(2);
-    assertThat(status.err()).contains("status 127");
+    assertThat(status.status()).isEqualTo(1);
+    assertThat(status.out()).contains("could not be started (status 127)");
   }
 
   /** Under a prefix of its own, since other tests need the shared log's records. */

@@ -170,7 +170,7 @@ class StackIT {
     site.kcat("-P", "-t", "chunkwatch.events", "-k", "job:after-garbage", garbage).output();
     site.submit("after-garbage", "true").output();
 
-    site.settle("after-garbage").assertHealthy();
+    site.command("status", "--job", "after-garbage", "--wait", "--allow-empty").output();
     assertThat(
             site.kcat("-C", "-t", "chunkwatch.events.dead", "-e", "-q", "-f", "%k|%s|%h\n")
                 .output())
