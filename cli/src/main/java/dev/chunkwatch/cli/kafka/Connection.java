@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.kafka;
 
+import java.nio.file.Files;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.cli.config.ClientFile;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
 public final class Connection implements Closeable {
   private final @Nullable DataFolder data;
-  private final Closeable use;
+  private Closeable use;
   private Destination destination;
 
   private Connection(Destination destination, @Nullable DataFolder data, Closeable use) {
@@ -95,7 +96,12 @@ public final class Connection implements Closeable {
    */
   public Destination reconnect() {
     try {
-      if (data != null) {
+      if (data != null && !Files.isDirectory(data.path())) {
+        // The folder was deleted, and our claim on its stack with it.
+        use.close();
+        use = new StackControl(DataFolder.prepare()).use();
+        destination = data.destination();
+      } else if (data != null) {
         new StackControl(data).ensureLive();
         destination = data.destination();
       } else {

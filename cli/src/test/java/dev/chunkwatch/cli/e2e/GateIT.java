@@ -112,6 +112,28 @@ class GateIT {
     Command.of("rm", "-rf", spool).output();
   }
 
+  @Test
+  void aRunWhoseDataFolderIsDeletedDoesNotPass() throws IOException {
+    try (Site own = new Site()) {
+      Path out = own.folder("gate-data");
+      String job = "\"$@\"; until [ -e go ]; do sleep 0.1; done";
+      try (Command.Running run =
+          own.command("run", "--gate", "--job", "gate-data", "--timeout", "80s", "--")
+              .with("sh", "-c", job, "sh", python(), script(), "good", "a.h5")
+              .in(out)
+              .start()) {
+        Polls.until(() -> assertThat(own.command("status", "--job", "gate-data").run().out()).contains("a.h5"));
+        Files.move(own.data(), own.root.resolve("deleted"));
+        Command.of("rm", "-rf", own.root.resolve("deleted")).run();
+        Files.createFile(out.resolve("go"));
+
+        Command.Result result = run.await();
+        assertThat(result.status()).isEqualTo(3);
+        assertThat(result.err()).contains("the log lacks a part").doesNotContain("no alerts");
+      }
+    }
+  }
+
   private void submit(String job, Object... actions) {
     site.submit(job, python(), script()).with(actions).run();
   }
