@@ -118,7 +118,7 @@ final class Settling {
   private boolean awaitIdle() throws InterruptedException {
     Duration pause = FIRST_LOOK;
     while (!job.await(this::isIdle, within(pause))) {
-      if (Instant.now().isAfter(deadline)) {
+      if (MonotonicClock.hasPassed(deadline)) {
         return false;
       }
       job.reportEndedSuspensions();

@@ -1,6 +1,5 @@
 package dev.chunkwatch.cli.kafka;
 
-import java.nio.file.Files;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.cli.config.ClientFile;
@@ -20,6 +19,7 @@ import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;

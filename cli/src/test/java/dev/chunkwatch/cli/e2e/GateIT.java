@@ -122,7 +122,10 @@ class GateIT {
               .with("sh", "-c", job, "sh", python(), script(), "good", "a.h5")
               .in(out)
               .start()) {
-        Polls.until(() -> assertThat(own.command("status", "--job", "gate-data").run().out()).contains("a.h5"));
+        Polls.until(
+            () ->
+                assertThat(own.command("status", "--job", "gate-data").run().out())
+                    .contains("a.h5"));
         Files.move(own.data(), own.root.resolve("deleted"));
         Command.of("rm", "-rf", own.root.resolve("deleted")).run();
         Files.createFile(out.resolve("go"));

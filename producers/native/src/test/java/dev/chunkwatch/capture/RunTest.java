@@ -46,7 +46,7 @@ class RunTest extends RunTestBase {
             .run();
 
     assertThat(result.status()).isEqualTo(137);
-    assertThat(result.err()).isEqualTo("run-summary --job mc 17 --run " + result.out());
+    assertThat(result.err()).isEqualTo("run-summary --job=mc 17 --run=" + result.out());
     Journal own = Journal.allIn(home.resolve("shipped")).get(0);
     assertThat(own.name().run()).isEqualTo(result.out().strip());
     assertThat(own.all(Entry.Started.class).get(0).environment())
