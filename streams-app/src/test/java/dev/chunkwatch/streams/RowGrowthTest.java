@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import java.util.stream.IntStream;
 import static dev.chunkwatch.streams.World.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,18 +18,17 @@ class RowGrowthTest {
 
   @Test
   void noRowGrowsWithSilentRanks() {
-    for (int i = 0; i < 1000; i++) {
+    for (int i = 0; i < 26_000; i++) {
       int rank = i;
       world
           .process(
-              "mc", "node" + i % 2, writer -> writer.setRank(rank).setId("%042d".formatted(rank)))
+              "mc", "node" + i / 130, writer -> writer.setRank(rank).setId("%042d".formatted(rank)))
           .does(FILE, new Open(Family.HDF5, Access.CREATE, true));
     }
-    world.silence("node0");
-    world.silence("node1");
+    IntStream.range(0, 200).forEach(node -> world.silence("node" + node));
     world.pass(4);
 
-    assertThat(world.evidence("missing-close").get("writers").asInt()).isEqualTo(1000);
+    assertThat(world.evidence("missing-close").get("writers").asInt()).isEqualTo(26_000);
     assertThat(largestRow()).isLessThan(8192);
   }
 

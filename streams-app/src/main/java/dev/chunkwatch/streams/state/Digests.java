@@ -177,8 +177,8 @@ public final class Digests implements Rule {
   }
 
   private static void noteSilence(Step step, NodeChange change) {
-    for (Session session : Session.all(step)) {
-      if (session.lost && session.writer.getNode().equals(change.getNode())) {
+    for (Session session : Session.onNode(step, change.getNode())) {
+      if (session.lost) {
         UnheardWriters.add(step, session.writer.getId());
       }
     }

@@ -115,11 +115,10 @@ public final class Job {
 
   /** Tells a fact to each target that a run wrote. */
   public static void tellTargets(Step step, String run, Object fact) {
-    step.rows()
-        .all(MEMBERS)
+    RunReports.targetsOf(step, run)
         .forEach(
-            (target, member) -> {
-              if (member.written() && member.run().equals(run)) {
+            (target, written) -> {
+              if (written) {
                 step.tell(Key.parse(target), fact);
               }
             });

@@ -105,6 +105,7 @@ public final class Lifecycle implements Rule {
     session.collective |= open.getCollective();
     if (session.opens++ == 0) {
       target.writers++;
+      session.addToIndex(step);
       Watching.add(step, act.writer());
       step.signal(new Joined(session));
     }
@@ -179,7 +180,7 @@ public final class Lifecycle implements Rule {
     Target target = Target.edit(step);
     target.writers -= session.lost ? 0 : 1;
     target.unflushed -= session.unflushed;
-    step.rows().remove(Session.TABLE, session.writer.getId());
+    session.remove(step);
     Watching.remove(step, session.writer);
   }
 
@@ -191,8 +192,8 @@ public final class Lifecycle implements Rule {
   }
 
   private static void nodeChange(Step step, NodeChange change) {
-    for (Session session : Session.all(step)) {
-      if (session.writer.getNode().equals(change.getNode()) && session.lost != change.getLost()) {
+    for (Session session : Session.onNode(step, change.getNode())) {
+      if (session.lost != change.getLost()) {
         Session.edit(step, session.writer, same -> same.lost = change.getLost());
         change(step).writers += change.getLost() ? -1 : 1;
         if (!change.getLost()) {
@@ -236,6 +237,7 @@ public final class Lifecycle implements Rule {
       target.unflushed += session.unflushed;
       session.offset = step.offset();
       session.unflushedSince = step.clock();
+      session.addToIndex(step);
       Watching.add(step, session.writer);
       if (session.unflushed > 0) {
         step.signal(new Signal.Unflushed(session));

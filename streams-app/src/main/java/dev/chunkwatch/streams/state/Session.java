@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.state;
 
+import java.util.Objects;
+import java.util.List;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Writer;
@@ -17,6 +19,11 @@ public final class Session {
 
   static final Table<Session> TABLE = new Table<>("session", Session.class);
 
+  /** By node, a zero byte and writer: the sessions that began while the target had many. */
+  private static final Table<Boolean> BY_NODE = new Table<>("session-by-node", Boolean.class);
+
+  private static final int MANY = 16;
+
   /** The id of its first Open. */
   public final String id;
 
@@ -26,6 +33,7 @@ public final class Session {
   long offset;
 
   public boolean collective;
+  private boolean indexed;
 
   /** A process can have one file open several times. */
   int opens;
@@ -91,6 +99,32 @@ public final class Session {
 
   boolean hasOpenChunks() {
     return !openChunks.isEmpty() || moreOpenChunks > 0;
+  }
+
+  /** Those on one node. With thousands of ranks, reading all for each node would stall the monitor. */
+  static Collection<Session> onNode(Step step, String node) {
+    List<Session> indexed =
+        step.rows().all(BY_NODE, node + "\0").keySet().stream()
+            .map(id -> step.rows().get(TABLE, id.substring(node.length() + 1)))
+            .filter(Objects::nonNull)
+            .toList();
+    return indexed.size() == Watching.writersOn(step, node)
+        ? indexed
+        : all(step).stream().filter(session -> session.writer.getNode().equals(node)).toList();
+  }
+
+  void addToIndex(Step step) {
+    if (Target.of(step).writers > MANY) {
+      indexed = true;
+      step.rows().put(BY_NODE, writer.getNode() + "\0" + writer.getId(), true);
+    }
+  }
+
+  void remove(Step step) {
+    step.rows().remove(TABLE, writer.getId());
+    if (indexed) {
+      step.rows().remove(BY_NODE, writer.getNode() + "\0" + writer.getId());
+    }
   }
 
   /** Changes the writer's session, if it has one. */

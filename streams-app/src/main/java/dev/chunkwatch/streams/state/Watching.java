@@ -22,8 +22,12 @@ final class Watching {
     count(step, writer, -1);
   }
 
+  static int writersOn(Step step, String node) {
+    return Objects.requireNonNullElse(step.rows().get(WRITERS, node), 0);
+  }
+
   private static void count(Step step, Writer writer, int change) {
-    int before = Objects.requireNonNullElse(step.rows().get(WRITERS, writer.getNode()), 0);
+    int before = writersOn(step, writer.getNode());
     int after = before + change;
     if (after > 0) {
       step.rows().put(WRITERS, writer.getNode(), after);
