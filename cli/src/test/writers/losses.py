@@ -270,6 +270,38 @@ def summed(path):
         zarr.open_array(str(path / name))[:] += last
 
 
+def lazy_over_source(path):
+    source = opened(path)
+    source.close()
+    source.to_netcdf(path, format="NETCDF3_64BIT")
+
+
+def lazy_over_deleted(path):
+    source = opened(path)
+    path.unlink()
+    source.to_netcdf(path)
+
+
+def xarray_append_caught(path):
+    def fail(block):
+        if block.size:
+            raise OSError("bad input")
+        return block
+
+    more = weather(range(8, 16)).chunk()
+    more["a"] = more.a.copy(data=more.a.data.map_blocks(fail, dtype="f8"))
+    with contextlib.suppress(OSError):
+        more.to_zarr(path, append_dim="time", safe_chunks=False)
+
+
+def chunks_cleaned(path):
+    subprocess.run(["rm", "-r", path / "a" / "c" / "1"], check=True)
+
+
+def array_cleaned(path):
+    subprocess.run(["rm", "-r", path / "a"], check=True)
+
+
 def retried(path):
     caught(path)
     make(path)

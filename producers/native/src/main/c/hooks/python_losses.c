@@ -5,11 +5,11 @@
 #include "capture/process.h"
 #include "common/sys.h"
 
-EXPORT(void, chunkwatch_note_file, enum data_action action, const char *path)
+EXPORT(void, chunkwatch_note_file, enum data_action action, const char *path, int64_t age)
 {
     KEEP_ERRNO;
     if (process_is_ours())
-        losses_declare(action, path, 0, 0);
+        losses_declare(action, path, 0, age);
 }
 
 /* The first `node` bytes of the array's path name a folder that is, or was, a part of its store. */

@@ -9,12 +9,13 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any, Callable
 
-from . import coordinates, failures, rewrites, saves, sources, writes
+from . import coordinates, failures, lazy_files, rewrites, saves, sources, writes
 
 # By the name of a module: what to do once it has been loaded.
 INSTRUMENTS: "dict[str, list[Callable[[ModuleType], None]]]" = {
     "h5py._hl.files": [saves.watch_h5py],
     "xarray.backends": [saves.watch_xarray],
+    "xarray.backends.file_manager": [lazy_files.watch_file_manager],
     "zarr.core": [
         failures.watch_array,
         writes.watch_array,

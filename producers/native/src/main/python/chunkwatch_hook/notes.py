@@ -12,12 +12,16 @@ from .stores import local_file
 # The ordinals of Entry.DataAction.
 FILL_WRITTEN, MISSED, MISSED_BY_COPY, COPIED, COORDINATE_CHANGED, SAVE_FAILED = range(3, 9)
 
-capture.chunkwatch_note_file.argtypes = [c_int, c_char_p]
+capture.chunkwatch_note_file.argtypes = [c_int, c_char_p, c_int64]
 capture.chunkwatch_note_array.argtypes = [c_int, c_char_p, c_int, c_int64]
 
 
-def note_file(action: int, name: Any) -> None:
-    capture.chunkwatch_note_file(action, os.path.realpath(os.fsencode(name)))
+def nanos_since(since: "float | None") -> int:
+    return 0 if since is None else int((time.monotonic() - since) * 1e9)
+
+
+def note_file(action: int, name: Any, since: "float | None" = None) -> None:
+    capture.chunkwatch_note_file(action, os.path.realpath(os.fsencode(name)), nanos_since(since))
 
 
 class Node:
@@ -42,6 +46,5 @@ class Node:
         if self.folder:
             folder = os.path.realpath(self.folder)
             known = folder if self.metadata() else os.path.realpath(self.store)
-            age = 0 if since is None else time.monotonic() - since
             if folder.startswith(known):
-                capture.chunkwatch_note_array(action, folder, len(known), int(age * 1e9))
+                capture.chunkwatch_note_array(action, folder, len(known), nanos_since(since))

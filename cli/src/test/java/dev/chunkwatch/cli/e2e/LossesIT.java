@@ -28,7 +28,8 @@ class LossesIT {
     expect(
         expected,
         "critical read-back",
-        "xarray_over_source.zarr xarray_v2_filled.zarr xarray_one_lazy_twice.zarr over_source.zarr");
+        "xarray_over_source.zarr xarray_v2_filled.zarr xarray_one_lazy_twice.zarr over_source.zarr"
+ + " lazy_over_source.nc");
     expect(
         expected,
         "critical lost-values",
@@ -63,11 +64,22 @@ class LossesIT {
                 + " template_moved.zarr template_moved.h5 xarray_template.zarr dropped.zarr"
                 + " dropped.h5 xarray_dropped.zarr xarray_loaded_first.zarr summed.zarr"
                 + " xarray_appended.zarr xarray_relabelled.zarr appended.nc"
-                + " saved_while_handling.nc");
+                + " saved_while_handling.nc lazy_over_deleted.nc array_cleaned.zarr");
 
     // The origins of a case get the same values.
     assertThat(job.kinds()).as("%s", job.alerts()).isSubsetOf("duplicate-output");
     assertThat(job.status()).isZero();
+  }
+
+  @Test
+  void holesThatAJobLeavesInAGoodStoreFailItsGate() {
+    Settled job = change(Python.CURRENT, "holes", "xarray_append_caught.zarr chunks_cleaned.zarr");
+
+    assertThat(firing(job.alerts(), "incomplete-output"))
+        .contains("own/xarray_append_caught.zarr", "earlier/xarray_append_caught.zarr");
+    assertThat(firing(job.alerts(), "content-mismatch"))
+        .containsExactlyInAnyOrder("own/chunks_cleaned.zarr", "earlier/chunks_cleaned.zarr");
+    assertThat(job.status()).isEqualTo(1);
   }
 
   @Test

@@ -157,7 +157,7 @@ public final class FailedWriter implements Rule {
 
   /** Only a run that made the target anew is sure not to have appended. */
   private static String advice(Step step, Writer failed) {
-    return failed.getRun().equals(Saves.of(step).run)
+    return Saves.of(step).failure != null && failed.getRun().equals(Saves.of(step).run)
         ? "Run the failed work again: until then those regions read as the fill value, without any error."
         : "Write those regions in place (in xarray, with `region=`): until then they read as the fill value. Do not repeat an append, which would add its steps a second time.";
   }

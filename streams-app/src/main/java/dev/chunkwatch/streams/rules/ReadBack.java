@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
@@ -25,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run saved a store over its own lazy source: it opened an array, deleted it, read the fill value
+ * A run saved a target over its own lazy source: it opened an array, deleted it, read the fill value
  * through what it had opened, and wrote on. What it leaves may look like any data, so this goes by
  * the order of those events alone.
  */
@@ -35,7 +36,7 @@ public final class ReadBack implements Rule {
   /** In place of an array's name: the whole store, which was moved away. */
   private static final String ALL = "/";
 
-  /** By array. */
+  /** By array; a file counts as one array with an empty name. */
   private static final Table<Removal> REMOVALS = new Table<>("array-removal", Removal.class);
 
   private static final Table<Misses> MISSES = new Table<>("stale-misses", Misses.class);
@@ -51,6 +52,7 @@ public final class ReadBack implements Rule {
     Reactions.Of target = reactions.of(Key.Kind.TARGET);
     target.onEvent(DataNote.class, ReadBack::note);
     target.onEvent(ChunkWrite.class, (step, act) -> wrote(step, act.writer()));
+    target.on(Signal.Finished.class, (step, finished) -> closed(step, finished.session().writer));
     target.on(Leaving.class, (step, leaving) -> leave(step, leaving.act()));
     target.on(Replacing.class, (step, replacing) -> replace(step, replacing.act()));
     target.on(RunOver.class, (step, over) -> forgetRemovals(step, over.getRun()));
@@ -64,10 +66,8 @@ public final class ReadBack implements Rule {
     String array = act.body().getArray();
     switch (act.body().getAction()) {
       case DISCARDED -> {
-        if (act.body().getBytes() == 0) {
-          resolveUnlessBy(step, act.writer());
-          remove(step, array, act);
-        }
+        resolveUnlessBy(step, act.writer());
+        remove(step, array, act);
       }
       case FILL_WRITTEN -> wrote(step, act.writer());
       case COPIED -> {
@@ -132,6 +132,13 @@ public final class ReadBack implements Rule {
     }
   }
 
+  /** A file's miss is reported only while it is being saved, so its close stands for the writes. */
+  private static void closed(Step step, Writer writer) {
+    if (Target.of(step).family != Family.ZARR) {
+      wrote(step, writer);
+    }
+  }
+
   private static void replace(Step step, Act<?> act) {
     resolveUnlessBy(step, act.writer());
     if (act.body() instanceof RenameFrom) {
@@ -172,9 +179,9 @@ public final class ReadBack implements Rule {
         Notice.of(Severity.CRITICAL)
             .summary(
                 "%s removed %s at %s and only then read it, so it got the fill value in place of the data."
-                    .formatted(misses.culprit(), Words.arrays(arrays), misses.culprit().when()))
+                    .formatted(misses.culprit(), arrays.equals(List.of("")) ? "its data" : Words.arrays(arrays), misses.culprit().when()))
             .advice(
-                "Restore the store from a backup or make it again, and have the job load its source"
+                "Restore it from a backup or make it again, and have the job load its source"
                     + " into memory first, or save to another path.")
             .evidence("cause", "read-back")
             .evidence("arrays", arrays);

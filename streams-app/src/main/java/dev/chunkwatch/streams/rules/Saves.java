@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.rules;
 
+import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.WriteFailure;
@@ -38,7 +39,7 @@ public final class Saves implements Rule {
     final ArrayNames filled = new ArrayNames();
   }
 
-  /** Signals that an exception has ended the save that created the target. */
+  /** Signals that an exception has ended a save. */
   record Interrupted(Writer writer) {}
 
   static final String INTERRUPTED = "raised an exception while saving";
@@ -73,15 +74,22 @@ public final class Saves implements Rule {
       step.rows().edit(SAVE, Save::new).filled.add(array);
     } else if (action == DataAction.DISCARDED && of(step).filled.contains(array)) {
       step.rows().edit(SAVE, Save::new).filled.remove(array);
-    } else if (action == DataAction.SAVE_FAILED && isCreating(step, act.writer())) {
-      fail(step, act.writer(), INTERRUPTED);
-      step.signal(new Interrupted(act.writer()));
+    } else if (action == DataAction.SAVE_FAILED) {
+      interrupt(step, act.writer());
     }
   }
 
-  private static boolean isCreating(Step step, Writer writer) {
+  /** In an update of a file, the exception may be any that leaves a block; in a store it is a save's. */
+  private static void interrupt(Step step, Writer writer) {
     Session session = Session.of(step, writer);
-    return session != null && session.id.equals(Target.of(step).generation);
+    Target target = Target.of(step);
+    boolean creating = session != null && session.id.equals(target.generation);
+    if (creating) {
+      fail(step, writer, INTERRUPTED);
+    }
+    if (creating || (session != null && target.family == Family.ZARR)) {
+      step.signal(new Interrupted(writer));
+    }
   }
 
   private static void abandoned(Step step, Abandoned abandoned) {

@@ -15,9 +15,6 @@ import java.util.Set;
 
 /** Tells a target that was copied from one that a library wrote. A copy's likeness is no news. */
 public final class Copies implements Rule {
-  private static final Set<String> COPIERS =
-      Set.of("cat", "cp", "cpio", "dd", "install", "mv", "rclone", "rsync", "scp", "tar", "unzip");
-
   /** Present once capture has seen bytes of this generation, as it does not of a kernel's copy. */
   private static final Table<Boolean> SEEN = new Table<>("bytes-seen", Boolean.class);
 
@@ -38,14 +35,8 @@ public final class Copies implements Rule {
   }
 
   private static void note(Step step, Act<?> act, boolean seen) {
-    if (seen && isCopy(step) && !isCopier(act.writer())) {
+    if (seen && isCopy(step) && !Programs.isCopier(act.writer())) {
       step.rows().put(SEEN, true);
     }
-  }
-
-  private static boolean isCopier(Writer writer) {
-    String program = writer.getProgram();
-    int end = (program + " ").indexOf(' ');
-    return COPIERS.contains(program.substring(program.lastIndexOf('/', end) + 1, end));
   }
 }

@@ -53,6 +53,8 @@ public final class Digests implements Rule {
    */
   private static final Table<StoredPage> PAGES = new Table<>("digest-page", StoredPage.class);
 
+  private static final Set<String> NODE_METADATA = Set.of("zarr.json", ".zarray", ".zgroup");
+
   private static final String OPEN = "open";
 
   static final class Book {
@@ -78,7 +80,7 @@ public final class Digests implements Rule {
     target.onEvent(RangeWrite.class, Digests::add);
     target.onEvent(ChunkWrite.class, Digests::add);
     target.onEvent(Resize.class, Digests::add);
-    target.onEvent(ChunkRemove.class, Digests::add);
+    target.onEvent(ChunkRemove.class, Digests::remove);
     target.on(Step.Last.class, (step, last) -> putAway(step));
     target.on(Step.Last.class, (step, last) -> moveUnheardOut(step));
     target.onEvent(Drop.class, (step, act) -> spoil(step));
@@ -132,7 +134,28 @@ public final class Digests implements Rule {
     return step.rows().part(PAGES, all, from == null ? all : from, mostBytes);
   }
 
+  /**
+   * A Zarr library deletes a chunk to write the fill value. What a tool such as rm deletes is lost,
+   * and so is still looked for, unless its array is deleted too.
+   */
+  private static void remove(Step step, Act<ChunkRemove> act) {
+    String key = act.body().getKey();
+    String name = key.substring(key.lastIndexOf('/') + 1);
+    String folder = key.substring(0, key.length() - name.length());
+    if (!Programs.isCleaner(act.writer()) || name.isEmpty()) {
+      add(step, act);
+    } else if (NODE_METADATA.contains(name) && !folder.isEmpty()) {
+      add(step, act.writer(), new ChunkRemove(folder, 0L, 0L));
+    } else if (name.startsWith(".") || NODE_METADATA.contains(name)) {
+      add(step, act);
+    }
+  }
+
   private static void add(Step step, Act<?> act) {
+    add(step, act.writer(), act.body());
+  }
+
+  private static void add(Step step, Writer writer, Object change) {
     Book book = step.rows().edit(BOOK, Book::new);
     if (book.spoilt) {
       return;
@@ -141,7 +164,6 @@ public final class Digests implements Rule {
       spoil(step);
       return;
     }
-    Writer writer = act.writer();
     DigestPage page = book.filling;
     if (page == null
         || page.getChanges().size() >= PAGE_CHANGES
@@ -150,7 +172,7 @@ public final class Digests implements Rule {
       page = new DigestPage(writer.getId(), JobId.text(writer), new ArrayList<>());
       book.filling = page;
     }
-    page.getChanges().add(act.body());
+    page.getChanges().add(change);
   }
 
   private static void putAway(Step step) {
