@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import java.util.stream.IntStream;
 import static dev.chunkwatch.streams.World.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.WriterStart;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RowGrowthTest {

@@ -29,7 +29,7 @@ class LossesIT {
         expected,
         "critical read-back",
         "xarray_over_source.zarr xarray_v2_filled.zarr xarray_one_lazy_twice.zarr over_source.zarr"
- + " lazy_over_source.nc");
+            + " lazy_over_source.nc");
     expect(
         expected,
         "critical lost-values",

@@ -68,7 +68,8 @@ class JournalTest {
       assertThat(reader.torn() + reader.dropped()).isZero();
     }
 
-    assertThat(((Entry.Started) read.remove(0)).environment()).isEqualTo("CHUNKWATCH_CLUSTER=-\nPMI_RANK=3\n");
+    assertThat(((Entry.Started) read.remove(0)).environment())
+        .isEqualTo("CHUNKWATCH_CLUSTER=-\nPMI_RANK=3\n");
     assertThat(read).isEqualTo(IntStream.range(0, count).mapToObj(JournalTest::entry).toList());
     assertThat(spool.journals().get(writer.name())).isPositive();
   }

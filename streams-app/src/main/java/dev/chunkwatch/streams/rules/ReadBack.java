@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
@@ -17,6 +16,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.state.Signal;
 import dev.chunkwatch.streams.state.Signal.Leaving;
 import dev.chunkwatch.streams.state.Signal.Replacing;
 import dev.chunkwatch.streams.state.Target;
@@ -26,9 +26,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run saved a target over its own lazy source: it opened an array, deleted it, read the fill value
- * through what it had opened, and wrote on. What it leaves may look like any data, so this goes by
- * the order of those events alone.
+ * A run saved a target over its own lazy source: it opened an array, deleted it, read the fill
+ * value through what it had opened, and wrote on. What it leaves may look like any data, so this
+ * goes by the order of those events alone.
  */
 public final class ReadBack implements Rule {
   private static final String SLOT = "read-back";
@@ -179,7 +179,10 @@ public final class ReadBack implements Rule {
         Notice.of(Severity.CRITICAL)
             .summary(
                 "%s removed %s at %s and only then read it, so it got the fill value in place of the data."
-                    .formatted(misses.culprit(), arrays.equals(List.of("")) ? "its data" : Words.arrays(arrays), misses.culprit().when()))
+                    .formatted(
+                        misses.culprit(),
+                        arrays.equals(List.of("")) ? "its data" : Words.arrays(arrays),
+                        misses.culprit().when()))
             .advice(
                 "Restore it from a backup or make it again, and have the job load its source"
                     + " into memory first, or save to another path.")

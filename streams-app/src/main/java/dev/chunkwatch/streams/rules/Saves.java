@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams.rules;
 
-import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
+import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -79,7 +79,10 @@ public final class Saves implements Rule {
     }
   }
 
-  /** In an update of a file, the exception may be any that leaves a block; in a store it is a save's. */
+  /**
+   * In an update of a file, the exception may be any that leaves a block; in a store it is a
+   * save's.
+   */
   private static void interrupt(Step step, Writer writer) {
     Session session = Session.of(step, writer);
     Target target = Target.of(step);

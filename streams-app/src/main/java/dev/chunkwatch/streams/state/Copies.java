@@ -4,14 +4,12 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameFrom;
-import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
-import java.util.Set;
 
 /** Tells a target that was copied from one that a library wrote. A copy's likeness is no news. */
 public final class Copies implements Rule {

@@ -1,14 +1,14 @@
 package dev.chunkwatch.streams.state;
 
-import java.util.Objects;
-import java.util.List;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.Step;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Collection;
+import java.util.List;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -101,7 +101,9 @@ public final class Session {
     return !openChunks.isEmpty() || moreOpenChunks > 0;
   }
 
-  /** Those on one node. With thousands of ranks, reading all for each node would stall the monitor. */
+  /**
+   * Those on one node. With thousands of ranks, reading all for each node would stall the monitor.
+   */
   static Collection<Session> onNode(Step step, String node) {
     List<Session> indexed =
         step.rows().all(BY_NODE, node + "\0").keySet().stream()
