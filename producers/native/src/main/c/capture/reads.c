@@ -36,6 +36,10 @@ static struct read reads[KEPT];
 static uint64_t hashes[KEPT];
 static uint32_t newest;
 
+/* How many reads the Python hook is making for itself, and in which process. Under the lock. */
+static int hook_reads;
+static unsigned hook_reads_epoch;
+
 static atomic_bool declarations;
 static bool is_python;
 static THREAD_LOCAL enum rewriting_stage thread_stage;
@@ -228,6 +232,20 @@ void reads_declare_thread(enum rewriting_stage stage)
     process_unlock();
 }
 
+void reads_declare_hook(int change)
+{
+    if (!process_lock())
+        return;
+    hook_reads = (hook_reads_epoch == process.epoch ? hook_reads : 0) + change;
+    hook_reads_epoch = process.epoch;
+    process_unlock();
+}
+
+static bool is_hook_reading(void)
+{
+    return hook_reads > 0 && hook_reads_epoch == process.epoch;
+}
+
 void reads_declare_own(const char *key, int64_t from)
 {
     if (!is_key_name(base_name(key)) || is_metadata_name(base_name(key)) || !process_lock())
@@ -294,6 +312,7 @@ void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const
         return;
     struct read *read = read_between(path, from, to);
     struct failure failure = read ? take_failure(read) : (struct failure){true, ENTRY_NO_VERSION, 0, from};
+    failure.is_news &= !is_hook_reading();
     process_unlock();
     report(path, true, failure, codec, detail);
 }
@@ -340,7 +359,7 @@ void reads_undecodable(const void *source, const char *detail)
     bool certain;
     struct read *read = read_behind(source, &certain);
     /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
-    bool reports = read && (!declarations || read->buffer == source);
+    bool reports = read && !is_hook_reading() && (!declarations || read->buffer == source);
     char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
     struct failure failure = path && certain ? take_failure(read) : (struct failure){.is_news = true};
     process_unlock();

@@ -35,6 +35,8 @@ enum rewriting_stage {
     REWRITING_NOTHING, /* whatever it reads now, it only reads */
 };
 void reads_declare_thread(enum rewriting_stage stage);
+/* The hook begins (1) or ends (-1) a read of its own. A chunk that fails to decode meanwhile is not reported. */
+void reads_declare_hook(int change);
 /* zarr-python has read this key since that time, so the read is no basis for anyone else's write. */
 void reads_declare_own(const char *key, int64_t from);
 /* The read of `path` between these times is being rewritten, or is so no longer. */

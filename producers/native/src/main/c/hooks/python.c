@@ -25,6 +25,12 @@ EXPORT(void, chunkwatch_has_read, const char *key, int64_t from)
     reads_declare_own(key, from);
 }
 
+EXPORT(void, chunkwatch_hook_reads, int change)
+{
+    KEEP_ERRNO;
+    reads_declare_hook(change);
+}
+
 EXPORT(int, chunkwatch_write_begins, const char *key)
 {
     KEEP_ERRNO;

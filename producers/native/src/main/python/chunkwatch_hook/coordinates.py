@@ -6,6 +6,7 @@ import time
 from types import ModuleType
 from typing import Any
 
+from .library import capture
 from .notes import COORDINATE_CHANGED, Node
 from .observers import observe, remember
 
@@ -14,6 +15,15 @@ APPEND_SECONDS = 60
 # A coordinate is read twice to see whether a write changes it, so large ones are left out.
 MAX_COORDINATE_CHUNKS, MAX_COORDINATE_ELEMENTS = 64, 1 << 20
 AUXILIARY_COORDINATE = re.compile("(x|nav_)?(lat|latitude|lon|long|longitude)$", re.IGNORECASE)
+
+
+def read_unreported(array: Any) -> Any:
+    """Read an array for ourselves. If another writer is half-way through a chunk, that is no fault of the job."""
+    capture.chunkwatch_hook_reads(1)
+    try:
+        return array[...]
+    finally:
+        capture.chunkwatch_hook_reads(-1)
 
 
 class Appends:
@@ -40,12 +50,13 @@ class Appends:
         if not node.folder or self.has_grown(node.folder) or not node.find(b"c", b"0", b"0.0", b"c.0"):
             return None
         names = getattr(getattr(array, "metadata", None), "dimension_names", None)
-        return array[...] if auxiliary or list(names or array.attrs.get("_ARRAY_DIMENSIONS", ())) == [name] else None
+        is_coordinate = auxiliary or list(names or array.attrs.get("_ARRAY_DIMENSIONS", ())) == [name]
+        return read_unreported(array) if is_coordinate else None
 
     def written(self, array: Any, _args: Any, _result: Any, old: Any) -> None:
         if old is None:
             return
-        new = array[...]
+        new = read_unreported(array)
         if ((old != new) & ((old == old) | (new == new))).any():  # NaN differs from itself
             node = Node.of(array)
             group = os.path.dirname(node.folder)

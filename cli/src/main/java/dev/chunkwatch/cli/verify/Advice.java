@@ -57,7 +57,9 @@ final class Advice {
           "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
               + checkAgain(path, kinds, watched));
     }
-    if (report.outcome() == Outcome.DAMAGED && !kinds.contains("unclosed")) {
+    if (report.outcome() == Outcome.DAMAGED
+        && !kinds.contains("unclosed")
+        && !kinds.contains("bad-zip")) {
       advice.addAll(onDamaged(report));
     }
     if (kinds.contains(ChunkCheck.TOO_LARGE)) {

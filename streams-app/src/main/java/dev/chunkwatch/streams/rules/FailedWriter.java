@@ -158,7 +158,7 @@ public final class FailedWriter implements Rule {
   /** Only a run that made the target anew is sure not to have appended. */
   private static String advice(Step step, Writer failed) {
     return Saves.of(step).failure != null && failed.getRun().equals(Saves.of(step).run)
-        ? "Run the failed work again: until then those regions read as the fill value, without any error."
+        ? "Run the whole job again, so that it makes the target anew: until then those regions read as the fill value, without any error. Do not repeat an append alone, which would add its steps a second time."
         : "Write those regions in place (in xarray, with `region=`): until then they read as the fill value. Do not repeat an append, which would add its steps a second time.";
   }
 
