@@ -103,9 +103,7 @@ def with_zarr3(out):
 
     def write(name, data=VALUES, chunks=CHUNKS, dtype=None, **settings):
         store = out / "arrays" / f"zarr3-{name}"
-        array = zarr.create_array(
-            store, shape=SHAPE, chunks=chunks, dtype=dtype or data.dtype, **settings
-        )
+        array = zarr.create_array(store, shape=SHAPE, chunks=chunks, dtype=dtype or data.dtype, **settings)
         array[:] = data
 
     write("zstd")
