@@ -23,8 +23,8 @@
     <module>producers/agent</module>
     <module>producers/java</module>
     <module>streams-app</module>
-    <module>revalidation/formats</module>
-    <module>revalidation/consumer</module>
+    <module>formats</module>
+    <module>revalidator</module>
     <module>connectors</module>
     <module>console</module>
     <module>cli</module>

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 class SalvageHistoryIT {
   private static final Path HISTORIES = Site.writer("histories.py");
   private static final Path KILLS =
-      Project.file("revalidation/formats/src/test/resources/salvage/kills.py");
+      Project.file("formats/src/test/resources/salvage/kills.py");
 
   private final Site site = Site.shared();
   private final Path python = Python.CURRENT.executable();

@@ -42,7 +42,7 @@ class StoresFuzzTest {
                 "-seed=" + Long.getLong("chunkwatch.seed", 1),
                 "-timeout=20",
                 seeds)
-            .in(Project.file("revalidation/formats/target"))
+            .in(Project.file("formats/target"))
             .within(Duration.ofSeconds(180 + RUNS / 200))
             .run();
 

@@ -6,7 +6,6 @@
     <groupId>dev.chunkwatch</groupId>
     <artifactId>chunkwatch</artifactId>
     <version>0.1.0</version>
-    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>chunkwatch-revalidator</artifactId>

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** The Zarr stores and NetCDF-3 files that real libraries write for the tests, once per run. */
 final class Stores {
   private static final Path SCRIPTS =
-      Project.file("revalidation/formats/src/test/resources/stores");
+      Project.file("formats/src/test/resources/stores");
   private static final Verifier VERIFIER = new Verifier(Limits.ofThisMachine());
   private static Path folder;
 
@@ -25,7 +25,7 @@ final class Stores {
 
   static synchronized Path get(String name) {
     if (folder == null) {
-      Path made = Project.file("revalidation/formats/target/stores");
+      Path made = Project.file("formats/target/stores");
       Command.of("rm", "-rf", made).output();
       Command.of("mkdir", "-p", made).output();
       script(Python.CURRENT, "zarr_stores.py").with(made).output();

@@ -41,7 +41,7 @@ class Hdf5FuzzTest {
             .with("--instrumentation_includes=dev.chunkwatch.formats.hdf5.**")
             .with("--custom_hook_includes=dev.chunkwatch.formats.hdf5.**")
             .with("--trace=cov", "-timeout=30", "-seed=" + SEED, "-runs=" + RUNS, corpus)
-            .in(Project.file("revalidation/formats/target")) // where a crashing input is kept
+            .in(Project.file("formats/target")) // where a crashing input is kept
             .within(Duration.ofSeconds(120L + RUNS / 20))
             .run();
     assertThat(result.status()).as(result.err()).isZero();

@@ -29,7 +29,7 @@ final class Salvages {
 
   static Command script(Python python, String name, Object... arguments) {
     return python
-        .command("-B", Project.file("revalidation/formats/src/test/resources/" + name))
+        .command("-B", Project.file("formats/src/test/resources/" + name))
         .with(arguments);
   }
 

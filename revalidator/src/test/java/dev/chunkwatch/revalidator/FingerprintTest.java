@@ -20,7 +20,7 @@ class FingerprintTest {
   @BeforeAll
   static void writeTargets() {
     Python.CURRENT
-        .command(Project.file("revalidation/consumer/src/test/python/fingerprints.py"), folder)
+        .command(Project.file("revalidator/src/test/python/fingerprints.py"), folder)
         .env("PYTHONPATH", Project.file("examples"))
         .env("PYTHONDONTWRITEBYTECODE", 1)
         .output();

@@ -31,7 +31,7 @@ class RandomDamageTest {
 
   @Test
   void whateverIsCutOrZeroedTheResultIsSoundOrThereIsAReason() throws Exception {
-    Path generators = Project.file("revalidation/formats/src/test/resources/hdf5");
+    Path generators = Project.file("formats/src/test/resources/hdf5");
     Python.CURRENT.command("-B", "-c", WRITE, generators).in(temp).output();
     List<Path> files = TargetSearch.under(temp);
     List<SalvageReport> reports = new ArrayList<>();

@@ -29,7 +29,7 @@ final class Fixtures {
   record Made(Path folder, String output) {}
 
   static Command script(Python python, String name, Object... arguments) {
-    Path script = Project.file("revalidation/formats/src/test/resources/hdf5/" + name);
+    Path script = Project.file("formats/src/test/resources/hdf5/" + name);
     return python.command("-B", script).with(arguments);
   }
 
@@ -76,7 +76,7 @@ final class Fixtures {
     return MADE.computeIfAbsent(
         python + "-" + script,
         name -> {
-          Path folder = Project.file("revalidation/formats/target/hdf5-fixtures").resolve(name);
+          Path folder = Project.file("formats/target/hdf5-fixtures").resolve(name);
           Command.of("rm", "-rf", folder).output();
           Command.of("mkdir", "-p", folder).output();
           return new Made(folder, script(python, script, folder).output());
