@@ -18,6 +18,7 @@
   <modules>
     <module>testing</module>
     <module>schemas</module>
+    <module>kafka</module>
     <module>producers/journal</module>
     <module>producers/native</module>
     <module>producers/agent</module>

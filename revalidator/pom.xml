@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.chunkwatch</groupId>
-      <artifactId>chunkwatch-schemas</artifactId>
+      <artifactId>chunkwatch-kafka</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -2,7 +2,7 @@ package dev.chunkwatch.benchmarks;
 
 import static dev.chunkwatch.benchmarks.Figures.require;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.io.Reader;
@@ -53,7 +53,7 @@ final class Cluster implements AutoCloseable {
             "CHUNKWATCH_DATA", home.resolve("data").toString(),
             "CHUNKWATCH_SPOOL", home.resolve("spool").toString());
     Installation made =
-        new Installation(launcher, home, environment, new Destination(client, new Topics(prefix)));
+        new Installation(launcher, home, environment, new KafkaCluster(client, new Topics(prefix)));
     Process topics = made.command("topics").redirectOutput(Redirect.DISCARD).start();
     require(topics.waitFor() == 0, "the topics were not created");
     return made;

@@ -5,7 +5,7 @@ import static dev.chunkwatch.benchmarks.Figures.secondsSince;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.chunkwatch.benchmarks;
 
 import static dev.chunkwatch.benchmarks.Figures.require;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
@@ -18,13 +18,13 @@ import org.apache.kafka.common.TopicPartition;
 /** One set of topics, and the roles that are started on it. */
 final class Installation implements AutoCloseable {
   final Path folder;
-  final Destination kafka;
+  final KafkaCluster kafka;
   private final String launcher;
   private final Map<String, String> environment;
   private final List<Server> servers = new ArrayList<>();
   private final Admin admin;
 
-  Installation(String launcher, Path folder, Map<String, String> environment, Destination kafka) {
+  Installation(String launcher, Path folder, Map<String, String> environment, KafkaCluster kafka) {
     this.launcher = launcher;
     this.folder = folder;
     this.environment = environment;

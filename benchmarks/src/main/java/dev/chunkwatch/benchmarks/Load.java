@@ -14,9 +14,9 @@ import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -41,7 +41,7 @@ final class Load implements AutoCloseable {
   private long bytes;
   private volatile @Nullable Exception failure;
 
-  Load(Destination kafka) {
+  Load(KafkaCluster kafka) {
     log = kafka.events();
     // With more in flight, a new partition may take a later batch and refuse the first for good.
     producer =

@@ -2,9 +2,9 @@ package dev.chunkwatch.connectors;
 
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
-import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.kafka.SchemaRegistry;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +37,7 @@ final class Courier implements Runnable, ConsumerRebalanceListener {
   private static final Duration RETRY = Duration.ofSeconds(2);
   private static final Duration FAREWELL = Duration.ofSeconds(1);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Outlet outlet;
   private final OutletMeters meters;
   private final CountDownLatch closed;
@@ -48,7 +48,7 @@ final class Courier implements Runnable, ConsumerRebalanceListener {
   private String lastTrouble = "";
 
   Courier(
-      Destination kafka,
+      KafkaCluster kafka,
       Outlet outlet,
       MeterRegistry registry,
       CountDownLatch closed,

@@ -2,7 +2,7 @@ package dev.chunkwatch.connectors;
 
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -24,7 +24,7 @@ public final class Notifier implements Role {
   private final List<Courier> couriers;
 
   /** Starts it, and returns at once. A broker or topic that is not there yet is waited for. */
-  public Notifier(Destination kafka, Outlets outlets, MeterRegistry meters) {
+  public Notifier(KafkaCluster kafka, Outlets outlets, MeterRegistry meters) {
     couriers =
         outlets.all().stream()
             .map(outlet -> new Courier(kafka, outlet, meters, closed, failure))

@@ -4,7 +4,7 @@ import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Revalidate;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.streams.state.Acknowledging;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** What people do to alerts and targets. Each is a record of the log, which Kafka has on return. */
-public record Actions(Destination kafka) {
+public record Actions(KafkaCluster kafka) {
   /**
    * Has each of these alerts show who took it in hand.
    *
@@ -56,8 +56,8 @@ public record Actions(Destination kafka) {
         kafka.producer(
             Map.of(
                 ProducerConfig.LINGER_MS_CONFIG, 0,
-                ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, Destination.ANSWER_MILLIS,
-                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, Destination.PATIENCE_MILLIS));
+                ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, KafkaCluster.ANSWER_MILLIS,
+                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, KafkaCluster.PATIENCE_MILLIS));
     try {
       // With Kafka away, each send would wait for this in its turn.
       producer.partitionsFor(kafka.events().name());

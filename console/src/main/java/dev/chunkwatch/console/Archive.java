@@ -6,7 +6,7 @@ import dev.chunkwatch.console.board.JobRow;
 import dev.chunkwatch.console.board.Loaded;
 import dev.chunkwatch.console.board.Target;
 import dev.chunkwatch.console.board.Timeline;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.replay.Replay;
 import dev.chunkwatch.streams.replay.Selection;
@@ -25,11 +25,11 @@ final class Archive implements AutoCloseable {
   /** Records of one moment reach their topics one after another, and a story needs them all. */
   private static final Duration SETTLING = Duration.ofSeconds(15);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Loader<Timeline> timelines;
   private final Loader<Verdict> verdicts;
 
-  Archive(Destination kafka) {
+  Archive(KafkaCluster kafka) {
     this.kafka = kafka;
     timelines = new Loader<>(Duration.ofSeconds(3), error -> Feed.describe(kafka, error));
     verdicts = new Loader<>(Duration.ofSeconds(3), error -> Feed.describe(kafka, error));
@@ -82,7 +82,7 @@ final class Archive implements AutoCloseable {
       TopicPartition partition = new TopicPartition(kafka.files().name(), place.partition());
       consumer.assign(List.of(partition));
       consumer.seek(partition, place.offset());
-      for (var record : consumer.poll(Duration.ofMillis(Destination.PATIENCE_MILLIS))) {
+      for (var record : consumer.poll(Duration.ofMillis(KafkaCluster.PATIENCE_MILLIS))) {
         if (record.offset() != place.offset()) {
           throw new KafkaException("a newer state has replaced it");
         }

@@ -2,7 +2,7 @@ package dev.chunkwatch.console;
 
 import dev.chunkwatch.console.board.Board;
 import dev.chunkwatch.console.board.Freshness;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -36,7 +36,7 @@ public final class Console implements Role {
   public record Host(BooleanSupplier ready, Supplier<String> metrics) {}
 
   /** Starts to listen. */
-  public Console(Destination kafka, InetSocketAddress address, String token, Host host)
+  public Console(KafkaCluster kafka, InetSocketAddress address, String token, Host host)
       throws IOException {
     feed = new Feed(kafka, board);
     archive = new Archive(kafka);

@@ -5,9 +5,9 @@ import dev.chunkwatch.console.board.Board;
 import dev.chunkwatch.console.board.Checkup;
 import dev.chunkwatch.console.board.Freshness;
 import dev.chunkwatch.console.board.Target;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ final class Feed implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(8);
   private static final Duration STALE_AFTER = Duration.ofSeconds(20);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Board board;
   private final Thread thread = new Thread(this::run, "console-feed");
   private final Map<TopicPartition, Long> next = new HashMap<>();
@@ -47,7 +47,7 @@ final class Feed implements AutoCloseable {
   private volatile @Nullable Instant asOf;
   private volatile @Nullable String problem;
 
-  Feed(Destination kafka, Board board) {
+  Feed(KafkaCluster kafka, Board board) {
     this.kafka = kafka;
     this.board = board;
     thread.setDaemon(true);
@@ -80,7 +80,7 @@ final class Feed implements AutoCloseable {
   }
 
   /** Says why Kafka or its registry could not be used, as the end of a sentence. */
-  static String describe(Destination kafka, Throwable error) {
+  static String describe(KafkaCluster kafka, Throwable error) {
     Throwable reason = ClassUtil.getRootCause(error);
     return reason instanceof TimeoutException
         ? "Kafka at " + kafka + " does not answer"

@@ -2,7 +2,7 @@ package dev.chunkwatch.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -33,7 +33,7 @@ class GateTest {
   static void listen() throws IOException {
     console =
         new Console(
-            new Destination(Map.of(), Topics.DEFAULT),
+            new KafkaCluster(Map.of(), Topics.DEFAULT),
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             TOKEN,
             new Console.Host(() -> console.isReady(), () -> "a_metric 1\n"));

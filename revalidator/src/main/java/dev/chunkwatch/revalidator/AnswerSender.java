@@ -1,9 +1,9 @@
 package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
@@ -27,7 +27,7 @@ final class AnswerSender implements AutoCloseable {
   /** A send can block, and an interrupt that is meant for a check must not reach it. */
   private final ScheduledExecutorService thread = Threads.timer("chunkwatch-answers");
 
-  AnswerSender(Destination kafka) {
+  AnswerSender(KafkaCluster kafka) {
     producer = kafka.producer(Map.of(ProducerConfig.LINGER_MS_CONFIG, 0));
     topic = kafka.events();
   }

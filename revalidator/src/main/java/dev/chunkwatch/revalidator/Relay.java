@@ -2,7 +2,7 @@ package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Request;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -29,7 +29,7 @@ final class Relay implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
   private static final Duration RETRY = Duration.ofSeconds(2);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final String here;
 
   /** One at a time, so that no page of a replaced request comes among its successor's. */
@@ -40,7 +40,7 @@ final class Relay implements AutoCloseable {
 
   private record Clients(Admin admin, Producer<String, byte[]> producer) {}
 
-  Relay(Destination kafka, String here) {
+  Relay(KafkaCluster kafka, String here) {
     this.kafka = kafka;
     this.here = here;
   }
@@ -89,7 +89,7 @@ final class Relay implements AutoCloseable {
   }
 
   private boolean hasRevalidator(Address address) throws ExecutionException, InterruptedException {
-    return Destination.members(clients().admin(), address.group(kafka.topics())) > 0;
+    return KafkaCluster.members(clients().admin(), address.group(kafka.topics())) > 0;
   }
 
   private boolean send(Address address, Key key, @Nullable Pages pages, Object request)

@@ -4,7 +4,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Role;
 import io.micrometer.core.instrument.Counter;
@@ -40,7 +40,7 @@ public final class Revalidator implements Role {
 
   /** Starts it. A broker that is not there yet is waited for. */
   public Revalidator(
-      Destination kafka, RevalidatorConfig config, List<Duty> duties, MeterRegistry meters) {
+      KafkaCluster kafka, RevalidatorConfig config, List<Duty> duties, MeterRegistry meters) {
     for (Outcome outcome : Outcome.values()) {
       verdicts.put(
           outcome,

@@ -1,6 +1,6 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -39,7 +39,7 @@ final class Subscription {
   /** Past this many unanswered requests, the rest wait in Kafka. */
   private static final int MOST_WAITING = 20_000;
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final String topic;
   private final Map<String, Object> settings = new HashMap<>();
   private final Function<String, Inbox> newInbox;
@@ -51,7 +51,7 @@ final class Subscription {
 
   /** Starts it. {@code newInbox} is given a partition's name. */
   Subscription(
-      Destination kafka,
+      KafkaCluster kafka,
       String topic,
       String group,
       String host,
@@ -78,7 +78,7 @@ final class Subscription {
   /** Whether it has joined, and is still in touch with the group. */
   boolean isMember() {
     Consumer<?, ?> consumer = member;
-    return consumer != null && Destination.isInTouch(consumer);
+    return consumer != null && KafkaCluster.isInTouch(consumer);
   }
 
   long unread() {

@@ -111,7 +111,7 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   /** The bare body, behind the header of its framing. */
-  byte[] encode(byte[] header, T value) {
+  public byte[] encode(byte[] header, T value) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(512);
     bytes.writeBytes(header);
     try {
@@ -125,7 +125,7 @@ public final class Codec<T extends SpecificRecordBase> {
   }
 
   /** A bare body that begins at {@code start}, and was written by some version of the schema. */
-  T decode(Schema version, byte[] bytes, int start) {
+  public T decode(Schema version, byte[] bytes, int start) {
     try {
       Decoder body = DecoderFactory.get().binaryDecoder(bytes, start, bytes.length - start, null);
       return readers.computeIfAbsent(version, this::readerOf).read(null, body);
@@ -142,7 +142,7 @@ public final class Codec<T extends SpecificRecordBase> {
     return new SerializationException("not a readable " + schema.getName() + ": " + why, why);
   }
 
-  Schema schema() {
+  public Schema schema() {
     return schema;
   }
 

@@ -13,11 +13,11 @@ import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.RecordSize;
@@ -44,7 +44,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
 
   private static final int MAX_REASON_LENGTH = 2000;
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Settings settings;
   private final MonitorMeters meters;
   private final CommitPace commits = new CommitPace();
@@ -58,7 +58,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private long ticks;
   private @Nullable Instant reached;
 
-  LogProcessor(Destination kafka, Settings settings, MonitorMeters meters) {
+  LogProcessor(KafkaCluster kafka, Settings settings, MonitorMeters meters) {
     this.kafka = kafka;
     this.meters = meters;
     this.settings = settings;

@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -41,7 +41,7 @@ public final class Monitor implements Role {
    * @param instance names this monitor across restarts, so that it gets its partitions back at once
    */
   public Monitor(
-      Destination kafka,
+      KafkaCluster kafka,
       Settings settings,
       Path stateFolder,
       String instance,
@@ -71,7 +71,7 @@ public final class Monitor implements Role {
         List.of(
             AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG,
             AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG)) {
-      all.putIfAbsent(StreamsConfig.adminClientPrefix(limit), Destination.ANSWER_MILLIS);
+      all.putIfAbsent(StreamsConfig.adminClientPrefix(limit), KafkaCluster.ANSWER_MILLIS);
     }
     all.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
     all.remove(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);

@@ -2,7 +2,7 @@ package dev.chunkwatch.streams;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -34,7 +34,7 @@ final class MonitorTopology {
 
   /** Each sink but {@link #TICKS} has its topic's name. */
   @SuppressWarnings("removal") // The one abstract method of StreamPartitioner is deprecated.
-  static Topology build(Destination kafka, Settings settings, MonitorMeters meters) {
+  static Topology build(KafkaCluster kafka, Settings settings, MonitorMeters meters) {
     Topics topics = kafka.topics();
     ByteArrayDeserializer in = new ByteArrayDeserializer();
     ByteArraySerializer out = new ByteArraySerializer();

@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ public final class TopologyDriver {
   private TopologyDriver() {}
 
   public static TopologyTestDriver start(
-      Destination kafka, Settings settings, Path stateFolder, Instant now) {
+      KafkaCluster kafka, Settings settings, Path stateFolder, Instant now) {
     Properties config = new Properties();
     config.put(StreamsConfig.APPLICATION_ID_CONFIG, "simulation");
     config.put(StreamsConfig.STATE_DIR_CONFIG, stateFolder.toString());

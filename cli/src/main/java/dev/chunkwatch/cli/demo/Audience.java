@@ -5,7 +5,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +15,7 @@ final class Audience implements AutoCloseable {
   private final TopicView<Alert> alerts;
   private final TopicView<FileState> files;
 
-  Audience(Destination kafka) {
+  Audience(KafkaCluster kafka) {
     alerts = new TopicView<>(kafka, kafka.alerts(), id -> true, null);
     files = new TopicView<>(kafka, kafka.files(), key -> true, null);
   }

@@ -6,7 +6,7 @@ import dev.chunkwatch.cli.jobs.AlertPrinter;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -59,7 +59,7 @@ public final class DemoCommand implements Callable<Integer> {
   private boolean perform(Stage stage) throws Exception {
     out.line("Starting a Kafka broker, a monitor, a revalidator and an agent...");
     Future<Optional<Path>> python = begin(stage::findPython);
-    Destination kafka = stage.open();
+    KafkaCluster kafka = stage.open();
     List<Scene> scenes = new ArrayList<>(Scene.ON_THE_JVM);
     python.get().ifPresent(found -> scenes.add(0, Scene.swmr(found)));
 

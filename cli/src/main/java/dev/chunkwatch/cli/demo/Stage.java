@@ -7,7 +7,7 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.journal.Spool;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -51,14 +51,14 @@ final class Stage implements AutoCloseable {
   }
 
   /** Starts a stack and an agent, and returns once both are at work. */
-  Destination open() throws IOException, InterruptedException {
+  KafkaCluster open() throws IOException, InterruptedException {
     ProcessBuilder up = command("stack", LAUNCHER, "up", "--set", "revalidate.after=1s");
     up.environment().remove("CHUNKWATCH_KAFKA_CONFIG");
     Process stack = start(up);
     await(stack, "stack", () -> log("stack").lines().anyMatch(line -> line.startsWith("ready")));
     Process agent = start(command("agent", LAUNCHER, "agent"));
     await(agent, "agent", () -> Agent.of(spool).isPresent());
-    return data.destination();
+    return data.cluster();
   }
 
   /** The first Python on the PATH that can import h5py. */

@@ -9,7 +9,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -83,8 +83,8 @@ public final class DoctorCommand implements Callable<Integer> {
 
   private void checkKafka(Settings settings) throws IOException, InterruptedException {
     try (Connection connection = Connection.open(settings);
-        Admin admin = admin(connection.destination())) {
-      Destination kafka = connection.destination();
+        Admin admin = admin(connection.cluster())) {
+      KafkaCluster kafka = connection.cluster();
       KafkaChecks checks = new KafkaChecks(kafka, admin, settings);
       check("registry", checks::registry);
       if (check("broker", reaching(kafka, checks::broker))) {
@@ -101,7 +101,7 @@ public final class DoctorCommand implements Callable<Integer> {
     }
   }
 
-  private static Admin admin(Destination kafka) {
+  private static Admin admin(KafkaCluster kafka) {
     try {
       return kafka.admin();
     } catch (KafkaException e) {
@@ -109,7 +109,7 @@ public final class DoctorCommand implements Callable<Integer> {
     }
   }
 
-  private static Callable<Diagnosis> reaching(Destination kafka, Callable<Diagnosis> check) {
+  private static Callable<Diagnosis> reaching(KafkaCluster kafka, Callable<Diagnosis> check) {
     return () -> {
       try {
         return check.call();

@@ -3,9 +3,9 @@ package dev.chunkwatch.cli.doctor;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.cli.kafka.TopicSurvey;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
@@ -22,12 +22,12 @@ import org.apache.kafka.common.errors.AuthorizationException;
 final class KafkaChecks {
   private static final Duration TOLERATED_SKEW = Duration.ofSeconds(5);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Admin admin;
   private final Settings settings;
   private boolean hasLog;
 
-  KafkaChecks(Destination kafka, Admin admin, Settings settings) {
+  KafkaChecks(KafkaCluster kafka, Admin admin, Settings settings) {
     this.kafka = kafka;
     this.admin = admin;
     this.settings = settings;
@@ -102,8 +102,8 @@ final class KafkaChecks {
 
   Diagnosis servers() throws ExecutionException, InterruptedException {
     try {
-      int monitors = Destination.members(admin, kafka.topics().monitorGroup());
-      int revalidators = Destination.members(admin, kafka.topics().revalidatorGroup());
+      int monitors = KafkaCluster.members(admin, kafka.topics().monitorGroup());
+      int revalidators = KafkaCluster.members(admin, kafka.topics().revalidatorGroup());
       if (monitors == 0) {
         return Diagnosis.failed("no monitor runs, so no alert can fire; start chunkwatch monitor");
       }

@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.ingest;
 
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -16,7 +16,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 
 /** What {@code ingest} asks Kafka about the events topic. */
-record EventLog(Destination kafka) {
+record EventLog(KafkaCluster kafka) {
   /** Differs for each topic that is ever made, whatever its name. */
   String id() throws InterruptedException {
     try (Admin admin = kafka.admin()) {

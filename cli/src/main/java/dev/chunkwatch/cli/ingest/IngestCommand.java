@@ -78,7 +78,7 @@ public final class IngestCommand implements Callable<Integer> {
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open(settings);
         AlertFollower unused = followAlerts(kafka, responder)) {
-      String log = new EventLog(kafka.destination()).id();
+      String log = new EventLog(kafka.cluster()).id();
       Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
       try (Ingest ingest =
           new Ingest(folders, bookmarks, patience, kafka::reconnect, new Progress(kafka))) {
@@ -86,11 +86,11 @@ public final class IngestCommand implements Callable<Integer> {
           follow(ingest);
         } else {
           shipOnce(ingest);
-          new EventLog(kafka.destination()).awaitMonitors(MONITOR_PATIENCE);
+          new EventLog(kafka.cluster()).awaitMonitors(MONITOR_PATIENCE);
           summarise();
         }
       } catch (ExecutionException | KafkaException e) {
-        throw Connection.unreachable(kafka.destination(), e);
+        throw Connection.unreachable(kafka.cluster(), e);
       }
     }
     return incomplete ? Refusal.STATUS : 0;
@@ -204,7 +204,7 @@ public final class IngestCommand implements Callable<Integer> {
 
     @Override
     public void awaitMonitor() throws InterruptedException {
-      new EventLog(kafka.destination()).awaitMonitors(MONITOR_PATIENCE);
+      new EventLog(kafka.cluster()).awaitMonitors(MONITOR_PATIENCE);
     }
   }
 }

@@ -92,11 +92,11 @@ public final class AcknowledgeCommand implements Callable<Integer> {
 
   private void send(Connection kafka, List<Alert> firing) throws InterruptedException {
     try {
-      new Actions(kafka.destination()).acknowledge(firing, by, note);
+      new Actions(kafka.cluster()).acknowledge(firing, by, note);
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     } catch (ExecutionException | KafkaException e) {
-      throw Connection.unreachable(kafka.destination(), e);
+      throw Connection.unreachable(kafka.cluster(), e);
     }
   }
 

@@ -101,7 +101,7 @@ public final class AlertFollower implements AutoCloseable {
 
   private void catchUp() {
     if (alerts == null) {
-      alerts = new TopicView<>(kafka.destination(), kafka.destination().alerts(), id -> true, null);
+      alerts = new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
       // A site's alerts are many, so each is passed on and none is kept.
       alerts.keepOnly(
           alert -> {

@@ -46,7 +46,7 @@ public final class AlertsCommand implements Callable<Integer> {
   /** A view that has caught up. */
   static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
     var alerts =
-        new TopicView<>(kafka.destination(), kafka.destination().alerts(), id -> true, null);
+        new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
     alerts.keepOnly(wanted);
     alerts.catchUp();
     return alerts;

@@ -57,7 +57,7 @@ public final class JobView implements AutoCloseable {
     this.kafka = kafka;
     this.lookup = lookup;
     name = lookup.name();
-    records = new TopicView<>(kafka.destination(), kafka.destination().jobs(), this::note, name);
+    records = new TopicView<>(kafka.cluster(), kafka.cluster().jobs(), this::note, name);
     records.catchUp();
     records.onEach(
         record -> {
@@ -210,7 +210,7 @@ public final class JobView implements AutoCloseable {
       }
     }
     var files =
-        new TopicView<>(kafka.destination(), kafka.destination().files(), written::contains, null);
+        new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
     files.catchUp();
     return files;
   }

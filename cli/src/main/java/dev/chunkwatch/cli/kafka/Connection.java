@@ -11,9 +11,9 @@ import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.Hosting;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
@@ -34,10 +34,10 @@ import org.jspecify.annotations.Nullable;
 public final class Connection implements Closeable {
   private final @Nullable DataFolder data;
   private Closeable use;
-  private Destination destination;
+  private KafkaCluster cluster;
 
-  private Connection(Destination destination, @Nullable DataFolder data, Closeable use) {
-    this.destination = destination;
+  private Connection(KafkaCluster destination, @Nullable DataFolder data, Closeable use) {
+    this.cluster = destination;
     this.data = data;
     this.use = use;
   }
@@ -71,19 +71,19 @@ public final class Connection implements Closeable {
             ? new Hosting(data, settings)
             : new StackControl(data).use();
     try {
-      return new Connection(data.destination(), data, use);
+      return new Connection(data.cluster(), data, use);
     } catch (IOException | RuntimeException e) {
       use.close();
       throw e;
     }
   }
 
-  public Destination destination() {
-    return destination;
+  public KafkaCluster cluster() {
+    return cluster;
   }
 
   public Topics topics() {
-    return destination.topics();
+    return cluster.topics();
   }
 
   public boolean isEmbedded() {
@@ -94,24 +94,24 @@ public final class Connection implements Closeable {
    * Where Kafka is now. An embedded stack may have gone, or come back on another port, and a
    * cluster's client file may have a new password.
    */
-  public Destination reconnect() {
+  public KafkaCluster reconnect() {
     try {
       if (data != null && !Files.isDirectory(data.path())) {
         // The folder was deleted, and our claim on its stack with it.
         use.close();
         use = new StackControl(DataFolder.prepare()).use();
-        destination = data.destination();
+        cluster = data.cluster();
       } else if (data != null) {
         new StackControl(data).ensureLive();
-        destination = data.destination();
+        cluster = data.cluster();
       } else {
         Path file = Environment.clusterFile().orElseThrow();
         // An equal one would have to ask the registry anew.
-        if (!destination.isBy(ClientFile.read(file))) {
-          destination = onCluster(file, topics());
+        if (!cluster.isBy(ClientFile.read(file))) {
+          cluster = onCluster(file, topics());
         }
       }
-      return destination;
+      return cluster;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
@@ -122,14 +122,14 @@ public final class Connection implements Closeable {
 
   /** Appends records to the log, and returns once Kafka has them. */
   public void append(Map<Key, ?> bodies) throws InterruptedException {
-    try (var producer = destination.producer(Map.of())) {
+    try (var producer = cluster.producer(Map.of())) {
       for (Map.Entry<Key, ?> body : bodies.entrySet()) {
         producer
-            .send(destination.events().record(body.getKey(), new Envelope(body.getValue())))
+            .send(cluster.events().record(body.getKey(), new Envelope(body.getValue())))
             .get();
       }
     } catch (ExecutionException | KafkaException e) {
-      throw unreachable(destination, e);
+      throw unreachable(cluster, e);
     }
   }
 
@@ -138,16 +138,16 @@ public final class Connection implements Closeable {
     use.close();
   }
 
-  private static Destination onCluster(Path clientFile, Topics topics) throws IOException {
+  private static KafkaCluster onCluster(Path clientFile, Topics topics) throws IOException {
     try {
-      return new Destination(ClientFile.read(clientFile), topics);
+      return new KafkaCluster(ClientFile.read(clientFile), topics);
     } catch (KafkaException e) {
       throw new Refusal(clientFile + ": " + e.getMessage(), e);
     }
   }
 
   /** Says why a call to Kafka or its registry failed. */
-  public static Refusal unreachable(Destination kafka, Throwable error) {
+  public static Refusal unreachable(KafkaCluster kafka, Throwable error) {
     Throwable reason = ClassUtil.getRootCause(error);
     if (reason instanceof SchemaRegistry.Unavailable) {
       return new Refusal(String.valueOf(reason.getMessage()), error);

@@ -24,7 +24,7 @@ public final class Revalidations {
     targets.forEach(target -> questions.put(target, question));
     Set<String> keys = targets.stream().map(Key::toString).collect(Collectors.toSet());
     try (var files =
-        new TopicView<>(kafka.destination(), kafka.destination().files(), keys::contains, null)) {
+        new TopicView<>(kafka.cluster(), kafka.cluster().files(), keys::contains, null)) {
       files.keepOnly(file -> file.getAnswers().contains(question.getId()));
       // A writer may move the state on before the last of the others is answered.
       Map<Key, FileState> answered = new HashMap<>();

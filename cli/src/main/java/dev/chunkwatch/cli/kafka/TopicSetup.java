@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.kafka;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -21,7 +21,7 @@ public final class TopicSetup {
   private TopicSetup() {}
 
   /** For a broker of our own, on which nobody has changed them. */
-  public static void create(Destination kafka, Settings settings) throws InterruptedException {
+  public static void create(KafkaCluster kafka, Settings settings) throws InterruptedException {
     try (Admin admin = kafka.admin()) {
       var existing = admin.listTopics().names().get();
       int partitions = settings.get(Configuration.PARTITIONS);
@@ -36,7 +36,7 @@ public final class TopicSetup {
   }
 
   /** For a cluster. Returns how the topics were before. */
-  public static TopicSurvey ensure(Destination kafka, Settings settings)
+  public static TopicSurvey ensure(KafkaCluster kafka, Settings settings)
       throws InterruptedException {
     try (Admin admin = kafka.admin()) {
       TopicSurvey survey = new TopicSurvey(admin, kafka.topics(), settings);

@@ -1,9 +1,9 @@
 package dev.chunkwatch.cli.kafka;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 public final class TopicView<T extends SpecificRecordBase> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TopicView.class);
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Topic<T> topic;
   private final KafkaConsumer<String, byte[]> consumer;
   private final Map<String, T> latest = new LinkedHashMap<>();
@@ -39,7 +39,7 @@ public final class TopicView<T extends SpecificRecordBase> implements AutoClosea
 
   /** Over all partitions, or only over the one that {@code partitionKey} hashes to. */
   public TopicView(
-      Destination kafka, Topic<T> topic, Predicate<String> keys, @Nullable String partitionKey) {
+      KafkaCluster kafka, Topic<T> topic, Predicate<String> keys, @Nullable String partitionKey) {
     this.kafka = kafka;
     this.topic = topic;
     this.keys = keys;

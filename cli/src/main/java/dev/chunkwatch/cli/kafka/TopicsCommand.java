@@ -39,7 +39,7 @@ public final class TopicsCommand implements Callable<Integer> {
       return 0;
     }
     try (Connection kafka = Connection.open(settings)) {
-      TopicSurvey before = TopicSetup.ensure(kafka.destination(), settings);
+      TopicSurvey before = TopicSetup.ensure(kafka.cluster(), settings);
       before.found().forEach(out::line);
       for (TopicPlan plan : before.toCreate()) {
         out.line(

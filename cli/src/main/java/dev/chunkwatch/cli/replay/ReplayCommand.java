@@ -197,13 +197,13 @@ public final class ReplayCommand implements Callable<Integer> {
       try {
         Selection selection = lookUpJob(kafka, named);
         if (export == null) {
-          return Replay.of(kafka.destination(), selection);
+          return Replay.of(kafka.cluster(), selection);
         }
-        Replay.export(kafka.destination(), selection, export);
+        Replay.export(kafka.cluster(), selection, export);
         // Telling the story from the file proves that the file tells it.
         return Replay.of(export, selection);
       } catch (KafkaException e) {
-        throw Connection.unreachable(kafka.destination(), e);
+        throw Connection.unreachable(kafka.cluster(), e);
       }
     }
   }

@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.console.Console;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
@@ -37,7 +37,7 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected String listen(Destination kafka, Vitals vitals, Lifetime lifetime) throws IOException {
+  protected String listen(KafkaCluster kafka, Vitals vitals, Lifetime lifetime) throws IOException {
     String token = TokenFile.read(tokenFile != null ? tokenFile : DataFolder.prepare().tokenFile());
     try {
       Console.Host host = new Console.Host(vitals::isReady, vitals.metrics());
@@ -57,7 +57,7 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected Role start(Destination kafka, Settings settings, Vitals vitals) {
+  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) {
     return Objects.requireNonNull(console).follow();
   }
 }

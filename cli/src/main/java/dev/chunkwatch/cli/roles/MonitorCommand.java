@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.roles;
 import dev.chunkwatch.cli.kafka.TopicSetup;
 import dev.chunkwatch.cli.kafka.TopicSurvey;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
@@ -34,14 +34,14 @@ public final class MonitorCommand extends RoleCommand {
   private @Nullable StateFolder folder;
 
   @Override
-  protected Role start(Destination kafka, Settings settings, Vitals vitals) throws Exception {
+  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) throws Exception {
     folder = StateFolder.claim(state);
     awaitTopics(kafka, settings).warnings().forEach(LOG::warn);
     Roles.loadRocksDb(folder.path());
     return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
   }
 
-  private static TopicSurvey awaitTopics(Destination kafka, Settings settings)
+  private static TopicSurvey awaitTopics(KafkaCluster kafka, Settings settings)
       throws InterruptedException {
     while (true) {
       try {

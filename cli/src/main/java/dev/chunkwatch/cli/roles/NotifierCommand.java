@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.connectors.Notifier;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import picocli.CommandLine.Command;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
     })
 public final class NotifierCommand extends RoleCommand {
   @Override
-  protected Role start(Destination kafka, Settings settings, Vitals vitals) {
+  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) {
     return new Notifier(kafka, Configuration.requireOutlets(settings), vitals.meters());
   }
 }

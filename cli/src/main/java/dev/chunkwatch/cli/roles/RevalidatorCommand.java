@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
@@ -26,7 +26,7 @@ public final class RevalidatorCommand extends RoleCommand {
   private boolean ownOnly;
 
   @Override
-  protected Role start(Destination kafka, Settings settings, Vitals vitals) throws IOException {
+  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) throws IOException {
     return Roles.startRevalidator(kafka, settings, duties(), vitals.meters());
   }
 

@@ -5,7 +5,7 @@ import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
@@ -20,11 +20,11 @@ public abstract class RoleCommand implements Callable<Integer> {
   @Mixin protected HttpOptions http;
   @Mixin private SettingOptions options;
 
-  protected abstract Role start(Destination kafka, Settings settings, Vitals vitals)
+  protected abstract Role start(KafkaCluster kafka, Settings settings, Vitals vitals)
       throws Exception;
 
   /** Starts to answer HTTP, before the role starts, and returns the link for the ready line. */
-  protected String listen(Destination kafka, Vitals vitals, Lifetime lifetime) throws IOException {
+  protected String listen(KafkaCluster kafka, Vitals vitals, Lifetime lifetime) throws IOException {
     return http.serve(vitals, lifetime);
   }
 
@@ -43,7 +43,7 @@ public abstract class RoleCommand implements Callable<Integer> {
     }
     Vitals vitals = new Vitals();
     try (Lifetime lifetime = new Lifetime()) {
-      Destination kafka = lifetime.own(Connection.open(settings)).destination();
+      KafkaCluster kafka = lifetime.own(Connection.open(settings)).cluster();
       String link = listen(kafka, vitals, lifetime);
       try {
         vitals.watch(lifetime.own(start(kafka, settings, vitals)));

@@ -5,7 +5,7 @@ import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
@@ -19,7 +19,7 @@ public final class Roles {
   private Roles() {}
 
   public static Revalidator startRevalidator(
-      Destination kafka, Settings settings, List<Duty> duties, MeterRegistry meters)
+      KafkaCluster kafka, Settings settings, List<Duty> duties, MeterRegistry meters)
       throws IOException {
     RevalidatorConfig config =
         new RevalidatorConfig(

@@ -15,7 +15,7 @@ import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,7 +49,7 @@ final class Generation {
     this.until = until;
   }
 
-  static Generation present(Destination kafka, Key target) throws IOException {
+  static Generation present(KafkaCluster kafka, Key target) throws IOException {
     return read(kafka, target.toString(), null);
   }
 
@@ -79,7 +79,7 @@ final class Generation {
     spill.forEach(visitor);
   }
 
-  private static Generation read(Destination kafka, String key, @Nullable Rename until)
+  private static Generation read(KafkaCluster kafka, String key, @Nullable Rename until)
       throws IOException {
     Generation generation = new Generation(until);
     try (var log = new TopicView<>(kafka, kafka.events(), key::equals, key)) {

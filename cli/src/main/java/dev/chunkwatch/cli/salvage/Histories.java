@@ -8,7 +8,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.salvage.History;
 import dev.chunkwatch.journal.ProcessStat;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
@@ -38,14 +38,14 @@ final class Histories {
     }
     try (Connection kafka = Connection.open()) {
       boolean shipped = Shipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
-      return of(file, kafka.destination(), shipped);
+      return of(file, kafka.cluster(), shipped);
     } catch (Refusal e) {
       say(file + " is salvaged without its history: " + e.getMessage());
       return Optional.empty();
     }
   }
 
-  private static Optional<History> of(Path file, Destination kafka, boolean shipped)
+  private static Optional<History> of(Path file, KafkaCluster kafka, boolean shipped)
       throws IOException {
     String path = file.toRealPath().toString();
     Generation local = Generation.present(kafka, Key.target(ProcessStat.hostName(), path));

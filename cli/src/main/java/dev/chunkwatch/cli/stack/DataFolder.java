@@ -8,7 +8,7 @@ import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.journal.ProcessStat;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -115,8 +115,8 @@ public record DataFolder(Path path) {
   }
 
   /** How to reach the stack that was started last. */
-  public Destination destination() throws IOException {
-    return new Destination(ClientFile.read(clientFile()), new Topics(kept().topicPrefix()));
+  public KafkaCluster cluster() throws IOException {
+    return new KafkaCluster(ClientFile.read(clientFile()), new Topics(kept().topicPrefix()));
   }
 
   Optional<Live> live() throws IOException {

@@ -6,7 +6,7 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.process.Failures;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.journal.Spool;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
 import java.io.Closeable;
@@ -70,7 +70,7 @@ public final class Hosting implements Closeable {
   }
 
   private void ship(Agent agent, Spool spool) throws IOException {
-    Destination kafka = data.destination();
+    KafkaCluster kafka = data.cluster();
     Rounds rounds = new Rounds(() -> kafka, Rounds.Farewell.CATCH_UP);
     Runnable work =
         () -> {

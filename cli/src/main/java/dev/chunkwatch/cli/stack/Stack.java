@@ -13,7 +13,7 @@ import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
@@ -87,7 +87,7 @@ final class Stack implements AutoCloseable {
     Path state = data.privateFolder("state");
     CompletableFuture<Void> rocksDb = CompletableFuture.runAsync(() -> Roles.loadRocksDb(state));
 
-    Destination kafka = data.destination();
+    KafkaCluster kafka = data.cluster();
     String token = httpPort == null ? null : TokenFile.read(data.tokenFile());
     Console console = token == null ? null : lifetime.own(listen(kafka, token));
     link =
@@ -130,7 +130,7 @@ final class Stack implements AutoCloseable {
     data.withdraw();
   }
 
-  private Console listen(Destination kafka, String token) throws IOException {
+  private Console listen(KafkaCluster kafka, String token) throws IOException {
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), kept.httpPort());
     return new Console(kafka, address, token, new Console.Host(vitals::isReady, vitals.metrics()));
   }

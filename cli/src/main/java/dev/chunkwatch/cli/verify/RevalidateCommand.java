@@ -75,7 +75,7 @@ public final class RevalidateCommand implements Callable<Integer> {
             .collect(Collectors.toSet());
     try (var files =
         new TopicView<>(
-            kafka.destination(), kafka.destination().files(), possible::contains, null)) {
+            kafka.cluster(), kafka.cluster().files(), possible::contains, null)) {
       files.catchUp();
       Set<String> known = new HashSet<>(files.latest().keySet());
       files

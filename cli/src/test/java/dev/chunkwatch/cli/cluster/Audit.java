@@ -12,7 +12,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,11 +24,11 @@ import java.util.TreeSet;
 
 /** Holds what the topics say against what the jobs really did. */
 final class Audit implements AutoCloseable {
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Tail<Alert> alerts;
   private final Tail<FileState> files;
 
-  Audit(Destination kafka) {
+  Audit(KafkaCluster kafka) {
     this.kafka = kafka;
     alerts = new Tail<>(kafka, kafka.alerts().name(), kafka.alerts()::decode);
     files = new Tail<>(kafka, kafka.files().name(), kafka.files()::decode);

@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.cluster;
 import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.journal.Spool;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
@@ -67,8 +67,8 @@ final class Deployment implements AutoCloseable {
     Files.writeString(clientFile(account), clientProperties);
   }
 
-  Destination kafka(String account) throws IOException {
-    return new Destination(ClientFile.read(clientFile(account)), Topics.DEFAULT);
+  KafkaCluster kafka(String account) throws IOException {
+    return new KafkaCluster(ClientFile.read(clientFile(account)), Topics.DEFAULT);
   }
 
   Command chunkwatch(String account, Object... arguments) {

@@ -7,7 +7,7 @@ import static java.util.Collections.frequency;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertAll;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
 import java.nio.file.Path;
@@ -91,7 +91,7 @@ class FaultRunIT {
 
   private void start() throws Exception {
     cluster = new ThreeBrokers(site);
-    Destination kafka = site.kafka(SERVERS);
+    KafkaCluster kafka = site.kafka(SERVERS);
     admin = site.own(kafka.admin());
     patiently("brokers").ignoreExceptions().until(() -> liveBrokers() == 3);
     for (int i = 0; i < 2; i++) {
@@ -207,7 +207,7 @@ class FaultRunIT {
       String group = kind == 1 ? Topics.DEFAULT.monitorGroup() : Topics.DEFAULT.revalidatorGroup();
       patiently(server + " to be given up")
           .ignoreExceptions()
-          .until(() -> kind == 0 ? liveBrokers() < 3 : Destination.members(admin, group) < 2);
+          .until(() -> kind == 0 ? liveBrokers() < 3 : KafkaCluster.members(admin, group) < 2);
       awaitConclusion(doomed);
     }
     Command.of("sh", "-c", "kill -CONT " + pid).output();
@@ -260,8 +260,8 @@ class FaultRunIT {
         .until(
             () ->
                 partitions().allMatch(partition -> partition.isr().size() == 3)
-                    && Destination.members(admin, Topics.DEFAULT.monitorGroup()) == 2
-                    && Destination.members(admin, Topics.DEFAULT.revalidatorGroup()) == 2);
+                    && KafkaCluster.members(admin, Topics.DEFAULT.monitorGroup()) == 2
+                    && KafkaCluster.members(admin, Topics.DEFAULT.revalidatorGroup()) == 2);
   }
 
   /** The hardest to do without, since some clients have a connection to no other. */

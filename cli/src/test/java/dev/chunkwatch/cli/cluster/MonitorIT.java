@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.cli.kafka.TopicSetup;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -24,7 +24,7 @@ class MonitorIT {
       TestKafka.Started started = kind.start(site.folder("kafka"));
       site.own(started.broker());
       site.addAccount("node", started.clientFile());
-      Destination kafka = site.kafka("node");
+      KafkaCluster kafka = site.kafka("node");
       Settings settings = new Settings(Map.of("topics.partitions", "2"));
       TopicSetup.ensure(kafka, settings);
       String ready = site.start("node", "agent", "--http-port", 0).awaitReady();

@@ -11,9 +11,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Settled;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.schemas.SchemaRegistry;
+import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.CondaEnvironment;
 import dev.chunkwatch.testing.Project;
@@ -47,7 +47,7 @@ class SecureClusterIT {
   private Deployment site;
   private SecureBroker broker;
   private Registry registry;
-  private Destination kafka;
+  private KafkaCluster kafka;
   private Admin admin;
   private Tail<Alert> alerts;
 
@@ -228,7 +228,7 @@ class SecureClusterIT {
     String deadFirst =
         "schema.registry.url=https://127.0.0.1:%d,%s/"
             .formatted(Deployment.freePort(), registry.url());
-    Destination reader = with(deadFirst);
+    KafkaCluster reader = with(deadFirst);
     registry.requests.clear();
 
     assertThat(reader.events().decode(framed)).isEqualTo(value);
@@ -270,7 +270,7 @@ class SecureClusterIT {
     return broker.clientFile(account, SecureBroker.password(account)) + registry.clientLines();
   }
 
-  private Destination with(String line) throws Exception {
+  private KafkaCluster with(String line) throws Exception {
     site.addAccount("changed", clientFile(ADMIN) + line);
     return site.kafka("changed");
   }

@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.cluster;
 
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,7 +17,7 @@ final class Tail<T> implements AutoCloseable {
   private final Function<byte[], T> decoder;
   private final Map<String, List<T>> byKey = new LinkedHashMap<>();
 
-  Tail(Destination kafka, String topic, Function<byte[], T> decoder) {
+  Tail(KafkaCluster kafka, String topic, Function<byte[], T> decoder) {
     this.decoder = decoder;
     consumer = kafka.consumer(Map.of("default.api.timeout.ms", 120_000));
     consumer.assign(

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.cli.config.ClientFile;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
@@ -25,7 +25,7 @@ class ConnectIT {
     Site site = Site.shared();
     Path client = site.data().resolve("client.properties");
     Files.copy(client, folder.resolve("client.properties"));
-    Destination kafka = new Destination(ClientFile.read(client), Topics.DEFAULT);
+    KafkaCluster kafka = new KafkaCluster(ClientFile.read(client), Topics.DEFAULT);
     try (var producer = kafka.producer(Map.of("transactional.id", "archived"))) {
       producer.initTransactions();
       producer.beginTransaction();

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.cli.config.ClientFile;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
@@ -53,7 +53,7 @@ class LimitsIT {
     try (Site own = new Site()) {
       own.up("topics.partitions=1");
       var kafka =
-          new Destination(ClientFile.read(own.data().resolve("client.properties")), Topics.DEFAULT);
+          new KafkaCluster(ClientFile.read(own.data().resolve("client.properties")), Topics.DEFAULT);
       Heartbeat beat = new Heartbeat("h".repeat(1_200_000), "ada", true, 1, null);
       try (var producer =
           kafka.producer(Map.of("max.request.size", 2 << 20, "compression.type", "lz4"))) {

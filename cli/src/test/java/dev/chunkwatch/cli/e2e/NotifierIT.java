@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.config.ClientFile;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
@@ -67,8 +67,8 @@ class NotifierIT {
   @Test
   void twoNotifiersLoseNothingToA429AHungDestinationAndAKill() throws Exception {
     Site site = Site.shared();
-    Destination kafka =
-        new Destination(
+    KafkaCluster kafka =
+        new KafkaCluster(
             ClientFile.read(site.data().resolve("client.properties")), new Topics("two"));
     try (var admin = kafka.admin()) {
       admin.createTopics(List.of(new NewTopic("two.alerts", 1, (short) 1))).all().get();
@@ -181,7 +181,7 @@ class NotifierIT {
 
   /** In one transaction, as a monitor does, and after a record that is no alert. */
   private static void publish(
-      Producer<String, byte[]> producer, Destination kafka, String job, int files, Instant time) {
+      Producer<String, byte[]> producer, KafkaCluster kafka, String job, int files, Instant time) {
     producer.beginTransaction();
     for (int file = -1; file < files; file++) {
       Alert alert =

@@ -32,7 +32,7 @@ class QuotaIT {
 
   @Test
   void underAQuotaAllIsShippedAndNothingIsRaised() throws Exception {
-    try (Admin admin = new DataFolder(site.data()).destination().admin()) {
+    try (Admin admin = new DataFolder(site.data()).cluster().admin()) {
       var client = new ClientQuotaEntity(Map.of(ClientQuotaEntity.CLIENT_ID, "throttled"));
       var rate = new ClientQuotaAlteration.Op("producer_byte_rate", BYTES_PER_SECOND);
       admin

@@ -13,7 +13,7 @@ import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -100,8 +100,8 @@ class ReplayIT {
   /** Under a prefix of its own, since other tests need the shared log's records. */
   @Test
   void whatRetentionHasRemovedIsToldOfAndIsNoCaptureGap() throws Exception {
-    Destination kafka =
-        new Destination(
+    KafkaCluster kafka =
+        new KafkaCluster(
             ClientFile.read(site.data().resolve("client.properties")), new Topics("replay"));
     Key file = Key.target(null, "/scratch/old.h5");
     Writer writer =
@@ -134,8 +134,8 @@ class ReplayIT {
 
   @Test
   void aJobThatNoMonitorHasReachedIsNotJustUnknown() throws Exception {
-    Destination kafka =
-        new Destination(
+    KafkaCluster kafka =
+        new KafkaCluster(
             ClientFile.read(site.data().resolve("client.properties")), new Topics("unread"));
     // The producer's own stamps count in these topics, and so a record can be born old.
     try (Admin admin = kafka.admin();

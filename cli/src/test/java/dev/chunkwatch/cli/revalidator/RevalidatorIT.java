@@ -21,7 +21,7 @@ import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.schemas.Codec;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
@@ -290,7 +290,7 @@ class RevalidatorIT {
   }
 
   private Revalidator start(Properties client, String host, long rate, Duty duty, Path... roots) {
-    var destination = new Destination(Utils.propsToStringMap(client), topics);
+    var destination = new KafkaCluster(Utils.propsToStringMap(client), topics);
     var config = new RevalidatorConfig(host, 2, rate, List.of(roots));
     return new Revalidator(destination, config, List.of(duty), new SimpleMeterRegistry());
   }

@@ -8,7 +8,7 @@ import dev.chunkwatch.agent.Playback.Timed;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.journal.Recording;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -86,7 +86,7 @@ public final class Ingest implements AutoCloseable {
       List<Path> folders,
       Path bookmarks,
       Duration patience,
-      Supplier<Destination> destination,
+      Supplier<KafkaCluster> destination,
       Listener listener) {
     this(folders, bookmarks, patience, new Uplink(destination), listener);
   }

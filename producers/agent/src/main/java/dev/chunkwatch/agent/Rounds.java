@@ -2,7 +2,7 @@ package dev.chunkwatch.agent;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.journal.Spool;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -47,7 +47,7 @@ public final class Rounds implements AutoCloseable {
     }
   }
 
-  private final Supplier<Destination> destination;
+  private final Supplier<KafkaCluster> destination;
   private final Farewell farewell;
   private final CountDownLatch closed = new CountDownLatch(1);
   private final LongAdder shipped = new LongAdder();
@@ -56,7 +56,7 @@ public final class Rounds implements AutoCloseable {
   private volatile boolean stopped;
 
   /** {@code destination} is asked again after every failure, by one thread at a time. */
-  public Rounds(Supplier<Destination> destination, Farewell farewell) {
+  public Rounds(Supplier<KafkaCluster> destination, Farewell farewell) {
     this.destination = destination;
     this.farewell = farewell;
   }
@@ -156,7 +156,7 @@ public final class Rounds implements AutoCloseable {
     } while (--naps > 0 && !stopped && spool.modified() == changed);
   }
 
-  private synchronized Destination findKafka() {
+  private synchronized KafkaCluster findKafka() {
     return destination.get();
   }
 

@@ -10,8 +10,8 @@ import static org.apache.kafka.clients.producer.ProducerConfig.REQUEST_TIMEOUT_M
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Destination;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +33,7 @@ final class Uplink implements Sink {
   private static final long DEFAULT_REQUEST_MILLIS = 5000;
   private static final long LINGER_MILLIS = 2;
 
-  private final Supplier<Destination> destination;
+  private final Supplier<KafkaCluster> destination;
   private @Nullable Link link;
 
   /** The last record that Kafka took of a list that then failed, to go on from in the next try. */
@@ -52,7 +52,7 @@ final class Uplink implements Sink {
     }
   }
 
-  Uplink(Supplier<Destination> destination) {
+  Uplink(Supplier<KafkaCluster> destination) {
     this.destination = destination;
   }
 
@@ -123,7 +123,7 @@ final class Uplink implements Sink {
 
   /** Time-outs that the client file gives count, and the others are made to fit them. */
   private Link connect() {
-    Destination kafka = destination.get();
+    KafkaCluster kafka = destination.get();
     OptionalLong delivery = kafka.millis(DELIVERY_TIMEOUT_MS_CONFIG);
     long maxDelivery = delivery.orElse(Integer.MAX_VALUE);
     long request =

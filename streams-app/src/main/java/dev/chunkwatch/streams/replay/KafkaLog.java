@@ -2,9 +2,9 @@ package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.JobRecord;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Duration;
 import java.time.Instant;
@@ -55,12 +55,12 @@ final class KafkaLog implements Log, AutoCloseable {
   /** A monitor that stops leaves its own last ticks, and their transactions' markers, unread. */
   private static final int LEFT_AT_A_STOP = 6;
 
-  private final Destination kafka;
+  private final KafkaCluster kafka;
   private final Topic<Envelope> events;
   private final Topic<JobRecord> jobs;
   private final KafkaConsumer<String, byte[]> consumer;
 
-  KafkaLog(Destination kafka) {
+  KafkaLog(KafkaCluster kafka) {
     this.kafka = kafka;
     events = kafka.events();
     jobs = kafka.jobs();
@@ -216,7 +216,7 @@ final class KafkaLog implements Log, AutoCloseable {
         poll();
         if (consumer.position(partition) != position) {
           progressAt = System.nanoTime();
-        } else if ((System.nanoTime() - progressAt) / 1_000_000 > 4 * Destination.PATIENCE_MILLIS) {
+        } else if ((System.nanoTime() - progressAt) / 1_000_000 > 4 * KafkaCluster.PATIENCE_MILLIS) {
           throw new TimeoutException("no more records came from " + partition);
         }
       }

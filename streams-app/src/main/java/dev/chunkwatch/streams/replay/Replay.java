@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.Batch;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
@@ -23,7 +23,7 @@ import java.util.Set;
 public final class Replay {
   private Replay() {}
 
-  public static Story of(Destination kafka, Selection selection) {
+  public static Story of(KafkaCluster kafka, Selection selection) {
     try (KafkaLog log = new KafkaLog(kafka)) {
       return of(log, selection);
     }
@@ -59,7 +59,7 @@ public final class Replay {
   }
 
   /** Writes what a replay of the selection reads, whole or not at all. */
-  public static void export(Destination kafka, Selection selection, Path file) throws IOException {
+  public static void export(KafkaCluster kafka, Selection selection, Path file) throws IOException {
     try (KafkaLog log = new KafkaLog(kafka)) {
       export(log, selection, file);
     }

@@ -1,9 +1,9 @@
 package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topic;
+import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.TopologyDriver;
 import dev.chunkwatch.streams.engine.Output;
@@ -29,7 +29,7 @@ import org.apache.kafka.streams.test.TestRecord;
  * cannot restart, so its only outages are the broker's.
  */
 final class TopologyMonitor implements Monitors {
-  private final Destination kafka = new Destination(Map.of(), Topics.DEFAULT);
+  private final KafkaCluster kafka = new KafkaCluster(Map.of(), Topics.DEFAULT);
   private final Simulation world;
   private final TopologyTestDriver driver;
   private final TestInputTopic<String, byte[]> log;

@@ -1,4 +1,4 @@
-package dev.chunkwatch.schemas;
+package dev.chunkwatch.kafka;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
@@ -6,6 +6,8 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.Topics;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -27,7 +29,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** A Kafka, its schema registry if it has one, and our topics in it. */
-public final class Destination {
+public final class KafkaCluster {
   /** How long a call to Kafka may take before we say that it cannot be reached. */
   public static final int PATIENCE_MILLIS = 15_000;
 
@@ -42,7 +44,7 @@ public final class Destination {
   private final @Nullable SchemaRegistry registry;
 
   /** {@code client} is what a Kafka client file holds, secrets included. */
-  public Destination(Map<String, String> client, Topics topics) {
+  public KafkaCluster(Map<String, String> client, Topics topics) {
     this.client = Map.copyOf(client);
     this.topics = topics;
     registry =

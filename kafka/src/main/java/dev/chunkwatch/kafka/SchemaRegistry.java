@@ -1,4 +1,4 @@
-package dev.chunkwatch.schemas;
+package dev.chunkwatch.kafka;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;

@@ -1,5 +1,6 @@
-package dev.chunkwatch.schemas;
+package dev.chunkwatch.kafka;
 
+import dev.chunkwatch.schemas.Codec;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import org.apache.avro.specific.SpecificRecordBase;

@@ -1,4 +1,4 @@
-package dev.chunkwatch.schemas;
+package dev.chunkwatch.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,7 +6,8 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.chunkwatch.schemas.SchemaRegistry.Unavailable;
+import dev.chunkwatch.kafka.SchemaRegistry.Unavailable;
+import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
