@@ -38,7 +38,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 CHUNKWATCH = str(ROOT / "cli/target/dist/bin/chunkwatch")
 HEADER_BYTES = 32  # of the file that capture.c writes
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 # A smooth field with noise in its low bits, in planes of 1 MiB.
 FIELD = """
@@ -149,7 +149,7 @@ def check_captured(console: Console, job: str, case: Case, output: Path) -> None
     wanted, slack = (case.exact_bytes, 0) if case.exact_bytes else (stored, stored // 1000)
     if case.writes_targets and not stored:
         sys.exit(f"{job} wrote nothing")
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while True:
         seen = console.get(f"job?name={job}")
         whole = seen and seen["state"] == "ended" and abs(seen["bytes_written"] - wanted) <= slack

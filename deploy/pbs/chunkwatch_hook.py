@@ -16,7 +16,7 @@ import pbs
 
 SITE = Path("/var/spool/chunkwatch")
 LIBRARY = Path("/opt/chunkwatch/libexec/libchunkwatch.so")
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 JOURNAL = re.compile(r"[0-9a-f]+-([0-9]+)-[0-9a-f]+\.[0-9]+\.journal")
 
 
@@ -42,7 +42,7 @@ def export_capture(spool: Path, variables: Any) -> None:
 
 def await_shipping(spool: Path) -> None:
     """Journals of live writers belong to the user's other jobs."""
-    end = time.monotonic() + PATIENCE_SECONDS
+    end = time.monotonic() + TIMEOUT_SECONDS
     with contextlib.suppress(FileNotFoundError), os.scandir(spool) as files:
         for file in files:
             journal = JOURNAL.fullmatch(file.name)

@@ -16,7 +16,7 @@ import hdf5plugin  # noqa: F401
 import numpy as np
 
 SECONDS = 10
-MOST_CHUNKS = 20_000
+MAX_CHUNKS = 20_000
 
 
 def readable(action, failures, what):
@@ -34,8 +34,8 @@ def read_dataset(name, dataset, failures):
     if dataset.chunks is None:
         readable(lambda: dataset[()], failures, {"array": name})
         return
-    counts = [min(-(-size // step), MOST_CHUNKS) for size, step in zip(dataset.shape, dataset.chunks)]
-    for position in itertools.islice(np.ndindex(*counts), MOST_CHUNKS):
+    counts = [min(-(-size // step), MAX_CHUNKS) for size, step in zip(dataset.shape, dataset.chunks)]
+    for position in itertools.islice(np.ndindex(*counts), MAX_CHUNKS):
         region = tuple(slice(i * step, (i + 1) * step) for i, step in zip(position, dataset.chunks))
         readable(lambda region=region: dataset[region], failures, {"array": name, "chunk": position})
 

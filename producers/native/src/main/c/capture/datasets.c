@@ -11,14 +11,14 @@
 /* From H5Dpublic.h, H5Spublic.h and H5Tpublic.h. The layouts are in the order of enum storage. */
 enum { H5D_CHUNKED = 2, H5D_FILL_VALUE_USER_DEFINED = 2, H5S_NULL = 2, H5T_REFERENCE = 7, H5T_VLEN = 9 };
 
-enum { MOST_CLIENT_VALUES = 256, MOST_HEX_BYTES = ENTRY_TYPE_MAX_STRING_BYTES / 2, WAYS = 8 };
+enum { MAX_CLIENT_VALUES = 256, MAX_HEX_BYTES = ENTRY_TYPE_MAX_STRING_BYTES / 2, WAYS = 8 };
 
 /* Too much for a small stack. */
 struct description {
-    uint64_t sizes[MOST_DIMENSIONS], limits[MOST_DIMENSIONS];
+    uint64_t sizes[MAX_DIMENSIONS], limits[MAX_DIMENSIONS];
     struct numbers shape, max_shape, chunk;
-    unsigned client_values[MOST_CLIENT_VALUES];
-    unsigned char value[MOST_HEX_BYTES];
+    unsigned client_values[MAX_CLIENT_VALUES];
+    unsigned char value[MAX_HEX_BYTES];
     char path[ENTRY_TYPE_MAX_STRING_BYTES + 1], filters[ENTRY_TYPE_MAX_STRING_BYTES + 1];
     char hex[ENTRY_TYPE_MAX_STRING_BYTES + 1];
 };
@@ -93,8 +93,8 @@ static int journal_type(const void *caller, hid_t type, struct dataset dataset, 
     ASK(herr_t, H5Tencode, (hid_t, void *, size_t *), type, NULL, &length);
     unsigned char *bytes = length ? calloc(1, length) : NULL;
     bool whole = bytes && ASK(herr_t, H5Tencode, (hid_t, void *, size_t *), type, bytes, &length) >= 0;
-    for (size_t at = 0; whole && at < length; at += MOST_HEX_BYTES) {
-        to_hex(hex, bytes + at, length - at < MOST_HEX_BYTES ? length - at : MOST_HEX_BYTES);
+    for (size_t at = 0; whole && at < length; at += MAX_HEX_BYTES) {
+        to_hex(hex, bytes + at, length - at < MAX_HEX_BYTES ? length - at : MAX_HEX_BYTES);
         whole = journal_dataset_typed(dataset.handle, (int64_t)dataset.address, (int)at, hex);
     }
     free(bytes);
@@ -108,13 +108,13 @@ static bool read_filters(const void *caller, hid_t properties, struct descriptio
     int filters = ASK(int, H5Pget_nfilters, (hid_t), properties);
     for (int i = 0; i < filters; i++) {
         unsigned flags = 0;
-        size_t count = MOST_CLIENT_VALUES;
+        size_t count = MAX_CLIENT_VALUES;
         int id = ASK(int, H5Pget_filter2, (hid_t, int, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *),
                      properties, i, &flags, &count, into->client_values, 0, NULL, NULL);
         text_add_number(&text, (unsigned)id, 10);
         text_add(&text, " ");
         text_add_number(&text, flags, 10);
-        if (id < 0 || count > MOST_CLIENT_VALUES)
+        if (id < 0 || count > MAX_CLIENT_VALUES)
             return false;
         for (size_t value = 0; value < count; value++) {
             text_add(&text, " ");

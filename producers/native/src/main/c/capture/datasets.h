@@ -5,7 +5,7 @@
 #pragma once
 #include "hdf5.h"
 
-enum { MOST_DIMENSIONS = 32 };
+enum { MAX_DIMENSIONS = 32 };
 
 struct dataset {
     struct file *file; /* NULL if the dataset is not followed */
@@ -34,6 +34,6 @@ void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to
 
 /* A shape or a position, as the journal holds it. */
 struct numbers {
-    char text[MOST_DIMENSIONS * sizeof "18446744073709551615"];
+    char text[MAX_DIMENSIONS * sizeof "18446744073709551615"];
 };
 const char *numbers_in(struct numbers *numbers, const uint64_t *values, unsigned count);

@@ -9,7 +9,7 @@
 #include "stores.h"
 #include "targets.h"
 
-enum { MOST_PER_SECOND = 32 };
+enum { MAX_PER_SECOND = 32 };
 
 static const char *error_name(int error)
 {
@@ -47,11 +47,11 @@ static bool is_full(int error)
 /* A job may retry for ever: each cause passes once a second, and only so many causes. */
 static bool is_due(uint64_t subject, int error)
 {
-    static _Atomic uint64_t said[MOST_PER_SECOND];
-    static _Atomic int64_t said_in[MOST_PER_SECOND];
+    static _Atomic uint64_t said[MAX_PER_SECOND];
+    static _Atomic int64_t said_in[MAX_PER_SECOND];
     uint64_t cause = subject * 256 + (uint64_t)error + ((uint64_t)process.epoch << 48);
     int64_t second = monotonic_nanos() / SECOND + 1;
-    for (size_t i = 0; i < MOST_PER_SECOND; i++) {
+    for (size_t i = 0; i < MAX_PER_SECOND; i++) {
         if (atomic_exchange(&said_in[i], second) != second) {
             said[i] = cause;
             return true;

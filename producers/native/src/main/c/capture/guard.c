@@ -22,10 +22,10 @@
 #define LONGEST_MILLIS (INT64_MAX / MILLISECOND)
 
 /* How long a flush that is due waits for a safe moment before the job is told. */
-enum { MOST_UNEVEN_LENGTHS = 4, MOST_NESTED_WRITES = 8 };
+enum { MAX_UNEVEN_LENGTHS = 4, MAX_NESTED_WRITES = 8 };
 
 /* A flush writes whole chunks and metadata, but no more of the job's bytes than the caches hold. */
-enum { SPARE_BYTES = 16 << 20, MOST_CACHED_BYTES = 256 << 20 };
+enum { SPARE_BYTES = 16 << 20, MAX_CACHED_BYTES = 256 << 20 };
 
 /* In nanoseconds, the deadline since 1970; 0 for none. */
 static int64_t interval, deadline;
@@ -108,7 +108,7 @@ static sigset_t hold_signals(void)
 static bool has_room(const struct file *file)
 {
     int64_t unflushed = file->unflushed_bytes;
-    uint64_t needed = SPARE_BYTES + (uint64_t)(unflushed < MOST_CACHED_BYTES ? unflushed : MOST_CACHED_BYTES);
+    uint64_t needed = SPARE_BYTES + (uint64_t)(unflushed < MAX_CACHED_BYTES ? unflushed : MAX_CACHED_BYTES);
     struct stat status;
     struct statfs space;
     struct rlimit limit;
@@ -273,7 +273,7 @@ static bool awaits_variables(const void *caller, struct file *file, hid_t datase
     struct records records = inspect_netcdf_records(caller, guard->id, dataset);
     if (!records.even && records.length > guard->since_flush.longest) {
         guard->since_flush.longest = records.length;
-        if (++guard->since_flush.uneven_lengths == MOST_UNEVEN_LENGTHS) {
+        if (++guard->since_flush.uneven_lengths == MAX_UNEVEN_LENGTHS) {
             guard->for_good = OBSTACLE_UNEVEN_RECORDS;
             say(file, OBSTACLE_UNEVEN_RECORDS, "");
         }
@@ -290,7 +290,7 @@ static void flush_if_due(const void *caller, hid_t dataset)
     struct since_flush *since = &file->target.guard.since_flush;
     QUIETLY(caller);
     if (is_nested(caller)) {
-        if (++since->nested_writes == MOST_NESTED_WRITES)
+        if (++since->nested_writes == MAX_NESTED_WRITES)
             say(file, OBSTACLE_NESTED, "");
     } else if (since->freed || (!awaits_rows(since, address) && !awaits_variables(caller, file, dataset))) {
         flush(caller, file, dataset);

@@ -12,7 +12,7 @@
 #include "targets.h"
 
 /* How far to search a renamed folder for the targets that moved with it. */
-enum { DEEPEST = 4, MOST_ENTRIES = 2000 };
+enum { DEEPEST = 4, MAX_ENTRIES = 2000 };
 
 static bool is_folder(const struct name *name)
 {
@@ -182,7 +182,7 @@ static bool ends_a_move(const struct name *name)
     if (!crossing_explains(name->path, &name->status, &from, &to))
         return false;
     if (from && strcmp(from, name->path) != 0)
-        report_moved_folder((struct search){from, to, 0, &(int){MOST_ENTRIES}});
+        report_moved_folder((struct search){from, to, 0, &(int){MAX_ENTRIES}});
     else if (from && name->format != FORMAT_UNKNOWN)
         report_renamed(name->format, from, to);
     return true;
@@ -223,7 +223,7 @@ static void report_rename(struct name *from, struct name *to)
         store_forget(from->path, strlen(from->path));
         report_gone(from);
     } else if (is_folder(from)) {
-        report_moved_folder((struct search){from->path, to->path, 0, &(int){MOST_ENTRIES}});
+        report_moved_folder((struct search){from->path, to->path, 0, &(int){MAX_ENTRIES}});
     }
 }
 

@@ -8,7 +8,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-enum { POOLED = 64, MOST_MISSING_FOLDERS = 32 };
+enum { POOLED = 64, MAX_MISSING_FOLDERS = 32 };
 
 static _Alignas(8) char pool[POOLED][PATH_MAX];
 static _Atomic uint64_t lent;
@@ -112,7 +112,7 @@ char *path_of_name(int folder, const char *name)
     while (length > 1 && name[length - 1] == '/')
         length--;
     char *whole BORROWED = path_copy(name, length);
-    for (int missing = 0; whole && missing < MOST_MISSING_FOLDERS; missing++) {
+    for (int missing = 0; whole && missing < MAX_MISSING_FOLDERS; missing++) {
         char *slash = memrchr(whole, '/', length);
         length = slash ? (size_t)(slash - whole) : 0;
         if (slash)

@@ -50,7 +50,7 @@ struct private_index {
     uintptr_t layout;
 };
 
-enum { WAYS = 16, MOST_REMEMBERED_DIMENSIONS = 8 };
+enum { WAYS = 16, MAX_REMEMBERED_DIMENSIONS = 8 };
 
 /* The loaded copies of HDF5. `allocate` is set last. */
 static struct copy {
@@ -72,7 +72,7 @@ static struct rewrite {
     const struct binding *binding;
     uint64_t serial;
     int64_t offset, length;
-    uint64_t position[MOST_REMEMBERED_DIMENSIONS];
+    uint64_t position[MAX_REMEMBERED_DIMENSIONS];
 } rewrites[16381];
 
 static atomic_bool any_rewrites;
@@ -84,7 +84,7 @@ static THREAD_LOCAL struct {
     uint64_t dataset;
     int64_t offset, length;
     unsigned rank;
-    uint64_t position[MOST_DIMENSIONS];
+    uint64_t position[MAX_DIMENSIONS];
 } next;
 
 static THREAD_LOCAL struct purpose purpose;
@@ -211,7 +211,7 @@ static void expect_rewrite(const struct binding *binding, const struct private_b
         return;
     }
     expect(dataset, offset, block->length, position);
-    if (rewrite && dataset->rank <= MOST_REMEMBERED_DIMENSIONS) {
+    if (rewrite && dataset->rank <= MAX_REMEMBERED_DIMENSIONS) {
         *rewrite = (struct rewrite){binding, binding->serial, offset, block->length, {0}};
         memcpy(rewrite->position, position, dataset->rank * sizeof *position);
         any_rewrites = true;

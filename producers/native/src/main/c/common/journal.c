@@ -173,7 +173,7 @@ static bool roll(void)
         return false;
     if (!nonce)
         nonce = random_bits();
-    int too_old = segments - SEGMENT_MOST_WAITING;
+    int too_old = segments - SEGMENT_MAX_WAITING;
     bool agent_is_behind = too_old >= 0 && sys_exists(name_segment(too_old));
     unsigned char *next = agent_is_behind ? NULL : map_segment(segments, segment_size(segments));
     if (!next) {

@@ -129,7 +129,7 @@ struct copy *copy_begin(const char *name, int any_segment)
     copy->found_at = monotonic_nanos();
     int oldest_segment = any_segment;
     /* A writer is never further ahead than this. */
-    for (int earlier = any_segment - 1; earlier >= 0 && earlier >= any_segment - SEGMENT_MOST_WAITING; earlier--)
+    for (int earlier = any_segment - 1; earlier >= 0 && earlier >= any_segment - SEGMENT_MAX_WAITING; earlier--)
         oldest_segment = sys_exists(file_of(copy, earlier)) ? earlier : oldest_segment;
     copy->oldest = copy->segment = oldest_segment;
     copy->offset = SEGMENT_HEADER_BYTES;

@@ -103,8 +103,8 @@ static void record(void)
             written_at = now;
         }
         busy_at = busy ? now : busy_at;
-        int64_t patience = terminated ? 0 : trouble || owes_marks ? LONGEST_TROUBLE_NANOS : IDLE_NANOS;
-        if (now - busy_at > patience) {
+        int64_t timeout = terminated ? 0 : trouble || owes_marks ? LONGEST_TROUBLE_NANOS : IDLE_NANOS;
+        if (now - busy_at > timeout) {
             leave_spool();
             return;
         }

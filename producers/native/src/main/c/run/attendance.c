@@ -14,7 +14,7 @@
 #include "scheduler.h"
 
 /* Beyond so many, causes are not named and launches are summed up. */
-enum { MOST_CAUSES = 16, MOST_LINES = 3 };
+enum { MAX_CAUSES = 16, MAX_LINES = 3 };
 
 enum presence { UNSEEN, WATCHED, ESCAPED };
 
@@ -72,7 +72,7 @@ static void take_rank(const struct rank *rank, bool watched)
 
 static void take_escape(const char *cause, const char *advice)
 {
-    static uint64_t causes[MOST_CAUSES];
+    static uint64_t causes[MAX_CAUSES];
     size_t i = 0;
     while (i < COUNT(causes) && causes[i] && causes[i] != hash_string(cause))
         i++;
@@ -206,7 +206,7 @@ bool attendance_tell(const char *job, bool shipped)
     const char *total = formatted("%s'chunkwatch status --job %s' has the total",
                                   destination->kind == TO_RECORD ? "after 'chunkwatch ingest', " : "", job);
     const char *where = formatted(", counting only %s; %s", origin_this_host(), total);
-    if (launches > MOST_LINES)
+    if (launches > MAX_LINES)
         say("watched %ld of %ld ranks in %ld launches%s", watched, ranks, launches, unseen ? where : "");
     else
         tell_each(latest, where);

@@ -188,8 +188,8 @@ static void add_alert_flag(struct options *options, const char *flag, const char
     size_t count = 0;
     while (options->alert_flags[count])
         count++;
-    if (count == MOST_ALERT_FLAGS)
-        refuse("%s can be given at most %d times", flag, MOST_ALERT_FLAGS);
+    if (count == MAX_ALERT_FLAGS)
+        refuse("%s can be given at most %d times", flag, MAX_ALERT_FLAGS);
     options->alert_flags[count] = formatted("%s=%s", flag, value);
 }
 

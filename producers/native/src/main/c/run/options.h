@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MOST_ALERT_FLAGS = 64 };
+enum { MAX_ALERT_FLAGS = 64 };
 
 struct options {
     const char *job;         /* or NULL */
@@ -18,7 +18,7 @@ struct options {
     const char *record; /* an absolute folder, or NULL */
     const char *alert_log; /* or NULL */
     /* --alert-log and --on-alert, each as one word, and then NULL. */
-    const char *alert_flags[MOST_ALERT_FLAGS + 1];
+    const char *alert_flags[MAX_ALERT_FLAGS + 1];
     char **command;
 };
 

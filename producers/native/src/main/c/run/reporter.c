@@ -39,7 +39,7 @@ static void ignore_the_jobs_signals(void)
 
 static char *const *follower_command(const struct reporter *reporter)
 {
-    static const char *command[8 + MOST_ALERT_FLAGS];
+    static const char *command[8 + MAX_ALERT_FLAGS];
     const char **word = command;
     *word++ = launcher_beside(reporter->libexec);
     *word++ = "run-follower";

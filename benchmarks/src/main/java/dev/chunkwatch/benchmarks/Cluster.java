@@ -39,7 +39,7 @@ final class Cluster implements AutoCloseable {
     properties.forEach((key, value) -> client.put(key.toString(), value.toString()));
   }
 
-  /** New topics, with the standard 12 partitions, and settings for whatever runs on them. */
+  /** New topics, with the default 12 partitions, and settings for whatever runs on them. */
   Installation install(String... settings) throws IOException, InterruptedException {
     String prefix = "round-" + ++installations;
     Path home = Files.createDirectory(folder.resolve(prefix));

@@ -9,7 +9,7 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** What an event costs a monitor's CPU as its state grows tenfold, in the standard 1 GB heap. */
+/** What an event costs a monitor's CPU as its state grows tenfold, in the default 1 GB heap. */
 final class Scale {
   private static final int PER_RECORD = 100;
   private static final int MILLION = 1_000_000;
@@ -60,7 +60,7 @@ final class Scale {
           writing / 10,
           beating * 5,
           opening * MILLION / nodes / 100,
-          monitor.mostResidentMegabytes());
+          monitor.maxResidentMegabytes());
       return writing / 10;
     }
   }
@@ -92,7 +92,7 @@ final class Scale {
         double ending = monitor.cpuSeconds() - before;
         System.out.printf(
             "store of %d million chunks: %.2f us an event, and %.1f s to send its digests; %,d MB resident%n",
-            millions, writing / millions, ending, monitor.mostResidentMegabytes());
+            millions, writing / millions, ending, monitor.maxResidentMegabytes());
       }
       load.requireTakenBy(monitor);
     }

@@ -32,7 +32,7 @@ final class Server implements AutoCloseable {
     return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
   }
 
-  long mostResidentMegabytes() throws IOException {
+  long maxResidentMegabytes() throws IOException {
     try (Stream<String> lines = Files.lines(Path.of("/proc/" + process.pid() + "/status"))) {
       String peak = lines.filter(line -> line.startsWith("VmHWM")).findFirst().orElseThrow();
       return Long.parseLong(peak.replaceAll("\\D", "")) * 1024 / 1_000_000;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backlog {
   /** Past this many changes, the rest wait in Kafka. */
-  private static final int MOST_CHANGES = 50_000;
+  private static final int MAX_CHANGES = 50_000;
 
   private final Route route;
   private final @Nullable Grouping grouping;
@@ -115,7 +115,7 @@ final class Backlog {
   }
 
   boolean isFull() {
-    return size() >= MOST_CHANGES;
+    return size() >= MAX_CHANGES;
   }
 
   /** Given that all before {@code position} has been accepted, which must reach the start. */

@@ -16,14 +16,14 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
  */
 record Bookmark(long from, List<Long> earlier) {
   /** Brokers take 4,096 bytes of metadata with an offset. */
-  private static final int MOST_EARLIER = 200;
+  private static final int MAX_EARLIER = 200;
 
   private static final String TAG = "owed ";
 
   Bookmark {
-    if (earlier.size() > MOST_EARLIER) {
-      from = earlier.get(MOST_EARLIER);
-      earlier = earlier.subList(0, MOST_EARLIER);
+    if (earlier.size() > MAX_EARLIER) {
+      from = earlier.get(MAX_EARLIER);
+      earlier = earlier.subList(0, MAX_EARLIER);
     }
   }
 

@@ -25,7 +25,7 @@ final class Delivery {
   private static final Duration GIVE_UP = Duration.ofHours(24);
 
   /** How long a failing or hung destination keeps a background stack up. */
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private final Outlet outlet;
   private final Backlog backlog;
@@ -70,7 +70,7 @@ final class Delivery {
     if (backlog.batches().stream().allMatch(batch -> batch.firstRejected() != null)) {
       return Instant.MIN;
     }
-    return Objects.requireNonNullElse(downSince, clock.instant()).plus(PATIENCE);
+    return Objects.requireNonNullElse(downSince, clock.instant()).plus(TIMEOUT);
   }
 
   /** Since when it has been down, or has rejected a message that is still owed. */

@@ -27,16 +27,16 @@ final class Options {
     this.files = files;
   }
 
-  static Setting<Duration> duration(String key, String standard) {
+  static Setting<Duration> duration(String key, String defaultValue) {
     return new Setting<>(
-        key, standard, discreet(Units::parseDuration, "a duration such as 30s, 5m or 2h"));
+        key, defaultValue, discreet(Units::parseDuration, "a duration such as 30s, 5m or 2h"));
   }
 
-  static Setting<Duration> duration(String key, String standard, Duration least, Duration most) {
-    Function<String, Duration> parser = duration(key, standard).parser();
+  static Setting<Duration> duration(String key, String defaultValue, Duration least, Duration most) {
+    Function<String, Duration> parser = duration(key, defaultValue).parser();
     return new Setting<>(
         key,
-        standard,
+        defaultValue,
         parser.andThen(
             duration -> {
               if (duration.compareTo(least) < 0 || duration.compareTo(most) > 0) {
@@ -80,9 +80,9 @@ final class Options {
     return given.containsKey(setting.key());
   }
 
-  /** The value in force. A setting with no standard must have been given. */
+  /** The value in force. A setting with no default must have been given. */
   <T> T get(Setting<T> setting) {
-    if (setting.standard().isEmpty() && !has(setting)) {
+    if (setting.defaultValue().isEmpty() && !has(setting)) {
       throw mistake(setting.key(), "it is missing");
     }
     return new Settings(given).get(setting);

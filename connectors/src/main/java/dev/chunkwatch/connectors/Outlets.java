@@ -59,7 +59,7 @@ public final class Outlets {
     Map<String, Setting<?>> byKey = new LinkedHashMap<>();
     for (Setting<?> setting : TYPES.stream().flatMap(Outlets::settingsOf).toList()) {
       String key = PREFIX + name + "." + setting.key();
-      byKey.putIfAbsent(key, new Setting<>(key, setting.standard(), setting.parser()));
+      byKey.putIfAbsent(key, new Setting<>(key, setting.defaultValue(), setting.parser()));
     }
     return List.copyOf(byKey.values());
   }

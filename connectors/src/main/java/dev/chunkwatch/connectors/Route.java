@@ -29,9 +29,9 @@ record Route(Severity least, Filter kind, Filter path, Filter job, Filter user) 
 
   static final List<Setting<?>> SETTINGS = List.of(SEVERITY, KIND, PATH, JOB, USER);
 
-  static Route of(Options options, Severity standard) {
+  static Route of(Options options, Severity defaultValue) {
     return new Route(
-        options.has(SEVERITY) ? options.get(SEVERITY) : standard,
+        options.has(SEVERITY) ? options.get(SEVERITY) : defaultValue,
         options.get(KIND),
         options.get(PATH),
         options.get(JOB),

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Tenure {
   private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
-  private static final Duration COMMIT_PATIENCE = Duration.ofSeconds(2);
+  private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(2);
 
   private final Consumer<String, byte[]> consumer;
   private final Topic<Alert> topic;
@@ -159,7 +159,7 @@ final class Tenure {
     Bookmark now = backlog.bookmark(position);
     if (!now.equals(committed)) {
       try {
-        consumer.commitSync(Map.of(partition, now.toCommit()), COMMIT_PATIENCE);
+        consumer.commitSync(Map.of(partition, now.toCommit()), COMMIT_TIMEOUT);
         committed = now;
       } catch (RetriableException | RebalanceInProgressException | CommitFailedException e) {
         LOG.debug("the place of {} is not stored yet", outlet.name(), e);

@@ -37,7 +37,7 @@ final class Webhook implements Connector {
           Options.discreet(
               Webhook::parseKeys,
               "whsec_ and 24 bytes or more in Base64, as from: openssl rand -base64 32"));
-  private static final Setting<Integer> MOST_ALERTS =
+  private static final Setting<Integer> MAX_ALERTS =
       new Setting<>(
           "most-alerts",
           "20",
@@ -48,18 +48,18 @@ final class Webhook implements Connector {
           "webhook",
           Severity.WARNING,
           Endpoint.settingsWith(
-              SECRET, Options.fileOf(SECRET), MOST_ALERTS, Grouping.WAIT, Grouping.INTERVAL),
+              SECRET, Options.fileOf(SECRET), MAX_ALERTS, Grouping.WAIT, Grouping.INTERVAL),
           Webhook::new);
 
   private final Endpoint endpoint;
   private final List<SecretKeySpec> keys;
-  private final int mostAlerts;
+  private final int maxAlerts;
   private final Grouping grouping;
 
   private Webhook(Options options) {
     endpoint = new Endpoint(options);
     keys = options.secret(SECRET);
-    mostAlerts = options.get(MOST_ALERTS);
+    maxAlerts = options.get(MAX_ALERTS);
     grouping = Grouping.of(options);
   }
 
@@ -97,7 +97,7 @@ final class Webhook implements Connector {
     replaced(message).forEach(data.putArray("replaces")::add);
     ArrayNode alerts = data.putArray("alerts");
     digest.news().stream()
-        .limit(mostAlerts)
+        .limit(maxAlerts)
         .forEach(alert -> alerts.addRawValue(new RawValue(AlertJson.format(alert))));
     return json;
   }

@@ -57,7 +57,7 @@ public record Actions(KafkaCluster kafka) {
             Map.of(
                 ProducerConfig.LINGER_MS_CONFIG, 0,
                 ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, KafkaCluster.ANSWER_MILLIS,
-                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, KafkaCluster.PATIENCE_MILLIS));
+                ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, KafkaCluster.TIMEOUT_MILLIS));
     try {
       // With Kafka away, each send would wait for this in its turn.
       producer.partitionsFor(kafka.events().name());

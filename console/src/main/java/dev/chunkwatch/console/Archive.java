@@ -35,24 +35,24 @@ final class Archive implements AutoCloseable {
     verdicts = new Loader<>(Duration.ofSeconds(3), error -> Feed.describe(kafka, error));
   }
 
-  Loaded<Timeline> history(JobRow job, Duration patience) throws InterruptedException {
+  Loaded<Timeline> history(JobRow job, Duration timeout) throws InterruptedException {
     boolean moving = job.state() == JobRow.State.RUNNING || isRecent(job.updatedAt());
-    return history(Selection.job(job.id().toString()), moving ? Instant.now() : job, patience);
+    return history(Selection.job(job.id().toString()), moving ? Instant.now() : job, timeout);
   }
 
-  Loaded<Timeline> history(Target target, List<Alert> alerts, Duration patience)
+  Loaded<Timeline> history(Target target, List<Alert> alerts, Duration timeout)
       throws InterruptedException {
     boolean moving = target.writers() > 0 || isRecent(target.updatedAt());
     Object version = List.of(target, alerts.stream().map(Alert::getUpdatedAt).toList());
     return history(
-        Selection.target(Key.parse(target.key())), moving ? Instant.now() : version, patience);
+        Selection.target(Key.parse(target.key())), moving ? Instant.now() : version, timeout);
   }
 
-  Loaded<Verdict> verdict(Target target, Duration patience) throws InterruptedException {
+  Loaded<Verdict> verdict(Target target, Duration timeout) throws InterruptedException {
     Target.Place place = target.place();
     return target.verdict() == null
         ? new Loaded<>(null, null)
-        : verdicts.get(place, place, () -> verdictAt(place), patience);
+        : verdicts.get(place, place, () -> verdictAt(place), timeout);
   }
 
   @Override
@@ -61,13 +61,13 @@ final class Archive implements AutoCloseable {
     verdicts.close();
   }
 
-  private Loaded<Timeline> history(Selection selection, Object version, Duration patience)
+  private Loaded<Timeline> history(Selection selection, Object version, Duration timeout)
       throws InterruptedException {
     return timelines.get(
         selection,
         version,
         () -> Timeline.of(Replay.of(kafka, selection), Instant.now()),
-        patience);
+        timeout);
   }
 
   private static boolean isRecent(Instant time) {
@@ -82,7 +82,7 @@ final class Archive implements AutoCloseable {
       TopicPartition partition = new TopicPartition(kafka.files().name(), place.partition());
       consumer.assign(List.of(partition));
       consumer.seek(partition, place.offset());
-      for (var record : consumer.poll(Duration.ofMillis(KafkaCluster.PATIENCE_MILLIS))) {
+      for (var record : consumer.poll(Duration.ofMillis(KafkaCluster.TIMEOUT_MILLIS))) {
         if (record.offset() != place.offset()) {
           throw new KafkaException("a newer state has replaced it");
         }

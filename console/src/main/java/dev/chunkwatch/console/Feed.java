@@ -35,7 +35,7 @@ import org.slf4j.LoggerFactory;
 final class Feed implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
   private static final Duration BETWEEN_QUESTIONS = Duration.ofSeconds(3);
-  private static final Duration PATIENCE = Duration.ofSeconds(8);
+  private static final Duration TIMEOUT = Duration.ofSeconds(8);
   private static final Duration STALE_AFTER = Duration.ofSeconds(20);
 
   private final KafkaCluster kafka;
@@ -113,7 +113,7 @@ final class Feed implements AutoCloseable {
         Instant asked = Instant.now();
         Instant nextQuestion = MonotonicClock.after(BETWEEN_QUESTIONS);
         assign(consumer);
-        Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment(), PATIENCE);
+        Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment(), TIMEOUT);
         while (!closed && !hasReached(consumer, ends)) {
           read(consumer);
         }
@@ -142,7 +142,7 @@ final class Feed implements AutoCloseable {
   }
 
   private List<TopicPartition> partitionsOf(Consumer<String, byte[]> consumer, Topic<?> topic) {
-    var partitions = consumer.partitionsFor(topic.name(), PATIENCE);
+    var partitions = consumer.partitionsFor(topic.name(), TIMEOUT);
     if (partitions.isEmpty()) {
       throw new KafkaException("Kafka has no topic " + topic + ", which a monitor creates");
     }
@@ -153,7 +153,7 @@ final class Feed implements AutoCloseable {
 
   private static boolean hasReached(Consumer<?, ?> consumer, Map<TopicPartition, Long> ends) {
     return ends.entrySet().stream()
-        .allMatch(end -> consumer.position(end.getKey(), PATIENCE) >= end.getValue());
+        .allMatch(end -> consumer.position(end.getKey(), TIMEOUT) >= end.getValue());
   }
 
   private void read(Consumer<String, byte[]> consumer) {

@@ -22,18 +22,18 @@ import org.slf4j.LoggerFactory;
 final class Loader<V> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
   private static final int AT_ONCE = 2;
-  private static final int MOST_WAITING = 16;
-  private static final int MOST_KEPT = 16;
+  private static final int MAX_WAITING = 16;
+  private static final int MAX_KEPT = 16;
 
   /** An open page keeps asking, and may keep a thread busy for only this share of the time. */
   private static final int SHARE = 5;
 
   private final Duration shortestRest;
   private final Function<Throwable, String> describe;
-  private final Map<Object, Entry> entries = new LinkedHashMap<>(MOST_KEPT, 0.75f, true);
+  private final Map<Object, Entry> entries = new LinkedHashMap<>(MAX_KEPT, 0.75f, true);
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
-          AT_ONCE, AT_ONCE, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(MOST_WAITING));
+          AT_ONCE, AT_ONCE, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(MAX_WAITING));
 
   private final class Entry {
     final CountDownLatch tried = new CountDownLatch(1);
@@ -50,16 +50,16 @@ final class Loader<V> implements AutoCloseable {
   }
 
   /**
-   * What is at hand, after waiting at most {@code patience} for a first value.
+   * What is at hand, after waiting at most {@code timeout} for a first value.
    *
    * @param version differs whenever loading again might give something else
    */
-  Loaded<V> get(Object key, Object version, Callable<V> load, Duration patience)
+  Loaded<V> get(Object key, Object version, Callable<V> load, Duration timeout)
       throws InterruptedException {
     Entry entry;
     synchronized (this) {
       entry = entries.computeIfAbsent(key, unused -> new Entry());
-      if (entries.size() > MOST_KEPT) {
+      if (entries.size() > MAX_KEPT) {
         entries.remove(entries.keySet().iterator().next());
       }
       boolean rested = System.nanoTime() - entry.restsUntil >= 0;
@@ -72,7 +72,7 @@ final class Loader<V> implements AutoCloseable {
         }
       }
     }
-    var unused = entry.tried.await(patience.toMillis(), TimeUnit.MILLISECONDS);
+    var unused = entry.tried.await(timeout.toMillis(), TimeUnit.MILLISECONDS);
     return entry.loaded;
   }
 

@@ -43,9 +43,9 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   private static final String HTML = "text/html; charset=utf-8";
 
   /** A page fills in later, but a script asks only once. */
-  private static final Duration PAGE_PATIENCE = Duration.ofSeconds(1);
+  private static final Duration PAGE_TIMEOUT = Duration.ofSeconds(1);
 
-  private static final Duration API_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration API_TIMEOUT = Duration.ofSeconds(30);
   private static final int ALERTS_ON_A_JOB_PAGE = 5;
 
   private interface Answer<T> {
@@ -110,7 +110,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
         query,
         now.alerts(Query.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
         now.targets(query.withJob("job", job.id())),
-        archive.history(job, PAGE_PATIENCE));
+        archive.history(job, PAGE_TIMEOUT));
   }
 
   private Content targetPage(Query query, Snapshot now) throws InterruptedException {
@@ -119,14 +119,14 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     return TargetPage.of(
         row,
         alerts,
-        archive.verdict(row.target(), PAGE_PATIENCE),
-        archive.history(row.target(), alerts, PAGE_PATIENCE));
+        archive.verdict(row.target(), PAGE_TIMEOUT),
+        archive.history(row.target(), alerts, PAGE_TIMEOUT));
   }
 
   private TargetDetail targetDetail(Query query, Snapshot now) throws InterruptedException {
     TargetRow row = target(query.required("key"), now);
     Verdict verdict =
-        row.target().verdict() == null ? null : value(archive.verdict(row.target(), API_PATIENCE));
+        row.target().verdict() == null ? null : value(archive.verdict(row.target(), API_TIMEOUT));
     List<Alert> alerts = now.alertsOf(row.target().key());
     return new TargetDetail(row, alerts, verdict, NextStep.of(row.target(), alerts, verdict));
   }
@@ -135,8 +135,8 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     String key = query.get("key");
     return value(
         key.isEmpty()
-            ? archive.history(job(query, "job", now), API_PATIENCE)
-            : archive.history(target(key, now).target(), now.alertsOf(key), API_PATIENCE));
+            ? archive.history(job(query, "job", now), API_TIMEOUT)
+            : archive.history(target(key, now).target(), now.alertsOf(key), API_TIMEOUT));
   }
 
   private void acknowledge(Context request) throws ExecutionException, InterruptedException {

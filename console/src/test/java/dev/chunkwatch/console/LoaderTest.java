@@ -13,7 +13,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class LoaderTest {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   @AutoClose
   private final Loader<Integer> loader = new Loader<>(Duration.ZERO, Throwable::getMessage);
@@ -23,7 +23,7 @@ class LoaderTest {
   @Test
   void aValueIsReadOncePerVersionAndOutlivesAFailure() throws InterruptedException {
     for (int request = 0; request < 20; request++) {
-      assertThat(loader.get("a", 1, loads::incrementAndGet, PATIENCE).value()).isEqualTo(1);
+      assertThat(loader.get("a", 1, loads::incrementAndGet, TIMEOUT).value()).isEqualTo(1);
     }
     Callable<Integer> failing =
         () -> {
@@ -31,10 +31,10 @@ class LoaderTest {
         };
 
     await()
-        .until(() -> loader.get("a", 2, failing, PATIENCE), new Loaded<>(1, "no broker")::equals);
+        .until(() -> loader.get("a", 2, failing, TIMEOUT), new Loaded<>(1, "no broker")::equals);
     await()
         .until(
-            () -> loader.get("a", 2, loads::incrementAndGet, PATIENCE),
+            () -> loader.get("a", 2, loads::incrementAndGet, TIMEOUT),
             new Loaded<>(2, null)::equals);
   }
 

@@ -7,7 +7,7 @@ package dev.chunkwatch.formats;
  * @param memoryBytes for stored and decoded chunks; one that needs more is unverified
  */
 public record Limits(int threads, long memoryBytes) {
-  private static final int MOST_THREADS = 16;
+  private static final int MAX_THREADS = 16;
   private static final long HEAP_PER_THREAD = 32 << 20;
 
   public Limits {
@@ -21,7 +21,7 @@ public record Limits(int threads, long memoryBytes) {
     Runtime runtime = Runtime.getRuntime();
     long heap = runtime.maxMemory();
     long threads = Math.min(runtime.availableProcessors(), heap / HEAP_PER_THREAD);
-    return new Limits((int) Math.max(1, Math.min(threads, MOST_THREADS)), heap / 8 * 5);
+    return new Limits((int) Math.max(1, Math.min(threads, MAX_THREADS)), heap / 8 * 5);
   }
 
   public Limits withThreads(int count) {

@@ -22,7 +22,7 @@ final class Workers implements AutoCloseable {
   private final JobRunner runner;
   private final Consumer<Job.Result> results;
   private final ExecutorService pool;
-  private final int mostPending;
+  private final int maxPending;
   private final Queue<Future<List<Job.Result>>> pending = new ArrayDeque<>();
   private List<Job> batch = new ArrayList<>();
   private long batchBytes;
@@ -31,7 +31,7 @@ final class Workers implements AutoCloseable {
     this.runner = runner;
     this.results = results;
     this.pool = Executors.newFixedThreadPool(threads, Workers::daemon);
-    this.mostPending = threads * BATCHES_PER_THREAD;
+    this.maxPending = threads * BATCHES_PER_THREAD;
   }
 
   /** {@code bytes} is a measure of how long the job will take. */
@@ -40,7 +40,7 @@ final class Workers implements AutoCloseable {
     batchBytes += Math.min(bytes, BATCH_BYTES);
     if (batch.size() == BATCH_JOBS || batchBytes >= BATCH_BYTES) {
       dispatch();
-      if (pending.size() > mostPending) {
+      if (pending.size() > maxPending) {
         collect();
       }
     }

@@ -31,11 +31,11 @@ import org.jspecify.annotations.Nullable;
 /** A Kafka, its schema registry if it has one, and our topics in it. */
 public final class KafkaCluster {
   /** How long a call to Kafka may take before we say that it cannot be reached. */
-  public static final int PATIENCE_MILLIS = 15_000;
+  public static final int TIMEOUT_MILLIS = 15_000;
 
   /**
    * How long one broker may take to answer. That is time for Kafka to replace a frozen leader, 9 s
-   * as standard, and leaves a call time to ask another.
+   * by default, and leaves a call time to ask another.
    */
   public static final int ANSWER_MILLIS = 10_000;
 
@@ -138,7 +138,7 @@ public final class KafkaCluster {
                 "earliest",
                 ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG,
                 false));
-    config.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, PATIENCE_MILLIS);
+    config.putIfAbsent(ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, TIMEOUT_MILLIS);
     config.putAll(more);
     return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
   }
@@ -152,7 +152,7 @@ public final class KafkaCluster {
                 "all",
                 ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG,
                 false));
-    config.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, PATIENCE_MILLIS);
+    config.putIfAbsent(ProducerConfig.MAX_BLOCK_MS_CONFIG, TIMEOUT_MILLIS);
     config.remove(ProducerConfig.PARTITIONER_CLASS_CONFIG);
     config.putAll(more);
     return new KafkaProducer<>(config, new StringSerializer(), new ByteArraySerializer());
@@ -163,7 +163,7 @@ public final class KafkaCluster {
     long request = millis(CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG).orElse(ANSWER_MILLIS);
     long call =
         millis(CommonClientConfigs.DEFAULT_API_TIMEOUT_MS_CONFIG)
-            .orElse(Math.max(PATIENCE_MILLIS, request));
+            .orElse(Math.max(TIMEOUT_MILLIS, request));
     return Admin.create(
         clientWith(
             Map.of(

@@ -38,7 +38,7 @@ final class RegistryHttp {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(200);
   private static final int ATTEMPTS = 3;
 
@@ -57,7 +57,7 @@ final class RegistryHttp {
     client =
         HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(PATIENCE)
+            .connectTimeout(TIMEOUT)
             .sslContext(tls(file))
             .build();
   }
@@ -77,7 +77,7 @@ final class RegistryHttp {
         } catch (IOException e) {
           preferred = (server + 1) % servers.size();
           if (attempt == ATTEMPTS * servers.size()
-              || System.nanoTime() - start > PATIENCE.toNanos() * servers.size()) {
+              || System.nanoTime() - start > TIMEOUT.toNanos() * servers.size()) {
             String why = Objects.requireNonNullElse(e.getMessage(), "nothing answers there");
             throw new Unavailable("cannot use " + this + ": " + why);
           }
@@ -132,11 +132,11 @@ final class RegistryHttp {
   private HttpResponse<String> send(HttpRequest request) throws IOException, InterruptedException {
     var response = client.sendAsync(request, HttpResponse.BodyHandlers.ofString());
     try {
-      return response.get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+      return response.get(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException e) {
       throw new IOException(e.getCause() == null ? null : e.getCause().getMessage(), e);
     } catch (TimeoutException e) {
-      throw new IOException("no answer within " + Units.duration(PATIENCE), e);
+      throw new IOException("no answer within " + Units.duration(TIMEOUT), e);
     } finally {
       response.cancel(true);
     }

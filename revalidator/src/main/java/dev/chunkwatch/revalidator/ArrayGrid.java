@@ -22,8 +22,8 @@ import java.util.Optional;
 record ArrayGrid(String folder, List<Long> shape, List<Long> chunkShape) {
   private static final JsonMapper JSON =
       JsonMapper.builder().enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build();
-  private static final int MOST_DOCUMENT_BYTES = 4 << 20;
-  private static final int MOST_DIMENSIONS = 64;
+  private static final int MAX_DOCUMENT_BYTES = 4 << 20;
+  private static final int MAX_DIMENSIONS = 64;
   private static final Map<String, String> CHUNK_SHAPE_BY_DOCUMENT =
       Map.of("zarr.json", "/chunk_grid/configuration/chunk_shape", ".zarray", "/chunks");
 
@@ -64,7 +64,7 @@ record ArrayGrid(String folder, List<Long> shape, List<Long> chunkShape) {
 
   private static JsonNode read(StoredBytes store, String document) {
     try (Source file = store.open(document)) {
-      byte[] text = new byte[(int) Math.min(file.size(), MOST_DOCUMENT_BYTES)];
+      byte[] text = new byte[(int) Math.min(file.size(), MAX_DOCUMENT_BYTES)];
       file.read(0, ByteBuffer.wrap(text));
       return JSON.readTree(text);
     } catch (IOException e) {
@@ -73,6 +73,6 @@ record ArrayGrid(String folder, List<Long> shape, List<Long> chunkShape) {
   }
 
   private static List<Long> numbers(JsonNode array) {
-    return array.valueStream().limit(MOST_DIMENSIONS).map(JsonNode::asLong).toList();
+    return array.valueStream().limit(MAX_DIMENSIONS).map(JsonNode::asLong).toList();
   }
 }

@@ -12,7 +12,7 @@ import java.util.List;
  * state among its chunks, and is good only if each of them was read.
  */
 final class Cells {
-  private static final int MOST = 2048;
+  private static final int MAX_COUNT = 2048;
 
   private final List<Long> grid;
   private final long chunks;
@@ -26,7 +26,7 @@ final class Cells {
   Cells(List<Long> grid, long chunks) {
     this.grid = grid;
     this.chunks = chunks;
-    chunksPerCell = (chunks - 1) / MOST + 1;
+    chunksPerCell = (chunks - 1) / MAX_COUNT + 1;
     read = new long[(int) ((chunks - 1) / chunksPerCell + 1)];
     worst = new CellState[read.length];
     Arrays.fill(worst, CellState.GOOD);

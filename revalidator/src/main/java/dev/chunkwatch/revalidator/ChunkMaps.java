@@ -16,14 +16,14 @@ import java.util.Map;
 /** Draws a map of each chunked array during a check, and gives a verdict the few that say most. */
 final class ChunkMaps {
   /** Arrays that come after these limits get no map. They take about 15 MB. */
-  private static final int MOST_CELLS_DRAWN = 1 << 20;
+  private static final int MAX_CELLS_DRAWN = 1 << 20;
 
-  private static final int MOST_ARRAYS_DRAWN = 10_000;
+  private static final int MAX_ARRAYS_DRAWN = 10_000;
 
   /** These keep a verdict's maps under 30 KB. */
-  private static final int MOST_MAPS = 12;
+  private static final int MAX_MAPS = 12;
 
-  private static final int MOST_RUNS = 6144;
+  private static final int MAX_RUNS = 6144;
   private static final int LONGEST_NAME = 250;
 
   private final Map<String, Cells> arrays = new LinkedHashMap<>();
@@ -41,7 +41,7 @@ final class ChunkMaps {
       return;
     }
     found++;
-    if (product < 0x1p62 && cellsDrawn < MOST_CELLS_DRAWN && arrays.size() < MOST_ARRAYS_DRAWN) {
+    if (product < 0x1p62 && cellsDrawn < MAX_CELLS_DRAWN && arrays.size() < MAX_ARRAYS_DRAWN) {
       Cells cells = new Cells(counts, counts.stream().reduce(1L, (a, b) -> a * b));
       cellsDrawn += cells.size();
       if (arrays.put(array, cells) != null) {
@@ -102,7 +102,7 @@ final class ChunkMaps {
     int runs = 0;
     for (Drawn next : drawn) {
       runs += next.map().getRuns().size();
-      if (maps.size() == MOST_MAPS || runs > MOST_RUNS) {
+      if (maps.size() == MAX_MAPS || runs > MAX_RUNS) {
         break;
       }
       maps.add(next.map());

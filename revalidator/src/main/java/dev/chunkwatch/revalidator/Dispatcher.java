@@ -39,7 +39,7 @@ final class Dispatcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Dispatcher.class);
 
   /** When a chunk or a census is answered as unknown, even if its read never returns. */
-  static final Duration PATIENCE = Duration.ofSeconds(30);
+  static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   /** Takes answers. */
   interface Outbox {
@@ -59,7 +59,7 @@ final class Dispatcher implements AutoCloseable {
   private final Elsewhere elsewhere;
   private final Outbox outbox;
   private final Suspensions suspensions = new Suspensions();
-  private final Duration patience;
+  private final Duration timeout;
   private final ScheduledExecutorService chunks = Threads.pool("chunkwatch-chunks", 2);
   private final ScheduledExecutorService censuses = Threads.pool("chunkwatch-census", 2);
   private final ScheduledExecutorService stamps = Threads.pool("chunkwatch-stamps", 2);
@@ -69,7 +69,7 @@ final class Dispatcher implements AutoCloseable {
   private final ScheduledExecutorService silences = Threads.pool("chunkwatch-silences", 1);
   private final ScheduledExecutorService shortChecks;
   private final ScheduledExecutorService longChecks;
-  private final ScheduledExecutorService timer = Threads.timer("chunkwatch-patience");
+  private final ScheduledExecutorService timer = Threads.timer("chunkwatch-timeout");
   private final Map<Question, Task> open = new HashMap<>();
   private final AtomicInteger unanswered = new AtomicInteger();
 
@@ -82,15 +82,15 @@ final class Dispatcher implements AutoCloseable {
   private record Question(Key key, Class<?> kind, String subject) {}
 
   Dispatcher(Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere) {
-    this(examiner, threads, outbox, elsewhere, PATIENCE);
+    this(examiner, threads, outbox, elsewhere, TIMEOUT);
   }
 
   Dispatcher(
-      Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration patience) {
+      Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration timeout) {
     this.examiner = examiner;
     this.outbox = outbox;
     this.elsewhere = elsewhere;
-    this.patience = patience;
+    this.timeout = timeout;
     this.shortChecks = Threads.pool("chunkwatch-short-checks", threads);
     this.longChecks = Threads.pool("chunkwatch-long-checks", 2);
   }
@@ -278,8 +278,8 @@ final class Dispatcher implements AutoCloseable {
     void limitTime() {
       synchronized (Dispatcher.this) {
         if (open.get(question) == this) {
-          Runnable giveUp = () -> fail("no answer within " + patience.toSeconds() + " s");
-          steps.add(timer.schedule(giveUp, patience.toMillis(), TimeUnit.MILLISECONDS));
+          Runnable giveUp = () -> fail("no answer within " + timeout.toSeconds() + " s");
+          steps.add(timer.schedule(giveUp, timeout.toMillis(), TimeUnit.MILLISECONDS));
         }
       }
     }

@@ -29,7 +29,7 @@ final class Fingerprint {
   private static final int SLICES = 4;
   private static final int SAMPLED_CHUNKS = 32;
   private static final int SAMPLED_ARRAYS = 8;
-  private static final int MOST_ARRAYS = 2000;
+  private static final int MAX_ARRAYS = 2000;
 
   /**
    * Chunks of variable-length data only point into HDF5's global heap, where a value takes at least
@@ -79,7 +79,7 @@ final class Fingerprint {
   }
 
   private @Nullable Extent grow(String array, List<Finding.Range> region) {
-    if (arrays.size() >= MOST_ARRAYS && !arrays.containsKey(array)) {
+    if (arrays.size() >= MAX_ARRAYS && !arrays.containsKey(array)) {
       return null;
     }
     Extent extent = arrays.computeIfAbsent(array, name -> new Extent());
@@ -101,7 +101,7 @@ final class Fingerprint {
   @Nullable String of(StoredBytes target, long declared, long otherBytes) {
     // An array with no element at all waits for its records, and the vectors beside it are its
     // axes.
-    int leastRank = declared > arrays.size() && arrays.size() < MOST_ARRAYS ? 2 : 1;
+    int leastRank = declared > arrays.size() && arrays.size() < MAX_ARRAYS ? 2 : 1;
     List<Extent> data =
         arrays.entrySet().stream()
             .filter(array -> !COORDINATE.matcher(array.getKey()).matches())

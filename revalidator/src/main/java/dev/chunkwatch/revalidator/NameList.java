@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts chunks that have one fault, and keeps the names of the first. */
 final class NameList {
-  private static final int MOST_NAMES = 100;
-  private static final int MOST_BYTES = 12_000;
+  private static final int MAX_NAMES = 100;
+  private static final int MAX_BYTES = 12_000;
   private static final int LONGEST_NAME = 1000;
 
   private final List<String> names = new ArrayList<>();
@@ -33,7 +33,7 @@ final class NameList {
 
   void add(String name) {
     count++;
-    if (names.size() < MOST_NAMES && bytes < MOST_BYTES) {
+    if (names.size() < MAX_NAMES && bytes < MAX_BYTES) {
       String kept = Verdicts.shorten(name, LONGEST_NAME);
       names.add(kept);
       bytes += kept.getBytes(UTF_8).length;

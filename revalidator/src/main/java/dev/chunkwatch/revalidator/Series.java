@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 
 /** Finds the holes in paths that differ in nothing but one number, as row_006.nc and row_008.nc. */
 final class Series {
-  private static final int MOST_GAPS = 20;
+  private static final int MAX_GAPS = 20;
 
   private Series() {}
 
@@ -64,7 +64,7 @@ final class Series {
     }
     List<Long> missing = new ArrayList<>();
     if (step > 0 && (numbers.last() - numbers.first()) / step < 2L * numbers.size()) {
-      for (long n = numbers.first(); n < numbers.last() && missing.size() < MOST_GAPS; n += step) {
+      for (long n = numbers.first(); n < numbers.last() && missing.size() < MAX_GAPS; n += step) {
         if (!numbers.contains(n)) {
           missing.add(n);
         }

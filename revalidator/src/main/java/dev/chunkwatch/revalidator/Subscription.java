@@ -37,7 +37,7 @@ final class Subscription {
   private static final Duration RETRY = Duration.ofSeconds(2);
 
   /** Past this many unanswered requests, the rest wait in Kafka. */
-  private static final int MOST_WAITING = 20_000;
+  private static final int MAX_WAITING = 20_000;
 
   private final KafkaCluster kafka;
   private final String topic;
@@ -133,7 +133,7 @@ final class Subscription {
               .accept(record.offset(), record.key(), record.value(), System.nanoTime());
         }
         records.nextOffsets().forEach((partition, next) -> inbox(partition).skipTo(next.offset()));
-        if (unanswered.getAsInt() >= MOST_WAITING) {
+        if (unanswered.getAsInt() >= MAX_WAITING) {
           consumer.pause(consumer.assignment());
         } else if (!consumer.paused().isEmpty()) {
           consumer.resume(consumer.paused());

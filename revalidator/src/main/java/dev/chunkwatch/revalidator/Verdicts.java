@@ -33,7 +33,7 @@ public final class Verdicts {
     long room = FINDINGS_BYTES;
     for (Finding finding : report.findings()) {
       var converted = toRecord(finding);
-      room -= mostBytes(converted);
+      room -= maxBytes(converted);
       if (room < 0) {
         break;
       }
@@ -131,7 +131,7 @@ public final class Verdicts {
   }
 
   /** An encoded number takes at most 10 bytes. */
-  private static long mostBytes(dev.chunkwatch.avro.Finding finding) {
+  private static long maxBytes(dev.chunkwatch.avro.Finding finding) {
     String text = finding.getKind() + finding.getArray() + finding.getDetail();
     return text.getBytes(UTF_8).length
         + 10L * (2 + size(finding.getChunk()) + 2L * size(finding.getRegion()));

@@ -26,7 +26,7 @@ final class WrittenRanges {
   private static final int SEVERAL = -1;
   private static final Comparator<Span> BY_START = Comparator.comparingLong(span -> span.start);
 
-  private final long mostSpans;
+  private final long maxSpans;
   private final Map<String, Integer> numbers = new HashMap<>();
   private final List<NavigableSet<Span>> writers = new ArrayList<>();
   private final List<String> jobs = new ArrayList<>();
@@ -39,10 +39,10 @@ final class WrittenRanges {
   private long horizon = Long.MAX_VALUE;
 
   /**
-   * @param mostSpans past this many, the far end of the file is given up
+   * @param maxSpans past this many, the far end of the file is given up
    */
-  WrittenRanges(long mostSpans) {
-    this.mostSpans = mostSpans;
+  WrittenRanges(long maxSpans) {
+    this.maxSpans = maxSpans;
   }
 
   void add(DigestPage page) {
@@ -58,7 +58,7 @@ final class WrittenRanges {
         erase(writers.get(writer), resize.getLength(), Long.MAX_VALUE);
         cuts.merge(resize.getLength(), writer, (old, same) -> old.equals(same) ? old : SEVERAL);
       }
-      while (spans > mostSpans) {
+      while (spans > maxSpans) {
         horizon = Math.min(horizon, furthest) / 4 * 3;
         writers.forEach(theirs -> erase(theirs, horizon, Long.MAX_VALUE));
       }

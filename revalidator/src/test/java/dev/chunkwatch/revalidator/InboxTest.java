@@ -55,7 +55,7 @@ class InboxTest {
 
   @Test
   void aRequestIsCommittedOnlyOnceItsAnswerIsAcknowledged() throws Exception {
-    start(0, Dispatcher.PATIENCE);
+    start(0, Dispatcher.TIMEOUT);
     send(target("a", 1), request("a", 0));
     Answer first = next();
     send(target("b", 1), request("b", 0));
@@ -71,7 +71,7 @@ class InboxTest {
 
   @Test
   void pagesStayWithTheirKeyAndNoCommitSeparatesThemFromTheirRequest() throws Exception {
-    start(0, Dispatcher.PATIENCE);
+    start(0, Dispatcher.TIMEOUT);
     Key a = target("a", 1);
     Key b = target("b", 1);
     send(a, page("w", write("a/0", 9, 0, 0)));
@@ -92,7 +92,7 @@ class InboxTest {
 
   @Test
   void pagesThatNoRequestFollowsAreLetGoInTheEnd() throws IOException {
-    start(0, Dispatcher.PATIENCE);
+    start(0, Dispatcher.TIMEOUT);
     send(target("a", 1), page("w", write("a/0", 0, 0, 0)));
 
     inbox.forgetStrayPages(1);
@@ -103,7 +103,7 @@ class InboxTest {
 
   @Test
   void pagesAreKeptForAsLongAsMoreOfThemCome() throws IOException {
-    start(0, Dispatcher.PATIENCE);
+    start(0, Dispatcher.TIMEOUT);
     Key target = target("a", 1);
     long limit = Inbox.STRAY_AFTER.toNanos();
     send(target, page("w", write("a/0", 0, 0, 0)));
@@ -117,7 +117,7 @@ class InboxTest {
 
   @Test
   void aLaterRequestCancelsTheRunningCheckAndIsAnsweredInItsPlace() throws Exception {
-    start(SLOW, Dispatcher.PATIENCE);
+    start(SLOW, Dispatcher.TIMEOUT);
     Key target = target("a", LONG);
     send(target, request("old", 0));
     await().until(() -> threads("chunkwatch-verify") > 0);
@@ -134,7 +134,7 @@ class InboxTest {
 
   @Test
   void manyLongChecksUseFewThreadsAndHoldUpNeitherAShortOneNorAChunk() throws Exception {
-    start(SLOW, Dispatcher.PATIENCE);
+    start(SLOW, Dispatcher.TIMEOUT);
     for (int i = 0; i < 12; i++) {
       send(target("long" + i, LONG / 2), request("long", 0));
     }
@@ -151,7 +151,7 @@ class InboxTest {
 
   @Test
   void backgroundChecksTakeOneThreadAndHoldUpNoOtherCheckOrStamp() throws Exception {
-    start(SLOW, Dispatcher.PATIENCE);
+    start(SLOW, Dispatcher.TIMEOUT);
     for (int i = 0; i < 3; i++) {
       RevalidationRequest rest = request("rest", 0);
       rest.setBackground(true);
@@ -178,7 +178,7 @@ class InboxTest {
 
   @Test
   void aCheckThatThrowsIsStillAnswered() throws Exception {
-    start(0, Dispatcher.PATIENCE);
+    start(0, Dispatcher.TIMEOUT);
     Pages garbage = new Pages(new PageStore());
     garbage.add(new byte[] {1}, 1);
 
@@ -191,7 +191,7 @@ class InboxTest {
 
   @Test
   void aPartitionThatIsGivenUpEndsItsChecksWithoutAnswerOrCommit() throws Exception {
-    start(SLOW, Dispatcher.PATIENCE);
+    start(SLOW, Dispatcher.TIMEOUT);
     send(target("a", LONG), request("a", 0));
     await().until(() -> threads("chunkwatch-verify") > 0);
 
@@ -203,14 +203,14 @@ class InboxTest {
     assertThat(dispatcher.unanswered()).isZero();
   }
 
-  private void start(long rate, Duration patience) {
+  private void start(long rate, Duration timeout) {
     dispatcher =
         new Dispatcher(
             new Examiner(Fixtures.config(rate)),
             2,
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             (key, pages, request) -> false,
-            patience);
+            timeout);
     inbox = new Inbox("test", Codec.REQUESTS::decode, Address.SHARED, new PageStore(), dispatcher);
   }
 

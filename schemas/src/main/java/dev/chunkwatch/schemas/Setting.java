@@ -6,20 +6,20 @@ import java.util.function.Function;
 /**
  * One key of {@code --set} and of the settings file.
  *
- * @param standard the value when none is given, as a user would write it
+ * @param defaultValue the value when none is given, as a user would write it
  * @param parser throws IllegalArgumentException, saying what it would take, for any other text
  */
-public record Setting<T>(String key, String standard, Function<String, T> parser) {
-  public static Setting<Duration> duration(String key, String standard) {
-    return new Setting<>(key, standard, Units::parseDuration);
+public record Setting<T>(String key, String defaultValue, Function<String, T> parser) {
+  public static Setting<Duration> duration(String key, String defaultValue) {
+    return new Setting<>(key, defaultValue, Units::parseDuration);
   }
 
-  public static Setting<Long> bytes(String key, String standard) {
-    return new Setting<>(key, standard, Units::parseBytes);
+  public static Setting<Long> bytes(String key, String defaultValue) {
+    return new Setting<>(key, defaultValue, Units::parseBytes);
   }
 
-  public static Setting<Integer> count(String key, int standard) {
-    return new Setting<>(key, Integer.toString(standard), Setting::parseCount);
+  public static Setting<Integer> count(String key, int defaultValue) {
+    return new Setting<>(key, Integer.toString(defaultValue), Setting::parseCount);
   }
 
   private static int parseCount(String text) {

@@ -6,7 +6,7 @@ import java.util.TreeMap;
 
 /** Values that were given for settings, as text. Ticks carry those of the rules in this form. */
 public record Settings(Map<String, String> given) {
-  public static final Settings STANDARD = new Settings(Map.of());
+  public static final Settings DEFAULTS = new Settings(Map.of());
 
   public Settings {
     given = Map.copyOf(given);
@@ -22,7 +22,7 @@ public record Settings(Map<String, String> given) {
   }
 
   /**
-   * Exactly these settings, each spelled out, so that a later change of standard alters nothing.
+   * Exactly these settings, each spelled out, so that a later change of default alters nothing.
    */
   public Settings spelledOut(Collection<Setting<?>> settings) {
     Map<String, String> all = new TreeMap<>();
@@ -31,13 +31,13 @@ public record Settings(Map<String, String> given) {
   }
 
   /** These, with another value for a setting that was not given. */
-  public Settings withStandard(Setting<?> setting, String standard) {
+  public Settings withDefault(Setting<?> setting, String defaultValue) {
     Map<String, String> all = new TreeMap<>(given);
-    all.putIfAbsent(setting.key(), standard);
+    all.putIfAbsent(setting.key(), defaultValue);
     return new Settings(all);
   }
 
   private String text(Setting<?> setting) {
-    return given.getOrDefault(setting.key(), setting.standard());
+    return given.getOrDefault(setting.key(), setting.defaultValue());
   }
 }

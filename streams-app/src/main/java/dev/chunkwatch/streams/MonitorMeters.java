@@ -19,7 +19,7 @@ import org.apache.kafka.streams.KafkaStreams;
 
 /** What a monitor counts. Work that is done again after a lost transaction counts again. */
 final class MonitorMeters {
-  private static final int MOST_DROPPING_WRITERS = 100_000;
+  private static final int MAX_DROPPING_WRITERS = 100_000;
 
   private final MeterRegistry registry;
   private final Counter events;
@@ -94,7 +94,7 @@ final class MonitorMeters {
 
   private void countDrop(Batch batch, Event event) {
     if (event.getBody() instanceof Drop drop) {
-      if (droppedSoFar.size() > MOST_DROPPING_WRITERS) {
+      if (droppedSoFar.size() > MAX_DROPPING_WRITERS) {
         droppedSoFar.clear();
       }
       String writer = batch.getWriter().getId();

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 
 /** Reads a file that a person wrote, in whatever way their editor saved it. */
 public final class TextFile {
-  private static final int MOST_BYTES = 1 << 20;
+  private static final int MAX_BYTES = 1 << 20;
 
   private TextFile() {}
 
@@ -18,12 +18,12 @@ public final class TextFile {
   public static String read(Path file, String kind) {
     byte[] bytes;
     try (var in = Files.newInputStream(file)) {
-      bytes = in.readNBytes(MOST_BYTES + 1);
+      bytes = in.readNBytes(MAX_BYTES + 1);
     } catch (IOException e) {
       String why = Files.exists(file) ? "it is not a readable file" : "it does not exist";
       throw new Refusal("cannot read the %s file %s: %s".formatted(kind, file, why), e);
     }
-    if (bytes.length > MOST_BYTES) {
+    if (bytes.length > MAX_BYTES) {
       throw new Refusal("%s is too large to be a %s file".formatted(file, kind));
     }
     // Neither byte of UTF-16's byte-order mark occurs in UTF-8.

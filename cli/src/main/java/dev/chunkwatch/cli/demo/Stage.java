@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 
 /** A temporary folder and the processes that work in it. Closing it leaves nothing of either. */
 final class Stage implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final String LAUNCHER = Environment.launcher();
 
   private final Path folder = makeFolder();
@@ -138,7 +138,7 @@ final class Stage implements AutoCloseable {
 
   private void await(Process process, String name, Condition ready)
       throws IOException, InterruptedException {
-    Instant limit = MonotonicClock.after(PATIENCE);
+    Instant limit = MonotonicClock.after(TIMEOUT);
     while (!ready.holds()) {
       if (process.waitFor(25, TimeUnit.MILLISECONDS) || MonotonicClock.hasPassed(limit)) {
         String said = log(name).strip();

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a real launch line as a job that is of no other interest, and tells what was seen of it. */
 final class LaunchCheck {
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   private static final String FOR_UNSEEN_RANKS =
       "Have the launcher pass the environment on (srun --export=ALL), link the program"
@@ -53,7 +53,7 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(record);
       }
-      return judge(Coverage.of(kafka, job, MonotonicClock.after(PATIENCE)), status);
+      return judge(Coverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
     }
   }
 

@@ -27,8 +27,8 @@ record EventLog(KafkaCluster kafka) {
   }
 
   /** Waits until the monitors have read all that it holds now, if this account can tell. */
-  void awaitMonitors(Duration patience) throws InterruptedException {
-    Instant limit = MonotonicClock.after(patience);
+  void awaitMonitors(Duration timeout) throws InterruptedException {
+    Instant limit = MonotonicClock.after(timeout);
     try (Admin admin = kafka.admin()) {
       Map<TopicPartition, OffsetSpec> latest = new HashMap<>();
       describe(admin)

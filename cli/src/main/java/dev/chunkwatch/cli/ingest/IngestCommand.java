@@ -51,7 +51,7 @@ public final class IngestCommand implements Callable<Integer> {
   /** Long enough to tell a record that has stopped from one that is between two writes. */
   private static final Duration WATCH = Duration.ofSeconds(6);
 
-  private static final Duration MONITOR_PATIENCE = Duration.ofSeconds(60);
+  private static final Duration MONITOR_TIMEOUT = Duration.ofSeconds(60);
 
   @Parameters(
       paramLabel = "DIR",
@@ -73,7 +73,7 @@ public final class IngestCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.load();
-    Duration patience = settings.get(AgentLost.AFTER);
+    Duration timeout = settings.get(AgentLost.AFTER);
     folders.forEach(this::check);
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open(settings);
@@ -81,12 +81,12 @@ public final class IngestCommand implements Callable<Integer> {
       String log = new EventLog(kafka.cluster()).id();
       Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
       try (Ingest ingest =
-          new Ingest(folders, bookmarks, patience, kafka::reconnect, new Progress(kafka))) {
+          new Ingest(folders, bookmarks, timeout, kafka::reconnect, new Progress(kafka))) {
         if (follow) {
           follow(ingest);
         } else {
           shipOnce(ingest);
-          new EventLog(kafka.cluster()).awaitMonitors(MONITOR_PATIENCE);
+          new EventLog(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
           summarise();
         }
       } catch (ExecutionException | KafkaException e) {
@@ -204,7 +204,7 @@ public final class IngestCommand implements Callable<Integer> {
 
     @Override
     public void awaitMonitor() throws InterruptedException {
-      new EventLog(kafka.cluster()).awaitMonitors(MONITOR_PATIENCE);
+      new EventLog(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
     }
   }
 }

@@ -43,14 +43,14 @@ public final class AcknowledgeCommand implements Callable<Integer> {
   @Option(names = "--note", paramLabel = "TEXT", description = "What others should know.")
   private String note = "";
 
-  @Option(names = "--by", paramLabel = "NAME", description = "Who you are. Standard: your user.")
+  @Option(names = "--by", paramLabel = "NAME", description = "Who you are. Default: your user.")
   private String by = System.getProperty("user.name");
 
   @Option(
       names = "--timeout",
       paramLabel = "DURATION",
       converter = DurationOption.class,
-      description = "How long to wait. Standard: 60s.")
+      description = "How long to wait. Default: 60s.")
   private Duration timeout = Duration.ofSeconds(60);
 
   @Option(names = "--json", description = "Print a line of JSON per alert.")

@@ -17,7 +17,7 @@ public final class AlertFollower implements AutoCloseable {
   /** A thousand tasks may each have a follower, so they ask seldom. */
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private final Connection kafka;
   private final CountDownLatch closing = new CountDownLatch(1);
@@ -63,7 +63,7 @@ public final class AlertFollower implements AutoCloseable {
   public void close() {
     closing.countDown();
     try {
-      thread.join(PATIENCE.toMillis());
+      thread.join(TIMEOUT.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }

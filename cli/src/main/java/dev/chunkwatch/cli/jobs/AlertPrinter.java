@@ -23,7 +23,7 @@ import java.util.Map;
 /** Prints alerts for people. */
 public final class AlertPrinter {
   /** More alerts than this of one kind in one incident are shown as one, with a count. */
-  private static final int MOST_APART = 3;
+  private static final int MAX_APART = 3;
 
   private final Terminal out;
 
@@ -40,7 +40,7 @@ public final class AlertPrinter {
       groups.computeIfAbsent(group, unused -> new ArrayList<>()).add(alert);
     }
     for (List<Alert> group : groups.values()) {
-      if (group.size() <= MOST_APART) {
+      if (group.size() <= MAX_APART) {
         group.forEach(this::print);
       } else {
         Alert first = group.get(0);

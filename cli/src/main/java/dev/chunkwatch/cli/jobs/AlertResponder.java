@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** For each command. A killed job may raise an alert for each of a thousand files. */
-  private static final int MOST_AT_ONCE = 8;
+  private static final int MAX_AT_ONCE = 8;
 
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private final @Nullable OutputStream log;
   private final ExecutorService logging = Executors.newSingleThreadExecutor();
@@ -59,7 +59,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
     this.environment = environment;
     runners =
         hooks.stream()
-            .map(hook -> new Runner(hook, Executors.newFixedThreadPool(MOST_AT_ONCE)))
+            .map(hook -> new Runner(hook, Executors.newFixedThreadPool(MAX_AT_ONCE)))
             .toList();
   }
 
@@ -98,7 +98,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** Waits a while for the commands, and leaves running those that take longer. */
   @Override
   public void close() throws IOException {
-    Instant deadline = MonotonicClock.after(PATIENCE);
+    Instant deadline = MonotonicClock.after(TIMEOUT);
     for (Runner runner : runners) {
       if (!finishes(runner.threads(), deadline)) {
         int dropped = runner.threads().shutdownNow().size();

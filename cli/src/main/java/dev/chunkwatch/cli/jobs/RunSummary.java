@@ -19,13 +19,13 @@ import picocli.CommandLine.Option;
 
 /** Names a run, and tells its user what came of it. */
 final class RunSummary {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private static final String ALL_WELL = "no alerts";
   private static final int MAX_LISTED = 10;
 
   /** Other hosts' agents may be a little behind ours. */
-  private static final Duration PATIENCE_WITH_RANKS = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT_WITH_RANKS = Duration.ofSeconds(3);
 
   @Option(names = "--job", required = true)
   String job;
@@ -34,7 +34,7 @@ final class RunSummary {
   String run;
 
   RunOutcome settle(JobView view) throws InterruptedException {
-    return RunOutcome.await(view, run, false, MonotonicClock.after(PATIENCE));
+    return RunOutcome.await(view, run, false, MonotonicClock.after(TIMEOUT));
   }
 
   void printRanks(JobView view) {
@@ -43,7 +43,7 @@ final class RunSummary {
           List<JobLaunch> own = launches(view);
           return !own.isEmpty() && own.stream().allMatch(it -> it.getWatched() >= it.getRanks());
         },
-        MonotonicClock.after(PATIENCE_WITH_RANKS));
+        MonotonicClock.after(TIMEOUT_WITH_RANKS));
     Launches.describe(launches(view)).forEach(Terminal::say);
   }
 

@@ -26,13 +26,13 @@ import picocli.CommandLine.Parameters;
       "It needs no Kafka, and exits 1 if any did not take it."
     })
 public final class TestAlertCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "NAME", description = "As in notify.NAME.type. Standard: all.")
+  @Parameters(paramLabel = "NAME", description = "As in notify.NAME.type. Default: all.")
   private List<String> names = new ArrayList<>();
 
   @Option(
       names = "--severity",
       paramLabel = "WORD",
-      description = "info, warning or critical. Standard: warning.")
+      description = "info, warning or critical. Default: warning.")
   private Severity severity = Severity.WARNING;
 
   @Mixin private SettingOptions options;

@@ -7,13 +7,13 @@ import java.nio.file.Path;
 /** The path by which capture knew a target that may since have been deleted. */
 final class FormerPath {
   /** As many as Linux follows. */
-  private static final int MOST_LINKS = 40;
+  private static final int MAX_LINKS = 40;
 
   private FormerPath() {}
 
   /** Follows each link that is still there, even if what it points to is not. */
   static Path of(Path given) throws IOException {
-    return resolve(given.toAbsolutePath(), MOST_LINKS);
+    return resolve(given.toAbsolutePath(), MAX_LINKS);
   }
 
   private static Path resolve(Path path, int linksLeft) throws IOException {

@@ -27,7 +27,7 @@ import java.util.Objects;
 
 /** Prints a story for people. */
 final class StoryPrinter {
-  private static final int MOST_LISTED = 20;
+  private static final int MAX_LISTED = 20;
 
   private final Terminal out;
   private final DateTimeFormatter day;
@@ -88,7 +88,7 @@ final class StoryPrinter {
     List<TargetStory> shown =
         targets.shown().stream()
             .sorted(Comparator.comparing(StoryPrinter::isInOrder))
-            .limit(MOST_LISTED)
+            .limit(MAX_LISTED)
             .toList();
     for (TargetStory target : shown) {
       String host = target.key().host() == null ? "" : " on " + target.key().host();
@@ -131,8 +131,8 @@ final class StoryPrinter {
     }
     out.line(out.styled(Style.BOLD, escape("With " + String.join(", ", changes))));
     List<Difference> differences = comparison.differences();
-    differences.stream().limit(MOST_LISTED).forEach(d -> out.line("  " + escape(describe(d))));
-    leftOut(Math.max(0, differences.size() - MOST_LISTED), "--json lists every alert");
+    differences.stream().limit(MAX_LISTED).forEach(d -> out.line("  " + escape(describe(d))));
+    leftOut(Math.max(0, differences.size() - MAX_LISTED), "--json lists every alert");
     out.line(
         "  Nothing %swould have changed by %s, where the history ends."
             .formatted(differences.isEmpty() ? "" : "else ", moment.format(comparison.until())));

@@ -26,7 +26,7 @@ public final class ConsoleCommand extends RoleCommand {
       paramLabel = "FILE",
       description =
           "Holds the token, and is made if need be. The link then leaves the token out."
-              + " Standard: console.token in CHUNKWATCH_DATA.")
+              + " Default: console.token in CHUNKWATCH_DATA.")
   private @Nullable Path tokenFile;
 
   private @Nullable Console console;

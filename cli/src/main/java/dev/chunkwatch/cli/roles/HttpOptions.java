@@ -13,7 +13,7 @@ public final class HttpOptions {
   @Option(
       names = "--http-host",
       paramLabel = "ADDRESS",
-      description = "The address to listen on. Standard: loopback.")
+      description = "The address to listen on. Default: loopback.")
   private @Nullable String host;
 
   @Option(

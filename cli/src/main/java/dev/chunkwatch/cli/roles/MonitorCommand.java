@@ -27,7 +27,7 @@ public final class MonitorCommand extends RoleCommand {
   @Option(
       names = "--state",
       paramLabel = "DIR",
-      description = "A folder of its own on a local disk. Standard: one in CHUNKWATCH_DATA.")
+      description = "A folder of its own on a local disk. Default: one in CHUNKWATCH_DATA.")
   private @Nullable Path state;
 
   /** Its lock lasts as long as it is referred to. */

@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Ends background processes of ours. */
 final class Processes {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private Processes() {}
 
@@ -24,7 +24,7 @@ final class Processes {
 
   /** Where nothing reaps orphans, as in many containers, an ended process stays a zombie. */
   private static boolean awaitEnd(ProcessHandle process) throws IOException, InterruptedException {
-    Instant limit = MonotonicClock.after(PATIENCE);
+    Instant limit = MonotonicClock.after(TIMEOUT);
     while (!ProcessStat.hasEnded(process.pid())) {
       if (MonotonicClock.hasPassed(limit)) {
         return false;

@@ -96,7 +96,7 @@ final class Stack implements AutoCloseable {
             : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
 
     lifetime.own(new Broker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
-    TopicSetup.create(kafka, settings.withStandard(Configuration.PARTITIONS, "1"));
+    TopicSetup.create(kafka, settings.withDefault(Configuration.PARTITIONS, "1"));
     if (console != null) {
       // Owned again, so that it stops before the broker does.
       lifetime.own(console.follow());

@@ -36,7 +36,7 @@ import picocli.CommandLine.Parameters;
       "3:nothing is wrong, but something is unverified"
     })
 public final class VerifyCommand implements Callable<Integer> {
-  private static final int MOST_THREADS = 256;
+  private static final int MAX_THREADS = 256;
 
   @Parameters(
       paramLabel = "PATH",
@@ -152,8 +152,8 @@ public final class VerifyCommand implements Callable<Integer> {
     if (threads == null) {
       return Limits.ofThisMachine();
     }
-    if (threads < 1 || threads > MOST_THREADS) {
-      throw new Refusal("--threads must be from 1 to " + MOST_THREADS);
+    if (threads < 1 || threads > MAX_THREADS) {
+      throw new Refusal("--threads must be from 1 to " + MAX_THREADS);
     }
     return Limits.ofThisMachine().withThreads(threads);
   }

@@ -118,14 +118,14 @@ class ConfigurationTest {
   }
 
   @Test
-  void theManualListsEverySettingWithItsStandard() throws IOException {
+  void theManualListsEverySettingWithItsDefault() throws IOException {
     String manual = Files.readString(Project.file("docs/settings.md"));
 
     for (Setting<?> setting :
         Stream.concat(Configuration.known().stream(), Outlets.settingsOf("NAME").stream())
             .toList()) {
-      String standard = setting.standard().isEmpty() ? "none" : "`" + setting.standard() + "`";
-      assertThat(manual).contains("| `%s` | %s |".formatted(setting.key(), standard));
+      String defaultValue = setting.defaultValue().isEmpty() ? "none" : "`" + setting.defaultValue() + "`";
+      assertThat(manual).contains("| `%s` | %s |".formatted(setting.key(), defaultValue));
     }
   }
 }

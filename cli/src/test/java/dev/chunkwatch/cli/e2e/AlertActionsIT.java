@@ -42,8 +42,8 @@ class AlertActionsIT {
             .in(out);
 
     try (Command.Running run = hung.start()) {
-      await().atMost(Site.PATIENCE).until(() -> alertsIn("alerts.jsonl").size() == 1);
-      await().atMost(Site.PATIENCE).until(() -> alertsIn("told.jsonl").size() == 1);
+      await().atMost(Site.TIMEOUT).until(() -> alertsIn("alerts.jsonl").size() == 1);
+      await().atMost(Site.TIMEOUT).until(() -> alertsIn("told.jsonl").size() == 1);
       String follower = followerOf(run.process());
       for (String signal : List.of("TERM", "INT", "USR1", "USR2")) {
         Command.of("sh", "-c", "kill -s $0 $1", signal, follower).output();

@@ -111,7 +111,7 @@ final class Browser implements AutoCloseable {
 
   static ConditionFactory patiently() {
     return await()
-        .atMost(Site.PATIENCE)
+        .atMost(Site.TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(250))
         .ignoreExceptionsInstanceOf(WebDriverException.class);

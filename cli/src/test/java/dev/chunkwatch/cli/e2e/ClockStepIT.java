@@ -63,9 +63,9 @@ class ClockStepIT {
     Command status = site.command("status", "--job", "endless", "--wait", "--timeout", "4s");
     try (var job = site.submit("endless", "sleep", 600).start()) {
       await()
-          .atMost(Site.PATIENCE)
+          .atMost(Site.TIMEOUT)
           .until(() -> site.command("status", "--job", "endless").run().status() == 3);
-      try (var waiting = status.env(fakeTime(offset)).within(Site.PATIENCE).start()) {
+      try (var waiting = status.env(fakeTime(offset)).within(Site.TIMEOUT).start()) {
         OwnFailuresIT.awaitKafkaClient(waiting.process().pid());
 
         Files.writeString(offset, "+0");
@@ -77,9 +77,9 @@ class ClockStepIT {
   }
 
   private static Command.Running startAgent(Site site, Command.Running up, Map<String, ?> faked) {
-    await().atMost(Site.PATIENCE).until(() -> up.out().startsWith("ready"));
+    await().atMost(Site.TIMEOUT).until(() -> up.out().startsWith("ready"));
     Command.Running agent = site.asClient(site.command("agent")).env(faked).start();
-    await().atMost(Site.PATIENCE).until(() -> agent.out().startsWith("ready"));
+    await().atMost(Site.TIMEOUT).until(() -> agent.out().startsWith("ready"));
     return agent;
   }
 

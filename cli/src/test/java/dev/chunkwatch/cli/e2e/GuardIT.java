@@ -16,7 +16,7 @@ class GuardIT {
   private static final int BLOCKS = 130;
 
   /** The writer pauses 5 ms after each block, and a busy machine only makes that longer. */
-  private static final int MOST_BLOCKS_IN_AN_INTERVAL = 100 / 5;
+  private static final int MAX_BLOCKS_IN_AN_INTERVAL = 100 / 5;
 
   private static final String COUNT_RIGHT_ROWS =
       """
@@ -41,7 +41,7 @@ class GuardIT {
 
     String rows = python.command("-c", COUNT_RIGHT_ROWS, out.resolve("events.h5"), WRITER).output();
     assertThat(Integer.parseInt(rows.strip()))
-        .isBetween((BLOCKS - MOST_BLOCKS_IN_AN_INTERVAL) * BLOCK_ROWS, BLOCKS * BLOCK_ROWS);
+        .isBetween((BLOCKS - MAX_BLOCKS_IN_AN_INTERVAL) * BLOCK_ROWS, BLOCKS * BLOCK_ROWS);
   }
 
   @Test

@@ -65,7 +65,7 @@ final class Hosts implements AutoCloseable {
             .map(host -> Command.of(unshare).with("sh", "-ec", BOOT, root, host).start())
             .toList();
     Awaitility.await()
-        .atMost(Site.PATIENCE)
+        .atMost(Site.TIMEOUT)
         .until(() -> BOTH.stream().allMatch(host -> Files.exists(root.resolve(host + ".pid"))));
     long second = machines.get(1).process().pid();
     on(FIRST, ip, "link", "add", "eth0", "type", "veth", "peer", "eth0", "netns", second).output();

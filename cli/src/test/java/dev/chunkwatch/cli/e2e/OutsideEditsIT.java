@@ -63,7 +63,7 @@ class OutsideEditsIT {
                 folder)
             .in(folder)
             .start()) {
-      await().atMost(Site.PATIENCE).until(() -> Files.exists(folder.resolve("written")));
+      await().atMost(Site.TIMEOUT).until(() -> Files.exists(folder.resolve("written")));
       outside(job, "annotate");
       Files.createFile(folder.resolve("edited"));
       assertThat(run.process().waitFor()).isZero();

@@ -119,7 +119,7 @@ class OwnFailuresIT {
 
   static void awaitKafkaClient(long pid) {
     Command descriptors = Command.of("ls", "-l", "/proc/" + pid + "/fd");
-    await().atMost(Site.PATIENCE).until(() -> descriptors.run().out().contains("eventpoll"));
+    await().atMost(Site.TIMEOUT).until(() -> descriptors.run().out().contains("eventpoll"));
   }
 
   private static void assertFailure(Result result, String reason) {

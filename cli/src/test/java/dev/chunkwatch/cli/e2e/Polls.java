@@ -22,7 +22,7 @@ final class Polls {
   /** A server that does not listen yet, or a file that is not there yet, is waited for too. */
   static void until(ThrowingRunnable assertion) {
     await()
-        .atMost(Site.PATIENCE)
+        .atMost(Site.TIMEOUT)
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(200))
         .ignoreExceptionsInstanceOf(IOException.class)
@@ -30,7 +30,7 @@ final class Polls {
   }
 
   static String get(String url) throws IOException, InterruptedException {
-    HttpRequest request = HttpRequest.newBuilder(URI.create(url)).timeout(Site.PATIENCE).build();
+    HttpRequest request = HttpRequest.newBuilder(URI.create(url)).timeout(Site.TIMEOUT).build();
     return HTTP.send(request, HttpResponse.BodyHandlers.ofString()).body();
   }
 

@@ -72,7 +72,7 @@ class QuotaIT {
 
     try {
       await()
-          .atMost(Site.PATIENCE)
+          .atMost(Site.TIMEOUT)
           .untilAsserted(
               () -> assertThat(spool("hasty").resolve("agent.log")).content().contains("321 ms"));
     } finally {

@@ -89,7 +89,7 @@ class ScarceThreadsIT {
   @Test
   void aStackThatRunsOutOfThreadsHalfWayEnds() {
     try (var up = under(200, "exec chunkwatch up").start()) {
-      await().atMost(Site.PATIENCE).until(() -> Files.exists(home.resolve("data/kafka")));
+      await().atMost(Site.TIMEOUT).until(() -> Files.exists(home.resolve("data/kafka")));
 
       Installation.as(USER, "prlimit", "--nproc=40", "--pid", up.process().pid()).output();
 

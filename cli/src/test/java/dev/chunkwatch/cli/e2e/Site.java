@@ -25,7 +25,7 @@ import java.util.TreeMap;
 
 /** A data folder and a spool of a test's own, used through {@code ./chunkwatch} as a user would. */
 final class Site implements AutoCloseable {
-  static final Duration PATIENCE = Duration.ofSeconds(90);
+  static final Duration TIMEOUT = Duration.ofSeconds(90);
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -113,7 +113,7 @@ final class Site implements AutoCloseable {
     Command command = command("up", "--kafka-port", 0, "--http-port", 0);
     Arrays.stream(settings).forEach(setting -> command.with("--set", setting));
     up = command.start();
-    await().atMost(PATIENCE).until(() -> up.out().contains("\n") || !up.process().isAlive());
+    await().atMost(TIMEOUT).until(() -> up.out().contains("\n") || !up.process().isAlive());
     assertThat(up.out()).as(up.err()).startsWith("ready");
     return up.out().strip();
   }
@@ -151,7 +151,7 @@ final class Site implements AutoCloseable {
 
   JsonNode awaitAlert(String job, String kind, String state) {
     return await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInterval(Duration.ofMillis(200))
         .until(
             () ->
@@ -178,7 +178,7 @@ final class Site implements AutoCloseable {
   /** A spool's agent, once it has started. */
   static ProcessHandle agentOf(Path spool) {
     return await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .until(() -> Agent.of(new Spool(spool)), Optional::isPresent)
         .orElseThrow();
   }

@@ -53,7 +53,7 @@ class SiteAgentIT {
       JsonNode alert = site.awaitAlert("of-" + user, "missing-close");
       assertThat(alert.get("user").asText()).isEqualTo(user);
     }
-    await().atMost(Site.PATIENCE).until(() -> new Spool(cluttered).journals().isEmpty());
+    await().atMost(Site.TIMEOUT).until(() -> new Spool(cluttered).journals().isEmpty());
     assertThat(precious).hasContent("data");
     assertThat(plain.resolve("agent.log")).as("the log of an agent of its own").doesNotExist();
     Path clientFile = site.data().resolve("client.properties");

@@ -17,7 +17,7 @@ final class SiteNode implements AutoCloseable {
 
   SiteNode(Site site) throws IOException {
     agent = site.asClient(Command.of(installed.launcher(), "agent", "--site", spools)).start();
-    await().atMost(Site.PATIENCE).until(() -> !agent.out().isEmpty() || !agent.process().isAlive());
+    await().atMost(Site.TIMEOUT).until(() -> !agent.out().isEmpty() || !agent.process().isAlive());
     assertThat(agent.out()).as(agent.err()).startsWith("ready");
   }
 

@@ -124,7 +124,7 @@ final class Slurm implements AutoCloseable {
               .start());
     }
     await()
-        .atMost(Site.PATIENCE)
+        .atMost(Site.TIMEOUT)
         .until(
             () ->
                 command("sinfo", "-h", "-o", "%D %T").run().out().strip().equals("2 idle")

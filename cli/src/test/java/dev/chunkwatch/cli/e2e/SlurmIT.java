@@ -81,7 +81,7 @@ class SlurmIT {
     unmodified = submitAsUser("unmodified", write + "\necho done", "--time=4");
 
     for (Job job : List.of(withExec, cutOff, unmodified)) {
-      await().atMost(Site.PATIENCE).until(() -> output(job).contains("wrote 102400 rows"));
+      await().atMost(Site.TIMEOUT).until(() -> output(job).contains("wrote 102400 rows"));
       JsonNode warning = site.awaitAlert(job.id(), "deadline-near");
       assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(1, 240);
     }
@@ -115,7 +115,7 @@ class SlurmIT {
 
     Command down = site.command("down").env("CHUNKWATCH_DATA", folder.resolve("no-stack"));
     try (var stopping = down.env(ownSpool(folder)).start()) {
-      await().atMost(Site.PATIENCE).until(() -> isSayingFarewell(agent));
+      await().atMost(Site.TIMEOUT).until(() -> isSayingFarewell(agent));
       assertThat(part.journals()).isNotEmpty();
       Files.createFile(folder.resolve("2.go"));
       assertThat(stopping.await().err()).contains("Stopped");
@@ -168,7 +168,7 @@ class SlurmIT {
     try (var later = site.command("agent").env(ownSpool(cutOff.folder())).start()) {
       site.awaitAlert(cutOff.id(), "agent-lost", "resolved");
       for (Spool part : spool.parts()) {
-        await(later.err()).atMost(Site.PATIENCE).until(() -> part.journals().isEmpty());
+        await(later.err()).atMost(Site.TIMEOUT).until(() -> part.journals().isEmpty());
       }
     }
     site.awaitAlert(cutOff.id(), "missing-close");
@@ -224,7 +224,7 @@ class SlurmIT {
 
   private static Spool partOfTask(Path folder, int task) throws IOException {
     Path started = folder.resolve(task + ".started");
-    await().atMost(Site.PATIENCE).until(() -> Files.exists(started));
+    await().atMost(Site.TIMEOUT).until(() -> Files.exists(started));
     return spoolOf(folder).partFor(Map.of("SLURM_JOB_ID", Files.readString(started).strip()));
   }
 }

@@ -79,8 +79,8 @@ class StackIT {
 
       assertThat(Files.readString(site.spool().resolve("agent.lock")).strip())
           .isEqualTo(Long.toString(agent.pid()));
-      await().atMost(Site.PATIENCE).until(() -> Agent.of(new Spool(site.spool())).isEmpty());
-      await().atMost(Site.PATIENCE).until(() -> !Files.exists(site.data().resolve("stack.pid")));
+      await().atMost(Site.TIMEOUT).until(() -> Agent.of(new Spool(site.spool())).isEmpty());
+      await().atMost(Site.TIMEOUT).until(() -> !Files.exists(site.data().resolve("stack.pid")));
       assertThat(site.data().resolve("stack.log")).content().startsWith("ready").hasLineCount(1);
 
       site.command("down").output();

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 class HttpOptionsTest {
   @Test
-  void eitherFlagAsksToListenEvenWithItsStandardValue() {
+  void eitherFlagAsksToListenEvenWithItsDefaultValue() {
     assertThat(populateCommand(new HttpOptions()).isGiven()).isFalse();
     assertThat(populateCommand(new HttpOptions(), "--http-host=127.0.0.1").isGiven()).isTrue();
     assertThat(populateCommand(new HttpOptions(), "--http-port=0").isGiven()).isTrue();

@@ -20,8 +20,8 @@ public record Overview(
     int jobs,
     int targets) {
 
-  private static final int MOST_INCIDENTS = 20;
-  private static final int MOST_ROWS = 8;
+  private static final int MAX_INCIDENTS = 20;
+  private static final int MAX_ROWS = 8;
 
   static Overview of(List<Incident> incidents, List<JobRow> jobs, List<TargetRow> targets) {
     Map<Severity, Integer> counts = new EnumMap<>(Severity.class);
@@ -34,13 +34,13 @@ public record Overview(
             .toList();
     return new Overview(
         counts,
-        Page.of(incidents, 1, MOST_INCIDENTS),
+        Page.of(incidents, 1, MAX_INCIDENTS),
         Page.of(
             jobs.stream().filter(job -> job.state() == JobRow.State.RUNNING).toList(),
             1,
-            MOST_ROWS),
+            MAX_ROWS),
         atRisk.stream().mapToLong(TargetRow::bytesAtRisk).sum(),
-        Page.of(atRisk, 1, MOST_ROWS),
+        Page.of(atRisk, 1, MAX_ROWS),
         jobs.size(),
         targets.size());
   }

@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 public record Query(Map<String, String> parameters) {
   public static final Query ALL = new Query(Map.of());
 
-  private static final int STANDARD_SIZE = 50;
+  private static final int DEFAULT_SIZE = 50;
   private static final int LARGEST_SIZE = 1000;
-  private static final int MOST_WORDS = 16;
+  private static final int MAX_WORDS = 16;
 
   /** A parameter has a value that it cannot have. */
   public static final class Invalid extends RuntimeException {
@@ -83,7 +83,7 @@ public record Query(Map<String, String> parameters) {
         Pattern.compile("\\s+")
             .splitAsStream(get("q"))
             .filter(word -> !word.isEmpty())
-            .limit(MOST_WORDS)
+            .limit(MAX_WORDS)
             .map(word -> Pattern.compile(word, flags))
             .toList());
   }
@@ -111,11 +111,11 @@ public record Query(Map<String, String> parameters) {
     return Page.of(
         all.stream().filter(wanted).toList(),
         number("page", 1, 999_999_999),
-        number("size", STANDARD_SIZE, LARGEST_SIZE));
+        number("size", DEFAULT_SIZE, LARGEST_SIZE));
   }
 
-  private int number(String name, int standard, int most) {
-    String text = parameters.getOrDefault(name, Integer.toString(standard));
+  private int number(String name, int defaultValue, int most) {
+    String text = parameters.getOrDefault(name, Integer.toString(defaultValue));
     if (!text.matches("[1-9][0-9]{0,8}") || Integer.parseInt(text) > most) {
       throw new Invalid(name + " is a number from 1 to " + most);
     }

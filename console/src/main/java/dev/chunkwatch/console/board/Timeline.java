@@ -38,8 +38,8 @@ public record Timeline(
     Excerpt<Happening> happenings,
     List<String> notes) {
 
-  private static final int MOST_ALERTS = 100;
-  private static final int MOST_UNSEEN = 16;
+  private static final int MAX_ALERTS = 100;
+  private static final int MAX_UNSEEN = 16;
 
   /** {@code missingSince} is when other ranks began to wait for this one in vain, if they did. */
   public record Row(@JsonUnwrapped Lane lane, @Nullable Instant missingSince) {}
@@ -82,7 +82,7 @@ public record Timeline(
     List<Hang> hangs =
         story.alerts().stream()
             .filter(alert -> alert.getKind().equals("close-hang"))
-            .limit(MOST_ALERTS)
+            .limit(MAX_ALERTS)
             .map(Hang::of)
             .toList();
     Instant start = lanes.stream().map(Lane::start).min(Instant::compareTo).orElse(story.start());
@@ -102,7 +102,7 @@ public record Timeline(
         story.lanes().omitted() > 0 ? List.of() : unseen(hangs, lanes),
         story.alerts().stream()
             .sorted(Comparator.comparing(Alert::getSeverity).reversed())
-            .limit(MOST_ALERTS)
+            .limit(MAX_ALERTS)
             .map(alert -> new Firing(alert.getFiredAt(), alert.getKind(), alert.getSeverity()))
             .toList(),
         targets.size() == 1 ? Flushing.of(targets.get(0)) : null,
@@ -134,7 +134,7 @@ public record Timeline(
         .filter(rank -> !seen.contains(rank))
         .distinct()
         .sorted()
-        .limit(MOST_UNSEEN)
+        .limit(MAX_UNSEEN)
         .toList();
   }
 

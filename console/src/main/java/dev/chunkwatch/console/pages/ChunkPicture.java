@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 
 /** One array's chunk map, drawn, with the chunks on which writers were in conflict. */
 final class ChunkPicture {
-  private static final int MOST_CELLS = 4096;
-  private static final int MOST_COLUMNS = 128;
+  private static final int MAX_CELLS = 4096;
+  private static final int MAX_COLUMNS = 128;
   private static final int WIDTH = 1024;
   private static final int LARGEST_SIDE = 28;
 
@@ -38,7 +38,7 @@ final class ChunkPicture {
     this.map = map;
     chunks = map.getGrid().stream().reduce(1L, (a, b) -> a * b);
     for (CellRun run : map.getRuns()) {
-      int count = Math.max(0, Math.min(run.getCells(), MOST_CELLS - cells.size()));
+      int count = Math.max(0, Math.min(run.getCells(), MAX_CELLS - cells.size()));
       cells.addAll(Collections.nCopies(count, Cell.valueOf(run.getState().name())));
     }
     for (String key : conflicts) {
@@ -92,10 +92,10 @@ final class ChunkPicture {
   private int columns() {
     List<Long> grid = map.getGrid().stream().filter(count -> count > 1).toList();
     long row = grid.size() < 2 ? 0 : grid.get(grid.size() - 1);
-    if (map.getChunksPerCell() == 1 && row > 0 && row <= MOST_COLUMNS && chunks / row <= 16) {
+    if (map.getChunksPerCell() == 1 && row > 0 && row <= MAX_COLUMNS && chunks / row <= 16) {
       return (int) row;
     }
-    return Math.max(1, Math.min(cells.size(), cells.size() > 512 ? MOST_COLUMNS : 64));
+    return Math.max(1, Math.min(cells.size(), cells.size() > 512 ? MAX_COLUMNS : 64));
   }
 
   private String caption() {

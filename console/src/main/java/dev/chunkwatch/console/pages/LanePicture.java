@@ -14,7 +14,7 @@ import java.util.Objects;
 /** A lane for each writer, on which a kill or a missing rank stands out. */
 final class LanePicture {
   /** More lanes are folded away, the uneventful ones first. */
-  private static final int MOST_IN_VIEW = 24;
+  private static final int MAX_IN_VIEW = 24;
 
   private static final Html LEGEND =
       Html.of(
@@ -36,7 +36,7 @@ final class LanePicture {
   Html draw() {
     List<Row> all = timeline.lanes().shown();
     List<Row> inView =
-        all.stream().sorted(Comparator.comparing(LanePicture::calm)).limit(MOST_IN_VIEW).toList();
+        all.stream().sorted(Comparator.comparing(LanePicture::calm)).limit(MAX_IN_VIEW).toList();
     return Html.of(
         """
         <div class='scroll'><div class='lanes'>\

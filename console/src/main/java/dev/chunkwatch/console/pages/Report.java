@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A post-mortem as one page that needs nothing else, for a ticket. */
 public final class Report {
-  private static final int MOST_ALERTS = 30;
-  private static final int MOST_TARGETS = 12;
-  private static final int MOST_DIFFERENCES = 100;
+  private static final int MAX_ALERTS = 30;
+  private static final int MAX_TARGETS = 12;
+  private static final int MAX_DIFFERENCES = 100;
 
   private final Story story;
   private final Timeline timeline;
@@ -54,12 +54,12 @@ public final class Report {
     List<Alert> alerts =
         story.alerts().stream()
             .sorted(Comparator.comparing(Alert::getSeverity).reversed())
-            .limit(MOST_ALERTS)
+            .limit(MAX_ALERTS)
             .toList();
     List<TargetStory> targets =
         story.targets().shown().stream()
             .sorted(Comparator.comparing(this::isCalm))
-            .limit(MOST_TARGETS)
+            .limit(MAX_TARGETS)
             .toList();
     return Html.of(
         "<h1>{}</h1>{}{}{}{}{}{}{}",
@@ -164,9 +164,9 @@ public final class Report {
                 ? note("No alert would have differed.")
                 : Parts.table(
                     Html.of("<th>Alert<th>Target<th>As recorded<th>With these settings"),
-                    all.stream().limit(MOST_DIFFERENCES).map(Report::difference)),
-            note("And " + Units.count(all.size() - MOST_DIFFERENCES, "more difference") + ".")
-                .onlyIf(all.size() > MOST_DIFFERENCES)));
+                    all.stream().limit(MAX_DIFFERENCES).map(Report::difference)),
+            note("And " + Units.count(all.size() - MAX_DIFFERENCES, "more difference") + ".")
+                .onlyIf(all.size() > MAX_DIFFERENCES)));
   }
 
   private static Html difference(Comparison.Difference difference) {

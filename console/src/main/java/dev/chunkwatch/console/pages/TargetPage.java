@@ -18,7 +18,7 @@ import java.util.List;
 
 /** One target: what to do next, its alerts, its unflushed bytes, and its verdict with the maps. */
 public final class TargetPage {
-  private static final int MOST_ALERTS = 20;
+  private static final int MAX_ALERTS = 20;
 
   private TargetPage() {}
 
@@ -65,7 +65,7 @@ public final class TargetPage {
             card(
                     "alerts",
                     "Alerts",
-                    AlertCards.LIVE.of(alerts.stream().limit(MOST_ALERTS).toList()))
+                    AlertCards.LIVE.of(alerts.stream().limit(MAX_ALERTS).toList()))
                 .onlyIf(!alerts.isEmpty()),
             HistoryCards.timeline(history));
     return new Content(Section.TARGETS, Parts.fileName(target.path()), body);

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** Places times across a chart, as shares of its width, so that it fits any window unscaled. */
 record TimeAxis(Instant start, Instant end) {
-  private static final int MOST_TICKS = 8;
+  private static final int MAX_TICKS = 8;
 
   /** A mark at the very end must not touch the edge. */
   private static final double USED = 98.5;
@@ -64,7 +64,7 @@ record TimeAxis(Instant start, Instant end) {
     for (Unit unit : UNITS) {
       for (int multiple : unit.multiples()) {
         long step = unit.millis() * multiple;
-        if (length() / step <= MOST_TICKS) {
+        if (length() / step <= MAX_TICKS) {
           return LongStream.iterate(0, time -> time <= length(), time -> time + step)
               .mapToObj(time -> new Tick(x(start.plusMillis(time)), unit.label(time)));
         }

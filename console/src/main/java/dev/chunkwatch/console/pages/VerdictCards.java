@@ -14,7 +14,7 @@ import java.util.Objects;
 
 /** A verdict in full: how much it covers, its chunk maps and its findings. */
 final class VerdictCards {
-  private static final int MOST_FINDINGS = 50;
+  private static final int MAX_FINDINGS = 50;
 
   private VerdictCards() {}
 
@@ -69,12 +69,12 @@ final class VerdictCards {
 
   private static Html findings(Verdict verdict) {
     List<Finding> all = verdict.getFindings();
-    long more = verdict.getFindingsOmitted() + Math.max(0, all.size() - MOST_FINDINGS);
+    long more = verdict.getFindingsOmitted() + Math.max(0, all.size() - MAX_FINDINGS);
     return Html.of(
             "{}{}",
             Parts.table(
                 Html.of("<th>Finding<th>Means<th>Where<th>Detail"),
-                all.stream().limit(MOST_FINDINGS).map(VerdictCards::finding)),
+                all.stream().limit(MAX_FINDINGS).map(VerdictCards::finding)),
             note("And " + Units.count(more, "more finding") + ".").onlyIf(more > 0))
         .onlyIf(!all.isEmpty());
   }

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 /** zlib (RFC 1950) and gzip (RFC 1952). Both end in a checksum of the decoded bytes. */
 final class Deflate {
   /** No deflate stream expands further, so a tiny chunk never claims a huge buffer. */
-  private static final long MOST_EXPANSION = 1032;
+  private static final long MAX_EXPANSION = 1032;
 
   private static final ThreadLocal<LibdeflateDecompressor> INFLATER =
       ThreadLocal.withInitial(LibdeflateDecompressor::new);
@@ -62,7 +62,7 @@ final class Deflate {
   }
 
   private static int room(ByteBuffer stored, int limit) {
-    return (int) Math.min(limit, stored.remaining() * MOST_EXPANSION);
+    return (int) Math.min(limit, stored.remaining() * MAX_EXPANSION);
   }
 
   private static Defect failure(String codec, LibdeflateException e, int limit) {

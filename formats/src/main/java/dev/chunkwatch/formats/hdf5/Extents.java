@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * most files need few. If there are too many to keep, those past a {@link #ceiling} are left out.
  */
 final class Extents {
-  private static final int MOST = 1 << 20;
+  private static final int MAX_COUNT = 1 << 20;
 
   private final long floor;
   private final int most;
@@ -22,7 +22,7 @@ final class Extents {
 
   /** A plain union of what lies at or past {@code floor}. */
   Extents(long floor) {
-    this(floor, MOST, false);
+    this(floor, MAX_COUNT, false);
   }
 
   Extents(long floor, int most, boolean tracksOverlaps) {
@@ -32,7 +32,7 @@ final class Extents {
   }
 
   static Extents findingOverlaps(long floor) {
-    return new Extents(floor, MOST, true);
+    return new Extents(floor, MAX_COUNT, true);
   }
 
   /** What is known holds up to this byte. */

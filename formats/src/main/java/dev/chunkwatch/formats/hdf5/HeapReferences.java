@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class HeapReferences {
   private static final int PIECE = 1 << 20;
   private static final int OBJECT_REFERENCE = 2;
-  private static final int MOST_REMEMBERED = 1 << 14;
+  private static final int MAX_REMEMBERED = 1 << 14;
 
   private final GlobalHeap heap;
   private final int offsetSize;
@@ -123,7 +123,7 @@ public final class HeapReferences {
         for (long from = 0; from < used; from += piece) {
           all(packed, heap.read(entry, from, Math.min(piece, used - from)).rest());
         }
-        if (walked.size() == MOST_REMEMBERED) {
+        if (walked.size() == MAX_REMEMBERED) {
           walked.clear();
         }
         walked.add(entry.address());

@@ -34,10 +34,10 @@ import java.util.Set;
  */
 final class LinkedFiles implements AutoCloseable {
   /** HDF5's own limit, which also ends loops. */
-  private static final int MOST_LINKS = 16;
+  private static final int MAX_LINKS = 16;
 
-  private static final int MOST_OPEN_FILES = 64;
-  private static final int MOST_OPEN_GROUPS = 256;
+  private static final int MAX_OPEN_FILES = 64;
+  private static final int MAX_OPEN_GROUPS = 256;
 
   private final Inspection inspection;
   private final Opened home;
@@ -73,7 +73,7 @@ final class LinkedFiles implements AutoCloseable {
 
   /** Whether a soft link leads nowhere. Damage on the way is reported where the walk meets it. */
   boolean dangles(long group, Name path) {
-    linksLeft = MOST_LINKS - 1;
+    linksLeft = MAX_LINKS - 1;
     try {
       return resolve(new Place(home, group), path).isEmpty();
     } catch (Defect e) {
@@ -119,7 +119,7 @@ final class LinkedFiles implements AutoCloseable {
   }
 
   private <T> T lookUp(String file, Name path, Reader<T> reader) throws Defect {
-    linksLeft = MOST_LINKS - 1;
+    linksLeft = MAX_LINKS - 1;
     try {
       Opened opened = file.equals(".") ? home : search(home, file, this::open);
       Place place =
@@ -170,7 +170,7 @@ final class LinkedFiles implements AutoCloseable {
       }
       group = Group.open(place.in().file(), header, onlyIfOnTheWay -> {});
       groups.put(place, group);
-      dropOldest(groups, MOST_OPEN_GROUPS);
+      dropOldest(groups, MAX_OPEN_GROUPS);
     }
     return Optional.of(group);
   }
@@ -192,7 +192,7 @@ final class LinkedFiles implements AutoCloseable {
       throw e;
     }
     files.put(path, opened);
-    dropOldest(files, MOST_OPEN_FILES).ifPresent(oldest -> close(oldest.source()));
+    dropOldest(files, MAX_OPEN_FILES).ifPresent(oldest -> close(oldest.source()));
     return opened;
   }
 

@@ -11,7 +11,7 @@ record ObjectPath(@Nullable ObjectPath parent, String name) {
   static final ObjectPath ROOT = new ObjectPath(null, "");
 
   /** A hostile file could nest deep enough for its paths alone to fill the heap. */
-  private static final int MOST_NAMES_SHOWN = 256;
+  private static final int MAX_NAMES_SHOWN = 256;
 
   ObjectPath child(Name child) {
     return new ObjectPath(this, child.toString());
@@ -27,7 +27,7 @@ record ObjectPath(@Nullable ObjectPath parent, String name) {
   public String toString() {
     Deque<String> names = new ArrayDeque<>();
     for (ObjectPath at = this; at.parent != null; at = at.parent) {
-      if (names.size() == MOST_NAMES_SHOWN) {
+      if (names.size() == MAX_NAMES_SHOWN) {
         names.push("...");
         break;
       }

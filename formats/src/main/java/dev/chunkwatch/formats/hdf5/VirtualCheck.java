@@ -22,13 +22,13 @@ import java.util.stream.IntStream;
  */
 final class VirtualCheck {
   private static final Pattern ESCAPE = Pattern.compile("%[%b]");
-  private static final int MOST_NUMBERED_SOURCES = 100_000;
+  private static final int MAX_NUMBERED_SOURCES = 100_000;
 
   private final List<Long> shape;
   private final long elements;
   private final LinkedFiles linked;
   private final Consumer<Finding> report;
-  private int numberedLeft = MOST_NUMBERED_SOURCES;
+  private int numberedLeft = MAX_NUMBERED_SOURCES;
 
   VirtualCheck(Dataspace space, LinkedFiles linked, Consumer<Finding> report) {
     this.shape = space.shape();

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class SortedLines implements Closeable {
   private static final int CHARACTERS_IN_MEMORY = 6 << 20;
 
-  private final int mostCharacters;
+  private final int maxCharacters;
   private final List<String> lines = new ArrayList<>();
   private final List<FileChannel> runs = new ArrayList<>();
   private long characters;
@@ -41,14 +41,14 @@ public final class SortedLines implements Closeable {
     this(CHARACTERS_IN_MEMORY);
   }
 
-  SortedLines(int mostCharacters) {
-    this.mostCharacters = mostCharacters;
+  SortedLines(int maxCharacters) {
+    this.maxCharacters = maxCharacters;
   }
 
   public void add(String line) {
     lines.add(line);
     characters += line.length();
-    if (characters > mostCharacters) {
+    if (characters > maxCharacters) {
       try {
         spill();
       } catch (IOException e) {

@@ -42,7 +42,7 @@ final class HeaderParser {
 
   private static final String FILL = "_FillValue";
   private static final int CLASSIC_TYPES = 6;
-  private static final int MOST_DIMENSIONS = 1024;
+  private static final int MAX_DIMENSIONS = 1024;
 
   /** The library allows 256 bytes; other writers do not hold to that. */
   private static final int LONGEST_NAME = 4096;
@@ -89,7 +89,7 @@ final class HeaderParser {
   private Variable variable() throws IOException, Defect {
     String name = name();
     long rank = count();
-    if (rank > MOST_DIMENSIONS) {
+    if (rank > MAX_DIMENSIONS) {
       throw invalid("a variable with " + rank + " dimensions");
     }
     List<Long> shape = new ArrayList<>();

@@ -15,7 +15,7 @@ import java.util.stream.LongStream;
 /** Claims chunks that no index lists, from the raw bytes alone. */
 final class Carving {
   /** How much small data may come before the first chunk when no sibling says how much does. */
-  private static final int MOST_BEFORE = 8192;
+  private static final int MAX_BEFORE = 8192;
 
   private final Input input;
   private final Judge judge;
@@ -98,7 +98,7 @@ final class Carving {
       starts = List.of(superblock.base() + sibling, known);
     } else if (guess) {
       starts =
-          LongStream.range(known, known + Math.min(rescue.bytes(), MOST_BEFORE)).boxed().toList();
+          LongStream.range(known, known + Math.min(rescue.bytes(), MAX_BEFORE)).boxed().toList();
     }
     OptionalLong first =
         new PlainCarver(input, dataset, growth(rescue), notes).carve(starts, !guess);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a report says besides its datasets. */
 final class Notes {
-  private static final int MOST = 1000;
+  private static final int MAX_COUNT = 1000;
 
   private final Set<String> sentences = new LinkedHashSet<>();
   private final Set<SalvageReport.Means> means = EnumSet.noneOf(SalvageReport.Means.class);
@@ -18,7 +18,7 @@ final class Notes {
   private long unplacedBytes;
 
   void add(String sentence) {
-    sentences.add(sentences.size() < MOST ? sentence : "further notes are left out");
+    sentences.add(sentences.size() < MAX_COUNT ? sentence : "further notes are left out");
   }
 
   void used(SalvageReport.Means used) {

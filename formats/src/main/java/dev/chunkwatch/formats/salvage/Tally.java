@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** Counts the chunks of one array, which come in the order of its grid, and joins them to boxes. */
 final class Tally {
-  private static final int MOST_REGIONS = 10_000;
+  private static final int MAX_REGIONS = 10_000;
 
   private final ChunkGrid grid;
   private final Boxes recovered = new Boxes();
@@ -86,7 +86,7 @@ final class Tally {
     private long chunks;
 
     void add(List<Range> box) {
-      if (++count <= MOST_REGIONS) {
+      if (++count <= MAX_REGIONS) {
         regions.add(box);
       }
     }

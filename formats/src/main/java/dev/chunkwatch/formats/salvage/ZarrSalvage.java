@@ -16,7 +16,7 @@ import java.util.function.LongConsumer;
 
 /** Lists the regions of a Zarr store that are damaged or missing. The rest needs no rescue. */
 final class ZarrSalvage {
-  private static final int MOST_SLICES = 100_000;
+  private static final int MAX_SLICES = 100_000;
 
   private ZarrSalvage() {}
 
@@ -53,12 +53,12 @@ final class ZarrSalvage {
 
   private static void add(
       List<SalvageReport.Slice> slices, SalvageReport.Slice slice, Notes notes) {
-    if (slices.size() < MOST_SLICES) {
+    if (slices.size() < MAX_SLICES) {
       slices.add(slice);
     } else {
       notes.add(
           "only the first "
-              + MOST_SLICES
+              + MAX_SLICES
               + " slices are listed; chunkwatch verify --json lists all");
     }
   }

@@ -9,13 +9,13 @@ import java.util.List;
 
 /** An array's chunks. Each has a position, and an index that counts positions in C order. */
 final class Grid {
-  private static final int MOST_DIMENSIONS = 64;
+  private static final int MAX_DIMENSIONS = 64;
 
   private final List<Axis> axes;
 
   Grid(List<Axis> axes) throws Defect {
     this.axes = axes;
-    if (axes.size() > MOST_DIMENSIONS || cells(0, axes.size()) == Sizes.ABSURD) {
+    if (axes.size() > MAX_DIMENSIONS || cells(0, axes.size()) == Sizes.ABSURD) {
       throw Defect.unverified(
           ChunkCheck.TOO_LARGE, "it has more than 64 dimensions or 2^63 chunks");
     }

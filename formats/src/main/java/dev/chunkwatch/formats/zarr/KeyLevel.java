@@ -17,7 +17,7 @@ record KeyLevel(String word, int from, int to) {
   /** What {@link #parse} gives for coordinates beyond the array's shape. */
   static final long OUTSIDE = -2;
 
-  private static final int MOST_DIGITS = 18;
+  private static final int MAX_DIGITS = 18;
 
   /** The key encoding of Zarr 2, and the one that Zarr 3 calls {@code v2}. */
   static List<KeyLevel> v2(int rank, String separator) {
@@ -68,7 +68,7 @@ record KeyLevel(String word, int from, int to) {
         at++;
       }
       int digits = at - start;
-      if (digits == 0 || digits > MOST_DIGITS || (digits > 1 && name.charAt(start) == '0')) {
+      if (digits == 0 || digits > MAX_DIGITS || (digits > 1 && name.charAt(start) == '0')) {
         return NO_KEY;
       }
       long coordinate = Long.parseLong(name, start, at, 10);

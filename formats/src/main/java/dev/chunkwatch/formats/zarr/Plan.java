@@ -28,7 +28,7 @@ final class Plan {
   /** One step of decoding, and the size that it gives. */
   record Stage(Decompressor undo, Size decoded, boolean allocates) {}
 
-  private static final int MOST_CODECS = 32;
+  private static final int MAX_CODECS = 32;
 
   private final List<Stage> stages = new ArrayList<>();
   private final List<Finding> doubts = new ArrayList<>();
@@ -47,8 +47,8 @@ final class Plan {
 
   static Pipeline of(long[] shape, long itemSize, String typeName, List<Named> codecs)
       throws Defect {
-    if (codecs.size() > MOST_CODECS) {
-      throw Defect.unverified(ChunkCheck.TOO_LARGE, "it has more than " + MOST_CODECS + " codecs");
+    if (codecs.size() > MAX_CODECS) {
+      throw Defect.unverified(ChunkCheck.TOO_LARGE, "it has more than " + MAX_CODECS + " codecs");
     }
     Plan plan = new Plan(shape, itemSize);
     for (Named codec : codecs) {

@@ -18,9 +18,9 @@ import java.util.function.Consumer;
 /** An array whose chunks can be checked. */
 final class ZarrArray {
   /** Per shard. Past these, one finding stands for the rest. */
-  private static final int MOST_ABSENT_RUNS = 16;
+  private static final int MAX_ABSENT_RUNS = 16;
 
-  private static final int MOST_DEFECTS = 10_000;
+  private static final int MAX_DEFECTS = 10_000;
 
   private final String path;
   private final ArrayMetadata metadata;
@@ -90,7 +90,7 @@ final class ZarrArray {
             }
             int over =
                 counts.merge(finding.outcome(), 1, Integer::sum)
-                    - (absent ? MOST_ABSENT_RUNS : MOST_DEFECTS);
+                    - (absent ? MAX_ABSENT_RUNS : MAX_DEFECTS);
             if (over <= 0) {
               findings.accept(finding.covering(elements));
             } else if (over == 1) {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * event: if a file is emptied or renamed, the log must show which writes came before.
  */
 final class Batches {
-  private static final int MOST_EVENTS = 2000;
+  private static final int MAX_EVENTS = 2000;
 
   private final List<Outgoing> records = new ArrayList<>();
   private final Map<Key, Lane> lanes = new HashMap<>();
@@ -92,7 +92,7 @@ final class Batches {
     }
 
     boolean hasRoomFor(int more) {
-      return batch.getEvents().size() < MOST_EVENTS && weight + more <= Memory.RECORD;
+      return batch.getEvents().size() < MAX_EVENTS && weight + more <= Memory.RECORD;
     }
   }
 }

@@ -45,7 +45,7 @@ public final class Ingest implements AutoCloseable {
 
   private final List<Path> folders;
   private final Bookmarks bookmarks;
-  private final Duration patience;
+  private final Duration timeout;
   private final Sink sink;
   private final Listener listener;
   private final Pacer pacer = new Pacer();
@@ -80,19 +80,19 @@ public final class Ingest implements AutoCloseable {
    * Ships nothing yet.
    *
    * @param bookmarks a folder that belongs with this Kafka
-   * @param patience how long a record may pause before its node is lost
+   * @param timeout how long a record may pause before its node is lost
    */
   public Ingest(
       List<Path> folders,
       Path bookmarks,
-      Duration patience,
+      Duration timeout,
       Supplier<KafkaCluster> destination,
       Listener listener) {
-    this(folders, bookmarks, patience, new Uplink(destination), listener);
+    this(folders, bookmarks, timeout, new Uplink(destination), listener);
   }
 
-  Ingest(List<Path> folders, Path bookmarks, Duration patience, Sink sink, Listener listener) {
-    this.patience = patience;
+  Ingest(List<Path> folders, Path bookmarks, Duration timeout, Sink sink, Listener listener) {
+    this.timeout = timeout;
     this.folders = folders;
     this.bookmarks = new Bookmarks(bookmarks);
     this.listener = listener;
@@ -195,7 +195,7 @@ public final class Ingest implements AutoCloseable {
       if (known != null) {
         known.look();
       } else if (Files.isRegularFile(file)) {
-        playbacks.put(file, new Playback(file, bookmarks.of(nameOf(file)), patience));
+        playbacks.put(file, new Playback(file, bookmarks.of(nameOf(file)), timeout));
       }
     } catch (IOException e) {
       refuse(file, e);

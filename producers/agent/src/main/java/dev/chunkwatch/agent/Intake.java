@@ -20,14 +20,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
 final class Intake implements Source {
-  private static final int MOST_FOLLOWED = 2048;
+  private static final int MAX_FOLLOWED = 2048;
 
   /** A folder's time may be in whole seconds, so a fresh one can hide a further change. */
   private static final long SETTLE_MILLIS = 2000;
 
   private final Spool spool;
   private final Node node;
-  private final int mostFollowed;
+  private final int maxFollowed;
 
   /** Those that are shipped, and might not go away when they are deleted. */
   private final Set<JournalName> finished = new HashSet<>();
@@ -42,11 +42,11 @@ final class Intake implements Source {
   Intake(Spool spool, Node node) {
     this.spool = spool;
     this.node = node;
-    mostFollowed =
+    maxFollowed =
         ProcFiles.field(Path.of("/proc/self/limits"), "Max open files")
             .map(limits -> Long.parseLong(limits.split(" ", 2)[0]))
-            .map(descriptors -> (int) Math.min(MOST_FOLLOWED, descriptors / 4))
-            .orElse(MOST_FOLLOWED);
+            .map(descriptors -> (int) Math.min(MAX_FOLLOWED, descriptors / 4))
+            .orElse(MAX_FOLLOWED);
   }
 
   @Override
@@ -103,7 +103,7 @@ final class Intake implements Source {
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
     // A run that is over waits for its members, and so must not keep them out.
-    long room = mostFollowed - followers.values().stream().filter(f -> !f.isRunOver()).count();
+    long room = maxFollowed - followers.values().stream().filter(f -> !f.isRunOver()).count();
     if (found.size() <= room) {
       waitingSince.clear();
       waitingRuns = Set.of();

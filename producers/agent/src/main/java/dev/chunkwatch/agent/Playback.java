@@ -40,7 +40,7 @@ final class Playback {
   private final Path file;
   private final String name;
   private final RecordedNode node;
-  private final Duration patience;
+  private final Duration timeout;
   private final Growth growth = new Growth();
   private final Set<String> runs = new HashSet<>();
   private @Nullable Shipper shipper;
@@ -71,9 +71,9 @@ final class Playback {
   /** A batch, and when its first event happened. */
   record Timed(long time, Outgoing record, boolean shippedBefore) {}
 
-  /** {@code patience} is how long a record may pause. */
-  Playback(Path file, Optional<Bookmark> kept, Duration patience) throws IOException {
-    this.patience = patience;
+  /** {@code timeout} is how long a record may pause. */
+  Playback(Path file, Optional<Bookmark> kept, Duration timeout) throws IOException {
+    this.timeout = timeout;
     this.file = file;
     name = file.getFileName().toString();
     lastJob = JobId.parse(name);
@@ -175,7 +175,7 @@ final class Playback {
     if (state == State.STOPPED || !isUnfinished() || silence.isZero()) {
       return;
     }
-    state = silence.compareTo(patience) < 0 ? State.PAUSED : State.STOPPED;
+    state = silence.compareTo(timeout) < 0 ? State.PAUSED : State.STOPPED;
     if (state == State.STOPPED) {
       do {
         loadWrite(true);

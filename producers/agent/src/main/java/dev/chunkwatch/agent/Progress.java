@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** All that the agent must remember of a journal's shipped part, within its share of the memory. */
 final class Progress {
-  private static final int MOST_KEYS = 10_000;
+  private static final int MAX_KEYS = 10_000;
 
   /** The first entry that Kafka has not acknowledged. */
   long position;
@@ -123,7 +123,7 @@ final class Progress {
   }
 
   void forgetOldKeys() {
-    while (previous.size() > MOST_KEYS || previousWeight > memory.recentKeys()) {
+    while (previous.size() > MAX_KEYS || previousWeight > memory.recentKeys()) {
       Key oldest = previous.keySet().iterator().next();
       previous.remove(oldest);
       previousWeight -= Memory.weigh(oldest);

@@ -33,7 +33,7 @@ final class ProgressFile {
   private static final int VERSION = 2;
 
   /** More than any table of a {@link Progress} holds. */
-  private static final int MOST_ROWS = 1 << 16;
+  private static final int MAX_ROWS = 1 << 16;
 
   private final Spool spool;
   private final Path file;
@@ -204,7 +204,7 @@ final class ProgressFile {
 
   private static int readRows(DataInput in) throws IOException {
     int rows = in.readInt();
-    Unusable.unless(rows >= 0 && rows <= MOST_ROWS);
+    Unusable.unless(rows >= 0 && rows <= MAX_ROWS);
     return rows;
   }
 

@@ -10,8 +10,8 @@ import java.util.Optional;
 /** What parents have said of how their children ended, and when pids went to new processes. */
 final class Reapings {
   private static final long KEEP_NANOS = 60_000_000_000L;
-  private static final int MOST_PIDS = 16_384;
-  private static final int MOST_PER_PID = 8;
+  private static final int MAX_PIDS = 16_384;
+  private static final int MAX_PER_PID = 8;
 
   private final Map<Child, List<Fact>> byChild = new LinkedHashMap<>();
 
@@ -31,11 +31,11 @@ final class Reapings {
 
   void add(Child child, Fact fact) {
     List<Fact> facts = byChild.computeIfAbsent(child, unused -> new ArrayList<>(2));
-    if (facts.size() == MOST_PER_PID) {
+    if (facts.size() == MAX_PER_PID) {
       facts.remove(0);
     }
     facts.add(fact);
-    if (byChild.size() > MOST_PIDS) {
+    if (byChild.size() > MAX_PIDS) {
       byChild.remove(byChild.keySet().iterator().next());
     }
   }

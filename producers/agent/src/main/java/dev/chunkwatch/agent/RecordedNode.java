@@ -25,7 +25,7 @@ final class RecordedNode implements Source {
   /** Free space that is measured later than this says nothing of the job. */
   private static final Duration PRESENT = Duration.ofSeconds(10);
 
-  private static final int MOST_REMEMBERED = 4096;
+  private static final int MAX_REMEMBERED = 4096;
 
   private final Map<JournalName, RecordedJournal> journals = new HashMap<>();
   private final Set<JournalName> runs = new LinkedHashSet<>();
@@ -267,7 +267,7 @@ final class RecordedNode implements Source {
       journals.remove(journal.name);
       runs.remove(journal.name);
       finished.add(journal.name);
-      if (finished.size() > MOST_REMEMBERED) {
+      if (finished.size() > MAX_REMEMBERED) {
         finished.remove(finished.iterator().next());
       }
     }

@@ -23,7 +23,7 @@ public final class Rounds implements AutoCloseable {
 
   private static final Duration NAP = Duration.ofMillis(40);
   private static final int JOURNALS_A_NAP = 16;
-  private static final int MOST_NAPS = 6;
+  private static final int MAX_NAPS = 6;
   private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(500);
   private static final Duration BETWEEN_SWEEPS = Duration.ofSeconds(10);
 
@@ -36,7 +36,7 @@ public final class Rounds implements AutoCloseable {
     CATCH_UP(3),
     /**
      * Goes on until the spool is empty, since a scheduler that signals an allocation's agent is
-     * ending its writers too. Slurm allows 30 seconds as standard.
+     * ending its writers too. Slurm allows 30 seconds by default.
      */
     DRAIN(15);
 
@@ -150,7 +150,7 @@ public final class Rounds implements AutoCloseable {
   private void rest(Spool spool, Shipper shipper) throws InterruptedException {
     long changed = spool.modified();
     int naps =
-        shipper.owesEnds() ? 1 : Math.min(MOST_NAPS, shipper.followers().size() / JOURNALS_A_NAP);
+        shipper.owesEnds() ? 1 : Math.min(MAX_NAPS, shipper.followers().size() / JOURNALS_A_NAP);
     do {
       TimeUnit.MILLISECONDS.sleep(NAP.toMillis());
     } while (--naps > 0 && !stopped && spool.modified() == changed);

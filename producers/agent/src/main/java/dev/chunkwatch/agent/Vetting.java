@@ -7,7 +7,7 @@ import dev.chunkwatch.journal.Entry;
 /** Keeps from the log what no writer can have meant. Each check throws {@link Unusable}. */
 final class Vetting {
   /** Linux's {@code PATH_MAX} without its zero: a longer path cannot be opened to check it. */
-  private static final int MOST_PATH_BYTES = 4095;
+  private static final int MAX_PATH_BYTES = 4095;
 
   /** What bytes that are no UTF-8 decode to. A path with it would name another file, or none. */
   private static final char REPLACEMENT = 0xfffd;
@@ -34,7 +34,7 @@ final class Vetting {
 
   private static String usable(String path) {
     if (path.indexOf(REPLACEMENT) >= 0
-        || (3 * path.length() > MOST_PATH_BYTES && path.getBytes(UTF_8).length > MOST_PATH_BYTES)) {
+        || (3 * path.length() > MAX_PATH_BYTES && path.getBytes(UTF_8).length > MAX_PATH_BYTES)) {
       throw new Unusable(Entry.Limit.PATH);
     }
     boolean climbs = path.contains("..") && ("/" + path + "/").contains("/../");

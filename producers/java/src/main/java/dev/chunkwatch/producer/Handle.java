@@ -21,7 +21,7 @@ final class Handle {
           "File too large", "EFBIG",
           "Read-only file system", "EROFS");
 
-  private static final int MOST_CAUSES = 20;
+  private static final int MAX_CAUSES = 20;
 
   /** Makes an entry, or null for none. */
   interface Maker {
@@ -107,7 +107,7 @@ final class Handle {
 
   private static @Nullable String errno(Throwable failure) {
     Throwable cause = failure;
-    for (int i = 0; cause != null && i < MOST_CAUSES; i++, cause = cause.getCause()) {
+    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
       for (var known : ERRNO_BY_TEXT.entrySet()) {
         if (String.valueOf(cause.getMessage()).contains(known.getKey())) {
           return known.getValue();

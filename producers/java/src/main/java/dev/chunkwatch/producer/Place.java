@@ -19,7 +19,7 @@ record Place(Path path, boolean shared, FileStore fileSystem) {
       Set.of(
           "nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "smb3", "panfs", "wekafs",
           "pvfs2", "afs", "gfs2", "ocfs2");
-  private static final int MOST_LINKS = 40;
+  private static final int MAX_LINKS = 40;
 
   /**
    * @param target need not exist yet
@@ -29,7 +29,7 @@ record Place(Path path, boolean shared, FileStore fileSystem) {
     if (!target.getFileSystem().equals(FileSystems.getDefault())) {
       throw new IOException(target + " is not a file of the operating system");
     }
-    Path path = resolve(target.toAbsolutePath(), MOST_LINKS);
+    Path path = resolve(target.toAbsolutePath(), MAX_LINKS);
     Path existing = path;
     while (!Files.exists(existing) && existing.getParent() != null) {
       existing = existing.getParent();
@@ -37,7 +37,7 @@ record Place(Path path, boolean shared, FileStore fileSystem) {
     FileStore fileSystem = Files.getFileStore(existing);
     boolean shared = NETWORK_FILE_SYSTEMS.contains(fileSystem.type());
     for (Path folder : sharedFolders) {
-      shared |= path.startsWith(resolve(folder.toAbsolutePath(), MOST_LINKS));
+      shared |= path.startsWith(resolve(folder.toAbsolutePath(), MAX_LINKS));
     }
     return new Place(path, shared, fileSystem);
   }

@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Recorder {
   private static final System.Logger LOG = System.getLogger("dev.chunkwatch.producer");
-  private static final long PATIENCE_MILLIS = 1000;
+  private static final long TIMEOUT_MILLIS = 1000;
   private static final long ROUND_MILLIS = 2000;
-  private static final int MOST_EARLY_ENTRIES = 10_000;
+  private static final int MAX_EARLY_ENTRIES = 10_000;
 
   private static @Nullable Recorder ofThisProcess;
 
@@ -110,7 +110,7 @@ final class Recorder {
       journal.append(entry);
       return true;
     }
-    return early.size() < MOST_EARLY_ENTRIES ? early.add(entry) : drop();
+    return early.size() < MAX_EARLY_ENTRIES ? early.add(entry) : drop();
   }
 
   private synchronized boolean drop() {
@@ -159,7 +159,7 @@ final class Recorder {
   }
 
   private static void briefly(CompletableFuture<Boolean> step) {
-    step.copy().completeOnTimeout(false, PATIENCE_MILLIS, TimeUnit.MILLISECONDS).join();
+    step.copy().completeOnTimeout(false, TIMEOUT_MILLIS, TimeUnit.MILLISECONDS).join();
   }
 
   private static Thread daemon(Runnable work) {

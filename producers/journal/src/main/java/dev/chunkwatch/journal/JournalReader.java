@@ -26,7 +26,7 @@ public final class JournalReader implements JournalView, Closeable {
   private static final int FAILURES_TO_TEAR = 3;
 
   /** Leaves room to add counts up. */
-  private static final long MOST_DROPPED = 1L << 40;
+  private static final long MAX_DROPPED = 1L << 40;
 
   private final Spool spool;
   private final JournalName name;
@@ -65,7 +65,7 @@ public final class JournalReader implements JournalView, Closeable {
   /** Whether an earlier reader of a journal with this oldest segment can have been there. */
   public static boolean isPlausible(long position, int oldestSegment) {
     return position >= 0
-        && segmentOf(position) <= oldestSegment + Segment.MOST_WAITING
+        && segmentOf(position) <= oldestSegment + Segment.MAX_WAITING
         && (position & 0xffffffffL) <= Segment.LARGEST_BYTES;
   }
 
@@ -94,7 +94,7 @@ public final class JournalReader implements JournalView, Closeable {
     return torn;
   }
 
-  /** A writer is never more than {@link Segment#MOST_WAITING} segments ahead. */
+  /** A writer is never more than {@link Segment#MAX_WAITING} segments ahead. */
   @Override
   public long notBefore() {
     return notBefore;
@@ -159,7 +159,7 @@ public final class JournalReader implements JournalView, Closeable {
       return true;
     }
     headerIsOwed = true;
-    dropped = Math.max(dropped, Math.min(MOST_DROPPED, header.getLong(Segment.DROPPED_AT)));
+    dropped = Math.max(dropped, Math.min(MAX_DROPPED, header.getLong(Segment.DROPPED_AT)));
     limitPassed = EntryType.constant(Entry.Limit.class, header.get(Segment.LIMIT_AT));
     lastCall = LastCall.from(header);
     long committed = header.getLong(Segment.COMMITTED_AT);
@@ -226,7 +226,7 @@ public final class JournalReader implements JournalView, Closeable {
     failures = 0;
     segmentIsTorn = false;
     headerIsOwed = afterSeal;
-    if (segment - reached.segment() > Segment.MOST_WAITING) {
+    if (segment - reached.segment() > Segment.MAX_WAITING) {
       notBefore = reached.time();
       reached = new Reached(segment, System.nanoTime());
     }

@@ -26,7 +26,7 @@ public final class JournalWriter {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, LITTLE_ENDIAN);
   private static final long RETRY_NANOS = 10_000_000;
-  private static final long PATIENCE_MILLIS = 500;
+  private static final long TIMEOUT_MILLIS = 500;
 
   private final Spool spool;
   private final JournalName name;
@@ -124,7 +124,7 @@ public final class JournalWriter {
       coming = next;
       // Unlike get, join leaves an interrupt to the job.
       next.handle((made, failure) -> true)
-          .completeOnTimeout(false, PATIENCE_MILLIS, MILLISECONDS)
+          .completeOnTimeout(false, TIMEOUT_MILLIS, MILLISECONDS)
           .join();
     }
     if (!next.isDone()) {
@@ -146,7 +146,7 @@ public final class JournalWriter {
   }
 
   private ByteBuffer allocateNext(int wanted) {
-    int tooOld = wanted - Segment.MOST_WAITING;
+    int tooOld = wanted - Segment.MAX_WAITING;
     try {
       if (tooOld >= 0 && Files.exists(spool.segment(name, tooOld))) {
         throw new IOException("the agent is too far behind");

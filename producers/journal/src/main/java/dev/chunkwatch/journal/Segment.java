@@ -46,7 +46,7 @@ final class Segment {
   static final int LARGEST_BYTES = 4 << 20;
 
   /** A writer drops entries rather than keep more segments than this waiting for the agent. */
-  static final int MOST_WAITING = 32;
+  static final int MAX_WAITING = 32;
 
   private Segment() {}
 

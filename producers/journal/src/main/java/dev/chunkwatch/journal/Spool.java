@@ -107,7 +107,7 @@ public record Spool(Path folder) {
       Pattern.compile(PART_PREFIX + "[0-9a-f]{8}(" + RECORDED_SUFFIX + ")?");
 
   /** So that no number of files in one user's spool exhausts the heap of a site's agent. */
-  private static final int MOST_LISTED = 200_000;
+  private static final int MAX_LISTED = 200_000;
 
   /** The folder of the site's agent, which holds a spool for each user, named by the user's id. */
   public static Optional<Path> site(Map<String, String> environment) {
@@ -289,7 +289,7 @@ public record Spool(Path folder) {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
       for (Path file : files) {
         JournalName.parseSegmentFile(file.getFileName().toString())
-            .filter(found -> oldest.size() < MOST_LISTED || oldest.containsKey(found.journal()))
+            .filter(found -> oldest.size() < MAX_LISTED || oldest.containsKey(found.journal()))
             .ifPresent(found -> oldest.merge(found.journal(), found.segment(), Math::min));
       }
     } catch (NoSuchFileException e) {

@@ -29,7 +29,7 @@ public final class Engine {
   private final Reactions reactions = new Reactions();
   private final List<Setting<?>> known = new ArrayList<>();
   private @Nullable LogClock clock;
-  private Settings settings = Settings.STANDARD;
+  private Settings settings = Settings.DEFAULTS;
 
   public Engine(List<Rule> rules, Store store) {
     this.store = store;

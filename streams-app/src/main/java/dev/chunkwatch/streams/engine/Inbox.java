@@ -18,7 +18,7 @@ import java.util.Objects;
  */
 final class Inbox implements Rule {
   private static final String TIMER = "gap";
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** By writer: the position of the last event that rules have seen. */
   private static final Table<Long> SEEN = new Table<>("seen", Long.class);
@@ -78,7 +78,7 @@ final class Inbox implements Rule {
             (id, waiting) -> {
               Batch batch = waiting.batch();
               if (!isNext(step, batch)) {
-                if (!step.hasPassed(PATIENCE, waiting.arrived(), TIMER)) {
+                if (!step.hasPassed(TIMEOUT, waiting.arrived(), TIMER)) {
                   step.rows().put(ANY_WAITING, true);
                   return;
                 }

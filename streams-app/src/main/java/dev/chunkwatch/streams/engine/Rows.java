@@ -93,7 +93,7 @@ public final class Rows {
   }
 
   /** Likewise, from the id {@code from} on, and only until so many stored bytes are read. */
-  public <T> Part<T> part(Table<T> table, String idPrefix, String from, long mostBytes) {
+  public <T> Part<T> part(Table<T> table, String idPrefix, String from, long maxBytes) {
     Map<String, Row> rows = rowsOf(table);
     var read =
         new Object() {
@@ -105,7 +105,7 @@ public final class Rows {
         idPrefix,
         from,
         (id, stored) -> {
-          if (read.bytes >= mostBytes) {
+          if (read.bytes >= maxBytes) {
             read.next = id;
             return false;
           }

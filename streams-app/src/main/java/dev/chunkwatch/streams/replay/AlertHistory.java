@@ -7,12 +7,12 @@ import java.util.Map;
 
 /** The alerts of a selection, as they change. */
 final class AlertHistory {
-  private static final int MOST_CHANGES = 500;
+  private static final int MAX_CHANGES = 500;
 
   private final Selection selection;
   private final Map<String, Alert> first = new LinkedHashMap<>();
   private final Map<String, Alert> latest = new LinkedHashMap<>();
-  private final HeadAndTail<Alert> changes = new HeadAndTail<>(MOST_CHANGES);
+  private final HeadAndTail<Alert> changes = new HeadAndTail<>(MAX_CHANGES);
 
   AlertHistory(Selection selection) {
     this.selection = selection;

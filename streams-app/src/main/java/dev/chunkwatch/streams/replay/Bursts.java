@@ -7,7 +7,7 @@ import java.util.TreeMap;
 
 /** Turns the times of a writer's writes into a bounded number of spans. */
 final class Bursts {
-  static final int MOST = 48;
+  static final int MAX_COUNT = 48;
 
   /** Each is its first and last time, by the writer's monotonic clock. */
   private final NavigableMap<Long, Long> spans = new TreeMap<>();
@@ -18,7 +18,7 @@ final class Bursts {
   /** Times may come in any order, since a writer's targets lie in different partitions. */
   void add(long nanos) {
     add(nanos, nanos);
-    while (spans.size() > MOST) {
+    while (spans.size() > MAX_COUNT) {
       pause *= 2;
       Map<Long, Long> old = new TreeMap<>(spans);
       spans.clear();

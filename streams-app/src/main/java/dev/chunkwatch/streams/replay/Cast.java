@@ -19,7 +19,7 @@ import java.util.Set;
 
 /** The writers of a story, and their nodes. */
 final class Cast {
-  static final int MOST_LANES = 256;
+  static final int MAX_LANES = 256;
 
   private final Selection selection;
   private final Map<String, WriterTrail> writers = new LinkedHashMap<>();
@@ -75,7 +75,7 @@ final class Cast {
     Comparator<Integer> numbers = Comparator.nullsFirst(Comparator.naturalOrder());
     List<Lane> shown =
         byInterest.stream()
-            .limit(MOST_LANES)
+            .limit(MAX_LANES)
             .sorted(
                 Comparator.comparing(Cast::taskOf, Comparator.comparingInt(String::length))
                     .thenComparing(Cast::taskOf)

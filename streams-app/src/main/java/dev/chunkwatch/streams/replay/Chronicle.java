@@ -14,15 +14,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers a story's sentences. Trouble has room of its own, so routine cannot crowd it out. */
 final class Chronicle {
-  private static final int MOST_ROUTINE = 120;
-  private static final int MOST_TROUBLE = 200;
+  private static final int MAX_ROUTINE = 120;
+  private static final int MAX_TROUBLE = 200;
 
   /** Of so many lanes it tells the end. */
-  private static final int MOST_ENDS = 40;
+  private static final int MAX_ENDS = 40;
 
   private final Selection selection;
-  private final HeadAndTail<Draft> routine = new HeadAndTail<>(MOST_ROUTINE);
-  private final HeadAndTail<Draft> troubles = new HeadAndTail<>(MOST_TROUBLE);
+  private final HeadAndTail<Draft> routine = new HeadAndTail<>(MAX_ROUTINE);
+  private final HeadAndTail<Draft> troubles = new HeadAndTail<>(MAX_TROUBLE);
 
   /** By file name: how many targets have it. */
   private final Map<String, Long> namesakes;
@@ -66,7 +66,7 @@ final class Chronicle {
     long omitted = 0;
     for (int i = 0; i < lanesByInterest.size(); i++) {
       List<Happening> ends = endOf(lanesByInterest.get(i));
-      if (i < MOST_ENDS) {
+      if (i < MAX_ENDS) {
         all.addAll(ends);
       } else {
         omitted += ends.size();

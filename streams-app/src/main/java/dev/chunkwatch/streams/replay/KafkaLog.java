@@ -36,7 +36,7 @@ final class KafkaLog implements Log, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaLog.class);
 
   /** A partition that is this far ahead of the others waits for them. */
-  private static final int MOST_QUEUED = 2000;
+  private static final int MAX_QUEUED = 2000;
 
   private static final Map<String, Object> TUNING =
       Map.of(
@@ -216,7 +216,7 @@ final class KafkaLog implements Log, AutoCloseable {
         poll();
         if (consumer.position(partition) != position) {
           progressAt = System.nanoTime();
-        } else if ((System.nanoTime() - progressAt) / 1_000_000 > 4 * KafkaCluster.PATIENCE_MILLIS) {
+        } else if ((System.nanoTime() - progressAt) / 1_000_000 > 4 * KafkaCluster.TIMEOUT_MILLIS) {
           throw new TimeoutException("no more records came from " + partition);
         }
       }
@@ -225,7 +225,7 @@ final class KafkaLog implements Log, AutoCloseable {
 
     private void poll() {
       for (TopicPartition partition : ends.keySet()) {
-        if (isRead(partition) || queue(partition).size() > MOST_QUEUED) {
+        if (isRead(partition) || queue(partition).size() > MAX_QUEUED) {
           consumer.pause(List.of(partition));
         } else {
           consumer.resume(List.of(partition));

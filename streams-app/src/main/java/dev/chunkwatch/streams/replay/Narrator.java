@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Listens in on the rules, and makes a {@link Story} of what it hears. */
 final class Narrator {
-  static final int MOST_TARGETS = 200;
+  static final int MAX_TARGETS = 200;
 
   /** The critical alerts that tell of a loss which no event shows by itself. */
   private static final Set<String> LOSSES =
@@ -235,7 +235,7 @@ final class Narrator {
                 Comparator.comparing((TargetStory target) -> target.losses().total() == 0)
                     .thenComparing(target -> !byPath.containsKey(target.key().path()))
                     .thenComparing(byName))
-            .limit(MOST_TARGETS)
+            .limit(MAX_TARGETS)
             .sorted(byName)
             .toList();
     return new Excerpt<>(shown, all.size() - shown.size());

@@ -11,10 +11,10 @@ import java.util.stream.IntStream;
 
 /** A value over time in a bounded number of points. Thinning keeps peaks and troughs. */
 final class Series {
-  static final int MOST_POINTS = 600;
+  static final int MAX_POINTS = 600;
 
   /** Each keeps up to three points, so that thinning frees half of the room. */
-  private static final int BUCKETS = MOST_POINTS / 6;
+  private static final int BUCKETS = MAX_POINTS / 6;
 
   private List<Point> points = new ArrayList<>();
 
@@ -22,7 +22,7 @@ final class Series {
   void add(Instant at, long bytes) {
     Instant last = points.isEmpty() ? at : points.get(points.size() - 1).at();
     points.add(new Point(at.isBefore(last) ? last : at, bytes));
-    if (points.size() >= MOST_POINTS) {
+    if (points.size() >= MAX_POINTS) {
       thin();
     }
   }

@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers one target's {@link TargetStory}, and tells what its writers do. */
 final class TargetTrail {
-  static final int MOST_FLUSHES = 200;
+  static final int MAX_FLUSHES = 200;
 
-  private static final int MOST_LOSSES = 20;
+  private static final int MAX_LOSSES = 20;
 
   /** Of a session's flushes it tells so many, and the last. */
   private static final int FLUSHES_TOLD = 3;
@@ -36,8 +36,8 @@ final class TargetTrail {
   private final Selection selection;
   private final Chronicle chronicle;
   private final Series unflushed = new Series();
-  private final Sample<Instant> flushes = new Sample<>(MOST_FLUSHES);
-  private final HeadAndTail<Loss> losses = new HeadAndTail<>(MOST_LOSSES);
+  private final Sample<Instant> flushes = new Sample<>(MAX_FLUSHES);
+  private final HeadAndTail<Loss> losses = new HeadAndTail<>(MAX_LOSSES);
   private final Set<String> writers = new HashSet<>();
 
   /** By writer. */

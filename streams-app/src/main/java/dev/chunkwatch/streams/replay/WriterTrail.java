@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers one writer's {@link Lane}. Times are kept by its host's monotonic clock. */
 final class WriterTrail {
-  static final int MOST_MARKS = 64;
+  static final int MAX_MARKS = 64;
 
   final Writer writer;
   final HostClock clock;
@@ -27,7 +27,7 @@ final class WriterTrail {
   @Nullable String lastCall;
 
   private final Bursts writing = new Bursts();
-  private final Sample<Mark> marks = new Sample<>(MOST_MARKS);
+  private final Sample<Mark> marks = new Sample<>(MAX_MARKS);
   private long first = Long.MAX_VALUE;
   private long last = Long.MIN_VALUE;
   private long bytes;

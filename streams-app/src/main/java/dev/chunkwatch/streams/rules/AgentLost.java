@@ -34,7 +34,7 @@ public final class AgentLost implements Rule {
   public static final String KIND = "agent-lost";
   public static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "30s");
 
-  private static final int MOST_NAMED = 20;
+  private static final int MAX_NAMED = 20;
   private static final int MAX_WITNESSES = 8;
 
   /** An agent beats every second, so this long a silence is a pause. */
@@ -269,6 +269,6 @@ public final class AgentLost implements Rule {
         .evidence("host", writer.getHost())
         .evidence("last_seen", node.lastSeen)
         .evidence("open_targets", open.size())
-        .evidence("paths", open.stream().limit(MOST_NAMED).toList());
+        .evidence("paths", open.stream().limit(MAX_NAMED).toList());
   }
 }

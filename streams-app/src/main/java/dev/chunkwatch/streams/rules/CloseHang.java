@@ -42,7 +42,7 @@ public final class CloseHang implements Rule {
   static final String KIND = "close-hang";
   static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "60s");
 
-  private static final int MOST_DETAILED = 64;
+  private static final int MAX_DETAILED = 64;
   private static final int MAX_LISTED = 1024;
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
@@ -228,7 +228,7 @@ public final class CloseHang implements Rule {
                     .toList())
             .evidence("call", first.call)
             .evidence(
-                "missing", missing.stream().limit(MOST_DETAILED).map(CloseHang::evidence).toList());
+                "missing", missing.stream().limit(MAX_DETAILED).map(CloseHang::evidence).toList());
     String job = first.writer == null ? "" : JobId.text(first.writer);
     step.alerts().raise(KIND, job, first.entry, notice);
   }

@@ -49,11 +49,11 @@ public final class DecodeFailed implements Rule {
   static final String KIND = "decode-failed";
 
   private static final String REVALIDATION = "revalidation";
-  private static final int MOST_CHUNKS = 20;
+  private static final int MAX_CHUNKS = 20;
   private static final int MAX_FAILURES = 100;
 
   /** How long the alert waits for its cause. */
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   /** A shard is read in several parts, and can be replaced between them. */
   private static final Duration READ_TIME = Duration.ofSeconds(1);
@@ -132,7 +132,7 @@ public final class DecodeFailed implements Rule {
     List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
     List<Failure> ofJob =
         all.stream().filter(f -> f.job().equals(JobId.text(act.writer()))).toList();
-    if (ofJob.size() >= MOST_CHUNKS || ofJob.stream().anyMatch(f -> f.chunk.equals(chunk))) {
+    if (ofJob.size() >= MAX_CHUNKS || ofJob.stream().anyMatch(f -> f.chunk.equals(chunk))) {
       return;
     }
     Failure failure = new Failure();
@@ -152,7 +152,7 @@ public final class DecodeFailed implements Rule {
     if (Target.of(step).family != Family.ZARR) {
       Session.all(step).stream()
           .filter(session -> !session.writer.getId().equals(act.writer().getId()))
-          .limit(MOST_CHUNKS)
+          .limit(MAX_CHUNKS)
           .forEach(session -> failure.writers.add(Who.of(session.writer)));
     }
     if (all.size() >= MAX_FAILURES) {
@@ -175,7 +175,7 @@ public final class DecodeFailed implements Rule {
   private static void blame(Failure failure, Write write) {
     if (overlaps(failure, write)
         && !failure.writers.contains(write.who())
-        && failure.writers.size() < MOST_CHUNKS) {
+        && failure.writers.size() < MAX_CHUNKS) {
       failure.writers.add(write.who());
     }
   }
@@ -258,7 +258,7 @@ public final class DecodeFailed implements Rule {
         Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new).all) {
       if (failure.cause() != null
           || failure.again != null
-          || step.hasPassed(PATIENCE, failure.heardAt, KIND)) {
+          || step.hasPassed(TIMEOUT, failure.heardAt, KIND)) {
         byJob.computeIfAbsent(failure.job(), job -> new ArrayList<>()).add(failure);
       }
     }

@@ -23,7 +23,7 @@ public final class DuplicateOutput implements Rule {
   static final String KIND = "duplicate-output";
 
   private static final int FEWEST = 3;
-  private static final int MOST_NAMED = 100;
+  private static final int MAX_NAMED = 100;
 
   /** By target. */
   private static final Table<String> FINGERPRINTS = new Table<>("fingerprint", String.class);
@@ -63,7 +63,7 @@ public final class DuplicateOutput implements Rule {
       step.rows().put(FINGERPRINTS, checked.getTarget(), now);
       Twins twins = step.rows().edit(TWINS, now, Twins::new);
       twins.count++;
-      if (twins.paths.size() < MOST_NAMED) {
+      if (twins.paths.size() < MAX_NAMED) {
         twins.paths.add(path);
       }
       judge(step, now, twins);

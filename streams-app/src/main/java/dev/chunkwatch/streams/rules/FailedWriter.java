@@ -36,7 +36,7 @@ public final class FailedWriter implements Rule {
   static final String KIND = "incomplete-output";
 
   private static final int SIGTERM = 15;
-  private static final int MOST_KEPT = 20;
+  private static final int MAX_KEPT = 20;
   private static final Table<Failures> FAILURES = new Table<>("failed-writers", Failures.class);
 
   /** Not {@code certain} for SIGTERM: that is how a healthy job dismisses its pool of workers. */
@@ -85,7 +85,7 @@ public final class FailedWriter implements Rule {
     if (failure.certain()) {
       all.removeIf(old -> old.writer().equals(writer) && old.ending().equals(Saves.INTERRUPTED));
     }
-    if (all.size() < MOST_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
+    if (all.size() < MAX_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
       all.add(failure);
       if (failure.certain()) {
         step.signal(new Suspicion());

@@ -32,7 +32,7 @@ import java.util.Objects;
 public final class MissingClose implements Rule {
   static final String KIND = "missing-close";
 
-  private static final int MOST_ATTEMPTS = 10;
+  private static final int MAX_ATTEMPTS = 10;
   private static final Table<History> HISTORY = new Table<>("deaths", History.class);
 
   /** A death whose close may be among its dropped events, until a verdict tells. */
@@ -137,7 +137,7 @@ public final class MissingClose implements Rule {
   private static void record(Step step, Attempt attempt) {
     List<Attempt> attempts = step.rows().edit(HISTORY, History::new).attempts;
     attempts.add(attempt);
-    if (attempts.size() > MOST_ATTEMPTS) {
+    if (attempts.size() > MAX_ATTEMPTS) {
       attempts.remove(0);
     }
     raise(step, attempt, attempts.subList(0, attempts.size() - 1));

@@ -37,8 +37,8 @@ public final class OpenStorm implements Rule {
   private static final int STORM_SLICES = 4;
 
   private static final int KEPT_SLICES = 120;
-  private static final int MOST_NAMES = 64;
-  private static final int MOST_SHOWN = 5;
+  private static final int MAX_NAMES = 64;
+  private static final int MAX_SHOWN = 5;
   private static final Duration CALM = Duration.ofSeconds(10);
 
   /** By mount. */
@@ -81,7 +81,7 @@ public final class OpenStorm implements Rule {
     load.paths.headMap(period - 1).clear();
     Map<String, Long> paths = load.paths.computeIfAbsent(period, unused -> new TreeMap<>());
     count.getBusiest().forEach(path -> paths.merge(path.getPath(), path.getCount(), Long::sum));
-    paths.keySet().retainAll(top(paths, MOST_NAMES));
+    paths.keySet().retainAll(top(paths, MAX_NAMES));
 
     long end = act.time().toEpochMilli();
     long millis = Math.max(1, count.getNanos() / 1_000_000);
@@ -93,7 +93,7 @@ public final class OpenStorm implements Rule {
       Map<String, Long> byJob = load.slices.computeIfAbsent(slice, unused -> new TreeMap<>());
       String job = JobId.text(act.writer());
       byJob.merge(
-          byJob.size() < MOST_NAMES || byJob.containsKey(job) ? job : "",
+          byJob.size() < MAX_NAMES || byJob.containsKey(job) ? job : "",
           Math.round((double) count.getCount() * overlap / millis),
           Long::sum);
     }
@@ -132,7 +132,7 @@ public final class OpenStorm implements Rule {
   private static void raise(Step step, Act<OpenCount> act, Load load, Set<String> jobs) {
     String mount = act.body().getMount();
     Map<String, Long> paths = total(load.paths.values());
-    List<String> busiest = top(paths, MOST_SHOWN);
+    List<String> busiest = top(paths, MAX_SHOWN);
     String who =
         jobs.isEmpty() ? "The job opens or stats" : "Together, this user's jobs open or stat";
     Notice notice =

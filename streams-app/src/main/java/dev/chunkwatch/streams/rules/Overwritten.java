@@ -33,7 +33,7 @@ public final class Overwritten implements Rule {
   private static final String EMPTIED = "emptied";
 
   /** A library's open follows its truncation at once, unless it has failed. */
-  private static final Duration PATIENCE = Duration.ofSeconds(1);
+  private static final Duration TIMEOUT = Duration.ofSeconds(1);
 
   private static final Table<Loss> LOSS = new Table<>("replaced", Loss.class);
 
@@ -88,7 +88,7 @@ public final class Overwritten implements Rule {
                   inPlace));
     }
     if (truncated) {
-      step.wakeIn(KIND, PATIENCE);
+      step.wakeIn(KIND, TIMEOUT);
     }
   }
 
@@ -98,7 +98,7 @@ public final class Overwritten implements Rule {
     if (loss != null
         && target.writers == 0
         && target.bytesWritten == 0
-        && step.hasPassed(PATIENCE, loss.clock(), KIND)) {
+        && step.hasPassed(TIMEOUT, loss.clock(), KIND)) {
       step.signal(new Suspicion());
     }
   }

@@ -36,7 +36,7 @@ public final class Rewrites implements Rule {
   static final long ABSENT = 1;
 
   private static final String TIMER = "rewrites";
-  private static final int MOST_PER_CHUNK = 12;
+  private static final int MAX_PER_CHUNK = 12;
 
   /** Time for the last events of slower nodes to arrive. */
   private static final Duration KEEP = Duration.ofMinutes(1);
@@ -187,7 +187,7 @@ public final class Rewrites implements Rule {
       chunk.lineage.add(write, writes.stream().filter(write::rivals).findAny().orElse(null));
     }
     writes.add(write);
-    if (writes.size() > MOST_PER_CHUNK) {
+    if (writes.size() > MAX_PER_CHUNK) {
       writes.remove(0);
     }
     if (step.rows().get(ANY) == null) {

@@ -26,7 +26,7 @@ import java.util.Objects;
  */
 public final class TwoWriters implements Rule {
   private static final String SLOT = "writers";
-  private static final int MOST_SPANS = 4;
+  private static final int MAX_SPANS = 4;
   private static final Table<Spans> SPANS = new Table<>("write-spans", Spans.class);
 
   /** From a session's first write to its last. */
@@ -70,7 +70,7 @@ public final class TwoWriters implements Rule {
       }
     }
     spans.add(span);
-    if (spans.size() > MOST_SPANS) {
+    if (spans.size() > MAX_SPANS) {
       spans.remove(0);
     }
   }

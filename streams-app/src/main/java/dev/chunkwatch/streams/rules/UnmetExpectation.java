@@ -36,7 +36,7 @@ import java.util.Objects;
 public final class UnmetExpectation implements Rule {
   private static final String KIND = FailedWriter.KIND;
   private static final String TIMER = "census";
-  private static final int MOST_NAMED = 100;
+  private static final int MAX_NAMED = 100;
 
   private static final Table<Last> LAST = new Table<>("last-run", Last.class);
 
@@ -218,7 +218,7 @@ public final class UnmetExpectation implements Rule {
             .evidence("found", found.count())
             .evidence("missing", missing)
             .evidence("missing_names", missing == 0 ? List.of() : found.gaps())
-            .evidence("bad", bad.stream().limit(MOST_NAMED).toList())
+            .evidence("bad", bad.stream().limit(MAX_NAMED).toList())
             .evidence("bad_count", bad.size());
     step.alerts().raise(KIND, glob, last.run().getId(), notice);
   }

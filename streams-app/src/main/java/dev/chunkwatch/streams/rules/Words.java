@@ -12,16 +12,16 @@ final class Words {
   /** The story of all that a job's death leaves behind. */
   static final String DEATH = "death";
 
-  private static final int MOST_NAMED = 4;
+  private static final int MAX_NAMED = 4;
 
   private Words() {}
 
   /** Such as "a, b and c", or "a, b, c, d and 12 more". */
   static String list(Collection<String> all) {
     List<String> items = new ArrayList<>(all);
-    if (items.size() > MOST_NAMED) {
-      items = new ArrayList<>(items.subList(0, MOST_NAMED));
-      items.add((all.size() - MOST_NAMED) + " more");
+    if (items.size() > MAX_NAMED) {
+      items = new ArrayList<>(items.subList(0, MAX_NAMED));
+      items.add((all.size() - MAX_NAMED) + " more");
     }
     int last = items.size() - 1;
     return last < 1

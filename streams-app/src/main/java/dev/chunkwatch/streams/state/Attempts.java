@@ -16,7 +16,7 @@ import java.util.List;
  */
 public final class Attempts implements Rule {
   /** A node serves job after job and never expires, so it forgets all but its latest runs. */
-  private static final int MOST_ON_A_NODE = 512;
+  private static final int MAX_ON_A_NODE = 512;
 
   private static final Table<Runs> NUMBERED = new Table<>("numbered-runs", Runs.class);
 
@@ -51,7 +51,7 @@ public final class Attempts implements Rule {
     List<String> runs = step.rows().edit(NUMBERED, Runs::new).ids;
     runs.remove(attempt.getRun());
     runs.add(attempt.getRun());
-    if (runs.size() > MOST_ON_A_NODE) {
+    if (runs.size() > MAX_ON_A_NODE) {
       step.alerts().forgetAttempt(runs.remove(0));
     }
   }

@@ -37,7 +37,7 @@ public final class Digests implements Rule {
   private static final int SMALL_PAGE = 64;
 
   /** Beyond this a generation's digests are given up, and its verdict says that none matched. */
-  private static final long MOST_CHANGES = 12_000_000;
+  private static final long MAX_CHANGES = 12_000_000;
 
   /** Of pages that one step hands on. All else in the partition waits for it, alerts too. */
   private static final long BYTES_AT_ONCE = 8 << 20;
@@ -128,10 +128,10 @@ public final class Digests implements Rule {
     return pages(step, from, BYTES_AT_ONCE);
   }
 
-  private static Rows.Part<StoredPage> pages(Step step, @Nullable String from, long mostBytes) {
+  private static Rows.Part<StoredPage> pages(Step step, @Nullable String from, long maxBytes) {
     putAway(step);
     String all = Target.of(step).generation + "/";
-    return step.rows().part(PAGES, all, from == null ? all : from, mostBytes);
+    return step.rows().part(PAGES, all, from == null ? all : from, maxBytes);
   }
 
   /**
@@ -160,7 +160,7 @@ public final class Digests implements Rule {
     if (book.spoilt) {
       return;
     }
-    if (++book.changes > MOST_CHANGES) {
+    if (++book.changes > MAX_CHANGES) {
       spoil(step);
       return;
     }

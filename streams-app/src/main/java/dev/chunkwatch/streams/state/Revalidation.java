@@ -40,7 +40,7 @@ public final class Revalidation implements Rule {
   static final Setting<Long> FULL_BELOW = Setting.bytes("revalidate.full-below", "4GiB");
 
   private static final String TIMER = "revalidate";
-  private static final int MOST_TRIES = 3;
+  private static final int MAX_TRIES = 3;
 
   /** A mismatch may be a write whose event is still on its way, so it waits this long for one. */
   private static final Duration CONFIRMATION = Duration.ofSeconds(2);
@@ -332,7 +332,7 @@ public final class Revalidation implements Rule {
     checks.unconfirmed = null;
     if (!spoilt) {
       accept(step, checks, verdict, pending);
-    } else if ((stale && checks.asks.isEmpty()) || ++checks.voidVerdicts < MOST_TRIES) {
+    } else if ((stale && checks.asks.isEmpty()) || ++checks.voidVerdicts < MAX_TRIES) {
       checks.again = true;
       checks.whole |= pending.whole() && !stale;
     } else {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tasks implements Rule {
   private static final String WHOLE_JOB = "";
-  private static final int MOST_ARRAYS = 16;
+  private static final int MAX_ARRAYS = 16;
 
   /** By index. */
   private static final Table<Task> TASKS = new Table<>("task", Task.class);
@@ -167,7 +167,7 @@ public final class Tasks implements Rule {
     TaskRange range = act.body().getTasks();
     if (range != null && !Job.of(step).knowsArrayOf(run)) {
       arrays.add(TaskArray.of(run.getSubmission(), range, step.offset()));
-      if (arrays.size() > MOST_ARRAYS) {
+      if (arrays.size() > MAX_ARRAYS) {
         arrays.remove(0);
       }
     }

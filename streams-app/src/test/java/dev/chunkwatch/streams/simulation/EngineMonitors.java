@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
 
 /** An engine for each partition, which lags, goes down, and starts again from its store. */
 final class EngineMonitors implements Monitors {
-  private static final int MOST_LAG = 150;
-  private static final int MOST_SKEW = 7_200_000;
+  private static final int MAX_LAG = 150;
+  private static final int MAX_SKEW = 7_200_000;
 
   private final Simulation world;
   private final List<Task> tasks;
@@ -57,7 +57,7 @@ final class EngineMonitors implements Monitors {
       world.broker.append(partition, world.timeline.instant(), key, body);
       if (!woken) {
         woken = true;
-        world.timeline.after(world.random.nextInt(MOST_LAG), this::work);
+        world.timeline.after(world.random.nextInt(MAX_LAG), this::work);
       }
     }
 
@@ -92,7 +92,7 @@ final class EngineMonitors implements Monitors {
     private void start() {
       if (engine == null) {
         engine = new Engine(world.rules, store);
-        skew = world.random.nextInt(-MOST_SKEW, MOST_SKEW);
+        skew = world.random.nextInt(-MAX_SKEW, MAX_SKEW);
       }
     }
 

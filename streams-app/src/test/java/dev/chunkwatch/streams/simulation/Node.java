@@ -20,13 +20,13 @@ import java.util.stream.Stream;
 /** A host with clocks of its own, and its agent, whose rounds are delayed, lost and repeated. */
 final class Node {
   private static final int ROUND = 100;
-  private static final int MOST_SKEW = 7_200_000;
+  private static final int MAX_SKEW = 7_200_000;
 
   /** A record that takes longer is given up and sent anew; it may still land, as a repeat. */
   private static final int LONGEST_FLIGHT = 1000;
 
   private static final int LONGEST_REPEAT = 6000;
-  private static final int MOST_FAILURES = 2;
+  private static final int MAX_FAILURES = 2;
 
   final String host;
 
@@ -59,7 +59,7 @@ final class Node {
     this.host = host;
     random = world.random;
     bootedAt = -random.nextLong(1, 1L << 32);
-    long skew = random.nextInt(-MOST_SKEW, MOST_SKEW);
+    long skew = random.nextInt(-MAX_SKEW, MAX_SKEW);
     clockOffset = Timeline.instant(bootedAt + skew).toEpochMilli() * 1_000_000;
   }
 
@@ -113,7 +113,7 @@ final class Node {
     if (reachableAt() > world.timeline.now()) {
       round();
       return;
-    } else if (failures < MOST_FAILURES && chance(5)) {
+    } else if (failures < MAX_FAILURES && chance(5)) {
       failures++;
       // Kafka keeps a producer's order, so what lands of a failed round is a beginning.
       append(records.subList(0, random.nextInt(records.size() + 1)));

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs the seeds that {@code -Dseeds} names: one, or a range such as {@code 0-99999}. */
 class SimulationTest {
-  private static final String STANDARD_SEEDS = "1-200";
+  private static final String DEFAULT_SEEDS = "1-200";
   private static final String COMMAND =
       "./mvnw -Dquick -pl streams-app -am test -Dtest='SimulationTest#every*' -Dseeds=";
 
@@ -37,7 +37,7 @@ class SimulationTest {
 
   @Test
   void everySeedKeepsTheInvariants() {
-    String[] range = System.getProperty("seeds", STANDARD_SEEDS).split("-", 2);
+    String[] range = System.getProperty("seeds", DEFAULT_SEEDS).split("-", 2);
     LongStream.rangeClosed(Long.parseLong(range[0]), Long.parseLong(range[range.length - 1]))
         .parallel()
         .forEach(seed -> check(seed, Rules.ALL));

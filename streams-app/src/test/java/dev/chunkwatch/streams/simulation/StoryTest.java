@@ -147,7 +147,7 @@ class StoryTest {
   }
 
   @Test
-  void aShorterPatienceWouldHaveToldOfTheNodeAndItsFileSooner() {
+  void aShorterTimeoutWouldHaveToldOfTheNodeAndItsFileSooner() {
     Story story = replay(play(Scenario.NODE_DIES).with(Map.of("agent-lost.after", "10s")));
 
     assertThat(story.comparison().differences())

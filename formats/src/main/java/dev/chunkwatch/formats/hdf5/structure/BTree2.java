@@ -52,13 +52,13 @@ final class BTree2 {
         recordSize > 0 && nodeSize >= OVERHEAD + recordSize && depth <= DEEPEST,
         "has impossible sizes");
 
-    long mostBelow = (nodeSize - OVERHEAD) / recordSize;
-    countWidth = Block.widthFor(mostBelow);
+    long maxBelow = (nodeSize - OVERHEAD) / recordSize;
+    countWidth = Block.widthFor(maxBelow);
     pointerSize = new int[depth + 1];
     for (int d = 1; d <= depth; d++) {
-      pointerSize[d] = file.offsetSize() + countWidth + (d > 1 ? Block.widthFor(mostBelow) : 0);
+      pointerSize[d] = file.offsetSize() + countWidth + (d > 1 ? Block.widthFor(maxBelow) : 0);
       long most = (nodeSize - OVERHEAD - pointerSize[d]) / (recordSize + pointerSize[d]);
-      mostBelow = (most + 1) * mostBelow + most;
+      maxBelow = (most + 1) * maxBelow + most;
     }
   }
 

@@ -10,7 +10,7 @@ import java.util.stream.IntStream;
 /** Lists the stored chunks of a dataset, whichever of the six indexes it has (appendix C). */
 public final class ChunkIndex {
   /** How many chunks of an implicit index are listed one by one past the end of the file. */
-  private static final int MOST_PAST_THE_END = 100_000;
+  private static final int MAX_PAST_THE_END = 100_000;
 
   private final Hdf5File file;
   private final Dataspace space;
@@ -80,7 +80,7 @@ public final class ChunkIndex {
       if (position.get(0) > (space.shape().get(0) - 1) / layout.shape().get(0)) {
         return;
       }
-      if ((address < 0 || address > file.size()) && ++pastTheEnd > MOST_PAST_THE_END) {
+      if ((address < 0 || address > file.size()) && ++pastTheEnd > MAX_PAST_THE_END) {
         throw Defect.damaged("truncated", "the dataset's chunks run past the end of the file");
       }
       visitor.accept(new StoredChunk(position, address, layout.bytes(), 0));

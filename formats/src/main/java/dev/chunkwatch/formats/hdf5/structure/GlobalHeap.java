@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class GlobalHeap {
   private static final String WHAT = "global heap collection";
   private static final int SMALLEST = 4096;
-  private static final int MOST_SLOTS_KEPT = 1 << 19;
+  private static final int MAX_SLOTS_KEPT = 1 << 19;
   private static final int OVERHEAD_IN_SLOTS = 32;
 
   private final Hdf5File file;
@@ -46,7 +46,7 @@ public final class GlobalHeap {
 
   private void remember(long address, Collection collection) {
     Iterator<Collection> oldest = recent.values().iterator();
-    while (slotsKept > MOST_SLOTS_KEPT) {
+    while (slotsKept > MAX_SLOTS_KEPT) {
       slotsKept -= oldest.next().slots() + OVERHEAD_IN_SLOTS;
       oldest.remove();
     }

@@ -20,7 +20,7 @@ public final class Hdf5File {
   static final int LARGEST_STRUCTURE = 32 << 20;
 
   private static final long FREE_BYTES = 256 << 20;
-  private static final int MOST_READS_PER_BYTE = 1024;
+  private static final int MAX_READS_PER_BYTE = 1024;
   private static final Duration FIRST_PAUSE = Duration.ofMillis(1);
   private static final Duration LAST_PAUSE = Duration.ofMillis(128);
   private static final Duration ALL_PAUSES = Duration.ofSeconds(2);
@@ -34,7 +34,7 @@ public final class Hdf5File {
   private final Superblock superblock;
   private final Observer observer;
   private final AtomicLong size;
-  private final AtomicLong patience = new AtomicLong(ALL_PAUSES.toNanos());
+  private final AtomicLong timeout = new AtomicLong(ALL_PAUSES.toNanos());
   private final AtomicLong bytesRead = new AtomicLong();
   private final SharedMessages shared;
   private volatile Superblock.Ranks ranks;
@@ -180,7 +180,7 @@ public final class Hdf5File {
           "limit", origin(what, address) + " is larger than the 32 MiB that are read at once");
     }
     // Lookups and heaps come back to the same bytes, but in a sound file never this often.
-    if ((bytesRead.addAndGet(length) - FREE_BYTES) / MOST_READS_PER_BYTE > size()) {
+    if ((bytesRead.addAndGet(length) - FREE_BYTES) / MAX_READS_PER_BYTE > size()) {
       throw Defect.unverified("limit", "the same metadata is referred to too often to be read");
     }
     byte[] bytes = new byte[(int) length];
@@ -212,7 +212,7 @@ public final class Hdf5File {
         if (!superblock.unclosed() || pause > LAST_PAUSE.toNanos()) {
           throw e;
         }
-        if (patience.addAndGet(-pause) < 0) {
+        if (timeout.addAndGet(-pause) < 0) {
           return attempt.read();
         }
         LockSupport.parkNanos(pause);

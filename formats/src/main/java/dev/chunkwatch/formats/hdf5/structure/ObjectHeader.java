@@ -16,7 +16,7 @@ public record ObjectHeader(long address, List<Message> messages) {
   private static final int TRACKS_ORDER = 0x04;
   private static final int HAS_THRESHOLDS = 0x10;
   private static final int HAS_TIMES = 0x20;
-  private static final int MOST_MESSAGES = 1 << 18;
+  private static final int MAX_MESSAGES = 1 << 18;
 
   /** Reads a header. A continuation block that is lost goes to {@code lost}; the rest is kept. */
   public static ObjectHeader read(Hdf5File file, long address, Consumer<Defect> lost)
@@ -140,7 +140,7 @@ public record ObjectHeader(long address, List<Message> messages) {
       Message message = new Message(type, flags, old ? 0 : order, in.take(size, type.label));
       message.validate();
       tally.add(type == MessageType.NIL && size == 0);
-      if (into.size() == MOST_MESSAGES) {
+      if (into.size() == MAX_MESSAGES) {
         throw Defect.unverified("limit", "an object header holds over 262,144 messages");
       }
       if (type != MessageType.NIL) {
