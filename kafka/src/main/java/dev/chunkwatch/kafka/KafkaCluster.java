@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Topics;
 import java.util.List;
 import java.util.Map;
@@ -72,31 +72,31 @@ public final class KafkaCluster {
   }
 
   public Topic<Envelope> events() {
-    return new Topic<>(topics.events(), Codec.EVENTS, registry);
+    return new Topic<>(topics.events(), AvroCodec.EVENTS, registry);
   }
 
   public Topic<Request> requests() {
-    return new Topic<>(topics.requests(), Codec.REQUESTS, registry);
+    return new Topic<>(topics.requests(), AvroCodec.REQUESTS, registry);
   }
 
   public Topic<Request> localRequests() {
-    return new Topic<>(topics.localRequests(), Codec.REQUESTS, registry);
+    return new Topic<>(topics.localRequests(), AvroCodec.REQUESTS, registry);
   }
 
   public Topic<FileState> files() {
-    return new Topic<>(topics.files(), Codec.FILES, registry);
+    return new Topic<>(topics.files(), AvroCodec.FILES, registry);
   }
 
   public Topic<JobRecord> jobs() {
-    return new Topic<>(topics.jobs(), Codec.JOBS, registry);
+    return new Topic<>(topics.jobs(), AvroCodec.JOBS, registry);
   }
 
   public Topic<Alert> alerts() {
-    return new Topic<>(topics.alerts(), Codec.ALERTS, registry);
+    return new Topic<>(topics.alerts(), AvroCodec.ALERTS, registry);
   }
 
   public Topic<Health> health() {
-    return new Topic<>(topics.health(), Codec.HEALTH, registry);
+    return new Topic<>(topics.health(), AvroCodec.HEALTH, registry);
   }
 
   /** The client's properties, with some on top that a role cannot do without. */

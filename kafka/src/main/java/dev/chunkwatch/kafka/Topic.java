@@ -1,6 +1,6 @@
 package dev.chunkwatch.kafka;
 
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import org.apache.avro.specific.SpecificRecordBase;
@@ -18,10 +18,10 @@ public final class Topic<T extends SpecificRecordBase> {
   private static final int HEADER = 1 + Integer.BYTES;
 
   private final String name;
-  private final Codec<T> codec;
+  private final AvroCodec<T> codec;
   private final @Nullable SchemaRegistry registry;
 
-  Topic(String name, Codec<T> codec, @Nullable SchemaRegistry registry) {
+  Topic(String name, AvroCodec<T> codec, @Nullable SchemaRegistry registry) {
     this.name = name;
     this.codec = codec;
     this.registry = registry;

@@ -2,7 +2,7 @@ package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;
@@ -23,7 +23,7 @@ final class Pages implements AutoCloseable {
   }
 
   void add(DigestPage page) {
-    add(Codec.REQUESTS.encode(new Request(page, null)), page.getChanges().size());
+    add(AvroCodec.REQUESTS.encode(new Request(page, null)), page.getChanges().size());
   }
 
   /** Takes an encoded {@code Request} that holds a page. */
@@ -59,7 +59,7 @@ final class Pages implements AutoCloseable {
       if (Thread.currentThread().isInterrupted()) {
         throw new InterruptedIOException();
       }
-      reader.accept((DigestPage) Codec.REQUESTS.decode(store.get(page.slot())).getBody());
+      reader.accept((DigestPage) AvroCodec.REQUESTS.decode(store.get(page.slot())).getBody());
     }
   }
 

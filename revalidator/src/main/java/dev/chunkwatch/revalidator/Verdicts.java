@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -89,7 +89,7 @@ public final class Verdicts {
 
   private static Verdict.Builder blank(String request, String path, Outcome outcome) {
     // A builder needs Avro to trust the generated classes, which loading the codecs sees to.
-    Objects.requireNonNull(Codec.EVENTS);
+    Objects.requireNonNull(AvroCodec.EVENTS);
     return Verdict.newBuilder()
         .setRequest(request)
         .setPath(path)

@@ -12,7 +12,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -122,7 +122,7 @@ class ChunkMapsTest {
 
     assertThat(verdict.getMaps()).hasSize(3);
     assertThat(verdict.getMapsOmitted()).isEqualTo(97);
-    assertThat(Codec.EVENTS.encode(new Envelope(verdict))).hasSizeLessThan(30_000);
+    assertThat(AvroCodec.EVENTS.encode(new Envelope(verdict))).hasSizeLessThan(30_000);
   }
 
   private static Finding damage(String array, Long... position) {

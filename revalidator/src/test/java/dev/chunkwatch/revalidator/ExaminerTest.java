@@ -19,7 +19,7 @@ import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.io.Roots;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -94,9 +94,10 @@ class ExaminerTest {
     Files.write(store.resolve("a/1"), new byte[7]);
     Report report = verifier().verify(store, Options.DEFAULT);
 
-    byte[] sent = Codec.EVENTS.encode(new Envelope(Verdicts.toVerdict("id", report)));
+    byte[] sent = AvroCodec.EVENTS.encode(new Envelope(Verdicts.toVerdict("id", report)));
 
-    assertThat(Verdicts.toReport((Verdict) Codec.EVENTS.decode(sent).getBody())).isEqualTo(report);
+    assertThat(Verdicts.toReport((Verdict) AvroCodec.EVENTS.decode(sent).getBody()))
+        .isEqualTo(report);
   }
 
   @Test
@@ -113,7 +114,7 @@ class ExaminerTest {
 
     Verdict verdict = verdict(folder);
 
-    assertThat(Codec.EVENTS.encode(new Envelope(verdict))).hasSizeLessThan(200_000);
+    assertThat(AvroCodec.EVENTS.encode(new Envelope(verdict))).hasSizeLessThan(200_000);
     assertThat(verdict.getUndecodable().getCount()).isEqualTo(2000);
     assertThat(verdict.getFindings().size() + verdict.getFindingsOmitted()).isEqualTo(2000);
   }

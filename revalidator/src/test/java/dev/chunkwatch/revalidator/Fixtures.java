@@ -5,7 +5,7 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -77,7 +77,7 @@ final class Fixtures {
   }
 
   static byte[] encode(Object request) {
-    return Codec.REQUESTS.encode(new Request(request, null));
+    return AvroCodec.REQUESTS.encode(new Request(request, null));
   }
 
   static void flip(Path file, long offset) throws IOException {

@@ -15,7 +15,7 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -211,7 +211,8 @@ class InboxTest {
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             (key, pages, request) -> false,
             timeout);
-    inbox = new Inbox("test", Codec.REQUESTS::decode, Address.SHARED, new PageStore(), dispatcher);
+    inbox =
+        new Inbox("test", AvroCodec.REQUESTS::decode, Address.SHARED, new PageStore(), dispatcher);
   }
 
   private Key target(String name, int chunks) throws IOException {

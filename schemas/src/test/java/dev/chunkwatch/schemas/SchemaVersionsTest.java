@@ -26,14 +26,19 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class SchemaVersionsTest {
-  static List<Codec<?>> codecs() {
+  static List<AvroCodec<?>> codecs() {
     return List.of(
-        Codec.EVENTS, Codec.REQUESTS, Codec.FILES, Codec.JOBS, Codec.ALERTS, Codec.HEALTH);
+        AvroCodec.EVENTS,
+        AvroCodec.REQUESTS,
+        AvroCodec.FILES,
+        AvroCodec.JOBS,
+        AvroCodec.ALERTS,
+        AvroCodec.HEALTH);
   }
 
   @ParameterizedTest
   @MethodSource("codecs")
-  void theCurrentSchemaIsTheLastStoredVersion(Codec<?> codec) throws IOException {
+  void theCurrentSchemaIsTheLastStoredVersion(AvroCodec<?> codec) throws IOException {
     Path copy = Path.of("target", codec.schema().getName() + ".avsc");
     Files.writeString(copy, SchemaFormatter.format("json", codec.schema()) + "\n");
 
@@ -44,7 +49,7 @@ class SchemaVersionsTest {
 
   @ParameterizedTest
   @MethodSource("codecs")
-  void everyStoredVersionCanBeRead(Codec<?> codec) throws IOException {
+  void everyStoredVersionCanBeRead(AvroCodec<?> codec) throws IOException {
     assertThat(codec.versions()).isNotEmpty();
     for (Schema version : codec.versions()) {
       var check = SchemaCompatibility.checkReaderWriterCompatibility(codec.schema(), version);
@@ -60,22 +65,24 @@ class SchemaVersionsTest {
 
   @ParameterizedTest
   @MethodSource("codecs")
-  void everyTypeAndFieldIsDocumented(Codec<?> codec) {
+  void everyTypeAndFieldIsDocumented(AvroCodec<?> codec) {
     assertDocumented(codec.schema(), new HashSet<>());
   }
 
   @Test
   void bytesThatAreNoRecordAreRefused() {
     Envelope heartbeat = new Envelope(new Heartbeat("node1", "ada", true, 2, null));
-    byte[] bytes = Codec.EVENTS.encode(heartbeat);
+    byte[] bytes = AvroCodec.EVENTS.encode(heartbeat);
     byte[] hugeString = Arrays.copyOf(bytes, 16);
     System.arraycopy(new byte[] {-2, -1, -1, -1, 7}, 0, hugeString, 11, 5);
 
-    assertThat(Codec.EVENTS.decode(bytes)).isEqualTo(heartbeat);
+    assertThat(AvroCodec.EVENTS.decode(bytes)).isEqualTo(heartbeat);
     for (byte[] bad : List.of(new byte[0], Arrays.copyOf(bytes, 13), hugeString)) {
-      assertThatThrownBy(() -> Codec.EVENTS.decode(bad)).isInstanceOf(SerializationException.class);
+      assertThatThrownBy(() -> AvroCodec.EVENTS.decode(bad))
+          .isInstanceOf(SerializationException.class);
     }
-    assertThatThrownBy(() -> Codec.ALERTS.decode(bytes)).isInstanceOf(SerializationException.class);
+    assertThatThrownBy(() -> AvroCodec.ALERTS.decode(bytes))
+        .isInstanceOf(SerializationException.class);
   }
 
   private static void assertDocumented(Schema schema, Set<Schema> seen) {

@@ -33,7 +33,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Engine;
@@ -146,7 +146,8 @@ final class World {
     log.add(new Output.Fact(key, body));
     while (!log.isEmpty()) {
       Output.Fact next = log.remove();
-      Object copy = Codec.EVENTS.decode(Codec.EVENTS.encode(new Envelope(next.body()))).getBody();
+      Object copy =
+          AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(new Envelope(next.body()))).getBody();
       engine.apply(next.key(), copy, now, offset++).forEach(this::take);
     }
   }

@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +33,7 @@ final class Spill {
   }
 
   void add(Batch batch) {
-    byte[] bytes = Codec.EVENTS.encode(new Envelope(batch));
+    byte[] bytes = AvroCodec.EVENTS.encode(new Envelope(batch));
     ByteBuffer framed = ByteBuffer.allocate(Integer.BYTES + bytes.length);
     framed.putInt(bytes.length).put(bytes).flip();
     try {
@@ -56,7 +56,7 @@ final class Spill {
     }
     DataInputStream in = new DataInputStream(Channels.newInputStream(file.position(0)));
     while (file.position() < length) {
-      visitor.accept((Batch) Codec.EVENTS.decode(in.readNBytes(in.readInt())).getBody());
+      visitor.accept((Batch) AvroCodec.EVENTS.decode(in.readNBytes(in.readInt())).getBody());
     }
   }
 }

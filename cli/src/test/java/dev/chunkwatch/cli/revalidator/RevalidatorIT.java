@@ -17,11 +17,11 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.cluster.TestKafka;
 import dev.chunkwatch.cli.e2e.Installation;
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
-import dev.chunkwatch.schemas.Codec;
-import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.testing.Command;
@@ -118,7 +118,7 @@ class RevalidatorIT {
     Key store = store("a.zarr", 2);
     String glob = folder + "/*.zarr";
     sendRaw(store.toString(), new byte[] {1, 2, 3});
-    sendRaw("no key", Codec.REQUESTS.encode(new Request(request("unusable"), null)));
+    sendRaw("no key", AvroCodec.REQUESTS.encode(new Request(request("unusable"), null)));
     sendRaw(null, null);
     var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L, null);
     send(store, new DigestPage("writer", "job", List.of(wrong)));
@@ -149,7 +149,7 @@ class RevalidatorIT {
             new ByteArraySerializer())) {
       monitor.initTransactions();
       monitor.beginTransaction();
-      byte[] aborted = Codec.REQUESTS.encode(new Request(request("aborted"), null));
+      byte[] aborted = AvroCodec.REQUESTS.encode(new Request(request("aborted"), null));
       monitor.send(new ProducerRecord<>(topics.requests(), store.toString(), aborted)).get();
       monitor.abortTransaction();
     }
@@ -330,7 +330,7 @@ class RevalidatorIT {
   }
 
   private void send(Key key, Object body, String user) throws Exception {
-    sendRaw(key.toString(), Codec.REQUESTS.encode(new Request(body, user)));
+    sendRaw(key.toString(), AvroCodec.REQUESTS.encode(new Request(body, user)));
   }
 
   private void sendRaw(String key, byte[] value) throws Exception {
@@ -355,7 +355,8 @@ class RevalidatorIT {
         .until(
             () -> {
               for (var event : events.poll(Duration.ofMillis(20))) {
-                answers.add(new Answer(event.key(), Codec.EVENTS.decode(event.value()).getBody()));
+                answers.add(
+                    new Answer(event.key(), AvroCodec.EVENTS.decode(event.value()).getBody()));
               }
               return condition.call();
             });

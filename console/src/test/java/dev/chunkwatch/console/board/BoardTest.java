@@ -15,7 +15,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
@@ -34,7 +34,7 @@ class BoardTest {
 
   @BeforeAll
   static void trustTheGeneratedClasses() {
-    Objects.requireNonNull(Codec.FILES);
+    Objects.requireNonNull(AvroCodec.FILES);
   }
 
   @Test

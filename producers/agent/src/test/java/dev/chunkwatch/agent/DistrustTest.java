@@ -12,7 +12,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.Entry.Format;
 import dev.chunkwatch.journal.JournalWriter;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.testing.Command;
 import java.io.IOException;
@@ -206,7 +206,7 @@ class DistrustTest extends ShipperTestBase {
     assertThat(spool.folder()).isEmptyDirectory();
     for (Outgoing record : sent) {
       Envelope envelope = new Envelope(record.body());
-      assertThat(Codec.EVENTS.decode(Codec.EVENTS.encode(envelope))).isNotNull();
+      assertThat(AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(envelope))).isNotNull();
       assertThat(Key.parse(record.key().toString())).isEqualTo(record.key());
     }
     assertThat(sent)

@@ -9,7 +9,7 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalWriter;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -35,7 +35,8 @@ class LimitsTest extends ShipperTestBase {
         sent.add(record);
       }
       if (batch.getWriter().getJob().startsWith("€")) {
-        largestRecord = Math.max(largestRecord, Codec.EVENTS.encode(new Envelope(batch)).length);
+        largestRecord =
+            Math.max(largestRecord, AvroCodec.EVENTS.encode(new Envelope(batch)).length);
       }
     }
   }

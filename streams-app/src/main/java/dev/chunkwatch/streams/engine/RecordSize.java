@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 
 /**
  * Refuses a row or an output that Kafka would, before the step changes anything. Kafka's own
@@ -29,18 +29,21 @@ public final class RecordSize {
 
   static void check(Output output) {
     if (output instanceof Output.Fact fact) {
-      check("a fact", fact.key(), Codec.EVENTS.encode(new Envelope(fact.body())));
+      check("a fact", fact.key(), AvroCodec.EVENTS.encode(new Envelope(fact.body())));
     } else if (output instanceof Output.Work work) {
-      check("a request", work.key(), Codec.REQUESTS.encode(new Request(work.body(), work.user())));
+      check(
+          "a request",
+          work.key(),
+          AvroCodec.REQUESTS.encode(new Request(work.body(), work.user())));
     } else if (output instanceof Output.AlertChange change) {
       // Its Avro form is one of the key's rows.
       check("an alert", change.alert().getId(), AlertJson.format(change.alert()).getBytes(UTF_8));
     } else if (output instanceof Output.FileChange change && change.state() != null) {
-      check("a file state", change.key(), Codec.FILES.encode(change.state()));
+      check("a file state", change.key(), AvroCodec.FILES.encode(change.state()));
     } else if (output instanceof Output.JobChange change && change.body() != null) {
-      check("a job record", change.key(), Codec.JOBS.encode(new JobRecord(change.body())));
+      check("a job record", change.key(), AvroCodec.JOBS.encode(new JobRecord(change.body())));
     } else if (output instanceof Output.HealthChange change && change.body() != null) {
-      check("a health record", change.key(), Codec.HEALTH.encode(new Health(change.body())));
+      check("a health record", change.key(), AvroCodec.HEALTH.encode(new Health(change.body())));
     }
   }
 }

@@ -20,7 +20,7 @@ import dev.chunkwatch.avro.Moved;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -71,7 +71,7 @@ final class StateFormat {
 
   private static SimpleModule avroValues() {
     SimpleModule module = new SimpleModule();
-    carry(module, Alert.class, Codec.ALERTS::encode, Codec.ALERTS::decode);
+    carry(module, Alert.class, AvroCodec.ALERTS::encode, AvroCodec.ALERTS::decode);
     carry(module, Batch.class, StateFormat::envelop, StateFormat::unwrap);
     carry(module, Moved.class, StateFormat::envelop, StateFormat::unwrap);
     carry(module, Settle.class, StateFormat::envelop, StateFormat::unwrap);
@@ -85,11 +85,11 @@ final class StateFormat {
   }
 
   private static byte[] envelop(Object body) {
-    return Codec.EVENTS.encode(new Envelope(body));
+    return AvroCodec.EVENTS.encode(new Envelope(body));
   }
 
   private static Object unwrap(byte[] bytes) {
-    return Codec.EVENTS.decode(bytes).getBody();
+    return AvroCodec.EVENTS.decode(bytes).getBody();
   }
 
   private static <T> void carry(

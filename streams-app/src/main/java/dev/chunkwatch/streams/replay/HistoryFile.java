@@ -5,7 +5,7 @@ import dev.chunkwatch.avro.HistoryEnd;
 import dev.chunkwatch.avro.HistoryEntry;
 import dev.chunkwatch.avro.HistoryHeading;
 import dev.chunkwatch.avro.HistoryRecord;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
@@ -67,7 +67,7 @@ final class HistoryFile implements History, Closeable {
     InputStream bytes = new BufferedInputStream(Files.newInputStream(file));
     try {
       return new HistoryFile(
-          file, new DataFileStream<>(bytes, Codec.containerReader(HistoryRecord.class)));
+          file, new DataFileStream<>(bytes, AvroCodec.containerReader(HistoryRecord.class)));
     } catch (IOException | RuntimeException e) {
       bytes.close();
       if (e instanceof NoHistory refusal) {

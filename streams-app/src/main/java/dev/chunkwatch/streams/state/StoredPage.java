@@ -2,7 +2,7 @@ package dev.chunkwatch.streams.state;
 
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,7 +16,7 @@ final class StoredPage {
   }
 
   StoredPage add(DigestPage piece) {
-    pieces.add(Codec.REQUESTS.encode(new Request(piece, null)));
+    pieces.add(AvroCodec.REQUESTS.encode(new Request(piece, null)));
     changes += piece.getChanges().size();
     return this;
   }
@@ -30,6 +30,6 @@ final class StoredPage {
   }
 
   private static DigestPage decode(byte[] piece) {
-    return (DigestPage) Codec.REQUESTS.decode(piece).getBody();
+    return (DigestPage) AvroCodec.REQUESTS.decode(piece).getBody();
   }
 }

@@ -2,7 +2,7 @@ package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.schemas.Codec;
+import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.replay.Entry;
@@ -38,7 +38,7 @@ final class Broker implements Log {
   }
 
   void append(int partition, Instant time, Key key, Object body) {
-    Object copy = Codec.EVENTS.decode(Codec.EVENTS.encode(new Envelope(body))).getBody();
+    Object copy = AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(new Envelope(body))).getBody();
     List<Entry> records = log.get(partition);
     records.add(new Entry(partition, records.size(), time, Key.parse(key.toString()), copy));
   }
@@ -50,7 +50,7 @@ final class Broker implements Log {
   /** Takes anything but a fact. */
   void publish(Output output) {
     if (output instanceof Output.AlertChange change) {
-      alerts.add(Codec.ALERTS.decode(Codec.ALERTS.encode(change.alert())));
+      alerts.add(AvroCodec.ALERTS.decode(AvroCodec.ALERTS.encode(change.alert())));
     } else if (output instanceof Output.Work work) {
       revalidator.accept(work);
     } else if (output instanceof Output.JobChange change) {

@@ -37,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * that was ever released: each is kept as the resource {@code versions/NAME.N.avsc}. What goes to
  * or comes from Kafka passes through a {@link Topic}.
  */
-public final class Codec<T extends SpecificRecordBase> {
+public final class AvroCodec<T extends SpecificRecordBase> {
   static {
     // No record is larger than this, so a length beyond it is garbage and must not be allocated.
     for (String limit : List.of("bytes", "string", "collectionItems")) {
@@ -52,12 +52,12 @@ public final class Codec<T extends SpecificRecordBase> {
 
   private static final byte[] SINGLE_OBJECT = {(byte) 0xc3, 1};
 
-  public static final Codec<Envelope> EVENTS = new Codec<>(new Envelope());
-  public static final Codec<Request> REQUESTS = new Codec<>(new Request());
-  public static final Codec<FileState> FILES = new Codec<>(new FileState());
-  public static final Codec<JobRecord> JOBS = new Codec<>(new JobRecord());
-  public static final Codec<Alert> ALERTS = new Codec<>(new Alert());
-  public static final Codec<Health> HEALTH = new Codec<>(new Health());
+  public static final AvroCodec<Envelope> EVENTS = new AvroCodec<>(new Envelope());
+  public static final AvroCodec<Request> REQUESTS = new AvroCodec<>(new Request());
+  public static final AvroCodec<FileState> FILES = new AvroCodec<>(new FileState());
+  public static final AvroCodec<JobRecord> JOBS = new AvroCodec<>(new JobRecord());
+  public static final AvroCodec<Alert> ALERTS = new AvroCodec<>(new Alert());
+  public static final AvroCodec<Health> HEALTH = new AvroCodec<>(new Health());
 
   private final Schema schema;
   private final SpecificData model;
@@ -66,7 +66,7 @@ public final class Codec<T extends SpecificRecordBase> {
   private final byte[] singleObjectHeader;
   private final Map<Long, Schema> byFingerprint = new ConcurrentHashMap<>();
 
-  private Codec(T example) {
+  private AvroCodec(T example) {
     schema = example.getSchema();
     model = example.getSpecificData();
     // Generated code writes the records that have no union, several times as fast.
@@ -151,7 +151,7 @@ public final class Codec<T extends SpecificRecordBase> {
     List<Schema> versions = new ArrayList<>();
     while (true) {
       String name = "versions/%s.%d.avsc".formatted(schema.getName(), versions.size() + 1);
-      try (InputStream text = Codec.class.getResourceAsStream(name)) {
+      try (InputStream text = AvroCodec.class.getResourceAsStream(name)) {
         if (text == null) {
           return versions;
         }
