@@ -26,6 +26,7 @@
     <module>streams-app</module>
     <module>formats</module>
     <module>revalidator</module>
+    <module>queries</module>
     <module>connectors</module>
     <module>console</module>
     <module>cli</module>

@@ -14,6 +14,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-queries</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
       <artifactId>chunkwatch-kafka</artifactId>
       <version>${project.version}</version>
     </dependency>

@@ -28,6 +28,10 @@ class ModuleRulesTest {
           .consideringOnlyDependenciesInLayers()
           .layer("schemas")
           .definedBy("dev.chunkwatch.schemas..", "dev.chunkwatch.avro..")
+          .layer("kafka")
+          .definedBy("dev.chunkwatch.kafka..")
+          .layer("queries")
+          .definedBy("dev.chunkwatch.queries..")
           .layer("journal")
           .definedBy("dev.chunkwatch.journal..")
           .layer("agent")
@@ -55,15 +59,19 @@ class ModuleRulesTest {
           .whereLayer("producer")
           .mayOnlyAccessLayers("journal")
           .whereLayer("agent")
-          .mayOnlyAccessLayers("journal", "schemas")
+          .mayOnlyAccessLayers("journal", "kafka", "schemas")
+          .whereLayer("kafka")
+          .mayOnlyAccessLayers("schemas")
+          .whereLayer("queries")
+          .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("connectors")
-          .mayOnlyAccessLayers("schemas")
+          .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("streams")
-          .mayOnlyAccessLayers("schemas")
+          .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("console")
-          .mayOnlyAccessLayers("schemas", "streams")
+          .mayOnlyAccessLayers("kafka", "queries", "schemas", "streams")
           .whereLayer("revalidator")
-          .mayOnlyAccessLayers("formats", "journal", "schemas");
+          .mayOnlyAccessLayers("formats", "journal", "kafka", "schemas");
 
   @ArchTest
   static final ArchRule FORMATS_JOURNALS_AND_RULES_KNOW_NO_KAFKA =
