@@ -8,8 +8,8 @@ import dev.chunkwatch.console.board.Target;
 import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.replay.Replay;
-import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -37,7 +37,7 @@ final class Archive implements AutoCloseable {
 
   Loaded<Timeline> history(JobRow job, Duration timeout) throws InterruptedException {
     boolean moving = job.state() == JobRow.State.RUNNING || isRecent(job.updatedAt());
-    return history(Selection.job(job.id().toString()), moving ? Instant.now() : job, timeout);
+    return history(ReplaySelection.job(job.id().toString()), moving ? Instant.now() : job, timeout);
   }
 
   Loaded<Timeline> history(Target target, List<Alert> alerts, Duration timeout)
@@ -45,7 +45,7 @@ final class Archive implements AutoCloseable {
     boolean moving = target.writers() > 0 || isRecent(target.updatedAt());
     Object version = List.of(target, alerts.stream().map(Alert::getUpdatedAt).toList());
     return history(
-        Selection.target(Key.parse(target.key())), moving ? Instant.now() : version, timeout);
+        ReplaySelection.target(Key.parse(target.key())), moving ? Instant.now() : version, timeout);
   }
 
   Loaded<Verdict> verdict(Target target, Duration timeout) throws InterruptedException {
@@ -61,12 +61,12 @@ final class Archive implements AutoCloseable {
     verdicts.close();
   }
 
-  private Loaded<Timeline> history(Selection selection, Object version, Duration timeout)
+  private Loaded<Timeline> history(ReplaySelection selection, Object version, Duration timeout)
       throws InterruptedException {
     return timelines.get(
         selection,
         version,
-        () -> Timeline.of(Replay.of(kafka, selection), Instant.now()),
+        () -> Timeline.of(Replayer.of(kafka, selection), Instant.now()),
         timeout);
   }
 

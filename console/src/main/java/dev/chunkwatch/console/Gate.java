@@ -2,8 +2,8 @@ package dev.chunkwatch.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.chunkwatch.console.pages.Frame;
 import dev.chunkwatch.console.pages.Links;
+import dev.chunkwatch.console.pages.PageLayout;
 import io.javalin.http.Context;
 import io.javalin.http.ForbiddenResponse;
 import io.javalin.http.HandlerType;
@@ -36,7 +36,7 @@ final class Gate {
 
   void admit(Context request) {
     request
-        .header("Content-Security-Policy", Frame.POLICY)
+        .header("Content-Security-Policy", PageLayout.POLICY)
         .header("X-Content-Type-Options", "nosniff")
         .header("Cross-Origin-Resource-Policy", "same-origin")
         .header("Cross-Origin-Opener-Policy", "same-origin")

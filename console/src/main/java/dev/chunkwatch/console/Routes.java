@@ -11,12 +11,12 @@ import dev.chunkwatch.console.board.Query;
 import dev.chunkwatch.console.board.Snapshot;
 import dev.chunkwatch.console.board.TargetRow;
 import dev.chunkwatch.console.board.Timeline;
-import dev.chunkwatch.console.pages.Frame;
-import dev.chunkwatch.console.pages.Frame.Content;
 import dev.chunkwatch.console.pages.JobPage;
 import dev.chunkwatch.console.pages.ListPages;
 import dev.chunkwatch.console.pages.NextStep;
 import dev.chunkwatch.console.pages.OverviewPage;
+import dev.chunkwatch.console.pages.PageLayout;
+import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.TargetPage;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
@@ -219,14 +219,14 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     if (!Gate.isPage(request)) {
       send(request, Map.of("error", why));
     } else if (request.status() == HttpStatus.UNAUTHORIZED) {
-      request.contentType(HTML).result(Frame.signIn());
+      request.contentType(HTML).result(PageLayout.signIn());
     } else {
-      show(request, Frame.error(request.status().getMessage(), why));
+      show(request, PageLayout.error(request.status().getMessage(), why));
     }
   }
 
   private void show(Context request, Content content) {
-    request.contentType(HTML).result(Frame.around(content, feed.freshness(), feed.checkup()));
+    request.contentType(HTML).result(PageLayout.around(content, feed.freshness(), feed.checkup()));
   }
 
   private static void send(Context request, Object value) {

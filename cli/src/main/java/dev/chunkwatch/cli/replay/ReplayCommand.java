@@ -11,10 +11,10 @@ import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.replay.NoHistory;
-import dev.chunkwatch.streams.replay.Replay;
-import dev.chunkwatch.streams.replay.Selection;
-import dev.chunkwatch.streams.replay.Story;
+import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.NoHistoryException;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.story.Story;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -99,7 +99,7 @@ public final class ReplayCommand implements Callable<Integer> {
   public Integer call() throws IOException, InterruptedException {
     checkFlags();
     if (html != null) {
-      new ReportFile(html).check();
+      new PostMortemFile(html).check();
     }
     Settings settings = Configuration.load(assignments);
     Story story = replay(settings, selection(settings));
@@ -111,7 +111,7 @@ public final class ReplayCommand implements Callable<Integer> {
       new StoryPrinter(out, ZoneId.systemDefault()).print(story);
     }
     if (html != null) {
-      new ReportFile(html).write(story);
+      new PostMortemFile(html).write(story);
       Terminal.say("the page is in " + html);
     }
     if (export != null) {
@@ -136,16 +136,16 @@ public final class ReplayCommand implements Callable<Integer> {
     }
   }
 
-  private Selection selection(Settings settings) throws IOException {
-    Times times = new Times(Clock.system(ZoneId.systemDefault()));
+  private ReplaySelection selection(Settings settings) throws IOException {
+    TimeParser times = new TimeParser(Clock.system(ZoneId.systemDefault()));
     Instant first = since == null ? null : times.first("--since", since);
     Instant last = until == null ? null : times.last("--until", until);
     if (first != null && last != null && first.isAfter(last)) {
       throw new Refusal("--since %s is later than --until %s".formatted(since, until));
     }
-    String real = path == null ? null : FormerPath.of(path).toString();
+    String real = path == null ? null : CapturedPath.of(path).toString();
     try {
-      return new Selection(job, real, null, first, last, overrides(settings));
+      return new ReplaySelection(job, real, null, first, last, overrides(settings));
     } catch (IllegalArgumentException e) {
       throw new Refusal("--set: " + e.getMessage() + ", so it changes no replay", e);
     }
@@ -160,28 +160,28 @@ public final class ReplayCommand implements Callable<Integer> {
     return overrides;
   }
 
-  private Story replay(Settings settings, Selection selection)
+  private Story replay(Settings settings, ReplaySelection selection)
       throws IOException, InterruptedException {
     try {
       return from == null ? fromKafka(settings, selection) : fromFile(from, selection);
-    } catch (NoHistory e) {
+    } catch (NoHistoryException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     }
   }
 
-  private Story fromFile(Path file, Selection selection) throws IOException {
+  private Story fromFile(Path file, ReplaySelection selection) throws IOException {
     if (job == null) {
-      return Replay.of(file, selection);
+      return Replayer.of(file, selection);
     }
     JobLookup lookup = choice.lookup(job);
     Map<JobId, String> owners = new HashMap<>();
-    Replay.jobsIn(file).forEach(id -> owners.put(id, id.isBare() ? lookup.user() : id.user()));
+    Replayer.jobsIn(file).forEach(id -> owners.put(id, id.isBare() ? lookup.user() : id.user()));
     JobId meant = lookup.choose(owners).orElse(lookup.presumed());
-    return Replay.of(file, selection.ofJob(meant.toString()));
+    return Replayer.of(file, selection.ofJob(meant.toString()));
   }
 
   /** Puts the job's id in the place of its name. */
-  private Selection lookUpJob(Connection kafka, Selection named) {
+  private ReplaySelection lookUpJob(Connection kafka, ReplaySelection named) {
     if (job == null) {
       return named;
     }
@@ -191,17 +191,17 @@ public final class ReplayCommand implements Callable<Integer> {
     }
   }
 
-  private Story fromKafka(Settings settings, Selection named)
+  private Story fromKafka(Settings settings, ReplaySelection named)
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.open(settings)) {
       try {
-        Selection selection = lookUpJob(kafka, named);
+        ReplaySelection selection = lookUpJob(kafka, named);
         if (export == null) {
-          return Replay.of(kafka.cluster(), selection);
+          return Replayer.of(kafka.cluster(), selection);
         }
-        Replay.export(kafka.cluster(), selection, export);
+        Replayer.export(kafka.cluster(), selection, export);
         // Telling the story from the file proves that the file tells it.
-        return Replay.of(export, selection);
+        return Replayer.of(export, selection);
       } catch (KafkaException e) {
         throw Connection.unreachable(kafka.cluster(), e);
       }

@@ -9,13 +9,13 @@ import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.replay.Comparison;
-import dev.chunkwatch.streams.replay.Comparison.Difference;
-import dev.chunkwatch.streams.replay.Comparison.Firing;
-import dev.chunkwatch.streams.replay.Excerpt;
-import dev.chunkwatch.streams.replay.Happening;
-import dev.chunkwatch.streams.replay.Story;
-import dev.chunkwatch.streams.replay.TargetStory;
+import dev.chunkwatch.streams.replay.story.AlertComparison;
+import dev.chunkwatch.streams.replay.story.AlertComparison.Difference;
+import dev.chunkwatch.streams.replay.story.AlertComparison.Firing;
+import dev.chunkwatch.streams.replay.story.Excerpt;
+import dev.chunkwatch.streams.replay.story.Story;
+import dev.chunkwatch.streams.replay.story.TargetStory;
+import dev.chunkwatch.streams.replay.story.TimelineEntry;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -61,12 +61,12 @@ final class StoryPrinter {
     }
   }
 
-  private void happenings(Excerpt<Happening> happenings) {
+  private void happenings(Excerpt<TimelineEntry> happenings) {
     if (happenings.total() == 0) {
       out.line("Nothing happened in this time.");
     }
     String today = "";
-    for (Happening happening : happenings.shown()) {
+    for (TimelineEntry happening : happenings.shown()) {
       if (!today.equals(day.format(happening.at()))) {
         today = day.format(happening.at());
         heading(today);
@@ -120,12 +120,12 @@ final class StoryPrinter {
     return (target.removed() ? "gone from this path" : standing) + "; " + work;
   }
 
-  private void comparison(Comparison comparison, boolean needsRoom) {
+  private void comparison(AlertComparison comparison, boolean needsRoom) {
     if (needsRoom) {
       out.line("");
     }
     List<String> changes = new ArrayList<>();
-    for (Comparison.Change change : comparison.settings()) {
+    for (AlertComparison.Change change : comparison.settings()) {
       String recorded = change.recorded() == null ? "" : " in place of " + change.recorded();
       changes.add(change.key() + "=" + change.tried() + recorded);
     }

@@ -50,18 +50,21 @@ public final class SalvageCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<Task> tasks = Task.plan(path, out);
+    List<SalvageTask> tasks = SalvageTask.plan(path, out);
     Layouts layouts = layout.layouts();
     Terminal terminal = Terminal.standardOutput();
     int status = 0;
     try (Progress progress =
-        Progress.start(Terminal.standardError(), tasks.stream().map(Task::target).toList())) {
-      for (Task task : tasks) {
+        Progress.start(
+            Terminal.standardError(), tasks.stream().map(SalvageTask::target).toList())) {
+      for (SalvageTask task : tasks) {
         try {
           SalvageReport report = run(task, layouts, progress);
           Path written = report.nothingBecause() == null ? task.out() : null;
           String text =
-              json ? ReportJson.of(report, written) : ReportText.of(report, written, terminal);
+              json
+                  ? ReportJson.of(report, written)
+                  : SalvageReportText.of(report, written, terminal);
           progress.interrupt(() -> terminal.line(text));
           status = Math.max(status, report.nothingBecause() == null ? 0 : 1);
         } catch (IOException e) {
@@ -78,7 +81,7 @@ public final class SalvageCommand implements Callable<Integer> {
     return status;
   }
 
-  private SalvageReport run(Task task, Layouts layouts, Progress progress)
+  private SalvageReport run(SalvageTask task, Layouts layouts, Progress progress)
       throws IOException, InterruptedException {
     Path result = task.out();
     if (result != null && task.inFolder()) {
@@ -89,7 +92,7 @@ public final class SalvageCommand implements Callable<Integer> {
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    Hints hints = new Hints(Histories.of(task.target()), layouts, layout.dataset());
+    Hints hints = new Hints(HistoryLookup.of(task.target()), layouts, layout.dataset());
     return Salvager.salvage(task.target(), result, hints, progress::advance);
   }
 }

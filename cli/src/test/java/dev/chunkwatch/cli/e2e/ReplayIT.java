@@ -17,8 +17,8 @@ import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.replay.Replay;
-import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
@@ -118,8 +118,8 @@ class ReplayIT {
       }
       LogSpan span = new LogSpan(file.toString(), 0L, 0L, Instant.EPOCH, Instant.now());
       producer.send(kafka.jobs().record(Index.recordKey("old", file), new JobRecord(span))).get();
-      Selection old = Selection.job("old");
-      assertThat(Replay.of(kafka, old).notes()).isEmpty();
+      ReplaySelection old = ReplaySelection.job("old");
+      assertThat(Replayer.of(kafka, old).notes()).isEmpty();
 
       TopicPartition log = new TopicPartition(kafka.events().name(), 0);
       admin.deleteRecords(Map.of(log, RecordsToDelete.beforeOffset(1))).all().get();
@@ -151,7 +151,7 @@ class ReplayIT {
       }
     }
 
-    assertThatThrownBy(() -> Replay.of(kafka, Selection.job("new")))
+    assertThatThrownBy(() -> Replayer.of(kafka, ReplaySelection.job("new")))
         .hasMessageContaining("The monitors are down or behind");
   }
 

@@ -7,11 +7,11 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.streams.replay.Excerpt;
-import dev.chunkwatch.streams.replay.Happening;
-import dev.chunkwatch.streams.replay.Lane;
-import dev.chunkwatch.streams.replay.Story;
-import dev.chunkwatch.streams.replay.TargetStory;
+import dev.chunkwatch.streams.replay.story.Excerpt;
+import dev.chunkwatch.streams.replay.story.Story;
+import dev.chunkwatch.streams.replay.story.TargetStory;
+import dev.chunkwatch.streams.replay.story.TimelineEntry;
+import dev.chunkwatch.streams.replay.story.WriterLane;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -35,14 +35,14 @@ public record Timeline(
     List<Integer> unseenRanks,
     List<Firing> alerts,
     @Nullable Flushing flushing,
-    Excerpt<Happening> happenings,
+    Excerpt<TimelineEntry> happenings,
     List<String> notes) {
 
   private static final int MAX_ALERTS = 100;
   private static final int MAX_UNSEEN = 16;
 
   /** {@code missingSince} is when other ranks began to wait for this one in vain, if they did. */
-  public record Row(@JsonUnwrapped Lane lane, @Nullable Instant missingSince) {}
+  public record Row(@JsonUnwrapped WriterLane lane, @Nullable Instant missingSince) {}
 
   /** An alert fired. */
   public record Firing(Instant at, String kind, Severity severity) {}
@@ -62,7 +62,7 @@ public record Timeline(
       return new Hang(alert, ranks.valueStream().map(JsonNode::asInt).collect(Collectors.toSet()));
     }
 
-    boolean includes(Lane lane) {
+    boolean includes(WriterLane lane) {
       Writer writer = lane.writer();
       Instant fired = alert.getFiredAt();
       return JobId.of(alert).equals(Optional.of(JobId.of(writer)))
@@ -78,14 +78,15 @@ public record Timeline(
 
   /** Writers that still run are drawn up to {@code now}. */
   public static Timeline of(Story story, Instant now) {
-    List<Lane> lanes = story.lanes().shown();
+    List<WriterLane> lanes = story.lanes().shown();
     List<Hang> hangs =
         story.alerts().stream()
             .filter(alert -> alert.getKind().equals("close-hang"))
             .limit(MAX_ALERTS)
             .map(Hang::of)
             .toList();
-    Instant start = lanes.stream().map(Lane::start).min(Instant::compareTo).orElse(story.start());
+    Instant start =
+        lanes.stream().map(WriterLane::start).min(Instant::compareTo).orElse(story.start());
     Instant since = story.selection().since();
     Instant end =
         lanes.stream()
@@ -110,15 +111,16 @@ public record Timeline(
         story.notes());
   }
 
-  private static @Nullable Instant missingSince(Lane lane, List<Hang> hangs, List<Lane> all) {
+  private static @Nullable Instant missingSince(
+      WriterLane lane, List<Hang> hangs, List<WriterLane> all) {
     for (Hang hang : hangs) {
       if (hang.missing().contains(lane.writer().getRank()) && hang.includes(lane)) {
         // If nobody is stuck any more, the rank was only late.
         return all.stream()
             .filter(hang::includes)
-            .map(Lane::stuck)
+            .map(WriterLane::stuck)
             .filter(Objects::nonNull)
-            .map(Lane.Call::since)
+            .map(WriterLane.Call::since)
             .min(Instant::compareTo)
             .orElse(null);
       }
@@ -126,7 +128,7 @@ public record Timeline(
     return null;
   }
 
-  private static List<Integer> unseen(List<Hang> hangs, List<Lane> lanes) {
+  private static List<Integer> unseen(List<Hang> hangs, List<WriterLane> lanes) {
     Set<Integer> seen =
         lanes.stream().map(lane -> lane.writer().getRank()).collect(Collectors.toSet());
     return hangs.stream()

@@ -5,7 +5,7 @@ import static dev.chunkwatch.console.pages.Parts.card;
 import dev.chunkwatch.console.board.Loaded;
 import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.replay.Happening;
+import dev.chunkwatch.streams.replay.story.TimelineEntry;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 
@@ -40,7 +40,7 @@ final class HistoryCards {
             timeline.notes().stream().map(note -> Html.of("<p class='banner mild'>{}</p>", note)),
             timeline.lanes().total() == 0
                 ? Parts.empty("No writer is known to have worked on a target.")
-                : new LanePicture(timeline).draw(),
+                : new LaneChart(timeline).draw(),
             below));
   }
 
@@ -49,8 +49,8 @@ final class HistoryCards {
     if (timeline == null || timeline.flushing() == null) {
       return Html.NONE;
     }
-    FlushPicture picture =
-        new FlushPicture(timeline.flushing(), new TimeAxis(timeline.start(), timeline.end()));
+    UnflushedChart picture =
+        new UnflushedChart(timeline.flushing(), new TimeAxis(timeline.start(), timeline.end()));
     return card(
             "unflushed",
             "Unflushed bytes",
@@ -76,7 +76,7 @@ final class HistoryCards {
             : "The %s could not be read: %s.".formatted(what, loaded.problem()));
   }
 
-  private static Html happening(Happening happening) {
+  private static Html happening(TimelineEntry happening) {
     return Html.of(
         "<tr class='{}'><td class='when'>{}<td>{}",
         happening.trouble() ? "trouble" : "",

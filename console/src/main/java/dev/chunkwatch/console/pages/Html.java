@@ -41,7 +41,7 @@ public final class Html {
   }
 
   /** One of our own resources. */
-  static Html of(Asset asset) {
+  static Html of(InlineAsset asset) {
     return new Html(asset.text());
   }
 

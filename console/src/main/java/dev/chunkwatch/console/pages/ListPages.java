@@ -15,8 +15,8 @@ import dev.chunkwatch.console.board.Page;
 import dev.chunkwatch.console.board.Query;
 import dev.chunkwatch.console.board.TargetRow;
 import dev.chunkwatch.console.board.TargetState;
-import dev.chunkwatch.console.pages.Frame.Content;
-import dev.chunkwatch.console.pages.Frame.Section;
+import dev.chunkwatch.console.pages.PageLayout.Content;
+import dev.chunkwatch.console.pages.PageLayout.Section;
 import dev.chunkwatch.schemas.Units;
 import java.util.stream.Stream;
 

@@ -10,8 +10,8 @@ import dev.chunkwatch.console.board.Loaded;
 import dev.chunkwatch.console.board.Target;
 import dev.chunkwatch.console.board.TargetRow;
 import dev.chunkwatch.console.board.Timeline;
-import dev.chunkwatch.console.pages.Frame.Content;
-import dev.chunkwatch.console.pages.Frame.Section;
+import dev.chunkwatch.console.pages.PageLayout.Content;
+import dev.chunkwatch.console.pages.PageLayout.Section;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
@@ -62,10 +62,7 @@ public final class TargetPage {
                 Parts.command(next.command())),
             HistoryCards.unflushed(history),
             verdict(target, verdict, alerts),
-            card(
-                    "alerts",
-                    "Alerts",
-                    AlertCards.LIVE.of(alerts.stream().limit(MAX_ALERTS).toList()))
+            card("alerts", "Alerts", AlertCards.LIVE.of(alerts.stream().limit(MAX_ALERTS).toList()))
                 .onlyIf(!alerts.isEmpty()),
             HistoryCards.timeline(history));
     return new Content(Section.TARGETS, Parts.fileName(target.path()), body);

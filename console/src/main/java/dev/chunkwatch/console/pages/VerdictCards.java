@@ -57,7 +57,7 @@ final class VerdictCards {
     boolean more = evidence.stream().anyMatch(facts -> facts.path("more_chunks").asBoolean());
     return Html.of(
         "<div class='maps'>{}</div>{}{}{}",
-        verdict.getMaps().stream().map(map -> new ChunkPicture(map, conflicts).draw()),
+        verdict.getMaps().stream().map(map -> new ChunkMapChart(map, conflicts).draw()),
         note("There is no chunk map, since no array with a chunk in its shape could be reached.")
             .onlyIf(verdict.getMaps().isEmpty() && verdict.getMapsOmitted() == 0),
         note(Units.count(verdict.getMapsOmitted(), "more chunked array") + " not drawn.")

@@ -1,5 +1,5 @@
 /**
- * Post-mortems: {@link dev.chunkwatch.streams.replay.Replay} runs a recorded history through the
- * rules again, publishes nothing, and tells its story.
+ * Post-mortems. {@link dev.chunkwatch.streams.replay.Replayer} runs stored events through the
+ * engine again, publishes nothing, and returns the story of what happened.
  */
 package dev.chunkwatch.streams.replay;

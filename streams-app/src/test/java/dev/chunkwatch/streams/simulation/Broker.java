@@ -5,8 +5,8 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Output;
-import dev.chunkwatch.streams.replay.Entry;
-import dev.chunkwatch.streams.replay.Log;
+import dev.chunkwatch.streams.replay.source.EventLogRecord;
+import dev.chunkwatch.streams.replay.source.IndexedLog;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,14 +22,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The topics, in memory. What the log and the alerts hold has been through its real encoding. */
-final class Broker implements Log {
+final class Broker implements IndexedLog {
   final List<Alert> alerts = new ArrayList<>();
 
   /** The compacted topics but that of the jobs, by topic and key. */
   private final Set<String> compacted = new HashSet<>();
 
   private final Map<String, Object> jobs = new HashMap<>();
-  private final List<List<Entry>> log = new ArrayList<>();
+  private final List<List<EventLogRecord>> log = new ArrayList<>();
   private final Consumer<Output.Work> revalidator;
 
   Broker(int partitions, Consumer<Output.Work> revalidator) {
@@ -39,11 +39,12 @@ final class Broker implements Log {
 
   void append(int partition, Instant time, Key key, Object body) {
     Object copy = AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(new Envelope(body))).getBody();
-    List<Entry> records = log.get(partition);
-    records.add(new Entry(partition, records.size(), time, Key.parse(key.toString()), copy));
+    List<EventLogRecord> records = log.get(partition);
+    records.add(
+        new EventLogRecord(partition, records.size(), time, Key.parse(key.toString()), copy));
   }
 
-  List<Entry> records(int partition) {
+  List<EventLogRecord> records(int partition) {
     return log.get(partition);
   }
 
@@ -80,8 +81,8 @@ final class Broker implements Log {
   }
 
   @Override
-  public Map<Integer, Place> seek(Map<Integer, Instant> times) {
-    Map<Integer, Place> places = new HashMap<>();
+  public Map<Integer, Position> seek(Map<Integer, Instant> times) {
+    Map<Integer, Position> places = new HashMap<>();
     times.forEach(
         (partition, time) ->
             places.put(
@@ -89,14 +90,14 @@ final class Broker implements Log {
                 records(partition).stream()
                     .filter(record -> !record.appended().isBefore(time))
                     .findFirst()
-                    .map(record -> new Place(record.offset(), record.appended()))
-                    .orElse(new Place(records(partition).size(), null))));
+                    .map(record -> new Position(record.offset(), record.appended()))
+                    .orElse(new Position(records(partition).size(), null))));
     return places;
   }
 
   @Override
   public Cursor read(Map<Integer, Long> offsets, Instant until, Predicate<String> keys) {
-    Map<Integer, Iterator<Entry>> each = new HashMap<>();
+    Map<Integer, Iterator<EventLogRecord>> each = new HashMap<>();
     offsets.forEach(
         (partition, offset) ->
             each.put(

@@ -6,7 +6,7 @@ import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.MemoryStore;
 import dev.chunkwatch.streams.engine.Output;
-import dev.chunkwatch.streams.replay.Entry;
+import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -73,10 +73,10 @@ final class EngineMonitors implements Monitors {
 
     private void work() {
       woken = false;
-      List<Entry> log = world.broker.records(partition);
+      List<EventLogRecord> log = world.broker.records(partition);
       for (int end = log.size(); position < end && isUp(); position++) {
         start();
-        Entry next = log.get(position);
+        EventLogRecord next = log.get(position);
         for (Output output :
             engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
           if (output instanceof Output.Fact fact) {

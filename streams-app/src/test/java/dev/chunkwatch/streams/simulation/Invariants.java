@@ -8,10 +8,10 @@ import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.MemoryStore;
 import dev.chunkwatch.streams.engine.Output;
-import dev.chunkwatch.streams.replay.Entry;
-import dev.chunkwatch.streams.replay.Replay;
-import dev.chunkwatch.streams.replay.Selection;
-import dev.chunkwatch.streams.replay.Story;
+import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.EventLogRecord;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.story.Story;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -64,12 +64,12 @@ final class Invariants {
   }
 
   /** Field for field, ids and times included. */
-  void replayEqualsLive(Selection selection) {
+  void replayEqualsLive(ReplaySelection selection) {
     Predicate<Alert> concerned =
         selection.job() == null
             ? alert -> selection.path().equals(alert.getPath())
             : alert -> selection.job().equals(alert.getJob());
-    Story story = Replay.of(world.broker, selection);
+    Story story = Replayer.of(world.broker, selection);
     assertThat(story.alerts())
         .as("replay equals live: %s", selection.subject())
         .containsExactlyInAnyOrderElementsOf(latest(concerned));
@@ -84,7 +84,7 @@ final class Invariants {
   void theEngineAgreesWithTheTopology() {
     Engine engine = new Engine(Rules.ALL, new MemoryStore());
     List<Alert> alerts = new ArrayList<>();
-    for (Entry next : world.broker.records(0)) {
+    for (EventLogRecord next : world.broker.records(0)) {
       for (Output output : engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
         if (output instanceof Output.AlertChange change) {
           alerts.add(change.alert());

@@ -2,7 +2,7 @@ package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.streams.Rules;
-import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -25,13 +25,13 @@ class ReplayPropertyTest {
     try (Simulation world = Simulation.ofEngines(seed, partitions, Rules.ALL).play(scenarios)) {
       Invariants invariants = new Invariants(world);
       world.broker.index(null, key -> key.indexOf('\0') < 0).keySet().stream()
-          .map(Selection::job)
+          .map(ReplaySelection::job)
           .forEach(invariants::replayEqualsLive);
       world.broker.alerts.stream()
           .map(Alert::getPath)
           .filter(Objects::nonNull)
           .distinct()
-          .map(Selection::path)
+          .map(ReplaySelection::path)
           .forEach(invariants::replayEqualsLive);
     }
   }

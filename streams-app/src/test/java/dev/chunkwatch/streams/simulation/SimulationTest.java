@@ -10,7 +10,7 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Notice;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.replay.Selection;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.rules.MissingClose;
 import dev.chunkwatch.streams.state.Expiry;
 import java.nio.file.Path;
@@ -89,7 +89,7 @@ class SimulationTest {
       invariants.eachFaultRaisesItsAlertExactlyOnce();
       world.scripts.stream()
           .limit(REPLAYS)
-          .forEach(script -> invariants.replayEqualsLive(Selection.job(script.name)));
+          .forEach(script -> invariants.replayEqualsLive(ReplaySelection.job(script.name)));
       if (topology) {
         invariants.theEngineAgreesWithTheTopology();
       }

@@ -16,14 +16,14 @@ import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
-import dev.chunkwatch.streams.replay.Comparison.Difference;
-import dev.chunkwatch.streams.replay.Happening;
-import dev.chunkwatch.streams.replay.Lane;
-import dev.chunkwatch.streams.replay.NoHistory;
-import dev.chunkwatch.streams.replay.Replay;
-import dev.chunkwatch.streams.replay.Selection;
-import dev.chunkwatch.streams.replay.Story;
-import dev.chunkwatch.streams.replay.TargetStory;
+import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.NoHistoryException;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.story.AlertComparison.Difference;
+import dev.chunkwatch.streams.replay.story.Story;
+import dev.chunkwatch.streams.replay.story.TargetStory;
+import dev.chunkwatch.streams.replay.story.TimelineEntry;
+import dev.chunkwatch.streams.replay.story.WriterLane;
 import dev.chunkwatch.streams.simulation.Script.Actor;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -62,9 +62,9 @@ class StoryTest {
 
     Story story = replay(play());
 
-    Lane lane = story.lanes().shown().get(0);
+    WriterLane lane = story.lanes().shown().get(0);
     assertThat(story.lanes().total()).isEqualTo(1);
-    assertThat(lane.fate()).isEqualTo(Lane.Fate.KILLED);
+    assertThat(lane.fate()).isEqualTo(WriterLane.Fate.KILLED);
     assertThat(lane.end())
         .isCloseTo(Timeline.instant(script.time()), within(1, ChronoUnit.SECONDS));
     assertThat(lane.writing()).hasSize(2);
@@ -76,7 +76,9 @@ class StoryTest {
     assertThat(target.losses().shown()).extracting(TargetStory.Loss::bytes).containsExactly(2000L);
     assertThat(target.losses().shown()).noneMatch(TargetStory.Loss::feared);
     assertThat(target.verdict().getOutcome()).isEqualTo(Outcome.INCOMPLETE);
-    assertThat(String.join("\n", story.happenings().shown().stream().map(Happening::text).toList()))
+    assertThat(
+            String.join(
+                "\n", story.happenings().shown().stream().map(TimelineEntry::text).toList()))
         .containsSubsequence(
             "began a run", "created events.h5", "flushed", "SIGKILL", "2.0 KiB was never flushed");
   }
@@ -96,7 +98,9 @@ class StoryTest {
 
     Story story = replay(play());
 
-    assertThat(String.join("\n", story.happenings().shown().stream().map(Happening::text).toList()))
+    assertThat(
+            String.join(
+                "\n", story.happenings().shown().stream().map(TimelineEntry::text).toList()))
         .containsSubsequence("found out.h5 intact", "emptied out.h5");
     assertThat(story.targets().shown().get(0).verdict()).isNull();
   }
@@ -134,7 +138,7 @@ class StoryTest {
 
   @Test
   void untilStopsTheAlertsAndSinceLeavesOutWhatIsOlder() {
-    Selection job = play(Scenario.KILLED_AND_REQUEUED);
+    ReplaySelection job = play(Scenario.KILLED_AND_REQUEUED);
     Alert mended = replay(job).alerts().get(0);
 
     Story before = replay(job.between(null, mended.getFiredAt()));
@@ -142,7 +146,9 @@ class StoryTest {
 
     assertThat(before.alerts()).extracting(Alert::getState).containsExactly(AlertState.FIRING);
     assertThat(after.alerts()).containsExactly(mended);
-    assertThat(after.lanes().shown()).extracting(Lane::fate).containsExactly(Lane.Fate.FINISHED);
+    assertThat(after.lanes().shown())
+        .extracting(WriterLane::fate)
+        .containsExactly(WriterLane.Fate.FINISHED);
     assertThat(replay(job.between(mended.getUpdatedAt().plusMillis(1), null)).alerts()).isEmpty();
   }
 
@@ -155,7 +161,9 @@ class StoryTest {
         .extracting(Difference::kind)
         .containsExactlyInAnyOrder("agent-lost", "missing-close");
     assertThat(story.alerts()).anyMatch(alert -> alert.getVerdict() == Outcome.INCOMPLETE);
-    assertThat(story.lanes().shown()).extracting(Lane::fate).containsExactly(Lane.Fate.SILENT);
+    assertThat(story.lanes().shown())
+        .extracting(WriterLane::fate)
+        .containsExactly(WriterLane.Fate.SILENT);
     assertThat(story.targets().shown().get(0).losses().shown())
         .singleElement()
         .matches(TargetStory.Loss::feared)
@@ -171,7 +179,7 @@ class StoryTest {
   })
   void aLaxerSettingWouldHaveMissedTheFault(Scenario scenario, String key, String value, int gone) {
     play(scenario);
-    Selection job = Selection.job(world.broker.alerts.get(0).getJob());
+    ReplaySelection job = ReplaySelection.job(world.broker.alerts.get(0).getJob());
 
     assertThat(replay(job.with(Map.of(key, value))).comparison().differences())
         .hasSize(gone)
@@ -188,13 +196,13 @@ class StoryTest {
 
   @Test
   void anExportTellsTheSameStoryAndNoPartOfOneTellsAny() throws IOException {
-    Selection job = play(Scenario.KILLED_SWMR);
+    ReplaySelection job = play(Scenario.KILLED_SWMR);
     Path file = folder.resolve("history.avro");
-    Replay.export(world.broker, job, file);
+    Replayer.export(world.broker, job, file);
     byte[] whole = Files.readAllBytes(file);
 
-    assertThat(Replay.of(file, job)).isEqualTo(replay(job));
-    assertThatThrownBy(() -> Replay.of(file, Selection.job("other")))
+    assertThat(Replayer.of(file, job)).isEqualTo(replay(job));
+    assertThatThrownBy(() -> Replayer.of(file, ReplaySelection.job("other")))
         .hasMessageContaining("and nothing of job other");
 
     byte[] flipped = whole.clone();
@@ -214,18 +222,21 @@ class StoryTest {
 
   @Test
   void aQuestionWiderThanTheExportIsToldSo() throws IOException {
-    Selection job = play(Scenario.KILLED_SWMR);
-    Selection one = Selection.path(replay(job).alerts().get(0).getPath());
+    ReplaySelection job = play(Scenario.KILLED_SWMR);
+    ReplaySelection one = ReplaySelection.path(replay(job).alerts().get(0).getPath());
     Path file = folder.resolve("history.avro");
-    Replay.export(world.broker, one, file);
+    Replayer.export(world.broker, one, file);
 
-    assertThat(Replay.of(file, one).notes()).isEmpty();
-    assertThat(Replay.of(file, job).notes()).singleElement().asString().contains("may be partial");
+    assertThat(Replayer.of(file, one).notes()).isEmpty();
+    assertThat(Replayer.of(file, job).notes())
+        .singleElement()
+        .asString()
+        .contains("may be partial");
   }
 
   @Test
   void aForeignFileIsRefused() throws IOException {
-    Selection job = Selection.job("any");
+    ReplaySelection job = ReplaySelection.job("any");
     Path file = folder.resolve("other");
     assertRefused(Files.writeString(file, "\211HDF\r\n"), job, "is not a history");
     try (var avro = new DataFileWriter<>(new SpecificDatumWriter<>(Alert.class))) {
@@ -240,26 +251,26 @@ class StoryTest {
 
   @Test
   void anExportThatFailsLeavesNothing() throws IOException {
-    Selection job = play(Scenario.SWMR);
+    ReplaySelection job = play(Scenario.SWMR);
     Path taken = Files.createDirectories(folder.resolve("taken").resolve("inside")).getParent();
 
-    assertThatThrownBy(() -> Replay.export(world.broker, job, taken))
+    assertThatThrownBy(() -> Replayer.export(world.broker, job, taken))
         .isInstanceOf(IOException.class);
 
     assertThat(folder.toFile().list()).containsExactly("taken");
   }
 
-  private Selection play(Scenario... scenarios) {
-    return Selection.job(world.play(List.of(scenarios)).scripts.get(0).name);
+  private ReplaySelection play(Scenario... scenarios) {
+    return ReplaySelection.job(world.play(List.of(scenarios)).scripts.get(0).name);
   }
 
-  private Story replay(Selection selection) {
-    return Replay.of(world.broker, selection);
+  private Story replay(ReplaySelection selection) {
+    return Replayer.of(world.broker, selection);
   }
 
-  private static void assertRefused(Path file, Selection selection, String why) {
-    assertThatThrownBy(() -> Replay.of(file, selection))
-        .isInstanceOf(NoHistory.class)
+  private static void assertRefused(Path file, ReplaySelection selection, String why) {
+    assertThatThrownBy(() -> Replayer.of(file, selection))
+        .isInstanceOf(NoHistoryException.class)
         .hasMessageContaining(why);
   }
 }

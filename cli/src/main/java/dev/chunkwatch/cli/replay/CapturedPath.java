@@ -1,0 +1,28 @@
+package dev.chunkwatch.cli.replay;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** The path by which capture knew a target that may since have been deleted. */
+final class CapturedPath {
+  /** As many as Linux follows. */
+  private static final int MAX_LINKS = 40;
+
+  private CapturedPath() {}
+
+  /** Follows each link that is still there, even if what it points to is not. */
+  static Path of(Path given) throws IOException {
+    return resolve(given.toAbsolutePath(), MAX_LINKS);
+  }
+
+  private static Path resolve(Path path, int linksLeft) throws IOException {
+    Path parent = path.getParent();
+    if (parent == null || Files.exists(path)) {
+      return path.toRealPath();
+    }
+    return Files.isSymbolicLink(path) && linksLeft > 0
+        ? resolve(parent.resolve(Files.readSymbolicLink(path)), linksLeft - 1)
+        : resolve(parent, linksLeft).resolve(path.getFileName()).normalize();
+  }
+}

@@ -1,0 +1,40 @@
+package dev.chunkwatch.cli.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.console.pages.PostMortemPage;
+import dev.chunkwatch.streams.replay.story.Story;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Where {@code --html} writes. A slip of the hand must not put a page in place of data. */
+record PostMortemFile(Path path) {
+  private static final int HEAD_BYTES = 8192;
+
+  /** Refuses before the replay, which may take long. */
+  void check() throws IOException {
+    Path folder = path.toAbsolutePath().getParent();
+    if (folder == null || Files.isDirectory(path)) {
+      throw new Refusal(path + " is a folder; give --html a file's name");
+    } else if (!Files.isWritable(Files.exists(path) ? path : folder)) {
+      throw new Refusal("cannot write " + path + "; give --html another name");
+    } else if (Files.isRegularFile(path)) {
+      try (InputStream old = Files.newInputStream(path)) {
+        String head = new String(old.readNBytes(HEAD_BYTES), UTF_8);
+        // An empty file is what mktemp gives.
+        if (!head.isEmpty() && !PostMortemPage.isStartOfOne(head)) {
+          throw new Refusal(path + " exists, and is no earlier report; give --html a new name");
+        }
+      }
+    }
+  }
+
+  void write(Story story) throws IOException {
+    // It may be the file that --export has just made.
+    check();
+    Files.write(path, PostMortemPage.of(story).getBytes(UTF_8));
+  }
+}

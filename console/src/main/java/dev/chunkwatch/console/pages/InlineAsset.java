@@ -1,0 +1,41 @@
+package dev.chunkwatch.console.pages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Base64;
+import java.util.Objects;
+
+/** What every page carries inline, so that it needs no second request and can be saved whole. */
+enum InlineAsset {
+  STYLE("console.css"),
+  SCRIPT("console.js");
+
+  private final String text;
+
+  InlineAsset(String name) {
+    try (InputStream in = Objects.requireNonNull(InlineAsset.class.getResourceAsStream(name))) {
+      text = new String(in.readAllBytes(), UTF_8).replace("\r\n", "\n");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  String text() {
+    return text;
+  }
+
+  /** How a content security policy names it. */
+  String source() {
+    try {
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+      return "'sha256-" + Base64.getEncoder().encodeToString(hash) + "'";
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JVM has SHA-256", e);
+    }
+  }
+}

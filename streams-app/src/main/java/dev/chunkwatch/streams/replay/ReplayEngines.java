@@ -1,0 +1,63 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.Rules;
+import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.MemoryStore;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.replay.source.EventLogRecord;
+import dev.chunkwatch.streams.state.Digests;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An engine in memory for each partition, as the monitors have one each on disk. */
+public final class ReplayEngines {
+  /** Digests are for the revalidator alone, and are the one state that grows with every write. */
+  public static final List<Rule> RULES =
+      Rules.ALL.stream().filter(rule -> !(rule instanceof Digests)).toList();
+
+  private static final Logger LOG = LoggerFactory.getLogger(ReplayEngines.class);
+
+  private final List<Rule> rules;
+  private final Map<String, String> overrides;
+  private final Map<Integer, Engine> engines = new HashMap<>();
+
+  ReplayEngines(List<Rule> rules, Map<String, String> overrides) {
+    this.rules = rules;
+    this.overrides = overrides;
+  }
+
+  List<Output> apply(EventLogRecord entry) {
+    Object body = entry.body() instanceof Tick tick ? overridden(tick) : entry.body();
+    try {
+      return engines
+          .computeIfAbsent(entry.partition(), this::start)
+          .apply(entry.key(), body, entry.appended(), entry.offset());
+    } catch (RuntimeException deadLetter) {
+      LOG.warn("skipped record {} of {}: {}", entry.offset(), entry.key(), deadLetter.toString());
+      return List.of();
+    }
+  }
+
+  /** A tick at the beginning of time moves no clock, and puts the overrides in force. */
+  private Engine start(int partition) {
+    Engine engine = new Engine(rules, new MemoryStore());
+    engine.apply(Key.clock(partition), new Tick(Instant.EPOCH, overrides), Instant.EPOCH, -1);
+    return engine;
+  }
+
+  private Tick overridden(Tick tick) {
+    if (overrides.isEmpty()) {
+      return tick;
+    }
+    Map<String, String> settings = new HashMap<>(tick.getSettings());
+    settings.putAll(overrides);
+    return new Tick(tick.getTime(), settings);
+  }
+}

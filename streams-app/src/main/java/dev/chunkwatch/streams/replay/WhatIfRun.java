@@ -1,0 +1,152 @@
+package dev.chunkwatch.streams.replay;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.DeadlineNear;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.NodeChange;
+import dev.chunkwatch.avro.NodePause;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.replay.collect.AlertCollector;
+import dev.chunkwatch.streams.replay.collect.StoryBuilder;
+import dev.chunkwatch.streams.replay.source.EventLogRecord;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.source.ReplaySource;
+import dev.chunkwatch.streams.replay.story.AlertComparison;
+import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.rules.Deadline;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Runs the rules under other settings, beside the run under the recorded ones.
+ *
+ * <p>The log holds answers to what the live rules did, and two kinds of them no longer fit. Facts
+ * that a changed time-out sent are dropped, and derived anew. And a request for a verdict that was
+ * never really made is answered with the recorded verdict that held at that time, or with the next.
+ */
+final class WhatIfRun {
+  private final ReplaySelection selection;
+  private final ReplaySource.Scope scope;
+  private final StoryBuilder story;
+  private final ReplayEngines engines;
+  private final AlertCollector recordedAlerts;
+
+  /** The runs of the jobs whose keys are replayed. */
+  private final Set<String> runs = new HashSet<>();
+
+  /** By partition: that of its last record, which a derived fact borrows. */
+  private final Map<Integer, Long> offsets = new HashMap<>();
+
+  private final Map<Key, Verdict> verdicts = new HashMap<>();
+  private final Map<Key, String> recordedRequests = new HashMap<>();
+  private final Map<Key, String> unanswered = new HashMap<>();
+  private final Deque<Output.Fact> derived = new ArrayDeque<>();
+  private Map<String, String> recordedSettings = Map.of();
+
+  WhatIfRun(ReplaySelection selection, ReplaySource.Scope scope, StoryBuilder narrator) {
+    this.selection = selection;
+    this.scope = scope;
+    this.story = narrator;
+    engines = new ReplayEngines(narrator.rules(), selection.overrides());
+    recordedAlerts = new AlertCollector(selection);
+  }
+
+  /** Takes a record, and what the rules made of it under the recorded settings. */
+  void follow(EventLogRecord entry, List<Output> recorded) {
+    offsets.put(entry.partition(), entry.offset());
+    if (entry.body() instanceof Tick tick) {
+      recordedSettings = tick.getSettings();
+    } else if (entry.body() instanceof Batch batch && entry.key().kind() == Key.Kind.JOB) {
+      runs.add(batch.getWriter().getRun());
+    } else if (entry.body() instanceof Verdict verdict) {
+      unanswered.remove(entry.key(), verdict.getRequest());
+    }
+    recorded.forEach(this::learn);
+    if (!isDerivedAnew(entry.body())) {
+      apply(entry);
+    }
+    while (!derived.isEmpty()) {
+      Output.Fact fact = derived.remove();
+      int partition = Topics.partitionOf(fact.key().toString(), scope.partitions());
+      long offset = offsets.getOrDefault(partition, 0L);
+      apply(new EventLogRecord(partition, offset, entry.appended(), fact.key(), fact.body()));
+    }
+  }
+
+  AlertComparison comparison(Instant until) {
+    List<AlertComparison.Change> changes = new ArrayList<>();
+    new TreeMap<>(selection.overrides())
+        .forEach(
+            (key, value) ->
+                changes.add(new AlertComparison.Change(key, recordedSettings.get(key), value)));
+    return AlertComparison.of(changes, recordedAlerts.first(), story.alerts().first(), until);
+  }
+
+  private void learn(Output recorded) {
+    if (recorded instanceof Output.AlertChange change) {
+      recordedAlerts.add(change.alert());
+    } else if (recorded instanceof Output.Work work
+        && work.body() instanceof RevalidationRequest request) {
+      recordedRequests.put(work.key(), request.getId());
+    } else if (recorded instanceof Output.FileChange change) {
+      FileState state = change.state();
+      verdicts.compute(change.key(), (key, old) -> state == null ? null : state.getVerdict());
+      answer(change.key());
+    }
+  }
+
+  private void apply(EventLogRecord entry) {
+    List<Output> outputs = engines.apply(entry);
+    story.addOutputs(outputs);
+    for (Output output : outputs) {
+      if (output instanceof Output.Fact fact
+          && isDerivedAnew(fact.body())
+          && scope.keys().contains(fact.key())) {
+        derived.add(fact);
+      } else if (output instanceof Output.Work work
+          && work.body() instanceof RevalidationRequest request) {
+        unanswered.put(work.key(), request.getId());
+        answer(work.key());
+      }
+    }
+  }
+
+  private void answer(Key target) {
+    String request = unanswered.get(target);
+    Verdict verdict = verdicts.get(target);
+    if (request != null && verdict != null && !request.equals(recordedRequests.get(target))) {
+      unanswered.remove(target);
+      derived.add(new Output.Fact(target, Verdict.newBuilder(verdict).setRequest(request).build()));
+    }
+  }
+
+  private boolean isTimedAnew(String node) {
+    return selection.overrides().containsKey(AgentLost.AFTER.key())
+        && scope.keys().contains(Key.node(node));
+  }
+
+  /** A fact from a node or a job that is not replayed can only stay as it was. */
+  private boolean isDerivedAnew(Object fact) {
+    if (fact instanceof NodeChange change) {
+      return isTimedAnew(change.getNode());
+    } else if (fact instanceof NodePause pause) {
+      return isTimedAnew(pause.getNode());
+    }
+    return fact instanceof DeadlineNear near
+        && selection.overrides().containsKey(Deadline.WITHIN.key())
+        && runs.contains(near.getRun());
+  }
+}

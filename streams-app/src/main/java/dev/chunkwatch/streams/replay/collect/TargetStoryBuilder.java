@@ -1,0 +1,279 @@
+package dev.chunkwatch.streams.replay.collect;
+
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.story.TargetStory;
+import dev.chunkwatch.streams.replay.story.TargetStory.Loss;
+import dev.chunkwatch.streams.replay.story.TimelineEntry.Kind;
+import dev.chunkwatch.streams.state.Ending;
+import dev.chunkwatch.streams.state.Session;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers one target's {@link TargetStory}, and tells what its writers do. */
+final class TargetStoryBuilder {
+  static final int MAX_FLUSHES = 200;
+
+  private static final int MAX_LOSSES = 20;
+
+  /** Of a session's flushes it tells so many, and the last. */
+  private static final int MAX_FLUSH_ENTRIES = 3;
+
+  private final Key key;
+  private final String name;
+  private final ReplaySelection selection;
+  private final TimelineBuilder timeline;
+  private final ThinnedSeries unflushed = new ThinnedSeries();
+  private final EvenSample<Instant> flushes = new EvenSample<>(MAX_FLUSHES);
+  private final HeadAndTail<Loss> losses = new HeadAndTail<>(MAX_LOSSES);
+  private final Set<String> writers = new HashSet<>();
+
+  /** By writer. */
+  private final Map<String, SessionTotals> sessions = new HashMap<>();
+
+  /** By writer: what is lost unless its node comes back. */
+  private final Map<String, Loss> suspectedLosses = new LinkedHashMap<>();
+
+  private Family family = Family.UNKNOWN;
+  private long bytes;
+  private boolean removed;
+  private boolean activeInSelection;
+  private @Nullable Verdict verdict;
+
+  /** What one writer has done since it opened the target. */
+  private static final class SessionTotals {
+    final WriterLaneBuilder who;
+    long stored;
+    long data;
+    long flushedData;
+    long flushes;
+    long lastFlush;
+
+    SessionTotals(WriterLaneBuilder who) {
+      this.who = who;
+    }
+
+    /** As the job would count it, before compression and without metadata, where that is known. */
+    String amount() {
+      return Units.bytes(data > 0 ? data : stored);
+    }
+  }
+
+  TargetStoryBuilder(Key key, ReplaySelection selection, TimelineBuilder chronicle) {
+    this.key = key;
+    this.selection = selection;
+    this.timeline = chronicle;
+    name = chronicle.displayName(key.path());
+  }
+
+  String name() {
+    return name;
+  }
+
+  boolean isOnlyRead() {
+    return writers.isEmpty();
+  }
+
+  void open(WriterLaneBuilder who, long nanos, Open open) {
+    family = open.getFamily() == Family.UNKNOWN ? family : open.getFamily();
+    if (open.getAccess() == Access.READ) {
+      mark(who, nanos, Kind.OPEN, "opened " + name + " to read");
+      return;
+    }
+    removed = false;
+    verdict = null;
+    writers.add(who.writer.getId());
+    if (sessions.putIfAbsent(who.writer.getId(), new SessionTotals(who)) == null) {
+      String verb = open.getAccess() == Access.CREATE ? "created %s" : "opened %s to write";
+      mark(who, nanos, Kind.OPEN, verb.formatted(name));
+    }
+  }
+
+  /** {@code stored} reached the target; {@code data} is what the job handed to its library. */
+  void write(WriterLaneBuilder who, long nanos, long stored, long data) {
+    SessionTotals work = sessions.get(who.writer.getId());
+    if (work == null) {
+      // Its open is not in the history.
+      work = new SessionTotals(who);
+      sessions.put(who.writer.getId(), work);
+      writers.add(who.writer.getId());
+    }
+    work.stored += stored;
+    work.data += data;
+    if (noteIfSelected(who.clock.at(nanos))) {
+      bytes += stored;
+      who.wrote(nanos, stored);
+    }
+  }
+
+  void flush(WriterLaneBuilder who, long nanos) {
+    SessionTotals work = sessions.get(who.writer.getId());
+    // Creating a file looks like a flush, and so does the start of SWMR mode.
+    if (work == null || work.data == 0) {
+      return;
+    }
+    work.lastFlush = nanos;
+    work.flushedData = work.data;
+    if (++work.flushes <= MAX_FLUSH_ENTRIES) {
+      addFlushEntry(work, "");
+    }
+    if (noteIfSelected(who.clock.at(nanos))) {
+      flushes.add(who.clock.at(nanos));
+      who.mark(nanos, Kind.FLUSH, key.path());
+    }
+  }
+
+  void plot(Instant at, long unflushedBytes) {
+    if (noteIfSelected(at)) {
+      unflushed.add(at, unflushedBytes);
+    } else {
+      unflushed.clear();
+      unflushed.add(Objects.requireNonNull(selection.since()), unflushedBytes);
+    }
+  }
+
+  void finish(WriterLaneBuilder who, long nanos) {
+    String verb = family == Family.ZARR ? "was done with " : "closed ";
+    mark(who, nanos, Kind.CLOSE, verb + name + endSession(who));
+  }
+
+  void abandon(WriterLaneBuilder who, long nanos, Session session, Ending ending) {
+    String deed = "left %s unfinished%s".formatted(name, endSession(who));
+    Loss loss = loss(who.clock.at(nanos), who, session, ending);
+    timeline.add(who, nanos, Kind.LOSS, true, key.path(), deed + describeLoss(session, ending));
+    suspectedLosses.remove(who.writer.getId());
+    if (noteIfSelected(loss.at())) {
+      losses.add(loss);
+    }
+  }
+
+  /** The writer's node is silent. */
+  void suspectLoss(Instant at, Session session, Ending ending) {
+    SessionTotals work = sessions.get(session.writer.getId());
+    if (work != null && noteIfSelected(at)) {
+      suspectedLosses.put(session.writer.getId(), loss(at, work.who, session, ending));
+    }
+  }
+
+  void clearSuspectedLoss(Session session) {
+    suspectedLosses.remove(session.writer.getId());
+  }
+
+  void addLoss(Loss loss) {
+    losses.add(loss);
+  }
+
+  void fail(WriterLaneBuilder who, long nanos, String deed) {
+    mark(who, nanos, Kind.FAILURE, deed);
+  }
+
+  void change(WriterLaneBuilder who, long nanos, String deed) {
+    if (noteIfSelected(who.clock.at(nanos))) {
+      timeline.add(who, nanos, Kind.CHANGE, false, key.path(), deed);
+    }
+  }
+
+  /** The file is there and holds nothing. Whoever has it open still does. */
+  void empty() {
+    removed = false;
+    verdict = null;
+  }
+
+  /** The path now holds something else, or with {@code gone} nothing. */
+  void replace(boolean gone) {
+    removed = gone;
+    verdict = null;
+    sessions.clear();
+  }
+
+  void setVerdict(Instant at, Verdict found) {
+    boolean news = verdict == null || verdict.getOutcome() != found.getOutcome();
+    verdict = found;
+    if (noteIfSelected(at) && news) {
+      String sentence =
+          "Revalidation found %s %s. %s"
+              .formatted(name, AlertJson.word(found.getOutcome()), found.getExplanation());
+      timeline.add(
+          at, Kind.VERDICT, found.getOutcome() != Outcome.INTACT, key.path(), sentence.strip());
+    }
+  }
+
+  /** Empty if all that happened to it was before the selected time. */
+  Optional<TargetStory> build() {
+    if (!activeInSelection && sessions.isEmpty()) {
+      return Optional.empty();
+    }
+    suspectedLosses.values().forEach(losses::add);
+    return Optional.of(
+        new TargetStory(
+            key,
+            writers.size(),
+            bytes,
+            unflushed.points(),
+            flushes.excerpt(),
+            losses.excerpt(),
+            removed,
+            verdict));
+  }
+
+  private void mark(WriterLaneBuilder who, long nanos, Kind kind, String deed) {
+    if (noteIfSelected(who.clock.at(nanos))) {
+      who.mark(nanos, kind, key.path());
+      timeline.add(who, nanos, kind, kind == Kind.FAILURE, key.path(), deed);
+    }
+  }
+
+  /** Ends a writer's work, and sums it up as a clause. */
+  private String endSession(WriterLaneBuilder who) {
+    SessionTotals work = sessions.remove(who.writer.getId());
+    if (work == null || work.stored + work.data == 0) {
+      return "";
+    } else if (work.flushes > MAX_FLUSH_ENTRIES) {
+      addFlushEntry(work, " for the last time");
+    }
+    String flushed = work.flushes == 0 ? "" : " and flushing " + Units.count(work.flushes, "time");
+    return " after writing " + work.amount() + flushed;
+  }
+
+  private void addFlushEntry(SessionTotals work, String when) {
+    String deed =
+        "flushed %s%s, with %s written so far".formatted(name, when, Units.bytes(work.flushedData));
+    timeline.add(work.who, work.lastFlush, Kind.FLUSH, false, key.path(), deed);
+  }
+
+  private boolean noteIfSelected(Instant at) {
+    activeInSelection |= !selection.isTooEarly(at);
+    return !selection.isTooEarly(at);
+  }
+
+  private static Loss loss(Instant at, WriterLaneBuilder who, Session session, Ending ending) {
+    String why =
+        "The writer (%s) %s before it had finished%s."
+            .formatted(who.name(), ending.phrase(), describeLoss(session, ending));
+    return new Loss(at, session.dropped ? 0 : session.unflushed, why, ending.nodeLost());
+  }
+
+  private static String describeLoss(Session session, Ending ending) {
+    if (session.dropped) {
+      return "; or so it seems, since some of its events were dropped";
+    } else if (!session.openChunks.isEmpty()) {
+      return "; " + Units.count(session.openChunks.size(), "chunk") + " stayed half rewritten";
+    }
+    String fate = ending.nodeLost() ? " was unflushed when last heard of" : " was never flushed";
+    return session.unflushed == 0 ? "" : "; " + Units.bytes(session.unflushed) + fate;
+  }
+}

@@ -1,0 +1,41 @@
+package dev.chunkwatch.streams.replay.story;
+
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.Key;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What became of one target. In a job's story it counts only that job's work.
+ *
+ * @param writers how many processes opened it to write
+ * @param bytesWritten what reached it, rewrites included
+ * @param unflushed the job's bytes that no flush had made reachable, each point holding until the
+ *     next; thinned so that peaks and troughs stay
+ * @param flushes evenly thinned
+ * @param removed whether it was deleted or renamed away
+ * @param verdict null if none has come since it was last written
+ */
+public record TargetStory(
+    Key key,
+    int writers,
+    long bytesWritten,
+    List<Point> unflushed,
+    Excerpt<Instant> flushes,
+    Excerpt<Loss> losses,
+    boolean removed,
+    @Nullable Verdict verdict) {
+
+  /** A count of bytes from this time on. */
+  public record Point(Instant at, long bytes) {}
+
+  /**
+   * Something that the target lacks.
+   *
+   * @param bytes how much was never flushed; 0 for any other loss
+   * @param why a sentence
+   * @param feared whether the writer's node is only silent, so that the writer may yet finish
+   */
+  public record Loss(Instant at, long bytes, String why, boolean feared) {}
+}
