@@ -22,5 +22,10 @@
       <artifactId>chunkwatch-kafka</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-formats</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

@@ -63,7 +63,7 @@ class ModuleRulesTest {
           .whereLayer("kafka")
           .mayOnlyAccessLayers("schemas")
           .whereLayer("queries")
-          .mayOnlyAccessLayers("kafka", "schemas")
+          .mayOnlyAccessLayers("formats", "kafka", "schemas")
           .whereLayer("connectors")
           .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("streams")

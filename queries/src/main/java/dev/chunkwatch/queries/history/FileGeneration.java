@@ -14,11 +14,12 @@ import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** The events of one target since it was last created or emptied, each once, across its renames. */
@@ -82,16 +84,23 @@ public final class FileGeneration {
   private static FileGeneration read(KafkaCluster kafka, String key, @Nullable Rename until)
       throws IOException {
     FileGeneration generation = new FileGeneration(until);
-    try (var log = new TopicView<>(kafka, kafka.events(), key::equals, key)) {
-      log.onEach(
-          envelope -> {
-            if (envelope.getBody() instanceof Batch batch) {
-              generation.add(batch);
-            } else if (envelope.getBody() instanceof Moved moved && moved.getEvents() != null) {
-              generation.add(moved.getEvents());
-            }
-          });
-      log.catchUp();
+    try (var log = kafka.consumer(Map.of("fetch.max.wait.ms", 50))) {
+      String topic = kafka.events().name();
+      var partition =
+          new TopicPartition(topic, Topics.partitionOf(key, log.partitionsFor(topic).size()));
+      log.assign(List.of(partition));
+      long end = log.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
+      while (log.position(partition) < end) {
+        for (var record : log.poll(Duration.ofMillis(50))) {
+          Object body =
+              key.equals(record.key()) ? kafka.events().decode(record.value()).getBody() : null;
+          if (body instanceof Batch batch) {
+            generation.add(batch);
+          } else if (body instanceof Moved moved && moved.getEvents() != null) {
+            generation.add(moved.getEvents());
+          }
+        }
+      }
     } catch (UncheckedIOException e) {
       throw e.getCause();
     }
