@@ -1,5 +1,6 @@
 package dev.chunkwatch.kafka;
 
+import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
@@ -8,8 +9,10 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Topics;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Properties;
 import java.util.concurrent.ExecutionException;
@@ -20,8 +23,11 @@ import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
@@ -190,6 +196,33 @@ public final class KafkaCluster {
     return consumer.metrics().values().stream()
         .filter(metric -> metric.metricName().name().equals("connection-count"))
         .anyMatch(metric -> ((Number) metric.metricValue()).intValue() > 0);
+  }
+
+  /** Tells the user why a call to this cluster or its registry failed. */
+  public String describeFailure(Throwable error) {
+    Throwable cause = ClassUtil.getRootCause(error);
+    return cause instanceof SchemaRegistry.Unavailable || cause instanceof UnusableTopicException
+        ? reason(error)
+        : "cannot use Kafka at %s: %s".formatted(this, reason(error));
+  }
+
+  static String reason(Throwable error) {
+    Throwable cause = ClassUtil.getRootCause(error);
+    if (cause instanceof TimeoutException) {
+      // A broker that requires TLS or SASL gives no answer to a client that comes without.
+      return "no answer in time; check that it runs, and the client file's security.protocol";
+    }
+    String message = Objects.requireNonNullElse(cause.getMessage(), cause.toString());
+    return cause instanceof NoSuchFileException ? message + ": no such file" : message;
+  }
+
+  /** Adds up a client's metrics of one name, leaving out those that have no value yet. */
+  static double metricTotal(Map<MetricName, ? extends Metric> metrics, String name) {
+    return metrics.values().stream()
+        .filter(metric -> metric.metricName().name().equals(name))
+        .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
+        .filter(Double::isFinite)
+        .sum();
   }
 
   /** The brokers' addresses, and no secret. */

@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,10 @@ public final class Topic<T extends SpecificRecordBase> {
 
   public String name() {
     return name;
+  }
+
+  public TopicPartition partition(int number) {
+    return new TopicPartition(name, number);
   }
 
   public byte[] encode(T value) {

@@ -1,7 +1,5 @@
 package dev.chunkwatch.cli.kafka;
 
-import com.fasterxml.jackson.databind.util.ClassUtil;
-import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
@@ -12,22 +10,20 @@ import dev.chunkwatch.cli.stack.Hosting;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.errors.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
@@ -122,12 +118,8 @@ public final class Connection implements Closeable {
 
   /** Appends records to the log, and returns once Kafka has them. */
   public void append(Map<Key, ?> bodies) throws InterruptedException {
-    try (var producer = cluster.producer(Map.of())) {
-      for (Map.Entry<Key, ?> body : bodies.entrySet()) {
-        producer
-            .send(cluster.events().record(body.getKey(), new Envelope(body.getValue())))
-            .get();
-      }
+    try {
+      TopicAppender.appendEvents(cluster, bodies.entrySet());
     } catch (ExecutionException | KafkaException e) {
       throw unreachable(cluster, e);
     }
@@ -148,17 +140,6 @@ public final class Connection implements Closeable {
 
   /** Says why a call to Kafka or its registry failed. */
   public static Refusal unreachable(KafkaCluster kafka, Throwable error) {
-    Throwable reason = ClassUtil.getRootCause(error);
-    if (reason instanceof SchemaRegistry.Unavailable) {
-      return new Refusal(String.valueOf(reason.getMessage()), error);
-    }
-    String why = String.valueOf(reason.getMessage());
-    if (reason instanceof TimeoutException) {
-      // A broker that wants TLS or SASL does not tell a client that comes without.
-      why = "no answer in time; check that it runs, and the client file's security.protocol";
-    } else if (reason instanceof NoSuchFileException) {
-      why += ": no such file";
-    }
-    return new Refusal("cannot use Kafka at %s: %s".formatted(kafka, why), error);
+    return new Refusal(kafka.describeFailure(error), error);
   }
 }
