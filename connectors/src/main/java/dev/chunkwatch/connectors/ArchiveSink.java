@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors;
 
+import dev.chunkwatch.connectors.services.LineFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;

@@ -1,8 +1,10 @@
 package dev.chunkwatch.connectors;
 
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.connectors.delivery.DestinationConsumer;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Role;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,13 +23,13 @@ public final class Notifier implements Role {
   private final CountDownLatch closed = new CountDownLatch(1);
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final List<Courier> couriers;
+  private final List<DestinationConsumer> couriers;
 
   /** Starts it, and returns at once. A broker or topic that is not there yet is waited for. */
-  public Notifier(KafkaCluster kafka, Outlets outlets, MeterRegistry meters) {
+  public Notifier(KafkaCluster kafka, AlertDestinations outlets, MeterRegistry meters) {
     couriers =
         outlets.all().stream()
-            .map(outlet -> new Courier(kafka, outlet, meters, closed, failure))
+            .map(outlet -> new DestinationConsumer(kafka, outlet, meters, closed, failure))
             .toList();
     for (Severity severity : Severity.values()) {
       Gauge.builder("chunkwatch.alerts.firing", () -> firing(severity))
@@ -41,12 +43,12 @@ public final class Notifier implements Role {
   /** A destination that is down does not make the notifier unready. */
   @Override
   public boolean isReady() {
-    return couriers.stream().allMatch(Courier::isReady);
+    return couriers.stream().allMatch(DestinationConsumer::isReady);
   }
 
   @Override
   public boolean isBusy() {
-    return couriers.stream().anyMatch(Courier::isBusy);
+    return couriers.stream().anyMatch(DestinationConsumer::isBusy);
   }
 
   @Override

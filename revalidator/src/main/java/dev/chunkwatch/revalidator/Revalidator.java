@@ -3,8 +3,17 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.revalidator.access.RevalidatorConfig;
+import dev.chunkwatch.revalidator.check.RequestHandler;
+import dev.chunkwatch.revalidator.digests.DigestPageStore;
+import dev.chunkwatch.revalidator.queue.AnswerSender;
+import dev.chunkwatch.revalidator.queue.RequestConsumer;
+import dev.chunkwatch.revalidator.queue.RequestDispatcher;
+import dev.chunkwatch.revalidator.queue.RequestPartition;
+import dev.chunkwatch.revalidator.routing.RequestForwarder;
+import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Role;
 import io.micrometer.core.instrument.Counter;
@@ -23,9 +32,9 @@ import java.util.Objects;
 /** Answers each request at least once, on the events topic and under the same key. */
 public final class Revalidator implements Role {
   private final AnswerSender sender;
-  private final Relay relay;
-  private final Dispatcher dispatcher;
-  private final List<Subscription> subscriptions = new ArrayList<>();
+  private final RequestForwarder relay;
+  private final RequestDispatcher dispatcher;
+  private final List<RequestConsumer> subscriptions = new ArrayList<>();
   private final Map<Outcome, Counter> verdicts = new EnumMap<>(Outcome.class);
 
   /** Where a revalidator takes requests from. */
@@ -51,26 +60,27 @@ public final class Revalidator implements Role {
     }
     String host = config.host();
     sender = new AnswerSender(kafka);
-    relay = new Relay(kafka, host);
-    Dispatcher.Elsewhere elsewhere =
+    relay = new RequestForwarder(kafka, host);
+    RequestDispatcher.Elsewhere elsewhere =
         duties.contains(Duty.SHARE) ? relay::passOn : (key, digests, request) -> false;
-    dispatcher = new Dispatcher(new Examiner(config), config.threads(), this::send, elsewhere);
-    PageStore pages = new PageStore();
+    dispatcher =
+        new RequestDispatcher(new RequestHandler(config), config.threads(), this::send, elsewhere);
+    DigestPageStore pages = new DigestPageStore();
     for (Duty duty : duties) {
-      Address address =
+      RevalidatorAddress address =
           switch (duty) {
-            case SHARE -> Address.SHARED;
-            case OWN_HOST -> Address.ofHost(host);
-            case OWN_USER -> Address.ofUser(ownUser());
+            case SHARE -> RevalidatorAddress.SHARED;
+            case OWN_HOST -> RevalidatorAddress.ofHost(host);
+            case OWN_USER -> RevalidatorAddress.ofUser(ownUser());
           };
       var topic = duty == Duty.SHARE ? kafka.requests() : kafka.localRequests();
       subscriptions.add(
-          new Subscription(
+          new RequestConsumer(
               kafka,
               topic.name(),
               address.group(kafka.topics()),
               host,
-              name -> new Inbox(name, topic::decode, address, pages, dispatcher),
+              name -> new RequestPartition(name, topic::decode, address, pages, dispatcher),
               dispatcher::unanswered));
     }
     Gauge.builder("chunkwatch.revalidation.backlog", this::backlog)
@@ -80,7 +90,7 @@ public final class Revalidator implements Role {
 
   @Override
   public boolean isReady() {
-    return subscriptions.stream().allMatch(Subscription::isMember);
+    return subscriptions.stream().allMatch(RequestConsumer::isMember);
   }
 
   /** Whether a request has been read whose answer Kafka has not acknowledged. */
@@ -94,11 +104,11 @@ public final class Revalidator implements Role {
    */
   @Override
   public void close() {
-    subscriptions.forEach(Subscription::stop);
+    subscriptions.forEach(RequestConsumer::stop);
     dispatcher.close();
     sender.close();
     relay.close();
-    subscriptions.forEach(Subscription::awaitEnd);
+    subscriptions.forEach(RequestConsumer::awaitEnd);
   }
 
   /** As an agent names a spool's owner: by number if the account has no name. */
@@ -118,6 +128,7 @@ public final class Revalidator implements Role {
   }
 
   private long backlog() {
-    return dispatcher.unanswered() + subscriptions.stream().mapToLong(Subscription::unread).sum();
+    return dispatcher.unanswered()
+        + subscriptions.stream().mapToLong(RequestConsumer::unread).sum();
   }
 }

@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -63,18 +63,19 @@ public final class Configuration {
   }
 
   /** The destinations of alerts, if any. Only those who send call this: it reads the secrets. */
-  public static Optional<Outlets> outlets(Settings settings) {
-    if (settings.given().keySet().stream().noneMatch(key -> key.startsWith(Outlets.PREFIX))) {
+  public static Optional<AlertDestinations> outlets(Settings settings) {
+    if (settings.given().keySet().stream()
+        .noneMatch(key -> key.startsWith(AlertDestinations.PREFIX))) {
       return Optional.empty();
     }
     try {
-      return Optional.of(new Outlets(settings, file -> TextFile.read(file, "secret")));
+      return Optional.of(new AlertDestinations(settings, file -> TextFile.read(file, "secret")));
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     }
   }
 
-  public static Outlets requireOutlets(Settings settings) {
+  public static AlertDestinations requireOutlets(Settings settings) {
     return outlets(settings)
         .orElseThrow(
             () ->

@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -113,14 +113,15 @@ final class SettingsReader {
     int last = key.lastIndexOf('.');
     String name = first < last ? key.substring(first + 1, last) : "";
     boolean named = NAME.matcher(name).matches();
-    if (key.startsWith(Outlets.PREFIX) && !named) {
+    if (key.startsWith(AlertDestinations.PREFIX) && !named) {
       throw new Refusal(
           "%s: '%s' is not %sNAME.KEY, with a NAME of letters, digits, '_' and '-'"
-              .formatted(where, key, Outlets.PREFIX));
+              .formatted(where, key, AlertDestinations.PREFIX));
     }
     List<Setting<?>> all =
         Stream.concat(
-                Configuration.known().stream(), Outlets.settingsOf(named ? name : "NAME").stream())
+                Configuration.known().stream(),
+                AlertDestinations.settingsOf(named ? name : "NAME").stream())
             .toList();
     String lower = key.toLowerCase(Locale.ROOT);
     return Collections.min(

@@ -2,10 +2,10 @@ package dev.chunkwatch.cli.doctor;
 
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Settled;
-import dev.chunkwatch.cli.kafka.TopicSurvey;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.kafka.SchemaRegistry;
+import dev.chunkwatch.kafka.setup.TopicSurvey;
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
 import java.time.Duration;

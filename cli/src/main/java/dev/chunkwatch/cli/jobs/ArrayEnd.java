@@ -5,7 +5,7 @@ import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.JobVariables;
-import dev.chunkwatch.revalidator.Scheduler;
+import dev.chunkwatch.revalidator.suspension.SchedulerClient;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +40,7 @@ final class ArrayEnd {
     if (arrays.isEmpty() || isAskedByATask()) {
       return false;
     }
-    Optional<Boolean> answer = new Scheduler().haveLeftTheQueue(arrays);
+    Optional<Boolean> answer = new SchedulerClient().haveLeftTheQueue(arrays);
     // A Slurm that has answered once is only slow the next time.
     presumed &= answer.isEmpty();
     return answer.orElse(presumed);
@@ -55,7 +55,7 @@ final class ArrayEnd {
         && job.all(JobTask.class).stream()
             .anyMatch(
                 task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
-        && !new Scheduler().haveLeftTheQueue(arrays).orElse(true);
+        && !new SchedulerClient().haveLeftTheQueue(arrays).orElse(true);
   }
 
   /** A job that a task submitted has that task's variables. A run around us has told them apart. */
@@ -67,7 +67,7 @@ final class ArrayEnd {
         array != null
             && id != null
             && !own.containsKey("CHUNKWATCH_ARRAY")
-            && new Scheduler().deniesArray(id);
+            && new SchedulerClient().deniesArray(id);
     return inherited ? Optional.empty() : Optional.ofNullable(array);
   }
 

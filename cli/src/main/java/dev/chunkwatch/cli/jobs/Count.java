@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.revalidator.CensusTaker;
+import dev.chunkwatch.revalidator.census.CensusTaker;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Glob;
 import java.io.IOException;

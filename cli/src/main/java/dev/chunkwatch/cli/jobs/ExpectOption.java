@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Expectation;
-import dev.chunkwatch.revalidator.CensusTaker;
+import dev.chunkwatch.revalidator.census.CensusTaker;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -14,7 +14,7 @@ import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.revalidator.Scheduler;
+import dev.chunkwatch.revalidator.suspension.SchedulerClient;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
@@ -183,7 +183,7 @@ public final class JobView implements AutoCloseable {
    * that are not. A revalidator may have no way to ask.
    */
   void reportEndedSuspensions() throws InterruptedException {
-    Scheduler scheduler = new Scheduler();
+    SchedulerClient scheduler = new SchedulerClient();
     for (Alert alert : alerts()) {
       if (alert.getKind().equals(AgentLost.KIND)
           && alert.getState() == AlertState.FIRING
@@ -209,8 +209,7 @@ public final class JobView implements AutoCloseable {
         written.add(target.getTarget());
       }
     }
-    var files =
-        new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
+    var files = new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
     files.catchUp();
     return files;
   }

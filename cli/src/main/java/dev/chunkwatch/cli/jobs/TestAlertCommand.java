@@ -5,7 +5,7 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.journal.ProcessStat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class TestAlertCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Outlets outlets = Configuration.requireOutlets(options.load());
+    AlertDestinations outlets = Configuration.requireOutlets(options.load());
     Map<String, Optional<String>> failures;
     try {
       failures =

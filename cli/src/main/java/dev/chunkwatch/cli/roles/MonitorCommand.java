@@ -1,9 +1,9 @@
 package dev.chunkwatch.cli.roles;
 
-import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.cli.kafka.TopicSurvey;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicSetup;
+import dev.chunkwatch.kafka.setup.TopicSurvey;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;

@@ -2,10 +2,10 @@ package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
-import dev.chunkwatch.revalidator.RevalidatorConfig;
-import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.revalidator.access.RevalidatorConfig;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;

@@ -1,7 +1,6 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.kafka.TopicSetup;
 import dev.chunkwatch.cli.process.Failures;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
@@ -10,10 +9,11 @@ import dev.chunkwatch.cli.roles.Vitals;
 import dev.chunkwatch.cli.stack.DataFolder.Kept;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
-import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicSetup;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
@@ -75,7 +75,7 @@ final class Stack implements AutoCloseable {
       Lifetime lifetime)
       throws Exception {
     this.data = data;
-    Optional<Outlets> outlets = Configuration.outlets(settings);
+    Optional<AlertDestinations> outlets = Configuration.outlets(settings);
     Kept before = data.kept();
     kept =
         new Kept(

@@ -6,7 +6,7 @@ import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
-import dev.chunkwatch.revalidator.Verdicts;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -42,7 +42,9 @@ public final class RecordedVerdicts {
   }
 
   private static Report reportOn(FileState target) {
-    return target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
+    return target.getVerdict() == null
+        ? pending(target)
+        : VerdictConverter.toReport(target.getVerdict());
   }
 
   private static Report pending(FileState target) {

@@ -3,10 +3,10 @@ package dev.chunkwatch.cli.cluster;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.revalidator.Revalidator;
-import dev.chunkwatch.revalidator.RevalidatorConfig;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicSetup;
+import dev.chunkwatch.revalidator.Revalidator;
+import dev.chunkwatch.revalidator.access.RevalidatorConfig;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -102,7 +102,7 @@ class ConfigurationTest {
   @Test
   void noSettingOfADestinationRepeatsWhatItRefuses() {
     List<Throwable> refusals = new ArrayList<>();
-    for (Setting<?> setting : Outlets.settingsOf("a")) {
+    for (Setting<?> setting : AlertDestinations.settingsOf("a")) {
       Throwable refusal =
           catchThrowable(() -> SettingsReader.assign(setting.key() + "=a S3CRET", new HashMap<>()));
       // One that takes any text refuses nothing.
@@ -122,9 +122,10 @@ class ConfigurationTest {
     String manual = Files.readString(Project.file("docs/settings.md"));
 
     for (Setting<?> setting :
-        Stream.concat(Configuration.known().stream(), Outlets.settingsOf("NAME").stream())
+        Stream.concat(Configuration.known().stream(), AlertDestinations.settingsOf("NAME").stream())
             .toList()) {
-      String defaultValue = setting.defaultValue().isEmpty() ? "none" : "`" + setting.defaultValue() + "`";
+      String defaultValue =
+          setting.defaultValue().isEmpty() ? "none" : "`" + setting.defaultValue() + "`";
       assertThat(manual).contains("| `%s` | %s |".formatted(setting.key(), defaultValue));
     }
   }

@@ -20,7 +20,7 @@ import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
-import dev.chunkwatch.revalidator.RevalidatorConfig;
+import dev.chunkwatch.revalidator.access.RevalidatorConfig;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;

@@ -1,0 +1,38 @@
+package dev.chunkwatch.connectors.api;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
+import java.time.Instant;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * What a connector is given to send.
+ *
+ * @param firing all that now fires in the incidents that the changes touch
+ */
+public record Notification(List<AlertChange> changes, List<Alert> firing) {
+  public static final String TEST_KIND = "test";
+
+  public static Notification test(Severity severity, String user, String host) {
+    String id = "test-" + UUID.randomUUID();
+    Instant now = Instant.now();
+    Alert alert =
+        Alert.newBuilder()
+            .setId(id)
+            .setIncident(id)
+            .setKind(TEST_KIND)
+            .setSeverity(severity)
+            .setState(AlertState.FIRING)
+            .setSummary("This is a test alert, sent by %s on %s.".formatted(user, host))
+            .setAdvice("Nothing: no data is at risk.")
+            .setEvidence("{}")
+            .setUser(user)
+            .setHost(host)
+            .setFiredAt(now)
+            .setUpdatedAt(now)
+            .build();
+    return new Notification(List.of(new AlertChange(0, null, alert)), List.of(alert));
+  }
+}

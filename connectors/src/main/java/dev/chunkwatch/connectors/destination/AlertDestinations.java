@@ -1,0 +1,161 @@
+package dev.chunkwatch.connectors.destination;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.connectors.api.Connector;
+import dev.chunkwatch.connectors.api.DeliveryException;
+import dev.chunkwatch.connectors.api.DestinationSettings;
+import dev.chunkwatch.connectors.api.Notification;
+import dev.chunkwatch.connectors.services.AlertmanagerConnector;
+import dev.chunkwatch.connectors.services.HttpEndpoint;
+import dev.chunkwatch.connectors.services.JsonLinesConnector;
+import dev.chunkwatch.connectors.services.SlackConnector;
+import dev.chunkwatch.connectors.services.WebhookConnector;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Settings;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The destinations that the settings {@code notify.NAME.KEY} describe. */
+public final class AlertDestinations {
+  public static final String PREFIX = "notify.";
+
+  /** A key is checked before its type is known, so types that share one share its setting. */
+  static final List<Connector.Type> TYPES =
+      List.of(
+          AlertmanagerConnector.TYPE,
+          SlackConnector.TYPE,
+          WebhookConnector.TYPE,
+          JsonLinesConnector.TYPE);
+
+  private static final Setting<Connector.Type> TYPE =
+      new Setting<>("type", "", AlertDestinations::parseType);
+  private static final Setting<Duration> CATCH_UP = DestinationSettings.duration("catch-up", "1h");
+
+  private final List<AlertDestination> all = new ArrayList<>();
+
+  /**
+   * Checks that each destination's settings make a whole, and contacts none.
+   *
+   * @param files reads a file that holds a secret
+   * @throws IllegalArgumentException with one line that names the key, and no secret
+   */
+  public AlertDestinations(Settings settings, Function<Path, String> files) {
+    Map<String, Map<String, String>> byName = new TreeMap<>();
+    settings
+        .given()
+        .forEach(
+            (key, text) -> {
+              if (key.startsWith(PREFIX)) {
+                int dot = key.lastIndexOf('.');
+                byName
+                    .computeIfAbsent(key.substring(PREFIX.length(), dot), name -> new TreeMap<>())
+                    .put(key.substring(dot + 1), text);
+              }
+            });
+    byName.forEach((name, given) -> all.addAll(open(name, given, files)));
+  }
+
+  /** Every setting that a destination of this name may have, whatever its type. */
+  public static List<Setting<?>> settingsOf(String name) {
+    Map<String, Setting<?>> byKey = new LinkedHashMap<>();
+    for (Setting<?> setting : TYPES.stream().flatMap(AlertDestinations::settingsOf).toList()) {
+      String key = PREFIX + name + "." + setting.key();
+      byKey.putIfAbsent(key, new Setting<>(key, setting.defaultValue(), setting.parser()));
+    }
+    return List.copyOf(byKey.values());
+  }
+
+  /**
+   * Sends a test alert once, whatever the routes, to those with these names or else to all.
+   *
+   * @return by name, why it did not arrive, or empty if it did
+   * @throws IllegalArgumentException if no destination has one of the names
+   */
+  public Map<String, Optional<String>> test(
+      Collection<String> names, Severity severity, String user, String host)
+      throws InterruptedException {
+    for (String name : names) {
+      if (all.stream().noneMatch(outlet -> outlet.isCalled(name))) {
+        throw new IllegalArgumentException(
+            "there is no destination '%s', only %s"
+                .formatted(name, all.stream().map(AlertDestination::name).collect(joining(", "))));
+      }
+    }
+    Notification message = Notification.test(severity, user, host);
+    Map<String, Optional<String>> failures = new LinkedHashMap<>();
+    for (AlertDestination outlet : all) {
+      if (names.isEmpty() || names.stream().anyMatch(outlet::isCalled)) {
+        try {
+          outlet.connector().send(message);
+          failures.put(outlet.name(), Optional.empty());
+        } catch (DeliveryException e) {
+          failures.put(outlet.name(), Optional.of(e.reason()));
+        }
+      }
+    }
+    return failures;
+  }
+
+  public List<AlertDestination> all() {
+    return all;
+  }
+
+  /** Each of several URLs is an outlet of its own, so that a dead replica holds up no other. */
+  private static List<AlertDestination> open(
+      String name, Map<String, String> given, Function<Path, String> files) {
+    DestinationSettings options = new DestinationSettings(name, given, files);
+    Connector.Type type = options.get(TYPE);
+    for (String key : given.keySet()) {
+      if (settingsOf(type).noneMatch(setting -> setting.key().equals(key))) {
+        throw options.mistake(key, "a destination of type " + type.name() + " does not take it");
+      }
+    }
+    List<URI> urls = options.optionalSecret(HttpEndpoint.URL).orElse(List.of());
+    if (urls.size() < 2) {
+      return List.of(open(name, type, options));
+    }
+    return IntStream.range(0, urls.size())
+        .mapToObj(
+            i ->
+                open(
+                    name + "." + (i + 1),
+                    type,
+                    options.with(HttpEndpoint.URL, urls.get(i).toString())))
+        .toList();
+  }
+
+  private static AlertDestination open(
+      String name, Connector.Type type, DestinationSettings options) {
+    return new AlertDestination(
+        name,
+        AlertRoute.of(options, type.least()),
+        options.get(CATCH_UP),
+        type.open().apply(options));
+  }
+
+  private static Stream<Setting<?>> settingsOf(Connector.Type type) {
+    return Stream.of(List.<Setting<?>>of(TYPE, CATCH_UP), AlertRoute.SETTINGS, type.settings())
+        .flatMap(List::stream);
+  }
+
+  private static Connector.Type parseType(String text) {
+    String names = TYPES.stream().map(Connector.Type::name).collect(joining(", "));
+    return TYPES.stream()
+        .filter(type -> type.name().equalsIgnoreCase(text))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("it is none of " + names));
+  }
+}

@@ -1,0 +1,180 @@
+package dev.chunkwatch.connectors.services;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.connectors.api.AlertChange;
+import dev.chunkwatch.connectors.api.Connector;
+import dev.chunkwatch.connectors.api.DeliveryException;
+import dev.chunkwatch.connectors.api.DestinationSettings;
+import dev.chunkwatch.connectors.api.Notification;
+import dev.chunkwatch.connectors.api.SafeText;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Mirrors what fires in Alertmanager, by its API v2. The alerts of one incident, kind and severity
+ * are one alert there. Labels are its identity, so a change of severity or job ends one and starts
+ * another.
+ */
+public final class AlertmanagerConnector implements Connector {
+  private static final Setting<Duration> RESEND =
+      DestinationSettings.duration("resend", "1m", Duration.ofMillis(1), Duration.ofHours(24));
+
+  /** Long, since Alertmanager takes our own outage, or an idle stack, for a resolution. */
+  private static final Setting<Duration> EXPIRE = DestinationSettings.duration("expire", "24h");
+
+  public static final Type TYPE =
+      new Type(
+          "alertmanager",
+          Severity.WARNING,
+          HttpEndpoint.settingsWith(RESEND, EXPIRE),
+          AlertmanagerConnector::new);
+
+  private static final Duration TEST_EXPIRES = Duration.ofMinutes(5);
+  private static final int PER_REQUEST = 100;
+  private static final int PATHS_SHOWN = 10;
+  private static final int LONGEST_TEXT = 1000;
+
+  private final HttpEndpoint endpoint;
+  private final Duration resend;
+  private final Duration expire;
+
+  private record Labels(
+      String incident,
+      String kind,
+      Severity severity,
+      @Nullable String job,
+      @Nullable String user) {
+    static Labels of(Alert alert) {
+      return new Labels(
+          alert.getIncident(),
+          alert.getKind(),
+          alert.getSeverity(),
+          alert.getJob(),
+          alert.getUser());
+    }
+  }
+
+  private AlertmanagerConnector(DestinationSettings options) {
+    endpoint = new HttpEndpoint(options, "/api/v2/alerts");
+    resend = options.get(RESEND);
+    expire = options.get(EXPIRE);
+    if (expire.compareTo(resend.multipliedBy(2)) < 0) {
+      throw options.mistake(EXPIRE.key(), "it must be at least twice " + RESEND.key());
+    }
+  }
+
+  /** Lets the changes of a large incident gather, since each message goes over all of it. */
+  @Override
+  public Duration gap() {
+    return Duration.ofMillis(500);
+  }
+
+  @Override
+  public Optional<Duration> resend() {
+    return Optional.of(resend);
+  }
+
+  @Override
+  public void send(Notification message) throws DeliveryException, InterruptedException {
+    Instant now = Instant.now();
+    Map<Labels, List<Alert>> firing =
+        message.firing().stream().collect(groupingBy(Labels::of, LinkedHashMap::new, toList()));
+    Map<Labels, Map<String, Alert>> ended = new LinkedHashMap<>();
+    for (AlertChange change : message.changes()) {
+      Alert before = change.before();
+      if (before != null && !firing.containsKey(Labels.of(before))) {
+        ended
+            .computeIfAbsent(Labels.of(before), labels -> new LinkedHashMap<>())
+            .put(before.getId(), change.after());
+      }
+    }
+    List<ObjectNode> all = new ArrayList<>();
+    firing.forEach(
+        (labels, alerts) -> {
+          Duration life = labels.kind().equals(Notification.TEST_KIND) ? TEST_EXPIRES : expire;
+          all.add(describe(labels, alerts, now, now.plus(life)));
+        });
+    ended.forEach(
+        (labels, byId) -> {
+          List<Alert> alerts = List.copyOf(byId.values());
+          Instant end =
+              past(Collections.max(alerts.stream().map(Alert::getUpdatedAt).toList()), now);
+          all.add(describe(labels, alerts, end, end));
+        });
+    for (int from = 0; from < all.size(); from += PER_REQUEST) {
+      List<ObjectNode> some = all.subList(from, Math.min(all.size(), from + PER_REQUEST));
+      endpoint.post(JsonNodeFactory.instance.arrayNode().addAll(some).toString(), Map.of());
+    }
+  }
+
+  private static ObjectNode describe(
+      Labels labels, List<Alert> alerts, Instant latestStart, Instant end) {
+    Instant start = Collections.min(alerts.stream().map(Alert::getFiredAt).toList());
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("startsAt", past(start, latestStart).toString())
+            .put("endsAt", end.toString());
+    ObjectNode identity = json.putObject("labels").put("service", "chunkwatch");
+    put(identity, "alertname", labels.kind());
+    put(identity, "severity", AlertJson.word(labels.severity()));
+    put(identity, "incident", labels.incident());
+    put(identity, "job", labels.job());
+    put(identity, "user", labels.user());
+
+    Alert first = alerts.get(0);
+    String others =
+        alerts.size() == 1 ? "" : " And " + Units.count(alerts.size() - 1, "more alert") + ".";
+    ObjectNode notes = json.putObject("annotations").put("count", Integer.toString(alerts.size()));
+    put(notes, "summary", first.getSummary() + others);
+    put(notes, "description", first.getAdvice());
+    put(notes, "host", first.getHost());
+    put(notes, "verdict", first.getVerdict() == null ? null : AlertJson.word(first.getVerdict()));
+    String paths =
+        alerts.stream()
+            .map(Alert::getPath)
+            .filter(Objects::nonNull)
+            .limit(PATHS_SHOWN)
+            .map(AlertmanagerConnector::text)
+            .collect(joining("\n"));
+    if (!paths.isEmpty()) {
+      notes.put("paths", paths);
+    }
+    return json;
+  }
+
+  /** Alertmanager refuses a start after the end, and the broker's clock is not ours. */
+  private static Instant past(Instant time, Instant latest) {
+    return Collections.min(List.of(Collections.max(List.of(time, Instant.EPOCH)), latest));
+  }
+
+  private static void put(ObjectNode json, String name, @Nullable String value) {
+    if (value != null && !value.isEmpty()) {
+      json.put(name, text(value));
+    }
+  }
+
+  /** Alertmanager's templates pass text on to Slack as it is, where {@code <!here>} is a call. */
+  private static String text(String value) {
+    return SafeText.shorten(
+        SafeText.inert(value).replace("<", "\\x3c").replace(">", "\\x3e"), LONGEST_TEXT);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.chunkwatch.connectors.delivery;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.connectors.SampleAlerts;
+import dev.chunkwatch.connectors.destination.AlertDestination;
+import dev.chunkwatch.testing.Receiver;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * A real connector with a receiver behind it, a list for its topic, and a clock that tests turn.
+ */
+public final class DeliveryHarness implements AutoCloseable {
+  final Receiver receiver = new Receiver();
+  final DestinationMeters meters = new DestinationMeters("a", new SimpleMeterRegistry());
+  Instant now = SampleAlerts.FIRED;
+  NotificationSender delivery;
+
+  private final List<Alert> topic = new ArrayList<>();
+  private final AlertDestination outlet;
+  private DestinationBacklog backlog;
+
+  public DeliveryHarness(String... settings) {
+    outlet =
+        SampleAlerts.outlet(
+            Stream.concat(Stream.of("url=" + receiver.url()), Stream.of(settings))
+                .toArray(String[]::new));
+    begin(DeliveryCheckpoint.at(0));
+  }
+
+  static DeliveryHarness webhook() {
+    return new DeliveryHarness("type=webhook", "secret=" + SampleAlerts.KEY);
+  }
+
+  public void publish(Alert.Builder alert) {
+    topic.add(alert.build());
+    backlog.accept(topic.size() - 1, alert.build(), now);
+  }
+
+  public void pass(int seconds) {
+    Duration step = seconds > 3600 ? Duration.ofMinutes(1) : Duration.ofMillis(250);
+    for (Instant end = now.plusSeconds(seconds); now.isBefore(end); now = now.plus(step)) {
+      try {
+        delivery.step();
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+    }
+  }
+
+  /** Keeps only what Kafka would. */
+  void restart() {
+    begin(DeliveryCheckpoint.of(backlog.bookmark(topic.size()).toCommit()));
+  }
+
+  public List<JsonNode> messages() {
+    return receiver.accepted().stream().map(SampleAlerts::json).toList();
+  }
+
+  /** Of a webhook's messages: the incident, alerts changed, and alerts firing. */
+  public List<String> told() {
+    return messages().stream()
+        .map(message -> message.get("data"))
+        .map(d -> d.get("incident").asText() + " " + d.get("changed") + "/" + d.get("firing"))
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    receiver.close();
+  }
+
+  private void begin(DeliveryCheckpoint start) {
+    backlog = new DestinationBacklog(outlet, start);
+    delivery = new NotificationSender(outlet, backlog, meters, () -> now);
+    for (int offset = 0; offset < topic.size(); offset++) {
+      backlog.accept(offset, topic.get(offset), now);
+    }
+  }
+}

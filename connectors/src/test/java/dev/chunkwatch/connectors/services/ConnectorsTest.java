@@ -1,0 +1,158 @@
+package dev.chunkwatch.connectors.services;
+
+import static dev.chunkwatch.connectors.SampleAlerts.alert;
+import static dev.chunkwatch.connectors.SampleAlerts.fired;
+import static dev.chunkwatch.connectors.SampleAlerts.outlet;
+import static dev.chunkwatch.connectors.SampleAlerts.resolved;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.standardwebhooks.exceptions.WebhookVerificationException;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.connectors.SampleAlerts;
+import dev.chunkwatch.connectors.api.Connector;
+import dev.chunkwatch.connectors.api.Notification;
+import dev.chunkwatch.connectors.delivery.DeliveryHarness;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.testing.Receiver;
+import java.net.http.HttpHeaders;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What each service is sent. */
+class ConnectorsTest {
+  private static final String HOSTILE = "<!channel> <https://x.example|y> & \n\033[2J\u202e";
+
+  @AutoClose private final Receiver receiver = new Receiver();
+
+  @Test
+  void theConventionsOwnLibraryVerifiesAWebhookUnderEitherKey() throws Exception {
+    String next = "whsec_" + "abcd".repeat(11);
+    outlet("type=webhook", "url=" + receiver.url(), "secret=" + SampleAlerts.KEY + " " + next)
+        .connector()
+        .send(fired(alert("a", 1).setPath("/données/" + HOSTILE)));
+
+    Receiver.Request request = receiver.requests().get(0);
+    HttpHeaders headers = HttpHeaders.of(request.headers(), (name, value) -> true);
+    new com.standardwebhooks.Webhook(SampleAlerts.KEY).verify(request.body(), headers.map());
+    new com.standardwebhooks.Webhook(next).verify(request.body(), headers.map());
+    assertThatThrownBy(
+            () ->
+                new com.standardwebhooks.Webhook(next).verify(request.body() + " ", headers.map()))
+        .isInstanceOf(WebhookVerificationException.class);
+    assertThat(SampleAlerts.json(request.body()).at("/data/alerts/0/path").asText())
+        .isEqualTo("/données/" + HOSTILE);
+  }
+
+  @Test
+  void aLoginInTheUrlAndATokenBecomeHeaders() throws Exception {
+    String url = receiver.url().replace("//", "//me:p%40ss@");
+    outlet("type=alertmanager", "url=" + url + "/am/").connector().send(fired(alert("a", 1)));
+    outlet("type=slack", "url=" + receiver.url() + "/a/?b=1,2", "token-file=/key")
+        .connector()
+        .send(fired(alert("a", 1)));
+
+    assertThat(receiver.requests())
+        .extracting(request -> request.target() + " " + request.headers().getFirst("Authorization"))
+        .containsExactly(
+            "/am/api/v2/alerts Basic bWU6cEBzcw==", "/a/?b=1,2 Bearer " + SampleAlerts.KEY);
+  }
+
+  @Test
+  void slackGetsPlainTextWithinItsLimits() throws Exception {
+    String job = HOSTILE + "&".repeat(4000);
+    outlet("type=slack", "url=" + receiver.url())
+        .connector()
+        .send(fired(alert("a", 1).setJob(job).setPath("/" + HOSTILE).setAdvice(job).setUser(job)));
+
+    JsonNode message = SampleAlerts.json(receiver.accepted().get(0));
+    assertThat(message.toString())
+        .doesNotContain("<", ">", "://", "\\u001B", "\u202e", "\"mrkdwn\",");
+    assertThat(message.at("/blocks/0/text/text").asText())
+        .hasSizeLessThanOrEqualTo(150)
+        .startsWith("CRITICAL missing-close in job &lt;!channel&gt;")
+        .endsWith("&amp;…");
+    assertThat(message.at("/blocks/1/text/type").asText()).isEqualTo("plain_text");
+    assertThat(message.at("/blocks/1/text/text").asText())
+        .hasSizeLessThanOrEqualTo(3000)
+        .hasLineCount(4)
+        .contains("&amp; \\x0a\\x1b[2J\\u202e\n");
+  }
+
+  @Test
+  void slackGetsOneMessageASecond() {
+    try (DeliveryHarness office = new DeliveryHarness("type=slack", "group-wait=0")) {
+      List.of("a", "b", "c", "d").forEach(incident -> office.publish(alert(incident, 1)));
+      office.pass(3);
+
+      assertThat(office.messages()).hasSize(3);
+    }
+  }
+
+  @Test
+  void aChangeOfSeverityOrJobEndsOneAlertOfAlertmanagersAndStartsAnother() {
+    try (DeliveryHarness office = new DeliveryHarness("type=alertmanager")) {
+      office.publish(alert("a", 1).setSeverity(Severity.WARNING));
+      office.pass(5);
+      office.publish(alert("a", 1).setJob(HOSTILE).setUpdatedAt(SampleAlerts.FIRED.plusSeconds(7)));
+      office.pass(5);
+
+      JsonNode first = office.messages().get(0).get(0);
+      JsonNode last = office.messages().get(office.messages().size() - 1);
+      assertThat(last.at("/1/labels")).isEqualTo(first.get("labels"));
+      assertThat(last.at("/1/endsAt").asText()).isEqualTo("2026-03-01T10:00:07Z");
+      assertThat(last.at("/0/labels/severity").asText()).isEqualTo("critical");
+      assertThat(last.at("/0/labels/job").asText()).doesNotContain("<", "://", "\n", "\033");
+      assertThat(last.at("/0/startsAt").asText()).isEqualTo("2026-03-01T10:00:00Z");
+      assertThat(Instant.parse(last.at("/0/endsAt").asText())).isAfter(Instant.now());
+    }
+  }
+
+  @Test
+  void alertmanagersAlertFiresAndIsResentUntilItsLastFileResolves() {
+    try (DeliveryHarness office = new DeliveryHarness("type=alertmanager")) {
+      office.pass(1);
+      office.publish(alert("a", 1));
+      office.publish(alert("a", 2));
+      office.pass(1);
+      office.publish(resolved("a", 1));
+      office.pass(130);
+      office.publish(resolved("a", 2));
+      office.pass(600);
+
+      assertThat(office.messages())
+          .allMatch(message -> message.size() == 1)
+          .extracting(
+              message ->
+                  Instant.parse(message.at("/0/endsAt").asText()).isAfter(Instant.now())
+                      ? message.at("/0/annotations/count").asText()
+                      : message.at("/0/endsAt").asText())
+          .containsExactly("2", "1", "1", "1", "2026-03-01T10:01:30Z");
+    }
+  }
+
+  @Test
+  void aFileMayBeMissingTornOrRotated(@TempDir Path folder) throws Exception {
+    Path file = folder.resolve("logs/alerts.jsonl");
+    Connector lines = outlet("type=jsonl", "file=" + file).connector();
+    Notification message = fired(alert("a", 1).setPath("/" + HOSTILE));
+    String line = AlertJson.format(message.firing().get(0));
+    assertThatThrownBy(() -> lines.send(message)).hasMessageContaining("No such file");
+
+    Files.createDirectory(file.getParent());
+    Files.writeString(file, "{\"id\":");
+    lines.send(message);
+    lines.send(message);
+    Path rotated = Files.move(file, folder.resolve("old"));
+    lines.send(message);
+
+    assertThat(Files.readAllLines(rotated)).containsExactly("{\"id\":", line, line);
+    assertThat(Files.readAllLines(file)).containsExactly(line);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.chunkwatch.revalidator.access;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkwatch.journal.Versions;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * What the file system says of a target's files, summed up. Two snapshots are compared with each
+ * other and never with a clock, since a file server's may differ from ours.
+ *
+ * @param stamp a hash of names, inodes, sizes, and modification and change times. It leaves out
+ *     device numbers, which differ between hosts.
+ * @param version like the stamp, but without change times. A file's is as its writer journals it.
+ * @param wholeSeconds whether the file system keeps no fractions of a second
+ * @param takenAt by {@link System#nanoTime}
+ */
+public record TargetSnapshot(
+    long files, long bytes, long stamp, long version, boolean wholeSeconds, long takenAt) {
+  private static final String ATTRIBUTES =
+      "unix:ino,size,lastModifiedTime,ctime,isDirectory,isSymbolicLink";
+
+  /** A second, and a little more for the tick of the kernel's clock. */
+  private static final Duration TIME_STEP = Duration.ofMillis(1050);
+
+  /** In place of the hash of a name: the target itself. */
+  private static final long TARGET = 0;
+
+  public static TargetSnapshot of(Path target, TargetAccess reach) throws InterruptedException {
+    return of(target, reach, Long.MAX_VALUE);
+  }
+
+  /** Stops once it has seen more than {@code maxFiles}. */
+  public static TargetSnapshot of(Path target, TargetAccess reach, long maxFiles)
+      throws InterruptedException {
+    refreshAttributes(target);
+    Survey survey = new Survey(target, reach, maxFiles);
+    survey.visit(target, TARGET);
+    return new TargetSnapshot(
+        survey.files,
+        survey.bytes,
+        survey.stamp,
+        survey.version,
+        survey.files > 0 && !survey.fractions,
+        System.nanoTime());
+  }
+
+  /** How long a further change could still leave the stamp as it is. */
+  public Duration blindFor() {
+    Duration left = TIME_STEP.minusNanos(System.nanoTime() - takenAt);
+    return wholeSeconds && !left.isNegative() ? left : Duration.ZERO;
+  }
+
+  /** Opens a file, which makes an NFS client ask its server instead of its cache. */
+  private static void refreshAttributes(Path target) {
+    try {
+      if (Files.isRegularFile(target)) {
+        FileChannel.open(target).close();
+      }
+    } catch (IOException e) {
+      // The check reports a file that cannot be opened.
+    }
+  }
+
+  private static final class Survey {
+    private final Path target;
+    private final TargetAccess reach;
+    private final long maxFiles;
+    private final Set<Path> followed = new HashSet<>();
+    private long files;
+    private long bytes;
+    private long stamp;
+    private long version;
+    private boolean fractions;
+
+    Survey(Path target, TargetAccess reach, long maxFiles) {
+      this.target = target;
+      this.reach = reach;
+      this.maxFiles = maxFiles;
+    }
+
+    /** {@code name} is a hash of the path below the target. */
+    void visit(Path path, long name) throws InterruptedException {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      try {
+        Map<String, Object> status = Files.readAttributes(path, ATTRIBUTES, NOFOLLOW_LINKS);
+        if (Boolean.TRUE.equals(status.get("isDirectory"))) {
+          list(path, name);
+        } else {
+          count(status, name);
+        }
+        if (Boolean.TRUE.equals(status.get("isSymbolicLink"))) {
+          follow(path.toRealPath(), name);
+        }
+      } catch (IOException | DirectoryIteratorException e) {
+        stamp += StableHash.mix(name, 0);
+      }
+    }
+
+    private void list(Path folder, long name) throws IOException, InterruptedException {
+      try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+        for (Path entry : entries) {
+          if (files > maxFiles) {
+            return;
+          }
+          visit(entry, StableHash.mix(name, StableHash.of(entry.getFileName().toString())));
+        }
+      }
+    }
+
+    private void follow(Path real, long name) throws InterruptedException {
+      boolean elsewhere = !real.startsWith(target) && !target.startsWith(real);
+      if (elsewhere && reach.permits(real) && followed.add(real)) {
+        visit(real, name);
+      }
+    }
+
+    private void count(Map<String, Object> status, long name) {
+      long inode = (Long) requireNonNull(status.get("ino"));
+      long size = (Long) requireNonNull(status.get("size"));
+      FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
+      FileTime changed = (FileTime) requireNonNull(status.get("ctime"));
+      long state = Versions.of(inode, size, modified.toInstant());
+      version += name == TARGET ? state : StableHash.mix(name, state);
+      stamp += StableHash.mix(StableHash.mix(name, state), changed.to(TimeUnit.NANOSECONDS));
+      fractions |= changed.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0;
+      bytes += size;
+      files++;
+    }
+  }
+}

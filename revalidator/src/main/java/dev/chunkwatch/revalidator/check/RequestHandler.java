@@ -1,0 +1,190 @@
+package dev.chunkwatch.revalidator.check;
+
+import dev.chunkwatch.avro.Census;
+import dev.chunkwatch.avro.CensusRequest;
+import dev.chunkwatch.avro.ChunkRequest;
+import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.KeyReport;
+import dev.chunkwatch.formats.Limits;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.revalidator.access.MovedTargetFinder;
+import dev.chunkwatch.revalidator.access.ReadRateLimiter;
+import dev.chunkwatch.revalidator.access.RevalidatorConfig;
+import dev.chunkwatch.revalidator.access.StableHash;
+import dev.chunkwatch.revalidator.access.TargetAccess;
+import dev.chunkwatch.revalidator.access.TargetReader;
+import dev.chunkwatch.revalidator.access.TargetSnapshot;
+import dev.chunkwatch.revalidator.census.CensusTaker;
+import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.digests.ZarrArrayGrid;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the answer to one request. Any number of threads may ask, and share its limits. */
+public final class RequestHandler {
+  private static final long SHORT_BYTES = 64 << 20;
+  private static final long SHORT_FILES = 2000;
+  private static final long SHORT_CHANGES = 20_000;
+  private static final long SHORT_SECONDS = 2;
+  private static final int MIB = 1 << 20;
+
+  private final TargetAccess reach;
+  private final MovedTargetFinder moved;
+  private final Verifier verifier;
+  private final Options options;
+  private final long shortBytes;
+  private final int digestMib;
+  private final Semaphore digestMemory;
+
+  public RequestHandler(RevalidatorConfig config) {
+    this(config, Runtime.getRuntime().maxMemory());
+  }
+
+  /** Three eighths of the heap are for chunks, and as much for digests. */
+  RequestHandler(RevalidatorConfig config, long heapBytes) {
+    long share = heapBytes / 8 * 3;
+    long rate = config.readBytesPerSecond();
+    this.reach = new TargetAccess(config);
+    this.moved = new MovedTargetFinder(reach);
+    this.verifier = new Verifier(new Limits(config.threads(), share));
+    this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRateLimiter(rate));
+    this.shortBytes =
+        rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
+    this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
+    this.digestMemory = new Semaphore(digestMib, true);
+  }
+
+  /** A snapshot that stops early in a large store; null for a target that is out of reach. */
+  public @Nullable TargetSnapshot glance(Key key) throws InterruptedException {
+    try {
+      return TargetSnapshot.of(reach.locate(key), reach, SHORT_FILES);
+    } catch (TargetAccess.Refusal e) {
+      return null;
+    }
+  }
+
+  /** Whether the glance has seen all of the target's files. */
+  public static boolean isComplete(TargetSnapshot glance) {
+    return glance.files() <= SHORT_FILES;
+  }
+
+  /** Whether a check will take no more than a few seconds. */
+  public boolean isShort(@Nullable TargetSnapshot glance, DigestPages pages) {
+    return glance == null
+        || (isComplete(glance) && glance.bytes() <= shortBytes && pages.changes() <= SHORT_CHANGES);
+  }
+
+  public Stamp stamp(Key key, StampRequest request) throws InterruptedException {
+    try {
+      return new Stamp(request.getId(), TargetSnapshot.of(reach.locate(key), reach).stamp());
+    } catch (TargetAccess.Refusal e) {
+      return new Stamp(request.getId(), StableHash.of(e.kind()));
+    }
+  }
+
+  public Verdict verdict(Key key, RevalidationRequest request, DigestPages pages)
+      throws InterruptedException, IOException {
+    return verdict(key, request, pages, null);
+  }
+
+  /** Reads the target only once any further change would show in its stamp. */
+  public Verdict verdict(
+      Key key, RevalidationRequest request, DigestPages pages, @Nullable TargetSnapshot glance)
+      throws InterruptedException, IOException {
+    try {
+      Path target = reach.locate(key);
+      TargetSnapshot before = TargetSnapshot.of(target, reach);
+      TargetSnapshot first = glance != null && glance.stamp() == before.stamp() ? glance : before;
+      TimeUnit.NANOSECONDS.sleep(first.blindFor().toNanos());
+      Verdict verdict = check(target, before, request, pages);
+      verdict.setPath(key.path());
+      verdict.setIdentity(MovedTargetFinder.identityOf(target));
+      verdict.setChanged(before.stamp() != TargetSnapshot.of(target, reach).stamp());
+      verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
+      return verdict;
+    } catch (TargetAccess.Refusal e) {
+      Verdict verdict =
+          VerdictConverter.unverified(request.getId(), key.path(), e.kind(), e.reason());
+      verdict.setMissing(e.kind().equals(TargetAccess.NOT_FOUND));
+      verdict.setStamp(StableHash.of(e.kind()));
+      if (verdict.getMissing() && request.getIdentity() != null) {
+        moved
+            .find(Path.of(key.path()), request.getIdentity())
+            .ifPresent(path -> verdict.setMovedTo(path.toString()));
+      }
+      return verdict;
+    }
+  }
+
+  private static boolean hasReadFailed(Verdict verdict) {
+    return verdict.getFindings().stream()
+        .anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
+  }
+
+  private Verdict check(
+      Path target, TargetSnapshot now, RevalidationRequest request, DigestPages pages)
+      throws InterruptedException, IOException {
+    long changes = pages.changes();
+    int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
+    // The few digests of a short check need no share, so it never waits for a long one's.
+    Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
+    while (true) {
+      memory.acquire(mib);
+      try (var check = new TargetCheck(bytesOf(target), now, request)) {
+        check.compareWith(pages, (long) digestMib * MIB);
+        check.cancelWhen(() -> request.getBackground() && memory.hasQueuedThreads());
+        return check.run();
+      } catch (TargetCheck.Cancelled e) {
+        // A background check hands its memory to the one that waits, and starts again after it.
+      } finally {
+        memory.release(mib);
+      }
+    }
+  }
+
+  public ChunkVerdict chunk(Key key, ChunkRequest request) throws InterruptedException {
+    String name = request.getKey();
+    try {
+      Path target = reach.locate(key);
+      if (!Files.isDirectory(target) || name.isEmpty()) {
+        var outcome = DatasetDecodeCheck.probe(verifier, options, target, name);
+        return new ChunkVerdict(name, Outcome.valueOf(outcome.name()), List.of());
+      }
+      KeyReport report = verifier.verifyKeys(target, List.of(name), options).get(0);
+      return new ChunkVerdict(
+          name,
+          switch (report.state()) {
+            case DECODES, ABSENT -> Outcome.INTACT;
+            case DAMAGED -> Outcome.DAMAGED;
+            case UNCHECKED -> Outcome.UNVERIFIED;
+          },
+          ZarrArrayGrid.around(bytesOf(target), name)
+              .map(ZarrArrayGrid::chunkShape)
+              .orElse(List.of()));
+    } catch (TargetAccess.Refusal e) {
+      return new ChunkVerdict(name, Outcome.UNVERIFIED, List.of());
+    }
+  }
+
+  private TargetReader bytesOf(Path target) {
+    return new TargetReader(verifier, options, new Roots(reach.roots()), target);
+  }
+
+  public Census census(CensusRequest request) throws InterruptedException {
+    return new CensusTaker(reach).take(request);
+  }
+}

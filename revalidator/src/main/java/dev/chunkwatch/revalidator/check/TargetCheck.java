@@ -1,0 +1,255 @@
+package dev.chunkwatch.revalidator.check;
+
+import dev.chunkwatch.avro.RevalidationRequest;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.ChunkListener;
+import dev.chunkwatch.formats.Depth;
+import dev.chunkwatch.formats.Options;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.revalidator.access.StableHash;
+import dev.chunkwatch.revalidator.access.TargetReader;
+import dev.chunkwatch.revalidator.access.TargetSnapshot;
+import dev.chunkwatch.revalidator.digests.DifferenceClassifier;
+import dev.chunkwatch.revalidator.digests.DigestComparison;
+import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.digests.FileComparison;
+import dev.chunkwatch.revalidator.digests.StoreComparison;
+import dev.chunkwatch.revalidator.digests.WrittenRanges;
+import dev.chunkwatch.revalidator.verdict.ChunkFaultCollector;
+import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
+import dev.chunkwatch.revalidator.verdict.ChunkNameList;
+import dev.chunkwatch.revalidator.verdict.FingerprintBuilder;
+import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One reading of one target, which serves the verifier, the digests and the fingerprint. */
+public final class TargetCheck implements ChunkListener, AutoCloseable {
+  /** The kind of the finding for digests that were not compared. */
+  public static final String NOT_COMPARED = "digests-not-compared";
+
+  /** The kind of the finding for a read that failed. */
+  static final String UNREADABLE = "unreadable";
+
+  private static final long SAMPLE_BYTES = 256 << 20;
+
+  private final TargetReader target;
+  private final RevalidationRequest request;
+  private final DifferenceClassifier judge;
+  private final ChunkFaultCollector tally = new ChunkFaultCollector();
+  private final ChunkMapBuilder maps = new ChunkMapBuilder();
+  private final InventoryBuilder inventory = new InventoryBuilder();
+  private final FingerprintBuilder fingerprint = new FingerprintBuilder();
+  private final ChunkNameList mismatched = new ChunkNameList();
+  private final List<Finding> remarks = new ArrayList<>();
+  private @Nullable DigestComparison comparison;
+  private @Nullable Source file;
+  private long matchedBytes;
+  private long content;
+  private boolean allRead = true;
+  private volatile boolean allCompared = true;
+  private BooleanSupplier cancelled = () -> false;
+
+  /** Ends a check whose condition for {@link #cancelWhen} has come. */
+  static final class Cancelled extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
+  public TargetCheck(TargetReader target, TargetSnapshot now, RevalidationRequest request) {
+    this.target = target;
+    this.request = request;
+    this.judge = new DifferenceClassifier(request.getProvenance(), request.getJob(), now);
+  }
+
+  /** The memory that comparing these digests would best have. */
+  static long bytesToCompare(Path target, long changes) {
+    return Files.isDirectory(target)
+        ? changes * StoreComparison.BYTES_PER_CHANGE + StoreComparison.BYTES_PER_SLICE
+        : changes * WrittenRanges.BYTES_PER_SPAN;
+  }
+
+  /** Has the check compare the target with these digests, within so much memory. */
+  public void compareWith(DigestPages pages, long memoryBytes) {
+    try {
+      pages.keepLast(request.getPages());
+      if (pages.changes() == 0) {
+        return;
+      }
+      if (request.getJob() != null
+          && judge.ofFile() == DifferenceClassifier.Evidence.UNKNOWN
+          && hasOtherNames(target.target())) {
+        remarks.add(
+            notCompared(Outcome.INTACT, "it may have been written through another hard link"));
+      } else if (!Files.isDirectory(target.target())) {
+        var written = new WrittenRanges(memoryBytes / WrittenRanges.BYTES_PER_SPAN);
+        pages.forEach(written::add);
+        file = target.open();
+        comparison = new FileComparison(written, file, judge, mismatched);
+      } else if (bytesToCompare(target.target(), pages.changes()) <= memoryBytes) {
+        comparison = new StoreComparison(pages, target, judge, mismatched);
+      } else {
+        remarks.add(notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
+      }
+    } catch (IOException e) {
+      remarks.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
+    }
+  }
+
+  private static boolean hasOtherNames(Path path) throws IOException {
+    return Files.isRegularFile(path) && (Integer) Files.getAttribute(path, "unix:nlink") > 1;
+  }
+
+  /** The condition is tested after each chunk. */
+  void cancelWhen(BooleanSupplier condition) {
+    cancelled = condition;
+  }
+
+  public Verdict run() throws InterruptedException {
+    Long wholeBelow = request.getWholeBelow();
+    Options options =
+        target
+            .options()
+            .withDepth(
+                wholeBelow == null
+                    ? Depth.FULL
+                    : new Depth.Sample(Math.min(SAMPLE_BYTES, wholeBelow), wholeBelow))
+            .withListener(this)
+            .withOnFinding(this::found);
+    Report report = target.verifier().verify(target.target(), options);
+    Verdict verdict = VerdictConverter.toVerdict(request.getId(), report);
+    tally.fill(verdict);
+    maps.fill(verdict);
+    inventory.fill(verdict, target.target());
+    verdict.setMismatched(mismatched.toRecord());
+    verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
+    if (comparison != null) {
+      judge.fill(verdict, allCompared && !report.sampled());
+    }
+    if (allCompared && !report.sampled()) {
+      verdict.setContent(StableHash.mix(content, inodeOfFile()));
+    }
+    if (allRead && report.outcome() == Outcome.INTACT) {
+      long otherBytes =
+          Files.isDirectory(target.target())
+              ? 0
+              : target.target().toFile().length() - report.bytesChecked();
+      verdict.setFingerprint(fingerprint.of(target, report.arrays(), otherBytes));
+    }
+    return verdict;
+  }
+
+  /** 0 for a store, and for a file that has gone during the check. */
+  private long inodeOfFile() {
+    try {
+      Path path = target.target();
+      return Files.isRegularFile(path) ? (Long) Files.getAttribute(path, "unix:ino") : 0;
+    } catch (IOException e) {
+      return 0;
+    }
+  }
+
+  private void found(Finding finding) {
+    if (finding.kind().equals(NOT_COMPARED) || finding.kind().equals(UNREADABLE)) {
+      allCompared = false;
+    }
+    judge.found(finding);
+    tally.found(finding);
+    maps.found(finding);
+    inventory.found(finding);
+    fingerprint.found(finding);
+  }
+
+  @Override
+  public void grid(String array, List<Long> counts) {
+    maps.grid(array, counts);
+    inventory.grid(array, counts);
+  }
+
+  @Override
+  public void coordinate(String array) {
+    inventory.coordinate(array);
+  }
+
+  @Override
+  public void listed(String array) {
+    maps.listed(array);
+  }
+
+  /** Returns false, so that the report counts only what the target's own checksums vouch for. */
+  @Override
+  public boolean stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    if (cancelled.getAsBoolean()) {
+      throw new Cancelled();
+    }
+    tally.passed(chunk);
+    maps.read(chunk);
+    inventory.stored(chunk, crc32c);
+    fingerprint.stored(chunk, crc32c);
+    content +=
+        StableHash.mix(
+            StableHash.mix(StableHash.of(chunk.array()), chunk.position().hashCode()), crc32c);
+    if (comparison != null) {
+      matchedBytes += comparison.stored(chunk, crc32c, findings);
+    }
+    return false;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    allRead = false;
+    maps.unread(chunk);
+    inventory.stored(chunk, null);
+    tally.passed(chunk);
+    if (comparison != null) {
+      comparison.unread(chunk);
+    }
+  }
+
+  @Override
+  public void document(String key, long length, int crc32c, Consumer<Finding> findings) {
+    if (comparison != null) {
+      comparison.document(key, length, crc32c);
+    }
+  }
+
+  @Override
+  public boolean wasFinishedAt(long length) {
+    return Long.valueOf(length).equals(request.getClosedLength());
+  }
+
+  @Override
+  public void finished(Consumer<Finding> findings) {
+    remarks.forEach(findings);
+    try {
+      if (comparison != null) {
+        matchedBytes += comparison.finish(allRead || request.getWholeBelow() == null, findings);
+        judge.finish(findings);
+      }
+    } catch (IOException e) {
+      findings.accept(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
+    }
+  }
+
+  private static Finding notCompared(Outcome outcome, String why) {
+    return Finding.of(NOT_COMPARED, outcome, "the write-time digests were not compared: " + why);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (file != null) {
+      file.close();
+    }
+  }
+}

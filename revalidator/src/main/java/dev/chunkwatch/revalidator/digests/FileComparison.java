@@ -1,0 +1,203 @@
+package dev.chunkwatch.revalidator.digests;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.revalidator.check.TargetCheck;
+import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
+import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Place;
+import dev.chunkwatch.revalidator.digests.WrittenSpan.Claim;
+import dev.chunkwatch.revalidator.verdict.ChunkNameList;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Compares one file with the ranges that were written to it. Where writes make up a chunk exactly,
+ * the verifier's digest of the chunk settles them, and only the others are read here.
+ */
+public final class FileComparison implements DigestComparison {
+  private final WrittenRanges written;
+  private final Source file;
+  private final DifferenceClassifier judge;
+  private final ChunkNameList mismatched;
+  private final List<WrittenSpan> spans;
+
+  /** Element i is the furthest end among spans 0 to i, which makes overlaps a binary search. */
+  private final long[] reach;
+
+  private boolean holdsData;
+  private @Nullable IOException unreadable;
+
+  public FileComparison(
+      WrittenRanges written, Source file, DifferenceClassifier judge, ChunkNameList mismatched) {
+    this.written = written;
+    this.file = file;
+    this.judge = judge;
+    this.mismatched = mismatched;
+    this.spans = written.finish();
+    this.reach = spans.stream().mapToLong(span -> span.end).toArray();
+    for (int i = 1; i < reach.length; i++) {
+      reach[i] = Math.max(reach[i], reach[i - 1]);
+    }
+  }
+
+  @Override
+  public long stored(Chunk chunk, int crc32c, Consumer<Finding> findings) {
+    holdsData = true;
+    if (chunk.key() != null) {
+      return 0;
+    }
+    long start = chunk.offset();
+    long end = start + chunk.length();
+    List<WrittenSpan> touching = overlapping(start, end);
+    if (makeUp(touching, start, end, crc32c)) {
+      for (WrittenSpan span : touching) {
+        span.compared = true;
+        span.matches = true;
+      }
+    }
+    boolean differs = false;
+    long matched = 0;
+    long counted = start;
+    for (WrittenSpan span : touching) {
+      if (!span.compared && isDamaged(span, true)) {
+        if (span.start >= start && span.end <= end) {
+          differs = true;
+        } else {
+          report(span, finding -> findings.accept(finding.inArray(chunk.array())));
+        }
+      }
+      if (span.matches && Math.min(span.end, end) > counted) {
+        matched += Math.min(span.end, end) - Math.max(span.start, counted);
+        counted = Math.min(span.end, end);
+      }
+    }
+    if (differs) {
+      mismatched.add(ChunkNameList.of(chunk));
+      findings.accept(DigestComparison.mismatch("the stored bytes differ from what was written"));
+    }
+    return matched;
+  }
+
+  @Override
+  public void unread(Chunk chunk) {
+    holdsData = true;
+  }
+
+  @Override
+  public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
+    for (WrittenSpan span : spans) {
+      boolean worthIt = span.claim == Claim.FIRM && (whole || span.end > file.size());
+      if (worthIt && !span.compared && isDamaged(span, false)) {
+        report(span, findings);
+      }
+    }
+    if (written.horizon() < file.size()) {
+      String detail = "the heap is too small to compare the digests past byte " + written.horizon();
+      findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+    }
+    if (unreadable != null) {
+      findings.accept(ReadFailures.finding("a range that was written", unreadable));
+    }
+    return 0;
+  }
+
+  private List<WrittenSpan> overlapping(long start, long end) {
+    int at = Arrays.binarySearch(reach, start + 1);
+    int first = at < 0 ? -at - 1 : at;
+    while (first > 0 && reach[first - 1] > start) {
+      first--;
+    }
+    List<WrittenSpan> found = new ArrayList<>(1);
+    for (int i = first; i < reach.length && spans.get(i).start < end; i++) {
+      if (spans.get(i).end > start) {
+        found.add(spans.get(i));
+      }
+    }
+    return found;
+  }
+
+  private static boolean makeUp(List<WrittenSpan> parts, long start, long end, int crc32c) {
+    long at = start;
+    int joined = 0;
+    for (WrittenSpan part : parts) {
+      if (part.start != at) {
+        return false;
+      }
+      joined = Crc32cJoiner.join(joined, part.digest, part.length());
+      at = part.end;
+    }
+    return at == end && joined == crc32c;
+  }
+
+  private boolean isDamaged(WrittenSpan span, boolean isData) {
+    span.compared = true;
+    try {
+      long content = contentOf(span);
+      if (content != span.digest && span.claim == Claim.FIRM) {
+        content = contentOf(span);
+      }
+      span.matches = content == span.digest;
+      return !span.matches
+          && span.claim == Claim.FIRM
+          && !mayHaveBeenCut(span)
+          && judge.isDamage(
+              new Place(nameOf(span), content, isData, written.jobOf(span)), evidenceOf(span));
+    } catch (IOException e) {
+      unreadable = e;
+      return false;
+    }
+  }
+
+  /** The CRC32C of what is there now, unless the file ends before. */
+  private long contentOf(WrittenSpan span) throws IOException {
+    return span.end <= file.size()
+        ? file.crc32c(span.start, span.length())
+        : DifferenceClassifier.CUT;
+  }
+
+  /** A file that was emptied verifies, but is no edit. */
+  private Evidence evidenceOf(WrittenSpan span) throws IOException {
+    return !holdsData && span.end > file.size() ? Evidence.LOST : judge.ofFile();
+  }
+
+  private static String nameOf(WrittenSpan span) {
+    return "bytes " + span.start + "-" + span.end;
+  }
+
+  /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */
+  private boolean mayHaveBeenCut(WrittenSpan span) throws IOException {
+    Long cut = written.cutBefore(span);
+    if (cut == null) {
+      return false;
+    }
+    long from = Math.max(cut, span.start);
+    long length = Math.max(0, Math.min(span.end, file.size()) - from);
+    boolean[] zeros = {true};
+    file.readInPieces(
+        from,
+        length,
+        piece -> {
+          while (zeros[0] && piece.hasRemaining()) {
+            zeros[0] = piece.get() == 0;
+          }
+        });
+    return zeros[0];
+  }
+
+  private void report(WrittenSpan span, Consumer<Finding> findings) {
+    String name = nameOf(span);
+    mismatched.add(name);
+    findings.accept(
+        DigestComparison.mismatch(
+            span.end > file.size()
+                ? name + " were written, but the file ends at byte " + file.size()
+                : name + " differ from what was written"));
+  }
+}

@@ -1,0 +1,148 @@
+package dev.chunkwatch.revalidator.digests;
+
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.revalidator.digests.WrittenSpan.Claim;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out what a file should hold. One writer's changes are in order, so each replaces what it
+ * overlaps. Between writers the order is not known.
+ */
+public final class WrittenRanges {
+  /** A span, its place in a tree and its place in the result. */
+  public static final int BYTES_PER_SPAN = 92;
+
+  private static final int SEVERAL = -1;
+  private static final Comparator<WrittenSpan> BY_START =
+      Comparator.comparingLong(span -> span.start);
+
+  private final long maxSpans;
+  private final Map<String, Integer> numbers = new HashMap<>();
+  private final List<NavigableSet<WrittenSpan>> writers = new ArrayList<>();
+  private final List<String> jobs = new ArrayList<>();
+
+  /** Each length that the file was given, and by which writer. */
+  private final NavigableMap<Long, Integer> cuts = new TreeMap<>();
+
+  private long spans;
+  private long furthest;
+  private long horizon = Long.MAX_VALUE;
+
+  /**
+   * @param maxSpans past this many, the far end of the file is given up
+   */
+  public WrittenRanges(long maxSpans) {
+    this.maxSpans = maxSpans;
+  }
+
+  public void add(DigestPage page) {
+    int writer = numbers.computeIfAbsent(page.getWriter(), id -> writers.size());
+    if (writer == writers.size()) {
+      writers.add(new TreeSet<>(BY_START));
+      jobs.add(page.getJob());
+    }
+    for (Object change : page.getChanges()) {
+      if (change instanceof RangeWrite write) {
+        write(writer, write);
+      } else if (change instanceof Resize resize) {
+        erase(writers.get(writer), resize.getLength(), Long.MAX_VALUE);
+        cuts.merge(resize.getLength(), writer, (old, same) -> old.equals(same) ? old : SEVERAL);
+      }
+      while (spans > maxSpans) {
+        horizon = Math.min(horizon, furthest) / 4 * 3;
+        writers.forEach(theirs -> erase(theirs, horizon, Long.MAX_VALUE));
+      }
+    }
+  }
+
+  private void write(int writer, RangeWrite write) {
+    long start = write.getOffset();
+    long end = start + write.getLength();
+    if (start < 0 || end <= start || start >= horizon) {
+      return;
+    }
+    Integer digest = write.getDigest();
+    NavigableSet<WrittenSpan> own = writers.get(writer);
+    erase(own, start, end);
+    keep(
+        own,
+        digest == null || end > horizon
+            ? WrittenSpan.unknown(start, Math.min(end, horizon))
+            : new WrittenSpan(start, end, digest, writer, Claim.FIRM));
+    furthest = Math.max(furthest, end);
+  }
+
+  /** What is left of a span has no digest, but still shows that this writer was there. */
+  private void erase(NavigableSet<WrittenSpan> own, long start, long end) {
+    WrittenSpan bound = WrittenSpan.unknown(end, end);
+    for (WrittenSpan old = own.lower(bound);
+        old != null && old.end > start;
+        old = own.lower(bound)) {
+      own.remove(old);
+      spans--;
+      if (old.end > end) {
+        keep(own, WrittenSpan.unknown(end, old.end));
+      }
+      if (old.start < start) {
+        keep(own, WrittenSpan.unknown(old.start, start));
+      }
+    }
+  }
+
+  private void keep(NavigableSet<WrittenSpan> own, WrittenSpan span) {
+    own.add(span);
+    spans++;
+  }
+
+  String jobOf(WrittenSpan span) {
+    return jobs.get(span.writer);
+  }
+
+  /** The offset from which on nothing is known for want of memory, or the largest there is. */
+  long horizon() {
+    return horizon;
+  }
+
+  /** The greatest length short of a span's end that another writer gave the file, or null. */
+  @Nullable Long cutBefore(WrittenSpan span) {
+    for (var cut : cuts.headMap(span.end, false).descendingMap().entrySet()) {
+      if (cut.getValue() != span.writer) {
+        return cut.getKey();
+      }
+    }
+    return null;
+  }
+
+  /** The spans that have a digest, by their start. Nothing can be added after this. */
+  List<WrittenSpan> finish() {
+    List<WrittenSpan> all = new ArrayList<>((int) spans);
+    writers.forEach(own -> own.forEach(all::add));
+    writers.clear();
+    all.sort(BY_START);
+    WrittenSpan longest = WrittenSpan.unknown(0, 0);
+    for (WrittenSpan span : all) {
+      if (span.start < longest.end) {
+        weaken(span);
+        weaken(longest);
+      }
+      longest = span.end > longest.end ? span : longest;
+    }
+    all.removeIf(span -> span.claim == Claim.NONE);
+    return all;
+  }
+
+  private static void weaken(WrittenSpan span) {
+    span.claim = span.claim == Claim.FIRM ? Claim.WEAK : span.claim;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.chunkwatch.revalidator.verdict;
+
+import dev.chunkwatch.avro.CellRun;
+import dev.chunkwatch.avro.CellState;
+import dev.chunkwatch.avro.ChunkMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * One array's chunks in C order, gathered into a bounded number of cells. A cell has the worst
+ * state among its chunks, and is good only if each of them was read.
+ */
+final class ChunkMapCells {
+  private static final int MAX_COUNT = 2048;
+
+  private final List<Long> grid;
+  private final long chunks;
+  private final long chunksPerCell;
+  private final long[] read;
+  private final CellState[] worst;
+  private boolean listed;
+  private boolean doubted;
+
+  /** {@code chunks} is the product of {@code grid}, and at least 1. */
+  ChunkMapCells(List<Long> grid, long chunks) {
+    this.grid = grid;
+    this.chunks = chunks;
+    chunksPerCell = (chunks - 1) / MAX_COUNT + 1;
+    read = new long[(int) ((chunks - 1) / chunksPerCell + 1)];
+    worst = new CellState[read.length];
+    Arrays.fill(worst, CellState.GOOD);
+  }
+
+  int size() {
+    return read.length;
+  }
+
+  long chunks() {
+    return chunks;
+  }
+
+  void read(List<Long> position) {
+    int cell = cellOf(position);
+    if (cell >= 0) {
+      read[cell]++;
+    }
+  }
+
+  void mark(List<Long> position, CellState state) {
+    int cell = cellOf(position);
+    if (cell >= 0) {
+      worst[cell] = worse(worst[cell], state);
+    }
+  }
+
+  /** The chunks that were not mentioned are absent, and not just out of reach. */
+  void listed() {
+    listed = true;
+  }
+
+  /** Something that has no place in the grid keeps us from calling any chunk good. */
+  void doubt() {
+    doubted = true;
+  }
+
+  ChunkMap toRecord(String array) {
+    List<CellRun> runs = new ArrayList<>();
+    for (int start = 0, end = 1; start < size(); end++) {
+      if (end == size() || stateOf(end) != stateOf(start)) {
+        runs.add(new CellRun(stateOf(start), end - start));
+        start = end;
+      }
+    }
+    return new ChunkMap(array, grid, chunksPerCell, runs);
+  }
+
+  static CellState worse(CellState one, CellState other) {
+    return one.compareTo(other) >= 0 ? one : other;
+  }
+
+  private CellState stateOf(int cell) {
+    CellState state = worst[cell];
+    if (read[cell] < Math.min(chunksPerCell, chunks - cell * chunksPerCell)) {
+      state = worse(state, listed ? CellState.ABSENT : CellState.UNCHECKED);
+    }
+    return doubted && read[cell] > 0 ? worse(state, CellState.UNCHECKED) : state;
+  }
+
+  /** Negative for a position outside the grid. */
+  private int cellOf(List<Long> position) {
+    if (position.size() != grid.size()) {
+      return -1;
+    }
+    long index = 0;
+    for (int axis = 0; axis < grid.size(); axis++) {
+      long along = position.get(axis);
+      if (along < 0 || along >= grid.get(axis)) {
+        return -1;
+      }
+      index = index * grid.get(axis) + along;
+    }
+    return (int) (index / chunksPerCell);
+  }
+}

@@ -1,0 +1,143 @@
+package dev.chunkwatch.revalidator.verdict;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.avro.Range;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.AvroCodec;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Converts between what the verifier reports and what the log holds. */
+public final class VerdictConverter {
+  /** With the four lists of names and the maps, a verdict stays under 200 KB. */
+  private static final int FINDINGS_BYTES = 100_000;
+
+  private static final int LONGEST_TEXT = 1000;
+
+  private VerdictConverter() {}
+
+  /** The answer to a request, with as many of the worst findings as fit. */
+  public static Verdict toVerdict(String request, Report report) {
+    List<dev.chunkwatch.avro.Finding> findings = new ArrayList<>();
+    long room = FINDINGS_BYTES;
+    for (Finding finding : report.findings()) {
+      var converted = toRecord(finding);
+      room -= maxBytes(converted);
+      if (room < 0) {
+        break;
+      }
+      findings.add(converted);
+    }
+    return blank(request, report.path().toString(), report.outcome())
+        .setFormat(word(report.format()))
+        .setExplanation(shorten(report.explanation(), LONGEST_TEXT))
+        .setArrays(report.arrays())
+        .setChunks(report.chunks())
+        .setFindings(findings)
+        .setFindingsOmitted(report.findingsLeftOut() + report.findings().size() - findings.size())
+        .setSampled(report.sampled())
+        .setBytes(report.bytesChecked())
+        .setChecksummedBytes(report.bytesVouched())
+        .build();
+  }
+
+  /**
+   * A verdict as {@code verify} would report it. The bytes that checksums and digests vouch for may
+   * be the same bytes, so only the larger count is claimed.
+   */
+  public static Report toReport(Verdict verdict) {
+    return new Report(
+        Path.of(verdict.getPath()),
+        Arrays.stream(Format.values())
+            .filter(format -> word(format).equals(verdict.getFormat()))
+            .findFirst()
+            .orElse(Format.UNKNOWN),
+        Outcome.valueOf(verdict.getOutcome().name()),
+        verdict.getArrays(),
+        verdict.getChunks(),
+        verdict.getFindings().stream().map(VerdictConverter::toFinding).toList(),
+        verdict.getFindingsOmitted(),
+        verdict.getBytes(),
+        Math.max(verdict.getChecksummedBytes(), verdict.getMatchedBytes()),
+        verdict.getSampled(),
+        verdict.getExplanation());
+  }
+
+  /** The answer for a target that was not read at all. */
+  public static Verdict unverified(String request, String path, String kind, String reason) {
+    var finding = toRecord(Finding.of(kind, Outcome.UNVERIFIED, reason));
+    return blank(request, path, Outcome.UNVERIFIED)
+        .setExplanation("It was not checked: " + finding.getDetail() + ".")
+        .setFindings(List.of(finding))
+        .build();
+  }
+
+  static String shorten(String text, int most) {
+    return text.length() <= most ? text : text.substring(0, most - 3) + "...";
+  }
+
+  private static Verdict.Builder blank(String request, String path, Outcome outcome) {
+    // A builder needs Avro to trust the generated classes, which loading the codecs sees to.
+    Objects.requireNonNull(AvroCodec.EVENTS);
+    return Verdict.newBuilder()
+        .setRequest(request)
+        .setPath(path)
+        .setFormat(word(Format.UNKNOWN))
+        .setOutcome(dev.chunkwatch.avro.Outcome.valueOf(outcome.name()))
+        .setCheckedAt(Instant.now());
+  }
+
+  private static String word(Format format) {
+    return format.name().toLowerCase(Locale.ROOT);
+  }
+
+  private static dev.chunkwatch.avro.Finding toRecord(Finding finding) {
+    String array = finding.array();
+    List<Finding.Range> region = finding.region();
+    return new dev.chunkwatch.avro.Finding(
+        finding.kind(),
+        dev.chunkwatch.avro.Outcome.valueOf(finding.outcome().name()),
+        array == null ? null : shorten(array, LONGEST_TEXT),
+        finding.chunk(),
+        region == null
+            ? null
+            : region.stream().map(range -> new Range(range.start(), range.stop())).toList(),
+        shorten(finding.detail(), LONGEST_TEXT));
+  }
+
+  private static Finding toFinding(dev.chunkwatch.avro.Finding finding) {
+    List<Long> chunk = finding.getChunk();
+    List<Range> region = finding.getRegion();
+    return new Finding(
+        finding.getKind(),
+        Outcome.valueOf(finding.getOutcome().name()),
+        finding.getArray(),
+        chunk == null ? null : List.copyOf(chunk),
+        region == null
+            ? null
+            : region.stream().map(r -> new Finding.Range(r.getStart(), r.getStop())).toList(),
+        finding.getDetail());
+  }
+
+  /** An encoded number takes at most 10 bytes. */
+  private static long maxBytes(dev.chunkwatch.avro.Finding finding) {
+    String text = finding.getKind() + finding.getArray() + finding.getDetail();
+    return text.getBytes(UTF_8).length
+        + 10L * (2 + size(finding.getChunk()) + 2L * size(finding.getRegion()));
+  }
+
+  private static int size(@Nullable List<?> list) {
+    return list == null ? 0 : list.size();
+  }
+}
