@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Setting;
 import java.util.Arrays;
 import java.util.List;
@@ -52,9 +52,10 @@ record Route(Severity least, Filter kind, Filter path, Filter job, Filter user) 
 
   private static Filter parseKinds(String text) {
     List<String> terms = terms(text);
-    if (!terms.stream().allMatch(term -> AlertKinds.ALL.stream().anyMatch(Filter.glob(term, "")))) {
+    if (!terms.stream()
+        .allMatch(term -> AlertKind.ids().stream().anyMatch(Filter.glob(term, "")))) {
       throw new IllegalArgumentException(
-          "it names a kind that is none of " + String.join(", ", AlertKinds.ALL));
+          "it names a kind that is none of " + String.join(", ", AlertKind.ids()));
     }
     return Filter.of(terms, "");
   }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -69,8 +69,8 @@ class OutletsTest {
     assertThat(Files.readAllLines(Project.file("docs/alerts.md")))
         .filteredOn(line -> line.matches("## [a-z-]+"))
         .extracting(line -> line.substring(3))
-        .as("the headings of docs/alerts.md, against AlertKinds.ALL")
-        .containsExactlyInAnyOrderElementsOf(AlertKinds.ALL);
+        .as("the headings of docs/alerts.md, against AlertKind.ids()")
+        .containsExactlyInAnyOrderElementsOf(AlertKind.ids());
   }
 
   @ParameterizedTest

@@ -2,7 +2,7 @@ package dev.chunkwatch.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.streams.engine.Rule;
 import java.lang.reflect.Field;
 import java.util.HashSet;
@@ -22,6 +22,6 @@ class RulesTest {
       }
     }
 
-    assertThat(kinds).containsExactlyInAnyOrderElementsOf(AlertKinds.ALL);
+    assertThat(kinds).containsExactlyInAnyOrderElementsOf(AlertKind.ids());
   }
 }

@@ -2,8 +2,7 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.schemas.AlertKinds;
-import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.schemas.AlertKind;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ public final class AlertActions {
   record Hook(String kind, String command) {
     boolean wants(Alert alert) {
       // Until it is critical the job may only be suspended, and a command might cancel it.
-      if (alert.getKind().equals(AgentLost.KIND) && alert.getSeverity() != Severity.CRITICAL) {
+      if (AlertKind.AGENT_LOST.matches(alert) && alert.getSeverity() != Severity.CRITICAL) {
         return false;
       }
       return kind.equals(ANY) ? alert.getSeverity() != Severity.INFO : kind.equals(alert.getKind());
@@ -52,9 +51,9 @@ public final class AlertActions {
         throw new TypeConversionException(
             "it needs a kind and a command, such as 'close-hang=scancel 17'");
       }
-      if (!parts[0].equals(ANY) && !AlertKinds.ALL.contains(parts[0])) {
+      if (!parts[0].equals(ANY) && !AlertKind.ids().contains(parts[0])) {
         throw new TypeConversionException(
-            "'%s' is none of %s, %s".formatted(parts[0], ANY, String.join(", ", AlertKinds.ALL)));
+            "'%s' is none of %s, %s".formatted(parts[0], ANY, String.join(", ", AlertKind.ids())));
       }
       return new Hook(parts[0], parts[1]);
     }

@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.schemas.AlertKind;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -24,7 +24,7 @@ public record Coverage(List<JobLaunch> launches, int targets, List<Alert> gaps) 
       }
       List<Alert> gaps =
           view.alerts().stream()
-              .filter(alert -> alert.getKind().equals(CaptureGap.KIND))
+              .filter(AlertKind.CAPTURE_GAP::matches)
               .filter(alert -> alert.getState() == AlertState.FIRING)
               .toList();
       int targets = view.all(JobTarget.class).size();

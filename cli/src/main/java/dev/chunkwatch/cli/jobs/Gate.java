@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
-import dev.chunkwatch.streams.rules.CaptureGap;
+import dev.chunkwatch.schemas.AlertKind;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -32,7 +32,7 @@ final class Gate {
             || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL);
     unsure =
         verdicts != PASSED
-            || firing.stream().anyMatch(alert -> alert.getKind().equals(CaptureGap.KIND))
+            || firing.stream().anyMatch(AlertKind.CAPTURE_GAP::matches)
             || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks());
     if (targets.isEmpty() && allowEmpty) {
       note("The job has left no HDF5, NetCDF or Zarr target.");

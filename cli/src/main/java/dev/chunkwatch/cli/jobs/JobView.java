@@ -15,10 +15,10 @@ import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.revalidator.Scheduler;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.rules.AgentLost;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -185,7 +185,7 @@ public final class JobView implements AutoCloseable {
   void reportEndedSuspensions() throws InterruptedException {
     Scheduler scheduler = new Scheduler();
     for (Alert alert : alerts()) {
-      if (alert.getKind().equals(AgentLost.KIND)
+      if (AlertKind.AGENT_LOST.matches(alert)
           && alert.getState() == AlertState.FIRING
           && alert.getSeverity() != Severity.CRITICAL
           && alert.getSchedulerJob() != null
@@ -209,8 +209,7 @@ public final class JobView implements AutoCloseable {
         written.add(target.getTarget());
       }
     }
-    var files =
-        new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
+    var files = new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
     files.catchUp();
     return files;
   }

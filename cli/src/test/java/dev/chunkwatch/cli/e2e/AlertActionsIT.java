@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -68,7 +68,7 @@ class AlertActionsIT {
     Command.Result result = site.command("run", "--on-alert", "close_hang=true", "true").run();
 
     assertThat(result.status()).isEqualTo(2);
-    assertThat(result.err()).contains(" any, " + String.join(", ", AlertKinds.ALL) + " (");
+    assertThat(result.err()).contains(" any, " + String.join(", ", AlertKind.ids()) + " (");
   }
 
   @ParameterizedTest
