@@ -16,7 +16,7 @@ in_java() {
   rm -rf "$work/cluster" && mkdir "$work/cluster"
   java -cp "$PWD/benchmarks/target/classes:$dist/lib/*:$dist/lib/libraries/*" -XX:+UseSerialGC -Xmx2g \
     -Dorg.slf4j.simpleLogger.defaultLogLevel=error "${@:2}" \
-    dev.chunkwatch.benchmarks.Main "$dist/bin/chunkwatch" "$work/cluster" "$1"
+    dev.chunkwatch.benchmarks.BenchmarkMain "$dist/bin/chunkwatch" "$work/cluster" "$1"
 }
 
 for name; do

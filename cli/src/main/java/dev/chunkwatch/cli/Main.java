@@ -10,7 +10,7 @@ import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
 import dev.chunkwatch.cli.kafka.TopicsCommand;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.replay.ReplayCommand;
 import dev.chunkwatch.cli.roles.AgentCommand;
@@ -81,16 +81,16 @@ public final class Main {
     Jvm.attach();
     boolean debug = List.of(arguments).contains("--debug");
     configureLogs(debug);
-    Failures.showStackTraces(debug);
+    FailureReporter.showStackTraces(debug);
     // This takes the main thread's errors too, which picocli passes on.
-    Thread.setDefaultUncaughtExceptionHandler((thread, error) -> Failures.halt(error));
+    Thread.setDefaultUncaughtExceptionHandler((thread, error) -> FailureReporter.halt(error));
     CommandLine commands = new CommandLine(new Main());
     commandsFor(arguments).forEach(commands::addSubcommand);
     commands
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler((error, all) -> wrongUsage(error))
-        .setExecutionExceptionHandler((error, command, parsed) -> Failures.tell(error));
+        .setExecutionExceptionHandler((error, command, parsed) -> FailureReporter.report(error));
     Jvm.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
   }
 

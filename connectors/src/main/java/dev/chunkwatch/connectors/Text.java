@@ -1,6 +1,6 @@
 package dev.chunkwatch.connectors;
 
-import dev.chunkwatch.schemas.Invisible;
+import dev.chunkwatch.schemas.InvisibleCharacters;
 
 /** Makes what users chose, such as a path or a job's name, harmless in another's chat or mail. */
 final class Text {
@@ -8,7 +8,7 @@ final class Text {
 
   /** Shows invisible characters as escapes, and breaks what a client would turn into a link. */
   static String inert(String text) {
-    return Invisible.escape(text, Text::breaksAMessage).replace("://", "[:]//");
+    return InvisibleCharacters.escape(text, Text::breaksAMessage).replace("://", "[:]//");
   }
 
   /** At most so many characters, with no pair of surrogates cut in two. */

@@ -3,7 +3,7 @@ package dev.chunkwatch.revalidator;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.util.Objects.requireNonNull;
 
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryIteratorException;
@@ -133,7 +133,7 @@ record Snapshot(
       long size = (Long) requireNonNull(status.get("size"));
       FileTime modified = (FileTime) requireNonNull(status.get("lastModifiedTime"));
       FileTime changed = (FileTime) requireNonNull(status.get("ctime"));
-      long state = Versions.of(inode, size, modified.toInstant());
+      long state = FileVersions.of(inode, size, modified.toInstant());
       version += name == TARGET ? state : Hashes.mix(name, state);
       stamp += Hashes.mix(Hashes.mix(name, state), changed.to(TimeUnit.NANOSECONDS));
       fractions |= changed.to(TimeUnit.NANOSECONDS) % 1_000_000_000 != 0;

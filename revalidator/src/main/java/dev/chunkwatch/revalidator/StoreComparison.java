@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.ReadFailures;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.KeyHistory.Author;
@@ -200,7 +200,9 @@ final class StoreComparison implements Comparison {
       evidence = evidenceOfAbsence(finding.region());
     } else {
       evidence =
-          size == 0 ? Evidence.LOST : history.evidenceOf(Versions.of(store.target().resolve(key)));
+          size == 0
+              ? Evidence.LOST
+              : history.evidenceOf(FileVersions.of(store.target().resolve(key)));
     }
     if (!judge.isDamage(new Place(key, content, isData, history.job()), evidence)) {
       return Optional.empty();

@@ -12,7 +12,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Provenance;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ class EditsTest {
     for (String key : List.of("a/.zarray", "a/0", "a/1", "a/2", "a/3")) {
       byte[] bytes = Files.readAllBytes(store.resolve(key));
       int digest = Fixtures.crc(bytes, 0, bytes.length);
-      long version = Versions.of(store.resolve(key));
+      long version = FileVersions.of(store.resolve(key));
       writes.add(new ChunkWrite(key, (long) bytes.length, digest, false, 0L, 1L, version, null));
     }
   }

@@ -34,7 +34,7 @@ public final class Shell {
   /** One word that a shell takes as exactly this text. */
   public static String quote(String text) {
     // A terminal would act on these as the command is shown or pasted, before any shell sees it.
-    if (text.codePoints().anyMatch(Invisible::is)) {
+    if (text.codePoints().anyMatch(InvisibleCharacters::is)) {
       return escaped(text);
     }
     return text.matches("[\\w@%+=:,./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
@@ -43,7 +43,7 @@ public final class Shell {
   private static String escaped(String text) {
     StringBuilder word = new StringBuilder("$'");
     for (int character : text.codePoints().toArray()) {
-      if (Invisible.is(character) || character == '\'' || character == '\\') {
+      if (InvisibleCharacters.is(character) || character == '\'' || character == '\\') {
         byte[] bytes = Character.toString(character).getBytes(UTF_8);
         word.append(HexFormat.of().withPrefix("\\x").formatHex(bytes));
       } else {

@@ -43,7 +43,7 @@ public final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     try (Lifetime lifetime = new Lifetime()) {
-      Stage stage = lifetime.own(new Stage());
+      DemoSandbox stage = lifetime.own(new DemoSandbox());
       try {
         return perform(stage) ? 0 : 1;
       } catch (Exception e) {
@@ -56,12 +56,12 @@ public final class DemoCommand implements Callable<Integer> {
     }
   }
 
-  private boolean perform(Stage stage) throws Exception {
+  private boolean perform(DemoSandbox stage) throws Exception {
     out.line("Starting a Kafka broker, a monitor, a revalidator and an agent...");
     Future<Optional<Path>> python = begin(stage::findPython);
     KafkaCluster kafka = stage.open();
-    List<Scene> scenes = new ArrayList<>(Scene.ON_THE_JVM);
-    python.get().ifPresent(found -> scenes.add(0, Scene.swmr(found)));
+    List<DemoScenario> scenes = new ArrayList<>(DemoScenario.ON_THE_JVM);
+    python.get().ifPresent(found -> scenes.add(0, DemoScenario.swmr(found)));
 
     out.line("Running " + scenes.size() + " jobs side by side...");
     out.line("");
@@ -69,8 +69,8 @@ public final class DemoCommand implements Callable<Integer> {
 
     Instant deadline = MonotonicClock.after(timeout);
     boolean asPromised = true;
-    try (Audience audience = new Audience(kafka)) {
-      for (Scene scene : scenes) {
+    try (ScenarioResults audience = new ScenarioResults(kafka)) {
+      for (DemoScenario scene : scenes) {
         out.line(out.styled(Style.BOLD, (scenes.indexOf(scene) + 1) + ". " + scene.story()));
         audience.await(scene, deadline);
         asPromised &= tell(scene, audience);
@@ -83,10 +83,10 @@ public final class DemoCommand implements Callable<Integer> {
     return asPromised;
   }
 
-  private static void play(List<Scene> scenes, Stage stage)
+  private static void play(List<DemoScenario> scenes, DemoSandbox stage)
       throws InterruptedException, ExecutionException {
-    List<Future<Scene>> playing = new ArrayList<>();
-    for (Scene scene : scenes) {
+    List<Future<DemoScenario>> playing = new ArrayList<>();
+    for (DemoScenario scene : scenes) {
       playing.add(
           begin(
               () -> {
@@ -94,15 +94,15 @@ public final class DemoCommand implements Callable<Integer> {
                 return scene;
               }));
     }
-    for (Future<Scene> scene : playing) {
+    for (Future<DemoScenario> scene : playing) {
       scene.get();
     }
   }
 
-  private boolean tell(Scene scene, Audience audience) {
+  private boolean tell(DemoScenario scene, ScenarioResults audience) {
     out.line("");
     new AlertPrinter(out).printGrouped(audience.alerts(scene));
-    List<String> complaints = audience.complaints(scene);
+    List<String> complaints = audience.mismatches(scene);
     if (scene.alerts().isEmpty() && complaints.isEmpty()) {
       for (FileState file : audience.intact(scene)) {
         out.line(out.styled(Style.GREEN, "intact") + "  " + Terminal.escape(file.getPath()));

@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.doctor;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.agent.Agent;
-import dev.chunkwatch.agent.SiteAgent;
+import dev.chunkwatch.agent.site.SiteAgent;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Units;

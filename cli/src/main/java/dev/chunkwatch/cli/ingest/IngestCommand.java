@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.ingest;
 
 import static dev.chunkwatch.cli.terminal.Terminal.say;
 
-import dev.chunkwatch.agent.Ingest;
+import dev.chunkwatch.agent.ingest.RecordingIngester;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.jobs.AlertActions;
 import dev.chunkwatch.cli.jobs.AlertFollower;
@@ -78,15 +78,16 @@ public final class IngestCommand implements Callable<Integer> {
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open(settings);
         AlertFollower unused = followAlerts(kafka, responder)) {
-      String log = new EventLog(kafka.cluster()).id();
+      String log = new EventsTopicAdmin(kafka.cluster()).id();
       Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
-      try (Ingest ingest =
-          new Ingest(folders, bookmarks, timeout, kafka::reconnect, new Progress(kafka))) {
+      try (RecordingIngester ingest =
+          new RecordingIngester(
+              folders, bookmarks, timeout, kafka::reconnect, new ProgressPrinter(kafka))) {
         if (follow) {
           follow(ingest);
         } else {
           shipOnce(ingest);
-          new EventLog(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
+          new EventsTopicAdmin(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
           summarise();
         }
       } catch (ExecutionException | KafkaException e) {
@@ -115,11 +116,11 @@ public final class IngestCommand implements Callable<Integer> {
             responder);
   }
 
-  private void shipOnce(Ingest ingest)
+  private void shipOnce(RecordingIngester ingest)
       throws IOException, ExecutionException, InterruptedException {
     boolean all = ingest.catchUp();
     Instant limit = MonotonicClock.after(WATCH);
-    while ((!all && !MonotonicClock.hasPassed(limit)) || ingest.isInDoubt()) {
+    while ((!all && !MonotonicClock.hasPassed(limit)) || ingest.hasPausedRecording()) {
       TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
       all = ingest.catchUp();
     }
@@ -127,13 +128,14 @@ public final class IngestCommand implements Callable<Integer> {
       throw new Refusal(
           "there is no record in " + folders.get(0) + "; run --record makes one as its job starts");
     }
-    ingest.settle(true);
+    ingest.checkpoint(true);
     if (!all) {
       say("a job is still being recorded; ingest again when it has ended, or pass --follow");
     }
   }
 
-  private void follow(Ingest ingest) throws IOException, ExecutionException, InterruptedException {
+  private void follow(RecordingIngester ingest)
+      throws IOException, ExecutionException, InterruptedException {
     CountDownLatch stopped = new CountDownLatch(1);
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(stopped), "stop"));
     try {
@@ -141,7 +143,7 @@ public final class IngestCommand implements Callable<Integer> {
       do {
         try {
           ingest.catchUp();
-          ingest.settle(false);
+          ingest.checkpoint(false);
           stuck = false;
         } catch (ExecutionException | KafkaException e) {
           if (!stuck) {
@@ -150,7 +152,7 @@ public final class IngestCommand implements Callable<Integer> {
           stuck = true;
         }
       } while (!stopping.await(BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS));
-      ingest.settle(true);
+      ingest.checkpoint(true);
     } finally {
       stopped.countDown();
     }
@@ -181,10 +183,10 @@ public final class IngestCommand implements Callable<Integer> {
     }
   }
 
-  private final class Progress implements Ingest.Listener {
+  private final class ProgressPrinter implements RecordingIngester.Listener {
     private final Connection kafka;
 
-    Progress(Connection kafka) {
+    ProgressPrinter(Connection kafka) {
       this.kafka = kafka;
     }
 
@@ -204,7 +206,7 @@ public final class IngestCommand implements Callable<Integer> {
 
     @Override
     public void awaitMonitor() throws InterruptedException {
-      new EventLog(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
+      new EventsTopicAdmin(kafka.cluster()).awaitMonitors(MONITOR_TIMEOUT);
     }
   }
 }

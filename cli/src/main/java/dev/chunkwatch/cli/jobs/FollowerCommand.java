@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.jobs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.chunkwatch.agent.Identity;
+import dev.chunkwatch.agent.translate.WriterIdentity;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.kafka.Connection;
@@ -94,7 +94,7 @@ public final class FollowerCommand implements Callable<Integer> {
     boolean isRank =
         RANK_VARIABLES.stream().anyMatch(name -> Environment.variable(name).isPresent());
     Predicate<Alert> ofAttempt =
-        Identity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
+        WriterIdentity.sameAttempt(System.getenv(), summary.run).and(alert -> isRank);
     Optional<JobId> job = Optional.of(JobLookup.of(summary.job).presumed());
     return alert -> {
       if (summary.run.equals(alert.getRun())) {

@@ -1,9 +1,9 @@
 package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.agent.Agent;
-import dev.chunkwatch.agent.Rounds;
-import dev.chunkwatch.agent.Rounds.Farewell;
-import dev.chunkwatch.agent.SiteAgent;
+import dev.chunkwatch.agent.shipping.ShippingLoop;
+import dev.chunkwatch.agent.shipping.ShippingLoop.ShutdownMode;
+import dev.chunkwatch.agent.site.SiteAgent;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
@@ -48,7 +48,7 @@ public final class AgentCommand implements Callable<Integer> {
   @Mixin private SettingOptions options;
 
   private interface Work {
-    void serve(Rounds rounds) throws IOException, InterruptedException;
+    void serve(ShippingLoop rounds) throws IOException, InterruptedException;
   }
 
   @Override
@@ -70,7 +70,11 @@ public final class AgentCommand implements Callable<Integer> {
     }
     try (SiteAgent agent = claim(folder)) {
       Duration idleLimit = settings.get(Configuration.AGENT_IDLE);
-      run(settings, Farewell.CATCH_UP, "site=" + folder, rounds -> agent.serve(rounds, idleLimit));
+      run(
+          settings,
+          ShutdownMode.CATCH_UP,
+          "site=" + folder,
+          rounds -> agent.serve(rounds, idleLimit));
     }
   }
 
@@ -99,7 +103,7 @@ public final class AgentCommand implements Callable<Integer> {
     if (claimed.isPresent()) {
       try (Agent agent = claimed.get()) {
         Duration idleLimit = onDemand ? settings.get(Configuration.AGENT_IDLE) : null;
-        Farewell farewell = spool.isPart() ? Farewell.DRAIN : Farewell.CATCH_UP;
+        ShutdownMode farewell = spool.isPart() ? ShutdownMode.DRAIN : ShutdownMode.CATCH_UP;
         run(
             settings,
             farewell,
@@ -109,10 +113,10 @@ public final class AgentCommand implements Callable<Integer> {
     }
   }
 
-  private void run(Settings settings, Farewell farewell, String where, Work work)
+  private void run(Settings settings, ShutdownMode farewell, String where, Work work)
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.openForAgent(settings);
-        Rounds rounds = new Rounds(kafka::reconnect, farewell);
+        ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
         Lifetime lifetime = new Lifetime()) {
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
       if (!onDemand) {
@@ -124,9 +128,9 @@ public final class AgentCommand implements Callable<Integer> {
     }
   }
 
-  private static Vitals vitalsOf(Rounds rounds) {
+  private static Vitals vitalsOf(ShippingLoop rounds) {
     Vitals vitals = new Vitals();
-    FunctionCounter.builder("chunkwatch.agent.events", rounds, Rounds::shipped)
+    FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)
         .description("Events that Kafka has taken")
         .register(vitals.meters());
     vitals.watch(

@@ -1,9 +1,9 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.agent.Agent;
-import dev.chunkwatch.agent.Rounds;
+import dev.chunkwatch.agent.shipping.ShippingLoop;
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.kafka.KafkaCluster;
@@ -71,13 +71,13 @@ public final class Hosting implements Closeable {
 
   private void ship(Agent agent, Spool spool) throws IOException {
     KafkaCluster kafka = data.cluster();
-    Rounds rounds = new Rounds(() -> kafka, Rounds.Farewell.CATCH_UP);
+    ShippingLoop rounds = new ShippingLoop(() -> kafka, ShippingLoop.ShutdownMode.CATCH_UP);
     Runnable work =
         () -> {
           try (rounds) {
             agent.serve(rounds, null);
           } catch (IOException | InterruptedException e) {
-            throw Failures.halt(e);
+            throw FailureReporter.halt(e);
           }
         };
     new Thread(work, "chunkwatch-agent").start();

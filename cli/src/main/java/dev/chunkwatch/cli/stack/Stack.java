@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
 import dev.chunkwatch.cli.roles.TokenFile;
@@ -12,8 +12,8 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.Outlets;
 import dev.chunkwatch.console.Console;
-import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Monitor;
 import java.io.IOException;
@@ -53,7 +53,8 @@ final class Stack implements AutoCloseable {
     lifetime.own(new StackControl(data).claim());
     StackNeeds.check(data);
     // The broker ends the process when its folder fails it, by default with status 1.
-    Exit.Procedure giveUp = (status, why) -> Failures.halt(new IOException("the broker gave up"));
+    Exit.Procedure giveUp =
+        (status, why) -> FailureReporter.halt(new IOException("the broker gave up"));
     Exit.setExitProcedure(giveUp);
     Exit.setHaltProcedure(giveUp);
     Runnable ready = StartWatch.begin(MAX_START);
@@ -63,7 +64,7 @@ final class Stack implements AutoCloseable {
       ready.run();
       return stack;
     } catch (Exception | Error e) {
-      throw Failures.halt(e);
+      throw FailureReporter.halt(e);
     }
   }
 

@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.stack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.Closeable;
@@ -90,7 +90,7 @@ public final class StackControl {
     while (data.live().isEmpty()) {
       if (stack.waitFor(50, TimeUnit.MILLISECONDS) && data.live().isEmpty()) {
         // A full folder has no room for the log either.
-        String why = Failures.fullDataFolder(data.path()).orElse(lastLogLine());
+        String why = FailureReporter.fullDataFolder(data.path()).orElse(lastLogLine());
         throw new Refusal("the embedded stack did not start: " + why);
       }
       if (MonotonicClock.hasPassed(limit)) {

@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.stack;
 
 import com.sun.management.UnixOperatingSystemMXBean;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.terminal.Refusal;
 import java.lang.management.ManagementFactory;
@@ -17,7 +17,7 @@ final class StackNeeds {
   private StackNeeds() {}
 
   static void check(DataFolder data) {
-    Optional<String> full = Failures.fullDataFolder(data.path());
+    Optional<String> full = FailureReporter.fullDataFolder(data.path());
     if (full.isPresent()) {
       throw new Refusal(full.get());
     }

@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.stack;
 
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.terminal.Refusal;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -20,10 +20,10 @@ final class StartWatch {
         () -> {
           try {
             if (!ready.await(limit.toMillis(), TimeUnit.MILLISECONDS)) {
-              Failures.halt(new Refusal("the stack did not get ready in time; try --debug"));
+              FailureReporter.halt(new Refusal("the stack did not get ready in time; try --debug"));
             }
           } catch (InterruptedException e) {
-            Failures.halt(e);
+            FailureReporter.halt(e);
           }
         };
     Thread thread = new Thread(watch, "start-watch");

@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.terminal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.chunkwatch.schemas.Invisible;
+import dev.chunkwatch.schemas.InvisibleCharacters;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -48,7 +48,7 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
 
   /** Shows control characters as escapes, so that a path or a job's name stays text. */
   public static String escape(String text) {
-    return Invisible.escape(text);
+    return InvisibleCharacters.escape(text);
   }
 
   public String styled(Style style, String text) {

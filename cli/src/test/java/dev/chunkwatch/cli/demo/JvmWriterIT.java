@@ -30,7 +30,7 @@ class JvmWriterIT {
   void aWriterAloneStartsAllThatItsVerdictsNeed() throws IOException {
     Spool spool = new Spool(folder.resolve("spool"));
     try {
-      writer(Writers.Task.BOTH_FORMATS, "out").env("CHUNKWATCH_JOB", "alone").output();
+      writer(DemoWriters.Task.BOTH_FORMATS, "out").env("CHUNKWATCH_JOB", "alone").output();
       await().atMost(Duration.ofMinutes(2)).until(() -> spool.journals().isEmpty());
 
       String verdicts = chunkwatch("status", "--job", "alone", "--wait", "--json").output();
@@ -49,10 +49,10 @@ class JvmWriterIT {
     try (FileChannel agent =
         FileChannel.open(spool.agentLock(), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
       agent.lock();
-      writer(Writers.Task.ZARR, "out.zarr")
+      writer(DemoWriters.Task.ZARR, "out.zarr")
           .env("LD_PRELOAD", HOME.resolve("libexec/libchunkwatch.so"))
           .output();
-      writer(Writers.Task.FIRST_HALF, "out.zarr").output();
+      writer(DemoWriters.Task.FIRST_HALF, "out.zarr").output();
     }
 
     for (var journal : spool.journals().keySet()) {
@@ -70,13 +70,13 @@ class JvmWriterIT {
     assertThat(writes.get(1).basedOn()).isEqualTo(writes.get(0).produced()).isNotZero();
   }
 
-  private Command writer(Writers.Task task, String target) {
+  private Command writer(DemoWriters.Task task, String target) {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
     return Command.of(
             java,
             "-cp",
             HOME + "/lib/*:" + HOME + "/lib/libraries/*",
-            Writers.class.getName(),
+            DemoWriters.class.getName(),
             task,
             target)
         .in(folder)

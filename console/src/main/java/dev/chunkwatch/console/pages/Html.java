@@ -1,7 +1,7 @@
 package dev.chunkwatch.console.pages;
 
 import com.google.errorprone.annotations.CompileTimeConstant;
-import dev.chunkwatch.schemas.Invisible;
+import dev.chunkwatch.schemas.InvisibleCharacters;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +60,7 @@ public final class Html {
     } else if (value instanceof Stream<?> parts) {
       parts.forEachOrdered(part -> append(out, part));
     } else if (value != null) {
-      Invisible.escape(value.toString()).codePoints().forEach(c -> escape(out, c));
+      InvisibleCharacters.escape(value.toString()).codePoints().forEach(c -> escape(out, c));
     }
   }
 

@@ -1,5 +1,9 @@
 package dev.chunkwatch.agent;
 
+import dev.chunkwatch.agent.liveness.ProcFiles;
+import dev.chunkwatch.agent.shipping.ShippingLoop;
+import dev.chunkwatch.agent.spool.AgentLock;
+import dev.chunkwatch.agent.spool.SpoolCleaner;
 import dev.chunkwatch.journal.Spool;
 import java.io.IOException;
 import java.time.Duration;
@@ -35,15 +39,15 @@ public final class Agent implements AutoCloseable {
    *
    * @param idleLimit how long to stay with an empty spool, or null to stay for good
    */
-  public void serve(Rounds rounds, @Nullable Duration idleLimit)
+  public void serve(ShippingLoop rounds, @Nullable Duration idleLimit)
       throws IOException, InterruptedException {
-    Orphans orphans = new Orphans(spool, rounds);
+    OrphanedPartAdopter orphans = new OrphanedPartAdopter(spool, rounds);
     orphans.start();
     // The lock goes first, so that a new run need not wait for an orphan to be shipped.
     try (lock) {
       rounds.serve(spool, lock, idleLimit);
       if (spool.isPart()) {
-        Leftovers.removeIfShipped(spool);
+        SpoolCleaner.removeIfShipped(spool);
       }
     }
     orphans.finish();

@@ -30,20 +30,20 @@ public final class Chunkwatch {
 
   /** Begins to watch an HDF5 or NetCDF file. Call it before the library opens the file. */
   public static FileWatch open(Path file, Mode mode) {
-    return new FileWatch(Recorder.ofThisProcess(), file, mode, Entry.Format.UNKNOWN);
+    return new FileWatch(ProcessJournal.ofThisProcess(), file, mode, Entry.Format.UNKNOWN);
   }
 
   /** Begins to watch the Zarr store whose top folder is {@code root}. */
   public static StoreWatch openStore(Path root) {
-    return new StoreWatch(Recorder.ofThisProcess(), root);
+    return new StoreWatch(ProcessJournal.ofThisProcess(), root);
   }
 
   /** A watched file or store has been moved, as from a temporary name to its final one. */
   public static void renamed(Path from, Path to) {
-    Recorder recorder = Recorder.ofThisProcess();
-    recorder.record(
+    ProcessJournal recorder = ProcessJournal.ofThisProcess();
+    recorder.write(
         () -> {
-          Place old = recorder.locate(from);
+          TargetLocation old = recorder.locate(from);
           var format = Files.isDirectory(to) ? Entry.Format.ZARR : Entry.Format.UNKNOWN;
           return new Entry.Renamed(format, old.shared(), old.text(), recorder.locate(to).text());
         });
@@ -51,10 +51,10 @@ public final class Chunkwatch {
 
   /** A watched file or store has been deleted on purpose. */
   public static void removed(Path target) {
-    Recorder recorder = Recorder.ofThisProcess();
-    recorder.record(
+    ProcessJournal recorder = ProcessJournal.ofThisProcess();
+    recorder.write(
         () -> {
-          Place place = recorder.locate(target);
+          TargetLocation place = recorder.locate(target);
           return new Entry.Removed(place.shared(), place.text());
         });
   }

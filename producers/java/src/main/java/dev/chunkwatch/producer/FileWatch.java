@@ -1,7 +1,7 @@
 package dev.chunkwatch.producer;
 
 import dev.chunkwatch.journal.Entry;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
@@ -13,16 +13,16 @@ import java.nio.file.Path;
  * whenever they are overwritten, or they will be taken for damaged.
  */
 public final class FileWatch implements AutoCloseable {
-  private final Handle file;
+  private final TargetHandle file;
 
-  FileWatch(Recorder recorder, Path path, Chunkwatch.Mode mode, Entry.Format format) {
+  FileWatch(ProcessJournal recorder, Path path, Chunkwatch.Mode mode, Entry.Format format) {
     var access = mode == Chunkwatch.Mode.CREATE ? Entry.Access.CREATE : Entry.Access.UPDATE;
-    file = new Handle(recorder, path, format, access);
-    file.record(
+    file = new TargetHandle(recorder, path, format, access);
+    file.write(
         (handle, place) ->
             mode == Chunkwatch.Mode.CREATE
                 ? null
-                : new Entry.VersionSeen(handle, Versions.of(place.path()), true));
+                : new Entry.VersionSeen(handle, FileVersions.of(place.path()), true));
   }
 
   /**
@@ -30,29 +30,30 @@ public final class FileWatch implements AutoCloseable {
    * is taken, and the buffer is neither changed nor kept.
    */
   public void chunkWritten(long offset, ByteBuffer bytes) {
-    file.record(
+    file.write(
         (handle, place) ->
-            new Entry.Wrote(handle, offset, bytes.remaining(), Handle.digest(bytes), true, true));
+            new Entry.Wrote(
+                handle, offset, bytes.remaining(), TargetHandle.digest(bytes), true, true));
   }
 
   /** Bytes that the caller cannot see now lie at {@code offset}. They are not compared later. */
   public void chunkWritten(long offset, long length) {
-    file.record((handle, place) -> new Entry.Wrote(handle, offset, length, 0, false, true));
+    file.write((handle, place) -> new Entry.Wrote(handle, offset, length, 0, false, true));
   }
 
   /** The file was cut or extended. */
   public void resized(long length) {
-    file.record((handle, place) -> new Entry.Resized(handle, length));
+    file.write((handle, place) -> new Entry.Resized(handle, length));
   }
 
   /** The file is now in SWMR mode, so data that waits too long for a flush raises an alert. */
   public void swmrStarted() {
-    file.record((handle, place) -> new Entry.SwmrStarted(handle));
+    file.write((handle, place) -> new Entry.SwmrStarted(handle));
   }
 
   /** All that was written so far would survive the end of this process. */
   public void flushed() {
-    file.record((handle, place) -> new Entry.Flushed(handle, 0));
+    file.write((handle, place) -> new Entry.Flushed(handle, 0));
   }
 
   /** A write threw this. A full disk, a quota or a failing device raises {@code write-failed}. */

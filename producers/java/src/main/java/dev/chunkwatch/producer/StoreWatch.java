@@ -1,7 +1,7 @@
 package dev.chunkwatch.producer;
 
 import dev.chunkwatch.journal.Entry;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,10 +11,10 @@ import java.nio.file.Path;
  * folder, such as {@code temperature/c/0/1}. Tell of every write and removal, or of none.
  */
 public final class StoreWatch implements AutoCloseable {
-  private final Recorder recorder;
+  private final ProcessJournal recorder;
   private final Path root;
-  private final Handle writing;
-  private final Handle reading;
+  private final TargetHandle writing;
+  private final TargetHandle reading;
 
   /** A partial update reads its chunk and then writes it, on one thread. */
   @SuppressWarnings("ThreadLocalUsage") // Each store has its own keys.
@@ -25,13 +25,13 @@ public final class StoreWatch implements AutoCloseable {
     static final Step NONE = new Step("", Entry.NO_VERSION, 0, Entry.NO_VERSION, false);
   }
 
-  StoreWatch(Recorder recorder, Path root) {
+  StoreWatch(ProcessJournal recorder, Path root) {
     this.recorder = recorder;
     this.root = root;
-    boolean isNew = Boolean.TRUE.equals(Recorder.attempt(() -> Files.notExists(root)));
+    boolean isNew = Boolean.TRUE.equals(ProcessJournal.attempt(() -> Files.notExists(root)));
     var access = isNew ? Entry.Access.CREATE : Entry.Access.UPDATE;
-    this.writing = new Handle(recorder, root, Entry.Format.ZARR, access);
-    this.reading = new Handle(recorder, root, Entry.Format.ZARR, Entry.Access.READ);
+    this.writing = new TargetHandle(recorder, root, Entry.Format.ZARR, access);
+    this.reading = new TargetHandle(recorder, root, Entry.Format.ZARR, Entry.Access.READ);
   }
 
   /**
@@ -39,7 +39,7 @@ public final class StoreWatch implements AutoCloseable {
    * between, an update is lost and raises {@code write-conflict}.
    */
   public void chunkReading(String key) {
-    recorder.record(
+    recorder.write(
         () -> {
           step.set(new Step(key, version(key), System.nanoTime(), Entry.NO_VERSION, false));
           return null;
@@ -48,7 +48,7 @@ public final class StoreWatch implements AutoCloseable {
 
   /** This thread has read the chunk of its last {@link #chunkReading}. */
   public void chunkRead(String key) {
-    recorder.record(
+    recorder.write(
         () -> {
           Step begun = stepOn(key);
           // Which of two versions it got cannot be told, and a guess could be a false alarm.
@@ -65,7 +65,7 @@ public final class StoreWatch implements AutoCloseable {
    * @param inPlace whether readers can see it half written, as opposed to a rename or a removal
    */
   public void chunkChanging(String key, boolean inPlace) {
-    writing.record(
+    writing.write(
         (handle, place) -> {
           step.set(new Step(key, stepOn(key).basedOn(), 0, version(key), inPlace));
           return inPlace ? new Entry.ChunkOpened(handle, key) : null;
@@ -77,7 +77,7 @@ public final class StoreWatch implements AutoCloseable {
    * taken, and the buffer is neither changed nor kept.
    */
   public void chunkWritten(String key, ByteBuffer bytes) {
-    writing.record(
+    writing.write(
         (handle, place) -> {
           long produced = version(key);
           Step last = endStep(key);
@@ -85,7 +85,7 @@ public final class StoreWatch implements AutoCloseable {
               handle,
               key,
               bytes.remaining(),
-              Handle.digest(bytes),
+              TargetHandle.digest(bytes),
               true,
               last.inPlace(),
               last.basedOn(),
@@ -98,7 +98,7 @@ public final class StoreWatch implements AutoCloseable {
 
   /** The key's file was deleted; with a trailing slash, a whole folder was. */
   public void chunkRemoved(String key) {
-    writing.record(
+    writing.write(
         (handle, place) -> {
           Step last = endStep(key);
           return last.replaced() == Entry.ABSENT
@@ -114,7 +114,7 @@ public final class StoreWatch implements AutoCloseable {
 
   /** The bytes that were read for a chunk did not decode, which raises {@code decode-failed}. */
   public void decodeFailed(String key, String codec, long length, Throwable failure) {
-    reading.record(
+    reading.write(
         (handle, place) -> {
           Step read = stepOn(key);
           return new Entry.DecodeFailed(
@@ -130,7 +130,7 @@ public final class StoreWatch implements AutoCloseable {
   }
 
   private long version(String key) {
-    return Versions.of(root.resolve(key));
+    return FileVersions.of(root.resolve(key));
   }
 
   private Step stepOn(String key) {

@@ -26,7 +26,8 @@ public final class WatchedHdfFile implements AutoCloseable {
     this.path = path;
     this.file = HdfFile.write(path);
     this.watch =
-        new FileWatch(Recorder.ofThisProcess(), path, Chunkwatch.Mode.CREATE, Entry.Format.HDF5);
+        new FileWatch(
+            ProcessJournal.ofThisProcess(), path, Chunkwatch.Mode.CREATE, Entry.Format.HDF5);
   }
 
   /** As {@link HdfFile#write}, whose exceptions it throws. */

@@ -8,9 +8,9 @@ import static org.awaitility.Awaitility.await;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.Entry.Access;
 import dev.chunkwatch.journal.Entry.Format;
+import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.Spool;
-import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -81,7 +81,7 @@ class ProducerTest {
   @Test
   void aFailureToDecodeIsAReadersAndNamesOnlyAVersionThatWasRead() throws IOException {
     Path store = Files.createDirectory(folder.resolve("in.zarr"));
-    long version = Versions.of(Files.writeString(store.resolve("0.0"), "bad"));
+    long version = FileVersions.of(Files.writeString(store.resolve("0.0"), "bad"));
     Files.writeString(store.resolve("0.1"), "worse");
 
     long before = System.nanoTime();
@@ -139,7 +139,7 @@ class ProducerTest {
     assertThat(whole.basedOn()).isEqualTo(Entry.NO_VERSION);
     assertThat(whole.replaced()).isEqualTo(Entry.ABSENT);
     assertThat(partial.basedOn()).isEqualTo(whole.produced()).isEqualTo(partial.replaced());
-    assertThat(partial.digest()).isEqualTo(Handle.digest(ByteBuffer.wrap(stored)));
+    assertThat(partial.digest()).isEqualTo(TargetHandle.digest(ByteBuffer.wrap(stored)));
     assertThat(partial.length()).isEqualTo(stored.length);
     assertThat(entries(Entry.ChunkOpened.class)).hasSize(4);
     assertThat(entries(Entry.ChunkRemoved.class))
@@ -211,7 +211,8 @@ class ProducerTest {
   private Command job(String name) {
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
     String classes = System.getProperty("java.class.path");
-    return Command.of(java, "-XX:TieredStopAtLevel=1", "-cp", classes, Jobs.class.getName(), name)
+    return Command.of(
+            java, "-XX:TieredStopAtLevel=1", "-cp", classes, SampleWriters.class.getName(), name)
         .in(folder)
         .env("CHUNKWATCH_SPOOL", "spool")
         .env("CHUNKWATCH_HOME", "home");

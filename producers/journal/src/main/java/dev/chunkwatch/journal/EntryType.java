@@ -85,7 +85,7 @@ final class EntryType {
    * Passes on the whole entries that a buffer begins with, each with its offset, and moves past
    * them.
    */
-  static void decodeAll(ByteBuffer window, JournalView.Sink sink) {
+  static void decodeAll(ByteBuffer window, JournalView.EntryConsumer sink) {
     while (window.remaining() >= HEAD_BYTES) {
       int at = window.position();
       int length = Short.toUnsignedInt(window.getShort(at));

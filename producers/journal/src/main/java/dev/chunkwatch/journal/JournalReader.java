@@ -101,12 +101,12 @@ public final class JournalReader implements JournalView, Closeable {
   }
 
   /** Reads a bounded amount, and returns whether that was all there is for now. */
-  public boolean read(Sink sink) throws IOException {
+  public boolean read(EntryConsumer sink) throws IOException {
     return read(sink, WINDOW_BYTES);
   }
 
   @Override
-  public boolean read(Sink sink, int windowBytes) throws IOException {
+  public boolean read(EntryConsumer sink, int windowBytes) throws IOException {
     if (segmentIsTorn) {
       return !hasNextSegment() || nextSegment(false);
     }
@@ -152,7 +152,7 @@ public final class JournalReader implements JournalView, Closeable {
     }
   }
 
-  private boolean readSegment(Sink sink, int windowBytes) throws IOException {
+  private boolean readSegment(EntryConsumer sink, int windowBytes) throws IOException {
     ByteBuffer header = header();
     if (header == null) {
       require(!headerIsOwed && !hasNextSegment());
@@ -198,7 +198,7 @@ public final class JournalReader implements JournalView, Closeable {
     return first > windowBytes && first <= available ? bytesAt(offset, first) : window;
   }
 
-  private void readEntries(ByteBuffer window, Sink sink) throws IOException {
+  private void readEntries(ByteBuffer window, EntryConsumer sink) throws IOException {
     long start = position();
     try {
       EntryType.decodeAll(window, (at, time, entry) -> sink.accept(start + at, time, entry));

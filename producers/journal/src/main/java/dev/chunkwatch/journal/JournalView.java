@@ -9,12 +9,12 @@ import java.io.IOException;
  */
 public interface JournalView {
   /** Takes entries in the order they were written. */
-  interface Sink {
+  interface EntryConsumer {
     void accept(long position, long time, Entry entry);
   }
 
   /** Reads about so many bytes, or else one entry, and returns whether that was all for now. */
-  boolean read(Sink sink, int windowBytes) throws IOException;
+  boolean read(EntryConsumer sink, int windowBytes) throws IOException;
 
   /** Where the next entry will be. */
   long position();

@@ -49,7 +49,7 @@ record Journal(
     List<Entry.VersionSeen> versions = new ArrayList<>();
     long[] began = {Long.MAX_VALUE};
     try (JournalReader reader = new JournalReader(spool, name, oldest, 0)) {
-      JournalView.Sink sink =
+      JournalView.EntryConsumer sink =
           (position, time, entry) -> {
             began[0] = Math.min(began[0], time);
             if (entry instanceof Entry.VersionSeen version) {

@@ -1,0 +1,83 @@
+package dev.chunkwatch.benchmarks;
+
+import static dev.chunkwatch.benchmarks.Measurements.median;
+import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.kafka.Topic;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * A backlog of chunk writes to 1,000 stores is read by a plain consumer that decodes it, and then
+ * by a new monitor, from its saying that it is ready to its last commit. The first half includes
+ * the compiler's warming up.
+ */
+final class DrainBenchmark {
+  private static final int ROUNDS = Integer.getInteger("rounds", 3);
+  private static final int RECORDS = Integer.getInteger("records", 200_000);
+  private static final int PER_RECORD = Integer.getInteger("events", 100);
+
+  private DrainBenchmark() {}
+
+  static void measure(BenchmarkCluster cluster) throws Exception {
+    List<Double> plain = new ArrayList<>();
+    List<Double> ours = new ArrayList<>();
+    List<Double> warm = new ArrayList<>();
+    List<Double> cpu = new ArrayList<>();
+    long bytes = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+      try (BenchmarkInstallation site = cluster.install();
+          LoadGenerator load = new LoadGenerator(site.kafka)) {
+        load.writeChunks(load.startJobs(1000, 1), RECORDS, PER_RECORD);
+        long events = load.flush();
+        bytes = load.bytes() / RECORDS;
+        plain.add(events / secondsToDecode(site, events));
+
+        Map<TopicPartition, Long> end = site.endOfLog();
+        ServerProcess monitor = site.start("monitor");
+        long began = System.nanoTime();
+        double used = monitor.cpuSeconds();
+        long half;
+        while ((half = monitor.metric("events_total")) < events / 2) {
+          Thread.sleep(500);
+        }
+        long halfway = System.nanoTime();
+        site.awaitCommit(end);
+        warm.add((events - half) / secondsSince(halfway));
+        ours.add(events / secondsSince(began));
+        cpu.add((monitor.cpuSeconds() - used) * 1e6 / RECORDS);
+        load.requireTakenBy(monitor);
+      }
+    }
+    System.out.printf(
+        "drain, %d events a record: %,.0f events/s, %.2f of a plain consumer's %,.0f;"
+            + " %,.0f in the second half; %.0f us of the monitor's CPU and %,d bytes a record%n",
+        PER_RECORD,
+        median(ours),
+        median(ours) / median(plain),
+        median(plain),
+        median(warm),
+        median(cpu),
+        bytes);
+  }
+
+  private static double secondsToDecode(BenchmarkInstallation site, long events) {
+    Topic<Envelope> log = site.kafka.events();
+    try (Consumer<String, byte[]> reader = site.reader(log.name())) {
+      long began = System.nanoTime();
+      for (long left = events; left > 0; ) {
+        for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
+          left -= ((Batch) log.decode(record.value()).getBody()).getEvents().size();
+        }
+      }
+      return secondsSince(began);
+    }
+  }
+}

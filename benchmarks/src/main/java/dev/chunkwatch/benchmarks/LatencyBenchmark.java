@@ -1,0 +1,240 @@
+package dev.chunkwatch.benchmarks;
+
+import static dev.chunkwatch.benchmarks.Measurements.percentile;
+import static dev.chunkwatch.benchmarks.Measurements.require;
+import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsBuilder;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Produced;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Real writers are killed while 1,000 simulated nodes send 50,000 events a second, ten to a record.
+ * Each kill is timed until its alert is committed. The baseline is a bare topology, exactly once
+ * with commits every 100 ms, timed until it has passed on the writer's end. Each has its own
+ * topics, and they take turns at the load and the kills.
+ */
+final class LatencyBenchmark {
+  private static final int WAVES = 10;
+  private static final int KILLS_A_WAVE = 30;
+  private static final int NODES = 1000;
+  private static final int RATE = 50_000;
+  private static final int PER_RECORD = 10;
+
+  /** A monitor runs for months, and its first minute goes to the compiler. */
+  private static final Duration WARM_UP = Duration.ofMinutes(1);
+
+  /** No divisor of the periods of agent, monitor or ticks. */
+  private static final Duration BETWEEN_KILLS = Duration.ofMillis(137);
+
+  /** Simulated nodes are silent during the other's turn. */
+  private static final String PATIENT = "agent-lost.after=1d";
+
+  private static final String BARE = "bare";
+  private static final String WRITER =
+      """
+      import os, sys, time
+      fd = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
+      os.write(fd, b"CDF\\1" + bytes(28))
+      print(os.getpid(), flush=True)
+      for _ in range(600):
+          os.write(fd, bytes(512))
+          time.sleep(0.1)
+      """;
+
+  private final BenchmarkInstallation site;
+  private final LoadGenerator load;
+  private final List<Job> jobs;
+  private final Consumer<String, byte[]> reader;
+  private final Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf;
+  private final List<Double> delays = new ArrayList<>();
+  private long eventsSent;
+  private double secondsBusy;
+
+  private LatencyBenchmark(
+      BenchmarkInstallation site,
+      LoadGenerator load,
+      Consumer<String, byte[]> reader,
+      Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf)
+      throws IOException {
+    this.site = site;
+    this.load = load;
+    this.reader = reader;
+    this.pathOf = pathOf;
+    jobs = load.startJobs(NODES, 1);
+    site.start("agent");
+  }
+
+  static void measure(BenchmarkCluster cluster) throws Exception {
+    try (BenchmarkInstallation ours = cluster.install(PATIENT);
+        BenchmarkInstallation theirs = cluster.install();
+        KafkaStreams topology = bareTopology(theirs);
+        LoadGenerator ourLoad = new LoadGenerator(ours.kafka);
+        LoadGenerator theirLoad = new LoadGenerator(theirs.kafka);
+        Consumer<String, byte[]> alerts = ours.reader(ours.kafka.topics().alerts());
+        Consumer<String, byte[]> ends = theirs.reader(BARE)) {
+      ours.start("monitor");
+      topology.start();
+      LatencyBenchmark monitor =
+          new LatencyBenchmark(ours, ourLoad, alerts, record -> unclosedPath(ours, record));
+      LatencyBenchmark bare =
+          new LatencyBenchmark(theirs, theirLoad, ends, record -> Key.parse(record.key()).path());
+      for (LatencyBenchmark side : List.of(bare, monitor)) {
+        side.underLoad(() -> Thread.sleep(WARM_UP.toMillis()));
+      }
+      for (int wave = 0; wave < WAVES; wave++) {
+        for (LatencyBenchmark side :
+            wave % 2 == 0 ? List.of(monitor, bare) : List.of(bare, monitor)) {
+          side.underLoad(side::timeWave);
+        }
+      }
+      monitor.report("monitor");
+      bare.report("bare topology");
+    }
+  }
+
+  private interface Turn {
+    void take() throws Exception;
+  }
+
+  private void underLoad(Turn turn) throws Exception {
+    AtomicBoolean over = new AtomicBoolean();
+    FutureTask<Void> busy = new FutureTask<>(() -> keepBusy(over), null);
+    new Thread(busy).start();
+    try {
+      turn.take();
+    } finally {
+      over.set(true);
+    }
+    busy.get();
+  }
+
+  private void keepBusy(AtomicBoolean over) {
+    long before = load.flush();
+    long began = System.nanoTime();
+    for (long records = 0, beats = 0; !over.get(); LockSupport.parkNanos(5_000_000)) {
+      double seconds = secondsSince(began);
+      long due = (long) (seconds * RATE / PER_RECORD);
+      load.writeChunks(jobs, due - records, PER_RECORD);
+      records = due;
+      for (; beats < seconds * NODES; beats++) {
+        jobs.get((int) (beats % NODES)).beat();
+      }
+    }
+    eventsSent += load.flush() - before;
+    secondsBusy += secondsSince(began);
+  }
+
+  private void timeWave() throws Exception {
+    Map<String, ProcessHandle> writers = new HashMap<>();
+    List<Process> runs = new ArrayList<>();
+    while (runs.size() < KILLS_A_WAVE) {
+      String name = "killed-" + (delays.size() + runs.size());
+      String file = site.folder.toRealPath().resolve(name + ".nc").toString();
+      Process run = site.command("run", "--job", name, "--", "python3", "-c", WRITER, file).start();
+      runs.add(run);
+      long pid = Long.parseLong(run.inputReader().readLine());
+      writers.put(file, ProcessHandle.of(pid).orElseThrow());
+    }
+    FutureTask<Map<String, Long>> heard = new FutureTask<>(() -> arrivals(writers.keySet()));
+    new Thread(heard).start();
+    Map<String, Long> killedAt = new HashMap<>();
+    for (Map.Entry<String, ProcessHandle> writer : writers.entrySet()) {
+      Thread.sleep(BETWEEN_KILLS.toMillis());
+      killedAt.put(writer.getKey(), System.nanoTime());
+      writer.getValue().destroyForcibly();
+    }
+    for (Process run : runs) {
+      require(run.waitFor() == 137, "a writer was not killed");
+    }
+    Map<String, Long> heardAt = heard.get();
+    killedAt.forEach(
+        (file, killed) -> delays.add((Objects.requireNonNull(heardAt.get(file)) - killed) / 1e9));
+  }
+
+  /** When the first record about each file came. */
+  private Map<String, Long> arrivals(Set<String> files) {
+    Map<String, Long> arrivals = new HashMap<>();
+    long began = System.nanoTime();
+    while (arrivals.size() < files.size()) {
+      require(secondsSince(began) < 60, "a kill went unreported");
+      for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
+        String path = pathOf.apply(record);
+        if (path != null && files.contains(path)) {
+          arrivals.putIfAbsent(path, System.nanoTime());
+        }
+      }
+    }
+    return arrivals;
+  }
+
+  private void report(String what) {
+    System.out.printf(
+        "latency, %s at %,.0f events/s: %s; after the first wave, %s%n",
+        what,
+        eventsSent / secondsBusy,
+        summary(delays),
+        summary(delays.subList(KILLS_A_WAVE, delays.size())));
+  }
+
+  private static String summary(List<Double> delays) {
+    return "median %.2f s, p99 %.2f s, worst %.2f s of %d kills"
+        .formatted(
+            percentile(delays, 50), percentile(delays, 99), percentile(delays, 100), delays.size());
+  }
+
+  private static @Nullable String unclosedPath(
+      BenchmarkInstallation site, ConsumerRecord<String, byte[]> record) {
+    Alert alert = site.kafka.alerts().decode(record.value());
+    return alert.getKind().equals("missing-close") ? alert.getPath() : null;
+  }
+
+  private static KafkaStreams bareTopology(BenchmarkInstallation site) throws Exception {
+    try (Admin admin = site.kafka.admin()) {
+      admin.createTopics(List.of(new NewTopic(BARE, 1, (short) 1))).all().get();
+    }
+    StreamsBuilder builder = new StreamsBuilder();
+    builder.stream(site.kafka.topics().events(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
+        .filter((key, value) -> key.endsWith(".nc") && isEnd(site, value))
+        .to(BARE, Produced.with(Serdes.String(), Serdes.ByteArray()));
+    Map<String, Object> config =
+        Map.of(
+            StreamsConfig.APPLICATION_ID_CONFIG,
+            BARE,
+            StreamsConfig.PROCESSING_GUARANTEE_CONFIG,
+            StreamsConfig.EXACTLY_ONCE_V2,
+            StreamsConfig.STATE_DIR_CONFIG,
+            site.folder.resolve(BARE).toString());
+    return new KafkaStreams(builder.build(), site.kafka.clientWith(config));
+  }
+
+  private static boolean isEnd(BenchmarkInstallation site, byte[] value) {
+    return site.kafka.events().decode(value).getBody() instanceof Batch batch
+        && batch.getEvents().stream().anyMatch(event -> event.getBody() instanceof WriterEnd);
+  }
+}

@@ -1,0 +1,117 @@
+package dev.chunkwatch.cli.process;
+
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.formats.io.Folders;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Tells in one line why Chunkwatch itself cannot go on. */
+public final class FailureReporter {
+  /** Room for RocksDB's library, and for the broker to begin. */
+  private static final long MIN_DATA_BYTES = 24 << 20;
+
+  private static final int FEW_TASKS = 32;
+  private static final int JAVAS_OUT_OF_MEMORY_STATUS = 3;
+
+  private static final AtomicBoolean TOLD = new AtomicBoolean();
+
+  private static volatile boolean debug;
+
+  private FailureReporter() {}
+
+  public static void showStackTraces(boolean wanted) {
+    debug = wanted;
+  }
+
+  /** Prints the line, unless another failure has been told, and returns the exit status. */
+  public static int report(Throwable error) {
+    if (debug) {
+      error.printStackTrace(System.err);
+    }
+    if (!TOLD.get()) {
+      String line = describe(error);
+      if (!TOLD.getAndSet(true)) {
+        Terminal.say(line);
+      }
+    }
+    return Refusal.STATUS;
+  }
+
+  /** Tells, and ends the process without waiting for parts that may never stop. Never returns. */
+  public static AssertionError halt(Throwable error) {
+    try {
+      Jvm.halt(report(error));
+    } finally {
+      // With no memory even for that, the preloaded library tells.
+      Runtime.getRuntime().halt(JAVAS_OUT_OF_MEMORY_STATUS);
+    }
+    return new AssertionError(error);
+  }
+
+  /** Says so if a data folder has no room for a stack. */
+  public static Optional<String> fullDataFolder(Path folder) {
+    return Folders.isFull(folder, MIN_DATA_BYTES)
+        ? Optional.of(
+            "the data folder %s is full; free some space, or set CHUNKWATCH_DATA to another"
+                .formatted(folder))
+        : Optional.empty();
+  }
+
+  private static String describe(Throwable error) {
+    boolean wrapper = error instanceof UncheckedIOException || error instanceof ExecutionException;
+    if (wrapper && error.getCause() != null) {
+      return describe(error.getCause());
+    } else if (error instanceof AccessDeniedException) {
+      return error.getMessage() + ": permission denied";
+    } else if (error instanceof NoSuchFileException) {
+      return error.getMessage() + ": no such file or folder";
+    }
+    String message =
+        error instanceof Error
+            ? error.toString()
+            : Objects.requireNonNullElse(error.getMessage(), error.toString());
+    if (error instanceof Refusal && error.getCause() == null) {
+      return message;
+    }
+    String plain = error instanceof Refusal ? message : message + " (--debug shows more)";
+    return shortage(error)
+        .map(lack -> message.contains(lack) ? message : message + "; " + lack)
+        .orElse(plain);
+  }
+
+  /** What has run out. Libraries seldom say that, and never which folder it was. */
+  private static Optional<String> shortage(Throwable error) {
+    for (Throwable cause = error; cause != null; cause = cause.getCause()) {
+      String message = String.valueOf(cause.getMessage());
+      if (message.contains("Too many open files")) {
+        return Optional.of("raise ulimit -n");
+      } else if (message.contains("unable to create native thread")) {
+        return Optional.of("raise ulimit -u or ulimit -v");
+      } else if (cause instanceof OutOfMemoryError) {
+        return Optional.of("raise -Xmx in CHUNKWATCH_JAVA_OPTS");
+      }
+    }
+    return fullDataFolder()
+        .or(Folders::temporaryFolderTrouble)
+        .or(() -> Optional.of("raise ulimit -u").filter(advice -> Jvm.freeTasks() < FEW_TASKS));
+  }
+
+  private static Optional<String> fullDataFolder() {
+    try {
+      return Environment.clusterFile().isPresent()
+          ? Optional.empty()
+          : fullDataFolder(Environment.dataFolder());
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+}

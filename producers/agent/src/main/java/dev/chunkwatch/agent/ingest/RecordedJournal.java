@@ -1,0 +1,184 @@
+package dev.chunkwatch.agent.ingest;
+
+import dev.chunkwatch.agent.liveness.ProcessLiveness;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.journal.LastCall;
+import dev.chunkwatch.journal.RecordingReader.TimedEntry;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A journal from a record. It shows what has been loaded of it as the node's clock gets there. */
+final class RecordedJournal implements JournalView {
+  /** About what an entry takes in a journal. */
+  private static final int ENTRY_BYTES = 40;
+
+  final JournalName name;
+
+  private final LongSupplier clock;
+  private final Deque<Item> items = new ArrayDeque<>();
+  private long loaded;
+  private long latest = Long.MIN_VALUE;
+  private long position;
+  private boolean introduced;
+  private int pid;
+  private int gaps;
+  private Entry.@Nullable JournalCopied header;
+  private Entry.@Nullable JournalEnded end;
+
+  /** Kept back until the recorder ends the journal, so that the run hears of all that is lost. */
+  private @Nullable TimedEntry runEnded;
+
+  /** An entry and when it is due. With no entry, something is missing here. */
+  private record Item(long due, long position, long time, @Nullable Entry entry) {}
+
+  RecordedJournal(JournalName name, LongSupplier clock) {
+    this.name = name;
+    this.clock = clock;
+  }
+
+  /**
+   * Takes a frame. A recorder that follows a killed one copies again what that one had.
+   *
+   * @param length how many bytes the entries take
+   */
+  void load(@Nullable TimedEntry started, TimedEntry copy, List<TimedEntry> entries, int length) {
+    Entry.JournalCopied copied = (Entry.JournalCopied) copy.entry();
+    long first = entries.isEmpty() ? copy.time() : Math.min(copy.time(), entries.get(0).time());
+    if (!introduced && started != null && copied.after() > 0) {
+      add(first, 0, started);
+    }
+    introduced |= started != null;
+    pid = pid == 0 && started != null ? copied.pid() : pid;
+    if (copied.after() > loaded) {
+      lose(first);
+    }
+    for (TimedEntry entry : entries) {
+      long at = copied.position() + entry.offset() - entries.get(0).offset();
+      if (entry.entry() instanceof Entry.RunEnded) {
+        runEnded = entry;
+      } else if (at >= loaded) {
+        // A time from an earlier boot may be any.
+        add(Math.min(entry.time(), copy.time()), at, entry);
+      }
+    }
+    loaded = Math.max(loaded, copied.position() + length);
+    add(copy.time(), loaded, copy);
+  }
+
+  void end(Entry.JournalEnded ended) {
+    if (end == null) {
+      end = ended;
+      latest = Math.max(latest, ended.seenAt());
+      if (runEnded != null) {
+        add(latest, loaded, runEnded);
+      }
+    }
+  }
+
+  /** Notes that a part of it may be missing. */
+  void lose(long time) {
+    latest = Math.max(latest, time);
+    items.add(new Item(latest, loaded, latest, null));
+  }
+
+  /** Ends a journal whose end the record has lost. {@code runStatus} is its run's, if known. */
+  void abandon(long time, @Nullable Integer runStatus) {
+    if (end == null) {
+      lose(time);
+      if (runStatus != null) {
+        runEnded = new TimedEntry(0, time, new Entry.RunEnded(runStatus));
+      }
+      end(new Entry.JournalEnded(name.toString(), time, 0, 0, false));
+    }
+  }
+
+  /** When there is next something to show; the largest long if nothing is loaded. */
+  long nextDue() {
+    return !items.isEmpty() ? items.getFirst().due() : end != null ? latest : Long.MAX_VALUE;
+  }
+
+  ProcessLiveness life() {
+    return new ProcessLiveness() {
+      @Override
+      public void probe(long now) {
+        if (end != null && now >= latest) {
+          dead = true;
+          seenDeadAt = end.seenAt();
+          waitStatus = end.waitStatus() == 0 ? null : end.waitStatus();
+          residentBytes = end.residentBytes() > 0 ? end.residentBytes() : null;
+        }
+      }
+
+      @Override
+      public int pid() {
+        return pid;
+      }
+
+      @Override
+      protected boolean hasOomKillBeenCounted() {
+        return end != null && end.oomKillCounted();
+      }
+    };
+  }
+
+  @Override
+  public boolean read(EntryConsumer sink, int windowBytes) {
+    long now = clock.getAsLong();
+    for (int left = windowBytes / ENTRY_BYTES; isDue(now) && left >= 0; left--) {
+      Item item = items.removeFirst();
+      position = item.position();
+      if (item.entry() == null) {
+        gaps++;
+      } else if (item.entry() instanceof Entry.JournalCopied copied) {
+        header = copied;
+      } else {
+        sink.accept(position, item.time(), item.entry());
+      }
+    }
+    return !isDue(now);
+  }
+
+  @Override
+  public long position() {
+    return position;
+  }
+
+  @Override
+  public long dropped() {
+    return header == null ? 0 : Math.max(0, Math.min(Integer.MAX_VALUE, header.dropped()));
+  }
+
+  @Override
+  public Entry.Limit limitPassed() {
+    return header == null ? Entry.Limit.NONE : header.limit();
+  }
+
+  @Override
+  public LastCall lastCall() {
+    return header == null ? new LastCall(0, "") : new LastCall(header.calls(), header.lastCall());
+  }
+
+  @Override
+  public int torn() {
+    return gaps + (header == null ? 0 : header.torn());
+  }
+
+  @Override
+  public long notBefore() {
+    return 0;
+  }
+
+  private boolean isDue(long now) {
+    return !items.isEmpty() && items.getFirst().due() <= now;
+  }
+
+  private void add(long due, long at, TimedEntry entry) {
+    latest = Math.max(latest, due);
+    items.add(new Item(latest, at, entry.time(), entry.entry()));
+  }
+}

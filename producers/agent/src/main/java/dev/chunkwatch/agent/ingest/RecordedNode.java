@@ -1,0 +1,291 @@
+package dev.chunkwatch.agent.ingest;
+
+import dev.chunkwatch.agent.liveness.ProcessLiveness;
+import dev.chunkwatch.agent.shipping.JournalFollower;
+import dev.chunkwatch.agent.spool.JournalSource;
+import dev.chunkwatch.agent.translate.JournalProgress;
+import dev.chunkwatch.agent.translate.MemoryBudget;
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.journal.RecordingReader.Frame;
+import dev.chunkwatch.journal.RecordingReader.TimedEntry;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A node as its record's frames show it, on a clock that its owner moves. */
+final class RecordedNode implements JournalSource {
+  /** Free space that is measured later than this says nothing of the job. */
+  private static final Duration PRESENT = Duration.ofSeconds(10);
+
+  private static final int MAX_REMEMBERED = 4096;
+
+  private final Map<JournalName, RecordedJournal> journals = new HashMap<>();
+  private final Set<JournalName> runs = new LinkedHashSet<>();
+
+  /** A recorder that is killed just after a write leaves its successor these to copy again. */
+  private final Set<JournalName> finished = new LinkedHashSet<>();
+
+  /** When each write was over that ended a run, and so when that run may have returned. */
+  private final Deque<Long> runEnds = new ArrayDeque<>();
+
+  private boolean endsRun;
+  private NodeIdentity node;
+  private long clockOffset;
+  private long horizon;
+  private long latest;
+  private long now = Long.MIN_VALUE;
+  private boolean beaten;
+  private boolean busy;
+
+  /** Until a beat says more, {@code standIn} is all that is known. */
+  RecordedNode(NodeIdentity standIn) {
+    node = standIn;
+  }
+
+  /** Returns whether the frame was a beat, and so ended a write. */
+  boolean load(Frame frame) {
+    List<TimedEntry> entries = frame.entries();
+    TimedEntry started =
+        !entries.isEmpty() && entries.get(0).entry() instanceof Entry.Started
+            ? entries.get(0)
+            : null;
+    int first = started == null ? 0 : 1;
+    if (entries.size() <= first) {
+      return false;
+    }
+    TimedEntry head = entries.get(first);
+    latest = Math.max(latest, head.time());
+    if (head.entry() instanceof Entry.RecorderBeat beat) {
+      // One that is read a second time says nothing of the journals that have begun since.
+      if (head.time() == latest) {
+        beat(head.time(), beat);
+      }
+      return true;
+    }
+    busy = true;
+    if (head.entry() instanceof Entry.JournalEnded ended) {
+      Optional<RecordedJournal> known = journal(ended.name());
+      known.ifPresent(journal -> journal.end(ended));
+      endsRun |= known.filter(journal -> runs.contains(journal.name)).isPresent();
+    } else if (head.entry() instanceof Entry.JournalCopied copied) {
+      List<TimedEntry> rest = entries.subList(first + 1, entries.size());
+      int length = rest.isEmpty() ? 0 : frame.length() - rest.get(0).offset();
+      journal(copied.name()).ifPresent(journal -> copy(journal, started, head, rest, length));
+    }
+    return false;
+  }
+
+  /**
+   * Whatever a damaged frame held belonged to a run, so each is told. Returns false if there is
+   * none.
+   */
+  boolean loseFrame() {
+    runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.lose(latest)));
+    return !runs.isEmpty();
+  }
+
+  /** Ends the journals of a run that the recorder has given up. */
+  void abandon(String run, int status) {
+    for (RecordedJournal journal : journals.values()) {
+      if (journal.name.run().equals(run)) {
+        journal.abandon(latest, runs.contains(journal.name) ? status : null);
+      }
+    }
+  }
+
+  /** Notes that more of a run was journalled than its recorder could write before it died. */
+  void loseRest(String run) {
+    journals.values().stream()
+        .filter(one -> one.name.run().equals(run))
+        .forEach(one -> one.lose(latest));
+  }
+
+  /** Takes all that is loaded as all there will be for now. */
+  void passHorizon() {
+    horizon = Math.max(horizon, latest);
+  }
+
+  /** Whether the recorder had more to come when it last wrote. */
+  boolean isBusy() {
+    return busy && !journals.isEmpty();
+  }
+
+  /** Whether a journal of that run has yet to be shipped to its end. */
+  boolean hasRun(String run) {
+    return runs.stream().anyMatch(journal -> journal.run().equals(run));
+  }
+
+  boolean hasJournals() {
+    return !journals.isEmpty();
+  }
+
+  /** The time of day, in nanoseconds like all these, up to which everything is loaded. */
+  long horizon() {
+    return horizon + clockOffset;
+  }
+
+  /** When a journal next has something to show; the largest long if none has. */
+  long nextDue() {
+    long due =
+        journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
+    due = runEnds.isEmpty() ? due : Math.min(due, runEnds.getFirst());
+    return due == Long.MAX_VALUE ? due : due + clockOffset;
+  }
+
+  /** The moments up to a time at which a run has ended. Each is given once. */
+  List<Long> takeRunEnds(long until) {
+    List<Long> due = new ArrayList<>();
+    while (!runEnds.isEmpty() && timeOfDay(runEnds.getFirst()) <= until) {
+      due.add(timeOfDay(runEnds.removeFirst()));
+    }
+    return due;
+  }
+
+  long timeOfDay(long monotonic) {
+    return monotonic + clockOffset;
+  }
+
+  void moveTo(long timeOfDay) {
+    now = Math.max(now, timeOfDay - clockOffset);
+  }
+
+  @Override
+  public NodeIdentity node() {
+    return node;
+  }
+
+  @Override
+  public long now() {
+    return now;
+  }
+
+  @Override
+  public List<SourceJournal> admit(
+      Map<JournalName, JournalFollower> followers, MemoryBudget memory) {
+    List<SourceJournal> feeds = new ArrayList<>();
+    for (RecordedJournal journal : journals.values()) {
+      if (!followers.containsKey(journal.name) && journal.nextDue() <= now) {
+        feeds.add(new Admitted(journal, new JournalProgress(memory)));
+      }
+    }
+    memory.expect(feeds.size());
+    return feeds;
+  }
+
+  @Override
+  public boolean hasWaiting(@Nullable String run) {
+    return false;
+  }
+
+  @Override
+  public boolean isLive() {
+    return false;
+  }
+
+  @Override
+  public boolean canMeasure(Key target) {
+    Instant then = Instant.ofEpochMilli(TimeUnit.NANOSECONDS.toMillis(timeOfDay(now)));
+    return target.host() == null && then.plus(PRESENT).isAfter(Instant.now());
+  }
+
+  private void beat(long time, Entry.RecorderBeat beat) {
+    node =
+        new NodeIdentity(
+            beat.host() + ":" + beat.spool(), beat.host(), node.user(), beat.bootId(), 0);
+    clockOffset = beat.wallNanos() - time;
+    horizon = Math.max(horizon, Math.min(time, beat.horizon()));
+    beaten = true;
+    if (endsRun) {
+      runEnds.add(time);
+      endsRun = false;
+    }
+    busy = beat.writers() > 0;
+    if (!busy) {
+      journals.values().forEach(journal -> journal.abandon(time, null));
+    }
+  }
+
+  private void copy(
+      RecordedJournal journal,
+      @Nullable TimedEntry started,
+      TimedEntry head,
+      List<TimedEntry> rest,
+      int length) {
+    if (!beaten && started != null && started.entry() instanceof Entry.Started writer) {
+      node = new NodeIdentity(node.id(), writer.host(), node.user(), writer.bootId(), 0);
+      clockOffset = writer.wallNanos() - started.time();
+    }
+    if (rest.stream().anyMatch(timed -> timed.entry() instanceof Entry.RunStarted)) {
+      runs.add(journal.name);
+    }
+    journal.load(started, head, rest, length);
+  }
+
+  private Optional<RecordedJournal> journal(String name) {
+    return JournalName.parse(name)
+        .filter(parsed -> !finished.contains(parsed))
+        .map(
+            parsed ->
+                journals.computeIfAbsent(parsed, same -> new RecordedJournal(same, this::now)));
+  }
+
+  private final class Admitted implements SourceJournal {
+    private final RecordedJournal journal;
+    private final JournalProgress progress;
+
+    Admitted(RecordedJournal journal, JournalProgress progress) {
+      this.journal = journal;
+      this.progress = progress;
+    }
+
+    @Override
+    public JournalName name() {
+      return journal.name;
+    }
+
+    @Override
+    public JournalProgress progress() {
+      return progress;
+    }
+
+    @Override
+    public JournalView journal() {
+      return journal;
+    }
+
+    @Override
+    public ProcessLiveness life(Entry.@Nullable Started started) {
+      return journal.life();
+    }
+
+    @Override
+    public void free(long position, long time) {}
+
+    @Override
+    public void delete() {
+      journals.remove(journal.name);
+      runs.remove(journal.name);
+      finished.add(journal.name);
+      if (finished.size() > MAX_REMEMBERED) {
+        finished.remove(finished.iterator().next());
+      }
+    }
+
+    @Override
+    public void close() {}
+  }
+}

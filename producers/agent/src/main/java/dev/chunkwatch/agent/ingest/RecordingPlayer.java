@@ -1,0 +1,321 @@
+package dev.chunkwatch.agent.ingest;
+
+import dev.chunkwatch.agent.ingest.BookmarkStore.Bookmark;
+import dev.chunkwatch.agent.shipping.JournalFollower;
+import dev.chunkwatch.agent.shipping.Shipper;
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.agent.translate.OutgoingRecord;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.Recording;
+import dev.chunkwatch.journal.RecordingReader;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plays one record to a {@link Shipper}, which so makes the events that an agent on the node would
+ * have. All times are times of day in nanoseconds, by the records' clocks.
+ */
+final class RecordingPlayer {
+  static final long NEVER = Long.MAX_VALUE;
+
+  private static final long SECOND = 1_000_000_000;
+
+  /** A shipper waits a while for how a writer ended, so it gets a round this long after news. */
+  private static final long AFTERMATH = SECOND;
+
+  private final Path file;
+  private final String name;
+  private final RecordedNode node;
+  private final Duration timeout;
+  private final GrowthTimer growth = new GrowthTimer();
+  private final Set<String> runs = new HashSet<>();
+  private @Nullable Shipper shipper;
+  private RecordingReader reader;
+  private Bookmark bookmark;
+  private long length;
+  private long lastWriteEnd;
+  private boolean atEnd;
+  private State state = State.HEARD;
+  private JobId lastJob;
+  private List<GapMarker> marks = List.of();
+  private boolean damaged;
+  private boolean damageOwed;
+  private long roundDue = NEVER;
+  private long played;
+  private @Nullable Heartbeat told;
+
+  /** Of a record whose recorder had more to come. */
+  enum State {
+    /** The other records wait for its next write. */
+    HEARD,
+    /** They go on without it. */
+    PAUSED,
+    /** Its node is lost. */
+    STOPPED
+  }
+
+  /** A batch, and when its first event happened. */
+  record TimedRecord(long time, OutgoingRecord record, boolean shippedBefore) {}
+
+  /** {@code timeout} is how long a record may pause. */
+  RecordingPlayer(Path file, Optional<Bookmark> kept, Duration timeout) throws IOException {
+    this.timeout = timeout;
+    this.file = file;
+    name = file.getFileName().toString();
+    lastJob = JobId.parse(name);
+    String host = name.substring(0, Math.max(0, name.lastIndexOf('-')));
+    node = new RecordedNode(new NodeIdentity(name, host, Files.getOwner(file).getName(), "", 0));
+    long identity = identity();
+    bookmark = kept.filter(b -> b.identity() == identity).orElse(new Bookmark(identity, 0, 0, -1));
+    lastWriteEnd = bookmark.resumeAt();
+    reader = new RecordingReader(file, lastWriteEnd);
+    length = Files.size(file);
+    atEnd = length == bookmark.completeAt();
+  }
+
+  Path file() {
+    return file;
+  }
+
+  NodeIdentity node() {
+    return node.node();
+  }
+
+  boolean isDamaged() {
+    return damaged;
+  }
+
+  State state() {
+    return state;
+  }
+
+  Instant horizon() {
+    return Instant.ofEpochSecond(0, node.horizon());
+  }
+
+  /** Those that it has had events of, since it was last between runs. */
+  Set<String> runs() {
+    return Collections.unmodifiableSet(runs);
+  }
+
+  /** The writers that are at work, as far as is known. */
+  Collection<JournalFollower> activeWriters() {
+    return shipper == null || state == State.STOPPED ? List.of() : shipper.followers();
+  }
+
+  /** Looks whether the file has grown, or has been put in another's place. */
+  void look() throws IOException {
+    long size;
+    try {
+      size = Files.size(file);
+    } catch (NoSuchFileException e) {
+      size = length;
+    }
+    if (size != length) {
+      long identity = identity();
+      if (identity != bookmark.identity()) {
+        bookmark = new Bookmark(identity, 0, 0, -1);
+        lastWriteEnd = 0;
+      }
+      // What followed may have been taken back, or passed over as torn while it was being written.
+      if (lastWriteEnd == 0 || size < reader.offset() || state == State.STOPPED) {
+        reader = new RecordingReader(file, Math.min(size, lastWriteEnd));
+      }
+      length = size;
+      growth.note();
+      atEnd = false;
+      state = State.HEARD;
+    }
+  }
+
+  /** Takes those that are this record's, of the marks that its folder has now. */
+  void setMarkers(Collection<GapMarker> all) {
+    marks = all.stream().filter(mark -> name.endsWith(mark.record() + Recording.SUFFIX)).toList();
+  }
+
+  /** When it next has something to load, to ship, or to be waited for. */
+  long due() {
+    long toShip = damageOwed ? 0 : Math.min(node.nextDue(), roundDue);
+    boolean givenUp =
+        marks.stream().anyMatch(mark -> mark.status() != null && node.hasRun(mark.run()));
+    return !atEnd || isAwaited() || givenUp ? Math.min(toShip, node.horizon()) : toShip;
+  }
+
+  /** Loads all up to a time. Returns false if that is not recorded yet, and should be soon. */
+  boolean loadUntil(long time) throws IOException {
+    while (!atEnd && node.horizon() < time) {
+      loadWrite(false);
+    }
+    for (GapMarker mark : atEnd ? marks : List.<GapMarker>of()) {
+      if (mark.status() != null) {
+        node.abandon(mark.run(), mark.status());
+      }
+    }
+    judgeSilence();
+    return node.horizon() >= time || !isAwaited();
+  }
+
+  /** Moves it on to the state that its silence calls for. */
+  private void judgeSilence() throws IOException {
+    Duration silence = growth.silence(horizon());
+    if (state == State.STOPPED || !isUnfinished() || silence.isZero()) {
+      return;
+    }
+    state = silence.compareTo(timeout) < 0 ? State.PAUSED : State.STOPPED;
+    if (state == State.STOPPED) {
+      do {
+        loadWrite(true);
+      } while (!atEnd);
+      marks.forEach(mark -> node.loseRest(mark.run()));
+    }
+    node.passHorizon();
+  }
+
+  /** The records of the node's rounds up to a time, oldest first. */
+  List<TimedRecord> playUntil(long time) throws IOException {
+    List<TimedRecord> records = new ArrayList<>();
+    if (damageOwed) {
+      damageOwed = false;
+      Drop drop = new Drop(1L, "its record is damaged");
+      records.add(
+          new TimedRecord(time, GapMarker.tell(lastJob, JournalName.NO_RUN, node(), drop), false));
+    }
+    boolean news = node.nextDue() <= time;
+    if (!news && roundDue > time) {
+      return records;
+    }
+    List<TimedRecord> shipped = new ArrayList<>();
+    // The recorder has done the waiting. Any later, and the run's rerun would seem to overlap it.
+    for (long end : node.takeRunEnds(time)) {
+      for (int round = 0; round < Shipper.ROUNDS_TO_END_A_RUN; round++) {
+        playRound(end, shipped);
+        Objects.requireNonNull(shipper).skipRunEndWaits();
+      }
+    }
+    playRound(time, shipped);
+    records.addAll(shipped);
+    played = time;
+    roundDue = news && shipper != null && !shipper.followers().isEmpty() ? time + AFTERMATH : NEVER;
+    return records;
+  }
+
+  private void playRound(long time, List<TimedRecord> records) throws IOException {
+    node.moveTo(time);
+    shipper = shipper == null ? new Shipper(node) : shipper;
+    do {
+      for (OutgoingRecord record : shipper.collect()) {
+        if (record.body() instanceof Batch batch) {
+          batch.setSentAt(node.now());
+          batch.setRecordedAt(Instant.ofEpochSecond(0, node.timeOfDay(node.now())));
+          runs.add(batch.getWriter().getRun());
+          lastJob = JobId.of(batch.getWriter());
+          long first = node.timeOfDay(batch.getEvents().get(0).getTime());
+          long latest = records.isEmpty() ? first : records.get(records.size() - 1).time();
+          records.add(
+              new TimedRecord(Math.max(first, latest), record, time < bookmark.shippedUntil()));
+        }
+      }
+      shipper.acknowledge();
+    } while (shipper.isBehind());
+  }
+
+  /** What the monitor has yet to hear of the node, once its backlog is in. */
+  Optional<OutgoingRecord> heartbeat() {
+    if (shipper == null) {
+      return Optional.empty();
+    }
+    int writers = shipper.followers().size();
+    long silence = state == State.STOPPED && writers > 0 ? growth.silence(horizon()).toMillis() : 0;
+    if (told != null
+        && told.getWriters() == writers
+        && (told.getSilentMillis() > 0) == (silence > 0)) {
+      return Optional.empty();
+    }
+    told = new Heartbeat(node().host(), node().user(), true, writers, silence);
+    return Optional.of(new OutgoingRecord(Key.node(node().id()), told));
+  }
+
+  /**
+   * Where to take it up, now that Kafka has all that was played; empty if that has not changed.
+   *
+   * @param liveRuns whose targets a later ingest must know of, to release them
+   */
+  Optional<Bookmark> advance(Set<String> liveRuns) {
+    if (shipper == null && !damaged) {
+      return Optional.empty();
+    }
+    boolean complete =
+        due() == NEVER
+            && state != State.PAUSED
+            && activeWriters().isEmpty()
+            && Collections.disjoint(runs, liveRuns);
+    boolean between = complete && !node.isBusy() && state == State.HEARD;
+    if (between) {
+      runs.clear();
+    }
+    Bookmark before = bookmark;
+    bookmark =
+        new Bookmark(
+            before.identity(),
+            between ? reader.offset() : before.resumeAt(),
+            Math.max(before.shippedUntil(), Math.min(played, node.horizon()) - 2 * SECOND),
+            complete ? length : -1);
+    return Optional.of(bookmark).filter(after -> !after.equals(before));
+  }
+
+  private boolean isAwaited() {
+    return state == State.HEARD && isUnfinished();
+  }
+
+  private boolean isUnfinished() {
+    boolean endsInMidFrame = reader.offset() < length && length != bookmark.completeAt();
+    // Its recorder says that it lives and cannot write, which is no lost node.
+    boolean heldUp =
+        marks.stream()
+            .anyMatch(mark -> (mark.fresh() || mark.status() != null) && node.hasRun(mark.run()));
+    return atEnd && (node.isBusy() || endsInMidFrame) && !heldUp;
+  }
+
+  private void loadWrite(boolean complete) throws IOException {
+    RecordingReader.Frame frame;
+    boolean unclaimed = false;
+    do {
+      try {
+        frame = reader.next(complete);
+      } catch (NoSuchFileException e) {
+        frame = null;
+      }
+      if (reader.takeDamage()) {
+        damaged = true;
+        unclaimed |= !node.loseFrame();
+      }
+    } while (frame != null && !node.load(frame));
+    atEnd = frame == null;
+    lastWriteEnd = atEnd ? lastWriteEnd : reader.offset();
+    damageOwed |= unclaimed && !node.hasJournals();
+  }
+
+  /** The time of its first frame; 0 while it has none. */
+  private long identity() throws IOException {
+    RecordingReader.Frame first = new RecordingReader(file, 0).next(false);
+    return first == null || first.entries().isEmpty() ? 0 : first.entries().get(0).time();
+  }
+}

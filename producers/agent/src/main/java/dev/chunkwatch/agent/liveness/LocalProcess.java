@@ -1,0 +1,87 @@
+package dev.chunkwatch.agent.liveness;
+
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.ProcessStat;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Watches one process through {@code /proc}. */
+public final class LocalProcess extends ProcessLiveness {
+  private static final long PAGE_BYTES = ProcFiles.pageBytes();
+  private static final long OOM_COUNT_NANOS = 5_000_000_000L;
+
+  private final Entry.@Nullable Started started;
+  private final int pid;
+  private @Nullable OomCounter oomKills;
+  private long oomCountedAt;
+
+  /** {@code started} is null for a writer that left nothing but its pid. */
+  public LocalProcess(int pid, Entry.@Nullable Started started, NodeIdentity node)
+      throws IOException {
+    this.started = started;
+    if (started == null || started.pidNamespace() == node.pidNamespace()) {
+      this.pid = pid;
+    } else {
+      this.pid = pidHere(started);
+    }
+    dead = started != null && !started.bootId().equals(node.bootId());
+  }
+
+  @Override
+  public int pid() {
+    return pid;
+  }
+
+  @Override
+  public void probe(long now) {
+    if (dead) {
+      return;
+    }
+    Optional<ProcessStat> stat;
+    try {
+      stat =
+          ProcessStat.of(pid)
+              .filter(s -> started == null || s.startTicks() == started.startTicks());
+    } catch (IOException e) {
+      // Where /proc hides other users' processes, one of them may have the pid by now.
+      return;
+    }
+    if (stat.isEmpty() || stat.get().zombie()) {
+      dead = true;
+      seenDeadAt = now;
+      // The kernel shows 0 to those who may not trace the process, so 0 tells nothing.
+      waitStatus = stat.map(ProcessStat::waitStatus).filter(status -> status != 0).orElse(null);
+      return;
+    }
+    // A dying process has already given its memory back.
+    if (stat.get().residentPages() > 0) {
+      residentBytes = stat.get().residentPages() * PAGE_BYTES;
+      if (oomKills == null || now - oomCountedAt > OOM_COUNT_NANOS) {
+        oomKills = OomCounter.of(pid);
+        oomCountedAt = now;
+      }
+    }
+  }
+
+  @Override
+  protected boolean hasOomKillBeenCounted() {
+    return oomKills != null && oomKills.hasRisen();
+  }
+
+  /** A process in a container has another pid out here; 0, which no process has, if it is gone. */
+  private static int pidHere(Entry.Started started) throws IOException {
+    try (DirectoryStream<Path> processes = Files.newDirectoryStream(Path.of("/proc"), "[0-9]*")) {
+      for (Path process : processes) {
+        if (ProcFiles.isKnownAs(process, started.pidNamespace(), started.pid())) {
+          return Integer.parseInt(process.getFileName().toString());
+        }
+      }
+    }
+    return 0;
+  }
+}

@@ -1,0 +1,136 @@
+package dev.chunkwatch.agent.spool;
+
+import static java.util.Comparator.comparing;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.toSet;
+
+import dev.chunkwatch.agent.liveness.ProcFiles;
+import dev.chunkwatch.agent.shipping.JournalFollower;
+import dev.chunkwatch.agent.translate.MemoryBudget;
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.schemas.Key;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
+public final class SpoolSource implements JournalSource {
+  private static final int MAX_FOLLOWED = 2048;
+
+  /** A folder's time may be in whole seconds, so a fresh one can hide a further change. */
+  private static final long SETTLE_MILLIS = 2000;
+
+  private final Spool spool;
+  private final NodeIdentity node;
+  private final int maxFollowed;
+
+  /** Those that are shipped, and might not go away when they are deleted. */
+  private final Set<JournalName> finished = new HashSet<>();
+
+  private final Map<JournalName, Long> waitingSince = new HashMap<>();
+  private Set<String> waitingRuns = Set.of();
+  private Map<JournalName, Integer> listing = Map.of();
+
+  /** The spool's time of change for which the listing holds, or -1 if it holds for none. */
+  private long listedFor = -1;
+
+  public SpoolSource(Spool spool, NodeIdentity node) {
+    this.spool = spool;
+    this.node = node;
+    maxFollowed =
+        ProcFiles.field(Path.of("/proc/self/limits"), "Max open files")
+            .map(limits -> Long.parseLong(limits.split(" ", 2)[0]))
+            .map(descriptors -> (int) Math.min(MAX_FOLLOWED, descriptors / 4))
+            .orElse(MAX_FOLLOWED);
+  }
+
+  @Override
+  public NodeIdentity node() {
+    return node;
+  }
+
+  @Override
+  public long now() {
+    return System.nanoTime();
+  }
+
+  @Override
+  public List<SourceJournal> admit(Map<JournalName, JournalFollower> followers, MemoryBudget memory)
+      throws IOException {
+    Map<JournalName, Integer> chosen = choose(followers);
+    memory.expect(chosen.size());
+    List<SourceJournal> feeds = new ArrayList<>();
+    chosen.forEach(
+        (name, oldest) ->
+            feeds.add(
+                new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
+    return feeds;
+  }
+
+  @Override
+  public boolean hasWaiting(@Nullable String run) {
+    return run == null ? !waitingRuns.isEmpty() : waitingRuns.contains(run);
+  }
+
+  @Override
+  public boolean isLive() {
+    return true;
+  }
+
+  @Override
+  public boolean canMeasure(Key target) {
+    return true;
+  }
+
+  private Map<JournalName, Integer> journals() throws IOException {
+    long modified = spool.modified();
+    if (modified != listedFor) {
+      boolean settled = modified < MILLISECONDS.toNanos(System.currentTimeMillis() - SETTLE_MILLIS);
+      listing = spool.journals();
+      listedFor = settled && modified != 0 ? modified : -1;
+    }
+    return listing;
+  }
+
+  /** Each with the number of its oldest segment. */
+  private Map<JournalName, Integer> choose(Map<JournalName, JournalFollower> followers)
+      throws IOException {
+    Map<JournalName, Integer> found = new HashMap<>(journals());
+    finished.retainAll(found.keySet());
+    found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
+    // A run that is over waits for its members, and so must not keep them out.
+    long room = maxFollowed - followers.values().stream().filter(f -> !f.isRunOver()).count();
+    if (found.size() <= room) {
+      waitingSince.clear();
+      waitingRuns = Set.of();
+      return found;
+    }
+    waitingSince.keySet().retainAll(found.keySet());
+    found.forEach(
+        (name, oldest) -> waitingSince.computeIfAbsent(name, same -> spool.modified(name, oldest)));
+    Set<String> begun =
+        followers.values().stream()
+            .filter(JournalFollower::isRunOver)
+            .map(run -> run.name().run())
+            .collect(toSet());
+    Comparator<JournalName> begunRunsFirst = comparing(name -> !begun.contains(name.run()));
+    List<JournalName> chosen =
+        found.keySet().stream()
+            .sorted(begunRunsFirst.thenComparing(name -> waitingSince.getOrDefault(name, 0L)))
+            .limit(Math.max(0, room))
+            .toList();
+    chosen.forEach(waitingSince::remove);
+    waitingRuns = waitingSince.keySet().stream().map(JournalName::run).collect(toSet());
+    found.keySet().removeAll(waitingSince.keySet());
+    return found;
+  }
+}

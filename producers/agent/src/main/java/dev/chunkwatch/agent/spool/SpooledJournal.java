@@ -1,0 +1,90 @@
+package dev.chunkwatch.agent.spool;
+
+import dev.chunkwatch.agent.liveness.LocalProcess;
+import dev.chunkwatch.agent.liveness.ProcessLiveness;
+import dev.chunkwatch.agent.translate.JournalProgress;
+import dev.chunkwatch.agent.translate.MemoryBudget;
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalReader;
+import dev.chunkwatch.journal.JournalView;
+import dev.chunkwatch.journal.Spool;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** A journal in this host's spool. */
+final class SpooledJournal implements JournalSource.SourceJournal {
+  /** All journals are saved in the same round, so that the spool changes seldom. */
+  private static final long SAVE_NANOS = 30_000_000_000L;
+
+  private final JournalName name;
+  private final NodeIdentity node;
+  private final ProgressFile progressFile;
+  private final JournalProgress progress;
+  private final JournalReader reader;
+  private final Runnable whenShipped;
+  private long savedAt = System.nanoTime();
+
+  SpooledJournal(
+      Spool spool,
+      JournalName name,
+      int oldestSegment,
+      NodeIdentity node,
+      MemoryBudget memory,
+      Runnable whenShipped) {
+    this.name = name;
+    this.node = node;
+    this.whenShipped = whenShipped;
+    progressFile = new ProgressFile(spool, name);
+    progress = progressFile.load(oldestSegment, memory);
+    reader = new JournalReader(spool, name, oldestSegment, progress.position);
+  }
+
+  @Override
+  public JournalName name() {
+    return name;
+  }
+
+  @Override
+  public JournalProgress progress() {
+    return progress;
+  }
+
+  @Override
+  public JournalView journal() {
+    return reader;
+  }
+
+  @Override
+  public ProcessLiveness life(Entry.@Nullable Started started) throws IOException {
+    return new LocalProcess(name.pid(), started, node);
+  }
+
+  @Override
+  public void free(long position, long now) throws IOException {
+    boolean due = position != progress.position && now / SAVE_NANOS != savedAt / SAVE_NANOS;
+    if (due || reader.hasSegmentsBefore(position)) {
+      progress.position = position;
+      savedAt = now;
+      try {
+        progressFile.save(progress);
+      } finally {
+        // In a full spool the writer needs the room more than a later agent needs the file.
+        reader.deleteSegmentsBefore(position);
+      }
+    }
+  }
+
+  @Override
+  public void delete() throws IOException {
+    whenShipped.run();
+    reader.delete();
+    progressFile.delete();
+  }
+
+  @Override
+  public void close() throws IOException {
+    reader.close();
+  }
+}

@@ -1,0 +1,149 @@
+package dev.chunkwatch.agent.translate;
+
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** All that the agent must remember of a journal's shipped part, within its share of the memory. */
+public final class JournalProgress {
+  private static final int MAX_KEYS = 10_000;
+
+  /** The first entry that Kafka has not acknowledged. */
+  public long position;
+
+  public Entry.@Nullable Started started;
+  public long startedAt;
+
+  /** The writer's pid as the host counts it, or 0 if that is not known. */
+  public int hostPid;
+
+  public long closedLastAt;
+  public @Nullable Integer exitStatus;
+
+  /** Whether the writer is {@code run}, and if its command has ended, how. */
+  public boolean run;
+
+  public @Nullable Integer runWaitStatus;
+
+  /** Whether that run began on another host, which tells the job of its start and its end. */
+  public boolean branch;
+
+  /** How many entries and segments agents could not use, and the limit that the last one passed. */
+  public long unusable;
+
+  public Entry.Limit limitPassed = Entry.Limit.NONE;
+
+  private final MemoryBudget memory;
+  private final Map<Integer, OpenTarget> handles = new HashMap<>();
+  private final List<Key> closedLast = new ArrayList<>();
+  private final Map<Key, Long> previous = new LinkedHashMap<>();
+  private long openWeight;
+  private long previousWeight;
+
+  /** A target that the writer has open. */
+  public record OpenTarget(Key key, Entry.Format format, boolean writing, boolean collective) {}
+
+  public JournalProgress(MemoryBudget memory) {
+    this.memory = memory;
+  }
+
+  public void countUnusable(Entry.Limit passed) {
+    unusable++;
+    limitPassed = passed;
+  }
+
+  public Map<Integer, OpenTarget> handles() {
+    return Collections.unmodifiableMap(handles);
+  }
+
+  @Nullable OpenTarget handle(int number) {
+    return handles.get(number);
+  }
+
+  /** Throws {@link UnusableEntryException} if there is no room for another. */
+  public void open(int number, OpenTarget handle) {
+    close(number);
+    take(handle.key());
+    handles.put(number, handle);
+  }
+
+  @Nullable OpenTarget close(int number) {
+    OpenTarget handle = handles.remove(number);
+    if (handle != null) {
+      hold(-MemoryBudget.estimateBytes(handle.key()));
+    }
+    return handle;
+  }
+
+  /** The numbers of a target's handles. */
+  List<Integer> handlesOf(Key key) {
+    return handles.entrySet().stream()
+        .filter(handle -> handle.getValue().key().equals(key))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  /** The targets that it has closed since it last opened one for writing. */
+  public List<Key> closedLast() {
+    return Collections.unmodifiableList(closedLast);
+  }
+
+  public void addClosed(Key key) {
+    if (memory.allowsOpen(openWeight, MemoryBudget.estimateBytes(key))) {
+      take(key);
+      closedLast.add(key);
+    }
+  }
+
+  void forgetClosed() {
+    closedLast.forEach(key -> hold(-MemoryBudget.estimateBytes(key)));
+    closedLast.clear();
+  }
+
+  /** The position of the last event sent under each recent key, least recently opened first. */
+  public Map<Key, Long> previous() {
+    return Collections.unmodifiableMap(previous);
+  }
+
+  /** Notes an event's position, and returns that of the one before it or -1. */
+  public long sent(Key key, long at) {
+    Long before = previous.put(key, at);
+    if (before != null) {
+      return before;
+    }
+    previousWeight += MemoryBudget.estimateBytes(key);
+    forgetOldKeys();
+    return -1;
+  }
+
+  public void forgetOldKeys() {
+    while (previous.size() > MAX_KEYS || previousWeight > memory.recentKeys()) {
+      Key oldest = previous.keySet().iterator().next();
+      previous.remove(oldest);
+      previousWeight -= MemoryBudget.estimateBytes(oldest);
+    }
+  }
+
+  /** Gives its memory to the other journals. */
+  public void release() {
+    hold(-openWeight);
+  }
+
+  private void take(Key key) {
+    if (!memory.allowsOpen(openWeight, MemoryBudget.estimateBytes(key))) {
+      throw new UnusableEntryException(Entry.Limit.OPEN_TARGETS);
+    }
+    hold(MemoryBudget.estimateBytes(key));
+  }
+
+  private void hold(long weight) {
+    openWeight += weight;
+    memory.hold(weight);
+  }
+}

@@ -1,0 +1,60 @@
+package dev.chunkwatch.agent.translate;
+
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalView;
+
+/** Reports what one journal has lost: dropped by its writer, or of no use to its agent. */
+public final class LossReporter {
+  private static final long BETWEEN_EARLY_REPORTS = 5_000_000_000L;
+
+  private final JournalView reader;
+  private final JournalProgress progress;
+  private long reported;
+  private long reportedEarly;
+  private long reportedEarlyAt;
+
+  public LossReporter(JournalView reader, JournalProgress progress, long now) {
+    this.reader = reader;
+    this.progress = progress;
+    reportedEarlyAt = now - 2 * BETWEEN_EARLY_REPORTS;
+  }
+
+  /**
+   * A loss is reported once the journal is drained, so that it comes after all events that it may
+   * bear on. A writer that outruns the agent may never get there, and its closed targets must not
+   * be held to digests that miss a write, so it is also reported early.
+   */
+  public void report(long now, boolean drained, EntryTranslator translator) {
+    // A journal that ends without its first entry has lost at least that.
+    long least = drained && progress.started == null ? 1 : 0;
+    long count = Math.max(least, reader.dropped() + progress.unusable);
+    if (drained && count > reported) {
+      reported = reportedEarly = count;
+      translator.observeDrop(now, new Drop(count, cause()));
+    } else if (count > reportedEarly && now - reportedEarlyAt > BETWEEN_EARLY_REPORTS) {
+      reportedEarly = count;
+      reportedEarlyAt = now;
+      translator.observeDrop(now, new Drop(count, cause()));
+    }
+  }
+
+  private String cause() {
+    Entry.Limit limit = progress.unusable > 0 ? progress.limitPassed : reader.limitPassed();
+    return switch (limit) {
+      case PATH -> "a path was over 4,095 bytes or not UTF-8";
+      case OPEN_TARGETS -> "too many files were open";
+      case ENTRY_SIZE -> "an entry was too large for the journal";
+      case NONE -> causeWithinLimits();
+    };
+  }
+
+  private String causeWithinLimits() {
+    if (progress.unusable > 0) {
+      return "a journal was unreadable";
+    }
+    return progress.started == null
+        ? "the spool had no room for a journal"
+        : "the spool was full, or its agent too far behind";
+  }
+}

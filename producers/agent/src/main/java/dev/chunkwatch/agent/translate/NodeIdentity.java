@@ -1,0 +1,29 @@
+package dev.chunkwatch.agent.translate;
+
+import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.journal.Spool;
+import java.io.IOException;
+import java.nio.file.Files;
+
+/**
+ * Where an agent works.
+ *
+ * @param id the same for every agent that serves this spool on this host
+ * @param user the spool's owner: no journal is asked who its user is
+ */
+public record NodeIdentity(String id, String host, String user, String bootId, long pidNamespace) {
+  /** Whether its spool is one allocation's or one record's part of another. */
+  boolean servesAPart() {
+    return Spool.isPartName(id.substring(id.lastIndexOf('/') + 1));
+  }
+
+  public static NodeIdentity of(Spool spool) throws IOException {
+    String host = ProcessStat.hostName();
+    return new NodeIdentity(
+        host + ":" + spool.folder().toRealPath(),
+        host,
+        Files.getOwner(spool.folder()).getName(),
+        ProcessStat.bootId(),
+        ProcessStat.pidNamespace());
+  }
+}

@@ -1,0 +1,135 @@
+package dev.chunkwatch.journal;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import java.io.IOException;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the frames of a {@link Recording} while it grows, and passes over any that is damaged. */
+public final class RecordingReader {
+  private static final int LARGEST_FRAME = Recording.HEAD_BYTES + Recording.LARGEST_BYTES;
+
+  /** Enough for a few beats: thousands of records may be open, and most of them quiet. */
+  private static final int SMALL_READ = 8 << 10;
+
+  private final Path file;
+  private long offset;
+  private ByteBuffer window = ByteBuffer.allocate(0);
+  private boolean damage;
+
+  /** An entry, and where in its frame it begins. */
+  public record TimedEntry(int offset, long time, Entry entry) {}
+
+  /** {@code length} is that of all its entries, with those of unknown types. */
+  public record Frame(List<TimedEntry> entries, int length) {}
+
+  public RecordingReader(Path file, long offset) {
+    this.file = file;
+    this.offset = offset;
+  }
+
+  /** Where the next frame begins. */
+  public long offset() {
+    return offset;
+  }
+
+  /** Whether damage has been passed over since the last call. */
+  public boolean takeDamage() {
+    boolean found = damage;
+    damage = false;
+    return found;
+  }
+
+  /**
+   * The next whole frame, or null if there is none yet.
+   *
+   * @param complete whether the file will not grow, so that a frame without its end is damage
+   * @throws IOException also for a frame of a later version
+   */
+  public @Nullable Frame next(boolean complete) throws IOException {
+    while (has(1)) {
+      boolean headed = has(Recording.HEAD_BYTES);
+      int length = headed ? window.getInt(window.position() + Recording.LENGTH_AT) : 0;
+      boolean plausible =
+          !headed
+              || (window.getLong(window.position()) == Recording.MAGIC
+                  && length > 0
+                  && length <= Recording.LARGEST_BYTES);
+      if (plausible && headed && has(Recording.HEAD_BYTES + length)) {
+        Frame frame = parse(window.slice(window.position(), Recording.HEAD_BYTES + length));
+        if (frame != null) {
+          skip(Recording.HEAD_BYTES + length);
+          return frame;
+        }
+      } else if (plausible && !complete && !holdsAnotherFrame()) {
+        break;
+      }
+      damage = true;
+      skip(1);
+    }
+    // A recorder takes back a write that failed half-way, so the rest must be read anew.
+    window = ByteBuffer.allocate(0);
+    return null;
+  }
+
+  /** A recorder that follows one that was killed in mid-frame appends right there. */
+  private boolean holdsAnotherFrame() throws IOException {
+    for (int at = window.position() + 1; at + Recording.HEAD_BYTES < window.limit(); at++) {
+      int length = window.getInt(at + Recording.LENGTH_AT);
+      if (window.getLong(at) == Recording.MAGIC
+          && length > 0
+          && length <= window.limit() - at - Recording.HEAD_BYTES
+          && parse(window.slice(at, Recording.HEAD_BYTES + length)) != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private @Nullable Frame parse(ByteBuffer frame) throws IOException {
+    frame.order(LITTLE_ENDIAN).position(Recording.HEAD_BYTES);
+    ByteBuffer body = frame.slice().order(LITTLE_ENDIAN);
+    CRC32C digest = new CRC32C();
+    digest.update(frame.getInt(Recording.VERSION_AT));
+    digest.update(body.duplicate());
+    if ((int) digest.getValue() != frame.getInt(Recording.DIGEST_AT)) {
+      return null;
+    } else if (frame.get(Recording.VERSION_AT) != Recording.VERSION) {
+      throw new IOException(file + " was recorded by a newer Chunkwatch; upgrade to ingest it");
+    }
+    List<TimedEntry> entries = new ArrayList<>();
+    try {
+      EntryType.decodeAll(
+          body, (at, time, entry) -> entries.add(new TimedEntry((int) at, time, entry)));
+    } catch (BufferUnderflowException e) {
+      return null;
+    }
+    return body.hasRemaining() ? null : new Frame(entries, body.limit());
+  }
+
+  private void skip(int bytes) {
+    window.position(window.position() + bytes);
+    offset += bytes;
+  }
+
+  /** Opens the file for each read, as only that makes NFS look for what another host has added. */
+  private boolean has(int bytes) throws IOException {
+    if (window.remaining() < bytes) {
+      window = ByteBuffer.allocate(bytes > SMALL_READ ? 2 * LARGEST_FRAME : SMALL_READ);
+      try (FileChannel channel = FileChannel.open(file)) {
+        while (window.hasRemaining() && channel.read(window, offset + window.position()) > 0) {
+          // A read may return less than there is.
+        }
+      }
+      window.order(LITTLE_ENDIAN).flip();
+    }
+    return window.remaining() >= bytes;
+  }
+}
