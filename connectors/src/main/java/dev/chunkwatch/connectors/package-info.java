@@ -1,5 +1,5 @@
 /**
- * Takes alerts to where people look. Each destination is an outlet with a connector, a backlog and
- * a courier of its own, so that none waits for another.
+ * Sends alerts to other services. {@code Notifier} is the role that does so, and {@code
+ * ArchiveSink} is a Kafka Connect plug-in, whose class name is in users' configuration.
  */
 package dev.chunkwatch.connectors;

@@ -6,7 +6,7 @@ import org.apache.kafka.common.KafkaException;
 public final class UnusableTopicException extends KafkaException {
   private static final long serialVersionUID = 1;
 
-  UnusableTopicException(String message) {
+  public UnusableTopicException(String message) {
     super(message);
   }
 }

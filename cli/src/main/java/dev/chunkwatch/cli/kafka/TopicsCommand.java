@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.kafka;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.kafka.setup.TopicSurvey;
@@ -10,6 +11,8 @@ import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -35,14 +38,14 @@ public final class TopicsCommand implements Callable<Integer> {
     Terminal out = Terminal.standardOutput();
     if (commands) {
       Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
-      int partitions = settings.get(Configuration.PARTITIONS);
+      int partitions = settings.get(TopicPlan.PARTITIONS);
       for (TopicPlan plan : TopicPlan.all(topics, settings, partitions)) {
-        out.line("kafka-topics.sh \"$@\" " + plan.arguments(settings.get(Configuration.REPLICAS)));
+        out.line("kafka-topics.sh \"$@\" " + plan.arguments(settings.get(TopicPlan.REPLICAS)));
       }
       return 0;
     }
     try (Connection kafka = Connection.open(settings)) {
-      TopicSurvey before = TopicSetup.ensure(kafka.cluster(), settings);
+      TopicSurvey before = ensure(kafka.cluster(), settings);
       before.found().forEach(out::line);
       for (TopicPlan plan : before.toCreate()) {
         out.line(
@@ -52,5 +55,14 @@ public final class TopicsCommand implements Callable<Integer> {
       before.warnings().forEach(warning -> out.line("Warning: " + warning));
     }
     return 0;
+  }
+
+  private static TopicSurvey ensure(KafkaCluster kafka, Settings settings)
+      throws InterruptedException {
+    try {
+      return TopicSetup.ensure(kafka, settings);
+    } catch (ExecutionException | KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
   }
 }

@@ -1,7 +1,8 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.roles.Lifetime;
 import dev.chunkwatch.cli.roles.Roles;
 import dev.chunkwatch.cli.roles.TokenFile;
@@ -12,6 +13,7 @@ import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
@@ -24,6 +26,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +57,8 @@ final class Stack implements AutoCloseable {
     lifetime.own(new StackControl(data).claim());
     StackNeeds.check(data);
     // The broker ends the process when its folder fails it, by default with status 1.
-    Exit.Procedure giveUp = (status, why) -> Failures.halt(new IOException("the broker gave up"));
+    Exit.Procedure giveUp =
+        (status, why) -> FailureReporter.halt(new IOException("the broker gave up"));
     Exit.setExitProcedure(giveUp);
     Exit.setHaltProcedure(giveUp);
     Runnable ready = StartWatch.begin(MAX_START);
@@ -63,7 +68,7 @@ final class Stack implements AutoCloseable {
       ready.run();
       return stack;
     } catch (Exception | Error e) {
-      throw Failures.halt(e);
+      throw FailureReporter.halt(e);
     }
   }
 
@@ -96,7 +101,11 @@ final class Stack implements AutoCloseable {
             : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
 
     lifetime.own(new Broker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
-    TopicSetup.create(kafka, settings.withDefault(Configuration.PARTITIONS, "1"));
+    try {
+      TopicSetup.create(kafka, settings.withDefault(TopicPlan.PARTITIONS, "1"));
+    } catch (ExecutionException | KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
     if (console != null) {
       // Owned again, so that it stops before the broker does.
       lifetime.own(console.follow());

@@ -1,6 +1,6 @@
 package dev.chunkwatch.connectors.api;
 
-import dev.chunkwatch.schemas.Invisible;
+import dev.chunkwatch.schemas.InvisibleCharacters;
 
 /** Makes what users chose, such as a path or a job's name, harmless in another's chat or mail. */
 public final class SafeText {
@@ -8,7 +8,7 @@ public final class SafeText {
 
   /** Shows invisible characters as escapes, and breaks what a client would turn into a link. */
   public static String inert(String text) {
-    return Invisible.escape(text, SafeText::breaksAMessage).replace("://", "[:]//");
+    return InvisibleCharacters.escape(text, SafeText::breaksAMessage).replace("://", "[:]//");
   }
 
   /** At most so many characters, with no pair of surrogates cut in two. */

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.SampleAlerts;
 import dev.chunkwatch.connectors.delivery.DeliveryHarness;
-import dev.chunkwatch.schemas.AlertKinds;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -72,8 +72,8 @@ class AlertDestinationsTest {
     assertThat(Files.readAllLines(Project.file("docs/alerts.md")))
         .filteredOn(line -> line.matches("## [a-z-]+"))
         .extracting(line -> line.substring(3))
-        .as("the headings of docs/alerts.md, against AlertKinds.ALL")
-        .containsExactlyInAnyOrderElementsOf(AlertKinds.ALL);
+        .as("the headings of docs/alerts.md, against AlertKind.ids()")
+        .containsExactlyInAnyOrderElementsOf(AlertKind.ids());
   }
 
   @ParameterizedTest

@@ -1,14 +1,13 @@
 package dev.chunkwatch.kafka.setup;
 
-import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
+import dev.chunkwatch.kafka.UnusableTopicException;
 import dev.chunkwatch.schemas.Settings;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.errors.ApiException;
 import org.apache.kafka.common.errors.RetriableException;
@@ -21,38 +20,51 @@ public final class TopicSetup {
 
   private TopicSetup() {}
 
-  /** For a broker of our own, on which nobody has changed them. */
-  public static void create(KafkaCluster kafka, Settings settings) throws InterruptedException {
+  /** Creates the missing topics on the embedded broker, where none needs checking. */
+  public static void create(KafkaCluster kafka, Settings settings)
+      throws ExecutionException, InterruptedException {
     try (Admin admin = kafka.admin()) {
       var existing = admin.listTopics().names().get();
-      int partitions = settings.get(Configuration.PARTITIONS);
+      int partitions = settings.get(TopicPlan.PARTITIONS);
       List<TopicPlan> missing =
           TopicPlan.all(kafka.topics(), settings, partitions).stream()
               .filter(plan -> !existing.contains(plan.name()))
               .toList();
       create(admin, missing, 1);
-    } catch (ExecutionException | KafkaException e) {
-      throw Connection.unreachable(kafka, e);
     }
   }
 
-  /** For a cluster. Returns how the topics were before. */
+  /** Checks a site's topics and creates the missing ones. Returns how they were before. */
   public static TopicSurvey ensure(KafkaCluster kafka, Settings settings)
-      throws InterruptedException {
+      throws ExecutionException, InterruptedException {
     try (Admin admin = kafka.admin()) {
       TopicSurvey survey = new TopicSurvey(admin, kafka.topics(), settings);
       if (!survey.hidden().isEmpty()) {
-        throw new Refusal(
+        throw new UnusableTopicException(
             "this account may not see %s; ask Kafka's operators for the ACLs in docs/cluster.md"
                 .formatted(String.join(", ", survey.hidden())));
       }
       if (!survey.faults().isEmpty()) {
-        throw new Refusal(String.join(". ", survey.faults()));
+        throw new UnusableTopicException(String.join(". ", survey.faults()));
       }
       create(admin, survey.toCreate(), survey.replicas());
       return survey;
-    } catch (ExecutionException | KafkaException e) {
-      throw Connection.unreachable(kafka, e);
+    }
+  }
+
+  /** Like {@link #ensure}, but waits for a cluster that does not answer yet. */
+  public static TopicSurvey ensureWhenReachable(KafkaCluster kafka, Settings settings)
+      throws ExecutionException, InterruptedException {
+    Retries retries = new Retries(RetryPolicy.DEFAULT, "use Kafka at " + kafka);
+    while (true) {
+      try {
+        return ensure(kafka, settings);
+      } catch (ExecutionException e) {
+        if (!(e.getCause() instanceof RetriableException)) {
+          throw e;
+        }
+        retries.waitAfter(e);
+      }
     }
   }
 
@@ -67,10 +79,9 @@ public final class TopicSetup {
           throw e;
         } else if (!(why instanceof TopicExistsException)) {
           List<String> names = plans.stream().map(TopicPlan::name).toList();
-          throw new Refusal(
+          throw new UnusableTopicException(
               "cannot create %s (%s); %s"
-                  .formatted(String.join(", ", names), why.getMessage(), HELP),
-              e);
+                  .formatted(String.join(", ", names), why.getMessage(), HELP));
         }
       }
     }

@@ -2,7 +2,6 @@ package dev.chunkwatch.kafka.setup;
 
 import static org.apache.kafka.common.config.TopicConfig.MAX_MESSAGE_BYTES_CONFIG;
 
-import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.util.ArrayList;
@@ -18,23 +17,23 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** How the topics are, against how they should be. It changes nothing. */
+/** Compares the topics in a cluster with their plans. It changes nothing. */
 public final class TopicSurvey {
-  private static final int LARGEST_RECORD = 1 << 20;
+  private static final int MAX_RECORD_BYTES = 1 << 20;
 
   private final int replicas;
   private final List<TopicPlan> missing = new ArrayList<>();
   private final List<String> hidden = new ArrayList<>();
   private final List<String> unchecked = new ArrayList<>();
   private final List<String> faults = new ArrayList<>();
-  private final List<String> fragile = new ArrayList<>();
+  private final List<String> underReplicated = new ArrayList<>();
   private final List<String> found = new ArrayList<>();
 
   public TopicSurvey(Admin admin, Topics topics, Settings settings)
       throws ExecutionException, InterruptedException {
-    int asked = settings.get(Configuration.REPLICAS);
+    int asked = settings.get(TopicPlan.REPLICAS);
     replicas =
-        settings.given().containsKey(Configuration.REPLICAS.key())
+        settings.given().containsKey(TopicPlan.REPLICAS.key())
             ? asked
             : Math.min(asked, admin.describeCluster().nodes().get().size());
     List<TopicPlan> plans = TopicPlan.all(topics, settings, logPartitions(admin, topics, settings));
@@ -66,20 +65,21 @@ public final class TopicSurvey {
     return missing.stream().map(TopicPlan::name).toList();
   }
 
-  /** Those that this account may not even ask about. */
+  /** The topics that this account may not describe. */
   public List<String> hidden() {
     return hidden;
   }
 
-  /** What would lose events or alerts, each with its cure. */
+  /** Settings that would lose events or alerts, each with how to correct it. */
   public List<String> faults() {
     return faults;
   }
 
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    if (!fragile.isEmpty()) {
-      warnings.add("fewer than %d replicas: %s".formatted(replicas, String.join(", ", fragile)));
+    if (!underReplicated.isEmpty()) {
+      warnings.add(
+          "fewer than %d replicas: %s".formatted(replicas, String.join(", ", underReplicated)));
     }
     if (!unchecked.isEmpty()) {
       warnings.add(
@@ -104,7 +104,7 @@ public final class TopicSurvey {
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException
           || e.getCause() instanceof AuthorizationException) {
-        return settings.get(Configuration.PARTITIONS);
+        return settings.get(TopicPlan.PARTITIONS);
       }
       throw e;
     }
@@ -115,7 +115,7 @@ public final class TopicSurvey {
     int copies = topic.partitions().get(0).replicas().size();
     found.add("%s: partitions %d, replicas %d".formatted(plan.name(), partitions, copies));
     if (copies < replicas) {
-      fragile.add(plan.name());
+      underReplicated.add(plan.name());
     }
     if (plan.name().equals(topics.alerts()) && partitions != 1) {
       faults.add(
@@ -148,9 +148,9 @@ public final class TopicSurvey {
         fault(plan, actual, required.getValue());
       }
     }
-    ConfigEntry largest = config.get(MAX_MESSAGE_BYTES_CONFIG);
-    if (largest != null && Long.parseLong(largest.value()) < LARGEST_RECORD) {
-      fault(plan, largest, LARGEST_RECORD + " or more");
+    ConfigEntry maxBytes = config.get(MAX_MESSAGE_BYTES_CONFIG);
+    if (maxBytes != null && Long.parseLong(maxBytes.value()) < MAX_RECORD_BYTES) {
+      fault(plan, maxBytes, MAX_RECORD_BYTES + " or more");
     }
   }
 

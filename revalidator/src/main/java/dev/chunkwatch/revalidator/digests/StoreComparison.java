@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.io.ReadFailures;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.check.TargetCheck;
@@ -207,7 +207,9 @@ public final class StoreComparison implements DigestComparison {
       evidence = evidenceOfAbsence(finding.region());
     } else {
       evidence =
-          size == 0 ? Evidence.LOST : history.evidenceOf(Versions.of(store.target().resolve(key)));
+          size == 0
+              ? Evidence.LOST
+              : history.evidenceOf(FileVersions.of(store.target().resolve(key)));
     }
     if (!judge.isDamage(new Place(key, content, isData, history.job()), evidence)) {
       return Optional.empty();
