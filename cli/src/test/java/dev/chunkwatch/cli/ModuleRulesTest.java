@@ -19,7 +19,7 @@ import java.util.UUID;
 @AnalyzeClasses(packages = "dev.chunkwatch", importOptions = ImportOption.DoNotIncludeTests.class)
 class ModuleRulesTest {
   private static final String[] RULES = {
-    "..streams.engine..", "..streams.state..", "..streams.rules.."
+    "..streams.engine..", "..streams.projection..", "..streams.detector..", "..streams.publish.."
   };
 
   @ArchTest

@@ -5,7 +5,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.streams.state.Acknowledging;
+import dev.chunkwatch.streams.projection.Acknowledgements;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,13 +25,13 @@ public record Actions(KafkaCluster kafka) {
    */
   public void acknowledge(List<Alert> alerts, String by, String note)
       throws ExecutionException, InterruptedException {
-    if (by.isBlank() || by.length() > Acknowledging.LONGEST_NAME) {
+    if (by.isBlank() || by.length() > Acknowledgements.MAX_NAME_LENGTH) {
       throw new IllegalArgumentException(
-          "a name has 1 to " + Acknowledging.LONGEST_NAME + " characters");
+          "a name has 1 to " + Acknowledgements.MAX_NAME_LENGTH + " characters");
     }
-    if (note.length() > Acknowledging.LONGEST_NOTE) {
+    if (note.length() > Acknowledgements.MAX_NOTE_LENGTH) {
       throw new IllegalArgumentException(
-          "a note has at most " + Acknowledging.LONGEST_NOTE + " characters");
+          "a note has at most " + Acknowledgements.MAX_NOTE_LENGTH + " characters");
     }
     append(
         alerts.stream()

@@ -1,115 +1,115 @@
 package dev.chunkwatch.streams;
 
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
+import dev.chunkwatch.streams.detector.capturegap.UnwatchedWork;
+import dev.chunkwatch.streams.detector.closehang.CloseHangDetector;
+import dev.chunkwatch.streams.detector.contentmismatch.ContentMismatchDetector;
+import dev.chunkwatch.streams.detector.deadlinenear.DeadlineNearDetector;
+import dev.chunkwatch.streams.detector.decodefailed.DecodeFailedDetector;
+import dev.chunkwatch.streams.detector.duplicateoutput.DuplicateOutputDetector;
+import dev.chunkwatch.streams.detector.guardskipped.GuardSkippedDetector;
+import dev.chunkwatch.streams.detector.incompleteoutput.FailedWriters;
+import dev.chunkwatch.streams.detector.incompleteoutput.MissingFiles;
+import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
+import dev.chunkwatch.streams.detector.openstorm.OpenStormDetector;
+import dev.chunkwatch.streams.detector.overwritten.ChangedCoordinate;
+import dev.chunkwatch.streams.detector.overwritten.DiscardedData;
+import dev.chunkwatch.streams.detector.overwritten.LostValues;
+import dev.chunkwatch.streams.detector.overwritten.ReadAfterRemoval;
+import dev.chunkwatch.streams.detector.overwritten.ReplacedTarget;
+import dev.chunkwatch.streams.detector.spacelow.SpaceLowDetector;
+import dev.chunkwatch.streams.detector.unflushedswmr.UnflushedSwmrDetector;
+import dev.chunkwatch.streams.detector.writeconflict.ConcurrentWriters;
+import dev.chunkwatch.streams.detector.writeconflict.LostUpdates;
+import dev.chunkwatch.streams.detector.writefailed.WriteFailedDetector;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.rules.AgentLost;
-import dev.chunkwatch.streams.rules.AgentReports;
-import dev.chunkwatch.streams.rules.CaptureGap;
-import dev.chunkwatch.streams.rules.ChangedCoordinate;
-import dev.chunkwatch.streams.rules.CloseHang;
-import dev.chunkwatch.streams.rules.ContentMismatch;
-import dev.chunkwatch.streams.rules.CutFile;
-import dev.chunkwatch.streams.rules.Deadline;
-import dev.chunkwatch.streams.rules.DecodeFailed;
-import dev.chunkwatch.streams.rules.Deletion;
-import dev.chunkwatch.streams.rules.Discards;
-import dev.chunkwatch.streams.rules.DuplicateOutput;
-import dev.chunkwatch.streams.rules.Escapes;
-import dev.chunkwatch.streams.rules.FailedWriter;
-import dev.chunkwatch.streams.rules.GuardSkipped;
-import dev.chunkwatch.streams.rules.LostUpdate;
-import dev.chunkwatch.streams.rules.LostValues;
-import dev.chunkwatch.streams.rules.MissingClose;
-import dev.chunkwatch.streams.rules.OpenStorm;
-import dev.chunkwatch.streams.rules.Overwritten;
-import dev.chunkwatch.streams.rules.ReadBack;
-import dev.chunkwatch.streams.rules.Rewrites;
-import dev.chunkwatch.streams.rules.Saves;
-import dev.chunkwatch.streams.rules.SpaceLow;
-import dev.chunkwatch.streams.rules.TwoWriters;
-import dev.chunkwatch.streams.rules.UnflushedSwmr;
-import dev.chunkwatch.streams.rules.UnmetExpectation;
-import dev.chunkwatch.streams.rules.UnseenRanks;
-import dev.chunkwatch.streams.rules.WriteFailed;
-import dev.chunkwatch.streams.state.Acknowledging;
-import dev.chunkwatch.streams.state.Attempts;
-import dev.chunkwatch.streams.state.Authors;
-import dev.chunkwatch.streams.state.Copies;
-import dev.chunkwatch.streams.state.Digests;
-import dev.chunkwatch.streams.state.EndedRuns;
-import dev.chunkwatch.streams.state.Expiry;
-import dev.chunkwatch.streams.state.FileStates;
-import dev.chunkwatch.streams.state.Flushes;
-import dev.chunkwatch.streams.state.Forwarding;
-import dev.chunkwatch.streams.state.Index;
-import dev.chunkwatch.streams.state.Jobs;
-import dev.chunkwatch.streams.state.LateRecords;
-import dev.chunkwatch.streams.state.Lifecycle;
-import dev.chunkwatch.streams.state.Pauses;
-import dev.chunkwatch.streams.state.Provenances;
-import dev.chunkwatch.streams.state.Renames;
-import dev.chunkwatch.streams.state.Revalidation;
-import dev.chunkwatch.streams.state.RunReports;
-import dev.chunkwatch.streams.state.ShortFiles;
-import dev.chunkwatch.streams.state.Tasks;
-import dev.chunkwatch.streams.state.UnseenRenames;
+import dev.chunkwatch.streams.projection.Acknowledgements;
+import dev.chunkwatch.streams.projection.Expiry;
+import dev.chunkwatch.streams.projection.content.ChunkRewrites;
+import dev.chunkwatch.streams.projection.content.FileCuts;
+import dev.chunkwatch.streams.projection.content.SaveOutcomes;
+import dev.chunkwatch.streams.projection.file.AuthorJobs;
+import dev.chunkwatch.streams.projection.file.ClosedLengths;
+import dev.chunkwatch.streams.projection.file.CopiedTargets;
+import dev.chunkwatch.streams.projection.file.Deletion;
+import dev.chunkwatch.streams.projection.file.EndedRuns;
+import dev.chunkwatch.streams.projection.file.LateRecordings;
+import dev.chunkwatch.streams.projection.file.TargetLifecycle;
+import dev.chunkwatch.streams.projection.file.UnflushedBytes;
+import dev.chunkwatch.streams.projection.job.AttemptNumbers;
+import dev.chunkwatch.streams.projection.job.JobLifecycle;
+import dev.chunkwatch.streams.projection.job.Launches;
+import dev.chunkwatch.streams.projection.job.RecentRuns;
+import dev.chunkwatch.streams.projection.job.TaskAttempts;
+import dev.chunkwatch.streams.projection.node.NodeLiveness;
+import dev.chunkwatch.streams.projection.node.NodePauses;
+import dev.chunkwatch.streams.projection.rename.EventForwarding;
+import dev.chunkwatch.streams.projection.rename.RenamedTargets;
+import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
+import dev.chunkwatch.streams.projection.revalidation.Provenances;
+import dev.chunkwatch.streams.projection.revalidation.Revalidation;
+import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
+import dev.chunkwatch.streams.publish.AgentHealthPublisher;
+import dev.chunkwatch.streams.publish.FileStatePublisher;
+import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import java.util.List;
 
 /** Every rule, in the order they react. */
 public final class Rules {
   public static final List<Rule> ALL =
       List.of(
-          new Lifecycle(),
-          new LateRecords(),
-          new Pauses(),
-          new Flushes(),
-          new Digests(),
+          new TargetLifecycle(),
+          new LateRecordings(),
+          new NodePauses(),
+          new UnflushedBytes(),
+          new WriteDigests(),
           new Provenances(),
-          new Copies(),
-          new ShortFiles(),
-          new Tasks(),
-          new Attempts(),
+          new CopiedTargets(),
+          new ClosedLengths(),
+          new TaskAttempts(),
+          new AttemptNumbers(),
           new EndedRuns(),
-          new Rewrites(),
-          new Saves(),
-          new MissingClose(),
-          new UnflushedSwmr(),
-          new DecodeFailed(),
-          new AgentLost(),
-          new UnseenRanks(),
-          new Escapes(),
-          new CaptureGap(),
-          new Deadline(),
-          new GuardSkipped(),
-          new CloseHang(),
-          new WriteFailed(),
-          new SpaceLow(),
-          new OpenStorm(),
-          new LostUpdate(),
-          new TwoWriters(),
-          new ContentMismatch(),
-          new FailedWriter(),
-          new UnmetExpectation(),
-          new DuplicateOutput(),
-          new Discards(),
-          new ReadBack(),
+          new ChunkRewrites(),
+          new SaveOutcomes(),
+          new MissingCloseDetector(),
+          new UnflushedSwmrDetector(),
+          new DecodeFailedDetector(),
+          new NodeLiveness(),
+          new Launches(),
+          new UnwatchedWork(),
+          new CaptureGapDetector(),
+          new DeadlineNearDetector(),
+          new GuardSkippedDetector(),
+          new CloseHangDetector(),
+          new WriteFailedDetector(),
+          new SpaceLowDetector(),
+          new OpenStormDetector(),
+          new LostUpdates(),
+          new ConcurrentWriters(),
+          new ContentMismatchDetector(),
+          new FailedWriters(),
+          new MissingFiles(),
+          new DuplicateOutputDetector(),
+          new DiscardedData(),
+          new ReadAfterRemoval(),
           new LostValues(),
-          new CutFile(),
+          new FileCuts(),
           new ChangedCoordinate(),
-          new Overwritten(),
+          new ReplacedTarget(),
           new Deletion(),
-          new Acknowledging(),
-          new Renames(),
-          new UnseenRenames(),
-          new Forwarding(),
-          new Authors(),
-          new RunReports(),
+          new Acknowledgements(),
+          new RenamedTargets(),
+          new UnwatchedRenames(),
+          new EventForwarding(),
+          new AuthorJobs(),
+          new RecentRuns(),
           // These publish what the rules above have decided, and so come last.
           new Revalidation(),
-          new FileStates(),
-          new Jobs(),
-          new Index(),
-          new AgentReports(),
+          new FileStatePublisher(),
+          new JobLifecycle(),
+          new LogSpanPublisher(),
+          new AgentHealthPublisher(),
           new Expiry());
 
   /** The settings that rules read, and that ticks therefore carry. */

@@ -1,9 +1,9 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
@@ -34,7 +34,7 @@ class ArraysTest {
   private static final List<Expectation> THREE_FILES = List.of(new Expectation(GLOB, 3L));
   private static final TaskRange THREE_TASKS = new TaskRange(3, 0, 2, 1);
 
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
   private int runs;
 
   @Test
@@ -100,7 +100,7 @@ class ArraysTest {
 
   @Test
   void aTaskIsLostWithItsNodeUntilItsRunEnds() {
-    World.Actor run = task("7", 0, THREE_TASKS);
+    ScriptedWorld.Actor run = task("7", 0, THREE_TASKS);
     world.silence("node1");
     world.pass(40);
     assertThat(tasks().get(0).getState()).isEqualTo(TaskState.LOST);
@@ -136,7 +136,7 @@ class ArraysTest {
   @Test
   void theAlertsOfALostNodeCarryTheAttempt() {
     run("7", 1, List.of()).tellsJob(new RunEnd(0));
-    World.Actor second = run("8", 1, List.of());
+    ScriptedWorld.Actor second = run("8", 1, List.of());
     second.tellsJob(new Touch(FILE.toString(), true));
     second.does(FILE, createFile());
 
@@ -160,21 +160,21 @@ class ArraysTest {
   }
 
   /** The job hears of the file last, so the alert fires before its attempt is known there. */
-  private static void die(World.Actor run, Key file) {
+  private static void die(ScriptedWorld.Actor run, Key file) {
     run.does(file, createFile(), bytes(0, 100), killed(9));
     run.tellsJob(new Touch(file.toString(), true), new RunEnd(137));
   }
 
-  private World.Actor run(String submission, int attempt, List<Expectation> expectations) {
+  private ScriptedWorld.Actor run(String submission, int attempt, List<Expectation> expectations) {
     return start(submission, attempt, null, new RunStart(null, expectations, null));
   }
 
-  private World.Actor task(String submission, int index, TaskRange tasks) {
+  private ScriptedWorld.Actor task(String submission, int index, TaskRange tasks) {
     return start(submission, 1, Integer.toString(index), new RunStart(null, THREE_FILES, tasks));
   }
 
-  private World.Actor start(String submission, int attempt, String task, RunStart start) {
-    World.Actor run =
+  private ScriptedWorld.Actor start(String submission, int attempt, String task, RunStart start) {
+    ScriptedWorld.Actor run =
         world.process(
             "mc",
             "node1",

@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Batch;
@@ -25,9 +25,9 @@ class CoarseTimesTest {
   private static final long ABSENT = 1;
   private static final String FIRING = "write-conflict critical firing";
 
-  private final World world = new World();
-  private final World.Actor a = world.process("array", "node1");
-  private final World.Actor b = world.process("array", "node2");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor a = world.process("array", "node1");
+  private final ScriptedWorld.Actor b = world.process("array", "node2");
 
   @BeforeEach
   void open() {

@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -37,8 +37,8 @@ class DeliveryTest {
   @MethodSource("seeds")
   void batchesMayBeRepeatedRecutAndReordered(int seed) {
     Random random = new Random(seed);
-    World world = new World();
-    World.Actor writer = world.process("mc", "node1");
+    ScriptedWorld world = new ScriptedWorld();
+    ScriptedWorld.Actor writer = world.process("mc", "node1");
     List<Object> bodies = new ArrayList<>(List.of(createFile(), new SwmrStart()));
     LongStream.rangeClosed(1, 40).forEach(bytes -> bodies.add(new DataWrite(bytes)));
     bodies.add(killed(9));
@@ -65,8 +65,8 @@ class DeliveryTest {
 
   @Test
   void aBatchThatNeverComesIsACaptureGapAndNoOtherAlarm() {
-    World world = new World();
-    World.Actor writer = world.process("mc", "node1");
+    ScriptedWorld world = new ScriptedWorld();
+    ScriptedWorld.Actor writer = world.process("mc", "node1");
     writer.does(FILE, createFile());
     writer.batch(FILE, new Close(true));
     writer.does(FILE, exited(0));
@@ -80,8 +80,8 @@ class DeliveryTest {
 
   @Test
   void droppedEventsAreOneAlertForTheJob() {
-    World world = new World();
-    World.Actor writer = world.process("mc", "node1");
+    ScriptedWorld world = new ScriptedWorld();
+    ScriptedWorld.Actor writer = world.process("mc", "node1");
 
     writer.tellsJob(new Drop(5L, "the spool was full"), new Drop(5L, "the spool was full"));
     world.process("mc", "node2").tellsJob(new Drop(7L, "the spool was full"));
@@ -92,7 +92,7 @@ class DeliveryTest {
 
   @Test
   void aGapIsOverWhenARerunHasWrittenItsTargetsAgainButNotAfterTheNextStep() {
-    World world = new World();
+    ScriptedWorld world = new ScriptedWorld();
     Touch writing = new Touch(FILE.toString(), true);
     run(world, "first", writing, new Drop(5L, "the spool was full"));
 
@@ -105,8 +105,8 @@ class DeliveryTest {
 
   @Test
   void aTargetsOwnGapIsOverWhenAnotherRunCreatesIt() {
-    World world = new World();
-    World.Actor writer = world.process("mc", "node1");
+    ScriptedWorld world = new ScriptedWorld();
+    ScriptedWorld.Actor writer = world.process("mc", "node1");
     writer.batch(FILE, createFile());
     writer.does(FILE, new Close(true));
     world.pass(11);
@@ -116,8 +116,8 @@ class DeliveryTest {
     assertThat(world.states()).containsExactly("capture-gap warning resolved");
   }
 
-  private static void run(World world, String id, Object... events) {
-    World.Actor run = world.process("mc", "node1", w -> w.setRun(id));
+  private static void run(ScriptedWorld world, String id, Object... events) {
+    ScriptedWorld.Actor run = world.process("mc", "node1", w -> w.setRun(id));
     run.tellsJob(new RunStart(null, List.of(), null));
     run.tellsJob(events);
     run.tellsJob(new RunEnd(0));
@@ -125,8 +125,8 @@ class DeliveryTest {
 
   @Test
   void aRecordThatFailsHalfWayChangesNothing() {
-    World world = new World();
-    World.Actor writer = world.process("mc", "node1");
+    ScriptedWorld world = new ScriptedWorld();
+    ScriptedWorld.Actor writer = world.process("mc", "node1");
     Set<String> before = Set.copyOf(world.store.keys());
 
     assertThatThrownBy(

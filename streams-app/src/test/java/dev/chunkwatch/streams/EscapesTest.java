@@ -20,14 +20,14 @@ class EscapesTest {
   private static final String RESOLVED = "capture-gap warning resolved";
   private static final Unwatched STATIC = new Unwatched("solver is linked statically", "Relink.");
 
-  private final World world = new World("digests.retention=5m");
+  private final ScriptedWorld world = new ScriptedWorld("digests.retention=5m");
 
-  private World.Actor branch(String run, String submission, String host) {
+  private ScriptedWorld.Actor branch(String run, String submission, String host) {
     return world.process("job", host, writer -> writer.setRun(run).setSubmission(submission));
   }
 
-  private World.Actor start(String run, String submission) {
-    World.Actor actor = branch(run, submission, "node1");
+  private ScriptedWorld.Actor start(String run, String submission) {
+    ScriptedWorld.Actor actor = branch(run, submission, "node1");
     actor.tellsJob(RunStart.newBuilder().build());
     return actor;
   }
@@ -42,8 +42,8 @@ class EscapesTest {
 
   @Test
   void ranksAreCountedOnceOverAllHostsAndForgottenWithTheJob() {
-    World.Actor run = start("a", "7");
-    World.Actor far = branch("a", "7", "node2");
+    ScriptedWorld.Actor run = start("a", "7");
+    ScriptedWorld.Actor far = branch("a", "7", "node2");
     run.tellsJob(rank(-1, 200));
     IntStream.range(0, 110).forEach(number -> run.tellsJob(rank(number, 200)));
     IntStream.range(100, 200).forEach(number -> far.tellsJob(rank(number, 200)));
@@ -58,7 +58,7 @@ class EscapesTest {
 
   @Test
   void missingRanksAreAGapOnceTheRunEndsAndUntilTheyTurnUp() {
-    World.Actor run = start("a", "7");
+    ScriptedWorld.Actor run = start("a", "7");
     run.tellsJob(rank(-1, 3), rank(0, 3));
     world.pass(70);
     assertThat(world.alerts()).isEmpty();
@@ -77,7 +77,7 @@ class EscapesTest {
   void ranksThatAreRunsAreAwaitedUntilTheJobHasBeenIdleForAWhile() {
     start("a", "7").tellsJob(rank(0, 3), new RunEnd(0));
     world.pass(50);
-    World.Actor second = start("b", "7");
+    ScriptedWorld.Actor second = start("b", "7");
     second.tellsJob(rank(1, 3));
     world.pass(70);
     second.tellsJob(new RunEnd(0));
@@ -100,7 +100,7 @@ class EscapesTest {
 
   @Test
   void oneCauseIsOneAlertHoweverManyRanksItTakes() {
-    World.Actor run = start("a", "7");
+    ScriptedWorld.Actor run = start("a", "7");
     run.tellsJob(rank(-1, 4), rank(0, 4), STATIC, new RankSeen(LAUNCH, 0, 4, false));
     branch("a", "", "node2").tellsJob(STATIC, new RankSeen(LAUNCH, 1, 4, false), rank(1, 4));
     run.tellsJob(new RunEnd(0));

@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Close;
@@ -18,13 +18,13 @@ import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** A verdict must hold now, cover the whole target, and not rest on a cached "no such file". */
 class FreshVerdictsTest {
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
 
   @Test
   void anUnchangedTargetSettlesOnItsStampAlone() {
@@ -35,7 +35,7 @@ class FreshVerdictsTest {
 
     assertThat(settled()).contains("question");
     assertThat(world.work)
-        .extracting(Output.Work::body)
+        .extracting(EngineOutput.RevalidatorWork::body)
         .singleElement()
         .isInstanceOf(StampRequest.class);
   }
@@ -171,7 +171,7 @@ class FreshVerdictsTest {
   }
 
   private void write(Key target) {
-    World.Actor process = world.process("mc", "node1");
+    ScriptedWorld.Actor process = world.process("mc", "node1");
     process.tellsJob(
         new WriterStart(), new RunStart(null, List.of(), null), new Touch(target.toString(), true));
     process.does(target, createFile(), bytes(0, 100), new Close(true));

@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
@@ -14,8 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class GuardSkippedTest {
-  private final World world = new World();
-  private final World.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 
   @Test
   void theAlertNamesTheFileTheDatasetAndARemedy() {

@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.AlertState;
@@ -42,8 +42,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class JobAlertsTest {
   private static final long GIB = 1L << 30;
 
-  private final World world = new World();
-  private final World.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 
   @ParameterizedTest
   @CsvSource({"600, 1", "400, 0"})
@@ -185,7 +185,7 @@ class JobAlertsTest {
 
   @Test
   void aFullDiskUnderALogIsOverWhenALaterRunSucceeds() {
-    World.Actor sibling = task(null, "sibling");
+    ScriptedWorld.Actor sibling = task(null, "sibling");
     sibling.tellsJob(new RunStart(null, List.of(), null));
     task(null, "first")
         .tellsJob(new WriteFailure("write", "ENOSPC", "/log", "/", "xfs", false, 0L));
@@ -240,7 +240,7 @@ class JobAlertsTest {
     assertThat(world.evidence("overwritten").get("previous_job").asText()).isEqualTo("mc");
   }
 
-  private World.Actor task(String index, String run) {
+  private ScriptedWorld.Actor task(String index, String run) {
     return world.process("array", "node1", w -> w.setTask(index).setRun(run));
   }
 
@@ -249,10 +249,10 @@ class JobAlertsTest {
     writer.tellsJob(new SpaceSample("/scratch", "lustre", true, free, 900 * GIB, null, null, null));
   }
 
-  private void open(long perSecond, int seconds, World.Actor... processes) {
+  private void open(long perSecond, int seconds, ScriptedWorld.Actor... processes) {
     for (int i = 0; i < seconds; i++) {
       world.pass(1);
-      for (World.Actor process : processes) {
+      for (ScriptedWorld.Actor process : processes) {
         var count =
             new OpenCount(
                 "/scratch", perSecond, 1_000_000_000L, List.of(new PathCount("/scratch/a", 9L)));

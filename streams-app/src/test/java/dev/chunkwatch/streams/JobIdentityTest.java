@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
@@ -9,19 +9,19 @@ import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.streams.World.Actor;
+import dev.chunkwatch.streams.ScriptedWorld.Actor;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class JobIdentityTest {
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
   private int runs;
 
   @Test
   void equalNamesOfTwoUsersOrClustersAreTwoJobs() {
     List<Actor> all =
         List.of(start("ada", "east", "7"), start("bob", "east", "7"), start("ada", "west", "7"));
-    all.forEach(run -> run.does(FILE, World.createFile(), World.killed(9)));
+    all.forEach(run -> run.does(FILE, ScriptedWorld.createFile(), ScriptedWorld.killed(9)));
     all.get(0).tellsJob(new RunEnd(137));
     all.get(1).tellsJob(new RunEnd(0));
 

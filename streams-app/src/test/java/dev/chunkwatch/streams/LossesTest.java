@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ArrayContent;
@@ -31,11 +31,11 @@ import org.junit.jupiter.api.Test;
 class LossesTest {
   private static final long MIB = 1 << 20;
 
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
 
   @Test
   void anEmptyArrayIsNoLossUntilItsRunIsOverAndResolvesOnceItIsFilled() {
-    World.Actor rerun = start("rerun");
+    ScriptedWorld.Actor rerun = start("rerun");
     holds(MIB, array("a", MIB), array("b", 0));
     replace(rerun, 2 * MIB, new Close(true));
     world.pass(60);
@@ -57,7 +57,7 @@ class LossesTest {
     start("first").does(FILE, createFile(), bytes(0, 2 * MIB), new Close(true));
     world.pass(60);
 
-    World.Actor rerun = start("rerun");
+    ScriptedWorld.Actor rerun = start("rerun");
     holds(MIB, array("a", MIB), array("b", 0));
     replace(rerun, 2 * MIB, new Close(true));
     rerun.tellsJob(new RunEnd(0));
@@ -68,7 +68,7 @@ class LossesTest {
 
   @Test
   void aFailureAfterAWholeSaveIsNoLoss() {
-    World.Actor rerun = start("rerun");
+    ScriptedWorld.Actor rerun = start("rerun");
     holds(MIB, array("a", MIB));
     replace(rerun, MIB, new Close(true));
     rerun.does(FILE, exited(1));
@@ -82,7 +82,7 @@ class LossesTest {
   void aFailedSaveFiresThroughAnotherAndResolvesWithAGoodOne() {
     holds(MIB / 2, array("a", MIB / 2));
     for (String job : List.of("second", "third")) {
-      World.Actor rerun = start(job);
+      ScriptedWorld.Actor rerun = start(job);
       replace(rerun, MIB, new Close(true));
       rerun.does(FILE, exited(1));
       world.pass(60);
@@ -114,7 +114,7 @@ class LossesTest {
     start("first").does(FILE, createFile(), bytes(0, 4 * MIB), killed(9));
     holds(MIB, array("a", MIB));
     for (String job : List.of("tag", "tag-again")) {
-      World.Actor tagger = start(job);
+      ScriptedWorld.Actor tagger = start(job);
       tagger.does(FILE, update(Family.HDF5), new Resize(MIB), new Close(true));
       tagger.tellsJob(new RunEnd(0));
       world.pass(60);
@@ -137,13 +137,13 @@ class LossesTest {
         .contains("in place", "Do not repeat an append");
   }
 
-  private World.Actor start(String job) {
-    World.Actor actor = world.process(job, "node1");
+  private ScriptedWorld.Actor start(String job) {
+    ScriptedWorld.Actor actor = world.process(job, "node1");
     actor.tellsJob(new RunStart(null, List.of(), null), new Touch(FILE.toString(), true));
     return actor;
   }
 
-  private static void replace(World.Actor by, long oldBytes, Object ending) {
+  private static void replace(ScriptedWorld.Actor by, long oldBytes, Object ending) {
     var discarded = new DataNote(DataAction.DISCARDED, "", oldBytes, 0L);
     by.does(FILE, discarded, new Truncate(), createFile(), bytes(0, MIB), ending);
   }

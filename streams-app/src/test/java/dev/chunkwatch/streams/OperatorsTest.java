@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,8 +16,9 @@ import org.junit.jupiter.api.Test;
 
 /** Acknowledging alerts, and the reports on agents' health. */
 class OperatorsTest {
-  private final World world = new World("unflushed-swmr.after=3s", "digests.retention=5m");
-  private final World.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld world =
+      new ScriptedWorld("unflushed-swmr.after=3s", "digests.retention=5m");
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 
   @Test
   void anAcknowledgementLastsUntilTheAlertGetsWorse() {
@@ -32,7 +33,7 @@ class OperatorsTest {
     assertThat(taken.get("by").asText()).isEqualTo("oncall");
     assertThat(taken.get("note").asText()).isEqualTo("known");
 
-    writer.does(FILE, World.killed(9));
+    writer.does(FILE, ScriptedWorld.killed(9));
     assertThat(world.states()).contains("unflushed-swmr critical firing");
     assertThat(world.alerts()).allMatch(alert -> alert.getAcknowledgement() == null);
   }
@@ -70,7 +71,7 @@ class OperatorsTest {
   }
 
   private Alert warn() {
-    writer.does(FILE, World.createFile(), new SwmrStart(), new DataWrite(1000L));
+    writer.does(FILE, ScriptedWorld.createFile(), new SwmrStart(), new DataWrite(1000L));
     world.pass(5);
     return world.alert("unflushed-swmr");
   }

@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkWrite;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the monitor tells the revalidator about unwatched writes, and what it makes of repairs. */
 class ProvenanceTest {
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
 
   @ParameterizedTest
   @CsvSource({"10, false", "11, true"})
@@ -112,7 +112,7 @@ class ProvenanceTest {
     process().does(file, createFile(), bytes(0, 100), left(10), new Close(true));
   }
 
-  private World.Actor process() {
+  private ScriptedWorld.Actor process() {
     return world.process("mc", "node1");
   }
 

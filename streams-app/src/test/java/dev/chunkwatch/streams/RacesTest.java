@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Batch;
@@ -29,9 +29,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RacesTest {
   private static final long ABSENT = 1;
 
-  private final World world = new World();
-  private final World.Actor a = world.process("array", "node1");
-  private final World.Actor b = world.process("array", "node2");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor a = world.process("array", "node1");
+  private final ScriptedWorld.Actor b = world.process("array", "node2");
 
   @BeforeEach
   void open() {
@@ -132,7 +132,7 @@ class RacesTest {
   void aLaterRunThatWritesTheChunkWholeMendsAConflict() {
     a.does(STORE, replace(1, 5, 5, 6), replace(2, 5, 6, 7));
     assertThat(world.alert("write-conflict").getSummary()).contains("threads of pid");
-    World.Actor rerun = world.process("array", "node1", w -> w.setRun("rerun"));
+    ScriptedWorld.Actor rerun = world.process("array", "node1", w -> w.setRun("rerun"));
     rerun.does(STORE, update(Family.ZARR), replace(3, 7, 7, 8));
     assertThat(world.states()).containsExactly("write-conflict critical firing");
 
@@ -235,7 +235,7 @@ class RacesTest {
     return new ChunkWrite("x/0", 64L, digest, false, basedOn, replaced, produced, null);
   }
 
-  private static DecodeFailure failure(World.Actor reader, long version) {
+  private static DecodeFailure failure(ScriptedWorld.Actor reader, long version) {
     return new DecodeFailure("time/0", "blosc", "-1", version, 16L, reader.nanos() - 1000);
   }
 }

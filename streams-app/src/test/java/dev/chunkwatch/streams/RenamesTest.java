@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
@@ -33,10 +33,10 @@ class RenamesTest {
   private static final Key DRAFT = Key.target(null, "/scratch/events.h5 draft");
   private static final Key ARCHIVED = Key.target(null, "/archive/events.h5");
 
-  private final World world = new World();
-  private final World.Actor writer = world.process("mc", "node1");
-  private final World.Actor mover = world.process("mc", "node1");
-  private final World.Actor stranger = world.process("other", "node1");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld.Actor mover = world.process("mc", "node1");
+  private final ScriptedWorld.Actor stranger = world.process("other", "node1");
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
@@ -205,7 +205,7 @@ class RenamesTest {
     assertThat(records(Displaced.class)).isEmpty();
   }
 
-  private static void write(World.Actor actor, Key target) {
+  private static void write(ScriptedWorld.Actor actor, Key target) {
     actor.tellsJob(new Touch(target.toString(), true));
     actor.does(target, createFile(), bytes(0, 96), new Close(true));
   }

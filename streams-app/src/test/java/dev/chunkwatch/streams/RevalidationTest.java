@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.STORE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.chunks;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
-import static dev.chunkwatch.streams.World.update;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.STORE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.chunks;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkOpen;
@@ -27,7 +27,7 @@ import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -39,8 +39,8 @@ class RevalidationTest {
 
   private static final int MANY = 20_000;
 
-  private final World world = new World();
-  private final World.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld world = new ScriptedWorld();
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 
   @Test
   void aTargetIsCheckedOnceWhenItsWritersHaveFinishedAndItIsQuiet() {
@@ -67,7 +67,7 @@ class RevalidationTest {
 
   @Test
   void writersThatTakeTurnsEachFillPagesOfTheirOwn() {
-    World.Actor other = world.process("mc", "node2");
+    ScriptedWorld.Actor other = world.process("mc", "node2");
     List.of(writer, other).forEach(each -> each.does(STORE, update(Family.ZARR)));
     for (int i = 0; i < 200; i++) {
       (i % 2 == 0 ? writer : other).does(STORE, chunk("x/", i));
@@ -130,7 +130,7 @@ class RevalidationTest {
     writer.renames(STORE, FILE);
     world.pass(40);
 
-    assertThat(world.work).extracting(Output.Work::key).containsOnly(FILE);
+    assertThat(world.work).extracting(EngineOutput.RevalidatorWork::key).containsOnly(FILE);
     assertThat(digestsSent()).hasSize(handedOver);
   }
 
@@ -160,7 +160,7 @@ class RevalidationTest {
 
   @Test
   void theDigestsOfASilentNodeAreSetAsideUntilItIsBack() {
-    writer.does(FILE, World.createFile(), bytes(0, 100));
+    writer.does(FILE, ScriptedWorld.createFile(), bytes(0, 100));
     writer.does(STORE, update(Family.ZARR), new ChunkWrite("x/0", 64L, 7, false, 0L, 1L, 5L, null));
     world.silence("node1");
     world.pass(31);
@@ -178,7 +178,7 @@ class RevalidationTest {
 
   @Test
   void theEndOfAJobSparesTheWaitButTheEndOfAnArrayTaskDoesNot() {
-    World.Actor task = world.process("array", "node1", w -> w.setTask("3"));
+    ScriptedWorld.Actor task = world.process("array", "node1", w -> w.setTask("3"));
     write(task, STORE);
     assertThat(world.work(RevalidationRequest.class)).isEmpty();
 
@@ -251,7 +251,7 @@ class RevalidationTest {
     writer.does(FILE, update(Family.HDF5), bytes(222, 1), new Close(true));
     world.pass(30);
 
-    assertThat(world.work).extracting(Output.Work::key).containsOnly(FILE);
+    assertThat(world.work).extracting(EngineOutput.RevalidatorWork::key).containsOnly(FILE);
     assertThat(world.work(DigestPage.class))
         .flatMap(DigestPage::getChanges)
         .containsExactly(bytes(0, 222), bytes(222, 1));
@@ -283,7 +283,7 @@ class RevalidationTest {
     assertThat(world.files.values()).containsOnlyNulls();
   }
 
-  private static void write(World.Actor process, Key target) {
+  private static void write(ScriptedWorld.Actor process, Key target) {
     process.tellsJob(
         new WriterStart(), new RunStart(null, List.of(), null), new Touch(target.toString(), true));
     process.does(target, createFile(), bytes(0, 100), new Close(true));

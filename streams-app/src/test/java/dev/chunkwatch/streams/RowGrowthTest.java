@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Access;
@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class RowGrowthTest {
-  private final World world = new World("agent-lost.after=2s");
+  private final ScriptedWorld world = new ScriptedWorld("agent-lost.after=2s");
 
   @Test
   void noRowGrowsWithSilentRanks() {

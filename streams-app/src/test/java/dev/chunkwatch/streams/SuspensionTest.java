@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Access;
@@ -18,19 +18,19 @@ import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.avro.WriterStart;
-import dev.chunkwatch.streams.World.Actor;
+import dev.chunkwatch.streams.ScriptedWorld.Actor;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class SuspensionTest {
   private static final Close CLOSE = Close.newBuilder().setFinished(true).build();
 
-  private final World world = new World();
+  private final ScriptedWorld world = new ScriptedWorld();
 
   @Test
   void aSuspendedJobRaisesOnlyInfoAndItsTimeLimitMoves() {
     Actor writer = start("7", "node1", 420_000L);
-    writer.does(FILE, World.createFile(), new SwmrStart(), new DataWrite(1000L));
+    writer.does(FILE, ScriptedWorld.createFile(), new SwmrStart(), new DataWrite(1000L));
 
     pause(Suspension.SUSPENDED, 1000);
     assertThat(world.states()).containsExactly("agent-lost info firing");
@@ -61,7 +61,7 @@ class SuspensionTest {
 
   @Test
   void aJobThatIsKilledWhileSuspendedIsLost() {
-    start("7", "node1", null).does(FILE, World.createFile());
+    start("7", "node1", null).does(FILE, ScriptedWorld.createFile());
     pause(Suspension.SUSPENDED, 100);
 
     pause(Suspension.NOT_SUSPENDED, 50);
@@ -73,13 +73,13 @@ class SuspensionTest {
 
   @Test
   void aSilenceThatNobodyCanExplainIsAWarningUntilARerunTakesOver() {
-    start("7", "node1", null).does(FILE, World.createFile());
+    start("7", "node1", null).does(FILE, ScriptedWorld.createFile());
     pause(Suspension.UNKNOWN, 600);
     assertThat(world.states()).containsExactly("agent-lost warning firing");
     assertThat(job().getActiveRuns()).isOne();
 
     Actor rerun = start("8", "node2", null);
-    rerun.does(FILE, World.createFile(), World.bytes(0, 10), CLOSE);
+    rerun.does(FILE, ScriptedWorld.createFile(), ScriptedWorld.bytes(0, 10), CLOSE);
     rerun.tellsJob(new RunEnd(0));
     world.pass(60);
 

@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams;
 
-import static dev.chunkwatch.streams.World.FILE;
-import static dev.chunkwatch.streams.World.bytes;
-import static dev.chunkwatch.streams.World.createFile;
-import static dev.chunkwatch.streams.World.exited;
-import static dev.chunkwatch.streams.World.killed;
+import static dev.chunkwatch.streams.ScriptedWorld.FILE;
+import static dev.chunkwatch.streams.ScriptedWorld.bytes;
+import static dev.chunkwatch.streams.ScriptedWorld.createFile;
+import static dev.chunkwatch.streams.ScriptedWorld.exited;
+import static dev.chunkwatch.streams.ScriptedWorld.killed;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Access;
@@ -37,8 +37,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class UnclosedFilesTest {
-  private final World world = new World("unflushed-swmr.after=10s");
-  private final World.Actor writer = world.process("mc", "node1");
+  private final ScriptedWorld world = new ScriptedWorld("unflushed-swmr.after=10s");
+  private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 
   @Test
   void aKilledSwmrWriterRaisesOneIncidentThatGainsItsVerdict() {
@@ -207,7 +207,7 @@ class UnclosedFilesTest {
     world.pass(31);
     assertThat(world.jobStates).last().extracting(JobState::getLostRuns).isEqualTo(1);
 
-    World.Actor retry = world.process("mc", "node2", w -> w.setRun("second").setAttempt(2));
+    ScriptedWorld.Actor retry = world.process("mc", "node2", w -> w.setRun("second").setAttempt(2));
     retry.tellsJob(new RunStart(null, List.of(), null), new Touch(FILE.toString(), true));
     retry.does(FILE, createFile(), bytes(0, 100), new Close(true));
     retry.tellsJob(new RunEnd(0));
@@ -221,7 +221,7 @@ class UnclosedFilesTest {
   @Test
   void aNodeThatDiesAgainBeforeItHasCaughtUpIsLostToItsNewJobToo() {
     writer.does(FILE, createFile());
-    World.Actor later = world.process("later", "node1");
+    ScriptedWorld.Actor later = world.process("later", "node1");
     world.silence("node1");
     world.pass(31);
     world.beat("node1", false);

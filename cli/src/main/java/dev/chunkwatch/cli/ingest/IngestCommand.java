@@ -16,7 +16,7 @@ import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.rules.AgentLost;
+import dev.chunkwatch.streams.projection.node.NodeLiveness;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -73,7 +73,7 @@ public final class IngestCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Settings settings = options.load();
-    Duration timeout = settings.get(AgentLost.AFTER);
+    Duration timeout = settings.get(NodeLiveness.AFTER);
     folders.forEach(this::check);
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open(settings);

@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.state.TaskArray;
+import dev.chunkwatch.streams.projection.job.TaskArray;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

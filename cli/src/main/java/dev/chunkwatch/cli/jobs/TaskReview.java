@@ -11,7 +11,7 @@ import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.state.TaskArray;
+import dev.chunkwatch.streams.projection.job.TaskArray;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -6,7 +6,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.Monitor;
+import dev.chunkwatch.streams.topology.Monitor;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;

@@ -15,7 +15,7 @@ import dev.chunkwatch.console.Console;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.Monitor;
+import dev.chunkwatch.streams.topology.Monitor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -8,8 +8,8 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.rules.AgentLost;
-import dev.chunkwatch.streams.state.Revalidation;
+import dev.chunkwatch.streams.projection.node.NodeLiveness;
+import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
 import java.nio.file.Files;
@@ -90,7 +90,7 @@ public final class UpCommand implements Callable<Integer> {
   private void serve(Stack stack, DataFolder data, Settings settings) throws Exception {
     // A silent node must be noticed, and its targets checked, before the monitor goes.
     Duration timeOuts =
-        settings.get(AgentLost.AFTER).plus(settings.get(Revalidation.AFTER)).plusSeconds(5);
+        settings.get(NodeLiveness.AFTER).plus(settings.get(Revalidation.AFTER)).plusSeconds(5);
     Duration idle = Collections.max(List.of(settings.get(Configuration.STACK_IDLE), timeOuts));
     Instant usedAt = MonotonicClock.now();
     try (FileChannel users = data.lockFile("users")) {

@@ -4,11 +4,11 @@ import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.cli.kafka.TopicSetup;
+import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.RevalidatorConfig;
-import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.Monitor;
+import dev.chunkwatch.streams.topology.Monitor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.Map;

@@ -17,9 +17,9 @@ import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import dev.chunkwatch.streams.replay.Replayer;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
-import dev.chunkwatch.streams.state.Index;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -117,7 +117,9 @@ class ReplayIT {
         producer.send(kafka.events().record(file, new Envelope(batch))).get();
       }
       LogSpan span = new LogSpan(file.toString(), 0L, 0L, Instant.EPOCH, Instant.now());
-      producer.send(kafka.jobs().record(Index.recordKey("old", file), new JobRecord(span))).get();
+      producer
+          .send(kafka.jobs().record(LogSpanPublisher.recordKey("old", file), new JobRecord(span)))
+          .get();
       ReplaySelection old = ReplaySelection.job("old");
       assertThat(Replayer.of(kafka, old).notes()).isEmpty();
 

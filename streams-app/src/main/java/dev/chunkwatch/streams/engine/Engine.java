@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.engine.Timers.Timer;
+import dev.chunkwatch.streams.engine.TimerIndex.Timer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -24,17 +24,17 @@ public final class Engine {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
   private static final String CLOCK_KEY = "\1clock";
 
-  private final Store store;
-  private final Timers timers;
+  private final PartitionStore store;
+  private final TimerIndex timers;
   private final Reactions reactions = new Reactions();
   private final List<Setting<?>> known = new ArrayList<>();
   private @Nullable LogClock clock;
   private Settings settings = Settings.DEFAULTS;
 
-  public Engine(List<Rule> rules, Store store) {
+  public Engine(List<Rule> rules, PartitionStore store) {
     this.store = store;
-    timers = new Timers(store);
-    new Inbox().register(reactions);
+    timers = new TimerIndex(store);
+    new BatchSequencer().register(reactions);
     for (Rule rule : rules) {
       rule.register(reactions);
       known.addAll(rule.settings());
@@ -47,40 +47,40 @@ public final class Engine {
    * @param body what its envelope holds
    * @param appended its timestamp
    */
-  public List<Output> apply(Key key, Object body, Instant appended, long offset) {
+  public List<EngineOutput> apply(Key key, Object body, Instant appended, long offset) {
     if (body instanceof Tick tick) {
       return tick(tick, appended, offset);
     }
-    Step step = new Step(key, appended, offset, clock(), settings, reactions, store);
+    RuleContext step = new RuleContext(key, appended, offset, clock(), settings, reactions, store);
     Instant reached = reachedBy(body, step);
     if (reached != null && step.hold(reached)) {
       // The timers that fell due before this record have had their step, as they would have live.
-      List<Output> outputs = new ArrayList<>(step.commit(timers));
+      List<EngineOutput> outputs = new ArrayList<>(step.commit(timers));
       try {
         outputs.addAll(apply(key, body, appended, offset));
       } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
-        outputs.add(new Output.DeadLetter(String.valueOf(e.getMessage())));
+        outputs.add(new EngineOutput.DeadLetter(String.valueOf(e.getMessage())));
       }
       return outputs;
     }
     if (body instanceof Pace pace ? pace.getReleased() : body instanceof Batch && reached == null) {
       step.release();
     }
-    if (!(body instanceof Settle settle && Inbox.postpones(step, settle))) {
+    if (!(body instanceof Settle settle && BatchSequencer.postpones(step, settle))) {
       step.signal(body);
     }
     return step.commit(timers);
   }
 
   /** The time of day of a record that this comes from, if the key's clock is to follow it. */
-  private static @Nullable Instant reachedBy(Object body, Step step) {
+  private static @Nullable Instant reachedBy(Object body, RuleContext step) {
     if (body instanceof Pace pace) {
       return pace.getReleased() && !step.isHeld() ? null : pace.getReached();
     }
     return body instanceof Batch batch ? batch.getRecordedAt() : null;
   }
 
-  private List<Output> tick(Tick tick, Instant appended, long offset) {
+  private List<EngineOutput> tick(Tick tick, Instant appended, long offset) {
     LogClock before = clock();
     boolean changed = !before.settings().equals(tick.getSettings());
     if (changed) {
@@ -92,10 +92,11 @@ public final class Engine {
     adopt(after);
 
     // Timers were set by the old settings, so on a change all come now and set themselves anew.
-    List<Output> outputs = new ArrayList<>();
+    List<EngineOutput> outputs = new ArrayList<>();
     for (Timer timer :
         timers.between(before.millis(), changed ? Long.MAX_VALUE - 1 : after.millis())) {
-      Step step = new Step(timer.key(), appended, offset, after, settings, reactions, store);
+      RuleContext step =
+          new RuleContext(timer.key(), appended, offset, after, settings, reactions, store);
       try {
         if (step.isSet(timer)) {
           step.fire(timer.name());
@@ -103,10 +104,10 @@ public final class Engine {
         }
       } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
         LOG.error("timer {} of {} failed", timer.name(), timer.key(), e);
-        new Step(timer.key(), appended, offset, after, settings, reactions, store)
+        new RuleContext(timer.key(), appended, offset, after, settings, reactions, store)
             .cancel(timer.name(), timers);
         outputs.add(
-            new Output.DeadLetter(
+            new EngineOutput.DeadLetter(
                 "timer %s of %s: %s".formatted(timer.name(), timer.key(), e.getMessage())));
       }
     }

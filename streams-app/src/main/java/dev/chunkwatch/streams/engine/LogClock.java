@@ -16,12 +16,12 @@ record LogClock(long millis, long tickTime, long appendTime, Map<String, String>
   static final LogClock START = new LogClock(0, 0, 0, Map.of());
 
   private static final long INTERVAL = Engine.TICK_INTERVAL.toMillis();
-  private static final long LONGEST_GAP = 3 * INTERVAL;
+  private static final long MAX_GAP = 3 * INTERVAL;
 
   LogClock after(Tick tick, Instant appended) {
     long gap = tick.getTime().toEpochMilli() - tickTime;
     return new LogClock(
-        millis + (gap < 0 || gap > LONGEST_GAP ? INTERVAL : gap),
+        millis + (gap < 0 || gap > MAX_GAP ? INTERVAL : gap),
         tick.getTime().toEpochMilli(),
         appended.toEpochMilli(),
         tick.getSettings());

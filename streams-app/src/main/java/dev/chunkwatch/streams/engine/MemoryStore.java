@@ -8,7 +8,7 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** State that lasts no longer than this object. */
-public final class MemoryStore implements Store {
+public final class MemoryStore implements PartitionStore {
   private final NavigableMap<String, byte[]> entries = new TreeMap<>();
 
   @Override

@@ -27,22 +27,22 @@ public final class RecordSize {
     }
   }
 
-  static void check(Output output) {
-    if (output instanceof Output.Fact fact) {
+  static void check(EngineOutput output) {
+    if (output instanceof EngineOutput.Fact fact) {
       check("a fact", fact.key(), AvroCodec.EVENTS.encode(new Envelope(fact.body())));
-    } else if (output instanceof Output.Work work) {
+    } else if (output instanceof EngineOutput.RevalidatorWork work) {
       check(
           "a request",
           work.key(),
           AvroCodec.REQUESTS.encode(new Request(work.body(), work.user())));
-    } else if (output instanceof Output.AlertChange change) {
+    } else if (output instanceof EngineOutput.AlertChange change) {
       // Its Avro form is one of the key's rows.
       check("an alert", change.alert().getId(), AlertJson.format(change.alert()).getBytes(UTF_8));
-    } else if (output instanceof Output.FileChange change && change.state() != null) {
+    } else if (output instanceof EngineOutput.FileChange change && change.state() != null) {
       check("a file state", change.key(), AvroCodec.FILES.encode(change.state()));
-    } else if (output instanceof Output.JobChange change && change.body() != null) {
+    } else if (output instanceof EngineOutput.JobChange change && change.body() != null) {
       check("a job record", change.key(), AvroCodec.JOBS.encode(new JobRecord(change.body())));
-    } else if (output instanceof Output.HealthChange change && change.body() != null) {
+    } else if (output instanceof EngineOutput.HealthChange change && change.body() != null) {
       check("a health record", change.key(), AvroCodec.HEALTH.encode(new Health(change.body())));
     }
   }

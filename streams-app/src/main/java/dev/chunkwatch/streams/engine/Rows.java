@@ -20,7 +20,7 @@ public final class Rows {
   /** The id of the row in a table that has only one. */
   private static final String ONLY = "";
 
-  private final Shelf shelf;
+  private final KeyRowLayout shelf;
   private final IdentityHashMap<Table<?>, Map<String, Row>> tables = new IdentityHashMap<>();
 
   private static final class Row {
@@ -34,8 +34,8 @@ public final class Rows {
   /** Some rows of a table, by id. {@code next} is the id to go on from, or null at its end. */
   public record Part<T>(SortedMap<String, T> rows, @Nullable String next) {}
 
-  Rows(Store store, Key key) {
-    shelf = new Shelf(store, key);
+  Rows(PartitionStore store, Key key) {
+    shelf = new KeyRowLayout(store, key);
   }
 
   public <T> @Nullable T get(Table<T> table, String id) {

@@ -4,11 +4,11 @@ import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.MemoryStore;
-import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
-import dev.chunkwatch.streams.state.Digests;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 public final class ReplayEngines {
   /** Digests are for the revalidator alone, and are the one state that grows with every write. */
   public static final List<Rule> RULES =
-      Rules.ALL.stream().filter(rule -> !(rule instanceof Digests)).toList();
+      Rules.ALL.stream().filter(rule -> !(rule instanceof WriteDigests)).toList();
 
   private static final Logger LOG = LoggerFactory.getLogger(ReplayEngines.class);
 
@@ -33,7 +33,7 @@ public final class ReplayEngines {
     this.overrides = overrides;
   }
 
-  List<Output> apply(EventLogRecord entry) {
+  List<EngineOutput> apply(EventLogRecord entry) {
     Object body = entry.body() instanceof Tick tick ? overridden(tick) : entry.body();
     try {
       return engines

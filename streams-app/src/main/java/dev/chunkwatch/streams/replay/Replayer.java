@@ -4,7 +4,7 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.replay.collect.StoryBuilder;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import dev.chunkwatch.streams.replay.source.ExportFile;
@@ -101,7 +101,7 @@ public final class Replayer {
         continue;
       }
       EventLogRecord entry = scope.partial().contains(next.key()) ? joinMidway(next, heard) : next;
-      List<Output> outputs = recorded.apply(entry);
+      List<EngineOutput> outputs = recorded.apply(entry);
       if (whatIf == null) {
         narrator.addOutputs(outputs);
       } else {

@@ -10,15 +10,15 @@ import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.detector.deadlinenear.DeadlineNearDetector;
+import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.projection.node.NodeLiveness;
 import dev.chunkwatch.streams.replay.collect.AlertCollector;
 import dev.chunkwatch.streams.replay.collect.StoryBuilder;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.source.ReplaySource;
 import dev.chunkwatch.streams.replay.story.AlertComparison;
-import dev.chunkwatch.streams.rules.AgentLost;
-import dev.chunkwatch.streams.rules.Deadline;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -53,7 +53,7 @@ final class WhatIfRun {
   private final Map<Key, Verdict> verdicts = new HashMap<>();
   private final Map<Key, String> recordedRequests = new HashMap<>();
   private final Map<Key, String> unanswered = new HashMap<>();
-  private final Deque<Output.Fact> derived = new ArrayDeque<>();
+  private final Deque<EngineOutput.Fact> derived = new ArrayDeque<>();
   private Map<String, String> recordedSettings = Map.of();
 
   WhatIfRun(ReplaySelection selection, ReplaySource.Scope scope, StoryBuilder narrator) {
@@ -65,7 +65,7 @@ final class WhatIfRun {
   }
 
   /** Takes a record, and what the rules made of it under the recorded settings. */
-  void follow(EventLogRecord entry, List<Output> recorded) {
+  void follow(EventLogRecord entry, List<EngineOutput> recorded) {
     offsets.put(entry.partition(), entry.offset());
     if (entry.body() instanceof Tick tick) {
       recordedSettings = tick.getSettings();
@@ -79,7 +79,7 @@ final class WhatIfRun {
       apply(entry);
     }
     while (!derived.isEmpty()) {
-      Output.Fact fact = derived.remove();
+      EngineOutput.Fact fact = derived.remove();
       int partition = Topics.partitionOf(fact.key().toString(), scope.partitions());
       long offset = offsets.getOrDefault(partition, 0L);
       apply(new EventLogRecord(partition, offset, entry.appended(), fact.key(), fact.body()));
@@ -95,13 +95,13 @@ final class WhatIfRun {
     return AlertComparison.of(changes, recordedAlerts.first(), story.alerts().first(), until);
   }
 
-  private void learn(Output recorded) {
-    if (recorded instanceof Output.AlertChange change) {
+  private void learn(EngineOutput recorded) {
+    if (recorded instanceof EngineOutput.AlertChange change) {
       recordedAlerts.add(change.alert());
-    } else if (recorded instanceof Output.Work work
+    } else if (recorded instanceof EngineOutput.RevalidatorWork work
         && work.body() instanceof RevalidationRequest request) {
       recordedRequests.put(work.key(), request.getId());
-    } else if (recorded instanceof Output.FileChange change) {
+    } else if (recorded instanceof EngineOutput.FileChange change) {
       FileState state = change.state();
       verdicts.compute(change.key(), (key, old) -> state == null ? null : state.getVerdict());
       answer(change.key());
@@ -109,14 +109,14 @@ final class WhatIfRun {
   }
 
   private void apply(EventLogRecord entry) {
-    List<Output> outputs = engines.apply(entry);
+    List<EngineOutput> outputs = engines.apply(entry);
     story.addOutputs(outputs);
-    for (Output output : outputs) {
-      if (output instanceof Output.Fact fact
+    for (EngineOutput output : outputs) {
+      if (output instanceof EngineOutput.Fact fact
           && isDerivedAnew(fact.body())
           && scope.keys().contains(fact.key())) {
         derived.add(fact);
-      } else if (output instanceof Output.Work work
+      } else if (output instanceof EngineOutput.RevalidatorWork work
           && work.body() instanceof RevalidationRequest request) {
         unanswered.put(work.key(), request.getId());
         answer(work.key());
@@ -129,12 +129,13 @@ final class WhatIfRun {
     Verdict verdict = verdicts.get(target);
     if (request != null && verdict != null && !request.equals(recordedRequests.get(target))) {
       unanswered.remove(target);
-      derived.add(new Output.Fact(target, Verdict.newBuilder(verdict).setRequest(request).build()));
+      derived.add(
+          new EngineOutput.Fact(target, Verdict.newBuilder(verdict).setRequest(request).build()));
     }
   }
 
   private boolean isTimedAnew(String node) {
-    return selection.overrides().containsKey(AgentLost.AFTER.key())
+    return selection.overrides().containsKey(NodeLiveness.AFTER.key())
         && scope.keys().contains(Key.node(node));
   }
 
@@ -146,7 +147,7 @@ final class WhatIfRun {
       return isTimedAnew(pause.getNode());
     }
     return fact instanceof DeadlineNear near
-        && selection.overrides().containsKey(Deadline.WITHIN.key())
+        && selection.overrides().containsKey(DeadlineNearDetector.WITHIN.key())
         && runs.contains(near.getRun());
   }
 }

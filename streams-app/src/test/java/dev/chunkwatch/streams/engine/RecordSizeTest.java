@@ -19,7 +19,7 @@ class RecordSizeTest {
   private static final String HUGE = "x".repeat(1 << 20);
 
   private final MemoryStore store = new MemoryStore();
-  private Consumer<Step> action = step -> {};
+  private Consumer<RuleContext> action = step -> {};
   private final Engine engine = new Engine(List.of(this::register), store);
   private long seconds;
 
@@ -39,7 +39,7 @@ class RecordSizeTest {
   void aTimerThatMakesOneIsADeadLetterAndCanBeSetAgain() {
     apply(step -> step.wakeIn("timer", Duration.ZERO));
     action = step -> step.rows().put(ROWS, "z", HUGE);
-    assertThat(tick()).singleElement().isInstanceOf(Output.DeadLetter.class);
+    assertThat(tick()).singleElement().isInstanceOf(EngineOutput.DeadLetter.class);
     assertThat(new Rows(store, KEY).all(ROWS)).containsOnlyKeys("before");
 
     apply(step -> step.wakeIn("timer", Duration.ZERO));
@@ -53,17 +53,17 @@ class RecordSizeTest {
     reactions.of(Key.Kind.JOB).onTimer("timer", step -> react(step, "timed"));
   }
 
-  private void react(Step step, String row) {
+  private void react(RuleContext step, String row) {
     step.rows().put(ROWS, row, "small");
     action.accept(step);
   }
 
-  private void apply(Consumer<Step> next) {
+  private void apply(Consumer<RuleContext> next) {
     action = next;
     engine.apply(KEY, "before", Instant.ofEpochSecond(seconds), 0);
   }
 
-  private List<Output> tick() {
+  private List<EngineOutput> tick() {
     Instant now = Instant.ofEpochSecond(++seconds);
     return engine.apply(Key.clock(0), new Tick(now, Map.of()), now, 0);
   }

@@ -4,8 +4,8 @@ import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.MemoryStore;
-import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import java.time.Instant;
 import java.util.List;
@@ -77,9 +77,9 @@ final class EngineMonitors implements Monitors {
       for (int end = log.size(); position < end && isUp(); position++) {
         start();
         EventLogRecord next = log.get(position);
-        for (Output output :
+        for (EngineOutput output :
             engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
-          if (output instanceof Output.Fact fact) {
+          if (output instanceof EngineOutput.Fact fact) {
             EngineMonitors.this.append(fact.key(), fact.body());
           } else {
             world.broker.publish(output);

@@ -25,7 +25,7 @@ final class FileFaults {
 
   static void killedSwmr(Script script) {
     Key file = script.target("events.h5");
-    Actor writer = Healthy.startSwmr(script, file);
+    Actor writer = HealthyJobs.startSwmr(script, file);
     script.pause(script.random.nextInt(40_000));
     unclosed(script, file);
     writer.isKilled();
@@ -50,7 +50,7 @@ final class FileFaults {
 
   static void neverFlushed(Script script) {
     Key file = script.target("events.h5");
-    Actor writer = Healthy.startSwmr(script, file);
+    Actor writer = HealthyJobs.startSwmr(script, file);
     script.watched(45);
     writer.closes(file);
     writer.exits(0);
@@ -70,14 +70,14 @@ final class FileFaults {
   /** The missing rank comes after all, or the job is killed. */
   static void closeHang(Script script) {
     Key file = script.target("field.h5");
-    List<Actor> ranks = Healthy.openTogether(script, file);
+    List<Actor> ranks = HealthyJobs.openTogether(script, file);
     Actor missing = ranks.get(0);
     missing.isSeen(file, new CallSample("MPI_Recv", true));
     ranks.stream().skip(1).forEach(rank -> rank.does(file, new CallEnter("H5Fclose", true)));
     script.watched(45);
     if (script.random.nextBoolean()) {
       missing.does(file, new CallEnter("H5Fclose", true));
-      Healthy.leaveTogether(ranks, file);
+      HealthyJobs.leaveTogether(ranks, file);
       script.expect("close-hang", file, RESOLVED);
     } else {
       unclosed(script, file);
@@ -102,14 +102,14 @@ final class FileFaults {
   static void bitRot(Script script) {
     Key file = script.target("0.h5");
     script.disk(file, verdict -> verdict.setOutcome(Outcome.DAMAGED).setMismatched(chunk("x/3")));
-    Healthy.split(script, 2, 2);
+    HealthyJobs.split(script, 2, 2);
     script.expect("content-mismatch", file, FIRING);
     // A damaged file does not meet the run's --expect.
     script.expect("incomplete-output", null, FIRING);
   }
 
   static void emptied(Script script) {
-    Key file = Healthy.split(script, 1, 1).get(0);
+    Key file = HealthyJobs.split(script, 1, 1).get(0);
     script.reachable(20);
     Actor rerun = script.start(script.anyNode(), w -> w.setJob(script.name + "/rerun"));
     script.disk(file, verdict -> verdict.setOutcome(Outcome.INCOMPLETE).setArrays(0));
@@ -134,10 +134,10 @@ final class FileFaults {
 
   static void lostUpdate(Script script) {
     Key store = script.target("combined.zarr");
-    Actor first = Healthy.startTask(script, store, 1);
-    Actor second = Healthy.startTask(script, store, 2);
-    first.does(store, Healthy.update(5, 5, 6));
-    second.does(store, Healthy.update(5, 6, 7));
+    Actor first = HealthyJobs.startTask(script, store, 1);
+    Actor second = HealthyJobs.startTask(script, store, 2);
+    first.does(store, HealthyJobs.update(5, 5, 6));
+    second.does(store, HealthyJobs.update(5, 6, 7));
     first.exits(0);
     second.exits(0);
     script.expect("write-conflict", store, FIRING);
@@ -145,7 +145,7 @@ final class FileFaults {
 
   static void tornRead(Script script) {
     Key store = script.target("combined.zarr");
-    Actor writer = Healthy.startTask(script, store, 1);
+    Actor writer = HealthyJobs.startTask(script, store, 1);
     Actor reader = script.start(script.anyNode(), w -> w.setJob(script.name + "/reader"));
     reader.opens(store, Family.ZARR, Access.READ, false);
     writer.does(store, new ChunkOpen("time/0"));
@@ -159,8 +159,8 @@ final class FileFaults {
   static void failedTask(Script script) {
     Key store = script.target("combined.zarr");
     script.disk(store, verdict -> verdict.setAbsent(chunk("x[4:8]")));
-    Actor failing = Healthy.startTask(script, store, 1);
-    Healthy.startTask(script, store, 2).exits(0);
+    Actor failing = HealthyJobs.startTask(script, store, 1);
+    HealthyJobs.startTask(script, store, 2).exits(0);
     failing.exits(1);
     script.expect("incomplete-output", store, FIRING);
   }

@@ -6,8 +6,8 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.MemoryStore;
-import dev.chunkwatch.streams.engine.Output;
 import dev.chunkwatch.streams.replay.Replayer;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
@@ -85,8 +85,9 @@ final class Invariants {
     Engine engine = new Engine(Rules.ALL, new MemoryStore());
     List<Alert> alerts = new ArrayList<>();
     for (EventLogRecord next : world.broker.records(0)) {
-      for (Output output : engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
-        if (output instanceof Output.AlertChange change) {
+      for (EngineOutput output :
+          engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
+        if (output instanceof EngineOutput.AlertChange change) {
           alerts.add(change.alert());
         }
       }

@@ -16,7 +16,7 @@ final class JobFaults {
   private JobFaults() {}
 
   static void nodeDies(Script script) {
-    Node node = script.ownNode();
+    SimulatedNode node = script.ownNode();
     openAndStay(script, node, script.name, "out.h5", FIRING);
     node.cutOff(script.time(), NEVER);
     script.watched(45);
@@ -24,7 +24,7 @@ final class JobFaults {
 
   /** Its writer is fine, and closes its file before or after the node is back. */
   static void nodeCutOff(Script script) {
-    Node node = script.ownNode();
+    SimulatedNode node = script.ownNode();
     Actor writer = openAndStay(script, node, script.name, "out.h5", RESOLVED);
     long cut = script.time();
     script.watched(40);
@@ -37,7 +37,7 @@ final class JobFaults {
 
   /** It comes back, takes another job, and dies before its agent has caught up. */
   static void nodeFlaps(Script script) {
-    Node node = script.ownNode();
+    SimulatedNode node = script.ownNode();
     node.overloaded = true;
     openAndStay(script, node, script.name, "first.h5", FIRING);
     long cut = script.time();
@@ -50,7 +50,7 @@ final class JobFaults {
   }
 
   private static Actor openAndStay(
-      Script script, Node node, String job, String name, AlertState outcome) {
+      Script script, SimulatedNode node, String job, String name, AlertState outcome) {
     Key file = script.target(name);
     Actor writer = script.start(node, w -> w.setJob(job));
     writer.creates(file);
@@ -84,7 +84,7 @@ final class JobFaults {
     Actor writer = script.start(script.anyNode());
     for (long free = 100; free > 10; free -= 10) {
       script.pause(1000);
-      Healthy.space(writer, free * Healthy.GIB);
+      HealthyJobs.space(writer, free * HealthyJobs.GIB);
     }
     writer.exits(0);
     script.expect("space-low", null, RESOLVED);
@@ -111,7 +111,7 @@ final class JobFaults {
   }
 
   static void missingFiles(Script script) {
-    Healthy.split(script, 2, 3);
+    HealthyJobs.split(script, 2, 3);
     script.expect("incomplete-output", null, FIRING);
   }
 
@@ -119,7 +119,7 @@ final class JobFaults {
     for (int number = 0; number < 4; number++) {
       script.disk(script.target(number + ".h5"), verdict -> verdict.setFingerprint("same"));
     }
-    Healthy.split(script, 4, 4);
+    HealthyJobs.split(script, 4, 4);
     script.expect("duplicate-output", null, FIRING);
   }
 }

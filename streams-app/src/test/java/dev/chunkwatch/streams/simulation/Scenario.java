@@ -7,14 +7,14 @@ import java.util.function.Consumer;
 
 /** What a job can do. */
 enum Scenario {
-  SPLIT(Healthy::split),
-  SWMR(Healthy::swmr),
-  PARALLEL(Healthy::parallel),
-  TASKS_IN_TURN(Healthy::tasksInTurn),
-  THROTTLED_ARRAY(Healthy::throttledArray),
-  RENAME(Healthy::rename),
-  HAND_OVER(Healthy::handOver),
-  BUSY(Healthy::busy),
+  SPLIT(HealthyJobs::split),
+  SWMR(HealthyJobs::swmr),
+  PARALLEL(HealthyJobs::parallel),
+  TASKS_IN_TURN(HealthyJobs::tasksInTurn),
+  THROTTLED_ARRAY(HealthyJobs::throttledArray),
+  RENAME(HealthyJobs::rename),
+  HAND_OVER(HealthyJobs::handOver),
+  BUSY(HealthyJobs::busy),
 
   KILLED_SWMR(FileFaults::killedSwmr),
   KILLED_AND_REQUEUED(FileFaults::killedAndRequeued),
@@ -40,7 +40,7 @@ enum Scenario {
   SAME_SLICE(JobFaults::sameSlice),
 
   /** Nobody knows which alerts this should raise, only that a replay must raise the same. */
-  ANYTHING(Anything::goes);
+  ANYTHING(RandomJobs::goes);
 
   @SuppressWarnings("ImmutableEnumChecker") // Each is a static method.
   private final Consumer<Script> play;

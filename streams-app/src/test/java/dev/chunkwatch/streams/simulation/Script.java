@@ -64,25 +64,25 @@ final class Script {
   }
 
   /** One that other jobs use too, and that may be out of reach for some seconds. */
-  Node anyNode() {
+  SimulatedNode anyNode() {
     return world.nodes.get(random.nextInt(world.nodes.size()));
   }
 
   /** One that only this script cuts off. */
-  Node ownNode() {
-    return new Node(world, name + "-node" + ++pids);
+  SimulatedNode ownNode() {
+    return new SimulatedNode(world, name + "-node" + ++pids);
   }
 
-  Actor start(Node node) {
+  Actor start(SimulatedNode node) {
     return start(node, UnaryOperator.identity());
   }
 
-  Actor start(Node node, UnaryOperator<Writer.Builder> details) {
+  Actor start(SimulatedNode node, UnaryOperator<Writer.Builder> details) {
     return start(node, details, new RunStart(86_400_000L, List.of(), null));
   }
 
   /** A run, and the one process that it starts. */
-  Actor start(Node node, UnaryOperator<Writer.Builder> details, RunStart start) {
+  Actor start(SimulatedNode node, UnaryOperator<Writer.Builder> details, RunStart start) {
     Writer.Builder writer =
         Writer.newBuilder()
             .setNode(node.host)
@@ -130,14 +130,14 @@ final class Script {
 
   /** A writer, whose events go to the keys that a real agent sends them to. */
   final class Actor {
-    final Node node;
+    final SimulatedNode node;
     final Writer writer;
     private final Actor run;
     private final Map<Key, Long> previous = new HashMap<>();
     private final Set<Key> open = new LinkedHashSet<>();
     private long position;
 
-    private Actor(Node node, Writer writer, Actor run) {
+    private Actor(SimulatedNode node, Writer writer, Actor run) {
       this.node = node;
       this.writer = writer;
       this.run = run;
@@ -222,7 +222,7 @@ final class Script {
       }
       Event event = new Event(place, node.nanos(++time), body);
       world.timeline.at(
-          time, () -> node.journal(new Node.Note(key, writer, before, event, writers)));
+          time, () -> node.journal(new SimulatedNode.Note(key, writer, before, event, writers)));
     }
   }
 }

@@ -31,14 +31,14 @@ final class Simulation implements AutoCloseable {
   /** More than the retention, and the minute to which it is kept. */
   private static final int EXPIRY = 9 * 60_000;
 
-  final Timeline timeline = new Timeline();
-  final Revalidator revalidator = new Revalidator(this);
-  final List<Node> nodes = new ArrayList<>();
+  final SimulatedTime timeline = new SimulatedTime();
+  final SimulatedRevalidator revalidator = new SimulatedRevalidator(this);
+  final List<SimulatedNode> nodes = new ArrayList<>();
   final List<Script> scripts = new ArrayList<>();
   final Random random;
   final List<Rule> rules;
   final Outages outages;
-  final Broker broker;
+  final SimulatedBroker broker;
   final Monitors monitors;
 
   private int tickMillis = 1000;
@@ -49,7 +49,7 @@ final class Simulation implements AutoCloseable {
     random = new Random(new SplittableRandom(seed).nextLong());
     this.rules = rules;
     outages = new Outages(random, partitions, topologyState != null);
-    broker = new Broker(partitions, revalidator::take);
+    broker = new SimulatedBroker(partitions, revalidator::take);
     monitors =
         topologyState == null ? new EngineMonitors(this) : new TopologyMonitor(this, topologyState);
   }
@@ -75,7 +75,7 @@ final class Simulation implements AutoCloseable {
   /** Runs them side by side, until all that they cause has happened. */
   Simulation play(List<Scenario> scenarios) {
     for (int number = 0; number < 3 + scenarios.size() / 20; number++) {
-      Node node = new Node(this, "node" + number);
+      SimulatedNode node = new SimulatedNode(this, "node" + number);
       long hiccup = random.nextInt(2 * LATEST_START);
       node.cutOff(hiccup, hiccup + random.nextInt(LONGEST_HICCUP));
       nodes.add(node);

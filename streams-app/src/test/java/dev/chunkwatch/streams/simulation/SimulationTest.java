@@ -8,11 +8,11 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
-import dev.chunkwatch.streams.engine.Notice;
+import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
+import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.projection.Expiry;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
-import dev.chunkwatch.streams.rules.MissingClose;
-import dev.chunkwatch.streams.state.Expiry;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -53,16 +53,20 @@ class SimulationTest {
                     (step, act) ->
                         step.alerts()
                             .raise(
-                                "wolf", "", "", Notice.of(Severity.WARNING).about(act.writer())));
+                                "wolf",
+                                "",
+                                "",
+                                AlertDraft.of(Severity.WARNING).about(act.writer())));
     Rule unknownToReplay =
         reactions ->
             reactions
                 .of(Key.Kind.TARGET)
                 .onEvent(
                     WriterEnd.class,
-                    (step, act) -> step.alerts().know(new Attempt(act.writer().getRun(), 7)));
+                    (step, act) -> step.alerts().setAttempt(new Attempt(act.writer().getRun(), 7)));
     return Stream.of(
-        Arguments.of("each fault raises its alert exactly once", without(MissingClose.class)),
+        Arguments.of(
+            "each fault raises its alert exactly once", without(MissingCloseDetector.class)),
         Arguments.of("no healthy job raises any", with(criesWolf)),
         Arguments.of("replay equals live", with(unknownToReplay)),
         Arguments.of("state returns to empty", without(Expiry.class)));

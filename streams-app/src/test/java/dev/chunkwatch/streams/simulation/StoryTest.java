@@ -66,7 +66,7 @@ class StoryTest {
     assertThat(story.lanes().total()).isEqualTo(1);
     assertThat(lane.fate()).isEqualTo(WriterLane.Fate.KILLED);
     assertThat(lane.end())
-        .isCloseTo(Timeline.instant(script.time()), within(1, ChronoUnit.SECONDS));
+        .isCloseTo(SimulatedTime.instant(script.time()), within(1, ChronoUnit.SECONDS));
     assertThat(lane.writing()).hasSize(2);
     TargetStory target = story.targets().shown().get(0);
     assertThat(target.bytesWritten()).isEqualTo(1200);
@@ -109,7 +109,7 @@ class StoryTest {
   void aHugeJobMakesASmallStoryThatKeepsWhatStandsOut() {
     Script script = world.script("huge");
     Key file = script.target("field.h5");
-    Node node = script.ownNode();
+    SimulatedNode node = script.ownNode();
     Actor missing = null;
     for (int rank = 0; rank < 400; rank++) {
       int number = rank;

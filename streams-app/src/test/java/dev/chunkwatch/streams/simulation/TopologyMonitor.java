@@ -2,11 +2,11 @@ package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.TopologyDriver;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.topology.TopologyDriver;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +37,8 @@ final class TopologyMonitor implements Monitors {
 
   TopologyMonitor(Simulation world, Path stateFolder) {
     this.world = world;
-    driver = TopologyDriver.start(kafka, Simulation.SETTINGS, stateFolder, Timeline.instant(0));
+    driver =
+        TopologyDriver.start(kafka, Simulation.SETTINGS, stateFolder, SimulatedTime.instant(0));
     log =
         driver.createInputTopic(
             kafka.events().name(), new StringSerializer(), new ByteArraySerializer());
@@ -78,18 +79,22 @@ final class TopologyMonitor implements Monitors {
   }
 
   private void collect() {
-    Broker broker = world.broker;
+    SimulatedBroker broker = world.broker;
     Instant now = world.timeline.instant();
     take(kafka.events(), (key, value) -> broker.append(0, now, Key.parse(key), value.getBody()));
-    take(kafka.alerts(), (key, alert) -> broker.publish(new Output.AlertChange(alert)));
+    take(kafka.alerts(), (key, alert) -> broker.publish(new EngineOutput.AlertChange(alert)));
     take(
         kafka.requests(),
-        (key, r) -> broker.publish(new Output.Work(Key.parse(key), r.getBody(), r.getUser())));
-    take(kafka.files(), (key, file) -> broker.publish(new Output.FileChange(Key.parse(key), file)));
+        (key, r) ->
+            broker.publish(
+                new EngineOutput.RevalidatorWork(Key.parse(key), r.getBody(), r.getUser())));
+    take(
+        kafka.files(),
+        (key, file) -> broker.publish(new EngineOutput.FileChange(Key.parse(key), file)));
     take(
         kafka.jobs(),
         (key, job) ->
-            broker.publish(new Output.JobChange(key, job == null ? null : job.getBody())));
+            broker.publish(new EngineOutput.JobChange(key, job == null ? null : job.getBody())));
     if (!read(kafka.topics().deadLetters()).isEmpty()) {
       throw new AssertionError("a record has become a dead letter");
     }

@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams.replay.collect;
 
-import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.WriterEvent;
 import java.time.Instant;
 
 /**
@@ -10,7 +10,7 @@ import java.time.Instant;
 final class HostClock {
   private Instant origin = Instant.MAX;
 
-  void learn(Act<?> act) {
+  void learn(WriterEvent<?> act) {
     Instant estimate = act.time().minusNanos(act.nanos());
     if (estimate.isBefore(origin)) {
       origin = estimate;

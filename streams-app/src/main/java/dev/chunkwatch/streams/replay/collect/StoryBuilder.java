@@ -13,12 +13,12 @@ import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.engine.Act;
-import dev.chunkwatch.streams.engine.Alerts;
-import dev.chunkwatch.streams.engine.Output;
+import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.FiringAlerts;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.replay.ReplayEngines;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.source.ReplaySource;
@@ -93,9 +93,9 @@ public final class StoryBuilder {
     return alerts;
   }
 
-  public void addOutputs(List<Output> outputs) {
-    for (Output output : outputs) {
-      if (output instanceof Output.AlertChange change && alerts.add(change.alert())) {
+  public void addOutputs(List<EngineOutput> outputs) {
+    for (EngineOutput output : outputs) {
+      if (output instanceof EngineOutput.AlertChange change && alerts.add(change.alert())) {
         addAlertEntry(change.alert());
       }
     }
@@ -132,9 +132,11 @@ public final class StoryBuilder {
   private void afterRules(Reactions reactions) {
     targets.afterRules(reactions.of(Key.Kind.TARGET));
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
-    reactions.of(Key.Kind.TARGET).on(Alerts.Released.class, (step, it) -> released.add(it.alert()));
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(FiringAlerts.Released.class, (step, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
-    Reactions.Of job = reactions.of(Key.Kind.JOB);
+    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);
     onDrop(job);
     on(job, WriterStart.class, (act, who) -> {});
@@ -151,7 +153,7 @@ public final class StoryBuilder {
     }
   }
 
-  private void onDrop(Reactions.Of of) {
+  private void onDrop(Reactions.ForKind of) {
     on(
         of,
         Drop.class,
@@ -163,7 +165,7 @@ public final class StoryBuilder {
   }
 
   private <B> void on(
-      Reactions.Of of, Class<B> type, BiConsumer<Act<B>, WriterLaneBuilder> handler) {
+      Reactions.ForKind of, Class<B> type, BiConsumer<WriterEvent<B>, WriterLaneBuilder> handler) {
     of.onEvent(
         type,
         (step, act) -> {
@@ -173,7 +175,7 @@ public final class StoryBuilder {
         });
   }
 
-  private void runStart(Act<RunStart> act, WriterLaneBuilder who) {
+  private void runStart(WriterEvent<RunStart> act, WriterLaneBuilder who) {
     Long limit = act.body().getDeadlineMillis();
     int attempt = who.writer.getAttempt();
     String deed =
@@ -185,7 +187,7 @@ public final class StoryBuilder {
     timeline.add(who, act.nanos(), Kind.RUN, false, null, deed);
   }
 
-  private void runEnd(Act<RunEnd> act, WriterLaneBuilder who) {
+  private void runEnd(WriterEvent<RunEnd> act, WriterLaneBuilder who) {
     Integer status = act.body().getStatus();
     String deed =
         status == null ? "was killed with its run" : "ended its run with status " + status;
@@ -194,18 +196,18 @@ public final class StoryBuilder {
     }
   }
 
-  private void fail(Act<?> act, WriterLaneBuilder who, String deed) {
+  private void fail(WriterEvent<?> act, WriterLaneBuilder who, String deed) {
     if (reported.add(List.of(who.writer.getId(), deed))) {
       timeline.add(who, act.nanos(), Kind.FAILURE, true, null, deed);
     }
   }
 
-  private void nodeChange(Step step, NodeChange change) {
+  private void nodeChange(RuleContext step, NodeChange change) {
     String sentence = change.getLost() ? "The node %s counts as lost." : "The node %s is back.";
     writers
         .applyNodeChange(change)
         .map(sentence::formatted)
-        .ifPresent(text -> timeline.add(step.now(), Kind.NODE, change.getLost(), null, text));
+        .ifPresent(text -> timeline.add(step.timestamp(), Kind.NODE, change.getLost(), null, text));
   }
 
   private void addAlertEntry(Alert alert) {

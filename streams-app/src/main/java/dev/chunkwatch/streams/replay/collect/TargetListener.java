@@ -20,14 +20,14 @@ import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.Act;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Step;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.SessionEnding;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
-import dev.chunkwatch.streams.state.Ending;
-import dev.chunkwatch.streams.state.Session;
-import dev.chunkwatch.streams.state.Signal;
-import dev.chunkwatch.streams.state.Target;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -43,10 +43,11 @@ final class TargetListener {
   private final Map<Key, TargetStoryBuilder> targets = new HashMap<>();
 
   /** The close or the death that the rules are at, since their signals do not carry it. */
-  private @Nullable Act<?> endingEvent;
+  private @Nullable WriterEvent<?> endingEvent;
 
   private interface Handler<B> {
-    void handle(Step step, Act<B> act, WriterLaneBuilder who, TargetStoryBuilder target);
+    void handle(
+        RuleContext step, WriterEvent<B> act, WriterLaneBuilder who, TargetStoryBuilder target);
   }
 
   TargetListener(ReplaySelection selection, WriterRegistry cast, TimelineBuilder chronicle) {
@@ -59,12 +60,12 @@ final class TargetListener {
     return targets;
   }
 
-  void beforeRules(Reactions.Of of) {
+  void beforeRules(Reactions.ForKind of) {
     of.onEvent(Close.class, (step, act) -> endingEvent = act);
     of.onEvent(WriterEnd.class, (step, act) -> endingEvent = act);
   }
 
-  void afterRules(Reactions.Of of) {
+  void afterRules(Reactions.ForKind of) {
     onWork(of);
     onChanges(of);
     onTrouble(of);
@@ -77,7 +78,7 @@ final class TargetListener {
     of.on(Signal.Verified.class, (step, verified) -> verified(step, verified.verdict()));
   }
 
-  private void onWork(Reactions.Of of) {
+  private void onWork(Reactions.ForKind of) {
     on(
         of,
         Open.class,
@@ -120,7 +121,7 @@ final class TargetListener {
     on(of, WriterEnd.class, (step, act, who, target) -> who.end(act));
   }
 
-  private void onChanges(Reactions.Of of) {
+  private void onChanges(Reactions.ForKind of) {
     onChange(of, SwmrStart.class, (name, start) -> "put " + name + " in SWMR mode");
     onChange(of, Truncate.class, (name, truncate) -> "emptied " + name);
     onChange(of, Remove.class, (name, remove) -> "deleted " + name);
@@ -135,7 +136,7 @@ final class TargetListener {
     on(of, RenameFrom.class, (step, act, who, target) -> target.replace(false));
   }
 
-  private void onTrouble(Reactions.Of of) {
+  private void onTrouble(Reactions.ForKind of) {
     on(
         of,
         WriteFailure.class,
@@ -155,20 +156,21 @@ final class TargetListener {
     return "got %s from %s on %s".formatted(failure.getErrno(), failure.getCall(), file);
   }
 
-  private void sessionEnded(Step step, Session session, @Nullable Ending abandonment) {
+  private void sessionEnded(
+      RuleContext step, WriteSession session, @Nullable SessionEnding abandonment) {
     if (!selection.covers(step.key()) || !selection.covers(session.writer)) {
       return;
     }
     TargetStoryBuilder target = builderOf(step.key());
     if (abandonment != null && abandonment.nodeLost()) {
-      target.suspectLoss(step.now(), session, abandonment);
+      target.suspectLoss(step.timestamp(), session, abandonment);
       return;
     }
-    Act<?> act = Objects.requireNonNull(endingEvent);
+    WriterEvent<?> act = Objects.requireNonNull(endingEvent);
     WriterLaneBuilder who = writers.register(act);
     // What a dead writer never flushed stays in the picture.
     long lost = abandonment == null ? 0 : session.unflushed;
-    target.plot(who.clock.at(act.nanos()), Target.of(step).unflushed + lost);
+    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed + lost);
     if (abandonment == null) {
       target.finish(who, act.nanos());
     } else {
@@ -177,22 +179,23 @@ final class TargetListener {
   }
 
   /** In a job's story, a verdict on what a later job wrote has no place. */
-  private void verified(Step step, Verdict verdict) {
-    Writer last = Target.of(step).lastWriter;
+  private void verified(RuleContext step, Verdict verdict) {
+    Writer last = TrackedTarget.of(step).lastWriter;
     if (selection.job() == null && selection.covers(step.key())) {
-      builderOf(step.key()).setVerdict(step.now(), verdict);
+      builderOf(step.key()).setVerdict(step.timestamp(), verdict);
     } else {
       known(step)
           .filter(target -> last == null || selection.covers(last) || target.isOnlyRead())
-          .ifPresent(target -> target.setVerdict(step.now(), verdict));
+          .ifPresent(target -> target.setVerdict(step.timestamp(), verdict));
     }
   }
 
-  private <B> void onChange(Reactions.Of of, Class<B> type, BiFunction<String, B, String> deed) {
+  private <B> void onChange(
+      Reactions.ForKind of, Class<B> type, BiFunction<String, B, String> deed) {
     on(of, type, (s, act, who, t) -> t.change(who, act.nanos(), deed.apply(t.name(), act.body())));
   }
 
-  private <B> void on(Reactions.Of of, Class<B> type, Handler<B> handler) {
+  private <B> void on(Reactions.ForKind of, Class<B> type, Handler<B> handler) {
     of.onEvent(
         type,
         (step, act) -> {
@@ -205,7 +208,7 @@ final class TargetListener {
         });
   }
 
-  private Optional<TargetStoryBuilder> known(Step step) {
+  private Optional<TargetStoryBuilder> known(RuleContext step) {
     return Optional.ofNullable(targets.get(step.key()));
   }
 
@@ -218,7 +221,7 @@ final class TargetListener {
   }
 
   private static void plot(
-      Step step, Act<?> act, WriterLaneBuilder who, TargetStoryBuilder target) {
-    target.plot(who.clock.at(act.nanos()), Target.of(step).unflushed);
+      RuleContext step, WriterEvent<?> act, WriterLaneBuilder who, TargetStoryBuilder target) {
+    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed);
   }
 }

@@ -8,12 +8,12 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.projection.file.SessionEnding;
+import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.story.TargetStory;
 import dev.chunkwatch.streams.replay.story.TargetStory.Loss;
 import dev.chunkwatch.streams.replay.story.TimelineEntry.Kind;
-import dev.chunkwatch.streams.state.Ending;
-import dev.chunkwatch.streams.state.Session;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -151,7 +151,7 @@ final class TargetStoryBuilder {
     mark(who, nanos, Kind.CLOSE, verb + name + endSession(who));
   }
 
-  void abandon(WriterLaneBuilder who, long nanos, Session session, Ending ending) {
+  void abandon(WriterLaneBuilder who, long nanos, WriteSession session, SessionEnding ending) {
     String deed = "left %s unfinished%s".formatted(name, endSession(who));
     Loss loss = loss(who.clock.at(nanos), who, session, ending);
     timeline.add(who, nanos, Kind.LOSS, true, key.path(), deed + describeLoss(session, ending));
@@ -162,14 +162,14 @@ final class TargetStoryBuilder {
   }
 
   /** The writer's node is silent. */
-  void suspectLoss(Instant at, Session session, Ending ending) {
+  void suspectLoss(Instant at, WriteSession session, SessionEnding ending) {
     SessionTotals work = sessions.get(session.writer.getId());
     if (work != null && noteIfSelected(at)) {
       suspectedLosses.put(session.writer.getId(), loss(at, work.who, session, ending));
     }
   }
 
-  void clearSuspectedLoss(Session session) {
+  void clearSuspectedLoss(WriteSession session) {
     suspectedLosses.remove(session.writer.getId());
   }
 
@@ -260,14 +260,15 @@ final class TargetStoryBuilder {
     return !selection.isTooEarly(at);
   }
 
-  private static Loss loss(Instant at, WriterLaneBuilder who, Session session, Ending ending) {
+  private static Loss loss(
+      Instant at, WriterLaneBuilder who, WriteSession session, SessionEnding ending) {
     String why =
         "The writer (%s) %s before it had finished%s."
             .formatted(who.name(), ending.phrase(), describeLoss(session, ending));
     return new Loss(at, session.dropped ? 0 : session.unflushed, why, ending.nodeLost());
   }
 
-  private static String describeLoss(Session session, Ending ending) {
+  private static String describeLoss(WriteSession session, SessionEnding ending) {
     if (session.dropped) {
       return "; or so it seems, since some of its events were dropped";
     } else if (!session.openChunks.isEmpty()) {

@@ -3,13 +3,13 @@ package dev.chunkwatch.streams.replay.collect;
 import dev.chunkwatch.avro.CallEnter;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
-import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.file.SessionEnding;
+import dev.chunkwatch.streams.projection.file.WriterName;
 import dev.chunkwatch.streams.replay.story.Excerpt;
 import dev.chunkwatch.streams.replay.story.TimelineEntry;
 import dev.chunkwatch.streams.replay.story.WriterLane;
 import dev.chunkwatch.streams.replay.story.WriterLane.Fate;
-import dev.chunkwatch.streams.rules.Who;
-import dev.chunkwatch.streams.state.Ending;
 import java.time.Instant;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +48,7 @@ final class WriterLaneBuilder {
   }
 
   String name() {
-    return Who.of(writer).toString();
+    return WriterName.of(writer).toString();
   }
 
   void seenAt(long nanos) {
@@ -65,7 +65,7 @@ final class WriterLaneBuilder {
     marks.add(new Mark(nanos, kind, path));
   }
 
-  void enter(Act<CallEnter> act, String path) {
+  void enter(WriterEvent<CallEnter> act, String path) {
     call = new Call(act.nanos(), act.body(), path);
   }
 
@@ -76,7 +76,7 @@ final class WriterLaneBuilder {
   }
 
   /** Every target and the job hear of an end, and a later agent may report it again. */
-  void end(Act<WriterEnd> act) {
+  void end(WriterEvent<WriterEnd> act) {
     if (end == null) {
       end = act.body();
       endedAt = act.nanos();
@@ -95,7 +95,7 @@ final class WriterLaneBuilder {
         clock.at(first),
         over,
         fate(nodeSilent),
-        over == null ? "is still running" : new Ending(end, nodeSilent).phrase(),
+        over == null ? "is still running" : new SessionEnding(end, nodeSilent).phrase(),
         bytes,
         writing.spans(clock),
         new Excerpt<>(

@@ -2,7 +2,7 @@ package dev.chunkwatch.streams.replay.collect;
 
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.streams.engine.Act;
+import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.story.Excerpt;
 import dev.chunkwatch.streams.replay.story.WriterLane;
@@ -38,7 +38,7 @@ final class WriterRegistry {
   }
 
   /** The trail of an event's writer, which now knows that it was alive then. */
-  WriterLaneBuilder register(Act<?> act) {
+  WriterLaneBuilder register(WriterEvent<?> act) {
     WriterLaneBuilder trail =
         writers.computeIfAbsent(act.writer().getId(), id -> begin(act.writer()));
     trail.clock.learn(act);

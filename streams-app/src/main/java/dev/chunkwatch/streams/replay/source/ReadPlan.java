@@ -6,7 +6,7 @@ import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.state.Index;
+import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -85,7 +85,8 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
   private static Map<String, Object> ofTargets(IndexedLog log, ReplaySelection selection) {
     Map<String, Object> index =
         new HashMap<>(
-            log.index(null, key -> Index.spanned(key).filter(selection::covers).isPresent()));
+            log.index(
+                null, key -> LogSpanPublisher.spanned(key).filter(selection::covers).isPresent()));
     Set<String> jobs = index.keySet().stream().map(Topics::jobOf).collect(Collectors.toSet());
     if (!jobs.isEmpty()) {
       index.putAll(
@@ -97,7 +98,7 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
   }
 
   private static boolean isContext(String recordKey) {
-    return Index.spanned(recordKey)
+    return LogSpanPublisher.spanned(recordKey)
         .filter(key -> key.kind() == Key.Kind.JOB || key.kind() == Key.Kind.NODE)
         .isPresent();
   }
@@ -127,7 +128,7 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
     List<KeyRange> parts = new ArrayList<>();
     for (IndexedSpan found : spans) {
       LogSpan span = found.span();
-      if (Index.isShared(found.key())) {
+      if (LogSpanPublisher.isShared(found.key())) {
         // A node hears of a job through the monitor, perhaps long after its own last heartbeat.
         Instant jobStart = jobStarts.getOrDefault(found.job(), span.getFrom());
         Instant from = Collections.min(List.of(span.getFrom(), jobStart)).minus(WARM_UP);

@@ -1,0 +1,62 @@
+package dev.chunkwatch.streams.detector;
+
+import dev.chunkwatch.schemas.Shell;
+import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.RuleContext;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** Phrases that several rules need. */
+public final class AlertPhrases {
+  /** The story of all that a job's death leaves behind. */
+  public static final String JOB_DEATH = "death";
+
+  private static final int MAX_NAMED = 4;
+
+  private AlertPhrases() {}
+
+  /** Such as "a, b and c", or "a, b, c, d and 12 more". */
+  public static String list(Collection<String> all) {
+    List<String> items = new ArrayList<>(all);
+    if (items.size() > MAX_NAMED) {
+      items = new ArrayList<>(items.subList(0, MAX_NAMED));
+      items.add((all.size() - MAX_NAMED) + " more");
+    }
+    int last = items.size() - 1;
+    return last < 1
+        ? String.join("", items)
+        : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
+  }
+
+  /** Likewise for arrays. One that is a whole store has no name. */
+  public static String arrays(Collection<String> names) {
+    return list(names.stream().map(name -> name.isEmpty() ? "the array" : name).toList());
+  }
+
+  /** A command of ours on the step's target, safe to paste into a shell. */
+  public static String command(String name, RuleContext step) {
+    return "`chunkwatch " + name + " " + Shell.quote(step.key().path()) + "`";
+  }
+
+  /** Such as "/tmp (tmpfs, in this node's memory)". */
+  public static String mount(String mount, String fileSystem, boolean shared) {
+    String where =
+        isMemory(fileSystem) ? "in the node's memory" : shared ? "shared" : "local to the node";
+    return "%s (%s, %s)".formatted(mount, fileSystem, where);
+  }
+
+  /** Adds where a file system is to a notice's evidence. */
+  public static AlertDraft withMount(
+      AlertDraft notice, String mount, String fileSystem, boolean shared) {
+    return notice
+        .evidence("mount", mount)
+        .evidence("file_system", fileSystem)
+        .evidence("node_local", !shared)
+        .evidence("memory_backed", isMemory(fileSystem));
+  }
+
+  private static boolean isMemory(String fileSystem) {
+    return fileSystem.equals("tmpfs") || fileSystem.equals("ramfs");
+  }
+}

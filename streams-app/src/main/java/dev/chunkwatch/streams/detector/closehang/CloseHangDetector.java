@@ -1,0 +1,258 @@
+package dev.chunkwatch.streams.detector.closehang;
+
+import dev.chunkwatch.avro.CallEnter;
+import dev.chunkwatch.avro.CallLeave;
+import dev.chunkwatch.avro.CallSample;
+import dev.chunkwatch.avro.NodePause;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.detector.AlertPhrases;
+import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal.Abandoned;
+import dev.chunkwatch.streams.projection.Signal.Finished;
+import dev.chunkwatch.streams.projection.Signal.Gone;
+import dev.chunkwatch.streams.projection.Signal.Repaired;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.file.WriteSession;
+import dev.chunkwatch.streams.projection.file.WriterName;
+import dev.chunkwatch.streams.projection.node.NodePauses;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some ranks are inside a close that does not return, for want of others. Capture reports only
+ * calls on the file, so a wait in the job's own barrier never gets here.
+ */
+public final class CloseHangDetector implements Rule {
+  static final String KIND = "close-hang";
+  static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "60s");
+
+  private static final int MAX_DETAILED = 64;
+  private static final int MAX_LISTED = 1024;
+  private static final Duration RECHECK = Duration.ofSeconds(1);
+
+  /** By writer, for those that opened the file together. */
+  private static final Table<Rank> RANKS = new Table<>("rank", Rank.class);
+
+  static final class Rank {
+    @Nullable Writer writer;
+
+    /** The call on this file that it is inside. */
+    @Nullable String call;
+
+    boolean closing;
+    long since;
+
+    /** The id of the event that entered it. */
+    String entry = "";
+
+    /** Its latest call of any kind. */
+    @Nullable String lastCall;
+
+    boolean inside;
+
+    int number() {
+      return writer == null || writer.getRank() == null ? -1 : writer.getRank();
+    }
+  }
+
+  @Override
+  public List<Setting<?>> settings() {
+    return List.of(AFTER);
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(Open.class, (step, act) -> join(step, act.writer(), act.body().getCollective()));
+    target.onEvent(CallEnter.class, CloseHangDetector::enter);
+    target.onEvent(CallLeave.class, (step, act) -> edit(step, act, rank -> leave(step, rank)));
+    target.onEvent(CallSample.class, CloseHangDetector::sample);
+    target.on(Finished.class, (step, finished) -> depart(step, finished.session(), true));
+    target.on(Abandoned.class, (step, abandoned) -> depart(step, abandoned.session(), false));
+    target.on(Gone.class, (step, gone) -> step.rows().clear(RANKS));
+    target.on(Repaired.class, (step, mended) -> step.alerts().resolve(KIND));
+    target.on(NodePause.class, (step, pause) -> step.wakeIn(KIND, Duration.ZERO));
+    target.onTimer(KIND, CloseHangDetector::check);
+  }
+
+  private static void join(RuleContext step, Writer writer, boolean collective) {
+    if (collective) {
+      step.rows().edit(RANKS, writer.getId(), Rank::new).writer = writer;
+    }
+  }
+
+  private static void edit(RuleContext step, WriterEvent<?> act, Consumer<Rank> change) {
+    if (step.rows().get(RANKS, act.writer().getId()) != null) {
+      change.accept(step.rows().edit(RANKS, act.writer().getId(), Rank::new));
+    }
+  }
+
+  private static void enter(RuleContext step, WriterEvent<CallEnter> act) {
+    edit(
+        step,
+        act,
+        rank -> {
+          rank.call = act.body().getCall();
+          rank.closing = act.body().getClosing();
+          // From its arrival, not its age: the end of a call in a backlog is in the next batch.
+          rank.since = step.now();
+          rank.entry = act.id();
+          step.wakeIn(KIND, step.setting(AFTER));
+        });
+  }
+
+  private static void sample(RuleContext step, WriterEvent<CallSample> act) {
+    edit(
+        step,
+        act,
+        rank -> {
+          rank.lastCall = act.body().getCall();
+          rank.inside = act.body().getInside();
+        });
+  }
+
+  /** One rank's return shows that the collective call has completed. */
+  private static void leave(RuleContext step, Rank rank) {
+    if (rank.call != null
+        && rank.writer != null
+        && step.alerts().isFiring(KIND, JobId.text(rank.writer))) {
+      step.alerts().resolve(KIND, JobId.text(rank.writer));
+      // News of the others' return is still on its way, and must not count as more of the hang.
+      for (String other : step.rows().all(RANKS).keySet()) {
+        step.rows().edit(RANKS, other, Rank::new).since = step.now();
+      }
+    }
+    rank.call = null;
+  }
+
+  /** A job that is killed while it hangs never completes its close, so its alert stays. */
+  private static void depart(RuleContext step, WriteSession session, boolean finished) {
+    Rank rank = session.collective ? step.rows().get(RANKS, session.writer.getId()) : null;
+    if (rank != null) {
+      if (finished) {
+        leave(step, rank);
+      }
+      step.rows().remove(RANKS, session.writer.getId());
+    }
+  }
+
+  private static void check(RuleContext step) {
+    List<Rank> ranks =
+        step.rows().all(RANKS).values().stream()
+            .sorted(Comparator.comparingInt(Rank::number))
+            .toList();
+    boolean closing = ranks.stream().anyMatch(rank -> rank.call != null && rank.closing);
+    Map<Boolean, List<Rank>> inside =
+        ranks.stream()
+            .collect(
+                Collectors.partitioningBy(rank -> rank.call != null && rank.closing == closing));
+    List<Rank> waiting = inside.getOrDefault(true, List.of());
+    List<Rank> missing = inside.getOrDefault(false, List.of());
+    long since = waiting.stream().mapToLong(rank -> rank.since).min().orElse(-1);
+    if (waiting.isEmpty()
+        || !TrackedTarget.of(step).exists()
+        || !step.hasPassed(step.setting(AFTER), since, KIND)) {
+      return;
+    }
+    step.wakeIn(KIND, RECHECK);
+    // With every rank inside, or with data still flowing, the call is slow and does not hang.
+    boolean quiet =
+        step.since(TrackedTarget.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
+    boolean certain =
+        WriteSession.all(step).stream()
+            .noneMatch(
+                session ->
+                    session.dropped
+                        || session.lost
+                        || !NodePauses.isSteady(step, session.writer, step.setting(AFTER), KIND));
+    // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
+    boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
+    // Under a static HDF5 only MPI's calls are seen, and any of them may be part of a close.
+    boolean perhapsClosing =
+        !missing.isEmpty() && String.valueOf(waiting.get(0).call).startsWith("MPI_");
+    if (quiet && certain && (stuck || perhapsClosing)) {
+      raise(step, waiting, missing, closing, stuck);
+    }
+  }
+
+  private static void raise(
+      RuleContext step, List<Rank> waiting, List<Rank> missing, boolean closing, boolean stuck) {
+    Rank first = waiting.get(0);
+    String where = closing ? "closing the file" : "in " + first.call + " on the file";
+    String whom =
+        missing.isEmpty()
+            ? ", and no watched rank is missing"
+            : " for "
+                + AlertPhrases.list(missing.stream().map(CloseHangDetector::describe).toList());
+    AlertDraft notice =
+        AlertDraft.of(stuck ? Severity.CRITICAL : Severity.WARNING)
+            .about(first.writer)
+            .summary(
+                "%s %s waited more than %s %s%s."
+                    .formatted(
+                        Units.count(waiting.size(), "rank"),
+                        waiting.size() == 1 ? "has" : "have",
+                        Units.duration(step.setting(AFTER)),
+                        where,
+                        whom))
+            .advice(
+                missing.isEmpty()
+                    ? "See that all ranks make the same HDF5 calls in the same order, and that the file system answers."
+                    : "Every rank that opened the file must close it: find what keeps the missing ranks from getting there.")
+            .evidence(
+                "waiting_ranks", waiting.stream().limit(MAX_LISTED).map(Rank::number).toList())
+            .evidence("waiting_count", waiting.size())
+            .evidence(
+                "missing_ranks", missing.stream().limit(MAX_LISTED).map(Rank::number).toList())
+            .evidence("missing_count", missing.size())
+            .evidence(
+                "hosts",
+                Stream.concat(missing.stream(), waiting.stream())
+                    .map(CloseHangDetector::host)
+                    .distinct()
+                    .limit(MAX_LISTED)
+                    .toList())
+            .evidence("call", first.call)
+            .evidence(
+                "missing",
+                missing.stream().limit(MAX_DETAILED).map(CloseHangDetector::evidence).toList());
+    String job = first.writer == null ? "" : JobId.text(first.writer);
+    step.alerts().raise(KIND, job, first.entry, notice);
+  }
+
+  private static String describe(Rank rank) {
+    String doing =
+        rank.lastCall == null ? "" : (rank.inside ? ", inside " : ", last in ") + rank.lastCall;
+    return "rank %d (on %s%s)".formatted(rank.number(), host(rank), doing);
+  }
+
+  private static Map<String, Object> evidence(Rank rank) {
+    Map<String, Object> facts =
+        rank.writer == null ? new LinkedHashMap<>() : WriterName.of(rank.writer).evidence();
+    facts.put("last_call", rank.lastCall);
+    facts.put("inside", rank.inside);
+    return facts;
+  }
+
+  private static String host(Rank rank) {
+    return rank.writer == null ? "" : rank.writer.getHost();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.schemas.Key;
+import org.jspecify.annotations.Nullable;
+
+/** Something that rules want published. A null value deletes its key from a compacted topic. */
+public sealed interface EngineOutput {
+  /** For the log, under another key. */
+  record Fact(Key key, Object body) implements EngineOutput {}
+
+  /** For a revalidator, and best for one that runs as {@code user}. */
+  record RevalidatorWork(Key key, Object body, @Nullable String user) implements EngineOutput {}
+
+  /** An alert that has fired, changed or resolved. */
+  record AlertChange(Alert alert) implements EngineOutput {}
+
+  /** For the files topic. */
+  record FileChange(Key key, @Nullable FileState state) implements EngineOutput {}
+
+  /** For the jobs topic. */
+  record JobChange(String key, @Nullable Object body) implements EngineOutput {}
+
+  /** A part of the record in hand has failed and changed nothing, such as one timer of a tick. */
+  record DeadLetter(String reason) implements EngineOutput {}
+
+  /** For the health topic. */
+  record HealthChange(Key key, @Nullable Object body) implements EngineOutput {}
+}

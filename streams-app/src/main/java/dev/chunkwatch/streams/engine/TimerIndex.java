@@ -1,0 +1,55 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.schemas.Key;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/** One partition's timers, stored in the order they are due. */
+final class TimerIndex {
+  /** Each key's timers by name, with the time they are due. */
+  static final Table<Long> SET = new Table<>("timer", Long.class, true);
+
+  /** Sorts before every key of the log. */
+  private static final String PREFIX = "\1timer\0";
+
+  private static final byte[] PRESENT = {1};
+
+  private final PartitionStore store;
+
+  record Timer(long due, Key key, String name) {}
+
+  TimerIndex(PartitionStore store) {
+    this.store = store;
+  }
+
+  void add(Timer timer) {
+    store.put(nameOf(timer), PRESENT);
+  }
+
+  void remove(Timer timer) {
+    store.delete(nameOf(timer));
+  }
+
+  /** Those due after {@code from}, up to and including {@code to}. */
+  List<Timer> between(long from, long to) {
+    List<Timer> timers = new ArrayList<>();
+    store.scan(
+        dueAt(from + 1),
+        dueAt(to + 1),
+        (name, unused) -> {
+          String[] parts = name.split("\0", -1);
+          return timers.add(
+              new Timer(HexFormat.fromHexDigitsToLong(parts[1]), Key.parse(parts[2]), parts[3]));
+        });
+    return timers;
+  }
+
+  private static String nameOf(Timer timer) {
+    return dueAt(timer.due()) + "\0" + timer.key() + "\0" + timer.name();
+  }
+
+  private static String dueAt(long time) {
+    return PREFIX + HexFormat.of().toHexDigits(time);
+  }
+}

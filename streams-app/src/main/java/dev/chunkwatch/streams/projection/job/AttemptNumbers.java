@@ -1,0 +1,60 @@
+package dev.chunkwatch.streams.projection.job;
+
+import dev.chunkwatch.avro.Attempt;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Takes an attempt's number to wherever alerts fire. Writers know of requeues, but only the job
+ * knows that its name was used before.
+ */
+public final class AttemptNumbers implements Rule {
+  /** A node serves job after job and never expires, so it forgets all but its latest runs. */
+  private static final int MAX_ON_A_NODE = 512;
+
+  private static final Table<Runs> NUMBERED = new Table<>("numbered-runs", Runs.class);
+
+  /** Oldest first. */
+  static final class Runs {
+    final List<String> ids = new ArrayList<>();
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Attempt.class, (step, attempt) -> step.alerts().setAttempt(attempt));
+    reactions.of(Key.Kind.NODE).on(Attempt.class, AttemptNumbers::reachNode);
+  }
+
+  /** Under the job's key, as a run starts. */
+  static void number(RuleContext step, Writer run, int number) {
+    if (number != run.getAttempt()) {
+      step.alerts().setAttempt(new Attempt(run.getRun(), number));
+    }
+  }
+
+  /** Tells a target or node the writer's attempt, if that is not what the writer itself says. */
+  static void tell(RuleContext step, Key other, Writer writer) {
+    int number = step.alerts().attemptOf(writer);
+    if (number != writer.getAttempt()) {
+      step.tell(other, new Attempt(writer.getRun(), number));
+    }
+  }
+
+  private static void reachNode(RuleContext step, Attempt attempt) {
+    step.alerts().setAttempt(attempt);
+    List<String> runs = step.rows().edit(NUMBERED, Runs::new).ids;
+    runs.remove(attempt.getRun());
+    runs.add(attempt.getRun());
+    if (runs.size() > MAX_ON_A_NODE) {
+      step.alerts().forgetAttempt(runs.remove(0));
+    }
+  }
+}

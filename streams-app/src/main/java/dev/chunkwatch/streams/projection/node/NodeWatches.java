@@ -1,0 +1,41 @@
+package dev.chunkwatch.streams.projection.node;
+
+import dev.chunkwatch.avro.Watch;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import java.util.Objects;
+
+/** Tells a node when a target or job begins and ceases to depend on it. */
+public final class NodeWatches {
+  /** By node: how many of the key's writers are there. */
+  private static final Table<Integer> WRITERS = new Table<>("watching", Integer.class);
+
+  private NodeWatches() {}
+
+  public static void add(RuleContext step, Writer writer) {
+    count(step, writer, 1);
+  }
+
+  public static void remove(RuleContext step, Writer writer) {
+    count(step, writer, -1);
+  }
+
+  public static int writersOn(RuleContext step, String node) {
+    return Objects.requireNonNullElse(step.rows().get(WRITERS, node), 0);
+  }
+
+  private static void count(RuleContext step, Writer writer, int change) {
+    int before = writersOn(step, writer.getNode());
+    int after = before + change;
+    if (after > 0) {
+      step.rows().put(WRITERS, writer.getNode(), after);
+    } else {
+      step.rows().remove(WRITERS, writer.getNode());
+    }
+    if ((before > 0) != (after > 0)) {
+      step.tell(Key.node(writer.getNode()), new Watch(step.key().toString(), after > 0, writer));
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package dev.chunkwatch.streams.projection.rename;
+
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataNote;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Truncate;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.file.WriteSession;
+import dev.chunkwatch.streams.projection.rename.RenamedTargets.Destination;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Sends a writer's events on to the new key of a target that was renamed under it. A writer that
+ * holds the file open goes on writing it by its old name, and the end of one that has closed it may
+ * be heard of after the rename.
+ */
+public final class EventForwarding implements Rule {
+  /** Events that are about whatever the path names now. */
+  private static final Set<Class<?>> BY_PATH =
+      Set.of(
+          Open.class,
+          ChunkOpen.class,
+          ChunkWrite.class,
+          ChunkRemove.class,
+          DataNote.class,
+          Truncate.class,
+          Remove.class,
+          RenameTo.class,
+          RenameFrom.class);
+
+  /** By writer, for those that have the renamed target open. */
+  private static final Table<Route> OPEN = new Table<>("route", Route.class);
+
+  private static final Table<Routes> ROUTES = new Table<>("routes", Routes.class);
+
+  record Route(Destination to, int opens) {}
+
+  static final class Routes {
+    /** How many rows {@link #OPEN} has. While it has none, no event need look there. */
+    int open;
+
+    /** The writer that closed the renamed target last, and where its end is to go. */
+    String closer = "";
+
+    Destination closed = new Destination("", "");
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+    target.on(Signal.Leaving.class, EventForwarding::leave);
+    target.divert(EventForwarding::forward);
+  }
+
+  private static void leave(RuleContext step, Signal.Leaving leaving) {
+    Writer last = TrackedTarget.of(step).lastWriter;
+    if (last != null && WriteSession.of(step, last) == null) {
+      noteCloser(step, last.getId(), leaving.destination());
+    }
+    for (WriteSession session : WriteSession.all(step)) {
+      String writer = session.writer.getId();
+      step.rows().edit(ROUTES, Routes::new).open += step.rows().get(OPEN, writer) == null ? 1 : 0;
+      step.rows().put(OPEN, writer, new Route(leaving.destination(), session.opens));
+    }
+  }
+
+  /** Returns whether the event is for the new key alone. */
+  private static boolean forward(RuleContext step, WriterEvent<?> act) {
+    Routes routes = step.rows().get(ROUTES);
+    if (routes == null) {
+      return false;
+    }
+    String writer = act.writer().getId();
+    Object body = act.body();
+    Route route = routes.open == 0 ? null : step.rows().get(OPEN, writer);
+    if (route != null) {
+      return forwardOpen(step, act, route);
+    } else if (writer.equals(routes.closer) && body instanceof WriterEnd) {
+      send(step, act, routes.closed);
+    }
+    return false;
+  }
+
+  private static boolean forwardOpen(RuleContext step, WriterEvent<?> act, Route route) {
+    Object body = act.body();
+    if (body instanceof Open open && open.getAccess() != Access.READ) {
+      // From here on its events cannot be told from those on the new file, so its work there ends.
+      for (int i = 0; i < route.opens(); i++) {
+        route.to().send(step, List.of(), false, batch(act, new Close(true)));
+      }
+      endRoute(step, act.writer(), route);
+    }
+    if (BY_PATH.contains(body.getClass())) {
+      return false;
+    }
+    send(step, act, route.to());
+    if (body instanceof WriterEnd || (body instanceof Close && route.opens() == 1)) {
+      endRoute(step, act.writer(), route);
+    } else if (body instanceof Close) {
+      step.rows().put(OPEN, act.writer().getId(), new Route(route.to(), route.opens() - 1));
+    }
+    return true;
+  }
+
+  private static void endRoute(RuleContext step, Writer writer, Route route) {
+    step.rows().remove(OPEN, writer.getId());
+    step.rows().edit(ROUTES, Routes::new).open--;
+    noteCloser(step, writer.getId(), route.to());
+  }
+
+  private static void noteCloser(RuleContext step, String writer, Destination to) {
+    Routes routes = step.rows().edit(ROUTES, Routes::new);
+    routes.closer = writer;
+    routes.closed = to;
+  }
+
+  private static void send(RuleContext step, WriterEvent<?> act, Destination to) {
+    to.send(step, List.of(), false, batch(act, act.body()));
+  }
+
+  /** The event has no position, as it reaches the new key exactly once and outside its order. */
+  private static Batch batch(WriterEvent<?> act, Object body) {
+    return new Batch(
+        act.writer(), -1L, List.of(new Event(-1L, act.nanos(), body)), act.nanos(), null);
+  }
+}

@@ -1,0 +1,194 @@
+package dev.chunkwatch.streams.projection.rename;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Handover;
+import dev.chunkwatch.avro.Moved;
+import dev.chunkwatch.avro.MovedRow;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.FiringAlerts;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes what is known of a renamed target to its new key: its alerts, and the rows of each table
+ * that a rule has asked to {@link Reactions.Of#follow follow}.
+ *
+ * <p>They travel through the log as {@link Moved} records, which may reach the new key before the
+ * rename does, or after the target has left again. So each names the generation that the rename
+ * begins. It waits for that generation, and is sent on if the generation has moved on.
+ */
+public final class RenamedTargets implements Rule {
+  private static final String TIMER = "rename";
+  private static final Duration RENAME_TIMEOUT = Duration.ofMinutes(2);
+  private static final int MAX_RECORD_BYTES = 256 << 10;
+  private static final int MAX_DEPARTURES = 16;
+
+  /** By generation and offset. */
+  private static final Table<Moved> WAITING = new Table<>("moved-waiting", Moved.class);
+
+  /** The present generation, if a rename began it. */
+  private static final Table<Arrival> ARRIVAL = new Table<>("arrival", Arrival.class);
+
+  private static final Table<Departures> DEPARTURES = new Table<>("departures", Departures.class);
+
+  /** The key that a rename leads to, and the generation that it begins there. */
+  public record Destination(String key, String generation) {
+    void send(RuleContext step, List<MovedRow> rows, boolean more, @Nullable Batch events) {
+      step.tell(Key.parse(key), new Moved(generation, rows, more, events));
+    }
+  }
+
+  record Arrival(String generation) {}
+
+  /**
+   * How a generation that a rename began has ended.
+   *
+   * @param to null if it was deleted or replaced
+   * @param written whether it was written to while it was here
+   */
+  record Departure(String generation, @Nullable Destination to, boolean written) {}
+
+  /** The latest, oldest first. */
+  static final class Departures {
+    final List<Departure> all = new ArrayList<>();
+  }
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+    FiringAlerts.followRenames(target);
+    target.on(Signal.Leaving.class, RenamedTargets::leave);
+    target.on(Signal.Replacing.class, (step, replacing) -> depart(step, null));
+    target.on(Signal.Gone.class, (step, gone) -> depart(step, null));
+    target.onEvent(RenameFrom.class, (step, act) -> arrive(step, act.id()));
+    target.on(Moved.class, RenamedTargets::receive);
+    target.onTimer(TIMER, RenamedTargets::giveUpWaiting);
+    target.on(Handover.class, RenamedTargets::sendDigestsOn);
+  }
+
+  private static void leave(RuleContext step, Signal.Leaving leaving) {
+    Destination to = leaving.destination();
+    List<MovedRow> rows = new ArrayList<>();
+    long bytes = 0;
+    for (MovedRow row : step.packRows()) {
+      int size = row.getValue().remaining() + row.getId().length();
+      if (bytes > 0 && bytes + size > MAX_RECORD_BYTES) {
+        to.send(step, rows, true, null);
+        rows = new ArrayList<>();
+        bytes = 0;
+      }
+      rows.add(row);
+      bytes += size;
+    }
+    to.send(step, rows, false, null);
+    step.alerts().release();
+    depart(step, to);
+  }
+
+  private static void depart(RuleContext step, @Nullable Destination to) {
+    Arrival arrival = step.rows().get(ARRIVAL);
+    if (arrival != null) {
+      step.rows().remove(ARRIVAL);
+      List<Departure> all = step.rows().edit(DEPARTURES, Departures::new).all;
+      all.add(new Departure(arrival.generation(), to, TrackedTarget.of(step).bytesWritten > 0));
+      if (all.size() > MAX_DEPARTURES) {
+        all.remove(0);
+      }
+    }
+  }
+
+  private static void arrive(RuleContext step, String generation) {
+    step.rows().put(ARRIVAL, new Arrival(generation));
+    deliver(step, generation);
+  }
+
+  private static void receive(RuleContext step, Moved moved) {
+    String generation = moved.getGeneration();
+    Departure departure = departureOf(step, generation);
+    if (departure != null && departure.to() != null) {
+      sendWaitingOn(step, generation, departure.to());
+      departure.to().send(step, moved.getRows(), moved.getMore(), moved.getEvents());
+      return;
+    }
+    step.rows().put(WAITING, generation + "/" + HexFormat.of().toHexDigits(step.offset()), moved);
+    if (departure != null || new Arrival(generation).equals(step.rows().get(ARRIVAL))) {
+      deliver(step, generation);
+    } else {
+      step.wakeIn(TIMER, RENAME_TIMEOUT);
+    }
+  }
+
+  /** The rename's own event is lost. Alerts that no key held could never resolve. */
+  private static void giveUpWaiting(RuleContext step) {
+    step.rows().all(WAITING).values().stream()
+        .map(Moved::getGeneration)
+        .distinct()
+        .forEach(generation -> deliver(step, generation));
+  }
+
+  private static void sendWaitingOn(RuleContext step, String generation, Destination to) {
+    step.rows()
+        .all(WAITING, generation + "/")
+        .forEach(
+            (id, moved) -> {
+              step.rows().remove(WAITING, id);
+              to.send(step, moved.getRows(), moved.getMore(), moved.getEvents());
+            });
+  }
+
+  /** Takes one rename's rows in all at once, so that no verdict is judged against half of them. */
+  private static void deliver(RuleContext step, String generation) {
+    boolean present = departureOf(step, generation) == null;
+    List<String> ids = new ArrayList<>();
+    List<MovedRow> rows = new ArrayList<>();
+    for (Map.Entry<String, Moved> waiting : step.rows().all(WAITING, generation + "/").entrySet()) {
+      Moved moved = waiting.getValue();
+      ids.add(waiting.getKey());
+      rows.addAll(moved.getRows());
+      if (moved.getMore()) {
+        continue;
+      }
+      if (!present) {
+        step.alerts().resolveMoved(rows);
+      } else if (moved.getEvents() != null) {
+        step.signal(moved.getEvents());
+      } else {
+        step.signal(new Signal.Arrived());
+        step.unpackRows(rows);
+      }
+      ids.forEach(id -> step.rows().remove(WAITING, id));
+      ids.clear();
+      rows.clear();
+    }
+  }
+
+  /** Digests that come late would be taken for newer than what was written here in between. */
+  private static void sendDigestsOn(RuleContext step, Handover handover) {
+    Departure departure = departureOf(step, handover.getGeneration());
+    if (departure != null && departure.to() != null && !departure.written()) {
+      Destination to = departure.to();
+      step.tell(
+          Key.parse(to.key()),
+          Handover.newBuilder(handover).setGeneration(to.generation()).build());
+    }
+  }
+
+  private static @Nullable Departure departureOf(RuleContext step, String generation) {
+    return Objects.requireNonNullElseGet(step.rows().get(DEPARTURES), Departures::new).all.stream()
+        .filter(departure -> departure.generation().equals(generation))
+        .findAny()
+        .orElse(null);
+  }
+}

@@ -1,0 +1,77 @@
+package dev.chunkwatch.streams.projection.rename;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.Rule;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a target that was renamed outside capture. When the revalidator has found it under a new
+ * name, this appends the two events that a watched rename would have made.
+ */
+public final class UnwatchedRenames implements Rule {
+  private static final Table<Seen> SEEN = new Table<>("identity", Seen.class);
+
+  /** The target's identity at its last verdict, and its count of changes then. */
+  record Seen(String identity, long changes) {}
+
+  @Override
+  public void register(Reactions reactions) {
+    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+    target.on(Signal.Verified.class, (step, verified) -> remember(step, verified.verdict()));
+    target.on(Verdict.class, UnwatchedRenames::follow);
+  }
+
+  /** What to look for if nothing is at the path; null if the target has changed since. */
+  public static @Nullable String identity(RuleContext step) {
+    Seen seen = step.rows().get(SEEN);
+    return seen != null && seen.changes() == TrackedTarget.of(step).changes
+        ? seen.identity()
+        : null;
+  }
+
+  private static void remember(RuleContext step, Verdict verdict) {
+    if (verdict.getIdentity() != null) {
+      step.rows().put(SEEN, new Seen(verdict.getIdentity(), TrackedTarget.of(step).changes));
+    }
+  }
+
+  private static void follow(RuleContext step, Verdict verdict) {
+    TrackedTarget target = TrackedTarget.of(step);
+    if (verdict.getMovedTo() == null || identity(step) == null || target.lastWriter == null) {
+      return;
+    }
+    Key to = Key.target(step.key().host(), verdict.getMovedTo());
+    Writer renamer =
+        Writer.newBuilder(target.lastWriter)
+            .setId(
+                "outside-"
+                    + Integer.toHexString(step.key().toString().hashCode())
+                    + "-"
+                    + step.offset())
+            .setPid(0)
+            .setProgram("a program outside capture")
+            .setClockOffset(step.timestamp().toEpochMilli() * 1_000_000)
+            .build();
+    step.tell(to, batch(renamer, new RenameFrom(step.key().toString(), target.family)));
+    // It takes effect before a waiting Settle is answered. The copy in the log is for the history.
+    Batch leaving = batch(renamer, new RenameTo(to.toString()));
+    step.tell(step.key(), leaving);
+    step.signal(leaving);
+  }
+
+  private static Batch batch(Writer writer, Object body) {
+    return new Batch(writer, -1L, List.of(new Event(0L, 0L, body)), 0L, null);
+  }
+}

@@ -1,0 +1,113 @@
+package dev.chunkwatch.streams.projection.revalidation;
+
+import dev.chunkwatch.avro.Stamp;
+import dev.chunkwatch.avro.StampRequest;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the revalidator for a target's stamp, which tells without reading the target whether its
+ * verdict still holds. A target that was not found has a stamp too, so this also notices its
+ * return.
+ */
+final class StampChecks {
+  private static final String TIMER = "stamp";
+
+  /** How long an NFS client remembers "no such file". */
+  private static final Duration NEGATIVE_CACHE = Duration.ofSeconds(60);
+
+  /** How long a target that was not found is looked for with nobody asking. */
+  private static final Duration SEARCH = Duration.ofMinutes(3);
+
+  private static final long MIN_PAUSE_MILLIS = 2000;
+
+  private static final Table<StampState> STATE = new Table<>("stamps", StampState.class);
+
+  static final class StampState {
+    /** The id of the request that is out. */
+    @Nullable String pending;
+
+    /** When the last verdict came, and the last look began. */
+    long verdictAt;
+
+    long lookedAt;
+
+    /** The target's count of changes when a check last found something at its path. */
+    long foundChanges;
+  }
+
+  private StampChecks() {}
+
+  static void ask(RuleContext step) {
+    StampState looks = edit(step);
+    String id = Long.toString(step.offset());
+    looks.pending = id;
+    looks.lookedAt = step.now();
+    step.publish(
+        new EngineOutput.RevalidatorWork(
+            step.key(), new StampRequest(id), TrackedTarget.of(step).owner()));
+  }
+
+  static boolean isPending(RuleContext step) {
+    return of(step).pending != null;
+  }
+
+  /** Ignores the answer to the request that is out, since a check takes its place. */
+  static void cancel(RuleContext step) {
+    if (isPending(step)) {
+      edit(step).pending = null;
+    }
+  }
+
+  /** Takes an answer, and returns whether it shows that the verdict may no longer hold. */
+  static boolean outdates(RuleContext step, Stamp stamp, @Nullable Verdict verdict) {
+    if (!stamp.getRequest().equals(of(step).pending)) {
+      return false;
+    }
+    cancel(step);
+    return verdict != null
+        && (stamp.getValue() == null || !stamp.getValue().equals(verdict.getStamp()));
+  }
+
+  static void noteVerdict(RuleContext step, Verdict verdict) {
+    StampState looks = edit(step);
+    looks.verdictAt = looks.lookedAt = step.now();
+    if (!verdict.getMissing()) {
+      looks.foundChanges = TrackedTarget.of(step).changes;
+    }
+  }
+
+  /** Whether to look for a missing target now. The pauses grow; the timer comes after each. */
+  static boolean isSearchDue(RuleContext step, Verdict verdict) {
+    StampState looks = of(step);
+    long searched = looks.lookedAt - looks.verdictAt;
+    Duration pause = Duration.ofMillis(Math.max(MIN_PAUSE_MILLIS, searched / 4));
+    return verdict.getMissing()
+        && searched < SEARCH.toMillis()
+        && step.hasPassed(pause, looks.lookedAt, TIMER);
+  }
+
+  /** Whether a missing target was written so lately that a cache on another host may hide it. */
+  static boolean mayBeHidden(RuleContext step, Verdict verdict) {
+    TrackedTarget target = TrackedTarget.of(step);
+    StampState looks = of(step);
+    return verdict.getMissing()
+        && step.key().host() == null
+        && looks.foundChanges != target.changes
+        && looks.lookedAt - target.changedAt < NEGATIVE_CACHE.toMillis();
+  }
+
+  private static StampState of(RuleContext step) {
+    return Objects.requireNonNullElseGet(step.rows().get(STATE), StampState::new);
+  }
+
+  private static StampState edit(RuleContext step) {
+    return step.rows().edit(STATE, StampState::new);
+  }
+}

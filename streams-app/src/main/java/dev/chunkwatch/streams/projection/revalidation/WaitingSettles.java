@@ -1,0 +1,40 @@
+package dev.chunkwatch.streams.projection.revalidation;
+
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.Table;
+
+/**
+ * The {@link Settle}s that a target has yet to answer. One that is {@code whole} needs a look at
+ * the disk, a check or a stamp, that began after it came.
+ */
+final class WaitingSettles {
+  /** By a Settle's id: the job that waits for the work under way. */
+  private static final Table<String> COVERED = new Table<>("settling", String.class);
+
+  /** Likewise, for those that wait for a look to begin. */
+  private static final Table<String> UNCOVERED = new Table<>("settling-next", String.class);
+
+  private WaitingSettles() {}
+
+  static void add(RuleContext step, Settle settle) {
+    step.rows().put(settle.getWhole() ? UNCOVERED : COVERED, settle.getId(), settle.getJob());
+  }
+
+  static boolean hasUncovered(RuleContext step) {
+    return !step.rows().all(UNCOVERED).isEmpty();
+  }
+
+  /** Lets the look that begins now count for all that have come so far. */
+  static void cover(RuleContext step) {
+    step.rows().all(UNCOVERED).forEach((id, job) -> step.rows().put(COVERED, id, job));
+    step.rows().clear(UNCOVERED);
+  }
+
+  static void answerCovered(RuleContext step) {
+    step.rows().all(COVERED).forEach((id, job) -> step.tell(Key.job(job), new Settled(id)));
+    step.rows().clear(COVERED);
+  }
+}

@@ -1,0 +1,200 @@
+package dev.chunkwatch.streams.topology;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.kafka.streams.processor.PunctuationType.WALL_CLOCK_TIME;
+
+import dev.chunkwatch.avro.AgentHealth;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.LogSpan;
+import dev.chunkwatch.avro.PartitionHealth;
+import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.SchemaRegistry;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.Rules;
+import dev.chunkwatch.streams.engine.Engine;
+import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.RecordSize;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.streams.errors.StreamsException;
+import org.apache.kafka.streams.processor.api.Processor;
+import org.apache.kafka.streams.processor.api.ProcessorContext;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.api.RecordMetadata;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hosts the {@link Engine} for one partition: decodes, publishes, and appends the ticks. */
+final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
+  private static final Logger LOG = LoggerFactory.getLogger(LogProcessor.class);
+
+  /** Counted in ticks, so that a report shares its transaction with one. */
+  private static final int TICKS_PER_REPORT = 5;
+
+  private static final int MAX_REASON_LENGTH = 2000;
+
+  private final KafkaCluster kafka;
+  private final Settings settings;
+  private final MonitorMeters meters;
+  private final CommitPace commits = new CommitPace();
+
+  @SuppressWarnings("NullAway.Init")
+  private ProcessorContext<byte[], byte[]> context;
+
+  @SuppressWarnings("NullAway.Init")
+  private Engine engine;
+
+  private long ticks;
+  private @Nullable Instant reached;
+
+  LogProcessor(KafkaCluster kafka, Settings settings, MonitorMeters meters) {
+    this.kafka = kafka;
+    this.meters = meters;
+    this.settings = settings;
+  }
+
+  @Override
+  public void init(ProcessorContext<byte[], byte[]> context) {
+    this.context = context;
+    engine = new Engine(Rules.ALL, new RocksStore(context.getStateStore(MonitorTopology.STORE)));
+    meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
+    // From one origin, so that the ticks of all partitions share a transaction.
+    context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);
+    context.schedule(Instant.EPOCH, CommitPace.BEAT, WALL_CLOCK_TIME, this::commitNews);
+  }
+
+  @Override
+  public void process(Record<byte[], byte[]> record) {
+    RecordMetadata place = context.recordMetadata().orElseThrow();
+    meters.reached(place.partition(), record.timestamp());
+    reached = Instant.ofEpochMilli(record.timestamp());
+    commits.noteRead(record.timestamp(), context.currentSystemTimeMs());
+    List<EngineOutput> outputs;
+    try {
+      if (record.key() == null || record.value() == null) {
+        throw new IllegalArgumentException("the record has no key or no value");
+      }
+      Key key = Key.parse(new String(record.key(), UTF_8));
+      Object body = kafka.events().decode(record.value()).getBody();
+      outputs = engine.apply(key, body, reached, place.offset());
+      meters.applied(key, body, outputs);
+      if (body instanceof Tick tick) {
+        commits.noteTick(tick.getTime().toEpochMilli(), record.timestamp());
+      }
+    } catch (StreamsException | SchemaRegistry.Unavailable e) {
+      // The store, the transaction or the registry has failed, which is not this record's fault.
+      throw e;
+    } catch (RuntimeException e) {
+      LOG.debug("the failure in full", e);
+      outputs = List.of(new EngineOutput.DeadLetter(String.valueOf(e.getMessage())));
+    }
+    for (EngineOutput output : outputs) {
+      if (output instanceof EngineOutput.DeadLetter dead) {
+        sendDeadLetter(record, place, dead.reason());
+      } else {
+        publish(output);
+      }
+    }
+  }
+
+  /** The record is cut to fit, since one that came compressed may be of any size. */
+  private void sendDeadLetter(Record<byte[], byte[]> record, RecordMetadata place, String reason) {
+    String brief = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
+    LOG.warn(
+        "record {} of partition {} is a dead letter: {}", place.offset(), place.partition(), brief);
+    byte[] key = cut(record.key(), RecordSize.MAX_BYTES);
+    byte[] value = cut(record.value(), RecordSize.MAX_BYTES - (key == null ? 0 : key.length));
+    var letter = new Record<>(key, value, record.timestamp());
+    letter
+        .headers()
+        .add("chunkwatch.reason", brief.getBytes(UTF_8))
+        .add("chunkwatch.place", (place.partition() + "@" + place.offset()).getBytes(UTF_8));
+    context.forward(letter, kafka.topics().deadLetters());
+    meters.deadLetter();
+  }
+
+  private static byte @Nullable [] cut(byte @Nullable [] bytes, int length) {
+    return bytes == null || bytes.length <= length ? bytes : Arrays.copyOf(bytes, length);
+  }
+
+  @Override
+  public void close() {
+    meters.left(context.taskId().partition());
+  }
+
+  /**
+   * It lands behind all that is queued, so no time-out can overtake the close that would stop it.
+   */
+  private void appendTick(long now) {
+    Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
+    Key key = Key.clock(context.taskId().partition());
+    send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
+    commits.noteNews();
+    if (ticks++ % TICKS_PER_REPORT == 1) {
+      Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
+      publish(
+          new EngineOutput.HealthChange(
+              key, new PartitionHealth(name.toString(), reached, tick.getTime())));
+    }
+  }
+
+  private void commitNews(long now) {
+    if (commits.isDue(now)) {
+      context.commit();
+    }
+  }
+
+  /** Nobody waits to hear that a target or a job's history has grown, or that an agent lives. */
+  private static boolean isRoutine(EngineOutput output) {
+    return (output instanceof EngineOutput.FileChange file
+            && file.state() != null
+            && file.state().getWriters() > 0
+            && file.state().getVerdict() == null)
+        || (output instanceof EngineOutput.JobChange job && job.body() instanceof LogSpan)
+        || (output instanceof EngineOutput.HealthChange health
+            && health.body() instanceof AgentHealth agent
+            && !agent.getLost());
+  }
+
+  private void publish(EngineOutput output) {
+    if (!isRoutine(output)) {
+      commits.noteNews();
+    }
+    if (output instanceof EngineOutput.Fact fact) {
+      send(kafka.events(), fact.key(), new Envelope(fact.body()));
+    } else if (output instanceof EngineOutput.RevalidatorWork work) {
+      send(kafka.requests(), work.key(), new Request(work.body(), work.user()));
+    } else if (output instanceof EngineOutput.AlertChange change) {
+      Alert alert = change.alert();
+      send(kafka.alerts(), alert.getId(), alert);
+      send(kafka.topics().alertsJson(), alert.getId(), AlertJson.format(alert).getBytes(UTF_8));
+    } else if (output instanceof EngineOutput.FileChange change) {
+      send(kafka.files(), change.key(), change.state());
+    } else if (output instanceof EngineOutput.JobChange change) {
+      send(kafka.jobs(), change.key(), change.body() == null ? null : new JobRecord(change.body()));
+    } else if (output instanceof EngineOutput.HealthChange change) {
+      send(kafka.health(), change.key(), change.body() == null ? null : new Health(change.body()));
+    }
+  }
+
+  private <T extends SpecificRecordBase> void send(Topic<T> topic, Object key, @Nullable T value) {
+    send(topic.name(), key, value == null ? null : topic.encode(value));
+  }
+
+  private void send(String sink, Object key, byte @Nullable [] value) {
+    context.forward(
+        new Record<>(key.toString().getBytes(UTF_8), value, context.currentSystemTimeMs()), sink);
+  }
+}

@@ -1,0 +1,57 @@
+package dev.chunkwatch.streams.topology;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class CommitPaceTest {
+  @Test
+  void newsIsCommittedAtTheNextBeatAndOnce() {
+    CommitPace pace = new CommitPace();
+    assertThat(pace.isDue(0)).isFalse();
+    pace.noteNews();
+    assertThat(pace.isDue(40)).isTrue();
+    assertThat(pace.isDue(80)).isFalse();
+  }
+
+  @Test
+  void transactionsGrowWithTheLag() {
+    assertThat(commitsWithConstantNews(100)).hasSize(25);
+    assertThat(commitsWithConstantNews(700)).containsExactly(320L, 640L, 960L);
+    assertThat(commitsWithConstantNews(60_000)).isEmpty();
+  }
+
+  @Test
+  void partitionsThatLagUnequallyCommitTogether() {
+    assertThat(commitsWithConstantNews(400)).containsAll(commitsWithConstantNews(1000));
+  }
+
+  @Test
+  void aBrokersWrongClockChangesNothing() {
+    for (long lead : List.of(-5000L, 5000L)) {
+      assertThat(commitsWithConstantNews(0, lead)).hasSize(25);
+      assertThat(commitsWithConstantNews(700, lead)).hasSize(3);
+    }
+  }
+
+  private static List<Long> commitsWithConstantNews(long lagMillis) {
+    return commitsWithConstantNews(lagMillis, 0);
+  }
+
+  /** The times of one second's commits. */
+  private static List<Long> commitsWithConstantNews(long lagMillis, long brokerLeadMillis) {
+    CommitPace pace = new CommitPace();
+    pace.noteTick(0, brokerLeadMillis);
+    pace.noteRead(brokerLeadMillis - lagMillis, 0);
+    List<Long> commits = new ArrayList<>();
+    for (long now = 40; now <= 1000; now += CommitPace.BEAT.toMillis()) {
+      pace.noteNews();
+      if (pace.isDue(now)) {
+        commits.add(now);
+      }
+    }
+    return commits;
+  }
+}
