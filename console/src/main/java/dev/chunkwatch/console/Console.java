@@ -1,8 +1,9 @@
 package dev.chunkwatch.console;
 
-import dev.chunkwatch.console.board.Board;
-import dev.chunkwatch.console.board.Freshness;
+import dev.chunkwatch.console.timeline.TimelineLoader;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.listing.Freshness;
+import dev.chunkwatch.queries.listing.SiteListing;
 import dev.chunkwatch.schemas.Role;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -23,9 +24,9 @@ public final class Console implements Role {
   /** A path of 4,096 bytes is three times as long in a link, and a Referer repeats the link. */
   private static final int LARGEST_HEAD = 32 << 10;
 
-  private final Board board = new Board(Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+  private final SiteListing board = new SiteListing(Runtime.getRuntime().maxMemory() / HEAP_SHARE);
   private final Feed feed;
-  private final Archive archive;
+  private final TimelineLoader archive;
   private final Javalin server;
 
   /**
@@ -39,13 +40,13 @@ public final class Console implements Role {
   public Console(KafkaCluster kafka, InetSocketAddress address, String token, Host host)
       throws IOException {
     feed = new Feed(kafka, board);
-    archive = new Archive(kafka);
+    archive = new TimelineLoader(kafka);
     Routes routes = new Routes(board, feed, archive, new Actions(kafka));
     server =
         Javalin.create(
             config -> {
               configure(config);
-              config.routes.before(new Gate(token)::admit);
+              config.routes.before(new TokenCheck(token)::admit);
               addVitals(config, host);
               routes.addTo(config.routes);
             });

@@ -1,13 +1,13 @@
 package dev.chunkwatch.console;
 
 import com.fasterxml.jackson.databind.util.ClassUtil;
-import dev.chunkwatch.console.board.Board;
-import dev.chunkwatch.console.board.Checkup;
-import dev.chunkwatch.console.board.Freshness;
-import dev.chunkwatch.console.board.Target;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.queries.listing.Freshness;
+import dev.chunkwatch.queries.listing.SiteListing;
+import dev.chunkwatch.queries.listing.SystemHealth;
+import dev.chunkwatch.queries.listing.TargetSummary;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -32,14 +32,14 @@ import org.slf4j.LoggerFactory;
  * nothing, so it asks every few seconds where the topics end, and vouches for the time of the last
  * answer that it has read up to.
  */
-final class Feed implements AutoCloseable {
+public final class Feed implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
   private static final Duration BETWEEN_QUESTIONS = Duration.ofSeconds(3);
   private static final Duration TIMEOUT = Duration.ofSeconds(8);
   private static final Duration STALE_AFTER = Duration.ofSeconds(20);
 
   private final KafkaCluster kafka;
-  private final Board board;
+  private final SiteListing board;
   private final Thread thread = new Thread(this::run, "console-feed");
   private final Map<TopicPartition, Long> next = new HashMap<>();
   private volatile boolean closed;
@@ -47,7 +47,7 @@ final class Feed implements AutoCloseable {
   private volatile @Nullable Instant asOf;
   private volatile @Nullable String problem;
 
-  Feed(KafkaCluster kafka, Board board) {
+  Feed(KafkaCluster kafka, SiteListing board) {
     this.kafka = kafka;
     this.board = board;
     thread.setDaemon(true);
@@ -69,7 +69,7 @@ final class Feed implements AutoCloseable {
   }
 
   /** As of our own last news: an outage of ours is not the monitors'. */
-  Checkup checkup() {
+  SystemHealth checkup() {
     return board.checkup(logPartitions, Objects.requireNonNullElse(asOf, Instant.EPOCH));
   }
 
@@ -80,7 +80,7 @@ final class Feed implements AutoCloseable {
   }
 
   /** Says why Kafka or its registry could not be used, as the end of a sentence. */
-  static String describe(KafkaCluster kafka, Throwable error) {
+  public static String describe(KafkaCluster kafka, Throwable error) {
     Throwable reason = ClassUtil.getRootCause(error);
     return reason instanceof TimeoutException
         ? "Kafka at " + kafka + " does not answer"
@@ -173,7 +173,7 @@ final class Feed implements AutoCloseable {
     String topic = record.topic();
     String key = record.key();
     if (topic.equals(kafka.topics().files())) {
-      Target.Place place = new Target.Place(record.partition(), record.offset());
+      TargetSummary.Place place = new TargetSummary.Place(record.partition(), record.offset());
       board.putFile(key, value(kafka.files(), record), place);
     } else if (topic.equals(kafka.topics().jobs())) {
       board.putJob(key, value(kafka.jobs(), record));

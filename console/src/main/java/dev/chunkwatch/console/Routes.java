@@ -3,21 +3,22 @@ package dev.chunkwatch.console;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.console.board.Board;
-import dev.chunkwatch.console.board.Freshness;
-import dev.chunkwatch.console.board.JobRow;
-import dev.chunkwatch.console.board.Loaded;
-import dev.chunkwatch.console.board.Query;
-import dev.chunkwatch.console.board.Snapshot;
-import dev.chunkwatch.console.board.TargetRow;
-import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.JobPage;
 import dev.chunkwatch.console.pages.ListPages;
-import dev.chunkwatch.console.pages.NextStep;
 import dev.chunkwatch.console.pages.OverviewPage;
 import dev.chunkwatch.console.pages.PageLayout;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.TargetPage;
+import dev.chunkwatch.console.timeline.Loaded;
+import dev.chunkwatch.console.timeline.TimelineLoader;
+import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.queries.advice.NextStep;
+import dev.chunkwatch.queries.listing.Freshness;
+import dev.chunkwatch.queries.listing.JobRow;
+import dev.chunkwatch.queries.listing.ListQuery;
+import dev.chunkwatch.queries.listing.ListingSnapshot;
+import dev.chunkwatch.queries.listing.SiteListing;
+import dev.chunkwatch.queries.listing.TargetRow;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.ConflictResponse;
@@ -38,7 +39,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Every page, and beside it the JSON of the same records. */
-record Routes(Board board, Feed feed, Archive archive, Actions actions) {
+record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions actions) {
   private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
   private static final String HTML = "text/html; charset=utf-8";
 
@@ -49,7 +50,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   private static final int ALERTS_ON_A_JOB_PAGE = 5;
 
   private interface Answer<T> {
-    T to(Query query, Snapshot now) throws InterruptedException;
+    T to(ListQuery query, ListingSnapshot now) throws InterruptedException;
   }
 
   record TargetDetail(
@@ -80,13 +81,13 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   /** The first value of each parameter but the token, which no link may carry on. */
-  static Query query(Context request) {
+  static ListQuery query(Context request) {
     Map<String, String> first = new HashMap<>();
     request
         .queryParamMap()
         .forEach((name, values) -> first.put(name, values.isEmpty() ? "" : values.get(0)));
     first.remove("token");
-    return new Query(first);
+    return new ListQuery(first);
   }
 
   private void page(RoutesConfig routes, String path, Answer<Content> answer) {
@@ -103,17 +104,17 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
         });
   }
 
-  private Content jobPage(Query query, Snapshot now) throws InterruptedException {
+  private Content jobPage(ListQuery query, ListingSnapshot now) throws InterruptedException {
     JobRow job = job(query, "name", now);
     return JobPage.of(
         job,
         query,
-        now.alerts(Query.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
+        now.alerts(ListQuery.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
         now.targets(query.withJob("job", job.id())),
         archive.history(job, PAGE_TIMEOUT));
   }
 
-  private Content targetPage(Query query, Snapshot now) throws InterruptedException {
+  private Content targetPage(ListQuery query, ListingSnapshot now) throws InterruptedException {
     TargetRow row = target(query.required("key"), now);
     List<Alert> alerts = now.alertsOf(row.target().key());
     return TargetPage.of(
@@ -123,7 +124,8 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
         archive.history(row.target(), alerts, PAGE_TIMEOUT));
   }
 
-  private TargetDetail targetDetail(Query query, Snapshot now) throws InterruptedException {
+  private TargetDetail targetDetail(ListQuery query, ListingSnapshot now)
+      throws InterruptedException {
     TargetRow row = target(query.required("key"), now);
     Verdict verdict =
         row.target().verdict() == null ? null : value(archive.verdict(row.target(), API_TIMEOUT));
@@ -131,7 +133,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     return new TargetDetail(row, alerts, verdict, NextStep.of(row.target(), alerts, verdict));
   }
 
-  private Timeline timeline(Query query, Snapshot now) throws InterruptedException {
+  private TimelineView timeline(ListQuery query, ListingSnapshot now) throws InterruptedException {
     String key = query.get("key");
     return value(
         key.isEmpty()
@@ -140,10 +142,10 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   private void acknowledge(Context request) throws ExecutionException, InterruptedException {
-    JsonNode body = Json.read(request.body());
+    JsonNode body = ApiJson.read(request.body());
     loaded();
     List<Alert> named = board.snapshot().alertsNamed(text(body, "id"));
-    List<Alert> firing = named.stream().filter(Snapshot::fires).toList();
+    List<Alert> firing = named.stream().filter(ListingSnapshot::fires).toList();
     if (firing.isEmpty()) {
       throw named.isEmpty()
           ? new NotFoundResponse("no alert or incident has this id")
@@ -158,7 +160,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   private void revalidate(Context request) throws ExecutionException, InterruptedException {
-    String key = text(Json.read(request.body()), "key");
+    String key = text(ApiJson.read(request.body()), "key");
     loaded();
     if (target(key, board.snapshot()).target().removed()) {
       throw new ConflictResponse("it was deleted or renamed away");
@@ -185,13 +187,13 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
     return value;
   }
 
-  private static JobRow job(Query query, String parameter, Snapshot now) {
+  private static JobRow job(ListQuery query, String parameter, ListingSnapshot now) {
     String name = query.required(parameter);
     return now.job(query.job(parameter))
         .orElseThrow(() -> new NotFoundResponse("no job named '" + name + "' is known"));
   }
 
-  private static TargetRow target(String key, Snapshot now) {
+  private static TargetRow target(String key, ListingSnapshot now) {
     return now.target(key)
         .orElseThrow(() -> new NotFoundResponse("no target has the key '" + key + "'"));
   }
@@ -204,7 +206,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   private HttpResponseException statusOf(Exception error) {
-    if (error instanceof Query.Invalid) {
+    if (error instanceof ListQuery.Invalid) {
       return new BadRequestResponse(String.valueOf(error.getMessage()));
     } else if (error instanceof KafkaException || error instanceof ExecutionException) {
       return new ServiceUnavailableResponse(Feed.describe(actions.kafka(), error));
@@ -216,7 +218,7 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   private void refuse(Context request, HttpResponseException refusal) {
     String why = String.valueOf(refusal.getMessage());
     request.status(refusal.getStatus());
-    if (!Gate.isPage(request)) {
+    if (!TokenCheck.isPage(request)) {
       send(request, Map.of("error", why));
     } else if (request.status() == HttpStatus.UNAUTHORIZED) {
       request.contentType(HTML).result(PageLayout.signIn());
@@ -230,6 +232,6 @@ record Routes(Board board, Feed feed, Archive archive, Actions actions) {
   }
 
   private static void send(Context request, Object value) {
-    request.contentType("application/json; charset=utf-8").result(Json.write(value));
+    request.contentType("application/json; charset=utf-8").result(ApiJson.write(value));
   }
 }

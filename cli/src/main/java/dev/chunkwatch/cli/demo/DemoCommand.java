@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.demo;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.jobs.AlertPrinter;
-import dev.chunkwatch.cli.roles.Lifetime;
+import dev.chunkwatch.cli.roles.ShutdownScope;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.kafka.KafkaCluster;
@@ -42,7 +42,7 @@ public final class DemoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    try (Lifetime lifetime = new Lifetime()) {
+    try (ShutdownScope lifetime = new ShutdownScope()) {
       DemoSandbox stage = lifetime.own(new DemoSandbox());
       try {
         return perform(stage) ? 0 : 1;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.jobs.Coverage;
+import dev.chunkwatch.cli.jobs.CaptureCoverage;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
@@ -53,7 +53,7 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(record);
       }
-      return judge(Coverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
+      return judge(CaptureCoverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
     }
   }
 
@@ -65,12 +65,12 @@ final class LaunchCheck {
     return process.inheritIO().start().waitFor();
   }
 
-  private Diagnosis judge(Optional<Coverage> seen, int status) {
+  private Diagnosis judge(Optional<CaptureCoverage> seen, int status) {
     if (seen.isEmpty()) {
       return Diagnosis.failed(
           "nothing came of the launch; run has said why on standard error, and what to do");
     }
-    Coverage coverage = seen.get();
+    CaptureCoverage coverage = seen.get();
     if (!coverage.gaps().isEmpty()) {
       return Diagnosis.failed(
           coverage.gaps().stream().map(LaunchCheck::causeAndCure).sorted().collect(joining(" ")));

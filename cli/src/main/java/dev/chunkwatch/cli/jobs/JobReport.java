@@ -16,7 +16,7 @@ import java.util.Optional;
 final class JobReport {
   private final JobView job;
   private final List<FileState> targets;
-  private final List<Count> counts;
+  private final List<FileCount> counts;
   private final boolean requeued;
   private final boolean over;
   private final Gate gate;
@@ -27,7 +27,7 @@ final class JobReport {
   JobReport(
       JobView job,
       List<FileState> targets,
-      List<Count> counts,
+      List<FileCount> counts,
       boolean running,
       boolean requeued,
       Allowed allowed) {
@@ -51,7 +51,7 @@ final class JobReport {
           "%s: %d of %d written"
               .formatted(files.getGlob(), files.getWritten(), files.getExpected()));
     }
-    for (Count count : counts) {
+    for (FileCount count : counts) {
       long checked = targets.stream().map(FileState::getPath).filter(count.includes()).count();
       String rest =
           "; %d of them are no target of this job, and were not checked"
@@ -123,8 +123,8 @@ final class JobReport {
   }
 
   TaskReview tasks() {
-    List<Count> all = new ArrayList<>(counts);
-    gate.firing().forEach(alert -> Count.in(alert).ifPresent(all::add));
+    List<FileCount> all = new ArrayList<>(counts);
+    gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
     return new TaskReview(job, targets, gate.firing(), over ? all : List.of());
   }
 

@@ -89,11 +89,11 @@ public final class StatusCommand implements Callable<Integer> {
       Duration limit = waiting ? timeout : Collections.min(List.of(timeout, A_MOMENT));
       Instant deadline = MonotonicClock.after(limit);
       int ownRuns = lookup.isAskedByARun() ? 1 : 0;
-      ArrayEnd arrayEnd = new ArrayEnd(view, !expectations.isEmpty());
+      ArrayCompletion arrayEnd = new ArrayCompletion(view, !expectations.isEmpty());
       if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {
         view.endArrays(deadline);
       }
-      Settling settling = new Settling(view, arrayEnd, ownRuns, deadline);
+      JobWaiter settling = new JobWaiter(view, arrayEnd, ownRuns, deadline);
       Optional<String> pending = waiting ? settling.await() : settling.confirm();
       Set<String> unwatched = view.isMeantAsCallers() ? UnwatchedRuns.reasons(job) : Set.of();
       if (view.choose().isEmpty() && pending.isEmpty() && unwatched.isEmpty()) {
@@ -104,9 +104,9 @@ public final class StatusCommand implements Callable<Integer> {
           .map(user -> Terminal.escape("This is the job of " + user + "."))
           .ifPresent(Terminal.standardError()::line);
       List<FileState> targets = JobOutput.of(view);
-      List<Count> counts = new ArrayList<>();
+      List<FileCount> counts = new ArrayList<>();
       for (Expectation files : expectations) {
-        counts.add(Count.onDisk(files));
+        counts.add(FileCount.onDisk(files));
       }
       boolean running = view.activeRuns() > ownRuns;
       boolean requeued = !running && arrayEnd.mayBeRequeued();

@@ -38,7 +38,7 @@ final class TaskReview {
   private final List<String> doubts = new ArrayList<>();
 
   /** Only {@code firing} alerts count, and {@code counts} only once the job is over. */
-  TaskReview(JobView job, List<FileState> targets, List<Alert> firing, List<Count> counts) {
+  TaskReview(JobView job, List<FileState> targets, List<Alert> firing, List<FileCount> counts) {
     job.all(JobTask.class).forEach(task -> tasks.put(task.getTask(), task));
     Set<String> present = targets.stream().map(FileState::getPath).collect(Collectors.toSet());
     for (JobTarget target : job.all(JobTarget.class)) {
@@ -57,9 +57,10 @@ final class TaskReview {
     blame(
         "raised a critical alert",
         firing.stream()
-            .filter(alert -> alert.getSeverity() == Severity.CRITICAL && Count.in(alert).isEmpty())
+            .filter(
+                alert -> alert.getSeverity() == Severity.CRITICAL && FileCount.in(alert).isEmpty())
             .map(Alert::getTask));
-    counts.stream().filter(Count::isShort).forEach(this::blameIdle);
+    counts.stream().filter(FileCount::isShort).forEach(this::blameIdle);
   }
 
   /** As {@code sbatch --array} takes it, such as "3,7-9"; empty if there is none. */
@@ -107,7 +108,7 @@ final class TaskReview {
   }
 
   /** Where fewer files are expected than there are tasks, a task need not have one among them. */
-  private void blameIdle(Count count) {
+  private void blameIdle(FileCount count) {
     Predicate<String> owed = count.expected() >= tasks.size() ? count.includes() : path -> true;
     Set<String> writers = new HashSet<>();
     authors.keySet().stream().filter(owed).forEach(path -> writers.add(authors.get(path)));

@@ -6,7 +6,7 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.process.KafkaClock;
 import dev.chunkwatch.cli.stack.DataFolder;
-import dev.chunkwatch.cli.stack.Hosting;
+import dev.chunkwatch.cli.stack.InProcessStack;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
@@ -64,7 +64,7 @@ public final class Connection implements Closeable {
     DataFolder data = DataFolder.prepare();
     Closeable use =
         mayHost && Jvm.areTasksScarce()
-            ? new Hosting(data, settings)
+            ? new InProcessStack(data, settings)
             : new StackControl(data).use();
     try {
       return new Connection(data.cluster(), data, use);

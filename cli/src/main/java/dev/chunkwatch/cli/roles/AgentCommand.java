@@ -117,7 +117,7 @@ public final class AgentCommand implements Callable<Integer> {
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.openForAgent(settings);
         ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
-        Lifetime lifetime = new Lifetime()) {
+        ShutdownScope lifetime = new ShutdownScope()) {
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
       if (!onDemand) {
         // Most nodes have no use for a port, and the meters cost memory.
@@ -128,8 +128,8 @@ public final class AgentCommand implements Callable<Integer> {
     }
   }
 
-  private static Vitals vitalsOf(ShippingLoop rounds) {
-    Vitals vitals = new Vitals();
+  private static ProcessHealth vitalsOf(ShippingLoop rounds) {
+    ProcessHealth vitals = new ProcessHealth();
     FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)
         .description("Events that Kafka has taken")
         .register(vitals.meters());

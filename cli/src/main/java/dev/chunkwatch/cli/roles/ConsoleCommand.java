@@ -37,7 +37,8 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected String listen(KafkaCluster kafka, Vitals vitals, Lifetime lifetime) throws IOException {
+  protected String listen(KafkaCluster kafka, ProcessHealth vitals, ShutdownScope lifetime)
+      throws IOException {
     String token = TokenFile.read(tokenFile != null ? tokenFile : DataFolder.prepare().tokenFile());
     try {
       Console.Host host = new Console.Host(vitals::isReady, vitals.metrics());
@@ -57,7 +58,7 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) {
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals) {
     return Objects.requireNonNull(console).follow();
   }
 }

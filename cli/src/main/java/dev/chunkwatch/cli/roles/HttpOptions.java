@@ -52,9 +52,9 @@ public final class HttpOptions {
   }
 
   /** Serves the vitals, and returns the address. */
-  String serve(Vitals vitals, Lifetime lifetime) {
+  String serve(ProcessHealth vitals, ShutdownScope lifetime) {
     try {
-      return url(lifetime.own(new VitalsServer(address(), vitals)).port());
+      return url(lifetime.own(new HealthServer(address(), vitals)).port());
     } catch (IOException e) {
       throw taken(e);
     }

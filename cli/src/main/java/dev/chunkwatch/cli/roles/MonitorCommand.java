@@ -34,10 +34,11 @@ public final class MonitorCommand extends RoleCommand {
   private @Nullable StateFolder folder;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) throws Exception {
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+      throws Exception {
     folder = StateFolder.claim(state);
     awaitTopics(kafka, settings).warnings().forEach(LOG::warn);
-    Roles.loadRocksDb(folder.path());
+    RoleStarter.loadRocksDb(folder.path());
     return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
   }
 

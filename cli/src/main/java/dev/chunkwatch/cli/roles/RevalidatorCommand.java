@@ -1,8 +1,8 @@
 package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
@@ -26,8 +26,9 @@ public final class RevalidatorCommand extends RoleCommand {
   private boolean ownOnly;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) throws IOException {
-    return Roles.startRevalidator(kafka, settings, duties(), vitals.meters());
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+      throws IOException {
+    return RoleStarter.startRevalidator(kafka, settings, duties(), vitals.meters());
   }
 
   private List<Duty> duties() {

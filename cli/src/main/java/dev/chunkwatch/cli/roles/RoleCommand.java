@@ -20,11 +20,12 @@ public abstract class RoleCommand implements Callable<Integer> {
   @Mixin protected HttpOptions http;
   @Mixin private SettingOptions options;
 
-  protected abstract Role start(KafkaCluster kafka, Settings settings, Vitals vitals)
+  protected abstract Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
       throws Exception;
 
   /** Starts to answer HTTP, before the role starts, and returns the link for the ready line. */
-  protected String listen(KafkaCluster kafka, Vitals vitals, Lifetime lifetime) throws IOException {
+  protected String listen(KafkaCluster kafka, ProcessHealth vitals, ShutdownScope lifetime)
+      throws IOException {
     return http.serve(vitals, lifetime);
   }
 
@@ -41,8 +42,8 @@ public abstract class RoleCommand implements Callable<Integer> {
           "set CHUNKWATCH_KAFKA_CONFIG to a Kafka client file; without a cluster, chunkwatch up"
               + " runs every role");
     }
-    Vitals vitals = new Vitals();
-    try (Lifetime lifetime = new Lifetime()) {
+    ProcessHealth vitals = new ProcessHealth();
+    try (ShutdownScope lifetime = new ShutdownScope()) {
       KafkaCluster kafka = lifetime.own(Connection.open(settings)).cluster();
       String link = listen(kafka, vitals, lifetime);
       try {

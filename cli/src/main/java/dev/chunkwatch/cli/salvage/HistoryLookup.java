@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.jobs.Shipping;
+import dev.chunkwatch.cli.jobs.SpoolShipping;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -40,7 +40,8 @@ final class HistoryLookup {
       return Optional.empty();
     }
     try (Connection kafka = Connection.open()) {
-      boolean shipped = Shipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
+      boolean shipped =
+          SpoolShipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
       return of(file, kafka.cluster(), shipped);
     } catch (Refusal e) {
       say(file + " is salvaged without its history: " + e.getMessage());

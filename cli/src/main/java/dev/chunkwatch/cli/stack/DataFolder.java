@@ -42,10 +42,10 @@ public record DataFolder(Path path) {
   private static final String VERSION = "1";
 
   /** What a stack keeps for the next. A port is 0 before the first. */
-  record Kept(String secret, int kafkaPort, int httpPort, String topicPrefix) {}
+  record StackProperties(String secret, int kafkaPort, int httpPort, String topicPrefix) {}
 
   /** A stack that is ready. */
-  record Live(ProcessHandle process, boolean background) {}
+  record LiveStack(ProcessHandle process, boolean background) {}
 
   /** This process's, made if need be. */
   public static DataFolder prepare() throws IOException {
@@ -86,47 +86,48 @@ public record DataFolder(Path path) {
     return Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
   }
 
-  Kept kept() throws IOException {
+  StackProperties readProperties() throws IOException {
     Properties kept = read("stack.properties");
     if (kept.isEmpty()) {
       byte[] secret = new byte[24];
       new SecureRandom().nextBytes(secret);
-      return new Kept(HexFormat.of().formatHex(secret), 0, 0, Topics.DEFAULT.prefix());
+      return new StackProperties(HexFormat.of().formatHex(secret), 0, 0, Topics.DEFAULT.prefix());
     }
     if (!VERSION.equals(kept.getProperty("version"))) {
       throw new Refusal(
           path
               + " was made by a newer Chunkwatch; upgrade, or set CHUNKWATCH_DATA to another folder");
     }
-    return new Kept(
+    return new StackProperties(
         kept.getProperty("secret"),
         Integer.parseInt(kept.getProperty("kafka.port")),
         Integer.parseInt(kept.getProperty("http.port")),
         kept.getProperty("topics.prefix"));
   }
 
-  void keep(Kept kept) throws IOException {
+  void writeProperties(StackProperties kept) throws IOException {
     write(
         path.resolve("stack.properties"),
         "version=%s\nsecret=%s\nkafka.port=%d\nhttp.port=%d\ntopics.prefix=%s\n"
             .formatted(
                 VERSION, kept.secret(), kept.kafkaPort(), kept.httpPort(), kept.topicPrefix()));
-    write(clientFile(), Broker.clientProperties(kept.kafkaPort(), kept.secret()));
+    write(clientFile(), EmbeddedBroker.clientProperties(kept.kafkaPort(), kept.secret()));
   }
 
   /** How to reach the stack that was started last. */
   public KafkaCluster cluster() throws IOException {
-    return new KafkaCluster(ClientFile.read(clientFile()), new Topics(kept().topicPrefix()));
+    return new KafkaCluster(
+        ClientFile.read(clientFile()), new Topics(readProperties().topicPrefix()));
   }
 
-  Optional<Live> live() throws IOException {
+  Optional<LiveStack> live() throws IOException {
     Properties live = read("stack.pid");
     long pid = Long.parseLong(live.getProperty("pid", "0"));
     if (pid == 0 || !identity(pid).equals(live.getProperty("identity"))) {
       return Optional.empty();
     }
     boolean background = Boolean.parseBoolean(live.getProperty("background"));
-    return ProcessHandle.of(pid).map(process -> new Live(process, background));
+    return ProcessHandle.of(pid).map(process -> new LiveStack(process, background));
   }
 
   /** Says that this process is the live stack. */

@@ -34,7 +34,7 @@ public final class DownCommand implements Callable<Integer> {
     if (!agents.isEmpty()) {
       out.line(agents.size() == 1 ? "Stopped the agent." : "Stopped " + agents.size() + " agents.");
     }
-    Optional<DataFolder.Live> stack = Optional.empty();
+    Optional<DataFolder.LiveStack> stack = Optional.empty();
     DataFolder data = new DataFolder(Environment.dataFolder());
     if (Files.isDirectory(data.path())) {
       try (FileChannel start = data.lockFile("start")) {

@@ -58,8 +58,8 @@ public final class StackControl {
   }
 
   /** Stops the stack if it is in the background, and returns what was live. Hold start.lock. */
-  Optional<DataFolder.Live> stopBackground() throws IOException, InterruptedException {
-    Optional<DataFolder.Live> live = data.live();
+  Optional<DataFolder.LiveStack> stopBackground() throws IOException, InterruptedException {
+    Optional<DataFolder.LiveStack> live = data.live();
     if (live.isPresent() && live.get().background()) {
       Processes.stop(live.get().process());
     }
@@ -84,7 +84,7 @@ public final class StackControl {
   }
 
   private void startInBackground() throws IOException, InterruptedException {
-    StackNeeds.check(data);
+    StackRequirements.check(data);
     Process stack = Environment.startDetached(data.log(), "up", "--background");
     Instant limit = MonotonicClock.after(START_LIMIT);
     while (data.live().isEmpty()) {

@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.stack;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.process.KafkaClock;
-import dev.chunkwatch.cli.roles.Lifetime;
+import dev.chunkwatch.cli.roles.ShutdownScope;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.MonotonicClock;
@@ -60,8 +60,8 @@ public final class UpCommand implements Callable<Integer> {
     }
     KafkaClock.install();
     DataFolder data = DataFolder.prepare();
-    try (Lifetime lifetime = new Lifetime()) {
-      Stack stack =
+    try (ShutdownScope lifetime = new ShutdownScope()) {
+      EmbeddedStack stack =
           background ? start(data, settings, lifetime) : takeOver(data, settings, lifetime);
       Terminal.standardOutput().line("ready " + Terminal.escape(stack.describe()));
       serve(stack, data, settings);
@@ -69,10 +69,11 @@ public final class UpCommand implements Callable<Integer> {
     }
   }
 
-  private Stack takeOver(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
+  private EmbeddedStack takeOver(DataFolder data, Settings settings, ShutdownScope lifetime)
+      throws Exception {
     try (FileChannel start = data.lockFile("start")) {
       start.lock();
-      Optional<DataFolder.Live> before = new StackControl(data).stopBackground();
+      Optional<DataFolder.LiveStack> before = new StackControl(data).stopBackground();
       if (before.isPresent() && !before.get().background()) {
         throw new Refusal(
             "chunkwatch up already runs on %s, as pid %d"
@@ -82,12 +83,13 @@ public final class UpCommand implements Callable<Integer> {
     }
   }
 
-  private Stack start(DataFolder data, Settings settings, Lifetime lifetime) throws Exception {
-    return Stack.start(data, settings, kafkaPort, background ? null : httpPort, lifetime);
+  private EmbeddedStack start(DataFolder data, Settings settings, ShutdownScope lifetime)
+      throws Exception {
+    return EmbeddedStack.start(data, settings, kafkaPort, background ? null : httpPort, lifetime);
   }
 
   /** Returns when a background stack is idle, or its folder has been deleted. */
-  private void serve(Stack stack, DataFolder data, Settings settings) throws Exception {
+  private void serve(EmbeddedStack stack, DataFolder data, Settings settings) throws Exception {
     // A silent node must be noticed, and its targets checked, before the monitor goes.
     Duration timeOuts =
         settings.get(AgentLost.AFTER).plus(settings.get(Revalidation.AFTER)).plusSeconds(5);

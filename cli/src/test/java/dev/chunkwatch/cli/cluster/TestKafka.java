@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.cluster;
 
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
@@ -15,7 +15,8 @@ public enum TestKafka {
     public Started start(Path data) throws Exception {
       int port = Deployment.freePort();
       String secret = UUID.randomUUID().toString();
-      return new Started(new Broker(data, port, secret), Broker.clientProperties(port, secret));
+      return new Started(
+          new EmbeddedBroker(data, port, secret), EmbeddedBroker.clientProperties(port, secret));
     }
   },
   /** Apache's own image, of our client's version. */

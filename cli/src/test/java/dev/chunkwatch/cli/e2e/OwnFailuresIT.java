@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Command.Result;
 import dev.chunkwatch.testing.Project;
@@ -92,7 +92,7 @@ class OwnFailuresIT {
 
   @Test
   void aBrokerThatDoesNotAnswerIsNoVerdict() throws IOException {
-    String client = Broker.clientProperties(Broker.freePort(0), "secret");
+    String client = EmbeddedBroker.clientProperties(EmbeddedBroker.freePort(0), "secret");
     Path file = Files.writeString(folder.resolve("client"), client + "default.api.timeout.ms=1000");
     Command status = after("true", "status", "--job", "any", "--wait", "--json");
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -51,8 +51,8 @@ class PrometheusIT {
   @Test
   void anIncidentFiresStaysFiringAndResolvesWhilePrometheusScrapes() throws Exception {
     Site site = Site.shared();
-    String alertmanager = "127.0.0.1:" + Broker.freePort(0);
-    String prometheus = "127.0.0.1:" + Broker.freePort(0);
+    String alertmanager = "127.0.0.1:" + EmbeddedBroker.freePort(0);
+    String prometheus = "127.0.0.1:" + EmbeddedBroker.freePort(0);
     deadReplica.answer(body -> Receiver.Answer.SILENCE);
     Command notifier =
         site.asClient(site.command("notifier"))

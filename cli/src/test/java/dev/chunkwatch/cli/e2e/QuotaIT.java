@@ -3,8 +3,8 @@ package dev.chunkwatch.cli.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkwatch.cli.stack.Broker;
 import dev.chunkwatch.cli.stack.DataFolder;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -65,7 +65,7 @@ class QuotaIT {
   @Test
   void theClientFilesTimeOutsAreObeyed() throws IOException {
     String client =
-        Broker.clientProperties(Broker.freePort(0), "secret")
+        EmbeddedBroker.clientProperties(EmbeddedBroker.freePort(0), "secret")
             + "max.block.ms=321\ndelivery.timeout.ms=900\n";
 
     withOwnAgent(site.command("run", "--wait", 0, "true"), "hasty", client).output();

@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.e2e;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -183,11 +183,11 @@ final class Slurm implements AutoCloseable {
         PartitionName=all Nodes=ALL Default=YES State=UP
         """
             .formatted(
-                Broker.freePort(0),
+                EmbeddedBroker.freePort(0),
                 ThreadLocalRandom.current().nextInt(1, 60_000) * 1000,
                 tracksByControlGroup() ? "cgroup" : "linuxproc",
-                Broker.freePort(0),
-                Broker.freePort(0))
+                EmbeddedBroker.freePort(0),
+                EmbeddedBroker.freePort(0))
             .replace("ROOT", root.toString()));
   }
 

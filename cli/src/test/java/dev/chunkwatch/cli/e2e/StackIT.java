@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.cli.config.ClientFile;
-import dev.chunkwatch.cli.stack.Broker;
+import dev.chunkwatch.cli.stack.EmbeddedBroker;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Command.Result;
@@ -93,7 +93,8 @@ class StackIT {
     Site site = Site.shared();
     Path spool = site.root.resolve("outage-spool");
     Path unreachable = site.root.resolve("unreachable.properties");
-    Files.writeString(unreachable, Broker.clientProperties(Broker.freePort(0), "secret"));
+    Files.writeString(
+        unreachable, EmbeddedBroker.clientProperties(EmbeddedBroker.freePort(0), "secret"));
 
     Result result =
         site.command(
@@ -149,7 +150,8 @@ class StackIT {
         ClientFile.read(site.data().resolve("client.properties")).get("bootstrap.servers");
     Path guess = site.root.resolve("guess.properties");
     Files.writeString(
-        guess, Broker.clientProperties(Integer.parseInt(servers.split(":", -1)[1]), "guess"));
+        guess,
+        EmbeddedBroker.clientProperties(Integer.parseInt(servers.split(":", -1)[1]), "guess"));
 
     assertThat(site.kcat("-L").output()).contains("chunkwatch.alerts.json");
     for (List<?> access : List.of(List.of("-b", servers), List.of("-F", guess))) {

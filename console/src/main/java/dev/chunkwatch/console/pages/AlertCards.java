@@ -5,7 +5,7 @@ import static dev.chunkwatch.console.pages.Parts.badge;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.console.board.Snapshot;
+import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import java.time.Instant;
@@ -41,7 +41,7 @@ enum AlertCards {
   }
 
   private Html card(Alert alert) {
-    boolean firing = Snapshot.fires(alert);
+    boolean firing = ListingSnapshot.fires(alert);
     return Html.of(
         """
         <article class='alert {}' id='alert-{}'><header>{}{}<h3>{}</h3>\

@@ -2,8 +2,8 @@ package dev.chunkwatch.console.pages;
 
 import static dev.chunkwatch.console.pages.Parts.card;
 
-import dev.chunkwatch.console.board.Loaded;
-import dev.chunkwatch.console.board.Timeline;
+import dev.chunkwatch.console.timeline.Loaded;
+import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.story.TimelineEntry;
 import java.time.ZoneOffset;
@@ -16,8 +16,8 @@ final class HistoryCards {
 
   private HistoryCards() {}
 
-  static Html timeline(Loaded<Timeline> loaded) {
-    Timeline timeline = loaded.value();
+  static Html timeline(Loaded<TimelineView> loaded) {
+    TimelineView timeline = loaded.value();
     if (timeline == null) {
       return card("timeline", "Timeline", pending(loaded, "history"));
     }
@@ -30,7 +30,7 @@ final class HistoryCards {
             happenings(timeline)));
   }
 
-  static Html timeline(Timeline timeline, Html below) {
+  static Html timeline(TimelineView timeline, Html below) {
     return card(
         "timeline",
         "Timeline",
@@ -44,8 +44,8 @@ final class HistoryCards {
             below));
   }
 
-  static Html unflushed(Loaded<Timeline> loaded) {
-    Timeline timeline = loaded.value();
+  static Html unflushed(Loaded<TimelineView> loaded) {
+    TimelineView timeline = loaded.value();
     if (timeline == null || timeline.flushing() == null) {
       return Html.NONE;
     }
@@ -59,7 +59,7 @@ final class HistoryCards {
         .onlyIf(!picture.isFlat());
   }
 
-  static Html happenings(Timeline timeline) {
+  static Html happenings(TimelineView timeline) {
     long omitted = timeline.happenings().omitted();
     return Html.of(
         "{}{}",

@@ -4,15 +4,15 @@ import static dev.chunkwatch.console.pages.Parts.card;
 import static dev.chunkwatch.console.pages.Parts.tile;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.console.board.JobRow;
-import dev.chunkwatch.console.board.Loaded;
-import dev.chunkwatch.console.board.Page;
-import dev.chunkwatch.console.board.Query;
-import dev.chunkwatch.console.board.TargetRow;
-import dev.chunkwatch.console.board.TargetState;
-import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
+import dev.chunkwatch.console.timeline.Loaded;
+import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.queries.listing.JobRow;
+import dev.chunkwatch.queries.listing.ListQuery;
+import dev.chunkwatch.queries.listing.Page;
+import dev.chunkwatch.queries.listing.TargetRow;
+import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
@@ -24,10 +24,10 @@ public final class JobPage {
 
   public static Content of(
       JobRow job,
-      Query query,
+      ListQuery query,
       Page<Alert> alerts,
       Page<TargetRow> targets,
-      Loaded<Timeline> history) {
+      Loaded<TimelineView> history) {
     Html figures =
         Parts.tiles(
             tile(
@@ -79,7 +79,7 @@ public final class JobPage {
                     "alerts",
                     "Alerts",
                     Parts.link(
-                            Links.to("/alerts", Query.ALL.withJob("job", job.id())),
+                            Links.to("/alerts", ListQuery.ALL.withJob("job", job.id())),
                             "All " + Parts.number(alerts.total()))
                         .onlyIf(alerts.last() > 1),
                     AlertCards.LIVE.of(alerts.items()))

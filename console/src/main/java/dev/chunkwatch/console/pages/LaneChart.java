@@ -1,7 +1,7 @@
 package dev.chunkwatch.console.pages;
 
-import dev.chunkwatch.console.board.Timeline;
-import dev.chunkwatch.console.board.Timeline.Row;
+import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.console.timeline.TimelineView.Row;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.story.TimelineEntry;
@@ -25,10 +25,10 @@ final class LaneChart {
           <span><b>✕</b> killed or failed</span></p>
           """);
 
-  private final Timeline timeline;
+  private final TimelineView timeline;
   private final TimeAxis axis;
 
-  LaneChart(Timeline timeline) {
+  LaneChart(TimelineView timeline) {
     this.timeline = timeline;
     axis = new TimeAxis(timeline.start(), timeline.end());
   }
@@ -133,7 +133,7 @@ final class LaneChart {
         """,
         axis.gridLines(),
         timeline.alerts().stream()
-            .sorted(Comparator.comparing(Timeline.Firing::severity))
+            .sorted(Comparator.comparing(TimelineView.Firing::severity))
             .map(
                 firing ->
                     Html.of(
@@ -143,7 +143,7 @@ final class LaneChart {
                         firing.kind(),
                         Parts.date(firing.at()))),
         String.join(
-            ", ", timeline.alerts().stream().map(Timeline.Firing::kind).distinct().toList()));
+            ", ", timeline.alerts().stream().map(TimelineView.Firing::kind).distinct().toList()));
   }
 
   private Html bar(String kind, Instant from, Instant to, int height) {

@@ -3,7 +3,7 @@ package dev.chunkwatch.console.pages;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.chunkwatch.console.board.Query;
+import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.schemas.JobId;
 import java.net.URLEncoder;
 
@@ -11,7 +11,7 @@ import java.net.URLEncoder;
 public final class Links {
   private Links() {}
 
-  public static String to(String path, Query query) {
+  public static String to(String path, ListQuery query) {
     return query.parameters().isEmpty()
         ? path
         : query.parameters().entrySet().stream()
@@ -20,11 +20,11 @@ public final class Links {
   }
 
   static String to(String path, String name, String value) {
-    return to(path, Query.ALL.with(name, value));
+    return to(path, ListQuery.ALL.with(name, value));
   }
 
   static String job(JobId job) {
-    return to("/job", Query.ALL.withJob("name", job));
+    return to("/job", ListQuery.ALL.withJob("name", job));
   }
 
   static String target(String key) {

@@ -9,14 +9,14 @@ import static dev.chunkwatch.console.pages.Tables.paged;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.console.board.Checkup;
-import dev.chunkwatch.console.board.JobRow;
-import dev.chunkwatch.console.board.Page;
-import dev.chunkwatch.console.board.Query;
-import dev.chunkwatch.console.board.TargetRow;
-import dev.chunkwatch.console.board.TargetState;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
+import dev.chunkwatch.queries.listing.JobRow;
+import dev.chunkwatch.queries.listing.ListQuery;
+import dev.chunkwatch.queries.listing.Page;
+import dev.chunkwatch.queries.listing.SystemHealth;
+import dev.chunkwatch.queries.listing.TargetRow;
+import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.Units;
 import java.util.stream.Stream;
 
@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 public final class ListPages {
   private ListPages() {}
 
-  public static Content alerts(Query query, Page<Alert> page) {
+  public static Content alerts(ListQuery query, Page<Alert> page) {
     return list(
         Section.ALERTS,
         query,
@@ -35,7 +35,7 @@ public final class ListPages {
         "No alert has fired.");
   }
 
-  public static Content jobs(Query query, Page<JobRow> page) {
+  public static Content jobs(ListQuery query, Page<JobRow> page) {
     return list(
         Section.JOBS,
         query,
@@ -46,7 +46,7 @@ public final class ListPages {
         "No job has been watched yet.");
   }
 
-  public static Content targets(Query query, Page<TargetRow> page) {
+  public static Content targets(ListQuery query, Page<TargetRow> page) {
     return list(
         Section.TARGETS,
         query,
@@ -57,8 +57,8 @@ public final class ListPages {
         "No watched job has touched an HDF5, NetCDF or Zarr target yet.");
   }
 
-  public static Content health(Query query, Checkup health) {
-    Page<Checkup.Agent> agents = query.page(health.agents(), agent -> true);
+  public static Content health(ListQuery query, SystemHealth health) {
+    Page<SystemHealth.Agent> agents = query.page(health.agents(), agent -> true);
     Html monitors =
         Parts.table(
             Html.of("<th>Monitor<th>State<th>Works on<th class='n'>Lag<th class='n'>Reported"),
@@ -85,7 +85,7 @@ public final class ListPages {
 
   private static Content list(
       Section section,
-      Query query,
+      ListQuery query,
       Page<?> page,
       String hint,
       Class<? extends Enum<?>> states,
@@ -109,7 +109,7 @@ public final class ListPages {
     return new Content(section, section.title, body);
   }
 
-  private static Html monitor(Checkup.Monitor monitor) {
+  private static Html monitor(SystemHealth.Monitor monitor) {
     return Html.of(
         "<tr><td>{}<td>{}<td>{} <span class='faint'>({})</span><td class='n'>{} s<td class='n faint'>{}",
         monitor.name(),
@@ -120,7 +120,7 @@ public final class ListPages {
         ago(monitor.reportedAt()));
   }
 
-  private static Html agent(Checkup.Agent agent) {
+  private static Html agent(SystemHealth.Agent agent) {
     return Html.of(
         "<tr><td>{}<td>{}<td>{}<td class='n'>{}<td class='n faint'>{}",
         agent.host(),

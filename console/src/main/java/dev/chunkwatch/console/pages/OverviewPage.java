@@ -8,11 +8,11 @@ import static dev.chunkwatch.console.pages.Parts.tile;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.console.board.Checkup;
-import dev.chunkwatch.console.board.Incident;
-import dev.chunkwatch.console.board.Overview;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
+import dev.chunkwatch.queries.listing.IncidentRow;
+import dev.chunkwatch.queries.listing.Overview;
+import dev.chunkwatch.queries.listing.SystemHealth;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Units;
@@ -21,7 +21,7 @@ import dev.chunkwatch.schemas.Units;
 public final class OverviewPage {
   private OverviewPage() {}
 
-  public static Content of(Overview overview, Checkup health) {
+  public static Content of(Overview overview, SystemHealth health) {
     int critical = overview.incidentsBySeverity().getOrDefault(Severity.CRITICAL, 0);
     int warnings = overview.incidentsBySeverity().getOrDefault(Severity.WARNING, 0);
     int notices = overview.incidentsBySeverity().getOrDefault(Severity.INFO, 0);
@@ -70,14 +70,14 @@ public final class OverviewPage {
     return new Content(Section.OVERVIEW, critical > 0 ? critical + " critical" : "Overview", body);
   }
 
-  private static Html monitor(Checkup health) {
-    Checkup.State state = health.monitoring();
+  private static Html monitor(SystemHealth health) {
+    SystemHealth.State state = health.monitoring();
     return tile(
         "Monitor",
-        state == Checkup.State.LOST ? "silent" : AlertJson.word(state),
+        state == SystemHealth.State.LOST ? "silent" : AlertJson.word(state),
         link(
             "/health",
-            state == Checkup.State.LOST
+            state == SystemHealth.State.LOST
                 ? "on " + Units.count(health.unattended().size(), "partition")
                 : health.lagSeconds() + " s behind the log"),
         switch (state) {
@@ -87,11 +87,11 @@ public final class OverviewPage {
         });
   }
 
-  private static Html agents(Checkup health) {
-    long lost = health.countAgents(Checkup.State.LOST);
-    long behind = health.countAgents(Checkup.State.BEHIND);
-    long working = health.countAgents(Checkup.State.WORKING) + behind;
-    long idle = health.countAgents(Checkup.State.IDLE);
+  private static Html agents(SystemHealth health) {
+    long lost = health.countAgents(SystemHealth.State.LOST);
+    long behind = health.countAgents(SystemHealth.State.BEHIND);
+    long working = health.countAgents(SystemHealth.State.WORKING) + behind;
+    long idle = health.countAgents(SystemHealth.State.IDLE);
     if (lost > 0) {
       return tile(
           "Agents", number(lost) + " lost", link("/health", working + " at work"), "critical");
@@ -121,7 +121,7 @@ public final class OverviewPage {
             .onlyIf(more > 0));
   }
 
-  private static Html incident(Incident incident) {
+  private static Html incident(IncidentRow incident) {
     Alert worst = incident.worst();
     String alerts = Links.to("/alerts", "incident", incident.id());
     JobId job = JobId.of(worst).orElse(null);

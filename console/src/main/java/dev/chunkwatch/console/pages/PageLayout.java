@@ -1,7 +1,7 @@
 package dev.chunkwatch.console.pages;
 
-import dev.chunkwatch.console.board.Checkup;
-import dev.chunkwatch.console.board.Freshness;
+import dev.chunkwatch.queries.listing.Freshness;
+import dev.chunkwatch.queries.listing.SystemHealth;
 import dev.chunkwatch.schemas.Units;
 import java.time.Instant;
 import java.util.Locale;
@@ -72,7 +72,7 @@ public final class PageLayout {
 
   private PageLayout() {}
 
-  public static String around(Content content, Freshness freshness, Checkup health) {
+  public static String around(Content content, Freshness freshness, SystemHealth health) {
     boolean loading = freshness.asOf() == null;
     Html body =
         Html.of(
@@ -152,7 +152,7 @@ public final class PageLayout {
         section.title);
   }
 
-  private static Html warnings(Freshness freshness, Checkup health) {
+  private static Html warnings(Freshness freshness, SystemHealth health) {
     Instant asOf = freshness.asOf();
     String why = Objects.requireNonNullElse(freshness.problem(), "the console has fallen behind");
     String warning = null;
@@ -160,11 +160,11 @@ public final class PageLayout {
       warning = freshness.problem() == null ? null : "Nothing to show yet: " + why + ".";
     } else if (freshness.state() == Freshness.State.STALE) {
       warning = "This is how things stood at %s: %s.".formatted(Parts.date(asOf), why);
-    } else if (health.monitoring() == Checkup.State.LOST) {
+    } else if (health.monitoring() == SystemHealth.State.LOST) {
       warning =
           "No monitor reports on %d of %d partitions, so recent faults may be missing here."
               .formatted(health.unattended().size(), health.partitions());
-    } else if (health.monitoring() == Checkup.State.BEHIND) {
+    } else if (health.monitoring() == SystemHealth.State.BEHIND) {
       warning = "The monitor is %d s behind, and so is this page.".formatted(health.lagSeconds());
     }
     return Html.of(

@@ -9,8 +9,8 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.console.board.Snapshot;
-import dev.chunkwatch.console.board.Timeline;
+import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.story.AlertComparison;
@@ -31,12 +31,12 @@ public final class PostMortemPage {
   private static final int MAX_DIFFERENCES = 100;
 
   private final Story story;
-  private final Timeline timeline;
+  private final TimelineView timeline;
   private final Map<String, List<Alert>> alertsByKey;
 
   private PostMortemPage(Story story) {
     this.story = story;
-    timeline = Timeline.of(story, story.end());
+    timeline = TimelineView.of(story, story.end());
     alertsByKey = story.alerts().stream().collect(Collectors.groupingBy(Alert::getKey));
   }
 
@@ -84,7 +84,7 @@ public final class PostMortemPage {
   private Html figures() {
     long critical =
         story.alerts().stream().filter(alert -> alert.getSeverity() == Severity.CRITICAL).count();
-    long firing = story.alerts().stream().filter(Snapshot::fires).count();
+    long firing = story.alerts().stream().filter(ListingSnapshot::fires).count();
     long lost =
         story.targets().shown().stream()
             .flatMap(target -> target.losses().shown().stream())
@@ -113,7 +113,7 @@ public final class PostMortemPage {
     Verdict verdict = target.verdict();
     UnflushedChart picture =
         new UnflushedChart(
-            Timeline.Flushing.of(target), new TimeAxis(timeline.start(), timeline.end()));
+            TimelineView.Flushing.of(target), new TimeAxis(timeline.start(), timeline.end()));
     return card(
         "target-" + number,
         Parts.fileName(target.key().path()),

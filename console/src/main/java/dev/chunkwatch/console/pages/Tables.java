@@ -3,11 +3,11 @@ package dev.chunkwatch.console.pages;
 import static dev.chunkwatch.console.pages.Parts.ago;
 import static dev.chunkwatch.console.pages.Parts.badge;
 
-import dev.chunkwatch.console.board.JobRow;
-import dev.chunkwatch.console.board.Page;
-import dev.chunkwatch.console.board.Query;
-import dev.chunkwatch.console.board.Target;
-import dev.chunkwatch.console.board.TargetRow;
+import dev.chunkwatch.queries.listing.JobRow;
+import dev.chunkwatch.queries.listing.ListQuery;
+import dev.chunkwatch.queries.listing.Page;
+import dev.chunkwatch.queries.listing.TargetRow;
+import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
@@ -49,7 +49,7 @@ final class Tables {
   }
 
   /** A form that keeps the query's other parameters, and starts again from the first page. */
-  static Html filters(String path, Query query, String hint, Html... choices) {
+  static Html filters(String path, ListQuery query, String hint, Html... choices) {
     return Html.of(
         """
         <form class='filters' action='{}' role='search'>{}<input type='search' name='q' value='{}' \
@@ -70,7 +70,7 @@ final class Tables {
         Stream.of(choices));
   }
 
-  static Html choice(Query query, String name, Class<? extends Enum<?>> type) {
+  static Html choice(ListQuery query, String name, Class<? extends Enum<?>> type) {
     return Html.of(
         "<select name='{}' aria-label='{}'><option value=''>Any {}</option>{}</select>",
         name,
@@ -86,7 +86,7 @@ final class Tables {
   }
 
   /** The list with its pager, or else why there is none. */
-  static Html paged(String path, Query query, Page<?> page, Html list, String whenNone) {
+  static Html paged(String path, ListQuery query, Page<?> page, Html list, String whenNone) {
     if (page.total() == 0) {
       boolean filtered = Stream.of("q", "state", "severity").anyMatch(n -> !query.get(n).isEmpty());
       return Parts.empty(filtered ? "Nothing matches these filters." : whenNone);
@@ -112,13 +112,13 @@ final class Tables {
     return Html.of("{}{}", list, pager.onlyIf(page.last() > 1));
   }
 
-  private static Html step(String path, Query query, String relation, String text, int page) {
+  private static Html step(String path, ListQuery query, String relation, String text, int page) {
     return Html.of(
         "<a rel='{}' href='{}'>{}</a>", relation, Links.to(path, query.with("page", page)), text);
   }
 
   private static Html target(TargetRow row, boolean withJob) {
-    Target target = row.target();
+    TargetSummary target = row.target();
     return Html.of(
         "<tr><td>{}{}<td>{}<td>{}{}<td class='n'>{}<td class='n'>{}<td class='n faint'>{}",
         rowLink(Links.target(target.key()), Parts.path(target.path())),

@@ -6,12 +6,13 @@ import static dev.chunkwatch.console.pages.Parts.tile;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.console.board.Loaded;
-import dev.chunkwatch.console.board.Target;
-import dev.chunkwatch.console.board.TargetRow;
-import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
+import dev.chunkwatch.console.timeline.Loaded;
+import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.queries.advice.NextStep;
+import dev.chunkwatch.queries.listing.TargetRow;
+import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
@@ -23,8 +24,8 @@ public final class TargetPage {
   private TargetPage() {}
 
   public static Content of(
-      TargetRow row, List<Alert> alerts, Loaded<Verdict> verdict, Loaded<Timeline> history) {
-    Target target = row.target();
+      TargetRow row, List<Alert> alerts, Loaded<Verdict> verdict, Loaded<TimelineView> history) {
+    TargetSummary target = row.target();
     NextStep next = NextStep.of(target, alerts, verdict.value());
     Html figures =
         Parts.tiles(
@@ -68,7 +69,7 @@ public final class TargetPage {
     return new Content(Section.TARGETS, Parts.fileName(target.path()), body);
   }
 
-  private static Html verdict(Target target, Loaded<Verdict> loaded, List<Alert> alerts) {
+  private static Html verdict(TargetSummary target, Loaded<Verdict> loaded, List<Alert> alerts) {
     Verdict verdict = loaded.value();
     Html body;
     if (target.removed()) {

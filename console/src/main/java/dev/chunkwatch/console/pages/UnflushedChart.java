@@ -1,6 +1,6 @@
 package dev.chunkwatch.console.pages;
 
-import dev.chunkwatch.console.board.Timeline.Flushing;
+import dev.chunkwatch.console.timeline.TimelineView.Flushing;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.story.TargetStory.Loss;
 import dev.chunkwatch.streams.replay.story.TargetStory.Point;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.console.board.Snapshot;
+import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
@@ -46,7 +46,8 @@ final class VerdictCards {
   private static Html maps(Verdict verdict, List<Alert> alerts) {
     List<JsonNode> evidence =
         alerts.stream()
-            .filter(alert -> Snapshot.fires(alert) && alert.getKind().equals("write-conflict"))
+            .filter(
+                alert -> ListingSnapshot.fires(alert) && alert.getKind().equals("write-conflict"))
             .map(AlertJson::evidence)
             .toList();
     List<String> conflicts =

@@ -6,8 +6,8 @@ import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.CellState;
 import dev.chunkwatch.avro.ChunkMap;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.ChunkMapChart.Cell;
+import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.streams.replay.story.Excerpt;
 import dev.chunkwatch.streams.replay.story.WriterLane;
 import java.time.Duration;
@@ -50,13 +50,13 @@ class ChartsTest {
 
   @Test
   void theOneKilledWriterAmongHundredsIsNotFoldedAway() {
-    List<Timeline.Row> rows =
+    List<TimelineView.Row> rows =
         IntStream.range(0, 256)
             .mapToObj(
                 rank -> row(rank, rank == 200 ? WriterLane.Fate.KILLED : WriterLane.Fate.FINISHED))
             .toList();
-    Timeline timeline =
-        new Timeline(
+    TimelineView timeline =
+        new TimelineView(
             START,
             START.plusSeconds(60),
             new Excerpt<>(rows, 1000),
@@ -79,7 +79,7 @@ class ChartsTest {
     assertThat(labels).hasSizeBetween(2, 9).last().asString().contains(">" + last + "<");
   }
 
-  private static Timeline.Row row(int rank, WriterLane.Fate fate) {
+  private static TimelineView.Row row(int rank, WriterLane.Fate fate) {
     WriterLane lane =
         new WriterLane(
             new Writer(),
@@ -93,6 +93,6 @@ class ChartsTest {
             new Excerpt<>(List.of(), 0),
             null,
             null);
-    return new Timeline.Row(lane, null);
+    return new TimelineView.Row(lane, null);
   }
 }

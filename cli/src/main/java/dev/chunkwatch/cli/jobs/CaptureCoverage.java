@@ -1,0 +1,36 @@
+package dev.chunkwatch.cli.jobs;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.schemas.AlertKind;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+
+/** How much of a job capture has seen. */
+public record CaptureCoverage(List<JobLaunch> launches, int targets, List<Alert> gaps) {
+  /** Waits for the job to settle. Empty if nothing of it has come. */
+  public static Optional<CaptureCoverage> of(Connection kafka, String job, Instant deadline)
+      throws IOException, InterruptedException {
+    try (JobView view = new JobView(kafka, job)) {
+      Optional<String> pending =
+          new JobWaiter(view, new ArrayCompletion(view, false), 0, deadline).await();
+      if (pending.isPresent()) {
+        throw new Refusal("gave up waiting for " + pending.get());
+      }
+      List<Alert> gaps =
+          view.alerts().stream()
+              .filter(AlertKind.CAPTURE_GAP::matches)
+              .filter(alert -> alert.getState() == AlertState.FIRING)
+              .toList();
+      int targets = view.all(JobTarget.class).size();
+      return view.state()
+          .map(known -> new CaptureCoverage(view.all(JobLaunch.class), targets, gaps));
+    }
+  }
+}

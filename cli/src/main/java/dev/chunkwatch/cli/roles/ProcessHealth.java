@@ -1,0 +1,70 @@
+package dev.chunkwatch.cli.roles;
+
+import dev.chunkwatch.schemas.Role;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
+import io.micrometer.core.instrument.binder.system.UptimeMetrics;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Supplier;
+
+/** How the roles of this process are doing. */
+public final class ProcessHealth {
+  private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
+  private final List<Role> roles = new CopyOnWriteArrayList<>();
+  private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+
+  /** Meters cost nothing until {@link #metrics} is called. */
+  public MeterRegistry meters() {
+    return meters;
+  }
+
+  /** Has the meters count from now on, and returns what gives them in Prometheus's text format. */
+  public Supplier<String> metrics() {
+    return Prometheus.addTo(meters);
+  }
+
+  /** A class of its own, so that a process that serves no metrics does not load the library. */
+  private static final class Prometheus {
+    static Supplier<String> addTo(CompositeMeterRegistry meters) {
+      PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+      meters.add(prometheus);
+      new JvmMemoryMetrics().bindTo(prometheus);
+      new UptimeMetrics().bindTo(prometheus);
+      return prometheus::scrape;
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Completing a future cannot fail.
+  public void watch(Role role) {
+    roles.add(role);
+    role.failure().thenAccept(failure::complete);
+  }
+
+  public boolean isReady() {
+    return !roles.isEmpty() && roles.stream().allMatch(Role::isReady);
+  }
+
+  public boolean isBusy() {
+    return roles.stream().anyMatch(Role::isBusy);
+  }
+
+  /** Why a role has stopped by itself, if one does within this time. */
+  public Optional<Throwable> awaitFailure(Duration time)
+      throws InterruptedException, ExecutionException {
+    try {
+      return Optional.of(failure.get(time.toMillis(), TimeUnit.MILLISECONDS));
+    } catch (TimeoutException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.chunkwatch.console;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.schemas.Topics;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A real server that has not begun to follow Kafka, so that what gets in is answered with 503. */
+class TokenCheckTest {
+  private static final String TOKEN = "0123456789abcdef0123456789abcdef";
+  private static final HttpClient HTTP =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
+
+  private static Console console;
+
+  @BeforeAll
+  static void listen() throws IOException {
+    console =
+        new Console(
+            new KafkaCluster(Map.of(), Topics.DEFAULT),
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+            TOKEN,
+            new Console.Host(() -> console.isReady(), () -> "a_metric 1\n"));
+  }
+
+  @AfterAll
+  static void stop() {
+    console.close();
+  }
+
+  @Test
+  void healthChecksAreOpen() throws Exception {
+    assertThat(send(to("/healthz")).statusCode()).isEqualTo(200);
+    assertThat(send(to("/readyz")).body()).isEqualTo("not ready\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"/", "/metrics", "/api/alerts", "/job", "/nowhere", "/healthz/../metrics"})
+  void allElseNeedsTheWholeToken(String path) throws Exception {
+    String almost = TOKEN.substring(1);
+
+    assertThat(send(to(path)).statusCode()).isEqualTo(401);
+    assertThat(send(to(path + "?token=")).statusCode()).isEqualTo(401);
+    assertThat(send(to(path + "?token=" + almost)).statusCode()).isEqualTo(401);
+    assertThat(send(to(path).header("Authorization", "Bearer " + almost)).statusCode())
+        .isEqualTo(401);
+    assertThat(send(to(path).header("Cookie", "chunkwatch-1=" + TOKEN)).statusCode())
+        .isEqualTo(401);
+  }
+
+  @Test
+  void aPagesLinkIsExchangedForACookieAndKeepsItsOtherParameters() throws Exception {
+    var exchange = send(to("/targets?q=a%26b&token=" + TOKEN));
+
+    assertThat(exchange.statusCode()).isEqualTo(303);
+    assertThat(exchange.headers().firstValue("Location")).contains("/targets?q=a%26b");
+    assertThat(exchange.headers().firstValue("Set-Cookie"))
+        .contains(cookie() + "; Path=/; HttpOnly; SameSite=Lax");
+
+    var page = send(to("/targets").header("Cookie", cookie()));
+    assertThat(page.body()).contains("Reading the topics").doesNotContain(TOKEN);
+    assertThat(page.headers().firstValue("Content-Security-Policy").orElseThrow())
+        .contains("default-src 'none'", "frame-ancestors 'none'")
+        .doesNotContain("unsafe");
+  }
+
+  @Test
+  void aScriptSendsTheTokenEitherWayAndGetsNoCookie() throws Exception {
+    var inLink = send(to("/metrics?token=" + TOKEN));
+    var inHeader = send(to("/metrics").header("Authorization", "Bearer " + TOKEN));
+
+    assertThat(inLink.body()).isEqualTo("a_metric 1\n").isEqualTo(inHeader.body());
+    assertThat(inLink.headers().firstValue("Set-Cookie")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "Sec-Fetch-Site, cross-site, application/json, 403",
+    "Sec-Fetch-Site, same-site, application/json, 403",
+    "Origin, http://127.0.0.1:1, application/json, 403",
+    "Origin, null, application/json, 403",
+    "Accept, */*, text/plain, 403",
+    "Accept, */*, application/x-www-form-urlencoded, 403",
+    "Sec-Fetch-Site, same-origin, application/json, 503",
+    "Origin, http://127.0.0.1:PORT, application/json, 503",
+    "Accept, */*, application/json; charset=utf-8, 503"
+  })
+  void aCookieActsOnlyFromThisOriginAndNeverByAForm(
+      String header, String value, String type, int status) throws Exception {
+    var action =
+        to("/api/revalidate")
+            .header("Cookie", cookie())
+            .header(header, value.replace("PORT", Integer.toString(console.port())))
+            .header("Content-Type", type)
+            .POST(BodyPublishers.ofString("{\"key\": \"target::/a\"}"));
+
+    assertThat(send(action).statusCode()).isEqualTo(status);
+  }
+
+  @Test
+  void aLinkCannotAct() throws Exception {
+    assertThat(send(to("/api/revalidate?key=target::/a&token=" + TOKEN)).statusCode())
+        .isEqualTo(405);
+  }
+
+  private static String cookie() {
+    return "chunkwatch-" + console.port() + "=" + TOKEN;
+  }
+
+  private static HttpRequest.Builder to(String path) {
+    return HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + console.port() + path));
+  }
+
+  private static HttpResponse<String> send(HttpRequest.Builder request) throws Exception {
+    return HTTP.send(request.build(), BodyHandlers.ofString());
+  }
+}

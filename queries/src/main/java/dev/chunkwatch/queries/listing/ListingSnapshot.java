@@ -1,0 +1,187 @@
+package dev.chunkwatch.queries.listing;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toMap;
+
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.JobQuery;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The board at one moment, joined and sorted so that each list has its worst first. */
+public final class ListingSnapshot {
+  static final Comparator<Severity> SEVEREST_FIRST =
+      Comparator.nullsLast(Comparator.<Severity>reverseOrder());
+
+  private static final Comparator<Alert> WORST_FIRST =
+      Comparator.comparing(Alert::getState)
+          .thenComparing(alert -> fires(alert) ? alert.getSeverity() : null, SEVEREST_FIRST)
+          .thenComparing(alert -> fires(alert) && alert.getAcknowledgement() != null)
+          .thenComparing(Alert::getFiredAt, Comparator.reverseOrder())
+          .thenComparing(Alert::getId);
+
+  private final List<Alert> alerts;
+  private final Map<String, List<Alert>> alertsByKey;
+  private final List<IncidentRow> incidents;
+  private final List<TargetRow> targets;
+  private final Map<String, TargetRow> targetsByKey = new HashMap<>();
+  private final Map<JobId, List<TargetRow>> targetsByJob = new HashMap<>();
+  private final List<JobRow> jobs;
+
+  ListingSnapshot(
+      List<TargetSummary> allTargets,
+      List<SiteListing.Member> members,
+      List<SiteListing.Job> allJobs,
+      List<Alert> allAlerts) {
+    alerts = allAlerts.stream().sorted(WORST_FIRST).toList();
+    alertsByKey = alerts.stream().collect(groupingBy(Alert::getKey));
+    incidents =
+        alerts.stream()
+            .filter(ListingSnapshot::fires)
+            .collect(groupingBy(Alert::getIncident, LinkedHashMap::new, toList()))
+            .values()
+            .stream()
+            .map(IncidentRow::of)
+            .toList();
+    targets =
+        allTargets.stream()
+            .map(target -> TargetRow.of(target, alertsOf(target.key())))
+            .sorted(TargetRow.WORST_FIRST)
+            .toList();
+    targets.forEach(row -> targetsByKey.put(row.target().key(), row));
+
+    Map<JobId, List<TargetRow>> written = new HashMap<>();
+    for (SiteListing.Member member : members) {
+      TargetRow row = targetsByKey.get(member.target());
+      if (row != null) {
+        targetsByJob.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
+        if (member.written()) {
+          written.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
+        }
+      }
+    }
+    targetsByJob.values().forEach(rows -> rows.sort(TargetRow.WORST_FIRST));
+    Map<JobId, List<Alert>> alertsByJob =
+        alerts.stream()
+            .filter(alert -> alert.getJob() != null)
+            .collect(groupingBy(alert -> JobId.of(alert).orElseThrow()));
+    jobs =
+        allJobs.stream()
+            .map(
+                job ->
+                    JobRow.of(
+                        job,
+                        written.getOrDefault(job.id(), List.of()),
+                        alertsByJob.getOrDefault(job.id(), List.of())))
+            .sorted(JobRow.WORST_FIRST)
+            .toList();
+  }
+
+  public static boolean fires(Alert alert) {
+    return alert.getState() == AlertState.FIRING;
+  }
+
+  static @Nullable Severity worstFiring(List<Alert> alerts) {
+    return alerts.stream()
+        .filter(ListingSnapshot::fires)
+        .map(Alert::getSeverity)
+        .min(SEVEREST_FIRST)
+        .orElse(null);
+  }
+
+  public Overview overview() {
+    return Overview.of(incidents, jobs, targets);
+  }
+
+  /** Empty if no job matches. A query that matches several is {@link ListQuery.Invalid}. */
+  public Optional<JobRow> job(JobQuery wanted) {
+    List<JobId> found = find(wanted);
+    if (found.size() > 1) {
+      throw new ListQuery.Invalid(
+          "%d jobs are named '%s'; add the parameters user and cluster, which is - for none"
+              .formatted(found.size(), wanted.name()));
+    }
+    return jobs.stream().filter(job -> found.contains(job.id())).findFirst();
+  }
+
+  private List<JobId> find(JobQuery wanted) {
+    return wanted.among(
+        jobs.stream().collect(toMap(JobRow::id, job -> Objects.toString(job.user(), ""))));
+  }
+
+  public Optional<TargetRow> target(String key) {
+    return Optional.ofNullable(targetsByKey.get(key));
+  }
+
+  public List<Alert> alertsOf(String key) {
+    return alertsByKey.getOrDefault(key, List.of());
+  }
+
+  /** The alert with this id, or the alerts of the incident with it. */
+  public List<Alert> alertsNamed(String id) {
+    return alerts.stream()
+        .filter(alert -> alert.getId().equals(id) || alert.getIncident().equals(id))
+        .toList();
+  }
+
+  public Page<Alert> alerts(ListQuery query) {
+    var text = query.words();
+    var state = query.choice("state", AlertState.class);
+    var severity = query.choice("severity", Severity.class);
+    JobQuery job = query.job("job");
+    var incident = query.exactly("incident");
+    return query.page(
+        alerts,
+        alert ->
+            state.test(alert.getState())
+                && severity.test(alert.getSeverity())
+                && job.matches(alert)
+                && incident.test(alert.getIncident())
+                && text.areIn(
+                    alert.getId(),
+                    alert.getKind(),
+                    alert.getJob(),
+                    alert.getPath(),
+                    alert.getUser(),
+                    alert.getHost()));
+  }
+
+  public Page<JobRow> jobs(ListQuery query) {
+    var text = query.words();
+    var state = query.choice("state", JobRow.State.class);
+    var severity = query.choice("severity", Severity.class);
+    return query.page(
+        jobs,
+        job ->
+            state.test(job.state())
+                && severity.test(job.severity())
+                && text.areIn(job.name(), job.user(), job.cluster(), job.schedulerJobId()));
+  }
+
+  private List<TargetRow> targetsOf(JobQuery wanted) {
+    return job(wanted).map(job -> targetsByJob.get(job.id())).orElse(List.of());
+  }
+
+  public Page<TargetRow> targets(ListQuery query) {
+    var text = query.words();
+    var state = query.choice("state", TargetState.class);
+    var severity = query.choice("severity", Severity.class);
+    return query.page(
+        query.get("job").isEmpty() ? targets : targetsOf(query.job("job")),
+        row ->
+            state.test(row.target().state())
+                && severity.test(row.severity())
+                && text.areIn(row.target().name(), row.target().job()));
+  }
+}

@@ -1,0 +1,81 @@
+package dev.chunkwatch.queries.listing;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Key;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file state without the body of its verdict, which can be a thousand times as large.
+ *
+ * @param jobText the id of the job that wrote it last
+ * @param place where the whole record lies
+ */
+public record TargetSummary(
+    String key,
+    @JsonIgnore @Nullable String jobText,
+    int writers,
+    boolean removed,
+    long bytesWritten,
+    long unflushedBytes,
+    @Nullable Outcome verdict,
+    Instant updatedAt,
+    @JsonIgnore Place place) {
+
+  /** A record of the files topic. */
+  public record Place(int partition, long offset) {}
+
+  static TargetSummary of(String key, FileState state, Place place) {
+    Verdict verdict = state.getVerdict();
+    return new TargetSummary(
+        key,
+        JobId.of(state).map(job -> job.toString().intern()).orElse(null),
+        state.getWriters(),
+        state.getRemoved(),
+        state.getBytesWritten(),
+        state.getUnflushedBytes(),
+        verdict == null ? null : verdict.getOutcome(),
+        state.getUpdatedAt(),
+        place);
+  }
+
+  public @Nullable JobId jobId() {
+    return jobText == null ? null : JobId.parse(jobText);
+  }
+
+  @JsonProperty
+  public @Nullable String job() {
+    return jobText == null ? null : JobId.parse(jobText).name();
+  }
+
+  @JsonProperty
+  public String path() {
+    return Key.parse(key).path();
+  }
+
+  @JsonProperty
+  public @Nullable String host() {
+    return Key.parse(key).host();
+  }
+
+  /** The verdict's word, unless something comes before it. */
+  @JsonProperty
+  public TargetState state() {
+    if (removed) {
+      return TargetState.REMOVED;
+    } else if (writers > 0) {
+      return TargetState.WRITING;
+    }
+    return verdict == null ? TargetState.UNCHECKED : TargetState.valueOf(verdict.name());
+  }
+
+  /** The host and the path, without the cost of parsing the key. */
+  String name() {
+    return key.substring(key.indexOf(':'));
+  }
+}

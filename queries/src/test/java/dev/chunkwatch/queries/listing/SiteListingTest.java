@@ -1,0 +1,170 @@
+package dev.chunkwatch.queries.listing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.chunkwatch.avro.AgentHealth;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.JobTarget;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.PartitionHealth;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.JobQuery;
+import dev.chunkwatch.schemas.Topics;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class SiteListingTest {
+  private static final Instant NOW = Instant.parse("2026-01-01T00:00:00Z");
+
+  /** What a console has with the launcher's heap. */
+  private SiteListing board = new SiteListing((1L << 30) / 5);
+
+  @BeforeAll
+  static void trustTheGeneratedClasses() {
+    Objects.requireNonNull(AvroCodec.FILES);
+  }
+
+  @Test
+  void aHundredThousandTargetsArePagedWithoutGapsAndSearched() {
+    for (int n = 0; n < 100_000; n++) {
+      String job = "job-" + n % 100;
+      String path = "/lustre/project/campaign-2026/%s/Row_%06d.nc".formatted(job, n);
+      write(job, path, n == 77_777 ? Outcome.DAMAGED : Outcome.INTACT, 0);
+    }
+    ListingSnapshot now = board.snapshot();
+
+    Set<String> seen = new HashSet<>();
+    for (int page = 1; page <= 101; page++) {
+      seen.addAll(paths(now, ListQuery.ALL.with("size", 1000).with("page", page)));
+    }
+    assertThat(seen).hasSize(100_000);
+    assertThat(board.dropped()).isZero();
+    assertThat(paths(now, ListQuery.ALL)).hasSize(50).first().asString().endsWith("Row_077777.nc");
+    assertThat(paths(now, ListQuery.ALL.with("state", "damaged"))).hasSize(1);
+    assertThat(paths(now, ListQuery.ALL.with("q", "row_09999  JOB-93/")))
+        .containsExactly("/lustre/project/campaign-2026/job-93/Row_099993.nc");
+    assertThat(paths(now, ListQuery.ALL.with("q", "Row_.*"))).isEmpty();
+    assertThat(now.targets(ListQuery.ALL.with("job", "job-7")).total()).isEqualTo(1000);
+    assertThat(now.job(new JobQuery("job-77", null, null)).orElseThrow().targets())
+        .containsEntry(TargetState.DAMAGED, 1)
+        .containsEntry(TargetState.INTACT, 999);
+  }
+
+  @Test
+  void aFullBoardLetsGoOfTheOldestCalmTargetsAndSaysSo() {
+    board = new SiteListing(100_000);
+    write("job", "/damaged", Outcome.DAMAGED, 0);
+    for (int n = 0; n < 1000; n++) {
+      write("job", "/intact-" + n, Outcome.INTACT, 0);
+    }
+
+    assertThat(paths(board.snapshot(), ListQuery.ALL.with("size", 1000)))
+        .hasSizeBetween(50, 200)
+        .contains("/damaged", "/intact-999")
+        .doesNotContain("/intact-0");
+    assertThat(paths(board.snapshot(), ListQuery.ALL.with("job", "job"))).contains("/damaged");
+    assertThat(board.dropped()).isGreaterThan(800);
+  }
+
+  @Test
+  void bytesAtRiskAreThoseOfLiveWritersAndOfDeadOnesWhoseAlertsFire() {
+    write("job", "/live", null, 100);
+    write("job", "/dead", Outcome.INCOMPLETE, 0);
+    write("job", "/mended", Outcome.INTACT, 0);
+    alert("a", "/dead", "missing-close", AlertState.FIRING);
+    alert("b", "/dead", "unflushed-swmr", AlertState.FIRING);
+    alert("c", "/mended", "unflushed-swmr", AlertState.RESOLVED);
+
+    Overview overview = board.snapshot().overview();
+
+    assertThat(overview.bytesAtRisk()).isEqualTo(7100);
+    assertThat(overview.incidentsBySeverity()).containsEntry(Severity.CRITICAL, 1);
+    assertThat(overview.incidents().items().get(0).kinds())
+        .containsExactly("missing-close", "unflushed-swmr");
+    assertThat(overview.runningJobs().items()).map(JobRow::name).containsExactly("job");
+  }
+
+  @Test
+  void aTombstoneDeletesAndAForeignKeyIsRefused() {
+    write("job", "/a", Outcome.INTACT, 0);
+    board.putFile("target::/a", null, new TargetSummary.Place(0, 1));
+    board.putJob("job", null);
+
+    assertThatThrownBy(() -> board.putFile("job:a", null, new TargetSummary.Place(0, 2)))
+        .isInstanceOf(IllegalArgumentException.class);
+    assertThat(board.snapshot().overview().targets()).isZero();
+    assertThat(board.snapshot().job(new JobQuery("job", null, null))).isEmpty();
+  }
+
+  @Test
+  void aMonitorIsBehindByItsWorstPartitionAndLostWhenItStopsReporting() {
+    board.putHealth("clock:0", new Health(new PartitionHealth("m1", NOW.minusSeconds(1), NOW)));
+    board.putHealth("clock:1", new Health(new PartitionHealth("m1", NOW.minusSeconds(90), NOW)));
+    board.putHealth("node:a", new Health(new AgentHealth("a", "u", 0, true, false, NOW)));
+    board.putHealth("node:b", new Health(new AgentHealth("b", "u", 2, true, true, NOW)));
+
+    assertThat(board.checkup(2, NOW).monitoring()).isEqualTo(SystemHealth.State.BEHIND);
+    assertThat(board.checkup(2, NOW).lagSeconds()).isEqualTo(90);
+    assertThat(board.checkup(3, NOW).unattended()).containsExactly(2);
+    assertThat(board.checkup(2, NOW.plusSeconds(60)).monitoring())
+        .isEqualTo(SystemHealth.State.LOST);
+    assertThat(board.checkup(2, NOW).agents())
+        .map(SystemHealth.Agent::state)
+        .containsExactly(SystemHealth.State.LOST, SystemHealth.State.IDLE);
+  }
+
+  private static List<String> paths(ListingSnapshot now, ListQuery query) {
+    return now.targets(query).items().stream().map(row -> row.target().path()).toList();
+  }
+
+  /** With no outcome, a writer still has it open. */
+  private void write(String job, String path, Outcome outcome, long unflushed) {
+    String key = "target::" + path;
+    Verdict verdict = new Verdict();
+    verdict.setOutcome(outcome);
+    FileState state = new FileState();
+    state.setJob(job);
+    state.setWriters(outcome == null ? 1 : 0);
+    state.setUnflushedBytes(unflushed);
+    state.setVerdict(outcome == null ? null : verdict);
+    state.setUpdatedAt(NOW);
+    board.putFile(key, state, new TargetSummary.Place(0, 0));
+    board.putJob(Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
+    JobState known = new JobState();
+    known.setProgress(List.of());
+    board.putJob(job, new JobRecord(known));
+  }
+
+  private void alert(String id, String path, String kind, AlertState state) {
+    board.putAlert(
+        id,
+        Alert.newBuilder()
+            .setId(id)
+            .setKey("target::" + path)
+            .setKind(kind)
+            .setSeverity(Severity.CRITICAL)
+            .setState(state)
+            .setJob("job")
+            .setPath(path)
+            .setSummary("")
+            .setAdvice("")
+            .setEvidence("{\"unflushed_bytes\":7000}")
+            .setIncident("death")
+            .setFiredAt(NOW)
+            .setUpdatedAt(NOW)
+            .build());
+  }
+}
