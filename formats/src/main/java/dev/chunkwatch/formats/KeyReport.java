@@ -21,7 +21,7 @@ public record KeyReport(String key, State state, List<Finding> findings) {
     UNCHECKED
   }
 
-  static KeyReport of(String key, Report report) {
+  static KeyReport of(String key, VerifyReport report) {
     boolean absent =
         report.chunks() == 0
             && report.findings().stream().anyMatch(found -> found.kind().equals(Finding.ABSENT));

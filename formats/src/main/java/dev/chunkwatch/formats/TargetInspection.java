@@ -5,12 +5,18 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
-import dev.chunkwatch.formats.check.Opener;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.io.ReadFailures;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.SourceOpener;
+import dev.chunkwatch.formats.workers.ChunkJob;
+import dev.chunkwatch.formats.workers.ChunkJobRunner;
+import dev.chunkwatch.formats.workers.ChunkWorkers;
+import dev.chunkwatch.formats.workers.InternalErrors;
+import dev.chunkwatch.formats.workers.MeteredSource;
+import dev.chunkwatch.formats.workers.ResourceBudget;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,28 +27,32 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.LongPredicate;
 
-/** One walk over one target: what a checker finds goes to the workers, and on to the ledger. */
+/** One walk over one target: what a checker finds goes to the workers, and on to the results. */
 final class TargetInspection implements StoreInspection {
   /** A checker's walk, which tells the format. */
   interface Walk {
     Format over(TargetInspection inspection) throws IOException;
   }
 
-  private final Options options;
-  private final Roots roots;
+  private final VerifyOptions options;
+  private final LocalStorage roots;
   private final LongPredicate selection;
-  private final Ledger ledger;
-  private final Workers workers;
+  private final VerifyReportBuilder results;
+  private final ChunkWorkers workers;
   private final List<Closeable> opened = new ArrayList<>();
 
   TargetInspection(
-      Budget budget, Options options, Roots roots, LongPredicate selection, Ledger ledger) {
+      ResourceBudget budget,
+      VerifyOptions options,
+      LocalStorage roots,
+      LongPredicate selection,
+      VerifyReportBuilder results) {
     this.options = options;
     this.roots = roots;
     this.selection = selection;
-    this.ledger = ledger;
-    JobRunner runner = new JobRunner(budget, options.listener() != null);
-    this.workers = new Workers(budget.threads(), runner, ledger::checked);
+    this.results = results;
+    ChunkJobRunner runner = new ChunkJobRunner(budget, options.listener() != null);
+    this.workers = new ChunkWorkers(budget.threads(), runner, results::checked);
   }
 
   /** Walks, waits for every chunk and closes every file. */
@@ -56,13 +66,13 @@ final class TargetInspection implements StoreInspection {
       } catch (UncheckedIOException e) {
         report(ReadFailures.finding("the target", Objects.requireNonNull(e.getCause())));
       } catch (RuntimeException | LinkageError | OutOfMemoryError | StackOverflowError e) {
-        report(Faults.finding(e));
+        report(InternalErrors.finding(e));
       }
       workers.finish();
       stopIfEnded();
       return format;
     } catch (CancellationException e) {
-      ledger.rethrowCallerFailure();
+      results.rethrowCallerFailure();
       Thread.interrupted();
       throw new InterruptedException("the check was interrupted");
     } finally {
@@ -71,8 +81,8 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
-  public Source open(Path file) throws IOException {
-    Source source = open(() -> roots.open(file));
+  public ByteSource open(Path file) throws IOException {
+    ByteSource source = open(() -> roots.open(file));
     closeAtEnd(source);
     return source;
   }
@@ -83,29 +93,29 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
-  public Source open(Opener file) throws IOException {
-    Budget.stopIfCancelled();
+  public ByteSource open(SourceOpener file) throws IOException {
+    ResourceBudget.stopIfCancelled();
     return new MeteredSource(file.open(), options.onRead());
   }
 
   @Override
   public void foundArray() {
-    ledger.foundArray();
+    results.foundArray();
   }
 
   @Override
   public void foundCoordinate(String array) {
-    ledger.tellListener(told -> told.coordinate(array));
+    results.notifyListener(listener -> listener.coordinate(array));
   }
 
   @Override
   public void foundGrid(String array, List<Long> counts) {
-    ledger.tellListener(told -> told.grid(array, counts));
+    results.notifyListener(listener -> listener.grid(array, counts));
   }
 
   @Override
   public void listedGrid(String array) {
-    ledger.tellListener(told -> told.listed(array));
+    results.notifyListener(listener -> listener.listed(array));
   }
 
   @Override
@@ -116,56 +126,56 @@ final class TargetInspection implements StoreInspection {
 
   @Override
   public void foundDocument(String key, byte[] content) {
-    ledger.document(key, content);
+    results.document(key, content);
   }
 
   @Override
   public void report(Finding finding) {
     stopIfEnded();
-    ledger.add(finding);
+    results.add(finding);
   }
 
   @Override
   public void absent(Finding run) {
     stopIfEnded();
-    ledger.addAbsent(run);
+    results.addAbsent(run);
   }
 
   @Override
-  public void check(Chunk chunk, Source source, ChunkCheck check) {
+  public void check(Chunk chunk, ByteSource source, ChunkCheck check) {
     long weight = Math.max(chunk.length(), check.workingBytes());
-    offer(new Job.Range(chunk, source, PiecewiseCheck.whole(check)), weight);
+    offer(new ChunkJob.Range(chunk, source, PiecewiseCheck.whole(check)), weight);
   }
 
   @Override
-  public void read(Chunk chunk, Source source) {
-    offer(new Job.Range(chunk, source, PiecewiseCheck.plain()), chunk.length());
+  public void read(Chunk chunk, ByteSource source) {
+    offer(new ChunkJob.Range(chunk, source, PiecewiseCheck.plain()), chunk.length());
   }
 
   @Override
-  public void check(Chunk chunk, Opener file, PiecewiseCheck check) {
-    offer(new Job.File(chunk, () -> open(file), check), chunk.length());
+  public void check(Chunk chunk, SourceOpener file, PiecewiseCheck check) {
+    offer(new ChunkJob.File(chunk, () -> open(file), check), chunk.length());
   }
 
-  private void offer(Job job, long weight) {
+  private void offer(ChunkJob job, long weight) {
     stopIfEnded();
     Chunk chunk = job.chunk();
     if (selection.test(chunk.length())) {
       workers.submit(options.depth() instanceof Depth.DigestsOnly ? job.plain() : job, weight);
       return;
     }
-    ledger.skipped(chunk);
+    results.skipped(chunk);
     try {
       job.checkPlace();
       job.check().checkSize(chunk.length());
     } catch (Defect e) {
-      ledger.add(chunk, e.finding());
+      results.add(chunk, e.finding());
     }
   }
 
   private void stopIfEnded() {
-    ledger.rethrowCallerFailure();
-    Budget.stopIfCancelled();
+    results.rethrowCallerFailure();
+    ResourceBudget.stopIfCancelled();
   }
 
   private void closeOpened() {

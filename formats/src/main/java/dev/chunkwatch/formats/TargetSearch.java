@@ -1,7 +1,8 @@
 package dev.chunkwatch.formats;
 
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.FileSource;
+import dev.chunkwatch.formats.plugin.FormatPlugins;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.FileSource;
 import dev.chunkwatch.formats.zarr.ZarrChecker;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
@@ -53,7 +54,7 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
 
   @Override
   public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-    boolean named = FileFormats.isNamedLikeTarget(file);
+    boolean named = FormatPlugins.isNamedLikeTarget(file);
     // Only a link that leads nowhere is visited as a link.
     if (attributes.isSymbolicLink()
         ? named
@@ -84,8 +85,8 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
   }
 
   private static boolean mayBeTarget(Path file) {
-    try (Source source = FileSource.open(file.toRealPath())) {
-      return FileFormats.recognises(source);
+    try (ByteSource source = FileSource.open(file.toRealPath())) {
+      return FormatPlugins.recognises(source);
     } catch (IOException e) {
       return !(e instanceof NoSuchFileException);
     }

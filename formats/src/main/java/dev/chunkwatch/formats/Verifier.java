@@ -3,9 +3,12 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.plugin.FormatPlugins;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceBudget;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.formats.zarr.ZarrChecker;
-import dev.chunkwatch.formats.zarr.ZarrKeys;
+import dev.chunkwatch.formats.zarr.ZarrKeyChecker;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -16,31 +19,31 @@ import java.util.List;
 import java.util.function.LongPredicate;
 
 /**
- * Checks targets. Any number of threads may use one verifier at once, and share its {@link Limits}.
- * Interrupting a thread cancels its check.
+ * Checks targets. Any number of threads may use one verifier at once, and share its {@link
+ * ResourceLimits}. Interrupting a thread cancels its check.
  *
  * <p>Whatever is wrong with a target, also that it is missing or may not be read, is a finding and
  * not an exception. A chunk that fails is read again: a finding of kind {@code transient} means
  * that the second read succeeded, any other that it did not. Formats are registered in {@link
- * FileFormats}.
+ * FormatPlugins}.
  */
 public final class Verifier {
-  private final Budget budget;
+  private final ResourceBudget budget;
 
-  public Verifier(Limits limits) {
-    this.budget = new Budget(limits);
+  public Verifier(ResourceLimits limits) {
+    this.budget = new ResourceBudget(limits);
   }
 
   /** Checks one file or one Zarr store. {@link TargetSearch} finds those in a folder. */
-  public Report verify(Path target, Options options) throws InterruptedException {
+  public VerifyReport verify(Path target, VerifyOptions options) throws InterruptedException {
     Path path = target.toAbsolutePath();
-    Roots roots = new Roots(options.roots());
+    LocalStorage roots = new LocalStorage(options.roots());
     TargetInspection.Walk walk = inspection -> walk(path, roots, inspection);
     LongPredicate selection = select(options, roots, walk);
-    Ledger ledger = new Ledger(options);
-    Format format = new TargetInspection(budget, options, roots, selection, ledger).run(walk);
-    ledger.finishListener();
-    return ledger.report(path, format);
+    VerifyReportBuilder results = new VerifyReportBuilder(options);
+    Format format = new TargetInspection(budget, options, roots, selection, results).run(walk);
+    results.finishListener();
+    return results.report(path, format);
   }
 
   /**
@@ -49,38 +52,40 @@ public final class Verifier {
    *
    * @return a report per key, in their order
    */
-  public List<KeyReport> verifyKeys(Path store, Collection<String> keys, Options options)
+  public List<KeyReport> verifyKeys(Path store, Collection<String> keys, VerifyOptions options)
       throws InterruptedException {
-    Roots roots = new Roots(options.roots());
-    ZarrKeys zarr = new ZarrKeys(store, roots);
+    LocalStorage roots = new LocalStorage(options.roots());
+    ZarrKeyChecker zarr = new ZarrKeyChecker(store, roots);
     List<KeyReport> reports = new ArrayList<>();
     for (String key : keys) {
-      Ledger ledger = new Ledger(options);
-      new TargetInspection(budget, options, roots, Selection.ALL, ledger)
+      VerifyReportBuilder results = new VerifyReportBuilder(options);
+      new TargetInspection(budget, options, roots, ChunkSampler.ALL, results)
           .run(
               inspection -> {
                 zarr.check(key, inspection);
                 return Format.UNKNOWN;
               });
-      reports.add(KeyReport.of(key, ledger.report(store, Format.UNKNOWN)));
+      reports.add(KeyReport.of(key, results.report(store, Format.UNKNOWN)));
     }
     return reports;
   }
 
-  private LongPredicate select(Options options, Roots roots, TargetInspection.Walk walk)
+  private LongPredicate select(
+      VerifyOptions options, LocalStorage roots, TargetInspection.Walk walk)
       throws InterruptedException {
     if (options.depth() instanceof Depth.Sample sample) {
-      Ledger sizes = new Ledger(Options.DEFAULT);
-      new TargetInspection(budget, Options.DEFAULT, roots, Selection.NONE, sizes).run(walk);
+      VerifyReportBuilder sizes = new VerifyReportBuilder(VerifyOptions.DEFAULT);
+      new TargetInspection(budget, VerifyOptions.DEFAULT, roots, ChunkSampler.NONE, sizes)
+          .run(walk);
       long stored = sizes.bytesSkipped();
       return stored <= Math.max(sample.bytes(), sample.fullBelow())
-          ? Selection.ALL
-          : new Selection(sample.bytes(), stored);
+          ? ChunkSampler.ALL
+          : new ChunkSampler(sample.bytes(), stored);
     }
-    return options.depth() instanceof Depth.Quick ? Selection.NONE : Selection.ALL;
+    return options.depth() instanceof Depth.Quick ? ChunkSampler.NONE : ChunkSampler.ALL;
   }
 
-  private static Format walk(Path target, Roots roots, TargetInspection inspection)
+  private static Format walk(Path target, LocalStorage roots, TargetInspection inspection)
       throws IOException {
     Path real;
     try {
@@ -91,6 +96,6 @@ public final class Verifier {
     }
     return Files.isDirectory(real)
         ? ZarrChecker.checkFolder(real, roots, inspection)
-        : FileFormats.check(target, inspection.open(real), inspection);
+        : FormatPlugins.check(target, inspection.open(real), inspection);
   }
 }

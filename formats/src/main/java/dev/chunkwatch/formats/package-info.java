@@ -1,5 +1,5 @@
 /**
- * Checks HDF5, NetCDF and Zarr targets chunk by chunk. The {@code verify} command and the
- * revalidator both enter through {@link dev.chunkwatch.formats.Verifier}.
+ * Verifies and salvages HDF5, NetCDF and Zarr targets, without Kafka. Callers use {@link
+ * dev.chunkwatch.formats.Verifier}, {@code Salvager} and {@code TargetSearch}.
  */
 package dev.chunkwatch.formats;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -25,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class BadInputTest {
   private static final String GZIP = "{\"id\": \"gzip\"}";
-  private static final Verifier SMALL = new Verifier(new Limits(2, 8 << 20));
+  private static final Verifier SMALL = new Verifier(new ResourceLimits(2, 8 << 20));
 
   @TempDir Path temp;
 
@@ -36,10 +37,10 @@ class BadInputTest {
 
   @Test
   void anEmptyFileIsIncomplete() throws Exception {
-    Report report = verify(Files.createFile(temp.resolve("out")));
+    VerifyReport report = verify(Files.createFile(temp.resolve("out")));
 
     assertThat(report)
-        .extracting(Report::format, Report::outcome)
+        .extracting(VerifyReport::format, VerifyReport::outcome)
         .containsExactly(Format.UNKNOWN, Outcome.INCOMPLETE);
   }
 
@@ -74,10 +75,10 @@ class BadInputTest {
     Files.createSymbolicLink(store.resolve("again"), store);
     Files.createSymbolicLink(store.resolve("level"), store.resolve("0"));
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report)
-        .extracting(Report::outcome, Report::arrays)
+        .extracting(VerifyReport::outcome, VerifyReport::arrays)
         .containsExactly(Outcome.INTACT, 2L);
   }
 
@@ -131,7 +132,7 @@ class BadInputTest {
     Path store = Stores.array(temp, shape, chunks, GZIP);
     gzipZeros(store.resolve("0.0"), 1);
 
-    Report report = SMALL.verify(store, Options.DEFAULT);
+    VerifyReport report = SMALL.verify(store, VerifyOptions.DEFAULT);
 
     assertThat(report.outcome()).isEqualTo(expected);
     assertThat(findings(report)).noneMatch(found -> found.startsWith("internal-error"));
@@ -142,7 +143,7 @@ class BadInputTest {
     Path store = Stores.array(temp, "[100]", "[100]", GZIP);
     gzipZeros(store.resolve("0"), 64);
 
-    assertThat(findings(SMALL.verify(store, Options.DEFAULT)))
+    assertThat(findings(SMALL.verify(store, VerifyOptions.DEFAULT)))
         .containsExactly("wrong-size [0] [0:100]");
   }
 
@@ -151,7 +152,7 @@ class BadInputTest {
     Path store = strings("[100]");
     gzipZeros(store.resolve("0"), 64);
 
-    assertThat(findings(SMALL.verify(store, Options.DEFAULT)))
+    assertThat(findings(SMALL.verify(store, VerifyOptions.DEFAULT)))
         .containsExactly("too-large [0] [0:100]");
   }
 
@@ -162,15 +163,15 @@ class BadInputTest {
       out.write(ByteBuffer.allocate(4_000_004).order(LITTLE_ENDIAN).putInt(1_000_000).array());
     }
 
-    assertThat(SMALL.verify(store, Options.DEFAULT).findings()).isEmpty();
+    assertThat(SMALL.verify(store, VerifyOptions.DEFAULT).findings()).isEmpty();
   }
 
   @Test
   void plainChunksLargerThanMemoryAreStreamed() throws Exception {
-    Report report = SMALL.verify(Stores.plainArray(temp, 1, 20 << 20), Options.DEFAULT);
+    VerifyReport report = SMALL.verify(Stores.plainArray(temp, 1, 20 << 20), VerifyOptions.DEFAULT);
 
     assertThat(report)
-        .extracting(Report::outcome, Report::bytesChecked)
+        .extracting(VerifyReport::outcome, VerifyReport::bytesChecked)
         .containsExactly(Outcome.INTACT, 20L << 20);
   }
 

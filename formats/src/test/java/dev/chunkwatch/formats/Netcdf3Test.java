@@ -32,7 +32,7 @@ class Netcdf3Test {
   @ParameterizedTest
   @MethodSource("healthy")
   void aClosedFileHasNoFindings(Path file) throws Exception {
-    Report report = verify(file);
+    VerifyReport report = verify(file);
 
     assertThat(report.format()).isEqualTo(Format.NETCDF3);
     assertThat(report.findings()).isEmpty();
@@ -72,7 +72,7 @@ class Netcdf3Test {
 
   @Test
   void aKilledWritersRecordsAreOnDiskButNotCounted() throws Exception {
-    Report report = verify(Stores.get("killed.nc"));
+    VerifyReport report = verify(Stores.get("killed.nc"));
 
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(report.findings())
@@ -102,7 +102,7 @@ class Netcdf3Test {
   void aStreamedFileHasAsManyRecordsAsFit() throws Exception {
     Path file = Stores.copy("netcdf3/cdf1.nc", temp);
     countRecords(file, -1);
-    Report report = verify(file);
+    VerifyReport report = verify(file);
 
     assertThat(report.findings()).isEmpty();
     assertThat(report.bytesChecked()).isEqualTo(50 + 4 + 6 * RECORD);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,7 +22,7 @@ class PublicFilesTest {
   Stream<DynamicTest> eachIsIntactAndHasItsArraysCounted() throws IOException {
     Path corpus = Project.file("../shared/corpus");
     assumeTrue(Files.isDirectory(corpus), "there is no corpus beside the checkout");
-    Verifier verifier = new Verifier(Limits.ofThisMachine());
+    Verifier verifier = new Verifier(ResourceLimits.ofThisMachine());
     return Files.readAllLines(corpus.resolve("MANIFEST.tsv")).stream()
         .map(line -> line.split("\t", -1))
         .filter(row -> Set.of("zarr2", "zarr3", "netcdf3").contains(row[1]))
@@ -30,7 +31,8 @@ class PublicFilesTest {
                 DynamicTest.dynamicTest(
                     row[0],
                     () -> {
-                      Report report = verifier.verify(corpus.resolve(row[0]), Options.DEFAULT);
+                      VerifyReport report =
+                          verifier.verify(corpus.resolve(row[0]), VerifyOptions.DEFAULT);
 
                       assertThat(report.outcome()).as("%s", report).isEqualTo(Outcome.INTACT);
                       assertThat(report.format().name()).isEqualToIgnoringCase(row[1]);

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -16,9 +17,8 @@ import java.util.stream.Stream;
 
 /** The Zarr stores and NetCDF-3 files that real libraries write for the tests, once per run. */
 final class Stores {
-  private static final Path SCRIPTS =
-      Project.file("formats/src/test/resources/stores");
-  private static final Verifier VERIFIER = new Verifier(Limits.ofThisMachine());
+  private static final Path SCRIPTS = Project.file("formats/src/test/resources/stores");
+  private static final Verifier VERIFIER = new Verifier(ResourceLimits.ofThisMachine());
   private static Path folder;
 
   private Stores() {}
@@ -53,16 +53,16 @@ final class Stores {
     return python.command(SCRIPTS.resolve(name)).env("PYTHONDONTWRITEBYTECODE", 1);
   }
 
-  static Report verify(Path target) throws InterruptedException {
-    return verify(target, Options.DEFAULT);
+  static VerifyReport verify(Path target) throws InterruptedException {
+    return verify(target, VerifyOptions.DEFAULT);
   }
 
-  static Report verify(Path target, Options options) throws InterruptedException {
+  static VerifyReport verify(Path target, VerifyOptions options) throws InterruptedException {
     return VERIFIER.verify(target, options);
   }
 
   /** Each finding as {@code kind array chunk region}, without the parts that it lacks. */
-  static List<String> findings(Report report) {
+  static List<String> findings(VerifyReport report) {
     return report.findings().stream().map(Stores::brief).toList();
   }
 

@@ -63,7 +63,7 @@ class StoresDifferentialTest {
     ObjectMapper json = new ObjectMapper();
     for (String line : cases) {
       JsonNode expected = json.readTree(line);
-      Report report = Stores.verify(Path.of(expected.get("path").asText()));
+      VerifyReport report = Stores.verify(Path.of(expected.get("path").asText()));
       if (!agrees(expected, report)) {
         disagreements.add(line + " " + report.findings() + "\n");
       }
@@ -72,7 +72,7 @@ class StoresDifferentialTest {
     assertThat(disagreements).isEmpty();
   }
 
-  private static boolean agrees(JsonNode expected, Report report) {
+  private static boolean agrees(JsonNode expected, VerifyReport report) {
     boolean flagged = report.outcome() != Outcome.INTACT;
     if ((!flagged && !expected.get("readable").asBoolean())
         || Stores.findings(report).toString().contains("internal-error")) {
@@ -99,7 +99,7 @@ class StoresDifferentialTest {
         : named.equals(unreadable);
   }
 
-  private static Set<String> ofDamage(Report report, Function<Finding, String> part) {
+  private static Set<String> ofDamage(VerifyReport report, Function<Finding, String> part) {
     return report.findings().stream()
         .filter(found -> found.outcome() != Outcome.INTACT)
         .map(part)

@@ -9,6 +9,8 @@ import static org.awaitility.Awaitility.await;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.workers.ResourceBudget;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,7 +35,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class VerifierTest {
-  private static final Limits ONE_THREAD = new Limits(1, 16 << 20);
+  private static final ResourceLimits ONE_THREAD = new ResourceLimits(1, 16 << 20);
 
   @TempDir Path temp;
 
@@ -44,7 +46,7 @@ class VerifierTest {
     Path store = Stores.get(name);
     Recorder recorder = new Recorder();
 
-    verify(store, Options.DEFAULT.withListener(recorder));
+    verify(store, VerifyOptions.DEFAULT.withListener(recorder));
 
     Map<String, Integer> expected = new HashMap<>();
     try (Stream<Path> files = Files.walk(store)) {
@@ -67,7 +69,8 @@ class VerifierTest {
           return !chunk.key().equals("1");
         };
 
-    Report report = verify(Stores.plainArray(temp, 3, 10), Options.DEFAULT.withListener(listener));
+    VerifyReport report =
+        verify(Stores.plainArray(temp, 3, 10), VerifyOptions.DEFAULT.withListener(listener));
 
     assertThat(findings(report)).containsExactly("content-mismatch [1] [10:20]");
     assertThat(report.bytesVouched()).isEqualTo(20);
@@ -81,15 +84,15 @@ class VerifierTest {
           throw new IllegalStateException("no room");
         };
 
-    assertThatThrownBy(() -> verify(store, Options.DEFAULT.withListener(failing)))
+    assertThatThrownBy(() -> verify(store, VerifyOptions.DEFAULT.withListener(failing)))
         .hasMessage("no room");
   }
 
   @Test
   void aQuickCheckReadsNoChunkSaysSoAndStillSeesAnEmptyOne() throws Exception {
     Path store = Stores.plainArray(temp, 4, 100);
-    Options quick = Options.DEFAULT.withDepth(Depth.QUICK);
-    Report healthy = verify(store, quick);
+    VerifyOptions quick = VerifyOptions.DEFAULT.withDepth(Depth.QUICK);
+    VerifyReport healthy = verify(store, quick);
     Stores.resize(store.resolve("2"), 0);
 
     assertThat(healthy.outcome()).isEqualTo(Outcome.UNVERIFIED);
@@ -103,16 +106,19 @@ class VerifierTest {
     Path store = Stores.plainArray(temp, 100, 128);
     Recorder recorder = new Recorder();
 
-    Report report =
-        verify(store, Options.DEFAULT.withDepth(new Depth.Sample(25 * 128)).withListener(recorder));
+    VerifyReport report =
+        verify(
+            store,
+            VerifyOptions.DEFAULT.withDepth(new Depth.Sample(25 * 128)).withListener(recorder));
 
     assertThat(findings(report)).containsExactly("sampled");
     assertThat(report)
-        .extracting(Report::outcome, Report::sampled, Report::chunks)
+        .extracting(VerifyReport::outcome, VerifyReport::sampled, VerifyReport::chunks)
         .containsExactly(Outcome.UNVERIFIED, true, 25L);
     assertThat(recorder.digests).containsKeys("0", "48", "96");
     assertThat(recorder.unread).isEqualTo(75);
-    assertThat(verify(store, Options.DEFAULT.withDepth(new Depth.Sample(128, 12_800))).outcome())
+    assertThat(
+            verify(store, VerifyOptions.DEFAULT.withDepth(new Depth.Sample(128, 12_800))).outcome())
         .isEqualTo(Outcome.INTACT);
   }
 
@@ -122,7 +128,7 @@ class VerifierTest {
     Stores.array(store, "[1400]", "[2]", "null");
     List<Finding> all = new ArrayList<>();
 
-    Report report = verify(store, Options.DEFAULT.withOnFinding(all::add));
+    VerifyReport report = verify(store, VerifyOptions.DEFAULT.withOnFinding(all::add));
 
     assertThat(all)
         .map(found -> found.chunk().get(0))
@@ -136,10 +142,11 @@ class VerifierTest {
     Path store = Stores.copy("arrays/zarr2-zlib", temp);
     byte[] whole = Files.readAllBytes(store.resolve("1.0"));
     Stores.resize(store.resolve("1.0"), 7);
-    Options mending =
-        Options.DEFAULT.withOnRead(onReadOf(7, () -> Files.write(store.resolve("1.0"), whole)));
+    VerifyOptions mending =
+        VerifyOptions.DEFAULT.withOnRead(
+            onReadOf(7, () -> Files.write(store.resolve("1.0"), whole)));
 
-    Report report = verify(store, mending);
+    VerifyReport report = verify(store, mending);
 
     assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
     assertThat(findings(report)).containsExactly("transient [1, 0] [4:8, 0:6]");
@@ -149,10 +156,10 @@ class VerifierTest {
   void aChunkThatVanishesMidwayIsUnverified() throws Exception {
     Path store = Stores.plainArray(temp, 3, 7);
 
-    Report report =
+    VerifyReport report =
         verify(
             store,
-            Options.DEFAULT.withOnRead(
+            VerifyOptions.DEFAULT.withOnRead(
                 onReadOf(7, () -> Files.deleteIfExists(store.resolve("2")))));
 
     assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
@@ -163,9 +170,10 @@ class VerifierTest {
   void aFileThatShrinksMidwayIsUnverified() throws Exception {
     Path file = Stores.copy("wide.nc", temp);
 
-    Report report =
+    VerifyReport report =
         verify(
-            file, Options.DEFAULT.withOnRead(onReadOf(40_000, () -> Stores.resize(file, 50_000))));
+            file,
+            VerifyOptions.DEFAULT.withOnRead(onReadOf(40_000, () -> Stores.resize(file, 50_000))));
 
     assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(findings(report)).hasSize(5).allMatch(found -> found.startsWith("changed"));
@@ -181,9 +189,9 @@ class VerifierTest {
     Files.createSymbolicLink(
         Stores.array(group.resolve("own"), "[7]", "[7]", "null").resolve("0"),
         outside.resolve("0"));
-    Options confined = Options.DEFAULT.withRoots(List.of(root));
+    VerifyOptions confined = VerifyOptions.DEFAULT.withRoots(List.of(root));
 
-    Report report = verify(group, confined);
+    VerifyReport report = verify(group, confined);
 
     assertThat(findings(report)).containsExactly("unreadable linked", "unreadable own [0] [0:7]");
     assertThat(report.bytesChecked()).isZero();
@@ -198,11 +206,11 @@ class VerifierTest {
     Stores.resize(huge.resolve("0"), 1L << 40);
     Verifier verifier = new Verifier(ONE_THREAD);
     AtomicLong read = new AtomicLong();
-    Options paced =
-        Options.DEFAULT.withOnRead(
+    VerifyOptions paced =
+        VerifyOptions.DEFAULT.withOnRead(
             bytes -> {
               read.addAndGet(bytes);
-              Budget.sleep(2_000_000);
+              ResourceBudget.sleep(2_000_000);
             });
     var slow = new FutureTask<>(() -> verifier.verify(huge, paced));
     Thread thread = new Thread(slow);
@@ -210,11 +218,11 @@ class VerifierTest {
     await().until(() -> read.get() > 1_000_000);
     Path small = Stores.plainArray(temp.resolve("small"), 5, 10);
 
-    assertThat(verifier.verify(small, Options.DEFAULT).outcome()).isEqualTo(Outcome.INTACT);
+    assertThat(verifier.verify(small, VerifyOptions.DEFAULT).outcome()).isEqualTo(Outcome.INTACT);
 
     thread.interrupt();
     assertThatThrownBy(slow::get).hasCauseInstanceOf(InterruptedException.class);
-    assertThat(verifier.verify(small, Options.DEFAULT).outcome()).isEqualTo(Outcome.INTACT);
+    assertThat(verifier.verify(small, VerifyOptions.DEFAULT).outcome()).isEqualTo(Outcome.INTACT);
   }
 
   @Test
@@ -235,7 +243,7 @@ class VerifierTest {
     expected.put("../dataset-v3/time/c/0", KeyReport.State.UNCHECKED);
 
     List<KeyReport> reports =
-        new Verifier(ONE_THREAD).verifyKeys(store, expected.keySet(), Options.DEFAULT);
+        new Verifier(ONE_THREAD).verifyKeys(store, expected.keySet(), VerifyOptions.DEFAULT);
 
     assertThat(reports)
         .map(report -> Map.entry(report.key(), report.state()))

@@ -33,7 +33,7 @@ class ZarrTest {
   @ParameterizedTest
   @MethodSource("arrays")
   void everyCodecAndTypeIsIntactUntilItsLastChunkIsHalved(Path original) throws Exception {
-    Report healthy = verify(original);
+    VerifyReport healthy = verify(original);
     assertThat(healthy.findings()).isEmpty();
     assertThat(healthy.arrays()).isEqualTo(1);
     assertThat(healthy.chunks()).isEqualTo(6);
@@ -67,11 +67,11 @@ class ZarrTest {
   })
   void healthyStoresHaveNoFindings(String name, Format format, long arrays, long chunks)
       throws Exception {
-    Report report = verify(Stores.get(name));
+    VerifyReport report = verify(Stores.get(name));
 
     assertThat(report.findings()).isEmpty();
     assertThat(report)
-        .extracting(Report::format, Report::arrays, Report::chunks)
+        .extracting(VerifyReport::format, VerifyReport::arrays, VerifyReport::chunks)
         .containsExactly(format, arrays, chunks);
     assertThat(report.explanation()).contains("can only be caught live");
   }
@@ -82,7 +82,7 @@ class ZarrTest {
     "zarr3-sharded-twice, true", "zarr3-zstd, false", "zarr3-blosc, false", "zarr3-sharded, false"
   })
   void onlyAChecksumVouchesForData(String name, boolean checksummed) throws Exception {
-    Report report = verify(Stores.get("arrays/" + name));
+    VerifyReport report = verify(Stores.get("arrays/" + name));
 
     assertThat(report.bytesChecked()).isPositive();
     assertThat(report.bytesVouched() == report.bytesChecked()).isEqualTo(checksummed);
@@ -94,7 +94,7 @@ class ZarrTest {
     Files.write(store.resolve("0"), new byte[] {1, 2, 2, 1, 2, 1});
     Files.write(store.resolve("1"), new byte[6]);
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.findings()).isEmpty();
     assertThat(report.bytesChecked()).isEqualTo(12);
@@ -142,7 +142,7 @@ class ZarrTest {
     Stores.resize(store.resolve("temperature/2.0"), 20);
     Stores.resize(store.resolve("time/1"), 3);
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.outcome()).isEqualTo(Outcome.DAMAGED);
     assertThat(findings(report))
@@ -187,7 +187,7 @@ class ZarrTest {
     Files.write(store.resolve("0.1"), new byte[4]);
     Files.write(store.resolve("3.2"), new byte[4]);
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
     assertThat(findings(report))
@@ -198,13 +198,14 @@ class ZarrTest {
             "absent-chunks [3, 0] [6:8, 0:4]",
             "absent-chunks [3, 3] [6:8, 6:7]",
             "absent-chunks [4, 0] [8:10, 0:7]");
-    assertThat(verify(store, Options.DEFAULT.withRequireAllChunks(true)).outcome())
+    assertThat(verify(store, VerifyOptions.DEFAULT.withRequireAllChunks(true)).outcome())
         .isEqualTo(Outcome.INCOMPLETE);
   }
 
   @Test
   void absentInnerChunksCountOnlyWithinTheArray() throws Exception {
-    Report report = verify(Stores.get("sparse-shards"), Options.DEFAULT.withRequireAllChunks(true));
+    VerifyReport report =
+        verify(Stores.get("sparse-shards"), VerifyOptions.DEFAULT.withRequireAllChunks(true));
 
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(findings(report)).containsExactly("absent-chunks [0] [2:4]");
@@ -218,7 +219,7 @@ class ZarrTest {
     "uneven-v3, out-of-step"
   })
   void anAppendThatStoppedHalfwayIsIncomplete(String name, String kind) throws Exception {
-    Report report = verify(Stores.get(name));
+    VerifyReport report = verify(Stores.get(name));
 
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(findings(report))
@@ -243,7 +244,7 @@ class ZarrTest {
     Path store = Stores.copy(name, temp);
     Stores.resize(store.resolve("time").resolve(document), 9);
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.outcome()).isEqualTo(Outcome.DAMAGED);
     assertThat(findings(report)).containsExactly("bad-metadata time");
@@ -264,9 +265,9 @@ class ZarrTest {
   void aTemporaryFileMattersOnlyWhileItsChunkIsAbsent() throws Exception {
     Path store = Stores.copy("arrays/zarr3-zstd", temp);
     Files.copy(store.resolve("c/1/1"), store.resolve("c/1/1." + "0a".repeat(16) + ".partial"));
-    Report replaced = verify(store);
+    VerifyReport replaced = verify(store);
     Files.delete(store.resolve("c/1/1"));
-    Report lost = verify(store);
+    VerifyReport lost = verify(store);
 
     assertThat(replaced.outcome()).isEqualTo(Outcome.INTACT);
     assertThat(findings(replaced)).containsExactly("temporary-file");
@@ -278,7 +279,7 @@ class ZarrTest {
     Path store = Stores.copy("arrays/zarr3-dotted", temp);
     Stores.edit(store.resolve("zarr.json"), "\"\\.\"", "\"/\"");
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(findings(report)).contains("misnamed-chunk");
@@ -290,7 +291,7 @@ class ZarrTest {
     Stores.edit(store.resolve(".zarray"), "\"dimension_separator\": \"/\",", "");
     Command.of("rm", "-r", store.resolve("0")).output();
 
-    Report report = verify(store);
+    VerifyReport report = verify(store);
 
     assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
     assertThat(report.chunks()).isEqualTo(4);
@@ -342,7 +343,7 @@ class ZarrTest {
     Path zip = Stores.copy("store.zip", temp);
     Stores.resize(zip, Files.size(zip) / 2);
 
-    Report report = verify(zip);
+    VerifyReport report = verify(zip);
 
     assertThat(report.format()).isEqualTo(Format.ZARR3);
     assertThat(findings(report)).containsExactly("bad-zip");

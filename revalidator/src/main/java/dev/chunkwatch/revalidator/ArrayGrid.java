@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -63,7 +63,7 @@ record ArrayGrid(String folder, List<Long> shape, List<Long> chunkShape) {
   }
 
   private static JsonNode read(StoredBytes store, String document) {
-    try (Source file = store.open(document)) {
+    try (ByteSource file = store.open(document)) {
       byte[] text = new byte[(int) Math.min(file.size(), MAX_DOCUMENT_BYTES)];
       file.read(0, ByteBuffer.wrap(text));
       return JSON.readTree(text);

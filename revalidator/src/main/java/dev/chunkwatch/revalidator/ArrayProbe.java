@@ -1,9 +1,9 @@
 package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.formats.ChunkListener;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
@@ -29,11 +29,11 @@ final class ArrayProbe implements ChunkListener {
   }
 
   /** An empty name stands for every dataset. */
-  static Outcome probe(Verifier verifier, Options options, Path target, String name)
+  static Outcome probe(Verifier verifier, VerifyOptions options, Path target, String name)
       throws InterruptedException {
     ArrayProbe probe = new ArrayProbe(name.replaceFirst("^/+", ""));
     try {
-      Report report =
+      VerifyReport report =
           verifier.verify(target, options.withListener(probe).withOnFinding(probe::found));
       // A dataset with two names is checked under one of them.
       return probe.reached || report.outcome() == Outcome.INTACT

@@ -10,10 +10,10 @@ import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.KeyReport;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,7 +34,7 @@ final class Examiner {
   private final Reach reach;
   private final MovedTargets moved;
   private final Verifier verifier;
-  private final Options options;
+  private final VerifyOptions options;
   private final long shortBytes;
   private final int digestMib;
   private final Semaphore digestMemory;
@@ -49,8 +49,8 @@ final class Examiner {
     long rate = config.readBytesPerSecond();
     this.reach = new Reach(config);
     this.moved = new MovedTargets(reach);
-    this.verifier = new Verifier(new Limits(config.threads(), share));
-    this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRate(rate));
+    this.verifier = new Verifier(new ResourceLimits(config.threads(), share));
+    this.options = VerifyOptions.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRate(rate));
     this.shortBytes =
         rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
     this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
@@ -165,7 +165,7 @@ final class Examiner {
   }
 
   private StoredBytes bytesOf(Path target) {
-    return new StoredBytes(verifier, options, new Roots(reach.roots()), target);
+    return new StoredBytes(verifier, options, new LocalStorage(reach.roots()), target);
   }
 
   Census census(CensusRequest request) throws InterruptedException {

@@ -3,8 +3,8 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.Span.Claim;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileComparison implements Comparison {
   private final WrittenRanges written;
-  private final Source file;
+  private final ByteSource file;
   private final DifferenceJudge judge;
   private final NameList mismatched;
   private final List<Span> spans;
@@ -32,7 +32,8 @@ final class FileComparison implements Comparison {
   private boolean holdsData;
   private @Nullable IOException unreadable;
 
-  FileComparison(WrittenRanges written, Source file, DifferenceJudge judge, NameList mismatched) {
+  FileComparison(
+      WrittenRanges written, ByteSource file, DifferenceJudge judge, NameList mismatched) {
     this.written = written;
     this.file = file;
     this.judge = judge;

@@ -2,7 +2,7 @@ package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -140,7 +140,7 @@ final class Fingerprint {
   private static byte[] slices(Chunk chunk, StoredBytes target) throws IOException {
     String key = chunk.key();
     ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(chunk.length(), SLICES * SLICE_BYTES));
-    try (Source source = key == null ? target.open() : target.open(key)) {
+    try (ByteSource source = key == null ? target.open() : target.open(key)) {
       if (chunk.length() <= 2 * SLICES * SLICE_BYTES) {
         source.read(chunk.offset(), bytes);
       }

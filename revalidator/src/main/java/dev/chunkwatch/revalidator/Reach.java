@@ -1,6 +1,6 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;

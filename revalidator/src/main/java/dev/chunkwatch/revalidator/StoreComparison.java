@@ -6,8 +6,8 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.journal.Versions;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
@@ -162,7 +162,7 @@ final class StoreComparison implements Comparison {
   private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings) {
     long size;
     long content;
-    try (Source file = store.open(key)) {
+    try (ByteSource file = store.open(key)) {
       if (!read || !history.mustMatch()) {
         return -1;
       }

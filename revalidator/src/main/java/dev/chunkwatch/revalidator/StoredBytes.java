@@ -1,25 +1,25 @@
 package dev.chunkwatch.revalidator;
 
-import dev.chunkwatch.formats.MeteredSource;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.MeteredSource;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** The revalidator's own reads of a target, under the verifier's roots and read rate. */
-record StoredBytes(Verifier verifier, Options options, Roots roots, Path target) {
-  Source open() throws IOException {
+record StoredBytes(Verifier verifier, VerifyOptions options, LocalStorage roots, Path target) {
+  ByteSource open() throws IOException {
     return metered(target);
   }
 
   /** Opens one file of a store. */
-  Source open(String key) throws IOException {
+  ByteSource open(String key) throws IOException {
     return metered(target.resolve(key));
   }
 
-  private Source metered(Path path) throws IOException {
+  private ByteSource metered(Path path) throws IOException {
     return new MeteredSource(roots.open(path), options.onRead());
   }
 }

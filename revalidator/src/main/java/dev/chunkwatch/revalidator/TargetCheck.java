@@ -4,13 +4,13 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.ChunkListener;
 import dev.chunkwatch.formats.Depth;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +40,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   private final NameList mismatched = new NameList();
   private final List<Finding> remarks = new ArrayList<>();
   private @Nullable Comparison comparison;
-  private @Nullable Source file;
+  private @Nullable ByteSource file;
   private long matchedBytes;
   private long content;
   private boolean allRead = true;
@@ -103,7 +103,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
 
   Verdict run() throws InterruptedException {
     Long wholeBelow = request.getWholeBelow();
-    Options options =
+    VerifyOptions options =
         target
             .options()
             .withDepth(
@@ -112,7 +112,7 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
                     : new Depth.Sample(Math.min(SAMPLE_BYTES, wholeBelow), wholeBelow))
             .withListener(this)
             .withOnFinding(this::found);
-    Report report = target.verifier().verify(target.target(), options);
+    VerifyReport report = target.verifier().verify(target.target(), options);
     Verdict verdict = Verdicts.toVerdict(request.getId(), report);
     tally.fill(verdict);
     maps.fill(verdict);

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Range;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
@@ -28,7 +28,7 @@ public final class Verdicts {
   private Verdicts() {}
 
   /** The answer to a request, with as many of the worst findings as fit. */
-  public static Verdict toVerdict(String request, Report report) {
+  public static Verdict toVerdict(String request, VerifyReport report) {
     List<dev.chunkwatch.avro.Finding> findings = new ArrayList<>();
     long room = FINDINGS_BYTES;
     for (Finding finding : report.findings()) {
@@ -56,8 +56,8 @@ public final class Verdicts {
    * A verdict as {@code verify} would report it. The bytes that checksums and digests vouch for may
    * be the same bytes, so only the larger count is claimed.
    */
-  public static Report toReport(Verdict verdict) {
-    return new Report(
+  public static VerifyReport toReport(Verdict verdict) {
+    return new VerifyReport(
         Path.of(verdict.getPath()),
         Arrays.stream(Format.values())
             .filter(format -> word(format).equals(verdict.getFormat()))

@@ -14,11 +14,11 @@ import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.testing.Python;
@@ -65,8 +65,8 @@ class ExaminerTest {
     Path chunk = folder.resolve("c/0");
     byte[] whole = Files.readAllBytes(chunk);
     Files.write(chunk, new byte[77]);
-    Options mendedOnceRead =
-        Options.DEFAULT.withOnRead(
+    VerifyOptions mendedOnceRead =
+        VerifyOptions.DEFAULT.withOnRead(
             bytes -> {
               try {
                 if (bytes == 77) {
@@ -77,7 +77,8 @@ class ExaminerTest {
               }
             });
     var target =
-        new StoredBytes(verifier(), mendedOnceRead, new Roots(Options.DEFAULT.roots()), folder);
+        new StoredBytes(
+            verifier(), mendedOnceRead, new LocalStorage(VerifyOptions.DEFAULT.roots()), folder);
 
     try (TargetCheck check = new TargetCheck(target, Fixtures.snapshot(target.target()), WHOLE)) {
       Verdict verdict = check.run();
@@ -92,7 +93,7 @@ class ExaminerTest {
   void aVerdictConvertsBackToTheReportThatVerifyPrints() throws Exception {
     Path store = store(folder, 3);
     Files.write(store.resolve("a/1"), new byte[7]);
-    Report report = verifier().verify(store, Options.DEFAULT);
+    VerifyReport report = verifier().verify(store, VerifyOptions.DEFAULT);
 
     byte[] sent = AvroCodec.EVENTS.encode(new Envelope(Verdicts.toVerdict("id", report)));
 
@@ -231,7 +232,7 @@ class ExaminerTest {
   }
 
   private static Verifier verifier() {
-    return new Verifier(Limits.ofThisMachine());
+    return new Verifier(ResourceLimits.ofThisMachine());
   }
 
   private Outcome chunk(Path target, String name) throws InterruptedException {

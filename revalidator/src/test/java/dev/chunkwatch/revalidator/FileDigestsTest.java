@@ -11,10 +11,10 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -192,10 +192,13 @@ class FileDigestsTest {
   }
 
   private Verdict check(AtomicLong bytesRead, long memory, DigestPage... digests) throws Exception {
-    Options options = Options.DEFAULT.withOnRead(bytesRead::addAndGet);
+    VerifyOptions options = VerifyOptions.DEFAULT.withOnRead(bytesRead::addAndGet);
     var target =
         new StoredBytes(
-            new Verifier(Limits.ofThisMachine()), options, new Roots(options.roots()), file);
+            new Verifier(ResourceLimits.ofThisMachine()),
+            options,
+            new LocalStorage(options.roots()),
+            file);
     var request = Fixtures.request("id", null, (long) digests.length, null);
     try (Pages pages = Fixtures.pages(digests);
         TargetCheck check = new TargetCheck(target, Fixtures.snapshot(file), request)) {

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
@@ -74,8 +74,8 @@ class ManyChunksTest {
     List<Object> page = new ArrayList<>();
     List<Chunk> victim = new ArrayList<>();
     int repeats = Files.isDirectory(target) ? Math.max(1, 1_000_000 / FILES) : 1;
-    Options digesting =
-        Options.DEFAULT.withListener(
+    VerifyOptions digesting =
+        VerifyOptions.DEFAULT.withListener(
             (chunk, crc32c, findings) -> {
               for (int i = 1; i <= repeats; i++) {
                 int digest = i == repeats ? crc32c : i;
@@ -94,7 +94,7 @@ class ManyChunksTest {
               }
               return false;
             });
-    new Verifier(Limits.ofThisMachine()).verify(target, digesting);
+    new Verifier(ResourceLimits.ofThisMachine()).verify(target, digesting);
     Chunk chunk = victim.get(0);
     Fixtures.flip(chunk.key() == null ? target : target.resolve(chunk.key()), chunk.offset());
 

@@ -3,10 +3,10 @@ package dev.chunkwatch.revalidator;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkWrite;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,9 +25,9 @@ class StoreComparisonTest {
   void keysThatHoldTheirOnlyWriteLeaveTheOthersToASinglePass() throws Exception {
     var bytes =
         new StoredBytes(
-            new Verifier(Limits.ofThisMachine()),
-            Options.DEFAULT,
-            new Roots(List.of(Path.of("/"))),
+            new Verifier(ResourceLimits.ofThisMachine()),
+            VerifyOptions.DEFAULT,
+            new LocalStorage(List.of(Path.of("/"))),
             store);
     NameList mismatched = new NameList();
     List<String> gone = new ArrayList<>();

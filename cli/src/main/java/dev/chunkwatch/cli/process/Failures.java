@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.process;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.formats.io.Folders;
+import dev.chunkwatch.formats.storage.WorkingFolders;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -59,7 +59,7 @@ public final class Failures {
 
   /** Says so if a data folder has no room for a stack. */
   public static Optional<String> fullDataFolder(Path folder) {
-    return Folders.isFull(folder, MIN_DATA_BYTES)
+    return WorkingFolders.isFull(folder, MIN_DATA_BYTES)
         ? Optional.of(
             "the data folder %s is full; free some space, or set CHUNKWATCH_DATA to another"
                 .formatted(folder))
@@ -101,7 +101,7 @@ public final class Failures {
       }
     }
     return fullDataFolder()
-        .or(Folders::temporaryFolderTrouble)
+        .or(WorkingFolders::temporaryFolderTrouble)
         .or(() -> Optional.of("raise ulimit -u").filter(advice -> Jvm.freeTasks() < FEW_TASKS));
   }
 

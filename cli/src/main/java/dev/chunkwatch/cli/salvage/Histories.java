@@ -6,7 +6,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.formats.salvage.History;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
@@ -31,7 +31,7 @@ final class Histories {
    * Empty if the file was never watched. Also empty, with a word on standard error, if the log
    * cannot be read or is about other bytes: salvage has other means.
    */
-  static Optional<History> of(Path file) throws IOException, InterruptedException {
+  static Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
     if (Environment.clusterFile().isEmpty()
         && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
       return Optional.empty();
@@ -45,7 +45,7 @@ final class Histories {
     }
   }
 
-  private static Optional<History> of(Path file, KafkaCluster kafka, boolean shipped)
+  private static Optional<WriteHistory> of(Path file, KafkaCluster kafka, boolean shipped)
       throws IOException {
     String path = file.toRealPath().toString();
     Generation local = Generation.present(kafka, Key.target(ProcessStat.hostName(), path));

@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.formats.check.Defect;
-import dev.chunkwatch.formats.salvage.Layouts;
+import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,28 +58,28 @@ final class LayoutOptions {
     return Optional.ofNullable(dataset);
   }
 
-  Layouts layouts() throws IOException {
+  ExpectedLayouts layouts() throws IOException {
     if (type == null && chunks.isEmpty() && row.isEmpty() && filters.isEmpty()) {
-      return sibling == null ? Layouts.NONE : like(sibling);
+      return sibling == null ? ExpectedLayouts.NONE : like(sibling);
     } else if (sibling != null) {
       throw new Refusal("--like gives the layout, so drop --dtype, --chunks, --row and --filters");
     } else if (dataset == null || type == null || chunks.isEmpty()) {
       throw new Refusal("a layout needs all of --dataset, --dtype and --chunks");
     }
     try {
-      return Layouts.of(
+      return ExpectedLayouts.of(
           dataset, type, chunks, row.isEmpty() ? chunks.subList(1, chunks.size()) : row, filters);
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     }
   }
 
-  private static Layouts like(Path sibling) throws IOException {
+  private static ExpectedLayouts like(Path sibling) throws IOException {
     if (!Files.isRegularFile(sibling)) {
       throw new Refusal(sibling + " is not a file; --like needs a healthy HDF5 file");
     }
     try {
-      return Layouts.like(sibling);
+      return ExpectedLayouts.like(sibling);
     } catch (Defect e) {
       throw new Refusal(sibling + " is not a healthy HDF5 file: " + e.getMessage(), e);
     }

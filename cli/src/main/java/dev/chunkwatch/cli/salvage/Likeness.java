@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.salvage;
 
-import dev.chunkwatch.formats.salvage.History.Write;
+import dev.chunkwatch.formats.salvage.WriteHistory.Write;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

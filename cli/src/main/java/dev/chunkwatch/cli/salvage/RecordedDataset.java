@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.avro.DatasetLayout;
-import dev.chunkwatch.formats.salvage.History;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,16 +112,19 @@ final class RecordedDataset {
     return false;
   }
 
-  History.Dataset lastSeen() {
-    return new History.Dataset(
+  WriteHistory.Dataset lastSeen() {
+    return new WriteHistory.Dataset(
         path,
         type.asReadOnlyBuffer(),
         List.copyOf(shape),
         List.copyOf(layout.getMaxShape()),
-        History.Storage.valueOf(layout.getStorage().name()),
+        WriteHistory.Storage.valueOf(layout.getStorage().name()),
         List.copyOf(layout.getChunk()),
         layout.getFilters().stream()
-            .map(f -> new History.Filter(f.getId(), f.getFlags(), List.copyOf(f.getClientData())))
+            .map(
+                f ->
+                    new WriteHistory.Filter(
+                        f.getId(), f.getFlags(), List.copyOf(f.getClientData())))
             .toList(),
         layout.getFill().asReadOnlyBuffer());
   }

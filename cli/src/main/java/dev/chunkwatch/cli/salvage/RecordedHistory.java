@@ -8,7 +8,7 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.LinkMove;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.WriteAttribution;
-import dev.chunkwatch.formats.salvage.History;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * A generation's events as salvage wants them. Only the datasets are kept in memory. Writes to what
  * the job later deleted or cut away are left out, lest they come back.
  */
-final class RecordedHistory implements History {
+final class RecordedHistory implements WriteHistory {
   /** The room of a contiguous dataset, and the moment from which it is known to be that. */
   private record Room(long address, long end, long since) {}
 

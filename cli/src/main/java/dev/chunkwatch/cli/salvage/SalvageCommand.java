@@ -2,12 +2,12 @@ package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.cli.verify.Progress;
-import dev.chunkwatch.formats.salvage.Hints;
-import dev.chunkwatch.formats.salvage.Layouts;
-import dev.chunkwatch.formats.salvage.ReportJson;
+import dev.chunkwatch.cli.verify.ProgressLine;
+import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.salvage.SalvageReport;
-import dev.chunkwatch.formats.salvage.Salvager;
+import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,17 +51,19 @@ public final class SalvageCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     List<Task> tasks = Task.plan(path, out);
-    Layouts layouts = layout.layouts();
+    ExpectedLayouts layouts = layout.layouts();
     Terminal terminal = Terminal.standardOutput();
     int status = 0;
-    try (Progress progress =
-        Progress.start(Terminal.standardError(), tasks.stream().map(Task::target).toList())) {
+    try (ProgressLine progress =
+        ProgressLine.start(Terminal.standardError(), tasks.stream().map(Task::target).toList())) {
       for (Task task : tasks) {
         try {
           SalvageReport report = run(task, layouts, progress);
           Path written = report.nothingBecause() == null ? task.out() : null;
           String text =
-              json ? ReportJson.of(report, written) : ReportText.of(report, written, terminal);
+              json
+                  ? SalvageReportJson.of(report, written)
+                  : ReportText.of(report, written, terminal);
           progress.interrupt(() -> terminal.line(text));
           status = Math.max(status, report.nothingBecause() == null ? 0 : 1);
         } catch (IOException e) {
@@ -78,7 +80,7 @@ public final class SalvageCommand implements Callable<Integer> {
     return status;
   }
 
-  private SalvageReport run(Task task, Layouts layouts, Progress progress)
+  private SalvageReport run(Task task, ExpectedLayouts layouts, ProgressLine progress)
       throws IOException, InterruptedException {
     Path result = task.out();
     if (result != null && task.inFolder()) {
@@ -89,7 +91,7 @@ public final class SalvageCommand implements Callable<Integer> {
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    Hints hints = new Hints(Histories.of(task.target()), layouts, layout.dataset());
+    SalvageHints hints = new SalvageHints(Histories.of(task.target()), layouts, layout.dataset());
     return Salvager.salvage(task.target(), result, hints, progress::advance);
   }
 }

@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.verify;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
@@ -20,7 +20,7 @@ final class Advice {
    *
    * @param watched whether the verdict is the revalidator's, whose digests are not a manifest's
    */
-  static List<String> on(Report report, boolean watched) {
+  static List<String> on(VerifyReport report, boolean watched) {
     Set<String> kinds =
         report.findings().stream()
             .filter(finding -> finding.outcome() != Outcome.INTACT)
@@ -88,7 +88,7 @@ final class Advice {
     return "run: chunkwatch " + (differs ? "revalidate " : "verify ") + path;
   }
 
-  private static List<String> onUnclosed(Report report, boolean neverFlushed) {
+  private static List<String> onUnclosed(VerifyReport report, boolean neverFlushed) {
     return List.of(
         "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.",
         (neverFlushed
@@ -97,7 +97,7 @@ final class Advice {
             + Shell.salvage(report.path().toString()));
   }
 
-  private static List<String> onDamaged(Report report) {
+  private static List<String> onDamaged(VerifyReport report) {
     return switch (report.format()) {
       case HDF5, NETCDF3, NETCDF4 ->
           List.of(
@@ -110,7 +110,7 @@ final class Advice {
     };
   }
 
-  private static List<String> onIntact(Report report) {
+  private static List<String> onIntact(VerifyReport report) {
     List<String> advice = new ArrayList<>();
     if (report.bytesVouched() < report.bytesChecked()) {
       advice.add(

@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.verify;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
@@ -21,9 +21,11 @@ public final class RecordedVerdicts {
   public static int print(List<FileState> targets, boolean json) throws IOException {
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
-        json ? new JsonPrinter(out.writer(), true) : new HumanPrinter(out, false, true);
+        json
+            ? new JsonVerdictPrinter(out.writer(), true)
+            : new TextVerdictPrinter(out, false, true);
     for (FileState target : targets) {
-      Report report = reportOn(target);
+      VerifyReport report = reportOn(target);
       try (FindingSpool findings = new FindingSpool()) {
         report.findings().forEach(findings);
         printer.print(report, findings);
@@ -41,16 +43,17 @@ public final class RecordedVerdicts {
             .orElse(Outcome.INTACT));
   }
 
-  private static Report reportOn(FileState target) {
+  private static VerifyReport reportOn(FileState target) {
     return target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
   }
 
-  private static Report pending(FileState target) {
+  private static VerifyReport pending(FileState target) {
     String why =
         target.getWriters() > 0
             ? "It is still being written: %s so far."
                 .formatted(Units.bytes(target.getBytesWritten()))
             : "It has not been checked yet.";
-    return Report.of(Path.of(target.getPath()), Finding.of("pending", Outcome.UNVERIFIED, why));
+    return VerifyReport.of(
+        Path.of(target.getPath()), Finding.of("pending", Outcome.UNVERIFIED, why));
   }
 }

@@ -52,7 +52,7 @@ public final class RevalidateCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Targets targets = Targets.find(paths);
+    VerifyTargets targets = VerifyTargets.find(paths);
     targets.requireSome(Terminal.standardError());
     List<Path> real = new ArrayList<>();
     for (Path target : targets.all()) {
@@ -74,8 +74,7 @@ public final class RevalidateCommand implements Callable<Integer> {
             .map(Key::toString)
             .collect(Collectors.toSet());
     try (var files =
-        new TopicView<>(
-            kafka.cluster(), kafka.cluster().files(), possible::contains, null)) {
+        new TopicView<>(kafka.cluster(), kafka.cluster().files(), possible::contains, null)) {
       files.catchUp();
       Set<String> known = new HashSet<>(files.latest().keySet());
       files

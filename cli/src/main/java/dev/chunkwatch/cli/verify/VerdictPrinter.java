@@ -1,6 +1,6 @@
 package dev.chunkwatch.cli.verify;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.manifest.FindingSpool;
 import java.io.IOException;
 import java.util.Locale;
@@ -8,7 +8,7 @@ import java.util.Locale;
 /** Prints verdicts as they come. */
 interface VerdictPrinter {
   /** {@code findings} are all of them, where the report has only the first. */
-  void print(Report report, FindingSpool findings) throws IOException;
+  void print(VerifyReport report, FindingSpool findings) throws IOException;
 
   default void finish() {}
 

@@ -3,13 +3,13 @@ package dev.chunkwatch.cli.verify;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.Depth;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.manifest.Digests;
 import dev.chunkwatch.formats.manifest.FindingSpool;
+import dev.chunkwatch.formats.manifest.TargetHashes;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -88,33 +88,37 @@ public final class VerifyCommand implements Callable<Integer> {
     Depth depth = depth();
     Verifier verifier = new Verifier(limits());
     Terminal errors = Terminal.standardError();
-    Targets targets = Targets.find(paths);
+    VerifyTargets targets = VerifyTargets.find(paths);
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
-        json ? new JsonPrinter(out.writer(), false) : new HumanPrinter(out, all, false);
+        json
+            ? new JsonVerdictPrinter(out.writer(), false)
+            : new TextVerdictPrinter(out, all, false);
     Set<Outcome> outcomes = EnumSet.noneOf(Outcome.class);
-    try (Manifests manifests = new Manifests(targets, manifestToCompare, manifestToWrite);
-        Progress progress = Progress.start(errors, quick ? List.of() : targets.all())) {
+    try (VerifyManifests manifests =
+            new VerifyManifests(targets, manifestToCompare, manifestToWrite);
+        ProgressLine progress = ProgressLine.start(errors, quick ? List.of() : targets.all())) {
       if (manifestToCompare == null || manifests.isEmpty()) {
         targets.requireSome(errors);
       }
-      Options options =
-          Options.DEFAULT
+      VerifyOptions options =
+          VerifyOptions.DEFAULT
               .withDepth(depth)
               .withRequireAllChunks(requireAllChunks)
               .withOnRead(progress::advance);
       for (Path target : targets.all()) {
         try (FindingSpool findings = new FindingSpool();
-            Digests digests = manifests.digestsOf(target)) {
-          Options own = options.withOnFinding(findings);
-          Report report = verifier.verify(target, digests == null ? own : digests.attachTo(own));
+            TargetHashes digests = manifests.digestsOf(target)) {
+          VerifyOptions own = options.withOnFinding(findings);
+          VerifyReport report =
+              verifier.verify(target, digests == null ? own : digests.attachTo(own));
           report.requireCodecs();
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());
         }
       }
       progress.close();
-      for (Report missing : manifests.finish()) {
+      for (VerifyReport missing : manifests.finish()) {
         try (FindingSpool findings = new FindingSpool()) {
           missing.findings().forEach(findings);
           printer.print(missing, findings);
@@ -148,13 +152,13 @@ public final class VerifyCommand implements Callable<Integer> {
     return digestsOnly ? Depth.DIGESTS : Depth.FULL;
   }
 
-  private Limits limits() {
+  private ResourceLimits limits() {
     if (threads == null) {
-      return Limits.ofThisMachine();
+      return ResourceLimits.ofThisMachine();
     }
     if (threads < 1 || threads > MAX_THREADS) {
       throw new Refusal("--threads must be from 1 to " + MAX_THREADS);
     }
-    return Limits.ofThisMachine().withThreads(threads);
+    return ResourceLimits.ofThisMachine().withThreads(threads);
   }
 }

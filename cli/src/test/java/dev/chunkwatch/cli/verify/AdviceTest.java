@@ -2,7 +2,7 @@ package dev.chunkwatch.cli.verify;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import java.nio.file.Path;
@@ -20,7 +20,8 @@ class AdviceTest {
   })
   void theAdvisedCheckIsOneThatWouldFindTheFaultAgain(
       String kind, Outcome outcome, boolean watched, String ending) {
-    Report report = Report.of(Path.of("/data/a.h5"), Finding.of(kind, outcome, "it is wrong"));
+    VerifyReport report =
+        VerifyReport.of(Path.of("/data/a.h5"), Finding.of(kind, outcome, "it is wrong"));
 
     assertThat(Advice.on(report, watched)).singleElement().asString().endsWith(ending);
   }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,7 +15,7 @@ public interface Inspection {
    *
    * @throws IOException also for a pipe, a device or a path outside the permitted roots
    */
-  Source open(Path file) throws IOException;
+  ByteSource open(Path file) throws IOException;
 
   /** Counts one distinct dataset, variable or array. */
   void foundArray();
@@ -41,8 +42,8 @@ public interface Inspection {
   void absent(Finding run);
 
   /** Has a chunk read and checked, now or later. A defect is reported with the chunk's place. */
-  void check(Chunk chunk, Source source, ChunkCheck check);
+  void check(Chunk chunk, ByteSource source, ChunkCheck check);
 
   /** Has bytes of any length read that need no decoding and carry no checksum. */
-  void read(Chunk chunk, Source source);
+  void read(Chunk chunk, ByteSource source);
 }

@@ -1,5 +1,5 @@
 /**
- * What a format's checker works with: it reads a {@link dev.chunkwatch.formats.check.Source} and
- * tells an {@link dev.chunkwatch.formats.check.Inspection} what it finds.
+ * What every format's checker works with: findings, defects, and the inspection to which it hands
+ * its findings and the chunks to be read.
  */
 package dev.chunkwatch.formats.check;

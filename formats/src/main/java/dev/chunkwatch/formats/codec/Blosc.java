@@ -27,21 +27,21 @@ final class Blosc {
   /** The chunk without what may follow it, if its header can be believed. */
   private static ByteBuffer whole(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
-    Failures.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
+    DecodeErrors.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
     int version = in.get(0);
     int flags = in.get(2) & 0xff;
     int decodedSize = in.getInt(4);
     int storedSize = in.getInt(12);
     if (version < 1 || version > NEWEST_BLOSC2_VERSION || storedSize < HEADER) {
-      throw Failures.undecodable("Blosc", "it has no Blosc header");
+      throw DecodeErrors.undecodable("Blosc", "it has no Blosc header");
     }
     // The library trusts both sizes, and would read or allocate whatever they say.
     if (storedSize > in.remaining()) {
-      throw Failures.undecodable(
+      throw DecodeErrors.undecodable(
           "Blosc", "only " + in.remaining() + " of its " + storedSize + " bytes are there");
     }
     if (decodedSize < 0 || decodedSize > limit) {
-      throw Failures.overflow("Blosc", limit);
+      throw DecodeErrors.overflow("Blosc", limit);
     }
     if (version > VERSION) {
       throw Defect.unverified("unsupported-codec", "Blosc2 chunks cannot be decoded");
@@ -67,7 +67,7 @@ final class Blosc {
       }
       throw Defect.unverified("unsupported-codec", "Blosc has no library for this processor");
     } catch (RuntimeException e) {
-      throw Failures.undecodable("Blosc", "it is corrupt");
+      throw DecodeErrors.undecodable("Blosc", "it is corrupt");
     }
   }
 }

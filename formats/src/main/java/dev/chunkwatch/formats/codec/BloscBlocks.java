@@ -11,8 +11,8 @@ import java.util.Map;
 final class BloscBlocks {
   private static final int RESERVED_FLAG = 0x08;
   private static final int NOT_SPLIT = 0x10;
-  private static final int WIDEST_SPLIT = 16;
-  private static final int SMALLEST_SPLIT = 128;
+  private static final int MAX_SPLIT_WIDTH = 16;
+  private static final int MIN_SPLIT_ELEMENTS = 128;
 
   /** By the top three bits of the flags. */
   private static final Map<Integer, Decompressor> CODECS =
@@ -40,7 +40,9 @@ final class BloscBlocks {
       return chunk.limit() - Blosc.HEADER == size;
     }
     boolean split =
-        (flags & NOT_SPLIT) == 0 && width <= WIDEST_SPLIT && blockSize / width >= SMALLEST_SPLIT;
+        (flags & NOT_SPLIT) == 0
+            && width <= MAX_SPLIT_WIDTH
+            && blockSize / width >= MIN_SPLIT_ELEMENTS;
     if (codec == null || (split && blockSize % width != 0)) {
       return false;
     }
@@ -66,7 +68,7 @@ final class BloscBlocks {
     for (int i = 0; i < streams; i++) {
       ByteBuffer stream = chunk.slice(at + Integer.BYTES, chunk.getInt(at));
       at += Integer.BYTES + stream.limit();
-      try (Scratch scope = Scratch.open()) {
+      try (ScratchBuffers scope = ScratchBuffers.open()) {
         if (stream.limit() != length
             && codec.decode(stream, length).bytes().remaining() != length) {
           return false;

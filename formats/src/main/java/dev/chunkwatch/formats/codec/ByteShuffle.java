@@ -12,7 +12,7 @@ public final class ByteShuffle {
     int at = shuffled.arrayOffset() + shuffled.position();
     int size = shuffled.remaining();
     int elements = size / width;
-    byte[] out = Scratch.take(size);
+    byte[] out = ScratchBuffers.take(size);
     for (int plane = 0; plane < width && elements > 0; plane++) {
       for (int i = 0; i < elements; i++) {
         out[i * width + plane] = in[at++];

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
  * What a decompressor produced.
  *
  * @param bytes between position and limit; the array behind them may be longer, and when it was
- *     made during a chunk's check it is reused after that check (see {@link Scratch})
+ *     made during a chunk's check it is reused after that check (see {@link ScratchBuffers})
  * @param size how many there are, also when they were only counted
  * @param vouched whether a checksum in the stream covered all of them
  */

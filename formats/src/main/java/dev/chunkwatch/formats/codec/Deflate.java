@@ -19,7 +19,7 @@ final class Deflate {
   /** Bytes after the stream are ignored, as zlib's own callers ignore them. */
   static Decoded zlib(ByteBuffer stored, int limit) throws Defect {
     int room = room(stored, limit);
-    byte[] out = Scratch.take(room);
+    byte[] out = ScratchBuffers.take(room);
     try {
       DecompressionResult result =
           INFLATER
@@ -40,7 +40,7 @@ final class Deflate {
   /** Any number of members, which zeros may pad. */
   static Decoded gzip(ByteBuffer stored, int limit) throws Defect {
     int room = room(stored, limit);
-    byte[] out = Scratch.take(room);
+    byte[] out = ScratchBuffers.take(room);
     byte[] in = stored.array();
     int at = stored.arrayOffset() + stored.position();
     int end = at + stored.remaining();
@@ -68,7 +68,7 @@ final class Deflate {
   private static Defect failure(String codec, LibdeflateException e, int limit) {
     // The binding tells its errors apart by message alone.
     return String.valueOf(e.getMessage()).contains("too small")
-        ? Failures.overflow(codec, limit)
-        : Failures.undecodable(codec, "it is corrupt, cut short or fails its checksum");
+        ? DecodeErrors.overflow(codec, limit)
+        : DecodeErrors.undecodable(codec, "it is corrupt, cut short or fails its checksum");
   }
 }

@@ -15,14 +15,14 @@ final class Lz4 {
 
   /** LZ4 does not tell output past the limit from other damage. */
   static Decoded block(ByteBuffer stored, int limit) throws Defect {
-    byte[] out = Scratch.take(limit);
+    byte[] out = ScratchBuffers.take(limit);
     try {
       int start = stored.arrayOffset() + stored.position();
       int produced =
           DECOMPRESSOR.decompress(stored.array(), start, stored.remaining(), out, 0, limit);
       return new Decoded(ByteBuffer.wrap(out, 0, produced), false);
     } catch (LZ4Exception e) {
-      throw Failures.undecodable("LZ4", "it is corrupt or cut short");
+      throw DecodeErrors.undecodable("LZ4", "it is corrupt or cut short");
     }
   }
 }

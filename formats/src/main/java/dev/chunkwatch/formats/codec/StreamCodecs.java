@@ -24,7 +24,7 @@ public final class StreamCodecs {
   private StreamCodecs() {}
 
   /** Puts a decoder in front of stored bytes. */
-  public interface Opener {
+  public interface DecoderFactory {
     InputStream open(InputStream stored) throws IOException;
   }
 
@@ -54,16 +54,16 @@ public final class StreamCodecs {
   }
 
   /** Reads a decoder to its end, under the terms of {@link Decompressor#decode}. */
-  public static ByteBuffer drain(String codec, ByteBuffer stored, int limit, Opener opener)
+  public static ByteBuffer drain(String codec, ByteBuffer stored, int limit, DecoderFactory opener)
       throws Defect {
     InputStream bytes =
         new ByteArrayInputStream(
             stored.array(), stored.arrayOffset() + stored.position(), stored.remaining());
     try (InputStream in = opener.open(bytes)) {
-      byte[] out = Scratch.take(limit);
+      byte[] out = ScratchBuffers.take(limit);
       int produced = in.readNBytes(out, 0, limit);
       if (in.read() >= 0) {
-        throw Failures.overflow(codec, limit);
+        throw DecodeErrors.overflow(codec, limit);
       }
       return ByteBuffer.wrap(out, 0, produced);
     } catch (MemoryLimitException e) {
@@ -71,9 +71,9 @@ public final class StreamCodecs {
           ChunkCheck.TOO_LARGE,
           "the " + codec + " data asks for " + e.getMemoryNeeded() + " KiB of memory");
     } catch (EOFException e) {
-      throw Failures.undecodable(codec, "it is cut short");
+      throw DecodeErrors.undecodable(codec, "it is cut short");
     } catch (IOException | IndexOutOfBoundsException e) {
-      throw Failures.undecodable(codec, e.getMessage());
+      throw DecodeErrors.undecodable(codec, e.getMessage());
     }
   }
 }

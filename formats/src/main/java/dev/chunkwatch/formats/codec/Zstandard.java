@@ -21,11 +21,11 @@ final class Zstandard {
 
   static Decoded decode(ByteBuffer stored, int limit) throws Defect {
     if (!stored.hasRemaining()) {
-      throw Failures.undecodable("zstd", "it is empty");
+      throw DecodeErrors.undecodable("zstd", "it is empty");
     }
     byte[] in = stored.array();
     int start = stored.arrayOffset() + stored.position();
-    byte[] out = Scratch.take(limit);
+    byte[] out = ScratchBuffers.take(limit);
     ZstdDecompressCtx context = IDLE.poll();
     if (context == null) {
       context = new ZstdDecompressCtx();
@@ -36,12 +36,12 @@ final class Zstandard {
           ByteBuffer.wrap(out, 0, produced), checksummed(in, start, start + stored.remaining()));
     } catch (ZstdException e) {
       if (Math.abs(e.getErrorCode()) == Zstd.errDstSizeTooSmall()) {
-        throw Failures.overflow("zstd", limit);
+        throw DecodeErrors.overflow("zstd", limit);
       }
       if (Math.abs(e.getErrorCode()) == Zstd.errMemoryAllocation()) {
         throw new OutOfMemoryError("zstd: " + e.getMessage());
       }
-      throw Failures.undecodable("zstd", e.getMessage());
+      throw DecodeErrors.undecodable("zstd", e.getMessage());
     } finally {
       IDLE.push(context);
     }

@@ -5,15 +5,16 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.ExternalSegment;
+import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
+import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.dataset.VirtualMapping;
 import dev.chunkwatch.formats.hdf5.structure.Block;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Datatype;
-import dev.chunkwatch.formats.hdf5.structure.ExternalSegment;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Layout;
-import dev.chunkwatch.formats.hdf5.structure.VirtualMapping;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -22,14 +23,14 @@ import java.util.List;
 
 /** Has a dataset's data checked, wherever its layout keeps it. */
 final class DatasetCheck {
-  private final FileCheck check;
+  private final Hdf5CheckContext check;
   private final String name;
   private final Dataset dataset;
   private final HeapReferences references;
   private final LinkedFiles linked;
 
   DatasetCheck(
-      FileCheck check,
+      Hdf5CheckContext check,
       ObjectPath path,
       Dataset dataset,
       HeapReferences references,
@@ -42,16 +43,17 @@ final class DatasetCheck {
   }
 
   /** With {@code dataless}, that nothing was stored is not worth a finding. */
-  void run(GlobalHeap heap, Overlaps.Owner owner, boolean dataless) throws Defect {
+  void run(GlobalHeap heap, OverlapCheck.Owner owner, boolean dataless) throws Defect {
     checkFillValue();
     Layout layout = dataset.layout();
     if (layout instanceof Layout.Compact compact) {
       references.check(dataset.type(), compact.data());
     } else if (layout instanceof Layout.Virtual virtual) {
-      new VirtualCheck(dataset.space(), linked, finding -> check.report(finding.inArray(name)))
+      new VirtualDatasetCheck(
+              dataset.space(), linked, finding -> check.report(finding.inArray(name)))
           .run(VirtualMapping.read(heap, virtual));
     } else if (layout instanceof Layout.Chunked chunked) {
-      new ChunkedCheck(check, name, dataset, chunked, references, owner).run(dataless);
+      new ChunkedDatasetCheck(check, name, dataset, chunked, references, owner).run(dataless);
       noteEarlyAllocation(chunked.address());
     } else if (!dataset.external().isEmpty()) {
       external();
@@ -75,7 +77,7 @@ final class DatasetCheck {
     }
   }
 
-  private void contiguous(long address, Overlaps.Owner owner) throws Defect {
+  private void contiguous(long address, OverlapCheck.Owner owner) throws Defect {
     Hdf5File file = check.file();
     long bytes = dataset.bytes();
 
@@ -86,7 +88,7 @@ final class DatasetCheck {
       long present = e.finding().kind().equals("truncated") ? presentBytes(address) : 0;
       throw new Defect(e.finding().covering(rows(present, bytes)));
     }
-    check.spend(bytes);
+    check.countWork(bytes);
     owner.claim(position, bytes);
     check
         .inspection()
@@ -119,7 +121,7 @@ final class DatasetCheck {
   private void external(ExternalSegment segment, List<Long> slot, long from, long size) {
     long present = 0;
     try {
-      Source source = linked.openRaw(segment.file());
+      ByteSource source = linked.openRaw(segment.file());
       present = Math.max(0, Math.min(size, source.size() - segment.offset()));
       if (present > 0) {
         List<Range> region = rows(from, from + present);
@@ -138,7 +140,7 @@ final class DatasetCheck {
   }
 
   /** For {@code size} bytes at {@code position}, which are the dataset's from {@code from} on. */
-  private void checkReferences(Source source, long position, long from, long size) {
+  private void checkReferences(ByteSource source, long position, long from, long size) {
     Datatype type = dataset.type();
     if (!type.usesHeap()) {
       return;

@@ -5,10 +5,10 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -18,7 +18,7 @@ import java.util.Objects;
 public final class Hdf5Checker {
   private Hdf5Checker() {}
 
-  public static boolean recognises(Source source) throws IOException {
+  public static boolean recognises(ByteSource source) throws IOException {
     return Superblock.locate(source) >= 0;
   }
 
@@ -27,9 +27,10 @@ public final class Hdf5Checker {
    *
    * @param file where it is, so that the files it refers to can be found
    */
-  public static Format check(Path file, Source source, Inspection inspection) throws IOException {
+  public static Format check(Path file, ByteSource source, Inspection inspection)
+      throws IOException {
     try {
-      return check(new FileCheck(file, source, Superblock.read(source), inspection));
+      return check(new Hdf5CheckContext(file, source, Superblock.read(source), inspection));
     } catch (Defect e) {
       inspection.report(e.finding());
       return Format.HDF5;
@@ -38,7 +39,7 @@ public final class Hdf5Checker {
     }
   }
 
-  private static Format check(FileCheck check) {
+  private static Format check(Hdf5CheckContext check) {
     Hdf5File file = check.file();
     Superblock superblock = file.superblock();
     boolean truncated = !file.reaches(superblock.recordedEnd());
@@ -61,7 +62,7 @@ public final class Hdf5Checker {
       walk.run();
     } catch (Defect e) {
       check.report(e.finding());
-    } catch (FileCheck.Overworked e) {
+    } catch (Hdf5CheckContext.WorkLimitExceeded e) {
       String detail = "the same bytes are referred to so often that the check was given up";
       check.report(Finding.of("limit", Outcome.UNVERIFIED, detail));
     }

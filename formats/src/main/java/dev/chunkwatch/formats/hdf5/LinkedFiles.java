@@ -4,15 +4,15 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Group;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.group.Group;
+import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Link;
-import dev.chunkwatch.formats.hdf5.structure.Name;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -43,10 +43,10 @@ final class LinkedFiles implements AutoCloseable {
   private final Opened home;
   private final Map<Path, Opened> files = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<Place, Group> groups = new LinkedHashMap<>(16, 0.75f, true);
-  private final Map<Path, Source> rawFiles = new HashMap<>();
+  private final Map<Path, ByteSource> rawFiles = new HashMap<>();
   private int linksLeft;
 
-  private record Opened(Path path, Source source, Hdf5File file) {
+  private record Opened(Path path, ByteSource source, Hdf5File file) {
     Place root() {
       return new Place(this, file.superblock().root());
     }
@@ -62,7 +62,7 @@ final class LinkedFiles implements AutoCloseable {
     T read(Hdf5File file, ObjectHeader header) throws Defect;
   }
 
-  LinkedFiles(FileCheck check) {
+  LinkedFiles(Hdf5CheckContext check) {
     inspection = check.inspection();
     home = new Opened(check.path(), check.file().source(), check.file().unobserved());
   }
@@ -72,7 +72,7 @@ final class LinkedFiles implements AutoCloseable {
   }
 
   /** Whether a soft link leads nowhere. Damage on the way is reported where the walk meets it. */
-  boolean dangles(long group, Name path) {
+  boolean dangles(long group, StoredName path) {
     linksLeft = MAX_LINKS - 1;
     try {
       return resolve(new Place(home, group), path).isEmpty();
@@ -82,11 +82,11 @@ final class LinkedFiles implements AutoCloseable {
   }
 
   /** Requires an object in the named file, which "." makes this one. */
-  void requireObject(String file, Name path) throws Defect {
+  void requireObject(String file, StoredName path) throws Defect {
     lookUp(file, path, (in, header) -> header);
   }
 
-  Dataset requireDataset(String file, Name path) throws Defect {
+  Dataset requireDataset(String file, StoredName path) throws Defect {
     return lookUp(
         file,
         path,
@@ -99,12 +99,12 @@ final class LinkedFiles implements AutoCloseable {
   }
 
   /** A file of raw data, which stays open until the inspection ends. */
-  Source openRaw(String name) throws Defect {
+  ByteSource openRaw(String name) throws Defect {
     return search(
         home,
         name,
         path -> {
-          Source source = rawFiles.get(path);
+          ByteSource source = rawFiles.get(path);
           if (source == null) {
             source = inspection.open(path);
             rawFiles.put(path, source);
@@ -118,7 +118,7 @@ final class LinkedFiles implements AutoCloseable {
     files.values().forEach(opened -> close(opened.source()));
   }
 
-  private <T> T lookUp(String file, Name path, Reader<T> reader) throws Defect {
+  private <T> T lookUp(String file, StoredName path, Reader<T> reader) throws Defect {
     linksLeft = MAX_LINKS - 1;
     try {
       Opened opened = file.equals(".") ? home : search(home, file, this::open);
@@ -136,17 +136,17 @@ final class LinkedFiles implements AutoCloseable {
     }
   }
 
-  private Optional<Place> resolve(Place start, Name path) throws Defect {
+  private Optional<Place> resolve(Place start, StoredName path) throws Defect {
     Optional<Place> at = Optional.of(path.bytes().startsWith("/") ? start.in().root() : start);
     for (String step : path.bytes().split("/", -1)) {
       if (at.isPresent() && !step.isEmpty() && !step.equals(".")) {
-        at = step(at.get(), new Name(step));
+        at = step(at.get(), new StoredName(step));
       }
     }
     return at;
   }
 
-  private Optional<Place> step(Place from, Name name) throws Defect {
+  private Optional<Place> step(Place from, StoredName name) throws Defect {
     Optional<Group> group = group(from);
     Link link = group.isEmpty() ? null : group.get().find(name).orElse(null);
     if (link instanceof Link.Hard hard) {
@@ -180,7 +180,7 @@ final class LinkedFiles implements AutoCloseable {
     if (opened != null) {
       return opened;
     }
-    Source source = inspection.open(path);
+    ByteSource source = inspection.open(path);
     try {
       opened = new Opened(path, source, Hdf5File.open(source));
       Superblock superblock = opened.file().superblock();
@@ -246,7 +246,7 @@ final class LinkedFiles implements AutoCloseable {
     return Optional.of(oldest);
   }
 
-  private static void close(Source source) {
+  private static void close(ByteSource source) {
     try {
       source.close();
     } catch (IOException e) {

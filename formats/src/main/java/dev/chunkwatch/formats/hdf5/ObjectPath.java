@@ -1,7 +1,7 @@
 package dev.chunkwatch.formats.hdf5;
 
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.hdf5.structure.Name;
+import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +13,7 @@ record ObjectPath(@Nullable ObjectPath parent, String name) {
   /** A hostile file could nest deep enough for its paths alone to fill the heap. */
   private static final int MAX_NAMES_SHOWN = 256;
 
-  ObjectPath child(Name child) {
+  ObjectPath child(StoredName child) {
     return new ObjectPath(this, child.toString());
   }
 

@@ -3,13 +3,14 @@ package dev.chunkwatch.formats.hdf5;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.hdf5.structure.Attribute;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
+import dev.chunkwatch.formats.hdf5.group.Attribute;
+import dev.chunkwatch.formats.hdf5.group.Group;
+import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
-import dev.chunkwatch.formats.hdf5.structure.Group;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Link;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
 import java.util.ArrayDeque;
@@ -22,15 +23,15 @@ import java.util.function.Consumer;
 
 /** Visits each object of a file once, however many links lead to it. */
 final class ObjectWalk {
-  private final FileCheck check;
+  private final Hdf5CheckContext check;
   private final Hdf5File file;
   private final AddressSet seen = new AddressSet();
   private final Queue<PendingGroup> groups = new ArrayDeque<>();
-  private final NetcdfMarks netcdf = new NetcdfMarks();
+  private final NetcdfAttributes netcdf = new NetcdfAttributes();
 
   private record PendingGroup(ObjectPath path, long address) {}
 
-  ObjectWalk(FileCheck check) {
+  ObjectWalk(Hdf5CheckContext check) {
     this.check = check;
     this.file = check.file();
   }
@@ -57,7 +58,7 @@ final class ObjectWalk {
     private final Hdf5File again = file.unobserved();
     private final GlobalHeap heap = new GlobalHeap(again);
     private final HeapReferences references = new HeapReferences(again, heap);
-    private final Overlaps overlaps = new Overlaps(check);
+    private final OverlapCheck overlaps = new OverlapCheck(check);
     private final LinkedFiles linked;
 
     Visit(LinkedFiles linked) {

@@ -1,5 +1,5 @@
 /**
- * Judges HDF5 and NetCDF-4 files from what the {@code structure} parsers and the {@code filter}
- * pipeline find. {@link dev.chunkwatch.formats.hdf5.Hdf5Checker} is the way in.
+ * Checks HDF5 and NetCDF-4 files with the parsers in the packages below. {@link
+ * dev.chunkwatch.formats.hdf5.Hdf5Checker} is the entry point.
  */
 package dev.chunkwatch.formats.hdf5;

@@ -27,29 +27,29 @@ public final class FindingSpool implements Consumer<Finding>, Closeable {
   @Override
   public void accept(Finding finding) {
     lines.add(
-        Fields.line(
+        LineFields.line(
             Integer.toString(ORDER.indexOf(finding.outcome())),
-            finding.array() == null ? NONE : Fields.ofText(finding.array()),
-            Fields.ofText(finding.kind()),
+            finding.array() == null ? NONE : LineFields.ofText(finding.array()),
+            LineFields.ofText(finding.kind()),
             HexFormat.of().toHexDigits(count++),
-            finding.chunk() == null ? NONE : Fields.ofPosition(finding.chunk()),
-            finding.region() == null ? NONE : Fields.ofRegion(finding.region()),
-            Fields.ofText(finding.detail())));
+            finding.chunk() == null ? NONE : LineFields.ofPosition(finding.chunk()),
+            finding.region() == null ? NONE : LineFields.ofRegion(finding.region()),
+            LineFields.ofText(finding.detail())));
   }
 
   /** May be called once. */
   public void drainTo(Sink sink) throws IOException {
     SortedLines.Cursor cursor = lines.sorted();
     for (String line = cursor.next(); line != null; line = cursor.next()) {
-      List<String> fields = Fields.split(line);
+      List<String> fields = LineFields.split(line);
       sink.accept(
           new Finding(
-              Fields.toText(fields.get(2)),
+              LineFields.toText(fields.get(2)),
               ORDER.get(Integer.parseInt(fields.get(0))),
-              fields.get(1).equals(NONE) ? null : Fields.toText(fields.get(1)),
-              fields.get(4).equals(NONE) ? null : Fields.toPosition(fields.get(4)),
-              fields.get(5).equals(NONE) ? null : Fields.toRegion(fields.get(5)),
-              Fields.toText(fields.get(6))));
+              fields.get(1).equals(NONE) ? null : LineFields.toText(fields.get(1)),
+              fields.get(4).equals(NONE) ? null : LineFields.toPosition(fields.get(4)),
+              fields.get(5).equals(NONE) ? null : LineFields.toRegion(fields.get(5)),
+              LineFields.toText(fields.get(6))));
     }
   }
 

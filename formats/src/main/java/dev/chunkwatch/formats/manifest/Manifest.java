@@ -25,8 +25,8 @@ import java.util.zip.CRC32C;
 /**
  * A manifest that has been read through once and found whole. The format is lines of tab-separated
  * ASCII: {@link #HEADER}; for each target a {@code target} line with its name and whether it was
- * sound, and its {@link Entry} lines, sorted; and an {@code end} line with the CRC32C of all before
- * it.
+ * sound, and its {@link ManifestEntry} lines, sorted; and an {@code end} line with the CRC32C of
+ * all before it.
  */
 public final class Manifest implements Closeable {
   static final String SIGNATURE = "chunkwatch-manifest\t";
@@ -40,7 +40,8 @@ public final class Manifest implements Closeable {
   static final String UNSOUND = "unsound";
   private static final Pattern TARGET_LINE =
       Pattern.compile(
-          TARGET + Fields.line("(" + Entry.TEXT + ")", "(" + SOUND + "|" + UNSOUND + ")"));
+          TARGET
+              + LineFields.line("(" + ManifestEntry.TEXT + ")", "(" + SOUND + "|" + UNSOUND + ")"));
 
   private final FileChannel channel;
   private final Map<String, Long> offsets = new LinkedHashMap<>();
@@ -98,22 +99,22 @@ public final class Manifest implements Closeable {
       throw new IOException("it is of a version that this Chunkwatch does not read");
     }
     CRC32C digest = new CRC32C();
-    long offset = digest(HEADER, digest);
+    long offset = addToChecksum(HEADER, digest);
     for (String line = lines.readLine(); line != null; line = lines.readLine()) {
       if (line.startsWith(END)
           && line.equals(endLine(digest))
           && offset + line.length() + 1 == channel.size()) {
         return;
       }
-      offset += digest(line, digest);
+      offset += addToChecksum(line, digest);
       Matcher target = TARGET_LINE.matcher(line);
       if (target.matches()) {
-        String name = Fields.toText(target.group(1));
+        String name = LineFields.toText(target.group(1));
         offsets.put(name, offset);
         if (target.group(2).equals(SOUND)) {
           sound.add(name);
         }
-      } else if (!Entry.LINE.matcher(line).matches()) {
+      } else if (!ManifestEntry.LINE.matcher(line).matches()) {
         break;
       }
     }
@@ -121,7 +122,7 @@ public final class Manifest implements Closeable {
   }
 
   /** Adds a line to a digest and returns its size in the file. */
-  static int digest(String line, CRC32C digest) {
+  static int addToChecksum(String line, CRC32C digest) {
     digest.update(line.getBytes(StandardCharsets.ISO_8859_1));
     digest.update('\n');
     return line.length() + 1;

@@ -47,11 +47,11 @@ public final class ManifestWriter implements Closeable {
   void startTarget(String name, boolean sound) throws IOException {
     write(
         Manifest.TARGET
-            + Fields.line(Fields.ofText(name), sound ? Manifest.SOUND : Manifest.UNSOUND));
+            + LineFields.line(LineFields.ofText(name), sound ? Manifest.SOUND : Manifest.UNSOUND));
   }
 
   void write(String line) throws IOException {
-    Manifest.digest(line, digest);
+    Manifest.addToChecksum(line, digest);
     out.append(line).append('\n');
   }
 

@@ -6,7 +6,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -28,17 +28,17 @@ public final class Netcdf3Checker {
   /** Two of the library's blocks: the most zeros that are taken for padding. */
   private static final int SLACK = 16 << 10;
 
-  private final Source source;
+  private final ByteSource source;
   private final Inspection inspection;
-  private final Header header;
+  private final Netcdf3Header header;
 
-  private Netcdf3Checker(Source source, Inspection inspection, Header header) {
+  private Netcdf3Checker(ByteSource source, Inspection inspection, Netcdf3Header header) {
     this.source = source;
     this.inspection = inspection;
     this.header = header;
   }
 
-  public static boolean recognises(Source source) throws IOException {
+  public static boolean recognises(ByteSource source) throws IOException {
     if (source.size() < 4) {
       return false;
     }
@@ -48,9 +48,10 @@ public final class Netcdf3Checker {
         .contains(new String(magic, StandardCharsets.ISO_8859_1));
   }
 
-  public static Format check(Source source, Inspection inspection) throws IOException {
+  public static Format check(ByteSource source, Inspection inspection) throws IOException {
     try {
-      new Netcdf3Checker(source, inspection, new HeaderParser(source, inspection::report).parse())
+      new Netcdf3Checker(
+              source, inspection, new Netcdf3HeaderParser(source, inspection::report).parse())
           .check();
     } catch (Defect e) {
       inspection.report(e.finding());
@@ -70,7 +71,7 @@ public final class Netcdf3Checker {
     }
   }
 
-  private void checkFixed(Variable variable) {
+  private void checkFixed(Netcdf3Variable variable) {
     long stored = Math.max(0, Math.min(variable.bytes(), source.size() - variable.begin()));
     List<Finding.Range> region = variable.region(0, 0);
     if (stored > 0) {
@@ -90,18 +91,19 @@ public final class Netcdf3Checker {
   }
 
   private void checkRecords() throws IOException {
-    List<Variable> parts = header.recordVariables();
+    List<Netcdf3Variable> parts = header.recordVariables();
     long recordBytes = header.recordBytes();
     long whole = wholeRecords(parts.get(parts.size() - 1), recordBytes);
-    long counted = header.records() == Header.STREAMING ? whole : header.records();
-    for (Variable part : parts) {
+    long counted = header.records() == Netcdf3Header.STREAMING ? whole : header.records();
+    for (Netcdf3Variable part : parts) {
       long stored = wholeRecords(part, recordBytes);
       if (stored < counted) {
         String lost = "records " + stored + " to " + (counted - 1) + " of its " + counted;
         truncated(part, part.region(stored, counted), lost);
       }
     }
-    if (header.records() != Header.STREAMING && wholeRecords(parts.get(0), recordBytes) > counted) {
+    if (header.records() != Netcdf3Header.STREAMING
+        && wholeRecords(parts.get(0), recordBytes) > counted) {
       checkUncounted(parts.get(0), counted, recordBytes);
     }
     long readable = Math.min(whole, counted);
@@ -113,7 +115,8 @@ public final class Netcdf3Checker {
   }
 
   /** The library counts records in the header only when the file is synced or closed. */
-  private void checkUncounted(Variable first, long counted, long recordBytes) throws IOException {
+  private void checkUncounted(Netcdf3Variable first, long counted, long recordBytes)
+      throws IOException {
     long extra = source.size() - first.begin() - counted * recordBytes;
     if (extra < Integer.BYTES && source.size() % Integer.BYTES == 0) {
       return;
@@ -142,9 +145,9 @@ public final class Netcdf3Checker {
     return zeros;
   }
 
-  private void readParts(List<Variable> parts, long records, long recordBytes) {
+  private void readParts(List<Netcdf3Variable> parts, long records, long recordBytes) {
     for (long record = 0; record < records; record++) {
-      for (Variable part : parts) {
+      for (Netcdf3Variable part : parts) {
         List<Long> position = new ArrayList<>(Collections.nCopies(part.shape().size(), 0L));
         position.add(0, record);
         long offset = part.begin() + record * recordBytes;
@@ -156,7 +159,7 @@ public final class Netcdf3Checker {
     }
   }
 
-  private void readRuns(List<Variable> parts, long records, long recordBytes) {
+  private void readRuns(List<Netcdf3Variable> parts, long records, long recordBytes) {
     String name = parts.size() == 1 ? parts.get(0).name() : "(records)";
     long perRun = Math.max(1, RUN_BYTES / recordBytes);
     for (long first = 0; first < records; first += perRun) {
@@ -170,12 +173,12 @@ public final class Netcdf3Checker {
   }
 
   /** How many records the file has room for up to the end of this variable's part. */
-  private long wholeRecords(Variable part, long recordBytes) {
+  private long wholeRecords(Netcdf3Variable part, long recordBytes) {
     long room = source.size() - part.begin() - part.bytes();
     return room < 0 ? 0 : room / recordBytes + 1;
   }
 
-  private void truncated(Variable variable, List<Finding.Range> lost, String what) {
+  private void truncated(Netcdf3Variable variable, List<Finding.Range> lost, String what) {
     String end = "the file ends at byte " + source.size() + ": " + what;
     // PnetCDF does not fill, so its files end where its writers stopped.
     if (inspection.wasFinishedAt(source.size())) {

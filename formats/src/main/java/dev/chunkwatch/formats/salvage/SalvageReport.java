@@ -49,7 +49,7 @@ public record SalvageReport(
   /** A region of a Zarr array, and the kind of finding that names it. */
   public record Slice(String array, List<Range> region, String kind) {}
 
-  static SalvageReport nothing(Path path, Format format, String why) {
+  public static SalvageReport nothing(Path path, Format format, String why) {
     return new SalvageReport(path, format, List.of(), List.of(), List.of(), 0, 0, List.of(), why);
   }
 }

@@ -1,5 +1,5 @@
 /**
- * Gets the data back from what a killed writer or later damage left behind. Reads the original and
- * never changes it.
+ * What the salvage of every format shares: its input, its output and its report. Salvage reads the
+ * original and never changes it.
  */
 package dev.chunkwatch.formats.salvage;

@@ -2,8 +2,11 @@ package dev.chunkwatch.formats.zarr;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
+import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -21,13 +24,13 @@ final class ArrayWalk {
   static final Pattern CHUNK_LIKE = Pattern.compile("(c\\.)?\\d+(\\.\\d+){0,63}");
 
   private final ZarrArray array;
-  private final Grid grid;
+  private final ZarrGrid grid;
   private final List<KeyLevel> levels;
   private final StoreInspection inspection;
-  private final Strays outside = new Strays();
-  private final Strays misnamed = new Strays();
-  private final Strays replacements = new Strays();
-  private final Strays temporary = new Strays();
+  private final StrayFiles outside = new StrayFiles();
+  private final StrayFiles misnamed = new StrayFiles();
+  private final StrayFiles replacements = new StrayFiles();
+  private final StrayFiles temporary = new StrayFiles();
   private final Set<Object> linked = new HashSet<>();
   private long nextIndex;
   private boolean anyAbsent;
@@ -40,7 +43,7 @@ final class ArrayWalk {
     this.inspection = inspection;
   }
 
-  void walk(Entry.Folder folder) {
+  void walk(Location.Folder folder) {
     walk(folder, array.path(), 0, 0);
     accountFor(grid.cells(), 0);
     if (allListed) {
@@ -63,9 +66,9 @@ final class ArrayWalk {
   }
 
   /** {@code base} is the index of the first chunk under the folder. */
-  private void walk(Entry.Folder folder, String prefix, int depth, long base) {
+  private void walk(Location.Folder folder, String prefix, int depth, long base) {
     KeyLevel level = levels.get(depth);
-    IndexSet present = new IndexSet();
+    ChunkIndexSet present = new ChunkIndexSet();
     List<String> unfinished = new ArrayList<>();
     try {
       folder.list(name -> sort(name, prefix, level, present, unfinished));
@@ -76,7 +79,7 @@ final class ArrayWalk {
     for (String name : unfinished) {
       String key = TEMPORARY.matcher(name).replaceFirst("$1");
       (present.contains(level.parse(key, grid)) ? replacements : temporary)
-          .add(Entry.key(prefix, name));
+          .add(Location.key(prefix, name));
     }
     long stride = grid.cells(level.to(), grid.rank());
     if (stride > 0) {
@@ -85,33 +88,33 @@ final class ArrayWalk {
   }
 
   private void sort(
-      String name, String prefix, KeyLevel level, IndexSet present, List<String> unfinished) {
+      String name, String prefix, KeyLevel level, ChunkIndexSet present, List<String> unfinished) {
     long index = level.parse(name, grid);
     if (index >= 0) {
       present.add(index);
     } else if (index == KeyLevel.OUTSIDE) {
-      outside.add(Entry.key(prefix, name));
+      outside.add(Location.key(prefix, name));
     } else if (TEMPORARY.matcher(name).matches()) {
       unfinished.add(name);
     } else if (CHUNK_LIKE.matcher(name).matches() || name.equals("c")) {
-      misnamed.add(Entry.key(prefix, name));
+      misnamed.add(Location.key(prefix, name));
     }
   }
 
   /** Visits the name that leads to {@code count} chunks from {@code index} on. */
-  private void visit(Entry.Folder parent, String prefix, int depth, long index, long count) {
+  private void visit(Location.Folder parent, String prefix, int depth, long index, long count) {
     List<Long> position = grid.position(index);
     String name = levels.get(depth).name(position);
-    String key = Entry.key(prefix, name);
+    String key = Location.key(prefix, name);
     boolean last = depth == levels.size() - 1;
     try {
-      Entry entry = parent.child(name);
+      Location entry = parent.child(name);
       if (entry == null) {
         throw new NoSuchFileException(key);
-      } else if (last && entry instanceof Entry.File file) {
+      } else if (last && entry instanceof Location.File file) {
         accountFor(index, 1);
         array.check(key, position, file, inspection);
-      } else if (!last && entry instanceof Entry.Folder folder) {
+      } else if (!last && entry instanceof Location.Folder folder) {
         if (folder.isLinked() && !linked.add(folder.identity())) {
           // Two links per level would double the walk with each dimension.
           throw new IOException("it is a second link to one folder of chunks");
@@ -137,7 +140,7 @@ final class ArrayWalk {
   private void accountFor(long index, long count) {
     if (nextIndex < index) {
       anyAbsent = true;
-      for (Grid.Box box : grid.boxes(nextIndex, index)) {
+      for (ZarrGrid.Box box : grid.boxes(nextIndex, index)) {
         String chunks =
             box.chunks() == 1
                 ? "1 chunk is not stored and reads"
@@ -152,7 +155,7 @@ final class ArrayWalk {
     nextIndex = index + count;
   }
 
-  private void report(Strays strays, String kind, Outcome outcome, String what) {
+  private void report(StrayFiles strays, String kind, Outcome outcome, String what) {
     if (strays.count > 0) {
       String names =
           strays.first + (strays.count == 1 ? " is " : " and " + (strays.count - 1) + " more are ");
@@ -161,7 +164,7 @@ final class ArrayWalk {
   }
 
   /** Files of one sort that are no chunk of the array. */
-  private static final class Strays {
+  private static final class StrayFiles {
     private long count;
     private String first = "";
 

@@ -6,8 +6,12 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
+import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
+import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -17,29 +21,29 @@ import java.util.TreeSet;
 
 /** Goes through the groups and arrays of a store. */
 final class StoreWalk {
-  private static final int DEEPEST = 100;
+  private static final int MAX_DEPTH = 100;
 
   /** Folders of other programs, whose files can be named like ours. */
   private static final Set<String> FOREIGN = Set.of(".git", ".datalad", "__MACOSX");
 
   private final StoreInspection inspection;
-  private final Documents documents;
+  private final MetadataDocuments documents;
   private final Set<Object> visited = new HashSet<>();
 
   /** Of the groups that enclose the node at hand. */
-  private final List<Consolidated> consolidated = new ArrayList<>();
+  private final List<ConsolidatedMetadata> consolidated = new ArrayList<>();
 
   private Format format = Format.UNKNOWN;
   private int nodes;
 
   private StoreWalk(StoreInspection inspection) {
     this.inspection = inspection;
-    this.documents = new Documents(inspection);
+    this.documents = new MetadataDocuments(inspection);
   }
 
-  static Format walk(Entry.Folder root, StoreInspection inspection) {
+  static Format walk(Location.Folder root, StoreInspection inspection) {
     StoreWalk walk = new StoreWalk(inspection);
-    walk.visit(root, "", 0, new Coordinates());
+    walk.visit(root, "", 0, new CoordinateCheck());
     if (walk.format == Format.UNKNOWN) {
       inspection.report(
           Finding.of("unknown-format", Outcome.UNVERIFIED, "no Zarr metadata was found"));
@@ -47,7 +51,7 @@ final class StoreWalk {
     return walk.format;
   }
 
-  private void visit(Entry.Folder folder, String path, int depth, Coordinates siblings) {
+  private void visit(Location.Folder folder, String path, int depth, CoordinateCheck siblings) {
     if (!visited.add(folder.identity())) {
       report(path, Finding.of("link", Outcome.INTACT, "it is checked under another name"));
       consolidated.forEach(copy -> copy.skip(path));
@@ -55,15 +59,15 @@ final class StoreWalk {
     }
     Set<String> present = documentsIn(folder);
     if (format == Format.UNKNOWN && !present.isEmpty()) {
-      format = present.contains(Documents.V3) ? Format.ZARR3 : Format.ZARR2;
+      format = present.contains(MetadataDocuments.V3) ? Format.ZARR3 : Format.ZARR2;
     }
-    Node node;
+    ZarrNode node;
     try {
       node = documents.node(folder, path);
     } catch (Defect e) {
       report(path, e.finding());
       consolidated.forEach(copy -> copy.skip(path));
-      if (present.contains(Documents.ARRAY) || holdsChunks(folder)) {
+      if (present.contains(MetadataDocuments.ARRAY) || holdsChunks(folder)) {
         inspection.foundArray();
       } else {
         visitChildren(folder, path, depth, MissingNode.getInstance());
@@ -77,7 +81,7 @@ final class StoreWalk {
     nodes++;
     int enclosing = consolidated.size();
     readConsolidated(folder, path, node, present);
-    if (present.contains(Documents.ATTRIBUTES) && node.attributes().isMissingNode()) {
+    if (present.contains(MetadataDocuments.ATTRIBUTES) && node.attributes().isMissingNode()) {
       // Its attributes could not be read, which has been reported.
       consolidated.forEach(copy -> copy.skip(path));
     } else {
@@ -95,8 +99,8 @@ final class StoreWalk {
     }
   }
 
-  private void visitArray(Entry.Folder folder, String path, Node node, Coordinates siblings)
-      throws Defect {
+  private void visitArray(
+      Location.Folder folder, String path, ZarrNode node, CoordinateCheck siblings) throws Defect {
     ZarrArray array = new ZarrArray(path, node.array(folder));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportDoubts(inspection);
@@ -111,7 +115,7 @@ final class StoreWalk {
   /**
    * A folder without metadata: an implicit group, another program's, or a node that lost its own.
    */
-  private void visitBare(Entry.Folder folder, String path, int depth, Set<String> present) {
+  private void visitBare(Location.Folder folder, String path, int depth, Set<String> present) {
     int nodesBefore = nodes;
     boolean holdsChunks = holdsChunks(folder);
     if (!holdsChunks) {
@@ -130,10 +134,10 @@ final class StoreWalk {
   }
 
   /** Whether a folder's first keys, followed down, end in a file that is named like a chunk. */
-  private static boolean holdsChunks(Entry.Folder start) {
-    Entry entry = start;
+  private static boolean holdsChunks(Location.Folder start) {
+    Location entry = start;
     try {
-      for (int depth = 0; depth < DEEPEST && entry instanceof Entry.Folder folder; depth++) {
+      for (int depth = 0; depth < MAX_DEPTH && entry instanceof Location.Folder folder; depth++) {
         if (depth > 0 && !documentsIn(folder).isEmpty()) {
           return false;
         }
@@ -151,17 +155,17 @@ final class StoreWalk {
       // Visiting the folder reports this.
       return false;
     }
-    return entry instanceof Entry.File;
+    return entry instanceof Location.File;
   }
 
-  private void visitChildren(Entry.Folder folder, String path, int depth, JsonNode attributes) {
-    if (depth == DEEPEST) {
+  private void visitChildren(Location.Folder folder, String path, int depth, JsonNode attributes) {
+    if (depth == MAX_DEPTH) {
       report(
           path,
           Finding.of(
               "limit",
               Outcome.UNVERIFIED,
-              "groups are followed " + DEEPEST + " levels down and no further"));
+              "groups are followed " + MAX_DEPTH + " levels down and no further"));
       return;
     }
     Set<String> names = new TreeSet<>();
@@ -170,14 +174,14 @@ final class StoreWalk {
     } catch (IOException e) {
       unreadable(path, e);
     }
-    Coordinates coordinates = new Coordinates();
+    CoordinateCheck coordinates = new CoordinateCheck();
     for (String name : names) {
-      String key = Entry.key(path, name);
+      String key = Location.key(path, name);
       try {
-        if (Documents.NAMES.contains(name) || FOREIGN.contains(name)) {
+        if (MetadataDocuments.NAMES.contains(name) || FOREIGN.contains(name)) {
           continue;
         }
-        if (folder.child(name) instanceof Entry.Folder child) {
+        if (folder.child(name) instanceof Location.Folder child) {
           visit(child, key, depth + 1, coordinates);
         } else if (ArrayWalk.TEMPORARY.matcher(name).matches()) {
           report(
@@ -194,27 +198,28 @@ final class StoreWalk {
     coordinates.compare(attributes, inspection);
   }
 
-  private void readConsolidated(Entry.Folder folder, String path, Node node, Set<String> present) {
+  private void readConsolidated(
+      Location.Folder folder, String path, ZarrNode node, Set<String> present) {
     JsonNode inline = node.document().path("consolidated_metadata");
     // zarr-python marks the inner groups of a consolidated store with an empty list of entries.
     boolean marker =
         inline.path("metadata").isObject() && inline.path("metadata").isEmpty() && !path.isEmpty();
     if (node.format() == Format.ZARR3 && inline.isObject() && !marker) {
-      attempt(path, () -> consolidated.add(Consolidated.ofV3(path, inline)));
-    } else if (node.format() == Format.ZARR2 && present.contains(Documents.CONSOLIDATED)) {
-      JsonNode document = documents.optional(folder, path, Documents.CONSOLIDATED);
+      attempt(path, () -> consolidated.add(ConsolidatedMetadata.ofV3(path, inline)));
+    } else if (node.format() == Format.ZARR2 && present.contains(MetadataDocuments.CONSOLIDATED)) {
+      JsonNode document = documents.optional(folder, path, MetadataDocuments.CONSOLIDATED);
       if (document.isObject()) {
-        attempt(path, () -> consolidated.add(Consolidated.ofV2(path, document)));
+        attempt(path, () -> consolidated.add(ConsolidatedMetadata.ofV2(path, document)));
       }
     }
   }
 
   /** The names of the metadata documents that a folder is seen to have. */
-  static Set<String> documentsIn(Entry.Folder folder) {
+  static Set<String> documentsIn(Location.Folder folder) {
     Set<String> present = new TreeSet<>();
-    for (String name : Documents.NAMES) {
+    for (String name : MetadataDocuments.NAMES) {
       try {
-        if (folder.child(name) instanceof Entry.File) {
+        if (folder.child(name) instanceof Location.File) {
           present.add(name);
         }
       } catch (IOException e) {
@@ -242,6 +247,6 @@ final class StoreWalk {
   }
 
   private void report(String path, Finding finding) {
-    inspection.report(Documents.at(path, finding));
+    inspection.report(MetadataDocuments.at(path, finding));
   }
 }

@@ -8,6 +8,11 @@ import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.zarr.codec.CodecPipeline;
+import dev.chunkwatch.formats.zarr.codec.CodecPipelineBuilder;
+import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
+import dev.chunkwatch.formats.zarr.metadata.Regions;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,7 +29,7 @@ final class ZarrArray {
 
   private final String path;
   private final ArrayMetadata metadata;
-  private final Pipeline first;
+  private final CodecPipeline first;
   private final boolean regular;
 
   ZarrArray(String path, ArrayMetadata metadata) throws Defect {
@@ -48,7 +53,7 @@ final class ZarrArray {
   }
 
   /** Has the file at a key checked as the chunk at a position. */
-  void check(String key, List<Long> position, Entry.File file, StoreInspection inspection) {
+  void check(String key, List<Long> position, Location.File file, StoreInspection inspection) {
     List<Finding.Range> region = metadata.grid().region(position);
     PiecewiseCheck check;
     try {
@@ -64,13 +69,15 @@ final class ZarrArray {
     return finding.inArray(path).atChunk(position).covering(metadata.grid().region(position));
   }
 
-  private Pipeline pipeline(List<Long> position) throws Defect {
+  private CodecPipeline pipeline(List<Long> position) throws Defect {
     long[] shape = metadata.grid().chunkShape(position);
-    return Plan.of(shape, metadata.itemSize(), metadata.typeName(), metadata.codecs());
+    return CodecPipelineBuilder.of(
+        shape, metadata.itemSize(), metadata.typeName(), metadata.codecs());
   }
 
   /** Moves findings from a shard's own coordinates to the array's, and bounds their number. */
-  private record Placed(Pipeline pipeline, List<Finding.Range> region) implements PiecewiseCheck {
+  private record Placed(CodecPipeline pipeline, List<Finding.Range> region)
+      implements PiecewiseCheck {
     @Override
     public void checkSize(long size) throws Defect {
       pipeline.checkSize(size);

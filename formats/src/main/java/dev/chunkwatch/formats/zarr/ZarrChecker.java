@@ -3,10 +3,13 @@ package dev.chunkwatch.formats.zarr;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.io.ReadFailures;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.LocalFolder;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.ZipFolder;
+import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -39,12 +42,12 @@ public final class ZarrChecker {
 
   /** Whether a folder is a group or an array, or what is left of one. */
   public static boolean recognisesFolder(Path folder) {
-    return Documents.NAMES.stream()
+    return MetadataDocuments.NAMES.stream()
         .anyMatch(name -> Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS));
   }
 
   /** {@code folder} is permitted and has no links in its path. */
-  public static Format checkFolder(Path folder, Roots roots, StoreInspection inspection)
+  public static Format checkFolder(Path folder, LocalStorage roots, StoreInspection inspection)
       throws IOException {
     if (!recognisesFolder(folder)) {
       // Tells a folder that may not be read from one that holds something else.
@@ -58,16 +61,16 @@ public final class ZarrChecker {
               : Finding.of("unknown-format", Outcome.UNVERIFIED, "the folder is not a Zarr store"));
       return Format.UNKNOWN;
     }
-    return StoreWalk.walk(new DiskFolder(folder, roots), inspection);
+    return StoreWalk.walk(new LocalFolder(folder, roots), inspection);
   }
 
   /** Whether a file is a zip file that names Zarr metadata, even if it has lost its directory. */
-  public static boolean recognisesZip(Source source) throws IOException {
+  public static boolean recognisesZip(ByteSource source) throws IOException {
     return text(source, 0, ZIP_SIGNATURE.length()).equals(ZIP_SIGNATURE)
         && formatNamedIn(source) != Format.UNKNOWN;
   }
 
-  public static Format checkZip(Path file, Source source, StoreInspection inspection)
+  public static Format checkZip(Path file, ByteSource source, StoreInspection inspection)
       throws IOException {
     ZipFile zip;
     try {
@@ -84,19 +87,19 @@ public final class ZarrChecker {
     return StoreWalk.walk(ZipFolder.root(zip), inspection);
   }
 
-  private static Format formatNamedIn(Source zip) throws IOException {
+  private static Format formatNamedIn(ByteSource zip) throws IOException {
     for (long offset : new long[] {0, Math.max(0, zip.size() - ZIP_SEARCH)}) {
       String text = text(zip, offset, ZIP_SEARCH);
-      for (String name : Documents.NAMES) {
+      for (String name : MetadataDocuments.NAMES) {
         if (text.contains(name)) {
-          return name.equals(Documents.V3) ? Format.ZARR3 : Format.ZARR2;
+          return name.equals(MetadataDocuments.V3) ? Format.ZARR3 : Format.ZARR2;
         }
       }
     }
     return Format.UNKNOWN;
   }
 
-  private static String text(Source source, long offset, int most) throws IOException {
+  private static String text(ByteSource source, long offset, int most) throws IOException {
     byte[] bytes = new byte[(int) Math.min(most, source.size() - offset)];
     source.read(offset, ByteBuffer.wrap(bytes));
     return new String(bytes, StandardCharsets.ISO_8859_1);

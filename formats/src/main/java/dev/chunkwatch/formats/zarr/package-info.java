@@ -1,5 +1,5 @@
 /**
- * Checks Zarr 2 and 3 stores, in folders and in zip files. Names follow the Zarr specifications; a
- * new codec is a line in {@link dev.chunkwatch.formats.zarr.Codecs}.
+ * Checks Zarr 2 and 3 stores by walking their groups, arrays and chunk keys. {@link
+ * dev.chunkwatch.formats.zarr.ZarrChecker} is the entry point.
  */
 package dev.chunkwatch.formats.zarr;

@@ -5,7 +5,7 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -20,14 +20,14 @@ final class DirectInspection implements Inspection {
 
   final List<Finding> findings = new ArrayList<>();
 
-  static List<Finding> check(Source source) throws IOException {
+  static List<Finding> check(ByteSource source) throws IOException {
     DirectInspection inspection = new DirectInspection();
     Hdf5Checker.check(Path.of("in-memory.h5"), source, inspection);
     return inspection.findings;
   }
 
   @Override
-  public Source open(Path file) throws IOException {
+  public ByteSource open(Path file) throws IOException {
     throw new NoSuchFileException(file.toString());
   }
 
@@ -43,7 +43,7 @@ final class DirectInspection implements Inspection {
   public void absent(Finding run) {}
 
   @Override
-  public void check(Chunk chunk, Source source, ChunkCheck check) {
+  public void check(Chunk chunk, ByteSource source, ChunkCheck check) {
     if (check.workingBytes() > MEMORY) {
       return;
     }
@@ -59,7 +59,7 @@ final class DirectInspection implements Inspection {
   }
 
   @Override
-  public void read(Chunk chunk, Source source) {
+  public void read(Chunk chunk, ByteSource source) {
     if (chunk.offset() < 0 || chunk.length() > source.size() - chunk.offset()) {
       throw new AssertionError(chunk + " is not in the file");
     }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -34,7 +34,7 @@ class Hdf5CorpusTest {
     assertSoftly(
         softly -> {
           for (String[] row : rows) {
-            Report report = Fixtures.verify(corpus.resolve(row[0]));
+            VerifyReport report = Hdf5Fixtures.verify(corpus.resolve(row[0]));
             softly
                 .assertThat(report.outcome())
                 .as("%s %s", row[0], report.findings())

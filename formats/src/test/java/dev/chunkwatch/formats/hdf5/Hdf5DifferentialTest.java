@@ -3,8 +3,8 @@ package dev.chunkwatch.formats.hdf5;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Python;
@@ -50,10 +50,10 @@ class Hdf5DifferentialTest {
   void whatTheLibraryCannotReadIsFlaggedAndDamagedChunksAreNamed(@TempDir Path folder)
       throws IOException {
     String output =
-        Fixtures.script(Python.CURRENT, "damage.py", folder, FIRST_SEED, CASES)
+        Hdf5Fixtures.script(Python.CURRENT, "damage.py", folder, FIRST_SEED, CASES)
             .within(Duration.ofSeconds(120L + CASES))
             .output();
-    List<Case> cases = Fixtures.JSON.readerFor(Case.class).<Case>readValues(output).readAll();
+    List<Case> cases = Hdf5Fixtures.JSON.readerFor(Case.class).<Case>readValues(output).readAll();
     assertThat(cases).hasSize(CASES);
     assertSoftly(softly -> cases.forEach(each -> compare(each, softly)));
 
@@ -64,8 +64,9 @@ class Hdf5DifferentialTest {
 
   private static void compare(Case damaged, SoftAssertions softly) {
     List<Finding> findings = new ArrayList<>();
-    Report report =
-        Fixtures.verify(Path.of(damaged.path()), Options.DEFAULT.withOnFinding(findings::add));
+    VerifyReport report =
+        Hdf5Fixtures.verify(
+            Path.of(damaged.path()), VerifyOptions.DEFAULT.withOnFinding(findings::add));
     String story = damaged.story() + " " + damaged.errors() + " " + report.findings();
     List<String> named =
         findings.stream()

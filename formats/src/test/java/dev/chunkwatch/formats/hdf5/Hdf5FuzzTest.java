@@ -22,8 +22,8 @@ class Hdf5FuzzTest {
 
   @Test
   void noInputCrashesOrHangsTheParsers(@TempDir Path corpus) throws IOException {
-    Path oddities = Fixtures.oddity(Python.CURRENT, "");
-    for (Path folder : List.of(Fixtures.healthy(Python.CURRENT).folder(), oddities)) {
+    Path oddities = Hdf5Fixtures.oddity(Python.CURRENT, "");
+    for (Path folder : List.of(Hdf5Fixtures.healthy(Python.CURRENT).folder(), oddities)) {
       try (Stream<Path> files = Files.list(folder)) {
         for (Path file : files.filter(Files::isRegularFile).toList()) {
           if (Files.size(file) <= LARGEST_SEED) {

@@ -3,20 +3,21 @@ package dev.chunkwatch.formats.hdf5;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.hdf5.filter.Pipeline;
-import dev.chunkwatch.formats.hdf5.structure.ChunkIndex;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Group;
+import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
+import dev.chunkwatch.formats.hdf5.dataset.ChunkIndex;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.dataset.StoredChunk;
+import dev.chunkwatch.formats.hdf5.filter.FilterPipeline;
+import dev.chunkwatch.formats.hdf5.group.Group;
+import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Layout;
-import dev.chunkwatch.formats.hdf5.structure.Link;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
-import dev.chunkwatch.formats.hdf5.structure.StoredChunk;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -38,11 +39,11 @@ class HealthyFilesTest {
   @EnumSource(Python.class)
   void everyFileIsIntactWithAsManyDatasetsAndChunksAsTheLibraryCounts(Python python)
       throws IOException {
-    Fixtures.Made made = Fixtures.healthy(python);
-    JsonNode counts = Fixtures.JSON.readTree(made.output());
+    Hdf5Fixtures.Made made = Hdf5Fixtures.healthy(python);
+    JsonNode counts = Hdf5Fixtures.JSON.readTree(made.output());
     assertThat(counts).hasSizeGreaterThan(20);
     for (Map.Entry<String, JsonNode> file : counts.properties()) {
-      Report report = Fixtures.verify(made.folder().resolve(file.getKey()));
+      VerifyReport report = Hdf5Fixtures.verify(made.folder().resolve(file.getKey()));
       String story = file.getKey() + " " + report.findings();
       assertThat(report.outcome()).as(story).isEqualTo(Outcome.INTACT);
       assertThat(report.arrays()).as(story).isEqualTo(file.getValue().get("arrays").asLong());
@@ -55,7 +56,8 @@ class HealthyFilesTest {
   @ParameterizedTest
   @ValueSource(strings = {"many_links-earliest.h5", "many_links-latest.h5"})
   void ofThousandsOfSoftLinksOnlyThoseWhoseTargetWasDeletedDangle(String name) {
-    Report report = Fixtures.verify(Fixtures.healthy(Python.CURRENT).folder().resolve(name));
+    VerifyReport report =
+        Hdf5Fixtures.verify(Hdf5Fixtures.healthy(Python.CURRENT).folder().resolve(name));
     assertThat(report.findings())
         .extracting(Finding::detail)
         .containsExactlyInAnyOrder(
@@ -100,7 +102,7 @@ class HealthyFilesTest {
         var plain = (Layout.Contiguous) Dataset.of(file, members.get(twin)).layout();
         StoredChunk chunk = chunks(file, dataset).get(0);
         ByteBuffer stored = read(file, chunk.address(), chunk.size());
-        Pipeline pipeline = new Pipeline(dataset.filters(), layout.bytes());
+        FilterPipeline pipeline = new FilterPipeline(dataset.filters(), layout.bytes());
         assertThat(pipeline.decode(stored, chunk.mask()).bytes())
             .as(member.getKey())
             .isEqualTo(read(file, plain.address(), plain.size()));
@@ -111,7 +113,7 @@ class HealthyFilesTest {
   }
 
   private static Hdf5File open(Python python, String name) throws IOException, Defect {
-    Path path = Fixtures.healthy(python).folder().resolve(name);
+    Path path = Hdf5Fixtures.healthy(python).folder().resolve(name);
     return Hdf5File.open(new MemorySource(Files.readAllBytes(path)));
   }
 

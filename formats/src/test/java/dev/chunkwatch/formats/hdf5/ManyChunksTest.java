@@ -2,7 +2,7 @@ package dev.chunkwatch.formats.hdf5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ class ManyChunksTest {
   @Test
   void theHeapNeedNotGrowWithTheChunks(@TempDir Path folder) {
     Path file = folder.resolve("many.h5");
-    Fixtures.script(Python.CURRENT, "writers.py", "interleaved", file, CHUNKS).output();
+    Hdf5Fixtures.script(Python.CURRENT, "writers.py", "interleaved", file, CHUNKS).output();
     Path java = Path.of(System.getProperty("java.home"), "bin", "java");
     String classes = System.getProperty("java.class.path");
     assertThat(Command.of(java, "-Xmx32m", "-cp", classes, Child.class.getName(), file).output())
@@ -27,7 +27,7 @@ class ManyChunksTest {
     private Child() {}
 
     public static void main(String[] arguments) {
-      Report report = Fixtures.verify(Path.of(arguments[0]));
+      VerifyReport report = Hdf5Fixtures.verify(Path.of(arguments[0]));
       System.out.println(report.outcome() + " " + report.chunks());
     }
   }

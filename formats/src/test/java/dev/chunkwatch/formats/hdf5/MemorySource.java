@@ -1,12 +1,12 @@
 package dev.chunkwatch.formats.hdf5;
 
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** A file's bytes in memory. */
-class MemorySource implements Source {
+class MemorySource implements ByteSource {
   private final byte[] bytes;
 
   MemorySource(byte[] bytes) {

@@ -2,8 +2,8 @@ package dev.chunkwatch.formats.hdf5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Python;
@@ -67,8 +67,8 @@ class OddFilesTest {
           lost_heap.h5      | DAMAGED    | bad-metadata data [0] 0:2
           """)
   void eachFileGetsItsVerdictAndJustTheseFindings(String name, Outcome outcome, String findings) {
-    Report report = verify(name);
-    assertThat(Fixtures.findings(report))
+    VerifyReport report = verify(name);
+    assertThat(Hdf5Fixtures.findings(report))
         .as("%s", report.findings())
         .containsExactlyInAnyOrder(findings == null ? new String[0] : findings.split("; "));
     assertThat(report.outcome()).isEqualTo(outcome);
@@ -77,10 +77,10 @@ class OddFilesTest {
   @ParameterizedTest
   @EnumSource(names = {"CURRENT", "HDF5_2"})
   void aMissingVirtualSourceIsNamedWithTheRegionItBacks(Python python) {
-    Report report = Fixtures.verify(Fixtures.oddity(python, "virtual.h5"));
+    VerifyReport report = Hdf5Fixtures.verify(Hdf5Fixtures.oddity(python, "virtual.h5"));
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(report.arrays()).isEqualTo(2);
-    assertThat(Fixtures.findings(report))
+    assertThat(Hdf5Fixtures.findings(report))
         .containsExactly(
             "missing-source view 2:3,0:5",
             "missing-source view 3:4,0:5",
@@ -90,7 +90,9 @@ class OddFilesTest {
   @ParameterizedTest
   @EnumSource(names = {"CURRENT", "HDF5_2"})
   void aVirtualSourceThatIsSmallerThanItsMappingIsMissing(Python python) {
-    assertThat(Fixtures.findings(Fixtures.verify(Fixtures.oddity(python, "short_sources.h5"))))
+    assertThat(
+            Hdf5Fixtures.findings(
+                Hdf5Fixtures.verify(Hdf5Fixtures.oddity(python, "short_sources.h5"))))
         .containsExactly(
             "missing-source view 2:3,0:6",
             "missing-source view 3:4,0:4",
@@ -99,7 +101,7 @@ class OddFilesTest {
 
   @Test
   void theCheckGoesOnPastALostPartOfAnIndex() {
-    assertThat(Fixtures.findings(verify("lost_index.h5")))
+    assertThat(Hdf5Fixtures.findings(verify("lost_index.h5")))
         .containsExactlyInAnyOrder(
             "checksum-mismatch data",
             "unreachable-chunks data 4:20",
@@ -108,48 +110,48 @@ class OddFilesTest {
 
   @Test
   void absentChunksAreReportedAsRangesAndAreLegalUnlessAllAreRequired() {
-    Report report = verify("sparse.h5");
+    VerifyReport report = verify("sparse.h5");
     assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
-    assertThat(Fixtures.findings(report))
+    assertThat(Hdf5Fixtures.findings(report))
         .containsExactly(
             "absent-chunks data 0:10,0:25",
             "absent-chunks data 10:20,0:10",
             "absent-chunks data 10:20,20:25",
             "absent-chunks data 20:25,0:25");
-    Options strict = Options.DEFAULT.withRequireAllChunks(true);
-    assertThat(Fixtures.verify(report.path(), strict).outcome()).isEqualTo(Outcome.INCOMPLETE);
+    VerifyOptions strict = VerifyOptions.DEFAULT.withRequireAllChunks(true);
+    assertThat(Hdf5Fixtures.verify(report.path(), strict).outcome()).isEqualTo(Outcome.INCOMPLETE);
   }
 
   @Test
   void fletcher32DoesNotVouchForAChunkOfZeros() {
-    Report report = verify("wiped.h5");
+    VerifyReport report = verify("wiped.h5");
     assertThat(report.bytesVouched()).isPositive().isEqualTo(report.bytesChecked() / 2);
   }
 
   @Test
   void aVastDatasetWithOneChunkTakesFourRanges() {
-    Report report = verify("vast.h5");
+    VerifyReport report = verify("vast.h5");
     assertThat(report.chunks()).isEqualTo(1);
     assertThat(report.findings()).hasSize(4).allMatch(f -> f.kind().equals("absent-chunks"));
   }
 
   @Test
   void aFileThatRefersToTheSameBytesOverAndOverIsGivenUp() {
-    Report report = verify("same_bytes.h5");
-    assertThat(Fixtures.findings(report)).containsExactly("limit");
+    VerifyReport report = verify("same_bytes.h5");
+    assertThat(Hdf5Fixtures.findings(report)).containsExactly("limit");
     assertThat(report.arrays()).isLessThan(100);
   }
 
   @Test
   void aNetcdfFileThatHasLostADimensionIsIncomplete() {
-    Report report = verify("no_dimension.nc");
+    VerifyReport report = verify("no_dimension.nc");
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(report.findings()).extracting(Finding::kind).containsExactly("missing-dimension");
   }
 
   @Test
   void anUnknownFilterLeavesItsDatasetUnverified() {
-    Report report = verify("unknown_filter.h5");
+    VerifyReport report = verify("unknown_filter.h5");
     assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(report.arrays()).isEqualTo(2);
     assertThat(report.findings().get(0).detail()).isEqualTo("filter 40000 cannot be decoded");
@@ -157,16 +159,18 @@ class OddFilesTest {
 
   @Test
   void aLinkOutOfThePermittedRootsIsNotFollowed(@TempDir Path folder) throws IOException {
-    Path links = Files.copy(Fixtures.oddity(Python.CURRENT, "links.h5"), folder.resolve("l.h5"));
+    Path links =
+        Files.copy(Hdf5Fixtures.oddity(Python.CURRENT, "links.h5"), folder.resolve("l.h5"));
     String source = "a_present_source.h5";
-    Files.createSymbolicLink(folder.resolve(source), Fixtures.oddity(Python.CURRENT, source));
+    Files.createSymbolicLink(folder.resolve(source), Hdf5Fixtures.oddity(Python.CURRENT, source));
     assertThat(
-            Fixtures.findings(Fixtures.verify(links, Options.DEFAULT.withRoots(List.of(folder)))))
+            Hdf5Fixtures.findings(
+                Hdf5Fixtures.verify(links, VerifyOptions.DEFAULT.withRoots(List.of(folder)))))
         .containsExactlyInAnyOrder("missing-source", "unreadable", "unreadable");
     Files.delete(folder.resolve(source));
   }
 
-  private static Report verify(String name) {
-    return Fixtures.verify(Fixtures.oddity(Python.CURRENT, name));
+  private static VerifyReport verify(String name) {
+    return Hdf5Fixtures.verify(Hdf5Fixtures.oddity(Python.CURRENT, name));
   }
 }

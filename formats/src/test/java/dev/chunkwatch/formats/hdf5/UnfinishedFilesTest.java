@@ -3,10 +3,10 @@ package dev.chunkwatch.formats.hdf5;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -33,13 +33,13 @@ class UnfinishedFilesTest {
   @ParameterizedTest
   @EnumSource(Python.class)
   void aKilledSwmrFileIsCheckedAsFarAsItWasFlushed(Python python) {
-    Report flushed = Fixtures.verify(killSwmrWriter(python, "flushed", "--gzip"));
+    VerifyReport flushed = Hdf5Fixtures.verify(killSwmrWriter(python, "flushed", "--gzip"));
     assertThat(flushed.outcome()).isEqualTo(Outcome.INCOMPLETE);
-    assertThat(Fixtures.findings(flushed)).containsExactly("unclosed");
+    assertThat(Hdf5Fixtures.findings(flushed)).containsExactly("unclosed");
     assertThat(flushed.chunks()).isEqualTo(BLOCKS - BLOCKS % 16);
 
-    Report unflushed = Fixtures.verify(killSwmrWriter(python, "unflushed"));
-    assertThat(Fixtures.findings(unflushed)).containsExactly("unclosed");
+    VerifyReport unflushed = Hdf5Fixtures.verify(killSwmrWriter(python, "unflushed"));
+    assertThat(Hdf5Fixtures.findings(unflushed)).containsExactly("unclosed");
     assertThat(unflushed.arrays()).isEqualTo(2);
     assertThat(unflushed.chunks()).isZero();
   }
@@ -48,9 +48,9 @@ class UnfinishedFilesTest {
   @EnumSource(Python.class)
   void aFileWithOnlyItsSuperblockSaysHowManyBytesAreUnreachable(Python python) throws IOException {
     Path file = killSwmrWriter(python, "superblock-only");
-    Report report = Fixtures.verify(file);
+    VerifyReport report = Hdf5Fixtures.verify(file);
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
-    assertThat(Fixtures.findings(report)).containsExactly("unclosed", "never-flushed");
+    assertThat(Hdf5Fixtures.findings(report)).containsExactly("unclosed", "never-flushed");
     assertThat(report.findings().get(1).detail())
         .contains("no metadata was ever flushed", " " + (Files.size(file) - 48) + " bytes");
   }
@@ -59,13 +59,13 @@ class UnfinishedFilesTest {
   @EnumSource(Python.class)
   void aKilledWriterOfTheDefaultFormatLeavesAnIncompleteFile(Python python) {
     Path file = folder.resolve("killed.h5");
-    assertThat(Fixtures.script(python, "writers.py", "flushed", file).run().status())
+    assertThat(Hdf5Fixtures.script(python, "writers.py", "flushed", file).run().status())
         .isEqualTo(KILLED);
-    assertThat(Fixtures.findings(Fixtures.verify(file))).containsExactly("unclosed");
-    assertThat(Fixtures.verify(file).chunks()).isEqualTo(4);
+    assertThat(Hdf5Fixtures.findings(Hdf5Fixtures.verify(file))).containsExactly("unclosed");
+    assertThat(Hdf5Fixtures.verify(file).chunks()).isEqualTo(4);
 
-    Fixtures.script(python, "writers.py", "unflushed", file).run();
-    assertThat(Fixtures.findings(Fixtures.verify(file)))
+    Hdf5Fixtures.script(python, "writers.py", "unflushed", file).run();
+    assertThat(Hdf5Fixtures.findings(Hdf5Fixtures.verify(file)))
         .containsExactly("unclosed", "never-flushed");
   }
 
@@ -73,12 +73,12 @@ class UnfinishedFilesTest {
   void aFileIsNeverCalledDamagedWhileASwmrWriterChangesIt() {
     Path file = folder.resolve("live.h5");
     try (Command.Running writer =
-        Fixtures.script(Python.CURRENT, "writers.py", "live", file).start()) {
+        Hdf5Fixtures.script(Python.CURRENT, "writers.py", "live", file).start()) {
       await().atMost(Duration.ofMinutes(1)).until(() -> writer.out().contains("ready"));
       Set<Long> sizes = new HashSet<>();
       while (sizes.size() < 40) {
         assertThat(writer.process().isAlive()).as(writer.err()).isTrue();
-        Report report = Fixtures.verify(file);
+        VerifyReport report = Hdf5Fixtures.verify(file);
         assertThat(report.outcome()).as("%s", report.findings()).isEqualTo(Outcome.INCOMPLETE);
         sizes.add(report.chunks());
       }
@@ -89,13 +89,13 @@ class UnfinishedFilesTest {
   void aChunkThatStaysWrongIsDamagedEvenWhileASwmrWriterGoesOn() throws IOException {
     Path file = folder.resolve("live.h5");
     try (Command.Running writer =
-        Fixtures.script(Python.CURRENT, "writers.py", "live", file).start()) {
+        Hdf5Fixtures.script(Python.CURRENT, "writers.py", "live", file).start()) {
       await().atMost(Duration.ofMinutes(1)).until(() -> writer.out().contains("ready"));
       try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
         bytes.seek(Long.parseLong(writer.out().strip().replace("ready ", "")) + 4);
         bytes.writeInt(0xbadbad);
       }
-      assertThat(Fixtures.findings(Fixtures.verify(file)))
+      assertThat(Hdf5Fixtures.findings(Hdf5Fixtures.verify(file)))
           .containsExactly("undecodable settled [0] 0:100", "unclosed");
     }
   }
@@ -104,7 +104,7 @@ class UnfinishedFilesTest {
   void aTornReadOfAnOpenFilesMetadataIsRepeated() throws IOException {
     byte[] bytes = Files.readAllBytes(killSwmrWriter(Python.CURRENT, "flushed"));
     Set<Long> torn = new HashSet<>();
-    Source tearing =
+    ByteSource tearing =
         new MemorySource(bytes) {
           @Override
           public void read(long offset, ByteBuffer into) throws IOException {
@@ -125,9 +125,9 @@ class UnfinishedFilesTest {
   void aKilledFileThatIsAlsoCutIsDamaged() throws IOException {
     Path file = killSwmrWriter(Python.CURRENT, "flushed");
     Files.write(file, Arrays.copyOf(Files.readAllBytes(file), 1 << 20));
-    Report report = Fixtures.verify(file);
+    VerifyReport report = Hdf5Fixtures.verify(file);
     assertThat(report.outcome()).isEqualTo(Outcome.DAMAGED);
-    assertThat(Fixtures.findings(report))
+    assertThat(Hdf5Fixtures.findings(report))
         .contains("truncated events [15, 0] 7680:8192,0:16")
         .noneMatch(finding -> finding.contains("[14, 0]"));
   }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.salvage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Python;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -62,7 +63,7 @@ class CarvingTest {
         .in(temp)
         .output();
     Path killed = temp.resolve("killed.h5");
-    Hints hints = Salvages.like(temp.resolve("sibling.h5"));
+    SalvageHints hints = Salvages.like(temp.resolve("sibling.h5"));
 
     SalvageReport report = Salvages.salvage(killed, temp.resolve("out.h5"), hints);
 

@@ -2,6 +2,8 @@ package dev.chunkwatch.formats.salvage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -53,8 +55,8 @@ class KilledExampleTest {
         assertThat(events.recovered().chunks()).isEqualTo(mode.equals("flushed") ? 320 : 0);
       }
       Path bare = temp.resolve("killed-superblock-only-" + filter + "/events.h5");
-      Layouts flags =
-          Layouts.of(
+      ExpectedLayouts flags =
+          ExpectedLayouts.of(
               "events",
               "f8",
               List.of(512L, 16L),
@@ -63,8 +65,9 @@ class KilledExampleTest {
       Salvages.salvage(
           bare,
           bare.resolveSibling("by-flags.h5"),
-          new Hints(Optional.empty(), flags, Optional.of("events")));
-      assertThat(Salvages.salvage(bare, temp.resolve("none.h5"), Hints.NONE).nothingBecause())
+          new SalvageHints(Optional.empty(), flags, Optional.of("events")));
+      assertThat(
+              Salvages.salvage(bare, temp.resolve("none.h5"), SalvageHints.NONE).nothingBecause())
           .contains("--like");
     }
 

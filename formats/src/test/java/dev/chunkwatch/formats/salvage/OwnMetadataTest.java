@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.TargetSearch;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +41,7 @@ class OwnMetadataTest {
     Salvages.script(python, "hdf5/fixtures.py", originals).output();
     for (Path file : TargetSearch.under(originals)) {
       SalvageReport report =
-          Salvages.salvage(file, results.resolve(file.getFileName()), Hints.NONE);
+          Salvages.salvage(file, results.resolve(file.getFileName()), SalvageHints.NONE);
       assertThat(report.notes()).as("%s", file).isEmpty();
       assertThat(report.datasets()).allMatch(array -> array.inferred().chunks() == 0);
     }
@@ -62,7 +63,7 @@ class OwnMetadataTest {
         """);
 
     SalvageReport report =
-        Salvages.salvage(temp.resolve("file.h5"), temp.resolve("out.h5"), Hints.NONE);
+        Salvages.salvage(temp.resolve("file.h5"), temp.resolve("out.h5"), SalvageHints.NONE);
 
     assertThat(report.notes()).singleElement().asString().contains("fill value of text is lost");
     assertThat(python("import h5py; print(h5py.File('out.h5')['text'][:].tolist())"))
@@ -80,7 +81,7 @@ class OwnMetadataTest {
     Arrays.fill(bytes, at[1], at[1] + 16, (byte) 0);
     Files.write(file, bytes);
 
-    SalvageReport report = Salvages.salvage(file, temp.resolve("out.h5"), Hints.NONE);
+    SalvageReport report = Salvages.salvage(file, temp.resolve("out.h5"), SalvageHints.NONE);
 
     assertThat(Salvages.brief(report))
         .containsExactly(
@@ -109,7 +110,7 @@ class OwnMetadataTest {
     Arrays.fill(bytes, 0, 48, (byte) 0);
     Files.write(file, bytes);
 
-    assertThat(Salvages.brief(Salvages.salvage(file, temp.resolve("out.h5"), Hints.NONE)))
+    assertThat(Salvages.brief(Salvages.salvage(file, temp.resolve("out.h5"), SalvageHints.NONE)))
         .containsExactlyInAnyOrder(
             "a recovered 0:40", "group/b recovered 0:3", "last recovered 0:4,0:1000");
   }
@@ -131,7 +132,7 @@ class OwnMetadataTest {
             raw.write(bytes(16))
         """);
 
-    Salvages.salvage(temp.resolve("file.nc"), temp.resolve("out.nc"), Hints.NONE);
+    Salvages.salvage(temp.resolve("file.nc"), temp.resolve("out.nc"), SalvageHints.NONE);
 
     assertThat(
             python(
@@ -150,9 +151,9 @@ class OwnMetadataTest {
             file.attrs["large"] = np.arange(20000)
         """);
 
-    Salvages.salvage(temp.resolve("file.h5"), temp.resolve("once.h5"), Hints.NONE);
-    Salvages.salvage(temp.resolve("once.h5"), temp.resolve("twice.h5"), Hints.NONE);
-    Salvages.salvage(temp.resolve("large.h5"), temp.resolve("out.h5"), Hints.NONE);
+    Salvages.salvage(temp.resolve("file.h5"), temp.resolve("once.h5"), SalvageHints.NONE);
+    Salvages.salvage(temp.resolve("once.h5"), temp.resolve("twice.h5"), SalvageHints.NONE);
+    Salvages.salvage(temp.resolve("large.h5"), temp.resolve("out.h5"), SalvageHints.NONE);
 
     assertThat(
             python(

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.TargetSearch;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
@@ -46,7 +47,7 @@ class RandomDamageTest {
         Arrays.fill(bytes, at & ~511, Math.min(bytes.length, (at | 511) + 1), (byte) 0);
       }
       Path damaged = Files.write(temp.resolve("seed-" + seed), bytes);
-      reports.add(Salvages.salvage(damaged, temp.resolve(seed + ".out"), Hints.NONE));
+      reports.add(Salvages.salvage(damaged, temp.resolve(seed + ".out"), SalvageHints.NONE));
     }
 
     assertThat(reports)

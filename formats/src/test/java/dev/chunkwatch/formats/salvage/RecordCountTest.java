@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.salvage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,7 +41,8 @@ class RecordCountTest {
   @ParameterizedTest
   @ValueSource(strings = {"NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"})
   void wholeRecordsAreCountedAndOneThatWasOnlyFilledIsUnsure(String format) throws Exception {
-    SalvageReport report = Salvages.salvage(write(format), temp.resolve("out.nc"), Hints.NONE);
+    SalvageReport report =
+        Salvages.salvage(write(format), temp.resolve("out.nc"), SalvageHints.NONE);
 
     assertThat(Salvages.brief(report))
         .containsExactly(
@@ -64,7 +66,8 @@ class RecordCountTest {
 
     assertThat(
             Salvages.brief(
-                Salvages.salvage(temp.resolve("part.nc"), temp.resolve("out.nc"), Hints.NONE)))
+                Salvages.salvage(
+                    temp.resolve("part.nc"), temp.resolve("out.nc"), SalvageHints.NONE)))
         .containsExactly("v recovered 0:25,0:400", "v inferred 25:400,0:400");
   }
 
@@ -73,7 +76,7 @@ class RecordCountTest {
     Path file = write("NETCDF3_CLASSIC");
     Files.write(file, Arrays.copyOf(Files.readAllBytes(file), 10_001));
 
-    SalvageReport report = Salvages.salvage(file, temp.resolve("out.nc"), Hints.NONE);
+    SalvageReport report = Salvages.salvage(file, temp.resolve("out.nc"), SalvageHints.NONE);
 
     assertThat(Salvages.brief(report)).hasSize(2).last().asString().matches("x lost 24\\d\\d:5001");
     assertThat(read()).startsWith("kept 1 -7 0 0.0");

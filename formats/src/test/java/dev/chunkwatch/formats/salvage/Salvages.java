@@ -2,13 +2,16 @@ package dev.chunkwatch.formats.salvage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -23,21 +26,19 @@ import java.util.stream.Collectors;
 
 /** Runs a salvage, and holds every result against the verifier. */
 final class Salvages {
-  private static final Verifier VERIFIER = new Verifier(Limits.ofThisMachine());
+  private static final Verifier VERIFIER = new Verifier(ResourceLimits.ofThisMachine());
 
   private Salvages() {}
 
   static Command script(Python python, String name, Object... arguments) {
-    return python
-        .command("-B", Project.file("formats/src/test/resources/" + name))
-        .with(arguments);
+    return python.command("-B", Project.file("formats/src/test/resources/" + name)).with(arguments);
   }
 
-  static Hints like(Path sibling) throws IOException, Defect {
-    return new Hints(Optional.empty(), Layouts.like(sibling), Optional.empty());
+  static SalvageHints like(Path sibling) throws IOException, Defect {
+    return new SalvageHints(Optional.empty(), ExpectedLayouts.like(sibling), Optional.empty());
   }
 
-  static SalvageReport salvage(Path file, Path out, Hints hints)
+  static SalvageReport salvage(Path file, Path out, SalvageHints hints)
       throws IOException, InterruptedException {
     byte[] before = Files.readAllBytes(file);
     SalvageReport report = Salvager.salvage(file, out, hints, work -> {});
@@ -46,7 +47,7 @@ final class Salvages {
         .isEqualTo(-1);
     assertThat(Files.exists(out)).isEqualTo(report.nothingBecause() == null);
     if (Files.exists(out)) {
-      Report verdict = VERIFIER.verify(out, Options.DEFAULT);
+      VerifyReport verdict = VERIFIER.verify(out, VerifyOptions.DEFAULT);
       assertThat(verdict.outcome())
           .as("%s: %s", file, verdict.findings())
           .isEqualTo(Outcome.INTACT);

@@ -7,11 +7,12 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Opener;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
-import dev.chunkwatch.formats.check.Source;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.SourceOpener;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -50,7 +51,7 @@ public final class StoreFuzzer {
     StoreWalk.walk(new Memory(files, ""), new Direct());
   }
 
-  private record Memory(Map<String, byte[]> files, String identity) implements Entry.Folder {
+  private record Memory(Map<String, byte[]> files, String identity) implements Location.Folder {
     @Override
     public void list(Consumer<String> names) {
       files.keySet().stream()
@@ -61,10 +62,10 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public Entry child(String name) {
+    public Location child(String name) {
       byte[] file = files.get(identity + name);
       if (file != null) {
-        return new Entry.File(file.length, () -> new Bytes(file));
+        return new Location.File(file.length, () -> new Bytes(file));
       }
       String prefix = identity + name + "/";
       return files.keySet().stream().anyMatch(key -> key.startsWith(prefix))
@@ -73,7 +74,7 @@ public final class StoreFuzzer {
     }
   }
 
-  private static final class Bytes implements Source, ChunkReader {
+  private static final class Bytes implements ByteSource, ChunkReader {
     private final byte[] bytes;
 
     Bytes(byte[] bytes) {
@@ -111,7 +112,7 @@ public final class StoreFuzzer {
   /** Checks at once, and hides no exception as the real inspection would. */
   private static final class Direct implements StoreInspection {
     @Override
-    public void check(Chunk chunk, Opener file, PiecewiseCheck check) {
+    public void check(Chunk chunk, SourceOpener file, PiecewiseCheck check) {
       try {
         check.checkSize(chunk.length());
         check.check((Bytes) file.open(), this::report);
@@ -123,12 +124,12 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public void check(Chunk chunk, Source source, ChunkCheck check) {
+    public void check(Chunk chunk, ByteSource source, ChunkCheck check) {
       throw new AssertionError("neither format decodes within a file");
     }
 
     @Override
-    public void read(Chunk chunk, Source source) {
+    public void read(Chunk chunk, ByteSource source) {
       ((Bytes) source).skim(chunk.offset(), chunk.length());
     }
 
@@ -147,12 +148,12 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public Source open(Opener file) throws IOException {
+    public ByteSource open(SourceOpener file) throws IOException {
       return file.open();
     }
 
     @Override
-    public Source open(Path file) {
+    public ByteSource open(Path file) {
       throw new AssertionError("neither format refers to other files");
     }
 

@@ -19,7 +19,7 @@ public record Filter(int id, String name, List<Long> parameters) {
   public static final int ZSTD = 32015;
 
   public boolean isSupported() {
-    return Filters.decoderOf(this).known();
+    return Hdf5Filters.decoderOf(this).known();
   }
 
   /** Says that this filter is not among those that can be undone. */

@@ -1,9 +1,9 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.DecodeErrors;
 import dev.chunkwatch.formats.codec.Decoded;
-import dev.chunkwatch.formats.codec.Failures;
-import dev.chunkwatch.formats.codec.Scratch;
+import dev.chunkwatch.formats.codec.ScratchBuffers;
 import java.nio.ByteBuffer;
 
 /** h5py's LZF filter: runs of literals, and copies of earlier output. */
@@ -15,22 +15,22 @@ final class Lzf {
 
   static Decoded decode(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice();
-    byte[] out = Scratch.take(limit);
+    byte[] out = ScratchBuffers.take(limit);
     int produced = 0;
     while (in.hasRemaining()) {
       int control = next(in);
       if (control < LITERALS_BELOW) {
-        Failures.require(control < in.remaining(), "LZF", "it is cut short");
-        int end = Failures.claimedSize("LZF", produced + control + 1L, limit);
+        DecodeErrors.require(control < in.remaining(), "LZF", "it is cut short");
+        int end = DecodeErrors.claimedSize("LZF", produced + control + 1L, limit);
         in.get(out, produced, control + 1);
         produced = end;
       } else {
         int length = control >> 5;
         length += 2 + (length == LONG_COPY ? next(in) : 0);
         int from = produced - 1 - (((control & 0x1f) << 8) | next(in));
-        Failures.require(from >= 0, "LZF", "it copies from before its start");
+        DecodeErrors.require(from >= 0, "LZF", "it copies from before its start");
         // A copy may overlap what it produces.
-        for (int end = Failures.claimedSize("LZF", (long) produced + length, limit);
+        for (int end = DecodeErrors.claimedSize("LZF", (long) produced + length, limit);
             produced < end; ) {
           out[produced++] = out[from++];
         }
@@ -40,7 +40,7 @@ final class Lzf {
   }
 
   private static int next(ByteBuffer in) throws Defect {
-    Failures.require(in.hasRemaining(), "LZF", "it is cut short");
+    DecodeErrors.require(in.hasRemaining(), "LZF", "it is cut short");
     return in.get() & 0xff;
   }
 }

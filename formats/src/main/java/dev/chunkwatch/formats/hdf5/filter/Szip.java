@@ -2,9 +2,9 @@ package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.ByteShuffle;
+import dev.chunkwatch.formats.codec.DecodeErrors;
 import dev.chunkwatch.formats.codec.Decoded;
-import dev.chunkwatch.formats.codec.Failures;
-import dev.chunkwatch.formats.codec.Scratch;
+import dev.chunkwatch.formats.codec.ScratchBuffers;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -15,7 +15,7 @@ final class Szip {
   private static final int PREDICTED = 32;
   private static final int REST_OF_SEGMENT = 5;
   private static final int SEGMENT_BLOCKS = 64;
-  private static final int LARGEST_PAIR_CODE = 90;
+  private static final int MAX_PAIR_CODE = 90;
 
   private final ByteBuffer in;
   private final int sampleBits;
@@ -51,9 +51,9 @@ final class Szip {
     int width = sampleBits > 16 ? 4 : sampleBits > 8 ? 2 : 1;
 
     ByteBuffer in = stored.slice().order(ByteOrder.LITTLE_ENDIAN);
-    Failures.require(in.remaining() >= 4, "szip", "it is shorter than its header");
-    int size = Failures.claimedSize("szip", Integer.toUnsignedLong(in.getInt()), limit);
-    ByteBuffer out = ByteBuffer.wrap(Scratch.take(size), 0, size);
+    DecodeErrors.require(in.remaining() >= 4, "szip", "it is shorter than its header");
+    int size = DecodeErrors.claimedSize("szip", Integer.toUnsignedLong(in.getInt()), limit);
+    ByteBuffer out = ByteBuffer.wrap(ScratchBuffers.take(size), 0, size);
     boolean bigEndian = (options & MOST_SIGNIFICANT_FIRST) != 0;
     Szip coder =
         new Szip(in, sampleBits, (int) blockSize, (int) lineSize, (options & PREDICTED) != 0);
@@ -110,7 +110,7 @@ final class Szip {
   private void readPairs(int end) throws Defect {
     while (filled < end) {
       int second = unary();
-      Failures.require(second <= LARGEST_PAIR_CODE, "szip", "it holds an impossible code");
+      DecodeErrors.require(second <= MAX_PAIR_CODE, "szip", "it holds an impossible code");
       int sum = 0;
       while (second > sum) {
         second -= ++sum;
@@ -131,7 +131,7 @@ final class Szip {
     } else if (blocks > REST_OF_SEGMENT) {
       blocks--;
     }
-    Failures.require(blocks > 0 && blocks <= left, "szip", "it runs past the end of a line");
+    DecodeErrors.require(blocks > 0 && blocks <= left, "szip", "it runs past the end of a line");
     Arrays.fill(line, filled, start + blocks * blockSize, 0);
     filled = start + blocks * blockSize;
   }
@@ -160,7 +160,7 @@ final class Szip {
 
   private int bits(int count) throws Defect {
     while (bitsHeld < count) {
-      Failures.require(in.hasRemaining(), "szip", "it is cut short");
+      DecodeErrors.require(in.hasRemaining(), "szip", "it is cut short");
       bitBuffer = (bitBuffer << 8) | (in.get() & 0xff);
       bitsHeld += 8;
     }

@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <K> a decoded key
  */
-final class BTree1<K extends Comparable<K>> {
-  static final int GROUP = 0;
-  static final int CHUNKS = 1;
+public final class BTree1<K extends Comparable<K>> {
+  public static final int GROUP = 0;
+  public static final int CHUNKS = 1;
 
   /** Decodes one key. */
-  interface KeyParser<K> {
+  public interface KeyParser<K> {
     K parse(Block in) throws Defect;
   }
 
@@ -33,7 +33,7 @@ final class BTree1<K extends Comparable<K>> {
    * @param low the greatest of the keys before it on the way from the root
    * @param high the least of the keys after it on that way
    */
-  record Child<K>(long address, K key, K low, K high) {}
+  public record Child<K>(long address, K key, K low, K high) {}
 
   private record Node(
       Block origin, int level, long sibling, List<Block> keys, List<Long> children) {}
@@ -44,7 +44,7 @@ final class BTree1<K extends Comparable<K>> {
   private final int keySize;
   private final KeyParser<K> parser;
 
-  BTree1(Hdf5File file, int type, int keySize, KeyParser<K> parser) {
+  public BTree1(Hdf5File file, int type, int keySize, KeyParser<K> parser) {
     this.file = file;
     this.type = type;
     this.capacity = 2 * (type == GROUP ? file.ranks().groupInternal() : file.ranks().chunk());
@@ -52,7 +52,8 @@ final class BTree1<K extends Comparable<K>> {
     this.parser = parser;
   }
 
-  void forEach(long root, Visitor<Child<K>> visitor, Consumer<Defect> lost) throws Defect {
+  public void forEach(long root, ItemVisitor<Child<K>> visitor, Consumer<Defect> lost)
+      throws Defect {
     Node node = node(root);
     Walk walk = new Walk(visitor, lost);
     walk.descend(root, node, null);
@@ -60,7 +61,7 @@ final class BTree1<K extends Comparable<K>> {
   }
 
   /** The child of a group's tree that would hold {@code key}: the keys bound it from above. */
-  Optional<Long> find(long root, K key) throws Defect {
+  public Optional<Long> find(long root, K key) throws Defect {
     for (Node node = node(root); ; ) {
       int i = 0;
       for (int end = node.children().size(); i < end; ) {
@@ -108,12 +109,12 @@ final class BTree1<K extends Comparable<K>> {
   }
 
   private final class Walk {
-    private final Visitor<Child<K>> visitor;
+    private final ItemVisitor<Child<K>> visitor;
     private final Consumer<Defect> lost;
     private final Set<Long> seen = new HashSet<>();
     private final Map<Integer, Node> lastAtLevel = new HashMap<>();
 
-    Walk(Visitor<Child<K>> visitor, Consumer<Defect> lost) {
+    Walk(ItemVisitor<Child<K>> visitor, Consumer<Defect> lost) {
       this.visitor = visitor;
       this.lost = lost;
     }

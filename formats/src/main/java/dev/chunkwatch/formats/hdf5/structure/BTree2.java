@@ -6,23 +6,23 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /** A version 2 B-tree (III.A.2). Its records are handed on undecoded, in order. */
-final class BTree2 {
+public final class BTree2 {
   static final int HUGE_OBJECTS = 1;
-  static final int LINK_NAMES = 5;
-  static final int LINK_ORDER = 6;
+  public static final int LINK_NAMES = 5;
+  public static final int LINK_ORDER = 6;
   static final int SHARED_MESSAGES = 7;
-  static final int ATTRIBUTE_NAMES = 8;
-  static final int ATTRIBUTE_ORDER = 9;
-  static final int CHUNKS = 10;
-  static final int FILTERED_CHUNKS = 11;
+  public static final int ATTRIBUTE_NAMES = 8;
+  public static final int ATTRIBUTE_ORDER = 9;
+  public static final int CHUNKS = 10;
+  public static final int FILTERED_CHUNKS = 11;
 
   /** Signature, version, type and checksum. */
   private static final int OVERHEAD = 10;
 
-  private static final int DEEPEST = 64;
+  private static final int MAX_DEPTH = 64;
 
   /** Says whether a record comes before (negative) or after (positive) those that are wanted. */
-  interface Search {
+  public interface Search {
     int compare(Block record) throws Defect;
   }
 
@@ -49,7 +49,7 @@ final class BTree2 {
     root = in.skip(2).address();
     rootRecords = in.u16();
     in.require(
-        recordSize > 0 && nodeSize >= OVERHEAD + recordSize && depth <= DEEPEST,
+        recordSize > 0 && nodeSize >= OVERHEAD + recordSize && depth <= MAX_DEPTH,
         "has impossible sizes");
 
     long maxBelow = (nodeSize - OVERHEAD) / recordSize;
@@ -62,17 +62,17 @@ final class BTree2 {
     }
   }
 
-  static BTree2 read(Hdf5File file, long address, int type) throws Defect {
+  public static BTree2 read(Hdf5File file, long address, int type) throws Defect {
     long size = 22L + file.offsetSize() + file.lengthSize();
     return new BTree2(file, file.readChecked(address, size, "BTHD", "B-tree header"), type);
   }
 
-  void forEach(Visitor<Block> visitor, Consumer<Defect> lost) {
+  public void forEach(ItemVisitor<Block> visitor, Consumer<Defect> lost) {
     forEach(record -> 0, visitor, lost);
   }
 
   /** Visits the records for which {@code search} gives zero, and reads no node without need. */
-  void forEach(Search search, Visitor<Block> visitor, Consumer<Defect> lost) {
+  public void forEach(Search search, ItemVisitor<Block> visitor, Consumer<Defect> lost) {
     if (root != Block.UNDEFINED && rootRecords > 0) {
       new Walk(search, visitor, lost).descend(root, rootRecords, depth);
     }
@@ -80,11 +80,11 @@ final class BTree2 {
 
   private final class Walk {
     private final Search search;
-    private final Visitor<Block> visitor;
+    private final ItemVisitor<Block> visitor;
     private final Consumer<Defect> lost;
     private final Set<Long> seen = new HashSet<>();
 
-    Walk(Search search, Visitor<Block> visitor, Consumer<Defect> lost) {
+    Walk(Search search, ItemVisitor<Block> visitor, Consumer<Defect> lost) {
       this.search = search;
       this.visitor = visitor;
       this.lost = lost;

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.hdf5.structure;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Lookup3;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
@@ -56,18 +57,18 @@ public final class Block {
   }
 
   /** A fresh cursor at the start of the same bytes. */
-  Block rewound() {
+  public Block rewound() {
     return new Block(bytes, start, end, origin);
   }
 
-  Block skip(long count) throws Defect {
+  public Block skip(long count) throws Defect {
     require(count >= 0 && count <= remaining(), "ends before its contents do");
     at += (int) count;
     return this;
   }
 
   /** Consumes {@code count} bytes and returns a cursor over them. */
-  Block take(long count) throws Defect {
+  public Block take(long count) throws Defect {
     int from = at;
     skip(count);
     return new Block(bytes, from, at, origin);
@@ -80,20 +81,20 @@ public final class Block {
     return new Block(bytes, from, at, origin.as(what));
   }
 
-  int u8() throws Defect {
+  public int u8() throws Defect {
     return (int) unsigned(1);
   }
 
-  int u16() throws Defect {
+  public int u16() throws Defect {
     return (int) unsigned(2);
   }
 
-  long u32() throws Defect {
+  public long u32() throws Defect {
     return unsigned(4);
   }
 
   /** A little-endian number. One of 2^63 or more comes back negative. */
-  long unsigned(int width) throws Defect {
+  public long unsigned(int width) throws Defect {
     skip(width);
     long value = 0;
     for (int i = 1; i <= width; i++) {
@@ -103,36 +104,36 @@ public final class Block {
   }
 
   /** A number in which all ones mean {@link #UNDEFINED}. */
-  long unsignedOrUndefined(int width) throws Defect {
+  public long unsignedOrUndefined(int width) throws Defect {
     long value = unsigned(width);
     return width < 8 && value == (1L << (8 * width)) - 1 ? UNDEFINED : value;
   }
 
-  long address() throws Defect {
+  public long address() throws Defect {
     return unsignedOrUndefined(origin.offsetSize());
   }
 
-  long length() throws Defect {
+  public long length() throws Defect {
     long length = unsigned(origin.lengthSize());
     require(length >= 0, "holds an impossible size");
     return length;
   }
 
-  long lengthOrUnlimited() throws Defect {
+  public long lengthOrUnlimited() throws Defect {
     return unsignedOrUndefined(origin.lengthSize());
   }
 
-  Name name(long length) throws Defect {
+  public StoredName name(long length) throws Defect {
     int from = at;
     skip(length);
-    return new Name(new String(bytes, from, at - from, ISO_8859_1));
+    return new StoredName(new String(bytes, from, at - from, ISO_8859_1));
   }
 
   /** A name that ends with a zero byte. */
-  Name terminatedName() throws Defect {
+  public StoredName terminatedName() throws Defect {
     int length = nameLength();
     require(length >= 0, "holds a name that does not end");
-    Name name = name(length);
+    StoredName name = name(length);
     at++;
     return name;
   }
@@ -152,13 +153,13 @@ public final class Block {
         && signature.equals(new String(bytes, at, signature.length(), ISO_8859_1));
   }
 
-  Block signature(String signature) throws Defect {
+  public Block signature(String signature) throws Defect {
     require(startsWith(signature), isBlank() ? "is all zeros" : "lacks its signature");
     return skip(signature.length());
   }
 
   /** Consumes a version byte. */
-  int version(int lowest, int highest) throws Defect {
+  public int version(int lowest, int highest) throws Defect {
     int version = u8();
     if (version < lowest || version > highest) {
       throw bad("has the unknown version " + version);
@@ -167,7 +168,7 @@ public final class Block {
   }
 
   /** Consumes a byte of flags, of which only the {@code known} may be set. */
-  int flags(int known) throws Defect {
+  public int flags(int known) throws Defect {
     int flags = u8();
     require((flags & ~known) == 0, "has unknown flags");
     return flags;
@@ -178,41 +179,41 @@ public final class Block {
   }
 
   /** Whether the last four bytes are the checksum of those before them. */
-  boolean checksumHolds() {
+  public boolean checksumHolds() {
     return end - start >= 4
         && Lookup3.hash(bytes, start, end - 4) == Lookup3.word(bytes, end - 4, end);
   }
 
-  Defect checksumMismatch() {
+  public Defect checksumMismatch() {
     return Defect.damaged("checksum-mismatch", origin + " fails its checksum");
   }
 
   /** Multiplies two stored sizes. */
-  long times(long a, long b) throws Defect {
+  public long times(long a, long b) throws Defect {
     require(a >= 0 && b >= 0 && (b == 0 || a <= Long.MAX_VALUE / b), "holds an impossible size");
     return a * b;
   }
 
-  void require(boolean condition, String otherwise) throws Defect {
+  public void require(boolean condition, String otherwise) throws Defect {
     if (!condition) {
       throw bad(otherwise);
     }
   }
 
-  Defect bad(String problem) {
+  public Defect bad(String problem) {
     return Defect.damaged("bad-metadata", origin + " " + problem);
   }
 
-  static int log2(long value) {
+  public static int log2(long value) {
     return 63 - Long.numberOfLeadingZeros(value | 1);
   }
 
   /** The width that HDF5 gives a field whose values go up to {@code limit}. */
-  static int widthFor(long limit) {
+  public static int widthFor(long limit) {
     return log2(limit) / 8 + 1;
   }
 
-  static long padded(long size) {
+  public static long padded(long size) {
     return (size + 7) & ~7L;
   }
 }

@@ -6,13 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Decodes filter pipeline messages (IV.A.2.l). */
-final class FilterParser {
+public final class FilterParser {
   private static final int FIRST_NAMED = 256;
   private static final int OPTIONAL = 0x01;
 
   private FilterParser() {}
 
-  static List<Filter> parse(Block in) throws Defect {
+  public static List<Filter> parse(Block in) throws Defect {
     boolean old = in.version(1, 2) == 1;
     int count = in.u8();
     in.require(count <= 32, "lists more filters than a mask has bits");

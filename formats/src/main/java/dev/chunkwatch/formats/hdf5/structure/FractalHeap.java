@@ -1,8 +1,9 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Lookup3;
 import dev.chunkwatch.formats.hdf5.filter.Filter;
-import dev.chunkwatch.formats.hdf5.filter.Pipeline;
+import dev.chunkwatch.formats.hdf5.filter.FilterPipeline;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -14,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The heap of a large group's links, of many attributes or of shared messages (III.G). */
-final class FractalHeap {
+public final class FractalHeap {
   private static final String DIRECT = "fractal heap block";
   private static final int CHECKSUMS_DIRECT_BLOCKS = 0x02;
 
@@ -36,7 +37,7 @@ final class FractalHeap {
   private @Nullable Defect firstLoss;
 
   /** Reads the heap and checks every block of it. The objects of sound blocks stay readable. */
-  static FractalHeap read(Hdf5File file, long address, Consumer<Defect> lost) throws Defect {
+  public static FractalHeap read(Hdf5File file, long address, Consumer<Defect> lost) throws Defect {
     String what = "fractal heap";
     int filterSize = file.peek(address, 9, what).signature("FRHP").skip(3).u16();
     long size = 26 + 12L * file.lengthSize() + 3L * file.offsetSize();
@@ -97,7 +98,7 @@ final class FractalHeap {
   }
 
   /** The object that a heap ID names. */
-  Block object(Block id) throws Defect {
+  public Block object(Block id) throws Defect {
     int first = id.u8();
     return switch (first >> 4) {
       case 0 -> managed(id);
@@ -187,7 +188,7 @@ final class FractalHeap {
   }
 
   private void readDirect(Stored block, long offset) throws Defect {
-    Block in = file.settled(() -> checkedDirect(block));
+    Block in = file.readWithRetries(() -> checkedDirect(block));
     requirePlace(in, offset);
     file.occupy(block.address(), block.storedSize(), DIRECT);
     blocks.put(offset, block);
@@ -216,10 +217,11 @@ final class FractalHeap {
 
   private byte[] unfiltered(Stored stored) throws Defect {
     Block in = file.peek(stored.address(), stored.storedSize(), DIRECT);
-    if (stored.size() > Hdf5File.LARGEST_STRUCTURE) {
+    if (stored.size() > Hdf5File.MAX_STRUCTURE_BYTES) {
       throw Defect.unverified("limit", "a filtered heap block is larger than 32 MiB");
     }
-    ByteBuffer data = new Pipeline(filters, stored.size()).decode(in.rest(), stored.mask()).bytes();
+    ByteBuffer data =
+        new FilterPipeline(filters, stored.size()).decode(in.rest(), stored.mask()).bytes();
     byte[] bytes = new byte[data.remaining()];
     data.get(bytes);
     return bytes;

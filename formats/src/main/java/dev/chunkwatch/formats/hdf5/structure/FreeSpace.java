@@ -9,9 +9,9 @@ final class FreeSpace {
   private FreeSpace() {}
 
   /** Reads the managers that a file space info message lists. */
-  static void readManagers(Hdf5File file, Message message) throws Defect {
+  static void readManagers(Hdf5File file, HeaderMessage message) throws Defect {
     // A library that did not know this message has since written to the file, and left it stale.
-    if (message.has(Message.WAS_UNKNOWN)) {
+    if (message.has(HeaderMessage.WAS_UNKNOWN)) {
       return;
     }
     Block in = message.body(file);

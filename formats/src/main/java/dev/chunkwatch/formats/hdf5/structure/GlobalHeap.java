@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** The collections that hold variable-length data (III.E). Safe across threads. */
 public final class GlobalHeap {
   private static final String WHAT = "global heap collection";
-  private static final int SMALLEST = 4096;
+  private static final int MIN_COLLECTION_BYTES = 4096;
   private static final int MAX_SLOTS_KEPT = 1 << 19;
   private static final int OVERHEAD_IN_SLOTS = 32;
 
@@ -19,20 +19,20 @@ public final class GlobalHeap {
   private int slotsKept;
 
   /** Where an object's bytes lie. */
-  public record Entry(long address, long size) {}
+  public record HeapObject(long address, long size) {}
 
   public GlobalHeap(Hdf5File file) {
     this.file = file;
   }
 
-  public synchronized Entry find(long address, long index) throws Defect {
+  public synchronized HeapObject find(long address, long index) throws Defect {
     Collection collection = recent.get(address);
     if (collection == null) {
       collection = load(address);
       remember(address, collection);
     }
     if (index < collection.slots() && collection.addresses[(int) index] != 0) {
-      return new Entry(collection.addresses[(int) index], collection.sizes[(int) index]);
+      return new HeapObject(collection.addresses[(int) index], collection.sizes[(int) index]);
     }
     throw collection.defect != null
         ? collection.defect
@@ -40,7 +40,7 @@ public final class GlobalHeap {
   }
 
   /** Some of an object's bytes. */
-  public Block read(Entry entry, long offset, long length) throws Defect {
+  public Block read(HeapObject entry, long offset, long length) throws Defect {
     return file.peek(entry.address() + offset, length, "global heap object");
   }
 
@@ -61,8 +61,8 @@ public final class GlobalHeap {
       Block in = file.peek(address, header, WHAT).signature("GCOL");
       in.version(1, 1);
       long size = in.skip(3).length();
-      in.require(size >= SMALLEST, "is too small");
-      Window window = new Window(file, address, size, SMALLEST, WHAT);
+      in.require(size >= MIN_COLLECTION_BYTES, "is too small");
+      StructureWindow window = new StructureWindow(file, address, size, MIN_COLLECTION_BYTES, WHAT);
       for (long at = header; size - at >= header; ) {
         Block object = window.at(at, header);
         int index = object.u16();

@@ -1,7 +1,7 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,7 +17,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Hdf5File {
   /** The largest single structure that is taken into memory. */
-  static final int LARGEST_STRUCTURE = 32 << 20;
+  static final int MAX_STRUCTURE_BYTES = 32 << 20;
 
   private static final long FREE_BYTES = 256 << 20;
   private static final int MAX_READS_PER_BYTE = 1024;
@@ -30,7 +30,7 @@ public final class Hdf5File {
     void occupied(long position, long length);
   }
 
-  private final Source source;
+  private final ByteSource source;
   private final Superblock superblock;
   private final Observer observer;
   private final AtomicLong size;
@@ -39,7 +39,7 @@ public final class Hdf5File {
   private final SharedMessages shared;
   private volatile Superblock.Ranks ranks;
 
-  public Hdf5File(Source source, Superblock superblock, Observer observer) {
+  public Hdf5File(ByteSource source, Superblock superblock, Observer observer) {
     this.source = source;
     this.superblock = superblock;
     this.observer = observer;
@@ -49,7 +49,7 @@ public final class Hdf5File {
   }
 
   /** Opens a file with its superblock extension applied, and gives up at the first defect. */
-  public static Hdf5File open(Source source) throws IOException, Defect {
+  public static Hdf5File open(ByteSource source) throws IOException, Defect {
     Hdf5File file = new Hdf5File(source, Superblock.read(source), (position, length) -> {});
     SuperblockExtension.apply(file, ignored -> {});
     return file;
@@ -64,8 +64,8 @@ public final class Hdf5File {
   }
 
   /** The file's bytes, with a size that follows {@link #size}. Its owner closes the original. */
-  public Source source() {
-    return new Source() {
+  public ByteSource source() {
+    return new ByteSource() {
       @Override
       public long size() {
         return size.get();
@@ -106,7 +106,7 @@ public final class Hdf5File {
     ranks = recorded;
   }
 
-  SharedMessages shared() {
+  public SharedMessages shared() {
     return shared;
   }
 
@@ -142,7 +142,7 @@ public final class Hdf5File {
   }
 
   /** Reads a structure that has no checksum. */
-  Block read(long address, long length, String what) throws Defect {
+  public Block read(long address, long length, String what) throws Defect {
     Block block = peek(address, length, what);
     occupy(address, length, what);
     return block;
@@ -153,9 +153,9 @@ public final class Hdf5File {
    *
    * @return what lies between the two
    */
-  Block readChecked(long address, long length, String signature, String what) throws Defect {
+  public Block readChecked(long address, long length, String signature, String what) throws Defect {
     Block block =
-        settled(
+        readWithRetries(
             () -> {
               Block in = peek(address, length, what).signature(signature);
               if (!in.checksumHolds()) {
@@ -175,7 +175,7 @@ public final class Hdf5File {
   /** Reads a part of a structure. */
   Block peek(long address, long length, String what) throws Defect {
     long position = locate(address, length, what);
-    if (length > LARGEST_STRUCTURE) {
+    if (length > MAX_STRUCTURE_BYTES) {
       throw Defect.unverified(
           "limit", origin(what, address) + " is larger than the 32 MiB that are read at once");
     }
@@ -204,7 +204,7 @@ public final class Hdf5File {
    * A live writer replaces structures in place, so in an open file a failed read is repeated, as
    * SWMR readers do. The pauses have a total, lest a dead writer's damage take long to list.
    */
-  Block settled(Attempt attempt) throws Defect {
+  Block readWithRetries(Attempt attempt) throws Defect {
     for (long pause = FIRST_PAUSE.toNanos(); ; pause *= 2) {
       try {
         return attempt.read();

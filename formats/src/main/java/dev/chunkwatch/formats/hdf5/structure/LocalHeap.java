@@ -3,26 +3,26 @@ package dev.chunkwatch.formats.hdf5.structure;
 import dev.chunkwatch.formats.check.Defect;
 
 /** The names of an old-style group's links, or of a dataset's external files (III.D). */
-final class LocalHeap {
+public final class LocalHeap {
   private static final long END_OF_LIST = 1;
-  private static final long LONGEST_NAME = 1 << 20;
+  private static final long MAX_NAME_BYTES = 1 << 20;
 
   /** Small, since names lie in the order of their making and are read in that of the alphabet. */
   private static final int SPAN = 512;
 
-  private final Window data;
+  private final StructureWindow data;
 
-  private LocalHeap(Window data) {
+  private LocalHeap(StructureWindow data) {
     this.data = data;
   }
 
-  static LocalHeap read(Hdf5File file, long address) throws Defect {
+  public static LocalHeap read(Hdf5File file, long address) throws Defect {
     long freeBlock = 2L * file.lengthSize();
     Block in = file.read(address, 8 + freeBlock + file.offsetSize(), "local heap");
     in.signature("HEAP").version(0, 0);
     long size = in.skip(3).length();
     long free = in.lengthOrUnlimited();
-    Window data = new Window(file, in.address(), size, SPAN, "local heap data");
+    StructureWindow data = new StructureWindow(file, in.address(), size, SPAN, "local heap data");
     for (long room = size; free != END_OF_LIST && free != Block.UNDEFINED; ) {
       Block block = data.at(free, freeBlock);
       long next = block.lengthOrUnlimited();
@@ -34,8 +34,8 @@ final class LocalHeap {
     return new LocalHeap(data);
   }
 
-  Name name(long offset) throws Defect {
-    long most = Math.max(1, Math.min(LONGEST_NAME, data.size() - offset));
+  public StoredName name(long offset) throws Defect {
+    long most = Math.max(1, Math.min(MAX_NAME_BYTES, data.size() - offset));
     Block in = data.at(offset, Math.min(64, most));
     while (in.nameLength() < 0 && in.remaining() < most) {
       in = data.at(offset, Math.min(most, 2L * in.remaining()));

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /** The messages that make up a group, dataset or named datatype (IV.A.1). */
-public record ObjectHeader(long address, List<Message> messages) {
+public record ObjectHeader(long address, List<HeaderMessage> messages) {
   private static final String WHAT = "object header";
   private static final int TRACKS_ORDER = 0x04;
   private static final int HAS_THRESHOLDS = 0x10;
@@ -24,18 +24,18 @@ public record ObjectHeader(long address, List<Message> messages) {
     Block prefix = file.peek(address, 6, WHAT);
     boolean old = !prefix.startsWith("OHDR");
     int flags = old ? 0 : prefix.skip(5).u8();
-    List<Message> messages = new ArrayList<>();
+    List<HeaderMessage> messages = new ArrayList<>();
     Block first = old ? firstOldBlock(file, address) : firstBlock(file, address, flags);
     long bytes = first.remaining();
-    Tally tally = new Tally();
-    parse(first, old, flags, messages, tally);
+    MessageCount count = new MessageCount();
+    parse(first, old, flags, messages, count);
 
     Set<Long> seen = new HashSet<>(Set.of(address));
     for (int i = 0; i < messages.size(); i++) {
       if (messages.get(i).type() != MessageType.CONTINUATION) {
         continue;
       }
-      if (bytes > Hdf5File.LARGEST_STRUCTURE) {
+      if (bytes > Hdf5File.MAX_STRUCTURE_BYTES) {
         throw Defect.unverified("limit", "an object header is larger than 32 MiB");
       }
       try {
@@ -48,12 +48,12 @@ public record ObjectHeader(long address, List<Message> messages) {
         Block block =
             old ? file.read(next, length, what) : file.readChecked(next, length, "OCHK", what);
         bytes += length;
-        parse(block, old, flags, messages, tally);
+        parse(block, old, flags, messages, count);
       } catch (Defect e) {
         lost.accept(e);
       }
     }
-    if (old && tally.showsZeroing(prefix.skip(2).u16())) {
+    if (old && count.showsZeroing(prefix.skip(2).u16())) {
       lost.accept(prefix.bad("has zeros where it counts messages"));
     }
     return new ObjectHeader(address, messages);
@@ -86,8 +86,8 @@ public record ObjectHeader(long address, List<Message> messages) {
     return body(file, type).rest();
   }
 
-  Optional<Message> find(MessageType type) {
-    for (Message message : messages) {
+  Optional<HeaderMessage> find(MessageType type) {
+    for (HeaderMessage message : messages) {
       if (message.type() == type) {
         return Optional.of(message);
       }
@@ -95,13 +95,13 @@ public record ObjectHeader(long address, List<Message> messages) {
     return Optional.empty();
   }
 
-  List<Message> all(MessageType type) {
+  public List<HeaderMessage> all(MessageType type) {
     return messages.stream().filter(message -> message.type() == type).toList();
   }
 
   /** The body of a message that the object cannot do without. */
-  Block body(Hdf5File file, MessageType type) throws Defect {
-    Optional<Message> message = find(type);
+  public Block body(Hdf5File file, MessageType type) throws Defect {
+    Optional<HeaderMessage> message = find(type);
     if (message.isEmpty()) {
       String name = type.name().toLowerCase(Locale.ROOT).replace('_', ' ');
       throw file.block(new byte[0], address, WHAT).bad("lacks its " + name + " message");
@@ -127,7 +127,8 @@ public record ObjectHeader(long address, List<Message> messages) {
     return in.skip((long) optional + width);
   }
 
-  private static void parse(Block in, boolean old, int headerFlags, List<Message> into, Tally tally)
+  private static void parse(
+      Block in, boolean old, int headerFlags, List<HeaderMessage> into, MessageCount count)
       throws Defect {
     int padding = old ? 3 : (headerFlags & TRACKS_ORDER) != 0 ? 2 : 0;
     // Only new headers may end in a gap too small for a message.
@@ -137,9 +138,10 @@ public record ObjectHeader(long address, List<Message> messages) {
       int flags = in.u8();
       in.require(!old || size % 8 == 0, "holds a message that is not aligned");
       int order = (int) in.unsigned(padding);
-      Message message = new Message(type, flags, old ? 0 : order, in.take(size, type.label));
+      HeaderMessage message =
+          new HeaderMessage(type, flags, old ? 0 : order, in.take(size, type.label));
       message.validate();
-      tally.add(type == MessageType.NIL && size == 0);
+      count.add(type == MessageType.NIL && size == 0);
       if (into.size() == MAX_MESSAGES) {
         throw Defect.unverified("limit", "an object header holds over 262,144 messages");
       }
@@ -153,7 +155,7 @@ public record ObjectHeader(long address, List<Message> messages) {
    * Zeros in an old header read as empty messages, and HDF5 passes over them. Only the header's
    * count shows that they were something else.
    */
-  private static final class Tally {
+  private static final class MessageCount {
     private int empty;
     private int others;
     private boolean lastWasEmpty;

@@ -7,7 +7,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds messages that are kept in another object's header or in the file's own heaps (III.I). */
-final class SharedMessages {
+public final class SharedMessages {
   private static final int IN_HEAP = 1;
   private static final int HEAP_ID_SIZE = 8;
   private static final int REMEMBERED = 128;
@@ -57,7 +57,7 @@ final class SharedMessages {
   }
 
   /** Follows the pointer that stands in for a shared message (IV.A.2). */
-  Block resolve(Hdf5File file, MessageType type, Block pointer) throws Defect {
+  public Block resolve(Hdf5File file, MessageType type, Block pointer) throws Defect {
     return resolve(file, type, pointer, true);
   }
 
@@ -72,12 +72,12 @@ final class SharedMessages {
     Key key = new Key(pointer.skip(version == 1 ? 6 + file.lengthSize() : 0).address(), type);
     Block body = recent.get(key);
     if (body == null) {
-      Message message =
+      HeaderMessage message =
           ObjectHeader.read(quiet(file), key.header())
               .find(type)
               .orElseThrow(() -> pointer.bad("points to an object that lacks it"));
       Block stored = message.stored().rewound();
-      body = message.has(Message.SHARED) ? resolve(file, type, stored, false) : stored;
+      body = message.has(HeaderMessage.SHARED) ? resolve(file, type, stored, false) : stored;
       if (recent.size() == REMEMBERED) {
         recent.clear();
       }
@@ -98,7 +98,7 @@ final class SharedMessages {
     return unobserved;
   }
 
-  Block fromHeap(MessageType type, Block id) throws Defect {
+  public Block fromHeap(MessageType type, Block id) throws Defect {
     FractalHeap heap = heaps.get(type);
     if (heap == null) {
       throw id.bad("points to a heap of shared messages that is missing");

@@ -1,7 +1,7 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -32,7 +32,7 @@ public record Superblock(
   private static final int WRITING = 1;
   private static final int CONSISTENT = 2;
   private static final int SWMR = 4;
-  private static final int LARGEST = 256;
+  private static final int MAX_BYTES = 256;
 
   /** Half the capacity of the nodes of version 1 B-trees. */
   public record Ranks(int groupLeaf, int groupInternal, int chunk) {
@@ -40,7 +40,7 @@ public record Superblock(
   }
 
   /** Where the signature is: at 0, or after a user block at 512, 1024 and so on. Otherwise -1. */
-  public static long locate(Source source) throws IOException {
+  public static long locate(ByteSource source) throws IOException {
     for (long at = 0; at >= 0 && at <= source.size() - 8; at = Math.max(512, at * 2)) {
       if (fetch(source, at, 8).startsWith(SIGNATURE)) {
         return at;
@@ -49,14 +49,14 @@ public record Superblock(
     return -1;
   }
 
-  public static Superblock read(Source source) throws IOException, Defect {
+  public static Superblock read(ByteSource source) throws IOException, Defect {
     long base = locate(source);
     if (base < 0) {
       throw Defect.damaged("bad-metadata", "the file has no HDF5 signature");
     }
     for (int attempt = 1; ; attempt++) {
       try {
-        return parse(fetch(source, base, LARGEST), base);
+        return parse(fetch(source, base, MAX_BYTES), base);
       } catch (Defect e) {
         // A flush rewrites the superblock in place, so a read can be torn.
         if (attempt == 3) {
@@ -75,7 +75,7 @@ public record Superblock(
     return (flags & SWMR) != 0;
   }
 
-  private static Block fetch(Source source, long at, int most) throws IOException {
+  private static Block fetch(ByteSource source, long at, int most) throws IOException {
     byte[] bytes = new byte[(int) Math.min(most, source.size() - at)];
     source.read(at, ByteBuffer.wrap(bytes));
     return new Block(bytes, new Block.Origin("superblock", at, 8, 8));

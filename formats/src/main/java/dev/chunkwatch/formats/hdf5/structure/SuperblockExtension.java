@@ -44,7 +44,7 @@ public final class SuperblockExtension {
           "the file keeps its metadata in a cache image, which is not read; h5clear -m on a copy"
               + " removes it");
     }
-    for (Message message : header.messages()) {
+    for (HeaderMessage message : header.messages()) {
       try {
         switch (message.type()) {
           case BTREE_RANKS -> file.useRanks(ranks(message.body(file)));

@@ -1,5 +1,5 @@
 /**
- * Parsers for the structures of the HDF5 File Format Specification, version 4, whose sections the
- * comments cite. They throw or hand on a defect where bytes cannot be right, and judge no further.
+ * Parses the superblock, B-trees, heaps and object headers. Comments cite sections of the HDF5 File
+ * Format Specification, version 4. Bytes that cannot be right are a {@code Defect}.
  */
 package dev.chunkwatch.formats.hdf5.structure;

@@ -1,0 +1,55 @@
+package dev.chunkwatch.formats;
+
+import dev.chunkwatch.formats.check.Finding;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one target is checked.
+ *
+ * @param roots nothing outside these folders is read, wherever a link or a file's contents point
+ * @param requireAllChunks whether chunks that were never stored make a target incomplete
+ * @param listener gets digests, which are only computed for it
+ * @param onFinding gets every finding in a repeatable order, also those that a report leaves out
+ * @param onRead gets the size of each read, on any thread
+ */
+public record VerifyOptions(
+    List<Path> roots,
+    Depth depth,
+    boolean requireAllChunks,
+    @Nullable ChunkListener listener,
+    Consumer<Finding> onFinding,
+    LongConsumer onRead) {
+
+  /** A full check that may read anywhere. */
+  public static final VerifyOptions DEFAULT =
+      new VerifyOptions(List.of(Path.of("/")), Depth.FULL, false, null, finding -> {}, bytes -> {});
+
+  public VerifyOptions withRoots(List<Path> folders) {
+    return new VerifyOptions(
+        List.copyOf(folders), depth, requireAllChunks, listener, onFinding, onRead);
+  }
+
+  public VerifyOptions withDepth(Depth wanted) {
+    return new VerifyOptions(roots, wanted, requireAllChunks, listener, onFinding, onRead);
+  }
+
+  public VerifyOptions withRequireAllChunks(boolean required) {
+    return new VerifyOptions(roots, depth, required, listener, onFinding, onRead);
+  }
+
+  public VerifyOptions withListener(@Nullable ChunkListener digests) {
+    return new VerifyOptions(roots, depth, requireAllChunks, digests, onFinding, onRead);
+  }
+
+  public VerifyOptions withOnFinding(Consumer<Finding> sink) {
+    return new VerifyOptions(roots, depth, requireAllChunks, listener, sink, onRead);
+  }
+
+  public VerifyOptions withOnRead(LongConsumer progress) {
+    return new VerifyOptions(roots, depth, requireAllChunks, listener, onFinding, progress);
+  }
+}

@@ -1,0 +1,48 @@
+package dev.chunkwatch.formats.check;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.util.Objects;
+import java.util.zip.ZipException;
+
+/** What a failed read says about the data: mostly nothing, so it is unverified and not damaged. */
+public final class ReadFailures {
+  private static final String CHANGED = "changed";
+  private static final String UNREADABLE = "unreadable";
+
+  private ReadFailures() {}
+
+  /** For something that was there a moment ago; {@code subject} starts the sentence. */
+  public static Finding finding(String subject, IOException e) {
+    if (e instanceof ZipException) {
+      return Finding.of("bad-zip", Outcome.DAMAGED, subject + " is damaged: " + reason(e));
+    }
+    if (e instanceof NoSuchFileException) {
+      return Finding.of(CHANGED, Outcome.UNVERIFIED, subject + " vanished during the check");
+    }
+    if (e instanceof EOFException) {
+      return Finding.of(CHANGED, Outcome.UNVERIFIED, subject + " shrank during the check");
+    }
+    return Finding.of(UNREADABLE, Outcome.UNVERIFIED, subject + " cannot be read: " + reason(e));
+  }
+
+  /** Whether a finding is about the reading and not about the data. */
+  public static boolean caused(Finding finding) {
+    return finding.kind().equals(CHANGED) || finding.kind().equals(UNREADABLE);
+  }
+
+  /** The cause in words, without the path that Java puts in its place. */
+  public static String reason(IOException e) {
+    if (e instanceof AccessDeniedException) {
+      return "permission denied";
+    }
+    if (e instanceof NoSuchFileException) {
+      return "no such file or folder";
+    }
+    String reason = e instanceof FileSystemException failure ? failure.getReason() : e.getMessage();
+    return Objects.requireNonNullElse(reason, e.getClass().getSimpleName());
+  }
+}

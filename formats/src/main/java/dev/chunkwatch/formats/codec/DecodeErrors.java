@@ -1,0 +1,35 @@
+package dev.chunkwatch.formats.codec;
+
+import dev.chunkwatch.formats.check.Defect;
+import org.jspecify.annotations.Nullable;
+
+/** The wording that all decompressors and filters share. */
+public final class DecodeErrors {
+  private DecodeErrors() {}
+
+  public static Defect undecodable(String codec, @Nullable String reason) {
+    return Defect.damaged(
+        "undecodable",
+        "the " + codec + " data does not decode" + (reason == null ? "" : ": " + reason));
+  }
+
+  public static Defect overflow(String codec, int limit) {
+    return Defect.damaged(
+        Decompressor.WRONG_SIZE,
+        "the " + codec + " data decodes to more than the " + limit + " bytes expected");
+  }
+
+  public static void require(boolean sound, String codec, String otherwise) throws Defect {
+    if (!sound) {
+      throw undecodable(codec, otherwise);
+    }
+  }
+
+  /** The size that a header claims, once it is known to be within the limit. */
+  public static int claimedSize(String codec, long size, int limit) throws Defect {
+    if (size < 0 || size > limit) {
+      throw overflow(codec, limit);
+    }
+    return (int) size;
+  }
+}

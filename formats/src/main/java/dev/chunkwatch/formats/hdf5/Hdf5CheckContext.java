@@ -1,0 +1,97 @@
+package dev.chunkwatch.formats.hdf5;
+
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Inspection;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.storage.ByteSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.Optional;
+
+/** What the parts of one file's check share. */
+final class Hdf5CheckContext {
+  private static final int WORK_PER_BYTE = 16;
+  private static final long FREE_WORK = 64 << 20;
+
+  /** Ends the walk of a file that refers to the same bytes over and over. */
+  static final class WorkLimitExceeded extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
+  private final Path path;
+  private final Inspection inspection;
+  private final Hdf5File file;
+  private final Optional<FileTime> modified;
+  private final ByteRanges metadata = new ByteRanges(0);
+  private long work;
+
+  Hdf5CheckContext(Path path, ByteSource source, Superblock superblock, Inspection inspection) {
+    this.path = path;
+    this.inspection = inspection;
+    this.modified = modified(path);
+    this.file = new Hdf5File(source, superblock, this::foundMetadata);
+    metadata.add(0, superblock.base() + superblock.size());
+  }
+
+  Path path() {
+    return path;
+  }
+
+  Hdf5File file() {
+    return file;
+  }
+
+  Inspection inspection() {
+    return inspection;
+  }
+
+  /** The bytes that the structures read so far occupy. */
+  ByteRanges metadata() {
+    return metadata;
+  }
+
+  void report(Finding finding) {
+    inspection.report(allowingForWriter(finding));
+  }
+
+  /** Structures that a writer replaced between two reads may disagree, though neither is wrong. */
+  Finding allowingForWriter(Finding finding) {
+    boolean changed = finding.outcome() == Outcome.DAMAGED && !modified.equals(modified(path));
+    return changed ? asChanged(finding) : finding;
+  }
+
+  static Finding asChanged(Finding finding) {
+    return new Finding(
+        "changed",
+        Outcome.UNVERIFIED,
+        finding.array(),
+        finding.chunk(),
+        finding.region(),
+        "a writer changed the file during the check, when " + finding.detail());
+  }
+
+  /** Counts bytes of the file that are to be read. A sound file has each read about once. */
+  void countWork(long bytes) {
+    work += bytes;
+    if ((work - FREE_WORK) / WORK_PER_BYTE > file.size()) {
+      throw new WorkLimitExceeded();
+    }
+  }
+
+  private void foundMetadata(long position, long length) {
+    countWork(length);
+    metadata.add(position, position + length);
+  }
+
+  private static Optional<FileTime> modified(Path path) {
+    try {
+      return Optional.of(Files.getLastModifiedTime(path));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package dev.chunkwatch.formats.hdf5.filter;
+
+import static dev.chunkwatch.formats.codec.ScratchBuffers.MAX_ARRAY_LENGTH;
+
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.codec.Decoded;
+import dev.chunkwatch.formats.codec.Decompressor;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/** Undoes a dataset's filters, last first. Safe across threads. */
+public final class FilterPipeline {
+  private final List<Filter> filters;
+  private final List<Hdf5Filters.Decoder> decoders;
+  private final long size;
+
+  /** For chunks of {@code size} bytes before any filter. */
+  public FilterPipeline(List<Filter> filters, long size) {
+    this.filters = filters;
+    this.decoders = filters.stream().map(Hdf5Filters::decoderOf).toList();
+    this.size = size;
+  }
+
+  /** The most memory that {@link #check} takes, or with {@code values}, {@link #decode}. */
+  public long workingBytes(boolean values) {
+    long buffers = 0;
+    for (int i = 0; i < filters.size(); i++) {
+      if (filters.get(i).id() != Filter.SHUFFLE || values || isReadLater(i, 0)) {
+        buffers += decoders.get(i).buffers();
+      }
+    }
+    return buffers * Math.min(size, 1L << 40);
+  }
+
+  /**
+   * Decodes as far as damage could show: bytes are not put back in order unless a filter that comes
+   * later reads them. A filter that is not supported ends the check without a defect.
+   *
+   * @param mask a set bit for each filter that the writer skipped
+   * @return whether a checksum vouched for the data
+   */
+  public boolean check(ByteBuffer stored, int mask) throws Defect {
+    return undo(stored, mask, false).vouched();
+  }
+
+  /** Restores the bytes that were written. */
+  public Decoded decode(ByteBuffer stored, int mask) throws Defect {
+    return undo(stored, mask, true);
+  }
+
+  private Decoded undo(ByteBuffer stored, int mask, boolean values) throws Defect {
+    ByteBuffer bytes = stored.slice();
+    long length = bytes.remaining();
+    boolean vouched = false;
+    for (int i = filters.size() - 1; i >= 0; i--) {
+      Filter filter = filters.get(i);
+      boolean wanted = values || isReadLater(i, mask);
+      if (isSkipped(i, mask)) {
+        continue;
+      }
+      filter.requireUsable();
+      if (filter.id() == Filter.SHUFFLE && !wanted) {
+        continue;
+      }
+      if (!values && !decoders.get(i).known()) {
+        return new Decoded(bytes, vouched);
+      }
+      if (BitPackingFilters.packs(filter)) {
+        if (wanted) {
+          throw filter.unsupported();
+        }
+        length = BitPackingFilters.unpackedSize(filter, bytes);
+      } else {
+        Decoded step = decoders.get(i).undo().apply(filter, bytes, limit(i, mask), wanted);
+        bytes = step.bytes().slice();
+        length = step.size();
+        vouched |= step.vouched();
+      }
+    }
+    if (length != size) {
+      throw Defect.damaged(
+          Decompressor.WRONG_SIZE,
+          "the chunk decodes to " + length + " bytes where " + size + " are expected");
+    }
+    return new Decoded(bytes, vouched);
+  }
+
+  /** Whether what filter {@code index} yields goes to a filter that does more than move bytes. */
+  private boolean isReadLater(int index, int mask) {
+    for (int i = 0; i < index; i++) {
+      if (!isSkipped(i, mask) && filters.get(i).id() != Filter.SHUFFLE) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The most bytes that filter {@code index} can have been given. */
+  private int limit(int index, int mask) throws Defect {
+    if (size > MAX_ARRAY_LENGTH) {
+      throw Defect.unverified(ChunkCheck.TOO_LARGE, "chunks of 2 GiB or more are not decoded");
+    }
+    long limit = size;
+    for (int i = 0; i < index && limit < MAX_ARRAY_LENGTH; i++) {
+      int id = filters.get(i).id();
+      if (!isSkipped(i, mask) && id != Filter.SHUFFLE) {
+        // A compressor can make data that it cannot compress a little longer.
+        limit += id == Filter.FLETCHER32 ? 4 : limit / 2 + 4096;
+      }
+    }
+    return (int) Math.min(limit, MAX_ARRAY_LENGTH);
+  }
+
+  private static boolean isSkipped(int index, int mask) {
+    return (mask & (1 << index)) != 0;
+  }
+}

@@ -1,0 +1,75 @@
+package dev.chunkwatch.formats.manifest;
+
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Goes through a manifest's entries and a target's side by side. */
+final class ManifestComparison {
+  private final Consumer<Finding> findings;
+  private boolean differed;
+  private long bytesMatched;
+
+  ManifestComparison(Consumer<Finding> findings) {
+    this.findings = findings;
+  }
+
+  /** Returns how many bytes of chunks were found as recorded. */
+  long run(SortedLines.Cursor recorded, SortedLines.Cursor found) throws IOException {
+    ManifestEntry expected = next(recorded);
+    ManifestEntry actual = next(found);
+    while (expected != null || actual != null) {
+      if (expected != null && actual != null && expected.identity().equals(actual.identity())) {
+        compare(expected, actual);
+        expected = next(recorded);
+        actual = next(found);
+      } else if (expected != null
+          && (actual == null || expected.identity().compareTo(actual.identity()) < 0)) {
+        differs(
+            expected.finding(
+                "missing-chunk", Outcome.INCOMPLETE, "is in the manifest, but was not found"));
+        expected = next(recorded);
+      } else if (actual != null) {
+        differs(actual.finding("content-mismatch", Outcome.DAMAGED, "is not in the manifest"));
+        actual = next(found);
+      }
+    }
+    return bytesMatched;
+  }
+
+  private void compare(ManifestEntry expected, ManifestEntry actual) {
+    if (expected.digest().equals(ManifestEntry.UNREAD)
+        || actual.digest().equals(ManifestEntry.UNREAD)) {
+      findings.accept(
+          actual.finding(
+              "not-compared", Outcome.UNVERIFIED, "could not be read, now or for the manifest"));
+    } else if (expected.digest().equals(actual.digest())
+        && expected.length().equals(actual.length())) {
+      bytesMatched +=
+          actual.type().equals(ManifestEntry.CHUNK) ? Long.parseLong(actual.length()) : 0;
+    } else if (!actual.type().equals(ManifestEntry.FILE)) {
+      differs(mismatch(expected, actual, "differs from the manifest"));
+    } else if (!differed) {
+      differs(mismatch(expected, actual, "differs from the manifest outside its data"));
+    }
+  }
+
+  private static Finding mismatch(ManifestEntry expected, ManifestEntry actual, String predicate) {
+    String how =
+        "%s bytes with CRC32C %s, not %s with %s"
+            .formatted(actual.length(), actual.digest(), expected.length(), expected.digest());
+    return actual.finding("content-mismatch", Outcome.DAMAGED, predicate + ": " + how);
+  }
+
+  private void differs(Finding finding) {
+    differed = true;
+    findings.accept(finding);
+  }
+
+  private static @Nullable ManifestEntry next(SortedLines.Cursor lines) throws IOException {
+    String line = lines.next();
+    return line == null ? null : ManifestEntry.parse(line);
+  }
+}

@@ -1,0 +1,94 @@
+package dev.chunkwatch.formats.manifest;
+
+import dev.chunkwatch.formats.check.Chunk;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import java.util.Iterator;
+import java.util.Objects;
+import java.util.regex.Pattern;
+
+/**
+ * A manifest's line for one chunk, metadata document or whole file. Its fields are as stored.
+ *
+ * @param digest eight hexadecimal digits of CRC32C, or {@link #UNREAD}
+ */
+record ManifestEntry(
+    String type,
+    String array,
+    String position,
+    String key,
+    String region,
+    String length,
+    String digest) {
+  static final String CHUNK = "chunk";
+  static final String DOCUMENT = "document";
+
+  /** Sorts after the chunks, so it is compared when their differences are known. */
+  static final String FILE = "file";
+
+  static final String UNREAD = "-";
+
+  static final String TEXT = "(?:[\\w.*+/-]|%[0-9A-F]{2})*+";
+  private static final String NUMBERS = "(?:\\d{1,19}+[,:]?+)*+";
+
+  static final Pattern LINE =
+      Pattern.compile(
+          LineFields.line(
+              "(?:chunk|document|file)",
+              TEXT,
+              NUMBERS,
+              TEXT,
+              NUMBERS,
+              "-?\\d+",
+              "(?:[0-9a-f]{8}|-)"));
+
+  static ManifestEntry of(Chunk chunk, String digest) {
+    return new ManifestEntry(
+        CHUNK,
+        LineFields.ofText(chunk.array()),
+        LineFields.ofPosition(chunk.position()),
+        LineFields.ofText(Objects.requireNonNullElse(chunk.key(), "")),
+        LineFields.ofRegion(chunk.region()),
+        Long.toString(chunk.length()),
+        digest);
+  }
+
+  static ManifestEntry of(String type, String key, long length, String digest) {
+    return new ManifestEntry(
+        type, "", "", LineFields.ofText(key), "", Long.toString(length), digest);
+  }
+
+  static ManifestEntry parse(String line) {
+    Iterator<String> field = LineFields.split(line).iterator();
+    return new ManifestEntry(
+        field.next(),
+        field.next(),
+        field.next(),
+        field.next(),
+        field.next(),
+        field.next(),
+        field.next());
+  }
+
+  String line() {
+    return LineFields.line(type, array, position, key, region, length, digest);
+  }
+
+  /** The start of the line, which is equal in an original and its copy and sorts as lines do. */
+  String identity() {
+    return LineFields.line(type, array, position, key, "");
+  }
+
+  /** A finding about this entry; {@code predicate} ends the sentence. */
+  Finding finding(String kind, Outcome outcome, String predicate) {
+    if (!type.equals(CHUNK)) {
+      String subject = type.equals(FILE) ? "the file" : LineFields.toText(key);
+      return Finding.of(kind, outcome, subject + " " + predicate);
+    }
+    Finding finding =
+        Finding.of(kind, outcome, "the chunk " + predicate)
+            .inArray(LineFields.toText(array))
+            .covering(LineFields.toRegion(region));
+    return position.isEmpty() ? finding : finding.atChunk(LineFields.toPosition(position));
+  }
+}

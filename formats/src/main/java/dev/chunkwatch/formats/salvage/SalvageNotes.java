@@ -1,0 +1,50 @@
+package dev.chunkwatch.formats.salvage;
+
+import dev.chunkwatch.formats.check.Format;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a report says besides its datasets. */
+public final class SalvageNotes {
+  private static final int MAX_COUNT = 1000;
+
+  private final Set<String> sentences = new LinkedHashSet<>();
+  private final Set<SalvageReport.Means> means = EnumSet.noneOf(SalvageReport.Means.class);
+  private long unplacedChunks;
+  private long unplacedBytes;
+
+  public void add(String sentence) {
+    sentences.add(sentences.size() < MAX_COUNT ? sentence : "further notes are left out");
+  }
+
+  public void used(SalvageReport.Means used) {
+    means.add(used);
+  }
+
+  public void unplaced(long chunks, long bytes) {
+    unplacedChunks += chunks;
+    unplacedBytes += bytes;
+  }
+
+  public SalvageReport report(
+      Path path,
+      Format format,
+      List<SalvageReport.Array> datasets,
+      List<SalvageReport.Slice> rewrite,
+      @Nullable String nothingBecause) {
+    return new SalvageReport(
+        path,
+        format,
+        List.copyOf(means),
+        datasets,
+        rewrite,
+        unplacedChunks,
+        unplacedBytes,
+        List.copyOf(sentences),
+        nothingBecause);
+  }
+}

@@ -1,0 +1,220 @@
+package dev.chunkwatch.formats.salvage.hdf5;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.hdf5.group.Link;
+import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageOutput;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.salvage.hdf5.claim.CarvingClaimFinder;
+import dev.chunkwatch.formats.salvage.hdf5.claim.ClaimValidator;
+import dev.chunkwatch.formats.salvage.hdf5.claim.HistoryClaimFinder;
+import dev.chunkwatch.formats.salvage.hdf5.claim.IndexClaimFinder;
+import dev.chunkwatch.formats.salvage.hdf5.claim.IndexGrowth;
+import dev.chunkwatch.formats.salvage.hdf5.claim.PlainCarver;
+import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
+import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
+import dev.chunkwatch.formats.salvage.hdf5.write.AddressSpace;
+import dev.chunkwatch.formats.salvage.hdf5.write.ClaimResolver;
+import dev.chunkwatch.formats.salvage.hdf5.write.HeaderWriter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Salvages an HDF5 or NetCDF-4 file. The result starts as a copy, so that chunks, heaps and sound
+ * metadata stay where everything that points to them expects them. Each means then makes {@link
+ * SortedClaims} on chunks, the last claim on each stands, and new indexes and headers are appended.
+ */
+public final class Hdf5Salvage {
+  private static final String REPORT_GROUP = "chunkwatch_salvage";
+
+  private final Path path;
+  private final SalvageInput input;
+  private final SalvageHints hints;
+  private final SalvageNotes notes;
+  private final Superblock superblock;
+  private final Hdf5File file;
+  private final ObjectTree tree;
+  private final ClaimValidator validator;
+
+  private Hdf5Salvage(
+      Path path, SalvageInput input, SalvageHints hints, SalvageNotes notes, Superblock superblock)
+      throws Defect {
+    this.path = path;
+    this.input = input;
+    this.hints = hints;
+    this.notes = notes;
+    this.superblock = superblock;
+    file = new Hdf5File(input.source(), asClosed(superblock), (position, length) -> {});
+    SuperblockExtension.apply(file, lost -> notes.add(lost.finding().detail()));
+    tree = new ObjectTree(file, notes);
+    validator = new ClaimValidator(input, tree.references(), notes);
+  }
+
+  public static SalvageReport run(
+      Path path, SalvageInput input, SalvageHints hints, SalvageOutput output) throws IOException {
+    SalvageNotes notes = new SalvageNotes();
+    Superblock superblock;
+    try {
+      superblock = Superblock.read(input.source());
+    } catch (Defect e) {
+      superblock = guess(input);
+      notes.add("the superblock is lost: " + e.getMessage());
+    }
+    try (SortedClaims claims = new SortedClaims()) {
+      return new Hdf5Salvage(path, input, hints, notes, superblock).run(claims, output);
+    } catch (Defect e) {
+      return SalvageReport.nothing(path, Format.HDF5, e.finding().detail());
+    }
+  }
+
+  private SalvageReport run(SortedClaims claims, SalvageOutput output) throws IOException {
+    boolean anyOwn =
+        tree.nodes().size() > 1
+            || !tree.root().attributes().isEmpty()
+            || !tree.root().links().isEmpty();
+    if (anyOwn) {
+      notes.used(SalvageReport.Means.METADATA);
+    }
+    claim(claims);
+    AddressSpace space = new AddressSpace(output, superblock, input.size());
+    ClaimResolver resolver =
+        new ClaimResolver(file, input, space, validator, claims, superblock.unclosed());
+    List<SalvageReport.Array> arrays = new ArrayList<>();
+    for (DatasetRecovery recovery : tree.datasets()) {
+      SalvageReport.Array array = resolver.resolve(recovery);
+      if (array.inferred().chunks() > 0) {
+        recovery
+            .doubt()
+            .ifPresent(why -> notes.add("chunks of " + recovery.name() + " are in doubt: " + why));
+      }
+      if (!recovery.holdsItsOwnData()) {
+        notes.add(
+            recovery.name()
+                + " keeps its data in other datasets or files, which were not looked at");
+      } else if (!tree.netcdf().isBareDimension(recovery.node().address())) {
+        arrays.add(array);
+      }
+    }
+    Format format = tree.netcdf().found() ? Format.NETCDF4 : Format.HDF5;
+    if (!anyOwn
+        && arrays.stream().allMatch(a -> a.recovered().chunks() + a.inferred().chunks() == 0)) {
+      boolean known = Superblock.locate(input.source()) >= 0;
+      return notes.report(
+          path, known ? format : Format.UNKNOWN, List.of(), List.of(), whyNothing(known));
+    }
+    TreeObject bearer = makeRoomForAttributes();
+    SalvageReport report = notes.report(path, format, arrays, List.of(), null);
+    input.copy(0, input.size(), output, 0);
+    new HeaderWriter(file, input, space).write(tree, bearer, SalvageReportJson.of(report, null));
+    return report;
+  }
+
+  private void claim(SortedClaims claims) throws IOException {
+    List<DatasetRecovery> own = tree.datasets();
+    HistoryClaimFinder fromHistory =
+        hints
+            .history()
+            .map(
+                history ->
+                    new HistoryClaimFinder(
+                        history, input, validator, claims, notes, superblock.unclosed()))
+            .orElse(null);
+    boolean watched = fromHistory != null && fromHistory.describe(tree);
+    IndexClaimFinder fromIndex =
+        new IndexClaimFinder(
+            file, input, validator, claims, notes, superblock.unclosed() && !superblock.swmr());
+    own.forEach(fromIndex::claim);
+    if (fromHistory != null && watched && fromHistory.claim(hints.only().flatMap(tree::find))) {
+      return;
+    }
+    if (superblock.unclosed() || !tree.hasOwnRoot()) {
+      hints.layouts().datasets().stream()
+          .filter(layout -> tree.find(layout.path()).isEmpty())
+          .forEach(tree::add);
+      hints
+          .only()
+          .filter(name -> tree.find(name).isEmpty())
+          .ifPresent(name -> notes.add("no dataset " + name + " is known"));
+      new CarvingClaimFinder(input, validator, claims, notes, hints, superblock).claim(tree);
+    }
+  }
+
+  /** Returns the object that gets the report: the root, unless that would cost it an attribute. */
+  private TreeObject makeRoomForAttributes() {
+    for (TreeObject node : tree.nodes()) {
+      if (node.attributesChanged() && node.attributes().removeIf(a -> !HeaderWriter.fits(a))) {
+        notes.add(
+            "attributes of /" + node.path() + " that are over 64 KiB are lost with their index");
+      }
+      if (node.linksChanged()
+          && node.links().values().stream().anyMatch(Link.UserDefined.class::isInstance)) {
+        notes.add("the user-defined links of /" + node.path() + " are lost");
+      }
+    }
+    return tree.root().attributes().stream().allMatch(HeaderWriter::fits)
+        ? tree.root()
+        : tree.groupInRoot(REPORT_GROUP);
+  }
+
+  private String whyNothing(boolean isHdf5) {
+    long start = superblock.base() + superblock.size();
+    if (!isHdf5) {
+      return "it is not HDF5, NetCDF or Zarr, or too little of it is left to tell";
+    } else if (input.isBlank(start, input.size() - start)) {
+      return "nothing but its superblock reached the disk";
+    } else if (tree.datasets().isEmpty()) {
+      return "its metadata describes no dataset, and no history of it is known; give a sibling file with --like, or the layout with --dataset, --dtype and --chunks";
+    }
+    return "no chunk of the expected datasets could be placed";
+  }
+
+  /** The recorded end may be stale or damaged, and no writer is to be waited for. */
+  private static Superblock asClosed(Superblock s) {
+    return new Superblock(
+        s.base(),
+        s.version(),
+        s.offsetSize(),
+        s.lengthSize(),
+        0,
+        s.ranks(),
+        Long.MAX_VALUE,
+        s.driver(),
+        s.extension(),
+        s.root(),
+        s.size());
+  }
+
+  /** The library's defaults, under which the root group directly follows the superblock. */
+  private static Superblock guess(SalvageInput input) throws IOException {
+    long base = Math.max(0, Superblock.locate(input.source()));
+    boolean old =
+        input.read(base + 96, 2).equals(ByteBuffer.wrap(new byte[] {1, 0}))
+            && !PlainCarver.startsLikeMetadata(input, base + 48);
+    int size = old ? 96 : 48;
+    return new Superblock(
+        base,
+        old ? 0 : 3,
+        8,
+        8,
+        1,
+        Superblock.Ranks.DEFAULT,
+        base + IndexGrowth.BLOCK,
+        Block.UNDEFINED,
+        Block.UNDEFINED,
+        size,
+        size);
+  }
+}

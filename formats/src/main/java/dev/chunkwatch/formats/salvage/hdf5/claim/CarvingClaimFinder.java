@@ -1,0 +1,165 @@
+package dev.chunkwatch.formats.salvage.hdf5.claim;
+
+import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
+import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
+import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
+import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** Claims chunks that no index lists, from the raw bytes alone. */
+public final class CarvingClaimFinder {
+  /** How much small data may come before the first chunk when no sibling says how much does. */
+  private static final int MAX_BEFORE = 8192;
+
+  private final SalvageInput input;
+  private final ClaimValidator validator;
+  private final SortedClaims claims;
+  private final SalvageNotes notes;
+  private final SalvageHints hints;
+  private final Superblock superblock;
+
+  public CarvingClaimFinder(
+      SalvageInput input,
+      ClaimValidator validator,
+      SortedClaims claims,
+      SalvageNotes notes,
+      SalvageHints hints,
+      Superblock superblock) {
+    this.input = input;
+    this.validator = validator;
+    this.claims = claims;
+    this.notes = notes;
+    this.hints = hints;
+    this.superblock = superblock;
+  }
+
+  public void claim(ObjectTree tree) {
+    Optional<DatasetRecovery> only = hints.only().flatMap(tree::find);
+    List<ChunkPlacer> all =
+        tree.datasets().stream()
+            .filter(
+                recovery ->
+                    recovery.isChunked()
+                        && !tree.netcdf().isBareDimension(recovery.node().address()))
+            .filter(recovery -> hints.only().isEmpty() || only.equals(Optional.of(recovery)))
+            .map(recovery -> new ChunkPlacer(recovery, validator, claims, notes, only.isPresent()))
+            .toList();
+    List<ChunkPlacer> open = all.stream().filter(ChunkPlacer::expectsMore).toList();
+    // What was allocated before the last flush of the whole file is in an index, or is free space.
+    long flushed =
+        superblock.unclosed() ? superblock.recordedEnd() : superblock.base() + superblock.size();
+    long known =
+        tree.datasets().stream().mapToLong(DatasetRecovery::reachedEnd).reduce(flushed, Math::max);
+    if (known >= input.size()) {
+      return;
+    }
+    long first = -1;
+    List<ChunkPlacer> streams =
+        all.stream().filter(d -> StreamFraming.of(d.recovery()).isPresent()).toList();
+    if (open.stream().anyMatch(streams::contains)) {
+      long from =
+          streams.stream()
+              .filter(ChunkPlacer::expectsMore)
+              .mapToLong(d -> d.recovery().reachedEnd())
+              .min()
+              .orElseThrow();
+      first =
+          new StreamCarver(input, validator, notes, streams, known).scan(Math.max(flushed, from));
+    } else if (open.size() == 1 && !open.get(0).recovery().isFiltered()) {
+      first = plain(open.get(0), known, tree.hasOwnRoot());
+    } else if (!input.isBlank(known, input.size() - known)) {
+      leaveOut(known, whyNot(open));
+    }
+    if (first >= 0) {
+      notes.used(SalvageReport.Means.CARVING);
+      claimAsInSibling(tree, first);
+    }
+  }
+
+  private static String whyNot(List<ChunkPlacer> open) {
+    if (open.isEmpty()) {
+      return "no known dataset has room for them; --like HEALTHY gives the layout of a sibling file";
+    }
+    return open.size() == 1
+        ? "nothing marks the start of a chunk with the filters of " + open.get(0).recovery().name()
+        : "they may mix chunks of "
+            + open.stream().limit(5).map(d -> d.recovery().name()).collect(Collectors.joining(", "))
+            + "; if they are of one dataset, name it with --dataset";
+  }
+
+  private long plain(ChunkPlacer dataset, long known, boolean ownRoot) {
+    DatasetRecovery recovery = dataset.recovery();
+    if (recovery.bytes() < IndexGrowth.BLOCK) {
+      leaveOut(
+          known, "uncompressed chunks under 2 KiB share blocks with other data, in no fixed order");
+      return -1;
+    }
+    boolean guess = !ownRoot && !hints.layouts().fromSibling();
+    List<Long> starts = List.of(known);
+    Long sibling = hints.layouts().addresses().get(recovery.name());
+    if (sibling != null && dataset.next() == 0 && superblock.base() + sibling > known) {
+      starts = List.of(superblock.base() + sibling, known);
+    } else if (guess) {
+      starts =
+          LongStream.range(known, known + Math.min(recovery.bytes(), MAX_BEFORE)).boxed().toList();
+    }
+    OptionalLong first =
+        new PlainCarver(input, dataset, growth(recovery), notes).carve(starts, !guess);
+    if (first.isEmpty()) {
+      leaveOut(
+          known,
+          "they do not divide into chunks of " + recovery.name() + " and blocks of its index");
+    }
+    return first.orElse(-1);
+  }
+
+  private IndexGrowth growth(DatasetRecovery recovery) {
+    Layout.Chunked layout = (Layout.Chunked) recovery.dataset().layout();
+    boolean own = recovery.node().address() != Block.UNDEFINED;
+    List<Long> most = recovery.dataset().space().maxShape();
+    // The indexes of HDF5 1.10 came with superblock version 3.
+    if (own ? layout.index() == Layout.Index.BTREE1 : superblock.version() < 3) {
+      return new IndexGrowth.OldTree(most.size());
+    } else if (most.contains(Block.UNDEFINED)) {
+      return new IndexGrowth.ExtensibleArray();
+    }
+    ChunkGrid grid = new ChunkGrid(most, recovery.chunk());
+    return new IndexGrowth.FixedArray(
+        IntStream.range(0, most.size()).mapToLong(grid::count).reduce(1, (a, b) -> a * b));
+  }
+
+  /** If the first chunk lies where the sibling's does, then so does the data before it. */
+  private void claimAsInSibling(ObjectTree tree, long firstChunk) {
+    Map<String, Long> addresses = hints.layouts().addresses();
+    if (!addresses.containsValue(firstChunk - superblock.base())) {
+      return;
+    }
+    for (DatasetRecovery recovery : tree.datasets()) {
+      Long address = addresses.get(recovery.name());
+      if (address != null && !recovery.isChunked() && recovery.lastReached().isEmpty()) {
+        long offset = superblock.base() + address;
+        if (offset + recovery.bytes() <= firstChunk && !input.isBlank(offset, recovery.bytes())) {
+          claims.add(recovery, Claim.inferred(List.of(), offset, recovery.bytes()));
+        }
+      }
+    }
+  }
+
+  private void leaveOut(long from, String why) {
+    notes.unplaced(0, input.size() - from);
+    notes.add("the last " + (input.size() - from) + " bytes are left out: " + why);
+  }
+}

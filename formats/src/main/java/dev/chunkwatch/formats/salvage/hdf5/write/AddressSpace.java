@@ -1,0 +1,57 @@
+package dev.chunkwatch.formats.salvage.hdf5.write;
+
+import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageOutput;
+import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+
+/** The result of an HDF5 salvage: the old bytes at their old addresses, and new ones after them. */
+public final class AddressSpace {
+  private final SalvageOutput output;
+  private final long base;
+  private final int offsetSize;
+  private long end;
+
+  public AddressSpace(SalvageOutput output, Superblock superblock, long oldSize) {
+    this.output = output;
+    this.base = superblock.base();
+    this.offsetSize = superblock.offsetSize();
+    this.end = Math.max(oldSize, base + superblock.size());
+  }
+
+  long allocate(long size) {
+    long address = (end - base + 7) & ~7L;
+    end = base + address + size;
+    if (offsetSize < 8 && end >> (8 * offsetSize) != 0) {
+      throw new UncheckedIOException(
+          new IOException(
+              "the file's addresses of " + offsetSize + " bytes leave no room for new metadata"));
+    }
+    return address;
+  }
+
+  void write(long address, StructureEncoder bytes) {
+    output.write(base + address, bytes.buffer());
+  }
+
+  long append(StructureEncoder bytes) {
+    long address = allocate(bytes.size());
+    write(address, bytes);
+    return address;
+  }
+
+  /** New room for data, of which only the first {@code present} bytes are left. */
+  long pad(SalvageInput input, long offset, long present, long size, ByteBuffer fill) {
+    long address = allocate(size);
+    input.copy(offset, present, output, base + address);
+    output.fill(base + address + present, size - present, fill);
+    return address;
+  }
+
+  long end() {
+    return end;
+  }
+}

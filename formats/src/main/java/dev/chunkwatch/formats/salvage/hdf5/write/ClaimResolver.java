@@ -1,0 +1,181 @@
+package dev.chunkwatch.formats.salvage.hdf5.write;
+
+import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.hdf5.structure.MessageType;
+import dev.chunkwatch.formats.salvage.Certainty;
+import dev.chunkwatch.formats.salvage.RecoveryCounter;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.hdf5.claim.ClaimValidator;
+import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
+import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
+import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.salvage.hdf5.model.MessageEncoder;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Decides between the claims on each dataset, and points its header at the chunks that stand. */
+public final class ClaimResolver {
+  /** A version 1 B-tree has four bytes for a chunk's size. */
+  private static final long MAX_CHUNK_BYTES = 0xffffffffL;
+
+  private final Hdf5File file;
+  private final SalvageInput input;
+  private final AddressSpace space;
+  private final ClaimValidator validator;
+  private final SortedClaims claims;
+  private final MessageEncoder messages;
+  private final boolean unfinished;
+  private @Nullable LatestChunkVersion pending;
+
+  /** With {@code unfinished}, the writer may have died with a later version in its cache. */
+  public ClaimResolver(
+      Hdf5File file,
+      SalvageInput input,
+      AddressSpace space,
+      ClaimValidator validator,
+      SortedClaims claims,
+      boolean unfinished) {
+    this.file = file;
+    this.input = input;
+    this.space = space;
+    this.validator = validator;
+    this.claims = claims;
+    this.messages = new MessageEncoder(file);
+    this.unfinished = unfinished;
+  }
+
+  public SalvageReport.Array resolve(DatasetRecovery recovery) throws IOException {
+    SalvageReport.Array result = recovery.isChunked() ? chunked(recovery) : whole(recovery);
+    Dataset dataset = recovery.dataset();
+    if (!result.shape().equals(dataset.space().shape())) {
+      recovery.node().replace(messages.dataspace(result.shape(), dataset.space().maxShape()));
+    }
+    if (validator.isFillValueLost(recovery)) {
+      recovery.node().remove(MessageType.OLD_FILL_VALUE);
+      recovery.node().replace(messages.fill(ByteBuffer.allocate(0), recovery.isChunked()));
+    } else if (result.lost().chunks() > 0 && !(dataset.layout() instanceof Layout.Compact)) {
+      // The writer may have told HDF5 never to fill, and a read would then return stray memory.
+      recovery.node().replace(messages.fill(dataset.fill().value(), recovery.isChunked()));
+    }
+    return result;
+  }
+
+  private SalvageReport.Array chunked(DatasetRecovery recovery) throws IOException {
+    if (recovery.bytes() > MAX_CHUNK_BYTES) {
+      throw new IOException(
+          recovery.name() + " has chunks of 4 GiB or more, which salvage cannot index");
+    }
+    ChunkGrid grid = recovery.grid();
+    RecoveryCounter counter = new RecoveryCounter(grid);
+    long elementSize = recovery.dataset().type().size();
+    IndexWriter index = new IndexWriter(space, file, recovery.chunk(), elementSize);
+    forEachLatest(
+        recovery,
+        latest -> {
+          Claim claim = grid.contains(latest.position()) ? latest.result() : null;
+          if (claim != null && claim.certainty() != Certainty.LOST) {
+            index.add(claim);
+            counter.add(
+                claim.position(),
+                isInDoubt(recovery, claim) ? Certainty.INFERRED : claim.certainty());
+          }
+        });
+    recovery.node().replace(messages.chunked(index.finish(), recovery.chunk(), elementSize));
+    return counter.finish(recovery.name());
+  }
+
+  private boolean isInDoubt(DatasetRecovery recovery, Claim claim) {
+    List<Long> position = claim.position();
+    if (claim.crc32c().isEmpty()) {
+      // The index vouches for a chunk only as far as the shape that was flushed with it.
+      ChunkGrid flushed = recovery.flushedGrid();
+      if (recovery.doubt().isPresent()
+          || !flushed.contains(position)
+          || !flushed.region(position).equals(recovery.grid().region(position))) {
+        return true;
+      }
+    }
+    return unfinished && recovery.isAtFront(position) && validator.endsInFill(recovery, claim);
+  }
+
+  private SalvageReport.Array whole(DatasetRecovery recovery) throws IOException {
+    Dataset dataset = recovery.dataset();
+    List<Long> shape = dataset.space().shape();
+    long rows = shape.isEmpty() ? 1 : shape.get(0);
+    List<Claim> found = new ArrayList<>();
+    forEachLatest(recovery, latest -> found.add(latest.result()));
+    if (!(dataset.layout() instanceof Layout.Contiguous)
+        || !recovery.holdsItsOwnData()
+        || dataset.space().elements() == 0) {
+      return RecoveryCounter.whole(recovery.name(), shape, rows, rows);
+    }
+    Claim claim =
+        found.stream()
+            .filter(data -> data.certainty() != Certainty.LOST)
+            .findFirst()
+            .or(() -> beforeCut(recovery))
+            .orElse(Claim.inferred(List.of(), 0, 0));
+    long rowBytes = recovery.bytes() / rows;
+    long kept = claim.size() / rowBytes;
+    long address = Block.UNDEFINED;
+    if (kept == rows) {
+      address = claim.offset() - file.superblock().base();
+    } else if (kept > 0) {
+      address =
+          space.pad(
+              input, claim.offset(), kept * rowBytes, recovery.bytes(), dataset.fill().value());
+    }
+    recovery.node().replace(messages.contiguous(address, recovery.bytes()));
+    long sure = claim.certainty() == Certainty.RECOVERED ? kept : 0;
+    if (unfinished) {
+      // Room is given for all rows at once, so being there does not show that one was written.
+      int itemSize = (int) dataset.type().size();
+      sure = input.finishedRows(claim.offset(), sure, rowBytes, itemSize, dataset.fill().value());
+    }
+    return RecoveryCounter.whole(recovery.name(), shape, sure, kept);
+  }
+
+  /** What there is of a contiguous dataset within which the file ends. */
+  private Optional<Claim> beforeCut(DatasetRecovery recovery) {
+    return recovery
+        .lastReached()
+        .filter(data -> data.offset() < input.size() && !input.holds(data.offset(), data.size()))
+        .filter(data -> !recovery.dataset().type().usesHeap())
+        .map(
+            data ->
+                new Claim(
+                    List.of(),
+                    data.offset(),
+                    input.size() - data.offset(),
+                    0,
+                    data.crc32c(),
+                    data.certainty(),
+                    false));
+  }
+
+  private void forEachLatest(DatasetRecovery recovery, Consumer<LatestChunkVersion> visitor)
+      throws IOException {
+    claims.drain(
+        recovery,
+        claim -> {
+          if (pending != null && pending.position().equals(claim.position())) {
+            pending.add(claim);
+          } else {
+            Optional.ofNullable(pending).ifPresent(visitor);
+            pending = new LatestChunkVersion(recovery, validator, claim);
+          }
+        });
+    Optional.ofNullable(pending).ifPresent(visitor);
+    pending = null;
+  }
+}

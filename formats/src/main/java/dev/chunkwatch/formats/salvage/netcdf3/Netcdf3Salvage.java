@@ -1,0 +1,197 @@
+package dev.chunkwatch.formats.salvage.netcdf3;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
+import dev.chunkwatch.formats.netcdf3.Netcdf3Header;
+import dev.chunkwatch.formats.netcdf3.Netcdf3Variable;
+import dev.chunkwatch.formats.salvage.Certainty;
+import dev.chunkwatch.formats.salvage.RecoveryCounter;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageOutput;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+
+/** Copies a NetCDF-3 file with the count of the records that are whole on disk. */
+public final class Netcdf3Salvage {
+  private static final int NC_ATTRIBUTE = 12;
+  private static final int NC_CHAR = 2;
+
+  private final SalvageInput input;
+  private final Netcdf3Header header;
+  private final List<Netcdf3Variable> parts;
+  private final long counted;
+  private final long records;
+
+  private Netcdf3Salvage(SalvageInput input, Netcdf3Header header) {
+    this.input = input;
+    this.header = header;
+    parts = header.recordVariables();
+    long whole =
+        parts.stream().mapToLong(this::wholeRecords).min().orElse(Math.max(0, header.records()));
+    counted = header.records() == Netcdf3Header.STREAMING ? whole : header.records();
+    // Writers round the file up to a block, and those zeros are no records.
+    while (whole > counted
+        && input.isBlank(offset(parts.get(0), whole - 1), header.recordBytes())) {
+      whole--;
+    }
+    records = whole;
+  }
+
+  public static SalvageReport run(Path path, SalvageInput input, SalvageOutput output)
+      throws IOException {
+    try {
+      Netcdf3Header header = Netcdf3Header.read(input.source());
+      header.requireOrder();
+      return new Netcdf3Salvage(input, header).run(path, output);
+    } catch (Defect e) {
+      return SalvageReport.nothing(
+          path, Format.NETCDF3, "its header cannot be used: " + e.getMessage());
+    } catch (ArithmeticException e) {
+      return SalvageReport.nothing(
+          path, Format.NETCDF3, "its header declares more bytes than the format can address");
+    }
+  }
+
+  private SalvageReport run(Path path, SalvageOutput output) throws IOException {
+    SalvageNotes notes = new SalvageNotes();
+    notes.used(SalvageReport.Means.RECORD_COUNT);
+    if (records != counted) {
+      notes.add("the header counted " + counted + " records, and " + records + " are whole");
+    }
+    long recordsEnd = parts.isEmpty() ? input.size() : offset(parts.get(0), records);
+    if (!input.isBlank(recordsEnd, input.size() - recordsEnd)) {
+      notes.unplaced(1, input.size() - recordsEnd);
+      notes.add("a last record that is not whole is left out");
+    }
+    List<SalvageReport.Array> arrays =
+        header.variables().stream().map(v -> v.isRecord() ? growing(v) : fixed(v)).toList();
+    SalvageReport report = notes.report(path, Format.NETCDF3, arrays, List.of(), null);
+    long shift = writeHeader(output, SalvageReportJson.of(report, null));
+    input.copy(
+        header.end(),
+        Math.min(input.size(), recordsEnd) - header.end(),
+        output,
+        header.end() + shift);
+    for (Netcdf3Variable variable : header.variables()) {
+      long kept = rowsPresent(variable) * rowBytes(variable);
+      if (!variable.isRecord() && kept < variable.bytes()) {
+        long at = variable.begin() + shift + kept;
+        // The row that was cut has been copied in part.
+        output.write(
+            at,
+            ByteBuffer.allocate(
+                (int) Math.min(SalvageInput.PIECE, Math.max(0, input.size() + shift - at))));
+        output.fill(at, Netcdf3Header.padded(variable.bytes()) - kept, variable.fill());
+      }
+    }
+    return report;
+  }
+
+  /** The library fills a variable before the writer stores in it, and no flag marks a close. */
+  private SalvageReport.Array fixed(Netcdf3Variable variable) {
+    long rows = rowsPresent(variable);
+    long sure =
+        input.finishedRows(
+            variable.begin(), rows, rowBytes(variable), variable.itemSize(), variable.fill());
+    return RecoveryCounter.whole(variable.name(), variable.shape(), sure, rows);
+  }
+
+  /**
+   * The library fills a record before the writer stores in it, so one that ends in fill is unsure.
+   */
+  private SalvageReport.Array growing(Netcdf3Variable variable) {
+    List<Long> shape = new ArrayList<>(variable.shape());
+    List<Long> chunk = new ArrayList<>(variable.shape());
+    shape.add(0, Math.max(records, counted));
+    chunk.add(0, 1L);
+    RecoveryCounter counter = new RecoveryCounter(new ChunkGrid(shape, chunk));
+    for (long record = 0; record < records; record++) {
+      List<Long> position = new ArrayList<>(Collections.nCopies(shape.size(), 0L));
+      position.set(0, record);
+      counter.add(
+          position,
+          record < counted || isFinished(variable, record)
+              ? Certainty.RECOVERED
+              : Certainty.INFERRED);
+    }
+    SalvageReport.Array array = counter.finish(variable.name());
+    return new SalvageReport.Array(
+        array.name(),
+        variable.region(0, records).stream().map(Range::stop).toList(),
+        array.recovered(),
+        array.inferred(),
+        array.lost());
+  }
+
+  private boolean isFinished(Netcdf3Variable variable, long record) {
+    return input.finishedRows(
+            offset(variable, record), 1, variable.bytes(), variable.itemSize(), variable.fill())
+        == 1;
+  }
+
+  /** Adds the report to the global attributes, and returns how far that moves what follows. */
+  private long writeHeader(SalvageOutput output, String report) {
+    Netcdf3Header.Attributes list = header.attributes();
+    ByteBuffer attribute = ByteBuffer.allocate(report.length() + 256);
+    text(attribute, SalvageReportJson.attributeName(list.names()));
+    text(attribute.putInt(NC_CHAR), report);
+    long shift = attribute.flip().limit();
+    input.copy(0, list.end(), output, 0);
+    output.write(4, count(ByteBuffer.allocate(8), records).flip());
+    output.write(
+        list.start(),
+        count(ByteBuffer.allocate(12).putInt(NC_ATTRIBUTE), list.names().size() + 1L).flip());
+    output.write(list.end(), attribute);
+    input.copy(list.end(), header.end() - list.end(), output, list.end() + shift);
+    for (Netcdf3Variable variable : header.variables()) {
+      long begin = variable.begin() + shift;
+      ByteBuffer field = ByteBuffer.allocate(8);
+      output.write(
+          variable.beginField() + shift,
+          (header.version() == 1 ? field.putInt(Math.toIntExact(begin)) : field.putLong(begin))
+              .flip());
+    }
+    return shift;
+  }
+
+  private void text(ByteBuffer into, String ascii) {
+    count(into, ascii.length())
+        .put(Arrays.copyOf(ascii.getBytes(US_ASCII), (int) Netcdf3Header.padded(ascii.length())));
+  }
+
+  private ByteBuffer count(ByteBuffer into, long count) {
+    return header.version() == 5 ? into.putLong(count) : into.putInt((int) count);
+  }
+
+  private long wholeRecords(Netcdf3Variable part) {
+    long room = input.size() - part.begin() - part.bytes();
+    return room < 0 ? 0 : room / header.recordBytes() + 1;
+  }
+
+  private long offset(Netcdf3Variable part, long record) {
+    return part.begin() + record * header.recordBytes();
+  }
+
+  private long rowsPresent(Netcdf3Variable variable) {
+    return Math.max(0, Math.min(variable.bytes(), input.size() - variable.begin()))
+        / rowBytes(variable);
+  }
+
+  private static long rowBytes(Netcdf3Variable variable) {
+    return variable.shape().isEmpty()
+        ? variable.bytes()
+        : variable.bytes() / variable.shape().get(0);
+  }
+}

@@ -1,0 +1,67 @@
+package dev.chunkwatch.formats.salvage.zarr;
+
+import dev.chunkwatch.formats.Verifier;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.workers.ResourceLimits;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+
+/** Lists the regions of a Zarr store that are damaged or missing. The rest is left as it is. */
+public final class ZarrSalvage {
+  private static final int MAX_SLICES = 100_000;
+
+  private ZarrSalvage() {}
+
+  public static SalvageReport list(Path store, LongConsumer progress)
+      throws IOException, InterruptedException {
+    SalvageNotes notes = new SalvageNotes();
+    notes.used(SalvageReport.Means.ZARR_LIST);
+    List<SalvageReport.Slice> slices = new ArrayList<>();
+    Consumer<Finding> sort =
+        finding -> {
+          String array = finding.array();
+          List<Range> region = finding.region();
+          boolean bad =
+              finding.outcome().compareTo(Outcome.INCOMPLETE) >= 0
+                  || finding.kind().equals(Finding.ABSENT);
+          if (bad && array != null && region != null) {
+            add(slices, new SalvageReport.Slice(array, region, finding.kind()), notes);
+          } else if (finding.outcome() != Outcome.INTACT) {
+            notes.add((array == null ? "" : array + ": ") + finding.detail());
+          }
+        };
+    VerifyReport report =
+        new Verifier(ResourceLimits.ofThisMachine())
+            .verify(store, VerifyOptions.DEFAULT.withOnFinding(sort).withOnRead(progress));
+    report.requireCodecs();
+    boolean unreadable = report.arrays() == 0 && report.outcome() != Outcome.INTACT;
+    return notes.report(
+        store,
+        report.format(),
+        List.of(),
+        slices,
+        unreadable ? "the metadata of no array can be read" : null);
+  }
+
+  private static void add(
+      List<SalvageReport.Slice> slices, SalvageReport.Slice slice, SalvageNotes notes) {
+    if (slices.size() < MAX_SLICES) {
+      slices.add(slice);
+    } else {
+      notes.add(
+          "only the first "
+              + MAX_SLICES
+              + " slices are listed; chunkwatch verify --json lists all");
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.chunkwatch.formats.storage;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.LinkOption;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+
+/** A regular file. */
+public final class FileSource implements ByteSource {
+  private static final Set<OpenOption> READ_ONLY =
+      Set.of(StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS);
+
+  private final FileChannel channel;
+  private final long size;
+
+  private FileSource(FileChannel channel, long size) {
+    this.channel = channel;
+    this.size = size;
+  }
+
+  /** Opens a path that is known to be permitted and a regular file, not a link to one. */
+  public static ByteSource open(Path file) throws IOException {
+    FileChannel channel = FileChannel.open(file, READ_ONLY);
+    try {
+      return new FileSource(channel, channel.size());
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public long size() {
+    return size;
+  }
+
+  @Override
+  public void read(long offset, ByteBuffer into) throws IOException {
+    if (offset < 0 || offset > Long.MAX_VALUE - into.remaining()) {
+      throw new EOFException("no file has a byte " + Long.toUnsignedString(offset));
+    }
+    for (long at = offset; into.hasRemaining(); ) {
+      int read = channel.read(into, at);
+      if (read < 0) {
+        throw new EOFException("the file ends before byte " + at);
+      }
+      at += read;
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    channel.close();
+  }
+}

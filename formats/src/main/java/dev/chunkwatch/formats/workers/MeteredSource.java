@@ -1,0 +1,39 @@
+package dev.chunkwatch.formats.workers;
+
+import dev.chunkwatch.formats.storage.ByteSource;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.LongConsumer;
+
+/** Reads in pieces, tells of each and notices cancellation. */
+public record MeteredSource(ByteSource source, LongConsumer onRead) implements ByteSource {
+  @Override
+  public long size() {
+    return source.size();
+  }
+
+  @Override
+  public void read(long offset, ByteBuffer into) throws IOException {
+    int end = into.limit();
+    try {
+      for (long at = offset; into.position() < end; at += PIECE) {
+        int piece = Math.min(PIECE, end - into.position());
+        ResourceBudget.stopIfCancelled();
+        source.read(at, into.limit(into.position() + piece));
+        onRead.accept(piece);
+      }
+    } finally {
+      into.limit(end);
+    }
+  }
+
+  @Override
+  public boolean checksummed() {
+    return source.checksummed();
+  }
+
+  @Override
+  public void close() throws IOException {
+    source.close();
+  }
+}

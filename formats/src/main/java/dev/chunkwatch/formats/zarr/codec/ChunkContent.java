@@ -1,0 +1,64 @@
+package dev.chunkwatch.formats.zarr.codec;
+
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.ChunkReader;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.PiecewiseCheck;
+import dev.chunkwatch.formats.codec.Decompressor;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+
+/** What a chunk holds once it is decompressed. */
+interface ChunkContent extends PiecewiseCheck {
+  /** Bytes that we can say nothing of. */
+  ChunkContent OPAQUE = PiecewiseCheck.plain()::check;
+
+  /** The memory that checking needs, besides the bytes themselves. */
+  default long workingBytes() {
+    return 0;
+  }
+
+  /** Values of a fixed size: any bytes will do if there are this many. */
+  static ChunkContent values(long expected) {
+    return new ChunkContent() {
+      @Override
+      public void checkSize(long size) throws Defect {
+        if (size != expected) {
+          throw Defect.damaged(
+              Decompressor.WRONG_SIZE,
+              "the chunk holds " + size + " bytes of values where " + expected + " are expected");
+        }
+      }
+
+      @Override
+      public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
+        return OPAQUE.check(stored, findings);
+      }
+    };
+  }
+
+  /** Bytes that are parsed in one piece. */
+  static ChunkContent parsed(Parser parser) {
+    ChunkCheck check =
+        new ChunkCheck() {
+          @Override
+          public long workingBytes() {
+            return 0;
+          }
+
+          @Override
+          public boolean check(ByteBuffer stored) throws Defect {
+            parser.parse(stored);
+            return false;
+          }
+        };
+    return PiecewiseCheck.whole(check)::check;
+  }
+
+  /** Reads bytes and keeps no more of them than it must. */
+  interface Parser {
+    void parse(ByteBuffer bytes) throws Defect;
+  }
+}

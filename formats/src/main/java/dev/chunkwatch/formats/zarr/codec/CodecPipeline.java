@@ -1,0 +1,200 @@
+package dev.chunkwatch.formats.zarr.codec;
+
+import static dev.chunkwatch.formats.codec.ScratchBuffers.MAX_ARRAY_LENGTH;
+
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.ChunkReader;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.PiecewiseCheck;
+import dev.chunkwatch.formats.codec.Decoded;
+import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.formats.codec.ScratchBuffers;
+import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Decodes chunks of one shape. Its findings' regions count from the chunk's own corner. */
+public final class CodecPipeline implements PiecewiseCheck {
+  /** For output of unknown size: the first guess, as a multiple of the input, and its bounds. */
+  private static final int EXPANSION_GUESS = 16;
+
+  private static final long MIN_GUESS = 64 << 10;
+  private static final long MAX_GUESS = 16 << 20;
+
+  private final List<CodecPipelineBuilder.Stage> stages;
+  private final ChunkContent content;
+  private final CodecPipelineBuilder.Size storedSize;
+  private final int[] axes;
+  private final List<Finding> doubts;
+
+  /**
+   * @param stages in the order of decoding
+   * @param axes for each dimension of the content, the chunk's dimension that it was
+   */
+  CodecPipeline(
+      List<CodecPipelineBuilder.Stage> stages,
+      ChunkContent content,
+      CodecPipelineBuilder.Size storedSize,
+      int[] axes,
+      List<Finding> doubts) {
+    this.stages = stages;
+    this.content = content;
+    this.storedSize = storedSize;
+    this.axes = axes;
+    this.doubts = doubts;
+  }
+
+  /** Why chunks that pass this pipeline are still not known to be readable. */
+  public List<Finding> doubts() {
+    return doubts;
+  }
+
+  CodecPipelineBuilder.Size storedSize() {
+    return storedSize;
+  }
+
+  @Override
+  public void checkSize(long size) throws Defect {
+    if (size == 0 && storedSize.most() > 0) {
+      throw Defect.damaged("empty-chunk", "the chunk is empty");
+    }
+    if (stages.isEmpty()) {
+      content.checkSize(size);
+    } else if (storedSize.exact() && size != storedSize.most()) {
+      throw Defect.damaged(
+          Decompressor.WRONG_SIZE,
+          "the chunk has " + size + " bytes where " + storedSize.most() + " are expected");
+    }
+  }
+
+  @Override
+  public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
+    Consumer<Finding> turned = finding -> findings.accept(turnBack(finding));
+    if (stages.isEmpty()) {
+      return content.check(stored, turned);
+    }
+    Decoding decoding = new Decoding(workingBytes(stored.size()), turned);
+    boolean vouched = stored.decode(0, stored.size(), decoding);
+    return vouched ? stored.size() : (long) (stored.size() * decoding.shareVouchedWithin);
+  }
+
+  long workingBytes(long stored) {
+    long total = content.workingBytes();
+    for (CodecPipelineBuilder.Stage stage : stages) {
+      if (stage.allocates()) {
+        CodecPipelineBuilder.Size size = stage.decoded();
+        total = SaturatingMath.plus(total, size.isBounded() ? size.most() : guess(stored));
+      }
+    }
+    return total;
+  }
+
+  /** Undoes every stage. Output of unknown size may take up to {@code allowance} bytes. */
+  Decoded decode(ByteBuffer stored, long allowance) throws Defect {
+    Decoded decoded = new Decoded(stored, false);
+    boolean vouched = false;
+    for (CodecPipelineBuilder.Stage stage : stages) {
+      decoded = undo(stage, decoded.bytes(), allowance);
+      vouched |= decoded.vouched();
+    }
+    return new Decoded(decoded.bytes(), decoded.size(), vouched);
+  }
+
+  private static Decoded undo(CodecPipelineBuilder.Stage stage, ByteBuffer bytes, long allowance)
+      throws Defect {
+    CodecPipelineBuilder.Size size = stage.decoded();
+    if (!stage.allocates()) {
+      return stage.undo().decode(bytes, bytes.remaining());
+    }
+    if (size.isBounded()) {
+      if (size.most() > MAX_ARRAY_LENGTH) {
+        throw Defect.unverified(ChunkCheck.TOO_LARGE, "the chunk decodes to more than 2 GiB");
+      }
+      return stage.undo().decode(bytes, (int) size.most());
+    }
+    long most = Math.min(allowance, MAX_ARRAY_LENGTH);
+    for (long limit = guess(bytes.remaining()); ; limit *= 4) {
+      try {
+        return stage.undo().decode(bytes, (int) Math.min(limit, most));
+      } catch (Defect e) {
+        if (!e.finding().kind().equals(Decompressor.WRONG_SIZE)) {
+          throw e;
+        }
+        if (limit >= most) {
+          throw Defect.unverified(
+              ChunkCheck.TOO_LARGE,
+              "the chunk decodes to more than the " + (most >> 20) + " MiB that may be used");
+        }
+      }
+    }
+  }
+
+  private static long guess(long stored) {
+    return Math.min(Math.max(MIN_GUESS, SaturatingMath.times(stored, EXPANSION_GUESS)), MAX_GUESS);
+  }
+
+  private Finding turnBack(Finding finding) {
+    List<Finding.Range> region = finding.region();
+    if (region == null) {
+      return finding;
+    }
+    List<Finding.Range> turned = new ArrayList<>(region);
+    for (int i = 0; i < axes.length; i++) {
+      turned.set(axes[i], region.get(i));
+    }
+    return finding.covering(turned);
+  }
+
+  /** The decoding of one chunk. */
+  private final class Decoding implements ChunkCheck {
+    private final long workingBytes;
+    private final Consumer<Finding> findings;
+    private double shareVouchedWithin;
+
+    Decoding(long workingBytes, Consumer<Finding> findings) {
+      this.workingBytes = workingBytes;
+      this.findings = findings;
+    }
+
+    @Override
+    public long workingBytes() {
+      return workingBytes;
+    }
+
+    @Override
+    public boolean check(ByteBuffer stored) throws Defect {
+      return check(stored, workingBytes);
+    }
+
+    @Override
+    public boolean check(ByteBuffer stored, long allowance) throws Defect {
+      Decoded decoded = decode(stored, allowance);
+      MemoryReader bytes = new MemoryReader(decoded.bytes(), decoded.size(), allowance);
+      try {
+        content.checkSize(bytes.size());
+        shareVouchedWithin =
+            (double) content.check(bytes, findings) / (double) Math.max(1, bytes.size());
+      } catch (IOException e) {
+        throw new AssertionError("memory is always readable", e);
+      }
+      return decoded.vouched();
+    }
+  }
+
+  /** Decoded bytes, for content that would otherwise be read from a file. */
+  private record MemoryReader(ByteBuffer bytes, long size, long allowance) implements ChunkReader {
+    @Override
+    public boolean decode(long offset, long length, ChunkCheck check) throws Defect {
+      try (ScratchBuffers scope = ScratchBuffers.open()) {
+        return check.check(bytes.slice(bytes.position() + (int) offset, (int) length), allowance);
+      }
+    }
+
+    @Override
+    public void skim(long offset, long length) {}
+  }
+}

@@ -1,0 +1,179 @@
+package dev.chunkwatch.formats.zarr.codec;
+
+import dev.chunkwatch.formats.check.ChunkCheck;
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.formats.zarr.metadata.DataTypes;
+import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
+import dev.chunkwatch.formats.zarr.metadata.NamedConfiguration;
+import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows a chunk through its codecs in the order of encoding, to learn the size that each step of
+ * decoding must give. Steps that only rearrange values are not undone: they cannot fail.
+ */
+public final class CodecPipelineBuilder {
+  /** The size of a chunk's bytes at some step. */
+  record Size(long most, boolean exact) {
+    static final Size UNKNOWN = new Size(SaturatingMath.SATURATED, false);
+
+    boolean isBounded() {
+      return exact || most != SaturatingMath.SATURATED;
+    }
+  }
+
+  /** One step of decoding, and the size that it gives. */
+  record Stage(Decompressor undo, Size decoded, boolean allocates) {}
+
+  private static final int MAX_CODECS = 32;
+
+  private final List<Stage> stages = new ArrayList<>();
+  private final List<Finding> doubts = new ArrayList<>();
+  private long[] shape;
+  private int[] axes;
+  private long itemSize;
+  private Size size;
+  private @Nullable ChunkContent content;
+
+  private CodecPipelineBuilder(long[] shape, long itemSize) {
+    this.shape = shape.clone();
+    this.axes = IntStream.range(0, shape.length).toArray();
+    this.itemSize = itemSize;
+    this.size = sizeOf(SaturatingMath.product(shape), itemSize);
+  }
+
+  public static CodecPipeline of(
+      long[] shape, long itemSize, String typeName, List<NamedConfiguration> codecs) throws Defect {
+    if (codecs.size() > MAX_CODECS) {
+      throw Defect.unverified(ChunkCheck.TOO_LARGE, "it has more than " + MAX_CODECS + " codecs");
+    }
+    CodecPipelineBuilder builder = new CodecPipelineBuilder(shape, itemSize);
+    for (NamedConfiguration codec : codecs) {
+      ZarrCodecs.apply(codec, builder);
+    }
+    return builder.finish(typeName);
+  }
+
+  long[] shape() {
+    return shape.clone();
+  }
+
+  long itemSize() {
+    return itemSize;
+  }
+
+  /** Whether the chunk is still an array of values, and not yet bytes that must be decoded. */
+  boolean isArray() {
+    return content == null && stages.isEmpty();
+  }
+
+  void transpose(int[] order) {
+    long[] before = shape;
+    int[] beforeAxes = axes;
+    shape = Arrays.stream(order).mapToLong(i -> before[i]).toArray();
+    axes = Arrays.stream(order).map(i -> beforeAxes[i]).toArray();
+  }
+
+  /** A filter that takes the bytes as items of one size and makes each an item of another. */
+  void convert(long from, long to) {
+    long items = size.exact() && from > 0 ? size.most() / from : SaturatingMath.product(shape);
+    itemSize = to;
+    size = sizeOf(items, to);
+  }
+
+  /** Eight booleans to a byte, after a byte that counts the bits of padding. */
+  void packBits() {
+    if (!size.exact()) {
+      return;
+    }
+    long bytes = 1 + SaturatingMath.divideUp(size.most(), Byte.SIZE);
+    int padding = Math.floorMod(-size.most(), Byte.SIZE);
+    size = new Size(bytes, true);
+    content =
+        ChunkContent.parsed(
+            packed -> {
+              if (packed.remaining() != bytes || packed.get(packed.position()) != padding) {
+                throw Defect.damaged(
+                    Decompressor.WRONG_SIZE, "the chunk holds the wrong number of bits");
+              }
+            });
+  }
+
+  /** A codec that turns the array into bytes of a structure that can be checked. */
+  void serialize(ChunkContent structure) {
+    content = structure;
+    size = Size.UNKNOWN;
+  }
+
+  void compress(Decompressor undo) {
+    push(new Stage(undo, size, true));
+    // No codec that we know adds as much to data that it cannot compress; base64 comes closest.
+    size = new Size(SaturatingMath.plus(size.most(), size.most() / 2 + 1024), false);
+  }
+
+  void appendChecksum(Decompressor strip) {
+    push(new Stage(strip, size, false));
+    size = new Size(SaturatingMath.plus(size.most(), Integer.BYTES), size.exact());
+  }
+
+  /** A step that keeps the size, and is undone only if a step before it needs the bytes. */
+  void rearrange(Decompressor undo) {
+    if (!isArray()) {
+      push(new Stage(undo, size, true));
+    }
+  }
+
+  /**
+   * A codec that we cannot undo. It hides the codecs before it; those after it are still checked.
+   */
+  void markUndecodable(String codec) {
+    doubt(
+        Finding.of(
+            "unsupported-codec",
+            Outcome.UNVERIFIED,
+            "its chunks cannot be fully decoded: they use the codec " + MetadataJson.quote(codec)));
+    stages.clear();
+    serialize(ChunkContent.OPAQUE);
+  }
+
+  void doubt(Finding finding) {
+    doubts.add(finding);
+  }
+
+  private void push(Stage stage) {
+    if (content == null && size.exact()) {
+      content = ChunkContent.values(size.most());
+    }
+    stages.add(0, stage);
+  }
+
+  private CodecPipeline finish(String typeName) {
+    ChunkContent innermost =
+        content == null && stages.isEmpty() && size.exact()
+            ? ChunkContent.values(size.most())
+            : content;
+    if (innermost == null) {
+      doubt(
+          Finding.of(
+              "unsupported-feature",
+              Outcome.UNVERIFIED,
+              "the size of its chunks cannot be checked: they hold the type "
+                  + MetadataJson.quote(typeName)));
+      innermost = ChunkContent.OPAQUE;
+    }
+    return new CodecPipeline(List.copyOf(stages), innermost, size, axes, List.copyOf(doubts));
+  }
+
+  private static Size sizeOf(long items, long itemSize) {
+    return itemSize == DataTypes.UNSIZED
+        ? Size.UNKNOWN
+        : new Size(SaturatingMath.times(items, itemSize), true);
+  }
+}
