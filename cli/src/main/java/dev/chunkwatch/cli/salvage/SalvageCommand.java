@@ -50,20 +50,21 @@ public final class SalvageCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    List<Task> tasks = Task.plan(path, out);
+    List<SalvageTask> tasks = SalvageTask.plan(path, out);
     ExpectedLayouts layouts = layout.layouts();
     Terminal terminal = Terminal.standardOutput();
     int status = 0;
     try (ProgressLine progress =
-        ProgressLine.start(Terminal.standardError(), tasks.stream().map(Task::target).toList())) {
-      for (Task task : tasks) {
+        ProgressLine.start(
+            Terminal.standardError(), tasks.stream().map(SalvageTask::target).toList())) {
+      for (SalvageTask task : tasks) {
         try {
           SalvageReport report = run(task, layouts, progress);
           Path written = report.nothingBecause() == null ? task.out() : null;
           String text =
               json
                   ? SalvageReportJson.of(report, written)
-                  : ReportText.of(report, written, terminal);
+                  : SalvageReportText.of(report, written, terminal);
           progress.interrupt(() -> terminal.line(text));
           status = Math.max(status, report.nothingBecause() == null ? 0 : 1);
         } catch (IOException e) {
@@ -80,7 +81,7 @@ public final class SalvageCommand implements Callable<Integer> {
     return status;
   }
 
-  private SalvageReport run(Task task, ExpectedLayouts layouts, ProgressLine progress)
+  private SalvageReport run(SalvageTask task, ExpectedLayouts layouts, ProgressLine progress)
       throws IOException, InterruptedException {
     Path result = task.out();
     if (result != null && task.inFolder()) {
@@ -91,7 +92,8 @@ public final class SalvageCommand implements Callable<Integer> {
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    SalvageHints hints = new SalvageHints(Histories.of(task.target()), layouts, layout.dataset());
+    SalvageHints hints =
+        new SalvageHints(HistoryLookup.of(task.target()), layouts, layout.dataset());
     return Salvager.salvage(task.target(), result, hints, progress::advance);
   }
 }
