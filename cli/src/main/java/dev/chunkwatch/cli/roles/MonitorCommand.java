@@ -5,7 +5,7 @@ import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.Monitor;
+import dev.chunkwatch.streams.topology.Monitor;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
@@ -32,14 +32,15 @@ public final class MonitorCommand extends RoleCommand {
   private @Nullable StateFolder folder;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, Vitals vitals) throws Exception {
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+      throws Exception {
     folder = StateFolder.claim(state);
     try {
       TopicSetup.ensureWhenReachable(kafka, settings).warnings().forEach(LOG::warn);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
-    Roles.loadRocksDb(folder.path());
+    RoleStarter.loadRocksDb(folder.path());
     return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
   }
 }

@@ -1,12 +1,12 @@
 package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.jobs.Shipping;
+import dev.chunkwatch.cli.jobs.SpoolShipping;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.formats.salvage.History;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.history.CapturedHistory;
@@ -34,13 +34,14 @@ final class HistoryLookup {
    * Empty if the file was never watched. Also empty, with a word on standard error, if the log
    * cannot be read or is about other bytes: salvage has other means.
    */
-  static Optional<History> of(Path file) throws IOException, InterruptedException {
+  static Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
     if (Environment.clusterFile().isEmpty()
         && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
       return Optional.empty();
     }
     try (Connection kafka = Connection.open()) {
-      boolean shipped = Shipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
+      boolean shipped =
+          SpoolShipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
       return of(file, kafka.cluster(), shipped);
     } catch (Refusal e) {
       say(file + " is salvaged without its history: " + e.getMessage());
@@ -48,7 +49,7 @@ final class HistoryLookup {
     }
   }
 
-  private static Optional<History> of(Path file, KafkaCluster kafka, boolean shipped)
+  private static Optional<WriteHistory> of(Path file, KafkaCluster kafka, boolean shipped)
       throws IOException {
     String path = file.toRealPath().toString();
     FileGeneration local = FileGeneration.present(kafka, Key.target(ProcessStat.hostName(), path));

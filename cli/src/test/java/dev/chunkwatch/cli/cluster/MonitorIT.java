@@ -8,7 +8,7 @@ import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.revalidator.Revalidator;
 import dev.chunkwatch.revalidator.access.RevalidatorConfig;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.Monitor;
+import dev.chunkwatch.streams.topology.Monitor;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.util.List;
 import java.util.Map;

@@ -10,10 +10,10 @@ import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.KeyReport;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.revalidator.access.MovedTargetFinder;
 import dev.chunkwatch.revalidator.access.ReadRateLimiter;
 import dev.chunkwatch.revalidator.access.RevalidatorConfig;
@@ -45,7 +45,7 @@ public final class RequestHandler {
   private final TargetAccess reach;
   private final MovedTargetFinder moved;
   private final Verifier verifier;
-  private final Options options;
+  private final VerifyOptions options;
   private final long shortBytes;
   private final int digestMib;
   private final Semaphore digestMemory;
@@ -60,8 +60,9 @@ public final class RequestHandler {
     long rate = config.readBytesPerSecond();
     this.reach = new TargetAccess(config);
     this.moved = new MovedTargetFinder(reach);
-    this.verifier = new Verifier(new Limits(config.threads(), share));
-    this.options = Options.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRateLimiter(rate));
+    this.verifier = new Verifier(new ResourceLimits(config.threads(), share));
+    this.options =
+        VerifyOptions.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRateLimiter(rate));
     this.shortBytes =
         rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
     this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
@@ -181,7 +182,7 @@ public final class RequestHandler {
   }
 
   private TargetReader bytesOf(Path target) {
-    return new TargetReader(verifier, options, new Roots(reach.roots()), target);
+    return new TargetReader(verifier, options, new LocalStorage(reach.roots()), target);
   }
 
   public Census census(CensusRequest request) throws InterruptedException {

@@ -4,13 +4,13 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.ChunkListener;
 import dev.chunkwatch.formats.Depth;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.access.TargetSnapshot;
@@ -55,7 +55,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   private final ChunkNameList mismatched = new ChunkNameList();
   private final List<Finding> remarks = new ArrayList<>();
   private @Nullable DigestComparison comparison;
-  private @Nullable Source file;
+  private @Nullable ByteSource file;
   private long matchedBytes;
   private long content;
   private boolean allRead = true;
@@ -118,7 +118,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
 
   public Verdict run() throws InterruptedException {
     Long wholeBelow = request.getWholeBelow();
-    Options options =
+    VerifyOptions options =
         target
             .options()
             .withDepth(
@@ -127,7 +127,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
                     : new Depth.Sample(Math.min(SAMPLE_BYTES, wholeBelow), wholeBelow))
             .withListener(this)
             .withOnFinding(this::found);
-    Report report = target.verifier().verify(target.target(), options);
+    VerifyReport report = target.verifier().verify(target.target(), options);
     Verdict verdict = VerdictConverter.toVerdict(request.getId(), report);
     tally.fill(verdict);
     maps.fill(verdict);

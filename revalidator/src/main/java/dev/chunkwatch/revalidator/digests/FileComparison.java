@@ -3,8 +3,8 @@ package dev.chunkwatch.revalidator.digests;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.check.TargetCheck;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Place;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class FileComparison implements DigestComparison {
   private final WrittenRanges written;
-  private final Source file;
+  private final ByteSource file;
   private final DifferenceClassifier judge;
   private final ChunkNameList mismatched;
   private final List<WrittenSpan> spans;
@@ -35,7 +35,10 @@ public final class FileComparison implements DigestComparison {
   private @Nullable IOException unreadable;
 
   public FileComparison(
-      WrittenRanges written, Source file, DifferenceClassifier judge, ChunkNameList mismatched) {
+      WrittenRanges written,
+      ByteSource file,
+      DifferenceClassifier judge,
+      ChunkNameList mismatched) {
     this.written = written;
     this.file = file;
     this.judge = judge;

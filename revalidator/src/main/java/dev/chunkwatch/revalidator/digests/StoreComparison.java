@@ -6,8 +6,8 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
@@ -169,7 +169,7 @@ public final class StoreComparison implements DigestComparison {
       String key, StoreKeyHistory history, boolean read, Consumer<Finding> findings) {
     long size;
     long content;
-    try (Source file = store.open(key)) {
+    try (ByteSource file = store.open(key)) {
       if (!read || !history.mustMatch()) {
         return -1;
       }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -64,7 +64,7 @@ public record ZarrArrayGrid(String folder, List<Long> shape, List<Long> chunkSha
   }
 
   private static JsonNode read(TargetReader store, String document) {
-    try (Source file = store.open(document)) {
+    try (ByteSource file = store.open(document)) {
       byte[] text = new byte[(int) Math.min(file.size(), MAX_DOCUMENT_BYTES)];
       file.read(0, ByteBuffer.wrap(text));
       return JSON.readTree(text);

@@ -2,7 +2,7 @@ package dev.chunkwatch.revalidator.verdict;
 
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import java.io.ByteArrayOutputStream;
@@ -142,7 +142,7 @@ public final class FingerprintBuilder {
   private static byte[] slices(Chunk chunk, TargetReader target) throws IOException {
     String key = chunk.key();
     ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(chunk.length(), SLICES * SLICE_BYTES));
-    try (Source source = key == null ? target.open() : target.open(key)) {
+    try (ByteSource source = key == null ? target.open() : target.open(key)) {
       if (chunk.length() <= 2 * SLICES * SLICE_BYTES) {
         source.read(chunk.offset(), bytes);
       }

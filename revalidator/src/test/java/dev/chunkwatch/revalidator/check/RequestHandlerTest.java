@@ -14,11 +14,11 @@ import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
-import dev.chunkwatch.formats.Report;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.verdict.VerdictConverter;
@@ -69,8 +69,8 @@ class RequestHandlerTest {
     Path chunk = folder.resolve("c/0");
     byte[] whole = Files.readAllBytes(chunk);
     Files.write(chunk, new byte[77]);
-    Options mendedOnceRead =
-        Options.DEFAULT.withOnRead(
+    VerifyOptions mendedOnceRead =
+        VerifyOptions.DEFAULT.withOnRead(
             bytes -> {
               try {
                 if (bytes == 77) {
@@ -81,7 +81,8 @@ class RequestHandlerTest {
               }
             });
     var target =
-        new TargetReader(verifier(), mendedOnceRead, new Roots(Options.DEFAULT.roots()), folder);
+        new TargetReader(
+            verifier(), mendedOnceRead, new LocalStorage(VerifyOptions.DEFAULT.roots()), folder);
 
     try (TargetCheck check =
         new TargetCheck(target, RevalidatorFixtures.snapshot(target.target()), WHOLE)) {
@@ -97,7 +98,7 @@ class RequestHandlerTest {
   void aVerdictConvertsBackToTheReportThatVerifyPrints() throws Exception {
     Path store = store(folder, 3);
     Files.write(store.resolve("a/1"), new byte[7]);
-    Report report = verifier().verify(store, Options.DEFAULT);
+    VerifyReport report = verifier().verify(store, VerifyOptions.DEFAULT);
 
     byte[] sent = AvroCodec.EVENTS.encode(new Envelope(VerdictConverter.toVerdict("id", report)));
 
@@ -238,7 +239,7 @@ class RequestHandlerTest {
   }
 
   private static Verifier verifier() {
-    return new Verifier(Limits.ofThisMachine());
+    return new Verifier(ResourceLimits.ofThisMachine());
   }
 
   private Outcome chunk(Path target, String name) throws InterruptedException {

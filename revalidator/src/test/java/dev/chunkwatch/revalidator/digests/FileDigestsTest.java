@@ -11,10 +11,10 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.check.TargetCheck;
@@ -195,10 +195,13 @@ class FileDigestsTest {
   }
 
   private Verdict check(AtomicLong bytesRead, long memory, DigestPage... digests) throws Exception {
-    Options options = Options.DEFAULT.withOnRead(bytesRead::addAndGet);
+    VerifyOptions options = VerifyOptions.DEFAULT.withOnRead(bytesRead::addAndGet);
     var target =
         new TargetReader(
-            new Verifier(Limits.ofThisMachine()), options, new Roots(options.roots()), file);
+            new Verifier(ResourceLimits.ofThisMachine()),
+            options,
+            new LocalStorage(options.roots()),
+            file);
     var request = RevalidatorFixtures.request("id", null, (long) digests.length, null);
     try (DigestPages pages = RevalidatorFixtures.pages(digests);
         TargetCheck check = new TargetCheck(target, RevalidatorFixtures.snapshot(file), request)) {

@@ -3,10 +3,10 @@ package dev.chunkwatch.revalidator.digests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.ChunkWrite;
-import dev.chunkwatch.formats.Limits;
-import dev.chunkwatch.formats.Options;
 import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.io.Roots;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;
@@ -28,9 +28,9 @@ class StoreComparisonTest {
   void keysThatHoldTheirOnlyWriteLeaveTheOthersToASinglePass() throws Exception {
     var bytes =
         new TargetReader(
-            new Verifier(Limits.ofThisMachine()),
-            Options.DEFAULT,
-            new Roots(List.of(Path.of("/"))),
+            new Verifier(ResourceLimits.ofThisMachine()),
+            VerifyOptions.DEFAULT,
+            new LocalStorage(List.of(Path.of("/"))),
             store);
     ChunkNameList mismatched = new ChunkNameList();
     List<String> gone = new ArrayList<>();
