@@ -13,6 +13,18 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-schemas</artifactId>
+      <version>${project.version}</version>
+      <!-- Only FindingKind is used. The verify command runs without Avro and Kafka. -->
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

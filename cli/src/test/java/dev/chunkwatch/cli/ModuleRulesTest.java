@@ -55,7 +55,7 @@ class ModuleRulesTest {
           .whereLayer("journal")
           .mayNotAccessAnyLayer()
           .whereLayer("formats")
-          .mayNotAccessAnyLayer()
+          .mayOnlyAccessLayers("schemas")
           .whereLayer("producer")
           .mayOnlyAccessLayers("journal")
           .whereLayer("agent")

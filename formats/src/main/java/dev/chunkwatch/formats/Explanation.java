@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -18,84 +19,87 @@ final class Explanation {
       List.of(
           new Cause(
               "The writer was killed, or is still running, before it first flushed: data may be on disk, but nothing points to it.",
-              "never-flushed"),
+              FindingKind.NEVER_FLUSHED),
           new Cause(
               "The writer was killed or is still running, so what it wrote after its last flush is not reachable.",
-              "unclosed"),
+              FindingKind.UNCLOSED),
           new Cause(
               "The data ends early: a copy or download was interrupted, the disk filled up, or the writer was killed.",
-              "truncated"),
+              FindingKind.TRUNCATED),
           new Cause(
               "A chunk was emptied and never filled: its writer was killed or ran out of space, or is rewriting it right now.",
-              "empty-chunk"),
+              FindingKind.EMPTY_CHUNK),
           new Cause(
               "The zip file was not closed by its writer, or was cut short or changed since.",
-              "bad-zip"),
+              FindingKind.BAD_ZIP),
           new Cause(
               "The file system kept the file's size but not its contents, as happens after a crash or an interrupted transfer.",
-              "zeroed"),
+              FindingKind.ZEROED),
           new Cause(
               "Metadata is corrupt: a write to it was interrupted, two processes wrote at once, or storage changed it.",
-              "bad-metadata",
-              "overlap",
-              "outside-file"),
+              FindingKind.BAD_METADATA,
+              FindingKind.OVERLAP,
+              FindingKind.OUTSIDE_FILE),
           new Cause(
               "Stored bytes are not what was written: a write was interrupted, two processes wrote at once, or storage changed them.",
-              "undecodable",
-              "checksum-mismatch",
-              "wrong-size"),
+              FindingKind.UNDECODABLE,
+              FindingKind.CHECKSUM_MISMATCH,
+              FindingKind.WRONG_SIZE),
           new Cause(
               "The stored bytes differ from those that were recorded: they were rewritten, or changed in storage or in a copy.",
-              "content-mismatch"),
+              FindingKind.CONTENT_MISMATCH),
           new Cause(
               "Something that was recorded is gone: a copy was interrupted, or it was deleted or purged.",
-              "missing-chunk",
-              "missing-target"),
+              FindingKind.MISSING_CHUNK,
+              FindingKind.MISSING_TARGET),
           new Cause(
               "The file was created or emptied and never written: its writer failed at once, the disk was full, or it lost a race for the lock.",
-              "empty-file"),
+              FindingKind.EMPTY_FILE),
           new Cause(
               "The writer was killed or is still running: its last records are on disk, but the header does not count them yet.",
-              "uncounted-records"),
+              FindingKind.UNCOUNTED_RECORDS),
           new Cause(
               "A file that this one refers to was moved, deleted or never written.",
-              "missing-source"),
+              FindingKind.MISSING_SOURCE),
           new Cause(
               "A source dataset is shorter than the region that it backs: its writer stopped early or is still at work.",
-              "missing-region"),
+              FindingKind.MISSING_REGION),
           new Cause(
               "A metadata file is gone, perhaps in a copy that left out names starting with a dot.",
-              "missing-metadata"),
+              FindingKind.MISSING_METADATA),
           new Cause(
               "An append or resize reached only some of the arrays before its writer stopped.",
-              "out-of-step"),
+              FindingKind.OUT_OF_STEP),
           new Cause(
               "The store was changed after its metadata was consolidated, so readers that trust the copy see an older store.",
-              "stale-consolidated"),
+              FindingKind.STALE_CONSOLIDATED),
           new Cause(
               "A writer was stopped in the middle of a chunk, or is still at work.",
-              "temporary-file"),
+              FindingKind.TEMPORARY_FILE),
           new Cause(
               "Some chunks were never written, held only the fill value, or have been deleted.",
-              Finding.ABSENT),
+              FindingKind.ABSENT_CHUNKS),
           new Cause(
               "The target changed while it was being checked, so something is still writing to it.",
-              "changed"),
+              FindingKind.CHANGED),
           new Cause(
               "There is nothing at this path: it was moved or deleted, or its file system is not mounted here.",
-              "not-found"),
-          new Cause("This is in another format, or its first bytes are damaged.", "unknown-format"),
+              FindingKind.NOT_FOUND),
+          new Cause(
+              "This is in another format, or its first bytes are damaged.",
+              FindingKind.UNKNOWN_FORMAT),
           new Cause(
               "The chunks were read but not decoded, and the manifest does not show them all to be sound.",
-              "not-decoded"),
+              FindingKind.NOT_DECODED),
           new Cause(
-              "Nothing is wrong with the structure, but the data was not read.", "structure-only"),
+              "Nothing is wrong with the structure, but the data was not read.",
+              FindingKind.STRUCTURE_ONLY),
           new Cause(
               "Nothing is wrong with the structure or with a sample of the data, but the rest was not read.",
-              "sampled"));
+              FindingKind.SAMPLED));
 
-  private record Cause(String sentence, Set<String> kinds) {
-    Cause(String sentence, String... kinds) {
+  private record Cause(String sentence, Set<FindingKind> kinds) {
+    Cause(String sentence, FindingKind... kinds) {
       this(sentence, Set.of(kinds));
     }
   }
@@ -110,7 +114,7 @@ final class Explanation {
     }
     // What went unchecked never explains what is wrong.
     Outcome least = outcome == Outcome.UNVERIFIED ? outcome : Outcome.INCOMPLETE;
-    Set<String> kinds =
+    Set<FindingKind> kinds =
         findings.stream()
             .filter(finding -> finding.outcome().compareTo(least) >= 0)
             .map(Finding::kind)

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats;
 
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 
 /**
@@ -24,7 +25,8 @@ public record KeyReport(String key, State state, List<Finding> findings) {
   static KeyReport of(String key, VerifyReport report) {
     boolean absent =
         report.chunks() == 0
-            && report.findings().stream().anyMatch(found -> found.kind().equals(Finding.ABSENT));
+            && report.findings().stream()
+                .anyMatch(found -> found.kind().equals(FindingKind.ABSENT_CHUNKS));
     State state =
         switch (report.outcome()) {
           case DAMAGED -> State.DAMAGED;

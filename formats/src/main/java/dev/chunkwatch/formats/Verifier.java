@@ -9,6 +9,7 @@ import dev.chunkwatch.formats.workers.ResourceBudget;
 import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.formats.zarr.ZarrChecker;
 import dev.chunkwatch.formats.zarr.ZarrKeyChecker;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -91,7 +92,8 @@ public final class Verifier {
     try {
       real = roots.resolve(target);
     } catch (NoSuchFileException e) {
-      inspection.report(Finding.of("not-found", Outcome.UNVERIFIED, "the target does not exist"));
+      inspection.report(
+          Finding.of(FindingKind.NOT_FOUND, Outcome.UNVERIFIED, "the target does not exist"));
       return Format.UNKNOWN;
     }
     return Files.isDirectory(real)

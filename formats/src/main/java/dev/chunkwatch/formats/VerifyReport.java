@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -36,7 +37,7 @@ public record VerifyReport(
   /** Throws if a decompressor did not load, so that the check could not do its work. */
   public void requireCodecs() throws IOException {
     for (Finding finding : findings) {
-      if (finding.kind().equals(Finding.CODEC_UNAVAILABLE)) {
+      if (finding.kind().equals(FindingKind.CODEC_UNAVAILABLE)) {
         throw new IOException("cannot check " + path + ", as " + finding.detail());
       }
     }

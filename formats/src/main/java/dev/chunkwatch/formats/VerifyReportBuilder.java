@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.workers.ChunkJob;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,7 +64,7 @@ final class VerifyReportBuilder {
       placed = placed.covering(Objects.requireNonNullElse(finding.region(), chunk.region()));
       placed = isInGrid(chunk) ? placed.atChunk(chunk.position()) : placed;
     }
-    if (placed.kind().equals(Finding.ABSENT)) {
+    if (placed.kind().equals(FindingKind.ABSENT_CHUNKS)) {
       addAbsent(placed);
     } else {
       add(placed);
@@ -129,7 +130,7 @@ final class VerifyReportBuilder {
     if (options.depth() instanceof Depth.DigestsOnly && bytesVouched < bytesChecked) {
       add(
           Finding.of(
-              "not-decoded",
+              FindingKind.NOT_DECODED,
               Outcome.UNVERIFIED,
               (bytesChecked - bytesVouched)
                   + " bytes were neither decoded nor matched by a digest"));
@@ -153,9 +154,12 @@ final class VerifyReportBuilder {
   private Finding unreadData() {
     String unread = bytesSkipped + " stored bytes were not read";
     return options.depth() instanceof Depth.Quick
-        ? Finding.of("structure-only", Outcome.UNVERIFIED, "structure alone was checked; " + unread)
+        ? Finding.of(
+            FindingKind.STRUCTURE_ONLY,
+            Outcome.UNVERIFIED,
+            "structure alone was checked; " + unread)
         : Finding.of(
-            "sampled",
+            FindingKind.SAMPLED,
             Outcome.UNVERIFIED,
             "structure and a sample of " + bytesChecked + " bytes were checked; " + unread);
   }

@@ -5,7 +5,6 @@ import static dev.chunkwatch.formats.Stores.verify;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.workers.ResourceLimits;
@@ -104,7 +103,7 @@ class BadInputTest {
 
     assertThat(verify(temp).findings())
         .singleElement()
-        .extracting(Finding::kind)
+        .extracting(finding -> finding.kind().word())
         .isEqualTo("limit");
   }
 

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.workers.ResourceBudget;
 import dev.chunkwatch.formats.workers.ResourceLimits;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.testing.Command;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -64,7 +65,8 @@ class VerifierTest {
     ChunkListener listener =
         (chunk, crc32c, findings) -> {
           if (chunk.key().equals("1")) {
-            findings.accept(Finding.of("content-mismatch", Outcome.DAMAGED, "it differs"));
+            findings.accept(
+                Finding.of(FindingKind.CONTENT_MISMATCH, Outcome.DAMAGED, "it differs"));
           }
           return !chunk.key().equals("1");
         };

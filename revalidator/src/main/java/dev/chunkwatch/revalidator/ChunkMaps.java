@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -73,7 +74,7 @@ final class ChunkMaps {
   }
 
   synchronized void found(Finding finding) {
-    boolean mismatch = finding.kind().equals(Comparison.MISMATCH);
+    boolean mismatch = finding.kind().equals(FindingKind.CONTENT_MISMATCH);
     Cells cells = arrays.get(finding.array());
     List<Long> position = finding.chunk();
     if (finding.array() == null && mismatch) {
@@ -117,7 +118,7 @@ final class ChunkMaps {
   }
 
   private static CellState stateFor(Finding finding) {
-    if (finding.kind().equals(Finding.ABSENT)) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS)) {
       return CellState.ABSENT;
     }
     return switch (finding.outcome()) {

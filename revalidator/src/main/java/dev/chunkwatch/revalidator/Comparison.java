@@ -3,6 +3,7 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.function.Consumer;
 
@@ -11,7 +12,6 @@ import java.util.function.Consumer;
  * Whatever seems to differ is read once more before it is called a mismatch.
  */
 interface Comparison {
-  String MISMATCH = "content-mismatch";
 
   /** A chunk that the verifier has read; returns how many of its bytes are known to match. */
   long stored(Chunk chunk, int crc32c, Consumer<Finding> findings);
@@ -30,6 +30,6 @@ interface Comparison {
   long finish(boolean whole, Consumer<Finding> findings) throws IOException;
 
   static Finding mismatch(String detail) {
-    return Finding.of(MISMATCH, Outcome.DAMAGED, detail);
+    return Finding.of(FindingKind.CONTENT_MISMATCH, Outcome.DAMAGED, detail);
   }
 }

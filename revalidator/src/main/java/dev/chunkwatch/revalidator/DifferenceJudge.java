@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Provenance;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -21,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * not excuse known damage, and an edit does not hide damage that comes later.
  */
 final class DifferenceJudge {
-  /** The kind of the finding for edits. */
-  static final String EDITED = "edited";
 
   /** The content of a range that lies past the end of its file. It is no CRC32C. */
   static final long CUT = Long.MIN_VALUE;
@@ -30,7 +29,8 @@ final class DifferenceJudge {
   private static final int MAX_REMEMBERED = 2000;
 
   /** Findings that show that a target as a whole does not verify, though they are not damage. */
-  private static final Set<String> BROKEN = Set.of("truncated", "empty-file", "unknown-format");
+  private static final Set<FindingKind> BROKEN =
+      Set.of(FindingKind.TRUNCATED, FindingKind.EMPTY_FILE, FindingKind.UNKNOWN_FORMAT);
 
   /** What is known of the file that holds a place. */
   enum Evidence {
@@ -81,7 +81,8 @@ final class DifferenceJudge {
 
   /** Hears what the verifier finds. */
   void found(Finding finding) {
-    boolean structure = finding.chunk() == null && !finding.kind().equals(Comparison.MISMATCH);
+    boolean structure =
+        finding.chunk() == null && !finding.kind().equals(FindingKind.CONTENT_MISMATCH);
     if (BROKEN.contains(finding.kind()) || (structure && finding.outcome() == Outcome.DAMAGED)) {
       broken = true;
     }
@@ -169,7 +170,7 @@ final class DifferenceJudge {
               .formatted(
                   names.getNames().get(0),
                   names.getCount() > 1 ? " and " + (names.getCount() - 1) + " more" : "");
-      findings.accept(Finding.of(EDITED, Outcome.INTACT, detail));
+      findings.accept(Finding.of(FindingKind.EDITED, Outcome.INTACT, detail));
     }
   }
 

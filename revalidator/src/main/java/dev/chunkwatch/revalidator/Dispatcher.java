@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.SuspensionRequest;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -85,8 +86,7 @@ final class Dispatcher implements AutoCloseable {
     this(examiner, threads, outbox, elsewhere, TIMEOUT);
   }
 
-  Dispatcher(
-      Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration timeout) {
+  Dispatcher(Examiner examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration timeout) {
     this.examiner = examiner;
     this.outbox = outbox;
     this.elsewhere = elsewhere;
@@ -112,7 +112,8 @@ final class Dispatcher implements AutoCloseable {
         new Task(
             origin,
             new Question(key, RevalidationRequest.class, ""),
-            why -> Verdicts.unverified(request.getId(), key.path(), "internal-error", why),
+            why ->
+                Verdicts.unverified(request.getId(), key.path(), FindingKind.INTERNAL_ERROR, why),
             pages::close,
             done);
     Work sort =

@@ -14,6 +14,7 @@ import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.storage.LocalStorage;
 import dev.chunkwatch.formats.workers.ResourceLimits;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,7 +82,7 @@ final class Examiner {
     try {
       return new Stamp(request.getId(), Snapshot.of(reach.locate(key), reach).stamp());
     } catch (Reach.Refusal e) {
-      return new Stamp(request.getId(), Hashes.of(e.kind()));
+      return new Stamp(request.getId(), Hashes.of(e.kind().word()));
     }
   }
 
@@ -106,8 +107,8 @@ final class Examiner {
       return verdict;
     } catch (Reach.Refusal e) {
       Verdict verdict = Verdicts.unverified(request.getId(), key.path(), e.kind(), e.reason());
-      verdict.setMissing(e.kind().equals(Reach.NOT_FOUND));
-      verdict.setStamp(Hashes.of(e.kind()));
+      verdict.setMissing(e.kind().equals(FindingKind.NOT_FOUND));
+      verdict.setStamp(Hashes.of(e.kind().word()));
       if (verdict.getMissing() && request.getIdentity() != null) {
         moved
             .find(Path.of(key.path()), request.getIdentity())
@@ -119,7 +120,7 @@ final class Examiner {
 
   private static boolean hasReadFailed(Verdict verdict) {
     return verdict.getFindings().stream()
-        .anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
+        .anyMatch(found -> FindingKind.UNREADABLE.is(found.getKind()));
   }
 
   private Verdict check(Path target, Snapshot now, RevalidationRequest request, Pages pages)

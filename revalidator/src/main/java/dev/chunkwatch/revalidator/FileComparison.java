@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.Span.Claim;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -98,7 +99,7 @@ final class FileComparison implements Comparison {
     }
     if (written.horizon() < file.size()) {
       String detail = "the heap is too small to compare the digests past byte " + written.horizon();
-      findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+      findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
     }
     if (unreadable != null) {
       findings.accept(ReadFailures.finding("a range that was written", unreadable));

@@ -3,6 +3,7 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -73,7 +74,7 @@ final class Fingerprint {
   void found(Finding finding) {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
-    if (finding.kind().equals(Finding.ABSENT) && array != null && region != null) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS) && array != null && region != null) {
       grow(array, region);
     }
   }

@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -60,7 +61,7 @@ final class InventoryTaker {
   synchronized void found(Finding finding) {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
-    if (finding.kind().equals(Finding.ABSENT) && array != null && region != null) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS) && array != null && region != null) {
       declare(array, region);
     }
   }

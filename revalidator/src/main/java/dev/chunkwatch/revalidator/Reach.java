@@ -1,6 +1,7 @@
 package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -12,8 +13,6 @@ import java.util.List;
 
 /** What this revalidator can and may read. */
 final class Reach {
-  /** The kind of the finding for a path at which nothing is. */
-  static final String NOT_FOUND = "not-found";
 
   /** How the capture library begins a path on a container's own storage. */
   private static final String IN_CONTAINER = "/[container ";
@@ -25,16 +24,16 @@ final class Reach {
   static final class Refusal extends Exception {
     private static final long serialVersionUID = 1;
 
-    private final String kind;
+    private final FindingKind kind;
     private final String reason;
 
-    Refusal(String kind, String reason) {
+    Refusal(FindingKind kind, String reason) {
       super(reason, null, false, false);
       this.kind = kind;
       this.reason = reason;
     }
 
-    String kind() {
+    FindingKind kind() {
       return kind;
     }
 
@@ -65,28 +64,30 @@ final class Reach {
   Path locate(Key target) throws Refusal {
     if (target.path().startsWith(IN_CONTAINER)) {
       throw new Refusal(
-          "in-container",
+          FindingKind.IN_CONTAINER,
           "it is on a container's own storage, which the host cannot see; write to a bound folder");
     }
     String owner = target.host();
     if (owner != null && !isHere(owner)) {
       throw new Refusal(
-          "other-host",
+          FindingKind.OTHER_HOST,
           "it is on a local disk of %s, where no revalidator runs; run chunkwatch verify there"
               .formatted(owner));
     }
     try {
       Path path = Path.of(target.path());
       if (!permits(path)) {
-        throw new Refusal("outside-roots", "it lies outside the revalidator's roots");
+        throw new Refusal(FindingKind.OUTSIDE_ROOTS, "it lies outside the revalidator's roots");
       }
       return realPath(path);
     } catch (NoSuchFileException e) {
-      throw new Refusal(NOT_FOUND, "nothing is at this path, as seen from " + host);
+      throw new Refusal(FindingKind.NOT_FOUND, "nothing is at this path, as seen from " + host);
     } catch (IOException e) {
-      throw new Refusal("unreadable", host + " cannot reach it: " + ReadFailures.reason(e));
+      throw new Refusal(
+          FindingKind.UNREADABLE, host + " cannot reach it: " + ReadFailures.reason(e));
     } catch (InvalidPathException e) {
-      throw new Refusal("unreadable", "its name needs a revalidator that runs in a UTF-8 locale");
+      throw new Refusal(
+          FindingKind.UNREADABLE, "its name needs a revalidator that runs in a UTF-8 locale");
     }
   }
 

@@ -13,6 +13,7 @@ import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.KeyHistory.Author;
 import dev.chunkwatch.revalidator.KeyHistory.Change;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -133,7 +134,7 @@ final class StoreComparison implements Comparison {
         String key = entry.getKey();
         if (entry.getValue().size() >= CHANGES_PER_SLICE) {
           String detail = key + " was rewritten too often to be compared with its digests";
-          findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+          findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
         } else {
           matched += compare(key, slice.history(key, entry.getValue()), whole, findings);
         }

@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,14 +26,14 @@ final class Tally {
   synchronized void found(Finding finding) {
     String array = finding.array();
     List<Long> position = finding.chunk();
-    if (array == null || finding.kind().equals(Comparison.MISMATCH)) {
+    if (array == null || finding.kind().equals(FindingKind.CONTENT_MISMATCH)) {
       return;
     }
-    if (finding.kind().equals(Finding.ABSENT)) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS)) {
       absent.add(array + describe(finding.region()));
     } else if (position != null && finding.outcome() == Outcome.DAMAGED) {
       note(new Fault(undecodable, array, position));
-    } else if (position != null && finding.kind().equals(Finding.TRANSIENT)) {
+    } else if (position != null && finding.kind().equals(FindingKind.TRANSIENT)) {
       note(new Fault(recovered, array, position));
     }
   }

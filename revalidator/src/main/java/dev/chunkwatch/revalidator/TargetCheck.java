@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,11 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One reading of one target, which serves the verifier, the digests and the fingerprint. */
 final class TargetCheck implements ChunkListener, AutoCloseable {
-  /** The kind of the finding for digests that were not compared. */
-  static final String NOT_COMPARED = "digests-not-compared";
-
-  /** The kind of the finding for a read that failed. */
-  static final String UNREADABLE = "unreadable";
 
   private static final long SAMPLE_BYTES = 256 << 20;
 
@@ -146,7 +142,8 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   }
 
   private void found(Finding finding) {
-    if (finding.kind().equals(NOT_COMPARED) || finding.kind().equals(UNREADABLE)) {
+    if (finding.kind().equals(FindingKind.DIGESTS_NOT_COMPARED)
+        || finding.kind().equals(FindingKind.UNREADABLE)) {
       allCompared = false;
     }
     judge.found(finding);
@@ -227,7 +224,10 @@ final class TargetCheck implements ChunkListener, AutoCloseable {
   }
 
   private static Finding notCompared(Outcome outcome, String why) {
-    return Finding.of(NOT_COMPARED, outcome, "the write-time digests were not compared: " + why);
+    return Finding.of(
+        FindingKind.DIGESTS_NOT_COMPARED,
+        outcome,
+        "the write-time digests were not compared: " + why);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -75,7 +76,7 @@ public final class Verdicts {
   }
 
   /** The answer for a target that was not read at all. */
-  static Verdict unverified(String request, String path, String kind, String reason) {
+  static Verdict unverified(String request, String path, FindingKind kind, String reason) {
     var finding = toRecord(Finding.of(kind, Outcome.UNVERIFIED, reason));
     return blank(request, path, Outcome.UNVERIFIED)
         .setExplanation("It was not checked: " + finding.getDetail() + ".")
@@ -106,7 +107,7 @@ public final class Verdicts {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
     return new dev.chunkwatch.avro.Finding(
-        finding.kind(),
+        finding.kind().word(),
         dev.chunkwatch.avro.Outcome.valueOf(finding.outcome().name()),
         array == null ? null : shorten(array, LONGEST_TEXT),
         finding.chunk(),
@@ -120,7 +121,7 @@ public final class Verdicts {
     List<Long> chunk = finding.getChunk();
     List<Range> region = finding.getRegion();
     return new Finding(
-        finding.getKind(),
+        new FindingKind(finding.getKind()),
         Outcome.valueOf(finding.getOutcome().name()),
         finding.getArray(),
         chunk == null ? null : List.copyOf(chunk),

@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -126,11 +127,13 @@ class ChunkMapsTest {
   }
 
   private static Finding damage(String array, Long... position) {
-    return Finding.of("undecodable", Outcome.DAMAGED, "").inArray(array).atChunk(List.of(position));
+    return Finding.of(FindingKind.UNDECODABLE, Outcome.DAMAGED, "")
+        .inArray(array)
+        .atChunk(List.of(position));
   }
 
   private static Verdict filled(ChunkMaps maps) {
-    Verdict verdict = Verdicts.unverified("id", "/a", "kind", "reason");
+    Verdict verdict = Verdicts.unverified("id", "/a", FindingKind.UNREADABLE, "reason");
     maps.fill(verdict);
     return verdict;
   }

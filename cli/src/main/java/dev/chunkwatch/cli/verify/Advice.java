@@ -1,10 +1,10 @@
 package dev.chunkwatch.cli.verify;
 
 import dev.chunkwatch.formats.VerifyReport;
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Shell;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,55 +21,55 @@ final class Advice {
    * @param watched whether the verdict is the revalidator's, whose digests are not a manifest's
    */
   static List<String> on(VerifyReport report, boolean watched) {
-    Set<String> kinds =
+    Set<FindingKind> kinds =
         report.findings().stream()
             .filter(finding -> finding.outcome() != Outcome.INTACT)
             .map(Finding::kind)
             .collect(Collectors.toSet());
     String path = Shell.quote(report.path().toString());
     List<String> advice = new ArrayList<>();
-    if (kinds.contains("unclosed")) {
-      advice.addAll(onUnclosed(report, kinds.contains("never-flushed")));
+    if (kinds.contains(FindingKind.UNCLOSED)) {
+      advice.addAll(onUnclosed(report, kinds.contains(FindingKind.NEVER_FLUSHED)));
     }
-    if (kinds.contains("uncounted-records")) {
+    if (kinds.contains(FindingKind.UNCOUNTED_RECORDS)) {
       advice.add(
           "Do not append to it, which would overwrite those records. Once the writer is gone, run: "
               + Shell.salvage(report.path().toString()));
     }
-    if (kinds.contains("stale-consolidated")) {
+    if (kinds.contains(FindingKind.STALE_CONSOLIDATED)) {
       advice.add(
           "Once no writer is at work, run: python -c 'import sys, zarr; zarr.consolidate_metadata(sys.argv[1])' "
               + path);
     }
-    if (kinds.contains("out-of-step")) {
+    if (kinds.contains(FindingKind.OUT_OF_STEP)) {
       advice.add("Resize the longer arrays to the shortest, then repeat the append.");
     }
-    if (kinds.contains("empty-file")
-        || kinds.contains("temporary-file")
-        || kinds.contains(Finding.ABSENT)) {
+    if (kinds.contains(FindingKind.EMPTY_FILE)
+        || kinds.contains(FindingKind.TEMPORARY_FILE)
+        || kinds.contains(FindingKind.ABSENT_CHUNKS)) {
       advice.add(
           "If its writer has ended, write it again, and hear at once if that fails: chunkwatch run -- COMMAND");
     }
     if (report.outcome() == Outcome.DAMAGED
-        || kinds.contains("missing-chunk")
-        || kinds.contains("missing-target")) {
+        || kinds.contains(FindingKind.MISSING_CHUNK)
+        || kinds.contains(FindingKind.MISSING_TARGET)) {
       advice.add(
           "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
               + checkAgain(path, kinds, watched));
     }
     if (report.outcome() == Outcome.DAMAGED
-        && !kinds.contains("unclosed")
-        && !kinds.contains("bad-zip")) {
+        && !kinds.contains(FindingKind.UNCLOSED)
+        && !kinds.contains(FindingKind.BAD_ZIP)) {
       advice.addAll(onDamaged(report));
     }
-    if (kinds.contains(ChunkCheck.TOO_LARGE)) {
+    if (kinds.contains(FindingKind.TOO_LARGE)) {
       advice.add(
           "To allow more memory, run: CHUNKWATCH_JAVA_OPTS=-Xmx16g chunkwatch verify " + path);
     }
-    if (kinds.contains("changed")) {
+    if (kinds.contains(FindingKind.CHANGED)) {
       advice.add("Once its writer has ended, run: chunkwatch verify " + path);
     }
-    if (kinds.contains("structure-only")) {
+    if (kinds.contains(FindingKind.STRUCTURE_ONLY)) {
       advice.add("To check the data too, run: chunkwatch verify " + path);
     }
     if (report.outcome() == Outcome.INTACT) {
@@ -79,10 +79,12 @@ final class Advice {
   }
 
   /** What only digests showed, a check without those digests would pass. */
-  private static String checkAgain(String path, Set<String> kinds, boolean watched) {
-    boolean differs = kinds.contains("content-mismatch");
+  private static String checkAgain(String path, Set<FindingKind> kinds, boolean watched) {
+    boolean differs = kinds.contains(FindingKind.CONTENT_MISMATCH);
     if (!watched
-        && (differs || kinds.contains("missing-chunk") || kinds.contains("missing-target"))) {
+        && (differs
+            || kinds.contains(FindingKind.MISSING_CHUNK)
+            || kinds.contains(FindingKind.MISSING_TARGET))) {
       return "verify it again with the same --manifest.";
     }
     return "run: chunkwatch " + (differs ? "revalidate " : "verify ") + path;

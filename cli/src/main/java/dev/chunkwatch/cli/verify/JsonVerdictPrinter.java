@@ -47,7 +47,7 @@ final class JsonVerdictPrinter implements VerdictPrinter {
 
   private static void write(Finding finding, JsonGenerator json) throws IOException {
     json.writeStartObject();
-    json.writeStringField("kind", finding.kind());
+    json.writeStringField("kind", finding.kind().word());
     json.writeStringField("severity", finding.severity());
     json.writeStringField("array", finding.array());
     json.writeFieldName("chunk");

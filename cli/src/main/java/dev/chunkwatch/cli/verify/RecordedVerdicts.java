@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
 import dev.chunkwatch.revalidator.Verdicts;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -54,6 +55,6 @@ public final class RecordedVerdicts {
                 .formatted(Units.bytes(target.getBytesWritten()))
             : "It has not been checked yet.";
     return VerifyReport.of(
-        Path.of(target.getPath()), Finding.of("pending", Outcome.UNVERIFIED, why));
+        Path.of(target.getPath()), Finding.of(FindingKind.PENDING, Outcome.UNVERIFIED, why));
   }
 }

@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.util.Comparator;
@@ -35,7 +36,7 @@ final class TextVerdictPrinter implements VerdictPrinter {
   private @Nullable Group group;
   private long inGroup;
 
-  private record Group(Outcome outcome, @Nullable String array, String kind) {}
+  private record Group(Outcome outcome, @Nullable String array, FindingKind kind) {}
 
   /** {@code watched} spares those who already use {@code run} the advice to begin. */
   TextVerdictPrinter(Terminal out, boolean all, boolean watched) {
@@ -149,7 +150,8 @@ final class TextVerdictPrinter implements VerdictPrinter {
     StringJoiner place = new StringJoiner(", ", "", ": ").setEmptyValue("");
     if (finding.chunk() != null && !finding.chunk().isEmpty()) {
       place.add(
-          (finding.kind().equals(Finding.ABSENT) ? "from chunk " : "chunk ") + finding.chunk());
+          (finding.kind().equals(FindingKind.ABSENT_CHUNKS) ? "from chunk " : "chunk ")
+              + finding.chunk());
     }
     if (finding.region() != null && !finding.region().isEmpty()) {
       place.add(

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.manifest.Manifest;
 import dev.chunkwatch.formats.manifest.ManifestWriter;
 import dev.chunkwatch.formats.manifest.TargetHashes;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,7 +79,7 @@ final class VerifyManifests implements Closeable {
     }
     Finding missing =
         Finding.of(
-            "missing-target",
+            FindingKind.MISSING_TARGET,
             Outcome.INCOMPLETE,
             "the target is in the manifest, but was not found");
     return recorded.targets().stream()

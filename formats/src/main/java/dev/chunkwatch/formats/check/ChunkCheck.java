@@ -1,11 +1,10 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 
 /** Decodes one stored chunk and throws the result away. Runs on any thread. */
 public interface ChunkCheck {
-  /** The kind of the defect for a chunk that needs more memory than there is. */
-  String TOO_LARGE = "too-large";
 
   /** The most memory that decoding needs, besides the stored bytes. */
   long workingBytes();
@@ -19,7 +18,7 @@ public interface ChunkCheck {
 
   /**
    * The same, for a check that can only guess its {@link #workingBytes}. When it ends in {@link
-   * #TOO_LARGE}, it is run once more with all the memory there is.
+   * FindingKind#TOO_LARGE}, it is run once more with all the memory there is.
    */
   default boolean check(ByteBuffer stored, long allowance) throws Defect {
     return check(stored);

@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.schemas.FindingKind;
+
 /** Ends the check of one structure or chunk. The check of the target goes on. */
 public final class Defect extends Exception {
   private static final long serialVersionUID = 1;
@@ -11,11 +13,11 @@ public final class Defect extends Exception {
     this.finding = finding;
   }
 
-  public static Defect damaged(String kind, String detail) {
+  public static Defect damaged(FindingKind kind, String detail) {
     return new Defect(Finding.of(kind, Outcome.DAMAGED, detail));
   }
 
-  public static Defect unverified(String kind, String detail) {
+  public static Defect unverified(FindingKind kind, String detail) {
     return new Defect(Finding.of(kind, Outcome.UNVERIFIED, detail));
   }
 

@@ -1,12 +1,13 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One thing that a check found.
  *
- * @param kind a stable word for scripts, such as {@code undecodable}
+ * @param kind what it is about
  * @param outcome the verdict that this finding calls for; {@code INTACT} for a legal oddity
  * @param array the dataset, variable or array, without a leading slash; null for the whole target
  * @param chunk a position in the chunk grid; for a sharded array, the shard's
@@ -14,31 +15,22 @@ import org.jspecify.annotations.Nullable;
  * @param detail what is wrong, in one sentence
  */
 public record Finding(
-    String kind,
+    FindingKind kind,
     Outcome outcome,
     @Nullable String array,
     @Nullable List<Long> chunk,
     @Nullable List<Range> region,
     String detail) {
 
-  /** The kind for chunks that were never stored. */
-  public static final String ABSENT = "absent-chunks";
-
-  /** The kind for a decompressor that does not load, which is our failure. */
-  public static final String CODEC_UNAVAILABLE = "codec-unavailable";
-
-  /** The kind for a failure that a second read did not repeat. */
-  public static final String TRANSIENT = "transient";
-
   /** A finding about the whole target. */
-  public static Finding of(String kind, Outcome outcome, String detail) {
+  public static Finding of(FindingKind kind, Outcome outcome, String detail) {
     return new Finding(kind, outcome, null, null, null, detail);
   }
 
   /** Notes that a failure did not happen again. */
   public static Finding cleared(Finding failure) {
     return of(
-        TRANSIENT,
+        FindingKind.TRANSIENT,
         Outcome.INTACT,
         "a second read succeeded where the first found that " + failure.detail());
   }

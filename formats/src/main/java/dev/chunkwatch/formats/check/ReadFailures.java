@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -10,28 +11,31 @@ import java.util.zip.ZipException;
 
 /** What a failed read says about the data: mostly nothing, so it is unverified and not damaged. */
 public final class ReadFailures {
-  private static final String CHANGED = "changed";
-  private static final String UNREADABLE = "unreadable";
 
   private ReadFailures() {}
 
   /** For something that was there a moment ago; {@code subject} starts the sentence. */
   public static Finding finding(String subject, IOException e) {
     if (e instanceof ZipException) {
-      return Finding.of("bad-zip", Outcome.DAMAGED, subject + " is damaged: " + reason(e));
+      return Finding.of(
+          FindingKind.BAD_ZIP, Outcome.DAMAGED, subject + " is damaged: " + reason(e));
     }
     if (e instanceof NoSuchFileException) {
-      return Finding.of(CHANGED, Outcome.UNVERIFIED, subject + " vanished during the check");
+      return Finding.of(
+          FindingKind.CHANGED, Outcome.UNVERIFIED, subject + " vanished during the check");
     }
     if (e instanceof EOFException) {
-      return Finding.of(CHANGED, Outcome.UNVERIFIED, subject + " shrank during the check");
+      return Finding.of(
+          FindingKind.CHANGED, Outcome.UNVERIFIED, subject + " shrank during the check");
     }
-    return Finding.of(UNREADABLE, Outcome.UNVERIFIED, subject + " cannot be read: " + reason(e));
+    return Finding.of(
+        FindingKind.UNREADABLE, Outcome.UNVERIFIED, subject + " cannot be read: " + reason(e));
   }
 
   /** Whether a finding is about the reading and not about the data. */
   public static boolean caused(Finding finding) {
-    return finding.kind().equals(CHANGED) || finding.kind().equals(UNREADABLE);
+    return finding.kind().equals(FindingKind.CHANGED)
+        || finding.kind().equals(FindingKind.UNREADABLE);
   }
 
   /** The cause in words, without the path that Java puts in its place. */

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.codec;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 
 /** Blosc 1 chunks (c-blosc's README_CHUNK_FORMAT), which have no checksum. */
@@ -44,10 +45,11 @@ final class Blosc {
       throw DecodeErrors.overflow("Blosc", limit);
     }
     if (version > VERSION) {
-      throw Defect.unverified("unsupported-codec", "Blosc2 chunks cannot be decoded");
+      throw Defect.unverified(FindingKind.UNSUPPORTED_CODEC, "Blosc2 chunks cannot be decoded");
     }
     if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
-      throw Defect.unverified("unsupported-codec", "Snappy inside Blosc cannot be decoded");
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_CODEC, "Snappy inside Blosc cannot be decoded");
     }
     return in.limit(storedSize);
   }
@@ -65,7 +67,8 @@ final class Blosc {
       if (System.getProperty("os.arch").equals("amd64")) {
         throw e;
       }
-      throw Defect.unverified("unsupported-codec", "Blosc has no library for this processor");
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_CODEC, "Blosc has no library for this processor");
     } catch (RuntimeException e) {
       throw DecodeErrors.undecodable("Blosc", "it is corrupt");
     }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.codec;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import org.jspecify.annotations.Nullable;
 
 /** The wording that all decompressors and filters share. */
@@ -9,13 +10,13 @@ public final class DecodeErrors {
 
   public static Defect undecodable(String codec, @Nullable String reason) {
     return Defect.damaged(
-        "undecodable",
+        FindingKind.UNDECODABLE,
         "the " + codec + " data does not decode" + (reason == null ? "" : ": " + reason));
   }
 
   public static Defect overflow(String codec, int limit) {
     return Defect.damaged(
-        Decompressor.WRONG_SIZE,
+        FindingKind.WRONG_SIZE,
         "the " + codec + " data decodes to more than the " + limit + " bytes expected");
   }
 

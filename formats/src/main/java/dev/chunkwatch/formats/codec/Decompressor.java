@@ -6,8 +6,6 @@ import java.nio.ByteBuffer;
 /** Undoes one compression. Safe across threads. */
 @FunctionalInterface
 public interface Decompressor {
-  /** The kind of the defect for output that would pass the limit. */
-  String WRONG_SIZE = "wrong-size";
 
   Decompressor ZLIB = Deflate::zlib;
   Decompressor GZIP = Deflate::gzip;

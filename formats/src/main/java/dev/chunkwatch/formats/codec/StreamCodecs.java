@@ -1,7 +1,7 @@
 package dev.chunkwatch.formats.codec;
 
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -68,7 +68,7 @@ public final class StreamCodecs {
       return ByteBuffer.wrap(out, 0, produced);
     } catch (MemoryLimitException e) {
       throw Defect.unverified(
-          ChunkCheck.TOO_LARGE,
+          FindingKind.TOO_LARGE,
           "the " + codec + " data asks for " + e.getMemoryNeeded() + " KiB of memory");
     } catch (EOFException e) {
       throw DecodeErrors.undecodable(codec, "it is cut short");

@@ -17,6 +17,7 @@ import dev.chunkwatch.formats.hdf5.dataset.StoredChunk;
 import dev.chunkwatch.formats.hdf5.filter.Filter;
 import dev.chunkwatch.formats.hdf5.filter.FilterPipeline;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -112,7 +113,7 @@ final class ChunkedDatasetCheck {
   private Finding outsideTheShape(List<Long> position) {
     return grid.touches(position)
         ? Finding.of(
-            "unreachable-chunks",
+            FindingKind.UNREACHABLE_CHUNKS,
             Outcome.UNVERIFIED,
             "the chunk lies just past the dataset's shape: it was written before a resize that"
                 + " never came, or the shape is wrong")
@@ -130,7 +131,8 @@ final class ChunkedDatasetCheck {
     boolean filtered = Integer.numberOfTrailingZeros(~mask) < dataset.filters().size();
     if (filtered ? size == 0 : size != layout.bytes()) {
       throw Defect.damaged(
-          "wrong-size", "the index gives " + size + " bytes to a chunk of " + layout.bytes());
+          FindingKind.WRONG_SIZE,
+          "the index gives " + size + " bytes to a chunk of " + layout.bytes());
     }
     if (filtered || dataset.type().usesHeap()) {
       check.inspection().check(chunk, source, new Decoding(offset, mask));
@@ -143,10 +145,11 @@ final class ChunkedDatasetCheck {
   private void gap(List<Range> region, boolean dataless) {
     if (indexLost) {
       String detail = "the part of the index that lists these chunks is lost";
-      report(Finding.of("unreachable-chunks", Outcome.UNVERIFIED, detail).covering(region));
+      report(
+          Finding.of(FindingKind.UNREACHABLE_CHUNKS, Outcome.UNVERIFIED, detail).covering(region));
     } else if (!dataless) {
       String detail = "these chunks were never stored, and read as the fill value";
-      Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, detail);
+      Finding absent = Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, detail);
       check.inspection().absent(absent.inArray(name).covering(region));
     }
   }
@@ -156,7 +159,7 @@ final class ChunkedDatasetCheck {
   }
 
   private static Finding badIndex(String detail) {
-    return Finding.of("bad-metadata", Outcome.DAMAGED, detail);
+    return Finding.of(FindingKind.BAD_METADATA, Outcome.DAMAGED, detail);
   }
 
   private final class Decoding implements ChunkCheck {

@@ -15,6 +15,7 @@ import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -62,7 +63,8 @@ final class DatasetCheck {
     } else if (layout instanceof Layout.Contiguous empty && empty.address() != Block.UNDEFINED) {
       check.file().locate(empty.address(), 0, "data");
     } else if (dataset.space().elements() > 0 && !dataless) {
-      Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, "no data was ever stored");
+      Finding absent =
+          Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "no data was ever stored");
       check.inspection().absent(absent.inArray(name).covering(whole()));
     }
   }
@@ -85,7 +87,7 @@ final class DatasetCheck {
     try {
       position = file.locate(address, bytes, "data");
     } catch (Defect e) {
-      long present = e.finding().kind().equals("truncated") ? presentBytes(address) : 0;
+      long present = e.finding().kind().equals(FindingKind.TRUNCATED) ? presentBytes(address) : 0;
       throw new Defect(e.finding().covering(rows(present, bytes)));
     }
     check.countWork(bytes);
@@ -114,7 +116,8 @@ final class DatasetCheck {
       slot++;
     }
     if (done < dataset.bytes()) {
-      throw Defect.damaged("bad-metadata", "the external files have no room for all of the data");
+      throw Defect.damaged(
+          FindingKind.BAD_METADATA, "the external files have no room for all of the data");
     }
   }
 
@@ -150,7 +153,8 @@ final class DatasetCheck {
       long length = Math.min(piece, size - at);
       try {
         if (length > 32 << 20) {
-          throw Defect.unverified("limit", "elements larger than 32 MiB are not looked into");
+          throw Defect.unverified(
+              FindingKind.LIMIT, "elements larger than 32 MiB are not looked into");
         }
         ByteBuffer elements = ByteBuffer.allocate((int) length);
         source.read(position + at, elements);
@@ -167,7 +171,8 @@ final class DatasetCheck {
     if (dataset.fill().allocatedEarly() && address != Block.UNDEFINED) {
       String detail =
           "the space was allocated before any write, so the data is not provably written";
-      check.report(Finding.of("not-provably-written", Outcome.INTACT, detail).inArray(name));
+      check.report(
+          Finding.of(FindingKind.NOT_PROVABLY_WRITTEN, Outcome.INTACT, detail).inArray(name));
     }
   }
 

@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -66,7 +67,7 @@ final class Hdf5CheckContext {
 
   static Finding asChanged(Finding finding) {
     return new Finding(
-        "changed",
+        FindingKind.CHANGED,
         Outcome.UNVERIFIED,
         finding.array(),
         finding.chunk(),

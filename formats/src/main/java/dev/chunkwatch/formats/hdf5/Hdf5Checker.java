@@ -9,6 +9,7 @@ import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -64,7 +65,7 @@ public final class Hdf5Checker {
       check.report(e.finding());
     } catch (Hdf5CheckContext.WorkLimitExceeded e) {
       String detail = "the same bytes are referred to so often that the check was given up";
-      check.report(Finding.of("limit", Outcome.UNVERIFIED, detail));
+      check.report(Finding.of(FindingKind.LIMIT, Outcome.UNVERIFIED, detail));
     }
     return walk.isNetcdf() ? Format.NETCDF4 : Format.HDF5;
   }
@@ -76,7 +77,7 @@ public final class Hdf5Checker {
 
   private static Finding unclosed(Superblock superblock) {
     return Finding.of(
-        "unclosed",
+        FindingKind.UNCLOSED,
         Outcome.INCOMPLETE,
         superblock.swmr()
             ? "the file is marked as open for SWMR writing: its writer is still at work or was"
@@ -87,7 +88,7 @@ public final class Hdf5Checker {
   private static Finding neverFlushed(Hdf5File file) {
     long unreachable = file.size() - file.superblock().base() - file.superblock().size();
     return Finding.of(
-        "never-flushed",
+        FindingKind.NEVER_FLUSHED,
         Outcome.INCOMPLETE,
         "no metadata was ever flushed: the root group was never written, so the "
             + unreachable
@@ -96,7 +97,7 @@ public final class Hdf5Checker {
 
   private static Finding truncated(Hdf5File file) {
     return Finding.of(
-        "truncated",
+        FindingKind.TRUNCATED,
         Outcome.DAMAGED,
         "the file has "
             + file.size()

@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -68,7 +69,7 @@ final class LinkedFiles implements AutoCloseable {
   }
 
   static Defect missing(String detail) {
-    return new Defect(Finding.of("missing-source", Outcome.INCOMPLETE, detail));
+    return new Defect(Finding.of(FindingKind.MISSING_SOURCE, Outcome.INCOMPLETE, detail));
   }
 
   /** Whether a soft link leads nowhere. Damage on the way is reported where the walk meets it. */
@@ -185,7 +186,7 @@ final class LinkedFiles implements AutoCloseable {
       opened = new Opened(path, source, Hdf5File.open(source));
       Superblock superblock = opened.file().superblock();
       if (!superblock.swmr() && !opened.file().reaches(superblock.recordedEnd())) {
-        throw Defect.damaged("truncated", "the file is truncated");
+        throw Defect.damaged(FindingKind.TRUNCATED, "the file is truncated");
       }
     } catch (IOException | Defect e) {
       close(source);
@@ -211,7 +212,7 @@ final class LinkedFiles implements AutoCloseable {
         }
       }
     } catch (InvalidPathException e) {
-      throw Defect.unverified("unreadable", name + " is not a file name in this locale");
+      throw Defect.unverified(FindingKind.UNREADABLE, name + " is not a file name in this locale");
     }
     IOException failure = null;
     for (Path candidate : candidates) {

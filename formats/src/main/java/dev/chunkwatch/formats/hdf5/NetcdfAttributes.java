@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
 import dev.chunkwatch.formats.hdf5.group.Attribute;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -74,7 +75,7 @@ public final class NetcdfAttributes {
   List<Finding> missingDimensions(AddressSet objects) {
     Finding missing =
         Finding.of(
-            "missing-dimension",
+            FindingKind.MISSING_DIMENSION,
             Outcome.INCOMPLETE,
             "one of the variable's dimensions is not in the file, so netCDF cannot open it");
     return dimensions.entrySet().stream()

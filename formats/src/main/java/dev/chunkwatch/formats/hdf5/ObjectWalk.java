@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -84,7 +85,8 @@ final class ObjectWalk {
       lost.forEach(report);
       if (header.has(MessageType.UNKNOWN)) {
         report.accept(
-            Defect.unverified("unsupported-feature", "the header has a message of unknown type"));
+            Defect.unverified(
+                FindingKind.UNSUPPORTED_FEATURE, "the header has a message of unknown type"));
       }
       attributes(path, header, report);
       try {
@@ -100,7 +102,8 @@ final class ObjectWalk {
         } else if (header.has(MessageType.DATATYPE) && path.parent() != null) {
           Datatype.of(file, header);
         } else {
-          throw Defect.damaged("bad-metadata", "the object is no group, dataset or datatype");
+          throw Defect.damaged(
+              FindingKind.BAD_METADATA, "the object is no group, dataset or datatype");
         }
       } catch (Defect e) {
         // A message that went with a lost block is no second defect.
@@ -146,7 +149,7 @@ final class ObjectWalk {
       } else if (link instanceof Link.Soft soft) {
         if (linked.dangles(group.address(), soft.path())) {
           String detail = "the soft link /" + path + " leads to nothing at " + soft.path();
-          check.report(Finding.of("dangling-link", Outcome.INTACT, detail));
+          check.report(Finding.of(FindingKind.DANGLING_LINK, Outcome.INTACT, detail));
         }
       } else if (link instanceof Link.External external) {
         try {
@@ -156,7 +159,7 @@ final class ObjectWalk {
         }
       } else {
         String detail = "/" + path + " is a user-defined link, which only its program can follow";
-        check.report(Finding.of("user-defined-link", Outcome.INTACT, detail));
+        check.report(Finding.of(FindingKind.USER_DEFINED_LINK, Outcome.INTACT, detail));
       }
     }
   }

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.hdf5.dataset.Layout;
 import dev.chunkwatch.formats.hdf5.dataset.StoredChunk;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -80,7 +81,10 @@ final class OverlapCheck {
   private void forEachPiece(Consumer<Piece> visitor) {
     Hdf5File file = check.file().unobserved();
     Finding overlap =
-        Finding.of("overlap", Outcome.DAMAGED, "the data shares bytes with other data or metadata");
+        Finding.of(
+            FindingKind.OVERLAP,
+            Outcome.DAMAGED,
+            "the data shares bytes with other data or metadata");
     for (Owner owner : owners) {
       Dataset dataset;
       try {

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.hdf5.dataset.Layout;
 import dev.chunkwatch.formats.hdf5.dataset.VirtualMapping;
 import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -41,7 +42,8 @@ final class VirtualDatasetCheck {
     for (VirtualMapping mapping : mappings) {
       List<Run> runs = mapping.backs().runs();
       if (!runs.isEmpty() && runs.size() != shape.size()) {
-        throw Defect.damaged("bad-metadata", "a mapping disagrees with the dataset's rank");
+        throw Defect.damaged(
+            FindingKind.BAD_METADATA, "a mapping disagrees with the dataset's rank");
       }
       int axis = runs.stream().map(Run::count).toList().indexOf(Block.UNDEFINED);
       if (axis >= 0 && (isNumbered(mapping.file()) || isNumbered(mapping.dataset().bytes()))) {
@@ -61,7 +63,8 @@ final class VirtualDatasetCheck {
     long start = all.start();
     for (long number = 0; start >= 0 && start < shape.get(axis); number++, start += all.stride()) {
       if (numberedLeft-- == 0) {
-        throw Defect.unverified("limit", "only the first 100,000 numbered sources are looked for");
+        throw Defect.unverified(
+            FindingKind.LIMIT, "only the first 100,000 numbered sources are looked for");
       }
       runs.set(axis, new Run(start, 1, 1, all.block()));
       require(mapping, number, runs);

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.manifest;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -30,7 +31,7 @@ public final class FindingSpool implements Consumer<Finding>, Closeable {
         LineFields.line(
             Integer.toString(ORDER.indexOf(finding.outcome())),
             finding.array() == null ? NONE : LineFields.ofText(finding.array()),
-            LineFields.ofText(finding.kind()),
+            LineFields.ofText(finding.kind().word()),
             HexFormat.of().toHexDigits(count++),
             finding.chunk() == null ? NONE : LineFields.ofPosition(finding.chunk()),
             finding.region() == null ? NONE : LineFields.ofRegion(finding.region()),
@@ -44,7 +45,7 @@ public final class FindingSpool implements Consumer<Finding>, Closeable {
       List<String> fields = LineFields.split(line);
       sink.accept(
           new Finding(
-              LineFields.toText(fields.get(2)),
+              new FindingKind(LineFields.toText(fields.get(2))),
               ORDER.get(Integer.parseInt(fields.get(0))),
               fields.get(1).equals(NONE) ? null : LineFields.toText(fields.get(1)),
               fields.get(4).equals(NONE) ? null : LineFields.toPosition(fields.get(4)),

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.manifest;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,10 +30,14 @@ final class ManifestComparison {
           && (actual == null || expected.identity().compareTo(actual.identity()) < 0)) {
         differs(
             expected.finding(
-                "missing-chunk", Outcome.INCOMPLETE, "is in the manifest, but was not found"));
+                FindingKind.MISSING_CHUNK,
+                Outcome.INCOMPLETE,
+                "is in the manifest, but was not found"));
         expected = next(recorded);
       } else if (actual != null) {
-        differs(actual.finding("content-mismatch", Outcome.DAMAGED, "is not in the manifest"));
+        differs(
+            actual.finding(
+                FindingKind.CONTENT_MISMATCH, Outcome.DAMAGED, "is not in the manifest"));
         actual = next(found);
       }
     }
@@ -44,7 +49,9 @@ final class ManifestComparison {
         || actual.digest().equals(ManifestEntry.UNREAD)) {
       findings.accept(
           actual.finding(
-              "not-compared", Outcome.UNVERIFIED, "could not be read, now or for the manifest"));
+              FindingKind.NOT_COMPARED,
+              Outcome.UNVERIFIED,
+              "could not be read, now or for the manifest"));
     } else if (expected.digest().equals(actual.digest())
         && expected.length().equals(actual.length())) {
       bytesMatched +=
@@ -60,7 +67,7 @@ final class ManifestComparison {
     String how =
         "%s bytes with CRC32C %s, not %s with %s"
             .formatted(actual.length(), actual.digest(), expected.length(), expected.digest());
-    return actual.finding("content-mismatch", Outcome.DAMAGED, predicate + ": " + how);
+    return actual.finding(FindingKind.CONTENT_MISMATCH, Outcome.DAMAGED, predicate + ": " + how);
   }
 
   private void differs(Finding finding) {

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.manifest;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -80,7 +81,7 @@ record ManifestEntry(
   }
 
   /** A finding about this entry; {@code predicate} ends the sentence. */
-  Finding finding(String kind, Outcome outcome, String predicate) {
+  Finding finding(FindingKind kind, Outcome outcome, String predicate) {
     if (!type.equals(CHUNK)) {
       String subject = type.equals(FILE) ? "the file" : LineFields.toText(key);
       return Finding.of(kind, outcome, subject + " " + predicate);

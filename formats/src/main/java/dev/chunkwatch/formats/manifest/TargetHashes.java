@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.FileSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -99,7 +100,9 @@ public final class TargetHashes implements ChunkListener, Closeable {
       } else if (expectation != null) {
         findings.accept(
             Finding.of(
-                "not-in-manifest", Outcome.UNVERIFIED, "the manifest does not list this target"));
+                FindingKind.NOT_IN_MANIFEST,
+                Outcome.UNVERIFIED,
+                "the manifest does not list this target"));
       }
       while (found.next() != null) {
         // Whatever no comparison has drawn is still to be recorded.

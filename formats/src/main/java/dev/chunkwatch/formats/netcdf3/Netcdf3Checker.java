@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -57,7 +58,10 @@ public final class Netcdf3Checker {
       inspection.report(e.finding());
     } catch (ArithmeticException e) {
       inspection.report(
-          Finding.of("bad-metadata", Outcome.DAMAGED, "the header declares more than 2^63 bytes"));
+          Finding.of(
+              FindingKind.BAD_METADATA,
+              Outcome.DAMAGED,
+              "the header declares more than 2^63 bytes"));
     }
     return Format.NETCDF3;
   }
@@ -128,10 +132,10 @@ public final class Netcdf3Checker {
               + counted
               + " records, but the file holds data for "
               + wholeRecords(first, recordBytes);
-      inspection.report(Finding.of("uncounted-records", Outcome.INCOMPLETE, detail));
+      inspection.report(Finding.of(FindingKind.UNCOUNTED_RECORDS, Outcome.INCOMPLETE, detail));
     } else {
       String detail = extra + " bytes follow the last record, and hold no whole record";
-      inspection.report(Finding.of("trailing-bytes", Outcome.INTACT, detail));
+      inspection.report(Finding.of(FindingKind.TRAILING_BYTES, Outcome.INTACT, detail));
     }
   }
 
@@ -183,10 +187,10 @@ public final class Netcdf3Checker {
     // PnetCDF does not fill, so its files end where its writers stopped.
     if (inspection.wasFinishedAt(source.size())) {
       Finding unwritten =
-          Finding.of(Finding.ABSENT, Outcome.INTACT, end + " were not written in full");
+          Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, end + " were not written in full");
       inspection.absent(unwritten.inArray(variable.name()).covering(lost));
     } else {
-      Finding cut = Finding.of("truncated", Outcome.DAMAGED, end + " are lost");
+      Finding cut = Finding.of(FindingKind.TRUNCATED, Outcome.DAMAGED, end + " are lost");
       inspection.report(cut.inArray(variable.name()).covering(lost));
     }
   }

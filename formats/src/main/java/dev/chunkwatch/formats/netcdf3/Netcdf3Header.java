@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -47,7 +48,8 @@ public record Netcdf3Header(
       if (variable.begin() < next) {
         String detail =
             "its values start at byte " + variable.begin() + ", within what comes before";
-        throw new Defect(Finding.of("overlap", Outcome.DAMAGED, detail).inArray(variable.name()));
+        throw new Defect(
+            Finding.of(FindingKind.OVERLAP, Outcome.DAMAGED, detail).inArray(variable.name()));
       }
       next = Math.addExact(variable.begin(), padded(variable.bytes()));
     }

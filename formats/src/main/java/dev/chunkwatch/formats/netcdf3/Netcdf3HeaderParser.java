@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -155,7 +156,7 @@ final class Netcdf3HeaderParser {
       // Old writers used other encodings, so this need not be damage.
       findings.accept(
           Finding.of(
-              "bad-name",
+              FindingKind.BAD_NAME,
               Outcome.UNVERIFIED,
               "the name \"" + text + "\" is not UTF-8, which some readers refuse"));
     }
@@ -201,11 +202,12 @@ final class Netcdf3HeaderParser {
   private void require(long length) throws Defect {
     if (length > source.size() - position) {
       throw Defect.damaged(
-          "truncated", "the file ends at byte " + source.size() + ", within its header");
+          FindingKind.TRUNCATED, "the file ends at byte " + source.size() + ", within its header");
     }
   }
 
   private Defect invalid(String what) {
-    return Defect.damaged("bad-metadata", "before byte " + position + " the header has " + what);
+    return Defect.damaged(
+        FindingKind.BAD_METADATA, "before byte " + position + " the header has " + what);
   }
 }

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.hdf5.Hdf5Checker;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.zarr.ZarrChecker;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -73,21 +74,23 @@ public final class FormatPlugins {
 
   private static Finding unrecognised(Path file, ByteSource source) throws IOException {
     if (source.size() == 0) {
-      return Finding.of("empty-file", Outcome.INCOMPLETE, "the file is empty");
+      return Finding.of(FindingKind.EMPTY_FILE, Outcome.INCOMPLETE, "the file is empty");
     }
     byte[] bytes = new byte[(int) Math.min(HEAD, source.size())];
     source.read(0, ByteBuffer.wrap(bytes));
     String head = new String(bytes, StandardCharsets.ISO_8859_1);
     if (isNamedLikeTarget(file)) {
       if (SIGNATURES.stream().anyMatch(signature -> signature.startsWith(head))) {
-        return Finding.of("truncated", Outcome.DAMAGED, "the file ends within its signature");
+        return Finding.of(
+            FindingKind.TRUNCATED, Outcome.DAMAGED, "the file ends within its signature");
       }
       if (head.chars().allMatch(value -> value == 0)) {
-        return Finding.of("zeroed", Outcome.DAMAGED, "the file has zeros where its header belongs");
+        return Finding.of(
+            FindingKind.ZEROED, Outcome.DAMAGED, "the file has zeros where its header belongs");
       }
     }
     return Finding.of(
-        "unknown-format",
+        FindingKind.UNKNOWN_FORMAT,
         Outcome.UNVERIFIED,
         "the file is not HDF5, NetCDF or a zipped Zarr store");
   }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.salvage;
 
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,7 @@ public record SalvageReport(
   public record Part(long chunks, List<List<Range>> regions, long regionsLeftOut) {}
 
   /** A region of a Zarr array, and the kind of finding that names it. */
-  public record Slice(String array, List<Range> region, String kind) {}
+  public record Slice(String array, List<Range> region, FindingKind kind) {}
 
   public static SalvageReport nothing(Path path, Format format, String why) {
     return new SalvageReport(path, format, List.of(), List.of(), List.of(), 0, 0, List.of(), why);

@@ -43,7 +43,8 @@ public final class SalvageReportJson {
     }
     ArrayNode rewrite = json.putArray("rewrite");
     for (SalvageReport.Slice slice : report.rewrite()) {
-      ObjectNode entry = rewrite.addObject().put("array", slice.array()).put("kind", slice.kind());
+      ObjectNode entry =
+          rewrite.addObject().put("array", slice.array()).put("kind", slice.kind().word());
       box(entry.putArray("region"), slice.region());
     }
     json.putObject("unplaced")

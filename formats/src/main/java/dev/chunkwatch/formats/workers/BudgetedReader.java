@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.ScratchBuffers;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -61,7 +62,7 @@ final class BudgetedReader implements ChunkReader {
     try {
       return decode(offset, (int) length, check, working);
     } catch (Defect e) {
-      if (!e.finding().kind().equals(ChunkCheck.TOO_LARGE) || working == spare) {
+      if (!e.finding().kind().equals(FindingKind.TOO_LARGE) || working == spare) {
         throw e;
       }
       return decode(offset, (int) length, check, spare);
@@ -76,7 +77,7 @@ final class BudgetedReader implements ChunkReader {
       read(offset, stored);
       return check.check(stored.flip(), allowance);
     } catch (OutOfMemoryError e) {
-      throw Defect.unverified(ChunkCheck.TOO_LARGE, "the heap has no room to decode the chunk");
+      throw Defect.unverified(FindingKind.TOO_LARGE, "the heap has no room to decode the chunk");
     } finally {
       budget.free(length + allowance);
     }
@@ -115,7 +116,7 @@ final class BudgetedReader implements ChunkReader {
 
   private Defect tooLarge(double needed) {
     return Defect.unverified(
-        ChunkCheck.TOO_LARGE,
+        FindingKind.TOO_LARGE,
         "decoding the chunk needs "
             + (long) Math.ceil(needed / (1 << 20))
             + " MiB of memory and "

@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.SourceOpener;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -33,7 +34,8 @@ public sealed interface ChunkJob {
       long size = file.size();
       if (chunk.offset() < 0 || chunk.length() < 0 || chunk.length() > size - chunk.offset()) {
         throw Defect.damaged(
-            "truncated", "the file ends at byte " + size + ", before the end of this data");
+            FindingKind.TRUNCATED,
+            "the file ends at byte " + size + ", before the end of this data");
       }
     }
   }

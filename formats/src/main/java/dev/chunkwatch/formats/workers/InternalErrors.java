@@ -1,9 +1,9 @@
 package dev.chunkwatch.formats.workers;
 
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.WorkingFolders;
+import dev.chunkwatch.schemas.FindingKind;
 
 /** Our own failures, which say nothing about the data and must not end the other checks. */
 public final class InternalErrors {
@@ -11,18 +11,20 @@ public final class InternalErrors {
 
   public static Finding finding(Throwable fault) {
     if (fault instanceof OutOfMemoryError) {
-      return Finding.of(ChunkCheck.TOO_LARGE, Outcome.UNVERIFIED, "the check ran out of memory");
+      return Finding.of(FindingKind.TOO_LARGE, Outcome.UNVERIFIED, "the check ran out of memory");
     }
     if (fault instanceof LinkageError) {
       String why =
           WorkingFolders.temporaryFolderTrouble()
               .orElse(fault + " (is the temporary folder mounted noexec?)");
       return Finding.of(
-          Finding.CODEC_UNAVAILABLE,
+          FindingKind.CODEC_UNAVAILABLE,
           Outcome.UNVERIFIED,
           "a decompressor does not load here: " + why);
     }
     return Finding.of(
-        "internal-error", Outcome.UNVERIFIED, "the check failed, which is a bug: " + fault);
+        FindingKind.INTERNAL_ERROR,
+        Outcome.UNVERIFIED,
+        "the check failed, which is a bug: " + fault);
   }
 }

@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -51,18 +52,22 @@ final class ArrayWalk {
     }
     report(
         outside,
-        "outside-shape",
+        FindingKind.OUTSIDE_SHAPE,
         Outcome.INTACT,
         "beyond the array's shape, where no reader looks");
     report(
         misnamed,
-        "misnamed-chunk",
+        FindingKind.MISNAMED_CHUNK,
         Outcome.UNVERIFIED,
         "named like a chunk, but not by this array's key encoding");
     String left = "left by a write that did not finish";
-    report(replacements, "temporary-file", Outcome.INTACT, left);
+    report(replacements, FindingKind.TEMPORARY_FILE, Outcome.INTACT, left);
     // With every chunk in place, a later write has made up for it.
-    report(temporary, "temporary-file", anyAbsent ? Outcome.INCOMPLETE : Outcome.INTACT, left);
+    report(
+        temporary,
+        FindingKind.TEMPORARY_FILE,
+        anyAbsent ? Outcome.INCOMPLETE : Outcome.INTACT,
+        left);
   }
 
   /** {@code base} is the index of the first chunk under the folder. */
@@ -146,7 +151,7 @@ final class ArrayWalk {
                 ? "1 chunk is not stored and reads"
                 : box.chunks() + " chunks are not stored and read";
         inspection.absent(
-            Finding.of(Finding.ABSENT, Outcome.INTACT, chunks + " as the fill value")
+            Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, chunks + " as the fill value")
                 .inArray(array.path())
                 .atChunk(box.first())
                 .covering(box.region()));
@@ -155,7 +160,7 @@ final class ArrayWalk {
     nextIndex = index + count;
   }
 
-  private void report(StrayFiles strays, String kind, Outcome outcome, String what) {
+  private void report(StrayFiles strays, FindingKind kind, Outcome outcome, String what) {
     if (strays.count > 0) {
       String names =
           strays.first + (strays.count == 1 ? " is " : " and " + (strays.count - 1) + " more are ");

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
@@ -81,7 +82,7 @@ final class ConsolidatedMetadata {
     ConsolidatedMetadata copy = new ConsolidatedMetadata(root, MetadataDocuments.CONSOLIDATED);
     JsonNode documents = copy.entries(document);
     if (document.path("zarr_consolidated_format").asInt() != 1) {
-      throw Defect.unverified("unsupported-feature", copy.key + " is not of format 1");
+      throw Defect.unverified(FindingKind.UNSUPPORTED_FEATURE, copy.key + " is not of format 1");
     }
     for (Map.Entry<String, JsonNode> entry : documents.properties()) {
       String key = entry.getKey();
@@ -106,7 +107,7 @@ final class ConsolidatedMetadata {
     ConsolidatedMetadata copy = new ConsolidatedMetadata(root, MetadataDocuments.V3);
     if (!inline.path("kind").asText().equals("inline")) {
       throw Defect.unverified(
-          "unsupported-feature",
+          FindingKind.UNSUPPORTED_FEATURE,
           "the consolidated metadata in " + copy.key + " is of an unknown kind");
     }
     copy.addAll("", copy.entries(inline));
@@ -166,6 +167,7 @@ final class ConsolidatedMetadata {
 
   private Finding stale(String path, String what) {
     String detail = "the consolidated metadata in " + key + " " + what;
-    return MetadataDocuments.at(path, Finding.of("stale-consolidated", Outcome.INCOMPLETE, detail));
+    return MetadataDocuments.at(
+        path, Finding.of(FindingKind.STALE_CONSOLIDATED, Outcome.INCOMPLETE, detail));
   }
 }

@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,7 +50,8 @@ final class CoordinateCheck {
                 + ", but that coordinate has "
                 + expected;
         inspection.report(
-            Finding.of("out-of-step", Outcome.INCOMPLETE, detail).inArray(dimension.array()));
+            Finding.of(FindingKind.OUT_OF_STEP, Outcome.INCOMPLETE, detail)
+                .inArray(dimension.array()));
       }
     }
   }

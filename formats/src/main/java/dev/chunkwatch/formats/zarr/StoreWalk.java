@@ -12,6 +12,7 @@ import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -46,14 +47,15 @@ final class StoreWalk {
     walk.visit(root, "", 0, new CoordinateCheck());
     if (walk.format == Format.UNKNOWN) {
       inspection.report(
-          Finding.of("unknown-format", Outcome.UNVERIFIED, "no Zarr metadata was found"));
+          Finding.of(FindingKind.UNKNOWN_FORMAT, Outcome.UNVERIFIED, "no Zarr metadata was found"));
     }
     return walk.format;
   }
 
   private void visit(Location.Folder folder, String path, int depth, CoordinateCheck siblings) {
     if (!visited.add(folder.identity())) {
-      report(path, Finding.of("link", Outcome.INTACT, "it is checked under another name"));
+      report(
+          path, Finding.of(FindingKind.LINK, Outcome.INTACT, "it is checked under another name"));
       consolidated.forEach(copy -> copy.skip(path));
       return;
     }
@@ -127,7 +129,7 @@ final class StoreWalk {
       report(
           path,
           Finding.of(
-              "missing-metadata",
+              FindingKind.MISSING_METADATA,
               Outcome.INCOMPLETE,
               "its folder holds " + what + " but no array or group metadata"));
     }
@@ -163,7 +165,7 @@ final class StoreWalk {
       report(
           path,
           Finding.of(
-              "limit",
+              FindingKind.LIMIT,
               Outcome.UNVERIFIED,
               "groups are followed " + MAX_DEPTH + " levels down and no further"));
       return;
@@ -187,7 +189,7 @@ final class StoreWalk {
           report(
               path,
               Finding.of(
-                  "temporary-file",
+                  FindingKind.TEMPORARY_FILE,
                   Outcome.INTACT,
                   key + " is left by a write that did not finish"));
         }

@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.zarr.codec.CodecPipeline;
 import dev.chunkwatch.formats.zarr.codec.CodecPipelineBuilder;
 import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
 import dev.chunkwatch.formats.zarr.metadata.Regions;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -90,7 +91,7 @@ final class ZarrArray {
           stored,
           finding -> {
             List<Finding.Range> elements = Regions.within(region, finding.region());
-            boolean absent = finding.kind().equals(Finding.ABSENT);
+            boolean absent = finding.kind().equals(FindingKind.ABSENT_CHUNKS);
             // The last shard of a dimension has room for inner chunks that the array has not.
             if (absent && Regions.isEmpty(elements)) {
               return;

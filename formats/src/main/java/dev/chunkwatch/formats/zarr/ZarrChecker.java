@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.storage.LocalFolder;
 import dev.chunkwatch.formats.storage.LocalStorage;
 import dev.chunkwatch.formats.storage.ZipFolder;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -55,10 +56,13 @@ public final class ZarrChecker {
       inspection.report(
           isNamedLikeStore(folder)
               ? Finding.of(
-                  "missing-metadata",
+                  FindingKind.MISSING_METADATA,
                   Outcome.INCOMPLETE,
                   "the store has no array or group metadata")
-              : Finding.of("unknown-format", Outcome.UNVERIFIED, "the folder is not a Zarr store"));
+              : Finding.of(
+                  FindingKind.UNKNOWN_FORMAT,
+                  Outcome.UNVERIFIED,
+                  "the folder is not a Zarr store"));
       return Format.UNKNOWN;
     }
     return StoreWalk.walk(new LocalFolder(folder, roots), inspection);
@@ -79,8 +83,8 @@ public final class ZarrChecker {
       String detail = "the zip file's directory cannot be read: " + ReadFailures.reason(e);
       inspection.report(
           UNSUPPORTED_ZIP.matcher(detail).find()
-              ? Finding.of("unsupported-feature", Outcome.UNVERIFIED, detail)
-              : Finding.of("bad-zip", Outcome.DAMAGED, detail));
+              ? Finding.of(FindingKind.UNSUPPORTED_FEATURE, Outcome.UNVERIFIED, detail)
+              : Finding.of(FindingKind.BAD_ZIP, Outcome.DAMAGED, detail));
       return formatNamedIn(source);
     }
     inspection.closeAtEnd(zip);

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -68,7 +69,7 @@ public final class ZarrKeyChecker {
     }
     if (entry == null) {
       inspection.absent(
-          Finding.of(Finding.ABSENT, Outcome.INTACT, "nothing is stored under " + key));
+          Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "nothing is stored under " + key));
     } else if (array != null && entry instanceof Location.File file) {
       List<Long> position = position(array, key, names.subList(arrayDepth, names.size()));
       array.reportDoubts(inspection);
@@ -120,6 +121,6 @@ public final class ZarrKeyChecker {
   }
 
   private static Defect noChunk(String key) {
-    return Defect.unverified("no-chunk", key + " is not the key of a chunk of any array");
+    return Defect.unverified(FindingKind.NO_CHUNK, key + " is not the key of a chunk of any array");
   }
 }

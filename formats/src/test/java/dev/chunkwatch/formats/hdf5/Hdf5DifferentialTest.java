@@ -7,6 +7,7 @@ import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -74,7 +75,10 @@ class Hdf5DifferentialTest {
             .map(finding -> finding.array() + finding.chunk())
             .toList();
 
-    softly.assertThat(findings).as(story).noneMatch(f -> f.kind().equals("internal-error"));
+    softly
+        .assertThat(findings)
+        .as(story)
+        .noneMatch(f -> f.kind().equals(FindingKind.INTERNAL_ERROR));
     if (!damaged.errors().isEmpty()) {
       softly.assertThat(report.outcome()).as(story).isNotEqualTo(Outcome.INTACT);
     }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.VerifyReport;
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -132,7 +132,9 @@ class OddFilesTest {
   void aVastDatasetWithOneChunkTakesFourRanges() {
     VerifyReport report = verify("vast.h5");
     assertThat(report.chunks()).isEqualTo(1);
-    assertThat(report.findings()).hasSize(4).allMatch(f -> f.kind().equals("absent-chunks"));
+    assertThat(report.findings())
+        .hasSize(4)
+        .allMatch(f -> f.kind().equals(FindingKind.ABSENT_CHUNKS));
   }
 
   @Test
@@ -146,7 +148,9 @@ class OddFilesTest {
   void aNetcdfFileThatHasLostADimensionIsIncomplete() {
     VerifyReport report = verify("no_dimension.nc");
     assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
-    assertThat(report.findings()).extracting(Finding::kind).containsExactly("missing-dimension");
+    assertThat(report.findings())
+        .extracting(finding -> finding.kind().word())
+        .containsExactly("missing-dimension");
   }
 
   @Test

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.formats.VerifyReport;
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.testing.Command;
@@ -116,7 +115,7 @@ class UnfinishedFilesTest {
           }
         };
     assertThat(DirectInspection.check(tearing))
-        .extracting(Finding::kind)
+        .extracting(finding -> finding.kind().word())
         .containsExactly("unclosed");
     assertThat(torn).hasSizeGreaterThan(5);
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,13 +30,14 @@ class SortedLinesTest {
 
   @Test
   void findingsComeBackWholeAndWorstFirst() throws IOException {
-    Finding note = Finding.of("absent-chunks", Outcome.INTACT, "a\tb\nc é %41 !").inArray("");
+    Finding note =
+        Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "a\tb\nc é %41 !").inArray("");
     Finding damage =
-        Finding.of("undecodable", Outcome.DAMAGED, "")
+        Finding.of(FindingKind.UNDECODABLE, Outcome.DAMAGED, "")
             .inArray("!")
             .atChunk(List.of(3L, 0L))
             .covering(List.of(new Finding.Range(1, 2), new Finding.Range(0, Long.MAX_VALUE)));
-    Finding whole = Finding.of("unclosed", Outcome.INCOMPLETE, "open");
+    Finding whole = Finding.of(FindingKind.UNCLOSED, Outcome.INCOMPLETE, "open");
     List<Finding> back = new ArrayList<>();
 
     try (FindingSpool spool = new FindingSpool()) {

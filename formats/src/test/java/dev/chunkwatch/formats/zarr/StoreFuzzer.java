@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SourceOpener;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -95,7 +96,7 @@ public final class StoreFuzzer {
     public boolean decode(long offset, long length, ChunkCheck check) throws Defect {
       skim(offset, length);
       if (check.workingBytes() > MEMORY) {
-        throw Defect.unverified(ChunkCheck.TOO_LARGE, "too large");
+        throw Defect.unverified(FindingKind.TOO_LARGE, "too large");
       }
       return check.check(ByteBuffer.wrap(bytes, (int) offset, (int) length), MEMORY);
     }

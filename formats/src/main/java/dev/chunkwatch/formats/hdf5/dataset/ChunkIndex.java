@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.hdf5.structure.BTree1;
 import dev.chunkwatch.formats.hdf5.structure.BTree2;
 import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -85,7 +86,8 @@ public final class ChunkIndex {
         return;
       }
       if ((address < 0 || address > file.size()) && ++pastTheEnd > MAX_PAST_THE_END) {
-        throw Defect.damaged("truncated", "the dataset's chunks run past the end of the file");
+        throw Defect.damaged(
+            FindingKind.TRUNCATED, "the dataset's chunks run past the end of the file");
       }
       visitor.accept(new StoredChunk(position, address, layout.bytes(), 0));
     }
@@ -98,7 +100,8 @@ public final class ChunkIndex {
       int axis = axes.get(i);
       long maximum = space.maxShape().get(axis);
       if (maximum <= 0) {
-        throw Defect.damaged("bad-metadata", "the chunk index does not suit the dataset's shape");
+        throw Defect.damaged(
+            FindingKind.BAD_METADATA, "the chunk index does not suit the dataset's shape");
       }
       long count = (maximum - 1) / layout.shape().get(axis) + 1;
       position[axis] = index % count;

@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.hdf5.dataset.Datatype.Member;
 import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -31,7 +32,7 @@ public final class DatatypeParser {
 
   private Datatype next() throws Defect {
     if (++depth > MAX_DEPTH) {
-      throw Defect.unverified("limit", "a datatype is nested more than 64 deep");
+      throw Defect.unverified(FindingKind.LIMIT, "a datatype is nested more than 64 deep");
     }
     int first = in.u8();
     int version = first >> 4;
@@ -70,7 +71,8 @@ public final class DatatypeParser {
     if (size > 16 && offset + precision < 4 * size) {
       // Legal, but far more often a changed byte, and so refused by HDF5 unless it is told not to.
       throw Defect.unverified(
-          "unsupported-feature", "a number type of " + size + " bytes leaves most of them unused");
+          FindingKind.UNSUPPORTED_FEATURE,
+          "a number type of " + size + " bytes leaves most of them unused");
     }
   }
 
@@ -95,7 +97,8 @@ public final class DatatypeParser {
     if (Block.log2(in.u32()) > exponentEnd - exponent) {
       // Narrowing a type's exponent keeps its bias, but a changed byte looks the same.
       throw Defect.unverified(
-          "unsupported-feature", "a floating-point type has a bias far beyond its exponent");
+          FindingKind.UNSUPPORTED_FEATURE,
+          "a floating-point type has a bias far beyond its exponent");
     }
     return plain(size);
   }

@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
@@ -101,7 +102,7 @@ public final class HeapReferences {
         find(data, at);
       } catch (Defect e) {
         String detail = "a region reference leads to nothing: " + e.getMessage();
-        lostRegion = new Defect(Finding.of("missing-region", Outcome.INCOMPLETE, detail));
+        lostRegion = new Defect(Finding.of(FindingKind.MISSING_REGION, Outcome.INCOMPLETE, detail));
       }
     }
 
@@ -113,7 +114,8 @@ public final class HeapReferences {
       }
       if (entry.size() != length * base.size()) {
         throw Defect.damaged(
-            "wrong-size", "a variable-length value differs in size from its global heap object");
+            FindingKind.WRONG_SIZE,
+            "a variable-length value differs in size from its global heap object");
       }
       if (base.usesHeap() && !walked.contains(entry.address())) {
         Datatype packed = packed(base);

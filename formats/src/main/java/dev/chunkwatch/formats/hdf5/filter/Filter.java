@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 
 /**
@@ -26,7 +27,8 @@ public record Filter(int id, String name, List<Long> parameters) {
   public Defect unsupported() {
     // Plugins append an address to their name.
     String known = name.isEmpty() ? "" : " (" + name.replaceFirst("(?s)[;\\p{Cntrl}].*", "") + ")";
-    return Defect.unverified("unsupported-codec", "filter " + id + known + " cannot be decoded");
+    return Defect.unverified(
+        FindingKind.UNSUPPORTED_CODEC, "filter " + id + known + " cannot be decoded");
   }
 
   /** HDF5 refuses to read with parameters that it would not have written, needed or not. */
@@ -49,7 +51,7 @@ public record Filter(int id, String name, List<Long> parameters) {
 
   void require(boolean parametersAreSound) throws Defect {
     if (!parametersAreSound) {
-      throw Defect.damaged("bad-metadata", "filter " + id + " has impossible parameters");
+      throw Defect.damaged(FindingKind.BAD_METADATA, "filter " + id + " has impossible parameters");
     }
   }
 }

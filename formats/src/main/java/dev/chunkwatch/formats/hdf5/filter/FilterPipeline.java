@@ -2,10 +2,9 @@ package dev.chunkwatch.formats.hdf5.filter;
 
 import static dev.chunkwatch.formats.codec.ScratchBuffers.MAX_ARRAY_LENGTH;
 
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Decoded;
-import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -80,7 +79,7 @@ public final class FilterPipeline {
     }
     if (length != size) {
       throw Defect.damaged(
-          Decompressor.WRONG_SIZE,
+          FindingKind.WRONG_SIZE,
           "the chunk decodes to " + length + " bytes where " + size + " are expected");
     }
     return new Decoded(bytes, vouched);
@@ -99,7 +98,7 @@ public final class FilterPipeline {
   /** The most bytes that filter {@code index} can have been given. */
   private int limit(int index, int mask) throws Defect {
     if (size > MAX_ARRAY_LENGTH) {
-      throw Defect.unverified(ChunkCheck.TOO_LARGE, "chunks of 2 GiB or more are not decoded");
+      throw Defect.unverified(FindingKind.TOO_LARGE, "chunks of 2 GiB or more are not decoded");
     }
     long limit = size;
     for (int i = 0; i < index && limit < MAX_ARRAY_LENGTH; i++) {

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.DecodeErrors;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Fletcher32;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -20,7 +21,8 @@ final class Fletcher32Filter {
     // Before 1.6.3, little-endian machines swapped the bytes of each half.
     int swapped = ((sum & 0x00ff00ff) << 8) | ((sum >>> 8) & 0x00ff00ff);
     if (stored != sum && stored != swapped) {
-      throw Defect.damaged("checksum-mismatch", "the chunk fails its Fletcher32 checksum");
+      throw Defect.damaged(
+          FindingKind.CHECKSUM_MISMATCH, "the chunk fails its Fletcher32 checksum");
     }
     // Zeros sum to zero, so a chunk that was wiped passes too.
     return new Decoded(in.slice(in.position(), size), stored != 0);

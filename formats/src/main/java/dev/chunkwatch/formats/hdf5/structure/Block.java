@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Lookup3;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.stream.IntStream;
@@ -185,7 +186,7 @@ public final class Block {
   }
 
   public Defect checksumMismatch() {
-    return Defect.damaged("checksum-mismatch", origin + " fails its checksum");
+    return Defect.damaged(FindingKind.CHECKSUM_MISMATCH, origin + " fails its checksum");
   }
 
   /** Multiplies two stored sizes. */
@@ -201,7 +202,7 @@ public final class Block {
   }
 
   public Defect bad(String problem) {
-    return Defect.damaged("bad-metadata", origin + " " + problem);
+    return Defect.damaged(FindingKind.BAD_METADATA, origin + " " + problem);
   }
 
   public static int log2(long value) {

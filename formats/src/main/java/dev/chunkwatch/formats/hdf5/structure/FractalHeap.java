@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Lookup3;
 import dev.chunkwatch.formats.hdf5.filter.Filter;
 import dev.chunkwatch.formats.hdf5.filter.FilterPipeline;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -218,7 +219,7 @@ public final class FractalHeap {
   private byte[] unfiltered(Stored stored) throws Defect {
     Block in = file.peek(stored.address(), stored.storedSize(), DIRECT);
     if (stored.size() > Hdf5File.MAX_STRUCTURE_BYTES) {
-      throw Defect.unverified("limit", "a filtered heap block is larger than 32 MiB");
+      throw Defect.unverified(FindingKind.LIMIT, "a filtered heap block is larger than 32 MiB");
     }
     ByteBuffer data =
         new FilterPipeline(filters, stored.size()).decode(in.rest(), stored.mask()).bytes();

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -115,7 +116,7 @@ public final class Hdf5File {
     long position = address + superblock.base();
     long end = position + length;
     if (address == Block.UNDEFINED) {
-      throw Defect.damaged("bad-metadata", "the " + what + " has no address");
+      throw Defect.damaged(FindingKind.BAD_METADATA, "the " + what + " has no address");
     }
     // The recorded end of an open file is stale.
     long limit = superblock.unclosed() ? Long.MAX_VALUE : superblock.recordedEnd();
@@ -124,10 +125,12 @@ public final class Hdf5File {
         || position < 0
         || end < 0
         || Long.compareUnsigned(end, limit) > 0) {
-      throw Defect.damaged("outside-file", origin(what, address) + " lies outside the file");
+      throw Defect.damaged(
+          FindingKind.OUTSIDE_FILE, origin(what, address) + " lies outside the file");
     }
     if (!reaches(end)) {
-      throw Defect.damaged("truncated", origin(what, address) + " runs past the end of the file");
+      throw Defect.damaged(
+          FindingKind.TRUNCATED, origin(what, address) + " runs past the end of the file");
     }
     return position;
   }
@@ -137,7 +140,7 @@ public final class Hdf5File {
     try {
       return peek(address, 16, "structure").isBlank();
     } catch (Defect e) {
-      return e.finding().kind().equals("truncated");
+      return e.finding().kind().equals(FindingKind.TRUNCATED);
     }
   }
 
@@ -177,11 +180,13 @@ public final class Hdf5File {
     long position = locate(address, length, what);
     if (length > MAX_STRUCTURE_BYTES) {
       throw Defect.unverified(
-          "limit", origin(what, address) + " is larger than the 32 MiB that are read at once");
+          FindingKind.LIMIT,
+          origin(what, address) + " is larger than the 32 MiB that are read at once");
     }
     // Lookups and heaps come back to the same bytes, but in a sound file never this often.
     if ((bytesRead.addAndGet(length) - FREE_BYTES) / MAX_READS_PER_BYTE > size()) {
-      throw Defect.unverified("limit", "the same metadata is referred to too often to be read");
+      throw Defect.unverified(
+          FindingKind.LIMIT, "the same metadata is referred to too often to be read");
     }
     byte[] bytes = new byte[(int) length];
     try {

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -36,7 +37,7 @@ public record ObjectHeader(long address, List<HeaderMessage> messages) {
         continue;
       }
       if (bytes > Hdf5File.MAX_STRUCTURE_BYTES) {
-        throw Defect.unverified("limit", "an object header is larger than 32 MiB");
+        throw Defect.unverified(FindingKind.LIMIT, "an object header is larger than 32 MiB");
       }
       try {
         Block in = messages.get(i).body(file);
@@ -143,7 +144,7 @@ public record ObjectHeader(long address, List<HeaderMessage> messages) {
       message.validate();
       count.add(type == MessageType.NIL && size == 0);
       if (into.size() == MAX_MESSAGES) {
-        throw Defect.unverified("limit", "an object header holds over 262,144 messages");
+        throw Defect.unverified(FindingKind.LIMIT, "an object header holds over 262,144 messages");
       }
       if (type != MessageType.NIL) {
         into.add(message);

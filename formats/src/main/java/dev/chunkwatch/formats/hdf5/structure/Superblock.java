@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -52,7 +53,7 @@ public record Superblock(
   public static Superblock read(ByteSource source) throws IOException, Defect {
     long base = locate(source);
     if (base < 0) {
-      throw Defect.damaged("bad-metadata", "the file has no HDF5 signature");
+      throw Defect.damaged(FindingKind.BAD_METADATA, "the file has no HDF5 signature");
     }
     for (int attempt = 1; ; attempt++) {
       try {
@@ -128,7 +129,8 @@ public record Superblock(
   private static int fieldWidth(Block in) throws Defect {
     int width = in.u8();
     if (width == 16 || width == 32) {
-      throw Defect.unverified("limit", "addresses or sizes of " + width + " bytes are not read");
+      throw Defect.unverified(
+          FindingKind.LIMIT, "addresses or sizes of " + width + " bytes are not read");
     }
     in.require(width == 2 || width == 4 || width == 8, "gives addresses an impossible width");
     return width;
@@ -136,7 +138,7 @@ public record Superblock(
 
   private static void requireBytes(Block in, int size) throws Defect {
     if (in.position() + in.remaining() < size) {
-      throw Defect.damaged("truncated", "the file ends inside its superblock");
+      throw Defect.damaged(FindingKind.TRUNCATED, "the file ends inside its superblock");
     }
   }
 }

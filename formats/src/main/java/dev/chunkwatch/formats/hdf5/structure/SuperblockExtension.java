@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.function.Consumer;
 
 /** What holds for a whole file besides its superblock (II.B and II.C). */
@@ -17,7 +18,7 @@ public final class SuperblockExtension {
     if (superblock.driver() != Block.UNDEFINED) {
       if (file.size() == superblock.base() + superblock.size()) {
         throw Defect.unverified(
-            "unsupported-feature",
+            FindingKind.UNSUPPORTED_FEATURE,
             "the file is only a superblock that refers to a driver, like the stub of the subfiling"
                 + " driver, whose other files are not read");
       }
@@ -40,7 +41,7 @@ public final class SuperblockExtension {
     }
     if (header.has(MessageType.CACHE_IMAGE)) {
       throw Defect.unverified(
-          "unsupported-feature",
+          FindingKind.UNSUPPORTED_FEATURE,
           "the file keeps its metadata in a cache image, which is not read; h5clear -m on a copy"
               + " removes it");
     }
@@ -52,7 +53,8 @@ public final class SuperblockExtension {
           case FILE_SPACE_INFO -> FreeSpace.readManagers(file, message);
           case UNKNOWN ->
               throw Defect.unverified(
-                  "unsupported-feature", "the superblock extension has a message of unknown type");
+                  FindingKind.UNSUPPORTED_FEATURE,
+                  "the superblock extension has a message of unknown type");
           default -> {}
         }
       } catch (Defect e) {
@@ -72,7 +74,7 @@ public final class SuperblockExtension {
     String name = driver.name(8).bytes();
     driver.require(name.matches("[ -~]+"), "names no driver");
     return Defect.unverified(
-        "unsupported-feature",
+        FindingKind.UNSUPPORTED_FEATURE,
         "the file is one of a set written by the driver " + name + ", which is not read");
   }
 }

@@ -9,6 +9,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.workers.ResourceLimits;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,7 +34,7 @@ public final class ZarrSalvage {
           List<Range> region = finding.region();
           boolean bad =
               finding.outcome().compareTo(Outcome.INCOMPLETE) >= 0
-                  || finding.kind().equals(Finding.ABSENT);
+                  || finding.kind().equals(FindingKind.ABSENT_CHUNKS);
           if (bad && array != null && region != null) {
             add(slices, new SalvageReport.Slice(array, region, finding.kind()), notes);
           } else if (finding.outcome() != Outcome.INTACT) {

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.codec.Lookup3;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.Supplier;
@@ -32,12 +33,14 @@ record ChecksumCodec(String name, ToIntFunction<ByteBuffer> sum, boolean first)
     ByteBuffer in = stored.slice().order(ByteOrder.LITTLE_ENDIAN);
     int length = in.remaining() - Integer.BYTES;
     if (length < 0) {
-      throw Defect.damaged("truncated", "the data is too short to hold its " + name + " checksum");
+      throw Defect.damaged(
+          FindingKind.TRUNCATED, "the data is too short to hold its " + name + " checksum");
     }
     ByteBuffer payload = in.slice(first ? Integer.BYTES : 0, length);
     int stated = in.getInt(first ? 0 : length);
     if (sum.applyAsInt(payload.duplicate()) != stated) {
-      throw Defect.damaged("checksum-mismatch", "the data fails its " + name + " checksum");
+      throw Defect.damaged(
+          FindingKind.CHECKSUM_MISMATCH, "the data fails its " + name + " checksum");
     }
     // Under Fletcher-32 zeros sum to zero, so a chunk that was wiped passes too.
     return new Decoded(payload, stated != 0);

@@ -5,7 +5,7 @@ import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
-import dev.chunkwatch.formats.codec.Decompressor;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -27,7 +27,7 @@ interface ChunkContent extends PiecewiseCheck {
       public void checkSize(long size) throws Defect {
         if (size != expected) {
           throw Defect.damaged(
-              Decompressor.WRONG_SIZE,
+              FindingKind.WRONG_SIZE,
               "the chunk holds " + size + " bytes of values where " + expected + " are expected");
         }
       }

@@ -8,9 +8,9 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.codec.Decoded;
-import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.codec.ScratchBuffers;
 import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -60,13 +60,13 @@ public final class CodecPipeline implements PiecewiseCheck {
   @Override
   public void checkSize(long size) throws Defect {
     if (size == 0 && storedSize.most() > 0) {
-      throw Defect.damaged("empty-chunk", "the chunk is empty");
+      throw Defect.damaged(FindingKind.EMPTY_CHUNK, "the chunk is empty");
     }
     if (stages.isEmpty()) {
       content.checkSize(size);
     } else if (storedSize.exact() && size != storedSize.most()) {
       throw Defect.damaged(
-          Decompressor.WRONG_SIZE,
+          FindingKind.WRONG_SIZE,
           "the chunk has " + size + " bytes where " + storedSize.most() + " are expected");
     }
   }
@@ -112,7 +112,7 @@ public final class CodecPipeline implements PiecewiseCheck {
     }
     if (size.isBounded()) {
       if (size.most() > MAX_ARRAY_LENGTH) {
-        throw Defect.unverified(ChunkCheck.TOO_LARGE, "the chunk decodes to more than 2 GiB");
+        throw Defect.unverified(FindingKind.TOO_LARGE, "the chunk decodes to more than 2 GiB");
       }
       return stage.undo().decode(bytes, (int) size.most());
     }
@@ -121,12 +121,12 @@ public final class CodecPipeline implements PiecewiseCheck {
       try {
         return stage.undo().decode(bytes, (int) Math.min(limit, most));
       } catch (Defect e) {
-        if (!e.finding().kind().equals(Decompressor.WRONG_SIZE)) {
+        if (!e.finding().kind().equals(FindingKind.WRONG_SIZE)) {
           throw e;
         }
         if (limit >= most) {
           throw Defect.unverified(
-              ChunkCheck.TOO_LARGE,
+              FindingKind.TOO_LARGE,
               "the chunk decodes to more than the " + (most >> 20) + " MiB that may be used");
         }
       }

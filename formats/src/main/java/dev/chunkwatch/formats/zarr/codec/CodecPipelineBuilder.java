@@ -1,6 +1,5 @@
 package dev.chunkwatch.formats.zarr.codec;
 
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
@@ -9,6 +8,7 @@ import dev.chunkwatch.formats.zarr.metadata.DataTypes;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.NamedConfiguration;
 import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -52,7 +52,7 @@ public final class CodecPipelineBuilder {
   public static CodecPipeline of(
       long[] shape, long itemSize, String typeName, List<NamedConfiguration> codecs) throws Defect {
     if (codecs.size() > MAX_CODECS) {
-      throw Defect.unverified(ChunkCheck.TOO_LARGE, "it has more than " + MAX_CODECS + " codecs");
+      throw Defect.unverified(FindingKind.TOO_LARGE, "it has more than " + MAX_CODECS + " codecs");
     }
     CodecPipelineBuilder builder = new CodecPipelineBuilder(shape, itemSize);
     for (NamedConfiguration codec : codecs) {
@@ -101,7 +101,7 @@ public final class CodecPipelineBuilder {
             packed -> {
               if (packed.remaining() != bytes || packed.get(packed.position()) != padding) {
                 throw Defect.damaged(
-                    Decompressor.WRONG_SIZE, "the chunk holds the wrong number of bits");
+                    FindingKind.WRONG_SIZE, "the chunk holds the wrong number of bits");
               }
             });
   }
@@ -136,7 +136,7 @@ public final class CodecPipelineBuilder {
   void markUndecodable(String codec) {
     doubt(
         Finding.of(
-            "unsupported-codec",
+            FindingKind.UNSUPPORTED_CODEC,
             Outcome.UNVERIFIED,
             "its chunks cannot be fully decoded: they use the codec " + MetadataJson.quote(codec)));
     stages.clear();
@@ -162,7 +162,7 @@ public final class CodecPipelineBuilder {
     if (innermost == null) {
       doubt(
           Finding.of(
-              "unsupported-feature",
+              FindingKind.UNSUPPORTED_FEATURE,
               Outcome.UNVERIFIED,
               "the size of its chunks cannot be checked: they hold the type "
                   + MetadataJson.quote(typeName)));

@@ -12,6 +12,7 @@ import dev.chunkwatch.formats.zarr.metadata.NamedConfiguration;
 import dev.chunkwatch.formats.zarr.metadata.Regions;
 import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -92,7 +93,8 @@ final class ShardingCodec implements ChunkContent {
   @Override
   public void checkSize(long size) throws Defect {
     if (size < index.storedSize().most()) {
-      throw Defect.damaged("truncated", "the shard has " + size + " bytes, fewer than its index");
+      throw Defect.damaged(
+          FindingKind.TRUNCATED, "the shard has " + size + " bytes, fewer than its index");
     }
   }
 
@@ -126,7 +128,7 @@ final class ShardingCodec implements ChunkContent {
             runStart < cell ? grid.boxes(runStart, cell) : List.<ZarrGrid.Box>of()) {
           String detail = "inner chunks of this shard are not stored and read as the fill value";
           findings.accept(
-              Finding.of(Finding.ABSENT, Outcome.INTACT, detail).covering(box.region()));
+              Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, detail).covering(box.region()));
         }
         runStart = cell + 1;
       }
@@ -136,7 +138,7 @@ final class ShardingCodec implements ChunkContent {
   private Finding place(int cell, Finding finding) {
     List<Long> position = grid.position(cell);
     Finding placed = finding.covering(Regions.within(grid.region(position), finding.region()));
-    return finding.kind().equals(Finding.ABSENT)
+    return finding.kind().equals(FindingKind.ABSENT_CHUNKS)
         ? placed
         : placed.saying("in inner chunk " + position + ", " + finding.detail());
   }
@@ -193,7 +195,7 @@ final class ShardingCodec implements ChunkContent {
   private record InnerChunkReader(ChunkReader shard, long start, long size) implements ChunkReader {
     static InnerChunkReader of(ChunkReader shard, long start, long size) throws Defect {
       if (start < 0 || size < 0 || size > shard.size() - start) {
-        throw Defect.damaged("truncated", "the index points past the end of the shard");
+        throw Defect.damaged(FindingKind.TRUNCATED, "the index points past the end of the shard");
       }
       return new InnerChunkReader(shard, start, size);
     }

@@ -3,9 +3,9 @@ package dev.chunkwatch.formats.zarr.codec;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.codec.DecodeErrors;
-import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.zarr.metadata.DataTypes;
 import dev.chunkwatch.formats.zarr.metadata.SaturatingMath;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.CharBuffer;
@@ -45,7 +45,7 @@ final class VariableLengthCodecs {
     int stated = length(in);
     if (stated != count) {
       throw Defect.damaged(
-          Decompressor.WRONG_SIZE,
+          FindingKind.WRONG_SIZE,
           "the chunk holds " + stated + " items where " + count + " are expected");
     }
     for (int i = 0; i < stated; i++) {

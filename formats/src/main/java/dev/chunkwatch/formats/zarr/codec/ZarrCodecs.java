@@ -14,6 +14,7 @@ import dev.chunkwatch.formats.codec.StreamCodecs;
 import dev.chunkwatch.formats.zarr.metadata.DataTypes;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.NamedConfiguration;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -116,7 +117,7 @@ public final class ZarrCodecs {
       if (!codec.settings().contains(setting.getKey()) && !setting.getKey().equals("id")) {
         builder.doubt(
             Finding.of(
-                "unsupported-feature",
+                FindingKind.UNSUPPORTED_FEATURE,
                 Outcome.UNVERIFIED,
                 "its codec "
                     + bare

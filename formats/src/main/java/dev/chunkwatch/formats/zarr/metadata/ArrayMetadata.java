@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.zarr.codec.ZarrCodecs;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -108,7 +109,8 @@ public record ArrayMetadata(
       for (String field : V2_FIELDS_WITH_DEFAULTS) {
         if (!document.has(field)) {
           throw Defect.unverified(
-              "missing-field", "its metadata lacks \"" + field + "\", which readers may insist on");
+              FindingKind.MISSING_FIELD,
+              "its metadata lacks \"" + field + "\", which readers may insist on");
         }
       }
     }
@@ -163,6 +165,7 @@ public record ArrayMetadata(
   }
 
   private static Defect unknown(String what) {
-    return Defect.unverified("unsupported-feature", "it uses " + what + ", which is not known");
+    return Defect.unverified(
+        FindingKind.UNSUPPORTED_FEATURE, "it uses " + what + ", which is not known");
   }
 }

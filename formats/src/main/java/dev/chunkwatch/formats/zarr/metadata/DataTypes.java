@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.zarr.metadata;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -69,7 +70,7 @@ public final class DataTypes {
         && NUMERIC_TYPE.matcher(type.asText()).matches()
         && !NUMBER.matcher(fill.asText()).matches()) {
       throw Defect.unverified(
-          "unsupported-feature",
+          FindingKind.UNSUPPORTED_FEATURE,
           "its fill value " + MetadataJson.quote(fill.asText()) + " is not a number");
     }
   }

@@ -2,7 +2,6 @@ package dev.chunkwatch.formats.zarr.metadata;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
@@ -10,6 +9,7 @@ import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -106,7 +106,7 @@ public final class MetadataDocuments {
       try (ByteSource source = inspection.open(file.opener())) {
         if (source.size() > MAX_BYTES) {
           throw Defect.unverified(
-              ChunkCheck.TOO_LARGE,
+              FindingKind.TOO_LARGE,
               key + " is over the " + (MAX_BYTES >> 20) + " MiB that this heap can parse");
         }
         byte[] content = new byte[(int) source.size()];
@@ -130,7 +130,8 @@ public final class MetadataDocuments {
   private static void requireVersion(JsonNode document, int version) throws Defect {
     JsonNode stated = document.path("zarr_format");
     if (stated.asInt() > 3) {
-      throw Defect.unverified("unsupported-feature", "it is in Zarr format " + stated.asInt());
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_FEATURE, "it is in Zarr format " + stated.asInt());
     }
     if (stated.asInt() != version) {
       throw MetadataJson.wrong("zarr_format", stated);

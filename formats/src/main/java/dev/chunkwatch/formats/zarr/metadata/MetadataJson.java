@@ -9,8 +9,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.Reader;
 import java.util.Arrays;
@@ -57,7 +57,7 @@ public final class MetadataJson {
 
   private static Defect beyondLimits(String subject) {
     return Defect.unverified(
-        ChunkCheck.TOO_LARGE, subject + " is nested too deeply or has a value too long to read");
+        FindingKind.TOO_LARGE, subject + " is nested too deeply or has a value too long to read");
   }
 
   private static JsonNode value(JsonParser parser) throws IOException {
@@ -143,6 +143,6 @@ public final class MetadataJson {
   }
 
   public static Defect invalid(String detail) {
-    return Defect.damaged("bad-metadata", detail);
+    return Defect.damaged(FindingKind.BAD_METADATA, detail);
   }
 }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.zarr.metadata;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ public record NamedConfiguration(String name, JsonNode settings) {
     for (Map.Entry<String, JsonNode> member : node.properties()) {
       if (!Set.of("name", "configuration", "must_understand").contains(member.getKey())) {
         throw Defect.unverified(
-            "unsupported-feature",
+            FindingKind.UNSUPPORTED_FEATURE,
             "its \"" + field + "\" has the unknown field " + MetadataJson.quote(member.getKey()));
       }
     }

@@ -1,8 +1,8 @@
 package dev.chunkwatch.formats.zarr.metadata;
 
-import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +17,7 @@ public final class ZarrGrid {
     this.axes = axes;
     if (axes.size() > MAX_DIMENSIONS || cells(0, axes.size()) == SaturatingMath.SATURATED) {
       throw Defect.unverified(
-          ChunkCheck.TOO_LARGE, "it has more than 64 dimensions or 2^63 chunks");
+          FindingKind.TOO_LARGE, "it has more than 64 dimensions or 2^63 chunks");
     }
   }
 

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
@@ -121,10 +122,11 @@ public final class ClaimValidator {
 
   private ByteBuffer stored(DatasetRecovery recovery, Claim claim) throws Defect {
     if (claim.size() <= 0 || claim.size() / 2 > recovery.bytes() + SalvageInput.PIECE) {
-      throw Defect.damaged("wrong-size", "the chunk has an impossible size");
+      throw Defect.damaged(FindingKind.WRONG_SIZE, "the chunk has an impossible size");
     }
     if (Math.max(claim.size(), recovery.bytes()) > MAX_CHUNK_BYTES) {
-      throw Defect.unverified("limit", "they are too large for the memory that is allowed");
+      throw Defect.unverified(
+          FindingKind.LIMIT, "they are too large for the memory that is allowed");
     }
     return input.read(claim.offset(), claim.size());
   }

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.FileSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -41,7 +42,7 @@ public record ExpectedLayouts(
       Hdf5File file = Hdf5File.open(source);
       ObjectTree tree = new ObjectTree(file, new SalvageNotes());
       if (!tree.hasOwnRoot()) {
-        throw Defect.damaged("bad-metadata", "its root group cannot be read");
+        throw Defect.damaged(FindingKind.BAD_METADATA, "its root group cannot be read");
       }
       List<WriteHistory.Dataset> datasets = new ArrayList<>();
       Map<String, Long> addresses = new HashMap<>();

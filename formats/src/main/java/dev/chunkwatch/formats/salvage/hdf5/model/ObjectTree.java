@@ -22,6 +22,7 @@ import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.WriteHistory;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -123,7 +124,7 @@ public final class ObjectTree {
     List<StoredName> names = names(layout.path());
     try {
       if (names.isEmpty()) {
-        throw Defect.unverified("limit", "it has no name");
+        throw Defect.unverified(FindingKind.LIMIT, "it has no name");
       }
       String path = names.stream().map(StoredName::toString).collect(Collectors.joining("/"));
       TreeObject node = new TreeObject(path, headerOf(layout));
@@ -179,7 +180,7 @@ public final class ObjectTree {
     if (!group.header().isGroup()
         || group.children().containsKey(name)
         || group.links().containsKey(name)) {
-      throw Defect.unverified("limit", "its path is taken by another object");
+      throw Defect.unverified(FindingKind.LIMIT, "its path is taken by another object");
     }
     group.adopt(name, child);
     group.changeLinks();
@@ -234,7 +235,7 @@ public final class ObjectTree {
     if (header.isGroup()) {
       return;
     } else if (node.path().isEmpty()) {
-      throw Defect.damaged("bad-metadata", "it is no group");
+      throw Defect.damaged(FindingKind.BAD_METADATA, "it is no group");
     } else if (!header.isDataset()) {
       Datatype.of(file, header);
       return;
