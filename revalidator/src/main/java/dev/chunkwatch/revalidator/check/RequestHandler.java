@@ -25,6 +25,7 @@ import dev.chunkwatch.revalidator.census.CensusTaker;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.digests.ZarrArrayGrid;
 import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -93,7 +94,7 @@ public final class RequestHandler {
     try {
       return new Stamp(request.getId(), TargetSnapshot.of(reach.locate(key), reach).stamp());
     } catch (TargetAccess.Refusal e) {
-      return new Stamp(request.getId(), StableHash.of(e.kind()));
+      return new Stamp(request.getId(), StableHash.of(e.kind().word()));
     }
   }
 
@@ -120,8 +121,8 @@ public final class RequestHandler {
     } catch (TargetAccess.Refusal e) {
       Verdict verdict =
           VerdictConverter.unverified(request.getId(), key.path(), e.kind(), e.reason());
-      verdict.setMissing(e.kind().equals(TargetAccess.NOT_FOUND));
-      verdict.setStamp(StableHash.of(e.kind()));
+      verdict.setMissing(e.kind().equals(FindingKind.NOT_FOUND));
+      verdict.setStamp(StableHash.of(e.kind().word()));
       if (verdict.getMissing() && request.getIdentity() != null) {
         moved
             .find(Path.of(key.path()), request.getIdentity())
@@ -133,7 +134,7 @@ public final class RequestHandler {
 
   private static boolean hasReadFailed(Verdict verdict) {
     return verdict.getFindings().stream()
-        .anyMatch(found -> found.getKind().equals(TargetCheck.UNREADABLE));
+        .anyMatch(found -> FindingKind.UNREADABLE.is(found.getKind()));
   }
 
   private Verdict check(

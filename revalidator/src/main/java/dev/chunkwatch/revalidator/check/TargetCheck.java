@@ -26,6 +26,7 @@ import dev.chunkwatch.revalidator.verdict.ChunkNameList;
 import dev.chunkwatch.revalidator.verdict.FingerprintBuilder;
 import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
 import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,11 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One reading of one target, which serves the verifier, the digests and the fingerprint. */
 public final class TargetCheck implements ChunkListener, AutoCloseable {
-  /** The kind of the finding for digests that were not compared. */
-  public static final String NOT_COMPARED = "digests-not-compared";
-
-  /** The kind of the finding for a read that failed. */
-  static final String UNREADABLE = "unreadable";
 
   private static final long SAMPLE_BYTES = 256 << 20;
 
@@ -161,7 +157,8 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   }
 
   private void found(Finding finding) {
-    if (finding.kind().equals(NOT_COMPARED) || finding.kind().equals(UNREADABLE)) {
+    if (finding.kind().equals(FindingKind.DIGESTS_NOT_COMPARED)
+        || finding.kind().equals(FindingKind.UNREADABLE)) {
       allCompared = false;
     }
     judge.found(finding);
@@ -243,7 +240,10 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   }
 
   private static Finding notCompared(Outcome outcome, String why) {
-    return Finding.of(NOT_COMPARED, outcome, "the write-time digests were not compared: " + why);
+    return Finding.of(
+        FindingKind.DIGESTS_NOT_COMPARED,
+        outcome,
+        "the write-time digests were not compared: " + why);
   }
 
   @Override

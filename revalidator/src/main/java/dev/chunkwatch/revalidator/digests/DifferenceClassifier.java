@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetSnapshot;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * not excuse known damage, and an edit does not hide damage that comes later.
  */
 public final class DifferenceClassifier {
-  /** The kind of the finding for edits. */
-  static final String EDITED = "edited";
 
   /** The content of a range that lies past the end of its file. It is no CRC32C. */
   static final long CUT = Long.MIN_VALUE;
@@ -33,7 +32,8 @@ public final class DifferenceClassifier {
   private static final int MAX_REMEMBERED = 2000;
 
   /** Findings that show that a target as a whole does not verify, though they are not damage. */
-  private static final Set<String> BROKEN = Set.of("truncated", "empty-file", "unknown-format");
+  private static final Set<FindingKind> BROKEN =
+      Set.of(FindingKind.TRUNCATED, FindingKind.EMPTY_FILE, FindingKind.UNKNOWN_FORMAT);
 
   /** What is known of the file that holds a place. */
   public enum Evidence {
@@ -86,7 +86,7 @@ public final class DifferenceClassifier {
   /** Hears what the verifier finds. */
   public void found(Finding finding) {
     boolean structure =
-        finding.chunk() == null && !finding.kind().equals(DigestComparison.MISMATCH);
+        finding.chunk() == null && !finding.kind().equals(FindingKind.CONTENT_MISMATCH);
     if (BROKEN.contains(finding.kind()) || (structure && finding.outcome() == Outcome.DAMAGED)) {
       broken = true;
     }
@@ -174,7 +174,7 @@ public final class DifferenceClassifier {
               .formatted(
                   names.getNames().get(0),
                   names.getCount() > 1 ? " and " + (names.getCount() - 1) + " more" : "");
-      findings.accept(Finding.of(EDITED, Outcome.INTACT, detail));
+      findings.accept(Finding.of(FindingKind.EDITED, Outcome.INTACT, detail));
     }
   }
 

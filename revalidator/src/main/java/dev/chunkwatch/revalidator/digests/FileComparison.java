@@ -5,11 +5,11 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.revalidator.check.TargetCheck;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Place;
 import dev.chunkwatch.revalidator.digests.WrittenSpan.Claim;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,7 +103,7 @@ public final class FileComparison implements DigestComparison {
     }
     if (written.horizon() < file.size()) {
       String detail = "the heap is too small to compare the digests past byte " + written.horizon();
-      findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+      findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
     }
     if (unreadable != null) {
       findings.accept(ReadFailures.finding("a range that was written", unreadable));

@@ -11,12 +11,12 @@ import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
-import dev.chunkwatch.revalidator.check.TargetCheck;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Place;
 import dev.chunkwatch.revalidator.digests.StoreKeyHistory.Author;
 import dev.chunkwatch.revalidator.digests.StoreKeyHistory.Change;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -138,7 +138,7 @@ public final class StoreComparison implements DigestComparison {
         String key = entry.getKey();
         if (entry.getValue().size() >= CHANGES_PER_SLICE) {
           String detail = key + " was rewritten too often to be compared with its digests";
-          findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+          findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
         } else {
           matched += compare(key, slice.history(key, entry.getValue()), whole, findings);
         }

@@ -18,6 +18,7 @@ import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.suspension.SuspensionCheck;
 import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.time.Duration;
@@ -118,7 +119,9 @@ public final class RequestDispatcher implements AutoCloseable {
         new Task(
             origin,
             new Question(key, RevalidationRequest.class, ""),
-            why -> VerdictConverter.unverified(request.getId(), key.path(), "internal-error", why),
+            why ->
+                VerdictConverter.unverified(
+                    request.getId(), key.path(), FindingKind.INTERNAL_ERROR, why),
             pages::close,
             done);
     Work sort =

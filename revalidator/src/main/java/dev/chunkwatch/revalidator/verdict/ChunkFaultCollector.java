@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.revalidator.digests.DigestComparison;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -26,14 +26,14 @@ public final class ChunkFaultCollector {
   public synchronized void found(Finding finding) {
     String array = finding.array();
     List<Long> position = finding.chunk();
-    if (array == null || finding.kind().equals(DigestComparison.MISMATCH)) {
+    if (array == null || finding.kind().equals(FindingKind.CONTENT_MISMATCH)) {
       return;
     }
-    if (finding.kind().equals(Finding.ABSENT)) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS)) {
       absent.add(array + describe(finding.region()));
     } else if (position != null && finding.outcome() == Outcome.DAMAGED) {
       note(new Fault(undecodable, array, position));
-    } else if (position != null && finding.kind().equals(Finding.TRANSIENT)) {
+    } else if (position != null && finding.kind().equals(FindingKind.TRANSIENT)) {
       note(new Fault(recovered, array, position));
     }
   }

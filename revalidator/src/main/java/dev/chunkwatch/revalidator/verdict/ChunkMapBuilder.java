@@ -7,7 +7,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.revalidator.digests.DigestComparison;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -74,7 +74,7 @@ public final class ChunkMapBuilder {
   }
 
   public synchronized void found(Finding finding) {
-    boolean mismatch = finding.kind().equals(DigestComparison.MISMATCH);
+    boolean mismatch = finding.kind().equals(FindingKind.CONTENT_MISMATCH);
     ChunkMapCells cells = arrays.get(finding.array());
     List<Long> position = finding.chunk();
     if (finding.array() == null && mismatch) {
@@ -120,7 +120,7 @@ public final class ChunkMapBuilder {
   }
 
   private static CellState stateFor(Finding finding) {
-    if (finding.kind().equals(Finding.ABSENT)) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS)) {
       return CellState.ABSENT;
     }
     return switch (finding.outcome()) {

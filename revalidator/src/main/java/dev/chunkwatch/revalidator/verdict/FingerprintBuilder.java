@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetReader;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -75,7 +76,7 @@ public final class FingerprintBuilder {
   public void found(Finding finding) {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
-    if (finding.kind().equals(Finding.ABSENT) && array != null && region != null) {
+    if (finding.kind().equals(FindingKind.ABSENT_CHUNKS) && array != null && region != null) {
       grow(array, region);
     }
   }

@@ -15,6 +15,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -129,11 +130,13 @@ class ChunkMapBuilderTest {
   }
 
   private static Finding damage(String array, Long... position) {
-    return Finding.of("undecodable", Outcome.DAMAGED, "").inArray(array).atChunk(List.of(position));
+    return Finding.of(FindingKind.UNDECODABLE, Outcome.DAMAGED, "")
+        .inArray(array)
+        .atChunk(List.of(position));
   }
 
   private static Verdict filled(ChunkMapBuilder maps) {
-    Verdict verdict = VerdictConverter.unverified("id", "/a", "kind", "reason");
+    Verdict verdict = VerdictConverter.unverified("id", "/a", FindingKind.UNREADABLE, "reason");
     maps.fill(verdict);
     return verdict;
   }
