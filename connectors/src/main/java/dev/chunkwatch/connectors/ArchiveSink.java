@@ -16,7 +16,7 @@ import org.apache.kafka.connect.sink.SinkTask;
 
 /**
  * A Kafka Connect sink that appends each value as a line, on disk before its offset is committed.
- * This jar alone is the plug-in, so this may use nothing of our other modules.
+ * This jar alone is the plug-in, so this class must not use other Chunkwatch modules.
  */
 public final class ArchiveSink extends SinkConnector {
   private static final String FILE = "file";
@@ -47,7 +47,7 @@ public final class ArchiveSink extends SinkConnector {
 
   /** One file has one writer, however many tasks are allowed. */
   @Override
-  public List<Map<String, String>> taskConfigs(int most) {
+  public List<Map<String, String>> taskConfigs(int maxTasks) {
     return List.of(settings);
   }
 

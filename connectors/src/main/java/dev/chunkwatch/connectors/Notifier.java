@@ -16,20 +16,21 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 
-/** Delivers alerts to each destination at least once, on a thread of that destination's own. */
+/** Delivers alerts to each destination at least once, with one thread for each. */
 public final class Notifier implements Role {
-  private static final Duration FAREWELL = Duration.ofSeconds(3);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(3);
 
   private final CountDownLatch closed = new CountDownLatch(1);
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
   private final ExecutorService threads = Executors.newCachedThreadPool();
-  private final List<DestinationConsumer> couriers;
+  private final List<DestinationConsumer> consumers;
 
   /** Starts it, and returns at once. A broker or topic that is not there yet is waited for. */
-  public Notifier(KafkaCluster kafka, AlertDestinations outlets, MeterRegistry meters) {
-    couriers =
-        outlets.all().stream()
-            .map(outlet -> new DestinationConsumer(kafka, outlet, meters, closed, failure))
+  public Notifier(KafkaCluster kafka, AlertDestinations destinations, MeterRegistry meters) {
+    consumers =
+        destinations.all().stream()
+            .map(
+                destination -> new DestinationConsumer(kafka, destination, meters, closed, failure))
             .toList();
     for (Severity severity : Severity.values()) {
       Gauge.builder("chunkwatch.alerts.firing", () -> firing(severity))
@@ -37,18 +38,18 @@ public final class Notifier implements Role {
           .tag("severity", AlertJson.word(severity))
           .register(meters);
     }
-    couriers.forEach(threads::execute);
+    consumers.forEach(threads::execute);
   }
 
   /** A destination that is down does not make the notifier unready. */
   @Override
   public boolean isReady() {
-    return couriers.stream().allMatch(DestinationConsumer::isReady);
+    return consumers.stream().allMatch(DestinationConsumer::isReady);
   }
 
   @Override
   public boolean isBusy() {
-    return couriers.stream().anyMatch(DestinationConsumer::isBusy);
+    return consumers.stream().anyMatch(DestinationConsumer::isBusy);
   }
 
   @Override
@@ -62,7 +63,7 @@ public final class Notifier implements Role {
     closed.countDown();
     threads.shutdown();
     try {
-      if (!threads.awaitTermination(FAREWELL.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!threads.awaitTermination(CLOSE_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
         threads.shutdownNow();
       }
     } catch (InterruptedException e) {
@@ -71,6 +72,6 @@ public final class Notifier implements Role {
   }
 
   private long firing(Severity severity) {
-    return couriers.stream().mapToLong(courier -> courier.firing(severity)).max().orElse(0);
+    return consumers.stream().mapToLong(consumer -> consumer.firing(severity)).max().orElse(0);
   }
 }

@@ -47,7 +47,7 @@ public final class SampleAlerts {
   }
 
   /** Each file of a secret holds {@link #KEY} and a line break. */
-  public static AlertDestinations outlets(String... settings) {
+  public static AlertDestinations destinations(String... settings) {
     Map<String, String> given = new HashMap<>();
     Arrays.stream(settings)
         .map(setting -> setting.split("=", 2))
@@ -55,8 +55,8 @@ public final class SampleAlerts {
     return new AlertDestinations(new Settings(given), file -> KEY + "\r\n");
   }
 
-  public static AlertDestination outlet(String... settings) {
-    return outlets(settings).all().get(0);
+  public static AlertDestination destination(String... settings) {
+    return destinations(settings).all().get(0);
   }
 
   /** The message for an alert that has just fired. */

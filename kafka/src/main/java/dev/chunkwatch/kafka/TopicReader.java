@@ -115,15 +115,21 @@ public final class TopicReader implements AutoCloseable {
     consumer.subscribe(List.of(topic.name()), listener);
   }
 
-  /** Handles the records that arrive within the time-out, and returns as soon as some have. */
-  public void poll(Duration timeout) {
+  /**
+   * Handles the records that arrive within the time-out, and returns as soon as some have.
+   *
+   * @return the new position of each partition that has moved
+   */
+  public Map<TopicPartition, OffsetAndMetadata> poll(Duration timeout) {
     Deque<ConsumerRecord<String, byte[]>> unhandled = new ArrayDeque<>();
-    consumer.poll(timeout).forEach(unhandled::add);
+    var records = consumer.poll(timeout);
+    records.forEach(unhandled::add);
     try {
       while (!unhandled.isEmpty()) {
         handleOrSkip(unhandled.getFirst());
         unhandled.removeFirst();
       }
+      return records.nextOffsets();
     } finally {
       Map<TopicPartition, Long> rewind = new HashMap<>();
       for (ConsumerRecord<String, byte[]> record : unhandled) {

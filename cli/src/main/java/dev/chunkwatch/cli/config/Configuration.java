@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.schemas.Setting;
@@ -63,7 +64,7 @@ public final class Configuration {
   /** The destinations of alerts, if any. Only those who send call this: it reads the secrets. */
   public static Optional<AlertDestinations> outlets(Settings settings) {
     if (settings.given().keySet().stream()
-        .noneMatch(key -> key.startsWith(AlertDestinations.PREFIX))) {
+        .noneMatch(key -> key.startsWith(DestinationSettings.PREFIX))) {
       return Optional.empty();
     }
     try {

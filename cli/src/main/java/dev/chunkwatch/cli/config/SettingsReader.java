@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import java.nio.file.Path;
@@ -113,10 +114,10 @@ final class SettingsReader {
     int last = key.lastIndexOf('.');
     String name = first < last ? key.substring(first + 1, last) : "";
     boolean named = NAME.matcher(name).matches();
-    if (key.startsWith(AlertDestinations.PREFIX) && !named) {
+    if (key.startsWith(DestinationSettings.PREFIX) && !named) {
       throw new Refusal(
           "%s: '%s' is not %sNAME.KEY, with a NAME of letters, digits, '_' and '-'"
-              .formatted(where, key, AlertDestinations.PREFIX));
+              .formatted(where, key, DestinationSettings.PREFIX));
     }
     List<Setting<?>> all =
         Stream.concat(

@@ -7,23 +7,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * A record of the alerts topic.
  *
- * @param before the same alert until then, if it was firing
+ * @param before the previous state of the same alert, if it was firing
  */
 public record AlertChange(long offset, @Nullable Alert before, Alert after) {
   public boolean fires() {
     return after.getState() == AlertState.FIRING;
   }
 
-  /** Whether another cause has taken the alert over, as a kill does a warning of unflushed data. */
-  public boolean moves() {
+  /** Whether the alert has moved to another incident, as unflushed data does after a kill. */
+  public boolean changesIncident() {
     return before != null && !before.getIncident().equals(after.getIncident());
   }
 
-  /** Whether it is worth disturbing somebody: fresh evidence or an acknowledgement is not. */
+  /** Whether people are notified of it. New evidence or an acknowledgement is not news. */
   public boolean isNews() {
     if (before == null) {
       return fires();
     }
-    return !fires() || moves() || after.getSeverity().compareTo(before.getSeverity()) > 0;
+    return !fires() || changesIncident() || after.getSeverity().compareTo(before.getSeverity()) > 0;
   }
 }

@@ -7,35 +7,49 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Speaks to one kind of service. Routing, grouping, retrying and remembering are done for it. */
+/**
+ * Sends notifications to one kind of service. Routing, grouping, retries and keeping the place in
+ * the alerts topic are done for it.
+ *
+ * <p>To add one, copy {@code JsonLinesConnector}, or {@code SlackConnector} if it posts over HTTP,
+ * and list its {@link Type} in {@code ConnectorTypes}.
+ */
 public interface Connector {
-  /** Returns once the service has the message. */
-  void send(Notification message) throws DeliveryException, InterruptedException;
+  /**
+   * Returns once the service has the notification. One thread calls it, and may repeat a
+   * notification after a failure or a restart.
+   */
+  void send(Notification notification) throws DeliveryException, InterruptedException;
 
-  /** If present, a message is the news of one incident. Otherwise it is every change, in order. */
+  /**
+   * If present, a notification has the news of one incident, and {@link IncidentSummary} describes
+   * it. Otherwise it has every change of every alert, in order.
+   */
   default Optional<GroupingPolicy> grouping() {
     return Optional.empty();
   }
 
-  /** The least time between two messages. */
-  default Duration gap() {
+  /** The minimum time between two notifications. */
+  default Duration minInterval() {
     return Duration.ZERO;
   }
 
-  /** How often it wants a message with all that fires, and no change. */
-  default Optional<Duration> resend() {
+  /** How often it also gets a notification with all firing alerts and no changes. */
+  default Optional<Duration> resendInterval() {
     return Optional.empty();
   }
 
   /**
-   * What {@code notify.NAME.type} can be.
+   * Describes a kind of connector.
    *
-   * @param least the lowest severity that it gets unless the route says otherwise
-   * @param settings those that it takes beside the route's
+   * @param name the value of {@code notify.NAME.type}
+   * @param defaultSeverity the lowest severity sent unless {@code notify.NAME.severity} is set
+   * @param settings the keys that it takes, apart from those of every destination
+   * @param factory reads the settings and makes the connector, without contacting the service
    */
   record Type(
       String name,
-      Severity least,
+      Severity defaultSeverity,
       List<Setting<?>> settings,
-      Function<DestinationSettings, Connector> open) {}
+      Function<DestinationSettings, Connector> factory) {}
 }

@@ -2,7 +2,10 @@ package dev.chunkwatch.connectors.api;
 
 import java.time.Duration;
 
-/** A message did not arrive. The reason holds no secret, and there is no cause, which might. */
+/**
+ * A notification did not arrive. The reason is logged, so it must hold no secret; no cause is kept,
+ * since one might.
+ */
 public final class DeliveryException extends Exception {
   private static final long serialVersionUID = 1;
 
@@ -15,7 +18,7 @@ public final class DeliveryException extends Exception {
     this.retryAfter = retryAfter;
   }
 
-  /** The destination would take no other message either. */
+  /** The service is unusable for now. All notifications wait, and are retried with back-off. */
   public static DeliveryException outage(String reason) {
     return outage(reason, Duration.ZERO);
   }
@@ -24,7 +27,10 @@ public final class DeliveryException extends Exception {
     return new DeliveryException(reason, false, retryAfter);
   }
 
-  /** The destination finds fault with this message. */
+  /**
+   * The service refuses this notification. If it is grouped, others pass it, and it is retried for
+   * a day.
+   */
   public static DeliveryException rejection(String reason) {
     return new DeliveryException(reason, true, Duration.ZERO);
   }

@@ -1,6 +1,5 @@
 package dev.chunkwatch.connectors.api;
 
-import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
@@ -12,44 +11,51 @@ import java.util.Optional;
 import java.util.function.Function;
 
 /**
- * One destination's settings, under their short keys. No parser of these repeats the text that it
- * refuses, since a secret may have been given under the wrong key.
+ * One destination's settings, under their keys without {@code notify.NAME}. No error message
+ * repeats a value, since a secret may have been given under the wrong key.
  */
 public final class DestinationSettings {
-  private static final String FILE = "-file";
+  public static final String PREFIX = "notify.";
+
+  private static final String FILE_SUFFIX = "-file";
 
   private final String name;
   private final Map<String, String> given;
-  private final Function<Path, String> files;
+  private final Function<Path, String> readFile;
 
-  public DestinationSettings(String name, Map<String, String> given, Function<Path, String> files) {
+  public DestinationSettings(
+      String name, Map<String, String> given, Function<Path, String> readFile) {
     this.name = name;
     this.given = Map.copyOf(given);
-    this.files = files;
+    this.readFile = readFile;
   }
 
   public static Setting<Duration> duration(String key, String defaultValue) {
     return new Setting<>(
-        key, defaultValue, discreet(Units::parseDuration, "a duration such as 30s, 5m or 2h"));
+        key,
+        defaultValue,
+        withoutQuoting(Units::parseDuration, "a duration such as 30s, 5m or 2h"));
   }
 
   public static Setting<Duration> duration(
-      String key, String defaultValue, Duration least, Duration most) {
+      String key, String defaultValue, Duration min, Duration max) {
     Function<String, Duration> parser = duration(key, defaultValue).parser();
     return new Setting<>(
         key,
         defaultValue,
         parser.andThen(
             duration -> {
-              if (duration.compareTo(least) < 0 || duration.compareTo(most) > 0) {
+              if (duration.compareTo(min) < 0 || duration.compareTo(max) > 0) {
                 throw new IllegalArgumentException(
-                    "it must be above 0 and at most " + Units.duration(most));
+                    "it must be above 0 and at most " + Units.duration(max));
               }
               return duration;
             }));
   }
 
-  /** A background stack runs in another folder, so a relative path would mean another file. */
+  /**
+   * An absolute path. A background stack runs in another folder, where a relative one would differ.
+   */
   public static Setting<Path> path(String key) {
     return new Setting<>(
         key,
@@ -62,13 +68,13 @@ public final class DestinationSettings {
         });
   }
 
-  /** The setting that names a file which holds a secret one's value. */
+  /** The setting {@code KEY-file}, which names a file that holds the secret's value. */
   public static Setting<Path> fileOf(Setting<?> secret) {
-    return path(secret.key() + FILE);
+    return path(secret.key() + FILE_SUFFIX);
   }
 
-  /** The same parser, which only says what it would take. */
-  public static <T> Function<String, T> discreet(Function<String, T> parser, String wanted) {
+  /** Wraps a parser so that its error says what is wanted and does not quote the value. */
+  public static <T> Function<String, T> withoutQuoting(Function<String, T> parser, String wanted) {
     return text -> {
       try {
         return parser.apply(text);
@@ -85,15 +91,18 @@ public final class DestinationSettings {
   /** The value in force. A setting with no default must have been given. */
   public <T> T get(Setting<T> setting) {
     if (setting.defaultValue().isEmpty() && !has(setting)) {
-      throw mistake(setting.key(), "it is missing");
+      throw invalid(setting.key(), "it is missing");
     }
     return new Settings(given).get(setting);
   }
 
+  /** A required value, given under its key or in the file that {@code KEY-file} names. */
   public <T> T secret(Setting<T> setting) {
     return optionalSecret(setting)
         .orElseThrow(
-            () -> mistake(setting.key(), "it is missing; give it, or " + setting.key() + FILE));
+            () ->
+                invalid(
+                    setting.key(), "it is missing; give it, or " + setting.key() + FILE_SUFFIX));
   }
 
   public <T> Optional<T> optionalSecret(Setting<T> setting) {
@@ -102,25 +111,24 @@ public final class DestinationSettings {
       return has(setting) ? Optional.of(get(setting)) : Optional.empty();
     }
     if (has(setting)) {
-      throw mistake(file.key(), "give this or " + setting.key() + ", not both");
+      throw invalid(file.key(), "give this or " + setting.key() + ", not both");
     }
     try {
-      return Optional.of(setting.parser().apply(files.apply(get(file)).strip()));
+      return Optional.of(setting.parser().apply(readFile.apply(get(file)).strip()));
     } catch (IllegalArgumentException e) {
-      throw mistake(file.key(), "in " + get(file) + ", " + e.getMessage());
+      throw invalid(file.key(), "in " + get(file) + ", " + e.getMessage());
     }
   }
 
-  /** With this text for a secret, however that was given. */
+  /** A copy in which a secret has this value, whether it was given directly or in a file. */
   public DestinationSettings with(Setting<?> secret, String text) {
     Map<String, String> changed = new HashMap<>(given);
     changed.remove(fileOf(secret).key());
     changed.put(secret.key(), text);
-    return new DestinationSettings(name, changed, files);
+    return new DestinationSettings(name, changed, readFile);
   }
 
-  public IllegalArgumentException mistake(String key, String what) {
-    return new IllegalArgumentException(
-        "%s%s.%s: %s".formatted(AlertDestinations.PREFIX, name, key, what));
+  public IllegalArgumentException invalid(String key, String what) {
+    return new IllegalArgumentException("%s%s.%s: %s".formatted(PREFIX, name, key, what));
   }
 }

@@ -4,22 +4,22 @@ import dev.chunkwatch.schemas.Setting;
 import java.time.Duration;
 
 /**
- * How long an incident's news is held, so that it makes few messages.
+ * How long an incident's changes are held, so that they make few notifications.
  *
- * @param quiet a message waits until the incident has had no news for this long
- * @param followUp more of what a message has already said waits this long after it
+ * @param quiet a notification waits until the incident has had no news for this long
+ * @param followUp after a notification, more alerts of the same kinds wait this long
  */
 public record GroupingPolicy(Duration quiet, Duration followUp) {
   public static final Setting<Duration> WAIT = DestinationSettings.duration("group-wait", "5s");
   public static final Setting<Duration> INTERVAL =
       DestinationSettings.duration("group-interval", "5m");
 
-  public static GroupingPolicy of(DestinationSettings options) {
-    return new GroupingPolicy(options.get(WAIT), options.get(INTERVAL));
+  public static GroupingPolicy of(DestinationSettings settings) {
+    return new GroupingPolicy(settings.get(WAIT), settings.get(INTERVAL));
   }
 
-  /** An incident that never falls quiet must still be told. */
-  public Duration longestWait() {
+  /** After this long a notification is sent even if news keeps coming. */
+  public Duration maxWait() {
     return quiet.multipliedBy(12);
   }
 }

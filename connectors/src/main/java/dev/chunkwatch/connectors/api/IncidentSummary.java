@@ -9,24 +9,26 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * A grouped message, as the news of its one incident.
+ * A grouped notification, seen as the state of its one incident.
  *
- * @param news the alerts that have changed, those that matter most first
- * @param firing all of the incident's alerts that fire, changed or not
+ * @param news the alerts that have changed: firing ones first, then by falling severity
+ * @param firing all firing alerts of the incident, changed or not
  */
 public record IncidentSummary(List<Alert> news, List<Alert> firing) {
-  private static final Comparator<Alert> WEIGHT =
+  private static final Comparator<Alert> BY_IMPORTANCE =
       Comparator.comparing((Alert alert) -> alert.getState() == AlertState.RESOLVED)
           .thenComparing(Alert::getSeverity, Comparator.reverseOrder());
 
-  public static IncidentSummary of(Notification message) {
-    List<Alert> news = message.changes().stream().map(AlertChange::after).sorted(WEIGHT).toList();
+  public static IncidentSummary of(Notification notification) {
+    List<Alert> news =
+        notification.changes().stream().map(AlertChange::after).sorted(BY_IMPORTANCE).toList();
     String incident = news.get(0).getIncident();
     return new IncidentSummary(
-        news, message.firing().stream().filter(one -> one.getIncident().equals(incident)).toList());
+        news,
+        notification.firing().stream().filter(one -> one.getIncident().equals(incident)).toList());
   }
 
-  /** Its incident, job and user are those of them all. */
+  /** The most important changed alert. All of them share its incident, job and user. */
   public Alert lead() {
     return news.get(0);
   }
@@ -36,7 +38,7 @@ public record IncidentSummary(List<Alert> news, List<Alert> firing) {
   }
 
   public Severity severity() {
-    return Collections.min(isResolved() ? news : firing, WEIGHT).getSeverity();
+    return Collections.min(isResolved() ? news : firing, BY_IMPORTANCE).getSeverity();
   }
 
   public Instant time() {

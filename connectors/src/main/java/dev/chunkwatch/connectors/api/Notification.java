@@ -10,11 +10,13 @@ import java.util.UUID;
 /**
  * What a connector is given to send.
  *
- * @param firing all that now fires in the incidents that the changes touch
+ * @param changes oldest first; empty in a periodic resend
+ * @param firing all firing alerts of the incidents that the changes touch
  */
 public record Notification(List<AlertChange> changes, List<Alert> firing) {
   public static final String TEST_KIND = "test";
 
+  /** The made-up alert that {@code chunkwatch test-alert} sends. */
   public static Notification test(Severity severity, String user, String host) {
     String id = "test-" + UUID.randomUUID();
     Instant now = Instant.now();

@@ -8,11 +8,13 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * What a destination is still owed. Incidents are delivered out of order, so with one offset a held
- * message would have all later ones repeated after a restart.
+ * What a destination has not been sent yet, as stored with its committed offset. Incidents are
+ * delivered out of order, so with a single offset one held notification would make a restart repeat
+ * all later ones.
  *
- * @param from everything from this offset on is owed
- * @param earlier ascending: at each of these begins what is owed of that record's incident
+ * @param from everything from this offset on is undelivered
+ * @param earlier ascending offsets before that; at each begin the undelivered changes of that
+ *     record's incident
  */
 record DeliveryCheckpoint(long from, List<Long> earlier) {
   /** Brokers take 4,096 bytes of metadata with an offset. */
@@ -45,7 +47,7 @@ record DeliveryCheckpoint(long from, List<Long> earlier) {
     return earlier.isEmpty() ? from : earlier.get(0);
   }
 
-  /** The offset itself is the oldest that is owed, so that Kafka's tools show a true lag. */
+  /** Commits the oldest undelivered offset, so that Kafka's tools show the true lag. */
   OffsetAndMetadata toCommit() {
     Stream<Long> offsets = Stream.concat(Stream.of(from), earlier.stream());
     return new OffsetAndMetadata(

@@ -22,8 +22,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What fires for one destination, and what it has yet to be told. It is given the whole topic from
- * the beginning, and so needs no memory but a bookmark.
+ * The firing alerts of one destination, and the changes not yet sent to it. It is rebuilt from the
+ * whole topic, so only a checkpoint has to be stored.
  */
 final class DestinationBacklog {
   /** Past this many changes, the rest wait in Kafka. */
@@ -35,124 +35,131 @@ final class DestinationBacklog {
   private final FiringAlertIndex firing = new FiringAlertIndex();
 
   /** By incident, or all under one key where nothing is grouped. Oldest first. */
-  private final Map<String, PendingNotification> batches = new LinkedHashMap<>();
+  private final Map<String, PendingNotification> pendingByKey = new LinkedHashMap<>();
 
-  private final Set<String> owedBeforeStart = new HashSet<>();
-  private final Map<String, Told> lately = new HashMap<>();
+  private final Set<String> undeliveredBeforeStart = new HashSet<>();
+  private final Map<String, Sent> recentlySent = new HashMap<>();
 
-  /** What messages have said of an incident, and until when more of the same is held. */
-  private record Told(Instant until, Set<String> headlines, boolean resolved) {}
+  /** What was last sent about an incident, and until when more of the same is held. */
+  private record Sent(Instant until, Set<String> headlines, boolean resolved) {}
 
-  DestinationBacklog(AlertDestination outlet, DeliveryCheckpoint start) {
-    route = outlet.route();
-    grouping = outlet.connector().grouping().orElse(null);
+  DestinationBacklog(AlertDestination destination, DeliveryCheckpoint start) {
+    route = destination.route();
+    grouping = destination.connector().grouping().orElse(null);
     this.start = start;
   }
 
   void accept(long offset, Alert alert, Instant now) {
     String key = grouping == null ? "" : alert.getIncident();
     if (Collections.binarySearch(start.earlier(), offset) >= 0) {
-      owedBeforeStart.add(key);
+      undeliveredBeforeStart.add(key);
     }
     Alert before = firing.get(alert.getId());
-    // Whoever was told of an alert hears its end, even if it has since left the route.
+    // A destination that got an alert also gets its resolution, even if the route has stopped
+    // matching.
     if (before == null && !route.matches(alert)) {
       return;
     }
     firing.update(alert);
     AlertChange change = new AlertChange(offset, before, alert);
-    if (grouping != null && before != null && change.moves()) {
+    if (grouping != null && before != null && change.changesIncident()) {
       withdraw(before);
     }
-    if (offset < start.from() && !owedBeforeStart.contains(key)) {
+    if (offset < start.from() && !undeliveredBeforeStart.contains(key)) {
       return;
     }
     if (grouping == null) {
-      batch(key, offset, now).append(change);
+      pendingFor(key, offset, now).append(change);
     } else if (change.isNews()) {
-      batch(key, offset, now).merge(change, now);
+      pendingFor(key, offset, now).merge(change, now);
     } else {
-      Optional.ofNullable(batches.get(key)).ifPresent(batch -> batch.amend(alert));
+      Optional.ofNullable(pendingByKey.get(key)).ifPresent(pending -> pending.amend(alert));
     }
   }
 
-  /** The one tried least, so that a message that always fails blocks no other. */
+  /**
+   * The due notification with the fewest attempts, so that one that always fails blocks no other.
+   */
   Optional<PendingNotification> next(Instant now) {
-    lately.values().removeIf(told -> !now.isBefore(told.until()));
+    recentlySent.values().removeIf(sent -> !now.isBefore(sent.until()));
     boolean full = isFull();
-    return batches.values().stream()
-        .filter(batch -> !batch.isSetAside(now) && (full || isDue(batch, now)))
+    return pendingByKey.values().stream()
+        .filter(pending -> !pending.isPostponed(now) && (full || isDue(pending, now)))
         .min(Comparator.comparingInt(PendingNotification::attempts));
   }
 
-  Notification message(PendingNotification batch) {
+  Notification notification(PendingNotification pending) {
     List<Alert> touched =
-        batch.changes().stream()
+        pending.changes().stream()
             .flatMap(change -> Stream.of(change.before(), change.after()))
             .filter(Objects::nonNull)
             .map(Alert::getIncident)
             .distinct()
             .flatMap(incident -> firing.of(incident).stream())
             .toList();
-    return new Notification(List.copyOf(batch.changes()), touched);
+    return new Notification(List.copyOf(pending.changes()), touched);
   }
 
   Notification allFiring() {
     return new Notification(List.of(), firing.all());
   }
 
-  void finish(PendingNotification batch, Instant now) {
-    batches.remove(batch.key);
+  void finish(PendingNotification pending, Instant now) {
+    pendingByKey.remove(pending.key);
     if (grouping != null) {
-      Set<String> headlines = new HashSet<>(batch.headlines);
-      Collection<Alert> still = firing.of(batch.key);
+      Set<String> headlines = new HashSet<>(pending.headlines);
+      Collection<Alert> still = firing.of(pending.key);
       still.forEach(alert -> headlines.add(PendingNotification.headline(alert)));
-      lately.put(batch.key, new Told(now.plus(grouping.followUp()), headlines, still.isEmpty()));
+      recentlySent.put(
+          pending.key, new Sent(now.plus(grouping.followUp()), headlines, still.isEmpty()));
     }
   }
 
-  Collection<PendingNotification> batches() {
-    return batches.values();
+  Collection<PendingNotification> pending() {
+    return pendingByKey.values();
   }
 
   int size() {
-    return batches.values().stream().mapToInt(batch -> batch.changes().size()).sum();
+    return pendingByKey.values().stream().mapToInt(pending -> pending.changes().size()).sum();
   }
 
   boolean isFull() {
     return size() >= MAX_CHANGES;
   }
 
-  /** Given that all before {@code position} has been accepted, which must reach the start. */
-  DeliveryCheckpoint bookmark(long position) {
+  /**
+   * Requires that all records before {@code position} are accepted, and that it is past the start.
+   */
+  DeliveryCheckpoint checkpoint(long position) {
     return new DeliveryCheckpoint(
-        position, batches.values().stream().map(batch -> batch.firstOffset).toList());
+        position, pendingByKey.values().stream().map(pending -> pending.firstOffset).toList());
   }
 
-  private PendingNotification batch(String key, long offset, Instant now) {
-    return batches.computeIfAbsent(key, any -> new PendingNotification(key, offset, now));
+  private PendingNotification pendingFor(String key, long offset, Instant now) {
+    return pendingByKey.computeIfAbsent(key, any -> new PendingNotification(key, offset, now));
   }
 
   private void withdraw(Alert moved) {
-    batches.computeIfPresent(
+    pendingByKey.computeIfPresent(
         moved.getIncident(),
-        (key, batch) -> {
-          batch.withdraw(moved);
-          return batch.changes().isEmpty() ? null : batch;
+        (key, pending) -> {
+          pending.withdraw(moved);
+          return pending.changes().isEmpty() ? null : pending;
         });
   }
 
   /**
-   * Only a new kind or severity, or the incident's end or return, breaks the pause after a message.
+   * The pause after a notification ends early only for a new kind or severity, or when the incident
+   * resolves or fires again.
    */
-  private boolean isDue(PendingNotification batch, Instant now) {
+  private boolean isDue(PendingNotification pending, Instant now) {
     if (grouping == null) {
       return true;
     }
-    Told told = lately.get(batch.key);
-    return batch.hasSettled(grouping, now)
-        && (told == null
-            || !told.headlines().containsAll(batch.headlines)
-            || told.resolved() != firing.of(batch.key).isEmpty());
+    Sent sent = recentlySent.get(pending.key);
+    return pending.hasSettled(grouping, now)
+        && (sent == null
+            || !sent.headlines().containsAll(pending.headlines)
+            || sent.resolved() != firing.of(pending.key).isEmpty());
   }
 }

@@ -1,25 +1,26 @@
 package dev.chunkwatch.connectors.delivery;
 
-import com.fasterxml.jackson.databind.util.ClassUtil;
+import static java.util.Objects.requireNonNull;
+
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.destination.AlertDestination;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.SchemaRegistry;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.schemas.MonotonicClock;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
@@ -28,37 +29,37 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One destination's member of its consumer group. The topic has one partition, so of all the
- * notifiers that know the destination one serves it and the others stand by.
+ * Consumes the alerts topic in one destination's consumer group. The topic has one partition, so
+ * one notifier serves the destination and any others stand by.
  */
 public final class DestinationConsumer implements Runnable, ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(DestinationConsumer.class);
   private static final Duration POLL = Duration.ofMillis(200);
-  private static final Duration HURRIED_POLL = Duration.ofMillis(20);
-  private static final Duration RETRY = Duration.ofSeconds(2);
-  private static final Duration FAREWELL = Duration.ofSeconds(1);
+  private static final Duration POLL_WHILE_SENDING = Duration.ofMillis(20);
 
   private final KafkaCluster kafka;
-  private final AlertDestination outlet;
+  private final AlertDestination destination;
   private final DestinationMeters meters;
   private final CountDownLatch closed;
   private final CompletableFuture<Throwable> failure;
+  private final Retries retries;
   private volatile boolean member;
-  private volatile @Nullable DestinationSession tenure;
+  private volatile @Nullable DestinationSession session;
   private volatile Instant busyUntil = Instant.MIN;
-  private String lastTrouble = "";
 
   public DestinationConsumer(
       KafkaCluster kafka,
-      AlertDestination outlet,
+      AlertDestination destination,
       MeterRegistry registry,
       CountDownLatch closed,
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
-    this.outlet = outlet;
+    this.destination = destination;
     this.closed = closed;
     this.failure = failure;
-    meters = new DestinationMeters(outlet.name(), registry);
+    retries =
+        new Retries(RetryPolicy.DEFAULT, "read " + kafka.alerts() + " for " + destination.name());
+    meters = new DestinationMeters(destination.name(), registry);
   }
 
   public boolean isReady() {
@@ -70,22 +71,22 @@ public final class DestinationConsumer implements Runnable, ConsumerRebalanceLis
   }
 
   public long firing(Severity severity) {
-    DestinationSession current = tenure;
+    DestinationSession current = session;
     return current == null ? 0 : current.firing(severity);
   }
 
   @Override
   public void run() {
     try {
-      do {
+      while (closed.getCount() > 0) {
         try {
-          join();
+          consume();
         } catch (KafkaException e) {
-          complain(e);
+          retries.waitAfter(e, closed);
         }
-      } while (!pause());
+      }
     } catch (InterruptedException e) {
-      LOG.debug("left a message to {} for the next notifier", outlet.name(), e);
+      LOG.debug("left a message to {} for the next notifier", destination.name(), e);
     } catch (RuntimeException | Error e) {
       failure.complete(e);
     }
@@ -99,81 +100,68 @@ public final class DestinationConsumer implements Runnable, ConsumerRebalanceLis
   @Override
   public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
     if (!partitions.isEmpty()) {
-      resign();
+      endSession();
     }
   }
 
-  private void join() throws InterruptedException {
-    Consumer<String, byte[]> consumer = kafka.consumer(consumerSettings());
-    try {
-      String topic = kafka.topics().alerts();
-      int partitions = consumer.partitionsFor(topic).size();
-      if (partitions == 0) {
-        throw new KafkaException("there is no such topic yet; a monitor creates it");
-      } else if (partitions > 1) {
+  private void consume() throws InterruptedException {
+    try (TopicReader reader = new TopicReader(kafka, consumerSettings())) {
+      Topic<Alert> topic = kafka.alerts();
+      int partitions = reader.partitions(topic).size();
+      if (partitions > 1) {
         throw new IllegalStateException(
             "%s has %d partitions, and a notifier needs it to have one"
                 .formatted(topic, partitions));
       }
-      consumer.subscribe(List.of(topic), this);
-      boolean hurry = false;
+      // Records that come before there is a session are ignored: it seeks to the beginning.
+      reader.handle(
+          topic, key -> session != null, record -> requireNonNull(session).accept(record));
+      reader.subscribe(topic, this);
+      boolean sending = false;
       while (closed.getCount() > 0) {
-        hurry = serve(consumer, consumer.poll(hurry ? HURRIED_POLL : POLL));
+        poll(reader, sending ? POLL_WHILE_SENDING : POLL);
+        sending = serve(reader);
       }
     } finally {
       member = false;
-      resign();
-      consumer.close(CloseOptions.timeout(FAREWELL));
+      endSession();
     }
   }
 
-  private boolean serve(Consumer<String, byte[]> consumer, ConsumerRecords<String, byte[]> records)
-      throws InterruptedException {
-    DestinationSession current = tenure;
-    if (current == null || current.isOver()) {
-      if (!consumer.assignment().isEmpty()) {
-        // It seeks to the beginning, so these records come again.
-        tenure = new DestinationSession(consumer, kafka.alerts(), outlet, meters);
+  /** Stays in the group while the registry is away, so that pending notifications still go out. */
+  private void poll(TopicReader reader, Duration timeout) throws InterruptedException {
+    try {
+      reader.poll(timeout);
+      retries.succeeded();
+    } catch (SchemaRegistry.Unavailable e) {
+      retries.waitAfter(e, closed);
+    }
+  }
+
+  /** Returns whether it tried to send a notification. */
+  private boolean serve(TopicReader reader) throws InterruptedException {
+    DestinationSession current = session;
+    if (current == null || current.isExpired()) {
+      if (!reader.assignment().isEmpty()) {
+        session = new DestinationSession(reader, kafka.alerts(), destination, meters);
       }
       return false;
-    }
-    try {
-      current.read(records);
-      lastTrouble = "";
-    } catch (SchemaRegistry.Unavailable e) {
-      complain(e);
-      pause();
     }
     busyUntil = current.busyUntil();
     return current.work();
   }
 
-  private void resign() {
-    tenure = null;
+  private void endSession() {
+    session = null;
     busyUntil = Instant.MIN;
-    meters.show(DestinationMeters.Standing.ELSEWHERE);
-  }
-
-  /** Returns true, and at once, if the notifier is closed. */
-  private boolean pause() throws InterruptedException {
-    return closed.await(RETRY.toMillis(), TimeUnit.MILLISECONDS);
-  }
-
-  private void complain(KafkaException error) {
-    String trouble = String.valueOf(ClassUtil.getRootCause(error).getMessage());
-    if (closed.getCount() > 0 && !trouble.equals(lastTrouble)) {
-      LOG.warn(
-          "cannot read {} for {}, and will try again: {}", kafka.alerts(), outlet.name(), trouble);
-    }
-    lastTrouble = trouble;
+    meters.show(DestinationMeters.Status.STANDBY);
   }
 
   private Map<String, Object> consumerSettings() {
     return Map.of(
         ConsumerConfig.GROUP_ID_CONFIG,
-        kafka.topics().prefix() + ".notifier." + outlet.name(),
-        ConsumerConfig.GROUP_PROTOCOL_CONFIG,
-        "classic",
+        kafka.topics().prefix() + ".notifier." + destination.name(),
+
         // A notifier that joins must not take the destination from one that is serving it.
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
         CooperativeStickyAssignor.class.getName(),

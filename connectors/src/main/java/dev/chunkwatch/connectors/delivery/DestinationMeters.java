@@ -9,7 +9,7 @@ import java.time.Instant;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** How one destination is doing. Its courier writes, and any thread reads. */
+/** The metrics of one destination. Its consumer thread writes them, and any thread reads. */
 final class DestinationMeters {
   final Counter deliveries;
   final Counter failures;
@@ -17,10 +17,10 @@ final class DestinationMeters {
 
   private final String name;
   private final MeterRegistry registry;
-  private volatile Standing standing = Standing.ELSEWHERE;
+  private volatile Status status = Status.STANDBY;
 
-  record Standing(boolean active, long backlog, @Nullable Instant failingSince) {
-    static final Standing ELSEWHERE = new Standing(false, 0, null);
+  record Status(boolean active, long backlog, @Nullable Instant failingSince) {
+    static final Status STANDBY = new Status(false, 0, null);
 
     long failingSeconds() {
       return failingSince == null
@@ -35,13 +35,13 @@ final class DestinationMeters {
     deliveries = counter("deliveries", "Messages that the destination took");
     failures = counter("failures", "Attempts that failed");
     abandoned = counter("abandoned", "Messages given up after a day of rejections");
-    gauge("active", "1 if this notifier serves the destination", () -> standing.active() ? 1 : 0);
-    gauge("backlog", "Changes in hand, and records not yet read", () -> standing.backlog());
-    gauge("failing.seconds", "How long deliveries have failed", () -> standing.failingSeconds());
+    gauge("active", "1 if this notifier serves the destination", () -> status.active() ? 1 : 0);
+    gauge("backlog", "Changes in hand, and records not yet read", () -> status.backlog());
+    gauge("failing.seconds", "How long deliveries have failed", () -> status.failingSeconds());
   }
 
-  void show(Standing now) {
-    standing = now;
+  void show(Status now) {
+    status = now;
   }
 
   private Counter counter(String word, String description) {

@@ -4,8 +4,9 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.destination.AlertDestination;
-import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Duration;
@@ -14,38 +15,35 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.clients.consumer.CommitFailedException;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The time for which this notifier has a destination. It begins by reading the whole topic, to
- * learn what fires and what is owed, and sends nothing until then.
+ * The period in which this notifier serves a destination. It first reads the whole topic, to learn
+ * what is firing and what is undelivered, and sends nothing until then.
  */
 final class DestinationSession {
   private static final Logger LOG = LoggerFactory.getLogger(DestinationSession.class);
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(2);
 
-  private final Consumer<String, byte[]> consumer;
+  private final TopicReader reader;
   private final Topic<Alert> topic;
   private final TopicPartition partition;
-  private final AlertDestination outlet;
+  private final AlertDestination destination;
   private final DestinationMeters meters;
   private final Instant began = MonotonicClock.now();
   private final long end;
   private final DeliveryCheckpoint start;
   private final DestinationBacklog backlog;
-  private final NotificationSender delivery;
+  private final NotificationSender sender;
 
-  /** Of all that fire, whatever the route. */
+  /** The severity of each firing alert, whatever the route. */
   private final Map<String, Severity> severities = new ConcurrentHashMap<>();
 
   private @Nullable DeliveryCheckpoint committed;
@@ -53,120 +51,104 @@ final class DestinationSession {
   private volatile boolean caughtUp;
 
   DestinationSession(
-      Consumer<String, byte[]> consumer,
+      TopicReader reader,
       Topic<Alert> topic,
-      AlertDestination outlet,
+      AlertDestination destination,
       DestinationMeters meters) {
-    this.consumer = consumer;
+    this.reader = reader;
     this.topic = topic;
-    this.outlet = outlet;
+    this.destination = destination;
     this.meters = meters;
-    partition = new TopicPartition(topic.name(), 0);
-    end = consumer.endOffsets(Set.of(partition)).getOrDefault(partition, 0L);
-    position = consumer.beginningOffsets(Set.of(partition)).getOrDefault(partition, 0L);
+    partition = topic.partition(0);
+    end = reader.endOffsets(Set.of(partition)).getOrDefault(partition, 0L);
+    position = reader.beginningOffsets(Set.of(partition)).getOrDefault(partition, 0L);
     start = findStart();
-    backlog = new DestinationBacklog(outlet, start);
-    delivery = new NotificationSender(outlet, backlog, meters, MonotonicClock::now);
-    consumer.seek(partition, position);
+    backlog = new DestinationBacklog(destination, start);
+    sender = new NotificationSender(destination, backlog, meters, MonotonicClock::now);
+    reader.seek(partition, position);
   }
 
-  /**
-   * Takes in what a poll gave.
-   *
-   * @throws SchemaRegistry.Unavailable having arranged for the next poll to give the rest again
-   */
-  void read(Iterable<ConsumerRecord<String, byte[]>> records) {
-    Instant now = MonotonicClock.now();
-    for (ConsumerRecord<String, byte[]> record : records) {
-      try {
-        if (record.value() != null) {
-          accept(record.offset(), topic.decode(record.value()), now);
-        }
-      } catch (SerializationException e) {
-        LOG.warn("skipped record {} of {}: {}", record.offset(), topic, e.getMessage());
-      } catch (SchemaRegistry.Unavailable e) {
-        position = record.offset();
-        consumer.seek(partition, position);
-        throw e;
-      }
+  void accept(TopicRecord<Alert> record) {
+    Alert alert = record.value();
+    if (alert == null) {
+      return;
     }
-    position = consumer.position(partition);
-    caughtUp = position >= end;
-  }
-
-  /** Tries at most one message, and says whether it did. */
-  boolean work() throws InterruptedException {
-    boolean tried = false;
-    if (position >= start.from()) {
-      commit();
-      // A write to a dead mount never returns, and what it holds up must show.
-      showStanding();
-      tried = (caughtUp || backlog.isFull()) && delivery.step();
-      commit();
-      if (backlog.isFull()) {
-        consumer.pause(Set.of(partition));
-      } else {
-        consumer.resume(Set.of(partition));
-      }
-    }
-    showStanding();
-    return tried;
-  }
-
-  /** An alert that retention has removed will never resolve, so what fires is learnt anew daily. */
-  boolean isOver() {
-    return MonotonicClock.hasPassed(began.plus(Duration.ofDays(1))) && backlog.batches().isEmpty();
-  }
-
-  Instant busyUntil() {
-    return delivery.busyUntil();
-  }
-
-  /** Any thread may ask. Half of the history would give a count that was true long ago. */
-  long firing(Severity severity) {
-    return caughtUp ? severities.values().stream().filter(severity::equals).count() : 0;
-  }
-
-  private void showStanding() {
-    long owed = backlog.size() + consumer.currentLag(partition).orElse(0);
-    meters.show(new DestinationMeters.Standing(true, owed, delivery.failingSince().orElse(null)));
-  }
-
-  private void accept(long offset, Alert alert, Instant now) {
-    // An alert that cannot be written out must be skipped here, and not fail each delivery.
+    // Throws for evidence that is not JSON, so the reader skips an alert that no send could write.
     AlertJson.evidence(alert);
     if (alert.getState() == AlertState.FIRING) {
       severities.put(alert.getId(), alert.getSeverity());
     } else {
       severities.remove(alert.getId());
     }
-    backlog.accept(offset, alert, now);
+    backlog.accept(record.offset(), alert, MonotonicClock.now());
+  }
+
+  /** To be called after each poll. Tries at most one notification, and returns whether it tried. */
+  boolean work() throws InterruptedException {
+    position = reader.position(partition);
+    caughtUp = position >= end;
+    boolean tried = false;
+    if (position >= start.from()) {
+      commit();
+      // Update the metrics first, since a write to a dead mount never returns.
+      updateMeters();
+      tried = (caughtUp || backlog.isFull()) && sender.step();
+      commit();
+      reader.setPaused(Set.of(partition), backlog.isFull());
+    }
+    updateMeters();
+    return tried;
+  }
+
+  /** A session is rebuilt daily, since an alert that retention has removed would stay firing. */
+  boolean isExpired() {
+    return MonotonicClock.hasPassed(began.plus(Duration.ofDays(1))) && backlog.pending().isEmpty();
+  }
+
+  Instant busyUntil() {
+    return sender.busyUntil();
+  }
+
+  /**
+   * Any thread may ask. It is 0 until the topic is read, since a partial count would be out of
+   * date.
+   */
+  long firing(Severity severity) {
+    return caughtUp ? severities.values().stream().filter(severity::equals).count() : 0;
+  }
+
+  private void updateMeters() {
+    long undelivered = backlog.size() + reader.lag();
+    meters.show(
+        new DestinationMeters.Status(true, undelivered, sender.failingSince().orElse(null)));
   }
 
   private DeliveryCheckpoint findStart() {
-    OffsetAndMetadata stored = consumer.committed(Set.of(partition)).get(partition);
+    OffsetAndMetadata stored = reader.committed(Set.of(partition)).get(partition);
     if (stored == null) {
-      long since = Math.max(0, Instant.now().minus(outlet.catchUp()).toEpochMilli());
-      OffsetAndTimestamp first = consumer.offsetsForTimes(Map.of(partition, since)).get(partition);
+      Instant since = Instant.now().minus(destination.catchUp());
+      OffsetAndTimestamp first = reader.offsetsAt(Map.of(partition, since)).get(partition);
       return DeliveryCheckpoint.at(first == null ? end : Math.min(end, first.offset()));
     }
-    DeliveryCheckpoint bookmark = DeliveryCheckpoint.of(stored);
-    if (bookmark.oldest() < position || bookmark.from() > end) {
+    DeliveryCheckpoint checkpoint = DeliveryCheckpoint.of(stored);
+    if (checkpoint.oldest() < position || checkpoint.from() > end) {
       LOG.warn(
-          "{} no longer holds the place of {}, which gets all that is left", topic, outlet.name());
+          "{} no longer holds the place of {}, which gets all that is left",
+          topic,
+          destination.name());
       return DeliveryCheckpoint.at(position);
     }
-    return bookmark;
+    return checkpoint;
   }
 
   private void commit() {
-    DeliveryCheckpoint now = backlog.bookmark(position);
+    DeliveryCheckpoint now = backlog.checkpoint(position);
     if (!now.equals(committed)) {
       try {
-        consumer.commitSync(Map.of(partition, now.toCommit()), COMMIT_TIMEOUT);
+        reader.commit(Map.of(partition, now.toCommit()), COMMIT_TIMEOUT);
         committed = now;
       } catch (RetriableException | RebalanceInProgressException | CommitFailedException e) {
-        LOG.debug("the place of {} is not stored yet", outlet.name(), e);
+        LOG.debug("the place of {} is not stored yet", destination.name(), e);
       }
     }
   }

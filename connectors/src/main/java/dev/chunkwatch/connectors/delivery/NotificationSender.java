@@ -4,6 +4,8 @@ import dev.chunkwatch.connectors.api.DeliveryException;
 import dev.chunkwatch.connectors.api.Notification;
 import dev.chunkwatch.connectors.api.SafeText;
 import dev.chunkwatch.connectors.destination.AlertDestination;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,156 +14,155 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides when to send from a backlog, and what a failure means. */
+/** Sends the due notifications of a backlog, and decides when to retry or give up. */
 final class NotificationSender {
   private static final Logger LOG = LoggerFactory.getLogger(NotificationSender.class);
 
-  private static final Duration LONGEST_BACK_OFF = Duration.ofMinutes(1);
-  private static final Duration LONGEST_WAIT = Duration.ofHours(1);
+  private static final RetryPolicy AFTER_OUTAGE =
+      new RetryPolicy(Duration.ofSeconds(1), Duration.ofMinutes(1));
+  private static final RetryPolicy AFTER_REJECTION =
+      new RetryPolicy(Duration.ofMinutes(1), Duration.ofHours(1));
+  private static final Duration MAX_RETRY_AFTER = Duration.ofHours(1);
 
-  /** Receivers also answer 400 to a wrong signature, which somebody may yet mend. */
-  private static final Duration GIVE_UP = Duration.ofHours(24);
+  /**
+   * Long, because receivers also answer 400 to a wrong signature, which an operator can correct.
+   */
+  private static final Duration GIVE_UP_AFTER = Duration.ofHours(24);
 
   /** How long a failing or hung destination keeps a background stack up. */
-  private static final Duration TIMEOUT = Duration.ofMinutes(2);
+  private static final Duration KEEP_ALIVE = Duration.ofMinutes(2);
 
-  private final AlertDestination outlet;
+  private final AlertDestination destination;
   private final DestinationBacklog backlog;
   private final DestinationMeters meters;
   private final InstantSource clock;
+  private final Retries retries;
   private Instant notBefore = Instant.MIN;
   private Instant resendAt = Instant.MIN;
-  private int failures;
+
   private @Nullable Instant downSince;
-  private String lastReason = "";
 
   NotificationSender(
-      AlertDestination outlet,
+      AlertDestination destination,
       DestinationBacklog backlog,
       DestinationMeters meters,
       InstantSource clock) {
-    this.outlet = outlet;
+    this.destination = destination;
     this.backlog = backlog;
     this.meters = meters;
     this.clock = clock;
+    retries = new Retries(AFTER_OUTAGE, "deliver to " + destination.name());
   }
 
-  /** Tries at most one message, and says whether it did. */
+  /** Tries to send at most one notification, and returns whether it tried. */
   boolean step() throws InterruptedException {
     Instant now = clock.instant();
     if (now.isBefore(notBefore)) {
       return false;
     }
-    Optional<Duration> resend = outlet.connector().resend();
-    if (resend.isPresent() && !now.isBefore(resendAt)) {
+    Optional<Duration> resendInterval = destination.connector().resendInterval();
+    if (resendInterval.isPresent() && !now.isBefore(resendAt)) {
       Notification all = backlog.allFiring();
       if (all.firing().isEmpty() || send(all, null)) {
-        resendAt = now.plus(resend.get());
+        resendAt = now.plus(resendInterval.get());
       }
       return true;
     }
-    Optional<PendingNotification> batch = backlog.next(now);
-    if (batch.isPresent() && send(backlog.message(batch.get()), batch.get())) {
-      backlog.finish(batch.get(), clock.instant());
+    Optional<PendingNotification> pending = backlog.next(now);
+    if (pending.isPresent() && send(backlog.notification(pending.get()), pending.get())) {
+      backlog.finish(pending.get(), clock.instant());
     }
-    return batch.isPresent();
+    return pending.isPresent();
   }
 
-  /** Until when it is worth keeping the process for what is owed. */
+  /** Until when the process should stay up for undelivered notifications. */
   Instant busyUntil() {
-    if (backlog.batches().stream().allMatch(batch -> batch.firstRejected() != null)) {
+    if (backlog.pending().stream().allMatch(pending -> pending.firstRejected() != null)) {
       return Instant.MIN;
     }
-    return Objects.requireNonNullElse(downSince, clock.instant()).plus(TIMEOUT);
+    return Objects.requireNonNullElse(downSince, clock.instant()).plus(KEEP_ALIVE);
   }
 
-  /** Since when it has been down, or has rejected a message that is still owed. */
+  /** Since when the service has been down, or has rejected a notification that is still pending. */
   Optional<Instant> failingSince() {
     return Stream.concat(
             Stream.of(downSince),
-            backlog.batches().stream().map(PendingNotification::firstRejected))
+            backlog.pending().stream().map(PendingNotification::firstRejected))
         .filter(Objects::nonNull)
         .min(Instant::compareTo);
   }
 
-  private boolean send(Notification message, @Nullable PendingNotification batch)
+  private boolean send(Notification notification, @Nullable PendingNotification pending)
       throws InterruptedException {
-    if (batch != null) {
-      batch.attempted();
+    if (pending != null) {
+      pending.attempted();
     }
     try {
-      attempt(message);
+      attempt(notification);
     } catch (DeliveryException e) {
       meters.failures.increment();
-      // An ungrouped batch is all that is owed, so nothing could pass it.
-      if (e.isRejection() && batch != null && outlet.connector().grouping().isPresent()) {
-        setAside(batch, e.reason());
+      // Without grouping there is only one pending notification, so none could pass it.
+      if (e.isRejection() && pending != null && destination.connector().grouping().isPresent()) {
+        postpone(pending, e.reason());
       } else {
         backOff(e);
       }
       return false;
     }
     meters.deliveries.increment();
-    answered();
+    markReachable();
     return true;
   }
 
-  /** One odd alert must not end the process at each start. An error's words may hold a secret. */
-  private void attempt(Notification message) throws DeliveryException, InterruptedException {
+  /**
+   * Treats a connector's bug as a rejection, so that one alert cannot end the process at each
+   * start. The exception's message is left out, since it may hold a secret.
+   */
+  private void attempt(Notification notification) throws DeliveryException, InterruptedException {
     try {
-      outlet.connector().send(message);
+      destination.connector().send(notification);
     } catch (RuntimeException e) {
       throw DeliveryException.rejection("the message cannot be written: " + e.getClass().getName());
     }
   }
 
-  private void answered() {
+  private void markReachable() {
     if (downSince != null) {
-      LOG.info("{} answers again", outlet.name());
+      LOG.info("{} answers again", destination.name());
     }
     downSince = null;
-    failures = 0;
-    lastReason = "";
-    notBefore = clock.instant().plus(outlet.connector().gap());
+    retries.succeeded();
+    notBefore = clock.instant().plus(destination.connector().minInterval());
   }
 
   private void backOff(DeliveryException failure) {
     Instant now = clock.instant();
-    if (!failure.reason().equals(lastReason)) {
-      LOG.warn("cannot deliver to {}, and will try again: {}", outlet.name(), failure.reason());
-    }
-    lastReason = failure.reason();
+
     downSince = Objects.requireNonNullElse(downSince, now);
-    Duration own = doubled(Duration.ofSeconds(1), failures++, LONGEST_BACK_OFF);
-    Duration asked = Collections.min(List.of(failure.retryAfter(), LONGEST_WAIT));
-    notBefore = now.plus(Collections.max(List.of(own, asked)));
+    Duration backOff = retries.failed(failure.reason());
+    Duration asked = Collections.min(List.of(failure.retryAfter(), MAX_RETRY_AFTER));
+    notBefore = now.plus(Collections.max(List.of(backOff, asked)));
   }
 
-  private void setAside(PendingNotification batch, String reason) {
-    answered();
+  private void postpone(PendingNotification pending, String reason) {
+    markReachable();
     Instant now = clock.instant();
     String what =
-        "%s rejects the message on incident %s".formatted(outlet.name(), SafeText.inert(batch.key));
-    Instant first = batch.firstRejected();
+        "%s rejects the message on incident %s"
+            .formatted(destination.name(), SafeText.escape(pending.key));
+    Instant first = pending.firstRejected();
     if (first == null) {
-      LOG.warn("{}, which will be offered for {}: {}", what, Units.duration(GIVE_UP), reason);
-    } else if (now.isAfter(first.plus(GIVE_UP))) {
+      LOG.warn("{}, which will be offered for {}: {}", what, Units.duration(GIVE_UP_AFTER), reason);
+    } else if (now.isAfter(first.plus(GIVE_UP_AFTER))) {
       LOG.error("{}, which is now given up: {}", what, reason);
       meters.abandoned.increment();
-      backlog.finish(batch, now);
+      backlog.finish(pending, now);
     }
-    batch.setAside(now, doubled(Duration.ofMinutes(1), batch.attempts() - 1, LONGEST_WAIT));
-  }
-
-  /** With up to a quarter more, so that the stacks of many users do not all return together. */
-  private static Duration doubled(Duration first, int times, Duration most) {
-    long millis = Math.min(first.toMillis() << Math.min(times, 16), most.toMillis());
-    return Duration.ofMillis(millis + ThreadLocalRandom.current().nextLong(millis / 4));
+    pending.postpone(now, AFTER_REJECTION.delay(pending.attempts()));
   }
 }

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Changes that will go in one message. */
+/** Changes that wait to be sent in one notification. */
 final class PendingNotification {
   final String key;
   final long firstOffset;
@@ -20,11 +20,11 @@ final class PendingNotification {
   /** Each kind and severity that has fired in it. */
   final Set<String> headlines = new HashSet<>();
 
-  /** By alert where only its latest state is told, and otherwise by offset. */
+  /** Keyed by alert id when grouped, which keeps only the latest state, and otherwise by offset. */
   private final Map<Object, AlertChange> changes = new LinkedHashMap<>();
 
-  private final Instant opened;
-  private Instant grown;
+  private final Instant openedAt;
+  private Instant lastNewsAt;
   private int attempts;
   private @Nullable Instant firstRejected;
   private Instant notBefore = Instant.MIN;
@@ -32,8 +32,8 @@ final class PendingNotification {
   PendingNotification(String key, long firstOffset, Instant now) {
     this.key = key;
     this.firstOffset = firstOffset;
-    opened = now;
-    grown = now;
+    openedAt = now;
+    lastNewsAt = now;
   }
 
   static String headline(Alert alert) {
@@ -48,21 +48,21 @@ final class PendingNotification {
     changes.put(change.offset(), change);
   }
 
-  /** Keeps one change an alert: from what was last told, to what holds now. */
+  /** Keeps one change for each alert: from the state last sent to the current one. */
   void merge(AlertChange news, Instant now) {
     changes.merge(
         news.after().getId(),
         news,
         (first, last) -> new AlertChange(last.offset(), first.before(), last.after()));
     if (news.fires() && headlines.add(headline(news.after()))) {
-      // It is another message now, which has not been rejected.
+      // With a new kind or severity it is a different notification, so try it at once.
       firstRejected = null;
       notBefore = Instant.MIN;
     }
-    grown = now;
+    lastNewsAt = now;
   }
 
-  /** What is no news still makes a message that is waiting more exact. */
+  /** Updates an alert that is already waiting, without delaying the notification. */
   void amend(Alert alert) {
     changes.computeIfPresent(
         alert.getId(), (id, old) -> new AlertChange(old.offset(), old.before(), alert));
@@ -73,8 +73,8 @@ final class PendingNotification {
   }
 
   boolean hasSettled(GroupingPolicy grouping, Instant now) {
-    return !now.isBefore(grown.plus(grouping.quiet()))
-        || !now.isBefore(opened.plus(grouping.longestWait()));
+    return !now.isBefore(lastNewsAt.plus(grouping.quiet()))
+        || !now.isBefore(openedAt.plus(grouping.maxWait()));
   }
 
   int attempts() {
@@ -85,12 +85,12 @@ final class PendingNotification {
     attempts++;
   }
 
-  void setAside(Instant now, Duration time) {
+  void postpone(Instant now, Duration time) {
     firstRejected = firstRejected == null ? now : firstRejected;
     notBefore = now.plus(time);
   }
 
-  boolean isSetAside(Instant now) {
+  boolean isPostponed(Instant now) {
     return now.isBefore(notBefore);
   }
 

@@ -4,14 +4,14 @@ import dev.chunkwatch.connectors.api.Connector;
 import java.time.Duration;
 
 /**
- * One destination of alerts.
+ * One configured place to send alerts.
  *
- * @param catchUp how much of the past it gets when it is new
+ * @param catchUp how far back in the alerts topic a new destination starts
  */
 public record AlertDestination(
     String name, AlertRoute route, Duration catchUp, Connector connector) {
-  /** Whether the settings call it so: {@code ops} also stands for its replicas {@code ops.N}. */
-  boolean isCalled(String word) {
+  /** Whether this name selects it: {@code ops} also stands for its replicas {@code ops.N}. */
+  boolean hasName(String word) {
     return name.equals(word) || name.startsWith(word + ".");
   }
 }

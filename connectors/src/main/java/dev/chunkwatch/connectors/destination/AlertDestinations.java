@@ -7,11 +7,8 @@ import dev.chunkwatch.connectors.api.Connector;
 import dev.chunkwatch.connectors.api.DeliveryException;
 import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.api.Notification;
-import dev.chunkwatch.connectors.services.AlertmanagerConnector;
+import dev.chunkwatch.connectors.services.ConnectorTypes;
 import dev.chunkwatch.connectors.services.HttpEndpoint;
-import dev.chunkwatch.connectors.services.JsonLinesConnector;
-import dev.chunkwatch.connectors.services.SlackConnector;
-import dev.chunkwatch.connectors.services.WebhookConnector;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import java.net.URI;
@@ -30,15 +27,6 @@ import java.util.stream.Stream;
 
 /** The destinations that the settings {@code notify.NAME.KEY} describe. */
 public final class AlertDestinations {
-  public static final String PREFIX = "notify.";
-
-  /** A key is checked before its type is known, so types that share one share its setting. */
-  static final List<Connector.Type> TYPES =
-      List.of(
-          AlertmanagerConnector.TYPE,
-          SlackConnector.TYPE,
-          WebhookConnector.TYPE,
-          JsonLinesConnector.TYPE);
 
   private static final Setting<Connector.Type> TYPE =
       new Setting<>("type", "", AlertDestinations::parseType);
@@ -47,7 +35,7 @@ public final class AlertDestinations {
   private final List<AlertDestination> all = new ArrayList<>();
 
   /**
-   * Checks that each destination's settings make a whole, and contacts none.
+   * Checks that each destination's settings are complete and consistent, and contacts none.
    *
    * @param files reads a file that holds a secret
    * @throws IllegalArgumentException with one line that names the key, and no secret
@@ -58,10 +46,12 @@ public final class AlertDestinations {
         .given()
         .forEach(
             (key, text) -> {
-              if (key.startsWith(PREFIX)) {
+              if (key.startsWith(DestinationSettings.PREFIX)) {
                 int dot = key.lastIndexOf('.');
                 byName
-                    .computeIfAbsent(key.substring(PREFIX.length(), dot), name -> new TreeMap<>())
+                    .computeIfAbsent(
+                        key.substring(DestinationSettings.PREFIX.length(), dot),
+                        name -> new TreeMap<>())
                     .put(key.substring(dot + 1), text);
               }
             });
@@ -71,8 +61,9 @@ public final class AlertDestinations {
   /** Every setting that a destination of this name may have, whatever its type. */
   public static List<Setting<?>> settingsOf(String name) {
     Map<String, Setting<?>> byKey = new LinkedHashMap<>();
-    for (Setting<?> setting : TYPES.stream().flatMap(AlertDestinations::settingsOf).toList()) {
-      String key = PREFIX + name + "." + setting.key();
+    for (Setting<?> setting :
+        ConnectorTypes.ALL.stream().flatMap(AlertDestinations::settingsOf).toList()) {
+      String key = DestinationSettings.PREFIX + name + "." + setting.key();
       byKey.putIfAbsent(key, new Setting<>(key, setting.defaultValue(), setting.parser()));
     }
     return List.copyOf(byKey.values());
@@ -88,21 +79,21 @@ public final class AlertDestinations {
       Collection<String> names, Severity severity, String user, String host)
       throws InterruptedException {
     for (String name : names) {
-      if (all.stream().noneMatch(outlet -> outlet.isCalled(name))) {
+      if (all.stream().noneMatch(destination -> destination.hasName(name))) {
         throw new IllegalArgumentException(
             "there is no destination '%s', only %s"
                 .formatted(name, all.stream().map(AlertDestination::name).collect(joining(", "))));
       }
     }
-    Notification message = Notification.test(severity, user, host);
+    Notification notification = Notification.test(severity, user, host);
     Map<String, Optional<String>> failures = new LinkedHashMap<>();
-    for (AlertDestination outlet : all) {
-      if (names.isEmpty() || names.stream().anyMatch(outlet::isCalled)) {
+    for (AlertDestination destination : all) {
+      if (names.isEmpty() || names.stream().anyMatch(destination::hasName)) {
         try {
-          outlet.connector().send(message);
-          failures.put(outlet.name(), Optional.empty());
+          destination.connector().send(notification);
+          failures.put(destination.name(), Optional.empty());
         } catch (DeliveryException e) {
-          failures.put(outlet.name(), Optional.of(e.reason()));
+          failures.put(destination.name(), Optional.of(e.reason()));
         }
       }
     }
@@ -113,19 +104,19 @@ public final class AlertDestinations {
     return all;
   }
 
-  /** Each of several URLs is an outlet of its own, so that a dead replica holds up no other. */
+  /** Each of several URLs is a destination of its own, so that a dead replica delays no other. */
   private static List<AlertDestination> open(
       String name, Map<String, String> given, Function<Path, String> files) {
-    DestinationSettings options = new DestinationSettings(name, given, files);
-    Connector.Type type = options.get(TYPE);
+    DestinationSettings settings = new DestinationSettings(name, given, files);
+    Connector.Type type = settings.get(TYPE);
     for (String key : given.keySet()) {
       if (settingsOf(type).noneMatch(setting -> setting.key().equals(key))) {
-        throw options.mistake(key, "a destination of type " + type.name() + " does not take it");
+        throw settings.invalid(key, "a destination of type " + type.name() + " does not take it");
       }
     }
-    List<URI> urls = options.optionalSecret(HttpEndpoint.URL).orElse(List.of());
+    List<URI> urls = settings.optionalSecret(HttpEndpoint.URL).orElse(List.of());
     if (urls.size() < 2) {
-      return List.of(open(name, type, options));
+      return List.of(open(name, type, settings));
     }
     return IntStream.range(0, urls.size())
         .mapToObj(
@@ -133,17 +124,17 @@ public final class AlertDestinations {
                 open(
                     name + "." + (i + 1),
                     type,
-                    options.with(HttpEndpoint.URL, urls.get(i).toString())))
+                    settings.with(HttpEndpoint.URL, urls.get(i).toString())))
         .toList();
   }
 
   private static AlertDestination open(
-      String name, Connector.Type type, DestinationSettings options) {
+      String name, Connector.Type type, DestinationSettings settings) {
     return new AlertDestination(
         name,
-        AlertRoute.of(options, type.least()),
-        options.get(CATCH_UP),
-        type.open().apply(options));
+        AlertRoute.of(settings, type.defaultSeverity()),
+        settings.get(CATCH_UP),
+        type.factory().apply(settings));
   }
 
   private static Stream<Setting<?>> settingsOf(Connector.Type type) {
@@ -152,8 +143,8 @@ public final class AlertDestinations {
   }
 
   private static Connector.Type parseType(String text) {
-    String names = TYPES.stream().map(Connector.Type::name).collect(joining(", "));
-    return TYPES.stream()
+    String names = ConnectorTypes.ALL.stream().map(Connector.Type::name).collect(joining(", "));
+    return ConnectorTypes.ALL.stream()
         .filter(type -> type.name().equalsIgnoreCase(text))
         .findFirst()
         .orElseThrow(() -> new IllegalArgumentException("it is none of " + names));

@@ -15,12 +15,12 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Which alerts a destination gets: those that pass every filter. A missing field is empty text. */
-public record AlertRoute(Severity least, Filter kind, Filter path, Filter job, Filter user) {
+public record AlertRoute(Severity minSeverity, Filter kind, Filter path, Filter job, Filter user) {
   private static final Setting<Severity> SEVERITY =
       new Setting<>(
           "severity",
           "warning",
-          DestinationSettings.discreet(
+          DestinationSettings.withoutQuoting(
               text -> Severity.valueOf(text.toUpperCase(Locale.ROOT)),
               "one of info, warning and critical: the lowest that is sent"));
   private static final Setting<Filter> KIND = new Setting<>("kind", "*", AlertRoute::parseKinds);
@@ -30,17 +30,17 @@ public record AlertRoute(Severity least, Filter kind, Filter path, Filter job, F
 
   static final List<Setting<?>> SETTINGS = List.of(SEVERITY, KIND, PATH, JOB, USER);
 
-  static AlertRoute of(DestinationSettings options, Severity defaultValue) {
+  static AlertRoute of(DestinationSettings settings, Severity defaultValue) {
     return new AlertRoute(
-        options.has(SEVERITY) ? options.get(SEVERITY) : defaultValue,
-        options.get(KIND),
-        options.get(PATH),
-        options.get(JOB),
-        options.get(USER));
+        settings.has(SEVERITY) ? settings.get(SEVERITY) : defaultValue,
+        settings.get(KIND),
+        settings.get(PATH),
+        settings.get(JOB),
+        settings.get(USER));
   }
 
   public boolean matches(Alert alert) {
-    return alert.getSeverity().compareTo(least) >= 0
+    return alert.getSeverity().compareTo(minSeverity) >= 0
         && kind.passes(alert.getKind())
         && path.passes(Objects.toString(alert.getPath(), ""))
         && job.passes(Objects.toString(alert.getJob(), ""))
@@ -84,20 +84,20 @@ public record AlertRoute(Severity least, Filter kind, Filter path, Filter job, F
 
   /** Patterns with {@code *} and {@code ?}, of which those after {@code !} exclude. */
   record Filter(List<Predicate<String>> wanted, List<Predicate<String>> excluded) {
-    static Filter of(List<String> terms, String tail) {
+    static Filter of(List<String> terms, String suffixRegex) {
       return new Filter(
-          terms.stream().filter(t -> !t.startsWith("!")).map(t -> glob(t, tail)).toList(),
-          terms.stream().filter(t -> t.startsWith("!")).map(t -> glob(t, tail)).toList());
+          terms.stream().filter(t -> !t.startsWith("!")).map(t -> glob(t, suffixRegex)).toList(),
+          terms.stream().filter(t -> t.startsWith("!")).map(t -> glob(t, suffixRegex)).toList());
     }
 
-    static Predicate<String> glob(String term, String tail) {
+    static Predicate<String> glob(String term, String suffixRegex) {
       String regex =
           term.replaceFirst("^!", "")
               .replaceAll("\\*+", "*")
               .codePoints()
               .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : "\\x{%x}".formatted(c))
               .collect(joining());
-      return Pattern.compile(regex + tail, Pattern.DOTALL).asMatchPredicate();
+      return Pattern.compile(regex + suffixRegex, Pattern.DOTALL).asMatchPredicate();
     }
 
     boolean passes(String text) {

@@ -37,7 +37,9 @@ public final class AlertmanagerConnector implements Connector {
   private static final Setting<Duration> RESEND =
       DestinationSettings.duration("resend", "1m", Duration.ofMillis(1), Duration.ofHours(24));
 
-  /** Long, since Alertmanager takes our own outage, or an idle stack, for a resolution. */
+  /**
+   * Long, because Alertmanager resolves an alert that expires while the notifier is down or idle.
+   */
   private static final Setting<Duration> EXPIRE = DestinationSettings.duration("expire", "24h");
 
   public static final Type TYPE =
@@ -47,13 +49,13 @@ public final class AlertmanagerConnector implements Connector {
           HttpEndpoint.settingsWith(RESEND, EXPIRE),
           AlertmanagerConnector::new);
 
-  private static final Duration TEST_EXPIRES = Duration.ofMinutes(5);
-  private static final int PER_REQUEST = 100;
+  private static final Duration TEST_LIFETIME = Duration.ofMinutes(5);
+  private static final int MAX_ALERTS_PER_REQUEST = 100;
   private static final int PATHS_SHOWN = 10;
-  private static final int LONGEST_TEXT = 1000;
+  private static final int MAX_TEXT_LENGTH = 1000;
 
   private final HttpEndpoint endpoint;
-  private final Duration resend;
+  private final Duration resendInterval;
   private final Duration expire;
 
   private record Labels(
@@ -72,33 +74,34 @@ public final class AlertmanagerConnector implements Connector {
     }
   }
 
-  private AlertmanagerConnector(DestinationSettings options) {
-    endpoint = new HttpEndpoint(options, "/api/v2/alerts");
-    resend = options.get(RESEND);
-    expire = options.get(EXPIRE);
-    if (expire.compareTo(resend.multipliedBy(2)) < 0) {
-      throw options.mistake(EXPIRE.key(), "it must be at least twice " + RESEND.key());
+  private AlertmanagerConnector(DestinationSettings settings) {
+    endpoint = new HttpEndpoint(settings, "/api/v2/alerts");
+    resendInterval = settings.get(RESEND);
+    expire = settings.get(EXPIRE);
+    if (expire.compareTo(resendInterval.multipliedBy(2)) < 0) {
+      throw settings.invalid(EXPIRE.key(), "it must be at least twice " + RESEND.key());
     }
   }
 
-  /** Lets the changes of a large incident gather, since each message goes over all of it. */
+  /** Lets changes accumulate, since each notification describes its whole incident. */
   @Override
-  public Duration gap() {
+  public Duration minInterval() {
     return Duration.ofMillis(500);
   }
 
   @Override
-  public Optional<Duration> resend() {
-    return Optional.of(resend);
+  public Optional<Duration> resendInterval() {
+    return Optional.of(resendInterval);
   }
 
   @Override
-  public void send(Notification message) throws DeliveryException, InterruptedException {
+  public void send(Notification notification) throws DeliveryException, InterruptedException {
     Instant now = Instant.now();
     Map<Labels, List<Alert>> firing =
-        message.firing().stream().collect(groupingBy(Labels::of, LinkedHashMap::new, toList()));
+        notification.firing().stream()
+            .collect(groupingBy(Labels::of, LinkedHashMap::new, toList()));
     Map<Labels, Map<String, Alert>> ended = new LinkedHashMap<>();
-    for (AlertChange change : message.changes()) {
+    for (AlertChange change : notification.changes()) {
       Alert before = change.before();
       if (before != null && !firing.containsKey(Labels.of(before))) {
         ended
@@ -109,18 +112,19 @@ public final class AlertmanagerConnector implements Connector {
     List<ObjectNode> all = new ArrayList<>();
     firing.forEach(
         (labels, alerts) -> {
-          Duration life = labels.kind().equals(Notification.TEST_KIND) ? TEST_EXPIRES : expire;
-          all.add(describe(labels, alerts, now, now.plus(life)));
+          Duration lifetime = labels.kind().equals(Notification.TEST_KIND) ? TEST_LIFETIME : expire;
+          all.add(describe(labels, alerts, now, now.plus(lifetime)));
         });
     ended.forEach(
         (labels, byId) -> {
           List<Alert> alerts = List.copyOf(byId.values());
           Instant end =
-              past(Collections.max(alerts.stream().map(Alert::getUpdatedAt).toList()), now);
+              clamp(Collections.max(alerts.stream().map(Alert::getUpdatedAt).toList()), now);
           all.add(describe(labels, alerts, end, end));
         });
-    for (int from = 0; from < all.size(); from += PER_REQUEST) {
-      List<ObjectNode> some = all.subList(from, Math.min(all.size(), from + PER_REQUEST));
+    for (int from = 0; from < all.size(); from += MAX_ALERTS_PER_REQUEST) {
+      List<ObjectNode> some =
+          all.subList(from, Math.min(all.size(), from + MAX_ALERTS_PER_REQUEST));
       endpoint.post(JsonNodeFactory.instance.arrayNode().addAll(some).toString(), Map.of());
     }
   }
@@ -131,7 +135,7 @@ public final class AlertmanagerConnector implements Connector {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("startsAt", past(start, latestStart).toString())
+            .put("startsAt", clamp(start, latestStart).toString())
             .put("endsAt", end.toString());
     ObjectNode identity = json.putObject("labels").put("service", "chunkwatch");
     put(identity, "alertname", labels.kind());
@@ -143,11 +147,15 @@ public final class AlertmanagerConnector implements Connector {
     Alert first = alerts.get(0);
     String others =
         alerts.size() == 1 ? "" : " And " + Units.count(alerts.size() - 1, "more alert") + ".";
-    ObjectNode notes = json.putObject("annotations").put("count", Integer.toString(alerts.size()));
-    put(notes, "summary", first.getSummary() + others);
-    put(notes, "description", first.getAdvice());
-    put(notes, "host", first.getHost());
-    put(notes, "verdict", first.getVerdict() == null ? null : AlertJson.word(first.getVerdict()));
+    ObjectNode annotations =
+        json.putObject("annotations").put("count", Integer.toString(alerts.size()));
+    put(annotations, "summary", first.getSummary() + others);
+    put(annotations, "description", first.getAdvice());
+    put(annotations, "host", first.getHost());
+    put(
+        annotations,
+        "verdict",
+        first.getVerdict() == null ? null : AlertJson.word(first.getVerdict()));
     String paths =
         alerts.stream()
             .map(Alert::getPath)
@@ -156,13 +164,13 @@ public final class AlertmanagerConnector implements Connector {
             .map(AlertmanagerConnector::text)
             .collect(joining("\n"));
     if (!paths.isEmpty()) {
-      notes.put("paths", paths);
+      annotations.put("paths", paths);
     }
     return json;
   }
 
   /** Alertmanager refuses a start after the end, and the broker's clock is not ours. */
-  private static Instant past(Instant time, Instant latest) {
+  private static Instant clamp(Instant time, Instant latest) {
     return Collections.min(List.of(Collections.max(List.of(time, Instant.EPOCH)), latest));
   }
 
@@ -172,9 +180,11 @@ public final class AlertmanagerConnector implements Connector {
     }
   }
 
-  /** Alertmanager's templates pass text on to Slack as it is, where {@code <!here>} is a call. */
+  /**
+   * Escapes angle brackets, since Alertmanager passes text on to Slack, where they mention people.
+   */
   private static String text(String value) {
     return SafeText.shorten(
-        SafeText.inert(value).replace("<", "\\x3c").replace(">", "\\x3e"), LONGEST_TEXT);
+        SafeText.escape(value).replace("<", "\\x3c").replace(">", "\\x3e"), MAX_TEXT_LENGTH);
   }
 }

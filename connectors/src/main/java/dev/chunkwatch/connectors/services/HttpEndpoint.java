@@ -32,18 +32,18 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** An address that takes JSON by POST. Any part of it may be a secret, so nothing repeats it. */
+/** A URL that takes JSON by POST. Any part of it may be a secret, so no message repeats it. */
 public final class HttpEndpoint {
   public static final Setting<List<URI>> URL = new Setting<>("url", "", HttpEndpoint::parseUrls);
   private static final Setting<String> TOKEN = new Setting<>("token", "", HttpEndpoint::parseToken);
   private static final Setting<Duration> TIMEOUT =
       DestinationSettings.duration("timeout", "15s", Duration.ofMillis(1), Duration.ofMinutes(2));
 
-  /** Any other refusal, 401 and 404 included, is about the address and ends when that is mended. */
-  private static final Set<Integer> ABOUT_THE_MESSAGE = Set.of(400, 409, 413, 422);
+  /** Statuses that reject one notification. Any other, even 401 or 404, counts as an outage. */
+  private static final Set<Integer> REJECTION_STATUSES = Set.of(400, 409, 413, 422);
 
-  private static final int LAST_PORT = 65_535;
-  private static final int LONGEST_WORD = 40;
+  private static final int MAX_PORT = 65_535;
+  private static final int MAX_ERROR_WORD_LENGTH = 40;
 
   private final HttpClient client =
       HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -51,31 +51,31 @@ public final class HttpEndpoint {
   private final @Nullable String authorization;
   private final Duration timeout;
 
-  HttpEndpoint(DestinationSettings options) {
-    this(options, "");
+  HttpEndpoint(DestinationSettings settings) {
+    this(settings, "");
   }
 
-  /** With {@code route} at the end of the given URL's path, unless it is there already. */
-  HttpEndpoint(DestinationSettings options, String route) {
-    URI given = options.secret(URL).get(0);
+  /** Appends {@code pathSuffix} to the configured URL's path, unless it is there already. */
+  HttpEndpoint(DestinationSettings settings, String pathSuffix) {
+    URI given = settings.secret(URL).get(0);
     String path = given.getRawPath();
-    if (!route.isEmpty()) {
+    if (!pathSuffix.isEmpty()) {
       path = path.replaceFirst("/+$", "");
-      path = path.endsWith(route) ? path : path + route;
+      path = path.endsWith(pathSuffix) ? path : path + pathSuffix;
     }
     String host = given.getRawAuthority().replaceFirst(".*@", "");
     String query = given.getRawQuery() == null ? "" : "?" + given.getRawQuery();
     url = URI.create(given.getScheme() + "://" + host + path + query);
     authorization =
-        options
+        settings
             .optionalSecret(TOKEN)
             .map(token -> "Bearer " + token)
             .or(() -> Optional.ofNullable(given.getUserInfo()).map(HttpEndpoint::basic))
             .orElse(null);
-    timeout = options.get(TIMEOUT);
+    timeout = settings.get(TIMEOUT);
   }
 
-  /** The settings of any endpoint, and these. */
+  /** The settings that every HTTP connector takes, followed by these. */
   static List<Setting<?>> settingsWith(Setting<?>... more) {
     Stream<Setting<?>> own =
         Stream.of(
@@ -87,6 +87,7 @@ public final class HttpEndpoint {
     return Stream.concat(own, Arrays.stream(more)).toList();
   }
 
+  /** Returns on a 2xx status, and turns any other outcome into an outage or a rejection. */
   void post(String json, Map<String, String> headers)
       throws DeliveryException, InterruptedException {
     HttpRequest.Builder request =
@@ -98,21 +99,24 @@ public final class HttpEndpoint {
     if (authorization != null) {
       request.header("Authorization", authorization);
     }
-    ByteArrayOutputStream start = new ByteArrayOutputStream();
-    HttpResponse<Void> response = exchange(request.build(), start);
+    ByteArrayOutputStream bodyStart = new ByteArrayOutputStream();
+    HttpResponse<Void> response = exchange(request.build(), bodyStart);
     int status = response.statusCode();
     if (status / 100 == 2) {
       return;
     }
-    String reason = "it answers " + status + errorWord(start.toString(UTF_8).strip());
-    throw ABOUT_THE_MESSAGE.contains(status)
+    String reason = "it answers " + status + errorWord(bodyStart.toString(UTF_8).strip());
+    throw REJECTION_STATUSES.contains(status)
         ? DeliveryException.rejection(reason)
         : DeliveryException.outage(
             reason, retryAfter(response.headers().firstValue("Retry-After").orElse("0")));
   }
 
-  /** Keeps only the body's start. A request's own time-out would end with the headers. */
-  private HttpResponse<Void> exchange(HttpRequest request, ByteArrayOutputStream start)
+  /**
+   * Keeps only the start of the body. The wait is timed here, since a request's own time-out ends
+   * when the headers arrive.
+   */
+  private HttpResponse<Void> exchange(HttpRequest request, ByteArrayOutputStream bodyStart)
       throws DeliveryException, InterruptedException {
     Future<HttpResponse<Void>> response =
         client.sendAsync(
@@ -120,8 +124,8 @@ public final class HttpEndpoint {
             HttpResponse.BodyHandlers.ofByteArrayConsumer(
                 piece ->
                     piece
-                        .filter(any -> start.size() <= LONGEST_WORD)
-                        .ifPresent(start::writeBytes)));
+                        .filter(any -> bodyStart.size() <= MAX_ERROR_WORD_LENGTH)
+                        .ifPresent(bodyStart::writeBytes)));
     try {
       return response.get(timeout.toMillis(), TimeUnit.MILLISECONDS);
     } catch (TimeoutException e) {
@@ -133,9 +137,12 @@ public final class HttpEndpoint {
     }
   }
 
-  /** A word such as Slack's {@code channel_is_archived}. Other bodies may quote the request. */
+  /**
+   * Quotes the body only if it is one word, such as Slack's {@code channel_is_archived}. Other
+   * bodies may repeat the request and its secrets.
+   */
   private String errorWord(String body) {
-    boolean word = body.length() <= LONGEST_WORD && body.matches("[a-z]+(_[a-z]+)+");
+    boolean word = body.length() <= MAX_ERROR_WORD_LENGTH && body.matches("[a-z]+(_[a-z]+)+");
     return word && !(url + " " + authorization).contains(body) ? " (" + body + ")" : "";
   }
 
@@ -180,7 +187,7 @@ public final class HttpEndpoint {
     String wrong = "it is not an http:// or https:// address, or a list of them";
     try {
       URI url = new URI(text);
-      if (!text.matches("(?i)https?://.*") || url.getHost() == null || url.getPort() > LAST_PORT) {
+      if (!text.matches("(?i)https?://.*") || url.getHost() == null || url.getPort() > MAX_PORT) {
         throw new IllegalArgumentException(wrong);
       }
       return url;

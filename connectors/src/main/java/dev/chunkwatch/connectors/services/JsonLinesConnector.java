@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Appends every change of every alert to a file. */
+/** Appends every change of every alert to a file. It is the shortest example of a connector. */
 public final class JsonLinesConnector implements Connector {
   private static final Setting<Path> FILE = DestinationSettings.path("file");
 
@@ -21,15 +21,15 @@ public final class JsonLinesConnector implements Connector {
 
   private final LineFile file;
 
-  private JsonLinesConnector(DestinationSettings options) {
-    file = new LineFile(options.get(FILE));
+  private JsonLinesConnector(DestinationSettings settings) {
+    file = new LineFile(settings.get(FILE));
   }
 
   @Override
-  public void send(Notification message) throws DeliveryException {
+  public void send(Notification notification) throws DeliveryException {
     try {
       file.append(
-          message.changes().stream().map(AlertChange::after).map(AlertJson::format).toList());
+          notification.changes().stream().map(AlertChange::after).map(AlertJson::format).toList());
     } catch (IOException e) {
       throw DeliveryException.outage("cannot append: " + e.getMessage());
     }

@@ -31,7 +31,7 @@ public record LineFile(Path path) {
     }
   }
 
-  /** After a kill or a full disk. The piece that is there must not spoil the next line. */
+  /** True after a kill or a full disk. The partial line must not be joined to the next one. */
   private boolean endsMidLine() throws IOException {
     try (RandomAccessFile in = new RandomAccessFile(path.toFile(), "r")) {
       in.seek(Math.max(0, in.length() - 1));

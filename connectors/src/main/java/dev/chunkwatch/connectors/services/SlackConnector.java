@@ -40,19 +40,19 @@ public final class SlackConnector implements Connector {
           SlackConnector::new);
 
   // Block Kit's limits.
-  private static final int HEADER = 150;
-  private static final int SECTION = 3000;
-  private static final int SECTIONS = 48;
+  private static final int MAX_HEADER_LENGTH = 150;
+  private static final int MAX_SECTION_LENGTH = 3000;
+  private static final int MAX_SECTIONS = 48;
 
   private static final int PATHS_SHOWN = 3;
-  private static final int LONGEST_PATH = 300;
+  private static final int MAX_PATH_LENGTH = 300;
 
   private final HttpEndpoint endpoint;
   private final GroupingPolicy grouping;
 
-  private SlackConnector(DestinationSettings options) {
-    endpoint = new HttpEndpoint(options);
-    grouping = GroupingPolicy.of(options);
+  private SlackConnector(DestinationSettings settings) {
+    endpoint = new HttpEndpoint(settings);
+    grouping = GroupingPolicy.of(settings);
   }
 
   @Override
@@ -61,14 +61,14 @@ public final class SlackConnector implements Connector {
   }
 
   @Override
-  public Duration gap() {
+  public Duration minInterval() {
     return Duration.ofSeconds(1);
   }
 
   @Override
-  public void send(Notification message) throws DeliveryException, InterruptedException {
-    IncidentSummary digest = IncidentSummary.of(message);
-    String headline = escape(List.of(headline(digest)), HEADER);
+  public void send(Notification notification) throws DeliveryException, InterruptedException {
+    IncidentSummary summary = IncidentSummary.of(notification);
+    String headline = escape(List.of(headline(summary)), MAX_HEADER_LENGTH);
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -78,25 +78,25 @@ public final class SlackConnector implements Connector {
             .put("unfurl_media", false);
     ArrayNode blocks = json.putArray("blocks");
     blocks.addObject().put("type", "header").set("text", plain(headline));
-    digest.news().stream()
+    summary.news().stream()
         .collect(groupingBy(SlackConnector::title, LinkedHashMap::new, toList()))
         .values()
         .stream()
-        .limit(SECTIONS)
-        .map(alike -> plain(escape(section(alike), SECTION)))
+        .limit(MAX_SECTIONS)
+        .map(alike -> plain(escape(section(alike), MAX_SECTION_LENGTH)))
         .forEach(text -> blocks.addObject().put("type", "section").set("text", text));
     blocks
         .addObject()
         .put("type", "context")
         .putArray("elements")
-        .add(plain(escape(List.of(footer(digest)), SECTION)));
+        .add(plain(escape(List.of(footer(summary)), MAX_SECTION_LENGTH)));
     endpoint.post(json.toString(), Map.of());
   }
 
-  private static String headline(IncidentSummary digest) {
-    Alert lead = digest.lead();
-    String state = digest.isResolved() ? "RESOLVED" : digest.severity().name();
-    List<Alert> alerts = digest.isResolved() ? digest.news() : digest.firing();
+  private static String headline(IncidentSummary summary) {
+    Alert lead = summary.lead();
+    String state = summary.isResolved() ? "RESOLVED" : summary.severity().name();
+    List<Alert> alerts = summary.isResolved() ? summary.news() : summary.firing();
     String kinds = alerts.stream().map(Alert::getKind).distinct().collect(joining(", "));
     String count = alerts.size() == 1 ? "" : " (" + Units.count(alerts.size(), "alert") + ")";
     return state + " " + kinds + count + (lead.getJob() == null ? "" : " in job " + lead.getJob());
@@ -108,14 +108,14 @@ public final class SlackConnector implements Connector {
         .formatted(alert.getKind(), resolved ? "resolved" : AlertJson.word(alert.getSeverity()));
   }
 
-  /** The first alert speaks for those of its kind. */
+  /** Describes alerts of one kind and severity by the first of them, and lists a few paths. */
   private static List<String> section(List<Alert> alike) {
     Alert first = alike.get(0);
     List<String> paths = alike.stream().map(Alert::getPath).filter(Objects::nonNull).toList();
     List<String> lines = new ArrayList<>(List.of(title(first)));
     paths.stream()
         .limit(PATHS_SHOWN)
-        .forEach(path -> lines.add(SafeText.shorten(path, LONGEST_PATH)));
+        .forEach(path -> lines.add(SafeText.shorten(path, MAX_PATH_LENGTH)));
     if (paths.size() > PATHS_SHOWN) {
       lines.add("and " + Units.count(paths.size() - PATHS_SHOWN, "more target"));
     }
@@ -132,10 +132,10 @@ public final class SlackConnector implements Connector {
     return lines;
   }
 
-  private static String footer(IncidentSummary digest) {
-    Alert lead = digest.lead();
+  private static String footer(IncidentSummary summary) {
+    Alert lead = summary.lead();
     return Stream.of(
-            digest.time().truncatedTo(ChronoUnit.SECONDS).toString(),
+            summary.time().truncatedTo(ChronoUnit.SECONDS).toString(),
             lead.getUser(),
             lead.getHost(),
             "chunkwatch alerts --incident " + Shell.quote(lead.getIncident()))
@@ -151,9 +151,9 @@ public final class SlackConnector implements Connector {
         .put("emoji", false);
   }
 
-  private static String escape(List<String> lines, int most) {
-    String text = lines.stream().map(SafeText::inert).collect(joining("\n"));
+  private static String escape(List<String> lines, int maxLength) {
+    String text = lines.stream().map(SafeText::escape).collect(joining("\n"));
     String escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
-    return SafeText.shorten(escaped, most).replaceFirst("&[a-z]*…$", "…");
+    return SafeText.shorten(escaped, maxLength).replaceFirst("&[a-z]*…$", "…");
   }
 }

@@ -35,20 +35,20 @@ import javax.crypto.spec.SecretKeySpec;
 /** Posts an incident's news as JSON, signed as Standard Webhooks 1.0.0 says. */
 public final class WebhookConnector implements Connector {
   private static final String HMAC = "HmacSHA256";
-  private static final int SHORTEST_KEY = 24;
+  private static final int MIN_KEY_BYTES = 24;
 
   private static final Setting<List<SecretKeySpec>> SECRET =
       new Setting<>(
           "secret",
           "",
-          DestinationSettings.discreet(
+          DestinationSettings.withoutQuoting(
               WebhookConnector::parseKeys,
               "whsec_ and 24 bytes or more in Base64, as from: openssl rand -base64 32"));
   private static final Setting<Integer> MAX_ALERTS =
       new Setting<>(
           "most-alerts",
           "20",
-          DestinationSettings.discreet(
+          DestinationSettings.withoutQuoting(
               Setting.count("most-alerts", 1).parser(), "a whole number above 0"));
 
   public static final Type TYPE =
@@ -68,11 +68,11 @@ public final class WebhookConnector implements Connector {
   private final int maxAlerts;
   private final GroupingPolicy grouping;
 
-  private WebhookConnector(DestinationSettings options) {
-    endpoint = new HttpEndpoint(options);
-    keys = options.secret(SECRET);
-    maxAlerts = options.get(MAX_ALERTS);
-    grouping = GroupingPolicy.of(options);
+  private WebhookConnector(DestinationSettings settings) {
+    endpoint = new HttpEndpoint(settings);
+    keys = settings.secret(SECRET);
+    maxAlerts = settings.get(MAX_ALERTS);
+    grouping = GroupingPolicy.of(settings);
   }
 
   @Override
@@ -81,9 +81,9 @@ public final class WebhookConnector implements Connector {
   }
 
   @Override
-  public void send(Notification message) throws DeliveryException, InterruptedException {
-    String body = payload(message).toString();
-    String id = id(message);
+  public void send(Notification notification) throws DeliveryException, InterruptedException {
+    String body = payload(notification).toString();
+    String id = id(notification);
     String time = Long.toString(Instant.now().getEpochSecond());
     byte[] signed = String.join(".", id, time, body).getBytes(UTF_8);
     String signatures = keys.stream().map(key -> "v1," + sign(key, signed)).collect(joining(" "));
@@ -91,44 +91,44 @@ public final class WebhookConnector implements Connector {
         body, Map.of("webhook-id", id, "webhook-timestamp", time, "webhook-signature", signatures));
   }
 
-  private ObjectNode payload(Notification message) {
-    IncidentSummary digest = IncidentSummary.of(message);
+  private ObjectNode payload(Notification notification) {
+    IncidentSummary summary = IncidentSummary.of(notification);
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
-            .put("type", digest.isResolved() ? "incident.resolved" : "incident.firing")
-            .put("timestamp", digest.time().toString());
+            .put("type", summary.isResolved() ? "incident.resolved" : "incident.firing")
+            .put("timestamp", summary.time().toString());
     ObjectNode data =
         json.putObject("data")
-            .put("incident", digest.lead().getIncident())
-            .put("severity", AlertJson.word(digest.severity()))
-            .put("job", digest.lead().getJob())
-            .put("user", digest.lead().getUser())
-            .put("firing", digest.firing().size())
-            .put("changed", digest.news().size());
-    replaced(message).forEach(data.putArray("replaces")::add);
+            .put("incident", summary.lead().getIncident())
+            .put("severity", AlertJson.word(summary.severity()))
+            .put("job", summary.lead().getJob())
+            .put("user", summary.lead().getUser())
+            .put("firing", summary.firing().size())
+            .put("changed", summary.news().size());
+    replaced(notification).forEach(data.putArray("replaces")::add);
     ArrayNode alerts = data.putArray("alerts");
-    digest.news().stream()
+    summary.news().stream()
         .limit(maxAlerts)
         .forEach(alert -> alerts.addRawValue(new RawValue(AlertJson.format(alert))));
     return json;
   }
 
-  /** Incidents whose last alerts this one has taken over: they get no resolution of their own. */
-  private static List<String> replaced(Notification message) {
-    Set<String> firing = message.firing().stream().map(Alert::getIncident).collect(toSet());
-    return message.changes().stream()
-        .filter(AlertChange::moves)
+  /** Incidents whose last alerts have moved to this one. They get no resolution of their own. */
+  private static List<String> replaced(Notification notification) {
+    Set<String> firing = notification.firing().stream().map(Alert::getIncident).collect(toSet());
+    return notification.changes().stream()
+        .filter(AlertChange::changesIncident)
         .map(change -> Objects.requireNonNull(change.before()).getIncident())
         .distinct()
         .filter(incident -> !firing.contains(incident))
         .toList();
   }
 
-  /** The same for the same news, whichever notifier sends it and however often. */
-  private static String id(Notification message) {
+  /** Equal for equal changes, whichever notifier sends them, so a receiver can drop repeats. */
+  private static String id(Notification notification) {
     String news =
-        message.changes().stream()
+        notification.changes().stream()
             .map(change -> change.after().getId() + "@" + change.offset())
             .collect(joining(" "));
     return "msg_" + UUID.nameUUIDFromBytes(news.getBytes(UTF_8));
@@ -150,7 +150,7 @@ public final class WebhookConnector implements Connector {
         Arrays.stream(text.split("[,\\s]+", -1))
             .map(key -> Base64.getDecoder().decode(key.replaceFirst("^whsec_", "")))
             .toList();
-    if (keys.stream().anyMatch(key -> key.length < SHORTEST_KEY)) {
+    if (keys.stream().anyMatch(key -> key.length < MIN_KEY_BYTES)) {
       throw new IllegalArgumentException("too short");
     }
     return keys.stream().map(key -> new SecretKeySpec(key, HMAC)).toList();

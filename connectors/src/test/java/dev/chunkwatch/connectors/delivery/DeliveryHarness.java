@@ -12,22 +12,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * A real connector with a receiver behind it, a list for its topic, and a clock that tests turn.
- */
+/** A real connector that posts to a test receiver, with a list for its topic and a manual clock. */
 public final class DeliveryHarness implements AutoCloseable {
   final Receiver receiver = new Receiver();
   final DestinationMeters meters = new DestinationMeters("a", new SimpleMeterRegistry());
   Instant now = SampleAlerts.FIRED;
-  NotificationSender delivery;
+  NotificationSender sender;
 
   private final List<Alert> topic = new ArrayList<>();
-  private final AlertDestination outlet;
+  private final AlertDestination destination;
   private DestinationBacklog backlog;
 
   public DeliveryHarness(String... settings) {
-    outlet =
-        SampleAlerts.outlet(
+    destination =
+        SampleAlerts.destination(
             Stream.concat(Stream.of("url=" + receiver.url()), Stream.of(settings))
                 .toArray(String[]::new));
     begin(DeliveryCheckpoint.at(0));
@@ -42,20 +40,20 @@ public final class DeliveryHarness implements AutoCloseable {
     backlog.accept(topic.size() - 1, alert.build(), now);
   }
 
-  public void pass(int seconds) {
+  public void advanceSeconds(int seconds) {
     Duration step = seconds > 3600 ? Duration.ofMinutes(1) : Duration.ofMillis(250);
     for (Instant end = now.plusSeconds(seconds); now.isBefore(end); now = now.plus(step)) {
       try {
-        delivery.step();
+        sender.step();
       } catch (InterruptedException e) {
         throw new AssertionError(e);
       }
     }
   }
 
-  /** Keeps only what Kafka would. */
+  /** Starts again with only what Kafka would have kept. */
   void restart() {
-    begin(DeliveryCheckpoint.of(backlog.bookmark(topic.size()).toCommit()));
+    begin(DeliveryCheckpoint.of(backlog.checkpoint(topic.size()).toCommit()));
   }
 
   public List<JsonNode> messages() {
@@ -63,7 +61,7 @@ public final class DeliveryHarness implements AutoCloseable {
   }
 
   /** Of a webhook's messages: the incident, alerts changed, and alerts firing. */
-  public List<String> told() {
+  public List<String> sent() {
     return messages().stream()
         .map(message -> message.get("data"))
         .map(d -> d.get("incident").asText() + " " + d.get("changed") + "/" + d.get("firing"))
@@ -76,8 +74,8 @@ public final class DeliveryHarness implements AutoCloseable {
   }
 
   private void begin(DeliveryCheckpoint start) {
-    backlog = new DestinationBacklog(outlet, start);
-    delivery = new NotificationSender(outlet, backlog, meters, () -> now);
+    backlog = new DestinationBacklog(destination, start);
+    sender = new NotificationSender(destination, backlog, meters, () -> now);
     for (int offset = 0; offset < topic.size(); offset++) {
       backlog.accept(offset, topic.get(offset), now);
     }

@@ -20,24 +20,24 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FailuresTest {
-  @AutoClose private final DeliveryHarness office = DeliveryHarness.webhook();
-  private final Receiver receiver = office.receiver;
+  @AutoClose private final DeliveryHarness harness = DeliveryHarness.webhook();
+  private final Receiver receiver = harness.receiver;
 
   @ParameterizedTest
   @ValueSource(ints = {301, 401, 404, 410, 503})
   void anOutageIsTriedLessAndLessOftenAndLosesNothing(int status) {
     receiver.answer(body -> new Answer(status, "", Map.of("Location", receiver.url())));
-    office.publish(alert("a", 1));
-    office.publish(alert("b", 1));
-    office.pass(600);
+    harness.publish(alert("a", 1));
+    harness.publish(alert("b", 1));
+    harness.advanceSeconds(600);
     assertThat(receiver.requests()).hasSizeBetween(12, 16);
-    assertThat(office.delivery.failingSince()).contains(SampleAlerts.FIRED.plusSeconds(5));
+    assertThat(harness.sender.failingSince()).contains(SampleAlerts.FIRED.plusSeconds(5));
 
-    office.restart();
+    harness.restart();
     receiver.answer(body -> Answer.OK);
-    office.pass(10);
+    harness.advanceSeconds(10);
 
-    assertThat(office.told()).containsExactly("a 1/1", "b 1/1");
+    assertThat(harness.sent()).containsExactly("a 1/1", "b 1/1");
     assertThat(
             receiver.requests().stream()
                 .map(one -> one.headers().getFirst("webhook-id"))
@@ -53,13 +53,13 @@ class FailuresTest {
     for (String header : List.of("300", date)) {
       int before = receiver.requests().size();
       receiver.answer(body -> new Answer(429, "", Map.of("Retry-After", header)));
-      office.publish(alert(header, 1));
-      office.pass(290);
+      harness.publish(alert(header, 1));
+      harness.advanceSeconds(290);
       assertThat(receiver.requests()).hasSize(before + 1);
 
       receiver.answer(body -> Answer.OK);
-      office.pass(50);
-      assertThat(office.told()).endsWith(header + " 1/1");
+      harness.advanceSeconds(50);
+      assertThat(harness.sent()).endsWith(header + " 1/1");
     }
   }
 
@@ -67,73 +67,74 @@ class FailuresTest {
   @ValueSource(ints = {400, 500})
   void aMessageThatAlwaysFailsHoldsUpNoOtherAndIsKept(int status) {
     receiver.answer(body -> body.contains("poison") ? new Answer(status, "") : Answer.OK);
-    office.publish(alert("poison", 1));
-    office.publish(alert("b", 1));
-    office.pass(10);
-    assertThat(office.told()).containsExactly("b 1/1");
+    harness.publish(alert("poison", 1));
+    harness.publish(alert("b", 1));
+    harness.advanceSeconds(10);
+    assertThat(harness.sent()).containsExactly("b 1/1");
 
-    office.restart();
+    harness.restart();
     receiver.answer(body -> Answer.OK);
-    office.pass(10);
+    harness.advanceSeconds(10);
 
-    assertThat(office.told()).containsExactly("b 1/1", "poison 1/1");
+    assertThat(harness.sent()).containsExactly("b 1/1", "poison 1/1");
   }
 
   @Test
   void anAlertThatCannotBeWrittenHoldsUpNoOther() {
-    office.publish(alert("odd", 1).setEvidence("{"));
-    office.publish(alert("b", 1));
-    office.pass(10);
+    harness.publish(alert("odd", 1).setEvidence("{"));
+    harness.publish(alert("b", 1));
+    harness.advanceSeconds(10);
 
-    assertThat(office.told()).containsExactly("b 1/1");
-    assertThat(office.meters.failures.count()).isOne();
+    assertThat(harness.sent()).containsExactly("b 1/1");
+    assertThat(harness.meters.failures.count()).isOne();
   }
 
   @Test
   void aMessageRejectedForADayIsGivenUpAndCounted() {
     receiver.answer(body -> new Answer(400, "invalid_payload"));
-    office.publish(alert("poison", 1));
-    office.pass(23 * 3600);
-    assertThat(office.meters.abandoned.count()).isZero();
-    assertThat(office.delivery.busyUntil()).isBefore(office.now);
+    harness.publish(alert("poison", 1));
+    harness.advanceSeconds(23 * 3600);
+    assertThat(harness.meters.abandoned.count()).isZero();
+    assertThat(harness.sender.busyUntil()).isBefore(harness.now);
 
-    office.pass(3 * 3600);
+    harness.advanceSeconds(3 * 3600);
 
-    assertThat(office.meters.abandoned.count()).isOne();
-    assertThat(office.delivery.failingSince()).isEmpty();
+    assertThat(harness.meters.abandoned.count()).isOne();
+    assertThat(harness.sender.failingSince()).isEmpty();
     assertThat(receiver.requests()).hasSizeLessThan(40);
   }
 
   @Test
   void aNewKindOfNewsDoesNotWaitBehindItsIncidentsRejection() {
     receiver.answer(body -> new Answer(400, "invalid_payload"));
-    office.publish(alert("a", 1));
-    office.pass(7200);
+    harness.publish(alert("a", 1));
+    harness.advanceSeconds(7200);
     receiver.answer(body -> Answer.OK);
 
-    office.publish(alert("a", 2).setKind("write-failed"));
-    office.pass(10);
+    harness.publish(alert("a", 2).setKind("write-failed"));
+    harness.advanceSeconds(10);
 
-    assertThat(office.told()).containsExactly("a 2/2");
+    assertThat(harness.sent()).containsExactly("a 2/2");
   }
 
   @Test
   void aDeadDestinationKeepsTheStackUpOnlyForAWhile() {
-    assertThat(office.delivery.busyUntil()).isBefore(office.now);
+    assertThat(harness.sender.busyUntil()).isBefore(harness.now);
     receiver.answer(body -> new Answer(503, ""));
-    office.publish(alert("a", 1));
-    office.pass(60);
-    assertThat(office.delivery.busyUntil()).isAfter(office.now);
+    harness.publish(alert("a", 1));
+    harness.advanceSeconds(60);
+    assertThat(harness.sender.busyUntil()).isAfter(harness.now);
 
-    office.pass(120);
+    harness.advanceSeconds(120);
 
-    assertThat(office.delivery.busyUntil()).isBefore(office.now);
+    assertThat(harness.sender.busyUntil()).isBefore(harness.now);
   }
 
   @Test
   void aHungConnectionEndsWithTheTimeOut() {
     Connector slack =
-        SampleAlerts.outlet("type=slack", "url=" + receiver.url(), "timeout=300ms").connector();
+        SampleAlerts.destination("type=slack", "url=" + receiver.url(), "timeout=300ms")
+            .connector();
     for (Answer answer : List.of(Answer.SILENCE, Answer.UNFINISHED)) {
       receiver.answer(body -> answer);
 
@@ -151,7 +152,8 @@ class FailuresTest {
   void anAnswerIsRepeatedOnlyIfItCannotBeASecret(String body, String reason) {
     receiver.answer(any -> new Answer(410, body));
     Connector slack =
-        SampleAlerts.outlet("type=slack", "url=" + receiver.url() + "/very_secret").connector();
+        SampleAlerts.destination("type=slack", "url=" + receiver.url() + "/very_secret")
+            .connector();
 
     assertThatThrownBy(() -> slack.send(SampleAlerts.fired(alert("a", 1))))
         .hasMessage(reason)

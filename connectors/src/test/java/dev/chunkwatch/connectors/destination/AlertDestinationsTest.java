@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.SampleAlerts;
 import dev.chunkwatch.connectors.delivery.DeliveryHarness;
+import dev.chunkwatch.connectors.services.ConnectorTypes;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
@@ -39,7 +40,7 @@ class AlertDestinationsTest {
           path=/scratch, !/scratch/mc   | false
           """)
   void aRouteTakesWhatPassesItsFilters(String filter, boolean taken) {
-    AlertRoute route = SampleAlerts.outlet("type=jsonl", "file=/f", filter).route();
+    AlertRoute route = SampleAlerts.destination("type=jsonl", "file=/f", filter).route();
 
     assertThat(route.matches(alert("a", 1).setSeverity(Severity.WARNING).build())).isEqualTo(taken);
   }
@@ -47,23 +48,23 @@ class AlertDestinationsTest {
   @ParameterizedTest
   @CsvSource({"path=*, true", "path=!/scratch, true", "path=/scratch, false"})
   void anAlertAboutANodeHasNoPath(String filter, boolean taken) {
-    AlertRoute route = SampleAlerts.outlet("type=jsonl", "file=/f", filter).route();
+    AlertRoute route = SampleAlerts.destination("type=jsonl", "file=/f", filter).route();
 
     assertThat(route.matches(alert("a", 1).setPath(null).setJob(null).build())).isEqualTo(taken);
   }
 
   @Test
   void whoWasToldOfAnAlertHearsItsEndWhateverItsJobHasBecome() {
-    try (DeliveryHarness office =
+    try (DeliveryHarness harness =
         new DeliveryHarness("type=webhook", "secret-file=/key", "job=mc-17")) {
-      office.publish(alert("a", 1));
-      office.publish(alert("other", 1).setJob("x"));
-      office.publish(alert("minor", 1).setSeverity(Severity.INFO));
-      office.pass(10);
-      office.publish(SampleAlerts.resolved("a", 1).setJob("x"));
-      office.pass(10);
+      harness.publish(alert("a", 1));
+      harness.publish(alert("other", 1).setJob("x"));
+      harness.publish(alert("minor", 1).setSeverity(Severity.INFO));
+      harness.advanceSeconds(10);
+      harness.publish(SampleAlerts.resolved("a", 1).setJob("x"));
+      harness.advanceSeconds(10);
 
-      assertThat(office.told()).containsExactly("a 1/1", "a 1/0");
+      assertThat(harness.sent()).containsExactly("a 1/1", "a 1/0");
     }
   }
 
@@ -89,14 +90,14 @@ class AlertDestinationsTest {
           type=slack url-file=/u                  | notify.a.url-file: in /u, it is not an http:// or https:// address, or a list of them
           type=alertmanager url=http://h expire=1m | notify.a.expire: it must be at least twice resend
           """)
-  void settingsThatMakeNoWholeAreRefused(String settings, String line) {
-    assertThatThrownBy(() -> SampleAlerts.outlets(settings.split(" "))).hasMessage(line);
+  void incompleteOrConflictingSettingsAreRefused(String settings, String line) {
+    assertThatThrownBy(() -> SampleAlerts.destinations(settings.split(" "))).hasMessage(line);
   }
 
   @Test
   void aKeyMeansTheSameForEveryType() {
     Stream<Setting<?>> settings =
-        AlertDestinations.TYPES.stream().flatMap(type -> type.settings().stream());
+        ConnectorTypes.ALL.stream().flatMap(type -> type.settings().stream());
 
     assertThat(Stream.concat(AlertRoute.SETTINGS.stream(), settings).distinct().map(Setting::key))
         .as("keys; use the other type's Setting, or give yours another key")
@@ -105,7 +106,7 @@ class AlertDestinationsTest {
 
   @Test
   void eachReplicaIsADestinationOfItsOwn() {
-    assertThat(SampleAlerts.outlets("type=alertmanager", "url=http://h1, http://h2").all())
+    assertThat(SampleAlerts.destinations("type=alertmanager", "url=http://h1, http://h2").all())
         .extracting(AlertDestination::name)
         .containsExactly("a.1", "a.2");
   }

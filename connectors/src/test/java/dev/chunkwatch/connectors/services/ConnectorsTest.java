@@ -1,8 +1,8 @@
 package dev.chunkwatch.connectors.services;
 
 import static dev.chunkwatch.connectors.SampleAlerts.alert;
+import static dev.chunkwatch.connectors.SampleAlerts.destination;
 import static dev.chunkwatch.connectors.SampleAlerts.fired;
-import static dev.chunkwatch.connectors.SampleAlerts.outlet;
 import static dev.chunkwatch.connectors.SampleAlerts.resolved;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -34,7 +34,7 @@ class ConnectorsTest {
   @Test
   void theConventionsOwnLibraryVerifiesAWebhookUnderEitherKey() throws Exception {
     String next = "whsec_" + "abcd".repeat(11);
-    outlet("type=webhook", "url=" + receiver.url(), "secret=" + SampleAlerts.KEY + " " + next)
+    destination("type=webhook", "url=" + receiver.url(), "secret=" + SampleAlerts.KEY + " " + next)
         .connector()
         .send(fired(alert("a", 1).setPath("/données/" + HOSTILE)));
 
@@ -53,8 +53,8 @@ class ConnectorsTest {
   @Test
   void aLoginInTheUrlAndATokenBecomeHeaders() throws Exception {
     String url = receiver.url().replace("//", "//me:p%40ss@");
-    outlet("type=alertmanager", "url=" + url + "/am/").connector().send(fired(alert("a", 1)));
-    outlet("type=slack", "url=" + receiver.url() + "/a/?b=1,2", "token-file=/key")
+    destination("type=alertmanager", "url=" + url + "/am/").connector().send(fired(alert("a", 1)));
+    destination("type=slack", "url=" + receiver.url() + "/a/?b=1,2", "token-file=/key")
         .connector()
         .send(fired(alert("a", 1)));
 
@@ -67,7 +67,7 @@ class ConnectorsTest {
   @Test
   void slackGetsPlainTextWithinItsLimits() throws Exception {
     String job = HOSTILE + "&".repeat(4000);
-    outlet("type=slack", "url=" + receiver.url())
+    destination("type=slack", "url=" + receiver.url())
         .connector()
         .send(fired(alert("a", 1).setJob(job).setPath("/" + HOSTILE).setAdvice(job).setUser(job)));
 
@@ -87,24 +87,25 @@ class ConnectorsTest {
 
   @Test
   void slackGetsOneMessageASecond() {
-    try (DeliveryHarness office = new DeliveryHarness("type=slack", "group-wait=0")) {
-      List.of("a", "b", "c", "d").forEach(incident -> office.publish(alert(incident, 1)));
-      office.pass(3);
+    try (DeliveryHarness harness = new DeliveryHarness("type=slack", "group-wait=0")) {
+      List.of("a", "b", "c", "d").forEach(incident -> harness.publish(alert(incident, 1)));
+      harness.advanceSeconds(3);
 
-      assertThat(office.messages()).hasSize(3);
+      assertThat(harness.messages()).hasSize(3);
     }
   }
 
   @Test
   void aChangeOfSeverityOrJobEndsOneAlertOfAlertmanagersAndStartsAnother() {
-    try (DeliveryHarness office = new DeliveryHarness("type=alertmanager")) {
-      office.publish(alert("a", 1).setSeverity(Severity.WARNING));
-      office.pass(5);
-      office.publish(alert("a", 1).setJob(HOSTILE).setUpdatedAt(SampleAlerts.FIRED.plusSeconds(7)));
-      office.pass(5);
+    try (DeliveryHarness harness = new DeliveryHarness("type=alertmanager")) {
+      harness.publish(alert("a", 1).setSeverity(Severity.WARNING));
+      harness.advanceSeconds(5);
+      harness.publish(
+          alert("a", 1).setJob(HOSTILE).setUpdatedAt(SampleAlerts.FIRED.plusSeconds(7)));
+      harness.advanceSeconds(5);
 
-      JsonNode first = office.messages().get(0).get(0);
-      JsonNode last = office.messages().get(office.messages().size() - 1);
+      JsonNode first = harness.messages().get(0).get(0);
+      JsonNode last = harness.messages().get(harness.messages().size() - 1);
       assertThat(last.at("/1/labels")).isEqualTo(first.get("labels"));
       assertThat(last.at("/1/endsAt").asText()).isEqualTo("2026-03-01T10:00:07Z");
       assertThat(last.at("/0/labels/severity").asText()).isEqualTo("critical");
@@ -116,17 +117,17 @@ class ConnectorsTest {
 
   @Test
   void alertmanagersAlertFiresAndIsResentUntilItsLastFileResolves() {
-    try (DeliveryHarness office = new DeliveryHarness("type=alertmanager")) {
-      office.pass(1);
-      office.publish(alert("a", 1));
-      office.publish(alert("a", 2));
-      office.pass(1);
-      office.publish(resolved("a", 1));
-      office.pass(130);
-      office.publish(resolved("a", 2));
-      office.pass(600);
+    try (DeliveryHarness harness = new DeliveryHarness("type=alertmanager")) {
+      harness.advanceSeconds(1);
+      harness.publish(alert("a", 1));
+      harness.publish(alert("a", 2));
+      harness.advanceSeconds(1);
+      harness.publish(resolved("a", 1));
+      harness.advanceSeconds(130);
+      harness.publish(resolved("a", 2));
+      harness.advanceSeconds(600);
 
-      assertThat(office.messages())
+      assertThat(harness.messages())
           .allMatch(message -> message.size() == 1)
           .extracting(
               message ->
@@ -140,7 +141,7 @@ class ConnectorsTest {
   @Test
   void aFileMayBeMissingTornOrRotated(@TempDir Path folder) throws Exception {
     Path file = folder.resolve("logs/alerts.jsonl");
-    Connector lines = outlet("type=jsonl", "file=" + file).connector();
+    Connector lines = destination("type=jsonl", "file=" + file).connector();
     Notification message = fired(alert("a", 1).setPath("/" + HOSTILE));
     String line = AlertJson.format(message.firing().get(0));
     assertThatThrownBy(() -> lines.send(message)).hasMessageContaining("No such file");
