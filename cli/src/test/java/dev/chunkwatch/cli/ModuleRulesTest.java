@@ -3,6 +3,7 @@ package dev.chunkwatch.cli;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noFields;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.junit.AnalyzeClasses;
@@ -72,6 +73,10 @@ class ModuleRulesTest {
           .mayOnlyAccessLayers("kafka", "queries", "schemas", "streams")
           .whereLayer("revalidator")
           .mayOnlyAccessLayers("formats", "journal", "kafka", "schemas");
+
+  @ArchTest
+  static final ArchRule THE_AGENTS_PACKAGES_FORM_NO_CYCLE =
+      slices().matching("dev.chunkwatch.agent.(*)..").should().beFreeOfCycles();
 
   @ArchTest
   static final ArchRule FORMATS_JOURNALS_AND_RULES_KNOW_NO_KAFKA =

@@ -1,5 +1,5 @@
 /**
  * The agent: the one process per spool that ships journals to Kafka and notices the deaths of their
- * writers. {@link dev.chunkwatch.agent.Agent} runs it; {@code Shipper} does one round of its work.
+ * writers. {@link dev.chunkwatch.agent.Agent} runs it for one user.
  */
 package dev.chunkwatch.agent;

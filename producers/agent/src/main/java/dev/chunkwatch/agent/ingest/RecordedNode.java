@@ -1,7 +1,6 @@
 package dev.chunkwatch.agent.ingest;
 
 import dev.chunkwatch.agent.liveness.ProcessLiveness;
-import dev.chunkwatch.agent.shipping.JournalFollower;
 import dev.chunkwatch.agent.spool.JournalSource;
 import dev.chunkwatch.agent.translate.JournalProgress;
 import dev.chunkwatch.agent.translate.MemoryBudget;
@@ -175,10 +174,10 @@ final class RecordedNode implements JournalSource {
 
   @Override
   public List<SourceJournal> admit(
-      Map<JournalName, JournalFollower> followers, MemoryBudget memory) {
+      Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory) {
     List<SourceJournal> feeds = new ArrayList<>();
     for (RecordedJournal journal : journals.values()) {
-      if (!followers.containsKey(journal.name) && journal.nextDue() <= now) {
+      if (!followed.contains(journal.name) && journal.nextDue() <= now) {
         feeds.add(new Admitted(journal, new JournalProgress(memory)));
       }
     }

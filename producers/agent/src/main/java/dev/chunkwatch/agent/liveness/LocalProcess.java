@@ -1,6 +1,5 @@
 package dev.chunkwatch.agent.liveness;
 
-import dev.chunkwatch.agent.translate.NodeIdentity;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.ProcessStat;
 import java.io.IOException;
@@ -21,15 +20,15 @@ public final class LocalProcess extends ProcessLiveness {
   private long oomCountedAt;
 
   /** {@code started} is null for a writer that left nothing but its pid. */
-  public LocalProcess(int pid, Entry.@Nullable Started started, NodeIdentity node)
+  public LocalProcess(int pid, Entry.@Nullable Started started, String bootId, long pidNamespace)
       throws IOException {
     this.started = started;
-    if (started == null || started.pidNamespace() == node.pidNamespace()) {
+    if (started == null || started.pidNamespace() == pidNamespace) {
       this.pid = pid;
     } else {
       this.pid = pidHere(started);
     }
-    dead = started != null && !started.bootId().equals(node.bootId());
+    dead = started != null && !started.bootId().equals(bootId);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.chunkwatch.agent.shipping;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.chunkwatch.agent.liveness.ChildExitReports;
 import dev.chunkwatch.agent.spool.JournalSource;
 import dev.chunkwatch.agent.spool.SpoolSource;
@@ -21,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -167,7 +170,12 @@ public final class Shipper implements Closeable {
   private void read(long now) throws IOException {
     long busy = followers.values().stream().filter(follower -> !follower.isDrained()).count();
     memory.shareAmong(followers.size(), (int) busy);
-    for (JournalSource.SourceJournal feed : source.admit(followers, memory)) {
+    Set<JournalName> endedRuns =
+        followers.values().stream()
+            .filter(JournalFollower::isRunOver)
+            .map(JournalFollower::name)
+            .collect(toSet());
+    for (JournalSource.SourceJournal feed : source.admit(followers.keySet(), endedRuns, memory)) {
       followers.put(feed.name(), new JournalFollower(source, feed, reapings, memory));
     }
     long betweenFullProbes = Math.min(SECOND, followers.size() * PROBE_NANOS_A_JOURNAL);

@@ -1,7 +1,6 @@
 package dev.chunkwatch.agent.spool;
 
 import dev.chunkwatch.agent.liveness.ProcessLiveness;
-import dev.chunkwatch.agent.shipping.JournalFollower;
 import dev.chunkwatch.agent.translate.JournalProgress;
 import dev.chunkwatch.agent.translate.MemoryBudget;
 import dev.chunkwatch.agent.translate.NodeIdentity;
@@ -12,7 +11,7 @@ import dev.chunkwatch.schemas.Key;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Shipper} knows of a node: from its spool and {@code /proc}, or from its record. */
@@ -22,8 +21,13 @@ public interface JournalSource {
   /** The node's monotonic clock. */
   long now();
 
-  /** The journals to follow from now on, beside those that are. */
-  List<SourceJournal> admit(Map<JournalName, JournalFollower> followers, MemoryBudget memory)
+  /**
+   * Opens the journals that are not followed yet, or as many as there is room for.
+   *
+   * @param endedRuns those of the followed journals that belong to a {@code run} that is over
+   */
+  List<SourceJournal> admit(
+      Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory)
       throws IOException;
 
   /** Whether any journal, or any of that run, is yet to be admitted for want of room. */

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
 import dev.chunkwatch.agent.liveness.ProcFiles;
-import dev.chunkwatch.agent.shipping.JournalFollower;
 import dev.chunkwatch.agent.translate.MemoryBudget;
 import dev.chunkwatch.agent.translate.NodeIdentity;
 import dev.chunkwatch.journal.JournalName;
@@ -64,9 +63,10 @@ public final class SpoolSource implements JournalSource {
   }
 
   @Override
-  public List<SourceJournal> admit(Map<JournalName, JournalFollower> followers, MemoryBudget memory)
+  public List<SourceJournal> admit(
+      Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory)
       throws IOException {
-    Map<JournalName, Integer> chosen = choose(followers);
+    Map<JournalName, Integer> chosen = choose(followed, endedRuns);
     memory.expect(chosen.size());
     List<SourceJournal> feeds = new ArrayList<>();
     chosen.forEach(
@@ -102,13 +102,13 @@ public final class SpoolSource implements JournalSource {
   }
 
   /** Each with the number of its oldest segment. */
-  private Map<JournalName, Integer> choose(Map<JournalName, JournalFollower> followers)
+  private Map<JournalName, Integer> choose(Set<JournalName> followed, Set<JournalName> endedRuns)
       throws IOException {
     Map<JournalName, Integer> found = new HashMap<>(journals());
     finished.retainAll(found.keySet());
-    found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
+    found.keySet().removeIf(name -> followed.contains(name) || finished.contains(name));
     // A run that is over waits for its members, and so must not keep them out.
-    long room = maxFollowed - followers.values().stream().filter(f -> !f.isRunOver()).count();
+    long room = maxFollowed - (followed.size() - endedRuns.size());
     if (found.size() <= room) {
       waitingSince.clear();
       waitingRuns = Set.of();
@@ -117,15 +117,11 @@ public final class SpoolSource implements JournalSource {
     waitingSince.keySet().retainAll(found.keySet());
     found.forEach(
         (name, oldest) -> waitingSince.computeIfAbsent(name, same -> spool.modified(name, oldest)));
-    Set<String> begun =
-        followers.values().stream()
-            .filter(JournalFollower::isRunOver)
-            .map(run -> run.name().run())
-            .collect(toSet());
-    Comparator<JournalName> begunRunsFirst = comparing(name -> !begun.contains(name.run()));
+    Set<String> endedRunIds = endedRuns.stream().map(JournalName::run).collect(toSet());
+    Comparator<JournalName> endedRunsFirst = comparing(name -> !endedRunIds.contains(name.run()));
     List<JournalName> chosen =
         found.keySet().stream()
-            .sorted(begunRunsFirst.thenComparing(name -> waitingSince.getOrDefault(name, 0L)))
+            .sorted(endedRunsFirst.thenComparing(name -> waitingSince.getOrDefault(name, 0L)))
             .limit(Math.max(0, room))
             .toList();
     chosen.forEach(waitingSince::remove);

@@ -58,7 +58,7 @@ final class SpooledJournal implements JournalSource.SourceJournal {
 
   @Override
   public ProcessLiveness life(Entry.@Nullable Started started) throws IOException {
-    return new LocalProcess(name.pid(), started, node);
+    return new LocalProcess(name.pid(), started, node.bootId(), node.pidNamespace());
   }
 
   @Override

@@ -28,6 +28,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -184,7 +185,10 @@ class ShipperTest extends ShipperTestBase {
     MemoryBudget memory = new MemoryBudget();
     JournalFollower follower =
         new JournalFollower(
-            intake, intake.admit(Map.of(), memory).get(0), new ChildExitReports(), memory);
+            intake,
+            intake.admit(Set.of(), Set.of(), memory).get(0),
+            new ChildExitReports(),
+            memory);
     follower.read(roundBegan, false);
     follower.translateUntil(follower.horizon(), new EventBatcher());
 
