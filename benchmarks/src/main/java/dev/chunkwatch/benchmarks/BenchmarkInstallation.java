@@ -3,6 +3,8 @@ package dev.chunkwatch.benchmarks;
 import static dev.chunkwatch.benchmarks.Measurements.require;
 
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicReader;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.file.Path;
@@ -11,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 
@@ -51,18 +52,15 @@ final class BenchmarkInstallation implements AutoCloseable {
     return server;
   }
 
-  /** A consumer of one whole topic, from its beginning. */
-  Consumer<String, byte[]> reader(String topic) {
-    Consumer<String, byte[]> consumer = kafka.consumer(Map.of());
-    consumer.assign(
-        consumer.partitionsFor(topic).stream()
-            .map(each -> new TopicPartition(topic, each.partition()))
-            .toList());
-    return consumer;
+  /** A reader of one whole topic, from its beginning. The caller sets its handler. */
+  TopicReader reader(Topic<?> topic) {
+    TopicReader reader = new TopicReader(kafka, Map.of());
+    reader.assign(reader.partitions(topic));
+    return reader;
   }
 
   Map<TopicPartition, Long> endOfLog() {
-    try (Consumer<String, byte[]> log = reader(kafka.topics().events())) {
+    try (TopicReader log = reader(kafka.events())) {
       return log.endOffsets(log.assignment());
     }
   }

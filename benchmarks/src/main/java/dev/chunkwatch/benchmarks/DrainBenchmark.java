@@ -2,16 +2,17 @@ package dev.chunkwatch.benchmarks;
 
 import static dev.chunkwatch.benchmarks.Measurements.median;
 import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
+import static java.util.Objects.requireNonNull;
 
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.Topic;
-import java.time.Duration;
+import dev.chunkwatch.kafka.TopicReader;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -35,6 +36,7 @@ final class DrainBenchmark {
     for (int round = 0; round < ROUNDS; round++) {
       try (BenchmarkInstallation site = cluster.install();
           LoadGenerator load = new LoadGenerator(site.kafka)) {
+        load.countBytes();
         load.writeChunks(load.startJobs(1000, 1), RECORDS, PER_RECORD);
         long events = load.flush();
         bytes = load.bytes() / RECORDS;
@@ -70,13 +72,16 @@ final class DrainBenchmark {
 
   private static double secondsToDecode(BenchmarkInstallation site, long events) {
     Topic<Envelope> log = site.kafka.events();
-    try (Consumer<String, byte[]> reader = site.reader(log.name())) {
+    AtomicLong read = new AtomicLong();
+    try (TopicReader reader = site.reader(log)) {
+      reader.handle(
+          log,
+          key -> true,
+          record ->
+              read.addAndGet(
+                  ((Batch) requireNonNull(record.value()).getBody()).getEvents().size()));
       long began = System.nanoTime();
-      for (long left = events; left > 0; ) {
-        for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
-          left -= ((Batch) log.decode(record.value()).getBody()).getEvents().size();
-        }
-      }
+      reader.readUntil(() -> read.get() >= events, Instant.MAX);
       return secondsSince(began);
     }
   }

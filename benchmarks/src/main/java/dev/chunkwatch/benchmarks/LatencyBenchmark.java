@@ -3,35 +3,32 @@ package dev.chunkwatch.benchmarks;
 import static dev.chunkwatch.benchmarks.Measurements.percentile;
 import static dev.chunkwatch.benchmarks.Measurements.require;
 import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
+import static java.util.Objects.requireNonNull;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.kstream.Consumed;
 import org.apache.kafka.streams.kstream.Produced;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Real writers are killed while 1,000 simulated nodes send 50,000 events a second, ten to a record.
@@ -45,6 +42,7 @@ final class LatencyBenchmark {
   private static final int NODES = 1000;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
+  private static final Duration REPORT_TIMEOUT = Duration.ofMinutes(1);
 
   /** A monitor runs for months, and its first minute goes to the compiler. */
   private static final Duration WARM_UP = Duration.ofMinutes(1);
@@ -70,22 +68,21 @@ final class LatencyBenchmark {
   private final BenchmarkInstallation site;
   private final LoadGenerator load;
   private final List<Job> jobs;
-  private final Consumer<String, byte[]> reader;
-  private final Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf;
+  private final TopicReader reader;
+
+  /** When the first record about each killed writer's file was read. */
+  private final Map<String, Long> arrivals = new HashMap<>();
+
   private final List<Double> delays = new ArrayList<>();
   private long eventsSent;
   private double secondsBusy;
 
-  private LatencyBenchmark(
-      BenchmarkInstallation site,
-      LoadGenerator load,
-      Consumer<String, byte[]> reader,
-      Function<ConsumerRecord<String, byte[]>, @Nullable String> pathOf)
+  private LatencyBenchmark(BenchmarkInstallation site, LoadGenerator load, TopicReader reader)
       throws IOException {
     this.site = site;
     this.load = load;
     this.reader = reader;
-    this.pathOf = pathOf;
+
     jobs = load.startJobs(NODES, 1);
     site.start("agent");
   }
@@ -93,17 +90,24 @@ final class LatencyBenchmark {
   static void measure(BenchmarkCluster cluster) throws Exception {
     try (BenchmarkInstallation ours = cluster.install(PATIENT);
         BenchmarkInstallation theirs = cluster.install();
-        KafkaStreams topology = bareTopology(theirs);
+        BenchmarkInstallation output = cluster.install();
+        KafkaStreams topology = bareTopology(theirs, output.kafka.events());
         LoadGenerator ourLoad = new LoadGenerator(ours.kafka);
         LoadGenerator theirLoad = new LoadGenerator(theirs.kafka);
-        Consumer<String, byte[]> alerts = ours.reader(ours.kafka.topics().alerts());
-        Consumer<String, byte[]> ends = theirs.reader(BARE)) {
+        TopicReader alerts = ours.reader(ours.kafka.alerts());
+        TopicReader ends = output.reader(output.kafka.events())) {
       ours.start("monitor");
       topology.start();
-      LatencyBenchmark monitor =
-          new LatencyBenchmark(ours, ourLoad, alerts, record -> unclosedPath(ours, record));
-      LatencyBenchmark bare =
-          new LatencyBenchmark(theirs, theirLoad, ends, record -> Key.parse(record.key()).path());
+      LatencyBenchmark monitor = new LatencyBenchmark(ours, ourLoad, alerts);
+      alerts.handle(
+          ours.kafka.alerts(),
+          id -> true,
+          record -> monitor.noteAlert(requireNonNull(record.value())));
+      LatencyBenchmark bare = new LatencyBenchmark(theirs, theirLoad, ends);
+      ends.handle(
+          output.kafka.events(),
+          key -> true,
+          record -> bare.noteArrival(Key.parse(record.key()).path()));
       for (LatencyBenchmark side : List.of(bare, monitor)) {
         side.underLoad(() -> Thread.sleep(WARM_UP.toMillis()));
       }
@@ -161,7 +165,12 @@ final class LatencyBenchmark {
       long pid = Long.parseLong(run.inputReader().readLine());
       writers.put(file, ProcessHandle.of(pid).orElseThrow());
     }
-    FutureTask<Map<String, Long>> heard = new FutureTask<>(() -> arrivals(writers.keySet()));
+    FutureTask<Boolean> heard =
+        new FutureTask<>(
+            () ->
+                reader.readUntil(
+                    () -> arrivals.keySet().containsAll(writers.keySet()),
+                    MonotonicClock.after(REPORT_TIMEOUT)));
     new Thread(heard).start();
     Map<String, Long> killedAt = new HashMap<>();
     for (Map.Entry<String, ProcessHandle> writer : writers.entrySet()) {
@@ -172,25 +181,19 @@ final class LatencyBenchmark {
     for (Process run : runs) {
       require(run.waitFor() == 137, "a writer was not killed");
     }
-    Map<String, Long> heardAt = heard.get();
+    require(heard.get(), "a kill went unreported");
     killedAt.forEach(
-        (file, killed) -> delays.add((Objects.requireNonNull(heardAt.get(file)) - killed) / 1e9));
+        (file, killed) -> delays.add((requireNonNull(arrivals.get(file)) - killed) / 1e9));
   }
 
-  /** When the first record about each file came. */
-  private Map<String, Long> arrivals(Set<String> files) {
-    Map<String, Long> arrivals = new HashMap<>();
-    long began = System.nanoTime();
-    while (arrivals.size() < files.size()) {
-      require(secondsSince(began) < 60, "a kill went unreported");
-      for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofSeconds(1))) {
-        String path = pathOf.apply(record);
-        if (path != null && files.contains(path)) {
-          arrivals.putIfAbsent(path, System.nanoTime());
-        }
-      }
+  private void noteAlert(Alert alert) {
+    if (alert.getKind().equals("missing-close")) {
+      noteArrival(alert.getPath());
     }
-    return arrivals;
+  }
+
+  private void noteArrival(String path) {
+    arrivals.putIfAbsent(path, System.nanoTime());
   }
 
   private void report(String what) {
@@ -208,20 +211,11 @@ final class LatencyBenchmark {
             percentile(delays, 50), percentile(delays, 99), percentile(delays, 100), delays.size());
   }
 
-  private static @Nullable String unclosedPath(
-      BenchmarkInstallation site, ConsumerRecord<String, byte[]> record) {
-    Alert alert = site.kafka.alerts().decode(record.value());
-    return alert.getKind().equals("missing-close") ? alert.getPath() : null;
-  }
-
-  private static KafkaStreams bareTopology(BenchmarkInstallation site) throws Exception {
-    try (Admin admin = site.kafka.admin()) {
-      admin.createTopics(List.of(new NewTopic(BARE, 1, (short) 1))).all().get();
-    }
+  private static KafkaStreams bareTopology(BenchmarkInstallation site, Topic<Envelope> output) {
     StreamsBuilder builder = new StreamsBuilder();
     builder.stream(site.kafka.topics().events(), Consumed.with(Serdes.String(), Serdes.ByteArray()))
         .filter((key, value) -> key.endsWith(".nc") && isEnd(site, value))
-        .to(BARE, Produced.with(Serdes.String(), Serdes.ByteArray()));
+        .to(output.name(), Produced.with(Serdes.String(), Serdes.ByteArray()));
     Map<String, Object> config =
         Map.of(
             StreamsConfig.APPLICATION_ID_CONFIG,

@@ -16,6 +16,7 @@ import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,8 +26,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.UUID;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Writes to the log what the agents of simulated nodes would. */
@@ -36,16 +37,21 @@ final class LoadGenerator implements AutoCloseable {
 
   private final SplittableRandom random = new SplittableRandom(1);
   private final Topic<Envelope> log;
-  private final Producer<String, byte[]> producer;
+  private final TopicAppender<Envelope> appender;
+  private final Semaphore answers = new Semaphore(0);
+  private int unflushed;
+  private boolean countsBytes;
   private long events;
   private long bytes;
-  private volatile @Nullable Exception failure;
+  private volatile @Nullable Throwable failure;
 
   LoadGenerator(KafkaCluster kafka) {
     log = kafka.events();
     // With more in flight, a new partition may take a later batch and refuse the first for good.
-    producer =
-        kafka.producer(
+    appender =
+        new TopicAppender<>(
+            kafka,
+            log,
             Map.of(
                 "compression.type",
                 "lz4",
@@ -57,12 +63,18 @@ final class LoadGenerator implements AutoCloseable {
 
   /** How many have been sent, once Kafka has them all. */
   long flush() {
-    producer.flush();
+    answers.acquireUninterruptibly(unflushed);
+    unflushed = 0;
     Measurements.require(failure == null, "Kafka refused a record: " + failure);
     return events;
   }
 
-  /** Of all keys and values, before compression. */
+  /** Starts counting {@link #bytes}. That encodes each record twice, so it is off by default. */
+  void countBytes() {
+    countsBytes = true;
+  }
+
+  /** The size of all keys and values, before compression. */
   long bytes() {
     return bytes;
   }
@@ -75,14 +87,27 @@ final class LoadGenerator implements AutoCloseable {
 
   @Override
   public void close() {
-    producer.close();
+    appender.close();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the failure.
   private void send(Key key, Object body) {
-    ProducerRecord<String, byte[]> record = log.record(key, new Envelope(body));
-    bytes += record.key().length() + record.value().length;
-    producer.send(record, (place, error) -> failure = error == null ? failure : error);
+    Envelope value = new Envelope(body);
+    if (countsBytes) {
+      bytes += key.toString().length() + log.encode(value).length;
+    }
+    try {
+      appender
+          .send(key, value)
+          .whenComplete(
+              (place, error) -> {
+                failure = error == null ? failure : error;
+                answers.release();
+              });
+      unflushed++;
+    } catch (ExecutionException | InterruptedException e) {
+      throw new IllegalStateException("Kafka refused a record", e);
+    }
   }
 
   /** A job of one writer, on a node of its own. */

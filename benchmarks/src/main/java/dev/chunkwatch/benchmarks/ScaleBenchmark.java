@@ -1,13 +1,16 @@
 package dev.chunkwatch.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.schemas.Key;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** What an event costs a monitor's CPU as its state grows tenfold, in the default 1 GB heap. */
 final class ScaleBenchmark {
@@ -72,7 +75,7 @@ final class ScaleBenchmark {
   static void measureStore(BenchmarkCluster cluster) throws Exception {
     try (BenchmarkInstallation site = cluster.install(PATIENT);
         LoadGenerator load = new LoadGenerator(site.kafka);
-        Consumer<String, byte[]> requests = site.reader(site.kafka.topics().requests())) {
+        TopicReader requests = site.reader(site.kafka.requests())) {
       ServerProcess monitor = site.start("monitor");
       // The first warms the compiler.
       for (int millions : List.of(10, 1, 10, 1, 10)) {
@@ -98,17 +101,21 @@ final class ScaleBenchmark {
     }
   }
 
-  private static long digestsBeforeRequest(
-      BenchmarkInstallation site, Consumer<String, byte[]> requests) {
-    long digests = 0;
-    while (true) {
-      for (ConsumerRecord<String, byte[]> record : requests.poll(Duration.ofSeconds(1))) {
-        if (!(site.kafka.requests().decode(record.value()).getBody() instanceof DigestPage page)) {
-          return digests;
-        }
-        digests += page.getChanges().size();
-      }
-    }
+  private static long digestsBeforeRequest(BenchmarkInstallation site, TopicReader requests) {
+    AtomicLong digests = new AtomicLong();
+    AtomicBoolean requested = new AtomicBoolean();
+    requests.handle(
+        site.kafka.requests(),
+        key -> !requested.get(),
+        record -> {
+          if (requireNonNull(record.value()).getBody() instanceof DigestPage page) {
+            digests.addAndGet(page.getChanges().size());
+          } else {
+            requested.set(true);
+          }
+        });
+    requests.readUntil(requested::get, Instant.MAX);
+    return digests.get();
   }
 
   private static double cpuSecondsFor(

@@ -7,18 +7,16 @@ import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** The same 1,200 jobs, a third of them killed, with one monitor and revalidator and with two. */
 final class SplitBenchmark {
@@ -87,13 +85,10 @@ final class SplitBenchmark {
 
   private static List<String> alerts(BenchmarkInstallation site) {
     Map<String, Alert> latest = new HashMap<>();
-    try (Consumer<String, byte[]> reader = site.reader(site.kafka.topics().alerts())) {
-      var ends = reader.endOffsets(reader.assignment()).entrySet();
-      while (ends.stream().anyMatch(end -> reader.position(end.getKey()) < end.getValue())) {
-        for (ConsumerRecord<String, byte[]> record : reader.poll(Duration.ofMillis(100))) {
-          latest.put(record.key(), site.kafka.alerts().decode(record.value()));
-        }
-      }
+    try (TopicReader reader = site.reader(site.kafka.alerts())) {
+      reader.handle(
+          site.kafka.alerts(), id -> true, record -> latest.put(record.key(), record.value()));
+      reader.readToEnd();
     }
     return latest.values().stream()
         .map(a -> Arrays.asList(a.getKind(), a.getKey(), a.getState(), a.getVerdict()).toString())

@@ -4,47 +4,54 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.kafka.TopicRecord;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 
 /** Knows of a scene only what Kafka says of its job. */
 final class ScenarioResults implements AutoCloseable {
-  private final TopicView<Alert> alerts;
-  private final TopicView<FileState> files;
+  private final KafkaCluster kafka;
+  private final TopicReader reader;
+  private final Map<String, Alert> alerts = new LinkedHashMap<>();
+  private final Map<String, FileState> files = new LinkedHashMap<>();
 
   ScenarioResults(KafkaCluster kafka) {
-    alerts = new TopicView<>(kafka, kafka.alerts(), id -> true, null);
-    files = new TopicView<>(kafka, kafka.files(), key -> true, null);
+    this.kafka = kafka;
+    reader = new TopicReader(kafka);
+    reader.handle(kafka.alerts(), id -> true, record -> keepLatest(record, alerts));
+    reader.handle(kafka.files(), key -> true, record -> keepLatest(record, files));
   }
 
-  /** Waits until all that a scene promises has come, each alert with its verdict. */
+  /** Waits until all that the scenario expects has arrived, each alert with its verdict. */
   void await(DemoScenario scene, Instant deadline) {
-    files.await(() -> intact(scene).size() >= scene.intactTargets(), deadline);
-    alerts.await(
-        () ->
-            scene.alerts().stream()
-                .allMatch(
-                    kind ->
-                        alerts(scene).stream()
-                            .anyMatch(
-                                one -> one.getKind().equals(kind) && one.getVerdict() != null)),
-        deadline);
-    alerts.catchUp();
-    files.catchUp();
+    try {
+      List<TopicPartition> partitions = new ArrayList<>(reader.partitions(kafka.alerts()));
+      partitions.addAll(reader.partitions(kafka.files()));
+      reader.assign(partitions);
+      reader.readUntil(() -> isComplete(scene), deadline);
+      reader.readToEnd();
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
   }
 
   /** Those above {@code info}. */
   List<Alert> alerts(DemoScenario scene) {
-    return alerts.latest().values().stream()
+    return alerts.values().stream()
         .filter(alert -> scene.job().equals(alert.getJob()) && alert.getSeverity() != Severity.INFO)
         .toList();
   }
 
   List<FileState> intact(DemoScenario scene) {
-    return files.latest().values().stream()
+    return files.values().stream()
         .filter(file -> scene.job().equals(file.getJob()) && file.getVerdict() != null)
         .filter(file -> file.getVerdict().getOutcome() == Outcome.INTACT)
         .toList();
@@ -70,7 +77,20 @@ final class ScenarioResults implements AutoCloseable {
 
   @Override
   public void close() {
-    alerts.close();
-    files.close();
+    reader.close();
+  }
+
+  private boolean isComplete(DemoScenario scene) {
+    List<String> kindsWithVerdict =
+        alerts(scene).stream()
+            .filter(alert -> alert.getVerdict() != null)
+            .map(Alert::getKind)
+            .toList();
+    return intact(scene).size() >= scene.intactTargets()
+        && kindsWithVerdict.containsAll(scene.alerts());
+  }
+
+  private static <T> void keepLatest(TopicRecord<T> record, Map<String, T> latest) {
+    latest.compute(record.key(), (key, earlier) -> record.value());
   }
 }

@@ -12,8 +12,7 @@ import dev.chunkwatch.agent.translate.OutgoingRecord;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.Topic;
-import java.time.Duration;
+import dev.chunkwatch.kafka.TopicAppender;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +22,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
-import org.apache.kafka.clients.producer.Producer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,17 +39,7 @@ public final class KafkaEventSink implements EventSink {
   private @Nullable OutgoingRecord lastTaken;
 
   /** {@code silenceMillis} is how long Kafka may take no record without giving a reason. */
-  private record Link(Producer<String, byte[]> producer, Topic<Envelope> log, long silenceMillis) {
-    /** The longest pause that a broker has lately asked for. */
-    long throttleMillis() {
-      return (long)
-          producer.metrics().values().stream()
-              .filter(metric -> metric.metricName().name().equals("produce-throttle-time-max"))
-              .mapToDouble(metric -> ((Number) metric.metricValue()).doubleValue())
-              .filter(Double::isFinite)
-              .sum();
-    }
-  }
+  private record Link(TopicAppender<Envelope> appender, long silenceMillis) {}
 
   public KafkaEventSink(Supplier<KafkaCluster> destination) {
     this.destination = destination;
@@ -67,13 +55,7 @@ public final class KafkaEventSink implements EventSink {
         if (record.body() instanceof Batch batch && batch.getRecordedAt() == null) {
           batch.setSentAt(System.nanoTime());
         }
-        Future<?> result =
-            open.producer().send(open.log().record(record.key(), new Envelope(record.body())));
-        if (result.isDone()) {
-          // With no broker to be found, each further record would wait its own time for one.
-          result.get();
-        }
-        sent.add(result);
+        sent.add(open.appender().send(record.key(), new Envelope(record.body())));
       }
       for (int i = 0; i < sent.size(); i++) {
         await(sent.get(i), open);
@@ -89,7 +71,7 @@ public final class KafkaEventSink implements EventSink {
   @Override
   public void close() {
     if (link != null) {
-      link.producer().close(Duration.ZERO);
+      link.appender().close();
       link = null;
     }
   }
@@ -107,7 +89,7 @@ public final class KafkaEventSink implements EventSink {
   private static void await(Future<?> result, Link link)
       throws ExecutionException, InterruptedException {
     if (!isTakenWithin(result, link.silenceMillis())
-        && !isTakenWithin(result, link.throttleMillis())) {
+        && !isTakenWithin(result, link.appender().throttleTime().toMillis())) {
       throw new ExecutionException("no answer in time", null);
     }
   }
@@ -143,7 +125,9 @@ public final class KafkaEventSink implements EventSink {
             MAX_BLOCK_MS_CONFIG, Long.toString(block),
             REQUEST_TIMEOUT_MS_CONFIG, Long.toString(request),
             DELIVERY_TIMEOUT_MS_CONFIG, Long.toString(maxDelivery));
-    link = new Link(kafka.producer(tuning), kafka.events(), delivery.orElse(request + 1000));
+    link =
+        new Link(
+            new TopicAppender<>(kafka, kafka.events(), tuning), delivery.orElse(request + 1000));
     return link;
   }
 }

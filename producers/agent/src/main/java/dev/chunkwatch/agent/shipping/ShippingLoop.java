@@ -7,6 +7,7 @@ import dev.chunkwatch.agent.translate.OutgoingRecord;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.RetryPolicy;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -28,8 +29,12 @@ public final class ShippingLoop implements AutoCloseable {
   private static final Duration NAP = Duration.ofMillis(40);
   private static final int JOURNALS_A_NAP = 16;
   private static final int MAX_NAPS = 6;
-  private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(500);
+
   private static final Duration BETWEEN_SWEEPS = Duration.ofSeconds(10);
+
+  /** The delay does not grow, because heartbeats must resume as soon as Kafka is back. */
+  private static final RetryPolicy RETRY =
+      new RetryPolicy(Duration.ofMillis(500), Duration.ofMillis(500));
 
   /** An agent that does not stay for good then leaves the journals to the next. */
   private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
@@ -179,8 +184,8 @@ public final class ShippingLoop implements AutoCloseable {
       throws InterruptedException {
     long since = System.nanoTime();
     try {
-      while (!records.isEmpty() && !trySending(records, uplink)) {
-        TimeUnit.MILLISECONDS.sleep(BETWEEN_ATTEMPTS.toMillis());
+      for (int failures = 1; !records.isEmpty() && !trySending(records, uplink); failures++) {
+        TimeUnit.MILLISECONDS.sleep(RETRY.delay(failures).toMillis());
         if ((stopped && farewell == ShutdownMode.CATCH_UP)
             || !lock.fileExists()
             || (mayLeave && hasPassed(LONGEST_OUTAGE, since))) {
