@@ -14,7 +14,7 @@ import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.revalidator.Scheduler;
+import dev.chunkwatch.revalidator.suspension.SchedulerClient;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
@@ -183,7 +183,7 @@ public final class JobView implements AutoCloseable {
    * that are not. A revalidator may have no way to ask.
    */
   void reportEndedSuspensions() throws InterruptedException {
-    Scheduler scheduler = new Scheduler();
+    SchedulerClient scheduler = new SchedulerClient();
     for (Alert alert : alerts()) {
       if (AlertKind.AGENT_LOST.matches(alert)
           && alert.getState() == AlertState.FIRING

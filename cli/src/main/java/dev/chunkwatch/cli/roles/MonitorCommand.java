@@ -1,16 +1,14 @@
 package dev.chunkwatch.cli.roles;
 
-import dev.chunkwatch.cli.kafka.TopicSetup;
-import dev.chunkwatch.cli.kafka.TopicSurvey;
-import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.topology.Monitor;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,24 +35,12 @@ public final class MonitorCommand extends RoleCommand {
   protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
       throws Exception {
     folder = StateFolder.claim(state);
-    awaitTopics(kafka, settings).warnings().forEach(LOG::warn);
+    try {
+      TopicSetup.ensureWhenReachable(kafka, settings).warnings().forEach(LOG::warn);
+    } catch (ExecutionException | KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
     RoleStarter.loadRocksDb(folder.path());
     return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
-  }
-
-  private static TopicSurvey awaitTopics(KafkaCluster kafka, Settings settings)
-      throws InterruptedException {
-    while (true) {
-      try {
-        return TopicSetup.ensure(kafka, settings);
-      } catch (Refusal e) {
-        if (!(e.getCause() instanceof ExecutionException call
-            && call.getCause() instanceof RetriableException)) {
-          throw e;
-        }
-        LOG.warn("{}; trying again", e.getMessage());
-        TimeUnit.SECONDS.sleep(1);
-      }
-    }
   }
 }
