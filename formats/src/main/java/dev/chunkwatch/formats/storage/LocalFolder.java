@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A folder of the file system, by a path that is permitted and has no links. */
-public final class LocalFolder implements Location.Folder {
+public final class LocalFolder implements StorageEntry.Folder {
   private final Path path;
   private final LocalStorage roots;
   private final boolean linked;
@@ -68,7 +68,7 @@ public final class LocalFolder implements Location.Folder {
   }
 
   @Override
-  public @Nullable Location child(String name) throws IOException {
+  public @Nullable StorageEntry child(String name) throws IOException {
     Path child;
     BasicFileAttributes attributes;
     try {
@@ -83,7 +83,7 @@ public final class LocalFolder implements Location.Folder {
     return attributes.isSymbolicLink() ? follow(child) : entry(child, attributes, false);
   }
 
-  private Location follow(Path link) throws IOException {
+  private StorageEntry follow(Path link) throws IOException {
     try {
       Path real = roots.resolve(link);
       return entry(real, Files.readAttributes(real, BasicFileAttributes.class), true);
@@ -92,7 +92,7 @@ public final class LocalFolder implements Location.Folder {
     }
   }
 
-  private Location entry(Path real, BasicFileAttributes attributes, boolean byLink)
+  private StorageEntry entry(Path real, BasicFileAttributes attributes, boolean byLink)
       throws IOException {
     if (attributes.isDirectory()) {
       return new LocalFolder(real, roots, byLink);
@@ -100,6 +100,6 @@ public final class LocalFolder implements Location.Folder {
     if (!attributes.isRegularFile()) {
       throw new IOException("it is not a regular file");
     }
-    return new Location.File(attributes.size(), () -> FileSource.open(real));
+    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real));
   }
 }

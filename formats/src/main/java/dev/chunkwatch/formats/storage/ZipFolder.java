@@ -8,7 +8,7 @@ import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 
 /** A folder in a zip file. Of entries with one name the last counts, as in zarr-python. */
-public final class ZipFolder implements Location.Folder {
+public final class ZipFolder implements StorageEntry.Folder {
   private final ZipFile zip;
   private final NavigableSet<String> keys;
   private final String prefix;
@@ -49,11 +49,11 @@ public final class ZipFolder implements Location.Folder {
   }
 
   @Override
-  public @Nullable Location child(String name) {
+  public @Nullable StorageEntry child(String name) {
     String key = prefix + name;
     if (keys.contains(key)) {
       ZipEntry entry = zip.getEntry(key);
-      return new Location.File(entry.getSize(), () -> new ZipEntrySource(zip, entry));
+      return new StorageEntry.File(entry.getSize(), () -> new ZipEntrySource(zip, entry));
     }
     String next = keys.ceiling(key + "/");
     return next != null && next.startsWith(key + "/") ? new ZipFolder(zip, keys, key + "/") : null;

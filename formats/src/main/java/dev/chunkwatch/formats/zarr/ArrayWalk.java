@@ -4,7 +4,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.schemas.FindingKind;
@@ -44,7 +44,7 @@ final class ArrayWalk {
     this.inspection = inspection;
   }
 
-  void walk(Location.Folder folder) {
+  void walk(StorageEntry.Folder folder) {
     walk(folder, array.path(), 0, 0);
     accountFor(grid.cells(), 0);
     if (allListed) {
@@ -71,7 +71,7 @@ final class ArrayWalk {
   }
 
   /** {@code base} is the index of the first chunk under the folder. */
-  private void walk(Location.Folder folder, String prefix, int depth, long base) {
+  private void walk(StorageEntry.Folder folder, String prefix, int depth, long base) {
     KeyLevel level = levels.get(depth);
     ChunkIndexSet present = new ChunkIndexSet();
     List<String> unfinished = new ArrayList<>();
@@ -84,7 +84,7 @@ final class ArrayWalk {
     for (String name : unfinished) {
       String key = TEMPORARY.matcher(name).replaceFirst("$1");
       (present.contains(level.parse(key, grid)) ? replacements : temporary)
-          .add(Location.key(prefix, name));
+          .add(StorageEntry.key(prefix, name));
     }
     long stride = grid.cells(level.to(), grid.rank());
     if (stride > 0) {
@@ -98,28 +98,28 @@ final class ArrayWalk {
     if (index >= 0) {
       present.add(index);
     } else if (index == KeyLevel.OUTSIDE) {
-      outside.add(Location.key(prefix, name));
+      outside.add(StorageEntry.key(prefix, name));
     } else if (TEMPORARY.matcher(name).matches()) {
       unfinished.add(name);
     } else if (CHUNK_LIKE.matcher(name).matches() || name.equals("c")) {
-      misnamed.add(Location.key(prefix, name));
+      misnamed.add(StorageEntry.key(prefix, name));
     }
   }
 
   /** Visits the name that leads to {@code count} chunks from {@code index} on. */
-  private void visit(Location.Folder parent, String prefix, int depth, long index, long count) {
+  private void visit(StorageEntry.Folder parent, String prefix, int depth, long index, long count) {
     List<Long> position = grid.position(index);
     String name = levels.get(depth).name(position);
-    String key = Location.key(prefix, name);
+    String key = StorageEntry.key(prefix, name);
     boolean last = depth == levels.size() - 1;
     try {
-      Location entry = parent.child(name);
+      StorageEntry entry = parent.child(name);
       if (entry == null) {
         throw new NoSuchFileException(key);
-      } else if (last && entry instanceof Location.File file) {
+      } else if (last && entry instanceof StorageEntry.File file) {
         accountFor(index, 1);
         array.check(key, position, file, inspection);
-      } else if (!last && entry instanceof Location.Folder folder) {
+      } else if (!last && entry instanceof StorageEntry.Folder folder) {
         if (folder.isLinked() && !linked.add(folder.identity())) {
           // Two links per level would double the walk with each dimension.
           throw new IOException("it is a second link to one folder of chunks");

@@ -6,7 +6,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
@@ -74,7 +74,7 @@ final class ConsolidatedMetadata {
 
   private ConsolidatedMetadata(String root, String name) {
     this.root = root;
-    this.key = Location.key(root, name);
+    this.key = StorageEntry.key(root, name);
   }
 
   /** From the {@code .zmetadata} of the group at {@code root}. */
@@ -90,7 +90,7 @@ final class ConsolidatedMetadata {
       String name = key.substring(slash + 1);
       if (name.equals(MetadataDocuments.ARRAY) || name.equals(MetadataDocuments.GROUP)) {
         String path = key.substring(0, Math.max(slash, 0));
-        JsonNode attributes = documents.path(Location.key(path, MetadataDocuments.ATTRIBUTES));
+        JsonNode attributes = documents.path(StorageEntry.key(path, MetadataDocuments.ATTRIBUTES));
         copy.add(
             path,
             new ZarrNode(
@@ -117,7 +117,7 @@ final class ConsolidatedMetadata {
   /** The first releases of zarr-python 3 nested each group's entries in its own. */
   private void addAll(String prefix, JsonNode entries) {
     for (Map.Entry<String, JsonNode> entry : entries.properties()) {
-      String path = Location.key(prefix, entry.getKey());
+      String path = StorageEntry.key(prefix, entry.getKey());
       add(path, ZarrNode.ofV3(entry.getValue()));
       addAll(path, entry.getValue().at("/consolidated_metadata/metadata"));
     }
@@ -131,7 +131,7 @@ final class ConsolidatedMetadata {
   }
 
   private void add(String relative, ZarrNode node) {
-    String path = relative.isEmpty() ? root : Location.key(root, relative);
+    String path = relative.isEmpty() ? root : StorageEntry.key(root, relative);
     unseen.put(path, Summary.of(node));
   }
 

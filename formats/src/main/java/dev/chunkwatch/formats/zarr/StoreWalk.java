@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
@@ -42,7 +42,7 @@ final class StoreWalk {
     this.documents = new MetadataDocuments(inspection);
   }
 
-  static Format walk(Location.Folder root, StoreInspection inspection) {
+  static Format walk(StorageEntry.Folder root, StoreInspection inspection) {
     StoreWalk walk = new StoreWalk(inspection);
     walk.visit(root, "", 0, new CoordinateCheck());
     if (walk.format == Format.UNKNOWN) {
@@ -52,7 +52,7 @@ final class StoreWalk {
     return walk.format;
   }
 
-  private void visit(Location.Folder folder, String path, int depth, CoordinateCheck siblings) {
+  private void visit(StorageEntry.Folder folder, String path, int depth, CoordinateCheck siblings) {
     if (!visited.add(folder.identity())) {
       report(
           path, Finding.of(FindingKind.LINK, Outcome.INTACT, "it is checked under another name"));
@@ -102,7 +102,7 @@ final class StoreWalk {
   }
 
   private void visitArray(
-      Location.Folder folder, String path, ZarrNode node, CoordinateCheck siblings) throws Defect {
+      StorageEntry.Folder folder, String path, ZarrNode node, CoordinateCheck siblings) throws Defect {
     ZarrArray array = new ZarrArray(path, node.array(folder));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportDoubts(inspection);
@@ -117,7 +117,7 @@ final class StoreWalk {
   /**
    * A folder without metadata: an implicit group, another program's, or a node that lost its own.
    */
-  private void visitBare(Location.Folder folder, String path, int depth, Set<String> present) {
+  private void visitBare(StorageEntry.Folder folder, String path, int depth, Set<String> present) {
     int nodesBefore = nodes;
     boolean holdsChunks = holdsChunks(folder);
     if (!holdsChunks) {
@@ -136,10 +136,10 @@ final class StoreWalk {
   }
 
   /** Whether a folder's first keys, followed down, end in a file that is named like a chunk. */
-  private static boolean holdsChunks(Location.Folder start) {
-    Location entry = start;
+  private static boolean holdsChunks(StorageEntry.Folder start) {
+    StorageEntry entry = start;
     try {
-      for (int depth = 0; depth < MAX_DEPTH && entry instanceof Location.Folder folder; depth++) {
+      for (int depth = 0; depth < MAX_DEPTH && entry instanceof StorageEntry.Folder folder; depth++) {
         if (depth > 0 && !documentsIn(folder).isEmpty()) {
           return false;
         }
@@ -157,10 +157,10 @@ final class StoreWalk {
       // Visiting the folder reports this.
       return false;
     }
-    return entry instanceof Location.File;
+    return entry instanceof StorageEntry.File;
   }
 
-  private void visitChildren(Location.Folder folder, String path, int depth, JsonNode attributes) {
+  private void visitChildren(StorageEntry.Folder folder, String path, int depth, JsonNode attributes) {
     if (depth == MAX_DEPTH) {
       report(
           path,
@@ -178,12 +178,12 @@ final class StoreWalk {
     }
     CoordinateCheck coordinates = new CoordinateCheck();
     for (String name : names) {
-      String key = Location.key(path, name);
+      String key = StorageEntry.key(path, name);
       try {
         if (MetadataDocuments.NAMES.contains(name) || FOREIGN.contains(name)) {
           continue;
         }
-        if (folder.child(name) instanceof Location.Folder child) {
+        if (folder.child(name) instanceof StorageEntry.Folder child) {
           visit(child, key, depth + 1, coordinates);
         } else if (ArrayWalk.TEMPORARY.matcher(name).matches()) {
           report(
@@ -201,7 +201,7 @@ final class StoreWalk {
   }
 
   private void readConsolidated(
-      Location.Folder folder, String path, ZarrNode node, Set<String> present) {
+      StorageEntry.Folder folder, String path, ZarrNode node, Set<String> present) {
     JsonNode inline = node.document().path("consolidated_metadata");
     // zarr-python marks the inner groups of a consolidated store with an empty list of entries.
     boolean marker =
@@ -217,11 +217,11 @@ final class StoreWalk {
   }
 
   /** The names of the metadata documents that a folder is seen to have. */
-  static Set<String> documentsIn(Location.Folder folder) {
+  static Set<String> documentsIn(StorageEntry.Folder folder) {
     Set<String> present = new TreeSet<>();
     for (String name : MetadataDocuments.NAMES) {
       try {
-        if (folder.child(name) instanceof Location.File) {
+        if (folder.child(name) instanceof StorageEntry.File) {
           present.add(name);
         }
       } catch (IOException e) {

@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.codec.CodecPipeline;
 import dev.chunkwatch.formats.zarr.codec.CodecPipelineBuilder;
 import dev.chunkwatch.formats.zarr.metadata.ArrayMetadata;
@@ -54,7 +54,7 @@ final class ZarrArray {
   }
 
   /** Has the file at a key checked as the chunk at a position. */
-  void check(String key, List<Long> position, Location.File file, StoreInspection inspection) {
+  void check(String key, List<Long> position, StorageEntry.File file, StoreInspection inspection) {
     List<Finding.Range> region = metadata.grid().region(position);
     PiecewiseCheck check;
     try {

@@ -6,7 +6,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.LocalFolder;
 import dev.chunkwatch.formats.storage.LocalStorage;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
@@ -47,11 +47,11 @@ public final class ZarrKeyChecker {
       throw noChunk(key);
     }
     MetadataDocuments documents = new MetadataDocuments(inspection);
-    Location entry = new LocalFolder(roots.resolve(store), roots);
+    StorageEntry entry = new LocalFolder(roots.resolve(store), roots);
     ZarrArray array = null;
     int arrayDepth = 0;
     for (int depth = 0; depth < names.size(); depth++) {
-      if (!(entry instanceof Location.Folder folder)) {
+      if (!(entry instanceof StorageEntry.Folder folder)) {
         entry = null;
         break;
       }
@@ -70,7 +70,7 @@ public final class ZarrKeyChecker {
     if (entry == null) {
       inspection.absent(
           Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "nothing is stored under " + key));
-    } else if (array != null && entry instanceof Location.File file) {
+    } else if (array != null && entry instanceof StorageEntry.File file) {
       List<Long> position = position(array, key, names.subList(arrayDepth, names.size()));
       array.reportDoubts(inspection);
       array.check(key, position, file, inspection);
@@ -80,7 +80,7 @@ public final class ZarrKeyChecker {
   }
 
   private @Nullable ZarrArray arrayAt(
-      Location.Folder folder, String path, MetadataDocuments documents) throws Defect {
+      StorageEntry.Folder folder, String path, MetadataDocuments documents) throws Defect {
     Optional<ZarrArray> array = arrays.get(path);
     if (array == null) {
       try {

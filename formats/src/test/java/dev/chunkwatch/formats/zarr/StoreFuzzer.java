@@ -11,7 +11,7 @@ import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.storage.SourceOpener;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
@@ -52,7 +52,7 @@ public final class StoreFuzzer {
     StoreWalk.walk(new Memory(files, ""), new Direct());
   }
 
-  private record Memory(Map<String, byte[]> files, String identity) implements Location.Folder {
+  private record Memory(Map<String, byte[]> files, String identity) implements StorageEntry.Folder {
     @Override
     public void list(Consumer<String> names) {
       files.keySet().stream()
@@ -63,10 +63,10 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public Location child(String name) {
+    public StorageEntry child(String name) {
       byte[] file = files.get(identity + name);
       if (file != null) {
-        return new Location.File(file.length, () -> new Bytes(file));
+        return new StorageEntry.File(file.length, () -> new Bytes(file));
       }
       String prefix = identity + name + "/";
       return files.keySet().stream().anyMatch(key -> key.startsWith(prefix))

@@ -8,7 +8,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,7 +35,7 @@ public final class MetadataDocuments {
   }
 
   /** The node in a folder, or null if it has no metadata. Where both are present, Zarr 3 wins. */
-  public @Nullable ZarrNode node(Location.Folder folder, String path) throws Defect {
+  public @Nullable ZarrNode node(StorageEntry.Folder folder, String path) throws Defect {
     JsonNode v3 = read(folder, path, V3);
     if (v3 != null) {
       requireVersion(v3, 3);
@@ -55,7 +55,7 @@ public final class MetadataDocuments {
   }
 
   /** A document that the check can do without: a defect in it is reported and passed over. */
-  public JsonNode optional(Location.Folder folder, String path, String name) {
+  public JsonNode optional(StorageEntry.Folder folder, String path, String name) {
     try {
       return Objects.requireNonNullElse(read(folder, path, name), MissingNode.getInstance());
     } catch (Defect e) {
@@ -65,8 +65,8 @@ public final class MetadataDocuments {
   }
 
   /** Null if there is no such document. One that fails is read again, as it may be rewritten. */
-  public @Nullable JsonNode read(Location.Folder folder, String path, String name) throws Defect {
-    String key = Location.key(path, name);
+  public @Nullable JsonNode read(StorageEntry.Folder folder, String path, String name) throws Defect {
+    String key = StorageEntry.key(path, name);
     Defect first = null;
     while (true) {
       byte[] content = null;
@@ -98,9 +98,9 @@ public final class MetadataDocuments {
     return path.isEmpty() ? finding : finding.inArray(path);
   }
 
-  private byte @Nullable [] load(Location.Folder folder, String name, String key) throws Defect {
+  private byte @Nullable [] load(StorageEntry.Folder folder, String name, String key) throws Defect {
     try {
-      if (!(folder.child(name) instanceof Location.File file)) {
+      if (!(folder.child(name) instanceof StorageEntry.File file)) {
         return null;
       }
       try (ByteSource source = inspection.open(file.opener())) {

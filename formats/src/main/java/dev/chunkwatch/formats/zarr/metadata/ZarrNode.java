@@ -3,7 +3,7 @@ package dev.chunkwatch.formats.zarr.metadata;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Format;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
 import java.util.regex.Pattern;
 
@@ -21,14 +21,14 @@ public record ZarrNode(Format format, boolean isArray, JsonNode document, JsonNo
   }
 
   /** {@code folder} holds the array's chunks. */
-  public ArrayMetadata array(Location.Folder folder) throws Defect {
+  public ArrayMetadata array(StorageEntry.Folder folder) throws Defect {
     return format == Format.ZARR3
         ? ArrayMetadata.ofV3(document)
         : ArrayMetadata.ofV2(document, attributes, isNested(folder));
   }
 
   /** zarr-python's NestedDirectoryStore once left the separator out of the metadata. */
-  private boolean isNested(Location.Folder folder) {
+  private boolean isNested(StorageEntry.Folder folder) {
     if (document.has("dimension_separator") || document.path("shape").size() < 2) {
       return false;
     }
@@ -37,7 +37,7 @@ public record ZarrNode(Format format, boolean isArray, JsonNode document, JsonNo
       folder.list(
           name ->
               number[0] = number[0].isEmpty() && NUMBER.matcher(name).matches() ? name : number[0]);
-      return !number[0].isEmpty() && folder.child(number[0]) instanceof Location.Folder;
+      return !number[0].isEmpty() && folder.child(number[0]) instanceof StorageEntry.Folder;
     } catch (IOException e) {
       return false;
     }

@@ -5,12 +5,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Something in a store, wherever the store is kept. */
-public sealed interface Location {
+public sealed interface StorageEntry {
   /** The value of a key. */
-  record File(long size, SourceOpener opener) implements Location {}
+  record File(long size, SourceOpener opener) implements StorageEntry {}
 
   /** The keys that share a prefix. */
-  non-sealed interface Folder extends Location {
+  non-sealed interface Folder extends StorageEntry {
     /** Equal for one folder that links make reachable by several keys. */
     Object identity();
 
@@ -27,7 +27,7 @@ public sealed interface Location {
      *
      * @throws IOException also for a pipe, a device, or a link that may not or cannot be followed
      */
-    @Nullable Location child(String name) throws IOException;
+    @Nullable StorageEntry child(String name) throws IOException;
   }
 
   /** The key of a name under a prefix; the root's prefix is empty. */
