@@ -108,7 +108,7 @@ final class Explanation {
 
   static String of(Format format, Outcome outcome, List<Finding> findings) {
     if (outcome == Outcome.INTACT) {
-      return format == Format.ZARR2 || format == Format.ZARR3
+      return format.isStore()
           ? "Every stored chunk decodes. Values that were lost or overwritten leave no trace, and can only be caught live."
           : "Every structure and all stored data could be read.";
     }

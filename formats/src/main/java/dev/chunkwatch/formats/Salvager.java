@@ -1,89 +1,78 @@
 package dev.chunkwatch.formats;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
-import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
-import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.plugin.FormatPlugin;
+import dev.chunkwatch.formats.plugin.FormatPlugins;
+import dev.chunkwatch.formats.plugin.OpenTarget;
+import dev.chunkwatch.formats.plugin.SalvageJob;
+import dev.chunkwatch.formats.salvage.FullCheck;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
-import dev.chunkwatch.formats.salvage.SalvageReportJson;
-import dev.chunkwatch.formats.salvage.hdf5.Hdf5Salvage;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
-import dev.chunkwatch.formats.salvage.netcdf3.Netcdf3Salvage;
-import dev.chunkwatch.formats.salvage.zarr.ZarrSalvage;
-import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.FileSource;
-import dev.chunkwatch.formats.zarr.ZarrChecker;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.workers.ResourceLimits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the means for a target, and sees to it that the result appears whole or not at all. */
+/** Salvages a target with its format's plug-in. The result appears whole or not at all. */
 public final class Salvager {
   private Salvager() {}
 
-  /** Whether a target is a Zarr store, which is listed and not copied. */
-  public static boolean isStore(Path target) throws IOException {
-    if (Files.isDirectory(target)) {
-      return ZarrChecker.recognisesFolder(target);
+  /** Whether salvage lists what must be written again in a target, in place of copying it. */
+  public static boolean salvagesByListing(Location target) throws IOException {
+    try (OpenTarget open = OpenTarget.open(target)) {
+      return FormatPlugins.forSalvage(open).salvagesByListing();
     }
-    try (ByteSource source = FileSource.open(target.toRealPath())) {
-      return ZarrChecker.recognisesZip(source);
-    }
-  }
-
-  /** Lists what must be written again in a Zarr store, and keeps the list in {@code out}. */
-  public static SalvageReport list(Path store, @Nullable Path out, LongConsumer progress)
-      throws IOException, InterruptedException {
-    SalvageReport report = ZarrSalvage.list(store, progress);
-    if (out != null && report.nothingBecause() == null) {
-      try (SalvageOutput output = new SalvageOutput(out)) {
-        output.write(0, UTF_8.encode(SalvageReportJson.of(report, null) + "\n"));
-        output.publish();
-      }
-    }
-    return report;
   }
 
   /**
    * Writes {@code out}, unless the report says that there is nothing to recover.
    *
-   * @param progress gets amounts of work that add up to about the file's size
+   * @param out the repaired copy or the list; may be null only if {@link #salvagesByListing}
+   * @param progress gets amounts of work that add up to about the target's size
    * @throws FileAlreadyExistsException if {@code out} exists
    */
   public static SalvageReport salvage(
-      Path file, Path out, SalvageHints hints, LongConsumer progress) throws IOException {
-    BasicFileAttributes before = Files.readAttributes(file, BasicFileAttributes.class);
-    try (ByteSource source = FileSource.open(file.toRealPath());
-        SalvageOutput output = new SalvageOutput(out)) {
-      if (source.size() == 0) {
-        return SalvageReport.nothing(file, Format.UNKNOWN, "the file is empty");
+      Location target, @Nullable Path out, SalvageHints hints, LongConsumer progress)
+      throws IOException, InterruptedException {
+    String versionAtStart = target.version();
+    try (OpenTarget open = OpenTarget.open(target);
+        SalvageOutput output = out == null ? null : new SalvageOutput(out)) {
+      if (open instanceof OpenTarget.File file && file.bytes().size() == 0) {
+        return SalvageReport.nothing(target.toString(), Format.UNKNOWN, "the file is empty");
       }
-      SalvageInput input = new SalvageInput(source, progress);
+      FormatPlugin plugin = FormatPlugins.forSalvage(open);
+      FullCheck fullCheck = findings -> verify(target, findings, progress);
       SalvageReport report =
-          Netcdf3Checker.recognises(source)
-              ? Netcdf3Salvage.run(file, input, output)
-              : Hdf5Salvage.run(file, input, hints, output);
-      BasicFileAttributes after = Files.readAttributes(file, BasicFileAttributes.class);
-      if (after.size() != before.size()
-          || !after.lastModifiedTime().equals(before.lastModifiedTime())) {
+          plugin.salvage(new SalvageJob(open, output, hints, progress, fullCheck));
+      if (!plugin.salvagesByListing() && !target.version().equals(versionAtStart)) {
         return SalvageReport.nothing(
-            file,
+            target.toString(),
             report.format(),
             "the file changed while it was read; try again once its writer has ended");
       }
-      if (report.nothingBecause() == null) {
+      if (output != null && report.nothingBecause() == null) {
         output.publish();
       }
       return report;
     } catch (UncheckedIOException e) {
       throw Objects.requireNonNull(e.getCause());
     }
+  }
+
+  private static FullCheck.Result verify(
+      Location target, Consumer<Finding> findings, LongConsumer progress)
+      throws IOException, InterruptedException {
+    VerifyOptions options = VerifyOptions.DEFAULT.withOnFinding(findings).withOnRead(progress);
+    VerifyReport report = new Verifier(ResourceLimits.ofThisMachine()).verify(target, options);
+    report.requireCodecs();
+    return new FullCheck.Result(report.format(), report.outcome(), report.arrays());
   }
 }

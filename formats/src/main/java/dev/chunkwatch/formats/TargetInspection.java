@@ -9,7 +9,7 @@ import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SourceOpener;
 import dev.chunkwatch.formats.workers.ChunkJob;
 import dev.chunkwatch.formats.workers.ChunkJobRunner;
@@ -20,7 +20,6 @@ import dev.chunkwatch.formats.workers.ResourceBudget;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -35,7 +34,7 @@ final class TargetInspection implements StoreInspection {
   }
 
   private final VerifyOptions options;
-  private final LocalStorage roots;
+
   private final LongPredicate selection;
   private final VerifyReportBuilder results;
   private final ChunkWorkers workers;
@@ -44,11 +43,10 @@ final class TargetInspection implements StoreInspection {
   TargetInspection(
       ResourceBudget budget,
       VerifyOptions options,
-      LocalStorage roots,
       LongPredicate selection,
       VerifyReportBuilder results) {
     this.options = options;
-    this.roots = roots;
+
     this.selection = selection;
     this.results = results;
     ChunkJobRunner runner = new ChunkJobRunner(budget, options.listener() != null);
@@ -81,8 +79,8 @@ final class TargetInspection implements StoreInspection {
   }
 
   @Override
-  public ByteSource open(Path file) throws IOException {
-    ByteSource source = open(() -> roots.open(file));
+  public ByteSource open(Location file) throws IOException {
+    ByteSource source = open(file::open);
     closeAtEnd(source);
     return source;
   }

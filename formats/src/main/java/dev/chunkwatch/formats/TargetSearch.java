@@ -1,9 +1,8 @@
 package dev.chunkwatch.formats;
 
 import dev.chunkwatch.formats.plugin.FormatPlugins;
-import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.FileSource;
-import dev.chunkwatch.formats.zarr.ZarrChecker;
+import dev.chunkwatch.formats.plugin.OpenTarget;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
@@ -19,7 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Finds the targets in a folder. Links are followed, and no folder is searched twice. */
+/** Finds the targets in a local folder. Links are followed, and no folder is searched twice. */
 public final class TargetSearch extends SimpleFileVisitor<Path> {
   private final List<Path> found = new ArrayList<>();
   private final Set<Object> searched = new HashSet<>();
@@ -45,7 +44,7 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
     if (attributes.fileKey() != null && !searched.add(attributes.fileKey())) {
       return FileVisitResult.SKIP_SUBTREE;
     }
-    if (ZarrChecker.recognisesFolder(folder)) {
+    if (isTargetFolder(folder)) {
       found.add(folder);
       return FileVisitResult.SKIP_SUBTREE;
     }
@@ -54,11 +53,11 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
 
   @Override
   public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-    boolean named = FormatPlugins.isNamedLikeTarget(file);
+    boolean named = FormatPlugins.isNamedLikeTargetFile(Location.of(file));
     // Only a link that leads nowhere is visited as a link.
     if (attributes.isSymbolicLink()
         ? named
-        : attributes.isRegularFile() && (named || mayBeTarget(file))) {
+        : attributes.isRegularFile() && (named || mayBeTargetFile(file))) {
       found.add(file);
     }
     return FileVisitResult.CONTINUE;
@@ -77,18 +76,33 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
     if (e != null) {
       return visitFileFailed(folder, e);
     }
-    boolean barren = found.isEmpty() || !found.get(found.size() - 1).startsWith(folder);
-    if (barren && ZarrChecker.isNamedLikeStore(folder)) {
+    boolean nothingFound = found.isEmpty() || !found.get(found.size() - 1).startsWith(folder);
+    if (nothingFound && FormatPlugins.isNamedLikeTargetFolder(Location.of(folder))) {
       found.add(folder);
     }
     return FileVisitResult.CONTINUE;
   }
 
-  private static boolean mayBeTarget(Path file) {
-    try (ByteSource source = FileSource.open(file.toRealPath())) {
-      return FormatPlugins.recognises(source);
+  private static boolean isTargetFolder(Path folder) {
+    try {
+      return isRecognised(folder);
+    } catch (IOException e) {
+      // The search goes on into the folder, and lists what it cannot read there.
+      return false;
+    }
+  }
+
+  private static boolean mayBeTargetFile(Path file) {
+    try {
+      return isRecognised(file);
     } catch (IOException e) {
       return !(e instanceof NoSuchFileException);
+    }
+  }
+
+  private static boolean isRecognised(Path path) throws IOException {
+    try (OpenTarget target = OpenTarget.open(Location.of(path))) {
+      return FormatPlugins.recognise(target).isPresent();
     }
   }
 }

@@ -4,14 +4,15 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.plugin.FormatPlugins;
+import dev.chunkwatch.formats.plugin.OpenTarget;
 import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.workers.ResourceBudget;
 import dev.chunkwatch.formats.workers.ResourceLimits;
-import dev.chunkwatch.formats.zarr.ZarrChecker;
 import dev.chunkwatch.formats.zarr.ZarrKeyChecker;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,16 +36,22 @@ public final class Verifier {
     this.budget = new ResourceBudget(limits);
   }
 
-  /** Checks one file or one Zarr store. {@link TargetSearch} finds those in a folder. */
+  /**
+   * Checks one local target within {@link VerifyOptions#roots}. {@link TargetSearch} finds those in
+   * a folder.
+   */
   public VerifyReport verify(Path target, VerifyOptions options) throws InterruptedException {
-    Path path = target.toAbsolutePath();
-    LocalStorage roots = new LocalStorage(options.roots());
-    TargetInspection.Walk walk = inspection -> walk(path, roots, inspection);
-    LongPredicate selection = select(options, roots, walk);
+    return verify(new LocalStorage(options.roots()).locate(target), options);
+  }
+
+  /** Checks one file or one store, in any storage. */
+  public VerifyReport verify(Location target, VerifyOptions options) throws InterruptedException {
+    TargetInspection.Walk walk = inspection -> walk(target, inspection);
+    LongPredicate selection = select(options, walk);
     VerifyReportBuilder results = new VerifyReportBuilder(options);
-    Format format = new TargetInspection(budget, options, roots, selection, results).run(walk);
+    Format format = new TargetInspection(budget, options, selection, results).run(walk);
     results.finishListener();
-    return results.report(path, format);
+    return results.report(target.toString(), format);
   }
 
   /**
@@ -55,29 +62,26 @@ public final class Verifier {
    */
   public List<KeyReport> verifyKeys(Path store, Collection<String> keys, VerifyOptions options)
       throws InterruptedException {
-    LocalStorage roots = new LocalStorage(options.roots());
-    ZarrKeyChecker zarr = new ZarrKeyChecker(store, roots);
+    ZarrKeyChecker zarr = new ZarrKeyChecker(new LocalStorage(options.roots()).locate(store));
     List<KeyReport> reports = new ArrayList<>();
     for (String key : keys) {
       VerifyReportBuilder results = new VerifyReportBuilder(options);
-      new TargetInspection(budget, options, roots, ChunkSampler.ALL, results)
+      new TargetInspection(budget, options, ChunkSampler.ALL, results)
           .run(
               inspection -> {
                 zarr.check(key, inspection);
                 return Format.UNKNOWN;
               });
-      reports.add(KeyReport.of(key, results.report(store, Format.UNKNOWN)));
+      reports.add(KeyReport.of(key, results.report(store.toString(), Format.UNKNOWN)));
     }
     return reports;
   }
 
-  private LongPredicate select(
-      VerifyOptions options, LocalStorage roots, TargetInspection.Walk walk)
+  private LongPredicate select(VerifyOptions options, TargetInspection.Walk walk)
       throws InterruptedException {
     if (options.depth() instanceof Depth.Sample sample) {
       VerifyReportBuilder sizes = new VerifyReportBuilder(VerifyOptions.DEFAULT);
-      new TargetInspection(budget, VerifyOptions.DEFAULT, roots, ChunkSampler.NONE, sizes)
-          .run(walk);
+      new TargetInspection(budget, VerifyOptions.DEFAULT, ChunkSampler.NONE, sizes).run(walk);
       long stored = sizes.bytesSkipped();
       return stored <= Math.max(sample.bytes(), sample.fullBelow())
           ? ChunkSampler.ALL
@@ -86,18 +90,20 @@ public final class Verifier {
     return options.depth() instanceof Depth.Quick ? ChunkSampler.NONE : ChunkSampler.ALL;
   }
 
-  private static Format walk(Path target, LocalStorage roots, TargetInspection inspection)
-      throws IOException {
-    Path real;
+  private static Format walk(Location target, TargetInspection inspection) throws IOException {
+    StorageEntry entry;
     try {
-      real = roots.resolve(target);
+      entry = target.entry();
     } catch (NoSuchFileException e) {
       inspection.report(
           Finding.of(FindingKind.NOT_FOUND, Outcome.UNVERIFIED, "the target does not exist"));
       return Format.UNKNOWN;
     }
-    return Files.isDirectory(real)
-        ? ZarrChecker.checkFolder(real, roots, inspection)
-        : FormatPlugins.check(target, inspection.open(real), inspection);
+    OpenTarget open =
+        entry instanceof StorageEntry.File file
+            ? new OpenTarget.File(target, inspection.open(file.opener()))
+            : new OpenTarget.Folder(target, (StorageEntry.Folder) entry);
+    inspection.closeAtEnd(open);
+    return FormatPlugins.check(open, inspection);
   }
 }

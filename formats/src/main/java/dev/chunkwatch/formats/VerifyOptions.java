@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How one target is checked.
  *
- * @param roots nothing outside these folders is read, wherever a link or a file's contents point
+ * @param roots for a target given as a path, nothing outside these folders is read, wherever a link
+ *     or a file's contents point
  * @param requireAllChunks whether chunks that were never stored make a target incomplete
  * @param listener gets digests, which are only computed for it
  * @param onFinding gets every finding in a repeatable order, also those that a report leaves out

@@ -5,13 +5,12 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 
 /**
  * The verdict on one target.
  *
- * @param path the target, absolute
+ * @param path the target's location; for a local one, its absolute path
  * @param arrays distinct datasets, variables or arrays
  * @param chunks stored chunks that were read; an array stored in one piece has none
  * @param findings the worst first, and only the first few hundred of each outcome
@@ -22,7 +21,7 @@ import java.util.List;
  * @param explanation what probably happened, in one sentence
  */
 public record VerifyReport(
-    Path path,
+    String path,
     Format format,
     Outcome outcome,
     long arrays,
@@ -44,7 +43,7 @@ public record VerifyReport(
   }
 
   /** The verdict on a target that is not there to be checked. */
-  public static VerifyReport of(Path path, Finding only) {
+  public static VerifyReport of(String path, Finding only) {
     VerifyReportBuilder results = new VerifyReportBuilder(VerifyOptions.DEFAULT);
     results.add(only);
     return results.report(path, Format.UNKNOWN);

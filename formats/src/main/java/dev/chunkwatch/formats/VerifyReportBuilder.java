@@ -6,7 +6,6 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.workers.ChunkJob;
 import dev.chunkwatch.schemas.FindingKind;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -123,7 +122,7 @@ final class VerifyReportBuilder {
         });
   }
 
-  VerifyReport report(Path path, Format format) {
+  VerifyReport report(String path, Format format) {
     if (bytesSkipped > 0) {
       add(unreadData());
     }

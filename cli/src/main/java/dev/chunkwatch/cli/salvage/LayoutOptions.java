@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.salvage;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -79,7 +80,7 @@ final class LayoutOptions {
       throw new Refusal(sibling + " is not a file; --like needs a healthy HDF5 file");
     }
     try {
-      return ExpectedLayouts.like(sibling);
+      return ExpectedLayouts.like(Location.of(sibling));
     } catch (Defect e) {
       throw new Refusal(sibling + " is not a healthy HDF5 file: " + e.getMessage(), e);
     }

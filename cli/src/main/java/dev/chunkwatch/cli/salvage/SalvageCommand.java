@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,13 +88,14 @@ public final class SalvageCommand implements Callable<Integer> {
     if (result != null && task.inFolder()) {
       Files.createDirectories(result.getParent());
     }
-    if (Salvager.isStore(task.target())) {
-      return Salvager.list(task.target(), result, progress::advance);
+    Location target = Location.of(task.target());
+    if (Salvager.salvagesByListing(target)) {
+      return Salvager.salvage(target, result, SalvageHints.NONE, progress::advance);
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
     SalvageHints hints =
         new SalvageHints(HistoryLookup.of(task.target()), layouts, layout.dataset());
-    return Salvager.salvage(task.target(), result, hints, progress::advance);
+    return Salvager.salvage(target, result, hints, progress::advance);
   }
 }

@@ -60,7 +60,7 @@ final class SalvageReportText {
       lines.add(
           "Inferred chunks are bytes from the file, but nothing vouches for their place or that they were finished. Check them against what you know of the data.");
     }
-    return terminal.styled(Terminal.Style.BOLD, Terminal.escape(report.path().toString()))
+    return terminal.styled(Terminal.Style.BOLD, Terminal.escape(report.path()))
         + lines.stream().map(line -> "\n  " + Terminal.escape(line)).collect(Collectors.joining());
   }
 

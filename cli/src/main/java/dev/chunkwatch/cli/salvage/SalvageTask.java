@@ -1,7 +1,9 @@
 package dev.chunkwatch.cli.salvage;
 
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.TargetSearch;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -35,12 +37,23 @@ record SalvageTask(Path target, @Nullable Path out, boolean inFolder) {
     }
     List<SalvageTask> tasks = new ArrayList<>();
     for (Path target : targets) {
-      boolean listed = Files.isDirectory(target) || target.toString().endsWith(".zip");
+
       tasks.add(
           new SalvageTask(
-              target, result.resolve(path.relativize(target) + (listed ? ".json" : "")), true));
+              target,
+              result.resolve(path.relativize(target) + (isListed(target) ? ".json" : "")),
+              true));
     }
     return tasks;
+  }
+
+  private static boolean isListed(Path target) {
+    try {
+      return Salvager.salvagesByListing(Location.of(target));
+    } catch (IOException e) {
+      // Its salvage reports this, and the other targets must still be saved.
+      return false;
+    }
   }
 
   private static Path requireFree(Path out, Path path) throws IOException {

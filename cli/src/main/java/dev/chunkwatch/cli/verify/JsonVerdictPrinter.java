@@ -24,7 +24,7 @@ final class JsonVerdictPrinter implements VerdictPrinter {
   public void print(VerifyReport report, FindingSpool findings) throws IOException {
     try (JsonGenerator json = factory.createGenerator(out)) {
       json.writeStartObject();
-      json.writeStringField("path", report.path().toString());
+      json.writeStringField("path", report.path());
       json.writeStringField("format", VerdictPrinter.word(report.format()));
       json.writeStringField("verdict", VerdictPrinter.word(report.outcome()));
       json.writeNumberField("arrays", report.arrays());

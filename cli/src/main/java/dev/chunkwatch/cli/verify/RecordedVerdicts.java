@@ -10,7 +10,6 @@ import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 
@@ -57,6 +56,6 @@ public final class RecordedVerdicts {
                 .formatted(Units.bytes(target.getBytesWritten()))
             : "It has not been checked yet.";
     return VerifyReport.of(
-        Path.of(target.getPath()), Finding.of(FindingKind.PENDING, Outcome.UNVERIFIED, why));
+        target.getPath(), Finding.of(FindingKind.PENDING, Outcome.UNVERIFIED, why));
   }
 }

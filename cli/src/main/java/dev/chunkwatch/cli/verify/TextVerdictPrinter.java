@@ -54,7 +54,7 @@ final class TextVerdictPrinter implements VerdictPrinter {
     line(
         styled(report.outcome(), VerdictPrinter.word(report.outcome()))
             + "  "
-            + out.styled(Style.BOLD, Terminal.escape(report.path().toString())));
+            + out.styled(Style.BOLD, Terminal.escape(report.path())));
     if (report.format() != Format.UNKNOWN) {
       line("  " + summary(report));
     }

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.manifest.Manifest;
 import dev.chunkwatch.formats.manifest.ManifestWriter;
 import dev.chunkwatch.formats.manifest.TargetHashes;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
@@ -54,7 +55,7 @@ final class VerifyManifests implements Closeable {
     if (recorded == null && writer == null) {
       return null;
     }
-    TargetHashes digests = new TargetHashes(target);
+    TargetHashes digests = new TargetHashes(Location.of(target));
     if (recorded != null) {
       Optional<String> name = nameIn(recorded.targets(), target);
       name.ifPresent(seen::add);
@@ -86,7 +87,7 @@ final class VerifyManifests implements Closeable {
         .filter(name -> !seen.contains(name))
         .map(root::resolve)
         .filter(path -> path.startsWith(targets.base()))
-        .map(path -> VerifyReport.of(path, missing))
+        .map(path -> VerifyReport.of(path.toString(), missing))
         .toList();
   }
 

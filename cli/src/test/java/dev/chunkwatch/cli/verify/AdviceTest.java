@@ -6,7 +6,6 @@ import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.FindingKind;
-import java.nio.file.Path;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -22,8 +21,7 @@ class AdviceTest {
   void theAdvisedCheckIsOneThatWouldFindTheFaultAgain(
       String kind, Outcome outcome, boolean watched, String ending) {
     VerifyReport report =
-        VerifyReport.of(
-            Path.of("/data/a.h5"), Finding.of(new FindingKind(kind), outcome, "it is wrong"));
+        VerifyReport.of("/data/a.h5", Finding.of(new FindingKind(kind), outcome, "it is wrong"));
 
     assertThat(Advice.on(report, watched)).singleElement().asString().endsWith(ending);
   }

@@ -1,11 +1,22 @@
 package dev.chunkwatch.formats.check;
 
-/** What a target is, told by its content. */
+/** What a target is, told by its content. Reports spell the name in lower case. */
 public enum Format {
-  HDF5,
-  NETCDF3,
-  NETCDF4,
-  ZARR2,
-  ZARR3,
-  UNKNOWN
+  HDF5(false),
+  NETCDF3(false),
+  NETCDF4(false),
+  ZARR2(true),
+  ZARR3(true),
+  UNKNOWN(false);
+
+  private final boolean store;
+
+  Format(boolean store) {
+    this.store = store;
+  }
+
+  /** Whether each chunk is a file of its own, which can be written again without the others. */
+  public boolean isStore() {
+    return store;
+  }
 }

@@ -1,8 +1,8 @@
 package dev.chunkwatch.formats.check;
 
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -13,9 +13,9 @@ public interface Inspection {
   /**
    * Opens a regular file that the target refers to, until the inspection ends.
    *
-   * @throws IOException also for a pipe, a device or a path outside the permitted roots
+   * @throws IOException also for a pipe, a device or a location outside the permitted roots
    */
-  ByteSource open(Path file) throws IOException;
+  ByteSource open(Location file) throws IOException;
 
   /** Counts one distinct dataset, variable or array. */
   void foundArray();

@@ -38,6 +38,11 @@ public final class ReadFailures {
         || finding.kind().equals(FindingKind.UNREADABLE);
   }
 
+  /** Whether a read failed because nothing is at its location. */
+  public static boolean isMissing(IOException e) {
+    return e instanceof NoSuchFileException;
+  }
+
   /** The cause in words, without the path that Java puts in its place. */
   public static String reason(IOException e) {
     if (e instanceof AccessDeniedException) {

@@ -6,12 +6,8 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.util.Optional;
 
 /** What the parts of one file's check share. */
 final class Hdf5CheckContext {
@@ -23,23 +19,24 @@ final class Hdf5CheckContext {
     private static final long serialVersionUID = 1;
   }
 
-  private final Path path;
+  private final Location location;
   private final Inspection inspection;
   private final Hdf5File file;
-  private final Optional<FileTime> modified;
+  private final String versionAtStart;
   private final ByteRanges metadata = new ByteRanges(0);
   private long work;
 
-  Hdf5CheckContext(Path path, ByteSource source, Superblock superblock, Inspection inspection) {
-    this.path = path;
+  Hdf5CheckContext(
+      Location location, ByteSource source, Superblock superblock, Inspection inspection) {
+    this.location = location;
     this.inspection = inspection;
-    this.modified = modified(path);
+    this.versionAtStart = location.version();
     this.file = new Hdf5File(source, superblock, this::foundMetadata);
     metadata.add(0, superblock.base() + superblock.size());
   }
 
-  Path path() {
-    return path;
+  Location location() {
+    return location;
   }
 
   Hdf5File file() {
@@ -61,7 +58,8 @@ final class Hdf5CheckContext {
 
   /** Structures that a writer replaced between two reads may disagree, though neither is wrong. */
   Finding allowingForWriter(Finding finding) {
-    boolean changed = finding.outcome() == Outcome.DAMAGED && !modified.equals(modified(path));
+    boolean changed =
+        finding.outcome() == Outcome.DAMAGED && !versionAtStart.equals(location.version());
     return changed ? asChanged(finding) : finding;
   }
 
@@ -86,13 +84,5 @@ final class Hdf5CheckContext {
   private void foundMetadata(long position, long length) {
     countWork(length);
     metadata.add(position, position + length);
-  }
-
-  private static Optional<FileTime> modified(Path path) {
-    try {
-      return Optional.of(Files.getLastModifiedTime(path));
-    } catch (IOException e) {
-      return Optional.empty();
-    }
   }
 }

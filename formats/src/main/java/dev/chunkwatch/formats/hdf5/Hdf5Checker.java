@@ -9,10 +9,10 @@ import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Path;
 import java.util.Objects;
 
 /** Checks an HDF5 or NetCDF-4 file: every structure that can be reached, and every chunk. */
@@ -28,7 +28,7 @@ public final class Hdf5Checker {
    *
    * @param file where it is, so that the files it refers to can be found
    */
-  public static Format check(Path file, ByteSource source, Inspection inspection)
+  public static Format check(Location file, ByteSource source, Inspection inspection)
       throws IOException {
     try {
       return check(new Hdf5CheckContext(file, source, Superblock.read(source), inspection));

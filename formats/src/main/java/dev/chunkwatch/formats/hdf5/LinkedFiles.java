@@ -13,21 +13,17 @@ import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Follows paths within a file and into others. Another file is read only as far as the path goes:
@@ -42,12 +38,12 @@ final class LinkedFiles implements AutoCloseable {
 
   private final Inspection inspection;
   private final Opened home;
-  private final Map<Path, Opened> files = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Location, Opened> files = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<Place, Group> groups = new LinkedHashMap<>(16, 0.75f, true);
-  private final Map<Path, ByteSource> rawFiles = new HashMap<>();
+  private final Map<Location, ByteSource> rawFiles = new HashMap<>();
   private int linksLeft;
 
-  private record Opened(Path path, ByteSource source, Hdf5File file) {
+  private record Opened(Location location, ByteSource source, Hdf5File file) {
     Place root() {
       return new Place(this, file.superblock().root());
     }
@@ -56,7 +52,7 @@ final class LinkedFiles implements AutoCloseable {
   private record Place(Opened in, long address) {}
 
   private interface Opener<T> {
-    T open(Path path) throws IOException, Defect;
+    T open(Location location) throws IOException, Defect;
   }
 
   private interface Reader<T> {
@@ -65,7 +61,7 @@ final class LinkedFiles implements AutoCloseable {
 
   LinkedFiles(Hdf5CheckContext check) {
     inspection = check.inspection();
-    home = new Opened(check.path(), check.file().source(), check.file().unobserved());
+    home = new Opened(check.location(), check.file().source(), check.file().unobserved());
   }
 
   static Defect missing(String detail) {
@@ -104,11 +100,11 @@ final class LinkedFiles implements AutoCloseable {
     return search(
         home,
         name,
-        path -> {
-          ByteSource source = rawFiles.get(path);
+        location -> {
+          ByteSource source = rawFiles.get(location);
           if (source == null) {
-            source = inspection.open(path);
-            rawFiles.put(path, source);
+            source = inspection.open(location);
+            rawFiles.put(location, source);
           }
           return source;
         });
@@ -176,14 +172,14 @@ final class LinkedFiles implements AutoCloseable {
     return Optional.of(group);
   }
 
-  private Opened open(Path path) throws IOException, Defect {
-    Opened opened = files.get(path);
+  private Opened open(Location location) throws IOException, Defect {
+    Opened opened = files.get(location);
     if (opened != null) {
       return opened;
     }
-    ByteSource source = inspection.open(path);
+    ByteSource source = inspection.open(location);
     try {
-      opened = new Opened(path, source, Hdf5File.open(source));
+      opened = new Opened(location, source, Hdf5File.open(source));
       Superblock superblock = opened.file().superblock();
       if (!superblock.swmr() && !opened.file().reaches(superblock.recordedEnd())) {
         throw Defect.damaged(FindingKind.TRUNCATED, "the file is truncated");
@@ -192,45 +188,28 @@ final class LinkedFiles implements AutoCloseable {
       close(source);
       throw e;
     }
-    files.put(path, opened);
+    files.put(location, opened);
     dropOldest(files, MAX_OPEN_FILES).ifPresent(oldest -> close(oldest.source()));
     return opened;
   }
 
-  /** Looks where HDF5 does: at an absolute name, beside the file, then in the working folder. */
+  /** Opens the first of the locations at which a name in the file {@code from} can be opened. */
   private static <T> T search(Opened from, String name, Opener<T> opener) throws Defect {
-    Set<Path> candidates = new LinkedHashSet<>();
+    List<Location> candidates;
     try {
-      Path given = Path.of(name);
-      candidates.add(from.path().resolveSibling(given));
-      Path relative = given.isAbsolute() ? given.getFileName() : given;
-      if (relative != null) {
-        candidates.add(from.path().resolveSibling(relative));
-        candidates.add(realPath(from.path()).resolveSibling(relative));
-        if (Files.isRegularFile(relative)) {
-          candidates.add(relative.toAbsolutePath());
-        }
-      }
-    } catch (InvalidPathException e) {
-      throw Defect.unverified(FindingKind.UNREADABLE, name + " is not a file name in this locale");
+      candidates = from.location().resolveReference(name);
+    } catch (IOException e) {
+      throw unreadable(name, e);
     }
     IOException failure = null;
-    for (Path candidate : candidates) {
+    for (Location candidate : candidates) {
       try {
         return opener.open(candidate);
       } catch (IOException e) {
-        failure = failure == null && !(e instanceof NoSuchFileException) ? e : failure;
+        failure = failure == null && !ReadFailures.isMissing(e) ? e : failure;
       }
     }
     throw failure == null ? missing("the file " + name + " is missing") : unreadable(name, failure);
-  }
-
-  private static Path realPath(Path path) {
-    try {
-      return path.toRealPath();
-    } catch (IOException e) {
-      return path;
-    }
   }
 
   private static Defect unreadable(String name, IOException e) {

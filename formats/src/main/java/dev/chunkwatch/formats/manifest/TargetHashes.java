@@ -7,13 +7,12 @@ import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.FileSource;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers one target's digests, and at the end records them, compares them, or both. */
 public final class TargetHashes implements ChunkListener, Closeable {
-  private final Path target;
+  private final Location target;
   private final SortedLines lines = new SortedLines();
   private @Nullable Recording recording;
   private @Nullable Expectation expectation;
@@ -34,7 +33,7 @@ public final class TargetHashes implements ChunkListener, Closeable {
 
   private record Expectation(Manifest manifest, Optional<String> name) {}
 
-  public TargetHashes(Path target) {
+  public TargetHashes(Location target) {
     this.target = target;
   }
 
@@ -85,7 +84,7 @@ public final class TargetHashes implements ChunkListener, Closeable {
 
   @Override
   public void finished(Consumer<Finding> findings) {
-    if (!store && Files.isRegularFile(target)) {
+    if (!store && isFile()) {
       lines.add(wholeFile().line());
     }
     try {
@@ -129,9 +128,17 @@ public final class TargetHashes implements ChunkListener, Closeable {
     };
   }
 
+  private boolean isFile() {
+    try {
+      return target.entry() instanceof StorageEntry.File;
+    } catch (IOException alreadyReported) {
+      return false;
+    }
+  }
+
   /** Attributes and other metadata lie between a file's chunks, and a whole copy has them too. */
   private ManifestEntry wholeFile() {
-    try (ByteSource source = FileSource.open(target.toRealPath())) {
+    try (ByteSource source = target.open()) {
       int digest = source.crc32c(0, source.size());
       return ManifestEntry.of(
           ManifestEntry.FILE, "", source.size(), HexFormat.of().toHexDigits(digest));

@@ -4,83 +4,93 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.hdf5.Hdf5Checker;
-import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
-import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.zarr.ZarrChecker;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
-/** The formats that a single file can have, told by content. A new one is a line in the list. */
+/** Lists the plug-ins, picks the one for a target, and says what is wrong when none fits. */
 public final class FormatPlugins {
-  private static final List<FileFormat> ALL =
-      List.of(
-          new FileFormat(
-              Netcdf3Checker::recognises,
-              (file, source, into) -> Netcdf3Checker.check(source, into)),
-          new FileFormat(Hdf5Checker::recognises, Hdf5Checker::check),
-          new FileFormat(ZarrChecker::recognisesZip, ZarrChecker::checkZip));
+  private static final FormatPlugin HDF5 = new Hdf5Plugin();
 
-  private static final Pattern TARGET_NAME =
-      Pattern.compile("(?is).*\\.(h5|hdf5|he5|h5ad|nwb|nxs|nc|nc4|zarr\\.zip)");
-  private static final List<String> SIGNATURES = List.of("\211HDF\r\n\032\n", "CDF\001");
-  private static final int HEAD = 512;
+  /** The first that recognises a target gets it. */
+  private static final List<FormatPlugin> ALL =
+      List.of(new Netcdf3Plugin(), HDF5, new ZarrPlugin());
+
+  private static final int HEAD_BYTES = 512;
 
   private FormatPlugins() {}
 
-  private record FileFormat(Recogniser recogniser, Checker checker) {}
-
-  private interface Recogniser {
-    boolean recognises(ByteSource source) throws IOException;
-  }
-
-  private interface Checker {
-    Format check(Path file, ByteSource source, StoreInspection inspection) throws IOException;
-  }
-
-  public static Format check(Path file, ByteSource source, StoreInspection inspection)
-      throws IOException {
-    Optional<FileFormat> format = recognise(source);
-    if (format.isPresent()) {
-      return format.get().checker().check(file, source, inspection);
-    }
-    inspection.report(unrecognised(file, source));
-    return Format.UNKNOWN;
-  }
-
-  public static boolean recognises(ByteSource source) throws IOException {
-    return recognise(source).isPresent();
-  }
-
-  /** A file that has lost its beginning can be told from other files by its name alone. */
-  public static boolean isNamedLikeTarget(Path file) {
-    return TARGET_NAME.matcher(file.toString()).matches();
-  }
-
-  private static Optional<FileFormat> recognise(ByteSource source) throws IOException {
-    for (FileFormat format : ALL) {
-      if (format.recogniser().recognises(source)) {
-        return Optional.of(format);
+  public static Optional<FormatPlugin> recognise(OpenTarget target) throws IOException {
+    for (FormatPlugin plugin : ALL) {
+      if (plugin.recognises(target)) {
+        return Optional.of(plugin);
       }
     }
     return Optional.empty();
   }
 
-  private static Finding unrecognised(Path file, ByteSource source) throws IOException {
-    if (source.size() == 0) {
+  /** Checks a target with its plug-in, and returns its format. */
+  public static Format check(OpenTarget target, StoreInspection inspection) throws IOException {
+    Optional<FormatPlugin> plugin = recognise(target);
+    if (plugin.isPresent()) {
+      return plugin.get().check(target, inspection);
+    }
+    inspection.report(
+        target instanceof OpenTarget.Folder folder
+            ? describeUnrecognised(folder)
+            : describeUnrecognised((OpenTarget.File) target));
+    return Format.UNKNOWN;
+  }
+
+  /** A file that no plug-in recognises goes to HDF5's, which can do without the first bytes. */
+  public static FormatPlugin forSalvage(OpenTarget target) throws IOException {
+    Optional<FormatPlugin> byName =
+        target instanceof OpenTarget.Folder ? byFolderName(target.location()) : Optional.empty();
+    return recognise(target).or(() -> byName).orElse(HDF5);
+  }
+
+  public static boolean isNamedLikeTargetFile(Location file) {
+    String name = file.toString().toLowerCase(Locale.ROOT);
+    return ALL.stream()
+        .anyMatch(plugin -> plugin.fileExtensions().stream().anyMatch(name::endsWith));
+  }
+
+  public static boolean isNamedLikeTargetFolder(Location folder) {
+    return byFolderName(folder).isPresent();
+  }
+
+  private static Optional<FormatPlugin> byFolderName(Location folder) {
+    return ALL.stream()
+        .filter(plugin -> plugin.folderExtensions().stream().anyMatch(folder.toString()::endsWith))
+        .findFirst();
+  }
+
+  private static Finding describeUnrecognised(OpenTarget.Folder folder) throws IOException {
+    // This fails for a folder that may not be read, of whose content nothing can be said.
+    folder.entries().list(name -> {});
+    return isNamedLikeTargetFolder(folder.location())
+        ? Finding.of(
+            FindingKind.MISSING_METADATA,
+            Outcome.INCOMPLETE,
+            "the store has no array or group metadata")
+        : Finding.of(
+            FindingKind.UNKNOWN_FORMAT, Outcome.UNVERIFIED, "the folder is not a Zarr store");
+  }
+
+  private static Finding describeUnrecognised(OpenTarget.File file) throws IOException {
+    if (file.bytes().size() == 0) {
       return Finding.of(FindingKind.EMPTY_FILE, Outcome.INCOMPLETE, "the file is empty");
     }
-    byte[] bytes = new byte[(int) Math.min(HEAD, source.size())];
-    source.read(0, ByteBuffer.wrap(bytes));
+    byte[] bytes = new byte[(int) Math.min(HEAD_BYTES, file.bytes().size())];
+    file.bytes().read(0, ByteBuffer.wrap(bytes));
     String head = new String(bytes, StandardCharsets.ISO_8859_1);
-    if (isNamedLikeTarget(file)) {
-      if (SIGNATURES.stream().anyMatch(signature -> signature.startsWith(head))) {
+    if (isNamedLikeTargetFile(file.location())) {
+      if (ALL.stream().anyMatch(plugin -> plugin.signature().startsWith(head))) {
         return Finding.of(
             FindingKind.TRUNCATED, Outcome.DAMAGED, "the file ends within its signature");
       }

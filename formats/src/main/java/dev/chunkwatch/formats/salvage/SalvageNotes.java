@@ -1,7 +1,6 @@
 package dev.chunkwatch.formats.salvage;
 
 import dev.chunkwatch.formats.check.Format;
-import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,7 +30,7 @@ public final class SalvageNotes {
   }
 
   public SalvageReport report(
-      Path path,
+      String path,
       Format format,
       List<SalvageReport.Array> datasets,
       List<SalvageReport.Slice> rewrite,

@@ -3,7 +3,6 @@ package dev.chunkwatch.formats.salvage;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.schemas.FindingKind;
-import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param nothingBecause why there is no result, if there is none
  */
 public record SalvageReport(
-    Path path,
+    String path,
     Format format,
     List<Means> means,
     List<Array> datasets,
@@ -50,7 +49,7 @@ public record SalvageReport(
   /** A region of a Zarr array, and the kind of finding that names it. */
   public record Slice(String array, List<Range> region, FindingKind kind) {}
 
-  public static SalvageReport nothing(Path path, Format format, String why) {
+  public static SalvageReport nothing(String path, Format format, String why) {
     return new SalvageReport(path, format, List.of(), List.of(), List.of(), 0, 0, List.of(), why);
   }
 }

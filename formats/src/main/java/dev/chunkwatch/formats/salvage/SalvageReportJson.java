@@ -23,7 +23,7 @@ public final class SalvageReportJson {
 
   public static String of(SalvageReport report, @Nullable Path output) throws IOException {
     ObjectNode json = ASCII.createObjectNode().put("version", VERSION);
-    json.put("path", report.path().toString());
+    json.put("path", report.path());
     if (output != null) {
       json.put("output", output.toString());
     }

@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
 
-/** A regular file. */
-public final class FileSource implements ByteSource {
+/** A regular file of the local file system. */
+final class FileSource implements ByteSource {
   private static final Set<OpenOption> READ_ONLY =
       Set.of(StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS);
 
@@ -24,7 +24,7 @@ public final class FileSource implements ByteSource {
   }
 
   /** Opens a path that is known to be permitted and a regular file, not a link to one. */
-  public static ByteSource open(Path file) throws IOException {
+  static ByteSource open(Path file) throws IOException {
     FileChannel channel = FileChannel.open(file, READ_ONLY);
     try {
       return new FileSource(channel, channel.size());

@@ -15,22 +15,18 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A folder of the file system, by a path that is permitted and has no links. */
-public final class LocalFolder implements StorageEntry.Folder {
+final class LocalFolder implements StorageEntry.Folder {
   private final Path path;
-  private final LocalStorage roots;
+  private final LocalStorage storage;
   private final boolean linked;
 
-  /** Listed names that may not survive the trip through a string in this locale. */
-  private final Map<String, Path> beyondAscii = new HashMap<>(0);
+  /** The paths of listed names, which this locale may be unable to rebuild from a string. */
+  private final Map<String, Path> nonAsciiNames = new HashMap<>(0);
 
-  public LocalFolder(Path path, LocalStorage roots) {
-    this(path, roots, false);
-  }
-
-  private LocalFolder(Path path, LocalStorage roots, boolean linked) {
+  LocalFolder(Path path, LocalStorage storage, boolean linked) {
     this.path = path;
     this.linked = linked;
-    this.roots = roots;
+    this.storage = storage;
   }
 
   @Override
@@ -60,7 +56,7 @@ public final class LocalFolder implements StorageEntry.Folder {
       if (name.charAt(i) > 0x7f) {
         // A URI keeps the name's own bytes, and reads them as UTF-8.
         String decoded = new java.io.File(child.toUri().getPath()).getName();
-        beyondAscii.put(decoded, child);
+        nonAsciiNames.put(decoded, child);
         return decoded;
       }
     }
@@ -68,11 +64,22 @@ public final class LocalFolder implements StorageEntry.Folder {
   }
 
   @Override
+  public boolean contains(String name) throws IOException {
+    try {
+      Files.readAttributes(
+          path.resolve(name), BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+      return true;
+    } catch (NoSuchFileException e) {
+      return false;
+    }
+  }
+
+  @Override
   public @Nullable StorageEntry child(String name) throws IOException {
     Path child;
     BasicFileAttributes attributes;
     try {
-      child = beyondAscii.containsKey(name) ? beyondAscii.get(name) : path.resolve(name);
+      child = nonAsciiNames.containsKey(name) ? nonAsciiNames.get(name) : path.resolve(name);
       attributes =
           Files.readAttributes(child, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
     } catch (NoSuchFileException e) {
@@ -80,26 +87,15 @@ public final class LocalFolder implements StorageEntry.Folder {
     } catch (InvalidPathException e) {
       throw new IOException("its name cannot be a file's name here", e);
     }
-    return attributes.isSymbolicLink() ? follow(child) : entry(child, attributes, false);
+    return attributes.isSymbolicLink() ? follow(child) : storage.entry(child, attributes, false);
   }
 
   private StorageEntry follow(Path link) throws IOException {
     try {
-      Path real = roots.resolve(link);
-      return entry(real, Files.readAttributes(real, BasicFileAttributes.class), true);
+      Path real = storage.resolve(link);
+      return storage.entry(real, Files.readAttributes(real, BasicFileAttributes.class), true);
     } catch (NoSuchFileException e) {
       throw new IOException("it is a link that leads nowhere", e);
     }
-  }
-
-  private StorageEntry entry(Path real, BasicFileAttributes attributes, boolean byLink)
-      throws IOException {
-    if (attributes.isDirectory()) {
-      return new LocalFolder(real, roots, byLink);
-    }
-    if (!attributes.isRegularFile()) {
-      throw new IOException("it is not a regular file");
-    }
-    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real));
   }
 }

@@ -2,42 +2,54 @@ package dev.chunkwatch.formats.storage;
 
 import java.io.IOException;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The folders that may be read. A link counts as the place it leads to. */
+/** The local file system below some root folders. A link counts as the place that it leads to. */
 public final class LocalStorage {
-  private final List<Path> real = new ArrayList<>();
+  static final LocalStorage UNRESTRICTED = new LocalStorage(List.of(Path.of("/")));
+
+  private final List<Path> realRoots = new ArrayList<>();
 
   /** A root that does not exist permits nothing. */
   public LocalStorage(List<Path> roots) {
     for (Path root : roots) {
       try {
-        real.add(root.toRealPath());
+        realRoots.add(root.toRealPath());
       } catch (IOException e) {
-        real.add(root.toAbsolutePath().normalize());
+        realRoots.add(root.toAbsolutePath().normalize());
       }
     }
   }
 
+  /** A location outside the roots fails when it is read. */
+  public Location locate(Path path) {
+    return new LocalLocation(this, path.toAbsolutePath());
+  }
+
   /** The path without links, if that is permitted. */
-  public Path resolve(Path path) throws IOException {
+  Path resolve(Path path) throws IOException {
     Path resolved = path.toRealPath();
-    if (real.stream().noneMatch(resolved::startsWith)) {
+    if (realRoots.stream().noneMatch(resolved::startsWith)) {
       throw new FileSystemException(path.toString(), null, "it lies outside the permitted roots");
     }
     return resolved;
   }
 
-  /** Opens a permitted regular file. Merely opening a pipe would block, and disturb its writer. */
-  public ByteSource open(Path file) throws IOException {
-    Path resolved = resolve(file);
-    if (!Files.readAttributes(resolved, BasicFileAttributes.class).isRegularFile()) {
-      throw new FileSystemException(file.toString(), null, "it is not a regular file");
+  /**
+   * The entry at a permitted path that has no links. Pipes and devices are refused, because merely
+   * opening a pipe would block, and disturb its writer.
+   */
+  StorageEntry entry(Path real, BasicFileAttributes attributes, boolean reachedByLink)
+      throws IOException {
+    if (attributes.isDirectory()) {
+      return new LocalFolder(real, this, reachedByLink);
     }
-    return FileSource.open(resolved);
+    if (!attributes.isRegularFile()) {
+      throw new FileSystemException(real.toString(), null, "it is not a regular file");
+    }
+    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real));
   }
 }

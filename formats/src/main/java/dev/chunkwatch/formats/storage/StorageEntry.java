@@ -1,15 +1,16 @@
 package dev.chunkwatch.formats.storage;
 
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Something in a store, wherever the store is kept. */
+/** A file or a folder of a storage. */
 public sealed interface StorageEntry {
-  /** The value of a key. */
+  /** A file, which is not opened until it is read. */
   record File(long size, SourceOpener opener) implements StorageEntry {}
 
-  /** The keys that share a prefix. */
+  /** A folder; in a storage without folders, the keys that share a prefix. */
   non-sealed interface Folder extends StorageEntry {
     /** Equal for one folder that links make reachable by several keys. */
     Object identity();
@@ -28,6 +29,20 @@ public sealed interface StorageEntry {
      * @throws IOException also for a pipe, a device, or a link that may not or cannot be followed
      */
     @Nullable StorageEntry child(String name) throws IOException;
+
+    /** Like {@link #child}, for a name that was just listed. */
+    default StorageEntry requireChild(String name) throws IOException {
+      StorageEntry child = child(name);
+      if (child == null) {
+        throw new NoSuchFileException(name);
+      }
+      return child;
+    }
+
+    /** Whether anything has this name, even something that cannot be read. */
+    default boolean contains(String name) throws IOException {
+      return child(name) != null;
+    }
   }
 
   /** The key of a name under a prefix; the root's prefix is empty. */

@@ -8,7 +8,7 @@ import java.util.zip.ZipFile;
 import org.jspecify.annotations.Nullable;
 
 /** A folder in a zip file. Of entries with one name the last counts, as in zarr-python. */
-public final class ZipFolder implements StorageEntry.Folder {
+final class ZipFolder implements StorageEntry.Folder {
   private final ZipFile zip;
   private final NavigableSet<String> keys;
   private final String prefix;
@@ -19,7 +19,7 @@ public final class ZipFolder implements StorageEntry.Folder {
     this.prefix = prefix;
   }
 
-  public static ZipFolder root(ZipFile zip) {
+  static ZipFolder root(ZipFile zip) {
     NavigableSet<String> keys = new TreeSet<>();
     zip.stream().filter(entry -> !entry.isDirectory()).map(ZipEntry::getName).forEach(keys::add);
     // Some writers start every key with a slash.

@@ -9,7 +9,6 @@ import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -113,10 +112,8 @@ final class ArrayWalk {
     String key = StorageEntry.key(prefix, name);
     boolean last = depth == levels.size() - 1;
     try {
-      StorageEntry entry = parent.child(name);
-      if (entry == null) {
-        throw new NoSuchFileException(key);
-      } else if (last && entry instanceof StorageEntry.File file) {
+      StorageEntry entry = parent.requireChild(name);
+      if (last && entry instanceof StorageEntry.File file) {
         accountFor(index, 1);
         array.check(key, position, file, inspection);
       } else if (!last && entry instanceof StorageEntry.Folder folder) {

@@ -102,7 +102,8 @@ final class StoreWalk {
   }
 
   private void visitArray(
-      StorageEntry.Folder folder, String path, ZarrNode node, CoordinateCheck siblings) throws Defect {
+      StorageEntry.Folder folder, String path, ZarrNode node, CoordinateCheck siblings)
+      throws Defect {
     ZarrArray array = new ZarrArray(path, node.array(folder));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportDoubts(inspection);
@@ -139,7 +140,9 @@ final class StoreWalk {
   private static boolean holdsChunks(StorageEntry.Folder start) {
     StorageEntry entry = start;
     try {
-      for (int depth = 0; depth < MAX_DEPTH && entry instanceof StorageEntry.Folder folder; depth++) {
+      for (int depth = 0;
+          depth < MAX_DEPTH && entry instanceof StorageEntry.Folder folder;
+          depth++) {
         if (depth > 0 && !documentsIn(folder).isEmpty()) {
           return false;
         }
@@ -160,7 +163,8 @@ final class StoreWalk {
     return entry instanceof StorageEntry.File;
   }
 
-  private void visitChildren(StorageEntry.Folder folder, String path, int depth, JsonNode attributes) {
+  private void visitChildren(
+      StorageEntry.Folder folder, String path, int depth, JsonNode attributes) {
     if (depth == MAX_DEPTH) {
       report(
           path,

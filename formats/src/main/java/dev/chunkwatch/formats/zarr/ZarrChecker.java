@@ -6,22 +6,17 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.LocalFolder;
-import dev.chunkwatch.formats.storage.LocalStorage;
-import dev.chunkwatch.formats.storage.ZipFolder;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
+import dev.chunkwatch.formats.storage.ZipStorage;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.AccessMode;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.zip.ZipException;
-import java.util.zip.ZipFile;
 
 /** Checks a whole Zarr store. */
 public final class ZarrChecker {
@@ -36,36 +31,18 @@ public final class ZarrChecker {
 
   private ZarrChecker() {}
 
-  /** A store that has lost all its metadata can be told from other folders by its name alone. */
-  public static boolean isNamedLikeStore(Path folder) {
-    return folder.toString().endsWith(".zarr");
-  }
-
   /** Whether a folder is a group or an array, or what is left of one. */
-  public static boolean recognisesFolder(Path folder) {
-    return MetadataDocuments.NAMES.stream()
-        .anyMatch(name -> Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS));
+  public static boolean recognisesFolder(StorageEntry.Folder folder) throws IOException {
+    for (String name : MetadataDocuments.NAMES) {
+      if (folder.contains(name)) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  /** {@code folder} is permitted and has no links in its path. */
-  public static Format checkFolder(Path folder, LocalStorage roots, StoreInspection inspection)
-      throws IOException {
-    if (!recognisesFolder(folder)) {
-      // Tells a folder that may not be read from one that holds something else.
-      folder.getFileSystem().provider().checkAccess(folder, AccessMode.READ, AccessMode.EXECUTE);
-      inspection.report(
-          isNamedLikeStore(folder)
-              ? Finding.of(
-                  FindingKind.MISSING_METADATA,
-                  Outcome.INCOMPLETE,
-                  "the store has no array or group metadata")
-              : Finding.of(
-                  FindingKind.UNKNOWN_FORMAT,
-                  Outcome.UNVERIFIED,
-                  "the folder is not a Zarr store"));
-      return Format.UNKNOWN;
-    }
-    return StoreWalk.walk(new LocalFolder(folder, roots), inspection);
+  public static Format checkFolder(StorageEntry.Folder folder, StoreInspection inspection) {
+    return StoreWalk.walk(folder, inspection);
   }
 
   /** Whether a file is a zip file that names Zarr metadata, even if it has lost its directory. */
@@ -74,11 +51,11 @@ public final class ZarrChecker {
         && formatNamedIn(source) != Format.UNKNOWN;
   }
 
-  public static Format checkZip(Path file, ByteSource source, StoreInspection inspection)
+  public static Format checkZip(Location file, ByteSource source, StoreInspection inspection)
       throws IOException {
-    ZipFile zip;
+    ZipStorage zip;
     try {
-      zip = new ZipFile(file.toRealPath().toFile());
+      zip = ZipStorage.open(file);
     } catch (ZipException | EOFException e) {
       String detail = "the zip file's directory cannot be read: " + ReadFailures.reason(e);
       inspection.report(
@@ -88,7 +65,7 @@ public final class ZarrChecker {
       return formatNamedIn(source);
     }
     inspection.closeAtEnd(zip);
-    return StoreWalk.walk(ZipFolder.root(zip), inspection);
+    return StoreWalk.walk(zip.root(), inspection);
   }
 
   private static Format formatNamedIn(ByteSource zip) throws IOException {

@@ -4,8 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.storage.LocalFolder;
-import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.MetadataDocuments;
@@ -13,7 +12,6 @@ import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.formats.zarr.metadata.ZarrNode;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -23,13 +21,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks single keys of a store in a folder, and reads each array's metadata once. */
 public final class ZarrKeyChecker {
-  private final Path store;
-  private final LocalStorage roots;
+  private final Location store;
   private final Map<String, Optional<ZarrArray>> arrays = new HashMap<>();
 
-  public ZarrKeyChecker(Path store, LocalStorage roots) {
+  public ZarrKeyChecker(Location store) {
     this.store = store;
-    this.roots = roots;
   }
 
   /** Reports a key with no value as {@link Finding#ABSENT}. */
@@ -47,7 +43,10 @@ public final class ZarrKeyChecker {
       throw noChunk(key);
     }
     MetadataDocuments documents = new MetadataDocuments(inspection);
-    StorageEntry entry = new LocalFolder(roots.resolve(store), roots);
+    StorageEntry entry = store.entry();
+    if (!(entry instanceof StorageEntry.Folder)) {
+      throw new IOException("it is not a folder");
+    }
     ZarrArray array = null;
     int arrayDepth = 0;
     for (int depth = 0; depth < names.size(); depth++) {

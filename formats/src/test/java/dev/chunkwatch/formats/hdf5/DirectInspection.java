@@ -6,13 +6,15 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.MemoryLocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Checks each chunk at once and catches nothing but defects. It finds no other file. */
 final class DirectInspection implements Inspection {
@@ -22,12 +24,12 @@ final class DirectInspection implements Inspection {
 
   static List<Finding> check(ByteSource source) throws IOException {
     DirectInspection inspection = new DirectInspection();
-    Hdf5Checker.check(Path.of("in-memory.h5"), source, inspection);
+    Hdf5Checker.check(new MemoryLocation(Map.of(), "in-memory.h5"), source, inspection);
     return inspection.findings;
   }
 
   @Override
-  public ByteSource open(Path file) throws IOException {
+  public ByteSource open(Location file) throws IOException {
     throw new NoSuchFileException(file.toString());
   }
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.hdf5;
 import com.code_intelligence.jazzer.api.HookType;
 import com.code_intelligence.jazzer.api.MethodHook;
 import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.storage.MemorySource;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 

@@ -18,6 +18,7 @@ import dev.chunkwatch.formats.hdf5.group.Group;
 import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.formats.storage.MemorySource;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.ByteBuffer;

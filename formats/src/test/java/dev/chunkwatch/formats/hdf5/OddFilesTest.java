@@ -119,7 +119,8 @@ class OddFilesTest {
             "absent-chunks data 10:20,20:25",
             "absent-chunks data 20:25,0:25");
     VerifyOptions strict = VerifyOptions.DEFAULT.withRequireAllChunks(true);
-    assertThat(Hdf5Fixtures.verify(report.path(), strict).outcome()).isEqualTo(Outcome.INCOMPLETE);
+    assertThat(Hdf5Fixtures.verify(Path.of(report.path()), strict).outcome())
+        .isEqualTo(Outcome.INCOMPLETE);
   }
 
   @Test

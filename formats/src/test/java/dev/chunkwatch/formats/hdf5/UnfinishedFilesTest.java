@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.MemorySource;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
@@ -35,13 +36,14 @@ final class Salvages {
   }
 
   static SalvageHints like(Path sibling) throws IOException, Defect {
-    return new SalvageHints(Optional.empty(), ExpectedLayouts.like(sibling), Optional.empty());
+    return new SalvageHints(
+        Optional.empty(), ExpectedLayouts.like(Location.of(sibling)), Optional.empty());
   }
 
   static SalvageReport salvage(Path file, Path out, SalvageHints hints)
       throws IOException, InterruptedException {
     byte[] before = Files.readAllBytes(file);
-    SalvageReport report = Salvager.salvage(file, out, hints, work -> {});
+    SalvageReport report = Salvager.salvage(Location.of(file), out, hints, work -> {});
     assertThat(Arrays.mismatch(Files.readAllBytes(file), before))
         .as("a change in %s", file)
         .isEqualTo(-1);

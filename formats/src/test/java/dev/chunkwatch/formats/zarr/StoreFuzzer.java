@@ -11,15 +11,15 @@ import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.StorageEntry;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SourceOpener;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -154,7 +154,7 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public ByteSource open(Path file) {
+    public ByteSource open(Location file) {
       throw new AssertionError("neither format refers to other files");
     }
 

@@ -21,6 +21,6 @@ public record TargetReader(
   }
 
   private ByteSource metered(Path path) throws IOException {
-    return new MeteredSource(roots.open(path), options.onRead());
+    return new MeteredSource(roots.locate(path).open(), options.onRead());
   }
 }

@@ -10,7 +10,6 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.FindingKind;
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,7 +39,7 @@ public final class VerdictConverter {
       }
       findings.add(converted);
     }
-    return blank(request, report.path().toString(), report.outcome())
+    return blank(request, report.path(), report.outcome())
         .setFormat(word(report.format()))
         .setExplanation(shorten(report.explanation(), LONGEST_TEXT))
         .setArrays(report.arrays())
@@ -59,7 +58,7 @@ public final class VerdictConverter {
    */
   public static VerifyReport toReport(Verdict verdict) {
     return new VerifyReport(
-        Path.of(verdict.getPath()),
+        verdict.getPath(),
         Arrays.stream(Format.values())
             .filter(format -> word(format).equals(verdict.getFormat()))
             .findFirst()

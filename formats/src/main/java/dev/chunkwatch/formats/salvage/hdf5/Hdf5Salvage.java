@@ -28,7 +28,6 @@ import dev.chunkwatch.formats.salvage.hdf5.write.ClaimResolver;
 import dev.chunkwatch.formats.salvage.hdf5.write.HeaderWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -40,7 +39,7 @@ import java.util.List;
 public final class Hdf5Salvage {
   private static final String REPORT_GROUP = "chunkwatch_salvage";
 
-  private final Path path;
+  private final String path;
   private final SalvageInput input;
   private final SalvageHints hints;
   private final SalvageNotes notes;
@@ -50,7 +49,11 @@ public final class Hdf5Salvage {
   private final ClaimValidator validator;
 
   private Hdf5Salvage(
-      Path path, SalvageInput input, SalvageHints hints, SalvageNotes notes, Superblock superblock)
+      String path,
+      SalvageInput input,
+      SalvageHints hints,
+      SalvageNotes notes,
+      Superblock superblock)
       throws Defect {
     this.path = path;
     this.input = input;
@@ -64,7 +67,8 @@ public final class Hdf5Salvage {
   }
 
   public static SalvageReport run(
-      Path path, SalvageInput input, SalvageHints hints, SalvageOutput output) throws IOException {
+      String path, SalvageInput input, SalvageHints hints, SalvageOutput output)
+      throws IOException {
     SalvageNotes notes = new SalvageNotes();
     Superblock superblock;
     try {

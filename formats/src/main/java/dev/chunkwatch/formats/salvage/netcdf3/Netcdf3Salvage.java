@@ -17,7 +17,6 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,7 +48,7 @@ public final class Netcdf3Salvage {
     records = whole;
   }
 
-  public static SalvageReport run(Path path, SalvageInput input, SalvageOutput output)
+  public static SalvageReport run(String path, SalvageInput input, SalvageOutput output)
       throws IOException {
     try {
       Netcdf3Header header = Netcdf3Header.read(input.source());
@@ -64,7 +63,7 @@ public final class Netcdf3Salvage {
     }
   }
 
-  private SalvageReport run(Path path, SalvageOutput output) throws IOException {
+  private SalvageReport run(String path, SalvageOutput output) throws IOException {
     SalvageNotes notes = new SalvageNotes();
     notes.used(SalvageReport.Means.RECORD_COUNT);
     if (records != counted) {

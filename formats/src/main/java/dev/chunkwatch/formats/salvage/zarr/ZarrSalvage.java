@@ -1,21 +1,20 @@
 package dev.chunkwatch.formats.salvage.zarr;
 
-import dev.chunkwatch.formats.Verifier;
-import dev.chunkwatch.formats.VerifyOptions;
-import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.salvage.FullCheck;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
-import dev.chunkwatch.formats.workers.ResourceLimits;
+import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Lists the regions of a Zarr store that are damaged or missing. The rest is left as it is. */
 public final class ZarrSalvage {
@@ -23,12 +22,12 @@ public final class ZarrSalvage {
 
   private ZarrSalvage() {}
 
-  public static SalvageReport list(Path store, LongConsumer progress)
+  public static SalvageReport run(String store, FullCheck fullCheck, @Nullable SalvageOutput output)
       throws IOException, InterruptedException {
     SalvageNotes notes = new SalvageNotes();
     notes.used(SalvageReport.Means.ZARR_LIST);
     List<SalvageReport.Slice> slices = new ArrayList<>();
-    Consumer<Finding> sort =
+    Consumer<Finding> collect =
         finding -> {
           String array = finding.array();
           List<Range> region = finding.region();
@@ -41,17 +40,19 @@ public final class ZarrSalvage {
             notes.add((array == null ? "" : array + ": ") + finding.detail());
           }
         };
-    VerifyReport report =
-        new Verifier(ResourceLimits.ofThisMachine())
-            .verify(store, VerifyOptions.DEFAULT.withOnFinding(sort).withOnRead(progress));
-    report.requireCodecs();
-    boolean unreadable = report.arrays() == 0 && report.outcome() != Outcome.INTACT;
-    return notes.report(
-        store,
-        report.format(),
-        List.of(),
-        slices,
-        unreadable ? "the metadata of no array can be read" : null);
+    FullCheck.Result verdict = fullCheck.run(collect);
+    boolean unreadable = verdict.arrays() == 0 && verdict.outcome() != Outcome.INTACT;
+    SalvageReport report =
+        notes.report(
+            store,
+            verdict.format(),
+            List.of(),
+            slices,
+            unreadable ? "the metadata of no array can be read" : null);
+    if (output != null) {
+      output.write(0, StandardCharsets.UTF_8.encode(SalvageReportJson.of(report, null) + "\n"));
+    }
+    return report;
   }
 
   private static void add(

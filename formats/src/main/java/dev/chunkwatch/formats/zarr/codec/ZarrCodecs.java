@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats.zarr.codec;
 
+import static dev.chunkwatch.formats.zarr.metadata.NamedConfiguration.NUMCODECS;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
@@ -34,8 +36,6 @@ import java.util.zip.CRC32C;
  * CodecPipelineBuilder}. Each {@link SharedCodec} is among them.
  */
 public final class ZarrCodecs {
-  /** Zarr 3's prefix for the codecs that Zarr 2 knows by their bare ids. */
-  public static final String NUMCODECS = "numcodecs.";
 
   private static final Map<String, Codec> KNOWN = new HashMap<>();
 

@@ -3,7 +3,6 @@ package dev.chunkwatch.formats.zarr.metadata;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Format;
-import dev.chunkwatch.formats.zarr.codec.ZarrCodecs;
 import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,7 +132,8 @@ public record ArrayMetadata(
       if (!codec.path("id").isTextual()) {
         throw MetadataJson.invalid("its metadata has a filter or compressor without an \"id\"");
       }
-      codecs.add(new NamedConfiguration(ZarrCodecs.NUMCODECS + codec.path("id").asText(), codec));
+      codecs.add(
+          new NamedConfiguration(NamedConfiguration.NUMCODECS + codec.path("id").asText(), codec));
     }
     return codecs;
   }

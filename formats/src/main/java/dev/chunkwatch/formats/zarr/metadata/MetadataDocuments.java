@@ -65,7 +65,8 @@ public final class MetadataDocuments {
   }
 
   /** Null if there is no such document. One that fails is read again, as it may be rewritten. */
-  public @Nullable JsonNode read(StorageEntry.Folder folder, String path, String name) throws Defect {
+  public @Nullable JsonNode read(StorageEntry.Folder folder, String path, String name)
+      throws Defect {
     String key = StorageEntry.key(path, name);
     Defect first = null;
     while (true) {
@@ -98,7 +99,8 @@ public final class MetadataDocuments {
     return path.isEmpty() ? finding : finding.inArray(path);
   }
 
-  private byte @Nullable [] load(StorageEntry.Folder folder, String name, String key) throws Defect {
+  private byte @Nullable [] load(StorageEntry.Folder folder, String name, String key)
+      throws Defect {
     try {
       if (!(folder.child(name) instanceof StorageEntry.File file)) {
         return null;

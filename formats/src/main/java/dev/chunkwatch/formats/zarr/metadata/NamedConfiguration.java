@@ -10,6 +10,9 @@ import java.util.Set;
 
 /** A codec, data type, grid or key encoding: a name with its settings. */
 public record NamedConfiguration(String name, JsonNode settings) {
+  /** Zarr 3's prefix for the codecs that Zarr 2 knows by their bare ids. */
+  public static final String NUMCODECS = "numcodecs.";
+
   /** Zarr 3's form: a bare name, or an object with a name and a configuration. */
   static NamedConfiguration of(JsonNode node, String field) throws Defect {
     JsonNode name = node.isTextual() ? node : node.path("name");

@@ -10,11 +10,10 @@ import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.formats.storage.ByteSource;
-import dev.chunkwatch.formats.storage.FileSource;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -37,8 +36,8 @@ public record ExpectedLayouts(
   private static final int OPTIONAL = 1;
 
   /** Those of a healthy file. Its attributes and values are its own, and are not taken. */
-  public static ExpectedLayouts like(Path sibling) throws IOException, Defect {
-    try (ByteSource source = FileSource.open(sibling.toRealPath())) {
+  public static ExpectedLayouts like(Location sibling) throws IOException, Defect {
+    try (ByteSource source = sibling.open()) {
       Hdf5File file = Hdf5File.open(source);
       ObjectTree tree = new ObjectTree(file, new SalvageNotes());
       if (!tree.hasOwnRoot()) {

@@ -1,15 +1,14 @@
-package dev.chunkwatch.formats.hdf5;
+package dev.chunkwatch.formats.storage;
 
-import dev.chunkwatch.formats.storage.ByteSource;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** A file's bytes in memory. */
-class MemorySource implements ByteSource {
+public class MemorySource implements ByteSource {
   private final byte[] bytes;
 
-  MemorySource(byte[] bytes) {
+  public MemorySource(byte[] bytes) {
     this.bytes = bytes;
   }
 

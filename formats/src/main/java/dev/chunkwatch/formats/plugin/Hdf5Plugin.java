@@ -1,0 +1,38 @@
+package dev.chunkwatch.formats.plugin;
+
+import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.hdf5.Hdf5Checker;
+import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.hdf5.Hdf5Salvage;
+import java.io.IOException;
+import java.util.List;
+
+/** HDF5 files, and so NetCDF-4 files. */
+final class Hdf5Plugin implements FormatPlugin {
+  @Override
+  public boolean recognises(OpenTarget target) throws IOException {
+    return target instanceof OpenTarget.File file && Hdf5Checker.recognises(file.bytes());
+  }
+
+  @Override
+  public Format check(OpenTarget target, StoreInspection inspection) throws IOException {
+    return Hdf5Checker.check(target.location(), ((OpenTarget.File) target).bytes(), inspection);
+  }
+
+  @Override
+  public SalvageReport salvage(SalvageJob job) throws IOException {
+    return Hdf5Salvage.run(job.path(), job.input(), job.hints(), job.requireOutput());
+  }
+
+  @Override
+  public List<String> fileExtensions() {
+    return List.of(".h5", ".hdf5", ".he5", ".h5ad", ".nwb", ".nxs", ".nc", ".nc4");
+  }
+
+  @Override
+  public String signature() {
+    return Superblock.SIGNATURE;
+  }
+}

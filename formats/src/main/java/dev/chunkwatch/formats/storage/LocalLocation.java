@@ -1,0 +1,68 @@
+package dev.chunkwatch.formats.storage;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/** An absolute path of the local file system. */
+record LocalLocation(LocalStorage storage, Path path) implements Location {
+  @Override
+  public StorageEntry entry() throws IOException {
+    Path real = realPath();
+    return storage.entry(real, Files.readAttributes(real, BasicFileAttributes.class), false);
+  }
+
+  Path realPath() throws IOException {
+    return storage.resolve(path);
+  }
+
+  /** Looks where HDF5 does: at an absolute name, beside the file, then in the working folder. */
+  @Override
+  public List<Location> resolveReference(String name) throws IOException {
+    Path given;
+    try {
+      given = Path.of(name);
+    } catch (InvalidPathException e) {
+      throw new IOException("it is not a file name in this locale", e);
+    }
+    Set<Path> candidates = new LinkedHashSet<>(List.of(path.resolveSibling(given)));
+    Path relative = given.isAbsolute() ? given.getFileName() : given;
+    if (relative != null) {
+      candidates.add(path.resolveSibling(relative));
+      candidates.add(withoutLinks().resolveSibling(relative));
+      if (Files.isRegularFile(relative)) {
+        candidates.add(relative.toAbsolutePath());
+      }
+    }
+    return candidates.stream().map(storage::locate).toList();
+  }
+
+  @Override
+  public String version() {
+    try {
+      BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
+      return attributes.size() + " " + attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS);
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
+  @Override
+  public String toString() {
+    return path.toString();
+  }
+
+  private Path withoutLinks() {
+    try {
+      return path.toRealPath();
+    } catch (IOException e) {
+      return path;
+    }
+  }
+}
