@@ -14,7 +14,12 @@ public final class ClientFile {
 
   public static Map<String, String> read(Path file) throws IOException {
     Properties properties = new Properties();
-    properties.load(new StringReader(TextFile.read(file, "Kafka client")));
+    try {
+      properties.load(new StringReader(TextFile.read(file, "Kafka client")));
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(
+          file + " has a \\u that starts no Unicode escape; write each backslash twice", e);
+    }
     if (properties.getProperty("bootstrap.servers", "").isBlank()) {
       throw new Refusal(file + " names no bootstrap.servers");
     }

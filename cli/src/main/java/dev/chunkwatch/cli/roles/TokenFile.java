@@ -1,7 +1,6 @@
 package dev.chunkwatch.cli.roles;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import dev.chunkwatch.cli.config.TextFile;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.Shell;
 import java.io.IOException;
@@ -25,7 +24,7 @@ public final class TokenFile {
     }
     String token =
         Files.isRegularFile(file) && Files.size(file) < LONGEST_FILE
-            ? Files.readString(file, ISO_8859_1).strip()
+            ? TextFile.read(file, "token").strip()
             : "";
     // These need no escaping in a link, a cookie or a header.
     if (!token.matches("[\\w.~-]{20,200}")) {

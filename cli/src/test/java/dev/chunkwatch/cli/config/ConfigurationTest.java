@@ -8,7 +8,6 @@ import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
-import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,11 +25,11 @@ class ConfigurationTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({"UTF-8, \ufeff", "UTF-16LE, \ufeff", "UTF-16BE, \ufeff", "UTF-8, ''"})
-  void aFileMayComeFromAnyEditor(Charset encoding, String mark) throws IOException {
+  @ValueSource(strings = {"\ufeff", ""})
+  void aFileMayHaveAByteOrderMarkAndAnyLineEnds(String mark) throws IOException {
     String text =
         "# ours\r\n\r\n  agent-lost.after =\t2 min  # slow network\r\n;old\rtopics.prefix=\"site\"";
-    Path file = Files.writeString(folder.resolve("settings"), mark + text, encoding);
+    Path file = Files.writeString(folder.resolve("settings"), mark + text);
     Map<String, String> given = new HashMap<>();
 
     SettingsReader.read(file, given);

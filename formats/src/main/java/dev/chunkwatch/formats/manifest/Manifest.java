@@ -1,12 +1,8 @@
 package dev.chunkwatch.formats.manifest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedReader;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -23,10 +19,14 @@ import java.util.regex.Pattern;
 import java.util.zip.CRC32C;
 
 /**
- * A manifest that has been read through once and found whole. The format is lines of tab-separated
+ * A manifest file that was read once and found complete. The format is lines of tab-separated
  * ASCII: {@link #HEADER}; for each target a {@code target} line with its name and whether it was
  * sound, and its {@link ManifestEntry} lines, sorted; and an {@code end} line with the CRC32C of
  * all before it.
+ *
+ * <p>That checksum takes each line as ending in LF. So a copy still reads after a transfer or an
+ * editor has given it CRLF, a byte-order mark or no final newline, and one that lost any text does
+ * not.
  */
 public final class Manifest implements Closeable {
   static final String SIGNATURE = "chunkwatch-manifest\t";
@@ -38,6 +38,10 @@ public final class Manifest implements Closeable {
   static final String SOUND = "sound";
 
   static final String UNSOUND = "unsound";
+
+  /** UTF-8's byte-order mark, with one character for each byte. */
+  private static final String BYTE_ORDER_MARK = "\357\273\277";
+
   private static final Pattern TARGET_LINE =
       Pattern.compile(
           TARGET
@@ -54,7 +58,8 @@ public final class Manifest implements Closeable {
   /** Fails with a message for the user if the file is not a whole manifest of this version. */
   public static Manifest open(Path file) throws IOException {
     if (Files.exists(file) && !isManifest(file)) {
-      throw new IOException("it is not a manifest");
+      throw new IOException(
+          "it is not a manifest, which is ASCII text that --write-manifest writes");
     }
     Manifest manifest = new Manifest(FileChannel.open(file));
     try {
@@ -71,7 +76,9 @@ public final class Manifest implements Closeable {
       return false;
     }
     try (InputStream in = Files.newInputStream(file)) {
-      return new String(in.readNBytes(SIGNATURE.length()), UTF_8).equals(SIGNATURE);
+      byte[] head = in.readNBytes(BYTE_ORDER_MARK.length() + SIGNATURE.length());
+      return withoutByteOrderMark(new String(head, StandardCharsets.ISO_8859_1))
+          .startsWith(SIGNATURE);
     }
   }
 
@@ -84,33 +91,31 @@ public final class Manifest implements Closeable {
     return sound.contains(target);
   }
 
-  /** One target's entries, until this is next called. */
+  /** One target's entries, in order. */
   SortedLines.Cursor entries(String target) throws IOException {
-    BufferedReader lines = readerAt(Objects.requireNonNull(offsets.get(target)));
+    ManifestLines lines = new ManifestLines(channel, Objects.requireNonNull(offsets.get(target)));
     return () -> {
-      String line = lines.readLine();
+      String line = lines.next();
       return line == null || line.startsWith(TARGET) || line.startsWith(END) ? null : line;
     };
   }
 
   private void index() throws IOException {
-    BufferedReader lines = readerAt(0);
-    if (!HEADER.equals(lines.readLine())) {
+    ManifestLines lines = new ManifestLines(channel, 0);
+    if (!HEADER.equals(withoutByteOrderMark(Objects.requireNonNullElse(lines.next(), "")))) {
       throw new IOException("it is of a version that this Chunkwatch does not read");
     }
-    CRC32C digest = new CRC32C();
-    long offset = addToChecksum(HEADER, digest);
-    for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-      if (line.startsWith(END)
-          && line.equals(endLine(digest))
-          && offset + line.length() + 1 == channel.size()) {
+    CRC32C checksum = new CRC32C();
+    addToChecksum(HEADER, checksum);
+    for (String line = lines.next(); line != null; line = lines.next()) {
+      if (line.startsWith(END) && line.equals(endLine(checksum)) && onlyBlankLinesFollow(lines)) {
         return;
       }
-      offset += addToChecksum(line, digest);
+      addToChecksum(line, checksum);
       Matcher target = TARGET_LINE.matcher(line);
       if (target.matches()) {
         String name = LineFields.toText(target.group(1));
-        offsets.put(name, offset);
+        offsets.put(name, lines.offset());
         if (target.group(2).equals(SOUND)) {
           sound.add(name);
         }
@@ -121,20 +126,25 @@ public final class Manifest implements Closeable {
     throw new IOException("it was cut short or changed; copy it again, or write a new one");
   }
 
-  /** Adds a line to a digest and returns its size in the file. */
-  static int addToChecksum(String line, CRC32C digest) {
-    digest.update(line.getBytes(StandardCharsets.ISO_8859_1));
-    digest.update('\n');
-    return line.length() + 1;
+  private static boolean onlyBlankLinesFollow(ManifestLines lines) throws IOException {
+    String line = lines.next();
+    while (line != null && line.isBlank()) {
+      line = lines.next();
+    }
+    return line == null;
   }
 
-  static String endLine(CRC32C digest) {
-    return END + HexFormat.of().toHexDigits((int) digest.getValue());
+  private static String withoutByteOrderMark(String line) {
+    return line.startsWith(BYTE_ORDER_MARK) ? line.substring(BYTE_ORDER_MARK.length()) : line;
   }
 
-  private BufferedReader readerAt(long offset) throws IOException {
-    return new BufferedReader(
-        Channels.newReader(channel.position(offset), StandardCharsets.ISO_8859_1));
+  static void addToChecksum(String line, CRC32C checksum) {
+    checksum.update(line.getBytes(StandardCharsets.ISO_8859_1));
+    checksum.update('\n');
+  }
+
+  static String endLine(CRC32C checksum) {
+    return END + HexFormat.of().toHexDigits((int) checksum.getValue());
   }
 
   @Override

@@ -21,7 +21,7 @@ public final class ManifestWriter implements Closeable {
   private final Path draft;
   private final FileChannel channel;
   private final Writer out;
-  private final CRC32C digest = new CRC32C();
+  private final CRC32C checksum = new CRC32C();
 
   private ManifestWriter(Path file, Path draft) throws IOException {
     this.file = file;
@@ -51,12 +51,12 @@ public final class ManifestWriter implements Closeable {
   }
 
   void write(String line) throws IOException {
-    Manifest.addToChecksum(line, digest);
+    Manifest.addToChecksum(line, checksum);
     out.append(line).append('\n');
   }
 
   public void commit() throws IOException {
-    write(Manifest.endLine(digest));
+    write(Manifest.endLine(checksum));
     out.flush();
     // Otherwise a crash could keep the rename and lose the bytes, and with them the old manifest.
     channel.force(true);
