@@ -2,7 +2,6 @@ package dev.chunkwatch.cli.replay;
 
 import static dev.chunkwatch.cli.terminal.Terminal.escape;
 
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.jobs.AlertPrinter;
 import dev.chunkwatch.cli.terminal.Terminal;
@@ -87,7 +86,7 @@ final class StoryPrinter {
     heading("Targets");
     List<TargetStory> shown =
         targets.shown().stream()
-            .sorted(Comparator.comparing(StoryPrinter::isInOrder))
+            .sorted(Comparator.comparing(TargetStory::isHealthy))
             .limit(MAX_LISTED)
             .toList();
     for (TargetStory target : shown) {
@@ -100,12 +99,6 @@ final class StoryPrinter {
       }
     }
     leftOut(targets.total() - shown.size(), "--path shows any of them");
-  }
-
-  private static boolean isInOrder(TargetStory target) {
-    Verdict verdict = target.verdict();
-    return target.losses().total() == 0
-        && (verdict == null || verdict.getOutcome() == Outcome.INTACT);
   }
 
   private static String facts(TargetStory target) {

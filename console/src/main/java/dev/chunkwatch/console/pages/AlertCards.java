@@ -1,114 +1,91 @@
 package dev.chunkwatch.console.pages;
 
-import static dev.chunkwatch.console.pages.Parts.badge;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.queries.listing.ListingSnapshot;
+import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.Map;
 
 /** Alerts in full: what happened, what to do, and the evidence. */
 enum AlertCards {
-  /** With links and actions, and with times as ages. */
+  /** For the console: with links and buttons, and with times as ages. */
   LIVE,
-  /** For a page that is read later and elsewhere. */
-  ON_PAPER;
+  /** For a page that is read later and elsewhere: no links, and times as dates. */
+  EXPORTED;
 
   Html of(List<Alert> alerts) {
-    return Html.of("{}", alerts.stream().map(this::card));
+    return new View()
+        .with("live", this == LIVE)
+        .with("alerts", alerts.stream().map(this::card))
+        .render("parts/alerts");
   }
 
-  /** Quoted commands in a rule's sentence are set as code, unless a name could pass for one. */
+  /**
+   * An alert's summary or advice, with the text between backticks set as code. It stays plain if a
+   * name in the alert has a backtick, since part of that name could pass for a command.
+   */
   static Html sentence(Alert alert, String text) {
-    String[] parts = text.split("`", -1);
-    if (parts.length % 2 == 0
+    String[] split = text.split("`", -1);
+    if (split.length % 2 == 0
         || (alert.getPath() + alert.getJob() + alert.getEvidence()).contains("`")) {
-      return Html.of("{}", text);
+      return Html.text(text);
     }
-    return Html.of(
-        "{}",
-        IntStream.range(0, parts.length)
-            .mapToObj(at -> at % 2 == 0 ? parts[at] : Html.of("<code>{}</code>", parts[at])));
+    List<View> pieces = new ArrayList<>();
+    for (int i = 0; i < split.length; i += 2) {
+      pieces.add(
+          new View()
+              .with("text", split[i])
+              .with("code", i + 1 < split.length ? split[i + 1] : null));
+    }
+    return new View().with("pieces", pieces).render("parts/sentence");
   }
 
-  static Html acknowledgeButton(String id) {
-    return Html.of("<button type='button' data-acknowledge='{}'>Acknowledge</button>", id);
-  }
-
-  private Html card(Alert alert) {
-    boolean firing = ListingSnapshot.fires(alert);
-    return Html.of(
-        """
-        <article class='alert {}' id='alert-{}'><header>{}{}<h3>{}</h3>\
-        <span class='faint grow'>{}</span>{}</header>\
-        <p class='subject'>{}</p><p>{}</p>{}{}\
-        <details><summary>Evidence</summary><dl class='facts'>{}<dt>alert id<dd><code>{}</code></dl></details></article>
-        """,
-        firing ? AlertJson.word(alert.getSeverity()) : "resolved",
-        alert.getId(),
-        badge(alert.getState()).onlyIf(!firing),
-        firing ? badge(alert.getSeverity()) : Html.NONE,
-        alert.getKind(),
-        firing
-            ? Html.of("fired {}", time(alert.getFiredAt()))
-            : Html.of(
-                "{}, fired {}, resolved {}",
-                AlertJson.word(alert.getSeverity()),
-                time(alert.getFiredAt()),
-                time(alert.getUpdatedAt())),
-        acknowledgeButton(alert.getId())
-            .onlyIf(this == LIVE && firing && alert.getAcknowledgement() == null),
-        subject(alert),
-        sentence(alert, alert.getSummary()),
-        Html.of("<p><strong>What to do:</strong> {}</p>", sentence(alert, alert.getAdvice())),
-        acknowledgement(alert),
-        AlertJson.evidence(alert)
-            .propertyStream()
-            .map(fact -> Html.of("<dt>{}<dd>{}", fact.getKey(), shown(fact.getValue()))),
-        alert.getId());
-  }
-
-  private Html subject(Alert alert) {
-    String path = alert.getPath();
-    String job = alert.getJob();
-    Html target = path == null ? Html.NONE : Parts.path(path);
-    return Html.of(
-        "{}{}{}",
-        this == LIVE && path != null
-            ? Tables.rowLink(Links.target(alert.getKey()), target)
-            : target,
-        Html.of(
-                " <span><span class='faint'>job</span> {}</span>",
-                this == LIVE ? Parts.jobLink(JobId.of(alert).orElse(null)) : job)
-            .onlyIf(job != null),
-        Html.of(" <span class='faint'>{} on {}</span>", alert.getUser(), alert.getHost())
-            .onlyIf(alert.getHost() != null));
-  }
-
-  private Html acknowledgement(Alert alert) {
+  private View card(Alert alert) {
+    boolean firing = alert.getState() == AlertState.FIRING;
     Acknowledgement taken = alert.getAcknowledgement();
-    return taken == null
-        ? Html.NONE
-        : Html.of(
-            "<p class='acknowledged'>Acknowledged by <strong>{}</strong> {}{}</p>",
-            taken.getBy(),
-            time(taken.getAt()),
-            taken.getNote().isEmpty() ? "" : ": " + taken.getNote());
+    return new View()
+        .with("id", alert.getId())
+        .with("kind", alert.getKind())
+        .with("severity", alert.getSeverity())
+        .with("tone", firing ? alert.getSeverity() : alert.getState())
+        .with("firedAt", time(alert.getFiredAt()))
+        .with("resolvedAt", firing ? null : time(alert.getUpdatedAt()))
+        .with("canAcknowledge", this == LIVE && firing && taken == null)
+        .with("path", Display.path(alert.getPath()))
+        .with("targetHref", Links.target(alert.getKey()))
+        .with("job", this == LIVE ? Display.jobLink(JobId.of(alert).orElse(null)) : alert.getJob())
+        .with("user", alert.getUser())
+        .with("host", alert.getHost())
+        .with("summary", sentence(alert, alert.getSummary()))
+        .with("advice", sentence(alert, alert.getAdvice()))
+        .with("acknowledgement", taken == null ? null : acknowledgement(taken))
+        .with("evidence", AlertJson.evidence(alert).propertyStream().map(AlertCards::fact));
+  }
+
+  private View acknowledgement(Acknowledgement taken) {
+    return new View()
+        .with("by", taken.getBy())
+        .with("at", time(taken.getAt()))
+        .with("note", taken.getNote());
   }
 
   private Html time(Instant time) {
-    return this == LIVE ? Parts.ago(time) : Html.of("{}", Parts.date(time));
+    return this == LIVE ? Display.ago(time) : Html.text(Display.date(time));
   }
 
-  private static Html shown(JsonNode value) {
-    if (value.isArray() && value.path(0).isContainerNode()) {
-      return Html.of("{}", value.valueStream().map(item -> Html.of("<div>{}</div>", shown(item))));
-    }
-    return Html.of("<code>{}</code>", value.isTextual() ? value.asText() : value.toString());
+  /** An array of objects or arrays gets a line for each item. */
+  private static View fact(Map.Entry<String, JsonNode> fact) {
+    JsonNode value = fact.getValue();
+    return new View()
+        .with("name", fact.getKey())
+        .with("value", value.isTextual() ? value.asText() : value.toString())
+        .with(
+            "items",
+            value.path(0).isContainerNode() ? value.valueStream().map(JsonNode::toString) : null);
   }
 }

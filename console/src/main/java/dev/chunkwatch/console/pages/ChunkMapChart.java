@@ -2,7 +2,6 @@ package dev.chunkwatch.console.pages;
 
 import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.ChunkMap;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,14 +10,15 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** One array's chunk map, drawn, with the chunks on which writers were in conflict. */
+/** Draws one array's chunk map, and marks the chunks on which writers were in conflict. */
 final class ChunkMapChart {
   private static final int MAX_CELLS = 4096;
   private static final int MAX_COLUMNS = 128;
+  private static final int MAX_RINGS = 16;
   private static final int WIDTH = 1024;
-  private static final int LARGEST_SIDE = 28;
+  private static final int MAX_SIDE = 28;
 
-  /** From the best to the worst. A conflict leaves a chunk that reads well and is wrong. */
+  /** From the best to the worst. A chunk in conflict reads without error, but holds wrong data. */
   enum Cell {
     GOOD,
     ABSENT,
@@ -33,7 +33,7 @@ final class ChunkMapChart {
   private final int columns;
   private final int side;
 
-  /** {@code conflicts} are keys in the store, of any array. */
+  /** {@code conflicts} are chunk keys in the store, and may be those of other arrays. */
   ChunkMapChart(ChunkMap map, Collection<String> conflicts) {
     this.map = map;
     chunks = map.getGrid().stream().reduce(1L, (a, b) -> a * b);
@@ -48,7 +48,7 @@ final class ChunkMapChart {
       }
     }
     columns = columns();
-    side = Math.min(WIDTH / columns, cells.size() > 256 ? LARGEST_SIDE / 2 : LARGEST_SIDE);
+    side = Math.min(WIDTH / columns, cells.size() > 256 ? MAX_SIDE / 2 : MAX_SIDE);
   }
 
   List<Cell> cells() {
@@ -58,37 +58,31 @@ final class ChunkMapChart {
   Html draw() {
     int width = columns * side;
     int height = (cells.size() + columns - 1) / columns * side;
-    List<Html> stretches = new ArrayList<>();
+    List<View> runs = new ArrayList<>();
     for (int start = 0, end = 1; start < cells.size(); end++) {
       if (end == cells.size() || end % columns == 0 || cells.get(end) != cells.get(start)) {
-        stretches.add(stretch(start, end));
+        runs.add(run(start, end));
         start = end;
       }
     }
-    Stream<String> lines =
+    Stream<String> gridLines =
         Stream.concat(
             IntStream.rangeClosed(0, columns).mapToObj(x -> "M" + x * side + " 0V" + height),
             IntStream.rangeClosed(0, height / side).mapToObj(y -> "M0 " + y * side + "H" + width));
-    String name = map.getArray().isEmpty() ? "/" : map.getArray();
-    return Html.of(
-        """
-        <figure class='map'><figcaption><code>{}</code> <span class='faint'>{}</span></figcaption>\
-        <svg role='img' aria-label='The chunks of {}' width='{}' viewBox='0 0 {} {}'>{}\
-        <path class='lines' d='{}'/>{}</svg><p class='legend'>{}</p></figure>
-        """,
-        name,
-        caption(),
-        name,
-        width,
-        width,
-        height,
-        stretches.stream(),
-        lines,
-        rings(),
-        Stream.of(Cell.values()).filter(cells::contains).map(this::legend));
+    return new View()
+        .with("array", map.getArray().isEmpty() ? "/" : map.getArray())
+        .with("caption", caption())
+        .with("width", width)
+        .with("height", height)
+        .with("side", side)
+        .with("runs", runs)
+        .with("gridLines", gridLines)
+        .with("rings", rings())
+        .with("legend", Stream.of(Cell.values()).filter(cells::contains).map(this::legend))
+        .render("charts/chunk-map");
   }
 
-  /** As the array lies, if a row of it fits, and otherwise wrapped. */
+  /** A row of the chart is a row of the array's chunk grid if that fits. Otherwise cells wrap. */
   private int columns() {
     List<Long> grid = map.getGrid().stream().filter(count -> count > 1).toList();
     long row = grid.size() < 2 ? 0 : grid.get(grid.size() - 1);
@@ -99,57 +93,55 @@ final class ChunkMapChart {
   }
 
   private String caption() {
-    List<String> counts = map.getGrid().stream().map(Parts::number).toList();
+    List<String> counts = map.getGrid().stream().map(Display::number).toList();
     return Units.count(chunks, "chunk")
         + (counts.size() > 1 ? " (" + String.join(" × ", counts) + ")" : "")
         + (map.getChunksPerCell() == 1
             ? ""
-            : "; a cell shows the worst of " + Parts.number(map.getChunksPerCell()));
+            : "; a cell shows the worst of " + Display.number(map.getChunksPerCell()));
   }
 
-  private Html stretch(int start, int end) {
+  /** One rectangle for neighbouring cells of a row that are in the same state. */
+  private View run(int start, int end) {
     long first = start * map.getChunksPerCell();
     long last = Math.min(chunks, end * map.getChunksPerCell()) - 1;
-    String word = AlertJson.word(cells.get(start));
-    return Html.of(
-        "<rect class='{}' x='{}' y='{}' width='{}' height='{}'><title>{}: {}</title></rect>",
-        word,
-        start % columns * side,
-        start / columns * side,
-        (end - start) * side,
-        side,
-        first == last ? positionOf(first) : positionOf(first) + " to " + positionOf(last),
-        word);
+    return new View()
+        .with("state", cells.get(start))
+        .with("x", start % columns * side)
+        .with("y", start / columns * side)
+        .with("width", (end - start) * side)
+        .with("chunks", positionOf(first) + (first == last ? "" : " to " + positionOf(last)));
   }
 
-  /** A few small cells among thousands are easy to overlook. */
-  private Stream<Html> rings() {
+  /** Circles the bad cells if they are few and small, and so easy to overlook. */
+  private Stream<View> rings() {
     List<Integer> bad =
         IntStream.range(0, cells.size())
             .filter(cell -> cells.get(cell).compareTo(Cell.CONFLICTING) >= 0)
             .boxed()
             .toList();
     return bad.stream()
-        .filter(cell -> side < LARGEST_SIDE / 2 && bad.size() <= 16)
+        .filter(cell -> side < MAX_SIDE / 2 && bad.size() <= MAX_RINGS)
         .map(
             cell ->
-                Html.of(
-                    "<circle class='ring' cx='{}' cy='{}' r='11'/>",
-                    (cell % columns + 0.5) * side,
-                    (Math.floorDiv(cell, columns) + 0.5) * side));
+                new View()
+                    .with("x", (cell % columns + 0.5) * side)
+                    .with("y", (Math.floorDiv(cell, columns) + 0.5) * side));
   }
 
-  private Html legend(Cell state) {
+  private View legend(Cell state) {
     int count = Collections.frequency(cells, state);
-    String word = AlertJson.word(state);
-    return Html.of(
-        "<span><i class='{}'></i>{} {}</span>",
-        word,
-        map.getChunksPerCell() == 1 ? Parts.number(count) : Units.count(count, "cell"),
-        word);
+    return new View()
+        .with("state", state)
+        .with(
+            "count",
+            map.getChunksPerCell() == 1 ? Display.number(count) : Units.count(count, "cell"));
   }
 
-  /** In C order, for a key such as {@code a/0.1} or {@code a/c/0/1}; negative for another's. */
+  /**
+   * The C-order index of a chunk key such as {@code a/0.1} or {@code a/c/0/1}. Negative if the key
+   * is no chunk of this array.
+   */
   private long indexOf(String key) {
     String folder = map.getArray().isEmpty() ? "" : map.getArray() + "/";
     if (!key.startsWith(folder)) {

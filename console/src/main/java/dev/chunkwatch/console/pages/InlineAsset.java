@@ -18,19 +18,25 @@ enum InlineAsset {
   private final String text;
 
   InlineAsset(String name) {
-    try (InputStream in = Objects.requireNonNull(InlineAsset.class.getResourceAsStream(name))) {
-      text = new String(in.readAllBytes(), UTF_8).replace("\r\n", "\n");
+    text = read(name);
+  }
+
+  /** Reads a resource of this package. */
+  static String read(String name) {
+    try (InputStream in =
+        Objects.requireNonNull(InlineAsset.class.getResourceAsStream(name), name)) {
+      return new String(in.readAllBytes(), UTF_8).replace("\r\n", "\n");
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  String text() {
-    return text;
+  Html html() {
+    return new Html(text);
   }
 
-  /** How a content security policy names it. */
-  String source() {
+  /** The hash by which a content security policy allows it. */
+  String policySource() {
     try {
       byte[] hash = MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
       return "'sha256-" + Base64.getEncoder().encodeToString(hash) + "'";

@@ -1,8 +1,5 @@
 package dev.chunkwatch.console.pages;
 
-import static dev.chunkwatch.console.pages.Parts.card;
-import static dev.chunkwatch.console.pages.Parts.tile;
-
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
@@ -13,12 +10,11 @@ import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.queries.listing.Page;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetState;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 
-/** One job: how far it is, who did what and when, its alerts and its targets. */
+/** The page of one job: its progress, its timeline, its alerts and its targets. */
 public final class JobPage {
   private JobPage() {}
 
@@ -28,76 +24,33 @@ public final class JobPage {
       Page<Alert> alerts,
       Page<TargetRow> targets,
       Loaded<TimelineView> history) {
-    Html figures =
-        Parts.tiles(
-            tile(
-                "State",
-                AlertJson.word(job.state()),
-                runs(job),
-                switch (job.state()) {
-                  case LOST, FAILED -> "critical";
-                  case RUNNING, ENDED -> "";
-                }),
-            tile(
-                "Targets written",
-                Parts.number(job.targets().values().stream().mapToLong(count -> count).sum()),
-                Tables.states(job),
-                job.targets().containsKey(TargetState.DAMAGED) ? "critical" : ""),
-            tile("Bytes written", Units.bytes(job.bytesWritten()), "as stored", ""),
-            Parts.riskTile(job.bytesAtRisk()));
-    Html list =
-        Tables.paged(
-            "/job",
-            query,
-            targets,
-            Tables.targets(targets.items(), false),
-            "It has touched no HDF5, NetCDF or Zarr target.");
+    ListControls controls = new ListControls("/job", query);
+    String noTargets = "It has touched no HDF5, NetCDF or Zarr target.";
+    String reportCommand =
+        "chunkwatch replay --job=%s --html report.html%s"
+            .formatted(Shell.quote(job.name()), JobQuery.of(job.id()).flags());
+    long targetCount = job.targets().values().stream().mapToLong(count -> count).sum();
     Html body =
-        Html.of(
-            """
-            <p class='crumbs'><a href='/jobs'>Jobs</a></p><div class='title'><h1>{}</h1>{}</div>
-            <p class='subject faint'>{}{}{}{}</p>
-            {}{}{}{}{}{}
-            """,
-            job.name(),
-            job.severity() == null ? Html.NONE : Parts.badge(job.severity()),
-            Html.of("<span>user {}</span>", job.user()).onlyIf(job.user() != null),
-            Html.of("<span>cluster {}</span>", job.cluster()).onlyIf(job.cluster() != null),
-            Html.of("<span>scheduler id {}</span>", job.schedulerJobId())
-                .onlyIf(job.schedulerJobId() != null),
-            job.startedAt() == null
-                ? Html.NONE
-                : Html.of("<span>started {}</span>", Parts.ago(job.startedAt())),
-            figures,
-            card(
-                    "progress",
-                    "Expected files",
-                    Html.of("{}", job.progress().stream().map(JobPage::progress)))
-                .onlyIf(!job.progress().isEmpty()),
-            HistoryCards.timeline(history),
-            card(
-                    "alerts",
-                    "Alerts",
-                    Parts.link(
-                            Links.to("/alerts", ListQuery.ALL.withJob("job", job.id())),
-                            "All " + Parts.number(alerts.total()))
-                        .onlyIf(alerts.last() > 1),
-                    AlertCards.LIVE.of(alerts.items()))
-                .onlyIf(alerts.total() > 0),
-            card(
-                "targets",
-                "Targets",
-                Tables.filters(
-                    "/job", query, "Path", Tables.choice(query, "state", TargetState.class)),
-                list),
-            card(
-                "report",
-                "A page for a ticket",
-                Parts.command(
-                    "chunkwatch replay --job="
-                        + Shell.quote(job.name())
-                        + " --html report.html"
-                        + JobQuery.of(job.id()).flags())));
+        Tables.job(job)
+            .with("schedulerId", job.schedulerJobId())
+            .with("started", job.startedAt() == null ? null : Display.ago(job.startedAt()))
+            .with("failed", job.state() == JobRow.State.LOST || job.state() == JobRow.State.FAILED)
+            .with("runs", runs(job))
+            .with("targetCount", Display.number(targetCount))
+            .with("damaged", job.targets().containsKey(TargetState.DAMAGED))
+            .with("hasProgress", !job.progress().isEmpty())
+            .with("progress", job.progress().stream().map(JobPage::progress))
+            .with("timeline", TimelineCard.live(history))
+            .with("alerts", AlertCards.LIVE.of(alerts.items()))
+            .with("moreAlerts", alerts.last() > 1)
+            .with("alertCount", Display.number(alerts.total()))
+            .with("alertsHref", Links.to("/alerts", ListQuery.ALL.withJob("job", job.id())))
+            .with("filters", controls.filters("Path", controls.choice("state", TargetState.class)))
+            .with(
+                "targetList",
+                controls.paged(targets, Tables.targets(targets.items(), false), noTargets))
+            .with("reportCommand", Html.exactText(reportCommand))
+            .render("job");
     return new Content(Section.JOBS, job.name(), body);
   }
 
@@ -114,13 +67,12 @@ public final class JobPage {
     return "exit status " + (job.lastStatus() == null ? "unknown" : job.lastStatus()) + failures;
   }
 
-  private static Html progress(JobRow.Progress files) {
-    return Html.of(
-        "<label class='progress'>{}<progress max='{}' value='{}'></progress><span>{} of {}</span></label>",
-        Parts.path(files.glob()),
-        files.expected(),
-        files.written(),
-        Parts.number(files.written()),
-        Parts.number(files.expected()));
+  private static View progress(JobRow.Progress files) {
+    return new View()
+        .with("glob", Display.path(files.glob()))
+        .with("max", files.expected())
+        .with("value", files.written())
+        .with("written", Display.number(files.written()))
+        .with("expected", Display.number(files.expected()));
   }
 }

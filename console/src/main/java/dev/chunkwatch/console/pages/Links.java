@@ -7,7 +7,7 @@ import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.schemas.JobId;
 import java.net.URLEncoder;
 
-/** The console's addresses. Names go in the query, where any text can. */
+/** The console's URLs. Names are passed as query parameters, which can hold any text. */
 public final class Links {
   private Links() {}
 

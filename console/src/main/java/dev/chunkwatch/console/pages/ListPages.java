@@ -1,11 +1,5 @@
 package dev.chunkwatch.console.pages;
 
-import static dev.chunkwatch.console.pages.Parts.ago;
-import static dev.chunkwatch.console.pages.Parts.badge;
-import static dev.chunkwatch.console.pages.Tables.choice;
-import static dev.chunkwatch.console.pages.Tables.filters;
-import static dev.chunkwatch.console.pages.Tables.paged;
-
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
@@ -18,9 +12,9 @@ import dev.chunkwatch.queries.listing.SystemHealth;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.Units;
-import java.util.stream.Stream;
+import java.util.List;
 
-/** The pages that are one list each. */
+/** The pages that list alerts, jobs, targets, and Chunkwatch's own monitors and agents. */
 public final class ListPages {
   private ListPages() {}
 
@@ -59,74 +53,63 @@ public final class ListPages {
 
   public static Content health(ListQuery query, SystemHealth health) {
     Page<SystemHealth.Agent> agents = query.page(health.agents(), agent -> true);
-    Html monitors =
-        Parts.table(
-            Html.of("<th>Monitor<th>State<th>Works on<th class='n'>Lag<th class='n'>Reported"),
-            health.monitors().stream().map(ListPages::monitor));
     Html table =
-        Parts.table(
-            Html.of("<th>Host<th>State<th>User<th class='n'>Writers<th class='n'>Reported"),
-            agents.items().stream().map(ListPages::agent));
-    return new Content(
-        Section.HEALTH,
-        "Health",
-        Html.of(
-            "<h1>Health</h1>{}{}",
-            Parts.card(
-                "monitors",
-                "Monitors",
-                health.monitors().isEmpty() ? Parts.empty("No monitor has reported.") : monitors),
-            Parts.card(
-                "agents",
-                "Agents",
-                Html.of("<span class='faint'>An agent with no writers is idle, and silent</span>"),
-                paged("/health", query, agents, table, "No agent has reported."))));
+        new View()
+            .with("rows", agents.items().stream().map(ListPages::agent))
+            .render("lists/agents");
+    ListControls controls = new ListControls(Section.HEALTH.path, query);
+    Html body =
+        new View()
+            .with("hasMonitors", !health.monitors().isEmpty())
+            .with("monitors", health.monitors().stream().map(ListPages::monitor))
+            .with("agents", controls.paged(agents, table, "No agent has reported."))
+            .render("health");
+    return new Content(Section.HEALTH, Section.HEALTH.title, body);
   }
 
   private static Content list(
       Section section,
       ListQuery query,
       Page<?> page,
-      String hint,
+      String searchHint,
       Class<? extends Enum<?>> states,
       Html items,
       String whenNone) {
+    ListControls controls = new ListControls(section.path, query);
+    Html filters =
+        controls.filters(
+            searchHint,
+            controls.choice("state", states),
+            controls.choice("severity", Severity.class));
     Html body =
-        Html.of(
-            "<h1>{} <span class='faint'>{}</span>{}</h1><section class='card'><header>{}</header>{}</section>",
-            section.title,
-            Parts.number(page.total()),
-            Stream.of("job", "incident")
-                .filter(name -> !query.get(name).isEmpty())
-                .map(name -> Html.of(" <small>of {} {}</small>", name, query.get(name))),
-            filters(
-                section.path,
-                query,
-                hint,
-                choice(query, "state", states),
-                choice(query, "severity", Severity.class)),
-            paged(section.path, query, page, items, whenNone));
+        new View()
+            .with("title", section.title)
+            .with("total", Display.number(page.total()))
+            .with("job", query.get("job"))
+            .with("incident", query.get("incident"))
+            .with("filters", filters)
+            .with("list", controls.paged(page, items, whenNone))
+            .render("list");
     return new Content(section, section.title, body);
   }
 
-  private static Html monitor(SystemHealth.Monitor monitor) {
-    return Html.of(
-        "<tr><td>{}<td>{}<td>{} <span class='faint'>({})</span><td class='n'>{} s<td class='n faint'>{}",
-        monitor.name(),
-        badge(monitor.state()),
-        Units.count(monitor.partitions().size(), "partition"),
-        String.join(", ", monitor.partitions().stream().map(Object::toString).toList()),
-        monitor.lagSeconds(),
-        ago(monitor.reportedAt()));
+  private static View monitor(SystemHealth.Monitor monitor) {
+    List<String> partitions = monitor.partitions().stream().map(Object::toString).toList();
+    return new View()
+        .with("name", monitor.name())
+        .with("state", monitor.state())
+        .with("partitionCount", Units.count(partitions.size(), "partition"))
+        .with("partitions", String.join(", ", partitions))
+        .with("lagSeconds", monitor.lagSeconds())
+        .with("reported", Display.ago(monitor.reportedAt()));
   }
 
-  private static Html agent(SystemHealth.Agent agent) {
-    return Html.of(
-        "<tr><td>{}<td>{}<td>{}<td class='n'>{}<td class='n faint'>{}",
-        agent.host(),
-        badge(agent.state()),
-        agent.user(),
-        agent.writers(),
-        ago(agent.seenAt()));
+  private static View agent(SystemHealth.Agent agent) {
+    return new View()
+        .with("host", agent.host())
+        .with("state", agent.state())
+        .with("user", agent.user())
+        .with("writers", agent.writers())
+        .with("reported", Display.ago(agent.seenAt()));
   }
 }

@@ -1,16 +1,13 @@
 package dev.chunkwatch.console.pages;
 
-import static dev.chunkwatch.console.pages.Parts.card;
-import static dev.chunkwatch.console.pages.Parts.note;
-import static dev.chunkwatch.console.pages.Parts.number;
-import static dev.chunkwatch.console.pages.Parts.tile;
+import static dev.chunkwatch.console.pages.Display.countIfAny;
+import static dev.chunkwatch.console.pages.Display.number;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.console.timeline.TimelineView;
-import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.story.AlertComparison;
@@ -24,7 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A post-mortem as one page that needs nothing else, for a ticket. */
+/** A replay's story as one self-contained page, to attach to a ticket. */
 public final class PostMortemPage {
   private static final int MAX_ALERTS = 30;
   private static final int MAX_TARGETS = 12;
@@ -42,10 +39,11 @@ public final class PostMortemPage {
 
   public static String of(Story story) {
     String title = "Post-mortem of " + story.selection().subject();
-    String period = Parts.date(story.start()) + " to " + Parts.date(story.end());
-    return PageLayout.alone(title, period, new PostMortemPage(story).body(title));
+    String period = Display.date(story.start()) + " to " + Display.date(story.end());
+    return PageLayout.standalone(title, period, new PostMortemPage(story).body(title));
   }
 
+  /** Whether a file that begins with this text is a page that Chunkwatch wrote. */
   public static boolean isStartOfOne(String text) {
     return text.startsWith("<!doctype html>") && text.contains(" · Chunkwatch</title>");
   }
@@ -58,133 +56,97 @@ public final class PostMortemPage {
             .toList();
     List<TargetStory> targets =
         story.targets().shown().stream()
-            .sorted(Comparator.comparing(this::isCalm))
+            .sorted(
+                Comparator.comparing(target -> target.isHealthy() && alertsOf(target).isEmpty()))
             .limit(MAX_TARGETS)
             .toList();
-    return Html.of(
-        "<h1>{}</h1>{}{}{}{}{}{}{}",
-        title,
-        figures(),
-        story.comparison() == null ? Html.NONE : comparison(story.comparison()),
-        HistoryCards.timeline(timeline, Html.NONE),
-        card(
-            "alerts",
-            "Alerts",
-            part(alerts.size(), story.alerts().size()),
-            alerts.isEmpty() ? Parts.empty("No alert fired.") : AlertCards.ON_PAPER.of(alerts)),
-        IntStream.range(0, targets.size()).mapToObj(at -> target(at, targets.get(at))),
-        card(
-                "more",
-                "And " + Units.count(story.targets().total() - targets.size(), "more target"),
-                Html.NONE)
-            .onlyIf(story.targets().total() > targets.size()),
-        card("story", "The story in words", HistoryCards.happenings(timeline)));
+    return figures()
+        .with("title", title)
+        .with("comparison", story.comparison() == null ? null : comparison(story.comparison()))
+        .with("timeline", TimelineCard.exported(timeline))
+        .with("alertsShown", alerts.size() < story.alerts().size() ? alerts.size() : null)
+        .with("alerts", AlertCards.EXPORTED.of(alerts))
+        .with(
+            "targets", IntStream.range(0, targets.size()).mapToObj(i -> target(i, targets.get(i))))
+        .with("moreTargets", countIfAny(story.targets().total() - targets.size(), "more target"))
+        .with("entries", TimelineCard.entries(timeline))
+        .render("post-mortem");
   }
 
-  private Html figures() {
+  private View figures() {
     long critical =
         story.alerts().stream().filter(alert -> alert.getSeverity() == Severity.CRITICAL).count();
-    long firing = story.alerts().stream().filter(ListingSnapshot::fires).count();
+    long firing =
+        story.alerts().stream().filter(alert -> alert.getState() == AlertState.FIRING).count();
     long lost =
         story.targets().shown().stream()
             .flatMap(target -> target.losses().shown().stream())
             .filter(loss -> !loss.feared())
             .mapToLong(TargetStory.Loss::bytes)
             .sum();
-    boolean whole =
+    boolean allLossesCounted =
         story.targets().omitted() == 0
             && story.targets().shown().stream().allMatch(target -> target.losses().omitted() == 0);
-    return Parts.tiles(
-        tile(
-            "Alerts",
-            number(story.alerts().size()),
-            number(critical) + " critical; " + number(firing) + " firing at the end",
-            critical > 0 ? "critical" : ""),
-        tile("Writers", number(story.lanes().total()), "", ""),
-        tile("Targets", number(story.targets().total()), "", ""),
-        tile(
-            "Never flushed",
-            Units.bytes(lost),
-            whole ? "by writers that are gone" : "at least, by writers that are gone",
-            lost > 0 ? "warning" : ""));
+    return new View()
+        .with("alertCount", number(story.alerts().size()))
+        .with("anyCritical", critical > 0)
+        .with("critical", number(critical))
+        .with("firing", number(firing))
+        .with("writerCount", number(story.lanes().total()))
+        .with("targetCount", number(story.targets().total()))
+        .with("anyLost", lost > 0)
+        .with("lost", Units.bytes(lost))
+        .with("allLossesCounted", allLossesCounted);
   }
 
-  private Html target(int number, TargetStory target) {
+  private View target(int number, TargetStory target) {
     Verdict verdict = target.verdict();
-    UnflushedChart picture =
-        new UnflushedChart(
-            TimelineView.Flushing.of(target), new TimeAxis(timeline.start(), timeline.end()));
-    return card(
-        "target-" + number,
-        Parts.fileName(target.key().path()),
-        Parts.path(target.key().path()),
-        Html.of(
-            "{}{}{}",
-            target.losses().shown().stream().map(loss -> note(loss.why())),
-            picture.draw().onlyIf(!picture.isFlat()),
-            verdict != null
-                ? VerdictCards.of(verdict, alertsOf(target))
-                : note(
-                    target.removed() ? "It was deleted or renamed away." : "It got no verdict.")));
+    UnflushedChart chart = new UnflushedChart(TimelineView.Flushing.of(target), timeline);
+    return new View()
+        .with("number", number)
+        .with("name", Display.fileName(target.key().path()))
+        .with("path", Display.path(target.key().path()))
+        .with("losses", target.losses().shown().stream().map(TargetStory.Loss::why))
+        .with("chart", chart.isFlat() ? null : chart.draw())
+        .with("verdict", verdict == null ? null : VerdictDetails.of(verdict, alertsOf(target)))
+        .with("removed", target.removed());
   }
 
   private List<Alert> alertsOf(TargetStory target) {
     return alertsByKey.getOrDefault(target.key().toString(), List.of());
   }
 
-  private boolean isCalm(TargetStory target) {
-    Verdict verdict = target.verdict();
-    return target.losses().total() == 0
-        && (verdict == null || verdict.getOutcome() == Outcome.INTACT)
-        && alertsOf(target).isEmpty();
-  }
-
-  private static Html part(int shown, int all) {
-    return Html.of("<span class='faint'>the worst {} of {}</span>", shown, number(all))
-        .onlyIf(shown < all);
-  }
-
-  private static Html comparison(AlertComparison comparison) {
+  private static View comparison(AlertComparison comparison) {
     List<AlertComparison.Difference> all = comparison.differences();
-    return card(
-        "comparison",
-        "Under other settings",
-        Html.of(
-            "{}{}{}",
-            comparison.settings().stream()
-                .map(
-                    change ->
-                        note(
-                            Html.of(
-                                "This page shows what <code>{}={}</code> would have given; it was {}.",
-                                change.key(),
-                                change.tried(),
-                                Objects.requireNonNullElse(change.recorded(), "not recorded")))),
-            all.isEmpty()
-                ? note("No alert would have differed.")
-                : Parts.table(
-                    Html.of("<th>Alert<th>Target<th>As recorded<th>With these settings"),
-                    all.stream().limit(MAX_DIFFERENCES).map(PostMortemPage::difference)),
-            note("And " + Units.count(all.size() - MAX_DIFFERENCES, "more difference") + ".")
-                .onlyIf(all.size() > MAX_DIFFERENCES)));
+    return new View()
+        .with("settings", comparison.settings().stream().map(PostMortemPage::setting))
+        .with("differs", !all.isEmpty())
+        .with("differences", all.stream().limit(MAX_DIFFERENCES).map(PostMortemPage::difference))
+        .with("moreDifferences", countIfAny(all.size() - MAX_DIFFERENCES, "more difference"));
   }
 
-  private static Html difference(AlertComparison.Difference difference) {
-    return Html.of(
-        "<tr><td>{}<td>{}<td>{}<td>{}",
-        difference.kind(),
-        difference.path() == null ? Html.NONE : Parts.path(difference.path()),
-        firing(difference.recorded()),
-        firing(difference.tried()));
+  private static View setting(AlertComparison.Change change) {
+    return new View()
+        .with("key", change.key())
+        .with("tried", change.tried())
+        .with("recorded", Objects.requireNonNullElse(change.recorded(), "not recorded"));
   }
 
-  private static String firing(AlertComparison.@Nullable Firing firing) {
+  private static View difference(AlertComparison.Difference difference) {
+    return new View()
+        .with("kind", difference.kind())
+        .with("path", Display.path(difference.path()))
+        .with("recorded", describe(difference.recorded()))
+        .with("tried", describe(difference.tried()));
+  }
+
+  private static String describe(AlertComparison.@Nullable Firing firing) {
     return firing == null
         ? "none"
         : "%s at %s%s"
             .formatted(
                 AlertJson.word(firing.severity()),
-                Parts.date(firing.first()),
+                Display.date(firing.first()),
                 firing.count() > 1 ? ", " + Units.count(firing.count(), "time") : "");
   }
 }

@@ -1,9 +1,5 @@
 package dev.chunkwatch.console.pages;
 
-import static dev.chunkwatch.console.pages.Parts.card;
-import static dev.chunkwatch.console.pages.Parts.empty;
-import static dev.chunkwatch.console.pages.Parts.tile;
-
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.console.pages.PageLayout.Content;
@@ -13,83 +9,69 @@ import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.queries.advice.NextStep;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetSummary;
-import dev.chunkwatch.schemas.AlertJson;
-import dev.chunkwatch.schemas.Units;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** One target: what to do next, its alerts, its unflushed bytes, and its verdict with the maps. */
+/** The page of one target: the next command, its unflushed bytes, its verdict and its alerts. */
 public final class TargetPage {
   private static final int MAX_ALERTS = 20;
 
   private TargetPage() {}
 
   public static Content of(
-      TargetRow row, List<Alert> alerts, Loaded<Verdict> verdict, Loaded<TimelineView> history) {
+      TargetRow row, List<Alert> alerts, Loaded<Verdict> loaded, Loaded<TimelineView> history) {
     TargetSummary target = row.target();
-    NextStep next = NextStep.of(target, alerts, verdict.value());
-    Html figures =
-        Parts.tiles(
-            tile(
-                "State",
-                AlertJson.word(target.state()),
-                Html.of("updated {}", Parts.ago(target.updatedAt())),
-                switch (target.state()) {
-                  case DAMAGED -> "critical";
-                  case INCOMPLETE -> "warning";
-                  case INTACT -> row.severity() == null ? "good" : "";
-                  default -> "";
-                }),
-            tile("Writers", target.writers(), "have it open", ""),
-            tile("Bytes written", Units.bytes(target.bytesWritten()), "since it was created", ""),
-            Parts.riskTile(row.bytesAtRisk()));
+    String name = Display.fileName(target.path());
+    Verdict verdict = loaded.value();
+    NextStep next = NextStep.of(target, alerts, verdict);
     Html body =
-        Html.of(
-            """
-            <p class='crumbs'><a href='/targets'>Targets</a>{}</p>
-            <div class='title'><h1>{}</h1>{}</div><p class='subject'>{}<span class='faint'>{}</span></p>
-            {}{}{}{}{}{}
-            """,
-            Html.of(" · last written by {}", Parts.jobLink(target.jobId()))
-                .onlyIf(target.job() != null),
-            Parts.fileName(target.path()),
-            row.severity() == null ? Html.NONE : Parts.badge(row.severity()),
-            Parts.path(target.path()),
-            target.host() == null ? "on a shared file system" : "only on " + target.host(),
-            figures,
-            card(
-                "next",
-                "Next command",
-                Html.of("<span class='faint'>{}</span>", next.purpose()),
-                Parts.command(next.command())),
-            HistoryCards.unflushed(history),
-            verdict(target, verdict, alerts),
-            card("alerts", "Alerts", AlertCards.LIVE.of(alerts.stream().limit(MAX_ALERTS).toList()))
-                .onlyIf(!alerts.isEmpty()),
-            HistoryCards.timeline(history));
-    return new Content(Section.TARGETS, Parts.fileName(target.path()), body);
+        Tables.target(row)
+            .with("name", name)
+            .with("key", Html.exactText(target.key()))
+            .with("tone", tone(row))
+            .with("writers", target.writers())
+            .with("purpose", next.purpose())
+            .with("command", Html.exactText(next.command()))
+            .with("unflushed", unflushed(history.value()))
+            .with("removed", target.removed())
+            .with("whyNoVerdict", whyNoVerdict(target, loaded))
+            .with("checked", verdict == null ? null : Display.ago(verdict.getCheckedAt()))
+            .with("verdict", verdict == null ? null : VerdictDetails.of(verdict, alerts))
+            .with("alerts", AlertCards.LIVE.of(alerts.stream().limit(MAX_ALERTS).toList()))
+            .with("timeline", TimelineCard.live(history))
+            .render("target");
+    return new Content(Section.TARGETS, name, body);
   }
 
-  private static Html verdict(TargetSummary target, Loaded<Verdict> loaded, List<Alert> alerts) {
-    Verdict verdict = loaded.value();
-    Html body;
-    if (target.removed()) {
-      return card("verdict", "Verdict", empty("It was deleted or renamed away."));
-    } else if (verdict != null) {
-      body = VerdictCards.of(verdict, alerts);
-    } else if (target.verdict() != null) {
-      body = HistoryCards.pending(loaded, "findings and chunk maps");
-    } else {
-      body =
-          empty(
-              target.writers() > 0
-                  ? "It is checked once its writers have finished."
-                  : "It has not been checked since it last changed.");
+  private static String tone(TargetRow row) {
+    return switch (row.target().state()) {
+      case DAMAGED -> "critical";
+      case INCOMPLETE -> "warning";
+      case INTACT -> row.severity() == null ? "good" : "";
+      default -> "";
+    };
+  }
+
+  private static @Nullable View unflushed(@Nullable TimelineView timeline) {
+    if (timeline == null || timeline.flushing() == null) {
+      return null;
     }
-    Html aside =
-        Html.of(
-            "<span class='faint'>{}</span><button type='button' data-revalidate='{}'>Revalidate</button>",
-            verdict == null ? Html.NONE : Html.of("checked {}", Parts.ago(verdict.getCheckedAt())),
-            Html.exactly(target.key()));
-    return card("verdict", "Verdict", aside, body);
+    UnflushedChart chart = new UnflushedChart(timeline.flushing(), timeline);
+    return chart.isFlat()
+        ? null
+        : new View().with("summary", chart.summary()).with("chart", chart.draw());
+  }
+
+  private static @Nullable String whyNoVerdict(TargetSummary target, Loaded<Verdict> loaded) {
+    if (target.removed()) {
+      return "It was deleted or renamed away.";
+    } else if (loaded.value() != null) {
+      return null;
+    } else if (target.verdict() != null) {
+      return Display.pending(loaded, "findings and chunk maps");
+    }
+    return target.writers() > 0
+        ? "It is checked once its writers have finished."
+        : "It has not been checked since it last changed.";
   }
 }

@@ -6,14 +6,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
-/** Places times across a chart, as shares of its width, so that it fits any window unscaled. */
+/** Places times across a chart in percent of its width, so that it fits any window unscaled. */
 record TimeAxis(Instant start, Instant end) {
   private static final int MAX_TICKS = 8;
 
-  /** A mark at the very end must not touch the edge. */
-  private static final double USED = 98.5;
+  /** Less than 100, so that a mark at the very end does not touch the edge. */
+  private static final double USED_PERCENT = 98.5;
 
   private static final List<Unit> UNITS =
       List.of(
@@ -32,45 +31,34 @@ record TimeAxis(Instant start, Instant end) {
     }
   }
 
-  private record Tick(String x, String label) {}
-
-  /** From 0 to 100. A time outside the axis is at its edge. */
-  double share(Instant time) {
-    return USED * Math.max(0, Math.min(1, millis(time) / length()));
+  /** A time outside the axis is placed at its edge. */
+  double percentAt(Instant time) {
+    return USED_PERCENT * Math.max(0, Math.min(1, millis(time) / length()));
   }
 
-  String x(Instant time) {
-    return percent(share(time));
+  /** Starts the view of something that is drawn at a time, with its {@code x} and {@code date}. */
+  View mark(Instant time) {
+    return new View().with("x", format(percentAt(time))).with("date", Display.date(time));
   }
 
-  /** Never so narrow that it cannot be seen. */
+  /** At least wide enough to be seen. */
   String width(Instant from, Instant to) {
-    return percent(Math.max(0.25, share(to) - share(from)));
+    return format(Math.max(0.25, percentAt(to) - percentAt(from)));
   }
 
-  Stream<Html> gridLines() {
-    return ticks()
-        .map(tick -> Html.of("<line class='grid' x1='{}' x2='{}' y2='100%'/>", tick.x(), tick.x()));
-  }
-
-  Stream<Html> labels(int y) {
-    return ticks()
-        .map(
-            tick ->
-                Html.of("<text class='tick' x='{}' y='{}'>{}</text>", tick.x(), y, tick.label()));
-  }
-
-  private Stream<Tick> ticks() {
+  /** A mark with a {@code label} at each of a few round times since the start. */
+  List<View> ticks() {
     for (Unit unit : UNITS) {
       for (int multiple : unit.multiples()) {
         long step = unit.millis() * multiple;
         if (length() / step <= MAX_TICKS) {
           return LongStream.iterate(0, time -> time <= length(), time -> time + step)
-              .mapToObj(time -> new Tick(x(start.plusMillis(time)), unit.label(time)));
+              .mapToObj(time -> mark(start.plusMillis(time)).with("label", unit.label(time)))
+              .toList();
         }
       }
     }
-    return Stream.empty();
+    return List.of();
   }
 
   private double length() {
@@ -82,7 +70,7 @@ record TimeAxis(Instant start, Instant end) {
     return since.getSeconds() * 1e3 + since.getNano() / 1e6;
   }
 
-  private static String percent(double share) {
-    return String.format(Locale.ROOT, "%.2f%%", share);
+  private static String format(double percent) {
+    return String.format(Locale.ROOT, "%.2f%%", percent);
   }
 }

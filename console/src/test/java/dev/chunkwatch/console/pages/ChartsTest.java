@@ -22,8 +22,12 @@ class ChartsTest {
   private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
 
   @Test
-  void aValueIsTextInElementsAndAttributesAndCannotFillTheNextHole() {
-    Html html = Html.of("<a title='{}'>{}</a>", "' x=\"{}", "<b>&\n" + (char) 0x202e);
+  void aValueIsTextInElementsAndAttributesWhateverTagInsertsIt() {
+    Html html =
+        new View()
+            .with("title", "' x=\"{}")
+            .with("text", "<b>&\n" + (char) 0x202e)
+            .render("test-link");
 
     assertThat(html).hasToString("<a title='&#39; x=&#34;{}'>&#60;b&#62;&#38;\\x0a\\u202e</a>");
   }
@@ -74,7 +78,11 @@ class ChartsTest {
   @ParameterizedTest
   @CsvSource({"PT0S, 1 ms", "PT1.3S, 1.2 s", "PT50M, 50 min", "PT30H, 30 h", "P20D, 14 d"})
   void anAxisOfAnyLengthHasAFewRoundLabels(Duration length, String last) {
-    List<Html> labels = new TimeAxis(START, START.plus(length)).labels(0).toList();
+    List<Html> labels =
+        new TimeAxis(START, START.plus(length))
+            .ticks().stream()
+                .map(tick -> tick.with("labelY", 0).render("charts/tick-label"))
+                .toList();
 
     assertThat(labels).hasSizeBetween(2, 9).last().asString().contains(">" + last + "<");
   }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.replay.story;
 
+import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
@@ -26,6 +27,11 @@ public record TargetStory(
     Excerpt<Loss> losses,
     boolean removed,
     @Nullable Verdict verdict) {
+
+  /** Whether it has lost nothing, and has no verdict but intact. */
+  public boolean isHealthy() {
+    return losses.total() == 0 && (verdict == null || verdict.getOutcome() == Outcome.INTACT);
+  }
 
   /** A count of bytes from this time on. */
   public record Point(Instant at, long bytes) {}
