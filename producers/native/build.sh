@@ -42,7 +42,8 @@ build_libraries() {
   # Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
   # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
   local library=(-shared -fPIC "$work/capture.o" -static-libgcc "-Wl,-z,now,-z,defs,-z,nodelete,--as-needed")
-  compile -r -nostdlib -fPIC -o "$work/capture.o" "$c"/{common,capture,hooks}/*.c
+  compile -r -nostdlib -fPIC -o "$work/capture.o" \
+    "$c"/{common,formats,coverage,loader,core,python,zarr,posix,hdf5,guard,mpi,launch,hooks}/*.c
   # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own. A job's programs,
   # as in a container or from Nix, may bring a glibc of their own, and it must load with either.
   stub libdl.so.2 dladdr dladdr1 dlerror dlopen dlsym dlvsym
@@ -57,10 +58,10 @@ work=$(mktemp -d "$out.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 build_libraries &
 libraries=$!
-build chunkwatch-run "$c"/{common,run,backstop}/*.c "$c"/capture/{keys,signature,zip}.c
-build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,parcel,text}.c
-build libchunkwatch-jvm.so -shared -fPIC "$c"/jvm/*.c "$c"/run/tasks.c "$c"/common/text.c -ldl
-build signal-witness "$c"/witness/*.c
+build chunkwatch-run "$c"/{common,formats,coverage,backstop,run}/*.c
+build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,string_list,text}.c
+build libchunkwatch-jvm.so -shared -fPIC "$c"/jvm/*.c "$c"/run/task_limits.c "$c"/common/text.c -ldl
+build signal-witness "$c"/signal_listener/*.c
 wait "$libraries"
 cp "$python"/*.py "$out/python/chunkwatch_hook"
 cp "$sh/container.sh" "$out/portable"

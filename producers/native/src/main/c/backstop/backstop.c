@@ -10,15 +10,15 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "common/escape.h"
-#include "common/notes.h"
-#include "common/roll.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "holders.h"
-#include "programs.h"
-#include "suspects.h"
-#include "watched.h"
+#include "coverage/backstop_notes.h"
+#include "coverage/coverage_log.h"
+#include "coverage/exec_check.h"
+#include "open_file_scan.h"
+#include "suspect_files.h"
+#include "unhooked_programs.h"
+#include "watched_targets.h"
 
 /* A pause is at least so many times as long as the round before it took of the processor. */
 enum { PAUSE_FACTOR = 200, MIN_PAUSE_MILLIS = 100, MAX_PAUSE_MILLIS = 10000, FINISH_TIMEOUT_MILLIS = 30000 };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/roll.h"
+#include "coverage/coverage_log.h"
+#include "coverage/exec_check.h"
 
 /* The roll takes a cause or an advice of this length. */
 enum { TEXT_BYTES = 512, MAX_SHOWN_BYTES = 320 };

@@ -1,6 +1,6 @@
 /* Words what the backstop has found, and notes it on the roll: once for each program, however many files it wrote. */
 #pragma once
-#include "common/rank.h"
+#include "coverage/rank.h"
 
 void found_unseen_writer(const char *program, const char *target);
 /* `target` is NULL if the program may have written one, and none was found. */

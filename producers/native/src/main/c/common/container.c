@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "environment.h"
-#include "parcel.h"
+#include "string_list.h"
 
 struct container container;
 

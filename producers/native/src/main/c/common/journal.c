@@ -5,10 +5,10 @@
 #include <sys/resource.h>
 
 #include "container.h"
+#include "coverage/backstop_notes.h"
 #include "environment.h"
 #include "identity.h"
 #include "lock.h"
-#include "notes.h"
 #include "sys.h"
 #include "text.h"
 

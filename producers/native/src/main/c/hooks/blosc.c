@@ -1,12 +1,12 @@
 /* Hooks for Blosc, which see a chunk fail to decode in any language. */
 #include <string.h>
 
-#include "capture/callers.h"
-#include "capture/calls.h"
-#include "capture/process.h"
-#include "capture/reads.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "core/library_calls.h"
+#include "core/process.h"
+#include "loader/caller_symbols.h"
+#include "zarr/chunk_reads.h"
 
 static int decompressed(const unsigned char *source, int result)
 {

@@ -1,9 +1,9 @@
 /* Hooks that tell salvage which datasets a file has, and where their chunks go. */
-#include "capture/callers.h"
-#include "capture/calls.h"
-#include "capture/guard.h"
-#include "capture/placing.h"
-#include "words.h"
+#include "core/library_calls.h"
+#include "guard/guard.h"
+#include "hdf5/chunk_locations.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
 
 #define CREATE_HOOK(name, count, anonymous)             \
     EXPORT(hid_t, name, PARAMETERS(count))              \

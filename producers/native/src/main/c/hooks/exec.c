@@ -1,12 +1,12 @@
 /* Hooks for starting a program. libc's variants do not call one another where a hook would see it. */
 #include <stdarg.h>
 
-#include "capture/descriptors.h"
-#include "capture/next.h"
-#include "capture/process.h"
-#include "common/escape.h"
-#include "common/notes.h"
 #include "common/sys.h"
+#include "core/process.h"
+#include "coverage/backstop_notes.h"
+#include "coverage/exec_check.h"
+#include "loader/libc_symbols.h"
+#include "posix/descriptors.h"
 
 /* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
@@ -43,20 +43,20 @@ static size_t count_arguments(const char *first, va_list rest)
 }
 
 /* A list cannot be passed on as one. */
-#define LIST_HOOK(name, call)                                      \
-    EXPORT(int, name, const char *program, const char *first, ...) \
-    {                                                              \
-        va_list rest;                                              \
-        va_start(rest, first);                                     \
-        size_t count = count_arguments(first, rest);               \
-        va_end(rest);                                              \
-        char *arguments[count];                                    \
-        va_start(rest, first);                                     \
-        for (size_t i = 0; i < count; i++)                         \
+#define LIST_HOOK(name, call)                                        \
+    EXPORT(int, name, const char *program, const char *first, ...)   \
+    {                                                                \
+        va_list rest;                                                \
+        va_start(rest, first);                                       \
+        size_t count = count_arguments(first, rest);                 \
+        va_end(rest);                                                \
+        char *arguments[count];                                      \
+        va_start(rest, first);                                       \
+        for (size_t i = 0; i < count; i++)                           \
             arguments[i] = i ? va_arg(rest, char *) : (char *)first; \
-        int result = call;                                         \
-        va_end(rest);                                              \
-        return result;                                             \
+        int result = call;                                           \
+        va_end(rest);                                                \
+        return result;                                               \
     }
 
 LIST_HOOK(execl, hook_execv(program, arguments))

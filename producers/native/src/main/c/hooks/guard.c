@@ -1,8 +1,8 @@
 /* Hooks for the calls of HDF5 that matter only to the guard. */
-#include "capture/guard.h"
+#include "guard/guard.h"
 
-#include "capture/callers.h"
-#include "words.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
 
 EXPORT(herr_t, H5Ldelete_by_idx, hid_t location, const char *group, int index, int order, uint64_t n, hid_t access)
 {

@@ -1,14 +1,14 @@
 /* Hooks for HDF5, which say what the job meant by the bytes that reach the file. */
-#include "capture/hdf5.h"
+#include "hdf5/objects.h"
 
-#include "capture/callers.h"
-#include "capture/calls.h"
-#include "capture/guard.h"
-#include "capture/opening.h"
-#include "capture/placing.h"
-#include "capture/targets.h"
 #include "common/sys.h"
-#include "words.h"
+#include "core/library_calls.h"
+#include "core/targets.h"
+#include "guard/guard.h"
+#include "hdf5/chunk_locations.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
+#include "posix/open_calls.h"
 
 /* Declares `result`, and sets it by making the call. */
 #define MAKE_CALL(name, entering, ...)             \

@@ -1,7 +1,7 @@
 /* A hook for the loading of a library. dlopen has none, as where it searches depends on who calls it. */
-#include "capture/callers.h"
-#include "capture/deep_binding.h"
-#include "capture/process.h"
+#include "core/process.h"
+#include "loader/caller_symbols.h"
+#include "loader/deep_binding.h"
 
 /* Each library's start-up code calls this if anything defines it: after relocation, before its constructors. */
 EXPORT(void, __gmon_start__, void)

@@ -2,12 +2,12 @@
  * Hooks for MPI. Each is defined under its PMPI name as well, which is how the Fortran bindings
  * reach the C library.
  */
-#include "capture/callers.h"
-#include "capture/calls.h"
-#include "capture/ledger.h"
-#include "capture/opening.h"
 #include "common/sys.h"
-#include "words.h"
+#include "core/library_calls.h"
+#include "hdf5/unflushed_bytes.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
+#include "posix/open_calls.h"
 
 #define BOTH_NAMES(define, name, ...)             \
     define(MPI_##name, "MPI_" #name, __VA_ARGS__) \

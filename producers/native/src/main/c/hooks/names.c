@@ -1,8 +1,8 @@
 /* Hooks for the calls that change what a name leads to. */
-#include "capture/failures.h"
-#include "capture/naming.h"
-#include "capture/next.h"
 #include "common/sys.h"
+#include "loader/libc_symbols.h"
+#include "posix/name_calls.h"
+#include "posix/write_failures.h"
 
 #define FOLLOW_REMOVAL(folder, text, call) \
     struct name name;                      \

@@ -1,15 +1,15 @@
 /* Hooks for the calls that open, duplicate, lock and close descriptors, and for stat. */
 #include <stdarg.h>
 
-#include "capture/descriptors.h"
-#include "capture/next.h"
-#include "capture/opening.h"
-#include "capture/opens.h"
-#include "capture/peek.h"
-#include "capture/process.h"
-#include "capture/reads.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "core/process.h"
+#include "loader/libc_symbols.h"
+#include "posix/descriptors.h"
+#include "posix/open_calls.h"
+#include "posix/open_counts.h"
+#include "posix/signature_probe.h"
+#include "zarr/chunk_reads.h"
 
 #define FOLLOW_OPEN(folder, name, flags, call)                   \
     struct opening opening = opening_begin(folder, name, flags); \

@@ -1,12 +1,12 @@
 /* Hooks for leaving a process and for reaping one. exit() itself is followed by a handler. */
-#include "capture/process.h"
+#include "core/process.h"
 
 #include <sys/wait.h>
 
-#include "capture/bypass.h"
-#include "capture/next.h"
-#include "common/notes.h"
 #include "common/sys.h"
+#include "coverage/backstop_notes.h"
+#include "loader/libc_symbols.h"
+#include "posix/unhooked_writes.h"
 
 #define EXIT_HOOK(name)                 \
     HOOK(void, name, int status)        \

@@ -1,12 +1,12 @@
 /* What the package chunkwatch_hook calls, through ctypes, to say what only zarr-python knows. */
-#include "capture/announced.h"
-#include "capture/descriptors.h"
-#include "capture/next.h"
-#include "capture/paths.h"
-#include "capture/process.h"
-#include "capture/python.h"
-#include "capture/reads.h"
 #include "common/sys.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "loader/libc_symbols.h"
+#include "posix/descriptors.h"
+#include "python/hook_loader.h"
+#include "zarr/chunk_reads.h"
+#include "zarr/declared_writes.h"
 
 EXPORT(void, chunkwatch_expect_declarations, void)
 {

@@ -5,13 +5,13 @@
 #include <stdio_ext.h>
 #include <string.h>
 
-#include "capture/bypass.h"
-#include "capture/failures.h"
-#include "capture/next.h"
-#include "capture/opening.h"
-#include "capture/writing.h"
-#include "common/notes.h"
 #include "common/sys.h"
+#include "coverage/backstop_notes.h"
+#include "loader/libc_symbols.h"
+#include "posix/open_calls.h"
+#include "posix/unhooked_writes.h"
+#include "posix/write_calls.h"
+#include "posix/write_failures.h"
 
 static int flags_of(const char *mode)
 {

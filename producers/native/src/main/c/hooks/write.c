@@ -3,13 +3,13 @@
 #include <linux/ioctl.h>
 #include <stdarg.h>
 
-#include "capture/failures.h"
-#include "capture/mappings.h"
-#include "capture/next.h"
-#include "capture/process.h"
-#include "capture/reads.h"
-#include "capture/writing.h"
 #include "common/sys.h"
+#include "core/process.h"
+#include "loader/libc_symbols.h"
+#include "posix/mappings.h"
+#include "posix/write_calls.h"
+#include "posix/write_failures.h"
+#include "zarr/chunk_reads.h"
 
 #define FOLLOW_WRITE(name, offset, parts, count, ...)   \
     struct writing writing = writing_begin(fd, offset); \

@@ -13,7 +13,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
-#include "run/tasks.h"
+#include "run/task_limits.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 /* Holds the descriptors of `held`, since the java command may exec itself once more. */

@@ -35,12 +35,12 @@ int find_object(void *address, struct dl_find_object *found)
 
 #if __GLIBC_PREREQ(2, 38)
 /* These differ only in reading "0b" as binary. */
-#define BEFORE_C23(type, name)                                                         \
-    type plain_##name(const char *, char **, int) __asm__(#name);                      \
+#define BEFORE_C23(type, name)                                                          \
+    type plain_##name(const char *, char **, int) __asm__(#name);                       \
     type c23_##name(const char *text, char **end, int base) __asm__("__isoc23_" #name); \
-    type c23_##name(const char *text, char **end, int base)                            \
-    {                                                                                  \
-        return plain_##name(text, end, base);                                          \
+    type c23_##name(const char *text, char **end, int base)                             \
+    {                                                                                   \
+        return plain_##name(text, end, base);                                           \
     }
 
 BEFORE_C23(long, strtol)

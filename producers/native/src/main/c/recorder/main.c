@@ -9,9 +9,9 @@
 
 #include "common/identity.h"
 #include "common/sys.h"
-#include "folder.h"
 #include "frames.h"
-#include "writers.h"
+#include "recording_folder.h"
+#include "spool_journals.h"
 
 #define BEAT_NANOS (RECORDING_BEAT_MILLIS * MILLISECOND)
 #define LOOK_NANOS (50 * MILLISECOND)

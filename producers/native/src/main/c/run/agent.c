@@ -9,7 +9,7 @@
 
 #include "common/journal.h"
 #include "common/sys.h"
-#include "say.h"
+#include "util.h"
 
 #define SHORT_LIFE (5 * SECOND)
 

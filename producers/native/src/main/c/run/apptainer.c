@@ -4,17 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "apptainer_line.h"
+#include "apptainer_arguments.h"
 #include "common/container.h"
 #include "common/environment.h"
 #include "common/identity.h"
 #include "common/journal.h"
 #include "common/mountinfo.h"
 #include "common/origin.h"
-#include "common/parcel.h"
-#include "common/roll.h"
+#include "common/string_list.h"
 #include "common/sys.h"
-#include "say.h"
+#include "coverage/coverage_log.h"
+#include "util.h"
 
 /* container.sh knows these places too. It sorts after the image's own scripts. */
 #define LIBEXEC_INSIDE "/.chunkwatch/libexec"

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 #include "common/sys.h"
-#include "say.h"
+#include "util.h"
 
 enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "witness.h"
+#include "signal_listener.h"
 
 struct child {
     pid_t pid;

@@ -2,8 +2,8 @@
 
 #include "agent.h"
 #include "common/sys.h"
-#include "say.h"
 #include "spool.h"
+#include "util.h"
 
 struct destination destination_choose(const char *record)
 {

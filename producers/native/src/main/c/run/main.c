@@ -3,10 +3,9 @@
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "alert_reporter.h"
 #include "apptainer.h"
-#include "attendance.h"
 #include "backstop/backstop.h"
-#include "branch.h"
 #include "child.h"
 #include "common/container.h"
 #include "common/environment.h"
@@ -15,16 +14,17 @@
 #include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "continuation.h"
+#include "coverage_report.h"
 #include "destination.h"
-#include "membership.h"
+#include "job_variables.h"
 #include "options.h"
 #include "preload.h"
-#include "reporter.h"
-#include "say.h"
 #include "scheduler.h"
 #include "shipping.h"
 #include "spool.h"
-#include "unwatched.h"
+#include "unwatched_note.h"
+#include "util.h"
 
 enum { SITE_WAIT_MILLIS = 1000 };
 

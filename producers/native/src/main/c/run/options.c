@@ -7,7 +7,7 @@
 
 #include "common/journal.h"
 #include "common/sys.h"
-#include "say.h"
+#include "util.h"
 
 enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000, GATE_MILLIS = 600000 };
 

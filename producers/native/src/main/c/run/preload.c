@@ -7,8 +7,8 @@
 #include "common/journal.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "say.h"
 #include "spool.h"
+#include "util.h"
 
 /* The loader splits LD_PRELOAD at spaces and colons and expands dollars, and knows no quoting. */
 static bool is_plain(const char *path)

@@ -13,9 +13,9 @@
 #include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "membership.h"
+#include "job_variables.h"
 #include "options.h"
-#include "say.h"
+#include "util.h"
 
 #define ASK_NANOS (2 * SECOND)
 

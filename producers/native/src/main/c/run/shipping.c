@@ -5,10 +5,10 @@
 #include "child.h"
 #include "common/journal.h"
 #include "common/sys.h"
-#include "say.h"
+#include "jobs_lock.h"
 #include "scheduler.h"
-#include "tasks.h"
-#include "turn.h"
+#include "task_limits.h"
+#include "util.h"
 
 #define CHECK_NANOS (2 * MILLISECOND)
 #define LEAVING_NANOS (5 * SECOND)

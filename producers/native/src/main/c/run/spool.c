@@ -6,7 +6,7 @@
 #include "common/journal.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "say.h"
+#include "util.h"
 
 static uint32_t with_line(uint32_t digest, const char *text)
 {

@@ -1,0 +1,103 @@
+#include "suspect_files.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/sys.h"
+#include "coverage/backstop_notes.h"
+#include "findings.h"
+#include "target_lookup.h"
+#include "unhooked_programs.h"
+#include "watched_targets.h"
+
+#define FIRST_PAUSE_NANOS (SECOND / 2)
+#define MAX_PAUSE_NANOS (60 * SECOND)
+/* A watched writer announces a target just after the write that makes it one. */
+#define GRACE_NANOS (5 * SECOND)
+
+struct suspect {
+    struct suspect *next;
+    const char *path;
+    char program[PROGRAM_NAME_BYTES];
+    int pid;
+    int64_t since;
+    /* Whether its holder has written anything since the last look. */
+    bool stirred;
+    /* By the monotonic clock. */
+    int64_t due, pause;
+    /* Set once it is known to be a changed target, or a part of this one. */
+    char *target;
+    int64_t modified;
+};
+
+static struct suspect *suspects;
+static void *by_path;
+
+static int compare(const void *one, const void *other)
+{
+    return strcmp(((const struct suspect *)one)->path, ((const struct suspect *)other)->path);
+}
+
+void suspects_add(const char *path, const char *program, int pid, int64_t since)
+{
+    struct suspect **known = tfind(&(struct suspect){.path = path}, &by_path, compare);
+    struct suspect *suspect = known ? *known : calloc(1, sizeof *suspect + strlen(path) + 1);
+    if (!suspect)
+        return;
+    if (!known) {
+        *suspect = (struct suspect){suspects, strcpy((char *)(suspect + 1), path), .since = since, .pause = FIRST_PAUSE_NANOS};
+        tsearch(suspects = suspect, &by_path, compare);
+    }
+    if (!suspect->target && (!known || suspect->pid != pid)) {
+        snprintf(suspect->program, sizeof suspect->program, "%s", program);
+        suspect->pid = pid;
+        programs_add_place(pid, path);
+    }
+    suspect->stirred = true;
+}
+
+static void look_at(struct suspect *suspect, int64_t now)
+{
+    struct stat status;
+    suspect->modified = sys_stat(AT_FDCWD, suspect->path, &status, 0) ? nanos_of(status.st_mtim) : INT64_MIN;
+    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS && !watched_covers(suspect->path, suspect->modified))
+        suspect->target = target_of(suspect->path, &status);
+    suspect->stirred = false;
+    suspect->due = now + (suspect->target ? GRACE_NANOS : suspect->pause);
+    suspect->pause = suspect->pause < MAX_PAUSE_NANOS / 2 ? 2 * suspect->pause : MAX_PAUSE_NANOS;
+}
+
+/* Returns whether there is no more to learn of it. */
+static bool settle(struct suspect *suspect, int64_t now, bool last)
+{
+    if (now < suspect->due && !last)
+        return false;
+    if (watched_is_in_use(suspect->path))
+        return true;
+    if (suspect->stirred && !suspect->target) {
+        look_at(suspect, now);
+        if (!last)
+            return false;
+    }
+    if (suspect->target && !watched_covers(suspect->path, suspect->modified) &&
+        !programs_blame(suspect->pid, suspect->target))
+        found_unseen_writer(suspect->program, suspect->target);
+    return suspect->target || now > suspect->due + MAX_PAUSE_NANOS;
+}
+
+void suspects_judge(bool last)
+{
+    int64_t now = monotonic_nanos();
+    for (struct suspect **link = &suspects, *suspect; (suspect = *link);) {
+        if (!settle(suspect, now, last)) {
+            link = &suspect->next;
+            continue;
+        }
+        *link = suspect->next;
+        tdelete(suspect, &by_path, compare);
+        free(suspect->target);
+        free(suspect);
+    }
+}

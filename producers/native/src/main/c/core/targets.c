@@ -1,0 +1,239 @@
+#include "targets.h"
+
+#include "common/crc32c.h"
+#include "common/sys.h"
+#include "formats/zip.h"
+#include "guard/guard.h"
+#include "hdf5/chunk_locations.h"
+#include "host_paths.h"
+#include "mounts.h"
+#include "paths.h"
+#include "process.h"
+#include "zarr/chunk_writes.h"
+#include "zarr/declared_writes.h"
+#include "zarr/stores.h"
+
+/* Between finding a file and retaining it, another thread may give its slot to another. */
+static struct file *retain_open_target(const struct stat *status)
+{
+    struct file *file = file_find(status, FILE_TARGET);
+    if (!file || !file_retain(file))
+        return NULL;
+    if (file->kind == FILE_TARGET && file_is(file, status))
+        return file;
+    if (file_release(file)) {
+        file->kind == FILE_TARGET ? target_end(file, ENDING_CLOSED) : chunk_end(file);
+        file_free(file);
+    }
+    return NULL;
+}
+
+struct file *target_for(int fd, const struct stat *status, struct signature signature)
+{
+    struct file *file = retain_open_target(status);
+    if (file) {
+        if (fd >= 0)
+            file->fd = fd;
+        return file;
+    }
+    if ((file = file_new(fd, status))) {
+        file->target.signature = signature;
+        file->target.found = version_of(status);
+        file->kind = FILE_TARGET;
+    }
+    return file;
+}
+
+int target_handle_if_any(struct file *file)
+{
+    return file->epoch == process.epoch && !file->target.removed ? file->target.handle : 0;
+}
+
+int target_handle_at(struct file *file, const char *path)
+{
+    struct target *target = &file->target;
+    bool shared = is_shared(path);
+    if (!process_lock())
+        return 0;
+    if (file->epoch != process.epoch) {
+        int handle = process_new_handle();
+        enum access access = target->created ? ACCESS_CREATE : ACCESS_UPDATE;
+        if (report_opened(handle, target->signature.format, access, shared, target->collective, path)) {
+            if (access == ACCESS_UPDATE && target->found != ENTRY_NO_VERSION)
+                journal_version_seen(handle, target->found, true);
+            target->found = ENTRY_NO_VERSION;
+            target->handle = handle;
+            target->created = false;
+            file->epoch = process.epoch;
+        }
+    }
+    process_unlock();
+    return target_handle_if_any(file);
+}
+
+static bool still_open(const struct file *file, struct stat *status)
+{
+    return sys_fstat(file->fd, status) && file_is(file, status);
+}
+
+int target_handle(struct file *file)
+{
+    if (file->epoch == process.epoch || file->target.removed)
+        return target_handle_if_any(file);
+    struct stat status;
+    if (!process_is_ours() || !still_open(file, &status))
+        return 0;
+    /* Nobody can ever read a file that has lost its name, or never had one. */
+    if (status.st_nlink == 0)
+        return 0;
+    char *path BORROWED = path_or_drop(path_of_descriptor(file->fd));
+    return path ? target_handle_at(file, path) : 0;
+}
+
+static void started_swmr(struct file *file)
+{
+    int handle = target_handle(file);
+    if (handle && !atomic_exchange(&file->target.swmr, true))
+        journal_swmr_started(handle);
+}
+
+/* Whether these bytes, just written, show that a library whose calls we cannot see has flushed. */
+static bool shows_flush(const struct target *target, int64_t offset, const void *bytes, size_t length)
+{
+    if (target->signature.format == FORMAT_NETCDF3)
+        return offset == 0 && !target->copied; /* The header holds the record count. */
+    return target->library &&
+           (offset == target->signature.offset || (target->swmr && publishes_swmr_data(bytes, length)));
+}
+
+static bool is_job_data(const struct target *target, const void *bytes, size_t length)
+{
+    /* PnetCDF keeps no data back, and counts each record as it is written. */
+    if (target->signature.format == FORMAT_NETCDF3)
+        return !target->copied && !target->collective;
+    if (target->signature.format == FORMAT_ZIP)
+        return target->lacks_directory;
+    return target->library && !is_hdf5_metadata(bytes, length);
+}
+
+/*
+ * Under MPI-IO, the rank that writes the signature of a file of unknown format says what it is. It
+ * journals an open for reading, which names the format and starts no second session.
+ */
+static void learn_format(struct file *file, int64_t offset, const void *bytes, size_t length)
+{
+    struct signature *signature = &file->target.signature;
+    if (signature->format != FORMAT_UNKNOWN || !starts_like_a_target(bytes, length))
+        return;
+    *signature = signature_in_bytes(bytes, length, offset);
+    bool is_news = signature->format != FORMAT_UNKNOWN && target_handle_if_any(file);
+    char *path BORROWED = is_news ? path_or_drop(path_of_descriptor(file->fd)) : NULL;
+    int handle = path ? process_new_handle() : 0;
+    if (handle && report_opened(handle, signature->format, ACCESS_READ, is_shared(path), true, path))
+        journal_closed(handle, true);
+}
+
+/*
+ * A zip library ends each entry by writing its header again, alone, and the file by its directory.
+ * A copier's writes have no such bounds, so its file never seems to lack the directory.
+ */
+static void follow_zip(struct target *target, const void *bytes, size_t length)
+{
+    struct zip_header header = zip_header_in(bytes, length);
+    if (header.name)
+        announced_match(header.name, header.name_length);
+    if (header.name && header.length == length)
+        target->lacks_directory = true;
+    else if (target->lacks_directory && zip_ends_directory(bytes, length))
+        target->lacks_directory = false;
+}
+
+void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
+{
+    struct target *target = &file->target;
+    learn_format(file, offset, bytes, length);
+    int handle = target_handle(file);
+    if (!handle)
+        return;
+    if (target->signature.format == FORMAT_ZIP)
+        follow_zip(target, bytes, length);
+    bool digested = process.digests && !file->opaque;
+    bool flushed = !target->described && shows_flush(target, offset, bytes, length);
+    bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
+    uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
+    if (target->described)
+        placing_wrote(handle, offset, (int64_t)length);
+    journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
+
+    int status = target->library ? superblock_status(bytes, length) : -1;
+    if (status >= 0 && signature_in_bytes(bytes, length, offset).format == FORMAT_HDF5) {
+        target->signature.offset = offset;
+        target->status = status;
+        if (status & STATUS_SWMR)
+            started_swmr(file);
+    }
+    if (flushed)
+        journal_flushed(handle, 0);
+    if (!target->described)
+        guard_wrote_unseen(file);
+}
+
+void target_changed(struct file *file, int64_t offset, int64_t length)
+{
+    int handle = target_handle(file);
+    if (handle && length > 0)
+        journal_wrote(handle, offset, length, 0, false, false);
+}
+
+void target_turned_opaque(struct file *file)
+{
+    struct stat status;
+    bool said_so = atomic_exchange(&file->opaque, true) && file->epoch == process.epoch;
+    if (!said_so && still_open(file, &status))
+        target_changed(file, 0, status.st_size);
+}
+
+void target_resized(struct file *file, int64_t length)
+{
+    int handle = target_handle(file);
+    if (handle)
+        journal_resized(handle, length);
+}
+
+static bool is_finished(const struct target *target, enum ending ending)
+{
+    /* Under MPI-IO only one rank writes the superblock, and not always the same. */
+    if (target->collective)
+        return ending == ENDING_CLOSED;
+    if (target->signature.format == FORMAT_ZIP)
+        return !target->lacks_directory;
+    if (target->library)
+        return target->status == 0 && ending == ENDING_CLOSED;
+    return ending == ENDING_CLOSED || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;
+}
+
+void target_left_at(struct file *file, const char *path)
+{
+    struct stat status;
+    int handle = target_handle_if_any(file);
+    if (handle && sys_stat(AT_FDCWD, path, &status, 0) && file_is(file, &status))
+        journal_version_seen(handle, version_of(&status), false);
+}
+
+void target_end(struct file *file, enum ending ending)
+{
+    struct stat status;
+    int handle = target_handle_if_any(file);
+    if (handle && ending != ENDING_CLOSED && still_open(file, &status))
+        journal_version_seen(handle, version_of(&status), false);
+    if (handle && atomic_exchange(&file->epoch, 0) != 0)
+        journal_closed(handle, is_finished(&file->target, ending));
+}
+
+void target_release(struct file *file, enum ending ending)
+{
+    if (file_release(file)) {
+        target_end(file, ending);
+        file_free(file);
+    }
+}

@@ -1,0 +1,91 @@
+#include "backstop_notes.h"
+
+#include <string.h>
+
+#include "coverage_log.h"
+
+enum { BLOCK_BYTES = 512, MAX_PATH_BYTES = 4096 };
+
+THREAD_LOCAL int64_t bytes_written_in_sight;
+
+int64_t dirtied_in(const struct rusage *usage)
+{
+    return usage->ru_oublock * BLOCK_BYTES;
+}
+
+int64_t dirtied_by(int who)
+{
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    return dirtied_in(&usage);
+}
+
+static void append(struct note note, struct iovec first, struct iovec second)
+{
+    KEEP_ERRNO;
+    if (!roll_exists())
+        return;
+    struct stat namespace;
+    note.pid_namespace = sys_stat(AT_FDCWD, "/proc/self/ns/pid", &namespace, 0) ? namespace.st_ino : 0;
+    note.bytes = (uint32_t)(sizeof note + first.iov_len + second.iov_len);
+    note.time = clock_nanos(CLOCK_REALTIME);
+    const struct iovec parts[] = {{&note, sizeof note}, first, second};
+    roll_append_note(parts, COUNT(parts));
+    bytes_written_in_sight += note.bytes;
+}
+
+static struct iovec text_part(const char *text)
+{
+    return (struct iovec){(void *)text, text ? strlen(text) + 1 : 0};
+}
+
+void note_texts(enum note_kind kind, const char *first, const char *second)
+{
+    append((struct note){.kind = kind, .pid = getpid()}, text_part(first), text_part(second));
+}
+
+void note_reaped(int child, int64_t dirtied)
+{
+    struct note note = {.kind = NOTE_REAPED, .pid = child, .parent = getpid(), .dirtied = dirtied};
+    append(note, text_part(NULL), text_part(NULL));
+}
+
+void note_reaped_since(int child, int64_t before)
+{
+    note_reaped(child, dirtied_by(RUSAGE_CHILDREN) - before);
+}
+
+/* These write a text into zeros, and return its end. */
+static char *add_link(char *at, const char *link)
+{
+    long length = syscall(SYS_readlinkat, AT_FDCWD, link, at, (long)MAX_PATH_BYTES - 1);
+    return at + (length > 0 ? length : 0) + 1;
+}
+
+static char *add_stream(char *at, int fd, int64_t *bytes)
+{
+    struct stat status;
+    if (!sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return at + 1;
+    *bytes = status.st_size;
+    return add_link(at, fd == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2");
+}
+
+void note_program(struct note note, struct program_note program, const char *executable, char *const *arguments)
+{
+    KEEP_ERRNO;
+    size_t room = MAX_NOTE_BYTES - sizeof note - sizeof program;
+    char *texts = sys_map(-1, room), *at = texts;
+    if (texts) {
+        at = (char *)mempcpy(at, executable, strnlen(executable, MAX_PATH_BYTES - 1)) + 1;
+        at = add_link(at, "/proc/self/cwd");
+        at = add_stream(at, STDOUT_FILENO, &program.stream_bytes[0]);
+        at = add_stream(at, STDERR_FILENO, &program.stream_bytes[1]);
+        for (size_t i = 1; arguments && arguments[0] && arguments[i]; i++)
+            if (strlen(arguments[i]) < room - (size_t)(at - texts))
+                at = stpcpy(at, arguments[i]) + 1;
+    }
+    append(note, (struct iovec){&program, sizeof program}, (struct iovec){texts, (size_t)(at - texts)});
+    if (texts)
+        sys_unmap(texts, room);
+}

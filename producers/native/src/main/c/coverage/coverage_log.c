@@ -1,0 +1,95 @@
+#include "coverage_log.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "common/container.h"
+#include "common/environment.h"
+#include "common/sys.h"
+#include "common/text.h"
+
+/* More than all processes of a host append between one's look at the size and its write. */
+#define MARGIN_BYTES (1 << 20)
+
+static char path[PATH_MAX], notes_path[PATH_MAX];
+static struct rank own;
+
+void roll_configure(char *const *environment)
+{
+    const char *named = environment_value(environment, ROLL_VARIABLE);
+    struct text text = text_in(path, sizeof path);
+    text_add(&text, named && *named == '/' && strlen(named) < sizeof path ? named : "");
+    text = text_in(notes_path, sizeof notes_path);
+    text_add(&text, path);
+    text_add(&text, NOTES_SUFFIX);
+    own = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
+    if (!*own.launch && rank_is_counted(environment))
+        own = rank_in(container.variables);
+}
+
+bool roll_exists(void)
+{
+    return *path;
+}
+
+/* Growing a file past the limit raises SIGXFSZ. */
+static bool has_room(int fd)
+{
+    struct rlimit limit;
+    struct stat status;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && sys_fstat(fd, &status) && S_ISREG(status.st_mode) &&
+           (rlim_t)status.st_size + MARGIN_BYTES < limit.rlim_cur;
+}
+
+/* In one write, so that lines do not mingle. */
+static void append(const char *file, const struct iovec *parts, size_t count)
+{
+    KEEP_ERRNO;
+    int fd = *path ? sys_open(AT_FDCWD, file, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return;
+    if (has_room(fd))
+        syscall(SYS_writev, fd, parts, count);
+    sys_close(fd);
+}
+
+void roll_append_note(const struct iovec *parts, size_t count)
+{
+    append(notes_path, parts, count);
+}
+
+struct rank roll_rank_of(char *const *environment)
+{
+    struct rank rank = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
+    return *rank.launch ? rank : own;
+}
+
+static struct iovec part(const char *text)
+{
+    return (struct iovec){(void *)text, strlen(text)};
+}
+
+void roll_note_rank(const struct rank *rank, bool watched)
+{
+    if (!*rank->launch)
+        return;
+    char numbers[40];
+    struct text text = text_in(numbers, sizeof numbers);
+    text_add(&text, rank->number < 0 ? "\t-" : "\t");
+    text_add_number(&text, rank->number < 0 ? 1 : (uint64_t)rank->number, 10);
+    text_add(&text, "\t");
+    text_add_number(&text, (uint64_t)rank->of, 10);
+    text_add(&text, watched ? "\t1" : "\t0");
+    text_add(&text, rank->spans_hosts ? "\t1\n" : "\t0\n");
+    const struct iovec line[] = {part(ROLL_RANK "\t"), part(rank->launch), part(numbers)};
+    append(path, line, COUNT(line));
+}
+
+void roll_note_escape(char *const *environment, const char *cause, const char *advice)
+{
+    const struct iovec line[] = {part(ROLL_ESCAPE "\t"), part(cause), part("\t"), part(advice), part("\n")};
+    append(path, line, COUNT(line));
+    struct rank rank = roll_rank_of(environment);
+    roll_note_rank(&rank, false);
+}

@@ -1,0 +1,192 @@
+#include "exec_check.h"
+
+#include <elf.h>
+#include <string.h>
+
+#include "backstop_notes.h"
+#include "common/environment.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "coverage_log.h"
+
+/* Small, for a signal handler's stack. A longer folder on the PATH is passed over. */
+enum { NAME_BYTES = PROGRAM_NAME_BYTES, FOUND_BYTES = 512 };
+
+/* They write no data of a job's, and libraries and scripts run them in environments of their own making. */
+static const char HARMLESS[] =
+    "chunkwatch:chunkwatch-run:chunkwatch-recorder:signal-witness:"
+    "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:"
+    "uname:hostname:lscpu:lspci:lsb_release:nproc:getconf:getent:id:whoami:ps:free:df:date:locale:stty:tput:true:"
+    "sysctl:ip:ifconfig:nvidia-smi:nvidia-modprobe:rocm-smi:lfs:mail:sendmail:"
+    "ssh:rsh:sudo:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
+
+/* These may be static, since they only start programs, and pass their environment on. */
+static const char STARTERS[] = "uv:pixi:micromamba";
+
+static char also_harmless[1024];
+
+void escape_configure(char *const *environment)
+{
+    const char *names = environment_value(environment, HARMLESS_VARIABLE);
+    struct text text = text_in(also_harmless, sizeof also_harmless);
+    text_add(&text, names ? names : "");
+}
+
+static bool lists(const char *list, const char *name)
+{
+    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
+        length = strcspn(list, ":, ");
+        if (length == strlen(name) && strncmp(list, name, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The loader, which ldd runs, has no loader itself. */
+static bool is_harmless(const char *name, char *const *environment)
+{
+    return lists(HARMLESS, name) || lists(also_harmless, name) || starts_with(name, "ld-") ||
+           starts_with(name, "ld64.so") || lists(environment_value(environment, HARMLESS_VARIABLE), name);
+}
+
+bool escape_is_harmless(const char *name)
+{
+    return is_harmless(name, NULL);
+}
+
+static bool can_run(const char *path)
+{
+    struct stat status;
+    return sys_stat(AT_FDCWD, path, &status, 0) && S_ISREG(status.st_mode) &&
+           syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
+}
+
+static const char *on_path(const char *name, char found[FOUND_BYTES])
+{
+    const char *folders = environment_value(environ, "PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
+        size_t length = strcspn(at, ":");
+        if (length + strlen(name) + 2 <= FOUND_BYTES) {
+            char *end = mempcpy(found, at, length);
+            strcpy(length ? stpcpy(end, "/") : end, name);
+            if (can_run(found))
+                return found;
+        }
+        if (!*(at += length))
+            return NULL;
+    }
+}
+
+static bool names_no_loader(int fd)
+{
+    Elf64_Ehdr file;
+    if (sys_pread(fd, &file, sizeof file, 0) != sizeof file || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
+        file.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    for (size_t i = 0; i < file.e_phnum; i++) {
+        Elf64_Word type;
+        if (sys_pread(fd, &type, sizeof type, (int64_t)(file.e_phoff + i * file.e_phentsize)) != sizeof type ||
+            type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
+static bool is_static(const char *path)
+{
+    int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool result = names_no_loader(fd);
+    sys_close(fd);
+    return result;
+}
+
+static bool keeps_capture(char *const *environment)
+{
+    return environment_preloads_capture(environment) && environment_value(environment, "CHUNKWATCH_SPOOL");
+}
+
+/* What follows the last slash among the first `length` bytes, fit to be shown. */
+static void take_name(char name[NAME_BYTES], const char *path, size_t length)
+{
+    size_t taken = 0;
+    for (size_t i = 0; i < length; i++)
+        if (path[i] == '/')
+            taken = 0;
+        else if (taken < NAME_BYTES - 1)
+            name[taken++] = (unsigned char)path[i] < ' ' ? '?' : path[i];
+    name[taken] = '\0';
+}
+
+/* A shell that is given one command stands for that. */
+static void take_name_of_command(char name[NAME_BYTES], const char *command)
+{
+    command += strspn(command, " ");
+    size_t length = strcspn(command, " \t|<>");
+    if (length > 0 && !strpbrk(command, ";\n") && !strstr(command, "&&") && !memchr(command, '=', length))
+        take_name(name, command, length);
+}
+
+static void note_cleaned(const char *name, char *const *environment)
+{
+    if (is_harmless(name, environment))
+        return;
+    char cause[NAME_BYTES + 64];
+    struct text text = text_in(cause, sizeof cause);
+    text_add(&text, name);
+    text_add(&text, environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
+                                                              : " was started without Chunkwatch in LD_PRELOAD");
+    roll_note_escape(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" OR_HARMLESS);
+}
+
+/* A child of 0 is this process, whose earlier writes the kernel goes on counting after the exec. */
+static void note_static(int child, struct program_note program, const char *path, char *const *arguments)
+{
+    struct note note = {.kind = NOTE_STATIC, .pid = child ? child : getpid(), .parent = child ? getpid() : getppid()};
+    note.dirtied = child ? 0 : dirtied_by(RUSAGE_SELF) + dirtied_by(RUSAGE_CHILDREN);
+    note_program(note, program, path, arguments);
+    /* If it is a rank it cannot answer for itself. It counts as watched unless the backstop says otherwise. */
+    if (strcmp(program.rank.launch, roll_rank_of(NULL).launch) != 0)
+        roll_note_rank(&program.rank, true);
+}
+
+void escape_check(const char *program, bool search, char *const *arguments, char *const *environment)
+{
+    escape_check_spawned(0, clock_nanos(CLOCK_REALTIME), program, search, arguments, environment);
+}
+
+void escape_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
+                          char *const *environment)
+{
+    KEEP_ERRNO;
+    if (!roll_exists() || !program)
+        return;
+    char found[FOUND_BYTES], name[NAME_BYTES];
+    const char *path = search && !strchr(program, '/') ? on_path(program, found) : can_run(program) ? program : NULL;
+    if (!path)
+        return;
+    take_name(name, program, strlen(program));
+    if (is_harmless(name, environment))
+        return;
+    if (!lists(STARTERS, name) && is_static(path)) {
+        struct program_note facts = {.rank = roll_rank_of(environment), .began = began};
+        strcpy(facts.name, name);
+        note_static(child, facts, path, arguments);
+    } else if (!keeps_capture(environment)) {
+        if (lists("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
+            strcmp(arguments[1], "-c") == 0 && arguments[2])
+            take_name_of_command(name, arguments[2]);
+        note_cleaned(name, environment);
+    }
+}
+
+void escape_check_shell(const char *command)
+{
+    /* Lmod, which is Lua, clears LD_PRELOAD around the commands of its module files. */
+    if (!roll_exists() || !command || keeps_capture(environ) || starts_with(program_invocation_short_name, "lua"))
+        return;
+    char name[NAME_BYTES] = "sh";
+    take_name_of_command(name, command);
+    note_cleaned(name, environ);
+}

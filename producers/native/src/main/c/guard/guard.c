@@ -1,0 +1,371 @@
+#include "guard.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+
+#include "call_stack.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/library_calls.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "core/targets.h"
+#include "hdf5/unflushed_bytes.h"
+#include "hdf5_queries.h"
+
+#define NO_OBSTACLE OBSTACLE_UNKNOWN
+#define SHORTEST_WAIT (100 * MILLISECOND)
+#define LONGEST_WAIT_FOR_ROWS (10 * SECOND)
+#define LONGEST_MILLIS (INT64_MAX / MILLISECOND)
+
+/* How long a flush that is due waits for a safe moment before the job is told. */
+enum { MAX_UNEVEN_LENGTHS = 4, MAX_NESTED_WRITES = 8 };
+
+/* A flush writes whole chunks and metadata, but no more of the job's bytes than the caches hold. */
+enum { SPARE_BYTES = 16 << 20, MAX_CACHED_BYTES = 256 << 20 };
+
+/* In nanoseconds, the deadline since 1970; 0 for none. */
+static int64_t interval, deadline;
+
+static int64_t nanos_in(const char *variable)
+{
+    const char *text = secure_getenv(variable);
+    char *end;
+    long long millis = text ? strtoll(text, &end, 10) : 0;
+    return millis > 0 && millis < LONGEST_MILLIS && !*end ? millis * MILLISECOND : 0;
+}
+
+void guard_configure(void)
+{
+    interval = nanos_in("CHUNKWATCH_GUARD_MILLIS");
+    deadline = nanos_in("CHUNKWATCH_DEADLINE_MILLIS");
+}
+
+/* A quarter of the time that is left. A job that outlives its deadline eases off in the same way. */
+static bool is_due(const struct guard *guard)
+{
+    int64_t wait = deadline ? llabs(deadline - clock_nanos(CLOCK_REALTIME)) / 4 : interval;
+    wait = wait < SHORTEST_WAIT ? SHORTEST_WAIT : wait;
+    return !guard->flushed_at || guard->since_flush.freed ||
+           monotonic_nanos() - guard->flushed_at >= (wait < interval ? wait : interval);
+}
+
+static enum obstacle obstacle_of(const struct file *file)
+{
+    const struct guard *guard = &file->target.guard;
+    return guard->for_good ? guard->for_good : file->target.swmr ? NO_OBSTACLE : guard->until_swmr;
+}
+
+/* In SWMR mode no chunk's space is reused and metadata is written in a safe order, except a heap's. */
+static void obstruct(struct file *file, enum obstacle obstacle)
+{
+    bool for_good = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
+    atomic_int *slot = for_good ? &file->target.guard.for_good : &file->target.guard.until_swmr;
+    atomic_compare_exchange_strong(slot, &(int){NO_OBSTACLE}, obstacle);
+}
+
+/* SWMR mode resolves the alert, so the same obstacle is news again afterwards. */
+static bool has_said(const struct file *file, enum obstacle obstacle)
+{
+    return file->target.guard.said[file->target.swmr] == (int)obstacle;
+}
+
+static void say(struct file *file, enum obstacle obstacle, const char *dataset)
+{
+    int handle = has_said(file, obstacle) ? 0 : target_handle(file);
+    if (handle && journal_guard_skipped(handle, obstacle, dataset))
+        file->target.guard.said[file->target.swmr] = obstacle;
+}
+
+/* NULL also for a file that a forked child has inherited, whose caches are its parent's. */
+static struct file *guarded_file_of(const void *caller, hid_t id, uint64_t *address)
+{
+    struct file *file = hdf5_file_of(caller, id, address);
+    return file && file->target.guard.epoch == process.epoch && !file->target.removed ? file : NULL;
+}
+
+static bool is_nested(const void *caller)
+{
+    return call_in_progress() || stack_is_in_callback(hdf5_function(caller, "H5Fflush"));
+}
+
+/* A scheduler's first signal should not find the file half flushed. Another thread may still take it. */
+static sigset_t hold_signals(void)
+{
+    static const int held[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
+    sigset_t signals, before;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < COUNT(held); i++)
+        sigaddset(&signals, held[i]);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    return before;
+}
+
+/* HDF5 never indexes a chunk whose first write failed, and the job would not hear of that failure. */
+static bool has_room(const struct file *file)
+{
+    int64_t unflushed = file->unflushed_bytes;
+    uint64_t needed = SPARE_BYTES + (uint64_t)(unflushed < MAX_CACHED_BYTES ? unflushed : MAX_CACHED_BYTES);
+    struct stat status;
+    struct statfs space;
+    struct rlimit limit;
+    return sys_fstat(file->fd, &status) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           (uint64_t)status.st_size + needed <= limit.rlim_cur && fstatfs(file->fd, &space) == 0 &&
+           (space.f_blocks == 0 || space.f_bavail * (uint64_t)space.f_bsize >= needed);
+}
+
+static void flush(const void *caller, struct file *file, hid_t object)
+{
+    struct guard *guard = &file->target.guard;
+    if (!has_room(file)) {
+        say(file, OBSTACLE_NO_ROOM, "");
+        return;
+    }
+    sigset_t signals = hold_signals();
+    struct call call = call_enter("H5Fflush");
+    guard->since_flush = (struct since_flush){0};
+    if (ASK(herr_t, H5Fflush, (hid_t, int), object, H5F_SCOPE_LOCAL) >= 0) {
+        guard->answerable = true;
+        ledger_file_flushed(file);
+    } else {
+        guard->for_good = OBSTACLE_FAILED;
+        say(file, OBSTACLE_FAILED, "");
+    }
+    guard->flushed_at = monotonic_nanos();
+    call_leave(call);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+}
+
+void guard_opened(const void *caller, struct file *file, hid_t id, bool created)
+{
+    if (!interval || !file->target.described)
+        return;
+    QUIETLY(caller);
+    struct guard *guard = &file->target.guard;
+    if (created || !guard->epoch) {
+        guard->epoch = process.epoch;
+        guard->id = id;
+    }
+    if (file->target.collective)
+        guard->for_good = OBSTACLE_PARALLEL;
+    else if (!inspect_has_default_driver(caller, id))
+        guard->for_good = OBSTACLE_DRIVER;
+    else if (!created)
+        obstruct(file, OBSTACLE_UPDATED);
+}
+
+/* Chunks may be allocated before any write, so a filter counts from the dataset's creation. */
+void guard_created(const void *caller, hid_t dataset)
+{
+    if (!interval)
+        return;
+    QUIETLY(caller);
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, dataset, &address);
+    if (file && !obstacle_of(file) && inspect_dataset(caller, dataset).filtered)
+        obstruct(file, OBSTACLE_FILTERED);
+}
+
+void guard_copied_into(const void *caller, hid_t location)
+{
+    if (!interval)
+        return;
+    QUIETLY(caller);
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, location, &address);
+    if (file) {
+        file->target.guard.holds_data = true;
+        obstruct(file, OBSTACLE_COPIED);
+    }
+}
+
+void guard_job_flushed(struct file *file, bool whole)
+{
+    if (whole)
+        file->target.guard.answerable = false;
+    if (file->target.guard.holds_data)
+        obstruct(file, OBSTACLE_SELF_FLUSHED);
+}
+
+static uint64_t bit_of(uint64_t address)
+{
+    return UINT64_C(1) << hash_bytes(&address, sizeof address) % 64;
+}
+
+bool guard_resizing(const void *caller, hid_t dataset, const uint64_t *extent)
+{
+    if (!interval || !extent)
+        return false;
+    QUIETLY(caller);
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, dataset, &address);
+    bool matters = file && (file->target.guard.answerable || !obstacle_of(file));
+    enum change change = matters ? inspect_resizing(caller, dataset, extent) : STAYS;
+    if (change == GROWS)
+        file->target.guard.since_flush.extended |= bit_of(address);
+    return change == SHRINKS;
+}
+
+/* The obstacle that this dataset is, if any. An id's answer cannot change, so a clean one is kept. */
+static enum obstacle examine(const void *caller, const struct file *file, hid_t dataset)
+{
+    static _Atomic uint64_t clean[509];
+    uint64_t key[] = {file->serial, (uint64_t)dataset, file->target.swmr}, hash = hash_bytes(key, sizeof key);
+    if (clean[hash % COUNT(clean)] == hash)
+        return NO_OBSTACLE;
+    QUIETLY(caller);
+    struct traits traits = inspect_dataset(caller, dataset);
+    if (traits.virtual)
+        return OBSTACLE_VIRTUAL;
+    if (traits.filtered && !file->target.swmr)
+        return OBSTACLE_FILTERED;
+    if (traits.variable_length)
+        return OBSTACLE_VARIABLE_LENGTH;
+    clean[hash % COUNT(clean)] = hash;
+    return NO_OBSTACLE;
+}
+
+static void note_write(const void *caller, hid_t dataset)
+{
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, dataset, &address);
+    if (!file)
+        return;
+    struct guard *guard = &file->target.guard;
+    guard->holds_data = guard->since_flush.written = true;
+    guard->since_flush.extended &= ~bit_of(address);
+    if (obstacle_of(file) && has_said(file, obstacle_of(file)))
+        return;
+    enum obstacle own = guard->for_good ? NO_OBSTACLE : examine(caller, file, dataset);
+    if (own)
+        obstruct(file, own);
+    enum obstacle obstacle = obstacle_of(file);
+    if (!obstacle || has_said(file, obstacle))
+        return;
+    QUIETLY(caller);
+    char *name BORROWED = own == obstacle ? path_borrow() : NULL;
+    bool named = name && ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, name, PATH_MAX) > 0;
+    say(file, obstacle, named ? name : "");
+}
+
+/*
+ * Rows that a dataset has been extended by would read as fill until they are written. Some jobs
+ * always extend ahead, so the wait ends when the job is back at the dataset where it began.
+ */
+static bool awaits_rows(struct since_flush *since, uint64_t address)
+{
+    if (!since->extended)
+        return false;
+    if (since->waiting_from)
+        return address != since->waiting_at && monotonic_nanos() - since->waiting_from < LONGEST_WAIT_FOR_ROWS;
+    since->waiting_at = address;
+    since->waiting_from = monotonic_nanos();
+    return true;
+}
+
+/* NetCDF-4 gives every variable as many records as the longest has. */
+static bool awaits_variables(const void *caller, struct file *file, hid_t dataset)
+{
+    struct guard *guard = &file->target.guard;
+    struct records records = inspect_netcdf_records(caller, guard->id, dataset);
+    if (!records.even && records.length > guard->since_flush.longest) {
+        guard->since_flush.longest = records.length;
+        if (++guard->since_flush.uneven_lengths == MAX_UNEVEN_LENGTHS) {
+            guard->for_good = OBSTACLE_UNEVEN_RECORDS;
+            say(file, OBSTACLE_UNEVEN_RECORDS, "");
+        }
+    }
+    return !records.even;
+}
+
+static void flush_if_due(const void *caller, hid_t dataset)
+{
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, dataset, &address);
+    if (!file || obstacle_of(file) || !is_due(&file->target.guard))
+        return;
+    struct since_flush *since = &file->target.guard.since_flush;
+    QUIETLY(caller);
+    if (is_nested(caller)) {
+        if (++since->nested_writes == MAX_NESTED_WRITES)
+            say(file, OBSTACLE_NESTED, "");
+    } else if (since->freed || (!awaits_rows(since, address) && !awaits_variables(caller, file, dataset))) {
+        flush(caller, file, dataset);
+    }
+}
+
+void guard_wrote(const void *caller, size_t count, const hid_t *datasets)
+{
+    if (!interval)
+        return;
+    KEEP_ERRNO;
+    for (size_t i = 0; i < count; i++)
+        note_write(caller, datasets[i]);
+    for (size_t i = 0; i < count; i++)
+        flush_if_due(caller, datasets[i]);
+}
+
+/* The file, if the guard's last flush describes space in it that the job is freeing. */
+static struct file *file_to_keep_true(const void *caller, hid_t object)
+{
+    uint64_t address;
+    struct file *file = guarded_file_of(caller, object, &address);
+    return file && file->target.guard.answerable && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
+}
+
+/* This empties the chunk cache, so that the flush after the call puts no chunk in the freed space. */
+void guard_will_free(const void *caller, hid_t object)
+{
+    if (!interval)
+        return;
+    QUIETLY(caller);
+    struct file *file = file_to_keep_true(caller, object);
+    if (file && !obstacle_of(file) && file->target.guard.since_flush.written && !is_nested(caller))
+        flush(caller, file, object);
+}
+
+/*
+ * What is on disk must stop pointing to freed space before other data goes there. Where the whole
+ * file may no longer be flushed, the one object that held the pointer is.
+ */
+void guard_freed(const void *caller, hid_t location, const char *path, size_t path_bytes)
+{
+    if (!interval)
+        return;
+    QUIETLY(caller);
+    struct file *file = file_to_keep_true(caller, location);
+    if (!file)
+        return;
+    file->target.guard.since_flush.freed = true;
+    if (is_nested(caller))
+        return;
+    if (!obstacle_of(file)) {
+        flush(caller, file, location);
+    } else if (path) {
+        char *name = path_bytes ? strndup(path, path_bytes) : NULL;
+        hid_t group = ASK(hid_t, H5Gopen2, (hid_t, const char *, hid_t), location, name ? name : ".", H5P_DEFAULT);
+        ASK(herr_t, H5Oflush, (hid_t), group);
+        ASK(herr_t, H5Gclose, (hid_t), group);
+        free(name);
+    } else if (examine(caller, file, location) == NO_OBSTACLE) {
+        ASK(herr_t, H5Dflush, (hid_t), location);
+    }
+}
+
+void guard_wrote_unseen(struct file *file)
+{
+    const struct target *target = &file->target;
+    if (!interval || target->copied)
+        return;
+    /* H5Fcreate writes a superblock before it returns, and only then is its file known. */
+    const char *call = call_in_progress();
+    if (target->signature.format == FORMAT_NETCDF3)
+        say(file, OBSTACLE_NETCDF3, "");
+    else if (target->signature.format != FORMAT_HDF5 || (call && starts_with(call, "H5F")))
+        return;
+    else if (target->collective || target->library)
+        say(file, target->collective ? OBSTACLE_PARALLEL : OBSTACLE_HIDDEN, "");
+}

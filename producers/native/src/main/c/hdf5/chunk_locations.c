@@ -1,0 +1,296 @@
+/*
+ * HDF5 has no public call that says where a chunk is without flushing it. Three private ones do:
+ *
+ * - H5D__chunk_lookup begins each write to a chunk. It ties HDF5's state for a dataset to the dataset
+ *   that the job named, and gives the place of an unfiltered chunk, which is rewritten where it is.
+ * - H5D__chunk_file_alloc finds room for any other chunk, just before its bytes are written.
+ * - H5D__chunk_dest ends that state, whose memory may then serve another dataset.
+ *
+ * What does not fit the tables is left unplaced.
+ */
+#include "chunk_locations.h"
+
+#include "common/sys.h"
+#include "core/process.h"
+#include "loader/caller_symbols.h"
+
+/* The releases that PlacementTest covers, and where in H5D_shared_t their chunk index finds the layout. */
+static const struct release {
+    unsigned major, minor, patch;
+    size_t layout_at;
+} releases[] = {{1, 10, 6, 0x108}, {1, 10, 8, 0x108}, {1, 14, 6, 0x108}, {2, 2, 0, 0xf8}};
+
+/* What follows is the same in all of them. */
+enum { CHUNK_LAYOUT_AT = 0x108 };
+
+/* H5D_t */
+struct private_dataset {
+    const void *file;
+    uint64_t address;
+    uint64_t unused[4];
+    uintptr_t shared;
+};
+
+/* H5F_block_t, and the filter mask that follows it in H5D_chunk_ud_t. */
+struct private_block {
+    int64_t address, length;
+    uint32_t mask;
+};
+
+/* H5D_chunk_ud_t */
+struct private_answer {
+    uintptr_t layout;
+    uint64_t unused[3];
+    struct private_block block;
+};
+
+/* H5D_chk_idx_info_t */
+struct private_index {
+    const void *file, *pipeline;
+    uintptr_t layout;
+};
+
+enum { WAYS = 16, MAX_REMEMBERED_DIMENSIONS = 8 };
+
+/* The loaded copies of HDF5. `allocate` is set last. */
+static struct copy {
+    _Atomic(const void *) allocate;
+    const void *destroy;
+    const struct release *release; /* NULL if it is not a known one */
+} copies[16];
+
+/* An open dataset, by the address of HDF5's state for it. */
+static struct binding {
+    uintptr_t shared; /* 0 if the slot is free */
+    uint64_t serial;
+    unsigned epoch;
+    struct dataset dataset;
+} bindings[16381];
+
+/* An unfiltered chunk that has a place, and changes that are yet to be written there. */
+static struct rewrite {
+    const struct binding *binding;
+    uint64_t serial;
+    int64_t offset, length;
+    uint64_t position[MAX_REMEMBERED_DIMENSIONS];
+} rewrites[16381];
+
+static atomic_bool any_rewrites;
+
+/* The chunk that this thread is about to write. */
+static THREAD_LOCAL struct {
+    int handle; /* 0 if there is none */
+    uint32_t mask;
+    uint64_t dataset;
+    int64_t offset, length;
+    unsigned rank;
+    uint64_t position[MAX_DIMENSIONS];
+} next;
+
+static THREAD_LOCAL struct purpose purpose;
+
+static const struct release *ask_release(const void *caller)
+{
+    unsigned major = 0, minor = 0, patch = 0;
+    ((herr_t(*)(unsigned *, unsigned *, unsigned *))hdf5_function(caller, "H5get_libversion"))(&major, &minor, &patch);
+    for (const struct release *release = releases; release < releases + COUNT(releases); release++)
+        if (release->major == major && release->minor == minor && release->patch == patch)
+            return release;
+    return NULL;
+}
+
+static const struct copy *copy_with(const void *function)
+{
+    for (const struct copy *copy = copies; copy < copies + COUNT(copies) && copy->allocate; copy++)
+        if (copy->allocate == function || copy->destroy == function)
+            return copy;
+    return NULL;
+}
+
+/* Asked ahead of a public call, since asking inside a private one would clear the error stack. */
+static const struct release *release_for(const void *caller)
+{
+    static atomic_size_t taken;
+    const void *library = function_for(caller, "H5open");
+    const void *allocate = function_beside(library, "H5D__chunk_file_alloc");
+    const struct copy *known = allocate ? copy_with(allocate) : NULL;
+    if (known || !allocate)
+        return known ? known->release : NULL;
+    size_t index = taken++;
+    if (index >= COUNT(copies))
+        return NULL;
+    copies[index].release = ask_release(caller);
+    copies[index].destroy = function_beside(library, "H5D__chunk_dest");
+    copies[index].allocate = allocate;
+    return copies[index].release;
+}
+
+struct purpose placing_enter(const void *caller, struct purpose entered)
+{
+    KEEP_ERRNO;
+    struct purpose outer = purpose;
+    entered.release = process.placing && entered.count && entered.datasets->file ? release_for(caller) : NULL;
+    purpose = entered;
+    return outer;
+}
+
+void placing_leave(struct purpose outer)
+{
+    purpose = outer;
+    next.handle = 0;
+}
+
+/* The slot that holds `wanted`, among those where `shared` may be. Hold the lock, as for all tables. */
+static struct binding *binding_slot(uintptr_t shared, uintptr_t wanted)
+{
+    for (size_t way = 0; way < WAYS; way++) {
+        struct binding *binding = &bindings[(shared + way) % COUNT(bindings)];
+        if (binding->shared == wanted)
+            return binding;
+    }
+    return NULL;
+}
+
+static const struct binding *bind(uintptr_t shared, const struct dataset *dataset)
+{
+    static uint64_t serials;
+    struct binding *binding = binding_slot(shared, shared);
+    if (binding && binding->epoch == process.epoch && binding->dataset.handle == dataset->handle &&
+        binding->dataset.address == dataset->address)
+        return binding;
+    if (binding || (binding = binding_slot(shared, 0)))
+        *binding = (struct binding){shared, ++serials, process.epoch, *dataset};
+    return binding;
+}
+
+static bool is_live(const struct rewrite *rewrite)
+{
+    return rewrite->binding && rewrite->binding->serial == rewrite->serial && rewrite->binding->epoch == process.epoch;
+}
+
+/* Else, with `or_free`, a slot for it. */
+static struct rewrite *rewrite_at(int handle, int64_t offset, bool or_free)
+{
+    struct rewrite *vacant = NULL;
+    for (size_t way = 0; way < WAYS; way++) {
+        struct rewrite *rewrite = &rewrites[((uint64_t)offset + way) % COUNT(rewrites)];
+        if (!is_live(rewrite))
+            vacant = vacant ? vacant : rewrite;
+        else if (rewrite->offset == offset && rewrite->binding->dataset.handle == handle)
+            return rewrite;
+    }
+    return or_free ? vacant : NULL;
+}
+
+static void expect(const struct dataset *dataset, int64_t offset, int64_t length, const uint64_t *position)
+{
+    next.handle = dataset->handle;
+    next.mask = 0;
+    next.dataset = dataset->address;
+    next.offset = offset;
+    next.length = length;
+    next.rank = dataset->rank;
+    memcpy(next.position, position, dataset->rank * sizeof *position);
+}
+
+/* HDF5's addresses count from the superblock. */
+static int64_t offset_of(const struct dataset *dataset, const struct private_block *block)
+{
+    return dataset->file->target.signature.offset + block->address;
+}
+
+static void expect_rewrite(const struct binding *binding, const struct private_block *block, const uint64_t *position)
+{
+    const struct dataset *dataset = &binding->dataset;
+    int64_t offset = offset_of(dataset, block);
+    struct rewrite *rewrite = rewrite_at(dataset->handle, offset, !purpose.resizing);
+    /* A shrinking dataset looks up the chunks whose room it gives away. */
+    if (purpose.resizing) {
+        if (rewrite)
+            rewrite->binding = NULL;
+        return;
+    }
+    expect(dataset, offset, block->length, position);
+    if (rewrite && dataset->rank <= MAX_REMEMBERED_DIMENSIONS) {
+        *rewrite = (struct rewrite){binding, binding->serial, offset, block->length, {0}};
+        memcpy(rewrite->position, position, dataset->rank * sizeof *position);
+        any_rewrites = true;
+    }
+}
+
+void placing_looked_up(const void *dataset, const uint64_t *position, const void *answer)
+{
+    const struct private_dataset *theirs = dataset;
+    const struct private_answer *found = answer;
+    if (!purpose.release || found->layout != theirs->shared + CHUNK_LAYOUT_AT)
+        return;
+    KEEP_ERRNO;
+    for (const struct dataset *ours = purpose.datasets; ours < purpose.datasets + purpose.count; ours++) {
+        if (ours->file && ours->chunked && ours->address == theirs->address && process_lock()) {
+            const struct binding *binding = bind(theirs->shared, ours);
+            if (binding && !ours->filtered && found->block.address >= 0)
+                expect_rewrite(binding, &found->block, position);
+            process_unlock();
+        }
+    }
+}
+
+void placing_allocated(const void *function, const void *index, bool had_place, const void *block,
+                       const uint64_t *position)
+{
+    const struct copy *copy = copy_with(function);
+    next.handle = 0;
+    KEEP_ERRNO;
+    /* A dataset that allocates early writes chunks of mere fill as it grows. */
+    if (!copy || !copy->release || (purpose.resizing && !had_place) || !process_lock())
+        return;
+    uintptr_t shared = ((const struct private_index *)index)->layout - copy->release->layout_at;
+    const struct binding *binding = binding_slot(shared, shared);
+    if (binding && binding->epoch == process.epoch) {
+        const struct private_block *room = block;
+        expect(&binding->dataset, offset_of(&binding->dataset, room), room->length, position);
+        /* A whole chunk goes straight to the file, and its mask to the index only afterwards. */
+        next.mask = !binding->dataset.filtered ? 0 : purpose.mask ? *purpose.mask : room->mask;
+    }
+    process_unlock();
+}
+
+void placing_closed(const void *function, const void *dataset)
+{
+    const struct copy *copy = copy_with(function);
+    KEEP_ERRNO;
+    if (!copy || !copy->release || !process_lock())
+        return;
+    uintptr_t shared = ((const struct private_dataset *)dataset)->shared;
+    struct binding *binding = binding_slot(shared, shared);
+    if (binding)
+        *binding = (struct binding){0};
+    process_unlock();
+}
+
+/* A chunk that is too large for HDF5's cache is written in parts, during the job's call. */
+static bool is_next(int handle, int64_t offset, int64_t length)
+{
+    return next.handle == handle && offset >= next.offset && offset + length <= next.offset + next.length &&
+           (length == next.length || purpose.release);
+}
+
+void placing_wrote(int handle, int64_t offset, int64_t length)
+{
+    if (any_rewrites && process_lock()) {
+        struct rewrite *rewrite = rewrite_at(handle, offset, false);
+        if (rewrite && rewrite->length == length)
+            expect(&rewrite->binding->dataset, offset, length, rewrite->position);
+        if (rewrite)
+            rewrite->binding = NULL;
+        process_unlock();
+    }
+    if (is_next(handle, offset, length)) {
+        struct numbers position;
+        journal_write_attributed(handle, (int64_t)next.dataset, offset, (int32_t)next.mask,
+                                 numbers_in(&position, next.position, next.rank));
+        next.handle = length == next.length ? 0 : handle;
+    } else if (purpose.count == 1 && purpose.datasets->file && purpose.datasets->handle == handle) {
+        journal_write_attributed(handle, (int64_t)purpose.datasets->address, offset, 0, "");
+    }
+}

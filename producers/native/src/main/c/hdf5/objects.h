@@ -1,0 +1,35 @@
+/*
+ * Asks HDF5 about the ids that a job passes. Every call of its API clears the error stack, so these
+ * run only when the job's own call has succeeded or is about to clear it too, and never fail.
+ * `caller` picks the copy of the library. All leave errno alone.
+ */
+#pragma once
+#include "core/open_files.h"
+
+/* As since HDF5 1.10. The 32-bit ids of 1.8 pass through the hooks unharmed, and are not asked about. */
+typedef int64_t hid_t;
+typedef int herr_t;
+
+/* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
+#define ASK(type, name, parameters, ...) ((type(*) parameters)hdf5_function(caller, #name))(__VA_ARGS__)
+void *hdf5_function(const void *caller, const char *name);
+
+/* The target that holds this object, if HDF5 has it open for writing; or NULL. */
+struct file *hdf5_written_file_of(const void *caller, hid_t id);
+/* The same for an id that may be invalid, if it is a dataset whose address can be asked for. */
+struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address);
+/* The target that holds this valid object, or NULL. `address` tells it from the file's other objects. */
+struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address);
+
+/* H5Fcreate or H5Fopen has opened this target for writing. */
+void hdf5_opened(const void *caller, struct file *file, const char *name);
+/* The collective target that closing this id, which may be invalid, lets go of; or NULL. */
+struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_last_reference);
+
+void hdf5_wrote(const void *caller, hid_t dataset, hid_t type, hid_t memory_space, hid_t file_space);
+void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes);
+void hdf5_flushed_object(const void *caller, hid_t object);
+void hdf5_flushed_file(const void *caller, hid_t object);
+
+/* A read has failed. Journals DecodeFailed if a filter is to blame, and leaves the error stack as it is. */
+void hdf5_read_failed(const void *caller, hid_t dataset, int64_t began);

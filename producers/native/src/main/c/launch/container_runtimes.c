@@ -1,0 +1,25 @@
+#include "container_runtimes.h"
+
+#include <string.h>
+
+#include "common/container.h"
+#include "common/environment.h"
+#include "common/sys.h"
+#include "coverage/coverage_log.h"
+#include "restart.h"
+
+static bool is_runtime(const char *name)
+{
+    return strcmp(name, "apptainer") == 0 || strcmp(name, "singularity") == 0;
+}
+
+void runtimes_follow(char *const *arguments)
+{
+    if (!is_runtime(program_invocation_short_name) || !environment_preloads_capture(environ))
+        return;
+    if (!container.host)
+        restart_under_run(APPTAINER_MODE, arguments);
+    roll_note_escape(environ, "Apptainer was started inside a container, or through a loader",
+                     "Start it from the host, as a program of its own.");
+    container_withdraw_capture();
+}

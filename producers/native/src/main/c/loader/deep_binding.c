@@ -1,0 +1,85 @@
+#include "deep_binding.h"
+
+#include <string.h>
+
+#include "common/sys.h"
+#include "elf_objects.h"
+#include "libc_symbols.h"
+
+#define MARKER "__cxa_finalize"
+
+/*
+ * Every library refers to this function, and the loader binds that reference at once. So a library
+ * that has any other address for it than the global one, which is this hook, is deep-bound.
+ */
+HOOK(void, __cxa_finalize, void *library)
+{
+    NEXT(__cxa_finalize)(library);
+}
+
+static bool check_marker(const struct object *object, const char *name, void **slot, void *deep)
+{
+    (void)object;
+    if (strcmp(name, MARKER) != 0)
+        return false;
+    *(bool *)deep = *slot != (void *)hook___cxa_finalize;
+    return true;
+}
+
+static bool binds_deeply(const struct object *object)
+{
+    bool deep = false;
+    object_each_slot(object, check_marker, &deep);
+    return deep;
+}
+
+bool is_deep_bound(const void *code)
+{
+    struct object object;
+    return object_holding(code, &object) && binds_deeply(&object);
+}
+
+struct definitions {
+    const struct object *capture;
+    const char *name;
+    int all, deep_bound;
+};
+
+static int count_definition(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct definitions *definitions = context;
+    struct object object = object_described_by(loaded);
+    if (object.base != definitions->capture->base && object_find(&object, definitions->name)) {
+        definitions->all++;
+        definitions->deep_bound += binds_deeply(&object);
+    }
+    return 0;
+}
+
+/*
+ * Whether the hook is sure to pass a call on to the function that the library meant. It is not for a
+ * `write` of the library's own, nor among two copies of HDF5, where a tail call would hide the caller.
+ */
+static bool is_unambiguous(const struct object *capture, const char *name)
+{
+    struct definitions definitions = {capture, name, 0, 0};
+    dl_iterate_phdr(count_definition, &definitions);
+    return next_is_of_libc(name) ? definitions.deep_bound == 0 : definitions.all == 1;
+}
+
+static bool redirect(const struct object *library, const char *name, void **slot, void *capture)
+{
+    void *hook = object_find(capture, name);
+    if (hook && strcmp(name, MARKER) != 0 && is_unambiguous(capture, name))
+        object_set_slot(library, slot, hook);
+    return false;
+}
+
+void deep_binding_redirect(const void *code)
+{
+    KEEP_ERRNO;
+    struct object library, capture;
+    if (object_holding(code, &library) && binds_deeply(&library) && object_holding(redirect, &capture))
+        object_each_slot(&library, redirect, &capture);
+}

@@ -1,0 +1,43 @@
+#include "libc_symbols.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "common/sys.h"
+
+/* The linker marks the ends of the section that HOOK fills. */
+extern struct next __start_nexts[] __attribute__((visibility("hidden")));
+extern struct next __stop_nexts[] __attribute__((visibility("hidden")));
+
+long no_such_function(void)
+{
+    errno = ENOSYS;
+    return -1;
+}
+
+void *next_find(struct next *next)
+{
+    /* Since glibc 2.33, __xstat and its kin exist only under each architecture's first version. */
+    static const char *const first_versions[] = {"GLIBC_2.2.5", "GLIBC_2.17"};
+    KEEP_ERRNO;
+    void *function = dlsym(RTLD_NEXT, next->name);
+    for (size_t i = 0; !function && i < COUNT(first_versions); i++)
+        function = dlvsym(RTLD_NEXT, next->name, first_versions[i]);
+    if (!function)
+        (void)dlerror();
+    return next->function = function ? function : (void *)no_such_function;
+}
+
+void next_find_all(void)
+{
+    for (struct next *next = __start_nexts; next < __stop_nexts; next++)
+        next_function(next);
+}
+
+bool next_is_of_libc(const char *name)
+{
+    for (const struct next *next = __start_nexts; next < __stop_nexts; next++)
+        if (strcmp(next->name, name) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,116 @@
+/*
+ * The library's trial in a new container; see common/container.h. Having loaded, it prints commands for
+ * container.sh, and ends the process. Only here are the container's mounts compared with the host's.
+ */
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/container.h"
+#include "common/environment.h"
+#include "common/mountinfo.h"
+#include "common/string_list.h"
+#include "common/sys.h"
+
+static _Noreturn void leave(int status)
+{
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+static char *joined(const char *folder, const char *below)
+{
+    char *path;
+    if (asprintf(&path, "%s%s", strcmp(folder, "/") == 0 && *below ? "" : folder, below) < 0)
+        leave(EXIT_FAILURE);
+    return path;
+}
+
+/* The same for all that join an instance. A later container may have the namespace's number, but not the time. */
+static char *private_folder(void)
+{
+    struct stat mounts = {0}, made = {0};
+    sys_stat(AT_FDCWD, "/proc/self/ns/mnt", &mounts, 0);
+    sys_stat(AT_FDCWD, "/.chunkwatch", &made, 0);
+    int64_t marks[] = {(int64_t)mounts.st_ino, made.st_ctim.tv_sec, made.st_ctim.tv_nsec};
+    static char folder[32];
+    snprintf(folder, sizeof folder, PRIVATE_PREFIX "%08" PRIx32 "]", (uint32_t)hash_bytes(marks, sizeof marks));
+    return folder;
+}
+
+static bool leads_elsewhere(const char *path, const struct mount_info *mount, const struct mount_info *host,
+                            const struct mount_info *host_end)
+{
+    for (; host < host_end; host++)
+        if (strlen(host->point) > strlen(mount->point) && path_below(path, host->point))
+            return true;
+    return false;
+}
+
+/* The host may show a folder in several places. Best is the one of the same name, then the nearest. */
+static struct bind trace(struct mount_info inner, const struct mount_info *host, const struct mount_info *host_end)
+{
+    char *private = joined(private_folder(), path_below(inner.point, "/"));
+    struct bind best = {inner.point, private, private};
+    size_t best_merit = 0;
+    for (const struct mount_info *outer = host; outer < host_end; outer++) {
+        const char *below = strcmp(outer->device, inner.device) == 0 ? path_below(inner.root, outer->root) : NULL;
+        char *path = below ? joined(outer->point, below) : NULL;
+        size_t merit = !path ? 0 : strcmp(path, inner.point) == 0 ? SIZE_MAX : strlen(outer->root);
+        if (merit > best_merit && !leads_elsewhere(path, outer, host, host_end)) {
+            best = (struct bind){inner.point, path, outer->point};
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
+static void add_binds(struct text *parcel, char **host_strings)
+{
+    const struct mount_info *host = (const struct mount_info *)host_strings, *host_end = host;
+    for (; host_strings[0] && host_strings[1] && host_strings[2]; host_strings += 3)
+        host_end++;
+    const struct mount_info *inner = mountinfo_read();
+    if (!inner)
+        leave(EXIT_FAILURE);
+    for (; inner->point; inner++) {
+        struct bind bind = trace(*inner, host, host_end);
+        parcel_add(parcel, bind.inside);
+        parcel_add(parcel, bind.outside);
+        parcel_add(parcel, bind.mount);
+    }
+}
+
+/* Apptainer's shell would keep the backslash of \' here. */
+static void print_export(const char *assignment)
+{
+    const char *value = assignment + strcspn(assignment, "=") + 1;
+    printf("export %.*s'", (int)(value - assignment), assignment);
+    for (; *value; value++)
+        fputs(*value == '\'' ? "'\"'\"'" : (char[]){*value, 0}, stdout);
+    puts("'");
+}
+
+__attribute__((constructor(101))) static void answer(void)
+{
+    const char *entering = environment_value(environ, ENTERING_VARIABLE);
+    if (!entering)
+        return;
+    char **strings = parcel_open(entering), *bytes = malloc(PARCEL_BYTES);
+    if (!strings || !bytes)
+        leave(EXIT_FAILURE);
+    for (; *strings && **strings; strings++)
+        print_export(*strings);
+    if (!*strings++ || !*strings)
+        leave(EXIT_FAILURE);
+    struct text parcel = text_in(bytes, PARCEL_BYTES);
+    do {
+        parcel_add(&parcel, *strings++);
+    } while (*strings && **strings);
+    parcel_add(&parcel, "");
+    add_binds(&parcel, strings + (*strings != NULL));
+    printf("export " CONTAINER_VARIABLE "='%s'\n", bytes);
+    leave(parcel.cut || fflush(stdout) != 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,272 @@
+#include "descriptors.h"
+
+#include "common/sys.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "mappings.h"
+#include "signature_probe.h"
+#include "unhooked_writes.h"
+#include "write_failures.h"
+
+struct descriptor descriptors[DESCRIPTORS];
+
+/* No entry from this one on has ever been used. */
+static atomic_uint in_use;
+
+static void use(int fd)
+{
+    for (unsigned count = in_use; count <= (unsigned)fd && !atomic_compare_exchange_weak(&in_use, &count, fd + 1);)
+        continue;
+}
+
+static bool is_blank(const struct descriptor *entry)
+{
+    return !entry || (entry->kind == DESCRIPTOR_UNSEEN && !entry->flags && !entry->read);
+}
+
+static struct file *detach(int fd)
+{
+    struct descriptor *entry = &descriptors[fd];
+    struct file *file = atomic_exchange(&entry->file, NULL);
+    entry->read = entry->flags = 0;
+    entry->kind = DESCRIPTOR_UNSEEN;
+    if (file && file->references > 1 && file->fd == fd)
+        for (unsigned other = 0; other < in_use; other++)
+            if (descriptors[other].file == file)
+                file->fd = (int)other;
+    return file;
+}
+
+static void release(struct file *file, enum ending ending)
+{
+    if (file && file->kind == FILE_TARGET) {
+        target_release(file, ending);
+    } else if (file && file_release(file)) {
+        chunk_end(file);
+        file_free(file);
+    }
+}
+
+struct descriptor *descriptor_opened(int fd, int flags)
+{
+    KEEP_ERRNO;
+    struct descriptor *entry = descriptor(fd);
+    if (!process_is_ours())
+        return NULL;
+    if (!entry) {
+        if ((flags & O_ACCMODE) != O_RDONLY)
+            journal_exceed(LIMIT_OPEN_TARGETS);
+        return NULL;
+    }
+    release(detach(fd), ENDING_LOST);
+    use(fd);
+    entry->flags = OPENED_BY_NAME | (flags & (O_TRUNC | O_EXCL) ? MADE_EMPTY : 0);
+    return entry;
+}
+
+void descriptor_attach(int fd, struct file *file)
+{
+    struct descriptor *entry = &descriptors[fd];
+    struct file *none = NULL;
+    /* Threads that make the first write at once all classify, and one wins. */
+    if (file && !atomic_compare_exchange_strong(&entry->file, &none, file))
+        release(file, ENDING_LOST);
+    uint8_t unseen = DESCRIPTOR_UNSEEN;
+    if (file)
+        entry->kind = DESCRIPTOR_TRACKED;
+    else
+        atomic_compare_exchange_strong(&entry->kind, &unseen, DESCRIPTOR_PLAIN);
+}
+
+static void pass_on_flags(int fd)
+{
+    struct descriptor *entry = &descriptors[fd];
+    struct file *file = entry->file;
+    if (!file || !(entry->flags & (STREAM | OPAQUE)))
+        return;
+    if (file->kind != FILE_TARGET) {
+        file->opaque = true;
+        return;
+    }
+    if (entry->flags & STREAM)
+        file->target.stream = true;
+    target_turned_opaque(file);
+}
+
+static struct file *recognise(int fd, const struct stat *status, struct signature signature)
+{
+    struct file *file = target_for(fd, status, signature);
+    if (!file)
+        return NULL;
+    if (file->references == 1) {
+        file->target.created = descriptors[fd].flags & WAS_EMPTY;
+        file->target.copied = fd == STDOUT_FILENO;
+    }
+    return file;
+}
+
+static void classify(int fd);
+
+/* Duplicates made earlier, and other opens of the same file, are the target's too. */
+static void recognise_others(const struct file *target)
+{
+    struct stat status;
+    for (unsigned fd = 0; fd < in_use; fd++) {
+        struct descriptor *entry = &descriptors[fd];
+        bool undecided = entry->kind == DESCRIPTOR_PLAIN || (entry->kind == DESCRIPTOR_UNSEEN && entry->flags);
+        if (undecided && sys_fstat((int)fd, &status) && file_is(target, &status))
+            classify((int)fd);
+    }
+}
+
+struct file *descriptor_recognise(int fd, struct signature signature)
+{
+    struct stat status;
+    if (signature.format == FORMAT_UNKNOWN || !process_is_ours() || !sys_fstat(fd, &status))
+        return NULL;
+    descriptor_attach(fd, recognise(fd, &status, signature));
+    pass_on_flags(fd);
+    struct file *file = descriptors[fd].file;
+    if (file)
+        recognise_others(file);
+    return file;
+}
+
+static struct file *find_file(int fd, const struct stat *status, bool readable)
+{
+    struct signature signature = {FORMAT_UNKNOWN, 0};
+    if (file_find(status, FILE_TARGET))
+        return recognise(fd, status, signature);
+    struct descriptor_link link = descriptor_link(fd);
+    signature = readable ? signature_in_file(fd, status->st_size) : peek(AT_FDCWD, link.path, status);
+    if (signature.format != FORMAT_UNKNOWN)
+        return recognise(fd, status, signature);
+    struct replacement replacement = {status->st_size > 0 ? version_of(status) : ENTRY_ABSENT, false};
+    return fd > STDERR_FILENO ? chunk_for(fd, status, replacement) : NULL;
+}
+
+static void classify(int fd)
+{
+    struct descriptor *entry = &descriptors[fd];
+    struct stat status;
+    if (!process_is_ours() || !sys_fstat(fd, &status))
+        return;
+    use(fd);
+    long flags = S_ISREG(status.st_mode) && status.st_nlink > 0 ? syscall(SYS_fcntl, fd, F_GETFL) : O_RDONLY;
+    /* Adding to the end changes no byte that has a digest, and nearly always means a log. */
+    bool is_log = status.st_size > 0 &&
+                  (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
+    if ((flags & O_ACCMODE) != O_RDONLY)
+        bypass_saw_output(false);
+    if ((flags & O_ACCMODE) == O_RDONLY || is_log) {
+        entry->kind = DESCRIPTOR_IGNORED;
+        return;
+    }
+    /* With O_APPEND, even pwrite lands wherever the end happens to be. */
+    entry->flags |= ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0) | (status.st_size == 0 ? WAS_EMPTY : 0) |
+                    (flags & O_APPEND ? OPAQUE : 0);
+    descriptor_attach(fd, find_file(fd, &status, entry->flags & READABLE));
+    pass_on_flags(fd);
+}
+
+struct descriptor *descriptor_for_writing(int fd)
+{
+    struct descriptor *entry = descriptor(fd);
+    if (entry && entry->kind == DESCRIPTOR_UNSEEN && process.watched) {
+        KEEP_ERRNO;
+        classify(fd);
+        if (entry->file && entry->file->kind == FILE_TARGET)
+            recognise_others(entry->file);
+    }
+    return entry && entry->kind >= DESCRIPTOR_PLAIN ? entry : NULL;
+}
+
+void descriptor_turned_opaque(int fd, enum descriptor_flag why)
+{
+    struct descriptor *entry = descriptor_for_writing(fd);
+    if (!entry || (entry->flags & why && (!entry->file || entry->file->epoch == process.epoch)))
+        return;
+    KEEP_ERRNO;
+    entry->flags |= why;
+    pass_on_flags(fd);
+}
+
+void descriptor_duplicated(int from, int to)
+{
+    struct descriptor *source = descriptor(from), *copy = descriptor(to);
+    if (!copy && to >= 0 && descriptor_file(from) && process_is_ours())
+        journal_exceed(LIMIT_OPEN_TARGETS);
+    if (!copy || from == to || (is_blank(source) && is_blank(copy)))
+        return;
+    KEEP_ERRNO;
+    if (!process_is_ours())
+        return;
+    struct file *file = source ? source->file : NULL;
+    file = file && file_retain(file) ? file : NULL;
+    release(detach(to), ENDING_LOST);
+    use(to);
+    copy->flags = source ? source->flags : 0;
+    if (file)
+        descriptor_attach(to, file);
+}
+
+struct closing descriptor_closing(int fd)
+{
+    struct descriptor *entry = descriptor(fd);
+    KEEP_ERRNO;
+    if (is_blank(entry) || !process_is_ours())
+        return (struct closing){0};
+    if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
+        bypass_check_unwritten(fd);
+    /* NFS and Lustre may tell of a failed write only now, when it is too late to ask for the path. */
+    char *path = entry->kind >= DESCRIPTOR_PLAIN ? path_of_descriptor(fd) : NULL;
+    return (struct closing){detach(fd), path};
+}
+
+void descriptor_closed(struct closing closing, const char *call, bool failed)
+{
+    KEEP_ERRNO;
+    if (failed)
+        failed_on_path(call, closing.path, closing.file);
+    if (closing.path && closing.file && closing.file->kind == FILE_TARGET)
+        target_left_at(closing.file, closing.path);
+    path_return(&closing.path);
+    release(closing.file, ENDING_CLOSED);
+}
+
+void descriptors_lost(unsigned first, unsigned last)
+{
+    KEEP_ERRNO;
+    if (first >= in_use || (first == last && is_blank(&descriptors[first])) || !process_is_ours())
+        return;
+    for (unsigned fd = first; fd <= last && fd < in_use; fd++)
+        if (!is_blank(&descriptors[fd]))
+            release(detach((int)fd), ENDING_LOST);
+}
+
+void descriptors_leave(bool succeeded, bool flushes_streams)
+{
+    if (flushes_streams && ferror_unlocked(stdout))
+        failed_unseen("printf", STDOUT_FILENO, descriptor_file(STDOUT_FILENO));
+    mappings_ended(NULL, SIZE_MAX);
+    EACH_FILE(file, FILE_CHUNK) {
+        /* Stdio, or the program after an exec, may yet write more. */
+        file->opaque = true;
+        chunk_end(file);
+    }
+    /* Whatever else is open stays so: a library that has not closed a file has not finished it. */
+    EACH_FILE(file, FILE_TARGET) {
+        const struct target *target = &file->target;
+        enum format format = target->signature.format;
+        bool is_whole = target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->lacks_directory);
+        if (!target->library && !target->collective && (target->stream ? flushes_streams : succeeded && is_whole))
+            target_end(file, ENDING_LOST);
+    }
+}
+
+void descriptor_reconsider(int fd)
+{
+    uint8_t kept = descriptors[fd].flags & (OPENED_BY_NAME | STREAM | OPAQUE);
+    release(detach(fd), ENDING_LOST);
+    descriptors[fd].flags = kept;
+}

@@ -1,0 +1,289 @@
+#include "name_calls.h"
+
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/host_paths.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "core/targets.h"
+#include "cross_device_moves.h"
+#include "signature_probe.h"
+#include "write_failures.h"
+#include "zarr/array_actions.h"
+
+/* How far to search a renamed folder for the targets that moved with it. */
+enum { DEEPEST = 4, MAX_ENTRIES = 2000 };
+
+static bool is_folder(const struct name *name)
+{
+    return name->exists && S_ISDIR(name->status.st_mode);
+}
+
+static void resolve(struct name *name)
+{
+    if (!name->path)
+        name->path = path_or_drop(path_of_name(name->folder, name->name));
+}
+
+static enum format format_of_file(int folder, const char *name, const struct stat *status)
+{
+    const struct file *open = file_find(status, FILE_TARGET);
+    if (open && open->epoch == process.epoch && open->target.signature.format != FORMAT_UNKNOWN)
+        return open->target.signature.format;
+    return peek(folder, name, status).format;
+}
+
+/* Returns false if the name cannot even be read. */
+static bool look_up(struct name *name, int folder, const char *text)
+{
+    *name = (struct name){.folder = folder, .name = text};
+    name->exists = sys_stat(folder, text, &name->status, AT_SYMLINK_NOFOLLOW);
+    return name->exists || errno == ENOENT;
+}
+
+static void examine(struct name *name)
+{
+    if (is_folder(name) || (name->exists && is_key_name(base_name(name->name)))) {
+        resolve(name);
+        if (name->path)
+            name->place = store_locate_for_removal(name->path);
+    }
+    if (!name->exists || name->place.root)
+        return;
+    if (is_folder(name))
+        name->format = name->path && store_has_metadata(name->path, strlen(name->path)) ? FORMAT_ZARR : FORMAT_UNKNOWN;
+    else if ((name->format = format_of_file(name->folder, name->name, &name->status)) != FORMAT_UNKNOWN)
+        resolve(name);
+}
+
+static void note_if_last_name(const struct name *name)
+{
+    if (name->path && name->format != FORMAT_UNKNOWN && S_ISREG(name->status.st_mode) && name->status.st_nlink == 1)
+        losses_file_discarded(name->path, &name->status);
+}
+
+static void report_gone(const struct name *name)
+{
+    if (name->path && name->place.root) {
+        chunk_removed(name->path, name->place, &name->status);
+    } else if (name->path && name->format != FORMAT_UNKNOWN) {
+        struct file *open = file_find(&name->status, FILE_TARGET);
+        if (open && name->status.st_nlink == 1)
+            open->target.removed = true;
+        note_if_last_name(name);
+        report_removed(name->path);
+    }
+}
+
+void removal_begin(struct name *name, int folder, const char *text)
+{
+    KEEP_ERRNO;
+    *name = (struct name){0};
+    if (!process_is_ours() || !look_up(name, folder, text))
+        return;
+    /* An empty folder holds no target, so nothing is lost if its path is too long. */
+    if (is_folder(name))
+        name->path = path_of_name(folder, text);
+    else if (name->exists)
+        examine(name);
+    else
+        losses_removal_missed(folder, text);
+    if (!name->path && crossings_are_pending())
+        name->path = path_of_name(folder, text);
+}
+
+static bool ends_a_move(const struct name *name);
+
+void removal_end(struct name *name, bool failed)
+{
+    KEEP_ERRNO;
+    bool is_gone = !failed && name->path && !(crossings_are_pending() && ends_a_move(name));
+    if (is_gone && is_folder(name))
+        store_folder_removed(name->path);
+    else if (is_gone)
+        report_gone(name);
+    path_return(&name->path);
+}
+
+static bool is_same_file(const struct name *one, const struct name *other)
+{
+    return one->exists && other->exists && one->status.st_ino == other->status.st_ino &&
+           one->status.st_dev == other->status.st_dev;
+}
+
+void move_begin(struct move *move, int from_folder, const char *from, int to_folder, const char *to)
+{
+    KEEP_ERRNO;
+    *move = (struct move){0};
+    if (!process_is_ours() || !look_up(&move->from, from_folder, from) || !look_up(&move->to, to_folder, to) ||
+        !move->from.exists || is_same_file(&move->from, &move->to)) {
+        move->from.exists = false;
+        return;
+    }
+    if (is_key_name(base_name(to)) && !is_folder(&move->from)) {
+        resolve(&move->to);
+        if (move->to.path && store_locate(move->to.path).root) {
+            /* A chunk's temporary file is not worth a look inside. */
+            if (is_key_name(base_name(from)))
+                examine(&move->from);
+            resolve(&move->from);
+            /* As late as can be: a write that lands between this look and the rename goes unseen. */
+            move->to.exists = sys_stat(to_folder, to, &move->to.status, AT_SYMLINK_NOFOLLOW);
+            move->replacement = chunk_replacement(to_folder, to, move->to.exists ? &move->to.status : NULL);
+            return;
+        }
+    }
+    examine(&move->from);
+    examine(&move->to);
+}
+
+struct search {
+    const char *from, *to;
+    int depth;
+    int *budget;
+};
+
+static void report_moved_folder(struct search search);
+
+static bool report_moved_entry(const char *name, void *context)
+{
+    const struct search *search = context;
+    char *from BORROWED = path_join(search->from, name);
+    char *to BORROWED = path_join(search->to, name);
+    struct stat status;
+    if (!from || !to || !sys_stat(AT_FDCWD, to, &status, AT_SYMLINK_NOFOLLOW))
+        return true;
+    enum format format = format_of_file(AT_FDCWD, to, &status);
+    if (S_ISDIR(status.st_mode))
+        report_moved_folder((struct search){from, to, search->depth + 1, search->budget});
+    else if (format != FORMAT_UNKNOWN)
+        report_renamed(format, from, to);
+    return --*search->budget > 0;
+}
+
+static void report_moved_folder(struct search search)
+{
+    if (store_has_metadata(search.to, strlen(search.to))) {
+        store_moved(search.from, search.to);
+        report_renamed(FORMAT_ZARR, search.from, search.to);
+        return;
+    }
+    int folder = search.depth < DEEPEST ? sys_open(AT_FDCWD, search.to, O_RDONLY | O_DIRECTORY) : -1;
+    if (folder >= 0) {
+        each_name(folder, report_moved_entry, &search);
+        sys_close(folder);
+    }
+}
+
+/* Whether the removal is the last part of a move to another file system, which is reported as a rename. */
+static bool ends_a_move(const struct name *name)
+{
+    char *from BORROWED = NULL, *to BORROWED = NULL;
+    if (!crossing_explains(name->path, &name->status, &from, &to))
+        return false;
+    if (from && strcmp(from, name->path) != 0)
+        report_moved_folder((struct search){from, to, 0, &(int){MAX_ENTRIES}});
+    else if (from && name->format != FORMAT_UNKNOWN)
+        report_renamed(name->format, from, to);
+    return true;
+}
+
+/* A part of a store that leaves it is removed from it, wherever it goes. */
+static void note_crossing(struct name *from, struct name *to)
+{
+    if (from->place.root || (!is_folder(from) && from->format == FORMAT_UNKNOWN))
+        return;
+    resolve(to);
+    if (from->path && to->path && !store_locate(to->path).root)
+        crossing_tried(from->path, to->path, to->exists ? &to->status : NULL);
+}
+
+static void report_rename(struct name *from, struct name *to)
+{
+    if (is_folder(from) || from->format != FORMAT_UNKNOWN)
+        resolve(to);
+    bool is_target = from->format != FORMAT_UNKNOWN && !is_folder(from);
+    if (is_target && to->exists) {
+        struct file *displaced = file_find(&to->status, FILE_TARGET);
+        if (displaced)
+            displaced->target.removed = true;
+        note_if_last_name(to);
+    } else if (!is_folder(to)) {
+        report_gone(to);
+    }
+    if (from->place.root) {
+        store_folders_changed();
+        report_gone(from);
+    } else if (!from->path || !to->path) {
+        return;
+    } else if (is_target) {
+        report_renamed(from->format, from->path, to->path);
+    } else if (is_folder(from) && store_locate(to->path).root) {
+        /* It has become a part of another store. */
+        store_forget(from->path, strlen(from->path));
+        report_gone(from);
+    } else if (is_folder(from)) {
+        report_moved_folder((struct search){from->path, to->path, 0, &(int){MAX_ENTRIES}});
+    }
+}
+
+void move_end(struct move *move, enum move_kind kind, bool failed)
+{
+    KEEP_ERRNO;
+    struct name *from = &move->from, *to = &move->to;
+    if (from->exists && failed && errno == EXDEV && kind == MOVE_RENAME) {
+        note_crossing(from, to);
+    } else if (from->exists && failed) {
+        failed_on_name(kind == MOVE_LINK ? "link" : "rename", to->folder, to->name, from->format != FORMAT_UNKNOWN);
+    } else if (from->exists && move->replacement.version != ENTRY_NO_VERSION) {
+        if (from->path)
+            chunk_moved_in(from->path, to->path, &from->status, move->replacement);
+        if (kind != MOVE_LINK)
+            report_gone(from);
+    } else if (from->exists && kind == MOVE_RENAME) {
+        report_rename(from, to);
+    } else if (from->exists && kind == MOVE_EXCHANGE) {
+        /* The journal cannot say that two targets swapped, so what was known of both is given up. */
+        report_gone(from);
+        report_gone(to);
+    }
+    path_return(&from->path);
+    path_return(&to->path);
+}
+
+void truncation_begin(struct name *name, const char *path)
+{
+    KEEP_ERRNO;
+    char *real BORROWED = process_is_ours() ? path_of_file(AT_FDCWD, path) : NULL;
+    *name = (struct name){0};
+    if (real && look_up(name, AT_FDCWD, real) && !is_folder(name))
+        examine(name);
+    name->name = path;
+}
+
+static void report_truncated_target(const struct name *name, int64_t length)
+{
+    if (length == 0) {
+        losses_file_discarded(name->path, &name->status);
+        report_emptied(name->path);
+        return;
+    }
+    struct file *file = target_for(-1, &name->status, (struct signature){name->format, 0});
+    if (file && target_handle_at(file, name->path))
+        target_resized(file, length);
+    if (file)
+        target_release(file, ENDING_CLOSED);
+}
+
+void truncation_end(struct name *name, int64_t length, bool failed)
+{
+    KEEP_ERRNO;
+    struct stat now;
+    if (failed && name->exists)
+        failed_on_name("truncate", AT_FDCWD, name->name, name->format != FORMAT_UNKNOWN);
+    else if (name->path && name->format != FORMAT_UNKNOWN)
+        report_truncated_target(name, length);
+    else if (name->path && name->place.root && sys_stat(AT_FDCWD, name->path, &now, 0))
+        chunk_moved_in(name->path, name->path, &now, chunk_replacement(AT_FDCWD, name->path, &name->status));
+    path_return(&name->path);
+}

@@ -1,0 +1,195 @@
+#include "open_counts.h"
+
+#include "common/journal.h"
+#include "common/lock.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/host_paths.h"
+#include "core/mounts.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "python_imports.h"
+
+#define PERIOD (SECOND / 2)
+
+enum { HANDFUL = 32, MOUNTS = 8, BUSIEST = 5, NAME_BYTES = 512, LOCAL = -1 };
+
+static struct mount {
+    char path[NAME_BYTES];
+    int64_t count;
+    int64_t since;
+    struct busy {
+        uint64_t name;
+        uint32_t count;
+        char path[NAME_BYTES];
+    } busiest[BUSIEST];
+} mounts[MOUNTS];
+
+/* How often each name was asked for lately. Names that collide wear each other down. */
+static struct tally {
+    uint64_t name;
+    uint32_t count;
+} tallies[2039];
+
+/* Apart from the tables of the process, so that a count which cannot be had is no lost entry. */
+static struct lock lock;
+static atomic_uint calls;
+static int64_t started_at;
+
+__attribute__((constructor)) static void start(void)
+{
+    started_at = monotonic_nanos();
+}
+
+void opens_forget(void)
+{
+    for (struct mount *mount = mounts; mount < mounts + MOUNTS && *mount->path; mount++) {
+        mount->count = 0;
+        memset(mount->busiest, 0, sizeof mount->busiest);
+    }
+    calls = 0;
+    start();
+    lock_release(&lock);
+}
+
+static int find_mount(int folder, const char *name, size_t length)
+{
+    char *relative BORROWED = path_copy(name, length);
+    char *path BORROWED = relative ? path_of_file(folder, length > 0 ? relative : ".") : NULL;
+    if (!path && relative)
+        path = path_of_name(folder, name);
+    char *mount BORROWED = path ? shared_mount(path) : NULL;
+    if (!mount || strlen(mount) >= NAME_BYTES || !lock_take(&lock))
+        return LOCAL;
+    int index = 0;
+    while (index < MOUNTS && *mounts[index].path && strcmp(mounts[index].path, mount) != 0)
+        index++;
+    if (index < MOUNTS)
+        strcpy(mounts[index].path, mount);
+    lock_release(&lock);
+    return index < MOUNTS ? index : LOCAL;
+}
+
+/* Looked up once for each folder. What a relative name means can change, so that lasts a period only. */
+static int mount_of(int folder, const char *name)
+{
+    static _Atomic uint64_t known[2039];
+    size_t length = (size_t)(base_name(name) - name);
+    uint64_t key = hash_bytes(name, length);
+    if (*name != '/')
+        key = hash_bytes((uint64_t[]){key, (uint64_t)folder, (uint64_t)(monotonic_nanos() / PERIOD)}, 24);
+    _Atomic uint64_t *slot = &known[key % COUNT(known)];
+    uint64_t entry = *slot;
+    if (entry >> 8 != key >> 8)
+        *slot = entry = key >> 8 << 8 | (uint8_t)find_mount(folder, name, length);
+    return (int8_t)entry;
+}
+
+static uint32_t tally(uint64_t name)
+{
+    struct tally *slot = &tallies[name % COUNT(tallies)];
+    if (slot->name != name && slot->count > 1) {
+        slot->count /= 2;
+        return 1;
+    }
+    *slot = (struct tally){name, slot->name == name ? slot->count + 1 : 1};
+    return slot->count;
+}
+
+/* Returns the place that the name has just won among the busiest, if it has. */
+static struct busy *rank(struct mount *mount, uint64_t name)
+{
+    uint32_t count = tally(name ^ (uint64_t)mount->since);
+    struct busy *least = mount->busiest;
+    for (struct busy *busy = mount->busiest; busy < mount->busiest + BUSIEST; busy++) {
+        if (busy->name == name) {
+            busy->count++;
+            return NULL;
+        }
+        least = busy->count < least->count ? busy : least;
+    }
+    if (count <= least->count)
+        return NULL;
+    least->name = name;
+    least->count = count;
+    return least;
+}
+
+static void report(struct mount *mount, int64_t now)
+{
+    char *lines BORROWED = path_borrow();
+    if (!lines)
+        return;
+    struct text text = text_in(lines, PATH_MAX);
+    for (;;) {
+        struct busy *most = mount->busiest;
+        for (struct busy *busy = mount->busiest; busy < mount->busiest + BUSIEST; busy++)
+            most = busy->count > most->count ? busy : most;
+        if (most->count == 0)
+            break;
+        text_add_number(&text, most->count, 10);
+        text_add(&text, " ");
+        text_add(&text, most->path);
+        text_add(&text, "\n");
+        most->name = most->count = 0;
+    }
+    journal_opens_counted(mount->path, mount->count, now - mount->since, lines);
+    mount->count = 0;
+    mount->since = now;
+}
+
+/* As the job wrote it, since resolving each candidate would add to the storm. */
+static void name_busy(struct busy *busy, int folder, const char *name)
+{
+    struct text text = text_in(busy->path, sizeof busy->path);
+    char *base BORROWED = *name == '/' ? NULL : path_of_file(folder, ".");
+    if (base) {
+        text_add(&text, base);
+        text_add(&text, "/");
+    }
+    text_add(&text, name);
+    char *held BORROWED = NULL;
+    const char *outside = host_path(busy->path, &held);
+    if (outside && outside != busy->path) {
+        text = text_in(busy->path, sizeof busy->path);
+        text_add(&text, outside);
+    }
+    for (char *newline = busy->path; (newline = strchr(newline, '\n'));)
+        *newline = '?';
+}
+
+void opens_count(int folder, const char *name, bool is_folder)
+{
+    if (!process.watched || !name || !*name || is_part_of_import(name, is_folder) ||
+        (calls < HANDFUL && calls++ < HANDFUL))
+        return;
+    KEEP_ERRNO;
+    int index = mount_of(folder, name);
+    if (index == LOCAL || !lock_take(&lock))
+        return;
+    struct mount *mount = &mounts[index];
+    int64_t now = monotonic_nanos();
+    /* A burst after a quiet time starts a period of its own. */
+    if (mount->since < started_at || (mount->count < HANDFUL && now - mount->since > 4 * PERIOD)) {
+        mount->since = now;
+        mount->count = 0;
+        memset(mount->busiest, 0, sizeof mount->busiest);
+    }
+    mount->count++;
+    struct busy *busy = rank(mount, hash_string(name));
+    if (busy)
+        name_busy(busy, folder, name);
+    if (mount->count >= HANDFUL && now - mount->since >= PERIOD && process_is_ours())
+        report(mount, now);
+    lock_release(&lock);
+}
+
+void opens_report_rest(void)
+{
+    if (!*mounts[0].path || !lock_take(&lock))
+        return;
+    for (struct mount *mount = mounts; mount < mounts + MOUNTS; mount++)
+        if (mount->count >= (journal_exists() ? 1 : HANDFUL))
+            report(mount, monotonic_nanos());
+    lock_release(&lock);
+}

@@ -1,0 +1,93 @@
+#include "signature_probe.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "common/sys.h"
+#include "core/paths.h"
+#include "descriptors.h"
+
+/* Every file that is renamed, removed or emptied is looked at, so larger user blocks go unseen. */
+enum { LARGEST_USER_BLOCK = 4096, SMALLEST_TARGET = 8, SETTLED_SECONDS = 3600 };
+
+/* By a hash of the inode, so a false positive only costs a search. */
+static atomic_bool may_be_locked[4093];
+
+void peek_beware_of(int fd)
+{
+    KEEP_ERRNO;
+    struct stat status;
+    if (sys_fstat(fd, &status) && S_ISREG(status.st_mode))
+        may_be_locked[status.st_ino % COUNT(may_be_locked)] = true;
+}
+
+static bool each_descriptor(bool (*visit)(const char *number, void *context), void *context)
+{
+    int folder = sys_open(AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+    if (folder < 0)
+        return false;
+    each_name(folder, visit, context);
+    sys_close(folder);
+    return true;
+}
+
+static bool beware_if_inherited(const char *number, void *unused)
+{
+    (void)unused;
+    const struct descriptor *entry = descriptor(atoi(number));
+    if (!entry || !(entry->flags & OPENED_BY_NAME))
+        peek_beware_of(atoi(number));
+    return true;
+}
+
+struct search {
+    const struct stat *wanted;
+    bool is_open;
+    int readable;
+};
+
+static bool compare(const char *number, void *context)
+{
+    struct search *search = context;
+    struct stat status;
+    int fd = atoi(number);
+    if (sys_fstat(fd, &status) && status.st_ino == search->wanted->st_ino && status.st_dev == search->wanted->st_dev) {
+        search->is_open = true;
+        if ((syscall(SYS_fcntl, fd, F_GETFL) & (O_WRONLY | O_PATH)) == 0)
+            search->readable = fd;
+    }
+    return search->readable < 0;
+}
+
+/* Reading a file that has been migrated to tape would recall it. */
+static bool looks_offline(const struct stat *status)
+{
+    return status->st_blocks <= 1 && status->st_size > LARGEST_USER_BLOCK &&
+           clock_nanos(CLOCK_REALTIME) / SECOND - status->st_mtime > SETTLED_SECONDS;
+}
+
+struct signature peek(int folder, const char *name, const struct stat *status)
+{
+    static atomic_bool knows_inherited_locks;
+    struct signature found = {FORMAT_UNKNOWN, 0};
+    if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_TARGET || looks_offline(status))
+        return found;
+    /* Locks outlive exec, so whatever this program did not open itself counts as locked. */
+    if (!knows_inherited_locks && !each_descriptor(beware_if_inherited, NULL))
+        return found;
+    knows_inherited_locks = true;
+
+    int64_t length = status->st_size <= LARGEST_USER_BLOCK ? status->st_size : LARGEST_USER_BLOCK + 1;
+    struct search search = {status, false, -1};
+    if (may_be_locked[status->st_ino % COUNT(may_be_locked)] && (!each_descriptor(compare, &search) || search.is_open))
+        return search.readable < 0 ? found : signature_in_file(search.readable, length);
+
+    int fd = sys_open(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_NOATIME);
+    if (fd < 0 && errno == EPERM)
+        fd = sys_open(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0) {
+        found = signature_in_file(fd, length);
+        sys_close(fd);
+    }
+    return found;
+}

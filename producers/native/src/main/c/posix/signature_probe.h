@@ -1,0 +1,13 @@
+/*
+ * Reads the signature of a file that the job has not opened for reading. Closing any descriptor of
+ * a file drops all the process's POSIX locks on it, so a file that may be locked is never opened.
+ */
+#pragma once
+#include <sys/stat.h>
+
+#include "formats/signature.h"
+
+/* `status` is that of the file at `name`. */
+struct signature peek(int folder, const char *name, const struct stat *status);
+/* The job is about to take a POSIX lock through this descriptor. */
+void peek_beware_of(int fd);

@@ -1,0 +1,109 @@
+#include "unhooked_writes.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <wchar.h>
+
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/host_paths.h"
+#include "core/paths.h"
+#include "coverage/backstop_notes.h"
+#include "coverage/coverage_log.h"
+
+/* Some file systems charge a process for the metadata of what it reads, renames or deletes. */
+enum { METADATA_BYTES = 64 << 10 };
+/* libc writes a few bytes by itself, as for a semaphore. */
+enum { MIN_UNSEEN_BYTES = 2048 };
+
+static char *const *own_arguments;
+static int64_t began;
+static atomic_bool saw_output, saw_stream;
+
+void bypass_begin(char *const *arguments)
+{
+    own_arguments = arguments ? arguments : own_arguments;
+    began = clock_nanos(CLOCK_REALTIME);
+    bytes_written_in_sight = 0;
+}
+
+void bypass_saw_output(bool by_stream)
+{
+    saw_output = true;
+    if (by_stream)
+        saw_stream = true;
+}
+
+static int64_t size_of(int fd)
+{
+    struct stat status;
+    return sys_fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+void bypass_check_unwritten(int fd)
+{
+    KEEP_ERRNO;
+    char *path BORROWED = roll_exists() && size_of(fd) > 0 ? path_of_descriptor(fd) : NULL, *held BORROWED = NULL;
+    const char *outside = path ? host_path(path, &held) : NULL;
+    if (outside)
+        note_texts(NOTE_FILLED, program_invocation_short_name, outside);
+}
+
+static void note(enum note_kind kind, int pid, int64_t bytes, const char *name)
+{
+    struct program_note program = {.began = began};
+    struct text text = text_in(program.name, sizeof program.name);
+    text_add(&text, name);
+    note_program((struct note){.kind = kind, .pid = pid, .dirtied = bytes}, program, "", own_arguments);
+}
+
+void bypass_child_ended(int child, int wait_status, int64_t dirtied)
+{
+    /* Healthy jobs end workers and pipelines with these. */
+    bool is_killed = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != SIGTERM && WTERMSIG(wait_status) != SIGPIPE;
+    if (is_killed && dirtied > METADATA_BYTES && roll_exists())
+        note(NOTE_KILLED, child, dirtied, "a process that was killed");
+}
+
+/* What stdio may have written to this stream: nothing if it was never used, and no more than its file holds. */
+static int64_t most_written_to(FILE *stream, int fd)
+{
+    struct stat status;
+    if (fwide(stream, 0) == 0)
+        return 0;
+    return sys_fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : INT64_MAX / 4;
+}
+
+/* What this thread has handed to the kernel by calls that no hook saw. */
+static int64_t unseen_by_calls(void)
+{
+    char counts[64] = "";
+    int fd = saw_stream ? -1 : sys_open(AT_FDCWD, "/proc/thread-self/io", O_RDONLY);
+    if (fd < 0)
+        return 0;
+    sys_pread(fd, counts, sizeof counts - 1, 0);
+    sys_close(fd);
+    const char *figure = strstr(counts, "wchar: ");
+    int64_t unseen = figure ? atoll(figure + strlen("wchar: ")) - bytes_written_in_sight : 0;
+    return unseen < MIN_UNSEEN_BYTES ? 0 : unseen - most_written_to(stdout, STDOUT_FILENO) - most_written_to(stderr, STDERR_FILENO);
+}
+
+/* What a process that used no file through a hook has written in any way, as by io_uring or another thread. */
+static int64_t unseen_by_pages(void)
+{
+    int64_t dirtied = saw_output ? 0 : dirtied_by(RUSAGE_SELF);
+    return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO) ? dirtied : 0;
+}
+
+void bypass_end(void)
+{
+    KEEP_ERRNO;
+    if (!roll_exists())
+        return;
+    int64_t by_calls = unseen_by_calls(), by_pages = unseen_by_pages(), unseen = by_calls > by_pages ? by_calls : by_pages;
+    if (unseen >= MIN_UNSEEN_BYTES)
+        note(NOTE_BYPASS, getpid(), unseen, program_invocation_short_name);
+}

@@ -1,0 +1,143 @@
+#include "hook_loader.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "coverage/coverage_log.h"
+
+/* Runs with `library` set to this library's path. In a container that lies one folder further down. */
+static const char LOAD_HOOK[] =
+    "try:\n"
+    "    import os, sys\n"
+    "    from importlib import util\n"
+    "    for folder in 'python', '../python':\n"
+    "        file = os.path.join(os.path.dirname(os.fsdecode(library)), folder, 'chunkwatch_hook/__init__.py')\n"
+    "        if 'chunkwatch_hook' not in sys.modules and os.path.exists(file):\n"
+    "            spec = util.spec_from_file_location('chunkwatch_hook', file)\n"
+    "            sys.modules[spec.name] = util.module_from_spec(spec)\n"
+    "            spec.loader.exec_module(sys.modules[spec.name])\n"
+    "except Exception:\n"
+    "    pass\n";
+
+/* The same in every CPython 3. Its executable exports them for extension modules, as does an embedded one. */
+struct interpreter {
+    int (*Py_IsInitialized)(void);
+    void *(*PyGILState_GetThisThreadState)(void);
+    int (*PyGILState_Ensure)(void);
+    void (*PyGILState_Release)(int state);
+    void *(*PyEval_GetBuiltins)(void);
+    void *(*Py_BuildValue)(const char *format, ...);
+    void *(*PyRun_StringFlags)(const char *source, int start, void *globals, void *locals, void *flags);
+    void (*Py_DecRef)(void *object);
+    void *(*PyErr_Occurred)(void);
+    void (*PyErr_Clear)(void);
+    void (*PyErr_Fetch)(void **type, void **value, void **trace);
+    void (*PyErr_Restore)(void *type, void *value, void *trace);
+    int (*Py_AddPendingCall)(int (*call)(void *), void *argument);
+};
+
+enum { PY_FILE_INPUT = 257, UUID_DIGITS = 32 };
+
+static atomic_bool imports_zarr;
+
+static bool find_interpreter(struct interpreter *python)
+{
+#define FIND(name) (python->name = dlsym(RTLD_DEFAULT, #name))
+    bool found = FIND(Py_IsInitialized) && FIND(PyGILState_GetThisThreadState) && FIND(PyGILState_Ensure) &&
+                 FIND(PyGILState_Release) && FIND(PyEval_GetBuiltins) && FIND(Py_BuildValue) &&
+                 FIND(PyRun_StringFlags) && FIND(Py_DecRef) && FIND(PyErr_Occurred) && FIND(PyErr_Clear) &&
+                 FIND(PyErr_Fetch) && FIND(PyErr_Restore) && FIND(Py_AddPendingCall);
+    if (!found)
+        dlerror();
+    return found;
+}
+
+/* A KeyboardInterrupt or SystemExit that a signal handler raised while the hook loaded. It is the job's. */
+static struct {
+    void (*restore)(void *type, void *value, void *trace);
+    void *type, *value, *trace;
+} interruption;
+
+static int raise_interruption(void *unused)
+{
+    (void)unused;
+    interruption.restore(interruption.type, interruption.value, interruption.trace);
+    interruption.restore = NULL;
+    return -1;
+}
+
+static void load_hook(const struct interpreter *python, const char *library)
+{
+    void *globals = python->Py_BuildValue("{sOsy}", "__builtins__", python->PyEval_GetBuiltins(), "library", library);
+    void *result = globals ? python->PyRun_StringFlags(LOAD_HOOK, PY_FILE_INPUT, globals, globals, NULL) : NULL;
+    if (globals && !result && !interruption.restore) {
+        interruption.restore = python->PyErr_Restore;
+        python->PyErr_Fetch(&interruption.type, &interruption.value, &interruption.trace);
+        python->Py_AddPendingCall(raise_interruption, NULL);
+    }
+    python->PyErr_Clear();
+    python->Py_DecRef(result);
+    python->Py_DecRef(globals);
+}
+
+static bool begins_package(const char *name, const char *package)
+{
+    const char *file = base_name(name);
+    if (!starts_with(file, "__init__.") || !(ends_with(file, ".py") || ends_with(file, ".pyc")))
+        return false;
+    char *folder BORROWED = path_copy(name, path_folder_length(name, strlen(name)));
+    if (folder && ends_with(folder, "/__pycache__"))
+        *strrchr(folder, '/') = '\0';
+    return folder && strcmp(base_name(folder), package) == 0;
+}
+
+/* Python lets go of its lock to open a file, so this calls back into it as any C library may. */
+void python_reads(const char *name)
+{
+    struct interpreter python;
+    Dl_info library;
+    bool is_zarr = begins_package(name, "zarr");
+    if (!is_zarr && !begins_package(name, "h5py") && !begins_package(name, "xarray"))
+        return;
+    if (!process_is_ours() || !find_interpreter(&python) || !python.Py_IsInitialized() ||
+        !python.PyGILState_GetThisThreadState() || !dladdr(LOAD_HOOK, &library))
+        return;
+    if (is_zarr)
+        imports_zarr = true;
+    int state = python.PyGILState_Ensure();
+    if (!python.PyErr_Occurred())
+        load_hook(&python, library.dli_fname);
+    python.PyGILState_Release(state);
+}
+
+/* zarr-python stages a key as NAME.UUID.partial. That shows it where it was not imported from a folder. */
+static bool is_staged_by_zarr(const char *path)
+{
+    static const char suffix[] = ".partial";
+    size_t length = strlen(path), tail = UUID_DIGITS + strlen(suffix);
+    return length > tail && ends_with(path, suffix) && strspn(path + length - tail, "0123456789abcdef") == UUID_DIGITS;
+}
+
+void python_rewrites_without_hook(const char *staged)
+{
+    static atomic_bool noted;
+    if ((imports_zarr || (staged && is_staged_by_zarr(staged))) && !atomic_exchange(&noted, true))
+        roll_note_escape(environ, "zarr-python updated chunks without the hook that sees races between its threads",
+                         "Use a CPython 3 that has ctypes, with zarr 2 or 3 installed in a folder.");
+}
+
+void python_store_unseen(const char *name)
+{
+    char cause[512];
+    struct text text = text_in(cause, sizeof cause);
+    text_add(&text, "Zarr data went to a store that cannot be watched (class ");
+    text_add(&text, name);
+    text_add(&text, ")");
+    roll_note_escape(environ, cause,
+                     "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
+}

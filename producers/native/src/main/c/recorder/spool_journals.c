@@ -1,0 +1,219 @@
+#include "spool_journals.h"
+
+#include <dirent.h>
+#include <err.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/sys.h"
+#include "frames.h"
+#include "journal_copy.h"
+#include "recording_folder.h"
+
+/* How long a run's end waits for writers that outlive its command; most are just dying too. */
+#define STRAGGLER_NANOS (500 * MILLISECOND)
+/* How long it waits for a folder that takes nothing: less than `run` does, and so than its allocation. */
+#define GIVE_UP_NANOS (4 * SECOND)
+
+/* A journal that has no first entry after this long has found no room. */
+#define BIRTH_NANOS (2 * SECOND)
+
+/* By name. */
+static struct copy **copies;
+static size_t count;
+
+#define EACH(name) \
+    for (struct copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
+
+/* Where the name is, or belongs. */
+static size_t place_of(const char *name)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(copies[middle]->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void find(const char *name, int segment)
+{
+    size_t place = place_of(name);
+    if (place < count && strcmp(copies[place]->name, name) == 0)
+        return;
+    if (!(copies = realloc(copies, (count + 1) * sizeof *copies)))
+        errx(EXIT_FAILURE, "out of memory");
+    memmove(copies + place + 1, copies + place, (count++ - place) * sizeof *copies);
+    copies[place] = copy_begin(name, segment);
+}
+
+static void find_all(void)
+{
+    DIR *spool = opendir(".");
+    int segment;
+    for (struct dirent *entry; spool && (entry = readdir(spool));) {
+        const char *name = copy_journal_of(entry->d_name, &segment);
+        if (name)
+            find(name, segment);
+    }
+    if (spool)
+        closedir(spool);
+}
+
+bool writers_watch(int64_t now)
+{
+    bool died = false;
+    find_all();
+    EACH(copy) {
+        /* Its first entry says whom to watch, and a run's last that it is over. */
+        if (!copy->ended && (copy->is_run || (!copy->started && !frames_are_full())))
+            copy_more(copy);
+        bool lived = !copy->life.seen_dead_at;
+        /* The pid in a name may be a container's, so only a journal that stays empty is judged by it. */
+        if (copy->started || now - copy->found_at > BIRTH_NANOS)
+            life_probe(&copy->life, now);
+        died |= lived && copy->life.seen_dead_at;
+        /* A run that was not let say how its command ended did not see it end well. */
+        if (copy->is_run && !copy->run_over_at && !lived) {
+            copy->run_over_at = copy->life.seen_dead_at;
+            copy->run_status = SIGKILL;
+        }
+    }
+    return died;
+}
+
+int writers_count(void)
+{
+    int open = 0;
+    EACH(copy)
+        open += !copy->ended;
+    return open;
+}
+
+static bool is_member(const struct copy *copy, const struct copy *run)
+{
+    return !copy->is_run && !copy->ended && strcmp(copy->run, run->run) == 0;
+}
+
+static bool is_over(const struct copy *run, int64_t now)
+{
+    if (!run->run_over_at || run->ended)
+        return false;
+    EACH(copy)
+        if (is_member(copy, run) && !copy->life.seen_dead_at && now - run->run_over_at < STRAGGLER_NANOS)
+            return false;
+    return true;
+}
+
+bool writers_have_run_over(int64_t now)
+{
+    EACH(copy)
+        if (is_over(copy, now))
+            return true;
+    return false;
+}
+
+/* A frame for each in turn, so that none keeps the others' news waiting. */
+static void copy_all(int64_t now)
+{
+    EACH(copy)
+        copy->drained = copy->ended;
+    for (bool more = true; more;) {
+        more = false;
+        EACH(copy) {
+            if (copy->drained || frames_are_full())
+                continue;
+            copy_more(copy);
+            more |= !copy->drained && copy->latest < now;
+        }
+    }
+}
+
+static bool has_members_behind(const struct copy *run)
+{
+    EACH(copy)
+        if (is_member(copy, run) && copy->life.seen_dead_at)
+            return true;
+    return false;
+}
+
+int64_t writers_copy(int64_t now)
+{
+    int64_t horizon = now;
+    find_all();
+    copy_all(now);
+    EACH(copy) {
+        if (!copy->drained && copy->latest < horizon)
+            horizon = copy->latest;
+        if (copy->drained && !copy->ended && !copy->is_run && copy->life.seen_dead_at)
+            copy_end(copy, now);
+    }
+    /* A run that has ended since the listing may have a member that is not in it. */
+    EACH(run)
+        if (run->drained && run->run_over_at <= now && is_over(run, now) && !has_members_behind(run))
+            copy_end(run, now);
+    return horizon;
+}
+
+void writers_reintroduce(void)
+{
+    EACH(copy)
+        copy->owes_frame = true;
+}
+
+/* Of every journal, or of those that have ended in one run. */
+static void free_segments(const char *run)
+{
+    size_t kept = 0;
+    EACH(copy) {
+        bool chosen = !run || (copy->ended && strcmp(copy->run, run) == 0);
+        if (!chosen || !copy->ended)
+            copies[kept++] = copy;
+        if (chosen)
+            copy_free(copy);
+    }
+    count = kept;
+}
+
+void writers_free(void)
+{
+    EACH(copy)
+        copy->marked = false;
+    free_segments(NULL);
+}
+
+static void mark(const struct copy *run, int error, const int *status)
+{
+    char cluster[256];
+    snprintf(cluster, sizeof cluster, "%s", copy_variable(run, "CHUNKWATCH_CLUSTER"));
+    folder_mark(run->run, cluster, copy_variable(run, "CHUNKWATCH_JOB"), error, status);
+}
+
+/* What is in frames by now may yet be written, if the folder recovers while this process lives. */
+static void give_up(struct copy *run, int error, int64_t now)
+{
+    char id[sizeof run->run];
+    strcpy(id, run->run);
+    mark(run, error, &run->run_status);
+    EACH(copy)
+        if (!copy->ended && (copy == run || (is_member(copy, run) && copy->life.seen_dead_at)))
+            copy_end(copy, now);
+    free_segments(id);
+}
+
+void writers_hold_up(int error, int64_t now)
+{
+    EACH(run) {
+        if (run->run_over_at && now - run->run_over_at > GIVE_UP_NANOS) {
+            give_up(run, error, now);
+            return;
+        }
+        if (run->is_run && !run->marked)
+            mark(run, error, NULL);
+        run->marked = true;
+    }
+}

@@ -1,0 +1,61 @@
+/*
+ * CHUNKWATCH_CLUSTER    The job's cluster, or "-". It stays when a part of the job loses Slurm's variables.
+ * CHUNKWATCH_ARRAY      ARRAY/JOB: the Slurm job that SLURM_ARRAY_* belong to, with no JOB if that is not known.
+ *                       Slurm hands them on to a job that a task submits, and they are the job's to keep.
+ * CHUNKWATCH_EXECUTION  Names this execution of a PBS job's script, since a rerun has the same id.
+ */
+#include "job_variables.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/origin.h"
+#include "common/text.h"
+#include "scheduler.h"
+#include "util.h"
+
+void membership_leave_submitter(void)
+{
+    const char *origin = variable(ORIGIN_VARIABLE);
+    if (origin && *origin_allocation(origin) && origin_is_in_another_allocation(origin)) {
+        unsetenv("CHUNKWATCH_RUN");
+        unsetenv("CHUNKWATCH_JOB");
+        unsetenv("CHUNKWATCH_CLUSTER");
+        unsetenv("CHUNKWATCH_EXECUTION");
+        unsetenv("CHUNKWATCH_DEADLINE_MILLIS");
+    }
+}
+
+/* The JOB of CHUNKWATCH_ARRAY, or NULL if that is not about this array. */
+static const char *owner_of(const char *array)
+{
+    const char *known = variable("CHUNKWATCH_ARRAY");
+    return known && starts_with(known, formatted("%s/", array)) ? known + strlen(array) + 1 : NULL;
+}
+
+const char *membership_array(void)
+{
+    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
+    const char *owner = array ? owner_of(array) : NULL;
+    return !owner || (id && strcmp(owner, id) == 0) ? array : NULL;
+}
+
+void membership_export_allocation(void)
+{
+    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
+    if (array && id && !owner_of(array)) {
+        bool is_task = strcmp(array, id) == 0 || !scheduler_denies_array(id);
+        setenv("CHUNKWATCH_ARRAY", formatted("%s/%s", array, is_task ? id : ""), true);
+    }
+    if (!id && variable("PBS_JOBID") && !variable("CHUNKWATCH_EXECUTION"))
+        setenv("CHUNKWATCH_EXECUTION", scheduler_pbs_execution(), true);
+}
+
+void membership_export_job(const char *job)
+{
+    const char *outer = variable("CHUNKWATCH_JOB"), *cluster = variable("SLURM_CLUSTER_NAME");
+    bool is_same_job = outer && strcmp(outer, job) == 0;
+    setenv("CHUNKWATCH_CLUSTER", cluster ? cluster : "-", cluster && !is_same_job);
+    setenv("CHUNKWATCH_JOB", job, true);
+}

@@ -1,0 +1,71 @@
+/*
+ * Stands in the job's process group and tells `run` which signals reached that too; see run/witness.h.
+ * It is a program of its own so that `pkill` or `pidof`, aimed at `run`, do not find it.
+ */
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "common/sys.h"
+#include "run/signal_listener.h"
+
+/* A scheduler signals a job's processes one by one, and may come to this one after `run`. */
+enum { GRACE_MILLIS = 20 };
+
+/* `run` asks at once, so an older signal did not reach it and says nothing of a new one. */
+#define KEPT_NANOS SECOND
+
+static struct receipt {
+    struct witness_question signal;
+    int64_t at; /* 0 once it is used */
+} receipts[64];
+
+static void receive(int signals)
+{
+    static size_t count;
+    for (struct signalfd_siginfo got; read(signals, &got, sizeof got) == sizeof got;) {
+        struct witness_question signal = {(int)got.ssi_signo, (pid_t)got.ssi_pid};
+        receipts[count++ % COUNT(receipts)] = (struct receipt){signal, monotonic_nanos()};
+    }
+}
+
+static bool use_receipt(struct witness_question asked)
+{
+    int64_t since = monotonic_nanos() - KEPT_NANOS;
+    for (struct receipt *receipt = receipts; receipt < receipts + COUNT(receipts); receipt++) {
+        if (receipt->at > since && receipt->signal.number == asked.number && receipt->signal.sender == asked.sender) {
+            receipt->at = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_seen(struct witness_question asked, struct pollfd *signals)
+{
+    do {
+        receive(signals->fd);
+        if (use_receipt(asked))
+            return true;
+    } while (poll(signals, 1, GRACE_MILLIS) > 0);
+    return false;
+}
+
+/* Starts with the signals blocked, and ends when `run` does. */
+int main(void)
+{
+    sigset_t blocked;
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    struct pollfd inputs[] = {{signalfd(-1, &blocked, SFD_NONBLOCK), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
+    for (struct witness_question asked; inputs[0].fd >= 0 && poll(inputs, COUNT(inputs), -1) > 0;) {
+        receive(inputs[0].fd);
+        if (!inputs[1].revents)
+            continue;
+        if (read(STDIN_FILENO, &asked, sizeof asked) != sizeof asked)
+            break;
+        bool seen = has_seen(asked, &inputs[0]);
+        if (write(STDIN_FILENO, &seen, sizeof seen) != sizeof seen)
+            break;
+    }
+    return 0;
+}

@@ -1,0 +1,368 @@
+#include "chunk_reads.h"
+
+#include "common/crc32c.h"
+#include "common/lock.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/paths.h"
+#include "core/process.h"
+
+/* A read that is older says little of a write or a failure now. */
+#define RECENT (30 * SECOND)
+
+enum { KEPT = 1024, BLOSC_HEADER_BYTES = 16 };
+
+static const struct basis NO_BASIS = {ENTRY_NO_VERSION, 0, false};
+
+struct read {
+    uint32_t number;
+    unsigned epoch;
+    int rewriters; /* how many writes have been declared to follow from it */
+    bool used; /* no undeclared write can follow from it any more */
+    bool reported;
+    bool writable; /* the descriptor is */
+    bool coarse;   /* the file's time is in whole seconds, so other contents may have its version */
+    int64_t at;
+    struct basis basis;
+    int64_t length;
+    const void *thread;
+    const void *buffer;
+    unsigned char head[BLOSC_HEADER_BYTES];
+    char path[432]; /* empty if it does not fit */
+};
+
+/* A ring under the process's lock. The hashes of the paths lie apart, for a quick search. */
+static struct read reads[KEPT];
+static uint64_t hashes[KEPT];
+static uint32_t newest;
+
+/* How many reads the Python hook is making for itself, and in which process. Under the lock. */
+static int hook_reads;
+static unsigned hook_reads_epoch;
+
+static atomic_bool declarations;
+static bool is_python;
+static THREAD_LOCAL enum rewriting_stage thread_stage;
+static THREAD_LOCAL bool thread_has_declared;
+
+#define NEWEST_FIRST(slot) \
+    for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
+
+__attribute__((constructor)) static void detect_python(void)
+{
+    extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
+    is_python = Py_IsInitialized != NULL;
+}
+
+static void take_status(struct read *read, const struct stat *status)
+{
+    read->basis.version = status ? version_of(status) : ENTRY_ABSENT;
+    read->length = status ? status->st_size : 0;
+    read->coarse = status && status->st_mtim.tv_nsec == 0;
+}
+
+/* `status` is NULL for a chunk that is absent. */
+static uint32_t remember(const char *path, int64_t at, const struct stat *status, bool writable)
+{
+    if (!path || !store_locate(path).root || !process_lock())
+        return 0;
+    bool rewrites = thread_stage == REWRITING_READS;
+    thread_has_declared |= rewrites;
+    uint32_t number = ++newest;
+    struct read *read = &reads[number % KEPT];
+    *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = rewrites, .at = at,
+                          .used = thread_stage != REWRITING_IDLE, .writable = writable, .thread = this_thread()};
+    take_status(read, status);
+    if (strlen(path) < sizeof read->path)
+        strcpy(read->path, path);
+    hashes[number % KEPT] = hash_string(path);
+    process_unlock();
+    return number;
+}
+
+uint32_t reads_opened(int fd, int64_t began, bool writable)
+{
+    struct stat status;
+    if (!sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return 0;
+    char *path BORROWED = path_of_descriptor(fd);
+    /* Another writer may have replaced the chunk since it was opened. */
+    if (path && ends_with(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    return remember(path, began, &status, writable);
+}
+
+void reads_missed(int folder, const char *name, bool by_stat)
+{
+    /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
+    if (by_stat && thread_stage != REWRITING_READS && !(is_python && thread_stage == REWRITING_IDLE))
+        return;
+    char *path BORROWED = path_of_name(folder, name);
+    remember(path, monotonic_nanos(), NULL, false);
+}
+
+/* Takes the process's lock and returns the read, unless the ring has moved past it. */
+static struct read *lock_read(uint32_t number)
+{
+    if (!process_lock())
+        return NULL;
+    if (reads[number % KEPT].number == number)
+        return &reads[number % KEPT];
+    process_unlock();
+    return NULL;
+}
+
+void reads_got(uint32_t number, int fd, const void *buffer, size_t length)
+{
+    struct read *read = lock_read(number);
+    if (!read)
+        return;
+    if (length >= BLOSC_HEADER_BYTES) {
+        read->buffer = buffer;
+        memcpy(read->head, buffer, sizeof read->head);
+    }
+    /* A writer that locks the chunk's own file may have waited for that since it opened it. */
+    bool looks_again = read->writable;
+    bool digests = process.digests && read->coarse && thread_stage != REWRITING_NOTHING;
+    process_unlock();
+
+    struct stat status;
+    looks_again = looks_again && sys_fstat(fd, &status);
+    uint32_t digest = digests ? crc32c(0, buffer, length) : 0;
+    if ((!looks_again && !digests) || !(read = lock_read(number)))
+        return;
+    if (looks_again)
+        take_status(read, &status);
+    read->basis.digest = digest;
+    read->basis.digested = digests && read->length == (int64_t)length;
+    process_unlock();
+}
+
+static struct read *read_of(uint32_t slot, uint64_t path)
+{
+    return hashes[slot] == path && reads[slot].epoch == process.epoch ? &reads[slot] : NULL;
+}
+
+/* This thread's declared read or, as zarr-python 3 writes from a pool, the oldest that is nobody's. */
+static struct basis declared_basis(uint64_t path)
+{
+    struct read *chosen = NULL;
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, path);
+        if (read && read->rewriters > 0 && (!read->thread || read->thread == this_thread()))
+            chosen = read;
+        if (chosen && chosen->thread)
+            break;
+    }
+    if (!chosen)
+        return NO_BASIS;
+    chosen->rewriters--;
+    return chosen->basis;
+}
+
+/* When this process last wrote to another array than this one, which it now writes to. */
+static int64_t last_write_elsewhere(uint64_t array, int64_t now)
+{
+    static uint64_t last_array;
+    static int64_t last_at, elsewhere_at;
+    if (array != last_array)
+        elsewhere_at = last_at;
+    last_array = array;
+    last_at = now;
+    return elsewhere_at;
+}
+
+/*
+ * A read-modify-write reads a chunk and writes it next, without turning to other arrays between.
+ * Python's thread pools read and write for anyone, so there a write uses up every thread's reads.
+ */
+static struct basis likely_basis(uint64_t path, uint64_t array)
+{
+    int64_t now = monotonic_nanos(), since = last_write_elsewhere(array, now);
+    struct basis basis = NO_BASIS;
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, path);
+        if (!read || read->used || (!is_python && read->thread != this_thread()))
+            continue;
+        if (basis.version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
+            basis = read->basis;
+        read->used = true;
+    }
+    return basis;
+}
+
+struct basis reads_basis(const char *path, struct place place, enum basis_rule rule)
+{
+    if (is_metadata_name(base_name(path)) || !process_lock())
+        return NO_BASIS;
+    uint64_t hash = hash_string(path);
+    struct basis declared = declared_basis(hash);
+    /* Any write uses the undeclared reads up. */
+    struct basis likely = likely_basis(hash, hash_bytes(path, place.array));
+    process_unlock();
+    return declared.version == ENTRY_NO_VERSION && rule == BASIS_LIKELY ? likely : declared;
+}
+
+bool reads_lack_declaration(const char *path)
+{
+    if (declarations || !process_lock())
+        return false;
+    uint64_t hash = hash_string(path);
+    bool found = false;
+    NEWEST_FIRST(slot)
+        found |= read_of(slot, hash) != NULL;
+    process_unlock();
+    return found;
+}
+
+void reads_expect_declarations(void)
+{
+    declarations = true;
+}
+
+void reads_declare_thread(enum rewriting_stage stage)
+{
+    thread_stage = stage;
+    if (stage != REWRITING_IDLE || !thread_has_declared || !process_lock())
+        return;
+    thread_has_declared = false;
+    NEWEST_FIRST(slot)
+        if (reads[slot].thread == this_thread())
+            reads[slot].rewriters = 0;
+    process_unlock();
+}
+
+void reads_declare_hook(int change)
+{
+    if (!process_lock())
+        return;
+    hook_reads = (hook_reads_epoch == process.epoch ? hook_reads : 0) + change;
+    hook_reads_epoch = process.epoch;
+    process_unlock();
+}
+
+static bool is_hook_reading(void)
+{
+    return hook_reads > 0 && hook_reads_epoch == process.epoch;
+}
+
+void reads_declare_own(const char *key, int64_t from)
+{
+    if (!is_key_name(base_name(key)) || is_metadata_name(base_name(key)) || !process_lock())
+        return;
+    NEWEST_FIRST(slot) {
+        struct read *read = &reads[slot];
+        if (read->at >= from && !read->used && ends_with(read->path, key)) {
+            read->used = true;
+            break;
+        }
+    }
+    process_unlock();
+}
+
+/* Reads that overlap in time differ in version only if a write overlaps them too. */
+static struct read *read_between(const char *path, int64_t from, int64_t to)
+{
+    uint64_t hash = hash_string(path);
+    NEWEST_FIRST(slot) {
+        struct read *read = read_of(slot, hash);
+        if (read && read->at >= from && read->at <= to)
+            return read;
+    }
+    return NULL;
+}
+
+void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting)
+{
+    if (!process_lock())
+        return;
+    struct read *read = read_between(path, from, to);
+    if (read) {
+        read->rewriters = rewriting ? read->rewriters + 1 : 0;
+        read->thread = NULL;
+    }
+    process_unlock();
+}
+
+/* What an entry needs of a read, copied out from under the lock. */
+struct failure {
+    bool is_news;
+    int64_t version, length, at;
+};
+
+static struct failure take_failure(struct read *read)
+{
+    struct failure failure = {!read->reported, read->basis.version, read->length, read->at};
+    read->reported = true;
+    return failure;
+}
+
+static void report(const char *path, bool knows_key, struct failure failure, const char *codec, const char *detail)
+{
+    struct place place = store_locate(path);
+    int handle = failure.is_news && place.root ? store_handle(path, place, ACCESS_READ) : 0;
+    if (handle)
+        journal_decode_failed(handle, knows_key ? path + place.root + 1 : "", codec, detail, failure.version,
+                              failure.length, failure.at);
+}
+
+void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail)
+{
+    if (!process_lock())
+        return;
+    struct read *read = read_between(path, from, to);
+    struct failure failure = read ? take_failure(read) : (struct failure){true, ENTRY_NO_VERSION, 0, from};
+    failure.is_news &= !is_hook_reading();
+    process_unlock();
+    report(path, true, failure, codec, detail);
+}
+
+static bool is_candidate(const struct read *read, int64_t now)
+{
+    return read->epoch == process.epoch && read->basis.version != ENTRY_ABSENT && *read->path &&
+           now - read->at < RECENT;
+}
+
+/*
+ * The read that went into this very buffer, if its first bytes are still there. Failing that, one
+ * with those first bytes or one too short to have any, and then `certain` says if it is the only one.
+ */
+static struct read *read_behind(const void *source, bool *certain)
+{
+    int64_t now = monotonic_nanos();
+    struct read *alike = NULL;
+    *certain = true;
+    NEWEST_FIRST(slot) {
+        struct read *read = &reads[slot];
+        if (!is_candidate(read, now))
+            continue;
+        /* Blosc itself has just read a whole header there. */
+        bool same_head = read->buffer && memcmp(read->head, source, sizeof read->head) == 0;
+        if (same_head && read->buffer == source) {
+            *certain = true;
+            return read;
+        }
+        if (!same_head && (read->length >= BLOSC_HEADER_BYTES || read->reported))
+            continue;
+        if (!alike)
+            alike = read;
+        else if (strcmp(alike->path, read->path) != 0)
+            *certain = false;
+    }
+    return alike;
+}
+
+void reads_undecodable(const void *source, const char *detail)
+{
+    if (!process_lock())
+        return;
+    bool certain;
+    struct read *read = read_behind(source, &certain);
+    /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
+    bool reports = read && !is_hook_reading() && (!declarations || read->buffer == source);
+    char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
+    struct failure failure = path && certain ? take_failure(read) : (struct failure){.is_news = true};
+    process_unlock();
+    if (path)
+        report(path, certain, failure, "blosc", detail);
+}

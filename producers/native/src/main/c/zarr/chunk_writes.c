@@ -1,0 +1,209 @@
+#include "chunk_writes.h"
+
+#include "array_actions.h"
+#include "chunk_reads.h"
+#include "common/crc32c.h"
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/host_paths.h"
+#include "core/paths.h"
+#include "core/process.h"
+#include "declared_writes.h"
+#include "python/hook_loader.h"
+
+/* The digests of temporary files that are closed and wait for their rename. */
+static struct staged {
+    uint64_t identity;
+    uint32_t digest;
+    bool digested;
+} staged[256];
+static size_t staged_count;
+
+struct replacement chunk_replacement(int folder, const char *name, const struct stat *old)
+{
+    if (old || !is_metadata_name(base_name(name)))
+        return (struct replacement){old ? version_of(old) : ENTRY_ABSENT, false};
+    char *path BORROWED = path_of_name(folder, name);
+    bool is_first = path && !store_has_metadata(path, path_folder_length(path, strlen(path)));
+    return (struct replacement){ENTRY_ABSENT, is_first};
+}
+
+/* Returns the store's handle, or 0. The place is found anew, as the root of a young store may move up. */
+static int handle_for_writing(const char *path, struct place *place, bool begins_store)
+{
+    int handle = 0;
+    for (size_t tried = 0; !handle && (*place = store_locate(path)).root != tried && place->root; tried = place->root) {
+        bool creates = begins_store && place->root == place->array;
+        handle = store_handle(path, *place, creates ? ACCESS_CREATE : ACCESS_UPDATE);
+    }
+    return handle;
+}
+
+/* The first metadata of a store is staged in a folder that does not look like one yet. */
+static bool may_become_metadata(const char *name)
+{
+    return starts_with(name, ".z") || (starts_with(name, "zarr.") && !ends_with(name, ".zip"));
+}
+
+/* What the write of `path` was made from. `staged` is its temporary file, or NULL. */
+static struct basis basis_of_write(const char *path, struct place place, const char *staged)
+{
+    const char *key = path + place.array + 1;
+    /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
+    if (announced_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
+        return reads_basis(path, place, BASIS_DECLARED);
+    if (reads_lack_declaration(path))
+        python_rewrites_without_hook(staged);
+    return reads_basis(path, place, BASIS_LIKELY);
+}
+
+static void begin_in_place(struct file *file, struct replacement replacement)
+{
+    const char *path = file->chunk.path;
+    if (is_metadata_name(base_name(path)))
+        store_metadata_written(path);
+    struct place place;
+    int handle = handle_for_writing(path, &place, replacement.begins_store);
+    file->chunk.replaced = replacement.version;
+    file->chunk.basis = basis_of_write(path, place, NULL);
+    if (handle && journal_chunk_opened(handle, path + place.root + 1))
+        file->epoch = process.epoch;
+}
+
+struct file *chunk_for(int fd, const struct stat *status, struct replacement replacement)
+{
+    /* Without its path, no file can be told from a chunk. */
+    char *path = path_or_drop(path_of_descriptor(fd));
+    bool matters = path && (store_locate(path).root || may_become_metadata(base_name(path)));
+    struct file *file = matters ? file_new(fd, status) : NULL;
+    if (!file) {
+        path_return(&path);
+        return NULL;
+    }
+    file->chunk.path = path;
+    file->opaque = !process.digests;
+    bool in_place = is_key_name(base_name(path));
+    if (in_place)
+        begin_in_place(file, replacement);
+    file->kind = in_place ? FILE_CHUNK : FILE_STAGED;
+    return file;
+}
+
+void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
+{
+    struct chunk *chunk = &file->chunk;
+    if (file->opaque || atomic_exchange(&chunk->digesting, true) || offset != chunk->length) {
+        file->opaque = true;
+        return;
+    }
+    chunk->digest = crc32c(chunk->digest, bytes, length);
+    chunk->length += (int64_t)length;
+    chunk->digesting = false;
+}
+
+void chunk_resized(struct file *file, int64_t length)
+{
+    if (length < file->chunk.length)
+        file->opaque = true;
+}
+
+static bool digest_covers(const struct file *file, const struct stat *status)
+{
+    return !file->opaque && file->inode == status->st_ino && file->chunk.length == status->st_size;
+}
+
+/* Inodes are reused at once, so a temporary file is known by its path and length too. */
+static uint64_t staged_identity(const char *path, ino_t inode, int64_t length)
+{
+    uint64_t parts[] = {hash_string(path), inode, (uint64_t)length};
+    return hash_bytes(parts, sizeof parts);
+}
+
+static void stage(const struct file *file)
+{
+    uint64_t identity = staged_identity(file->chunk.path, file->inode, file->chunk.length);
+    if (process_lock()) {
+        staged[staged_count++ % COUNT(staged)] = (struct staged){identity, file->chunk.digest, !file->opaque};
+        process_unlock();
+    }
+}
+
+static struct staged unstage(const char *path, const struct stat *status)
+{
+    /* TensorStore renames before it closes, to keep its lock. */
+    const struct file *open = file_find(status, FILE_STAGED);
+    if (open)
+        return (struct staged){0, open->chunk.digest, digest_covers(open, status)};
+    struct staged found = {0};
+    uint64_t identity = staged_identity(path, status->st_ino, status->st_size);
+    if (!process_lock())
+        return found;
+    for (size_t age = 1; age <= COUNT(staged) && !found.identity; age++) {
+        struct staged *candidate = &staged[(staged_count - age) % COUNT(staged)];
+        if (candidate->identity == identity) {
+            found = *candidate;
+            candidate->identity = 0;
+        }
+    }
+    process_unlock();
+    return found;
+}
+
+void chunk_end(struct file *file)
+{
+    const struct chunk *chunk = &file->chunk;
+    if (file->kind == FILE_STAGED)
+        stage(file);
+    if (file->kind != FILE_CHUNK || atomic_exchange(&file->epoch, 0) != process.epoch)
+        return;
+    struct place place;
+    struct stat status = {0};
+    bool exists = sys_stat(AT_FDCWD, chunk->path, &status, 0);
+    bool digested = exists && digest_covers(file, &status);
+    int handle = handle_for_writing(chunk->path, &place, false);
+    if (!handle)
+        return;
+    const char *key = chunk->path + place.root + 1;
+    journal_chunk_written(handle, key, status.st_size, digested ? (int32_t)chunk->digest : 0, digested, true,
+                          chunk->basis.version, chunk->replaced, exists ? version_of(&status) : ENTRY_ABSENT,
+                          (int32_t)chunk->basis.digest, chunk->basis.digested);
+    if (!exists)
+        journal_chunk_removed(handle, key, ENTRY_NO_VERSION, ENTRY_ABSENT);
+}
+
+void chunk_moved_in(const char *from, const char *to, const struct stat *status, struct replacement replacement)
+{
+    if (is_metadata_name(base_name(to)))
+        store_metadata_written(to);
+    struct place place;
+    int handle = handle_for_writing(to, &place, replacement.begins_store);
+    if (!handle)
+        return;
+    struct staged content = unstage(from, status);
+    struct basis basis = basis_of_write(to, place, from);
+    journal_chunk_written(handle, to + place.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
+                          content.digested, false, basis.version, replacement.version, version_of(status),
+                          (int32_t)basis.digest, basis.digested);
+}
+
+void chunk_removed(const char *path, struct place place, const struct stat *status)
+{
+    bool is_metadata = is_metadata_name(base_name(path));
+    losses_key_removed(path, place, status);
+    if (is_metadata)
+        store_metadata_removed(path);
+    char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + place.root + 1, "") : NULL;
+    if (store_root_stands(path, place)) {
+        int handle = store_handle(path, place, ACCESS_UPDATE);
+        if (handle)
+            journal_chunk_removed(handle, key ? key : path + place.root + 1,
+                                  reads_basis(path, place, BASIS_DECLARED).version,
+                                  key ? ENTRY_NO_VERSION : version_of(status));
+    } else if (is_node_metadata_name(path + place.root + 1)) {
+        /* Without the metadata at its root it is a store no more, whatever else is left to delete. */
+        char *root BORROWED = path_copy(path, place.root);
+        store_forget(path, place.root);
+        if (root)
+            report_removed(root);
+    }
+}

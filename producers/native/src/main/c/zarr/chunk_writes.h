@@ -1,0 +1,26 @@
+/* Journals the writing of a store's files, in place or by way of a temporary file. */
+#pragma once
+#include "core/open_files.h"
+#include "stores.h"
+
+/* What is known of a store's file just before it is replaced. */
+struct replacement {
+    int64_t version;
+    bool begins_store; /* it is metadata, and its folder has none yet */
+};
+
+/* `old` is the status of the file at `name`, or NULL if there is none. */
+struct replacement chunk_replacement(int folder, const char *name, const struct stat *old);
+
+/* The file for a descriptor that is about to be written, or NULL if it is nothing to a store. */
+struct file *chunk_for(int fd, const struct stat *status, struct replacement replacement);
+
+void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
+void chunk_resized(struct file *file, int64_t length);
+/* The descriptors of the file are closed, or about to be. */
+void chunk_end(struct file *file);
+
+/* The file that was at `from`, with this status, is now at `to` as well or instead. */
+void chunk_moved_in(const char *from, const char *to, const struct stat *status, struct replacement replacement);
+/* The file or folder that was at `path`, with this status, is there no more. */
+void chunk_removed(const char *path, struct place place, const struct stat *status);

@@ -1,0 +1,248 @@
+#include "stores.h"
+
+#include "common/sys.h"
+#include "common/text.h"
+#include "core/host_paths.h"
+#include "core/mounts.h"
+#include "core/paths.h"
+#include "core/process.h"
+
+int64_t version_of(const struct stat *status)
+{
+    int64_t state[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+    return (int64_t)(hash_bytes(state, sizeof state) | 2); /* never NO_VERSION or ABSENT */
+}
+
+bool store_has_metadata(const char *path, size_t length)
+{
+    char *folder BORROWED = path_copy(path, length);
+    for (size_t i = 0; folder && i < COUNT(NODE_METADATA); i++) {
+        char *metadata BORROWED = path_join(folder, NODE_METADATA[i]);
+        if (metadata && sys_exists(metadata))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Answers are kept under a hash of the folder, the second and a count of what could have changed
+ * them, so that stale ones are simply never found again.
+ */
+static _Atomic uint64_t answers[1021];
+static _Atomic uint64_t gains, losses;
+
+static uint64_t answer_key(uint64_t folder, bool has_metadata, int64_t second)
+{
+    uint64_t parts[] = {folder, has_metadata, has_metadata ? losses : gains, (uint64_t)second};
+    return hash_bytes(parts, sizeof parts);
+}
+
+static bool has_metadata(const char *path, size_t length)
+{
+    uint64_t folder = hash_bytes(path, length);
+    int64_t second = monotonic_nanos() / SECOND;
+    uint64_t yes = answer_key(folder, true, second), no = answer_key(folder, false, second);
+    _Atomic uint64_t *slot = &answers[folder % COUNT(answers)];
+    uint64_t answer = *slot;
+    if (answer != yes && answer != no)
+        *slot = answer = store_has_metadata(path, length) ? yes : no;
+    return answer == yes;
+}
+
+/* Folders whose metadata this process has deleted. Deleting goes depth first, so there are few. */
+static _Atomic uint64_t dismantled[128];
+
+static _Atomic uint64_t *find_dismantled(uint64_t folder)
+{
+    for (size_t i = 0; i < COUNT(dismantled); i++)
+        if (dismantled[i] == folder)
+            return &dismantled[i];
+    return NULL;
+}
+
+static void forget_dismantled(const char *path, size_t length)
+{
+    _Atomic uint64_t *slot = find_dismantled(hash_bytes(path, length));
+    if (slot)
+        *slot = 0;
+}
+
+static bool has_or_had_metadata(const char *path, size_t length)
+{
+    return find_dismantled(hash_bytes(path, length)) || has_metadata(path, length);
+}
+
+static struct place locate(const char *path, bool is_metadata, bool (*is_node)(const char *, size_t))
+{
+    size_t folder = path_folder_length(path, strlen(path));
+    /* Between a chunk and its array lie only the folders of its key. */
+    while (folder > 0 && !is_metadata && !is_node(path, folder)) {
+        size_t above = path_folder_length(path, folder);
+        folder = is_chunk_part(path + above + 1) ? above : 0;
+    }
+    struct place place = {folder, folder};
+    while ((folder = path_folder_length(path, folder)) > 0 && is_node(path, folder))
+        place.root = folder;
+    return place;
+}
+
+struct place store_locate(const char *path)
+{
+    return locate(path, is_metadata_name(base_name(path)), has_metadata);
+}
+
+struct place store_locate_for_removal(const char *path)
+{
+    return locate(path, false, has_or_had_metadata);
+}
+
+bool store_root_stands(const char *path, struct place place)
+{
+    return has_metadata(path, place.root);
+}
+
+/* The stores that this process has opened; past so many, the oldest is opened anew. */
+static struct store {
+    uint64_t root;
+    unsigned epoch;
+    int handle;
+    bool writes;
+} stores[1024];
+static size_t stores_made;
+
+/* The latest few by name: a store that is being created may turn out to be part of a larger one. */
+static char young_roots[8][PATH_MAX];
+
+static struct store *find_store(uint64_t root)
+{
+    for (size_t i = 0; i < stores_made && i < COUNT(stores); i++)
+        if (stores[i].root == root && stores[i].epoch == process.epoch)
+            return &stores[i];
+    return NULL;
+}
+
+static int known_handle(uint64_t root, enum access access)
+{
+    const struct store *store = find_store(root);
+    /* A store that is made anew was deleted before, perhaps by another process. */
+    return store && access != ACCESS_CREATE && (store->writes || access == ACCESS_READ) ? store->handle : 0;
+}
+
+static int open_store(const char *root, enum access access, bool shared)
+{
+    int handle = process_new_handle();
+    if (!report_opened(handle, FORMAT_ZARR, access, shared, false, root))
+        return 0;
+    struct store *store = find_store(hash_string(root));
+    if (!store) {
+        strcpy(young_roots[stores_made % COUNT(young_roots)], root);
+        store = &stores[stores_made++ % COUNT(stores)];
+    }
+    *store = (struct store){hash_string(root), process.epoch, handle, access != ACCESS_READ};
+    return handle;
+}
+
+/* Returns whether this process had it open. */
+static bool forget(const char *path, size_t length)
+{
+    struct store *store = find_store(hash_bytes(path, length));
+    if (store)
+        store->root = 0;
+    return store != NULL;
+}
+
+/* Libraries write a new array's metadata and that of the groups above it in any order. */
+static void absorb_stores_in(const char *path, size_t folder)
+{
+    for (size_t i = 0; i < COUNT(young_roots) && process_lock(); i++) {
+        const char *young = young_roots[i];
+        size_t length = strlen(young);
+        bool inside = path_folder_length(young, length) == folder && strncmp(young, path, folder) == 0;
+        char *root BORROWED = inside && forget(young, length) ? path_copy(young, length) : NULL;
+        process_unlock();
+        if (root)
+            report_removed(root);
+    }
+}
+
+int store_handle(const char *path, struct place place, enum access access)
+{
+    uint64_t hash = hash_bytes(path, place.root);
+    if (!process_lock())
+        return 0;
+    int handle = known_handle(hash, access);
+    process_unlock();
+    char *root BORROWED = handle ? NULL : path_copy(path, place.root);
+    if (!root)
+        return handle;
+    bool shared = is_shared(root);
+    if (!process_lock())
+        return 0;
+    if (!(handle = known_handle(hash, access)))
+        handle = open_store(root, access, shared);
+    process_unlock();
+
+    /* Another thread may have made the folder above a group since `place` was found. */
+    size_t above = path_folder_length(path, place.root);
+    if (above == 0 || !has_metadata(path, above))
+        return handle;
+    absorb_stores_in(path, above);
+    return 0;
+}
+
+void store_folders_changed(void)
+{
+    losses++;
+    gains++;
+}
+
+void store_moved(const char *from, const char *to)
+{
+    store_folders_changed();
+    if (!process_lock())
+        return;
+    forget(to, strlen(to));
+    struct store *store = find_store(hash_string(from));
+    if (store)
+        store->root = hash_string(to);
+    process_unlock();
+}
+
+void store_forget(const char *path, size_t length)
+{
+    store_folders_changed();
+    if (process_lock()) {
+        forget(path, length);
+        process_unlock();
+    }
+}
+
+void store_metadata_read(void)
+{
+    gains++;
+}
+
+void store_metadata_written(const char *path)
+{
+    size_t folder = path_folder_length(path, strlen(path));
+    gains++;
+    forget_dismantled(path, folder);
+    if (has_metadata(path, folder))
+        absorb_stores_in(path, folder);
+}
+
+void store_metadata_removed(const char *path)
+{
+    static atomic_size_t evictions;
+    uint64_t folder = hash_bytes(path, path_folder_length(path, strlen(path)));
+    if (!find_dismantled(folder)) {
+        _Atomic uint64_t *free = find_dismantled(0);
+        *(free ? free : &dismantled[evictions++ % COUNT(dismantled)]) = folder;
+    }
+    losses++;
+}
+
+void store_folder_removed(const char *path)
+{
+    forget_dismantled(path, strlen(path));
+}
