@@ -5,9 +5,9 @@
 #include <sys/resource.h>
 
 #include "container.h"
-#include "coverage/backstop_notes.h"
 #include "environment.h"
 #include "identity.h"
+#include "io_accounting.h"
 #include "lock.h"
 #include "sys.h"
 #include "text.h"

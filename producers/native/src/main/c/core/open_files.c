@@ -1,11 +1,16 @@
 #include "open_files.h"
 
 #include "common/sys.h"
-#include "paths.h"
+#include "common/text.h"
 
-static struct file files[16384];
+static struct file files[MAX_OPEN_FILES];
 static atomic_bool taken[COUNT(files)];
 static atomic_size_t ever_taken;
+
+size_t file_index(const struct file *file)
+{
+    return (size_t)(file - files);
+}
 
 struct file *file_new(int fd, const struct stat *status)
 {
@@ -17,7 +22,6 @@ struct file *file_new(int fd, const struct stat *status)
             continue;
         struct file *file = &files[i];
         file->target = (struct target){0};
-        file->chunk = (struct chunk){0};
         file->device = status->st_dev;
         file->inode = status->st_ino;
         file->name = file->ledger = file->unflushed_bytes = 0;
@@ -49,8 +53,7 @@ void file_free(struct file *file)
 {
     file->kind = FILE_NONE;
     file->serial = 0;
-    path_return(&file->chunk.path);
-    taken[file - files] = false;
+    taken[file_index(file)] = false;
 }
 
 struct file *file_after(struct file *previous, enum file_kind kind)
@@ -67,4 +70,10 @@ struct file *file_find(const struct stat *status, enum file_kind kind)
         if (file_is(file, status) && file->references > 0)
             return file;
     return NULL;
+}
+
+int64_t version_of(const struct stat *status)
+{
+    int64_t state[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+    return (int64_t)(hash_bytes(state, sizeof state) | 2); /* never NO_VERSION or ABSENT */
 }

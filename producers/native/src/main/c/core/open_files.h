@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "formats/signature.h"
-#include "guard/guard_state.h"
 
 enum file_kind {
     FILE_NONE,   /* a free slot, or one that is being filled */
@@ -29,23 +28,6 @@ struct target {
     atomic_bool lacks_directory; /* a zip store has entries that no directory lists yet */
     _Atomic uint64_t communicator; /* see collective.c */
     _Atomic(const void *) mpi_file;
-    struct guard guard;
-};
-
-/* What was read to make a chunk. */
-struct basis {
-    int64_t version;
-    uint32_t digest;
-    bool digested;
-};
-
-struct chunk {
-    char *path; /* borrowed */
-    int64_t replaced;
-    struct basis basis;
-    int64_t length; /* the digest covers this much from the start */
-    uint32_t digest;
-    atomic_bool digesting;
 };
 
 /* The memory of a file stays valid after its release, so a job's own races cannot crash it. */
@@ -63,8 +45,12 @@ struct file {
     atomic_uint epoch;   /* that of the process whose journal knows it is open, or 0 */
     atomic_bool opaque;  /* its bytes may change unseen */
     struct target target;
-    struct chunk chunk;
 };
+
+enum { MAX_OPEN_FILES = 16384 };
+
+/* The file's slot, below MAX_OPEN_FILES. A module keeps its own state for each file in an array with this index. */
+size_t file_index(const struct file *file);
 
 /* With one reference, and zeros. It cannot be found until its kind is set. NULL if there are too many. */
 struct file *file_new(int fd, const struct stat *status);
@@ -84,3 +70,6 @@ struct file *file_after(struct file *previous, enum file_kind kind);
 struct file *file_find(const struct stat *status, enum file_kind kind);
 
 #define EACH_FILE(file, kind) for (struct file *file = NULL; (file = file_after(file, kind));)
+
+/* What a version in the journal means: see Entry. */
+int64_t version_of(const struct stat *status);

@@ -5,21 +5,13 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "common/container.h"
-#include "common/environment.h"
 #include "common/journal.h"
 #include "common/lock.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
-#include "guard/guard.h"
-#include "launch/container_runtimes.h"
-#include "launch/launchers.h"
-#include "loader/libc_symbols.h"
-#include "posix/descriptors.h"
-#include "posix/open_counts.h"
-#include "posix/unhooked_writes.h"
+#include "module.h"
 
 struct process process = {.epoch = 1};
 
@@ -72,8 +64,7 @@ static void in_child(void)
     process.epoch++;
     journal_after_fork(true);
     lock_release(&tables);
-    opens_forget();
-    bypass_begin(NULL);
+    NOTIFY_MODULES(forked);
 }
 
 void process_exiting(int status, bool flushes)
@@ -81,10 +72,7 @@ void process_exiting(int status, bool flushes)
     KEEP_ERRNO;
     if (!process_is_ours())
         return;
-    descriptors_leave(status == 0, flushes);
-    opens_report_rest();
-    bypass_end();
-    launchers_end(status);
+    NOTIFY_MODULES(exiting, status, flushes);
     if (journal_exists())
         journal_exited(status & 0xff);
 }
@@ -103,42 +91,24 @@ static void at_exit(int status, void *unused)
     process_exiting(status, true);
 }
 
-static const char *setting(const char *name)
+const char *process_setting(const char *name)
 {
     const char *value = secure_getenv(name);
     return value ? value : "";
 }
 
-static void watch(char *const *arguments)
+void process_start(char *const *arguments)
 {
-    const char *spool = setting("CHUNKWATCH_SPOOL");
-    if (*spool != '/' || !journal_configure(spool, setting("CHUNKWATCH_RUN"), program_invocation_short_name))
+    const char *spool = process_setting("CHUNKWATCH_SPOOL");
+    if (*spool != '/' || !journal_configure(spool, process_setting("CHUNKWATCH_RUN"), program_invocation_short_name))
         return;
     struct text shared = text_in(process.shared, sizeof process.shared);
-    text_add(&shared, setting("CHUNKWATCH_SHARED"));
-    process.digests = strcmp(setting("CHUNKWATCH_DIGESTS"), "off") != 0;
-    process.placing = strcmp(setting("CHUNKWATCH_PLACING"), "off") != 0;
-    guard_configure();
+    text_add(&shared, process_setting("CHUNKWATCH_SHARED"));
+    process.digests = strcmp(process_setting("CHUNKWATCH_DIGESTS"), "off") != 0;
     roll_configure(environ);
     escape_configure(environ);
-    launchers_begin(arguments);
-    bypass_begin(arguments);
+    NOTIFY_MODULES(start, arguments);
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;
-}
-
-__attribute__((constructor)) static void start(int count, char **arguments)
-{
-    KEEP_ERRNO;
-    (void)count;
-    next_find_all();
-    /* A `run` keeps a journal of its own. */
-    if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
-        return;
-    container_configure();
-    if (launchers_follow(arguments))
-        watch(arguments);
-    /* Last, so that Apptainer has answered for its rank. */
-    runtimes_follow(arguments);
 }

@@ -8,12 +8,16 @@ extern struct process {
     /* False before the library's constructor has run, and outside `run`. */
     bool watched;
     bool digests;
-    bool placing;
     /* Folders separated by colons. */
     char shared[4096];
     /* Rises in a forked child, in which its parent's handles mean nothing. Never 0. */
     unsigned epoch;
 } process;
+
+/* Reads the settings, starts the registered modules and begins to watch. Does nothing without a spool. */
+void process_start(char *const *arguments);
+/* The value of an environment variable. Empty if it is unset, and in a setuid program. */
+const char *process_setting(const char *name);
 
 /*
  * False in a child of vfork, which shares this memory but not the descriptors, and in any other

@@ -2,16 +2,11 @@
 
 #include "common/crc32c.h"
 #include "common/sys.h"
-#include "formats/zip.h"
-#include "guard/guard.h"
-#include "hdf5/chunk_locations.h"
-#include "host_paths.h"
+#include "module.h"
 #include "mounts.h"
 #include "paths.h"
 #include "process.h"
-#include "zarr/chunk_writes.h"
-#include "zarr/declared_writes.h"
-#include "zarr/stores.h"
+#include "target_reports.h"
 
 /* Between finding a file and retaining it, another thread may give its slot to another. */
 static struct file *retain_open_target(const struct stat *status)
@@ -21,10 +16,7 @@ static struct file *retain_open_target(const struct stat *status)
         return NULL;
     if (file->kind == FILE_TARGET && file_is(file, status))
         return file;
-    if (file_release(file)) {
-        file->kind == FILE_TARGET ? target_end(file, ENDING_CLOSED) : chunk_end(file);
-        file_free(file);
-    }
+    release_file(file, ENDING_CLOSED);
     return NULL;
 }
 
@@ -39,6 +31,7 @@ struct file *target_for(int fd, const struct stat *status, struct signature sign
     if ((file = file_new(fd, status))) {
         file->target.signature = signature;
         file->target.found = version_of(status);
+        NOTIFY_MODULES(target_added, file);
         file->kind = FILE_TARGET;
     }
     return file;
@@ -133,21 +126,6 @@ static void learn_format(struct file *file, int64_t offset, const void *bytes, s
         journal_closed(handle, true);
 }
 
-/*
- * A zip library ends each entry by writing its header again, alone, and the file by its directory.
- * A copier's writes have no such bounds, so its file never seems to lack the directory.
- */
-static void follow_zip(struct target *target, const void *bytes, size_t length)
-{
-    struct zip_header header = zip_header_in(bytes, length);
-    if (header.name)
-        announced_match(header.name, header.name_length);
-    if (header.name && header.length == length)
-        target->lacks_directory = true;
-    else if (target->lacks_directory && zip_ends_directory(bytes, length))
-        target->lacks_directory = false;
-}
-
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct target *target = &file->target;
@@ -155,14 +133,11 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     int handle = target_handle(file);
     if (!handle)
         return;
-    if (target->signature.format == FORMAT_ZIP)
-        follow_zip(target, bytes, length);
+    NOTIFY_MODULES(before_write_entry, file, handle, offset, bytes, length);
     bool digested = process.digests && !file->opaque;
     bool flushed = !target->described && shows_flush(target, offset, bytes, length);
     bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
     uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
-    if (target->described)
-        placing_wrote(handle, offset, (int64_t)length);
     journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
 
     int status = target->library ? superblock_status(bytes, length) : -1;
@@ -174,8 +149,7 @@ void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t l
     }
     if (flushed)
         journal_flushed(handle, 0);
-    if (!target->described)
-        guard_wrote_unseen(file);
+    NOTIFY_MODULES(after_write_entry, file);
 }
 
 void target_changed(struct file *file, int64_t offset, int64_t length)
@@ -230,10 +204,12 @@ void target_end(struct file *file, enum ending ending)
         journal_closed(handle, is_finished(&file->target, ending));
 }
 
-void target_release(struct file *file, enum ending ending)
+void release_file(struct file *file, enum ending ending)
 {
-    if (file_release(file)) {
+    if (!file || !file_release(file))
+        return;
+    if (file->kind == FILE_TARGET)
         target_end(file, ending);
-        file_free(file);
-    }
+    NOTIFY_MODULES(file_released, file);
+    file_free(file);
 }

@@ -24,7 +24,8 @@ void target_changed(struct file *file, int64_t offset, int64_t length);
 void target_turned_opaque(struct file *file);
 void target_resized(struct file *file, int64_t length);
 void target_end(struct file *file, enum ending ending);
-/* Gives up a reference, and ends the target if that was the last. */
 /* Journals the version that a close has left, by which a later edit is told from damage. */
 void target_left_at(struct file *file, const char *path);
-void target_release(struct file *file, enum ending ending);
+
+/* Gives up a reference to a file of any kind, which may be NULL. The last reference ends the file. */
+void release_file(struct file *file, enum ending ending);

@@ -4,21 +4,7 @@
 
 #include "coverage_log.h"
 
-enum { BLOCK_BYTES = 512, MAX_PATH_BYTES = 4096 };
-
-THREAD_LOCAL int64_t bytes_written_in_sight;
-
-int64_t dirtied_in(const struct rusage *usage)
-{
-    return usage->ru_oublock * BLOCK_BYTES;
-}
-
-int64_t dirtied_by(int who)
-{
-    struct rusage usage = {0};
-    getrusage(who, &usage);
-    return dirtied_in(&usage);
-}
+enum { MAX_PATH_BYTES = 4096 };
 
 static void append(struct note note, struct iovec first, struct iovec second)
 {

@@ -6,9 +6,8 @@
  */
 #pragma once
 #include <stdint.h>
-#include <sys/resource.h>
 
-#include "common/sys.h"
+#include "common/io_accounting.h"
 #include "rank.h"
 
 enum { PROGRAM_NAME_BYTES = 64, MAX_NOTE_BYTES = 32 << 10 };
@@ -42,14 +41,6 @@ struct program_note {
     int64_t began;
     int64_t stream_bytes[2]; /* the sizes of those two files when it began */
 };
-
-/* What this thread has handed to any descriptor through a hook, and what we have written ourselves. */
-extern THREAD_LOCAL int64_t bytes_written_in_sight;
-
-/* How much a `struct rusage` says was written to files. Pipes, terminals and tmpfs do not count. */
-int64_t dirtied_in(const struct rusage *usage);
-/* The same for RUSAGE_SELF or RUSAGE_CHILDREN. */
-int64_t dirtied_by(int who);
 
 /* `second` may be NULL. */
 void note_texts(enum note_kind kind, const char *first, const char *second);

@@ -27,8 +27,35 @@ enum { MAX_UNEVEN_LENGTHS = 4, MAX_NESTED_WRITES = 8 };
 /* A flush writes whole chunks and metadata, but no more of the job's bytes than the caches hold. */
 enum { SPARE_BYTES = 16 << 20, MAX_CACHED_BYTES = 256 << 20 };
 
+struct since_flush {
+    atomic_bool written, freed;
+    _Atomic uint64_t extended;    /* a bit for each dataset that has grown since it was last written */
+    _Atomic uint64_t waiting_at;  /* the dataset whose write first found such rows, */
+    _Atomic int64_t waiting_from; /* and when */
+    _Atomic uint64_t longest;     /* the most records that a NetCDF variable was seen to have */
+    atomic_int uneven_lengths, nested_writes;
+};
+
+/* What the guard knows of each target, by file_index. */
+static struct guard {
+    atomic_uint epoch;  /* that of the process that opened the file under a guard, or 0 */
+    _Atomic int64_t id; /* HDF5's for the file */
+    atomic_bool holds_data;
+    atomic_bool answerable;     /* the last flush of the whole file was the guard's */
+    _Atomic int64_t flushed_at; /* by the guard, or 0 */
+    /* Each an enum obstacle, or 0. */
+    atomic_int for_good, until_swmr;
+    atomic_int said[2]; /* outside SWMR mode, and in it */
+    struct since_flush since_flush;
+} guards[MAX_OPEN_FILES];
+
 /* In nanoseconds, the deadline since 1970; 0 for none. */
 static int64_t interval, deadline;
+
+static struct guard *guard_of(const struct file *file)
+{
+    return &guards[file_index(file)];
+}
 
 static int64_t nanos_in(const char *variable)
 {
@@ -38,10 +65,17 @@ static int64_t nanos_in(const char *variable)
     return millis > 0 && millis < LONGEST_MILLIS && !*end ? millis * MILLISECOND : 0;
 }
 
-void guard_configure(void)
+static void start(char *const *arguments)
 {
+    (void)arguments;
     interval = nanos_in("CHUNKWATCH_GUARD_MILLIS");
     deadline = nanos_in("CHUNKWATCH_DEADLINE_MILLIS");
+}
+
+static void reset(struct file *file)
+{
+    if (interval)
+        *guard_of(file) = (struct guard){0};
 }
 
 /* A quarter of the time that is left. A job that outlives its deadline eases off in the same way. */
@@ -55,7 +89,7 @@ static bool is_due(const struct guard *guard)
 
 static enum obstacle obstacle_of(const struct file *file)
 {
-    const struct guard *guard = &file->target.guard;
+    const struct guard *guard = guard_of(file);
     return guard->for_good ? guard->for_good : file->target.swmr ? NO_OBSTACLE : guard->until_swmr;
 }
 
@@ -63,28 +97,28 @@ static enum obstacle obstacle_of(const struct file *file)
 static void obstruct(struct file *file, enum obstacle obstacle)
 {
     bool for_good = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
-    atomic_int *slot = for_good ? &file->target.guard.for_good : &file->target.guard.until_swmr;
+    atomic_int *slot = for_good ? &guard_of(file)->for_good : &guard_of(file)->until_swmr;
     atomic_compare_exchange_strong(slot, &(int){NO_OBSTACLE}, obstacle);
 }
 
 /* SWMR mode resolves the alert, so the same obstacle is news again afterwards. */
 static bool has_said(const struct file *file, enum obstacle obstacle)
 {
-    return file->target.guard.said[file->target.swmr] == (int)obstacle;
+    return guard_of(file)->said[file->target.swmr] == (int)obstacle;
 }
 
 static void say(struct file *file, enum obstacle obstacle, const char *dataset)
 {
     int handle = has_said(file, obstacle) ? 0 : target_handle(file);
     if (handle && journal_guard_skipped(handle, obstacle, dataset))
-        file->target.guard.said[file->target.swmr] = obstacle;
+        guard_of(file)->said[file->target.swmr] = obstacle;
 }
 
 /* NULL also for a file that a forked child has inherited, whose caches are its parent's. */
 static struct file *guarded_file_of(const void *caller, hid_t id, uint64_t *address)
 {
     struct file *file = hdf5_file_of(caller, id, address);
-    return file && file->target.guard.epoch == process.epoch && !file->target.removed ? file : NULL;
+    return file && guard_of(file)->epoch == process.epoch && !file->target.removed ? file : NULL;
 }
 
 static bool is_nested(const void *caller)
@@ -119,7 +153,7 @@ static bool has_room(const struct file *file)
 
 static void flush(const void *caller, struct file *file, hid_t object)
 {
-    struct guard *guard = &file->target.guard;
+    struct guard *guard = guard_of(file);
     if (!has_room(file)) {
         say(file, OBSTACLE_NO_ROOM, "");
         return;
@@ -144,7 +178,7 @@ void guard_opened(const void *caller, struct file *file, hid_t id, bool created)
     if (!interval || !file->target.described)
         return;
     QUIETLY(caller);
-    struct guard *guard = &file->target.guard;
+    struct guard *guard = guard_of(file);
     if (created || !guard->epoch) {
         guard->epoch = process.epoch;
         guard->id = id;
@@ -177,16 +211,18 @@ void guard_copied_into(const void *caller, hid_t location)
     uint64_t address;
     struct file *file = guarded_file_of(caller, location, &address);
     if (file) {
-        file->target.guard.holds_data = true;
+        guard_of(file)->holds_data = true;
         obstruct(file, OBSTACLE_COPIED);
     }
 }
 
 void guard_job_flushed(struct file *file, bool whole)
 {
+    if (!interval || !file)
+        return;
     if (whole)
-        file->target.guard.answerable = false;
-    if (file->target.guard.holds_data)
+        guard_of(file)->answerable = false;
+    if (guard_of(file)->holds_data)
         obstruct(file, OBSTACLE_SELF_FLUSHED);
 }
 
@@ -202,10 +238,10 @@ bool guard_resizing(const void *caller, hid_t dataset, const uint64_t *extent)
     QUIETLY(caller);
     uint64_t address;
     struct file *file = guarded_file_of(caller, dataset, &address);
-    bool matters = file && (file->target.guard.answerable || !obstacle_of(file));
+    bool matters = file && (guard_of(file)->answerable || !obstacle_of(file));
     enum change change = matters ? inspect_resizing(caller, dataset, extent) : STAYS;
     if (change == GROWS)
-        file->target.guard.since_flush.extended |= bit_of(address);
+        guard_of(file)->since_flush.extended |= bit_of(address);
     return change == SHRINKS;
 }
 
@@ -234,7 +270,7 @@ static void note_write(const void *caller, hid_t dataset)
     struct file *file = guarded_file_of(caller, dataset, &address);
     if (!file)
         return;
-    struct guard *guard = &file->target.guard;
+    struct guard *guard = guard_of(file);
     guard->holds_data = guard->since_flush.written = true;
     guard->since_flush.extended &= ~bit_of(address);
     if (obstacle_of(file) && has_said(file, obstacle_of(file)))
@@ -269,7 +305,7 @@ static bool awaits_rows(struct since_flush *since, uint64_t address)
 /* NetCDF-4 gives every variable as many records as the longest has. */
 static bool awaits_variables(const void *caller, struct file *file, hid_t dataset)
 {
-    struct guard *guard = &file->target.guard;
+    struct guard *guard = guard_of(file);
     struct records records = inspect_netcdf_records(caller, guard->id, dataset);
     if (!records.even && records.length > guard->since_flush.longest) {
         guard->since_flush.longest = records.length;
@@ -285,9 +321,9 @@ static void flush_if_due(const void *caller, hid_t dataset)
 {
     uint64_t address;
     struct file *file = guarded_file_of(caller, dataset, &address);
-    if (!file || obstacle_of(file) || !is_due(&file->target.guard))
+    if (!file || obstacle_of(file) || !is_due(guard_of(file)))
         return;
-    struct since_flush *since = &file->target.guard.since_flush;
+    struct since_flush *since = &guard_of(file)->since_flush;
     QUIETLY(caller);
     if (is_nested(caller)) {
         if (++since->nested_writes == MAX_NESTED_WRITES)
@@ -313,7 +349,7 @@ static struct file *file_to_keep_true(const void *caller, hid_t object)
 {
     uint64_t address;
     struct file *file = guarded_file_of(caller, object, &address);
-    return file && file->target.guard.answerable && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
+    return file && guard_of(file)->answerable && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
 }
 
 /* This empties the chunk cache, so that the flush after the call puts no chunk in the freed space. */
@@ -323,7 +359,7 @@ void guard_will_free(const void *caller, hid_t object)
         return;
     QUIETLY(caller);
     struct file *file = file_to_keep_true(caller, object);
-    if (file && !obstacle_of(file) && file->target.guard.since_flush.written && !is_nested(caller))
+    if (file && !obstacle_of(file) && guard_of(file)->since_flush.written && !is_nested(caller))
         flush(caller, file, object);
 }
 
@@ -339,7 +375,7 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
     struct file *file = file_to_keep_true(caller, location);
     if (!file)
         return;
-    file->target.guard.since_flush.freed = true;
+    guard_of(file)->since_flush.freed = true;
     if (is_nested(caller))
         return;
     if (!obstacle_of(file)) {
@@ -355,10 +391,11 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
     }
 }
 
-void guard_wrote_unseen(struct file *file)
+/* Says why a target is not guarded if the calls of its library are not visible. */
+static void report_hidden_writer(struct file *file)
 {
     const struct target *target = &file->target;
-    if (!interval || target->copied)
+    if (!interval || target->described || target->copied)
         return;
     /* H5Fcreate writes a superblock before it returns, and only then is its file known. */
     const char *call = call_in_progress();
@@ -369,3 +406,5 @@ void guard_wrote_unseen(struct file *file)
     else if (target->collective || target->library)
         say(file, target->collective ? OBSTACLE_PARALLEL : OBSTACLE_HIDDEN, "");
 }
+
+const struct module guard_module = {.start = start, .target_added = reset, .after_write_entry = report_hidden_writer};

@@ -75,6 +75,7 @@ static struct rewrite {
     uint64_t position[MAX_REMEMBERED_DIMENSIONS];
 } rewrites[16381];
 
+static bool enabled;
 static atomic_bool any_rewrites;
 
 /* The chunk that this thread is about to write. */
@@ -129,7 +130,7 @@ struct purpose placing_enter(const void *caller, struct purpose entered)
 {
     KEEP_ERRNO;
     struct purpose outer = purpose;
-    entered.release = process.placing && entered.count && entered.datasets->file ? release_for(caller) : NULL;
+    entered.release = enabled && entered.count && entered.datasets->file ? release_for(caller) : NULL;
     purpose = entered;
     return outer;
 }
@@ -275,8 +276,13 @@ static bool is_next(int handle, int64_t offset, int64_t length)
            (length == next.length || purpose.release);
 }
 
-void placing_wrote(int handle, int64_t offset, int64_t length)
+/* Journals which dataset, and if possible which chunk, a write is for. */
+static void attribute_write(struct file *file, int handle, int64_t offset, const void *bytes, size_t byte_count)
 {
+    (void)bytes;
+    if (!file->target.described)
+        return;
+    int64_t length = (int64_t)byte_count;
     if (any_rewrites && process_lock()) {
         struct rewrite *rewrite = rewrite_at(handle, offset, false);
         if (rewrite && rewrite->length == length)
@@ -294,3 +300,11 @@ void placing_wrote(int handle, int64_t offset, int64_t length)
         journal_write_attributed(handle, (int64_t)purpose.datasets->address, offset, 0, "");
     }
 }
+
+static void start(char *const *arguments)
+{
+    (void)arguments;
+    enabled = strcmp(process_setting("CHUNKWATCH_PLACING"), "off") != 0;
+}
+
+const struct module chunk_locations_module = {.start = start, .before_write_entry = attribute_write};

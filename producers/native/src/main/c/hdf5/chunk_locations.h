@@ -3,7 +3,10 @@
  * alone.
  */
 #pragma once
+#include "core/module.h"
 #include "datasets.h"
+
+extern const struct module chunk_locations_module;
 
 /* The public call that a thread is in. */
 struct purpose {
@@ -23,6 +26,3 @@ void placing_looked_up(const void *dataset, const uint64_t *position, const void
 void placing_allocated(const void *function, const void *index, bool had_place, const void *block,
                        const uint64_t *position);
 void placing_closed(const void *function, const void *dataset);
-
-/* Journals what is known of a write, just before the write's own entry. */
-void placing_wrote(int handle, int64_t offset, int64_t length);

@@ -2,19 +2,14 @@
 
 #include "common/sys.h"
 #include "common/text.h"
-#include "core/host_paths.h"
-#include "core/mounts.h"
 #include "core/paths.h"
 #include "core/process.h"
-#include "core/targets.h"
-#include "guard/guard.h"
 #include "loader/caller_symbols.h"
 #include "unflushed_bytes.h"
-#include "zarr/stores.h"
 
-/* From H5Ipublic.h, H5Spublic.h, H5Opublic.h and H5Epublic.h. */
+/* From H5Ipublic.h, H5Spublic.h and H5Opublic.h. */
 enum { H5I_FILE = 1, H5I_DATASET = 5, ID_TYPE_SHIFT = 56 };
-enum { LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1, H5E_DEFAULT = 0, WALK_UPWARD = 0 };
+enum { LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1 };
 
 /* What is known of a recently used id. Two copies of the library hand out equal ids. */
 struct object {
@@ -28,21 +23,20 @@ struct object {
 static struct object objects[251];
 static atomic_bool any_written, any_collective;
 
-/* Tells the copies of HDF5 apart, and is NULL for one older than 1.10. */
-static const void *library_of(const void *caller)
+const void *hdf5_library_of(const void *caller)
 {
     return function_beside(function_for(caller, "H5open"), "H5Fformat_convert");
 }
 
 void *hdf5_function(const void *caller, const char *name)
 {
-    void *function = function_beside(library_of(caller), name);
+    void *function = function_beside(hdf5_library_of(caller), name);
     return function ? function : (void *)no_such_function;
 }
 
 void hdf5_opened(const void *caller, struct file *file, const char *name)
 {
-    if (!library_of(caller))
+    if (!hdf5_library_of(caller))
         return;
     file->name = hash_string(name);
     file->target.described = any_written = true;
@@ -50,7 +44,7 @@ void hdf5_opened(const void *caller, struct file *file, const char *name)
         any_collective = true;
 }
 
-static char *file_name(const void *caller, hid_t id)
+char *hdf5_file_name(const void *caller, hid_t id)
 {
     char *name = path_borrow();
     if (name && ASK(ssize_t, H5Fget_name, (hid_t, char *, size_t), id, name, PATH_MAX) <= 0)
@@ -61,7 +55,7 @@ static char *file_name(const void *caller, hid_t id)
 /* By the name first, which outlives a rename or a change of folder; else by where it leads now. */
 static struct file *find_file(const void *caller, hid_t id)
 {
-    char *name BORROWED = file_name(caller, id);
+    char *name BORROWED = hdf5_file_name(caller, id);
     if (!name)
         return NULL;
     uint64_t hash = hash_string(name);
@@ -82,8 +76,8 @@ static struct file *find_file(const void *caller, hid_t id)
 /* Both H5O_info1_t and H5O_info2_t begin with a file number and the object's address. */
 static uint64_t address_of(const void *caller, hid_t id, const struct file *file)
 {
-    herr_t (*get_info)(hid_t, void *, unsigned) = function_beside(library_of(caller), "H5Oget_info3");
-    get_info = get_info ? get_info : function_beside(library_of(caller), "H5Oget_info2");
+    herr_t (*get_info)(hid_t, void *, unsigned) = function_beside(hdf5_library_of(caller), "H5Oget_info3");
+    get_info = get_info ? get_info : function_beside(hdf5_library_of(caller), "H5Oget_info2");
     uint64_t info[32];
     /* In a parallel file, reading an object header may take all the ranks. */
     bool can_ask = get_info && !file->target.collective && id >> ID_TYPE_SHIFT != H5I_FILE;
@@ -92,7 +86,7 @@ static uint64_t address_of(const void *caller, hid_t id, const struct file *file
 
 static struct object describe(const void *caller, hid_t id)
 {
-    const void *library = any_written ? library_of(caller) : NULL;
+    const void *library = any_written ? hdf5_library_of(caller) : NULL;
     if (!library || !process_lock())
         return (struct object){0};
     struct object *slot = &objects[(uint64_t)id % COUNT(objects)], object = *slot;
@@ -119,12 +113,12 @@ struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address)
 
 struct file *hdf5_written_file_of(const void *caller, hid_t id)
 {
-    return any_written && library_of(caller) ? find_file(caller, id) : NULL;
+    return any_written && hdf5_library_of(caller) ? find_file(caller, id) : NULL;
 }
 
 struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address)
 {
-    if (!any_written || id >> ID_TYPE_SHIFT != H5I_DATASET || !library_of(caller) ||
+    if (!any_written || id >> ID_TYPE_SHIFT != H5I_DATASET || !hdf5_library_of(caller) ||
         ASK(int, H5Iis_valid, (hid_t), id) <= 0)
         return NULL;
     struct object object = describe(caller, id);
@@ -134,7 +128,7 @@ struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address
 
 struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_last_reference)
 {
-    if (!any_collective || id >> ID_TYPE_SHIFT != H5I_FILE || !library_of(caller))
+    if (!any_collective || id >> ID_TYPE_SHIFT != H5I_FILE || !hdf5_library_of(caller))
         return NULL;
     KEEP_ERRNO;
     if (ASK(int, H5Iis_valid, (hid_t), id) <= 0 || (only_last_reference && ASK(int, H5Iget_ref, (hid_t), id) != 1))
@@ -172,92 +166,20 @@ void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes)
         ledger_written(object.file, object.address, bytes);
 }
 
-void hdf5_flushed_object(const void *caller, hid_t id)
+struct file *hdf5_flushed_object(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct object object = describe(caller, id);
-    if (!object.file)
-        return;
-    ledger_dataset_flushed(object.file, object.address);
-    guard_job_flushed(object.file, false);
+    if (object.file)
+        ledger_dataset_flushed(object.file, object.address);
+    return object.file;
 }
 
-void hdf5_flushed_file(const void *caller, hid_t id)
+struct file *hdf5_flushed_file(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct file *file = hdf5_written_file_of(caller, id);
-    if (!file)
-        return;
-    ledger_file_flushed(file);
-    guard_job_flushed(file, true);
-}
-
-/* H5E_error2_t */
-struct error {
-    hid_t class, major, minor;
-    unsigned line;
-    const char *function, *file, *description;
-};
-
-struct diagnosis {
-    bool in_pipeline;
-    bool not_the_data;
-    char codec[32];
-    char detail[200];
-};
-
-/* From the innermost error outward. */
-static herr_t diagnose(unsigned depth, const struct error *error, void *context)
-{
-    struct diagnosis *diagnosis = context;
-    const char *function = error->function ? error->function : "";
-    const char *description = error->description ? error->description : "";
-    if (depth == 0) {
-        struct text detail = text_in(diagnosis->detail, sizeof diagnosis->detail);
-        struct text codec = text_in(diagnosis->codec, sizeof diagnosis->codec);
-        const char *filter = strstr(function, "filter_");
-        text_add(&detail, description);
-        text_add(&codec, filter ? filter + strlen("filter_") : ends_with(function, "_filter") ? function : "");
-        if (ends_with(diagnosis->codec, "_filter"))
-            *strrchr(diagnosis->codec, '_') = '\0';
-    }
-    if (starts_with(description, "filter returned failure"))
-        diagnosis->in_pipeline = true;
-    if (strstr(description, "alloc"))
-        diagnosis->not_the_data = true;
-    return 0;
-}
-
-static void report_undecodable(const void *caller, hid_t dataset, const struct diagnosis *diagnosis, int64_t began)
-{
-    struct file *written = hdf5_written_file_of(caller, dataset);
-    char *name BORROWED = file_name(caller, dataset);
-    char *path BORROWED = name ? path_of_file(AT_FDCWD, name) : NULL;
-    char *key BORROWED = path_borrow();
-    struct stat status;
-    if (!path || !key || !sys_stat(AT_FDCWD, path, &status, 0))
-        return;
-    ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, key, PATH_MAX);
-    int own = written ? target_handle_if_any(written) : 0, handle = own ? own : process_new_handle();
-    if (!own && !report_opened(handle, FORMAT_HDF5, ACCESS_READ, is_shared(path), false, path))
-        return;
-    journal_decode_failed(handle, key, diagnosis->codec, diagnosis->detail, version_of(&status), 0, began);
-    if (!own)
-        journal_closed(handle, true);
-}
-
-void hdf5_read_failed(const void *caller, hid_t dataset, int64_t began)
-{
-    KEEP_ERRNO;
-    if (!process_is_ours() || !library_of(caller))
-        return;
-    struct diagnosis diagnosis = {0};
-    ASK(herr_t, H5Ewalk2, (hid_t, int, void *, void *), H5E_DEFAULT, WALK_UPWARD, diagnose, &diagnosis);
-    if (!diagnosis.in_pipeline || diagnosis.not_the_data)
-        return;
-    hid_t errors = ASK(hid_t, H5Eget_current_stack, (int), 0);
-    if (errors < 0)
-        return;
-    report_undecodable(caller, dataset, &diagnosis, began);
-    ASK(herr_t, H5Eset_current_stack, (hid_t), errors);
+    if (file)
+        ledger_file_flushed(file);
+    return file;
 }

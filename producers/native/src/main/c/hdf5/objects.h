@@ -13,6 +13,10 @@ typedef int herr_t;
 /* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
 #define ASK(type, name, parameters, ...) ((type(*) parameters)hdf5_function(caller, #name))(__VA_ARGS__)
 void *hdf5_function(const void *caller, const char *name);
+/* Identifies the caller's copy of HDF5. NULL if it is older than 1.10. */
+const void *hdf5_library_of(const void *caller);
+/* The name by which the job opened the object's file. Borrowed, or NULL. */
+char *hdf5_file_name(const void *caller, hid_t id);
 
 /* The target that holds this object, if HDF5 has it open for writing; or NULL. */
 struct file *hdf5_written_file_of(const void *caller, hid_t id);
@@ -28,8 +32,6 @@ struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_las
 
 void hdf5_wrote(const void *caller, hid_t dataset, hid_t type, hid_t memory_space, hid_t file_space);
 void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes);
-void hdf5_flushed_object(const void *caller, hid_t object);
-void hdf5_flushed_file(const void *caller, hid_t object);
-
-/* A read has failed. Journals DecodeFailed if a filter is to blame, and leaves the error stack as it is. */
-void hdf5_read_failed(const void *caller, hid_t dataset, int64_t began);
+/* These return the target that holds the object, or NULL. */
+struct file *hdf5_flushed_object(const void *caller, hid_t object);
+struct file *hdf5_flushed_file(const void *caller, hid_t object);

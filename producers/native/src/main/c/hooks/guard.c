@@ -1,6 +1,5 @@
 /* Hooks for the calls of HDF5 that matter only to the guard. */
 #include "guard/guard.h"
-
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 

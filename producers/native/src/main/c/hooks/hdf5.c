@@ -1,11 +1,11 @@
 /* Hooks for HDF5, which say what the job meant by the bytes that reach the file. */
-#include "hdf5/objects.h"
-
 #include "common/sys.h"
 #include "core/library_calls.h"
 #include "core/targets.h"
 #include "guard/guard.h"
 #include "hdf5/chunk_locations.h"
+#include "hdf5/objects.h"
+#include "hdf5/read_failures.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 #include "posix/open_calls.h"
@@ -94,22 +94,22 @@ EXPORT(herr_t, H5Fflush, hid_t object, int scope)
     struct file *file = hdf5_collective_file_of(CALLER, object, false);
     MAKE_CALL(H5Fflush, call_enter_on(file, "H5Fflush", false), object, scope);
     if (result >= 0)
-        hdf5_flushed_file(CALLER, object);
+        guard_job_flushed(hdf5_flushed_file(CALLER, object), true);
     return result;
 }
 
-#define FLUSH_HOOK(name, flushed)      \
-    EXPORT(herr_t, name, hid_t object) \
-    {                                  \
-        PLAIN_CALL(name, object);      \
-        if (result >= 0)               \
-            flushed(CALLER, object);   \
-        return result;                 \
+#define FLUSH_HOOK(name, flushed, whole_file)                       \
+    EXPORT(herr_t, name, hid_t object)                              \
+    {                                                               \
+        PLAIN_CALL(name, object);                                   \
+        if (result >= 0)                                            \
+            guard_job_flushed(flushed(CALLER, object), whole_file); \
+        return result;                                              \
     }
 
-FLUSH_HOOK(H5Dflush, hdf5_flushed_object)
-FLUSH_HOOK(H5Oflush, hdf5_flushed_object)
-FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file)
+FLUSH_HOOK(H5Dflush, hdf5_flushed_object, false)
+FLUSH_HOOK(H5Oflush, hdf5_flushed_object, false)
+FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file, true)
 
 EXPORT(herr_t, H5Fclose, hid_t id)
 {

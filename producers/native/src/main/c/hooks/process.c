@@ -1,9 +1,8 @@
 /* Hooks for leaving a process and for reaping one. exit() itself is followed by a handler. */
-#include "core/process.h"
-
 #include <sys/wait.h>
 
 #include "common/sys.h"
+#include "core/process.h"
 #include "coverage/backstop_notes.h"
 #include "loader/libc_symbols.h"
 #include "posix/unhooked_writes.h"

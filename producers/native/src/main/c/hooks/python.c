@@ -1,12 +1,14 @@
 /* What the package chunkwatch_hook calls, through ctypes, to say what only zarr-python knows. */
 #include "common/sys.h"
+#include "core/data_actions.h"
 #include "core/paths.h"
 #include "core/process.h"
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
-#include "python/hook_loader.h"
 #include "zarr/chunk_reads.h"
 #include "zarr/declared_writes.h"
+#include "zarr/stores.h"
+#include "zarr/unwatched_stores.h"
 
 EXPORT(void, chunkwatch_expect_declarations, void)
 {
@@ -78,4 +80,23 @@ EXPORT(void, chunkwatch_undecodable, const char *name, int64_t from, int64_t to,
     char *path BORROWED = process_is_ours() ? path_of_name(AT_FDCWD, name) : NULL;
     if (path)
         reads_declare_undecodable(path, from, to, codec, detail);
+}
+
+/* The paths of these two are absolute, with links resolved. */
+EXPORT(void, chunkwatch_note_file, enum data_action action, const char *path, int64_t age)
+{
+    KEEP_ERRNO;
+    if (process_is_ours())
+        data_action_on_file(action, path, age);
+}
+
+/* The first `node` bytes of the array's path name a folder that is, or was, a part of its store. */
+EXPORT(void, chunkwatch_note_array, enum data_action action, const char *array, int node, int64_t age)
+{
+    KEEP_ERRNO;
+    char *folder BORROWED = process_is_ours() ? path_copy(array, (size_t)node) : NULL;
+    char *metadata BORROWED = folder ? path_join(folder, "zarr.json") : NULL;
+    size_t root = metadata ? store_locate(metadata).root : 0;
+    if (root)
+        data_action_on_array(action, array, root, strlen(array), age);
 }

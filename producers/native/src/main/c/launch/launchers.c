@@ -134,7 +134,8 @@ static void name_launch(void)
     setenv(LAUNCH_VARIABLE, name, true);
 }
 
-void launchers_begin(char *const *arguments)
+/* A rank reports itself as watched, and a launcher is made to pass capture on. */
+static void start(char *const *arguments)
 {
     if (!roll_exists() || is_or_becomes_daemon(arguments))
         return;
@@ -148,8 +149,10 @@ void launchers_begin(char *const *arguments)
     }
 }
 
-void launchers_end(int status)
+/* srun reports its step as it exits, because none of the ranks may have been watched. */
+static void report_step_at_exit(int status, bool flushes_streams)
 {
+    (void)flushes_streams;
     /* A task whose program cannot be started exits with the error's number. */
     if (!is_srun || status == ENOENT || status == EACCES || !rank_is_counted(environ))
         return;
@@ -157,3 +160,5 @@ void launchers_end(int status)
     if (strcmp(step.launch, enclosing_step.launch) != 0)
         roll_note_rank(&step, false);
 }
+
+const struct module launchers_module = {.start = start, .exiting = report_step_at_exit};

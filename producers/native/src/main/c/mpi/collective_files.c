@@ -87,7 +87,7 @@ void collective_closed(struct file *file)
     file->target.communicator = 0;
     file->target.mpi_file = NULL;
     open_files--;
-    target_release(file, ENDING_CLOSED);
+    release_file(file, ENDING_CLOSED);
 }
 
 struct file *collective_file(const void *mpi_file)

@@ -1,5 +1,7 @@
 #include "descriptors.h"
 
+#include <stdio.h>
+
 #include "common/sys.h"
 #include "core/paths.h"
 #include "core/process.h"
@@ -7,8 +9,7 @@
 #include "signature_probe.h"
 #include "unhooked_writes.h"
 #include "write_failures.h"
-
-struct descriptor descriptors[DESCRIPTORS];
+#include "zarr/chunk_writes.h"
 
 /* No entry from this one on has ever been used. */
 static atomic_uint in_use;
@@ -37,16 +38,6 @@ static struct file *detach(int fd)
     return file;
 }
 
-static void release(struct file *file, enum ending ending)
-{
-    if (file && file->kind == FILE_TARGET) {
-        target_release(file, ending);
-    } else if (file && file_release(file)) {
-        chunk_end(file);
-        file_free(file);
-    }
-}
-
 struct descriptor *descriptor_opened(int fd, int flags)
 {
     KEEP_ERRNO;
@@ -58,7 +49,7 @@ struct descriptor *descriptor_opened(int fd, int flags)
             journal_exceed(LIMIT_OPEN_TARGETS);
         return NULL;
     }
-    release(detach(fd), ENDING_LOST);
+    release_file(detach(fd), ENDING_LOST);
     use(fd);
     entry->flags = OPENED_BY_NAME | (flags & (O_TRUNC | O_EXCL) ? MADE_EMPTY : 0);
     return entry;
@@ -70,7 +61,7 @@ void descriptor_attach(int fd, struct file *file)
     struct file *none = NULL;
     /* Threads that make the first write at once all classify, and one wins. */
     if (file && !atomic_compare_exchange_strong(&entry->file, &none, file))
-        release(file, ENDING_LOST);
+        release_file(file, ENDING_LOST);
     uint8_t unseen = DESCRIPTOR_UNSEEN;
     if (file)
         entry->kind = DESCRIPTOR_TRACKED;
@@ -203,7 +194,7 @@ void descriptor_duplicated(int from, int to)
         return;
     struct file *file = source ? source->file : NULL;
     file = file && file_retain(file) ? file : NULL;
-    release(detach(to), ENDING_LOST);
+    release_file(detach(to), ENDING_LOST);
     use(to);
     copy->flags = source ? source->flags : 0;
     if (file)
@@ -231,7 +222,7 @@ void descriptor_closed(struct closing closing, const char *call, bool failed)
     if (closing.path && closing.file && closing.file->kind == FILE_TARGET)
         target_left_at(closing.file, closing.path);
     path_return(&closing.path);
-    release(closing.file, ENDING_CLOSED);
+    release_file(closing.file, ENDING_CLOSED);
 }
 
 void descriptors_lost(unsigned first, unsigned last)
@@ -241,7 +232,7 @@ void descriptors_lost(unsigned first, unsigned last)
         return;
     for (unsigned fd = first; fd <= last && fd < in_use; fd++)
         if (!is_blank(&descriptors[fd]))
-            release(detach((int)fd), ENDING_LOST);
+            release_file(detach((int)fd), ENDING_LOST);
 }
 
 void descriptors_leave(bool succeeded, bool flushes_streams)
@@ -267,6 +258,13 @@ void descriptors_leave(bool succeeded, bool flushes_streams)
 void descriptor_reconsider(int fd)
 {
     uint8_t kept = descriptors[fd].flags & (OPENED_BY_NAME | STREAM | OPAQUE);
-    release(detach(fd), ENDING_LOST);
+    release_file(detach(fd), ENDING_LOST);
     descriptors[fd].flags = kept;
 }
+
+static void leave_at_exit(int status, bool flushes_streams)
+{
+    descriptors_leave(status == 0, flushes_streams);
+}
+
+const struct module descriptors_module = {.exiting = leave_at_exit};

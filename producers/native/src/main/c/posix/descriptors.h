@@ -3,47 +3,11 @@
  * covers those that were inherited or opened where no hook sees it. All leave errno alone.
  */
 #pragma once
-#include <stdio.h>
-
+#include "core/module.h"
 #include "core/targets.h"
-#include "zarr/chunk_writes.h"
+#include "descriptor_table.h"
 
-enum descriptor_kind {
-    DESCRIPTOR_UNSEEN,
-    DESCRIPTOR_IGNORED, /* a pipe, a device, a log */
-    DESCRIPTOR_PLAIN,   /* a regular file, until a signature is written to it */
-    DESCRIPTOR_TRACKED, /* it has a file */
-};
-
-enum descriptor_flag {
-    OPENED_BY_NAME = 1,
-    READABLE = 2,
-    WAS_EMPTY = 4,
-    WRITTEN = 8,
-    STREAM = 16,
-    OPAQUE = 32,
-    MADE_EMPTY = 64,
-};
-
-struct descriptor {
-    _Atomic(struct file *) file;
-    _Atomic uint32_t read; /* for reads_got, until the first read */
-    _Atomic uint8_t kind;
-    _Atomic uint8_t flags;
-};
-
-enum { DESCRIPTORS = 1 << 16 };
-extern struct descriptor descriptors[DESCRIPTORS];
-
-static inline struct descriptor *descriptor(int fd)
-{
-    return (unsigned)fd < DESCRIPTORS ? &descriptors[fd] : NULL;
-}
-
-static inline struct file *descriptor_file(int fd)
-{
-    return descriptor(fd) ? descriptors[fd].file : NULL;
-}
+extern const struct module descriptors_module;
 
 /* A new descriptor: whatever had its number before is gone. NULL if it cannot be followed. */
 struct descriptor *descriptor_opened(int fd, int flags);

@@ -2,7 +2,8 @@
 
 #include "common/sys.h"
 #include "core/process.h"
-#include "descriptors.h"
+#include "core/targets.h"
+#include "descriptor_table.h"
 
 /* Past so many, a target counts as closed with its descriptor. */
 static struct mapping {
@@ -26,7 +27,7 @@ void mapping_made(int fd, const void *at)
             return;
         }
     }
-    target_release(file, ENDING_CLOSED);
+    release_file(file, ENDING_CLOSED);
 }
 
 void mappings_ended(const void *from, size_t length)
@@ -38,7 +39,7 @@ void mappings_ended(const void *from, size_t length)
         KEEP_ERRNO;
         if (process_is_ours() && atomic_compare_exchange_strong(&mapping->at, &at, NULL)) {
             mapping_count--;
-            target_release(atomic_exchange(&mapping->file, NULL), ENDING_CLOSED);
+            release_file(atomic_exchange(&mapping->file, NULL), ENDING_CLOSED);
         }
     }
 }

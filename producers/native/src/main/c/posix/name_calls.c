@@ -2,9 +2,10 @@
 
 #include "common/sys.h"
 #include "common/text.h"
-#include "core/host_paths.h"
+#include "core/data_actions.h"
 #include "core/paths.h"
 #include "core/process.h"
+#include "core/target_reports.h"
 #include "core/targets.h"
 #include "cross_device_moves.h"
 #include "signature_probe.h"
@@ -272,7 +273,7 @@ static void report_truncated_target(const struct name *name, int64_t length)
     if (file && target_handle_at(file, name->path))
         target_resized(file, length);
     if (file)
-        target_release(file, ENDING_CLOSED);
+        release_file(file, ENDING_CLOSED);
 }
 
 void truncation_end(struct name *name, int64_t length, bool failed)

@@ -2,16 +2,16 @@
 
 #include "common/sys.h"
 #include "common/text.h"
-#include "core/host_paths.h"
+#include "core/data_actions.h"
 #include "core/paths.h"
 #include "core/process.h"
+#include "core/target_reports.h"
 #include "descriptors.h"
 #include "open_counts.h"
 #include "python/hook_loader.h"
 #include "signature_probe.h"
 #include "unhooked_writes.h"
 #include "write_failures.h"
-#include "zarr/array_actions.h"
 #include "zarr/chunk_reads.h"
 
 static THREAD_LOCAL const char *hdf5_name;

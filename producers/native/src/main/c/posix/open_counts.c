@@ -1,3 +1,14 @@
+/*
+ * This file is also the example of a module. To write another:
+ *
+ * 1. Put it in the lowest folder that has all it needs. LayersTest lists what each folder may use.
+ * 2. Keep its state in static tables of a fixed size, as `mounts` is. For state of each open file, see file_index.
+ * 3. Export what hooks are to call, as opens_count is from hooks/open.c. Such a function returns early in a
+ *    process that is not watched, keeps errno, and gives up if it cannot have its lock.
+ * 4. Fill in a `struct module` with the events that it needs, as at the end of this file. core/module.h
+ *    describes them. Add it to the list in hooks/startup.c.
+ * 5. Write journal entries with the journal_ functions, which are generated from Entry.java.
+ */
 #include "open_counts.h"
 
 #include "common/journal.h"
@@ -35,22 +46,6 @@ static struct tally {
 static struct lock lock;
 static atomic_uint calls;
 static int64_t started_at;
-
-__attribute__((constructor)) static void start(void)
-{
-    started_at = monotonic_nanos();
-}
-
-void opens_forget(void)
-{
-    for (struct mount *mount = mounts; mount < mounts + MOUNTS && *mount->path; mount++) {
-        mount->count = 0;
-        memset(mount->busiest, 0, sizeof mount->busiest);
-    }
-    calls = 0;
-    start();
-    lock_release(&lock);
-}
 
 static int find_mount(int folder, const char *name, size_t length)
 {
@@ -184,8 +179,28 @@ void opens_count(int folder, const char *name, bool is_folder)
     lock_release(&lock);
 }
 
-void opens_report_rest(void)
+static void start(char *const *arguments)
 {
+    (void)arguments;
+    started_at = monotonic_nanos();
+}
+
+/* The parent reports its own counts. The lock may have been held by a thread that the child does not have. */
+static void reset_in_child(void)
+{
+    for (struct mount *mount = mounts; mount < mounts + MOUNTS && *mount->path; mount++) {
+        mount->count = 0;
+        memset(mount->busiest, 0, sizeof mount->busiest);
+    }
+    calls = 0;
+    started_at = monotonic_nanos();
+    lock_release(&lock);
+}
+
+/* A few opens are not worth starting a journal for. */
+static void report_at_exit(int status, bool flushes_streams)
+{
+    (void)status, (void)flushes_streams;
     if (!*mounts[0].path || !lock_take(&lock))
         return;
     for (struct mount *mount = mounts; mount < mounts + MOUNTS; mount++)
@@ -193,3 +208,5 @@ void opens_report_rest(void)
             report(mount, monotonic_nanos());
     lock_release(&lock);
 }
+
+const struct module open_counts_module = {.start = start, .forked = reset_in_child, .exiting = report_at_exit};

@@ -5,7 +5,7 @@
 
 #include "common/sys.h"
 #include "core/paths.h"
-#include "descriptors.h"
+#include "descriptor_table.h"
 
 /* Every file that is renamed, removed or emptied is looked at, so larger user blocks go unseen. */
 enum { LARGEST_USER_BLOCK = 4096, SMALLEST_TARGET = 8, SETTLED_SECONDS = 3600 };

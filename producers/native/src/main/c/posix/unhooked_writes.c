@@ -23,11 +23,16 @@ static char *const *own_arguments;
 static int64_t began;
 static atomic_bool saw_output, saw_stream;
 
-void bypass_begin(char *const *arguments)
+static void start_counting(void)
 {
-    own_arguments = arguments ? arguments : own_arguments;
     began = clock_nanos(CLOCK_REALTIME);
     bytes_written_in_sight = 0;
+}
+
+static void start(char *const *arguments)
+{
+    own_arguments = arguments;
+    start_counting();
 }
 
 void bypass_saw_output(bool by_stream)
@@ -98,12 +103,14 @@ static int64_t unseen_by_pages(void)
     return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO) ? dirtied : 0;
 }
 
-void bypass_end(void)
+static void report_at_exit(int status, bool flushes_streams)
 {
-    KEEP_ERRNO;
+    (void)status, (void)flushes_streams;
     if (!roll_exists())
         return;
     int64_t by_calls = unseen_by_calls(), by_pages = unseen_by_pages(), unseen = by_calls > by_pages ? by_calls : by_pages;
     if (unseen >= MIN_UNSEEN_BYTES)
         note(NOTE_BYPASS, getpid(), unseen, program_invocation_short_name);
 }
+
+const struct module unhooked_writes_module = {.start = start, .forked = start_counting, .exiting = report_at_exit};

@@ -3,16 +3,13 @@
  * find in /proc. All leave errno alone.
  */
 #pragma once
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/module.h"
 
-/* At the start of a process and, with NULL, in a forked child. */
-void bypass_begin(char *const *arguments);
+extern const struct module unhooked_writes_module;
+
 /* A hook has seen a file opened or used for writing. With `by_stream`, libc writes to it out of sight. */
 void bypass_saw_output(bool by_stream);
 /* A descriptor that made its file empty is about to be closed, and no hook has seen it written. */
 void bypass_check_unwritten(int fd);
 /* A child has been reaped. If it was killed, it had no time to tell anything itself. */
 void bypass_child_ended(int child, int wait_status, int64_t dirtied);
-/* At exit. */
-void bypass_end(void);

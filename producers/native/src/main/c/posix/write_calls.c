@@ -2,13 +2,14 @@
 
 #include <stdio_ext.h>
 
+#include "common/io_accounting.h"
 #include "common/sys.h"
-#include "core/host_paths.h"
+#include "core/data_actions.h"
 #include "core/paths.h"
 #include "core/process.h"
-#include "coverage/backstop_notes.h"
+#include "core/target_reports.h"
 #include "write_failures.h"
-#include "zarr/array_actions.h"
+#include "zarr/chunk_writes.h"
 
 /* HDF5 writes its superblock on its own as it opens a file. A copier sends more at once. */
 enum { LARGEST_LONE_SUPERBLOCK = 256 };

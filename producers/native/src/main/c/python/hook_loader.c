@@ -8,7 +8,6 @@
 #include "common/text.h"
 #include "core/paths.h"
 #include "core/process.h"
-#include "coverage/coverage_log.h"
 
 /* Runs with `library` set to this library's path. In a container that lies one folder further down. */
 static const char LOAD_HOOK[] =
@@ -41,7 +40,7 @@ struct interpreter {
     int (*Py_AddPendingCall)(int (*call)(void *), void *argument);
 };
 
-enum { PY_FILE_INPUT = 257, UUID_DIGITS = 32 };
+enum { PY_FILE_INPUT = 257 };
 
 static atomic_bool imports_zarr;
 
@@ -115,29 +114,7 @@ void python_reads(const char *name)
     python.PyGILState_Release(state);
 }
 
-/* zarr-python stages a key as NAME.UUID.partial. That shows it where it was not imported from a folder. */
-static bool is_staged_by_zarr(const char *path)
+bool python_imports_zarr(void)
 {
-    static const char suffix[] = ".partial";
-    size_t length = strlen(path), tail = UUID_DIGITS + strlen(suffix);
-    return length > tail && ends_with(path, suffix) && strspn(path + length - tail, "0123456789abcdef") == UUID_DIGITS;
-}
-
-void python_rewrites_without_hook(const char *staged)
-{
-    static atomic_bool noted;
-    if ((imports_zarr || (staged && is_staged_by_zarr(staged))) && !atomic_exchange(&noted, true))
-        roll_note_escape(environ, "zarr-python updated chunks without the hook that sees races between its threads",
-                         "Use a CPython 3 that has ctypes, with zarr 2 or 3 installed in a folder.");
-}
-
-void python_store_unseen(const char *name)
-{
-    char cause[512];
-    struct text text = text_in(cause, sizeof cause);
-    text_add(&text, "Zarr data went to a store that cannot be watched (class ");
-    text_add(&text, name);
-    text_add(&text, ")");
-    roll_note_escape(environ, cause,
-                     "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
+    return imports_zarr;
 }

@@ -27,24 +27,10 @@ void membership_leave_submitter(void)
     }
 }
 
-/* The JOB of CHUNKWATCH_ARRAY, or NULL if that is not about this array. */
-static const char *owner_of(const char *array)
-{
-    const char *known = variable("CHUNKWATCH_ARRAY");
-    return known && starts_with(known, formatted("%s/", array)) ? known + strlen(array) + 1 : NULL;
-}
-
-const char *membership_array(void)
-{
-    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
-    const char *owner = array ? owner_of(array) : NULL;
-    return !owner || (id && strcmp(owner, id) == 0) ? array : NULL;
-}
-
 void membership_export_allocation(void)
 {
     const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
-    if (array && id && !owner_of(array)) {
+    if (array && id && !scheduler_array_owner(array)) {
         bool is_task = strcmp(array, id) == 0 || !scheduler_denies_array(id);
         setenv("CHUNKWATCH_ARRAY", formatted("%s/%s", array, is_task ? id : ""), true);
     }

@@ -8,5 +8,3 @@ void membership_leave_submitter(void);
 void membership_export_allocation(void);
 /* Sets CHUNKWATCH_JOB and CHUNKWATCH_CLUSTER, for a run that begins here. */
 void membership_export_job(const char *job);
-/* The id of the Slurm array that this job is a task of, or NULL. */
-const char *membership_array(void);

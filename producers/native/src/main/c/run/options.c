@@ -7,12 +7,12 @@
 
 #include "common/journal.h"
 #include "common/sys.h"
+#include "durations.h"
 #include "util.h"
 
 enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000, GATE_MILLIS = 600000 };
 
 #define DEFAULT_GUARD "30s"
-#define LONGEST_MILLIS 1e12
 
 static const char ALERT_KINDS[] =
     "any, agent-lost, capture-gap, close-hang, content-mismatch, deadline-near, decode-failed, duplicate-output, "
@@ -51,51 +51,6 @@ static const char HELP[] =
     "COMMAND has succeeded: that of 'chunkwatch status'.\n"
     "\n"
     "Example: chunkwatch run --job mc-17 --expect 'out/*.nc=1850' -- python split.py\n";
-
-int64_t parse_clock_time(const char *text)
-{
-    unsigned days, hours, minutes, seconds;
-    char rest;
-    if (text[strspn(text, "0123456789:-")] != '\0' || !isdigit((unsigned char)*text) || strstr(text, ":-"))
-        return -1;
-    if (sscanf(text, "%5u-%2u:%2u:%2u%c", &days, &hours, &minutes, &seconds, &rest) != 4) {
-        days = 0;
-        if (sscanf(text, "%6u:%2u:%2u%c", &hours, &minutes, &seconds, &rest) != 3) {
-            hours = 0;
-            if (sscanf(text, "%6u:%2u%c", &minutes, &seconds, &rest) != 2)
-                return -1;
-        }
-    }
-    return (((days * INT64_C(24) + hours) * 60 + minutes) * 60 + seconds) * 1000;
-}
-
-static double unit_millis(const char *unit, size_t length)
-{
-    static const struct {
-        const char *name;
-        double millis;
-    } units[] = {{"ms", 1}, {"s", 1e3}, {"sec", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}, {"d", 86400e3}};
-    for (size_t i = 0; i < COUNT(units); i++)
-        if (strlen(units[i].name) == length && strncmp(units[i].name, unit, length) == 0)
-            return units[i].millis;
-    return -1;
-}
-
-/* A bare number is refused: it is seconds to PBS and minutes to Slurm. */
-static int64_t parse_units(const char *text)
-{
-    double total = 0;
-    do {
-        char *unit;
-        double amount = strtod(text, &unit);
-        size_t length = strspn(unit, "abcdefghijklmnopqrstuvwxyz");
-        if (!isdigit((unsigned char)*text) || unit_millis(unit, length) < 0)
-            return -1;
-        total += amount * unit_millis(unit, length);
-        text = unit + length;
-    } while (*text);
-    return total < LONGEST_MILLIS ? (int64_t)total : -1;
-}
 
 static int64_t duration(const char *flag, const char *text)
 {

@@ -24,6 +24,3 @@ struct options {
 
 /* Exits on --help and on wrong usage. */
 struct options options_parse(char **arguments);
-
-/* Reads Slurm's and PBS's [DAYS-][HOURS:]MINUTES:SECONDS. Returns milliseconds, or -1. */
-int64_t parse_clock_time(const char *text);

@@ -10,21 +10,14 @@
 
 #include "common/environment.h"
 #include "common/identity.h"
-#include "common/origin.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "job_variables.h"
-#include "options.h"
+#include "durations.h"
 #include "util.h"
 
 #define ASK_NANOS (2 * SECOND)
 
 #define FIRST_OF(...) FIRST_IN(environ, __VA_ARGS__)
-
-const char *scheduler_allocation(void)
-{
-    return origin_this_allocation();
-}
 
 static int number_in(const char *text)
 {
@@ -95,6 +88,19 @@ bool scheduler_step_is_a_launch(void)
     return !variable("SLURM_PTY_PORT") && !strstr(about_process(getpid(), "cgroup"), "/step_batch");
 }
 
+const char *scheduler_array_owner(const char *array)
+{
+    const char *known = variable("CHUNKWATCH_ARRAY");
+    return known && starts_with(known, formatted("%s/", array)) ? known + strlen(array) + 1 : NULL;
+}
+
+const char *scheduler_array_id(void)
+{
+    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
+    const char *owner = array ? scheduler_array_owner(array) : NULL;
+    return !owner || (id && strcmp(owner, id) == 0) ? array : NULL;
+}
+
 /* A task is 12[3].server, or under old Torque 12-3.server; its array is 12[].server. */
 static const char *pbs_job(const char *id)
 {
@@ -107,7 +113,7 @@ static const char *pbs_job(const char *id)
 const char *scheduler_job_name(const char *command)
 {
     const char *id;
-    if ((id = variable("CHUNKWATCH_JOB")) || (id = membership_array()) || (id = variable("SLURM_JOB_ID")))
+    if ((id = variable("CHUNKWATCH_JOB")) || (id = scheduler_array_id()) || (id = variable("SLURM_JOB_ID")))
         return id;
     if ((id = variable("PBS_JOBID")))
         return pbs_job(id);
@@ -225,7 +231,7 @@ int64_t scheduler_millis_left(void)
     if (!scheduler_is_first_rank())
         return 0;
     if ((id = variable("SLURM_JOB_ID"))) {
-        const char *array = membership_array(), *task = variable("SLURM_ARRAY_TASK_ID");
+        const char *array = scheduler_array_id(), *task = variable("SLURM_ARRAY_TASK_ID");
         id = array && task ? formatted("%s_%s", array, task) : id;
         int64_t left = time_after(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%L", NULL}), "");
         return left < 0 ? 0 : at_least_one(left);

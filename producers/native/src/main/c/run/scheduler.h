@@ -5,14 +5,16 @@
 
 /* A name that all the tasks and ranks of a job agree on or, outside any, a new one. */
 const char *scheduler_job_name(const char *command);
+/* The id of the Slurm array that this job is a task of, or NULL. */
+const char *scheduler_array_id(void);
+/* The JOB of CHUNKWATCH_ARRAY (see job_variables.c), or NULL if that variable is not about this array. */
+const char *scheduler_array_owner(const char *array);
 /* Whether Slurm says that a job is no task of an array. May take two seconds. */
 bool scheduler_denies_array(const char *id);
 /* A name that the steps of a PBS job agree on, and that changes when the job is rerun. */
 const char *scheduler_pbs_execution(void);
 /* The wall time that is left, or 0 if that is not known. May take two seconds. */
 int64_t scheduler_millis_left(void);
-/* The scheduler's id for the allocation that this process is in, or NULL. */
-const char *scheduler_allocation(void);
 /* Whether the allocation, or the launch that this is a rank of, has other hosts than this. */
 bool scheduler_spans_hosts(void);
 /* A name for the launch of MPICH's mpiexec that this is a rank of, or NULL. */

@@ -4,9 +4,9 @@
 
 #include "child.h"
 #include "common/journal.h"
+#include "common/origin.h"
 #include "common/sys.h"
 #include "jobs_lock.h"
-#include "scheduler.h"
 #include "task_limits.h"
 #include "util.h"
 
@@ -54,7 +54,7 @@ void shipping_tend(struct shipping *shipping)
 static bool is_told_to_leave(int64_t within_nanos)
 {
     int signal = interruption_within(within_nanos);
-    return signal != 0 && !(signal == SIGTERM && scheduler_allocation());
+    return signal != 0 && !(signal == SIGTERM && origin_this_allocation());
 }
 
 /* This run's own journal is deleted last, once Kafka or the record has all that the run wrote. */

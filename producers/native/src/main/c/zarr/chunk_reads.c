@@ -4,6 +4,7 @@
 #include "common/lock.h"
 #include "common/sys.h"
 #include "common/text.h"
+#include "core/open_files.h"
 #include "core/paths.h"
 #include "core/process.h"
 
@@ -41,17 +42,16 @@ static int hook_reads;
 static unsigned hook_reads_epoch;
 
 static atomic_bool declarations;
-static bool is_python;
 static THREAD_LOCAL enum rewriting_stage thread_stage;
 static THREAD_LOCAL bool thread_has_declared;
 
 #define NEWEST_FIRST(slot) \
     for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
 
-__attribute__((constructor)) static void detect_python(void)
+static bool is_python(void)
 {
     extern int Py_IsInitialized(void) __attribute__((weak, visibility("default")));
-    is_python = Py_IsInitialized != NULL;
+    return Py_IsInitialized != NULL;
 }
 
 static void take_status(struct read *read, const struct stat *status)
@@ -95,7 +95,7 @@ uint32_t reads_opened(int fd, int64_t began, bool writable)
 void reads_missed(int folder, const char *name, bool by_stat)
 {
     /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
-    if (by_stat && thread_stage != REWRITING_READS && !(is_python && thread_stage == REWRITING_IDLE))
+    if (by_stat && thread_stage != REWRITING_READS && !(is_python() && thread_stage == REWRITING_IDLE))
         return;
     char *path BORROWED = path_of_name(folder, name);
     remember(path, monotonic_nanos(), NULL, false);
@@ -182,7 +182,7 @@ static struct basis likely_basis(uint64_t path, uint64_t array)
     struct basis basis = NO_BASIS;
     NEWEST_FIRST(slot) {
         struct read *read = read_of(slot, path);
-        if (!read || read->used || (!is_python && read->thread != this_thread()))
+        if (!read || read->used || (!is_python() && read->thread != this_thread()))
             continue;
         if (basis.version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
             basis = read->basis;

@@ -3,8 +3,14 @@
  * which chunk would not decode.
  */
 #pragma once
-#include "core/open_files.h"
 #include "stores.h"
+
+/* What was read to make a chunk. */
+struct basis {
+    int64_t version;
+    uint32_t digest;
+    bool digested;
+};
 
 /* Returns a number for reads_got, or 0 if the file is no chunk. `began` is from before the open. */
 uint32_t reads_opened(int fd, int64_t began, bool writable);

@@ -5,11 +5,26 @@
 #include "common/crc32c.h"
 #include "common/sys.h"
 #include "common/text.h"
-#include "core/host_paths.h"
 #include "core/paths.h"
 #include "core/process.h"
+#include "core/target_reports.h"
 #include "declared_writes.h"
-#include "python/hook_loader.h"
+#include "unwatched_stores.h"
+
+/* What is known of each open file of a store, by file_index. */
+static struct chunk {
+    char *path; /* borrowed */
+    int64_t replaced;
+    struct basis basis;
+    int64_t length; /* the digest covers this much from the start */
+    uint32_t digest;
+    atomic_bool digesting;
+} chunks[MAX_OPEN_FILES];
+
+static struct chunk *chunk_of(const struct file *file)
+{
+    return &chunks[file_index(file)];
+}
 
 /* The digests of temporary files that are closed and wait for their rename. */
 static struct staged {
@@ -59,13 +74,13 @@ static struct basis basis_of_write(const char *path, struct place place, const c
 
 static void begin_in_place(struct file *file, struct replacement replacement)
 {
-    const char *path = file->chunk.path;
+    const char *path = chunk_of(file)->path;
     if (is_metadata_name(base_name(path)))
         store_metadata_written(path);
     struct place place;
     int handle = handle_for_writing(path, &place, replacement.begins_store);
-    file->chunk.replaced = replacement.version;
-    file->chunk.basis = basis_of_write(path, place, NULL);
+    chunk_of(file)->replaced = replacement.version;
+    chunk_of(file)->basis = basis_of_write(path, place, NULL);
     if (handle && journal_chunk_opened(handle, path + place.root + 1))
         file->epoch = process.epoch;
 }
@@ -80,7 +95,7 @@ struct file *chunk_for(int fd, const struct stat *status, struct replacement rep
         path_return(&path);
         return NULL;
     }
-    file->chunk.path = path;
+    *chunk_of(file) = (struct chunk){.path = path};
     file->opaque = !process.digests;
     bool in_place = is_key_name(base_name(path));
     if (in_place)
@@ -91,7 +106,7 @@ struct file *chunk_for(int fd, const struct stat *status, struct replacement rep
 
 void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
-    struct chunk *chunk = &file->chunk;
+    struct chunk *chunk = chunk_of(file);
     if (file->opaque || atomic_exchange(&chunk->digesting, true) || offset != chunk->length) {
         file->opaque = true;
         return;
@@ -103,13 +118,13 @@ void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t le
 
 void chunk_resized(struct file *file, int64_t length)
 {
-    if (length < file->chunk.length)
+    if (length < chunk_of(file)->length)
         file->opaque = true;
 }
 
 static bool digest_covers(const struct file *file, const struct stat *status)
 {
-    return !file->opaque && file->inode == status->st_ino && file->chunk.length == status->st_size;
+    return !file->opaque && file->inode == status->st_ino && chunk_of(file)->length == status->st_size;
 }
 
 /* Inodes are reused at once, so a temporary file is known by its path and length too. */
@@ -121,9 +136,9 @@ static uint64_t staged_identity(const char *path, ino_t inode, int64_t length)
 
 static void stage(const struct file *file)
 {
-    uint64_t identity = staged_identity(file->chunk.path, file->inode, file->chunk.length);
+    uint64_t identity = staged_identity(chunk_of(file)->path, file->inode, chunk_of(file)->length);
     if (process_lock()) {
-        staged[staged_count++ % COUNT(staged)] = (struct staged){identity, file->chunk.digest, !file->opaque};
+        staged[staged_count++ % COUNT(staged)] = (struct staged){identity, chunk_of(file)->digest, !file->opaque};
         process_unlock();
     }
 }
@@ -133,7 +148,7 @@ static struct staged unstage(const char *path, const struct stat *status)
     /* TensorStore renames before it closes, to keep its lock. */
     const struct file *open = file_find(status, FILE_STAGED);
     if (open)
-        return (struct staged){0, open->chunk.digest, digest_covers(open, status)};
+        return (struct staged){0, chunk_of(open)->digest, digest_covers(open, status)};
     struct staged found = {0};
     uint64_t identity = staged_identity(path, status->st_ino, status->st_size);
     if (!process_lock())
@@ -151,7 +166,7 @@ static struct staged unstage(const char *path, const struct stat *status)
 
 void chunk_end(struct file *file)
 {
-    const struct chunk *chunk = &file->chunk;
+    const struct chunk *chunk = chunk_of(file);
     if (file->kind == FILE_STAGED)
         stage(file);
     if (file->kind != FILE_CHUNK || atomic_exchange(&file->epoch, 0) != process.epoch)
@@ -207,3 +222,13 @@ void chunk_removed(const char *path, struct place place, const struct stat *stat
             report_removed(root);
     }
 }
+
+static void end_and_free(struct file *file)
+{
+    if (file->kind == FILE_TARGET)
+        return;
+    chunk_end(file);
+    path_return(&chunk_of(file)->path);
+}
+
+const struct module chunk_writes_module = {.file_released = end_and_free};

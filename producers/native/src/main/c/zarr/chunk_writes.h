@@ -1,7 +1,10 @@
 /* Journals the writing of a store's files, in place or by way of a temporary file. */
 #pragma once
+#include "core/module.h"
 #include "core/open_files.h"
 #include "stores.h"
+
+extern const struct module chunk_writes_module;
 
 /* What is known of a store's file just before it is replaced. */
 struct replacement {

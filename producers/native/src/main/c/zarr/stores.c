@@ -2,16 +2,10 @@
 
 #include "common/sys.h"
 #include "common/text.h"
-#include "core/host_paths.h"
 #include "core/mounts.h"
 #include "core/paths.h"
 #include "core/process.h"
-
-int64_t version_of(const struct stat *status)
-{
-    int64_t state[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
-    return (int64_t)(hash_bytes(state, sizeof state) | 2); /* never NO_VERSION or ABSENT */
-}
+#include "core/target_reports.h"
 
 bool store_has_metadata(const char *path, size_t length)
 {

@@ -32,6 +32,3 @@ void store_metadata_read(void);
 void store_metadata_written(const char *path);
 void store_metadata_removed(const char *path);
 void store_folder_removed(const char *path);
-
-/* What a version in the journal means: see Entry. */
-int64_t version_of(const struct stat *status);

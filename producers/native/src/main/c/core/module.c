@@ -1,0 +1,22 @@
+#include "module.h"
+
+struct module module_callbacks[MAX_MODULES + 1];
+
+#define APPEND(event)                          \
+    do {                                       \
+        struct module *row = module_callbacks; \
+        while (row->event)                     \
+            row++;                             \
+        row->event = module->event;            \
+    } while (0)
+
+void module_register(const struct module *module)
+{
+    APPEND(start);
+    APPEND(forked);
+    APPEND(exiting);
+    APPEND(target_added);
+    APPEND(before_write_entry);
+    APPEND(after_write_entry);
+    APPEND(file_released);
+}

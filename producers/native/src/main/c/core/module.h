@@ -1,0 +1,47 @@
+/*
+ * How the core calls the layers above it without naming them.
+ *
+ * A module is a constant table of callbacks. hooks/startup.c lists the modules and registers them when
+ * the library loads. posix/open_counts.c is the example to copy.
+ *
+ * Any callback may be NULL. They run in the order of that list, and only in a watched process. The caller
+ * restores errno. All but `start` may run on any thread, in a signal handler or just after a fork, so they
+ * must not allocate, use stdio, call a hooked function (use common/sys.h) or take a lock other than
+ * common/lock.h's.
+ */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct file;
+
+struct module {
+    /* Once, in the library's constructor. */
+    void (*start)(char *const *arguments);
+    /* In the child of a fork, where no journal entry or handle of the parent counts. */
+    void (*forked)(void);
+    /* `flushes_streams` says whether libc will still write out the stdio buffers. */
+    void (*exiting)(int status, bool flushes_streams);
+
+    /* A slot of the file table now holds a new target. Reset any state that is kept by file_index. */
+    void (*target_added)(struct file *file);
+    /* These bytes have been written to a target. The journal's `Wrote` entry for them comes next. */
+    void (*before_write_entry)(struct file *file, int handle, int64_t offset, const void *bytes, size_t length);
+    /* That entry, and any that the core derives from the bytes, are in the journal. */
+    void (*after_write_entry)(struct file *file);
+    /* The last reference to a file of any kind is gone, and its slot is about to be reused. */
+    void (*file_released)(struct file *file);
+};
+
+enum { MAX_MODULES = 15 };
+
+/* Call it only from the library's constructor: the table is read without a lock. */
+void module_register(const struct module *module);
+
+/* For each event the callbacks are packed at the front, so a write pays only for those that exist. */
+extern struct module module_callbacks[MAX_MODULES + 1] __attribute__((visibility("hidden")));
+
+#define NOTIFY_MODULES(event, ...)                                       \
+    for (const struct module *row = module_callbacks; row->event; row++) \
+    row->event(__VA_ARGS__)

@@ -1,0 +1,50 @@
+#include "target_reports.h"
+
+#include "coverage/backstop_notes.h"
+#include "host_paths.h"
+#include "mounts.h"
+#include "paths.h"
+
+static const char *or_drop(const char *path)
+{
+    return path ? path : path_or_drop(NULL);
+}
+
+bool report_opened(int handle, enum format format, enum access access, bool shared, bool collective, const char *path)
+{
+    char *held BORROWED = NULL;
+    const char *outside = or_drop(host_path(path, &held));
+    if (outside && access != ACCESS_READ)
+        note_texts(NOTE_TARGET, outside, NULL);
+    return outside && journal_opened(handle, format, access, shared, collective, outside);
+}
+
+void report_renamed(enum format format, const char *from, const char *to)
+{
+    char *held_from BORROWED = NULL, *held_to BORROWED = NULL;
+    const char *old = or_drop(host_path(from, &held_from)), *new = or_drop(host_path(to, &held_to));
+    if (!old || !new)
+        return;
+    note_texts(NOTE_RENAMED, old, new);
+    bool was_shared = is_shared(from), shared = is_shared(to);
+    if (was_shared == shared)
+        journal_renamed(format, shared, old, new);
+    else
+        journal_moved(format, was_shared, old, shared, new);
+}
+
+void report_removed(const char *path)
+{
+    char *held BORROWED = NULL;
+    const char *outside = or_drop(host_path(path, &held));
+    if (outside)
+        journal_removed(is_shared(path), outside);
+}
+
+void report_emptied(const char *path)
+{
+    char *held BORROWED = NULL;
+    const char *outside = or_drop(host_path(path, &held));
+    if (outside)
+        journal_emptied(is_shared(path), outside);
+}

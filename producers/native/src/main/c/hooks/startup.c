@@ -1,0 +1,49 @@
+/* The library's constructor, and the list of its modules. */
+#include <string.h>
+
+#include "common/container.h"
+#include "common/environment.h"
+#include "common/sys.h"
+#include "core/module.h"
+#include "core/process.h"
+#include "guard/guard.h"
+#include "hdf5/chunk_locations.h"
+#include "launch/container_runtimes.h"
+#include "launch/launchers.h"
+#include "loader/libc_symbols.h"
+#include "posix/descriptors.h"
+#include "posix/open_counts.h"
+#include "posix/unhooked_writes.h"
+#include "zarr/chunk_writes.h"
+#include "zarr/zip_stores.h"
+
+/* Each event reaches the modules in this order. */
+static const struct module *const MODULES[] = {
+    &descriptors_module,
+    &open_counts_module,
+    &unhooked_writes_module,
+    &chunk_writes_module,
+    &zip_stores_module,
+    &chunk_locations_module,
+    &guard_module,
+    &launchers_module,
+};
+
+_Static_assert(COUNT(MODULES) <= MAX_MODULES, "raise MAX_MODULES");
+
+__attribute__((constructor)) static void start(int count, char **arguments)
+{
+    KEEP_ERRNO;
+    (void)count;
+    next_find_all();
+    /* A `run` keeps a journal of its own. */
+    if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
+        return;
+    container_configure();
+    for (size_t i = 0; i < COUNT(MODULES); i++)
+        module_register(MODULES[i]);
+    if (launchers_follow(arguments))
+        process_start(arguments);
+    /* Last, so that Apptainer has answered for its rank. */
+    runtimes_follow(arguments);
+}

@@ -1,0 +1,3 @@
+#include "descriptor_table.h"
+
+struct descriptor descriptors[DESCRIPTORS];

@@ -1,0 +1,40 @@
+/* What is known of each file descriptor. descriptors.h keeps it up to date. */
+#pragma once
+#include "core/open_files.h"
+
+enum descriptor_kind {
+    DESCRIPTOR_UNSEEN,
+    DESCRIPTOR_IGNORED, /* a pipe, a device, a log */
+    DESCRIPTOR_PLAIN,   /* a regular file, until a signature is written to it */
+    DESCRIPTOR_TRACKED, /* it has a file */
+};
+
+enum descriptor_flag {
+    OPENED_BY_NAME = 1,
+    READABLE = 2,
+    WAS_EMPTY = 4,
+    WRITTEN = 8,
+    STREAM = 16,
+    OPAQUE = 32,
+    MADE_EMPTY = 64,
+};
+
+struct descriptor {
+    _Atomic(struct file *) file;
+    _Atomic uint32_t read; /* for reads_got, until the first read */
+    _Atomic uint8_t kind;
+    _Atomic uint8_t flags;
+};
+
+enum { DESCRIPTORS = 1 << 16 };
+extern struct descriptor descriptors[DESCRIPTORS];
+
+static inline struct descriptor *descriptor(int fd)
+{
+    return (unsigned)fd < DESCRIPTORS ? &descriptors[fd] : NULL;
+}
+
+static inline struct file *descriptor_file(int fd)
+{
+    return descriptor(fd) ? descriptors[fd].file : NULL;
+}

@@ -1,0 +1,10 @@
+/* Reports writes of zarr-python that capture cannot fully see. */
+#pragma once
+
+/*
+ * A chunk that was read is being written, and no hook has declared anything. Notes an escape if the
+ * writer is zarr-python. `staged` is the temporary file, or NULL.
+ */
+void python_rewrites_without_hook(const char *staged);
+/* zarr-python has written to the store of this name, and no watched file got the data. */
+void python_store_unseen(const char *name);

@@ -1,0 +1,26 @@
+#include "zip_stores.h"
+
+#include "core/open_files.h"
+#include "declared_writes.h"
+#include "formats/zip.h"
+
+/*
+ * A zip library ends each entry by writing its header again, alone, and the file by its directory.
+ * A copier's writes have no such bounds, so its file never seems to lack the directory.
+ */
+static void follow_entries(struct file *file, int handle, int64_t offset, const void *bytes, size_t length)
+{
+    (void)handle, (void)offset;
+    struct target *target = &file->target;
+    if (target->signature.format != FORMAT_ZIP)
+        return;
+    struct zip_header header = zip_header_in(bytes, length);
+    if (header.name)
+        announced_match(header.name, header.name_length);
+    if (header.name && header.length == length)
+        target->lacks_directory = true;
+    else if (target->lacks_directory && zip_ends_directory(bytes, length))
+        target->lacks_directory = false;
+}
+
+const struct module zip_stores_module = {.before_write_entry = follow_entries};
