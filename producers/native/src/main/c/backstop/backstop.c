@@ -23,28 +23,28 @@
 /* A pause is at least so many times as long as the round before it took of the processor. */
 enum { PAUSE_FACTOR = 200, MIN_PAUSE_MILLIS = 100, MAX_PAUSE_MILLIS = 10000, FINISH_TIMEOUT_MILLIS = 30000 };
 
-static void take_note(const struct note *note, const char *payload, size_t bytes)
+static void handle_note(const struct note *note, const char *payload, size_t bytes)
 {
     const char *second = payload + strlen(payload) + 1;
     switch (note->kind) {
-    case NOTE_TARGET: watched_add(note, payload); break;
-    case NOTE_RENAMED: watched_renamed(note, payload, second); break;
-    case NOTE_FILLED: suspects_add(second, payload, 0, 0); break;
+    case NOTE_TARGET: watched_target_add(note, payload); break;
+    case NOTE_RENAMED: watched_target_renamed(note, payload, second); break;
+    case NOTE_FILLED: suspect_file_add(second, payload, 0, 0); break;
     case NOTE_STATIC:
-    case NOTE_BYPASS: programs_add(note, payload, bytes); break;
+    case NOTE_UNHOOKED: unhooked_program_add(note, payload, bytes); break;
     case NOTE_KILLED:
-        if (!watched_by(note))
-            programs_add(note, payload, bytes);
+        if (!is_watched_writer(note))
+            unhooked_program_add(note, payload, bytes);
         break;
     case NOTE_REAPED:
-        watched_ended(note);
-        programs_reaped(note);
+        watched_writer_ended(note);
+        unhooked_program_reaped(note);
         break;
     }
 }
 
 /* Reads as far as whole notes go, and frees their room. Returns whether that was all. */
-static bool take_notes(FILE *notes)
+static bool read_notes(FILE *notes)
 {
     static char payload[MAX_NOTE_BYTES + 2];
     off_t from = ftello(notes), taken = from;
@@ -54,7 +54,7 @@ static bool take_notes(FILE *notes)
         if (bytes > MAX_NOTE_BYTES || fread(payload, 1, bytes, notes) != bytes)
             break;
         payload[bytes] = payload[bytes + 1] = '\0';
-        take_note(&note, payload, bytes);
+        handle_note(&note, payload, bytes);
         taken += note.bytes;
     }
     bool whole = ftello(notes) == taken;
@@ -75,52 +75,52 @@ static bool watch(FILE *notes, int socket)
 {
     for (int pause = MIN_PAUSE_MILLIS; poll(&(struct pollfd){socket, POLLIN, 0}, 1, pause) <= 0;) {
         int64_t began = clock_nanos(CLOCK_PROCESS_CPUTIME_ID);
-        take_notes(notes);
-        holders_scan();
-        take_notes(notes);
-        programs_judge(false);
-        suspects_judge(false);
+        read_notes(notes);
+        open_file_scan();
+        read_notes(notes);
+        unhooked_programs_check(false);
+        suspect_files_check(false);
         pause = pause_after(clock_nanos(CLOCK_PROCESS_CPUTIME_ID) - began);
     }
-    bool whole = take_notes(notes);
-    programs_judge(true);
-    suspects_judge(true);
+    bool whole = read_notes(notes);
+    unhooked_programs_check(true);
+    suspect_files_check(true);
     return whole;
 }
 
-static void use_roll(const char *roll)
+static void use_coverage_log(const char *coverage_log)
 {
-    setenv(ROLL_VARIABLE, roll, true);
-    roll_configure(environ);
+    setenv(COVERAGE_LOG_VARIABLE, coverage_log, true);
+    coverage_log_configure(environ);
 }
 
 /* Keeps no stream of the job's open, and starts with the signals of `run` blocked. */
-static _Noreturn void serve(const char *roll, int notes, int socket, int64_t began)
+static _Noreturn void serve(const char *coverage_log, int notes, int socket, int64_t began)
 {
     prctl(PR_SET_NAME, "write-backstop");
     socket = fcntl(socket, F_DUPFD, STDERR_FILENO + 1);
     FILE *stream = fdopen(fcntl(notes, F_DUPFD, STDERR_FILENO + 1), "r");
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
-    use_roll(roll);
-    escape_configure(environ);
-    holders_begin(base_name(roll), began);
+    use_coverage_log(coverage_log);
+    exec_check_configure(environ);
+    open_file_scan_begin(base_name(coverage_log), began);
     _exit(stream && socket >= 0 && watch(stream, socket) && write(socket, "", 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-struct backstop backstop_start(const char *roll)
+struct backstop backstop_start(const char *coverage_log)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s" NOTES_SUFFIX, roll);
+    snprintf(path, sizeof path, "%s" NOTES_SUFFIX, coverage_log);
     int64_t began = clock_nanos(CLOCK_REALTIME);
     int notes = sys_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW), ends[2] = {-1, -1};
     pid_t pid = notes >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid == 0) {
         close(ends[0]);
-        serve(roll, notes, ends[1], began);
+        serve(coverage_log, notes, ends[1], began);
     }
     /* Above the first three, which may be closed. */
-    struct backstop backstop = {pid, fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1), roll};
+    struct backstop backstop = {pid, fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1), coverage_log};
     close(notes);
     close(ends[0]);
     close(ends[1]);
@@ -129,8 +129,8 @@ struct backstop backstop_start(const char *roll)
 
 void backstop_finish(const struct backstop *backstop, pid_t job, const struct rusage *usage)
 {
-    use_roll(backstop->roll);
-    note_reaped(job, dirtied_in(usage));
+    use_coverage_log(backstop->coverage_log);
+    note_reaped(job, dirtied_bytes_in(usage));
     char done;
     bool finished = backstop->pid > 0 && shutdown(backstop->socket, SHUT_WR) == 0 &&
                     poll(&(struct pollfd){backstop->socket, POLLIN, 0}, 1, FINISH_TIMEOUT_MILLIS) > 0 &&
@@ -141,6 +141,6 @@ void backstop_finish(const struct backstop *backstop, pid_t job, const struct ru
         waitpid(backstop->pid, NULL, finished ? 0 : WNOHANG);
     }
     if (!finished)
-        roll_note_escape(NULL, "the search for unwatched writers did not finish",
+        coverage_log_unwatched(NULL, "the search for unwatched writers did not finish",
                          "See that the spool has room, that the job's file systems answer, and that `ulimit -u` leaves a process.");
 }

@@ -9,10 +9,10 @@
 struct backstop {
     pid_t pid; /* 0 or less if it could not start */
     int socket;
-    const char *roll;
+    const char *coverage_log;
 };
 
 /* Call it before the job starts. */
-struct backstop backstop_start(const char *roll);
+struct backstop backstop_start(const char *coverage_log);
 /* The job's first process has ended. Waits for the last findings, and notes an escape if they do not come. */
 void backstop_finish(const struct backstop *backstop, pid_t job, const struct rusage *usage);

@@ -16,42 +16,42 @@
 enum { MAX_ENTRIES = 2000, FIRST_ENTRIES = 200 };
 
 /* Takes the path over. Returns whether it is a folder to be listed. */
-static bool visit(struct sweep *sweep, char *path, struct stat *status)
+static bool visit(struct change_search *search, char *path, struct stat *status)
 {
-    char **kept = tsearch(path, &sweep->visited, (int (*)(const void *, const void *))strcmp);
+    char **kept = tsearch(path, &search->visited, (int (*)(const void *, const void *))strcmp);
     if (!kept || *kept != path) {
         free(path);
         return false;
     }
     if (!sys_stat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW))
         return false;
-    bool changed = S_ISREG(status->st_mode) && nanos_of(status->st_ctim) >= sweep->since;
+    bool changed = S_ISREG(status->st_mode) && nanos_of(status->st_ctim) >= search->since;
     struct changed_file *file = changed ? malloc(sizeof *file + strlen(path) + 1) : NULL;
     if (file) {
-        *file = (struct changed_file){sweep->files, *status};
+        *file = (struct changed_file){search->files, *status};
         strcpy(file->path, path);
-        sweep->files = file;
+        search->files = file;
     }
     return S_ISDIR(status->st_mode);
 }
 
-void sweep_place(struct sweep *sweep, const char *path)
+void change_search_add(struct change_search *search, const char *path)
 {
     static char *folders[MAX_ENTRIES + 1];
     struct stat top, status;
-    if (!(folders[0] = strdup(path)) || !visit(sweep, folders[0], &top))
+    if (!(folders[0] = strdup(path)) || !visit(search, folders[0], &top))
         return;
     size_t count = 1, entries = 0;
     for (size_t next = 0; next < count && entries < MAX_ENTRIES; next++) {
         DIR *folder = opendir(folders[next]);
-        bool has_changed = folder && sys_fstat(dirfd(folder), &status) && nanos_of(status.st_mtim) >= sweep->since;
+        bool has_changed = folder && sys_fstat(dirfd(folder), &status) && nanos_of(status.st_mtim) >= search->since;
         for (struct dirent *entry; folder && entries < MAX_ENTRIES && (entry = readdir(folder));) {
             char *inner;
             bool is_hidden_folder = *entry->d_name == '.' && entry->d_type != DT_REG && entry->d_name[1] != 'z';
             if (is_hidden_folder || (++entries > FIRST_ENTRIES && !has_changed && entry->d_type == DT_REG) ||
                 asprintf(&inner, "%s/%s", folders[next][1] ? folders[next] : "", entry->d_name) < 0)
                 continue;
-            if (visit(sweep, inner, &status) && status.st_dev == top.st_dev)
+            if (visit(search, inner, &status) && status.st_dev == top.st_dev)
                 folders[count++] = inner;
         }
         if (folder)
@@ -59,9 +59,9 @@ void sweep_place(struct sweep *sweep, const char *path)
     }
 }
 
-void sweep_free(struct sweep *sweep)
+void change_search_free(struct change_search *search)
 {
-    tdestroy(sweep->visited, free);
-    for (struct changed_file *file; (file = sweep->files); free(file))
-        sweep->files = file->next;
+    tdestroy(search->visited, free);
+    for (struct changed_file *file; (file = search->files); free(file))
+        search->files = file->next;
 }

@@ -9,12 +9,12 @@ struct changed_file {
     char path[];
 };
 
-struct sweep {
+struct change_search {
     int64_t since; /* the time of day */
     struct changed_file *files;
     void *visited;
 };
 
 /* Adds a file, or what a folder holds, nearest first and up to a limit. No path is visited twice. */
-void sweep_place(struct sweep *sweep, const char *path);
-void sweep_free(struct sweep *sweep);
+void change_search_add(struct change_search *search, const char *path);
+void change_search_free(struct change_search *search);

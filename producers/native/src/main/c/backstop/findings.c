@@ -11,7 +11,7 @@
 /* The roll takes a cause or an advice of this length. */
 enum { TEXT_BYTES = 512, MAX_SHOWN_BYTES = 320 };
 
-static bool is_first_of(const char *program)
+static bool is_first_report_of(const char *program)
 {
     static void *reported;
     int (*compare)(const void *, const void *) = (int (*)(const void *, const void *))strcmp;
@@ -31,7 +31,7 @@ static char *printable(char *text)
 }
 
 /* All of a path, or the end of a long one. */
-static const char *shown(const char *path)
+static const char *shortened(const char *path)
 {
     static char cut[MAX_SHOWN_BYTES + 4];
     size_t length = strlen(path);
@@ -41,27 +41,27 @@ static const char *shown(const char *path)
     return cut;
 }
 
-void found_unseen_writer(const char *program, const char *target)
+void report_unseen_writer(const char *program, const char *target)
 {
-    if (escape_is_harmless(program) || !is_first_of(program))
+    if (is_harmless_program(program) || !is_first_report_of(program))
         return;
     char cause[TEXT_BYTES];
-    snprintf(cause, sizeof cause, "%.63s wrote %s in a way that capture does not see", program, shown(target));
-    roll_note_escape(NULL, printable(cause),
+    snprintf(cause, sizeof cause, "%.63s wrote %s in a way that capture does not see", program, shortened(target));
+    coverage_log_unwatched(NULL, printable(cause),
                      "Check its output with `chunkwatch verify`, and have it write through libc, without io_uring, "
                      "dlmopen or system calls of its own.");
 }
 
-void found_static_writer(const char *program, const struct rank *rank, const char *target)
+void report_static_writer(const char *program, const struct rank *rank, const char *target)
 {
-    roll_note_rank(rank, false);
-    if (!is_first_of(program))
+    coverage_log_rank(rank, false);
+    if (!is_first_report_of(program))
         return;
     char cause[TEXT_BYTES], advice[TEXT_BYTES];
     snprintf(cause, sizeof cause, "%s is linked statically", program);
     if (target)
-        snprintf(advice, sizeof advice, "It wrote %s: check that with `chunkwatch verify`, and link it dynamically.", shown(target));
+        snprintf(advice, sizeof advice, "It wrote %s: check that with `chunkwatch verify`, and link it dynamically.", shortened(target));
     else
-        snprintf(advice, sizeof advice, "What it wrote is not all known. Link it dynamically" OR_HARMLESS);
-    roll_note_escape(NULL, printable(cause), printable(advice));
+        snprintf(advice, sizeof advice, "What it wrote is not all known. Link it dynamically" HARMLESS_ADVICE);
+    coverage_log_unwatched(NULL, printable(cause), printable(advice));
 }

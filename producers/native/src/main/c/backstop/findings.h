@@ -2,6 +2,6 @@
 #pragma once
 #include "coverage/rank.h"
 
-void found_unseen_writer(const char *program, const char *target);
+void report_unseen_writer(const char *program, const char *target);
 /* `target` is NULL if the program may have written one, and none was found. */
-void found_static_writer(const char *program, const struct rank *rank, const char *target);
+void report_static_writer(const char *program, const struct rank *rank, const char *target);

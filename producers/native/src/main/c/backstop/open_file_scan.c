@@ -24,7 +24,7 @@ struct host_process {
 /* By pid, which is the order of /proc. */
 static struct host_process *processes;
 static size_t process_count;
-static const char *roll;
+static const char *coverage_log;
 static int64_t scanned_at;
 
 static FILE *open_of(int pid, const char *name)
@@ -39,15 +39,15 @@ static bool is_in_job(int pid)
 {
     static char *variable;
     static size_t room;
-    bool has_roll = false, has_capture = false;
+    bool has_coverage_log = false, has_capture = false;
     FILE *environment = open_of(pid, "environ");
     while (environment && getdelim(&variable, &room, '\0', environment) > 0) {
-        has_roll |= starts_with(variable, ROLL_VARIABLE "=") && strcmp(base_name(variable), roll) == 0;
+        has_coverage_log |= starts_with(variable, COVERAGE_LOG_VARIABLE "=") && strcmp(base_name(variable), coverage_log) == 0;
         has_capture |= environment_preloads_capture((char *[]){variable, NULL});
     }
     if (environment)
         fclose(environment);
-    return has_roll && has_capture;
+    return has_coverage_log && has_capture;
 }
 
 /* A figure that rises when the process writes, through the page cache or a system call. -1 if it is not known. */
@@ -88,7 +88,7 @@ static void scan_descriptors(struct host_process *process)
     snprintf(path, sizeof path, "/proc/%d/fd", process->pid);
     DIR *descriptors = opendir(path);
     for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
-        if (!leads_to_output(dirfd(descriptors), entry->d_name, path) || watched_is_in_use(path))
+        if (!leads_to_output(dirfd(descriptors), entry->d_name, path) || watched_target_is_in_use(path))
             continue;
         if (!*name) {
             read_name(process->pid, name);
@@ -96,7 +96,7 @@ static void scan_descriptors(struct host_process *process)
             if (!(process->in_job = is_in_job(process->pid)))
                 break;
         }
-        suspects_add(path, name, process->pid, scanned_at);
+        suspect_file_add(path, name, process->pid, scanned_at);
     }
     if (descriptors)
         closedir(descriptors);
@@ -135,9 +135,9 @@ static void list_processes(void)
     process_count = count;
 }
 
-void holders_begin(const char *roll_name, int64_t began)
+void open_file_scan_begin(const char *coverage_log_name, int64_t began)
 {
-    roll = roll_name;
+    coverage_log = coverage_log_name;
     scanned_at = began;
     list_processes();
     pid_t own = getpid();
@@ -145,7 +145,7 @@ void holders_begin(const char *roll_name, int64_t began)
         processes[i].scans_outside = -1;
 }
 
-void holders_scan(void)
+void open_file_scan(void)
 {
     int64_t now = clock_nanos(CLOCK_REALTIME);
     list_processes();

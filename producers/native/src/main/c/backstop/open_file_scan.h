@@ -3,6 +3,6 @@
 #include <stdint.h>
 
 /* The job's processes are those whose environment names this roll. None is older than the time of day `began`. */
-void holders_begin(const char *roll_name, int64_t began);
+void open_file_scan_begin(const char *coverage_log_name, int64_t began);
 /* Hands the unannounced files of each process that has written since the last scan to suspects.h. */
-void holders_scan(void);
+void open_file_scan(void);

@@ -24,7 +24,7 @@ struct suspect {
     int pid;
     int64_t since;
     /* Whether its holder has written anything since the last look. */
-    bool stirred;
+    bool has_new_writes;
     /* By the monotonic clock. */
     int64_t due, pause;
     /* Set once it is known to be a changed target, or a part of this one. */
@@ -40,7 +40,7 @@ static int compare(const void *one, const void *other)
     return strcmp(((const struct suspect *)one)->path, ((const struct suspect *)other)->path);
 }
 
-void suspects_add(const char *path, const char *program, int pid, int64_t since)
+void suspect_file_add(const char *path, const char *program, int pid, int64_t since)
 {
     struct suspect **known = tfind(&(struct suspect){.path = path}, &by_path, compare);
     struct suspect *suspect = known ? *known : calloc(1, sizeof *suspect + strlen(path) + 1);
@@ -53,45 +53,45 @@ void suspects_add(const char *path, const char *program, int pid, int64_t since)
     if (!suspect->target && (!known || suspect->pid != pid)) {
         snprintf(suspect->program, sizeof suspect->program, "%s", program);
         suspect->pid = pid;
-        programs_add_place(pid, path);
+        unhooked_program_add_path(pid, path);
     }
-    suspect->stirred = true;
+    suspect->has_new_writes = true;
 }
 
 static void look_at(struct suspect *suspect, int64_t now)
 {
     struct stat status;
     suspect->modified = sys_stat(AT_FDCWD, suspect->path, &status, 0) ? nanos_of(status.st_mtim) : INT64_MIN;
-    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS && !watched_covers(suspect->path, suspect->modified))
+    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS && !watched_target_covers(suspect->path, suspect->modified))
         suspect->target = target_of(suspect->path, &status);
-    suspect->stirred = false;
+    suspect->has_new_writes = false;
     suspect->due = now + (suspect->target ? GRACE_NANOS : suspect->pause);
     suspect->pause = suspect->pause < MAX_PAUSE_NANOS / 2 ? 2 * suspect->pause : MAX_PAUSE_NANOS;
 }
 
 /* Returns whether there is no more to learn of it. */
-static bool settle(struct suspect *suspect, int64_t now, bool last)
+static bool check_suspect(struct suspect *suspect, int64_t now, bool last)
 {
     if (now < suspect->due && !last)
         return false;
-    if (watched_is_in_use(suspect->path))
+    if (watched_target_is_in_use(suspect->path))
         return true;
-    if (suspect->stirred && !suspect->target) {
+    if (suspect->has_new_writes && !suspect->target) {
         look_at(suspect, now);
         if (!last)
             return false;
     }
-    if (suspect->target && !watched_covers(suspect->path, suspect->modified) &&
-        !programs_blame(suspect->pid, suspect->target))
-        found_unseen_writer(suspect->program, suspect->target);
+    if (suspect->target && !watched_target_covers(suspect->path, suspect->modified) &&
+        !unhooked_program_report(suspect->pid, suspect->target))
+        report_unseen_writer(suspect->program, suspect->target);
     return suspect->target || now > suspect->due + MAX_PAUSE_NANOS;
 }
 
-void suspects_judge(bool last)
+void suspect_files_check(bool last)
 {
     int64_t now = monotonic_nanos();
     for (struct suspect **link = &suspects, *suspect; (suspect = *link);) {
-        if (!settle(suspect, now, last)) {
+        if (!check_suspect(suspect, now, last)) {
             link = &suspect->next;
             continue;
         }

@@ -7,6 +7,6 @@
 #include <stdint.h>
 
 /* Only a change from the time of day `since` on counts. The pid is 0 if it is not known. */
-void suspects_add(const char *path, const char *program, int pid, int64_t since);
+void suspect_file_add(const char *path, const char *program, int pid, int64_t since);
 /* Looks at those that are due, and reports a changed target that stays unannounced. `last` waits for nothing. */
-void suspects_judge(bool last);
+void suspect_files_check(bool last);

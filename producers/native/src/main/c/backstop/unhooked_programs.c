@@ -44,7 +44,7 @@ static const char *text_of(const struct program *program, enum text wanted)
     return text ? text : "";
 }
 
-void programs_add(const struct note *note, const char *payload, size_t bytes)
+void unhooked_program_add(const struct note *note, const char *payload, size_t bytes)
 {
     struct program *program = calloc(1, sizeof *program);
     if (!program || bytes < sizeof program->facts ||
@@ -67,7 +67,7 @@ static bool is_reaped_by(const struct program *program, const struct note *reapi
     return reaping->pid ? start->pid == reaping->pid : start->parent == reaping->parent && kill(start->pid, 0) != 0;
 }
 
-void programs_reaped(const struct note *note)
+void unhooked_program_reaped(const struct note *note)
 {
     for (struct program **link = &running, *program; (program = *link);) {
         if (!is_reaped_by(program, note)) {
@@ -90,23 +90,23 @@ static struct program *running_as(int pid)
     return program;
 }
 
-void programs_add_place(int pid, const char *path)
+void unhooked_program_add_path(int pid, const char *path)
 {
     struct program *program = running_as(pid);
     if (program)
         argz_add(&program->texts, &program->text_bytes, path);
 }
 
-bool programs_blame(int pid, const char *target)
+bool unhooked_program_report(int pid, const char *target)
 {
     struct program *program = running_as(pid);
     if (program)
-        found_static_writer(program->facts.name, &program->facts.rank, target);
+        report_static_writer(program->facts.name, &program->facts.rank, target);
     return program;
 }
 
 /* A name as the program would take it, with links resolved; else its folder, as it may be a prefix; else NULL. */
-static char *place_named(const struct program *program, const char *name)
+static char *resolve_argument(const struct program *program, const char *name)
 {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", *name == '/' ? "" : text_of(program, FOLDER), name);
@@ -115,14 +115,14 @@ static char *place_named(const struct program *program, const char *name)
     return found ? found : realpath(path, NULL);
 }
 
-static void sweep_around(struct sweep *sweep, const struct program *program)
+static void search_near(struct change_search *search, const struct program *program)
 {
     const char *text = argz_next(program->texts, program->text_bytes, NULL);
     while ((text = argz_next(program->texts, program->text_bytes, text))) {
         const char *name = *text != '/' && strchr(text, '=') ? strchr(text, '=') + 1 : text;
-        char *place = *name ? place_named(program, name) : NULL;
+        char *place = *name ? resolve_argument(program, name) : NULL;
         if (place && (program->dirtied > 0 || !charges_writes(place)))
-            sweep_place(sweep, place);
+            change_search_add(search, place);
         free(place);
     }
 }
@@ -152,7 +152,7 @@ static bool knows_array_formats(const struct program *program)
     static const char *const marks[] = {"\211HDF", "CDF\001", "CDF\002", "CDF\005", "NetCDF: ", "zarr.json", ".zarray"};
     static char *piece;
     static size_t room;
-    char *path = place_named(program, text_of(program, EXECUTABLE));
+    char *path = resolve_argument(program, text_of(program, EXECUTABLE));
     FILE *file = path ? fopen(path, "re") : NULL;
     free(path);
     if (!file)
@@ -168,13 +168,13 @@ static bool knows_array_formats(const struct program *program)
 
 static bool is_watched(const struct changed_file *file)
 {
-    return watched_covers(file->path, nanos_of(file->status.st_mtim));
+    return watched_target_covers(file->path, nanos_of(file->status.st_mtim));
 }
 
-static void judge_static(const struct program *program, const struct sweep *sweep)
+static void check_static(const struct program *program, const struct change_search *search)
 {
     int64_t unexplained = program->dirtied;
-    for (const struct changed_file *file = sweep->files; file; file = file->next) {
+    for (const struct changed_file *file = search->files; file; file = file->next) {
         /* Others go on writing to a job's log, and a copier sets the time of modification back. */
         int64_t before = size_before(program, file->path);
         bool in_time = ran_at(program, file->status.st_mtim) || ran_at(program, file->status.st_ctim);
@@ -183,51 +183,51 @@ static void judge_static(const struct program *program, const struct sweep *swee
             continue;
         char *target = target_of(file->path, &file->status);
         if (target)
-            found_static_writer(program->facts.name, &program->facts.rank, target);
+            report_static_writer(program->facts.name, &program->facts.rank, target);
         else
             unexplained -= file->status.st_size - (before > 0 ? before : 0) + FILE_OVERHEAD_BYTES;
         free(target);
     }
     if (unexplained > SLACK_BYTES || (unexplained > 0 && knows_array_formats(program)))
-        found_static_writer(program->facts.name, &program->facts.rank, NULL);
+        report_static_writer(program->facts.name, &program->facts.rank, NULL);
 }
 
 /* A file that is much larger than what the program wrote unseen is more likely another job's. */
-static void judge_bypass(const struct program *program, const struct sweep *sweep)
+static void check_dynamic(const struct program *program, const struct change_search *search)
 {
-    for (const struct changed_file *file = sweep->files; file; file = file->next) {
+    for (const struct changed_file *file = search->files; file; file = file->next) {
         bool fits = ran_at(program, file->status.st_mtim) && file->status.st_size / 2 <= program->dirtied;
         char *target = fits && !is_watched(file) ? target_of(file->path, &file->status) : NULL;
         if (target)
-            found_unseen_writer(program->facts.name, target);
+            report_unseen_writer(program->facts.name, target);
         free(target);
     }
 }
 
-static void judge_ended(void)
+static void check_ended(void)
 {
-    struct sweep sweep = {.since = INT64_MAX};
+    struct change_search search = {.since = INT64_MAX};
     for (const struct program *program = ended; program; program = program->next)
-        if (earliest_shown(program->facts.began, true) < sweep.since)
-            sweep.since = earliest_shown(program->facts.began, true);
+        if (earliest_shown(program->facts.began, true) < search.since)
+            search.since = earliest_shown(program->facts.began, true);
     for (const struct program *program = ended; program; program = program->next)
-        sweep_around(&sweep, program);
+        search_near(&search, program);
     for (struct program *program; (program = ended); free(program)) {
-        (program->start.kind == NOTE_STATIC ? judge_static : judge_bypass)(program, &sweep);
+        (program->start.kind == NOTE_STATIC ? check_static : check_dynamic)(program, &search);
         ended = program->next;
         free(program->texts);
     }
-    sweep_free(&sweep);
+    change_search_free(&search);
 }
 
-void programs_judge(bool last)
+void unhooked_programs_check(bool last)
 {
     static int64_t due, pause = FIRST_PAUSE_NANOS;
     if (ended && (last || monotonic_nanos() >= due)) {
-        judge_ended();
+        check_ended();
         due = monotonic_nanos() + pause;
         pause = pause < MAX_PAUSE_NANOS / 2 ? 2 * pause : MAX_PAUSE_NANOS;
     }
     for (const struct program *program = running; last && program; program = program->next)
-        found_static_writer(program->facts.name, &program->facts.rank, NULL);
+        report_static_writer(program->facts.name, &program->facts.rank, NULL);
 }

@@ -10,11 +10,11 @@
 #include "coverage/backstop_notes.h"
 
 /* Takes a note with a struct program_note. */
-void programs_add(const struct note *note, const char *payload, size_t bytes);
-void programs_reaped(const struct note *note);
+void unhooked_program_add(const struct note *note, const char *payload, size_t bytes);
+void unhooked_program_reaped(const struct note *note);
 /* If this process is a static program, it has been seen to hold this file open for writing. */
-void programs_add_place(int pid, const char *path);
+void unhooked_program_add_path(int pid, const char *path);
 /* Returns false unless this process is a static program, which is then reported for that target. */
-bool programs_blame(int pid, const char *target);
+bool unhooked_program_report(int pid, const char *target);
 /* With `last`, a static program whose end was not seen has escaped. */
-void programs_judge(bool last);
+void unhooked_programs_check(bool last);

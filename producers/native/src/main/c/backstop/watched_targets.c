@@ -12,7 +12,7 @@
 #define MAX_SKEW_NANOS (10 * SECOND)
 
 /* Both of these begin with their key in a tree. */
-struct announcement {
+struct watched_target {
     uint64_t path_hash;
     int64_t writers;
     int64_t last_ended; /* the time of day */
@@ -20,11 +20,11 @@ struct announcement {
 
 struct writer {
     uint64_t id;
-    struct announcement **announcements;
+    struct watched_target **targets;
     size_t count;
 };
 
-static void *announcements, *writers;
+static void *targets, *writers;
 
 static int compare(const void *one, const void *other)
 {
@@ -55,47 +55,47 @@ static uint64_t id_of(const struct note *note)
     return note->pid_namespace << 32 | (uint32_t)note->pid;
 }
 
-static struct announcement *announcement_of(const char *path)
+static struct watched_target *target_named(const char *path)
 {
-    return find_or_add(&announcements, hash_string(path), sizeof(struct announcement));
+    return find_or_add(&targets, hash_string(path), sizeof(struct watched_target));
 }
 
-void watched_add(const struct note *note, const char *path)
+void watched_target_add(const struct note *note, const char *path)
 {
     struct writer *writer = find_or_add(&writers, id_of(note), sizeof *writer);
-    struct announcement *announcement = announcement_of(path);
-    if (writer->count > 0 && writer->announcements[writer->count - 1] == announcement)
+    struct watched_target *target = target_named(path);
+    if (writer->count > 0 && writer->targets[writer->count - 1] == target)
         return;
-    if (!(writer->announcements = reallocarray(writer->announcements, writer->count + 1, sizeof announcement)))
+    if (!(writer->targets = reallocarray(writer->targets, writer->count + 1, sizeof target)))
         _exit(EXIT_FAILURE);
-    writer->announcements[writer->count++] = announcement;
-    announcement->writers++;
+    writer->targets[writer->count++] = target;
+    target->writers++;
 }
 
-void watched_renamed(const struct note *note, const char *from, const char *to)
+void watched_target_renamed(const struct note *note, const char *from, const char *to)
 {
-    if (watched_covers(from, 0))
-        watched_add(note, to);
+    if (watched_target_covers(from, 0))
+        watched_target_add(note, to);
     /* Its writers go on under the new name, which is then covered for good. */
-    if (watched_is_in_use(from))
-        announcement_of(to)->writers++;
+    if (watched_target_is_in_use(from))
+        target_named(to)->writers++;
 }
 
-void watched_ended(const struct note *note)
+void watched_writer_ended(const struct note *note)
 {
     struct writer *writer = find(&writers, id_of(note));
     if (!writer)
         return;
     for (size_t i = 0; i < writer->count; i++) {
-        writer->announcements[i]->writers--;
-        writer->announcements[i]->last_ended = note->time;
+        writer->targets[i]->writers--;
+        writer->targets[i]->last_ended = note->time;
     }
     tdelete(writer, &writers, compare);
-    free(writer->announcements);
+    free(writer->targets);
     free(writer);
 }
 
-bool watched_by(const struct note *note)
+bool is_watched_writer(const struct note *note)
 {
     return find(&writers, id_of(note));
 }
@@ -105,7 +105,7 @@ static int64_t covered_until(const char *path)
 {
     int64_t until = -1;
     for (const char *end = path + strlen(path); end && end > path; end = memrchr(path, '/', (size_t)(end - path))) {
-        const struct announcement *found = find(&announcements, hash_bytes(path, (size_t)(end - path)));
+        const struct watched_target *found = find(&targets, hash_bytes(path, (size_t)(end - path)));
         if (found && found->writers > 0)
             return INT64_MAX;
         if (found && found->last_ended > until)
@@ -114,12 +114,12 @@ static int64_t covered_until(const char *path)
     return until;
 }
 
-bool watched_is_in_use(const char *path)
+bool watched_target_is_in_use(const char *path)
 {
     return covered_until(path) == INT64_MAX;
 }
 
-bool watched_covers(const char *path, int64_t modified)
+bool watched_target_covers(const char *path, int64_t modified)
 {
     int64_t until = covered_until(path);
     return until >= 0 && (modified <= until || (modified - MAX_SKEW_NANOS <= until && !has_local_clock(path)));

@@ -9,14 +9,14 @@
 #include "coverage/backstop_notes.h"
 
 /* The note is that of the process which opened or renamed the target. */
-void watched_add(const struct note *note, const char *path);
-void watched_renamed(const struct note *note, const char *from, const char *to);
+void watched_target_add(const struct note *note, const char *path);
+void watched_target_renamed(const struct note *note, const char *from, const char *to);
 /* The process of this note has ended. */
-void watched_ended(const struct note *note);
+void watched_writer_ended(const struct note *note);
 
 /* Whether the process of this note has announced anything, and has not ended. */
-bool watched_by(const struct note *note);
+bool is_watched_writer(const struct note *note);
 /* Whether a process that announced it may still be at work. */
-bool watched_is_in_use(const char *path);
+bool watched_target_is_in_use(const char *path);
 /* Whether an announcement covers a change that the file shows for this time of day. */
-bool watched_covers(const char *path, int64_t modified);
+bool watched_target_covers(const char *path, int64_t modified);

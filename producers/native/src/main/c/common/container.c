@@ -10,8 +10,8 @@ struct container container;
 
 void container_configure(void)
 {
-    const char *parcel = environment_value(environ, CONTAINER_VARIABLE);
-    char **strings = parcel ? parcel_open(parcel) : NULL;
+    const char *list = environment_value(environ, CONTAINER_VARIABLE);
+    char **strings = list ? string_list_parse(list) : NULL;
     if (!strings || !*strings)
         return;
     container.host = *strings++;
@@ -26,19 +26,19 @@ void container_configure(void)
 }
 
 /* Takes an entry and one separator out of a list. */
-static void cut(char *list, char *entry, size_t length)
+static void remove_entry(char *list, char *entry, size_t length)
 {
     const char *rest = entry + length + (entry[length] != '\0');
     memmove(entry - (!entry[length] && entry > list), rest, strlen(rest) + 1);
 }
 
-void container_withdraw_capture(void)
+void container_remove_preload(void)
 {
     char *list = environment_value(environ, "LD_PRELOAD");
     for (char *name; list && (name = strstr(list, CAPTURE_LIBRARY));) {
         char *entry = name;
         while (entry > list && !strchr(" :", entry[-1]))
             entry--;
-        cut(list, entry, strcspn(entry, " :"));
+        remove_entry(list, entry, strcspn(entry, " :"));
     }
 }

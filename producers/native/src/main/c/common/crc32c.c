@@ -9,7 +9,7 @@
 /* Polynomials are bit-reversed: the top bit is the constant term. */
 #define POLYNOMIAL UINT32_C(0x82f63b78)
 
-typedef uint32_t digester(uint32_t, const void *, size_t);
+typedef uint32_t crc_function(uint32_t, const void *, size_t);
 
 /* Threads may race to fill a table, since all store the same values. */
 #define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
@@ -29,7 +29,7 @@ static uint64_t word_at(const unsigned char *at)
     return word;
 }
 
-static uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t length)
+static uint32_t crc32c_portable(uint32_t crc, const void *bytes, size_t length)
 {
     /* slices[n][b] is the effect of the byte b followed by n zero bytes. */
     static _Atomic uint32_t slices[8][256];
@@ -41,7 +41,7 @@ static uint32_t crc32c_portable(uint32_t digest, const void *bytes, size_t lengt
         ready = true;
     }
     const unsigned char *at = bytes;
-    uint32_t state = ~digest;
+    uint32_t state = ~crc;
     for (; length >= 8; at += 8, length -= 8) {
         uint64_t word = word_at(at) ^ state;
         state = 0;
@@ -69,10 +69,10 @@ WITH_CRC static uint64_t skip_lane(uint64_t state, const struct lane *lane)
     return crc_word(0, carryless_product(state, lane->skip));
 }
 
-WITH_CRC static uint32_t crc32c_interleaved(uint32_t digest, const void *bytes, size_t length)
+WITH_CRC static uint32_t crc32c_interleaved(uint32_t crc, const void *bytes, size_t length)
 {
     const unsigned char *at = bytes;
-    uint64_t state = ~digest;
+    uint64_t state = ~crc;
     for (const struct lane *lane = LANES; lane < LANES + sizeof LANES / sizeof *LANES; lane++) {
         for (; length >= 3 * lane->bytes; at += 3 * lane->bytes, length -= 3 * lane->bytes) {
             uint64_t second = 0, third = 0;
@@ -104,19 +104,19 @@ WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i late
 }
 
 /* Shortens the bytes to one vector that has the same digest. */
-WITH_FOLDING static uint32_t crc32c_folding(uint32_t digest, const void *bytes, size_t length)
+WITH_FOLDING static uint32_t crc32c_folding(uint32_t crc, const void *bytes, size_t length)
 {
     if (length < STRIDE)
-        return crc32c_interleaved(digest, bytes, length);
+        return crc32c_interleaved(crc, bytes, length);
     /* For n bytes, x^(8n - 33) in each high word and x^(8n + 31) in each low one. */
     const __m512i one_vector = _mm512_set4_epi64(0x9e4addf8, 0x740eef02, 0x9e4addf8, 0x740eef02);
     const __m512i one_stride = _mm512_set4_epi64(0xb9e02b86, 0xdcb17aa4, 0xb9e02b86, 0xdcb17aa4);
 
     size_t head = length < WORTH_ALIGNING ? 0 : -(uintptr_t)bytes % VECTOR;
     if (head > 0)
-        digest = crc32c_interleaved(digest, bytes, head);
+        crc = crc32c_interleaved(crc, bytes, head);
     const __m512i_u *at = (const void *)((const char *)bytes + head);
-    __m512i a = at[0] ^ _mm512_maskz_set1_epi32(1, (int)~digest), b = at[1], c = at[2], d = at[3];
+    __m512i a = at[0] ^ _mm512_maskz_set1_epi32(1, (int)~crc), b = at[1], c = at[2], d = at[3];
     for (at += 4, length -= head + STRIDE; length >= STRIDE; at += 4, length -= STRIDE) {
         a = fold(a, one_stride, at[0]);
         b = fold(b, one_stride, at[1]);
@@ -142,7 +142,7 @@ static bool always(void)
 /* The fastest first. */
 static const struct variant {
     bool (*can_run)(void);
-    digester *function;
+    crc_function *function;
 } VARIANTS[] = {
 #ifdef WITH_FOLDING
     {has_folding, crc32c_folding},
@@ -153,7 +153,7 @@ static const struct variant {
     {always, crc32c_portable},
 };
 
-static digester *choose(void)
+static crc_function *choose(void)
 {
     const struct variant *variant = VARIANTS;
     while (!variant->can_run())
@@ -161,12 +161,12 @@ static digester *choose(void)
     return variant->function;
 }
 
-uint32_t crc32c(uint32_t digest, const void *bytes, size_t length)
+uint32_t crc32c(uint32_t crc, const void *bytes, size_t length)
 {
-    static _Atomic(digester *) chosen;
+    static _Atomic(crc_function *) chosen;
     /* GCC would load it as a plain pointer if it were called by its own name. */
-    digester *function = chosen;
+    crc_function *function = chosen;
     if (!function)
         chosen = function = choose();
-    return function(digest, bytes, length);
+    return function(crc, bytes, length);
 }

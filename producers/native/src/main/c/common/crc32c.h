@@ -3,5 +3,5 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Continues `digest`, which is 0 for no bytes, with the fastest code that this processor can run. */
-uint32_t crc32c(uint32_t digest, const void *bytes, size_t length);
+/* Continues `crc`, which is 0 for no bytes, with the fastest code that this processor can run. */
+uint32_t crc32c(uint32_t crc, const void *bytes, size_t length);

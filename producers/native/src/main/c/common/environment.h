@@ -16,4 +16,4 @@ char *environment_first(char *const *environment, const char *const *names);
 bool environment_preloads_capture(char *const *environment);
 
 /* Holds the job's LD_PRELOAD while the library starts a process anew under `run`. */
-#define CARRIED_PRELOAD "CHUNKWATCH_CARRIED_PRELOAD"
+#define SAVED_PRELOAD_VARIABLE "CHUNKWATCH_CARRIED_PRELOAD"

@@ -2,16 +2,16 @@
 
 enum { BLOCK_BYTES = 512 };
 
-THREAD_LOCAL int64_t bytes_written_in_sight;
+THREAD_LOCAL int64_t hooked_bytes_written;
 
-int64_t dirtied_in(const struct rusage *usage)
+int64_t dirtied_bytes_in(const struct rusage *usage)
 {
     return usage->ru_oublock * BLOCK_BYTES;
 }
 
-int64_t dirtied_by(int who)
+int64_t dirtied_bytes_of(int who)
 {
     struct rusage usage = {0};
     getrusage(who, &usage);
-    return dirtied_in(&usage);
+    return dirtied_bytes_in(&usage);
 }

@@ -109,7 +109,7 @@ static bool reserve(int fd, size_t size)
     for (size_t at = 0; at < size; at += sizeof zeros)
         if (syscall(SYS_pwrite64, fd, zeros, sizeof zeros, at) != sizeof zeros)
             return false;
-    bytes_written_in_sight += (int64_t)size;
+    hooked_bytes_written += (int64_t)size;
     return true;
 }
 
@@ -158,7 +158,7 @@ static bool make_cursor(void)
 }
 
 /* Appends the first entry from inside the append of another, under the lock that this one holds. */
-static void start(void)
+static void write_started_entry(void)
 {
     const struct identity *self = identity_read();
     starting = true;
@@ -167,7 +167,7 @@ static void start(void)
     starting = false;
 }
 
-static bool roll(void)
+static bool open_next_segment(void)
 {
     if (monotonic_nanos() < retry_at || getpid() != owner || (!cursor && !make_cursor()))
         return false;
@@ -182,7 +182,7 @@ static bool roll(void)
     }
     switch_to(next, segment_size(segments));
     if (segments++ == 0)
-        start();
+        write_started_entry();
     return true;
 }
 
@@ -200,7 +200,7 @@ static void populate(void)
 
 __attribute__((cold)) static bool make_room(size_t bytes)
 {
-    if ((!cursor || cursor->end + bytes > cursor->size) && !roll())
+    if ((!cursor || cursor->end + bytes > cursor->size) && !open_next_segment())
         return false;
     if (cursor->end + bytes > cursor->ready)
         populate();
@@ -232,13 +232,13 @@ void journal_drop(void)
     if (lock_take(&lock)) {
         /* A process that loses its very first entry needs a journal to say so. */
         if (!is_mapped())
-            roll();
+            open_next_segment();
         publish_drops();
         lock_release(&lock);
     }
 }
 
-void journal_exceed(enum limit limit)
+void journal_drop_over_limit(enum limit limit)
 {
     limit_passed = (uint8_t)limit;
     journal_drop();
@@ -248,7 +248,7 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
 {
     size_t bytes = ENTRY_TYPE_HEAD_BYTES + body_bytes;
     if (bytes > ENTRY_TYPE_MAX_BYTES) {
-        journal_exceed(LIMIT_ENTRY_SIZE);
+        journal_drop_over_limit(LIMIT_ENTRY_SIZE);
         return NULL;
     }
     /* Only the entry that start() itself appends may pass the lock, not a signal handler's. */
@@ -278,7 +278,7 @@ void journal_commit(void)
         lock_release(&lock);
 }
 
-void journal_note_call(const char *name)
+void journal_set_last_call(const char *name)
 {
     if (!cursor || !lock_take(&lock))
         return;
@@ -315,7 +315,7 @@ void journal_after_fork(bool in_child)
         lock_release(&lock);
 }
 
-void journal_begin_anew(void)
+void journal_restart(void)
 {
     journal_before_fork();
     journal_after_fork(true);

@@ -12,14 +12,14 @@ bool journal_exists(void);
 /* Counts an entry that could not even be attempted. */
 void journal_drop(void);
 /* Likewise, for a reason that the agent can name. */
-void journal_exceed(enum limit limit);
+void journal_drop_over_limit(enum limit limit);
 /* Keeps the header's last call: the name of one that is entered, or NULL when it returns. */
-void journal_note_call(const char *name);
+void journal_set_last_call(const char *name);
 /* The file of the latest segment, whether or not there was room for it. */
 const char *journal_path(void);
 
 /* Gives the journal up, so that the next entry begins another. For a process with one thread. */
-void journal_begin_anew(void);
+void journal_restart(void);
 
 void journal_before_fork(void);
 void journal_after_fork(bool in_child);

@@ -1,19 +1,19 @@
 #include "lock.h"
 
-enum { SPINS = 200, NAPS = 20000, NAP_NANOS = 50000 };
+enum { SPINS = 200, SLEEPS = 20000, SLEEP_NANOS = 50000 };
 
-THREAD_LOCAL char thread_mark;
+THREAD_LOCAL char thread_identity;
 
 bool lock_wait(struct lock *lock)
 {
-    for (int attempt = 0; attempt < SPINS + NAPS; attempt++) {
+    for (int attempt = 0; attempt < SPINS + SLEEPS; attempt++) {
         const void *owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
         if (!owner && atomic_compare_exchange_strong(&lock->owner, &owner, this_thread()))
             return true;
         if (owner == this_thread() || lock->abandoned)
             return false;
         if (attempt >= SPINS)
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NANOS}, NULL);
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = SLEEP_NANOS}, NULL);
     }
     lock->abandoned = true;
     return false;

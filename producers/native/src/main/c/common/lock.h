@@ -10,12 +10,12 @@ struct lock {
     atomic_bool abandoned;
 };
 
-extern THREAD_LOCAL char thread_mark;
+extern THREAD_LOCAL char thread_identity;
 
 /* Tells this thread from the process's others. */
 static inline const void *this_thread(void)
 {
-    return &thread_mark;
+    return &thread_identity;
 }
 
 /* What lock_take does if the lock is not free. */

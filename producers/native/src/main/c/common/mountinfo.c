@@ -58,18 +58,18 @@ static bool is_child(const struct line *line, const struct line *of)
 }
 
 /* Whether something was mounted over a folder above it. The order of the lines does not tell. */
-static bool is_cut_off(const struct line *lines, const struct line *line)
+static bool is_below_hidden_folder(const struct line *lines, const struct line *line)
 {
     for (const struct line *other = lines; other->id; other++) {
         bool is_sibling = strcmp(other->parent, line->parent) == 0 && !is_child(line, other);
         const char *below = is_sibling ? path_below(line->mount.point, other->mount.point) : NULL;
-        if ((below && *below) || (is_child(line, other) && is_cut_off(lines, other)))
+        if ((below && *below) || (is_child(line, other) && is_below_hidden_folder(lines, other)))
             return true;
     }
     return false;
 }
 
-static bool is_covered(const struct line *lines, const struct line *line)
+static bool is_mounted_over(const struct line *lines, const struct line *line)
 {
     for (const struct line *other = lines; other->id; other++)
         if (is_child(other, line) && strcmp(other->mount.point, line->mount.point) == 0)
@@ -82,7 +82,7 @@ static struct mount_info *reachable(const struct line *lines, size_t count)
     struct mount_info *mounts = calloc(count + 1, sizeof *mounts), *next = mounts;
     for (const struct line *line = lines; mounts && line->id; line++)
         if (!path_below(line->mount.point, "/proc") && !path_below(line->mount.point, "/sys") &&
-            !is_covered(lines, line) && !is_cut_off(lines, line))
+            !is_mounted_over(lines, line) && !is_below_hidden_folder(lines, line))
             *next++ = line->mount;
     return mounts;
 }

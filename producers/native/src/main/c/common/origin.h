@@ -4,7 +4,7 @@
 
 #define ORIGIN_VARIABLE "CHUNKWATCH_ORIGIN"
 /* The first argument of a `run` that the library has put above a process far from its origin. */
-#define BRANCH_MODE "--branch"
+#define CONTINUATION_MODE "--branch"
 
 /* The scheduler's id for the allocation that this process is in, or NULL. */
 const char *origin_this_allocation(void);

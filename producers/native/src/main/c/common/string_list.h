@@ -3,8 +3,8 @@
 #include "text.h"
 
 /* Well below what the kernel allows a variable, and Apptainer a whole launch. */
-enum { PARCEL_BYTES = 48 * 1024 };
+enum { MAX_STRING_LIST_BYTES = 48 * 1024 };
 
-void parcel_add(struct text *parcel, const char *string);
+void string_list_add(struct text *list, const char *string);
 /* The strings, then NULL, in memory that is never freed. NULL if there is no memory. */
-char **parcel_open(const char *parcel);
+char **string_list_parse(const char *list);

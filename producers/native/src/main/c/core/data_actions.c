@@ -35,18 +35,18 @@ void data_action_on_array(enum data_action action, const char *path, size_t root
     report(action, path, root, array, 0, age);
 }
 
-void losses_source_opened(int fd)
+void data_source_opened(int fd)
 {
     struct stat status;
     if (sys_fstat(fd, &status)) {
-        uint64_t version = (uint64_t)version_of(&status);
+        uint64_t version = (uint64_t)file_version(&status);
         read_versions[version % COUNT(read_versions)] = version;
     }
 }
 
 bool data_was_read(const struct stat *status)
 {
-    uint64_t version = (uint64_t)version_of(status);
+    uint64_t version = (uint64_t)file_version(status);
     return read_versions[version % COUNT(read_versions)] == version;
 }
 
@@ -60,14 +60,14 @@ static bool is_unclosed(int fd, int64_t length)
     return superblock_status(head, sizeof head) > 0 && !is_old_and_closed;
 }
 
-void losses_file_reopened(int fd, const struct stat *status)
+void data_file_reopened(int fd, const struct stat *status)
 {
     char *path BORROWED = is_unclosed(fd, status->st_size) ? path_of_descriptor(fd) : NULL;
     if (path)
         report(DATA_ACTION_REOPENED_UNCLOSED, path, 0, 0, status->st_size, 0);
 }
 
-void losses_file_discarded(const char *path, const struct stat *status)
+void data_file_discarded(const char *path, const struct stat *status)
 {
     report(DATA_ACTION_DISCARDED, path, 0, 0, status->st_size, 0);
     if (data_was_read(status))

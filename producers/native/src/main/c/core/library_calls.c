@@ -17,11 +17,11 @@ struct call call_enter(const char *name)
         return (struct call){false, 0};
     KEEP_ERRNO;
     outermost = name;
-    journal_note_call(name);
+    journal_set_last_call(name);
     return (struct call){true, 0};
 }
 
-struct call call_enter_on(struct file *file, const char *name, bool closing)
+struct call call_enter_collective(struct file *file, const char *name, bool closing)
 {
     KEEP_ERRNO;
     struct call call = call_enter(name);
@@ -43,6 +43,6 @@ void call_leave(struct call call)
     }
     if (call.outermost) {
         outermost = NULL;
-        journal_note_call(NULL);
+        journal_set_last_call(NULL);
     }
 }

@@ -10,7 +10,7 @@ struct call {
 /* Sets the header's last call. */
 struct call call_enter(const char *name);
 /* Journals CallEntered too, if the file is collective and no enclosing call has. */
-struct call call_enter_on(struct file *file, const char *name, bool closing);
+struct call call_enter_collective(struct file *file, const char *name, bool closing);
 void call_leave(struct call call);
 
 /* The name of the outermost call that this thread is in, or NULL. */

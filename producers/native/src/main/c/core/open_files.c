@@ -24,7 +24,7 @@ struct file *file_new(int fd, const struct stat *status)
         file->target = (struct target){0};
         file->device = status->st_dev;
         file->inode = status->st_ino;
-        file->name = file->ledger = file->unflushed_bytes = 0;
+        file->name = file->flush_generation = file->unflushed_bytes = 0;
         file->fd = fd;
         file->epoch = 0;
         file->opaque = false;
@@ -32,7 +32,7 @@ struct file *file_new(int fd, const struct stat *status)
         file->references = 1;
         return file;
     }
-    journal_exceed(LIMIT_OPEN_TARGETS);
+    journal_drop_over_limit(LIMIT_OPEN_TARGETS);
     return NULL;
 }
 
@@ -44,7 +44,7 @@ bool file_retain(struct file *file)
     return references > 0;
 }
 
-bool file_release(struct file *file)
+bool file_drop_reference(struct file *file)
 {
     return --file->references == 0;
 }
@@ -56,7 +56,7 @@ void file_free(struct file *file)
     taken[file_index(file)] = false;
 }
 
-struct file *file_after(struct file *previous, enum file_kind kind)
+struct file *file_next(struct file *previous, enum file_kind kind)
 {
     for (struct file *file = previous ? previous + 1 : files; file < files + ever_taken; file++)
         if (file->kind == kind)
@@ -72,7 +72,7 @@ struct file *file_find(const struct stat *status, enum file_kind kind)
     return NULL;
 }
 
-int64_t version_of(const struct stat *status)
+int64_t file_version(const struct stat *status)
 {
     int64_t state[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
     return (int64_t)(hash_bytes(state, sizeof state) | 2); /* never NO_VERSION or ABSENT */

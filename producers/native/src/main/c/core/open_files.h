@@ -19,13 +19,13 @@ struct target {
     atomic_int status;     /* the flags of the last superblock written */
     atomic_bool created;   /* it was empty, and no Opened has said so yet */
     atomic_bool library;   /* HDF5 writes it, as opposed to a program that copies bytes */
-    atomic_bool described; /* HDF5's calls are visible, so nothing need be inferred from bytes */
+    atomic_bool calls_visible; /* HDF5's calls are visible, so nothing need be inferred from bytes */
     atomic_bool copied;    /* its bytes come from another file, or it is a shell's redirection */
     atomic_bool stream;    /* stdio writes it */
     atomic_bool collective;
     atomic_bool swmr;
     atomic_bool removed;
-    atomic_bool lacks_directory; /* a zip store has entries that no directory lists yet */
+    atomic_bool zip_lacks_directory; /* a zip store has entries that no directory lists yet */
     _Atomic uint64_t communicator; /* see collective.c */
     _Atomic(const void *) mpi_file;
 };
@@ -39,7 +39,7 @@ struct file {
     _Atomic dev_t device;
     _Atomic ino_t inode;
     _Atomic uint64_t name;   /* a hash of what HDF5 calls it */
-    _Atomic uint64_t ledger; /* see ledger.c */
+    _Atomic uint64_t flush_generation; /* see ledger.c */
     _Atomic int64_t unflushed_bytes;
     atomic_int fd;       /* one of its descriptors, or -1 */
     atomic_uint epoch;   /* that of the process whose journal knows it is open, or 0 */
@@ -57,7 +57,7 @@ struct file *file_new(int fd, const struct stat *status);
 /* Takes a reference unless the file is being released. */
 bool file_retain(struct file *file);
 /* Returns true for the last reference, whose holder must then call file_free. */
-bool file_release(struct file *file);
+bool file_drop_reference(struct file *file);
 void file_free(struct file *file);
 
 static inline bool file_is(const struct file *file, const struct stat *status)
@@ -66,10 +66,10 @@ static inline bool file_is(const struct file *file, const struct stat *status)
 }
 
 /* Iterates over the open files of a kind, starting from NULL. */
-struct file *file_after(struct file *previous, enum file_kind kind);
+struct file *file_next(struct file *previous, enum file_kind kind);
 struct file *file_find(const struct stat *status, enum file_kind kind);
 
-#define EACH_FILE(file, kind) for (struct file *file = NULL; (file = file_after(file, kind));)
+#define EACH_FILE(file, kind) for (struct file *file = NULL; (file = file_next(file, kind));)
 
 /* What a version in the journal means: see Entry. */
-int64_t version_of(const struct stat *status);
+int64_t file_version(const struct stat *status);

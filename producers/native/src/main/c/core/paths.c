@@ -11,13 +11,13 @@
 enum { POOLED = 64, MAX_MISSING_FOLDERS = 32 };
 
 static _Alignas(8) char pool[POOLED][PATH_MAX];
-static _Atomic uint64_t lent;
+static _Atomic uint64_t in_use;
 
 char *path_borrow(void)
 {
-    for (uint64_t taken = lent; ~taken != 0;) {
+    for (uint64_t taken = in_use; ~taken != 0;) {
         int free = __builtin_ctzll(~taken);
-        if (atomic_compare_exchange_weak(&lent, &taken, taken | UINT64_C(1) << free)) {
+        if (atomic_compare_exchange_weak(&in_use, &taken, taken | UINT64_C(1) << free)) {
             pool[free][0] = '\0';
             return pool[free];
         }
@@ -29,29 +29,29 @@ void path_return(char **path)
 {
     uintptr_t index = ((uintptr_t)*path - (uintptr_t)pool) / PATH_MAX;
     if (index < POOLED)
-        lent &= ~(UINT64_C(1) << index);
+        in_use &= ~(UINT64_C(1) << index);
     else if (*path)
         sys_unmap(*path, PATH_MAX);
     *path = NULL;
 }
 
-static char *give_up(char *path, int error)
+static char *fail_with(char *path, int error)
 {
     path_return(&path);
     errno = error;
     return NULL;
 }
 
-char *path_or_drop(char *path)
+char *path_or_count_drop(char *path)
 {
     if (!path && errno == ENAMETOOLONG)
-        journal_exceed(LIMIT_PATH);
+        journal_drop_over_limit(LIMIT_PATH);
     return path;
 }
 
 char *path_copy(const char *path, size_t length)
 {
-    char *copy = length < PATH_MAX ? path_borrow() : give_up(NULL, ENAMETOOLONG);
+    char *copy = length < PATH_MAX ? path_borrow() : fail_with(NULL, ENAMETOOLONG);
     if (copy)
         *(char *)mempcpy(copy, path, length) = '\0';
     return copy;
@@ -66,7 +66,7 @@ char *path_join(const char *folder, const char *name)
     text_add(&text, folder);
     text_add(&text, ends_with(folder, "/") ? "" : "/");
     text_add(&text, name);
-    return text.cut ? give_up(path, ENAMETOOLONG) : path;
+    return text.cut ? fail_with(path, ENAMETOOLONG) : path;
 }
 
 struct descriptor_link descriptor_link(int fd)
@@ -84,7 +84,7 @@ char *path_of_descriptor(int fd)
     char *path = path_borrow();
     long length = path ? syscall(SYS_readlinkat, AT_FDCWD, link.path, path, (long)PATH_MAX) : 0;
     if (length <= 0 || length >= PATH_MAX || path[0] != '/')
-        return give_up(path, length <= 0 ? errno : length >= PATH_MAX ? ENAMETOOLONG : EINVAL);
+        return fail_with(path, length <= 0 ? errno : length >= PATH_MAX ? ENAMETOOLONG : EINVAL);
     path[length] = '\0';
     return path;
 }

@@ -21,7 +21,7 @@ char *path_of_file(int folder, const char *name);
 char *path_of_name(int folder, const char *name);
 
 /* Passes on what one of those returned. A path that was too long counts as a lost entry. */
-char *path_or_drop(char *path);
+char *path_or_count_drop(char *path);
 
 /* How much of the first `length` bytes names their folder: 0 for the root. */
 size_t path_folder_length(const char *path, size_t length);

@@ -105,8 +105,8 @@ void process_start(char *const *arguments)
     struct text shared = text_in(process.shared, sizeof process.shared);
     text_add(&shared, process_setting("CHUNKWATCH_SHARED"));
     process.digests = strcmp(process_setting("CHUNKWATCH_DIGESTS"), "off") != 0;
-    roll_configure(environ);
-    escape_configure(environ);
+    coverage_log_configure(environ);
+    exec_check_configure(environ);
     NOTIFY_MODULES(start, arguments);
     pid = getpid();
     /* Registered before main, the exit handler runs after the job's own and HDF5's. */

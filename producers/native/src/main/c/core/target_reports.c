@@ -5,15 +5,15 @@
 #include "mounts.h"
 #include "paths.h"
 
-static const char *or_drop(const char *path)
+static const char *or_count_drop(const char *path)
 {
-    return path ? path : path_or_drop(NULL);
+    return path ? path : path_or_count_drop(NULL);
 }
 
 bool report_opened(int handle, enum format format, enum access access, bool shared, bool collective, const char *path)
 {
     char *held BORROWED = NULL;
-    const char *outside = or_drop(host_path(path, &held));
+    const char *outside = or_count_drop(host_path(path, &held));
     if (outside && access != ACCESS_READ)
         note_texts(NOTE_TARGET, outside, NULL);
     return outside && journal_opened(handle, format, access, shared, collective, outside);
@@ -22,7 +22,7 @@ bool report_opened(int handle, enum format format, enum access access, bool shar
 void report_renamed(enum format format, const char *from, const char *to)
 {
     char *held_from BORROWED = NULL, *held_to BORROWED = NULL;
-    const char *old = or_drop(host_path(from, &held_from)), *new = or_drop(host_path(to, &held_to));
+    const char *old = or_count_drop(host_path(from, &held_from)), *new = or_count_drop(host_path(to, &held_to));
     if (!old || !new)
         return;
     note_texts(NOTE_RENAMED, old, new);
@@ -36,7 +36,7 @@ void report_renamed(enum format format, const char *from, const char *to)
 void report_removed(const char *path)
 {
     char *held BORROWED = NULL;
-    const char *outside = or_drop(host_path(path, &held));
+    const char *outside = or_count_drop(host_path(path, &held));
     if (outside)
         journal_removed(is_shared(path), outside);
 }
@@ -44,7 +44,7 @@ void report_removed(const char *path)
 void report_emptied(const char *path)
 {
     char *held BORROWED = NULL;
-    const char *outside = or_drop(host_path(path, &held));
+    const char *outside = or_count_drop(host_path(path, &held));
     if (outside)
         journal_emptied(is_shared(path), outside);
 }

@@ -16,11 +16,11 @@ static struct file *retain_open_target(const struct stat *status)
         return NULL;
     if (file->kind == FILE_TARGET && file_is(file, status))
         return file;
-    release_file(file, ENDING_CLOSED);
+    release_file(file, CLOSE_EXPLICIT);
     return NULL;
 }
 
-struct file *target_for(int fd, const struct stat *status, struct signature signature)
+struct file *target_find_or_add(int fd, const struct stat *status, struct signature signature)
 {
     struct file *file = retain_open_target(status);
     if (file) {
@@ -30,7 +30,7 @@ struct file *target_for(int fd, const struct stat *status, struct signature sign
     }
     if ((file = file_new(fd, status))) {
         file->target.signature = signature;
-        file->target.found = version_of(status);
+        file->target.found = file_version(status);
         NOTIFY_MODULES(target_added, file);
         file->kind = FILE_TARGET;
     }
@@ -79,7 +79,7 @@ int target_handle(struct file *file)
     /* Nobody can ever read a file that has lost its name, or never had one. */
     if (status.st_nlink == 0)
         return 0;
-    char *path BORROWED = path_or_drop(path_of_descriptor(file->fd));
+    char *path BORROWED = path_or_count_drop(path_of_descriptor(file->fd));
     return path ? target_handle_at(file, path) : 0;
 }
 
@@ -105,7 +105,7 @@ static bool is_job_data(const struct target *target, const void *bytes, size_t l
     if (target->signature.format == FORMAT_NETCDF3)
         return !target->copied && !target->collective;
     if (target->signature.format == FORMAT_ZIP)
-        return target->lacks_directory;
+        return target->zip_lacks_directory;
     return target->library && !is_hdf5_metadata(bytes, length);
 }
 
@@ -113,14 +113,14 @@ static bool is_job_data(const struct target *target, const void *bytes, size_t l
  * Under MPI-IO, the rank that writes the signature of a file of unknown format says what it is. It
  * journals an open for reading, which names the format and starts no second session.
  */
-static void learn_format(struct file *file, int64_t offset, const void *bytes, size_t length)
+static void detect_format(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct signature *signature = &file->target.signature;
     if (signature->format != FORMAT_UNKNOWN || !starts_like_a_target(bytes, length))
         return;
     *signature = signature_in_bytes(bytes, length, offset);
-    bool is_news = signature->format != FORMAT_UNKNOWN && target_handle_if_any(file);
-    char *path BORROWED = is_news ? path_or_drop(path_of_descriptor(file->fd)) : NULL;
+    bool should_report = signature->format != FORMAT_UNKNOWN && target_handle_if_any(file);
+    char *path BORROWED = should_report ? path_or_count_drop(path_of_descriptor(file->fd)) : NULL;
     int handle = path ? process_new_handle() : 0;
     if (handle && report_opened(handle, signature->format, ACCESS_READ, is_shared(path), true, path))
         journal_closed(handle, true);
@@ -129,14 +129,14 @@ static void learn_format(struct file *file, int64_t offset, const void *bytes, s
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct target *target = &file->target;
-    learn_format(file, offset, bytes, length);
+    detect_format(file, offset, bytes, length);
     int handle = target_handle(file);
     if (!handle)
         return;
     NOTIFY_MODULES(before_write_entry, file, handle, offset, bytes, length);
     bool digested = process.digests && !file->opaque;
-    bool flushed = !target->described && shows_flush(target, offset, bytes, length);
-    bool unflushed = !target->described && !flushed && is_job_data(target, bytes, length);
+    bool flushed = !target->calls_visible && shows_flush(target, offset, bytes, length);
+    bool unflushed = !target->calls_visible && !flushed && is_job_data(target, bytes, length);
     uint32_t digest = digested ? crc32c(0, bytes, length) : 0;
     journal_wrote(handle, offset, (int64_t)length, (int32_t)digest, digested, unflushed);
 
@@ -159,11 +159,11 @@ void target_changed(struct file *file, int64_t offset, int64_t length)
         journal_wrote(handle, offset, length, 0, false, false);
 }
 
-void target_turned_opaque(struct file *file)
+void target_mark_opaque(struct file *file)
 {
     struct stat status;
-    bool said_so = atomic_exchange(&file->opaque, true) && file->epoch == process.epoch;
-    if (!said_so && still_open(file, &status))
+    bool already_reported = atomic_exchange(&file->opaque, true) && file->epoch == process.epoch;
+    if (!already_reported && still_open(file, &status))
         target_changed(file, 0, status.st_size);
 }
 
@@ -174,42 +174,42 @@ void target_resized(struct file *file, int64_t length)
         journal_resized(handle, length);
 }
 
-static bool is_finished(const struct target *target, enum ending ending)
+static bool is_finished(const struct target *target, enum close_kind close_kind)
 {
     /* Under MPI-IO only one rank writes the superblock, and not always the same. */
     if (target->collective)
-        return ending == ENDING_CLOSED;
+        return close_kind == CLOSE_EXPLICIT;
     if (target->signature.format == FORMAT_ZIP)
-        return !target->lacks_directory;
+        return !target->zip_lacks_directory;
     if (target->library)
-        return target->status == 0 && ending == ENDING_CLOSED;
-    return ending == ENDING_CLOSED || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;
+        return target->status == 0 && close_kind == CLOSE_EXPLICIT;
+    return close_kind == CLOSE_EXPLICIT || target->signature.format == FORMAT_HDF5 || target->copied || target->stream;
 }
 
-void target_left_at(struct file *file, const char *path)
+void target_report_final_version(struct file *file, const char *path)
 {
     struct stat status;
     int handle = target_handle_if_any(file);
     if (handle && sys_stat(AT_FDCWD, path, &status, 0) && file_is(file, &status))
-        journal_version_seen(handle, version_of(&status), false);
+        journal_version_seen(handle, file_version(&status), false);
 }
 
-void target_end(struct file *file, enum ending ending)
+void target_report_closed(struct file *file, enum close_kind close_kind)
 {
     struct stat status;
     int handle = target_handle_if_any(file);
-    if (handle && ending != ENDING_CLOSED && still_open(file, &status))
-        journal_version_seen(handle, version_of(&status), false);
+    if (handle && close_kind != CLOSE_EXPLICIT && still_open(file, &status))
+        journal_version_seen(handle, file_version(&status), false);
     if (handle && atomic_exchange(&file->epoch, 0) != 0)
-        journal_closed(handle, is_finished(&file->target, ending));
+        journal_closed(handle, is_finished(&file->target, close_kind));
 }
 
-void release_file(struct file *file, enum ending ending)
+void release_file(struct file *file, enum close_kind close_kind)
 {
-    if (!file || !file_release(file))
+    if (!file || !file_drop_reference(file))
         return;
     if (file->kind == FILE_TARGET)
-        target_end(file, ending);
+        target_report_closed(file, close_kind);
     NOTIFY_MODULES(file_released, file);
     file_free(file);
 }

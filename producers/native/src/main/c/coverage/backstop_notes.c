@@ -9,15 +9,15 @@ enum { MAX_PATH_BYTES = 4096 };
 static void append(struct note note, struct iovec first, struct iovec second)
 {
     KEEP_ERRNO;
-    if (!roll_exists())
+    if (!coverage_log_exists())
         return;
     struct stat namespace;
     note.pid_namespace = sys_stat(AT_FDCWD, "/proc/self/ns/pid", &namespace, 0) ? namespace.st_ino : 0;
     note.bytes = (uint32_t)(sizeof note + first.iov_len + second.iov_len);
     note.time = clock_nanos(CLOCK_REALTIME);
     const struct iovec parts[] = {{&note, sizeof note}, first, second};
-    roll_append_note(parts, COUNT(parts));
-    bytes_written_in_sight += note.bytes;
+    coverage_log_append_note(parts, COUNT(parts));
+    hooked_bytes_written += note.bytes;
 }
 
 static struct iovec text_part(const char *text)
@@ -38,7 +38,7 @@ void note_reaped(int child, int64_t dirtied)
 
 void note_reaped_since(int child, int64_t before)
 {
-    note_reaped(child, dirtied_by(RUSAGE_CHILDREN) - before);
+    note_reaped(child, dirtied_bytes_of(RUSAGE_CHILDREN) - before);
 }
 
 /* These write a text into zeros, and return its end. */

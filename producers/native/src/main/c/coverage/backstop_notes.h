@@ -17,7 +17,7 @@ enum note_kind {
     NOTE_RENAMED, /* a target's old path, and its new one */
     NOTE_FILLED,  /* a program's name, and a path that it made empty and that grew past the hooks */
     NOTE_STATIC,  /* a struct program_note: a static program starts */
-    NOTE_BYPASS,  /* a struct program_note: a program ends that has written past the hooks */
+    NOTE_UNHOOKED,  /* a struct program_note: a program ends that has written past the hooks */
     NOTE_KILLED,  /* a struct program_note with its parent's facts: a program that wrote much was killed */
     NOTE_REAPED,  /* no payload. The pid is 0 if libc did not tell it. */
 };
@@ -28,7 +28,7 @@ struct note {
     int32_t pid, parent;
     uint64_t pid_namespace;
     int64_t time;    /* of day, in nanoseconds */
-    int64_t dirtied; /* the bytes of files that the kernel has charged to the process; in a NOTE_BYPASS, those unseen */
+    int64_t dirtied; /* the bytes of files that the kernel has charged to the process; in a NOTE_UNHOOKED, those unseen */
 };
 
 /*

@@ -13,22 +13,22 @@
 #define MARGIN_BYTES (1 << 20)
 
 static char path[PATH_MAX], notes_path[PATH_MAX];
-static struct rank own;
+static struct rank own_rank;
 
-void roll_configure(char *const *environment)
+void coverage_log_configure(char *const *environment)
 {
-    const char *named = environment_value(environment, ROLL_VARIABLE);
+    const char *named = environment_value(environment, COVERAGE_LOG_VARIABLE);
     struct text text = text_in(path, sizeof path);
     text_add(&text, named && *named == '/' && strlen(named) < sizeof path ? named : "");
     text = text_in(notes_path, sizeof notes_path);
     text_add(&text, path);
     text_add(&text, NOTES_SUFFIX);
-    own = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
-    if (!*own.launch && rank_is_counted(environment))
-        own = rank_in(container.variables);
+    own_rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
+    if (!*own_rank.launch && rank_counting_is_on(environment))
+        own_rank = rank_in(container.variables);
 }
 
-bool roll_exists(void)
+bool coverage_log_exists(void)
 {
     return *path;
 }
@@ -54,15 +54,15 @@ static void append(const char *file, const struct iovec *parts, size_t count)
     sys_close(fd);
 }
 
-void roll_append_note(const struct iovec *parts, size_t count)
+void coverage_log_append_note(const struct iovec *parts, size_t count)
 {
     append(notes_path, parts, count);
 }
 
-struct rank roll_rank_of(char *const *environment)
+struct rank coverage_log_rank_of(char *const *environment)
 {
-    struct rank rank = rank_is_counted(environment) ? rank_in(environment) : (struct rank){0};
-    return *rank.launch ? rank : own;
+    struct rank rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
+    return *rank.launch ? rank : own_rank;
 }
 
 static struct iovec part(const char *text)
@@ -70,7 +70,7 @@ static struct iovec part(const char *text)
     return (struct iovec){(void *)text, strlen(text)};
 }
 
-void roll_note_rank(const struct rank *rank, bool watched)
+void coverage_log_rank(const struct rank *rank, bool watched)
 {
     if (!*rank->launch)
         return;
@@ -82,14 +82,14 @@ void roll_note_rank(const struct rank *rank, bool watched)
     text_add_number(&text, (uint64_t)rank->of, 10);
     text_add(&text, watched ? "\t1" : "\t0");
     text_add(&text, rank->spans_hosts ? "\t1\n" : "\t0\n");
-    const struct iovec line[] = {part(ROLL_RANK "\t"), part(rank->launch), part(numbers)};
+    const struct iovec line[] = {part(COVERAGE_RANK_LINE "\t"), part(rank->launch), part(numbers)};
     append(path, line, COUNT(line));
 }
 
-void roll_note_escape(char *const *environment, const char *cause, const char *advice)
+void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice)
 {
-    const struct iovec line[] = {part(ROLL_ESCAPE "\t"), part(cause), part("\t"), part(advice), part("\n")};
+    const struct iovec line[] = {part(COVERAGE_UNWATCHED_LINE "\t"), part(cause), part("\t"), part(advice), part("\n")};
     append(path, line, COUNT(line));
-    struct rank rank = roll_rank_of(environment);
-    roll_note_rank(&rank, false);
+    struct rank rank = coverage_log_rank_of(environment);
+    coverage_log_rank(&rank, false);
 }

@@ -12,24 +12,24 @@
 
 #include "rank.h"
 
-#define ROLL_VARIABLE "CHUNKWATCH_ROLL"
+#define COVERAGE_LOG_VARIABLE "CHUNKWATCH_ROLL"
 #define NOTES_SUFFIX ".notes"
-#define ROLL_RANK "rank"
-#define ROLL_ESCAPE "escape"
+#define COVERAGE_RANK_LINE "rank"
+#define COVERAGE_UNWATCHED_LINE "escape"
 
 /* Copies the roll's path and this process's rank, as the job may clear its environment. */
-void roll_configure(char *const *environment);
-bool roll_exists(void);
+void coverage_log_configure(char *const *environment);
+bool coverage_log_exists(void);
 
 /* The rank of a process with this environment, which may be NULL; or else that of this process. */
-struct rank roll_rank_of(char *const *environment);
+struct rank coverage_log_rank_of(char *const *environment);
 /* Appends to the file of notes.h, which is named after the roll. */
-void roll_append_note(const struct iovec *parts, size_t count);
+void coverage_log_append_note(const struct iovec *parts, size_t count);
 
-void roll_note_rank(const struct rank *rank, bool watched);
+void coverage_log_rank(const struct rank *rank, bool watched);
 /*
  * Something will run out of sight. The rank is that of the environment that it gets, which may be NULL,
  * or else this process's. The cause is a phrase that names no host or rank, so that it is one alert for
  * all, and the advice a sentence. Neither has a tab or a newline.
  */
-void roll_note_escape(char *const *environment, const char *cause, const char *advice);
+void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice);

@@ -21,18 +21,18 @@ static const char HARMLESS[] =
     "ssh:rsh:sudo:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
 
 /* These may be static, since they only start programs, and pass their environment on. */
-static const char STARTERS[] = "uv:pixi:micromamba";
+static const char STATIC_LAUNCHERS[] = "uv:pixi:micromamba";
 
 static char also_harmless[1024];
 
-void escape_configure(char *const *environment)
+void exec_check_configure(char *const *environment)
 {
     const char *names = environment_value(environment, HARMLESS_VARIABLE);
     struct text text = text_in(also_harmless, sizeof also_harmless);
     text_add(&text, names ? names : "");
 }
 
-static bool lists(const char *list, const char *name)
+static bool list_contains(const char *list, const char *name)
 {
     for (size_t length; list && *list; list += length + (list[length] != '\0')) {
         length = strcspn(list, ":, ");
@@ -45,11 +45,11 @@ static bool lists(const char *list, const char *name)
 /* The loader, which ldd runs, has no loader itself. */
 static bool is_harmless(const char *name, char *const *environment)
 {
-    return lists(HARMLESS, name) || lists(also_harmless, name) || starts_with(name, "ld-") ||
-           starts_with(name, "ld64.so") || lists(environment_value(environment, HARMLESS_VARIABLE), name);
+    return list_contains(HARMLESS, name) || list_contains(also_harmless, name) || starts_with(name, "ld-") ||
+           starts_with(name, "ld64.so") || list_contains(environment_value(environment, HARMLESS_VARIABLE), name);
 }
 
-bool escape_is_harmless(const char *name)
+bool is_harmless_program(const char *name)
 {
     return is_harmless(name, NULL);
 }
@@ -61,7 +61,7 @@ static bool can_run(const char *path)
            syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
 }
 
-static const char *on_path(const char *name, char found[FOUND_BYTES])
+static const char *find_on_path(const char *name, char found[FOUND_BYTES])
 {
     const char *folders = environment_value(environ, "PATH");
     for (const char *at = folders ? folders : "/bin:/usr/bin";; at++) {
@@ -77,7 +77,7 @@ static const char *on_path(const char *name, char found[FOUND_BYTES])
     }
 }
 
-static bool names_no_loader(int fd)
+static bool lacks_interpreter(int fd)
 {
     Elf64_Ehdr file;
     if (sys_pread(fd, &file, sizeof file, 0) != sizeof file || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -97,7 +97,7 @@ static bool is_static(const char *path)
     int fd = sys_open(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
         return false;
-    bool result = names_no_loader(fd);
+    bool result = lacks_interpreter(fd);
     sys_close(fd);
     return result;
 }
@@ -128,7 +128,7 @@ static void take_name_of_command(char name[NAME_BYTES], const char *command)
         take_name(name, command, length);
 }
 
-static void note_cleaned(const char *name, char *const *environment)
+static void report_cleaned_environment(const char *name, char *const *environment)
 {
     if (is_harmless(name, environment))
         return;
@@ -137,56 +137,56 @@ static void note_cleaned(const char *name, char *const *environment)
     text_add(&text, name);
     text_add(&text, environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
                                                               : " was started without Chunkwatch in LD_PRELOAD");
-    roll_note_escape(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" OR_HARMLESS);
+    coverage_log_unwatched(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" HARMLESS_ADVICE);
 }
 
 /* A child of 0 is this process, whose earlier writes the kernel goes on counting after the exec. */
-static void note_static(int child, struct program_note program, const char *path, char *const *arguments)
+static void report_static_program(int child, struct program_note program, const char *path, char *const *arguments)
 {
     struct note note = {.kind = NOTE_STATIC, .pid = child ? child : getpid(), .parent = child ? getpid() : getppid()};
-    note.dirtied = child ? 0 : dirtied_by(RUSAGE_SELF) + dirtied_by(RUSAGE_CHILDREN);
+    note.dirtied = child ? 0 : dirtied_bytes_of(RUSAGE_SELF) + dirtied_bytes_of(RUSAGE_CHILDREN);
     note_program(note, program, path, arguments);
     /* If it is a rank it cannot answer for itself. It counts as watched unless the backstop says otherwise. */
-    if (strcmp(program.rank.launch, roll_rank_of(NULL).launch) != 0)
-        roll_note_rank(&program.rank, true);
+    if (strcmp(program.rank.launch, coverage_log_rank_of(NULL).launch) != 0)
+        coverage_log_rank(&program.rank, true);
 }
 
-void escape_check(const char *program, bool search, char *const *arguments, char *const *environment)
+void exec_check(const char *program, bool search, char *const *arguments, char *const *environment)
 {
-    escape_check_spawned(0, clock_nanos(CLOCK_REALTIME), program, search, arguments, environment);
+    exec_check_spawned(0, clock_nanos(CLOCK_REALTIME), program, search, arguments, environment);
 }
 
-void escape_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
+void exec_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
                           char *const *environment)
 {
     KEEP_ERRNO;
-    if (!roll_exists() || !program)
+    if (!coverage_log_exists() || !program)
         return;
     char found[FOUND_BYTES], name[NAME_BYTES];
-    const char *path = search && !strchr(program, '/') ? on_path(program, found) : can_run(program) ? program : NULL;
+    const char *path = search && !strchr(program, '/') ? find_on_path(program, found) : can_run(program) ? program : NULL;
     if (!path)
         return;
     take_name(name, program, strlen(program));
     if (is_harmless(name, environment))
         return;
-    if (!lists(STARTERS, name) && is_static(path)) {
-        struct program_note facts = {.rank = roll_rank_of(environment), .began = began};
+    if (!list_contains(STATIC_LAUNCHERS, name) && is_static(path)) {
+        struct program_note facts = {.rank = coverage_log_rank_of(environment), .began = began};
         strcpy(facts.name, name);
-        note_static(child, facts, path, arguments);
+        report_static_program(child, facts, path, arguments);
     } else if (!keeps_capture(environment)) {
-        if (lists("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
+        if (list_contains("sh:bash:dash", name) && arguments && arguments[0] && arguments[1] &&
             strcmp(arguments[1], "-c") == 0 && arguments[2])
             take_name_of_command(name, arguments[2]);
-        note_cleaned(name, environment);
+        report_cleaned_environment(name, environment);
     }
 }
 
-void escape_check_shell(const char *command)
+void exec_check_shell(const char *command)
 {
     /* Lmod, which is Lua, clears LD_PRELOAD around the commands of its module files. */
-    if (!roll_exists() || !command || keeps_capture(environ) || starts_with(program_invocation_short_name, "lua"))
+    if (!coverage_log_exists() || !command || keeps_capture(environ) || starts_with(program_invocation_short_name, "lua"))
         return;
     char name[NAME_BYTES] = "sh";
     take_name_of_command(name, command);
-    note_cleaned(name, environ);
+    report_cleaned_environment(name, environ);
 }

@@ -6,7 +6,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-enum { DIGEST_DIGITS = 8 };
+enum { HASH_DIGITS = 8 };
 
 /* -1 for none, and for the ten digits of Slurm's batch, extern and interactive steps. */
 static int number_in(char *const *environment, const char *name)
@@ -21,7 +21,7 @@ static int number_in(char *const *environment, const char *name)
     return number;
 }
 
-static struct rank named(const char *launcher, const char *id, int step, int number, int of)
+static struct rank make_rank(const char *launcher, const char *id, int step, int number, int of)
 {
     struct rank rank = {.number = number, .of = of};
     if (!id || of < 1 || number >= of || strpbrk(id, "\t\n"))
@@ -38,7 +38,7 @@ static struct rank named(const char *launcher, const char *id, int step, int num
 
 static struct rank of_mpi(const char *launcher, const char *id, int number, int of, int on_this_host)
 {
-    struct rank rank = named(launcher, number < 0 || on_this_host < 1 ? NULL : id, -1, number, of);
+    struct rank rank = make_rank(launcher, number < 0 || on_this_host < 1 ? NULL : id, -1, number, of);
     rank.spans_hosts = on_this_host < of;
     return rank;
 }
@@ -61,7 +61,7 @@ static struct rank of_step(char *const *environment, const char *size)
 {
     int step = number_in(environment, "SLURM_STEP_ID");
     bool counts = step >= 0 && !environment_value(environment, "SLURM_HET_SIZE");
-    struct rank rank = named("srun ", counts ? environment_value(environment, "SLURM_JOB_ID") : NULL, step, -1,
+    struct rank rank = make_rank("srun ", counts ? environment_value(environment, "SLURM_JOB_ID") : NULL, step, -1,
                              number_in(environment, size));
     rank.by_slurm = true;
     return rank;
@@ -80,19 +80,19 @@ static struct rank of_slurm(char *const *environment)
 }
 
 /* Slurm is last, as an MPI launcher's daemon hands the variables of its own step on to every rank. */
-static struct rank (*const KINDS[])(char *const *) = {of_open_mpi, of_hydra, of_slurm};
+static struct rank (*const LAUNCHERS[])(char *const *) = {of_open_mpi, of_hydra, of_slurm};
 
-_Static_assert(sizeof NOTHING_CLAIMED == COUNT(KINDS) * DIGEST_DIGITS + 1, "a digest for each kind");
+_Static_assert(sizeof NOTHING_CLAIMED == COUNT(LAUNCHERS) * HASH_DIGITS + 1, "a digest for each kind");
 
 struct rank rank_in(char *const *environment)
 {
     struct rank rank = {0};
-    for (size_t i = 0; i < COUNT(KINDS) && !*rank.launch; i++)
-        rank = KINDS[i](environment);
+    for (size_t i = 0; i < COUNT(LAUNCHERS) && !*rank.launch; i++)
+        rank = LAUNCHERS[i](environment);
     return rank;
 }
 
-bool rank_is_counted(char *const *environment)
+bool rank_counting_is_on(char *const *environment)
 {
     const char *claims = environment_value(environment, CLAIM_VARIABLE);
     return claims && strlen(claims) == strlen(NOTHING_CLAIMED);
@@ -101,17 +101,17 @@ bool rank_is_counted(char *const *environment)
 struct rank rank_claim(char *const *environment)
 {
     struct rank claimed = {0};
-    if (!rank_is_counted(environment))
+    if (!rank_counting_is_on(environment))
         return claimed;
     char *claim = environment_value(environment, CLAIM_VARIABLE);
-    for (size_t i = 0; i < COUNT(KINDS); i++, claim += DIGEST_DIGITS) {
-        struct rank rank = KINDS[i](environment);
-        char digest[DIGEST_DIGITS + 1];
-        struct text text = text_in(digest, sizeof digest);
+    for (size_t i = 0; i < COUNT(LAUNCHERS); i++, claim += HASH_DIGITS) {
+        struct rank rank = LAUNCHERS[i](environment);
+        char hash[HASH_DIGITS + 1];
+        struct text text = text_in(hash, sizeof hash);
         text_add_number(&text, ((uint32_t)hash_string(rank.launch) + (uint32_t)rank.number) | UINT32_C(1) << 31, 16);
-        if (!*rank.launch || memcmp(claim, digest, DIGEST_DIGITS) == 0)
+        if (!*rank.launch || memcmp(claim, hash, HASH_DIGITS) == 0)
             continue;
-        memcpy(claim, digest, DIGEST_DIGITS);
+        memcpy(claim, hash, HASH_DIGITS);
         claimed = *claimed.launch ? claimed : rank;
     }
     return claimed;

@@ -23,4 +23,4 @@ struct rank rank_in(char *const *environment);
 struct rank rank_of_whole_step(char *const *environment);
 /* The rank, if this is its first process; the environment then says that there has been one. */
 struct rank rank_claim(char *const *environment);
-bool rank_is_counted(char *const *environment);
+bool rank_counting_is_on(char *const *environment);

@@ -6,7 +6,7 @@
 /* A superblock is at 0 or, after a user block, at 512, 1024, 2048 and so on. */
 enum { FIRST_USER_BLOCK = 512, VERSION_AT = 8, HEAD_BYTES = 36 };
 /* Enough for a zip entry's header with a long name. */
-enum { PEEKED_BYTES = 256 };
+enum { PROBED_BYTES = 256 };
 
 static bool is_hdf5(const void *bytes, size_t length)
 {
@@ -35,43 +35,43 @@ static bool is_based_at(const unsigned char *superblock, size_t length, int64_t 
     return base == offset;
 }
 
-static int64_t next_place(int64_t place)
+static int64_t next_superblock_position(int64_t position)
 {
-    return place == 0 ? FIRST_USER_BLOCK : place * 2;
+    return position == 0 ? FIRST_USER_BLOCK : position * 2;
 }
 
-static enum format format_at(const unsigned char *bytes, size_t length, int64_t place)
+static enum format format_at(const unsigned char *bytes, size_t length, int64_t position)
 {
-    if (is_hdf5(bytes, length) && (place == 0 || is_based_at(bytes, length, place)))
+    if (is_hdf5(bytes, length) && (position == 0 || is_based_at(bytes, length, position)))
         return FORMAT_HDF5;
-    if (place == 0 && zip_starts_store(bytes, length))
+    if (position == 0 && zip_starts_store(bytes, length))
         return FORMAT_ZIP;
-    return place == 0 && is_netcdf3(bytes, length) ? FORMAT_NETCDF3 : FORMAT_UNKNOWN;
+    return position == 0 && is_netcdf3(bytes, length) ? FORMAT_NETCDF3 : FORMAT_UNKNOWN;
 }
 
 struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset)
 {
-    for (int64_t place = 0; place - offset < (int64_t)length && place <= INT32_MAX; place = next_place(place)) {
-        if (place < offset)
+    for (int64_t position = 0; position - offset < (int64_t)length && position <= INT32_MAX; position = next_superblock_position(position)) {
+        if (position < offset)
             continue;
-        size_t skipped = (size_t)(place - offset);
-        enum format format = format_at((const unsigned char *)bytes + skipped, length - skipped, place);
+        size_t skipped = (size_t)(position - offset);
+        enum format format = format_at((const unsigned char *)bytes + skipped, length - skipped, position);
         if (format != FORMAT_UNKNOWN)
-            return (struct signature){format, place};
+            return (struct signature){format, position};
     }
     return (struct signature){FORMAT_UNKNOWN, 0};
 }
 
 struct signature signature_in_file(int fd, int64_t length)
 {
-    unsigned char head[PEEKED_BYTES];
-    for (int64_t place = 0; place < length && place <= INT32_MAX; place = next_place(place)) {
-        ssize_t bytes = sys_pread(fd, head, sizeof head, place);
+    unsigned char head[PROBED_BYTES];
+    for (int64_t position = 0; position < length && position <= INT32_MAX; position = next_superblock_position(position)) {
+        ssize_t bytes = sys_pread(fd, head, sizeof head, position);
         if (bytes <= 0)
             break;
-        enum format format = format_at(head, (size_t)bytes, place);
+        enum format format = format_at(head, (size_t)bytes, position);
         if (format != FORMAT_UNKNOWN)
-            return (struct signature){format, place};
+            return (struct signature){format, position};
     }
     return (struct signature){FORMAT_UNKNOWN, 0};
 }
@@ -85,7 +85,7 @@ int superblock_status(const void *bytes, size_t length)
     return superblock[superblock[VERSION_AT] < 2 ? 20 : 11] & (STATUS_WRITING | STATUS_SWMR);
 }
 
-static bool is_signed_as(const void *bytes, size_t length, const char *signatures)
+static bool has_signature_among(const void *bytes, size_t length, const char *signatures)
 {
     for (; length >= 4 && *signatures; signatures += 4)
         if (memcmp(bytes, signatures, 4) == 0)
@@ -96,13 +96,13 @@ static bool is_signed_as(const void *bytes, size_t length, const char *signature
 bool publishes_swmr_data(const void *bytes, size_t length)
 {
     /* A dataset of fixed size keeps its object header, and only its fixed array changes. */
-    return is_signed_as(bytes, length, "OHDR" "OCHK" "FAHD" "FADB");
+    return has_signature_among(bytes, length, "OHDR" "OCHK" "FAHD" "FADB");
 }
 
 bool is_hdf5_metadata(const void *bytes, size_t length)
 {
     return is_hdf5(bytes, length) || publishes_swmr_data(bytes, length) ||
-           is_signed_as(bytes, length,
+           has_signature_among(bytes, length,
                         "TREE" "BTHD" "BTIN" "BTLF" "SNOD" "HEAP" "GCOL" "FRHP" "FHDB" "FHIB"
                         "FSHD" "FSSE" "SMTB" "SMLI" "EAHD" "EAIB" "EASB" "EADB");
 }

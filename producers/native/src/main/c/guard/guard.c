@@ -17,9 +17,9 @@
 #include "hdf5_queries.h"
 
 #define NO_OBSTACLE OBSTACLE_UNKNOWN
-#define SHORTEST_WAIT (100 * MILLISECOND)
-#define LONGEST_WAIT_FOR_ROWS (10 * SECOND)
-#define LONGEST_MILLIS (INT64_MAX / MILLISECOND)
+#define MIN_WAIT_NANOS (100 * MILLISECOND)
+#define MAX_ROW_WAIT_NANOS (10 * SECOND)
+#define MAX_MILLIS (INT64_MAX / MILLISECOND)
 
 /* How long a flush that is due waits for a safe moment before the job is told. */
 enum { MAX_UNEVEN_LENGTHS = 4, MAX_NESTED_WRITES = 8 };
@@ -41,11 +41,11 @@ static struct guard {
     atomic_uint epoch;  /* that of the process that opened the file under a guard, or 0 */
     _Atomic int64_t id; /* HDF5's for the file */
     atomic_bool holds_data;
-    atomic_bool answerable;     /* the last flush of the whole file was the guard's */
+    atomic_bool made_last_flush;     /* the last flush of the whole file was the guard's */
     _Atomic int64_t flushed_at; /* by the guard, or 0 */
     /* Each an enum obstacle, or 0. */
-    atomic_int for_good, until_swmr;
-    atomic_int said[2]; /* outside SWMR mode, and in it */
+    atomic_int permanent_obstacle, obstacle_until_swmr;
+    atomic_int reported[2]; /* outside SWMR mode, and in it */
     struct since_flush since_flush;
 } guards[MAX_OPEN_FILES];
 
@@ -62,7 +62,7 @@ static int64_t nanos_in(const char *variable)
     const char *text = secure_getenv(variable);
     char *end;
     long long millis = text ? strtoll(text, &end, 10) : 0;
-    return millis > 0 && millis < LONGEST_MILLIS && !*end ? millis * MILLISECOND : 0;
+    return millis > 0 && millis < MAX_MILLIS && !*end ? millis * MILLISECOND : 0;
 }
 
 static void start(char *const *arguments)
@@ -82,7 +82,7 @@ static void reset(struct file *file)
 static bool is_due(const struct guard *guard)
 {
     int64_t wait = deadline ? llabs(deadline - clock_nanos(CLOCK_REALTIME)) / 4 : interval;
-    wait = wait < SHORTEST_WAIT ? SHORTEST_WAIT : wait;
+    wait = wait < MIN_WAIT_NANOS ? MIN_WAIT_NANOS : wait;
     return !guard->flushed_at || guard->since_flush.freed ||
            monotonic_nanos() - guard->flushed_at >= (wait < interval ? wait : interval);
 }
@@ -90,28 +90,28 @@ static bool is_due(const struct guard *guard)
 static enum obstacle obstacle_of(const struct file *file)
 {
     const struct guard *guard = guard_of(file);
-    return guard->for_good ? guard->for_good : file->target.swmr ? NO_OBSTACLE : guard->until_swmr;
+    return guard->permanent_obstacle ? guard->permanent_obstacle : file->target.swmr ? NO_OBSTACLE : guard->obstacle_until_swmr;
 }
 
 /* In SWMR mode no chunk's space is reused and metadata is written in a safe order, except a heap's. */
-static void obstruct(struct file *file, enum obstacle obstacle)
+static void set_obstacle(struct file *file, enum obstacle obstacle)
 {
-    bool for_good = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
-    atomic_int *slot = for_good ? &guard_of(file)->for_good : &guard_of(file)->until_swmr;
+    bool permanent_obstacle = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
+    atomic_int *slot = permanent_obstacle ? &guard_of(file)->permanent_obstacle : &guard_of(file)->obstacle_until_swmr;
     atomic_compare_exchange_strong(slot, &(int){NO_OBSTACLE}, obstacle);
 }
 
 /* SWMR mode resolves the alert, so the same obstacle is news again afterwards. */
-static bool has_said(const struct file *file, enum obstacle obstacle)
+static bool was_reported(const struct file *file, enum obstacle obstacle)
 {
-    return guard_of(file)->said[file->target.swmr] == (int)obstacle;
+    return guard_of(file)->reported[file->target.swmr] == (int)obstacle;
 }
 
-static void say(struct file *file, enum obstacle obstacle, const char *dataset)
+static void report_obstacle(struct file *file, enum obstacle obstacle, const char *dataset)
 {
-    int handle = has_said(file, obstacle) ? 0 : target_handle(file);
+    int handle = was_reported(file, obstacle) ? 0 : target_handle(file);
     if (handle && journal_guard_skipped(handle, obstacle, dataset))
-        guard_of(file)->said[file->target.swmr] = obstacle;
+        guard_of(file)->reported[file->target.swmr] = obstacle;
 }
 
 /* NULL also for a file that a forked child has inherited, whose caches are its parent's. */
@@ -127,7 +127,7 @@ static bool is_nested(const void *caller)
 }
 
 /* A scheduler's first signal should not find the file half flushed. Another thread may still take it. */
-static sigset_t hold_signals(void)
+static sigset_t block_signals(void)
 {
     static const int held[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     sigset_t signals, before;
@@ -155,18 +155,18 @@ static void flush(const void *caller, struct file *file, hid_t object)
 {
     struct guard *guard = guard_of(file);
     if (!has_room(file)) {
-        say(file, OBSTACLE_NO_ROOM, "");
+        report_obstacle(file, OBSTACLE_NO_ROOM, "");
         return;
     }
-    sigset_t signals = hold_signals();
+    sigset_t signals = block_signals();
     struct call call = call_enter("H5Fflush");
     guard->since_flush = (struct since_flush){0};
-    if (ASK(herr_t, H5Fflush, (hid_t, int), object, H5F_SCOPE_LOCAL) >= 0) {
-        guard->answerable = true;
-        ledger_file_flushed(file);
+    if (CALL_HDF5(herr_t, H5Fflush, (hid_t, int), object, H5F_SCOPE_LOCAL) >= 0) {
+        guard->made_last_flush = true;
+        unflushed_clear_file(file);
     } else {
-        guard->for_good = OBSTACLE_FAILED;
-        say(file, OBSTACLE_FAILED, "");
+        guard->permanent_obstacle = OBSTACLE_FAILED;
+        report_obstacle(file, OBSTACLE_FAILED, "");
     }
     guard->flushed_at = monotonic_nanos();
     call_leave(call);
@@ -175,20 +175,20 @@ static void flush(const void *caller, struct file *file, hid_t object)
 
 void guard_opened(const void *caller, struct file *file, hid_t id, bool created)
 {
-    if (!interval || !file->target.described)
+    if (!interval || !file->target.calls_visible)
         return;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     struct guard *guard = guard_of(file);
     if (created || !guard->epoch) {
         guard->epoch = process.epoch;
         guard->id = id;
     }
     if (file->target.collective)
-        guard->for_good = OBSTACLE_PARALLEL;
-    else if (!inspect_has_default_driver(caller, id))
-        guard->for_good = OBSTACLE_DRIVER;
+        guard->permanent_obstacle = OBSTACLE_PARALLEL;
+    else if (!query_has_default_driver(caller, id))
+        guard->permanent_obstacle = OBSTACLE_DRIVER;
     else if (!created)
-        obstruct(file, OBSTACLE_UPDATED);
+        set_obstacle(file, OBSTACLE_UPDATED);
 }
 
 /* Chunks may be allocated before any write, so a filter counts from the dataset's creation. */
@@ -196,23 +196,23 @@ void guard_created(const void *caller, hid_t dataset)
 {
     if (!interval)
         return;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     uint64_t address;
     struct file *file = guarded_file_of(caller, dataset, &address);
-    if (file && !obstacle_of(file) && inspect_dataset(caller, dataset).filtered)
-        obstruct(file, OBSTACLE_FILTERED);
+    if (file && !obstacle_of(file) && query_dataset_traits(caller, dataset).filtered)
+        set_obstacle(file, OBSTACLE_FILTERED);
 }
 
 void guard_copied_into(const void *caller, hid_t location)
 {
     if (!interval)
         return;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     uint64_t address;
     struct file *file = guarded_file_of(caller, location, &address);
     if (file) {
         guard_of(file)->holds_data = true;
-        obstruct(file, OBSTACLE_COPIED);
+        set_obstacle(file, OBSTACLE_COPIED);
     }
 }
 
@@ -221,9 +221,9 @@ void guard_job_flushed(struct file *file, bool whole)
     if (!interval || !file)
         return;
     if (whole)
-        guard_of(file)->answerable = false;
+        guard_of(file)->made_last_flush = false;
     if (guard_of(file)->holds_data)
-        obstruct(file, OBSTACLE_SELF_FLUSHED);
+        set_obstacle(file, OBSTACLE_SELF_FLUSHED);
 }
 
 static uint64_t bit_of(uint64_t address)
@@ -235,25 +235,25 @@ bool guard_resizing(const void *caller, hid_t dataset, const uint64_t *extent)
 {
     if (!interval || !extent)
         return false;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     uint64_t address;
     struct file *file = guarded_file_of(caller, dataset, &address);
-    bool matters = file && (guard_of(file)->answerable || !obstacle_of(file));
-    enum change change = matters ? inspect_resizing(caller, dataset, extent) : STAYS;
+    bool matters = file && (guard_of(file)->made_last_flush || !obstacle_of(file));
+    enum change change = matters ? query_resize(caller, dataset, extent) : STAYS;
     if (change == GROWS)
         guard_of(file)->since_flush.extended |= bit_of(address);
     return change == SHRINKS;
 }
 
 /* The obstacle that this dataset is, if any. An id's answer cannot change, so a clean one is kept. */
-static enum obstacle examine(const void *caller, const struct file *file, hid_t dataset)
+static enum obstacle dataset_obstacle(const void *caller, const struct file *file, hid_t dataset)
 {
     static _Atomic uint64_t clean[509];
     uint64_t key[] = {file->serial, (uint64_t)dataset, file->target.swmr}, hash = hash_bytes(key, sizeof key);
     if (clean[hash % COUNT(clean)] == hash)
         return NO_OBSTACLE;
-    QUIETLY(caller);
-    struct traits traits = inspect_dataset(caller, dataset);
+    HIDE_HDF5_ERRORS(caller);
+    struct traits traits = query_dataset_traits(caller, dataset);
     if (traits.virtual)
         return OBSTACLE_VIRTUAL;
     if (traits.filtered && !file->target.swmr)
@@ -273,18 +273,18 @@ static void note_write(const void *caller, hid_t dataset)
     struct guard *guard = guard_of(file);
     guard->holds_data = guard->since_flush.written = true;
     guard->since_flush.extended &= ~bit_of(address);
-    if (obstacle_of(file) && has_said(file, obstacle_of(file)))
+    if (obstacle_of(file) && was_reported(file, obstacle_of(file)))
         return;
-    enum obstacle own = guard->for_good ? NO_OBSTACLE : examine(caller, file, dataset);
+    enum obstacle own = guard->permanent_obstacle ? NO_OBSTACLE : dataset_obstacle(caller, file, dataset);
     if (own)
-        obstruct(file, own);
+        set_obstacle(file, own);
     enum obstacle obstacle = obstacle_of(file);
-    if (!obstacle || has_said(file, obstacle))
+    if (!obstacle || was_reported(file, obstacle))
         return;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     char *name BORROWED = own == obstacle ? path_borrow() : NULL;
-    bool named = name && ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, name, PATH_MAX) > 0;
-    say(file, obstacle, named ? name : "");
+    bool named = name && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, name, PATH_MAX) > 0;
+    report_obstacle(file, obstacle, named ? name : "");
 }
 
 /*
@@ -296,7 +296,7 @@ static bool awaits_rows(struct since_flush *since, uint64_t address)
     if (!since->extended)
         return false;
     if (since->waiting_from)
-        return address != since->waiting_at && monotonic_nanos() - since->waiting_from < LONGEST_WAIT_FOR_ROWS;
+        return address != since->waiting_at && monotonic_nanos() - since->waiting_from < MAX_ROW_WAIT_NANOS;
     since->waiting_at = address;
     since->waiting_from = monotonic_nanos();
     return true;
@@ -306,12 +306,12 @@ static bool awaits_rows(struct since_flush *since, uint64_t address)
 static bool awaits_variables(const void *caller, struct file *file, hid_t dataset)
 {
     struct guard *guard = guard_of(file);
-    struct records records = inspect_netcdf_records(caller, guard->id, dataset);
+    struct records records = query_netcdf_records(caller, guard->id, dataset);
     if (!records.even && records.length > guard->since_flush.longest) {
         guard->since_flush.longest = records.length;
         if (++guard->since_flush.uneven_lengths == MAX_UNEVEN_LENGTHS) {
-            guard->for_good = OBSTACLE_UNEVEN_RECORDS;
-            say(file, OBSTACLE_UNEVEN_RECORDS, "");
+            guard->permanent_obstacle = OBSTACLE_UNEVEN_RECORDS;
+            report_obstacle(file, OBSTACLE_UNEVEN_RECORDS, "");
         }
     }
     return !records.even;
@@ -324,10 +324,10 @@ static void flush_if_due(const void *caller, hid_t dataset)
     if (!file || obstacle_of(file) || !is_due(guard_of(file)))
         return;
     struct since_flush *since = &guard_of(file)->since_flush;
-    QUIETLY(caller);
+    HIDE_HDF5_ERRORS(caller);
     if (is_nested(caller)) {
         if (++since->nested_writes == MAX_NESTED_WRITES)
-            say(file, OBSTACLE_NESTED, "");
+            report_obstacle(file, OBSTACLE_NESTED, "");
     } else if (since->freed || (!awaits_rows(since, address) && !awaits_variables(caller, file, dataset))) {
         flush(caller, file, dataset);
     }
@@ -345,11 +345,11 @@ void guard_wrote(const void *caller, size_t count, const hid_t *datasets)
 }
 
 /* The file, if the guard's last flush describes space in it that the job is freeing. */
-static struct file *file_to_keep_true(const void *caller, hid_t object)
+static struct file *file_last_flushed_by_guard(const void *caller, hid_t object)
 {
     uint64_t address;
     struct file *file = guarded_file_of(caller, object, &address);
-    return file && guard_of(file)->answerable && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
+    return file && guard_of(file)->made_last_flush && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
 }
 
 /* This empties the chunk cache, so that the flush after the call puts no chunk in the freed space. */
@@ -357,8 +357,8 @@ void guard_will_free(const void *caller, hid_t object)
 {
     if (!interval)
         return;
-    QUIETLY(caller);
-    struct file *file = file_to_keep_true(caller, object);
+    HIDE_HDF5_ERRORS(caller);
+    struct file *file = file_last_flushed_by_guard(caller, object);
     if (file && !obstacle_of(file) && guard_of(file)->since_flush.written && !is_nested(caller))
         flush(caller, file, object);
 }
@@ -371,8 +371,8 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
 {
     if (!interval)
         return;
-    QUIETLY(caller);
-    struct file *file = file_to_keep_true(caller, location);
+    HIDE_HDF5_ERRORS(caller);
+    struct file *file = file_last_flushed_by_guard(caller, location);
     if (!file)
         return;
     guard_of(file)->since_flush.freed = true;
@@ -382,12 +382,12 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
         flush(caller, file, location);
     } else if (path) {
         char *name = path_bytes ? strndup(path, path_bytes) : NULL;
-        hid_t group = ASK(hid_t, H5Gopen2, (hid_t, const char *, hid_t), location, name ? name : ".", H5P_DEFAULT);
-        ASK(herr_t, H5Oflush, (hid_t), group);
-        ASK(herr_t, H5Gclose, (hid_t), group);
+        hid_t group = CALL_HDF5(hid_t, H5Gopen2, (hid_t, const char *, hid_t), location, name ? name : ".", H5P_DEFAULT);
+        CALL_HDF5(herr_t, H5Oflush, (hid_t), group);
+        CALL_HDF5(herr_t, H5Gclose, (hid_t), group);
         free(name);
-    } else if (examine(caller, file, location) == NO_OBSTACLE) {
-        ASK(herr_t, H5Dflush, (hid_t), location);
+    } else if (dataset_obstacle(caller, file, location) == NO_OBSTACLE) {
+        CALL_HDF5(herr_t, H5Dflush, (hid_t), location);
     }
 }
 
@@ -395,16 +395,16 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
 static void report_hidden_writer(struct file *file)
 {
     const struct target *target = &file->target;
-    if (!interval || target->described || target->copied)
+    if (!interval || target->calls_visible || target->copied)
         return;
     /* H5Fcreate writes a superblock before it returns, and only then is its file known. */
     const char *call = call_in_progress();
     if (target->signature.format == FORMAT_NETCDF3)
-        say(file, OBSTACLE_NETCDF3, "");
+        report_obstacle(file, OBSTACLE_NETCDF3, "");
     else if (target->signature.format != FORMAT_HDF5 || (call && starts_with(call, "H5F")))
         return;
     else if (target->collective || target->library)
-        say(file, target->collective ? OBSTACLE_PARALLEL : OBSTACLE_HIDDEN, "");
+        report_obstacle(file, target->collective ? OBSTACLE_PARALLEL : OBSTACLE_HIDDEN, "");
 }
 
 const struct module guard_module = {.start = start, .target_added = reset, .after_write_entry = report_hidden_writer};

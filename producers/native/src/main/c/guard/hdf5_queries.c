@@ -11,87 +11,87 @@ enum { H5E_DEFAULT = 0, H5F_OBJ_DATASET = 2, H5D_VIRTUAL = 3, H5S_MAX_RANK = 32 
 enum { H5T_STRING = 3, H5T_COMPOUND = 6, H5T_REFERENCE = 7, H5T_VLEN = 9, H5T_ARRAY = 10, OBJECT_REFERENCE_BYTES = 8 };
 #define H5S_UNLIMITED UINT64_MAX
 
-struct quiet quiet_begin(const void *caller)
+struct saved_errors hdf5_errors_save(const void *caller)
 {
-    struct quiet quiet = {.caller = caller, .error_number = errno};
+    struct saved_errors saved = {.caller = caller, .error_number = errno};
     unsigned version_2 = 1;
-    if ((quiet.stack = ASK(hid_t, H5Eget_current_stack, (int), 0)) < 0)
-        return quiet;
-    ASK(herr_t, H5Eauto_is_v2, (hid_t, unsigned *), H5E_DEFAULT, &version_2);
-    if ((quiet.version_2 = version_2))
-        ASK(herr_t, H5Eget_auto2, (hid_t, void **, void **), H5E_DEFAULT, &quiet.printer, &quiet.printer_data);
+    if ((saved.stack = CALL_HDF5(hid_t, H5Eget_current_stack, (int), 0)) < 0)
+        return saved;
+    CALL_HDF5(herr_t, H5Eauto_is_v2, (hid_t, unsigned *), H5E_DEFAULT, &version_2);
+    if ((saved.version_2 = version_2))
+        CALL_HDF5(herr_t, H5Eget_auto2, (hid_t, void **, void **), H5E_DEFAULT, &saved.printer, &saved.printer_data);
     else
-        ASK(herr_t, H5Eget_auto1, (void **, void **), &quiet.printer, &quiet.printer_data);
-    if (quiet.printer && version_2)
-        ASK(herr_t, H5Eset_auto2, (hid_t, void *, void *), H5E_DEFAULT, NULL, NULL);
-    else if (quiet.printer)
-        ASK(herr_t, H5Eset_auto1, (void *, void *), NULL, NULL);
-    return quiet;
+        CALL_HDF5(herr_t, H5Eget_auto1, (void **, void **), &saved.printer, &saved.printer_data);
+    if (saved.printer && version_2)
+        CALL_HDF5(herr_t, H5Eset_auto2, (hid_t, void *, void *), H5E_DEFAULT, NULL, NULL);
+    else if (saved.printer)
+        CALL_HDF5(herr_t, H5Eset_auto1, (void *, void *), NULL, NULL);
+    return saved;
 }
 
-void quiet_end(const struct quiet *quiet)
+void hdf5_errors_restore(const struct saved_errors *saved)
 {
-    const void *caller = quiet->caller;
-    if (quiet->printer && quiet->version_2)
-        ASK(herr_t, H5Eset_auto2, (hid_t, void *, void *), H5E_DEFAULT, quiet->printer, quiet->printer_data);
-    else if (quiet->printer)
-        ASK(herr_t, H5Eset_auto1, (void *, void *), quiet->printer, quiet->printer_data);
-    if (quiet->stack >= 0)
-        ASK(herr_t, H5Eset_current_stack, (hid_t), quiet->stack);
-    errno = quiet->error_number;
+    const void *caller = saved->caller;
+    if (saved->printer && saved->version_2)
+        CALL_HDF5(herr_t, H5Eset_auto2, (hid_t, void *, void *), H5E_DEFAULT, saved->printer, saved->printer_data);
+    else if (saved->printer)
+        CALL_HDF5(herr_t, H5Eset_auto1, (void *, void *), saved->printer, saved->printer_data);
+    if (saved->stack >= 0)
+        CALL_HDF5(herr_t, H5Eset_current_stack, (hid_t), saved->stack);
+    errno = saved->error_number;
 }
 
-bool inspect_has_default_driver(const void *caller, hid_t file)
+bool query_has_default_driver(const void *caller, hid_t file)
 {
     /* H5FD_SEC2 is a variable since HDF5 2, and was a call. */
-    const hid_t *variable = function_beside(hdf5_function(caller, "H5Fflush"), "H5FD_SEC2_id_g");
-    hid_t sec2 = variable ? *variable : ASK(hid_t, H5FD_sec2_init, (int), 0);
-    hid_t access = ASK(hid_t, H5Fget_access_plist, (hid_t), file);
-    hid_t driver = ASK(hid_t, H5Pget_driver, (hid_t), access);
-    ASK(herr_t, H5Pclose, (hid_t), access);
+    const hid_t *variable = function_in_same_library(hdf5_function(caller, "H5Fflush"), "H5FD_SEC2_id_g");
+    hid_t sec2 = variable ? *variable : CALL_HDF5(hid_t, H5FD_sec2_init, (int), 0);
+    hid_t access = CALL_HDF5(hid_t, H5Fget_access_plist, (hid_t), file);
+    hid_t driver = CALL_HDF5(hid_t, H5Pget_driver, (hid_t), access);
+    CALL_HDF5(herr_t, H5Pclose, (hid_t), access);
     return driver >= 0 && driver == sec2;
 }
 
 /* Whether values of this type, which it closes, point into a heap. H5Tdetect_class misses strings. */
 static bool uses_heap(const void *caller, hid_t type)
 {
-    int class = ASK(int, H5Tget_class, (hid_t), type);
+    int class = CALL_HDF5(int, H5Tget_class, (hid_t), type);
     bool found = class < 0 || class == H5T_VLEN ||
-                 (class == H5T_STRING && ASK(int, H5Tis_variable_str, (hid_t), type) != 0) ||
-                 (class == H5T_REFERENCE && ASK(size_t, H5Tget_size, (hid_t), type) != OBJECT_REFERENCE_BYTES) ||
-                 (class == H5T_ARRAY && uses_heap(caller, ASK(hid_t, H5Tget_super, (hid_t), type)));
-    int members = class == H5T_COMPOUND ? ASK(int, H5Tget_nmembers, (hid_t), type) : 0;
+                 (class == H5T_STRING && CALL_HDF5(int, H5Tis_variable_str, (hid_t), type) != 0) ||
+                 (class == H5T_REFERENCE && CALL_HDF5(size_t, H5Tget_size, (hid_t), type) != OBJECT_REFERENCE_BYTES) ||
+                 (class == H5T_ARRAY && uses_heap(caller, CALL_HDF5(hid_t, H5Tget_super, (hid_t), type)));
+    int members = class == H5T_COMPOUND ? CALL_HDF5(int, H5Tget_nmembers, (hid_t), type) : 0;
     for (int i = 0; !found && i < members; i++)
-        found = uses_heap(caller, ASK(hid_t, H5Tget_member_type, (hid_t, unsigned), type, (unsigned)i));
-    ASK(herr_t, H5Tclose, (hid_t), type);
+        found = uses_heap(caller, CALL_HDF5(hid_t, H5Tget_member_type, (hid_t, unsigned), type, (unsigned)i));
+    CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
     return found;
 }
 
-struct traits inspect_dataset(const void *caller, hid_t dataset)
+struct traits query_dataset_traits(const void *caller, hid_t dataset)
 {
-    hid_t creation = ASK(hid_t, H5Dget_create_plist, (hid_t), dataset);
+    hid_t creation = CALL_HDF5(hid_t, H5Dget_create_plist, (hid_t), dataset);
     struct traits traits = {
-        .filtered = ASK(int, H5Pget_nfilters, (hid_t), creation) != 0,
-        .virtual = ASK(int, H5Pget_layout, (hid_t), creation) == H5D_VIRTUAL,
-        .variable_length = uses_heap(caller, ASK(hid_t, H5Dget_type, (hid_t), dataset)),
+        .filtered = CALL_HDF5(int, H5Pget_nfilters, (hid_t), creation) != 0,
+        .virtual = CALL_HDF5(int, H5Pget_layout, (hid_t), creation) == H5D_VIRTUAL,
+        .variable_length = uses_heap(caller, CALL_HDF5(hid_t, H5Dget_type, (hid_t), dataset)),
     };
-    ASK(herr_t, H5Pclose, (hid_t), creation);
+    CALL_HDF5(herr_t, H5Pclose, (hid_t), creation);
     return traits;
 }
 
 struct shape {
     int rank;
-    uint64_t now[H5S_MAX_RANK], most[H5S_MAX_RANK];
+    uint64_t now[H5S_MAX_RANK], max[H5S_MAX_RANK];
 };
 
 static void read_shape(const void *caller, hid_t dataset, struct shape *shape)
 {
-    hid_t space = ASK(hid_t, H5Dget_space, (hid_t), dataset);
-    shape->rank = ASK(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape->now, shape->most);
-    ASK(herr_t, H5Sclose, (hid_t), space);
+    hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
+    shape->rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape->now, shape->max);
+    CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
 }
 
-enum change inspect_resizing(const void *caller, hid_t dataset, const uint64_t *extent)
+enum change query_resize(const void *caller, hid_t dataset, const uint64_t *extent)
 {
     struct shape shape;
     read_shape(caller, dataset, &shape);
@@ -104,16 +104,16 @@ enum change inspect_resizing(const void *caller, hid_t dataset, const uint64_t *
 /* NetCDF-4 stands an empty dataset in for a dimension that has no coordinate variable. */
 static bool is_bare_dimension(const void *caller, hid_t dataset)
 {
-    if (ASK(int, H5Aexists, (hid_t, const char *), dataset, "NAME") <= 0)
+    if (CALL_HDF5(int, H5Aexists, (hid_t, const char *), dataset, "NAME") <= 0)
         return false;
     char name[128] = "";
-    hid_t attribute = ASK(hid_t, H5Aopen, (hid_t, const char *, hid_t), dataset, "NAME", H5P_DEFAULT);
-    hid_t type = ASK(hid_t, H5Aget_type, (hid_t), attribute);
-    if (ASK(int, H5Tis_variable_str, (hid_t), type) == 0 &&
-        ASK(uint64_t, H5Aget_storage_size, (hid_t), attribute) < sizeof name)
-        ASK(herr_t, H5Aread, (hid_t, hid_t, void *), attribute, type, name);
-    ASK(herr_t, H5Tclose, (hid_t), type);
-    ASK(herr_t, H5Aclose, (hid_t), attribute);
+    hid_t attribute = CALL_HDF5(hid_t, H5Aopen, (hid_t, const char *, hid_t), dataset, "NAME", H5P_DEFAULT);
+    hid_t type = CALL_HDF5(hid_t, H5Aget_type, (hid_t), attribute);
+    if (CALL_HDF5(int, H5Tis_variable_str, (hid_t), type) == 0 &&
+        CALL_HDF5(uint64_t, H5Aget_storage_size, (hid_t), attribute) < sizeof name)
+        CALL_HDF5(herr_t, H5Aread, (hid_t, hid_t, void *), attribute, type, name);
+    CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
+    CALL_HDF5(herr_t, H5Aclose, (hid_t), attribute);
     return starts_with(name, "This is a netCDF dimension but not a netCDF variable");
 }
 
@@ -123,24 +123,24 @@ static int64_t record_count(const void *caller, hid_t dataset)
     struct shape shape;
     read_shape(caller, dataset, &shape);
     for (int i = 0; i < shape.rank; i++)
-        if (shape.most[i] == H5S_UNLIMITED)
+        if (shape.max[i] == H5S_UNLIMITED)
             return is_bare_dimension(caller, dataset) ? -1 : (int64_t)shape.now[i];
     return -1;
 }
 
 /* The NetCDF library keeps every variable open. */
-struct records inspect_netcdf_records(const void *caller, hid_t file, hid_t dataset)
+struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset)
 {
-    if (ASK(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), dataset, "/", "_NCProperties",
+    if (CALL_HDF5(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), dataset, "/", "_NCProperties",
             H5P_DEFAULT) == 0)
         return (struct records){true, 0};
     int64_t length = record_count(caller, dataset);
     struct records records = {false, length > 0 ? (uint64_t)length : 0};
-    ssize_t count = ASK(ssize_t, H5Fget_obj_count, (hid_t, unsigned), file, H5F_OBJ_DATASET);
+    ssize_t count = CALL_HDF5(ssize_t, H5Fget_obj_count, (hid_t, unsigned), file, H5F_OBJ_DATASET);
     hid_t *ids = count > 0 ? malloc((size_t)count * sizeof *ids) : NULL;
     if (!ids)
         return records;
-    count = ASK(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count, ids);
+    count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count, ids);
     records.even = count > 0;
     /* From the end, as variables tend to be written in the order of their making. */
     while (records.even && count-- > 0) {

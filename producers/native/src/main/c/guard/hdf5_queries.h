@@ -4,7 +4,7 @@
 
 enum { H5P_DEFAULT = 0, H5F_SCOPE_LOCAL = 0 };
 
-struct quiet {
+struct saved_errors {
     const void *caller;
     int error_number;
     hid_t stack; /* negative if nothing was set aside */
@@ -12,11 +12,11 @@ struct quiet {
     void *printer, *printer_data;
 };
 
-struct quiet quiet_begin(const void *caller);
-void quiet_end(const struct quiet *quiet);
+struct saved_errors hdf5_errors_save(const void *caller);
+void hdf5_errors_restore(const struct saved_errors *saved);
 
 /* Until the block ends HDF5 prints no errors; then its error stack and errno are as they are now. */
-#define QUIETLY(caller) const struct quiet quiet __attribute__((cleanup(quiet_end))) = quiet_begin(caller)
+#define HIDE_HDF5_ERRORS(caller) const struct saved_errors saved __attribute__((cleanup(hdf5_errors_restore))) = hdf5_errors_save(caller)
 
 struct traits {
     bool filtered, variable_length, virtual;
@@ -30,7 +30,7 @@ struct records {
 };
 
 /* These are to be called QUIETLY. */
-bool inspect_has_default_driver(const void *caller, hid_t file);
-struct traits inspect_dataset(const void *caller, hid_t dataset);
-enum change inspect_resizing(const void *caller, hid_t dataset, const uint64_t *extent);
-struct records inspect_netcdf_records(const void *caller, hid_t file, hid_t dataset);
+bool query_has_default_driver(const void *caller, hid_t file);
+struct traits query_dataset_traits(const void *caller, hid_t dataset);
+enum change query_resize(const void *caller, hid_t dataset, const uint64_t *extent);
+struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset);

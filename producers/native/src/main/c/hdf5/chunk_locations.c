@@ -38,7 +38,7 @@ struct private_block {
 };
 
 /* H5D_chunk_ud_t */
-struct private_answer {
+struct private_lookup {
     uintptr_t layout;
     uint64_t unused[3];
     struct private_block block;
@@ -53,7 +53,7 @@ struct private_index {
 enum { WAYS = 16, MAX_REMEMBERED_DIMENSIONS = 8 };
 
 /* The loaded copies of HDF5. `allocate` is set last. */
-static struct copy {
+static struct hdf5_copy {
     _Atomic(const void *) allocate;
     const void *destroy;
     const struct release *release; /* NULL if it is not a known one */
@@ -86,11 +86,11 @@ static THREAD_LOCAL struct {
     int64_t offset, length;
     unsigned rank;
     uint64_t position[MAX_DIMENSIONS];
-} next;
+} expected;
 
-static THREAD_LOCAL struct purpose purpose;
+static THREAD_LOCAL struct dataset_call current_call;
 
-static const struct release *ask_release(const void *caller)
+static const struct release *query_release(const void *caller)
 {
     unsigned major = 0, minor = 0, patch = 0;
     ((herr_t(*)(unsigned *, unsigned *, unsigned *))hdf5_function(caller, "H5get_libversion"))(&major, &minor, &patch);
@@ -100,9 +100,9 @@ static const struct release *ask_release(const void *caller)
     return NULL;
 }
 
-static const struct copy *copy_with(const void *function)
+static const struct hdf5_copy *copy_with(const void *function)
 {
-    for (const struct copy *copy = copies; copy < copies + COUNT(copies) && copy->allocate; copy++)
+    for (const struct hdf5_copy *copy = copies; copy < copies + COUNT(copies) && copy->allocate; copy++)
         if (copy->allocate == function || copy->destroy == function)
             return copy;
     return NULL;
@@ -112,33 +112,33 @@ static const struct copy *copy_with(const void *function)
 static const struct release *release_for(const void *caller)
 {
     static atomic_size_t taken;
-    const void *library = function_for(caller, "H5open");
-    const void *allocate = function_beside(library, "H5D__chunk_file_alloc");
-    const struct copy *known = allocate ? copy_with(allocate) : NULL;
+    const void *library = function_for_caller(caller, "H5open");
+    const void *allocate = function_in_same_library(library, "H5D__chunk_file_alloc");
+    const struct hdf5_copy *known = allocate ? copy_with(allocate) : NULL;
     if (known || !allocate)
         return known ? known->release : NULL;
     size_t index = taken++;
     if (index >= COUNT(copies))
         return NULL;
-    copies[index].release = ask_release(caller);
-    copies[index].destroy = function_beside(library, "H5D__chunk_dest");
+    copies[index].release = query_release(caller);
+    copies[index].destroy = function_in_same_library(library, "H5D__chunk_dest");
     copies[index].allocate = allocate;
     return copies[index].release;
 }
 
-struct purpose placing_enter(const void *caller, struct purpose entered)
+struct dataset_call dataset_call_enter(const void *caller, struct dataset_call entered)
 {
     KEEP_ERRNO;
-    struct purpose outer = purpose;
+    struct dataset_call outer = current_call;
     entered.release = enabled && entered.count && entered.datasets->file ? release_for(caller) : NULL;
-    purpose = entered;
+    current_call = entered;
     return outer;
 }
 
-void placing_leave(struct purpose outer)
+void dataset_call_leave(struct dataset_call outer)
 {
-    purpose = outer;
-    next.handle = 0;
+    current_call = outer;
+    expected.handle = 0;
 }
 
 /* The slot that holds `wanted`, among those where `shared` may be. Hold the lock, as for all tables. */
@@ -185,13 +185,13 @@ static struct rewrite *rewrite_at(int handle, int64_t offset, bool or_free)
 
 static void expect(const struct dataset *dataset, int64_t offset, int64_t length, const uint64_t *position)
 {
-    next.handle = dataset->handle;
-    next.mask = 0;
-    next.dataset = dataset->address;
-    next.offset = offset;
-    next.length = length;
-    next.rank = dataset->rank;
-    memcpy(next.position, position, dataset->rank * sizeof *position);
+    expected.handle = dataset->handle;
+    expected.mask = 0;
+    expected.dataset = dataset->address;
+    expected.offset = offset;
+    expected.length = length;
+    expected.rank = dataset->rank;
+    memcpy(expected.position, position, dataset->rank * sizeof *position);
 }
 
 /* HDF5's addresses count from the superblock. */
@@ -204,9 +204,9 @@ static void expect_rewrite(const struct binding *binding, const struct private_b
 {
     const struct dataset *dataset = &binding->dataset;
     int64_t offset = offset_of(dataset, block);
-    struct rewrite *rewrite = rewrite_at(dataset->handle, offset, !purpose.resizing);
+    struct rewrite *rewrite = rewrite_at(dataset->handle, offset, !current_call.resizing);
     /* A shrinking dataset looks up the chunks whose room it gives away. */
-    if (purpose.resizing) {
+    if (current_call.resizing) {
         if (rewrite)
             rewrite->binding = NULL;
         return;
@@ -219,14 +219,14 @@ static void expect_rewrite(const struct binding *binding, const struct private_b
     }
 }
 
-void placing_looked_up(const void *dataset, const uint64_t *position, const void *answer)
+void chunk_looked_up(const void *dataset, const uint64_t *position, const void *answer)
 {
     const struct private_dataset *theirs = dataset;
-    const struct private_answer *found = answer;
-    if (!purpose.release || found->layout != theirs->shared + CHUNK_LAYOUT_AT)
+    const struct private_lookup *found = answer;
+    if (!current_call.release || found->layout != theirs->shared + CHUNK_LAYOUT_AT)
         return;
     KEEP_ERRNO;
-    for (const struct dataset *ours = purpose.datasets; ours < purpose.datasets + purpose.count; ours++) {
+    for (const struct dataset *ours = current_call.datasets; ours < current_call.datasets + current_call.count; ours++) {
         if (ours->file && ours->chunked && ours->address == theirs->address && process_lock()) {
             const struct binding *binding = bind(theirs->shared, ours);
             if (binding && !ours->filtered && found->block.address >= 0)
@@ -236,14 +236,14 @@ void placing_looked_up(const void *dataset, const uint64_t *position, const void
     }
 }
 
-void placing_allocated(const void *function, const void *index, bool had_place, const void *block,
+void chunk_allocated(const void *function, const void *index, bool had_place, const void *block,
                        const uint64_t *position)
 {
-    const struct copy *copy = copy_with(function);
-    next.handle = 0;
+    const struct hdf5_copy *copy = copy_with(function);
+    expected.handle = 0;
     KEEP_ERRNO;
     /* A dataset that allocates early writes chunks of mere fill as it grows. */
-    if (!copy || !copy->release || (purpose.resizing && !had_place) || !process_lock())
+    if (!copy || !copy->release || (current_call.resizing && !had_place) || !process_lock())
         return;
     uintptr_t shared = ((const struct private_index *)index)->layout - copy->release->layout_at;
     const struct binding *binding = binding_slot(shared, shared);
@@ -251,14 +251,14 @@ void placing_allocated(const void *function, const void *index, bool had_place, 
         const struct private_block *room = block;
         expect(&binding->dataset, offset_of(&binding->dataset, room), room->length, position);
         /* A whole chunk goes straight to the file, and its mask to the index only afterwards. */
-        next.mask = !binding->dataset.filtered ? 0 : purpose.mask ? *purpose.mask : room->mask;
+        expected.mask = !binding->dataset.filtered ? 0 : current_call.mask ? *current_call.mask : room->mask;
     }
     process_unlock();
 }
 
-void placing_closed(const void *function, const void *dataset)
+void chunk_cache_destroyed(const void *function, const void *dataset)
 {
-    const struct copy *copy = copy_with(function);
+    const struct hdf5_copy *copy = copy_with(function);
     KEEP_ERRNO;
     if (!copy || !copy->release || !process_lock())
         return;
@@ -270,17 +270,17 @@ void placing_closed(const void *function, const void *dataset)
 }
 
 /* A chunk that is too large for HDF5's cache is written in parts, during the job's call. */
-static bool is_next(int handle, int64_t offset, int64_t length)
+static bool is_expected(int handle, int64_t offset, int64_t length)
 {
-    return next.handle == handle && offset >= next.offset && offset + length <= next.offset + next.length &&
-           (length == next.length || purpose.release);
+    return expected.handle == handle && offset >= expected.offset && offset + length <= expected.offset + expected.length &&
+           (length == expected.length || current_call.release);
 }
 
 /* Journals which dataset, and if possible which chunk, a write is for. */
 static void attribute_write(struct file *file, int handle, int64_t offset, const void *bytes, size_t byte_count)
 {
     (void)bytes;
-    if (!file->target.described)
+    if (!file->target.calls_visible)
         return;
     int64_t length = (int64_t)byte_count;
     if (any_rewrites && process_lock()) {
@@ -291,13 +291,13 @@ static void attribute_write(struct file *file, int handle, int64_t offset, const
             rewrite->binding = NULL;
         process_unlock();
     }
-    if (is_next(handle, offset, length)) {
-        struct numbers position;
-        journal_write_attributed(handle, (int64_t)next.dataset, offset, (int32_t)next.mask,
-                                 numbers_in(&position, next.position, next.rank));
-        next.handle = length == next.length ? 0 : handle;
-    } else if (purpose.count == 1 && purpose.datasets->file && purpose.datasets->handle == handle) {
-        journal_write_attributed(handle, (int64_t)purpose.datasets->address, offset, 0, "");
+    if (is_expected(handle, offset, length)) {
+        struct number_list position;
+        journal_write_attributed(handle, (int64_t)expected.dataset, offset, (int32_t)expected.mask,
+                                 format_numbers(&position, expected.position, expected.rank));
+        expected.handle = length == expected.length ? 0 : handle;
+    } else if (current_call.count == 1 && current_call.datasets->file && current_call.datasets->handle == handle) {
+        journal_write_attributed(handle, (int64_t)current_call.datasets->address, offset, 0, "");
     }
 }
 

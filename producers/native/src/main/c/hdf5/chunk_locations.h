@@ -9,7 +9,7 @@
 extern const struct module chunk_locations_module;
 
 /* The public call that a thread is in. */
-struct purpose {
+struct dataset_call {
     const struct dataset *datasets; /* all of one file */
     size_t count;
     bool resizing;
@@ -18,11 +18,11 @@ struct purpose {
 };
 
 /* Returns the enclosing call's purpose, to be passed to placing_leave. */
-struct purpose placing_enter(const void *caller, struct purpose purpose);
-void placing_leave(struct purpose outer);
+struct dataset_call dataset_call_enter(const void *caller, struct dataset_call current_call);
+void dataset_call_leave(struct dataset_call outer);
 
 /* These follow HDF5's private calls, and look at no argument unless the version is a known one. */
-void placing_looked_up(const void *dataset, const uint64_t *position, const void *answer);
-void placing_allocated(const void *function, const void *index, bool had_place, const void *block,
+void chunk_looked_up(const void *dataset, const uint64_t *position, const void *answer);
+void chunk_allocated(const void *function, const void *index, bool had_place, const void *block,
                        const uint64_t *position);
-void placing_closed(const void *function, const void *dataset);
+void chunk_cache_destroyed(const void *function, const void *dataset);

@@ -16,7 +16,7 @@ enum { MAX_CLIENT_VALUES = 256, MAX_HEX_BYTES = ENTRY_TYPE_MAX_STRING_BYTES / 2,
 /* Too much for a small stack. */
 struct description {
     uint64_t sizes[MAX_DIMENSIONS], limits[MAX_DIMENSIONS];
-    struct numbers shape, max_shape, chunk;
+    struct number_list shape, max_shape, chunk;
     unsigned client_values[MAX_CLIENT_VALUES];
     unsigned char value[MAX_HEX_BYTES];
     char path[ENTRY_TYPE_MAX_STRING_BYTES + 1], filters[ENTRY_TYPE_MAX_STRING_BYTES + 1];
@@ -24,20 +24,20 @@ struct description {
 };
 
 /* Those described so far. One that is crowded out is described again. */
-static struct known {
+static struct cached_dataset {
     unsigned epoch;
     int handle;
     uint64_t address;
     struct dataset dataset;
-} known[16381];
+} cache[16381];
 
 /* The dataset's slot, or else a vacant one, or else another's. Hold the lock. */
-static struct known *slot_of(struct dataset dataset, bool *found)
+static struct cached_dataset *slot_of(struct dataset dataset, bool *found)
 {
-    size_t first = (dataset.address * 31 + (uint64_t)dataset.handle) % COUNT(known);
-    struct known *spare = &known[first];
+    size_t first = (dataset.address * 31 + (uint64_t)dataset.handle) % COUNT(cache);
+    struct cached_dataset *spare = &cache[first];
     for (size_t way = 0; way < WAYS; way++) {
-        struct known *slot = &known[(first + way) % COUNT(known)];
+        struct cached_dataset *slot = &cache[(first + way) % COUNT(cache)];
         *found = slot->epoch == process.epoch && slot->handle == dataset.handle && slot->address == dataset.address;
         if (*found)
             return slot;
@@ -47,27 +47,27 @@ static struct known *slot_of(struct dataset dataset, bool *found)
     return spare;
 }
 
-static bool recall(struct dataset *dataset)
+static bool find_cached(struct dataset *dataset)
 {
     bool found = false;
     if (process_lock()) {
-        const struct known *slot = slot_of(*dataset, &found);
+        const struct cached_dataset *slot = slot_of(*dataset, &found);
         *dataset = found ? slot->dataset : *dataset;
         process_unlock();
     }
     return found;
 }
 
-static void remember(struct dataset dataset)
+static void add_to_cache(struct dataset dataset)
 {
     bool found;
     if (process_lock()) {
-        *slot_of(dataset, &found) = (struct known){process.epoch, dataset.handle, dataset.address, dataset};
+        *slot_of(dataset, &found) = (struct cached_dataset){process.epoch, dataset.handle, dataset.address, dataset};
         process_unlock();
     }
 }
 
-const char *numbers_in(struct numbers *numbers, const uint64_t *values, unsigned count)
+const char *format_numbers(struct number_list *numbers, const uint64_t *values, unsigned count)
 {
     struct text text = text_in(numbers->text, sizeof numbers->text);
     for (unsigned i = 0; i < count; i++) {
@@ -90,9 +90,9 @@ static void to_hex(char *hex, const unsigned char *bytes, size_t count)
 static int journal_type(const void *caller, hid_t type, struct dataset dataset, char *hex)
 {
     size_t length = 0;
-    ASK(herr_t, H5Tencode, (hid_t, void *, size_t *), type, NULL, &length);
+    CALL_HDF5(herr_t, H5Tencode, (hid_t, void *, size_t *), type, NULL, &length);
     unsigned char *bytes = length ? calloc(1, length) : NULL;
-    bool whole = bytes && ASK(herr_t, H5Tencode, (hid_t, void *, size_t *), type, bytes, &length) >= 0;
+    bool whole = bytes && CALL_HDF5(herr_t, H5Tencode, (hid_t, void *, size_t *), type, bytes, &length) >= 0;
     for (size_t at = 0; whole && at < length; at += MAX_HEX_BYTES) {
         to_hex(hex, bytes + at, length - at < MAX_HEX_BYTES ? length - at : MAX_HEX_BYTES);
         whole = journal_dataset_typed(dataset.handle, (int64_t)dataset.address, (int)at, hex);
@@ -105,11 +105,11 @@ static int journal_type(const void *caller, hid_t type, struct dataset dataset, 
 static bool read_filters(const void *caller, hid_t properties, struct description *into)
 {
     struct text text = text_in(into->filters, sizeof into->filters);
-    int filters = ASK(int, H5Pget_nfilters, (hid_t), properties);
+    int filters = CALL_HDF5(int, H5Pget_nfilters, (hid_t), properties);
     for (int i = 0; i < filters; i++) {
         unsigned flags = 0;
         size_t count = MAX_CLIENT_VALUES;
-        int id = ASK(int, H5Pget_filter2, (hid_t, int, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *),
+        int id = CALL_HDF5(int, H5Pget_filter2, (hid_t, int, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *),
                      properties, i, &flags, &count, into->client_values, 0, NULL, NULL);
         text_add_number(&text, (unsigned)id, 10);
         text_add(&text, " ");
@@ -130,14 +130,14 @@ static bool read_fill(const void *caller, hid_t properties, hid_t type, struct d
 {
     int state = 0;
     into->hex[0] = '\0';
-    ASK(herr_t, H5Pfill_value_defined, (hid_t, int *), properties, &state);
+    CALL_HDF5(herr_t, H5Pfill_value_defined, (hid_t, int *), properties, &state);
     if (state != H5D_FILL_VALUE_USER_DEFINED)
         return true;
-    size_t size = ASK(size_t, H5Tget_size, (hid_t), type);
-    if (size > sizeof into->value || ASK(int, H5Tis_variable_str, (hid_t), type) ||
-        ASK(int, H5Tdetect_class, (hid_t, int), type, H5T_VLEN) ||
-        ASK(int, H5Tdetect_class, (hid_t, int), type, H5T_REFERENCE) ||
-        ASK(herr_t, H5Pget_fill_value, (hid_t, hid_t, void *), properties, type, into->value) < 0)
+    size_t size = CALL_HDF5(size_t, H5Tget_size, (hid_t), type);
+    if (size > sizeof into->value || CALL_HDF5(int, H5Tis_variable_str, (hid_t), type) ||
+        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_VLEN) ||
+        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_REFERENCE) ||
+        CALL_HDF5(herr_t, H5Pget_fill_value, (hid_t, hid_t, void *), properties, type, into->value) < 0)
         return false;
     to_hex(into->hex, into->value, size);
     return true;
@@ -146,56 +146,56 @@ static bool read_fill(const void *caller, hid_t properties, hid_t type, struct d
 /* Returns the rank, or -1 if the dataset cannot hold anything. */
 static int read_shape(const void *caller, hid_t id, struct description *into)
 {
-    hid_t space = ASK(hid_t, H5Dget_space, (hid_t), id);
+    hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), id);
     if (space < 0)
         return -1;
-    int rank = ASK(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, into->sizes, into->limits);
-    rank = ASK(int, H5Sget_simple_extent_type, (hid_t), space) == H5S_NULL ? -1 : rank;
-    ASK(herr_t, H5Sclose, (hid_t), space);
-    numbers_in(&into->shape, into->sizes, rank > 0 ? (unsigned)rank : 0);
-    numbers_in(&into->max_shape, into->limits, rank > 0 ? (unsigned)rank : 0);
+    int rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, into->sizes, into->limits);
+    rank = CALL_HDF5(int, H5Sget_simple_extent_type, (hid_t), space) == H5S_NULL ? -1 : rank;
+    CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
+    format_numbers(&into->shape, into->sizes, rank > 0 ? (unsigned)rank : 0);
+    format_numbers(&into->max_shape, into->limits, rank > 0 ? (unsigned)rank : 0);
     return rank;
 }
 
 /* Returns false for a dataset whose elements are not in this file. */
 static bool journal_description(const void *caller, hid_t id, hid_t properties, struct dataset *dataset, bool created,
-                                struct description *it)
+                                struct description *details)
 {
-    int layout = ASK(int, H5Pget_layout, (hid_t), properties), rank = read_shape(caller, id, it);
-    if (layout < 0 || layout > H5D_CHUNKED || rank < 0 || ASK(int, H5Pget_external_count, (hid_t), properties) != 0)
+    int layout = CALL_HDF5(int, H5Pget_layout, (hid_t), properties), rank = read_shape(caller, id, details);
+    if (layout < 0 || layout > H5D_CHUNKED || rank < 0 || CALL_HDF5(int, H5Pget_external_count, (hid_t), properties) != 0)
         return false;
-    hid_t type = ASK(hid_t, H5Dget_type, (hid_t), id);
+    hid_t type = CALL_HDF5(hid_t, H5Dget_type, (hid_t), id);
     if (type < 0)
         return false;
     dataset->rank = (uint8_t)rank;
     dataset->chunked = layout == STORAGE_CHUNKED;
     dataset->awaits_storage = layout == STORAGE_CONTIGUOUS;
-    if (dataset->chunked && ASK(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, it->sizes) == rank)
-        numbers_in(&it->chunk, it->sizes, dataset->rank);
+    if (dataset->chunked && CALL_HDF5(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, details->sizes) == rank)
+        format_numbers(&details->chunk, details->sizes, dataset->rank);
     /* To name an anonymous dataset, HDF5 would search the whole file. */
     if (!dataset->anonymous &&
-        ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, it->path, sizeof it->path) >= (ssize_t)sizeof it->path)
-        it->path[0] = '\0';
-    int type_bytes = journal_type(caller, type, *dataset, it->hex);
-    bool has_filters = read_filters(caller, properties, it), has_fill = read_fill(caller, properties, type, it);
-    dataset->filtered = it->filters[0] != '\0';
-    ASK(herr_t, H5Tclose, (hid_t), type);
+        CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path, sizeof details->path) >= (ssize_t)sizeof details->path)
+        details->path[0] = '\0';
+    int type_bytes = journal_type(caller, type, *dataset, details->hex);
+    bool has_filters = read_filters(caller, properties, details), has_fill = read_fill(caller, properties, type, details);
+    dataset->filtered = details->filters[0] != '\0';
+    CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
     journal_dataset_described(dataset->handle, (int64_t)dataset->address, created, has_filters && has_fill,
-                              (enum storage)layout, type_bytes, it->path, it->shape.text, it->max_shape.text,
-                              it->chunk.text, has_filters ? it->filters : "", it->hex);
+                              (enum storage)layout, type_bytes, details->path, details->shape.text, details->max_shape.text,
+                              details->chunk.text, has_filters ? details->filters : "", details->hex);
     return true;
 }
 
 static struct dataset describe(const void *caller, hid_t id, struct dataset dataset, bool created)
 {
     struct description *description = calloc(1, sizeof *description);
-    hid_t properties = description ? ASK(hid_t, H5Dget_create_plist, (hid_t), id) : -1;
+    hid_t properties = description ? CALL_HDF5(hid_t, H5Dget_create_plist, (hid_t), id) : -1;
     if (properties < 0 || !journal_description(caller, id, properties, &dataset, created, description))
         dataset.file = NULL;
     if (properties >= 0)
-        ASK(herr_t, H5Pclose, (hid_t), properties);
+        CALL_HDF5(herr_t, H5Pclose, (hid_t), properties);
     free(description);
-    remember(dataset);
+    add_to_cache(dataset);
     return dataset;
 }
 
@@ -213,7 +213,7 @@ struct dataset dataset_for_writing(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct dataset dataset = identify(caller, id);
-    return !dataset.handle || recall(&dataset) ? dataset : describe(caller, id, dataset, false);
+    return !dataset.handle || find_cached(&dataset) ? dataset : describe(caller, id, dataset, false);
 }
 
 struct dataset *datasets_for_writing(const void *caller, const hid_t *ids, size_t *count)
@@ -247,7 +247,7 @@ void dataset_linked(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct dataset dataset = identify(caller, id);
-    if (dataset.handle && recall(&dataset) && dataset.file && dataset.anonymous) {
+    if (dataset.handle && find_cached(&dataset) && dataset.file && dataset.anonymous) {
         dataset.anonymous = false;
         describe(caller, id, dataset, false);
     }
@@ -259,29 +259,29 @@ void dataset_written(const void *caller, hid_t id, struct dataset dataset)
         return;
     KEEP_ERRNO;
     /* For a contiguous dataset, neither flushes anything. */
-    int64_t length = ASK(int64_t, H5Dget_storage_size, (hid_t), id);
-    int64_t offset = length > 0 ? ASK(int64_t, H5Dget_offset, (hid_t), id) : -1;
+    int64_t length = CALL_HDF5(int64_t, H5Dget_storage_size, (hid_t), id);
+    int64_t offset = length > 0 ? CALL_HDF5(int64_t, H5Dget_offset, (hid_t), id) : -1;
     if (offset > 0 && journal_dataset_stored(dataset.handle, (int64_t)dataset.address, offset, length)) {
         dataset.awaits_storage = false;
-        remember(dataset);
+        add_to_cache(dataset);
     }
 }
 
 void dataset_resized(struct dataset dataset, const uint64_t *shape)
 {
     KEEP_ERRNO;
-    struct numbers numbers;
+    struct number_list numbers;
     if (dataset.file)
-        journal_dataset_resized(dataset.handle, (int64_t)dataset.address, numbers_in(&numbers, shape, dataset.rank));
+        journal_dataset_resized(dataset.handle, (int64_t)dataset.address, format_numbers(&numbers, shape, dataset.rank));
 }
 
 /* Borrowed, or NULL. */
 static char *path_of_link(const void *caller, hid_t group, const char *name)
 {
     char *above BORROWED = path_borrow();
-    if (above && *name != '/' && ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), group, above, PATH_MAX) <= 0)
+    if (above && *name != '/' && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), group, above, PATH_MAX) <= 0)
         return NULL;
-    return above ? path_or_drop(path_join(above, name)) : NULL;
+    return above ? path_or_count_drop(path_join(above, name)) : NULL;
 }
 
 void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to_group, const char *to)

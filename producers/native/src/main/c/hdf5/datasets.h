@@ -33,7 +33,7 @@ void dataset_resized(struct dataset dataset, const uint64_t *shape);
 void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to_group, const char *to);
 
 /* A shape or a position, as the journal holds it. */
-struct numbers {
+struct number_list {
     char text[MAX_DIMENSIONS * sizeof "18446744073709551615"];
 };
-const char *numbers_in(struct numbers *numbers, const uint64_t *values, unsigned count);
+const char *format_numbers(struct number_list *numbers, const uint64_t *values, unsigned count);

@@ -25,12 +25,12 @@ static atomic_bool any_written, any_collective;
 
 const void *hdf5_library_of(const void *caller)
 {
-    return function_beside(function_for(caller, "H5open"), "H5Fformat_convert");
+    return function_in_same_library(function_for_caller(caller, "H5open"), "H5Fformat_convert");
 }
 
 void *hdf5_function(const void *caller, const char *name)
 {
-    void *function = function_beside(hdf5_library_of(caller), name);
+    void *function = function_in_same_library(hdf5_library_of(caller), name);
     return function ? function : (void *)no_such_function;
 }
 
@@ -39,7 +39,7 @@ void hdf5_opened(const void *caller, struct file *file, const char *name)
     if (!hdf5_library_of(caller))
         return;
     file->name = hash_string(name);
-    file->target.described = any_written = true;
+    file->target.calls_visible = any_written = true;
     if (file->target.collective)
         any_collective = true;
 }
@@ -47,7 +47,7 @@ void hdf5_opened(const void *caller, struct file *file, const char *name)
 char *hdf5_file_name(const void *caller, hid_t id)
 {
     char *name = path_borrow();
-    if (name && ASK(ssize_t, H5Fget_name, (hid_t, char *, size_t), id, name, PATH_MAX) <= 0)
+    if (name && CALL_HDF5(ssize_t, H5Fget_name, (hid_t, char *, size_t), id, name, PATH_MAX) <= 0)
         path_return(&name);
     return name;
 }
@@ -70,14 +70,14 @@ static struct file *find_file(const void *caller, hid_t id)
     struct stat status;
     if (matches != 1)
         named = sys_stat(AT_FDCWD, name, &status, 0) ? file_find(&status, FILE_TARGET) : NULL;
-    return named && named->target.described ? named : NULL;
+    return named && named->target.calls_visible ? named : NULL;
 }
 
 /* Both H5O_info1_t and H5O_info2_t begin with a file number and the object's address. */
 static uint64_t address_of(const void *caller, hid_t id, const struct file *file)
 {
-    herr_t (*get_info)(hid_t, void *, unsigned) = function_beside(hdf5_library_of(caller), "H5Oget_info3");
-    get_info = get_info ? get_info : function_beside(hdf5_library_of(caller), "H5Oget_info2");
+    herr_t (*get_info)(hid_t, void *, unsigned) = function_in_same_library(hdf5_library_of(caller), "H5Oget_info3");
+    get_info = get_info ? get_info : function_in_same_library(hdf5_library_of(caller), "H5Oget_info2");
     uint64_t info[32];
     /* In a parallel file, reading an object header may take all the ranks. */
     bool can_ask = get_info && !file->target.collective && id >> ID_TYPE_SHIFT != H5I_FILE;
@@ -119,7 +119,7 @@ struct file *hdf5_written_file_of(const void *caller, hid_t id)
 struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address)
 {
     if (!any_written || id >> ID_TYPE_SHIFT != H5I_DATASET || !hdf5_library_of(caller) ||
-        ASK(int, H5Iis_valid, (hid_t), id) <= 0)
+        CALL_HDF5(int, H5Iis_valid, (hid_t), id) <= 0)
         return NULL;
     struct object object = describe(caller, id);
     *address = object.address;
@@ -131,7 +131,7 @@ struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_las
     if (!any_collective || id >> ID_TYPE_SHIFT != H5I_FILE || !hdf5_library_of(caller))
         return NULL;
     KEEP_ERRNO;
-    if (ASK(int, H5Iis_valid, (hid_t), id) <= 0 || (only_last_reference && ASK(int, H5Iget_ref, (hid_t), id) != 1))
+    if (CALL_HDF5(int, H5Iis_valid, (hid_t), id) <= 0 || (only_last_reference && CALL_HDF5(int, H5Iget_ref, (hid_t), id) != 1))
         return NULL;
     return find_file(caller, id);
 }
@@ -140,12 +140,12 @@ static int64_t selected_points(const void *caller, hid_t dataset, hid_t memory_s
 {
     hid_t given = file_space > LAST_SPECIAL_SPACE ? file_space : memory_space;
     if (given > LAST_SPECIAL_SPACE)
-        return ASK(int64_t, H5Sget_select_npoints, (hid_t), given);
-    hid_t whole = ASK(hid_t, H5Dget_space, (hid_t), dataset);
+        return CALL_HDF5(int64_t, H5Sget_select_npoints, (hid_t), given);
+    hid_t whole = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
     if (whole < 0)
         return 0;
-    int64_t points = ASK(int64_t, H5Sget_select_npoints, (hid_t), whole);
-    ASK(herr_t, H5Sclose, (hid_t), whole);
+    int64_t points = CALL_HDF5(int64_t, H5Sget_select_npoints, (hid_t), whole);
+    CALL_HDF5(herr_t, H5Sclose, (hid_t), whole);
     return points;
 }
 
@@ -155,7 +155,7 @@ void hdf5_wrote(const void *caller, hid_t dataset, hid_t type, hid_t memory_spac
     struct object object = describe(caller, dataset);
     int64_t points = object.file ? selected_points(caller, dataset, memory_space, file_space) : 0;
     if (points > 0)
-        ledger_written(object.file, object.address, points * (int64_t)ASK(size_t, H5Tget_size, (hid_t), type));
+        unflushed_add(object.file, object.address, points * (int64_t)CALL_HDF5(size_t, H5Tget_size, (hid_t), type));
 }
 
 void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes)
@@ -163,7 +163,7 @@ void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes)
     KEEP_ERRNO;
     struct object object = describe(caller, dataset);
     if (object.file)
-        ledger_written(object.file, object.address, bytes);
+        unflushed_add(object.file, object.address, bytes);
 }
 
 struct file *hdf5_flushed_object(const void *caller, hid_t id)
@@ -171,7 +171,7 @@ struct file *hdf5_flushed_object(const void *caller, hid_t id)
     KEEP_ERRNO;
     struct object object = describe(caller, id);
     if (object.file)
-        ledger_dataset_flushed(object.file, object.address);
+        unflushed_clear_dataset(object.file, object.address);
     return object.file;
 }
 
@@ -180,6 +180,6 @@ struct file *hdf5_flushed_file(const void *caller, hid_t id)
     KEEP_ERRNO;
     struct file *file = hdf5_written_file_of(caller, id);
     if (file)
-        ledger_file_flushed(file);
+        unflushed_clear_file(file);
     return file;
 }

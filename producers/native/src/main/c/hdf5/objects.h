@@ -11,7 +11,7 @@ typedef int64_t hid_t;
 typedef int herr_t;
 
 /* Calls a function of the caller's HDF5, given its result type, its parameter types and its arguments. */
-#define ASK(type, name, parameters, ...) ((type(*) parameters)hdf5_function(caller, #name))(__VA_ARGS__)
+#define CALL_HDF5(type, name, parameters, ...) ((type(*) parameters)hdf5_function(caller, #name))(__VA_ARGS__)
 void *hdf5_function(const void *caller, const char *name);
 /* Identifies the caller's copy of HDF5. NULL if it is older than 1.10. */
 const void *hdf5_library_of(const void *caller);

@@ -56,11 +56,11 @@ static void report_undecodable(const void *caller, hid_t dataset, const struct d
     struct stat status;
     if (!path || !key || !sys_stat(AT_FDCWD, path, &status, 0))
         return;
-    ASK(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, key, PATH_MAX);
+    CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, key, PATH_MAX);
     int own = written ? target_handle_if_any(written) : 0, handle = own ? own : process_new_handle();
     if (!own && !report_opened(handle, FORMAT_HDF5, ACCESS_READ, is_shared(path), false, path))
         return;
-    journal_decode_failed(handle, key, diagnosis->codec, diagnosis->detail, version_of(&status), 0, began);
+    journal_decode_failed(handle, key, diagnosis->codec, diagnosis->detail, file_version(&status), 0, began);
     if (!own)
         journal_closed(handle, true);
 }
@@ -71,12 +71,12 @@ void hdf5_read_failed(const void *caller, hid_t dataset, int64_t began)
     if (!process_is_ours() || !hdf5_library_of(caller))
         return;
     struct diagnosis diagnosis = {0};
-    ASK(herr_t, H5Ewalk2, (hid_t, int, void *, void *), H5E_DEFAULT, WALK_UPWARD, diagnose, &diagnosis);
+    CALL_HDF5(herr_t, H5Ewalk2, (hid_t, int, void *, void *), H5E_DEFAULT, WALK_UPWARD, diagnose, &diagnosis);
     if (!diagnosis.in_pipeline || diagnosis.not_the_data)
         return;
-    hid_t errors = ASK(hid_t, H5Eget_current_stack, (int), 0);
+    hid_t errors = CALL_HDF5(hid_t, H5Eget_current_stack, (int), 0);
     if (errors < 0)
         return;
     report_undecodable(caller, dataset, &diagnosis, began);
-    ASK(herr_t, H5Eset_current_stack, (hid_t), errors);
+    CALL_HDF5(herr_t, H5Eset_current_stack, (hid_t), errors);
 }

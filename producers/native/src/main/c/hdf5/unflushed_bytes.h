@@ -3,6 +3,6 @@
 #include "core/open_files.h"
 
 /* `dataset` is any number that stays the same when the dataset is opened again. */
-void ledger_written(struct file *file, uint64_t dataset, int64_t bytes);
-void ledger_dataset_flushed(struct file *file, uint64_t dataset);
-void ledger_file_flushed(struct file *file);
+void unflushed_add(struct file *file, uint64_t dataset, int64_t bytes);
+void unflushed_clear_dataset(struct file *file, uint64_t dataset);
+void unflushed_clear_file(struct file *file);

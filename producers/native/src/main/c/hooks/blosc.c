@@ -21,16 +21,16 @@ static int decompressed(const unsigned char *source, int result)
     text_add(&text, result < 0 ? "error during blosc decompression: -" : "error during blosc decompression: ");
     text_add_number(&text, (uint64_t)-(int64_t)result, 10);
     if (process_is_ours())
-        reads_undecodable(source, detail);
+        chunk_read_blosc_failed(source, detail);
     return result;
 }
 
 EXPORT(int, blosc_decompress, const void *source, void *destination, size_t room)
 {
-    return decompressed(source, MEANT(blosc_decompress)(source, destination, room));
+    return decompressed(source, REAL(blosc_decompress)(source, destination, room));
 }
 
 EXPORT(int, blosc_decompress_ctx, const void *source, void *destination, size_t room, int threads)
 {
-    return decompressed(source, MEANT(blosc_decompress_ctx)(source, destination, room, threads));
+    return decompressed(source, REAL(blosc_decompress_ctx)(source, destination, room, threads));
 }

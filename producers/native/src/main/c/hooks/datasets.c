@@ -9,7 +9,7 @@
     EXPORT(hid_t, name, PARAMETERS(count))              \
     {                                                   \
         struct call call = call_enter(#name);           \
-        hid_t result = MEANT(name)(ARGUMENTS(count));   \
+        hid_t result = REAL(name)(ARGUMENTS(count));    \
         call_leave(call);                               \
         if (result >= 0)                                \
             dataset_created(CALLER, result, anonymous); \
@@ -24,7 +24,7 @@ CREATE_HOOK(H5Dcreate_anon, 5, true)
 
 EXPORT(herr_t, H5Olink, hid_t object, hid_t group, const char *name, hid_t creation, hid_t access)
 {
-    herr_t result = MEANT(H5Olink)(object, group, name, creation, access);
+    herr_t result = REAL(H5Olink)(object, group, name, creation, access);
     if (result >= 0)
         dataset_linked(CALLER, object);
     return result;
@@ -33,7 +33,7 @@ EXPORT(herr_t, H5Olink, hid_t object, hid_t group, const char *name, hid_t creat
 EXPORT(herr_t, H5Lmove, hid_t from_group, const char *from, hid_t to_group, const char *to, hid_t creation,
        hid_t access)
 {
-    herr_t result = MEANT(H5Lmove)(from_group, from, to_group, to, creation, access);
+    herr_t result = REAL(H5Lmove)(from_group, from, to_group, to, creation, access);
     if (result >= 0)
         link_moved(CALLER, from_group, from, to_group, to);
     return result;
@@ -41,7 +41,7 @@ EXPORT(herr_t, H5Lmove, hid_t from_group, const char *from, hid_t to_group, cons
 
 EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, const char *to)
 {
-    herr_t result = MEANT(H5Gmove2)(from_group, from, to_group, to);
+    herr_t result = REAL(H5Gmove2)(from_group, from, to_group, to);
     if (result >= 0)
         link_moved(CALLER, from_group, from, to_group, to);
     return result;
@@ -61,7 +61,7 @@ static size_t folder_bytes(const char *path)
 EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
 {
     guard_will_free(CALLER, group);
-    herr_t result = MEANT(H5Ldelete)(group, name, access);
+    herr_t result = REAL(H5Ldelete)(group, name, access);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
         guard_freed(CALLER, group, name, folder_bytes(name));
@@ -72,7 +72,7 @@ EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
 EXPORT(herr_t, H5Gunlink, hid_t group, const char *name)
 {
     guard_will_free(CALLER, group);
-    herr_t result = MEANT(H5Gunlink)(group, name);
+    herr_t result = REAL(H5Gunlink)(group, name);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
         guard_freed(CALLER, group, name, folder_bytes(name));
@@ -86,11 +86,11 @@ EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
     if (shrinks)
         guard_will_free(CALLER, id);
     struct dataset dataset = dataset_for_writing(CALLER, id);
-    struct purpose outer = placing_enter(CALLER, (struct purpose){.datasets = &dataset, .count = 1, .resizing = true});
+    struct dataset_call outer = dataset_call_enter(CALLER, (struct dataset_call){.datasets = &dataset, .count = 1, .resizing = true});
     struct call call = call_enter("H5Dset_extent");
-    herr_t result = MEANT(H5Dset_extent)(id, shape);
+    herr_t result = REAL(H5Dset_extent)(id, shape);
     call_leave(call);
-    placing_leave(outer);
+    dataset_call_leave(outer);
     if (result >= 0)
         dataset_resized(dataset, shape);
     if (result >= 0 && shrinks)
@@ -104,25 +104,25 @@ EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
  */
 EXPORT(word, H5D__chunk_lookup, PARAMETERS(10))
 {
-    word result = MEANT(H5D__chunk_lookup)(ARGUMENTS(10));
+    word result = REAL(H5D__chunk_lookup)(ARGUMENTS(10));
     if ((herr_t)result >= 0)
-        placing_looked_up((const void *)a1, (const uint64_t *)a2, (const void *)a3);
+        chunk_looked_up((const void *)a1, (const uint64_t *)a2, (const void *)a3);
     return result;
 }
 
 EXPORT(word, H5D__chunk_file_alloc, PARAMETERS(10))
 {
-    __auto_type meant = MEANT(H5D__chunk_file_alloc);
-    word result = meant(ARGUMENTS(10));
+    __auto_type real = REAL(H5D__chunk_file_alloc);
+    word result = real(ARGUMENTS(10));
     if ((herr_t)result >= 0)
-        placing_allocated(meant, (const void *)a1, a2 != 0, (const void *)a3, (const uint64_t *)a5);
+        chunk_allocated(real, (const void *)a1, a2 != 0, (const void *)a3, (const uint64_t *)a5);
     return result;
 }
 
 EXPORT(word, H5D__chunk_dest, PARAMETERS(10))
 {
-    __auto_type meant = MEANT(H5D__chunk_dest);
-    word result = meant(ARGUMENTS(10));
-    placing_closed(meant, (const void *)a1);
+    __auto_type real = REAL(H5D__chunk_dest);
+    word result = real(ARGUMENTS(10));
+    chunk_cache_destroyed(real, (const void *)a1);
     return result;
 }

@@ -12,21 +12,21 @@
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
 {
     if (process_is_ours())
-        descriptors_leave(false, false);
-    escape_check(program, false, arguments, environment);
+        descriptors_close_at_exit(false, false);
+    exec_check(program, false, arguments, environment);
     return NEXT(execve)(program, arguments, environment);
 }
 
 HOOK(int, execvpe, const char *program, char *const *arguments, char *const *environment)
 {
-    escape_check(program, true, arguments, environment);
+    exec_check(program, true, arguments, environment);
     return NEXT(execvpe)(program, arguments, environment);
 }
 
 #define VECTOR_HOOK(name, search)                                \
     HOOK(int, name, const char *program, char *const *arguments) \
     {                                                            \
-        escape_check(program, search, arguments, environ);       \
+        exec_check(program, search, arguments, environ);         \
         return NEXT(name)(program, arguments);                   \
     }
 
@@ -72,7 +72,7 @@ LIST_HOOK(execle, hook_execve(program, arguments, va_arg(rest, char *const *)))
         int64_t began = clock_nanos(CLOCK_REALTIME);                                              \
         int error = NEXT(name)(child, program, actions, settings, arguments, environment);        \
         if (error == 0)                                                                           \
-            escape_check_spawned(*child, began, program, search, arguments, environment);         \
+            exec_check_spawned(*child, began, program, search, arguments, environment);           \
         return error;                                                                             \
     }
 
@@ -81,8 +81,8 @@ SPAWN_HOOK(posix_spawnp, true)
 
 HOOK(int, system, const char *command)
 {
-    escape_check_shell(command);
-    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    exec_check_shell(command);
+    int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(system)(command);
     note_reaped_since(0, before);
     return status;
@@ -90,6 +90,6 @@ HOOK(int, system, const char *command)
 
 HOOK(void *, popen, const char *command, const char *mode)
 {
-    escape_check_shell(command);
+    exec_check_shell(command);
     return NEXT(popen)(command, mode);
 }

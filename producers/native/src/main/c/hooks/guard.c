@@ -6,7 +6,7 @@
 EXPORT(herr_t, H5Ldelete_by_idx, hid_t location, const char *group, int index, int order, uint64_t n, hid_t access)
 {
     guard_will_free(CALLER, location);
-    herr_t result = MEANT(H5Ldelete_by_idx)(location, group, index, order, n, access);
+    herr_t result = REAL(H5Ldelete_by_idx)(location, group, index, order, n, access);
     if (result >= 0)
         guard_freed(CALLER, location, group, strlen(group));
     return result;
@@ -14,7 +14,7 @@ EXPORT(herr_t, H5Ldelete_by_idx, hid_t location, const char *group, int index, i
 
 EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
 {
-    herr_t result = MEANT(H5Ocopy)(ARGUMENTS(6));
+    herr_t result = REAL(H5Ocopy)(ARGUMENTS(6));
     if (result >= 0)
         guard_copied_into(CALLER, (hid_t)a3);
     return result;

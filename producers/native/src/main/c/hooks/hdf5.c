@@ -11,31 +11,31 @@
 #include "posix/open_calls.h"
 
 /* Declares `result`, and sets it by making the call. */
-#define MAKE_CALL(name, entering, ...)             \
-    struct call call = entering;                   \
-    __auto_type result = MEANT(name)(__VA_ARGS__); \
+#define MAKE_CALL(name, entering, ...)            \
+    struct call call = entering;                  \
+    __auto_type result = REAL(name)(__VA_ARGS__); \
     call_leave(call)
 
 #define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
 
 /* Declares `result` too. Raw writes during the call are put down to these datasets. */
-#define WRITING_CALL(name, followed, number, skipped, ...)                                               \
-    struct purpose outer =                                                                               \
-        placing_enter(CALLER, (struct purpose){.datasets = followed, .count = number, .mask = skipped}); \
-    PLAIN_CALL(name, __VA_ARGS__);                                                                       \
-    placing_leave(outer)
+#define WRITING_CALL(name, followed, number, skipped, ...)                                                         \
+    struct dataset_call outer =                                                                                    \
+        dataset_call_enter(CALLER, (struct dataset_call){.datasets = followed, .count = number, .mask = skipped}); \
+    PLAIN_CALL(name, __VA_ARGS__);                                                                                 \
+    dataset_call_leave(outer)
 
-#define OPEN_HOOK(name, count, file_name, creates)                           \
-    EXPORT(hid_t, name, PARAMETERS(count))                                   \
-    {                                                                        \
-        opening_for_hdf5((const char *)file_name);                           \
-        PLAIN_CALL(name, ARGUMENTS(count));                                  \
-        if (result >= 0 && opening_by_hdf5())                                \
-            hdf5_opened(CALLER, opening_by_hdf5(), (const char *)file_name); \
-        if (result >= 0 && opening_by_hdf5())                                \
-            guard_opened(CALLER, opening_by_hdf5(), result, creates);        \
-        opening_for_hdf5(NULL);                                              \
-        return result;                                                       \
+#define OPEN_HOOK(name, count, file_name, creates)                                 \
+    EXPORT(hid_t, name, PARAMETERS(count))                                         \
+    {                                                                              \
+        open_call_set_hdf5_name((const char *)file_name);                          \
+        PLAIN_CALL(name, ARGUMENTS(count));                                        \
+        if (result >= 0 && open_call_hdf5_target())                                \
+            hdf5_opened(CALLER, open_call_hdf5_target(), (const char *)file_name); \
+        if (result >= 0 && open_call_hdf5_target())                                \
+            guard_opened(CALLER, open_call_hdf5_target(), result, creates);        \
+        open_call_set_hdf5_name(NULL);                                             \
+        return result;                                                             \
     }
 
 OPEN_HOOK(H5Fcreate, 4, a1, true)
@@ -92,7 +92,7 @@ EXPORT(herr_t, H5Dread, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid
 EXPORT(herr_t, H5Fflush, hid_t object, int scope)
 {
     struct file *file = hdf5_collective_file_of(CALLER, object, false);
-    MAKE_CALL(H5Fflush, call_enter_on(file, "H5Fflush", false), object, scope);
+    MAKE_CALL(H5Fflush, call_enter_collective(file, "H5Fflush", false), object, scope);
     if (result >= 0)
         guard_job_flushed(hdf5_flushed_file(CALLER, object), true);
     return result;
@@ -113,7 +113,7 @@ FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file, true)
 
 EXPORT(herr_t, H5Fclose, hid_t id)
 {
-    MAKE_CALL(H5Fclose, call_enter_on(hdf5_collective_file_of(CALLER, id, true), "H5Fclose", true), id);
+    MAKE_CALL(H5Fclose, call_enter_collective(hdf5_collective_file_of(CALLER, id, true), "H5Fclose", true), id);
     return result;
 }
 
@@ -121,7 +121,7 @@ EXPORT(herr_t, H5Fclose, hid_t id)
 EXPORT(int, H5Idec_ref, hid_t id)
 {
     struct file *file = hdf5_collective_file_of(CALLER, id, true);
-    MAKE_CALL(H5Idec_ref, file ? call_enter_on(file, "H5Fclose", true) : (struct call){0}, id);
+    MAKE_CALL(H5Idec_ref, file ? call_enter_collective(file, "H5Fclose", true) : (struct call){0}, id);
     return result;
 }
 

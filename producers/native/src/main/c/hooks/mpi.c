@@ -14,13 +14,13 @@
     define(PMPI_##name, "MPI_" #name, __VA_ARGS__)
 
 /* `file` is the collective target that the call waits on, if any. */
-#define WAITING_HOOK(symbol, name, count, file)              \
-    EXPORT(int, symbol, PARAMETERS(count))                   \
-    {                                                        \
-        struct call call = call_enter_on(file, name, false); \
-        int result = MEANT(symbol)(ARGUMENTS(count));        \
-        call_leave(call);                                    \
-        return result;                                       \
+#define WAITING_HOOK(symbol, name, count, file)                      \
+    EXPORT(int, symbol, PARAMETERS(count))                           \
+    {                                                                \
+        struct call call = call_enter_collective(file, name, false); \
+        int result = REAL(symbol)(ARGUMENTS(count));                 \
+        call_leave(call);                                            \
+        return result;                                               \
     }
 
 /* The last argument of these is the communicator. */
@@ -59,13 +59,13 @@ NAMED(Waitall, 3)
 NAMED(Waitany, 4)
 NAMED(Finalize, 1)
 
-#define DUPLICATE_HOOK(symbol, name, ...)           \
-    EXPORT(int, symbol, word original, void *copy)  \
-    {                                               \
-        int result = MEANT(symbol)(original, copy); \
-        if (result == 0 && !opening_file)           \
-            collective_duplicated(copy);            \
-        return result;                              \
+#define DUPLICATE_HOOK(symbol, name, ...)          \
+    EXPORT(int, symbol, word original, void *copy) \
+    {                                              \
+        int result = REAL(symbol)(original, copy); \
+        if (result == 0 && !opening_file)          \
+            collective_duplicated(copy);           \
+        return result;                             \
     }
 
 /* A profiler's MPI_File_open calls PMPI_File_open, and MPI-IO makes MPI calls of its own. */
@@ -73,16 +73,16 @@ static THREAD_LOCAL bool opening_file;
 
 typedef int file_opener(word communicator, const char *name, word mode, word hints, void **mpi_file);
 
-static int open_file(file_opener *meant, const void *caller, word communicator, const char *name, word mode,
+static int open_file(file_opener *real, const void *caller, word communicator, const char *name, word mode,
                      word hints, void **mpi_file)
 {
     if (opening_file || !collective_mode_writes(mode))
-        return meant(communicator, name, mode, hints, mpi_file);
+        return real(communicator, name, mode, hints, mpi_file);
     bool is_private = collective_is_private(caller, communicator);
     struct call call = call_enter("MPI_File_open");
-    opening_in_mpi_io(opening_file = true);
-    int result = meant(communicator, name, mode, hints, mpi_file);
-    opening_in_mpi_io(opening_file = false);
+    open_call_set_in_mpi_io(opening_file = true);
+    int result = real(communicator, name, mode, hints, mpi_file);
+    open_call_set_in_mpi_io(opening_file = false);
     if (result == 0)
         collective_opened(caller, name, mode, *mpi_file, communicator, is_private);
     call_leave(call);
@@ -92,46 +92,46 @@ static int open_file(file_opener *meant, const void *caller, word communicator, 
 #define OPEN_HOOK(symbol, name, ...)                                                                 \
     EXPORT(int, symbol, word communicator, const char *path, word mode, word hints, void **mpi_file) \
     {                                                                                                \
-        return open_file(MEANT(symbol), CALLER, communicator, path, mode, hints, mpi_file);          \
+        return open_file(REAL(symbol), CALLER, communicator, path, mode, hints, mpi_file);           \
     }
 
-static int close_file(int (*meant)(void **), void **mpi_file)
+static int close_file(int (*real)(void **), void **mpi_file)
 {
     struct file *file = mpi_file ? collective_file(*mpi_file) : NULL;
     /* So that the same call under its other name finds nothing. */
     if (file)
         file->target.mpi_file = NULL;
-    struct call call = call_enter_on(file, "MPI_File_close", true);
-    int result = meant(mpi_file);
+    struct call call = call_enter_collective(file, "MPI_File_close", true);
+    int result = real(mpi_file);
     call_leave(call);
     if (file)
         collective_closed(file);
     return result;
 }
 
-#define CLOSE_HOOK(symbol, name, ...)               \
-    EXPORT(int, symbol, void **mpi_file)            \
-    {                                               \
-        return close_file(MEANT(symbol), mpi_file); \
+#define CLOSE_HOOK(symbol, name, ...)              \
+    EXPORT(int, symbol, void **mpi_file)           \
+    {                                              \
+        return close_file(REAL(symbol), mpi_file); \
     }
 
 /* Under a static HDF5, this is all that a rank which writes no metadata shows of a flush. */
-static int sync_file(int (*meant)(void *), void *mpi_file)
+static int sync_file(int (*real)(void *), void *mpi_file)
 {
     struct file *file = collective_file(mpi_file);
-    struct call call = call_enter_on(file, "MPI_File_sync", false);
-    int result = meant(mpi_file);
+    struct call call = call_enter_collective(file, "MPI_File_sync", false);
+    int result = real(mpi_file);
     call_leave(call);
     KEEP_ERRNO;
-    if (result == 0 && file && !file->target.described)
-        ledger_file_flushed(file);
+    if (result == 0 && file && !file->target.calls_visible)
+        unflushed_clear_file(file);
     return result;
 }
 
-#define SYNC_HOOK(symbol, name, ...)               \
-    EXPORT(int, symbol, void *mpi_file)            \
-    {                                              \
-        return sync_file(MEANT(symbol), mpi_file); \
+#define SYNC_HOOK(symbol, name, ...)              \
+    EXPORT(int, symbol, void *mpi_file)           \
+    {                                             \
+        return sync_file(REAL(symbol), mpi_file); \
     }
 
 BOTH_NAMES(DUPLICATE_HOOK, Comm_dup, )

@@ -5,7 +5,7 @@
 #include "posix/write_failures.h"
 
 #define FOLLOW_REMOVAL(folder, text, call) \
-    struct name name;                      \
+    struct dir_entry name;                 \
     removal_begin(&name, folder, text);    \
     int result = call;                     \
     removal_end(&name, result != 0);       \
@@ -69,7 +69,7 @@ HOOK(int, linkat, int from_folder, const char *from, int to_folder, const char *
 #define TRUNCATE_HOOK(function)                         \
     HOOK(int, function, const char *path, off_t length) \
     {                                                   \
-        struct name name;                               \
+        struct dir_entry name;                          \
         truncation_begin(&name, path);                  \
         int result = NEXT(function)(path, length);      \
         truncation_end(&name, length, result != 0);     \

@@ -11,10 +11,10 @@
 #include "posix/signature_probe.h"
 #include "zarr/chunk_reads.h"
 
-#define FOLLOW_OPEN(folder, name, flags, call)                   \
-    struct opening opening = opening_begin(folder, name, flags); \
-    int fd = call;                                               \
-    opening_end(&opening, fd);                                   \
+#define FOLLOW_OPEN(folder, name, flags, call)                       \
+    struct open_call opening = open_call_begin(folder, name, flags); \
+    int fd = call;                                                   \
+    open_call_end(&opening, fd);                                     \
     return fd
 
 /* An argument that was not passed reads as garbage, which the real function ignores in turn. */
@@ -54,9 +54,9 @@ OPEN_HOOKS(64)
 
 HOOK(int, close, int fd)
 {
-    struct closing closing = descriptor_closing(fd);
+    struct close_call closing = close_call_begin(fd);
     int result = NEXT(close)(fd);
-    descriptor_closed(closing, "close", result != 0);
+    close_call_end(closing, "close", result != 0);
     return result;
 }
 
@@ -65,14 +65,14 @@ HOOK(int, close_range, unsigned first, unsigned last, int flags)
     enum { ONLY_AT_EXEC = 4 }; /* CLOSE_RANGE_CLOEXEC */
     int result = NEXT(close_range)(first, last, flags);
     if (result == 0 && !(flags & ONLY_AT_EXEC))
-        descriptors_lost(first, last);
+        descriptors_closed_implicitly(first, last);
     return result;
 }
 
 HOOK(void, closefrom, int first)
 {
     NEXT(closefrom)(first);
-    descriptors_lost(first < 0 ? 0 : (unsigned)first, ~0u);
+    descriptors_closed_implicitly(first < 0 ? 0 : (unsigned)first, ~0u);
 }
 
 static int duplicated(int from, int to)
@@ -101,15 +101,15 @@ HOOK(int, dup3, int from, int to, int flags)
     {                                                                                              \
         TAKE_OPTIONAL(long, argument, command);                                                    \
         if (command == F_SETLK || command == F_SETLKW)                                             \
-            peek_beware_of(fd);                                                                    \
+            probe_mark_possibly_locked(fd);                                                        \
         int result = NEXT(fcntl##suffix)(fd, command, argument);                                   \
         if (command == F_SETFL && argument & O_APPEND && descriptor_file(fd))                      \
-            descriptor_turned_opaque(fd, OPAQUE);                                                  \
+            descriptor_mark_opaque(fd, OPAQUE);                                                    \
         return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? duplicated(fd, result) : result; \
     }                                                                                              \
     HOOK(int, lockf##suffix, int fd, int command, off_t length)                                    \
     {                                                                                              \
-        peek_beware_of(fd);                                                                        \
+        probe_mark_possibly_locked(fd);                                                            \
         return NEXT(lockf##suffix)(fd, command, length);                                           \
     }
 
@@ -121,10 +121,10 @@ static int looked_up(int folder, const char *name, const struct stat *status, in
 {
     if (!process.watched || !name || (result != 0 && errno != ENOENT))
         return result;
-    opens_count(folder, name, result == 0 && status && S_ISDIR(status->st_mode));
+    open_counts_add(folder, name, result == 0 && status && S_ISDIR(status->st_mode));
     if (result != 0 && is_key_name(base_name(name)) && !is_metadata_name(base_name(name))) {
         KEEP_ERRNO;
-        reads_missed(folder, name, true);
+        chunk_read_missed(folder, name, true);
     }
     return result;
 }

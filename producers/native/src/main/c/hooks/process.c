@@ -34,8 +34,8 @@ HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
     pid_t child = NEXT(wait4)(which, status, options, usage);
     if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
         process_reaped(child, *status);
-        bypass_child_ended(child, *status, dirtied_in(usage));
-        note_reaped(child, dirtied_in(usage));
+        unhooked_writes_child_ended(child, *status, dirtied_bytes_in(usage));
+        note_reaped(child, dirtied_bytes_in(usage));
     }
     return child;
 }
@@ -60,7 +60,7 @@ EXPORT(pid_t, wait3, int *status, int options, struct rusage *usage)
 
 HOOK(int, waitid, int kind, id_t which, siginfo_t *child, int options)
 {
-    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int result = NEXT(waitid)(kind, which, child, options);
     if (result != 0 || !child || child->si_pid <= 0 || options & WNOWAIT)
         return result;

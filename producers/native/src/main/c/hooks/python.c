@@ -12,37 +12,37 @@
 
 EXPORT(void, chunkwatch_expect_declarations, void)
 {
-    reads_expect_declarations();
+    chunk_reads_expect_declarations();
 }
 
 EXPORT(void, chunkwatch_thread_is, enum rewriting_stage stage)
 {
     KEEP_ERRNO;
-    reads_declare_thread(stage);
+    declare_thread_stage(stage);
 }
 
 EXPORT(void, chunkwatch_has_read, const char *key, int64_t from)
 {
     KEEP_ERRNO;
-    reads_declare_own(key, from);
+    declare_zarr_read(key, from);
 }
 
 EXPORT(void, chunkwatch_hook_reads, int change)
 {
     KEEP_ERRNO;
-    reads_declare_hook(change);
+    declare_hook_reading(change);
 }
 
 EXPORT(int, chunkwatch_write_begins, const char *key)
 {
     KEEP_ERRNO;
-    return announced_begin(key);
+    return declared_write_begin(key);
 }
 
 EXPORT(int, chunkwatch_write_ends, int ticket)
 {
     KEEP_ERRNO;
-    return announced_end(ticket);
+    return declared_write_end(ticket);
 }
 
 /* A ZipStore has written an entry through this descriptor. Returns whether its file is a target. */
@@ -56,14 +56,14 @@ EXPORT(int, chunkwatch_zip_written, int fd)
         file = descriptor_recognise(fd, (struct signature){FORMAT_ZIP, 0});
     if (!file || file->kind != FILE_TARGET)
         return false;
-    file->target.lacks_directory = true;
+    file->target.zip_lacks_directory = true;
     return target_handle(file) != 0;
 }
 
 EXPORT(void, chunkwatch_store_unseen, const char *name)
 {
     KEEP_ERRNO;
-    python_store_unseen(name);
+    report_unwatched_store(name);
 }
 
 EXPORT(void, chunkwatch_rewrites, const char *name, int64_t from, int64_t to, int rewriting)
@@ -71,7 +71,7 @@ EXPORT(void, chunkwatch_rewrites, const char *name, int64_t from, int64_t to, in
     KEEP_ERRNO;
     char *path BORROWED = process_is_ours() ? path_of_name(AT_FDCWD, name) : NULL;
     if (path)
-        reads_declare(path, from, to, rewriting);
+        declare_rewrite(path, from, to, rewriting);
 }
 
 EXPORT(void, chunkwatch_undecodable, const char *name, int64_t from, int64_t to, const char *codec, const char *detail)
@@ -79,7 +79,7 @@ EXPORT(void, chunkwatch_undecodable, const char *name, int64_t from, int64_t to,
     KEEP_ERRNO;
     char *path BORROWED = process_is_ours() ? path_of_name(AT_FDCWD, name) : NULL;
     if (path)
-        reads_declare_undecodable(path, from, to, codec, detail);
+        declare_undecodable(path, from, to, codec, detail);
 }
 
 /* The paths of these two are absolute, with links resolved. */

@@ -35,15 +35,15 @@ __attribute__((constructor)) static void start(int count, char **arguments)
 {
     KEEP_ERRNO;
     (void)count;
-    next_find_all();
+    libc_symbols_find_all();
     /* A `run` keeps a journal of its own. */
     if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
         return;
     container_configure();
     for (size_t i = 0; i < COUNT(MODULES); i++)
         module_register(MODULES[i]);
-    if (launchers_follow(arguments))
+    if (launchers_restart_if_remote(arguments))
         process_start(arguments);
     /* Last, so that Apptainer has answered for its rank. */
-    runtimes_follow(arguments);
+    container_runtime_restart(arguments);
 }

@@ -23,35 +23,35 @@ static int flags_of(const char *mode)
 }
 
 /* What putc and fprintf do to a file that has contents would go unseen, so it is in doubt at once. */
-static FILE *streaming(FILE *stream, int flags)
+static FILE *follow_stream(FILE *stream, int flags)
 {
     int fd = stream_descriptor(stream);
     if (fd >= 0 && (flags & O_ACCMODE) != O_RDONLY)
-        bypass_saw_output(true);
+        unhooked_writes_saw_output(true);
     if (fd >= 0 && (flags & O_ACCMODE) != O_RDONLY && (!(flags & O_TRUNC) || descriptor_file(fd)))
-        descriptor_turned_opaque(fd, STREAM);
+        descriptor_mark_opaque(fd, STREAM);
     return stream;
 }
 
-static FILE *opened(const struct opening *opening, FILE *stream)
+static FILE *opened(const struct open_call *opening, FILE *stream)
 {
-    opening_end(opening, stream_descriptor(stream));
-    return streaming(stream, opening->flags);
+    open_call_end(opening, stream_descriptor(stream));
+    return follow_stream(stream, opening->flags);
 }
 
-#define STREAM_OPEN_HOOKS(suffix)                                                   \
-    HOOK(FILE *, fopen##suffix, const char *name, const char *mode)                 \
-    {                                                                               \
-        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));     \
-        return opened(&opening, NEXT(fopen##suffix)(name, mode));                   \
-    }                                                                               \
-    HOOK(FILE *, freopen##suffix, const char *name, const char *mode, FILE *stream) \
-    {                                                                               \
-        struct closing closing = descriptor_closing(stream_descriptor(stream));     \
-        struct opening opening = opening_begin(AT_FDCWD, name, flags_of(mode));     \
-        FILE *result = NEXT(freopen##suffix)(name, mode, stream);                   \
-        descriptor_closed(closing, "freopen", false);                               \
-        return name ? opened(&opening, result) : streaming(result, flags_of(mode)); \
+#define STREAM_OPEN_HOOKS(suffix)                                                       \
+    HOOK(FILE *, fopen##suffix, const char *name, const char *mode)                     \
+    {                                                                                   \
+        struct open_call opening = open_call_begin(AT_FDCWD, name, flags_of(mode));     \
+        return opened(&opening, NEXT(fopen##suffix)(name, mode));                       \
+    }                                                                                   \
+    HOOK(FILE *, freopen##suffix, const char *name, const char *mode, FILE *stream)     \
+    {                                                                                   \
+        struct close_call closing = close_call_begin(stream_descriptor(stream));        \
+        struct open_call opening = open_call_begin(AT_FDCWD, name, flags_of(mode));     \
+        FILE *result = NEXT(freopen##suffix)(name, mode, stream);                       \
+        close_call_end(closing, "freopen", false);                                      \
+        return name ? opened(&opening, result) : follow_stream(result, flags_of(mode)); \
     }
 
 STREAM_OPEN_HOOKS()
@@ -59,30 +59,30 @@ STREAM_OPEN_HOOKS(64)
 
 HOOK(FILE *, fdopen, int fd, const char *mode)
 {
-    return streaming(NEXT(fdopen)(fd, mode), flags_of(mode) & ~O_TRUNC);
+    return follow_stream(NEXT(fdopen)(fd, mode), flags_of(mode) & ~O_TRUNC);
 }
 
 HOOK(int, fclose, FILE *stream)
 {
     int fd = stream_descriptor(stream);
     if (fd >= 0 && __fwriting(stream)) {
-        bypass_saw_output(true);
-        descriptor_turned_opaque(fd, STREAM);
+        unhooked_writes_saw_output(true);
+        descriptor_mark_opaque(fd, STREAM);
         if (ferror_unlocked(stream))
-            failed_unseen("fprintf", fd, descriptor_file(fd));
+            failed_inside_stdio("fprintf", fd, descriptor_file(fd));
     }
-    struct closing closing = descriptor_closing(fd);
+    struct close_call closing = close_call_begin(fd);
     int result = NEXT(fclose)(stream);
-    descriptor_closed(closing, "fclose", result != 0);
+    close_call_end(closing, "fclose", result != 0);
     return result;
 }
 
 HOOK(int, pclose, FILE *stream)
 {
     if (__fwriting(stream))
-        bypass_saw_output(true);
-    descriptor_closed(descriptor_closing(stream_descriptor(stream)), "pclose", false);
-    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+        unhooked_writes_saw_output(true);
+    close_call_end(close_call_begin(stream_descriptor(stream)), "pclose", false);
+    int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(pclose)(stream);
     note_reaped_since(0, before);
     return status;
@@ -91,7 +91,7 @@ HOOK(int, pclose, FILE *stream)
 #define STREAM_WRITE_HOOKS(suffix)                                                           \
     HOOK(size_t, fwrite##suffix, const void *bytes, size_t size, size_t count, FILE *stream) \
     {                                                                                        \
-        writing_to_stream(stream, bytes, size * count);                                      \
+        stream_write_begin(stream, bytes, size * count);                                     \
         size_t result = NEXT(fwrite##suffix)(bytes, size, count, stream);                    \
         if (result < count && size > 0)                                                      \
             stream_failed("fwrite", stream);                                                 \

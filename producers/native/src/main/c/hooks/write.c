@@ -11,10 +11,10 @@
 #include "posix/write_failures.h"
 #include "zarr/chunk_reads.h"
 
-#define FOLLOW_WRITE(name, offset, parts, count, ...)   \
-    struct writing writing = writing_begin(fd, offset); \
-    ssize_t result = NEXT(name)(fd, __VA_ARGS__);       \
-    writing_end(&writing, #name, parts, count, result); \
+#define FOLLOW_WRITE(name, offset, parts, count, ...)         \
+    struct write_call writing = write_call_begin(fd, offset); \
+    ssize_t result = NEXT(name)(fd, __VA_ARGS__);             \
+    write_call_end(&writing, #name, parts, count, result);    \
     return result
 
 /* ThreadSanitizer maps memory before it is ready for instrumented code. */
@@ -32,23 +32,23 @@ HOOK(ssize_t, writev, int fd, const struct iovec *parts, int count)
     FOLLOW_WRITE(writev, AT_POSITION, parts, count, parts, count);
 }
 
-static void got(int fd, const void *buffer, ssize_t length)
+static void follow_read(int fd, const void *buffer, ssize_t length)
 {
     struct descriptor *entry = descriptor(fd);
     if (entry && entry->read && length > 0) {
         KEEP_ERRNO;
-        reads_got(atomic_exchange(&entry->read, 0), fd, buffer, (size_t)length);
+        chunk_read_got_bytes(atomic_exchange(&entry->read, 0), fd, buffer, (size_t)length);
     }
 }
 
 HOOK(ssize_t, read, int fd, void *buffer, size_t length)
 {
     ssize_t result = NEXT(read)(fd, buffer, length);
-    got(fd, buffer, result);
+    follow_read(fd, buffer, result);
     return result;
 }
 
-static int checked(const char *call, int fd, int result)
+static int report_if_failed(const char *call, int fd, int result)
 {
     if (result != 0)
         failed_on_descriptor(call, fd, descriptor_file(fd));
@@ -57,25 +57,25 @@ static int checked(const char *call, int fd, int result)
 
 HOOK(int, fsync, int fd)
 {
-    return checked("fsync", fd, NEXT(fsync)(fd));
+    return report_if_failed("fsync", fd, NEXT(fsync)(fd));
 }
 
 HOOK(int, fdatasync, int fd)
 {
-    return checked("fdatasync", fd, NEXT(fdatasync)(fd));
+    return report_if_failed("fdatasync", fd, NEXT(fdatasync)(fd));
 }
 
 /* Any other mode punches, zeroes or shifts bytes. */
-static void allocating(int fd, int mode)
+static void follow_fallocate(int fd, int mode)
 {
     if (mode & ~FALLOC_FL_KEEP_SIZE)
-        descriptor_turned_opaque(fd, OPAQUE);
+        descriptor_mark_opaque(fd, OPAQUE);
 }
 
-static void mapping(const void *at, int protection, int flags, int fd)
+static void follow_mmap(const void *at, int protection, int flags, int fd)
 {
     if (flags & MAP_SHARED && !(flags & MAP_ANONYMOUS) && protection & PROT_WRITE) {
-        descriptor_turned_opaque(fd, OPAQUE);
+        descriptor_mark_opaque(fd, OPAQUE);
         mapping_made(fd, at);
     }
 }
@@ -89,11 +89,11 @@ HOOK(EARLY int, munmap, void *at, size_t length)
     return NEXT(munmap)(at, length);
 }
 
-static void queueing(struct aiocb *const *requests, int count)
+static void follow_list_io(struct aiocb *const *requests, int count)
 {
     for (int i = 0; i < count; i++)
         if (requests[i] && requests[i]->aio_lio_opcode == LIO_WRITE)
-            writing_queued(requests[i]->aio_fildes, requests[i]->aio_offset, requests[i]->aio_nbytes);
+            async_write_queued(requests[i]->aio_fildes, requests[i]->aio_offset, requests[i]->aio_nbytes);
 }
 
 #define SIZED_HOOKS(suffix)                                                                                \
@@ -108,33 +108,33 @@ static void queueing(struct aiocb *const *requests, int count)
     HOOK(ssize_t, pread##suffix, int fd, void *buffer, size_t length, off_t offset)                        \
     {                                                                                                      \
         ssize_t result = NEXT(pread##suffix)(fd, buffer, length, offset);                                  \
-        got(fd, buffer, offset == 0 ? result : 0);                                                         \
+        follow_read(fd, buffer, offset == 0 ? result : 0);                                                 \
         return result;                                                                                     \
     }                                                                                                      \
     HOOK(int, ftruncate##suffix, int fd, off_t length)                                                     \
     {                                                                                                      \
-        struct resizing resizing = resizing_begin(fd, length);                                             \
+        struct resize_call resizing = resize_call_begin(fd, length);                                       \
         int result = NEXT(ftruncate##suffix)(fd, length);                                                  \
-        resizing_end(&resizing, length, result != 0);                                                      \
+        resize_call_end(&resizing, length, result != 0);                                                   \
         return result;                                                                                     \
     }                                                                                                      \
     HOOK(int, fallocate##suffix, int fd, int mode, off_t offset, off_t length)                             \
     {                                                                                                      \
-        allocating(fd, mode);                                                                              \
-        return checked("fallocate", fd, NEXT(fallocate##suffix)(fd, mode, offset, length));                \
+        follow_fallocate(fd, mode);                                                                        \
+        return report_if_failed("fallocate", fd, NEXT(fallocate##suffix)(fd, mode, offset, length));       \
     }                                                                                                      \
     HOOK(int, posix_fallocate##suffix, int fd, off_t offset, off_t length)                                 \
     {                                                                                                      \
         int error = NEXT(posix_fallocate##suffix)(fd, offset, length);                                     \
         KEEP_ERRNO;                                                                                        \
         errno = error;                                                                                     \
-        return checked("posix_fallocate", fd, error);                                                      \
+        return report_if_failed("posix_fallocate", fd, error);                                             \
     }                                                                                                      \
     HOOK(ssize_t, sendfile##suffix, int fd, int source, off_t *source_offset, size_t length)               \
     {                                                                                                      \
-        struct writing writing = writing_begin(fd, AT_POSITION);                                           \
+        struct write_call writing = write_call_begin(fd, AT_POSITION);                                     \
         ssize_t result = NEXT(sendfile##suffix)(fd, source, source_offset, length);                        \
-        writing_end_copy(&writing, "sendfile", source, result);                                            \
+        copy_call_end(&writing, "sendfile", source, result);                                               \
         return result;                                                                                     \
     }                                                                                                      \
     HOOK(EARLY void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd,           \
@@ -145,17 +145,17 @@ static void queueing(struct aiocb *const *requests, int count)
             return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset); \
         void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                      \
         if (result != MAP_FAILED)                                                                          \
-            mapping(result, protection, flags, fd);                                                        \
+            follow_mmap(result, protection, flags, fd);                                                    \
         return result;                                                                                     \
     }                                                                                                      \
     HOOK(int, aio_write##suffix, struct aiocb *request)                                                    \
     {                                                                                                      \
-        writing_queued(request->aio_fildes, request->aio_offset, request->aio_nbytes);                     \
+        async_write_queued(request->aio_fildes, request->aio_offset, request->aio_nbytes);                 \
         return NEXT(aio_write##suffix)(request);                                                           \
     }                                                                                                      \
     HOOK(int, lio_listio##suffix, int mode, struct aiocb *const *requests, int count, void *event)         \
     {                                                                                                      \
-        queueing(requests, count);                                                                         \
+        follow_list_io(requests, count);                                                                   \
         return NEXT(lio_listio##suffix)(mode, requests, count, event);                                     \
     }
 
@@ -167,7 +167,7 @@ SIZED_HOOKS(64)
     {                                                                                          \
         enum { APPENDS = 0x10 }; /* RWF_APPEND */                                              \
         if (flags & APPENDS)                                                                   \
-            descriptor_turned_opaque(fd, OPAQUE);                                              \
+            descriptor_mark_opaque(fd, OPAQUE);                                                \
         FOLLOW_WRITE(name, offset, parts, count, parts, count, offset, flags);                 \
     }
 
@@ -178,11 +178,11 @@ FLAGGED_WRITE_HOOK(pwritev64v2)
 #define COPY_HOOK(name, readable_source)                                                                        \
     HOOK(ssize_t, name, int source, off_t *source_offset, int fd, off_t *offset, size_t length, unsigned flags) \
     {                                                                                                           \
-        struct writing writing = writing_begin(fd, offset ? 0 : AT_POSITION);                                   \
+        struct write_call writing = write_call_begin(fd, offset ? 0 : AT_POSITION);                             \
         ssize_t result = NEXT(name)(source, source_offset, fd, offset, length, flags);                          \
         if (offset && result > 0)                                                                               \
             writing.offset = *offset - result;                                                                  \
-        writing_end_copy(&writing, #name, readable_source, result);                                             \
+        copy_call_end(&writing, #name, readable_source, result);                                                \
         return result;                                                                                          \
     }
 
@@ -198,14 +198,14 @@ HOOK(int, ioctl, int fd, unsigned long request, ...)
     long argument = va_arg(arguments, long);
     va_end(arguments);
     if (request == CLONE_RANGE)
-        descriptor_turned_opaque(fd, OPAQUE);
+        descriptor_mark_opaque(fd, OPAQUE);
     if (request != CLONE)
         return NEXT(ioctl)(fd, request, argument);
-    struct writing writing = writing_begin(fd, 0);
+    struct write_call writing = write_call_begin(fd, 0);
     int result = NEXT(ioctl)(fd, request, argument);
     KEEP_ERRNO;
     struct stat status;
     if (result == 0 && sys_fstat(fd, &status))
-        writing_end_copy(&writing, "ioctl", (int)argument, status.st_size);
+        copy_call_end(&writing, "ioctl", (int)argument, status.st_size);
     return result;
 }

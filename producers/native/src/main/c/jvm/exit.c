@@ -75,13 +75,13 @@ static void print(const char *text)
 /* The first line of Java's that says more than that it failed. */
 static const char *start_failure(void)
 {
-    static const char *const empty_words[] = {"Error occurred", "Picked up", "NOTE: ", "#"};
+    static const char *const uninformative[] = {"Error occurred", "Picked up", "NOTE: ", "#"};
     char *rest = start_output;
     for (char *line; (line = strsep(&rest, "\n"));) {
-        bool tells = *line;
-        for (size_t i = 0; i < COUNT(empty_words); i++)
-            tells &= !starts_with(line, empty_words[i]);
-        if (tells)
+        bool is_informative = *line;
+        for (size_t i = 0; i < COUNT(uninformative); i++)
+            is_informative &= !starts_with(line, uninformative[i]);
+        if (is_informative)
             return line;
     }
     return NULL;
@@ -159,7 +159,7 @@ static void note_conditions(void)
         *newline = ' ';
 }
 
-__attribute__((constructor)) static void take_charge(void)
+__attribute__((constructor)) static void start(void)
 {
     if (!dlsym(RTLD_DEFAULT, "JLI_Launch"))
         return;
@@ -204,5 +204,5 @@ EXPORTED void Java_dev_chunkwatch_cli_process_Jvm_chooseStatus(void *environment
 EXPORTED int Java_dev_chunkwatch_cli_process_Jvm_countFreeTasks(void *environment, void *class)
 {
     (void)environment, (void)class;
-    return tasks_free();
+    return count_free_tasks();
 }

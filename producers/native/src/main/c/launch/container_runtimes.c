@@ -13,13 +13,13 @@ static bool is_runtime(const char *name)
     return strcmp(name, "apptainer") == 0 || strcmp(name, "singularity") == 0;
 }
 
-void runtimes_follow(char *const *arguments)
+void container_runtime_restart(char *const *arguments)
 {
     if (!is_runtime(program_invocation_short_name) || !environment_preloads_capture(environ))
         return;
     if (!container.host)
         restart_under_run(APPTAINER_MODE, arguments);
-    roll_note_escape(environ, "Apptainer was started inside a container, or through a loader",
+    coverage_log_unwatched(environ, "Apptainer was started inside a container, or through a loader",
                      "Start it from the host, as a program of its own.");
-    container_withdraw_capture();
+    container_remove_preload();
 }

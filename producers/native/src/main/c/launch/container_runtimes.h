@@ -2,4 +2,4 @@
 #pragma once
 
 /* For the library's constructor. In Apptainer's or Singularity's program, it does not return if all goes well. */
-void runtimes_follow(char *const *arguments);
+void container_runtime_restart(char *const *arguments);

@@ -15,7 +15,7 @@
 #include "restart.h"
 
 /* What means the same to every shell and to none. */
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@ "
+#define SHELL_SAFE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@ "
 
 static bool is_srun;
 static struct rank enclosing_step;
@@ -54,7 +54,7 @@ static void preload_in_daemon(const char *parameter, const char *daemon)
     const char *own = environment_value(environ, parameter), *preload = environment_value(environ, "LD_PRELOAD");
     static const char prefix[] = "/usr/bin/env LD_PRELOAD=";
     char *command;
-    if (!preload || preload[strspn(preload, PLAIN)] || (own && strstr(own, CAPTURE_LIBRARY)) ||
+    if (!preload || preload[strspn(preload, SHELL_SAFE_CHARACTERS)] || (own && strstr(own, CAPTURE_LIBRARY)) ||
         asprintf(&command, "%s%s %s", prefix, preload, own ? own : daemon) < 0)
         return;
     for (char *at = command + strlen(prefix); *preload; at++, preload++)
@@ -104,17 +104,17 @@ static bool is_task_prolog_or_epilog(void)
                        (strcmp(context, "prolog_task") == 0 && task_has_yet_to_start()));
 }
 
-bool launchers_follow(char *const *arguments)
+bool launchers_restart_if_remote(char *const *arguments)
 {
     if (is_task_prolog_or_epilog())
         return false;
     const char *origin = environment_value(environ, ORIGIN_VARIABLE);
-    bool at_home = origin ? origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin)
+    bool is_at_origin = origin ? origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin)
                           : !environment_value(environ, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
     const char *watch = environment_value(environ, "CHUNKWATCH_WATCH");
-    if (!at_home && !is_or_becomes_daemon(arguments) && !(watch && strcmp(watch, "no") == 0))
-        restart_under_run(BRANCH_MODE, arguments);
-    return at_home;
+    if (!is_at_origin && !is_or_becomes_daemon(arguments) && !(watch && strcmp(watch, "no") == 0))
+        restart_under_run(CONTINUATION_MODE, arguments);
+    return is_at_origin;
 }
 
 static bool starts_ranks_through_slurm(char *const *arguments)
@@ -137,10 +137,10 @@ static void name_launch(void)
 /* A rank reports itself as watched, and a launcher is made to pass capture on. */
 static void start(char *const *arguments)
 {
-    if (!roll_exists() || is_or_becomes_daemon(arguments))
+    if (!coverage_log_exists() || is_or_becomes_daemon(arguments))
         return;
     struct rank rank = rank_claim(environ);
-    roll_note_rank(&rank, true);
+    coverage_log_rank(&rank, true);
     if ((is_srun = starts_ranks_through_slurm(arguments)))
         enclosing_step = rank_of_whole_step(environ);
     if (is_mpi_launcher(program_invocation_short_name)) {
@@ -154,11 +154,11 @@ static void report_step_at_exit(int status, bool flushes_streams)
 {
     (void)flushes_streams;
     /* A task whose program cannot be started exits with the error's number. */
-    if (!is_srun || status == ENOENT || status == EACCES || !rank_is_counted(environ))
+    if (!is_srun || status == ENOENT || status == EACCES || !rank_counting_is_on(environ))
         return;
     struct rank step = rank_of_whole_step(environ);
     if (strcmp(step.launch, enclosing_step.launch) != 0)
-        roll_note_rank(&step, false);
+        coverage_log_rank(&step, false);
 }
 
 const struct module launchers_module = {.start = start, .exiting = report_step_at_exit};

@@ -8,4 +8,4 @@ extern const struct module launchers_module;
  * For the library's constructor. Far from its origin a process gets a `run` of its own, and this does
  * not return. False means that it is not to be watched: it has none, or is no part of the job.
  */
-bool launchers_follow(char *const *arguments);
+bool launchers_restart_if_remote(char *const *arguments);

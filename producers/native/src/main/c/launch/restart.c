@@ -44,7 +44,7 @@ static char **environment_for_run(void)
     char **copy = malloc(count * sizeof *copy);
     for (size_t i = 0; copy && i < count; i++) {
         bool preloads = environ[i] && starts_with(environ[i], "LD_PRELOAD=");
-        if (!preloads || asprintf(&copy[i], CARRIED_PRELOAD "%s", strchr(environ[i], '=')) < 0)
+        if (!preloads || asprintf(&copy[i], SAVED_PRELOAD_VARIABLE "%s", strchr(environ[i], '=')) < 0)
             copy[i] = environ[i];
     }
     return copy;

@@ -12,7 +12,7 @@
  * The answer for one call site and name. Readers take no lock: a writer makes `version` odd while it
  * works, and a reader that sees it change starts over.
  */
-static struct site {
+static struct call_site {
     atomic_uint version;
     atomic_uint unloads;
     _Atomic(const void *) caller;
@@ -40,7 +40,7 @@ static struct link_map *object_at(const void *address)
 }
 
 /* Searches a loaded library and what it depends on, which never includes this one. */
-static void *find_below(const char *library, const char *name)
+static void *find_in_library(const char *library, const char *name)
 {
     void *handle = library && *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!handle)
@@ -72,7 +72,7 @@ static void *find_anywhere(const char *name)
         struct nth_object wanted = {index, NULL};
         if (!dl_iterate_phdr(take_nth, &wanted))
             break;
-        function = find_below(wanted.name, name);
+        function = find_in_library(wanted.name, name);
     }
     return function;
 }
@@ -95,7 +95,7 @@ static void *find(const void *caller, const char *name)
     KEEP_ERRNO;
     const struct link_map *object = object_at(caller);
     void *global = dlsym(RTLD_NEXT, name);
-    void *own = find_below(object ? object->l_name : NULL, name);
+    void *own = find_in_library(object ? object->l_name : NULL, name);
     bool prefers_own =
         own && (!global || is_deep_bound(caller) || (has_symbol_versions(own) && has_symbol_versions(global)));
     void *function = prefers_own ? own : global ? global : find_anywhere(name);
@@ -103,22 +103,22 @@ static void *find(const void *caller, const char *name)
     return function;
 }
 
-static void *find_beside(const void *sibling, const char *name)
+static void *find_in_same_library(const void *sibling, const char *name)
 {
     KEEP_ERRNO;
     const struct link_map *object = object_at(sibling);
-    void *function = find_below(object ? object->l_name : NULL, name);
+    void *function = find_in_library(object ? object->l_name : NULL, name);
     (void)dlerror();
     return function && object_at(function) == object ? function : NULL;
 }
 
-static void *remembered(void *(*search)(const void *, const char *), const void *caller, const char *name)
+static void *find_cached(void *(*search)(const void *, const char *), const void *caller, const char *name)
 {
     unsigned now = unloads;
     size_t first = ((uintptr_t)caller * 31 + (uintptr_t)name) % COUNT(sites);
-    struct site *vacant = &sites[first];
+    struct call_site *vacant = &sites[first];
     for (size_t way = 0; way < WAYS; way++) {
-        struct site *site = &sites[(first + way) % COUNT(sites)];
+        struct call_site *site = &sites[(first + way) % COUNT(sites)];
         unsigned version = site->version;
         bool current = site->unloads == now && site->name, matches = site->caller == caller && site->name == name;
         void *function = site->function;
@@ -138,19 +138,19 @@ static void *remembered(void *(*search)(const void *, const char *), const void 
     return function;
 }
 
-void *function_for(const void *caller, const char *name)
+void *function_for_caller(const void *caller, const char *name)
 {
-    return remembered(find, caller, name);
+    return find_cached(find, caller, name);
 }
 
-void *function_beside(const void *sibling, const char *name)
+void *function_in_same_library(const void *sibling, const char *name)
 {
-    return sibling ? remembered(find_beside, sibling, name) : NULL;
+    return sibling ? find_cached(find_in_same_library, sibling, name) : NULL;
 }
 
 void *function_or_failure(const void *caller, const char *name)
 {
-    void *function = function_for(caller, name);
+    void *function = function_for_caller(caller, name);
     /* A library that defines it may have been loaded since. */
     function = function ? function : find(caller, name);
     return function ? function : (void *)no_such_function;

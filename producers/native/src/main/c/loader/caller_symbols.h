@@ -11,15 +11,15 @@
 #define CALLER __builtin_return_address(0)
 
 /* NULL if nothing defines it. `name` must be a string literal. Leaves errno alone. */
-void *function_for(const void *caller, const char *name);
+void *function_for_caller(const void *caller, const char *name);
 /* Never NULL: what nothing defines returns -1. */
 void *function_or_failure(const void *caller, const char *name);
 
 /* Only from the very library that defines `sibling`, or NULL. */
-void *function_beside(const void *sibling, const char *name);
+void *function_in_same_library(const void *sibling, const char *name);
 
 /* In the hook for `name`: the function that its caller meant. */
-#define MEANT(name) ((__typeof__(&hook_##name))function_or_failure(CALLER, #name))
+#define REAL(name) ((__typeof__(&hook_##name))function_or_failure(CALLER, #name))
 
 /* Whether the program or library that holds this code has this text among its constants. */
 bool caller_contains(const void *caller, const char *text);

@@ -17,7 +17,7 @@ HOOK(void, __cxa_finalize, void *library)
     NEXT(__cxa_finalize)(library);
 }
 
-static bool check_marker(const struct object *object, const char *name, void **slot, void *deep)
+static bool check_marker(const struct elf_object *object, const char *name, void **slot, void *deep)
 {
     (void)object;
     if (strcmp(name, MARKER) != 0)
@@ -26,21 +26,21 @@ static bool check_marker(const struct object *object, const char *name, void **s
     return true;
 }
 
-static bool binds_deeply(const struct object *object)
+static bool binds_deeply(const struct elf_object *object)
 {
     bool deep = false;
-    object_each_slot(object, check_marker, &deep);
+    elf_each_slot(object, check_marker, &deep);
     return deep;
 }
 
 bool is_deep_bound(const void *code)
 {
-    struct object object;
-    return object_holding(code, &object) && binds_deeply(&object);
+    struct elf_object object;
+    return elf_object_containing(code, &object) && binds_deeply(&object);
 }
 
 struct definitions {
-    const struct object *capture;
+    const struct elf_object *capture;
     const char *name;
     int all, deep_bound;
 };
@@ -49,8 +49,8 @@ static int count_definition(struct dl_phdr_info *loaded, size_t size, void *cont
 {
     (void)size;
     struct definitions *definitions = context;
-    struct object object = object_described_by(loaded);
-    if (object.base != definitions->capture->base && object_find(&object, definitions->name)) {
+    struct elf_object object = elf_object_from(loaded);
+    if (object.base != definitions->capture->base && elf_find_symbol(&object, definitions->name)) {
         definitions->all++;
         definitions->deep_bound += binds_deeply(&object);
     }
@@ -61,25 +61,25 @@ static int count_definition(struct dl_phdr_info *loaded, size_t size, void *cont
  * Whether the hook is sure to pass a call on to the function that the library meant. It is not for a
  * `write` of the library's own, nor among two copies of HDF5, where a tail call would hide the caller.
  */
-static bool is_unambiguous(const struct object *capture, const char *name)
+static bool is_unambiguous(const struct elf_object *capture, const char *name)
 {
     struct definitions definitions = {capture, name, 0, 0};
     dl_iterate_phdr(count_definition, &definitions);
-    return next_is_of_libc(name) ? definitions.deep_bound == 0 : definitions.all == 1;
+    return is_hooked_libc_symbol(name) ? definitions.deep_bound == 0 : definitions.all == 1;
 }
 
-static bool redirect(const struct object *library, const char *name, void **slot, void *capture)
+static bool redirect(const struct elf_object *library, const char *name, void **slot, void *capture)
 {
-    void *hook = object_find(capture, name);
+    void *hook = elf_find_symbol(capture, name);
     if (hook && strcmp(name, MARKER) != 0 && is_unambiguous(capture, name))
-        object_set_slot(library, slot, hook);
+        elf_set_slot(library, slot, hook);
     return false;
 }
 
 void deep_binding_redirect(const void *code)
 {
     KEEP_ERRNO;
-    struct object library, capture;
-    if (object_holding(code, &library) && binds_deeply(&library) && object_holding(redirect, &capture))
-        object_each_slot(&library, redirect, &capture);
+    struct elf_object library, capture;
+    if (elf_object_containing(code, &library) && binds_deeply(&library) && elf_object_containing(redirect, &capture))
+        elf_each_slot(&library, redirect, &capture);
 }

@@ -6,12 +6,12 @@
 #include "common/sys.h"
 
 /* glibc makes these addresses absolute, except where the dynamic section is read-only. */
-static const void *address_in(const struct object *object, const ElfW(Dyn) *entry)
+static const void *address_in(const struct elf_object *object, const ElfW(Dyn) *entry)
 {
     return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < object->base ? object->base : 0));
 }
 
-static void read_tables(struct object *object, const ElfW(Dyn) *entry)
+static void read_tables(struct elf_object *object, const ElfW(Dyn) *entry)
 {
     size_t relative = 0;
     for (; entry->d_tag != DT_NULL; entry++) {
@@ -34,16 +34,16 @@ static void read_tables(struct object *object, const ElfW(Dyn) *entry)
     }
 }
 
-struct object object_described_by(const struct dl_phdr_info *loaded)
+struct elf_object elf_object_from(const struct dl_phdr_info *loaded)
 {
-    struct object object = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    struct elf_object object = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
     for (int i = 0; i < object.segment_count; i++)
         if (object.segments[i].p_type == PT_DYNAMIC)
             read_tables(&object, (void *)(object.base + object.segments[i].p_vaddr));
     return object;
 }
 
-static const ElfW(Phdr) *segment_holding(const struct object *object, const void *address, ElfW(Word) type)
+static const ElfW(Phdr) *segment_holding(const struct elf_object *object, const void *address, ElfW(Word) type)
 {
     for (const ElfW(Phdr) *segment = object->segments; segment < object->segments + object->segment_count; segment++)
         if (segment->p_type == type && (uintptr_t)address - object->base - segment->p_vaddr < segment->p_memsz)
@@ -53,26 +53,26 @@ static const ElfW(Phdr) *segment_holding(const struct object *object, const void
 
 struct search {
     const void *address;
-    struct object *found;
+    struct elf_object *found;
 };
 
 static int take_if_holding(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
     struct search *search = context;
-    struct object extent = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    struct elf_object extent = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
     if (!segment_holding(&extent, search->address, PT_LOAD))
         return false;
-    *search->found = object_described_by(loaded);
+    *search->found = elf_object_from(loaded);
     return true;
 }
 
-bool object_holding(const void *address, struct object *object)
+bool elf_object_containing(const void *address, struct elf_object *object)
 {
     return dl_iterate_phdr(take_if_holding, &(struct search){address, object});
 }
 
-static void *definition_at(const struct object *object, uint32_t index, const char *name)
+static void *definition_at(const struct elf_object *object, uint32_t index, const char *name)
 {
     const ElfW(Sym) *symbol = &object->symbols[index];
     bool matches = symbol->st_shndx != SHN_UNDEF && strcmp(object->names + symbol->st_name, name) == 0;
@@ -80,7 +80,7 @@ static void *definition_at(const struct object *object, uint32_t index, const ch
 }
 
 /* The table is four counts, a Bloom filter, buckets, and chains whose last element is odd. */
-static void *find_by_gnu_hash(const struct object *object, const char *name)
+static void *find_by_gnu_hash(const struct elf_object *object, const char *name)
 {
     uint32_t hash = 5381;
     for (const unsigned char *at = (const void *)name; *at; at++)
@@ -95,7 +95,7 @@ static void *find_by_gnu_hash(const struct object *object, const char *name)
     return NULL;
 }
 
-void *object_find(const struct object *object, const char *name)
+void *elf_find_symbol(const struct elf_object *object, const char *name)
 {
     if (object->gnu_hash)
         return find_by_gnu_hash(object, name);
@@ -106,7 +106,7 @@ void *object_find(const struct object *object, const char *name)
     return found;
 }
 
-void object_each_slot(const struct object *object, slot_visitor *visit, void *context)
+void elf_each_slot(const struct elf_object *object, slot_visitor *visit, void *context)
 {
     for (size_t table = 0; table < COUNT(object->relocations); table++) {
         for (size_t i = 0; i < object->relocations[table].count; i++) {
@@ -120,15 +120,15 @@ void object_each_slot(const struct object *object, slot_visitor *visit, void *co
     }
 }
 
-void object_set_slot(const struct object *object, void **slot, void *address)
+void elf_set_slot(const struct elf_object *object, void **slot, void *address)
 {
-    const ElfW(Phdr) *loaded = segment_holding(object, slot, PT_LOAD), *sealed = segment_holding(object, slot, PT_GNU_RELRO);
+    const ElfW(Phdr) *loaded = segment_holding(object, slot, PT_LOAD), *relro = segment_holding(object, slot, PT_GNU_RELRO);
     if (!loaded || !(loaded->p_flags & PF_W))
         return;
     size_t page_bytes = getauxval(AT_PAGESZ);
     uintptr_t page = (uintptr_t)slot & -page_bytes;
     /* The loader leaves a last page writable that the sealed range does not fill. */
-    bool read_only = sealed && page + page_bytes <= object->base + sealed->p_vaddr + sealed->p_memsz;
+    bool read_only = relro && page + page_bytes <= object->base + relro->p_vaddr + relro->p_memsz;
     if (read_only && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;
     *slot = address;

@@ -3,7 +3,7 @@
 #include <link.h>
 #include <stdbool.h>
 
-struct object {
+struct elf_object {
     uintptr_t base;
     const ElfW(Phdr) *segments;
     int segment_count;
@@ -18,13 +18,13 @@ struct object {
 };
 
 /* Called with a symbol's name and the word in which the loader puts its address. True ends the walk. */
-typedef bool slot_visitor(const struct object *object, const char *name, void **slot, void *context);
+typedef bool slot_visitor(const struct elf_object *object, const char *name, void **slot, void *context);
 
-struct object object_described_by(const struct dl_phdr_info *loaded);
+struct elf_object elf_object_from(const struct dl_phdr_info *loaded);
 /* Returns false if no object holds the address. */
-bool object_holding(const void *address, struct object *object);
+bool elf_object_containing(const void *address, struct elf_object *object);
 /* The address of a symbol that the object itself defines, or NULL. */
-void *object_find(const struct object *object, const char *name);
-void object_each_slot(const struct object *object, slot_visitor *visit, void *context);
+void *elf_find_symbol(const struct elf_object *object, const char *name);
+void elf_each_slot(const struct elf_object *object, slot_visitor *visit, void *context);
 /* Leaves the slot as it is if its page cannot be made writable. */
-void object_set_slot(const struct object *object, void **slot, void *address);
+void elf_set_slot(const struct elf_object *object, void **slot, void *address);

@@ -6,8 +6,8 @@
 #include "common/sys.h"
 
 /* The linker marks the ends of the section that HOOK fills. */
-extern struct next __start_nexts[] __attribute__((visibility("hidden")));
-extern struct next __stop_nexts[] __attribute__((visibility("hidden")));
+extern struct libc_symbol __start_nexts[] __attribute__((visibility("hidden")));
+extern struct libc_symbol __stop_nexts[] __attribute__((visibility("hidden")));
 
 long no_such_function(void)
 {
@@ -15,7 +15,7 @@ long no_such_function(void)
     return -1;
 }
 
-void *next_find(struct next *next)
+void *libc_symbol_find(struct libc_symbol *next)
 {
     /* Since glibc 2.33, __xstat and its kin exist only under each architecture's first version. */
     static const char *const first_versions[] = {"GLIBC_2.2.5", "GLIBC_2.17"};
@@ -28,15 +28,15 @@ void *next_find(struct next *next)
     return next->function = function ? function : (void *)no_such_function;
 }
 
-void next_find_all(void)
+void libc_symbols_find_all(void)
 {
-    for (struct next *next = __start_nexts; next < __stop_nexts; next++)
-        next_function(next);
+    for (struct libc_symbol *next = __start_nexts; next < __stop_nexts; next++)
+        libc_function(next);
 }
 
-bool next_is_of_libc(const char *name)
+bool is_hooked_libc_symbol(const char *name)
 {
-    for (const struct next *next = __start_nexts; next < __stop_nexts; next++)
+    for (const struct libc_symbol *next = __start_nexts; next < __stop_nexts; next++)
         if (strcmp(next->name, name) == 0)
             return true;
     return false;

@@ -63,11 +63,11 @@ void collective_opened(const void *caller, const char *name, word mode, const vo
     char *path BORROWED = process_is_ours() ? path_of_mpi_name(name) : NULL;
     if (!path || !sys_stat(AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
         return;
-    struct signature signature = is_private ? (struct signature){FORMAT_HDF5, 0} : peek(AT_FDCWD, path, &status);
+    struct signature signature = is_private ? (struct signature){FORMAT_HDF5, 0} : probe_signature(AT_FDCWD, path, &status);
     /* PnetCDF writes its header only once all is defined, and a job may be killed before that. */
     if (status.st_size == 0 && caller_is_named(caller, "libpnetcdf"))
         signature.format = FORMAT_NETCDF3;
-    struct file *file = target_for(-1, &status, signature);
+    struct file *file = target_find_or_add(-1, &status, signature);
     if (!file)
         return;
     /* HDF5 asks to create exactly when it is about to empty the file. */
@@ -78,7 +78,7 @@ void collective_opened(const void *caller, const char *name, word mode, const vo
     file->target.mpi_file = mpi_file;
     open_files++;
     target_handle_at(file, path);
-    opening_found_by_hdf5(file);
+    open_call_set_hdf5_target(file);
 }
 
 void collective_closed(struct file *file)
@@ -87,7 +87,7 @@ void collective_closed(struct file *file)
     file->target.communicator = 0;
     file->target.mpi_file = NULL;
     open_files--;
-    release_file(file, ENDING_CLOSED);
+    release_file(file, CLOSE_EXPLICIT);
 }
 
 struct file *collective_file(const void *mpi_file)

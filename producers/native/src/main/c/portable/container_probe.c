@@ -14,7 +14,7 @@
 #include "common/string_list.h"
 #include "common/sys.h"
 
-static _Noreturn void leave(int status)
+static _Noreturn void exit_now(int status)
 {
     for (;;)
         syscall(SYS_exit_group, status);
@@ -24,7 +24,7 @@ static char *joined(const char *folder, const char *below)
 {
     char *path;
     if (asprintf(&path, "%s%s", strcmp(folder, "/") == 0 && *below ? "" : folder, below) < 0)
-        leave(EXIT_FAILURE);
+        exit_now(EXIT_FAILURE);
     return path;
 }
 
@@ -34,13 +34,13 @@ static char *private_folder(void)
     struct stat mounts = {0}, made = {0};
     sys_stat(AT_FDCWD, "/proc/self/ns/mnt", &mounts, 0);
     sys_stat(AT_FDCWD, "/.chunkwatch", &made, 0);
-    int64_t marks[] = {(int64_t)mounts.st_ino, made.st_ctim.tv_sec, made.st_ctim.tv_nsec};
+    int64_t identity[] = {(int64_t)mounts.st_ino, made.st_ctim.tv_sec, made.st_ctim.tv_nsec};
     static char folder[32];
-    snprintf(folder, sizeof folder, PRIVATE_PREFIX "%08" PRIx32 "]", (uint32_t)hash_bytes(marks, sizeof marks));
+    snprintf(folder, sizeof folder, PRIVATE_PREFIX "%08" PRIx32 "]", (uint32_t)hash_bytes(identity, sizeof identity));
     return folder;
 }
 
-static bool leads_elsewhere(const char *path, const struct mount_info *mount, const struct mount_info *host,
+static bool is_under_deeper_mount(const char *path, const struct mount_info *mount, const struct mount_info *host,
                             const struct mount_info *host_end)
 {
     for (; host < host_end; host++)
@@ -50,36 +50,36 @@ static bool leads_elsewhere(const char *path, const struct mount_info *mount, co
 }
 
 /* The host may show a folder in several places. Best is the one of the same name, then the nearest. */
-static struct bind trace(struct mount_info inner, const struct mount_info *host, const struct mount_info *host_end)
+static struct bind find_host_path(struct mount_info inner, const struct mount_info *host, const struct mount_info *host_end)
 {
     char *private = joined(private_folder(), path_below(inner.point, "/"));
     struct bind best = {inner.point, private, private};
-    size_t best_merit = 0;
+    size_t best_score = 0;
     for (const struct mount_info *outer = host; outer < host_end; outer++) {
         const char *below = strcmp(outer->device, inner.device) == 0 ? path_below(inner.root, outer->root) : NULL;
         char *path = below ? joined(outer->point, below) : NULL;
-        size_t merit = !path ? 0 : strcmp(path, inner.point) == 0 ? SIZE_MAX : strlen(outer->root);
-        if (merit > best_merit && !leads_elsewhere(path, outer, host, host_end)) {
+        size_t score = !path ? 0 : strcmp(path, inner.point) == 0 ? SIZE_MAX : strlen(outer->root);
+        if (score > best_score && !is_under_deeper_mount(path, outer, host, host_end)) {
             best = (struct bind){inner.point, path, outer->point};
-            best_merit = merit;
+            best_score = score;
         }
     }
     return best;
 }
 
-static void add_binds(struct text *parcel, char **host_strings)
+static void add_binds(struct text *list, char **host_strings)
 {
     const struct mount_info *host = (const struct mount_info *)host_strings, *host_end = host;
     for (; host_strings[0] && host_strings[1] && host_strings[2]; host_strings += 3)
         host_end++;
     const struct mount_info *inner = mountinfo_read();
     if (!inner)
-        leave(EXIT_FAILURE);
+        exit_now(EXIT_FAILURE);
     for (; inner->point; inner++) {
-        struct bind bind = trace(*inner, host, host_end);
-        parcel_add(parcel, bind.inside);
-        parcel_add(parcel, bind.outside);
-        parcel_add(parcel, bind.mount);
+        struct bind bind = find_host_path(*inner, host, host_end);
+        string_list_add(list, bind.inside);
+        string_list_add(list, bind.outside);
+        string_list_add(list, bind.mount);
     }
 }
 
@@ -93,24 +93,24 @@ static void print_export(const char *assignment)
     puts("'");
 }
 
-__attribute__((constructor(101))) static void answer(void)
+__attribute__((constructor(101))) static void probe_container(void)
 {
-    const char *entering = environment_value(environ, ENTERING_VARIABLE);
-    if (!entering)
+    const char *description = environment_value(environ, CONTAINER_PROBE_VARIABLE);
+    if (!description)
         return;
-    char **strings = parcel_open(entering), *bytes = malloc(PARCEL_BYTES);
+    char **strings = string_list_parse(description), *bytes = malloc(MAX_STRING_LIST_BYTES);
     if (!strings || !bytes)
-        leave(EXIT_FAILURE);
+        exit_now(EXIT_FAILURE);
     for (; *strings && **strings; strings++)
         print_export(*strings);
     if (!*strings++ || !*strings)
-        leave(EXIT_FAILURE);
-    struct text parcel = text_in(bytes, PARCEL_BYTES);
+        exit_now(EXIT_FAILURE);
+    struct text list = text_in(bytes, MAX_STRING_LIST_BYTES);
     do {
-        parcel_add(&parcel, *strings++);
+        string_list_add(&list, *strings++);
     } while (*strings && **strings);
-    parcel_add(&parcel, "");
-    add_binds(&parcel, strings + (*strings != NULL));
+    string_list_add(&list, "");
+    add_binds(&list, strings + (*strings != NULL));
     printf("export " CONTAINER_VARIABLE "='%s'\n", bytes);
-    leave(parcel.cut || fflush(stdout) != 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+    exit_now(list.cut || fflush(stdout) != 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -8,48 +8,48 @@
 #include "core/process.h"
 
 /* Threads may move side by side. A rename that is never followed by a copy gives way to later ones. */
-enum { MAX_CROSSINGS = 32 };
+enum { MAX_MOVES = 32 };
 
-static struct crossing {
+static struct pending_move {
     bool pending, reported;
     struct timespec displaced_at; /* the change time of what was at `to`, or zero */
     char from[PATH_MAX], to[PATH_MAX];
-} crossings[MAX_CROSSINGS];
+} moves[MAX_MOVES];
 static unsigned tried;
 static _Atomic int pending;
 
-static void set_pending(struct crossing *crossing, bool now)
+static void set_pending(struct pending_move *move, bool now)
 {
-    pending += now - crossing->pending;
-    crossing->pending = now;
+    pending += now - move->pending;
+    move->pending = now;
 }
 
-static struct crossing *find(const char *path)
+static struct pending_move *find(const char *path)
 {
-    for (struct crossing *crossing = crossings; crossing < crossings + MAX_CROSSINGS; crossing++) {
-        size_t length = crossing->pending ? strlen(crossing->from) : 0;
-        if (length && starts_with(path, crossing->from) && (!path[length] || path[length] == '/'))
-            return crossing;
+    for (struct pending_move *move = moves; move < moves + MAX_MOVES; move++) {
+        size_t length = move->pending ? strlen(move->from) : 0;
+        if (length && starts_with(path, move->from) && (!path[length] || path[length] == '/'))
+            return move;
     }
     return NULL;
 }
 
-void crossing_tried(const char *from, const char *to, const struct stat *displaced)
+void cross_device_move_begin(const char *from, const char *to, const struct stat *displaced)
 {
     if (!process_lock())
         return;
-    struct crossing *crossing = find(from);
-    if (!crossing)
-        crossing = &crossings[tried++ % MAX_CROSSINGS];
-    set_pending(crossing, true);
-    crossing->reported = false;
-    crossing->displaced_at = displaced ? displaced->st_ctim : (struct timespec){0};
-    strcpy(crossing->from, from);
-    strcpy(crossing->to, to);
+    struct pending_move *move = find(from);
+    if (!move)
+        move = &moves[tried++ % MAX_MOVES];
+    set_pending(move, true);
+    move->reported = false;
+    move->displaced_at = displaced ? displaced->st_ctim : (struct timespec){0};
+    strcpy(move->from, from);
+    strcpy(move->to, to);
     process_unlock();
 }
 
-bool crossings_are_pending(void)
+bool cross_device_move_is_pending(void)
 {
     return pending > 0;
 }
@@ -63,28 +63,28 @@ static bool was_copied(const char *to, struct timespec displaced_at, const struc
            (file ? copy.st_size == file->st_size : S_ISDIR(copy.st_mode));
 }
 
-bool crossing_explains(const char *removed, const struct stat *status, char **from, char **to)
+bool cross_device_move_explains(const char *removed, const struct stat *status, char **from, char **to)
 {
     if (!process_lock())
         return false;
-    struct crossing *crossing = find(removed);
-    bool is_first = crossing && !crossing->reported, is_whole = crossing && strcmp(removed, crossing->from) == 0;
+    struct pending_move *move = find(removed);
+    bool is_first = move && !move->reported, is_whole = move && strcmp(removed, move->from) == 0;
     struct timespec displaced_at = {0};
     if (is_first) {
-        *from = path_copy(crossing->from, strlen(crossing->from));
-        *to = path_copy(crossing->to, strlen(crossing->to));
-        displaced_at = crossing->displaced_at;
-        crossing->reported = true;
+        *from = path_copy(move->from, strlen(move->from));
+        *to = path_copy(move->to, strlen(move->to));
+        displaced_at = move->displaced_at;
+        move->reported = true;
     }
     if (is_whole)
-        set_pending(crossing, false);
+        set_pending(move, false);
     process_unlock();
     if (!is_first || (*from && *to && was_copied(*to, displaced_at, is_whole && S_ISREG(status->st_mode) ? status : NULL)))
-        return crossing != NULL;
+        return move != NULL;
     path_return(from);
     path_return(to);
     if (!is_whole && process_lock()) {
-        set_pending(crossing, false);
+        set_pending(move, false);
         process_unlock();
     }
     return false;

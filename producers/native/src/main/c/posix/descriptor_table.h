@@ -21,7 +21,7 @@ enum descriptor_flag {
 
 struct descriptor {
     _Atomic(struct file *) file;
-    _Atomic uint32_t read; /* for reads_got, until the first read */
+    _Atomic uint32_t read; /* for chunk_read_got_bytes, until the first read */
     _Atomic uint8_t kind;
     _Atomic uint8_t flags;
 };

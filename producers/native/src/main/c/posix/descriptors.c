@@ -46,10 +46,10 @@ struct descriptor *descriptor_opened(int fd, int flags)
         return NULL;
     if (!entry) {
         if ((flags & O_ACCMODE) != O_RDONLY)
-            journal_exceed(LIMIT_OPEN_TARGETS);
+            journal_drop_over_limit(LIMIT_OPEN_TARGETS);
         return NULL;
     }
-    release_file(detach(fd), ENDING_LOST);
+    release_file(detach(fd), CLOSE_IMPLICIT);
     use(fd);
     entry->flags = OPENED_BY_NAME | (flags & (O_TRUNC | O_EXCL) ? MADE_EMPTY : 0);
     return entry;
@@ -61,7 +61,7 @@ void descriptor_attach(int fd, struct file *file)
     struct file *none = NULL;
     /* Threads that make the first write at once all classify, and one wins. */
     if (file && !atomic_compare_exchange_strong(&entry->file, &none, file))
-        release_file(file, ENDING_LOST);
+        release_file(file, CLOSE_IMPLICIT);
     uint8_t unseen = DESCRIPTOR_UNSEEN;
     if (file)
         entry->kind = DESCRIPTOR_TRACKED;
@@ -81,12 +81,12 @@ static void pass_on_flags(int fd)
     }
     if (entry->flags & STREAM)
         file->target.stream = true;
-    target_turned_opaque(file);
+    target_mark_opaque(file);
 }
 
 static struct file *recognise(int fd, const struct stat *status, struct signature signature)
 {
-    struct file *file = target_for(fd, status, signature);
+    struct file *file = target_find_or_add(fd, status, signature);
     if (!file)
         return NULL;
     if (file->references == 1) {
@@ -129,11 +129,11 @@ static struct file *find_file(int fd, const struct stat *status, bool readable)
     if (file_find(status, FILE_TARGET))
         return recognise(fd, status, signature);
     struct descriptor_link link = descriptor_link(fd);
-    signature = readable ? signature_in_file(fd, status->st_size) : peek(AT_FDCWD, link.path, status);
+    signature = readable ? signature_in_file(fd, status->st_size) : probe_signature(AT_FDCWD, link.path, status);
     if (signature.format != FORMAT_UNKNOWN)
         return recognise(fd, status, signature);
-    struct replacement replacement = {status->st_size > 0 ? version_of(status) : ENTRY_ABSENT, false};
-    return fd > STDERR_FILENO ? chunk_for(fd, status, replacement) : NULL;
+    struct replacement replacement = {status->st_size > 0 ? file_version(status) : ENTRY_ABSENT, false};
+    return fd > STDERR_FILENO ? chunk_open(fd, status, replacement) : NULL;
 }
 
 static void classify(int fd)
@@ -148,7 +148,7 @@ static void classify(int fd)
     bool is_log = status.st_size > 0 &&
                   (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
     if ((flags & O_ACCMODE) != O_RDONLY)
-        bypass_saw_output(false);
+        unhooked_writes_saw_output(false);
     if ((flags & O_ACCMODE) == O_RDONLY || is_log) {
         entry->kind = DESCRIPTOR_IGNORED;
         return;
@@ -172,7 +172,7 @@ struct descriptor *descriptor_for_writing(int fd)
     return entry && entry->kind >= DESCRIPTOR_PLAIN ? entry : NULL;
 }
 
-void descriptor_turned_opaque(int fd, enum descriptor_flag why)
+void descriptor_mark_opaque(int fd, enum descriptor_flag why)
 {
     struct descriptor *entry = descriptor_for_writing(fd);
     if (!entry || (entry->flags & why && (!entry->file || entry->file->epoch == process.epoch)))
@@ -186,7 +186,7 @@ void descriptor_duplicated(int from, int to)
 {
     struct descriptor *source = descriptor(from), *copy = descriptor(to);
     if (!copy && to >= 0 && descriptor_file(from) && process_is_ours())
-        journal_exceed(LIMIT_OPEN_TARGETS);
+        journal_drop_over_limit(LIMIT_OPEN_TARGETS);
     if (!copy || from == to || (is_blank(source) && is_blank(copy)))
         return;
     KEEP_ERRNO;
@@ -194,77 +194,77 @@ void descriptor_duplicated(int from, int to)
         return;
     struct file *file = source ? source->file : NULL;
     file = file && file_retain(file) ? file : NULL;
-    release_file(detach(to), ENDING_LOST);
+    release_file(detach(to), CLOSE_IMPLICIT);
     use(to);
     copy->flags = source ? source->flags : 0;
     if (file)
         descriptor_attach(to, file);
 }
 
-struct closing descriptor_closing(int fd)
+struct close_call close_call_begin(int fd)
 {
     struct descriptor *entry = descriptor(fd);
     KEEP_ERRNO;
     if (is_blank(entry) || !process_is_ours())
-        return (struct closing){0};
+        return (struct close_call){0};
     if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
-        bypass_check_unwritten(fd);
+        unhooked_writes_check_on_close(fd);
     /* NFS and Lustre may tell of a failed write only now, when it is too late to ask for the path. */
     char *path = entry->kind >= DESCRIPTOR_PLAIN ? path_of_descriptor(fd) : NULL;
-    return (struct closing){detach(fd), path};
+    return (struct close_call){detach(fd), path};
 }
 
-void descriptor_closed(struct closing closing, const char *call, bool failed)
+void close_call_end(struct close_call closing, const char *call, bool failed)
 {
     KEEP_ERRNO;
     if (failed)
         failed_on_path(call, closing.path, closing.file);
     if (closing.path && closing.file && closing.file->kind == FILE_TARGET)
-        target_left_at(closing.file, closing.path);
+        target_report_final_version(closing.file, closing.path);
     path_return(&closing.path);
-    release_file(closing.file, ENDING_CLOSED);
+    release_file(closing.file, CLOSE_EXPLICIT);
 }
 
-void descriptors_lost(unsigned first, unsigned last)
+void descriptors_closed_implicitly(unsigned first, unsigned last)
 {
     KEEP_ERRNO;
     if (first >= in_use || (first == last && is_blank(&descriptors[first])) || !process_is_ours())
         return;
     for (unsigned fd = first; fd <= last && fd < in_use; fd++)
         if (!is_blank(&descriptors[fd]))
-            release_file(detach((int)fd), ENDING_LOST);
+            release_file(detach((int)fd), CLOSE_IMPLICIT);
 }
 
-void descriptors_leave(bool succeeded, bool flushes_streams)
+void descriptors_close_at_exit(bool succeeded, bool flushes_streams)
 {
     if (flushes_streams && ferror_unlocked(stdout))
-        failed_unseen("printf", STDOUT_FILENO, descriptor_file(STDOUT_FILENO));
+        failed_inside_stdio("printf", STDOUT_FILENO, descriptor_file(STDOUT_FILENO));
     mappings_ended(NULL, SIZE_MAX);
     EACH_FILE(file, FILE_CHUNK) {
         /* Stdio, or the program after an exec, may yet write more. */
         file->opaque = true;
-        chunk_end(file);
+        chunk_close(file);
     }
     /* Whatever else is open stays so: a library that has not closed a file has not finished it. */
     EACH_FILE(file, FILE_TARGET) {
         const struct target *target = &file->target;
         enum format format = target->signature.format;
-        bool is_whole = target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->lacks_directory);
+        bool is_whole = target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->zip_lacks_directory);
         if (!target->library && !target->collective && (target->stream ? flushes_streams : succeeded && is_whole))
-            target_end(file, ENDING_LOST);
+            target_report_closed(file, CLOSE_IMPLICIT);
     }
 }
 
-void descriptor_reconsider(int fd)
+void descriptor_reclassify(int fd)
 {
     uint8_t kept = descriptors[fd].flags & (OPENED_BY_NAME | STREAM | OPAQUE);
-    release_file(detach(fd), ENDING_LOST);
+    release_file(detach(fd), CLOSE_IMPLICIT);
     descriptors[fd].flags = kept;
 }
 
 static void leave_at_exit(int status, bool flushes_streams)
 {
-    descriptors_leave(status == 0, flushes_streams);
+    descriptors_close_at_exit(status == 0, flushes_streams);
 }
 
 const struct module descriptors_module = {.exiting = leave_at_exit};

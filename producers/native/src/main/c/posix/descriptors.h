@@ -18,21 +18,21 @@ struct descriptor *descriptor_for_writing(int fd);
 /* A plain file has turned out to be a target. */
 struct file *descriptor_recognise(int fd, struct signature signature);
 /* From now on its bytes may change unseen, for one of these flags' reasons. */
-void descriptor_turned_opaque(int fd, enum descriptor_flag why);
+void descriptor_mark_opaque(int fd, enum descriptor_flag why);
 void descriptor_duplicated(int from, int to);
 /* Has the descriptor classified again at its next write. */
-void descriptor_reconsider(int fd);
+void descriptor_reclassify(int fd);
 
-struct closing {
+struct close_call {
     struct file *file;
     char *path;
 };
 
 /* Before the call, since another thread may be given the number as soon as it is closed. */
-struct closing descriptor_closing(int fd);
+struct close_call close_call_begin(int fd);
 /* After the call, with errno as it left it. */
-void descriptor_closed(struct closing closing, const char *call, bool failed);
+void close_call_end(struct close_call closing, const char *call, bool failed);
 /* These have been closed in passing. */
-void descriptors_lost(unsigned first, unsigned last);
+void descriptors_closed_implicitly(unsigned first, unsigned last);
 /* The process exits or execs. */
-void descriptors_leave(bool succeeded, bool flushes_streams);
+void descriptors_close_at_exit(bool succeeded, bool flushes_streams);

@@ -27,7 +27,7 @@ void mapping_made(int fd, const void *at)
             return;
         }
     }
-    release_file(file, ENDING_CLOSED);
+    release_file(file, CLOSE_EXPLICIT);
 }
 
 void mappings_ended(const void *from, size_t length)
@@ -39,7 +39,7 @@ void mappings_ended(const void *from, size_t length)
         KEEP_ERRNO;
         if (process_is_ours() && atomic_compare_exchange_strong(&mapping->at, &at, NULL)) {
             mapping_count--;
-            release_file(atomic_exchange(&mapping->file, NULL), ENDING_CLOSED);
+            release_file(atomic_exchange(&mapping->file, NULL), CLOSE_EXPLICIT);
         }
     }
 }

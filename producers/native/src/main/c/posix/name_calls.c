@@ -13,17 +13,17 @@
 #include "zarr/array_actions.h"
 
 /* How far to search a renamed folder for the targets that moved with it. */
-enum { DEEPEST = 4, MAX_ENTRIES = 2000 };
+enum { MAX_DEPTH = 4, MAX_ENTRIES = 2000 };
 
-static bool is_folder(const struct name *name)
+static bool is_folder(const struct dir_entry *name)
 {
     return name->exists && S_ISDIR(name->status.st_mode);
 }
 
-static void resolve(struct name *name)
+static void resolve(struct dir_entry *name)
 {
     if (!name->path)
-        name->path = path_or_drop(path_of_name(name->folder, name->name));
+        name->path = path_or_count_drop(path_of_name(name->folder, name->name));
 }
 
 static enum format format_of_file(int folder, const char *name, const struct stat *status)
@@ -31,25 +31,25 @@ static enum format format_of_file(int folder, const char *name, const struct sta
     const struct file *open = file_find(status, FILE_TARGET);
     if (open && open->epoch == process.epoch && open->target.signature.format != FORMAT_UNKNOWN)
         return open->target.signature.format;
-    return peek(folder, name, status).format;
+    return probe_signature(folder, name, status).format;
 }
 
 /* Returns false if the name cannot even be read. */
-static bool look_up(struct name *name, int folder, const char *text)
+static bool look_up(struct dir_entry *name, int folder, const char *text)
 {
-    *name = (struct name){.folder = folder, .name = text};
+    *name = (struct dir_entry){.folder = folder, .name = text};
     name->exists = sys_stat(folder, text, &name->status, AT_SYMLINK_NOFOLLOW);
     return name->exists || errno == ENOENT;
 }
 
-static void examine(struct name *name)
+static void examine(struct dir_entry *name)
 {
     if (is_folder(name) || (name->exists && is_key_name(base_name(name->name)))) {
         resolve(name);
         if (name->path)
-            name->place = store_locate_for_removal(name->path);
+            name->location = store_locate_for_removal(name->path);
     }
-    if (!name->exists || name->place.root)
+    if (!name->exists || name->location.root)
         return;
     if (is_folder(name))
         name->format = name->path && store_has_metadata(name->path, strlen(name->path)) ? FORMAT_ZARR : FORMAT_UNKNOWN;
@@ -57,29 +57,29 @@ static void examine(struct name *name)
         resolve(name);
 }
 
-static void note_if_last_name(const struct name *name)
+static void report_if_last_link(const struct dir_entry *name)
 {
     if (name->path && name->format != FORMAT_UNKNOWN && S_ISREG(name->status.st_mode) && name->status.st_nlink == 1)
-        losses_file_discarded(name->path, &name->status);
+        data_file_discarded(name->path, &name->status);
 }
 
-static void report_gone(const struct name *name)
+static void report_gone(const struct dir_entry *name)
 {
-    if (name->path && name->place.root) {
-        chunk_removed(name->path, name->place, &name->status);
+    if (name->path && name->location.root) {
+        chunk_removed(name->path, name->location, &name->status);
     } else if (name->path && name->format != FORMAT_UNKNOWN) {
         struct file *open = file_find(&name->status, FILE_TARGET);
         if (open && name->status.st_nlink == 1)
             open->target.removed = true;
-        note_if_last_name(name);
+        report_if_last_link(name);
         report_removed(name->path);
     }
 }
 
-void removal_begin(struct name *name, int folder, const char *text)
+void removal_begin(struct dir_entry *name, int folder, const char *text)
 {
     KEEP_ERRNO;
-    *name = (struct name){0};
+    *name = (struct dir_entry){0};
     if (!process_is_ours() || !look_up(name, folder, text))
         return;
     /* An empty folder holds no target, so nothing is lost if its path is too long. */
@@ -88,17 +88,17 @@ void removal_begin(struct name *name, int folder, const char *text)
     else if (name->exists)
         examine(name);
     else
-        losses_removal_missed(folder, text);
-    if (!name->path && crossings_are_pending())
+        array_absent_key_removed(folder, text);
+    if (!name->path && cross_device_move_is_pending())
         name->path = path_of_name(folder, text);
 }
 
-static bool ends_a_move(const struct name *name);
+static bool ends_cross_device_move(const struct dir_entry *name);
 
-void removal_end(struct name *name, bool failed)
+void removal_end(struct dir_entry *name, bool failed)
 {
     KEEP_ERRNO;
-    bool is_gone = !failed && name->path && !(crossings_are_pending() && ends_a_move(name));
+    bool is_gone = !failed && name->path && !(cross_device_move_is_pending() && ends_cross_device_move(name));
     if (is_gone && is_folder(name))
         store_folder_removed(name->path);
     else if (is_gone)
@@ -106,7 +106,7 @@ void removal_end(struct name *name, bool failed)
     path_return(&name->path);
 }
 
-static bool is_same_file(const struct name *one, const struct name *other)
+static bool is_same_file(const struct dir_entry *one, const struct dir_entry *other)
 {
     return one->exists && other->exists && one->status.st_ino == other->status.st_ino &&
            one->status.st_dev == other->status.st_dev;
@@ -169,7 +169,7 @@ static void report_moved_folder(struct search search)
         report_renamed(FORMAT_ZARR, search.from, search.to);
         return;
     }
-    int folder = search.depth < DEEPEST ? sys_open(AT_FDCWD, search.to, O_RDONLY | O_DIRECTORY) : -1;
+    int folder = search.depth < MAX_DEPTH ? sys_open(AT_FDCWD, search.to, O_RDONLY | O_DIRECTORY) : -1;
     if (folder >= 0) {
         each_name(folder, report_moved_entry, &search);
         sys_close(folder);
@@ -177,10 +177,10 @@ static void report_moved_folder(struct search search)
 }
 
 /* Whether the removal is the last part of a move to another file system, which is reported as a rename. */
-static bool ends_a_move(const struct name *name)
+static bool ends_cross_device_move(const struct dir_entry *name)
 {
     char *from BORROWED = NULL, *to BORROWED = NULL;
-    if (!crossing_explains(name->path, &name->status, &from, &to))
+    if (!cross_device_move_explains(name->path, &name->status, &from, &to))
         return false;
     if (from && strcmp(from, name->path) != 0)
         report_moved_folder((struct search){from, to, 0, &(int){MAX_ENTRIES}});
@@ -190,16 +190,16 @@ static bool ends_a_move(const struct name *name)
 }
 
 /* A part of a store that leaves it is removed from it, wherever it goes. */
-static void note_crossing(struct name *from, struct name *to)
+static void remember_cross_device_move(struct dir_entry *from, struct dir_entry *to)
 {
-    if (from->place.root || (!is_folder(from) && from->format == FORMAT_UNKNOWN))
+    if (from->location.root || (!is_folder(from) && from->format == FORMAT_UNKNOWN))
         return;
     resolve(to);
     if (from->path && to->path && !store_locate(to->path).root)
-        crossing_tried(from->path, to->path, to->exists ? &to->status : NULL);
+        cross_device_move_begin(from->path, to->path, to->exists ? &to->status : NULL);
 }
 
-static void report_rename(struct name *from, struct name *to)
+static void report_rename(struct dir_entry *from, struct dir_entry *to)
 {
     if (is_folder(from) || from->format != FORMAT_UNKNOWN)
         resolve(to);
@@ -208,11 +208,11 @@ static void report_rename(struct name *from, struct name *to)
         struct file *displaced = file_find(&to->status, FILE_TARGET);
         if (displaced)
             displaced->target.removed = true;
-        note_if_last_name(to);
+        report_if_last_link(to);
     } else if (!is_folder(to)) {
         report_gone(to);
     }
-    if (from->place.root) {
+    if (from->location.root) {
         store_folders_changed();
         report_gone(from);
     } else if (!from->path || !to->path) {
@@ -231,14 +231,14 @@ static void report_rename(struct name *from, struct name *to)
 void move_end(struct move *move, enum move_kind kind, bool failed)
 {
     KEEP_ERRNO;
-    struct name *from = &move->from, *to = &move->to;
+    struct dir_entry *from = &move->from, *to = &move->to;
     if (from->exists && failed && errno == EXDEV && kind == MOVE_RENAME) {
-        note_crossing(from, to);
+        remember_cross_device_move(from, to);
     } else if (from->exists && failed) {
         failed_on_name(kind == MOVE_LINK ? "link" : "rename", to->folder, to->name, from->format != FORMAT_UNKNOWN);
     } else if (from->exists && move->replacement.version != ENTRY_NO_VERSION) {
         if (from->path)
-            chunk_moved_in(from->path, to->path, &from->status, move->replacement);
+            chunk_renamed_into_place(from->path, to->path, &from->status, move->replacement);
         if (kind != MOVE_LINK)
             report_gone(from);
     } else if (from->exists && kind == MOVE_RENAME) {
@@ -252,31 +252,31 @@ void move_end(struct move *move, enum move_kind kind, bool failed)
     path_return(&to->path);
 }
 
-void truncation_begin(struct name *name, const char *path)
+void truncation_begin(struct dir_entry *name, const char *path)
 {
     KEEP_ERRNO;
     char *real BORROWED = process_is_ours() ? path_of_file(AT_FDCWD, path) : NULL;
-    *name = (struct name){0};
+    *name = (struct dir_entry){0};
     if (real && look_up(name, AT_FDCWD, real) && !is_folder(name))
         examine(name);
     name->name = path;
 }
 
-static void report_truncated_target(const struct name *name, int64_t length)
+static void report_truncated_target(const struct dir_entry *name, int64_t length)
 {
     if (length == 0) {
-        losses_file_discarded(name->path, &name->status);
+        data_file_discarded(name->path, &name->status);
         report_emptied(name->path);
         return;
     }
-    struct file *file = target_for(-1, &name->status, (struct signature){name->format, 0});
+    struct file *file = target_find_or_add(-1, &name->status, (struct signature){name->format, 0});
     if (file && target_handle_at(file, name->path))
         target_resized(file, length);
     if (file)
-        release_file(file, ENDING_CLOSED);
+        release_file(file, CLOSE_EXPLICIT);
 }
 
-void truncation_end(struct name *name, int64_t length, bool failed)
+void truncation_end(struct dir_entry *name, int64_t length, bool failed)
 {
     KEEP_ERRNO;
     struct stat now;
@@ -284,7 +284,7 @@ void truncation_end(struct name *name, int64_t length, bool failed)
         failed_on_name("truncate", AT_FDCWD, name->name, name->format != FORMAT_UNKNOWN);
     else if (name->path && name->format != FORMAT_UNKNOWN)
         report_truncated_target(name, length);
-    else if (name->path && name->place.root && sys_stat(AT_FDCWD, name->path, &now, 0))
-        chunk_moved_in(name->path, name->path, &now, chunk_replacement(AT_FDCWD, name->path, &name->status));
+    else if (name->path && name->location.root && sys_stat(AT_FDCWD, name->path, &now, 0))
+        chunk_renamed_into_place(name->path, name->path, &now, chunk_replacement(AT_FDCWD, name->path, &name->status));
     path_return(&name->path);
 }

@@ -3,28 +3,28 @@
 #include "zarr/chunk_writes.h"
 
 /* A directory entry as it was before a call. */
-struct name {
+struct dir_entry {
     int folder;
     const char *name;
     bool exists;
     struct stat status;
     char *path;         /* borrowed; NULL if the entry is nothing to us */
     enum format format; /* of the target that it is, if any */
-    struct place place; /* in the store that it is a part of, if any */
+    struct store_location location; /* in the store that it is a part of, if any */
 };
 
 struct move {
-    struct name from, to;
+    struct dir_entry from, to;
     struct replacement replacement;
 };
 
 enum move_kind { MOVE_RENAME, MOVE_LINK, MOVE_EXCHANGE };
 
-void removal_begin(struct name *name, int folder, const char *text);
-void removal_end(struct name *name, bool failed);
+void removal_begin(struct dir_entry *name, int folder, const char *text);
+void removal_end(struct dir_entry *name, bool failed);
 
 void move_begin(struct move *move, int from_folder, const char *from, int to_folder, const char *to);
 void move_end(struct move *move, enum move_kind kind, bool failed);
 
-void truncation_begin(struct name *name, const char *path);
-void truncation_end(struct name *name, int64_t length, bool failed);
+void truncation_begin(struct dir_entry *name, const char *path);
+void truncation_end(struct dir_entry *name, int64_t length, bool failed);

@@ -2,7 +2,7 @@
 #pragma once
 #include "zarr/chunk_writes.h"
 
-struct opening {
+struct open_call {
     int folder;
     const char *name;
     int flags;
@@ -12,15 +12,15 @@ struct opening {
     struct stat emptied; /* of the target, if it empties one */
 };
 
-struct opening opening_begin(int folder, const char *name, int flags);
+struct open_call open_call_begin(int folder, const char *name, int flags);
 /* With errno as the call left it. */
-void opening_end(const struct opening *opening, int fd);
+void open_call_end(const struct open_call *call, int fd);
 
 /* While set, this thread is inside H5Fcreate or H5Fopen of this name. */
-void opening_for_hdf5(const char *name);
+void open_call_set_hdf5_name(const char *name);
 /* While set, this thread is inside MPI_File_open, which says by itself what it has opened. */
-void opening_in_mpi_io(bool inside);
+void open_call_set_in_mpi_io(bool inside);
 /* MPI-IO has opened this target for whoever called it. */
-void opening_found_by_hdf5(struct file *file);
+void open_call_set_hdf5_target(struct file *file);
 /* The target that HDF5 has opened for writing under that name since, or NULL. */
-struct file *opening_by_hdf5(void);
+struct file *open_call_hdf5_target(void);

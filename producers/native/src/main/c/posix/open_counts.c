@@ -3,7 +3,7 @@
  *
  * 1. Put it in the lowest folder that has all it needs. LayersTest lists what each folder may use.
  * 2. Keep its state in static tables of a fixed size, as `mounts` is. For state of each open file, see file_index.
- * 3. Export what hooks are to call, as opens_count is from hooks/open.c. Such a function returns early in a
+ * 3. Export what hooks are to call, as open_counts_add is from hooks/open.c. Such a function returns early in a
  *    process that is not watched, keeps errno, and gives up if it cannot have its lock.
  * 4. Fill in a `struct module` with the events that it needs, as at the end of this file. core/module.h
  *    describes them. Add it to the list in hooks/startup.c.
@@ -21,26 +21,26 @@
 #include "core/process.h"
 #include "python_imports.h"
 
-#define PERIOD (SECOND / 2)
+#define PERIOD_NANOS (SECOND / 2)
 
-enum { HANDFUL = 32, MOUNTS = 8, BUSIEST = 5, NAME_BYTES = 512, LOCAL = -1 };
+enum { MIN_COUNT = 32, MAX_MOUNTS = 8, MAX_BUSIEST = 5, NAME_BYTES = 512, LOCAL = -1 };
 
 static struct mount {
     char path[NAME_BYTES];
     int64_t count;
     int64_t since;
-    struct busy {
+    struct busy_path {
         uint64_t name;
         uint32_t count;
         char path[NAME_BYTES];
-    } busiest[BUSIEST];
-} mounts[MOUNTS];
+    } busiest[MAX_BUSIEST];
+} mounts[MAX_MOUNTS];
 
 /* How often each name was asked for lately. Names that collide wear each other down. */
-static struct tally {
+static struct name_count {
     uint64_t name;
     uint32_t count;
-} tallies[2039];
+} name_counts[2039];
 
 /* Apart from the tables of the process, so that a count which cannot be had is no lost entry. */
 static struct lock lock;
@@ -57,12 +57,12 @@ static int find_mount(int folder, const char *name, size_t length)
     if (!mount || strlen(mount) >= NAME_BYTES || !lock_take(&lock))
         return LOCAL;
     int index = 0;
-    while (index < MOUNTS && *mounts[index].path && strcmp(mounts[index].path, mount) != 0)
+    while (index < MAX_MOUNTS && *mounts[index].path && strcmp(mounts[index].path, mount) != 0)
         index++;
-    if (index < MOUNTS)
+    if (index < MAX_MOUNTS)
         strcpy(mounts[index].path, mount);
     lock_release(&lock);
-    return index < MOUNTS ? index : LOCAL;
+    return index < MAX_MOUNTS ? index : LOCAL;
 }
 
 /* Looked up once for each folder. What a relative name means can change, so that lasts a period only. */
@@ -72,7 +72,7 @@ static int mount_of(int folder, const char *name)
     size_t length = (size_t)(base_name(name) - name);
     uint64_t key = hash_bytes(name, length);
     if (*name != '/')
-        key = hash_bytes((uint64_t[]){key, (uint64_t)folder, (uint64_t)(monotonic_nanos() / PERIOD)}, 24);
+        key = hash_bytes((uint64_t[]){key, (uint64_t)folder, (uint64_t)(monotonic_nanos() / PERIOD_NANOS)}, 24);
     _Atomic uint64_t *slot = &known[key % COUNT(known)];
     uint64_t entry = *slot;
     if (entry >> 8 != key >> 8)
@@ -80,23 +80,23 @@ static int mount_of(int folder, const char *name)
     return (int8_t)entry;
 }
 
-static uint32_t tally(uint64_t name)
+static uint32_t count_name(uint64_t name)
 {
-    struct tally *slot = &tallies[name % COUNT(tallies)];
+    struct name_count *slot = &name_counts[name % COUNT(name_counts)];
     if (slot->name != name && slot->count > 1) {
         slot->count /= 2;
         return 1;
     }
-    *slot = (struct tally){name, slot->name == name ? slot->count + 1 : 1};
+    *slot = (struct name_count){name, slot->name == name ? slot->count + 1 : 1};
     return slot->count;
 }
 
 /* Returns the place that the name has just won among the busiest, if it has. */
-static struct busy *rank(struct mount *mount, uint64_t name)
+static struct busy_path *update_busiest(struct mount *mount, uint64_t name)
 {
-    uint32_t count = tally(name ^ (uint64_t)mount->since);
-    struct busy *least = mount->busiest;
-    for (struct busy *busy = mount->busiest; busy < mount->busiest + BUSIEST; busy++) {
+    uint32_t count = count_name(name ^ (uint64_t)mount->since);
+    struct busy_path *least = mount->busiest;
+    for (struct busy_path *busy = mount->busiest; busy < mount->busiest + MAX_BUSIEST; busy++) {
         if (busy->name == name) {
             busy->count++;
             return NULL;
@@ -117,8 +117,8 @@ static void report(struct mount *mount, int64_t now)
         return;
     struct text text = text_in(lines, PATH_MAX);
     for (;;) {
-        struct busy *most = mount->busiest;
-        for (struct busy *busy = mount->busiest; busy < mount->busiest + BUSIEST; busy++)
+        struct busy_path *most = mount->busiest;
+        for (struct busy_path *busy = mount->busiest; busy < mount->busiest + MAX_BUSIEST; busy++)
             most = busy->count > most->count ? busy : most;
         if (most->count == 0)
             break;
@@ -134,7 +134,7 @@ static void report(struct mount *mount, int64_t now)
 }
 
 /* As the job wrote it, since resolving each candidate would add to the storm. */
-static void name_busy(struct busy *busy, int folder, const char *name)
+static void set_busy_path(struct busy_path *busy, int folder, const char *name)
 {
     struct text text = text_in(busy->path, sizeof busy->path);
     char *base BORROWED = *name == '/' ? NULL : path_of_file(folder, ".");
@@ -153,10 +153,10 @@ static void name_busy(struct busy *busy, int folder, const char *name)
         *newline = '?';
 }
 
-void opens_count(int folder, const char *name, bool is_folder)
+void open_counts_add(int folder, const char *name, bool is_folder)
 {
     if (!process.watched || !name || !*name || is_part_of_import(name, is_folder) ||
-        (calls < HANDFUL && calls++ < HANDFUL))
+        (calls < MIN_COUNT && calls++ < MIN_COUNT))
         return;
     KEEP_ERRNO;
     int index = mount_of(folder, name);
@@ -165,16 +165,16 @@ void opens_count(int folder, const char *name, bool is_folder)
     struct mount *mount = &mounts[index];
     int64_t now = monotonic_nanos();
     /* A burst after a quiet time starts a period of its own. */
-    if (mount->since < started_at || (mount->count < HANDFUL && now - mount->since > 4 * PERIOD)) {
+    if (mount->since < started_at || (mount->count < MIN_COUNT && now - mount->since > 4 * PERIOD_NANOS)) {
         mount->since = now;
         mount->count = 0;
         memset(mount->busiest, 0, sizeof mount->busiest);
     }
     mount->count++;
-    struct busy *busy = rank(mount, hash_string(name));
+    struct busy_path *busy = update_busiest(mount, hash_string(name));
     if (busy)
-        name_busy(busy, folder, name);
-    if (mount->count >= HANDFUL && now - mount->since >= PERIOD && process_is_ours())
+        set_busy_path(busy, folder, name);
+    if (mount->count >= MIN_COUNT && now - mount->since >= PERIOD_NANOS && process_is_ours())
         report(mount, now);
     lock_release(&lock);
 }
@@ -188,7 +188,7 @@ static void start(char *const *arguments)
 /* The parent reports its own counts. The lock may have been held by a thread that the child does not have. */
 static void reset_in_child(void)
 {
-    for (struct mount *mount = mounts; mount < mounts + MOUNTS && *mount->path; mount++) {
+    for (struct mount *mount = mounts; mount < mounts + MAX_MOUNTS && *mount->path; mount++) {
         mount->count = 0;
         memset(mount->busiest, 0, sizeof mount->busiest);
     }
@@ -203,8 +203,8 @@ static void report_at_exit(int status, bool flushes_streams)
     (void)status, (void)flushes_streams;
     if (!*mounts[0].path || !lock_take(&lock))
         return;
-    for (struct mount *mount = mounts; mount < mounts + MOUNTS; mount++)
-        if (mount->count >= (journal_exists() ? 1 : HANDFUL))
+    for (struct mount *mount = mounts; mount < mounts + MAX_MOUNTS; mount++)
+        if (mount->count >= (journal_exists() ? 1 : MIN_COUNT))
             report(mount, monotonic_nanos());
     lock_release(&lock);
 }

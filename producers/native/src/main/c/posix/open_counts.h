@@ -5,4 +5,4 @@
 extern const struct module open_counts_module;
 
 /* The call has returned, and did not fail with EFAULT. Leaves errno alone. */
-void opens_count(int folder, const char *name, bool is_folder);
+void open_counts_add(int folder, const char *name, bool is_folder);

@@ -8,12 +8,12 @@
 #include "descriptor_table.h"
 
 /* Every file that is renamed, removed or emptied is looked at, so larger user blocks go unseen. */
-enum { LARGEST_USER_BLOCK = 4096, SMALLEST_TARGET = 8, SETTLED_SECONDS = 3600 };
+enum { MAX_USER_BLOCK_BYTES = 4096, MIN_TARGET_BYTES = 8, MIN_OFFLINE_AGE_SECONDS = 3600 };
 
 /* By a hash of the inode, so a false positive only costs a search. */
 static atomic_bool may_be_locked[4093];
 
-void peek_beware_of(int fd)
+void probe_mark_possibly_locked(int fd)
 {
     KEEP_ERRNO;
     struct stat status;
@@ -31,12 +31,12 @@ static bool each_descriptor(bool (*visit)(const char *number, void *context), vo
     return true;
 }
 
-static bool beware_if_inherited(const char *number, void *unused)
+static bool mark_if_inherited(const char *number, void *unused)
 {
     (void)unused;
     const struct descriptor *entry = descriptor(atoi(number));
     if (!entry || !(entry->flags & OPENED_BY_NAME))
-        peek_beware_of(atoi(number));
+        probe_mark_possibly_locked(atoi(number));
     return true;
 }
 
@@ -62,22 +62,22 @@ static bool compare(const char *number, void *context)
 /* Reading a file that has been migrated to tape would recall it. */
 static bool looks_offline(const struct stat *status)
 {
-    return status->st_blocks <= 1 && status->st_size > LARGEST_USER_BLOCK &&
-           clock_nanos(CLOCK_REALTIME) / SECOND - status->st_mtime > SETTLED_SECONDS;
+    return status->st_blocks <= 1 && status->st_size > MAX_USER_BLOCK_BYTES &&
+           clock_nanos(CLOCK_REALTIME) / SECOND - status->st_mtime > MIN_OFFLINE_AGE_SECONDS;
 }
 
-struct signature peek(int folder, const char *name, const struct stat *status)
+struct signature probe_signature(int folder, const char *name, const struct stat *status)
 {
     static atomic_bool knows_inherited_locks;
     struct signature found = {FORMAT_UNKNOWN, 0};
-    if (!S_ISREG(status->st_mode) || status->st_size < SMALLEST_TARGET || looks_offline(status))
+    if (!S_ISREG(status->st_mode) || status->st_size < MIN_TARGET_BYTES || looks_offline(status))
         return found;
     /* Locks outlive exec, so whatever this program did not open itself counts as locked. */
-    if (!knows_inherited_locks && !each_descriptor(beware_if_inherited, NULL))
+    if (!knows_inherited_locks && !each_descriptor(mark_if_inherited, NULL))
         return found;
     knows_inherited_locks = true;
 
-    int64_t length = status->st_size <= LARGEST_USER_BLOCK ? status->st_size : LARGEST_USER_BLOCK + 1;
+    int64_t length = status->st_size <= MAX_USER_BLOCK_BYTES ? status->st_size : MAX_USER_BLOCK_BYTES + 1;
     struct search search = {status, false, -1};
     if (may_be_locked[status->st_ino % COUNT(may_be_locked)] && (!each_descriptor(compare, &search) || search.is_open))
         return search.readable < 0 ? found : signature_in_file(search.readable, length);

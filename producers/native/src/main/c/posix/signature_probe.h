@@ -8,6 +8,6 @@
 #include "formats/signature.h"
 
 /* `status` is that of the file at `name`. */
-struct signature peek(int folder, const char *name, const struct stat *status);
+struct signature probe_signature(int folder, const char *name, const struct stat *status);
 /* The job is about to take a POSIX lock through this descriptor. */
-void peek_beware_of(int fd);
+void probe_mark_possibly_locked(int fd);

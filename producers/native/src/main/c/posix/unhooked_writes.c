@@ -26,7 +26,7 @@ static atomic_bool saw_output, saw_stream;
 static void start_counting(void)
 {
     began = clock_nanos(CLOCK_REALTIME);
-    bytes_written_in_sight = 0;
+    hooked_bytes_written = 0;
 }
 
 static void start(char *const *arguments)
@@ -35,7 +35,7 @@ static void start(char *const *arguments)
     start_counting();
 }
 
-void bypass_saw_output(bool by_stream)
+void unhooked_writes_saw_output(bool by_stream)
 {
     saw_output = true;
     if (by_stream)
@@ -48,16 +48,16 @@ static int64_t size_of(int fd)
     return sys_fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : 0;
 }
 
-void bypass_check_unwritten(int fd)
+void unhooked_writes_check_on_close(int fd)
 {
     KEEP_ERRNO;
-    char *path BORROWED = roll_exists() && size_of(fd) > 0 ? path_of_descriptor(fd) : NULL, *held BORROWED = NULL;
+    char *path BORROWED = coverage_log_exists() && size_of(fd) > 0 ? path_of_descriptor(fd) : NULL, *held BORROWED = NULL;
     const char *outside = path ? host_path(path, &held) : NULL;
     if (outside)
         note_texts(NOTE_FILLED, program_invocation_short_name, outside);
 }
 
-static void note(enum note_kind kind, int pid, int64_t bytes, const char *name)
+static void send_note(enum note_kind kind, int pid, int64_t bytes, const char *name)
 {
     struct program_note program = {.began = began};
     struct text text = text_in(program.name, sizeof program.name);
@@ -65,16 +65,16 @@ static void note(enum note_kind kind, int pid, int64_t bytes, const char *name)
     note_program((struct note){.kind = kind, .pid = pid, .dirtied = bytes}, program, "", own_arguments);
 }
 
-void bypass_child_ended(int child, int wait_status, int64_t dirtied)
+void unhooked_writes_child_ended(int child, int wait_status, int64_t dirtied)
 {
     /* Healthy jobs end workers and pipelines with these. */
     bool is_killed = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != SIGTERM && WTERMSIG(wait_status) != SIGPIPE;
-    if (is_killed && dirtied > METADATA_BYTES && roll_exists())
-        note(NOTE_KILLED, child, dirtied, "a process that was killed");
+    if (is_killed && dirtied > METADATA_BYTES && coverage_log_exists())
+        send_note(NOTE_KILLED, child, dirtied, "a process that was killed");
 }
 
 /* What stdio may have written to this stream: nothing if it was never used, and no more than its file holds. */
-static int64_t most_written_to(FILE *stream, int fd)
+static int64_t max_written_to(FILE *stream, int fd)
 {
     struct stat status;
     if (fwide(stream, 0) == 0)
@@ -92,25 +92,25 @@ static int64_t unseen_by_calls(void)
     sys_pread(fd, counts, sizeof counts - 1, 0);
     sys_close(fd);
     const char *figure = strstr(counts, "wchar: ");
-    int64_t unseen = figure ? atoll(figure + strlen("wchar: ")) - bytes_written_in_sight : 0;
-    return unseen < MIN_UNSEEN_BYTES ? 0 : unseen - most_written_to(stdout, STDOUT_FILENO) - most_written_to(stderr, STDERR_FILENO);
+    int64_t unseen = figure ? atoll(figure + strlen("wchar: ")) - hooked_bytes_written : 0;
+    return unseen < MIN_UNSEEN_BYTES ? 0 : unseen - max_written_to(stdout, STDOUT_FILENO) - max_written_to(stderr, STDERR_FILENO);
 }
 
 /* What a process that used no file through a hook has written in any way, as by io_uring or another thread. */
 static int64_t unseen_by_pages(void)
 {
-    int64_t dirtied = saw_output ? 0 : dirtied_by(RUSAGE_SELF);
+    int64_t dirtied = saw_output ? 0 : dirtied_bytes_of(RUSAGE_SELF);
     return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO) ? dirtied : 0;
 }
 
 static void report_at_exit(int status, bool flushes_streams)
 {
     (void)status, (void)flushes_streams;
-    if (!roll_exists())
+    if (!coverage_log_exists())
         return;
     int64_t by_calls = unseen_by_calls(), by_pages = unseen_by_pages(), unseen = by_calls > by_pages ? by_calls : by_pages;
     if (unseen >= MIN_UNSEEN_BYTES)
-        note(NOTE_BYPASS, getpid(), unseen, program_invocation_short_name);
+        send_note(NOTE_UNHOOKED, getpid(), unseen, program_invocation_short_name);
 }
 
 const struct module unhooked_writes_module = {.start = start, .forked = start_counting, .exiting = report_at_exit};

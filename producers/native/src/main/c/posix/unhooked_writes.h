@@ -8,8 +8,8 @@
 extern const struct module unhooked_writes_module;
 
 /* A hook has seen a file opened or used for writing. With `by_stream`, libc writes to it out of sight. */
-void bypass_saw_output(bool by_stream);
+void unhooked_writes_saw_output(bool by_stream);
 /* A descriptor that made its file empty is about to be closed, and no hook has seen it written. */
-void bypass_check_unwritten(int fd);
+void unhooked_writes_check_on_close(int fd);
 /* A child has been reaped. If it was killed, it had no time to tell anything itself. */
-void bypass_child_ended(int child, int wait_status, int64_t dirtied);
+void unhooked_writes_child_ended(int child, int wait_status, int64_t dirtied);

@@ -12,16 +12,16 @@
 #include "zarr/chunk_writes.h"
 
 /* HDF5 writes its superblock on its own as it opens a file. A copier sends more at once. */
-enum { LARGEST_LONE_SUPERBLOCK = 256 };
+enum { MAX_LONE_SUPERBLOCK_BYTES = 256 };
 
 static bool is_first_write(const struct descriptor *entry)
 {
     return !(entry->flags & WRITTEN);
 }
 
-struct writing writing_begin(int fd, int64_t offset)
+struct write_call write_call_begin(int fd, int64_t offset)
 {
-    struct writing writing = {descriptor_for_writing(fd), fd, offset, offset != AT_POSITION};
+    struct write_call writing = {descriptor_for_writing(fd), fd, offset, offset != AT_POSITION};
     if (writing.descriptor && !writing.positional && (writing.descriptor->file || is_first_write(writing.descriptor))) {
         KEEP_ERRNO;
         writing.offset = sys_position(fd);
@@ -33,7 +33,7 @@ struct writing writing_begin(int fd, int64_t offset)
  * Where `length` bytes have just gone, or AT_POSITION if that cannot be told, because another thread
  * or process has moved the same position. Then the whole file is in doubt.
  */
-static int64_t offset_of(const struct writing *writing, ssize_t length)
+static int64_t offset_of(const struct write_call *writing, ssize_t length)
 {
     if (writing->positional)
         return writing->offset;
@@ -41,22 +41,22 @@ static int64_t offset_of(const struct writing *writing, ssize_t length)
     return offset >= 0 && (writing->offset == AT_POSITION || writing->offset == offset) ? offset : AT_POSITION;
 }
 
-static void note_library(const struct descriptor *entry, struct file *file, const struct iovec *part)
+static void detect_hdf5_library(const struct descriptor *entry, struct file *file, const struct iovec *part)
 {
-    if (!file->target.library && part->iov_len <= LARGEST_LONE_SUPERBLOCK && !file->target.copied &&
+    if (!file->target.library && part->iov_len <= MAX_LONE_SUPERBLOCK_BYTES && !file->target.copied &&
         (entry->flags & (OPENED_BY_NAME | READABLE | STREAM)) == (OPENED_BY_NAME | READABLE) &&
         superblock_status(part->iov_base, part->iov_len) >= 0)
         file->target.library = true;
 }
 
-static void record(const struct writing *writing, int64_t offset, const struct iovec *part)
+static void follow_part(const struct write_call *writing, int64_t offset, const struct iovec *part)
 {
     struct descriptor *entry = writing->descriptor;
     struct file *file = entry->file;
     if (!file)
         file = descriptor_recognise(writing->fd, signature_in_bytes(part->iov_base, part->iov_len, offset));
     if (file && file->kind == FILE_TARGET) {
-        note_library(entry, file, part);
+        detect_hdf5_library(entry, file, part);
         target_wrote(file, offset, part->iov_base, part->iov_len);
     } else if (file) {
         chunk_wrote(file, offset, part->iov_base, part->iov_len);
@@ -64,29 +64,29 @@ static void record(const struct writing *writing, int64_t offset, const struct i
 }
 
 /* A plain file gets a closer look only at its first write and when bytes look like a signature. */
-static bool deserves_a_look(const struct descriptor *entry, const struct iovec *first, size_t written)
+static bool needs_inspection(const struct descriptor *entry, const struct iovec *first, size_t written)
 {
     return entry->file || is_first_write(entry) ||
            starts_like_a_target(first->iov_base, first->iov_len < written ? first->iov_len : written);
 }
 
-void writing_end(const struct writing *writing, const char *call, const struct iovec *parts, int count, ssize_t result)
+void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count, ssize_t result)
 {
     struct descriptor *entry = writing->descriptor;
     if (result < 0)
         failed_on_descriptor(call, writing->fd, entry ? entry->file : NULL);
     else
-        bytes_written_in_sight += result;
-    if (!entry || result <= 0 || !deserves_a_look(entry, parts, (size_t)result))
+        hooked_bytes_written += result;
+    if (!entry || result <= 0 || !needs_inspection(entry, parts, (size_t)result))
         return;
     KEEP_ERRNO;
     int64_t offset = offset_of(writing, result);
     if (offset == AT_POSITION)
-        descriptor_turned_opaque(writing->fd, OPAQUE);
+        descriptor_mark_opaque(writing->fd, OPAQUE);
     for (size_t left = (size_t)result; offset != AT_POSITION && left > 0 && count > 0; parts++, count--) {
         struct iovec part = {parts->iov_base, parts->iov_len < left ? parts->iov_len : left};
         if (part.iov_len > 0)
-            record(writing, offset, &part);
+            follow_part(writing, offset, &part);
         offset += (int64_t)part.iov_len;
         left -= part.iov_len;
     }
@@ -94,13 +94,13 @@ void writing_end(const struct writing *writing, const char *call, const struct i
         entry->flags |= WRITTEN;
 }
 
-void writing_end_copy(const struct writing *writing, const char *call, int source, ssize_t result)
+void copy_call_end(const struct write_call *writing, const char *call, int source, ssize_t result)
 {
     struct descriptor *entry = writing->descriptor;
     if (result < 0)
         failed_on_descriptor(call, writing->fd, entry ? entry->file : NULL);
     else
-        bytes_written_in_sight += result;
+        hooked_bytes_written += result;
     if (!entry || result <= 0)
         return;
     KEEP_ERRNO;
@@ -114,13 +114,13 @@ void writing_end_copy(const struct writing *writing, const char *call, int sourc
         file->target.copied = true;
         target_changed(file, offset, result);
     } else if (file) {
-        descriptor_turned_opaque(writing->fd, OPAQUE);
+        descriptor_mark_opaque(writing->fd, OPAQUE);
     }
 }
 
-void writing_queued(int fd, int64_t offset, size_t length)
+void async_write_queued(int fd, int64_t offset, size_t length)
 {
-    descriptor_turned_opaque(fd, OPAQUE);
+    descriptor_mark_opaque(fd, OPAQUE);
     struct file *file = descriptor_file(fd);
     KEEP_ERRNO;
     /* How far the ranks have written tells a short PnetCDF file from one that was cut. */
@@ -134,13 +134,13 @@ int stream_descriptor(FILE *stream)
     return stream ? fileno_unlocked(stream) : -1;
 }
 
-void writing_to_stream(FILE *stream, const void *bytes, size_t length)
+void stream_write_begin(FILE *stream, const void *bytes, size_t length)
 {
     int fd = stream_descriptor(stream);
     struct descriptor *entry = descriptor_for_writing(fd);
     if (!entry)
         return;
-    descriptor_turned_opaque(fd, STREAM);
+    descriptor_mark_opaque(fd, STREAM);
     if (!entry->file && starts_like_a_target(bytes, length)) {
         KEEP_ERRNO;
         /* Not ftello, which would take the stream's lock, even for a caller that chose not to. */
@@ -156,7 +156,7 @@ void stream_failed(const char *call, FILE *stream)
         failed_on_descriptor(call, fd, descriptor_file(fd));
 }
 
-struct resizing resizing_begin(int fd, int64_t length)
+struct resize_call resize_call_begin(int fd, int64_t length)
 {
     struct descriptor *entry = descriptor_for_writing(fd);
     struct file *file = entry ? entry->file : NULL;
@@ -164,10 +164,10 @@ struct resizing resizing_begin(int fd, int64_t length)
     KEEP_ERRNO;
     bool empties = length == 0 && file && file->kind == FILE_TARGET && !target_handle_if_any(file) &&
                    sys_fstat(fd, &status) && status.st_size > 0;
-    return (struct resizing){entry ? fd : -1, empties, status};
+    return (struct resize_call){entry ? fd : -1, empties, status};
 }
 
-void resizing_end(const struct resizing *resizing, int64_t length, bool failed)
+void resize_call_end(const struct resize_call *resizing, int64_t length, bool failed)
 {
     struct file *file = descriptor_file(resizing->fd);
     if (failed && resizing->fd >= 0)
@@ -180,14 +180,14 @@ void resizing_end(const struct resizing *resizing, int64_t length, bool failed)
     } else if (resizing->empties_target) {
         char *path BORROWED = path_of_descriptor(resizing->fd);
         if (path) {
-            losses_file_discarded(path, &resizing->emptied);
+            data_file_discarded(path, &resizing->emptied);
             report_emptied(path);
         }
         /* Unless HDF5 has it open, whatever is written next decides anew what the file is. */
         if (file->target.library)
             file->target.created = true;
         else
-            descriptor_reconsider(resizing->fd);
+            descriptor_reclassify(resizing->fd);
     } else if (length > 0 || target_handle_if_any(file)) {
         target_resized(file, length);
     }

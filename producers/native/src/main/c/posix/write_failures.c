@@ -45,18 +45,18 @@ static bool is_full(int error)
 }
 
 /* A job may retry for ever: each cause passes once a second, and only so many causes. */
-static bool is_due(uint64_t subject, int error)
+static bool passes_rate_limit(uint64_t subject, int error)
 {
-    static _Atomic uint64_t said[MAX_PER_SECOND];
-    static _Atomic int64_t said_in[MAX_PER_SECOND];
+    static _Atomic uint64_t reported[MAX_PER_SECOND];
+    static _Atomic int64_t reported_in_second[MAX_PER_SECOND];
     uint64_t cause = subject * 256 + (uint64_t)error + ((uint64_t)process.epoch << 48);
     int64_t second = monotonic_nanos() / SECOND + 1;
     for (size_t i = 0; i < MAX_PER_SECOND; i++) {
-        if (atomic_exchange(&said_in[i], second) != second) {
-            said[i] = cause;
+        if (atomic_exchange(&reported_in_second[i], second) != second) {
+            reported[i] = cause;
             return true;
         }
-        if (said[i] == cause)
+        if (reported[i] == cause)
             break;
     }
     return false;
@@ -66,8 +66,8 @@ static int handle_of(const char *path, struct file *file)
 {
     if (file && file->kind == FILE_TARGET)
         return target_handle_at(file, path);
-    struct place place = store_locate(path);
-    return place.root ? store_handle(path, place, ACCESS_UPDATE) : 0;
+    struct store_location location = store_locate(path);
+    return location.root ? store_handle(path, location, ACCESS_UPDATE) : 0;
 }
 
 static void report(const char *call, int error, const char *path, struct file *file, bool is_target)
@@ -77,7 +77,7 @@ static void report(const char *call, int error, const char *path, struct file *f
     if (!handle && !is_target && !is_full(error))
         return;
     char *mount BORROWED = mount_point(path);
-    if (!mount || !is_due(handle ? (uint64_t)handle : hash_string(mount), error))
+    if (!mount || !passes_rate_limit(handle ? (uint64_t)handle : hash_string(mount), error))
         return;
     char *type BORROWED = mount_type(mount);
     char *held_path BORROWED = NULL, *held_mount BORROWED = NULL;
@@ -86,7 +86,7 @@ static void report(const char *call, int error, const char *path, struct file *f
         journal_write_failed(handle, call, error_name(error), outside, outer_mount, type ? type : "", is_shared(path),
                              mount_free_bytes(mount));
     else
-        journal_exceed(LIMIT_PATH);
+        journal_drop_over_limit(LIMIT_PATH);
 }
 
 static bool should_report(int error)
@@ -130,7 +130,7 @@ void failed_on_name(const char *call, int folder, const char *name, bool is_targ
         report(call, kept_errno, path, NULL, is_target);
 }
 
-void failed_unseen(const char *call, int fd, struct file *file)
+void failed_inside_stdio(const char *call, int fd, struct file *file)
 {
     KEEP_ERRNO;
     char *path BORROWED = process_is_ours() ? path_on_disk(fd) : NULL;

@@ -12,4 +12,4 @@ void failed_on_path(const char *call, const char *path, struct file *file);
 void failed_on_name(const char *call, int folder, const char *name, bool is_target);
 
 /* A stream has met an error that libc has forgotten by now. Reports it if its disk is full. */
-void failed_unseen(const char *call, int fd, struct file *file);
+void failed_inside_stdio(const char *call, int fd, struct file *file);

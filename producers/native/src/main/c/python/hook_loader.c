@@ -96,7 +96,7 @@ static bool begins_package(const char *name, const char *package)
 }
 
 /* Python lets go of its lock to open a file, so this calls back into it as any C library may. */
-void python_reads(const char *name)
+void python_load_hook_on_import(const char *name)
 {
     struct interpreter python;
     Dl_info library;

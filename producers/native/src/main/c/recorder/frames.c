@@ -47,11 +47,11 @@ void frame_close(void)
     unsigned char *head = bytes + open_at;
     int64_t magic = RECORDING_MAGIC;
     uint32_t version = RECORDING_VERSION, entry_bytes = (uint32_t)(length - open_at - RECORDING_HEAD_BYTES);
-    uint32_t digest = crc32c(crc32c(0, &version, 1), head + RECORDING_HEAD_BYTES, entry_bytes);
+    uint32_t checksum = crc32c(crc32c(0, &version, 1), head + RECORDING_HEAD_BYTES, entry_bytes);
     memcpy(head, &magic, sizeof magic);
     memcpy(head + RECORDING_VERSION_AT, &version, sizeof version);
     memcpy(head + RECORDING_LENGTH_AT, &entry_bytes, sizeof entry_bytes);
-    memcpy(head + RECORDING_DIGEST_AT, &digest, sizeof digest);
+    memcpy(head + RECORDING_DIGEST_AT, &checksum, sizeof checksum);
 }
 
 const unsigned char *frames_bytes(void)

@@ -13,7 +13,7 @@
 #define FIRST_SUFFIX ".first"
 
 /* A header that is being written can look wrong for a moment, but not time after time. */
-enum { FAILURES_TO_TEAR = 3 };
+enum { MAX_READ_FAILURES = 3 };
 enum { CODE_AT = 2, TIME_AT = 4, WINDOW_BYTES = RECORDING_LARGEST_BYTES - 2 * ENTRY_TYPE_MAX_BYTES };
 /* Where Entry.Started has its numbers, and the order of the texts after them. */
 enum { PID_AT = 12, START_TICKS_AT = 16, PID_NAMESPACE_AT = 32, TEXTS_AT = 40 };
@@ -26,7 +26,7 @@ static int64_t number_at(const unsigned char *at, size_t bytes)
     return number;
 }
 
-static const char *file_of(const struct copy *copy, int segment)
+static const char *file_of(const struct journal_copy *copy, int segment)
 {
     static char names[2][sizeof copy->name + 32];
     if (segment < 0)
@@ -36,9 +36,9 @@ static const char *file_of(const struct copy *copy, int segment)
     return names[segment >= 0];
 }
 
-const char *copy_journal_of(const char *file, int *segment)
+const char *journal_name_of(const char *file, int *segment)
 {
-    static char name[sizeof((struct copy *)0)->name];
+    static char name[sizeof((struct journal_copy *)0)->name];
     int dot = 0, end = 0;
     sscanf(file, "%*32[0-9a-f]-%*9[0-9]-%*32[0-9a-f]%n.%*9[0-9]%n", &dot, &end);
     if (end == 0 || strcmp(file + end, JOURNAL_NAME_SUFFIX) != 0)
@@ -48,7 +48,7 @@ const char *copy_journal_of(const char *file, int *segment)
     return name;
 }
 
-static const char *started_text(const struct copy *copy, int which)
+static const char *started_text(const struct journal_copy *copy, int which)
 {
     static char text[ENTRY_TYPE_MAX_BYTES];
     for (size_t at = TEXTS_AT; at + 2 <= copy->started_bytes; which--) {
@@ -62,7 +62,7 @@ static const char *started_text(const struct copy *copy, int which)
     return "";
 }
 
-const char *copy_variable(const struct copy *copy, const char *name)
+const char *journal_copy_variable(const struct journal_copy *copy, const char *name)
 {
     static char value[256];
     for (const char *line = started_text(copy, ENVIRONMENT); *line; line += *line == '\n') {
@@ -76,19 +76,19 @@ const char *copy_variable(const struct copy *copy, const char *name)
     return "";
 }
 
-static void take_started(struct copy *copy, const unsigned char *entry, size_t bytes)
+static void read_started(struct journal_copy *copy, const unsigned char *entry, size_t bytes)
 {
     if (copy->started || bytes < TEXTS_AT || !(copy->started = malloc(bytes)))
         return;
     memcpy(copy->started, entry, copy->started_bytes = bytes);
-    copy->life = life_of((int)number_at(entry + PID_AT, 4), number_at(entry + START_TICKS_AT, 8),
+    copy->liveness = liveness_find((int)number_at(entry + PID_AT, 4), number_at(entry + START_TICKS_AT, 8),
                          number_at(entry + PID_NAMESPACE_AT, 8));
     if (strcmp(started_text(copy, BOOT_ID), identity_read()->boot_id) != 0)
-        copy->life.seen_dead_at = monotonic_nanos();
+        copy->liveness.seen_dead_at = monotonic_nanos();
 }
 
 /* Returns how many of the bytes are whole entries. */
-static size_t take_entries(struct copy *copy, const unsigned char *entries, size_t bytes)
+static size_t scan_entries(struct journal_copy *copy, const unsigned char *entries, size_t bytes)
 {
     size_t at = 0;
     while (at + ENTRY_TYPE_HEAD_BYTES <= bytes) {
@@ -97,7 +97,7 @@ static size_t take_entries(struct copy *copy, const unsigned char *entries, size
             break;
         int code = (int)number_at(entries + at + CODE_AT, 2);
         if (code == CODE_STARTED)
-            take_started(copy, entries + at, length);
+            read_started(copy, entries + at, length);
         copy->is_run |= code == CODE_RUN_STARTED || code == CODE_RUN_ENDED;
         if (code == CODE_RUN_ENDED && length >= ENTRY_TYPE_HEAD_BYTES + 4) {
             copy->run_status = (int)number_at(entries + at + ENTRY_TYPE_HEAD_BYTES, 4);
@@ -109,7 +109,7 @@ static size_t take_entries(struct copy *copy, const unsigned char *entries, size
     return at;
 }
 
-static int open_segment(const struct copy *copy, int segment)
+static int open_segment(const struct journal_copy *copy, int segment)
 {
     return sys_open(AT_FDCWD, file_of(copy, segment), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 }
@@ -119,13 +119,13 @@ static int64_t position(int segment, size_t offset)
     return (int64_t)segment << 32 | (int64_t)offset;
 }
 
-struct copy *copy_begin(const char *name, int any_segment)
+struct journal_copy *journal_copy_begin(const char *name, int any_segment)
 {
-    struct copy *copy = calloc(1, sizeof *copy);
+    struct journal_copy *copy = calloc(1, sizeof *copy);
     if (!copy)
         errx(EXIT_FAILURE, "out of memory");
     snprintf(copy->name, sizeof copy->name, "%s", name);
-    sscanf(name, "%32[^-]-%d", copy->run, &copy->life.pid);
+    sscanf(name, "%32[^-]-%d", copy->run, &copy->liveness.pid);
     copy->found_at = monotonic_nanos();
     int oldest_segment = any_segment;
     /* A writer is never further ahead than this. */
@@ -138,30 +138,30 @@ struct copy *copy_begin(const char *name, int any_segment)
         copy->reached = position(oldest_segment - 1, SEGMENT_HEADER_BYTES);
         int fd = open_segment(copy, -1);
         ssize_t bytes = sys_pread(fd, first, sizeof first, SEGMENT_HEADER_BYTES);
-        take_entries(copy, first, bytes < 0 ? 0 : (size_t)bytes);
+        scan_entries(copy, first, bytes < 0 ? 0 : (size_t)bytes);
         sys_close(fd);
     }
     return copy;
 }
 
-static void make_frame(struct copy *copy, const unsigned char *header, const unsigned char *entries, size_t bytes)
+static void make_frame(struct journal_copy *copy, const unsigned char *header, const unsigned char *entries, size_t bytes)
 {
     char call[SEGMENT_LAST_CALL_BYTES + 1] = "";
     memcpy(call, header + SEGMENT_LAST_CALL_AT, SEGMENT_LAST_CALL_BYTES);
     frame_open();
     frame_add(copy->started, copy->started_bytes);
-    journal_journal_copied(copy->name, copy->reached, position(copy->segment, copy->offset), copy->life.pid, copy->torn,
+    journal_journal_copied(copy->name, copy->reached, position(copy->segment, copy->offset), copy->liveness.pid, copy->torn,
                            number_at(header + SEGMENT_DROPPED_AT, 8), (enum limit)header[SEGMENT_LIMIT_AT],
                            number_at(header + SEGMENT_CALLS_AT, 8), call);
     frame_add(entries, bytes);
     frame_close();
     copy->offset += bytes;
     copy->reached = position(copy->segment, copy->offset);
-    memmove(copy->told, header + SEGMENT_DROPPED_AT, sizeof copy->told);
-    copy->owes_frame = false;
+    memmove(copy->last_header, header + SEGMENT_DROPPED_AT, sizeof copy->last_header);
+    copy->needs_frame = false;
 }
 
-static void next_segment(struct copy *copy)
+static void next_segment(struct journal_copy *copy)
 {
     copy->segment++;
     copy->offset = SEGMENT_HEADER_BYTES;
@@ -170,7 +170,7 @@ static void next_segment(struct copy *copy)
 }
 
 /* By the same rules as JournalReader. Returns false if the segment makes no sense. */
-static bool read_segment(struct copy *copy, int fd)
+static bool read_segment(struct journal_copy *copy, int fd)
 {
     static unsigned char window[WINDOW_BYTES];
     unsigned char header[SEGMENT_HEADER_BYTES], again[8];
@@ -190,10 +190,10 @@ static bool read_segment(struct copy *copy, int fd)
         return false;
     size_t wanted = committed - copy->offset < sizeof window ? committed - copy->offset : sizeof window;
     got = wanted ? sys_pread(fd, window, wanted, (int64_t)copy->offset) : 0;
-    size_t bytes = take_entries(copy, window, got < 0 ? 0 : (size_t)got);
+    size_t bytes = scan_entries(copy, window, got < 0 ? 0 : (size_t)got);
     if (wanted && !bytes)
         return false;
-    if (bytes || copy->owes_frame || memcmp(copy->told, header + SEGMENT_DROPPED_AT, sizeof copy->told) != 0)
+    if (bytes || copy->needs_frame || memcmp(copy->last_header, header + SEGMENT_DROPPED_AT, sizeof copy->last_header) != 0)
         make_frame(copy, header, window, bytes);
     copy->drained = copy->offset == committed;
     if (copy->drained && sealed)
@@ -201,22 +201,22 @@ static bool read_segment(struct copy *copy, int fd)
     return true;
 }
 
-static void count_torn(struct copy *copy)
+static void count_torn(struct journal_copy *copy)
 {
     unsigned char header[SEGMENT_HEADER_BYTES] = {0};
-    memcpy(header + SEGMENT_DROPPED_AT, copy->told, sizeof copy->told);
+    memcpy(header + SEGMENT_DROPPED_AT, copy->last_header, sizeof copy->last_header);
     copy->torn++;
     make_frame(copy, header, NULL, 0);
 }
 
-void copy_more(struct copy *copy)
+void journal_copy_more(struct journal_copy *copy)
 {
-    if (copy->failures < FAILURES_TO_TEAR) {
+    if (copy->failures < MAX_READ_FAILURES) {
         int fd = open_segment(copy, copy->segment);
         copy->failures = read_segment(copy, fd) ? 0 : copy->failures + 1;
         copy->drained &= copy->failures == 0;
         sys_close(fd);
-        if (copy->failures == FAILURES_TO_TEAR)
+        if (copy->failures == MAX_READ_FAILURES)
             count_torn(copy);
     } else if (sys_exists(file_of(copy, copy->segment + 1))) {
         next_segment(copy);
@@ -225,19 +225,19 @@ void copy_more(struct copy *copy)
     }
 }
 
-void copy_end(struct copy *copy, int64_t now)
+void journal_copy_end(struct journal_copy *copy, int64_t now)
 {
-    const struct life *life = &copy->life;
+    const struct process_liveness *liveness = &copy->liveness;
     if (!copy->drained)
         count_torn(copy);
     frame_open();
-    journal_journal_ended(copy->name, life->seen_dead_at ? life->seen_dead_at : now, life->wait_status,
-                          life->resident_bytes, life_oom_kill_counted(life));
+    journal_journal_ended(copy->name, liveness->seen_dead_at ? liveness->seen_dead_at : now, liveness->wait_status,
+                          liveness->resident_bytes, liveness_oom_kill_counted(liveness));
     frame_close();
     copy->ended = true;
 }
 
-void copy_free(struct copy *copy)
+void journal_copy_free(struct journal_copy *copy)
 {
     for (; copy->oldest < copy->segment; copy->oldest++)
         if (copy->oldest > 0 || rename(file_of(copy, 0), file_of(copy, -1)) != 0)

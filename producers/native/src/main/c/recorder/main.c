@@ -13,21 +13,21 @@
 #include "recording_folder.h"
 #include "spool_journals.h"
 
-#define BEAT_NANOS (RECORDING_BEAT_MILLIS * MILLISECOND)
-#define LOOK_NANOS (50 * MILLISECOND)
+#define HEARTBEAT_NANOS (RECORDING_BEAT_MILLIS * MILLISECOND)
+#define POLL_NANOS (50 * MILLISECOND)
 #define RETRY_NANOS SECOND
 #define IDLE_NANOS (10 * SECOND)
 /* With frames or marks in hand that the folder has not taken. */
-#define LONGEST_TROUBLE_NANOS (600 * SECOND)
+#define WRITE_ERROR_TIMEOUT_NANOS (600 * SECOND)
 /* After a scheduler's SIGTERM the job's writers die, and SIGKILL may follow at once. */
-#define HURRIED_LOOK_NANOS (2 * MILLISECOND)
+#define FAST_POLL_NANOS (2 * MILLISECOND)
 #define DRAIN_NANOS (15 * SECOND)
 
 static const char *folder, *spool;
 static volatile sig_atomic_t terminated;
 static int64_t horizon;
-static int trouble;
-static bool owes_marks;
+static int write_error;
+static bool markers_missing;
 
 static void on_terminate(int signal)
 {
@@ -35,49 +35,49 @@ static void on_terminate(int signal)
     terminated = true;
 }
 
-static void beat(int writers)
+static void add_heartbeat(int writers)
 {
     const struct identity *self = identity_read();
     frame_open();
-    journal_recorder_beat(self->host, self->boot_id, spool, folder_wall_nanos(), horizon, writers);
+    journal_recorder_beat(self->host, self->boot_id, spool, recording_wall_nanos(), horizon, writers);
     frame_close();
 }
 
-static void note_trouble(int error)
+static void set_write_error(int error)
 {
-    FILE *note = error && error != trouble ? fopen(SPOOL_RECORDER_TROUBLE, "w") : NULL;
+    FILE *note = error && error != write_error ? fopen(SPOOL_RECORDER_TROUBLE, "w") : NULL;
     if (note) {
         fprintf(note, "cannot record to %s (%s); the job's events are lost unless that ends before the job does\n",
                 folder, strerror(error));
         fclose(note);
-    } else if (!error && trouble) {
+    } else if (!error && write_error) {
         unlink(SPOOL_RECORDER_TROUBLE);
-        folder_unmark();
+        recording_remove_running_markers();
     }
-    trouble = error;
+    write_error = error;
 }
 
 /* Returns whether there is more to write at once. */
-static bool write_record(void)
+static bool write_recording(void)
 {
-    if (folder_renew())
-        writers_reintroduce();
-    int64_t now = monotonic_nanos(), reached = writers_copy(now);
+    if (recording_ensure_open())
+        journals_repeat_started();
+    int64_t now = monotonic_nanos(), reached = journals_copy(now);
     horizon = reached > horizon ? reached : horizon;
-    size_t without_beat = frames_length();
-    beat(writers_count());
-    note_trouble(folder_append(frames_bytes(), frames_length(), writers_count() > 0));
-    frames_cut(trouble ? without_beat : 0);
-    if (trouble)
-        writers_hold_up(trouble, now);
+    size_t without_heartbeat = frames_length();
+    add_heartbeat(journals_open_count());
+    set_write_error(recording_append(frames_bytes(), frames_length(), journals_open_count() > 0));
+    frames_cut(write_error ? without_heartbeat : 0);
+    if (write_error)
+        journals_write_failed(write_error, now);
     else
-        writers_free();
-    owes_marks = folder_retry_marks();
-    return !trouble && reached < now;
+        journals_free_copied();
+    markers_missing = recording_retry_markers();
+    return !write_error && reached < now;
 }
 
 /* A run that comes meanwhile keeps the folder from going, and starts another recorder. */
-static void leave_spool(void)
+static void remove_spool(void)
 {
     unlink(SPOOL_RECORDER_TROUBLE);
     unlink(SPOOL_AGENT_LOG);
@@ -85,31 +85,31 @@ static void leave_spool(void)
     rmdir(spool);
 }
 
-static void record(void)
+static void record_until_idle(void)
 {
     int64_t written_at = 0, busy_at = monotonic_nanos(), leave_at = INT64_MAX;
-    bool told_idle = true, behind = false;
+    bool reported_idle = true, behind = false;
     for (int64_t now; (now = monotonic_nanos()) < leave_at && sys_exists(SPOOL_AGENT_LOCK);) {
-        bool urgent = writers_watch(now) && terminated;
+        bool urgent = journals_poll(now) && terminated;
         if (terminated && leave_at == INT64_MAX) {
             leave_at = now + DRAIN_NANOS;
             urgent = true;
         }
-        bool busy = writers_count() > 0;
-        urgent |= behind || told_idle || writers_have_run_over(now);
-        if (trouble || (owes_marks && !busy) ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= BEAT_NANOS)) {
-            behind = write_record();
-            told_idle = writers_count() == 0;
+        bool busy = journals_open_count() > 0;
+        urgent |= behind || reported_idle || journals_have_finished_run(now);
+        if (write_error || (markers_missing && !busy) ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= HEARTBEAT_NANOS)) {
+            behind = write_recording();
+            reported_idle = journals_open_count() == 0;
             written_at = now;
         }
         busy_at = busy ? now : busy_at;
-        int64_t timeout = terminated ? 0 : trouble || owes_marks ? LONGEST_TROUBLE_NANOS : IDLE_NANOS;
+        int64_t timeout = terminated ? 0 : write_error || markers_missing ? WRITE_ERROR_TIMEOUT_NANOS : IDLE_NANOS;
         if (now - busy_at > timeout) {
-            leave_spool();
+            remove_spool();
             return;
         }
         if (!behind)
-            nanosleep(&(struct timespec){0, terminated ? HURRIED_LOOK_NANOS : LOOK_NANOS}, NULL);
+            nanosleep(&(struct timespec){0, terminated ? FAST_POLL_NANOS : POLL_NANOS}, NULL);
     }
 }
 
@@ -125,7 +125,7 @@ int main(int count, char **arguments)
     if (chdir(spool) != 0)
         err(EXIT_FAILURE, "cannot enter %s", spool);
     unlink(SPOOL_RECORDER_TROUBLE);
-    folder_choose(folder = arguments[1], spool);
-    record();
+    recording_configure(folder = arguments[1], spool);
+    record_until_idle();
     return EXIT_SUCCESS;
 }

@@ -52,37 +52,37 @@ static bool is_known_as(int pid, int64_t pid_namespace, int pid_there)
     return last && atoi(last) == pid_there;
 }
 
-struct life life_of(int pid, int64_t start_ticks, int64_t pid_namespace)
+struct process_liveness liveness_find(int pid, int64_t start_ticks, int64_t pid_namespace)
 {
-    struct life life = {.pid = pid, .start_ticks = start_ticks};
+    struct process_liveness liveness = {.pid = pid, .start_ticks = start_ticks};
     if (pid_namespace == identity_read()->pid_namespace)
-        return life;
-    life.pid = 0;
+        return liveness;
+    liveness.pid = 0;
     DIR *processes = opendir("/proc");
-    for (struct dirent *entry; processes && !life.pid && (entry = readdir(processes));)
+    for (struct dirent *entry; processes && !liveness.pid && (entry = readdir(processes));)
         if (atoi(entry->d_name) > 0 && is_known_as(atoi(entry->d_name), pid_namespace, pid))
-            life.pid = atoi(entry->d_name);
+            liveness.pid = atoi(entry->d_name);
     if (processes)
         closedir(processes);
-    return life;
+    return liveness;
 }
 
-static int64_t oom_kills(const struct life *life)
+static int64_t oom_kills(const struct process_liveness *liveness)
 {
-    const char *count = after(contents(life->oom_file), "oom_kill ");
+    const char *count = after(contents(liveness->oom_file), "oom_kill ");
     return count ? atoll(count) : 0;
 }
 
 /* Version 1 of control groups counts in memory.oom_control, version 2 in memory.events. */
-static void count_oom_kills(struct life *life, int64_t now)
+static void count_oom_kills(struct process_liveness *liveness, int64_t now)
 {
-    const char *groups = contents(proc_path(life->pid, "cgroup"));
+    const char *groups = contents(proc_path(liveness->pid, "cgroup"));
     const char *old = after(groups, ":memory:"), *group = old ? old : after(groups, "0::");
     if (group)
-        snprintf(life->oom_file, sizeof life->oom_file, "/sys/fs/cgroup%s%.*s/memory.%s", old ? "/memory" : "",
+        snprintf(liveness->oom_file, sizeof liveness->oom_file, "/sys/fs/cgroup%s%.*s/memory.%s", old ? "/memory" : "",
                  (int)strcspn(group, "\n"), group, old ? "oom_control" : "events");
-    life->oom_kills = oom_kills(life);
-    life->oom_counted_at = now;
+    liveness->oom_kills = oom_kills(liveness);
+    liveness->oom_counted_at = now;
 }
 
 /* `state` is where the third field begins. */
@@ -93,28 +93,28 @@ static int64_t field(const char *state, int number)
     return state ? atoll(state) : 0;
 }
 
-void life_probe(struct life *life, int64_t now)
+void liveness_probe(struct process_liveness *liveness, int64_t now)
 {
-    if (life->seen_dead_at)
+    if (liveness->seen_dead_at)
         return;
-    const char *line = contents(proc_path(life->pid, "stat"));
+    const char *line = contents(proc_path(liveness->pid, "stat"));
     if (!line && errno != ENOENT && errno != ESRCH)
         return;
     /* The program's name may hold spaces and brackets. */
     const char *state = line && strrchr(line, ')') ? strrchr(line, ')') + 2 : NULL;
-    if (!state || (life->start_ticks && field(state, START_TIME) != life->start_ticks)) {
-        life->seen_dead_at = now;
+    if (!state || (liveness->start_ticks && field(state, START_TIME) != liveness->start_ticks)) {
+        liveness->seen_dead_at = now;
     } else if (strchr("ZX", *state) && field(state, THREADS) <= 1) {
-        life->seen_dead_at = now;
-        life->wait_status = (int)field(state, EXIT_CODE);
+        liveness->seen_dead_at = now;
+        liveness->wait_status = (int)field(state, EXIT_CODE);
     } else if (field(state, RSS) > 0) {
-        life->resident_bytes = field(state, RSS) * sysconf(_SC_PAGESIZE);
-        if (!life->oom_counted_at || now - life->oom_counted_at > OOM_COUNT_NANOS)
-            count_oom_kills(life, now);
+        liveness->resident_bytes = field(state, RSS) * sysconf(_SC_PAGESIZE);
+        if (!liveness->oom_counted_at || now - liveness->oom_counted_at > OOM_COUNT_NANOS)
+            count_oom_kills(liveness, now);
     }
 }
 
-bool life_oom_kill_counted(const struct life *life)
+bool liveness_oom_kill_counted(const struct process_liveness *liveness)
 {
-    return oom_kills(life) > life->oom_kills;
+    return oom_kills(liveness) > liveness->oom_kills;
 }

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct life {
+struct process_liveness {
     int pid;             /* as the host counts it; 0 if it could not be found */
     int64_t start_ticks; /* 0 if it is not known */
     int64_t seen_dead_at;
@@ -14,6 +14,6 @@ struct life {
 };
 
 /* Finds a process that has this pid in that namespace. */
-struct life life_of(int pid, int64_t start_ticks, int64_t pid_namespace);
-void life_probe(struct life *life, int64_t now);
-bool life_oom_kill_counted(const struct life *life);
+struct process_liveness liveness_find(int pid, int64_t start_ticks, int64_t pid_namespace);
+void liveness_probe(struct process_liveness *liveness, int64_t now);
+bool liveness_oom_kill_counted(const struct process_liveness *liveness);

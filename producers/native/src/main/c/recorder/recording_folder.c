@@ -15,26 +15,26 @@
 #define TOLERATED_SKEW (2 * SECOND)
 
 static const char *folder;
-static char record[PATH_MAX], id[9];
+static char recording_path[PATH_MAX], id[9];
 static int fd = -1, open_error;
 static int64_t size, reserved, skew;
 
-static struct mark {
+static struct marker {
     char *path;
     bool running, made;
-} *marks;
-static size_t mark_count;
+} *markers;
+static size_t marker_count;
 
-void folder_choose(const char *path, const char *spool)
+void recording_configure(const char *path, const char *spool)
 {
     const struct identity *self = identity_read();
     folder = path;
     const char *const names[] = {self->host, self->boot_id, spool};
-    uint32_t digest = 0;
+    uint32_t hash = 0;
     for (size_t i = 0; i < COUNT(names); i++)
-        digest = crc32c(digest, names[i], strlen(names[i]));
-    snprintf(id, sizeof id, "%08x", digest);
-    snprintf(record, sizeof record, "%s/%.*s-%s" RECORDING_SUFFIX, folder, (int)strcspn(self->host, "/"), self->host,
+        hash = crc32c(hash, names[i], strlen(names[i]));
+    snprintf(id, sizeof id, "%08x", hash);
+    snprintf(recording_path, sizeof recording_path, "%s/%.*s-%s" RECORDING_SUFFIX, folder, (int)strcspn(self->host, "/"), self->host,
              id);
 }
 
@@ -62,12 +62,12 @@ static void learn_skew(int64_t before)
         skew = stamp - now;
 }
 
-static int open_record(void)
+static int open_recording(void)
 {
-    return sys_open(AT_FDCWD, record, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
+    return sys_open(AT_FDCWD, recording_path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
 }
 
-bool folder_renew(void)
+bool recording_ensure_open(void)
 {
     struct stat status;
     if (fd >= 0 && sys_fstat(fd, &status) && status.st_nlink > 0)
@@ -75,9 +75,9 @@ bool folder_renew(void)
     if (fd >= 0)
         sys_close(fd);
     int64_t before = clock_nanos(CLOCK_REALTIME);
-    if ((fd = open_record()) < 0 && errno == ENOENT) {
+    if ((fd = open_recording()) < 0 && errno == ENOENT) {
         make_folder();
-        fd = open_record();
+        fd = open_recording();
     }
     open_error = errno;
     if (fd < 0)
@@ -88,7 +88,7 @@ bool folder_renew(void)
     return true;
 }
 
-int64_t folder_wall_nanos(void)
+int64_t recording_wall_nanos(void)
 {
     return clock_nanos(CLOCK_REALTIME) + skew;
 }
@@ -110,7 +110,7 @@ static void cut_to_size(void)
         reserved = size;
 }
 
-int folder_append(const void *bytes, size_t length, bool more_to_come)
+int recording_append(const void *bytes, size_t length, bool more_to_come)
 {
     if (fd < 0)
         return open_error;
@@ -132,7 +132,7 @@ int folder_append(const void *bytes, size_t length, bool more_to_come)
     return 0;
 }
 
-static const char *word_for(int error)
+static const char *error_word(int error)
 {
     bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
     return full ? "full" : error == ENOENT || error == ESTALE || error == ENOTDIR ? "gone" : "unwritable";
@@ -145,50 +145,50 @@ static size_t add_escaped(char *name, size_t length, size_t bytes, const char *t
     return length;
 }
 
-void folder_mark(const char *run, const char *cluster, const char *job, int error, const int *status)
+void recording_add_marker(const char *run, const char *cluster, const char *job, int error, const int *status)
 {
     char name[NAME_MAX + 1 - sizeof RECORDING_MARK_SUFFIX], ended[16] = RECORDING_STILL_RUNNING;
     if (status)
         snprintf(ended, sizeof ended, "%d", *status & 0xffff);
-    size_t length = (size_t)snprintf(name, sizeof name, "%s+%.32s+%s+%s+", id, run, word_for(error), ended);
+    size_t length = (size_t)snprintf(name, sizeof name, "%s+%.32s+%s+%s+", id, run, error_word(error), ended);
     if (*cluster) {
         length = add_escaped(name, length, sizeof name - strlen("%00"), cluster);
         length += (size_t)sprintf(name + length, "%%00");
     }
     add_escaped(name, length, sizeof name, job);
-    struct mark mark = {.running = !status}, *more = realloc(marks, (mark_count + 1) * sizeof *marks);
-    marks = more ? more : marks;
-    if (more && asprintf(&mark.path, "%s/%s" RECORDING_MARK_SUFFIX, folder, name) > 0)
-        marks[mark_count++] = mark;
-    folder_retry_marks();
+    struct marker marker = {.running = !status}, *more = realloc(markers, (marker_count + 1) * sizeof *markers);
+    markers = more ? more : markers;
+    if (more && asprintf(&marker.path, "%s/%s" RECORDING_MARK_SUFFIX, folder, name) > 0)
+        markers[marker_count++] = marker;
+    recording_retry_markers();
 }
 
-bool folder_retry_marks(void)
+bool recording_retry_markers(void)
 {
-    bool owed = false;
-    for (struct mark *mark = marks; mark < marks + mark_count; mark++) {
-        int made = mark->made ? -1 : sys_open(AT_FDCWD, mark->path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
+    bool missing = false;
+    for (struct marker *marker = markers; marker < markers + marker_count; marker++) {
+        int made = marker->made ? -1 : sys_open(AT_FDCWD, marker->path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
         if (made >= 0) {
             sys_close(made);
-            mark->made = true;
+            marker->made = true;
         }
-        if (mark->running)
-            utimensat(AT_FDCWD, mark->path, NULL, AT_SYMLINK_NOFOLLOW);
-        owed |= !mark->made;
+        if (marker->running)
+            utimensat(AT_FDCWD, marker->path, NULL, AT_SYMLINK_NOFOLLOW);
+        missing |= !marker->made;
     }
-    return owed;
+    return missing;
 }
 
-void folder_unmark(void)
+void recording_remove_running_markers(void)
 {
     size_t kept = 0;
-    for (struct mark *mark = marks; mark < marks + mark_count; mark++) {
-        if (mark->running)
-            unlink(mark->path);
-        if (mark->running || mark->made)
-            free(mark->path);
+    for (struct marker *marker = markers; marker < markers + marker_count; marker++) {
+        if (marker->running)
+            unlink(marker->path);
+        if (marker->running || marker->made)
+            free(marker->path);
         else
-            marks[kept++] = *mark;
+            markers[kept++] = *marker;
     }
-    mark_count = kept;
+    marker_count = kept;
 }

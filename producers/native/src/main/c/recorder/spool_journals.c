@@ -17,17 +17,17 @@
 #define GIVE_UP_NANOS (4 * SECOND)
 
 /* A journal that has no first entry after this long has found no room. */
-#define BIRTH_NANOS (2 * SECOND)
+#define FIRST_ENTRY_TIMEOUT_NANOS (2 * SECOND)
 
 /* By name. */
-static struct copy **copies;
+static struct journal_copy **copies;
 static size_t count;
 
 #define EACH(name) \
-    for (struct copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
+    for (struct journal_copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
 
 /* Where the name is, or belongs. */
-static size_t place_of(const char *name)
+static size_t index_of(const char *name)
 {
     size_t low = 0;
     for (size_t high = count; low < high;) {
@@ -42,13 +42,13 @@ static size_t place_of(const char *name)
 
 static void find(const char *name, int segment)
 {
-    size_t place = place_of(name);
-    if (place < count && strcmp(copies[place]->name, name) == 0)
+    size_t index = index_of(name);
+    if (index < count && strcmp(copies[index]->name, name) == 0)
         return;
     if (!(copies = realloc(copies, (count + 1) * sizeof *copies)))
         errx(EXIT_FAILURE, "out of memory");
-    memmove(copies + place + 1, copies + place, (count++ - place) * sizeof *copies);
-    copies[place] = copy_begin(name, segment);
+    memmove(copies + index + 1, copies + index, (count++ - index) * sizeof *copies);
+    copies[index] = journal_copy_begin(name, segment);
 }
 
 static void find_all(void)
@@ -56,7 +56,7 @@ static void find_all(void)
     DIR *spool = opendir(".");
     int segment;
     for (struct dirent *entry; spool && (entry = readdir(spool));) {
-        const char *name = copy_journal_of(entry->d_name, &segment);
+        const char *name = journal_name_of(entry->d_name, &segment);
         if (name)
             find(name, segment);
     }
@@ -64,29 +64,29 @@ static void find_all(void)
         closedir(spool);
 }
 
-bool writers_watch(int64_t now)
+bool journals_poll(int64_t now)
 {
     bool died = false;
     find_all();
     EACH(copy) {
         /* Its first entry says whom to watch, and a run's last that it is over. */
         if (!copy->ended && (copy->is_run || (!copy->started && !frames_are_full())))
-            copy_more(copy);
-        bool lived = !copy->life.seen_dead_at;
+            journal_copy_more(copy);
+        bool lived = !copy->liveness.seen_dead_at;
         /* The pid in a name may be a container's, so only a journal that stays empty is judged by it. */
-        if (copy->started || now - copy->found_at > BIRTH_NANOS)
-            life_probe(&copy->life, now);
-        died |= lived && copy->life.seen_dead_at;
+        if (copy->started || now - copy->found_at > FIRST_ENTRY_TIMEOUT_NANOS)
+            liveness_probe(&copy->liveness, now);
+        died |= lived && copy->liveness.seen_dead_at;
         /* A run that was not let say how its command ended did not see it end well. */
         if (copy->is_run && !copy->run_over_at && !lived) {
-            copy->run_over_at = copy->life.seen_dead_at;
+            copy->run_over_at = copy->liveness.seen_dead_at;
             copy->run_status = SIGKILL;
         }
     }
     return died;
 }
 
-int writers_count(void)
+int journals_open_count(void)
 {
     int open = 0;
     EACH(copy)
@@ -94,22 +94,22 @@ int writers_count(void)
     return open;
 }
 
-static bool is_member(const struct copy *copy, const struct copy *run)
+static bool is_member(const struct journal_copy *copy, const struct journal_copy *run)
 {
     return !copy->is_run && !copy->ended && strcmp(copy->run, run->run) == 0;
 }
 
-static bool is_over(const struct copy *run, int64_t now)
+static bool is_over(const struct journal_copy *run, int64_t now)
 {
     if (!run->run_over_at || run->ended)
         return false;
     EACH(copy)
-        if (is_member(copy, run) && !copy->life.seen_dead_at && now - run->run_over_at < STRAGGLER_NANOS)
+        if (is_member(copy, run) && !copy->liveness.seen_dead_at && now - run->run_over_at < STRAGGLER_NANOS)
             return false;
     return true;
 }
 
-bool writers_have_run_over(int64_t now)
+bool journals_have_finished_run(int64_t now)
 {
     EACH(copy)
         if (is_over(copy, now))
@@ -127,21 +127,21 @@ static void copy_all(int64_t now)
         EACH(copy) {
             if (copy->drained || frames_are_full())
                 continue;
-            copy_more(copy);
+            journal_copy_more(copy);
             more |= !copy->drained && copy->latest < now;
         }
     }
 }
 
-static bool has_members_behind(const struct copy *run)
+static bool has_uncopied_dead_member(const struct journal_copy *run)
 {
     EACH(copy)
-        if (is_member(copy, run) && copy->life.seen_dead_at)
+        if (is_member(copy, run) && copy->liveness.seen_dead_at)
             return true;
     return false;
 }
 
-int64_t writers_copy(int64_t now)
+int64_t journals_copy(int64_t now)
 {
     int64_t horizon = now;
     find_all();
@@ -149,20 +149,20 @@ int64_t writers_copy(int64_t now)
     EACH(copy) {
         if (!copy->drained && copy->latest < horizon)
             horizon = copy->latest;
-        if (copy->drained && !copy->ended && !copy->is_run && copy->life.seen_dead_at)
-            copy_end(copy, now);
+        if (copy->drained && !copy->ended && !copy->is_run && copy->liveness.seen_dead_at)
+            journal_copy_end(copy, now);
     }
     /* A run that has ended since the listing may have a member that is not in it. */
     EACH(run)
-        if (run->drained && run->run_over_at <= now && is_over(run, now) && !has_members_behind(run))
-            copy_end(run, now);
+        if (run->drained && run->run_over_at <= now && is_over(run, now) && !has_uncopied_dead_member(run))
+            journal_copy_end(run, now);
     return horizon;
 }
 
-void writers_reintroduce(void)
+void journals_repeat_started(void)
 {
     EACH(copy)
-        copy->owes_frame = true;
+        copy->needs_frame = true;
 }
 
 /* Of every journal, or of those that have ended in one run. */
@@ -174,46 +174,46 @@ static void free_segments(const char *run)
         if (!chosen || !copy->ended)
             copies[kept++] = copy;
         if (chosen)
-            copy_free(copy);
+            journal_copy_free(copy);
     }
     count = kept;
 }
 
-void writers_free(void)
+void journals_free_copied(void)
 {
     EACH(copy)
-        copy->marked = false;
+        copy->has_marker = false;
     free_segments(NULL);
 }
 
-static void mark(const struct copy *run, int error, const int *status)
+static void add_marker(const struct journal_copy *run, int error, const int *status)
 {
     char cluster[256];
-    snprintf(cluster, sizeof cluster, "%s", copy_variable(run, "CHUNKWATCH_CLUSTER"));
-    folder_mark(run->run, cluster, copy_variable(run, "CHUNKWATCH_JOB"), error, status);
+    snprintf(cluster, sizeof cluster, "%s", journal_copy_variable(run, "CHUNKWATCH_CLUSTER"));
+    recording_add_marker(run->run, cluster, journal_copy_variable(run, "CHUNKWATCH_JOB"), error, status);
 }
 
 /* What is in frames by now may yet be written, if the folder recovers while this process lives. */
-static void give_up(struct copy *run, int error, int64_t now)
+static void give_up(struct journal_copy *run, int error, int64_t now)
 {
     char id[sizeof run->run];
     strcpy(id, run->run);
-    mark(run, error, &run->run_status);
+    add_marker(run, error, &run->run_status);
     EACH(copy)
-        if (!copy->ended && (copy == run || (is_member(copy, run) && copy->life.seen_dead_at)))
-            copy_end(copy, now);
+        if (!copy->ended && (copy == run || (is_member(copy, run) && copy->liveness.seen_dead_at)))
+            journal_copy_end(copy, now);
     free_segments(id);
 }
 
-void writers_hold_up(int error, int64_t now)
+void journals_write_failed(int error, int64_t now)
 {
     EACH(run) {
         if (run->run_over_at && now - run->run_over_at > GIVE_UP_NANOS) {
             give_up(run, error, now);
             return;
         }
-        if (run->is_run && !run->marked)
-            mark(run, error, NULL);
-        run->marked = true;
+        if (run->is_run && !run->has_marker)
+            add_marker(run, error, NULL);
+        run->has_marker = true;
     }
 }

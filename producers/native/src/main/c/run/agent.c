@@ -11,20 +11,20 @@
 #include "common/sys.h"
 #include "util.h"
 
-#define SHORT_LIFE (5 * SECOND)
+#define MIN_HEALTHY_NANOS (5 * SECOND)
 
-enum { FAILURES_TO_GIVE_UP = 3, LONGEST_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
+enum { MAX_FAILURES = 3, MAX_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
 
 static int open_in_spool(const char *spool, const char *name, int flags)
 {
-    char *path = formatted("%s/%s", spool, name);
+    char *path = format_string("%s/%s", spool, name);
     /* Were it a pipe, opening would wait for its other end. */
     int fd = open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
     free(path);
     return fd;
 }
 
-bool agent_serves(const char *spool)
+bool agent_is_running(const char *spool)
 {
     struct flock lock = {.l_type = F_WRLCK};
     int fd = open_in_spool(spool, SPOOL_AGENT_LOCK, O_RDONLY | O_CLOEXEC);
@@ -47,15 +47,15 @@ static void close_all_but(int kept)
         closedir(descriptors);
 }
 
-static void leave_the_job_behind(const struct agent *agent)
+static void detach_from_job(const struct agent *agent)
 {
     static const char *const paths[] = {"CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "CHUNKWATCH_CONFIG"};
-    static const char *const the_jobs_own[] = {"LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"};
+    static const char *const job_variables[] = {"LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"};
     for (size_t i = 0; i < COUNT(paths); i++)
-        if (variable(paths[i]) && *variable(paths[i]) != '/')
-            setenv(paths[i], resolved(variable(paths[i])), true);
-    for (size_t i = 0; i < COUNT(the_jobs_own); i++)
-        unsetenv(the_jobs_own[i]);
+        if (env_value(paths[i]) && *env_value(paths[i]) != '/')
+            setenv(paths[i], resolve_path(env_value(paths[i])), true);
+    for (size_t i = 0; i < COUNT(job_variables); i++)
+        unsetenv(job_variables[i]);
     setenv("CHUNKWATCH_SPOOL", agent->spool, true);
 
     /* Ignoring a signal first discards it if it was sent to the job's process group. */
@@ -72,9 +72,9 @@ static void leave_the_job_behind(const struct agent *agent)
  * A POSIX lock outlives exec as long as its descriptor does. Taking it here, long before a JVM
  * could, means that of many runs at once only one starts an agent.
  */
-static _Noreturn void become_agent(const struct agent *agent, int handover)
+static _Noreturn void exec_agent(const struct agent *agent, int handover)
 {
-    leave_the_job_behind(agent);
+    detach_from_job(agent);
     close_all_but(fcntl(handover, F_DUPFD_CLOEXEC, 10));
     if (chdir("/") != 0 || open("/dev/null", O_RDONLY) != STDIN_FILENO ||
         open_in_spool(agent->spool, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
@@ -98,7 +98,7 @@ static void start(const struct agent *agent)
     pid_t child = fork();
     if (child == 0) {
         if (setsid() >= 0 && fork() == 0)
-            become_agent(agent, handover[1]);
+            exec_agent(agent, handover[1]);
         _exit(EXIT_SUCCESS);
     }
     close(handover[1]);
@@ -111,16 +111,16 @@ static void start(const struct agent *agent)
 void agent_ensure(struct agent *agent, bool urgent)
 {
     int64_t now = monotonic_nanos();
-    if (!agent->command || agent_serves(agent->spool)) {
+    if (!agent->command || agent_is_running(agent->spool)) {
         agent->seen_at = now;
-        if (now - agent->started_at >= SHORT_LIFE)
+        if (now - agent->started_at >= MIN_HEALTHY_NANOS)
             agent->started_at = agent->failures = 0;
         return;
     }
     if (agent->started_at != 0)
         agent->failures++;
     agent->started_at = 0;
-    int64_t pause = SECOND << (agent->failures < LONGEST_PAUSE_LOG2 ? agent->failures : LONGEST_PAUSE_LOG2);
+    int64_t pause = SECOND << (agent->failures < MAX_PAUSE_LOG2 ? agent->failures : MAX_PAUSE_LOG2);
     if (urgent ? agent_keeps_failing(agent) : agent->failures > 0 && now - agent->seen_at < pause)
         return;
     start(agent);
@@ -129,10 +129,10 @@ void agent_ensure(struct agent *agent, bool urgent)
 
 bool agent_keeps_failing(const struct agent *agent)
 {
-    return agent->failures >= FAILURES_TO_GIVE_UP;
+    return agent->failures >= MAX_FAILURES;
 }
 
-const char *agent_last_words(const struct agent *agent, const char *file)
+const char *agent_last_log_line(const struct agent *agent, const char *file)
 {
     static char tail[512];
     int fd = open_in_spool(agent->spool, file, O_RDONLY | O_CLOEXEC);

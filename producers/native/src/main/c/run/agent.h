@@ -11,9 +11,9 @@ struct agent {
     int failures;       /* how many in a row were gone soon after their start */
 };
 
-bool agent_serves(const char *spool);
+bool agent_is_running(const char *spool);
 /* Starts an agent if there is none, unless the last failed too recently and `urgent` is false. */
 void agent_ensure(struct agent *agent, bool urgent);
 bool agent_keeps_failing(const struct agent *agent);
 /* The last line of a file in the spool, or NULL if it has none. */
-const char *agent_last_words(const struct agent *agent, const char *file);
+const char *agent_last_log_line(const struct agent *agent, const char *file);

@@ -34,61 +34,61 @@ static void ignore_the_jobs_signals(void)
     for (size_t i = 0; i < COUNT(numbers); i++)
         signal(numbers[i], SIG_IGN);
     /* The JVM would take SIGUSR2 for its own use, and crash on one from outside. */
-    setenv("_JAVA_SR_SIGNUM", formatted("%d", SIGSTKFLT), true);
+    setenv("_JAVA_SR_SIGNUM", format_string("%d", SIGSTKFLT), true);
 }
 
-static char *const *follower_command(const struct reporter *reporter)
+static char *const *follower_command(const struct alert_reporter *reporter)
 {
     static const char *command[8 + MAX_ALERT_FLAGS];
     const char **word = command;
-    *word++ = launcher_beside(reporter->libexec);
+    *word++ = launcher_path(reporter->libexec);
     *word++ = "run-follower";
-    *word++ = formatted("--job=%s", reporter->job);
-    *word++ = formatted("--run=%s", reporter->run);
-    *word++ = formatted("--pid=%d", getpid());
-    *word++ = formatted("--since=%" PRId64, clock_nanos(CLOCK_REALTIME) / MILLISECOND);
+    *word++ = format_string("--job=%s", reporter->job);
+    *word++ = format_string("--run=%s", reporter->run);
+    *word++ = format_string("--pid=%d", getpid());
+    *word++ = format_string("--since=%" PRId64, clock_nanos(CLOCK_REALTIME) / MILLISECOND);
     for (const char *const *flag = reporter->options->alert_flags; *flag; flag++)
         *word++ = *flag;
     return (char *const *)command;
 }
 
 /* Clear of the standard streams, any of which may be closed. */
-static int moved_up(int descriptor)
+static int move_above_stderr(int descriptor)
 {
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(descriptor);
     return moved;
 }
 
-static bool is_followed(const struct reporter *reporter)
+static bool is_followed(const struct alert_reporter *reporter)
 {
     return *reporter->options->alert_flags && scheduler_is_first_rank();
 }
 
-static void start_follower(struct reporter *reporter)
+static void start_follower(struct alert_reporter *reporter)
 {
     char *const *command = follower_command(reporter);
     int ends[2] = {-1, -1};
     bool piped = pipe2(ends, O_CLOEXEC) == 0;
-    int input = moved_up(ends[0]), output = moved_up(ends[1]);
+    int input = move_above_stderr(ends[0]), output = move_above_stderr(ends[1]);
     pid_t pid = piped ? fork() : -1;
     if (pid == 0) {
         print_to_standard_error();
         dup2(input, STDIN_FILENO);
         ignore_the_jobs_signals();
-        become(command);
+        exec_command(command);
     }
     if (pid < 0)
-        say("nothing follows the job's alerts, as no process could be started for that");
+        print_message("nothing follows the job's alerts, as no process could be started for that");
     close(input);
     reporter->follower = pid > 0 ? pid : 0;
     reporter->pipe = output;
 }
 
-void reporter_begin(struct reporter *reporter)
+void alert_reporter_begin(struct alert_reporter *reporter)
 {
     if (is_followed(reporter) && reporter->late)
-        say("--alert-log and --on-alert will act only after the job, which may need the few threads that are left");
+        print_message("--alert-log and --on-alert will act only after the job, which may need the few threads that are left");
     else if (is_followed(reporter))
         start_follower(reporter);
 }
@@ -99,7 +99,7 @@ static bool is_shipped_soon(void)
     for (int64_t end = monotonic_nanos() + LAST_SHIPMENT_NANOS; sys_exists(journal_path());) {
         if (monotonic_nanos() >= end)
             return false;
-        interruption_within(CHECK_NANOS);
+        wait_for_interruption(CHECK_NANOS);
     }
     return true;
 }
@@ -108,9 +108,9 @@ static bool is_shipped_soon(void)
 static void await_follower(pid_t follower)
 {
     for (int64_t end = monotonic_nanos() + FOLLOWER_NANOS; waitpid(follower, NULL, WNOHANG) == 0;) {
-        int number = interruption_within(CHECK_NANOS);
+        int number = wait_for_interruption(CHECK_NANOS);
         if (number == SIGINT || number == SIGQUIT || number == SIGHUP || monotonic_nanos() >= end) {
-            say("the job's last alerts may not have been passed on; see chunkwatch alerts");
+            print_message("the job's last alerts may not have been passed on; see chunkwatch alerts");
             kill(follower, SIGKILL);
             return;
         }
@@ -118,7 +118,7 @@ static void await_follower(pid_t follower)
 }
 
 /* Returns false if there is no follower, or it was gone before the job's end. */
-static bool finish_following(struct reporter *reporter, bool shipped, char word)
+static bool finish_following(struct alert_reporter *reporter, bool shipped, char word)
 {
     if (is_followed(reporter) && reporter->late && shipped)
         start_follower(reporter);
@@ -126,7 +126,7 @@ static bool finish_following(struct reporter *reporter, bool shipped, char word)
         return false;
     if (waitpid(reporter->follower, NULL, WNOHANG) != 0 ||
         ((shipped || is_shipped_soon()) && write(reporter->pipe, &word, 1) != 1)) {
-        say("--alert-log and --on-alert stopped before the job did; see chunkwatch alerts");
+        print_message("--alert-log and --on-alert stopped before the job did; see chunkwatch alerts");
         return false;
     }
     close(reporter->pipe);
@@ -134,17 +134,17 @@ static bool finish_following(struct reporter *reporter, bool shipped, char word)
     return true;
 }
 
-static bool has_something_to_tell(const struct reporter *reporter, bool count_ranks)
+static bool has_summary(const struct alert_reporter *reporter, bool count_ranks)
 {
     int kind = reporter->destination->kind;
-    return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORD && variable("CHUNKWATCH_KAFKA_CONFIG"));
+    return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORDING && env_value("CHUNKWATCH_KAFKA_CONFIG"));
 }
 
 /* Runs the hidden command that tells what came of the run. `flags` ends with NULL. Returns its wait status. */
-static int summarise(const struct reporter *reporter, bool count_ranks, const char *const *flags)
+static int summarise(const struct alert_reporter *reporter, bool count_ranks, const char *const *flags)
 {
-    const char *command[10] = {launcher_beside(reporter->libexec), "run-summary", formatted("--job=%s", reporter->job),
-                               formatted("--run=%s", reporter->run)};
+    const char *command[10] = {launcher_path(reporter->libexec), "run-summary", format_string("--job=%s", reporter->job),
+                               format_string("--run=%s", reporter->run)};
     const char **word = command + 4;
     if (count_ranks)
         *word++ = "--count-ranks";
@@ -156,18 +156,18 @@ static int summarise(const struct reporter *reporter, bool count_ranks, const ch
     return summary.wait_status;
 }
 
-void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks)
+void alert_reporter_finish(struct alert_reporter *reporter, bool shipped, bool count_ranks)
 {
     if (finish_following(reporter, shipped, count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED))
         return;
-    if (shipped && has_something_to_tell(reporter, count_ranks) && scheduler_is_first_rank())
+    if (shipped && has_summary(reporter, count_ranks) && scheduler_is_first_rank())
         summarise(reporter, count_ranks, (const char *[]){NULL});
 }
 
-int reporter_gate(struct reporter *reporter, bool shipped, bool count_ranks)
+int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool count_ranks)
 {
     const struct options *options = reporter->options;
-    const char *flags[] = {"--gate", formatted("--timeout=%" PRId64 "ms", options->timeout_millis),
+    const char *flags[] = {"--gate", format_string("--timeout=%" PRId64 "ms", options->timeout_millis),
                            options->allow_empty ? "--allow-empty" : NULL, NULL};
     /* The follower stays until the gate is through, so that it passes on the alerts of the last checks too. */
     int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);

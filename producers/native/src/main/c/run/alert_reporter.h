@@ -6,7 +6,7 @@
 #include "destination.h"
 #include "options.h"
 
-struct reporter {
+struct alert_reporter {
     const struct options *options;
     const struct destination *destination;
     const char *libexec;
@@ -18,8 +18,8 @@ struct reporter {
 };
 
 /* To be called just before the job starts. */
-void reporter_begin(struct reporter *reporter);
+void alert_reporter_begin(struct alert_reporter *reporter);
 /* To be called once it has ended. With `count_ranks`, only the monitor can say how many were watched. */
-void reporter_finish(struct reporter *reporter, bool shipped, bool count_ranks);
+void alert_reporter_finish(struct alert_reporter *reporter, bool shipped, bool count_ranks);
 /* In its place, for a job that has succeeded under --gate. Returns the gate's exit status. */
-int reporter_gate(struct reporter *reporter, bool shipped, bool count_ranks);
+int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool count_ranks);

@@ -21,9 +21,9 @@
 #define SPOOL_INSIDE "/.chunkwatch/spool"
 #define SCRIPT_INSIDE "/.singularity.d/env/zz-chunkwatch.sh"
 
-static bool escapes(const char *cause, const char *advice)
+static bool report_unwatched(const char *cause, const char *advice)
 {
-    roll_note_escape(environ, cause, advice);
+    coverage_log_unwatched(environ, cause, advice);
     return false;
 }
 
@@ -32,8 +32,8 @@ static bool is_turned_off(const char *file, const char *directive)
     struct stat status;
     FILE *lines = sys_stat(AT_FDCWD, file, &status, 0) && S_ISREG(status.st_mode) ? fopen(file, "re") : NULL;
     bool off = false;
-    for (char line[256], value[8]; lines && fgets(line, sizeof line, lines);)
-        if (sscanf(line, formatted(" %s = %%7s", directive), value) == 1)
+    for (char parsed[256], value[8]; lines && fgets(parsed, sizeof parsed, lines);)
+        if (sscanf(parsed, format_string(" %s = %%7s", directive), value) == 1)
             off = strcmp(value, "no") == 0;
     if (lines)
         fclose(lines);
@@ -44,10 +44,10 @@ static bool is_turned_off(const char *file, const char *directive)
 static bool site_allows_binds(const char *program, const char *file)
 {
     if (!file) {
-        char *real = resolved(program);
-        const char *name = formatted("%s", base_name(real)), *prefix = dirname(dirname(real));
-        file = formatted("%s/etc/%s/%s.conf", prefix, name, name);
-        file = sys_exists(file) ? file : formatted("/etc/%s/%s.conf", name, name);
+        char *real = resolve_path(program);
+        const char *name = format_string("%s", base_name(real)), *prefix = dirname(dirname(real));
+        file = format_string("%s/etc/%s/%s.conf", prefix, name, name);
+        file = sys_exists(file) ? file : format_string("/etc/%s/%s.conf", name, name);
     }
     return !is_turned_off(file, "user bind control") &&
            !(is_turned_off(file, "enable overlay") && is_turned_off(file, "enable underlay"));
@@ -59,15 +59,15 @@ static bool can_bind(const char *path)
     return !strpbrk(path, ",:^\\\n") && !ends_with(path, " ") && access(path, R_OK) == 0;
 }
 
-static void add_variables(struct text *parcel, const char *const *names, size_t count)
+static void add_variables(struct text *list, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (variable(names[i]))
-            parcel_add(parcel, formatted("%s=%s", names[i], variable(names[i])));
+        if (env_value(names[i]))
+            string_list_add(list, format_string("%s=%s", names[i], env_value(names[i])));
 }
 
 /* NULL if the host's mounts cannot be told in one variable. */
-static const char *pack(void)
+static const char *describe_host(void)
 {
     static const char *const settings[] = {
         "CHUNKWATCH_RUN", "CHUNKWATCH_JOB", "CHUNKWATCH_SHARED", "CHUNKWATCH_DIGESTS", "CHUNKWATCH_PLACING",
@@ -78,85 +78,85 @@ static const char *pack(void)
         "SLURM_STEP_ID", "SLURM_STEP_NUM_TASKS", "SLURM_HET_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
         LAUNCH_VARIABLE,
     };
-    static char bytes[PARCEL_BYTES];
-    struct text parcel = text_in(bytes, sizeof bytes);
-    parcel_add(&parcel, "CHUNKWATCH_SPOOL=" SPOOL_INSIDE);
-    add_variables(&parcel, settings, COUNT(settings));
-    parcel_add(&parcel, "");
-    parcel_add(&parcel, identity_read()->host);
-    add_variables(&parcel, for_journals, COUNT(for_journals));
-    add_variables(&parcel, for_rank, COUNT(for_rank));
-    parcel_add(&parcel, "");
+    static char bytes[MAX_STRING_LIST_BYTES];
+    struct text list = text_in(bytes, sizeof bytes);
+    string_list_add(&list, "CHUNKWATCH_SPOOL=" SPOOL_INSIDE);
+    add_variables(&list, settings, COUNT(settings));
+    string_list_add(&list, "");
+    string_list_add(&list, identity_read()->host);
+    add_variables(&list, for_journals, COUNT(for_journals));
+    add_variables(&list, for_rank, COUNT(for_rank));
+    string_list_add(&list, "");
     const struct mount_info *mount = mountinfo_read();
     for (; mount && mount->point; mount++) {
-        parcel_add(&parcel, mount->device);
-        parcel_add(&parcel, mount->root);
-        parcel_add(&parcel, mount->point);
+        string_list_add(&list, mount->device);
+        string_list_add(&list, mount->root);
+        string_list_add(&list, mount->point);
     }
-    return mount && !parcel.cut ? bytes : NULL;
+    return mount && !list.cut ? bytes : NULL;
 }
 
 /* Apptainer passes these on even under --cleanenv, and complains of the older name alone. */
-static void pass(const char *name, const char *value)
+static void pass_variable(const char *name, const char *value)
 {
     /* Unless told otherwise, it evaluates them. */
     if (!strpbrk(value, "$`\\")) {
-        setenv(formatted("APPTAINERENV_%s", name), value, true);
-        setenv(formatted("SINGULARITYENV_%s", name), value, true);
+        setenv(format_string("APPTAINERENV_%s", name), value, true);
+        setenv(format_string("SINGULARITYENV_%s", name), value, true);
     }
 }
 
 /* What container.sh needs to note an escape without the library. */
-static void pass_roll(void)
+static void pass_coverage_log(void)
 {
-    if (variable(ROLL_VARIABLE))
-        pass(ROLL_VARIABLE, formatted(SPOOL_INSIDE "/%s", base_name(variable(ROLL_VARIABLE))));
+    if (env_value(COVERAGE_LOG_VARIABLE))
+        pass_variable(COVERAGE_LOG_VARIABLE, format_string(SPOOL_INSIDE "/%s", base_name(env_value(COVERAGE_LOG_VARIABLE))));
     struct rank rank = rank_in(environ);
-    if (*rank.launch && rank_is_counted(environ))
-        pass("CHUNKWATCH_RANK_ESCAPED",
-             formatted(ROLL_RANK "\t%s\t%d\t%d\t0\t%d", rank.launch, rank.number, rank.of, rank.spans_hosts));
+    if (*rank.launch && rank_counting_is_on(environ))
+        pass_variable("CHUNKWATCH_RANK_ESCAPED",
+             format_string(COVERAGE_RANK_LINE "\t%s\t%d\t%d\t0\t%d", rank.launch, rank.number, rank.of, rank.spans_hosts));
 }
 
-static bool hand_over(void)
+static bool pass_host_description(void)
 {
-    const char *parcel = pack();
-    if (!parcel)
-        return escapes("the host's mounts could not be listed for a container", "Use a node with fewer mounts.");
-    pass(ENTERING_VARIABLE, parcel);
-    pass_roll();
+    const char *list = describe_host();
+    if (!list)
+        return report_unwatched("the host's mounts could not be listed for a container", "Use a node with fewer mounts.");
+    pass_variable(CONTAINER_PROBE_VARIABLE, list);
+    pass_coverage_log();
     return true;
 }
 
 /* `run` removes it with the roll. */
-static const char *mark_of(const char *instance)
+static const char *instance_marker_path(const char *instance)
 {
-    const char *roll = variable(ROLL_VARIABLE);
-    return roll ? formatted("%s.instance-%016jx", roll, (uintmax_t)hash_string(instance)) : "";
+    const char *log = env_value(COVERAGE_LOG_VARIABLE);
+    return log ? format_string("%s.instance-%016jx", log, (uintmax_t)hash_string(instance)) : "";
 }
 
 /* An instance has its binds from its start. */
 static void join(const char *instance)
 {
-    if (sys_exists(mark_of(instance)))
-        hand_over();
+    if (sys_exists(instance_marker_path(instance)))
+        pass_host_description();
     else
-        escapes(formatted("the instance %.*s was not started under capture by this run",
+        report_unwatched(format_string("the instance %.*s was not started under capture by this run",
                           (int)strcspn(instance, "\t\n"), instance),
                 "Start the instance inside the same 'chunkwatch run'.");
 }
 
-static bool prepare(const char *program, const struct apptainer_line *line, const char *script, const char *spool)
+static bool prepare(const char *program, const struct apptainer_arguments *parsed, const char *script, const char *spool)
 {
-    if (line->obstacle)
-        return escapes(formatted("a container was started with %s", line->obstacle),
+    if (parsed->obstacle)
+        return report_unwatched(format_string("a container was started with %s", parsed->obstacle),
                        "Do without it; --writable-tmpfs and --overlay are watched.");
-    if (!site_allows_binds(program, line->configuration))
-        return escapes("Apptainer's configuration lets nothing be bound into a container",
+    if (!site_allows_binds(program, parsed->configuration))
+        return report_unwatched("Apptainer's configuration lets nothing be bound into a container",
                        "Ask the site for 'user bind control' and an overlay or underlay.");
     if (!can_bind(script) || !can_bind(spool))
-        return escapes("Chunkwatch or its spool could not be bound into a container",
+        return report_unwatched("Chunkwatch or its spool could not be bound into a container",
                        "Keep both at paths without commas, colons, carets and backslashes.");
-    return hand_over();
+    return pass_host_description();
 }
 
 static char **with_option(char **arguments, int at, const char *option)
@@ -170,35 +170,35 @@ static char **with_option(char **arguments, int at, const char *option)
     return longer ? longer : arguments;
 }
 
-static char **start(const char *program, char **arguments, const struct apptainer_line *line)
+static char **start(const char *program, char **arguments, const struct apptainer_arguments *parsed)
 {
-    const char *libexec = dirname(resolved("/proc/self/exe")), *spool = variable("CHUNKWATCH_SPOOL");
-    const char *script = formatted("%s/portable/container.sh", libexec);
-    if (!prepare(program, line, script, spool))
+    const char *libexec = dirname(resolve_path("/proc/self/exe")), *spool = env_value("CHUNKWATCH_SPOOL");
+    const char *script = format_string("%s/portable/container.sh", libexec);
+    if (!prepare(program, parsed, script, spool))
         return arguments;
-    if (line->starts)
-        sys_close(sys_open(AT_FDCWD, mark_of(line->starts), O_WRONLY | O_CREAT | O_NOFOLLOW));
+    if (parsed->starts)
+        sys_close(sys_open(AT_FDCWD, instance_marker_path(parsed->starts), O_WRONLY | O_CREAT | O_NOFOLLOW));
     const char *binds = "--bind=%s:" LIBEXEC_INSIDE ":ro,%s:" SCRIPT_INSIDE ":ro,%s:" SPOOL_INSIDE;
-    return with_option(arguments, line->options_at, formatted(binds, libexec, script, spool));
+    return with_option(arguments, parsed->options_at, format_string(binds, libexec, script, spool));
 }
 
-void apptainer_become(const char *program, char **arguments)
+void apptainer_exec(const char *program, char **arguments)
 {
-    struct apptainer_line line = apptainer_line_parse(arguments);
-    roll_configure(environ);
-    if (line.options_at && variable("CHUNKWATCH_SPOOL")) {
-        if (line.joins)
-            join(line.joins);
+    struct apptainer_arguments parsed = apptainer_arguments_parse(arguments);
+    coverage_log_configure(environ);
+    if (parsed.options_at && env_value("CHUNKWATCH_SPOOL")) {
+        if (parsed.joins)
+            join(parsed.joins);
         else
-            arguments = start(program, arguments, &line);
+            arguments = start(program, arguments, &parsed);
     }
-    container_withdraw_capture();
-    if (!variable("LD_PRELOAD"))
+    container_remove_preload();
+    if (!env_value("LD_PRELOAD"))
         unsetenv("LD_PRELOAD");
     /* Under --hostname, a process would think itself on another host. */
     unsetenv(ORIGIN_VARIABLE);
     unsetenv(OPEN_MPI_PREFIX ORIGIN_VARIABLE);
     syscall(SYS_execve, program, arguments, environ);
-    say("cannot start %s: %s", program, strerror(errno));
+    print_message("cannot start %s: %s", program, strerror(errno));
     exit(126);
 }

@@ -2,4 +2,4 @@
 #pragma once
 
 /* `arguments` are the program's own, from the zeroth on. What cannot be watched starts as it was asked to. */
-_Noreturn void apptainer_become(const char *program, char **arguments);
+_Noreturn void apptainer_exec(const char *program, char **arguments);

@@ -19,14 +19,14 @@
 
 static bool is_among(const char *word, const char *words)
 {
-    return word && !strchr(word, ' ') && strstr(words, formatted(" %s ", word));
+    return word && !strchr(word, ' ') && strstr(words, format_string(" %s ", word));
 }
 
 /* Each option can also be given as a variable. */
 static const char *setting(const char *name)
 {
-    const char *value = variable(formatted("APPTAINER_%s", name));
-    return value ? value : variable(formatted("SINGULARITY_%s", name));
+    const char *value = env_value(format_string("APPTAINER_%s", name));
+    return value ? value : env_value(format_string("SINGULARITY_%s", name));
 }
 
 static bool is_on(const char *name)
@@ -35,57 +35,57 @@ static bool is_on(const char *name)
 }
 
 /* Returns whether the next word may be its value. */
-static bool read_option(const char *word, struct apptainer_line *line)
+static bool read_option(const char *word, struct apptainer_arguments *parsed)
 {
     if (word[1] != '-') {
         size_t switches = strspn(word + 1, SHORT_SWITCHES);
         if (memchr(word + 1, 'w', switches))
-            line->obstacle = "--writable";
+            parsed->obstacle = "--writable";
         return word[1 + switches] && !word[2 + switches];
     }
-    const char *name = formatted("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    const char *name = format_string("%.*s", (int)strcspn(word + 2, "="), word + 2);
     if (is_among(name, " writable oci boot "))
-        line->obstacle = formatted("--%s", name);
+        parsed->obstacle = format_string("--%s", name);
     return *name && !strchr(word, '=') && !is_among(name, SWITCHES);
 }
 
 /* Returns the index of the verb. */
-static int read_global_options(char *const *arguments, struct apptainer_line *line)
+static int read_global_options(char *const *arguments, struct apptainer_arguments *parsed)
 {
     int at = 1;
     for (const char *word; (word = arguments[at]) && *word == '-'; at++) {
         const char *letter = word[1] == '-' ? NULL : strchr(word, 'c');
         if (starts_with(word, "--config="))
-            line->configuration = strchr(word, '=') + 1;
+            parsed->configuration = strchr(word, '=') + 1;
         else if (letter && letter[1])
-            line->configuration = letter + 1 + (letter[1] == '=');
+            parsed->configuration = letter + 1 + (letter[1] == '=');
         else if ((letter || strcmp(word, "--config") == 0) && arguments[at + 1])
-            line->configuration = arguments[++at];
+            parsed->configuration = arguments[++at];
     }
     return at;
 }
 
-struct apptainer_line apptainer_line_parse(char *const *arguments)
+struct apptainer_arguments apptainer_arguments_parse(char *const *arguments)
 {
-    struct apptainer_line line = {
+    struct apptainer_arguments parsed = {
         .obstacle = is_on("WRITABLE") ? "--writable" : is_on("OCI") ? "--oci" : NULL,
         .configuration = setting("CONFIG_FILE"),
     };
-    int at = read_global_options(arguments, &line);
+    int at = read_global_options(arguments, &parsed);
     bool is_instance = is_among(arguments[at], " instance ");
     at += is_instance;
     if (!is_among(arguments[at], is_instance ? " start run " : " exec run shell test "))
-        return line;
-    line.options_at = ++at;
+        return parsed;
+    parsed.options_at = ++at;
     for (bool may_be_value = false; arguments[at]; at++) {
         bool is_option = *arguments[at] == '-';
         if (!is_option && (!may_be_value || starts_with(arguments[at], INSTANCE_SCHEME)))
             break;
-        may_be_value = is_option && read_option(arguments[at], &line);
+        may_be_value = is_option && read_option(arguments[at], &parsed);
     }
     if (!arguments[at])
-        return line;
-    line.starts = is_instance ? arguments[at + 1] : NULL;
-    line.joins = starts_with(arguments[at], INSTANCE_SCHEME) ? arguments[at] + strlen(INSTANCE_SCHEME) : NULL;
-    return line;
+        return parsed;
+    parsed.starts = is_instance ? arguments[at + 1] : NULL;
+    parsed.joins = starts_with(arguments[at], INSTANCE_SCHEME) ? arguments[at] + strlen(INSTANCE_SCHEME) : NULL;
+    return parsed;
 }

@@ -2,7 +2,7 @@
 #pragma once
 #include <stdbool.h>
 
-struct apptainer_line {
+struct apptainer_arguments {
     /* The index after the verb, where options may be added; 0 if no container is started or joined. */
     int options_at;
     /* The option that rules out our binds, or NULL. */
@@ -13,4 +13,4 @@ struct apptainer_line {
     const char *configuration;
 };
 
-struct apptainer_line apptainer_line_parse(char *const *arguments);
+struct apptainer_arguments apptainer_arguments_parse(char *const *arguments);

@@ -22,7 +22,7 @@ static struct {
     const char *program;
 } named;
 
-void hold_signals(void)
+void block_signals(void)
 {
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT(FORWARDED); i++)
@@ -52,21 +52,21 @@ static int next_signal(int64_t nanos, siginfo_t *details)
     return number;
 }
 
-int interruption_within(int64_t nanos)
+int wait_for_interruption(int64_t nanos)
 {
     int number = next_signal(nanos, NULL);
-    bool is_mere_news = number == SIGCHLD || number == SIGURG || number == SIGCONT || number == SIGWINCH;
-    return number > 0 && !is_mere_news && !is_ignored(number) ? number : 0;
+    bool is_informational = number == SIGCHLD || number == SIGURG || number == SIGCONT || number == SIGWINCH;
+    return number > 0 && !is_informational && !is_ignored(number) ? number : 0;
 }
 
-void child_names_program(char *const *command, const char *program)
+void child_set_program(char *const *command, const char *program)
 {
     named.command = command;
     named.program = program;
 }
 
 /* Returns the exit status for a command that could not start. */
-static int try_to_become(char *const *command)
+static int try_exec(char *const *command)
 {
     sigaction(SIGCHLD, &original_on_child, NULL);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
@@ -75,13 +75,13 @@ static int try_to_become(char *const *command)
     else
         execvp(command[0], command);
     int error = errno;
-    say("cannot run %s: %s", command[0], error == ENOENT ? "no such command" : strerror(error));
+    print_message("cannot run %s: %s", command[0], error == ENOENT ? "no such command" : strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
 }
 
-void become(char *const *command)
+void exec_command(char *const *command)
 {
-    _exit(try_to_become(command));
+    _exit(try_exec(command));
 }
 
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec)
@@ -99,22 +99,22 @@ struct child child_start(char *const *command, void (*prepare)(void), const char
             raise(SIGKILL);
         prepare();
         /* The witness must see no signal from before this process, and all from the command's start on. */
-        int status = read(ends[1], &byte, 1) == 0 ? try_to_become(command) : EXIT_CANNOT_START;
+        int status = read(ends[1], &byte, 1) == 0 ? try_exec(command) : EXIT_CANNOT_START;
         _exit(write(ends[1], "", 1) == 1 ? status : EXIT_CANNOT_START);
     }
     if (pid < 0)
-        say("cannot run %s: %s", command[0], strerror(errno));
+        print_message("cannot run %s: %s", command[0], strerror(errno));
     close(ends[1]);
-    struct witness witness = pid > 0 ? witness_start(libexec) : (struct witness){0};
+    struct signal_listener listener = pid > 0 ? signal_listener_start(libexec) : (struct signal_listener){0};
     shutdown(ends[0], SHUT_WR);
     bool could_start = pid > 0 && read(ends[0], &byte, 1) == 0;
     close(ends[0]);
-    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), witness, .interrupts = interrupts};
+    return (struct child){pid, could_start, W_EXITCODE(EXIT_CANNOT_START, 0), listener, .interrupts = interrupts};
 }
 
 static bool reached_child_too(struct child *child, const siginfo_t *signal)
 {
-    return getpgid(child->pid) == getpgrp() && witness_has_seen(&child->witness, signal);
+    return getpgid(child->pid) == getpgrp() && signal_listener_has_seen(&child->listener, signal);
 }
 
 bool child_ends_within(struct child *child, int64_t nanos)
@@ -128,7 +128,7 @@ bool child_ends_within(struct child *child, int64_t nanos)
     bool ended = wait4(child->pid, &child->wait_status, WNOHANG, &child->usage) != 0;
     child->interrupts = interrupts;
     if (ended)
-        witness_stop(&child->witness);
+        signal_listener_stop(&child->listener);
     return ended;
 }
 
@@ -138,7 +138,7 @@ int child_exit_status(const struct child *child)
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-static _Noreturn void end_by(int number)
+static _Noreturn void die_by_signal(int number)
 {
     sigset_t only;
     sigemptyset(&only);
@@ -152,17 +152,17 @@ static _Noreturn void end_by(int number)
     _exit(EXIT_SIGNAL_BASE + number);
 }
 
-void end_if_interrupted_after(const struct child *child)
+void exit_if_interrupted_after(const struct child *child)
 {
     while (next_signal(0, NULL) > 0)
         continue;
     if (interrupts > child->interrupts)
-        end_by(SIGINT);
+        die_by_signal(SIGINT);
 }
 
-void end_like(const struct child *child)
+void exit_like_child(const struct child *child)
 {
     if (WIFSIGNALED(child->wait_status))
-        end_by(WTERMSIG(child->wait_status));
+        die_by_signal(WTERMSIG(child->wait_status));
     _exit(child_exit_status(child));
 }

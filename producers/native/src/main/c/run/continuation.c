@@ -11,7 +11,7 @@
 #include "util.h"
 
 /* The copies go, as they would soon be stale. */
-static void restore_what_open_mpi_carried(void)
+static void restore_open_mpi_variables(void)
 {
     for (size_t i = 0; environ[i];) {
         const char *copy = environ[i], *equals = strchr(copy, '=');
@@ -19,23 +19,23 @@ static void restore_what_open_mpi_carried(void)
             i++;
             continue;
         }
-        const char *name = formatted("%.*s", (int)(equals - copy), copy);
+        const char *name = format_string("%.*s", (int)(equals - copy), copy);
         setenv(name + strlen(OPEN_MPI_PREFIX), equals + 1, false);
         unsetenv(name);
     }
 }
 
-struct branch branch_settle(void)
+struct continuation continuation_prepare(void)
 {
-    restore_what_open_mpi_carried();
-    const char *origin = variable(ORIGIN_VARIABLE) ? variable(ORIGIN_VARIABLE) : "";
-    membership_leave_submitter();
-    bool is_new_run = !variable("CHUNKWATCH_RUN");
-    return (struct branch){is_new_run, !is_new_run && !origin_is_on_this_host(origin)};
+    restore_open_mpi_variables();
+    const char *origin = env_value(ORIGIN_VARIABLE) ? env_value(ORIGIN_VARIABLE) : "";
+    job_variables_drop_inherited();
+    bool is_new_run = !env_value("CHUNKWATCH_RUN");
+    return (struct continuation){is_new_run, !is_new_run && !origin_is_on_this_host(origin)};
 }
 
-void branch_export_origin(void)
+void export_origin(void)
 {
     const char *allocation = origin_this_allocation();
-    setenv(ORIGIN_VARIABLE, formatted("%s/%s", origin_this_host(), allocation ? allocation : ""), true);
+    setenv(ORIGIN_VARIABLE, format_string("%s/%s", origin_this_host(), allocation ? allocation : ""), true);
 }

@@ -2,12 +2,12 @@
 #pragma once
 #include <stdbool.h>
 
-struct branch {
+struct continuation {
     bool is_new_run;      /* whether there is no run that it could be part of */
     bool on_another_host; /* than that run */
 };
 
 /* Makes the environment this host's and this allocation's. */
-struct branch branch_settle(void);
+struct continuation continuation_prepare(void);
 /* Tells the library in all that this process starts that it is at home. */
-void branch_export_origin(void);
+void export_origin(void);

@@ -16,20 +16,20 @@
 /* Beyond so many, causes are not named and launches are summed up. */
 enum { MAX_CAUSES = 16, MAX_LINES = 3 };
 
-enum presence { UNSEEN, WATCHED, ESCAPED };
+enum coverage { UNSEEN, WATCHED, UNWATCHED };
 
 struct launch {
     struct launch *earlier;
     const char *name;
     int ranks;
-    int count[ESCAPED + 1];
-    unsigned char presence[];
+    int count[UNWATCHED + 1];
+    unsigned char coverage[];
 };
 
 static const struct destination *destination;
-static bool is_branch, is_quiet;
+static bool is_continuation, is_quiet;
 static const char *path;
-static FILE *roll;
+static FILE *log_file;
 static struct launch *latest;
 /* The rank that this process is in, and whether it has answered for it. */
 static struct rank own;
@@ -43,34 +43,34 @@ static struct launch *launch_named(const char *name, int ranks)
     struct launch *launch = calloc(1, sizeof *launch + (size_t)ranks);
     if (!launch)
         return NULL;
-    *launch = (struct launch){latest, formatted("%s", name), ranks, {[UNSEEN] = ranks}};
+    *launch = (struct launch){latest, format_string("%s", name), ranks, {[UNSEEN] = ranks}};
     /* This says that the launch lies within the run, and so is over when that is. */
     journal_rank_seen(name, -1, ranks, false);
     return latest = launch;
 }
 
-static void take_rank(const struct rank *rank, bool watched)
+static void handle_rank(const struct rank *rank, bool watched)
 {
-    if (!is_branch && strcmp(rank->launch, own.launch) == 0) {
+    if (!is_continuation && strcmp(rank->launch, own.launch) == 0) {
         if (claimed)
             journal_rank_seen(rank->launch, rank->number, rank->of, watched);
         claimed &= watched;
         return;
     }
     struct launch *launch = launch_named(rank->launch, rank->of);
-    enum presence now = watched ? WATCHED : ESCAPED;
-    if (!launch || rank->number < 0 || rank->number >= launch->ranks || launch->presence[rank->number] >= now)
+    enum coverage now = watched ? WATCHED : UNWATCHED;
+    if (!launch || rank->number < 0 || rank->number >= launch->ranks || launch->coverage[rank->number] >= now)
         return;
     /* Wherever else rank 0 is, its own `run` says this. */
-    if (rank->number == 0 && launch->presence[0] == UNSEEN && rank->spans_hosts && destination->kind == TO_EMBEDDED &&
+    if (rank->number == 0 && launch->coverage[0] == UNSEEN && rank->spans_hosts && destination->kind == TO_EMBEDDED &&
         !is_quiet)
-        say("the ranks on other hosts run unwatched, as the embedded broker serves one; " FOR_MANY_HOSTS);
-    launch->count[launch->presence[rank->number]]--;
-    launch->count[launch->presence[rank->number] = now]++;
+        print_message("the ranks on other hosts run unwatched, as the embedded broker serves one; " MANY_HOSTS_ADVICE);
+    launch->count[launch->coverage[rank->number]]--;
+    launch->count[launch->coverage[rank->number] = now]++;
     journal_rank_seen(rank->launch, rank->number, rank->of, watched);
 }
 
-static void take_escape(const char *cause, const char *advice)
+static void handle_unwatched(const char *cause, const char *advice)
 {
     static uint64_t causes[MAX_CAUSES];
     size_t i = 0;
@@ -82,88 +82,88 @@ static void take_escape(const char *cause, const char *advice)
     journal_unwatched(cause, advice);
     /* A thousand ranks must not all say so; the alert speaks for them. */
     if (!is_quiet && scheduler_is_first_rank())
-        say("part of the job is unwatched: %s. %s", cause, advice);
+        print_message("part of the job is unwatched: %s. %s", cause, advice);
 }
 
-static void take_line(const char *line)
+static void handle_line(const char *line)
 {
     struct rank rank = {0};
     int watched, spans_hosts;
     char cause[512], advice[512];
-    if (sscanf(line, ROLL_RANK "\t%95[^\t]\t%9d\t%9d\t%1d\t%1d", rank.launch, &rank.number, &rank.of, &watched,
+    if (sscanf(line, COVERAGE_RANK_LINE "\t%95[^\t]\t%9d\t%9d\t%1d\t%1d", rank.launch, &rank.number, &rank.of, &watched,
                &spans_hosts) == 5 &&
         rank.of > 0 && rank.number < rank.of) {
         rank.spans_hosts = spans_hosts;
-        take_rank(&rank, watched);
-    } else if (sscanf(line, ROLL_ESCAPE "\t%511[^\t]\t%511[^\n]", cause, advice) == 2) {
-        take_escape(cause, advice);
+        handle_rank(&rank, watched);
+    } else if (sscanf(line, COVERAGE_UNWATCHED_LINE "\t%511[^\t]\t%511[^\n]", cause, advice) == 2) {
+        handle_unwatched(cause, advice);
     }
 }
 
 /* A branch answers at once, since a launch that fails may kill it before it has read the roll. */
 static void claim_own_rank(void)
 {
-    const char *launch = variable(LAUNCH_VARIABLE) ? NULL : scheduler_hydra_launch();
+    const char *launch = env_value(LAUNCH_VARIABLE) ? NULL : scheduler_hydra_launch();
     if (launch)
         setenv(LAUNCH_VARIABLE, launch, true);
-    if (!variable(CLAIM_VARIABLE))
+    if (!env_value(CLAIM_VARIABLE))
         setenv(CLAIM_VARIABLE, NOTHING_CLAIMED, true);
     struct rank rank = rank_claim(environ);
     own = *rank.launch ? rank : rank_in(environ);
-    claimed = *rank.launch && (is_branch || !rank.by_slurm || scheduler_step_is_a_launch());
+    claimed = *rank.launch && (is_continuation || !rank.by_slurm || scheduler_step_is_a_launch());
     if (claimed)
-        take_rank(&own, true);
+        handle_rank(&own, true);
 }
 
-void attendance_begin(const struct destination *to, const char *run, bool branch, bool quiet)
+void coverage_report_begin(const struct destination *to, const char *run, bool continuation, bool quiet)
 {
     destination = to;
-    is_branch = branch;
+    is_continuation = continuation;
     is_quiet = quiet;
-    path = formatted("%s/%s-%d" SPOOL_ROLL_SUFFIX, to->spool, run, getpid());
+    path = format_string("%s/%s-%d" SPOOL_ROLL_SUFFIX, to->spool, run, getpid());
     /* Above the standard three, which may be closed. */
     int made = sys_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW);
-    roll = made < 0 ? NULL : fdopen(fcntl(made, F_DUPFD_CLOEXEC, 3), "r");
-    if (!roll)
-        take_escape("the spool had no room to note what escapes capture", "Make room in the spool.");
+    log_file = made < 0 ? NULL : fdopen(fcntl(made, F_DUPFD_CLOEXEC, 3), "r");
+    if (!log_file)
+        handle_unwatched("the spool had no room to note what escapes capture", "Make room in the spool.");
     close(made);
     claim_own_rank();
 }
 
-const char *attendance_roll(void)
+const char *coverage_report_log_path(void)
 {
     return path;
 }
 
-void attendance_export(const char *program, char *const *arguments)
+void coverage_report_export(const char *program, char *const *arguments)
 {
-    setenv(ROLL_VARIABLE, path, true);
-    roll_configure(environ);
-    escape_configure(environ);
-    escape_check(program, true, arguments, environ);
+    setenv(COVERAGE_LOG_VARIABLE, path, true);
+    coverage_log_configure(environ);
+    exec_check_configure(environ);
+    exec_check(program, true, arguments, environ);
 }
 
-void attendance_take(void)
+void coverage_report_poll(void)
 {
     static char *line;
     static size_t room;
-    if (!roll)
+    if (!log_file)
         return;
-    off_t from = ftello(roll);
+    off_t from = ftello(log_file);
     ssize_t length;
-    while ((length = getline(&line, &room, roll)) > 0 && line[length - 1] == '\n')
-        take_line(line);
-    fseeko(roll, length > 0 ? -length : 0, SEEK_CUR);
+    while ((length = getline(&line, &room, log_file)) > 0 && line[length - 1] == '\n')
+        handle_line(line);
+    fseeko(log_file, length > 0 ? -length : 0, SEEK_CUR);
     /* A loop around a static program must not fill the spool. */
-    if (ftello(roll) > from)
-        fallocate(fileno(roll), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, ftello(roll));
+    if (ftello(log_file) > from)
+        fallocate(fileno(log_file), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, ftello(log_file));
 }
 
-void attendance_end(void)
+void coverage_report_end(void)
 {
     unlink(path);
-    attendance_take();
-    const char *prefix = formatted("%s.", base_name(path));
+    coverage_report_poll();
+    const char *prefix = format_string("%s.", base_name(path));
     DIR *spool = opendir(destination->spool);
     for (struct dirent *entry; spool && (entry = readdir(spool));)
         if (starts_with(entry->d_name, prefix))
@@ -172,27 +172,27 @@ void attendance_end(void)
         closedir(spool);
 }
 
-static bool is_worth_telling(const struct launch *launch)
+static bool is_worth_printing(const struct launch *launch)
 {
     return launch->ranks > 1 || launch->count[WATCHED] == 0;
 }
 
-static void tell_each(const struct launch *launch, const char *where)
+static void print_launches(const struct launch *launch, const char *where)
 {
-    while (launch && !is_worth_telling(launch))
+    while (launch && !is_worth_printing(launch))
         launch = launch->earlier;
     if (!launch)
         return;
-    tell_each(launch->earlier, where);
-    say("watched %d of %s%s", launch->count[WATCHED], launch->ranks == 1 ? "1 rank" : formatted("%d ranks", launch->ranks),
+    print_launches(launch->earlier, where);
+    print_message("watched %d of %s%s", launch->count[WATCHED], launch->ranks == 1 ? "1 rank" : format_string("%d ranks", launch->ranks),
         launch->count[UNSEEN] ? where : "");
 }
 
-bool attendance_tell(const char *job, bool shipped)
+bool coverage_report_print(const char *job, bool shipped)
 {
     long launches = 0, ranks = 0, watched = 0, unseen = 0;
     for (const struct launch *launch = latest; launch; launch = launch->earlier) {
-        if (is_worth_telling(launch)) {
+        if (is_worth_printing(launch)) {
             launches++;
             ranks += launch->ranks;
             watched += launch->count[WATCHED];
@@ -203,14 +203,14 @@ bool attendance_tell(const char *job, bool shipped)
     bool can_ask = shipped && (destination->kind == TO_EMBEDDED || destination->kind == TO_CLUSTER);
     if ((unseen || leads) && can_ask)
         return true;
-    const char *total = formatted("%s'chunkwatch status --job %s' has the total",
-                                  destination->kind == TO_RECORD ? "after 'chunkwatch ingest', " : "", job);
-    const char *where = formatted(", counting only %s; %s", origin_this_host(), total);
+    const char *total = format_string("%s'chunkwatch status --job %s' has the total",
+                                  destination->kind == TO_RECORDING ? "after 'chunkwatch ingest', " : "", job);
+    const char *where = format_string(", counting only %s; %s", origin_this_host(), total);
     if (launches > MAX_LINES)
-        say("watched %ld of %ld ranks in %ld launches%s", watched, ranks, launches, unseen ? where : "");
+        print_message("watched %ld of %ld ranks in %ld launches%s", watched, ranks, launches, unseen ? where : "");
     else
-        tell_each(latest, where);
+        print_launches(latest, where);
     if (leads)
-        say("watched this rank, one of %d; %s", own.of, total);
+        print_message("watched this rank, one of %d; %s", own.of, total);
     return false;
 }

@@ -5,14 +5,14 @@
 #include "spool.h"
 #include "util.h"
 
-struct destination destination_choose(const char *record)
+struct destination destination_choose(const char *recording)
 {
-    if (!record && variable("CHUNKWATCH_SITE"))
-        return (struct destination){TO_SITE, formatted("%s/%u", absolute(variable("CHUNKWATCH_SITE")), geteuid()), NULL};
+    if (!recording && env_value("CHUNKWATCH_SITE"))
+        return (struct destination){TO_SITE, format_string("%s/%u", absolute_path(env_value("CHUNKWATCH_SITE")), geteuid()), NULL};
     const char *whole = spool_locate();
-    if (record)
-        return (struct destination){TO_RECORD, spool_part(whole, record), record};
+    if (recording)
+        return (struct destination){TO_RECORDING, spool_part(whole, recording), recording};
     /* An agent that serves the whole spool began outside any allocation, and outlives this one. */
-    const char *spool = agent_serves(whole) ? whole : spool_part(whole, NULL);
-    return (struct destination){variable("CHUNKWATCH_KAFKA_CONFIG") ? TO_CLUSTER : TO_EMBEDDED, spool, NULL};
+    const char *spool = agent_is_running(whole) ? whole : spool_part(whole, NULL);
+    return (struct destination){env_value("CHUNKWATCH_KAFKA_CONFIG") ? TO_CLUSTER : TO_EMBEDDED, spool, NULL};
 }

@@ -6,10 +6,10 @@ struct destination {
         TO_EMBEDDED, /* an agent on demand, and the broker that it starts */
         TO_CLUSTER,  /* an agent on demand, and the site's Kafka */
         TO_SITE,     /* the node's site agent, which is not ours to start */
-        TO_RECORD,   /* a recorder, and a shared folder */
+        TO_RECORDING,   /* a recorder, and a shared folder */
     } kind;
     const char *spool;
-    const char *record; /* that folder, or NULL */
+    const char *recording; /* that folder, or NULL */
 };
 
-struct destination destination_choose(const char *record);
+struct destination destination_choose(const char *recording);

@@ -7,7 +7,7 @@
 
 #include "common/sys.h"
 
-#define LONGEST_MILLIS 1e12
+#define MAX_MILLIS 1e12
 
 int64_t parse_clock_time(const char *text)
 {
@@ -38,7 +38,7 @@ static double unit_millis(const char *unit, size_t length)
     return -1;
 }
 
-int64_t parse_units(const char *text)
+int64_t parse_duration_with_units(const char *text)
 {
     double total = 0;
     do {
@@ -50,5 +50,5 @@ int64_t parse_units(const char *text)
         total += amount * unit_millis(unit, length);
         text = unit + length;
     } while (*text);
-    return total < LONGEST_MILLIS ? (int64_t)total : -1;
+    return total < MAX_MILLIS ? (int64_t)total : -1;
 }

@@ -5,4 +5,4 @@
 /* Reads Slurm's and PBS's [DAYS-][HOURS:]MINUTES:SECONDS. */
 int64_t parse_clock_time(const char *text);
 /* Reads such as "90m" or "1h30m". Refuses a bare number, which is seconds to PBS and minutes to Slurm. */
-int64_t parse_units(const char *text);
+int64_t parse_duration_with_units(const char *text);

@@ -15,9 +15,9 @@
 #include "scheduler.h"
 #include "util.h"
 
-void membership_leave_submitter(void)
+void job_variables_drop_inherited(void)
 {
-    const char *origin = variable(ORIGIN_VARIABLE);
+    const char *origin = env_value(ORIGIN_VARIABLE);
     if (origin && *origin_allocation(origin) && origin_is_in_another_allocation(origin)) {
         unsetenv("CHUNKWATCH_RUN");
         unsetenv("CHUNKWATCH_JOB");
@@ -27,20 +27,20 @@ void membership_leave_submitter(void)
     }
 }
 
-void membership_export_allocation(void)
+void job_variables_export_allocation(void)
 {
-    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
+    const char *array = env_value("SLURM_ARRAY_JOB_ID"), *id = env_value("SLURM_JOB_ID");
     if (array && id && !scheduler_array_owner(array)) {
         bool is_task = strcmp(array, id) == 0 || !scheduler_denies_array(id);
-        setenv("CHUNKWATCH_ARRAY", formatted("%s/%s", array, is_task ? id : ""), true);
+        setenv("CHUNKWATCH_ARRAY", format_string("%s/%s", array, is_task ? id : ""), true);
     }
-    if (!id && variable("PBS_JOBID") && !variable("CHUNKWATCH_EXECUTION"))
+    if (!id && env_value("PBS_JOBID") && !env_value("CHUNKWATCH_EXECUTION"))
         setenv("CHUNKWATCH_EXECUTION", scheduler_pbs_execution(), true);
 }
 
-void membership_export_job(const char *job)
+void job_variables_export_job(const char *job)
 {
-    const char *outer = variable("CHUNKWATCH_JOB"), *cluster = variable("SLURM_CLUSTER_NAME");
+    const char *outer = env_value("CHUNKWATCH_JOB"), *cluster = env_value("SLURM_CLUSTER_NAME");
     bool is_same_job = outer && strcmp(outer, job) == 0;
     setenv("CHUNKWATCH_CLUSTER", cluster ? cluster : "-", cluster && !is_same_job);
     setenv("CHUNKWATCH_JOB", job, true);

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 
 /* Unsets what was inherited from the run of a job that submitted this one. */
-void membership_leave_submitter(void);
+void job_variables_drop_inherited(void);
 /* Sets CHUNKWATCH_ARRAY and CHUNKWATCH_EXECUTION. Must come before a job is named, and may take two seconds. */
-void membership_export_allocation(void);
+void job_variables_export_allocation(void);
 /* Sets CHUNKWATCH_JOB and CHUNKWATCH_CLUSTER, for a run that begins here. */
-void membership_export_job(const char *job);
+void job_variables_export_job(const char *job);

@@ -5,18 +5,18 @@
 
 static int jobs = -1;
 
-void turn_begin_job(const char *spool)
+void jobs_lock_acquire(const char *spool)
 {
-    jobs = sys_open(AT_FDCWD, formatted("%s/jobs.lock", spool), O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
+    jobs = sys_open(AT_FDCWD, format_string("%s/jobs.lock", spool), O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK);
     fcntl(jobs, F_SETLK, &(struct flock){.l_type = F_RDLCK});
 }
 
-void turn_end_job(void)
+void jobs_lock_release(void)
 {
     fcntl(jobs, F_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
-bool turn_has_other_jobs(void)
+bool jobs_lock_has_other_holders(void)
 {
     struct flock lock = {.l_type = F_WRLCK};
     return fcntl(jobs, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;

@@ -5,6 +5,6 @@
 #pragma once
 #include <stdbool.h>
 
-void turn_begin_job(const char *spool);
-void turn_end_job(void);
-bool turn_has_other_jobs(void);
+void jobs_lock_acquire(const char *spool);
+void jobs_lock_release(void);
+bool jobs_lock_has_other_holders(void);

@@ -29,9 +29,9 @@
 enum { SITE_WAIT_MILLIS = 1000 };
 
 static enum {
-    ASKED,   /* by the user */
-    BRANCH,  /* of a run on another host or outside this allocation */
-    UNASKED, /* for a job that has not been told that it is watched */
+    REQUESTED,   /* by the user */
+    CONTINUATION,  /* of a run on another host or outside this allocation */
+    AUTOMATIC, /* for a job that has not been told that it is watched */
 } role;
 static struct options options;
 static struct destination destination;
@@ -41,45 +41,45 @@ static int64_t ends_at;
 
 static void note_unwatched(const char *why)
 {
-    if (role == ASKED && scheduler_is_first_rank() && !unwatched_note(job, why))
-        say("'chunkwatch status' will not know of this run, as no note of it could be written: %s", strerror(errno));
+    if (role == REQUESTED && scheduler_is_first_rank() && !unwatched_note_write(job, why))
+        print_message("'chunkwatch status' will not know of this run, as no note of it could be written: %s", strerror(errno));
 }
 
 static void change_nothing(void)
 {
 }
 
-static _Noreturn void run_unwatched(const char *why, bool tell)
+static _Noreturn void run_unwatched(const char *why, bool should_warn)
 {
-    if (tell && role != UNASKED)
-        say("running the job unwatched%s: %s", role == BRANCH ? formatted(" on %s", origin_this_host()) : "", why);
+    if (should_warn && role != AUTOMATIC)
+        print_message("running the job unwatched%s: %s", role == CONTINUATION ? format_string(" on %s", origin_this_host()) : "", why);
     /* The library is in the job already, and must not fill a spool that nobody serves. */
-    if (role != ASKED)
+    if (role != REQUESTED)
         unsetenv("CHUNKWATCH_SPOOL");
     note_unwatched(why);
     if (!options.gate)
-        become(options.command);
+        exec_command(options.command);
     struct child child = child_start(options.command, change_nothing, libexec);
     while (!child_ends_within(&child, SECOND))
         continue;
     if (child.wait_status == 0)
         exit(EXIT_UNVERIFIED);
-    end_like(&child);
+    exit_like_child(&child);
 }
 
-static _Noreturn void do_without(const char *what, const char *why, const char *advice)
+static _Noreturn void run_without(const char *what, const char *why, const char *advice)
 {
-    run_unwatched(formatted("cannot use %s (%s); %s", what, why, advice), true);
+    run_unwatched(format_string("cannot use %s (%s); %s", what, why, advice), true);
 }
 
 static int64_t millis_in(const char *name, int64_t otherwise)
 {
-    return variable(name) ? atoll(variable(name)) : otherwise;
+    return env_value(name) ? atoll(env_value(name)) : otherwise;
 }
 
 static int64_t millis_left(int64_t now)
 {
-    if (role != BRANCH)
+    if (role != CONTINUATION)
         return options.deadline_millis ? options.deadline_millis : scheduler_millis_left();
     int64_t end = millis_in("CHUNKWATCH_DEADLINE_MILLIS", 0);
     return !end ? 0 : end > now ? end - now : 1;
@@ -92,37 +92,37 @@ static void begin_journal(void)
     const char *problem = spool_prepare(spool);
     if (!problem && !journal_configure(spool, run_id, base_name(options.command[0])))
         problem = strerror(ENAMETOOLONG);
-    if (!problem && !journal_run_started(deadline, options.expect, role == BRANCH))
+    if (!problem && !journal_run_started(deadline, options.expect, role == CONTINUATION))
         problem = strerror(errno);
     if (problem)
-        do_without(formatted("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
+        run_without(format_string("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
 }
 
 /* The journals that were deleted with this one are lost. A new one says so, and ends the run in the log. */
 static void replace_lost_journal(void)
 {
     static const char why[] = "its spool was deleted while it ran";
-    journal_begin_anew();
-    if (spool_prepare(spool) || !journal_run_started(0, options.expect, role == BRANCH) ||
+    journal_restart();
+    if (spool_prepare(spool) || !journal_run_started(0, options.expect, role == CONTINUATION) ||
         !journal_unwatched(why, "Check its output with `chunkwatch verify`, and keep cleaners out of the spool."))
         note_unwatched(why);
-    if (role != UNASKED)
-        say("part of the job is unwatched: %s", why);
+    if (role != AUTOMATIC)
+        print_message("part of the job is unwatched: %s", why);
 }
 
 static void export_millis(const char *name, int64_t millis)
 {
-    setenv(name, formatted("%" PRId64, millis), true);
+    setenv(name, format_string("%" PRId64, millis), true);
 }
 
 static void export_capture(void)
 {
-    branch_export_origin();
+    export_origin();
     setenv("CHUNKWATCH_SPOOL", spool, true);
     setenv("CHUNKWATCH_RUN", run_id, true);
     export_millis("CHUNKWATCH_WAIT_MILLIS", options.wait_millis);
-    if (options.record)
-        setenv("CHUNKWATCH_RECORD", options.record, true);
+    if (options.recording)
+        setenv("CHUNKWATCH_RECORD", options.recording, true);
     if (*options.shared)
         setenv("CHUNKWATCH_SHARED", options.shared, true);
     if (options.guard_millis)
@@ -130,102 +130,102 @@ static void export_capture(void)
     if (ends_at)
         export_millis("CHUNKWATCH_DEADLINE_MILLIS", ends_at);
     preload_export(capture);
-    attendance_export(program, options.command);
+    coverage_report_export(program, options.command);
 }
 
-static void take_request(char **arguments)
+static void start_requested(char **arguments)
 {
-    membership_leave_submitter();
+    job_variables_drop_inherited();
     options = options_parse(arguments);
     program = options.command[0];
-    membership_export_allocation();
+    job_variables_export_allocation();
     job = options.job ? options.job : scheduler_job_name(program);
-    membership_export_job(job);
+    job_variables_export_job(job);
 }
 
 /* The arguments are a program and its own, from the zeroth on. Returns whether the run began on another host. */
-static bool take_over(char **arguments)
+static bool start_continuation(char **arguments)
 {
-    struct branch branch = branch_settle();
-    role = branch.is_new_run ? UNASKED : BRANCH;
-    branch_export_origin();
+    struct continuation continuation = continuation_prepare();
+    role = continuation.is_new_run ? AUTOMATIC : CONTINUATION;
+    export_origin();
     program = arguments[0];
-    membership_export_allocation();
+    job_variables_export_allocation();
     /* A name that is refused would end a job that never asked for us. */
-    job = formatted("%.200s", scheduler_job_name(program));
-    if (branch.is_new_run)
-        membership_export_job(job);
+    job = format_string("%.200s", scheduler_job_name(program));
+    if (continuation.is_new_run)
+        job_variables_export_job(job);
     unsetenv("CHUNKWATCH_JOB");
     arguments[0] = "--";
     options = options_parse(arguments);
     options.wait_millis = millis_in("CHUNKWATCH_WAIT_MILLIS", options.wait_millis);
-    child_names_program(options.command, program);
-    return branch.on_another_host;
+    child_set_program(options.command, program);
+    return continuation.on_another_host;
 }
 
 /* A site's agent outlives the job, so an outage must not cost each of a thousand steps its whole wait. */
 static int64_t millis_to_wait(void)
 {
-    bool hurried = role != ASKED && destination.kind == TO_SITE && options.wait_millis > SITE_WAIT_MILLIS;
-    return hurried ? SITE_WAIT_MILLIS : options.wait_millis;
+    bool is_capped = role != REQUESTED && destination.kind == TO_SITE && options.wait_millis > SITE_WAIT_MILLIS;
+    return is_capped ? SITE_WAIT_MILLIS : options.wait_millis;
 }
 
 int main(int count, char **arguments)
 {
-    if (variable(CARRIED_PRELOAD))
-        setenv("LD_PRELOAD", variable(CARRIED_PRELOAD), true);
-    unsetenv(CARRIED_PRELOAD);
+    if (env_value(SAVED_PRELOAD_VARIABLE))
+        setenv("LD_PRELOAD", env_value(SAVED_PRELOAD_VARIABLE), true);
+    unsetenv(SAVED_PRELOAD_VARIABLE);
     if (count > 3 && strcmp(arguments[1], APPTAINER_MODE) == 0)
-        apptainer_become(arguments[2], arguments + 3);
-    bool far_away = false;
-    if (count > 3 && strcmp(arguments[1], BRANCH_MODE) == 0)
-        far_away = take_over(arguments + 2);
+        apptainer_exec(arguments[2], arguments + 3);
+    bool on_another_host = false;
+    if (count > 3 && strcmp(arguments[1], CONTINUATION_MODE) == 0)
+        on_another_host = start_continuation(arguments + 2);
     else
-        take_request(arguments + (count > 0));
-    hold_signals();
-    libexec = dirname(resolved("/proc/self/exe"));
-    destination = destination_choose(options.record);
+        start_requested(arguments + (count > 0));
+    block_signals();
+    libexec = dirname(resolve_path("/proc/self/exe"));
+    destination = destination_choose(options.recording);
     spool = destination.spool;
-    run_id = role == BRANCH ? variable("CHUNKWATCH_RUN") : formatted("%016" PRIx64, random_bits());
+    run_id = role == CONTINUATION ? env_value("CHUNKWATCH_RUN") : format_string("%016" PRIx64, random_bits());
     setenv("CHUNKWATCH_JOB", job, true);
-    if (destination.kind == TO_EMBEDDED && (far_away || scheduler_spans_hosts()))
-        run_unwatched("it has several hosts, and the embedded broker serves one; " FOR_MANY_HOSTS,
+    if (destination.kind == TO_EMBEDDED && (on_another_host || scheduler_spans_hosts()))
+        run_unwatched("it has several hosts, and the embedded broker serves one; " MANY_HOSTS_ADVICE,
                       scheduler_is_first_rank());
     if (!(capture = preload_locate(libexec, spool)))
-        do_without(formatted("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
+        run_without(format_string("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
     begin_journal();
-    attendance_begin(&destination, run_id, role == BRANCH, role == UNASKED);
+    coverage_report_begin(&destination, run_id, role == CONTINUATION, role == AUTOMATIC);
 
-    struct shipping shipping = shipping_for(&destination, libexec, role == UNASKED);
-    struct reporter reporter = {&options, &destination, libexec, job, run_id, .late = shipping.deferred};
-    if (role == ASKED) {
-        unwatched_supersede(job);
-        reporter_begin(&reporter);
+    struct shipping shipping = shipping_for(&destination, libexec, role == AUTOMATIC);
+    struct alert_reporter reporter = {&options, &destination, libexec, job, run_id, .late = shipping.deferred};
+    if (role == REQUESTED) {
+        unwatched_note_remove(job);
+        alert_reporter_begin(&reporter);
     }
-    struct backstop backstop = backstop_start(attendance_roll());
+    struct backstop backstop = backstop_start(coverage_report_log_path());
     struct child child = child_start(options.command, export_capture, libexec);
     do {
-        shipping_tend(&shipping);
-        attendance_take();
+        shipping_poll(&shipping);
+        coverage_report_poll();
     } while (!child_ends_within(&child, SECOND));
     backstop_finish(&backstop, child.pid, &child.usage);
     if (!sys_exists(journal_path()))
         replace_lost_journal();
-    attendance_end();
+    coverage_report_end();
     if (child.pid > 0)
         journal_child_ended(child.pid, child.wait_status);
     journal_run_ended(child.wait_status);
 
     bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait(), options.gate);
-    if (role != ASKED)
-        end_like(&child);
-    bool count_ranks = attendance_tell(job, shipped);
+    if (role != REQUESTED)
+        exit_like_child(&child);
+    bool count_ranks = coverage_report_print(job, shipped);
     if (options.gate && child.wait_status == 0) {
-        int status = reporter_gate(&reporter, shipped, count_ranks);
-        end_if_interrupted_after(&child);
+        int status = alert_reporter_gate(&reporter, shipped, count_ranks);
+        exit_if_interrupted_after(&child);
         return status;
     }
-    reporter_finish(&reporter, shipped, count_ranks);
-    end_if_interrupted_after(&child);
-    end_like(&child);
+    alert_reporter_finish(&reporter, shipped, count_ranks);
+    exit_if_interrupted_after(&child);
+    exit_like_child(&child);
 }

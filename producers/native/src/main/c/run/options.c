@@ -10,7 +10,7 @@
 #include "durations.h"
 #include "util.h"
 
-enum { LONGEST_JOB_NAME = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000, GATE_MILLIS = 600000 };
+enum { MAX_JOB_NAME_BYTES = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILLIS = 10000, GATE_MILLIS = 600000 };
 
 #define DEFAULT_GUARD "30s"
 
@@ -54,53 +54,53 @@ static const char HELP[] =
 
 static int64_t duration(const char *flag, const char *text)
 {
-    int64_t millis = strcmp(text, "0") == 0 ? 0 : strchr(text, ':') ? parse_clock_time(text) : parse_units(text);
+    int64_t millis = strcmp(text, "0") == 0 ? 0 : strchr(text, ':') ? parse_clock_time(text) : parse_duration_with_units(text);
     if (millis < 0)
-        refuse("%s needs a duration such as 45s, 90m or 1:30:00, not '%s'", flag, text);
+        usage_error("%s needs a duration such as 45s, 90m or 1:30:00, not '%s'", flag, text);
     return millis;
 }
 
 static const char *job_name(const char *source, const char *name)
 {
-    if (strlen(name) > LONGEST_JOB_NAME || strchr(name, '\n'))
-        refuse("%s needs a name of one line and at most %d bytes", source, LONGEST_JOB_NAME);
+    if (strlen(name) > MAX_JOB_NAME_BYTES || strchr(name, '\n'))
+        usage_error("%s needs a name of one line and at most %d bytes", source, MAX_JOB_NAME_BYTES);
     return name;
 }
 
-static void take_job(struct options *options, const char *name)
+static void set_job(struct options *options, const char *name)
 {
     options->job = job_name("--job", name);
 }
 
-static void take_deadline(struct options *options, const char *text)
+static void set_deadline(struct options *options, const char *text)
 {
     options->deadline_millis = duration("--deadline", text);
     if (options->deadline_millis == 0)
-        refuse("--deadline must be more than zero");
+        usage_error("--deadline must be more than zero");
 }
 
-static void take_guard(struct options *options, const char *text)
+static void set_guard(struct options *options, const char *text)
 {
     options->guard_millis = duration("--guard", text);
     if (options->guard_millis == 0)
-        refuse("--guard must be at least 1ms; leave it out for no guard");
+        usage_error("--guard must be at least 1ms; leave it out for no guard");
 }
 
-static void take_wait(struct options *options, const char *text)
+static void set_wait(struct options *options, const char *text)
 {
     options->wait_millis = duration("--wait", text);
 }
 
-static void take_timeout(struct options *options, const char *text)
+static void set_timeout(struct options *options, const char *text)
 {
     options->timeout_millis = duration("--timeout", text);
     if (options->timeout_millis == 0)
-        refuse("--timeout must be more than zero");
+        usage_error("--timeout must be more than zero");
 }
 
 static char *escape_for_glob(const char *literal)
 {
-    char *escaped = formatted("%s%s", literal, literal), *at = escaped;
+    char *escaped = format_string("%s%s", literal, literal), *at = escaped;
     for (; *literal; *at++ = *literal++)
         if (strchr("*?[]{}\\", *literal))
             *at++ = '\\';
@@ -109,33 +109,33 @@ static char *escape_for_glob(const char *literal)
 }
 
 /* Targets go by their real paths, so the folders before the first wildcard are resolved. */
-static void take_expect(struct options *options, const char *text)
+static void add_expect(struct options *options, const char *text)
 {
     const char *equals = strrchr(text, '=');
     size_t digits = equals ? strspn(equals + 1, "0123456789") : 0;
     if (digits == 0 || digits > 9 || equals[1 + digits] || equals == text || strchr(text, '\n'))
-        refuse("--expect needs a pattern and a count, such as 'out/*.nc=1850', not '%s'", text);
+        usage_error("--expect needs a pattern and a count, such as 'out/*.nc=1850', not '%s'", text);
     const char *pattern = text + strcspn(text, "*?[{\\");
     for (pattern = pattern < equals ? pattern : equals - 1; pattern > text && pattern[-1] != '/';)
         pattern--;
-    const char *folder = resolved(pattern == text ? "." : formatted("%.*s", (int)(pattern - text), text));
+    const char *folder = resolve_path(pattern == text ? "." : format_string("%.*s", (int)(pattern - text), text));
     options->expect =
-        formatted("%s%s/%s\n", options->expect, strcmp(folder, "/") == 0 ? "" : escape_for_glob(folder), pattern);
+        format_string("%s%s/%s\n", options->expect, strcmp(folder, "/") == 0 ? "" : escape_for_glob(folder), pattern);
     if (strlen(options->expect) > ENTRY_TYPE_MAX_STRING_BYTES)
-        refuse("the --expect patterns are longer than %d bytes in all", ENTRY_TYPE_MAX_STRING_BYTES);
+        usage_error("the --expect patterns are longer than %d bytes in all", ENTRY_TYPE_MAX_STRING_BYTES);
 }
 
-static void take_shared(struct options *options, const char *text)
+static void add_shared(struct options *options, const char *text)
 {
-    const char *folder = resolved(text);
+    const char *folder = resolve_path(text);
     if (strchr(folder, ':'))
-        refuse("--shared cannot take a folder with a colon in its path; name one above '%s'", folder);
-    options->shared = formatted("%s%s%s", options->shared, *options->shared ? ":" : "", folder);
+        usage_error("--shared cannot take a folder with a colon in its path; name one above '%s'", folder);
+    options->shared = format_string("%s%s%s", options->shared, *options->shared ? ":" : "", folder);
 }
 
-static void take_record(struct options *options, const char *folder)
+static void set_recording(struct options *options, const char *folder)
 {
-    options->record = absolute(folder);
+    options->recording = absolute_path(folder);
 }
 
 static void add_alert_flag(struct options *options, const char *flag, const char *value)
@@ -144,70 +144,70 @@ static void add_alert_flag(struct options *options, const char *flag, const char
     while (options->alert_flags[count])
         count++;
     if (count == MAX_ALERT_FLAGS)
-        refuse("%s can be given at most %d times", flag, MAX_ALERT_FLAGS);
-    options->alert_flags[count] = formatted("%s=%s", flag, value);
+        usage_error("%s can be given at most %d times", flag, MAX_ALERT_FLAGS);
+    options->alert_flags[count] = format_string("%s=%s", flag, value);
 }
 
-static void take_alert_log(struct options *options, const char *file)
+static void set_alert_log(struct options *options, const char *file)
 {
     if (options->alert_log)
-        refuse("--alert-log can be given only once");
+        usage_error("--alert-log can be given only once");
     options->alert_log = file;
     add_alert_flag(options, "--alert-log", file);
 }
 
-static void take_on_alert(struct options *options, const char *text)
+static void add_on_alert(struct options *options, const char *text)
 {
     int length = (int)strcspn(text, "=");
     if (!text[length] || !text[length + 1 + strspn(text + length + 1, " \t\n")])
-        refuse("--on-alert needs a kind and a command, such as 'close-hang=scancel 17', not '%s'", text);
-    const char *kind = formatted("%.*s", length, text);
-    if (strchr(kind, ',') || !strstr(formatted(" %s,", ALERT_KINDS), formatted(" %s,", kind)))
-        refuse("--on-alert knows no kind '%s'; give one of %s", kind, ALERT_KINDS);
+        usage_error("--on-alert needs a kind and a command, such as 'close-hang=scancel 17', not '%s'", text);
+    const char *kind = format_string("%.*s", length, text);
+    if (strchr(kind, ',') || !strstr(format_string(" %s,", ALERT_KINDS), format_string(" %s,", kind)))
+        usage_error("--on-alert knows no kind '%s'; give one of %s", kind, ALERT_KINDS);
     add_alert_flag(options, "--on-alert", text);
 }
 
 /* Whoever counts on being told must learn now, and not from the silence of a hung job. */
 static void check_alert_flags(const struct options *options)
 {
-    if (options->record)
-        refuse("with --record no alerts reach this node; give --alert-log and --on-alert to "
+    if (options->recording)
+        usage_error("with --record no alerts reach this node; give --alert-log and --on-alert to "
                "'chunkwatch ingest --follow' instead");
-    if (variable("CHUNKWATCH_SITE") && !variable("CHUNKWATCH_KAFKA_CONFIG"))
-        refuse("only the site's agent can reach Kafka from this node; give --alert-log and --on-alert to "
+    if (env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
+        usage_error("only the site's agent can reach Kafka from this node; give --alert-log and --on-alert to "
                "'chunkwatch alerts --follow' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
     if (!options->alert_log)
         return;
     int log = open(options->alert_log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
     if (log < 0)
-        refuse("--alert-log cannot write %s: %s", options->alert_log, strerror(errno));
+        usage_error("--alert-log cannot write %s: %s", options->alert_log, strerror(errno));
     close(log);
 }
 
 static void check_gate(const struct options *options)
 {
     if (!options->gate && (options->allow_empty || options->timeout_millis))
-        refuse("--allow-empty and --timeout are for --gate");
-    if (options->gate && options->record)
-        refuse("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
+        usage_error("--allow-empty and --timeout are for --gate");
+    if (options->gate && options->recording)
+        usage_error("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
                "after 'chunkwatch ingest'");
-    if (options->gate && variable("CHUNKWATCH_SITE") && !variable("CHUNKWATCH_KAFKA_CONFIG"))
-        refuse("only the site's agent can reach Kafka from this node; in place of --gate, call "
+    if (options->gate && env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
+        usage_error("only the site's agent can reach Kafka from this node; in place of --gate, call "
                "'chunkwatch status --wait' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
 }
 
 static const struct {
     const char *name;
-    void (*take)(struct options *, const char *);
+    void (*apply)(struct options *, const char *);
 } FLAGS[] = {
-    {"--job", take_job},       {"--deadline", take_deadline}, {"--expect", take_expect},
-    {"--shared", take_shared}, {"--wait", take_wait},         {"--guard", take_guard},
-    {"--record", take_record}, {"--on-alert", take_on_alert}, {"--alert-log", take_alert_log},
-    {"--timeout", take_timeout},
+    {"--job", set_job},       {"--deadline", set_deadline}, {"--expect", add_expect},
+    {"--shared", add_shared}, {"--wait", set_wait},         {"--guard", set_guard},
+    {"--record", set_recording}, {"--on-alert", add_on_alert}, {"--alert-log", set_alert_log},
+    {"--timeout", set_timeout},
 };
 
 /* Returns the arguments that follow the flag and its value. */
-static char **take_flag(struct options *options, char **arguments)
+static char **parse_flag(struct options *options, char **arguments)
 {
     const char *flag = *arguments++;
     bool *on = strcmp(flag, "--gate") == 0 ? &options->gate : strcmp(flag, "--allow-empty") == 0 ? &options->allow_empty : NULL;
@@ -216,8 +216,8 @@ static char **take_flag(struct options *options, char **arguments)
         return arguments;
     }
     if (strcmp(flag, "--guard") == 0) {
-        if (*arguments && isdigit((unsigned char)**arguments) && parse_units(*arguments) >= 0)
-            refuse("--guard takes its duration after an equals sign, as in --guard=%s", *arguments);
+        if (*arguments && isdigit((unsigned char)**arguments) && parse_duration_with_units(*arguments) >= 0)
+            usage_error("--guard takes its duration after an equals sign, as in --guard=%s", *arguments);
         flag = "--guard=" DEFAULT_GUARD;
     }
     size_t length = strcspn(flag, "=");
@@ -226,19 +226,19 @@ static char **take_flag(struct options *options, char **arguments)
             continue;
         const char *value = flag[length] ? flag + length + 1 : *arguments++;
         if (!value || !*value || (!flag[length] && strncmp(value, "--", 2) == 0))
-            refuse("%s needs a value", FLAGS[i].name);
-        FLAGS[i].take(options, value);
+            usage_error("%s needs a value", FLAGS[i].name);
+        FLAGS[i].apply(options, value);
         return arguments;
     }
-    refuse("run has no option '%.*s'", (int)length, flag);
+    usage_error("run has no option '%.*s'", (int)length, flag);
 }
 
 struct options options_parse(char **arguments)
 {
-    const char *shared = variable("CHUNKWATCH_SHARED");
+    const char *shared = env_value("CHUNKWATCH_SHARED");
     struct options options = {
         .wait_millis = -1,
-        .record = variable("CHUNKWATCH_RECORD") ? absolute(variable("CHUNKWATCH_RECORD")) : NULL,
+        .recording = env_value("CHUNKWATCH_RECORD") ? absolute_path(env_value("CHUNKWATCH_RECORD")) : NULL,
         .expect = "",
         .shared = shared ? shared : "",
     };
@@ -251,13 +251,13 @@ struct options options_parse(char **arguments)
             fputs(HELP, stdout);
             exit(EXIT_SUCCESS);
         }
-        arguments = take_flag(&options, arguments);
+        arguments = parse_flag(&options, arguments);
     }
     if (!*arguments)
-        refuse("run needs a command, as in 'chunkwatch run -- python job.py'");
-    if (!options.job && variable("CHUNKWATCH_JOB"))
-        options.job = job_name("CHUNKWATCH_JOB", variable("CHUNKWATCH_JOB"));
-    bool embedded = !options.record && !variable("CHUNKWATCH_KAFKA_CONFIG") && !variable("CHUNKWATCH_SITE");
+        usage_error("run needs a command, as in 'chunkwatch run -- python job.py'");
+    if (!options.job && env_value("CHUNKWATCH_JOB"))
+        options.job = job_name("CHUNKWATCH_JOB", env_value("CHUNKWATCH_JOB"));
+    bool embedded = !options.recording && !env_value("CHUNKWATCH_KAFKA_CONFIG") && !env_value("CHUNKWATCH_SITE");
     check_gate(&options);
     if (!options.timeout_millis)
         options.timeout_millis = GATE_MILLIS;

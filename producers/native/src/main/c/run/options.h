@@ -15,7 +15,7 @@ struct options {
     int64_t timeout_millis; /* of the gate */
     const char *expect; /* a line for each */
     const char *shared; /* folders separated by colons, those inherited first */
-    const char *record; /* an absolute folder, or NULL */
+    const char *recording; /* an absolute folder, or NULL */
     const char *alert_log; /* or NULL */
     /* --alert-log and --on-alert, each as one word, and then NULL. */
     const char *alert_flags[MAX_ALERT_FLAGS + 1];

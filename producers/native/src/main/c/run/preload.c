@@ -18,23 +18,23 @@ static bool is_plain(const char *path)
 
 const char *preload_locate(const char *libexec, const char *spool)
 {
-    if (access(formatted("%s/" CAPTURE_LIBRARY, libexec), R_OK) != 0)
+    if (access(format_string("%s/" CAPTURE_LIBRARY, libexec), R_OK) != 0)
         return NULL;
     if (is_plain(libexec))
         return libexec;
-    const char *folder = is_plain(spool) ? spool : formatted("%s%u-links", SPOOL_DEFAULT_PREFIX, geteuid());
+    const char *folder = is_plain(spool) ? spool : format_string("%s%u-links", SPOOL_DEFAULT_PREFIX, geteuid());
     if (spool_prepare(folder)) {
         errno = EACCES;
         return NULL;
     }
-    const char *link = formatted("%s/libexec-%016" PRIx64, folder, hash_string(libexec));
+    const char *link = format_string("%s/libexec-%016" PRIx64, folder, hash_string(libexec));
     return symlink(libexec, link) == 0 || errno == EEXIST ? link : NULL;
 }
 
 /* Under another `run`, whose entry is already there, two copies would report everything twice. */
 void preload_export(const char *libexec)
 {
-    const char *rest = variable("LD_PRELOAD"), *library = formatted("%s/" CAPTURE_LIBRARY, libexec);
+    const char *rest = env_value("LD_PRELOAD"), *library = format_string("%s/" CAPTURE_LIBRARY, libexec);
     if (!rest || !strstr(rest, "/" CAPTURE_LIBRARY))
-        setenv("LD_PRELOAD", rest ? formatted("%s:%s", library, rest) : library, true);
+        setenv("LD_PRELOAD", rest ? format_string("%s:%s", library, rest) : library, true);
 }

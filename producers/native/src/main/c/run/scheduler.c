@@ -15,7 +15,7 @@
 #include "durations.h"
 #include "util.h"
 
-#define ASK_NANOS (2 * SECOND)
+#define COMMAND_TIMEOUT_NANOS (2 * SECOND)
 
 #define FIRST_OF(...) FIRST_IN(environ, __VA_ARGS__)
 
@@ -54,20 +54,20 @@ bool scheduler_is_first_rank(void)
 }
 
 /* Up to a size, with a newline for each zero byte. Empty if it cannot be read. */
-static const char *about_process(int pid, const char *file)
+static const char *read_proc_file(int pid, const char *file)
 {
     char text[4096];
-    int fd = sys_open(AT_FDCWD, formatted("/proc/%d/%s", pid, file), O_RDONLY);
+    int fd = sys_open(AT_FDCWD, format_string("/proc/%d/%s", pid, file), O_RDONLY);
     ssize_t length = sys_pread(fd, text, sizeof text, 0);
     sys_close(fd);
     for (ssize_t i = 0; i < length; i++)
         text[i] = text[i] ? text[i] : '\n';
-    return formatted("%.*s", length < 0 ? 0 : (int)length, text);
+    return format_string("%.*s", length < 0 ? 0 : (int)length, text);
 }
 
 static int parent_of(int pid)
 {
-    const char *field = strstr(about_process(pid, "status"), "\nPPid:");
+    const char *field = strstr(read_proc_file(pid, "status"), "\nPPid:");
     return field ? atoi(strchr(field, ':') + 1) : 0;
 }
 
@@ -75,28 +75,28 @@ static int parent_of(int pid)
 const char *scheduler_hydra_launch(void)
 {
     static const char flag[] = "\n--control-port\n";
-    for (int pid = variable("MPI_LOCALNRANKS") ? getppid() : 0; pid > 1; pid = parent_of(pid)) {
-        const char *address = strstr(about_process(pid, "cmdline"), flag);
+    for (int pid = env_value("MPI_LOCALNRANKS") ? getppid() : 0; pid > 1; pid = parent_of(pid)) {
+        const char *address = strstr(read_proc_file(pid, "cmdline"), flag);
         if (address)
-            return formatted("%.*s", (int)strcspn(address + strlen(flag), "\n"), address + strlen(flag));
+            return format_string("%.*s", (int)strcspn(address + strlen(flag), "\n"), address + strlen(flag));
     }
     return NULL;
 }
 
 bool scheduler_step_is_a_launch(void)
 {
-    return !variable("SLURM_PTY_PORT") && !strstr(about_process(getpid(), "cgroup"), "/step_batch");
+    return !env_value("SLURM_PTY_PORT") && !strstr(read_proc_file(getpid(), "cgroup"), "/step_batch");
 }
 
 const char *scheduler_array_owner(const char *array)
 {
-    const char *known = variable("CHUNKWATCH_ARRAY");
-    return known && starts_with(known, formatted("%s/", array)) ? known + strlen(array) + 1 : NULL;
+    const char *known = env_value("CHUNKWATCH_ARRAY");
+    return known && starts_with(known, format_string("%s/", array)) ? known + strlen(array) + 1 : NULL;
 }
 
 const char *scheduler_array_id(void)
 {
-    const char *array = variable("SLURM_ARRAY_JOB_ID"), *id = variable("SLURM_JOB_ID");
+    const char *array = env_value("SLURM_ARRAY_JOB_ID"), *id = env_value("SLURM_JOB_ID");
     const char *owner = array ? scheduler_array_owner(array) : NULL;
     return !owner || (id && strcmp(owner, id) == 0) ? array : NULL;
 }
@@ -107,34 +107,34 @@ static const char *pbs_job(const char *id)
     int number = (int)strspn(id, "0123456789");
     if (id[number] != '[' && id[number] != '-')
         return id;
-    return formatted("%.*s[]%s", number, id, strchrnul(id, '.'));
+    return format_string("%.*s[]%s", number, id, strchrnul(id, '.'));
 }
 
 const char *scheduler_job_name(const char *command)
 {
     const char *id;
-    if ((id = variable("CHUNKWATCH_JOB")) || (id = scheduler_array_id()) || (id = variable("SLURM_JOB_ID")))
+    if ((id = env_value("CHUNKWATCH_JOB")) || (id = scheduler_array_id()) || (id = env_value("SLURM_JOB_ID")))
         return id;
-    if ((id = variable("PBS_JOBID")))
+    if ((id = env_value("PBS_JOBID")))
         return pbs_job(id);
-    if ((id = variable("LSB_JOBID")))
+    if ((id = env_value("LSB_JOBID")))
         return id;
     if ((id = FIRST_OF("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PALS_APID", "PMI_JOBID", "PMI_KVSNAME")))
-        return formatted("mpi-%s", id);
+        return format_string("mpi-%s", id);
     if ((id = scheduler_hydra_launch()))
-        return formatted("mpi-%s", id);
+        return format_string("mpi-%s", id);
     /* Failing that, one process starts all the ranks of a node. */
-    if (variable("PMI_RANK"))
-        return formatted("mpi-%s-%d", identity_read()->host, getppid());
+    if (env_value("PMI_RANK"))
+        return format_string("mpi-%s-%d", identity_read()->host, getppid());
 
     char when[32];
     time_t now = time(NULL);
     strftime(when, sizeof when, "%Y%m%d-%H%M%S", localtime(&now));
-    return formatted("%.64s-%s-%04x", base_name(command), when, (unsigned)(random_bits() & 0xffff));
+    return format_string("%.64s-%s-%04x", base_name(command), when, (unsigned)(random_bits() & 0xffff));
 }
 
 /* What a command prints before it ends or time is up. */
-static char *ask(const char *const *command)
+static char *output_of(const char *const *command)
 {
     static char answer[1 << 16];
     int ends[2];
@@ -152,7 +152,7 @@ static char *ask(const char *const *command)
     }
     close(ends[1]);
     size_t length = 0;
-    for (int64_t end = monotonic_nanos() + ASK_NANOS, left; (left = end - monotonic_nanos()) > 0;) {
+    for (int64_t end = monotonic_nanos() + COMMAND_TIMEOUT_NANOS, left; (left = end - monotonic_nanos()) > 0;) {
         struct pollfd output = {.fd = ends[0], .events = POLLIN};
         if (poll(&output, 1, (int)(left / MILLISECOND)) <= 0)
             break;
@@ -172,13 +172,13 @@ static char *ask(const char *const *command)
 
 bool scheduler_denies_array(const char *id)
 {
-    return starts_with(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%K", NULL}), "N/A");
+    return starts_with(output_of((const char *[]){"squeue", "-h", "-j", id, "-o", "%K", NULL}), "N/A");
 }
 
 static bool began_in_pbs_job(int pid, const char *id)
 {
-    const char *wanted = formatted("PBS_JOBID=%s", id);
-    FILE *variables = fopen(formatted("/proc/%d/environ", pid), "re");
+    const char *wanted = format_string("PBS_JOBID=%s", id);
+    FILE *variables = fopen(format_string("/proc/%d/environ", pid), "re");
     char *entry = NULL;
     bool found = false;
     for (size_t room = 0; variables && !found && getdelim(&entry, &room, '\0', variables) > 0;)
@@ -195,14 +195,14 @@ static bool began_in_pbs_job(int pid, const char *id)
  */
 const char *scheduler_pbs_execution(void)
 {
-    const char *source = variable("PBS_JOBCOOKIE");
+    const char *source = env_value("PBS_JOBCOOKIE");
     if (!source) {
         int script = getpid();
-        while (began_in_pbs_job(parent_of(script), variable("PBS_JOBID")))
+        while (began_in_pbs_job(parent_of(script), env_value("PBS_JOBID")))
             script = parent_of(script);
-        source = formatted("%s %d", identity_read()->boot_id, script);
+        source = format_string("%s %d", identity_read()->boot_id, script);
     }
-    return formatted("%08" PRIx32, (uint32_t)hash_string(source));
+    return format_string("%08" PRIx32, (uint32_t)hash_string(source));
 }
 
 static int64_t time_after(const char *answer, const char *label)
@@ -212,7 +212,7 @@ static int64_t time_after(const char *answer, const char *label)
         return -1;
     at += strlen(label);
     at += strspn(at, " ");
-    return parse_clock_time(formatted("%.*s", (int)strcspn(at, " \r\n"), at));
+    return parse_clock_time(format_string("%.*s", (int)strcspn(at, " \r\n"), at));
 }
 
 /* A limit that has passed is the smallest deadline, since 0 means none. */
@@ -223,21 +223,21 @@ static int64_t at_least_one(int64_t millis)
 
 int64_t scheduler_millis_left(void)
 {
-    const char *end = variable("SLURM_JOB_END_TIME"), *id;
+    const char *end = env_value("SLURM_JOB_END_TIME"), *id;
     int64_t end_seconds = end ? atoll(end) : 0;
     if (end_seconds > 0 && end_seconds <= UINT32_MAX)
         return at_least_one(end_seconds * 1000 - clock_nanos(CLOCK_REALTIME) / MILLISECOND);
     /* A thousand ranks must not all ask the controller. */
     if (!scheduler_is_first_rank())
         return 0;
-    if ((id = variable("SLURM_JOB_ID"))) {
-        const char *array = scheduler_array_id(), *task = variable("SLURM_ARRAY_TASK_ID");
-        id = array && task ? formatted("%s_%s", array, task) : id;
-        int64_t left = time_after(ask((const char *[]){"squeue", "-h", "-j", id, "-o", "%L", NULL}), "");
+    if ((id = env_value("SLURM_JOB_ID"))) {
+        const char *array = scheduler_array_id(), *task = env_value("SLURM_ARRAY_TASK_ID");
+        id = array && task ? format_string("%s_%s", array, task) : id;
+        int64_t left = time_after(output_of((const char *[]){"squeue", "-h", "-j", id, "-o", "%L", NULL}), "");
         return left < 0 ? 0 : at_least_one(left);
     }
-    if ((id = variable("PBS_JOBID"))) {
-        const char *answer = ask((const char *[]){"qstat", "-f", id, NULL});
+    if ((id = env_value("PBS_JOBID"))) {
+        const char *answer = output_of((const char *[]){"qstat", "-f", id, NULL});
         int64_t limit = time_after(answer, "Resource_List.walltime =");
         int64_t used = time_after(answer, "resources_used.walltime =");
         return limit < 0 ? 0 : at_least_one(limit - (used < 0 ? 0 : used));

@@ -11,49 +11,49 @@
 #include "util.h"
 
 #define CHECK_NANOS (2 * MILLISECOND)
-#define LEAVING_NANOS (5 * SECOND)
+#define AGENT_EXIT_TIMEOUT_NANOS (5 * SECOND)
 
 struct shipping shipping_for(const struct destination *destination, const char *libexec, bool quiet)
 {
     static const char *command[5];
-    bool records = destination->kind == TO_RECORD, embedded = destination->kind == TO_EMBEDDED;
-    bool deferred = (embedded || destination->kind == TO_CLUSTER) && tasks_free() < PLENTY_OF_TASKS;
+    bool records = destination->kind == TO_RECORDING, embedded = destination->kind == TO_EMBEDDED;
+    bool deferred = (embedded || destination->kind == TO_CLUSTER) && count_free_tasks() < ENOUGH_FREE_TASKS;
     if (deferred)
-        turn_begin_job(destination->spool);
-    command[0] = records ? formatted("%s/chunkwatch-recorder", libexec) : launcher_beside(libexec);
-    command[1] = records ? destination->record : "agent";
+        jobs_lock_acquire(destination->spool);
+    command[0] = records ? format_string("%s/chunkwatch-recorder", libexec) : launcher_path(libexec);
+    command[1] = records ? destination->recording : "agent";
     command[2] = records ? NULL : "--on-demand";
     command[3] = deferred ? "--set=agent.idle=0s" : NULL;
     struct agent agent = {.command = destination->kind == TO_SITE ? NULL : command, .spool = destination->spool};
     return (struct shipping){.agent = agent, .quiet = quiet, .embedded = embedded, .deferred = deferred};
 }
 
-static void tell(const struct shipping *shipping, const char *message)
+static void warn(const struct shipping *shipping, const char *message)
 {
     if (!shipping->quiet)
-        say("%s", message);
+        print_message("%s", message);
 }
 
-static void pass_on_trouble(struct shipping *shipping)
+static void print_recorder_error(struct shipping *shipping)
 {
-    const char *trouble = shipping->troubled ? NULL : agent_last_words(&shipping->agent, SPOOL_RECORDER_TROUBLE);
-    if (trouble) {
-        tell(shipping, trouble);
-        shipping->troubled = true;
+    const char *message = shipping->recorder_failed ? NULL : agent_last_log_line(&shipping->agent, SPOOL_RECORDER_TROUBLE);
+    if (message) {
+        warn(shipping, message);
+        shipping->recorder_failed = true;
     }
 }
 
-void shipping_tend(struct shipping *shipping)
+void shipping_poll(struct shipping *shipping)
 {
     if (!shipping->deferred)
         agent_ensure(&shipping->agent, false);
-    pass_on_trouble(shipping);
+    print_recorder_error(shipping);
 }
 
 /* A scheduler's SIGTERM may come to us after the job has died of it, and SIGKILL follows in time. */
-static bool is_told_to_leave(int64_t within_nanos)
+static bool is_interrupted(int64_t within_nanos)
 {
-    int signal = interruption_within(within_nanos);
+    int signal = wait_for_interruption(within_nanos);
     return signal != 0 && !(signal == SIGTERM && origin_this_allocation());
 }
 
@@ -67,48 +67,48 @@ static bool await_agent(struct shipping *shipping, int64_t millis)
     while (sys_exists(journal_path())) {
         agent_ensure(agent, true);
         if (agent_keeps_failing(agent)) {
-            const char *why = agent_last_words(agent, SPOOL_AGENT_LOG);
-            tell(shipping, formatted("the job's events stay in %s, as its agent does not start: %s", agent->spool,
+            const char *why = agent_last_log_line(agent, SPOOL_AGENT_LOG);
+            warn(shipping, format_string("the job's events stay in %s, as its agent does not start: %s", agent->spool,
                                      why ? why : SPOOL_AGENT_LOG " there is empty"));
             return false;
         }
         if (monotonic_nanos() >= end) {
-            pass_on_trouble(shipping);
+            print_recorder_error(shipping);
             if (millis > 0)
-                tell(shipping, formatted("the job's events are not shipped yet, and wait in %s", agent->spool));
+                warn(shipping, format_string("the job's events are not shipped yet, and wait in %s", agent->spool));
             return false;
         }
-        if (is_told_to_leave(CHECK_NANOS))
+        if (is_interrupted(CHECK_NANOS))
             return false;
     }
-    pass_on_trouble(shipping);
+    print_recorder_error(shipping);
     return true;
 }
 
 /* The next job may need the agent's tasks at once. */
 static void await_agents_end(const char *spool)
 {
-    int64_t end = monotonic_nanos() + LEAVING_NANOS;
-    while (agent_serves(spool) && monotonic_nanos() < end && !is_told_to_leave(CHECK_NANOS))
+    int64_t end = monotonic_nanos() + AGENT_EXIT_TIMEOUT_NANOS;
+    while (agent_is_running(spool) && monotonic_nanos() < end && !is_interrupted(CHECK_NANOS))
         continue;
 }
 
-bool shipping_await(struct shipping *shipping, int64_t millis, bool outwait)
+bool shipping_await(struct shipping *shipping, int64_t millis, bool wait_for_other_jobs)
 {
     const char *spool = shipping->agent.spool;
-    turn_end_job();
-    if (!shipping->deferred || agent_serves(spool))
+    jobs_lock_release();
+    if (!shipping->deferred || agent_is_running(spool))
         return await_agent(shipping, millis);
-    int64_t end = monotonic_nanos() + (outwait ? millis * MILLISECOND : 0);
-    while (turn_has_other_jobs() && monotonic_nanos() < end && !is_told_to_leave(10 * CHECK_NANOS))
+    int64_t end = monotonic_nanos() + (wait_for_other_jobs ? millis * MILLISECOND : 0);
+    while (jobs_lock_has_other_holders() && monotonic_nanos() < end && !is_interrupted(10 * CHECK_NANOS))
         continue;
-    if (turn_has_other_jobs() || millis == 0) {
-        tell(shipping, formatted("the job's events wait in %s, as your jobs may need the few threads that are left; "
+    if (jobs_lock_has_other_holders() || millis == 0) {
+        warn(shipping, format_string("the job's events wait in %s, as your jobs may need the few threads that are left; "
                                  "a later run or 'chunkwatch status --wait' ships them", spool));
         return false;
     }
     /* The command that then reads the log runs the stack and an agent within itself. */
-    if (shipping->embedded && tasks_free() < PLENTY_OF_TASKS)
+    if (shipping->embedded && count_free_tasks() < ENOUGH_FREE_TASKS)
         return true;
     bool shipped = await_agent(shipping, millis);
     if (shipped)

@@ -12,45 +12,45 @@
 
 enum { ANSWER_MILLIS = 2000 };
 
-struct witness witness_start(const char *libexec)
+struct signal_listener signal_listener_start(const char *libexec)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return (struct witness){0};
-    struct witness witness = {0, ends[0]};
+        return (struct signal_listener){0};
+    struct signal_listener listener = {0, ends[0]};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     /* The second end is never descriptor 0 already, as the first has the lower number. */
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     char *const arguments[] = {PROGRAM, NULL}, *const environment[] = {NULL};
-    if (posix_spawn(&witness.pid, formatted("%s/" PROGRAM, libexec), &actions, NULL, arguments, environment) != 0) {
-        witness.pid = 0;
+    if (posix_spawn(&listener.pid, format_string("%s/" PROGRAM, libexec), &actions, NULL, arguments, environment) != 0) {
+        listener.pid = 0;
         close(ends[0]);
     }
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
-    return witness;
+    return listener;
 }
 
-bool witness_has_seen(struct witness *witness, const siginfo_t *signal)
+bool signal_listener_has_seen(struct signal_listener *listener, const siginfo_t *signal)
 {
-    struct witness_question question = {signal->si_signo, signal->si_pid};
+    struct signal_query question = {signal->si_signo, signal->si_pid};
     bool seen = false;
-    bool answered = witness->pid && write(witness->socket, &question, sizeof question) == sizeof question &&
-                    poll(&(struct pollfd){witness->socket, POLLIN, 0}, 1, ANSWER_MILLIS) > 0 &&
-                    read(witness->socket, &seen, sizeof seen) == sizeof seen;
+    bool answered = listener->pid && write(listener->socket, &question, sizeof question) == sizeof question &&
+                    poll(&(struct pollfd){listener->socket, POLLIN, 0}, 1, ANSWER_MILLIS) > 0 &&
+                    read(listener->socket, &seen, sizeof seen) == sizeof seen;
     /* A late answer would be taken for that to the next question. */
     if (!answered)
-        witness_stop(witness);
+        signal_listener_stop(listener);
     return seen;
 }
 
-void witness_stop(struct witness *witness)
+void signal_listener_stop(struct signal_listener *listener)
 {
-    if (!witness->pid)
+    if (!listener->pid)
         return;
-    kill(witness->pid, SIGKILL);
-    waitpid(witness->pid, NULL, 0);
-    close(witness->socket);
-    witness->pid = 0;
+    kill(listener->pid, SIGKILL);
+    waitpid(listener->pid, NULL, 0);
+    close(listener->socket);
+    listener->pid = 0;
 }

@@ -6,18 +6,18 @@
 #include <signal.h>
 #include <stdbool.h>
 
-struct witness {
+struct signal_listener {
     pid_t pid; /* 0 if there is none */
     int socket;
 };
 
 /* The answer is one byte. */
-struct witness_question {
+struct signal_query {
     int number;
     pid_t sender;
 };
 
-struct witness witness_start(const char *libexec);
+struct signal_listener signal_listener_start(const char *libexec);
 /* False if it cannot tell: a signal had better arrive twice than never. */
-bool witness_has_seen(struct witness *witness, const siginfo_t *signal);
-void witness_stop(struct witness *witness);
+bool signal_listener_has_seen(struct signal_listener *listener, const siginfo_t *signal);
+void signal_listener_stop(struct signal_listener *listener);

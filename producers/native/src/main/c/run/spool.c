@@ -8,9 +8,9 @@
 #include "common/text.h"
 #include "util.h"
 
-static uint32_t with_line(uint32_t digest, const char *text)
+static uint32_t hash_line(uint32_t hash, const char *text)
 {
-    return crc32c(text ? crc32c(digest, text, strlen(text)) : digest, "\n", 1);
+    return crc32c(text ? crc32c(hash, text, strlen(text)) : hash, "\n", 1);
 }
 
 static const char *whole_of(const char *folder)
@@ -20,36 +20,36 @@ static const char *whole_of(const char *folder)
         return folder;
     const char *digits = name + strlen(SPOOL_PART_PREFIX), *rest = digits + strspn(digits, "0123456789abcdef");
     bool is_part = rest == digits + 8 && (!*rest || strcmp(rest, SPOOL_RECORDED_SUFFIX) == 0);
-    return is_part ? formatted("%.*s", (int)(name - folder - 1), folder) : folder;
+    return is_part ? format_string("%.*s", (int)(name - folder - 1), folder) : folder;
 }
 
 const char *spool_locate(void)
 {
     static const char *const names[] = SPOOL_DESTINATION_VARIABLES;
-    const char *named = variable("CHUNKWATCH_SPOOL");
+    const char *named = env_value("CHUNKWATCH_SPOOL");
     if (named)
-        return whole_of(absolute(named));
+        return whole_of(absolute_path(named));
     struct stat pids = {0};
     sys_stat(AT_FDCWD, "/proc/self/ns/pid", &pids, 0);
-    uint32_t destination = with_line(0, formatted("%ju", (uintmax_t)pids.st_ino));
+    uint32_t destination = hash_line(0, format_string("%ju", (uintmax_t)pids.st_ino));
     for (size_t i = 0; i < COUNT(names); i++)
-        destination = with_line(destination, variable(names[i]));
-    return formatted("%s%u-%08x", SPOOL_DEFAULT_PREFIX, geteuid(), destination);
+        destination = hash_line(destination, env_value(names[i]));
+    return format_string("%s%u-%08x", SPOOL_DEFAULT_PREFIX, geteuid(), destination);
 }
 
-const char *spool_part(const char *whole, const char *record)
+const char *spool_part(const char *whole, const char *recording)
 {
     static const char *const names[] = SPOOL_ALLOCATION_VARIABLES;
-    uint32_t digest = 0;
+    uint32_t hash = 0;
     bool allocated = false;
     for (size_t i = 0; i < COUNT(names); i++) {
-        digest = with_line(digest, variable(names[i]));
-        allocated |= variable(names[i]) != NULL;
+        hash = hash_line(hash, env_value(names[i]));
+        allocated |= env_value(names[i]) != NULL;
     }
-    if (!allocated && !record)
+    if (!allocated && !recording)
         return whole;
-    return formatted("%s/%s%08x%s", whole, SPOOL_PART_PREFIX, with_line(digest, record),
-                     record ? SPOOL_RECORDED_SUFFIX : "");
+    return format_string("%s/%s%08x%s", whole, SPOOL_PART_PREFIX, hash_line(hash, recording),
+                     recording ? SPOOL_RECORDED_SUFFIX : "");
 }
 
 static bool is_empty(const char *folder)
@@ -67,7 +67,7 @@ static bool is_empty(const char *folder)
 bool make_private_folders(const char *folder)
 {
     for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
-        mkdir(formatted("%.*s", (int)(slash - folder), folder), 0700);
+        mkdir(format_string("%.*s", (int)(slash - folder), folder), 0700);
     return mkdir(folder, 0700) == 0 || errno == EEXIST;
 }
 

@@ -47,10 +47,10 @@ static long free_by_ulimit(void)
     struct rlimit limit;
     struct sysinfo machine;
     if (getuid() == 0 || getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur > INT_MAX)
-        return PLENTY_OF_TASKS;
+        return ENOUGH_FREE_TASKS;
     /* Counting is slow, and needless if the whole machine's tasks would leave plenty. */
-    if (sysinfo(&machine) == 0 && (long)limit.rlim_cur - machine.procs >= PLENTY_OF_TASKS)
-        return PLENTY_OF_TASKS;
+    if (sysinfo(&machine) == 0 && (long)limit.rlim_cur - machine.procs >= ENOUGH_FREE_TASKS)
+        return ENOUGH_FREE_TASKS;
     return (long)limit.rlim_cur - tasks_of_this_user();
 }
 
@@ -58,7 +58,7 @@ static long free_by_ulimit(void)
 static long free_in_groups(const char *mount, const char *group)
 {
     char folder[PATH_MAX];
-    long room = PLENTY_OF_TASKS;
+    long room = ENOUGH_FREE_TASKS;
     snprintf(folder, sizeof folder, "%s%s", mount, group);
     for (; strlen(folder) >= strlen(mount); *strrchr(folder, '/') = '\0') {
         long limit = number_in(folder, "pids.max", "%ld");
@@ -68,9 +68,9 @@ static long free_in_groups(const char *mount, const char *group)
     return room;
 }
 
-int tasks_free(void)
+int count_free_tasks(void)
 {
-    long room = least(PLENTY_OF_TASKS, free_by_ulimit());
+    long room = least(ENOUGH_FREE_TASKS, free_by_ulimit());
     char line[2048], group[2048];
     FILE *groups = fopen("/proc/self/cgroup", "re");
     while (groups && fgets(line, sizeof line, groups)) {

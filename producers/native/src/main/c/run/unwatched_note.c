@@ -10,30 +10,30 @@
 
 static const char *folder(void)
 {
-    const char *state = variable("XDG_STATE_HOME");
-    if (variable("CHUNKWATCH_DATA"))
-        return formatted("%s/unwatched", absolute(variable("CHUNKWATCH_DATA")));
+    const char *state = env_value("XDG_STATE_HOME");
+    if (env_value("CHUNKWATCH_DATA"))
+        return format_string("%s/unwatched", absolute_path(env_value("CHUNKWATCH_DATA")));
     if (state && *state == '/')
-        return formatted("%s/chunkwatch/unwatched", state);
-    return variable("HOME") ? formatted("%s/.local/state/chunkwatch/unwatched", variable("HOME")) : NULL;
+        return format_string("%s/chunkwatch/unwatched", state);
+    return env_value("HOME") ? format_string("%s/.local/state/chunkwatch/unwatched", env_value("HOME")) : NULL;
 }
 
-static uint32_t digest_of_variables(const char *const *names, size_t count, bool *any)
+static uint32_t hash_variables(const char *const *names, size_t count, bool *any)
 {
-    uint32_t digest = 0;
+    uint32_t hash = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *line = formatted("%s\n", variable(names[i]) ? variable(names[i]) : "");
-        digest = crc32c(digest, line, strlen(line));
-        *any |= variable(names[i]) != NULL;
+        const char *line = format_string("%s\n", env_value(names[i]) ? env_value(names[i]) : "");
+        hash = crc32c(hash, line, strlen(line));
+        *any |= env_value(names[i]) != NULL;
     }
-    return digest;
+    return hash;
 }
 
-static const char *note_of(const char *job)
+static const char *note_path(const char *job)
 {
     static const char *const task[] = {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID", "LSB_JOBINDEX"};
-    return formatted("%s/%08" PRIx32 "-%08" PRIx32, folder(), crc32c(0, job, strlen(job)),
-                     digest_of_variables(task, COUNT(task), &(bool){false}));
+    return format_string("%s/%08" PRIx32 "-%08" PRIx32, folder(), crc32c(0, job, strlen(job)),
+                     hash_variables(task, COUNT(task), &(bool){false}));
 }
 
 /* Equal for the steps of one attempt under a scheduler. Empty outside any, where each run is an attempt. */
@@ -41,32 +41,32 @@ static const char *attempt(void)
 {
     static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PBS_JOBID", "PBS_JOBCOOKIE", "LSB_JOBID"};
     bool scheduled = false;
-    uint32_t digest = digest_of_variables(names, COUNT(names), &scheduled);
-    return scheduled ? formatted("%08" PRIx32, digest) : "";
+    uint32_t hash = hash_variables(names, COUNT(names), &scheduled);
+    return scheduled ? format_string("%08" PRIx32, hash) : "";
 }
 
-bool unwatched_note(const char *job, const char *why)
+bool unwatched_note_write(const char *job, const char *why)
 {
     if (!folder() || !make_private_folders(folder()))
         return false;
-    const char *text = formatted("%s\n%s\n%s\n", attempt(), job, why);
-    int note = sys_open(AT_FDCWD, note_of(job), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    const char *text = format_string("%s\n%s\n%s\n", attempt(), job, why);
+    int note = sys_open(AT_FDCWD, note_path(job), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
     if (note < 0)
         return false;
     /* On a full disk the note stays empty, and its name alone still counts. */
-    bool told = write(note, text, strlen(text)) >= 0 || errno == ENOSPC || errno == EDQUOT;
+    bool written = write(note, text, strlen(text)) >= 0 || errno == ENOSPC || errno == EDQUOT;
     close(note);
-    return told;
+    return written;
 }
 
-void unwatched_supersede(const char *job)
+void unwatched_note_remove(const char *job)
 {
-    int note = folder() ? sys_open(AT_FDCWD, note_of(job), O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
+    int note = folder() ? sys_open(AT_FDCWD, note_path(job), O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
     if (note < 0)
         return;
     char noted[9] = "";
     bool same_attempt = read(note, noted, sizeof noted - 1) > 0 && *attempt() && strcmp(noted, attempt()) == 0;
     close(note);
     if (!same_attempt)
-        unlink(note_of(job));
+        unlink(note_path(job));
 }

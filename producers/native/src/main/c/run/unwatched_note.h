@@ -6,6 +6,6 @@
 #include <stdbool.h>
 
 /* Returns false if the note could not be written. */
-bool unwatched_note(const char *job, const char *why);
+bool unwatched_note_write(const char *job, const char *why);
 /* Removes the note of an earlier attempt at the same task, now that this one is watched. */
-void unwatched_supersede(const char *job);
+void unwatched_note_remove(const char *job);

@@ -15,7 +15,7 @@ static char *format_list(const char *format, va_list arguments)
     return string;
 }
 
-char *formatted(const char *format, ...)
+char *format_string(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -24,7 +24,7 @@ char *formatted(const char *format, ...)
     return string;
 }
 
-void say(const char *format, ...)
+void print_message(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -32,40 +32,40 @@ void say(const char *format, ...)
     va_end(arguments);
 }
 
-void refuse(const char *format, ...)
+void usage_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say("%s (see 'chunkwatch run --help')", format_list(format, arguments));
+    print_message("%s (see 'chunkwatch run --help')", format_list(format, arguments));
     va_end(arguments);
     exit(EXIT_USAGE);
 }
 
-const char *variable(const char *name)
+const char *env_value(const char *name)
 {
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
 
-const char *launcher_beside(const char *libexec)
+const char *launcher_path(const char *libexec)
 {
-    return formatted("%.*s/bin/chunkwatch", (int)(strrchr(libexec, '/') - libexec), libexec);
+    return format_string("%.*s/bin/chunkwatch", (int)(strrchr(libexec, '/') - libexec), libexec);
 }
 
-const char *absolute(const char *path)
+const char *absolute_path(const char *path)
 {
-    return *path == '/' ? path : formatted("%s/%s", resolved("."), path);
+    return *path == '/' ? path : format_string("%s/%s", resolve_path("."), path);
 }
 
-char *resolved(const char *path)
+char *resolve_path(const char *path)
 {
     char *real = realpath(path, NULL);
     if (real || strcmp(path, ".") == 0 || strcmp(path, "/") == 0)
-        return real ? real : formatted("%s", path);
+        return real ? real : format_string("%s", path);
     const char *slash = strrchr(path, '/');
     const char *name = slash ? slash + 1 : path;
-    char *folder = resolved(!slash ? "." : slash == path ? "/" : formatted("%.*s", (int)(slash - path), path));
+    char *folder = resolve_path(!slash ? "." : slash == path ? "/" : format_string("%.*s", (int)(slash - path), path));
     if (!*name || strcmp(name, ".") == 0)
         return folder;
-    return formatted("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
+    return format_string("%s/%s", strcmp(folder, "/") == 0 ? "" : folder, name);
 }

@@ -4,15 +4,15 @@
 enum { EXIT_USAGE = 2, EXIT_UNVERIFIED = 3 };
 
 /* One line on standard error. */
-void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void print_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says what is wrong with the command line and exits. */
-_Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
-char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *format_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 /* The value of an environment variable, or NULL if it is unset or empty. */
-const char *variable(const char *name);
+const char *env_value(const char *name);
 /* The `chunkwatch` command of the installation that has this libexec folder. */
-const char *launcher_beside(const char *libexec);
+const char *launcher_path(const char *libexec);
 /* A path made absolute without a look at it, which could hang. */
-const char *absolute(const char *path);
+const char *absolute_path(const char *path);
 /* A path made absolute, with links resolved as far as it exists. */
-char *resolved(const char *path);
+char *resolve_path(const char *path);

@@ -16,7 +16,7 @@ enum { GRACE_MILLIS = 20 };
 #define KEPT_NANOS SECOND
 
 static struct receipt {
-    struct witness_question signal;
+    struct signal_query signal;
     int64_t at; /* 0 once it is used */
 } receipts[64];
 
@@ -24,12 +24,12 @@ static void receive(int signals)
 {
     static size_t count;
     for (struct signalfd_siginfo got; read(signals, &got, sizeof got) == sizeof got;) {
-        struct witness_question signal = {(int)got.ssi_signo, (pid_t)got.ssi_pid};
+        struct signal_query signal = {(int)got.ssi_signo, (pid_t)got.ssi_pid};
         receipts[count++ % COUNT(receipts)] = (struct receipt){signal, monotonic_nanos()};
     }
 }
 
-static bool use_receipt(struct witness_question asked)
+static bool use_receipt(struct signal_query asked)
 {
     int64_t since = monotonic_nanos() - KEPT_NANOS;
     for (struct receipt *receipt = receipts; receipt < receipts + COUNT(receipts); receipt++) {
@@ -41,7 +41,7 @@ static bool use_receipt(struct witness_question asked)
     return false;
 }
 
-static bool has_seen(struct witness_question asked, struct pollfd *signals)
+static bool has_seen(struct signal_query asked, struct pollfd *signals)
 {
     do {
         receive(signals->fd);
@@ -57,7 +57,7 @@ int main(void)
     sigset_t blocked;
     sigprocmask(SIG_BLOCK, NULL, &blocked);
     struct pollfd inputs[] = {{signalfd(-1, &blocked, SFD_NONBLOCK), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
-    for (struct witness_question asked; inputs[0].fd >= 0 && poll(inputs, COUNT(inputs), -1) > 0;) {
+    for (struct signal_query asked; inputs[0].fd >= 0 && poll(inputs, COUNT(inputs), -1) > 0;) {
         receive(inputs[0].fd);
         if (!inputs[1].revents)
             continue;

@@ -14,9 +14,9 @@ static _Atomic uint64_t *removed_chunks_slot(uint64_t array)
     return &arrays[array % COUNT(arrays)];
 }
 
-static void report(enum data_action action, const char *path, struct place place)
+static void report(enum data_action action, const char *path, struct store_location location)
 {
-    data_action_on_array(action, path, place.root, place.array, 0);
+    data_action_on_array(action, path, location.root, location.array, 0);
 }
 
 static bool is_chunk_name(const char *name)
@@ -42,28 +42,28 @@ static bool holds_chunks(const char *path, size_t length)
 }
 
 /* An array is discarded when its metadata goes. Its chunks may be deleted before that, or after. */
-void losses_key_removed(const char *path, struct place place, const struct stat *status)
+void array_key_removed(const char *path, struct store_location location, const struct stat *status)
 {
     const char *name = base_name(path);
-    uint64_t array = hash_bytes(path, place.array);
+    uint64_t array = hash_bytes(path, location.array);
     if (!is_metadata_name(name)) {
-        if (store_locate(path).array == place.array)
+        if (store_locate(path).array == location.array)
             *removed_chunks_slot(array) = array;
         return;
     }
     if (data_was_read(status))
-        report(DATA_ACTION_SOURCE_DISCARDED, path, place);
+        report(DATA_ACTION_SOURCE_DISCARDED, path, location);
     if (strcmp(name, "zarr.json") != 0 && strcmp(name, ".zarray") != 0)
         return;
     bool had_chunks = atomic_compare_exchange_strong(removed_chunks_slot(array), &array, 0);
-    if (had_chunks || holds_chunks(path, place.array))
-        report(DATA_ACTION_DISCARDED, path, place);
+    if (had_chunks || holds_chunks(path, location.array))
+        report(DATA_ACTION_DISCARDED, path, location);
 }
 
-void losses_removal_missed(int folder, const char *name)
+void array_absent_key_removed(int folder, const char *name)
 {
     char *path BORROWED = is_chunk_name(base_name(name)) ? path_of_name(folder, name) : NULL;
-    struct place place = path ? store_locate(path) : (struct place){0};
-    if (place.root)
-        report(DATA_ACTION_FILL_WRITTEN, path, place);
+    struct store_location location = path ? store_locate(path) : (struct store_location){0};
+    if (location.root)
+        report(DATA_ACTION_FILL_WRITTEN, path, location);
 }

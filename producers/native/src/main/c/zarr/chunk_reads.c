@@ -9,9 +9,9 @@
 #include "core/process.h"
 
 /* A read that is older says little of a write or a failure now. */
-#define RECENT (30 * SECOND)
+#define RECENT_NANOS (30 * SECOND)
 
-enum { KEPT = 1024, BLOSC_HEADER_BYTES = 16 };
+enum { MAX_READS = 1024, BLOSC_HEADER_BYTES = 16 };
 
 static const struct basis NO_BASIS = {ENTRY_NO_VERSION, 0, false};
 
@@ -33,8 +33,8 @@ struct read {
 };
 
 /* A ring under the process's lock. The hashes of the paths lie apart, for a quick search. */
-static struct read reads[KEPT];
-static uint64_t hashes[KEPT];
+static struct read reads[MAX_READS];
+static uint64_t hashes[MAX_READS];
 static uint32_t newest;
 
 /* How many reads the Python hook is making for itself, and in which process. Under the lock. */
@@ -46,7 +46,7 @@ static THREAD_LOCAL enum rewriting_stage thread_stage;
 static THREAD_LOCAL bool thread_has_declared;
 
 #define NEWEST_FIRST(slot) \
-    for (uint32_t age = 0, slot; age < KEPT && hashes[slot = (newest - age) % KEPT] != 0; age++)
+    for (uint32_t age = 0, slot; age < MAX_READS && hashes[slot = (newest - age) % MAX_READS] != 0; age++)
 
 static bool is_python(void)
 {
@@ -56,7 +56,7 @@ static bool is_python(void)
 
 static void take_status(struct read *read, const struct stat *status)
 {
-    read->basis.version = status ? version_of(status) : ENTRY_ABSENT;
+    read->basis.version = status ? file_version(status) : ENTRY_ABSENT;
     read->length = status ? status->st_size : 0;
     read->coarse = status && status->st_mtim.tv_nsec == 0;
 }
@@ -69,18 +69,18 @@ static uint32_t remember(const char *path, int64_t at, const struct stat *status
     bool rewrites = thread_stage == REWRITING_READS;
     thread_has_declared |= rewrites;
     uint32_t number = ++newest;
-    struct read *read = &reads[number % KEPT];
+    struct read *read = &reads[number % MAX_READS];
     *read = (struct read){.number = number, .epoch = process.epoch, .rewriters = rewrites, .at = at,
                           .used = thread_stage != REWRITING_IDLE, .writable = writable, .thread = this_thread()};
     take_status(read, status);
     if (strlen(path) < sizeof read->path)
         strcpy(read->path, path);
-    hashes[number % KEPT] = hash_string(path);
+    hashes[number % MAX_READS] = hash_string(path);
     process_unlock();
     return number;
 }
 
-uint32_t reads_opened(int fd, int64_t began, bool writable)
+uint32_t chunk_read_opened(int fd, int64_t began, bool writable)
 {
     struct stat status;
     if (!sys_fstat(fd, &status) || !S_ISREG(status.st_mode))
@@ -92,7 +92,7 @@ uint32_t reads_opened(int fd, int64_t began, bool writable)
     return remember(path, began, &status, writable);
 }
 
-void reads_missed(int folder, const char *name, bool by_stat)
+void chunk_read_missed(int folder, const char *name, bool by_stat)
 {
     /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
     if (by_stat && thread_stage != REWRITING_READS && !(is_python() && thread_stage == REWRITING_IDLE))
@@ -106,13 +106,13 @@ static struct read *lock_read(uint32_t number)
 {
     if (!process_lock())
         return NULL;
-    if (reads[number % KEPT].number == number)
-        return &reads[number % KEPT];
+    if (reads[number % MAX_READS].number == number)
+        return &reads[number % MAX_READS];
     process_unlock();
     return NULL;
 }
 
-void reads_got(uint32_t number, int fd, const void *buffer, size_t length)
+void chunk_read_got_bytes(uint32_t number, int fd, const void *buffer, size_t length)
 {
     struct read *read = lock_read(number);
     if (!read)
@@ -122,16 +122,16 @@ void reads_got(uint32_t number, int fd, const void *buffer, size_t length)
         memcpy(read->head, buffer, sizeof read->head);
     }
     /* A writer that locks the chunk's own file may have waited for that since it opened it. */
-    bool looks_again = read->writable;
+    bool stats_again = read->writable;
     bool digests = process.digests && read->coarse && thread_stage != REWRITING_NOTHING;
     process_unlock();
 
     struct stat status;
-    looks_again = looks_again && sys_fstat(fd, &status);
+    stats_again = stats_again && sys_fstat(fd, &status);
     uint32_t digest = digests ? crc32c(0, buffer, length) : 0;
-    if ((!looks_again && !digests) || !(read = lock_read(number)))
+    if ((!stats_again && !digests) || !(read = lock_read(number)))
         return;
-    if (looks_again)
+    if (stats_again)
         take_status(read, &status);
     read->basis.digest = digest;
     read->basis.digested = digests && read->length == (int64_t)length;
@@ -184,26 +184,26 @@ static struct basis likely_basis(uint64_t path, uint64_t array)
         struct read *read = read_of(slot, path);
         if (!read || read->used || (!is_python() && read->thread != this_thread()))
             continue;
-        if (basis.version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT)
+        if (basis.version == ENTRY_NO_VERSION && read->at > since && now - read->at < RECENT_NANOS)
             basis = read->basis;
         read->used = true;
     }
     return basis;
 }
 
-struct basis reads_basis(const char *path, struct place place, enum basis_rule rule)
+struct basis chunk_read_take_basis(const char *path, struct store_location location, enum basis_rule rule)
 {
     if (is_metadata_name(base_name(path)) || !process_lock())
         return NO_BASIS;
     uint64_t hash = hash_string(path);
     struct basis declared = declared_basis(hash);
     /* Any write uses the undeclared reads up. */
-    struct basis likely = likely_basis(hash, hash_bytes(path, place.array));
+    struct basis likely = likely_basis(hash, hash_bytes(path, location.array));
     process_unlock();
     return declared.version == ENTRY_NO_VERSION && rule == BASIS_LIKELY ? likely : declared;
 }
 
-bool reads_lack_declaration(const char *path)
+bool chunk_read_is_undeclared(const char *path)
 {
     if (declarations || !process_lock())
         return false;
@@ -215,12 +215,12 @@ bool reads_lack_declaration(const char *path)
     return found;
 }
 
-void reads_expect_declarations(void)
+void chunk_reads_expect_declarations(void)
 {
     declarations = true;
 }
 
-void reads_declare_thread(enum rewriting_stage stage)
+void declare_thread_stage(enum rewriting_stage stage)
 {
     thread_stage = stage;
     if (stage != REWRITING_IDLE || !thread_has_declared || !process_lock())
@@ -232,7 +232,7 @@ void reads_declare_thread(enum rewriting_stage stage)
     process_unlock();
 }
 
-void reads_declare_hook(int change)
+void declare_hook_reading(int change)
 {
     if (!process_lock())
         return;
@@ -246,7 +246,7 @@ static bool is_hook_reading(void)
     return hook_reads > 0 && hook_reads_epoch == process.epoch;
 }
 
-void reads_declare_own(const char *key, int64_t from)
+void declare_zarr_read(const char *key, int64_t from)
 {
     if (!is_key_name(base_name(key)) || is_metadata_name(base_name(key)) || !process_lock())
         return;
@@ -272,7 +272,7 @@ static struct read *read_between(const char *path, int64_t from, int64_t to)
     return NULL;
 }
 
-void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting)
+void declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting)
 {
     if (!process_lock())
         return;
@@ -286,7 +286,7 @@ void reads_declare(const char *path, int64_t from, int64_t to, bool rewriting)
 
 /* What an entry needs of a read, copied out from under the lock. */
 struct failure {
-    bool is_news;
+    bool should_report;
     int64_t version, length, at;
 };
 
@@ -299,20 +299,20 @@ static struct failure take_failure(struct read *read)
 
 static void report(const char *path, bool knows_key, struct failure failure, const char *codec, const char *detail)
 {
-    struct place place = store_locate(path);
-    int handle = failure.is_news && place.root ? store_handle(path, place, ACCESS_READ) : 0;
+    struct store_location location = store_locate(path);
+    int handle = failure.should_report && location.root ? store_handle(path, location, ACCESS_READ) : 0;
     if (handle)
-        journal_decode_failed(handle, knows_key ? path + place.root + 1 : "", codec, detail, failure.version,
+        journal_decode_failed(handle, knows_key ? path + location.root + 1 : "", codec, detail, failure.version,
                               failure.length, failure.at);
 }
 
-void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail)
+void declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail)
 {
     if (!process_lock())
         return;
     struct read *read = read_between(path, from, to);
     struct failure failure = read ? take_failure(read) : (struct failure){true, ENTRY_NO_VERSION, 0, from};
-    failure.is_news &= !is_hook_reading();
+    failure.should_report &= !is_hook_reading();
     process_unlock();
     report(path, true, failure, codec, detail);
 }
@@ -320,14 +320,14 @@ void reads_declare_undecodable(const char *path, int64_t from, int64_t to, const
 static bool is_candidate(const struct read *read, int64_t now)
 {
     return read->epoch == process.epoch && read->basis.version != ENTRY_ABSENT && *read->path &&
-           now - read->at < RECENT;
+           now - read->at < RECENT_NANOS;
 }
 
 /*
  * The read that went into this very buffer, if its first bytes are still there. Failing that, one
  * with those first bytes or one too short to have any, and then `certain` says if it is the only one.
  */
-static struct read *read_behind(const void *source, bool *certain)
+static struct read *find_read_of_buffer(const void *source, bool *certain)
 {
     int64_t now = monotonic_nanos();
     struct read *alike = NULL;
@@ -352,16 +352,16 @@ static struct read *read_behind(const void *source, bool *certain)
     return alike;
 }
 
-void reads_undecodable(const void *source, const char *detail)
+void chunk_read_blosc_failed(const void *source, const char *detail)
 {
     if (!process_lock())
         return;
     bool certain;
-    struct read *read = read_behind(source, &certain);
+    struct read *read = find_read_of_buffer(source, &certain);
     /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
     bool reports = read && !is_hook_reading() && (!declarations || read->buffer == source);
     char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
-    struct failure failure = path && certain ? take_failure(read) : (struct failure){.is_news = true};
+    struct failure failure = path && certain ? take_failure(read) : (struct failure){.should_report = true};
     process_unlock();
     if (path)
         report(path, certain, failure, "blosc", detail);

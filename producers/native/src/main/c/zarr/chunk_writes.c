@@ -37,19 +37,19 @@ static size_t staged_count;
 struct replacement chunk_replacement(int folder, const char *name, const struct stat *old)
 {
     if (old || !is_metadata_name(base_name(name)))
-        return (struct replacement){old ? version_of(old) : ENTRY_ABSENT, false};
+        return (struct replacement){old ? file_version(old) : ENTRY_ABSENT, false};
     char *path BORROWED = path_of_name(folder, name);
     bool is_first = path && !store_has_metadata(path, path_folder_length(path, strlen(path)));
     return (struct replacement){ENTRY_ABSENT, is_first};
 }
 
 /* Returns the store's handle, or 0. The place is found anew, as the root of a young store may move up. */
-static int handle_for_writing(const char *path, struct place *place, bool begins_store)
+static int handle_for_writing(const char *path, struct store_location *location, bool begins_store)
 {
     int handle = 0;
-    for (size_t tried = 0; !handle && (*place = store_locate(path)).root != tried && place->root; tried = place->root) {
-        bool creates = begins_store && place->root == place->array;
-        handle = store_handle(path, *place, creates ? ACCESS_CREATE : ACCESS_UPDATE);
+    for (size_t tried = 0; !handle && (*location = store_locate(path)).root != tried && location->root; tried = location->root) {
+        bool creates = begins_store && location->root == location->array;
+        handle = store_handle(path, *location, creates ? ACCESS_CREATE : ACCESS_UPDATE);
     }
     return handle;
 }
@@ -61,15 +61,15 @@ static bool may_become_metadata(const char *name)
 }
 
 /* What the write of `path` was made from. `staged` is its temporary file, or NULL. */
-static struct basis basis_of_write(const char *path, struct place place, const char *staged)
+static struct basis basis_of_write(const char *path, struct store_location location, const char *staged)
 {
-    const char *key = path + place.array + 1;
+    const char *key = path + location.array + 1;
     /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
-    if (announced_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
-        return reads_basis(path, place, BASIS_DECLARED);
-    if (reads_lack_declaration(path))
-        python_rewrites_without_hook(staged);
-    return reads_basis(path, place, BASIS_LIKELY);
+    if (declared_write_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
+        return chunk_read_take_basis(path, location, BASIS_DECLARED);
+    if (chunk_read_is_undeclared(path))
+        report_rewrite_without_hook(staged);
+    return chunk_read_take_basis(path, location, BASIS_LIKELY);
 }
 
 static void begin_in_place(struct file *file, struct replacement replacement)
@@ -77,18 +77,18 @@ static void begin_in_place(struct file *file, struct replacement replacement)
     const char *path = chunk_of(file)->path;
     if (is_metadata_name(base_name(path)))
         store_metadata_written(path);
-    struct place place;
-    int handle = handle_for_writing(path, &place, replacement.begins_store);
+    struct store_location location;
+    int handle = handle_for_writing(path, &location, replacement.begins_store);
     chunk_of(file)->replaced = replacement.version;
-    chunk_of(file)->basis = basis_of_write(path, place, NULL);
-    if (handle && journal_chunk_opened(handle, path + place.root + 1))
+    chunk_of(file)->basis = basis_of_write(path, location, NULL);
+    if (handle && journal_chunk_opened(handle, path + location.root + 1))
         file->epoch = process.epoch;
 }
 
-struct file *chunk_for(int fd, const struct stat *status, struct replacement replacement)
+struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement)
 {
     /* Without its path, no file can be told from a chunk. */
-    char *path = path_or_drop(path_of_descriptor(fd));
+    char *path = path_or_count_drop(path_of_descriptor(fd));
     bool matters = path && (store_locate(path).root || may_become_metadata(base_name(path)));
     struct file *file = matters ? file_new(fd, status) : NULL;
     if (!file) {
@@ -164,60 +164,60 @@ static struct staged unstage(const char *path, const struct stat *status)
     return found;
 }
 
-void chunk_end(struct file *file)
+void chunk_close(struct file *file)
 {
     const struct chunk *chunk = chunk_of(file);
     if (file->kind == FILE_STAGED)
         stage(file);
     if (file->kind != FILE_CHUNK || atomic_exchange(&file->epoch, 0) != process.epoch)
         return;
-    struct place place;
+    struct store_location location;
     struct stat status = {0};
     bool exists = sys_stat(AT_FDCWD, chunk->path, &status, 0);
     bool digested = exists && digest_covers(file, &status);
-    int handle = handle_for_writing(chunk->path, &place, false);
+    int handle = handle_for_writing(chunk->path, &location, false);
     if (!handle)
         return;
-    const char *key = chunk->path + place.root + 1;
+    const char *key = chunk->path + location.root + 1;
     journal_chunk_written(handle, key, status.st_size, digested ? (int32_t)chunk->digest : 0, digested, true,
-                          chunk->basis.version, chunk->replaced, exists ? version_of(&status) : ENTRY_ABSENT,
+                          chunk->basis.version, chunk->replaced, exists ? file_version(&status) : ENTRY_ABSENT,
                           (int32_t)chunk->basis.digest, chunk->basis.digested);
     if (!exists)
         journal_chunk_removed(handle, key, ENTRY_NO_VERSION, ENTRY_ABSENT);
 }
 
-void chunk_moved_in(const char *from, const char *to, const struct stat *status, struct replacement replacement)
+void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status, struct replacement replacement)
 {
     if (is_metadata_name(base_name(to)))
         store_metadata_written(to);
-    struct place place;
-    int handle = handle_for_writing(to, &place, replacement.begins_store);
+    struct store_location location;
+    int handle = handle_for_writing(to, &location, replacement.begins_store);
     if (!handle)
         return;
     struct staged content = unstage(from, status);
-    struct basis basis = basis_of_write(to, place, from);
-    journal_chunk_written(handle, to + place.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
-                          content.digested, false, basis.version, replacement.version, version_of(status),
+    struct basis basis = basis_of_write(to, location, from);
+    journal_chunk_written(handle, to + location.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
+                          content.digested, false, basis.version, replacement.version, file_version(status),
                           (int32_t)basis.digest, basis.digested);
 }
 
-void chunk_removed(const char *path, struct place place, const struct stat *status)
+void chunk_removed(const char *path, struct store_location location, const struct stat *status)
 {
     bool is_metadata = is_metadata_name(base_name(path));
-    losses_key_removed(path, place, status);
+    array_key_removed(path, location, status);
     if (is_metadata)
         store_metadata_removed(path);
-    char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + place.root + 1, "") : NULL;
-    if (store_root_stands(path, place)) {
-        int handle = store_handle(path, place, ACCESS_UPDATE);
+    char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + location.root + 1, "") : NULL;
+    if (store_root_exists(path, location)) {
+        int handle = store_handle(path, location, ACCESS_UPDATE);
         if (handle)
-            journal_chunk_removed(handle, key ? key : path + place.root + 1,
-                                  reads_basis(path, place, BASIS_DECLARED).version,
-                                  key ? ENTRY_NO_VERSION : version_of(status));
-    } else if (is_node_metadata_name(path + place.root + 1)) {
+            journal_chunk_removed(handle, key ? key : path + location.root + 1,
+                                  chunk_read_take_basis(path, location, BASIS_DECLARED).version,
+                                  key ? ENTRY_NO_VERSION : file_version(status));
+    } else if (is_node_metadata_name(path + location.root + 1)) {
         /* Without the metadata at its root it is a store no more, whatever else is left to delete. */
-        char *root BORROWED = path_copy(path, place.root);
-        store_forget(path, place.root);
+        char *root BORROWED = path_copy(path, location.root);
+        store_forget(path, location.root);
         if (root)
             report_removed(root);
     }
@@ -227,7 +227,7 @@ static void end_and_free(struct file *file)
 {
     if (file->kind == FILE_TARGET)
         return;
-    chunk_end(file);
+    chunk_close(file);
     path_return(&chunk_of(file)->path);
 }
 

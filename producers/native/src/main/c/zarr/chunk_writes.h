@@ -16,14 +16,14 @@ struct replacement {
 struct replacement chunk_replacement(int folder, const char *name, const struct stat *old);
 
 /* The file for a descriptor that is about to be written, or NULL if it is nothing to a store. */
-struct file *chunk_for(int fd, const struct stat *status, struct replacement replacement);
+struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement);
 
 void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
 void chunk_resized(struct file *file, int64_t length);
 /* The descriptors of the file are closed, or about to be. */
-void chunk_end(struct file *file);
+void chunk_close(struct file *file);
 
 /* The file that was at `from`, with this status, is now at `to` as well or instead. */
-void chunk_moved_in(const char *from, const char *to, const struct stat *status, struct replacement replacement);
+void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status, struct replacement replacement);
 /* The file or folder that was at `path`, with this status, is there no more. */
-void chunk_removed(const char *path, struct place place, const struct stat *status);
+void chunk_removed(const char *path, struct store_location location, const struct stat *status);

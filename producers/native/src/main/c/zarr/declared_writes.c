@@ -12,7 +12,7 @@
 enum { IGNORED = -1, NO_ROOM = -2 };
 
 /* Under the process's lock. A slot of another epoch is free. */
-static struct announcement {
+static struct declared_write {
     unsigned epoch;
     bool seen;
     char key[123]; /* its end, if it is longer */
@@ -21,7 +21,7 @@ static atomic_int slots_used;
 /* While any write has no slot, every write may be that one. */
 static atomic_int without_slot;
 
-int announced_begin(const char *key)
+int declared_write_begin(const char *key)
 {
     if (!is_key_name(base_name(key)) || !process_lock())
         return IGNORED;
@@ -29,9 +29,9 @@ int announced_begin(const char *key)
     while (ticket < slots_used && slots[ticket].epoch == process.epoch)
         ticket++;
     if (ticket < (int)COUNT(slots)) {
-        struct announcement *slot = &slots[ticket];
+        struct declared_write *slot = &slots[ticket];
         size_t length = strlen(key);
-        *slot = (struct announcement){.epoch = process.epoch};
+        *slot = (struct declared_write){.epoch = process.epoch};
         strcpy(slot->key, length < sizeof slot->key ? key : key + length + 1 - sizeof slot->key);
         slots_used += ticket == slots_used;
     } else {
@@ -42,7 +42,7 @@ int announced_begin(const char *key)
     return ticket;
 }
 
-bool announced_end(int ticket)
+bool declared_write_end(int ticket)
 {
     without_slot -= ticket == NO_ROOM;
     if (ticket < 0 || ticket >= (int)COUNT(slots) || !process_lock())
@@ -61,7 +61,7 @@ static bool is_separator(char character)
 }
 
 /* Whether the shorter is the end of the longer. A store may add a prefix, and nest "0.1" as "0/1". */
-static bool end_alike(const char *one, size_t one_left, const char *other, size_t other_left)
+static bool keys_end_alike(const char *one, size_t one_left, const char *other, size_t other_left)
 {
     while (one_left > 0 && other_left > 0) {
         char a = one[--one_left], b = other[--other_left];
@@ -71,13 +71,13 @@ static bool end_alike(const char *one, size_t one_left, const char *other, size_
     return (one_left == 0 || one[one_left - 1] == '/') && (other_left == 0 || other[other_left - 1] == '/');
 }
 
-bool announced_match(const char *name, size_t length)
+bool declared_write_match(const char *name, size_t length)
 {
     bool found = without_slot > 0;
     if (slots_used == 0 || !process_lock())
         return found;
-    for (struct announcement *slot = slots; slot < slots + slots_used; slot++)
-        if (slot->epoch == process.epoch && end_alike(slot->key, strlen(slot->key), name, length))
+    for (struct declared_write *slot = slots; slot < slots + slots_used; slot++)
+        if (slot->epoch == process.epoch && keys_end_alike(slot->key, strlen(slot->key), name, length))
             found = slot->seen = true;
     process_unlock();
     return found;

@@ -7,9 +7,9 @@
 #include <stddef.h>
 
 /* Returns a ticket for announced_end. */
-int announced_begin(const char *key);
+int declared_write_begin(const char *key);
 /* Returns false if the key is a chunk's or metadata's, and no file or zip entry was written for it. */
-bool announced_end(int ticket);
+bool declared_write_end(int ticket);
 
 /* A file or zip entry is being written under this key, or the end of it. Returns whether it was announced. */
-bool announced_match(const char *name, size_t length);
+bool declared_write_match(const char *name, size_t length);

@@ -22,12 +22,12 @@ bool store_has_metadata(const char *path, size_t length)
  * Answers are kept under a hash of the folder, the second and a count of what could have changed
  * them, so that stale ones are simply never found again.
  */
-static _Atomic uint64_t answers[1021];
-static _Atomic uint64_t gains, losses;
+static _Atomic uint64_t metadata_cache[1021];
+static _Atomic uint64_t metadata_additions, metadata_removals;
 
-static uint64_t answer_key(uint64_t folder, bool has_metadata, int64_t second)
+static uint64_t cache_key(uint64_t folder, bool has_metadata, int64_t second)
 {
-    uint64_t parts[] = {folder, has_metadata, has_metadata ? losses : gains, (uint64_t)second};
+    uint64_t parts[] = {folder, has_metadata, has_metadata ? metadata_removals : metadata_additions, (uint64_t)second};
     return hash_bytes(parts, sizeof parts);
 }
 
@@ -35,8 +35,8 @@ static bool has_metadata(const char *path, size_t length)
 {
     uint64_t folder = hash_bytes(path, length);
     int64_t second = monotonic_nanos() / SECOND;
-    uint64_t yes = answer_key(folder, true, second), no = answer_key(folder, false, second);
-    _Atomic uint64_t *slot = &answers[folder % COUNT(answers)];
+    uint64_t yes = cache_key(folder, true, second), no = cache_key(folder, false, second);
+    _Atomic uint64_t *slot = &metadata_cache[folder % COUNT(metadata_cache)];
     uint64_t answer = *slot;
     if (answer != yes && answer != no)
         *slot = answer = store_has_metadata(path, length) ? yes : no;
@@ -44,29 +44,29 @@ static bool has_metadata(const char *path, size_t length)
 }
 
 /* Folders whose metadata this process has deleted. Deleting goes depth first, so there are few. */
-static _Atomic uint64_t dismantled[128];
+static _Atomic uint64_t being_deleted[128];
 
-static _Atomic uint64_t *find_dismantled(uint64_t folder)
+static _Atomic uint64_t *find_being_deleted(uint64_t folder)
 {
-    for (size_t i = 0; i < COUNT(dismantled); i++)
-        if (dismantled[i] == folder)
-            return &dismantled[i];
+    for (size_t i = 0; i < COUNT(being_deleted); i++)
+        if (being_deleted[i] == folder)
+            return &being_deleted[i];
     return NULL;
 }
 
-static void forget_dismantled(const char *path, size_t length)
+static void forget_being_deleted(const char *path, size_t length)
 {
-    _Atomic uint64_t *slot = find_dismantled(hash_bytes(path, length));
+    _Atomic uint64_t *slot = find_being_deleted(hash_bytes(path, length));
     if (slot)
         *slot = 0;
 }
 
 static bool has_or_had_metadata(const char *path, size_t length)
 {
-    return find_dismantled(hash_bytes(path, length)) || has_metadata(path, length);
+    return find_being_deleted(hash_bytes(path, length)) || has_metadata(path, length);
 }
 
-static struct place locate(const char *path, bool is_metadata, bool (*is_node)(const char *, size_t))
+static struct store_location locate(const char *path, bool is_metadata, bool (*is_node)(const char *, size_t))
 {
     size_t folder = path_folder_length(path, strlen(path));
     /* Between a chunk and its array lie only the folders of its key. */
@@ -74,25 +74,25 @@ static struct place locate(const char *path, bool is_metadata, bool (*is_node)(c
         size_t above = path_folder_length(path, folder);
         folder = is_chunk_part(path + above + 1) ? above : 0;
     }
-    struct place place = {folder, folder};
+    struct store_location location = {folder, folder};
     while ((folder = path_folder_length(path, folder)) > 0 && is_node(path, folder))
-        place.root = folder;
-    return place;
+        location.root = folder;
+    return location;
 }
 
-struct place store_locate(const char *path)
+struct store_location store_locate(const char *path)
 {
     return locate(path, is_metadata_name(base_name(path)), has_metadata);
 }
 
-struct place store_locate_for_removal(const char *path)
+struct store_location store_locate_for_removal(const char *path)
 {
     return locate(path, false, has_or_had_metadata);
 }
 
-bool store_root_stands(const char *path, struct place place)
+bool store_root_exists(const char *path, struct store_location location)
 {
-    return has_metadata(path, place.root);
+    return has_metadata(path, location.root);
 }
 
 /* The stores that this process has opened; past so many, the oldest is opened anew. */
@@ -105,7 +105,7 @@ static struct store {
 static size_t stores_made;
 
 /* The latest few by name: a store that is being created may turn out to be part of a larger one. */
-static char young_roots[8][PATH_MAX];
+static char recent_roots[8][PATH_MAX];
 
 static struct store *find_store(uint64_t root)
 {
@@ -129,7 +129,7 @@ static int open_store(const char *root, enum access access, bool shared)
         return 0;
     struct store *store = find_store(hash_string(root));
     if (!store) {
-        strcpy(young_roots[stores_made % COUNT(young_roots)], root);
+        strcpy(recent_roots[stores_made % COUNT(recent_roots)], root);
         store = &stores[stores_made++ % COUNT(stores)];
     }
     *store = (struct store){hash_string(root), process.epoch, handle, access != ACCESS_READ};
@@ -146,27 +146,27 @@ static bool forget(const char *path, size_t length)
 }
 
 /* Libraries write a new array's metadata and that of the groups above it in any order. */
-static void absorb_stores_in(const char *path, size_t folder)
+static void merge_stores_below(const char *path, size_t folder)
 {
-    for (size_t i = 0; i < COUNT(young_roots) && process_lock(); i++) {
-        const char *young = young_roots[i];
-        size_t length = strlen(young);
-        bool inside = path_folder_length(young, length) == folder && strncmp(young, path, folder) == 0;
-        char *root BORROWED = inside && forget(young, length) ? path_copy(young, length) : NULL;
+    for (size_t i = 0; i < COUNT(recent_roots) && process_lock(); i++) {
+        const char *recent = recent_roots[i];
+        size_t length = strlen(recent);
+        bool inside = path_folder_length(recent, length) == folder && strncmp(recent, path, folder) == 0;
+        char *root BORROWED = inside && forget(recent, length) ? path_copy(recent, length) : NULL;
         process_unlock();
         if (root)
             report_removed(root);
     }
 }
 
-int store_handle(const char *path, struct place place, enum access access)
+int store_handle(const char *path, struct store_location location, enum access access)
 {
-    uint64_t hash = hash_bytes(path, place.root);
+    uint64_t hash = hash_bytes(path, location.root);
     if (!process_lock())
         return 0;
     int handle = known_handle(hash, access);
     process_unlock();
-    char *root BORROWED = handle ? NULL : path_copy(path, place.root);
+    char *root BORROWED = handle ? NULL : path_copy(path, location.root);
     if (!root)
         return handle;
     bool shared = is_shared(root);
@@ -176,18 +176,18 @@ int store_handle(const char *path, struct place place, enum access access)
         handle = open_store(root, access, shared);
     process_unlock();
 
-    /* Another thread may have made the folder above a group since `place` was found. */
-    size_t above = path_folder_length(path, place.root);
+    /* Another thread may have made the folder above a group since `location` was found. */
+    size_t above = path_folder_length(path, location.root);
     if (above == 0 || !has_metadata(path, above))
         return handle;
-    absorb_stores_in(path, above);
+    merge_stores_below(path, above);
     return 0;
 }
 
 void store_folders_changed(void)
 {
-    losses++;
-    gains++;
+    metadata_removals++;
+    metadata_additions++;
 }
 
 void store_moved(const char *from, const char *to)
@@ -213,30 +213,30 @@ void store_forget(const char *path, size_t length)
 
 void store_metadata_read(void)
 {
-    gains++;
+    metadata_additions++;
 }
 
 void store_metadata_written(const char *path)
 {
     size_t folder = path_folder_length(path, strlen(path));
-    gains++;
-    forget_dismantled(path, folder);
+    metadata_additions++;
+    forget_being_deleted(path, folder);
     if (has_metadata(path, folder))
-        absorb_stores_in(path, folder);
+        merge_stores_below(path, folder);
 }
 
 void store_metadata_removed(const char *path)
 {
     static atomic_size_t evictions;
     uint64_t folder = hash_bytes(path, path_folder_length(path, strlen(path)));
-    if (!find_dismantled(folder)) {
-        _Atomic uint64_t *free = find_dismantled(0);
-        *(free ? free : &dismantled[evictions++ % COUNT(dismantled)]) = folder;
+    if (!find_being_deleted(folder)) {
+        _Atomic uint64_t *free = find_being_deleted(0);
+        *(free ? free : &being_deleted[evictions++ % COUNT(being_deleted)]) = folder;
     }
-    losses++;
+    metadata_removals++;
 }
 
 void store_folder_removed(const char *path)
 {
-    forget_dismantled(path, strlen(path));
+    forget_being_deleted(path, strlen(path));
 }

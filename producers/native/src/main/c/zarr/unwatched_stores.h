@@ -5,6 +5,6 @@
  * A chunk that was read is being written, and no hook has declared anything. Notes an escape if the
  * writer is zarr-python. `staged` is the temporary file, or NULL.
  */
-void python_rewrites_without_hook(const char *staged);
+void report_rewrite_without_hook(const char *staged);
 /* zarr-python has written to the store of this name, and no watched file got the data. */
-void python_store_unseen(const char *name);
+void report_unwatched_store(const char *name);

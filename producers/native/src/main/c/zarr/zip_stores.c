@@ -16,11 +16,11 @@ static void follow_entries(struct file *file, int handle, int64_t offset, const 
         return;
     struct zip_header header = zip_header_in(bytes, length);
     if (header.name)
-        announced_match(header.name, header.name_length);
+        declared_write_match(header.name, header.name_length);
     if (header.name && header.length == length)
-        target->lacks_directory = true;
-    else if (target->lacks_directory && zip_ends_directory(bytes, length))
-        target->lacks_directory = false;
+        target->zip_lacks_directory = true;
+    else if (target->zip_lacks_directory && zip_ends_directory(bytes, length))
+        target->zip_lacks_directory = false;
 }
 
 const struct module zip_stores_module = {.before_write_entry = follow_entries};
