@@ -20,7 +20,7 @@
 #include "unhooked_programs.h"
 #include "watched_targets.h"
 
-/* A pause is at least so many times as long as the round before it took of the processor. */
+/* The pause after a round is this many times the processor time that the round took, within these bounds. */
 enum { PAUSE_FACTOR = 200, MIN_PAUSE_MILLIS = 100, MAX_PAUSE_MILLIS = 10000, FINISH_TIMEOUT_MILLIS = 30000 };
 
 static void handle_note(const struct note *note, const char *payload, size_t bytes)
@@ -43,7 +43,7 @@ static void handle_note(const struct note *note, const char *payload, size_t byt
     }
 }
 
-/* Reads as far as whole notes go, and frees their room. Returns whether that was all. */
+/* Handles the complete notes, and frees their space in the file. Returns false if a partial note is left. */
 static bool read_notes(FILE *notes)
 {
     static char payload[MAX_NOTE_BYTES + 2];
@@ -94,7 +94,7 @@ static void use_coverage_log(const char *coverage_log)
     coverage_log_configure(environ);
 }
 
-/* Keeps no stream of the job's open, and starts with the signals of `run` blocked. */
+/* The backstop's main function. Closes the job's streams, and inherits the blocked signals of `run`. */
 static _Noreturn void serve(const char *coverage_log, int notes, int socket, int64_t began)
 {
     prctl(PR_SET_NAME, "write-backstop");
@@ -119,7 +119,7 @@ struct backstop backstop_start(const char *coverage_log)
         close(ends[0]);
         serve(coverage_log, notes, ends[1], began);
     }
-    /* Above the first three, which may be closed. */
+    /* The socket is moved above the standard streams, any of which may be closed. */
     struct backstop backstop = {pid, fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1), coverage_log};
     close(notes);
     close(ends[0]);

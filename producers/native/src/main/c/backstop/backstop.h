@@ -1,6 +1,6 @@
 /*
- * Finds targets that a job has written past the hooks, and notes each such writer on the roll as an
- * escape. It is a process of its own beside `run`, which a file system that hangs must not hold up.
+ * The backstop finds targets that a job has written without passing the hooks, and reports each such writer in the
+ * coverage log. It is a separate process, so that a file system that hangs cannot block `run`.
  */
 #pragma once
 #include <sys/resource.h>
@@ -14,5 +14,5 @@ struct backstop {
 
 /* Call it before the job starts. */
 struct backstop backstop_start(const char *coverage_log);
-/* The job's first process has ended. Waits for the last findings, and notes an escape if they do not come. */
+/* Call when the job's first process has ended. Waits for the last findings, and reports a gap if they do not come. */
 void backstop_finish(const struct backstop *backstop, pid_t job, const struct rusage *usage);

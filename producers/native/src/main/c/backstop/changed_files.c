@@ -10,12 +10,12 @@
 #include "target_lookup.h"
 
 /*
- * For each place, as a stat is a request to a shared file system's server. Past the first few entries,
- * files are looked at only in folders that have gained or lost one.
+ * Limits for each search, as a stat is a request to a shared file system's server. After the first entries, files
+ * are checked only in folders that have gained or lost an entry.
  */
 enum { MAX_ENTRIES = 2000, FIRST_ENTRIES = 200 };
 
-/* Takes the path over. Returns whether it is a folder to be listed. */
+/* Takes ownership of the path. Returns whether it is a folder to be listed. */
 static bool visit(struct change_search *search, char *path, struct stat *status)
 {
     char **kept = tsearch(path, &search->visited, (int (*)(const void *, const void *))strcmp);

@@ -1,4 +1,4 @@
-/* Lists the files that have changed lately in the places where a program is likely to write. */
+/* Lists the recently changed files in the places where a program is likely to write. */
 #pragma once
 #include <stdint.h>
 #include <sys/stat.h>
@@ -10,11 +10,11 @@ struct changed_file {
 };
 
 struct change_search {
-    int64_t since; /* the time of day */
+    int64_t since; /* wall clock */
     struct changed_file *files;
     void *visited;
 };
 
-/* Adds a file, or what a folder holds, nearest first and up to a limit. No path is visited twice. */
+/* Adds a file, or searches a folder breadth first up to a limit. No path is visited twice. */
 void change_search_add(struct change_search *search, const char *path);
 void change_search_free(struct change_search *search);

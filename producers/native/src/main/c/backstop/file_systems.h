@@ -1,4 +1,4 @@
-/* What is known of the kind of file system under a path. Both answer false for one that they do not know. */
+/* Properties of the type of file system under a path. Both functions return false for an unknown type. */
 #pragma once
 #include <stdbool.h>
 

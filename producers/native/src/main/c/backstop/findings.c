@@ -8,7 +8,7 @@
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
 
-/* The roll takes a cause or an advice of this length. */
+/* The coverage log's reader accepts a cause or an advice of up to TEXT_BYTES. */
 enum { TEXT_BYTES = 512, MAX_SHOWN_BYTES = 320 };
 
 static bool is_first_report_of(const char *program)

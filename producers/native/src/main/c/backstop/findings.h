@@ -1,7 +1,7 @@
-/* Words what the backstop has found, and notes it on the roll: once for each program, however many files it wrote. */
+/* Reports the backstop's findings in the coverage log: once for each program, however many files it wrote. */
 #pragma once
 #include "coverage/rank.h"
 
 void report_unseen_writer(const char *program, const char *target);
-/* `target` is NULL if the program may have written one, and none was found. */
+/* `target` is NULL if the program may have written a target, but none was found. */
 void report_static_writer(const char *program, const struct rank *rank, const char *target);

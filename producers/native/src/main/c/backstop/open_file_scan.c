@@ -21,7 +21,7 @@ struct host_process {
     long long written;
 };
 
-/* By pid, which is the order of /proc. */
+/* Sorted by pid, which is the order of /proc. */
 static struct host_process *processes;
 static size_t process_count;
 static const char *coverage_log;
@@ -34,7 +34,10 @@ static FILE *open_of(int pid, const char *name)
     return fopen(path, "re");
 }
 
-/* One that has left capture behind was reported as it started, or is harmless. A nested `run` has its own roll. */
+/*
+ * Skips a process without the library, which is harmless or was reported at its start. A nested `run` has its own
+ * log.
+ */
 static bool is_in_job(int pid)
 {
     static char *variable;
@@ -50,7 +53,7 @@ static bool is_in_job(int pid)
     return has_coverage_log && has_capture;
 }
 
-/* A figure that rises when the process writes, through the page cache or a system call. -1 if it is not known. */
+/* A counter that rises when the process writes, through the page cache or a system call. -1 if it is not known. */
 static long long written_by(int pid)
 {
     long long by_calls, to_pages;
@@ -62,7 +65,7 @@ static long long written_by(int pid)
     return found == 2 ? by_calls + to_pages : -1;
 }
 
-/* A descriptor's link has the owner's write permission if the descriptor can write. */
+/* A link in /proc/PID/fd has the owner's write permission if the descriptor is open for writing. */
 static bool leads_to_output(int folder, const char *fd, char path[PATH_MAX])
 {
     struct stat link;
@@ -92,7 +95,7 @@ static void scan_descriptors(struct host_process *process)
             continue;
         if (!*name) {
             read_name(process->pid, name);
-            /* It may have become another program since it was first seen. */
+            /* Checks again, as it may have exec'd another program since it was first seen. */
             if (!(process->in_job = is_in_job(process->pid)))
                 break;
         }
@@ -104,7 +107,7 @@ static void scan_descriptors(struct host_process *process)
 
 static void scan_process(struct host_process *process)
 {
-    /* A process gets the job's environment only at its exec, so it is asked at the 1st scan, the 2nd, the 4th... */
+    /* A process gets the job's environment only at its exec, so it is checked at the 1st scan, the 2nd, the 4th... */
     if (!process->in_job && process->scans_outside >= 0 && __builtin_popcountll((uint64_t)++process->scans_outside) == 1)
         process->in_job = is_in_job(process->pid);
     long long written = process->in_job ? written_by(process->pid) : process->written;

@@ -1,8 +1,8 @@
-/* Finds in /proc what the job's processes hold open for writing. That touches none of their files. */
+/* Finds in /proc the files that the job's processes have open for writing, without accessing those files. */
 #pragma once
 #include <stdint.h>
 
-/* The job's processes are those whose environment names this roll. None is older than the time of day `began`. */
+/* A process belongs to the job if its environment names this log. `began` is the job's wall-clock start. */
 void open_file_scan_begin(const char *coverage_log_name, int64_t began);
-/* Hands the unannounced files of each process that has written since the last scan to suspects.h. */
+/* For each process that has written since the last scan, passes its unwatched files to suspect_files.h. */
 void open_file_scan(void);

@@ -14,7 +14,7 @@
 
 #define FIRST_PAUSE_NANOS (SECOND / 2)
 #define MAX_PAUSE_NANOS (60 * SECOND)
-/* A watched writer announces a target just after the write that makes it one. */
+/* Allows for a watched writer, which reports a target only just after the write that makes it one. */
 #define GRACE_NANOS (5 * SECOND)
 
 struct suspect {
@@ -23,11 +23,11 @@ struct suspect {
     char program[PROGRAM_NAME_BYTES];
     int pid;
     int64_t since;
-    /* Whether its holder has written anything since the last look. */
+    /* Whether the process that has it open has written anything since the last check. */
     bool has_new_writes;
     /* By the monotonic clock. */
     int64_t due, pause;
-    /* Set once it is known to be a changed target, or a part of this one. */
+    /* Set once the file is known to have changed: the target that it is, or is part of. */
     char *target;
     int64_t modified;
 };
@@ -69,7 +69,7 @@ static void look_at(struct suspect *suspect, int64_t now)
     suspect->pause = suspect->pause < MAX_PAUSE_NANOS / 2 ? 2 * suspect->pause : MAX_PAUSE_NANOS;
 }
 
-/* Returns whether there is no more to learn of it. */
+/* Returns whether the file needs no further checks. */
 static bool check_suspect(struct suspect *suspect, int64_t now, bool last)
 {
     if (now < suspect->due && !last)

@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* The file itself if it is HDF5 or NetCDF, its store if it is a key of one, or else NULL. The caller frees it. */
+/* The file itself if it has a target's signature, its store if it is a Zarr key, or else NULL. The caller frees it. */
 char *target_of(const char *path, const struct stat *status);
 
 static inline int64_t nanos_of(struct timespec time)

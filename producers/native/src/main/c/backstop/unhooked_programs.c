@@ -14,10 +14,10 @@
 #include "target_lookup.h"
 #include "watched_targets.h"
 
-/* What a file costs besides its bytes, and what a program that knows no array format may leave unexplained. */
+/* What a file costs besides its bytes, and how much may stay unexplained for a program that knows no array format. */
 enum { FILE_OVERHEAD_BYTES = 32 << 10, SLACK_BYTES = 64 << 10 };
 
-/* A loop around a static tool gets a sweep now and then, and not one for each turn. */
+/* Searches are spaced out, so that a loop around a static tool does not cause one for each iteration. */
 #define FIRST_PAUSE_NANOS (SECOND / 2)
 #define MAX_PAUSE_NANOS (60 * SECOND)
 
@@ -30,7 +30,7 @@ struct program {
     /* An argz vector, in the order of `enum text`. */
     char *texts;
     size_t text_bytes;
-    int64_t ended; /* the time of day, or 0 */
+    int64_t ended; /* wall clock, or 0 */
     int64_t dirtied;
 };
 
@@ -105,7 +105,7 @@ bool unhooked_program_report(int pid, const char *target)
     return program;
 }
 
-/* A name as the program would take it, with links resolved; else its folder, as it may be a prefix; else NULL. */
+/* Resolves an argument as a path of the program's. Failing that resolves its folder, as it may be a prefix; or NULL. */
 static char *resolve_argument(const struct program *program, const char *name)
 {
     char path[2 * PATH_MAX];
@@ -127,7 +127,7 @@ static void search_near(struct change_search *search, const struct program *prog
     }
 }
 
-/* The earliest time that a file can show for a change from `time` on, on a file system of whole seconds too. */
+/* The earliest timestamp that a change at `time` or later can have, given coarse clocks or whole seconds. */
 static int64_t earliest_shown(int64_t time, bool whole_seconds)
 {
     time -= FILE_CLOCK_LAG_NANOS;
@@ -146,7 +146,7 @@ static int64_t size_before(const struct program *program, const char *path)
                                                          : -1;
 }
 
-/* Whether the executable holds a signature or a name that a writer of targets needs. True if it cannot be read. */
+/* Whether the executable contains a signature or name that a writer of targets needs. True if it cannot be read. */
 static bool knows_array_formats(const struct program *program)
 {
     static const char *const marks[] = {"\211HDF", "CDF\001", "CDF\002", "CDF\005", "NetCDF: ", "zarr.json", ".zarray"};
@@ -175,7 +175,7 @@ static void check_static(const struct program *program, const struct change_sear
 {
     int64_t unexplained = program->dirtied;
     for (const struct changed_file *file = search->files; file; file = file->next) {
-        /* Others go on writing to a job's log, and a copier sets the time of modification back. */
+        /* A log counts if it grew, as others go on writing to it. ctime counts too, as a copy may set mtime back. */
         int64_t before = size_before(program, file->path);
         bool in_time = ran_at(program, file->status.st_mtim) || ran_at(program, file->status.st_ctim);
         bool is_its_log = before >= 0 && file->status.st_size > before;
@@ -192,7 +192,7 @@ static void check_static(const struct program *program, const struct change_sear
         report_static_writer(program->facts.name, &program->facts.rank, NULL);
 }
 
-/* A file that is much larger than what the program wrote unseen is more likely another job's. */
+/* Skips a file that is much larger than the program's unhooked writes, as that is more likely another job's. */
 static void check_dynamic(const struct program *program, const struct change_search *search)
 {
     for (const struct changed_file *file = search->files; file; file = file->next) {

@@ -1,7 +1,7 @@
 /*
- * Judges the programs whose writes no hook sees, once they have ended. One has escaped if an
- * unannounced target changed near it while it ran. A static one has also escaped unless the other
- * files that changed there explain all that the kernel says it wrote.
+ * Checks the programs whose writes pass no hook, once they have ended. A program is reported if an unwatched target
+ * changed near it while it ran. A static one is also reported unless the other files that changed there account for
+ * all the bytes that the kernel says it wrote.
  */
 #pragma once
 #include <stdbool.h>
@@ -9,12 +9,12 @@
 
 #include "coverage/backstop_notes.h"
 
-/* Takes a note with a struct program_note. */
+/* Handles a note whose payload is a struct program_note. */
 void unhooked_program_add(const struct note *note, const char *payload, size_t bytes);
 void unhooked_program_reaped(const struct note *note);
-/* If this process is a static program, it has been seen to hold this file open for writing. */
+/* This process has the file open for writing. If it is a static program, the file is included in its check. */
 void unhooked_program_add_path(int pid, const char *path);
-/* Returns false unless this process is a static program, which is then reported for that target. */
+/* If this process is a static program, reports it as the writer of the target and returns true. */
 bool unhooked_program_report(int pid, const char *target);
-/* With `last`, a static program whose end was not seen has escaped. */
+/* With `last`, also reports the static programs whose end was not seen. */
 void unhooked_programs_check(bool last);

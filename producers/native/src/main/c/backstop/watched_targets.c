@@ -8,14 +8,14 @@
 #include "common/text.h"
 #include "file_systems.h"
 
-/* More than a file server's clock is ahead of this host's. */
+/* More than a file server's clock may be ahead of this host's. */
 #define MAX_SKEW_NANOS (10 * SECOND)
 
-/* Both of these begin with their key in a tree. */
+/* Both structures start with their key, for tsearch. */
 struct watched_target {
     uint64_t path_hash;
     int64_t writers;
-    int64_t last_ended; /* the time of day */
+    int64_t last_ended; /* wall clock */
 };
 
 struct writer {
@@ -76,7 +76,7 @@ void watched_target_renamed(const struct note *note, const char *from, const cha
 {
     if (watched_target_covers(from, 0))
         watched_target_add(note, to);
-    /* Its writers go on under the new name, which is then covered for good. */
+    /* Its writers continue under the new name, which then counts as watched for the rest of the run. */
     if (watched_target_is_in_use(from))
         target_named(to)->writers++;
 }
@@ -100,7 +100,7 @@ bool is_watched_writer(const struct note *note)
     return find(&writers, id_of(note));
 }
 
-/* The time of day up to which the path is covered: -1 if it never was, and INT64_MAX while it is in use. */
+/* The wall-clock time up to which the path was watched: -1 if it never was, and INT64_MAX while it is in use. */
 static int64_t covered_until(const char *path)
 {
     int64_t until = -1;

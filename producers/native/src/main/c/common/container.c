@@ -25,7 +25,7 @@ void container_configure(void)
         container.binds_end++;
 }
 
-/* Takes an entry and one separator out of a list. */
+/* Removes an entry and one separator from a list. */
 static void remove_entry(char *list, char *entry, size_t length)
 {
     const char *rest = entry + length + (entry[length] != '\0');

@@ -1,25 +1,29 @@
 /*
- * What a process in a container knows of its host. It learns that in four steps:
+ * What a process in a container knows about its host. The facts reach it in four steps:
  *
- * 1. The library finds itself in Apptainer's program, and restarts it under `run` (capture/runtimes.c).
- * 2. `run` adds binds and CONTAINER_PROBE_VARIABLE, and takes the library out (run/apptainer.c).
- * 3. Inside, Apptainer sources container.sh, which tries the portable library on /bin/sh.
- * 4. If that loads, it answers with the job's variables, CONTAINER_VARIABLE among them (portable/entering.c).
+ * 1. The library sees that it is loaded into Apptainer, and restarts it under `run` (launch/container_runtimes.c).
+ * 2. `run` adds bind mounts and CONTAINER_PROBE_VARIABLE, and removes the library from LD_PRELOAD
+ *    (run/apptainer.c).
+ * 3. In the container, Apptainer sources container.sh, which tries to preload the portable library into /bin/sh.
+ * 4. If the library loads, it prints the job's variables, among them CONTAINER_VARIABLE
+ *    (portable/container_probe.c).
  */
 #pragma once
 
 #define APPTAINER_MODE "--apptainer"
 
 /*
- * A parcel: NAME=VALUE for each variable that the job gets, and an empty string; the host's name;
- * NAME=VALUE for each that only its journals get, and an empty string; the device, root and point of
- * each of the host's mounts.
+ * A string list (string_list.h) that holds, in order:
+ * - NAME=VALUE for each variable that the job gets, then an empty string;
+ * - the host's name;
+ * - NAME=VALUE for each variable that only the job's journals get, then an empty string;
+ * - the device, root and mount point of each of the host's mounts.
  */
 #define CONTAINER_PROBE_VARIABLE "CHUNKWATCH_ENTERING"
-/* A parcel: that name and those variables for journals, an empty string, and then each bind. */
+/* A string list: the host's name, the variables for journals, an empty string, and then each `struct bind`. */
 #define CONTAINER_VARIABLE "CHUNKWATCH_CONTAINER"
 
-/* Begins the paths of what a container keeps to itself. The revalidator's Reach knows it too. */
+/* The prefix that is given to paths which exist only inside a container. The revalidator recognises it. */
 #define PRIVATE_PREFIX "/[container "
 
 struct bind {
@@ -28,10 +32,10 @@ struct bind {
     char *mount;
 };
 
-/* All NULL outside a container. */
+/* All fields are NULL outside a container. */
 extern struct container {
     const char *host;
-    /* The scheduler's and the launcher's, which --cleanenv keeps from the job. */
+    /* The scheduler's and the launcher's variables, which --cleanenv hides from the job. */
     char **variables;
     const struct bind *binds, *binds_end;
 } container;
@@ -39,7 +43,7 @@ extern struct container {
 void container_configure(void);
 
 /*
- * Takes the library out of the environment, for the host's paths mean nothing in
- * a container. In place, since a program in Go never looks at what setenv makes.
+ * Removes the library from LD_PRELOAD, because its path on the host is not valid in a container. Edits the string
+ * in place, because a Go program does not see the effect of setenv.
  */
 void container_remove_preload(void);

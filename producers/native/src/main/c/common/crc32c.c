@@ -11,7 +11,7 @@
 
 typedef uint32_t crc_function(uint32_t, const void *, size_t);
 
-/* Threads may race to fill a table, since all store the same values. */
+/* Threads may race to fill a table. That is harmless, as all store the same values. */
 #define STORE(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
 #define LOAD(place) atomic_load_explicit(&(place), memory_order_relaxed)
 
@@ -95,7 +95,7 @@ WITH_CRC static uint32_t crc32c_interleaved(uint32_t crc, const void *bytes, siz
 #ifdef WITH_FOLDING
 enum { VECTOR = 64, STRIDE = 4 * VECTOR, WORTH_ALIGNING = 8192 };
 
-/* Adds to `later` what has the same effect on the digest there as `earlier` has where it stands. */
+/* Folds `earlier` into `later`, which lies `distance` further on, without changing the CRC. */
 WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i later)
 {
     enum { LOW_WORDS = 0x00, HIGH_WORDS = 0x11, XOR_OF_THREE = 0x96 };
@@ -103,7 +103,7 @@ WITH_FOLDING static __m512i fold(__m512i earlier, __m512i distance, __m512i late
                                      _mm512_clmulepi64_epi128(earlier, distance, HIGH_WORDS), later, XOR_OF_THREE);
 }
 
-/* Shortens the bytes to one vector that has the same digest. */
+/* Reduces the bytes to one vector that has the same CRC. */
 WITH_FOLDING static uint32_t crc32c_folding(uint32_t crc, const void *bytes, size_t length)
 {
     if (length < STRIDE)
@@ -125,7 +125,7 @@ WITH_FOLDING static uint32_t crc32c_folding(uint32_t crc, const void *bytes, siz
     }
     uint64_t folded[VECTOR / 8], state = 0;
     _mm512_storeu_si512(folded, fold(fold(fold(a, one_vector, b), one_vector, c), one_vector, d));
-    /* The job's own SSE code would be slow while the registers' upper parts are in use. */
+    /* Clears the upper parts of the vector registers, which would otherwise slow down the job's own SSE code. */
     _mm256_zeroupper();
 #pragma GCC unroll 8
     for (size_t i = 0; i < VECTOR / 8; i++)
@@ -164,7 +164,7 @@ static crc_function *choose(void)
 uint32_t crc32c(uint32_t crc, const void *bytes, size_t length)
 {
     static _Atomic(crc_function *) chosen;
-    /* GCC would load it as a plain pointer if it were called by its own name. */
+    /* Copied to a local first: in a direct call, GCC would load the pointer without atomicity. */
     crc_function *function = chosen;
     if (!function)
         chosen = function = choose();

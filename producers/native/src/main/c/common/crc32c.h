@@ -3,5 +3,5 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Continues `crc`, which is 0 for no bytes, with the fastest code that this processor can run. */
+/* Extends `crc`, which is 0 at the start, by these bytes. Uses the fastest code that this processor can run. */
 uint32_t crc32c(uint32_t crc, const void *bytes, size_t length);

@@ -1,5 +1,5 @@
 /*
- * The instructions that crc32c.c is made of, and whether this processor has them. WITH_CRC and
+ * The processor instructions that crc32c.c uses, and tests for whether this processor has them. WITH_CRC and
  * WITH_FOLDING mark the functions that use them, and are defined only where those can be compiled.
  */
 #pragma once
@@ -45,7 +45,7 @@ static inline bool has_crc(void)
 
 static inline bool has_folding(void)
 {
-    enum { AVX512_REGISTERS = 0xe6 }; /* in XCR0: the kernel saves them, and so lets them be used */
+    enum { AVX512_REGISTERS = 0xe6 }; /* the bits of XCR0 by which the kernel enables them */
     unsigned a, b, c, d;
     if (!has_features(bit_SSE4_2 | bit_PCLMUL | bit_OSXSAVE))
         return false;
@@ -60,7 +60,7 @@ static inline bool has_folding(void)
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 
-/* In assembly, since compilers and their versions disagree on how one function asks for an extension. */
+/* Written in assembly, because compilers disagree on how a single function enables an extension. */
 #define WITH_CRC
 
 static inline uint64_t crc_word(uint64_t state, uint64_t word)

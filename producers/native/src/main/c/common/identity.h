@@ -1,4 +1,4 @@
-/* Who this process is, for the first entry of its journal. */
+/* Identifies this process, for the first entry of its journal. */
 #pragma once
 #include <stdint.h>
 
@@ -9,7 +9,7 @@ struct identity {
     char boot_id[40];
 };
 
-/* Not reentrant. What /proc does not tell is left zero or empty. */
+/* Not reentrant. Fields that cannot be read from /proc are zero or empty. */
 const struct identity *identity_read(void);
 
 /* Bits that differ between calls, processes and hosts. */

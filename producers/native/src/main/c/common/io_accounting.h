@@ -5,10 +5,10 @@
 
 #include "sys.h"
 
-/* What this thread has handed to any descriptor through a hook, and what we have written ourselves. */
+/* The bytes that this thread has written through a hook, plus those that the library has written itself. */
 extern THREAD_LOCAL int64_t hooked_bytes_written;
 
-/* How much a `struct rusage` says was written to files. Pipes, terminals and tmpfs do not count. */
+/* The bytes that a `struct rusage` says were written to files. Pipes, terminals and tmpfs do not count. */
 int64_t dirtied_bytes_in(const struct rusage *usage);
 /* The same for RUSAGE_SELF or RUSAGE_CHILDREN. */
 int64_t dirtied_bytes_of(int who);

@@ -35,12 +35,12 @@ static _Atomic uint8_t limit_passed;
 static char path[PATH_MAX];
 static THREAD_LOCAL bool locked_for_fork;
 
-/* Lives in a page that reads as zeros after a fork, even one that runs no fork handlers. */
+/* The write position. Its page reads as zeros after a fork, even a fork that runs no fork handlers. */
 static struct cursor {
     unsigned char *segment;
     size_t size;
     size_t end;
-    size_t ready; /* no page before this needs populating */
+    size_t ready; /* the pages before this offset are populated */
 } *_Atomic cursor;
 
 static THREAD_LOCAL bool starting;
@@ -90,7 +90,7 @@ const char *journal_path(void)
     return path;
 }
 
-/* Real blocks, not a hole: a store to a hole in a full disk would kill the job with SIGBUS. */
+/* Allocates real blocks. With a sparse file on a full disk, a store to the mapping would kill the job with SIGBUS. */
 static bool reserve(int fd, size_t size)
 {
     static char zeros[4096];
@@ -157,7 +157,7 @@ static bool make_cursor(void)
     return page != NULL;
 }
 
-/* Appends the first entry from inside the append of another, under the lock that this one holds. */
+/* Appends the `Started` entry. It runs inside the append of another entry, which already holds the lock. */
 static void write_started_entry(void)
 {
     const struct identity *self = identity_read();
@@ -187,8 +187,8 @@ static bool open_next_segment(void)
 }
 
 /*
- * One fault for each page costs more than the entries in it, so past its first segment a writer has
- * its pages made in batches. They are small, lest one write of the job wait for a whole segment's.
+ * Prefaults the next pages, because a fault for each page costs more than the entries in it. This starts with the
+ * second segment. The batches are small, so that no write of the job waits for a whole segment.
  */
 static void populate(void)
 {
@@ -230,7 +230,7 @@ void journal_drop(void)
     KEEP_ERRNO;
     dropped++;
     if (lock_take(&lock)) {
-        /* A process that loses its very first entry needs a journal to say so. */
+        /* If the very first entry is dropped, a journal is still needed to hold the count. */
         if (!is_mapped())
             open_next_segment();
         publish_drops();
@@ -251,7 +251,7 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
         journal_drop_over_limit(LIMIT_ENTRY_SIZE);
         return NULL;
     }
-    /* Only the entry that start() itself appends may pass the lock, not a signal handler's. */
+    /* Only write_started_entry skips the lock. A signal handler that interrupts it must not. */
     if (!(starting && code == CODE_STARTED) && !lock_take(&lock)) {
         dropped++;
         return NULL;
@@ -286,7 +286,7 @@ void journal_set_last_call(const char *name)
         _Atomic uint64_t *calls = HEADER(uint64_t, SEGMENT_CALLS_AT);
         if (name)
             strncpy((char *)cursor->segment + SEGMENT_LAST_CALL_AT, name, SEGMENT_LAST_CALL_BYTES - 1);
-        /* The next odd number on entering and the next even one on leaving, however threads overlap. */
+        /* The counter is odd inside a call and even outside, however threads overlap. */
         atomic_store_explicit(calls, name ? (*calls + 1) | 1 : (*calls | 1) + 1, memory_order_release);
     }
     lock_release(&lock);

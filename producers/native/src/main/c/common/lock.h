@@ -1,4 +1,4 @@
-/* A lock that gives up rather than hold up the job. */
+/* A lock whose acquisition fails, rather than blocking the job. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -12,18 +12,18 @@ struct lock {
 
 extern THREAD_LOCAL char thread_identity;
 
-/* Tells this thread from the process's others. */
+/* A value that is different for each thread of the process. */
 static inline const void *this_thread(void)
 {
     return &thread_identity;
 }
 
-/* What lock_take does if the lock is not free. */
+/* The slow path of lock_take. */
 bool lock_wait(struct lock *lock);
 
 /*
- * Fails if this thread holds the lock, as when a signal handler interrupts it, or if another has
- * held it for seconds, as when a handler jumped out. Only the first such failure waits.
+ * Fails if this thread already holds the lock, as when a signal handler interrupts it. Also fails if another thread
+ * has held it for seconds, as after a longjmp out of a handler; only the first such failure waits.
  */
 static inline bool lock_take(struct lock *lock)
 {

@@ -19,7 +19,7 @@ const char *path_below(const char *path, const char *folder)
     return strcmp(path + length, "/") == 0 ? "" : path + length;
 }
 
-/* In a field, a space is \040. */
+/* Splits off a field and decodes its octal escapes, such as \040 for a space. */
 static char *next_field(char **rest)
 {
     char *field = strsep(rest, " "), *to = field;
@@ -57,7 +57,7 @@ static bool is_child(const struct line *line, const struct line *of)
     return line != of && strcmp(line->parent, of->id) == 0;
 }
 
-/* Whether something was mounted over a folder above it. The order of the lines does not tell. */
+/* Whether something is mounted over a folder above this mount. The order of the lines does not show that. */
 static bool is_below_hidden_folder(const struct line *lines, const struct line *line)
 {
     for (const struct line *other = lines; other->id; other++) {

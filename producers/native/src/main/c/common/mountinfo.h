@@ -1,14 +1,14 @@
-/* The mounts that this process can reach, from /proc/self/mountinfo. Allocates, and never frees. */
+/* Lists the mounts that this process can reach, from /proc/self/mountinfo. Allocates, and never frees. */
 #pragma once
 #include <stddef.h>
 
-/* Mounts of one file system have one device. `root` is the folder of it that appears at `point`. */
+/* All mounts of one file system have the same device. `root` is the folder of it that appears at `point`. */
 struct mount_info {
     char *device, *root, *point;
 };
 
-/* Leaves out those that others hide, and the kernel's own. The last has no point. NULL on failure. */
+/* Omits hidden mounts and those under /proc and /sys. The array ends with a NULL `point`. NULL on failure. */
 struct mount_info *mountinfo_read(void);
 
-/* What `path` has below `folder`: empty, or from a slash on. NULL if it is not at or below it. */
+/* The part of `path` below `folder`: empty, or starting with a slash. NULL if `path` is not in `folder`. */
 const char *path_below(const char *path, const char *folder);

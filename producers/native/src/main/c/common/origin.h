@@ -1,9 +1,9 @@
-/* CHUNKWATCH_ORIGIN is HOST/ALLOCATION: where the `run` is that sees to a process's journal. */
+/* CHUNKWATCH_ORIGIN is HOST/ALLOCATION: the place of the `run` that has this process's journal shipped. */
 #pragma once
 #include <stdbool.h>
 
 #define ORIGIN_VARIABLE "CHUNKWATCH_ORIGIN"
-/* The first argument of a `run` that the library has put above a process far from its origin. */
+/* The first argument of a `run` that the library starts for a process on another host or in another allocation. */
 #define CONTINUATION_MODE "--branch"
 
 /* The scheduler's id for the allocation that this process is in, or NULL. */
@@ -11,7 +11,7 @@ const char *origin_this_allocation(void);
 const char *origin_this_host(void);
 
 bool origin_is_on_this_host(const char *origin);
-/* Empty if it names none. */
+/* The ALLOCATION part, which may be empty. */
 const char *origin_allocation(const char *origin);
-/* False outside any allocation: jobs unset the scheduler's variables, and ssh does not pass them on. */
+/* False if this process has no allocation id: jobs unset the scheduler's variables, and ssh does not pass them on. */
 bool origin_is_in_another_allocation(const char *origin);

@@ -1,10 +1,10 @@
-/* Carries strings in one environment variable, in characters that mean nothing to a shell. */
+/* Packs a list of strings into one environment variable, using only characters that are safe in a shell. */
 #pragma once
 #include "text.h"
 
-/* Well below what the kernel allows a variable, and Apptainer a whole launch. */
+/* Well below the kernel's limit for one variable, and Apptainer's for a whole launch. */
 enum { MAX_STRING_LIST_BYTES = 48 * 1024 };
 
 void string_list_add(struct text *list, const char *string);
-/* The strings, then NULL, in memory that is never freed. NULL if there is no memory. */
+/* Returns the strings, followed by NULL, in memory that is never freed. NULL if there is no memory. */
 char **string_list_parse(const char *list);

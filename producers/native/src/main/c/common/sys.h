@@ -17,7 +17,7 @@ _Static_assert(sizeof(long) == 8, "only on 64-bit Linux are libc's structures th
 #define MILLISECOND INT64_C(1000000)
 #define SECOND INT64_C(1000000000)
 
-/* Any other model may call malloc on first use, which a signal handler must not. */
+/* Uses the initial-exec model. The others may call malloc on first use, which a signal handler must not. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 static inline void restore_errno(const int *kept)
@@ -25,7 +25,7 @@ static inline void restore_errno(const int *kept)
     errno = *kept;
 }
 
-/* Leaves errno as it is now when the enclosing block ends. */
+/* Restores errno to its present value when the enclosing block ends. */
 #define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno))) = errno
 
 static inline int sys_open(int folder, const char *path, int flags)
@@ -68,7 +68,7 @@ static inline int64_t sys_position(int fd)
     return syscall(SYS_lseek, fd, 0L, SEEK_CUR);
 }
 
-/* Maps a file shared or, if fd is -1, private zeros. Returns NULL on failure. */
+/* Maps a file as shared memory or, if fd is -1, private zeroed memory. Returns NULL on failure. */
 static inline void *sys_map(int fd, size_t bytes)
 {
     long flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;

@@ -1,10 +1,10 @@
-/* Builds strings without stdio, which is neither safe in a signal handler nor light on the stack. */
+/* Builds strings without stdio, which is unsafe in a signal handler and needs much stack. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Always terminated. What does not fit is left out, and sets `cut`. */
+/* A string that is always terminated. Text that does not fit is left out, and sets `cut`. */
 struct text {
     char *at;
     char *last;

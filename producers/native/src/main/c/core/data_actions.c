@@ -7,7 +7,7 @@
 #include "open_files.h"
 #include "paths.h"
 
-/* Old libraries left this flag beside STATUS_WRITING in files that are closed. */
+/* Old versions of HDF5 left this flag and STATUS_WRITING set in cleanly closed files. */
 enum { STATUS_CONSISTENT = 2 };
 
 /* The versions that this process has read. A later one may evict an earlier one. */

@@ -9,9 +9,9 @@
 
 /* The job has opened this HDF5 file, or this metadata of a store, to read it. */
 void data_source_opened(int fd);
-/* HDF5 has opened a file with this status for writing, and has not changed it yet. */
+/* HDF5 has opened this file for writing and not changed it yet. Reports it if its last writer did not close it. */
 void data_file_reopened(int fd, const struct stat *status);
-/* The target file that was at `path`, with this status, is deleted, emptied or replaced. */
+/* The target file that was at `path`, with this status, has been deleted, emptied or replaced. */
 void data_file_discarded(const char *path, const struct stat *status);
 /* Whether this process has recently opened this version of a file to read it. */
 bool data_was_read(const struct stat *status);

@@ -27,6 +27,6 @@ const char *host_path(const char *path, char **held)
 const char *host_mount(const char *point, char **held)
 {
     const struct bind *bind = bind_above(point);
-    /* A mount below a bind came after the container began, from the host's automounter. */
+    /* A mount below a bind was made after the container started, by the host's automounter. */
     return bind && strcmp(bind->inside, point) == 0 ? bind->mount : host_path(point, held);
 }

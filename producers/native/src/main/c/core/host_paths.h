@@ -1,7 +1,7 @@
-/* Paths as the host knows them. Outside a container they are the job's own, and this costs nothing. */
+/* Translates paths in a container to paths on its host. Outside a container, it returns them unchanged. */
 #pragma once
 
-/* Returns `path`, or another that it leaves borrowed in `*held`. NULL, with errno set, if that is too long. */
+/* Returns the host's path. If that needs a buffer, `*held` borrows one. NULL, with errno set, if it is too long. */
 const char *host_path(const char *path, char **held);
-/* Likewise for what mount_point found. */
+/* The same for a result of mount_point. */
 const char *host_mount(const char *point, char **held);

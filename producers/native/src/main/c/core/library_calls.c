@@ -26,7 +26,7 @@ struct call call_enter_collective(struct file *file, const char *name, bool clos
     KEEP_ERRNO;
     struct call call = call_enter(name);
     int handle = file && file->target.collective && !in_collective ? target_handle_if_any(file) : 0;
-    /* A wait inside H5Dclose is better known by that name than as MPI_Barrier. */
+    /* Uses the outermost name: for a user, a hang in H5Dclose says more than a hang in MPI_Barrier. */
     if (handle && journal_call_entered(handle, outermost, closing)) {
         call.collective_handle = handle;
         in_collective = true;

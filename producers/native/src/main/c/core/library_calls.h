@@ -1,4 +1,4 @@
-/* Says which HDF5 or MPI call a writer is in. Only the outermost counts. All leave errno alone. */
+/* Tracks which HDF5 or MPI call each thread is in. Only the outermost call counts. All preserve errno. */
 #pragma once
 #include "open_files.h"
 
@@ -7,9 +7,9 @@ struct call {
     int collective_handle;
 };
 
-/* Sets the header's last call. */
+/* Stores the call's name in the journal's header. */
 struct call call_enter(const char *name);
-/* Journals CallEntered too, if the file is collective and no enclosing call has. */
+/* Also journals `CallEntered`, if the file is collective and no enclosing call has journalled it. */
 struct call call_enter_collective(struct file *file, const char *name, bool closing);
 void call_leave(struct call call);
 

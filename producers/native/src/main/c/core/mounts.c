@@ -27,7 +27,7 @@ static const uint32_t NETWORK_FILE_SYSTEMS[] = {
     0x7461636f, /* OCFS2 */
 };
 
-/* Cuts a path back to the folder above. Returns false at the root. */
+/* Shortens a path to its parent folder. Returns false at the root. */
 static bool go_up(char *path)
 {
     size_t length = strlen(path), folder = path_folder_length(path, length);
@@ -45,7 +45,7 @@ static char *nearest_existing(const char *path, struct stat *status)
     return nearest;
 }
 
-/* The folders are the host's. */
+/* The --shared folder that contains the path. Borrowed, or NULL. Those folders are paths on the host. */
 static char *declared_folder(const char *inside)
 {
     char *held BORROWED = NULL;
@@ -62,7 +62,7 @@ static char *declared_folder(const char *inside)
 
 static bool is_on_network(const char *path)
 {
-    /* statfs asks the server, so the answer is kept: a device's number plus one, then one bit. */
+    /* Cached, as statfs asks the server. A slot holds the device number plus one, and the answer in its lowest bit. */
     static _Atomic uint64_t known[61];
     struct stat status;
     struct statfs system;

@@ -1,4 +1,4 @@
-/* A file that this process has open and that matters: a target, or a file of a Zarr store. */
+/* The table of the files that this process has open and that capture follows: targets, and files of Zarr stores. */
 #pragma once
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -17,33 +17,33 @@ struct target {
     int handle;
     int64_t found;         /* its version before this process wrote, until that is journalled */
     atomic_int status;     /* the flags of the last superblock written */
-    atomic_bool created;   /* it was empty, and no Opened has said so yet */
-    atomic_bool library;   /* HDF5 writes it, as opposed to a program that copies bytes */
-    atomic_bool calls_visible; /* HDF5's calls are visible, so nothing need be inferred from bytes */
+    atomic_bool created;   /* it was empty, and no `Opened` entry has reported that yet */
+    atomic_bool library;   /* HDF5 writes it, and not a program that copies bytes */
+    atomic_bool calls_visible; /* the hooks see HDF5's calls, so flushes need not be inferred from bytes */
     atomic_bool copied;    /* its bytes come from another file, or it is a shell's redirection */
     atomic_bool stream;    /* stdio writes it */
     atomic_bool collective;
     atomic_bool swmr;
     atomic_bool removed;
     atomic_bool zip_lacks_directory; /* a zip store has entries that no directory lists yet */
-    _Atomic uint64_t communicator; /* see collective.c */
+    _Atomic uint64_t communicator; /* see mpi/collective_files.c */
     _Atomic(const void *) mpi_file;
 };
 
-/* The memory of a file stays valid after its release, so a job's own races cannot crash it. */
+/* A file's memory stays valid after its release, so that a race in the job cannot crash the library. */
 struct file {
     atomic_int references;
     _Atomic enum file_kind kind;
     _Atomic uint64_t serial;
-    /* Searches read these without a reference, even as the slot goes to another file. */
+    /* Atomic, because searches read these without a reference, even while the slot is being reused. */
     _Atomic dev_t device;
     _Atomic ino_t inode;
-    _Atomic uint64_t name;   /* a hash of what HDF5 calls it */
-    _Atomic uint64_t flush_generation; /* see ledger.c */
+    _Atomic uint64_t name;   /* a hash of the name that HDF5 opened it by */
+    _Atomic uint64_t flush_generation; /* see hdf5/unflushed_bytes.c */
     _Atomic int64_t unflushed_bytes;
     atomic_int fd;       /* one of its descriptors, or -1 */
-    atomic_uint epoch;   /* that of the process whose journal knows it is open, or 0 */
-    atomic_bool opaque;  /* its bytes may change unseen */
+    atomic_uint epoch;   /* the process epoch in which it was journalled as open, or 0 */
+    atomic_bool opaque;  /* its bytes may change without passing a hook, so it gets no digests */
     struct target target;
 };
 
@@ -52,11 +52,11 @@ enum { MAX_OPEN_FILES = 16384 };
 /* The file's slot, below MAX_OPEN_FILES. A module keeps its own state for each file in an array with this index. */
 size_t file_index(const struct file *file);
 
-/* With one reference, and zeros. It cannot be found until its kind is set. NULL if there are too many. */
+/* Returns a zeroed file with one reference, or NULL if the table is full. Searches find it once its kind is set. */
 struct file *file_new(int fd, const struct stat *status);
 /* Takes a reference unless the file is being released. */
 bool file_retain(struct file *file);
-/* Returns true for the last reference, whose holder must then call file_free. */
+/* Returns true for the last reference. The caller must then call file_free; release_file does both. */
 bool file_drop_reference(struct file *file);
 void file_free(struct file *file);
 
@@ -65,11 +65,11 @@ static inline bool file_is(const struct file *file, const struct stat *status)
     return file->inode == status->st_ino && file->device == status->st_dev;
 }
 
-/* Iterates over the open files of a kind, starting from NULL. */
+/* Iterates over the open files of a kind. Pass NULL to get the first. */
 struct file *file_next(struct file *previous, enum file_kind kind);
 struct file *file_find(const struct stat *status, enum file_kind kind);
 
 #define EACH_FILE(file, kind) for (struct file *file = NULL; (file = file_next(file, kind));)
 
-/* What a version in the journal means: see Entry. */
+/* A hash of the file's inode, size and modification time: what Entry.java calls a version. */
 int64_t file_version(const struct stat *status);

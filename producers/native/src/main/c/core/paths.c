@@ -91,7 +91,7 @@ char *path_of_descriptor(int fd)
 
 char *path_of_file(int folder, const char *name)
 {
-    /* Closing an O_PATH descriptor drops no POSIX locks. */
+    /* Uses O_PATH, because closing such a descriptor does not drop the process's POSIX locks. */
     int fd = sys_open(folder, name, O_PATH);
     if (fd < 0)
         return NULL;

@@ -1,4 +1,7 @@
-/* Absolute paths with links resolved, kept off the stack. */
+/*
+ * Builds absolute paths with links resolved. The buffers are "borrowed" from a pool and must be returned, because a
+ * signal handler has little stack and must not call malloc.
+ */
 #pragma once
 #include <limits.h>
 #include <stdbool.h>
@@ -8,25 +11,25 @@
 char *path_borrow(void);
 void path_return(char **path);
 
-/* Marks a variable whose path is returned when it goes out of scope. */
+/* Marks a variable whose buffer is returned to the pool when it goes out of scope. */
 #define BORROWED __attribute__((cleanup(path_return)))
 
 /* These return a borrowed path, or NULL with errno set. */
 char *path_copy(const char *path, size_t length);
 char *path_join(const char *folder, const char *name);
 char *path_of_descriptor(int fd);
-/* Follows a link at the end too. */
+/* Also follows a link in the last component. */
 char *path_of_file(int folder, const char *name);
-/* The directory entry itself, which like the folders just above it need not exist. */
+/* Does not follow a link in the last component. The entry and the folders just above it need not exist. */
 char *path_of_name(int folder, const char *name);
 
-/* Passes on what one of those returned. A path that was too long counts as a lost entry. */
+/* Returns its argument, a result of the functions above. If the path was too long, counts a dropped entry. */
 char *path_or_count_drop(char *path);
 
-/* How much of the first `length` bytes names their folder: 0 for the root. */
+/* The length of the parent folder of the first `length` bytes of the path: 0 for the root. */
 size_t path_folder_length(const char *path, size_t length);
 
-/* The link through which /proc names a descriptor. */
+/* The path /proc/self/fd/N. */
 struct descriptor_link {
     char path[32];
 };

@@ -80,7 +80,7 @@ void process_exiting(int status, bool flushes)
 void process_reaped(int child, int wait_status)
 {
     KEEP_ERRNO;
-    /* Every shell pipeline that ends early has a writer die of SIGPIPE. */
+    /* A SIGPIPE alone does not start a journal: every shell pipeline that ends early has a process die of it. */
     if (WIFSIGNALED(wait_status) && (WTERMSIG(wait_status) != SIGPIPE || journal_exists()) && process_is_ours())
         journal_child_ended(child, wait_status);
 }
@@ -109,6 +109,6 @@ void process_start(char *const *arguments)
     exec_check_configure(environ);
     NOTIFY_MODULES(start, arguments);
     pid = getpid();
-    /* Registered before main, the exit handler runs after the job's own and HDF5's. */
+    /* The exit handler is registered before main, so it runs after the job's own handlers and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;
 }

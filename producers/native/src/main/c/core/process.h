@@ -1,4 +1,4 @@
-/* The capture library's settings, and its life in a process from start through fork to exit. */
+/* The capture library's state in a process, and what it does at start, fork and exit. */
 #pragma once
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -8,9 +8,9 @@ extern struct process {
     /* False before the library's constructor has run, and outside `run`. */
     bool watched;
     bool digests;
-    /* Folders separated by colons. */
+    /* The --shared folders, separated by colons. */
     char shared[4096];
-    /* Rises in a forked child, in which its parent's handles mean nothing. Never 0. */
+    /* Incremented in a forked child, which invalidates all handles and table entries of the parent. Never 0. */
     unsigned epoch;
 } process;
 
@@ -20,12 +20,15 @@ void process_start(char *const *arguments);
 const char *process_setting(const char *name);
 
 /*
- * False in a child of vfork, which shares this memory but not the descriptors, and in any other
- * child that ran no fork handlers. Costs a system call.
+ * Whether this is the watched process. False in a child of vfork, which shares its memory but not its descriptors,
+ * and in any other child that ran no fork handlers. Costs a system call.
  */
 bool process_is_ours(void);
 
-/* Guards tables, for moments. On failure the caller gives up, and the loss has been counted. */
+/*
+ * Protects the library's tables; hold it only briefly. On failure it counts a dropped entry, and the caller gives
+ * up.
+ */
 bool process_lock(void);
 void process_unlock(void);
 

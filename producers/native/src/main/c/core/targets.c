@@ -8,7 +8,7 @@
 #include "process.h"
 #include "target_reports.h"
 
-/* Between finding a file and retaining it, another thread may give its slot to another. */
+/* Checks the file again after retaining it, as another thread may have reused its slot since the search. */
 static struct file *retain_open_target(const struct stat *status)
 {
     struct file *file = file_find(status, FILE_TARGET);
@@ -76,7 +76,7 @@ int target_handle(struct file *file)
     struct stat status;
     if (!process_is_ours() || !still_open(file, &status))
         return 0;
-    /* Nobody can ever read a file that has lost its name, or never had one. */
+    /* Ignores a file that has been unlinked or never had a name, since nobody can read it later. */
     if (status.st_nlink == 0)
         return 0;
     char *path BORROWED = path_or_count_drop(path_of_descriptor(file->fd));
@@ -90,7 +90,7 @@ static void started_swmr(struct file *file)
         journal_swmr_started(handle);
 }
 
-/* Whether these bytes, just written, show that a library whose calls we cannot see has flushed. */
+/* Whether these written bytes show that a library whose calls are not visible has flushed. */
 static bool shows_flush(const struct target *target, int64_t offset, const void *bytes, size_t length)
 {
     if (target->signature.format == FORMAT_NETCDF3)
@@ -101,7 +101,7 @@ static bool shows_flush(const struct target *target, int64_t offset, const void 
 
 static bool is_job_data(const struct target *target, const void *bytes, size_t length)
 {
-    /* PnetCDF keeps no data back, and counts each record as it is written. */
+    /* PnetCDF buffers no data, and updates the record count with each write. */
     if (target->signature.format == FORMAT_NETCDF3)
         return !target->copied && !target->collective;
     if (target->signature.format == FORMAT_ZIP)
@@ -110,8 +110,8 @@ static bool is_job_data(const struct target *target, const void *bytes, size_t l
 }
 
 /*
- * Under MPI-IO, the rank that writes the signature of a file of unknown format says what it is. It
- * journals an open for reading, which names the format and starts no second session.
+ * Detects the format of an MPI-IO file when this rank writes its signature. The format is journalled as an open for
+ * reading, which does not start a second write session.
  */
 static void detect_format(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
@@ -176,7 +176,7 @@ void target_resized(struct file *file, int64_t length)
 
 static bool is_finished(const struct target *target, enum close_kind close_kind)
 {
-    /* Under MPI-IO only one rank writes the superblock, and not always the same. */
+    /* The superblock's flags are no guide under MPI-IO: only one rank writes them, and not always the same one. */
     if (target->collective)
         return close_kind == CLOSE_EXPLICIT;
     if (target->signature.format == FORMAT_ZIP)

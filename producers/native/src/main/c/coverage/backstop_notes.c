@@ -41,7 +41,7 @@ void note_reaped_since(int child, int64_t before)
     note_reaped(child, dirtied_bytes_of(RUSAGE_CHILDREN) - before);
 }
 
-/* These write a text into zeros, and return its end. */
+/* These two write a string into zeroed memory, and return the position after it. */
 static char *add_link(char *at, const char *link)
 {
     long length = syscall(SYS_readlinkat, AT_FDCWD, link, at, (long)MAX_PATH_BYTES - 1);

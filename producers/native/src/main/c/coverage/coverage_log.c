@@ -9,7 +9,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-/* More than all processes of a host append between one's look at the size and its write. */
+/* More than all processes of a host can append between one process's size check and its write. */
 #define MARGIN_BYTES (1 << 20)
 
 static char path[PATH_MAX], notes_path[PATH_MAX];
@@ -33,7 +33,7 @@ bool coverage_log_exists(void)
     return *path;
 }
 
-/* Growing a file past the limit raises SIGXFSZ. */
+/* Checks `ulimit -f`, because growing a file past it raises SIGXFSZ. */
 static bool has_room(int fd)
 {
     struct rlimit limit;
@@ -42,7 +42,7 @@ static bool has_room(int fd)
            (rlim_t)status.st_size + MARGIN_BYTES < limit.rlim_cur;
 }
 
-/* In one write, so that lines do not mingle. */
+/* Uses one write, so that lines from different processes do not interleave. */
 static void append(const char *file, const struct iovec *parts, size_t count)
 {
     KEEP_ERRNO;

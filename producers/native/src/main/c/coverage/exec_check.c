@@ -9,10 +9,10 @@
 #include "common/text.h"
 #include "coverage_log.h"
 
-/* Small, for a signal handler's stack. A longer folder on the PATH is passed over. */
+/* Small enough for a signal handler's stack. A folder on the PATH that does not fit is skipped. */
 enum { NAME_BYTES = PROGRAM_NAME_BYTES, FOUND_BYTES = 512 };
 
-/* They write no data of a job's, and libraries and scripts run them in environments of their own making. */
+/* Programs that write no job data, and that libraries and scripts often start with a cleaned environment. */
 static const char HARMLESS[] =
     "chunkwatch:chunkwatch-run:chunkwatch-recorder:signal-witness:"
     "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:"
@@ -20,7 +20,7 @@ static const char HARMLESS[] =
     "sysctl:ip:ifconfig:nvidia-smi:nvidia-modprobe:rocm-smi:lfs:mail:sendmail:"
     "ssh:rsh:sudo:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
 
-/* These may be static, since they only start programs, and pass their environment on. */
+/* Static programs that need no check: they only start other programs, and pass their environment on. */
 static const char STATIC_LAUNCHERS[] = "uv:pixi:micromamba";
 
 static char also_harmless[1024];
@@ -42,7 +42,7 @@ static bool list_contains(const char *list, const char *name)
     return false;
 }
 
-/* The loader, which ldd runs, has no loader itself. */
+/* The dynamic loader, which ldd runs, counts as harmless. It would otherwise look like a static program. */
 static bool is_harmless(const char *name, char *const *environment)
 {
     return list_contains(HARMLESS, name) || list_contains(also_harmless, name) || starts_with(name, "ld-") ||
@@ -107,7 +107,7 @@ static bool keeps_capture(char *const *environment)
     return environment_preloads_capture(environment) && environment_value(environment, "CHUNKWATCH_SPOOL");
 }
 
-/* What follows the last slash among the first `length` bytes, fit to be shown. */
+/* Copies the base name of the first `length` bytes of the path, with control characters replaced. */
 static void take_name(char name[NAME_BYTES], const char *path, size_t length)
 {
     size_t taken = 0;
@@ -119,7 +119,7 @@ static void take_name(char name[NAME_BYTES], const char *path, size_t length)
     name[taken] = '\0';
 }
 
-/* A shell that is given one command stands for that. */
+/* If the shell's command line is one simple command, replaces the name by that command's. */
 static void take_name_of_command(char name[NAME_BYTES], const char *command)
 {
     command += strspn(command, " ");
@@ -140,13 +140,13 @@ static void report_cleaned_environment(const char *name, char *const *environmen
     coverage_log_unwatched(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" HARMLESS_ADVICE);
 }
 
-/* A child of 0 is this process, whose earlier writes the kernel goes on counting after the exec. */
+/* A `child` of 0 means this process. The kernel goes on counting its earlier writes after the exec. */
 static void report_static_program(int child, struct program_note program, const char *path, char *const *arguments)
 {
     struct note note = {.kind = NOTE_STATIC, .pid = child ? child : getpid(), .parent = child ? getpid() : getppid()};
     note.dirtied = child ? 0 : dirtied_bytes_of(RUSAGE_SELF) + dirtied_bytes_of(RUSAGE_CHILDREN);
     note_program(note, program, path, arguments);
-    /* If it is a rank it cannot answer for itself. It counts as watched unless the backstop says otherwise. */
+    /* A static rank cannot report itself. It counts as watched unless the backstop finds that it wrote a target. */
     if (strcmp(program.rank.launch, coverage_log_rank_of(NULL).launch) != 0)
         coverage_log_rank(&program.rank, true);
 }

@@ -8,7 +8,7 @@
 
 enum { HASH_DIGITS = 8 };
 
-/* -1 for none, and for the ten digits of Slurm's batch, extern and interactive steps. */
+/* -1 if the variable is no number, or has ten digits like Slurm's batch, extern and interactive steps. */
 static int number_in(char *const *environment, const char *name)
 {
     const char *text = environment_value(environment, name);
@@ -56,7 +56,10 @@ static struct rank of_hydra(char *const *environment)
                   number_in(environment, "PMI_SIZE"), number_in(environment, "MPI_LOCALNRANKS"));
 }
 
-/* A batch script has SLURM_PROCID and SLURM_NTASKS too. The parts of a heterogeneous step count apart. */
+/*
+ * Requires a step id, as a batch script has SLURM_PROCID and SLURM_NTASKS too. Heterogeneous steps are skipped, as
+ * their parts are numbered separately.
+ */
 static struct rank of_step(char *const *environment, const char *size)
 {
     int step = number_in(environment, "SLURM_STEP_ID");
@@ -79,7 +82,7 @@ static struct rank of_slurm(char *const *environment)
     return rank.number >= 0 && rank.number < rank.of ? rank : (struct rank){0};
 }
 
-/* Slurm is last, as an MPI launcher's daemon hands the variables of its own step on to every rank. */
+/* Slurm comes last, because an MPI launcher's daemon passes the variables of its own step on to every rank. */
 static struct rank (*const LAUNCHERS[])(char *const *) = {of_open_mpi, of_hydra, of_slurm};
 
 _Static_assert(sizeof NOTHING_CLAIMED == COUNT(LAUNCHERS) * HASH_DIGITS + 1, "a digest for each kind");

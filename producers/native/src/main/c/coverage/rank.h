@@ -1,26 +1,26 @@
-/* Which rank of which launch a process belongs to, by its environment. */
+/* Reads from a process's environment which rank of which launch it is. A launch is one srun, mpirun or mpiexec. */
 #pragma once
 #include <stdbool.h>
 
-/* Hydra gives its launches no name, so they get one from us. */
+/* The id that we give to a launch of Hydra (MPICH's mpiexec), which exports none of its own. */
 #define LAUNCH_VARIABLE "CHUNKWATCH_LAUNCH"
-/* Keeps all but a rank's first process from answering for it. As "off", it keeps them all. */
+/* Ensures that only the first process of a rank reports that rank. The value "off" turns rank counting off. */
 #define CLAIM_VARIABLE "CHUNKWATCH_RANKS"
-/* A digest for each kind of launcher. It is overwritten in place, which even a shell goes along with. */
+/* Its value is one hash for each kind of launcher. That is overwritten in place, which works even in a shell. */
 #define NOTHING_CLAIMED "000000000000000000000000"
 
 struct rank {
-    char launch[96]; /* empty if it is no rank */
+    char launch[96]; /* empty if the process is no rank */
     int number;      /* -1 for the launch as a whole */
     int of;
     bool by_slurm;
-    bool spans_hosts; /* as far as an MPI launcher tells */
+    bool spans_hosts; /* known only under an MPI launcher */
 };
 
 /* All of these are safe in a child of vfork. */
 struct rank rank_in(char *const *environment);
-/* The step that srun has started, by srun's own environment. With --preserve-env its size is the job's. */
+/* The step that srun has started, from srun's own environment. With --preserve-env, its size is the job's. */
 struct rank rank_of_whole_step(char *const *environment);
-/* The rank, if this is its first process; the environment then says that there has been one. */
+/* Returns the rank if this is its first process, and marks it as claimed in the environment. Otherwise no rank. */
 struct rank rank_claim(char *const *environment);
 bool rank_counting_is_on(char *const *environment);

@@ -23,7 +23,7 @@ bool starts_like_a_target(const void *bytes, size_t length)
     return is_hdf5(bytes, length) || is_netcdf3(bytes, length) || zip_starts_store(bytes, length);
 }
 
-/* A tar archive too has its first file at 512, but that file's base address is 0. */
+/* Checks the superblock's base address. A tar archive also has a file at 512, but that file's base address is 0. */
 static bool is_based_at(const unsigned char *superblock, size_t length, int64_t offset)
 {
     if (length < HEAD_BYTES)
@@ -81,7 +81,7 @@ int superblock_status(const void *bytes, size_t length)
     const unsigned char *superblock = bytes;
     if (length < HEAD_BYTES || !is_hdf5(bytes, length))
         return -1;
-    /* Old libraries left other bits set in files that are perfectly closed. */
+    /* Other bits are ignored, as old versions of HDF5 left them set in cleanly closed files. */
     return superblock[superblock[VERSION_AT] < 2 ? 20 : 11] & (STATUS_WRITING | STATUS_SWMR);
 }
 
@@ -95,7 +95,7 @@ static bool has_signature_among(const void *bytes, size_t length, const char *si
 
 bool publishes_swmr_data(const void *bytes, size_t length)
 {
-    /* A dataset of fixed size keeps its object header, and only its fixed array changes. */
+    /* The fixed array counts too: a dataset of fixed size changes only that, and not its object header. */
     return has_signature_among(bytes, length, "OHDR" "OCHK" "FAHD" "FADB");
 }
 

@@ -12,16 +12,16 @@ struct signature {
     int64_t offset;
 };
 
-/* A cheap test that needs no offset. */
+/* Whether the bytes start with a target's signature. Cheap, and needs no file offset. */
 bool starts_like_a_target(const void *bytes, size_t length);
-/* Looks at bytes that belong at `offset` of a file. */
+/* Searches bytes that are written at `offset` of a file. */
 struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset);
-/* Looks at the first `length` bytes of a readable descriptor, and leaves its position alone. */
+/* Searches the first `length` bytes of a readable descriptor, without moving its position. */
 struct signature signature_in_file(int fd, int64_t length);
 
-/* The status flags of the superblock that the bytes start with, or -1 if they are none. */
+/* The status flags of the superblock that the bytes start with, or -1 if they start with none. */
 int superblock_status(const void *bytes, size_t length);
-/* Whether the bytes start with one of HDF5's signed structures. */
+/* Whether the bytes start with the signature of an HDF5 metadata structure. */
 bool is_hdf5_metadata(const void *bytes, size_t length);
-/* Whether they are a structure whose arrival on disk shows a SWMR reader new data. */
+/* Whether the bytes are a structure that makes new data visible to a SWMR reader once it is written. */
 bool publishes_swmr_data(const void *bytes, size_t length);

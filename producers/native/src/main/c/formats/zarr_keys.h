@@ -9,5 +9,5 @@ bool is_node_metadata_name(const char *name);
 bool is_metadata_name(const char *name);
 /* Whether a file's name could be that of metadata, or the end of a chunk's key. Cheap. */
 bool is_key_name(const char *name);
-/* "c", "7", "0.7" or "c.0.7", ended by a slash or the string's end. */
+/* Whether the name starts with a part of a chunk key, such as "c", "7", "0.7" or "c.0.7", up to a slash or its end. */
 bool is_chunk_part(const char *name);

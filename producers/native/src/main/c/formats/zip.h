@@ -1,4 +1,4 @@
-/* Reads the records of a zip file in the bytes that a job writes; see PKWARE's APPNOTE.TXT, 4.3. */
+/* Parses zip structures in the bytes that a job writes; see PKWARE's APPNOTE.TXT, 4.3. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,9 +9,9 @@ struct zip_header {
     size_t length; /* of the whole header */
 };
 
-/* The entry's header that the bytes start with. Its name is NULL if there is none. */
+/* Parses the entry header that the bytes start with. `name` is NULL if there is none. */
 struct zip_header zip_header_in(const void *bytes, size_t length);
-/* Whether they start with the header of an entry that is Zarr metadata. */
+/* Whether the bytes start with the header of an entry that is Zarr metadata. */
 bool zip_starts_store(const void *bytes, size_t length);
-/* Whether they end with the record that follows the directory, or with that and a comment. */
+/* Whether the bytes end with the "end of central directory" structure, which a comment may follow. */
 bool zip_ends_directory(const void *bytes, size_t length);

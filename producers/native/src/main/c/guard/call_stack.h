@@ -1,9 +1,9 @@
-/* Looks at who has called this thread's current function. */
+/* Inspects this thread's call stack. */
 #pragma once
 #include <stdbool.h>
 
 /*
- * Whether it runs in a signal handler, or below the library that defines `function`, as a callback
- * of H5Literate does. The search ends at a frame without unwind tables.
+ * Whether the thread is in a signal handler, or in a callback from the library that defines `function`, as under
+ * H5Literate. The search ends at a frame without unwind tables.
  */
 bool stack_is_in_callback(const void *function);

@@ -21,35 +21,35 @@
 #define MAX_ROW_WAIT_NANOS (10 * SECOND)
 #define MAX_MILLIS (INT64_MAX / MILLISECOND)
 
-/* How long a flush that is due waits for a safe moment before the job is told. */
+/* How often a flush that is due may find no safe moment before that is reported. */
 enum { MAX_UNEVEN_LENGTHS = 4, MAX_NESTED_WRITES = 8 };
 
-/* A flush writes whole chunks and metadata, but no more of the job's bytes than the caches hold. */
+/* The free space that a flush needs: some for metadata and whole chunks, plus the job's bytes that caches can hold. */
 enum { SPARE_BYTES = 16 << 20, MAX_CACHED_BYTES = 256 << 20 };
 
 struct since_flush {
     atomic_bool written, freed;
     _Atomic uint64_t extended;    /* a bit for each dataset that has grown since it was last written */
-    _Atomic uint64_t waiting_at;  /* the dataset whose write first found such rows, */
-    _Atomic int64_t waiting_from; /* and when */
+    _Atomic uint64_t waiting_at;  /* the dataset whose write first found unwritten rows */
+    _Atomic int64_t waiting_from; /* the time of that write */
     _Atomic uint64_t longest;     /* the most records that a NetCDF variable was seen to have */
     atomic_int uneven_lengths, nested_writes;
 };
 
 /* What the guard knows of each target, by file_index. */
 static struct guard {
-    atomic_uint epoch;  /* that of the process that opened the file under a guard, or 0 */
-    _Atomic int64_t id; /* HDF5's for the file */
+    atomic_uint epoch;  /* the process epoch in which the file was opened under the guard, or 0 */
+    _Atomic int64_t id; /* HDF5's id for the file */
     atomic_bool holds_data;
     atomic_bool made_last_flush;     /* the last flush of the whole file was the guard's */
-    _Atomic int64_t flushed_at; /* by the guard, or 0 */
+    _Atomic int64_t flushed_at; /* the time of the guard's last flush, or 0 */
     /* Each an enum obstacle, or 0. */
     atomic_int permanent_obstacle, obstacle_until_swmr;
     atomic_int reported[2]; /* outside SWMR mode, and in it */
     struct since_flush since_flush;
 } guards[MAX_OPEN_FILES];
 
-/* In nanoseconds, the deadline since 1970; 0 for none. */
+/* In nanoseconds, or 0 for none. The deadline is a wall-clock time. */
 static int64_t interval, deadline;
 
 static struct guard *guard_of(const struct file *file)
@@ -78,7 +78,7 @@ static void reset(struct file *file)
         *guard_of(file) = (struct guard){0};
 }
 
-/* A quarter of the time that is left. A job that outlives its deadline eases off in the same way. */
+/* Near the deadline, the interval shrinks to a quarter of the time left. After the deadline it grows again. */
 static bool is_due(const struct guard *guard)
 {
     int64_t wait = deadline ? llabs(deadline - clock_nanos(CLOCK_REALTIME)) / 4 : interval;
@@ -93,7 +93,7 @@ static enum obstacle obstacle_of(const struct file *file)
     return guard->permanent_obstacle ? guard->permanent_obstacle : file->target.swmr ? NO_OBSTACLE : guard->obstacle_until_swmr;
 }
 
-/* In SWMR mode no chunk's space is reused and metadata is written in a safe order, except a heap's. */
+/* SWMR mode lifts most obstacles: it reuses no chunk's space, and writes all metadata but heaps in a safe order. */
 static void set_obstacle(struct file *file, enum obstacle obstacle)
 {
     bool permanent_obstacle = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
@@ -101,7 +101,7 @@ static void set_obstacle(struct file *file, enum obstacle obstacle)
     atomic_compare_exchange_strong(slot, &(int){NO_OBSTACLE}, obstacle);
 }
 
-/* SWMR mode resolves the alert, so the same obstacle is news again afterwards. */
+/* Entering SWMR mode resolves the alert, so the same obstacle is reported again afterwards. */
 static bool was_reported(const struct file *file, enum obstacle obstacle)
 {
     return guard_of(file)->reported[file->target.swmr] == (int)obstacle;
@@ -114,7 +114,7 @@ static void report_obstacle(struct file *file, enum obstacle obstacle, const cha
         guard_of(file)->reported[file->target.swmr] = obstacle;
 }
 
-/* NULL also for a file that a forked child has inherited, whose caches are its parent's. */
+/* NULL if the file is not guarded. That includes one that a forked child has inherited with its parent's caches. */
 static struct file *guarded_file_of(const void *caller, hid_t id, uint64_t *address)
 {
     struct file *file = hdf5_file_of(caller, id, address);
@@ -126,7 +126,10 @@ static bool is_nested(const void *caller)
     return call_in_progress() || stack_is_in_callback(hdf5_function(caller, "H5Fflush"));
 }
 
-/* A scheduler's first signal should not find the file half flushed. Another thread may still take it. */
+/*
+ * Blocks a scheduler's first signals, so that they do not end the job in mid-flush. Another thread may still get
+ * one.
+ */
 static sigset_t block_signals(void)
 {
     static const int held[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
@@ -138,7 +141,10 @@ static sigset_t block_signals(void)
     return before;
 }
 
-/* HDF5 never indexes a chunk whose first write failed, and the job would not hear of that failure. */
+/*
+ * A flush must not run out of space: HDF5 never indexes a chunk whose first write failed, and the job would not be
+ * told.
+ */
 static bool has_room(const struct file *file)
 {
     int64_t unflushed = file->unflushed_bytes;
@@ -191,7 +197,7 @@ void guard_opened(const void *caller, struct file *file, hid_t id, bool created)
         set_obstacle(file, OBSTACLE_UPDATED);
 }
 
-/* Chunks may be allocated before any write, so a filter counts from the dataset's creation. */
+/* A filter is an obstacle from the dataset's creation on, as chunks may be allocated before any write. */
 void guard_created(const void *caller, hid_t dataset)
 {
     if (!interval)
@@ -245,7 +251,7 @@ bool guard_resizing(const void *caller, hid_t dataset, const uint64_t *extent)
     return change == SHRINKS;
 }
 
-/* The obstacle that this dataset is, if any. An id's answer cannot change, so a clean one is kept. */
+/* The obstacle that this dataset presents, if any. The answer for an id cannot change, so "none" is cached. */
 static enum obstacle dataset_obstacle(const void *caller, const struct file *file, hid_t dataset)
 {
     static _Atomic uint64_t clean[509];
@@ -288,8 +294,8 @@ static void note_write(const void *caller, hid_t dataset)
 }
 
 /*
- * Rows that a dataset has been extended by would read as fill until they are written. Some jobs
- * always extend ahead, so the wait ends when the job is back at the dataset where it began.
+ * Whether to wait for rows that a dataset has been extended by, which read as the fill value until they are
+ * written. Some jobs always extend ahead, so the wait ends when the job returns to the dataset at which it began.
  */
 static bool awaits_rows(struct since_flush *since, uint64_t address)
 {
@@ -302,7 +308,7 @@ static bool awaits_rows(struct since_flush *since, uint64_t address)
     return true;
 }
 
-/* NetCDF-4 gives every variable as many records as the longest has. */
+/* Whether to wait until all record variables are equally long, as NetCDF-4 pads the shorter ones with fill values. */
 static bool awaits_variables(const void *caller, struct file *file, hid_t dataset)
 {
     struct guard *guard = guard_of(file);
@@ -344,7 +350,7 @@ void guard_wrote(const void *caller, size_t count, const hid_t *datasets)
         flush_if_due(caller, datasets[i]);
 }
 
-/* The file, if the guard's last flush describes space in it that the job is freeing. */
+/* The object's file if the guard made its last full flush, which then points to the space that the job is freeing. */
 static struct file *file_last_flushed_by_guard(const void *caller, hid_t object)
 {
     uint64_t address;
@@ -352,7 +358,7 @@ static struct file *file_last_flushed_by_guard(const void *caller, hid_t object)
     return file && guard_of(file)->made_last_flush && obstacle_of(file) != OBSTACLE_FAILED ? file : NULL;
 }
 
-/* This empties the chunk cache, so that the flush after the call puts no chunk in the freed space. */
+/* Flushes to empty the chunk cache, so that the flush after the call writes no chunk into the freed space. */
 void guard_will_free(const void *caller, hid_t object)
 {
     if (!interval)
@@ -364,8 +370,8 @@ void guard_will_free(const void *caller, hid_t object)
 }
 
 /*
- * What is on disk must stop pointing to freed space before other data goes there. Where the whole
- * file may no longer be flushed, the one object that held the pointer is.
+ * Flushes so that the file on disk stops pointing to the freed space before other data goes there. If an obstacle
+ * forbids flushing the whole file, flushes only the object that held the pointer.
  */
 void guard_freed(const void *caller, hid_t location, const char *path, size_t path_bytes)
 {
@@ -391,13 +397,13 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
     }
 }
 
-/* Says why a target is not guarded if the calls of its library are not visible. */
+/* Reports why a target is not guarded if the calls of its library are not visible. */
 static void report_hidden_writer(struct file *file)
 {
     const struct target *target = &file->target;
     if (!interval || target->calls_visible || target->copied)
         return;
-    /* H5Fcreate writes a superblock before it returns, and only then is its file known. */
+    /* Writes inside an H5F call do not count: H5Fcreate writes a superblock before its hook learns of the file. */
     const char *call = call_in_progress();
     if (target->signature.format == FORMAT_NETCDF3)
         report_obstacle(file, OBSTACLE_NETCDF3, "");

@@ -1,7 +1,9 @@
 /*
- * `run --guard`: flushes a file for the job as one of its writes returns, where that is safe.
- * docs/guard.md gives the reasons. Without the flag all return at once. All leave errno and HDF5's
- * error stack alone, and `caller` picks the copy of the library.
+ * `run --guard`: flushes an HDF5 file as one of the job's writes returns, where that is safe, so that a kill does
+ * not lose the whole file. An "obstacle" is a reason why it is not safe; Entry.Obstacle lists them.
+ *
+ * Without the flag, all functions return at once. All preserve errno and HDF5's error stack. `caller` selects the
+ * copy of the library.
  */
 #pragma once
 #include "core/module.h"
@@ -9,7 +11,7 @@
 
 extern const struct module guard_module;
 
-/* After the job's own call has succeeded. */
+/* Call these after the job's own call has succeeded. */
 void guard_opened(const void *caller, struct file *file, hid_t id, bool created);
 void guard_created(const void *caller, hid_t dataset);
 void guard_copied_into(const void *caller, hid_t location);
@@ -17,9 +19,9 @@ void guard_wrote(const void *caller, size_t count, const hid_t *datasets);
 /* `file` may be NULL. `whole` is false if the job has flushed only one object. */
 void guard_job_flushed(struct file *file, bool whole);
 
-/* Before H5Dset_extent. Returns whether the dataset is to shrink, in a file that is guarded. */
+/* Call before H5Dset_extent. Returns whether the dataset will shrink, in a file that is guarded. */
 bool guard_resizing(const void *caller, hid_t dataset, const uint64_t *extent);
-/* Before a call that frees space in the file of this object. */
+/* Call before an HDF5 call that frees space in the file of this object. */
 void guard_will_free(const void *caller, hid_t object);
-/* After it: the group at the first bytes of `path` has lost a link or, with no path, a dataset has shrunk. */
+/* Call after it. The group named by `path_bytes` of `path` has lost a link or, without a path, a dataset has shrunk. */
 void guard_freed(const void *caller, hid_t location, const char *path, size_t path_bytes);

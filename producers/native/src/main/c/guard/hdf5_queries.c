@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "loader/caller_symbols.h"
 
-/* From HDF5's public headers, equal from 1.10 to 2. */
+/* From HDF5's public headers. The values are the same from 1.10 to 2. */
 enum { H5E_DEFAULT = 0, H5F_OBJ_DATASET = 2, H5D_VIRTUAL = 3, H5S_MAX_RANK = 32 };
 enum { H5T_STRING = 3, H5T_COMPOUND = 6, H5T_REFERENCE = 7, H5T_VLEN = 9, H5T_ARRAY = 10, OBJECT_REFERENCE_BYTES = 8 };
 #define H5S_UNLIMITED UINT64_MAX
@@ -43,7 +43,7 @@ void hdf5_errors_restore(const struct saved_errors *saved)
 
 bool query_has_default_driver(const void *caller, hid_t file)
 {
-    /* H5FD_SEC2 is a variable since HDF5 2, and was a call. */
+    /* H5FD_SEC2 is a variable in HDF5 2, and a function call in earlier versions. */
     const hid_t *variable = function_in_same_library(hdf5_function(caller, "H5Fflush"), "H5FD_SEC2_id_g");
     hid_t sec2 = variable ? *variable : CALL_HDF5(hid_t, H5FD_sec2_init, (int), 0);
     hid_t access = CALL_HDF5(hid_t, H5Fget_access_plist, (hid_t), file);
@@ -52,7 +52,7 @@ bool query_has_default_driver(const void *caller, hid_t file)
     return driver >= 0 && driver == sec2;
 }
 
-/* Whether values of this type, which it closes, point into a heap. H5Tdetect_class misses strings. */
+/* Whether values of this type point into a heap. Closes the type. H5Tdetect_class would miss strings. */
 static bool uses_heap(const void *caller, hid_t type)
 {
     int class = CALL_HDF5(int, H5Tget_class, (hid_t), type);
@@ -101,7 +101,7 @@ enum change query_resize(const void *caller, hid_t dataset, const uint64_t *exte
     return change;
 }
 
-/* NetCDF-4 stands an empty dataset in for a dimension that has no coordinate variable. */
+/* Whether this is the empty dataset that NetCDF-4 creates for a dimension without a coordinate variable. */
 static bool is_bare_dimension(const void *caller, hid_t dataset)
 {
     if (CALL_HDF5(int, H5Aexists, (hid_t, const char *), dataset, "NAME") <= 0)
@@ -117,7 +117,7 @@ static bool is_bare_dimension(const void *caller, hid_t dataset)
     return starts_with(name, "This is a netCDF dimension but not a netCDF variable");
 }
 
-/* The extent along the first unlimited dimension, or -1 for what is no record variable. */
+/* The extent along the first unlimited dimension, or -1 if the dataset is not a record variable. */
 static int64_t record_count(const void *caller, hid_t dataset)
 {
     struct shape shape;
@@ -128,7 +128,7 @@ static int64_t record_count(const void *caller, hid_t dataset)
     return -1;
 }
 
-/* The NetCDF library keeps every variable open. */
+/* Compares the open datasets, which are all the variables: the NetCDF library keeps each one open. */
 struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset)
 {
     if (CALL_HDF5(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), dataset, "/", "_NCProperties",
@@ -142,7 +142,7 @@ struct records query_netcdf_records(const void *caller, hid_t file, hid_t datase
         return records;
     count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count, ids);
     records.even = count > 0;
-    /* From the end, as variables tend to be written in the order of their making. */
+    /* Starts from the last, which is the most likely to lag, as variables tend to be written in order of creation. */
     while (records.even && count-- > 0) {
         int64_t other = record_count(caller, ids[count]);
         length = length < 0 ? other : length;

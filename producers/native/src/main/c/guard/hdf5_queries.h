@@ -1,4 +1,4 @@
-/* What the guard asks of HDF5. Where a question fails, the answer is the one that forbids a flush. */
+/* The guard's queries to HDF5. If a query fails, it returns the answer that forbids a flush. */
 #pragma once
 #include "hdf5/objects.h"
 
@@ -7,7 +7,7 @@ enum { H5P_DEFAULT = 0, H5F_SCOPE_LOCAL = 0 };
 struct saved_errors {
     const void *caller;
     int error_number;
-    hid_t stack; /* negative if nothing was set aside */
+    hid_t stack; /* negative if no error stack was saved */
     bool version_2;
     void *printer, *printer_data;
 };
@@ -15,7 +15,7 @@ struct saved_errors {
 struct saved_errors hdf5_errors_save(const void *caller);
 void hdf5_errors_restore(const struct saved_errors *saved);
 
-/* Until the block ends HDF5 prints no errors; then its error stack and errno are as they are now. */
+/* Until the block ends, HDF5 prints no errors. Then its error stack and errno are restored. */
 #define HIDE_HDF5_ERRORS(caller) const struct saved_errors saved __attribute__((cleanup(hdf5_errors_restore))) = hdf5_errors_save(caller)
 
 struct traits {
@@ -29,7 +29,7 @@ struct records {
     uint64_t length; /* of the dataset that was asked about, if it has records */
 };
 
-/* These are to be called QUIETLY. */
+/* Call these under HIDE_HDF5_ERRORS. */
 bool query_has_default_driver(const void *caller, hid_t file);
 struct traits query_dataset_traits(const void *caller, hid_t dataset);
 enum change query_resize(const void *caller, hid_t dataset, const uint64_t *extent);

@@ -1,12 +1,12 @@
 /*
  * HDF5 has no public call that says where a chunk is without flushing it. Three private ones do:
  *
- * - H5D__chunk_lookup begins each write to a chunk. It ties HDF5's state for a dataset to the dataset
- *   that the job named, and gives the place of an unfiltered chunk, which is rewritten where it is.
- * - H5D__chunk_file_alloc finds room for any other chunk, just before its bytes are written.
- * - H5D__chunk_dest ends that state, whose memory may then serve another dataset.
+ * - H5D__chunk_lookup begins each write to a chunk. It ties HDF5's internal state for a dataset to the dataset that
+ *   the job named, and gives the address of an unfiltered chunk, which is rewritten in place.
+ * - H5D__chunk_file_alloc allocates space for any other chunk, just before its bytes are written.
+ * - H5D__chunk_dest frees that state, whose memory may then be reused for another dataset.
  *
- * What does not fit the tables is left unplaced.
+ * Chunks that do not fit in the tables get no position in the journal.
  */
 #include "chunk_locations.h"
 
@@ -14,13 +14,13 @@
 #include "core/process.h"
 #include "loader/caller_symbols.h"
 
-/* The releases that PlacementTest covers, and where in H5D_shared_t their chunk index finds the layout. */
+/* The releases that PlacementTest covers, and the offset in H5D_shared_t of the layout that their chunk index uses. */
 static const struct release {
     unsigned major, minor, patch;
     size_t layout_at;
 } releases[] = {{1, 10, 6, 0x108}, {1, 10, 8, 0x108}, {1, 14, 6, 0x108}, {2, 2, 0, 0xf8}};
 
-/* What follows is the same in all of them. */
+/* The offsets and structures below are the same in all those releases. */
 enum { CHUNK_LAYOUT_AT = 0x108 };
 
 /* H5D_t */
@@ -59,7 +59,7 @@ static struct hdf5_copy {
     const struct release *release; /* NULL if it is not a known one */
 } copies[16];
 
-/* An open dataset, by the address of HDF5's state for it. */
+/* Maps the address of HDF5's internal state for an open dataset to that dataset. */
 static struct binding {
     uintptr_t shared; /* 0 if the slot is free */
     uint64_t serial;
@@ -67,7 +67,7 @@ static struct binding {
     struct dataset dataset;
 } bindings[16381];
 
-/* An unfiltered chunk that has a place, and changes that are yet to be written there. */
+/* An unfiltered chunk that has space in the file, and changes in HDF5's cache that will be written there. */
 static struct rewrite {
     const struct binding *binding;
     uint64_t serial;
@@ -108,7 +108,7 @@ static const struct hdf5_copy *copy_with(const void *function)
     return NULL;
 }
 
-/* Asked ahead of a public call, since asking inside a private one would clear the error stack. */
+/* Called before a public call, since calling HDF5 inside a private one would clear the error stack. */
 static const struct release *release_for(const void *caller)
 {
     static atomic_size_t taken;
@@ -141,7 +141,7 @@ void dataset_call_leave(struct dataset_call outer)
     expected.handle = 0;
 }
 
-/* The slot that holds `wanted`, among those where `shared` may be. Hold the lock, as for all tables. */
+/* Searches the slots where `shared` may be for one that holds `wanted`. All tables need the process lock. */
 static struct binding *binding_slot(uintptr_t shared, uintptr_t wanted)
 {
     for (size_t way = 0; way < WAYS; way++) {
@@ -169,7 +169,7 @@ static bool is_live(const struct rewrite *rewrite)
     return rewrite->binding && rewrite->binding->serial == rewrite->serial && rewrite->binding->epoch == process.epoch;
 }
 
-/* Else, with `or_free`, a slot for it. */
+/* Finds the rewrite at this offset. If there is none, returns a free slot with `or_free`, and otherwise NULL. */
 static struct rewrite *rewrite_at(int handle, int64_t offset, bool or_free)
 {
     struct rewrite *vacant = NULL;
@@ -194,7 +194,7 @@ static void expect(const struct dataset *dataset, int64_t offset, int64_t length
     memcpy(expected.position, position, dataset->rank * sizeof *position);
 }
 
-/* HDF5's addresses count from the superblock. */
+/* HDF5's addresses are relative to the superblock. */
 static int64_t offset_of(const struct dataset *dataset, const struct private_block *block)
 {
     return dataset->file->target.signature.offset + block->address;
@@ -205,7 +205,7 @@ static void expect_rewrite(const struct binding *binding, const struct private_b
     const struct dataset *dataset = &binding->dataset;
     int64_t offset = offset_of(dataset, block);
     struct rewrite *rewrite = rewrite_at(dataset->handle, offset, !current_call.resizing);
-    /* A shrinking dataset looks up the chunks whose room it gives away. */
+    /* A shrinking dataset looks up the chunks that it frees, so they will not be rewritten. */
     if (current_call.resizing) {
         if (rewrite)
             rewrite->binding = NULL;
@@ -242,7 +242,7 @@ void chunk_allocated(const void *function, const void *index, bool had_place, co
     const struct hdf5_copy *copy = copy_with(function);
     expected.handle = 0;
     KEEP_ERRNO;
-    /* A dataset that allocates early writes chunks of mere fill as it grows. */
+    /* New chunks of a resize are skipped: a dataset with early allocation writes only the fill value to them. */
     if (!copy || !copy->release || (current_call.resizing && !had_place) || !process_lock())
         return;
     uintptr_t shared = ((const struct private_index *)index)->layout - copy->release->layout_at;
@@ -250,7 +250,7 @@ void chunk_allocated(const void *function, const void *index, bool had_place, co
     if (binding && binding->epoch == process.epoch) {
         const struct private_block *room = block;
         expect(&binding->dataset, offset_of(&binding->dataset, room), room->length, position);
-        /* A whole chunk goes straight to the file, and its mask to the index only afterwards. */
+        /* H5Dwrite_chunk writes the chunk first and stores its mask afterwards, so the job's own mask is used. */
         expected.mask = !binding->dataset.filtered ? 0 : current_call.mask ? *current_call.mask : room->mask;
     }
     process_unlock();

@@ -13,7 +13,7 @@ enum { H5D_CHUNKED = 2, H5D_FILL_VALUE_USER_DEFINED = 2, H5S_NULL = 2, H5T_REFER
 
 enum { MAX_CLIENT_VALUES = 256, MAX_HEX_BYTES = ENTRY_TYPE_MAX_STRING_BYTES / 2, WAYS = 8 };
 
-/* Too much for a small stack. */
+/* On the heap, as it is too large for a small stack. */
 struct description {
     uint64_t sizes[MAX_DIMENSIONS], limits[MAX_DIMENSIONS];
     struct number_list shape, max_shape, chunk;
@@ -23,7 +23,7 @@ struct description {
     char hex[ENTRY_TYPE_MAX_STRING_BYTES + 1];
 };
 
-/* Those described so far. One that is crowded out is described again. */
+/* The datasets that have been described. One that is evicted is described again. */
 static struct cached_dataset {
     unsigned epoch;
     int handle;
@@ -31,7 +31,7 @@ static struct cached_dataset {
     struct dataset dataset;
 } cache[16381];
 
-/* The dataset's slot, or else a vacant one, or else another's. Hold the lock. */
+/* The dataset's slot, or else a free one, or else one to evict. Needs the process lock. */
 static struct cached_dataset *slot_of(struct dataset dataset, bool *found)
 {
     size_t first = (dataset.address * 31 + (uint64_t)dataset.handle) % COUNT(cache);
@@ -41,7 +41,7 @@ static struct cached_dataset *slot_of(struct dataset dataset, bool *found)
         *found = slot->epoch == process.epoch && slot->handle == dataset.handle && slot->address == dataset.address;
         if (*found)
             return slot;
-        /* Handles rise, so the lowest is the likeliest to be closed. */
+        /* Evicts the lowest handle, which is the oldest and so the most likely to be closed. */
         spare = slot->handle < spare->handle ? slot : spare;
     }
     return spare;
@@ -86,7 +86,7 @@ static void to_hex(char *hex, const unsigned char *bytes, size_t count)
     *hex = '\0';
 }
 
-/* Returns the length of the encoded type, or 0 if it is not all in the journal. */
+/* Returns the length of the encoded type, or 0 if it could not be journalled whole. */
 static int journal_type(const void *caller, hid_t type, struct dataset dataset, char *hex)
 {
     size_t length = 0;
@@ -125,7 +125,7 @@ static bool read_filters(const void *caller, hid_t properties, struct descriptio
     return !text.cut;
 }
 
-/* Leaves the value in `hex`. Returns false if it does not fit, or is made of pointers. */
+/* Writes the fill value to `hex`. Returns false if it does not fit, or consists of pointers. */
 static bool read_fill(const void *caller, hid_t properties, hid_t type, struct description *into)
 {
     int state = 0;
@@ -172,7 +172,7 @@ static bool journal_description(const void *caller, hid_t id, hid_t properties, 
     dataset->awaits_storage = layout == STORAGE_CONTIGUOUS;
     if (dataset->chunked && CALL_HDF5(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, details->sizes) == rank)
         format_numbers(&details->chunk, details->sizes, dataset->rank);
-    /* To name an anonymous dataset, HDF5 would search the whole file. */
+    /* Skipped for an anonymous dataset, whose name HDF5 would search the whole file for. */
     if (!dataset->anonymous &&
         CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path, sizeof details->path) >= (ssize_t)sizeof details->path)
         details->path[0] = '\0';
@@ -199,7 +199,7 @@ static struct dataset describe(const void *caller, hid_t id, struct dataset data
     return dataset;
 }
 
-/* Its handle is 0 if it is of no interest. */
+/* The result's handle is 0 if the dataset is not followed. */
 static struct dataset identify(const void *caller, hid_t id)
 {
     struct dataset dataset = {0};
@@ -258,7 +258,7 @@ void dataset_written(const void *caller, hid_t id, struct dataset dataset)
     if (!dataset.file || !dataset.awaits_storage)
         return;
     KEEP_ERRNO;
-    /* For a contiguous dataset, neither flushes anything. */
+    /* For a contiguous dataset, neither of these calls flushes anything. */
     int64_t length = CALL_HDF5(int64_t, H5Dget_storage_size, (hid_t), id);
     int64_t offset = length > 0 ? CALL_HDF5(int64_t, H5Dget_offset, (hid_t), id) : -1;
     if (offset > 0 && journal_dataset_stored(dataset.handle, (int64_t)dataset.address, offset, length)) {

@@ -1,6 +1,6 @@
 /*
- * Journals what salvage needs to know of a dataset when its metadata never reaches the disk. Uses
- * HDF5's public API alone, under the rules of hdf5.h. Collective files are left out.
+ * Journals what salvage needs to know of a dataset whose metadata never reaches the disk. Uses only HDF5's public
+ * API, under the rules in objects.h. Collective files are left out.
  */
 #pragma once
 #include "objects.h"
@@ -15,12 +15,12 @@ struct dataset {
     bool chunked;
     bool filtered;
     bool anonymous;
-    bool awaits_storage; /* it is contiguous, and the journal has yet to say where */
+    bool awaits_storage; /* it is contiguous, and its offset is not journalled yet */
 };
 
-/* The job is about to change this dataset, whose id may be invalid. Describes it the first time. */
+/* The job is about to change this dataset, whose id may be invalid. Journals its description the first time. */
 struct dataset dataset_for_writing(const void *caller, hid_t id);
-/* The same for several. Sets `count` to 0 if it cannot; datasets_written frees the result. */
+/* The same for several. Sets `count` to 0 if memory is short. datasets_written frees the result. */
 struct dataset *datasets_for_writing(const void *caller, const hid_t *ids, size_t *count);
 void datasets_written(const void *caller, const hid_t *ids, struct dataset *datasets, size_t count);
 
@@ -32,7 +32,7 @@ void dataset_resized(struct dataset dataset, const uint64_t *shape);
 /* A link was moved or, if `to` is NULL, deleted. */
 void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to_group, const char *to);
 
-/* A shape or a position, as the journal holds it. */
+/* A shape or a position, as text for the journal. */
 struct number_list {
     char text[MAX_DIMENSIONS * sizeof "18446744073709551615"];
 };

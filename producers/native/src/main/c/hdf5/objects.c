@@ -11,7 +11,7 @@
 enum { H5I_FILE = 1, H5I_DATASET = 5, ID_TYPE_SHIFT = 56 };
 enum { LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1 };
 
-/* What is known of a recently used id. Two copies of the library hand out equal ids. */
+/* A cache of recently used ids. The key includes the library, as two copies of it hand out equal ids. */
 struct object {
     const void *library;
     hid_t id;
@@ -52,7 +52,7 @@ char *hdf5_file_name(const void *caller, hid_t id)
     return name;
 }
 
-/* By the name first, which outlives a rename or a change of folder; else by where it leads now. */
+/* Matches the name that the file was opened by, which survives a rename or chdir. Failing that, stats the name. */
 static struct file *find_file(const void *caller, hid_t id)
 {
     char *name BORROWED = hdf5_file_name(caller, id);
@@ -79,7 +79,7 @@ static uint64_t address_of(const void *caller, hid_t id, const struct file *file
     herr_t (*get_info)(hid_t, void *, unsigned) = function_in_same_library(hdf5_library_of(caller), "H5Oget_info3");
     get_info = get_info ? get_info : function_in_same_library(hdf5_library_of(caller), "H5Oget_info2");
     uint64_t info[32];
-    /* In a parallel file, reading an object header may take all the ranks. */
+    /* Skipped for a parallel file, where reading an object header may need all the ranks. */
     bool can_ask = get_info && !file->target.collective && id >> ID_TYPE_SHIFT != H5I_FILE;
     return can_ask && get_info(id, info, H5O_INFO_BASIC) >= 0 ? info[1] : (uint64_t)id;
 }

@@ -1,12 +1,14 @@
 /*
- * Asks HDF5 about the ids that a job passes. Every call of its API clears the error stack, so these
- * run only when the job's own call has succeeded or is about to clear it too, and never fail.
- * `caller` picks the copy of the library. All leave errno alone.
+ * Finds the target and the address behind an HDF5 id, and counts the job's writes and flushes.
+ *
+ * Every call of HDF5's API clears its error stack. So these functions run only when the job's own call has
+ * succeeded or is about to clear the stack too, and they make no call that can fail. `caller` selects the copy of
+ * the library. All preserve errno.
  */
 #pragma once
 #include "core/open_files.h"
 
-/* As since HDF5 1.10. The 32-bit ids of 1.8 pass through the hooks unharmed, and are not asked about. */
+/* As in HDF5 1.10 and later. The 32-bit ids of 1.8 pass through the hooks unchanged, and are not examined. */
 typedef int64_t hid_t;
 typedef int herr_t;
 
@@ -20,14 +22,14 @@ char *hdf5_file_name(const void *caller, hid_t id);
 
 /* The target that holds this object, if HDF5 has it open for writing; or NULL. */
 struct file *hdf5_written_file_of(const void *caller, hid_t id);
-/* The same for an id that may be invalid, if it is a dataset whose address can be asked for. */
+/* The same for an id that may be invalid. NULL unless it is a dataset whose address is known. */
 struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address);
-/* The target that holds this valid object, or NULL. `address` tells it from the file's other objects. */
+/* The target that holds this valid object, or NULL. `address` identifies the object within the file. */
 struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address);
 
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);
-/* The collective target that closing this id, which may be invalid, lets go of; or NULL. */
+/* The collective target that this file id names, or NULL. The id may be invalid. */
 struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_last_reference);
 
 void hdf5_wrote(const void *caller, hid_t dataset, hid_t type, hid_t memory_space, hid_t file_space);

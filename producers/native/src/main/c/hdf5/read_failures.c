@@ -25,7 +25,7 @@ struct diagnosis {
     char detail[200];
 };
 
-/* From the innermost error outward. */
+/* Called for each error on the stack, from the innermost outward. */
 static herr_t diagnose(unsigned depth, const struct error *error, void *context)
 {
     struct diagnosis *diagnosis = context;

@@ -2,5 +2,5 @@
 #pragma once
 #include "objects.h"
 
-/* A read has failed. Journals DecodeFailed if a filter is to blame, and leaves the error stack as it is. */
+/* H5Dread has failed. Journals `DecodeFailed` if a filter caused that. Preserves the error stack and errno. */
 void hdf5_read_failed(const void *caller, hid_t dataset, int64_t began);

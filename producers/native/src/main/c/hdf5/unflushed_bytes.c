@@ -8,8 +8,8 @@
 enum { PROBES = 16 };
 
 /*
- * A target's `flush_generation` numbers the time since its last full flush, so that one flush voids all its
- * accounts at once. Its `unflushed_bytes` is their sum.
+ * One counter for each dataset. A full flush changes the file's `flush_generation`, which invalidates all its
+ * counters at once. The file's `unflushed_bytes` is their sum.
  */
 static struct counter {
     struct file *file;
@@ -25,7 +25,7 @@ static bool is_live(const struct counter *counter)
     return counter->bytes > 0 && counter->file->serial != 0 && counter->file->flush_generation == counter->flush_generation;
 }
 
-/* When the table is crowded, another's account is written off: too little is at risk, never too much. */
+/* When the table is full, another counter is dropped. The bytes at risk are then understated, never overstated. */
 static struct counter *counter_of(struct file *file, uint64_t dataset)
 {
     if (file->flush_generation == 0)

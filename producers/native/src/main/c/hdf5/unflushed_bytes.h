@@ -1,4 +1,4 @@
-/* Counts the bytes that the job has handed to each HDF5 dataset since that was last flushed. */
+/* Counts the bytes that the job has written to each HDF5 dataset since that dataset was last flushed. */
 #pragma once
 #include "core/open_files.h"
 

@@ -1,4 +1,4 @@
-/* Hooks for Blosc, which see a chunk fail to decode in any language. */
+/* Hooks for Blosc. They see a chunk fail to decode, whichever language the job is written in. */
 #include <string.h>
 
 #include "common/sys.h"
@@ -10,9 +10,9 @@
 
 static int decompressed(const unsigned char *source, int result)
 {
-    /* Zero is right for a chunk that holds nothing. An empty file, though, has no format version. */
+    /* A result of 0 is correct for a chunk without data. An empty file also gives 0, but has no format version. */
     bool failed = result < 0 || (result == 0 && (source[0] == 0 || memcmp(source + 4, "\0\0\0", 4) != 0));
-    /* Inside H5Dread, the chunk is HDF5's. */
+    /* A failure inside H5Dread is reported by the hook for that. */
     if (!failed || call_in_progress())
         return result;
     KEEP_ERRNO;

@@ -47,7 +47,7 @@ EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, con
     return result;
 }
 
-/* How much of a link's path names the group that holds it. */
+/* The length of the part of a link's path that names its group. */
 static size_t folder_bytes(const char *path)
 {
     size_t bytes = strlen(path);
@@ -99,8 +99,8 @@ EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
 }
 
 /*
- * HDF5's private functions have had other parameters in other versions, all of them integers or
- * pointers. These pass on more words than any has had, and return the whole result.
+ * The parameters of HDF5's private functions differ between versions, but all are integers or pointers. These hooks
+ * forward more arguments than any version has, and return the whole result register.
  */
 EXPORT(word, H5D__chunk_lookup, PARAMETERS(10))
 {

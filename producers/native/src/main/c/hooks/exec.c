@@ -1,4 +1,4 @@
-/* Hooks for starting a program. libc's variants do not call one another where a hook would see it. */
+/* Hooks for starting a program. Each variant needs its own, as calls within libc pass no hook. */
 #include <stdarg.h>
 
 #include "common/sys.h"
@@ -8,7 +8,7 @@
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
 
-/* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
+/* Ends the open targets first: a shell opens the file of a redirection, and the new program knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
 {
     if (process_is_ours())
@@ -33,7 +33,7 @@ HOOK(int, execvpe, const char *program, char *const *arguments, char *const *env
 VECTOR_HOOK(execv, false)
 VECTOR_HOOK(execvp, true)
 
-/* With the null pointer at their end. */
+/* Includes the terminating null pointer. */
 static size_t count_arguments(const char *first, va_list rest)
 {
     size_t count = 1;
@@ -42,7 +42,7 @@ static size_t count_arguments(const char *first, va_list rest)
     return count;
 }
 
-/* A list cannot be passed on as one. */
+/* Variadic arguments cannot be forwarded, so these hooks call the forms that take an array. */
 #define LIST_HOOK(name, call)                                        \
     EXPORT(int, name, const char *program, const char *first, ...)   \
     {                                                                \

@@ -1,4 +1,4 @@
-/* Hooks for HDF5, which say what the job meant by the bytes that reach the file. */
+/* Hooks for HDF5's calls that open, write, read, flush and close. */
 #include "common/sys.h"
 #include "core/library_calls.h"
 #include "core/targets.h"
@@ -18,7 +18,7 @@
 
 #define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
 
-/* Declares `result` too. Raw writes during the call are put down to these datasets. */
+/* Also declares `result`. Raw writes during the call are attributed to these datasets. */
 #define WRITING_CALL(name, followed, number, skipped, ...)                                                         \
     struct dataset_call outer =                                                                                    \
         dataset_call_enter(CALLER, (struct dataset_call){.datasets = followed, .count = number, .mask = skipped}); \
@@ -67,7 +67,7 @@ EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_
     return result;
 }
 
-/* The job has compressed this chunk itself, so its size before that is not known. */
+/* The job has compressed this chunk itself, so only its compressed size can be counted. */
 EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, const void *offset, size_t bytes,
        const void *data)
 {
@@ -125,7 +125,7 @@ EXPORT(int, H5Idec_ref, hid_t id)
     return result;
 }
 
-/* Calls that all ranks must make, named so that one which waits, or is elsewhere, can be placed. */
+/* Calls that all ranks must make. The hooks only store their names, so that a hang can show where each rank is. */
 #define NAMED_HOOK(name, count)             \
     EXPORT(hid_t, name, PARAMETERS(count))  \
     {                                       \

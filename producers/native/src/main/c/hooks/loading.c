@@ -1,4 +1,4 @@
-/* A hook for the loading of a library. dlopen has none, as where it searches depends on who calls it. */
+/* A hook for the loading of a library. dlopen itself is not hooked, as its search path depends on its caller. */
 #include "core/process.h"
 #include "loader/caller_symbols.h"
 #include "loader/deep_binding.h"

@@ -68,7 +68,7 @@ NAMED(Finalize, 1)
         return result;                             \
     }
 
-/* A profiler's MPI_File_open calls PMPI_File_open, and MPI-IO makes MPI calls of its own. */
+/* Marks nested calls: a profiler's MPI_File_open calls PMPI_File_open, and MPI-IO makes MPI calls of its own. */
 static THREAD_LOCAL bool opening_file;
 
 typedef int file_opener(word communicator, const char *name, word mode, word hints, void **mpi_file);
@@ -98,7 +98,7 @@ static int open_file(file_opener *real, const void *caller, word communicator, c
 static int close_file(int (*real)(void **), void **mpi_file)
 {
     struct file *file = mpi_file ? collective_file(*mpi_file) : NULL;
-    /* So that the same call under its other name finds nothing. */
+    /* Cleared first, so that a nested call under the PMPI name does not find the file again. */
     if (file)
         file->target.mpi_file = NULL;
     struct call call = call_enter_collective(file, "MPI_File_close", true);
@@ -115,7 +115,7 @@ static int close_file(int (*real)(void **), void **mpi_file)
         return close_file(REAL(symbol), mpi_file); \
     }
 
-/* Under a static HDF5, this is all that a rank which writes no metadata shows of a flush. */
+/* Counts as a flush under a static HDF5, where a rank that writes no metadata shows no other sign of one. */
 static int sync_file(int (*real)(void *), void *mpi_file)
 {
     struct file *file = collective_file(mpi_file);

@@ -1,4 +1,4 @@
-/* Hooks for the calls that change what a name leads to. */
+/* Hooks for the calls that remove, rename, link or truncate by name, and for mkdir. */
 #include "common/sys.h"
 #include "loader/libc_symbols.h"
 #include "posix/name_calls.h"

@@ -17,7 +17,7 @@
     open_call_end(&opening, fd);                                     \
     return fd
 
-/* An argument that was not passed reads as garbage, which the real function ignores in turn. */
+/* If the argument was not passed this reads garbage, which the real function ignores. */
 #define TAKE_OPTIONAL(type, variable, last)  \
     va_list arguments;                       \
     va_start(arguments, last);               \

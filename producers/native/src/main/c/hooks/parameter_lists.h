@@ -1,6 +1,6 @@
 /*
- * Parameter lists for hooks that pass their arguments on unread. On 64-bit Linux every integer or
- * pointer argument has a register or a stack slot to itself, so one type stands for them all.
+ * Parameter lists for hooks that forward their arguments unread. On 64-bit Linux every integer or pointer argument
+ * has a register or a stack slot to itself, so one type can stand for them all.
  */
 #pragma once
 #include "mpi/collective_files.h"

@@ -1,4 +1,4 @@
-/* Hooks for leaving a process and for reaping one. exit() itself is followed by a handler. */
+/* Hooks for ending a process and for reaping one. exit() needs none: core/process.c registers an exit handler. */
 #include <sys/wait.h>
 
 #include "common/sys.h"
@@ -40,7 +40,7 @@ HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
     return child;
 }
 
-/* As in libc, these are forms of wait4, which alone says what one child has written. */
+/* As in libc, these call wait4, the only form that reports how much one child has written. */
 static __typeof__(hook_wait4) own_wait4 __attribute__((alias("wait4")));
 
 EXPORT(pid_t, wait, int *status)

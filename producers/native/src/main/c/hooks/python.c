@@ -1,4 +1,4 @@
-/* What the package chunkwatch_hook calls, through ctypes, to say what only zarr-python knows. */
+/* The functions that the Python package chunkwatch_hook calls through ctypes. */
 #include "common/sys.h"
 #include "core/data_actions.h"
 #include "core/paths.h"

@@ -36,7 +36,7 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     KEEP_ERRNO;
     (void)count;
     libc_symbols_find_all();
-    /* A `run` keeps a journal of its own. */
+    /* `run` is not watched, as it writes its own journal. */
     if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
         return;
     container_configure();
@@ -44,6 +44,6 @@ __attribute__((constructor)) static void start(int count, char **arguments)
         module_register(MODULES[i]);
     if (launchers_restart_if_remote(arguments))
         process_start(arguments);
-    /* Last, so that Apptainer has answered for its rank. */
+    /* Last, so that Apptainer has reported its rank before it restarts. */
     container_runtime_restart(arguments);
 }

@@ -1,6 +1,6 @@
 /*
- * Hooks for stdio. Inside libc a stream's writes pass no hook, so a target that a stream writes has
- * no digests.
+ * Hooks for stdio. A stream's writes happen inside libc and pass no hook, so a target that a stream writes has no
+ * digests.
  */
 #include <stdio_ext.h>
 #include <string.h>
@@ -22,7 +22,7 @@ static int flags_of(const char *mode)
     return access | (*mode == 'w' ? O_CREAT | O_TRUNC : *mode == 'a' ? O_CREAT | O_APPEND : 0);
 }
 
-/* What putc and fprintf do to a file that has contents would go unseen, so it is in doubt at once. */
+/* Marks a file that has contents as opaque at once, because putc and fprintf could change it without passing a hook. */
 static FILE *follow_stream(FILE *stream, int flags)
 {
     int fd = stream_descriptor(stream);

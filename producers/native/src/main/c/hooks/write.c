@@ -17,7 +17,7 @@
     write_call_end(&writing, #name, parts, count, result);    \
     return result
 
-/* ThreadSanitizer maps memory before it is ready for instrumented code. */
+/* For hooks that ThreadSanitizer calls before it is ready for instrumented code. */
 #define EARLY __attribute__((no_sanitize_thread))
 
 #define ONE_PART (&(struct iovec){(void *)bytes, length})
@@ -65,7 +65,7 @@ HOOK(int, fdatasync, int fd)
     return report_if_failed("fdatasync", fd, NEXT(fdatasync)(fd));
 }
 
-/* Any other mode punches, zeroes or shifts bytes. */
+/* Any mode but plain allocation punches, zeroes or shifts bytes. */
 static void follow_fallocate(int fd, int mode)
 {
     if (mode & ~FALLOC_FL_KEEP_SIZE)
@@ -80,7 +80,7 @@ static void follow_mmap(const void *at, int protection, int flags, int fd)
     }
 }
 
-/* Before the call, since another thread may be given the range as soon as it is free. */
+/* Ends the mappings before the call, since another thread may get the same range as soon as it is free. */
 HOOK(EARLY int, munmap, void *at, size_t length)
 {
     if (!next_munmap.function)
@@ -140,7 +140,7 @@ static void follow_list_io(struct aiocb *const *requests, int count)
     HOOK(EARLY void *, mmap##suffix, void *at, size_t length, int protection, int flags, int fd,           \
          off_t offset)                                                                                     \
     {                                                                                                      \
-        /* An allocator may map memory for the very dlsym that would find the real function. */            \
+        /* No lookup here: the dlsym that finds the real function may itself map memory. */                \
         if (!next_##mmap##suffix.function)                                                                 \
             return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset); \
         void *result = NEXT(mmap##suffix)(at, length, protection, flags, fd, offset);                      \
@@ -174,7 +174,7 @@ SIZED_HOOKS(64)
 FLAGGED_WRITE_HOOK(pwritev2)
 FLAGGED_WRITE_HOOK(pwritev64v2)
 
-/* The kernel has checked the pointer to the offset, and advanced it, only once the call succeeds. */
+/* The offset is read only after a successful call, when the kernel has checked the pointer and advanced the value. */
 #define COPY_HOOK(name, readable_source)                                                                        \
     HOOK(ssize_t, name, int source, off_t *source_offset, int fd, off_t *offset, size_t length, unsigned flags) \
     {                                                                                                           \

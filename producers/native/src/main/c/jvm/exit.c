@@ -1,8 +1,9 @@
 /*
- * Preloaded into our own JVMs. It ends one that fails with status 2 and one line on standard error.
- * Java itself gives 1 if it cannot start and 3 if it runs out of memory, which are our verdicts, and
- * it writes to standard output. A parent process could translate that too, but would take the JVM's
- * place for signals and as the holder of locks. The Java side is dev.chunkwatch.cli.process.Jvm.
+ * Preloaded into our own JVMs. If one fails, this ends it with status 2 and one line on standard error.
+ *
+ * Java itself exits with 1 if it cannot start and with 3 if it runs out of memory, which our commands use for
+ * verdicts, and it writes to standard output. A parent process could translate that too, but would then get the
+ * JVM's signals and hold its locks. The Java side is the class Jvm in cli.
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -16,7 +17,7 @@
 #include "run/task_limits.h"
 
 #define EXPORTED __attribute__((visibility("default")))
-/* Holds the descriptors of `held`, since the java command may exec itself once more. */
+/* Passes on the descriptors of `held`, since the java command may exec itself once more. */
 #define HELD_VARIABLE "CHUNKWATCH_HELD_OUTPUT"
 
 enum { EXIT_OWN_FAILURE = 2, EXIT_OUT_OF_MEMORY = 3, EXIT_SIGNAL_BASE = 128, JNI_VERSION_1_8 = 0x10008 };
@@ -29,7 +30,7 @@ static struct {
     int out, err, pipe;
 } held = {-1, -1, -1};
 static char start_output[4096];
-/* What the user has set that may keep Java from working. */
+/* The user's limits and options that may keep Java from working, as text for the message. */
 static char conditions[512];
 
 static void hold_output(void)
@@ -72,7 +73,7 @@ static void print(const char *text)
         return;
 }
 
-/* The first line of Java's that says more than that it failed. */
+/* The first line of Java's output that gives a reason for the failure. */
 static const char *start_failure(void)
 {
     static const char *const uninformative[] = {"Error occurred", "Picked up", "NOTE: ", "#"};
@@ -123,7 +124,7 @@ static void on_crash(int number)
     fail("Java crashed");
 }
 
-/* Java leaves by this way, past all exit handlers, on most of its failures. */
+/* On most of its failures Java calls _exit, which skips the exit handlers. */
 EXPORTED void _exit(int status)
 {
     check_status(status, NULL);
@@ -169,12 +170,12 @@ __attribute__((constructor)) static void start(void)
     signal(SIGABRT, on_crash);
     if (getenv("CHUNKWATCH_SHOW_JVM_OUTPUT"))
         return;
-    /* Java soon takes this signal over, and passes on what it does not expect. */
+    /* Java soon installs its own handler for this signal, and calls ours for faults that it does not expect. */
     signal(SIGSEGV, on_crash);
     hold_output();
 }
 
-/* Java calls this once our code runs. What that starts must inherit nothing of this library. */
+/* Java calls this once our code runs. Cleans the environment, so that child processes do not inherit this library. */
 EXPORTED int JNI_OnLoad(void *vm, void *reserved)
 {
     (void)vm, (void)reserved;

@@ -14,13 +14,13 @@
 #include "coverage/coverage_log.h"
 #include "restart.h"
 
-/* What means the same to every shell and to none. */
+/* Characters that need no quoting, whether or not a shell reads them. */
 #define SHELL_SAFE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/@ "
 
 static bool is_srun;
 static struct rank enclosing_step;
 
-/* A launcher's daemon may have a rank's variables, but is none. */
+/* A launcher's daemon may have a rank's variables, but is not a rank. */
 static bool is_daemon(const char *name)
 {
     static const char *const names[] = {
@@ -40,7 +40,7 @@ static bool is_mpi_launcher(const char *name)
 
 static void copy_variables_for_open_mpi(void)
 {
-    /* Setting a variable moves the array, but keeps the order. */
+    /* Iterates by index: setting a variable may move the array, but keeps the order. */
     for (size_t i = 0; environ[i]; i++) {
         char *copy;
         if (starts_with(environ[i], "CHUNKWATCH_") && asprintf(&copy, OPEN_MPI_PREFIX "%s", environ[i]) > 0)
@@ -48,7 +48,10 @@ static void copy_variables_for_open_mpi(void)
     }
 }
 
-/* Open MPI splits the command at spaces, and may or may not hand it to a shell. */
+/*
+ * Makes Open MPI start its daemon with the library preloaded. It splits this command at spaces, and may or may not
+ * pass it to a shell, so nothing can be quoted.
+ */
 static void preload_in_daemon(const char *parameter, const char *daemon)
 {
     const char *own = environment_value(environ, parameter), *preload = environment_value(environ, "LD_PRELOAD");
@@ -64,9 +67,9 @@ static void preload_in_daemon(const char *parameter, const char *daemon)
 }
 
 /*
- * Over ssh its ranks get only the daemon's environment and the OMPI_ variables. Asking for more with
- * mca_base_env_list would make the user's own -x fatal, and a fork agent of ours would end the job on
- * a host that lacks it. A library that is missing there costs only the loader's warning.
+ * Over ssh, Open MPI's ranks get only the daemon's environment and the OMPI_ variables, so capture travels in
+ * those. Asking for more with mca_base_env_list would make the user's own -x fatal, and a fork agent of ours would
+ * end the job on a host that lacks it. A library that is missing there only causes a warning from the loader.
  */
 static void prepare_open_mpi(void)
 {
@@ -75,7 +78,7 @@ static void prepare_open_mpi(void)
     preload_in_daemon("PRTE_MCA_prte_launch_agent", "prted");
 }
 
-/* Under Slurm, the command that preload_in_daemon makes is itself preloaded. */
+/* Also recognises the `env` command from preload_in_daemon, which under Slurm has the library preloaded itself. */
 static bool is_or_becomes_daemon(char *const *arguments)
 {
     const char *name = program_invocation_short_name;
@@ -96,7 +99,7 @@ static bool task_has_yet_to_start(void)
     return starts_with(name, "slurmstepd");
 }
 
-/* They have a task's environment, and would answer for its rank. The task inherits the prolog's mark. */
+/* These scripts have a task's environment and must not claim its rank. The task inherits the prolog's variable. */
 static bool is_task_prolog_or_epilog(void)
 {
     const char *context = environment_value(environ, "SLURM_SCRIPT_CONTEXT");
@@ -153,7 +156,7 @@ static void start(char *const *arguments)
 static void report_step_at_exit(int status, bool flushes_streams)
 {
     (void)flushes_streams;
-    /* A task whose program cannot be started exits with the error's number. */
+    /* A task whose program cannot be started exits with the errno. Such a step is not reported. */
     if (!is_srun || status == ENOENT || status == EACCES || !rank_counting_is_on(environ))
         return;
     struct rank step = rank_of_whole_step(environ);

@@ -5,7 +5,8 @@
 extern const struct module launchers_module;
 
 /*
- * For the library's constructor. Far from its origin a process gets a `run` of its own, and this does
- * not return. False means that it is not to be watched: it has none, or is no part of the job.
+ * For the library's constructor. A process on another host or in another allocation than its origin
+ * (common/origin.h) is restarted under a `run` of its own, and then this does not return. Returns false if the
+ * process is not to be watched: it has no `run`, or is not part of the job.
  */
 bool launchers_restart_if_remote(char *const *arguments);

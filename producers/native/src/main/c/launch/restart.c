@@ -24,8 +24,8 @@ static const struct affinity *kept_affinity(void)
 }
 
 /*
- * An OpenMP library's constructor runs before ours and may bind this thread to one core, which after
- * an exec would be all that the program gets. Only the resolver of an indirect function runs earlier.
+ * Saves the CPU affinity as early as possible. An OpenMP library's constructor runs before ours and may bind this
+ * thread to one core, and the restarted program would inherit that. Only an ifunc resolver runs earlier.
  */
 __attribute__((no_sanitize("address", "thread", "undefined"))) static __typeof__(&kept_affinity) keep_affinity(void)
 {
@@ -35,7 +35,10 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) static __typeof__
 
 static const struct affinity *affinity_at_start(void) __attribute__((ifunc("keep_affinity")));
 
-/* What the job preloads may need symbols of the job's program, and so must not get into `run`. */
+/*
+ * Renames LD_PRELOAD. The job's own preloads may need symbols of the job's program, so they must not load into
+ * `run`.
+ */
 static char **environment_for_run(void)
 {
     size_t count = 0;
@@ -57,7 +60,7 @@ static bool is_this_program(const char *path)
            self.st_dev == named.st_dev && self.st_ino == named.st_ino;
 }
 
-/* By the name that it was started with, which ps shows, unless that is a script's. */
+/* The program's path. Prefers the name that it was started with, which ps shows, unless that is a script's. */
 static const char *this_program(char resolved[PATH_MAX])
 {
     const char *named = (const char *)getauxval(AT_EXECFN);
@@ -79,7 +82,10 @@ static bool find_run(char path[PATH_MAX])
 
 void restart_under_run(const char *mode, char *const *arguments)
 {
-    /* Started as `ld.so PROGRAM`, it has lost the loader's options. Loaded by dlopen, it is under way. */
+    /*
+     * No restart if started as `ld.so PROGRAM`, whose options are lost, or if loaded by dlopen into a running
+     * program.
+     */
     if (!getauxval(AT_BASE) || getauxval(AT_SECURE) || !environment_preloads_capture(environ) || !arguments[0])
         return;
     char run[PATH_MAX], resolved[PATH_MAX];

@@ -9,8 +9,8 @@
 #include "deep_binding.h"
 
 /*
- * The answer for one call site and name. Readers take no lock: a writer makes `version` odd while it
- * works, and a reader that sees it change starts over.
+ * A cache of the result for each call site and name. It is a seqlock: a writer makes `version` odd while it works,
+ * and a reader that sees `version` change ignores what it read.
  */
 static struct call_site {
     atomic_uint version;
@@ -24,7 +24,7 @@ enum { WAYS = 4 };
 
 static atomic_uint unloads;
 
-/* Another library may come to lie where this one was. */
+/* Invalidates the cache, as another library may be loaded at the same address. */
 HOOK(int, dlclose, void *handle)
 {
     int result = NEXT(dlclose)(handle);
@@ -39,7 +39,7 @@ static struct link_map *object_at(const void *address)
     return dladdr1(address, &details, (void **)&object, RTLD_DL_LINKMAP) ? object : NULL;
 }
 
-/* Searches a loaded library and what it depends on, which never includes this one. */
+/* Searches a loaded library and its dependencies. Never returns one of our hooks. */
 static void *find_in_library(const char *library, const char *name)
 {
     void *handle = library && *library ? dlopen(library, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -63,11 +63,11 @@ static int take_nth(struct dl_phdr_info *object, size_t size, void *context)
     return wanted->skip-- == 0;
 }
 
-/* For a caller that left by a tail call, or that counts on its loader's libraries. */
+/* Searches every library. This serves a caller that made a tail call, or that relies on libraries loaded by others. */
 static void *find_anywhere(const char *name)
 {
     void *function = NULL;
-    /* One at a time, as dlopen inside dl_iterate_phdr could deadlock with another thread's. */
+    /* One library at a time, as dlopen inside dl_iterate_phdr could deadlock with another thread's dlopen. */
     for (int index = 0; !function; index++) {
         struct nth_object wanted = {index, NULL};
         if (!dl_iterate_phdr(take_nth, &wanted))
@@ -87,8 +87,8 @@ static bool has_symbol_versions(const void *function)
 }
 
 /*
- * As the loader would have bound it: what is global comes first, unless the caller is deep-bound, or
- * both tell their symbols apart by version, as Debian's serial and parallel HDF5 do.
+ * Resolves a name as the dynamic loader would. A global definition comes first, unless the caller is deep-bound or
+ * both libraries have symbol versions, as Debian's serial and parallel HDF5 do.
  */
 static void *find(const void *caller, const char *name)
 {
@@ -151,7 +151,7 @@ void *function_in_same_library(const void *sibling, const char *name)
 void *function_or_failure(const void *caller, const char *name)
 {
     void *function = function_for_caller(caller, name);
-    /* A library that defines it may have been loaded since. */
+    /* A cached NULL may be stale: a library that defines the name may have been loaded since. */
     function = function ? function : find(caller, name);
     return function ? function : (void *)no_such_function;
 }

@@ -9,8 +9,8 @@
 #define MARKER "__cxa_finalize"
 
 /*
- * Every library refers to this function, and the loader binds that reference at once. So a library
- * that has any other address for it than the global one, which is this hook, is deep-bound.
+ * This hook only detects deep binding. Every library refers to this function, and the loader binds that reference
+ * at load time. So a library that has any other address for it than this hook's is deep-bound.
  */
 HOOK(void, __cxa_finalize, void *library)
 {
@@ -58,8 +58,8 @@ static int count_definition(struct dl_phdr_info *loaded, size_t size, void *cont
 }
 
 /*
- * Whether the hook is sure to pass a call on to the function that the library meant. It is not for a
- * `write` of the library's own, nor among two copies of HDF5, where a tail call would hide the caller.
+ * Whether the hook is sure to forward a call to the function that the library would have reached. It is not if the
+ * library defines its own `write`, or if two copies of HDF5 are loaded, as a tail call could hide the caller.
  */
 static bool is_unambiguous(const struct elf_object *capture, const char *name)
 {

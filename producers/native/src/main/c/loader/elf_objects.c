@@ -27,7 +27,7 @@ static void read_tables(struct elf_object *object, const ElfW(Dyn) *entry)
         case DT_PLTRELSZ: object->relocations[1].count = entry->d_un.d_val / sizeof(ElfW(Rela)); break;
         }
     }
-    /* These come first, are most of all, and name no symbol. */
+    /* Skips the relative relocations. They come first, are the large majority, and name no symbol. */
     if (relative > 0 && relative <= object->relocations[0].count) {
         object->relocations[0].first += relative;
         object->relocations[0].count -= relative;
@@ -127,7 +127,7 @@ void elf_set_slot(const struct elf_object *object, void **slot, void *address)
         return;
     size_t page_bytes = getauxval(AT_PAGESZ);
     uintptr_t page = (uintptr_t)slot & -page_bytes;
-    /* The loader leaves a last page writable that the sealed range does not fill. */
+    /* If the RELRO segment does not fill its last page, the loader leaves that page writable. */
     bool read_only = relro && page + page_bytes <= object->base + relro->p_vaddr + relro->p_memsz;
     if (read_only && mprotect((void *)page, page_bytes, PROT_READ | PROT_WRITE) != 0)
         return;

@@ -1,4 +1,4 @@
-/* Reads the tables of a loaded program or library in memory, without asking the loader to search. */
+/* Reads the ELF tables of a loaded program or library directly from memory, without dlsym. */
 #pragma once
 #include <link.h>
 #include <stdbool.h>
@@ -10,18 +10,18 @@ struct elf_object {
     const ElfW(Sym) *symbols;
     const char *names;
     const uint32_t *gnu_hash, *hash;
-    /* Those for data, and those for calls. */
+    /* One table for data, and one for calls. */
     struct {
         const ElfW(Rela) *first;
         size_t count;
     } relocations[2];
 };
 
-/* Called with a symbol's name and the word in which the loader puts its address. True ends the walk. */
+/* Gets a symbol's name and the slot where the loader stores its address. Returns true to stop the iteration. */
 typedef bool slot_visitor(const struct elf_object *object, const char *name, void **slot, void *context);
 
 struct elf_object elf_object_from(const struct dl_phdr_info *loaded);
-/* Returns false if no object holds the address. */
+/* Returns false if no loaded object contains the address. */
 bool elf_object_containing(const void *address, struct elf_object *object);
 /* The address of a symbol that the object itself defines, or NULL. */
 void *elf_find_symbol(const struct elf_object *object, const char *name);

@@ -17,7 +17,7 @@ long no_such_function(void)
 
 void *libc_symbol_find(struct libc_symbol *next)
 {
-    /* Since glibc 2.33, __xstat and its kin exist only under each architecture's first version. */
+    /* Since glibc 2.33, __xstat and similar functions exist only under each architecture's first symbol version. */
     static const char *const first_versions[] = {"GLIBC_2.2.5", "GLIBC_2.17"};
     KEEP_ERRNO;
     void *function = dlsym(RTLD_NEXT, next->name);

@@ -26,8 +26,8 @@ void collective_duplicated(const void *communicator)
 }
 
 /*
- * HDF5 opens a file with a fresh duplicate of the job's communicator. Linked statically it exports
- * nothing, but its error messages still name its source files.
+ * HDF5 opens a file with a fresh duplicate of the job's communicator. A static HDF5 exports no symbol, so it is
+ * recognised by a source file's name in its error messages.
  */
 bool collective_is_private(const void *caller, word communicator)
 {
@@ -48,7 +48,7 @@ static uint64_t tag(word communicator)
     return UINT64_C(1) << 32 | (uint32_t)communicator;
 }
 
-/* ROMIO takes a prefix such as "lustre:" for the name of a driver. */
+/* Also tries the name without a prefix such as "lustre:", by which ROMIO selects a driver. */
 static char *path_of_mpi_name(const char *name)
 {
     char *path = path_of_file(AT_FDCWD, name);
@@ -64,13 +64,16 @@ void collective_opened(const void *caller, const char *name, word mode, const vo
     if (!path || !sys_stat(AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
         return;
     struct signature signature = is_private ? (struct signature){FORMAT_HDF5, 0} : probe_signature(AT_FDCWD, path, &status);
-    /* PnetCDF writes its header only once all is defined, and a job may be killed before that. */
+    /*
+     * Assumes the format, as PnetCDF writes its header only once all is defined, and the job may be killed before
+     * that.
+     */
     if (status.st_size == 0 && caller_is_named(caller, "libpnetcdf"))
         signature.format = FORMAT_NETCDF3;
     struct file *file = target_find_or_add(-1, &status, signature);
     if (!file)
         return;
-    /* HDF5 asks to create exactly when it is about to empty the file. */
+    /* HDF5 passes MODE_CREATE exactly when it is about to empty the file. */
     file->target.created = mode & MODE_CREATE && (status.st_size == 0 || is_private);
     file->target.collective = true;
     file->target.library = is_private;

@@ -1,10 +1,10 @@
-/* Files that the ranks of a job open together through MPI-IO. All leave errno alone. */
+/* Follows the files that the ranks of a job open together through MPI-IO. All preserve errno. */
 #pragma once
 #include "core/open_files.h"
 
 /*
- * An MPI handle, an int or a pointer. Open MPI's handles are pointers and MPICH's are ints, whose
- * upper half is then undefined, so only the lower half is compared.
+ * Any integer or pointer argument, such as an MPI handle. Open MPI's handles are pointers. MPICH's are ints, which
+ * leave the upper half undefined, so only the lower half is compared.
  */
 typedef uintptr_t word;
 
@@ -12,7 +12,7 @@ typedef uintptr_t word;
 bool collective_mode_writes(word mode);
 /* MPI_Comm_dup has stored a communicator here. */
 void collective_duplicated(const void *communicator);
-/* Before MPI_File_open: whether only HDF5 knows this communicator, so that waits on it are HDF5's. */
+/* Call before MPI_File_open. Whether only HDF5 has this communicator, so that any wait on it is HDF5's. */
 bool collective_is_private(const void *caller, word communicator);
 void collective_opened(const void *caller, const char *name, word mode, const void *mpi_file, word communicator,
                        bool is_private);

@@ -1,6 +1,7 @@
 /*
- * The library's trial in a new container; see common/container.h. Having loaded, it prints commands for
- * container.sh, and ends the process. Only here are the container's mounts compared with the host's.
+ * Runs when container.sh tries the library in a new container; see common/container.h. It prints shell commands for
+ * that script and ends the process. This is the only place where the container's mounts are compared with the
+ * host's.
  */
 #include <inttypes.h>
 #include <limits.h>
@@ -28,7 +29,10 @@ static char *joined(const char *folder, const char *below)
     return path;
 }
 
-/* The same for all that join an instance. A later container may have the namespace's number, but not the time. */
+/*
+ * A name for this container, the same for all processes of an instance. It includes a time, as a later container
+ * may reuse the namespace's number.
+ */
 static char *private_folder(void)
 {
     struct stat mounts = {0}, made = {0};
@@ -49,7 +53,10 @@ static bool is_under_deeper_mount(const char *path, const struct mount_info *mou
     return false;
 }
 
-/* The host may show a folder in several places. Best is the one of the same name, then the nearest. */
+/*
+ * Finds where a container's mount is on the host. Among several places, prefers the same path, then the deepest
+ * root.
+ */
 static struct bind find_host_path(struct mount_info inner, const struct mount_info *host, const struct mount_info *host_end)
 {
     char *private = joined(private_folder(), path_below(inner.point, "/"));
@@ -83,7 +90,7 @@ static void add_binds(struct text *list, char **host_strings)
     }
 }
 
-/* Apptainer's shell would keep the backslash of \' here. */
+/* Writes a single quote as '"'"', because Apptainer's shell would keep the backslash of \' here. */
 static void print_export(const char *assignment)
 {
     const char *value = assignment + strcspn(assignment, "=") + 1;

@@ -1,4 +1,4 @@
-/* Stands in for what a new glibc's headers and unwinder ask of libc, and an image's old one lacks. */
+/* Defines the functions that a new glibc's headers and unwinder call, and that an image's old glibc lacks. */
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
@@ -25,7 +25,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *context)
     return holds;
 }
 
-/* The unwinder wants nothing but the frames. */
+/* Fills in only the frame table, which is all that the unwinder needs. */
 int find_object(void *address, struct dl_find_object *found) __asm__("_dl_find_object");
 int find_object(void *address, struct dl_find_object *found)
 {
@@ -34,7 +34,7 @@ int find_object(void *address, struct dl_find_object *found)
 #endif
 
 #if __GLIBC_PREREQ(2, 38)
-/* These differ only in reading "0b" as binary. */
+/* The C23 forms differ from the plain ones only in reading "0b" as binary. */
 #define BEFORE_C23(type, name)                                                          \
     type plain_##name(const char *, char **, int) __asm__(#name);                       \
     type c23_##name(const char *text, char **end, int base) __asm__("__isoc23_" #name); \

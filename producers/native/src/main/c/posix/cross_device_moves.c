@@ -7,7 +7,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 
-/* Threads may move side by side. A rename that is never followed by a copy gives way to later ones. */
+/* Several threads may move at once. A rename that no copy follows is evicted by later ones. */
 enum { MAX_MOVES = 32 };
 
 static struct pending_move {
@@ -54,7 +54,7 @@ bool cross_device_move_is_pending(void)
     return pending > 0;
 }
 
-/* A program may also give up, and delete what it could not rename. */
+/* Checks that the copy exists, as a program may also give up and delete what it could not rename. */
 static bool was_copied(const char *to, struct timespec displaced_at, const struct stat *file)
 {
     struct stat copy;

@@ -6,7 +6,7 @@ enum descriptor_kind {
     DESCRIPTOR_UNSEEN,
     DESCRIPTOR_IGNORED, /* a pipe, a device, a log */
     DESCRIPTOR_PLAIN,   /* a regular file, until a signature is written to it */
-    DESCRIPTOR_TRACKED, /* it has a file */
+    DESCRIPTOR_TRACKED, /* it has a `struct file` */
 };
 
 enum descriptor_flag {

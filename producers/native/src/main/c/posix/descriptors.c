@@ -11,7 +11,7 @@
 #include "write_failures.h"
 #include "zarr/chunk_writes.h"
 
-/* No entry from this one on has ever been used. */
+/* No descriptor from this number on has been used. */
 static atomic_uint in_use;
 
 static void use(int fd)
@@ -59,7 +59,7 @@ void descriptor_attach(int fd, struct file *file)
 {
     struct descriptor *entry = &descriptors[fd];
     struct file *none = NULL;
-    /* Threads that make the first write at once all classify, and one wins. */
+    /* If several threads make the first write at once, all classify the descriptor and one wins. */
     if (file && !atomic_compare_exchange_strong(&entry->file, &none, file))
         release_file(file, CLOSE_IMPLICIT);
     uint8_t unseen = DESCRIPTOR_UNSEEN;
@@ -98,7 +98,7 @@ static struct file *recognise(int fd, const struct stat *status, struct signatur
 
 static void classify(int fd);
 
-/* Duplicates made earlier, and other opens of the same file, are the target's too. */
+/* Attaches the target to earlier duplicates of its descriptor, and to other opens of the same file. */
 static void recognise_others(const struct file *target)
 {
     struct stat status;
@@ -144,7 +144,7 @@ static void classify(int fd)
         return;
     use(fd);
     long flags = S_ISREG(status.st_mode) && status.st_nlink > 0 ? syscall(SYS_fcntl, fd, F_GETFL) : O_RDONLY;
-    /* Adding to the end changes no byte that has a digest, and nearly always means a log. */
+    /* Appends are ignored: they change no byte that has a digest, and nearly always go to a log. */
     bool is_log = status.st_size > 0 &&
                   (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
     if ((flags & O_ACCMODE) != O_RDONLY)
@@ -153,7 +153,7 @@ static void classify(int fd)
         entry->kind = DESCRIPTOR_IGNORED;
         return;
     }
-    /* With O_APPEND, even pwrite lands wherever the end happens to be. */
+    /* With O_APPEND offsets are not known, as even pwrite writes at the end. */
     entry->flags |= ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0) | (status.st_size == 0 ? WAS_EMPTY : 0) |
                     (flags & O_APPEND ? OPAQUE : 0);
     descriptor_attach(fd, find_file(fd, &status, entry->flags & READABLE));
@@ -209,7 +209,7 @@ struct close_call close_call_begin(int fd)
         return (struct close_call){0};
     if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
         unhooked_writes_check_on_close(fd);
-    /* NFS and Lustre may tell of a failed write only now, when it is too late to ask for the path. */
+    /* Gets the path first: NFS and Lustre may report a failed write only at the close, when the descriptor is gone. */
     char *path = entry->kind >= DESCRIPTOR_PLAIN ? path_of_descriptor(fd) : NULL;
     return (struct close_call){detach(fd), path};
 }
@@ -245,7 +245,7 @@ void descriptors_close_at_exit(bool succeeded, bool flushes_streams)
         file->opaque = true;
         chunk_close(file);
     }
-    /* Whatever else is open stays so: a library that has not closed a file has not finished it. */
+    /* All other targets stay open in the journal: a library that has not closed a file has not finished it. */
     EACH_FILE(file, FILE_TARGET) {
         const struct target *target = &file->target;
         enum format format = target->signature.format;

@@ -1,6 +1,6 @@
 /*
- * What each descriptor is to us. Most are looked at only when they are first written, which also
- * covers those that were inherited or opened where no hook sees it. All leave errno alone.
+ * Classifies descriptors, and ties them to open files. Most are classified only at their first write, which also
+ * covers those that were inherited or opened without passing a hook. All preserve errno.
  */
 #pragma once
 #include "core/module.h"
@@ -9,15 +9,15 @@
 
 extern const struct module descriptors_module;
 
-/* A new descriptor: whatever had its number before is gone. NULL if it cannot be followed. */
+/* Registers a new descriptor, and drops any earlier one with this number. NULL if it cannot be followed. */
 struct descriptor *descriptor_opened(int fd, int flags);
 /* Gives the descriptor a reference to this file, or with NULL marks it plain. */
 void descriptor_attach(int fd, struct file *file);
-/* Classifies the descriptor if need be. NULL if writes to it are of no interest. */
+/* Classifies the descriptor if it has not been yet. NULL if writes to it are ignored. */
 struct descriptor *descriptor_for_writing(int fd);
-/* A plain file has turned out to be a target. */
+/* A plain file has turned out to be a target. Attaches that to all its descriptors. */
 struct file *descriptor_recognise(int fd, struct signature signature);
-/* From now on its bytes may change unseen, for one of these flags' reasons. */
+/* From here on, its bytes may change without passing a hook. `why` is STREAM or OPAQUE. */
 void descriptor_mark_opaque(int fd, enum descriptor_flag why);
 void descriptor_duplicated(int from, int to);
 /* Has the descriptor classified again at its next write. */
@@ -28,11 +28,11 @@ struct close_call {
     char *path;
 };
 
-/* Before the call, since another thread may be given the number as soon as it is closed. */
+/* Call before the close, since another thread may get the same number as soon as it is free. */
 struct close_call close_call_begin(int fd);
-/* After the call, with errno as it left it. */
+/* Call after the close, with errno as that left it. */
 void close_call_end(struct close_call closing, const char *call, bool failed);
-/* These have been closed in passing. */
+/* These descriptors have been closed by some other call than close. */
 void descriptors_closed_implicitly(unsigned first, unsigned last);
-/* The process exits or execs. */
+/* The process exits or execs. Reports the files that this finishes as closed. */
 void descriptors_close_at_exit(bool succeeded, bool flushes_streams);

@@ -5,10 +5,10 @@
 #include "core/targets.h"
 #include "descriptor_table.h"
 
-/* Past so many, a target counts as closed with its descriptor. */
+/* When this table is full, further targets count as closed with their descriptors. */
 static struct mapping {
     _Atomic(struct file *) file;
-    _Atomic(const void *) at; /* NULL until `file` is set, and first to be cleared */
+    _Atomic(const void *) at; /* set after `file`, and cleared before it */
 } mappings[256];
 
 static atomic_int mapping_count;

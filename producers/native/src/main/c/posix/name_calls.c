@@ -34,7 +34,7 @@ static enum format format_of_file(int folder, const char *name, const struct sta
     return probe_signature(folder, name, status).format;
 }
 
-/* Returns false if the name cannot even be read. */
+/* Returns false if stat fails for another reason than that the entry does not exist. */
 static bool look_up(struct dir_entry *name, int folder, const char *text)
 {
     *name = (struct dir_entry){.folder = folder, .name = text};
@@ -82,7 +82,7 @@ void removal_begin(struct dir_entry *name, int folder, const char *text)
     *name = (struct dir_entry){0};
     if (!process_is_ours() || !look_up(name, folder, text))
         return;
-    /* An empty folder holds no target, so nothing is lost if its path is too long. */
+    /* An empty folder holds no target, so a path that is too long does not count as a dropped entry. */
     if (is_folder(name))
         name->path = path_of_name(folder, text);
     else if (name->exists)
@@ -124,11 +124,11 @@ void move_begin(struct move *move, int from_folder, const char *from, int to_fol
     if (is_key_name(base_name(to)) && !is_folder(&move->from)) {
         resolve(&move->to);
         if (move->to.path && store_locate(move->to.path).root) {
-            /* A chunk's temporary file is not worth a look inside. */
+            /* A chunk's temporary file is not probed for a signature. */
             if (is_key_name(base_name(from)))
                 examine(&move->from);
             resolve(&move->from);
-            /* As late as can be: a write that lands between this look and the rename goes unseen. */
+            /* Stat again, as late as possible: another process's write between this and the rename goes unnoticed. */
             move->to.exists = sys_stat(to_folder, to, &move->to.status, AT_SYMLINK_NOFOLLOW);
             move->replacement = chunk_replacement(to_folder, to, move->to.exists ? &move->to.status : NULL);
             return;
@@ -189,7 +189,7 @@ static bool ends_cross_device_move(const struct dir_entry *name)
     return true;
 }
 
-/* A part of a store that leaves it is removed from it, wherever it goes. */
+/* Skips the parts of a store: one that leaves its store counts as removed, wherever it goes. */
 static void remember_cross_device_move(struct dir_entry *from, struct dir_entry *to)
 {
     if (from->location.root || (!is_folder(from) && from->format == FORMAT_UNKNOWN))
@@ -244,7 +244,7 @@ void move_end(struct move *move, enum move_kind kind, bool failed)
     } else if (from->exists && kind == MOVE_RENAME) {
         report_rename(from, to);
     } else if (from->exists && kind == MOVE_EXCHANGE) {
-        /* The journal cannot say that two targets swapped, so what was known of both is given up. */
+        /* The journal has no entry for an exchange, so both targets are reported as removed. */
         report_gone(from);
         report_gone(to);
     }

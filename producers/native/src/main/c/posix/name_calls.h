@@ -1,4 +1,4 @@
-/* Follows the calls that rename, link, remove or truncate by name. All leave errno alone. */
+/* Follows the calls that rename, link, remove or truncate by name. All preserve errno. */
 #pragma once
 #include "zarr/chunk_writes.h"
 
@@ -8,9 +8,9 @@ struct dir_entry {
     const char *name;
     bool exists;
     struct stat status;
-    char *path;         /* borrowed; NULL if the entry is nothing to us */
-    enum format format; /* of the target that it is, if any */
-    struct store_location location; /* in the store that it is a part of, if any */
+    char *path;         /* borrowed; NULL if capture ignores the entry */
+    enum format format; /* if it is a target */
+    struct store_location location; /* if it is part of a store */
 };
 
 struct move {

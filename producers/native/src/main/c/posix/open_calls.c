@@ -52,7 +52,7 @@ struct open_call open_call_begin(int folder, const char *name, int flags)
     KEEP_ERRNO;
     if (!process_is_ours())
         return call;
-    /* The kernel looks at the name first, so that a bad pointer stays the job's EFAULT. */
+    /* Passes the name to the kernel before reading it, so that a bad pointer gives the job EFAULT and not a crash. */
     struct stat old;
     bool exists = sys_stat(folder, name, &old, 0);
     if (!exists && errno != ENOENT)
@@ -70,7 +70,7 @@ struct open_call open_call_begin(int folder, const char *name, int flags)
 
 static bool is_for_hdf5(const struct open_call *call)
 {
-    /* Its family and split drivers open other names, which are no HDF5 files on their own. */
+    /* Compares the names: HDF5's family and split drivers open other files, which are not HDF5 files on their own. */
     return hdf5_name && !in_mpi_io && strcmp(hdf5_name, call->name) == 0;
 }
 
@@ -106,7 +106,7 @@ static void opened_for_writing(const struct open_call *call, int fd)
         opened_by_hdf5(fd, &status);
         return;
     }
-    /* Readers find it empty from now on, so this cannot wait for the first write. */
+    /* Reported at once and not at the first write, because readers already see the chunk as empty. */
     struct file *chunk = chunk_open(fd, &status, call->replacement);
     if (chunk)
         descriptor_attach(fd, chunk);

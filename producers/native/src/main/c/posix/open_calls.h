@@ -1,4 +1,4 @@
-/* Follows a call that opens a file by name. Both halves leave errno alone. */
+/* Follows a call that opens a file by name. All preserve errno. */
 #pragma once
 #include "zarr/chunk_writes.h"
 
@@ -13,14 +13,14 @@ struct open_call {
 };
 
 struct open_call open_call_begin(int folder, const char *name, int flags);
-/* With errno as the call left it. */
+/* Call after the open, with errno as that left it. */
 void open_call_end(const struct open_call *call, int fd);
 
 /* While set, this thread is inside H5Fcreate or H5Fopen of this name. */
 void open_call_set_hdf5_name(const char *name);
-/* While set, this thread is inside MPI_File_open, which says by itself what it has opened. */
+/* While set, this thread is inside MPI_File_open, whose hook reports the opened file itself. */
 void open_call_set_in_mpi_io(bool inside);
-/* MPI-IO has opened this target for whoever called it. */
+/* MPI-IO has opened this target, possibly on behalf of HDF5. */
 void open_call_set_hdf5_target(struct file *file);
-/* The target that HDF5 has opened for writing under that name since, or NULL. */
+/* The target that HDF5 has opened for writing since open_call_set_hdf5_name, or NULL. */
 struct file *open_call_hdf5_target(void);

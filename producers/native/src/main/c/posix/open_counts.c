@@ -2,12 +2,13 @@
  * This file is also the example of a module. To write another:
  *
  * 1. Put it in the lowest folder that has all it needs. LayersTest lists what each folder may use.
- * 2. Keep its state in static tables of a fixed size, as `mounts` is. For state of each open file, see file_index.
- * 3. Export what hooks are to call, as open_counts_add is from hooks/open.c. Such a function returns early in a
- *    process that is not watched, keeps errno, and gives up if it cannot have its lock.
- * 4. Fill in a `struct module` with the events that it needs, as at the end of this file. core/module.h
- *    describes them. Add it to the list in hooks/startup.c.
- * 5. Write journal entries with the journal_ functions, which are generated from Entry.java.
+ * 2. Keep its state in static tables of a fixed size, like `mounts` here. For state of each open file, see
+ *    file_index.
+ * 3. Declare in its header what hooks are to call, as hooks/open.c calls open_counts_add. Such a function returns
+ *    early in a process that is not watched, preserves errno, and gives up if it cannot take its lock.
+ * 4. Write journal entries with the journal_ functions, which are generated from Entry.java.
+ * 5. Fill in a `struct module` with the events that it needs (core/module.h), as at the end of this file, and add
+ *    that to the list in hooks/startup.c.
  */
 #include "open_counts.h"
 
@@ -36,13 +37,13 @@ static struct mount {
     } busiest[MAX_BUSIEST];
 } mounts[MAX_MOUNTS];
 
-/* How often each name was asked for lately. Names that collide wear each other down. */
+/* How often each name was looked up recently. A name that collides with another halves that one's count. */
 static struct name_count {
     uint64_t name;
     uint32_t count;
 } name_counts[2039];
 
-/* Apart from the tables of the process, so that a count which cannot be had is no lost entry. */
+/* Not the process lock, whose failure counts as a dropped entry. A missed count does not matter. */
 static struct lock lock;
 static atomic_uint calls;
 static int64_t started_at;
@@ -65,7 +66,7 @@ static int find_mount(int folder, const char *name, size_t length)
     return index < MAX_MOUNTS ? index : LOCAL;
 }
 
-/* Looked up once for each folder. What a relative name means can change, so that lasts a period only. */
+/* Cached for each folder. The entry for a relative name lasts one period, as the working folder can change. */
 static int mount_of(int folder, const char *name)
 {
     static _Atomic uint64_t known[2039];
@@ -91,7 +92,7 @@ static uint32_t count_name(uint64_t name)
     return slot->count;
 }
 
-/* Returns the place that the name has just won among the busiest, if it has. */
+/* Counts the name. If it has just become one of the busiest, returns its slot, whose path is still to be set. */
 static struct busy_path *update_busiest(struct mount *mount, uint64_t name)
 {
     uint32_t count = count_name(name ^ (uint64_t)mount->since);
@@ -133,7 +134,7 @@ static void report(struct mount *mount, int64_t now)
     mount->since = now;
 }
 
-/* As the job wrote it, since resolving each candidate would add to the storm. */
+/* Does not resolve links, since that would add to the load on the file system. */
 static void set_busy_path(struct busy_path *busy, int folder, const char *name)
 {
     struct text text = text_in(busy->path, sizeof busy->path);
@@ -164,7 +165,7 @@ void open_counts_add(int folder, const char *name, bool is_folder)
         return;
     struct mount *mount = &mounts[index];
     int64_t now = monotonic_nanos();
-    /* A burst after a quiet time starts a period of its own. */
+    /* A burst after a quiet time starts a new period. */
     if (mount->since < started_at || (mount->count < MIN_COUNT && now - mount->since > 4 * PERIOD_NANOS)) {
         mount->since = now;
         mount->count = 0;

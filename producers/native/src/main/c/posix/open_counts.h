@@ -4,5 +4,5 @@
 
 extern const struct module open_counts_module;
 
-/* The call has returned, and did not fail with EFAULT. Leaves errno alone. */
+/* Counts a call that has returned and did not fail with EFAULT. Preserves errno. */
 void open_counts_add(int folder, const char *name, bool is_folder);

@@ -5,7 +5,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 
-/* A folder that is looked up this soon after a module is taken to be on the search path. */
+/* A folder that is looked up this soon after a module is assumed to be on the module search path. */
 #define SEARCH_NANOS (250 * MILLISECOND)
 
 static bool is_code(const char *name)

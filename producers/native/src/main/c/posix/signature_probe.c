@@ -7,10 +7,10 @@
 #include "core/paths.h"
 #include "descriptor_table.h"
 
-/* Every file that is renamed, removed or emptied is looked at, so larger user blocks go unseen. */
+/* Limits the cost, as every file that is renamed, removed or emptied is probed. A larger user block hides a target. */
 enum { MAX_USER_BLOCK_BYTES = 4096, MIN_TARGET_BYTES = 8, MIN_OFFLINE_AGE_SECONDS = 3600 };
 
-/* By a hash of the inode, so a false positive only costs a search. */
+/* Indexed by a hash of the inode. A false positive only costs a search of the descriptors. */
 static atomic_bool may_be_locked[4093];
 
 void probe_mark_possibly_locked(int fd)
@@ -59,7 +59,7 @@ static bool compare(const char *number, void *context)
     return search->readable < 0;
 }
 
-/* Reading a file that has been migrated to tape would recall it. */
+/* Such a file is not probed: reading a file that has been migrated to tape would recall it. */
 static bool looks_offline(const struct stat *status)
 {
     return status->st_blocks <= 1 && status->st_size > MAX_USER_BLOCK_BYTES &&
@@ -72,7 +72,7 @@ struct signature probe_signature(int folder, const char *name, const struct stat
     struct signature found = {FORMAT_UNKNOWN, 0};
     if (!S_ISREG(status->st_mode) || status->st_size < MIN_TARGET_BYTES || looks_offline(status))
         return found;
-    /* Locks outlive exec, so whatever this program did not open itself counts as locked. */
+    /* Locks survive exec, so any file that this program did not open itself may be locked. */
     if (!knows_inherited_locks && !each_descriptor(mark_if_inherited, NULL))
         return found;
     knows_inherited_locks = true;

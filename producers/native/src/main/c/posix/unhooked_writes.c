@@ -67,13 +67,13 @@ static void send_note(enum note_kind kind, int pid, int64_t bytes, const char *n
 
 void unhooked_writes_child_ended(int child, int wait_status, int64_t dirtied)
 {
-    /* Healthy jobs end workers and pipelines with these. */
+    /* SIGTERM and SIGPIPE do not count, as healthy jobs end workers and pipelines with them. */
     bool is_killed = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != SIGTERM && WTERMSIG(wait_status) != SIGPIPE;
     if (is_killed && dirtied > METADATA_BYTES && coverage_log_exists())
         send_note(NOTE_KILLED, child, dirtied, "a process that was killed");
 }
 
-/* What stdio may have written to this stream: nothing if it was never used, and no more than its file holds. */
+/* The most that stdio can have written to this stream: 0 if it was never used, or else the size of its file. */
 static int64_t max_written_to(FILE *stream, int fd)
 {
     struct stat status;
@@ -82,7 +82,7 @@ static int64_t max_written_to(FILE *stream, int fd)
     return sys_fstat(fd, &status) && S_ISREG(status.st_mode) ? status.st_size : INT64_MAX / 4;
 }
 
-/* What this thread has handed to the kernel by calls that no hook saw. */
+/* The bytes that this thread has written by system calls that passed no hook. */
 static int64_t unseen_by_calls(void)
 {
     char counts[64] = "";
@@ -96,7 +96,7 @@ static int64_t unseen_by_calls(void)
     return unseen < MIN_UNSEEN_BYTES ? 0 : unseen - max_written_to(stdout, STDOUT_FILENO) - max_written_to(stderr, STDERR_FILENO);
 }
 
-/* What a process that used no file through a hook has written in any way, as by io_uring or another thread. */
+/* If no hook saw this process write a file: the bytes that it wrote in any way, as by io_uring or on another thread. */
 static int64_t unseen_by_pages(void)
 {
     int64_t dirtied = saw_output ? 0 : dirtied_bytes_of(RUSAGE_SELF);

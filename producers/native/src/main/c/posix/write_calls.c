@@ -11,7 +11,7 @@
 #include "write_failures.h"
 #include "zarr/chunk_writes.h"
 
-/* HDF5 writes its superblock on its own as it opens a file. A copier sends more at once. */
+/* HDF5 writes its superblock in a write of its own as it opens a file. A program that copies writes more at once. */
 enum { MAX_LONE_SUPERBLOCK_BYTES = 256 };
 
 static bool is_first_write(const struct descriptor *entry)
@@ -30,8 +30,8 @@ struct write_call write_call_begin(int fd, int64_t offset)
 }
 
 /*
- * Where `length` bytes have just gone, or AT_POSITION if that cannot be told, because another thread
- * or process has moved the same position. Then the whole file is in doubt.
+ * The offset at which `length` bytes have just been written. AT_POSITION if another thread or process has moved the
+ * file position meanwhile; the caller then marks the whole file as opaque.
  */
 static int64_t offset_of(const struct write_call *writing, ssize_t length)
 {
@@ -63,7 +63,7 @@ static void follow_part(const struct write_call *writing, int64_t offset, const 
     }
 }
 
-/* A plain file gets a closer look only at its first write and when bytes look like a signature. */
+/* A plain file is inspected only at its first write, and when the bytes start like a signature. */
 static bool needs_inspection(const struct descriptor *entry, const struct iovec *first, size_t written)
 {
     return entry->file || is_first_write(entry) ||
@@ -105,7 +105,7 @@ void copy_call_end(const struct write_call *writing, const char *call, int sourc
         return;
     KEEP_ERRNO;
     int64_t offset = offset_of(writing, result);
-    /* The destination is usually write-only, but begins as the source does. */
+    /* Reads the signature from the source, as the destination is usually write-only. */
     if (!entry->file && offset == 0 && source >= 0)
         descriptor_recognise(writing->fd, signature_in_file(source, result));
     entry->flags |= WRITTEN;
@@ -123,7 +123,7 @@ void async_write_queued(int fd, int64_t offset, size_t length)
     descriptor_mark_opaque(fd, OPAQUE);
     struct file *file = descriptor_file(fd);
     KEEP_ERRNO;
-    /* How far the ranks have written tells a short PnetCDF file from one that was cut. */
+    /* Journals the range: how far the ranks have written tells a short PnetCDF file from a truncated one. */
     if (file && file->kind == FILE_TARGET && file->target.collective && offset >= 0)
         target_changed(file, offset, (int64_t)length);
 }
@@ -143,7 +143,7 @@ void stream_write_begin(FILE *stream, const void *bytes, size_t length)
     descriptor_mark_opaque(fd, STREAM);
     if (!entry->file && starts_like_a_target(bytes, length)) {
         KEEP_ERRNO;
-        /* Not ftello, which would take the stream's lock, even for a caller that chose not to. */
+        /* Avoids ftello, which would take the stream's lock even for a caller of an _unlocked function. */
         int64_t offset = sys_position(fd) + (int64_t)__fpending(stream);
         descriptor_recognise(fd, signature_in_bytes(bytes, length, offset));
     }
@@ -183,7 +183,7 @@ void resize_call_end(const struct resize_call *resizing, int64_t length, bool fa
             data_file_discarded(path, &resizing->emptied);
             report_emptied(path);
         }
-        /* Unless HDF5 has it open, whatever is written next decides anew what the file is. */
+        /* Unless HDF5 has the file open, the next write decides again what kind of file it is. */
         if (file->target.library)
             file->target.created = true;
         else

@@ -1,11 +1,11 @@
-/* Follows the calls that change a file's bytes. All leave errno alone. */
+/* Follows the calls that change a file's bytes. All preserve errno. */
 #pragma once
 #include <stdio.h>
 #include <sys/uio.h>
 
 #include "descriptors.h"
 
-/* In place of an offset: wherever the descriptor stands. */
+/* In place of an offset: the descriptor's current position. */
 enum { AT_POSITION = -1 };
 
 struct write_call {
@@ -21,13 +21,13 @@ void write_call_end(const struct write_call *writing, const char *call, const st
 /* The kernel has copied `result` bytes from `source`, which is -1 if it cannot be read again. */
 void copy_call_end(const struct write_call *writing, const char *call, int source, ssize_t result);
 
-/* These bytes are about to be queued, and will be written out of sight. */
+/* A write of these bytes is about to be queued. It will pass no hook. */
 void async_write_queued(int fd, int64_t offset, size_t length);
 
-/* Before bytes are handed to a stream. */
+/* Call before bytes are written to a stdio stream. */
 void stream_write_begin(FILE *stream, const void *bytes, size_t length);
 void stream_failed(const char *call, FILE *stream);
-/* Like fileno, but leaves errno alone. */
+/* Like fileno, but preserves errno. */
 int stream_descriptor(FILE *stream);
 
 struct resize_call {

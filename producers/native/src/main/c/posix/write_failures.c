@@ -44,7 +44,7 @@ static bool is_full(int error)
     return error == ENOSPC || error == EDQUOT;
 }
 
-/* A job may retry for ever: each cause passes once a second, and only so many causes. */
+/* Lets each cause through once a second, and at most MAX_PER_SECOND causes, as a job may retry for ever. */
 static bool passes_rate_limit(uint64_t subject, int error)
 {
     static _Atomic uint64_t reported[MAX_PER_SECOND];
@@ -73,7 +73,7 @@ static int handle_of(const char *path, struct file *file)
 static void report(const char *call, int error, const char *path, struct file *file, bool is_target)
 {
     int handle = handle_of(path, file);
-    /* Python, for one, tries to cache bytecode on read-only mounts, and carries on. */
+    /* Other files count only when the disk is full. Python, for one, tries to cache bytecode on read-only mounts. */
     if (!handle && !is_target && !is_full(error))
         return;
     char *mount BORROWED = mount_point(path);

@@ -9,7 +9,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 
-/* Runs with `library` set to this library's path. In a container that lies one folder further down. */
+/* Runs with `library` set to this library's path. In a container, the library is one folder deeper. */
 static const char LOAD_HOOK[] =
     "try:\n"
     "    import os, sys\n"
@@ -23,7 +23,7 @@ static const char LOAD_HOOK[] =
     "except Exception:\n"
     "    pass\n";
 
-/* The same in every CPython 3. Its executable exports them for extension modules, as does an embedded one. */
+/* These functions are the same in every CPython 3. Any interpreter exports them for its extension modules. */
 struct interpreter {
     int (*Py_IsInitialized)(void);
     void *(*PyGILState_GetThisThreadState)(void);
@@ -56,7 +56,10 @@ static bool find_interpreter(struct interpreter *python)
     return found;
 }
 
-/* A KeyboardInterrupt or SystemExit that a signal handler raised while the hook loaded. It is the job's. */
+/*
+ * A KeyboardInterrupt or SystemExit that a signal handler raised while the hook loaded. It is raised again in the
+ * job.
+ */
 static struct {
     void (*restore)(void *type, void *value, void *trace);
     void *type, *value, *trace;
@@ -95,7 +98,7 @@ static bool begins_package(const char *name, const char *package)
     return folder && strcmp(base_name(folder), package) == 0;
 }
 
-/* Python lets go of its lock to open a file, so this calls back into it as any C library may. */
+/* Python releases the GIL to open a file, so this may take the GIL and call into Python, as any C library may. */
 void python_load_hook_on_import(const char *name)
 {
     struct interpreter python;

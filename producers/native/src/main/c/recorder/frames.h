@@ -1,6 +1,6 @@
 /*
- * The frames that wait for the next write; see Recording.java. The generated journal_ functions add
- * their entries to the frame that is open.
+ * Buffers frames until the next write to the recording; Recording.java has the format. In the recorder, the
+ * generated journal_ functions add their entries to the open frame.
  */
 #pragma once
 #include <stddef.h>
@@ -13,7 +13,7 @@ void frame_close(void);
 
 const unsigned char *frames_bytes(void);
 size_t frames_length(void);
-/* Whether copying should wait for a write. There is still room for frames of one entry. */
+/* Whether copying should pause until the next write. Frames of one entry may still be added. */
 bool frames_are_full(void);
-/* Forgets all past this length. */
+/* Discards all bytes past this length. */
 void frames_cut(size_t length);

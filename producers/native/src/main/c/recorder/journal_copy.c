@@ -9,13 +9,13 @@
 #include "common/text.h"
 #include "frames.h"
 
-/* The first segment outlives its number under this, for a later recorder to learn whose it is. */
+/* The first segment is kept under this suffix, so that a later recorder can still read the `Started` entry. */
 #define FIRST_SUFFIX ".first"
 
-/* A header that is being written can look wrong for a moment, but not time after time. */
+/* A header that is being written can look wrong once. After this many failures, the segment counts as torn. */
 enum { MAX_READ_FAILURES = 3 };
 enum { CODE_AT = 2, TIME_AT = 4, WINDOW_BYTES = RECORDING_LARGEST_BYTES - 2 * ENTRY_TYPE_MAX_BYTES };
-/* Where Entry.Started has its numbers, and the order of the texts after them. */
+/* The offsets of the numbers in Entry.Started, and the order of the strings after them. */
 enum { PID_AT = 12, START_TICKS_AT = 16, PID_NAMESPACE_AT = 32, TEXTS_AT = 40 };
 enum { HOST, BOOT_ID, PROGRAM, ENVIRONMENT };
 
@@ -128,7 +128,7 @@ struct journal_copy *journal_copy_begin(const char *name, int any_segment)
     sscanf(name, "%32[^-]-%d", copy->run, &copy->liveness.pid);
     copy->found_at = monotonic_nanos();
     int oldest_segment = any_segment;
-    /* A writer is never further ahead than this. */
+    /* A writer never has more than SEGMENT_MAX_WAITING segments in the spool. */
     for (int earlier = any_segment - 1; earlier >= 0 && earlier >= any_segment - SEGMENT_MAX_WAITING; earlier--)
         oldest_segment = sys_exists(file_of(copy, earlier)) ? earlier : oldest_segment;
     copy->oldest = copy->segment = oldest_segment;
@@ -169,7 +169,7 @@ static void next_segment(struct journal_copy *copy)
     copy->drained = false;
 }
 
-/* By the same rules as JournalReader. Returns false if the segment makes no sense. */
+/* Follows the same rules as JournalReader. Returns false if the segment is not valid. */
 static bool read_segment(struct journal_copy *copy, int fd)
 {
     static unsigned char window[WINDOW_BYTES];
@@ -182,7 +182,7 @@ static bool read_segment(struct journal_copy *copy, int fd)
         number_at(header + SEGMENT_VERSION_AT, 4) != SEGMENT_VERSION ||
         sys_pread(fd, again, sizeof again, SEGMENT_COMMITTED_AT) != sizeof again)
         return false;
-    /* A read is no atomic copy of a header that is being written, hence the second look. */
+    /* The committed length is read twice, because pread does not copy a header atomically while it is being written. */
     bool sealed = number_at(header + SEGMENT_SEALED_AT, 4) != 0;
     size_t first = (size_t)number_at(header + SEGMENT_COMMITTED_AT, 8), committed = (size_t)number_at(again, 8);
     committed = sealed || committed < first ? committed : first;

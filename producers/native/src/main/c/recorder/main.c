@@ -1,6 +1,6 @@
 /*
- * `chunkwatch-recorder DIR` stands in for the agent under `run --record`: it copies the spool's
- * journals to a record in DIR. As only this process touches DIR, no state of that can stall a job.
+ * `chunkwatch-recorder DIR` replaces the agent under `run --record`: it copies the spool's journals to a recording
+ * in DIR. Only this process accesses DIR, so a DIR that is full or hangs cannot stall a job.
  */
 #include <err.h>
 #include <signal.h>
@@ -17,9 +17,9 @@
 #define POLL_NANOS (50 * MILLISECOND)
 #define RETRY_NANOS SECOND
 #define IDLE_NANOS (10 * SECOND)
-/* With frames or marks in hand that the folder has not taken. */
+/* How long an idle recorder keeps retrying frames or markers that it could not write. */
 #define WRITE_ERROR_TIMEOUT_NANOS (600 * SECOND)
-/* After a scheduler's SIGTERM the job's writers die, and SIGKILL may follow at once. */
+/* Used after a scheduler's SIGTERM, when the job's writers die and SIGKILL may follow at once. */
 #define FAST_POLL_NANOS (2 * MILLISECOND)
 #define DRAIN_NANOS (15 * SECOND)
 
@@ -76,7 +76,7 @@ static bool write_recording(void)
     return !write_error && reached < now;
 }
 
-/* A run that comes meanwhile keeps the folder from going, and starts another recorder. */
+/* If a new run has arrived meanwhile, rmdir fails, and that run starts another recorder. */
 static void remove_spool(void)
 {
     unlink(SPOOL_RECORDER_TROUBLE);
@@ -115,7 +115,7 @@ static void record_until_idle(void)
 
 int main(int count, char **arguments)
 {
-    /* A scheduler sends a job's warnings to all its processes. */
+    /* Ignored, because a scheduler sends a job's warning signals to all its processes. */
     static const int ignored[] = {SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGXFSZ, SIGPIPE};
     for (size_t i = 0; i < COUNT(ignored); i++)
         signal(ignored[i], SIG_IGN);

@@ -13,7 +13,7 @@
 /* Fields of /proc/PID/stat; see proc_pid_stat(5). */
 enum { STATE = 3, THREADS = 20, START_TIME = 22, RSS = 24, EXIT_CODE = 52 };
 
-/* The text until the next call; NULL with errno set if it cannot be read. */
+/* A file's text, valid until the next call. NULL, with errno set, if it cannot be read. */
 static const char *contents(const char *path)
 {
     static char text[8192];

@@ -1,10 +1,10 @@
-/* Watches one process through /proc. The twin of dev.chunkwatch.agent.ProcLife. */
+/* Watches one process through /proc, by the same rules as the agent. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 struct process_liveness {
-    int pid;             /* as the host counts it; 0 if it could not be found */
+    int pid;             /* in the host's namespace; 0 if it could not be found */
     int64_t start_ticks; /* 0 if it is not known */
     int64_t seen_dead_at;
     int wait_status;

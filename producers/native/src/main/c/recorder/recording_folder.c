@@ -9,9 +9,9 @@
 #include "common/sys.h"
 #include "journal_format.h"
 
-/* Kept allocated past the record's end: a job that fills the file system must still get its say. */
+/* Kept allocated past the recording's end, so that the events of a job that fills the file system still fit. */
 #define RESERVE_BYTES (INT64_C(1) << 20)
-/* A file's time is coarse, and on some file systems whole seconds. */
+/* A file's time is coarse: on some file systems, whole seconds. */
 #define TOLERATED_SKEW (2 * SECOND)
 
 static const char *folder;
@@ -38,7 +38,7 @@ void recording_configure(const char *path, const char *spool)
              id);
 }
 
-/* Later only the folder itself is made again: with more than that missing, its mount is. */
+/* Creates the parents only the first time. If they go missing later, the file system has been unmounted. */
 static void make_folder(void)
 {
     static bool tried;
@@ -57,7 +57,7 @@ static void learn_skew(int64_t before)
     if (!sys_fstat(fd, &status))
         return;
     int64_t stamp = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec, now = clock_nanos(CLOCK_REALTIME);
-    /* The stamp was taken at some moment of a call that may have been slow. */
+    /* The file's time was set at some point during a call that may have been slow. */
     if (stamp < before + skew - TOLERATED_SKEW || stamp > now + skew + TOLERATED_SKEW)
         skew = stamp - now;
 }
@@ -125,7 +125,7 @@ int recording_append(const void *bytes, size_t length, bool more_to_come)
     if (!more_to_come) {
         cut_to_size();
     } else if (reserved < size + RESERVE_BYTES / 2) {
-        /* Where this fails or is not supported, there is merely no reserve. */
+        /* If this fails or is not supported, the recorder works without a reserve. */
         fallocate(fd, FALLOC_FL_KEEP_SIZE, size, RESERVE_BYTES);
         reserved = size + RESERVE_BYTES;
     }

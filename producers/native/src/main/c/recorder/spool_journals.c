@@ -11,22 +11,22 @@
 #include "journal_copy.h"
 #include "recording_folder.h"
 
-/* How long a run's end waits for writers that outlive its command; most are just dying too. */
+/* How long a run's end waits for writers that outlive its command. Most are about to exit too. */
 #define STRAGGLER_NANOS (500 * MILLISECOND)
-/* How long it waits for a folder that takes nothing: less than `run` does, and so than its allocation. */
+/* How long it waits for a folder that cannot be written. Shorter than `run` waits, so the allocation still exists. */
 #define GIVE_UP_NANOS (4 * SECOND)
 
-/* A journal that has no first entry after this long has found no room. */
+/* A journal that has no first entry after this long had no room for one. */
 #define FIRST_ENTRY_TIMEOUT_NANOS (2 * SECOND)
 
-/* By name. */
+/* Sorted by name. */
 static struct journal_copy **copies;
 static size_t count;
 
 #define EACH(name) \
     for (struct journal_copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
 
-/* Where the name is, or belongs. */
+/* The index of the name, or the index at which to insert it. */
 static size_t index_of(const char *name)
 {
     size_t low = 0;
@@ -69,15 +69,15 @@ bool journals_poll(int64_t now)
     bool died = false;
     find_all();
     EACH(copy) {
-        /* Its first entry says whom to watch, and a run's last that it is over. */
+        /* Reads early: the first entry says which process to watch, and a run's last entry says that it has ended. */
         if (!copy->ended && (copy->is_run || (!copy->started && !frames_are_full())))
             journal_copy_more(copy);
         bool lived = !copy->liveness.seen_dead_at;
-        /* The pid in a name may be a container's, so only a journal that stays empty is judged by it. */
+        /* The pid in a file name may be a container's, so it is probed only if the journal stays empty. */
         if (copy->started || now - copy->found_at > FIRST_ENTRY_TIMEOUT_NANOS)
             liveness_probe(&copy->liveness, now);
         died |= lived && copy->liveness.seen_dead_at;
-        /* A run that was not let say how its command ended did not see it end well. */
+        /* A `run` that died before it journalled how its command ended counts as killed. */
         if (copy->is_run && !copy->run_over_at && !lived) {
             copy->run_over_at = copy->liveness.seen_dead_at;
             copy->run_status = SIGKILL;
@@ -117,7 +117,7 @@ bool journals_have_finished_run(int64_t now)
     return false;
 }
 
-/* A frame for each in turn, so that none keeps the others' news waiting. */
+/* Makes one frame for each journal in turn, so that a busy journal does not delay the others. */
 static void copy_all(int64_t now)
 {
     EACH(copy)
@@ -152,7 +152,7 @@ int64_t journals_copy(int64_t now)
         if (copy->drained && !copy->ended && !copy->is_run && copy->liveness.seen_dead_at)
             journal_copy_end(copy, now);
     }
-    /* A run that has ended since the listing may have a member that is not in it. */
+    /* A run that ended after `now` waits for the next round, as it may have a journal that was not listed. */
     EACH(run)
         if (run->drained && run->run_over_at <= now && is_over(run, now) && !has_uncopied_dead_member(run))
             journal_copy_end(run, now);
@@ -165,7 +165,7 @@ void journals_repeat_started(void)
         copy->needs_frame = true;
 }
 
-/* Of every journal, or of those that have ended in one run. */
+/* Frees the segments of every journal or, given a run, of that run's ended journals. */
 static void free_segments(const char *run)
 {
     size_t kept = 0;
@@ -193,7 +193,7 @@ static void add_marker(const struct journal_copy *run, int error, const int *sta
     recording_add_marker(run->run, cluster, journal_copy_variable(run, "CHUNKWATCH_JOB"), error, status);
 }
 
-/* What is in frames by now may yet be written, if the folder recovers while this process lives. */
+/* The frames in memory are kept, and are written if the folder recovers while this process lives. */
 static void give_up(struct journal_copy *run, int error, int64_t now)
 {
     char id[sizeof run->run];

@@ -1,20 +1,20 @@
-/* The journals of the spool, and when each of them ends. */
+/* Tracks the spool's journals, and decides when each has ended. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Finds new journals, and looks at each one's process. Returns whether any has just died. */
+/* Finds new journals, and probes each one's process. Returns whether any has just died. */
 bool journals_poll(int64_t now);
-/* How many journals have more to come. */
+/* How many journals have not ended. */
 int journals_open_count(void);
-/* Whether a run waits for nothing but the next write. */
+/* Whether a run has finished and only waits for the next write. */
 bool journals_have_finished_run(int64_t now);
-/* Makes frames of all that is new, as far as they have room. Returns the time up to which that is all. */
+/* Copies new entries into frames until those are full. Returns the time up to which everything is copied. */
 int64_t journals_copy(int64_t now);
-/* Has each journal say anew whose it is. */
+/* Makes each journal send its `Started` entry again, for a new recording file. */
 void journals_repeat_started(void);
-/* The frames are written. */
+/* Call when the frames have been written. */
 void journals_free_copied(void);
-/* They could not be. Marks each run, and gives up those that have waited long enough. */
+/* Call when they could not be. Creates a marker for each run, and gives up on those that have waited too long. */
 void journals_write_failed(int error, int64_t now);

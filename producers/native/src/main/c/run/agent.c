@@ -18,7 +18,7 @@ enum { MAX_FAILURES = 3, MAX_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
 static int open_in_spool(const char *spool, const char *name, int flags)
 {
     char *path = format_string("%s/%s", spool, name);
-    /* Were it a pipe, opening would wait for its other end. */
+    /* O_NONBLOCK, because opening a named pipe would wait for its other end. */
     int fd = open(path, flags | O_NOFOLLOW | O_NONBLOCK, 0600);
     free(path);
     return fd;
@@ -58,7 +58,7 @@ static void detach_from_job(const struct agent *agent)
         unsetenv(job_variables[i]);
     setenv("CHUNKWATCH_SPOOL", agent->spool, true);
 
-    /* Ignoring a signal first discards it if it was sent to the job's process group. */
+    /* Resets all signals. Ignoring each one first discards any that is pending from the job's process group. */
     for (int number = 1; number < NSIG; number++) {
         signal(number, SIG_IGN);
         signal(number, SIG_DFL);
@@ -69,8 +69,8 @@ static void detach_from_job(const struct agent *agent)
 }
 
 /*
- * A POSIX lock outlives exec as long as its descriptor does. Taking it here, long before a JVM
- * could, means that of many runs at once only one starts an agent.
+ * Takes the agent's lock and execs the agent, which keeps the lock with its descriptor. Taking it here, long before
+ * a JVM could, ensures that of many simultaneous runs only one starts an agent.
  */
 static _Noreturn void exec_agent(const struct agent *agent, int handover)
 {

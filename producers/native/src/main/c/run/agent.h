@@ -1,14 +1,14 @@
-/* Sees to it that an agent, or in its place a recorder, serves the spool. */
+/* Keeps an agent running for the spool, or a recorder in its place. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
 struct agent {
-    const char *const *command; /* that starts one; NULL if that is not for us to do */
+    const char *const *command; /* starts one; NULL if `run` must not */
     const char *spool;
     int64_t started_at; /* when this process last started one, or 0 */
-    int64_t seen_at;    /* when one last held the lock */
-    int failures;       /* how many in a row were gone soon after their start */
+    int64_t seen_at;    /* when one was last seen to hold the lock */
+    int failures;       /* how many in a row exited soon after their start */
 };
 
 bool agent_is_running(const char *spool);

@@ -11,29 +11,29 @@
 #include "scheduler.h"
 #include "util.h"
 
-/* Longer than all that the follower itself waits for. */
+/* Longer than the sum of the follower's own time-outs. */
 #define FOLLOWER_NANOS (70 * SECOND)
 #define LAST_SHIPMENT_NANOS (2 * SECOND)
 #define CHECK_NANOS (10 * MILLISECOND)
 
-/* What the follower reads when the job's events are shipped. The pipe's end alone means that they are not. */
+/* Written to the follower once the job's events are shipped. End of file without one means that they are not. */
 enum { SHIPPED = 's', SHIPPED_COUNT_RANKS = 'r', SUMMARISED = 'g' };
 
 static void print_to_standard_error(void)
 {
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    /* What is left of the input belongs to whatever the caller runs next. */
+    /* Leaves the rest of standard input for whatever the caller runs next. */
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     unsetenv("LD_PRELOAD");
 }
 
-/* A scheduler signals every process of a job, and the alerts that matter most come after that. */
+/* The follower must survive these: a scheduler signals every process of a job, and the key alerts come after that. */
 static void ignore_the_jobs_signals(void)
 {
     static const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     for (size_t i = 0; i < COUNT(numbers); i++)
         signal(numbers[i], SIG_IGN);
-    /* The JVM would take SIGUSR2 for its own use, and crash on one from outside. */
+    /* Moves the JVM's internal signal away from SIGUSR2, as one from outside would crash it. */
     setenv("_JAVA_SR_SIGNUM", format_string("%d", SIGSTKFLT), true);
 }
 
@@ -52,7 +52,7 @@ static char *const *follower_command(const struct alert_reporter *reporter)
     return (char *const *)command;
 }
 
-/* Clear of the standard streams, any of which may be closed. */
+/* Keeps the descriptor clear of the standard streams, any of which may be closed. */
 static int move_above_stderr(int descriptor)
 {
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -93,7 +93,7 @@ void alert_reporter_begin(struct alert_reporter *reporter)
         start_follower(reporter);
 }
 
-/* A command that cancels the job may signal us again after its end, which cuts the wait for shipping short. */
+/* Waits briefly once more. A command that cancels the job may signal `run` again, which cuts the first wait short. */
 static bool is_shipped_soon(void)
 {
     for (int64_t end = monotonic_nanos() + LAST_SHIPMENT_NANOS; sys_exists(journal_path());) {
@@ -104,7 +104,7 @@ static bool is_shipped_soon(void)
     return true;
 }
 
-/* Only a terminal's signals end this wait: others are meant for the job. */
+/* Only a terminal's signals end this wait. Others are meant for the job. */
 static void await_follower(pid_t follower)
 {
     for (int64_t end = monotonic_nanos() + FOLLOWER_NANOS; waitpid(follower, NULL, WNOHANG) == 0;) {
@@ -117,7 +117,7 @@ static void await_follower(pid_t follower)
     }
 }
 
-/* Returns false if there is no follower, or it was gone before the job's end. */
+/* Returns false if there is no follower, or if it exited before the job did. */
 static bool finish_following(struct alert_reporter *reporter, bool shipped, char word)
 {
     if (is_followed(reporter) && reporter->late && shipped)
@@ -140,7 +140,7 @@ static bool has_summary(const struct alert_reporter *reporter, bool count_ranks)
     return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORDING && env_value("CHUNKWATCH_KAFKA_CONFIG"));
 }
 
-/* Runs the hidden command that tells what came of the run. `flags` ends with NULL. Returns its wait status. */
+/* Runs the hidden command run-summary, and returns its wait status. `flags` ends with NULL. */
 static int summarise(const struct alert_reporter *reporter, bool count_ranks, const char *const *flags)
 {
     const char *command[10] = {launcher_path(reporter->libexec), "run-summary", format_string("--job=%s", reporter->job),
@@ -169,7 +169,7 @@ int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool coun
     const struct options *options = reporter->options;
     const char *flags[] = {"--gate", format_string("--timeout=%" PRId64 "ms", options->timeout_millis),
                            options->allow_empty ? "--allow-empty" : NULL, NULL};
-    /* The follower stays until the gate is through, so that it passes on the alerts of the last checks too. */
+    /* The follower stays until the gate has finished, so that it also passes on the alerts of the last checks. */
     int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);
     finish_following(reporter, shipped, SUMMARISED);
     return WIFEXITED(status) && WEXITSTATUS(status) <= EXIT_UNVERIFIED ? WEXITSTATUS(status) : EXIT_USAGE;

@@ -1,4 +1,7 @@
-/* Has the job's alerts told to its user, by a command that can read Kafka. */
+/*
+ * Reports the job's alerts to its user, through Java commands that can read Kafka. The "follower" serves
+ * --alert-log and --on-alert while the job runs. The "summary" runs when it has ended.
+ */
 #pragma once
 #include <stdbool.h>
 #include <sys/types.h>
@@ -17,9 +20,9 @@ struct alert_reporter {
     int pipe;       /* to its standard input */
 };
 
-/* To be called just before the job starts. */
+/* Call just before the job starts. */
 void alert_reporter_begin(struct alert_reporter *reporter);
-/* To be called once it has ended. With `count_ranks`, only the monitor can say how many were watched. */
+/* Call once the job has ended. With `count_ranks`, the monitor is asked how many ranks were watched. */
 void alert_reporter_finish(struct alert_reporter *reporter, bool shipped, bool count_ranks);
-/* In its place, for a job that has succeeded under --gate. Returns the gate's exit status. */
+/* Replaces alert_reporter_finish for a job that has succeeded under --gate. Returns the gate's exit status. */
 int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool count_ranks);

@@ -16,7 +16,7 @@
 #include "coverage/coverage_log.h"
 #include "util.h"
 
-/* container.sh knows these places too. It sorts after the image's own scripts. */
+/* container.sh uses these paths too. Its name sorts after the image's own scripts. */
 #define LIBEXEC_INSIDE "/.chunkwatch/libexec"
 #define SPOOL_INSIDE "/.chunkwatch/spool"
 #define SCRIPT_INSIDE "/.singularity.d/env/zz-chunkwatch.sh"
@@ -40,7 +40,7 @@ static bool is_turned_off(const char *file, const char *directive)
     return off;
 }
 
-/* Without an overlay or an underlay, a bind to a place that the image lacks is fatal. */
+/* Checks the site's configuration. Without an overlay or underlay, a bind to a path that the image lacks is fatal. */
 static bool site_allows_binds(const char *program, const char *file)
 {
     if (!file) {
@@ -53,7 +53,7 @@ static bool site_allows_binds(const char *program, const char *file)
            !(is_turned_off(file, "enable overlay") && is_turned_off(file, "enable underlay"));
 }
 
-/* A bind knows no quoting that all versions share, and one whose source is missing is fatal. */
+/* --bind has no quoting that all versions share, and a missing source is fatal. */
 static bool can_bind(const char *path)
 {
     return !strpbrk(path, ",:^\\\n") && !ends_with(path, " ") && access(path, R_OK) == 0;
@@ -66,7 +66,7 @@ static void add_variables(struct text *list, const char *const *names, size_t co
             string_list_add(list, format_string("%s=%s", names[i], env_value(names[i])));
 }
 
-/* NULL if the host's mounts cannot be told in one variable. */
+/* The value of CONTAINER_PROBE_VARIABLE, or NULL if the host's mounts cannot be read or do not fit. */
 static const char *describe_host(void)
 {
     static const char *const settings[] = {
@@ -96,17 +96,17 @@ static const char *describe_host(void)
     return mount && !list.cut ? bytes : NULL;
 }
 
-/* Apptainer passes these on even under --cleanenv, and complains of the older name alone. */
+/* Sets a variable in the container, even under --cleanenv. Apptainer warns if only the Singularity name is set. */
 static void pass_variable(const char *name, const char *value)
 {
-    /* Unless told otherwise, it evaluates them. */
+    /* Skips values with shell syntax, as Apptainer evaluates them by default. */
     if (!strpbrk(value, "$`\\")) {
         setenv(format_string("APPTAINERENV_%s", name), value, true);
         setenv(format_string("SINGULARITYENV_%s", name), value, true);
     }
 }
 
-/* What container.sh needs to note an escape without the library. */
+/* Passes what container.sh needs to report an unwatched container without the library. */
 static void pass_coverage_log(void)
 {
     if (env_value(COVERAGE_LOG_VARIABLE))
@@ -127,14 +127,14 @@ static bool pass_host_description(void)
     return true;
 }
 
-/* `run` removes it with the roll. */
+/* The file that shows that this run started the instance. `run` removes it with the coverage log. */
 static const char *instance_marker_path(const char *instance)
 {
     const char *log = env_value(COVERAGE_LOG_VARIABLE);
     return log ? format_string("%s.instance-%016jx", log, (uintmax_t)hash_string(instance)) : "";
 }
 
-/* An instance has its binds from its start. */
+/* Binds cannot be added to a running instance, so it is watched only if this run started it. */
 static void join(const char *instance)
 {
     if (sys_exists(instance_marker_path(instance)))
@@ -195,7 +195,7 @@ void apptainer_exec(const char *program, char **arguments)
     container_remove_preload();
     if (!env_value("LD_PRELOAD"))
         unsetenv("LD_PRELOAD");
-    /* Under --hostname, a process would think itself on another host. */
+    /* Under --hostname, a process would otherwise conclude that it is on another host. */
     unsetenv(ORIGIN_VARIABLE);
     unsetenv(OPEN_MPI_PREFIX ORIGIN_VARIABLE);
     syscall(SYS_execve, program, arguments, environ);

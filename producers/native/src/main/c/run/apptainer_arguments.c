@@ -8,8 +8,8 @@
 #define INSTANCE_SCHEME "instance://"
 
 /*
- * The options that take no value. An unknown one is thought to take one, so we may read on into the
- * job's arguments, but never miss a --writable.
+ * The options that take no value. An unknown option is assumed to take one, so the parser may read on into the
+ * job's arguments, but never misses a --writable.
  */
 #define SHORT_SWITCHES "cCefhinpuw"
 #define SWITCHES                                                                                                    \

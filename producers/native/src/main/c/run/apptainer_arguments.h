@@ -1,4 +1,4 @@
-/* What matters to capture in a command line of Apptainer or Singularity. */
+/* Parses the parts of an Apptainer or Singularity command line that matter to capture. */
 #pragma once
 #include <stdbool.h>
 

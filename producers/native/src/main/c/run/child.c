@@ -14,7 +14,7 @@ enum { EXIT_CANNOT_START = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 static const int FORWARDED[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
                                 SIGABRT, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGURG, SIGCONT, SIGWINCH};
 
-static int interrupts; /* how many SIGINTs have come */
+static int interrupts; /* how many SIGINTs have arrived */
 static sigset_t awaited, original_mask;
 static struct sigaction original_on_child;
 static struct {
@@ -30,7 +30,10 @@ void block_signals(void)
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         sigaddset(&awaited, number);
     sigaddset(&awaited, SIGCHLD);
-    /* Nor may a message of ours to a closed pipe or a full log cost the job's status. */
+    /*
+     * Also blocks these, so that a message to a closed pipe or a full log cannot kill `run` and lose the job's
+     * status.
+     */
     sigset_t held = awaited;
     sigaddset(&held, SIGPIPE);
     sigaddset(&held, SIGXFSZ);
@@ -86,19 +89,25 @@ void exec_command(char *const *command)
 
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec)
 {
-    /* A socket that exec closes unwritten tells a command that never started from one that failed. */
+    /*
+     * The child writes to this socket only if exec fails. That tells a command that never started from one that
+     * failed.
+     */
     int ends[2] = {-1, -1};
     char byte;
     pid_t parent = getpid();
     pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (pid == 0) {
         close(ends[0]);
-        /* Dies with `run`, which cannot forward SIGKILL and may be gone already. */
+        /* Dies with `run`, which cannot forward SIGKILL. `run` may have died already. */
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent)
             raise(SIGKILL);
         prepare();
-        /* The witness must see no signal from before this process, and all from the command's start on. */
+        /*
+         * Waits for the signal listener, which must see every signal that the command gets and none from before the
+         * fork.
+         */
         int status = read(ends[1], &byte, 1) == 0 ? try_exec(command) : EXIT_CANNOT_START;
         _exit(write(ends[1], "", 1) == 1 ? status : EXIT_CANNOT_START);
     }
@@ -143,12 +152,12 @@ static _Noreturn void die_by_signal(int number)
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    /* A core of ours would take the place of the job's. */
+    /* Dumps no core, which would overwrite the job's. */
     prctl(PR_SET_DUMPABLE, 0);
     signal(number, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
-    /* A container's first process survives its own signals. */
+    /* Reached in a container's first process, which its own signals do not kill. */
     _exit(EXIT_SIGNAL_BASE + number);
 }
 

@@ -1,4 +1,4 @@
-/* Runs a command as if `run` were not between it and whoever sends signals. */
+/* Runs a command as a child, so that it gets the same signals as it would without `run`. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,26 +12,26 @@ struct child {
     bool could_start;
     int wait_status;
     struct signal_listener listener;
-    int interrupts; /* how many SIGINTs this process had taken when the child ended */
+    int interrupts; /* how many SIGINTs this process had received when the child ended */
     struct rusage usage;
 };
 
-/* From now on signals wait to be asked for. Children get the mask and dispositions from before. */
+/* Blocks signals, to be received with sigtimedwait. Children get the original mask and dispositions. */
 void block_signals(void);
-/* Waits, and returns a signal that is not ignored if one cuts that short, or else 0. */
+/* Sleeps. Returns the number of a signal that interrupts the sleep and is not ignored, or else 0. */
 int wait_for_interruption(int64_t nanos);
 
-/* The new process runs `prepare` first, says why if the command cannot start, and dies with this one. */
+/* The child calls `prepare` first, prints the reason if the command cannot start, and is killed if `run` dies. */
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec);
-/* Meanwhile forwards the signals that did not reach the child too. May return false before the time is up. */
+/* Waits, and forwards the signals that did not reach the child directly. May return false before the time is up. */
 bool child_ends_within(struct child *child, int64_t nanos);
 /* The status that a shell would give. */
 int child_exit_status(const struct child *child);
-/* Ends this process by SIGINT if one has come since the child's end: a shell stops its loop only then. */
+/* Dies of SIGINT if one has arrived since the child ended. A shell stops its loop only if `run` does so. */
 void exit_if_interrupted_after(const struct child *child);
 /* Ends this process as the child ended, by the same signal if it was one. */
 _Noreturn void exit_like_child(const struct child *child);
-/* Has this command, and no other, run a program that is not the one that its first word names. */
+/* Makes this one command exec `program`, and not the program that its first word names. */
 void child_set_program(char *const *command, const char *program);
 /* Replaces this process by the command. */
 _Noreturn void exec_command(char *const *command);

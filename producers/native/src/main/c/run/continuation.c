@@ -10,7 +10,7 @@
 #include "job_variables.h"
 #include "util.h"
 
-/* The copies go, as they would soon be stale. */
+/* Restores the variables that launch/launchers.c copied for Open MPI. Removes the copies, which would soon be stale. */
 static void restore_open_mpi_variables(void)
 {
     for (size_t i = 0; environ[i];) {

@@ -1,13 +1,16 @@
-/* The `run` that the library puts above a process which a launcher has taken far from its origin. */
+/*
+ * A continuation is a `run` that the library starts for a process which a launcher has moved to another host or
+ * allocation. It continues the original run there.
+ */
 #pragma once
 #include <stdbool.h>
 
 struct continuation {
-    bool is_new_run;      /* whether there is no run that it could be part of */
-    bool on_another_host; /* than that run */
+    bool is_new_run;      /* there is no original run to continue */
+    bool on_another_host; /* the original run is on another host */
 };
 
-/* Makes the environment this host's and this allocation's. */
+/* Adapts the inherited environment to this host and this allocation. */
 struct continuation continuation_prepare(void);
-/* Tells the library in all that this process starts that it is at home. */
+/* Sets ORIGIN_VARIABLE, so that the library does not restart the processes that this one starts. */
 void export_origin(void);

@@ -13,7 +13,7 @@
 #include "scheduler.h"
 #include "util.h"
 
-/* Beyond so many, causes are not named and launches are summed up. */
+/* Further causes are not reported, and more launches are summed up in one line. */
 enum { MAX_CAUSES = 16, MAX_LINES = 3 };
 
 enum coverage { UNSEEN, WATCHED, UNWATCHED };
@@ -31,7 +31,7 @@ static bool is_continuation, is_quiet;
 static const char *path;
 static FILE *log_file;
 static struct launch *latest;
-/* The rank that this process is in, and whether it has answered for it. */
+/* This process's own rank, and whether it has claimed and reported that. */
 static struct rank own;
 static bool claimed;
 
@@ -44,7 +44,7 @@ static struct launch *launch_named(const char *name, int ranks)
     if (!launch)
         return NULL;
     *launch = (struct launch){latest, format_string("%s", name), ranks, {[UNSEEN] = ranks}};
-    /* This says that the launch lies within the run, and so is over when that is. */
+    /* Rank -1 says that the launch is part of this run, and so has ended when the run has. */
     journal_rank_seen(name, -1, ranks, false);
     return latest = launch;
 }
@@ -61,7 +61,7 @@ static void handle_rank(const struct rank *rank, bool watched)
     enum coverage now = watched ? WATCHED : UNWATCHED;
     if (!launch || rank->number < 0 || rank->number >= launch->ranks || launch->coverage[rank->number] >= now)
         return;
-    /* Wherever else rank 0 is, its own `run` says this. */
+    /* If rank 0 is on another host, the `run` there prints this. */
     if (rank->number == 0 && launch->coverage[0] == UNSEEN && rank->spans_hosts && destination->kind == TO_EMBEDDED &&
         !is_quiet)
         print_message("the ranks on other hosts run unwatched, as the embedded broker serves one; " MANY_HOSTS_ADVICE);
@@ -80,7 +80,7 @@ static void handle_unwatched(const char *cause, const char *advice)
         return;
     causes[i] = hash_string(cause);
     journal_unwatched(cause, advice);
-    /* A thousand ranks must not all say so; the alert speaks for them. */
+    /* Only the first rank prints, and not a thousand. The alert covers the others. */
     if (!is_quiet && scheduler_is_first_rank())
         print_message("part of the job is unwatched: %s. %s", cause, advice);
 }
@@ -100,7 +100,7 @@ static void handle_line(const char *line)
     }
 }
 
-/* A branch answers at once, since a launch that fails may kill it before it has read the roll. */
+/* A continuation reports its rank at once, since a failing launch may kill it before it reads the log. */
 static void claim_own_rank(void)
 {
     const char *launch = env_value(LAUNCH_VARIABLE) ? NULL : scheduler_hydra_launch();
@@ -121,7 +121,7 @@ void coverage_report_begin(const struct destination *to, const char *run, bool c
     is_continuation = continuation;
     is_quiet = quiet;
     path = format_string("%s/%s-%d" SPOOL_ROLL_SUFFIX, to->spool, run, getpid());
-    /* Above the standard three, which may be closed. */
+    /* The descriptor is moved above the standard streams, any of which may be closed. */
     int made = sys_open(AT_FDCWD, path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW);
     log_file = made < 0 ? NULL : fdopen(fcntl(made, F_DUPFD_CLOEXEC, 3), "r");
     if (!log_file)
@@ -154,7 +154,7 @@ void coverage_report_poll(void)
     while ((length = getline(&line, &room, log_file)) > 0 && line[length - 1] == '\n')
         handle_line(line);
     fseeko(log_file, length > 0 ? -length : 0, SEEK_CUR);
-    /* A loop around a static program must not fill the spool. */
+    /* Frees the lines that have been read, so that a loop around a static program cannot fill the spool. */
     if (ftello(log_file) > from)
         fallocate(fileno(log_file), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, ftello(log_file));
 }

@@ -12,7 +12,7 @@ struct destination destination_choose(const char *recording)
     const char *whole = spool_locate();
     if (recording)
         return (struct destination){TO_RECORDING, spool_part(whole, recording), recording};
-    /* An agent that serves the whole spool began outside any allocation, and outlives this one. */
+    /* Prefers an agent for the whole spool: it was started outside any allocation, and outlives this one. */
     const char *spool = agent_is_running(whole) ? whole : spool_part(whole, NULL);
     return (struct destination){env_value("CHUNKWATCH_KAFKA_CONFIG") ? TO_CLUSTER : TO_EMBEDDED, spool, NULL};
 }

@@ -3,9 +3,9 @@
 
 struct destination {
     enum {
-        TO_EMBEDDED, /* an agent on demand, and the broker that it starts */
+        TO_EMBEDDED, /* an agent on demand, and the broker that this agent starts */
         TO_CLUSTER,  /* an agent on demand, and the site's Kafka */
-        TO_SITE,     /* the node's site agent, which is not ours to start */
+        TO_SITE,     /* the node's site agent, which `run` does not start */
         TO_RECORDING,   /* a recorder, and a shared folder */
     } kind;
     const char *spool;

@@ -1,8 +1,8 @@
 /*
- * CHUNKWATCH_CLUSTER    The job's cluster, or "-". It stays when a part of the job loses Slurm's variables.
- * CHUNKWATCH_ARRAY      ARRAY/JOB: the Slurm job that SLURM_ARRAY_* belong to, with no JOB if that is not known.
- *                       Slurm hands them on to a job that a task submits, and they are the job's to keep.
- * CHUNKWATCH_EXECUTION  Names this execution of a PBS job's script, since a rerun has the same id.
+ * - CHUNKWATCH_CLUSTER: the job's cluster, or "-". It stays set when a part of the job loses Slurm's variables.
+ * - CHUNKWATCH_ARRAY: ARRAY/JOB, where JOB is the Slurm job that SLURM_ARRAY_* belong to, or empty if that is not
+ *   known. Slurm passes those variables on to a job that a task submits, and we must not unset them.
+ * - CHUNKWATCH_EXECUTION: identifies this execution of a PBS job's script, since a rerun has the same job id.
  */
 #include "job_variables.h"
 

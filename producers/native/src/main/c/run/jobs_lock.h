@@ -1,6 +1,6 @@
 /*
- * Where tasks are scarce, jobs come first: nothing of Java starts until the last job of a spool has ended.
- * Each `run` holds a shared lock in the spool while its job runs.
+ * A shared lock in the spool that each `run` holds while its job runs. It is used when few threads are left
+ * (task_limits.h): no JVM starts until the last job of the spool has ended.
  */
 #pragma once
 #include <stdbool.h>

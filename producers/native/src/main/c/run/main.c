@@ -29,14 +29,14 @@
 enum { SITE_WAIT_MILLIS = 1000 };
 
 static enum {
-    REQUESTED,   /* by the user */
-    CONTINUATION,  /* of a run on another host or outside this allocation */
-    AUTOMATIC, /* for a job that has not been told that it is watched */
+    REQUESTED,   /* the user has called `chunkwatch run` */
+    CONTINUATION,  /* it continues a run from another host or from outside this allocation */
+    AUTOMATIC, /* the library has started it for a job that did not ask to be watched, so it prints nothing */
 } role;
 static struct options options;
 static struct destination destination;
 static const char *program, *run_id, *job, *spool, *libexec, *capture;
-/* In milliseconds since 1970, which mean the same on other hosts; or 0. */
+/* The job's deadline in milliseconds since 1970, which is valid on other hosts too; or 0. */
 static int64_t ends_at;
 
 static void note_unwatched(const char *why)
@@ -53,7 +53,7 @@ static _Noreturn void run_unwatched(const char *why, bool should_warn)
 {
     if (should_warn && role != AUTOMATIC)
         print_message("running the job unwatched%s: %s", role == CONTINUATION ? format_string(" on %s", origin_this_host()) : "", why);
-    /* The library is in the job already, and must not fill a spool that nobody serves. */
+    /* The library is already preloaded, and must not fill a spool that no agent serves. */
     if (role != REQUESTED)
         unsetenv("CHUNKWATCH_SPOOL");
     note_unwatched(why);
@@ -98,7 +98,7 @@ static void begin_journal(void)
         run_without(format_string("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
 }
 
-/* The journals that were deleted with this one are lost. A new one says so, and ends the run in the log. */
+/* The spool was deleted, with its journals. Starts a new journal that reports the loss and can end the run. */
 static void replace_lost_journal(void)
 {
     static const char why[] = "its spool was deleted while it ran";
@@ -143,7 +143,7 @@ static void start_requested(char **arguments)
     job_variables_export_job(job);
 }
 
-/* The arguments are a program and its own, from the zeroth on. Returns whether the run began on another host. */
+/* The arguments are a program's path and its whole argv. Returns whether the run began on another host. */
 static bool start_continuation(char **arguments)
 {
     struct continuation continuation = continuation_prepare();
@@ -151,7 +151,7 @@ static bool start_continuation(char **arguments)
     export_origin();
     program = arguments[0];
     job_variables_export_allocation();
-    /* A name that is refused would end a job that never asked for us. */
+    /* Shortens the name. A usage error here would end a job that never asked for `run`. */
     job = format_string("%.200s", scheduler_job_name(program));
     if (continuation.is_new_run)
         job_variables_export_job(job);
@@ -163,7 +163,10 @@ static bool start_continuation(char **arguments)
     return continuation.on_another_host;
 }
 
-/* A site's agent outlives the job, so an outage must not cost each of a thousand steps its whole wait. */
+/*
+ * Limits the wait under a site agent, which outlives the job. An outage would otherwise delay each of a thousand
+ * steps.
+ */
 static int64_t millis_to_wait(void)
 {
     bool is_capped = role != REQUESTED && destination.kind == TO_SITE && options.wait_millis > SITE_WAIT_MILLIS;

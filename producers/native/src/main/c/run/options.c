@@ -108,7 +108,7 @@ static char *escape_for_glob(const char *literal)
     return escaped;
 }
 
-/* Targets go by their real paths, so the folders before the first wildcard are resolved. */
+/* Resolves the folders before the first wildcard, because targets are known by their real paths. */
 static void add_expect(struct options *options, const char *text)
 {
     const char *equals = strrchr(text, '=');
@@ -167,7 +167,7 @@ static void add_on_alert(struct options *options, const char *text)
     add_alert_flag(options, "--on-alert", text);
 }
 
-/* Whoever counts on being told must learn now, and not from the silence of a hung job. */
+/* Refuses flags that cannot work. A user who relies on alerts must learn that at the start, and not after a hang. */
 static void check_alert_flags(const struct options *options)
 {
     if (options->recording)

@@ -13,7 +13,7 @@ struct options {
     bool gate;
     bool allow_empty;
     int64_t timeout_millis; /* of the gate */
-    const char *expect; /* a line for each */
+    const char *expect; /* one GLOB=N line for each --expect */
     const char *shared; /* folders separated by colons, those inherited first */
     const char *recording; /* an absolute folder, or NULL */
     const char *alert_log; /* or NULL */

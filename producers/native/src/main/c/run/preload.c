@@ -10,7 +10,7 @@
 #include "spool.h"
 #include "util.h"
 
-/* The loader splits LD_PRELOAD at spaces and colons and expands dollars, and knows no quoting. */
+/* The loader splits LD_PRELOAD at spaces and colons, expands dollar signs, and has no quoting. */
 static bool is_plain(const char *path)
 {
     return !strpbrk(path, " :$");
@@ -31,7 +31,7 @@ const char *preload_locate(const char *libexec, const char *spool)
     return symlink(libexec, link) == 0 || errno == EEXIST ? link : NULL;
 }
 
-/* Under another `run`, whose entry is already there, two copies would report everything twice. */
+/* Adds nothing if an outer `run` has added the library, as two copies would report everything twice. */
 void preload_export(const char *libexec)
 {
     const char *rest = env_value("LD_PRELOAD"), *library = format_string("%s/" CAPTURE_LIBRARY, libexec);

@@ -53,7 +53,7 @@ bool scheduler_is_first_rank(void)
     return !rank || atoi(rank) == 0;
 }
 
-/* Up to a size, with a newline for each zero byte. Empty if it cannot be read. */
+/* The first 4 KiB of /proc/PID/FILE, with a newline for each zero byte. Empty if it cannot be read. */
 static const char *read_proc_file(int pid, const char *file)
 {
     char text[4096];
@@ -71,7 +71,7 @@ static int parent_of(int pid)
     return field ? atoi(strchr(field, ':') + 1) : 0;
 }
 
-/* It exports no id, but its proxy on every host is told where to find it. */
+/* Hydra exports no id, so this uses the address of mpiexec that its proxy on every host is given. */
 const char *scheduler_hydra_launch(void)
 {
     static const char flag[] = "\n--control-port\n";
@@ -123,7 +123,7 @@ const char *scheduler_job_name(const char *command)
         return format_string("mpi-%s", id);
     if ((id = scheduler_hydra_launch()))
         return format_string("mpi-%s", id);
-    /* Failing that, one process starts all the ranks of a node. */
+    /* As a last resort uses the parent's pid, since one process starts all the ranks of a node. */
     if (env_value("PMI_RANK"))
         return format_string("mpi-%s-%d", identity_read()->host, getppid());
 
@@ -133,7 +133,7 @@ const char *scheduler_job_name(const char *command)
     return format_string("%.64s-%s-%04x", base_name(command), when, (unsigned)(random_bits() & 0xffff));
 }
 
-/* What a command prints before it ends or time is up. */
+/* What a command prints before it ends or times out. */
 static char *output_of(const char *const *command)
 {
     static char answer[1 << 16];
@@ -190,8 +190,8 @@ static bool began_in_pbs_job(int pid, const char *id)
 }
 
 /*
- * PBS draws a new cookie each time it starts a job. That is a secret, so only a part of its hash is used.
- * Without one, the outermost process of the job stands for the execution.
+ * Uses the cookie that PBS generates each time it starts a job. That is a secret, so only a part of its hash is
+ * used. Without a cookie, uses the job's outermost process.
  */
 const char *scheduler_pbs_execution(void)
 {
@@ -215,7 +215,7 @@ static int64_t time_after(const char *answer, const char *label)
     return parse_clock_time(format_string("%.*s", (int)strcspn(at, " \r\n"), at));
 }
 
-/* A limit that has passed is the smallest deadline, since 0 means none. */
+/* A limit that has passed becomes 1 ms, since 0 means no deadline. */
 static int64_t at_least_one(int64_t millis)
 {
     return millis < 1 ? 1 : millis;
@@ -227,7 +227,7 @@ int64_t scheduler_millis_left(void)
     int64_t end_seconds = end ? atoll(end) : 0;
     if (end_seconds > 0 && end_seconds <= UINT32_MAX)
         return at_least_one(end_seconds * 1000 - clock_nanos(CLOCK_REALTIME) / MILLISECOND);
-    /* A thousand ranks must not all ask the controller. */
+    /* Only the first rank asks the controller, and not a thousand. */
     if (!scheduler_is_first_rank())
         return 0;
     if ((id = env_value("SLURM_JOB_ID"))) {

@@ -50,19 +50,19 @@ void shipping_poll(struct shipping *shipping)
     print_recorder_error(shipping);
 }
 
-/* A scheduler's SIGTERM may come to us after the job has died of it, and SIGKILL follows in time. */
+/* Ignores SIGTERM under a scheduler: it may reach `run` after the job has died of it, and SIGKILL follows later. */
 static bool is_interrupted(int64_t within_nanos)
 {
     int signal = wait_for_interruption(within_nanos);
     return signal != 0 && !(signal == SIGTERM && origin_this_allocation());
 }
 
-/* This run's own journal is deleted last, once Kafka or the record has all that the run wrote. */
+/* Waits until this run's own journal is deleted. That happens last, once Kafka or the recording has everything. */
 static bool await_agent(struct shipping *shipping, int64_t millis)
 {
     struct agent *agent = &shipping->agent;
     int64_t end = monotonic_nanos() + millis * MILLISECOND;
-    /* Whatever went wrong while the job ran, one more agent deserves a try. */
+    /* Allows one more attempt to start an agent, whatever failed while the job ran. */
     agent->failures -= agent_keeps_failing(agent) ? agent->failures - 1 : 0;
     while (sys_exists(journal_path())) {
         agent_ensure(agent, true);
@@ -85,7 +85,7 @@ static bool await_agent(struct shipping *shipping, int64_t millis)
     return true;
 }
 
-/* The next job may need the agent's tasks at once. */
+/* Waits for the agent to exit, as the next job may need its threads at once. */
 static void await_agents_end(const char *spool)
 {
     int64_t end = monotonic_nanos() + AGENT_EXIT_TIMEOUT_NANOS;
@@ -107,7 +107,7 @@ bool shipping_await(struct shipping *shipping, int64_t millis, bool wait_for_oth
                                  "a later run or 'chunkwatch status --wait' ships them", spool));
         return false;
     }
-    /* The command that then reads the log runs the stack and an agent within itself. */
+    /* The command that next reads the log runs the broker, the monitor and an agent in its own process. */
     if (shipping->embedded && count_free_tasks() < ENOUGH_FREE_TASKS)
         return true;
     bool shipped = await_agent(shipping, millis);

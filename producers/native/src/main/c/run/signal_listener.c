@@ -39,7 +39,7 @@ bool signal_listener_has_seen(struct signal_listener *listener, const siginfo_t 
     bool answered = listener->pid && write(listener->socket, &question, sizeof question) == sizeof question &&
                     poll(&(struct pollfd){listener->socket, POLLIN, 0}, 1, ANSWER_MILLIS) > 0 &&
                     read(listener->socket, &seen, sizeof seen) == sizeof seen;
-    /* A late answer would be taken for that to the next question. */
+    /* Stops the listener, as its late answer would be mistaken for the answer to the next query. */
     if (!answered)
         signal_listener_stop(listener);
     return seen;

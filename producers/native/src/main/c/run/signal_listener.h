@@ -1,6 +1,7 @@
 /*
- * A signal does not say whether it went to one process or to its group. So a second child of `run`
- * waits in the group: what reaches it has reached the job, and must not be forwarded as well.
+ * Tells whether a signal went only to `run` or to its whole process group, which the signal itself does not show. A
+ * second child of `run`, the listener, waits in the group. A signal that reaches it has also reached the job, and
+ * must not be forwarded. Its program is signal_listener/main.c, installed as signal-witness.
  */
 #pragma once
 #include <signal.h>
@@ -18,6 +19,6 @@ struct signal_query {
 };
 
 struct signal_listener signal_listener_start(const char *libexec);
-/* False if it cannot tell: a signal had better arrive twice than never. */
+/* False if the listener does not answer: it is better that a signal arrives twice than never. */
 bool signal_listener_has_seen(struct signal_listener *listener, const siginfo_t *signal);
 void signal_listener_stop(struct signal_listener *listener);

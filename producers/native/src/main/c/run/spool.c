@@ -74,7 +74,7 @@ bool make_private_folders(const char *folder)
 /* By the same rules as Spool.prepare. */
 const char *spool_prepare(const char *folder)
 {
-    /* Whoever could write to the whole could put another folder in a part's place. */
+    /* Checks the top folder too, as anyone who can write there could replace the subfolder. */
     const char *problem = whole_of(folder) != folder ? spool_prepare(whole_of(folder)) : NULL;
     if (problem)
         return problem;
@@ -87,6 +87,6 @@ const char *spool_prepare(const char *folder)
         return "it belongs to another user";
     if (status.st_mode & 077 && !(status.st_mode & S_ISVTX) && is_empty(folder))
         chmod(folder, 0700);
-    /* Asked anew, as another `run` may just have closed it and begun its journal. */
+    /* Stats again, as another `run` may just have restricted the folder and started its journal. */
     return stat(folder, &status) == 0 && !(status.st_mode & 022) ? NULL : "other users can write to it";
 }

@@ -1,12 +1,12 @@
-/* The twin of dev.chunkwatch.journal.Spool. */
+/* Finds and prepares the spool. It must agree with dev.chunkwatch.journal.Spool. */
 #pragma once
 #include <stdbool.h>
 
-/* The whole spool, also for a process that was given a part of it. */
+/* The spool's top folder, even in a process whose CHUNKWATCH_SPOOL names a subfolder (a "part"). */
 const char *spool_locate(void);
-/* The part for this allocation and this record's folder; the whole if there is neither. */
+/* The subfolder for this allocation and this recording folder, or the top folder if there is neither. */
 const char *spool_part(const char *whole, const char *recording);
-/* Makes an owner-only folder if need be. Returns NULL, or why it cannot be used. */
+/* Creates an owner-only folder if there is none. Returns NULL, or why the folder cannot be used. */
 const char *spool_prepare(const char *folder);
-/* Makes a folder, and those above it, for their owner alone. It may be there already. */
+/* Creates a folder and its parents, for their owner only. It may exist already. */
 bool make_private_folders(const char *folder);

@@ -48,13 +48,13 @@ static long free_by_ulimit(void)
     struct sysinfo machine;
     if (getuid() == 0 || getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur > INT_MAX)
         return ENOUGH_FREE_TASKS;
-    /* Counting is slow, and needless if the whole machine's tasks would leave plenty. */
+    /* Counting the user's tasks is slow, and not needed if enough are free even with the whole machine's counted. */
     if (sysinfo(&machine) == 0 && (long)limit.rlim_cur - machine.procs >= ENOUGH_FREE_TASKS)
         return ENOUGH_FREE_TASKS;
     return (long)limit.rlim_cur - tasks_of_this_user();
 }
 
-/* Each group above ours has its own limit. */
+/* Checks every control group above ours too, as each has its own limit. */
 static long free_in_groups(const char *mount, const char *group)
 {
     char folder[PATH_MAX];

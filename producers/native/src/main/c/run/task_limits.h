@@ -1,8 +1,8 @@
-/* The limits on processes and threads, which the kernel counts alike, as tasks. Ours count against the job's. */
+/* The limits on processes and threads, which the kernel counts together as tasks. Ours share the job's limits. */
 #pragma once
 
-/* With this many free, our 130 or so take nothing from a job that it is likely to need. Also in Jvm.java. */
+/* With this many free, the job is unlikely to miss the 130 or so that we use. Jvm.java has the same number. */
 enum { ENOUGH_FREE_TASKS = 1000 };
 
-/* How many more this process may start, by `ulimit -u` and by its control groups. At most PLENTY_OF_TASKS. */
+/* How many more tasks this process may start under `ulimit -u` and its control groups. At most ENOUGH_FREE_TASKS. */
 int count_free_tasks(void);

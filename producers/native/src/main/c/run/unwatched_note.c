@@ -36,7 +36,7 @@ static const char *note_path(const char *job)
                      hash_variables(task, COUNT(task), &(bool){false}));
 }
 
-/* Equal for the steps of one attempt under a scheduler. Empty outside any, where each run is an attempt. */
+/* An id that the steps of one attempt share under a scheduler. Empty without one, where each run is an attempt. */
 static const char *attempt(void)
 {
     static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PBS_JOBID", "PBS_JOBCOOKIE", "LSB_JOBID"};
@@ -53,7 +53,7 @@ bool unwatched_note_write(const char *job, const char *why)
     int note = sys_open(AT_FDCWD, note_path(job), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
     if (note < 0)
         return false;
-    /* On a full disk the note stays empty, and its name alone still counts. */
+    /* On a full disk the note stays empty. Its file name alone is enough. */
     bool written = write(note, text, strlen(text)) >= 0 || errno == ENOSPC || errno == EDQUOT;
     close(note);
     return written;

@@ -1,6 +1,6 @@
 /*
- * Stands in the job's process group and tells `run` which signals reached that too; see run/witness.h.
- * It is a program of its own so that `pkill` or `pidof`, aimed at `run`, do not find it.
+ * Waits in the job's process group, and tells `run` which signals reached the group; see run/signal_listener.h. It
+ * is a separate program so that `pkill` or `pidof` for `run` do not find it.
  */
 #include <poll.h>
 #include <signal.h>
@@ -9,10 +9,10 @@
 #include "common/sys.h"
 #include "run/signal_listener.h"
 
-/* A scheduler signals a job's processes one by one, and may come to this one after `run`. */
+/* How long to wait for a signal: a scheduler signals a job's processes one by one, and may reach `run` first. */
 enum { GRACE_MILLIS = 20 };
 
-/* `run` asks at once, so an older signal did not reach it and says nothing of a new one. */
+/* Older signals are forgotten. `run` asks at once, so they did not reach it and say nothing about a new one. */
 #define KEPT_NANOS SECOND
 
 static struct receipt {

@@ -41,7 +41,7 @@ static bool holds_chunks(const char *path, size_t length)
     return found;
 }
 
-/* An array is discarded when its metadata goes. Its chunks may be deleted before that, or after. */
+/* An array counts as discarded when its metadata is deleted. Its chunks may be deleted before or after that. */
 void array_key_removed(const char *path, struct store_location location, const struct stat *status)
 {
     const char *name = base_name(path);

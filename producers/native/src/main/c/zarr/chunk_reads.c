@@ -8,7 +8,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 
-/* A read that is older says little of a write or a failure now. */
+/* An older read is unlikely to be related to a write or a failure. */
 #define RECENT_NANOS (30 * SECOND)
 
 enum { MAX_READS = 1024, BLOSC_HEADER_BYTES = 16 };
@@ -18,11 +18,11 @@ static const struct basis NO_BASIS = {ENTRY_NO_VERSION, 0, false};
 struct read {
     uint32_t number;
     unsigned epoch;
-    int rewriters; /* how many writes have been declared to follow from it */
-    bool used; /* no undeclared write can follow from it any more */
+    int rewriters; /* how many writes are declared to be based on it */
+    bool used; /* it cannot be the basis of an undeclared write */
     bool reported;
-    bool writable; /* the descriptor is */
-    bool coarse;   /* the file's time is in whole seconds, so other contents may have its version */
+    bool writable; /* the descriptor is open for writing */
+    bool coarse;   /* the file's time has only whole seconds, so different contents may have the same version */
     int64_t at;
     struct basis basis;
     int64_t length;
@@ -32,12 +32,12 @@ struct read {
     char path[432]; /* empty if it does not fit */
 };
 
-/* A ring under the process's lock. The hashes of the paths lie apart, for a quick search. */
+/* A ring buffer, under the process lock. The hashes of the paths are a separate array, for a fast search. */
 static struct read reads[MAX_READS];
 static uint64_t hashes[MAX_READS];
 static uint32_t newest;
 
-/* How many reads the Python hook is making for itself, and in which process. Under the lock. */
+/* How many reads the Python hook is making for itself, and in which process epoch. Under the lock. */
 static int hook_reads;
 static unsigned hook_reads_epoch;
 
@@ -94,14 +94,17 @@ uint32_t chunk_read_opened(int fd, int64_t began, bool writable)
 
 void chunk_read_missed(int folder, const char *name, bool by_stat)
 {
-    /* zarr-python 2 asks before it opens. Others that ask, such as cp, only mean to overwrite. */
+    /*
+     * A failed stat counts only in Python: zarr-python 2 calls stat before it reads. Others, such as cp, only
+     * overwrite.
+     */
     if (by_stat && thread_stage != REWRITING_READS && !(is_python() && thread_stage == REWRITING_IDLE))
         return;
     char *path BORROWED = path_of_name(folder, name);
     remember(path, monotonic_nanos(), NULL, false);
 }
 
-/* Takes the process's lock and returns the read, unless the ring has moved past it. */
+/* Takes the process lock and returns the read. If the ring has overwritten it, returns NULL without the lock. */
 static struct read *lock_read(uint32_t number)
 {
     if (!process_lock())
@@ -121,7 +124,7 @@ void chunk_read_got_bytes(uint32_t number, int fd, const void *buffer, size_t le
         read->buffer = buffer;
         memcpy(read->head, buffer, sizeof read->head);
     }
-    /* A writer that locks the chunk's own file may have waited for that since it opened it. */
+    /* Takes the version again for a writer, which may have waited for a lock on the file since it opened it. */
     bool stats_again = read->writable;
     bool digests = process.digests && read->coarse && thread_stage != REWRITING_NOTHING;
     process_unlock();
@@ -143,7 +146,7 @@ static struct read *read_of(uint32_t slot, uint64_t path)
     return hashes[slot] == path && reads[slot].epoch == process.epoch ? &reads[slot] : NULL;
 }
 
-/* This thread's declared read or, as zarr-python 3 writes from a pool, the oldest that is nobody's. */
+/* Takes this thread's declared read, or else the oldest that has no thread: zarr-python 3 writes from a thread pool. */
 static struct basis declared_basis(uint64_t path)
 {
     struct read *chosen = NULL;
@@ -160,7 +163,7 @@ static struct basis declared_basis(uint64_t path)
     return chosen->basis;
 }
 
-/* When this process last wrote to another array than this one, which it now writes to. */
+/* Notes a write to this array, and returns when this process last wrote to a different one. */
 static int64_t last_write_elsewhere(uint64_t array, int64_t now)
 {
     static uint64_t last_array;
@@ -173,8 +176,8 @@ static int64_t last_write_elsewhere(uint64_t array, int64_t now)
 }
 
 /*
- * A read-modify-write reads a chunk and writes it next, without turning to other arrays between.
- * Python's thread pools read and write for anyone, so there a write uses up every thread's reads.
+ * Guesses the basis: a read-modify-write reads a chunk and then writes it, with no write to another array in
+ * between. In Python any thread of a pool may do either half, so there a write uses up the reads of all threads.
  */
 static struct basis likely_basis(uint64_t path, uint64_t array)
 {
@@ -197,7 +200,7 @@ struct basis chunk_read_take_basis(const char *path, struct store_location locat
         return NO_BASIS;
     uint64_t hash = hash_string(path);
     struct basis declared = declared_basis(hash);
-    /* Any write uses the undeclared reads up. */
+    /* Called under either rule, because any write uses up the undeclared reads. */
     struct basis likely = likely_basis(hash, hash_bytes(path, location.array));
     process_unlock();
     return declared.version == ENTRY_NO_VERSION && rule == BASIS_LIKELY ? likely : declared;
@@ -260,7 +263,7 @@ void declare_zarr_read(const char *key, int64_t from)
     process_unlock();
 }
 
-/* Reads that overlap in time differ in version only if a write overlaps them too. */
+/* Any read in the range will do: overlapping reads differ in version only if a write overlaps them too. */
 static struct read *read_between(const char *path, int64_t from, int64_t to)
 {
     uint64_t hash = hash_string(path);
@@ -284,7 +287,7 @@ void declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting)
     process_unlock();
 }
 
-/* What an entry needs of a read, copied out from under the lock. */
+/* The fields of a read that a `DecodeFailed` entry needs, copied so that the lock can be released. */
 struct failure {
     bool should_report;
     int64_t version, length, at;
@@ -324,8 +327,8 @@ static bool is_candidate(const struct read *read, int64_t now)
 }
 
 /*
- * The read that went into this very buffer, if its first bytes are still there. Failing that, one
- * with those first bytes or one too short to have any, and then `certain` says if it is the only one.
+ * Finds the read that went into this buffer, if its first bytes are still there. Failing that, finds a read with
+ * the same first bytes, or one too short to have a header; `certain` then says whether it is the only such read.
  */
 static struct read *find_read_of_buffer(const void *source, bool *certain)
 {
@@ -336,7 +339,7 @@ static struct read *find_read_of_buffer(const void *source, bool *certain)
         struct read *read = &reads[slot];
         if (!is_candidate(read, now))
             continue;
-        /* Blosc itself has just read a whole header there. */
+        /* Reading `source` is safe, as Blosc has just read a whole header there. */
         bool same_head = read->buffer && memcmp(read->head, source, sizeof read->head) == 0;
         if (same_head && read->buffer == source) {
             *certain = true;
@@ -358,7 +361,7 @@ void chunk_read_blosc_failed(const void *source, const char *detail)
         return;
     bool certain;
     struct read *read = find_read_of_buffer(source, &certain);
-    /* The Python hook knows the key for sure, and reports once the error reaches zarr. */
+    /* A guess is left to the Python hook, which knows the key and reports once the error reaches zarr. */
     bool reports = read && !is_hook_reading() && (!declarations || read->buffer == source);
     char *path BORROWED = reports ? path_copy(read->path, strlen(read->path)) : NULL;
     struct failure failure = path && certain ? take_failure(read) : (struct failure){.should_report = true};

@@ -43,7 +43,7 @@ struct replacement chunk_replacement(int folder, const char *name, const struct 
     return (struct replacement){ENTRY_ABSENT, is_first};
 }
 
-/* Returns the store's handle, or 0. The place is found anew, as the root of a young store may move up. */
+/* Returns the store's handle, or 0. Locates the store again after a failure, as a new store's root may move up. */
 static int handle_for_writing(const char *path, struct store_location *location, bool begins_store)
 {
     int handle = 0;
@@ -54,17 +54,17 @@ static int handle_for_writing(const char *path, struct store_location *location,
     return handle;
 }
 
-/* The first metadata of a store is staged in a folder that does not look like one yet. */
+/* The first metadata of a store is staged in a folder that does not look like a store yet. */
 static bool may_become_metadata(const char *name)
 {
     return starts_with(name, ".z") || (starts_with(name, "zarr.") && !ends_with(name, ".zip"));
 }
 
-/* What the write of `path` was made from. `staged` is its temporary file, or NULL. */
+/* The basis of the write to `path`. `staged` is its temporary file, or NULL. */
 static struct basis basis_of_write(const char *path, struct store_location location, const char *staged)
 {
     const char *key = path + location.array + 1;
-    /* TensorStore checks under a lock that what it read is still there, and otherwise reads again. */
+    /* No guess for TensorStore (".__lock"): it checks under a lock that what it read is current, or reads again. */
     if (declared_write_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
         return chunk_read_take_basis(path, location, BASIS_DECLARED);
     if (chunk_read_is_undeclared(path))
@@ -87,7 +87,7 @@ static void begin_in_place(struct file *file, struct replacement replacement)
 
 struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement)
 {
-    /* Without its path, no file can be told from a chunk. */
+    /* Without a path it is not known whether this is a chunk, so that counts as a dropped entry. */
     char *path = path_or_count_drop(path_of_descriptor(fd));
     bool matters = path && (store_locate(path).root || may_become_metadata(base_name(path)));
     struct file *file = matters ? file_new(fd, status) : NULL;
@@ -127,7 +127,7 @@ static bool digest_covers(const struct file *file, const struct stat *status)
     return !file->opaque && file->inode == status->st_ino && chunk_of(file)->length == status->st_size;
 }
 
-/* Inodes are reused at once, so a temporary file is known by its path and length too. */
+/* Identifies a temporary file by its path and length too, as inodes are reused at once. */
 static uint64_t staged_identity(const char *path, ino_t inode, int64_t length)
 {
     uint64_t parts[] = {hash_string(path), inode, (uint64_t)length};
@@ -145,7 +145,7 @@ static void stage(const struct file *file)
 
 static struct staged unstage(const char *path, const struct stat *status)
 {
-    /* TensorStore renames before it closes, to keep its lock. */
+    /* The file may still be open: TensorStore renames before it closes, to keep its lock. */
     const struct file *open = file_find(status, FILE_STAGED);
     if (open)
         return (struct staged){0, chunk_of(open)->digest, digest_covers(open, status)};
@@ -215,7 +215,7 @@ void chunk_removed(const char *path, struct store_location location, const struc
                                   chunk_read_take_basis(path, location, BASIS_DECLARED).version,
                                   key ? ENTRY_NO_VERSION : file_version(status));
     } else if (is_node_metadata_name(path + location.root + 1)) {
-        /* Without the metadata at its root it is a store no more, whatever else is left to delete. */
+        /* The store counts as removed once its root metadata is gone, whatever else is left to delete. */
         char *root BORROWED = path_copy(path, location.root);
         store_forget(path, location.root);
         if (root)

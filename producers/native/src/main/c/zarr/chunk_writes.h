@@ -1,4 +1,4 @@
-/* Journals the writing of a store's files, in place or by way of a temporary file. */
+/* Journals writes to the files of a Zarr store, whether in place or through a temporary file. */
 #pragma once
 #include "core/module.h"
 #include "core/open_files.h"
@@ -15,7 +15,7 @@ struct replacement {
 /* `old` is the status of the file at `name`, or NULL if there is none. */
 struct replacement chunk_replacement(int folder, const char *name, const struct stat *old);
 
-/* The file for a descriptor that is about to be written, or NULL if it is nothing to a store. */
+/* Adds an open file for a descriptor that is about to be written. NULL if it is not part of a store. */
 struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement);
 
 void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
@@ -23,7 +23,7 @@ void chunk_resized(struct file *file, int64_t length);
 /* The descriptors of the file are closed, or about to be. */
 void chunk_close(struct file *file);
 
-/* The file that was at `from`, with this status, is now at `to` as well or instead. */
+/* The file that was at `from`, with this status, has been renamed or linked to `to`. */
 void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status, struct replacement replacement);
-/* The file or folder that was at `path`, with this status, is there no more. */
+/* The file or folder that was at `path`, with this status, has been removed. */
 void chunk_removed(const char *path, struct store_location location, const struct stat *status);

@@ -8,17 +8,17 @@
 #include "core/process.h"
 #include "formats/zarr_keys.h"
 
-/* Tickets that name no slot. */
+/* Tickets that have no slot. */
 enum { IGNORED = -1, NO_ROOM = -2 };
 
 /* Under the process's lock. A slot of another epoch is free. */
 static struct declared_write {
     unsigned epoch;
     bool seen;
-    char key[123]; /* its end, if it is longer */
+    char key[123]; /* only the end of the key, if it is longer */
 } slots[2048];
 static atomic_int slots_used;
-/* While any write has no slot, every write may be that one. */
+/* The declared writes that found no slot. While there are any, every write counts as declared. */
 static atomic_int without_slot;
 
 int declared_write_begin(const char *key)
@@ -60,7 +60,7 @@ static bool is_separator(char character)
     return character == '/' || character == '.';
 }
 
-/* Whether the shorter is the end of the longer. A store may add a prefix, and nest "0.1" as "0/1". */
+/* Whether the shorter key is a suffix of the longer. A store may add a prefix, and store "0.1" as "0/1". */
 static bool keys_end_alike(const char *one, size_t one_left, const char *other, size_t other_left)
 {
     while (one_left > 0 && other_left > 0) {

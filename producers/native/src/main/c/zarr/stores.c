@@ -19,8 +19,8 @@ bool store_has_metadata(const char *path, size_t length)
 }
 
 /*
- * Answers are kept under a hash of the folder, the second and a count of what could have changed
- * them, so that stale ones are simply never found again.
+ * Caches whether a folder has metadata. A key is a hash of the folder, the current second and a count of the
+ * changes that could affect the answer, so stale entries are never found again.
  */
 static _Atomic uint64_t metadata_cache[1021];
 static _Atomic uint64_t metadata_additions, metadata_removals;
@@ -69,7 +69,7 @@ static bool has_or_had_metadata(const char *path, size_t length)
 static struct store_location locate(const char *path, bool is_metadata, bool (*is_node)(const char *, size_t))
 {
     size_t folder = path_folder_length(path, strlen(path));
-    /* Between a chunk and its array lie only the folders of its key. */
+    /* Goes up to the array. Only folders that are parts of the chunk's key can lie in between. */
     while (folder > 0 && !is_metadata && !is_node(path, folder)) {
         size_t above = path_folder_length(path, folder);
         folder = is_chunk_part(path + above + 1) ? above : 0;
@@ -95,7 +95,7 @@ bool store_root_exists(const char *path, struct store_location location)
     return has_metadata(path, location.root);
 }
 
-/* The stores that this process has opened; past so many, the oldest is opened anew. */
+/* The stores that this process has opened. When it is full the oldest is evicted, and opened again if needed. */
 static struct store {
     uint64_t root;
     unsigned epoch;
@@ -104,7 +104,7 @@ static struct store {
 } stores[1024];
 static size_t stores_made;
 
-/* The latest few by name: a store that is being created may turn out to be part of a larger one. */
+/* The paths of the latest few. A store that is being created may turn out to be part of a larger one. */
 static char recent_roots[8][PATH_MAX];
 
 static struct store *find_store(uint64_t root)
@@ -118,7 +118,7 @@ static struct store *find_store(uint64_t root)
 static int known_handle(uint64_t root, enum access access)
 {
     const struct store *store = find_store(root);
-    /* A store that is made anew was deleted before, perhaps by another process. */
+    /* Creating a store needs a new handle: the old one was deleted, perhaps by another process. */
     return store && access != ACCESS_CREATE && (store->writes || access == ACCESS_READ) ? store->handle : 0;
 }
 
@@ -145,7 +145,10 @@ static bool forget(const char *path, size_t length)
     return store != NULL;
 }
 
-/* Libraries write a new array's metadata and that of the groups above it in any order. */
+/*
+ * Reports the recent stores directly in this folder as removed, since they have become part of its store. Libraries
+ * write the metadata of a new array and of the groups above it in any order.
+ */
 static void merge_stores_below(const char *path, size_t folder)
 {
     for (size_t i = 0; i < COUNT(recent_roots) && process_lock(); i++) {

@@ -5,29 +5,29 @@
 #include "common/journal.h"
 #include "formats/zarr_keys.h"
 
-/* Where a file is in a store, as lengths of its path's prefixes. Both are 0 outside any store. */
+/* Where a file is in a store, as the lengths of prefixes of its path. Both are 0 outside any store. */
 struct store_location {
     size_t root;
     size_t array; /* the nearest folder with metadata */
 };
 
-/* A metadata file makes its own folder part of a store, even before it exists. */
+/* A metadata file's own folder counts as part of a store, even before the file exists. */
 struct store_location store_locate(const char *path);
-/* The same, but a store that this process is taking apart keeps its shape until it is gone. */
+/* The same, but folders whose metadata this process has deleted still count until they are removed. */
 struct store_location store_locate_for_removal(const char *path);
 bool store_root_exists(const char *path, struct store_location location);
-/* Whether the folder that `length` bytes of the path name has a group's or an array's metadata now. */
+/* Whether the folder named by the first `length` bytes of the path has group or array metadata. Not cached. */
 bool store_has_metadata(const char *path, size_t length);
 
-/* Journals Opened unless this process has done so for as much access. Returns 0 on failure. */
+/* Returns the store's handle, after journalling `Opened` if this process has not yet for this access. 0 on failure. */
 int store_handle(const char *path, struct store_location location, enum access access);
-/* The store at the first `length` bytes of this path is a target no more. */
+/* Forgets the handle of the store at the first `length` bytes of this path. */
 void store_forget(const char *path, size_t length);
 void store_moved(const char *from, const char *to);
 
-/* Any folder may have gained or lost metadata. */
+/* Invalidates the cache of which folders have metadata. */
 void store_folders_changed(void);
-/* The job has read metadata, so there may be stores where there were none. */
+/* The job has read metadata, so a folder that is cached as having none may have some. */
 void store_metadata_read(void);
 void store_metadata_written(const char *path);
 void store_metadata_removed(const char *path);

@@ -10,7 +10,7 @@
 
 enum { UUID_DIGITS = 32 };
 
-/* zarr-python stages a key as NAME.UUID.partial. That shows it where it was not imported from a folder. */
+/* Recognises zarr-python by its temporary files, NAME.UUID.partial, in case it was not imported from a folder. */
 static bool is_staged_by_zarr(const char *path)
 {
     static const char suffix[] = ".partial";

@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * A chunk that was read is being written, and no hook has declared anything. Notes an escape if the
+ * A chunk that was read is being rewritten, and the Python hook is not active. Reports that as unwatched if the
  * writer is zarr-python. `staged` is the temporary file, or NULL.
  */
 void report_rewrite_without_hook(const char *staged);

@@ -5,8 +5,9 @@
 #include "formats/zip.h"
 
 /*
- * A zip library ends each entry by writing its header again, alone, and the file by its directory.
- * A copier's writes have no such bounds, so its file never seems to lack the directory.
+ * Tracks whether the zip file has entries that no directory lists yet. A zip library ends each entry by writing its
+ * header again in a write of its own, and ends the file with the directory. A program that copies the file does not
+ * split its writes that way, so its copy never seems to lack the directory.
  */
 static void follow_entries(struct file *file, int handle, int64_t offset, const void *bytes, size_t length)
 {
