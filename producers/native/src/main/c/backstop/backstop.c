@@ -141,6 +141,7 @@ void backstop_finish(const struct backstop *backstop, pid_t job, const struct ru
         waitpid(backstop->pid, NULL, finished ? 0 : WNOHANG);
     }
     if (!finished)
-        coverage_log_unwatched(NULL, "the search for unwatched writers did not finish",
-                         "See that the spool has room, that the job's file systems answer, and that `ulimit -u` leaves a process.");
+        coverage_log_unwatched(
+            NULL, "the search for unwatched writers did not finish",
+            "See that the spool has room, that the job's file systems answer, and that `ulimit -u` leaves a process.");
 }

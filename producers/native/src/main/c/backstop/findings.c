@@ -47,9 +47,10 @@ void report_unseen_writer(const char *program, const char *target)
         return;
     char cause[TEXT_BYTES];
     snprintf(cause, sizeof cause, "%.63s wrote %s in a way that capture does not see", program, shortened(target));
-    coverage_log_unwatched(NULL, printable(cause),
-                     "Check its output with `chunkwatch verify`, and have it write through libc, without io_uring, "
-                     "dlmopen or system calls of its own.");
+    coverage_log_unwatched(
+        NULL, printable(cause),
+        "Check its output with `chunkwatch verify`, and have it write through libc, without io_uring, "
+        "dlmopen or system calls of its own.");
 }
 
 void report_static_writer(const char *program, const struct rank *rank, const char *target)
@@ -60,7 +61,8 @@ void report_static_writer(const char *program, const struct rank *rank, const ch
     char cause[TEXT_BYTES], advice[TEXT_BYTES];
     snprintf(cause, sizeof cause, "%s is linked statically", program);
     if (target)
-        snprintf(advice, sizeof advice, "It wrote %s: check that with `chunkwatch verify`, and link it dynamically.", shortened(target));
+        snprintf(advice, sizeof advice, "It wrote %s: check that with `chunkwatch verify`, and link it dynamically.",
+                 shortened(target));
     else
         snprintf(advice, sizeof advice, "What it wrote is not all known. Link it dynamically" HARMLESS_ADVICE);
     coverage_log_unwatched(NULL, printable(cause), printable(advice));

@@ -45,7 +45,8 @@ static bool is_in_job(int pid)
     bool has_coverage_log = false, has_capture = false;
     FILE *environment = open_of(pid, "environ");
     while (environment && getdelim(&variable, &room, '\0', environment) > 0) {
-        has_coverage_log |= starts_with(variable, COVERAGE_LOG_VARIABLE "=") && strcmp(base_name(variable), coverage_log) == 0;
+        has_coverage_log |=
+            starts_with(variable, COVERAGE_LOG_VARIABLE "=") && strcmp(base_name(variable), coverage_log) == 0;
         has_capture |= environment_preloads_capture((char *[]){variable, NULL});
     }
     if (environment)
@@ -60,7 +61,8 @@ static long long written_by(int pid)
     FILE *counts = open_of(pid, "io");
     if (!counts)
         return -1;
-    int found = fscanf(counts, "rchar: %*d wchar: %lld syscr: %*d syscw: %*d read_bytes: %*d write_bytes: %lld", &by_calls, &to_pages);
+    int found = fscanf(counts, "rchar: %*d wchar: %lld syscr: %*d syscw: %*d read_bytes: %*d write_bytes: %lld",
+                       &by_calls, &to_pages);
     fclose(counts);
     return found == 2 ? by_calls + to_pages : -1;
 }
@@ -73,7 +75,8 @@ static bool leads_to_output(int folder, const char *fd, char path[PATH_MAX])
         return false;
     ssize_t length = readlinkat(folder, fd, path, PATH_MAX - 1);
     path[length > 0 ? length : 0] = '\0';
-    return *path == '/' && !ends_with(path, " (deleted)") && (!starts_with(path, "/dev/") || starts_with(path, "/dev/shm/"));
+    return *path == '/' && !ends_with(path, " (deleted)") &&
+           (!starts_with(path, "/dev/") || starts_with(path, "/dev/shm/"));
 }
 
 static void read_name(int pid, char name[16])
@@ -108,7 +111,8 @@ static void scan_descriptors(struct host_process *process)
 static void scan_process(struct host_process *process)
 {
     /* A process gets the job's environment only at its exec, so it is checked at the 1st scan, the 2nd, the 4th... */
-    if (!process->in_job && process->scans_outside >= 0 && __builtin_popcountll((uint64_t)++process->scans_outside) == 1)
+    if (!process->in_job && process->scans_outside >= 0 &&
+        __builtin_popcountll((uint64_t)++process->scans_outside) == 1)
         process->in_job = is_in_job(process->pid);
     long long written = process->in_job ? written_by(process->pid) : process->written;
     if (process->in_job && (written < 0 || written != process->written))
@@ -129,7 +133,8 @@ static void list_processes(void)
             _exit(EXIT_FAILURE);
         while (old < process_count && processes[old].pid < pid)
             old++;
-        listed[count++] = old < process_count && processes[old].pid == pid ? processes[old] : (struct host_process){.pid = pid};
+        listed[count++] =
+            old < process_count && processes[old].pid == pid ? processes[old] : (struct host_process){.pid = pid};
     }
     if (proc)
         closedir(proc);

@@ -47,7 +47,8 @@ void suspect_file_add(const char *path, const char *program, int pid, int64_t si
     if (!suspect)
         return;
     if (!known) {
-        *suspect = (struct suspect){suspects, strcpy((char *)(suspect + 1), path), .since = since, .pause = FIRST_PAUSE_NANOS};
+        *suspect =
+            (struct suspect){suspects, strcpy((char *)(suspect + 1), path), .since = since, .pause = FIRST_PAUSE_NANOS};
         tsearch(suspects = suspect, &by_path, compare);
     }
     if (!suspect->target && (!known || suspect->pid != pid)) {
@@ -62,7 +63,8 @@ static void look_at(struct suspect *suspect, int64_t now)
 {
     struct stat status;
     suspect->modified = sys_stat(AT_FDCWD, suspect->path, &status, 0) ? nanos_of(status.st_mtim) : INT64_MIN;
-    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS && !watched_target_covers(suspect->path, suspect->modified))
+    if (suspect->modified >= suspect->since - FILE_CLOCK_LAG_NANOS &&
+        !watched_target_covers(suspect->path, suspect->modified))
         suspect->target = target_of(suspect->path, &status);
     suspect->has_new_writes = false;
     suspect->due = now + (suspect->target ? GRACE_NANOS : suspect->pause);

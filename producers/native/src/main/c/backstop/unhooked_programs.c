@@ -48,7 +48,8 @@ void unhooked_program_add(const struct note *note, const char *payload, size_t b
 {
     struct program *program = calloc(1, sizeof *program);
     if (!program || bytes < sizeof program->facts ||
-        argz_append(&program->texts, &program->text_bytes, payload + sizeof program->facts, bytes - sizeof program->facts + 1))
+        argz_append(&program->texts, &program->text_bytes, payload + sizeof program->facts,
+                    bytes - sizeof program->facts + 1))
         _exit(EXIT_FAILURE);
     program->start = *note;
     memcpy(&program->facts, payload, sizeof program->facts);
@@ -136,7 +137,8 @@ static int64_t earliest_shown(int64_t time, bool whole_seconds)
 
 static bool ran_at(const struct program *program, struct timespec time)
 {
-    return nanos_of(time) >= earliest_shown(program->facts.began, time.tv_nsec == 0) && nanos_of(time) <= program->ended;
+    return nanos_of(time) >= earliest_shown(program->facts.began, time.tv_nsec == 0) &&
+           nanos_of(time) <= program->ended;
 }
 
 static int64_t size_before(const struct program *program, const char *path)

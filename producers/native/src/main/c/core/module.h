@@ -44,4 +44,4 @@ extern struct module module_callbacks[MAX_MODULES + 1] __attribute__((visibility
 
 #define NOTIFY_MODULES(event, ...)                                       \
     for (const struct module *row = module_callbacks; row->event; row++) \
-    row->event(__VA_ARGS__)
+        row->event(__VA_ARGS__)

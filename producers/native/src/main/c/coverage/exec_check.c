@@ -137,7 +137,8 @@ static void report_cleaned_environment(const char *name, char *const *environmen
     text_add(&text, name);
     text_add(&text, environment_preloads_capture(environment) ? " was started without CHUNKWATCH_SPOOL"
                                                               : " was started without Chunkwatch in LD_PRELOAD");
-    coverage_log_unwatched(environment, cause, "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" HARMLESS_ADVICE);
+    coverage_log_unwatched(environment, cause,
+                           "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" HARMLESS_ADVICE);
 }
 
 /* A `child` of 0 means this process. The kernel goes on counting its earlier writes after the exec. */
@@ -157,13 +158,15 @@ void exec_check(const char *program, bool search, char *const *arguments, char *
 }
 
 void exec_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
-                          char *const *environment)
+                        char *const *environment)
 {
     KEEP_ERRNO;
     if (!coverage_log_exists() || !program)
         return;
     char found[FOUND_BYTES], name[NAME_BYTES];
-    const char *path = search && !strchr(program, '/') ? find_on_path(program, found) : can_run(program) ? program : NULL;
+    const char *path = search && !strchr(program, '/') ? find_on_path(program, found)
+                       : can_run(program)              ? program
+                                                       : NULL;
     if (!path)
         return;
     take_name(name, program, strlen(program));
@@ -184,7 +187,8 @@ void exec_check_spawned(int child, int64_t began, const char *program, bool sear
 void exec_check_shell(const char *command)
 {
     /* Lmod, which is Lua, clears LD_PRELOAD around the commands of its module files. */
-    if (!coverage_log_exists() || !command || keeps_capture(environ) || starts_with(program_invocation_short_name, "lua"))
+    if (!coverage_log_exists() || !command || keeps_capture(environ) ||
+        starts_with(program_invocation_short_name, "lua"))
         return;
     char name[NAME_BYTES] = "sh";
     take_name_of_command(name, command);

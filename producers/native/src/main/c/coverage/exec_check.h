@@ -18,6 +18,6 @@ bool is_harmless_program(const char *name);
 void exec_check(const char *program, bool search, char *const *arguments, char *const *environment);
 /* Call after posix_spawn. `began` is the wall-clock time from before that call. */
 void exec_check_spawned(int child, int64_t began, const char *program, bool search, char *const *arguments,
-                          char *const *environment);
+                        char *const *environment);
 /* Call before a shell runs this command line in this process's environment. */
 void exec_check_shell(const char *command);

@@ -65,7 +65,7 @@ static struct rank of_step(char *const *environment, const char *size)
     int step = number_in(environment, "SLURM_STEP_ID");
     bool counts = step >= 0 && !environment_value(environment, "SLURM_HET_SIZE");
     struct rank rank = make_rank("srun ", counts ? environment_value(environment, "SLURM_JOB_ID") : NULL, step, -1,
-                             number_in(environment, size));
+                                 number_in(environment, size));
     rank.by_slurm = true;
     return rank;
 }

@@ -51,7 +51,8 @@ static enum format format_at(const unsigned char *bytes, size_t length, int64_t 
 
 struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset)
 {
-    for (int64_t position = 0; position - offset < (int64_t)length && position <= INT32_MAX; position = next_superblock_position(position)) {
+    for (int64_t position = 0; position - offset < (int64_t)length && position <= INT32_MAX;
+         position = next_superblock_position(position)) {
         if (position < offset)
             continue;
         size_t skipped = (size_t)(position - offset);
@@ -65,7 +66,8 @@ struct signature signature_in_bytes(const void *bytes, size_t length, int64_t of
 struct signature signature_in_file(int fd, int64_t length)
 {
     unsigned char head[PROBED_BYTES];
-    for (int64_t position = 0; position < length && position <= INT32_MAX; position = next_superblock_position(position)) {
+    for (int64_t position = 0; position < length && position <= INT32_MAX;
+         position = next_superblock_position(position)) {
         ssize_t bytes = sys_pread(fd, head, sizeof head, position);
         if (bytes <= 0)
             break;
@@ -103,6 +105,6 @@ bool is_hdf5_metadata(const void *bytes, size_t length)
 {
     return is_hdf5(bytes, length) || publishes_swmr_data(bytes, length) ||
            has_signature_among(bytes, length,
-                        "TREE" "BTHD" "BTIN" "BTLF" "SNOD" "HEAP" "GCOL" "FRHP" "FHDB" "FHIB"
-                        "FSHD" "FSSE" "SMTB" "SMLI" "EAHD" "EAIB" "EASB" "EADB");
+                               "TREE" "BTHD" "BTIN" "BTLF" "SNOD" "HEAP" "GCOL" "FRHP" "FHDB" "FHIB"
+                               "FSHD" "FSSE" "SMTB" "SMLI" "EAHD" "EAIB" "EASB" "EADB");
 }

@@ -90,14 +90,16 @@ static bool is_due(const struct guard *guard)
 static enum obstacle obstacle_of(const struct file *file)
 {
     const struct guard *guard = guard_of(file);
-    return guard->permanent_obstacle ? guard->permanent_obstacle : file->target.swmr ? NO_OBSTACLE : guard->obstacle_until_swmr;
+    return guard->permanent_obstacle ? guard->permanent_obstacle
+           : file->target.swmr       ? NO_OBSTACLE
+                                     : guard->obstacle_until_swmr;
 }
 
 /* SWMR mode lifts most obstacles: it reuses no chunk's space, and writes all metadata but heaps in a safe order. */
 static void set_obstacle(struct file *file, enum obstacle obstacle)
 {
-    bool permanent_obstacle = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
-    atomic_int *slot = permanent_obstacle ? &guard_of(file)->permanent_obstacle : &guard_of(file)->obstacle_until_swmr;
+    bool is_permanent = obstacle == OBSTACLE_VIRTUAL || (obstacle == OBSTACLE_VARIABLE_LENGTH && file->target.swmr);
+    atomic_int *slot = is_permanent ? &guard_of(file)->permanent_obstacle : &guard_of(file)->obstacle_until_swmr;
     atomic_compare_exchange_strong(slot, &(int){NO_OBSTACLE}, obstacle);
 }
 
@@ -388,7 +390,8 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
         flush(caller, file, location);
     } else if (path) {
         char *name = path_bytes ? strndup(path, path_bytes) : NULL;
-        hid_t group = CALL_HDF5(hid_t, H5Gopen2, (hid_t, const char *, hid_t), location, name ? name : ".", H5P_DEFAULT);
+        hid_t group =
+            CALL_HDF5(hid_t, H5Gopen2, (hid_t, const char *, hid_t), location, name ? name : ".", H5P_DEFAULT);
         CALL_HDF5(herr_t, H5Oflush, (hid_t), group);
         CALL_HDF5(herr_t, H5Gclose, (hid_t), group);
         free(name);

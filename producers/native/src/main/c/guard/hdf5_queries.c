@@ -87,7 +87,8 @@ struct shape {
 static void read_shape(const void *caller, hid_t dataset, struct shape *shape)
 {
     hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
-    shape->rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape->now, shape->max);
+    shape->rank =
+        CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape->now, shape->max);
     CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
 }
 
@@ -132,7 +133,7 @@ static int64_t record_count(const void *caller, hid_t dataset)
 struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset)
 {
     if (CALL_HDF5(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), dataset, "/", "_NCProperties",
-            H5P_DEFAULT) == 0)
+                  H5P_DEFAULT) == 0)
         return (struct records){true, 0};
     int64_t length = record_count(caller, dataset);
     struct records records = {false, length > 0 ? (uint64_t)length : 0};
@@ -140,7 +141,8 @@ struct records query_netcdf_records(const void *caller, hid_t file, hid_t datase
     hid_t *ids = count > 0 ? malloc((size_t)count * sizeof *ids) : NULL;
     if (!ids)
         return records;
-    count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count, ids);
+    count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count,
+                      ids);
     records.even = count > 0;
     /* Starts from the last, which is the most likely to lag, as variables tend to be written in order of creation. */
     while (records.even && count-- > 0) {

@@ -16,7 +16,8 @@ struct saved_errors hdf5_errors_save(const void *caller);
 void hdf5_errors_restore(const struct saved_errors *saved);
 
 /* Until the block ends, HDF5 prints no errors. Then its error stack and errno are restored. */
-#define HIDE_HDF5_ERRORS(caller) const struct saved_errors saved __attribute__((cleanup(hdf5_errors_restore))) = hdf5_errors_save(caller)
+#define HIDE_HDF5_ERRORS(caller) \
+    const struct saved_errors saved __attribute__((cleanup(hdf5_errors_restore))) = hdf5_errors_save(caller)
 
 struct traits {
     bool filtered, variable_length, virtual;

@@ -226,7 +226,8 @@ void chunk_looked_up(const void *dataset, const uint64_t *position, const void *
     if (!current_call.release || found->layout != theirs->shared + CHUNK_LAYOUT_AT)
         return;
     KEEP_ERRNO;
-    for (const struct dataset *ours = current_call.datasets; ours < current_call.datasets + current_call.count; ours++) {
+    for (const struct dataset *ours = current_call.datasets; ours < current_call.datasets + current_call.count;
+         ours++) {
         if (ours->file && ours->chunked && ours->address == theirs->address && process_lock()) {
             const struct binding *binding = bind(theirs->shared, ours);
             if (binding && !ours->filtered && found->block.address >= 0)
@@ -237,7 +238,7 @@ void chunk_looked_up(const void *dataset, const uint64_t *position, const void *
 }
 
 void chunk_allocated(const void *function, const void *index, bool had_place, const void *block,
-                       const uint64_t *position)
+                     const uint64_t *position)
 {
     const struct hdf5_copy *copy = copy_with(function);
     expected.handle = 0;
@@ -272,8 +273,8 @@ void chunk_cache_destroyed(const void *function, const void *dataset)
 /* A chunk that is too large for HDF5's cache is written in parts, during the job's call. */
 static bool is_expected(int handle, int64_t offset, int64_t length)
 {
-    return expected.handle == handle && offset >= expected.offset && offset + length <= expected.offset + expected.length &&
-           (length == expected.length || current_call.release);
+    return expected.handle == handle && offset >= expected.offset &&
+           offset + length <= expected.offset + expected.length && (length == expected.length || current_call.release);
 }
 
 /* Journals which dataset, and if possible which chunk, a write is for. */

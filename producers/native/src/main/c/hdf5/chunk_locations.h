@@ -24,5 +24,5 @@ void dataset_call_leave(struct dataset_call outer);
 /* These follow HDF5's private calls. They read no argument unless the version of HDF5 is a known one. */
 void chunk_looked_up(const void *dataset, const uint64_t *position, const void *answer);
 void chunk_allocated(const void *function, const void *index, bool had_place, const void *block,
-                       const uint64_t *position);
+                     const uint64_t *position);
 void chunk_cache_destroyed(const void *function, const void *dataset);

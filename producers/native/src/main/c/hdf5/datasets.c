@@ -109,8 +109,9 @@ static bool read_filters(const void *caller, hid_t properties, struct descriptio
     for (int i = 0; i < filters; i++) {
         unsigned flags = 0;
         size_t count = MAX_CLIENT_VALUES;
-        int id = CALL_HDF5(int, H5Pget_filter2, (hid_t, int, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *),
-                     properties, i, &flags, &count, into->client_values, 0, NULL, NULL);
+        int id =
+            CALL_HDF5(int, H5Pget_filter2, (hid_t, int, unsigned *, size_t *, unsigned *, size_t, char *, unsigned *),
+                      properties, i, &flags, &count, into->client_values, 0, NULL, NULL);
         text_add_number(&text, (unsigned)id, 10);
         text_add(&text, " ");
         text_add_number(&text, flags, 10);
@@ -149,7 +150,8 @@ static int read_shape(const void *caller, hid_t id, struct description *into)
     hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), id);
     if (space < 0)
         return -1;
-    int rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, into->sizes, into->limits);
+    int rank =
+        CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, into->sizes, into->limits);
     rank = CALL_HDF5(int, H5Sget_simple_extent_type, (hid_t), space) == H5S_NULL ? -1 : rank;
     CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
     format_numbers(&into->shape, into->sizes, rank > 0 ? (unsigned)rank : 0);
@@ -162,7 +164,8 @@ static bool journal_description(const void *caller, hid_t id, hid_t properties, 
                                 struct description *details)
 {
     int layout = CALL_HDF5(int, H5Pget_layout, (hid_t), properties), rank = read_shape(caller, id, details);
-    if (layout < 0 || layout > H5D_CHUNKED || rank < 0 || CALL_HDF5(int, H5Pget_external_count, (hid_t), properties) != 0)
+    if (layout < 0 || layout > H5D_CHUNKED || rank < 0 ||
+        CALL_HDF5(int, H5Pget_external_count, (hid_t), properties) != 0)
         return false;
     hid_t type = CALL_HDF5(hid_t, H5Dget_type, (hid_t), id);
     if (type < 0)
@@ -170,19 +173,22 @@ static bool journal_description(const void *caller, hid_t id, hid_t properties, 
     dataset->rank = (uint8_t)rank;
     dataset->chunked = layout == STORAGE_CHUNKED;
     dataset->awaits_storage = layout == STORAGE_CONTIGUOUS;
-    if (dataset->chunked && CALL_HDF5(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, details->sizes) == rank)
+    if (dataset->chunked &&
+        CALL_HDF5(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, details->sizes) == rank)
         format_numbers(&details->chunk, details->sizes, dataset->rank);
     /* Skipped for an anonymous dataset, whose name HDF5 would search the whole file for. */
-    if (!dataset->anonymous &&
-        CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path, sizeof details->path) >= (ssize_t)sizeof details->path)
+    if (!dataset->anonymous && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path,
+                                         sizeof details->path) >= (ssize_t)sizeof details->path)
         details->path[0] = '\0';
     int type_bytes = journal_type(caller, type, *dataset, details->hex);
-    bool has_filters = read_filters(caller, properties, details), has_fill = read_fill(caller, properties, type, details);
+    bool has_filters = read_filters(caller, properties, details);
+    bool has_fill = read_fill(caller, properties, type, details);
     dataset->filtered = details->filters[0] != '\0';
     CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
     journal_dataset_described(dataset->handle, (int64_t)dataset->address, created, has_filters && has_fill,
-                              (enum storage)layout, type_bytes, details->path, details->shape.text, details->max_shape.text,
-                              details->chunk.text, has_filters ? details->filters : "", details->hex);
+                              (enum storage)layout, type_bytes, details->path, details->shape.text,
+                              details->max_shape.text, details->chunk.text, has_filters ? details->filters : "",
+                              details->hex);
     return true;
 }
 
@@ -272,7 +278,8 @@ void dataset_resized(struct dataset dataset, const uint64_t *shape)
     KEEP_ERRNO;
     struct number_list numbers;
     if (dataset.file)
-        journal_dataset_resized(dataset.handle, (int64_t)dataset.address, format_numbers(&numbers, shape, dataset.rank));
+        journal_dataset_resized(dataset.handle, (int64_t)dataset.address,
+                                format_numbers(&numbers, shape, dataset.rank));
 }
 
 /* Borrowed, or NULL. */

@@ -131,7 +131,8 @@ struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_las
     if (!any_collective || id >> ID_TYPE_SHIFT != H5I_FILE || !hdf5_library_of(caller))
         return NULL;
     KEEP_ERRNO;
-    if (CALL_HDF5(int, H5Iis_valid, (hid_t), id) <= 0 || (only_last_reference && CALL_HDF5(int, H5Iget_ref, (hid_t), id) != 1))
+    if (CALL_HDF5(int, H5Iis_valid, (hid_t), id) <= 0 ||
+        (only_last_reference && CALL_HDF5(int, H5Iget_ref, (hid_t), id) != 1))
         return NULL;
     return find_file(caller, id);
 }

@@ -22,7 +22,8 @@ static uint64_t last_generation;
 
 static bool is_live(const struct counter *counter)
 {
-    return counter->bytes > 0 && counter->file->serial != 0 && counter->file->flush_generation == counter->flush_generation;
+    return counter->bytes > 0 && counter->file->serial != 0 &&
+           counter->file->flush_generation == counter->flush_generation;
 }
 
 /* When the table is full, another counter is dropped. The bytes at risk are then understated, never overstated. */

@@ -86,7 +86,8 @@ EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
     if (shrinks)
         guard_will_free(CALLER, id);
     struct dataset dataset = dataset_for_writing(CALLER, id);
-    struct dataset_call outer = dataset_call_enter(CALLER, (struct dataset_call){.datasets = &dataset, .count = 1, .resizing = true});
+    struct dataset_call outer =
+        dataset_call_enter(CALLER, (struct dataset_call){.datasets = &dataset, .count = 1, .resizing = true});
     struct call call = call_enter("H5Dset_extent");
     herr_t result = REAL(H5Dset_extent)(id, shape);
     call_leave(call);

@@ -73,8 +73,8 @@ static THREAD_LOCAL bool opening_file;
 
 typedef int file_opener(word communicator, const char *name, word mode, word hints, void **mpi_file);
 
-static int open_file(file_opener *real, const void *caller, word communicator, const char *name, word mode,
-                     word hints, void **mpi_file)
+static int open_file(file_opener *real, const void *caller, word communicator, const char *name, word mode, word hints,
+                     void **mpi_file)
 {
     if (opening_file || !collective_mode_writes(mode))
         return real(communicator, name, mode, hints, mpi_file);

@@ -20,6 +20,6 @@ void container_runtime_restart(char *const *arguments)
     if (!container.host)
         restart_under_run(APPTAINER_MODE, arguments);
     coverage_log_unwatched(environ, "Apptainer was started inside a container, or through a loader",
-                     "Start it from the host, as a program of its own.");
+                           "Start it from the host, as a program of its own.");
     container_remove_preload();
 }

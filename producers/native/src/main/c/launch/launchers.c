@@ -113,7 +113,7 @@ bool launchers_restart_if_remote(char *const *arguments)
         return false;
     const char *origin = environment_value(environ, ORIGIN_VARIABLE);
     bool is_at_origin = origin ? origin_is_on_this_host(origin) && !origin_is_in_another_allocation(origin)
-                          : !environment_value(environ, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
+                               : !environment_value(environ, OPEN_MPI_PREFIX ORIGIN_VARIABLE);
     const char *watch = environment_value(environ, "CHUNKWATCH_WATCH");
     if (!is_at_origin && !is_or_becomes_daemon(arguments) && !(watch && strcmp(watch, "no") == 0))
         restart_under_run(CONTINUATION_MODE, arguments);

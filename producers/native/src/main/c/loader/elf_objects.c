@@ -36,7 +36,8 @@ static void read_tables(struct elf_object *object, const ElfW(Dyn) *entry)
 
 struct elf_object elf_object_from(const struct dl_phdr_info *loaded)
 {
-    struct elf_object object = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    struct elf_object object = {
+        .base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
     for (int i = 0; i < object.segment_count; i++)
         if (object.segments[i].p_type == PT_DYNAMIC)
             read_tables(&object, (void *)(object.base + object.segments[i].p_vaddr));
@@ -60,7 +61,8 @@ static int take_if_holding(struct dl_phdr_info *loaded, size_t size, void *conte
 {
     (void)size;
     struct search *search = context;
-    struct elf_object extent = {.base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
+    struct elf_object extent = {
+        .base = loaded->dlpi_addr, .segments = loaded->dlpi_phdr, .segment_count = loaded->dlpi_phnum};
     if (!segment_holding(&extent, search->address, PT_LOAD))
         return false;
     *search->found = elf_object_from(loaded);
@@ -122,7 +124,8 @@ void elf_each_slot(const struct elf_object *object, slot_visitor *visit, void *c
 
 void elf_set_slot(const struct elf_object *object, void **slot, void *address)
 {
-    const ElfW(Phdr) *loaded = segment_holding(object, slot, PT_LOAD), *relro = segment_holding(object, slot, PT_GNU_RELRO);
+    const ElfW(Phdr) *loaded = segment_holding(object, slot, PT_LOAD);
+    const ElfW(Phdr) *relro = segment_holding(object, slot, PT_GNU_RELRO);
     if (!loaded || !(loaded->p_flags & PF_W))
         return;
     size_t page_bytes = getauxval(AT_PAGESZ);

@@ -63,7 +63,8 @@ void collective_opened(const void *caller, const char *name, word mode, const vo
     char *path BORROWED = process_is_ours() ? path_of_mpi_name(name) : NULL;
     if (!path || !sys_stat(AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
         return;
-    struct signature signature = is_private ? (struct signature){FORMAT_HDF5, 0} : probe_signature(AT_FDCWD, path, &status);
+    struct signature signature =
+        is_private ? (struct signature){FORMAT_HDF5, 0} : probe_signature(AT_FDCWD, path, &status);
     /*
      * Assumes the format, as PnetCDF writes its header only once all is defined, and the job may be killed before
      * that.

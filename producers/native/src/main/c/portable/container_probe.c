@@ -45,7 +45,7 @@ static char *private_folder(void)
 }
 
 static bool is_under_deeper_mount(const char *path, const struct mount_info *mount, const struct mount_info *host,
-                            const struct mount_info *host_end)
+                                  const struct mount_info *host_end)
 {
     for (; host < host_end; host++)
         if (strlen(host->point) > strlen(mount->point) && path_below(path, host->point))
@@ -57,7 +57,8 @@ static bool is_under_deeper_mount(const char *path, const struct mount_info *mou
  * Finds where a container's mount is on the host. Among several places, prefers the same path, then the deepest
  * root.
  */
-static struct bind find_host_path(struct mount_info inner, const struct mount_info *host, const struct mount_info *host_end)
+static struct bind find_host_path(struct mount_info inner, const struct mount_info *host,
+                                  const struct mount_info *host_end)
 {
     char *private = joined(private_folder(), path_below(inner.point, "/"));
     struct bind best = {inner.point, private, private};

@@ -79,7 +79,8 @@ bool cross_device_move_explains(const char *removed, const struct stat *status, 
     if (is_whole)
         set_pending(move, false);
     process_unlock();
-    if (!is_first || (*from && *to && was_copied(*to, displaced_at, is_whole && S_ISREG(status->st_mode) ? status : NULL)))
+    if (!is_first ||
+        (*from && *to && was_copied(*to, displaced_at, is_whole && S_ISREG(status->st_mode) ? status : NULL)))
         return move != NULL;
     path_return(from);
     path_return(to);

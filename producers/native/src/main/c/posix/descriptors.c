@@ -249,7 +249,8 @@ void descriptors_close_at_exit(bool succeeded, bool flushes_streams)
     EACH_FILE(file, FILE_TARGET) {
         const struct target *target = &file->target;
         enum format format = target->signature.format;
-        bool is_whole = target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->zip_lacks_directory);
+        bool is_whole =
+            target->copied || format == FORMAT_HDF5 || (format == FORMAT_ZIP && !target->zip_lacks_directory);
         if (!target->library && !target->collective && (target->stream ? flushes_streams : succeeded && is_whole))
             target_report_closed(file, CLOSE_IMPLICIT);
     }

@@ -11,7 +11,8 @@
 static bool is_code(const char *name)
 {
     static const char *const endings[] = {".py", ".pyc", ".so"};
-    static const char *const folders[] = {"/site-packages", "/dist-packages", "/lib/python", "/lib64/python", "/__pycache__"};
+    static const char *const folders[] = {"/site-packages", "/dist-packages", "/lib/python", "/lib64/python",
+                                          "/__pycache__"};
     for (size_t i = 0; i < COUNT(endings); i++)
         if (ends_with(name, endings[i]))
             return true;

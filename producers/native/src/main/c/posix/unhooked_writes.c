@@ -51,7 +51,8 @@ static int64_t size_of(int fd)
 void unhooked_writes_check_on_close(int fd)
 {
     KEEP_ERRNO;
-    char *path BORROWED = coverage_log_exists() && size_of(fd) > 0 ? path_of_descriptor(fd) : NULL, *held BORROWED = NULL;
+    char *path BORROWED = coverage_log_exists() && size_of(fd) > 0 ? path_of_descriptor(fd) : NULL;
+    char *held BORROWED = NULL;
     const char *outside = path ? host_path(path, &held) : NULL;
     if (outside)
         note_texts(NOTE_FILLED, program_invocation_short_name, outside);
@@ -93,14 +94,18 @@ static int64_t unseen_by_calls(void)
     sys_close(fd);
     const char *figure = strstr(counts, "wchar: ");
     int64_t unseen = figure ? atoll(figure + strlen("wchar: ")) - hooked_bytes_written : 0;
-    return unseen < MIN_UNSEEN_BYTES ? 0 : unseen - max_written_to(stdout, STDOUT_FILENO) - max_written_to(stderr, STDERR_FILENO);
+    return unseen < MIN_UNSEEN_BYTES
+               ? 0
+               : unseen - max_written_to(stdout, STDOUT_FILENO) - max_written_to(stderr, STDERR_FILENO);
 }
 
 /* If no hook saw this process write a file: the bytes that it wrote in any way, as by io_uring or on another thread. */
 static int64_t unseen_by_pages(void)
 {
     int64_t dirtied = saw_output ? 0 : dirtied_bytes_of(RUSAGE_SELF);
-    return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO) ? dirtied : 0;
+    return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO)
+               ? dirtied
+               : 0;
 }
 
 static void report_at_exit(int status, bool flushes_streams)
@@ -108,7 +113,8 @@ static void report_at_exit(int status, bool flushes_streams)
     (void)status, (void)flushes_streams;
     if (!coverage_log_exists())
         return;
-    int64_t by_calls = unseen_by_calls(), by_pages = unseen_by_pages(), unseen = by_calls > by_pages ? by_calls : by_pages;
+    int64_t by_calls = unseen_by_calls(), by_pages = unseen_by_pages();
+    int64_t unseen = by_calls > by_pages ? by_calls : by_pages;
     if (unseen >= MIN_UNSEEN_BYTES)
         send_note(NOTE_UNHOOKED, getpid(), unseen, program_invocation_short_name);
 }

@@ -70,7 +70,8 @@ static bool needs_inspection(const struct descriptor *entry, const struct iovec 
            starts_like_a_target(first->iov_base, first->iov_len < written ? first->iov_len : written);
 }
 
-void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count, ssize_t result)
+void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
+                    ssize_t result)
 {
     struct descriptor *entry = writing->descriptor;
     if (result < 0)

@@ -17,7 +17,8 @@ struct write_call {
 
 struct write_call write_call_begin(int fd, int64_t offset);
 /* `result` is that of the call. */
-void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count, ssize_t result);
+void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
+                    ssize_t result);
 /* The kernel has copied `result` bytes from `source`, which is -1 if it cannot be read again. */
 void copy_call_end(const struct write_call *writing, const char *call, int source, ssize_t result);
 

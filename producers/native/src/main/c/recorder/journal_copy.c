@@ -82,7 +82,7 @@ static void read_started(struct journal_copy *copy, const unsigned char *entry, 
         return;
     memcpy(copy->started, entry, copy->started_bytes = bytes);
     copy->liveness = liveness_find((int)number_at(entry + PID_AT, 4), number_at(entry + START_TICKS_AT, 8),
-                         number_at(entry + PID_NAMESPACE_AT, 8));
+                                   number_at(entry + PID_NAMESPACE_AT, 8));
     if (strcmp(started_text(copy, BOOT_ID), identity_read()->boot_id) != 0)
         copy->liveness.seen_dead_at = monotonic_nanos();
 }
@@ -144,14 +144,15 @@ struct journal_copy *journal_copy_begin(const char *name, int any_segment)
     return copy;
 }
 
-static void make_frame(struct journal_copy *copy, const unsigned char *header, const unsigned char *entries, size_t bytes)
+static void make_frame(struct journal_copy *copy, const unsigned char *header, const unsigned char *entries,
+                       size_t bytes)
 {
     char call[SEGMENT_LAST_CALL_BYTES + 1] = "";
     memcpy(call, header + SEGMENT_LAST_CALL_AT, SEGMENT_LAST_CALL_BYTES);
     frame_open();
     frame_add(copy->started, copy->started_bytes);
-    journal_journal_copied(copy->name, copy->reached, position(copy->segment, copy->offset), copy->liveness.pid, copy->torn,
-                           number_at(header + SEGMENT_DROPPED_AT, 8), (enum limit)header[SEGMENT_LIMIT_AT],
+    journal_journal_copied(copy->name, copy->reached, position(copy->segment, copy->offset), copy->liveness.pid,
+                           copy->torn, number_at(header + SEGMENT_DROPPED_AT, 8), (enum limit)header[SEGMENT_LIMIT_AT],
                            number_at(header + SEGMENT_CALLS_AT, 8), call);
     frame_add(entries, bytes);
     frame_close();
@@ -193,7 +194,8 @@ static bool read_segment(struct journal_copy *copy, int fd)
     size_t bytes = scan_entries(copy, window, got < 0 ? 0 : (size_t)got);
     if (wanted && !bytes)
         return false;
-    if (bytes || copy->needs_frame || memcmp(copy->last_header, header + SEGMENT_DROPPED_AT, sizeof copy->last_header) != 0)
+    if (bytes || copy->needs_frame ||
+        memcmp(copy->last_header, header + SEGMENT_DROPPED_AT, sizeof copy->last_header) != 0)
         make_frame(copy, header, window, bytes);
     copy->drained = copy->offset == committed;
     if (copy->drained && sealed)

@@ -97,7 +97,8 @@ static void record_until_idle(void)
         }
         bool busy = journals_open_count() > 0;
         urgent |= behind || reported_idle || journals_have_finished_run(now);
-        if (write_error || (markers_missing && !busy) ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= HEARTBEAT_NANOS)) {
+        bool retrying = write_error || (markers_missing && !busy);
+        if (retrying ? now - written_at >= RETRY_NANOS : busy && (urgent || now - written_at >= HEARTBEAT_NANOS)) {
             behind = write_recording();
             reported_idle = journals_open_count() == 0;
             written_at = now;

@@ -34,8 +34,8 @@ void recording_configure(const char *path, const char *spool)
     for (size_t i = 0; i < COUNT(names); i++)
         hash = crc32c(hash, names[i], strlen(names[i]));
     snprintf(id, sizeof id, "%08x", hash);
-    snprintf(recording_path, sizeof recording_path, "%s/%.*s-%s" RECORDING_SUFFIX, folder, (int)strcspn(self->host, "/"), self->host,
-             id);
+    snprintf(recording_path, sizeof recording_path, "%s/%.*s-%s" RECORDING_SUFFIX, folder,
+             (int)strcspn(self->host, "/"), self->host, id);
 }
 
 /* Creates the parents only the first time. If they go missing later, the file system has been unmounted. */

@@ -23,8 +23,9 @@
 static struct journal_copy **copies;
 static size_t count;
 
-#define EACH(name) \
-    for (struct journal_copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); at_##name++)
+#define EACH(name)                                                                                           \
+    for (struct journal_copy **at_##name = copies, *name; at_##name < copies + count && (name = *at_##name); \
+         at_##name++)
 
 /* The index of the name, or the index at which to insert it. */
 static size_t index_of(const char *name)

@@ -88,7 +88,8 @@ static void start_follower(struct alert_reporter *reporter)
 void alert_reporter_begin(struct alert_reporter *reporter)
 {
     if (is_followed(reporter) && reporter->late)
-        print_message("--alert-log and --on-alert will act only after the job, which may need the few threads that are left");
+        print_message(
+            "--alert-log and --on-alert will act only after the job, which may need the few threads that are left");
     else if (is_followed(reporter))
         start_follower(reporter);
 }
@@ -143,8 +144,8 @@ static bool has_summary(const struct alert_reporter *reporter, bool count_ranks)
 /* Runs the hidden command run-summary, and returns its wait status. `flags` ends with NULL. */
 static int summarise(const struct alert_reporter *reporter, bool count_ranks, const char *const *flags)
 {
-    const char *command[10] = {launcher_path(reporter->libexec), "run-summary", format_string("--job=%s", reporter->job),
-                               format_string("--run=%s", reporter->run)};
+    const char *command[10] = {launcher_path(reporter->libexec), "run-summary",
+                               format_string("--job=%s", reporter->job), format_string("--run=%s", reporter->run)};
     const char **word = command + 4;
     if (count_ranks)
         *word++ = "--count-ranks";

@@ -110,18 +110,20 @@ static void pass_variable(const char *name, const char *value)
 static void pass_coverage_log(void)
 {
     if (env_value(COVERAGE_LOG_VARIABLE))
-        pass_variable(COVERAGE_LOG_VARIABLE, format_string(SPOOL_INSIDE "/%s", base_name(env_value(COVERAGE_LOG_VARIABLE))));
+        pass_variable(COVERAGE_LOG_VARIABLE,
+                      format_string(SPOOL_INSIDE "/%s", base_name(env_value(COVERAGE_LOG_VARIABLE))));
     struct rank rank = rank_in(environ);
     if (*rank.launch && rank_counting_is_on(environ))
-        pass_variable("CHUNKWATCH_RANK_ESCAPED",
-             format_string(COVERAGE_RANK_LINE "\t%s\t%d\t%d\t0\t%d", rank.launch, rank.number, rank.of, rank.spans_hosts));
+        pass_variable("CHUNKWATCH_RANK_ESCAPED", format_string(COVERAGE_RANK_LINE "\t%s\t%d\t%d\t0\t%d", rank.launch,
+                                                               rank.number, rank.of, rank.spans_hosts));
 }
 
 static bool pass_host_description(void)
 {
     const char *list = describe_host();
     if (!list)
-        return report_unwatched("the host's mounts could not be listed for a container", "Use a node with fewer mounts.");
+        return report_unwatched("the host's mounts could not be listed for a container",
+                                "Use a node with fewer mounts.");
     pass_variable(CONTAINER_PROBE_VARIABLE, list);
     pass_coverage_log();
     return true;
@@ -141,21 +143,22 @@ static void join(const char *instance)
         pass_host_description();
     else
         report_unwatched(format_string("the instance %.*s was not started under capture by this run",
-                          (int)strcspn(instance, "\t\n"), instance),
-                "Start the instance inside the same 'chunkwatch run'.");
+                                       (int)strcspn(instance, "\t\n"), instance),
+                         "Start the instance inside the same 'chunkwatch run'.");
 }
 
-static bool prepare(const char *program, const struct apptainer_arguments *parsed, const char *script, const char *spool)
+static bool prepare(const char *program, const struct apptainer_arguments *parsed, const char *script,
+                    const char *spool)
 {
     if (parsed->obstacle)
         return report_unwatched(format_string("a container was started with %s", parsed->obstacle),
-                       "Do without it; --writable-tmpfs and --overlay are watched.");
+                                "Do without it; --writable-tmpfs and --overlay are watched.");
     if (!site_allows_binds(program, parsed->configuration))
         return report_unwatched("Apptainer's configuration lets nothing be bound into a container",
-                       "Ask the site for 'user bind control' and an overlay or underlay.");
+                                "Ask the site for 'user bind control' and an overlay or underlay.");
     if (!can_bind(script) || !can_bind(spool))
         return report_unwatched("Chunkwatch or its spool could not be bound into a container",
-                       "Keep both at paths without commas, colons, carets and backslashes.");
+                                "Keep both at paths without commas, colons, carets and backslashes.");
     return pass_host_description();
 }
 

@@ -184,8 +184,9 @@ static void print_launches(const struct launch *launch, const char *where)
     if (!launch)
         return;
     print_launches(launch->earlier, where);
-    print_message("watched %d of %s%s", launch->count[WATCHED], launch->ranks == 1 ? "1 rank" : format_string("%d ranks", launch->ranks),
-        launch->count[UNSEEN] ? where : "");
+    print_message("watched %d of %s%s", launch->count[WATCHED],
+                  launch->ranks == 1 ? "1 rank" : format_string("%d ranks", launch->ranks),
+                  launch->count[UNSEEN] ? where : "");
 }
 
 bool coverage_report_print(const char *job, bool shipped)
@@ -204,7 +205,7 @@ bool coverage_report_print(const char *job, bool shipped)
     if ((unseen || leads) && can_ask)
         return true;
     const char *total = format_string("%s'chunkwatch status --job %s' has the total",
-                                  destination->kind == TO_RECORDING ? "after 'chunkwatch ingest', " : "", job);
+                                      destination->kind == TO_RECORDING ? "after 'chunkwatch ingest', " : "", job);
     const char *where = format_string(", counting only %s; %s", origin_this_host(), total);
     if (launches > MAX_LINES)
         print_message("watched %ld of %ld ranks in %ld launches%s", watched, ranks, launches, unseen ? where : "");

@@ -8,7 +8,8 @@
 struct destination destination_choose(const char *recording)
 {
     if (!recording && env_value("CHUNKWATCH_SITE"))
-        return (struct destination){TO_SITE, format_string("%s/%u", absolute_path(env_value("CHUNKWATCH_SITE")), geteuid()), NULL};
+        return (struct destination){
+            TO_SITE, format_string("%s/%u", absolute_path(env_value("CHUNKWATCH_SITE")), geteuid()), NULL};
     const char *whole = spool_locate();
     if (recording)
         return (struct destination){TO_RECORDING, spool_part(whole, recording), recording};

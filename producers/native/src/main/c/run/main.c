@@ -42,7 +42,8 @@ static int64_t ends_at;
 static void note_unwatched(const char *why)
 {
     if (role == REQUESTED && scheduler_is_first_rank() && !unwatched_note_write(job, why))
-        print_message("'chunkwatch status' will not know of this run, as no note of it could be written: %s", strerror(errno));
+        print_message("'chunkwatch status' will not know of this run, as no note of it could be written: %s",
+                      strerror(errno));
 }
 
 static void change_nothing(void)
@@ -52,7 +53,8 @@ static void change_nothing(void)
 static _Noreturn void run_unwatched(const char *why, bool should_warn)
 {
     if (should_warn && role != AUTOMATIC)
-        print_message("running the job unwatched%s: %s", role == CONTINUATION ? format_string(" on %s", origin_this_host()) : "", why);
+        print_message("running the job unwatched%s: %s",
+                      role == CONTINUATION ? format_string(" on %s", origin_this_host()) : "", why);
     /* The library is already preloaded, and must not fill a spool that no agent serves. */
     if (role != REQUESTED)
         unsetenv("CHUNKWATCH_SPOOL");
@@ -95,7 +97,8 @@ static void begin_journal(void)
     if (!problem && !journal_run_started(deadline, options.expect, role == CONTINUATION))
         problem = strerror(errno);
     if (problem)
-        run_without(format_string("the spool %s", spool), problem, "set CHUNKWATCH_SPOOL to a local folder of your own");
+        run_without(format_string("the spool %s", spool), problem,
+                    "set CHUNKWATCH_SPOOL to a local folder of your own");
 }
 
 /* The spool was deleted, with its journals. Starts a new journal that reports the loss and can end the run. */

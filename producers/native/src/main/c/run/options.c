@@ -54,7 +54,9 @@ static const char HELP[] =
 
 static int64_t duration(const char *flag, const char *text)
 {
-    int64_t millis = strcmp(text, "0") == 0 ? 0 : strchr(text, ':') ? parse_clock_time(text) : parse_duration_with_units(text);
+    int64_t millis = strcmp(text, "0") == 0 ? 0
+                     : strchr(text, ':')    ? parse_clock_time(text)
+                                            : parse_duration_with_units(text);
     if (millis < 0)
         usage_error("%s needs a duration such as 45s, 90m or 1:30:00, not '%s'", flag, text);
     return millis;
@@ -172,10 +174,10 @@ static void check_alert_flags(const struct options *options)
 {
     if (options->recording)
         usage_error("with --record no alerts reach this node; give --alert-log and --on-alert to "
-               "'chunkwatch ingest --follow' instead");
+                    "'chunkwatch ingest --follow' instead");
     if (env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
         usage_error("only the site's agent can reach Kafka from this node; give --alert-log and --on-alert to "
-               "'chunkwatch alerts --follow' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
+                    "'chunkwatch alerts --follow' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
     if (!options->alert_log)
         return;
     int log = open(options->alert_log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
@@ -190,10 +192,10 @@ static void check_gate(const struct options *options)
         usage_error("--allow-empty and --timeout are for --gate");
     if (options->gate && options->recording)
         usage_error("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
-               "after 'chunkwatch ingest'");
+                    "after 'chunkwatch ingest'");
     if (options->gate && env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
         usage_error("only the site's agent can reach Kafka from this node; in place of --gate, call "
-               "'chunkwatch status --wait' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
+                    "'chunkwatch status --wait' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
 }
 
 static const struct {
@@ -210,7 +212,9 @@ static const struct {
 static char **parse_flag(struct options *options, char **arguments)
 {
     const char *flag = *arguments++;
-    bool *on = strcmp(flag, "--gate") == 0 ? &options->gate : strcmp(flag, "--allow-empty") == 0 ? &options->allow_empty : NULL;
+    bool *on = strcmp(flag, "--gate") == 0          ? &options->gate
+               : strcmp(flag, "--allow-empty") == 0 ? &options->allow_empty
+                                                    : NULL;
     if (on) {
         *on = true;
         return arguments;

@@ -36,7 +36,8 @@ static void warn(const struct shipping *shipping, const char *message)
 
 static void print_recorder_error(struct shipping *shipping)
 {
-    const char *message = shipping->recorder_failed ? NULL : agent_last_log_line(&shipping->agent, SPOOL_RECORDER_TROUBLE);
+    const char *message =
+        shipping->recorder_failed ? NULL : agent_last_log_line(&shipping->agent, SPOOL_RECORDER_TROUBLE);
     if (message) {
         warn(shipping, message);
         shipping->recorder_failed = true;
@@ -69,7 +70,7 @@ static bool await_agent(struct shipping *shipping, int64_t millis)
         if (agent_keeps_failing(agent)) {
             const char *why = agent_last_log_line(agent, SPOOL_AGENT_LOG);
             warn(shipping, format_string("the job's events stay in %s, as its agent does not start: %s", agent->spool,
-                                     why ? why : SPOOL_AGENT_LOG " there is empty"));
+                                         why ? why : SPOOL_AGENT_LOG " there is empty"));
             return false;
         }
         if (monotonic_nanos() >= end) {
@@ -103,8 +104,10 @@ bool shipping_await(struct shipping *shipping, int64_t millis, bool wait_for_oth
     while (jobs_lock_has_other_holders() && monotonic_nanos() < end && !is_interrupted(10 * CHECK_NANOS))
         continue;
     if (jobs_lock_has_other_holders() || millis == 0) {
-        warn(shipping, format_string("the job's events wait in %s, as your jobs may need the few threads that are left; "
-                                 "a later run or 'chunkwatch status --wait' ships them", spool));
+        warn(shipping,
+             format_string("the job's events wait in %s, as your jobs may need the few threads that are left; "
+                           "a later run or 'chunkwatch status --wait' ships them",
+                           spool));
         return false;
     }
     /* The command that next reads the log runs the broker, the monitor and an agent in its own process. */

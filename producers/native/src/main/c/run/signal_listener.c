@@ -23,7 +23,8 @@ struct signal_listener signal_listener_start(const char *libexec)
     /* The second end is never descriptor 0 already, as the first has the lower number. */
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     char *const arguments[] = {PROGRAM, NULL}, *const environment[] = {NULL};
-    if (posix_spawn(&listener.pid, format_string("%s/" PROGRAM, libexec), &actions, NULL, arguments, environment) != 0) {
+    const char *program = format_string("%s/" PROGRAM, libexec);
+    if (posix_spawn(&listener.pid, program, &actions, NULL, arguments, environment) != 0) {
         listener.pid = 0;
         close(ends[0]);
     }

@@ -49,7 +49,7 @@ const char *spool_part(const char *whole, const char *recording)
     if (!allocated && !recording)
         return whole;
     return format_string("%s/%s%08x%s", whole, SPOOL_PART_PREFIX, hash_line(hash, recording),
-                     recording ? SPOOL_RECORDED_SUFFIX : "");
+                         recording ? SPOOL_RECORDED_SUFFIX : "");
 }
 
 static bool is_empty(const char *folder)

@@ -34,7 +34,8 @@ static long tasks_of_this_user(void)
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         char folder[32];
         snprintf(folder, sizeof folder, "/proc/%d", atoi(entry->d_name));
-        long threads = number_in(folder, "status", "Uid: %ld") == getuid() ? number_in(folder, "status", "Threads: %ld") : 0;
+        long threads =
+            number_in(folder, "status", "Uid: %ld") == getuid() ? number_in(folder, "status", "Threads: %ld") : 0;
         count += threads > 0 ? threads : 0;
     }
     if (processes)

@@ -33,13 +33,14 @@ static const char *note_path(const char *job)
 {
     static const char *const task[] = {"SLURM_ARRAY_TASK_ID", "PBS_ARRAY_INDEX", "PBS_ARRAYID", "LSB_JOBINDEX"};
     return format_string("%s/%08" PRIx32 "-%08" PRIx32, folder(), crc32c(0, job, strlen(job)),
-                     hash_variables(task, COUNT(task), &(bool){false}));
+                         hash_variables(task, COUNT(task), &(bool){false}));
 }
 
 /* An id that the steps of one attempt share under a scheduler. Empty without one, where each run is an attempt. */
 static const char *attempt(void)
 {
-    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PBS_JOBID", "PBS_JOBCOOKIE", "LSB_JOBID"};
+    static const char *const names[] = {"SLURM_JOB_ID", "SLURM_RESTART_COUNT", "PBS_JOBID", "PBS_JOBCOOKIE",
+                                        "LSB_JOBID"};
     bool scheduled = false;
     uint32_t hash = hash_variables(names, COUNT(names), &scheduled);
     return scheduled ? format_string("%08" PRIx32, hash) : "";

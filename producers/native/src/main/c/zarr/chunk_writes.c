@@ -47,7 +47,8 @@ struct replacement chunk_replacement(int folder, const char *name, const struct 
 static int handle_for_writing(const char *path, struct store_location *location, bool begins_store)
 {
     int handle = 0;
-    for (size_t tried = 0; !handle && (*location = store_locate(path)).root != tried && location->root; tried = location->root) {
+    for (size_t tried = 0; !handle && (*location = store_locate(path)).root != tried && location->root;
+         tried = location->root) {
         bool creates = begins_store && location->root == location->array;
         handle = store_handle(path, *location, creates ? ACCESS_CREATE : ACCESS_UPDATE);
     }
@@ -186,7 +187,8 @@ void chunk_close(struct file *file)
         journal_chunk_removed(handle, key, ENTRY_NO_VERSION, ENTRY_ABSENT);
 }
 
-void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status, struct replacement replacement)
+void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status,
+                              struct replacement replacement)
 {
     if (is_metadata_name(base_name(to)))
         store_metadata_written(to);
@@ -196,9 +198,9 @@ void chunk_renamed_into_place(const char *from, const char *to, const struct sta
         return;
     struct staged content = unstage(from, status);
     struct basis basis = basis_of_write(to, location, from);
-    journal_chunk_written(handle, to + location.root + 1, status->st_size, content.digested ? (int32_t)content.digest : 0,
-                          content.digested, false, basis.version, replacement.version, file_version(status),
-                          (int32_t)basis.digest, basis.digested);
+    journal_chunk_written(handle, to + location.root + 1, status->st_size,
+                          content.digested ? (int32_t)content.digest : 0, content.digested, false, basis.version,
+                          replacement.version, file_version(status), (int32_t)basis.digest, basis.digested);
 }
 
 void chunk_removed(const char *path, struct store_location location, const struct stat *status)

@@ -24,6 +24,7 @@ void chunk_resized(struct file *file, int64_t length);
 void chunk_close(struct file *file);
 
 /* The file that was at `from`, with this status, has been renamed or linked to `to`. */
-void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status, struct replacement replacement);
+void chunk_renamed_into_place(const char *from, const char *to, const struct stat *status,
+                              struct replacement replacement);
 /* The file or folder that was at `path`, with this status, has been removed. */
 void chunk_removed(const char *path, struct store_location location, const struct stat *status);

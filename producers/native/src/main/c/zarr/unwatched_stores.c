@@ -22,8 +22,9 @@ void report_rewrite_without_hook(const char *staged)
 {
     static atomic_bool noted;
     if ((python_imports_zarr() || (staged && is_staged_by_zarr(staged))) && !atomic_exchange(&noted, true))
-        coverage_log_unwatched(environ, "zarr-python updated chunks without the hook that sees races between its threads",
-                         "Use a CPython 3 that has ctypes, with zarr 2 or 3 installed in a folder.");
+        coverage_log_unwatched(environ,
+                               "zarr-python updated chunks without the hook that sees races between its threads",
+                               "Use a CPython 3 that has ctypes, with zarr 2 or 3 installed in a folder.");
 }
 
 void report_unwatched_store(const char *name)
@@ -34,5 +35,5 @@ void report_unwatched_store(const char *name)
     text_add(&text, name);
     text_add(&text, ")");
     coverage_log_unwatched(environ, cause,
-                     "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
+                           "Write to a folder or a zip file and copy that afterwards, or check the store yourself.");
 }
