@@ -23,7 +23,7 @@ compile() {
     -I"$c" -I"$generated" ${extra[@]+"${extra[@]}"} "$@"
 }
 
-# Each file appears by a rename, since a job may be running the old one.
+# Builds under a temporary name and renames, since a job may be running the old file.
 build() {
   local name=$1
   shift
@@ -31,7 +31,7 @@ build() {
   mv -f "$out/$name.new" "$out/$name"
 }
 
-# Linking with this, in place of the real library, leaves these functions without a version.
+# Builds an empty stand-in for a system library. Linking with it leaves these functions without a symbol version.
 stub() {
   local name=$1
   shift
@@ -39,13 +39,13 @@ stub() {
 }
 
 build_libraries() {
-  # Bound at once, as a signal handler's small stack has no room for the loader's lazy binding.
+  # Symbols are bound at load time, as a signal handler's small stack has no room for the loader's lazy binding.
   # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
   local library=(-shared -fPIC "$work/capture.o" -static-libgcc "-Wl,-z,now,-z,defs,-z,nodelete,--as-needed")
   compile -r -nostdlib -fPIC -o "$work/capture.o" \
     "$c"/{common,formats,coverage,loader,core,python,zarr,posix,hdf5,guard,mpi,launch,hooks}/*.c
-  # libdl and libpthread are parts of libc, and before glibc 2.34 files of their own. A job's programs,
-  # as in a container or from Nix, may bring a glibc of their own, and it must load with either.
+  # libdl and libpthread are part of libc since glibc 2.34, and separate files in older versions. The library
+  # must load with either, since a job's programs may bring their own glibc, as in a container or from Nix.
   stub libdl.so.2 dladdr dladdr1 dlerror dlopen dlsym dlvsym
   stub libpthread.so.0 pthread_once pthread_sigmask __pthread_key_create pthread_key_create \
     pthread_getspecific pthread_setspecific

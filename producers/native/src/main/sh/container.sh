@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Apptainer sources this after the image's own environment scripts, in a shell that is built into it.
-# It puts the capture library before whatever the job would have preloaded; see common/container.h.
+# It adds the capture library to the front of the job's LD_PRELOAD; see common/container.h.
 
-# Prints what the job would get. The host's variables return only later, where no script has set them.
+# Prints the value that a variable would have in the job. Apptainer restores the host's variables only
+# after these scripts, and only those that no script has set.
 __chunkwatch_value() (
   if [[ $(type restore_env 2>/dev/null) == *function* ]]; then
     restore_env
@@ -10,7 +11,7 @@ __chunkwatch_value() (
   eval "printf %s \"\${$1:-}\""
 )
 
-# Prints a variable's list, given its separators, without the entries that match a pattern.
+# Prints the list in the variable $1, whose separators are $2, without the entries that match the pattern $3.
 __chunkwatch_without() (
   set -f
   list=$(__chunkwatch_value "$1") kept=
@@ -22,8 +23,8 @@ __chunkwatch_without() (
   printf %s "$kept"
 )
 
-# See common/roll.h. One argument to echo is one write, so that lines do not mingle.
-__chunkwatch_note_escape() {
+# Appends to the coverage log (coverage/coverage_log.h). It is one write, so that lines do not interleave.
+__chunkwatch_report_unwatched() {
   local cause="the capture library does not load in a container's image"
   local advice='Use an image whose /bin/sh is linked dynamically with glibc 2.17 or later, and mount /proc.'
   local lines
@@ -37,19 +38,19 @@ __chunkwatch_enter() {
   for name in APPTAINER_BIND SINGULARITY_BIND; do
     export "$name=$(__chunkwatch_without "$name" , '/.*chunkwatch*')"
   done
-  # On a libc that cannot load the library, preloading it would end every program.
+  # Tries the library on /bin/sh first: with a libc that cannot load it, every program would fail to start.
   if [[ -n ${CHUNKWATCH_ENTERING:-} ]] &&
     answer=$(LD_PRELOAD=$libexec/portable/libchunkwatch.so /bin/sh -c : </dev/null 2>/dev/null) &&
     [[ $answer == *"export CHUNKWATCH_CONTAINER="* ]] && eval "$answer"; then
     rest=$(__chunkwatch_without LD_PRELOAD ': ' '*/libchunkwatch.so')
     export LD_PRELOAD=$libexec/portable/libchunkwatch.so${rest:+:$rest}
   elif [[ -n ${CHUNKWATCH_ENTERING:-} && -f ${CHUNKWATCH_ROLL:-} ]]; then
-    __chunkwatch_note_escape 2>/dev/null || true
+    __chunkwatch_report_unwatched 2>/dev/null || true
   fi
   unset CHUNKWATCH_ENTERING CHUNKWATCH_RANK_ESCAPED
 }
 
-# An image with no scripts of its own gets these from Apptainer, but no longer once it has ours.
+# Apptainer sources these files itself only for an image without environment scripts, and ours counts as one.
 # shellcheck disable=SC1091
 if [[ ! -e /.singularity.d/env/99-base.sh ]]; then
   if [[ -f /environment && $(echo /.singularity.d/env/*.sh) == /.singularity.d/env/zz-chunkwatch.sh ]]; then

@@ -1,7 +1,7 @@
-"""Tells the capture library what only zarr-python, h5py and xarray know.
+"""Tells the capture library what zarr-python, h5py and xarray are doing, where system calls do not show it.
 
-The library loads this package as a process begins to import one of them; see capture/python.c. It runs
-on Python 3.6, changes no result or exception, and leaves alone whatever their version does not have.
+The library loads this package as a process begins to import one of them; see c/python/hook_loader.c.
+It runs on Python 3.6, changes no result or exception, and skips whatever their version does not have.
 """
 
 import sys
@@ -9,28 +9,28 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any, Callable
 
-from . import coordinates, failures, lazy_files, rewrites, saves, sources, writes
+from . import coordinates, decode_failures, lazy_files, missing_chunks, rewrites, saves, writes
 
-# By the name of a module: what to do once it has been loaded.
+# For each module name, the functions that instrument the module once it has been loaded.
 INSTRUMENTS: "dict[str, list[Callable[[ModuleType], None]]]" = {
     "h5py._hl.files": [saves.watch_h5py],
     "xarray.backends": [saves.watch_xarray],
     "xarray.backends.file_manager": [lazy_files.watch_file_manager],
     "zarr.core": [
-        failures.watch_array,
+        decode_failures.watch_array,
         writes.watch_array,
         rewrites.watch_array,
-        sources.watch_array,
+        missing_chunks.watch_array,
         coordinates.watch_array,
     ],
-    "zarr.core.array": [sources.watch_async_array, coordinates.watch_array],
-    "zarr.core.codec_pipeline": [failures.watch_pipelines, sources.watch_pipelines],
-    "zarr.storage": [writes.watch_stores, rewrites.watch_store_path, sources.watch_store_path],
+    "zarr.core.array": [missing_chunks.watch_async_array, coordinates.watch_array],
+    "zarr.core.codec_pipeline": [decode_failures.watch_pipelines, missing_chunks.watch_pipelines],
+    "zarr.storage": [writes.watch_stores, rewrites.watch_store_path, missing_chunks.watch_store_path],
 }
 
 
 class InstrumentingLoader:
-    """Stands in for a module's loader until the module runs."""
+    """Wraps a module's loader, to instrument the module after it has run."""
 
     def __init__(self, loader: Any) -> None:
         self.loader = loader
@@ -41,14 +41,14 @@ class InstrumentingLoader:
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = module.__spec__.loader = self.loader
         self.loader.exec_module(module)
-        # After a failure nothing is declared, and the library reports that the hook is missing.
+        # If this fails, the hook declares nothing, and the library reports it as missing.
         with suppress(Exception):
             for instrument in INSTRUMENTS[module.__name__]:
                 instrument(module)
 
 
 class InstrumentingFinder:
-    """Lets the other finders find those modules, and has them instrumented."""
+    """Delegates to the other finders, and wraps the loaders of the modules in INSTRUMENTS."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in INSTRUMENTS or self not in sys.meta_path:

@@ -1,12 +1,12 @@
-"""Runs zarr's functions inside context managers of ours."""
+"""Wraps zarr's functions so that each call runs inside a context manager."""
 
 import functools
 import inspect
 from typing import Any, Callable
 
 
-class Guard:
-    """Is made of a call's arguments, of which the first is the method's object."""
+class CallContext:
+    """The context of one call. It is created from the call's arguments; `subject` is the method's object."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         self.args = (*args, *kwargs.values())
@@ -20,16 +20,16 @@ class Guard:
         pass
 
 
-def around(owner: Any, names: str, guard: "type[Guard]") -> None:
-    """Guard each of these functions that a class or a module defines itself."""
+def wrap_in_context(owner: Any, names: str, context: "type[CallContext]") -> None:
+    """Wrap each of these functions that the class or module defines itself. `names` is separated by spaces."""
 
     def wrap(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:
-            with guard(*args, **kwargs):
+            with context(*args, **kwargs):
                 return function(*args, **kwargs)
 
         async def call_async(*args: Any, **kwargs: Any) -> Any:
-            with guard(*args, **kwargs):
+            with context(*args, **kwargs):
                 return await function(*args, **kwargs)
 
         return functools.wraps(function)(call_async if inspect.iscoroutinefunction(function) else call)

@@ -1,4 +1,4 @@
-"""Reports a coordinate whose values change about when an array beside it grows."""
+"""Reports a coordinate whose values change while an array in the same group is appended to."""
 
 import os
 import re
@@ -6,9 +6,9 @@ import time
 from types import ModuleType
 from typing import Any
 
+from .data_actions import COORDINATE_CHANGED, ZarrNode
 from .library import capture
-from .notes import COORDINATE_CHANGED, Node
-from .observers import observe, remember
+from .observers import observe, put_bounded
 
 # An append grows its arrays and rewrites its coordinates within this time.
 APPEND_SECONDS = 60
@@ -17,8 +17,8 @@ MAX_COORDINATE_CHUNKS, MAX_COORDINATE_ELEMENTS = 64, 1 << 20
 AUXILIARY_COORDINATE = re.compile("(x|nav_)?(lat|latitude|lon|long|longitude)$", re.IGNORECASE)
 
 
-def read_unreported(array: Any) -> Any:
-    """Read an array for ourselves. If another writer is half-way through a chunk, that is no fault of the job."""
+def read_for_hook(array: Any) -> Any:
+    """Read an array without reporting decode failures: another writer may be half-way through a chunk."""
     capture.chunkwatch_hook_reads(1)
     try:
         return array[...]
@@ -29,13 +29,13 @@ def read_unreported(array: Any) -> Any:
 class Appends:
     def __init__(self) -> None:
         self.grown_at: dict[bytes, float] = {}
-        self.changed: dict[bytes, list[tuple[Node, float]]] = {}
+        self.changed: dict[bytes, list[tuple[ZarrNode, float]]] = {}
 
     def resized(self, array: Any, _args: Any, _result: Any, old_size: int) -> None:
         if array.size > old_size > 0:
-            folder = Node.of(array).folder
-            remember(self.grown_at, folder, time.monotonic())
-            remember(self.grown_at, os.path.dirname(folder), time.monotonic())
+            folder = ZarrNode.of(array).folder
+            put_bounded(self.grown_at, folder, time.monotonic())
+            put_bounded(self.grown_at, os.path.dirname(folder), time.monotonic())
             self.report(os.path.dirname(folder))
 
     def read_coordinate(self, array: Any, args: Any) -> Any:
@@ -46,21 +46,21 @@ class Appends:
             return None
         if array.size > MAX_COORDINATE_ELEMENTS or array.nchunks > MAX_COORDINATE_CHUNKS:
             return None
-        node = Node.of(array)
+        node = ZarrNode.of(array)
         if not node.folder or self.has_grown(node.folder) or not node.find(b"c", b"0", b"0.0", b"c.0"):
             return None
         names = getattr(getattr(array, "metadata", None), "dimension_names", None)
         is_coordinate = auxiliary or list(names or array.attrs.get("_ARRAY_DIMENSIONS", ())) == [name]
-        return read_unreported(array) if is_coordinate else None
+        return read_for_hook(array) if is_coordinate else None
 
     def written(self, array: Any, _args: Any, _result: Any, old: Any) -> None:
         if old is None:
             return
-        new = read_unreported(array)
+        new = read_for_hook(array)
         if ((old != new) & ((old == old) | (new == new))).any():  # NaN differs from itself
-            node = Node.of(array)
+            node = ZarrNode.of(array)
             group = os.path.dirname(node.folder)
-            remember(self.changed, group, [*self.changed.get(group, ())[-20:], (node, time.monotonic())])
+            put_bounded(self.changed, group, [*self.changed.get(group, ())[-20:], (node, time.monotonic())])
             self.report(group)
 
     def has_grown(self, folder: bytes) -> bool:
@@ -69,7 +69,7 @@ class Appends:
     def report(self, group: bytes) -> None:
         for node, changed_at in self.changed.pop(group, ()) if self.has_grown(group) else ():
             if time.monotonic() - changed_at < APPEND_SECONDS and not self.has_grown(node.folder):
-                node.note(COORDINATE_CHANGED)
+                node.report(COORDINATE_CHANGED)
 
 
 def watch_array(module: ModuleType) -> None:

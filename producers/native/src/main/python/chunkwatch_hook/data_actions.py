@@ -1,4 +1,4 @@
-"""Tells the library what the job did to a file or an array; see hooks/python_losses.c."""
+"""Tells the library what the job did to a file or an array; see c/core/data_actions.h."""
 
 import os
 import time
@@ -6,7 +6,7 @@ from ctypes import c_char_p, c_int, c_int64
 from typing import Any
 
 from .library import capture
-from .observers import quietly
+from .observers import call_ignoring_errors
 from .stores import local_file
 
 # The ordinals of Entry.DataAction.
@@ -20,11 +20,11 @@ def nanos_since(since: "float | None") -> int:
     return 0 if since is None else int((time.monotonic() - since) * 1e9)
 
 
-def note_file(action: int, name: Any, since: "float | None" = None) -> None:
+def report_file_action(action: int, name: Any, since: "float | None" = None) -> None:
     capture.chunkwatch_note_file(action, os.path.realpath(os.fsencode(name)), nanos_since(since))
 
 
-class Node:
+class ZarrNode:
     """A group or an array in a local store. Its `folder` is empty if the store is not local."""
 
     def __init__(self, store: Any, path: str) -> None:
@@ -32,17 +32,19 @@ class Node:
         self.folder = self.store and os.path.normpath(os.path.join(self.store, os.fsencode(path)))
 
     @staticmethod
-    def of(subject: Any) -> "Node":
+    def of(subject: Any) -> "ZarrNode":
         place = getattr(subject, "store_path", None)
-        return Node(place.store, place.path) if place else Node(subject.chunk_store, subject.path)
+        return ZarrNode(place.store, place.path) if place else ZarrNode(subject.chunk_store, subject.path)
 
     def find(self, *names: bytes) -> "os.stat_result | None":
-        return next(filter(None, (quietly(os.stat, os.path.join(self.folder, name)) for name in names)), None)
+        return next(
+            filter(None, (call_ignoring_errors(os.stat, os.path.join(self.folder, name)) for name in names)), None
+        )
 
     def metadata(self) -> "os.stat_result | None":
         return self.find(b"zarr.json", b".zarray", b".zgroup")
 
-    def note(self, action: int, since: "float | None" = None) -> None:
+    def report(self, action: int, since: "float | None" = None) -> None:
         if self.folder:
             folder = os.path.realpath(self.folder)
             known = folder if self.metadata() else os.path.realpath(self.store)

@@ -1,15 +1,15 @@
-"""Reports which chunk failed in a codec that C cannot see."""
+"""Reports which chunk failed to decode, for the codecs that the C library does not hook."""
 
 import os
 from types import FrameType, ModuleType
 from typing import Any
 
-from .guards import Guard, around
+from .call_contexts import CallContext, wrap_in_context
 from .library import capture, now
 from .stores import local_file
 
 CODECS = ("blosc", "zstd", "gzip", "zlib", "lz4", "bz2", "lzma", "crc32c", "crc32", "adler32", "fletcher32", "sharding")
-NOT_THE_DATA = (MemoryError, TypeError, LookupError, AttributeError, NotImplementedError, ImportError, Warning)
+NON_DATA_ERRORS = (MemoryError, TypeError, LookupError, AttributeError, NotImplementedError, ImportError, Warning)
 
 
 def frames_of(error: BaseException) -> "list[FrameType]":
@@ -22,7 +22,7 @@ def frames_of(error: BaseException) -> "list[FrameType]":
 
 
 def is_undecodable(error: Exception, frames: "list[FrameType]") -> bool:
-    if isinstance(error, NOT_THE_DATA) or getattr(error, "errno", None) or "shutdown" in str(error):
+    if isinstance(error, NON_DATA_ERRORS) or getattr(error, "errno", None) or "shutdown" in str(error):
         return False
     names = (frame.f_code.co_name for frame in frames)
     stage = next((name for name in names if "decode" in name or "encode" in name), "")
@@ -30,7 +30,7 @@ def is_undecodable(error: Exception, frames: "list[FrameType]") -> bool:
 
 
 def chunk_in(frame: FrameType) -> bytes:
-    """Return the file of the one chunk that a frame of zarr's works on, if there is one."""
+    """Return the file of the chunk that this frame of zarr's is working on, if it is a single chunk."""
     local = frame.f_locals if frame.f_globals.get("__name__", "").startswith("zarr.") else {}
     if "ckey" in local:
         return local_file(local["self"].chunk_store, local["ckey"])
@@ -54,7 +54,7 @@ def report(error: Exception, began: int) -> None:
         return
 
 
-class Decoding(Guard):
+class Decoding(CallContext):
     def __enter__(self) -> None:
         self.began = now()
 
@@ -64,10 +64,10 @@ class Decoding(Guard):
 
 
 def watch_array(core: ModuleType) -> None:
-    around(vars(core).get("Array"), "_chunk_getitem _chunk_getitems _process_for_setitem", Decoding)
+    wrap_in_context(vars(core).get("Array"), "_chunk_getitem _chunk_getitems _process_for_setitem", Decoding)
 
 
 def watch_pipelines(module: ModuleType) -> None:
     for name, pipeline in vars(module).items():
         if name.endswith("CodecPipeline") and name != "CodecPipeline":
-            around(pipeline, "read write", Decoding)
+            wrap_in_context(pipeline, "read write", Decoding)

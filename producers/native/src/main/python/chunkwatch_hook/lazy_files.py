@@ -5,20 +5,20 @@ import time
 from types import ModuleType
 from typing import Any
 
-from .notes import MISSED, note_file
-from .observers import observe, quietly, remember
+from .data_actions import MISSED, report_file_action
+from .observers import call_ignoring_errors, observe, put_bounded
 
 # By path, for each file that is being saved: when it was created, and whether it has the old file's inode.
 saving: "dict[str, tuple[float, bool]]" = {}
 
 
 def inode_of(manager: Any) -> "int | None":
-    status = quietly(os.stat, manager._args[0])
+    status = call_ignoring_errors(os.stat, manager._args[0])
     return status and status.st_ino
 
 
 def watch_file_manager(module: ModuleType) -> None:
-    """A manager stands for one opened dataset, and opens its file again by name whenever that was closed."""
+    """Watch xarray's file managers. Each serves one dataset, and reopens its file by name if that was closed."""
 
     def made(manager: Any, *_: Any) -> None:
         manager._chunkwatch_opened = time.monotonic()
@@ -29,13 +29,13 @@ def watch_file_manager(module: ModuleType) -> None:
     def acquired(manager: Any, _args: Any, result: Any, replaced: "tuple[int | None] | None") -> None:
         path, (_, was_open) = manager._args[0], result
         if replaced:
-            remember(saving, path, (time.monotonic(), replaced[0] is not None and replaced[0] == inode_of(manager)))
+            put_bounded(saving, path, (time.monotonic(), replaced[0] is not None and replaced[0] == inode_of(manager)))
         elif manager._mode == "r" and path in saving:
             created, in_place = saving[path]
-            # A deleted file that is still open has its values yet.
+            # A deleted file that is still open keeps its old values, so nothing is lost.
             if manager._chunkwatch_opened < created and (in_place or not was_open):
                 del saving[path]
-                note_file(MISSED, path, manager._chunkwatch_opened)
+                report_file_action(MISSED, path, manager._chunkwatch_opened)
 
     def closed(manager: Any, *_: Any) -> None:
         if manager._mode != "r":

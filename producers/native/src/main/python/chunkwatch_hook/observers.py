@@ -1,14 +1,14 @@
-"""Lets us look at a method's arguments and result. What goes wrong in that never reaches the job."""
+"""Wraps methods to observe their arguments and results. An observer's exception never reaches the job."""
 
 import functools
 import inspect
 from typing import Any, Callable
 
 Observer = Callable[..., Any]
-MAX_REMEMBERED = 10_000
+MAX_TABLE_ENTRIES = 10_000
 
 
-def quietly(observer: "Observer | None", *args: Any) -> Any:
+def call_ignoring_errors(observer: "Observer | None", *args: Any) -> Any:
     try:
         return observer(*args) if observer else None
     except Exception:
@@ -20,15 +20,15 @@ def observe(owner: Any, names: str, before: "Observer | None" = None, after: "Ob
 
     def wrap(method: Observer) -> Observer:
         def call(self: Any, *args: Any, **kwargs: Any) -> Any:
-            seen = quietly(before, self, args)
+            seen = call_ignoring_errors(before, self, args)
             result = method(self, *args, **kwargs)
-            quietly(after, self, args, result, seen)
+            call_ignoring_errors(after, self, args, result, seen)
             return result
 
         async def call_async(self: Any, *args: Any, **kwargs: Any) -> Any:
-            seen = quietly(before, self, args)
+            seen = call_ignoring_errors(before, self, args)
             result = await method(self, *args, **kwargs)
-            quietly(after, self, args, result, seen)
+            call_ignoring_errors(after, self, args, result, seen)
             return result
 
         return functools.wraps(method)(call_async if inspect.iscoroutinefunction(method) else call)
@@ -38,7 +38,7 @@ def observe(owner: Any, names: str, before: "Observer | None" = None, after: "Ob
             setattr(owner, name, wrap(getattr(owner, name)))
 
 
-def remember(table: "dict[Any, Any]", key: Any, value: Any) -> None:
-    if len(table) >= MAX_REMEMBERED:
+def put_bounded(table: "dict[Any, Any]", key: Any, value: Any) -> None:
+    if len(table) >= MAX_TABLE_ENTRIES:
         table.clear()
     table[key] = value

@@ -3,14 +3,14 @@
 from types import ModuleType
 from typing import Any
 
-from .guards import Guard, around
+from .call_contexts import CallContext, wrap_in_context
 from .library import capture, now
 from .stores import local_file
 
-IDLE, READING, ENCODING, ONLY_READING = range(4)  # enum rewriting_stage in reads.h
+IDLE, READING, ENCODING, ONLY_READING = range(4)  # enum rewriting_stage in c/zarr/chunk_reads.h
 
 
-class ReadingOnThread(Guard):
+class ReadingOnThread(CallContext):
     """zarr 2 reads a chunk, merges and writes it all on one thread."""
 
     def __enter__(self) -> None:
@@ -20,7 +20,7 @@ class ReadingOnThread(Guard):
         capture.chunkwatch_thread_is(ENCODING)
 
 
-class OnlyReadingOnThread(Guard):
+class OnlyReadingOnThread(CallContext):
     def __enter__(self) -> None:
         capture.chunkwatch_thread_is(ONLY_READING)
 
@@ -28,12 +28,12 @@ class OnlyReadingOnThread(Guard):
         capture.chunkwatch_thread_is(IDLE)
 
 
-class WritingOnThread(Guard):
+class WritingOnThread(CallContext):
     def __exit__(self, *outcome: Any) -> None:
         capture.chunkwatch_thread_is(IDLE)
 
 
-class ReadingKey(Guard):
+class ReadingKey(CallContext):
     """zarr 3 moves between threads, but reads and rewrites a chunk through one StorePath."""
 
     def __enter__(self) -> None:
@@ -44,7 +44,7 @@ class ReadingKey(Guard):
         capture.chunkwatch_has_read(self.subject.path.encode(errors="replace"), self.began)
 
 
-class WritingKey(Guard):
+class WritingKey(CallContext):
     def __enter__(self) -> None:
         self.read = vars(self.subject).pop("_chunkwatch_read", None)
         self.path = local_file(self.subject.store, self.subject.path) if self.read else b""
@@ -60,7 +60,7 @@ class WritingKey(Guard):
 
 
 class DeletingKey(WritingKey):
-    """Where there was no chunk to delete, no write has used the declaration up."""
+    """Always withdraws the declaration: if there was no chunk to delete, no write has used it."""
 
     def __exit__(self, *outcome: Any) -> None:
         self.declare(rewriting=False)
@@ -69,16 +69,16 @@ class DeletingKey(WritingKey):
 def watch_array(core: ModuleType) -> None:
     array = vars(core).get("Array")
     if hasattr(array, "_process_for_setitem"):
-        around(array, "_chunk_getitem _chunk_getitems", OnlyReadingOnThread)
-        around(array, "_process_for_setitem", ReadingOnThread)
-        around(array, "_chunk_setitem_nosync _chunk_setitems", WritingOnThread)
+        wrap_in_context(array, "_chunk_getitem _chunk_getitems", OnlyReadingOnThread)
+        wrap_in_context(array, "_process_for_setitem", ReadingOnThread)
+        wrap_in_context(array, "_chunk_setitem_nosync _chunk_setitems", WritingOnThread)
         capture.chunkwatch_expect_declarations()
 
 
 def watch_store_path(storage: ModuleType) -> None:
     path = vars(storage).get("StorePath")
     if path and path.__dictoffset__:
-        around(path, "get get_sync", ReadingKey)
-        around(path, "set set_sync", WritingKey)
-        around(path, "delete delete_sync", DeletingKey)
+        wrap_in_context(path, "get get_sync", ReadingKey)
+        wrap_in_context(path, "set set_sync", WritingKey)
+        wrap_in_context(path, "delete delete_sync", DeletingKey)
         capture.chunkwatch_expect_declarations()

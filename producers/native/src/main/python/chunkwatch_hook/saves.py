@@ -1,10 +1,10 @@
-"""Reports a save that an exception ends. The file is closed all the same, and the job may exit 0."""
+"""Reports a save that ends in an exception. The file is still closed cleanly, and the job may exit with 0."""
 
 import sys
 from types import ModuleType
 from typing import Any
 
-from .notes import SAVE_FAILED, Node, note_file
+from .data_actions import SAVE_FAILED, ZarrNode, report_file_action
 from .observers import observe
 
 
@@ -15,21 +15,21 @@ def is_failure(error: "BaseException | None") -> bool:
 def watch_h5py(files: ModuleType) -> None:
     def leaving(file: Any, args: Any) -> None:
         if is_failure(args[1]) and file.mode != "r":
-            note_file(SAVE_FAILED, file.filename)
+            report_file_action(SAVE_FAILED, file.filename)
 
     observe(files.File, "__exit__", leaving)
 
 
 def watch_xarray(backends: ModuleType) -> None:
     def closing(store: Any, _args: Any) -> None:
-        # A save closes its store in a `finally`. An exception from elsewhere is one that the job is handling.
+        # A save closes its store in a `finally`. An exception from outside xarray is one that the job is handling.
         _, error, trace = sys.exc_info()
         if not is_failure(error) or not trace.tb_frame.f_globals["__name__"].startswith("xarray.backends."):
             return
         if hasattr(store, "zarr_group"):
-            Node.of(store.zarr_group).note(SAVE_FAILED)
+            ZarrNode.of(store.zarr_group).report(SAVE_FAILED)
         elif store._manager._mode != "r":
-            note_file(SAVE_FAILED, store._manager._args[0])
+            report_file_action(SAVE_FAILED, store._manager._args[0])
 
     for name in ("NetCDF4DataStore", "H5NetCDFStore", "ScipyDataStore", "ZarrStore"):
         observe(vars(backends).get(name), "close", closing)

@@ -1,6 +1,6 @@
-"""Announces each write of a key, and reports the store if the library saw no file get it.
+"""Declares each write of a key, and reports the store as unwatched if the library saw no file receive it.
 
-No list of classes says which stores are local: whatever ends in a watched file is.
+There is no list of local store classes: a store counts as watched if its data reaches a watched file.
 """
 
 import threading
@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from . import stores
-from .guards import Guard, around
+from .call_contexts import CallContext, wrap_in_context
 from .library import capture
 
 MAX_REPORTED = 16
@@ -19,7 +19,7 @@ reported: "set[str]" = set()
 thread = threading.local()
 
 
-def report_unless_known(store: Any) -> None:
+def report_if_unwatched(store: Any) -> None:
     if len(reported) >= MAX_REPORTED or stores.stays_in_memory(store):
         return
     # Python may still hold a small zip entry in its buffer.
@@ -31,7 +31,7 @@ def report_unless_known(store: Any) -> None:
         capture.chunkwatch_store_unseen(name.encode())
 
 
-class Writing(Guard):
+class Writing(CallContext):
     """A store's method whose first argument is the key."""
 
     def store(self) -> Any:
@@ -53,11 +53,11 @@ class Writing(Guard):
         seen = [capture.chunkwatch_write_ends(ticket) for ticket in self.tickets]
         if seen and not any(seen) and not error and self.has_stored():
             with suppress(Exception):
-                report_unless_known(self.store())
+                report_if_unwatched(self.store())
 
 
 class WritingThrough(Writing):
-    """A wrapper's write to the store inside it, apart from any to a cache."""
+    """A wrapper store's write to the store inside it, and not to a cache."""
 
     def store(self) -> Any:
         return self.subject._store
@@ -97,24 +97,24 @@ class WritingChunk(WritingChunks):
         return [self.subject._chunk_key(self.args[1])]
 
 
-class Encoding(Guard):
+class Encoding(CallContext):
     def __enter__(self) -> None:
         thread.has_encoded = True
 
 
 def watch_array(core: ModuleType) -> None:
     array = vars(core).get("Array")
-    around(array, "_chunk_setitem_nosync", WritingChunk)
-    around(array, "_chunk_setitems", WritingChunks)
-    around(array, "_encode_chunk", Encoding)
+    wrap_in_context(array, "_chunk_setitem_nosync", WritingChunk)
+    wrap_in_context(array, "_chunk_setitems", WritingChunks)
+    wrap_in_context(array, "_encode_chunk", Encoding)
 
 
 def watch_stores(storage: ModuleType) -> None:
-    """Guard only zarr's classes: a user's may be pickled by value, and our wrappers cannot be."""
+    """Wrap only zarr's classes: a user's class may be pickled by value, and our wrappers cannot be."""
     own = vars(storage)
-    around(own.get("StorePath"), "set set_sync", WritingPath)
-    around(own.get("WrapperStore"), "set set_sync", WritingThrough)
-    around(storage, "_init_array_metadata _init_group_metadata", WritingMetadata)
+    wrap_in_context(own.get("StorePath"), "set set_sync", WritingPath)
+    wrap_in_context(own.get("WrapperStore"), "set set_sync", WritingThrough)
+    wrap_in_context(storage, "_init_array_metadata _init_group_metadata", WritingMetadata)
     # Tools that copy a store call these directly.
     for kind in ("Fsspec", "Object", "KV", "FS", "DBM", "LMDB", "SQLite", "MongoDB", "Redis"):
-        around(own.get(f"{kind}Store"), "set __setitem__", Writing)
+        wrap_in_context(own.get(f"{kind}Store"), "set __setitem__", Writing)

@@ -184,7 +184,7 @@ class BackstopTest extends RunTestBase {
 
   @ParameterizedTest
   @CsvSource({"hdf5, a.h5, a.h5", "netcdf, sub/a.nc, sub/a.nc", "zarr, sub/zarr.json, sub"})
-  void aStaticProgramThatWritesATargetEscapes(String input, String output, String target) {
+  void aStaticProgramThatWritesATargetIsReported(String input, String output, String target) {
     job("mkdir sub; OUTPUTS=%s $STATIC raw leave <$IN/%s; true".formatted(output, input)).output();
 
     assertThat(causes()).containsExactly("unhooked is linked statically");

@@ -42,7 +42,7 @@ class ContainerTest extends CaptureTestBase {
         .env("CHUNKWATCH_KAFKA_CONFIG", "/dev/null");
   }
 
-  private List<String> escapes() {
+  private List<String> unwatchedCauses() {
     return all(Entry.Unwatched.class).stream().map(Entry.Unwatched::cause).toList();
   }
 
@@ -94,7 +94,7 @@ class ContainerTest extends CaptureTestBase {
     Entry.OpensCounted opens = all(Entry.OpensCounted.class).get(0);
     assertThat(opens.mount()).isEqualTo(out.toString());
     assertThat(opens.busiest()).contains(" " + real + "/b.h5\n");
-    assertThat(escapes()).isEmpty();
+    assertThat(unwatchedCauses()).isEmpty();
   }
 
   @ParameterizedTest
@@ -118,7 +118,7 @@ class ContainerTest extends CaptureTestBase {
             .output();
 
     assertThat(said).startsWith(LIBRARY + preloaded + " /of/the/image /two,/one\n");
-    assertThat(escapes()).isEmpty();
+    assertThat(unwatchedCauses()).isEmpty();
   }
 
   @ParameterizedTest
@@ -135,7 +135,7 @@ class ContainerTest extends CaptureTestBase {
     assertThat(result.status()).as(result.err()).isEqualTo(5);
     assertThat(result.out()).startsWith("[]\n");
     assertThat(result.err()).doesNotContain("ld.so", "libpthread");
-    assertThat(escapes()).singleElement().asString().contains(cause);
+    assertThat(unwatchedCauses()).singleElement().asString().contains(cause);
   }
 
   @Test
@@ -178,7 +178,7 @@ class ContainerTest extends CaptureTestBase {
       }
     }
 
-    assertThat(escapes()).singleElement().asString().contains("instance before");
+    assertThat(unwatchedCauses()).singleElement().asString().contains("instance before");
   }
 
   @Test
@@ -190,6 +190,6 @@ class ContainerTest extends CaptureTestBase {
         """;
 
     assertThat(job(script).output()).startsWith(LIBRARY + "\n");
-    assertThat(escapes()).isEmpty();
+    assertThat(unwatchedCauses()).isEmpty();
   }
 }

@@ -43,7 +43,7 @@ class LaunchTest extends RunTestBase {
   }
 
   @Test
-  void farFromItsOriginAProcessStartsAnewUnderABranchOfTheRun() {
+  void onAnotherHostAProcessRestartsUnderAContinuationOfTheRun() {
     String script = "echo $CHUNKWATCH_RUN $CHUNKWATCH_JOB $(cat /proc/$PPID/comm) $0 \"[$1]\"";
 
     Command.Result result =
@@ -72,7 +72,7 @@ class LaunchTest extends RunTestBase {
   }
 
   @Test
-  void aToolThatLoadsOnlyIntoItDoesNotKillItsBranch() {
+  void aToolThatLoadsOnlyIntoItDoesNotKillItsContinuation() {
     Path gcc = Project.program("gcc");
     Path tool = compiled(gcc, source("needy.c"), "-DTOOL", "-shared", "-fPIC");
     Path program = compiled(gcc, source("needy.c"), "-rdynamic");
@@ -83,7 +83,7 @@ class LaunchTest extends RunTestBase {
   }
 
   @Test
-  void itGetsTheRarerSignalsOfItsBranchAndDiesWithIt() {
+  void itGetsTheRarerSignalsOfItsContinuationAndDiesWithIt() {
     String script =
         "trap 'echo $$ > pid; kill -9 $PPID' URG; kill -URG $PPID; while :; do sleep 0.05; done";
 
@@ -101,7 +101,7 @@ class LaunchTest extends RunTestBase {
 
     assertThat(onCluster("bash", "-c", script).output()).isEqualTo("odd\n");
     assertThat(journals().stream().filter(journal -> journal.all(Entry.RunStarted.class).isEmpty()))
-        .as("what the shell saw of the branch")
+        .as("what the shell saw of the continuation")
         .flatMap(journal -> journal.all(Entry.ChildEnded.class))
         .extracting("waitStatus")
         .containsExactly(10);
@@ -171,7 +171,7 @@ class LaunchTest extends RunTestBase {
         "popen",
         "vfork"
       })
-  void howeverAProgramIsStartedItsEscapeIsNoted(String way) {
+  void anUnwatchedProgramIsReportedHoweverItIsStarted(String way) {
     String copy = "cp $0 static; cp $1 dynamic; cp $1 watched";
     Command.of("sh", "-c", copy, starts("-static"), starts()).in(out).output();
     String folder = way.matches(".*pe?") ? "" : "./";
@@ -200,7 +200,7 @@ class LaunchTest extends RunTestBase {
   }
 
   @Test
-  void whatHealthyJobsRunIsNoEscape() {
+  void whatHealthyJobsRunIsNotReported() {
     String script =
         """
         import ctypes.util, os, platform, subprocess
@@ -229,7 +229,7 @@ class LaunchTest extends RunTestBase {
 
   @ParameterizedTest
   @ValueSource(strings = {"mpirun.openmpi", "mpiexec.hydra"})
-  void eachRankAnswersOnceAndOneThatEscapesIsNotCounted(String launcher) {
+  void eachRankReportsOnceAndAnUnwatchedOneIsNotCounted(String launcher) {
     String rank = "/bin/true; [ $OMPI_COMM_WORLD_RANK$PMI_RANK != 1 ] || exec env -i sleep 0";
 
     Command.Result result = launch(launcher, "-n", 3, "bash", "-c", rank).run();

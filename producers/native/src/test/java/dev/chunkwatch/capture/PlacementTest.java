@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Covers each release whose private functions placing.c relies on. */
+/** Covers each release whose private functions chunk_locations.c relies on. */
 class PlacementTest extends CaptureTestBase {
   private record Chunk(long dataset, String position) {}
 
@@ -51,7 +51,7 @@ class PlacementTest extends CaptureTestBase {
     assertThat(run.status()).isZero();
     assertThat(out.resolve("data.h5")).hasSameBinaryContentAs(out.resolve("alone.h5"));
     String truth = python.get().with(program, "truth", "data.h5").in(out).output();
-    assertThat(recorded(Files.readAllBytes(out.resolve("data.h5"))))
+    assertThat(journalled(Files.readAllBytes(out.resolve("data.h5"))))
         .containsExactlyInAnyOrderElementsOf(truth.lines().toList());
     assertThat(all(Entry.DatasetDescribed.class))
         .filteredOn(dataset -> dataset.path().equals("/packed"))
@@ -75,7 +75,7 @@ class PlacementTest extends CaptureTestBase {
   }
 
   @Test
-  void withoutPrivateFunctionsOnlyTheDatasetInProgressIsRecorded() {
+  void withoutPrivateFunctionsOnlyTheDatasetInProgressIsJournalled() {
     captured(Python.CURRENT.command(source("layouts.py"), "write", "data.h5", "latest"))
         .env("CHUNKWATCH_PLACING", "off")
         .output();
@@ -87,7 +87,7 @@ class PlacementTest extends CaptureTestBase {
   }
 
   /** What the journal says, in the words of layouts.py. */
-  private List<String> recorded(byte[] file) {
+  private List<String> journalled(byte[] file) {
     Map<Long, String> paths = new HashMap<>();
     Map<Long, String> types = new HashMap<>();
     Map<Long, String> shapes = new HashMap<>();

@@ -20,20 +20,20 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** How the hook gets into Python, and what it tells of stores that are no plain folders. */
 class PythonHookTest extends CaptureTestBase {
-  private Path roll;
+  private Path coverageLog;
 
   @BeforeEach
-  void makeRoll() throws IOException {
-    roll = Files.createFile(out.resolveSibling("roll"));
+  void makeCoverageLog() throws IOException {
+    coverageLog = Files.createFile(out.resolveSibling("roll"));
   }
 
   private Command job(Python python, Object... arguments) {
-    return captured(python.command(arguments)).env("CHUNKWATCH_ROLL", roll);
+    return captured(python.command(arguments)).env("CHUNKWATCH_ROLL", coverageLog);
   }
 
-  /** The causes of the escapes. */
+  /** The causes that are reported as unwatched. */
   private List<String> gaps() throws IOException {
-    return Files.readAllLines(roll).stream().map(line -> line.split("\t", -1)[1]).toList();
+    return Files.readAllLines(coverageLog).stream().map(line -> line.split("\t", -1)[1]).toList();
   }
 
   private List<Long> bases() {
@@ -92,7 +92,7 @@ class PythonHookTest extends CaptureTestBase {
         import os, signal, sys
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(43))
         def interrupt(event, args):
-            if event == 'import' and args[0] == 'chunkwatch_hook.guards':
+            if event == 'import' and args[0] == 'chunkwatch_hook.call_contexts':
                 os.kill(os.getpid(), signal.SIGTERM)
         sys.addaudithook(interrupt)
         import zarr

@@ -181,7 +181,7 @@ class RunTest extends RunTestBase {
   }
 
   @Test
-  void withoutItsWitnessItStillForwards() throws IOException {
+  void withoutItsSignalListenerItStillForwards() throws IOException {
     Files.delete(home.resolve("libexec/signal-witness"));
 
     assertThat(runAndLeave("bash", "-c", "kill $PPID; exec sleep 60").run().status())
