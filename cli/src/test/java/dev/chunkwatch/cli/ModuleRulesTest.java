@@ -19,7 +19,7 @@ import java.util.UUID;
 @AnalyzeClasses(packages = "dev.chunkwatch", importOptions = ImportOption.DoNotIncludeTests.class)
 class ModuleRulesTest {
   private static final String[] RULES = {
-    "..streams.engine..", "..streams.state..", "..streams.rules.."
+    "..streams.engine..", "..streams.projection..", "..streams.detector..", "..streams.publish.."
   };
 
   @ArchTest
@@ -55,7 +55,7 @@ class ModuleRulesTest {
           .whereLayer("journal")
           .mayNotAccessAnyLayer()
           .whereLayer("formats")
-          .mayNotAccessAnyLayer()
+          .mayOnlyAccessLayers("schemas")
           .whereLayer("producer")
           .mayOnlyAccessLayers("journal")
           .whereLayer("agent")
@@ -63,7 +63,7 @@ class ModuleRulesTest {
           .whereLayer("kafka")
           .mayOnlyAccessLayers("schemas")
           .whereLayer("queries")
-          .mayOnlyAccessLayers("kafka", "schemas")
+          .mayOnlyAccessLayers("formats", "kafka", "schemas")
           .whereLayer("connectors")
           .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("streams")

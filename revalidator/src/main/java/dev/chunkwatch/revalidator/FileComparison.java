@@ -3,11 +3,12 @@ package dev.chunkwatch.revalidator;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.Span.Claim;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileComparison implements Comparison {
   private final WrittenRanges written;
-  private final Source file;
+  private final ByteSource file;
   private final DifferenceJudge judge;
   private final NameList mismatched;
   private final List<Span> spans;
@@ -32,7 +33,8 @@ final class FileComparison implements Comparison {
   private boolean holdsData;
   private @Nullable IOException unreadable;
 
-  FileComparison(WrittenRanges written, Source file, DifferenceJudge judge, NameList mismatched) {
+  FileComparison(
+      WrittenRanges written, ByteSource file, DifferenceJudge judge, NameList mismatched) {
     this.written = written;
     this.file = file;
     this.judge = judge;
@@ -97,7 +99,7 @@ final class FileComparison implements Comparison {
     }
     if (written.horizon() < file.size()) {
       String detail = "the heap is too small to compare the digests past byte " + written.horizon();
-      findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+      findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
     }
     if (unreadable != null) {
       findings.accept(ReadFailures.finding("a range that was written", unreadable));

@@ -6,13 +6,14 @@ import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
-import dev.chunkwatch.formats.io.ReadFailures;
-import dev.chunkwatch.journal.Versions;
+import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.journal.FileVersions;
 import dev.chunkwatch.revalidator.DifferenceJudge.Evidence;
 import dev.chunkwatch.revalidator.DifferenceJudge.Place;
 import dev.chunkwatch.revalidator.KeyHistory.Author;
 import dev.chunkwatch.revalidator.KeyHistory.Change;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
@@ -133,7 +134,7 @@ final class StoreComparison implements Comparison {
         String key = entry.getKey();
         if (entry.getValue().size() >= CHANGES_PER_SLICE) {
           String detail = key + " was rewritten too often to be compared with its digests";
-          findings.accept(Finding.of(TargetCheck.NOT_COMPARED, Outcome.INTACT, detail));
+          findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
         } else {
           matched += compare(key, slice.history(key, entry.getValue()), whole, findings);
         }
@@ -162,7 +163,7 @@ final class StoreComparison implements Comparison {
   private long reread(String key, KeyHistory history, boolean read, Consumer<Finding> findings) {
     long size;
     long content;
-    try (Source file = store.open(key)) {
+    try (ByteSource file = store.open(key)) {
       if (!read || !history.mustMatch()) {
         return -1;
       }
@@ -200,7 +201,9 @@ final class StoreComparison implements Comparison {
       evidence = evidenceOfAbsence(finding.region());
     } else {
       evidence =
-          size == 0 ? Evidence.LOST : history.evidenceOf(Versions.of(store.target().resolve(key)));
+          size == 0
+              ? Evidence.LOST
+              : history.evidenceOf(FileVersions.of(store.target().resolve(key)));
     }
     if (!judge.isDamage(new Place(key, content, isData, history.job()), evidence)) {
       return Optional.empty();

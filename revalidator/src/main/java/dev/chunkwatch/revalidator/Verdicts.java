@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Range;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.formats.Report;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -28,7 +29,7 @@ public final class Verdicts {
   private Verdicts() {}
 
   /** The answer to a request, with as many of the worst findings as fit. */
-  public static Verdict toVerdict(String request, Report report) {
+  public static Verdict toVerdict(String request, VerifyReport report) {
     List<dev.chunkwatch.avro.Finding> findings = new ArrayList<>();
     long room = FINDINGS_BYTES;
     for (Finding finding : report.findings()) {
@@ -56,8 +57,8 @@ public final class Verdicts {
    * A verdict as {@code verify} would report it. The bytes that checksums and digests vouch for may
    * be the same bytes, so only the larger count is claimed.
    */
-  public static Report toReport(Verdict verdict) {
-    return new Report(
+  public static VerifyReport toReport(Verdict verdict) {
+    return new VerifyReport(
         Path.of(verdict.getPath()),
         Arrays.stream(Format.values())
             .filter(format -> word(format).equals(verdict.getFormat()))
@@ -75,7 +76,7 @@ public final class Verdicts {
   }
 
   /** The answer for a target that was not read at all. */
-  static Verdict unverified(String request, String path, String kind, String reason) {
+  static Verdict unverified(String request, String path, FindingKind kind, String reason) {
     var finding = toRecord(Finding.of(kind, Outcome.UNVERIFIED, reason));
     return blank(request, path, Outcome.UNVERIFIED)
         .setExplanation("It was not checked: " + finding.getDetail() + ".")
@@ -106,7 +107,7 @@ public final class Verdicts {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
     return new dev.chunkwatch.avro.Finding(
-        finding.kind(),
+        finding.kind().word(),
         dev.chunkwatch.avro.Outcome.valueOf(finding.outcome().name()),
         array == null ? null : shorten(array, LONGEST_TEXT),
         finding.chunk(),
@@ -120,7 +121,7 @@ public final class Verdicts {
     List<Long> chunk = finding.getChunk();
     List<Range> region = finding.getRegion();
     return new Finding(
-        finding.getKind(),
+        new FindingKind(finding.getKind()),
         Outcome.valueOf(finding.getOutcome().name()),
         finding.getArray(),
         chunk == null ? null : List.copyOf(chunk),

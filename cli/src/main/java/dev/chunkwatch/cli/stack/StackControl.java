@@ -3,7 +3,7 @@ package dev.chunkwatch.cli.stack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.process.Failures;
+import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.Closeable;
@@ -58,8 +58,8 @@ public final class StackControl {
   }
 
   /** Stops the stack if it is in the background, and returns what was live. Hold start.lock. */
-  Optional<DataFolder.Live> stopBackground() throws IOException, InterruptedException {
-    Optional<DataFolder.Live> live = data.live();
+  Optional<DataFolder.LiveStack> stopBackground() throws IOException, InterruptedException {
+    Optional<DataFolder.LiveStack> live = data.live();
     if (live.isPresent() && live.get().background()) {
       Processes.stop(live.get().process());
     }
@@ -84,13 +84,13 @@ public final class StackControl {
   }
 
   private void startInBackground() throws IOException, InterruptedException {
-    StackNeeds.check(data);
+    StackRequirements.check(data);
     Process stack = Environment.startDetached(data.log(), "up", "--background");
     Instant limit = MonotonicClock.after(START_LIMIT);
     while (data.live().isEmpty()) {
       if (stack.waitFor(50, TimeUnit.MILLISECONDS) && data.live().isEmpty()) {
         // A full folder has no room for the log either.
-        String why = Failures.fullDataFolder(data.path()).orElse(lastLogLine());
+        String why = FailureReporter.fullDataFolder(data.path()).orElse(lastLogLine());
         throw new Refusal("the embedded stack did not start: " + why);
       }
       if (MonotonicClock.hasPassed(limit)) {

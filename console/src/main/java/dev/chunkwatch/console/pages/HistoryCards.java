@@ -2,10 +2,10 @@ package dev.chunkwatch.console.pages;
 
 import static dev.chunkwatch.console.pages.Parts.card;
 
-import dev.chunkwatch.console.board.Loaded;
-import dev.chunkwatch.console.board.Timeline;
+import dev.chunkwatch.console.timeline.Loaded;
+import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.replay.Happening;
+import dev.chunkwatch.streams.replay.story.TimelineEntry;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 
@@ -16,8 +16,8 @@ final class HistoryCards {
 
   private HistoryCards() {}
 
-  static Html timeline(Loaded<Timeline> loaded) {
-    Timeline timeline = loaded.value();
+  static Html timeline(Loaded<TimelineView> loaded) {
+    TimelineView timeline = loaded.value();
     if (timeline == null) {
       return card("timeline", "Timeline", pending(loaded, "history"));
     }
@@ -30,7 +30,7 @@ final class HistoryCards {
             happenings(timeline)));
   }
 
-  static Html timeline(Timeline timeline, Html below) {
+  static Html timeline(TimelineView timeline, Html below) {
     return card(
         "timeline",
         "Timeline",
@@ -40,17 +40,17 @@ final class HistoryCards {
             timeline.notes().stream().map(note -> Html.of("<p class='banner mild'>{}</p>", note)),
             timeline.lanes().total() == 0
                 ? Parts.empty("No writer is known to have worked on a target.")
-                : new LanePicture(timeline).draw(),
+                : new LaneChart(timeline).draw(),
             below));
   }
 
-  static Html unflushed(Loaded<Timeline> loaded) {
-    Timeline timeline = loaded.value();
+  static Html unflushed(Loaded<TimelineView> loaded) {
+    TimelineView timeline = loaded.value();
     if (timeline == null || timeline.flushing() == null) {
       return Html.NONE;
     }
-    FlushPicture picture =
-        new FlushPicture(timeline.flushing(), new TimeAxis(timeline.start(), timeline.end()));
+    UnflushedChart picture =
+        new UnflushedChart(timeline.flushing(), new TimeAxis(timeline.start(), timeline.end()));
     return card(
             "unflushed",
             "Unflushed bytes",
@@ -59,7 +59,7 @@ final class HistoryCards {
         .onlyIf(!picture.isFlat());
   }
 
-  static Html happenings(Timeline timeline) {
+  static Html happenings(TimelineView timeline) {
     long omitted = timeline.happenings().omitted();
     return Html.of(
         "{}{}",
@@ -76,7 +76,7 @@ final class HistoryCards {
             : "The %s could not be read: %s.".formatted(what, loaded.problem()));
   }
 
-  private static Html happening(Happening happening) {
+  private static Html happening(TimelineEntry happening) {
     return Html.of(
         "<tr class='{}'><td class='when'>{}<td>{}",
         happening.trouble() ? "trouble" : "",

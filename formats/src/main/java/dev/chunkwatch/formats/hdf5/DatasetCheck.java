@@ -5,15 +5,17 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.ExternalSegment;
+import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
+import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.dataset.VirtualMapping;
 import dev.chunkwatch.formats.hdf5.structure.Block;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Datatype;
-import dev.chunkwatch.formats.hdf5.structure.ExternalSegment;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Layout;
-import dev.chunkwatch.formats.hdf5.structure.VirtualMapping;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -22,14 +24,14 @@ import java.util.List;
 
 /** Has a dataset's data checked, wherever its layout keeps it. */
 final class DatasetCheck {
-  private final FileCheck check;
+  private final Hdf5CheckContext check;
   private final String name;
   private final Dataset dataset;
   private final HeapReferences references;
   private final LinkedFiles linked;
 
   DatasetCheck(
-      FileCheck check,
+      Hdf5CheckContext check,
       ObjectPath path,
       Dataset dataset,
       HeapReferences references,
@@ -42,16 +44,17 @@ final class DatasetCheck {
   }
 
   /** With {@code dataless}, that nothing was stored is not worth a finding. */
-  void run(GlobalHeap heap, Overlaps.Owner owner, boolean dataless) throws Defect {
+  void run(GlobalHeap heap, OverlapCheck.Owner owner, boolean dataless) throws Defect {
     checkFillValue();
     Layout layout = dataset.layout();
     if (layout instanceof Layout.Compact compact) {
       references.check(dataset.type(), compact.data());
     } else if (layout instanceof Layout.Virtual virtual) {
-      new VirtualCheck(dataset.space(), linked, finding -> check.report(finding.inArray(name)))
+      new VirtualDatasetCheck(
+              dataset.space(), linked, finding -> check.report(finding.inArray(name)))
           .run(VirtualMapping.read(heap, virtual));
     } else if (layout instanceof Layout.Chunked chunked) {
-      new ChunkedCheck(check, name, dataset, chunked, references, owner).run(dataless);
+      new ChunkedDatasetCheck(check, name, dataset, chunked, references, owner).run(dataless);
       noteEarlyAllocation(chunked.address());
     } else if (!dataset.external().isEmpty()) {
       external();
@@ -60,7 +63,8 @@ final class DatasetCheck {
     } else if (layout instanceof Layout.Contiguous empty && empty.address() != Block.UNDEFINED) {
       check.file().locate(empty.address(), 0, "data");
     } else if (dataset.space().elements() > 0 && !dataless) {
-      Finding absent = Finding.of(Finding.ABSENT, Outcome.INTACT, "no data was ever stored");
+      Finding absent =
+          Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "no data was ever stored");
       check.inspection().absent(absent.inArray(name).covering(whole()));
     }
   }
@@ -75,7 +79,7 @@ final class DatasetCheck {
     }
   }
 
-  private void contiguous(long address, Overlaps.Owner owner) throws Defect {
+  private void contiguous(long address, OverlapCheck.Owner owner) throws Defect {
     Hdf5File file = check.file();
     long bytes = dataset.bytes();
 
@@ -83,10 +87,10 @@ final class DatasetCheck {
     try {
       position = file.locate(address, bytes, "data");
     } catch (Defect e) {
-      long present = e.finding().kind().equals("truncated") ? presentBytes(address) : 0;
+      long present = e.finding().kind().equals(FindingKind.TRUNCATED) ? presentBytes(address) : 0;
       throw new Defect(e.finding().covering(rows(present, bytes)));
     }
-    check.spend(bytes);
+    check.countWork(bytes);
     owner.claim(position, bytes);
     check
         .inspection()
@@ -112,14 +116,15 @@ final class DatasetCheck {
       slot++;
     }
     if (done < dataset.bytes()) {
-      throw Defect.damaged("bad-metadata", "the external files have no room for all of the data");
+      throw Defect.damaged(
+          FindingKind.BAD_METADATA, "the external files have no room for all of the data");
     }
   }
 
   private void external(ExternalSegment segment, List<Long> slot, long from, long size) {
     long present = 0;
     try {
-      Source source = linked.openRaw(segment.file());
+      ByteSource source = linked.openRaw(segment.file());
       present = Math.max(0, Math.min(size, source.size() - segment.offset()));
       if (present > 0) {
         List<Range> region = rows(from, from + present);
@@ -138,7 +143,7 @@ final class DatasetCheck {
   }
 
   /** For {@code size} bytes at {@code position}, which are the dataset's from {@code from} on. */
-  private void checkReferences(Source source, long position, long from, long size) {
+  private void checkReferences(ByteSource source, long position, long from, long size) {
     Datatype type = dataset.type();
     if (!type.usesHeap()) {
       return;
@@ -148,7 +153,8 @@ final class DatasetCheck {
       long length = Math.min(piece, size - at);
       try {
         if (length > 32 << 20) {
-          throw Defect.unverified("limit", "elements larger than 32 MiB are not looked into");
+          throw Defect.unverified(
+              FindingKind.LIMIT, "elements larger than 32 MiB are not looked into");
         }
         ByteBuffer elements = ByteBuffer.allocate((int) length);
         source.read(position + at, elements);
@@ -165,7 +171,8 @@ final class DatasetCheck {
     if (dataset.fill().allocatedEarly() && address != Block.UNDEFINED) {
       String detail =
           "the space was allocated before any write, so the data is not provably written";
-      check.report(Finding.of("not-provably-written", Outcome.INTACT, detail).inArray(name));
+      check.report(
+          Finding.of(FindingKind.NOT_PROVABLY_WRITTEN, Outcome.INTACT, detail).inArray(name));
     }
   }
 

@@ -3,15 +3,17 @@ package dev.chunkwatch.formats.hdf5;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.hdf5.structure.Attribute;
-import dev.chunkwatch.formats.hdf5.structure.Dataset;
-import dev.chunkwatch.formats.hdf5.structure.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
+import dev.chunkwatch.formats.hdf5.dataset.Datatype;
+import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
+import dev.chunkwatch.formats.hdf5.group.Attribute;
+import dev.chunkwatch.formats.hdf5.group.Group;
+import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
-import dev.chunkwatch.formats.hdf5.structure.Group;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
-import dev.chunkwatch.formats.hdf5.structure.Link;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,15 +24,15 @@ import java.util.function.Consumer;
 
 /** Visits each object of a file once, however many links lead to it. */
 final class ObjectWalk {
-  private final FileCheck check;
+  private final Hdf5CheckContext check;
   private final Hdf5File file;
   private final AddressSet seen = new AddressSet();
   private final Queue<PendingGroup> groups = new ArrayDeque<>();
-  private final NetcdfMarks netcdf = new NetcdfMarks();
+  private final NetcdfAttributes netcdf = new NetcdfAttributes();
 
   private record PendingGroup(ObjectPath path, long address) {}
 
-  ObjectWalk(FileCheck check) {
+  ObjectWalk(Hdf5CheckContext check) {
     this.check = check;
     this.file = check.file();
   }
@@ -57,7 +59,7 @@ final class ObjectWalk {
     private final Hdf5File again = file.unobserved();
     private final GlobalHeap heap = new GlobalHeap(again);
     private final HeapReferences references = new HeapReferences(again, heap);
-    private final Overlaps overlaps = new Overlaps(check);
+    private final OverlapCheck overlaps = new OverlapCheck(check);
     private final LinkedFiles linked;
 
     Visit(LinkedFiles linked) {
@@ -83,7 +85,8 @@ final class ObjectWalk {
       lost.forEach(report);
       if (header.has(MessageType.UNKNOWN)) {
         report.accept(
-            Defect.unverified("unsupported-feature", "the header has a message of unknown type"));
+            Defect.unverified(
+                FindingKind.UNSUPPORTED_FEATURE, "the header has a message of unknown type"));
       }
       attributes(path, header, report);
       try {
@@ -99,7 +102,8 @@ final class ObjectWalk {
         } else if (header.has(MessageType.DATATYPE) && path.parent() != null) {
           Datatype.of(file, header);
         } else {
-          throw Defect.damaged("bad-metadata", "the object is no group, dataset or datatype");
+          throw Defect.damaged(
+              FindingKind.BAD_METADATA, "the object is no group, dataset or datatype");
         }
       } catch (Defect e) {
         // A message that went with a lost block is no second defect.
@@ -145,7 +149,7 @@ final class ObjectWalk {
       } else if (link instanceof Link.Soft soft) {
         if (linked.dangles(group.address(), soft.path())) {
           String detail = "the soft link /" + path + " leads to nothing at " + soft.path();
-          check.report(Finding.of("dangling-link", Outcome.INTACT, detail));
+          check.report(Finding.of(FindingKind.DANGLING_LINK, Outcome.INTACT, detail));
         }
       } else if (link instanceof Link.External external) {
         try {
@@ -155,7 +159,7 @@ final class ObjectWalk {
         }
       } else {
         String detail = "/" + path + " is a user-defined link, which only its program can follow";
-        check.report(Finding.of("user-defined-link", Outcome.INTACT, detail));
+        check.report(Finding.of(FindingKind.USER_DEFINED_LINK, Outcome.INTACT, detail));
       }
     }
   }
