@@ -9,7 +9,7 @@
 
 static unsigned char bytes[1 << 20];
 
-static bool agrees_on(digester *function, const unsigned char *start, size_t length)
+static bool agrees_on(crc_function *function, const unsigned char *start, size_t length)
 {
     uint32_t whole = crc32c_portable(0, start, length);
     size_t part = length / 3;
@@ -17,7 +17,7 @@ static bool agrees_on(digester *function, const unsigned char *start, size_t len
            function(function(0, start, part), start + part, length - part) == whole;
 }
 
-static bool agrees(digester *function)
+static bool agrees(crc_function *function)
 {
     for (size_t length = 0; length < 29000; length += length < 4000 ? 1 : 61)
         if (!agrees_on(function, bytes + length % 67, length))
