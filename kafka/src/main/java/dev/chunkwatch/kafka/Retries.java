@@ -33,6 +33,11 @@ public final class Retries {
     return policy.delay(++failures);
   }
 
+  /** Notes a failure and waits for the next attempt. */
+  public void waitAfter(Throwable failure) throws InterruptedException {
+    TimeUnit.MILLISECONDS.sleep(failed(KafkaCluster.reason(failure)).toMillis());
+  }
+
   /** Notes a failure and waits for the next attempt, or only until {@code closed} reaches zero. */
   public void waitAfter(Throwable failure, CountDownLatch closed) throws InterruptedException {
     if (closed.getCount() > 0) {

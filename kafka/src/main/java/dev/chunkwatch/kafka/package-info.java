@@ -1,2 +1,5 @@
-/** Reaching a Kafka cluster: its clients, our topics in it, and its schema registry. */
+/**
+ * Reaches a Kafka cluster and its schema registry. Other modules read with {@code TopicReader},
+ * write with {@code TopicAppender} and retry by a {@code RetryPolicy}.
+ */
 package dev.chunkwatch.kafka;

@@ -1,7 +1,8 @@
 package dev.chunkwatch.cli.config;
 
 import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
+import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -19,9 +20,6 @@ import java.util.stream.Stream;
 public final class Configuration {
   public static final Setting<String> TOPIC_PREFIX =
       new Setting<>("topics.prefix", Topics.DEFAULT.prefix(), Configuration::parsePrefix);
-  public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 12);
-  public static final Setting<Integer> REPLICAS = Setting.count("topics.replicas", 3);
-  public static final Setting<Duration> HISTORY = Setting.duration("history.retention", "30d");
   public static final Setting<Duration> STACK_IDLE = Setting.duration("stack.idle", "2m");
   public static final Setting<Duration> AGENT_IDLE = Setting.duration("agent.idle", "1m");
   public static final Setting<Integer> THREADS = Setting.count("revalidator.threads", 2);
@@ -33,9 +31,9 @@ public final class Configuration {
   private static final List<Setting<?>> OWN =
       List.of(
           TOPIC_PREFIX,
-          PARTITIONS,
-          REPLICAS,
-          HISTORY,
+          TopicPlan.PARTITIONS,
+          TopicPlan.REPLICAS,
+          TopicPlan.HISTORY,
           STACK_IDLE,
           AGENT_IDLE,
           THREADS,
@@ -63,18 +61,19 @@ public final class Configuration {
   }
 
   /** The destinations of alerts, if any. Only those who send call this: it reads the secrets. */
-  public static Optional<Outlets> outlets(Settings settings) {
-    if (settings.given().keySet().stream().noneMatch(key -> key.startsWith(Outlets.PREFIX))) {
+  public static Optional<AlertDestinations> outlets(Settings settings) {
+    if (settings.given().keySet().stream()
+        .noneMatch(key -> key.startsWith(AlertDestinations.PREFIX))) {
       return Optional.empty();
     }
     try {
-      return Optional.of(new Outlets(settings, file -> TextFile.read(file, "secret")));
+      return Optional.of(new AlertDestinations(settings, file -> TextFile.read(file, "secret")));
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
     }
   }
 
-  public static Outlets requireOutlets(Settings settings) {
+  public static AlertDestinations requireOutlets(Settings settings) {
     return outlets(settings)
         .orElseThrow(
             () ->

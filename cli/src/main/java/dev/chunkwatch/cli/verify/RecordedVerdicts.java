@@ -6,7 +6,7 @@ import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
-import dev.chunkwatch.revalidator.Verdicts;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
@@ -45,7 +45,9 @@ public final class RecordedVerdicts {
   }
 
   private static VerifyReport reportOn(FileState target) {
-    return target.getVerdict() == null ? pending(target) : Verdicts.toReport(target.getVerdict());
+    return target.getVerdict() == null
+        ? pending(target)
+        : VerdictConverter.toReport(target.getVerdict());
   }
 
   private static VerifyReport pending(FileState target) {
