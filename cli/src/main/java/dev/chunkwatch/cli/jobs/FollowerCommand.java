@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
 
 /**
  * Serves the {@code --alert-log} and {@code --on-alert} of a {@code run} while its job runs, and
- * then gives the summary. Standard input is a pipe from {@code run}, as reporter.c describes.
+ * then gives the summary. Standard input is a pipe from {@code run}, as alert_reporter.c describes.
  */
 @Command(name = "run-follower", hidden = true)
 public final class FollowerCommand implements Callable<Integer> {

@@ -5,7 +5,7 @@ package dev.chunkwatch.cli.process;
  * status which was not chosen here into 2, so that none of Java's own can pass for a verdict.
  */
 public final class Jvm {
-  /** As in {@code c/run/tasks.h}. */
+  /** As in {@code c/run/task_limits.h}. */
   private static final int PLENTY_OF_TASKS = 1000;
 
   private static boolean attached;

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
 
 /**
  * Tells a job's own variables from those that it inherited from the job that submitted it.
- * membership.c does the same for {@code run}, and describes the variables.
+ * job_variables.c does the same for {@code run}, and describes the variables.
  */
 public final class JobVariables {
   private static final List<String> OF_A_RUN =
