@@ -1,5 +1,5 @@
 /**
- * The revalidator: it takes requests from Kafka, reads again what they name, and appends what it
- * found to the log. Only {@link dev.chunkwatch.revalidator.Revalidator} and its sender know Kafka.
+ * The revalidator takes requests from Kafka, reads again the files that they name, and appends the
+ * answers to the event log. This package only wires its parts together.
  */
 package dev.chunkwatch.revalidator;

@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.kafka.TopicSetup;
+import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.roles.ProcessHealth;
 import dev.chunkwatch.cli.roles.RoleStarter;
@@ -10,9 +10,11 @@ import dev.chunkwatch.cli.roles.TokenFile;
 import dev.chunkwatch.cli.stack.DataFolder.StackProperties;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
-import dev.chunkwatch.connectors.Outlets;
+import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.TopicPlan;
+import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.topology.Monitor;
@@ -24,6 +26,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
 
@@ -77,7 +81,7 @@ final class EmbeddedStack implements AutoCloseable {
       ShutdownScope lifetime)
       throws Exception {
     this.data = data;
-    Optional<Outlets> outlets = Configuration.outlets(settings);
+    Optional<AlertDestinations> outlets = Configuration.outlets(settings);
     StackProperties before = data.readProperties();
     kept =
         new StackProperties(
@@ -99,7 +103,11 @@ final class EmbeddedStack implements AutoCloseable {
             : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
 
     lifetime.own(new EmbeddedBroker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
-    TopicSetup.create(kafka, settings.withDefault(Configuration.PARTITIONS, "1"));
+    try {
+      TopicSetup.create(kafka, settings.withDefault(TopicPlan.PARTITIONS, "1"));
+    } catch (ExecutionException | KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
     if (console != null) {
       // Owned again, so that it stops before the broker does.
       lifetime.own(console.follow());

@@ -1,0 +1,95 @@
+#include "coverage_log.h"
+
+#include <limits.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "common/container.h"
+#include "common/environment.h"
+#include "common/sys.h"
+#include "common/text.h"
+
+/* More than all processes of a host can append between one process's size check and its write. */
+#define MARGIN_BYTES (1 << 20)
+
+static char path[PATH_MAX], notes_path[PATH_MAX];
+static struct rank own_rank;
+
+void coverage_log_configure(char *const *environment)
+{
+    const char *named = environment_value(environment, COVERAGE_LOG_VARIABLE);
+    struct text text = text_in(path, sizeof path);
+    text_add(&text, named && *named == '/' && strlen(named) < sizeof path ? named : "");
+    text = text_in(notes_path, sizeof notes_path);
+    text_add(&text, path);
+    text_add(&text, NOTES_SUFFIX);
+    own_rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
+    if (!*own_rank.launch && rank_counting_is_on(environment))
+        own_rank = rank_in(container.variables);
+}
+
+bool coverage_log_exists(void)
+{
+    return *path;
+}
+
+/* Checks `ulimit -f`, because growing a file past it raises SIGXFSZ. */
+static bool has_room(int fd)
+{
+    struct rlimit limit;
+    struct stat status;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && sys_fstat(fd, &status) && S_ISREG(status.st_mode) &&
+           (rlim_t)status.st_size + MARGIN_BYTES < limit.rlim_cur;
+}
+
+/* Uses one write, so that lines from different processes do not interleave. */
+static void append(const char *file, const struct iovec *parts, size_t count)
+{
+    KEEP_ERRNO;
+    int fd = *path ? sys_open(AT_FDCWD, file, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK) : -1;
+    if (fd < 0)
+        return;
+    if (has_room(fd))
+        syscall(SYS_writev, fd, parts, count);
+    sys_close(fd);
+}
+
+void coverage_log_append_note(const struct iovec *parts, size_t count)
+{
+    append(notes_path, parts, count);
+}
+
+struct rank coverage_log_rank_of(char *const *environment)
+{
+    struct rank rank = rank_counting_is_on(environment) ? rank_in(environment) : (struct rank){0};
+    return *rank.launch ? rank : own_rank;
+}
+
+static struct iovec part(const char *text)
+{
+    return (struct iovec){(void *)text, strlen(text)};
+}
+
+void coverage_log_rank(const struct rank *rank, bool watched)
+{
+    if (!*rank->launch)
+        return;
+    char numbers[40];
+    struct text text = text_in(numbers, sizeof numbers);
+    text_add(&text, rank->number < 0 ? "\t-" : "\t");
+    text_add_number(&text, rank->number < 0 ? 1 : (uint64_t)rank->number, 10);
+    text_add(&text, "\t");
+    text_add_number(&text, (uint64_t)rank->of, 10);
+    text_add(&text, watched ? "\t1" : "\t0");
+    text_add(&text, rank->spans_hosts ? "\t1\n" : "\t0\n");
+    const struct iovec line[] = {part(COVERAGE_RANK_LINE "\t"), part(rank->launch), part(numbers)};
+    append(path, line, COUNT(line));
+}
+
+void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice)
+{
+    const struct iovec line[] = {part(COVERAGE_UNWATCHED_LINE "\t"), part(cause), part("\t"), part(advice), part("\n")};
+    append(path, line, COUNT(line));
+    struct rank rank = coverage_log_rank_of(environment);
+    coverage_log_rank(&rank, false);
+}
