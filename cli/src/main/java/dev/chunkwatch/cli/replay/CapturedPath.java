@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The path by which capture knew a target that may since have been deleted. */
+/** Resolves a path as capture did, even if the target has since been deleted. */
 final class CapturedPath {
-  /** As many as Linux follows. */
+  /** Linux's own limit. */
   private static final int MAX_LINKS = 40;
 
   private CapturedPath() {}

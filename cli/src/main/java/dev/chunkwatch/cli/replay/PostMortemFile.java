@@ -10,11 +10,14 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Where {@code --html} writes. A slip of the hand must not put a page in place of data. */
+/**
+ * The file that {@code --html} writes. It replaces only an earlier page, so that a typo cannot
+ * destroy data.
+ */
 record PostMortemFile(Path path) {
   private static final int HEAD_BYTES = 8192;
 
-  /** Refuses before the replay, which may take long. */
+  /** Refuses an unusable path. Call it before the replay, which may take long. */
   void check() throws IOException {
     Path folder = path.toAbsolutePath().getParent();
     if (folder == null || Files.isDirectory(path)) {
@@ -24,7 +27,7 @@ record PostMortemFile(Path path) {
     } else if (Files.isRegularFile(path)) {
       try (InputStream old = Files.newInputStream(path)) {
         String head = new String(old.readNBytes(HEAD_BYTES), UTF_8);
-        // An empty file is what mktemp gives.
+        // An empty file, as mktemp makes, may be replaced.
         if (!head.isEmpty() && !PostMortemPage.isStartOfOne(head)) {
           throw new Refusal(path + " exists, and is no earlier report; give --html a new name");
         }
@@ -33,7 +36,7 @@ record PostMortemFile(Path path) {
   }
 
   void write(Story story) throws IOException {
-    // It may be the file that --export has just made.
+    // Check again, because --export may just have made a file of this name.
     check();
     Files.write(path, PostMortemPage.of(story).getBytes(UTF_8));
   }

@@ -36,7 +36,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** Tells a post-mortem from the log, or from an exported history. */
+/** The {@code replay} command: prints a post-mortem from the event log or from an exported file. */
 @Command(
     name = "replay",
     description = {
@@ -151,7 +151,9 @@ public final class ReplayCommand implements Callable<Integer> {
     }
   }
 
-  /** Only those on the command line: today's settings file says nothing of a recorded run. */
+  /**
+   * The settings given with --set. The settings file is ignored, since the run may have had others.
+   */
   private Map<String, String> overrides(Settings settings) {
     Set<String> named = assignments.stream().map(Configuration::keyOf).collect(Collectors.toSet());
     Map<String, String> overrides = new HashMap<>(settings.given());
@@ -180,7 +182,7 @@ public final class ReplayCommand implements Callable<Integer> {
     return Replayer.of(file, selection.ofJob(meant.toString()));
   }
 
-  /** Puts the job's id in the place of its name. */
+  /** Replaces the job's name by its id. */
   private ReplaySelection lookUpJob(Connection kafka, ReplaySelection named) {
     if (job == null) {
       return named;
@@ -200,7 +202,7 @@ public final class ReplayCommand implements Callable<Integer> {
           return Replayer.of(kafka.cluster(), selection);
         }
         Replayer.export(kafka.cluster(), selection, export);
-        // Telling the story from the file proves that the file tells it.
+        // Replay from the new file, which also shows that it is complete.
         return Replayer.of(export, selection);
       } catch (KafkaException e) {
         throw Connection.unreachable(kafka.cluster(), e);

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
-/** Prints a story for people. */
+/** Prints a story on a terminal. */
 final class StoryPrinter {
   private static final int MAX_LISTED = 20;
 
@@ -49,7 +49,7 @@ final class StoryPrinter {
                     Units.count(story.targets().total(), "target"),
                     Units.count(story.alerts().size(), "alert")));
     story.notes().forEach(note -> out.line(out.styled(Style.YELLOW, escape(note))));
-    happenings(story.happenings());
+    timeline(story.timeline());
     targets(story.targets());
     if (!story.alerts().isEmpty()) {
       heading("Alerts");
@@ -60,25 +60,25 @@ final class StoryPrinter {
     }
   }
 
-  private void happenings(Excerpt<TimelineEntry> happenings) {
-    if (happenings.total() == 0) {
+  private void timeline(Excerpt<TimelineEntry> entries) {
+    if (entries.total() == 0) {
       out.line("Nothing happened in this time.");
     }
     String today = "";
-    for (TimelineEntry happening : happenings.shown()) {
-      if (!today.equals(day.format(happening.at()))) {
-        today = day.format(happening.at());
+    for (TimelineEntry entry : entries.shown()) {
+      if (!today.equals(day.format(entry.at()))) {
+        today = day.format(entry.at());
         heading(today);
       }
-      String text = escape(happening.text());
+      String text = escape(entry.text());
       out.line(
-          out.styled(Style.FAINT, "  " + clock.format(happening.at()))
-              + (happening.trouble() ? " ! " + out.styled(Style.RED, text) : "   " + text));
+          out.styled(Style.FAINT, "  " + clock.format(entry.at()))
+              + (entry.trouble() ? " ! " + out.styled(Style.RED, text) : "   " + text));
     }
-    leftOut(happenings.omitted(), "--path, --since and --until narrow the story");
+    leftOut(entries.omitted(), "--path, --since and --until narrow the story");
   }
 
-  /** Those with a loss or a bad verdict come first. */
+  /** Prints the targets, those with a loss or a bad verdict first. */
   private void targets(Excerpt<TargetStory> targets) {
     if (targets.total() == 0) {
       return;
@@ -103,18 +103,18 @@ final class StoryPrinter {
 
   private static String facts(TargetStory target) {
     Verdict verdict = target.verdict();
-    String standing = verdict == null ? "no verdict" : AlertJson.word(verdict.getOutcome());
+    String state = verdict == null ? "no verdict" : AlertJson.word(verdict.getOutcome());
     String work =
         target.writers() == 0
             ? "not opened to write"
             : "%s stored by %s"
                 .formatted(
                     Units.bytes(target.bytesWritten()), Units.count(target.writers(), "writer"));
-    return (target.removed() ? "gone from this path" : standing) + "; " + work;
+    return (target.removed() ? "gone from this path" : state) + "; " + work;
   }
 
-  private void comparison(AlertComparison comparison, boolean needsRoom) {
-    if (needsRoom) {
+  private void comparison(AlertComparison comparison, boolean needsBlankLine) {
+    if (needsBlankLine) {
       out.line("");
     }
     List<String> changes = new ArrayList<>();
@@ -163,9 +163,9 @@ final class StoryPrinter {
     out.line(out.styled(Style.BOLD, text));
   }
 
-  private void leftOut(long count, String remedy) {
+  private void leftOut(long count, String hint) {
     if (count > 0) {
-      String line = String.format(Locale.ROOT, "  %,d more are left out; %s.", count, remedy);
+      String line = String.format(Locale.ROOT, "  %,d more are left out; %s.", count, hint);
       out.line(out.styled(Style.FAINT, line));
     }
   }

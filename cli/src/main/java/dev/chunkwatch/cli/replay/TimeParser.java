@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Times as people write them. Without a zone they are the clock's. */
+/** Parses dates, times and ages. A time without a zone is in the clock's zone. */
 record TimeParser(Clock clock) {
   private static final Pattern DAY = Pattern.compile("\\d{4}-\\d\\d-\\d\\d|today|yesterday");
   private static final Pattern DAY_AND_TIME =
@@ -21,12 +21,12 @@ record TimeParser(Clock clock) {
           "(?:(%s)[t ] *)?(\\d\\d?:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?) *(z|utc|[+-]\\d\\d(?::?\\d\\d)?)?"
               .formatted(DAY));
 
-  /** A whole day stands for its first moment. */
+  /** Parses the start of a period: a date alone means the start of that day. */
   Instant first(String flag, String text) {
     return parse(flag, text, LocalTime.MIN);
   }
 
-  /** A whole day stands for its last moment. */
+  /** Parses the end of a period: a date alone means the end of that day. */
   Instant last(String flag, String text) {
     return parse(flag, text, LocalTime.MAX);
   }

@@ -1,2 +1,5 @@
-/** The {@code replay} command: its flags, and a story as it reads on a terminal. */
+/**
+ * The {@code replay} command: its flags, and printing the story. The replay itself is in {@code
+ * dev.chunkwatch.streams.replay}.
+ */
 package dev.chunkwatch.cli.replay;

@@ -61,11 +61,11 @@ final class HistoryLookup {
     Instant modified = Files.getLastModifiedTime(file).toInstant();
     CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
     if ((generation.closed() && modified.isAfter(generation.changedAt().plus(CLOCK_SLACK)))
-        || !HistoryMatchCheck.holds(history, file)) {
+        || !HistoryMatchCheck.matches(history, file)) {
       say(file + " has changed since a watched job wrote it, so its history is not used");
       return Optional.empty();
     }
-    for (String dataset : history.unrecorded()) {
+    for (String dataset : history.undescribedDatasets()) {
       say(
           "the history of %s lacks %s, whose type, filters or fill value capture could not record"
               .formatted(file, dataset));

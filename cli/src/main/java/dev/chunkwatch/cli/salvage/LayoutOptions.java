@@ -12,7 +12,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** How the user describes the datasets of a file that has lost its own description. */
+/** The flags that describe the datasets of a file whose own metadata is lost. */
 final class LayoutOptions {
   @Option(
       names = "--like",

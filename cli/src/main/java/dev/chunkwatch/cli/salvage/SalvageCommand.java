@@ -19,7 +19,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Rebuilds readable files from what killed writers, or damage, left behind. */
+/** The {@code salvage} command: rebuilds readable files from damaged or unfinished ones. */
 @Command(
     name = "salvage",
     description =
@@ -71,7 +71,7 @@ public final class SalvageCommand implements Callable<Integer> {
           if (tasks.size() == 1) {
             throw e;
           }
-          // One rank's file must not keep the others from being saved.
+          // Go on, so that one bad file does not keep the others from being saved.
           String message = "chunkwatch: " + task.target() + " is not salvaged: " + e.getMessage();
           progress.interrupt(() -> Terminal.standardError().line(Terminal.escape(message)));
           status = Refusal.STATUS;

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A report for people. */
+/** Formats a salvage report for a terminal. */
 final class SalvageReportText {
   private static final int REGIONS_SHOWN = 4;
 

@@ -13,10 +13,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * One target, and where its result goes.
  *
- * @param inFolder whether it was found in a folder, whose structure the results repeat
+ * @param inFolder whether it was found in a folder, whose structure is repeated under the output
+ *     folder
  */
 record SalvageTask(Path target, @Nullable Path out, boolean inFolder) {
-  /** Refuses before anything is written. */
+  /**
+   * Lists the targets under the argument. A bad input or output is refused before anything is
+   * written.
+   */
   static List<SalvageTask> plan(Path argument, @Nullable Path out) throws IOException {
     if (Files.notExists(argument) || argument.toString().isEmpty()) {
       throw new Refusal(argument + ": no such file or folder");

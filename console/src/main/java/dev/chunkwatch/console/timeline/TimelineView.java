@@ -107,7 +107,7 @@ public record TimelineView(
             .map(alert -> new Firing(alert.getFiredAt(), alert.getKind(), alert.getSeverity()))
             .toList(),
         targets.size() == 1 ? Flushing.of(targets.get(0)) : null,
-        story.happenings(),
+        story.timeline(),
         story.notes());
   }
 

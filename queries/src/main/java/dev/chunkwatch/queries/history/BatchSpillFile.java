@@ -18,7 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Batches in a temporary file. It has no name, and so goes with this object or with the process.
+ * Keeps batches in a temporary file, since a history can be larger than memory. The file is
+ * unlinked as it is opened, so it goes away with this object or the process.
  */
 final class BatchSpillFile {
   private @Nullable FileChannel file;

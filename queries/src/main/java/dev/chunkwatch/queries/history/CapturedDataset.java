@@ -9,29 +9,32 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** One dataset as events have told of it. A moment is an event's number in its generation. */
+/**
+ * One HDF5 dataset as the captured events describe it. A sequence number is an event's index in its
+ * file's history.
+ */
 final class CapturedDataset {
-  private final long born;
+  private final long createdAt;
   private final DatasetLayout layout;
   private final ByteBuffer type;
   private List<Long> shape;
   private String path;
   private long describedAt;
 
-  /** For each axis, by moment: the least it was cut to from then on. */
-  private final List<NavigableMap<Long, Long>> cuts = new ArrayList<>();
+  /** For each axis, by sequence number: the smallest size that it was shrunk to from then on. */
+  private final List<NavigableMap<Long, Long>> shrinks = new ArrayList<>();
 
-  CapturedDataset(long born, DatasetLayout layout, ByteBuffer type) {
-    this.born = born;
-    describedAt = born;
+  CapturedDataset(long createdAt, DatasetLayout layout, ByteBuffer type) {
+    this.createdAt = createdAt;
+    describedAt = createdAt;
     this.layout = layout;
     this.type = type;
     shape = layout.getShape();
     path = layout.getPath();
-    shape.forEach(size -> cuts.add(new TreeMap<>()));
+    shape.forEach(size -> shrinks.add(new TreeMap<>()));
   }
 
-  /** Empty if it has none, or no longer. */
+  /** Empty if it is anonymous or was deleted. */
   String path() {
     return path;
   }
@@ -40,71 +43,76 @@ final class CapturedDataset {
     this.path = path;
   }
 
-  /** Each writer describes a dataset before it changes it. */
-  void described(long moment) {
-    describedAt = moment;
+  /** Notes a description. Each writer sends one before it changes the dataset. */
+  void described(long sequence) {
+    describedAt = sequence;
   }
 
   long describedAt() {
     return describedAt;
   }
 
-  boolean wasCut() {
-    return cuts.stream().anyMatch(axis -> !axis.isEmpty());
+  boolean wasShrunk() {
+    return shrinks.stream().anyMatch(axis -> !axis.isEmpty());
   }
 
-  boolean isWhole() {
+  /** Whether capture saw all of its type, filters and fill value. */
+  boolean isFullyDescribed() {
     return layout.getWhole() && type.hasRemaining() && type.remaining() == layout.getTypeBytes();
   }
 
-  /** False if its address has gone to another dataset unseen. */
-  boolean isLike(DatasetLayout other) {
+  /** False if another dataset has taken its address without capture seeing that. */
+  boolean hasSameLayout(DatasetLayout other) {
     return layout.getChunk().equals(other.getChunk())
         && layout.getMaxShape().equals(other.getMaxShape())
         && layout.getFilters().equals(other.getFilters());
   }
 
-  void resize(long moment, List<Long> newShape) {
+  void resize(long sequence, List<Long> newShape) {
     if (newShape.size() != shape.size()) {
       return;
     }
     for (int axis = 0; axis < shape.size(); axis++) {
       long size = newShape.get(axis);
       if (size < shape.get(axis)) {
-        NavigableMap<Long, Long> least = cuts.get(axis);
+        NavigableMap<Long, Long> least = shrinks.get(axis);
         while (!least.isEmpty() && least.lastEntry().getValue() >= size) {
           least.pollLastEntry();
         }
-        least.put(moment, size);
+        least.put(sequence, size);
       }
     }
     shape = newShape;
   }
 
-  /** Whether a chunk written then was this dataset's, and has not been cut away since. */
-  boolean keeps(long moment, List<Long> position) {
+  /**
+   * Whether a chunk written at that point was this dataset's, and no shrinking has removed it
+   * since.
+   */
+  boolean keeps(long sequence, List<Long> position) {
     List<Long> chunk = layout.getChunk();
     for (int axis = 0; axis < Math.min(position.size(), chunk.size()); axis++) {
-      Map.Entry<Long, Long> cut = cuts.get(axis).ceilingEntry(moment);
-      if (cut != null && position.get(axis) * chunk.get(axis) >= cut.getValue()) {
+      Map.Entry<Long, Long> shrunk = shrinks.get(axis).ceilingEntry(sequence);
+      if (shrunk != null && position.get(axis) * chunk.get(axis) >= shrunk.getValue()) {
         return false;
       }
     }
-    return moment > born;
+    return sequence > createdAt;
   }
 
   /**
-   * Whether more of this chunk lies within the dataset in the end than did at a moment or since.
+   * Whether the final shape covers more of a chunk than the shape did when it was written, or at
+   * any point since.
    */
-  boolean outgrew(long moment, List<Long> earlier, List<Long> position) {
+  boolean outgrew(long sequence, List<Long> earlier, List<Long> position) {
     List<Long> chunk = layout.getChunk();
     if (position.size() != chunk.size() || earlier.size() != chunk.size()) {
       return false;
     }
     for (int axis = 0; axis < chunk.size(); axis++) {
       long end = (position.get(axis) + 1) * chunk.get(axis);
-      Map.Entry<Long, Long> cut = cuts.get(axis).ceilingEntry(moment);
-      long least = Math.min(earlier.get(axis), cut == null ? end : cut.getValue());
+      Map.Entry<Long, Long> shrunk = shrinks.get(axis).ceilingEntry(sequence);
+      long least = Math.min(earlier.get(axis), shrunk == null ? end : shrunk.getValue());
       if (least < Math.min(end, shape.get(axis))) {
         return true;
       }

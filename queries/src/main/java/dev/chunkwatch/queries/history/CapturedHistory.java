@@ -29,50 +29,55 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A generation's events as salvage wants them. Only the datasets are kept in memory. Writes to what
- * the job later deleted or cut away are left out, lest they come back.
+ * Turns a generation's events into the datasets and writes that salvage needs. Only the datasets
+ * are kept in memory. Writes to data that the job later deleted or shrank away are left out, so
+ * that salvage does not bring it back.
  */
 public final class CapturedHistory implements WriteHistory {
-  /** The room of a contiguous dataset, and the moment from which it is known to be that. */
-  private record Room(long address, long end, long since) {}
+  /**
+   * The storage of the contiguous dataset at {@code address}, known from sequence number {@code
+   * since}.
+   */
+  private record Extent(long address, long end, long since) {}
 
   private interface Visitor {
-    void visit(long moment, String writer, Object body);
+    void visit(long sequence, String writer, Object body);
   }
 
   private final FileGeneration generation;
   private final boolean complete;
   private final Map<Long, CapturedDataset> byAddress = new LinkedHashMap<>();
-  private final NavigableMap<Long, Room> rooms = new TreeMap<>();
+  private final NavigableMap<Long, Extent> extents = new TreeMap<>();
   private final Map<Long, ByteArrayOutputStream> types = new HashMap<>();
   private final Set<String> disturbed = new HashSet<>();
   private final Set<String> earlier = new HashSet<>();
-  private final Map<String, Long> roomByPath = new HashMap<>();
+  private final Map<String, Long> offsetByPath = new HashMap<>();
 
-  /** The last process to change a dataset, and the moment at which it took over. */
+  /** The last process to change a dataset, and the sequence number at which it began to. */
   private String lastWriter = "";
 
-  private long takeover;
+  private long lastWriterSince;
 
   public CapturedHistory(FileGeneration generation, boolean complete) throws IOException {
     this.generation = generation;
     this.complete = complete;
-    forEachEvent((moment, writer, body) -> learn(moment, writer, body));
+    forEachEvent((sequence, writer, body) -> learn(sequence, writer, body));
     byAddress.values().removeIf(dataset -> dataset.path().isEmpty());
     for (CapturedDataset dataset : byAddress.values()) {
-      if (dataset.wasCut()) {
+      if (dataset.wasShrunk()) {
         disturbed.add(dataset.path());
       }
-      if (dataset.describedAt() < takeover) {
+      if (dataset.describedAt() < lastWriterSince) {
         earlier.add(dataset.path());
       }
     }
-    rooms.forEach(
-        (offset, room) ->
-            Optional.ofNullable(byAddress.get(room.address()))
-                .ifPresent(dataset -> roomByPath.put(dataset.path(), offset)));
+    extents.forEach(
+        (offset, extent) ->
+            Optional.ofNullable(byAddress.get(extent.address()))
+                .ifPresent(dataset -> offsetByPath.put(dataset.path(), offset)));
   }
 
+  /** Whether salvage uses events with this body. */
   static boolean needs(Object body) {
     return body instanceof RangeWrite
         || body instanceof WriteAttribution
@@ -86,15 +91,15 @@ public final class CapturedHistory implements WriteHistory {
   @Override
   public List<Dataset> datasets() {
     return byAddress.values().stream()
-        .filter(CapturedDataset::isWhole)
+        .filter(CapturedDataset::isFullyDescribed)
         .map(CapturedDataset::lastSeen)
         .toList();
   }
 
-  /** The paths of those that {@link #datasets} must leave out. */
-  public List<String> unrecorded() {
+  /** The paths of the datasets that {@link #datasets} must leave out. */
+  public List<String> undescribedDatasets() {
     return byAddress.values().stream()
-        .filter(d -> !d.isWhole())
+        .filter(d -> !d.isFullyDescribed())
         .map(CapturedDataset::path)
         .toList();
   }
@@ -122,7 +127,7 @@ public final class CapturedHistory implements WriteHistory {
 
   @Override
   public OptionalLong room(String path) {
-    Long offset = roomByPath.get(path);
+    Long offset = offsetByPath.get(path);
     return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
   }
 
@@ -131,7 +136,7 @@ public final class CapturedHistory implements WriteHistory {
     Map<String, WriteAttribution> announced = new HashMap<>();
     Map<Long, List<Long>> shapes = new HashMap<>();
     forEachEvent(
-        (moment, writer, body) -> {
+        (sequence, writer, body) -> {
           if (body instanceof WriteAttribution attribution) {
             announced.put(writer, attribution);
           } else if (body instanceof DatasetLayout layout) {
@@ -139,26 +144,33 @@ public final class CapturedHistory implements WriteHistory {
           } else if (body instanceof DatasetResize resize) {
             shapes.put(resize.getDataset(), resize.getShape());
           } else if (body instanceof RangeWrite write) {
-            WriteAttribution said = announced.remove(writer);
-            // A digest would vouch for a chunk whose later rows were still in the writer's cache.
-            if (said != null && !generation.closed() && isUnfinished(moment, said, shapes)) {
+            WriteAttribution attribution = announced.remove(writer);
+            // Drop the digest: it would confirm a chunk whose later rows were still in the writer's
+            // cache.
+            if (attribution != null
+                && !generation.closed()
+                && isUnfinished(sequence, attribution, shapes)) {
               write.setDigest(null);
             }
-            originOf(moment, write, said).ifPresent(origin -> visitor.accept(write(write, origin)));
+            originOf(sequence, write, attribution)
+                .ifPresent(origin -> visitor.accept(write(write, origin)));
           }
         });
   }
 
-  private boolean isUnfinished(long moment, WriteAttribution chunk, Map<Long, List<Long>> shapes) {
+  private boolean isUnfinished(
+      long sequence, WriteAttribution chunk, Map<Long, List<Long>> shapes) {
     CapturedDataset dataset = byAddress.get(chunk.getDataset());
     List<Long> shape = shapes.get(chunk.getDataset());
-    return dataset != null && shape != null && dataset.outgrew(moment, shape, chunk.getPosition());
+    return dataset != null
+        && shape != null
+        && dataset.outgrew(sequence, shape, chunk.getPosition());
   }
 
-  /** Those that {@link #forEachWrite} leaves out too. */
+  /** Visits every write, including those that {@link #forEachWrite} leaves out. */
   void forEachRawWrite(Consumer<Write> visitor) throws IOException {
     forEachEvent(
-        (moment, writer, body) -> {
+        (sequence, writer, body) -> {
           if (body instanceof RangeWrite write) {
             visitor.accept(write(write, new Unknown()));
           }
@@ -172,35 +184,36 @@ public final class CapturedHistory implements WriteHistory {
   }
 
   private Optional<Origin> originOf(
-      long moment, RangeWrite write, @Nullable WriteAttribution said) {
-    Map.Entry<Long, Room> below = rooms.floorEntry(write.getOffset());
-    Room room =
+      long sequence, RangeWrite write, @Nullable WriteAttribution attribution) {
+    Map.Entry<Long, Extent> below = extents.floorEntry(write.getOffset());
+    Extent extent =
         below != null && write.getOffset() + write.getLength() <= below.getValue().end()
             ? below.getValue()
             : null;
-    if (said == null || said.getOffset() != write.getOffset()) {
-      return room != null && moment > room.since()
-          ? owner(room.address(), moment, List.of())
-              .map(path -> new Placed(path, List.of(), 0, moment < takeover))
+    if (attribution == null || attribution.getOffset() != write.getOffset()) {
+      return extent != null && sequence > extent.since()
+          ? owner(extent.address(), sequence, List.of())
+              .map(path -> new Placed(path, List.of(), 0, sequence < lastWriterSince))
           : Optional.of(new Unknown());
     }
-    List<Long> position = List.copyOf(said.getPosition());
-    boolean placed = !position.isEmpty() || (room != null && room.address() == said.getDataset());
-    return owner(said.getDataset(), moment, position)
+    List<Long> position = List.copyOf(attribution.getPosition());
+    boolean placed =
+        !position.isEmpty() || (extent != null && extent.address() == attribution.getDataset());
+    return owner(attribution.getDataset(), sequence, position)
         .map(
             path ->
                 placed
-                    ? new Placed(path, position, said.getMask(), moment < takeover)
+                    ? new Placed(path, position, attribution.getMask(), sequence < lastWriterSince)
                     : new During(path));
   }
 
-  private Optional<String> owner(long address, long moment, List<Long> position) {
+  private Optional<String> owner(long address, long sequence, List<Long> position) {
     return Optional.ofNullable(byAddress.get(address))
-        .filter(dataset -> dataset.keeps(moment, position))
+        .filter(dataset -> dataset.keeps(sequence, position))
         .map(CapturedDataset::path);
   }
 
-  private void learn(long moment, String writer, Object body) {
+  private void learn(long sequence, String writer, Object body) {
     if (body instanceof DatasetType type) {
       if (type.getOffset() == 0) {
         types.remove(type.getDataset());
@@ -211,39 +224,39 @@ public final class CapturedHistory implements WriteHistory {
           .computeIfAbsent(type.getDataset(), unused -> new ByteArrayOutputStream())
           .writeBytes(part);
     } else if (body instanceof DatasetLayout layout) {
-      takeover = writer.equals(lastWriter) ? takeover : moment;
+      lastWriterSince = writer.equals(lastWriter) ? lastWriterSince : sequence;
       lastWriter = writer;
-      describe(moment, layout);
+      describe(sequence, layout);
     } else if (body instanceof DatasetResize resize) {
       Optional.ofNullable(byAddress.get(resize.getDataset()))
-          .ifPresent(dataset -> dataset.resize(moment, resize.getShape()));
+          .ifPresent(dataset -> dataset.resize(sequence, resize.getShape()));
     } else if (body instanceof DatasetStorage storage) {
       long end = storage.getOffset() + storage.getLength();
-      Room room = new Room(storage.getDataset(), end, moment);
-      Room known = rooms.get(storage.getOffset());
-      if (known == null || known.address() != room.address() || known.end() != end) {
-        rooms.subMap(storage.getOffset(), Math.max(storage.getOffset(), end)).clear();
-        rooms.put(storage.getOffset(), room);
+      Extent extent = new Extent(storage.getDataset(), end, sequence);
+      Extent known = extents.get(storage.getOffset());
+      if (known == null || known.address() != extent.address() || known.end() != end) {
+        extents.subMap(storage.getOffset(), Math.max(storage.getOffset(), end)).clear();
+        extents.put(storage.getOffset(), extent);
       }
     } else if (body instanceof LinkMove move) {
-      move(normal(move.getSource()), normal(move.getDestination()));
+      move(normalize(move.getSource()), normalize(move.getDestination()));
     }
   }
 
-  private void describe(long moment, DatasetLayout layout) {
+  private void describe(long sequence, DatasetLayout layout) {
     ByteArrayOutputStream type = types.remove(layout.getDataset());
     CapturedDataset known = byAddress.get(layout.getDataset());
-    if (known != null && !layout.getCreated() && known.isLike(layout)) {
-      known.described(moment);
-      known.resize(moment, layout.getShape());
+    if (known != null && !layout.getCreated() && known.hasSameLayout(layout)) {
+      known.described(sequence);
+      known.resize(sequence, layout.getShape());
       known.moveTo(layout.getPath().isEmpty() ? known.path() : layout.getPath());
       return;
     }
     if (known != null) {
-      rooms.values().removeIf(room -> room.address() == layout.getDataset());
+      extents.values().removeIf(extent -> extent.address() == layout.getDataset());
     }
     ByteBuffer encoded = ByteBuffer.wrap(type == null ? new byte[0] : type.toByteArray());
-    byAddress.put(layout.getDataset(), new CapturedDataset(moment, layout, encoded));
+    byAddress.put(layout.getDataset(), new CapturedDataset(sequence, layout, encoded));
   }
 
   private void move(String from, String to) {
@@ -256,8 +269,8 @@ public final class CapturedHistory implements WriteHistory {
     }
   }
 
-  /** HDF5 ignores repeated slashes and dots. */
-  private static String normal(String path) {
+  /** Removes repeated slashes and dots, which HDF5 ignores. */
+  private static String normalize(String path) {
     return Arrays.stream(path.split("/", -1))
         .filter(name -> !name.isEmpty() && !name.equals("."))
         .map(name -> "/" + name)
@@ -265,11 +278,11 @@ public final class CapturedHistory implements WriteHistory {
   }
 
   private void forEachEvent(Visitor visitor) throws IOException {
-    long[] moment = {0};
+    long[] sequence = {0};
     generation.forEach(
         batch -> {
           for (Event event : batch.getEvents()) {
-            visitor.visit(moment[0]++, batch.getWriter().getId(), event.getBody());
+            visitor.visit(sequence[0]++, batch.getWriter().getId(), event.getBody());
           }
         });
   }

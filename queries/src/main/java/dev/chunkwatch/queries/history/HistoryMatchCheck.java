@@ -10,15 +10,18 @@ import java.util.List;
 import java.util.Random;
 import java.util.zip.CRC32C;
 
-/** Tells the file that a history is about from one that took its place unwatched. */
+/**
+ * Checks that a history is about the file at its path, and not about one that an unwatched program
+ * has since replaced.
+ */
 public final class HistoryMatchCheck {
-  private static final int SAMPLES = 64;
-  private static final int PIECE = 1 << 20;
+  private static final int MAX_SAMPLES = 64;
+  private static final int BUFFER_BYTES = 1 << 20;
 
-  /** What a crash or a cut has lost says nothing either way. */
-  private enum Bytes {
+  /** How the file compares with one write. Bytes lost to a crash or a truncation prove nothing. */
+  private enum Match {
     SAME,
-    OTHER,
+    DIFFERENT,
     LOST
   }
 
@@ -28,24 +31,27 @@ public final class HistoryMatchCheck {
 
   private HistoryMatchCheck() {}
 
-  /** Whether most of a sample of the written bytes, where anything is there, have their digests. */
-  public static boolean holds(CapturedHistory history, Path file) throws IOException {
-    HistoryMatchCheck likeness = new HistoryMatchCheck();
-    history.forEachRawWrite(likeness::consider);
+  /**
+   * Samples the writes, and returns whether more of their bytes match their digests than differ.
+   */
+  public static boolean matches(CapturedHistory history, Path file) throws IOException {
+    HistoryMatchCheck check = new HistoryMatchCheck();
+    history.forEachRawWrite(check::consider);
     long balance = 0;
     try (FileChannel channel = FileChannel.open(file)) {
-      for (Write write : likeness.sample) {
+      for (Write write : check.sample) {
         balance +=
             switch (compare(channel, write)) {
               case SAME -> write.length();
-              case OTHER -> -write.length();
+              case DIFFERENT -> -write.length();
               case LOST -> 0;
             };
       }
     }
-    return balance > 0 || likeness.sample.isEmpty();
+    return balance > 0 || check.sample.isEmpty();
   }
 
+  /** Reservoir sampling, which drops the writes that this one overwrites. */
   private void consider(Write write) {
     sample.removeIf(
         old ->
@@ -55,29 +61,29 @@ public final class HistoryMatchCheck {
       return;
     }
     long slot = random.nextLong(++seen);
-    if (sample.size() < SAMPLES) {
+    if (sample.size() < MAX_SAMPLES) {
       sample.add(write);
-    } else if (slot < SAMPLES) {
+    } else if (slot < MAX_SAMPLES) {
       sample.set((int) slot, write);
     }
   }
 
-  private static Bytes compare(FileChannel file, Write write) throws IOException {
+  private static Match compare(FileChannel file, Write write) throws IOException {
     CRC32C digest = new CRC32C();
-    ByteBuffer piece = ByteBuffer.allocate((int) Math.min(PIECE, write.length()));
-    ByteBuffer zeros = ByteBuffer.allocate(piece.capacity());
+    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(BUFFER_BYTES, write.length()));
+    ByteBuffer zeros = ByteBuffer.allocate(buffer.capacity());
     boolean blank = true;
-    for (long at = 0; at < write.length(); at += piece.limit()) {
-      piece.clear().limit((int) Math.min(PIECE, write.length() - at));
-      if (file.read(piece, write.offset() + at) < 0) {
-        return Bytes.LOST;
+    for (long at = 0; at < write.length(); at += buffer.limit()) {
+      buffer.clear().limit((int) Math.min(BUFFER_BYTES, write.length() - at));
+      if (file.read(buffer, write.offset() + at) < 0) {
+        return Match.LOST;
       }
-      blank &= piece.flip().equals(zeros.limit(piece.limit()));
-      digest.update(piece);
+      blank &= buffer.flip().equals(zeros.limit(buffer.limit()));
+      digest.update(buffer);
     }
     if ((int) digest.getValue() == write.crc32c().orElseThrow()) {
-      return Bytes.SAME;
+      return Match.SAME;
     }
-    return blank ? Bytes.LOST : Bytes.OTHER;
+    return blank ? Match.LOST : Match.DIFFERENT;
   }
 }

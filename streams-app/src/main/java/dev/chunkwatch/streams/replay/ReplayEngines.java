@@ -16,9 +16,9 @@ import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An engine in memory for each partition, as the monitors have one each on disk. */
+/** One in-memory engine for each partition, where a monitor has one on disk. */
 public final class ReplayEngines {
-  /** Digests are for the revalidator alone, and are the one state that grows with every write. */
+  /** All rules but the digest log: only the revalidator reads it, and it grows with every write. */
   public static final List<Rule> RULES =
       Rules.ALL.stream().filter(rule -> !(rule instanceof WriteDigests)).toList();
 
@@ -45,7 +45,7 @@ public final class ReplayEngines {
     }
   }
 
-  /** A tick at the beginning of time moves no clock, and puts the overrides in force. */
+  /** Starts an engine with a tick at time zero, which sets the overrides and moves no clock. */
   private Engine start(int partition) {
     Engine engine = new Engine(rules, new MemoryStore());
     engine.apply(Key.clock(partition), new Tick(Instant.EPOCH, overrides), Instant.EPOCH, -1);

@@ -24,11 +24,11 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Runs a recorded history through the rules, and publishes nothing. With the recorded settings it
- * derives the alerts of the live run, down to their ids and times.
+ * Runs stored events through the rules, and publishes nothing. With the original settings it
+ * derives the same alerts as the live run, with the same ids and times.
  *
  * <p>Every method throws {@link NoHistoryException} if there is nothing to replay. Those that read
- * Kafka also throw what its client and the schema registry's throw.
+ * Kafka also throw the exceptions of the Kafka client and the schema registry.
  */
 public final class Replayer {
   private Replayer() {}
@@ -43,10 +43,10 @@ public final class Replayer {
     return replay(new LogSource(log, selection), selection);
   }
 
-  /** From an exported file. The selection may name a part of what that holds, or nothing. */
+  /** Replays an exported file. The selection may name a part of it; an empty one means all. */
   public static Story of(Path exported, ReplaySelection selection) throws IOException {
-    try (ExportFile history = ExportFile.open(exported)) {
-      ReplaySource.Scope scope = history.scope();
+    try (ExportFile source = ExportFile.open(exported)) {
+      ReplaySource.Scope scope = source.scope();
       String job = selection.job();
       if ((job != null && !scope.keys().contains(Key.job(job)))
           || (selection.path() != null && scope.keys().stream().noneMatch(selection::covers))) {
@@ -54,21 +54,21 @@ public final class Replayer {
             "%s holds the history of %s, and nothing of %s"
                 .formatted(exported, scope.selection().subject(), selection.subject()));
       }
-      return replay(history, selection.within(scope.selection()));
+      return replay(source, selection.within(scope.selection()));
     }
   }
 
   /** The jobs whose history a file holds. */
   public static List<JobId> jobsIn(Path exported) throws IOException {
-    try (ExportFile history = ExportFile.open(exported)) {
-      return history.scope().keys().stream()
+    try (ExportFile source = ExportFile.open(exported)) {
+      return source.scope().keys().stream()
           .filter(key -> key.kind() == Key.Kind.JOB)
           .map(key -> JobId.parse(key.name()))
           .toList();
     }
   }
 
-  /** Writes what a replay of the selection reads, whole or not at all. */
+  /** Writes the records that a replay of the selection reads. After a failure there is no file. */
   public static void export(KafkaCluster kafka, ReplaySelection selection, Path file)
       throws IOException {
     try (KafkaLog log = new KafkaLog(kafka)) {
@@ -81,43 +81,48 @@ public final class Replayer {
     ExportFile.write(new LogSource(log, selection), file);
   }
 
-  private static Story replay(ReplaySource history, ReplaySelection selection) {
-    ReplaySource.Scope scope = history.scope();
+  private static Story replay(ReplaySource source, ReplaySelection selection) {
+    ReplaySource.Scope scope = source.scope();
     if (!selection.isPartOf(scope.selection())) {
       scope =
           scope.withNote(
               "This asks for more than the export of %s was made for, so the story may be partial."
                   .formatted(scope.selection().subject()));
     }
-    StoryBuilder narrator = new StoryBuilder(selection, scope);
+    StoryBuilder story = new StoryBuilder(selection, scope);
     WhatIfRun whatIf =
-        selection.overrides().isEmpty() ? null : new WhatIfRun(selection, scope, narrator);
+        selection.overrides().isEmpty() ? null : new WhatIfRun(selection, scope, story);
     ReplayEngines recorded =
-        new ReplayEngines(whatIf == null ? narrator.rules() : ReplayEngines.RULES, Map.of());
-    Set<List<Object>> heard = new HashSet<>();
+        new ReplayEngines(whatIf == null ? story.rules() : ReplayEngines.RULES, Map.of());
+    Set<List<Object>> writersSeen = new HashSet<>();
     Instant end = Instant.EPOCH;
-    for (EventLogRecord next = history.next(); next != null; next = history.next()) {
+    for (EventLogRecord next = source.next(); next != null; next = source.next()) {
       if (selection.isTooLate(next.appended())) {
         continue;
       }
-      EventLogRecord entry = scope.partial().contains(next.key()) ? joinMidway(next, heard) : next;
+      EventLogRecord entry =
+          scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next;
       List<EngineOutput> outputs = recorded.apply(entry);
       if (whatIf == null) {
-        narrator.addOutputs(outputs);
+        story.addOutputs(outputs);
       } else {
         whatIf.follow(entry, outputs);
       }
       end = entry.appended();
     }
-    return narrator.build(end, whatIf == null ? null : whatIf.comparison(end));
+    return story.build(end, whatIf == null ? null : whatIf.comparison(end));
   }
 
-  /** A writer's earlier batches did reach the log, so their absence here is no capture gap. */
-  private static EventLogRecord joinMidway(EventLogRecord entry, Set<List<Object>> heard) {
+  /**
+   * Makes a writer's first batch name no predecessor. Its earlier batches did reach the log before
+   * retention removed them, so their absence must not raise {@code capture-gap}.
+   */
+  private static EventLogRecord withoutPredecessor(
+      EventLogRecord entry, Set<List<Object>> writersSeen) {
     if (entry.body() instanceof Batch batch
-        && !heard.contains(List.of(entry.key(), batch.getWriter().getId()))) {
+        && !writersSeen.contains(List.of(entry.key(), batch.getWriter().getId()))) {
       if (batch.getEvents().stream().anyMatch(event -> event.getPosition() >= 0)) {
-        heard.add(List.of(entry.key(), batch.getWriter().getId()));
+        writersSeen.add(List.of(entry.key(), batch.getWriter().getId()));
       }
       return entry.withBody(Batch.newBuilder(batch).setPrevious(-1).build());
     }

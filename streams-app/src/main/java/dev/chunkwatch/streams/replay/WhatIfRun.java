@@ -31,11 +31,12 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Runs the rules under other settings, beside the run under the recorded ones.
+ * Runs the rules under overridden settings, alongside the run under the original ones.
  *
- * <p>The log holds answers to what the live rules did, and two kinds of them no longer fit. Facts
- * that a changed time-out sent are dropped, and derived anew. And a request for a verdict that was
- * never really made is answered with the recorded verdict that held at that time, or with the next.
+ * <p>Two kinds of record in the log depend on the original settings. Facts that were sent by a
+ * time-out that is overridden are dropped and derived again. A revalidation request that only this
+ * run makes has no answer in the log, so it gets the verdict that held at that time, or else the
+ * next one.
  */
 final class WhatIfRun {
   private final ReplaySelection selection;
@@ -47,7 +48,7 @@ final class WhatIfRun {
   /** The runs of the jobs whose keys are replayed. */
   private final Set<String> runs = new HashSet<>();
 
-  /** By partition: that of its last record, which a derived fact borrows. */
+  /** The offset of each partition's last record. A derived fact is given that offset. */
   private final Map<Integer, Long> offsets = new HashMap<>();
 
   private final Map<Key, Verdict> verdicts = new HashMap<>();
@@ -64,7 +65,7 @@ final class WhatIfRun {
     recordedAlerts = new AlertCollector(selection);
   }
 
-  /** Takes a record, and what the rules made of it under the recorded settings. */
+  /** Applies a record. {@code recorded} is the rules' output for it under the original settings. */
   void follow(EventLogRecord entry, List<EngineOutput> recorded) {
     offsets.put(entry.partition(), entry.offset());
     if (entry.body() instanceof Tick tick) {
@@ -74,8 +75,8 @@ final class WhatIfRun {
     } else if (entry.body() instanceof Verdict verdict) {
       unanswered.remove(entry.key(), verdict.getRequest());
     }
-    recorded.forEach(this::learn);
-    if (!isDerivedAnew(entry.body())) {
+    recorded.forEach(this::noteOriginalOutput);
+    if (!isDerivedHere(entry.body())) {
       apply(entry);
     }
     while (!derived.isEmpty()) {
@@ -95,7 +96,7 @@ final class WhatIfRun {
     return AlertComparison.of(changes, recordedAlerts.first(), story.alerts().first(), until);
   }
 
-  private void learn(EngineOutput recorded) {
+  private void noteOriginalOutput(EngineOutput recorded) {
     if (recorded instanceof EngineOutput.AlertChange change) {
       recordedAlerts.add(change.alert());
     } else if (recorded instanceof EngineOutput.RevalidatorWork work
@@ -113,7 +114,7 @@ final class WhatIfRun {
     story.addOutputs(outputs);
     for (EngineOutput output : outputs) {
       if (output instanceof EngineOutput.Fact fact
-          && isDerivedAnew(fact.body())
+          && isDerivedHere(fact.body())
           && scope.keys().contains(fact.key())) {
         derived.add(fact);
       } else if (output instanceof EngineOutput.RevalidatorWork work
@@ -134,17 +135,20 @@ final class WhatIfRun {
     }
   }
 
-  private boolean isTimedAnew(String node) {
+  private boolean hasOverriddenTimeout(String node) {
     return selection.overrides().containsKey(NodeLiveness.AFTER.key())
         && scope.keys().contains(Key.node(node));
   }
 
-  /** A fact from a node or a job that is not replayed can only stay as it was. */
-  private boolean isDerivedAnew(Object fact) {
+  /**
+   * Whether this run derives a fact itself. It cannot if the node or job that sent it is not
+   * replayed.
+   */
+  private boolean isDerivedHere(Object fact) {
     if (fact instanceof NodeChange change) {
-      return isTimedAnew(change.getNode());
+      return hasOverriddenTimeout(change.getNode());
     } else if (fact instanceof NodePause pause) {
-      return isTimedAnew(pause.getNode());
+      return hasOverriddenTimeout(pause.getNode());
     }
     return fact instanceof DeadlineNear near
         && selection.overrides().containsKey(DeadlineNearDetector.WITHIN.key())

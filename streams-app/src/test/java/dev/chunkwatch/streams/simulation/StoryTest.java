@@ -77,8 +77,7 @@ class StoryTest {
     assertThat(target.losses().shown()).noneMatch(TargetStory.Loss::feared);
     assertThat(target.verdict().getOutcome()).isEqualTo(Outcome.INCOMPLETE);
     assertThat(
-            String.join(
-                "\n", story.happenings().shown().stream().map(TimelineEntry::text).toList()))
+            String.join("\n", story.timeline().shown().stream().map(TimelineEntry::text).toList()))
         .containsSubsequence(
             "began a run", "created events.h5", "flushed", "SIGKILL", "2.0 KiB was never flushed");
   }
@@ -99,8 +98,7 @@ class StoryTest {
     Story story = replay(play());
 
     assertThat(
-            String.join(
-                "\n", story.happenings().shown().stream().map(TimelineEntry::text).toList()))
+            String.join("\n", story.timeline().shown().stream().map(TimelineEntry::text).toList()))
         .containsSubsequence("found out.h5 intact", "emptied out.h5");
     assertThat(story.targets().shown().get(0).verdict()).isNull();
   }
@@ -133,7 +131,7 @@ class StoryTest {
     assertThat(target.unflushed()).hasSizeLessThan(600).anyMatch(point -> point.bytes() == 999);
     assertThat(target.flushes().shown()).hasSizeBetween(100, 200);
     assertThat(target.flushes().total()).isEqualTo(2000);
-    assertThat(story.happenings().shown()).hasSizeLessThan(400);
+    assertThat(story.timeline().shown()).hasSizeLessThan(400);
   }
 
   @Test

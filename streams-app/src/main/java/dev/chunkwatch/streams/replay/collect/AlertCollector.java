@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The alerts of a selection, as they change. */
+/** Collects the alerts of a selection, and their changes. */
 public final class AlertCollector {
   private static final int MAX_CHANGES = 500;
 
@@ -20,10 +20,10 @@ public final class AlertCollector {
     this.selection = selection;
   }
 
-  /** Returns whether this is news: an alert of the selection that fires, worsens or resolves. */
+  /** Returns true if the alert is selected and is new, or has changed its state or severity. */
   public boolean add(Alert alert) {
     if (!selection.covers(alert)) {
-      // It may have become another job's, and would otherwise seem to fire for ever.
+      // Forget it: it may have passed to another job, and would otherwise seem to fire for ever.
       latest.remove(alert.getId());
       return false;
     }
@@ -37,14 +37,14 @@ public final class AlertCollector {
         || old.getSeverity() != alert.getSeverity();
   }
 
-  /** An alert has left with its renamed target, and is added again if the new path is selected. */
+  /** Forgets the alert of a renamed target. It is added again if the new path is selected. */
   void release(Alert alert) {
     if (selection.job() == null) {
       latest.remove(alert.getId());
     }
   }
 
-  /** The latest state of each that has changed in the selected time. */
+  /** The latest state of each alert that changed in the selected time. */
   List<Alert> latest() {
     return latest.values().stream().filter(a -> !selection.isTooEarly(a.getUpdatedAt())).toList();
   }

@@ -7,16 +7,16 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps evenly spaced ones of any number of things, the first and the last among them. */
+/** Keeps a bounded, evenly spaced sample of a sequence, including its first and last item. */
 final class EvenSample<T> {
-  private final int most;
+  private final int maxSize;
   private List<T> kept = new ArrayList<>();
   private @Nullable T last;
   private long stride = 1;
   private long count;
 
-  EvenSample(int most) {
-    this.most = most;
+  EvenSample(int maxSize) {
+    this.maxSize = maxSize;
   }
 
   void add(T item) {
@@ -24,10 +24,10 @@ final class EvenSample<T> {
     if (count++ % stride == 0) {
       kept.add(item);
     }
-    if (kept.size() >= most) {
+    if (kept.size() >= maxSize) {
       kept =
           IntStream.range(0, kept.size())
-              .filter(place -> place % 2 == 0)
+              .filter(index -> index % 2 == 0)
               .mapToObj(kept::get)
               .collect(Collectors.toCollection(ArrayList::new));
       stride *= 2;

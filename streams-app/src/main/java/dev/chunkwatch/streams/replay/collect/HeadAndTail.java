@@ -7,15 +7,15 @@ import java.util.Deque;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Keeps the first and the last of any number of things. */
+/** Keeps the first and the last items of a sequence, and counts those between. */
 final class HeadAndTail<T> {
   private final int half;
   private final List<T> head = new ArrayList<>();
   private final Deque<T> tail = new ArrayDeque<>(0);
   private long omitted;
 
-  HeadAndTail(int most) {
-    half = most / 2;
+  HeadAndTail(int maxSize) {
+    half = maxSize / 2;
   }
 
   void add(T item) {

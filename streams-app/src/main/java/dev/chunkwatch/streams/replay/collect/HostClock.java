@@ -4,8 +4,9 @@ import dev.chunkwatch.streams.engine.WriterEvent;
 import java.time.Instant;
 
 /**
- * Turns one host's monotonic clock into the broker's time of day. A batch's way to the broker makes
- * its events look late, so the batch that was quickest counts for all: they then keep their order.
+ * Converts one host's monotonic clock to the broker's time of day. Each batch gives an estimate of
+ * the offset that is late by the batch's travel time. The earliest estimate is used for all events,
+ * which keeps them in order.
  */
 final class HostClock {
   private Instant origin = Instant.MAX;
@@ -17,7 +18,7 @@ final class HostClock {
     }
   }
 
-  /** By what is known so far. */
+  /** Converts with the best estimate so far. */
   Instant at(long nanos) {
     return origin.plusNanos(nanos);
   }

@@ -13,12 +13,15 @@ import java.util.stream.IntStream;
 final class ThinnedSeries {
   static final int MAX_POINTS = 600;
 
-  /** Each keeps up to three points, so that thinning frees half of the room. */
+  /** A bucket keeps its lowest, highest and last point, so thinning halves the list. */
   private static final int BUCKETS = MAX_POINTS / 6;
 
   private List<Point> points = new ArrayList<>();
 
-  /** Writers on other hosts arrive a little out of order, so time is held from going back. */
+  /**
+   * Adds a point, no earlier than the last: events from different hosts arrive slightly out of
+   * order.
+   */
   void add(Instant at, long bytes) {
     Instant last = points.isEmpty() ? at : points.get(points.size() - 1).at();
     points.add(new Point(at.isBefore(last) ? last : at, bytes));

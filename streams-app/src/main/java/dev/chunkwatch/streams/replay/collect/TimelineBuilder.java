@@ -16,25 +16,28 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers a story's sentences. Trouble has room of its own, so routine cannot crowd it out. */
+/**
+ * Builds a story's timeline. Problems have a size limit of their own, so that routine entries
+ * cannot push them out.
+ */
 final class TimelineBuilder {
   private static final int MAX_ROUTINE = 120;
   private static final int MAX_TROUBLE = 200;
 
-  /** Of so many lanes it tells the end. */
+  /** How many writers get an entry for their end. */
   private static final int MAX_ENDS = 40;
 
   private final ReplaySelection selection;
   private final HeadAndTail<Draft> routine = new HeadAndTail<>(MAX_ROUTINE);
   private final HeadAndTail<Draft> troubles = new HeadAndTail<>(MAX_TROUBLE);
 
-  /** By file name: how many targets have it. */
+  /** How many selected targets have each file name. */
   private final Map<String, Long> targetsByFileName;
 
-  /** Its time is read last, when the most is known of its host's clock. */
-  private record Draft(Supplier<Instant> at, TimelineEntry happening) {
+  /** An entry whose time is computed at the end, when its host's clock is best known. */
+  private record Draft(Supplier<Instant> at, TimelineEntry entry) {
     TimelineEntry finished() {
-      TimelineEntry h = happening;
+      TimelineEntry h = entry;
       return new TimelineEntry(at.get(), h.kind(), h.trouble(), h.writer(), h.path(), h.text());
     }
   }
@@ -47,37 +50,39 @@ final class TimelineBuilder {
             .collect(Collectors.groupingBy(key -> fileName(key.path()), Collectors.counting()));
   }
 
-  /** The file's name if that is enough, and otherwise its path. */
+  /** The file's name if no other target has it, and otherwise its path. */
   String displayName(String path) {
     return targetsByFileName.getOrDefault(fileName(path), 0L) == 1 ? fileName(path) : path;
   }
 
-  /** Something that a writer did; {@code deed} follows its name. */
+  /** Adds something that a writer did. {@code action} follows the writer's name. */
   void add(
-      WriterLaneBuilder who,
+      WriterLaneBuilder actor,
       long nanos,
       Kind kind,
       boolean trouble,
       @Nullable String path,
-      String deed) {
-    Supplier<Instant> at = () -> who.clock.at(nanos);
+      String action) {
+    Supplier<Instant> at = () -> actor.clock.at(nanos);
     add(
         at,
         new TimelineEntry(
-            at.get(), kind, trouble, who.writer.getId(), path, sentence(who.name(), deed)));
+            at.get(), kind, trouble, actor.writer.getId(), path, sentence(actor.name(), action)));
   }
 
-  /** Something that the monitor or a revalidator found. */
+  /** Adds something that the monitor or a revalidator found. */
   void add(Instant at, Kind kind, boolean trouble, @Nullable String path, String sentence) {
     add(() -> at, new TimelineEntry(at, kind, trouble, null, path, sentence));
   }
 
-  /** All that was told, with what only the end of the history shows: how each lane ends. */
-  Excerpt<TimelineEntry> build(List<WriterLane> lanesByInterest) {
+  /**
+   * All entries by time, with one for the end of each lane and for each call that never returned.
+   */
+  Excerpt<TimelineEntry> build(List<WriterLane> lanesByImportance) {
     List<TimelineEntry> all = new ArrayList<>();
     long omitted = 0;
-    for (int i = 0; i < lanesByInterest.size(); i++) {
-      List<TimelineEntry> ends = endOf(lanesByInterest.get(i));
+    for (int i = 0; i < lanesByImportance.size(); i++) {
+      List<TimelineEntry> ends = endOf(lanesByImportance.get(i));
       if (i < MAX_ENDS) {
         all.addAll(ends);
       } else {
@@ -98,11 +103,11 @@ final class TimelineBuilder {
     WriterLane.Call call = lane.stuck();
     if (call != null) {
       String outcome = lane.end() == null ? "has not returned" : "never returned";
-      String deed =
+      String action =
           "entered %s on %s, and %s".formatted(call.name(), displayName(call.path()), outcome);
       ends.add(
           new TimelineEntry(
-              call.since(), Kind.CLOSE, true, id, call.path(), sentence(lane.name(), deed)));
+              call.since(), Kind.CLOSE, true, id, call.path(), sentence(lane.name(), action)));
     }
     if (lane.end() != null) {
       boolean trouble = lane.fate() != WriterLane.Fate.FINISHED;
@@ -110,18 +115,18 @@ final class TimelineBuilder {
           new TimelineEntry(
               lane.end(), Kind.END, trouble, id, null, sentence(lane.name(), lane.ending())));
     }
-    ends.removeIf(happening -> selection.isTooEarly(happening.at()));
+    ends.removeIf(entry -> selection.isTooEarly(entry.at()));
     return ends;
   }
 
-  private void add(Supplier<Instant> at, TimelineEntry happening) {
-    if (!selection.isTooEarly(happening.at())) {
-      (happening.trouble() ? troubles : routine).add(new Draft(at, happening));
+  private void add(Supplier<Instant> at, TimelineEntry entry) {
+    if (!selection.isTooEarly(entry.at())) {
+      (entry.trouble() ? troubles : routine).add(new Draft(at, entry));
     }
   }
 
-  private static String sentence(String name, String deed) {
-    return Character.toUpperCase(name.charAt(0)) + name.substring(1) + " " + deed + ".";
+  private static String sentence(String name, String action) {
+    return Character.toUpperCase(name.charAt(0)) + name.substring(1) + " " + action + ".";
   }
 
   private static String fileName(String path) {

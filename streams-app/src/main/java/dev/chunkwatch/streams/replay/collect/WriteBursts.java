@@ -10,10 +10,10 @@ import java.util.TreeMap;
 final class WriteBursts {
   static final int MAX_COUNT = 48;
 
-  /** Each is its first and last time, by the writer's monotonic clock. */
+  /** Each span's last time by its first, on the writer's monotonic clock. */
   private final NavigableMap<Long, Long> spans = new TreeMap<>();
 
-  /** A pause up to this long does not end a span. It doubles whenever there are too many. */
+  /** A pause up to this long does not end a span. It doubles whenever there are too many spans. */
   private long pause = 50_000_000;
 
   /** Times may come in any order, since a writer's targets lie in different partitions. */

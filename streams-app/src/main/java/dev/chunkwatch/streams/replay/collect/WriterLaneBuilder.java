@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one writer's {@link WriterLane}. Times are kept by its host's monotonic clock. */
+/** Builds one writer's {@link WriterLane}. Times are kept by its host's monotonic clock. */
 final class WriterLaneBuilder {
   static final int MAX_MARKS = 64;
 
@@ -75,7 +75,9 @@ final class WriterLaneBuilder {
     }
   }
 
-  /** Every target and the job hear of an end, and a later agent may report it again. */
+  /**
+   * Keeps the first report of the end. Each target and the job get one, and an agent may repeat it.
+   */
   void end(WriterEvent<WriterEnd> act) {
     if (end == null) {
       end = act.body();

@@ -20,7 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
-/** The writers of a story, and their nodes. */
+/** The writers that a story has met, and the state of their nodes. */
 final class WriterRegistry {
   static final int MAX_LANES = 256;
 
@@ -28,41 +28,41 @@ final class WriterRegistry {
   private final Map<String, WriterLaneBuilder> writers = new LinkedHashMap<>();
   private final Map<String, HostClock> clocks = new HashMap<>();
 
-  /** By node. */
+  /** Each node's host name. */
   private final Map<String, String> hosts = new HashMap<>();
 
-  private final Set<String> silent = new HashSet<>();
+  private final Set<String> silentNodes = new HashSet<>();
 
   WriterRegistry(ReplaySelection selection) {
     this.selection = selection;
   }
 
-  /** The trail of an event's writer, which now knows that it was alive then. */
+  /** Notes that an event's writer was alive at its time, and returns the builder of its lane. */
   WriterLaneBuilder register(WriterEvent<?> act) {
-    WriterLaneBuilder trail =
+    WriterLaneBuilder builder =
         writers.computeIfAbsent(act.writer().getId(), id -> begin(act.writer()));
-    trail.clock.learn(act);
-    trail.seenAt(act.nanos());
-    return trail;
+    builder.clock.learn(act);
+    builder.seenAt(act.nanos());
+    return builder;
   }
 
-  /** Returns the host's name if this is news of a node that the story knows. */
+  /** Returns the host's name if the node is in the story and its state has changed. */
   Optional<String> applyNodeChange(NodeChange change) {
-    boolean news =
-        change.getLost() ? silent.add(change.getNode()) : silent.remove(change.getNode());
-    return Optional.ofNullable(news ? hosts.get(change.getNode()) : null);
+    boolean changed =
+        change.getLost() ? silentNodes.add(change.getNode()) : silentNodes.remove(change.getNode());
+    return Optional.ofNullable(changed ? hosts.get(change.getNode()) : null);
   }
 
   /**
-   * Every lane, taking turns among the fates. So the one missing rank comes early, among thousands
-   * that wait for it.
+   * Every lane, taking one from each kind of ending in turn. So one missing rank comes early, even
+   * if thousands of others wait for it.
    */
   List<WriterLane> lanesByImportance() {
     Map<List<Object>, Deque<WriterLane>> fates = new LinkedHashMap<>();
-    for (WriterLaneBuilder trail : withLanes()) {
-      WriterLane lane = trail.build(silent.contains(trail.writer.getNode()));
+    for (WriterLaneBuilder builder : withLanes()) {
+      WriterLane lane = builder.build(silentNodes.contains(builder.writer.getNode()));
       if (lane.end() == null || !selection.isTooEarly(lane.end())) {
-        List<Object> fate = List.of(lane.fate(), lane.stuck() != null, trail.touchedTarget);
+        List<Object> fate = List.of(lane.fate(), lane.stuck() != null, builder.touchedTarget);
         fates.computeIfAbsent(fate, unused -> new ArrayDeque<>()).add(lane);
       }
     }
@@ -74,11 +74,11 @@ final class WriterRegistry {
     return lanes;
   }
 
-  /** The first of them, in the order that people look for them. */
-  static Excerpt<WriterLane> excerpt(List<WriterLane> byInterest) {
+  /** The most important lanes, sorted by task, rank and start. */
+  static Excerpt<WriterLane> excerpt(List<WriterLane> byImportance) {
     Comparator<Integer> numbers = Comparator.nullsFirst(Comparator.naturalOrder());
     List<WriterLane> shown =
-        byInterest.stream()
+        byImportance.stream()
             .limit(MAX_LANES)
             .sorted(
                 Comparator.comparing(
@@ -87,21 +87,21 @@ final class WriterRegistry {
                     .thenComparing(lane -> lane.writer().getRank(), numbers)
                     .thenComparing(WriterLane::start))
             .toList();
-    return new Excerpt<>(shown, byInterest.size() - shown.size());
+    return new Excerpt<>(shown, byImportance.size() - shown.size());
   }
 
-  /** Shells and tools are left out, but a rank that never opened anything is worth seeing. */
+  /** The writers that touched a target, and one process for each rank that touched none. */
   private List<WriterLaneBuilder> withLanes() {
     List<WriterLaneBuilder> chosen = new ArrayList<>();
     Set<List<Object>> ranks = new HashSet<>();
-    writers.values().stream().filter(trail -> trail.touchedTarget).forEach(chosen::add);
-    chosen.forEach(trail -> ranks.add(rankOf(trail.writer)));
-    for (WriterLaneBuilder trail : writers.values()) {
+    writers.values().stream().filter(builder -> builder.touchedTarget).forEach(chosen::add);
+    chosen.forEach(builder -> ranks.add(rankOf(builder.writer)));
+    for (WriterLaneBuilder builder : writers.values()) {
       if (selection.path() == null
-          && !trail.isRunCommand
-          && trail.writer.getRank() != null
-          && ranks.add(rankOf(trail.writer))) {
-        chosen.add(trail);
+          && !builder.isRunCommand
+          && builder.writer.getRank() != null
+          && ranks.add(rankOf(builder.writer))) {
+        chosen.add(builder);
       }
     }
     return chosen;

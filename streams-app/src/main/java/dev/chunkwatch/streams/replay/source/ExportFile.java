@@ -30,7 +30,9 @@ import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.jspecify.annotations.Nullable;
 
-/** A history in an Avro container file, whose records {@code history.avdl} describes. */
+/**
+ * The Avro container file that {@code replay --export} writes. {@code history.avdl} has its schema.
+ */
 public final class ExportFile implements ReplaySource, Closeable {
   private static final String VERSION_KEY = "chunkwatch.history.version";
   private static final String VERSION = "1";
@@ -56,9 +58,9 @@ public final class ExportFile implements ReplaySource, Closeable {
   }
 
   /**
-   * Reads the heading.
+   * Opens the file and reads its heading.
    *
-   * @throws NoHistory here or from {@link #next}, if the file is no whole history
+   * @throws NoHistory here or from {@link #next}, if the file is damaged or not an export
    */
   public static ExportFile open(Path file) throws IOException {
     if (Files.isDirectory(file) || (Files.isRegularFile(file) && Files.size(file) == 0)) {
@@ -77,19 +79,19 @@ public final class ExportFile implements ReplaySource, Closeable {
     }
   }
 
-  /** Writes all of a history, or else leaves the path as it was. */
-  public static void write(ReplaySource history, Path file) throws IOException {
+  /** Writes all of a source's records. After a failure the path is as it was. */
+  public static void write(ReplaySource source, Path file) throws IOException {
     Path draft = file.resolveSibling(".chunkwatch-" + UUID.randomUUID() + ".partial");
     try {
       try (FileChannel channel =
               FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
           var out = new DataFileWriter<>(new SpecificDatumWriter<>(HistoryRecord.class))) {
-        // With a checksum, since these files are kept for years and passed around.
+        // Compress with a checksum, because these files are kept for years and passed around.
         out.setCodec(CodecFactory.zstandardCodec(3, true))
             .setSyncInterval(BLOCK_BYTES)
             .setMeta(VERSION_KEY, VERSION)
             .create(HistoryRecord.getClassSchema(), Channels.newOutputStream(channel));
-        copy(history, out);
+        copy(source, out);
         out.flush();
         channel.force(true);
       }
@@ -129,20 +131,22 @@ public final class ExportFile implements ReplaySource, Closeable {
             entry.getEnvelope().getBody()));
   }
 
-  /** Whatever goes wrong here, such as a record of the wrong type or none, is the file's fault. */
-  private <T> T read(Function<Object, T> meaning) {
+  /**
+   * Reads the next record. Any failure, such as a wrong type or an early end, means a damaged file.
+   */
+  private <T> T read(Function<Object, T> convert) {
     try {
-      return meaning.apply(records.next().getBody());
+      return convert.apply(records.next().getBody());
     } catch (RuntimeException e) {
       throw damaged(file, e);
     }
   }
 
-  private static void copy(ReplaySource history, DataFileWriter<HistoryRecord> out)
+  private static void copy(ReplaySource source, DataFileWriter<HistoryRecord> out)
       throws IOException {
-    out.append(new HistoryRecord(headingOf(history.scope())));
+    out.append(new HistoryRecord(headingOf(source.scope())));
     long count = 0;
-    for (EventLogRecord next = history.next(); next != null; next = history.next(), count++) {
+    for (EventLogRecord next = source.next(); next != null; next = source.next(), count++) {
       out.append(
           new HistoryRecord(
               new HistoryEntry(

@@ -5,16 +5,16 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The events topic and its index, as a replay uses them. */
+/** The event log, and the jobs topic that indexes it. The simulation has one in memory. */
 public interface IndexedLog {
   /**
-   * What the jobs topic holds under some keys: the latest body of each.
+   * The latest record body under each of these keys of the jobs topic.
    *
    * @param job if not null, only this job's partition is searched
    */
   Map<String, Object> index(@Nullable String job, Predicate<String> keys);
 
-  /** Whether the log holds older records that no monitor has read, and so none has indexed. */
+  /** Whether the monitors are down or behind, so that the index lacks part of the log. */
   default boolean isIndexBehind() {
     return false;
   }
@@ -32,7 +32,7 @@ public interface IndexedLog {
 
   /** A position in each of several partitions. */
   interface Cursor {
-    /** Null after the last. */
+    /** The partition's next record, or null after the last. */
     @Nullable EventLogRecord next(int partition);
   }
 }

@@ -16,18 +16,16 @@ import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A history from the log: seeks in the partitions that a {@link ReadPlan} names, and merges them.
- */
+/** Reads the ranges of the event log that a {@link ReadPlan} names, and merges them by time. */
 public final class LogSource implements ReplaySource {
-  private static final String TICKS = "clock:";
 
   private final Scope scope;
   private final IndexedLog.Cursor cursor;
 
-  /** By key. What is older belongs to a state that has since expired. */
+  /** Each key's first offset. Its older records belong to a state that has since expired. */
   private final Map<String, Long> origins = new HashMap<>();
 
+  /** The next record of each partition. */
   private final Queue<EventLogRecord> heads =
       new PriorityQueue<>(
           Comparator.comparing(EventLogRecord::appended).thenComparing(EventLogRecord::partition));
@@ -36,9 +34,9 @@ public final class LogSource implements ReplaySource {
     ReadPlan plan = ReadPlan.of(log, selection);
     int partitions = log.partitions();
     Map<Integer, Instant> times = new HashMap<>();
-    for (ReadPlan.KeyRange part : plan.parts()) {
-      origins.merge(part.key().toString(), part.origin(), Math::min);
-      times.merge(partitionOf(part, partitions), part.from(), (a, b) -> a.isBefore(b) ? a : b);
+    for (ReadPlan.KeyRange range : plan.ranges()) {
+      origins.merge(range.key().toString(), range.origin(), Math::min);
+      times.merge(partitionOf(range, partitions), range.from(), (a, b) -> a.isBefore(b) ? a : b);
     }
     Map<Integer, IndexedLog.Position> starts = log.seek(times);
     Scope read = scopeOf(selection, plan, partitions, starts);
@@ -46,7 +44,9 @@ public final class LogSource implements ReplaySource {
 
     Map<Integer, Long> offsets = new HashMap<>();
     starts.forEach((partition, start) -> offsets.put(partition, start.offset()));
-    cursor = log.read(offsets, plan.until(), k -> origins.containsKey(k) || k.startsWith(TICKS));
+    Set<String> keys = new HashSet<>(origins.keySet());
+    offsets.keySet().forEach(partition -> keys.add(Key.clock(partition).toString()));
+    cursor = log.read(offsets, plan.until(), keys::contains);
     offsets.keySet().forEach(this::advance);
   }
 
@@ -83,13 +83,14 @@ public final class LogSource implements ReplaySource {
     Set<Key> keys = new HashSet<>();
     Set<Key> partial = new HashSet<>();
     Set<IndexedLog.Position> cuts = new HashSet<>();
-    for (ReadPlan.KeyRange part : plan.parts()) {
-      IndexedLog.Position start = Objects.requireNonNull(starts.get(partitionOf(part, partitions)));
-      keys.add(part.key());
-      if (part.origin() < start.offset()) {
-        partial.add(part.key());
+    for (ReadPlan.KeyRange range : plan.ranges()) {
+      IndexedLog.Position start =
+          Objects.requireNonNull(starts.get(partitionOf(range, partitions)));
+      keys.add(range.key());
+      if (range.origin() < start.offset()) {
+        partial.add(range.key());
       }
-      if (part.needed() < start.offset()) {
+      if (range.needed() < start.offset()) {
         cuts.add(start);
       }
     }
@@ -109,7 +110,7 @@ public final class LogSource implements ReplaySource {
         + ", so the story is partial, and the alerts may differ from those that were raised.";
   }
 
-  private static int partitionOf(ReadPlan.KeyRange part, int partitions) {
-    return Topics.partitionOf(part.key().toString(), partitions);
+  private static int partitionOf(ReadPlan.KeyRange range, int partitions) {
+    return Topics.partitionOf(range.key().toString(), partitions);
   }
 }

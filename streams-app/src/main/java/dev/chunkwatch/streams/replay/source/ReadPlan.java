@@ -19,12 +19,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * What the index says a replay must read.
+ * Which ranges of the event log a replay must read, worked out from the spans in the jobs topic.
  *
- * @param until nothing later bears on the selection
+ * @param until no later record affects the selection
  */
-record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
-  /** Longer than the rules of a node or a mount remember anything of other jobs. */
+record ReadPlan(List<ReadPlan.KeyRange> ranges, Instant until) {
+  /**
+   * How long before a job a node's or a mount's key is replayed. Their rules forget other jobs
+   * sooner than this.
+   */
   private static final Duration WARM_UP = Duration.ofSeconds(90);
 
   static final String INDEX_BEHIND_NOTE =
@@ -33,11 +36,11 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
   private static final Instant END_OF_LOG = Instant.parse("9999-01-01T00:00:00Z");
 
   /**
-   * What one key has of one job.
+   * Where one key's records about one job start.
    *
-   * @param from where to seek
-   * @param origin the offset that the key's state comes from
-   * @param needed the first offset that an exact replay cannot do without
+   * @param from the time to seek to
+   * @param origin the offset of the first record that the key's state depends on
+   * @param needed the replay is exact only if retention has kept this offset
    */
   record KeyRange(Key key, Instant from, long origin, long needed) {}
 
@@ -65,20 +68,21 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
       throw new NoHistoryException(
           log.isIndexBehind() ? unknown + ". " + INDEX_BEHIND_NOTE : unknown);
     }
-    // A job that hangs adds nothing to the log, and yet its time-outs run.
+    // A running job is read to the end: if it hangs it adds no records, but its time-outs still
+    // run.
     boolean running =
         index.values().stream().anyMatch(b -> b instanceof JobState s && s.getActiveRuns() > 0);
     List<IndexedSpan> wanted =
-        all.stream().filter(found -> isWanted(found, selection, running)).toList();
+        all.stream().filter(indexed -> isWanted(indexed, selection, running)).toList();
     Instant last =
         wanted.stream()
-            .filter(found -> job != null || found.key().kind() == Key.Kind.TARGET)
-            .map(found -> found.span().getUntil())
+            .filter(indexed -> job != null || indexed.key().kind() == Key.Kind.TARGET)
+            .map(indexed -> indexed.span().getUntil())
             .max(Comparator.naturalOrder())
             .orElse(Instant.EPOCH);
     Instant until = running ? END_OF_LOG : last.plus(longestOverride(selection));
     Instant asked = selection.until();
-    return new ReadPlan(parts(wanted), asked != null && asked.isBefore(until) ? asked : until);
+    return new ReadPlan(ranges(wanted), asked != null && asked.isBefore(until) ? asked : until);
   }
 
   /** The targets' spans, and those of their jobs and nodes, which tell how the writers ended. */
@@ -114,33 +118,34 @@ record ReadPlan(List<ReadPlan.KeyRange> parts, Instant until) {
     return spans;
   }
 
-  private static boolean isWanted(IndexedSpan found, ReplaySelection selection, boolean running) {
-    return found.key().kind() != Key.Kind.TARGET
-        || (!selection.isTooLate(found.span().getFrom())
-            && (running || !selection.isTooEarly(found.span().getUntil())));
+  private static boolean isWanted(IndexedSpan indexed, ReplaySelection selection, boolean running) {
+    return indexed.key().kind() != Key.Kind.TARGET
+        || (!selection.isTooLate(indexed.span().getFrom())
+            && (running || !selection.isTooEarly(indexed.span().getUntil())));
   }
 
-  private static List<KeyRange> parts(List<IndexedSpan> spans) {
+  private static List<KeyRange> ranges(List<IndexedSpan> spans) {
     Map<String, Instant> jobStarts = new HashMap<>();
     spans.stream()
-        .filter(found -> found.key().kind() == Key.Kind.JOB)
-        .forEach(found -> jobStarts.put(found.job(), found.span().getFrom()));
-    List<KeyRange> parts = new ArrayList<>();
-    for (IndexedSpan found : spans) {
-      LogSpan span = found.span();
-      if (LogSpanPublisher.isShared(found.key())) {
-        // A node hears of a job through the monitor, perhaps long after its own last heartbeat.
-        Instant jobStart = jobStarts.getOrDefault(found.job(), span.getFrom());
+        .filter(indexed -> indexed.key().kind() == Key.Kind.JOB)
+        .forEach(indexed -> jobStarts.put(indexed.job(), indexed.span().getFrom()));
+    List<KeyRange> ranges = new ArrayList<>();
+    for (IndexedSpan indexed : spans) {
+      LogSpan span = indexed.span();
+      if (LogSpanPublisher.isShared(indexed.key())) {
+        // Start no later than the job: the monitor may tell the node's key of a job long after the
+        // node's last heartbeat.
+        Instant jobStart = jobStarts.getOrDefault(indexed.job(), span.getFrom());
         Instant from = Collections.min(List.of(span.getFrom(), jobStart)).minus(WARM_UP);
-        parts.add(new KeyRange(found.key(), from, span.getOrigin(), span.getFirst()));
+        ranges.add(new KeyRange(indexed.key(), from, span.getOrigin(), span.getFirst()));
       } else {
-        parts.add(new KeyRange(found.key(), span.getFrom(), span.getOrigin(), span.getOrigin()));
+        ranges.add(new KeyRange(indexed.key(), span.getFrom(), span.getOrigin(), span.getOrigin()));
       }
     }
-    return parts;
+    return ranges;
   }
 
-  /** A longer time-out would have run out after the recorded history had ended. */
+  /** How much further to read, since a longer time-out may expire after the last span has ended. */
   private static Duration longestOverride(ReplaySelection selection) {
     Settings tried = new Settings(selection.overrides());
     return selection.overrides().keySet().stream()

@@ -14,12 +14,12 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What to replay. With neither a job nor a path, it is all that an exported history was made for.
+ * What to replay. With neither a job nor a path, it is everything that an export was made for.
  *
  * @param job a job's id
- * @param path a target's, one inside a store, or a folder of targets
+ * @param path a target, a path inside a store, or a folder of targets
  * @param target narrows the path to exactly one target
- * @param since the story leaves out what is earlier, which the rules still see
+ * @param since the story leaves out earlier events, but the rules still see them
  * @param until the replay stops here, so alerts are as they were then
  * @param overrides values for the rules' settings, in place of the recorded ones
  */
@@ -34,7 +34,8 @@ public record ReplaySelection(
   /**
    * Checks the overrides.
    *
-   * @throws IllegalArgumentException if one is no setting of the rules, or its value does not parse
+   * @throws IllegalArgumentException if one is not a setting of the rules, or its value does not
+   *     parse
    */
   public ReplaySelection {
     overrides = Map.copyOf(overrides);
@@ -81,7 +82,7 @@ public record ReplaySelection(
         .orElseThrow(() -> new IllegalArgumentException(key + " is not a setting of the rules"));
   }
 
-  /** Takes what this leaves open from what a history was read for. */
+  /** Fills in what this selection leaves open from the one that an export was made for. */
   public ReplaySelection within(ReplaySelection read) {
     boolean open = job == null && path == null;
     return new ReplaySelection(

@@ -6,7 +6,10 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The records that a replay needs, from the log or from a file. They can be read once. */
+/**
+ * The records that a replay needs, from the event log or from an exported file. They can be read
+ * once.
+ */
 public interface ReplaySource {
   Scope scope();
 
@@ -14,11 +17,12 @@ public interface ReplaySource {
   @Nullable EventLogRecord next();
 
   /**
-   * What a history holds.
+   * Describes the records that a source holds.
    *
    * @param selection what it was read for
-   * @param partitions how many the log has
-   * @param partial the keys whose first records it lacks
+   * @param partitions how many the event log has
+   * @param partial the keys whose first records are missing
+   * @param notes sentences for the user on what else is missing
    */
   record Scope(
       ReplaySelection selection,

@@ -17,16 +17,19 @@ import org.jspecify.annotations.Nullable;
  */
 public record AlertComparison(List<Change> settings, List<Difference> differences, Instant until) {
 
-  /** Facts take a moment to pass through the log, and none in a replay. */
+  /**
+   * Closer times count as equal: live facts take a moment to pass through the log, and replayed
+   * ones do not.
+   */
   private static final Duration SAME_TIME = Duration.ofSeconds(1);
 
-  /** {@code recorded} is the last value in the history, if it has one. */
+  /** An overridden setting. {@code recorded} is its last value in the log, if it has one. */
   public record Change(String key, @Nullable String recorded, String tried) {}
 
   /** When the first alert of a kind fired on a target, and how many did. */
   public record Firing(Instant first, Severity severity, int count) {}
 
-  /** Either side is null if nothing fired there. */
+  /** An alert that differs. A side is null if the alert did not fire under those settings. */
   public record Difference(
       String kind, @Nullable String path, @Nullable Firing recorded, @Nullable Firing tried) {}
 
@@ -37,16 +40,17 @@ public record AlertComparison(List<Change> settings, List<Difference> difference
       List<Change> settings, List<Alert> recorded, List<Alert> tried, Instant until) {
     Map<KindAndPath, Firing> before = firings(recorded);
     Map<KindAndPath, Firing> after = firings(tried);
-    Map<KindAndPath, Instant> topics = new LinkedHashMap<>();
+    Map<KindAndPath, Instant> firstTimes = new LinkedHashMap<>();
     for (Map<KindAndPath, Firing> side : List.of(before, after)) {
       side.forEach(
-          (topic, firing) -> topics.merge(topic, firing.first(), (a, b) -> a.isBefore(b) ? a : b));
+          (subject, firing) ->
+              firstTimes.merge(subject, firing.first(), (a, b) -> a.isBefore(b) ? a : b));
     }
     List<Difference> differences =
-        topics.entrySet().stream()
+        firstTimes.entrySet().stream()
             .sorted(Map.Entry.comparingByValue())
             .map(Map.Entry::getKey)
-            .filter(topic -> differ(before.get(topic), after.get(topic)))
+            .filter(subject -> differ(before.get(subject), after.get(subject)))
             .map(t -> new Difference(t.kind(), t.path(), before.get(t), after.get(t)))
             .toList();
     return new AlertComparison(settings, differences, until);

@@ -3,7 +3,7 @@ package dev.chunkwatch.streams.replay.story;
 import java.util.List;
 import java.util.function.Function;
 
-/** Some of a list, and how many of it are left out. */
+/** Some items of a list, and the number that are left out. */
 public record Excerpt<T>(List<T> shown, long omitted) {
   public Excerpt {
     shown = List.copyOf(shown);

@@ -7,17 +7,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a replay found. Times are the broker's, less each event's age, so no node's clock enters
- * into them. No text is escaped. Only the lists of alerts grow, by one for each cause and target.
+ * The result of a replay. Times are the broker's minus each event's age, so they do not depend on
+ * any node's clock. No text is escaped. Every list has a size limit except {@code alerts}, which
+ * has an item for each cause and target.
  *
- * @param start the time of the first thing told; with {@code end}, the range of a time axis
- * @param lanes by task, rank and start; of too many, the rarer fates are kept
- * @param targets by path; of too many, those with losses or alerts are kept
- * @param happenings oldest first
+ * @param start the time of the first event shown; with {@code end}, the range of a time axis
+ * @param lanes sorted by task, rank and start; if there are too many, rare endings are kept first
+ * @param targets sorted by path; if there are too many, those with losses or alerts are kept first
+ * @param timeline oldest first
  * @param alerts each one's latest state, in the order they fired
  * @param alertChanges each state that an alert has had, oldest first
- * @param comparison null unless settings were overridden, in which case all else is under those
- * @param notes what limits the story, in sentences
+ * @param comparison null unless settings were overridden; then the whole story is under those
+ * @param notes sentences for the user on what may be missing
  */
 public record Story(
     ReplaySelection selection,
@@ -25,7 +26,7 @@ public record Story(
     Instant end,
     Excerpt<WriterLane> lanes,
     Excerpt<TargetStory> targets,
-    Excerpt<TimelineEntry> happenings,
+    Excerpt<TimelineEntry> timeline,
     List<Alert> alerts,
     Excerpt<Alert> alertChanges,
     @Nullable AlertComparison comparison,

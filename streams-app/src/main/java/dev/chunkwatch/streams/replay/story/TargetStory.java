@@ -8,13 +8,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one target. In a job's story it counts only that job's work.
+ * What happened to one target. In a job's story it counts only that job's work.
  *
  * @param writers how many processes opened it to write
- * @param bytesWritten what reached it, rewrites included
+ * @param bytesWritten the bytes that reached it, rewrites included
  * @param unflushed the job's bytes that no flush had made reachable, each point holding until the
  *     next; thinned so that peaks and troughs stay
- * @param flushes evenly thinned
+ * @param flushes an even sample of their times
  * @param removed whether it was deleted or renamed away
  * @param verdict null if none has come since it was last written
  */
@@ -37,11 +37,11 @@ public record TargetStory(
   public record Point(Instant at, long bytes) {}
 
   /**
-   * Something that the target lacks.
+   * Data that the target has lost, or may have.
    *
    * @param bytes how much was never flushed; 0 for any other loss
    * @param why a sentence
-   * @param feared whether the writer's node is only silent, so that the writer may yet finish
+   * @param feared true if the writer's node is only silent, so that the writer may still finish
    */
   public record Loss(Instant at, long bytes, String why, boolean feared) {}
 }

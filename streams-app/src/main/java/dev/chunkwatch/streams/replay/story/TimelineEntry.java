@@ -4,11 +4,11 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One sentence of a story.
+ * One line of a story's timeline.
  *
  * @param trouble whether something went wrong
  * @param writer the id of the writer that it is about
- * @param path the target's
+ * @param path the path of the target that it is about
  */
 public record TimelineEntry(
     Instant at,
@@ -18,7 +18,7 @@ public record TimelineEntry(
     @Nullable String path,
     String text) {
 
-  /** CHANGE is a rename, a deletion, an emptying or the start of SWMR mode. */
+  /** CHANGE is a rename, a deletion, a truncation to zero or the start of SWMR mode. */
   public enum Kind {
     RUN,
     OPEN,
