@@ -1,5 +1,5 @@
 /*
- * The parts of capture.py that an interpreter would blur.
+ * The parts of capture.py that Python's own overhead would distort.
  *
  *   capture write FILE BYTES COUNT   makes an empty NetCDF-3 file, and adds COUNT pwrites of BYTES each
  *   capture time COMMAND...          prints the seconds that COMMAND takes, and 1 if under capture or else 0

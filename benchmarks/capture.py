@@ -117,7 +117,7 @@ class Console:
 
 @contextmanager
 def service(*command: str) -> Iterator[str]:
-    """Gives the line with which it says that it is ready."""
+    """Start a server, and yield its ready line."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             line = process.stdout.readline() if process.stdout else ""
@@ -163,7 +163,7 @@ def check_captured(console: Console, job: str, case: Case, output: Path) -> None
 
 
 def turn(console: Console, case: Case, output: Path, watched: bool) -> float:
-    """The job's seconds. It runs in the new folder `output`, and has that folder's name."""
+    """Time the job once, in seconds. It runs in the new folder `output`, and is named after it."""
     launcher = [CHUNKWATCH, "run", "--job", output.name, "--"] if watched else []
     output.mkdir()
     command = [*launcher, str(output.parent / "capture"), "time", *case.command]
@@ -186,7 +186,7 @@ def interval_of_median(values: list[float]) -> tuple[float, float]:
     return ordered[outside], ordered[-1 - outside]
 
 
-def race(console: Console, name: str, folder: Path, rounds: int) -> None:
+def compare(console: Console, name: str, folder: Path, rounds: int) -> None:
     case, pairs = CASES[name], []
     # This turn fills the page cache, and makes the machine find the memory that the output takes.
     turn(console, case, folder / name, watched=False)
@@ -227,13 +227,13 @@ def main() -> None:
         subprocess.run(["gcc", "-O2", "-o", state / "capture", ROOT / "benchmarks/capture.c", "-ldl"], check=True)
         (folder / "capture").symlink_to(state / "capture")
         console = held.enter_context(watching(state))
-        # The JVMs' first events set off their compilers, which a service that has been up for a while is past.
+        # Warm up the JVMs' compilers, as they would be in a service that has been up for a while.
         for number in range(10):
             turn(console, CASES["small"], folder / f"warm-up-{number}", watched=True)
         print("| Case | Alone s | Watched s | Median added | 95% interval | Fastest fifth | Goal |")
         print("| --- " * 7 + "|")
         for name in options.cases or CASES:
-            race(console, name, folder, options.rounds)
+            compare(console, name, folder, options.rounds)
 
 
 if __name__ == "__main__":

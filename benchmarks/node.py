@@ -47,7 +47,7 @@ class Agent:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
-    def most_resident_megabytes(self) -> float:
+    def max_resident_megabytes(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
     def shipped(self) -> float:
@@ -118,7 +118,7 @@ def steady(agent: Agent) -> None:
     if any(run.wait() for run in runs):
         sys.exit("a writer has failed")
     print(f"agent with {WRITERS} writers, each under its own run, and {rate:,.0f} events/s:", end=" ")
-    print(f"{share:.1%} of a core, at most {agent.most_resident_megabytes():.0f} MB resident")
+    print(f"{share:.1%} of a core, at most {agent.max_resident_megabytes():.0f} MB resident")
 
 
 def backlog(agent: Agent) -> None:
@@ -135,7 +135,7 @@ def backlog(agent: Agent) -> None:
         if time.monotonic() - began > seconds + 60:
             sys.exit("events were dropped, so the rate would be wrong")
         time.sleep(0.5)
-    print(f"agent with a backlog: {BACKLOG / seconds:,.0f} events/s, {agent.most_resident_megabytes():.0f} MB resident")
+    print(f"agent with a backlog: {BACKLOG / seconds:,.0f} events/s, {agent.max_resident_megabytes():.0f} MB resident")
 
 
 CASES: dict[str, Callable[[Agent], None]] = {"launch": launch, "steady": steady, "backlog": backlog}

@@ -2,7 +2,7 @@
 """Times `chunkwatch verify` against reading the same data with h5py, zarr-python and tensorstore.
 
 Run it with the Python of environment.yml. Every figure is a whole process on a warm page cache, and
-the contestants take turns. Chunkwatch gets a 256 MB heap. The data takes about 12 GB of disk.
+the programs take turns. Chunkwatch gets a 256 MB heap. The data takes about 12 GB of disk.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ READERS = {
 
 
 @dataclass
-class Contestant:
+class Program:
     name: str
     command: list[str]
     chunks: int | None = None  # what a run of ours must say that it checked
@@ -101,7 +101,7 @@ def write_small_hdf5(chunks: int) -> Callable[[Path], None]:
     return write
 
 
-def made(folder: Path, name: str, write: Callable[[Path], None]) -> str:
+def cached(folder: Path, name: str, write: Callable[[Path], None]) -> str:
     path, draft = folder / name, folder / "draft"
     if not path.exists():
         print(f"writing {path}", file=sys.stderr)
@@ -112,37 +112,37 @@ def made(folder: Path, name: str, write: Callable[[Path], None]) -> str:
     return str(path)
 
 
-def ours(path: str, chunks: int, *flags: str, name: str = "chunkwatch") -> Contestant:
-    return Contestant(name, [CHUNKWATCH, "verify", "--json", *flags, path], chunks)
+def ours(path: str, chunks: int, *flags: str, name: str = "chunkwatch") -> Program:
+    return Program(name, [CHUNKWATCH, "verify", "--json", *flags, path], chunks)
 
 
-def against(path: str, chunks: int, *readers: str) -> list[Contestant]:
-    return [ours(path, chunks), *(Contestant(r, [sys.executable, "-c", READERS[r], path]) for r in readers)]
+def against(path: str, chunks: int, *readers: str) -> list[Program]:
+    return [ours(path, chunks), *(Program(r, [sys.executable, "-c", READERS[r], path]) for r in readers)]
 
 
-def zarr_case(name: str, chunks: int, write: Callable[[Path], None]) -> Callable[[Path], list[Contestant]]:
-    return lambda folder: against(made(folder, name, write), chunks, "tensorstore", "zarr-python")
+def zarr_case(name: str, chunks: int, write: Callable[[Path], None]) -> Callable[[Path], list[Program]]:
+    return lambda folder: against(cached(folder, name, write), chunks, "tensorstore", "zarr-python")
 
 
-def scale_case(suffix: str, writer: Callable[[int], Callable[[Path], None]]) -> Callable[[Path], list[Contestant]]:
+def scale_case(suffix: str, writer: Callable[[int], Callable[[Path], None]]) -> Callable[[Path], list[Program]]:
     return lambda folder: [
-        ours(made(folder, f"{count}.{suffix}", writer(count)), count, name=f"{count:,} chunks")
+        ours(cached(folder, f"{count}.{suffix}", writer(count)), count, name=f"{count:,} chunks")
         for count in (100_000, 1_000_000)
     ]
 
 
-def digests_case(name: str, chunks: int, write: Callable[[Path], None]) -> Callable[[Path], list[Contestant]]:
-    def contestants(folder: Path) -> list[Contestant]:
-        path, manifest = made(folder, name, write), str(folder / "manifest")
+def digests_case(name: str, chunks: int, write: Callable[[Path], None]) -> Callable[[Path], list[Program]]:
+    def programs(folder: Path) -> list[Program]:
+        path, manifest = cached(folder, name, write), str(folder / "manifest")
         run(ours(path, chunks, "--write-manifest", manifest))
         reading = ["find", path, "-type", "f", "-exec", "cat", "{}", "+"]
-        return [ours(path, chunks, "--manifest", manifest, "--digests-only"), Contestant("cat", reading)]
+        return [ours(path, chunks, "--manifest", manifest, "--digests-only"), Program("cat", reading)]
 
-    return contestants
+    return programs
 
 
-CASES: dict[str, Callable[[Path], list[Contestant]]] = {
-    "gzip": lambda folder: against(made(folder, "gzip.h5", write_hdf5), SHAPE[0], "h5py"),
+CASES: dict[str, Callable[[Path], list[Program]]] = {
+    "gzip": lambda folder: against(cached(folder, "gzip.h5", write_hdf5), SHAPE[0], "h5py"),
     "zstd": zarr_case("zstd.zarr", SHAPE[0], write_zarr(compressors=ZstdCodec())),
     "blosc": zarr_case("blosc.zarr", SHAPE[0], write_zarr(compressors=BloscCodec(cname="lz4", shuffle="shuffle"))),
     "shards": zarr_case("shards.zarr", SHAPE[0] // 64, write_zarr(shards=(64, *CHUNK[1:]))),
@@ -154,27 +154,27 @@ CASES: dict[str, Callable[[Path], list[Contestant]]] = {
 }
 
 
-def run(contestant: Contestant) -> tuple[float, float]:
+def run(program: Program) -> tuple[float, float]:
     """Seconds of wall time and of CPU time."""
     environment = {**os.environ, "CHUNKWATCH_JAVA_OPTS": "-Xmx256m " + os.environ.get("CHUNKWATCH_JAVA_OPTS", "")}
-    output = subprocess.PIPE if contestant.chunks else subprocess.DEVNULL
+    output = subprocess.PIPE if program.chunks else subprocess.DEVNULL
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    result = subprocess.run(contestant.command, stdout=output, env=environment, check=True)
+    result = subprocess.run(program.command, stdout=output, env=environment, check=True)
     wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    if contestant.chunks and json.loads(result.stdout)["chunks"] != contestant.chunks:
+    if program.chunks and json.loads(result.stdout)["chunks"] != program.chunks:
         sys.exit(f"not every chunk was checked: {result.stdout!r}")
     return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def race(case: str, contestants: list[Contestant], rounds: int) -> None:
+def compare(case: str, programs: list[Program], rounds: int) -> None:
     # The first round fills the page cache.
-    times = [[run(contestant) for contestant in contestants] for _ in range(rounds + 1)][1:]
+    times = [[run(program) for program in programs] for _ in range(rounds + 1)][1:]
     first = statistics.median(turn[0][0] for turn in times)
-    for index, contestant in enumerate(contestants):
+    for index, program in enumerate(programs):
         walls, cpus = zip(*(turn[index] for turn in times))
         wall = statistics.median(walls)
         print(
-            f"| {case} | {contestant.name} | {wall:.2f} | {min(walls):.2f} to {max(walls):.2f} "
+            f"| {case} | {program.name} | {wall:.2f} | {min(walls):.2f} to {max(walls):.2f} "
             f"| {statistics.median(cpus):.2f} | {wall / first:.2f} |",
             flush=True,
         )
@@ -193,7 +193,7 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         print("| Case | Program | Median s | Range s | CPU s | Time against the first |\n" + "| --- " * 6 + "|")
         for case in options.cases or CASES:
-            race(case, CASES[case](folder), options.rounds)
+            compare(case, CASES[case](folder), options.rounds)
 
 
 if __name__ == "__main__":

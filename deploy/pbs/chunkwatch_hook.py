@@ -21,7 +21,7 @@ JOURNAL = re.compile(r"[0-9a-f]+-([0-9]+)-[0-9a-f]+\.[0-9]+\.journal")
 
 
 def make_spool(spool: Path, uid: int) -> None:
-    """The agent makes the site's folder. On a node without one, jobs run unwatched."""
+    """Make the user's spool. On a node without the agent's folder, jobs run unwatched."""
     if SITE.is_dir():
         spool.mkdir(mode=0o700, exist_ok=True)
         os.chown(spool, uid, -1)
@@ -41,7 +41,7 @@ def export_capture(spool: Path, variables: Any) -> None:
 
 
 def await_shipping(spool: Path) -> None:
-    """Journals of live writers belong to the user's other jobs."""
+    """Wait until dead writers' journals are shipped. Live writers belong to the user's other jobs."""
     end = time.monotonic() + TIMEOUT_SECONDS
     with contextlib.suppress(FileNotFoundError), os.scandir(spool) as files:
         for file in files:

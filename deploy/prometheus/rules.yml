@@ -1,4 +1,5 @@
-# Who watches the watcher. Alerts about data reach Alertmanager from a notifier, not from here.
+# Alerts about Chunkwatch itself. Alerts about data reach Alertmanager from a notifier, not from
+# here.
 groups:
   - name: chunkwatch
     rules:
@@ -37,7 +38,7 @@ groups:
         annotations:
           summary: A monitor could not use some records. The dead-letter topic has them, with reasons.
 
-      # A large job's end makes a large backlog, which is no fault while it shrinks.
+      # A large job's end makes a large backlog, which is normal as long as it shrinks.
       - alert: ChunkwatchRevalidationBehind
         expr: >-
           sum(chunkwatch_revalidation_backlog) > 100
@@ -60,7 +61,7 @@ groups:
         annotations:
           summary: No notifier serves {{ $labels.destination }}. Check that they reach Kafka.
 
-      # A delivery that hangs, as to a file on a dead mount, never gets to fail.
+      # A delivery that hangs, as to a file on a dead mount, is never counted as a failure.
       - alert: ChunkwatchDestinationStalled
         expr: >-
           sum by (destination) (chunkwatch_notifier_backlog) > 0

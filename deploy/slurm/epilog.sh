@@ -4,7 +4,7 @@
 # one never does.
 PATH=/usr/bin:/bin
 site=/var/spool/chunkwatch
-patience=10
+timeout_seconds=10
 
 # A journal is named RUN-PID-NONCE. Those of live writers belong to the user's other jobs.
 # shellcheck disable=SC2016
@@ -18,6 +18,6 @@ await_shipping='
   done'
 
 if [[ ${SLURM_JOB_UID:-} =~ ^[0-9]+$ ]]; then
-  timeout "$patience" bash -c "$await_shipping" "$site/$SLURM_JOB_UID"
+  timeout "$timeout_seconds" bash -c "$await_shipping" "$site/$SLURM_JOB_UID"
 fi
 exit 0

@@ -16,8 +16,8 @@ for entry in ${inherited[@]+"${inherited[@]}"}; do
 done
 echo "export LD_PRELOAD=$preload"
 echo "unset CHUNKWATCH_CONTAINER"
-# The library puts a run above a process that is not at its origin. An inherited origin stays:
-# by it the library tells a task of this job from a job that another submitted.
+# The library starts a run for any process whose CHUNKWATCH_ORIGIN is not its own. Keep an inherited
+# origin: the library uses it to tell a task of this job from a job that another job submitted.
 if [[ -z ${CHUNKWATCH_RUN:-} || -z ${CHUNKWATCH_ORIGIN:-} ]]; then
   echo "export CHUNKWATCH_ORIGIN=site"
 fi

@@ -39,7 +39,9 @@ final class BenchmarkCluster implements AutoCloseable {
     properties.forEach((key, value) -> client.put(key.toString(), value.toString()));
   }
 
-  /** New topics, with the default 12 partitions, and settings for whatever runs on them. */
+  /**
+   * Creates new topics with the default 12 partitions, and settings for the roles that use them.
+   */
   BenchmarkInstallation install(String... settings) throws IOException, InterruptedException {
     String prefix = "round-" + ++installations;
     Path home = Files.createDirectory(folder.resolve(prefix));

@@ -41,7 +41,7 @@ final class BenchmarkInstallation implements AutoCloseable {
     return command;
   }
 
-  /** Returns once the role is at work. */
+  /** Starts a role, and returns once it is ready. */
   ServerProcess start(String role) throws IOException {
     ProcessBuilder command = command(role, "--http-port=0");
     if (role.equals("monitor")) {
@@ -73,7 +73,10 @@ final class BenchmarkInstallation implements AutoCloseable {
     }
   }
 
-  /** Likewise for all that is in the log now, and for the facts that it leads to. */
+  /**
+   * Waits until they have committed all that is in the log now, and the records that this makes
+   * them append.
+   */
   void awaitMonitors() throws ExecutionException, InterruptedException {
     awaitCommit(endOfLog());
     awaitCommit(endOfLog());

@@ -3,7 +3,7 @@ package dev.chunkwatch.benchmarks;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** Usage: Main LAUNCHER FOLDER NAME. {@code benchmarks/run.sh} calls it. */
+/** Usage: BenchmarkMain LAUNCHER FOLDER NAME. {@code benchmarks/run.sh} calls it. */
 public final class BenchmarkMain {
   private static final Map<String, Benchmark> BY_NAME =
       Map.of(

@@ -17,8 +17,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * A backlog of chunk writes to 1,000 stores is read by a plain consumer that decodes it, and then
- * by a new monitor, from its saying that it is ready to its last commit. The first half includes
- * the compiler's warming up.
+ * by a new monitor, which is timed from its "ready" line to its last commit. The first half
+ * includes the JIT compiler's warm-up.
  */
 final class DrainBenchmark {
   private static final int ROUNDS = Integer.getInteger("rounds", 3);

@@ -38,20 +38,20 @@ import org.apache.kafka.streams.kstream.Produced;
  */
 final class LatencyBenchmark {
   private static final int WAVES = 10;
-  private static final int KILLS_A_WAVE = 30;
+  private static final int KILLS_PER_WAVE = 30;
   private static final int NODES = 1000;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
   private static final Duration REPORT_TIMEOUT = Duration.ofMinutes(1);
 
-  /** A monitor runs for months, and its first minute goes to the compiler. */
+  /** The JIT compiler's first minute is not measured, since a monitor runs for months. */
   private static final Duration WARM_UP = Duration.ofMinutes(1);
 
-  /** No divisor of the periods of agent, monitor or ticks. */
-  private static final Duration BETWEEN_KILLS = Duration.ofMillis(137);
+  /** Chosen so that kills do not fall in step with the agent's rounds, the commits or the ticks. */
+  private static final Duration KILL_INTERVAL = Duration.ofMillis(137);
 
-  /** Simulated nodes are silent during the other's turn. */
-  private static final String PATIENT = "agent-lost.after=1d";
+  /** Simulated nodes are silent during the other side's turn. */
+  private static final String NO_AGENT_TIMEOUT = "agent-lost.after=1d";
 
   private static final String BARE = "bare";
   private static final String WRITER =
@@ -88,7 +88,7 @@ final class LatencyBenchmark {
   }
 
   static void measure(BenchmarkCluster cluster) throws Exception {
-    try (BenchmarkInstallation ours = cluster.install(PATIENT);
+    try (BenchmarkInstallation ours = cluster.install(NO_AGENT_TIMEOUT);
         BenchmarkInstallation theirs = cluster.install();
         BenchmarkInstallation output = cluster.install();
         KafkaStreams topology = bareTopology(theirs, output.kafka.events());
@@ -157,7 +157,7 @@ final class LatencyBenchmark {
   private void timeWave() throws Exception {
     Map<String, ProcessHandle> writers = new HashMap<>();
     List<Process> runs = new ArrayList<>();
-    while (runs.size() < KILLS_A_WAVE) {
+    while (runs.size() < KILLS_PER_WAVE) {
       String name = "killed-" + (delays.size() + runs.size());
       String file = site.folder.toRealPath().resolve(name + ".nc").toString();
       Process run = site.command("run", "--job", name, "--", "python3", "-c", WRITER, file).start();
@@ -174,7 +174,7 @@ final class LatencyBenchmark {
     new Thread(heard).start();
     Map<String, Long> killedAt = new HashMap<>();
     for (Map.Entry<String, ProcessHandle> writer : writers.entrySet()) {
-      Thread.sleep(BETWEEN_KILLS.toMillis());
+      Thread.sleep(KILL_INTERVAL.toMillis());
       killedAt.put(writer.getKey(), System.nanoTime());
       writer.getValue().destroyForcibly();
     }
@@ -202,7 +202,7 @@ final class LatencyBenchmark {
         what,
         eventsSent / secondsBusy,
         summary(delays),
-        summary(delays.subList(KILLS_A_WAVE, delays.size())));
+        summary(delays.subList(KILLS_PER_WAVE, delays.size())));
   }
 
   private static String summary(List<Double> delays) {

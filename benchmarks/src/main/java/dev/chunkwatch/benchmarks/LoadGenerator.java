@@ -30,7 +30,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** Writes to the log what the agents of simulated nodes would. */
+/** Appends the records that the agents of simulated nodes would send. */
 final class LoadGenerator implements AutoCloseable {
   /** A chunk's version when it has no file. */
   private static final long ABSENT = 1;
@@ -61,7 +61,7 @@ final class LoadGenerator implements AutoCloseable {
                 1));
   }
 
-  /** How many have been sent, once Kafka has them all. */
+  /** Waits until Kafka has every record, and returns how many events have been sent. */
   long flush() {
     answers.acquireUninterruptibly(unflushed);
     unflushed = 0;
@@ -185,7 +185,7 @@ final class LoadGenerator implements AutoCloseable {
     }
   }
 
-  /** Jobs that each have so many stores open. */
+  /** Starts jobs that each have this many stores open. */
   List<Job> startJobs(int count, int stores) {
     List<Job> jobs = new ArrayList<>();
     while (jobs.size() < count) {
@@ -198,7 +198,7 @@ final class LoadGenerator implements AutoCloseable {
     return jobs;
   }
 
-  /** Records of chunk writes, each to any store of any job. */
+  /** Sends records of chunk writes, each to a random store of a random job. */
   void writeChunks(List<Job> jobs, long records, int perRecord) {
     for (long i = 0; i < records; i++) {
       Job job = jobs.get(random.nextInt(jobs.size()));

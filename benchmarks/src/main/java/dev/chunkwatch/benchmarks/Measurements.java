@@ -10,7 +10,7 @@ final class Measurements {
     return (System.nanoTime() - nanos) / 1e9;
   }
 
-  /** By nearest rank. */
+  /** A percentile by the nearest-rank method. */
   static double percentile(List<Double> values, int percent) {
     return values.stream().sorted().toList().get((values.size() * percent - 1) / 100);
   }
@@ -19,7 +19,7 @@ final class Measurements {
     return percentile(values, 50);
   }
 
-  /** A figure of work that was not done would mislead. */
+  /** Fails the benchmark, since a figure for work that was not done would mislead. */
   static void require(boolean holds, String otherwise) {
     if (!holds) {
       throw new IllegalStateException(otherwise);

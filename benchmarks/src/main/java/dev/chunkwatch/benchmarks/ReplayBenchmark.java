@@ -24,7 +24,7 @@ import java.util.List;
  */
 final class ReplayBenchmark {
   private static final int PER_RECORD = 100;
-  private static final int RECORDS_A_JOB = 100;
+  private static final int RECORDS_PER_JOB = 100;
   private static final int AT_A_TIME = 20;
   private static final int WAVES = 50;
   private static final int RUNS = 5;
@@ -68,12 +68,12 @@ final class ReplayBenchmark {
         boolean middle = wave == WAVES / 2 && jobs.isEmpty();
         jobs.add(start(load, middle ? "short" : "job-" + wave + "-" + jobs.size(), 1));
       }
-      for (int record = 0; record < RECORDS_A_JOB; record++) {
+      for (int record = 0; record < RECORDS_PER_JOB; record++) {
         for (Job job : jobs) {
           write(job, record);
         }
         if (record % 10 == 0) {
-          write(longJob, (wave * RECORDS_A_JOB + record) / 10);
+          write(longJob, (wave * RECORDS_PER_JOB + record) / 10);
         }
       }
       for (Job job : jobs) {

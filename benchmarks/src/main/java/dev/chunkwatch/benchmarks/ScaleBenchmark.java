@@ -17,8 +17,8 @@ final class ScaleBenchmark {
   private static final int PER_RECORD = 100;
   private static final int MILLION = 1_000_000;
 
-  /** The simulated nodes beat only now and then. */
-  private static final String PATIENT = "agent-lost.after=1d";
+  /** The simulated nodes send heartbeats only now and then. */
+  private static final String NO_AGENT_TIMEOUT = "agent-lost.after=1d";
 
   private ScaleBenchmark() {}
 
@@ -34,7 +34,7 @@ final class ScaleBenchmark {
   }
 
   private static double costWithNodes(BenchmarkCluster cluster, int nodes) throws Exception {
-    try (BenchmarkInstallation site = cluster.install(PATIENT);
+    try (BenchmarkInstallation site = cluster.install(NO_AGENT_TIMEOUT);
         LoadGenerator load = new LoadGenerator(site.kafka)) {
       ServerProcess monitor = site.start("monitor");
       List<Job> jobs = new ArrayList<>();
@@ -50,7 +50,7 @@ final class ScaleBenchmark {
               load,
               site,
               monitor);
-      // The first writes warm the compiler, and give RocksDB time to digest the opens.
+      // The first writes warm the compiler, and give RocksDB time to compact what the opens wrote.
       cpuSecondsFor(() -> load.writeChunks(jobs, 30_000, PER_RECORD), load, site, monitor);
       double writing =
           cpuSecondsFor(() -> load.writeChunks(jobs, 100_000, PER_RECORD), load, site, monitor);
@@ -73,7 +73,7 @@ final class ScaleBenchmark {
    * check.
    */
   static void measureStore(BenchmarkCluster cluster) throws Exception {
-    try (BenchmarkInstallation site = cluster.install(PATIENT);
+    try (BenchmarkInstallation site = cluster.install(NO_AGENT_TIMEOUT);
         LoadGenerator load = new LoadGenerator(site.kafka);
         TopicReader requests = site.reader(site.kafka.requests())) {
       ServerProcess monitor = site.start("monitor");

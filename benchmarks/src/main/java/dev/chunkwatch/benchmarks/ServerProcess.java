@@ -11,7 +11,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A process of ours that has said that it is ready. */
+/** A Chunkwatch server that has printed its "ready" line. */
 final class ServerProcess implements AutoCloseable {
   private final Process process;
   private final URI metrics;

@@ -48,7 +48,7 @@ final class SplitBenchmark {
       }
       for (int number = 0; number < JOBS; number++) {
         // The same paths both times.
-        play(load, number, site.folder.resolveSibling(number + ".nc"));
+        simulateJob(load, number, site.folder.resolveSibling(number + ".nc"));
       }
       load.flush();
       while (each(revalidators, "verdicts_total").stream().mapToLong(n -> n).sum() < JOBS) {
@@ -62,7 +62,7 @@ final class SplitBenchmark {
     }
   }
 
-  private static void play(LoadGenerator load, int number, Path path) throws IOException {
+  private static void simulateJob(LoadGenerator load, int number, Path path) throws IOException {
     Job job = load.new Job("job-" + number);
     Key file = job.open(Family.NETCDF3, Files.write(path, EMPTY_NETCDF).toString());
     for (int write = 0; write < 100; write++) {

@@ -17,7 +17,7 @@ public final class AlertJson {
 
   private AlertJson() {}
 
-  /** One line. */
+  /** Formats the alert as one line. */
   public static String format(Alert alert) {
     return tree(alert).toString();
   }

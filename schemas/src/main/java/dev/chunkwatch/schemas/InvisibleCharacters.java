@@ -3,8 +3,8 @@ package dev.chunkwatch.schemas;
 import java.util.function.IntPredicate;
 
 /**
- * Control and format characters. With them a path or a job's name could command a terminal, hide a
- * part of itself, or turn the text around it backwards.
+ * Control and format characters. With them a path or a job's name could control a terminal, hide a
+ * part of itself, or reverse the text around it.
  */
 public final class InvisibleCharacters {
   private InvisibleCharacters() {}
@@ -18,7 +18,7 @@ public final class InvisibleCharacters {
     return escape(text, character -> false);
   }
 
-  /** Likewise, and also the characters that do harm only where this text is going. */
+  /** Escapes them, and {@code also} the characters that are unsafe in one kind of output. */
   public static String escape(String text, IntPredicate also) {
     StringBuilder shown = new StringBuilder();
     text.codePoints()

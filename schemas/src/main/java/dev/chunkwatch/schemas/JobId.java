@@ -8,8 +8,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells one job from all others: its name, its user and its cluster, written with tabs between
- * them. A job that was stored with no cluster is <em>bare</em>, and its id is its name alone.
+ * Identifies one job by its name, its user and its cluster, written with tabs between them. A job
+ * that was stored with no cluster is <em>bare</em>, and its id is its name alone.
  *
  * @param user empty if bare
  * @param cluster {@link #NO_CLUSTER} outside any, and {@link #UNKNOWN_CLUSTER} if bare

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What somebody has said of the job that they mean. A part that is null may be anything. */
+/** Selects jobs by name, user and cluster. A null part matches anything. */
 public record JobQuery(@Nullable String name, @Nullable String user, @Nullable String cluster) {
 
   /** The query that finds this job and no other. */
@@ -32,7 +32,7 @@ public record JobQuery(@Nullable String name, @Nullable String user, @Nullable S
   }
 
   /**
-   * The jobs that match. A bare one gives way to a later job of its name and user.
+   * The jobs that match. A bare one is left out if a later job has the same name and user.
    *
    * @param owners each known job's user
    */

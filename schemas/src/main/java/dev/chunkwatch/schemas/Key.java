@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Key(Kind kind, String name) {
 
-  /** What has a log of its own. */
+  /** The kinds of thing that a record can be about. */
   public enum Kind {
     TARGET,
     JOB,
@@ -54,7 +54,7 @@ public record Key(Kind kind, String name) {
   /**
    * The inverse of {@link #toString}.
    *
-   * @throws IllegalArgumentException if the text is no key
+   * @throws IllegalArgumentException if the text is not a key
    */
   public static Key parse(String text) {
     for (Kind kind : Kind.values()) {

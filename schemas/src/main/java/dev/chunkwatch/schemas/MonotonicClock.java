@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * The clock for time-outs and waits. It begins at the time of day and ignores every later step of
- * that, so its instants mean nothing to another process.
+ * The clock for time-outs and waits. It begins at the time of day and ignores later changes to the
+ * system clock, so its instants mean nothing to another process.
  */
 public final class MonotonicClock {
   @SuppressWarnings("TimeInStaticInitializer") // Any origin will do.

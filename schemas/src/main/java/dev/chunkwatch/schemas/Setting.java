@@ -7,7 +7,7 @@ import java.util.function.Function;
  * One key of {@code --set} and of the settings file.
  *
  * @param defaultValue the value when none is given, as a user would write it
- * @param parser throws IllegalArgumentException, saying what it would take, for any other text
+ * @param parser throws IllegalArgumentException, saying what is accepted, if the text is invalid
  */
 public record Setting<T>(String key, String defaultValue, Function<String, T> parser) {
   public static Setting<Duration> duration(String key, String defaultValue) {

@@ -21,16 +21,14 @@ public record Settings(Map<String, String> given) {
     return setting.parser().apply(text(setting));
   }
 
-  /**
-   * Exactly these settings, each spelled out, so that a later change of default alters nothing.
-   */
+  /** Exactly these settings, each spelled out, so that a later change of default alters nothing. */
   public Settings spelledOut(Collection<Setting<?>> settings) {
     Map<String, String> all = new TreeMap<>();
     settings.forEach(setting -> all.put(setting.key(), text(setting)));
     return new Settings(all);
   }
 
-  /** These, with another value for a setting that was not given. */
+  /** A copy that uses this default for the setting, unless a value was given. */
   public Settings withDefault(Setting<?> setting, String defaultValue) {
     Map<String, String> all = new TreeMap<>(given);
     all.putIfAbsent(setting.key(), defaultValue);

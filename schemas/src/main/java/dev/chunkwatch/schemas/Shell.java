@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** For commands that we suggest, which people paste into a shell. */
+/** Builds the commands that we suggest, which people paste into a shell. */
 public final class Shell {
   private Shell() {}
 
@@ -31,7 +31,7 @@ public final class Shell {
         .replaceAll(found -> Matcher.quoteReplacement(changes.getOrDefault(found.group(), to)));
   }
 
-  /** One word that a shell takes as exactly this text. */
+  /** Quotes a text so that a shell reads it as exactly one word. */
   public static String quote(String text) {
     // A terminal would act on these as the command is shown or pasted, before any shell sees it.
     if (text.codePoints().anyMatch(InvisibleCharacters::is)) {

@@ -64,7 +64,7 @@ public final class Units {
     return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
   }
 
-  /** Negative if the text is no duration. */
+  /** Returns a negative duration if the text is invalid. */
   private static Duration durationOf(String text) {
     Duration none = Duration.ofMillis(-1);
     Matcher clock = CLOCK.matcher(text);

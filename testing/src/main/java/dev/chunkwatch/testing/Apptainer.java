@@ -52,7 +52,7 @@ public record Apptainer(Path image) {
         System.getenv("PATH") + ":" + program().getParent());
   }
 
-  /** What to bind for a Python to run in the image. */
+  /** The folder to bind so that this Python runs in the image. */
   public static Path bindFor(Python python) {
     return prefixOf(python.executable());
   }

@@ -16,7 +16,7 @@ import java.util.Optional;
 
 /**
  * Programs from conda-forge. They are installed from a checked-in environment file on first use,
- * and kept in the user's cache folder under that file's digest.
+ * and kept in the user's cache folder under a hash of that file.
  */
 public record CondaEnvironment(String definition) {
   /** A program of this environment, such as {@code h5dump}. */
@@ -30,7 +30,7 @@ public record CondaEnvironment(String definition) {
 
   private Path prefix() throws IOException {
     Path file = Project.file(definition);
-    Path prefix = cache().resolve(digest(file));
+    Path prefix = cache().resolve(hash(file));
     Path complete = prefix.resolve(".complete");
     if (Files.exists(complete)) {
       return prefix;
@@ -56,10 +56,10 @@ public record CondaEnvironment(String definition) {
     return Path.of(System.getenv().getOrDefault("XDG_CACHE_HOME", home), "chunkwatch", "envs");
   }
 
-  private static String digest(Path file) throws IOException {
+  private static String hash(Path file) throws IOException {
     try {
-      byte[] digest = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(file));
-      return HexFormat.of().formatHex(digest, 0, 6);
+      byte[] hash = MessageDigest.getInstance("SHA-256").digest(Files.readAllBytes(file));
+      return HexFormat.of().formatHex(hash, 0, 6);
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError(e);
     }

@@ -24,7 +24,7 @@ public final class Receiver implements AutoCloseable {
   /** A request, with the status that it got. */
   public record Request(Instant time, String target, Headers headers, String body, int status) {}
 
-  /** What a request gets. */
+  /** The response to a request. */
   public record Answer(int status, String body, Map<String, String> headers) {
     public static final Answer OK = new Answer(200, "ok");
 

@@ -21,7 +21,7 @@ import java.util.concurrent.FutureTask;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Plays every scene at once, and then tells of each in turn. */
+/** Runs all scenarios at once, and then prints the results of each in turn. */
 @Command(
     name = "demo",
     description = {
@@ -43,12 +43,13 @@ public final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     try (ShutdownScope lifetime = new ShutdownScope()) {
-      DemoSandbox stage = lifetime.own(new DemoSandbox());
+      DemoSandbox sandbox = lifetime.own(new DemoSandbox());
       try {
-        return perform(stage) ? 0 : 1;
+        return runDemo(sandbox) ? 0 : 1;
       } catch (Exception e) {
-        // On Ctrl-C the stage goes from under the scenes, which is no failure to tell of.
-        if (stage.isClosed()) {
+        // Ctrl-C closes the sandbox while scenarios run. The errors that follow are not worth
+        // reporting.
+        if (sandbox.isClosed()) {
           return 1;
         }
         throw e;
@@ -56,68 +57,70 @@ public final class DemoCommand implements Callable<Integer> {
     }
   }
 
-  private boolean perform(DemoSandbox stage) throws Exception {
+  private boolean runDemo(DemoSandbox sandbox) throws Exception {
     out.line("Starting a Kafka broker, a monitor, a revalidator and an agent...");
-    Future<Optional<Path>> python = begin(stage::findPython);
-    KafkaCluster kafka = stage.open();
-    List<DemoScenario> scenes = new ArrayList<>(DemoScenario.ON_THE_JVM);
-    python.get().ifPresent(found -> scenes.add(0, DemoScenario.swmr(found)));
+    Future<Optional<Path>> python = startThread(sandbox::findPython);
+    KafkaCluster kafka = sandbox.open();
+    List<DemoScenario> scenarios = new ArrayList<>(DemoScenario.ON_THE_JVM);
+    python.get().ifPresent(found -> scenarios.add(0, DemoScenario.swmr(found)));
 
-    out.line("Running " + scenes.size() + " jobs side by side...");
+    out.line("Running " + scenarios.size() + " jobs side by side...");
     out.line("");
-    play(scenes, stage);
+    runAll(scenarios, sandbox);
 
     Instant deadline = MonotonicClock.after(timeout);
-    boolean asPromised = true;
-    try (ScenarioResults audience = new ScenarioResults(kafka)) {
-      for (DemoScenario scene : scenes) {
-        out.line(out.styled(Style.BOLD, (scenes.indexOf(scene) + 1) + ". " + scene.story()));
-        audience.await(scene, deadline);
-        asPromised &= tell(scene, audience);
+    boolean asExpected = true;
+    try (ScenarioResults results = new ScenarioResults(kafka)) {
+      for (DemoScenario scenario : scenarios) {
+        out.line(
+            out.styled(
+                Style.BOLD, (scenarios.indexOf(scenario) + 1) + ". " + scenario.description()));
+        results.await(scenario, deadline);
+        asExpected &= printResults(scenario, results);
       }
     }
     if (python.get().isEmpty()) {
       out.line("With h5py in a Python on the PATH, the demo also kills an unmodified SWMR writer.");
     }
     out.line("To watch a job of your own: " + out.styled(Style.BOLD, "chunkwatch run -- COMMAND"));
-    return asPromised;
+    return asExpected;
   }
 
-  private static void play(List<DemoScenario> scenes, DemoSandbox stage)
+  private static void runAll(List<DemoScenario> scenarios, DemoSandbox sandbox)
       throws InterruptedException, ExecutionException {
-    List<Future<DemoScenario>> playing = new ArrayList<>();
-    for (DemoScenario scene : scenes) {
-      playing.add(
-          begin(
+    List<Future<DemoScenario>> running = new ArrayList<>();
+    for (DemoScenario scenario : scenarios) {
+      running.add(
+          startThread(
               () -> {
-                scene.script().play(stage, scene.job());
-                return scene;
+                scenario.script().run(sandbox, scenario.job());
+                return scenario;
               }));
     }
-    for (Future<DemoScenario> scene : playing) {
-      scene.get();
+    for (Future<DemoScenario> scenario : running) {
+      scenario.get();
     }
   }
 
-  private boolean tell(DemoScenario scene, ScenarioResults audience) {
+  private boolean printResults(DemoScenario scenario, ScenarioResults results) {
     out.line("");
-    new AlertPrinter(out).printGrouped(audience.alerts(scene));
-    List<String> complaints = audience.mismatches(scene);
-    if (scene.alerts().isEmpty() && complaints.isEmpty()) {
-      for (FileState file : audience.intact(scene)) {
+    new AlertPrinter(out).printGrouped(results.alerts(scenario));
+    List<String> mismatches = results.mismatches(scenario);
+    if (scenario.alerts().isEmpty() && mismatches.isEmpty()) {
+      for (FileState file : results.intact(scenario)) {
         out.line(out.styled(Style.GREEN, "intact") + "  " + Terminal.escape(file.getPath()));
       }
       out.line("  No alerts.");
       out.line("");
     }
-    for (String complaint : complaints) {
-      out.line(out.styled(Style.RED, "The demo failed here: " + complaint + "."));
+    for (String mismatch : mismatches) {
+      out.line(out.styled(Style.RED, "The demo failed here: " + mismatch + "."));
       out.line("");
     }
-    return complaints.isEmpty();
+    return mismatches.isEmpty();
   }
 
-  private static <T> Future<T> begin(Callable<T> work) {
+  private static <T> Future<T> startThread(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
     Thread thread = new Thread(task, "demo");
     thread.setDaemon(true);

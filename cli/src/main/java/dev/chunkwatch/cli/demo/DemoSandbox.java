@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A temporary folder and the processes that work in it. Closing it leaves nothing of either. */
+/** A temporary folder and the processes that work in it. Closing it removes both. */
 final class DemoSandbox implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final String LAUNCHER = Environment.launcher();
@@ -50,7 +50,7 @@ final class DemoSandbox implements AutoCloseable {
     return folder.resolve(name);
   }
 
-  /** Starts a stack and an agent, and returns once both are at work. */
+  /** Starts a stack and an agent, and returns once both are ready. */
   KafkaCluster open() throws IOException, InterruptedException {
     ProcessBuilder up = command("stack", LAUNCHER, "up", "--set", "revalidate.after=1s");
     up.environment().remove("CHUNKWATCH_KAFKA_CONFIG");
@@ -77,7 +77,7 @@ final class DemoSandbox implements AutoCloseable {
     return Optional.empty();
   }
 
-  /** Starts one of the {@link DemoWriters}, and returns once it waits for its cue. */
+  /** Starts one of the {@link DemoWriters}, and returns once it has paused for its fault. */
   Process writer(String job, DemoWriters.Task task, String target)
       throws IOException, InterruptedException {
     String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
@@ -87,11 +87,11 @@ final class DemoSandbox implements AutoCloseable {
         command(name, java, "-cp", classes, DemoWriters.class.getName(), task.name(), target);
     command.environment().put("CHUNKWATCH_JOB", job);
     Process writer = start(command);
-    await(writer, name, () -> log(name).lines().anyMatch(DemoWriters.CUE::equals));
+    await(writer, name, () -> log(name).lines().anyMatch(DemoWriters.PAUSED::equals));
     return writer;
   }
 
-  /** Lets a writer go on to its end. */
+  /** Lets a paused writer continue, and waits for it to end. */
   void finish(Process writer) throws IOException, InterruptedException {
     writer.getOutputStream().close();
     if (writer.waitFor() != 0) {
@@ -107,7 +107,8 @@ final class DemoSandbox implements AutoCloseable {
   }
 
   private ProcessBuilder command(String name, String... words) {
-    // A Ctrl-C then reaches the demo alone, which ends the others in an order that restarts none.
+    // With setsid, Ctrl-C reaches only the demo, which ends the others in an order that restarts
+    // none.
     ProcessBuilder command =
         new ProcessBuilder("setsid")
             .directory(folder.toFile())
@@ -119,7 +120,7 @@ final class DemoSandbox implements AutoCloseable {
     variables.keySet().removeAll(Spool.VARIABLES);
     variables.put("CHUNKWATCH_DATA", data.path().toString());
     variables.put("CHUNKWATCH_SPOOL", spool.folder().toString());
-    // With this set, nobody who misses the stack starts another in the background.
+    // With this set, no command starts a background stack if it cannot reach the demo's.
     variables.put("CHUNKWATCH_KAFKA_CONFIG", data.clientFile().toString());
     // A killed JVM leaves its unpacked native libraries in the temporary folder.
     variables.put(
@@ -141,10 +142,10 @@ final class DemoSandbox implements AutoCloseable {
     Instant limit = MonotonicClock.after(TIMEOUT);
     while (!ready.holds()) {
       if (process.waitFor(25, TimeUnit.MILLISECONDS) || MonotonicClock.hasPassed(limit)) {
-        String said = log(name).strip();
+        String output = log(name).strip();
         throw new Refusal(
             "the demo's %s did not start: %s"
-                .formatted(name, said.substring(said.lastIndexOf('\n') + 1)));
+                .formatted(name, output.substring(output.lastIndexOf('\n') + 1)));
       }
     }
   }
@@ -157,7 +158,7 @@ final class DemoSandbox implements AutoCloseable {
     return closed;
   }
 
-  /** The newest process goes first, since a writer that outlived the agent would start another. */
+  /** Kills the newest process first, since a writer that outlived the agent would start another. */
   @Override
   public synchronized void close() throws IOException {
     if (closed) {

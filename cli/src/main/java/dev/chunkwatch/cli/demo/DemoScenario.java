@@ -11,22 +11,22 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * One job and what happens to it.
+ * One job of the demo, the fault that it meets, and the expected results.
  *
- * @param story what the audience is told
- * @param alerts the kinds that it must raise
+ * @param description the sentence that introduces it
+ * @param alerts the alert kinds that it must raise
  * @param intactTargets how many of its targets must be found intact
  */
 record DemoScenario(
-    String job, String story, Set<String> alerts, int intactTargets, Script script) {
+    String job, String description, Set<String> alerts, int intactTargets, Script script) {
   private static final String SWMR_PROGRAM = "swmr_killed.py";
 
-  /** Runs a job's writers and does them their harm; returns once they have ended. */
+  /** Runs a job's writers and causes the fault; returns once they have ended. */
   interface Script {
-    void play(DemoSandbox stage, String job) throws IOException, InterruptedException;
+    void run(DemoSandbox sandbox, String job) throws IOException, InterruptedException;
   }
 
-  /** Those that need nothing but Java. */
+  /** The scenarios that need only Java. */
   static final List<DemoScenario> ON_THE_JVM =
       List.of(
           new DemoScenario(
@@ -52,46 +52,48 @@ record DemoScenario(
               "A healthy twin writes the same file and store, and nothing goes wrong.",
               Set.of(),
               2,
-              (stage, job) -> stage.finish(stage.writer(job, Task.BOTH_FORMATS, "healthy"))));
+              (sandbox, job) -> sandbox.finish(sandbox.writer(job, Task.BOTH_FORMATS, "healthy"))));
 
-  /** The job that Chunkwatch was made for, unmodified and under {@code chunkwatch run}. */
+  /** An unmodified h5py job that is killed under {@code chunkwatch run}. */
   static DemoScenario swmr(Path python) {
     return new DemoScenario(
         "swmr",
         "An unmodified h5py job appends to a SWMR file, never flushes, and is killed.",
         Set.of("missing-close", "unflushed-swmr"),
         0,
-        (stage, job) -> {
+        (sandbox, job) -> {
           try (InputStream program = DemoScenario.class.getResourceAsStream(SWMR_PROGRAM)) {
-            Files.copy(Objects.requireNonNull(program), stage.file(SWMR_PROGRAM));
+            Files.copy(Objects.requireNonNull(program), sandbox.file(SWMR_PROGRAM));
           }
-          stage.run(job, python.toString(), SWMR_PROGRAM, ".").waitFor();
+          sandbox.run(job, python.toString(), SWMR_PROGRAM, ".").waitFor();
         });
   }
 
-  private static void kill(DemoSandbox stage, String job) throws IOException, InterruptedException {
-    stage.writer(job, Task.HDF5, "spectrum.h5").destroyForcibly().waitFor();
+  private static void kill(DemoSandbox sandbox, String job)
+      throws IOException, InterruptedException {
+    sandbox.writer(job, Task.HDF5, "spectrum.h5").destroyForcibly().waitFor();
   }
 
-  private static void flipBit(DemoSandbox stage, String job)
+  private static void flipBit(DemoSandbox sandbox, String job)
       throws IOException, InterruptedException {
-    Process writer = stage.writer(job, Task.ZARR, "ocean.zarr");
-    Path chunk = stage.file("ocean.zarr/c/2");
+    Process writer = sandbox.writer(job, Task.ZARR, "ocean.zarr");
+    Path chunk = sandbox.file("ocean.zarr/c/2");
     byte[] bytes = Files.readAllBytes(chunk);
     bytes[bytes.length / 2 + 3] ^= 1;
     // A fault of the disk, unlike an edit, leaves the modification time as it is.
     FileTime modified = Files.getLastModifiedTime(chunk);
     Files.write(chunk, bytes);
     Files.setLastModifiedTime(chunk, modified);
-    stage.finish(writer);
+    sandbox.finish(writer);
   }
 
-  private static void race(DemoSandbox stage, String job) throws IOException, InterruptedException {
-    Path store = Files.createDirectory(stage.file("regions.zarr"));
+  private static void race(DemoSandbox sandbox, String job)
+      throws IOException, InterruptedException {
+    Path store = Files.createDirectory(sandbox.file("regions.zarr"));
     Files.writeString(store.resolve("zarr.json"), DemoWriters.metadata(1));
-    Process first = stage.writer(job, Task.FIRST_HALF, "regions.zarr");
-    Process second = stage.writer(job, Task.SECOND_HALF, "regions.zarr");
-    stage.finish(first);
-    stage.finish(second);
+    Process first = sandbox.writer(job, Task.FIRST_HALF, "regions.zarr");
+    Process second = sandbox.writer(job, Task.SECOND_HALF, "regions.zarr");
+    sandbox.finish(first);
+    sandbox.finish(second);
   }
 }

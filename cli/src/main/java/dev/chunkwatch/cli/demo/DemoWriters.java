@@ -11,11 +11,11 @@ import java.nio.file.Path;
 import java.util.Objects;
 
 /**
- * The demo's jobs, each run in a JVM of its own. One that is to meet a fault prints a line where
- * the fault belongs, and goes on when its input ends.
+ * The demo's jobs, each run in a JVM of its own. Each prints a line and pauses where a fault can be
+ * caused, and continues when its input ends.
  */
 public final class DemoWriters {
-  static final String CUE = "cue";
+  static final String PAUSED = "cue";
   private static final int CHUNKS = 4;
   private static final int CHUNK_VALUES = 4096;
 
@@ -49,7 +49,7 @@ public final class DemoWriters {
       float[] energy = new float[CHUNK_VALUES];
       fill(0, 0, CHUNK_VALUES, emptyChunk()).asFloatBuffer().get(energy);
       file.root().putDataset("energy", energy);
-      awaitCue();
+      pause();
     }
   }
 
@@ -59,21 +59,25 @@ public final class DemoWriters {
       for (int chunk = 0; chunk < CHUNKS; chunk++) {
         store.set(key(chunk), fill(chunk, 0, CHUNK_VALUES, emptyChunk()));
       }
-      awaitCue();
+      pause();
     }
   }
 
-  /** What every Zarr library does for a region that is only part of a chunk. */
+  /**
+   * Reads, changes and rewrites a chunk, as every Zarr library does for a region that is only part
+   * of a chunk.
+   */
   private static void updateHalf(Path path, int start) throws IOException {
     try (WatchedStore store = WatchedStore.open(path)) {
       ByteBuffer chunk = Objects.requireNonNullElseGet(store.get(key(0)), DemoWriters::emptyChunk);
-      awaitCue();
+      pause();
       store.set(key(0), fill(0, start, start + CHUNK_VALUES / 2, chunk));
     }
   }
 
   /**
-   * An uncompressed vector of floats. zarr-java's own arrays need a library that we cannot ship.
+   * The metadata of an uncompressed vector of floats. zarr-java's own arrays need a library that we
+   * cannot ship.
    */
   static String metadata(int chunks) {
     return """
@@ -101,8 +105,8 @@ public final class DemoWriters {
     return values;
   }
 
-  private static void awaitCue() throws IOException {
-    System.out.println(CUE);
+  private static void pause() throws IOException {
+    System.out.println(PAUSED);
     System.in.readAllBytes();
   }
 }

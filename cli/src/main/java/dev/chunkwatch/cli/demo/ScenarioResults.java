@@ -16,7 +16,7 @@ import java.util.Map;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 
-/** Knows of a scene only what Kafka says of its job. */
+/** Reads the alerts and verdicts of the demo's jobs from Kafka. */
 final class ScenarioResults implements AutoCloseable {
   private final KafkaCluster kafka;
   private final TopicReader reader;
@@ -31,48 +31,49 @@ final class ScenarioResults implements AutoCloseable {
   }
 
   /** Waits until all that the scenario expects has arrived, each alert with its verdict. */
-  void await(DemoScenario scene, Instant deadline) {
+  void await(DemoScenario scenario, Instant deadline) {
     try {
       List<TopicPartition> partitions = new ArrayList<>(reader.partitions(kafka.alerts()));
       partitions.addAll(reader.partitions(kafka.files()));
       reader.assign(partitions);
-      reader.readUntil(() -> isComplete(scene), deadline);
+      reader.readUntil(() -> isComplete(scenario), deadline);
       reader.readToEnd();
     } catch (KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
   }
 
-  /** Those above {@code info}. */
-  List<Alert> alerts(DemoScenario scene) {
+  /** The scenario's alerts that are more severe than {@code info}. */
+  List<Alert> alerts(DemoScenario scenario) {
     return alerts.values().stream()
-        .filter(alert -> scene.job().equals(alert.getJob()) && alert.getSeverity() != Severity.INFO)
+        .filter(
+            alert -> scenario.job().equals(alert.getJob()) && alert.getSeverity() != Severity.INFO)
         .toList();
   }
 
-  List<FileState> intact(DemoScenario scene) {
+  List<FileState> intact(DemoScenario scenario) {
     return files.values().stream()
-        .filter(file -> scene.job().equals(file.getJob()) && file.getVerdict() != null)
+        .filter(file -> scenario.job().equals(file.getJob()) && file.getVerdict() != null)
         .filter(file -> file.getVerdict().getOutcome() == Outcome.INTACT)
         .toList();
   }
 
-  /** How a scene differs from what it promises. */
-  List<String> mismatches(DemoScenario scene) {
-    List<String> raised = alerts(scene).stream().map(Alert::getKind).toList();
-    List<String> complaints = new ArrayList<>();
-    for (String kind : scene.alerts()) {
+  /** A phrase for each way in which the results differ from the expected ones. */
+  List<String> mismatches(DemoScenario scenario) {
+    List<String> raised = alerts(scenario).stream().map(Alert::getKind).toList();
+    List<String> mismatches = new ArrayList<>();
+    for (String kind : scenario.alerts()) {
       if (!raised.contains(kind)) {
-        complaints.add("no " + kind + " alert came");
+        mismatches.add("no " + kind + " alert came");
       }
     }
-    if (scene.alerts().isEmpty() && !raised.isEmpty()) {
-      complaints.add("a healthy job raised " + String.join(" and ", raised));
+    if (scenario.alerts().isEmpty() && !raised.isEmpty()) {
+      mismatches.add("a healthy job raised " + String.join(" and ", raised));
     }
-    if (intact(scene).size() < scene.intactTargets()) {
-      complaints.add("not all of its targets were found intact");
+    if (intact(scenario).size() < scenario.intactTargets()) {
+      mismatches.add("not all of its targets were found intact");
     }
-    return complaints;
+    return mismatches;
   }
 
   @Override
@@ -80,14 +81,14 @@ final class ScenarioResults implements AutoCloseable {
     reader.close();
   }
 
-  private boolean isComplete(DemoScenario scene) {
+  private boolean isComplete(DemoScenario scenario) {
     List<String> kindsWithVerdict =
-        alerts(scene).stream()
+        alerts(scenario).stream()
             .filter(alert -> alert.getVerdict() != null)
             .map(Alert::getKind)
             .toList();
-    return intact(scene).size() >= scene.intactTargets()
-        && kindsWithVerdict.containsAll(scene.alerts());
+    return intact(scenario).size() >= scenario.intactTargets()
+        && kindsWithVerdict.containsAll(scenario.alerts());
   }
 
   private static <T> void keepLatest(TopicRecord<T> record, Map<String, T> latest) {

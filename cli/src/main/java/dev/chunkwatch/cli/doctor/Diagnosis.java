@@ -3,12 +3,12 @@ package dev.chunkwatch.cli.doctor;
 /**
  * What one check found.
  *
- * @param detail what was seen, and for a fault how to mend it
+ * @param detail what was seen, and for a fault how to fix it
  */
 record Diagnosis(Result result, String detail) {
   enum Result {
     OK,
-    /** It could not be told, which is no claim either way. */
+    /** The check could not be made. */
     UNCHECKED,
     WARNING,
     FAILED

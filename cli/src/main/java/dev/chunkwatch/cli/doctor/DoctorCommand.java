@@ -8,8 +8,8 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ public final class DoctorCommand implements Callable<Integer> {
       names = "--record",
       paramLabel = "DIR",
       description = "Record the command's events below this shared folder, as run would.")
-  private @Nullable Path record;
+  private @Nullable Path recordingFolder;
 
   @Parameters(paramLabel = "COMMAND", description = "A launch line, after --.")
   private List<String> command = new ArrayList<>();
@@ -55,28 +55,28 @@ public final class DoctorCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    if (record != null && command.isEmpty()) {
+    if (recordingFolder != null && command.isEmpty()) {
       throw new Refusal("--record needs a command, as in doctor --record DIR -- srun ./model");
     }
     Settings settings = options.load();
     check("preload", NodeChecks::preload);
     check("spool", NodeChecks::spool);
-    Diagnosis theirs = Diagnosis.unchecked("only the site's agent has a Kafka client file");
+    Diagnosis siteOnly = Diagnosis.unchecked("only the site's agent has a Kafka client file");
     boolean noKafka = Environment.site().isPresent() && Environment.clusterFile().isEmpty();
     if (noKafka) {
-      List.of("registry", "broker").forEach(name -> report(name, theirs));
-      skipTheRest();
+      List.of("registry", "broker").forEach(name -> report(name, siteOnly));
+      skipBrokerChecks();
     } else {
       checkKafka(settings);
     }
     if (!command.isEmpty()) {
       check(
           "launch",
-          noKafka && record == null
+          noKafka && recordingFolder == null
               ? () ->
                   Diagnosis.failed(
                       "only the site's agent has a Kafka client file, so pass --record DIR")
-              : new LaunchCheck(command, record)::call);
+              : new LaunchCheck(command, recordingFolder)::call);
     }
     return failed ? 1 : 0;
   }
@@ -87,17 +87,17 @@ public final class DoctorCommand implements Callable<Integer> {
       KafkaCluster kafka = connection.cluster();
       KafkaChecks checks = new KafkaChecks(kafka, admin, settings);
       check("registry", checks::registry);
-      if (check("broker", reaching(kafka, checks::broker))) {
-        check("topics", reaching(kafka, checks::topics));
-        check("clock", reaching(kafka, checks::clock));
-        check("servers", reaching(kafka, checks::servers));
+      if (check("broker", explainingKafkaErrors(kafka, checks::broker))) {
+        check("topics", explainingKafkaErrors(kafka, checks::topics));
+        check("clock", explainingKafkaErrors(kafka, checks::clock));
+        check("servers", explainingKafkaErrors(kafka, checks::servers));
       } else {
-        skipTheRest();
+        skipBrokerChecks();
       }
     } catch (Refusal e) {
       report("registry", Diagnosis.unchecked("that takes a usable Kafka client file"));
       report("broker", Diagnosis.failed(String.valueOf(e.getMessage())));
-      skipTheRest();
+      skipBrokerChecks();
     }
   }
 
@@ -109,7 +109,8 @@ public final class DoctorCommand implements Callable<Integer> {
     }
   }
 
-  private static Callable<Diagnosis> reaching(KafkaCluster kafka, Callable<Diagnosis> check) {
+  private static Callable<Diagnosis> explainingKafkaErrors(
+      KafkaCluster kafka, Callable<Diagnosis> check) {
     return () -> {
       try {
         return check.call();
@@ -119,7 +120,7 @@ public final class DoctorCommand implements Callable<Integer> {
     };
   }
 
-  /** Returns whether it passed. */
+  /** Runs and reports one check, and returns whether it passed. */
   private boolean check(String name, Callable<Diagnosis> check) {
     Diagnosis diagnosis;
     try {
@@ -132,7 +133,7 @@ public final class DoctorCommand implements Callable<Integer> {
     return diagnosis.result() == Result.OK;
   }
 
-  private void skipTheRest() {
+  private void skipBrokerChecks() {
     NEED_BROKER.forEach(name -> report(name, Diagnosis.unchecked("that takes a broker")));
   }
 

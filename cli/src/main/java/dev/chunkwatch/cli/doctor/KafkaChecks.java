@@ -18,7 +18,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.AuthorizationException;
 
-/** What a node needs of Kafka, as far as its account can tell. */
+/** Checks what a node needs from Kafka, as far as its account is allowed to. */
 final class KafkaChecks {
   private static final Duration TOLERATED_SKEW = Duration.ofSeconds(5);
 
@@ -74,7 +74,9 @@ final class KafkaChecks {
     }
   }
 
-  /** Appends an answer that nobody waits for, which the broker stamps with its own time. */
+  /**
+   * Compares this node's clock with the broker's timestamp on a record that the monitor ignores.
+   */
   Diagnosis clock() throws ExecutionException, InterruptedException {
     if (!hasLog) {
       return Diagnosis.unchecked("that takes " + kafka.events());
@@ -83,7 +85,7 @@ final class KafkaChecks {
     var record =
         new ProducerRecord<>(kafka.events().name(), null, 0L, Key.node("doctor").toString(), value);
     try (var producer = kafka.producer(Map.of())) {
-      // The first also pays for connecting.
+      // Send twice, so that the time to connect is not measured.
       producer.send(record).get();
       Instant before = Instant.now();
       long stamp = producer.send(record).get().timestamp();

@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a real launch line as a job that is of no other interest, and tells what was seen of it. */
+/** Runs a real launch line as a throw-away job, and reports how much of it was watched. */
 final class LaunchCheck {
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
@@ -32,32 +32,35 @@ final class LaunchCheck {
 
   private final String job = "doctor-" + UUID.randomUUID().toString().substring(0, 8);
   private final List<String> command;
-  private final @Nullable Path record;
+  private final @Nullable Path recordingFolder;
 
   LaunchCheck(List<String> command, @Nullable Path sharedFolder) {
     this.command = command;
-    // A folder of its own, so that no other job's record is ingested with it.
-    record = sharedFolder == null ? null : sharedFolder.toAbsolutePath().resolve(job);
+    // A folder of its own, so that no other job's recording is ingested with it.
+    recordingFolder = sharedFolder == null ? null : sharedFolder.toAbsolutePath().resolve(job);
   }
 
   Diagnosis call() throws IOException, InterruptedException {
     try (Connection kafka = Connection.open()) {
       List<String> run = new ArrayList<>(List.of("run", "--job", job, "--wait", "60s"));
-      run.addAll(record == null ? List.of("--") : List.of("--record", record.toString(), "--"));
+      run.addAll(
+          recordingFolder == null
+              ? List.of("--")
+              : List.of("--record", recordingFolder.toString(), "--"));
       run.addAll(command);
       int status = chunkwatch(run);
-      if (record != null && Files.exists(record)) {
-        if (chunkwatch(List.of("ingest", record.toString())) != 0) {
+      if (recordingFolder != null && Files.exists(recordingFolder)) {
+        if (chunkwatch(List.of("ingest", recordingFolder.toString())) != 0) {
           return Diagnosis.failed(
-              "the launch is recorded in " + record + ", which ingest could not ship");
+              "the launch is recorded in " + recordingFolder + ", which ingest could not ship");
         }
-        NodeChecks.deleteTree(record);
+        NodeChecks.deleteTree(recordingFolder);
       }
-      return judge(CaptureCoverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
+      return diagnose(CaptureCoverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
     }
   }
 
-  /** Standard output is for the checks alone. */
+  /** Runs a command with its output on standard error, to keep standard output for the checks. */
   private static int chunkwatch(List<String> arguments) throws IOException, InterruptedException {
     ProcessBuilder process =
         new ProcessBuilder("sh", "-c", "exec \"$0\" \"$@\" >&2", Environment.launcher());
@@ -65,7 +68,7 @@ final class LaunchCheck {
     return process.inheritIO().start().waitFor();
   }
 
-  private Diagnosis judge(Optional<CaptureCoverage> seen, int status) {
+  private Diagnosis diagnose(Optional<CaptureCoverage> seen, int status) {
     if (seen.isEmpty()) {
       return Diagnosis.failed(
           "nothing came of the launch; run has said why on standard error, and what to do");
@@ -73,7 +76,7 @@ final class LaunchCheck {
     CaptureCoverage coverage = seen.get();
     if (!coverage.gaps().isEmpty()) {
       return Diagnosis.failed(
-          coverage.gaps().stream().map(LaunchCheck::causeAndCure).sorted().collect(joining(" ")));
+          coverage.gaps().stream().map(LaunchCheck::causeAndAdvice).sorted().collect(joining(" ")));
     }
     if (status != 0) {
       return Diagnosis.failed(
@@ -91,8 +94,8 @@ final class LaunchCheck {
                 job));
   }
 
-  /** The alert about missing ranks sends its reader here. */
-  private static String causeAndCure(Alert gap) {
+  /** The alert about missing ranks advises running doctor, so this gives fuller advice for it. */
+  private static String causeAndAdvice(Alert gap) {
     JsonNode evidence = AlertJson.evidence(gap);
     return "%s. %s"
         .formatted(

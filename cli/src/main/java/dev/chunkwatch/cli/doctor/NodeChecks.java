@@ -16,20 +16,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a job needs of this node. */
+/** Checks what a job needs from this node. */
 final class NodeChecks {
   private static final String LIBRARY = "libchunkwatch.so";
 
-  /** What one writer's journal can grow to while Kafka is away. */
-  private static final long ROOM = 128 << 20;
+  /** What one writer's journal can grow to while Kafka is unreachable. */
+  private static final long MIN_SPOOL_BYTES = 128 << 20;
 
-  private static final String NETWORK =
+  private static final String NETWORK_FILE_SYSTEMS =
       "nfs.*|lustre|gpfs|beegfs|ceph|cifs|smb.*|panfs|wekafs|fuse\\..*";
-  private static final String ANOTHER = "; set CHUNKWATCH_SPOOL to a local folder of your own";
+  private static final String SPOOL_ADVICE = "; set CHUNKWATCH_SPOOL to a local folder of your own";
 
   private NodeChecks() {}
 
-  /** Has a shell begin an HDF5 file under capture, with a spool that no agent serves. */
+  /**
+   * Checks that capture works: a shell writes an HDF5 signature, with a spool that no agent serves.
+   */
   static Diagnosis preload() throws IOException, InterruptedException {
     Path library = Path.of(System.getProperty("chunkwatch.home"), "libexec", LIBRARY);
     if (!Files.isReadable(library)) {
@@ -39,7 +41,7 @@ final class NodeChecks {
     try {
       Spool spool = new Spool(trial.resolve("spool"));
       spool.prepare();
-      // Named from its own folder, since the loader splits a path at spaces.
+      // Give the library by a relative path, since the loader splits a path at spaces.
       ProcessBuilder writer =
           new ProcessBuilder("sh", "-c", "printf '\\211HDF\\r\\n\\032\\n' >\"$0\"", trial + "/a.h5")
               .directory(library.resolveSibling("").toFile())
@@ -49,11 +51,11 @@ final class NodeChecks {
           .putAll(
               Map.of("LD_PRELOAD", "./" + LIBRARY, "CHUNKWATCH_SPOOL", spool.folder().toString()));
       Process process = writer.start();
-      String said = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-      if (process.waitFor() != 0 || !said.isEmpty() || spool.journals().isEmpty()) {
+      String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+      if (process.waitFor() != 0 || !output.isEmpty() || spool.journals().isEmpty()) {
         return Diagnosis.failed(
             "a writer under %s left no journal%s; build it for this node, on a mount without noexec"
-                .formatted(library, said.isEmpty() ? "" : " (" + said + ")"));
+                .formatted(library, output.isEmpty() ? "" : " (" + output + ")"));
       }
       return Diagnosis.ok("a writer under " + library + " left a journal");
     } finally {
@@ -84,18 +86,19 @@ final class NodeChecks {
     } catch (IOException e) {
       String why = String.valueOf(e.getMessage());
       return Diagnosis.failed(
-          why.contains("CHUNKWATCH_SPOOL") ? why : "cannot write in " + folder + ANOTHER);
+          why.contains("CHUNKWATCH_SPOOL") ? why : "cannot write in " + folder + SPOOL_ADVICE);
     }
     FileStore disk = Files.getFileStore(folder);
     String free = Units.bytes(disk.getUsableSpace());
-    if (disk.type().matches(NETWORK)) {
+    if (disk.type().matches(NETWORK_FILE_SYSTEMS)) {
       return Diagnosis.warning(
-          "%s is on %s, whose stalls would be the job's%s".formatted(folder, disk.type(), ANOTHER));
+          "%s is on %s, whose stalls would be the job's%s"
+              .formatted(folder, disk.type(), SPOOL_ADVICE));
     }
-    if (disk.getUsableSpace() < ROOM) {
+    if (disk.getUsableSpace() < MIN_SPOOL_BYTES) {
       return Diagnosis.warning(
           "%s has only %s free, so an outage would soon drop events%s"
-              .formatted(folder, free, ANOTHER));
+              .formatted(folder, free, SPOOL_ADVICE));
     }
     for (Spool one : spool.shippable()) {
       int waiting = one.journals().size();

@@ -1,2 +1,2 @@
-/** The {@code doctor} command: it tries each thing that a node needs, and says how to mend it. */
+/** The {@code doctor} command: it tries each thing that a node needs, and says how to fix it. */
 package dev.chunkwatch.cli.doctor;

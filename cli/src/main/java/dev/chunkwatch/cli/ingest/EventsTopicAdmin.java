@@ -17,7 +17,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** What {@code ingest} asks Kafka about the events topic. */
 record EventsTopicAdmin(KafkaCluster kafka) {
-  /** Differs for each topic that is ever made, whatever its name. */
+  /** The topic's id, which changes if the topic is deleted and created again. */
   String id() throws InterruptedException {
     try (Admin admin = kafka.admin()) {
       return describe(admin).topicId().toString();
@@ -26,7 +26,7 @@ record EventsTopicAdmin(KafkaCluster kafka) {
     }
   }
 
-  /** Waits until the monitors have read all that it holds now, if this account can tell. */
+  /** Waits until the monitors have read all that the topic holds now. */
   void awaitMonitors(Duration timeout) throws InterruptedException {
     Instant limit = MonotonicClock.after(timeout);
     try (Admin admin = kafka.admin()) {
@@ -55,7 +55,7 @@ record EventsTopicAdmin(KafkaCluster kafka) {
         TimeUnit.MILLISECONDS.sleep(100);
       }
     } catch (ExecutionException e) {
-      // Waiting is a courtesy, and an agent's account may not ask.
+      // Waiting is optional, and an agent's account may not be allowed to read the group's offsets.
     }
   }
 

@@ -37,7 +37,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Ships records. */
+/** Ships the recordings that {@code run --record} left in a shared folder. */
 @Command(
     name = "ingest",
     description = {
@@ -46,10 +46,10 @@ import picocli.CommandLine.Parameters;
     },
     sortOptions = false)
 public final class IngestCommand implements Callable<Integer> {
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
 
-  /** Long enough to tell a record that has stopped from one that is between two writes. */
-  private static final Duration WATCH = Duration.ofSeconds(6);
+  /** Long enough to tell a recording that has stopped from one that is between two writes. */
+  private static final Duration GROWTH_TIMEOUT = Duration.ofSeconds(6);
 
   private static final Duration MONITOR_TIMEOUT = Duration.ofSeconds(60);
 
@@ -78,8 +78,8 @@ public final class IngestCommand implements Callable<Integer> {
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open(settings);
         AlertFollower unused = followAlerts(kafka, responder)) {
-      String log = new EventsTopicAdmin(kafka.cluster()).id();
-      Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(log);
+      String topicId = new EventsTopicAdmin(kafka.cluster()).id();
+      Path bookmarks = DataFolder.prepare().path().resolve("ingested").resolve(topicId);
       try (RecordingIngester ingest =
           new RecordingIngester(
               folders, bookmarks, timeout, kafka::reconnect, new ProgressPrinter(kafka))) {
@@ -119,9 +119,9 @@ public final class IngestCommand implements Callable<Integer> {
   private void shipOnce(RecordingIngester ingest)
       throws IOException, ExecutionException, InterruptedException {
     boolean all = ingest.catchUp();
-    Instant limit = MonotonicClock.after(WATCH);
+    Instant limit = MonotonicClock.after(GROWTH_TIMEOUT);
     while ((!all && !MonotonicClock.hasPassed(limit)) || ingest.hasPausedRecording()) {
-      TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
+      TimeUnit.MILLISECONDS.sleep(POLL_INTERVAL.toMillis());
       all = ingest.catchUp();
     }
     if (ingest.found() == 0 && !incomplete) {
@@ -151,7 +151,7 @@ public final class IngestCommand implements Callable<Integer> {
           }
           stuck = true;
         }
-      } while (!stopping.await(BETWEEN_LOOKS.toMillis(), TimeUnit.MILLISECONDS));
+      } while (!stopping.await(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS));
       ingest.checkpoint(true);
     } finally {
       stopped.countDown();
@@ -161,7 +161,7 @@ public final class IngestCommand implements Callable<Integer> {
   private void stop(CountDownLatch stopped) {
     stopping.countDown();
     try {
-      if (!stopped.await(WATCH.toMillis(), TimeUnit.MILLISECONDS)) {
+      if (!stopped.await(GROWTH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)) {
         say("stopped half-way; the next ingest goes on from there");
       }
     } catch (InterruptedException e) {
@@ -199,9 +199,9 @@ public final class IngestCommand implements Callable<Integer> {
     }
 
     @Override
-    public void trouble(Path record, String what, boolean fatal) {
+    public void problem(Path recording, String what, boolean fatal) {
       incomplete |= fatal;
-      say(record + ": " + what);
+      say(recording + ": " + what);
     }
 
     @Override

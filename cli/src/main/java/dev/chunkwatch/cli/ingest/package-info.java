@@ -1,2 +1,5 @@
-/** The {@code ingest} command: what {@code run --record} left in a shared folder goes to Kafka. */
+/**
+ * The {@code ingest} command: it ships to Kafka the recordings that {@code run --record} left in a
+ * shared folder.
+ */
 package dev.chunkwatch.cli.ingest;

@@ -14,15 +14,15 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Tells in one line why Chunkwatch itself cannot go on. */
+/** Reports in one line why Chunkwatch itself has failed. */
 public final class FailureReporter {
   /** Room for RocksDB's library, and for the broker to begin. */
   private static final long MIN_DATA_BYTES = 24 << 20;
 
-  private static final int FEW_TASKS = 32;
-  private static final int JAVAS_OUT_OF_MEMORY_STATUS = 3;
+  private static final int MIN_FREE_TASKS = 32;
+  private static final int JVM_OUT_OF_MEMORY_STATUS = 3;
 
-  private static final AtomicBoolean TOLD = new AtomicBoolean();
+  private static final AtomicBoolean REPORTED = new AtomicBoolean();
 
   private static volatile boolean debug;
 
@@ -32,32 +32,36 @@ public final class FailureReporter {
     debug = wanted;
   }
 
-  /** Prints the line, unless another failure has been told, and returns the exit status. */
+  /** Prints the line, unless another failure has been reported, and returns the exit status. */
   public static int report(Throwable error) {
     if (debug) {
       error.printStackTrace(System.err);
     }
-    if (!TOLD.get()) {
+    if (!REPORTED.get()) {
       String line = describe(error);
-      if (!TOLD.getAndSet(true)) {
+      if (!REPORTED.getAndSet(true)) {
         Terminal.say(line);
       }
     }
     return Refusal.STATUS;
   }
 
-  /** Tells, and ends the process without waiting for parts that may never stop. Never returns. */
+  /**
+   * Reports the error, and ends the process without waiting for parts that may never stop. Never
+   * returns.
+   */
   public static AssertionError halt(Throwable error) {
     try {
       Jvm.halt(report(error));
     } finally {
-      // With no memory even for that, the preloaded library tells.
-      Runtime.getRuntime().halt(JAVAS_OUT_OF_MEMORY_STATUS);
+      // If there was no memory even for the report, the preloaded library prints one for this
+      // status.
+      Runtime.getRuntime().halt(JVM_OUT_OF_MEMORY_STATUS);
     }
     return new AssertionError(error);
   }
 
-  /** Says so if a data folder has no room for a stack. */
+  /** Returns a message if the data folder has too little space for a stack. */
   public static Optional<String> fullDataFolder(Path folder) {
     return WorkingFolders.isFull(folder, MIN_DATA_BYTES)
         ? Optional.of(
@@ -83,13 +87,16 @@ public final class FailureReporter {
       return message;
     }
     String plain = error instanceof Refusal ? message : message + " (--debug shows more)";
-    return shortage(error)
-        .map(lack -> message.contains(lack) ? message : message + "; " + lack)
+    return resourceAdvice(error)
+        .map(hint -> message.contains(hint) ? message : message + "; " + hint)
         .orElse(plain);
   }
 
-  /** What has run out. Libraries seldom say that, and never which folder it was. */
-  private static Optional<String> shortage(Throwable error) {
+  /**
+   * Advice for the resource that has run out, if any. Libraries seldom name it, and never the
+   * folder.
+   */
+  private static Optional<String> resourceAdvice(Throwable error) {
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
       String message = String.valueOf(cause.getMessage());
       if (message.contains("Too many open files")) {
@@ -102,7 +109,9 @@ public final class FailureReporter {
     }
     return fullDataFolder()
         .or(WorkingFolders::temporaryFolderTrouble)
-        .or(() -> Optional.of("raise ulimit -u").filter(advice -> Jvm.freeTasks() < FEW_TASKS));
+        .or(
+            () ->
+                Optional.of("raise ulimit -u").filter(advice -> Jvm.freeTasks() < MIN_FREE_TASKS));
   }
 
   private static Optional<String> fullDataFolder() {

@@ -12,7 +12,7 @@ public final class Jvm {
 
   private Jvm() {}
 
-  /** To be called before any output, which the library holds back until then. */
+  /** Loads the library. Call it before any output, which the library holds back until then. */
   public static void attach() {
     String library = System.getProperty("chunkwatch.jvm.library");
     if (library != null) {
@@ -21,7 +21,7 @@ public final class Jvm {
     }
   }
 
-  /** Runs the shutdown hooks, and ends. */
+  /** Runs the shutdown hooks and exits. */
   public static void exit(int status) {
     if (attached) {
       chooseStatus(status);
@@ -29,7 +29,7 @@ public final class Jvm {
     System.exit(status);
   }
 
-  /** Ends at once. */
+  /** Exits without running the shutdown hooks. */
   static void halt(int status) {
     if (attached) {
       chooseStatus(status);
@@ -37,12 +37,14 @@ public final class Jvm {
     Runtime.getRuntime().halt(status);
   }
 
-  /** How many more threads and processes may start; a large number stands for any larger. */
+  /**
+   * How many more threads and processes may start; at most {@link #PLENTY_OF_TASKS} are counted.
+   */
   public static int freeTasks() {
     return attached ? countFreeTasks() : PLENTY_OF_TASKS;
   }
 
-  /** Whether threads of ours that stayed in the background could be missed by a job. */
+  /** Whether the task limit is so close that our background threads could starve a job. */
   public static boolean areTasksScarce() {
     return freeTasks() < PLENTY_OF_TASKS;
   }

@@ -7,25 +7,25 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The time of day for Kafka's broker, clients and Streams, which never goes back. They time their
- * heartbeats, polls, commits and our ticks by it, so all would stand still after a step back until
- * the clock had made up for it. This one goes on a tenth slower until the real one has caught up.
+ * heartbeats, polls, commits and our ticks by it, so they would all stall after the system clock is
+ * set back. This clock instead runs 10% slower until the system clock has caught up.
  */
 public final class KafkaClock implements Time {
-  private static final double PACE_WHILE_AHEAD = 0.9;
+  private static final double RATE_WHILE_AHEAD = 0.9;
 
   private final Time system;
-  private volatile Reading lastTrue;
+  private volatile Reading lastReal;
 
   private record Reading(long millis, long nanos) {}
 
   KafkaClock(Time system) {
     this.system = system;
-    lastTrue = new Reading(system.milliseconds(), system.nanoseconds());
+    lastReal = new Reading(system.milliseconds(), system.nanoseconds());
   }
 
   /**
-   * Puts one in the place of {@link Time#SYSTEM}, before any of Kafka is used. Its clients take no
-   * other clock, and only {@code Unsafe} can set a constant.
+   * Replaces {@link Time#SYSTEM}. Call it before any Kafka class is used. Its clients take no other
+   * clock, and only {@code Unsafe} can set a constant.
    */
   public static synchronized void install() {
     try {
@@ -51,16 +51,16 @@ public final class KafkaClock implements Time {
 
   @Override
   public long milliseconds() {
-    Reading last = lastTrue;
+    Reading last = lastReal;
     long nanos = system.nanoseconds();
     long millis = system.milliseconds();
     long since = TimeUnit.NANOSECONDS.toMillis(nanos - last.nanos());
-    long earliest = last.millis() + (long) (since * PACE_WHILE_AHEAD);
+    long earliest = last.millis() + (long) (since * RATE_WHILE_AHEAD);
     if (millis < earliest) {
       return earliest;
     }
     if (millis != last.millis()) {
-      lastTrue = new Reading(millis, nanos);
+      lastReal = new Reading(millis, nanos);
     }
     return millis;
   }

@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * A stream that people read.
+ * An output stream for people, with colour if it is a terminal.
  *
  * @param interactive whether it is a terminal, on which a line can be redrawn
  */
@@ -41,7 +41,7 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
     return of(FileDescriptor.err, 2);
   }
 
-  /** One line of ours on standard error. */
+  /** Prints one message on standard error, after the program's name. */
   public static void say(String message) {
     standardError().line("chunkwatch: " + escape(message));
   }
@@ -68,7 +68,7 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
         interactive && System.getenv().getOrDefault("NO_COLOR", "").isEmpty());
   }
 
-  /** {@code System.console()} cannot tell one stream from another. */
+  /** Asks {@code /proc}, since {@code System.console()} cannot tell one stream from another. */
   private static boolean isTerminal(int descriptor) {
     try {
       String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();

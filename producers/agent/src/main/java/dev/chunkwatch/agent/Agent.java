@@ -10,7 +10,10 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A user's own agent. It serves one spool, as the holder of its lock, and adopts orphans. */
+/**
+ * One user's agent. It holds a spool's lock and ships that spool, and also the parts of it whose
+ * own agents have died.
+ */
 public final class Agent implements AutoCloseable {
   private final Spool spool;
   private final AgentLock lock;
@@ -20,7 +23,7 @@ public final class Agent implements AutoCloseable {
     this.lock = lock;
   }
 
-  /** Becomes the spool's agent; empty if it has one. */
+  /** Takes the spool's lock. Returns empty if another agent holds it. */
   public static Optional<Agent> claim(Spool spool) throws IOException {
     spool.prepare();
     return AgentLock.take(spool.agentLock()).map(lock -> new Agent(spool, lock));
@@ -37,20 +40,20 @@ public final class Agent implements AutoCloseable {
   /**
    * Ships until it is stopped, or the spool is deleted.
    *
-   * @param idleLimit how long to stay with an empty spool, or null to stay for good
+   * @param idleLimit how long to keep running while the spool is empty, or null for no limit
    */
-  public void serve(ShippingLoop rounds, @Nullable Duration idleLimit)
+  public void serve(ShippingLoop loop, @Nullable Duration idleLimit)
       throws IOException, InterruptedException {
-    OrphanedPartAdopter orphans = new OrphanedPartAdopter(spool, rounds);
-    orphans.start();
-    // The lock goes first, so that a new run need not wait for an orphan to be shipped.
+    OrphanedPartAdopter adopter = new OrphanedPartAdopter(spool, loop);
+    adopter.start();
+    // Release the lock first, so that a new run need not wait for an orphaned part to be shipped.
     try (lock) {
-      rounds.serve(spool, lock, idleLimit);
+      loop.serve(spool, lock, idleLimit);
       if (spool.isPart()) {
         SpoolCleaner.removeIfShipped(spool);
       }
     }
-    orphans.finish();
+    adopter.finish();
   }
 
   @Override

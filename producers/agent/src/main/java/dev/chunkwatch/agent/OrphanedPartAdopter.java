@@ -24,19 +24,19 @@ import org.slf4j.LoggerFactory;
 final class OrphanedPartAdopter {
   private static final Logger LOG = LoggerFactory.getLogger(OrphanedPartAdopter.class);
 
-  private static final Duration BETWEEN_SEARCHES = Duration.ofSeconds(5);
+  private static final Duration SEARCH_INTERVAL = Duration.ofSeconds(5);
 
-  /** A part that was in use more lately may belong to a job that is between two commands. */
+  /** A part that was used more recently may belong to a job that is between two commands. */
   private static final Duration ABANDONED_AFTER = Duration.ofMinutes(1);
 
   private final Spool own;
-  private final ShippingLoop rounds;
+  private final ShippingLoop loop;
   private final CountDownLatch finishing = new CountDownLatch(1);
   private final Thread thread = new Thread(this::searchUntilFinished, "chunkwatch-orphans");
 
-  OrphanedPartAdopter(Spool own, ShippingLoop rounds) {
+  OrphanedPartAdopter(Spool own, ShippingLoop loop) {
     this.own = own;
-    this.rounds = rounds;
+    this.loop = loop;
   }
 
   void start() {
@@ -54,11 +54,11 @@ final class OrphanedPartAdopter {
     try {
       do {
         for (Spool part : own.parts()) {
-          if (!part.equals(own) && !part.isRecorded() && !rounds.isStopped()) {
+          if (!part.equals(own) && !part.isRecorded() && !loop.isStopped()) {
             tryToAdopt(part);
           }
         }
-      } while (!finishing.await(BETWEEN_SEARCHES.toMillis(), TimeUnit.MILLISECONDS));
+      } while (!finishing.await(SEARCH_INTERVAL.toMillis(), TimeUnit.MILLISECONDS));
     } catch (IOException | InterruptedException e) {
       LOG.warn("will adopt no more parts of {}: {}", own.whole().folder(), e.toString());
     }
@@ -85,7 +85,7 @@ final class OrphanedPartAdopter {
     Optional<AgentLock> taken = AgentLock.take(part.agentLock());
     if (taken.isPresent()) {
       try (AgentLock lock = taken.get()) {
-        rounds.serve(part, lock, Duration.ZERO);
+        loop.serve(part, lock, Duration.ZERO);
         if (abandoned) {
           SpoolCleaner.removeIfShipped(part);
         }

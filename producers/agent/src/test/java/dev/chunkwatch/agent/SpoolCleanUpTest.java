@@ -25,16 +25,16 @@ class SpoolCleanUpTest {
     Spool inUse = part("part-00000003", "1 hour ago", "a-" + ALIVE + "-1.0.journal");
     Spool recorded = part("part-00000004-recorded", "1 hour ago", "a-999999999-1.0.journal");
     Spool own = part("part-00000005", "1 hour ago");
-    ShippingLoop rounds =
+    ShippingLoop loop =
         new ShippingLoop(
             () -> {
               throw new AssertionError("there is nothing to ship");
             },
             ShippingLoop.ShutdownMode.DRAIN);
 
-    OrphanedPartAdopter orphans = new OrphanedPartAdopter(own, rounds);
-    orphans.start();
-    orphans.finish();
+    OrphanedPartAdopter adopter = new OrphanedPartAdopter(own, loop);
+    adopter.start();
+    adopter.finish();
 
     assertThat(abandoned.folder()).doesNotExist();
     assertThat(own.parts()).containsExactlyInAnyOrder(recent, inUse, recorded, own);

@@ -16,16 +16,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Starts an agent when a spool has none, and ever more rarely while they fail. */
+/** Starts an agent when a spool has none, with growing pauses while agents keep failing. */
 final class AgentStarter {
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(10);
-  private static final Duration LONGEST_PAUSE = Duration.ofMinutes(10);
+  private static final Duration MAX_PAUSE = Duration.ofMinutes(10);
 
-  /** A session of its own keeps the agent from the signals that end the job. */
+  /** A session of its own shields the agent from the signals that end the job. */
   private static final String DETACH =
       "if command -v setsid >/dev/null; then setsid \"$@\" & else nohup \"$@\" & fi";
 
-  private static final List<String> THE_JOBS_OWN =
+  private static final List<String> JOB_ONLY_VARIABLES =
       List.of(
           "LD_PRELOAD",
           "CHUNKWATCH_RUN",
@@ -33,7 +33,7 @@ final class AgentStarter {
           "JAVA_TOOL_OPTIONS",
           "JDK_JAVA_OPTIONS",
           "_JAVA_OPTIONS");
-  private static final List<String> PATHS =
+  private static final List<String> PATH_VARIABLES =
       List.of("CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "CHUNKWATCH_CONFIG");
 
   private final Spool spool;
@@ -61,12 +61,13 @@ final class AgentStarter {
     return Spool.site(environment).isPresent() || spool.isRecorded();
   }
 
-  /** Returns whether it started one. */
+  /** Starts an agent if one is needed, and returns whether it did. */
   boolean ensure() throws IOException, InterruptedException {
     if (isServedByOthers(spool, environment)) {
       return false;
     }
-    // Asking means holding the lock for a moment, which would turn away an agent that is starting.
+    // Do not check during the pause: checking holds the lock for a moment, which would make a
+    // starting agent fail.
     if (System.nanoTime() - notBefore < 0) {
       return false;
     }
@@ -75,7 +76,7 @@ final class AgentStarter {
       return false;
     }
     notBefore = System.nanoTime() + pause.toNanos();
-    pause = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
+    pause = pause.compareTo(MAX_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
     Optional<Path> launcher = findLauncher();
     if (launcher.isEmpty()) {
       String advice = "cannot start an agent: put chunkwatch on the PATH or set CHUNKWATCH_HOME\n";
@@ -86,7 +87,7 @@ final class AgentStarter {
   }
 
   private static boolean isRunning(Spool spool) throws IOException {
-    // Were it a pipe, opening would wait for its other end.
+    // Opening a pipe would block until its other end is opened.
     if (!Files.isRegularFile(spool.agentLock())) {
       return false;
     }
@@ -122,10 +123,10 @@ final class AgentStarter {
             .redirectOutput(ProcessBuilder.Redirect.appendTo(spool.agentLog().toFile()))
             .redirectErrorStream(true);
     Map<String, String> variables = builder.environment();
-    THE_JOBS_OWN.forEach(variables::remove);
-    // Or leaving capture would count as an escape from it.
+    JOB_ONLY_VARIABLES.forEach(variables::remove);
+    // Without this, the shell's running without LD_PRELOAD would be reported as a gap in capture.
     variables.put("CHUNKWATCH_HARMLESS", "sh");
-    for (String name : PATHS) {
+    for (String name : PATH_VARIABLES) {
       variables.computeIfPresent(
           name, (same, path) -> path.isEmpty() ? path : new File(path).getAbsolutePath());
     }

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
- * Tells Chunkwatch what this process writes. It only records: the job does its own writing.
+ * Tells Chunkwatch what this process writes. It only reports: the job does its own writing.
  *
  * <pre>{@code
  * try (FileWatch watch = Chunkwatch.open(path, Mode.CREATE);
@@ -20,9 +20,9 @@ import java.nio.file.Path;
 public final class Chunkwatch {
   private Chunkwatch() {}
 
-  /** What becomes of what a file held before. */
+  /** What happens to the file's earlier contents. */
   public enum Mode {
-    /** The file is new, or is written anew. */
+    /** The file is new, or is overwritten from the start. */
     CREATE,
     /** The file is added to or changed. */
     UPDATE
@@ -40,22 +40,22 @@ public final class Chunkwatch {
 
   /** A watched file or store has been moved, as from a temporary name to its final one. */
   public static void renamed(Path from, Path to) {
-    ProcessJournal recorder = ProcessJournal.ofThisProcess();
-    recorder.write(
+    ProcessJournal journal = ProcessJournal.ofThisProcess();
+    journal.write(
         () -> {
-          TargetLocation old = recorder.locate(from);
+          TargetLocation old = journal.locate(from);
           var format = Files.isDirectory(to) ? Entry.Format.ZARR : Entry.Format.UNKNOWN;
-          return new Entry.Renamed(format, old.shared(), old.text(), recorder.locate(to).text());
+          return new Entry.Renamed(format, old.shared(), old.text(), journal.locate(to).text());
         });
   }
 
   /** A watched file or store has been deleted on purpose. */
   public static void removed(Path target) {
-    ProcessJournal recorder = ProcessJournal.ofThisProcess();
-    recorder.write(
+    ProcessJournal journal = ProcessJournal.ofThisProcess();
+    journal.write(
         () -> {
-          TargetLocation place = recorder.locate(target);
-          return new Entry.Removed(place.shared(), place.text());
+          TargetLocation location = journal.locate(target);
+          return new Entry.Removed(location.shared(), location.text());
         });
   }
 }

@@ -21,29 +21,29 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This process's journal. The job's threads only store to mapped memory, so that what they recorded
- * outlives a kill. Every call to the spool's file system is made by a thread of ours.
+ * This process's journal. The job's threads only store to mapped memory, so their entries survive a
+ * kill. Every call to the spool's file system is made by a background thread.
  */
 final class ProcessJournal {
   private static final System.Logger LOG = System.getLogger("dev.chunkwatch.producer");
   private static final long TIMEOUT_MILLIS = 1000;
-  private static final long ROUND_MILLIS = 2000;
+  private static final long AGENT_CHECK_MILLIS = 2000;
   private static final int MAX_EARLY_ENTRIES = 10_000;
 
   private static @Nullable ProcessJournal ofThisProcess;
 
   private final Map<String, String> environment;
-  private final boolean recording;
+  private final boolean enabled;
   private final AtomicInteger handles = new AtomicInteger();
   private final CompletableFuture<Boolean> journalTried = new CompletableFuture<>();
   private final CompletableFuture<Boolean> agentTried = new CompletableFuture<>();
-  private final List<Entry> early = new ArrayList<>();
+  private final List<Entry> earlyEntries = new ArrayList<>();
   private long dropped;
   private @Nullable JournalWriter journal;
 
-  private ProcessJournal(Map<String, String> environment, boolean recording) {
+  private ProcessJournal(Map<String, String> environment, boolean enabled) {
     this.environment = environment;
-    this.recording = recording;
+    this.enabled = enabled;
   }
 
   static synchronized ProcessJournal ofThisProcess() {
@@ -55,20 +55,23 @@ final class ProcessJournal {
   }
 
   private static ProcessJournal start(Map<String, String> environment) {
-    ProcessJournal recorder = new ProcessJournal(environment, true);
-    daemon(recorder::keep).start();
+    ProcessJournal instance = new ProcessJournal(environment, true);
+    daemon(instance::maintain).start();
     // A job that ends at once must still leave an agent behind to ship its journal.
-    Thread farewell = daemon(() -> briefly(recorder.agentTried));
+    Thread shutdownHook = daemon(() -> awaitBriefly(instance.agentTried));
     attempt(
         () -> {
-          Runtime.getRuntime().addShutdownHook(farewell);
+          Runtime.getRuntime().addShutdownHook(shutdownHook);
           return true;
         });
-    briefly(recorder.journalTried);
-    return recorder;
+    awaitBriefly(instance.journalTried);
+    return instance;
   }
 
-  /** The capture library sees the same writes, and would make a second writer of this process. */
+  /**
+   * Whether the capture library is loaded. It sees the same writes, so this process would count as
+   * two writers.
+   */
   private static boolean isCaptured() throws IOException {
     // Not through a channel, which fails on a thread that the job has interrupted.
     try (InputStream maps = new FileInputStream("/proc/self/maps")) {
@@ -76,7 +79,7 @@ final class ProcessJournal {
     }
   }
 
-  /** Runs what the job must not notice, even if it fails. */
+  /** Runs some work and returns null if it fails, since no failure may reach the job. */
   static <T> @Nullable T attempt(Callable<@Nullable T> work) {
     try {
       return work.call();
@@ -97,8 +100,8 @@ final class ProcessJournal {
   }
 
   /** Appends the entry, unless it is null. One that cannot be made counts as dropped. */
-  void write(Callable<@Nullable Entry> maker) {
-    if (recording && attempt(() -> append(maker.call())) == null) {
+  void write(Callable<@Nullable Entry> factory) {
+    if (enabled && attempt(() -> append(factory.call())) == null) {
       attempt(this::drop);
     }
   }
@@ -110,7 +113,7 @@ final class ProcessJournal {
       journal.append(entry);
       return true;
     }
-    return early.size() < MAX_EARLY_ENTRIES ? early.add(entry) : drop();
+    return earlyEntries.size() < MAX_EARLY_ENTRIES ? earlyEntries.add(entry) : drop();
   }
 
   private synchronized boolean drop() {
@@ -122,8 +125,8 @@ final class ProcessJournal {
     return false;
   }
 
-  /** Makes the journal as soon as the spool allows, and from then on sees to an agent. */
-  private void keep() {
+  /** Makes the journal as soon as the spool allows, and then keeps an agent running. */
+  private void maintain() {
     AgentStarter agent = null;
     try {
       while (true) {
@@ -135,7 +138,7 @@ final class ProcessJournal {
           attempt(agent::ensure);
         }
         agentTried.complete(true);
-        Thread.sleep(ROUND_MILLIS);
+        Thread.sleep(AGENT_CHECK_MILLIS);
       }
     } catch (InterruptedException e) {
       LOG.log(System.Logger.Level.DEBUG, "Chunkwatch will start no more agents");
@@ -150,15 +153,15 @@ final class ProcessJournal {
     JournalWriter opened = JournalWriter.forThisProcess(spool, program, environment);
     opened.allocateOn(Executors.newCachedThreadPool(ProcessJournal::daemon));
     synchronized (this) {
-      early.forEach(opened::append);
-      early.clear();
+      earlyEntries.forEach(opened::append);
+      earlyEntries.clear();
       opened.countDropped(dropped);
       journal = opened;
     }
     return new AgentStarter(spool, environment);
   }
 
-  private static void briefly(CompletableFuture<Boolean> step) {
+  private static void awaitBriefly(CompletableFuture<Boolean> step) {
     step.copy().completeOnTimeout(false, TIMEOUT_MILLIS, TimeUnit.MILLISECONDS).join();
   }
 

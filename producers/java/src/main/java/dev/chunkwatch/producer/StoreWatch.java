@@ -8,10 +8,10 @@ import java.nio.file.Path;
 
 /**
  * One Zarr store in a folder. A key is the path of a chunk or a metadata document below that
- * folder, such as {@code temperature/c/0/1}. Tell of every write and removal, or of none.
+ * folder, such as {@code temperature/c/0/1}. Report every write and removal, or none.
  */
 public final class StoreWatch implements AutoCloseable {
-  private final ProcessJournal recorder;
+  private final ProcessJournal journal;
   private final Path root;
   private final TargetHandle writing;
   private final TargetHandle reading;
@@ -25,13 +25,13 @@ public final class StoreWatch implements AutoCloseable {
     static final Step NONE = new Step("", Entry.NO_VERSION, 0, Entry.NO_VERSION, false);
   }
 
-  StoreWatch(ProcessJournal recorder, Path root) {
-    this.recorder = recorder;
+  StoreWatch(ProcessJournal journal, Path root) {
+    this.journal = journal;
     this.root = root;
     boolean isNew = Boolean.TRUE.equals(ProcessJournal.attempt(() -> Files.notExists(root)));
     var access = isNew ? Entry.Access.CREATE : Entry.Access.UPDATE;
-    this.writing = new TargetHandle(recorder, root, Entry.Format.ZARR, access);
-    this.reading = new TargetHandle(recorder, root, Entry.Format.ZARR, Entry.Access.READ);
+    this.writing = new TargetHandle(journal, root, Entry.Format.ZARR, access);
+    this.reading = new TargetHandle(journal, root, Entry.Format.ZARR, Entry.Access.READ);
   }
 
   /**
@@ -39,7 +39,7 @@ public final class StoreWatch implements AutoCloseable {
    * between, an update is lost and raises {@code write-conflict}.
    */
   public void chunkReading(String key) {
-    recorder.write(
+    journal.write(
         () -> {
           step.set(new Step(key, version(key), System.nanoTime(), Entry.NO_VERSION, false));
           return null;
@@ -48,10 +48,11 @@ public final class StoreWatch implements AutoCloseable {
 
   /** This thread has read the chunk of its last {@link #chunkReading}. */
   public void chunkRead(String key) {
-    recorder.write(
+    journal.write(
         () -> {
           Step begun = stepOn(key);
-          // Which of two versions it got cannot be told, and a guess could be a false alarm.
+          // It changed during the read. Forget the version, since a guess could raise a false
+          // alarm.
           if (begun.basedOn() != version(key)) {
             step.set(new Step(key, Entry.NO_VERSION, begun.readAt(), Entry.NO_VERSION, false));
           }
@@ -66,7 +67,7 @@ public final class StoreWatch implements AutoCloseable {
    */
   public void chunkChanging(String key, boolean inPlace) {
     writing.write(
-        (handle, place) -> {
+        (handle, location) -> {
           step.set(new Step(key, stepOn(key).basedOn(), 0, version(key), inPlace));
           return inPlace ? new Entry.ChunkOpened(handle, key) : null;
         });
@@ -78,7 +79,7 @@ public final class StoreWatch implements AutoCloseable {
    */
   public void chunkWritten(String key, ByteBuffer bytes) {
     writing.write(
-        (handle, place) -> {
+        (handle, location) -> {
           long produced = version(key);
           Step last = endStep(key);
           return new Entry.ChunkWritten(
@@ -99,7 +100,7 @@ public final class StoreWatch implements AutoCloseable {
   /** The key's file was deleted; with a trailing slash, a whole folder was. */
   public void chunkRemoved(String key) {
     writing.write(
-        (handle, place) -> {
+        (handle, location) -> {
           Step last = endStep(key);
           return last.replaced() == Entry.ABSENT
               ? null
@@ -107,7 +108,10 @@ public final class StoreWatch implements AutoCloseable {
         });
   }
 
-  /** A write threw this. A full disk, a quota or a failing device raises {@code write-failed}. */
+  /**
+   * Reports that a write threw this exception. A full disk, a quota or a failing device raises
+   * {@code write-failed}.
+   */
   public void writeFailed(String key, Throwable failure) {
     writing.failed("write", key, failure);
   }
@@ -115,7 +119,7 @@ public final class StoreWatch implements AutoCloseable {
   /** The bytes that were read for a chunk did not decode, which raises {@code decode-failed}. */
   public void decodeFailed(String key, String codec, long length, Throwable failure) {
     reading.write(
-        (handle, place) -> {
+        (handle, location) -> {
           Step read = stepOn(key);
           return new Entry.DecodeFailed(
               handle, key, codec, failure.toString(), read.basedOn(), length, read.readAt());

@@ -9,9 +9,12 @@ import java.util.Map;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** One target in the journal. It is opened by its first entry, and takes none once it is closed. */
+/**
+ * One target in the journal. The first entry opens it, and entries after {@link #close} are
+ * ignored.
+ */
 final class TargetHandle {
-  /** Java keeps only the text of errno. These are the failures that lie with the file system. */
+  /** Java keeps only the text of errno. These are the failures that a file system causes. */
   private static final Map<String, String> ERRNO_BY_TEXT =
       Map.of(
           "No space left on device", "ENOSPC",
@@ -25,41 +28,41 @@ final class TargetHandle {
 
   /** Makes an entry, or null for none. */
   interface EntryFactory {
-    @Nullable Entry make(int handle, TargetLocation place) throws IOException;
+    @Nullable Entry make(int handle, TargetLocation location) throws IOException;
   }
 
-  private final ProcessJournal recorder;
+  private final ProcessJournal journal;
   private final Path target;
   private final Entry.Format format;
   private final Entry.Access access;
-  private @Nullable TargetLocation place;
+  private @Nullable TargetLocation location;
   private int number;
   private volatile boolean closed;
 
-  TargetHandle(ProcessJournal recorder, Path target, Entry.Format format, Entry.Access access) {
-    this.recorder = recorder;
+  TargetHandle(ProcessJournal journal, Path target, Entry.Format format, Entry.Access access) {
+    this.journal = journal;
     this.target = target;
     this.format = format;
     this.access = access;
   }
 
-  void write(EntryFactory maker) {
-    recorder.write(
+  void write(EntryFactory factory) {
+    journal.write(
         () -> {
           TargetLocation opened = closed ? null : open();
-          return opened == null ? null : maker.make(number, opened);
+          return opened == null ? null : factory.make(number, opened);
         });
   }
 
   private synchronized TargetLocation open() throws IOException {
-    if (place == null) {
-      TargetLocation found = recorder.locate(target);
-      number = recorder.newHandle();
-      recorder.write(
+    if (location == null) {
+      TargetLocation found = journal.locate(target);
+      number = journal.newHandle();
+      journal.write(
           () -> new Entry.Opened(number, format, access, found.shared(), false, found.text()));
-      place = found;
+      location = found;
     }
-    return place;
+    return location;
   }
 
   void failed(String call, String key, Throwable failure) {
@@ -81,7 +84,7 @@ final class TargetHandle {
   }
 
   synchronized void close(boolean finished) {
-    if (place != null) {
+    if (location != null) {
       if (format != Entry.Format.ZARR) {
         write((handle, at) -> new Entry.VersionSeen(handle, FileVersions.of(at.path()), false));
       }
@@ -97,9 +100,9 @@ final class TargetHandle {
     return (int) digest.getValue();
   }
 
-  private static long freeBytes(TargetLocation place) {
+  private static long freeBytes(TargetLocation location) {
     try {
-      return place.fileSystem().getUsableSpace();
+      return location.fileSystem().getUsableSpace();
     } catch (IOException e) {
       return -1;
     }

@@ -9,7 +9,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Where a target is, told as the capture library tells it, so that both give it the same key.
+ * A target's location, resolved as the capture library resolves it, so that both give it the same
+ * key.
  *
  * @param path absolute, with links resolved
  * @param shared whether other hosts see the same file there

@@ -7,8 +7,8 @@ import io.jhdf.api.WritableGroup;
 import java.nio.file.Path;
 
 /**
- * An HDF5 file that jHDF writes, under watch. jHDF keeps everything in memory until the file is
- * closed, so a process that ends before then leaves an empty file.
+ * A watched HDF5 file that jHDF writes. jHDF keeps everything in memory until the file is closed,
+ * so a process that ends before then leaves an empty file.
  *
  * <pre>{@code
  * try (WatchedHdfFile file = WatchedHdfFile.write(Path.of("run.h5"))) {

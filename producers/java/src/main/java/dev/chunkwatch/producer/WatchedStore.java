@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A zarr-java store that does what the one it wraps does, and tells Chunkwatch of it.
+ * Wraps a zarr-java store, and reports its reads and writes to Chunkwatch.
  *
  * <pre>{@code
  * try (WatchedStore store = WatchedStore.open(Path.of("run.zarr"))) {
@@ -36,7 +36,7 @@ public final class WatchedStore implements Store, Store.ListableStore, AutoClose
     return new WatchedStore(store, Chunkwatch.openStore(root));
   }
 
-  /** For what a store does not see, such as a chunk that fails to decode. */
+  /** The watch, for reporting what a store does not see, such as a chunk that fails to decode. */
   public StoreWatch watch() {
     return watch;
   }
@@ -108,7 +108,7 @@ public final class WatchedStore implements Store, Store.ListableStore, AutoClose
     return store.toString();
   }
 
-  /** As a path resolves them: empty names and doubled slashes count for nothing. */
+  /** Joins the keys as a path does, ignoring empty names and doubled slashes. */
   private static String key(String[] keys) {
     return Path.of("", keys).normalize().toString();
   }

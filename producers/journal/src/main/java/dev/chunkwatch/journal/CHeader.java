@@ -49,7 +49,7 @@ public final class CHeader {
 
   private CHeader() {}
 
-  /** Takes the file to write. */
+  /** The one argument is the file to write. */
   public static void main(String[] arguments) throws IOException, IllegalAccessException {
     StringBuilder header = new StringBuilder(PREAMBLE);
     for (Class<?> type :
@@ -89,7 +89,7 @@ public final class CHeader {
     return lines + "\n";
   }
 
-  /** Empty for a value that has no form in C. */
+  /** A value as a C literal, or an empty string if it has none. */
   private static String literal(Object value) {
     if (value instanceof List<?> list && list.get(0) instanceof String) {
       return list.stream().map(CHeader::literal).collect(joining(", ", "{", "}"));

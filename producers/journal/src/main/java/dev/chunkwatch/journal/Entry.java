@@ -21,7 +21,7 @@ import java.lang.annotation.Retention;
  * with links resolved; {@code shared} says that other hosts see the same file there.
  */
 public sealed interface Entry {
-  /** In place of a version: the writer did not look. */
+  /** The version of a file that the writer did not check. */
   long NO_VERSION = 0;
 
   /** The version of a chunk that has no file. */
@@ -33,7 +33,10 @@ public sealed interface Entry {
     int value();
   }
 
-  /** What the writer could tell of a target. NetCDF-4 is HDF5 here, and ZIP a zipped Zarr store. */
+  /**
+   * A target's format, as far as the writer knows it. NetCDF-4 is HDF5 here, and ZIP a zipped Zarr
+   * store.
+   */
   enum Format {
     UNKNOWN,
     HDF5,
@@ -56,7 +59,7 @@ public sealed interface Entry {
     CHUNKED
   }
 
-  /** What a writer may have passed when it drops an entry; {@code NONE} if it only lacked room. */
+  /** The limit that made a writer drop an entry; {@code NONE} if the journal was only full. */
   enum Limit {
     NONE,
     PATH,
@@ -69,7 +72,7 @@ public sealed interface Entry {
    *
    * @param startTicks field 22 of {@code /proc/PID/stat}, which tells a reused pid apart
    * @param wallNanos the time of day at this entry, since 1970
-   * @param pidNamespace the inode of the namespace in which the pid counts
+   * @param pidNamespace the inode of the namespace that the pid belongs to
    * @param environment {@code NAME=value} lines for those of {@link Spool#VARIABLES} that are set
    */
   @Code(1)
@@ -84,7 +87,7 @@ public sealed interface Entry {
       String environment)
       implements Entry {}
 
-  /** The process is leaving with this status. Exit handlers may still add entries. */
+  /** The process is exiting with this status. Exit handlers may still add entries. */
   @Code(2)
   record Exited(int status) implements Entry {}
 
@@ -121,7 +124,8 @@ public sealed interface Entry {
   /**
    * Bytes were written to a file.
    *
-   * @param unflushed whether they count as the job's data, since no {@link DataWritten} says so
+   * @param unflushed whether they count as unflushed data of the job, because no {@link
+   *     DataWritten} counted them
    */
   @Code(7)
   record Wrote(
@@ -145,7 +149,7 @@ public sealed interface Entry {
   record Resized(int handle, long length) implements Entry {}
 
   /**
-   * The writer has let go of the target. A Zarr store needs no such entry.
+   * The writer has closed the target. A Zarr store needs no such entry.
    *
    * @param finished whether the library finished the file, as opposed to losing its descriptor
    */
@@ -210,16 +214,19 @@ public sealed interface Entry {
   record Moved(Format format, boolean fromShared, String from, boolean toShared, String to)
       implements Entry {}
 
-  /** A target was deleted. This writer's handles to it are void. */
+  /** A target was deleted. This writer's handles to it are no longer valid. */
   @Code(18)
   record Removed(boolean shared, String path) implements Entry {}
 
-  /** A file that was a target was cut to nothing, whether or not an {@link Opened} follows. */
+  /**
+   * A file that was a target was truncated to zero length, whether or not an {@link Opened}
+   * follows.
+   */
   @Code(19)
   record Emptied(boolean shared, String path) implements Entry {}
 
   /**
-   * A write, sync, close or rename failed for a reason that lies with the file system.
+   * A write, sync, close or rename failed because of the file system.
    *
    * @param handle the target, or 0 for any other file
    * @param error the name of {@code errno}, such as "ENOSPC"
@@ -262,7 +269,7 @@ public sealed interface Entry {
   /**
    * What {@code run} has learnt of one rank of a launch.
    *
-   * @param rank -1 if this only says that the launch took place
+   * @param rank -1 if this only says that the launch happened
    * @param watched false if the rank, or a process of it, escaped capture
    */
   @Code(24)
@@ -333,7 +340,7 @@ public sealed interface Entry {
   @Code(42)
   record DatasetResized(int handle, long dataset, String shape) implements Entry {}
 
-  /** A contiguous dataset has this room in the file. */
+  /** A contiguous dataset has this space allocated in the file. */
   @Code(43)
   record DatasetStored(int handle, long dataset, long offset, long length) implements Entry {}
 
@@ -352,7 +359,10 @@ public sealed interface Entry {
   record WriteAttributed(int handle, long dataset, long offset, int mask, String position)
       implements Entry {}
 
-  /** What a writer can do that bears on a loss of data. The event's schema explains each. */
+  /**
+   * An action of a writer that is evidence for or against a loss of data. The event's schema
+   * explains each.
+   */
   enum DataAction {
     UNKNOWN,
     DISCARDED,
@@ -379,10 +389,10 @@ public sealed interface Entry {
       implements Entry {}
 
   /**
-   * In a {@link Recording}: ends each of the recorder's writes.
+   * In a {@link Recording}: a heartbeat, which ends each of the recorder's writes.
    *
    * @param wallNanos the time of day at this entry, by the folder's clock if the host's is far off
-   * @param horizon the monotonic clock up to which the record has all that was journalled
+   * @param horizon the monotonic clock up to which the recording has all that was journalled
    * @param writers how many journals have more to come
    */
   @Code(60)
@@ -394,9 +404,9 @@ public sealed interface Entry {
    * In a {@link Recording}: the rest of the frame is a journal's entries from {@code position} on.
    *
    * @param after a position that the journal's earlier frames have reached, unless one is lost
-   * @param pid the writer's as the host counts it
+   * @param pid the writer's pid on the host
    * @param torn how many of its segments could not be read to their end
-   * @param dropped with the three after it, what the {@link Segment}'s header held
+   * @param dropped this and the next three are copied from the {@link Segment}'s header
    */
   @Code(61)
   record JournalCopied(
@@ -416,7 +426,7 @@ public sealed interface Entry {
    *
    * @param seenAt the monotonic clock when that was noticed
    * @param waitStatus how it ended if it was seen as a zombie, or else 0
-   * @param residentBytes what it held when last seen alive, or 0
+   * @param residentBytes its memory when last seen alive, or 0
    * @param oomKillCounted whether its control group's count of such kills has risen
    */
   @Code(62)

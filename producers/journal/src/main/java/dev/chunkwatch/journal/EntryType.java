@@ -19,7 +19,7 @@ final class EntryType {
   /** Length, code and time. */
   static final int HEAD_BYTES = 12;
 
-  /** A writer drops a longer entry, and a reader takes one for damage. */
+  /** A writer drops a longer entry, and a reader treats one as damage. */
   static final int MAX_BYTES = 24 << 10;
 
   /** Longer strings are cut, so that every entry's length fits its 16 bits. */
@@ -34,19 +34,19 @@ final class EntryType {
   private static final Map<Integer, EntryType> BY_CODE =
       ALL.stream().collect(toUnmodifiableMap(EntryType::code, type -> type));
   private static final Map<Class<?>, EntryType> BY_CLASS =
-      ALL.stream().collect(toUnmodifiableMap(type -> type.record, type -> type));
+      ALL.stream().collect(toUnmodifiableMap(type -> type.recordClass, type -> type));
 
-  private final Class<?> record;
+  private final Class<?> recordClass;
   private final int code;
   private final List<RecordComponent> components;
   private final Constructor<?> constructor;
   private final Class<?>[] types;
 
-  private EntryType(Class<?> record) {
-    this.record = record;
-    code = record.getAnnotation(Entry.Code.class).value();
-    components = List.of(record.getRecordComponents());
-    constructor = record.getDeclaredConstructors()[0];
+  private EntryType(Class<?> recordClass) {
+    this.recordClass = recordClass;
+    code = recordClass.getAnnotation(Entry.Code.class).value();
+    components = List.of(recordClass.getRecordComponents());
+    constructor = recordClass.getDeclaredConstructors()[0];
     types = constructor.getParameterTypes();
   }
 
@@ -55,7 +55,7 @@ final class EntryType {
   }
 
   String name() {
-    return record.getSimpleName();
+    return recordClass.getSimpleName();
   }
 
   int code() {
@@ -82,8 +82,8 @@ final class EntryType {
   }
 
   /**
-   * Passes on the whole entries that a buffer begins with, each with its offset, and moves past
-   * them.
+   * Decodes the complete entries at the start of a buffer, passes each on with its offset, and
+   * moves the buffer's position past them.
    */
   static void decodeAll(ByteBuffer window, JournalView.EntryConsumer sink) {
     while (window.remaining() >= HEAD_BYTES) {
@@ -150,7 +150,7 @@ final class EntryType {
     return constant(type, in.get());
   }
 
-  /** An enum's constant by its ordinal; the first in place of one that is not known. */
+  /** An enum's constant by its ordinal, or the first constant if the ordinal is unknown. */
   static <T> T constant(Class<T> type, byte stored) {
     T[] constants = type.getEnumConstants();
     int ordinal = Byte.toUnsignedInt(stored);

@@ -10,7 +10,9 @@ import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.Map;
 
-/** Names one state of a file, as the capture library does, so that the two can be compared. */
+/**
+ * Computes a file's version exactly as the capture library does, so that the two can be compared.
+ */
 public final class FileVersions {
   private FileVersions() {}
 

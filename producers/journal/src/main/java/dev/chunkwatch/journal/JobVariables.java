@@ -7,16 +7,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Tells a job's own variables from those that it inherited from the job that submitted it.
+ * Separates a job's own variables from those that it inherited from the job that submitted it.
  * membership.c does the same for {@code run}, and describes the variables.
  */
 public final class JobVariables {
-  private static final List<String> OF_A_RUN =
+  private static final List<String> RUN_VARIABLES =
       List.of("CHUNKWATCH_RUN", "CHUNKWATCH_JOB", "CHUNKWATCH_CLUSTER", "CHUNKWATCH_EXECUTION");
 
   private JobVariables() {}
 
-  /** A copy without what is empty or another job's. */
+  /** Returns a copy without the variables that are empty or belong to another job. */
   public static Map<String, String> own(Map<String, String> environment) {
     Map<String, String> own = new HashMap<>(environment);
     own.values().removeIf(String::isEmpty);
@@ -25,7 +25,7 @@ public final class JobVariables {
     String runsAllocation = origin.contains("/") ? origin.substring(origin.indexOf('/') + 1) : "";
     if (!runsAllocation.isEmpty()
         && allocation(own).filter(id -> !id.equals(runsAllocation)).isPresent()) {
-      OF_A_RUN.forEach(own::remove);
+      RUN_VARIABLES.forEach(own::remove);
     }
 
     String array = own.get("SLURM_ARRAY_JOB_ID") + "/";

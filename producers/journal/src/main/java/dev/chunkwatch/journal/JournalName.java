@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
  * @param nonce hexadecimal, and different for every journal of that run and pid on any host
  */
 public record JournalName(String run, int pid, String nonce) {
-  /** In place of a run's id. */
+  /** The run id of a writer outside any run. */
   public static final String NO_RUN = "0";
 
   static final String SUFFIX = ".journal";
@@ -20,22 +20,22 @@ public record JournalName(String run, int pid, String nonce) {
       Pattern.compile(
           "([0-9a-f]{1,32})-([1-9][0-9]{0,8})-([0-9a-f]{1,32})\\.(0|[1-9][0-9]{0,8})\\.journal");
 
-  /** The name that {@link #toString} gave, if it is one. */
+  /** The inverse of {@link #toString}. Empty if the text is not a journal's name. */
   public static Optional<JournalName> parse(String text) {
-    return parseSegmentFile(text + ".0" + SUFFIX).map(Numbered::journal);
+    return parseSegmentFile(text + ".0" + SUFFIX).map(SegmentName::journal);
   }
 
   String segmentFile(int number) {
     return this + "." + number + SUFFIX;
   }
 
-  static Optional<Numbered> parseSegmentFile(String file) {
+  static Optional<SegmentName> parseSegmentFile(String file) {
     Matcher parts = SEGMENT.matcher(file);
     if (!parts.matches()) {
       return Optional.empty();
     }
     var name = new JournalName(parts.group(1), Integer.parseInt(parts.group(2)), parts.group(3));
-    return Optional.of(new Numbered(name, Integer.parseInt(parts.group(4))));
+    return Optional.of(new SegmentName(name, Integer.parseInt(parts.group(4))));
   }
 
   @Override
@@ -43,5 +43,5 @@ public record JournalName(String run, int pid, String nonce) {
     return run + "-" + pid + "-" + nonce;
   }
 
-  record Numbered(JournalName journal, int segment) {}
+  record SegmentName(JournalName journal, int segment) {}
 }

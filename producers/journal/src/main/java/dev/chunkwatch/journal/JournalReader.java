@@ -14,18 +14,18 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows one journal while it is written. It trusts nothing in the files: a segment that makes no
- * sense is counted as torn and costs only itself. It copies what it reads, since touching the map
- * of a file that has shrunk would be fatal.
+ * Follows one journal while it is written. It trusts nothing in the files: an invalid segment is
+ * counted as torn, and reading continues with the next. It copies what it reads, since touching the
+ * map of a file that has shrunk would be fatal.
  */
 public final class JournalReader implements JournalView, Closeable {
-  /** The most that one read takes in. */
+  /** The most bytes that one call reads. */
   public static final int WINDOW_BYTES = 256 << 10;
 
-  /** A header that is being written can look wrong for a moment, but not time after time. */
-  private static final int FAILURES_TO_TEAR = 3;
+  /** A header that is being written can look wrong for a moment, but not repeatedly. */
+  private static final int FAILURES_UNTIL_TORN = 3;
 
-  /** Leaves room to add counts up. */
+  /** Low enough that sums of counts cannot overflow. */
   private static final long MAX_DROPPED = 1L << 40;
 
   private final Spool spool;
@@ -39,12 +39,12 @@ public final class JournalReader implements JournalView, Closeable {
   private int torn;
   private int failures;
   private boolean segmentIsTorn;
-  private boolean headerIsOwed;
+  private boolean headerIsRequired;
   private Reached reached;
   private long notBefore;
   private @Nullable FileChannel channel;
 
-  /** When reading came to a segment. */
+  /** The time at which reading reached a segment. */
   private record Reached(int segment, long time) {}
 
   /** Starts at {@code position}, or at the oldest segment if that is later. */
@@ -54,7 +54,7 @@ public final class JournalReader implements JournalView, Closeable {
     oldest = oldestSegment;
     segment = Math.max(oldestSegment, segmentOf(position));
     offset = Math.max(Segment.HEADER_BYTES, segment == segmentOf(position) ? (int) position : 0);
-    headerIsOwed = offset > Segment.HEADER_BYTES;
+    headerIsRequired = offset > Segment.HEADER_BYTES;
     reached = new Reached(segment, System.nanoTime());
   }
 
@@ -62,7 +62,9 @@ public final class JournalReader implements JournalView, Closeable {
     return (int) (position >> 32);
   }
 
-  /** Whether an earlier reader of a journal with this oldest segment can have been there. */
+  /**
+   * Whether an earlier reader can have reached this position, given the journal's oldest segment.
+   */
   public static boolean isPlausible(long position, int oldestSegment) {
     return position >= 0
         && segmentOf(position) <= oldestSegment + Segment.MAX_WAITING
@@ -115,7 +117,7 @@ public final class JournalReader implements JournalView, Closeable {
       failures = 0;
       return atEnd;
     } catch (IOException | BufferUnderflowException e) {
-      if (++failures == FAILURES_TO_TEAR) {
+      if (++failures == FAILURES_UNTIL_TORN) {
         segmentIsTorn = true;
         torn++;
       }
@@ -155,17 +157,17 @@ public final class JournalReader implements JournalView, Closeable {
   private boolean readSegment(EntryConsumer sink, int windowBytes) throws IOException {
     ByteBuffer header = header();
     if (header == null) {
-      require(!headerIsOwed && !hasNextSegment());
+      require(!headerIsRequired && !hasNextSegment());
       return true;
     }
-    headerIsOwed = true;
+    headerIsRequired = true;
     dropped = Math.max(dropped, Math.min(MAX_DROPPED, header.getLong(Segment.DROPPED_AT)));
     limitPassed = EntryType.constant(Entry.Limit.class, header.get(Segment.LIMIT_AT));
     lastCall = LastCall.from(header);
     long committed = header.getLong(Segment.COMMITTED_AT);
     boolean sealed = header.getInt(Segment.SEALED_AT) != 0;
     if (offset < committed || sealed) {
-      // A read is no atomic copy of a header that is being written, so look a second time.
+      // Read it a second time, since reading a header that is being written is not atomic.
       long again = bytesAt(Segment.COMMITTED_AT, Long.BYTES).getLong();
       committed = sealed ? again : Math.min(committed, again);
     }
@@ -176,7 +178,7 @@ public final class JournalReader implements JournalView, Closeable {
     return offset == committed && (!sealed || nextSegment(true));
   }
 
-  /** Null while the writer has yet to finish it, or has found no room for it. */
+  /** The segment's header. Null if the writer has not finished it, or found no space for it. */
   private @Nullable ByteBuffer header() throws IOException {
     if (channel == null) {
       Path file = spool.segment(name, segment);
@@ -208,8 +210,8 @@ public final class JournalReader implements JournalView, Closeable {
     require(window.position() > 0);
   }
 
-  private static void require(boolean makesSense) throws IOException {
-    if (!makesSense) {
+  private static void require(boolean valid) throws IOException {
+    if (!valid) {
       throw new IOException("not a segment of a journal");
     }
   }
@@ -218,14 +220,17 @@ public final class JournalReader implements JournalView, Closeable {
     return Files.exists(spool.segment(name, segment + 1), NOFOLLOW_LINKS);
   }
 
-  /** Returns false, as there may be more to read. A seal promises the next segment's header. */
+  /**
+   * Moves to the next segment, and returns false as there may be more to read. After a sealed
+   * segment, the next must have a header.
+   */
   private boolean nextSegment(boolean afterSeal) throws IOException {
     close();
     segment++;
     offset = Segment.HEADER_BYTES;
     failures = 0;
     segmentIsTorn = false;
-    headerIsOwed = afterSeal;
+    headerIsRequired = afterSeal;
     if (segment - reached.segment() > Segment.MAX_WAITING) {
       notBefore = reached.time();
       reached = new Reached(segment, System.nanoTime());

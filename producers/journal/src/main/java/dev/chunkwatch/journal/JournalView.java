@@ -3,7 +3,7 @@ package dev.chunkwatch.journal;
 import java.io.IOException;
 
 /**
- * One journal as far as it has been read, from its spool or from a record.
+ * One journal as far as it has been read, from its spool or from a recording.
  *
  * <p>A position is a segment's number in the high 32 bits and an offset in the low.
  */
@@ -13,7 +13,10 @@ public interface JournalView {
     void accept(long position, long time, Entry entry);
   }
 
-  /** Reads about so many bytes, or else one entry, and returns whether that was all for now. */
+  /**
+   * Reads about {@code windowBytes}, but at least one entry, and returns whether that was all for
+   * now.
+   */
   boolean read(EntryConsumer sink, int windowBytes) throws IOException;
 
   /** Where the next entry will be. */
@@ -32,7 +35,8 @@ public interface JournalView {
   int torn();
 
   /**
-   * A monotonic time before which the entries now being read were not written, whatever they say.
+   * The earliest monotonic time at which the entries being read can have been written, whatever
+   * their timestamps say.
    */
   long notBefore();
 }

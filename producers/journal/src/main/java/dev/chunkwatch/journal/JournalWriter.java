@@ -35,7 +35,7 @@ public final class JournalWriter {
   private int number;
   private long dropped;
   private Executor allocator = Runnable::run;
-  private @Nullable CompletableFuture<ByteBuffer> coming;
+  private @Nullable CompletableFuture<ByteBuffer> nextSegment;
   private long retryAt = System.nanoTime();
 
   /** Makes a journal that begins with {@code started}. */
@@ -84,7 +84,7 @@ public final class JournalWriter {
   }
 
   /**
-   * Has further segments made by {@code executor}. A writer waits only briefly for one, and then
+   * Allocates further segments on {@code executor}. A writer waits only briefly for one, and then
    * drops entries until it is there, so a spool that hangs does not hang the job.
    */
   public synchronized void allocateOn(Executor executor) {
@@ -107,21 +107,21 @@ public final class JournalWriter {
     WORD.setRelease(segment, Segment.COMMITTED_AT, (long) segment.position());
   }
 
-  /** Tells the agent of entries that never reached the journal. */
+  /** Counts, for the agent to report, entries that never reached the journal. */
   public synchronized void countDropped(long count) {
     dropped += count;
     WORD.setRelease(segment, Segment.DROPPED_AT, dropped);
   }
 
   private boolean roll() {
-    CompletableFuture<ByteBuffer> next = coming;
+    CompletableFuture<ByteBuffer> next = nextSegment;
     if (next == null) {
       if (System.nanoTime() - retryAt < 0) {
         return false;
       }
       int wanted = number + 1;
       next = CompletableFuture.supplyAsync(() -> allocateNext(wanted), allocator);
-      coming = next;
+      nextSegment = next;
       // Unlike get, join leaves an interrupt to the job.
       next.handle((made, failure) -> true)
           .completeOnTimeout(false, TIMEOUT_MILLIS, MILLISECONDS)
@@ -130,7 +130,7 @@ public final class JournalWriter {
     if (!next.isDone()) {
       return false;
     }
-    coming = null;
+    nextSegment = null;
     if (next.isCompletedExceptionally()) {
       retryAt = System.nanoTime() + RETRY_NANOS;
       return false;
@@ -164,7 +164,8 @@ public final class JournalWriter {
     if (!spool.isOwnFile(path)) {
       Spool.create(path).close();
     }
-    // A channel refuses to work on an interrupted thread, and the interrupt is the job's to handle.
+    // A channel refuses to work on an interrupted thread, so clear the flag here and restore it for
+    // the job.
     boolean interrupted = Thread.interrupted();
     try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
       try {

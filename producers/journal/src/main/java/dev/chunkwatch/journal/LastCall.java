@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import java.nio.ByteBuffer;
 
 /**
- * A writer's latest MPI or HDF5 call. These are too many for an entry each, so the segment's header
- * keeps only the last.
+ * A writer's latest MPI or HDF5 call. There are too many calls to give each an entry, so the
+ * segment's header keeps only the last.
  *
  * @param count changes whenever the writer enters or leaves a call
  * @param name empty before the first

@@ -13,7 +13,7 @@ import java.util.Optional;
  * What {@code /proc/PID/stat} says of a process; see proc_pid_stat(5).
  *
  * @param zombie whether every thread has ended and the parent has not reaped it yet
- * @param waitStatus how a zombie ended, as {@code waitpid} will tell it
+ * @param waitStatus how a zombie ended, as {@code waitpid} will report it
  */
 public record ProcessStat(long startTicks, boolean zombie, int waitStatus, long residentPages) {
   private static final int STATE = 3;
@@ -25,7 +25,7 @@ public record ProcessStat(long startTicks, boolean zombie, int waitStatus, long 
   /**
    * Empty if there is no such process.
    *
-   * @throws IOException if that cannot be told, as when this process is out of descriptors
+   * @throws IOException if that cannot be determined, as when this process is out of descriptors
    */
   public static Optional<ProcessStat> of(long pid) throws IOException {
     byte[] line = new byte[1200];
@@ -39,12 +39,12 @@ public record ProcessStat(long startTicks, boolean zombie, int waitStatus, long 
     }
   }
 
-  /** Whether no process of that pid is at work. */
+  /** Whether there is no process with that pid, or only a zombie. */
   public static boolean hasEnded(long pid) throws IOException {
     return of(pid).filter(stat -> !stat.zombie()).isEmpty();
   }
 
-  /** The kernel's id for this boot, within which pids and start times mean something. */
+  /** The kernel's id for this boot, within which pids and start times can be compared. */
   public static String bootId() throws IOException {
     return Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
   }
@@ -62,7 +62,7 @@ public record ProcessStat(long startTicks, boolean zombie, int waitStatus, long 
   static ProcessStat parse(String line) {
     // The program's name, field 2, may hold spaces and brackets.
     String[] fields = line.substring(line.lastIndexOf(')') + 2).strip().split(" ", -1);
-    // A process whose first thread has left shows as a zombie while its others work on.
+    // A process whose first thread has exited shows as a zombie while its other threads still run.
     boolean zombie = "ZX".contains(fields[0]) && Long.parseLong(fields[THREADS - STATE]) <= 1;
     return new ProcessStat(
         Long.parseLong(fields[START_TIME - STATE]),

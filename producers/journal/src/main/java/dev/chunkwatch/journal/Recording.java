@@ -3,8 +3,8 @@ package dev.chunkwatch.journal;
 /**
  * The layout of what {@code run --record} leaves in a shared folder.
  *
- * <p>A <em>record</em> is the file {@code HOST-ID.record}, to which one spool's recorder appends
- * frames. Each has a checksum of its own, so a reader passes over damage by seeking the next magic.
+ * <p>A <em>recording</em> is the file {@code HOST-ID.record}, to which one spool's recorder appends
+ * frames. Each has a checksum of its own, so a reader skips damage by seeking the next magic.
  *
  * <pre>
  *   0  magic    8 bytes
@@ -19,10 +19,10 @@ package dev.chunkwatch.journal;
  * copy, so that no frame needs another to say whose it is.
  *
  * <p>A full file system may still take an empty file. So a recorder that cannot write leaves a
- * <em>mark</em> for each run, named {@code ID+RUN+WHY+STATUS+JOB.gap}. WHY is one word. STATUS is
- * {@code running}, or the wait status of a run whose events it has given up. It touches a running
- * one every second. JOB is the cluster and {@code %00}, if there is one, and then the name. In
- * both, slashes and percent signs are escaped as in a URL.
+ * <em>gap marker</em> for each run, named {@code ID+RUN+WHY+STATUS+JOB.gap}. WHY is one word.
+ * STATUS is {@code running}, or the wait status of a run whose events it has discarded. It touches
+ * a running one every second. JOB is the cluster and {@code %00}, if there is one, and then the
+ * name. In both, slashes and percent signs are escaped as in a URL.
  */
 public final class Recording {
   public static final String SUFFIX = ".record";

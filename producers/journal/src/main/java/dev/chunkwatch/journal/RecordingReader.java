@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the frames of a {@link Recording} while it grows, and passes over any that is damaged. */
+/** Reads the frames of a {@link Recording} while it grows, and skips damaged ones. */
 public final class RecordingReader {
-  private static final int LARGEST_FRAME = Recording.HEAD_BYTES + Recording.LARGEST_BYTES;
+  private static final int MAX_FRAME_BYTES = Recording.HEAD_BYTES + Recording.LARGEST_BYTES;
 
-  /** Enough for a few beats: thousands of records may be open, and most of them quiet. */
-  private static final int SMALL_READ = 8 << 10;
+  /** Enough for a few heartbeats: thousands of recordings may be open, and most of them quiet. */
+  private static final int SMALL_READ_BYTES = 8 << 10;
 
   private final Path file;
   private long offset;
@@ -40,7 +40,7 @@ public final class RecordingReader {
     return offset;
   }
 
-  /** Whether damage has been passed over since the last call. */
+  /** Whether damage has been skipped since the last call. */
   public boolean takeDamage() {
     boolean found = damage;
     damage = false;
@@ -55,14 +55,14 @@ public final class RecordingReader {
    */
   public @Nullable Frame next(boolean complete) throws IOException {
     while (has(1)) {
-      boolean headed = has(Recording.HEAD_BYTES);
-      int length = headed ? window.getInt(window.position() + Recording.LENGTH_AT) : 0;
+      boolean hasHead = has(Recording.HEAD_BYTES);
+      int length = hasHead ? window.getInt(window.position() + Recording.LENGTH_AT) : 0;
       boolean plausible =
-          !headed
+          !hasHead
               || (window.getLong(window.position()) == Recording.MAGIC
                   && length > 0
                   && length <= Recording.LARGEST_BYTES);
-      if (plausible && headed && has(Recording.HEAD_BYTES + length)) {
+      if (plausible && hasHead && has(Recording.HEAD_BYTES + length)) {
         Frame frame = parse(window.slice(window.position(), Recording.HEAD_BYTES + length));
         if (frame != null) {
           skip(Recording.HEAD_BYTES + length);
@@ -74,12 +74,15 @@ public final class RecordingReader {
       damage = true;
       skip(1);
     }
-    // A recorder takes back a write that failed half-way, so the rest must be read anew.
+    // Discard the buffered rest, since a recorder truncates a write that failed half-way.
     window = ByteBuffer.allocate(0);
     return null;
   }
 
-  /** A recorder that follows one that was killed in mid-frame appends right there. */
+  /**
+   * Whether a whole frame follows this unfinished one. That happens when a recorder is killed in
+   * mid-frame and its successor appends.
+   */
   private boolean holdsAnotherFrame() throws IOException {
     for (int at = window.position() + 1; at + Recording.HEAD_BYTES < window.limit(); at++) {
       int length = window.getInt(at + Recording.LENGTH_AT);
@@ -96,10 +99,10 @@ public final class RecordingReader {
   private @Nullable Frame parse(ByteBuffer frame) throws IOException {
     frame.order(LITTLE_ENDIAN).position(Recording.HEAD_BYTES);
     ByteBuffer body = frame.slice().order(LITTLE_ENDIAN);
-    CRC32C digest = new CRC32C();
-    digest.update(frame.getInt(Recording.VERSION_AT));
-    digest.update(body.duplicate());
-    if ((int) digest.getValue() != frame.getInt(Recording.DIGEST_AT)) {
+    CRC32C checksum = new CRC32C();
+    checksum.update(frame.getInt(Recording.VERSION_AT));
+    checksum.update(body.duplicate());
+    if ((int) checksum.getValue() != frame.getInt(Recording.DIGEST_AT)) {
       return null;
     } else if (frame.get(Recording.VERSION_AT) != Recording.VERSION) {
       throw new IOException(file + " was recorded by a newer Chunkwatch; upgrade to ingest it");
@@ -122,7 +125,8 @@ public final class RecordingReader {
   /** Opens the file for each read, as only that makes NFS look for what another host has added. */
   private boolean has(int bytes) throws IOException {
     if (window.remaining() < bytes) {
-      window = ByteBuffer.allocate(bytes > SMALL_READ ? 2 * LARGEST_FRAME : SMALL_READ);
+      window =
+          ByteBuffer.allocate(bytes > SMALL_READ_BYTES ? 2 * MAX_FRAME_BYTES : SMALL_READ_BYTES);
       try (FileChannel channel = FileChannel.open(file)) {
         while (window.hasRemaining() && channel.read(window, offset + window.position()) > 0) {
           // A read may return less than there is.

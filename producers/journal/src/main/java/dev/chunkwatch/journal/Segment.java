@@ -21,7 +21,7 @@ package dev.chunkwatch.journal;
  *  73  zeros, up to 128
  * </pre>
  *
- * A first segment with no header tells the agent that its writer found no room at all.
+ * A first segment with no header tells the agent that its writer found no space at all.
  */
 final class Segment {
   /** "CWJOURNL", little-endian. */

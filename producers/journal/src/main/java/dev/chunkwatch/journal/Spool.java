@@ -30,7 +30,7 @@ import java.util.zip.CRC32C;
 
 /** The node-local, owner-only folder in which writers leave journals for one agent. */
 public record Spool(Path folder) {
-  /** The variables that writers copy into {@link Entry.Started}, for the agent to make sense of. */
+  /** The variables that writers copy into {@link Entry.Started}, for the agent to interpret. */
   public static final List<String> VARIABLES =
       List.of(
           "CHUNKWATCH_JOB",
@@ -78,20 +78,23 @@ public record Spool(Path folder) {
    * A scheduler kills an agent with the allocation that started it, so each allocation has a part
    * of the spool to itself, as has each folder that is recorded to. A part is a folder inside, and
    * a spool in its own right. Its name is this, and in eight hexadecimal digits the CRC32C of the
-   * values of {@link #ALLOCATION_VARIABLES} and the record's folder, each followed by a newline.
+   * values of {@link #ALLOCATION_VARIABLES} and the recording's folder, each followed by a newline.
    */
   static final String PART_PREFIX = "part-";
 
   static final List<String> ALLOCATION_VARIABLES =
       List.of("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "LSB_JOBINDEX");
 
-  /** Ends the name of a part that a recorder serves, and no agent may. */
+  /** Ends the name of a part that a recorder serves. No agent may serve it. */
   static final String RECORDED_SUFFIX = "-recorded";
 
   /** A recorder keeps in this file why it cannot write, for as long as it cannot. */
   static final String RECORDER_TROUBLE = "recorder.trouble";
 
-  /** Ends the name {@code RUN-PID} of the file in which a run's processes leave word for it. */
+  /**
+   * Ends the name {@code RUN-PID} of a run's roll file, in which its processes leave notes for
+   * {@code run}.
+   */
   public static final String ROLL_SUFFIX = ".roll";
 
   static final List<String> DESTINATION_VARIABLES =
@@ -116,7 +119,10 @@ public record Spool(Path folder) {
         .map(folder -> Path.of(folder).toAbsolutePath());
   }
 
-  /** A site's folder without links. Refuses one in which a user could put a spool of any name. */
+  /**
+   * Returns the real path of a site's folder. Refuses one in which a user could create or replace a
+   * spool.
+   */
   public static Path checkSite(Path site) throws IOException {
     if (!Files.isDirectory(site)) {
       throw new IOException(site + " is no folder; make it as root, with mode 755");
@@ -124,9 +130,9 @@ public record Spool(Path folder) {
     Path real = site.toRealPath();
     for (Path step = real; step != null; step = step.getParent()) {
       int mode = number(step, "mode");
-      boolean guarded =
+      boolean safe =
           (mode & WRITABLE_BY_OTHERS) == 0 || (!step.equals(real) && (mode & STICKY) != 0);
-      if (number(step, "uid") != 0 || !guarded) {
+      if (number(step, "uid") != 0 || !safe) {
         throw new IOException(
             "users could replace the spools in %s; make %s root's, with mode 755"
                 .formatted(site, step));
@@ -154,7 +160,7 @@ public record Spool(Path folder) {
         Path.of("%s%d-%08x".formatted(DEFAULT_PREFIX, ownUid(), destination.getValue())));
   }
 
-  /** Whether this is one allocation's or one record's part of a spool. */
+  /** Whether this is one allocation's or one recording's part of a spool. */
   public boolean isPart() {
     return folder.getNameCount() > 1 && isPartName(String.valueOf(folder.getFileName()));
   }
@@ -173,18 +179,16 @@ public record Spool(Path folder) {
     return isPart() ? new Spool(folder.resolveSibling("")) : this;
   }
 
-  /**
-   * The whole spool's part for the allocation that these variables tell of, or with none the whole.
-   */
+  /** The part for the allocation that these variables name, or the whole spool outside any. */
   public Spool partFor(Map<String, String> environment) {
     List<String> values =
         ALLOCATION_VARIABLES.stream().map(name -> environment.getOrDefault(name, "")).toList();
     if (values.stream().allMatch(String::isEmpty)) {
       return whole();
     }
-    CRC32C digest = new CRC32C();
-    digest.update((String.join("\n", values) + "\n\n").getBytes(UTF_8));
-    return new Spool(whole().folder.resolve("%s%08x".formatted(PART_PREFIX, digest.getValue())));
+    CRC32C checksum = new CRC32C();
+    checksum.update((String.join("\n", values) + "\n\n").getBytes(UTF_8));
+    return new Spool(whole().folder.resolve("%s%08x".formatted(PART_PREFIX, checksum.getValue())));
   }
 
   /** The parts that the whole spool has now. */
@@ -207,8 +211,8 @@ public record Spool(Path folder) {
   }
 
   /**
-   * Makes the folder if need be, and refuses one that another user could have prepared. One that is
-   * still empty is closed to others; one with other uses keeps its mode.
+   * Makes the folder if need be, and refuses one that another user could have prepared. An empty
+   * folder is made private; one with other uses keeps its mode.
    */
   public void prepare() throws IOException {
     // Whoever could write to the whole could put another folder in a part's place.
@@ -266,7 +270,10 @@ public record Spool(Path folder) {
         file, Set.of(CREATE_NEW, WRITE), PosixFilePermissions.asFileAttribute(FILE_MODE));
   }
 
-  /** Frees a name in a spool. A folder that holds anything is not ours to empty, and is renamed. */
+  /**
+   * Deletes a file in a spool. A non-empty folder with that name is renamed, since its contents are
+   * not ours.
+   */
   public static void discard(Path file) throws IOException {
     try {
       Files.deleteIfExists(file);
@@ -309,12 +316,12 @@ public record Spool(Path folder) {
     return ended;
   }
 
-  /** When a segment was last changed, in nanoseconds since 1970; 0 if that cannot be told. */
+  /** When a segment was last changed, in nanoseconds since 1970; 0 if that is unknown. */
   public long modified(JournalName journal, int segment) {
     return modified(segment(journal, segment));
   }
 
-  /** Likewise when a file last came or went. */
+  /** When a file was last added or removed, in nanoseconds since 1970; 0 if that is unknown. */
   public long modified() {
     return modified(folder.resolve("."));
   }

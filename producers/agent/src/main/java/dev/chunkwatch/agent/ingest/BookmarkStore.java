@@ -9,19 +9,19 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * How far each record has been ingested into one Kafka. Losing these costs only time, since the
- * monitor drops what it has seen.
+ * Stores how far each recording has been ingested into one Kafka cluster. Losing these costs only
+ * time, since the monitor drops what it has seen.
  */
 record BookmarkStore(Path folder) {
   private static final String VERSION = "1";
 
   /**
-   * Where to take a record up.
+   * Where to resume a recording.
    *
-   * @param identity tells the record from an earlier one of its name
-   * @param resumeAt an offset at which no journal is half-way
+   * @param identity tells the recording from an earlier one with the same file name
+   * @param resumeAt an offset at which no journal is in progress
    * @param shippedUntil the time of day, in nanoseconds, before which nothing need be sent again
-   * @param completeAt a length at which there is nothing at all to do, or -1
+   * @param completeAt the file's length if all of it is ingested, or -1
    */
   record Bookmark(long identity, long resumeAt, long shippedUntil, long completeAt) {}
 
@@ -42,12 +42,16 @@ record BookmarkStore(Path folder) {
     }
   }
 
-  void save(String name, Bookmark mark) throws IOException {
+  void save(String name, Bookmark bookmark) throws IOException {
     String line =
         "%s %d %d %d %d\n"
             .formatted(
-                VERSION, mark.identity(), mark.resumeAt(), mark.shippedUntil(), mark.completeAt());
-    Path draft = Files.createTempFile(Files.createDirectories(folder), "draft", "");
-    Files.move(Files.writeString(draft, line), folder.resolve(name), ATOMIC_MOVE);
+                VERSION,
+                bookmark.identity(),
+                bookmark.resumeAt(),
+                bookmark.shippedUntil(),
+                bookmark.completeAt());
+    Path temporary = Files.createTempFile(Files.createDirectories(folder), "draft", "");
+    Files.move(Files.writeString(temporary, line), folder.resolve(name), ATOMIC_MOVE);
   }
 }

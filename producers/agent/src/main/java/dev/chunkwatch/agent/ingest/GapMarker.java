@@ -24,12 +24,12 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A recorder's word, in the name of an empty file, that it could not write; see {@link Recording}.
+ * An empty file whose name says that a recorder could not write; see {@link Recording}.
  *
- * @param record the id in the record's name
- * @param status the run's wait status, if the recorder has given it up
- * @param user whose it is
- * @param fresh whether the recorder has touched it of late, and so lives
+ * @param record the id in the recording's file name
+ * @param status the run's wait status, if the recorder has discarded the run's events
+ * @param user the file's owner
+ * @param fresh whether it was touched recently, which shows that the recorder is alive
  */
 record GapMarker(
     String record,
@@ -46,7 +46,7 @@ record GapMarker(
           "(\\w{8})\\+(\\w{1,32})\\+(\\w+)\\+(%s|\\d{1,5})\\+(.+)%s"
               .formatted(Recording.STILL_RUNNING, Pattern.quote(Recording.MARK_SUFFIX)));
 
-  /** Empty for any other file, and for a mark that has just been taken back. */
+  /** Returns empty for any other file, and for a marker that has just been deleted. */
   static Optional<GapMarker> read(Path file) throws IOException {
     Matcher parts = NAME.matcher(file.getFileName().toString());
     if (!parts.matches()) {
@@ -80,10 +80,10 @@ record GapMarker(
     return text.replace("%2F", "/").replace("%25", "%");
   }
 
-  /** Tells the job, of which the log may have nothing else. */
+  /** The record that reports this gap. It may be the job's only record. */
   OutgoingRecord report() {
     String cause = "the record's folder was " + why;
-    return tell(
+    return gapRecord(
         job,
         run,
         new NodeIdentity(record, "", user, "", 0),
@@ -94,8 +94,8 @@ record GapMarker(
                 "Make the folder writable before the job ends, and its events will follow."));
   }
 
-  /** Tells a job of a gap for which no writer can speak. */
-  static OutgoingRecord tell(JobId job, String run, NodeIdentity node, Object gap) {
+  /** A record that reports a gap to a job, under a placeholder for the unknown writer. */
+  static OutgoingRecord gapRecord(JobId job, String run, NodeIdentity node, Object gap) {
     Writer writer =
         Writer.newBuilder()
             .setId(run + "-" + node.id())

@@ -4,13 +4,16 @@ import dev.chunkwatch.journal.Recording;
 import java.time.Duration;
 import java.time.Instant;
 
-/** How long a record has not grown. This host's clock may be minutes from the record's. */
+/**
+ * Measures how long a recording has not grown. This host's clock may differ from the recorder's by
+ * minutes.
+ */
 final class GrowthTimer {
-  /** A record that has missed two beats is not merely between writes. */
+  /** A recording counts as paused once it has missed two heartbeats. */
   private static final Duration PAUSE = Duration.ofMillis(Recording.BEAT_MILLIS * 5L / 2);
 
-  /** One that is this old has paused, however wrong a clock may be. */
-  private static final Duration SURELY_OLD = Duration.ofMinutes(15);
+  /** A recording whose last write is this old counts as paused without being watched. */
+  private static final Duration MAX_CLOCK_SKEW = Duration.ofMinutes(15);
 
   private long lookedSince = System.nanoTime();
   private boolean seen;
@@ -20,11 +23,11 @@ final class GrowthTimer {
     seen = true;
   }
 
-  /** Zero unless it has paused. {@code written} is when its last write says it was made. */
+  /** How long it has been paused, or zero. {@code written} is the time in its last write. */
   Duration silence(Instant written) {
     Duration watched = Duration.ofNanos(System.nanoTime() - lookedSince);
     Duration age = seen ? watched : Duration.between(written, Instant.now());
-    if (watched.compareTo(PAUSE) < 0 && age.compareTo(SURELY_OLD) < 0) {
+    if (watched.compareTo(PAUSE) < 0 && age.compareTo(MAX_CLOCK_SKEW) < 0) {
       return Duration.ZERO;
     }
     return age.compareTo(watched) > 0 ? age : watched;

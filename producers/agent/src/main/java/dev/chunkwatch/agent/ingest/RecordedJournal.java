@@ -12,7 +12,9 @@ import java.util.List;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A journal from a record. It shows what has been loaded of it as the node's clock gets there. */
+/**
+ * A journal in a recording. Its loaded entries become readable as the node's clock reaches them.
+ */
 final class RecordedJournal implements JournalView {
   /** About what an entry takes in a journal. */
   private static final int ENTRY_BYTES = 40;
@@ -24,16 +26,19 @@ final class RecordedJournal implements JournalView {
   private long loaded;
   private long latest = Long.MIN_VALUE;
   private long position;
-  private boolean introduced;
+  private boolean startLoaded;
   private int pid;
   private int gaps;
   private Entry.@Nullable JournalCopied header;
   private Entry.@Nullable JournalEnded end;
 
-  /** Kept back until the recorder ends the journal, so that the run hears of all that is lost. */
+  /**
+   * Held back until the recorder ends the journal, so that all losses are reported before the run
+   * ends.
+   */
   private @Nullable TimedEntry runEnded;
 
-  /** An entry and when it is due. With no entry, something is missing here. */
+  /** An entry and when it is due. A null entry marks a loss. */
   private record Item(long due, long position, long time, @Nullable Entry entry) {}
 
   RecordedJournal(JournalName name, LongSupplier clock) {
@@ -42,17 +47,18 @@ final class RecordedJournal implements JournalView {
   }
 
   /**
-   * Takes a frame. A recorder that follows a killed one copies again what that one had.
+   * Loads a frame, without the entries that are loaded already: a restarted recorder copies some
+   * again.
    *
    * @param length how many bytes the entries take
    */
   void load(@Nullable TimedEntry started, TimedEntry copy, List<TimedEntry> entries, int length) {
     Entry.JournalCopied copied = (Entry.JournalCopied) copy.entry();
     long first = entries.isEmpty() ? copy.time() : Math.min(copy.time(), entries.get(0).time());
-    if (!introduced && started != null && copied.after() > 0) {
+    if (!startLoaded && started != null && copied.after() > 0) {
       add(first, 0, started);
     }
-    introduced |= started != null;
+    startLoaded |= started != null;
     pid = pid == 0 && started != null ? copied.pid() : pid;
     if (copied.after() > loaded) {
       lose(first);
@@ -62,7 +68,7 @@ final class RecordedJournal implements JournalView {
       if (entry.entry() instanceof Entry.RunEnded) {
         runEnded = entry;
       } else if (at >= loaded) {
-        // A time from an earlier boot may be any.
+        // An entry from an earlier boot may have any time, so limit it to the time of the copy.
         add(Math.min(entry.time(), copy.time()), at, entry);
       }
     }
@@ -86,7 +92,10 @@ final class RecordedJournal implements JournalView {
     items.add(new Item(latest, loaded, latest, null));
   }
 
-  /** Ends a journal whose end the record has lost. {@code runStatus} is its run's, if known. */
+  /**
+   * Ends a journal whose end is missing from the recording. {@code runStatus} is its run's, if
+   * known.
+   */
   void abandon(long time, @Nullable Integer runStatus) {
     if (end == null) {
       lose(time);
@@ -97,12 +106,12 @@ final class RecordedJournal implements JournalView {
     }
   }
 
-  /** When there is next something to show; the largest long if nothing is loaded. */
+  /** When the next entry is due; {@code Long.MAX_VALUE} if none is loaded. */
   long nextDue() {
     return !items.isEmpty() ? items.getFirst().due() : end != null ? latest : Long.MAX_VALUE;
   }
 
-  ProcessLiveness life() {
+  ProcessLiveness liveness() {
     return new ProcessLiveness() {
       @Override
       public void probe(long now) {

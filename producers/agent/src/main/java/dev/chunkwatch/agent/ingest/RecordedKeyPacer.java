@@ -19,16 +19,16 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Says what the monitor must know beside recorded events, since they do not come in their own time.
- * A recorded batch holds its key: its clock then follows the record, and it is not read for a
- * verdict. This moves such keys on, and releases them.
+ * Makes the extra records that the monitor needs because recorded events arrive late. A recorded
+ * batch <em>holds</em> its key: the key's clock then follows the recording, and its target is not
+ * checked. {@code Pace} records advance such clocks, and release the keys.
  */
 final class RecordedKeyPacer {
   private final Set<Key> held = new HashSet<>();
   private final Map<String, Set<Key>> byRun = new HashMap<>();
   private final Map<String, Instant> deadlines = new HashMap<>();
 
-  /** Takes note of a record, and returns what should follow it. */
+  /** Notes a record, and returns the records that should follow it. */
   List<OutgoingRecord> note(OutgoingRecord record) {
     if (!(record.body() instanceof Batch batch) || batch.getRecordedAt() == null) {
       return List.of();
@@ -46,15 +46,14 @@ final class RecordedKeyPacer {
         long left = Duration.between(batch.getRecordedAt(), deadline).toMillis();
         more.add(new OutgoingRecord(Key.parse(touch.getTarget()), new DeadlineNear(run, left)));
       } else if (event.getBody() instanceof Drop) {
-        // A lost frame may hold all of some writer's life, and so a change to any of the run's
-        // targets.
-        Batch doubt =
+        // Report it to all the run's targets: a lost frame may hold a writer's whole journal.
+        Batch dropCopy =
             new Batch(
                 batch.getWriter(), -1L, List.of(event), batch.getSentAt(), batch.getRecordedAt());
         for (Key key : keys) {
           if (key.kind() == Key.Kind.TARGET) {
             held.add(key);
-            more.add(new OutgoingRecord(key, doubt));
+            more.add(new OutgoingRecord(key, dropCopy));
           }
         }
       }
@@ -69,7 +68,7 @@ final class RecordedKeyPacer {
     return keys.stream().map(key -> new OutgoingRecord(key, new Pace(heard, true))).toList();
   }
 
-  /** Moves the keys that are to stay held on to a time, and releases all others. */
+  /** Advances the {@code staying} keys to a time, and releases all others. */
   List<OutgoingRecord> pace(Instant reached, Set<Key> staying, Set<String> liveRuns) {
     held.addAll(staying);
     List<OutgoingRecord> records =
@@ -82,7 +81,7 @@ final class RecordedKeyPacer {
     return records;
   }
 
-  /** All that these runs have worked on, and may again. */
+  /** Every key that these runs have used, and so may use again. */
   Set<Key> keysOf(Set<String> runs) {
     Set<Key> keys = new HashSet<>();
     runs.forEach(run -> keys.addAll(byRun.getOrDefault(run, Set.of())));

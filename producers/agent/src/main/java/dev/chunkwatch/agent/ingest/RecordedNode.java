@@ -25,20 +25,22 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** A node as its record's frames show it, on a clock that its owner moves. */
+/** A node as the frames of its recording describe it. The caller advances its clock. */
 final class RecordedNode implements JournalSource {
   /** Free space that is measured later than this says nothing of the job. */
-  private static final Duration PRESENT = Duration.ofSeconds(10);
+  private static final Duration MAX_SAMPLE_DELAY = Duration.ofSeconds(10);
 
   private static final int MAX_REMEMBERED = 4096;
 
   private final Map<JournalName, RecordedJournal> journals = new HashMap<>();
   private final Set<JournalName> runs = new LinkedHashSet<>();
 
-  /** A recorder that is killed just after a write leaves its successor these to copy again. */
+  /** Shipped journals, to be ignored: a restarted recorder may copy them again. */
   private final Set<JournalName> finished = new LinkedHashSet<>();
 
-  /** When each write was over that ended a run, and so when that run may have returned. */
+  /**
+   * The time of each write that ended a run, which is the earliest that the run can have returned.
+   */
   private final Deque<Long> runEnds = new ArrayDeque<>();
 
   private boolean endsRun;
@@ -47,15 +49,17 @@ final class RecordedNode implements JournalSource {
   private long horizon;
   private long latest;
   private long now = Long.MIN_VALUE;
-  private boolean beaten;
+  private boolean heartbeatSeen;
   private boolean busy;
 
-  /** Until a beat says more, {@code standIn} is all that is known. */
-  RecordedNode(NodeIdentity standIn) {
-    node = standIn;
+  /** Until the recorder's first heartbeat, {@code placeholder} is all that is known. */
+  RecordedNode(NodeIdentity placeholder) {
+    node = placeholder;
   }
 
-  /** Returns whether the frame was a beat, and so ended a write. */
+  /**
+   * Loads a frame. Returns whether it was a heartbeat, which ends each of the recorder's writes.
+   */
   boolean load(Frame frame) {
     List<TimedEntry> entries = frame.entries();
     TimedEntry started =
@@ -69,7 +73,7 @@ final class RecordedNode implements JournalSource {
     TimedEntry head = entries.get(first);
     latest = Math.max(latest, head.time());
     if (head.entry() instanceof Entry.RecorderBeat beat) {
-      // One that is read a second time says nothing of the journals that have begun since.
+      // Ignore a heartbeat that is read a second time: journals may have begun since.
       if (head.time() == latest) {
         beat(head.time(), beat);
       }
@@ -89,15 +93,15 @@ final class RecordedNode implements JournalSource {
   }
 
   /**
-   * Whatever a damaged frame held belonged to a run, so each is told. Returns false if there is
-   * none.
+   * Notes a loss for every run, since a damaged frame may belong to any. Returns false if there is
+   * no run.
    */
   boolean loseFrame() {
     runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.lose(latest)));
     return !runs.isEmpty();
   }
 
-  /** Ends the journals of a run that the recorder has given up. */
+  /** Ends the journals of a run whose events the recorder has discarded. */
   void abandon(String run, int status) {
     for (RecordedJournal journal : journals.values()) {
       if (journal.name.run().equals(run)) {
@@ -113,7 +117,7 @@ final class RecordedNode implements JournalSource {
         .forEach(one -> one.lose(latest));
   }
 
-  /** Takes all that is loaded as all there will be for now. */
+  /** Moves the horizon past all that is loaded, as no more is expected for now. */
   void passHorizon() {
     horizon = Math.max(horizon, latest);
   }
@@ -132,12 +136,12 @@ final class RecordedNode implements JournalSource {
     return !journals.isEmpty();
   }
 
-  /** The time of day, in nanoseconds like all these, up to which everything is loaded. */
+  /** The time of day, in nanoseconds, up to which everything is loaded. */
   long horizon() {
     return horizon + clockOffset;
   }
 
-  /** When a journal next has something to show; the largest long if none has. */
+  /** When the next entry or run end is due; {@code Long.MAX_VALUE} if there is none. */
   long nextDue() {
     long due =
         journals.values().stream().mapToLong(RecordedJournal::nextDue).min().orElse(Long.MAX_VALUE);
@@ -175,14 +179,14 @@ final class RecordedNode implements JournalSource {
   @Override
   public List<SourceJournal> admit(
       Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory) {
-    List<SourceJournal> feeds = new ArrayList<>();
+    List<SourceJournal> admitted = new ArrayList<>();
     for (RecordedJournal journal : journals.values()) {
       if (!followed.contains(journal.name) && journal.nextDue() <= now) {
-        feeds.add(new Admitted(journal, new JournalProgress(memory)));
+        admitted.add(new AdmittedJournal(journal, new JournalProgress(memory)));
       }
     }
-    memory.expect(feeds.size());
-    return feeds;
+    memory.expect(admitted.size());
+    return admitted;
   }
 
   @Override
@@ -198,7 +202,7 @@ final class RecordedNode implements JournalSource {
   @Override
   public boolean canMeasure(Key target) {
     Instant then = Instant.ofEpochMilli(TimeUnit.NANOSECONDS.toMillis(timeOfDay(now)));
-    return target.host() == null && then.plus(PRESENT).isAfter(Instant.now());
+    return target.host() == null && then.plus(MAX_SAMPLE_DELAY).isAfter(Instant.now());
   }
 
   private void beat(long time, Entry.RecorderBeat beat) {
@@ -207,7 +211,7 @@ final class RecordedNode implements JournalSource {
             beat.host() + ":" + beat.spool(), beat.host(), node.user(), beat.bootId(), 0);
     clockOffset = beat.wallNanos() - time;
     horizon = Math.max(horizon, Math.min(time, beat.horizon()));
-    beaten = true;
+    heartbeatSeen = true;
     if (endsRun) {
       runEnds.add(time);
       endsRun = false;
@@ -224,7 +228,7 @@ final class RecordedNode implements JournalSource {
       TimedEntry head,
       List<TimedEntry> rest,
       int length) {
-    if (!beaten && started != null && started.entry() instanceof Entry.Started writer) {
+    if (!heartbeatSeen && started != null && started.entry() instanceof Entry.Started writer) {
       node = new NodeIdentity(node.id(), writer.host(), node.user(), writer.bootId(), 0);
       clockOffset = writer.wallNanos() - started.time();
     }
@@ -242,11 +246,11 @@ final class RecordedNode implements JournalSource {
                 journals.computeIfAbsent(parsed, same -> new RecordedJournal(same, this::now)));
   }
 
-  private final class Admitted implements SourceJournal {
+  private final class AdmittedJournal implements SourceJournal {
     private final RecordedJournal journal;
     private final JournalProgress progress;
 
-    Admitted(RecordedJournal journal, JournalProgress progress) {
+    AdmittedJournal(RecordedJournal journal, JournalProgress progress) {
       this.journal = journal;
       this.progress = progress;
     }
@@ -267,8 +271,8 @@ final class RecordedNode implements JournalSource {
     }
 
     @Override
-    public ProcessLiveness life(Entry.@Nullable Started started) {
-      return journal.life();
+    public ProcessLiveness liveness(Entry.@Nullable Started started) {
+      return journal.liveness();
     }
 
     @Override

@@ -38,14 +38,15 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Ships the records in some folders. It plays them all by one clock, so that the log has different
- * hosts' events in the order they happened, and goes no further than every live record has come.
+ * Ships the recordings in some folders. It plays them all by one clock, so that different hosts'
+ * events reach the log in the order they happened. It never runs ahead of a recording that is still
+ * growing.
  */
 public final class RecordingIngester implements AutoCloseable {
   private static final long STEP_NANOS = 250_000_000;
 
-  /** So many events are gathered before Kafka is waited for. */
-  private static final int PARCEL_EVENTS = 20_000;
+  /** Pending records are sent once they hold this many events. */
+  private static final int FLUSH_EVENTS = 20_000;
 
   private final List<Path> folders;
   private final BookmarkStore bookmarks;
@@ -53,46 +54,45 @@ public final class RecordingIngester implements AutoCloseable {
   private final EventSink sink;
   private final Listener listener;
   private final RecordedKeyPacer pacer = new RecordedKeyPacer();
-  private final Map<Path, RecordingPlayer> playbacks = new TreeMap<>();
-  private final Map<Path, GapMarker> marks = new HashMap<>();
-  private final Set<Path> refused = new HashSet<>();
-  private final List<OutgoingRecord> parcel = new ArrayList<>();
+  private final Map<Path, RecordingPlayer> players = new TreeMap<>();
+  private final Map<Path, GapMarker> markers = new HashMap<>();
+  private final Set<Path> unreadable = new HashSet<>();
+  private final List<OutgoingRecord> pending = new ArrayList<>();
 
-  /** Heartbeats that wait for the parcel before them. */
-  private final List<OutgoingRecord> unsent = new ArrayList<>();
+  /** Heartbeats that must wait until the pending records are sent. */
+  private final List<OutgoingRecord> heldHeartbeats = new ArrayList<>();
 
-  private int parcelEvents;
+  private int pendingEvents;
   private long reached;
   private long paced;
 
-  /** Hears what is ingested. */
+  /** Receives progress and problems. */
   public interface Listener {
-    /** So many events of a job are about to be sent. */
+    /** This many events of a job are about to be sent. */
     void sending(JobId job, int events);
 
     /**
-     * Something that the user should know of a record, as a phrase. It is left out if {@code
-     * fatal}.
+     * Reports a problem with a recording, as a phrase. If {@code fatal}, the recording is skipped.
      */
-    void trouble(Path record, String what, boolean fatal);
+    void problem(Path record, String what, boolean fatal);
 
     /** Returns once the monitor has read what was sent, or seems not to be there. */
     void awaitMonitor() throws InterruptedException;
   }
 
   /**
-   * Ships nothing yet.
+   * Prepares to ship. It connects to Kafka at the first send.
    *
-   * @param bookmarks a folder that belongs with this Kafka
-   * @param timeout how long a record may pause before its node is lost
+   * @param bookmarks a folder that is used for this Kafka cluster only
+   * @param timeout how long a recording may pause before its node counts as lost
    */
   public RecordingIngester(
       List<Path> folders,
       Path bookmarks,
       Duration timeout,
-      Supplier<KafkaCluster> destination,
+      Supplier<KafkaCluster> cluster,
       Listener listener) {
-    this(folders, bookmarks, timeout, new KafkaEventSink(destination), listener);
+    this(folders, bookmarks, timeout, new KafkaEventSink(cluster), listener);
   }
 
   RecordingIngester(
@@ -104,25 +104,26 @@ public final class RecordingIngester implements AutoCloseable {
     this.sink = sink;
   }
 
-  /** How many records and marks have been found. */
+  /** How many recordings and gap markers have been found. */
   public int found() {
-    return playbacks.size() + marks.size();
+    return players.size() + markers.size();
   }
 
-  /** Whether a record has paused, and it is too early to say that its node is lost. */
+  /** Whether a recording has paused, and it is too early to say that its node is lost. */
   public boolean hasPausedRecording() {
-    return playbacks.values().stream().anyMatch(playback -> playback.state() == State.PAUSED);
+    return players.values().stream().anyMatch(player -> player.state() == State.PAUSED);
   }
 
   /**
-   * Ships what has been recorded by now. Returns false if it stopped at a record that is growing.
+   * Ships what has been recorded by now. Returns false if it stopped at a recording that is still
+   * growing.
    */
   public boolean catchUp() throws IOException, ExecutionException, InterruptedException {
-    look();
-    for (RecordingPlayer playback : List.copyOf(playbacks.values())) {
-      playback.setMarkers(marks.values());
-      if (playback.state() == State.PAUSED) {
-        load(playback, reached);
+    scan();
+    for (RecordingPlayer player : List.copyOf(players.values())) {
+      player.setMarkers(markers.values());
+      if (player.state() == State.PAUSED) {
+        load(player, reached);
       }
     }
     boolean all = play();
@@ -131,43 +132,43 @@ public final class RecordingIngester implements AutoCloseable {
   }
 
   /**
-   * Lets the monitor act on what is shipped, and notes how far that is.
+   * Lets the monitor act on what is shipped, and saves the bookmarks.
    *
-   * @param leaving whether nobody may ship the rest for a while. A job that still runs can change
+   * @param leaving whether ingesting stops now, perhaps for long. A job that still runs can change
    *     any of its targets meanwhile, so none of them is to be checked.
    */
   public void checkpoint(boolean leaving)
       throws IOException, ExecutionException, InterruptedException {
-    Set<String> liveRuns = atWork().map(follower -> follower.name().run()).collect(toSet());
+    Set<String> liveRuns = activeWriters().map(follower -> follower.name().run()).collect(toSet());
     Set<Key> staying =
         leaving
             ? pacer.keysOf(liveRuns)
-            : atWork().flatMap(JournalFollower::activeKeys).collect(toSet());
-    List<OutgoingRecord> beats =
-        playbacks.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
-    if (leaving || reached != paced || !beats.isEmpty()) {
+            : activeWriters().flatMap(JournalFollower::activeKeys).collect(toSet());
+    List<OutgoingRecord> heartbeats =
+        players.values().stream().flatMap(one -> one.heartbeat().stream()).toList();
+    if (leaving || reached != paced || !heartbeats.isEmpty()) {
       paced = reached;
-      for (RecordingPlayer playback : playbacks.values()) {
-        if (playback.state() == State.STOPPED) {
-          parcel.addAll(pacer.release(playback.runs(), playback.horizon(), staying));
+      for (RecordingPlayer player : players.values()) {
+        if (player.state() == State.STOPPED) {
+          pending.addAll(pacer.release(player.runs(), player.horizon(), staying));
         }
       }
-      parcel.addAll(pacer.pace(Instant.ofEpochSecond(0, reached), staying, liveRuns));
+      pending.addAll(pacer.pace(Instant.ofEpochSecond(0, reached), staying, liveRuns));
     }
-    unsent.addAll(beats);
+    heldHeartbeats.addAll(heartbeats);
     flush();
-    // A lost node's alert names what is open there, which the monitor learns from a backlog late.
-    if (unsent.stream().anyMatch(beat -> ((Heartbeat) beat.body()).getSilentMillis() > 0)) {
+    // A lost node's alert lists its open targets, so the monitor must read the backlog first.
+    if (heldHeartbeats.stream().anyMatch(beat -> ((Heartbeat) beat.body()).getSilentMillis() > 0)) {
       listener.awaitMonitor();
     }
-    parcel.addAll(unsent);
-    unsent.clear();
+    pending.addAll(heldHeartbeats);
+    heldHeartbeats.clear();
     flush();
-    reportMarks();
-    for (var playback : playbacks.entrySet()) {
-      Optional<Bookmark> moved = playback.getValue().advance(liveRuns);
+    reportMarkers();
+    for (var player : players.entrySet()) {
+      Optional<Bookmark> moved = player.getValue().advance(liveRuns);
       if (moved.isPresent()) {
-        bookmarks.save(nameOf(playback.getKey()), moved.get());
+        bookmarks.save(nameOf(player.getKey()), moved.get());
       }
     }
   }
@@ -177,44 +178,44 @@ public final class RecordingIngester implements AutoCloseable {
     sink.close();
   }
 
-  private Stream<JournalFollower> atWork() {
-    return playbacks.values().stream().flatMap(playback -> playback.activeWriters().stream());
+  private Stream<JournalFollower> activeWriters() {
+    return players.values().stream().flatMap(player -> player.activeWriters().stream());
   }
 
-  private void look() throws IOException {
-    marks.clear();
+  private void scan() throws IOException {
+    markers.clear();
     for (Path folder : folders) {
       try (DirectoryStream<Path> files = Files.newDirectoryStream(folder)) {
         for (Path file : files) {
-          GapMarker.read(file).ifPresent(mark -> marks.put(file, mark));
-          if (nameOf(file).endsWith(Recording.SUFFIX) && !refused.contains(file)) {
-            look(file);
+          GapMarker.read(file).ifPresent(marker -> markers.put(file, marker));
+          if (nameOf(file).endsWith(Recording.SUFFIX) && !unreadable.contains(file)) {
+            scan(file);
           }
         }
       } catch (NoSuchFileException e) {
-        // Its first recorder makes it.
+        // The first recorder will create the folder.
       }
     }
   }
 
-  private void look(Path file) {
+  private void scan(Path file) {
     try {
-      RecordingPlayer known = playbacks.get(file);
+      RecordingPlayer known = players.get(file);
       if (known != null) {
-        known.look();
+        known.refresh();
       } else if (Files.isRegularFile(file)) {
-        playbacks.put(file, new RecordingPlayer(file, bookmarks.load(nameOf(file)), timeout));
+        players.put(file, new RecordingPlayer(file, bookmarks.load(nameOf(file)), timeout));
       }
     } catch (IOException e) {
-      refuse(file, e);
+      skipUnreadable(file, e);
     }
   }
 
-  /** One record that cannot be read must not keep the others waiting. */
-  private void refuse(Path file, IOException error) {
-    playbacks.remove(file);
-    refused.add(file);
-    listener.trouble(
+  /** Reports and skips a recording, so that it does not hold up the others. */
+  private void skipUnreadable(Path file, IOException error) {
+    players.remove(file);
+    unreadable.add(file);
+    listener.problem(
         file,
         error instanceof AccessDeniedException
             ? "permission denied"
@@ -224,48 +225,48 @@ public final class RecordingIngester implements AutoCloseable {
 
   private boolean play() throws IOException, ExecutionException, InterruptedException {
     PriorityQueue<Turn> turns = new PriorityQueue<>(Comparator.comparingLong(Turn::due));
-    playbacks.values().forEach(playback -> enqueue(playback, turns));
+    players.values().forEach(player -> enqueue(player, turns));
     while (!turns.isEmpty()) {
       long goal = Math.max(reached + STEP_NANOS, turns.element().due());
       List<RecordingPlayer> due = new ArrayList<>();
       while (!turns.isEmpty() && turns.element().due() <= goal) {
-        due.add(turns.remove().playback());
+        due.add(turns.remove().player());
       }
       boolean recorded = true;
-      for (RecordingPlayer playback : due) {
-        recorded &= load(playback, goal);
+      for (RecordingPlayer player : due) {
+        recorded &= load(player, goal);
       }
       if (!recorded) {
         return false;
       }
-      due.removeIf(playback -> refused.contains(playback.file()));
+      due.removeIf(player -> unreadable.contains(player.file()));
       step(due, goal);
-      due.forEach(playback -> enqueue(playback, turns));
+      due.forEach(player -> enqueue(player, turns));
     }
     return true;
   }
 
-  private static void enqueue(RecordingPlayer playback, PriorityQueue<Turn> turns) {
-    long due = playback.due();
+  private static void enqueue(RecordingPlayer player, PriorityQueue<Turn> turns) {
+    long due = player.due();
     if (due != RecordingPlayer.NEVER) {
-      turns.add(new Turn(due, playback));
+      turns.add(new Turn(due, player));
     }
   }
 
-  private boolean load(RecordingPlayer playback, long goal) {
-    boolean wasDamaged = playback.isDamaged();
-    State before = playback.state();
+  private boolean load(RecordingPlayer player, long goal) {
+    boolean wasDamaged = player.isDamaged();
+    State before = player.state();
     try {
-      boolean recorded = playback.loadUntil(goal);
-      if (playback.isDamaged() && !wasDamaged) {
-        listener.trouble(playback.file(), "a damaged part is left out", false);
+      boolean recorded = player.loadUntil(goal);
+      if (player.isDamaged() && !wasDamaged) {
+        listener.problem(player.file(), "a damaged part is left out", false);
       }
-      if (playback.state() == State.STOPPED && before != State.STOPPED) {
-        listener.trouble(playback.file(), "it stops in mid-job", false);
+      if (player.state() == State.STOPPED && before != State.STOPPED) {
+        listener.problem(player.file(), "it stops in mid-job", false);
       }
       return recorded;
     } catch (IOException e) {
-      refuse(playback.file(), e);
+      skipUnreadable(player.file(), e);
       return true;
     }
   }
@@ -273,8 +274,8 @@ public final class RecordingIngester implements AutoCloseable {
   private void step(List<RecordingPlayer> due, long goal)
       throws IOException, ExecutionException, InterruptedException {
     List<TimedRecord> records = new ArrayList<>();
-    for (RecordingPlayer playback : due) {
-      records.addAll(playback.playUntil(goal));
+    for (RecordingPlayer player : due) {
+      records.addAll(player.playUntil(goal));
     }
     reached = goal;
     records.sort(Comparator.comparingLong(TimedRecord::time));
@@ -286,22 +287,22 @@ public final class RecordingIngester implements AutoCloseable {
         following.addAll(more);
       }
     }
-    parcel.addAll(following);
-    if (parcelEvents >= PARCEL_EVENTS) {
+    pending.addAll(following);
+    if (pendingEvents >= FLUSH_EVENTS) {
       flush();
     }
   }
 
-  private void reportMarks() throws IOException, ExecutionException, InterruptedException {
-    for (var found : marks.entrySet()) {
+  private void reportMarkers() throws IOException, ExecutionException, InterruptedException {
+    for (var found : markers.entrySet()) {
       String name = nameOf(found.getKey());
       if (bookmarks.load(name).isEmpty()) {
-        GapMarker mark = found.getValue();
-        listener.trouble(
+        GapMarker marker = found.getValue();
+        listener.problem(
             found.getKey(),
-            "the folder was " + mark.why() + " for job " + mark.job().name(),
+            "the folder was " + marker.why() + " for job " + marker.job().name(),
             false);
-        add(mark.report());
+        add(marker.report());
         flush();
         bookmarks.save(name, new Bookmark(0, 0, 0, 0));
       }
@@ -309,19 +310,19 @@ public final class RecordingIngester implements AutoCloseable {
   }
 
   private void add(OutgoingRecord record) {
-    parcel.add(record);
+    pending.add(record);
     if (record.body() instanceof Batch batch) {
-      parcelEvents += batch.getEvents().size();
+      pendingEvents += batch.getEvents().size();
       listener.sending(JobId.of(batch.getWriter()), batch.getEvents().size());
     }
   }
 
-  /** If this throws, the next call sends the parcel again. */
+  /** If this throws, the next call sends the pending records again. */
   private void flush() throws ExecutionException, InterruptedException {
-    if (!parcel.isEmpty()) {
-      sink.send(parcel);
-      parcel.clear();
-      parcelEvents = 0;
+    if (!pending.isEmpty()) {
+      sink.send(pending);
+      pending.clear();
+      pendingEvents = 0;
     }
   }
 
@@ -329,5 +330,5 @@ public final class RecordingIngester implements AutoCloseable {
     return file.getFileName().toString();
   }
 
-  private record Turn(long due, RecordingPlayer playback) {}
+  private record Turn(long due, RecordingPlayer player) {}
 }

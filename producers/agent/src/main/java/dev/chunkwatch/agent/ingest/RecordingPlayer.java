@@ -30,16 +30,16 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plays one record to a {@link Shipper}, which so makes the events that an agent on the node would
- * have. All times are times of day in nanoseconds, by the records' clocks.
+ * Plays one recording to a {@link Shipper}, which produces the events that an agent on the node
+ * would have. All times are times of day in nanoseconds, by the recordings' clocks.
  */
 final class RecordingPlayer {
   static final long NEVER = Long.MAX_VALUE;
 
   private static final long SECOND = 1_000_000_000;
 
-  /** A shipper waits a while for how a writer ended, so it gets a round this long after news. */
-  private static final long AFTERMATH = SECOND;
+  /** A shipper waits for exit reports, so it gets one more round this long after new entries. */
+  private static final long FOLLOW_UP_NANOS = SECOND;
 
   private final Path file;
   private final String name;
@@ -53,20 +53,20 @@ final class RecordingPlayer {
   private long length;
   private long lastWriteEnd;
   private boolean atEnd;
-  private State state = State.HEARD;
+  private State state = State.GROWING;
   private JobId lastJob;
-  private List<GapMarker> marks = List.of();
+  private List<GapMarker> markers = List.of();
   private boolean damaged;
-  private boolean damageOwed;
+  private boolean damageUnreported;
   private long roundDue = NEVER;
   private long played;
-  private @Nullable Heartbeat told;
+  private @Nullable Heartbeat lastHeartbeat;
 
-  /** Of a record whose recorder had more to come. */
+  /** The state of a recording whose recorder had not finished. */
   enum State {
-    /** The other records wait for its next write. */
-    HEARD,
-    /** They go on without it. */
+    /** The other recordings wait for its next write. */
+    GROWING,
+    /** The other recordings continue without it. */
     PAUSED,
     /** Its node is lost. */
     STOPPED
@@ -75,8 +75,8 @@ final class RecordingPlayer {
   /** A batch, and when its first event happened. */
   record TimedRecord(long time, OutgoingRecord record, boolean shippedBefore) {}
 
-  /** {@code timeout} is how long a record may pause. */
-  RecordingPlayer(Path file, Optional<Bookmark> kept, Duration timeout) throws IOException {
+  /** {@code timeout} is how long the recording may pause before its node counts as lost. */
+  RecordingPlayer(Path file, Optional<Bookmark> saved, Duration timeout) throws IOException {
     this.timeout = timeout;
     this.file = file;
     name = file.getFileName().toString();
@@ -84,7 +84,7 @@ final class RecordingPlayer {
     String host = name.substring(0, Math.max(0, name.lastIndexOf('-')));
     node = new RecordedNode(new NodeIdentity(name, host, Files.getOwner(file).getName(), "", 0));
     long identity = identity();
-    bookmark = kept.filter(b -> b.identity() == identity).orElse(new Bookmark(identity, 0, 0, -1));
+    bookmark = saved.filter(b -> b.identity() == identity).orElse(new Bookmark(identity, 0, 0, -1));
     lastWriteEnd = bookmark.resumeAt();
     reader = new RecordingReader(file, lastWriteEnd);
     length = Files.size(file);
@@ -111,18 +111,18 @@ final class RecordingPlayer {
     return Instant.ofEpochSecond(0, node.horizon());
   }
 
-  /** Those that it has had events of, since it was last between runs. */
+  /** The runs that it has played events of, since it was last between runs. */
   Set<String> runs() {
     return Collections.unmodifiableSet(runs);
   }
 
-  /** The writers that are at work, as far as is known. */
+  /** The writers that are running, as far as is known. */
   Collection<JournalFollower> activeWriters() {
     return shipper == null || state == State.STOPPED ? List.of() : shipper.followers();
   }
 
-  /** Looks whether the file has grown, or has been put in another's place. */
-  void look() throws IOException {
+  /** Checks whether the file has grown or has been replaced. */
+  void refresh() throws IOException {
     long size;
     try {
       size = Files.size(file);
@@ -135,46 +135,50 @@ final class RecordingPlayer {
         bookmark = new Bookmark(identity, 0, 0, -1);
         lastWriteEnd = 0;
       }
-      // What followed may have been taken back, or passed over as torn while it was being written.
+      // Read again from the last whole write. What followed may have been truncated, or skipped as
+      // torn while it was being written.
       if (lastWriteEnd == 0 || size < reader.offset() || state == State.STOPPED) {
         reader = new RecordingReader(file, Math.min(size, lastWriteEnd));
       }
       length = size;
       growth.note();
       atEnd = false;
-      state = State.HEARD;
+      state = State.GROWING;
     }
   }
 
-  /** Takes those that are this record's, of the marks that its folder has now. */
+  /** Keeps those of the folder's current gap markers that belong to this recording. */
   void setMarkers(Collection<GapMarker> all) {
-    marks = all.stream().filter(mark -> name.endsWith(mark.record() + Recording.SUFFIX)).toList();
+    markers =
+        all.stream().filter(marker -> name.endsWith(marker.record() + Recording.SUFFIX)).toList();
   }
 
   /** When it next has something to load, to ship, or to be waited for. */
   long due() {
-    long toShip = damageOwed ? 0 : Math.min(node.nextDue(), roundDue);
+    long toShip = damageUnreported ? 0 : Math.min(node.nextDue(), roundDue);
     boolean givenUp =
-        marks.stream().anyMatch(mark -> mark.status() != null && node.hasRun(mark.run()));
+        markers.stream().anyMatch(marker -> marker.status() != null && node.hasRun(marker.run()));
     return !atEnd || isAwaited() || givenUp ? Math.min(toShip, node.horizon()) : toShip;
   }
 
-  /** Loads all up to a time. Returns false if that is not recorded yet, and should be soon. */
+  /**
+   * Loads the frames up to a time. Returns false if that is not recorded yet, and should be soon.
+   */
   boolean loadUntil(long time) throws IOException {
     while (!atEnd && node.horizon() < time) {
       loadWrite(false);
     }
-    for (GapMarker mark : atEnd ? marks : List.<GapMarker>of()) {
-      if (mark.status() != null) {
-        node.abandon(mark.run(), mark.status());
+    for (GapMarker marker : atEnd ? markers : List.<GapMarker>of()) {
+      if (marker.status() != null) {
+        node.abandon(marker.run(), marker.status());
       }
     }
-    judgeSilence();
+    updateState();
     return node.horizon() >= time || !isAwaited();
   }
 
-  /** Moves it on to the state that its silence calls for. */
-  private void judgeSilence() throws IOException {
+  /** Changes to PAUSED or STOPPED, according to how long the file has not grown. */
+  private void updateState() throws IOException {
     Duration silence = growth.silence(horizon());
     if (state == State.STOPPED || !isUnfinished() || silence.isZero()) {
       return;
@@ -184,7 +188,7 @@ final class RecordingPlayer {
       do {
         loadWrite(true);
       } while (!atEnd);
-      marks.forEach(mark -> node.loseRest(mark.run()));
+      markers.forEach(marker -> node.loseRest(marker.run()));
     }
     node.passHorizon();
   }
@@ -192,18 +196,20 @@ final class RecordingPlayer {
   /** The records of the node's rounds up to a time, oldest first. */
   List<TimedRecord> playUntil(long time) throws IOException {
     List<TimedRecord> records = new ArrayList<>();
-    if (damageOwed) {
-      damageOwed = false;
+    if (damageUnreported) {
+      damageUnreported = false;
       Drop drop = new Drop(1L, "its record is damaged");
       records.add(
-          new TimedRecord(time, GapMarker.tell(lastJob, JournalName.NO_RUN, node(), drop), false));
+          new TimedRecord(
+              time, GapMarker.gapRecord(lastJob, JournalName.NO_RUN, node(), drop), false));
     }
-    boolean news = node.nextDue() <= time;
-    if (!news && roundDue > time) {
+    boolean entriesDue = node.nextDue() <= time;
+    if (!entriesDue && roundDue > time) {
       return records;
     }
     List<TimedRecord> shipped = new ArrayList<>();
-    // The recorder has done the waiting. Any later, and the run's rerun would seem to overlap it.
+    // End each run at once, as the recorder has already waited. A later end would make a rerun seem
+    // to overlap it.
     for (long end : node.takeRunEnds(time)) {
       for (int round = 0; round < Shipper.ROUNDS_TO_END_A_RUN; round++) {
         playRound(end, shipped);
@@ -213,7 +219,10 @@ final class RecordingPlayer {
     playRound(time, shipped);
     records.addAll(shipped);
     played = time;
-    roundDue = news && shipper != null && !shipper.followers().isEmpty() ? time + AFTERMATH : NEVER;
+    roundDue =
+        entriesDue && shipper != null && !shipper.followers().isEmpty()
+            ? time + FOLLOW_UP_NANOS
+            : NEVER;
     return records;
   }
 
@@ -237,26 +246,28 @@ final class RecordingPlayer {
     } while (shipper.isBehind());
   }
 
-  /** What the monitor has yet to hear of the node, once its backlog is in. */
+  /**
+   * The heartbeat to send after the backlog, if the node's state has changed since the last one.
+   */
   Optional<OutgoingRecord> heartbeat() {
     if (shipper == null) {
       return Optional.empty();
     }
     int writers = shipper.followers().size();
     long silence = state == State.STOPPED && writers > 0 ? growth.silence(horizon()).toMillis() : 0;
-    if (told != null
-        && told.getWriters() == writers
-        && (told.getSilentMillis() > 0) == (silence > 0)) {
+    if (lastHeartbeat != null
+        && lastHeartbeat.getWriters() == writers
+        && (lastHeartbeat.getSilentMillis() > 0) == (silence > 0)) {
       return Optional.empty();
     }
-    told = new Heartbeat(node().host(), node().user(), true, writers, silence);
-    return Optional.of(new OutgoingRecord(Key.node(node().id()), told));
+    lastHeartbeat = new Heartbeat(node().host(), node().user(), true, writers, silence);
+    return Optional.of(new OutgoingRecord(Key.node(node().id()), lastHeartbeat));
   }
 
   /**
-   * Where to take it up, now that Kafka has all that was played; empty if that has not changed.
+   * The new bookmark, once Kafka has all that was played. Empty if it has not changed.
    *
-   * @param liveRuns whose targets a later ingest must know of, to release them
+   * @param liveRuns runs that a later ingest must read again, to release their targets
    */
   Optional<Bookmark> advance(Set<String> liveRuns) {
     if (shipper == null && !damaged) {
@@ -267,36 +278,37 @@ final class RecordingPlayer {
             && state != State.PAUSED
             && activeWriters().isEmpty()
             && Collections.disjoint(runs, liveRuns);
-    boolean between = complete && !node.isBusy() && state == State.HEARD;
-    if (between) {
+    boolean betweenRuns = complete && !node.isBusy() && state == State.GROWING;
+    if (betweenRuns) {
       runs.clear();
     }
     Bookmark before = bookmark;
     bookmark =
         new Bookmark(
             before.identity(),
-            between ? reader.offset() : before.resumeAt(),
+            betweenRuns ? reader.offset() : before.resumeAt(),
             Math.max(before.shippedUntil(), Math.min(played, node.horizon()) - 2 * SECOND),
             complete ? length : -1);
     return Optional.of(bookmark).filter(after -> !after.equals(before));
   }
 
   private boolean isAwaited() {
-    return state == State.HEARD && isUnfinished();
+    return state == State.GROWING && isUnfinished();
   }
 
   private boolean isUnfinished() {
     boolean endsInMidFrame = reader.offset() < length && length != bookmark.completeAt();
-    // Its recorder says that it lives and cannot write, which is no lost node.
-    boolean heldUp =
-        marks.stream()
-            .anyMatch(mark -> (mark.fresh() || mark.status() != null) && node.hasRun(mark.run()));
-    return atEnd && (node.isBusy() || endsInMidFrame) && !heldUp;
+    // A recorder that is alive but cannot write is not a lost node.
+    boolean recorderBlocked =
+        markers.stream()
+            .anyMatch(
+                marker -> (marker.fresh() || marker.status() != null) && node.hasRun(marker.run()));
+    return atEnd && (node.isBusy() || endsInMidFrame) && !recorderBlocked;
   }
 
   private void loadWrite(boolean complete) throws IOException {
     RecordingReader.Frame frame;
-    boolean unclaimed = false;
+    boolean unattributed = false;
     do {
       try {
         frame = reader.next(complete);
@@ -305,12 +317,12 @@ final class RecordingPlayer {
       }
       if (reader.takeDamage()) {
         damaged = true;
-        unclaimed |= !node.loseFrame();
+        unattributed |= !node.loseFrame();
       }
     } while (frame != null && !node.load(frame));
     atEnd = frame == null;
     lastWriteEnd = atEnd ? lastWriteEnd : reader.offset();
-    damageOwed |= unclaimed && !node.hasJournals();
+    damageUnreported |= unattributed && !node.hasJournals();
   }
 
   /** The time of its first frame; 0 while it has none. */

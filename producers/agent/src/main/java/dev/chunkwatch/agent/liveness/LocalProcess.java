@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Watches one process through {@code /proc}. */
 public final class LocalProcess extends ProcessLiveness {
   private static final long PAGE_BYTES = ProcFiles.pageBytes();
-  private static final long OOM_COUNT_NANOS = 5_000_000_000L;
+  private static final long OOM_COUNT_INTERVAL_NANOS = 5_000_000_000L;
 
   private final Entry.@Nullable Started started;
   private final int pid;
@@ -26,7 +26,7 @@ public final class LocalProcess extends ProcessLiveness {
     if (started == null || started.pidNamespace() == pidNamespace) {
       this.pid = pid;
     } else {
-      this.pid = pidHere(started);
+      this.pid = findHostPid(started);
     }
     dead = started != null && !started.bootId().equals(bootId);
   }
@@ -47,20 +47,21 @@ public final class LocalProcess extends ProcessLiveness {
           ProcessStat.of(pid)
               .filter(s -> started == null || s.startTicks() == started.startTicks());
     } catch (IOException e) {
-      // Where /proc hides other users' processes, one of them may have the pid by now.
+      // Nothing can be concluded. If /proc hides other users' processes, one of them may have the
+      // pid.
       return;
     }
     if (stat.isEmpty() || stat.get().zombie()) {
       dead = true;
       seenDeadAt = now;
-      // The kernel shows 0 to those who may not trace the process, so 0 tells nothing.
+      // The kernel shows 0 to those who may not trace the process, so treat 0 as unknown.
       waitStatus = stat.map(ProcessStat::waitStatus).filter(status -> status != 0).orElse(null);
       return;
     }
-    // A dying process has already given its memory back.
+    // Keep the last reading: a dying process has already released its memory.
     if (stat.get().residentPages() > 0) {
       residentBytes = stat.get().residentPages() * PAGE_BYTES;
-      if (oomKills == null || now - oomCountedAt > OOM_COUNT_NANOS) {
+      if (oomKills == null || now - oomCountedAt > OOM_COUNT_INTERVAL_NANOS) {
         oomKills = OomCounter.of(pid);
         oomCountedAt = now;
       }
@@ -72,8 +73,11 @@ public final class LocalProcess extends ProcessLiveness {
     return oomKills != null && oomKills.hasRisen();
   }
 
-  /** A process in a container has another pid out here; 0, which no process has, if it is gone. */
-  private static int pidHere(Entry.Started started) throws IOException {
+  /**
+   * Finds the host's pid for a process in a container. Returns 0, which no process has, if it is
+   * gone.
+   */
+  private static int findHostPid(Entry.Started started) throws IOException {
     try (DirectoryStream<Path> processes = Files.newDirectoryStream(Path.of("/proc"), "[0-9]*")) {
       for (Path process : processes) {
         if (ProcFiles.isKnownAs(process, started.pidNamespace(), started.pid())) {

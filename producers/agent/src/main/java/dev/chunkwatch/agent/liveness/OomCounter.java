@@ -7,7 +7,10 @@ import java.util.List;
 record OomCounter(List<Path> files, long count) {
   private static final String ROOT = "/sys/fs/cgroup";
 
-  /** Version 2 counts in {@code memory.events}, version 1 in {@code memory.oom_control}. */
+  /**
+   * Reads the count. cgroup v2 keeps it in {@code memory.events}, and v1 in {@code
+   * memory.oom_control}.
+   */
   static OomCounter of(long pid) {
     List<Path> files =
         ProcFiles.lines(Path.of("/proc/" + pid + "/cgroup")).stream()

@@ -14,7 +14,7 @@ import java.util.Optional;
 public final class ProcFiles {
   private ProcFiles() {}
 
-  /** No lines if the file cannot be read. */
+  /** Returns no lines if the file cannot be read. */
   public static List<String> lines(Path file) {
     try {
       return Files.readAllLines(file, ISO_8859_1);

@@ -3,7 +3,7 @@ package dev.chunkwatch.agent.liveness;
 import dev.chunkwatch.avro.WriterEnd;
 import org.jspecify.annotations.Nullable;
 
-/** Whether a process lives, and what can be told of its end. */
+/** Whether a writer's process is alive, and what is known of how it ended. */
 public abstract class ProcessLiveness {
   private static final int SIGKILL = 9;
 
@@ -15,16 +15,16 @@ public abstract class ProcessLiveness {
 
   public @Nullable Long residentBytes;
 
-  /** Looks again. */
+  /** Checks the process again, and updates the fields. */
   public abstract void probe(long now);
 
-  /** As the host counts it; 0 if a container's process was gone before it could be found. */
+  /** The pid on the host, or 0 if a container's process was gone before it could be found. */
   public abstract int pid();
 
   /** Whether its control group has counted an out-of-memory kill since it was last seen alive. */
   protected abstract boolean hasOomKillBeenCounted();
 
-  /** The end, given a status as {@code waitpid} gives it, or null if there is none. */
+  /** Builds the end event from a {@code waitpid} status, which is null if it is not known. */
   public final WriterEnd end(@Nullable Integer status) {
     Integer signal = status == null || (status & 0x7f) == 0 ? null : status & 0x7f;
     Integer exitStatus = status == null || signal != null ? null : status >> 8 & 0xff;

@@ -4,9 +4,9 @@ import dev.chunkwatch.agent.translate.OutgoingRecord;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 
-/** The way to the log. */
+/** Appends records to the events topic. */
 public interface EventSink extends AutoCloseable {
-  /** Returns once the log has every record. If it throws, any of them may be there. */
+  /** Returns once Kafka has every record. If it throws, any of them may have been appended. */
   void send(List<OutgoingRecord> records) throws ExecutionException, InterruptedException;
 
   @Override

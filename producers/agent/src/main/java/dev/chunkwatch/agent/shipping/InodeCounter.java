@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
  * only every few seconds unless they are running out. One thread at a time may use it.
  */
 final class InodeCounter {
-  private static final long BETWEEN_COUNTS = TimeUnit.SECONDS.toNanos(5);
+  private static final long COUNT_INTERVAL_NANOS = TimeUnit.SECONDS.toNanos(5);
 
-  /** They are running out if one count's loss is this share of what is left. */
+  /**
+   * Inodes are running out if more than one in this many of the free ones went since the last
+   * count.
+   */
   private static final int FREE_PER_LOSS = 1000;
 
   private final Map<Path, Count> latest = new HashMap<>();
@@ -24,13 +27,13 @@ final class InodeCounter {
   record Count(long free, long total, long at, boolean falling) {}
 
   /**
-   * For a folder under the limit that {@code top} names. Null if no count is due, or the file
-   * system has no limit, or there is no stat.
+   * Counts for a folder under the quota or mount point {@code top}. Returns null if no count is
+   * due, the file system has no inode limit, or stat is missing.
    */
   @Nullable Count count(Path top, Path folder, long now) {
-    latest.values().removeIf(old -> now - old.at() > 2 * BETWEEN_COUNTS);
+    latest.values().removeIf(old -> now - old.at() > 2 * COUNT_INTERVAL_NANOS);
     Count last = latest.get(top);
-    if (last != null && !last.falling() && now - last.at() < BETWEEN_COUNTS) {
+    if (last != null && !last.falling() && now - last.at() < COUNT_INTERVAL_NANOS) {
       return null;
     }
     String[] words = stat(folder);

@@ -31,56 +31,62 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one writer from its journal's first entry until Kafka has acknowledged its end. */
 public final class JournalFollower {
-  /** How long a parent gets to say how its child ended. */
-  private static final long REAP_NANOS = 120_000_000;
+  /** How long to wait for a parent to report how its child ended. */
+  private static final long EXIT_REPORT_WAIT_NANOS = 120_000_000;
 
-  /** An exit handler that crashes does so soon. Later word is of another process with the pid. */
-  private static final long EXIT_NANOS = 10_000_000_000L;
+  /**
+   * A report that comes this long after the writer's own exit is about another process with its
+   * pid.
+   */
+  private static final long MAX_EXIT_HANDLER_NANOS = 10_000_000_000L;
 
-  /** A journal that has no first entry after this long has found no room. */
-  private static final long BIRTH_NANOS = 2_000_000_000L;
+  /** A journal that has no first entry after this long could not be allocated. */
+  private static final long FIRST_ENTRY_TIMEOUT_NANOS = 2_000_000_000L;
 
   private final JournalName name;
   private final JournalSource source;
-  private final JournalSource.SourceJournal feed;
-  private final ChildExitReports reapings;
+  private final JournalSource.SourceJournal journal;
+  private final ChildExitReports exitReports;
   private final MemoryBudget memory;
   private final JournalProgress progress;
   private final JournalView reader;
   private final LossReporter losses;
   private final long foundAt;
   private final ArrayDeque<BufferedEntry> buffered = new ArrayDeque<>();
-  private ProcessLiveness life;
+  private ProcessLiveness liveness;
   private @Nullable Writer writer;
   private long lastTime;
   private long horizon;
   private long nextTime = Long.MAX_VALUE;
   private boolean drained;
   private boolean ended;
-  private long reapNanos = REAP_NANOS;
+  private long exitReportWaitNanos = EXIT_REPORT_WAIT_NANOS;
   private long sampledAt;
   private @Nullable CallSample callReported;
 
-  /** An entry that is read but not yet translated. {@code order} is its time, made trustworthy. */
+  /**
+   * An entry that is read but not yet translated. {@code order} is its time, clamped so that it
+   * lies neither in the future nor before earlier entries.
+   */
   private record BufferedEntry(long position, long time, long order, Entry entry) {}
 
   JournalFollower(
       JournalSource source,
-      JournalSource.SourceJournal feed,
-      ChildExitReports reapings,
+      JournalSource.SourceJournal journal,
+      ChildExitReports exitReports,
       MemoryBudget memory)
       throws IOException {
     this.source = source;
-    this.feed = feed;
-    this.reapings = reapings;
+    this.journal = journal;
+    this.exitReports = exitReports;
     this.memory = memory;
-    name = feed.name();
-    progress = feed.progress();
-    reader = feed.journal();
+    name = journal.name();
+    progress = journal.progress();
+    reader = journal.journal();
     foundAt = source.now();
     losses = new LossReporter(reader, progress, foundAt);
     lastTime = progress.startedAt;
-    life = feed.life(progress.started);
+    liveness = journal.liveness(progress.started);
     identify();
   }
 
@@ -97,15 +103,15 @@ public final class JournalFollower {
   }
 
   boolean isDead() {
-    return life.dead;
+    return liveness.dead;
   }
 
-  /** Whether its end has been handed out, so that nothing more will be. */
+  /** Whether the writer's end has been added to a round. No event follows it. */
   boolean hasEnded() {
     return ended;
   }
 
-  /** Whether all that the journal held at the last read has been handed out. */
+  /** Whether every entry that the journal held at the last read has been translated. */
   boolean isDrained() {
     return drained && buffered.isEmpty();
   }
@@ -117,7 +123,7 @@ public final class JournalFollower {
 
   /** Whether this is a run whose command has ended, or that is itself dead. */
   public boolean isRunOver() {
-    return progress.run && isDrained() && (progress.runWaitStatus != null || life.dead);
+    return progress.run && isDrained() && (progress.runWaitStatus != null || liveness.dead);
   }
 
   /** The time up to which every entry of this journal has been read. */
@@ -125,13 +131,16 @@ public final class JournalFollower {
     return horizon;
   }
 
-  /** Its job, and the targets that it has open. */
+  /** The keys of the writer's job and of the targets that it has open. */
   public Stream<Key> activeKeys() {
     Stream<Key> job = Stream.ofNullable(writer).map(known -> Key.job(known.getJob()));
     return Stream.concat(job, progress.handles().values().stream().map(OpenTarget::key));
   }
 
-  /** The targets it has open or closed last, if it has done anything since the last call. */
+  /**
+   * The targets that the writer is writing or closed last. Empty if it has done nothing since the
+   * last call.
+   */
   List<Key> takeWritten() {
     if (lastTime == sampledAt) {
       return List.of();
@@ -143,13 +152,13 @@ public final class JournalFollower {
   }
 
   /**
-   * Looks at the process if asked, and then at the journal: a dead writer's is thus complete.
-   * Returns whether that had grown.
+   * Probes the process if asked, and then reads the journal. In that order a dead writer's journal
+   * is known to be complete. Returns whether the journal had grown.
    */
   boolean read(long now, boolean probe) throws IOException {
     long before = reader.position();
     if (probe) {
-      life.probe(now);
+      liveness.probe(now);
     }
     progress.forgetOldKeys();
     int window = memory.window(!isDrained());
@@ -160,9 +169,9 @@ public final class JournalFollower {
       drained = false;
     }
     if (!known && progress.started != null) {
-      life = feed.life(progress.started);
+      liveness = journal.liveness(progress.started);
       identify();
-      life.probe(now);
+      liveness.probe(now);
       if (drained) {
         readMore(window);
       }
@@ -172,33 +181,33 @@ public final class JournalFollower {
     return reader.position() != before;
   }
 
-  /** Looks at the process, and at the journal only if it has ended. */
+  /** Probes the process, and reads the journal only if the process has ended. */
   void readIfDead(long now) throws IOException {
-    life.probe(now);
-    if (life.dead) {
+    liveness.probe(now);
+    if (liveness.dead) {
       read(now, false);
     }
   }
 
-  /** Its parent's word that it has ended. */
+  /** The parent's report of how the writer ended, if there is one. */
   Optional<ExitReport> exitReport() {
     return Optional.ofNullable(progress.started)
         .flatMap(
             s ->
-                reapings.firstSince(
+                exitReports.firstSince(
                     new Child(s.pidNamespace(), name.pid()), s.startTicks(), lastTime));
   }
 
   void skipExitReportWait() {
-    reapNanos = 0;
+    exitReportWaitNanos = 0;
   }
 
-  /** When the next buffered entry happened, or the largest long if there is none. */
+  /** When the next buffered entry happened, or {@code Long.MAX_VALUE} if there is none. */
   long nextTime() {
     return nextTime;
   }
 
-  /** Hands out the buffered entries up to a time, or until the round is full. */
+  /** Translates the buffered entries up to a time, or until the round is full. */
   void translateUntil(long time, EventBatcher batches) {
     EntryTranslator translator =
         writer == null ? null : new EntryTranslator(writer, progress, batches);
@@ -218,13 +227,13 @@ public final class JournalFollower {
   }
 
   /**
-   * Hands out losses, and the writer's end if it is due.
+   * Adds events for losses, and for the writer's end if that is due.
    *
-   * @param run the writer of this one's run, to stand in if this one never said who it is
+   * @param run a writer of the same run, whose identity is used if this journal has no first entry
    */
   void observe(long now, @Nullable Writer run, EventBatcher batches) {
-    boolean nameless = writer == null;
-    if (ended || (nameless && !life.dead && now - foundAt < BIRTH_NANOS)) {
+    boolean unidentified = writer == null;
+    if (ended || (unidentified && !liveness.dead && now - foundAt < FIRST_ENTRY_TIMEOUT_NANOS)) {
       return;
     }
     EntryTranslator translator =
@@ -233,7 +242,7 @@ public final class JournalFollower {
             progress,
             batches);
     losses.report(now, isDrained(), translator);
-    if (life.dead && isDrained() && !progress.run) {
+    if (liveness.dead && isDrained() && !progress.run) {
       observeEnd(now, translator);
     }
   }
@@ -253,7 +262,7 @@ public final class JournalFollower {
     collective.forEach(handle -> observe(handle.key(), now, call, batches));
   }
 
-  /** Hands out something that the agent saw for itself, under the writer's job. */
+  /** Adds an event that the agent observed, under the key of the writer's job. */
   void addJobEvent(long now, Object body, EventBatcher batches) {
     if (writer != null) {
       observe(Key.job(JobId.text(writer)), now, body, batches);
@@ -271,24 +280,26 @@ public final class JournalFollower {
     ended = true;
   }
 
-  /** Frees what Kafka has acknowledged: all that has been handed out. */
+  /** Frees all translated entries. Call it once Kafka has acknowledged the round. */
   void acknowledge(long now) throws IOException {
     if (ended) {
       progress.release();
-      feed.delete();
+      journal.delete();
     } else {
-      feed.free(buffered.isEmpty() ? reader.position() : buffered.getFirst().position(), now);
+      journal.free(buffered.isEmpty() ? reader.position() : buffered.getFirst().position(), now);
     }
   }
 
   void close() throws IOException {
-    feed.close();
+    journal.close();
   }
 
-  /** A writer in a container goes by the pid that the host knows, if that could be found. */
+  /**
+   * Builds the writer's identity. One in a container gets its pid on the host, if that was found.
+   */
   private void identify() {
     if (progress.started != null) {
-      progress.hostPid = progress.hostPid == 0 ? life.pid() : progress.hostPid;
+      progress.hostPid = progress.hostPid == 0 ? liveness.pid() : progress.hostPid;
       writer = WriterIdentity.of(name, progress.started, progress.startedAt, source.node());
       writer.setPid(progress.hostPid == 0 ? writer.getPid() : progress.hostPid);
     }
@@ -308,19 +319,19 @@ public final class JournalFollower {
     if (entry instanceof Entry.Started started && progress.started == null) {
       progress.started = WriterIdentity.trimmed(started);
       progress.startedAt = time;
-      reapings.add(
+      exitReports.add(
           new Child(started.pidNamespace(), name.pid()),
           new JournalStart(started.startTicks(), time, now));
     } else if (entry instanceof Entry.Exited exited) {
       progress.exitStatus = exited.status() & 0xff;
     } else if (entry instanceof Entry.ChildEnded child && progress.started != null) {
-      reapings.add(
+      exitReports.add(
           new Child(progress.started.pidNamespace(), child.pid()),
           new ExitReport(child.waitStatus(), time, now));
     }
     boolean earlierBoot =
         progress.started != null && !progress.started.bootId().equals(source.node().bootId());
-    // No journal can go back in time, and so keep the others waiting for it.
+    // Clamp the time, or a journal with old timestamps would hold up all the others.
     long earliest =
         Math.max(buffered.isEmpty() ? horizon : buffered.getLast().order(), reader.notBefore());
     long order = Math.max(earliest, earlierBoot ? 0 : Math.min(time, now));
@@ -329,18 +340,24 @@ public final class JournalFollower {
   }
 
   private void observeEnd(long now, EntryTranslator translator) {
-    Optional<ExitReport> reaping =
+    Optional<ExitReport> report =
         exitReport()
-            .filter(found -> progress.exitStatus == null || found.time() - lastTime < EXIT_NANOS);
-    Integer status = life.waitStatus;
+            .filter(
+                found ->
+                    progress.exitStatus == null
+                        || found.time() - lastTime < MAX_EXIT_HANDLER_NANOS);
+    Integer status = liveness.waitStatus;
     if (status == null) {
-      // An exit handler can still crash, so the parent's word counts above the writer's own.
+      // The parent's report overrides the writer's own exit status, since an exit handler can still
+      // crash.
       Integer exit = progress.exitStatus == null ? null : progress.exitStatus << 8;
-      status = reaping.map(ExitReport::waitStatus).orElse(exit);
+      status = report.map(ExitReport::waitStatus).orElse(exit);
     }
-    if (status != null || now - life.seenDeadAt >= reapNanos) {
-      long unreaped = progress.exitStatus == null ? Math.max(lastTime, life.seenDeadAt) : lastTime;
-      translator.observeEnd(reaping.map(ExitReport::time).orElse(unreaped), life.end(status));
+    if (status != null || now - liveness.seenDeadAt >= exitReportWaitNanos) {
+      long estimatedEnd =
+          progress.exitStatus == null ? Math.max(lastTime, liveness.seenDeadAt) : lastTime;
+      translator.observeEnd(
+          report.map(ExitReport::time).orElse(estimatedEnd), liveness.end(status));
       ended = true;
     }
   }

@@ -25,31 +25,33 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The agent's connection to the log. It waits for as long as Kafka takes records or says that a
- * quota holds them up. After a failure it asks anew where the log is.
+ * The agent's connection to Kafka. It keeps waiting while Kafka acknowledges records or reports
+ * that a quota delays them. After a failure it looks the cluster up again.
  */
 public final class KafkaEventSink implements EventSink {
   private static final long DEFAULT_REQUEST_MILLIS = 5000;
   private static final long LINGER_MILLIS = 2;
 
-  private final Supplier<KafkaCluster> destination;
-  private @Nullable Link link;
+  private final Supplier<KafkaCluster> cluster;
+  private @Nullable Session session;
 
-  /** The last record that Kafka took of a list that then failed, to go on from in the next try. */
-  private @Nullable OutgoingRecord lastTaken;
+  /** The last acknowledged record of a send that then failed. The retry continues after it. */
+  private @Nullable OutgoingRecord lastAcknowledged;
 
-  /** {@code silenceMillis} is how long Kafka may take no record without giving a reason. */
-  private record Link(TopicAppender<Envelope> appender, long silenceMillis) {}
+  /**
+   * {@code timeoutMillis} is how long to wait for each acknowledgement, apart from quota delays.
+   */
+  private record Session(TopicAppender<Envelope> appender, long timeoutMillis) {}
 
-  public KafkaEventSink(Supplier<KafkaCluster> destination) {
-    this.destination = destination;
+  public KafkaEventSink(Supplier<KafkaCluster> cluster) {
+    this.cluster = cluster;
   }
 
   @Override
   public void send(List<OutgoingRecord> records) throws ExecutionException, InterruptedException {
-    List<OutgoingRecord> left = records.subList(countTaken(records), records.size());
+    List<OutgoingRecord> left = records.subList(countAcknowledged(records), records.size());
     try {
-      Link open = link == null ? connect() : link;
+      Session open = session == null ? connect() : session;
       List<Future<?>> sent = new ArrayList<>();
       for (OutgoingRecord record : left) {
         if (record.body() instanceof Batch batch && batch.getRecordedAt() == null) {
@@ -59,9 +61,9 @@ public final class KafkaEventSink implements EventSink {
       }
       for (int i = 0; i < sent.size(); i++) {
         await(sent.get(i), open);
-        lastTaken = left.get(i);
+        lastAcknowledged = left.get(i);
       }
-      lastTaken = null;
+      lastAcknowledged = null;
     } catch (ExecutionException | RuntimeException e) {
       close();
       throw e;
@@ -70,31 +72,31 @@ public final class KafkaEventSink implements EventSink {
 
   @Override
   public void close() {
-    if (link != null) {
-      link.appender().close();
-      link = null;
+    if (session != null) {
+      session.appender().close();
+      session = null;
     }
   }
 
   @SuppressWarnings("ReferenceEquality") // An equal record, as a heartbeat is, must be sent too.
-  private int countTaken(List<OutgoingRecord> records) {
+  private int countAcknowledged(List<OutgoingRecord> records) {
     for (int i = 0; i < records.size(); i++) {
-      if (records.get(i) == lastTaken) {
+      if (records.get(i) == lastAcknowledged) {
         return i + 1;
       }
     }
     return 0;
   }
 
-  private static void await(Future<?> result, Link link)
+  private static void await(Future<?> result, Session session)
       throws ExecutionException, InterruptedException {
-    if (!isTakenWithin(result, link.silenceMillis())
-        && !isTakenWithin(result, link.appender().throttleTime().toMillis())) {
+    if (!isAcknowledgedWithin(result, session.timeoutMillis())
+        && !isAcknowledgedWithin(result, session.appender().throttleTime().toMillis())) {
       throw new ExecutionException("no answer in time", null);
     }
   }
 
-  private static boolean isTakenWithin(Future<?> result, long millis)
+  private static boolean isAcknowledgedWithin(Future<?> result, long millis)
       throws ExecutionException, InterruptedException {
     try {
       result.get(millis, TimeUnit.MILLISECONDS);
@@ -104,9 +106,9 @@ public final class KafkaEventSink implements EventSink {
     }
   }
 
-  /** Time-outs that the client file gives count, and the others are made to fit them. */
-  private Link connect() {
-    KafkaCluster kafka = destination.get();
+  /** Uses the time-outs that the client file sets, and derives the others from them. */
+  private Session connect() {
+    KafkaCluster kafka = cluster.get();
     OptionalLong delivery = kafka.millis(DELIVERY_TIMEOUT_MS_CONFIG);
     long maxDelivery = delivery.orElse(Integer.MAX_VALUE);
     long request =
@@ -125,9 +127,9 @@ public final class KafkaEventSink implements EventSink {
             MAX_BLOCK_MS_CONFIG, Long.toString(block),
             REQUEST_TIMEOUT_MS_CONFIG, Long.toString(request),
             DELIVERY_TIMEOUT_MS_CONFIG, Long.toString(maxDelivery));
-    link =
-        new Link(
+    session =
+        new Session(
             new TopicAppender<>(kafka, kafka.events(), tuning), delivery.orElse(request + 1000));
-    return link;
+    return session;
   }
 }

@@ -24,7 +24,7 @@ record MountTable(List<Mount> all) {
             .toList());
   }
 
-  /** The deepest mount above a path; of equals, the one mounted last. */
+  /** The deepest mount above a path; of several at one point, the one mounted last. */
   Optional<Mount> holding(Path path) {
     return all.stream()
         .filter(mount -> path.startsWith(mount.point()))

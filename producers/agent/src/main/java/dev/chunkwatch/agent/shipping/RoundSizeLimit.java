@@ -4,26 +4,26 @@ import dev.chunkwatch.agent.translate.MemoryBudget;
 import java.time.Duration;
 
 /**
- * How much a round may hold. It grows while Kafka takes full rounds quickly and shrinks when it is
- * slow, as under a quota: a heartbeat waits for the round before it, and must not be long in
- * coming.
+ * How many bytes a round may hold. It grows while Kafka takes full rounds quickly and shrinks when
+ * it is slow, as under a quota: each heartbeat waits for the round before it, so rounds must stay
+ * short.
  */
 final class RoundSizeLimit {
-  private static final long MIN_WEIGHT = 32 << 10;
-  private static final long FIRST_WEIGHT = 256 << 10;
+  private static final long MIN_BYTES = 32 << 10;
+  private static final long INITIAL_BYTES = 256 << 10;
   private static final Duration SLOW = Duration.ofSeconds(1);
 
-  private long weight = FIRST_WEIGHT;
+  private long bytes = INITIAL_BYTES;
 
-  long weight() {
-    return weight;
+  long bytes() {
+    return bytes;
   }
 
   void noteDelivery(Duration took, boolean wasFull) {
     if (took.compareTo(SLOW) > 0) {
-      weight = Math.max(MIN_WEIGHT, weight / Math.max(2, took.dividedBy(SLOW)));
+      bytes = Math.max(MIN_BYTES, bytes / Math.max(2, took.dividedBy(SLOW)));
     } else if (wasFull) {
-      weight = Math.min(MemoryBudget.MAX_ROUND_BYTES, weight * 2);
+      bytes = Math.min(MemoryBudget.MAX_ROUND_BYTES, bytes * 2);
     }
   }
 }

@@ -28,8 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Does the agent's work in rounds: {@link #collect} gathers records, the caller has Kafka take them
- * however long that needs, and {@link #acknowledge} frees their room in the spool.
+ * Does the agent's work in rounds: {@link #collect} gathers records, the caller sends them to Kafka
+ * however long that takes, and {@link #acknowledge} frees their space in the spool.
  *
  * <p>Journals are merged by the host's monotonic clock, so what one process did to a file before
  * another renamed it comes first in the log, also when both are read from a backlog.
@@ -37,26 +37,29 @@ import org.slf4j.LoggerFactory;
 public final class Shipper implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(Shipper.class);
 
-  /** To see that it is over and that its writers are dead, and hand out their ends and its own. */
+  /**
+   * Rounds needed to notice a run's end and its writers' deaths, and to send their ends and then
+   * its own.
+   */
   public static final int ROUNDS_TO_END_A_RUN = 4;
 
-  private static final long PROBE_NANOS = 100_000_000;
-  private static final long PROBE_NANOS_A_JOURNAL = 4_000_000;
+  private static final long PROBE_INTERVAL_NANOS = 100_000_000;
+  private static final long PROBE_NANOS_PER_JOURNAL = 4_000_000;
   private static final long SECOND = 1_000_000_000;
 
   /** How long a run's end waits for writers that outlive its command; most are just dying too. */
-  private static final long STRAGGLER_NANOS = 500_000_000;
+  private static final long RUN_END_WAIT_NANOS = 500_000_000;
 
   private final JournalSource source;
   private final MemoryBudget memory = new MemoryBudget();
   private final Map<JournalName, JournalFollower> followers = new HashMap<>();
   private final Map<JournalName, Long> runsOverAt = new HashMap<>();
-  private final ChildExitReports reapings = new ChildExitReports();
+  private final ChildExitReports exitReports = new ChildExitReports();
   private final SpaceSampler space = new SpaceSampler();
   private long collectedAt;
   private long probedAt;
   private long allProbedAt;
-  private long beatAt;
+  private long heartbeatAt;
   private long caughtUpAt;
   private int writersReported;
   private boolean roundWasFull;
@@ -67,7 +70,7 @@ public final class Shipper implements Closeable {
 
   public Shipper(JournalSource source) {
     this.source = source;
-    probedAt = allProbedAt = beatAt = caughtUpAt = source.now() - 2 * SECOND;
+    probedAt = allProbedAt = heartbeatAt = caughtUpAt = source.now() - 2 * SECOND;
   }
 
   /** Whether the spool holds no journal, and the monitor has been told so. */
@@ -75,12 +78,15 @@ public final class Shipper implements Closeable {
     return followers.isEmpty() && writersReported == 0 && !source.hasWaiting(null);
   }
 
-  /** Whether the next round would find more at once. */
+  /** Whether more entries are waiting, so that the next round should start at once. */
   public boolean isBehind() {
     return roundWasFull || followers.values().stream().anyMatch(JournalFollower::isBehind);
   }
 
-  /** Whether a run is over, and has yet to get the round in which its end may follow. */
+  /**
+   * Whether this round found a run to be over. Its end can be sent in the next round at the
+   * earliest.
+   */
   boolean hasJustSeenRunEnd() {
     return runsOverAt.containsValue(collectedAt);
   }
@@ -99,32 +105,34 @@ public final class Shipper implements Closeable {
     return collect(MemoryBudget.MAX_ROUND_BYTES);
   }
 
-  List<OutgoingRecord> collect(long maxWeight) throws IOException {
+  List<OutgoingRecord> collect(long maxBytes) throws IOException {
     long now = source.now();
     collectedAt = now;
     read(now);
-    EventBatcher batches = new EventBatcher(maxWeight);
+    EventBatcher batches = new EventBatcher(maxBytes);
     merge(now, batches);
     roundWasFull = batches.isFull();
     endRuns(now, batches);
     space.collect().forEach(s -> s.follower().addJobEvent(s.time(), s.space(), batches));
 
     List<OutgoingRecord> records = new ArrayList<>();
-    boolean woke = followers.isEmpty() != (writersReported == 0);
-    boolean beats = woke || (!followers.isEmpty() && now - beatAt >= SECOND);
-    // A record's next round may be seconds away, and what it has is a sample already.
-    if (beats || !source.isLive()) {
+    boolean idleChanged = followers.isEmpty() != (writersReported == 0);
+    boolean heartbeatDue = idleChanged || (!followers.isEmpty() && now - heartbeatAt >= SECOND);
+    // A recording is sampled in every round: it holds only samples, and its rounds may be seconds
+    // apart.
+    if (heartbeatDue || !source.isLive()) {
       followers.values().forEach(follower -> follower.sampleCall(now, batches));
     }
-    if (beats) {
-      sample(now);
-      // The round before this one counts, because Kafka has acknowledged that.
+    if (heartbeatDue) {
+      sampleSpace(now);
+      // Judge by earlier rounds, since Kafka has acknowledged only those.
       boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
       writersReported = followers.size();
-      beatAt = now;
+      heartbeatAt = now;
       NodeIdentity node = source.node();
-      Heartbeat beat = new Heartbeat(node.host(), node.user(), caughtUp, writersReported, null);
-      records.add(new OutgoingRecord(Key.node(node.id()), beat));
+      Heartbeat heartbeat =
+          new Heartbeat(node.host(), node.user(), caughtUp, writersReported, null);
+      records.add(new OutgoingRecord(Key.node(node.id()), heartbeat));
     }
     if (!isBehind()
         && !source.hasWaiting(null)
@@ -148,11 +156,13 @@ public final class Shipper implements Closeable {
     runsOverAt.keySet().retainAll(followers.keySet());
   }
 
-  /** Has runs that are over wait no more: not for stragglers, nor to hear how writers ended. */
+  /**
+   * Lets runs that are over end without waiting for their remaining writers or for exit reports.
+   */
   public void skipRunEndWaits() {
     for (JournalFollower run : followers.values()) {
       if (run.isRunOver()) {
-        runsOverAt.put(run.name(), collectedAt - STRAGGLER_NANOS);
+        runsOverAt.put(run.name(), collectedAt - RUN_END_WAIT_NANOS);
         members(run).stream()
             .filter(JournalFollower::isDead)
             .forEach(JournalFollower::skipExitReportWait);
@@ -175,22 +185,24 @@ public final class Shipper implements Closeable {
             .filter(JournalFollower::isRunOver)
             .map(JournalFollower::name)
             .collect(toSet());
-    for (JournalSource.SourceJournal feed : source.admit(followers.keySet(), endedRuns, memory)) {
-      followers.put(feed.name(), new JournalFollower(source, feed, reapings, memory));
+    for (JournalSource.SourceJournal journal :
+        source.admit(followers.keySet(), endedRuns, memory)) {
+      followers.put(journal.name(), new JournalFollower(source, journal, exitReports, memory));
     }
-    long betweenFullProbes = Math.min(SECOND, followers.size() * PROBE_NANOS_A_JOURNAL);
-    boolean probe = now - probedAt >= PROBE_NANOS || !runsOverAt.isEmpty();
-    boolean probeAll = probe && (now - allProbedAt >= betweenFullProbes || !runsOverAt.isEmpty());
+    long fullProbeInterval = Math.min(SECOND, followers.size() * PROBE_NANOS_PER_JOURNAL);
+    boolean probe = now - probedAt >= PROBE_INTERVAL_NANOS || !runsOverAt.isEmpty();
+    boolean probeAll = probe && (now - allProbedAt >= fullProbeInterval || !runsOverAt.isEmpty());
     probedAt = probe ? now : probedAt;
     allProbedAt = probeAll ? now : allProbedAt;
     for (JournalFollower follower : followers.values()) {
-      boolean news = follower.read(now, probeAll);
-      // A writer that has just written is hardly dead, and a run's journal tells of its end.
-      if (probe && !probeAll && !news && !follower.isRun()) {
+      boolean grew = follower.read(now, probeAll);
+      // Skip a writer that has just written, and a run, whose journal reports its end.
+      if (probe && !probeAll && !grew && !follower.isRun()) {
         follower.readIfDead(now);
       }
     }
-    // What a parent does about its child's death must not overtake the news of that.
+    // Probe children that were reported dead, so that each death is sent before the parent's
+    // reaction to it.
     for (JournalFollower follower : followers.values()) {
       if (!follower.isDead() && follower.exitReport().isPresent()) {
         follower.readIfDead(now);
@@ -198,7 +210,7 @@ public final class Shipper implements Closeable {
     }
   }
 
-  /** Hands out entries oldest first, as far as every journal has been read. */
+  /** Translates entries oldest first, up to the time to which every journal has been read. */
   private void merge(long now, EventBatcher batches) {
     long horizon =
         followers.values().stream().mapToLong(JournalFollower::horizon).min().orElse(now);
@@ -235,13 +247,13 @@ public final class Shipper implements Closeable {
     return runs;
   }
 
-  /** A run ends in a later round than all else it caused, so that its end is a promise. */
+  /** Sends {@code RunEnd} only after Kafka has acknowledged the run's other events. */
   private void endRuns(long now, EventBatcher batches) {
     for (JournalFollower run : followers.values()) {
       if (run.isRunOver() && !source.hasWaiting(run.name().run())) {
         Long overAt = runsOverAt.putIfAbsent(run.name(), now);
-        boolean patient = overAt == null || now - overAt < STRAGGLER_NANOS;
-        if (overAt != null && members(run).stream().noneMatch(f -> patient || f.isDead())) {
+        boolean stillWaiting = overAt == null || now - overAt < RUN_END_WAIT_NANOS;
+        if (overAt != null && members(run).stream().noneMatch(f -> stillWaiting || f.isDead())) {
           run.endRun(now, batches);
         }
       }
@@ -254,7 +266,7 @@ public final class Shipper implements Closeable {
         .toList();
   }
 
-  private void sample(long now) {
+  private void sampleSpace(long now) {
     Map<Key, JournalFollower> written = new HashMap<>();
     for (JournalFollower follower : followers.values()) {
       if (!follower.hasEnded()) {
@@ -264,7 +276,7 @@ public final class Shipper implements Closeable {
     written.keySet().removeIf(key -> !source.canMeasure(key));
     space.start(written, now);
     if (!isBehind()) {
-      reapings.forgetOld(now);
+      exitReports.forgetOld(now);
     }
   }
 }

@@ -22,29 +22,32 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Takes the spools of one process to Kafka, each on a thread of its own, until it is stopped. */
+/**
+ * Ships spools to Kafka round by round, until it is stopped. Each spool's thread calls {@link
+ * #serve}.
+ */
 public final class ShippingLoop implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ShippingLoop.class);
 
-  private static final Duration NAP = Duration.ofMillis(40);
-  private static final int JOURNALS_A_NAP = 16;
-  private static final int MAX_NAPS = 6;
+  private static final Duration PAUSE = Duration.ofMillis(40);
+  private static final int JOURNALS_PER_PAUSE = 16;
+  private static final int MAX_PAUSES = 6;
 
-  private static final Duration BETWEEN_SWEEPS = Duration.ofSeconds(10);
+  private static final Duration CLEAN_UP_INTERVAL = Duration.ofSeconds(10);
 
   /** The delay does not grow, because heartbeats must resume as soon as Kafka is back. */
   private static final RetryPolicy RETRY =
       new RetryPolicy(Duration.ofMillis(500), Duration.ofMillis(500));
 
-  /** An agent that does not stay for good then leaves the journals to the next. */
-  private static final Duration LONGEST_OUTAGE = Duration.ofHours(1);
+  /** After this, an agent with an idle limit exits and leaves the journals to the next one. */
+  private static final Duration MAX_OUTAGE = Duration.ofHours(1);
 
-  /** What is done between being stopped and ending. */
+  /** How much is shipped after {@link #stop}. */
   public enum ShutdownMode {
-    /** Ships what is there now. The writers go on, and so will another agent. */
+    /** Ships what is there now. The writers keep running, and another agent will take over. */
     CATCH_UP(3),
     /**
-     * Goes on until the spool is empty, since a scheduler that signals an allocation's agent is
+     * Continues until the spool is empty, since a scheduler that signals an allocation's agent is
      * ending its writers too. Slurm allows 30 seconds by default.
      */
     DRAIN(15);
@@ -56,26 +59,26 @@ public final class ShippingLoop implements AutoCloseable {
     }
   }
 
-  private final Supplier<KafkaCluster> destination;
-  private final ShutdownMode farewell;
+  private final Supplier<KafkaCluster> cluster;
+  private final ShutdownMode shutdownMode;
   private final CountDownLatch closed = new CountDownLatch(1);
   private final LongAdder shipped = new LongAdder();
   private final Set<KafkaEventSink> stuck = ConcurrentHashMap.newKeySet();
   private final Set<Spool> caughtUp = ConcurrentHashMap.newKeySet();
   private volatile boolean stopped;
 
-  /** {@code destination} is asked again after every failure, by one thread at a time. */
-  public ShippingLoop(Supplier<KafkaCluster> destination, ShutdownMode farewell) {
-    this.destination = destination;
-    this.farewell = farewell;
+  /** {@code cluster} is asked again after every failure, by one thread at a time. */
+  public ShippingLoop(Supplier<KafkaCluster> cluster, ShutdownMode shutdownMode) {
+    this.cluster = cluster;
+    this.shutdownMode = shutdownMode;
   }
 
-  /** How many events Kafka has taken. */
+  /** How many events Kafka has acknowledged. */
   public long shipped() {
     return shipped.sum();
   }
 
-  /** Whether Kafka has refused the events in hand, or cannot be reached. */
+  /** Whether Kafka has refused the current round, or cannot be reached. */
   public boolean isStuck() {
     return !stuck.isEmpty();
   }
@@ -85,11 +88,11 @@ public final class ShippingLoop implements AutoCloseable {
     return caughtUp.contains(spool);
   }
 
-  /** From another thread: begins the farewell, and returns once it is over or its time is up. */
+  /** Begins the shutdown from another thread, and returns once it is complete or has timed out. */
   public void stop() {
     stopped = true;
     try {
-      if (!closed.await(farewell.seconds, TimeUnit.SECONDS)) {
+      if (!closed.await(shutdownMode.seconds, TimeUnit.SECONDS)) {
         LOG.warn("stopped with events unsent; the next agent will send them");
       }
     } catch (InterruptedException e) {
@@ -109,20 +112,20 @@ public final class ShippingLoop implements AutoCloseable {
   /**
    * Ships a spool until it is stopped, or the lock is deleted.
    *
-   * @param idleLimit how long to stay with an empty spool, or null to stay for good
+   * @param idleLimit how long to keep running while the spool is empty, or null for no limit
    */
   public void serve(Spool spool, AgentLock lock, @Nullable Duration idleLimit)
       throws IOException, InterruptedException {
     try (Shipper shipper = new Shipper(spool, NodeIdentity.of(spool));
-        KafkaEventSink uplink = new KafkaEventSink(this::findKafka)) {
+        KafkaEventSink sink = new KafkaEventSink(this::findKafka)) {
       RoundSizeLimit size = new RoundSizeLimit();
       long busyAt = System.nanoTime();
-      long sweptAt = busyAt;
+      long cleanedAt = busyAt;
       while (lock.fileExists()) {
-        boolean leaving = stopped;
-        List<OutgoingRecord> round = shipper.collect(size.weight());
+        boolean stopping = stopped;
+        List<OutgoingRecord> round = shipper.collect(size.bytes());
         long sentAt = System.nanoTime();
-        if (!deliver(round, uplink, lock, idleLimit != null)) {
+        if (!deliver(round, sink, lock, idleLimit != null)) {
           return;
         }
         size.noteDelivery(Duration.ofNanos(System.nanoTime() - sentAt), shipper.isBehind());
@@ -134,17 +137,17 @@ public final class ShippingLoop implements AutoCloseable {
           busyAt = System.nanoTime();
         }
         boolean done =
-            (leaving && hasSaidFarewell(shipper))
+            (stopping && isShutdownComplete(shipper))
                 || (shipper.isIdle() && idleLimit != null && hasPassed(idleLimit, busyAt));
-        if (done || hasPassed(BETWEEN_SWEEPS, sweptAt)) {
+        if (done || hasPassed(CLEAN_UP_INTERVAL, cleanedAt)) {
           SpoolCleaner.deleteRolls(spool);
-          sweptAt = System.nanoTime();
+          cleanedAt = System.nanoTime();
         }
         if (done) {
           return;
         }
         if (!shipper.isBehind() && !shipper.hasJustSeenRunEnd()) {
-          rest(spool, shipper);
+          pause(spool, shipper);
         }
       }
     } finally {
@@ -153,57 +156,57 @@ public final class ShippingLoop implements AutoCloseable {
   }
 
   /**
-   * A round costs more by its journals than by their events, so the more there are, the fewer
-   * rounds. A new journal is seen to at once.
+   * Sleeps between rounds, longer with more journals, since a round's cost depends mostly on their
+   * number. A new journal cuts the sleep short.
    */
-  private void rest(Spool spool, Shipper shipper) throws InterruptedException {
+  private void pause(Spool spool, Shipper shipper) throws InterruptedException {
     long changed = spool.modified();
-    int naps =
+    int pauses =
         shipper.hasUnsentEnds()
             ? 1
-            : Math.min(MAX_NAPS, shipper.followers().size() / JOURNALS_A_NAP);
+            : Math.min(MAX_PAUSES, shipper.followers().size() / JOURNALS_PER_PAUSE);
     do {
-      TimeUnit.MILLISECONDS.sleep(NAP.toMillis());
-    } while (--naps > 0 && !stopped && spool.modified() == changed);
+      TimeUnit.MILLISECONDS.sleep(PAUSE.toMillis());
+    } while (--pauses > 0 && !stopped && spool.modified() == changed);
   }
 
   private synchronized KafkaCluster findKafka() {
-    return destination.get();
+    return cluster.get();
   }
 
-  private boolean hasSaidFarewell(Shipper shipper) {
-    return switch (farewell) {
+  private boolean isShutdownComplete(Shipper shipper) {
+    return switch (shutdownMode) {
       case CATCH_UP -> !shipper.isBehind() && !shipper.hasUnsentEnds();
       case DRAIN -> shipper.isIdle();
     };
   }
 
-  /** Tries until Kafka has taken the records; returns false if it is time to give up. */
+  /** Retries until Kafka has acknowledged the records; returns false if it is time to give up. */
   private boolean deliver(
-      List<OutgoingRecord> records, KafkaEventSink uplink, AgentLock lock, boolean mayLeave)
+      List<OutgoingRecord> records, KafkaEventSink sink, AgentLock lock, boolean mayGiveUp)
       throws InterruptedException {
     long since = System.nanoTime();
     try {
-      for (int failures = 1; !records.isEmpty() && !trySending(records, uplink); failures++) {
+      for (int failures = 1; !records.isEmpty() && !trySending(records, sink); failures++) {
         TimeUnit.MILLISECONDS.sleep(RETRY.delay(failures).toMillis());
-        if ((stopped && farewell == ShutdownMode.CATCH_UP)
+        if ((stopped && shutdownMode == ShutdownMode.CATCH_UP)
             || !lock.fileExists()
-            || (mayLeave && hasPassed(LONGEST_OUTAGE, since))) {
+            || (mayGiveUp && hasPassed(MAX_OUTAGE, since))) {
           return false;
         }
       }
       return true;
     } finally {
-      stuck.remove(uplink);
+      stuck.remove(sink);
     }
   }
 
-  private boolean trySending(List<OutgoingRecord> records, KafkaEventSink uplink)
+  private boolean trySending(List<OutgoingRecord> records, KafkaEventSink sink)
       throws InterruptedException {
     try {
-      uplink.send(records);
+      sink.send(records);
     } catch (ExecutionException | RuntimeException e) {
-      if (stuck.add(uplink)) {
+      if (stuck.add(sink)) {
         LOG.warn("Kafka takes no events, so they wait in the spool: {}", e.getMessage());
       }
       return false;
@@ -211,7 +214,7 @@ public final class ShippingLoop implements AutoCloseable {
     for (OutgoingRecord record : records) {
       shipped.add(record.body() instanceof Batch batch ? batch.getEvents().size() : 0);
     }
-    if (stuck.contains(uplink)) {
+    if (stuck.contains(sink)) {
       LOG.info("Kafka takes events again");
     }
     return true;

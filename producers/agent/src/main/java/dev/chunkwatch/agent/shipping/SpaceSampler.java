@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
  * happens on another thread, one measurement at a time, and a round never waits for it.
  */
 final class SpaceSampler {
-  /** Beyond this many, one folder on each mount stands for a run's others. */
+  /** Beyond this many folders, only one on each mount is measured for each run. */
   private static final int MAX_FOLDERS = 4;
 
   private final InodeCounter inodes = new InodeCounter();
@@ -27,7 +27,7 @@ final class SpaceSampler {
   /** {@code follower} is one of a job's writers to that file system. */
   record Sample(JournalFollower follower, long time, SpaceSample space) {}
 
-  /** What the last measurement found, once. */
+  /** Returns the samples of a finished measurement, each only once. */
   List<Sample> collect() {
     if (!running.isDone()) {
       return List.of();
@@ -37,7 +37,7 @@ final class SpaceSampler {
     return samples;
   }
 
-  /** Starts to measure where these targets lie, unless the last measurement still runs. */
+  /** Starts to measure the space under these targets, unless the last measurement still runs. */
   void start(Map<Key, JournalFollower> written, long now) {
     if (running.isDone() && !written.isEmpty()) {
       running = CompletableFuture.supplyAsync(() -> measure(written, now));
@@ -47,9 +47,9 @@ final class SpaceSampler {
   private List<Sample> measure(Map<Key, JournalFollower> written, long now) {
     MountTable mounts = MountTable.read();
     Map<Path, Optional<SpaceSample>> byFolder = new HashMap<>();
-    Map<Path, Optional<SpaceSample>> byLimit = new HashMap<>();
+    Map<Path, Optional<SpaceSample>> byQuotaRoot = new HashMap<>();
     Set<List<Object>> asked = new HashSet<>();
-    Map<List<Object>, Sample> byRunAndLimit = new HashMap<>();
+    Map<List<Object>, Sample> byRunAndSample = new HashMap<>();
     written.forEach(
         (key, follower) -> {
           Path folder = Path.of(key.path()).getParent();
@@ -64,24 +64,24 @@ final class SpaceSampler {
                 .computeIfAbsent(
                     folder,
                     same ->
-                        limitOver(folder, mount)
+                        quotaRoot(folder, mount)
                             .flatMap(
                                 top ->
-                                    byLimit.computeIfAbsent(
+                                    byQuotaRoot.computeIfAbsent(
                                         top, it -> measure(folder, top, mount, key, now))))
                 .ifPresent(
                     space ->
-                        byRunAndLimit.put(List.of(run, space), new Sample(follower, now, space)));
+                        byRunAndSample.put(List.of(run, space), new Sample(follower, now, space)));
           }
         });
-    return new ArrayList<>(byRunAndLimit.values());
+    return new ArrayList<>(byRunAndSample.values());
   }
 
   /**
-   * The top folder of the project's quota that a folder is under, or else the mount point. A quota
-   * shows as the size of the file system, but only to those who ask about a folder.
+   * The top folder of the project quota that covers a folder, or else the mount point. A quota
+   * appears as the file system's size, but only when a folder under it is queried.
    */
-  private static Optional<Path> limitOver(Path folder, MountTable.Mount mount) {
+  private static Optional<Path> quotaRoot(Path folder, MountTable.Mount mount) {
     Path top = folder.startsWith(mount.point()) ? folder : mount.point();
     long size = top.toFile().getTotalSpace();
     if (size == 0) {
@@ -93,7 +93,7 @@ final class SpaceSampler {
     return Optional.of(top);
   }
 
-  /** Some file systems' size drifts as they fill. */
+  /** Compares within 1%, since some file systems report a size that drifts as they fill. */
   private static boolean hasSize(Path folder, long size) {
     return Math.abs(folder.toFile().getTotalSpace() - size) <= size / 100;
   }

@@ -21,27 +21,29 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Serves, as root, the spool of every user of a node: the folders in one that only root can change.
+ * Runs as root and ships the spools of all users of a node. They are the subfolders of a folder
+ * that only root can change.
  *
- * <p>What is inside a spool is its user's, and could make any call there wait for ever. So the main
- * thread only looks at the folders' times, and each spool that changes gets a thread of its own.
+ * <p>A user controls what is inside their spool, and could make any call there block for ever. So
+ * the main thread reads only the folders' modification times, and each spool that changes gets a
+ * thread of its own.
  */
 public final class SiteAgent implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SiteAgent.class);
 
-  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(100);
-  private static final Duration AFTER_FAILURE = Duration.ofSeconds(10);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+  private static final Duration RETRY_DELAY = Duration.ofSeconds(10);
 
   private final Path site;
   private final AgentLock lock;
-  private final Map<Path, SpoolWorker> visits = new HashMap<>();
+  private final Map<Path, SpoolWorker> workers = new HashMap<>();
 
   private SiteAgent(Path site, AgentLock lock) {
     this.site = site;
     this.lock = lock;
   }
 
-  /** Becomes the node's agent; empty if it has one. */
+  /** Takes the site folder's lock. Returns empty if another agent holds it. */
   public static Optional<SiteAgent> claim(Path folder) throws IOException {
     Path site = Spool.checkSite(folder);
     return AgentLock.take(lockOf(site)).map(lock -> new SiteAgent(site, lock));
@@ -57,18 +59,18 @@ public final class SiteAgent implements AutoCloseable {
    *
    * @param idleLimit how long an empty spool keeps its thread and its connection
    */
-  public void serve(ShippingLoop rounds, Duration idleLimit)
+  public void serve(ShippingLoop loop, Duration idleLimit)
       throws IOException, InterruptedException {
-    while (lock.fileExists() && !rounds.isStopped()) {
+    while (lock.fileExists() && !loop.isStopped()) {
       try (DirectoryStream<Path> folders = Files.newDirectoryStream(site, "[0-9]*")) {
         for (Path folder : folders) {
-          lookAt(folder, rounds, idleLimit);
+          startWorkerIfNeeded(folder, loop, idleLimit);
         }
       }
-      TimeUnit.MILLISECONDS.sleep(BETWEEN_LOOKS.toMillis());
+      TimeUnit.MILLISECONDS.sleep(POLL_INTERVAL.toMillis());
     }
-    for (SpoolWorker visit : visits.values()) {
-      visit.thread.join();
+    for (SpoolWorker worker : workers.values()) {
+      worker.thread.join();
     }
   }
 
@@ -81,45 +83,46 @@ public final class SiteAgent implements AutoCloseable {
     return new Spool(site).agentLock();
   }
 
-  private void lookAt(Path folder, ShippingLoop rounds, Duration idleLimit) throws IOException {
+  private void startWorkerIfNeeded(Path folder, ShippingLoop loop, Duration idleLimit)
+      throws IOException {
     try {
       var now = Files.readAttributes(folder, BasicFileAttributes.class, NOFOLLOW_LINKS);
-      SpoolWorker last = visits.get(folder);
-      if (now.isDirectory() && (last == null || last.isOutdatedAt(now.lastModifiedTime()))) {
-        SpoolWorker visit =
-            new SpoolWorker(new Spool(folder), now.lastModifiedTime(), rounds, idleLimit);
-        visits.put(folder, visit);
-        visit.thread.start();
+      SpoolWorker last = workers.get(folder);
+      if (now.isDirectory() && (last == null || last.needsSuccessor(now.lastModifiedTime()))) {
+        SpoolWorker worker =
+            new SpoolWorker(new Spool(folder), now.lastModifiedTime(), loop, idleLimit);
+        workers.put(folder, worker);
+        worker.thread.start();
       }
     } catch (NoSuchFileException e) {
       LOG.debug("{} has just been removed", folder);
     }
   }
 
-  /** One thread's time with one spool. */
+  /** A thread that ships one spool until that is idle. */
   private final class SpoolWorker {
     private final FileTime changedBefore;
     private final Thread thread;
     private volatile boolean leftEmpty;
 
-    SpoolWorker(Spool spool, FileTime changedBefore, ShippingLoop rounds, Duration idleLimit) {
+    SpoolWorker(Spool spool, FileTime changedBefore, ShippingLoop loop, Duration idleLimit) {
       this.changedBefore = changedBefore;
-      thread = new Thread(() -> ship(spool, rounds, idleLimit), "chunkwatch-spool");
+      thread = new Thread(() -> ship(spool, loop, idleLimit), "chunkwatch-spool");
       thread.setDaemon(true);
     }
 
-    boolean isOutdatedAt(FileTime changed) {
+    boolean needsSuccessor(FileTime changed) {
       return !thread.isAlive() && !(leftEmpty && changed.equals(changedBefore));
     }
 
-    private void ship(Spool spool, ShippingLoop rounds, Duration idleLimit) {
+    private void ship(Spool spool, ShippingLoop loop, Duration idleLimit) {
       try {
         try {
-          rounds.serve(spool, lock, idleLimit);
+          loop.serve(spool, lock, idleLimit);
           leftEmpty = spool.journals().isEmpty();
         } catch (IOException | RuntimeException e) {
           LOG.warn("cannot serve {}, and will try again: {}", spool.folder(), e.toString());
-          TimeUnit.MILLISECONDS.sleep(AFTER_FAILURE.toMillis());
+          TimeUnit.MILLISECONDS.sleep(RETRY_DELAY.toMillis());
         }
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();

@@ -20,7 +20,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The right to serve a folder: a POSIX lock on a file in it, which also holds the pid. */
+/** The exclusive right to serve a folder: a POSIX lock on a file in it. The file holds the pid. */
 public final class AgentLock implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(AgentLock.class);
 
@@ -32,9 +32,9 @@ public final class AgentLock implements Closeable {
     this.channel = channel;
   }
 
-  /** Empty if another process holds it. */
+  /** Takes the lock. Returns empty if another process holds it. */
   public static Optional<AgentLock> take(Path file) throws IOException {
-    // Whoever could read the file could lock it too, and keep every agent out.
+    // The file is private, since anyone who could read it could lock it and keep every agent out.
     FileChannel channel =
         FileChannel.open(
             file,
@@ -48,7 +48,7 @@ public final class AgentLock implements Closeable {
       channel.write(
           ByteBuffer.wrap("%-10d\n".formatted(ProcessHandle.current().pid()).getBytes(US_ASCII)));
     } catch (IOException e) {
-      // A full spool is all the more reason to ship what it holds.
+      // Continue without the pid: shipping is what frees space in a full spool.
       LOG.warn("cannot write to {}: {}", file, e.getMessage());
     }
     return Optional.of(new AgentLock(file, channel));
@@ -56,7 +56,7 @@ public final class AgentLock implements Closeable {
 
   /**
    * The pids that hold a lock on a file with this one's inode number. Trying the lock would make a
-   * starting agent fail, so this asks the kernel.
+   * starting agent fail, so this reads {@code /proc/locks}.
    */
   public static List<Long> holders(Path file) throws IOException {
     try {
@@ -71,7 +71,7 @@ public final class AgentLock implements Closeable {
     }
   }
 
-  /** False once its folder is deleted. */
+  /** Returns false once the spool has been deleted. */
   public boolean fileExists() {
     return Files.exists(file);
   }

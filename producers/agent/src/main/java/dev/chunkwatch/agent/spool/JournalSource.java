@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link Shipper} knows of a node: from its spool and {@code /proc}, or from its record. */
+/** Where a shipper gets a node's journals and clock: from its spool, or from a recording. */
 public interface JournalSource {
   NodeIdentity node();
 
@@ -30,31 +30,31 @@ public interface JournalSource {
       Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory)
       throws IOException;
 
-  /** Whether any journal, or any of that run, is yet to be admitted for want of room. */
+  /** Whether a journal of this run, or with null of any run, is still waiting to be admitted. */
   boolean hasWaiting(@Nullable String run);
 
-  /** Whether it shows the node as it is now, at every look, and not as it was now and then. */
+  /** Whether it shows the node's present state, as opposed to recorded samples of its past. */
   boolean isLive();
 
-  /** Whether this process can measure the room that a target has now. */
+  /** Whether this process can measure the free space under a target. */
   boolean canMeasure(Key target);
 
-  /** One journal. */
+  /** One journal, with its progress and its writer's process. */
   interface SourceJournal extends Closeable {
     JournalName name();
 
-    /** As far as it was shipped before. */
+    /** Starts at the point to which an earlier agent shipped the journal. */
     JournalProgress progress();
 
     JournalView journal();
 
-    /** {@code started} is null as long as its first entry is not read. */
-    ProcessLiveness life(Entry.@Nullable Started started) throws IOException;
+    /** Watches the writer's process. {@code started} is null until the first entry is read. */
+    ProcessLiveness liveness(Entry.@Nullable Started started) throws IOException;
 
-    /** Kafka has all before this position. */
+    /** Frees the entries before this position, which Kafka has acknowledged. */
     void free(long position, long now) throws IOException;
 
-    /** Kafka has all, and the writer's end. */
+    /** Deletes the journal, once Kafka has acknowledged all of it and the writer's end. */
     void delete() throws IOException;
   }
 }

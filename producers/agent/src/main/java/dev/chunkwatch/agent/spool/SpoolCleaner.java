@@ -18,7 +18,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Clears away what ended jobs leave in a spool besides journals. For the holder of its lock. */
+/**
+ * Deletes the files other than journals that ended jobs leave in a spool. The caller must hold the
+ * spool's lock.
+ */
 public final class SpoolCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(SpoolCleaner.class);
 
@@ -27,7 +30,7 @@ public final class SpoolCleaner {
 
   private SpoolCleaner() {}
 
-  /** Deletes the rolls of runs that have ended and are shipped. */
+  /** Deletes the {@link Spool#ROLL_SUFFIX roll files} of runs that have ended and are shipped. */
   public static void deleteRolls(Spool spool) {
     try (DirectoryStream<Path> files = Files.newDirectoryStream(spool.folder())) {
       Set<String> unshipped =
@@ -45,10 +48,10 @@ public final class SpoolCleaner {
     }
   }
 
-  /** Removes a part that holds no journal. */
+  /** Removes a part of a spool, unless it still holds a journal. */
   public static void removeIfShipped(Spool part) throws IOException {
     try (Stream<Path> listing = Files.list(part.folder())) {
-      // Listed first, so that no file of a run that begins just now is among them.
+      // List before checking, so that no file of a run that begins just now is deleted.
       List<Path> files = listing.toList();
       if (part.journals().isEmpty()) {
         for (Path file : files) {

@@ -21,25 +21,30 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
+/**
+ * Chooses which of a spool's journals to follow. Each takes memory and a file descriptor, so beyond
+ * a limit they wait, oldest first.
+ */
 public final class SpoolSource implements JournalSource {
   private static final int MAX_FOLLOWED = 2048;
 
-  /** A folder's time may be in whole seconds, so a fresh one can hide a further change. */
-  private static final long SETTLE_MILLIS = 2000;
+  /**
+   * A folder's modification time may be in whole seconds, so a recent one can hide a later change.
+   */
+  private static final long MTIME_PRECISION_MILLIS = 2000;
 
   private final Spool spool;
   private final NodeIdentity node;
   private final int maxFollowed;
 
-  /** Those that are shipped, and might not go away when they are deleted. */
+  /** Shipped journals. They are remembered in case their files could not be deleted. */
   private final Set<JournalName> finished = new HashSet<>();
 
   private final Map<JournalName, Long> waitingSince = new HashMap<>();
   private Set<String> waitingRuns = Set.of();
   private Map<JournalName, Integer> listing = Map.of();
 
-  /** The spool's time of change for which the listing holds, or -1 if it holds for none. */
+  /** The spool's modification time for which the listing is valid, or -1 to list again. */
   private long listedFor = -1;
 
   public SpoolSource(Spool spool, NodeIdentity node) {
@@ -68,12 +73,12 @@ public final class SpoolSource implements JournalSource {
       throws IOException {
     Map<JournalName, Integer> chosen = choose(followed, endedRuns);
     memory.expect(chosen.size());
-    List<SourceJournal> feeds = new ArrayList<>();
+    List<SourceJournal> journals = new ArrayList<>();
     chosen.forEach(
         (name, oldest) ->
-            feeds.add(
+            journals.add(
                 new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
-    return feeds;
+    return journals;
   }
 
   @Override
@@ -94,20 +99,21 @@ public final class SpoolSource implements JournalSource {
   private Map<JournalName, Integer> journals() throws IOException {
     long modified = spool.modified();
     if (modified != listedFor) {
-      boolean settled = modified < MILLISECONDS.toNanos(System.currentTimeMillis() - SETTLE_MILLIS);
+      boolean settled =
+          modified < MILLISECONDS.toNanos(System.currentTimeMillis() - MTIME_PRECISION_MILLIS);
       listing = spool.journals();
       listedFor = settled && modified != 0 ? modified : -1;
     }
     return listing;
   }
 
-  /** Each with the number of its oldest segment. */
+  /** Returns the journals to admit, each with the number of its oldest segment. */
   private Map<JournalName, Integer> choose(Set<JournalName> followed, Set<JournalName> endedRuns)
       throws IOException {
     Map<JournalName, Integer> found = new HashMap<>(journals());
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followed.contains(name) || finished.contains(name));
-    // A run that is over waits for its members, and so must not keep them out.
+    // Ended runs do not count against the limit, since they wait for their writers' journals.
     long room = maxFollowed - (followed.size() - endedRuns.size());
     if (found.size() <= room) {
       waitingSince.clear();

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A journal in this host's spool. */
 final class SpooledJournal implements JournalSource.SourceJournal {
-  /** All journals are saved in the same round, so that the spool changes seldom. */
-  private static final long SAVE_NANOS = 30_000_000_000L;
+  /** Intervals are aligned for all journals, so that the spool's folder seldom changes. */
+  private static final long SAVE_INTERVAL_NANOS = 30_000_000_000L;
 
   private final JournalName name;
   private final NodeIdentity node;
@@ -57,20 +57,21 @@ final class SpooledJournal implements JournalSource.SourceJournal {
   }
 
   @Override
-  public ProcessLiveness life(Entry.@Nullable Started started) throws IOException {
+  public ProcessLiveness liveness(Entry.@Nullable Started started) throws IOException {
     return new LocalProcess(name.pid(), started, node.bootId(), node.pidNamespace());
   }
 
   @Override
   public void free(long position, long now) throws IOException {
-    boolean due = position != progress.position && now / SAVE_NANOS != savedAt / SAVE_NANOS;
+    boolean due =
+        position != progress.position && now / SAVE_INTERVAL_NANOS != savedAt / SAVE_INTERVAL_NANOS;
     if (due || reader.hasSegmentsBefore(position)) {
       progress.position = position;
       savedAt = now;
       try {
         progressFile.save(progress);
       } finally {
-        // In a full spool the writer needs the room more than a later agent needs the file.
+        // Delete even if the save failed: in a full spool, the writer's need for space comes first.
         reader.deleteSegmentsBefore(position);
       }
     }

@@ -23,7 +23,7 @@ final class DatasetEntryTranslator {
 
   private DatasetEntryTranslator() {}
 
-  /** Returns false for any other entry. */
+  /** Sends the event for a dataset entry. Returns false for any other entry. */
   static boolean translate(Entry entry, HandleEventSink sink) {
     if (entry instanceof Entry.WriteAttributed e) {
       sink.send(

@@ -77,19 +77,19 @@ public final class EntryTranslator {
   /**
    * Adds an entry's events.
    *
-   * @throws IllegalArgumentException if the entry makes no sense, or passes a limit
+   * @throws IllegalArgumentException if the entry is invalid or exceeds a limit
    */
   public void translate(long position, long time, Entry entry) {
     this.position = position;
     this.time = time;
-    if (!translateWork(entry)
+    if (!translateTargetWork(entry)
         && !DatasetEntryTranslator.translate(entry, this::send)
         && !translatePaths(entry)) {
-      translateLife(entry);
+      translateProcessEvents(entry);
     }
   }
 
-  /** Adds something that the agent saw for itself. */
+  /** Adds an event that the agent observed, which has no journal entry. */
   public void observe(Key key, long time, Object body) {
     this.position = OBSERVED;
     this.time = time;
@@ -110,7 +110,10 @@ public final class EntryTranslator {
     keys.stream().distinct().forEach(key -> observe(key, time, end));
   }
 
-  /** Any target may have lost events, also one that seems closed. */
+  /**
+   * Reports a loss to the job and to all its known targets, since even a closed one may have lost
+   * events.
+   */
   void observeDrop(long time, Drop drop) {
     Stream.concat(openKeys(), progress.previous().keySet().stream())
         .filter(key -> key.kind() == Key.Kind.TARGET)
@@ -119,8 +122,8 @@ public final class EntryTranslator {
     observe(job(), time, drop);
   }
 
-  /** Work on an open target; returns false for any other entry. */
-  private boolean translateWork(Entry entry) {
+  /** Translates work on an open target. Returns false for any other entry. */
+  private boolean translateTargetWork(Entry entry) {
     if (entry instanceof Entry.Wrote e) {
       Integer digest = e.digested() ? e.digest() : null;
       send(e.handle(), new RangeWrite(size(e.offset()), size(e.length()), digest, e.unflushed()));
@@ -159,7 +162,7 @@ public final class EntryTranslator {
       send(e.handle(), new CallLeave());
     } else if (entry instanceof Entry.DecodeFailed e) {
       OpenTarget handle = progress.handle(e.handle());
-      // In HDF5 it is a dataset's name, which never becomes a file's.
+      // In HDF5 the key is a dataset's name. It is never used as a path, so it needs no check.
       boolean inStore = handle != null && handle.format() == Entry.Format.ZARR;
       String key = inStore ? EntryValidator.key(e.key()) : e.key();
       send(
@@ -178,10 +181,13 @@ public final class EntryTranslator {
     return true;
   }
 
-  /** What changes the target behind a handle or a path; returns false for any other entry. */
+  /**
+   * Translates opens, closes, renames and other entries that name a path. Returns false for any
+   * other entry.
+   */
   private boolean translatePaths(Entry entry) {
     if (entry instanceof Entry.Opened e) {
-      // If it is refused, later entries must not go to what had this number before.
+      // Close first: if this entry is rejected, later ones must not go to the handle's old target.
       progress.close(e.handle());
       Access access = Access.valueOf(e.access().name());
       Key key = target(e.shared(), e.path());
@@ -214,7 +220,7 @@ public final class EntryTranslator {
     return true;
   }
 
-  private void translateLife(Entry entry) {
+  private void translateProcessEvents(Entry entry) {
     if (entry instanceof Entry.Started) {
       send(job(), new WriterStart());
     } else if (entry instanceof Entry.RunStarted e) {
@@ -282,7 +288,7 @@ public final class EntryTranslator {
     }
   }
 
-  /** A handle is unknown only after a loss, which is reported as such. */
+  /** Ignores an unknown handle. That happens only after a loss, which is reported separately. */
   private void send(int number, Object body) {
     OpenTarget handle = progress.handle(number);
     if (handle != null) {

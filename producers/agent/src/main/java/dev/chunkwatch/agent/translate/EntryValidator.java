@@ -5,14 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.chunkwatch.journal.Entry;
 
 /**
- * Keeps from the log what no writer can have meant. Each check throws {@link
+ * Rejects values that no correct writer produces. Each check returns its argument, or throws {@link
  * UnusableEntryException}.
  */
 public final class EntryValidator {
-  /** Linux's {@code PATH_MAX} without its zero: a longer path cannot be opened to check it. */
+  /**
+   * Linux's {@code PATH_MAX} without the terminator: a longer path cannot be opened to check it.
+   */
   private static final int MAX_PATH_BYTES = 4095;
 
-  /** What bytes that are no UTF-8 decode to. A path with it would name another file, or none. */
+  /** Invalid UTF-8 decodes to this. A path with it would name another file, or none. */
   private static final char REPLACEMENT = 0xfffd;
 
   private EntryValidator() {}
@@ -40,8 +42,8 @@ public final class EntryValidator {
         || (3 * path.length() > MAX_PATH_BYTES && path.getBytes(UTF_8).length > MAX_PATH_BYTES)) {
       throw new UnusableEntryException(Entry.Limit.PATH);
     }
-    boolean climbs = path.contains("..") && ("/" + path + "/").contains("/../");
-    UnusableEntryException.unless(!climbs && path.indexOf('\0') < 0);
+    boolean leavesFolder = path.contains("..") && ("/" + path + "/").contains("/../");
+    UnusableEntryException.unless(!leavesFolder && path.indexOf('\0') < 0);
     return path;
   }
 }

@@ -17,51 +17,53 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers one round's events, given in the order they happened, into few batches.
+ * Groups one round's events, given in the order they happened, into few batches.
  *
- * <p>Writes of different writers to one target may be regrouped, but none crosses another kind of
+ * <p>Different writers' writes to one target may be reordered, but never past another kind of
  * event: if a file is emptied or renamed, the log must show which writes came before.
  */
 public final class EventBatcher {
   private static final int MAX_EVENTS = 2000;
 
   private final List<OutgoingRecord> records = new ArrayList<>();
-  private final Map<Key, KeyBatches> lanes = new HashMap<>();
-  private final long maxWeight;
-  private long weight;
+  private final Map<Key, KeyBatches> byKey = new HashMap<>();
+  private final long maxBytes;
+  private long bytes;
 
   public EventBatcher() {
     this(MemoryBudget.MAX_ROUND_BYTES);
   }
 
-  public EventBatcher(long maxWeight) {
-    this.maxWeight = maxWeight;
+  public EventBatcher(long maxBytes) {
+    this.maxBytes = maxBytes;
   }
 
   /** Adds an event; {@code previous} is the position of the writer's last one for this key. */
   void add(Key key, Writer writer, long previous, Event event) {
-    KeyBatches lane = lanes.computeIfAbsent(key, unused -> new KeyBatches());
-    OpenBatch growing = lane.open.get(writer.getId());
+    KeyBatches batches = byKey.computeIfAbsent(key, unused -> new KeyBatches());
+    OpenBatch current = batches.open.get(writer.getId());
     boolean ordered = key.kind() == Key.Kind.TARGET && !isWrite(event.getBody());
-    int more = MemoryBudget.estimateBytes(event);
-    if (growing == null || !growing.hasRoomFor(more) || (ordered && !growing.equals(lane.last))) {
-      growing = new OpenBatch(new Batch(writer, previous, new ArrayList<>(), 0L, null));
-      records.add(new OutgoingRecord(key, growing.batch));
-      lane.last = growing;
-      weight += 2L * MemoryBudget.estimateBytes(key);
+    int eventBytes = MemoryBudget.estimateBytes(event);
+    if (current == null
+        || !current.hasRoomFor(eventBytes)
+        || (ordered && !current.equals(batches.last))) {
+      current = new OpenBatch(new Batch(writer, previous, new ArrayList<>(), 0L, null));
+      records.add(new OutgoingRecord(key, current.batch));
+      batches.last = current;
+      bytes += 2L * MemoryBudget.estimateBytes(key);
     }
     if (ordered) {
-      lane.open.clear();
+      batches.open.clear();
     }
-    lane.open.put(writer.getId(), growing);
-    growing.batch.getEvents().add(event);
-    growing.weight += more;
-    weight += more;
+    batches.open.put(writer.getId(), current);
+    current.batch.getEvents().add(event);
+    current.bytes += eventBytes;
+    bytes += eventBytes;
   }
 
   /** Whether further entries should wait for the next round. */
   public boolean isFull() {
-    return weight >= maxWeight;
+    return bytes >= maxBytes;
   }
 
   public List<OutgoingRecord> records() {
@@ -85,15 +87,15 @@ public final class EventBatcher {
 
   private static final class OpenBatch {
     final Batch batch;
-    int weight;
+    int bytes;
 
     OpenBatch(Batch batch) {
       this.batch = batch;
     }
 
-    boolean hasRoomFor(int more) {
+    boolean hasRoomFor(int eventBytes) {
       return batch.getEvents().size() < MAX_EVENTS
-          && weight + more <= MemoryBudget.MAX_RECORD_BYTES;
+          && bytes + eventBytes <= MemoryBudget.MAX_RECORD_BYTES;
     }
   }
 }

@@ -10,41 +10,46 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** All that the agent must remember of a journal's shipped part, within its share of the memory. */
+/**
+ * What the agent must remember of the entries that it has shipped from one journal. Its tables stay
+ * within the {@link MemoryBudget}.
+ */
 public final class JournalProgress {
   private static final int MAX_KEYS = 10_000;
 
-  /** The first entry that Kafka has not acknowledged. */
+  /** The position of the first entry that Kafka has not acknowledged. */
   public long position;
 
   public Entry.@Nullable Started started;
   public long startedAt;
 
-  /** The writer's pid as the host counts it, or 0 if that is not known. */
+  /** The writer's pid on the host, or 0 if that is not known. */
   public int hostPid;
 
   public long closedLastAt;
   public @Nullable Integer exitStatus;
 
-  /** Whether the writer is {@code run}, and if its command has ended, how. */
+  /** Whether the writer is {@code chunkwatch run} itself. */
   public boolean run;
 
+  /** How the run's command ended; null until it has. */
   public @Nullable Integer runWaitStatus;
 
-  /** Whether that run began on another host, which tells the job of its start and its end. */
+  /** Whether the run began on another host. Only that host reports the run's start and end. */
   public boolean branch;
 
-  /** How many entries and segments agents could not use, and the limit that the last one passed. */
+  /** How many entries and segments were unusable. */
   public long unusable;
 
+  /** The limit that the last unusable entry exceeded. */
   public Entry.Limit limitPassed = Entry.Limit.NONE;
 
   private final MemoryBudget memory;
   private final Map<Integer, OpenTarget> handles = new HashMap<>();
   private final List<Key> closedLast = new ArrayList<>();
   private final Map<Key, Long> previous = new LinkedHashMap<>();
-  private long openWeight;
-  private long previousWeight;
+  private long openBytes;
+  private long previousBytes;
 
   /** A target that the writer has open. */
   public record OpenTarget(Key key, Entry.Format format, boolean writing, boolean collective) {}
@@ -66,10 +71,10 @@ public final class JournalProgress {
     return handles.get(number);
   }
 
-  /** Throws {@link UnusableEntryException} if there is no room for another. */
+  /** Adds an open target. Throws {@link UnusableEntryException} if the budget does not allow it. */
   public void open(int number, OpenTarget handle) {
     close(number);
-    take(handle.key());
+    reserve(handle.key());
     handles.put(number, handle);
   }
 
@@ -89,14 +94,14 @@ public final class JournalProgress {
         .toList();
   }
 
-  /** The targets that it has closed since it last opened one for writing. */
+  /** The targets that the writer has closed since it last opened one for writing. */
   public List<Key> closedLast() {
     return Collections.unmodifiableList(closedLast);
   }
 
   public void addClosed(Key key) {
-    if (memory.allowsOpen(openWeight, MemoryBudget.estimateBytes(key))) {
-      take(key);
+    if (memory.allowsOpen(openBytes, MemoryBudget.estimateBytes(key))) {
+      reserve(key);
       closedLast.add(key);
     }
   }
@@ -117,33 +122,33 @@ public final class JournalProgress {
     if (before != null) {
       return before;
     }
-    previousWeight += MemoryBudget.estimateBytes(key);
+    previousBytes += MemoryBudget.estimateBytes(key);
     forgetOldKeys();
     return -1;
   }
 
   public void forgetOldKeys() {
-    while (previous.size() > MAX_KEYS || previousWeight > memory.recentKeys()) {
+    while (previous.size() > MAX_KEYS || previousBytes > memory.recentKeys()) {
       Key oldest = previous.keySet().iterator().next();
       previous.remove(oldest);
-      previousWeight -= MemoryBudget.estimateBytes(oldest);
+      previousBytes -= MemoryBudget.estimateBytes(oldest);
     }
   }
 
-  /** Gives its memory to the other journals. */
+  /** Returns its memory to the budget. */
   public void release() {
-    hold(-openWeight);
+    hold(-openBytes);
   }
 
-  private void take(Key key) {
-    if (!memory.allowsOpen(openWeight, MemoryBudget.estimateBytes(key))) {
+  private void reserve(Key key) {
+    if (!memory.allowsOpen(openBytes, MemoryBudget.estimateBytes(key))) {
       throw new UnusableEntryException(Entry.Limit.OPEN_TARGETS);
     }
     hold(MemoryBudget.estimateBytes(key));
   }
 
-  private void hold(long weight) {
-    openWeight += weight;
-    memory.hold(weight);
+  private void hold(long bytes) {
+    openBytes += bytes;
+    memory.hold(bytes);
   }
 }

@@ -4,9 +4,12 @@ import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalView;
 
-/** Reports what one journal has lost: dropped by its writer, or of no use to its agent. */
+/**
+ * Reports a journal's lost entries: those that its writer dropped, and those that the agent could
+ * not use.
+ */
 public final class LossReporter {
-  private static final long BETWEEN_EARLY_REPORTS = 5_000_000_000L;
+  private static final long EARLY_REPORT_INTERVAL_NANOS = 5_000_000_000L;
 
   private final JournalView reader;
   private final JournalProgress progress;
@@ -17,22 +20,22 @@ public final class LossReporter {
   public LossReporter(JournalView reader, JournalProgress progress, long now) {
     this.reader = reader;
     this.progress = progress;
-    reportedEarlyAt = now - 2 * BETWEEN_EARLY_REPORTS;
+    reportedEarlyAt = now - 2 * EARLY_REPORT_INTERVAL_NANOS;
   }
 
   /**
-   * A loss is reported once the journal is drained, so that it comes after all events that it may
-   * bear on. A writer that outruns the agent may never get there, and its closed targets must not
-   * be held to digests that miss a write, so it is also reported early.
+   * Reports a loss once the journal is drained, so that the report follows all events that it may
+   * affect. A writer that outruns the agent may never be drained, so losses are also reported
+   * early. Otherwise its closed targets would be compared with digests that miss a write.
    */
   public void report(long now, boolean drained, EntryTranslator translator) {
     // A journal that ends without its first entry has lost at least that.
-    long least = drained && progress.started == null ? 1 : 0;
-    long count = Math.max(least, reader.dropped() + progress.unusable);
+    long minimum = drained && progress.started == null ? 1 : 0;
+    long count = Math.max(minimum, reader.dropped() + progress.unusable);
     if (drained && count > reported) {
       reported = reportedEarly = count;
       translator.observeDrop(now, new Drop(count, cause()));
-    } else if (count > reportedEarly && now - reportedEarlyAt > BETWEEN_EARLY_REPORTS) {
+    } else if (count > reportedEarly && now - reportedEarlyAt > EARLY_REPORT_INTERVAL_NANOS) {
       reportedEarly = count;
       reportedEarlyAt = now;
       translator.observeDrop(now, new Drop(count, cause()));

@@ -9,27 +9,30 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shares the agent's 192 MB heap among its journals, so that no number or kind of them exhausts it.
- * A <em>weight</em> is a generous guess at the bytes that something takes, in memory or encoded.
+ * Sizes are generous estimates of the bytes that something takes, in memory or encoded.
  */
 public final class MemoryBudget {
-  /** The events of one round. */
+  /** The limit for the events of one round. */
   public static final int MAX_ROUND_BYTES = 8 << 20;
 
-  /** The events of one record. With a writer and a key, it stays far below Kafka's 1 MB. */
+  /**
+   * The limit for the events of one record. With a writer and a key, it stays far below Kafka's 1
+   * MB.
+   */
   static final int MAX_RECORD_BYTES = 512 << 10;
 
-  /** Journal bytes that are read ahead, for the busy journals and again for the others. */
-  private static final int READ_AHEAD = 1 << 20;
+  /** How much is read ahead in all. The busy journals share this much, and so do the others. */
+  private static final int READ_AHEAD_BYTES = 1 << 20;
 
-  private static final int OPEN_BY_ALL = 24 << 20;
-  private static final int OPEN_BY_ONE = 8 << 20;
+  private static final int MAX_OPEN_BYTES = 24 << 20;
+  private static final int MAX_OPEN_BYTES_PER_WRITER = 8 << 20;
 
-  /** A writer gets this much even if others have taken all. */
-  private static final int OPEN_BY_ANY = 8 << 10;
+  /** A writer gets this much for open targets even if others have used up the total. */
+  private static final int MIN_OPEN_BYTES_PER_WRITER = 8 << 10;
 
-  private static final int RECENT_KEYS = 16 << 20;
+  private static final int RECENT_KEYS_BYTES = 16 << 20;
 
-  private long open;
+  private long openBytes;
   private int journals = 1;
   private int busy = 1;
 
@@ -38,54 +41,58 @@ public final class MemoryBudget {
     this.busy = busy;
   }
 
-  /** Makes room for so many more, which are busy at first. */
+  /** Makes room for this many more journals, which count as busy at first. */
   public void expect(int more) {
     shareAmong(journals + more, busy + more);
   }
 
   /** How many bytes a journal may be read ahead. */
   public int window(boolean isBusy) {
-    return Math.min(JournalReader.WINDOW_BYTES, READ_AHEAD / Math.max(1, isBusy ? busy : journals));
+    return Math.min(
+        JournalReader.WINDOW_BYTES, READ_AHEAD_BYTES / Math.max(1, isBusy ? busy : journals));
   }
 
-  /** The weight of the keys that a journal may remember having used. */
+  /** How many bytes each journal may spend on remembering the keys that it has used. */
   int recentKeys() {
-    return RECENT_KEYS / Math.max(1, journals);
+    return RECENT_KEYS_BYTES / Math.max(1, journals);
   }
 
-  /** Whether a writer's open targets may weigh so much more than the {@code held} they do. */
+  /** Whether a writer whose open targets take {@code held} bytes may take {@code more}. */
   boolean allowsOpen(long held, int more) {
-    return held + more <= (open + more <= OPEN_BY_ALL ? OPEN_BY_ONE : OPEN_BY_ANY);
+    return held + more
+        <= (openBytes + more <= MAX_OPEN_BYTES
+            ? MAX_OPEN_BYTES_PER_WRITER
+            : MIN_OPEN_BYTES_PER_WRITER);
   }
 
-  /** Takes weight for open targets or, if negative, gives it back. */
-  void hold(long weight) {
-    open += weight;
+  /** Reserves bytes for open targets, or releases them if the size is negative. */
+  void hold(long size) {
+    openBytes += size;
   }
 
-  /** Of a key with its place in a table. */
+  /** The size of a key with its entry in a map. */
   static int estimateBytes(Key key) {
     return 160 + 2 * key.name().length();
   }
 
-  /** Of an event, or any part of one. */
+  /** The size of an event, or of any part of one. */
   static int estimateBytes(@Nullable Object value) {
-    int weight = 24;
+    int size = 24;
     if (value instanceof Number || value instanceof Boolean) {
-      return weight;
+      return size;
     } else if (value instanceof String text) {
-      weight += 3 * text.length();
+      size += 3 * text.length();
     } else if (value instanceof ByteBuffer bytes) {
-      weight += bytes.remaining();
+      size += bytes.remaining();
     } else if (value instanceof SpecificRecordBase record) {
       for (int field = record.getSchema().getFields().size() - 1; field >= 0; field--) {
-        weight += estimateBytes(record.get(field));
+        size += estimateBytes(record.get(field));
       }
     } else if (value instanceof List<?> items) {
       for (Object item : items) {
-        weight += estimateBytes(item);
+        size += estimateBytes(item);
       }
     }
-    return weight;
+    return size;
   }
 }

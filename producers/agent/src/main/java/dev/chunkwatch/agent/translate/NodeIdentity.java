@@ -6,13 +6,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 
 /**
- * Where an agent works.
+ * The host and spool that an agent serves.
  *
  * @param id the same for every agent that serves this spool on this host
- * @param user the spool's owner: no journal is asked who its user is
+ * @param user the spool's owner; a journal is not trusted to name its user
  */
 public record NodeIdentity(String id, String host, String user, String bootId, long pidNamespace) {
-  /** Whether its spool is one allocation's or one record's part of another. */
+  /** Whether its spool is a {@link Spool#isPart part} of another. */
   boolean servesAPart() {
     return Spool.isPartName(id.substring(id.lastIndexOf('/') + 1));
   }

@@ -13,12 +13,12 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a writer's job, task and rank from the variables that its scheduler and launcher set. */
+/** Derives a writer's job, task and rank from the variables that its scheduler and launcher set. */
 public final class WriterIdentity {
   /** Every record repeats these names, so longer ones are cut. */
-  private static final int NAME_LENGTH = 200;
+  private static final int MAX_NAME_LENGTH = 200;
 
-  private static final int ENVIRONMENT_LENGTH = 2048;
+  private static final int MAX_ENVIRONMENT_LENGTH = 2048;
 
   private final Map<String, String> variables;
 
@@ -37,13 +37,13 @@ public final class WriterIdentity {
     return variables;
   }
 
-  /** The entry with what is worth keeping of each text. */
+  /** Returns the entry with its texts cut to length, and with only the variables that are used. */
   public static Entry.Started trimmed(Entry.Started started) {
     StringBuilder environment = new StringBuilder();
     Map<String, String> variables = parse(started.environment());
     for (String variable : Spool.VARIABLES) {
       String value = variables.get(variable);
-      if (value != null && environment.length() < ENVIRONMENT_LENGTH) {
+      if (value != null && environment.length() < MAX_ENVIRONMENT_LENGTH) {
         environment.append(variable).append('=').append(value).append('\n');
       }
     }
@@ -84,7 +84,7 @@ public final class WriterIdentity {
         schedulerJob != null && node.servesAPart());
   }
 
-  /** The array that a writer's task is one of, if its scheduler tells. */
+  /** The range of the job array that the writer belongs to, or null if its scheduler gives none. */
   static @Nullable TaskRange tasks(Entry.@Nullable Started started) {
     WriterIdentity identity = new WriterIdentity(started == null ? "" : started.environment());
     Integer count = identity.number("SLURM_ARRAY_TASK_COUNT");
@@ -108,7 +108,10 @@ public final class WriterIdentity {
             && Objects.equals(own.task(), alert.getTask());
   }
 
-  /** For a writer that could not even say who it is: a member of its run, if that is known. */
+  /**
+   * Describes a writer whose journal has no first entry, by copying its run's writer if that is
+   * known.
+   */
   public static Writer placeholder(JournalName journal, @Nullable Writer run, NodeIdentity node) {
     Writer.Builder writer =
         run != null
@@ -123,7 +126,10 @@ public final class WriterIdentity {
     return writer.setId(journal.toString()).setPid(journal.pid()).setProgram("").build();
   }
 
-  /** {@code run} names the job by the same rules; only a JVM writer can be outside one. */
+  /**
+   * The job's name, by the same rules that {@code run} uses. Only a JVM writer can be outside a
+   * run.
+   */
   private String job(Entry.Started started) {
     String named = first("CHUNKWATCH_JOB", "SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID");
     String pbs = first("PBS_JOBID");
@@ -134,7 +140,10 @@ public final class WriterIdentity {
     return named == null ? started.host() + "-" + started.pid() : named;
   }
 
-  /** Tasks and ranks that no scheduler or launcher names cannot be told from an earlier set. */
+  /**
+   * Identifies the submission. It is empty for tasks and ranks that no scheduler or launcher gives
+   * an id, since those cannot be told from an earlier set.
+   */
   private String submission(String run) {
     String id =
         first("SLURM_ARRAY_JOB_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PMIX_NAMESPACE");
@@ -149,13 +158,13 @@ public final class WriterIdentity {
     return 1 + Objects.requireNonNullElse(number("SLURM_RESTART_COUNT"), 0);
   }
 
-  /** Under srun, mpirun's daemons hand their own SLURM_PROCID on to every rank. */
+  /** SLURM_PROCID comes last: under srun, mpirun's daemons pass their own on to every rank. */
   private @Nullable Integer rank() {
     return number("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID", "SLURM_PROCID");
   }
 
   private static String name(String text) {
-    return text.substring(0, Math.min(text.length(), NAME_LENGTH)).replace('\0', ' ');
+    return text.substring(0, Math.min(text.length(), MAX_NAME_LENGTH)).replace('\0', ' ');
   }
 
   private @Nullable String task() {

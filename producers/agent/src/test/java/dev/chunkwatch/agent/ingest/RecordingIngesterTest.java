@@ -37,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The real recorder, under real jobs, and what ingesting makes of its records. */
+/** The real recorder, under real jobs, and what ingesting makes of its recordings. */
 class RecordingIngesterTest implements RecordingIngester.Listener {
   /**
    * {@code write NAME N} makes a NetCDF file in 1 + N / 4 writes, and {@code await NAME} waits for
@@ -53,7 +53,7 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
       new JobId("job", System.getProperty("user.name"), JobId.NO_CLUSTER).key();
 
   private final List<OutgoingRecord> sent = new ArrayList<>();
-  private final List<String> troubles = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
   private Path root;
   private Path records;
 
@@ -91,7 +91,7 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
   @ValueSource(
       strings = {
         "write a 4",
-        // Nobody hears how this writer ends.
+        // No parent reports how this writer ends.
         "( (exec 3> a; printf 'CDF\\1' >&3; touch up$$; read pid _ < /proc/self/stat; kill -9 $pid) & );"
             + " await up$$",
         // This one outlives its run.
@@ -126,7 +126,7 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
     assertThat(bodies(target("whole"), RangeWrite.class)).hasSize(2);
     assertThat(bodies(JOB, Drop.class)).isNotEmpty();
     assertThat(bodies(JOB, RunEnd.class)).containsExactly(new RunEnd(0));
-    assertThat(troubles).containsExactly("a damaged part is left out");
+    assertThat(problems).containsExactly("a damaged part is left out");
   }
 
   @Test
@@ -211,8 +211,8 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
   public void sending(JobId job, int events) {}
 
   @Override
-  public void trouble(Path record, String what, boolean fatal) {
-    troubles.add(what);
+  public void problem(Path record, String what, boolean fatal) {
+    problems.add(what);
   }
 
   @Override
@@ -227,7 +227,7 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
         .env("CHUNKWATCH_SPOOL", root.resolve("spool"));
   }
 
-  /** Returns whether every record had ended. */
+  /** Returns whether every recording had ended. */
   private boolean ingest() throws Exception {
     return ingest(root.resolve("bookmarks"));
   }
@@ -272,7 +272,7 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
         .toList();
   }
 
-  /** Whether each released the key. */
+  /** For each of the key's Pace records, whether it released the key. */
   private List<Boolean> paces(Key key) {
     return under(key, Pace.class).map(Pace::getReleased).toList();
   }

@@ -37,7 +37,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ShipperTest extends ShipperTestBase {
   @Test
-  void aDeathIsToldToEachOpenTargetWithItsParentsWord() throws Exception {
+  void aDeathIsReportedToEachOpenTargetWithTheStatusFromItsParent() throws Exception {
     JournalWriter run = journal("a1");
     JournalWriter writer = journal("a1");
     run.append(new Entry.RunStarted(0, "", false));
@@ -181,12 +181,12 @@ class ShipperTest extends ShipperTestBase {
     writer.append(open(1, "/a"));
     long roundBegan = System.nanoTime();
     LongStream.range(0, 6000).forEach(n -> writer.append(new Entry.DataWritten(1, n)));
-    SpoolSource intake = new SpoolSource(spool, NodeIdentity.of(spool));
+    SpoolSource source = new SpoolSource(spool, NodeIdentity.of(spool));
     MemoryBudget memory = new MemoryBudget();
     JournalFollower follower =
         new JournalFollower(
-            intake,
-            intake.admit(Set.of(), Set.of(), memory).get(0),
+            source,
+            source.admit(Set.of(), Set.of(), memory).get(0),
             new ChildExitReports(),
             memory);
     follower.read(roundBegan, false);

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A shipper on a spool of its own, and the records that it has handed out. */
+/** A shipper on a spool of its own, and the records that it has produced. */
 abstract class ShipperTestBase {
   static final int NO_PROCESS = 999_999_999;
 

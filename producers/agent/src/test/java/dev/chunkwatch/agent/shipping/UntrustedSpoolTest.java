@@ -36,11 +36,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Whatever a spool holds costs only itself, is reported, and leads nowhere outside. */
+/**
+ * A bad file in a spool is reported, harms no other journal, and gives no access outside the spool.
+ */
 class UntrustedSpoolTest extends ShipperTestBase {
   private static final int SEEDS = Integer.getInteger("chunkwatch.cases", 10);
-  private static final int JOURNALS_A_SEED = 30;
-  private static final long[] WILD = {
+  private static final int JOURNALS_PER_SEED = 30;
+  private static final long[] EXTREME_VALUES = {
     0, 1, -1, 12, 0xffff, 0x7fffffff, 1L << 31, 0x7fffffffL << 32, Long.MAX_VALUE, Long.MIN_VALUE
   };
 
@@ -73,7 +75,7 @@ class UntrustedSpoolTest extends ShipperTestBase {
 
   @ParameterizedTest
   @ValueSource(strings = {"ln -s $1 $0", "ln $1 $0", "mkfifo $0", "mkdir $0; touch $0/kept"})
-  void theAgentsOwnFilesLeadNowhere(String script) throws IOException {
+  void theAgentWritesThroughNoLinkOrPipe(String script) throws IOException {
     JournalWriter writer = journal("a1");
     Path precious = Files.writeString(outside.resolve("precious"), "data");
     String shipped = writer.name() + ".shipped";
@@ -171,7 +173,7 @@ class UntrustedSpoolTest extends ShipperTestBase {
     return IntStream.range(0, SEEDS);
   }
 
-  /** Journals and what an earlier agent noted of them are damaged at random, beside a sound one. */
+  /** Journals and their progress files are damaged at random, beside a sound one. */
   @ParameterizedTest(name = "seed {0}")
   @MethodSource("seeds")
   void noDamageCostsMoreThanItsOwnJournal(int seed) throws Exception {
@@ -179,7 +181,7 @@ class UntrustedSpoolTest extends ShipperTestBase {
     List<JournalWriter> writers = new ArrayList<>();
     Process process = new ProcessBuilder("sleep", "600").start();
     processes.add(process);
-    for (int i = 0; i <= JOURNALS_A_SEED; i++) {
+    for (int i = 0; i <= JOURNALS_PER_SEED; i++) {
       var started = JournalWriter.describe(process.pid(), "app", Map.of("CHUNKWATCH_JOB", "j" + i));
       writers.add(new JournalWriter(spool, "0", started));
       fill(writers.get(i), "/" + i);
@@ -190,7 +192,7 @@ class UntrustedSpoolTest extends ShipperTestBase {
     restart();
     sent.clear();
     process.destroyForcibly().waitFor();
-    for (int i = 0; i <= JOURNALS_A_SEED; i++) {
+    for (int i = 0; i <= JOURNALS_PER_SEED; i++) {
       JournalWriter writer = writers.get(i);
       everyKind(writer, "/" + i);
       writer.append(new Entry.Closed(1, true));
@@ -259,16 +261,16 @@ class UntrustedSpoolTest extends ShipperTestBase {
     boolean journal = file.toString().endsWith(".journal");
     ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file));
     int used = journal ? (int) bytes.order(LITTLE_ENDIAN).getLong(16) : bytes.limit();
-    for (int blows = 1 + random.nextInt(4); blows > 0; blows--) {
+    for (int edits = 1 + random.nextInt(4); edits > 0; edits--) {
       // The first bytes hold the header or the position, and the last the entries or the keys.
       int at =
           random.nextInt(4) == 0
               ? 4 * random.nextInt(8)
               : used - 8 - random.nextInt(Math.min(700, used - 8));
-      long wild = WILD[random.nextInt(WILD.length)];
+      long extreme = EXTREME_VALUES[random.nextInt(EXTREME_VALUES.length)];
       switch (random.nextInt(4)) {
-        case 0 -> bytes.putLong(at, wild);
-        case 1 -> bytes.putShort(at, (short) wild);
+        case 0 -> bytes.putLong(at, extreme);
+        case 1 -> bytes.putShort(at, (short) extreme);
         default -> bytes.put(at, (byte) random.nextInt());
       }
     }
