@@ -1,39 +1,39 @@
-/* Hooks for starting a program. libc's variants do not call one another where a hook would see it. */
+/* Hooks for starting a program. Each variant needs its own, as calls within libc pass no hook. */
 #include <stdarg.h>
 
-#include "capture/descriptors.h"
-#include "capture/next.h"
-#include "capture/process.h"
-#include "common/escape.h"
-#include "common/notes.h"
 #include "common/sys.h"
+#include "core/process.h"
+#include "coverage/backstop_notes.h"
+#include "coverage/exec_check.h"
+#include "loader/libc_symbols.h"
+#include "posix/descriptors.h"
 
-/* A shell opens the file of a redirection, and the program that it starts knows nothing of that. */
+/* Ends the open targets first: a shell opens the file of a redirection, and the new program knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
 {
     if (process_is_ours())
-        descriptors_leave(false, false);
-    escape_check(program, false, arguments, environment);
+        descriptors_close_at_exit(false, false);
+    exec_check(program, false, arguments, environment);
     return NEXT(execve)(program, arguments, environment);
 }
 
 HOOK(int, execvpe, const char *program, char *const *arguments, char *const *environment)
 {
-    escape_check(program, true, arguments, environment);
+    exec_check(program, true, arguments, environment);
     return NEXT(execvpe)(program, arguments, environment);
 }
 
 #define VECTOR_HOOK(name, search)                                \
     HOOK(int, name, const char *program, char *const *arguments) \
     {                                                            \
-        escape_check(program, search, arguments, environ);       \
+        exec_check(program, search, arguments, environ);         \
         return NEXT(name)(program, arguments);                   \
     }
 
 VECTOR_HOOK(execv, false)
 VECTOR_HOOK(execvp, true)
 
-/* With the null pointer at their end. */
+/* Includes the terminating null pointer. */
 static size_t count_arguments(const char *first, va_list rest)
 {
     size_t count = 1;
@@ -42,21 +42,21 @@ static size_t count_arguments(const char *first, va_list rest)
     return count;
 }
 
-/* A list cannot be passed on as one. */
-#define LIST_HOOK(name, call)                                      \
-    EXPORT(int, name, const char *program, const char *first, ...) \
-    {                                                              \
-        va_list rest;                                              \
-        va_start(rest, first);                                     \
-        size_t count = count_arguments(first, rest);               \
-        va_end(rest);                                              \
-        char *arguments[count];                                    \
-        va_start(rest, first);                                     \
-        for (size_t i = 0; i < count; i++)                         \
+/* Variadic arguments cannot be forwarded, so these hooks call the forms that take an array. */
+#define LIST_HOOK(name, call)                                        \
+    EXPORT(int, name, const char *program, const char *first, ...)   \
+    {                                                                \
+        va_list rest;                                                \
+        va_start(rest, first);                                       \
+        size_t count = count_arguments(first, rest);                 \
+        va_end(rest);                                                \
+        char *arguments[count];                                      \
+        va_start(rest, first);                                       \
+        for (size_t i = 0; i < count; i++)                           \
             arguments[i] = i ? va_arg(rest, char *) : (char *)first; \
-        int result = call;                                         \
-        va_end(rest);                                              \
-        return result;                                             \
+        int result = call;                                           \
+        va_end(rest);                                                \
+        return result;                                               \
     }
 
 LIST_HOOK(execl, hook_execv(program, arguments))
@@ -72,7 +72,7 @@ LIST_HOOK(execle, hook_execve(program, arguments, va_arg(rest, char *const *)))
         int64_t began = clock_nanos(CLOCK_REALTIME);                                              \
         int error = NEXT(name)(child, program, actions, settings, arguments, environment);        \
         if (error == 0)                                                                           \
-            escape_check_spawned(*child, began, program, search, arguments, environment);         \
+            exec_check_spawned(*child, began, program, search, arguments, environment);           \
         return error;                                                                             \
     }
 
@@ -81,8 +81,8 @@ SPAWN_HOOK(posix_spawnp, true)
 
 HOOK(int, system, const char *command)
 {
-    escape_check_shell(command);
-    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    exec_check_shell(command);
+    int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(system)(command);
     note_reaped_since(0, before);
     return status;
@@ -90,6 +90,6 @@ HOOK(int, system, const char *command)
 
 HOOK(void *, popen, const char *command, const char *mode)
 {
-    escape_check_shell(command);
+    exec_check_shell(command);
     return NEXT(popen)(command, mode);
 }
