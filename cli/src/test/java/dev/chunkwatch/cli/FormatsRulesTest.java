@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli;
 
 import static com.tngtech.archunit.base.DescribedPredicate.not;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -11,6 +11,7 @@ import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.zarr.ZarrKeyChecker;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.File;
 import java.io.FileInputStream;
@@ -39,6 +40,7 @@ class FormatsRulesTest {
           .belongToAnyOf(
               File.class, FileInputStream.class, RandomAccessFile.class, LocalStorage.class);
 
+  /** The exception is the check of single keys, which only Zarr has. */
   @ArchTest
   static final ArchRule A_FORMAT_IS_REACHED_ONLY_THROUGH_ITS_PLUGIN =
       noClasses()
@@ -47,8 +49,8 @@ class FormatsRulesTest {
           .and()
           .resideOutsideOfPackages("..formats.plugin..", "..formats.salvage..")
           .should()
-          .dependOnClassesThat()
-          .resideInAnyPackage(CHECKERS);
+          .dependOnClassesThat(
+              resideInAnyPackage(CHECKERS).and(not(belongToAnyOf(ZarrKeyChecker.class))));
 
   /** The verify command has neither Avro nor Kafka on its class path. */
   @ArchTest
@@ -57,7 +59,7 @@ class FormatsRulesTest {
           .should()
           .dependOnClassesThat(
               resideInAnyPackage("dev.chunkwatch.schemas..", "dev.chunkwatch.avro..")
-                  .and(not(equivalentTo(FindingKind.class))));
+                  .and(not(belongToAnyOf(FindingKind.class))));
 
   @ArchTest
   static final ArchRule PACKAGES_FORM_NO_CYCLE =

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.config;
 
+import dev.chunkwatch.cli.terminal.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.manifest;
 
+import dev.chunkwatch.formats.sort.SortedLines;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.manifest;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.sort.SortedLines;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.function.Consumer;

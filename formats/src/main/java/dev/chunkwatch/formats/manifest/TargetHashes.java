@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.sort.SortedLines;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.StorageEntry;

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.manifest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkwatch.formats.sort.SortedLines;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

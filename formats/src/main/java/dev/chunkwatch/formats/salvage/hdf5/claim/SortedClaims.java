@@ -1,9 +1,9 @@
 package dev.chunkwatch.formats.salvage.hdf5.claim;
 
-import dev.chunkwatch.formats.manifest.SortedLines;
 import dev.chunkwatch.formats.salvage.Certainty;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.sort.SortedLines;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HexFormat;

@@ -1,4 +1,4 @@
-package dev.chunkwatch.formats.manifest;
+package dev.chunkwatch.formats.sort;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,9 +1,10 @@
-package dev.chunkwatch.formats.manifest;
+package dev.chunkwatch.formats.sort;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.manifest.FindingSpool;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.ArrayList;

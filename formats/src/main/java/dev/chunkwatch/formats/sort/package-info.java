@@ -1,0 +1,2 @@
+/** Sorts more lines than fit in memory. Manifests, printed findings and salvage claims use it. */
+package dev.chunkwatch.formats.sort;
