@@ -1,4 +1,4 @@
-"""An OpenPBS hook that has the site's agent watch every job; see docs/schedulers.md.
+"""An OpenPBS hook that has the site's agent watch every job; see docs/cluster.md.
 
 It does at execjob_begin, execjob_launch and execjob_end what the scripts in deploy/slurm do. PBS
 rejects a job whose hook raises or outlasts its alarm, so this one accepts whatever happens.
