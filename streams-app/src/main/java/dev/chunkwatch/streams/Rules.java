@@ -1,28 +1,25 @@
 package dev.chunkwatch.streams;
 
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
-import dev.chunkwatch.streams.detector.capturegap.UnwatchedWork;
 import dev.chunkwatch.streams.detector.closehang.CloseHangDetector;
 import dev.chunkwatch.streams.detector.contentmismatch.ContentMismatchDetector;
 import dev.chunkwatch.streams.detector.deadlinenear.DeadlineNearDetector;
 import dev.chunkwatch.streams.detector.decodefailed.DecodeFailedDetector;
 import dev.chunkwatch.streams.detector.duplicateoutput.DuplicateOutputDetector;
 import dev.chunkwatch.streams.detector.guardskipped.GuardSkippedDetector;
-import dev.chunkwatch.streams.detector.incompleteoutput.FailedWriters;
-import dev.chunkwatch.streams.detector.incompleteoutput.MissingFiles;
+import dev.chunkwatch.streams.detector.incompleteoutput.IncompleteOutputDetector;
 import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
 import dev.chunkwatch.streams.detector.openstorm.OpenStormDetector;
-import dev.chunkwatch.streams.detector.overwritten.ChangedCoordinate;
-import dev.chunkwatch.streams.detector.overwritten.DiscardedData;
-import dev.chunkwatch.streams.detector.overwritten.LostValues;
-import dev.chunkwatch.streams.detector.overwritten.ReadAfterRemoval;
-import dev.chunkwatch.streams.detector.overwritten.ReplacedTarget;
+import dev.chunkwatch.streams.detector.overwritten.OverwrittenDetector;
 import dev.chunkwatch.streams.detector.spacelow.SpaceLowDetector;
 import dev.chunkwatch.streams.detector.unflushedswmr.UnflushedSwmrDetector;
-import dev.chunkwatch.streams.detector.writeconflict.ConcurrentWriters;
-import dev.chunkwatch.streams.detector.writeconflict.LostUpdates;
+import dev.chunkwatch.streams.detector.writeconflict.WriteConflictDetector;
 import dev.chunkwatch.streams.detector.writefailed.WriteFailedDetector;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.Publisher;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.projection.Acknowledgements;
 import dev.chunkwatch.streams.projection.Expiry;
@@ -32,13 +29,15 @@ import dev.chunkwatch.streams.projection.content.SaveOutcomes;
 import dev.chunkwatch.streams.projection.file.AuthorJobs;
 import dev.chunkwatch.streams.projection.file.ClosedLengths;
 import dev.chunkwatch.streams.projection.file.CopiedTargets;
-import dev.chunkwatch.streams.projection.file.Deletion;
 import dev.chunkwatch.streams.projection.file.EndedRuns;
 import dev.chunkwatch.streams.projection.file.LateRecordings;
 import dev.chunkwatch.streams.projection.file.TargetLifecycle;
+import dev.chunkwatch.streams.projection.file.UnconfirmedDeaths;
 import dev.chunkwatch.streams.projection.file.UnflushedBytes;
 import dev.chunkwatch.streams.projection.job.AttemptNumbers;
+import dev.chunkwatch.streams.projection.job.ExpectedFiles;
 import dev.chunkwatch.streams.projection.job.JobLifecycle;
+import dev.chunkwatch.streams.projection.job.JobSettles;
 import dev.chunkwatch.streams.projection.job.Launches;
 import dev.chunkwatch.streams.projection.job.RecentRuns;
 import dev.chunkwatch.streams.projection.job.TaskAttempts;
@@ -51,13 +50,17 @@ import dev.chunkwatch.streams.projection.revalidation.Provenances;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
 import dev.chunkwatch.streams.publish.AgentHealthPublisher;
+import dev.chunkwatch.streams.publish.DisplacedPublisher;
 import dev.chunkwatch.streams.publish.FileStatePublisher;
+import dev.chunkwatch.streams.publish.JobPublisher;
 import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** Every rule, in the order they react. */
+/** Every rule of the monitor, by phase. */
 public final class Rules {
-  public static final List<Rule> ALL =
+  /** In the order they react. One comes after those whose state it reads. */
+  public static final List<Projection> PROJECTIONS =
       List.of(
           new TargetLifecycle(),
           new LateRecordings(),
@@ -72,45 +75,52 @@ public final class Rules {
           new EndedRuns(),
           new ChunkRewrites(),
           new SaveOutcomes(),
-          new MissingCloseDetector(),
-          new UnflushedSwmrDetector(),
-          new DecodeFailedDetector(),
+          new UnconfirmedDeaths(),
+          new FileCuts(),
           new NodeLiveness(),
           new Launches(),
-          new UnwatchedWork(),
-          new CaptureGapDetector(),
-          new DeadlineNearDetector(),
-          new GuardSkippedDetector(),
-          new CloseHangDetector(),
-          new WriteFailedDetector(),
-          new SpaceLowDetector(),
-          new OpenStormDetector(),
-          new LostUpdates(),
-          new ConcurrentWriters(),
-          new ContentMismatchDetector(),
-          new FailedWriters(),
-          new MissingFiles(),
-          new DuplicateOutputDetector(),
-          new DiscardedData(),
-          new ReadAfterRemoval(),
-          new LostValues(),
-          new FileCuts(),
-          new ChangedCoordinate(),
-          new ReplacedTarget(),
-          new Deletion(),
+          new ExpectedFiles(),
           new Acknowledgements(),
           new RenamedTargets(),
           new UnwatchedRenames(),
           new EventForwarding(),
           new AuthorJobs(),
           new RecentRuns(),
-          // These publish what the rules above have decided, and so come last.
           new Revalidation(),
-          new FileStatePublisher(),
           new JobLifecycle(),
-          new LogSpanPublisher(),
-          new AgentHealthPublisher(),
+          new JobSettles(),
           new Expiry());
+
+  /** One for each kind of alert. Their order does not matter. */
+  public static final List<Detector> DETECTORS =
+      List.of(
+          new AgentLostDetector(),
+          new CaptureGapDetector(),
+          new CloseHangDetector(),
+          new ContentMismatchDetector(),
+          new DeadlineNearDetector(),
+          new DecodeFailedDetector(),
+          new DuplicateOutputDetector(),
+          new GuardSkippedDetector(),
+          new IncompleteOutputDetector(),
+          new MissingCloseDetector(),
+          new OpenStormDetector(),
+          new OverwrittenDetector(),
+          new SpaceLowDetector(),
+          new UnflushedSwmrDetector(),
+          new WriteConflictDetector(),
+          new WriteFailedDetector());
+
+  public static final List<Publisher> PUBLISHERS =
+      List.of(
+          new FileStatePublisher(),
+          new DisplacedPublisher(),
+          new JobPublisher(),
+          new LogSpanPublisher(),
+          new AgentHealthPublisher());
+
+  public static final List<Rule> ALL =
+      Stream.of(PROJECTIONS, DETECTORS, PUBLISHERS).<Rule>flatMap(List::stream).toList();
 
   /** The settings that rules read, and that ticks therefore carry. */
   public static final List<Setting<?>> SETTINGS =

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.detector;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -35,8 +36,8 @@ public final class AlertPhrases {
   }
 
   /** A command of ours on the step's target, safe to paste into a shell. */
-  public static String command(String name, RuleContext step) {
-    return "`chunkwatch " + name + " " + Shell.quote(step.key().path()) + "`";
+  public static String command(String name, RuleContext context) {
+    return "`chunkwatch " + name + " " + Shell.quote(context.key().path()) + "`";
   }
 
   /** Such as "/tmp (tmpfs, in this node's memory)". */
@@ -48,8 +49,8 @@ public final class AlertPhrases {
 
   /** Adds where a file system is to a notice's evidence. */
   public static AlertDraft withMount(
-      AlertDraft notice, String mount, String fileSystem, boolean shared) {
-    return notice
+      AlertDraft draft, String mount, String fileSystem, boolean shared) {
+    return draft
         .evidence("mount", mount)
         .evidence("file_system", fileSystem)
         .evidence("node_local", !shared)
@@ -58,5 +59,10 @@ public final class AlertPhrases {
 
   private static boolean isMemory(String fileSystem) {
     return fileSystem.equals("tmpfs") || fileSystem.equals("ramfs");
+  }
+
+  /** The first few of several writers. */
+  public static String writers(Collection<WriterName> writers) {
+    return list(writers.stream().map(WriterName::toString).toList());
   }
 }

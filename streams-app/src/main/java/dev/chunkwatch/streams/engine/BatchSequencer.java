@@ -16,7 +16,7 @@ import java.util.Objects;
  * and in their writer's order. A batch whose predecessor is missing waits for it, and so does a
  * {@link Settle}, whose answer would otherwise leave that batch out.
  */
-final class BatchSequencer implements Rule {
+final class BatchSequencer implements Projection {
   private static final String TIMER = "gap";
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
@@ -30,92 +30,99 @@ final class BatchSequencer implements Rule {
   private static final Table<Boolean> ANY_WAITING = new Table<>("any-waiting", Boolean.class);
 
   /** By its id. */
-  private static final Table<Settle> QUESTIONS = new Table<>("waiting-question", Settle.class);
+  private static final Table<Settle> SETTLES = new Table<>("waiting-question", Settle.class);
 
   /** {@code arrived} is by the log's clock, and {@code appended} by the broker's. */
   record Waiting(Batch batch, long arrived, long appended) {}
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : Key.Kind.values()) {
       reactions.of(kind).on(Batch.class, BatchSequencer::arrive);
       reactions.of(kind).onTimer(TIMER, BatchSequencer::release);
     }
   }
 
-  /** Returns whether the question has to wait. A held key's time-out would never end the wait. */
-  static boolean postpones(RuleContext step, Settle settle) {
-    boolean waits = step.rows().get(ANY_WAITING) != null && !step.isHeld();
+  /**
+   * Returns whether the Settle has to wait for a missing batch. It never does while the key follows
+   * a recording, where the time-out might never come.
+   */
+  static boolean postpones(ProjectionContext context, Settle settle) {
+    boolean waits = context.rows().get(ANY_WAITING) != null && !context.awaitsEvents();
     if (waits) {
-      step.rows().put(QUESTIONS, settle.getId(), settle);
+      context.rows().put(SETTLES, settle.getId(), settle);
     }
     return waits;
   }
 
-  private static void arrive(RuleContext step, Batch batch) {
-    if (isNext(step, batch)) {
-      deliver(step, batch, step.now(), step.timestamp());
+  private static void arrive(ProjectionContext context, Batch batch) {
+    if (isNext(context, batch)) {
+      deliver(context, batch, context.now(), context.timestamp());
     } else {
       HexFormat hex = HexFormat.of();
-      String id = hex.toHexDigits(batch.getPrevious()) + hex.toHexDigits(step.offset());
-      step.rows()
+      String id = hex.toHexDigits(batch.getPrevious()) + hex.toHexDigits(context.offset());
+      context
+          .rows()
           .put(
               WAITING,
               batch.getWriter().getId() + "/" + id,
-              new Waiting(batch, step.now(), step.timestamp().toEpochMilli()));
-      step.rows().put(ANY_WAITING, true);
+              new Waiting(batch, context.now(), context.timestamp().toEpochMilli()));
+      context.rows().put(ANY_WAITING, true);
     }
-    if (step.rows().get(ANY_WAITING) != null) {
-      release(step);
+    if (context.rows().get(ANY_WAITING) != null) {
+      release(context);
     }
   }
 
-  private static void release(RuleContext step) {
-    step.rows().remove(ANY_WAITING);
-    step.rows()
+  private static void release(ProjectionContext context) {
+    context.rows().remove(ANY_WAITING);
+    context
+        .rows()
         .all(WAITING)
         .forEach(
             (id, waiting) -> {
               Batch batch = waiting.batch();
-              if (!isNext(step, batch)) {
-                if (!step.hasPassed(TIMEOUT, waiting.arrived(), TIMER)) {
-                  step.rows().put(ANY_WAITING, true);
+              if (!isNext(context, batch)) {
+                if (!context.hasPassed(TIMEOUT, waiting.arrived(), TIMER)) {
+                  context.rows().put(ANY_WAITING, true);
                   return;
                 }
                 Drop drop = new Drop(1L, "a batch of events never reached Kafka");
-                step.dispatch(
+                context.transaction.deliver(
                     new WriterEvent<>(
                         batch.getWriter(),
                         -1,
                         batch.getSentAt(),
-                        step.now(),
-                        step.timestamp(),
-                        step.timestamp(),
+                        context.now(),
+                        context.timestamp(),
+                        context.timestamp(),
+                        false,
                         drop));
-                step.signal(new LostBatch(batch.getWriter(), drop));
-                step.rows().put(SEEN, batch.getWriter().getId(), batch.getPrevious());
+                context.signal(new LostBatch(batch.getWriter(), drop));
+                context.rows().put(SEEN, batch.getWriter().getId(), batch.getPrevious());
               }
-              step.rows().remove(WAITING, id);
-              deliver(step, batch, waiting.arrived(), Instant.ofEpochMilli(waiting.appended()));
+              context.rows().remove(WAITING, id);
+              deliver(context, batch, waiting.arrived(), Instant.ofEpochMilli(waiting.appended()));
             });
-    if (step.rows().get(ANY_WAITING) == null) {
-      step.rows().all(QUESTIONS).values().forEach(step::signal);
-      step.rows().clear(QUESTIONS);
+    if (context.rows().get(ANY_WAITING) == null) {
+      context.rows().all(SETTLES).values().forEach(context::signal);
+      context.rows().clear(SETTLES);
     }
   }
 
-  private static boolean isNext(RuleContext step, Batch batch) {
-    return batch.getPrevious() <= seen(step, batch.getWriter());
+  private static boolean isNext(ProjectionContext context, Batch batch) {
+    return batch.getPrevious() <= seen(context, batch.getWriter());
   }
 
-  private static long seen(RuleContext step, Writer writer) {
-    return Objects.requireNonNullElse(step.rows().get(SEEN, writer.getId()), -1L);
+  private static long seen(ProjectionContext context, Writer writer) {
+    return Objects.requireNonNullElse(context.rows().get(SEEN, writer.getId()), -1L);
   }
 
-  private static void deliver(RuleContext step, Batch batch, long arrived, Instant appended) {
-    long before = seen(step, batch.getWriter());
+  private static void deliver(
+      ProjectionContext context, Batch batch, long arrived, Instant appended) {
+    long before = seen(context, batch.getWriter());
     long seen = before;
-    boolean admitted = step.admits(batch);
+    boolean admitted = context.transaction.admits(batch);
     Instant sent = Objects.requireNonNullElse(batch.getRecordedAt(), appended);
     for (Event event : batch.getEvents()) {
       long position = event.getPosition();
@@ -123,7 +130,7 @@ final class BatchSequencer implements Rule {
       if (position < 0 || position > before) {
         long age = Math.max(0, batch.getSentAt() - event.getTime()) / 1_000_000;
         if (admitted) {
-          step.dispatch(
+          context.transaction.deliver(
               new WriterEvent<>(
                   batch.getWriter(),
                   position,
@@ -131,13 +138,14 @@ final class BatchSequencer implements Rule {
                   arrived - age,
                   sent.minusMillis(age),
                   sent,
+                  batch.getRecordedAt() != null,
                   event.getBody()));
         }
         seen = Math.max(seen, position);
       }
     }
     if (seen != before) {
-      step.rows().put(SEEN, batch.getWriter().getId(), seen);
+      context.rows().put(SEEN, batch.getWriter().getId(), seen);
     }
   }
 }

@@ -1,17 +1,18 @@
 package dev.chunkwatch.streams.engine;
 
-import dev.chunkwatch.avro.Batch;
-import dev.chunkwatch.avro.Pace;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.engine.KeyHandlers.Phases;
 import dev.chunkwatch.streams.engine.TimerIndex.Timer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,7 +27,7 @@ public final class Engine {
 
   private final PartitionStore store;
   private final TimerIndex timers;
-  private final Reactions reactions = new Reactions();
+  private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
   private final List<Setting<?>> known = new ArrayList<>();
   private @Nullable LogClock clock;
   private Settings settings = Settings.DEFAULTS;
@@ -34,9 +35,9 @@ public final class Engine {
   public Engine(List<Rule> rules, PartitionStore store) {
     this.store = store;
     timers = new TimerIndex(store);
-    new BatchSequencer().register(reactions);
+    register(new BatchSequencer());
     for (Rule rule : rules) {
-      rule.register(reactions);
+      register(rule);
       known.addAll(rule.settings());
     }
   }
@@ -51,11 +52,12 @@ public final class Engine {
     if (body instanceof Tick tick) {
       return tick(tick, appended, offset);
     }
-    RuleContext step = new RuleContext(key, appended, offset, clock(), settings, reactions, store);
-    Instant reached = reachedBy(body, step);
-    if (reached != null && step.hold(reached)) {
-      // The timers that fell due before this record have had their step, as they would have live.
-      List<EngineOutput> outputs = new ArrayList<>(step.commit(timers));
+    KeyTransaction transaction = open(key, appended, offset);
+    transaction.signal(new EngineSignal.Begin());
+    transaction.clock.advance(body, transaction::fire);
+    if (transaction.isTimer()) {
+      // Timers that fell due before this record commit on their own, as they would have live.
+      List<EngineOutput> outputs = new ArrayList<>(transaction.commit(timers));
       try {
         outputs.addAll(apply(key, body, appended, offset));
       } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
@@ -63,21 +65,39 @@ public final class Engine {
       }
       return outputs;
     }
-    if (body instanceof Pace pace ? pace.getReleased() : body instanceof Batch && reached == null) {
-      step.release();
+    transaction.clock.followTicksIfLive(body);
+    if (!(body instanceof Settle settle
+        && BatchSequencer.postpones(new ProjectionContext(transaction), settle))) {
+      transaction.signal(body);
     }
-    if (!(body instanceof Settle settle && BatchSequencer.postpones(step, settle))) {
-      step.signal(body);
-    }
-    return step.commit(timers);
+    return transaction.commit(timers);
   }
 
-  /** The time of day of a record that this comes from, if the key's clock is to follow it. */
-  private static @Nullable Instant reachedBy(Object body, RuleContext step) {
-    if (body instanceof Pace pace) {
-      return pace.getReleased() && !step.isHeld() ? null : pace.getReached();
+  private void register(Rule rule) {
+    if (rule instanceof Projection projection) {
+      projection.register(
+          new Reactions<>(this::handlersOf, Phases::projections, ProjectionContext::new));
+      projection.filter(new EventFilters(this::handlersOf));
+    } else if (rule instanceof Detector detector) {
+      detector.register(
+          new Reactions<>(
+              this::handlersOf,
+              Phases::detectors,
+              transaction -> new DetectorContext(transaction, detector.kind())));
+    } else if (rule instanceof Publisher publisher) {
+      publisher.register(
+          new Reactions<>(this::handlersOf, Phases::publishers, PublisherContext::new));
     }
-    return body instanceof Batch batch ? batch.getRecordedAt() : null;
+  }
+
+  private KeyHandlers handlersOf(Key.Kind kind) {
+    return handlers.computeIfAbsent(kind, unused -> new KeyHandlers());
+  }
+
+  private KeyTransaction open(Key key, Instant appended, long offset) {
+    // Reading the clock for the first time also loads the settings.
+    LogClock log = clock();
+    return new KeyTransaction(key, appended, offset, log, settings, handlersOf(key.kind()), store);
   }
 
   private List<EngineOutput> tick(Tick tick, Instant appended, long offset) {
@@ -91,21 +111,20 @@ public final class Engine {
     store.put(CLOCK_KEY, StateFormat.encode(after));
     adopt(after);
 
-    // Timers were set by the old settings, so on a change all come now and set themselves anew.
+    // Timers were set by the old settings, so after a change all fire and are set again.
     List<EngineOutput> outputs = new ArrayList<>();
     for (Timer timer :
         timers.between(before.millis(), changed ? Long.MAX_VALUE - 1 : after.millis())) {
-      RuleContext step =
-          new RuleContext(timer.key(), appended, offset, after, settings, reactions, store);
+      KeyTransaction transaction = open(timer.key(), appended, offset);
       try {
-        if (step.isSet(timer)) {
-          step.fire(timer.name());
-          outputs.addAll(step.commit(timers));
+        if (transaction.clock.isSet(timer)) {
+          transaction.signal(new EngineSignal.Begin());
+          transaction.fire(timer.name());
+          outputs.addAll(transaction.commit(timers));
         }
       } catch (IllegalArgumentException | IllegalStateException | NullPointerException e) {
         LOG.error("timer {} of {} failed", timer.name(), timer.key(), e);
-        new RuleContext(timer.key(), appended, offset, after, settings, reactions, store)
-            .cancel(timer.name(), timers);
+        open(timer.key(), appended, offset).dropTimer(timer.name(), timers);
         outputs.add(
             new EngineOutput.DeadLetter(
                 "timer %s of %s: %s".formatted(timer.name(), timer.key(), e.getMessage())));

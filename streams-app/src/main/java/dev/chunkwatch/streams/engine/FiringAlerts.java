@@ -9,80 +9,111 @@ import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Shell;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The alerts that fire under one key. Each has a kind and a slot, such as a job's id: raising one
- * that fires already changes it, and does not make a second.
+ * The alerts that fire under one key. Detectors raise them through {@link DetectorAlerts}. The
+ * public methods let projections annotate, move and resolve alerts of any kind.
  */
 public final class FiringAlerts {
+  /** By kind and slot. */
   private static final Table<Alert> FIRING = new Table<>("alert", Alert.class);
 
   /** Present once any alert has fired, to spare healthy keys the search. */
   private static final Table<Boolean> ANY = new Table<>("any-alert", Boolean.class);
 
-  /** By run: its attempt, where that is later than its writers know. */
+  /** By run: its attempt number, where that is higher than its writers report. */
   private static final Table<Integer> ATTEMPTS = new Table<>("attempt-number", Integer.class);
 
-  private final RuleContext step;
+  private final KeyTransaction transaction;
 
-  /** Signalled when an alert that fires for one job becomes another's. */
-  public record JobChanged(String fromJob) {}
+  /** By id: the latest state of each alert that has changed in this transaction. */
+  private final Map<String, Alert> changed = new LinkedHashMap<>();
+
+  private final List<JobId> formerJobs = new ArrayList<>();
+
+  /** While detectors run, for each kind that they have changed: whether any fired before. */
+  private final Map<String, Boolean> firedBefore = new HashMap<>();
+
+  private boolean isolated;
 
   /** Signalled when an alert has left with its renamed target. */
   public record Released(Alert alert) {}
 
-  FiringAlerts(RuleContext step) {
-    this.step = step;
+  FiringAlerts(KeyTransaction transaction) {
+    this.transaction = transaction;
   }
 
-  /**
-   * Fires an alert, or updates the one in that slot.
-   *
-   * @param cause what makes a new alert's id differ from an earlier one's, such as an event's id
-   */
-  public void raise(String kind, String slot, String cause, AlertDraft notice) {
-    Alert old = step.rows().get(FIRING, kind + "/" + slot);
+  static String rowId(AlertKind kind, String slot) {
+    return kind.id() + "/" + slot;
+  }
+
+  /** Runs detectors, and hides their changes from {@link #hasFiring} until all are done. */
+  void isolate(Runnable detectors) {
+    isolated = true;
+    detectors.run();
+    isolated = false;
+    firedBefore.clear();
+  }
+
+  boolean hasFiring(AlertKind kind) {
+    Boolean before = firedBefore.get(kind.id());
+    return before != null ? before : !firing(kind).isEmpty();
+  }
+
+  List<Alert> changed() {
+    return List.copyOf(changed.values());
+  }
+
+  List<JobId> formerJobs() {
+    return List.copyOf(formerJobs);
+  }
+
+  void raise(AlertKind kind, String slot, String cause, AlertDraft draft) {
+    Alert old = transaction.rows.get(FIRING, rowId(kind, slot));
     Alert.Builder alert =
         old != null
             ? Alert.newBuilder(old)
             : Alert.newBuilder()
-                .setId(digest(kind, step.key(), slot, cause))
-                .setKind(kind)
-                .setKey(step.key().toString())
+                .setId(idOf(kind.id(), transaction.key, slot, cause))
+                .setKind(kind.id())
+                .setKey(transaction.key.toString())
                 .setState(AlertState.FIRING)
-                .setPath(step.key().kind() == Key.Kind.TARGET ? step.key().path() : null)
-                .setFiredAt(step.timestamp())
-                .setUpdatedAt(step.timestamp());
-    if (old != null && notice.severity.compareTo(old.getSeverity()) > 0) {
-      // Whoever took a warning in hand has not seen what it turned into.
+                .setPath(transaction.key.kind() == Key.Kind.TARGET ? transaction.key.path() : null)
+                .setFiredAt(transaction.timestamp)
+                .setUpdatedAt(transaction.timestamp);
+    if (old != null && draft.severity.compareTo(old.getSeverity()) > 0) {
+      // Whoever acknowledged the warning has not seen the more severe alert.
       alert.setAcknowledgement(null);
     }
     alert
-        .setSeverity(notice.severity)
-        .setSummary(notice.summary)
-        .setAdvice(notice.advice)
-        .setEvidence(notice.evidence.toString());
-    Writer writer = notice.writer;
-    String story = Objects.requireNonNullElse(notice.incident, kind);
+        .setSeverity(draft.severity)
+        .setSummary(draft.summary)
+        .setAdvice(draft.advice)
+        .setEvidence(draft.evidence.toString());
+    Writer writer = draft.writer;
+    String incident = Objects.requireNonNullElse(draft.incident, kind.id());
     if (writer == null) {
-      alert.setIncident(digest(story, step.key()));
+      alert.setIncident(idOf(incident, transaction.key));
     } else {
       alert
           .setIncident(
-              digest(
-                  story,
+              idOf(
+                  incident,
                   writer.getUser(),
                   JobId.text(writer),
                   writer.getSubmission(),
@@ -99,53 +130,32 @@ public final class FiringAlerts {
           .setSchedulerAttempt(writer.getAttempt());
     }
     if (old != null && writer != null) {
-      JobId.of(old)
-          .filter(job -> !job.equals(JobId.of(writer)))
-          .ifPresent(job -> step.signal(new JobChanged(job.toString())));
+      JobId.of(old).filter(job -> !job.equals(JobId.of(writer))).ifPresent(formerJobs::add);
     }
-    step.rows().put(ANY, true);
-    update(kind + "/" + slot, old, alert);
+    transaction.rows.put(ANY, true);
+    update(rowId(kind, slot), old, alert);
   }
 
-  public boolean isFiring(String kind, String slot) {
-    return step.rows().get(FIRING, kind + "/" + slot) != null;
+  public boolean isFiring(AlertKind kind, String slot) {
+    return transaction.rows.get(FIRING, rowId(kind, slot)) != null;
   }
 
-  public boolean isFiring(String kind) {
-    return !firing(kind + "/").isEmpty();
-  }
-
-  public void resolve(String kind, String slot) {
-    Alert old = step.rows().get(FIRING, kind + "/" + slot);
+  void resolve(String rowId) {
+    Alert old = transaction.rows.get(FIRING, rowId);
     if (old != null) {
-      update(kind + "/" + slot, old, Alert.newBuilder(old).setState(AlertState.RESOLVED));
-      step.rows().remove(FIRING, kind + "/" + slot);
+      update(rowId, old, Alert.newBuilder(old).setState(AlertState.RESOLVED));
+      transaction.rows.remove(FIRING, rowId);
     }
-  }
-
-  /** Resolves the alerts in every slot. */
-  public void resolve(String kind) {
-    resolveIf(kind, alert -> true);
-  }
-
-  public void resolveIf(String kind, Predicate<Alert> over) {
-    firing(kind + "/")
-        .forEach(
-            (id, alert) -> {
-              if (over.test(alert)) {
-                resolve(kind, id.substring(kind.length() + 1));
-              }
-            });
   }
 
   public void resolveAll() {
-    firing("").values().forEach(alert -> resolve(alert.getKind()));
+    firing("").keySet().forEach(this::resolve);
   }
 
-  /** Has firing alerts follow a renamed target. They keep their ids. */
-  public static void followRenames(Reactions.ForKind target) {
-    target.follow(FIRING, (step, id, alert) -> step.alerts().adopt(id, alert));
-    target.follow(ATTEMPTS, (step, run, number) -> step.rows().put(ATTEMPTS, run, number));
+  /** Makes firing alerts follow a renamed target. They keep their ids. */
+  public static void followRenames(Reactions<ProjectionContext>.ForKind target) {
+    target.follow(FIRING, (context, id, alert) -> context.alerts().adopt(id, alert));
+    target.follow(ATTEMPTS, (context, run, number) -> context.rows().put(ATTEMPTS, run, number));
   }
 
   /** Forgets the firing alerts without resolving them, as they go on under another key. */
@@ -153,8 +163,8 @@ public final class FiringAlerts {
     firing("")
         .forEach(
             (id, alert) -> {
-              step.rows().remove(FIRING, id);
-              step.signal(new Released(alert));
+              transaction.rows.remove(FIRING, id);
+              transaction.signal(new Released(alert));
             });
   }
 
@@ -164,35 +174,35 @@ public final class FiringAlerts {
         new FollowingTable<>(
             FIRING,
             (same, id, alert) ->
-                step.publishAlert(
+                noteChange(
                     moved(alert)
                         .setState(AlertState.RESOLVED)
-                        .setUpdatedAt(step.timestamp())
+                        .setUpdatedAt(transaction.timestamp)
                         .build()),
             false);
     rows.stream()
         .filter(row -> row.getTable().equals(FIRING.name()))
-        .forEach(row -> resolving.unpack(step, row));
+        .forEach(row -> resolving.unpack(transaction, row));
   }
 
-  /** An alert in the same slot was about the file that the renamed one has replaced. */
+  /** Resolves an alert in the same slot first: it was about the file that has been replaced. */
   private void adopt(String id, Alert alert) {
-    resolve(alert.getKind(), id.substring(alert.getKind().length() + 1));
-    step.rows().put(ANY, true);
+    resolve(id);
+    transaction.rows.put(ANY, true);
     update(id, null, moved(alert));
   }
 
   private Alert.Builder moved(Alert alert) {
     String from = Objects.requireNonNull(alert.getPath());
-    String to = step.key().path();
+    String to = transaction.key.path();
     return Alert.newBuilder(alert)
-        .setKey(step.key().toString())
+        .setKey(transaction.key.toString())
         .setPath(to)
         .setSummary(Shell.withPath(alert.getSummary(), from, to))
         .setAdvice(Shell.withPath(alert.getAdvice(), from, to));
   }
 
-  /** Has the alert with this id, if it fires, show who has taken it in hand. */
+  /** Attaches an acknowledgement to the alert with this id, if it fires. */
   public void acknowledge(String alertId, Acknowledgement taken) {
     firing("")
         .forEach(
@@ -203,23 +213,24 @@ public final class FiringAlerts {
             });
   }
 
-  /** Has every firing alert show a verdict. */
+  /** Attaches a verdict to every firing alert. */
   public void showVerdict(Verdict verdict) {
-    String detail = verdict.getExplanation().isEmpty() ? null : verdict.getExplanation();
-    firing("")
-        .forEach(
-            (id, old) ->
-                update(
-                    id,
-                    old,
-                    Alert.newBuilder(old)
-                        .setVerdict(verdict.getOutcome())
-                        .setVerdictDetail(detail)));
+    showVerdict(firing(""), verdict);
   }
 
-  /** Has a run's alerts show its attempt, also those that fired before the news came. */
+  void showVerdict(Map<String, Alert> alerts, Verdict verdict) {
+    String detail = verdict.getExplanation().isEmpty() ? null : verdict.getExplanation();
+    alerts.forEach(
+        (id, old) ->
+            update(
+                id,
+                old,
+                Alert.newBuilder(old).setVerdict(verdict.getOutcome()).setVerdictDetail(detail)));
+  }
+
+  /** Sets the attempt number on a run's alerts, including those that already fire. */
   public void setAttempt(Attempt attempt) {
-    step.rows().put(ATTEMPTS, attempt.getRun(), attempt.getNumber());
+    transaction.rows.put(ATTEMPTS, attempt.getRun(), attempt.getNumber());
     firing("")
         .forEach(
             (id, old) -> {
@@ -231,26 +242,44 @@ public final class FiringAlerts {
 
   public int attemptOf(Writer writer) {
     return Objects.requireNonNullElse(
-        step.rows().get(ATTEMPTS, writer.getRun()), writer.getAttempt());
+        transaction.rows.get(ATTEMPTS, writer.getRun()), writer.getAttempt());
   }
 
   public void forgetAttempt(String run) {
-    step.rows().remove(ATTEMPTS, run);
+    transaction.rows.remove(ATTEMPTS, run);
+  }
+
+  /** By the row's id. */
+  Map<String, Alert> firing(AlertKind kind) {
+    return firing(rowId(kind, ""));
   }
 
   private Map<String, Alert> firing(String idPrefix) {
-    return step.rows().get(ANY) == null ? Map.of() : step.rows().all(FIRING, idPrefix);
+    return transaction.rows.get(ANY) == null ? Map.of() : transaction.rows.all(FIRING, idPrefix);
   }
 
-  private void update(String id, @Nullable Alert old, Alert.Builder changed) {
-    if (!changed.build().equals(old)) {
-      Alert alert = changed.setUpdatedAt(step.timestamp()).build();
-      step.rows().put(FIRING, id, alert);
-      step.publishAlert(alert);
+  private void update(String id, @Nullable Alert old, Alert.Builder next) {
+    if (!next.build().equals(old)) {
+      Alert alert = next.setUpdatedAt(transaction.timestamp).build();
+      if (isolated) {
+        firedBefore.computeIfAbsent(alert.getKind(), kind -> !firing(kind + "/").isEmpty());
+      }
+      transaction.rows.put(FIRING, id, alert);
+      noteChange(alert);
     }
   }
 
-  private static String digest(Object... parts) {
+  /** Keeps only an alert's last change, unless it fires and resolves in one transaction. */
+  private void noteChange(Alert alert) {
+    Alert earlier = changed.put(alert.getId(), alert);
+    if (earlier != null
+        && earlier.getState() != alert.getState()
+        && earlier.getFiredAt().equals(transaction.timestamp)) {
+      transaction.output(new EngineOutput.AlertChange(earlier));
+    }
+  }
+
+  private static String idOf(Object... parts) {
     try {
       byte[] text = Arrays.toString(parts).getBytes(UTF_8);
       return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 10);

@@ -1,109 +1,93 @@
 package dev.chunkwatch.streams.engine;
 
-import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.schemas.Key;
-import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** What rules react to, by the kind of key. Reactions run in the order they were registered. */
-public final class Reactions {
-  private final Map<Key.Kind, ForKind> byKind = new EnumMap<>(Key.Kind.class);
+/**
+ * Where a rule says what it reacts to. One rule's reactions run in the order it registered them.
+ *
+ * @param <C> the context of the rule's phase
+ */
+public final class Reactions<C extends RuleContext> {
+  private final Function<Key.Kind, KeyHandlers> handlers;
+  private final Function<KeyHandlers.Phases, List<KeyHandlers.Handler>> phase;
+  private final Function<KeyTransaction, C> context;
 
-  Reactions() {
-    for (Key.Kind kind : Key.Kind.values()) {
-      byKind.put(kind, new ForKind());
-    }
+  /** Takes in a row that has followed a renamed target to its new key. */
+  public interface Receiver<C, T> {
+    void take(C context, String id, T row);
+  }
+
+  Reactions(
+      Function<Key.Kind, KeyHandlers> handlers,
+      Function<KeyHandlers.Phases, List<KeyHandlers.Handler>> phase,
+      Function<KeyTransaction, C> context) {
+    this.handlers = handlers;
+    this.phase = phase;
+    this.context = context;
   }
 
   public ForKind of(Key.Kind kind) {
-    return Objects.requireNonNull(byKind.get(kind));
+    return new ForKind(handlers.apply(kind));
   }
 
   /** The reactions under one kind of key. */
-  public static final class ForKind {
-    private final Map<Object, List<BiConsumer<RuleContext, Object>>> handlers = new HashMap<>();
+  public final class ForKind {
+    private final KeyHandlers registered;
 
-    private final List<BiPredicate<RuleContext, Batch>> conditions = new ArrayList<>();
-    private final List<BiPredicate<RuleContext, WriterEvent<?>>> diversions = new ArrayList<>();
-
-    /** By the table's name. */
-    final Map<String, FollowingTable<?>> following = new LinkedHashMap<>();
-
-    private ForKind() {}
-
-    /** Keeps from every rule each event for which the diversion returns true. */
-    public void divert(BiPredicate<RuleContext, WriterEvent<?>> diversion) {
-      diversions.add(diversion);
+    private ForKind(KeyHandlers registered) {
+      this.registered = registered;
     }
 
-    /** Has a table's rows move to the new key of a renamed target. */
+    /** Reacts to something that a writer did. Each event comes once, in its writer's order. */
+    @SuppressWarnings("unchecked") // An event is dispatched by the class of its body.
+    public <B> void onEvent(Class<B> type, BiConsumer<C, WriterEvent<B>> handler) {
+      add(type, (within, event) -> handler.accept(context.apply(within), (WriterEvent<B>) event));
+    }
+
+    /** Reacts to any other record of the log, or to a signal. */
+    public <M> void on(Class<M> type, BiConsumer<C, M> handler) {
+      add(type, (within, message) -> handler.accept(context.apply(within), type.cast(message)));
+    }
+
+    /**
+     * Reacts to a timer. It may fire early, so the handler must check what is due. The name is
+     * stored, and no other reaction under this kind of key may have it.
+     */
+    public void onTimer(String name, Consumer<C> handler) {
+      if (registered.byTrigger.containsKey(name)) {
+        throw new IllegalArgumentException("two rules have a timer named " + name);
+      }
+      add(name, (within, unused) -> handler.accept(context.apply(within)));
+    }
+
+    /** Moves a table's rows to the new key when the target is renamed. */
     public <T> void follow(Table<T> table) {
-      follow(table, (step, row) -> row);
+      follow(table, (unused, row) -> row);
     }
 
-    /** Likewise, and each is adjusted as it arrives. */
-    public <T> void follow(Table<T> table, BiFunction<RuleContext, T, T> adjust) {
-      FollowingTable.Receiver<T> storing =
-          (step, id, row) -> step.rows().put(table, id, adjust.apply(step, row));
-      following.put(table.name(), new FollowingTable<>(table, storing, false));
+    /** Moves them, and adjusts each on arrival. The new key has a {@code now()} of its own. */
+    public <T> void follow(Table<T> table, BiFunction<C, T, T> adjust) {
+      Receiver<KeyTransaction, T> storing =
+          (within, id, row) -> within.rows.put(table, id, adjust.apply(context.apply(within), row));
+      registered.following.put(table.name(), new FollowingTable<>(table, storing, false));
     }
 
-    /** Has a copy of them go there, for a receiver that merges it with what that key knows. */
-    public <T> void follow(Table<T> table, FollowingTable.Receiver<T> receiver) {
-      following.put(table.name(), new FollowingTable<>(table, receiver, true));
+    /** Sends a copy of them, for a receiver that merges it with what the new key knows. */
+    public <T> void follow(Table<T> table, Receiver<C, T> receiver) {
+      Receiver<KeyTransaction, T> merging =
+          (within, id, row) -> receiver.take(context.apply(within), id, row);
+      registered.following.put(table.name(), new FollowingTable<>(table, merging, true));
     }
 
-    /** Keeps from every rule the events of a batch that does not meet a condition. */
-    public void admit(BiPredicate<RuleContext, Batch> condition) {
-      conditions.add(condition);
-    }
-
-    /** To something that a writer did. Each event comes once, in its writer's order. */
-    @SuppressWarnings("unchecked") // Step.dispatch files an act under its body's class.
-    public <B> void onEvent(Class<B> type, BiConsumer<RuleContext, WriterEvent<B>> handler) {
-      add(type, (step, act) -> handler.accept(step, (WriterEvent<B>) act));
-    }
-
-    /** To any other record of the log, or to a {@link RuleContext#signal} of another rule. */
-    public <M> void on(Class<M> type, BiConsumer<RuleContext, M> handler) {
-      add(type, (step, message) -> handler.accept(step, type.cast(message)));
-    }
-
-    /** To a timer. It may come early, so the handler checks for itself what is due. */
-    public void onTimer(String name, Consumer<RuleContext> handler) {
-      add(name, (step, unused) -> handler.accept(step));
-    }
-
-    boolean admits(RuleContext step, Batch batch) {
-      return conditions.stream().allMatch(condition -> condition.test(step, batch));
-    }
-
-    boolean diverts(RuleContext step, WriterEvent<?> act) {
-      for (BiPredicate<RuleContext, WriterEvent<?>> diversion : diversions) {
-        if (diversion.test(step, act)) {
-          return true;
-        }
-      }
-      return false;
-    }
-
-    void dispatch(Object topic, RuleContext step, Object message) {
-      for (BiConsumer<RuleContext, Object> handler : handlers.getOrDefault(topic, List.of())) {
-        handler.accept(step, message);
-      }
-    }
-
-    private void add(Object topic, BiConsumer<RuleContext, Object> handler) {
-      handlers.computeIfAbsent(topic, unused -> new ArrayList<>()).add(handler);
+    private void add(Object trigger, KeyHandlers.Handler handler) {
+      phase
+          .apply(registered.byTrigger.computeIfAbsent(trigger, unused -> new KeyHandlers.Phases()))
+          .add(handler);
     }
   }
 }

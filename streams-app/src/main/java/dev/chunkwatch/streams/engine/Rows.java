@@ -16,11 +16,9 @@ import org.jspecify.annotations.Nullable;
  * The state under one key while one record is handled. Changes reach the store only on {@link
  * #commit}, so a record that fails half-way leaves no trace.
  */
-public final class Rows {
-  /** The id of the row in a table that has only one. */
-  private static final String ONLY = "";
+public final class Rows implements RowReader {
 
-  private final KeyRowLayout shelf;
+  private final KeyRowLayout layout;
   private final IdentityHashMap<Table<?>, Map<String, Row>> tables = new IdentityHashMap<>();
 
   private static final class Row {
@@ -31,26 +29,19 @@ public final class Rows {
     boolean absent;
   }
 
-  /** Some rows of a table, by id. {@code next} is the id to go on from, or null at its end. */
-  public record Part<T>(SortedMap<String, T> rows, @Nullable String next) {}
-
   Rows(PartitionStore store, Key key) {
-    shelf = new KeyRowLayout(store, key);
+    layout = new KeyRowLayout(store, key);
   }
 
+  @Override
   public <T> @Nullable T get(Table<T> table, String id) {
     Map<String, Row> rows = rowsOf(table);
     Row row = rows.get(id);
     if (row == null) {
-      row = decode(table, shelf.get(table, id));
+      row = decode(table, layout.get(table, id));
       rows.put(id, row);
     }
     return table.type().cast(row.value);
-  }
-
-  /** The row of a table that has only one. */
-  public <T> @Nullable T get(Table<T> table) {
-    return get(table, ONLY);
   }
 
   /** A row to change in place, made if it is not there. */
@@ -82,17 +73,7 @@ public final class Rows {
     remove(table, ONLY);
   }
 
-  /** A copy of the table, by id. */
-  public <T> SortedMap<String, T> all(Table<T> table) {
-    return all(table, "");
-  }
-
-  /** The rows whose ids start with {@code idPrefix}. */
-  public <T> SortedMap<String, T> all(Table<T> table, String idPrefix) {
-    return part(table, idPrefix, idPrefix, Long.MAX_VALUE).rows();
-  }
-
-  /** Likewise, from the id {@code from} on, and only until so many stored bytes are read. */
+  @Override
   public <T> Part<T> part(Table<T> table, String idPrefix, String from, long maxBytes) {
     Map<String, Row> rows = rowsOf(table);
     var read =
@@ -100,7 +81,7 @@ public final class Rows {
           long bytes;
           @Nullable String next;
         };
-    shelf.scan(
+    layout.scan(
         table,
         idPrefix,
         from,
@@ -129,9 +110,9 @@ public final class Rows {
   }
 
   /** Removes rows by their ids, without reading them. */
-  public void removeIf(Table<?> table, Predicate<String> doomed) {
+  public void removeIf(Table<?> table, Predicate<String> unwanted) {
     Set<String> ids = new HashSet<>(rowsOf(table).keySet());
-    shelf.scan(
+    layout.scan(
         table,
         "",
         "",
@@ -139,7 +120,7 @@ public final class Rows {
           ids.add(id);
           return true;
         });
-    ids.stream().filter(doomed).forEach(id -> set(table, id, null));
+    ids.stream().filter(unwanted).forEach(id -> set(table, id, null));
   }
 
   void commit() {
@@ -149,15 +130,15 @@ public final class Rows {
                 (id, row) -> {
                   if (row.changed && (row.value != null || !row.absent)) {
                     byte[] bytes = row.value == null ? null : StateFormat.encode(row.value);
-                    shelf.set(table, id, bytes);
+                    layout.set(table, id, bytes);
                   }
                 }));
-    shelf.flush();
+    layout.flush();
   }
 
   /** Deletes all that is stored under the key, in place of a commit. */
   void erase() {
-    shelf.erase();
+    layout.erase();
   }
 
   private static Row decode(Table<?> table, byte @Nullable [] stored) {

@@ -4,13 +4,13 @@ import dev.chunkwatch.schemas.Setting;
 import java.util.List;
 
 /**
- * Functions from state and a record to new state, alerts and requests. A rule has no fields: all it
- * may read or change comes through the {@link RuleContext}. It uses only differences of the log's
- * clock, because a replay starts that anew.
+ * A set of reactions to the log. Each message goes through three phases: to every {@link
+ * Projection}, then every {@link Detector}, then every {@link Publisher}.
+ *
+ * <p>A rule has no fields: all that it reads or changes comes through its {@link RuleContext}. So
+ * the same records always give the same results.
  */
-public interface Rule {
-  void register(Reactions reactions);
-
+public sealed interface Rule permits Projection, Detector, Publisher {
   /** The settings that it reads. */
   default List<Setting<?>> settings() {
     return List.of();

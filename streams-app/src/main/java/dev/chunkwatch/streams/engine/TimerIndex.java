@@ -7,8 +7,6 @@ import java.util.List;
 
 /** One partition's timers, stored in the order they are due. */
 final class TimerIndex {
-  /** Each key's timers by name, with the time they are due. */
-  static final Table<Long> SET = new Table<>("timer", Long.class, true);
 
   /** Sorts before every key of the log. */
   private static final String PREFIX = "\1timer\0";

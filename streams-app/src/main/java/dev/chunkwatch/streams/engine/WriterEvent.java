@@ -4,18 +4,26 @@ import dev.chunkwatch.avro.Writer;
 import java.time.Instant;
 
 /**
- * An event with its writer.
+ * One thing that a writer did, with the writer and the time.
  *
  * @param position its place in the journal, or -1 for the agent's own observation
  * @param nanos when it happened, by the monotonic clock of the writer's host
- * @param clock when it happened by the log's clock, as well as its age at sending tells
- * @param time the same by the broker's clock, which runs on while the log's stands still
+ * @param clock when it happened by {@link RuleContext#now}, judging by its age when it was sent
+ * @param time the same by the broker's clock, which runs on while the monitor is down
  * @param arrived when it reached the log, by the broker's clock; if it was recorded, when it would
  *     have
+ * @param recorded whether it comes from a recording, and so may be far older than other events
  */
 public record WriterEvent<B>(
-    Writer writer, long position, long nanos, long clock, Instant time, Instant arrived, B body) {
-  /** Names this event among all. */
+    Writer writer,
+    long position,
+    long nanos,
+    long clock,
+    Instant time,
+    Instant arrived,
+    boolean recorded,
+    B body) {
+  /** Unique among all events. */
   public String id() {
     return writer.getId() + "@" + position;
   }

@@ -3,30 +3,31 @@ package dev.chunkwatch.streams.projection;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 
 /** Has a firing alert show who has taken it in hand. It goes on firing. */
-public final class Acknowledgements implements Rule {
+public final class Acknowledgements implements Projection {
   public static final int MAX_NAME_LENGTH = 100;
   public static final int MAX_NOTE_LENGTH = 1000;
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : Key.Kind.values()) {
       reactions.of(kind).on(Acknowledge.class, Acknowledgements::acknowledge);
     }
   }
 
-  private static void acknowledge(RuleContext step, Acknowledge asked) {
+  private static void acknowledge(ProjectionContext context, Acknowledge asked) {
     // Any Kafka client can send this, and an alert too large to publish would stop the monitor.
     if (asked.getBy().length() > MAX_NAME_LENGTH || asked.getNote().length() > MAX_NOTE_LENGTH) {
       throw new IllegalArgumentException("the name or the note of an acknowledgement is too long");
     }
-    step.alerts()
+    context
+        .alerts()
         .acknowledge(
             asked.getAlert(),
-            new Acknowledgement(asked.getBy(), asked.getNote(), step.timestamp()));
+            new Acknowledgement(asked.getBy(), asked.getNote(), context.timestamp()));
   }
 }

@@ -2,9 +2,10 @@ package dev.chunkwatch.streams.projection;
 
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.job.TrackedJob;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** Forgets a key that nothing has happened to for long, so that state stays bounded. */
-public final class Expiry implements Rule {
+public final class Expiry implements Projection {
   public static final Setting<Duration> RETENTION = Setting.duration("digests.retention", "30d");
 
   private static final String TIMER = "expiry";
@@ -29,29 +30,29 @@ public final class Expiry implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : Key.Kind.values()) {
-      reactions.of(kind).on(RuleContext.Last.class, (step, last) -> use(step));
+      reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> use(context));
       reactions.of(kind).onTimer(TIMER, Expiry::expire);
     }
   }
 
-  private static void use(RuleContext step) {
-    Long used = step.rows().get(USED);
-    if (used == null || (!step.isTimer() && step.since(used).compareTo(PRECISION) > 0)) {
-      step.rows().put(USED, step.now());
-      step.wakeIn(TIMER, step.setting(RETENTION).plus(PRECISION));
+  private static void use(ProjectionContext context) {
+    Long used = context.rows().get(USED);
+    if (used == null || (!context.isTimer() && context.since(used).compareTo(PRECISION) > 0)) {
+      context.rows().put(USED, context.now());
+      context.wakeIn(TIMER, context.setting(RETENTION).plus(PRECISION));
     }
   }
 
-  private static void expire(RuleContext step) {
-    Duration retention = step.setting(RETENTION).plus(PRECISION);
-    if (TrackedTarget.of(step).writers > 0 || TrackedJob.of(step).activeRuns > 0) {
-      step.wakeIn(TIMER, retention);
-    } else if (step.hasPassed(
-        retention, Objects.requireNonNullElse(step.rows().get(USED), 0L), TIMER)) {
-      step.signal(new Signal.Expiring());
-      step.forget();
+  private static void expire(ProjectionContext context) {
+    Duration retention = context.setting(RETENTION).plus(PRECISION);
+    if (TrackedTarget.of(context).writers() > 0 || TrackedJob.of(context).activeRuns() > 0) {
+      context.wakeIn(TIMER, retention);
+    } else if (context.hasPassed(
+        retention, Objects.requireNonNullElse(context.rows().get(USED), 0L), TIMER)) {
+      context.signal(new Signal.Expiring());
+      context.forgetKey();
     }
   }
 }

@@ -11,11 +11,11 @@ import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.engine.EngineOutput;
-import dev.chunkwatch.streams.engine.FiringAlerts;
+import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.streams.engine.PrivateTable;
+import dev.chunkwatch.streams.engine.Publisher;
+import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Expiry;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * after it. Every key speaks for itself: it has a {@link LogSpan} for each job that it has heard
  * from or raised an alert about.
  */
-public final class LogSpanPublisher implements Rule {
+public final class LogSpanPublisher implements Publisher {
   /** Stands for the job of a target that was checked and never written. */
   private static final String NO_JOB = "";
 
@@ -43,12 +43,12 @@ public final class LogSpanPublisher implements Rule {
 
   private static final int AGE_PER_SLACK = 8;
 
-  private static final Table<Origin> ORIGIN = new Table<>("origin", Origin.class);
+  private static final PrivateTable<Origin> ORIGIN = new PrivateTable<>("origin", Origin.class);
 
   /** By job. */
-  private static final Table<Span> SPANS = new Table<>("span", Span.class);
+  private static final PrivateTable<Span> SPANS = new PrivateTable<>("span", Span.class);
 
-  private static final Table<Long> PRUNED = new Table<>("spans-pruned", Long.class);
+  private static final PrivateTable<Long> PRUNED = new PrivateTable<>("spans-pruned", Long.class);
 
   /** The key's first record, and the timestamp of the tick before it. */
   record Origin(long offset, long tickedAt) {}
@@ -75,96 +75,102 @@ public final class LogSpanPublisher implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<PublisherContext> reactions) {
     for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK))) {
       reactions
           .of(kind)
-          .on(Batch.class, (step, batch) -> note(step, JobId.text(batch.getWriter())));
-      reactions.of(kind).on(RuleContext.Last.class, (step, last) -> noteAlerts(step));
-      reactions
-          .of(kind)
-          .on(FiringAlerts.JobChanged.class, (step, moved) -> note(step, moved.fromJob()));
-      reactions.of(kind).on(Signal.Expiring.class, (step, e) -> withdraw(step, span -> true));
+          .on(Batch.class, (context, batch) -> note(context, JobId.text(batch.getWriter())));
+      reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> noteAlerts(context));
+
+      reactions.of(kind).on(Signal.Expiring.class, (context, e) -> withdraw(context, span -> true));
     }
     reactions
         .of(Key.Kind.NODE)
-        .on(Watch.class, (step, watch) -> note(step, JobId.text(watch.getWriter())));
+        .on(Watch.class, (context, watch) -> note(context, JobId.text(watch.getWriter())));
     reactions
         .of(Key.Kind.JOB)
-        .on(NodeChange.class, (step, change) -> note(step, step.key().name()));
-    reactions.of(Key.Kind.JOB).on(NodePause.class, (step, pause) -> note(step, step.key().name()));
-    reactions.of(Key.Kind.TARGET).on(Signal.Verified.class, (step, verified) -> noteVerdict(step));
+        .on(NodeChange.class, (context, change) -> note(context, context.key().name()));
+    reactions
+        .of(Key.Kind.JOB)
+        .on(NodePause.class, (context, pause) -> note(context, context.key().name()));
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Signal.Verified.class, (context, verified) -> noteVerdict(context));
   }
 
-  private static void noteVerdict(RuleContext step) {
-    Writer writer = TrackedTarget.of(step).lastWriter;
-    note(step, writer == null ? NO_JOB : JobId.text(writer));
+  private static void noteVerdict(PublisherContext context) {
+    Writer writer = TrackedTarget.of(context).lastWriter();
+    note(context, writer == null ? NO_JOB : JobId.text(writer));
   }
 
-  private static void noteAlerts(RuleContext step) {
-    origin(step);
-    for (Alert alert : step.changedAlerts()) {
-      note(step, JobId.of(alert).map(JobId::toString).orElse(NO_JOB));
+  private static void noteAlerts(PublisherContext context) {
+    origin(context);
+    context.formerJobsOfAlerts().forEach(job -> note(context, job.toString()));
+    for (Alert alert : context.changedAlerts()) {
+      note(context, JobId.of(alert).map(JobId::toString).orElse(NO_JOB));
     }
   }
 
-  private static void note(RuleContext step, String job) {
-    long now = step.timestamp().toEpochMilli();
-    Span old = step.rows().get(SPANS, job);
+  private static void note(PublisherContext context, String job) {
+    long now = context.timestamp().toEpochMilli();
+    Span old = context.rows().get(SPANS, job);
     if (old != null && now <= old.until()) {
       return;
     }
-    Origin origin = origin(step);
+    Origin origin = origin(context);
     if (old == null) {
-      prune(step);
-      long from = isShared(step.key()) ? step.tickedAt().toEpochMilli() : origin.tickedAt();
-      old = new Span(step.offset(), from, now, now, step.now());
+      prune(context);
+      long from = isShared(context.key()) ? context.tickedAt().toEpochMilli() : origin.tickedAt();
+      old = new Span(context.offset(), from, now, now, context.now());
     }
     long until = now + Math.max(MIN_SLACK.toMillis(), (now - old.began()) / AGE_PER_SLACK);
-    step.rows().put(SPANS, job, new Span(old.first(), old.from(), old.began(), until, step.now()));
+    context
+        .rows()
+        .put(SPANS, job, new Span(old.first(), old.from(), old.began(), until, context.now()));
     publish(
-        step,
+        context,
         job,
         new LogSpan(
-            step.key().toString(),
+            context.key().toString(),
             origin.offset(),
             old.first(),
             Instant.ofEpochMilli(old.from()),
             Instant.ofEpochMilli(until)));
   }
 
-  private static Origin origin(RuleContext step) {
-    Origin origin = step.rows().get(ORIGIN);
+  private static Origin origin(PublisherContext context) {
+    Origin origin = context.rows().get(ORIGIN);
     if (origin == null) {
-      origin = new Origin(step.offset(), step.tickedAt().toEpochMilli());
-      step.rows().put(ORIGIN, origin);
-      step.rows().put(PRUNED, step.now());
+      origin = new Origin(context.offset(), context.tickedAt().toEpochMilli());
+      context.rows().put(ORIGIN, origin);
+      context.rows().put(PRUNED, context.now());
     }
     return origin;
   }
 
   /** A key that stays in use never expires, so its spans do. */
-  private static void prune(RuleContext step) {
-    long cutOff = step.now() - step.setting(Expiry.RETENTION).toMillis();
-    if (Objects.requireNonNull(step.rows().get(PRUNED)) < cutOff) {
-      step.rows().put(PRUNED, step.now());
-      withdraw(step, span -> span.notedAt() < cutOff);
+  private static void prune(PublisherContext context) {
+    long cutOff = context.now() - context.setting(Expiry.RETENTION).toMillis();
+    if (Objects.requireNonNull(context.rows().get(PRUNED)) < cutOff) {
+      context.rows().put(PRUNED, context.now());
+      withdraw(context, span -> span.notedAt() < cutOff);
     }
   }
 
-  private static void withdraw(RuleContext step, Predicate<Span> old) {
-    step.rows()
+  private static void withdraw(PublisherContext context, Predicate<Span> old) {
+    context
+        .rows()
         .all(SPANS)
         .forEach(
             (job, span) -> {
               if (old.test(span)) {
-                step.rows().remove(SPANS, job);
-                publish(step, job, null);
+                context.rows().remove(SPANS, job);
+                publish(context, job, null);
               }
             });
   }
 
-  private static void publish(RuleContext step, String job, @Nullable LogSpan span) {
-    step.publish(new EngineOutput.JobChange(recordKey(job, step.key()), span));
+  private static void publish(PublisherContext context, String job, @Nullable LogSpan span) {
+    context.publish(new EngineOutput.JobChange(recordKey(job, context.key()), span));
   }
 }

@@ -19,8 +19,8 @@ class RecordSizeTest {
   private static final String HUGE = "x".repeat(1 << 20);
 
   private final MemoryStore store = new MemoryStore();
-  private Consumer<RuleContext> action = step -> {};
-  private final Engine engine = new Engine(List.of(this::register), store);
+  private Consumer<ProjectionContext> action = step -> {};
+  private final Engine engine = new Engine(List.of((Projection) this::register), store);
   private long seconds;
 
   @Test
@@ -48,17 +48,17 @@ class RecordSizeTest {
     assertThat(new Rows(store, KEY).all(ROWS)).containsOnlyKeys("before", "timed", "z");
   }
 
-  private void register(Reactions reactions) {
+  private void register(Reactions<ProjectionContext> reactions) {
     reactions.of(Key.Kind.JOB).on(String.class, this::react);
     reactions.of(Key.Kind.JOB).onTimer("timer", step -> react(step, "timed"));
   }
 
-  private void react(RuleContext step, String row) {
+  private void react(ProjectionContext step, String row) {
     step.rows().put(ROWS, row, "small");
     action.accept(step);
   }
 
-  private void apply(Consumer<RuleContext> next) {
+  private void apply(Consumer<ProjectionContext> next) {
     action = next;
     engine.apply(KEY, "before", Instant.ofEpochSecond(seconds), 0);
   }

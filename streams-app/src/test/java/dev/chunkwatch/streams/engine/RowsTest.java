@@ -19,7 +19,7 @@ class RowsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aTableIsAMapWhereverItsRowsLie(boolean few) {
-    Table<String> table = new Table<>("t", String.class, few);
+    Table<String> table = few ? Table.ofFewRows("t", String.class) : new Table<>("t", String.class);
     Map<String, String> expected = new HashMap<>();
     Random random = new Random(1);
     for (int step = 0; step < 500; step++) {

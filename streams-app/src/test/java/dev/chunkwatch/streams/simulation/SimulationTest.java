@@ -6,10 +6,15 @@ import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.WriterEnd;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.projection.Expiry;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
@@ -35,6 +40,25 @@ class SimulationTest {
 
   @TempDir private Path folder;
 
+  private static final class AlertsOnEveryFlush implements Detector {
+    @Override
+    public AlertKind kind() {
+      return AlertKind.SPACE_LOW;
+    }
+
+    @Override
+    public void register(Reactions<DetectorContext> reactions) {
+      reactions
+          .of(Key.Kind.TARGET)
+          .onEvent(
+              Flush.class,
+              (context, event) ->
+                  context
+                      .alerts()
+                      .raise("", "", AlertDraft.of(Severity.WARNING).about(event.writer())));
+    }
+  }
+
   @Test
   void everySeedKeepsTheInvariants() {
     String[] range = System.getProperty("seeds", DEFAULT_SEEDS).split("-", 2);
@@ -44,30 +68,19 @@ class SimulationTest {
   }
 
   static Stream<Arguments> brokenRules() {
-    Rule criesWolf =
-        reactions ->
-            reactions
-                .of(Key.Kind.TARGET)
-                .onEvent(
-                    Flush.class,
-                    (step, act) ->
-                        step.alerts()
-                            .raise(
-                                "wolf",
-                                "",
-                                "",
-                                AlertDraft.of(Severity.WARNING).about(act.writer())));
-    Rule unknownToReplay =
+    Rule falseAlarms = new AlertsOnEveryFlush();
+    Projection unknownToReplay =
         reactions ->
             reactions
                 .of(Key.Kind.TARGET)
                 .onEvent(
                     WriterEnd.class,
-                    (step, act) -> step.alerts().setAttempt(new Attempt(act.writer().getRun(), 7)));
+                    (context, event) ->
+                        context.alerts().setAttempt(new Attempt(event.writer().getRun(), 7)));
     return Stream.of(
         Arguments.of(
             "each fault raises its alert exactly once", without(MissingCloseDetector.class)),
-        Arguments.of("no healthy job raises any", with(criesWolf)),
+        Arguments.of("no healthy job raises any", with(falseAlarms)),
         Arguments.of("replay equals live", with(unknownToReplay)),
         Arguments.of("state returns to empty", without(Expiry.class)));
   }

@@ -7,16 +7,17 @@ import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Finished;
@@ -40,16 +41,16 @@ import org.jspecify.annotations.Nullable;
  * Some ranks are inside a close that does not return, for want of others. Capture reports only
  * calls on the file, so a wait in the job's own barrier never gets here.
  */
-public final class CloseHangDetector implements Rule {
-  static final String KIND = "close-hang";
-  static final Setting<Duration> AFTER = Setting.duration(KIND + ".after", "60s");
+public final class CloseHangDetector implements Detector {
+  private static final String TIMER = "close-hang";
+  static final Setting<Duration> AFTER = Setting.duration("close-hang.after", "60s");
 
   private static final int MAX_DETAILED = 64;
   private static final int MAX_LISTED = 1024;
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
   /** By writer, for those that opened the file together. */
-  private static final Table<Rank> RANKS = new Table<>("rank", Rank.class);
+  private static final PrivateTable<Rank> RANKS = new PrivateTable<>("rank", Rank.class);
 
   static final class Rank {
     @Nullable Writer writer;
@@ -74,89 +75,97 @@ public final class CloseHangDetector implements Rule {
   }
 
   @Override
+  public AlertKind kind() {
+    return AlertKind.CLOSE_HANG;
+  }
+
+  @Override
   public List<Setting<?>> settings() {
     return List.of(AFTER);
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.onEvent(Open.class, (step, act) -> join(step, act.writer(), act.body().getCollective()));
+  public void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(
+        Open.class,
+        (context, event) -> join(context, event.writer(), event.body().getCollective()));
     target.onEvent(CallEnter.class, CloseHangDetector::enter);
-    target.onEvent(CallLeave.class, (step, act) -> edit(step, act, rank -> leave(step, rank)));
+    target.onEvent(
+        CallLeave.class, (context, event) -> edit(context, event, rank -> leave(context, rank)));
     target.onEvent(CallSample.class, CloseHangDetector::sample);
-    target.on(Finished.class, (step, finished) -> depart(step, finished.session(), true));
-    target.on(Abandoned.class, (step, abandoned) -> depart(step, abandoned.session(), false));
-    target.on(Gone.class, (step, gone) -> step.rows().clear(RANKS));
-    target.on(Repaired.class, (step, mended) -> step.alerts().resolve(KIND));
-    target.on(NodePause.class, (step, pause) -> step.wakeIn(KIND, Duration.ZERO));
-    target.onTimer(KIND, CloseHangDetector::check);
+    target.on(Finished.class, (context, finished) -> depart(context, finished.session(), true));
+    target.on(Abandoned.class, (context, abandoned) -> depart(context, abandoned.session(), false));
+    target.on(Gone.class, (context, gone) -> context.rows().clear(RANKS));
+    target.on(Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    target.on(NodePause.class, (context, pause) -> context.wakeIn(TIMER, Duration.ZERO));
+    target.onTimer(TIMER, CloseHangDetector::check);
   }
 
-  private static void join(RuleContext step, Writer writer, boolean collective) {
+  private static void join(DetectorContext context, Writer writer, boolean collective) {
     if (collective) {
-      step.rows().edit(RANKS, writer.getId(), Rank::new).writer = writer;
+      context.rows().edit(RANKS, writer.getId(), Rank::new).writer = writer;
     }
   }
 
-  private static void edit(RuleContext step, WriterEvent<?> act, Consumer<Rank> change) {
-    if (step.rows().get(RANKS, act.writer().getId()) != null) {
-      change.accept(step.rows().edit(RANKS, act.writer().getId(), Rank::new));
+  private static void edit(DetectorContext context, WriterEvent<?> event, Consumer<Rank> change) {
+    if (context.rows().get(RANKS, event.writer().getId()) != null) {
+      change.accept(context.rows().edit(RANKS, event.writer().getId(), Rank::new));
     }
   }
 
-  private static void enter(RuleContext step, WriterEvent<CallEnter> act) {
+  private static void enter(DetectorContext context, WriterEvent<CallEnter> event) {
     edit(
-        step,
-        act,
+        context,
+        event,
         rank -> {
-          rank.call = act.body().getCall();
-          rank.closing = act.body().getClosing();
+          rank.call = event.body().getCall();
+          rank.closing = event.body().getClosing();
           // From its arrival, not its age: the end of a call in a backlog is in the next batch.
-          rank.since = step.now();
-          rank.entry = act.id();
-          step.wakeIn(KIND, step.setting(AFTER));
+          rank.since = context.now();
+          rank.entry = event.id();
+          context.wakeIn(TIMER, context.setting(AFTER));
         });
   }
 
-  private static void sample(RuleContext step, WriterEvent<CallSample> act) {
+  private static void sample(DetectorContext context, WriterEvent<CallSample> event) {
     edit(
-        step,
-        act,
+        context,
+        event,
         rank -> {
-          rank.lastCall = act.body().getCall();
-          rank.inside = act.body().getInside();
+          rank.lastCall = event.body().getCall();
+          rank.inside = event.body().getInside();
         });
   }
 
   /** One rank's return shows that the collective call has completed. */
-  private static void leave(RuleContext step, Rank rank) {
+  private static void leave(DetectorContext context, Rank rank) {
     if (rank.call != null
         && rank.writer != null
-        && step.alerts().isFiring(KIND, JobId.text(rank.writer))) {
-      step.alerts().resolve(KIND, JobId.text(rank.writer));
+        && context.alerts().isFiring(JobId.text(rank.writer))) {
+      context.alerts().resolve(JobId.text(rank.writer));
       // News of the others' return is still on its way, and must not count as more of the hang.
-      for (String other : step.rows().all(RANKS).keySet()) {
-        step.rows().edit(RANKS, other, Rank::new).since = step.now();
+      for (String other : context.rows().all(RANKS).keySet()) {
+        context.rows().edit(RANKS, other, Rank::new).since = context.now();
       }
     }
     rank.call = null;
   }
 
   /** A job that is killed while it hangs never completes its close, so its alert stays. */
-  private static void depart(RuleContext step, WriteSession session, boolean finished) {
-    Rank rank = session.collective ? step.rows().get(RANKS, session.writer.getId()) : null;
+  private static void depart(DetectorContext context, WriteSession session, boolean finished) {
+    Rank rank = session.collective() ? context.rows().get(RANKS, session.writer.getId()) : null;
     if (rank != null) {
       if (finished) {
-        leave(step, rank);
+        leave(context, rank);
       }
-      step.rows().remove(RANKS, session.writer.getId());
+      context.rows().remove(RANKS, session.writer.getId());
     }
   }
 
-  private static void check(RuleContext step) {
+  private static void check(DetectorContext context) {
     List<Rank> ranks =
-        step.rows().all(RANKS).values().stream()
+        context.rows().all(RANKS).values().stream()
             .sorted(Comparator.comparingInt(Rank::number))
             .toList();
     boolean closing = ranks.stream().anyMatch(rank -> rank.call != null && rank.closing);
@@ -168,33 +177,38 @@ public final class CloseHangDetector implements Rule {
     List<Rank> missing = inside.getOrDefault(false, List.of());
     long since = waiting.stream().mapToLong(rank -> rank.since).min().orElse(-1);
     if (waiting.isEmpty()
-        || !TrackedTarget.of(step).exists()
-        || !step.hasPassed(step.setting(AFTER), since, KIND)) {
+        || !TrackedTarget.of(context).exists()
+        || !context.hasPassed(context.setting(AFTER), since, TIMER)) {
       return;
     }
-    step.wakeIn(KIND, RECHECK);
+    context.wakeIn(TIMER, RECHECK);
     // With every rank inside, or with data still flowing, the call is slow and does not hang.
     boolean quiet =
-        step.since(TrackedTarget.of(step).changedAt).compareTo(step.setting(AFTER)) >= 0;
+        context.since(TrackedTarget.of(context).changedAt()).compareTo(context.setting(AFTER)) >= 0;
     boolean certain =
-        WriteSession.all(step).stream()
+        WriteSession.all(context).stream()
             .noneMatch(
                 session ->
-                    session.dropped
-                        || session.lost
-                        || !NodePauses.isSteady(step, session.writer, step.setting(AFTER), KIND));
+                    session.dropped()
+                        || session.lost()
+                        || !NodePauses.isSteady(
+                            context, session.writer, context.setting(AFTER), TIMER));
     // A rank that computes may yet come; one that is itself blocked in MPI is a deadlock.
     boolean stuck = closing || missing.stream().anyMatch(rank -> rank.inside);
     // Under a static HDF5 only MPI's calls are seen, and any of them may be part of a close.
     boolean perhapsClosing =
         !missing.isEmpty() && String.valueOf(waiting.get(0).call).startsWith("MPI_");
     if (quiet && certain && (stuck || perhapsClosing)) {
-      raise(step, waiting, missing, closing, stuck);
+      raise(context, waiting, missing, closing, stuck);
     }
   }
 
   private static void raise(
-      RuleContext step, List<Rank> waiting, List<Rank> missing, boolean closing, boolean stuck) {
+      DetectorContext context,
+      List<Rank> waiting,
+      List<Rank> missing,
+      boolean closing,
+      boolean stuck) {
     Rank first = waiting.get(0);
     String where = closing ? "closing the file" : "in " + first.call + " on the file";
     String whom =
@@ -202,7 +216,7 @@ public final class CloseHangDetector implements Rule {
             ? ", and no watched rank is missing"
             : " for "
                 + AlertPhrases.list(missing.stream().map(CloseHangDetector::describe).toList());
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(stuck ? Severity.CRITICAL : Severity.WARNING)
             .about(first.writer)
             .summary(
@@ -210,7 +224,7 @@ public final class CloseHangDetector implements Rule {
                     .formatted(
                         Units.count(waiting.size(), "rank"),
                         waiting.size() == 1 ? "has" : "have",
-                        Units.duration(step.setting(AFTER)),
+                        Units.duration(context.setting(AFTER)),
                         where,
                         whom))
             .advice(
@@ -235,7 +249,7 @@ public final class CloseHangDetector implements Rule {
                 "missing",
                 missing.stream().limit(MAX_DETAILED).map(CloseHangDetector::evidence).toList());
     String job = first.writer == null ? "" : JobId.text(first.writer);
-    step.alerts().raise(KIND, job, first.entry, notice);
+    context.alerts().raise(job, first.entry, draft);
   }
 
   private static String describe(Rank rank) {

@@ -4,13 +4,14 @@ import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 
@@ -18,30 +19,34 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
  * Stored bytes differ from what was written, though nothing edited them, or a written chunk is
  * gone.
  */
-public final class ContentMismatchDetector implements Rule {
-  static final String KIND = "content-mismatch";
+public final class ContentMismatchDetector implements Detector {
 
   @Override
-  public void register(Reactions reactions) {
-    reactions
-        .of(Key.Kind.TARGET)
-        .on(Signal.Verified.class, (step, verified) -> check(step, verified.verdict()));
+  public AlertKind kind() {
+    return AlertKind.CONTENT_MISMATCH;
   }
 
-  private static void check(RuleContext step, Verdict verdict) {
+  @Override
+  public void register(Reactions<DetectorContext> reactions) {
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Signal.Verified.class, (context, verified) -> check(context, verified.verdict()));
+  }
+
+  private static void check(DetectorContext context, Verdict verdict) {
     ChunkList chunks = verdict.getMismatched();
     if (chunks == null) {
       // With nothing compared, a verdict cannot say that the bytes are right again.
       boolean compared = verdict.getMatchedBytes() > 0 || verdict.getEdited() != null;
       if (verdict.getOutcome() == Outcome.INTACT && compared) {
-        step.alerts().resolve(KIND);
+        context.alerts().resolveAll();
       }
       return;
     }
     String more = chunks.getCount() > chunks.getNames().size() ? ", among others" : "";
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
-            .about(TrackedTarget.of(step).lastWriter)
+            .about(TrackedTarget.of(context).lastWriter())
             .summary(
                 "What is stored is not what the job wrote, in %s: %s%s."
                     .formatted(
@@ -50,11 +55,11 @@ public final class ContentMismatchDetector implements Rule {
                         more))
             .advice(
                 "Write again or restore the chunks that %s lists, and tell your site."
-                    .formatted(AlertPhrases.command("revalidate", step)))
+                    .formatted(AlertPhrases.command("revalidate", context)))
             .evidence("chunks", chunks.getNames())
             .evidence("count", chunks.getCount())
             .evidence("bytes_checked", verdict.getBytes())
             .evidence("bytes_matched", verdict.getMatchedBytes());
-    step.alerts().raise(KIND, "", verdict.getRequest(), notice);
+    context.alerts().raise("", verdict.getRequest(), draft);
   }
 }

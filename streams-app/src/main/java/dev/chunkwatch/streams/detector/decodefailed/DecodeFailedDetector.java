@@ -10,23 +10,22 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
-import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.EventTime;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal.Gone;
-import dev.chunkwatch.streams.projection.Signal.Suspicion;
+import dev.chunkwatch.streams.projection.Signal.Rewritten;
 import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
-import dev.chunkwatch.streams.projection.content.ChunkRewrites.Rewritten;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
@@ -48,8 +47,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The cause rests on two facts, which may arrive in any order and after the failure: whether
  * another write of that chunk overlapped the read, and whether the chunk decodes when read again.
  */
-public final class DecodeFailedDetector implements Rule {
-  static final String KIND = "decode-failed";
+public final class DecodeFailedDetector implements Detector {
+  private static final String TIMER = "decode-failed";
 
   private static final String REVALIDATION = "revalidation";
   private static final int MAX_CHUNKS = 20;
@@ -64,7 +63,8 @@ public final class DecodeFailedDetector implements Rule {
   /** A truncation is journalled a little after the reader can see it. */
   private static final Duration JOURNAL_LAG = Duration.ofMillis(50);
 
-  private static final Table<Failures> FAILURES = new Table<>("decode-failures", Failures.class);
+  private static final PrivateTable<Failures> FAILURES =
+      new PrivateTable<>("decode-failures", Failures.class);
 
   /** In rising order of what it takes to mend. */
   enum Cause {
@@ -116,46 +116,54 @@ public final class DecodeFailedDetector implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.onEvent(DecodeFailure.class, DecodeFailedDetector::failed);
-    target.on(
-        Rewritten.class, (step, r) -> update(step, r.key(), f -> addIfOverlapping(f, r.write())));
-    target.on(
-        ChunkVerdict.class, (step, v) -> update(step, v.getKey(), f -> f.again = v.getOutcome()));
-    target.onTimer(KIND, DecodeFailedDetector::raiseAll);
-    target.on(Verified.class, (step, verified) -> verified(step, verified.verdict()));
-    target.follow(FAILURES, DecodeFailedDetector::restartTimeouts);
-    target.on(Gone.class, (step, gone) -> gone(step));
+  public AlertKind kind() {
+    return AlertKind.DECODE_FAILED;
   }
 
-  private static void failed(RuleContext step, WriterEvent<DecodeFailure> act) {
-    DecodeFailure event = act.body();
+  @Override
+  public void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(DecodeFailure.class, DecodeFailedDetector::failed);
+    target.on(
+        Rewritten.class,
+        (context, r) -> update(context, r.key(), f -> addIfOverlapping(f, r.write())));
+    target.on(
+        ChunkVerdict.class,
+        (context, v) -> update(context, v.getKey(), f -> f.again = v.getOutcome()));
+    target.onTimer(TIMER, DecodeFailedDetector::raiseAll);
+    target.on(Verified.class, (context, verified) -> verified(context, verified.verdict()));
+    target.follow(FAILURES, DecodeFailedDetector::restartTimeouts);
+    target.on(Gone.class, (context, gone) -> gone(context));
+  }
+
+  private static void failed(DetectorContext context, WriterEvent<DecodeFailure> event) {
+    DecodeFailure read = event.body();
     // Verdicts name an HDF5 dataset without its leading slash.
-    String chunk = event.getKey().replaceFirst("^/", "");
-    List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
+    String chunk = read.getKey().replaceFirst("^/", "");
+    List<Failure> all = context.rows().edit(FAILURES, Failures::new).all;
     List<Failure> ofJob =
-        all.stream().filter(f -> f.job().equals(JobId.text(act.writer()))).toList();
+        all.stream().filter(f -> f.job().equals(JobId.text(event.writer()))).toList();
     if (ofJob.size() >= MAX_CHUNKS || ofJob.stream().anyMatch(f -> f.chunk.equals(chunk))) {
       return;
     }
     Failure failure = new Failure();
-    failure.id = act.id();
-    failure.reader = act.writer();
+    failure.id = event.id();
+    failure.reader = event.writer();
     failure.chunk = chunk;
-    failure.codec = event.getCodec();
-    failure.detail = event.getDetail();
-    failure.version = event.getVersion();
-    failure.length = event.getLength();
-    failure.failed = act.moment();
+    failure.codec = read.getCodec();
+    failure.detail = read.getDetail();
+    failure.version = read.getVersion();
+    failure.length = read.getLength();
+    failure.failed = event.moment();
     failure.opened =
-        act.moment()
-            .plus(Duration.ofNanos(event.getReadAt() == 0 ? 0 : event.getReadAt() - act.nanos()));
-    failure.heardAt = step.now();
-    ChunkRewrites.of(step, failure.chunk).forEach(write -> addIfOverlapping(failure, write));
-    if (TrackedTarget.of(step).family != Family.ZARR) {
-      WriteSession.all(step).stream()
-          .filter(session -> !session.writer.getId().equals(act.writer().getId()))
+        event
+            .moment()
+            .plus(Duration.ofNanos(read.getReadAt() == 0 ? 0 : read.getReadAt() - event.nanos()));
+    failure.heardAt = context.now();
+    ChunkRewrites.of(context, failure.chunk).forEach(write -> addIfOverlapping(failure, write));
+    if (TrackedTarget.of(context).family() != Family.ZARR) {
+      WriteSession.all(context).stream()
+          .filter(session -> !session.writer.getId().equals(event.writer().getId()))
           .limit(MAX_CHUNKS)
           .forEach(session -> failure.writers.add(WriterName.of(session.writer)));
     }
@@ -165,15 +173,13 @@ public final class DecodeFailedDetector implements Rule {
       all.removeIf(old -> old.job().equals(oldest));
     }
     all.add(failure);
-    step.publish(
-        new EngineOutput.RevalidatorWork(
-            step.key(), new ChunkRequest(failure.chunk), TrackedTarget.of(step).owner()));
-    step.signal(new Suspicion());
-    raiseAll(step);
+    context.askRevalidator(new ChunkRequest(failure.chunk), TrackedTarget.of(context).owner());
+    context.requestCheck();
+    raiseAll(context);
   }
 
-  private static Failures restartTimeouts(RuleContext step, Failures failures) {
-    failures.all.forEach(failure -> failure.heardAt = step.now());
+  private static Failures restartTimeouts(DetectorContext context, Failures failures) {
+    failures.all.forEach(failure -> failure.heardAt = context.now());
     return failures;
   }
 
@@ -203,24 +209,24 @@ public final class DecodeFailedDetector implements Rule {
         || write.produced() != failure.version;
   }
 
-  private static void update(RuleContext step, String chunk, Consumer<Failure> change) {
-    if (step.rows().get(FAILURES) != null) {
-      step.rows().edit(FAILURES, Failures::new).all.stream()
+  private static void update(DetectorContext context, String chunk, Consumer<Failure> change) {
+    if (context.rows().get(FAILURES) != null) {
+      context.rows().edit(FAILURES, Failures::new).all.stream()
           .filter(f -> f.chunk.equals(chunk))
           .forEach(change);
-      raiseAll(step);
+      raiseAll(context);
     }
   }
 
-  private static void verified(RuleContext step, Verdict verdict) {
+  private static void verified(DetectorContext context, Verdict verdict) {
     ChunkList bad = verdict.getUndecodable();
     boolean decodes =
         bad == null
             && (verdict.getOutcome() == Outcome.INTACT
                 || verdict.getOutcome() == Outcome.INCOMPLETE);
-    Failures failures = step.rows().get(FAILURES);
+    Failures failures = context.rows().get(FAILURES);
     if (failures != null) {
-      for (Failure failure : step.rows().edit(FAILURES, Failures::new).all) {
+      for (Failure failure : context.rows().edit(FAILURES, Failures::new).all) {
         failure.lasting =
             bad != null
                 && (failure.again == Outcome.DAMAGED || bad.getNames().contains(failure.chunk));
@@ -229,57 +235,58 @@ public final class DecodeFailedDetector implements Rule {
                 ? decodes ? Outcome.INTACT : Outcome.UNVERIFIED
                 : failure.again;
       }
-      raiseAll(step);
+      raiseAll(context);
     }
     if (decodes && !verdict.getSampled()) {
-      step.alerts().showVerdict(verdict);
-      step.alerts().resolve(KIND);
-      step.rows().remove(FAILURES);
+      context.alerts().showVerdict(verdict);
+      context.alerts().resolveAll();
+      context.rows().remove(FAILURES);
     }
     // A job's own failure has told of it already.
     if (failures == null && bad != null) {
-      raiseFound(step, Cause.PERSISTENT, bad);
+      raiseFound(context, Cause.PERSISTENT, bad);
     } else if (failures == null && verdict.getRecovered() != null) {
-      raiseFound(step, Cause.TRANSIENT, verdict.getRecovered());
+      raiseFound(context, Cause.TRANSIENT, verdict.getRecovered());
     }
   }
 
   /** The chunk cannot be read again now, but the job did fail on it. */
-  private static void gone(RuleContext step) {
-    if (step.rows().get(FAILURES) != null) {
-      step.rows()
+  private static void gone(DetectorContext context) {
+    if (context.rows().get(FAILURES) != null) {
+      context
+          .rows()
           .edit(FAILURES, Failures::new)
           .all
           .forEach(f -> f.again = f.again == null ? Outcome.UNVERIFIED : f.again);
-      raiseAll(step);
-      step.rows().remove(FAILURES);
+      raiseAll(context);
+      context.rows().remove(FAILURES);
     }
   }
 
   /** One alert for each job that failed to read, telling of its worst chunk. */
-  private static void raiseAll(RuleContext step) {
+  private static void raiseAll(DetectorContext context) {
     Map<String, List<Failure>> byJob = new TreeMap<>();
     for (Failure failure :
-        Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new).all) {
+        Objects.requireNonNullElseGet(context.rows().get(FAILURES), Failures::new).all) {
       if (failure.cause() != null
           || failure.again != null
-          || step.hasPassed(TIMEOUT, failure.heardAt, KIND)) {
+          || context.hasPassed(TIMEOUT, failure.heardAt, TIMER)) {
         byJob.computeIfAbsent(failure.job(), job -> new ArrayList<>()).add(failure);
       }
     }
-    byJob.forEach((job, failures) -> raise(step, job, failures));
+    byJob.forEach((job, failures) -> raise(context, job, failures));
   }
 
-  private static void raise(RuleContext step, String job, List<Failure> failures) {
+  private static void raise(DetectorContext context, String job, List<Failure> failures) {
     Failure worst =
         Collections.max(
             failures,
             Comparator.comparing(Failure::cause, Comparator.nullsFirst(Comparator.naturalOrder())));
     List<String> chunks =
         failures.stream().map(f -> f.chunk).filter(key -> !key.isEmpty()).toList();
-    String why = worst.writers.isEmpty() ? "" : WriterName.listed(worst.writers);
-    AlertDraft notice =
-        draft(step, worst.cause(), "The job could not decode " + name(worst.chunk), why)
+    String why = worst.writers.isEmpty() ? "" : AlertPhrases.writers(worst.writers);
+    AlertDraft draft =
+        draft(context, worst.cause(), "The job could not decode " + name(worst.chunk), why)
             .about(worst.reader)
             .evidence("chunk", worst.chunk.isEmpty() ? null : worst.chunk)
             .evidence("chunks", chunks)
@@ -288,36 +295,37 @@ public final class DecodeFailedDetector implements Rule {
                 "reader", worst.reader == null ? null : WriterName.of(worst.reader).evidence())
             .evidence("codec", worst.codec)
             .evidence("error", worst.detail);
-    step.alerts().raise(KIND, "job " + job, failures.get(0).id, notice);
+    context.alerts().raise("job " + job, failures.get(0).id, draft);
   }
 
-  private static void raiseFound(RuleContext step, Cause cause, ChunkList chunks) {
+  private static void raiseFound(DetectorContext context, Cause cause, ChunkList chunks) {
     String first = chunks.getNames().isEmpty() ? "" : chunks.getNames().get(0);
     String more =
         chunks.getCount() > 1 ? " and " + Units.count(chunks.getCount() - 1, "other") : "";
-    AlertDraft notice =
-        draft(step, cause, "Revalidation could not decode " + name(first) + more, "")
-            .about(TrackedTarget.of(step).lastWriter)
+    AlertDraft draft =
+        draft(context, cause, "Revalidation could not decode " + name(first) + more, "")
+            .about(TrackedTarget.of(context).lastWriter())
             .evidence("chunk", first)
             .evidence("chunks", chunks.getNames())
             .evidence("count", chunks.getCount())
             .evidence("writers", List.of());
-    step.alerts().raise(KIND, REVALIDATION, Long.toString(step.offset()), notice);
+    context.alerts().raise(REVALIDATION, Long.toString(context.offset()), draft);
   }
 
   private static AlertDraft draft(
-      RuleContext step, @Nullable Cause cause, String what, String writers) {
-    AlertDraft notice =
+      DetectorContext context, @Nullable Cause cause, String what, String writers) {
+    AlertDraft draft =
         AlertDraft.of(cause == Cause.PERSISTENT ? Severity.CRITICAL : Severity.WARNING)
             .evidence("cause", cause == null ? null : cause.word());
     if (cause == null) {
-      return notice
+      return draft
           .summary(what + ", and it could not be read again to tell why.")
-          .advice("Run " + AlertPhrases.command("verify", step) + " on a host that can read it.");
+          .advice(
+              "Run " + AlertPhrases.command("verify", context) + " on a host that can read it.");
     }
     return switch (cause) {
       case CONCURRENT_WRITE ->
-          notice
+          draft
               .summary(
                   "%s, because it was being rewritten at that moment by %s."
                       .formatted(what, writers))
@@ -325,14 +333,14 @@ public final class DecodeFailedDetector implements Rule {
                   "Write shared chunks, such as coordinates, once before the tasks start, and leave"
                       + " them out of each task's write; the failed task can simply be run again.");
       case PERSISTENT ->
-          notice
+          draft
               .summary(what + ", and it stays that way: the stored bytes are damaged.")
               .advice(
                   "Write again or restore the regions that "
-                      + AlertPhrases.command("verify", step)
+                      + AlertPhrases.command("verify", context)
                       + " lists.");
       case TRANSIENT ->
-          notice
+          draft
               .summary(what + ", but it decoded when read again, and no watched writer was at it.")
               .advice(
                   "Run the task again; if this repeats, look for a writer outside `chunkwatch run`,"

@@ -4,21 +4,21 @@ import dev.chunkwatch.avro.GuardSkip;
 import dev.chunkwatch.avro.Obstacle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 
 /** A job asked for the guard, and should not believe that this file has one. */
-public final class GuardSkippedDetector implements Rule {
-  static final String KIND = "guard-skipped";
+public final class GuardSkippedDetector implements Detector {
 
   private static final Set<Obstacle> LIFTED_BY_SWMR =
       EnumSet.of(
@@ -29,7 +29,8 @@ public final class GuardSkippedDetector implements Rule {
           Obstacle.SELF_FLUSHED);
 
   /** By job: the name of the obstacle that its alert gives. */
-  private static final Table<String> TOLD = new Table<>("guard-obstacle", String.class);
+  private static final PrivateTable<String> TOLD =
+      new PrivateTable<>("guard-obstacle", String.class);
 
   private static final String FLUSH = "Have the job flush or close the file itself";
   private static final String FLUSH_OR_SWMR = FLUSH + ", or write it in SWMR mode.";
@@ -37,39 +38,44 @@ public final class GuardSkippedDetector implements Rule {
   private record Explanation(String because, String advice) {}
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public AlertKind kind() {
+    return AlertKind.GUARD_SKIPPED;
+  }
+
+  @Override
+  public void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(GuardSkip.class, GuardSkippedDetector::skipped);
     target.onEvent(SwmrStart.class, GuardSkippedDetector::startedSwmr);
   }
 
-  private static void skipped(RuleContext step, WriterEvent<GuardSkip> act) {
-    String job = JobId.text(act.writer());
-    Obstacle obstacle = act.body().getObstacle();
+  private static void skipped(DetectorContext context, WriterEvent<GuardSkip> event) {
+    String job = JobId.text(event.writer());
+    Obstacle obstacle = event.body().getObstacle();
     // Every rank says the same, and so does a writer each time it opens the file again.
-    if (step.alerts().isFiring(KIND, job) && obstacle.name().equals(step.rows().get(TOLD, job))) {
+    if (context.alerts().isFiring(job) && obstacle.name().equals(context.rows().get(TOLD, job))) {
       return;
     }
-    step.rows().put(TOLD, job, obstacle.name());
-    String dataset = act.body().getDataset();
+    context.rows().put(TOLD, job, obstacle.name());
+    String dataset = event.body().getDataset();
     Explanation explanation = explain(obstacle, dataset.isEmpty() ? "a dataset" : dataset);
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.INFO)
-            .about(act.writer())
+            .about(event.writer())
             .summary(
                 "The guard does not flush %s, because %s."
-                    .formatted(step.key().path(), explanation.because()))
+                    .formatted(context.key().path(), explanation.because()))
             .advice(explanation.advice())
             .evidence("reason", obstacle.name().toLowerCase(Locale.ROOT).replace('_', '-'))
             .evidence("dataset", dataset.isEmpty() ? null : dataset);
-    step.alerts().raise(KIND, job, act.id(), notice);
+    context.alerts().raise(job, event.id(), draft);
   }
 
-  private static void startedSwmr(RuleContext step, WriterEvent<SwmrStart> act) {
-    String job = JobId.text(act.writer());
-    String told = step.rows().get(TOLD, job);
+  private static void startedSwmr(DetectorContext context, WriterEvent<SwmrStart> event) {
+    String job = JobId.text(event.writer());
+    String told = context.rows().get(TOLD, job);
     if (told != null && LIFTED_BY_SWMR.contains(Obstacle.valueOf(told))) {
-      step.alerts().resolve(KIND, job);
+      context.alerts().resolve(job);
     }
   }
 

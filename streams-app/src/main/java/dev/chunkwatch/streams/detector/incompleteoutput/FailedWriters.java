@@ -11,17 +11,16 @@ import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
-import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Died;
 import dev.chunkwatch.streams.projection.Signal.Finished;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
-import dev.chunkwatch.streams.projection.Signal.Suspicion;
 import dev.chunkwatch.streams.projection.Signal.Verified;
+import dev.chunkwatch.streams.projection.content.KnownFlaws;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
 import dev.chunkwatch.streams.projection.file.SessionEnding;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -36,12 +35,12 @@ import org.jspecify.annotations.Nullable;
  * A writer failed and left declared data unwritten, in a file that it closed on its way out or in a
  * store. Absent chunks alone are legal, and so is a failure alone: it takes both.
  */
-public final class FailedWriters implements Rule {
-  public static final String KIND = "incomplete-output";
+final class FailedWriters {
 
   private static final int SIGTERM = 15;
   private static final int MAX_KEPT = 20;
-  private static final Table<Failures> FAILURES = new Table<>("failed-writers", Failures.class);
+  private static final PrivateTable<Failures> FAILURES =
+      new PrivateTable<>("failed-writers", Failures.class);
 
   /** Not {@code certain} for SIGTERM: that is how a healthy job dismisses its pool of workers. */
   record Failure(Writer writer, String ending, Map<String, Object> facts, boolean certain) {}
@@ -50,19 +49,20 @@ public final class FailedWriters implements Rule {
     final List<Failure> all = new ArrayList<>();
   }
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Died.class, (step, died) -> end(step, died.writer(), died.end()));
-    target.on(SaveOutcomes.Interrupted.class, (step, save) -> interrupted(step, save.writer()));
-    target.on(RunFailed.class, (step, failed) -> confirm(step, failed.getRun()));
-    target.on(Finished.class, (step, finished) -> retried(step, finished.session().writer));
-    target.on(Verified.class, (step, verified) -> check(step, verified.verdict()));
+  private FailedWriters() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Died.class, (context, died) -> end(context, died.writer(), died.end()));
+    target.on(Signal.SaveInterrupted.class, (context, save) -> interrupted(context, save.writer()));
+    target.on(RunFailed.class, (context, failed) -> confirm(context, failed.getRun()));
+    target.on(Finished.class, (context, finished) -> retried(context, finished.session().writer));
+    target.on(Verified.class, (context, verified) -> check(context, verified.verdict()));
     target.follow(FAILURES);
-    target.on(Replaced.class, (step, renewed) -> step.rows().remove(FAILURES));
+    target.on(Replaced.class, (context, renewed) -> context.rows().remove(FAILURES));
   }
 
-  private static void end(RuleContext step, Writer writer, WriterEnd end) {
+  private static void end(DetectorContext context, Writer writer, WriterEnd end) {
     boolean failed =
         end.getSignal() != null || (end.getExitStatus() != null && end.getExitStatus() != 0);
     if (!failed) {
@@ -72,19 +72,19 @@ public final class FailedWriters implements Rule {
     boolean certain = !Integer.valueOf(SIGTERM).equals(end.getSignal());
     Map<String, Object> facts = WriterName.of(writer).evidence();
     facts.putAll(ending.evidence());
-    add(step, new Failure(writer, ending.phrase(), facts, certain));
+    add(context, new Failure(writer, ending.phrase(), facts, certain));
   }
 
   /** The writer may live on, as a notebook's kernel does. */
-  private static void interrupted(RuleContext step, Writer writer) {
+  private static void interrupted(DetectorContext context, Writer writer) {
     Map<String, Object> facts = WriterName.of(writer).evidence();
     facts.put("ended", SaveOutcomes.INTERRUPTED);
-    add(step, new Failure(writer, SaveOutcomes.INTERRUPTED, facts, true));
+    add(context, new Failure(writer, SaveOutcomes.INTERRUPTED, facts, true));
   }
 
   /** How a writer ended says more than the exception before it, and takes its place. */
-  private static void add(RuleContext step, Failure failure) {
-    List<Failure> all = step.rows().edit(FAILURES, Failures::new).all;
+  private static void add(DetectorContext context, Failure failure) {
+    List<Failure> all = context.rows().edit(FAILURES, Failures::new).all;
     Writer writer = failure.writer();
     if (failure.certain()) {
       all.removeIf(
@@ -93,16 +93,17 @@ public final class FailedWriters implements Rule {
     if (all.size() < MAX_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
       all.add(failure);
       if (failure.certain()) {
-        step.signal(new Suspicion());
+        context.requestCheck();
       }
     }
   }
 
-  private static void confirm(RuleContext step, String run) {
-    Failures failures = step.rows().get(FAILURES);
+  private static void confirm(DetectorContext context, String run) {
+    Failures failures = context.rows().get(FAILURES);
     if (failures != null
         && failures.all.stream().anyMatch(f -> !f.certain() && f.writer().getRun().equals(run))) {
-      step.rows()
+      context
+          .rows()
           .edit(FAILURES, Failures::new)
           .all
           .replaceAll(
@@ -112,14 +113,14 @@ public final class FailedWriters implements Rule {
                       f.ending(),
                       f.facts(),
                       f.certain() || f.writer().getRun().equals(run)));
-      step.signal(new Suspicion());
+      context.requestCheck();
     }
   }
 
   /** Another worker or task finishing says nothing; a later run of the same task does. */
-  private static void retried(RuleContext step, Writer writer) {
-    if (step.rows().get(FAILURES) != null) {
-      step.rows().edit(FAILURES, Failures::new).all.removeIf(f -> isRetry(writer, f.writer()));
+  private static void retried(DetectorContext context, Writer writer) {
+    if (context.rows().get(FAILURES) != null) {
+      context.rows().edit(FAILURES, Failures::new).all.removeIf(f -> isRetry(writer, f.writer()));
     }
   }
 
@@ -129,29 +130,29 @@ public final class FailedWriters implements Rule {
         && !later.getRun().equals(failed.getRun());
   }
 
-  private static void check(RuleContext step, Verdict verdict) {
-    Failures failures = Objects.requireNonNullElseGet(step.rows().get(FAILURES), Failures::new);
+  private static void check(DetectorContext context, Verdict verdict) {
+    Failures failures = Objects.requireNonNullElseGet(context.rows().get(FAILURES), Failures::new);
     List<Failure> certain = failures.all.stream().filter(Failure::certain).toList();
     ChunkList absent =
-        verdict.getAbsent() != null ? verdict.getAbsent() : neverFilled(step, verdict);
+        verdict.getAbsent() != null ? verdict.getAbsent() : neverFilled(context, verdict);
     if (absent == null && verdict.getOutcome() == Outcome.INTACT) {
-      step.alerts().resolve(KIND);
-      step.rows().remove(FAILURES);
+      context.alerts().resolveAll();
+      context.rows().remove(FAILURES);
     } else if (certain.isEmpty()) {
-      step.alerts().resolve(KIND);
-    } else if (absent != null && !step.alerts().isFiring(MissingCloseDetector.KIND)) {
+      context.alerts().resolveAll();
+    } else if (absent != null && !KnownFlaws.isUnclosed(context)) {
       // An unclosed file has an alert of its own, which tells the same story.
-      raise(step, certain, absent);
+      raise(context, certain, absent);
     }
   }
 
   /**
    * Contiguous data has its room from the first write on, so only the writes show what it lacks.
    */
-  private static @Nullable ChunkList neverFilled(RuleContext step, Verdict verdict) {
-    TrackedTarget target = TrackedTarget.of(step);
-    long lacking = verdict.getBytes() - target.bytesWritten;
-    return target.family != Family.ZARR && target.seenWhole && lacking > 0
+  private static @Nullable ChunkList neverFilled(DetectorContext context, Verdict verdict) {
+    TrackedTarget target = TrackedTarget.of(context);
+    long lacking = verdict.getBytes() - target.bytesWritten();
+    return target.family() != Family.ZARR && target.seenWhole() && lacking > 0
         ? new ChunkList(
             1L,
             List.of(
@@ -161,16 +162,16 @@ public final class FailedWriters implements Rule {
   }
 
   /** Only a run that made the target anew is sure not to have appended. */
-  private static String advice(RuleContext step, Writer failed) {
-    return SaveOutcomes.of(step).failure != null
-            && failed.getRun().equals(SaveOutcomes.of(step).run)
+  private static String advice(DetectorContext context, Writer failed) {
+    return SaveOutcomes.of(context).failure() != null
+            && failed.getRun().equals(SaveOutcomes.of(context).run())
         ? "Run the whole job again, so that it makes the target anew: until then those regions read as the fill value, without any error. Do not repeat an append alone, which would add its steps a second time."
         : "Write those regions in place (in xarray, with `region=`): until then they read as the fill value. Do not repeat an append, which would add its steps a second time.";
   }
 
-  private static void raise(RuleContext step, List<Failure> failures, ChunkList absent) {
+  private static void raise(DetectorContext context, List<Failure> failures, ChunkList absent) {
     Failure first = failures.get(0);
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(first.writer())
             .partOfIncident(AlertPhrases.JOB_DEATH)
@@ -180,10 +181,10 @@ public final class FailedWriters implements Rule {
                         WriterName.of(first.writer()),
                         first.ending(),
                         AlertPhrases.list(absent.getNames())))
-            .advice(advice(step, first.writer()))
+            .advice(advice(context, first.writer()))
             .evidence("missing", absent.getNames())
             .evidence("missing_regions", absent.getCount())
             .evidence("writers", failures.stream().map(Failure::facts).toList());
-    step.alerts().raise(KIND, "", first.writer().getId(), notice);
+    context.alerts().raise("", first.writer().getId(), draft);
   }
 }

@@ -3,15 +3,16 @@ package dev.chunkwatch.streams.detector.openstorm;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import java.time.Duration;
 import java.util.Collection;
@@ -27,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * mount for two seconds or more. Counts are filed by when they happened, so neither a backlog nor
  * an outage of the monitor is a storm.
  */
-public final class OpenStormDetector implements Rule {
-  static final String KIND = "open-storm";
-  static final Setting<Integer> PER_SECOND = Setting.count(KIND + ".per-second", 1000);
+public final class OpenStormDetector implements Detector {
+  private static final String TIMER = "open-storm";
+  static final Setting<Integer> PER_SECOND = Setting.count("open-storm.per-second", 1000);
 
   private static final long SLICE_MILLIS = 500;
 
@@ -42,7 +43,7 @@ public final class OpenStormDetector implements Rule {
   private static final Duration CALM = Duration.ofSeconds(10);
 
   /** By mount. */
-  private static final Table<Load> LOADS = new Table<>("opens", Load.class);
+  private static final PrivateTable<Load> LOADS = new PrivateTable<>("opens", Load.class);
 
   static final class Load {
     /** By slice of the broker's clock, then by job. */
@@ -60,30 +61,35 @@ public final class OpenStormDetector implements Rule {
   }
 
   @Override
+  public AlertKind kind() {
+    return AlertKind.OPEN_STORM;
+  }
+
+  @Override
   public List<Setting<?>> settings() {
     return List.of(PER_SECOND);
   }
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<DetectorContext> reactions) {
     for (Key.Kind kind : List.of(Key.Kind.JOB, Key.Kind.MOUNT)) {
       reactions.of(kind).onEvent(OpenCount.class, OpenStormDetector::count);
-      reactions.of(kind).onTimer(KIND, OpenStormDetector::resolveIfCalm);
+      reactions.of(kind).onTimer(TIMER, OpenStormDetector::resolveIfCalm);
     }
   }
 
-  private static void count(RuleContext step, WriterEvent<OpenCount> act) {
-    OpenCount count = act.body();
-    Load load = step.rows().edit(LOADS, count.getMount(), Load::new);
-    load.countedAt = step.now();
-    step.wakeIn(KIND, CALM);
-    long period = step.timestamp().toEpochMilli() / CALM.toMillis();
+  private static void count(DetectorContext context, WriterEvent<OpenCount> event) {
+    OpenCount count = event.body();
+    Load load = context.rows().edit(LOADS, count.getMount(), Load::new);
+    load.countedAt = context.now();
+    context.wakeIn(TIMER, CALM);
+    long period = context.timestamp().toEpochMilli() / CALM.toMillis();
     load.paths.headMap(period - 1).clear();
     Map<String, Long> paths = load.paths.computeIfAbsent(period, unused -> new TreeMap<>());
     count.getBusiest().forEach(path -> paths.merge(path.getPath(), path.getCount(), Long::sum));
     paths.keySet().retainAll(top(paths, MAX_NAMES));
 
-    long end = act.time().toEpochMilli();
+    long end = event.time().toEpochMilli();
     long millis = Math.max(1, count.getNanos() / 1_000_000);
     long last = Math.floorDiv(end, SLICE_MILLIS);
     long first = Math.max(Math.floorDiv(end - millis, SLICE_MILLIS), last - KEPT_SLICES);
@@ -91,14 +97,14 @@ public final class OpenStormDetector implements Rule {
       long overlap =
           Math.min(end, (slice + 1) * SLICE_MILLIS) - Math.max(end - millis, slice * SLICE_MILLIS);
       Map<String, Long> byJob = load.slices.computeIfAbsent(slice, unused -> new TreeMap<>());
-      String job = JobId.text(act.writer());
+      String job = JobId.text(event.writer());
       byJob.merge(
           byJob.size() < MAX_NAMES || byJob.containsKey(job) ? job : "",
           Math.round((double) count.getCount() * overlap / millis),
           Long::sum);
     }
     for (long start = first - STORM_SLICES + 1; start <= last; start++) {
-      check(step, act, load, load.slices.subMap(start, start + STORM_SLICES).values());
+      check(context, event, load, load.slices.subMap(start, start + STORM_SLICES).values());
     }
     while (load.slices.size() > KEPT_SLICES) {
       load.slices.pollFirstEntry();
@@ -106,40 +112,40 @@ public final class OpenStormDetector implements Rule {
   }
 
   private static void check(
-      RuleContext step,
-      WriterEvent<OpenCount> act,
+      DetectorContext context,
+      WriterEvent<OpenCount> event,
       Load load,
       Collection<Map<String, Long>> slices) {
-    double limit = step.setting(PER_SECOND) * SLICE_MILLIS / 1000.0;
+    double limit = context.setting(PER_SECOND) * SLICE_MILLIS / 1000.0;
     if (slices.size() < STORM_SLICES || slices.stream().anyMatch(slice -> sum(slice) < limit)) {
       return;
     }
     Map<String, Long> jobs = total(slices);
-    boolean byUser = step.key().kind() == Key.Kind.MOUNT;
+    boolean byUser = context.key().kind() == Key.Kind.MOUNT;
     // A job that makes a storm by itself has an alert of its own.
     if (byUser
         && jobs.entrySet().stream()
             .anyMatch(job -> !job.getKey().isEmpty() && job.getValue() >= limit * STORM_SLICES)) {
       return;
     }
-    load.stormAt = step.now();
+    load.stormAt = context.now();
     long rate = sum(jobs) * 1000 / (STORM_SLICES * SLICE_MILLIS);
     // Subscribers hear of every change, so the figure is renewed only when it has doubled.
     if (rate >= 2 * load.rateShown) {
-      load.first = load.rateShown == 0 ? act.writer() : load.first;
+      load.first = load.rateShown == 0 ? event.writer() : load.first;
       load.rateShown = rate;
-      raise(step, act, load, byUser ? jobs.keySet() : Set.of());
+      raise(context, event, load, byUser ? jobs.keySet() : Set.of());
     }
   }
 
   private static void raise(
-      RuleContext step, WriterEvent<OpenCount> act, Load load, Set<String> jobs) {
-    String mount = act.body().getMount();
+      DetectorContext context, WriterEvent<OpenCount> event, Load load, Set<String> jobs) {
+    String mount = event.body().getMount();
     Map<String, Long> paths = total(load.paths.values());
     List<String> busiest = top(paths, MAX_SHOWN);
     String who =
         jobs.isEmpty() ? "The job opens or stats" : "Together, this user's jobs open or stat";
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
             .about(load.first)
             .summary(
@@ -157,24 +163,25 @@ public final class OpenStormDetector implements Rule {
             .evidence("busiest_paths", busiest)
             .evidence("opens_per_path", busiest.stream().map(paths::get).toList());
     if (!jobs.isEmpty()) {
-      notice.evidence(
+      draft.evidence(
           "jobs",
           jobs.stream().filter(job -> !job.isEmpty()).map(job -> JobId.parse(job).name()).toList());
     }
-    step.alerts().raise(KIND, mount, act.id(), notice);
+    context.alerts().raise(mount, event.id(), draft);
   }
 
-  private static void resolveIfCalm(RuleContext step) {
-    step.rows()
+  private static void resolveIfCalm(DetectorContext context) {
+    context
+        .rows()
         .all(LOADS)
         .forEach(
             (mount, load) -> {
-              if (load.rateShown > 0 && step.hasPassed(CALM, load.stormAt, KIND)) {
-                step.alerts().resolve(KIND, mount);
-                step.rows().edit(LOADS, mount, Load::new).rateShown = 0;
+              if (load.rateShown > 0 && context.hasPassed(CALM, load.stormAt, TIMER)) {
+                context.alerts().resolve(mount);
+                context.rows().edit(LOADS, mount, Load::new).rateShown = 0;
               }
-              if (step.hasPassed(CALM, load.countedAt, KIND)) {
-                step.rows().remove(LOADS, mount);
+              if (context.hasPassed(CALM, load.countedAt, TIMER)) {
+                context.rows().remove(LOADS, mount);
               }
             });
   }

@@ -11,13 +11,12 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
-import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.Overwriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,12 +27,14 @@ import java.util.TreeMap;
  * An append changed a coordinate along which nothing was appended, and so relabelled the data that
  * was there. In a store the Python hook sees that. In a file, two verdicts show it.
  */
-public final class ChangedCoordinate implements Rule {
+final class ChangedCoordinate {
   private static final String SLOT = "coordinate/";
-  private static final Table<Earlier> EARLIER = new Table<>("coordinates", Earlier.class);
+  private static final PrivateTable<Earlier> EARLIER =
+      new PrivateTable<>("coordinates", Earlier.class);
 
   /** Who has opened the file since that verdict. */
-  private static final Table<Overwriter> UPDATER = new Table<>("updater", Overwriter.class);
+  private static final PrivateTable<Overwriter> UPDATER =
+      new PrivateTable<>("updater", Overwriter.class);
 
   record Values(long elements, long digest) {}
 
@@ -53,33 +54,34 @@ public final class ChangedCoordinate implements Rule {
     }
   }
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  private ChangedCoordinate() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(DataNote.class, ChangedCoordinate::note);
     target.onEvent(Open.class, ChangedCoordinate::open);
-    target.on(Verified.class, (step, verified) -> compare(step, verified.verdict()));
-    target.on(Replaced.class, (step, renewed) -> forget(step));
+    target.on(Signal.Reviewed.class, (context, reviewed) -> compare(context, reviewed.verdict()));
+    target.on(Replaced.class, (context, renewed) -> forget(context));
   }
 
-  private static void note(RuleContext step, WriterEvent<DataNote> act) {
-    if (act.body().getAction() == DataAction.COORDINATE_CHANGED) {
-      raise(step, Overwriter.of(step, act), act.body().getArray());
+  private static void note(DetectorContext context, WriterEvent<DataNote> event) {
+    if (event.body().getAction() == DataAction.COORDINATE_CHANGED) {
+      raise(context, Overwriter.of(context, event), event.body().getArray());
     }
   }
 
-  private static void open(RuleContext step, WriterEvent<Open> act) {
-    if (act.body().getAccess() == Access.UPDATE && step.rows().get(EARLIER) != null) {
-      step.rows().put(UPDATER, Overwriter.of(step, act));
+  private static void open(DetectorContext context, WriterEvent<Open> event) {
+    if (event.body().getAccess() == Access.UPDATE && context.rows().get(EARLIER) != null) {
+      context.rows().put(UPDATER, Overwriter.of(context, event));
     }
   }
 
-  private static void compare(RuleContext step, Verdict verdict) {
+  private static void compare(DetectorContext context, Verdict verdict) {
     Inventory inventory = verdict.getInventory();
-    Earlier before = step.rows().get(EARLIER);
-    Overwriter updater = step.rows().get(UPDATER);
-    step.rows().remove(EARLIER);
-    step.rows().remove(UPDATER);
+    Earlier before = context.rows().get(EARLIER);
+    Overwriter updater = context.rows().get(UPDATER);
+    context.rows().remove(EARLIER);
+    context.rows().remove(UPDATER);
     // A store's codecs may give equal values other bytes, as gzip does with its time stamp.
     if (inventory == null
         || inventory.getFileBytes() == 0
@@ -88,10 +90,10 @@ public final class ChangedCoordinate implements Rule {
     }
     Earlier now = Earlier.of(inventory);
     if (now.coordinates().size() > 1) {
-      step.rows().put(EARLIER, now);
+      context.rows().put(EARLIER, now);
     }
     if (before != null && updater != null && now.dataElements() > before.dataElements()) {
-      changed(before, now).forEach(name -> raise(step, updater, name));
+      changed(before, now).forEach(name -> raise(context, updater, name));
     }
   }
 
@@ -110,14 +112,14 @@ public final class ChangedCoordinate implements Rule {
     return appended ? changed : List.of();
   }
 
-  private static void forget(RuleContext step) {
-    step.rows().remove(EARLIER);
-    step.rows().remove(UPDATER);
-    step.alerts().resolveIf(ReplacedTarget.KIND, alert -> alert.getSeverity() == Severity.WARNING);
+  private static void forget(DetectorContext context) {
+    context.rows().remove(EARLIER);
+    context.rows().remove(UPDATER);
+    context.alerts().resolveIf(alert -> alert.getSeverity() == Severity.WARNING);
   }
 
-  private static void raise(RuleContext step, Overwriter culprit, String array) {
-    AlertDraft notice =
+  private static void raise(DetectorContext context, Overwriter culprit, String array) {
+    AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
             .summary(
                 "%s appended at %s and changed the coordinate %s, which also labels all earlier data."
@@ -127,6 +129,6 @@ public final class ChangedCoordinate implements Rule {
                     + " part again, aligned with them.")
             .evidence("cause", "coordinate-changed")
             .evidence("arrays", List.of(array));
-    culprit.raise(step, SLOT + array, notice);
+    OverwriteAlerts.raise(context, culprit, SLOT + array, draft);
   }
 }

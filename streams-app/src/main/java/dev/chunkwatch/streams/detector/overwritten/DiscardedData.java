@@ -10,117 +10,114 @@ import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.detector.incompleteoutput.FailedWriters;
-import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
-import dev.chunkwatch.streams.detector.writefailed.WriteFailedDetector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal.Finished;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Leaving;
 import dev.chunkwatch.streams.projection.Signal.Replacing;
+import dev.chunkwatch.streams.projection.content.KnownFlaws;
 import dev.chunkwatch.streams.projection.content.Overwriter;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers what good data a run has done away with at a path, also by moving it aside and deleting
  * it there. It raises nothing itself: every rerun does this.
  */
-public final class DiscardedData implements Rule {
-  /** Alerts that say that a target is not good data. */
-  private static final List<String> FLAWS =
-      List.of(MissingCloseDetector.KIND, FailedWriters.KIND, WriteFailedDetector.KIND);
+final class DiscardedData {
 
-  private static final Table<Discard> DISCARD = new Table<>("discard", Discard.class);
+  private static final PrivateTable<Discard> DISCARD = new PrivateTable<>("discard", Discard.class);
 
   /** Present once the present generation is known to be flawed, though no alert may say so. */
-  private static final Table<Boolean> FLAWED = new Table<>("flawed", Boolean.class);
+  private static final PrivateTable<Boolean> FLAWED = new PrivateTable<>("flawed", Boolean.class);
 
   /** Where the present generation came from, if a rename began it. */
-  private static final Table<Origin> ORIGIN = new Table<>("renamed-from", Origin.class);
+  private static final PrivateTable<Origin> ORIGIN =
+      new PrivateTable<>("renamed-from", Origin.class);
 
   /** The run that has moved away from this path what an earlier one left there. */
-  private static final Table<String> MOVED_ASIDE = new Table<>("moved-aside", String.class);
+  private static final PrivateTable<String> MOVED_ASIDE =
+      new PrivateTable<>("moved-aside", String.class);
 
   record Discard(Overwriter culprit, FormerContent content) {}
 
   record Origin(String key, String run) {}
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  private DiscardedData() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(DataNote.class, DiscardedData::note);
     target.on(BackupDiscarded.class, DiscardedData::noteBackup);
-    target.on(Leaving.class, (step, leaving) -> leave(step, leaving.act().writer()));
-    target.on(Replacing.class, (step, replacing) -> replace(step, replacing.act()));
-    target.on(Finished.class, (step, finished) -> step.rows().remove(FLAWED));
+    target.on(Leaving.class, (context, leaving) -> leave(context, leaving.event().writer()));
+    target.on(Replacing.class, (context, replacing) -> replace(context, replacing.event()));
+    target.on(Finished.class, (context, finished) -> context.rows().remove(FLAWED));
     // Deleting a store resolves its alerts, perhaps before its arrays are deleted.
-    target.on(Gone.class, (step, gone) -> markIf(step, isFlawed(step)));
+    target.on(Gone.class, (context, gone) -> markIf(context, isFlawed(context)));
   }
 
-  static @Nullable Discard of(RuleContext step) {
-    return step.rows().get(DISCARD);
+  static @Nullable Discard of(DetectorContext context) {
+    return context.rows().get(DISCARD);
   }
 
-  static void forget(RuleContext step) {
-    step.rows().remove(DISCARD);
+  static void forget(DetectorContext context) {
+    context.rows().remove(DISCARD);
   }
 
-  static boolean cameByRename(RuleContext step) {
-    return step.rows().get(ORIGIN) != null;
+  static boolean cameByRename(DetectorContext context) {
+    return context.rows().get(ORIGIN) != null;
   }
 
-  static boolean isFlawed(RuleContext step) {
-    return step.rows().get(FLAWED) != null || FLAWS.stream().anyMatch(step.alerts()::isFiring);
+  static boolean isFlawed(DetectorContext context) {
+    return context.rows().get(FLAWED) != null || KnownFlaws.any(context);
   }
 
-  private static void markIf(RuleContext step, boolean flawed) {
+  private static void markIf(DetectorContext context, boolean flawed) {
     if (flawed) {
-      step.rows().put(FLAWED, true);
+      context.rows().put(FLAWED, true);
     }
   }
 
-  private static void note(RuleContext step, WriterEvent<DataNote> act) {
-    DataAction action = act.body().getAction();
-    markIf(step, action == DataAction.REOPENED_UNCLOSED);
+  private static void note(DetectorContext context, WriterEvent<DataNote> event) {
+    DataAction action = event.body().getAction();
+    markIf(context, action == DataAction.REOPENED_UNCLOSED);
     // Making a store reads its metadata too, so a run's own store is not known to be its source.
     boolean ownStore =
-        TrackedTarget.of(step).family == Family.ZARR
-            && act.writer().getRun().equals(SaveOutcomes.of(step).run);
+        TrackedTarget.of(context).family() == Family.ZARR
+            && event.writer().getRun().equals(SaveOutcomes.of(context).run());
     if (action != DataAction.DISCARDED && (action != DataAction.SOURCE_DISCARDED || ownStore)) {
       return;
     }
-    Verdict verdict = Revalidation.current(step);
-    if (isFlawed(step)
+    Verdict verdict = Revalidation.current(context);
+    if (isFlawed(context)
         || (verdict != null && verdict.getOutcome().compareTo(Outcome.INCOMPLETE) >= 0)) {
       return;
     }
     add(
-        step,
-        Overwriter.of(step, act),
-        act.body(),
+        context,
+        Overwriter.of(context, event),
+        event.body(),
         verdict == null ? null : verdict.getInventory());
-    Origin origin = step.rows().get(ORIGIN);
-    if (origin != null && origin.run().equals(act.writer().getRun())) {
-      step.tell(
-          Key.parse(origin.key()), new BackupDiscarded(act.writer(), act.timeOfDay(), act.body()));
+    Origin origin = context.rows().get(ORIGIN);
+    if (origin != null && origin.run().equals(event.writer().getRun())) {
+      context.tell(
+          Key.parse(origin.key()),
+          new BackupDiscarded(event.writer(), event.timeOfDay(), event.body()));
     }
   }
 
   /** A temporary name is told too, when what it was moved over is replaced in turn. */
-  private static void noteBackup(RuleContext step, BackupDiscarded backup) {
+  private static void noteBackup(DetectorContext context, BackupDiscarded backup) {
     Writer writer = backup.getWriter();
-    if (cameByRename(step) || writer.getRun().equals(step.rows().get(MOVED_ASIDE))) {
-      String id = writer.getId() + "/" + step.offset();
+    if (cameByRename(context) || writer.getRun().equals(context.rows().get(MOVED_ASIDE))) {
+      String id = writer.getId() + "/" + context.offset();
       add(
-          step,
+          context,
           new Overwriter(id, writer, backup.getTime().toString(), null),
           backup.getNote(),
           null);
@@ -128,10 +125,10 @@ public final class DiscardedData implements Rule {
   }
 
   private static void add(
-      RuleContext step, Overwriter culprit, DataNote note, @Nullable Inventory inventory) {
-    forgetUnlessBy(step, culprit.writer());
+      DetectorContext context, Overwriter culprit, DataNote note, @Nullable Inventory inventory) {
+    forgetUnlessBy(context, culprit.writer());
     FormerContent content =
-        step.rows().edit(DISCARD, () -> new Discard(culprit, new FormerContent())).content();
+        context.rows().edit(DISCARD, () -> new Discard(culprit, new FormerContent())).content();
     if (note.getAction() == DataAction.SOURCE_DISCARDED) {
       content.wasSource = true;
     } else if (note.getBytes() > 0) {
@@ -141,27 +138,27 @@ public final class DiscardedData implements Rule {
     }
   }
 
-  private static void leave(RuleContext step, Writer by) {
-    if (!by.getRun().equals(SaveOutcomes.of(step).run)) {
-      step.rows().put(MOVED_ASIDE, by.getRun());
+  private static void leave(DetectorContext context, Writer by) {
+    if (!by.getRun().equals(SaveOutcomes.of(context).run())) {
+      context.rows().put(MOVED_ASIDE, by.getRun());
     }
   }
 
-  private static void replace(RuleContext step, WriterEvent<?> act) {
-    forgetUnlessBy(step, act.writer());
-    step.rows().remove(FLAWED);
-    if (act.body() instanceof RenameFrom from) {
-      step.rows().put(ORIGIN, new Origin(from.getTarget(), act.writer().getRun()));
+  private static void replace(DetectorContext context, WriterEvent<?> event) {
+    forgetUnlessBy(context, event.writer());
+    context.rows().remove(FLAWED);
+    if (event.body() instanceof RenameFrom from) {
+      context.rows().put(ORIGIN, new Origin(from.getTarget(), event.writer().getRun()));
     } else {
-      step.rows().remove(ORIGIN);
+      context.rows().remove(ORIGIN);
     }
   }
 
   /** While a loss is firing, later runs are measured against what was lost. */
-  private static void forgetUnlessBy(RuleContext step, Writer writer) {
-    Discard old = of(step);
-    if (old != null && !old.culprit().ranWith(writer) && !LostValues.isFiring(step)) {
-      forget(step);
+  private static void forgetUnlessBy(DetectorContext context, Writer writer) {
+    Discard old = of(context);
+    if (old != null && !old.culprit().ranWith(writer) && !LostValues.isFiring(context)) {
+      forget(context);
     }
   }
 }

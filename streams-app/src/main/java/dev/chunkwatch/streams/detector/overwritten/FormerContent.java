@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.streams.projection.content.ArrayNames;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** What a target held before one run replaced it, and how what it holds now falls short of that. */
@@ -47,7 +48,7 @@ final class FormerContent {
   }
 
   /** Whether an array's values are gone, or a tenth of a file. */
-  boolean exceeds(Inventory now, ArrayNames filled) {
+  boolean exceeds(Inventory now, Predicate<String> filled) {
     List<String> gone = new ArrayList<>(arrays.toList());
     now.getArrays().stream()
         .filter(array -> holdsValues(array, filled))
@@ -60,7 +61,7 @@ final class FormerContent {
    * The arrays that held values, are still declared, and were given none. A template has none such,
    * unless it was made from the old target and then {@code moved} over it, as finished work is.
    */
-  List<String> emptied(Inventory now, ArrayNames filled, boolean moved) {
+  List<String> emptied(Inventory now, Predicate<String> filled, boolean moved) {
     List<ArrayContent> data =
         now.getArrays().stream().filter(a -> a.getDeclared() && !a.getCoordinate()).toList();
     int rank = data.stream().mapToInt(ArrayContent::getRank).max().orElse(0);
@@ -91,7 +92,7 @@ final class FormerContent {
     return unknownBytes - now.getFileBytes() > Math.max(MIN_LOST_BYTES, like / 4);
   }
 
-  private static boolean holdsValues(ArrayContent array, ArrayNames filled) {
-    return array.getStoredBytes() > 0 || filled.mayContain(array.getName());
+  private static boolean holdsValues(ArrayContent array, Predicate<String> filled) {
+    return array.getStoredBytes() > 0 || filled.test(array.getName());
   }
 }

@@ -6,16 +6,14 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunOver;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.detector.AlertPhrases;
-import dev.chunkwatch.streams.detector.incompleteoutput.FailedWriters;
-import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.projection.Signal.Repaired;
-import dev.chunkwatch.streams.projection.Signal.Verified;
+import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.content.KnownFlaws;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
 import dev.chunkwatch.streams.projection.file.EndedRuns;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -29,87 +27,91 @@ import org.jspecify.annotations.Nullable;
  * save failed, or an array is still declared and was given no values. This compares the {@link
  * DiscardedData} and the {@link SaveOutcomes} with the verdict.
  */
-public final class LostValues implements Rule {
+final class LostValues {
   private static final String SLOT = "lost";
 
   /** Findings that show a failed save, whoever made the file. */
-  private static final Set<String> UNFINISHED = Set.of("unclosed", "truncated");
+  private static final Set<FindingKind> UNFINISHED =
+      Set.of(FindingKind.UNCLOSED, FindingKind.TRUNCATED);
 
   private static final String SAVE_SAFELY =
       "Restore it from a backup or write it again, and have the job save under another name and"
           + " rename that only once the save has succeeded.";
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Verified.class, (step, verified) -> check(step, verified.verdict()));
-    target.on(Repaired.class, (step, mended) -> checkAgain(step));
-    target.on(RunOver.class, (step, over) -> checkAgain(step));
-    target.on(BackupDiscarded.class, (step, backup) -> checkAgain(step));
+  private LostValues() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Signal.Reviewed.class, (context, reviewed) -> check(context, reviewed.verdict()));
+    target.on(RunOver.class, (context, over) -> checkAgain(context));
+    target.on(BackupDiscarded.class, (context, backup) -> checkAgain(context));
   }
 
-  static boolean isFiring(RuleContext step) {
-    return step.alerts().isFiring(ReplacedTarget.KIND, SLOT);
+  static boolean isFiring(DetectorContext context) {
+    return context.alerts().isFiring(SLOT);
   }
 
-  private static void checkAgain(RuleContext step) {
-    Verdict verdict = DiscardedData.of(step) == null ? null : Revalidation.current(step);
-    if (verdict != null && TrackedTarget.of(step).exists()) {
-      check(step, verdict);
-      step.alerts().showVerdict(verdict);
+  private static void checkAgain(DetectorContext context) {
+    Verdict verdict = DiscardedData.of(context) == null ? null : Revalidation.current(context);
+    if (verdict != null && TrackedTarget.of(context).exists()) {
+      check(context, verdict);
+      context.alerts().showVerdict(verdict);
     }
   }
 
-  private static void check(RuleContext step, Verdict verdict) {
-    DiscardedData.Discard discard = DiscardedData.of(step);
+  private static void check(DetectorContext context, Verdict verdict) {
+    DiscardedData.Discard discard = DiscardedData.of(context);
     Inventory now = verdict.getInventory();
-    if (now == null || (discard == null && !isFiring(step))) {
+    if (now == null || (discard == null && !isFiring(context))) {
       return;
     }
     boolean over =
-        discard == null || isFiring(step) || EndedRuns.includes(step, discard.culprit().writer());
-    AlertDraft loss = discard == null ? null : lossOf(step, discard, verdict, now, over);
+        discard == null
+            || isFiring(context)
+            || EndedRuns.includes(context, discard.culprit().writer());
+    AlertDraft loss = discard == null ? null : lossOf(context, discard, verdict, now, over);
     if (discard != null && loss != null) {
-      if (isFiring(step)
-          || !(ReplacedTarget.isEmptied(step, verdict) || ReadAfterRemoval.isFiring(step))) {
-        discard.culprit().raise(step, SLOT, loss);
+      if (isFiring(context)
+          || !(ReplacedTarget.isEmptied(context, verdict) || ReadAfterRemoval.isFiring(context))) {
+        OverwriteAlerts.raise(context, discard.culprit(), SLOT, loss);
       }
-    } else if (over && verdict.getOutcome() == Outcome.INTACT && !DiscardedData.isFlawed(step)) {
-      step.alerts().resolve(ReplacedTarget.KIND, SLOT);
-      DiscardedData.forget(step);
+    } else if (over && verdict.getOutcome() == Outcome.INTACT && !DiscardedData.isFlawed(context)) {
+      context.alerts().resolve(SLOT);
+      DiscardedData.forget(context);
     }
   }
 
   private static @Nullable AlertDraft lossOf(
-      RuleContext step,
+      DetectorContext context,
       DiscardedData.Discard discard,
       Verdict verdict,
       Inventory now,
       boolean over) {
     FormerContent before = discard.content();
-    SaveOutcomes.Save save = SaveOutcomes.of(step);
+    SaveOutcomes.Save save = SaveOutcomes.of(context);
     if (!before.heldValues()) {
       return null;
     }
     boolean broken =
-        verdict.getOutcome().compareTo(Outcome.INCOMPLETE) >= 0
-            || step.alerts().isFiring(FailedWriters.KIND);
+        verdict.getOutcome().compareTo(Outcome.INCOMPLETE) >= 0 || KnownFlaws.lacksData(context);
     String replaced =
         "%s replaced finished data at %s".formatted(discard.culprit(), discard.culprit().when());
-    if (save.failure != null && (broken || before.exceeds(now, save.filled))) {
-      return draft("failed-save", replaced + ", and its save failed: the writer " + save.failure);
+    if (save.failure() != null && (broken || before.exceeds(now, save::mayBeFilled))) {
+      return draft("failed-save", replaced + ", and its save failed: the writer " + save.failure());
     } else if (!over) {
       return null;
-    } else if (verdict.getFindings().stream().anyMatch(f -> UNFINISHED.contains(f.getKind()))
-        && TrackedTarget.of(step).writers == 0
-        && !step.alerts().isFiring(MissingCloseDetector.KIND)) {
+    } else if (verdict.getFindings().stream()
+            .anyMatch(f -> UNFINISHED.contains(new FindingKind(f.getKind())))
+        && TrackedTarget.of(context).writers() == 0
+        && !KnownFlaws.isUnclosed(context)) {
       return draft("failed-save", replaced + " with a file that was never finished");
     } else if (verdict.getArrays() == 0
         && now.getFileBytes() == 0
         && verdict.getOutcome() == Outcome.INTACT) {
       return draft("emptied", replaced + ", and no array took its place");
     }
-    List<String> emptied = before.emptied(now, save.filled, DiscardedData.cameByRename(step));
+    List<String> emptied =
+        before.emptied(now, save::mayBeFilled, DiscardedData.cameByRename(context));
     return emptied.isEmpty()
         ? null
         : draft(

@@ -10,14 +10,12 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Replacing;
-import dev.chunkwatch.streams.projection.Signal.Suspicion;
-import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.Overwriter;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriterName;
@@ -28,16 +26,16 @@ import org.jspecify.annotations.Nullable;
  * A cleanly closed target was emptied and nothing took its place, or another job replaced it. Every
  * rerun empties its output first, so the judgement waits for the verdict on what came after.
  */
-public final class ReplacedTarget implements Rule {
-  public static final String KIND = "overwritten";
+final class ReplacedTarget {
+  private static final String TIMER = "overwritten";
 
-  public static final String REPLACED = "replaced";
+  static final String REPLACED = "replaced";
   private static final String EMPTIED = "emptied";
 
   /** A library's open follows its truncation at once, unless it has failed. */
   private static final Duration TIMEOUT = Duration.ofSeconds(1);
 
-  private static final Table<Loss> LOSS = new Table<>("replaced", Loss.class);
+  private static final PrivateTable<Loss> LOSS = new PrivateTable<>("replaced", Loss.class);
 
   /**
    * What was there, and who did away with it.
@@ -59,59 +57,61 @@ public final class ReplacedTarget implements Rule {
     }
   }
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Replacing.class, (step, replacing) -> replace(step, replacing.act()));
-    target.onTimer(KIND, ReplacedTarget::checkEarly);
-    target.on(Verified.class, (step, verified) -> check(step, verified.verdict()));
+  private ReplacedTarget() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Replacing.class, (context, replacing) -> replace(context, replacing.event()));
+    target.onTimer(TIMER, ReplacedTarget::checkEarly);
+    target.on(Signal.Reviewed.class, (context, reviewed) -> check(context, reviewed.verdict()));
   }
 
-  private static void replace(RuleContext step, WriterEvent<?> act) {
-    TrackedTarget old = TrackedTarget.of(step);
-    boolean truncated = act.body() instanceof Truncate;
-    boolean finished = old.closed && old.writers == 0 && old.lastWriter != null;
+  private static void replace(DetectorContext context, WriterEvent<?> event) {
+    TrackedTarget old = TrackedTarget.of(context);
+    boolean truncated = event.body() instanceof Truncate;
+    boolean finished = old.closed() && old.writers() == 0 && old.lastWriter() != null;
     // A store is emptied by deleting it; a file that is deleted was meant to go.
     boolean inPlace =
-        old.family == Family.ZARR || (!old.removed && !(act.body() instanceof RenameFrom));
-    if (finished || (truncated && old.changes == 0)) {
-      String job = old.lastWriter == null ? null : JobId.text(old.lastWriter);
+        old.family() == Family.ZARR || (!old.removed() && !(event.body() instanceof RenameFrom));
+    if (finished || (truncated && old.changes() == 0)) {
+      String job = old.lastWriter() == null ? null : JobId.text(old.lastWriter());
       long bytes = bytesOf(old);
-      step.rows()
+      context
+          .rows()
           .put(
               LOSS,
               new Loss(
-                  act.id(),
-                  act.writer(),
-                  act.timeOfDay().toString(),
-                  step.now(),
+                  event.id(),
+                  event.writer(),
+                  event.timeOfDay().toString(),
+                  context.now(),
                   job,
                   bytes,
                   inPlace));
     }
     if (truncated) {
-      step.wakeIn(KIND, TIMEOUT);
+      context.wakeIn(TIMER, TIMEOUT);
     }
   }
 
-  private static void checkEarly(RuleContext step) {
-    Loss loss = step.rows().get(LOSS);
-    TrackedTarget target = TrackedTarget.of(step);
+  private static void checkEarly(DetectorContext context) {
+    Loss loss = context.rows().get(LOSS);
+    TrackedTarget target = TrackedTarget.of(context);
     if (loss != null
-        && target.writers == 0
-        && target.bytesWritten == 0
-        && step.hasPassed(TIMEOUT, loss.clock(), KIND)) {
-      step.signal(new Suspicion());
+        && target.writers() == 0
+        && target.bytesWritten() == 0
+        && context.hasPassed(TIMEOUT, loss.clock(), TIMER)) {
+      context.requestCheck();
     }
   }
 
   /** Whether this verdict shows that no array took the place of a finished target. */
-  static boolean isEmptied(RuleContext step, Verdict verdict) {
-    Loss loss = step.rows().get(LOSS);
+  static boolean isEmptied(DetectorContext context, Verdict verdict) {
+    Loss loss = context.rows().get(LOSS);
     if (loss == null) {
-      return verdict.getArrays() == 0 && step.alerts().isFiring(KIND, EMPTIED);
+      return verdict.getArrays() == 0 && context.alerts().isFiring(EMPTIED);
     }
-    long bytes = bytesOf(TrackedTarget.of(step));
+    long bytes = bytesOf(TrackedTarget.of(context));
     // A file of attributes alone has no arrays either, so it must also have shrunk.
     return loss.inPlace()
         && (bytes == 0 || bytes < loss.bytes())
@@ -120,54 +120,60 @@ public final class ReplacedTarget implements Rule {
   }
 
   private static long bytesOf(TrackedTarget target) {
-    return target.family == Family.ZARR ? target.bytesWritten : target.extent;
+    return target.family() == Family.ZARR ? target.bytesWritten() : target.extent();
   }
 
-  private static void check(RuleContext step, Verdict verdict) {
+  private static void check(DetectorContext context, Verdict verdict) {
     if (verdict.getArrays() > 0) {
-      step.alerts().resolve(KIND, EMPTIED);
+      context.alerts().resolve(EMPTIED);
     }
-    Loss loss = step.rows().get(LOSS);
+    Loss loss = context.rows().get(LOSS);
     if (loss == null || verdict.getMissing()) {
       return;
     }
-    boolean emptied = isEmptied(step, verdict);
-    step.rows().remove(LOSS);
+    boolean emptied = isEmptied(context, verdict);
+    context.rows().remove(LOSS);
     if (emptied) {
       String advice =
-          bytesOf(TrackedTarget.of(step)) == 0
+          bytesOf(TrackedTarget.of(context)) == 0
               ? "Restore it from a backup or write it again; opening with 'w' empties a file even when the open then fails on another process's lock."
               : "Restore it from a backup or write it again, and open files with 'a', 'r+' or 'x' where 'w' is not meant.";
       raise(
-          step,
+          context,
           EMPTIED,
           loss,
           AlertDraft.of(Severity.CRITICAL).advice(advice).evidence("cause", EMPTIED),
           "emptied",
           ", and nothing took its place");
     } else if (loss.job() != null && !loss.job().equals(JobId.text(loss.by()))) {
-      AlertDraft notice =
+      AlertDraft draft =
           AlertDraft.of(Severity.INFO)
               .advice(
                   "Nothing, if that was meant; otherwise give each job an output path of its own.");
-      if (!step.alerts().isFiring(KIND)) {
-        raise(step, REPLACED, loss, notice.evidence("cause", REPLACED), "replaced", "");
+      if (!context.alerts().isAnyFiring()) {
+        raise(context, REPLACED, loss, draft.evidence("cause", REPLACED), "replaced", "");
       }
     }
   }
 
   private static void raise(
-      RuleContext step, String slot, Loss loss, AlertDraft notice, String verb, String outcome) {
+      DetectorContext context,
+      String slot,
+      Loss loss,
+      AlertDraft draft,
+      String verb,
+      String outcome) {
     String what =
         loss.job() == null
             ? "This finished target"
             : "What job " + loss.jobName() + " had finished here";
-    notice.summary(
+    draft.summary(
         "%s was %s by job %s (%s) at %s%s."
             .formatted(
                 what, verb, loss.by().getJob(), WriterName.of(loss.by()), loss.when(), outcome));
     // Each loss is an alert of its own, so the one before it ends here.
-    step.alerts().resolve(KIND, slot);
-    new Overwriter(loss.id(), loss.by(), loss.when(), loss.job()).raise(step, slot, notice);
+    context.alerts().resolve(slot);
+    OverwriteAlerts.raise(
+        context, new Overwriter(loss.id(), loss.by(), loss.when(), loss.job()), slot, draft);
   }
 }

@@ -2,15 +2,16 @@ package dev.chunkwatch.streams.detector.spacelow;
 
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.SpaceSample;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import java.time.Duration;
@@ -19,15 +20,14 @@ import java.util.List;
 import java.util.Objects;
 
 /** At the present rate, a file system that the job writes to fills soon. */
-public final class SpaceLowDetector implements Rule {
-  static final String KIND = "space-low";
-  static final Setting<Duration> WITHIN = Setting.duration(KIND + ".within", "10m");
+public final class SpaceLowDetector implements Detector {
+  static final Setting<Duration> WITHIN = Setting.duration("space-low.within", "10m");
 
   private static final int RECENT_SAMPLES = 30;
   private static final int MIN_SAMPLES = 3;
 
   /** By node, boot and limit, since only one node's clock gives a rate. */
-  private static final Table<Trend> TRENDS = new Table<>("space", Trend.class);
+  private static final PrivateTable<Trend> TRENDS = new PrivateTable<>("space", Trend.class);
 
   /** In bytes, or in inodes. */
   private record Room(boolean inodes, long free, long total) {
@@ -47,68 +47,75 @@ public final class SpaceLowDetector implements Rule {
   }
 
   @Override
+  public AlertKind kind() {
+    return AlertKind.SPACE_LOW;
+  }
+
+  @Override
   public List<Setting<?>> settings() {
     return List.of(WITHIN);
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+  public void register(Reactions<DetectorContext> reactions) {
+    var job = reactions.of(Key.Kind.JOB);
     job.onEvent(SpaceSample.class, SpaceLowDetector::sample);
-    job.on(Signal.Idle.class, (step, idle) -> reset(step));
+    job.on(Signal.Idle.class, (context, idle) -> reset(context));
   }
 
-  private static void reset(RuleContext step) {
-    step.alerts().resolve(KIND);
-    step.rows()
+  private static void reset(DetectorContext context) {
+    context.alerts().resolveAll();
+    context
+        .rows()
         .all(TRENDS)
         .forEach(
             (id, old) -> {
               if (!old.recent.isEmpty()) {
-                step.rows().put(TRENDS, id, new Trend()).latest = old.latest;
+                context.rows().put(TRENDS, id, new Trend()).latest = old.latest;
               }
             });
   }
 
-  private static void sample(RuleContext step, WriterEvent<SpaceSample> act) {
-    SpaceSample space = act.body();
-    follow(step, act, new Room(false, space.getFreeBytes(), space.getTotalBytes()));
+  private static void sample(DetectorContext context, WriterEvent<SpaceSample> event) {
+    SpaceSample space = event.body();
+    follow(context, event, new Room(false, space.getFreeBytes(), space.getTotalBytes()));
     if (space.getFreeInodes() != null && space.getTotalInodes() != null) {
-      follow(step, act, new Room(true, space.getFreeInodes(), space.getTotalInodes()));
+      follow(context, event, new Room(true, space.getFreeInodes(), space.getTotalInodes()));
     }
   }
 
-  private static void follow(RuleContext step, WriterEvent<SpaceSample> act, Room room) {
-    SpaceSample space = act.body();
+  private static void follow(DetectorContext context, WriterEvent<SpaceSample> event, Room room) {
+    SpaceSample space = event.body();
     long free = room.free();
     String limit =
         Objects.requireNonNullElse(space.getFolder(), space.getMount())
             + (room.inodes() ? " inodes" : "");
-    String id = String.join(" ", act.writer().getNode(), act.writer().getBootId(), limit);
-    Trend trend = step.rows().edit(TRENDS, id, Trend::new);
+    String id = String.join(" ", event.writer().getNode(), event.writer().getBootId(), limit);
+    Trend trend = context.rows().edit(TRENDS, id, Trend::new);
     List<Point> recent = trend.recent;
-    if (act.nanos() <= trend.latest) {
+    if (event.nanos() <= trend.latest) {
       return;
     }
-    trend.latest = act.nanos();
+    trend.latest = event.nanos();
     trend.mostFree = Math.max(trend.mostFree, free);
-    recent.add(new Point(act.nanos(), free));
+    recent.add(new Point(event.nanos(), free));
     if (recent.size() > RECENT_SAMPLES) {
       recent.remove(0);
     }
     if (recent.size() < MIN_SAMPLES) {
       return;
     }
-    double perSecond = (recent.get(0).free() - free) * 1e9 / (act.nanos() - recent.get(0).nanos());
+    double perSecond =
+        (recent.get(0).free() - free) * 1e9 / (event.nanos() - recent.get(0).nanos());
     double secondsLeft = perSecond > 0 ? free / perSecond : Double.POSITIVE_INFINITY;
-    long within = step.setting(WITHIN).toSeconds();
-    String slot = space.getShared() ? limit : act.writer().getHost() + ":" + limit;
-    if (secondsLeft <= within && isCredible(trend, room) && !step.alerts().isFiring(KIND, slot)) {
-      step.alerts()
-          .raise(
-              KIND, slot, Long.toString(step.offset()), draft(act, room, perSecond, secondsLeft));
+    long within = context.setting(WITHIN).toSeconds();
+    String slot = space.getShared() ? limit : event.writer().getHost() + ":" + limit;
+    if (secondsLeft <= within && isCredible(trend, room) && !context.alerts().isFiring(slot)) {
+      context
+          .alerts()
+          .raise(slot, Long.toString(context.offset()), draft(event, room, perSecond, secondsLeft));
     } else if (secondsLeft > 2 * within && free > 0) {
-      step.alerts().resolve(KIND, slot);
+      context.alerts().resolve(slot);
     }
   }
 
@@ -122,12 +129,12 @@ public final class SpaceLowDetector implements Rule {
   }
 
   private static AlertDraft draft(
-      WriterEvent<SpaceSample> act, Room room, double perSecond, double secondsLeft) {
-    SpaceSample space = act.body();
+      WriterEvent<SpaceSample> event, Room room, double perSecond, double secondsLeft) {
+    SpaceSample space = event.body();
     String mount = AlertPhrases.mount(space.getMount(), space.getFileSystem(), space.getShared());
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
-            .about(act.writer())
+            .about(event.writer())
             .summary(
                 "%s has %s free and loses %s a second: it will be full in about %s."
                     .formatted(
@@ -146,9 +153,9 @@ public final class SpaceLowDetector implements Rule {
             .evidence(
                 room.inodes() ? "inodes_per_second" : "bytes_per_second", Math.round(perSecond));
     if (room.inodes()) {
-      notice.evidence("free_inodes", room.free());
+      draft.evidence("free_inodes", room.free());
     }
     return AlertPhrases.withMount(
-        notice, space.getMount(), space.getFileSystem(), space.getShared());
+        draft, space.getMount(), space.getFileSystem(), space.getShared());
   }
 }

@@ -5,15 +5,14 @@ import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.EventTime;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Repaired;
-import dev.chunkwatch.streams.projection.Signal.Suspicion;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
@@ -25,10 +24,10 @@ import java.util.Objects;
  * Unrelated processes wrote one file at once. It takes a write of each between two of the other's:
  * two open sessions prove nothing, since a death or another node's close may be reported late.
  */
-public final class ConcurrentWriters implements Rule {
+final class ConcurrentWriters {
   private static final String SLOT = "writers";
   private static final int MAX_SPANS = 4;
-  private static final Table<Spans> SPANS = new Table<>("write-spans", Spans.class);
+  private static final PrivateTable<Spans> SPANS = new PrivateTable<>("write-spans", Spans.class);
 
   /** From a session's first write to its last. */
   record Span(String session, WriterName who, EventTime first, EventTime last) {
@@ -42,22 +41,29 @@ public final class ConcurrentWriters implements Rule {
     final List<Span> all = new ArrayList<>();
   }
 
-  @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  private ConcurrentWriters() {}
+
+  static void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(RangeWrite.class, ConcurrentWriters::write);
-    target.onEvent(RenameFrom.class, (step, act) -> step.rows().remove(SPANS));
-    target.on(Gone.class, (step, gone) -> step.rows().remove(SPANS));
-    target.on(Repaired.class, (step, mended) -> step.alerts().resolve(LostUpdates.KIND, SLOT));
+    target.on(
+        Signal.Replacing.class,
+        (context, replacing) -> {
+          if (replacing.event().body() instanceof RenameFrom) {
+            context.rows().remove(SPANS);
+          }
+        });
+    target.on(Gone.class, (context, gone) -> context.rows().remove(SPANS));
+    target.on(Repaired.class, (context, mended) -> context.alerts().resolve(SLOT));
   }
 
-  private static void write(RuleContext step, WriterEvent<RangeWrite> act) {
-    WriteSession session = WriteSession.of(step, act.writer());
-    if (session == null || session.collective || session.dropped) {
+  private static void write(DetectorContext context, WriterEvent<RangeWrite> event) {
+    WriteSession session = WriteSession.of(context, event.writer());
+    if (session == null || session.collective() || session.dropped()) {
       return;
     }
-    List<Span> spans = step.rows().edit(SPANS, Spans::new).all;
-    Span span = new Span(session.id, WriterName.of(act.writer()), act.moment(), act.moment());
+    List<Span> spans = context.rows().edit(SPANS, Spans::new).all;
+    Span span = new Span(session.id, WriterName.of(event.writer()), event.moment(), event.moment());
     for (Iterator<Span> each = spans.iterator(); each.hasNext(); ) {
       Span old = each.next();
       if (old.session().equals(session.id)) {
@@ -67,7 +73,7 @@ public final class ConcurrentWriters implements Rule {
     }
     for (Span other : spans) {
       if (span.overlaps(other) && !related(span.who(), other.who())) {
-        raise(step, act, List.of(other.who(), span.who()));
+        raise(context, event, List.of(other.who(), span.who()));
       }
     }
     spans.add(span);
@@ -84,13 +90,14 @@ public final class ConcurrentWriters implements Rule {
         || (ranks && one.job().equals(other.job()) && Objects.equals(one.task(), other.task()));
   }
 
-  private static void raise(RuleContext step, WriterEvent<?> act, List<WriterName> writers) {
-    if (step.alerts().isFiring(LostUpdates.KIND, SLOT)) {
+  private static void raise(
+      DetectorContext context, WriterEvent<?> event, List<WriterName> writers) {
+    if (context.alerts().isFiring(SLOT)) {
       return;
     }
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
-            .about(act.writer())
+            .about(event.writer())
             .summary(
                 "Two processes (%s; %s) wrote this file at the same time, each unaware of the other's changes."
                     .formatted(writers.get(0), writers.get(1)))
@@ -99,7 +106,7 @@ public final class ConcurrentWriters implements Rule {
                     + " this file again even if it opens.")
             .evidence("chunks", List.of())
             .evidence("writers", WriterName.evidence(writers));
-    step.alerts().raise(LostUpdates.KIND, SLOT, act.id(), notice);
-    step.signal(new Suspicion());
+    context.alerts().raise(SLOT, event.id(), draft);
+    context.requestCheck();
   }
 }

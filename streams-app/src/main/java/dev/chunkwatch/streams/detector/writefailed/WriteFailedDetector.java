@@ -5,70 +5,76 @@ import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
+import dev.chunkwatch.streams.engine.Detector;
+import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import java.util.Objects;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
-public final class WriteFailedDetector implements Rule {
-  public static final String KIND = "write-failed";
+public final class WriteFailedDetector implements Detector {
 
   /** By run, under a job's key: those that began after a failure and have had none. */
-  private static final Table<Boolean> LATER = new Table<>("run-after-failure", Boolean.class);
+  private static final PrivateTable<Boolean> LATER =
+      new PrivateTable<>("run-after-failure", Boolean.class);
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public AlertKind kind() {
+    return AlertKind.WRITE_FAILED;
+  }
+
+  @Override
+  public void register(Reactions<DetectorContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(WriteFailure.class, WriteFailedDetector::failed);
-    target.on(Signal.Repaired.class, (step, mended) -> step.alerts().resolve(KIND));
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+    target.on(Signal.Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    var job = reactions.of(Key.Kind.JOB);
     job.onEvent(WriteFailure.class, WriteFailedDetector::failed);
     job.onEvent(RunStart.class, WriteFailedDetector::startRun);
     job.onEvent(RunEnd.class, WriteFailedDetector::endRun);
   }
 
-  private static void startRun(RuleContext step, WriterEvent<RunStart> act) {
-    if (step.alerts().isFiring(KIND)) {
-      step.rows().put(LATER, act.writer().getRun(), true);
+  private static void startRun(DetectorContext context, WriterEvent<RunStart> event) {
+    if (context.alerts().isAnyFiring()) {
+      context.rows().put(LATER, event.writer().getRun(), true);
     }
   }
 
   /** Other files are never checked, so only a later run's success speaks for them. */
-  private static void endRun(RuleContext step, WriterEvent<RunEnd> act) {
-    Writer run = act.writer();
-    if (step.rows().get(LATER, run.getRun()) != null
-        && Integer.valueOf(0).equals(act.body().getStatus())) {
-      step.alerts().resolveIf(KIND, alert -> Objects.equals(run.getTask(), alert.getTask()));
+  private static void endRun(DetectorContext context, WriterEvent<RunEnd> event) {
+    Writer run = event.writer();
+    if (context.rows().get(LATER, run.getRun()) != null
+        && Integer.valueOf(0).equals(event.body().getStatus())) {
+      context.alerts().resolveIf(alert -> Objects.equals(run.getTask(), alert.getTask()));
     }
-    step.rows().remove(LATER, run.getRun());
+    context.rows().remove(LATER, run.getRun());
   }
 
-  private static void failed(RuleContext step, WriterEvent<WriteFailure> act) {
-    WriteFailure failure = act.body();
-    step.signal(new Signal.Suspicion());
-    step.rows().remove(LATER, act.writer().getRun());
+  private static void failed(DetectorContext context, WriterEvent<WriteFailure> event) {
+    WriteFailure failure = event.body();
+    context.requestCheck();
+    context.rows().remove(LATER, event.writer().getRun());
     // The first failure is the cause; what a library tries afterwards fails for the same reason.
     String slot =
-        String.join(" ", failure.getErrno(), failure.getMount(), JobId.text(act.writer()));
-    if (step.alerts().isFiring(KIND, slot)) {
+        String.join(" ", failure.getErrno(), failure.getMount(), JobId.text(event.writer()));
+    if (context.alerts().isFiring(slot)) {
       return;
     }
     String free =
         failure.getFreeBytes() == null
             ? ""
             : ", with " + Units.bytes(failure.getFreeBytes()) + " free";
-    AlertDraft notice =
+    AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
-            .about(act.writer())
+            .about(event.writer())
             .partOfIncident(AlertPhrases.JOB_DEATH)
             .summary(
                 "%s failed on %s with %s (%s) on %s%s."
@@ -85,14 +91,14 @@ public final class WriteFailedDetector implements Rule {
             .evidence("call", failure.getCall())
             .evidence("file", failure.getPath())
             .evidence("free_bytes", failure.getFreeBytes())
-            .evidence("pid", act.writer().getPid());
-    step.alerts()
+            .evidence("pid", event.writer().getPid());
+    context
+        .alerts()
         .raise(
-            KIND,
             slot,
-            act.id(),
+            event.id(),
             AlertPhrases.withMount(
-                notice, failure.getMount(), failure.getFileSystem(), failure.getShared()));
+                draft, failure.getMount(), failure.getFileSystem(), failure.getShared()));
   }
 
   private static String meaning(String errno) {

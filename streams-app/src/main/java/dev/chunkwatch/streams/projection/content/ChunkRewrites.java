@@ -6,11 +6,13 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.EventTime;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Verified;
@@ -20,6 +22,7 @@ import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * about races. It raises nothing itself. The common write, a new chunk renamed into place, is not
  * kept.
  */
-public final class ChunkRewrites implements Rule {
+public final class ChunkRewrites implements Projection {
   /** In place of a version: the writer did not look. */
   public static final long NO_VERSION = 0;
 
@@ -95,59 +98,52 @@ public final class ChunkRewrites implements Rule {
     final ChunkLineage lineage = new ChunkLineage();
   }
 
-  /**
-   * Signals a write that has begun or ended.
-   *
-   * @param forksBefore how many the chunk's lineage had before this write
-   */
-  public record Rewritten(
-      String key, Write write, WriterEvent<?> act, ChunkLineage lineage, int forksBefore) {}
-
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(ChunkOpen.class, ChunkRewrites::open);
     target.onEvent(ChunkWrite.class, ChunkRewrites::write);
     target.onEvent(ChunkRemove.class, ChunkRewrites::remove);
-    target.on(Abandoned.class, (step, abandoned) -> cutShort(step, abandoned.session()));
-    target.on(Replaced.class, (step, renewed) -> forget(step));
-    target.on(Verified.class, (step, verified) -> forgetIfQuiet(step));
+    target.on(Abandoned.class, (context, abandoned) -> cutShort(context, abandoned.session()));
+    target.on(Replaced.class, (context, renewed) -> forget(context));
+    target.on(Verified.class, (context, verified) -> forgetIfQuiet(context));
     target.onTimer(TIMER, ChunkRewrites::forgetIfQuiet);
   }
 
   /** Oldest first, as they arrived. */
-  public static List<Write> of(RuleContext step, String key) {
-    Chunk chunk = step.rows().get(CHUNKS, key);
-    return chunk == null ? List.of() : chunk.writes;
+  public static List<Write> of(RuleContext context, String key) {
+    Chunk chunk = context.rows().get(CHUNKS, key);
+    return chunk == null ? List.of() : Collections.unmodifiableList(chunk.writes);
   }
 
-  private static void open(RuleContext step, WriterEvent<ChunkOpen> act) {
+  private static void open(ProjectionContext context, WriterEvent<ChunkOpen> event) {
     Write write =
-        new Write(WriterName.of(act.writer()), true, act.moment(), null, 0, 0, 0, null, null);
-    add(step, act.body().getKey(), write, act);
+        new Write(WriterName.of(event.writer()), true, event.moment(), null, 0, 0, 0, null, null);
+    add(context, event.body().getKey(), write, event);
   }
 
-  private static void write(RuleContext step, WriterEvent<ChunkWrite> act) {
-    ChunkWrite write = act.body();
+  private static void write(ProjectionContext context, WriterEvent<ChunkWrite> event) {
+    ChunkWrite write = event.body();
     if (write.getInPlace()
         || write.getBasedOn() != NO_VERSION
         || replaces(write)
-        || (step.rows().get(ANY_DELETION) != null && !of(step, write.getKey()).isEmpty())) {
-      EventTime began = write.getInPlace() ? takeOpen(step, write.getKey(), act.writer()) : null;
+        || (context.rows().get(ANY_DELETION) != null && !of(context, write.getKey()).isEmpty())) {
+      EventTime began =
+          write.getInPlace() ? takeOpen(context, write.getKey(), event.writer()) : null;
       add(
-          step,
+          context,
           write.getKey(),
           new Write(
-              WriterName.of(act.writer()),
+              WriterName.of(event.writer()),
               write.getInPlace(),
-              began == null ? act.moment() : began,
-              act.moment(),
+              began == null ? event.moment() : began,
+              event.moment(),
               write.getBasedOn(),
               write.getReplaced(),
               write.getProduced(),
               write.getDigest(),
               write.getBasisDigest()),
-          act);
+          event);
     }
   }
 
@@ -155,21 +151,22 @@ public final class ChunkRewrites implements Rule {
     return write.getReplaced() != NO_VERSION && write.getReplaced() != ABSENT;
   }
 
-  private static void remove(RuleContext step, WriterEvent<ChunkRemove> act) {
-    ChunkRemove remove = act.body();
+  private static void remove(ProjectionContext context, WriterEvent<ChunkRemove> event) {
+    ChunkRemove remove = event.body();
     if (remove.getKey().endsWith("/")) {
-      step.rows()
+      context
+          .rows()
           .all(CHUNKS, remove.getKey())
           .keySet()
-          .forEach(key -> step.rows().remove(CHUNKS, key));
-    } else if (remove.getBasedOn() != NO_VERSION || !of(step, remove.getKey()).isEmpty()) {
-      step.rows().put(ANY_DELETION, true);
-      EventTime now = act.moment();
+          .forEach(key -> context.rows().remove(CHUNKS, key));
+    } else if (remove.getBasedOn() != NO_VERSION || !of(context, remove.getKey()).isEmpty()) {
+      context.rows().put(ANY_DELETION, true);
+      EventTime now = event.moment();
       add(
-          step,
+          context,
           remove.getKey(),
           new Write(
-              WriterName.of(act.writer()),
+              WriterName.of(event.writer()),
               false,
               now,
               now,
@@ -178,12 +175,13 @@ public final class ChunkRewrites implements Rule {
               ABSENT,
               null,
               null),
-          act);
+          event);
     }
   }
 
-  private static void add(RuleContext step, String key, Write write, WriterEvent<?> act) {
-    Chunk chunk = step.rows().edit(CHUNKS, key, Chunk::new);
+  private static void add(
+      ProjectionContext context, String key, Write write, WriterEvent<?> event) {
+    Chunk chunk = context.rows().edit(CHUNKS, key, Chunk::new);
     List<Write> writes = chunk.writes;
     int forksBefore = chunk.lineage.forks();
     if (write.ended() != null) {
@@ -193,15 +191,16 @@ public final class ChunkRewrites implements Rule {
     if (writes.size() > MAX_PER_CHUNK) {
       writes.remove(0);
     }
-    if (step.rows().get(ANY) == null) {
-      step.rows().put(ANY, true);
+    if (context.rows().get(ANY) == null) {
+      context.rows().put(ANY, true);
     }
-    step.signal(new Rewritten(key, write, act, chunk.lineage, forksBefore));
+    context.signal(new Signal.Rewritten(key, write, event, chunk.lineage, forksBefore));
   }
 
   /** Removes the writer's open write of a chunk, and returns when it began. */
-  private static @Nullable EventTime takeOpen(RuleContext step, String key, Writer writer) {
-    for (Iterator<Write> all = step.rows().edit(CHUNKS, key, Chunk::new).writes.iterator();
+  private static @Nullable EventTime takeOpen(
+      ProjectionContext context, String key, Writer writer) {
+    for (Iterator<Write> all = context.rows().edit(CHUNKS, key, Chunk::new).writes.iterator();
         all.hasNext(); ) {
       Write write = all.next();
       if (write.ended() == null && write.who().id().equals(writer.getId())) {
@@ -213,24 +212,24 @@ public final class ChunkRewrites implements Rule {
   }
 
   /** What a dead writer left half-written is lasting damage, and no write in progress. */
-  private static void cutShort(RuleContext step, WriteSession session) {
-    session.openChunks.forEach(key -> takeOpen(step, key, session.writer));
+  private static void cutShort(ProjectionContext context, WriteSession session) {
+    session.openChunks().forEach(key -> takeOpen(context, key, session.writer));
   }
 
-  private static void forgetIfQuiet(RuleContext step) {
-    TrackedTarget target = TrackedTarget.of(step);
-    if (step.rows().get(ANY) != null
-        && target.writers == 0
-        && step.hasPassed(KEEP, target.changedAt, TIMER)) {
-      forget(step);
+  private static void forgetIfQuiet(ProjectionContext context) {
+    TrackedTarget target = TrackedTarget.of(context);
+    if (context.rows().get(ANY) != null
+        && target.writers() == 0
+        && context.hasPassed(KEEP, target.changedAt(), TIMER)) {
+      forget(context);
     }
   }
 
-  private static void forget(RuleContext step) {
-    if (step.rows().get(ANY) != null) {
-      step.rows().clear(CHUNKS);
-      step.rows().remove(ANY);
-      step.rows().remove(ANY_DELETION);
+  private static void forget(ProjectionContext context) {
+    if (context.rows().get(ANY) != null) {
+      context.rows().clear(CHUNKS);
+      context.rows().remove(ANY);
+      context.rows().remove(ANY_DELETION);
     }
   }
 }

@@ -7,11 +7,13 @@ import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Died;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
@@ -25,57 +27,68 @@ import org.jspecify.annotations.Nullable;
  * Remembers how the target's present generation was saved, as far as its bytes cannot tell: whether
  * its writer failed, and which arrays were given the fill value. It raises nothing itself.
  */
-public final class SaveOutcomes implements Rule {
+public final class SaveOutcomes implements Projection {
   private static final int SIGTERM = 15;
   private static final Table<Save> SAVE = new Table<>("save", Save.class);
 
   public static final class Save {
     /** The run that began the generation. What goes wrong in later ones is no failed save. */
-    public @Nullable String run;
+    @Nullable String run;
 
     /** Completes "The writer ...". */
-    public @Nullable String failure;
+    @Nullable String failure;
 
-    public final ArrayNames filled = new ArrayNames();
+    private final ArrayNames filled = new ArrayNames();
+
+    public @Nullable String run() {
+      return run;
+    }
+
+    public @Nullable String failure() {
+      return failure;
+    }
+
+    /** Whether the array may have been given the fill value on purpose. */
+    public boolean mayBeFilled(String array) {
+      return filled.mayContain(array);
+    }
   }
-
-  /** Signals that an exception has ended a save. */
-  public record Interrupted(Writer writer) {}
 
   public static final String INTERRUPTED = "raised an exception while saving";
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Replaced.class, (step, renewed) -> begin(step));
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Replaced.class, (context, renewed) -> begin(context));
     target.onEvent(DataNote.class, SaveOutcomes::note);
-    target.on(Died.class, (step, died) -> end(step, died.writer(), died.end()));
+    target.on(Died.class, (context, died) -> end(context, died.writer(), died.end()));
     target.on(Abandoned.class, SaveOutcomes::abandoned);
     target.onEvent(
         WriteFailure.class,
-        (step, act) -> fail(step, act.writer(), "failed with " + act.body().getErrno()));
+        (context, event) ->
+            fail(context, event.writer(), "failed with " + event.body().getErrno()));
     target.follow(SAVE);
   }
 
-  public static Save of(RuleContext step) {
-    return Objects.requireNonNullElseGet(step.rows().get(SAVE), Save::new);
+  public static Save of(RuleContext context) {
+    return Objects.requireNonNullElseGet(context.rows().get(SAVE), Save::new);
   }
 
-  private static void begin(RuleContext step) {
+  private static void begin(ProjectionContext context) {
     Save save = new Save();
-    save.run = Objects.requireNonNull(TrackedTarget.of(step).lastWriter).getRun();
-    step.rows().put(SAVE, save);
+    save.run = Objects.requireNonNull(TrackedTarget.of(context).lastWriter()).getRun();
+    context.rows().put(SAVE, save);
   }
 
-  private static void note(RuleContext step, WriterEvent<DataNote> act) {
-    DataAction action = act.body().getAction();
-    String array = act.body().getArray();
-    if (action == DataAction.FILL_WRITTEN && !of(step).filled.mayContain(array)) {
-      step.rows().edit(SAVE, Save::new).filled.add(array);
-    } else if (action == DataAction.DISCARDED && of(step).filled.contains(array)) {
-      step.rows().edit(SAVE, Save::new).filled.remove(array);
+  private static void note(ProjectionContext context, WriterEvent<DataNote> event) {
+    DataAction action = event.body().getAction();
+    String array = event.body().getArray();
+    if (action == DataAction.FILL_WRITTEN && !of(context).filled.mayContain(array)) {
+      context.rows().edit(SAVE, Save::new).filled.add(array);
+    } else if (action == DataAction.DISCARDED && of(context).filled.contains(array)) {
+      context.rows().edit(SAVE, Save::new).filled.remove(array);
     } else if (action == DataAction.SAVE_FAILED) {
-      interrupt(step, act.writer());
+      interrupt(context, event.writer());
     }
   }
 
@@ -83,37 +96,37 @@ public final class SaveOutcomes implements Rule {
    * In an update of a file, the exception may be any that leaves a block; in a store it is a
    * save's.
    */
-  private static void interrupt(RuleContext step, Writer writer) {
-    WriteSession session = WriteSession.of(step, writer);
-    TrackedTarget target = TrackedTarget.of(step);
-    boolean creating = session != null && session.id.equals(target.generation);
+  private static void interrupt(ProjectionContext context, Writer writer) {
+    WriteSession session = WriteSession.of(context, writer);
+    TrackedTarget target = TrackedTarget.of(context);
+    boolean creating = session != null && session.id.equals(target.generation());
     if (creating) {
-      fail(step, writer, INTERRUPTED);
+      fail(context, writer, INTERRUPTED);
     }
-    if (creating || (session != null && target.family == Family.ZARR)) {
-      step.signal(new Interrupted(writer));
+    if (creating || (session != null && target.family() == Family.ZARR)) {
+      context.signal(new Signal.SaveInterrupted(writer));
     }
   }
 
-  private static void abandoned(RuleContext step, Abandoned abandoned) {
-    if (!abandoned.ending().nodeLost() && !abandoned.session().dropped) {
-      fail(step, abandoned.session().writer, abandoned.ending().phrase());
+  private static void abandoned(ProjectionContext context, Abandoned abandoned) {
+    if (!abandoned.ending().nodeLost() && !abandoned.session().dropped()) {
+      fail(context, abandoned.session().writer, abandoned.ending().phrase());
     }
   }
 
   /** SIGTERM between two chunks is how a healthy job dismisses its workers. */
-  private static void end(RuleContext step, Writer writer, WriterEnd end) {
+  private static void end(ProjectionContext context, Writer writer, WriterEnd end) {
     Integer signal = end.getSignal();
     if (signal != null
         ? signal != SIGTERM
         : Objects.requireNonNullElse(end.getExitStatus(), 0) != 0) {
-      fail(step, writer, SessionEnding.of(end).phrase());
+      fail(context, writer, SessionEnding.of(end).phrase());
     }
   }
 
-  private static void fail(RuleContext step, Writer writer, String how) {
-    if (of(step).failure == null && writer.getRun().equals(of(step).run)) {
-      step.rows().edit(SAVE, Save::new).failure = how;
+  private static void fail(ProjectionContext context, Writer writer, String how) {
+    if (of(context).failure == null && writer.getRun().equals(of(context).run)) {
+      context.rows().edit(SAVE, Save::new).failure = how;
     }
   }
 }

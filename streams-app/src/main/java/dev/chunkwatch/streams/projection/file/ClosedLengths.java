@@ -2,8 +2,9 @@ package dev.chunkwatch.streams.projection.file;
 
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
@@ -13,27 +14,27 @@ import org.jspecify.annotations.Nullable;
  * Remembers how far ranks had written a NetCDF-3 file when they closed it. PnetCDF neither fills
  * nor pads, so a file may rightly end before its header says, and only this tells it from a cut.
  */
-public final class ClosedLengths implements Rule {
+public final class ClosedLengths implements Projection {
   private static final Table<Long> LENGTH = new Table<>("closed-length", Long.class);
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Signal.Finished.class, (step, finished) -> note(step, finished.session()));
-    target.on(Signal.Replaced.class, (step, renewed) -> step.rows().remove(LENGTH));
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Signal.Finished.class, (context, finished) -> note(context, finished.session()));
+    target.on(Signal.Replaced.class, (context, renewed) -> context.rows().remove(LENGTH));
     target.follow(LENGTH);
   }
 
   /** The length at which ranks closed the present generation, or null if none did. */
-  public static @Nullable Long closedLength(RuleContext step) {
-    return step.rows().get(LENGTH);
+  public static @Nullable Long closedLength(RuleContext context) {
+    return context.rows().get(LENGTH);
   }
 
-  private static void note(RuleContext step, WriteSession session) {
-    TrackedTarget target = TrackedTarget.of(step);
+  private static void note(ProjectionContext context, WriteSession session) {
+    TrackedTarget target = TrackedTarget.of(context);
     if (session.collective && target.family == Family.NETCDF3) {
-      Long before = closedLength(step);
-      step.rows().put(LENGTH, before == null ? target.extent : Math.max(before, target.extent));
+      Long before = closedLength(context);
+      context.rows().put(LENGTH, before == null ? target.extent : Math.max(before, target.extent));
     }
   }
 }

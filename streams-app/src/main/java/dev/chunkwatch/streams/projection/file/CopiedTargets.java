@@ -5,37 +5,40 @@ import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 
 /** Tells a target that was copied from one that a library wrote. A copy's likeness is no news. */
-public final class CopiedTargets implements Rule {
+public final class CopiedTargets implements Projection {
   /** Present once capture has seen bytes of this generation, as it does not of a kernel's copy. */
   private static final Table<Boolean> SEEN = new Table<>("bytes-seen", Boolean.class);
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(
-        RangeWrite.class, (step, act) -> note(step, act, act.body().getDigest() != null));
+        RangeWrite.class,
+        (context, event) -> note(context, event, event.body().getDigest() != null));
     target.onEvent(
-        ChunkWrite.class, (step, act) -> note(step, act, act.body().getDigest() != null));
-    target.onEvent(DataWrite.class, (step, act) -> note(step, act, true));
-    target.onEvent(RenameFrom.class, (step, act) -> note(step, act, true));
-    target.on(Signal.Replaced.class, (step, renewed) -> step.rows().remove(SEEN));
+        ChunkWrite.class,
+        (context, event) -> note(context, event, event.body().getDigest() != null));
+    target.onEvent(DataWrite.class, (context, event) -> note(context, event, true));
+    target.onEvent(RenameFrom.class, (context, event) -> note(context, event, true));
+    target.on(Signal.Replaced.class, (context, renewed) -> context.rows().remove(SEEN));
   }
 
-  public static boolean isCopy(RuleContext step) {
-    return step.rows().get(SEEN) == null;
+  public static boolean isCopy(RuleContext context) {
+    return context.rows().get(SEEN) == null;
   }
 
-  private static void note(RuleContext step, WriterEvent<?> act, boolean seen) {
-    if (seen && isCopy(step) && !FileTools.isCopier(act.writer())) {
-      step.rows().put(SEEN, true);
+  private static void note(ProjectionContext context, WriterEvent<?> event, boolean seen) {
+    if (seen && isCopy(context) && !FileTools.isCopier(event.writer())) {
+      context.rows().put(SEEN, true);
     }
   }
 }

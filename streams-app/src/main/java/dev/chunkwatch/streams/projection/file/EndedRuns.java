@@ -4,16 +4,17 @@ import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunOver;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
-import dev.chunkwatch.streams.projection.job.TrackedJob;
+import dev.chunkwatch.streams.projection.job.RecentRuns;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Tells each target when a run that wrote it is over. Until then, what it lacks may yet come. */
-public final class EndedRuns implements Rule {
+public final class EndedRuns implements Projection {
   private static final int MAX_RUNS = 8;
   private static final String NO_RUN = "0";
   private static final Table<Runs> RUNS = new Table<>("ended-runs", Runs.class);
@@ -24,23 +25,25 @@ public final class EndedRuns implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    reactions.of(Key.Kind.JOB).onEvent(RunEnd.class, (step, act) -> tell(step, act.writer()));
+  public void register(Reactions<ProjectionContext> reactions) {
+    reactions
+        .of(Key.Kind.JOB)
+        .onEvent(RunEnd.class, (context, event) -> tell(context, event.writer()));
     reactions.of(Key.Kind.TARGET).on(RunOver.class, EndedRuns::add);
   }
 
   /** True also for a writer outside any run, whose end nobody announces. */
-  public static boolean includes(RuleContext step, Writer writer) {
-    Runs runs = step.rows().get(RUNS);
+  public static boolean includes(RuleContext context, Writer writer) {
+    Runs runs = context.rows().get(RUNS);
     return writer.getRun().equals(NO_RUN) || (runs != null && runs.ids.contains(writer.getRun()));
   }
 
-  private static void tell(RuleContext step, Writer run) {
-    TrackedJob.tellTargets(step, run.getRun(), new RunOver(run.getRun()));
+  private static void tell(ProjectionContext context, Writer run) {
+    RecentRuns.tellTargets(context, run.getRun(), new RunOver(run.getRun()));
   }
 
-  private static void add(RuleContext step, RunOver over) {
-    List<String> ids = step.rows().edit(RUNS, Runs::new).ids;
+  private static void add(ProjectionContext context, RunOver over) {
+    List<String> ids = context.rows().edit(RUNS, Runs::new).ids;
     ids.add(over.getRun());
     if (ids.size() > MAX_RUNS) {
       ids.remove(0);

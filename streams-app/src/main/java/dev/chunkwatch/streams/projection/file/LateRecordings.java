@@ -4,9 +4,10 @@ import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EventFilters;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import java.time.Duration;
@@ -16,29 +17,32 @@ import java.time.Instant;
  * A record may be ingested after the events of a later job. Taken for news, it would hold a good
  * file to the digests and the death of one that is long gone.
  */
-public final class LateRecordings implements Rule {
+public final class LateRecordings implements Projection {
   /** More than the clocks of a broker and a shared file system disagree by. */
   private static final Duration MAX_CLOCK_SKEW = Duration.ofSeconds(5);
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.admit((step, batch) -> !isSuperseded(step, batch));
-    target.onEvent(Open.class, LateRecordings::noteDisorder);
+  public void register(Reactions<ProjectionContext> reactions) {
+    reactions.of(Key.Kind.TARGET).onEvent(Open.class, LateRecordings::noteDisorder);
+  }
+
+  @Override
+  public void filter(EventFilters filters) {
+    filters.admit(Key.Kind.TARGET, (context, batch) -> !isSuperseded(context, batch));
   }
 
   /** Whether the bytes that it tells of have since been replaced. */
-  private static boolean isSuperseded(RuleContext step, Batch batch) {
+  private static boolean isSuperseded(ProjectionContext context, Batch batch) {
     return batch.getRecordedAt() != null
-        && precedes(batch.getRecordedAt(), TrackedTarget.of(step).renewedAt)
-        && WriteSession.of(step, batch.getWriter()) == null;
+        && precedes(batch.getRecordedAt(), TrackedTarget.of(context).renewedAt)
+        && WriteSession.of(context, batch.getWriter()) == null;
   }
 
-  private static void noteDisorder(RuleContext step, WriterEvent<Open> act) {
-    if (step.isHeld()
-        && act.body().getAccess() != Access.READ
-        && precedes(act.arrived(), TrackedTarget.of(step).openedAt)) {
-      step.signal(new Signal.WritesUncertain());
+  private static void noteDisorder(ProjectionContext context, WriterEvent<Open> event) {
+    if (event.recorded()
+        && event.body().getAccess() != Access.READ
+        && precedes(event.arrived(), TrackedTarget.of(context).openedAt)) {
+      context.signal(new Signal.WritesUncertain());
     }
   }
 

@@ -16,6 +16,9 @@ public record SessionEnding(@Nullable WriterEnd end, boolean nodeLost) {
   static final SessionEnding NODE_LOST = new SessionEnding(null, true);
   static final SessionEnding DESCRIPTOR_CLOSED = new SessionEnding(null, false);
 
+  static final String RESIDENT_BYTES = "rss_bytes";
+  static final String OUT_OF_MEMORY = "out_of_memory";
+
   /** The signals that have the same number on every Linux that clusters run. */
   private static final List<String> SIGNALS =
       List.of(
@@ -47,8 +50,8 @@ public record SessionEnding(@Nullable WriterEnd end, boolean nodeLost) {
     if (end != null) {
       facts.put("signal", end.getSignal());
       facts.put("exit_status", end.getExitStatus());
-      facts.put("rss_bytes", end.getResidentBytes());
-      facts.put("out_of_memory", end.getOutOfMemory());
+      facts.put(RESIDENT_BYTES, end.getResidentBytes());
+      facts.put(OUT_OF_MEMORY, end.getOutOfMemory());
     }
     return facts;
   }

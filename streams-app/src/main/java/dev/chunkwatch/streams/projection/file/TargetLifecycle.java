@@ -18,9 +18,10 @@ import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
@@ -32,7 +33,6 @@ import dev.chunkwatch.streams.projection.Signal.Repaired;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Replacing;
 import dev.chunkwatch.streams.projection.Signal.Returned;
-import dev.chunkwatch.streams.projection.Signal.Suspicion;
 import dev.chunkwatch.streams.projection.node.NodeWatches;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
@@ -54,13 +54,14 @@ import org.jspecify.annotations.Nullable;
  * any     another process renames the target           → the same, under the new key
  * </pre>
  */
-public final class TargetLifecycle implements Rule {
+public final class TargetLifecycle implements Projection {
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(Open.class, TargetLifecycle::open);
     target.onEvent(RangeWrite.class, TargetLifecycle::writeRange);
-    target.onEvent(Resize.class, (step, act) -> change(step).extent = act.body().getLength());
+    target.onEvent(
+        Resize.class, (context, event) -> change(context).extent = event.body().getLength());
     target.onEvent(ChunkOpen.class, TargetLifecycle::openChunk);
     target.onEvent(ChunkWrite.class, TargetLifecycle::writeChunk);
     target.onEvent(ChunkRemove.class, TargetLifecycle::removeChunk);
@@ -69,23 +70,23 @@ public final class TargetLifecycle implements Rule {
     target.onEvent(Truncate.class, TargetLifecycle::replace);
     target.onEvent(RenameFrom.class, TargetLifecycle::arrive);
     target.onEvent(RenameTo.class, TargetLifecycle::depart);
-    target.onEvent(Remove.class, (step, act) -> remove(step, act.writer(), false));
-    target.onEvent(Drop.class, (step, act) -> dropEvents(step, act.writer()));
-    target.follow(TrackedTarget.TABLE, (step, id, old) -> inherit(step, old));
-    target.follow(WriteSession.TABLE, (step, id, session) -> resume(step, session));
+    target.onEvent(Remove.class, (context, event) -> remove(context, event.writer(), false));
+    target.onEvent(Drop.class, (context, event) -> dropEvents(context, event.writer()));
+    target.follow(TrackedTarget.TABLE, (context, id, old) -> inherit(context, old));
+    target.follow(WriteSession.TABLE, (context, id, session) -> resume(context, session));
     target.on(NodeChange.class, TargetLifecycle::nodeChange);
-    target.on(Repaired.class, (step, mended) -> dropLost(step));
+    target.on(Repaired.class, (context, mended) -> dropLost(context));
   }
 
-  private static void open(RuleContext step, WriterEvent<Open> act) {
-    Open open = act.body();
-    TrackedTarget target = TrackedTarget.edit(step);
+  private static void open(ProjectionContext context, WriterEvent<Open> event) {
+    Open open = event.body();
+    TrackedTarget target = TrackedTarget.edit(context);
     // The ranks of a job each create their common file, and not all at the same moment.
     boolean joining = open.getCollective() && target.writers > 0;
     boolean writing = open.getAccess() != Access.READ;
     if (writing && (target.removed || (open.getAccess() == Access.CREATE && !joining))) {
       boolean known = target.exists();
-      replace(step, act);
+      replace(context, event);
       target.known = known;
     }
     if (open.getFamily() != Family.UNKNOWN) {
@@ -96,134 +97,144 @@ public final class TargetLifecycle implements Rule {
     if (!writing) {
       return;
     }
-    change(step).lastWriter = act.writer();
+    change(context).lastWriter = event.writer();
     target.closed = false;
-    target.openedAt = Math.max(target.openedAt, act.time().toEpochMilli());
+    target.openedAt = Math.max(target.openedAt, event.time().toEpochMilli());
     WriteSession session =
-        step.rows()
+        context
+            .rows()
             .edit(
                 WriteSession.TABLE,
-                act.writer().getId(),
-                () -> new WriteSession(act.id(), act.writer(), step.offset()));
+                event.writer().getId(),
+                () -> new WriteSession(event.id(), event.writer(), context.offset()));
     session.collective |= open.getCollective();
     if (session.opens++ == 0) {
       target.writers++;
-      session.addToIndex(step);
-      NodeWatches.add(step, act.writer());
-      step.signal(new Joined(session));
+      session.addToIndex(context);
+      NodeWatches.add(context, event.writer());
+      context.signal(new Joined(session));
     }
   }
 
-  private static void writeRange(RuleContext step, WriterEvent<RangeWrite> act) {
-    TrackedTarget target = change(step);
-    target.bytesWritten += act.body().getLength();
-    target.extent = Math.max(target.extent, act.body().getOffset() + act.body().getLength());
+  private static void writeRange(ProjectionContext context, WriterEvent<RangeWrite> event) {
+    TrackedTarget target = change(context);
+    target.bytesWritten += event.body().getLength();
+    target.extent = Math.max(target.extent, event.body().getOffset() + event.body().getLength());
   }
 
-  private static void openChunk(RuleContext step, WriterEvent<ChunkOpen> act) {
-    change(step);
-    WriteSession.edit(step, act.writer(), session -> session.openChunk(act.body().getKey()));
+  private static void openChunk(ProjectionContext context, WriterEvent<ChunkOpen> event) {
+    change(context);
+    WriteSession.edit(context, event.writer(), session -> session.openChunk(event.body().getKey()));
   }
 
-  private static void writeChunk(RuleContext step, WriterEvent<ChunkWrite> act) {
-    change(step).bytesWritten += act.body().getLength();
-    if (act.body().getInPlace()) {
-      WriteSession.edit(step, act.writer(), session -> session.closeChunk(act.body().getKey()));
+  private static void writeChunk(ProjectionContext context, WriterEvent<ChunkWrite> event) {
+    change(context).bytesWritten += event.body().getLength();
+    if (event.body().getInPlace()) {
+      WriteSession.edit(
+          context, event.writer(), session -> session.closeChunk(event.body().getKey()));
     }
   }
 
-  private static void removeChunk(RuleContext step, WriterEvent<ChunkRemove> act) {
-    change(step);
-    WriteSession.edit(step, act.writer(), session -> session.closeChunk(act.body().getKey()));
-  }
-
-  private static void dropEvents(RuleContext step, Writer writer) {
-    TrackedTarget.edit(step).seenWhole = false;
-    WriteSession.edit(step, writer, session -> session.dropped = true);
-  }
-
-  private static void close(RuleContext step, WriterEvent<Close> act) {
+  private static void removeChunk(ProjectionContext context, WriterEvent<ChunkRemove> event) {
+    change(context);
     WriteSession.edit(
-        step,
-        act.writer(),
+        context, event.writer(), session -> session.closeChunk(event.body().getKey()));
+  }
+
+  private static void dropEvents(ProjectionContext context, Writer writer) {
+    TrackedTarget.edit(context).seenWhole = false;
+    WriteSession.edit(context, writer, session -> session.dropped = true);
+  }
+
+  private static void close(ProjectionContext context, WriterEvent<Close> event) {
+    WriteSession.edit(
+        context,
+        event.writer(),
         session -> {
           if (--session.opens == 0) {
-            leave(step, session, act.body().getFinished() ? null : SessionEnding.DESCRIPTOR_CLOSED);
+            leave(
+                context,
+                session,
+                event.body().getFinished() ? null : SessionEnding.DESCRIPTOR_CLOSED);
           }
         });
   }
 
-  private static void end(RuleContext step, WriterEvent<WriterEnd> act) {
-    WriteSession session = WriteSession.of(step, act.writer());
+  private static void end(ProjectionContext context, WriterEvent<WriterEnd> event) {
+    WriteSession session = WriteSession.of(context, event.writer());
     if (session != null) {
-      leave(step, session, leavesNothingOpen(step, session) ? null : SessionEnding.of(act.body()));
+      leave(
+          context,
+          session,
+          leavesNothingOpen(context, session) ? null : SessionEnding.of(event.body()));
     }
     // Readers' ends come here too.
-    if (session != null || act.writer().equals(TrackedTarget.of(step).lastWriter)) {
-      step.signal(new Died(act.writer(), act.body()));
+    if (session != null || event.writer().equals(TrackedTarget.of(context).lastWriter)) {
+      context.signal(new Died(event.writer(), event.body()));
     }
   }
 
   /** A store is never closed: between chunks its writer may go at any time. */
-  private static boolean leavesNothingOpen(RuleContext step, WriteSession session) {
-    return TrackedTarget.of(step).family == Family.ZARR && !session.hasOpenChunks();
+  private static boolean leavesNothingOpen(ProjectionContext context, WriteSession session) {
+    return TrackedTarget.of(context).family == Family.ZARR && !session.hasOpenChunks();
   }
 
   /** With no {@code abandonment}, the writer has finished. */
   private static void leave(
-      RuleContext step, WriteSession session, @Nullable SessionEnding abandonment) {
+      ProjectionContext context, WriteSession session, @Nullable SessionEnding abandonment) {
     if (session.lost && abandonment == null) {
-      step.signal(new Returned(session));
+      context.signal(new Returned(session));
     }
-    drop(step, session);
-    change(step).closed = abandonment == null;
-    step.signal(abandonment == null ? new Finished(session) : new Abandoned(session, abandonment));
+    drop(context, session);
+    change(context).closed = abandonment == null;
+    context.signal(
+        abandonment == null ? new Finished(session) : new Abandoned(session, abandonment));
   }
 
-  public static void drop(RuleContext step, WriteSession session) {
-    TrackedTarget target = TrackedTarget.edit(step);
+  public static void drop(ProjectionContext context, WriteSession session) {
+    TrackedTarget target = TrackedTarget.edit(context);
     target.writers -= session.lost ? 0 : 1;
     target.unflushed -= session.unflushed;
-    session.remove(step);
-    NodeWatches.remove(step, session.writer);
+    session.remove(context);
+    NodeWatches.remove(context, session.writer);
   }
 
   /** Others have since written the target, so how these sessions ended no longer matters. */
-  private static void dropLost(RuleContext step) {
-    WriteSession.all(step).stream()
+  private static void dropLost(ProjectionContext context) {
+    WriteSession.all(context).stream()
         .filter(session -> session.lost)
-        .forEach(session -> drop(step, session));
+        .forEach(session -> drop(context, session));
   }
 
-  private static void nodeChange(RuleContext step, NodeChange change) {
-    for (WriteSession session : WriteSession.onNode(step, change.getNode())) {
+  private static void nodeChange(ProjectionContext context, NodeChange change) {
+    for (WriteSession session : WriteSession.onNode(context, change.getNode())) {
       if (session.lost != change.getLost()) {
-        WriteSession.edit(step, session.writer, same -> same.lost = change.getLost());
-        change(step).writers += change.getLost() ? -1 : 1;
+        WriteSession.edit(context, session.writer, same -> same.lost = change.getLost());
+        change(context).writers += change.getLost() ? -1 : 1;
         if (!change.getLost()) {
-          step.signal(new Returned(session));
-        } else if (!leavesNothingOpen(step, session)) {
-          step.signal(new Abandoned(session, SessionEnding.NODE_LOST));
+          context.signal(new Returned(session));
+        } else if (!leavesNothingOpen(context, session)) {
+          context.signal(new Abandoned(session, SessionEnding.NODE_LOST));
         } else {
-          step.signal(new Suspicion());
+          context.signal(new EngineSignal.Suspicion());
         }
       }
     }
   }
 
   /** The renamer's own agent opens its sessions anew at the new path, so they do not follow. */
-  private static void depart(RuleContext step, WriterEvent<RenameTo> act) {
-    WriteSession own = WriteSession.of(step, act.writer());
+  private static void depart(ProjectionContext context, WriterEvent<RenameTo> event) {
+    WriteSession own = WriteSession.of(context, event.writer());
     if (own != null) {
-      drop(step, own);
+      drop(context, own);
     }
-    step.signal(new Signal.Leaving(act));
-    remove(step, act.writer(), true);
+    context.signal(new Signal.Leaving(event));
+    remove(context, event.writer(), true);
   }
 
   /** Adds what was known of the target at its old path to what has been heard at this one. */
-  private static void inherit(RuleContext step, TrackedTarget old) {
-    TrackedTarget target = change(step);
+  private static void inherit(ProjectionContext context, TrackedTarget old) {
+    TrackedTarget target = change(context);
     if (old.lastWriter != null && target.closed && target.bytesWritten == 0) {
       target.lastWriter = old.lastWriter;
       target.closed = old.closed;
@@ -233,60 +244,64 @@ public final class TargetLifecycle implements Rule {
     target.extent = Math.max(target.extent, old.extent);
   }
 
-  private static void resume(RuleContext step, WriteSession session) {
-    if (WriteSession.of(step, session.writer) == null) {
-      step.rows().put(WriteSession.TABLE, session.writer.getId(), session);
-      TrackedTarget target = change(step);
+  private static void resume(ProjectionContext context, WriteSession session) {
+    if (WriteSession.of(context, session.writer) == null) {
+      context.rows().put(WriteSession.TABLE, session.writer.getId(), session);
+      TrackedTarget target = change(context);
       target.writers += session.lost ? 0 : 1;
       target.unflushed += session.unflushed;
-      session.offset = step.offset();
-      session.unflushedSince = step.now();
-      session.addToIndex(step);
-      NodeWatches.add(step, session.writer);
+      session.offset = context.offset();
+      session.unflushedSince = context.now();
+      session.addToIndex(context);
+      NodeWatches.add(context, session.writer);
       if (session.unflushed > 0) {
-        step.signal(new Signal.Unflushed(session));
+        context.signal(new Signal.Unflushed(session));
       }
     }
   }
 
-  private static void arrive(RuleContext step, WriterEvent<RenameFrom> act) {
-    WriteSession.all(step).forEach(session -> drop(step, session));
-    replace(step, act);
-    TrackedTarget target = TrackedTarget.edit(step);
-    target.family = act.body().getFamily();
+  private static void arrive(ProjectionContext context, WriterEvent<RenameFrom> event) {
+    WriteSession.all(context).forEach(session -> drop(context, session));
+    replace(context, event);
+    TrackedTarget target = TrackedTarget.edit(context);
+    target.family = event.body().getFamily();
     target.closed = true;
   }
 
-  private static void replace(RuleContext step, WriterEvent<?> act) {
-    step.signal(new Replacing(act));
-    TrackedTarget target = change(step);
+  private static void replace(ProjectionContext context, WriterEvent<?> event) {
+    context.signal(new Replacing(event));
+    TrackedTarget target = change(context);
     target.known = true;
     target.removed = false;
     target.closed = false;
-    target.generation = act.id();
-    target.renewedAt = act.time().toEpochMilli();
-    target.seenWhole = act.body() instanceof Open open && open.getAccess() == Access.CREATE;
-    target.lastWriter = act.writer();
+    target.generation = event.id();
+    target.renewedAt = event.time().toEpochMilli();
+    target.seenWhole = event.body() instanceof Open open && open.getAccess() == Access.CREATE;
+    target.lastWriter = event.writer();
     target.bytesWritten = 0;
     target.extent = 0;
-    step.signal(new Replaced());
+    context.signal(new Replaced());
   }
 
   /** Whoever still has the file open now works on something that this path does not name. */
-  private static void remove(RuleContext step, Writer by, boolean renamed) {
-    if (TrackedTarget.of(step).changes > 0 || TrackedTarget.of(step).known) {
-      Collection<WriteSession> sessions = WriteSession.all(step);
-      sessions.forEach(session -> drop(step, session));
-      change(step).removed = true;
-      step.signal(
+  private static void remove(ProjectionContext context, Writer by, boolean renamed) {
+    if (TrackedTarget.of(context).changes > 0 || TrackedTarget.of(context).known) {
+      Collection<WriteSession> sessions = WriteSession.all(context);
+      sessions.forEach(session -> drop(context, session));
+      change(context).removed = true;
+      context.signal(
           new Gone(renamed, sessions.stream().anyMatch(session -> !session.writer.equals(by))));
+      if (!renamed) {
+        // Nothing is left to act on. This comes after the signal, which may raise a last alert.
+        context.alerts().resolveAll();
+      }
     }
   }
 
-  private static TrackedTarget change(RuleContext step) {
-    TrackedTarget target = TrackedTarget.edit(step);
+  private static TrackedTarget change(ProjectionContext context) {
+    TrackedTarget target = TrackedTarget.edit(context);
     target.changes++;
-    target.changedAt = step.now();
+    target.changedAt = context.now();
     return target;
   }
 }

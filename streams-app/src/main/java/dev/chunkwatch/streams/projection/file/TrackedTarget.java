@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.projection.file;
 
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Objects;
@@ -12,49 +13,56 @@ public final class TrackedTarget {
   static final Table<TrackedTarget> TABLE = new Table<>("target", TrackedTarget.class);
 
   /** False for a file that ranks opened together, until one of them shows what it is. */
-  public boolean known;
+  boolean known;
 
-  public Family family = Family.UNKNOWN;
-  public boolean removed;
+  Family family = Family.UNKNOWN;
+  boolean removed;
 
   /** Names the event that last created, emptied or replaced it. */
-  public String generation = "";
+  String generation = "";
 
   /** When that was, and when a writer last opened it, by the broker's clock. */
   long renewedAt;
 
   long openedAt;
 
-  public @Nullable Writer lastWriter;
+  @Nullable Writer lastWriter;
 
   /** Sessions, not counting those on a lost node. */
-  public int writers;
+  int writers;
 
   /** Counts whatever may have altered its bytes, and so tells a stale verdict. */
-  public long changes;
+  long changes;
 
-  public long changedAt;
-  public long bytesWritten;
+  long changedAt;
+  long bytesWritten;
 
   /** How far into the file this generation's writes reach. */
-  public long extent;
+  long extent;
 
   /** The sum over its sessions. */
-  public long unflushed;
+  long unflushed;
 
   /** Whether {@link #bytesWritten} counts every write since the file was created. */
-  public boolean seenWhole;
+  boolean seenWhole;
 
   /** Whether its last writer finished it. */
-  public boolean closed;
+  boolean closed;
 
   /** To read; a fresh one if nothing is known. */
-  public static TrackedTarget of(RuleContext step) {
-    return Objects.requireNonNullElseGet(step.rows().get(TABLE), TrackedTarget::new);
+  public static TrackedTarget of(RuleContext context) {
+    return Objects.requireNonNullElseGet(context.rows().get(TABLE), TrackedTarget::new);
   }
 
-  public static TrackedTarget edit(RuleContext step) {
-    return step.rows().edit(TABLE, TrackedTarget::new);
+  static TrackedTarget edit(ProjectionContext context) {
+    return context.rows().edit(TABLE, TrackedTarget::new);
+  }
+
+  /** Takes a user's word that something is at the path, so that it can be checked. */
+  public static void assumeExists(ProjectionContext context) {
+    TrackedTarget target = edit(context);
+    target.known = true;
+    target.removed = false;
   }
 
   /** The user whose data it is, as far as is known. */
@@ -65,5 +73,57 @@ public final class TrackedTarget {
   /** Whether there is something to check or to warn of. */
   public boolean exists() {
     return known && !removed;
+  }
+
+  public boolean known() {
+    return known;
+  }
+
+  public Family family() {
+    return family;
+  }
+
+  public boolean removed() {
+    return removed;
+  }
+
+  public String generation() {
+    return generation;
+  }
+
+  public @Nullable Writer lastWriter() {
+    return lastWriter;
+  }
+
+  public int writers() {
+    return writers;
+  }
+
+  public long changes() {
+    return changes;
+  }
+
+  public long changedAt() {
+    return changedAt;
+  }
+
+  public long bytesWritten() {
+    return bytesWritten;
+  }
+
+  public long extent() {
+    return extent;
+  }
+
+  public long unflushed() {
+    return unflushed;
+  }
+
+  public boolean seenWhole() {
+    return seenWhole;
+  }
+
+  public boolean closed() {
+    return closed;
   }
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.projection.file;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.node.NodeWatches;
@@ -33,40 +34,40 @@ public final class WriteSession {
   public final Writer writer;
 
   /** The offset of the record that began it. */
-  public long offset;
+  long offset;
 
-  public boolean collective;
+  boolean collective;
   private boolean indexed;
 
   /** A process can have one file open several times. */
-  public int opens;
+  int opens;
 
   /** Whether some of its events are lost, so that what is missing proves nothing. */
-  public boolean dropped;
+  boolean dropped;
 
   /** Whether its node is silent. */
-  public boolean lost;
+  boolean lost;
 
-  public boolean swmr;
+  boolean swmr;
 
   /** The job's bytes that no flush has made reachable. */
-  public long unflushed;
+  long unflushed;
 
   /** When the oldest of them came, by the log's clock. */
-  public long unflushedSince;
+  long unflushedSince;
 
   /** What the last flush left out. */
   long leftOut;
 
-  public long flushes;
+  long flushes;
 
   /** The time of day of the last. */
-  public @Nullable String lastFlush;
+  @Nullable String lastFlush;
 
   /** The files of a store that it is rewriting in place, and how many more found no room here. */
-  public final NavigableSet<String> openChunks = new TreeSet<>();
+  private final NavigableSet<String> openChunks = new TreeSet<>();
 
-  int moreOpenChunks;
+  private int moreOpenChunks;
 
   @JsonCreator
   WriteSession(
@@ -78,12 +79,12 @@ public final class WriteSession {
     this.offset = offset;
   }
 
-  public static @Nullable WriteSession of(RuleContext step, Writer writer) {
-    return step.rows().get(TABLE, writer.getId());
+  public static @Nullable WriteSession of(RuleContext context, Writer writer) {
+    return context.rows().get(TABLE, writer.getId());
   }
 
-  public static Collection<WriteSession> all(RuleContext step) {
-    return step.rows().all(TABLE).values();
+  public static Collection<WriteSession> all(RuleContext context) {
+    return context.rows().all(TABLE).values();
   }
 
   void openChunk(String key) {
@@ -107,36 +108,80 @@ public final class WriteSession {
   /**
    * Those on one node. With thousands of ranks, reading all for each node would stall the monitor.
    */
-  public static Collection<WriteSession> onNode(RuleContext step, String node) {
+  public static Collection<WriteSession> onNode(RuleContext context, String node) {
     List<WriteSession> indexed =
-        step.rows().all(BY_NODE, node + "\0").keySet().stream()
-            .map(id -> step.rows().get(TABLE, id.substring(node.length() + 1)))
+        context.rows().all(BY_NODE, node + "\0").keySet().stream()
+            .map(id -> context.rows().get(TABLE, id.substring(node.length() + 1)))
             .filter(Objects::nonNull)
             .toList();
-    return indexed.size() == NodeWatches.writersOn(step, node)
+    return indexed.size() == NodeWatches.writersOn(context, node)
         ? indexed
-        : all(step).stream().filter(session -> session.writer.getNode().equals(node)).toList();
+        : all(context).stream().filter(session -> session.writer.getNode().equals(node)).toList();
   }
 
-  void addToIndex(RuleContext step) {
-    if (TrackedTarget.of(step).writers > MANY) {
+  void addToIndex(ProjectionContext context) {
+    if (TrackedTarget.of(context).writers > MANY) {
       indexed = true;
-      step.rows().put(BY_NODE, writer.getNode() + "\0" + writer.getId(), true);
+      context.rows().put(BY_NODE, writer.getNode() + "\0" + writer.getId(), true);
     }
   }
 
-  void remove(RuleContext step) {
-    step.rows().remove(TABLE, writer.getId());
+  void remove(ProjectionContext context) {
+    context.rows().remove(TABLE, writer.getId());
     if (indexed) {
-      step.rows().remove(BY_NODE, writer.getNode() + "\0" + writer.getId());
+      context.rows().remove(BY_NODE, writer.getNode() + "\0" + writer.getId());
     }
   }
 
   /** Changes the writer's session, if it has one. */
-  static void edit(RuleContext step, Writer writer, Consumer<WriteSession> change) {
-    WriteSession session = of(step, writer);
+  static void edit(ProjectionContext context, Writer writer, Consumer<WriteSession> change) {
+    WriteSession session = of(context, writer);
     if (session != null) {
-      change.accept(step.rows().put(TABLE, writer.getId(), session));
+      change.accept(context.rows().put(TABLE, writer.getId(), session));
     }
+  }
+
+  public long offset() {
+    return offset;
+  }
+
+  public boolean collective() {
+    return collective;
+  }
+
+  public int opens() {
+    return opens;
+  }
+
+  public boolean dropped() {
+    return dropped;
+  }
+
+  public boolean lost() {
+    return lost;
+  }
+
+  public boolean swmr() {
+    return swmr;
+  }
+
+  public long unflushed() {
+    return unflushed;
+  }
+
+  public long unflushedSince() {
+    return unflushedSince;
+  }
+
+  public long flushes() {
+    return flushes;
+  }
+
+  public @Nullable String lastFlush() {
+    return lastFlush;
+  }
+
+  public List<String> openChunks() {
+    return List.copyOf(openChunks);
   }
 }

@@ -2,7 +2,6 @@ package dev.chunkwatch.streams.projection.file;
 
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.streams.detector.AlertPhrases;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,11 +19,6 @@ public record WriterName(
         writer.getPid(),
         writer.getRank(),
         writer.getTask());
-  }
-
-  /** The first few of several, for a summary. */
-  public static String listed(Collection<WriterName> writers) {
-    return AlertPhrases.list(writers.stream().map(WriterName::toString).toList());
   }
 
   public static List<Map<String, Object>> evidence(Collection<WriterName> writers) {

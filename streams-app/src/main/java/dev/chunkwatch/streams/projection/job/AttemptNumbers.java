@@ -3,9 +3,9 @@ package dev.chunkwatch.streams.projection.job;
 import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.List;
  * Takes an attempt's number to wherever alerts fire. Writers know of requeues, but only the job
  * knows that its name was used before.
  */
-public final class AttemptNumbers implements Rule {
+public final class AttemptNumbers implements Projection {
   /** A node serves job after job and never expires, so it forgets all but its latest runs. */
   private static final int MAX_ON_A_NODE = 512;
 
@@ -26,35 +26,35 @@ public final class AttemptNumbers implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<ProjectionContext> reactions) {
     reactions
         .of(Key.Kind.TARGET)
-        .on(Attempt.class, (step, attempt) -> step.alerts().setAttempt(attempt));
+        .on(Attempt.class, (context, attempt) -> context.alerts().setAttempt(attempt));
     reactions.of(Key.Kind.NODE).on(Attempt.class, AttemptNumbers::reachNode);
   }
 
   /** Under the job's key, as a run starts. */
-  static void number(RuleContext step, Writer run, int number) {
+  static void number(ProjectionContext context, Writer run, int number) {
     if (number != run.getAttempt()) {
-      step.alerts().setAttempt(new Attempt(run.getRun(), number));
+      context.alerts().setAttempt(new Attempt(run.getRun(), number));
     }
   }
 
   /** Tells a target or node the writer's attempt, if that is not what the writer itself says. */
-  static void tell(RuleContext step, Key other, Writer writer) {
-    int number = step.alerts().attemptOf(writer);
+  static void tell(ProjectionContext context, Key other, Writer writer) {
+    int number = context.alerts().attemptOf(writer);
     if (number != writer.getAttempt()) {
-      step.tell(other, new Attempt(writer.getRun(), number));
+      context.tell(other, new Attempt(writer.getRun(), number));
     }
   }
 
-  private static void reachNode(RuleContext step, Attempt attempt) {
-    step.alerts().setAttempt(attempt);
-    List<String> runs = step.rows().edit(NUMBERED, Runs::new).ids;
+  private static void reachNode(ProjectionContext context, Attempt attempt) {
+    context.alerts().setAttempt(attempt);
+    List<String> runs = context.rows().edit(NUMBERED, Runs::new).ids;
     runs.remove(attempt.getRun());
     runs.add(attempt.getRun());
     if (runs.size() > MAX_ON_A_NODE) {
-      step.alerts().forgetAttempt(runs.remove(0));
+      context.alerts().forgetAttempt(runs.remove(0));
     }
   }
 }

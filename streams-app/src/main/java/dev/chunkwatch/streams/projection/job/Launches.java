@@ -4,34 +4,30 @@ import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.RankSeen;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Settle;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.detector.capturegap.UnwatchedWork;
-import dev.chunkwatch.streams.engine.AlertDraft;
-import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts each launch's ranks over all hosts, and raises one of the {@link UnwatchedWork} if it is
- * over and some were never heard of.
+ * Counts the ranks of each MPI launch over all hosts, and signals when a launch is over although
+ * some were never heard from.
  *
  * <p>A launch is over when the run around it is. Where each rank is a run of its own, one may end
  * before the next begins, so there it takes a job that has been idle for a while, or a user who
  * asks for the final word.
  */
-public final class Launches implements Rule {
+public final class Launches implements Projection {
   private static final Duration LATE_RANK_TIMEOUT = Duration.ofMinutes(1);
   private static final String TIMER = "unseen-ranks";
 
@@ -76,35 +72,35 @@ public final class Launches implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var job = reactions.of(Key.Kind.JOB);
     job.onEvent(RankSeen.class, Launches::count);
     job.onEvent(RunEnd.class, Launches::endRun);
     job.on(Settle.class, Launches::settle);
-    job.on(Signal.Idle.class, (step, idle) -> noteActivity(step));
+    job.on(Signal.Idle.class, (context, idle) -> noteActivity(context));
     job.onTimer(TIMER, Launches::giveUp);
-    job.on(Signal.NewAttempt.class, (step, attempt) -> forget(step, attempt.run()));
-    job.on(Signal.Expiring.class, (step, expiring) -> withdraw(step));
+    job.on(Signal.NewAttempt.class, (context, attempt) -> forget(context, attempt.run()));
   }
 
-  private static void count(RuleContext step, WriterEvent<RankSeen> act) {
-    RankSeen rank = act.body();
+  private static void count(ProjectionContext context, WriterEvent<RankSeen> event) {
+    RankSeen rank = event.body();
     String name = rank.getLaunch();
-    Launch launch = step.rows().edit(LAUNCHES, name, Launch::new);
+    Launch launch = context.rows().edit(LAUNCHES, name, Launch::new);
     if (launch.run == null) {
-      step.rows().put(BY_TASK, TaskAttempts.indexOf(act.writer()) + "\n" + name, name);
+      context.rows().put(BY_TASK, TaskAttempts.indexOf(event.writer()) + "\n" + name, name);
     }
     if (launch.run == null
         || (rank.getRank() == 0 && launch.enclosingRun == null && !launch.overdue)) {
-      launch.run = UnwatchedWork.runOf(step, act.writer());
+      launch.run = TrackedJob.runOf(context, event.writer());
     }
     // Where a launcher and its ranks disagree, the ranks know better.
     launch.ranks = launch.seen == 0 ? rank.getRanks() : launch.ranks;
     int before = launch.watched();
     if (rank.getRank() < 0) {
-      launch.enclosingRun = act.writer().getRun();
+      launch.enclosingRun = event.writer().getRun();
     } else if (rank.getRank() < launch.ranks) {
-      Block block = step.rows().edit(BLOCKS, name + "\n" + rank.getRank() / Long.SIZE, Block::new);
+      Block block =
+          context.rows().edit(BLOCKS, name + "\n" + rank.getRank() / Long.SIZE, Block::new);
       long bit = 1L << (rank.getRank() % Long.SIZE);
       launch.seen += Long.bitCount(bit & ~block.seen);
       block.seen |= bit;
@@ -114,110 +110,94 @@ public final class Launches implements Rule {
       }
     }
     if (launch.overdue) {
-      judge(step, name, launch);
+      signalOverdue(context, name, launch);
     } else if (launch.seen < launch.ranks) {
-      step.rows().put(AWAITED, name, true);
-      step.rows().put(LAST_ACTIVITY, step.now());
-      step.wakeIn(TIMER, LATE_RANK_TIMEOUT);
+      context.rows().put(AWAITED, name, true);
+      context.rows().put(LAST_ACTIVITY, context.now());
+      context.wakeIn(TIMER, LATE_RANK_TIMEOUT);
     } else {
-      step.rows().remove(AWAITED, name);
+      context.rows().remove(AWAITED, name);
     }
     // A task farm has thousands of launches of one rank, which are not worth a word if all is well.
     if ((launch.ranks > 1 && launch.watched() != before) || launch.escaped > 0) {
-      publish(step, name, launch);
+      signalChange(context, name, launch);
     }
   }
 
-  private static void endRun(RuleContext step, WriterEvent<RunEnd> act) {
-    close(step, launch -> act.writer().getRun().equals(launch.enclosingRun));
+  private static void endRun(ProjectionContext context, WriterEvent<RunEnd> event) {
+    close(context, launch -> event.writer().getRun().equals(launch.enclosingRun));
   }
 
-  private static void settle(RuleContext step, Settle settle) {
-    if (settle.getWhole() && settle.getRun() == null && TrackedJob.of(step).activeRuns == 0) {
-      close(step, launch -> true);
+  private static void settle(ProjectionContext context, Settle settle) {
+    if (settle.getWhole() && settle.getRun() == null && TrackedJob.of(context).activeRuns == 0) {
+      close(context, launch -> true);
     }
   }
 
-  private static void noteActivity(RuleContext step) {
-    if (step.rows().get(LAST_ACTIVITY) != null) {
-      step.rows().put(LAST_ACTIVITY, step.now());
-      step.wakeIn(TIMER, LATE_RANK_TIMEOUT);
+  private static void noteActivity(ProjectionContext context) {
+    if (context.rows().get(LAST_ACTIVITY) != null) {
+      context.rows().put(LAST_ACTIVITY, context.now());
+      context.wakeIn(TIMER, LATE_RANK_TIMEOUT);
     }
   }
 
-  private static void giveUp(RuleContext step) {
-    long stirred = Objects.requireNonNullElse(step.rows().get(LAST_ACTIVITY), 0L);
-    if (TrackedJob.of(step).activeRuns == 0 && step.hasPassed(LATE_RANK_TIMEOUT, stirred, TIMER)) {
-      close(step, launch -> true);
-      step.rows().remove(LAST_ACTIVITY);
+  private static void giveUp(ProjectionContext context) {
+    long stirred = Objects.requireNonNullElse(context.rows().get(LAST_ACTIVITY), 0L);
+    if (TrackedJob.of(context).activeRuns == 0
+        && context.hasPassed(LATE_RANK_TIMEOUT, stirred, TIMER)) {
+      close(context, launch -> true);
+      context.rows().remove(LAST_ACTIVITY);
     }
   }
 
-  private static void close(RuleContext step, Predicate<Launch> over) {
-    if (step.rows().get(LAST_ACTIVITY) == null) {
+  private static void close(ProjectionContext context, Predicate<Launch> over) {
+    if (context.rows().get(LAST_ACTIVITY) == null) {
       return;
     }
-    for (String name : step.rows().all(AWAITED).keySet()) {
-      Launch launch = Objects.requireNonNull(step.rows().get(LAUNCHES, name));
+    for (String name : context.rows().all(AWAITED).keySet()) {
+      Launch launch = Objects.requireNonNull(context.rows().get(LAUNCHES, name));
       if (over.test(launch)) {
         launch.overdue = true;
-        step.rows().put(LAUNCHES, name, launch);
-        step.rows().remove(AWAITED, name);
-        judge(step, name, launch);
+        context.rows().put(LAUNCHES, name, launch);
+        context.rows().remove(AWAITED, name);
+        signalOverdue(context, name, launch);
       }
     }
   }
 
-  /** A rank that is known to have escaped has an alert with the cause, which is the others' too. */
-  private static void judge(RuleContext step, String name, Launch launch) {
-    publish(step, name, launch);
-    if (launch.seen == launch.ranks || launch.escaped > 0) {
-      UnwatchedWork.resolve(step, launch.run(), name);
-      return;
-    }
-    String cause = "watched %d of %s".formatted(launch.seen, Units.count(launch.ranks, "rank"));
-    AlertDraft notice =
-        AlertDraft.of(Severity.WARNING)
-            .about(launch.run())
-            .summary("Chunkwatch %s of %s; a fault may have gone unseen.".formatted(cause, name))
-            .advice(
-                "Check the job's output with `chunkwatch verify`, and its launch line with"
-                    + " `chunkwatch doctor -- COMMAND`.")
-            .evidence("count", launch.ranks - launch.seen)
-            .evidence("cause", cause)
-            .evidence("launch", name)
-            .evidence("watched", launch.seen)
-            .evidence("ranks", launch.ranks);
-    UnwatchedWork.raise(step, launch.run(), name, notice);
-  }
-
-  private static void publish(RuleContext step, String name, Launch launch) {
-    JobLaunch told = new JobLaunch(launch.run().getRun(), launch.ranks, launch.watched());
-    step.publish(new EngineOutput.JobChange(Topics.jobLaunchKey(step.key().name(), name), told));
-  }
-
   /** An earlier attempt's launches are history, though their alerts may not be. */
-  private static void forget(RuleContext step, Writer run) {
-    step.rows()
+  private static void forget(ProjectionContext context, Writer run) {
+    context
+        .rows()
         .all(BY_TASK, TaskAttempts.indexOf(run) + "\n")
         .forEach(
             (id, name) -> {
-              if (step.rows().get(AWAITED, name) == null) {
-                step.rows().remove(BY_TASK, id);
-                step.rows().remove(LAUNCHES, name);
-                step.rows()
+              if (context.rows().get(AWAITED, name) == null) {
+                context.rows().remove(BY_TASK, id);
+                context.rows().remove(LAUNCHES, name);
+                context
+                    .rows()
                     .all(BLOCKS, name + "\n")
                     .keySet()
-                    .forEach(block -> step.rows().remove(BLOCKS, block));
-                step.publish(
-                    new EngineOutput.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
+                    .forEach(block -> context.rows().remove(BLOCKS, block));
+                context.signal(new Signal.LaunchChanged(name, null));
               }
             });
   }
 
-  private static void withdraw(RuleContext step) {
-    for (String name : step.rows().all(LAUNCHES).keySet()) {
-      step.publish(new EngineOutput.JobChange(Topics.jobLaunchKey(step.key().name(), name), null));
-    }
+  public static Set<String> names(RuleContext context) {
+    return context.rows().all(LAUNCHES).keySet();
+  }
+
+  private static void signalOverdue(ProjectionContext context, String name, Launch launch) {
+    signalChange(context, name, launch);
+    context.signal(
+        new Signal.LaunchOverdue(name, launch.run(), launch.ranks, launch.seen, launch.escaped));
+  }
+
+  private static void signalChange(ProjectionContext context, String name, Launch launch) {
+    context.signal(
+        new Signal.LaunchChanged(
+            name, new JobLaunch(launch.run().getRun(), launch.ranks, launch.watched())));
   }
 }

@@ -5,26 +5,24 @@ import dev.chunkwatch.avro.RunReport;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
-import dev.chunkwatch.streams.projection.Signal;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps how each recent run of a job ended and which targets it worked on, and reports that to a
- * {@link Settle} about the run. It must react before {@link JobLifecycle}, which forgets an ended
- * run.
+ * Keeps how each recent run of a job ended and which targets it worked on, for a {@link Settle}
+ * about the run. It must react before {@link JobLifecycle}, which forgets an ended run.
  */
-public final class RecentRuns implements Rule {
+public final class RecentRuns implements Projection {
   /** A run asks about itself as it ends, so a job name in daily use need not keep more. */
   private static final Duration KEPT = Duration.ofDays(1);
 
@@ -40,85 +38,98 @@ public final class RecentRuns implements Rule {
   record Ended(@Nullable Integer status, @Nullable String task, long at) {}
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var job = reactions.of(Key.Kind.JOB);
     job.onEvent(RunEnd.class, RecentRuns::end);
     job.onEvent(
         Touch.class,
-        (step, act) ->
-            add(step, act.writer().getRun(), act.body().getTarget(), act.body().getWriting()));
+        (context, event) ->
+            add(
+                context,
+                event.writer().getRun(),
+                event.body().getTarget(),
+                event.body().getWriting()));
     job.onTimer(TIMER, RecentRuns::forgetOld);
-    job.on(Signal.Expiring.class, (step, expiring) -> publish(step, null));
   }
 
-  static void add(RuleContext step, String run, String target, boolean written) {
-    Boolean known = step.rows().get(TARGETS, run + " " + target);
+  static void add(ProjectionContext context, String run, String target, boolean written) {
+    Boolean known = context.rows().get(TARGETS, run + " " + target);
     if (known == null || (written && !known)) {
-      step.rows().put(TARGETS, run + " " + target, written);
+      context.rows().put(TARGETS, run + " " + target, written);
     }
   }
 
-  static boolean hasWorkedOn(RuleContext step, String run, String target) {
-    return step.rows().get(TARGETS, run + " " + target) != null;
+  static boolean hasWorkedOn(ProjectionContext context, String run, String target) {
+    return context.rows().get(TARGETS, run + " " + target) != null;
   }
 
   /** By the target's key: whether the run wrote it. */
-  static Map<String, Boolean> targetsOf(RuleContext step, String run) {
+  static Map<String, Boolean> targetsOf(RuleContext context, String run) {
     Map<String, Boolean> targets = new LinkedHashMap<>();
-    step.rows()
+    context
+        .rows()
         .all(TARGETS, run + " ")
         .forEach((id, written) -> targets.put(id.substring(run.length() + 1), written));
     return targets;
   }
 
-  static void report(RuleContext step, String settle, String run) {
-    Ended ended = step.rows().get(ENDED, run);
-    List<String> written =
-        targetsOf(step, run).entrySet().stream()
-            .filter(Map.Entry::getValue)
-            .map(Map.Entry::getKey)
-            .toList();
-    int from = 0;
-    do {
-      List<String> part =
-          written.subList(from, Math.min(written.size(), from + TARGETS_PER_RECORD));
-      publish(
-          step,
-          ended == null
-              ? new RunReport(settle, false, null, null, part)
-              : new RunReport(settle, true, ended.status(), ended.task(), part));
-      from += TARGETS_PER_RECORD;
-    } while (from < written.size());
-  }
-
-  private static void end(RuleContext step, WriterEvent<RunEnd> act) {
-    String run = act.writer().getRun();
-    if (step.rows().get(TrackedJob.RUNS, run) != null) {
-      step.rows()
-          .put(ENDED, run, new Ended(act.body().getStatus(), act.writer().getTask(), step.now()));
-      step.wakeIn(TIMER, KEPT.multipliedBy(2));
+  private static void end(ProjectionContext context, WriterEvent<RunEnd> event) {
+    String run = event.writer().getRun();
+    if (context.rows().get(TrackedJob.RUNS, run) != null) {
+      context
+          .rows()
+          .put(
+              ENDED,
+              run,
+              new Ended(event.body().getStatus(), event.writer().getTask(), context.now()));
+      context.wakeIn(TIMER, KEPT.multipliedBy(2));
     }
   }
 
-  private static void forgetOld(RuleContext step) {
-    step.rows()
+  private static void forgetOld(ProjectionContext context) {
+    context
+        .rows()
         .all(ENDED)
         .forEach(
             (run, ended) -> {
-              if (step.since(ended.at()).compareTo(KEPT) < 0) {
-                step.wakeIn(TIMER, KEPT);
+              if (context.since(ended.at()).compareTo(KEPT) < 0) {
+                context.wakeIn(TIMER, KEPT);
               } else {
-                step.rows().remove(ENDED, run);
-                step.rows()
+                context.rows().remove(ENDED, run);
+                context
+                    .rows()
                     .all(TARGETS, run + " ")
                     .keySet()
-                    .forEach(id -> step.rows().remove(TARGETS, id));
+                    .forEach(id -> context.rows().remove(TARGETS, id));
               }
             });
   }
 
-  private static void publish(RuleContext step, @Nullable RunReport report) {
-    step.publish(
-        new EngineOutput.JobChange(Topics.jobTargetKey(step.key().name(), "run report"), report));
+  /** Tells a fact to each target that a run wrote. */
+  public static void tellTargets(RuleContext context, String run, Object fact) {
+    writtenBy(context, run).forEach(target -> context.tell(Key.parse(target), fact));
+  }
+
+  /** The answer to a Settle about a run, in as many records as its targets need. */
+  public static List<RunReport> report(RuleContext context, String settle, String run) {
+    Ended ended = context.rows().get(ENDED, run);
+    List<String> written = writtenBy(context, run);
+    List<RunReport> parts = new ArrayList<>();
+    for (int from = 0; from == 0 || from < written.size(); from += TARGETS_PER_RECORD) {
+      List<String> part =
+          written.subList(from, Math.min(written.size(), from + TARGETS_PER_RECORD));
+      parts.add(
+          ended == null
+              ? new RunReport(settle, false, null, null, part)
+              : new RunReport(settle, true, ended.status(), ended.task(), part));
+    }
+    return parts;
+  }
+
+  private static List<String> writtenBy(RuleContext context, String run) {
+    return targetsOf(context, run).entrySet().stream()
+        .filter(Map.Entry::getValue)
+        .map(Map.Entry::getKey)
+        .toList();
   }
 }

@@ -9,10 +9,9 @@ import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.TaskState;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
@@ -21,7 +20,6 @@ import dev.chunkwatch.streams.projection.node.NodePauses;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the latest attempt at each task of a job, and how far its arrays have come. A job that is
@@ -31,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * task's runs is active. So the steps and ranks of one scheduler job are one attempt. A scheduler
  * never runs one job twice at once, so a requeue also ends the runs that only seem to be active.
  */
-public final class TaskAttempts implements Rule {
+public final class TaskAttempts implements Projection {
   private static final String WHOLE_JOB = "";
   private static final int MAX_ARRAYS = 16;
 
@@ -81,94 +79,95 @@ public final class TaskAttempts implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var job = reactions.of(Key.Kind.JOB);
     job.onEvent(RunStart.class, TaskAttempts::start);
     job.on(Settle.class, TaskAttempts::settle);
-    job.on(Signal.Expiring.class, (step, expiring) -> withdraw(step));
   }
 
-  /** Changes a run's task, and publishes what that alters. */
-  static void change(RuleContext step, Writer run, Consumer<Task> change) {
+  /** Changes a run's task, and signals the change if users can see it. */
+  static void change(ProjectionContext context, Writer run, Consumer<Task> change) {
     String index = indexOf(run);
-    Task task = step.rows().edit(TASKS, index, Task::new);
+    Task task = context.rows().edit(TASKS, index, Task::new);
     JobTask before = recordOf(index, task);
     change.accept(task);
     JobTask after = recordOf(index, task);
-    if (!after.equals(before)) {
-      publish(step, index, after);
+    if (!after.equals(before) && !index.equals(WHOLE_JOB)) {
+      context.signal(new Signal.TaskChanged(index, after));
     }
   }
 
-  private static void start(RuleContext step, WriterEvent<RunStart> act) {
-    endReplacedRuns(step, act);
+  private static void start(ProjectionContext context, WriterEvent<RunStart> event) {
+    endReplacedRuns(context, event);
     change(
-        step,
-        act.writer(),
+        context,
+        event.writer(),
         task -> {
-          Writer run = act.writer();
+          Writer run = event.writer();
           boolean submitted = task.since < 0 || !task.submission.equals(run.getSubmission());
           if (task.active == 0 && (submitted || run.getAttempt() > task.schedulerAttempt)) {
-            beginAttempt(step, task, act);
+            beginAttempt(context, task, event);
           }
           if (submitted) {
-            countInArrays(step, act, task.since);
+            countInArrays(context, event, task.since);
             task.submission = run.getSubmission();
-            task.since = step.offset();
+            task.since = context.offset();
             task.schedulerAttempt = 0;
           }
           task.schedulerAttempt = Math.max(task.schedulerAttempt, run.getAttempt());
           // The scheduler also counts attempts that never came as far as a run.
           task.attempt = Math.max(task.attempt, run.getAttempt());
           task.active++;
-          task.startedAt = Math.max(task.startedAt, act.time().toEpochMilli());
-          AttemptNumbers.number(step, run, task.attempt);
+          task.startedAt = Math.max(task.startedAt, event.time().toEpochMilli());
+          AttemptNumbers.number(context, run, task.attempt);
         });
   }
 
   /** Their agent was killed with them, and their ends may be shipped later or never. */
-  private static void endReplacedRuns(RuleContext step, WriterEvent<RunStart> act) {
-    Writer next = act.writer();
-    Task task = step.rows().get(TASKS, indexOf(next));
+  private static void endReplacedRuns(ProjectionContext context, WriterEvent<RunStart> event) {
+    Writer next = event.writer();
+    Task task = context.rows().get(TASKS, indexOf(next));
     if (task == null
         || task.active == 0
-        || act.time().toEpochMilli() < task.startedAt
+        || event.time().toEpochMilli() < task.startedAt
         || (task.submission.equals(next.getSubmission())
             && next.getAttempt() <= task.schedulerAttempt)) {
       return;
     }
-    for (TrackedJob.Run run : step.rows().all(TrackedJob.RUNS).values()) {
-      if (!run.lost() && NodePauses.replaces(step, next, run.writer())) {
-        step.tell(
+    for (TrackedJob.Run run : context.rows().all(TrackedJob.RUNS).values()) {
+      if (!run.lost() && NodePauses.replaces(context, next, run.writer())) {
+        context.tell(
             Key.node(run.writer().getNode()), new SuspensionReport(null, Suspension.NOT_SUSPENDED));
-        JobLifecycle.remove(step, run);
-        TrackedJob.edit(step).activeRuns--;
-        change(step, run.writer(), same -> same.active--);
+        JobLifecycle.remove(context, run);
+        TrackedJob.edit(context).activeRuns--;
+        change(context, run.writer(), same -> same.active--);
       }
     }
   }
 
-  private static void beginAttempt(RuleContext step, Task task, WriterEvent<RunStart> act) {
-    TrackedJob job = TrackedJob.edit(step);
+  private static void beginAttempt(
+      ProjectionContext context, Task task, WriterEvent<RunStart> event) {
+    TrackedJob job = TrackedJob.edit(context);
     job.endedRuns -= task.ended;
     job.failedRuns -= task.failed;
     job.lastStatus = job.endedRuns == 0 ? null : job.lastStatus;
     task.ended = 0;
     task.failed = 0;
     if (++task.attempt > 1) {
-      step.signal(new Signal.NewAttempt(act.writer(), act.body()));
+      context.signal(new Signal.NewAttempt(event.writer(), event.body()));
     }
   }
 
-  private static void countInArrays(RuleContext step, WriterEvent<RunStart> act, long lastStarted) {
-    Writer run = act.writer();
+  private static void countInArrays(
+      ProjectionContext context, WriterEvent<RunStart> event, long lastStarted) {
+    Writer run = event.writer();
     if (run.getTask() == null) {
       return;
     }
-    List<TaskArray> arrays = TrackedJob.edit(step).arrays;
-    TaskRange range = act.body().getTasks();
-    if (range != null && !TrackedJob.of(step).knowsArrayOf(run)) {
-      arrays.add(TaskArray.of(run.getSubmission(), range, step.offset()));
+    List<TaskArray> arrays = TrackedJob.edit(context).arrays;
+    TaskRange range = event.body().getTasks();
+    if (range != null && !TrackedJob.of(context).knowsArrayOf(run)) {
+      arrays.add(TaskArray.of(run.getSubmission(), range, context.offset()));
       if (arrays.size() > MAX_ARRAYS) {
         arrays.remove(0);
       }
@@ -176,18 +175,14 @@ public final class TaskAttempts implements Rule {
     arrays.forEach(array -> array.count(run, lastStarted));
   }
 
-  private static void settle(RuleContext step, Settle settle) {
-    if (settle.getOver() && TrackedJob.of(step).tasksToCome() > 0) {
-      TrackedJob.edit(step).arrays.forEach(TaskArray::end);
+  private static void settle(ProjectionContext context, Settle settle) {
+    if (settle.getOver() && TrackedJob.of(context).tasksToCome() > 0) {
+      TrackedJob.edit(context).arrays.forEach(TaskArray::end);
     }
   }
 
-  private static void withdraw(RuleContext step) {
-    step.rows().all(TASKS).keySet().forEach(index -> publish(step, index, null));
-  }
-
   /** The task's index, or a name that stands for the whole of a job that is no array. */
-  public static String indexOf(Writer run) {
+  static String indexOf(Writer run) {
     return Objects.requireNonNullElse(run.getTask(), WHOLE_JOB);
   }
 
@@ -195,10 +190,10 @@ public final class TaskAttempts implements Rule {
     return new JobTask(index, task.attempt, task.state(), task.since);
   }
 
-  private static void publish(RuleContext step, String index, @Nullable JobTask task) {
-    if (!index.equals(WHOLE_JOB)) {
-      String key = Topics.jobTargetKey(step.key().name(), "task " + index);
-      step.publish(new EngineOutput.JobChange(key, task));
-    }
+  /** The indices of the array tasks that have started. */
+  public static List<String> indices(RuleContext context) {
+    return context.rows().all(TASKS).keySet().stream()
+        .filter(index -> !index.equals(WHOLE_JOB))
+        .toList();
   }
 }

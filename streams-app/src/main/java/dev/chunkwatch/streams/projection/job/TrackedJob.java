@@ -1,9 +1,11 @@
 package dev.chunkwatch.streams.projection.job;
 
+import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -25,7 +27,7 @@ public final class TrackedJob {
   long firstOffset = -1;
 
   /** Runs that have not ended, on nodes that are not lost. */
-  public int activeRuns;
+  int activeRuns;
 
   /** Runs that have not ended as far as is known, on nodes that are. */
   int lostRuns;
@@ -50,7 +52,7 @@ public final class TrackedJob {
   int censuses;
 
   /** By glob, as release 0.1.0 stored them. {@link ExpectedFiles} moves them out. */
-  final NavigableMap<String, Expected> expected = new TreeMap<>();
+  final NavigableMap<String, ExpectedFiles.Expected> expected = new TreeMap<>();
 
   /** A {@code run} that has not ended. */
   public record Run(Writer writer, boolean lost) {}
@@ -77,25 +79,13 @@ public final class TrackedJob {
     }
   }
 
-  /** Files that the job is meant to leave. */
-  public static final class Expected {
-    public long count;
-    public long written;
-
-    /** The task that named them, as {@link TaskAttempts#indexOf} has it; null once several have. */
-    public @Nullable String task;
-
-    /** Whether a census is out. The job has not settled until it is back. */
-    public boolean counting;
-  }
-
   /** To read; a fresh one if nothing is known. */
-  public static TrackedJob of(RuleContext step) {
-    return Objects.requireNonNullElseGet(step.rows().get(TABLE), TrackedJob::new);
+  public static TrackedJob of(RuleContext context) {
+    return Objects.requireNonNullElseGet(context.rows().get(TABLE), TrackedJob::new);
   }
 
-  public static TrackedJob edit(RuleContext step) {
-    return step.rows().edit(TABLE, TrackedJob::new);
+  static TrackedJob edit(ProjectionContext context) {
+    return context.rows().edit(TABLE, TrackedJob::new);
   }
 
   /** How many tasks of its arrays have yet to start. The gap before one can be hours long. */
@@ -104,23 +94,48 @@ public final class TrackedJob {
   }
 
   /** Whether the run belongs to an array whose size is known. */
-  public boolean knowsArrayOf(Writer run) {
+  boolean knowsArrayOf(Writer run) {
     return arrays.stream().anyMatch(array -> array.isOf(run));
   }
 
   /** Whether no run is known to follow this one. */
-  public boolean mayEndWith(Writer run) {
+  boolean mayEndWith(Writer run) {
     return tasksToCome() == 0 && (run.getTask() == null || knowsArrayOf(run));
   }
 
-  /** Tells a fact to each target that a run wrote. */
-  public static void tellTargets(RuleContext step, String run, Object fact) {
-    RecentRuns.targetsOf(step, run)
-        .forEach(
-            (target, written) -> {
-              if (written) {
-                step.tell(Key.parse(target), fact);
-              }
-            });
+  public int activeRuns() {
+    return activeRuns;
+  }
+
+  /** Whether any event of a job with this name has come. */
+  public boolean hasBegun() {
+    return firstOffset >= 0;
+  }
+
+  /** The {@code run} process itself, of which a writer on another host is only a branch. */
+  public static Writer runOf(RuleContext context, Writer writer) {
+    Run run = context.rows().get(RUNS, writer.getRun());
+    return run == null ? writer : run.writer();
+  }
+
+  /** The job as the jobs topic has it. {@code settled} is the id of a Settle that this answers. */
+  public static JobState toRecord(RuleContext context, @Nullable String settled) {
+    TrackedJob job = of(context);
+    boolean begun = job.hasBegun();
+    return new JobState(
+        job.activeRuns,
+        ExpectedFiles.progress(context),
+        settled,
+        job.firstOffset,
+        job.lostRuns,
+        job.user,
+        job.schedulerJob,
+        begun ? Instant.ofEpochMilli(job.startedAt) : null,
+        begun ? Instant.ofEpochMilli(job.changedAt) : null,
+        job.endedRuns,
+        job.failedRuns,
+        job.lastStatus,
+        job.arrays.stream().map(TaskArray::toRecord).toList(),
+        job.tasksToCome());
   }
 }

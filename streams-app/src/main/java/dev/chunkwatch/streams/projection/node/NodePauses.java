@@ -4,8 +4,9 @@ import dev.chunkwatch.avro.NodePause;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
@@ -20,7 +21,7 @@ import java.util.Objects;
  * Keeps, for a target or a job, which of its nodes are silent and not taken for lost. Their writers
  * still count as at work, and no time-out runs against them.
  */
-public final class NodePauses implements Rule {
+public final class NodePauses implements Projection {
   /** By node: its latest. */
   private static final Table<Pause> PAUSES = new Table<>("pause", Pause.class);
 
@@ -30,29 +31,33 @@ public final class NodePauses implements Rule {
   record Pause(boolean ongoing, boolean doubted, long changedAt) {}
 
   @Override
-  public void register(Reactions reactions) {
+  public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : List.of(Key.Kind.TARGET, Key.Kind.JOB)) {
       reactions.of(kind).on(NodePause.class, NodePauses::note);
     }
     reactions
         .of(Key.Kind.TARGET)
-        .on(Signal.Joined.class, (step, joined) -> dropReplaced(step, joined.session().writer));
+        .on(
+            Signal.Joined.class,
+            (context, joined) -> dropReplaced(context, joined.session().writer));
   }
 
   /**
    * Whether a writer's node has been heard without a pause for the last {@code period}. A rule that
    * is refused during a pause must look again at the next {@link NodePause}.
    */
-  public static boolean isSteady(RuleContext step, Writer writer, Duration period, String timer) {
-    Pause pause = step.rows().get(PAUSES, writer.getNode());
-    return pause == null || (!pause.ongoing() && step.hasPassed(period, pause.changedAt(), timer));
+  public static boolean isSteady(
+      RuleContext context, Writer writer, Duration period, String timer) {
+    Pause pause = context.rows().get(PAUSES, writer.getNode());
+    return pause == null
+        || (!pause.ongoing() && context.hasPassed(period, pause.changedAt(), timer));
   }
 
   /**
    * Whether a writer takes the place of an earlier one that nobody has seen end. A scheduler never
    * runs one job twice at once, and a user who submits anew has given up on a doubted node.
    */
-  public static boolean replaces(RuleContext step, Writer next, Writer earlier) {
+  public static boolean replaces(ProjectionContext context, Writer next, Writer earlier) {
     if (!JobId.of(next).equals(JobId.of(earlier))
         || !Objects.equals(next.getTask(), earlier.getTask())) {
       return false;
@@ -63,44 +68,45 @@ public final class NodePauses implements Rule {
         next.getSchedulerJob() != null && next.getSchedulerJob().equals(earlier.getSchedulerJob());
     // Ranks that are runs of their own start side by side, and so need the scheduler's count.
     return (sameJob && (counted || (resubmitted && next.getRank() == null)))
-        || ((counted || resubmitted) && isDoubted(step, earlier));
+        || ((counted || resubmitted) && isDoubted(context, earlier));
   }
 
-  private static boolean isDoubted(RuleContext step, Writer writer) {
-    Pause pause = step.rows().get(PAUSES, writer.getNode());
+  private static boolean isDoubted(ProjectionContext context, Writer writer) {
+    Pause pause = context.rows().get(PAUSES, writer.getNode());
     return pause != null && pause.doubted();
   }
 
-  private static void note(RuleContext step, NodePause news) {
-    Pause old = step.rows().get(PAUSES, news.getNode());
+  private static void note(ProjectionContext context, NodePause news) {
+    Pause old = context.rows().get(PAUSES, news.getNode());
     int change = (news.getPaused() ? 1 : 0) - (old != null && old.ongoing() ? 1 : 0);
-    step.rows().put(ONGOING, ongoing(step) + change);
-    step.rows()
-        .put(PAUSES, news.getNode(), new Pause(news.getPaused(), news.getDoubted(), step.now()));
+    context.rows().put(ONGOING, ongoing(context) + change);
+    context
+        .rows()
+        .put(PAUSES, news.getNode(), new Pause(news.getPaused(), news.getDoubted(), context.now()));
   }
 
-  private static int ongoing(RuleContext step) {
-    return Objects.requireNonNullElse(step.rows().get(ONGOING), 0);
+  private static int ongoing(ProjectionContext context) {
+    return Objects.requireNonNullElse(context.rows().get(ONGOING), 0);
   }
 
   /** Otherwise the target would wait for them for good, and never get a verdict. */
-  private static void dropReplaced(RuleContext step, Writer next) {
-    if (ongoing(step) == 0) {
+  private static void dropReplaced(ProjectionContext context, Writer next) {
+    if (ongoing(context) == 0) {
       return;
     }
-    TrackedTarget target = TrackedTarget.of(step);
-    WriteSession own = Objects.requireNonNull(WriteSession.of(step, next));
-    boolean madeAnew = target.generation.equals(own.id);
-    for (WriteSession session : WriteSession.all(step)) {
+    TrackedTarget target = TrackedTarget.of(context);
+    WriteSession own = Objects.requireNonNull(WriteSession.of(context, next));
+    boolean madeAnew = target.generation().equals(own.id);
+    for (WriteSession session : WriteSession.all(context)) {
       Writer earlier = session.writer;
       boolean stranger = !JobId.of(next).equals(JobId.of(earlier));
-      if (!session.lost
-          && (replaces(step, next, earlier)
-              || (stranger && madeAnew && isDoubted(step, earlier)))) {
-        TargetLifecycle.drop(step, session);
+      if (!session.lost()
+          && (replaces(context, next, earlier)
+              || (stranger && madeAnew && isDoubted(context, earlier)))) {
+        TargetLifecycle.drop(context, session);
         if (!madeAnew) {
           // Its last writes were never heard of, so the digests are incomplete.
-          step.signal(new Signal.WritesUncertain());
+          context.signal(new Signal.WritesUncertain());
         }
       }
     }

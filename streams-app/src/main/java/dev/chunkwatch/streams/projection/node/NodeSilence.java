@@ -4,8 +4,7 @@ import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.streams.engine.EngineOutput;
-import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  * which looks the same as a death. So a revalidator is asked, again and again while the silence
  * lasts.
  */
-final class NodeSilence {
+public final class NodeSilence {
   /** The time between questions grows to this share of the silence. */
   private static final int AGE_PER_QUESTION = 10;
 
-  enum Meaning {
+  public enum Meaning {
     UNDECIDED,
     SUSPENDED,
     DOUBTED,
@@ -56,46 +55,45 @@ final class NodeSilence {
     return writer.getAgentInJob() || writer.getPidNamespace() != 0;
   }
 
-  void takeReport(RuleContext step, SuspensionReport report) {
+  void takeReport(ProjectionContext context, SuspensionReport report) {
     if (report.getRequest() != null && !report.getRequest().equals(id())) {
       return;
     }
     answered = true;
     if (report.getFound() != Suspension.UNKNOWN && report.getFound() != found) {
       found = report.getFound();
-      foundAt = step.now();
+      foundAt = context.now();
     }
   }
 
   /** Asks if a question is due, and has the timer come when the meaning may next change. */
-  Meaning update(RuleContext step, List<Writer> writers, Duration limit, String timer) {
-    if (isQuestionDue(step, limit, timer)) {
-      askedAt = step.now();
+  Meaning update(ProjectionContext context, List<Writer> writers, Duration limit, String timer) {
+    if (isQuestionDue(context, limit, timer)) {
+      askedAt = context.now();
       firstAskedAt = firstAskedAt < 0 ? askedAt : firstAskedAt;
-      step.publish(
-          new EngineOutput.RevalidatorWork(step.key(), new SuspensionRequest(id(), writers), null));
-      step.wakeIn(timer, limit);
+      context.askRevalidator(new SuspensionRequest(id(), writers), null);
+      context.wakeIn(timer, limit);
     }
-    if (!step.hasPassed(limit, began, timer)
-        || !(answered || step.hasPassed(limit, firstAskedAt, timer))) {
+    if (!context.hasPassed(limit, began, timer)
+        || !(answered || context.hasPassed(limit, firstAskedAt, timer))) {
       return told;
     }
     return switch (found) {
       case SUSPENDED -> Meaning.SUSPENDED;
       // A job that has just resumed gets time for its next beat.
       case NOT_SUSPENDED ->
-          step.hasPassed(limit.dividedBy(2), foundAt, timer) ? Meaning.LOST : told;
+          context.hasPassed(limit.dividedBy(2), foundAt, timer) ? Meaning.LOST : told;
       case UNKNOWN ->
           writers.stream().anyMatch(Writer::getAgentInJob) ? Meaning.DOUBTED : Meaning.LOST;
     };
   }
 
-  private boolean isQuestionDue(RuleContext step, Duration limit, String timer) {
+  private boolean isQuestionDue(ProjectionContext context, Duration limit, String timer) {
     if (askedAt < 0) {
-      return step.hasPassed(limit.dividedBy(3), began, timer);
+      return context.hasPassed(limit.dividedBy(3), began, timer);
     }
     long millis = Math.max(limit.toMillis(), (askedAt - began) / AGE_PER_QUESTION);
-    return step.hasPassed(Duration.ofMillis(millis), askedAt, timer);
+    return context.hasPassed(Duration.ofMillis(millis), askedAt, timer);
   }
 
   private String id() {

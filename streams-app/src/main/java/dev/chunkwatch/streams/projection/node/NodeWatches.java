@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.projection.node;
 import dev.chunkwatch.avro.Watch;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Objects;
@@ -14,28 +15,29 @@ public final class NodeWatches {
 
   private NodeWatches() {}
 
-  public static void add(RuleContext step, Writer writer) {
-    count(step, writer, 1);
+  public static void add(ProjectionContext context, Writer writer) {
+    count(context, writer, 1);
   }
 
-  public static void remove(RuleContext step, Writer writer) {
-    count(step, writer, -1);
+  public static void remove(ProjectionContext context, Writer writer) {
+    count(context, writer, -1);
   }
 
-  public static int writersOn(RuleContext step, String node) {
-    return Objects.requireNonNullElse(step.rows().get(WRITERS, node), 0);
+  public static int writersOn(RuleContext context, String node) {
+    return Objects.requireNonNullElse(context.rows().get(WRITERS, node), 0);
   }
 
-  private static void count(RuleContext step, Writer writer, int change) {
-    int before = writersOn(step, writer.getNode());
+  private static void count(ProjectionContext context, Writer writer, int change) {
+    int before = writersOn(context, writer.getNode());
     int after = before + change;
     if (after > 0) {
-      step.rows().put(WRITERS, writer.getNode(), after);
+      context.rows().put(WRITERS, writer.getNode(), after);
     } else {
-      step.rows().remove(WRITERS, writer.getNode());
+      context.rows().remove(WRITERS, writer.getNode());
     }
     if ((before > 0) != (after > 0)) {
-      step.tell(Key.node(writer.getNode()), new Watch(step.key().toString(), after > 0, writer));
+      context.tell(
+          Key.node(writer.getNode()), new Watch(context.key().toString(), after > 0, writer));
     }
   }
 }

@@ -16,9 +16,10 @@ import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EventFilters;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
@@ -33,7 +34,7 @@ import java.util.Set;
  * holds the file open goes on writing it by its old name, and the end of one that has closed it may
  * be heard of after the rename.
  */
-public final class EventForwarding implements Rule {
+public final class EventForwarding implements Projection {
   /** Events that are about whatever the path names now. */
   private static final Set<Class<?>> BY_PATH =
       Set.of(
@@ -65,81 +66,85 @@ public final class EventForwarding implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Signal.Leaving.class, EventForwarding::leave);
-    target.divert(EventForwarding::forward);
+  public void register(Reactions<ProjectionContext> reactions) {
+    reactions.of(Key.Kind.TARGET).on(Signal.Leaving.class, EventForwarding::leave);
   }
 
-  private static void leave(RuleContext step, Signal.Leaving leaving) {
-    Writer last = TrackedTarget.of(step).lastWriter;
-    if (last != null && WriteSession.of(step, last) == null) {
-      noteCloser(step, last.getId(), leaving.destination());
+  @Override
+  public void filter(EventFilters filters) {
+    filters.divert(Key.Kind.TARGET, EventForwarding::forward);
+  }
+
+  private static void leave(ProjectionContext context, Signal.Leaving leaving) {
+    Writer last = TrackedTarget.of(context).lastWriter();
+    if (last != null && WriteSession.of(context, last) == null) {
+      noteCloser(context, last.getId(), leaving.destination());
     }
-    for (WriteSession session : WriteSession.all(step)) {
+    for (WriteSession session : WriteSession.all(context)) {
       String writer = session.writer.getId();
-      step.rows().edit(ROUTES, Routes::new).open += step.rows().get(OPEN, writer) == null ? 1 : 0;
-      step.rows().put(OPEN, writer, new Route(leaving.destination(), session.opens));
+      context.rows().edit(ROUTES, Routes::new).open +=
+          context.rows().get(OPEN, writer) == null ? 1 : 0;
+      context.rows().put(OPEN, writer, new Route(leaving.destination(), session.opens()));
     }
   }
 
   /** Returns whether the event is for the new key alone. */
-  private static boolean forward(RuleContext step, WriterEvent<?> act) {
-    Routes routes = step.rows().get(ROUTES);
+  private static boolean forward(ProjectionContext context, WriterEvent<?> event) {
+    Routes routes = context.rows().get(ROUTES);
     if (routes == null) {
       return false;
     }
-    String writer = act.writer().getId();
-    Object body = act.body();
-    Route route = routes.open == 0 ? null : step.rows().get(OPEN, writer);
+    String writer = event.writer().getId();
+    Object body = event.body();
+    Route route = routes.open == 0 ? null : context.rows().get(OPEN, writer);
     if (route != null) {
-      return forwardOpen(step, act, route);
+      return forwardOpen(context, event, route);
     } else if (writer.equals(routes.closer) && body instanceof WriterEnd) {
-      send(step, act, routes.closed);
+      send(context, event, routes.closed);
     }
     return false;
   }
 
-  private static boolean forwardOpen(RuleContext step, WriterEvent<?> act, Route route) {
-    Object body = act.body();
+  private static boolean forwardOpen(ProjectionContext context, WriterEvent<?> event, Route route) {
+    Object body = event.body();
     if (body instanceof Open open && open.getAccess() != Access.READ) {
       // From here on its events cannot be told from those on the new file, so its work there ends.
       for (int i = 0; i < route.opens(); i++) {
-        route.to().send(step, List.of(), false, batch(act, new Close(true)));
+        route.to().send(context, List.of(), false, batch(event, new Close(true)));
       }
-      endRoute(step, act.writer(), route);
+      endRoute(context, event.writer(), route);
     }
     if (BY_PATH.contains(body.getClass())) {
       return false;
     }
-    send(step, act, route.to());
+    send(context, event, route.to());
     if (body instanceof WriterEnd || (body instanceof Close && route.opens() == 1)) {
-      endRoute(step, act.writer(), route);
+      endRoute(context, event.writer(), route);
     } else if (body instanceof Close) {
-      step.rows().put(OPEN, act.writer().getId(), new Route(route.to(), route.opens() - 1));
+      context.rows().put(OPEN, event.writer().getId(), new Route(route.to(), route.opens() - 1));
     }
     return true;
   }
 
-  private static void endRoute(RuleContext step, Writer writer, Route route) {
-    step.rows().remove(OPEN, writer.getId());
-    step.rows().edit(ROUTES, Routes::new).open--;
-    noteCloser(step, writer.getId(), route.to());
+  private static void endRoute(ProjectionContext context, Writer writer, Route route) {
+    context.rows().remove(OPEN, writer.getId());
+    context.rows().edit(ROUTES, Routes::new).open--;
+    noteCloser(context, writer.getId(), route.to());
   }
 
-  private static void noteCloser(RuleContext step, String writer, Destination to) {
-    Routes routes = step.rows().edit(ROUTES, Routes::new);
+  private static void noteCloser(ProjectionContext context, String writer, Destination to) {
+    Routes routes = context.rows().edit(ROUTES, Routes::new);
     routes.closer = writer;
     routes.closed = to;
   }
 
-  private static void send(RuleContext step, WriterEvent<?> act, Destination to) {
-    to.send(step, List.of(), false, batch(act, act.body()));
+  private static void send(ProjectionContext context, WriterEvent<?> event, Destination to) {
+    to.send(context, List.of(), false, batch(event, event.body()));
   }
 
   /** The event has no position, as it reaches the new key exactly once and outside its order. */
-  private static Batch batch(WriterEvent<?> act, Object body) {
+  private static Batch batch(WriterEvent<?> event, Object body) {
     return new Batch(
-        act.writer(), -1L, List.of(new Event(-1L, act.nanos(), body)), act.nanos(), null);
+        event.writer(), -1L, List.of(new Event(-1L, event.nanos(), body)), event.nanos(), null);
   }
 }

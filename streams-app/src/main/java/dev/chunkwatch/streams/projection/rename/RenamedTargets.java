@@ -7,9 +7,9 @@ import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.FiringAlerts;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * rename does, or after the target has left again. So each names the generation that the rename
  * begins. It waits for that generation, and is sent on if the generation has moved on.
  */
-public final class RenamedTargets implements Rule {
+public final class RenamedTargets implements Projection {
   private static final String TIMER = "rename";
   private static final Duration RENAME_TIMEOUT = Duration.ofMinutes(2);
   private static final int MAX_RECORD_BYTES = 256 << 10;
@@ -45,8 +45,9 @@ public final class RenamedTargets implements Rule {
 
   /** The key that a rename leads to, and the generation that it begins there. */
   public record Destination(String key, String generation) {
-    void send(RuleContext step, List<MovedRow> rows, boolean more, @Nullable Batch events) {
-      step.tell(Key.parse(key), new Moved(generation, rows, more, events));
+    void send(
+        ProjectionContext context, List<MovedRow> rows, boolean more, @Nullable Batch events) {
+      context.tell(Key.parse(key), new Moved(generation, rows, more, events));
     }
   }
 
@@ -66,94 +67,99 @@ public final class RenamedTargets implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     FiringAlerts.followRenames(target);
     target.on(Signal.Leaving.class, RenamedTargets::leave);
-    target.on(Signal.Replacing.class, (step, replacing) -> depart(step, null));
-    target.on(Signal.Gone.class, (step, gone) -> depart(step, null));
-    target.onEvent(RenameFrom.class, (step, act) -> arrive(step, act.id()));
+    target.on(Signal.Replacing.class, (context, replacing) -> depart(context, null));
+    target.on(Signal.Gone.class, (context, gone) -> depart(context, null));
+    target.onEvent(RenameFrom.class, (context, event) -> arrive(context, event.id()));
     target.on(Moved.class, RenamedTargets::receive);
     target.onTimer(TIMER, RenamedTargets::giveUpWaiting);
     target.on(Handover.class, RenamedTargets::sendDigestsOn);
   }
 
-  private static void leave(RuleContext step, Signal.Leaving leaving) {
+  private static void leave(ProjectionContext context, Signal.Leaving leaving) {
     Destination to = leaving.destination();
     List<MovedRow> rows = new ArrayList<>();
     long bytes = 0;
-    for (MovedRow row : step.packRows()) {
+    for (MovedRow row : context.packRows()) {
       int size = row.getValue().remaining() + row.getId().length();
       if (bytes > 0 && bytes + size > MAX_RECORD_BYTES) {
-        to.send(step, rows, true, null);
+        to.send(context, rows, true, null);
         rows = new ArrayList<>();
         bytes = 0;
       }
       rows.add(row);
       bytes += size;
     }
-    to.send(step, rows, false, null);
-    step.alerts().release();
-    depart(step, to);
+    to.send(context, rows, false, null);
+    context.alerts().release();
+    depart(context, to);
   }
 
-  private static void depart(RuleContext step, @Nullable Destination to) {
-    Arrival arrival = step.rows().get(ARRIVAL);
+  private static void depart(ProjectionContext context, @Nullable Destination to) {
+    Arrival arrival = context.rows().get(ARRIVAL);
     if (arrival != null) {
-      step.rows().remove(ARRIVAL);
-      List<Departure> all = step.rows().edit(DEPARTURES, Departures::new).all;
-      all.add(new Departure(arrival.generation(), to, TrackedTarget.of(step).bytesWritten > 0));
+      context.rows().remove(ARRIVAL);
+      List<Departure> all = context.rows().edit(DEPARTURES, Departures::new).all;
+      all.add(
+          new Departure(arrival.generation(), to, TrackedTarget.of(context).bytesWritten() > 0));
       if (all.size() > MAX_DEPARTURES) {
         all.remove(0);
       }
     }
   }
 
-  private static void arrive(RuleContext step, String generation) {
-    step.rows().put(ARRIVAL, new Arrival(generation));
-    deliver(step, generation);
+  private static void arrive(ProjectionContext context, String generation) {
+    context.rows().put(ARRIVAL, new Arrival(generation));
+    deliver(context, generation);
   }
 
-  private static void receive(RuleContext step, Moved moved) {
+  private static void receive(ProjectionContext context, Moved moved) {
     String generation = moved.getGeneration();
-    Departure departure = departureOf(step, generation);
+    Departure departure = departureOf(context, generation);
     if (departure != null && departure.to() != null) {
-      sendWaitingOn(step, generation, departure.to());
-      departure.to().send(step, moved.getRows(), moved.getMore(), moved.getEvents());
+      sendWaitingOn(context, generation, departure.to());
+      departure.to().send(context, moved.getRows(), moved.getMore(), moved.getEvents());
       return;
     }
-    step.rows().put(WAITING, generation + "/" + HexFormat.of().toHexDigits(step.offset()), moved);
-    if (departure != null || new Arrival(generation).equals(step.rows().get(ARRIVAL))) {
-      deliver(step, generation);
+    context
+        .rows()
+        .put(WAITING, generation + "/" + HexFormat.of().toHexDigits(context.offset()), moved);
+    if (departure != null || new Arrival(generation).equals(context.rows().get(ARRIVAL))) {
+      deliver(context, generation);
     } else {
-      step.wakeIn(TIMER, RENAME_TIMEOUT);
+      context.wakeIn(TIMER, RENAME_TIMEOUT);
     }
   }
 
   /** The rename's own event is lost. Alerts that no key held could never resolve. */
-  private static void giveUpWaiting(RuleContext step) {
-    step.rows().all(WAITING).values().stream()
+  private static void giveUpWaiting(ProjectionContext context) {
+    context.rows().all(WAITING).values().stream()
         .map(Moved::getGeneration)
         .distinct()
-        .forEach(generation -> deliver(step, generation));
+        .forEach(generation -> deliver(context, generation));
   }
 
-  private static void sendWaitingOn(RuleContext step, String generation, Destination to) {
-    step.rows()
+  private static void sendWaitingOn(ProjectionContext context, String generation, Destination to) {
+    context
+        .rows()
         .all(WAITING, generation + "/")
         .forEach(
             (id, moved) -> {
-              step.rows().remove(WAITING, id);
-              to.send(step, moved.getRows(), moved.getMore(), moved.getEvents());
+              context.rows().remove(WAITING, id);
+              to.send(context, moved.getRows(), moved.getMore(), moved.getEvents());
             });
   }
 
   /** Takes one rename's rows in all at once, so that no verdict is judged against half of them. */
-  private static void deliver(RuleContext step, String generation) {
-    boolean present = departureOf(step, generation) == null;
+  private static void deliver(ProjectionContext context, String generation) {
+    boolean present = departureOf(context, generation) == null;
     List<String> ids = new ArrayList<>();
     List<MovedRow> rows = new ArrayList<>();
-    for (Map.Entry<String, Moved> waiting : step.rows().all(WAITING, generation + "/").entrySet()) {
+    for (Map.Entry<String, Moved> waiting :
+        context.rows().all(WAITING, generation + "/").entrySet()) {
       Moved moved = waiting.getValue();
       ids.add(waiting.getKey());
       rows.addAll(moved.getRows());
@@ -161,32 +167,34 @@ public final class RenamedTargets implements Rule {
         continue;
       }
       if (!present) {
-        step.alerts().resolveMoved(rows);
+        context.alerts().resolveMoved(rows);
       } else if (moved.getEvents() != null) {
-        step.signal(moved.getEvents());
+        context.signal(moved.getEvents());
       } else {
-        step.signal(new Signal.Arrived());
-        step.unpackRows(rows);
+        context.signal(new Signal.Arrived());
+        context.unpackRows(rows);
       }
-      ids.forEach(id -> step.rows().remove(WAITING, id));
+      ids.forEach(id -> context.rows().remove(WAITING, id));
       ids.clear();
       rows.clear();
     }
   }
 
   /** Digests that come late would be taken for newer than what was written here in between. */
-  private static void sendDigestsOn(RuleContext step, Handover handover) {
-    Departure departure = departureOf(step, handover.getGeneration());
+  private static void sendDigestsOn(ProjectionContext context, Handover handover) {
+    Departure departure = departureOf(context, handover.getGeneration());
     if (departure != null && departure.to() != null && !departure.written()) {
       Destination to = departure.to();
-      step.tell(
+      context.tell(
           Key.parse(to.key()),
           Handover.newBuilder(handover).setGeneration(to.generation()).build());
     }
   }
 
-  private static @Nullable Departure departureOf(RuleContext step, String generation) {
-    return Objects.requireNonNullElseGet(step.rows().get(DEPARTURES), Departures::new).all.stream()
+  private static @Nullable Departure departureOf(ProjectionContext context, String generation) {
+    return Objects.requireNonNullElseGet(context.rows().get(DEPARTURES), Departures::new)
+        .all
+        .stream()
         .filter(departure -> departure.generation().equals(generation))
         .findAny()
         .orElse(null);

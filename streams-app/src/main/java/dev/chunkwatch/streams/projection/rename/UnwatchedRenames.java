@@ -7,9 +7,9 @@ import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -20,55 +20,57 @@ import org.jspecify.annotations.Nullable;
  * Follows a target that was renamed outside capture. When the revalidator has found it under a new
  * name, this appends the two events that a watched rename would have made.
  */
-public final class UnwatchedRenames implements Rule {
+public final class UnwatchedRenames implements Projection {
   private static final Table<Seen> SEEN = new Table<>("identity", Seen.class);
 
   /** The target's identity at its last verdict, and its count of changes then. */
   record Seen(String identity, long changes) {}
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.on(Signal.Verified.class, (step, verified) -> remember(step, verified.verdict()));
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.on(Signal.Verified.class, (context, verified) -> remember(context, verified.verdict()));
     target.on(Verdict.class, UnwatchedRenames::follow);
   }
 
   /** What to look for if nothing is at the path; null if the target has changed since. */
-  public static @Nullable String identity(RuleContext step) {
-    Seen seen = step.rows().get(SEEN);
-    return seen != null && seen.changes() == TrackedTarget.of(step).changes
+  public static @Nullable String identity(ProjectionContext context) {
+    Seen seen = context.rows().get(SEEN);
+    return seen != null && seen.changes() == TrackedTarget.of(context).changes()
         ? seen.identity()
         : null;
   }
 
-  private static void remember(RuleContext step, Verdict verdict) {
+  private static void remember(ProjectionContext context, Verdict verdict) {
     if (verdict.getIdentity() != null) {
-      step.rows().put(SEEN, new Seen(verdict.getIdentity(), TrackedTarget.of(step).changes));
+      context
+          .rows()
+          .put(SEEN, new Seen(verdict.getIdentity(), TrackedTarget.of(context).changes()));
     }
   }
 
-  private static void follow(RuleContext step, Verdict verdict) {
-    TrackedTarget target = TrackedTarget.of(step);
-    if (verdict.getMovedTo() == null || identity(step) == null || target.lastWriter == null) {
+  private static void follow(ProjectionContext context, Verdict verdict) {
+    TrackedTarget target = TrackedTarget.of(context);
+    if (verdict.getMovedTo() == null || identity(context) == null || target.lastWriter() == null) {
       return;
     }
-    Key to = Key.target(step.key().host(), verdict.getMovedTo());
+    Key to = Key.target(context.key().host(), verdict.getMovedTo());
     Writer renamer =
-        Writer.newBuilder(target.lastWriter)
+        Writer.newBuilder(target.lastWriter())
             .setId(
                 "outside-"
-                    + Integer.toHexString(step.key().toString().hashCode())
+                    + Integer.toHexString(context.key().toString().hashCode())
                     + "-"
-                    + step.offset())
+                    + context.offset())
             .setPid(0)
             .setProgram("a program outside capture")
-            .setClockOffset(step.timestamp().toEpochMilli() * 1_000_000)
+            .setClockOffset(context.timestamp().toEpochMilli() * 1_000_000)
             .build();
-    step.tell(to, batch(renamer, new RenameFrom(step.key().toString(), target.family)));
+    context.tell(to, batch(renamer, new RenameFrom(context.key().toString(), target.family())));
     // It takes effect before a waiting Settle is answered. The copy in the log is for the history.
     Batch leaving = batch(renamer, new RenameTo(to.toString()));
-    step.tell(step.key(), leaving);
-    step.signal(leaving);
+    context.tell(context.key(), leaving);
+    context.signal(leaving);
   }
 
   private static Batch batch(Writer writer, Object body) {

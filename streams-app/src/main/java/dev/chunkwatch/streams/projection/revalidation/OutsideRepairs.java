@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 
@@ -18,15 +18,15 @@ final class OutsideRepairs {
   private OutsideRepairs() {}
 
   /** Takes each verdict, and returns whether the target holds other data than its writers left. */
-  static boolean isRewritten(RuleContext step, Verdict verdict) {
+  static boolean isRewritten(ProjectionContext context, Verdict verdict) {
     Long content = verdict.getContent();
     if (content == null) {
       return false;
     }
-    long changes = TrackedTarget.of(step).changes;
-    Left left = step.rows().get(LEFT);
+    long changes = TrackedTarget.of(context).changes();
+    Left left = context.rows().get(LEFT);
     if (left == null || left.changes() != changes) {
-      step.rows().put(LEFT, new Left(changes, content));
+      context.rows().put(LEFT, new Left(changes, content));
       return false;
     }
     return left.content() != content;

@@ -9,9 +9,9 @@ import dev.chunkwatch.avro.RunFailed;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * left a file, whether some write may have no digest, and the differences that the last check
  * found.
  */
-public final class Provenances implements Rule {
+public final class Provenances implements Projection {
   /** Ranks close a file at about the same time, and any of the last may have left it as it is. */
   private static final int MAX_VERSIONS = 16;
 
@@ -71,58 +71,59 @@ public final class Provenances implements Rule {
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
-    target.onEvent(FileVersion.class, (step, act) -> note(step, act.body()));
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
+    target.onEvent(FileVersion.class, (context, event) -> note(context, event.body()));
     // A write is journalled after it is made, so a writer that was killed may have made one more.
     target.on(
         Signal.Abandoned.class,
-        (step, abandoned) -> {
+        (context, abandoned) -> {
           if (!abandoned.ending().nodeLost()) {
-            noteUnseenWrites(step);
+            noteUnseenWrites(context);
           }
         });
-    target.on(Signal.Died.class, (step, died) -> noteDeath(step, died.end()));
+    target.on(Signal.Died.class, (context, died) -> noteDeath(context, died.end()));
     target.on(
         RunFailed.class,
-        (step, failed) -> {
-          if (of(step).terminated) {
-            noteUnseenWrites(step);
+        (context, failed) -> {
+          if (of(context).terminated) {
+            noteUnseenWrites(context);
           }
         });
-    target.on(Signal.Verified.class, (step, verified) -> noteCheck(step, verified.verdict()));
+    target.on(Signal.Verified.class, (context, verified) -> noteCheck(context, verified.verdict()));
     target.on(Handover.class, Provenances::takeOver);
     target.on(
         Signal.Replaced.class,
-        (step, renewed) -> step.rows().removeIf(PROVENANCE, id -> !id.equals(generation(step))));
+        (context, renewed) ->
+            context.rows().removeIf(PROVENANCE, id -> !id.equals(generation(context))));
   }
 
   /** For a request, or a handover. */
-  static Provenance current(RuleContext step) {
-    FileProvenance known = of(step);
+  static Provenance current(ProjectionContext context) {
+    FileProvenance known = of(context);
     Long version =
-        known.checkedChanges == TrackedTarget.of(step).changes ? known.checkedVersion : null;
+        known.checkedChanges == TrackedTarget.of(context).changes() ? known.checkedVersion : null;
     return new Provenance(
         List.copyOf(known.versions),
         known.unseenWrites,
         new Differences(version, known.edited, known.damaged, known.moreDamaged));
   }
 
-  static void noteUnseenWrites(RuleContext step) {
-    edit(step).unseenWrites = true;
+  static void noteUnseenWrites(ProjectionContext context) {
+    edit(context).unseenWrites = true;
   }
 
-  static void forget(RuleContext step) {
-    step.rows().clear(PROVENANCE);
+  static void forget(ProjectionContext context) {
+    context.rows().clear(PROVENANCE);
   }
 
   /** A file that its next writer finds at an unknown version was modified in between. */
-  private static void note(RuleContext step, FileVersion seen) {
-    FileProvenance known = edit(step);
+  private static void note(ProjectionContext context, FileVersion seen) {
+    FileProvenance known = edit(context);
     if (!seen.getFound()) {
       known.addVersion(seen.getVersion());
-    } else if (TrackedTarget.of(step).writers == 1) {
-      if (known.versions.isEmpty() && !WriteDigests.exist(step)) {
+    } else if (TrackedTarget.of(context).writers() == 1) {
+      if (known.versions.isEmpty() && !WriteDigests.exist(context)) {
         known.firstFound = seen.getVersion();
       } else {
         known.unseenWrites |= !known.versions.contains(seen.getVersion());
@@ -131,37 +132,37 @@ public final class Provenances implements Rule {
   }
 
   /** A store is not abandoned between chunks, but its writer may just have removed one. */
-  private static void noteDeath(RuleContext step, WriterEnd end) {
-    if (TrackedTarget.of(step).family == Family.ZARR && end.getExitStatus() == null) {
-      FileProvenance known = edit(step);
+  private static void noteDeath(ProjectionContext context, WriterEnd end) {
+    if (TrackedTarget.of(context).family() == Family.ZARR && end.getExitStatus() == null) {
+      FileProvenance known = edit(context);
       boolean terminated = Objects.equals(end.getSignal(), SIGTERM);
       known.terminated |= terminated;
       known.unseenWrites |= !terminated;
     }
   }
 
-  private static void noteCheck(RuleContext step, Verdict verdict) {
+  private static void noteCheck(ProjectionContext context, Verdict verdict) {
     Differences differences = verdict.getDifferences();
     if (differences == null) {
       return;
     }
-    FileProvenance known = edit(step);
+    FileProvenance known = edit(context);
     known.takeLists(differences);
     known.checkedVersion = differences.getVersion();
-    known.checkedChanges = TrackedTarget.of(step).changes;
+    known.checkedChanges = TrackedTarget.of(context).changes();
     if (differences.getVersion() != null) {
       known.addVersion(differences.getVersion());
       known.unseenWrites = known.terminated = false;
     }
   }
 
-  private static void takeOver(RuleContext step, Handover handover) {
+  private static void takeOver(ProjectionContext context, Handover handover) {
     Provenance handed = handover.getProvenance();
     if (handed == null) {
       return;
     }
     FileProvenance known =
-        step.rows().edit(PROVENANCE, handover.getGeneration(), FileProvenance::new);
+        context.rows().edit(PROVENANCE, handover.getGeneration(), FileProvenance::new);
     known.unseenWrites |=
         handed.getUnseenWrites()
             || (known.firstFound != null && !handed.getVersions().contains(known.firstFound));
@@ -173,16 +174,16 @@ public final class Provenances implements Rule {
     }
   }
 
-  private static FileProvenance of(RuleContext step) {
+  private static FileProvenance of(ProjectionContext context) {
     return Objects.requireNonNullElseGet(
-        step.rows().get(PROVENANCE, generation(step)), FileProvenance::new);
+        context.rows().get(PROVENANCE, generation(context)), FileProvenance::new);
   }
 
-  private static FileProvenance edit(RuleContext step) {
-    return step.rows().edit(PROVENANCE, generation(step), FileProvenance::new);
+  private static FileProvenance edit(ProjectionContext context) {
+    return context.rows().edit(PROVENANCE, generation(context), FileProvenance::new);
   }
 
-  private static String generation(RuleContext step) {
-    return TrackedTarget.of(step).generation;
+  private static String generation(ProjectionContext context) {
+    return TrackedTarget.of(context).generation();
   }
 }

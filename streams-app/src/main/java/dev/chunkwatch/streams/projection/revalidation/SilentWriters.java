@@ -1,6 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
-import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Objects;
 
@@ -13,32 +13,32 @@ final class SilentWriters {
 
   private SilentWriters() {}
 
-  static boolean isEmpty(RuleContext step) {
-    return count(step) == 0;
+  static boolean isEmpty(ProjectionContext context) {
+    return count(context) == 0;
   }
 
-  static void add(RuleContext step, String writer) {
-    if (step.rows().get(WRITERS, writer) == null) {
-      step.rows().put(WRITERS, writer, true);
-      step.rows().put(COUNT, count(step) + 1);
+  static void add(ProjectionContext context, String writer) {
+    if (context.rows().get(WRITERS, writer) == null) {
+      context.rows().put(WRITERS, writer, true);
+      context.rows().put(COUNT, count(context) + 1);
     }
   }
 
-  static void remove(RuleContext step, String writer) {
-    if (step.rows().get(WRITERS, writer) != null) {
-      step.rows().remove(WRITERS, writer);
-      step.rows().put(COUNT, count(step) - 1);
+  static void remove(ProjectionContext context, String writer) {
+    if (context.rows().get(WRITERS, writer) != null) {
+      context.rows().remove(WRITERS, writer);
+      context.rows().put(COUNT, count(context) - 1);
     }
   }
 
-  static void clear(RuleContext step) {
-    if (!isEmpty(step)) {
-      step.rows().clear(WRITERS);
-      step.rows().remove(COUNT);
+  static void clear(ProjectionContext context) {
+    if (!isEmpty(context)) {
+      context.rows().clear(WRITERS);
+      context.rows().remove(COUNT);
     }
   }
 
-  private static int count(RuleContext step) {
-    return Objects.requireNonNullElse(step.rows().get(COUNT), 0);
+  private static int count(ProjectionContext context) {
+    return Objects.requireNonNullElse(context.rows().get(COUNT), 0);
   }
 }

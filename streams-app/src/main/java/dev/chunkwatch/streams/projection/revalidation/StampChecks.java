@@ -3,8 +3,7 @@ package dev.chunkwatch.streams.projection.revalidation;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.streams.engine.EngineOutput;
-import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import java.time.Duration;
@@ -44,70 +43,68 @@ final class StampChecks {
 
   private StampChecks() {}
 
-  static void ask(RuleContext step) {
-    StampState looks = edit(step);
-    String id = Long.toString(step.offset());
+  static void ask(ProjectionContext context) {
+    StampState looks = edit(context);
+    String id = Long.toString(context.offset());
     looks.pending = id;
-    looks.lookedAt = step.now();
-    step.publish(
-        new EngineOutput.RevalidatorWork(
-            step.key(), new StampRequest(id), TrackedTarget.of(step).owner()));
+    looks.lookedAt = context.now();
+    context.askRevalidator(new StampRequest(id), TrackedTarget.of(context).owner());
   }
 
-  static boolean isPending(RuleContext step) {
-    return of(step).pending != null;
+  static boolean isPending(ProjectionContext context) {
+    return of(context).pending != null;
   }
 
   /** Ignores the answer to the request that is out, since a check takes its place. */
-  static void cancel(RuleContext step) {
-    if (isPending(step)) {
-      edit(step).pending = null;
+  static void cancel(ProjectionContext context) {
+    if (isPending(context)) {
+      edit(context).pending = null;
     }
   }
 
   /** Takes an answer, and returns whether it shows that the verdict may no longer hold. */
-  static boolean outdates(RuleContext step, Stamp stamp, @Nullable Verdict verdict) {
-    if (!stamp.getRequest().equals(of(step).pending)) {
+  static boolean outdates(ProjectionContext context, Stamp stamp, @Nullable Verdict verdict) {
+    if (!stamp.getRequest().equals(of(context).pending)) {
       return false;
     }
-    cancel(step);
+    cancel(context);
     return verdict != null
         && (stamp.getValue() == null || !stamp.getValue().equals(verdict.getStamp()));
   }
 
-  static void noteVerdict(RuleContext step, Verdict verdict) {
-    StampState looks = edit(step);
-    looks.verdictAt = looks.lookedAt = step.now();
+  static void noteVerdict(ProjectionContext context, Verdict verdict) {
+    StampState looks = edit(context);
+    looks.verdictAt = looks.lookedAt = context.now();
     if (!verdict.getMissing()) {
-      looks.foundChanges = TrackedTarget.of(step).changes;
+      looks.foundChanges = TrackedTarget.of(context).changes();
     }
   }
 
   /** Whether to look for a missing target now. The pauses grow; the timer comes after each. */
-  static boolean isSearchDue(RuleContext step, Verdict verdict) {
-    StampState looks = of(step);
+  static boolean isSearchDue(ProjectionContext context, Verdict verdict) {
+    StampState looks = of(context);
     long searched = looks.lookedAt - looks.verdictAt;
     Duration pause = Duration.ofMillis(Math.max(MIN_PAUSE_MILLIS, searched / 4));
     return verdict.getMissing()
         && searched < SEARCH.toMillis()
-        && step.hasPassed(pause, looks.lookedAt, TIMER);
+        && context.hasPassed(pause, looks.lookedAt, TIMER);
   }
 
   /** Whether a missing target was written so lately that a cache on another host may hide it. */
-  static boolean mayBeHidden(RuleContext step, Verdict verdict) {
-    TrackedTarget target = TrackedTarget.of(step);
-    StampState looks = of(step);
+  static boolean mayBeHidden(ProjectionContext context, Verdict verdict) {
+    TrackedTarget target = TrackedTarget.of(context);
+    StampState looks = of(context);
     return verdict.getMissing()
-        && step.key().host() == null
-        && looks.foundChanges != target.changes
-        && looks.lookedAt - target.changedAt < NEGATIVE_CACHE.toMillis();
+        && context.key().host() == null
+        && looks.foundChanges != target.changes()
+        && looks.lookedAt - target.changedAt() < NEGATIVE_CACHE.toMillis();
   }
 
-  private static StampState of(RuleContext step) {
-    return Objects.requireNonNullElseGet(step.rows().get(STATE), StampState::new);
+  private static StampState of(ProjectionContext context) {
+    return Objects.requireNonNullElseGet(context.rows().get(STATE), StampState::new);
   }
 
-  private static StampState edit(RuleContext step) {
-    return step.rows().edit(STATE, StampState::new);
+  private static StampState edit(ProjectionContext context) {
+    return context.rows().edit(STATE, StampState::new);
   }
 }

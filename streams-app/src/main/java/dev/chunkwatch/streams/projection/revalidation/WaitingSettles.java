@@ -3,7 +3,7 @@ package dev.chunkwatch.streams.projection.revalidation;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.RuleContext;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 
 /**
@@ -19,22 +19,22 @@ final class WaitingSettles {
 
   private WaitingSettles() {}
 
-  static void add(RuleContext step, Settle settle) {
-    step.rows().put(settle.getWhole() ? UNCOVERED : COVERED, settle.getId(), settle.getJob());
+  static void add(ProjectionContext context, Settle settle) {
+    context.rows().put(settle.getWhole() ? UNCOVERED : COVERED, settle.getId(), settle.getJob());
   }
 
-  static boolean hasUncovered(RuleContext step) {
-    return !step.rows().all(UNCOVERED).isEmpty();
+  static boolean hasUncovered(ProjectionContext context) {
+    return !context.rows().all(UNCOVERED).isEmpty();
   }
 
   /** Lets the look that begins now count for all that have come so far. */
-  static void cover(RuleContext step) {
-    step.rows().all(UNCOVERED).forEach((id, job) -> step.rows().put(COVERED, id, job));
-    step.rows().clear(UNCOVERED);
+  static void cover(ProjectionContext context) {
+    context.rows().all(UNCOVERED).forEach((id, job) -> context.rows().put(COVERED, id, job));
+    context.rows().clear(UNCOVERED);
   }
 
-  static void answerCovered(RuleContext step) {
-    step.rows().all(COVERED).forEach((id, job) -> step.tell(Key.job(job), new Settled(id)));
-    step.rows().clear(COVERED);
+  static void answerCovered(ProjectionContext context) {
+    context.rows().all(COVERED).forEach((id, job) -> context.tell(Key.job(job), new Settled(id)));
+    context.rows().clear(COVERED);
   }
 }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
@@ -13,10 +14,11 @@ import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rows;
-import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
@@ -34,7 +36,7 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the digests of what was written to a target's present generation, in pages. */
-public final class WriteDigests implements Rule {
+public final class WriteDigests implements Projection {
   private static final int PAGE_CHANGES = 2000;
 
   /** A stored page is rewritten to take more only while it is this small. */
@@ -73,55 +75,56 @@ public final class WriteDigests implements Rule {
     transient @Nullable DigestPage filling;
 
     /** Whether a write may be missing, which would make a right file look wrong. */
-    boolean spoilt;
+    @JsonProperty("spoilt")
+    boolean incomplete;
 
-    /** As release 0.1.0 stored them. They move to {@link SilentWriters} in the next step. */
+    /** Only for {@link WriteDigests#migrate}. */
     final Set<String> unheard = new TreeSet<>();
   }
 
   @Override
-  public void register(Reactions reactions) {
-    Reactions.ForKind target = reactions.of(Key.Kind.TARGET);
+  public void register(Reactions<ProjectionContext> reactions) {
+    var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(RangeWrite.class, WriteDigests::add);
     target.onEvent(ChunkWrite.class, WriteDigests::add);
     target.onEvent(Resize.class, WriteDigests::add);
     target.onEvent(ChunkRemove.class, WriteDigests::remove);
-    target.on(RuleContext.Last.class, (step, last) -> storeFilledPage(step));
-    target.on(RuleContext.Last.class, (step, last) -> moveUnheardOut(step));
-    target.onEvent(Drop.class, (step, act) -> markIncomplete(step));
-    target.on(Signal.WritesUncertain.class, (step, disordered) -> markIncomplete(step));
+    target.on(EngineSignal.BeforeCommit.class, (context, end) -> storeFilledPage(context));
+    target.on(EngineSignal.Begin.class, (context, begin) -> migrate(context));
+    target.onEvent(Drop.class, (context, event) -> markIncomplete(context));
+    target.on(Signal.WritesUncertain.class, (context, disordered) -> markIncomplete(context));
     target.on(
         Abandoned.class,
-        (step, abandoned) -> {
+        (context, abandoned) -> {
           if (!abandoned.ending().nodeLost()) {
-            endSilence(step, abandoned.session());
+            endSilence(context, abandoned.session());
           }
         });
-    target.on(Signal.Repaired.class, (step, mended) -> giveUpOnSilentWriters(step));
+    target.on(Signal.Repaired.class, (context, mended) -> giveUpOnSilentWriters(context));
     target.on(NodeChange.class, WriteDigests::noteSilence);
-    target.on(Returned.class, (step, back) -> endSilence(step, back.session()));
+    target.on(Returned.class, (context, back) -> endSilence(context, back.session()));
     target.on(Handover.class, WriteDigests::takeOver);
     target.onEvent(RenameTo.class, WriteDigests::handOver);
-    target.on(Replaced.class, (step, renewed) -> beginAnew(step));
+    target.on(Replaced.class, (context, renewed) -> beginAnew(context));
     target.on(
         Gone.class,
-        (step, gone) -> {
+        (context, gone) -> {
           if (!gone.renamed() || gone.inUse()) {
-            forget(step);
+            forget(context);
           }
         });
   }
 
   /** Whether the present generation's pages tell of every write. */
-  static boolean areComplete(RuleContext step) {
-    moveUnheardOut(step);
-    DigestLog book = step.rows().get(LOG);
-    return (book == null || !book.spoilt) && SilentWriters.isEmpty(step);
+  static boolean areComplete(ProjectionContext context) {
+
+    DigestLog log = context.rows().get(LOG);
+    return (log == null || !log.incomplete) && SilentWriters.isEmpty(context);
   }
 
   /** Whether the present generation has any. */
-  static boolean exist(RuleContext step) {
-    return !pages(step, null, 1).rows().isEmpty();
+  static boolean exist(ProjectionContext context) {
+    return !pages(context, null, 1).rows().isEmpty();
   }
 
   /**
@@ -129,155 +132,156 @@ public final class WriteDigests implements Rule {
    *
    * @param from the last part's {@code next}, or null for the first
    */
-  static Rows.Part<StoredDigestPage> pages(RuleContext step, @Nullable String from) {
-    return pages(step, from, MAX_BYTES_AT_ONCE);
+  static Rows.Part<StoredDigestPage> pages(ProjectionContext context, @Nullable String from) {
+    return pages(context, from, MAX_BYTES_AT_ONCE);
   }
 
   private static Rows.Part<StoredDigestPage> pages(
-      RuleContext step, @Nullable String from, long maxBytes) {
-    storeFilledPage(step);
-    String all = TrackedTarget.of(step).generation + "/";
-    return step.rows().part(PAGES, all, from == null ? all : from, maxBytes);
+      ProjectionContext context, @Nullable String from, long maxBytes) {
+    storeFilledPage(context);
+    String all = TrackedTarget.of(context).generation() + "/";
+    return context.rows().part(PAGES, all, from == null ? all : from, maxBytes);
   }
 
   /**
    * A Zarr library deletes a chunk to write the fill value. What a tool such as rm deletes is lost,
    * and so is still looked for, unless its array is deleted too.
    */
-  private static void remove(RuleContext step, WriterEvent<ChunkRemove> act) {
-    String key = act.body().getKey();
+  private static void remove(ProjectionContext context, WriterEvent<ChunkRemove> event) {
+    String key = event.body().getKey();
     String name = key.substring(key.lastIndexOf('/') + 1);
     String folder = key.substring(0, key.length() - name.length());
-    if (!FileTools.isCleaner(act.writer()) || name.isEmpty()) {
-      add(step, act);
+    if (!FileTools.isCleaner(event.writer()) || name.isEmpty()) {
+      add(context, event);
     } else if (NODE_METADATA.contains(name) && !folder.isEmpty()) {
-      add(step, act.writer(), new ChunkRemove(folder, 0L, 0L));
+      add(context, event.writer(), new ChunkRemove(folder, 0L, 0L));
     } else if (name.startsWith(".") || NODE_METADATA.contains(name)) {
-      add(step, act);
+      add(context, event);
     }
   }
 
-  private static void add(RuleContext step, WriterEvent<?> act) {
-    add(step, act.writer(), act.body());
+  private static void add(ProjectionContext context, WriterEvent<?> event) {
+    add(context, event.writer(), event.body());
   }
 
-  private static void add(RuleContext step, Writer writer, Object change) {
-    DigestLog book = step.rows().edit(LOG, DigestLog::new);
-    if (book.spoilt) {
+  private static void add(ProjectionContext context, Writer writer, Object change) {
+    DigestLog log = context.rows().edit(LOG, DigestLog::new);
+    if (log.incomplete) {
       return;
     }
-    if (++book.changes > MAX_CHANGES) {
-      markIncomplete(step);
+    if (++log.changes > MAX_CHANGES) {
+      markIncomplete(context);
       return;
     }
-    DigestPage page = book.filling;
+    DigestPage page = log.filling;
     if (page == null
         || page.getChanges().size() >= PAGE_CHANGES
         || !page.getWriter().equals(writer.getId())) {
-      storeFilledPage(step);
+      storeFilledPage(context);
       page = new DigestPage(writer.getId(), JobId.text(writer), new ArrayList<>());
-      book.filling = page;
+      log.filling = page;
     }
     page.getChanges().add(change);
   }
 
-  private static void storeFilledPage(RuleContext step) {
-    DigestLog book = step.rows().get(LOG);
-    if (book == null || book.filling == null) {
+  private static void storeFilledPage(ProjectionContext context) {
+    DigestLog log = context.rows().get(LOG);
+    if (log == null || log.filling == null) {
       return;
     }
-    DigestPage piece = book.filling;
-    book.filling = null;
-    String open = ownId(step, piece.getWriter(), OPEN);
-    StoredDigestPage page = book.open == 0 ? null : step.rows().get(PAGES, open);
+    DigestPage piece = log.filling;
+    log.filling = null;
+    String open = ownId(context, piece.getWriter(), OPEN);
+    StoredDigestPage page = log.open == 0 ? null : context.rows().get(PAGES, open);
     if (page == null) {
       page = new StoredDigestPage();
     } else {
-      step.rows().remove(PAGES, open);
-      book.open--;
+      context.rows().remove(PAGES, open);
+      log.open--;
     }
     if (page.add(piece).changes() < SMALL_PAGE) {
-      step.rows().put(PAGES, open, page);
-      book.open++;
+      context.rows().put(PAGES, open, page);
+      log.open++;
     } else {
-      step.rows().put(PAGES, ownId(step, piece.getWriter(), hex(book.pages++)), page);
+      context.rows().put(PAGES, ownId(context, piece.getWriter(), hex(log.pages++)), page);
     }
   }
 
-  private static void noteSilence(RuleContext step, NodeChange change) {
-    for (WriteSession session : WriteSession.onNode(step, change.getNode())) {
-      if (session.lost) {
-        SilentWriters.add(step, session.writer.getId());
+  private static void noteSilence(ProjectionContext context, NodeChange change) {
+    for (WriteSession session : WriteSession.onNode(context, change.getNode())) {
+      if (session.lost()) {
+        SilentWriters.add(context, session.writer.getId());
       }
     }
   }
 
-  private static void endSilence(RuleContext step, WriteSession session) {
-    moveUnheardOut(step);
-    SilentWriters.remove(step, session.writer.getId());
+  private static void endSilence(ProjectionContext context, WriteSession session) {
+
+    SilentWriters.remove(context, session.writer.getId());
   }
 
   /** Others have mended the target, so its silent writers count as killed. */
-  private static void giveUpOnSilentWriters(RuleContext step) {
-    moveUnheardOut(step);
-    if (!SilentWriters.isEmpty(step)) {
-      SilentWriters.clear(step);
-      Provenances.noteUnseenWrites(step);
+  private static void giveUpOnSilentWriters(ProjectionContext context) {
+
+    if (!SilentWriters.isEmpty(context)) {
+      SilentWriters.clear(context);
+      Provenances.noteUnseenWrites(context);
     }
   }
 
-  private static void moveUnheardOut(RuleContext step) {
-    DigestLog book = step.rows().get(LOG);
-    if (book != null && !book.unheard.isEmpty()) {
-      book.unheard.forEach(writer -> SilentWriters.add(step, writer));
-      step.rows().edit(LOG, DigestLog::new).unheard.clear();
+  /** Release 0.1.0 kept the silent writers inside the log's own row. */
+  private static void migrate(ProjectionContext context) {
+    DigestLog log = context.rows().get(LOG);
+    if (log != null && !log.unheard.isEmpty()) {
+      log.unheard.forEach(writer -> SilentWriters.add(context, writer));
+      context.rows().edit(LOG, DigestLog::new).unheard.clear();
     }
   }
 
-  private static void markIncomplete(RuleContext step) {
-    DigestLog book = step.rows().edit(LOG, DigestLog::new);
-    book.spoilt = true;
-    book.filling = null;
-    step.rows().clear(PAGES);
+  private static void markIncomplete(ProjectionContext context) {
+    DigestLog log = context.rows().edit(LOG, DigestLog::new);
+    log.incomplete = true;
+    log.filling = null;
+    context.rows().clear(PAGES);
   }
 
-  private static void handOver(RuleContext step, WriterEvent<RenameTo> act) {
-    Rows.Part<StoredDigestPage> pages = pages(step, null, MAX_BYTES_RENAMED);
+  private static void handOver(ProjectionContext context, WriterEvent<RenameTo> event) {
+    Rows.Part<StoredDigestPage> pages = pages(context, null, MAX_BYTES_RENAMED);
     // The new name may be checked at any moment, so it gets all of them at once or none.
-    if (areComplete(step) && pages.next() == null) {
+    if (areComplete(context) && pages.next() == null) {
       long number = 0;
       for (StoredDigestPage page : pages.rows().values()) {
-        Provenance provenance = number == 0 ? Provenances.current(step) : null;
-        step.tell(
-            Key.parse(act.body().getTarget()),
-            new Handover(act.id(), number++, page.whole(), provenance));
+        Provenance provenance = number == 0 ? Provenances.current(context) : null;
+        context.tell(
+            Key.parse(event.body().getTarget()),
+            new Handover(event.id(), number++, page.whole(), provenance));
       }
     }
-    forget(step);
+    forget(context);
   }
 
   /** Pages may come before or after the rename itself, so they name the generation it begins. */
-  private static void takeOver(RuleContext step, Handover handover) {
+  private static void takeOver(ProjectionContext context, Handover handover) {
     String id = handover.getGeneration() + "/handed/" + hex(handover.getNumber());
-    step.rows().put(PAGES, id, new StoredDigestPage().add(handover.getPage()));
+    context.rows().put(PAGES, id, new StoredDigestPage().add(handover.getPage()));
   }
 
-  private static void beginAnew(RuleContext step) {
-    String current = TrackedTarget.of(step).generation + "/";
-    step.rows().removeIf(PAGES, id -> !id.startsWith(current));
-    step.rows().remove(LOG);
-    SilentWriters.clear(step);
+  private static void beginAnew(ProjectionContext context) {
+    String current = TrackedTarget.of(context).generation() + "/";
+    context.rows().removeIf(PAGES, id -> !id.startsWith(current));
+    context.rows().remove(LOG);
+    SilentWriters.clear(context);
   }
 
-  private static void forget(RuleContext step) {
-    step.rows().clear(PAGES);
-    step.rows().remove(LOG);
-    SilentWriters.clear(step);
-    Provenances.forget(step);
+  private static void forget(ProjectionContext context) {
+    context.rows().clear(PAGES);
+    context.rows().remove(LOG);
+    SilentWriters.clear(context);
+    Provenances.forget(context);
   }
 
-  private static String ownId(RuleContext step, String writer, String number) {
-    return TrackedTarget.of(step).generation + "/own/" + writer + "/" + number;
+  private static String ownId(ProjectionContext context, String writer, String number) {
+    return TrackedTarget.of(context).generation() + "/own/" + writer + "/" + number;
   }
 
   private static String hex(long number) {

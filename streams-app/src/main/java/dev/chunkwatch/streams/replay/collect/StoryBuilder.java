@@ -15,6 +15,9 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.FiringAlerts;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.Publisher;
+import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
@@ -83,9 +86,9 @@ public final class StoryBuilder {
   /** The rules, between two that change nothing. */
   public List<Rule> rules() {
     List<Rule> rules = new ArrayList<>();
-    rules.add(reactions -> targets.beforeRules(reactions.of(Key.Kind.TARGET)));
+    rules.add((Projection) reactions -> targets.beforeRules(reactions.of(Key.Kind.TARGET)));
     rules.addAll(ReplayEngines.RULES);
-    rules.add(this::afterRules);
+    rules.add((Publisher) this::afterRules);
     return rules;
   }
 
@@ -129,14 +132,14 @@ public final class StoryBuilder {
         notes);
   }
 
-  private void afterRules(Reactions reactions) {
+  private void afterRules(Reactions<PublisherContext> reactions) {
     targets.afterRules(reactions.of(Key.Kind.TARGET));
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
     reactions
         .of(Key.Kind.TARGET)
         .on(FiringAlerts.Released.class, (step, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
-    Reactions.ForKind job = reactions.of(Key.Kind.JOB);
+    Reactions<PublisherContext>.ForKind job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);
     onDrop(job);
     on(job, WriterStart.class, (act, who) -> {});
@@ -153,7 +156,7 @@ public final class StoryBuilder {
     }
   }
 
-  private void onDrop(Reactions.ForKind of) {
+  private void onDrop(Reactions<PublisherContext>.ForKind of) {
     on(
         of,
         Drop.class,
@@ -165,7 +168,9 @@ public final class StoryBuilder {
   }
 
   private <B> void on(
-      Reactions.ForKind of, Class<B> type, BiConsumer<WriterEvent<B>, WriterLaneBuilder> handler) {
+      Reactions<PublisherContext>.ForKind of,
+      Class<B> type,
+      BiConsumer<WriterEvent<B>, WriterLaneBuilder> handler) {
     of.onEvent(
         type,
         (step, act) -> {

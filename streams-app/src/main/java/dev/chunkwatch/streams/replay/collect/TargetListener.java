@@ -20,6 +20,8 @@ import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.ProjectionContext;
+import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.WriterEvent;
@@ -60,12 +62,12 @@ final class TargetListener {
     return targets;
   }
 
-  void beforeRules(Reactions.ForKind of) {
+  void beforeRules(Reactions<ProjectionContext>.ForKind of) {
     of.onEvent(Close.class, (step, act) -> endingEvent = act);
     of.onEvent(WriterEnd.class, (step, act) -> endingEvent = act);
   }
 
-  void afterRules(Reactions.ForKind of) {
+  void afterRules(Reactions<PublisherContext>.ForKind of) {
     onWork(of);
     onChanges(of);
     onTrouble(of);
@@ -78,7 +80,7 @@ final class TargetListener {
     of.on(Signal.Verified.class, (step, verified) -> verified(step, verified.verdict()));
   }
 
-  private void onWork(Reactions.ForKind of) {
+  private void onWork(Reactions<PublisherContext>.ForKind of) {
     on(
         of,
         Open.class,
@@ -121,7 +123,7 @@ final class TargetListener {
     on(of, WriterEnd.class, (step, act, who, target) -> who.end(act));
   }
 
-  private void onChanges(Reactions.ForKind of) {
+  private void onChanges(Reactions<PublisherContext>.ForKind of) {
     onChange(of, SwmrStart.class, (name, start) -> "put " + name + " in SWMR mode");
     onChange(of, Truncate.class, (name, truncate) -> "emptied " + name);
     onChange(of, Remove.class, (name, remove) -> "deleted " + name);
@@ -136,7 +138,7 @@ final class TargetListener {
     on(of, RenameFrom.class, (step, act, who, target) -> target.replace(false));
   }
 
-  private void onTrouble(Reactions.ForKind of) {
+  private void onTrouble(Reactions<PublisherContext>.ForKind of) {
     on(
         of,
         WriteFailure.class,
@@ -169,8 +171,8 @@ final class TargetListener {
     WriterEvent<?> act = Objects.requireNonNull(endingEvent);
     WriterLaneBuilder who = writers.register(act);
     // What a dead writer never flushed stays in the picture.
-    long lost = abandonment == null ? 0 : session.unflushed;
-    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed + lost);
+    long lost = abandonment == null ? 0 : session.unflushed();
+    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed() + lost);
     if (abandonment == null) {
       target.finish(who, act.nanos());
     } else {
@@ -180,7 +182,7 @@ final class TargetListener {
 
   /** In a job's story, a verdict on what a later job wrote has no place. */
   private void verified(RuleContext step, Verdict verdict) {
-    Writer last = TrackedTarget.of(step).lastWriter;
+    Writer last = TrackedTarget.of(step).lastWriter();
     if (selection.job() == null && selection.covers(step.key())) {
       builderOf(step.key()).setVerdict(step.timestamp(), verdict);
     } else {
@@ -191,11 +193,11 @@ final class TargetListener {
   }
 
   private <B> void onChange(
-      Reactions.ForKind of, Class<B> type, BiFunction<String, B, String> deed) {
+      Reactions<PublisherContext>.ForKind of, Class<B> type, BiFunction<String, B, String> deed) {
     on(of, type, (s, act, who, t) -> t.change(who, act.nanos(), deed.apply(t.name(), act.body())));
   }
 
-  private <B> void on(Reactions.ForKind of, Class<B> type, Handler<B> handler) {
+  private <B> void on(Reactions<PublisherContext>.ForKind of, Class<B> type, Handler<B> handler) {
     of.onEvent(
         type,
         (step, act) -> {
@@ -222,6 +224,6 @@ final class TargetListener {
 
   private static void plot(
       RuleContext step, WriterEvent<?> act, WriterLaneBuilder who, TargetStoryBuilder target) {
-    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed);
+    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed());
   }
 }

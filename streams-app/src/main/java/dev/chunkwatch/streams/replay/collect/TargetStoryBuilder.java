@@ -265,16 +265,16 @@ final class TargetStoryBuilder {
     String why =
         "The writer (%s) %s before it had finished%s."
             .formatted(who.name(), ending.phrase(), describeLoss(session, ending));
-    return new Loss(at, session.dropped ? 0 : session.unflushed, why, ending.nodeLost());
+    return new Loss(at, session.dropped() ? 0 : session.unflushed(), why, ending.nodeLost());
   }
 
   private static String describeLoss(WriteSession session, SessionEnding ending) {
-    if (session.dropped) {
+    if (session.dropped()) {
       return "; or so it seems, since some of its events were dropped";
-    } else if (!session.openChunks.isEmpty()) {
-      return "; " + Units.count(session.openChunks.size(), "chunk") + " stayed half rewritten";
+    } else if (!session.openChunks().isEmpty()) {
+      return "; " + Units.count(session.openChunks().size(), "chunk") + " stayed half rewritten";
     }
     String fate = ending.nodeLost() ? " was unflushed when last heard of" : " was never flushed";
-    return session.unflushed == 0 ? "" : "; " + Units.bytes(session.unflushed) + fate;
+    return session.unflushed() == 0 ? "" : "; " + Units.bytes(session.unflushed()) + fate;
   }
 }

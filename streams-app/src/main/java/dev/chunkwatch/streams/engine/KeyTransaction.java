@@ -1,0 +1,145 @@
+package dev.chunkwatch.streams.engine;
+
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.MovedRow;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Settings;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Handles one record or timer of one key. Nothing is stored or published until it commits. */
+final class KeyTransaction {
+  final Key key;
+  final Instant timestamp;
+  final long offset;
+  final Settings settings;
+  final Rows rows;
+  final KeyClock clock;
+  final FiringAlerts alerts = new FiringAlerts(this);
+
+  private final KeyHandlers handlers;
+  private final List<EngineOutput> outputs = new ArrayList<>();
+  private boolean timerFired;
+  private boolean checkRequested;
+  private boolean forgotten;
+
+  KeyTransaction(
+      Key key,
+      Instant timestamp,
+      long offset,
+      LogClock log,
+      Settings settings,
+      KeyHandlers handlers,
+      PartitionStore store) {
+    this.key = key;
+    this.timestamp = timestamp;
+    this.offset = offset;
+    this.settings = settings;
+    this.handlers = handlers;
+    rows = new Rows(store, key);
+    clock = new KeyClock(key, rows, log, timestamp);
+  }
+
+  void signal(Object message) {
+    dispatch(message.getClass(), message);
+  }
+
+  boolean admits(Batch batch) {
+    return handlers.admits(new ProjectionContext(this), batch);
+  }
+
+  void deliver(WriterEvent<?> event) {
+    if (!handlers.diverts(new ProjectionContext(this), event)) {
+      dispatch(event.body().getClass(), event);
+    }
+  }
+
+  void fire(String timer) {
+    timerFired = true;
+    clock.cancelTimer(timer);
+    dispatch(timer, timer);
+  }
+
+  boolean isTimer() {
+    return timerFired;
+  }
+
+  void requestCheck() {
+    checkRequested = true;
+  }
+
+  void output(EngineOutput output) {
+    outputs.add(output);
+  }
+
+  List<MovedRow> packRows() {
+    return handlers.following.values().stream()
+        .flatMap(table -> table.pack(rows).stream())
+        .toList();
+  }
+
+  void unpackRows(List<MovedRow> moved) {
+    for (MovedRow row : moved) {
+      FollowingTable<?> table = handlers.following.get(row.getTable());
+      if (table != null) {
+        table.unpack(this, row);
+      }
+    }
+    signalRequestedCheck();
+  }
+
+  void forgetKey() {
+    forgotten = true;
+  }
+
+  /** Stores the changes, and returns what is to be published. */
+  List<EngineOutput> commit(TimerIndex timers) {
+    if (forgotten) {
+      clock.cancelAllTimers();
+    } else {
+      signal(new EngineSignal.BeforeCommit());
+    }
+    alerts.changed().forEach(alert -> output(new EngineOutput.AlertChange(alert)));
+    outputs.forEach(RecordSize::check);
+    if (forgotten) {
+      rows.erase();
+    } else {
+      rows.commit();
+    }
+    clock.commit(timers);
+    return outputs;
+  }
+
+  /** Commits only the removal of a timer that has failed, so that it can be set again. */
+  void dropTimer(String name, TimerIndex timers) {
+    clock.cancelTimer(name);
+    rows.commit();
+    clock.commit(timers);
+  }
+
+  /** Sends one message through the three phases. */
+  private void dispatch(Object trigger, Object message) {
+    KeyHandlers.Phases phases = handlers.byTrigger.get(trigger);
+    if (phases == null) {
+      return;
+    }
+    run(phases.projections(), message);
+    alerts.isolate(() -> run(phases.detectors(), message));
+    signalRequestedCheck();
+    run(phases.publishers(), message);
+  }
+
+  private void run(List<KeyHandlers.Handler> phase, Object message) {
+    for (KeyHandlers.Handler handler : phase) {
+      handler.handle(this, message);
+    }
+  }
+
+  private void signalRequestedCheck() {
+    if (checkRequested) {
+      checkRequested = false;
+      signal(new EngineSignal.Suspicion());
+    }
+  }
+}
