@@ -1,41 +1,41 @@
-/* Hooks for HDF5, which say what the job meant by the bytes that reach the file. */
-#include "capture/hdf5.h"
-
-#include "capture/callers.h"
-#include "capture/calls.h"
-#include "capture/guard.h"
-#include "capture/opening.h"
-#include "capture/placing.h"
-#include "capture/targets.h"
+/* Hooks for HDF5's calls that open, write, read, flush and close. */
 #include "common/sys.h"
-#include "words.h"
+#include "core/library_calls.h"
+#include "core/targets.h"
+#include "guard/guard.h"
+#include "hdf5/chunk_locations.h"
+#include "hdf5/objects.h"
+#include "hdf5/read_failures.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
+#include "posix/open_calls.h"
 
 /* Declares `result`, and sets it by making the call. */
-#define MAKE_CALL(name, entering, ...)             \
-    struct call call = entering;                   \
-    __auto_type result = MEANT(name)(__VA_ARGS__); \
+#define MAKE_CALL(name, entering, ...)            \
+    struct call call = entering;                  \
+    __auto_type result = REAL(name)(__VA_ARGS__); \
     call_leave(call)
 
 #define PLAIN_CALL(name, ...) MAKE_CALL(name, call_enter(#name), __VA_ARGS__)
 
-/* Declares `result` too. Raw writes during the call are put down to these datasets. */
-#define WRITING_CALL(name, followed, number, skipped, ...)                                               \
-    struct purpose outer =                                                                               \
-        placing_enter(CALLER, (struct purpose){.datasets = followed, .count = number, .mask = skipped}); \
-    PLAIN_CALL(name, __VA_ARGS__);                                                                       \
-    placing_leave(outer)
+/* Also declares `result`. Raw writes during the call are attributed to these datasets. */
+#define WRITING_CALL(name, followed, number, skipped, ...)                                                         \
+    struct dataset_call outer =                                                                                    \
+        dataset_call_enter(CALLER, (struct dataset_call){.datasets = followed, .count = number, .mask = skipped}); \
+    PLAIN_CALL(name, __VA_ARGS__);                                                                                 \
+    dataset_call_leave(outer)
 
-#define OPEN_HOOK(name, count, file_name, creates)                           \
-    EXPORT(hid_t, name, PARAMETERS(count))                                   \
-    {                                                                        \
-        opening_for_hdf5((const char *)file_name);                           \
-        PLAIN_CALL(name, ARGUMENTS(count));                                  \
-        if (result >= 0 && opening_by_hdf5())                                \
-            hdf5_opened(CALLER, opening_by_hdf5(), (const char *)file_name); \
-        if (result >= 0 && opening_by_hdf5())                                \
-            guard_opened(CALLER, opening_by_hdf5(), result, creates);        \
-        opening_for_hdf5(NULL);                                              \
-        return result;                                                       \
+#define OPEN_HOOK(name, count, file_name, creates)                                 \
+    EXPORT(hid_t, name, PARAMETERS(count))                                         \
+    {                                                                              \
+        open_call_set_hdf5_name((const char *)file_name);                          \
+        PLAIN_CALL(name, ARGUMENTS(count));                                        \
+        if (result >= 0 && open_call_hdf5_target())                                \
+            hdf5_opened(CALLER, open_call_hdf5_target(), (const char *)file_name); \
+        if (result >= 0 && open_call_hdf5_target())                                \
+            guard_opened(CALLER, open_call_hdf5_target(), result, creates);        \
+        open_call_set_hdf5_name(NULL);                                             \
+        return result;                                                             \
     }
 
 OPEN_HOOK(H5Fcreate, 4, a1, true)
@@ -67,7 +67,7 @@ EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_
     return result;
 }
 
-/* The job has compressed this chunk itself, so its size before that is not known. */
+/* The job has compressed this chunk itself, so only its compressed size can be counted. */
 EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, const void *offset, size_t bytes,
        const void *data)
 {
@@ -92,28 +92,28 @@ EXPORT(herr_t, H5Dread, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid
 EXPORT(herr_t, H5Fflush, hid_t object, int scope)
 {
     struct file *file = hdf5_collective_file_of(CALLER, object, false);
-    MAKE_CALL(H5Fflush, call_enter_on(file, "H5Fflush", false), object, scope);
+    MAKE_CALL(H5Fflush, call_enter_collective(file, "H5Fflush", false), object, scope);
     if (result >= 0)
-        hdf5_flushed_file(CALLER, object);
+        guard_job_flushed(hdf5_flushed_file(CALLER, object), true);
     return result;
 }
 
-#define FLUSH_HOOK(name, flushed)      \
-    EXPORT(herr_t, name, hid_t object) \
-    {                                  \
-        PLAIN_CALL(name, object);      \
-        if (result >= 0)               \
-            flushed(CALLER, object);   \
-        return result;                 \
+#define FLUSH_HOOK(name, flushed, whole_file)                       \
+    EXPORT(herr_t, name, hid_t object)                              \
+    {                                                               \
+        PLAIN_CALL(name, object);                                   \
+        if (result >= 0)                                            \
+            guard_job_flushed(flushed(CALLER, object), whole_file); \
+        return result;                                              \
     }
 
-FLUSH_HOOK(H5Dflush, hdf5_flushed_object)
-FLUSH_HOOK(H5Oflush, hdf5_flushed_object)
-FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file)
+FLUSH_HOOK(H5Dflush, hdf5_flushed_object, false)
+FLUSH_HOOK(H5Oflush, hdf5_flushed_object, false)
+FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file, true)
 
 EXPORT(herr_t, H5Fclose, hid_t id)
 {
-    MAKE_CALL(H5Fclose, call_enter_on(hdf5_collective_file_of(CALLER, id, true), "H5Fclose", true), id);
+    MAKE_CALL(H5Fclose, call_enter_collective(hdf5_collective_file_of(CALLER, id, true), "H5Fclose", true), id);
     return result;
 }
 
@@ -121,11 +121,11 @@ EXPORT(herr_t, H5Fclose, hid_t id)
 EXPORT(int, H5Idec_ref, hid_t id)
 {
     struct file *file = hdf5_collective_file_of(CALLER, id, true);
-    MAKE_CALL(H5Idec_ref, file ? call_enter_on(file, "H5Fclose", true) : (struct call){0}, id);
+    MAKE_CALL(H5Idec_ref, file ? call_enter_collective(file, "H5Fclose", true) : (struct call){0}, id);
     return result;
 }
 
-/* Calls that all ranks must make, named so that one which waits, or is elsewhere, can be placed. */
+/* Calls that all ranks must make. The hooks only store their names, so that a hang can show where each rank is. */
 #define NAMED_HOOK(name, count)             \
     EXPORT(hid_t, name, PARAMETERS(count))  \
     {                                       \

@@ -1,12 +1,11 @@
-/* Hooks for leaving a process and for reaping one. exit() itself is followed by a handler. */
-#include "capture/process.h"
-
+/* Hooks for ending a process and for reaping one. exit() needs none: core/process.c registers an exit handler. */
 #include <sys/wait.h>
 
-#include "capture/bypass.h"
-#include "capture/next.h"
-#include "common/notes.h"
 #include "common/sys.h"
+#include "core/process.h"
+#include "coverage/backstop_notes.h"
+#include "loader/libc_symbols.h"
+#include "posix/unhooked_writes.h"
 
 #define EXIT_HOOK(name)                 \
     HOOK(void, name, int status)        \
@@ -35,13 +34,13 @@ HOOK(pid_t, wait4, pid_t which, int *status, int options, struct rusage *usage)
     pid_t child = NEXT(wait4)(which, status, options, usage);
     if (child > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status))) {
         process_reaped(child, *status);
-        bypass_child_ended(child, *status, dirtied_in(usage));
-        note_reaped(child, dirtied_in(usage));
+        unhooked_writes_child_ended(child, *status, dirtied_bytes_in(usage));
+        note_reaped(child, dirtied_bytes_in(usage));
     }
     return child;
 }
 
-/* As in libc, these are forms of wait4, which alone says what one child has written. */
+/* As in libc, these call wait4, the only form that reports how much one child has written. */
 static __typeof__(hook_wait4) own_wait4 __attribute__((alias("wait4")));
 
 EXPORT(pid_t, wait, int *status)
@@ -61,7 +60,7 @@ EXPORT(pid_t, wait3, int *status, int options, struct rusage *usage)
 
 HOOK(int, waitid, int kind, id_t which, siginfo_t *child, int options)
 {
-    int64_t before = dirtied_by(RUSAGE_CHILDREN);
+    int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int result = NEXT(waitid)(kind, which, child, options);
     if (result != 0 || !child || child->si_pid <= 0 || options & WNOWAIT)
         return result;

@@ -13,9 +13,9 @@ struct options {
     bool gate;
     bool allow_empty;
     int64_t timeout_millis; /* of the gate */
-    const char *expect; /* a line for each */
+    const char *expect; /* one GLOB=N line for each --expect */
     const char *shared; /* folders separated by colons, those inherited first */
-    const char *record; /* an absolute folder, or NULL */
+    const char *recording; /* an absolute folder, or NULL */
     const char *alert_log; /* or NULL */
     /* --alert-log and --on-alert, each as one word, and then NULL. */
     const char *alert_flags[MAX_ALERT_FLAGS + 1];
@@ -24,6 +24,3 @@ struct options {
 
 /* Exits on --help and on wrong usage. */
 struct options options_parse(char **arguments);
-
-/* Reads Slurm's and PBS's [DAYS-][HOURS:]MINUTES:SECONDS. Returns milliseconds, or -1. */
-int64_t parse_clock_time(const char *text);

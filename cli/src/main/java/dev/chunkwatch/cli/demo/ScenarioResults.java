@@ -4,73 +4,94 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.kafka.TopicRecord;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 
-/** Knows of a scene only what Kafka says of its job. */
+/** Reads the alerts and verdicts of the demo's jobs from Kafka. */
 final class ScenarioResults implements AutoCloseable {
-  private final TopicView<Alert> alerts;
-  private final TopicView<FileState> files;
+  private final KafkaCluster kafka;
+  private final TopicReader reader;
+  private final Map<String, Alert> alerts = new LinkedHashMap<>();
+  private final Map<String, FileState> files = new LinkedHashMap<>();
 
   ScenarioResults(KafkaCluster kafka) {
-    alerts = new TopicView<>(kafka, kafka.alerts(), id -> true, null);
-    files = new TopicView<>(kafka, kafka.files(), key -> true, null);
+    this.kafka = kafka;
+    reader = new TopicReader(kafka);
+    reader.handle(kafka.alerts(), id -> true, record -> keepLatest(record, alerts));
+    reader.handle(kafka.files(), key -> true, record -> keepLatest(record, files));
   }
 
-  /** Waits until all that a scene promises has come, each alert with its verdict. */
-  void await(DemoScenario scene, Instant deadline) {
-    files.await(() -> intact(scene).size() >= scene.intactTargets(), deadline);
-    alerts.await(
-        () ->
-            scene.alerts().stream()
-                .allMatch(
-                    kind ->
-                        alerts(scene).stream()
-                            .anyMatch(
-                                one -> one.getKind().equals(kind) && one.getVerdict() != null)),
-        deadline);
-    alerts.catchUp();
-    files.catchUp();
+  /** Waits until all that the scenario expects has arrived, each alert with its verdict. */
+  void await(DemoScenario scenario, Instant deadline) {
+    try {
+      List<TopicPartition> partitions = new ArrayList<>(reader.partitions(kafka.alerts()));
+      partitions.addAll(reader.partitions(kafka.files()));
+      reader.assign(partitions);
+      reader.readUntil(() -> isComplete(scenario), deadline);
+      reader.readToEnd();
+    } catch (KafkaException e) {
+      throw Connection.unreachable(kafka, e);
+    }
   }
 
-  /** Those above {@code info}. */
-  List<Alert> alerts(DemoScenario scene) {
-    return alerts.latest().values().stream()
-        .filter(alert -> scene.job().equals(alert.getJob()) && alert.getSeverity() != Severity.INFO)
+  /** The scenario's alerts that are more severe than {@code info}. */
+  List<Alert> alerts(DemoScenario scenario) {
+    return alerts.values().stream()
+        .filter(
+            alert -> scenario.job().equals(alert.getJob()) && alert.getSeverity() != Severity.INFO)
         .toList();
   }
 
-  List<FileState> intact(DemoScenario scene) {
-    return files.latest().values().stream()
-        .filter(file -> scene.job().equals(file.getJob()) && file.getVerdict() != null)
+  List<FileState> intact(DemoScenario scenario) {
+    return files.values().stream()
+        .filter(file -> scenario.job().equals(file.getJob()) && file.getVerdict() != null)
         .filter(file -> file.getVerdict().getOutcome() == Outcome.INTACT)
         .toList();
   }
 
-  /** How a scene differs from what it promises. */
-  List<String> mismatches(DemoScenario scene) {
-    List<String> raised = alerts(scene).stream().map(Alert::getKind).toList();
-    List<String> complaints = new ArrayList<>();
-    for (String kind : scene.alerts()) {
+  /** A phrase for each way in which the results differ from the expected ones. */
+  List<String> mismatches(DemoScenario scenario) {
+    List<String> raised = alerts(scenario).stream().map(Alert::getKind).toList();
+    List<String> mismatches = new ArrayList<>();
+    for (String kind : scenario.alerts()) {
       if (!raised.contains(kind)) {
-        complaints.add("no " + kind + " alert came");
+        mismatches.add("no " + kind + " alert came");
       }
     }
-    if (scene.alerts().isEmpty() && !raised.isEmpty()) {
-      complaints.add("a healthy job raised " + String.join(" and ", raised));
+    if (scenario.alerts().isEmpty() && !raised.isEmpty()) {
+      mismatches.add("a healthy job raised " + String.join(" and ", raised));
     }
-    if (intact(scene).size() < scene.intactTargets()) {
-      complaints.add("not all of its targets were found intact");
+    if (intact(scenario).size() < scenario.intactTargets()) {
+      mismatches.add("not all of its targets were found intact");
     }
-    return complaints;
+    return mismatches;
   }
 
   @Override
   public void close() {
-    alerts.close();
-    files.close();
+    reader.close();
+  }
+
+  private boolean isComplete(DemoScenario scenario) {
+    List<String> kindsWithVerdict =
+        alerts(scenario).stream()
+            .filter(alert -> alert.getVerdict() != null)
+            .map(Alert::getKind)
+            .toList();
+    return intact(scenario).size() >= scenario.intactTargets()
+        && kindsWithVerdict.containsAll(scenario.alerts());
+  }
+
+  private static <T> void keepLatest(TopicRecord<T> record, Map<String, T> latest) {
+    latest.compute(record.key(), (key, earlier) -> record.value());
   }
 }

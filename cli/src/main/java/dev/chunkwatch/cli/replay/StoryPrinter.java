@@ -2,7 +2,6 @@ package dev.chunkwatch.cli.replay;
 
 import static dev.chunkwatch.cli.terminal.Terminal.escape;
 
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.cli.jobs.AlertPrinter;
 import dev.chunkwatch.cli.terminal.Terminal;
@@ -25,7 +24,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 
-/** Prints a story for people. */
+/** Prints a story on a terminal. */
 final class StoryPrinter {
   private static final int MAX_LISTED = 20;
 
@@ -50,7 +49,7 @@ final class StoryPrinter {
                     Units.count(story.targets().total(), "target"),
                     Units.count(story.alerts().size(), "alert")));
     story.notes().forEach(note -> out.line(out.styled(Style.YELLOW, escape(note))));
-    happenings(story.happenings());
+    timeline(story.timeline());
     targets(story.targets());
     if (!story.alerts().isEmpty()) {
       heading("Alerts");
@@ -61,25 +60,25 @@ final class StoryPrinter {
     }
   }
 
-  private void happenings(Excerpt<TimelineEntry> happenings) {
-    if (happenings.total() == 0) {
+  private void timeline(Excerpt<TimelineEntry> entries) {
+    if (entries.total() == 0) {
       out.line("Nothing happened in this time.");
     }
     String today = "";
-    for (TimelineEntry happening : happenings.shown()) {
-      if (!today.equals(day.format(happening.at()))) {
-        today = day.format(happening.at());
+    for (TimelineEntry entry : entries.shown()) {
+      if (!today.equals(day.format(entry.at()))) {
+        today = day.format(entry.at());
         heading(today);
       }
-      String text = escape(happening.text());
+      String text = escape(entry.text());
       out.line(
-          out.styled(Style.FAINT, "  " + clock.format(happening.at()))
-              + (happening.trouble() ? " ! " + out.styled(Style.RED, text) : "   " + text));
+          out.styled(Style.FAINT, "  " + clock.format(entry.at()))
+              + (entry.trouble() ? " ! " + out.styled(Style.RED, text) : "   " + text));
     }
-    leftOut(happenings.omitted(), "--path, --since and --until narrow the story");
+    leftOut(entries.omitted(), "--path, --since and --until narrow the story");
   }
 
-  /** Those with a loss or a bad verdict come first. */
+  /** Prints the targets, those with a loss or a bad verdict first. */
   private void targets(Excerpt<TargetStory> targets) {
     if (targets.total() == 0) {
       return;
@@ -87,7 +86,7 @@ final class StoryPrinter {
     heading("Targets");
     List<TargetStory> shown =
         targets.shown().stream()
-            .sorted(Comparator.comparing(StoryPrinter::isInOrder))
+            .sorted(Comparator.comparing(TargetStory::isHealthy))
             .limit(MAX_LISTED)
             .toList();
     for (TargetStory target : shown) {
@@ -102,26 +101,20 @@ final class StoryPrinter {
     leftOut(targets.total() - shown.size(), "--path shows any of them");
   }
 
-  private static boolean isInOrder(TargetStory target) {
-    Verdict verdict = target.verdict();
-    return target.losses().total() == 0
-        && (verdict == null || verdict.getOutcome() == Outcome.INTACT);
-  }
-
   private static String facts(TargetStory target) {
     Verdict verdict = target.verdict();
-    String standing = verdict == null ? "no verdict" : AlertJson.word(verdict.getOutcome());
+    String state = verdict == null ? "no verdict" : AlertJson.word(verdict.getOutcome());
     String work =
         target.writers() == 0
             ? "not opened to write"
             : "%s stored by %s"
                 .formatted(
                     Units.bytes(target.bytesWritten()), Units.count(target.writers(), "writer"));
-    return (target.removed() ? "gone from this path" : standing) + "; " + work;
+    return (target.removed() ? "gone from this path" : state) + "; " + work;
   }
 
-  private void comparison(AlertComparison comparison, boolean needsRoom) {
-    if (needsRoom) {
+  private void comparison(AlertComparison comparison, boolean needsBlankLine) {
+    if (needsBlankLine) {
       out.line("");
     }
     List<String> changes = new ArrayList<>();
@@ -170,9 +163,9 @@ final class StoryPrinter {
     out.line(out.styled(Style.BOLD, text));
   }
 
-  private void leftOut(long count, String remedy) {
+  private void leftOut(long count, String hint) {
     if (count > 0) {
-      String line = String.format(Locale.ROOT, "  %,d more are left out; %s.", count, remedy);
+      String line = String.format(Locale.ROOT, "  %,d more are left out; %s.", count, hint);
       out.line(out.styled(Style.FAINT, line));
     }
   }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
 import dev.chunkwatch.agent.liveness.ProcFiles;
-import dev.chunkwatch.agent.shipping.JournalFollower;
 import dev.chunkwatch.agent.translate.MemoryBudget;
 import dev.chunkwatch.agent.translate.NodeIdentity;
 import dev.chunkwatch.journal.JournalName;
@@ -22,25 +21,30 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Picks the journals to follow. Each takes memory and a descriptor, so too many take turns. */
+/**
+ * Chooses which of a spool's journals to follow. Each takes memory and a file descriptor, so beyond
+ * a limit they wait, oldest first.
+ */
 public final class SpoolSource implements JournalSource {
   private static final int MAX_FOLLOWED = 2048;
 
-  /** A folder's time may be in whole seconds, so a fresh one can hide a further change. */
-  private static final long SETTLE_MILLIS = 2000;
+  /**
+   * A folder's modification time may be in whole seconds, so a recent one can hide a later change.
+   */
+  private static final long MTIME_PRECISION_MILLIS = 2000;
 
   private final Spool spool;
   private final NodeIdentity node;
   private final int maxFollowed;
 
-  /** Those that are shipped, and might not go away when they are deleted. */
+  /** Shipped journals. They are remembered in case their files could not be deleted. */
   private final Set<JournalName> finished = new HashSet<>();
 
   private final Map<JournalName, Long> waitingSince = new HashMap<>();
   private Set<String> waitingRuns = Set.of();
   private Map<JournalName, Integer> listing = Map.of();
 
-  /** The spool's time of change for which the listing holds, or -1 if it holds for none. */
+  /** The spool's modification time for which the listing is valid, or -1 to list again. */
   private long listedFor = -1;
 
   public SpoolSource(Spool spool, NodeIdentity node) {
@@ -64,16 +68,17 @@ public final class SpoolSource implements JournalSource {
   }
 
   @Override
-  public List<SourceJournal> admit(Map<JournalName, JournalFollower> followers, MemoryBudget memory)
+  public List<SourceJournal> admit(
+      Set<JournalName> followed, Set<JournalName> endedRuns, MemoryBudget memory)
       throws IOException {
-    Map<JournalName, Integer> chosen = choose(followers);
+    Map<JournalName, Integer> chosen = choose(followed, endedRuns);
     memory.expect(chosen.size());
-    List<SourceJournal> feeds = new ArrayList<>();
+    List<SourceJournal> journals = new ArrayList<>();
     chosen.forEach(
         (name, oldest) ->
-            feeds.add(
+            journals.add(
                 new SpooledJournal(spool, name, oldest, node, memory, () -> finished.add(name))));
-    return feeds;
+    return journals;
   }
 
   @Override
@@ -94,21 +99,22 @@ public final class SpoolSource implements JournalSource {
   private Map<JournalName, Integer> journals() throws IOException {
     long modified = spool.modified();
     if (modified != listedFor) {
-      boolean settled = modified < MILLISECONDS.toNanos(System.currentTimeMillis() - SETTLE_MILLIS);
+      boolean settled =
+          modified < MILLISECONDS.toNanos(System.currentTimeMillis() - MTIME_PRECISION_MILLIS);
       listing = spool.journals();
       listedFor = settled && modified != 0 ? modified : -1;
     }
     return listing;
   }
 
-  /** Each with the number of its oldest segment. */
-  private Map<JournalName, Integer> choose(Map<JournalName, JournalFollower> followers)
+  /** Returns the journals to admit, each with the number of its oldest segment. */
+  private Map<JournalName, Integer> choose(Set<JournalName> followed, Set<JournalName> endedRuns)
       throws IOException {
     Map<JournalName, Integer> found = new HashMap<>(journals());
     finished.retainAll(found.keySet());
-    found.keySet().removeIf(name -> followers.containsKey(name) || finished.contains(name));
-    // A run that is over waits for its members, and so must not keep them out.
-    long room = maxFollowed - followers.values().stream().filter(f -> !f.isRunOver()).count();
+    found.keySet().removeIf(name -> followed.contains(name) || finished.contains(name));
+    // Ended runs do not count against the limit, since they wait for their writers' journals.
+    long room = maxFollowed - (followed.size() - endedRuns.size());
     if (found.size() <= room) {
       waitingSince.clear();
       waitingRuns = Set.of();
@@ -117,15 +123,11 @@ public final class SpoolSource implements JournalSource {
     waitingSince.keySet().retainAll(found.keySet());
     found.forEach(
         (name, oldest) -> waitingSince.computeIfAbsent(name, same -> spool.modified(name, oldest)));
-    Set<String> begun =
-        followers.values().stream()
-            .filter(JournalFollower::isRunOver)
-            .map(run -> run.name().run())
-            .collect(toSet());
-    Comparator<JournalName> begunRunsFirst = comparing(name -> !begun.contains(name.run()));
+    Set<String> endedRunIds = endedRuns.stream().map(JournalName::run).collect(toSet());
+    Comparator<JournalName> endedRunsFirst = comparing(name -> !endedRunIds.contains(name.run()));
     List<JournalName> chosen =
         found.keySet().stream()
-            .sorted(begunRunsFirst.thenComparing(name -> waitingSince.getOrDefault(name, 0L)))
+            .sorted(endedRunsFirst.thenComparing(name -> waitingSince.getOrDefault(name, 0L)))
             .limit(Math.max(0, room))
             .toList();
     chosen.forEach(waitingSince::remove);
