@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Hears of each stored chunk exactly once, on the thread that called the {@link Verifier}. In a
- * Zarr store that is each chunk or shard file. What a listener throws ends the check and reaches
+ * Is called exactly once for each stored chunk, on the thread that called the {@link Verifier}. In
+ * a Zarr store that is each chunk or shard file. What a listener throws ends the check and reaches
  * the caller.
  */
 public interface ChunkListener {
@@ -39,7 +39,7 @@ public interface ChunkListener {
     return false;
   }
 
-  /** The end of the check: the time to report what never came. */
+  /** Called at the end of the check, so that expected chunks that were not seen can be reported. */
   default void finished(Consumer<Finding> findings) {}
 
   /** For a listener that compares only when the check has finished: the bytes that matched. */

@@ -112,7 +112,7 @@ final class Explanation {
           ? "Every stored chunk decodes. Values that were lost or overwritten leave no trace, and can only be caught live."
           : "Every structure and all stored data could be read.";
     }
-    // What went unchecked never explains what is wrong.
+    // If something is wrong, findings about unchecked parts are left out: they are not its cause.
     Outcome least = outcome == Outcome.UNVERIFIED ? outcome : Outcome.INCOMPLETE;
     Set<FindingKind> kinds =
         findings.stream()

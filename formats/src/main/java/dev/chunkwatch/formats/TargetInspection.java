@@ -26,9 +26,12 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.function.LongPredicate;
 
-/** One walk over one target: what a checker finds goes to the workers, and on to the results. */
+/**
+ * One walk over one target. It hands the checker's chunks to the workers, and all findings to the
+ * report builder.
+ */
 final class TargetInspection implements StoreInspection {
-  /** A checker's walk, which tells the format. */
+  /** Runs a checker over the target, and returns the target's format. */
   interface Walk {
     Format over(TargetInspection inspection) throws IOException;
   }

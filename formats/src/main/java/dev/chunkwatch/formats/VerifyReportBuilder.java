@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Adds up one check and tells the caller's listeners. */
+/** Collects the findings and counts of one check, and passes them on to the caller's listeners. */
 final class VerifyReportBuilder {
   private static final int KEPT_PER_OUTCOME = 500;
 
@@ -78,10 +78,10 @@ final class VerifyReportBuilder {
     bytesChecked += result.bytesRead();
     bytesVouched += result.bytesVouched();
     notifyListener(
-        listening -> {
+        present -> {
           if (result.digest().isEmpty()) {
-            listening.unread(chunk);
-          } else if (listening.stored(chunk, result.digest().getAsInt(), findings)) {
+            present.unread(chunk);
+          } else if (present.stored(chunk, result.digest().getAsInt(), findings)) {
             bytesVouched += result.bytesRead() - result.bytesVouched();
           }
         });
@@ -90,7 +90,7 @@ final class VerifyReportBuilder {
   void skipped(Chunk chunk) {
     // Lengths come from the target, and an absurd one must not wrap the sum around.
     bytesSkipped = (long) ((double) bytesSkipped + Math.max(1, chunk.length()));
-    notifyListener(listening -> listening.unread(chunk));
+    notifyListener(present -> present.unread(chunk));
   }
 
   long bytesSkipped() {
@@ -99,10 +99,10 @@ final class VerifyReportBuilder {
 
   void document(String key, byte[] content) {
     notifyListener(
-        listening -> {
+        present -> {
           CRC32C digest = new CRC32C();
           digest.update(content);
-          listening.document(key, content.length, (int) digest.getValue(), this::add);
+          present.document(key, content.length, (int) digest.getValue(), this::add);
         });
   }
 
@@ -115,10 +115,10 @@ final class VerifyReportBuilder {
 
   void finishListener() {
     notifyListener(
-        listening -> {
-          listening.finished(this::add);
+        present -> {
+          present.finished(this::add);
           bytesVouched =
-              Math.max(bytesVouched, Math.min(bytesChecked, listening.bytesVouchedAtEnd()));
+              Math.max(bytesVouched, Math.min(bytesChecked, present.bytesVouchedAtEnd()));
         });
   }
 
@@ -164,9 +164,9 @@ final class VerifyReportBuilder {
   }
 
   void notifyListener(Consumer<ChunkListener> call) {
-    ChunkListener listening = listener;
-    if (listening != null) {
-      callCaller(() -> call.accept(listening));
+    ChunkListener present = listener;
+    if (present != null) {
+      callCaller(() -> call.accept(present));
     }
   }
 

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The settings that are not the rules' own, and the checking of all that users give. */
+/** Defines the settings that belong to no detector, and loads all settings that a user gives. */
 public final class Configuration {
   public static final Setting<String> TOPIC_PREFIX =
       new Setting<>("topics.prefix", Topics.DEFAULT.prefix(), Configuration::parsePrefix);
@@ -61,7 +61,10 @@ public final class Configuration {
     return assignment.replace('\u00a0', ' ').split("=", 2)[0].strip();
   }
 
-  /** The destinations of alerts, if any. Only those who send call this: it reads the secrets. */
+  /**
+   * The destinations of alerts, if any. This reads the secret files, so only commands that send
+   * alerts call it.
+   */
   public static Optional<AlertDestinations> outlets(Settings settings) {
     if (settings.given().keySet().stream()
         .noneMatch(key -> key.startsWith(DestinationSettings.PREFIX))) {

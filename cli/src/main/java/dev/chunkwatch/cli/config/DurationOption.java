@@ -10,7 +10,7 @@ public final class DurationOption implements ITypeConverter<Duration> {
   @Override
   public Duration convert(String text) {
     try {
-      // Nobody means anything but seconds by a bare number here, as in timeout(1).
+      // A bare number means seconds, as in timeout(1).
       return Units.parseDuration(text.matches("[0-9.]+") ? text + "s" : text);
     } catch (IllegalArgumentException e) {
       throw new TypeConversionException(e.getMessage());

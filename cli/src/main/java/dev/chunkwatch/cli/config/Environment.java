@@ -8,7 +8,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
-/** Where things are, by this process's variables. */
+/**
+ * Finds Chunkwatch's folders and files from the environment variables, and starts its background
+ * commands.
+ */
 public final class Environment {
   private Environment() {}
 

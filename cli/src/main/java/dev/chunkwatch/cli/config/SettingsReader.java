@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Reads and checks {@code KEY=VALUE}. A wrong line may be a secret that has slipped out of its
- * place, so a refusal repeats only what looks like a key.
+ * Reads and checks {@code KEY=VALUE}. A wrong line may hold a secret, so an error message repeats
+ * only what looks like a key.
  */
 final class SettingsReader {
   private static final Pattern KEY =
@@ -28,7 +28,7 @@ final class SettingsReader {
   private static final Pattern COMMENT = Pattern.compile("\\s[#;]+(\\s|$)");
 
   /** Either a comment with no space in it, or a value such as {@code run #2}. */
-  private static final Pattern DOUBTFUL = Pattern.compile("\\s[#;]");
+  private static final Pattern MAYBE_COMMENT = Pattern.compile("\\s[#;]");
 
   private SettingsReader() {}
 
@@ -61,7 +61,7 @@ final class SettingsReader {
     }
     String uncommented = COMMENT.split(rest, 2)[0];
     String whole = uncommented.strip();
-    String start = DOUBTFUL.split(uncommented, 2)[0].strip();
+    String start = MAYBE_COMMENT.split(uncommented, 2)[0].strip();
     if (start.isEmpty()) {
       return whole;
     }
@@ -108,7 +108,10 @@ final class SettingsReader {
     return nearest;
   }
 
-  /** Among all settings, with those of the destination that the key seems to name. */
+  /**
+   * The setting whose key is most like this one, counting those of the destination that it seems to
+   * name.
+   */
   private static Setting<?> nearest(String key, String where) {
     int first = key.indexOf('.');
     int last = key.lastIndexOf('.');
@@ -129,7 +132,7 @@ final class SettingsReader {
         all, Comparator.comparingInt(one -> distance(one.key().toLowerCase(Locale.ROOT), lower)));
   }
 
-  /** Levenshtein's, with two letters that have changed places as one slip. */
+  /** The Levenshtein distance, with a swap of two adjacent letters as one edit. */
   private static int distance(String a, String b) {
     int[][] d = new int[a.length() + 1][b.length() + 1];
     d[0] = IntStream.rangeClosed(0, b.length()).toArray();

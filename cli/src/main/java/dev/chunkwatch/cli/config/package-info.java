@@ -1,5 +1,5 @@
 /**
- * Settings, and where things are: what the environment, the settings file and the command line ask
- * for.
+ * Reads what a user configures: environment variables, the settings file, {@code --set} and the
+ * Kafka client file.
  */
 package dev.chunkwatch.cli.config;

@@ -17,7 +17,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 
-/** A line on a terminal with the bytes read, the rate and the time left. Elsewhere, nothing. */
+/** Shows the bytes read, the rate and the time left on one line, if the output is a terminal. */
 public final class ProgressLine implements AutoCloseable {
   private static final long REDRAW_MILLIS = 200;
   private static final int BAR = 24;

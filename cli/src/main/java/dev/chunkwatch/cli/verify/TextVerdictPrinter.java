@@ -28,17 +28,20 @@ final class TextVerdictPrinter implements VerdictPrinter {
   private final Terminal out;
   private final boolean all;
   private final boolean watched;
-  private final Map<Outcome, Integer> tally = new TreeMap<>(Comparator.reverseOrder());
+  private final Map<Outcome, Integer> targetsByOutcome = new TreeMap<>(Comparator.reverseOrder());
 
-  /** What holds for every intact target of a kind is said once. */
-  private final Set<String> said = new HashSet<>();
+  /** The sentences on intact targets that were printed. Each is printed only once. */
+  private final Set<String> printedOnce = new HashSet<>();
 
   private @Nullable Group group;
   private long inGroup;
 
   private record Group(Outcome outcome, @Nullable String array, FindingKind kind) {}
 
-  /** {@code watched} spares those who already use {@code run} the advice to begin. */
+  /**
+   * With {@code watched}, the general remarks on intact targets, such as to use {@code run}, are
+   * left out.
+   */
   TextVerdictPrinter(Terminal out, boolean all, boolean watched) {
     this.watched = watched;
     this.out = out;
@@ -47,10 +50,10 @@ final class TextVerdictPrinter implements VerdictPrinter {
 
   @Override
   public void print(VerifyReport report, FindingSpool findings) throws IOException {
-    if (!tally.isEmpty()) {
+    if (!targetsByOutcome.isEmpty()) {
       line("");
     }
-    tally.merge(report.outcome(), 1, Integer::sum);
+    targetsByOutcome.merge(report.outcome(), 1, Integer::sum);
     line(
         styled(report.outcome(), VerdictPrinter.word(report.outcome()))
             + "  "
@@ -63,11 +66,11 @@ final class TextVerdictPrinter implements VerdictPrinter {
     if (report.outcome() != Outcome.INTACT) {
       String lead = report.outcome() == Outcome.UNVERIFIED ? "" : "What probably happened: ";
       line("  " + lead + Terminal.escape(report.explanation()));
-    } else if (!watched && said.add(report.explanation())) {
+    } else if (!watched && printedOnce.add(report.explanation())) {
       line("  " + out.styled(Style.FAINT, report.explanation()));
     }
     for (String sentence : Advice.on(report, watched)) {
-      if (report.outcome() != Outcome.INTACT || (!watched && said.add(sentence))) {
+      if (report.outcome() != Outcome.INTACT || (!watched && printedOnce.add(sentence))) {
         line("  " + Terminal.escape(sentence));
       }
     }
@@ -76,11 +79,11 @@ final class TextVerdictPrinter implements VerdictPrinter {
 
   @Override
   public void finish() {
-    int targets = tally.values().stream().mapToInt(count -> count).sum();
+    int targets = targetsByOutcome.values().stream().mapToInt(count -> count).sum();
     if (targets > 1) {
       StringJoiner counts =
           new StringJoiner(", ", "\n" + Units.count(targets, "target") + ": ", "");
-      tally.forEach(
+      targetsByOutcome.forEach(
           (outcome, count) ->
               counts.add(styled(outcome, count + " " + VerdictPrinter.word(outcome))));
       out.line(counts.toString());

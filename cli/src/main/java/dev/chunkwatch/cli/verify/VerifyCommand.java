@@ -108,10 +108,10 @@ public final class VerifyCommand implements Callable<Integer> {
               .withOnRead(progress::advance);
       for (Path target : targets.all()) {
         try (FindingSpool findings = new FindingSpool();
-            TargetHashes digests = manifests.digestsOf(target)) {
+            TargetHashes hashes = manifests.hashesOf(target)) {
           VerifyOptions own = options.withOnFinding(findings);
           VerifyReport report =
-              verifier.verify(target, digests == null ? own : digests.attachTo(own));
+              verifier.verify(target, hashes == null ? own : hashes.attachTo(own));
           report.requireCodecs();
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());

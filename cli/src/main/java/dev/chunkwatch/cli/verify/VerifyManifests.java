@@ -50,25 +50,26 @@ final class VerifyManifests implements Closeable {
     return recorded == null || recorded.targets().isEmpty();
   }
 
-  /** Null when there is no manifest, so that no digest is computed. */
-  @Nullable TargetHashes digestsOf(Path target) {
+  /** Null when there is no manifest, so that no hash is computed. */
+  @Nullable TargetHashes hashesOf(Path target) {
     if (recorded == null && writer == null) {
       return null;
     }
-    TargetHashes digests = new TargetHashes(Location.of(target));
+    TargetHashes hashes = new TargetHashes(Location.of(target));
     if (recorded != null) {
       Optional<String> name = nameIn(recorded.targets(), target);
       name.ifPresent(seen::add);
-      digests.compareWith(recorded, name);
+      hashes.compareWith(recorded, name);
     }
     if (writer != null) {
-      digests.recordIn(writer, targets.nameOf(target));
+      hashes.writeTo(writer, targets.nameOf(target));
     }
-    return digests;
+    return hashes;
   }
 
   /**
-   * Puts the new manifest in place, and gives a verdict for each expected target that never came.
+   * Puts the new manifest in place, and gives a verdict for each target of the manifest that was
+   * not found.
    */
   List<VerifyReport> finish() throws IOException {
     if (writer != null) {
@@ -100,8 +101,9 @@ final class VerifyManifests implements Closeable {
   }
 
   /**
-   * The command line may start further down than the manifest did. The folder from which most
-   * targets are listed wins; of equals the one that holds more of the manifest, or else the lowest.
+   * Finds the folder that the manifest's names are relative to, which may be above the one on the
+   * command line. The folder from which most targets are listed wins; of equals the one that holds
+   * more of the manifest, or else the lowest.
    */
   private static Path rootOf(Set<String> names, VerifyTargets targets) {
     Path best = targets.base();

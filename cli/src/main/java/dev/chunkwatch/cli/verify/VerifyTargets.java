@@ -18,9 +18,9 @@ import java.util.Set;
  * @param all absolute, each once
  * @param base the deepest folder that holds all the paths; manifests name targets relative to it
  * @param single whether the command line names one target, and no folder to search
- * @param barren the folders in which nothing was found
+ * @param emptyFolders the folders in which nothing was found
  */
-record VerifyTargets(List<Path> all, Path base, boolean single, List<Path> barren) {
+record VerifyTargets(List<Path> all, Path base, boolean single, List<Path> emptyFolders) {
   static VerifyTargets find(List<Path> arguments) throws IOException {
     List<Path> paths = new ArrayList<>();
     for (Path argument : arguments) {
@@ -30,29 +30,29 @@ record VerifyTargets(List<Path> all, Path base, boolean single, List<Path> barre
       paths.add(absolute(argument));
     }
     Set<Path> all = new LinkedHashSet<>();
-    List<Path> barren = new ArrayList<>();
+    List<Path> emptyFolders = new ArrayList<>();
     Path base = paths.get(0);
     for (Path path : paths) {
       List<Path> found = TargetSearch.under(path);
       all.addAll(found);
       if (found.isEmpty()) {
-        barren.add(path);
+        emptyFolders.add(path);
       }
       while (!path.startsWith(base)) {
         base = parent(base);
       }
     }
     boolean single = all.contains(base);
-    return new VerifyTargets(List.copyOf(all), single ? parent(base) : base, single, barren);
+    return new VerifyTargets(List.copyOf(all), single ? parent(base) : base, single, emptyFolders);
   }
 
   /** Refuses if there is nothing to check, and otherwise mentions the folders that had nothing. */
   void requireSome(Terminal errors) {
     String nothing = ": found no HDF5 or NetCDF file and no Zarr store";
     if (all.isEmpty()) {
-      throw new Refusal(barren.get(0) + nothing);
+      throw new Refusal(emptyFolders.get(0) + nothing);
     }
-    barren.forEach(folder -> errors.line("chunkwatch: " + Terminal.escape(folder + nothing)));
+    emptyFolders.forEach(folder -> errors.line("chunkwatch: " + Terminal.escape(folder + nothing)));
   }
 
   String nameOf(Path target) {

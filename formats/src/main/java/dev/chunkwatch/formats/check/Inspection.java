@@ -6,8 +6,8 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * The check of one target, as a format's checker sees it. The checker walks the structure; threads,
- * memory, sampling, retries, digests and progress are this side's concern.
+ * The check of one target, as a format's checker sees it. The checker walks the structure. The
+ * inspection takes care of threads, memory, sampling, retries, digests and progress.
  */
 public interface Inspection {
   /**

@@ -1,6 +1,6 @@
 package dev.chunkwatch.formats.check;
 
-/** The word of a verdict. A target gets the last of these that any of its findings calls for. */
+/** How sound a target is, from best to worst. A target gets the worst outcome of its findings. */
 public enum Outcome {
   /** Every structure and stored chunk was checked and nothing is wrong. */
   INTACT,

@@ -13,7 +13,7 @@ public interface PiecewiseCheck {
    */
   long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException;
 
-  /** What can be told of a chunk that will not be read. */
+  /** Checks the stored size, which needs no read. */
   default void checkSize(long size) throws Defect {}
 
   /** Decodes a chunk in one piece. */
@@ -21,7 +21,7 @@ public interface PiecewiseCheck {
     return (stored, findings) -> stored.decode(0, stored.size(), check) ? stored.size() : 0;
   }
 
-  /** Shows that a chunk can be read, which is all there is to show for plain bytes. */
+  /** Only reads the chunk, since uncompressed bytes offer nothing else to check. */
   static PiecewiseCheck plain() {
     return (stored, findings) -> {
       stored.skim(0, stored.size());

@@ -9,7 +9,10 @@ import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import java.util.zip.ZipException;
 
-/** What a failed read says about the data: mostly nothing, so it is unverified and not damaged. */
+/**
+ * Turns a failed read into a finding. Most failures say nothing about the data, so they are
+ * unverified and not damaged.
+ */
 public final class ReadFailures {
 
   private ReadFailures() {}

@@ -21,7 +21,7 @@ final class BloscBlocks {
   private BloscBlocks() {}
 
   /**
-   * Whether every block is seen to decode. False proves nothing: the library has the last word.
+   * Whether every block is seen to decode. After false, the Blosc library must decide.
    *
    * @param chunk little-endian, and as long as its header says
    */

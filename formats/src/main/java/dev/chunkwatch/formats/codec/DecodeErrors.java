@@ -4,7 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.schemas.FindingKind;
 import org.jspecify.annotations.Nullable;
 
-/** The wording that all decompressors and filters share. */
+/** Builds the defects that decompressors and filters throw, so that all are worded alike. */
 public final class DecodeErrors {
   private DecodeErrors() {}
 

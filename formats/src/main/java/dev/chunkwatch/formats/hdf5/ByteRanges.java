@@ -12,7 +12,7 @@ final class ByteRanges {
   private static final int MAX_COUNT = 1 << 20;
 
   private final long floor;
-  private final int most;
+  private final int max;
   private long ceiling = Long.MAX_VALUE;
   private long[] starts = new long[16];
   private long[] ends = new long[16];
@@ -25,9 +25,9 @@ final class ByteRanges {
     this(floor, MAX_COUNT, false);
   }
 
-  ByteRanges(long floor, int most, boolean tracksOverlaps) {
+  ByteRanges(long floor, int max, boolean tracksOverlaps) {
     this.floor = floor;
-    this.most = most;
+    this.max = max;
     this.tracksOverlaps = tracksOverlaps;
   }
 
@@ -79,7 +79,7 @@ final class ByteRanges {
 
   private void makeRoom() {
     merge();
-    if (count > starts.length / 2 && starts.length < most) {
+    if (count > starts.length / 2 && starts.length < max) {
       starts = Arrays.copyOf(starts, 2 * starts.length);
       ends = Arrays.copyOf(ends, starts.length);
     } else if (count > starts.length / 2) {
@@ -97,7 +97,7 @@ final class ByteRanges {
       if (merged == 0 || starts[i] > ends[merged - 1]) {
         starts[merged++] = starts[i];
       } else if (tracksOverlaps && starts[i] < ends[merged - 1]) {
-        overlaps = overlaps == null ? new ByteRanges(floor, most, false) : overlaps;
+        overlaps = overlaps == null ? new ByteRanges(floor, max, false) : overlaps;
         overlaps.add(starts[i], ends[merged - 1]);
       }
       ends[merged - 1] = ends[i];

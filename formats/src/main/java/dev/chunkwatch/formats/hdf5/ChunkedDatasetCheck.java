@@ -91,8 +91,8 @@ final class ChunkedDatasetCheck {
     check.countWork(1);
     List<Long> position = chunk.position();
     if (!grid.contains(position)) {
-      // A writer may flush an index before the new shape. Otherwise a lost byte may have done
-      // this, but only where no checksum would have told.
+      // A chunk outside the shape is reported only in a closed file, as a writer may flush an index
+      // before the new shape, and only in an index that has no checksum to show damage.
       if (layout.index() == Layout.Index.BTREE1 && !check.file().superblock().unclosed()) {
         report(outsideTheShape(position).atChunk(position));
       }
@@ -141,7 +141,10 @@ final class ChunkedDatasetCheck {
     }
   }
 
-  /** A gap that follows a lost part of the index is what that part listed, if it listed any. */
+  /**
+   * Reports chunks that the index does not list. After a lost part of the index they are
+   * unreachable, and otherwise absent.
+   */
   private void gap(List<Range> region, boolean dataless) {
     if (indexLost) {
       String detail = "the part of the index that lists these chunks is lost";
@@ -189,7 +192,7 @@ final class ChunkedDatasetCheck {
         if (!check.file().superblock().swmr()) {
           throw new Defect(check.allowingForWriter(e.finding()));
         }
-        // A SWMR writer never reuses space, so only a write to these very bytes excuses them.
+        // A SWMR writer never reuses space, so the defect stands unless these bytes have changed.
         throw isStillThere(stored) ? e : new Defect(Hdf5CheckContext.asChanged(e.finding()));
       } catch (UncheckedIOException e) {
         throw new Defect(

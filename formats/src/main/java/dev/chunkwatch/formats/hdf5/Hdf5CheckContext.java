@@ -9,7 +9,9 @@ import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 
-/** What the parts of one file's check share. */
+/**
+ * What all parts of one HDF5 file's check share: the file, the inspection and a limit on the work.
+ */
 final class Hdf5CheckContext {
   private static final int WORK_PER_BYTE = 16;
   private static final long FREE_WORK = 64 << 20;
@@ -56,7 +58,10 @@ final class Hdf5CheckContext {
     inspection.report(allowingForWriter(finding));
   }
 
-  /** Structures that a writer replaced between two reads may disagree, though neither is wrong. */
+  /**
+   * Turns damage into {@code changed} if the file was written during the check. Structures that a
+   * writer replaced between two reads may disagree, though neither is wrong.
+   */
   Finding allowingForWriter(Finding finding) {
     boolean changed =
         finding.outcome() == Outcome.DAMAGED && !versionAtStart.equals(location.version());

@@ -124,7 +124,7 @@ final class LinkedFiles implements AutoCloseable {
       Hdf5File in = place.in().file();
       return reader.read(in, ObjectHeader.read(in, place.address()));
     } catch (Defect e) {
-      // Damage there leaves this file sound, but without a part.
+      // Damage in the other file makes this one incomplete, not damaged.
       throw e.finding().outcome() == Outcome.DAMAGED
           ? missing(path + " cannot be reached in " + file + ", where " + e.getMessage())
           : e;
@@ -216,8 +216,8 @@ final class LinkedFiles implements AutoCloseable {
     return new Defect(ReadFailures.finding(name, e));
   }
 
-  private static <V> Optional<V> dropOldest(Map<?, V> recent, int most) {
-    if (recent.size() <= most) {
+  private static <V> Optional<V> dropOldest(Map<?, V> recent, int max) {
+    if (recent.size() <= max) {
       return Optional.empty();
     }
     Iterator<V> values = recent.values().iterator();

@@ -106,7 +106,7 @@ final class ObjectWalk {
               FindingKind.BAD_METADATA, "the object is no group, dataset or datatype");
         }
       } catch (Defect e) {
-        // A message that went with a lost block is no second defect.
+        // If a block of the header is lost, the messages that it held are not reported as well.
         if (lost.isEmpty()) {
           report.accept(e);
         }

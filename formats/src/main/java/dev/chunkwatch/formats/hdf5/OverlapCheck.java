@@ -69,10 +69,10 @@ final class OverlapCheck {
     }
   }
 
-  private void name(ByteRanges contested) {
+  private void name(ByteRanges overlapping) {
     forEachPiece(
         piece -> {
-          if (contested.intersects(piece.start(), piece.end())) {
+          if (overlapping.intersects(piece.start(), piece.end())) {
             check.report(piece.overlapping().get().inArray(piece.owner().path.toString()));
           }
         });

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Goes through a manifest's entries and a target's side by side. */
+/** Compares a target's sorted entries with those of a manifest, and reports each difference. */
 final class ManifestComparison {
   private final Consumer<Finding> findings;
   private boolean differed;
@@ -46,15 +46,14 @@ final class ManifestComparison {
   }
 
   private void compare(ManifestEntry expected, ManifestEntry actual) {
-    if (expected.digest().equals(ManifestEntry.UNREAD)
-        || actual.digest().equals(ManifestEntry.UNREAD)) {
+    if (expected.hash().equals(ManifestEntry.UNREAD)
+        || actual.hash().equals(ManifestEntry.UNREAD)) {
       findings.accept(
           actual.finding(
               FindingKind.NOT_COMPARED,
               Outcome.UNVERIFIED,
               "could not be read, now or for the manifest"));
-    } else if (expected.digest().equals(actual.digest())
-        && expected.length().equals(actual.length())) {
+    } else if (expected.hash().equals(actual.hash()) && expected.length().equals(actual.length())) {
       bytesMatched +=
           actual.type().equals(ManifestEntry.CHUNK) ? Long.parseLong(actual.length()) : 0;
     } else if (!actual.type().equals(ManifestEntry.FILE)) {
@@ -67,7 +66,7 @@ final class ManifestComparison {
   private static Finding mismatch(ManifestEntry expected, ManifestEntry actual, String predicate) {
     String how =
         "%s bytes with CRC32C %s, not %s with %s"
-            .formatted(actual.length(), actual.digest(), expected.length(), expected.digest());
+            .formatted(actual.length(), actual.hash(), expected.length(), expected.hash());
     return actual.finding(FindingKind.CONTENT_MISMATCH, Outcome.DAMAGED, predicate + ": " + how);
   }
 

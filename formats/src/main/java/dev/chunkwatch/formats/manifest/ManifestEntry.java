@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /**
  * A manifest's line for one chunk, metadata document or whole file. Its fields are as stored.
  *
- * @param digest eight hexadecimal digits of CRC32C, or {@link #UNREAD}
+ * @param hash eight hexadecimal digits of CRC32C, or {@link #UNREAD}
  */
 record ManifestEntry(
     String type,
@@ -20,7 +20,7 @@ record ManifestEntry(
     String key,
     String region,
     String length,
-    String digest) {
+    String hash) {
   static final String CHUNK = "chunk";
   static final String DOCUMENT = "document";
 
@@ -43,7 +43,7 @@ record ManifestEntry(
               "-?\\d+",
               "(?:[0-9a-f]{8}|-)"));
 
-  static ManifestEntry of(Chunk chunk, String digest) {
+  static ManifestEntry of(Chunk chunk, String hash) {
     return new ManifestEntry(
         CHUNK,
         LineFields.ofText(chunk.array()),
@@ -51,12 +51,11 @@ record ManifestEntry(
         LineFields.ofText(Objects.requireNonNullElse(chunk.key(), "")),
         LineFields.ofRegion(chunk.region()),
         Long.toString(chunk.length()),
-        digest);
+        hash);
   }
 
-  static ManifestEntry of(String type, String key, long length, String digest) {
-    return new ManifestEntry(
-        type, "", "", LineFields.ofText(key), "", Long.toString(length), digest);
+  static ManifestEntry of(String type, String key, long length, String hash) {
+    return new ManifestEntry(type, "", "", LineFields.ofText(key), "", Long.toString(length), hash);
   }
 
   static ManifestEntry parse(String line) {
@@ -72,7 +71,7 @@ record ManifestEntry(
   }
 
   String line() {
-    return LineFields.line(type, array, position, key, region, length, digest);
+    return LineFields.line(type, array, position, key, region, length, hash);
   }
 
   /** The start of the line, which is equal in an original and its copy and sorts as lines do. */

@@ -19,18 +19,21 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one target's digests, and at the end records them, compares them, or both. */
+/**
+ * Collects the hashes of one target's chunks. At the end it writes them to a manifest, compares
+ * them with one, or both.
+ */
 public final class TargetHashes implements ChunkListener, Closeable {
   private final Location target;
   private final SortedLines lines = new SortedLines();
-  private @Nullable Recording recording;
+  private @Nullable ManifestOutput output;
   private @Nullable Expectation expectation;
   private boolean store;
   private boolean sound = true;
   private boolean decoding = true;
   private long bytesMatched;
 
-  private record Recording(ManifestWriter writer, String name) {}
+  private record ManifestOutput(ManifestWriter writer, String name) {}
 
   private record Expectation(Manifest manifest, Optional<String> name) {}
 
@@ -38,8 +41,8 @@ public final class TargetHashes implements ChunkListener, Closeable {
     this.target = target;
   }
 
-  public void recordIn(ManifestWriter writer, String name) {
-    recording = new Recording(writer, name);
+  public void writeTo(ManifestWriter writer, String name) {
+    output = new ManifestOutput(writer, name);
   }
 
   /** {@code name} is the target's name in the manifest, if it has one. */
@@ -48,7 +51,8 @@ public final class TargetHashes implements ChunkListener, Closeable {
   }
 
   /**
-   * Options that bring this the digests, and the findings that say whether they are of sound data.
+   * The options with this as their listener. It also watches the findings, to learn whether the
+   * data is sound.
    */
   public VerifyOptions attachTo(VerifyOptions options) {
     decoding = !(options.depth() instanceof Depth.DigestsOnly);
@@ -90,12 +94,12 @@ public final class TargetHashes implements ChunkListener, Closeable {
     }
     try {
       SortedLines.Cursor found =
-          recording == null ? lines.sorted() : recorded(lines.sorted(), recording);
+          output == null ? lines.sorted() : writingEach(lines.sorted(), output);
       if (expectation != null && expectation.name().isPresent()) {
         String name = expectation.name().get();
         long matched =
             new ManifestComparison(findings).run(expectation.manifest().entries(name), found);
-        // A faithful copy of a bad chunk is a bad chunk.
+        // A match vouches for chunks that were not decoded only if the original was sound.
         bytesMatched = decoding || expectation.manifest().wasSound(name) ? matched : 0;
       } else if (expectation != null) {
         findings.accept(
@@ -105,7 +109,7 @@ public final class TargetHashes implements ChunkListener, Closeable {
                 "the manifest does not list this target"));
       }
       while (found.next() != null) {
-        // Whatever no comparison has drawn is still to be recorded.
+        // Reading a line writes it to the new manifest, so the rest must be read too.
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -117,13 +121,13 @@ public final class TargetHashes implements ChunkListener, Closeable {
     return bytesMatched;
   }
 
-  private SortedLines.Cursor recorded(SortedLines.Cursor lines, Recording recording)
+  private SortedLines.Cursor writingEach(SortedLines.Cursor lines, ManifestOutput output)
       throws IOException {
-    recording.writer().startTarget(recording.name(), sound);
+    output.writer().startTarget(output.name(), sound);
     return () -> {
       String line = lines.next();
       if (line != null) {
-        recording.writer().write(line);
+        output.writer().write(line);
       }
       return line;
     };
@@ -137,12 +141,12 @@ public final class TargetHashes implements ChunkListener, Closeable {
     }
   }
 
-  /** Attributes and other metadata lie between a file's chunks, and a whole copy has them too. */
+  /** Hashes the whole file, which also covers the metadata between its chunks. */
   private ManifestEntry wholeFile() {
     try (ByteSource source = target.open()) {
-      int digest = source.crc32c(0, source.size());
+      int hash = source.crc32c(0, source.size());
       return ManifestEntry.of(
-          ManifestEntry.FILE, "", source.size(), HexFormat.of().toHexDigits(digest));
+          ManifestEntry.FILE, "", source.size(), HexFormat.of().toHexDigits(hash));
     } catch (IOException e) {
       return ManifestEntry.of(ManifestEntry.FILE, "", 0, ManifestEntry.UNREAD);
     }

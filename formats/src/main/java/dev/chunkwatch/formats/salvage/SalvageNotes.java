@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a report says besides its datasets. */
+/** Collects a salvage report's notes, the means that were used, and the counts of unplaced data. */
 public final class SalvageNotes {
   private static final int MAX_COUNT = 1000;
 

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Finds out, after a failure, whether a working folder of ours is to blame. */
+/** Finds out, after a failure, whether a folder that Chunkwatch writes to is full or unwritable. */
 public final class WorkingFolders {
   /** The codecs' native libraries are unpacked into the temporary folder. */
   private static final long MIN_TEMPORARY_BYTES = 4 << 20;

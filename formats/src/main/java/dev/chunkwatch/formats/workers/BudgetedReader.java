@@ -14,8 +14,8 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads one chunk within the memory budget. It digests the bytes as they pass in order, so that a
- * digest seldom costs a second read.
+ * Reads one chunk within the memory budget. It computes the chunk's CRC32C from the reads that come
+ * in order, so that it seldom needs a second read.
  */
 final class BudgetedReader implements ChunkReader {
   private final ByteSource source;
@@ -53,7 +53,7 @@ final class BudgetedReader implements ChunkReader {
 
   @Override
   public boolean decode(long offset, long length, ChunkCheck check) throws Defect, IOException {
-    turn.share();
+    turn.letOthersRun();
     long spare = budget.memoryBytes() - length;
     long working = check.workingBytes();
     if (length > MAX_ARRAY_LENGTH || working < 0 || working > spare) {
@@ -88,14 +88,14 @@ final class BudgetedReader implements ChunkReader {
     try (ScratchBuffers scope = ScratchBuffers.open()) {
       byte[] piece = ScratchBuffers.take((int) Math.min(length, ByteSource.PIECE));
       for (long done = 0; done < length; done += ByteSource.PIECE) {
-        turn.share();
+        turn.letOthersRun();
         int count = (int) Math.min(length - done, ByteSource.PIECE);
         read(offset + done, ByteBuffer.wrap(piece, 0, count));
       }
     }
   }
 
-  /** Reads whatever has not passed in order, and gives the digest of the whole. */
+  /** Reads the bytes that the CRC32C does not cover yet, and returns that of the whole chunk. */
   int finishDigest() throws IOException {
     if (digest == null) {
       throw new IllegalStateException("no digest was asked for");

@@ -49,7 +49,7 @@ public sealed interface ChunkJob {
   }
 
   /**
-   * What came of a job.
+   * The result of a job.
    *
    * @param chunk with the length that it had when it was read
    * @param digest the CRC32C of the stored bytes, if it was wanted and they could all be read

@@ -15,7 +15,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Does jobs on any thread, and does again each one that fails. */
+/** Runs chunk jobs on any thread. A job that fails is run a second time. */
 public final class ChunkJobRunner {
   /** Long enough for a writer to finish replacing a chunk. */
   private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
@@ -23,7 +23,7 @@ public final class ChunkJobRunner {
   private final ResourceBudget budget;
   private final boolean digesting;
 
-  /** A target with a million bad chunks must not wait a million times. */
+  /** Only the first retries pause, or a target with a million bad chunks would take hours. */
   private final AtomicInteger pausesLeft = new AtomicInteger(4);
 
   public ChunkJobRunner(ResourceBudget budget, boolean digesting) {
@@ -57,7 +57,7 @@ public final class ChunkJobRunner {
     return second;
   }
 
-  /** What another read might not find. */
+  /** The first finding that a second read might not repeat. */
   private static Optional<Finding> failure(ChunkJob.Result result) {
     for (Finding finding : result.findings()) {
       if (finding.outcome() == Outcome.DAMAGED || ReadFailures.caused(finding)) {
@@ -88,7 +88,8 @@ public final class ChunkJobRunner {
 
   private ChunkJob.Result check(
       ChunkJob job, Chunk chunk, ByteSource file, ResourceBudget.Turn turn) {
-    // A container tests its checksum only when all is read, which a digest brings about.
+    // A zip entry tests its checksum only when it is read to its end, which computing the CRC32C
+    // does.
     boolean whole = digesting || file.checksummed();
     var reader = new BudgetedReader(file, chunk.offset(), chunk.length(), budget, turn, whole);
     List<Finding> findings = new ArrayList<>(0);

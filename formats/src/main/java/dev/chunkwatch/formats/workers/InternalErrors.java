@@ -5,18 +5,21 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.WorkingFolders;
 import dev.chunkwatch.schemas.FindingKind;
 
-/** Our own failures, which say nothing about the data and must not end the other checks. */
+/**
+ * Turns a failure of Chunkwatch itself into an unverified finding. It says nothing about the data,
+ * and must not end the other checks.
+ */
 public final class InternalErrors {
   private InternalErrors() {}
 
-  public static Finding finding(Throwable fault) {
-    if (fault instanceof OutOfMemoryError) {
+  public static Finding finding(Throwable error) {
+    if (error instanceof OutOfMemoryError) {
       return Finding.of(FindingKind.TOO_LARGE, Outcome.UNVERIFIED, "the check ran out of memory");
     }
-    if (fault instanceof LinkageError) {
+    if (error instanceof LinkageError) {
       String why =
           WorkingFolders.temporaryFolderTrouble()
-              .orElse(fault + " (is the temporary folder mounted noexec?)");
+              .orElse(error + " (is the temporary folder mounted noexec?)");
       return Finding.of(
           FindingKind.CODEC_UNAVAILABLE,
           Outcome.UNVERIFIED,
@@ -25,6 +28,6 @@ public final class InternalErrors {
     return Finding.of(
         FindingKind.INTERNAL_ERROR,
         Outcome.UNVERIFIED,
-        "the check failed, which is a bug: " + fault);
+        "the check failed, which is a bug: " + error);
   }
 }

@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.LongConsumer;
 
-/** Reads in pieces, tells of each and notices cancellation. */
+/** Reads in pieces. It reports the size of each, and stops if the thread is interrupted. */
 public record MeteredSource(ByteSource source, LongConsumer onRead) implements ByteSource {
   @Override
   public long size() {

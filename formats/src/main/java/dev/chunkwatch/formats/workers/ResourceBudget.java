@@ -5,8 +5,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Shares out the {@link ResourceLimits}, first come first served. Waiting ends in a {@link
- * CancellationException} when the thread is interrupted.
+ * Hands out the threads and the memory of the {@link ResourceLimits}, first come first served.
+ * Waiting ends in a {@link CancellationException} when the thread is interrupted.
  */
 public final class ResourceBudget {
   private static final int KIB = 1024;
@@ -78,7 +78,7 @@ public final class ResourceBudget {
     }
   }
 
-  /** The right to keep one thread busy. */
+  /** Permission for one thread to read and decode. */
   final class Turn implements AutoCloseable {
     private boolean held;
 
@@ -86,8 +86,8 @@ public final class ResourceBudget {
       take();
     }
 
-    /** Goes to the back of the queue if there is one, so a long check holds up no short one. */
-    void share() {
+    /** Lets any waiting threads go first, so that a long check does not hold up a short one. */
+    void letOthersRun() {
       if (turns.hasQueuedThreads()) {
         close();
         take();

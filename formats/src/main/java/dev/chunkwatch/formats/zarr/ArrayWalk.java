@@ -61,7 +61,7 @@ final class ArrayWalk {
         "named like a chunk, but not by this array's key encoding");
     String left = "left by a write that did not finish";
     report(replacements, FindingKind.TEMPORARY_FILE, Outcome.INTACT, left);
-    // With every chunk in place, a later write has made up for it.
+    // If no chunk is absent, a later write has replaced the unfinished one.
     report(
         temporary,
         FindingKind.TEMPORARY_FILE,
@@ -165,7 +165,7 @@ final class ArrayWalk {
     }
   }
 
-  /** Files of one sort that are no chunk of the array. */
+  /** Counts files that are no chunks of the array, and keeps the first name. */
   private static final class StrayFiles {
     private long count;
     private String first = "";

@@ -106,7 +106,7 @@ final class StoreWalk {
       throws Defect {
     ZarrArray array = new ZarrArray(path, node.array(folder));
     inspection.foundGrid(path, array.metadata().grid().counts());
-    array.reportDoubts(inspection);
+    array.reportUnverified(inspection);
     String name = path.substring(path.lastIndexOf('/') + 1);
     if (array.metadata().dimensions().equals(List.of(name))) {
       inspection.foundCoordinate(path);

@@ -49,8 +49,10 @@ final class ZarrArray {
   }
 
   /** Reports why its chunks will not be fully checked, if they will not. */
-  void reportDoubts(Inspection inspection) {
-    first.doubts().stream().distinct().forEach(doubt -> inspection.report(doubt.inArray(path)));
+  void reportUnverified(Inspection inspection) {
+    first.unverified().stream()
+        .distinct()
+        .forEach(finding -> inspection.report(finding.inArray(path)));
   }
 
   /** Has the file at a key checked as the chunk at a position. */

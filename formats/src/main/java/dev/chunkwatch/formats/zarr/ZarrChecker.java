@@ -80,8 +80,8 @@ public final class ZarrChecker {
     return Format.UNKNOWN;
   }
 
-  private static String text(ByteSource source, long offset, int most) throws IOException {
-    byte[] bytes = new byte[(int) Math.min(most, source.size() - offset)];
+  private static String text(ByteSource source, long offset, int max) throws IOException {
+    byte[] bytes = new byte[(int) Math.min(max, source.size() - offset)];
     source.read(offset, ByteBuffer.wrap(bytes));
     return new String(bytes, StandardCharsets.ISO_8859_1);
   }

@@ -71,7 +71,7 @@ public final class ZarrKeyChecker {
           Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "nothing is stored under " + key));
     } else if (array != null && entry instanceof StorageEntry.File file) {
       List<Long> position = position(array, key, names.subList(arrayDepth, names.size()));
-      array.reportDoubts(inspection);
+      array.reportUnverified(inspection);
       array.check(key, position, file, inspection);
     } else {
       throw noChunk(key);
@@ -89,7 +89,7 @@ public final class ZarrKeyChecker {
                 ? Optional.of(new ZarrArray(path, node.array(folder)))
                 : Optional.empty();
       } catch (Defect e) {
-        // The fault is another key's, and says nothing of this one.
+        // The defect is in the array's metadata and not in this key, so this key is unverified.
         Finding cause = e.finding();
         throw new Defect(
             MetadataDocuments.at(

@@ -41,7 +41,10 @@ public final class ChunkIndex {
     return axes;
   }
 
-  /** Visits chunks in order. Where a part of the index is lost, {@code lost} hears in its turn. */
+  /**
+   * Visits chunks in order. Where a part of the index is lost, {@code lost} is called at that point
+   * in the order.
+   */
   public void forEach(Consumer<StoredChunk> visitor, Consumer<Defect> lost) {
     if (layout.address() == Block.UNDEFINED) {
       return;

@@ -10,7 +10,7 @@ import java.util.List;
  * @param name empty for most of the filters that are built into HDF5
  */
 public record Filter(int id, String name, List<Long> parameters) {
-  // The filters that code refers to by name. Filters lists all that are known.
+  // The filters that code refers to by name. Hdf5Filters lists all that are known.
   public static final int DEFLATE = 1;
   public static final int SHUFFLE = 2;
   public static final int FLETCHER32 = 3;

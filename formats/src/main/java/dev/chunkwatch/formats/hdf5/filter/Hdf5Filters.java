@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Every filter that we can undo, by its number: each {@link SharedCodec}, and HDF5's own. */
+/** Every supported HDF5 filter, by its number: each {@link SharedCodec}, and HDF5's own. */
 final class Hdf5Filters {
   /** Undoes one filter, under the terms of {@link Decompressor#decode}. */
   interface Undo {
@@ -35,7 +35,8 @@ final class Hdf5Filters {
     add(Filter.SHUFFLE, (filter, stored, limit, wanted) -> ShuffleFilters.undo(filter, stored), 1);
     add(Filter.FLETCHER32, (filter, stored, limit, wanted) -> Fletcher32Filter.strip(stored), 0);
     add(4, (filter, stored, limit, wanted) -> Szip.decode(filter, stored, limit), 1);
-    // These two get this far only at full precision, when they change nothing: see BitPacking.
+    // These two get this far only at full precision, when they change nothing: see
+    // BitPackingFilters.
     Undo unchanged = (filter, stored, limit, wanted) -> new Decoded(stored, false);
     add(Filter.NBIT, unchanged, 0);
     add(Filter.SCALE_OFFSET, unchanged, 0);

@@ -57,8 +57,8 @@ public final class BTree2 {
     pointerSize = new int[depth + 1];
     for (int d = 1; d <= depth; d++) {
       pointerSize[d] = file.offsetSize() + countWidth + (d > 1 ? Block.widthFor(maxBelow) : 0);
-      long most = (nodeSize - OVERHEAD - pointerSize[d]) / (recordSize + pointerSize[d]);
-      maxBelow = (most + 1) * maxBelow + most;
+      long max = (nodeSize - OVERHEAD - pointerSize[d]) / (recordSize + pointerSize[d]);
+      maxBelow = (max + 1) * maxBelow + max;
     }
   }
 

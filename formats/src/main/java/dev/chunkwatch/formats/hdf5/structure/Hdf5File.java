@@ -26,7 +26,7 @@ public final class Hdf5File {
   private static final Duration LAST_PAUSE = Duration.ofMillis(128);
   private static final Duration ALL_PAUSES = Duration.ofSeconds(2);
 
-  /** Hears of the bytes that each structure occupies. */
+  /** Is told of the bytes that each structure occupies. */
   public interface Observer {
     void occupied(long position, long length);
   }
@@ -56,7 +56,7 @@ public final class Hdf5File {
     return file;
   }
 
-  /** The same file, for reads that the observer need not hear of. */
+  /** The same file, for reads that the observer need not be told of. */
   public Hdf5File unobserved() {
     Hdf5File view = new Hdf5File(source, superblock, (position, length) -> {});
     view.ranks = ranks;
@@ -207,7 +207,8 @@ public final class Hdf5File {
 
   /**
    * A live writer replaces structures in place, so in an open file a failed read is repeated, as
-   * SWMR readers do. The pauses have a total, lest a dead writer's damage take long to list.
+   * SWMR readers do. The pauses are limited in total, so that a dead writer's file is not slow to
+   * check.
    */
   Block readWithRetries(Attempt attempt) throws Defect {
     for (long pause = FIRST_PAUSE.toNanos(); ; pause *= 2) {

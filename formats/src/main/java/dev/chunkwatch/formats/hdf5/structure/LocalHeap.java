@@ -35,10 +35,10 @@ public final class LocalHeap {
   }
 
   public StoredName name(long offset) throws Defect {
-    long most = Math.max(1, Math.min(MAX_NAME_BYTES, data.size() - offset));
-    Block in = data.at(offset, Math.min(64, most));
-    while (in.nameLength() < 0 && in.remaining() < most) {
-      in = data.at(offset, Math.min(most, 2L * in.remaining()));
+    long max = Math.max(1, Math.min(MAX_NAME_BYTES, data.size() - offset));
+    Block in = data.at(offset, Math.min(64, max));
+    while (in.nameLength() < 0 && in.remaining() < max) {
+      in = data.at(offset, Math.min(max, 2L * in.remaining()));
     }
     return in.terminatedName();
   }

@@ -76,8 +76,8 @@ public record Superblock(
     return (flags & SWMR) != 0;
   }
 
-  private static Block fetch(ByteSource source, long at, int most) throws IOException {
-    byte[] bytes = new byte[(int) Math.min(most, source.size() - at)];
+  private static Block fetch(ByteSource source, long at, int max) throws IOException {
+    byte[] bytes = new byte[(int) Math.min(max, source.size() - at)];
     source.read(at, ByteBuffer.wrap(bytes));
     return new Block(bytes, new Block.Origin("superblock", at, 8, 8));
   }

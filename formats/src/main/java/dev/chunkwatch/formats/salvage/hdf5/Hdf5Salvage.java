@@ -33,8 +33,9 @@ import java.util.List;
 
 /**
  * Salvages an HDF5 or NetCDF-4 file. The result starts as a copy, so that chunks, heaps and sound
- * metadata stay where everything that points to them expects them. Each means then makes {@link
- * SortedClaims} on chunks, the last claim on each stands, and new indexes and headers are appended.
+ * metadata stay where everything that points to them expects them. The claim finders then make
+ * {@link SortedClaims} on chunks, the last claim on each stands, and new indexes and headers are
+ * appended.
  */
 public final class Hdf5Salvage {
   private static final String REPORT_GROUP = "chunkwatch_salvage";
@@ -119,10 +120,11 @@ public final class Hdf5Salvage {
       return notes.report(
           path, known ? format : Format.UNKNOWN, List.of(), List.of(), whyNothing(known));
     }
-    TreeObject bearer = makeRoomForAttributes();
+    TreeObject reportHolder = makeRoomForAttributes();
     SalvageReport report = notes.report(path, format, arrays, List.of(), null);
     input.copy(0, input.size(), output, 0);
-    new HeaderWriter(file, input, space).write(tree, bearer, SalvageReportJson.of(report, null));
+    new HeaderWriter(file, input, space)
+        .write(tree, reportHolder, SalvageReportJson.of(report, null));
     return report;
   }
 
@@ -185,7 +187,10 @@ public final class Hdf5Salvage {
     return "no chunk of the expected datasets could be placed";
   }
 
-  /** The recorded end may be stale or damaged, and no writer is to be waited for. */
+  /**
+   * The superblock without its open flags and its recorded end, which may be stale or damaged.
+   * Reads then do not wait for a writer.
+   */
   private static Superblock asClosed(Superblock s) {
     return new Superblock(
         s.base(),
@@ -201,7 +206,10 @@ public final class Hdf5Salvage {
         s.size());
   }
 
-  /** The library's defaults, under which the root group directly follows the superblock. */
+  /**
+   * A superblock with the library's defaults, under which the root group directly follows the
+   * superblock.
+   */
   private static Superblock guess(SalvageInput input) throws IOException {
     long base = Math.max(0, Superblock.locate(input.source()));
     boolean old =

@@ -98,7 +98,10 @@ public final class Netcdf3Salvage {
     return report;
   }
 
-  /** The library fills a variable before the writer stores in it, and no flag marks a close. */
+  /**
+   * Reports on a fixed variable. Last rows that end in the fill value are only inferred: the
+   * library fills a variable before the writer stores in it, and no flag marks a close.
+   */
   private SalvageReport.Array fixed(Netcdf3Variable variable) {
     long rows = rowsPresent(variable);
     long sure =
@@ -108,7 +111,8 @@ public final class Netcdf3Salvage {
   }
 
   /**
-   * The library fills a record before the writer stores in it, so one that ends in fill is unsure.
+   * Reports on a record variable. An uncounted record that ends in the fill value is only inferred,
+   * as the library fills a record before the writer stores in it.
    */
   private SalvageReport.Array growing(Netcdf3Variable variable) {
     List<Long> shape = new ArrayList<>(variable.shape());

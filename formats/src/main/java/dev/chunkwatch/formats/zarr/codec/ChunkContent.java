@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 
 /** What a chunk holds once it is decompressed. */
 interface ChunkContent extends PiecewiseCheck {
-  /** Bytes that we can say nothing of. */
+  /** Bytes of unknown structure, which are only read. */
   ChunkContent OPAQUE = PiecewiseCheck.plain()::check;
 
   /** The memory that checking needs, besides the bytes themselves. */

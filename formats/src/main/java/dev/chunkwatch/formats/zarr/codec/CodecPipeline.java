@@ -29,7 +29,7 @@ public final class CodecPipeline implements PiecewiseCheck {
   private final ChunkContent content;
   private final CodecPipelineBuilder.Size storedSize;
   private final int[] axes;
-  private final List<Finding> doubts;
+  private final List<Finding> unverified;
 
   /**
    * @param stages in the order of decoding
@@ -40,17 +40,17 @@ public final class CodecPipeline implements PiecewiseCheck {
       ChunkContent content,
       CodecPipelineBuilder.Size storedSize,
       int[] axes,
-      List<Finding> doubts) {
+      List<Finding> unverified) {
     this.stages = stages;
     this.content = content;
     this.storedSize = storedSize;
     this.axes = axes;
-    this.doubts = doubts;
+    this.unverified = unverified;
   }
 
   /** Why chunks that pass this pipeline are still not known to be readable. */
-  public List<Finding> doubts() {
-    return doubts;
+  public List<Finding> unverified() {
+    return unverified;
   }
 
   CodecPipelineBuilder.Size storedSize() {
@@ -59,15 +59,15 @@ public final class CodecPipeline implements PiecewiseCheck {
 
   @Override
   public void checkSize(long size) throws Defect {
-    if (size == 0 && storedSize.most() > 0) {
+    if (size == 0 && storedSize.max() > 0) {
       throw Defect.damaged(FindingKind.EMPTY_CHUNK, "the chunk is empty");
     }
     if (stages.isEmpty()) {
       content.checkSize(size);
-    } else if (storedSize.exact() && size != storedSize.most()) {
+    } else if (storedSize.exact() && size != storedSize.max()) {
       throw Defect.damaged(
           FindingKind.WRONG_SIZE,
-          "the chunk has " + size + " bytes where " + storedSize.most() + " are expected");
+          "the chunk has " + size + " bytes where " + storedSize.max() + " are expected");
     }
   }
 
@@ -87,7 +87,7 @@ public final class CodecPipeline implements PiecewiseCheck {
     for (CodecPipelineBuilder.Stage stage : stages) {
       if (stage.allocates()) {
         CodecPipelineBuilder.Size size = stage.decoded();
-        total = SaturatingMath.plus(total, size.isBounded() ? size.most() : guess(stored));
+        total = SaturatingMath.plus(total, size.isBounded() ? size.max() : guess(stored));
       }
     }
     return total;
@@ -111,23 +111,23 @@ public final class CodecPipeline implements PiecewiseCheck {
       return stage.undo().decode(bytes, bytes.remaining());
     }
     if (size.isBounded()) {
-      if (size.most() > MAX_ARRAY_LENGTH) {
+      if (size.max() > MAX_ARRAY_LENGTH) {
         throw Defect.unverified(FindingKind.TOO_LARGE, "the chunk decodes to more than 2 GiB");
       }
-      return stage.undo().decode(bytes, (int) size.most());
+      return stage.undo().decode(bytes, (int) size.max());
     }
-    long most = Math.min(allowance, MAX_ARRAY_LENGTH);
+    long max = Math.min(allowance, MAX_ARRAY_LENGTH);
     for (long limit = guess(bytes.remaining()); ; limit *= 4) {
       try {
-        return stage.undo().decode(bytes, (int) Math.min(limit, most));
+        return stage.undo().decode(bytes, (int) Math.min(limit, max));
       } catch (Defect e) {
         if (!e.finding().kind().equals(FindingKind.WRONG_SIZE)) {
           throw e;
         }
-        if (limit >= most) {
+        if (limit >= max) {
           throw Defect.unverified(
               FindingKind.TOO_LARGE,
-              "the chunk decodes to more than the " + (most >> 20) + " MiB that may be used");
+              "the chunk decodes to more than the " + (max >> 20) + " MiB that may be used");
         }
       }
     }

@@ -21,11 +21,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CodecPipelineBuilder {
   /** The size of a chunk's bytes at some step. */
-  record Size(long most, boolean exact) {
+  record Size(long max, boolean exact) {
     static final Size UNKNOWN = new Size(SaturatingMath.SATURATED, false);
 
     boolean isBounded() {
-      return exact || most != SaturatingMath.SATURATED;
+      return exact || max != SaturatingMath.SATURATED;
     }
   }
 
@@ -35,7 +35,7 @@ public final class CodecPipelineBuilder {
   private static final int MAX_CODECS = 32;
 
   private final List<Stage> stages = new ArrayList<>();
-  private final List<Finding> doubts = new ArrayList<>();
+  private final List<Finding> unverified = new ArrayList<>();
   private long[] shape;
   private int[] axes;
   private long itemSize;
@@ -83,7 +83,7 @@ public final class CodecPipelineBuilder {
 
   /** A filter that takes the bytes as items of one size and makes each an item of another. */
   void convert(long from, long to) {
-    long items = size.exact() && from > 0 ? size.most() / from : SaturatingMath.product(shape);
+    long items = size.exact() && from > 0 ? size.max() / from : SaturatingMath.product(shape);
     itemSize = to;
     size = sizeOf(items, to);
   }
@@ -93,8 +93,8 @@ public final class CodecPipelineBuilder {
     if (!size.exact()) {
       return;
     }
-    long bytes = 1 + SaturatingMath.divideUp(size.most(), Byte.SIZE);
-    int padding = Math.floorMod(-size.most(), Byte.SIZE);
+    long bytes = 1 + SaturatingMath.divideUp(size.max(), Byte.SIZE);
+    int padding = Math.floorMod(-size.max(), Byte.SIZE);
     size = new Size(bytes, true);
     content =
         ChunkContent.parsed(
@@ -114,13 +114,13 @@ public final class CodecPipelineBuilder {
 
   void compress(Decompressor undo) {
     push(new Stage(undo, size, true));
-    // No codec that we know adds as much to data that it cannot compress; base64 comes closest.
-    size = new Size(SaturatingMath.plus(size.most(), size.most() / 2 + 1024), false);
+    // An upper bound on what a supported codec adds to incompressible data. base64 adds the most.
+    size = new Size(SaturatingMath.plus(size.max(), size.max() / 2 + 1024), false);
   }
 
   void appendChecksum(Decompressor strip) {
     push(new Stage(strip, size, false));
-    size = new Size(SaturatingMath.plus(size.most(), Integer.BYTES), size.exact());
+    size = new Size(SaturatingMath.plus(size.max(), Integer.BYTES), size.exact());
   }
 
   /** A step that keeps the size, and is undone only if a step before it needs the bytes. */
@@ -131,10 +131,11 @@ public final class CodecPipelineBuilder {
   }
 
   /**
-   * A codec that we cannot undo. It hides the codecs before it; those after it are still checked.
+   * Notes a codec that cannot be undone. It hides the codecs before it; those after it are still
+   * checked.
    */
   void markUndecodable(String codec) {
-    doubt(
+    addUnverified(
         Finding.of(
             FindingKind.UNSUPPORTED_CODEC,
             Outcome.UNVERIFIED,
@@ -143,13 +144,13 @@ public final class CodecPipelineBuilder {
     serialize(ChunkContent.OPAQUE);
   }
 
-  void doubt(Finding finding) {
-    doubts.add(finding);
+  void addUnverified(Finding finding) {
+    unverified.add(finding);
   }
 
   private void push(Stage stage) {
     if (content == null && size.exact()) {
-      content = ChunkContent.values(size.most());
+      content = ChunkContent.values(size.max());
     }
     stages.add(0, stage);
   }
@@ -157,10 +158,10 @@ public final class CodecPipelineBuilder {
   private CodecPipeline finish(String typeName) {
     ChunkContent innermost =
         content == null && stages.isEmpty() && size.exact()
-            ? ChunkContent.values(size.most())
+            ? ChunkContent.values(size.max())
             : content;
     if (innermost == null) {
-      doubt(
+      addUnverified(
           Finding.of(
               FindingKind.UNSUPPORTED_FEATURE,
               Outcome.UNVERIFIED,
@@ -168,7 +169,7 @@ public final class CodecPipelineBuilder {
                   + MetadataJson.quote(typeName)));
       innermost = ChunkContent.OPAQUE;
     }
-    return new CodecPipeline(List.copyOf(stages), innermost, size, axes, List.copyOf(doubts));
+    return new CodecPipeline(List.copyOf(stages), innermost, size, axes, List.copyOf(unverified));
   }
 
   private static Size sizeOf(long items, long itemSize) {

@@ -71,8 +71,8 @@ final class ShardingCodec implements ChunkContent {
     }
     CodecPipeline index =
         CodecPipelineBuilder.of(new long[] {grid.cells(), 2}, Long.BYTES, "uint64", indexCodecs);
-    inner.doubts().forEach(builder::doubt);
-    index.doubts().forEach(builder::doubt);
+    inner.unverified().forEach(builder::addUnverified);
+    index.unverified().forEach(builder::addUnverified);
     if (!index.storedSize().exact()) {
       builder.markUndecodable(indexCodecs.get(indexCodecs.size() - 1).name());
       return;
@@ -87,12 +87,12 @@ final class ShardingCodec implements ChunkContent {
   @Override
   public long workingBytes() {
     return SaturatingMath.plus(
-        inner.workingBytes(SaturatingMath.SATURATED), index.storedSize().most());
+        inner.workingBytes(SaturatingMath.SATURATED), index.storedSize().max());
   }
 
   @Override
   public void checkSize(long size) throws Defect {
-    if (size < index.storedSize().most()) {
+    if (size < index.storedSize().max()) {
       throw Defect.damaged(
           FindingKind.TRUNCATED, "the shard has " + size + " bytes, fewer than its index");
     }
@@ -100,7 +100,7 @@ final class ShardingCodec implements ChunkContent {
 
   @Override
   public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
-    long indexBytes = index.storedSize().most();
+    long indexBytes = index.storedSize().max();
     ShardIndex entries = new ShardIndex();
     boolean indexVouched =
         stored.decode(indexFirst ? 0 : stored.size() - indexBytes, indexBytes, entries);

@@ -32,7 +32,7 @@ import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 
 /**
- * Every codec that we know, by name: its settings, and what it does to a {@link
+ * Every supported Zarr codec, by name: its settings, and what it does to a {@link
  * CodecPipelineBuilder}. Each {@link SharedCodec} is among them.
  */
 public final class ZarrCodecs {
@@ -115,7 +115,7 @@ public final class ZarrCodecs {
     }
     for (Map.Entry<String, JsonNode> setting : named.settings().properties()) {
       if (!codec.settings().contains(setting.getKey()) && !setting.getKey().equals("id")) {
-        builder.doubt(
+        builder.addUnverified(
             Finding.of(
                 FindingKind.UNSUPPORTED_FEATURE,
                 Outcome.UNVERIFIED,

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** The size of an element, which is all that a check needs to know of its type. */
 public final class DataTypes {
-  /** Strings and objects, whose codec knows their size, and types that we do not know. */
+  /** Strings and objects, whose codec knows their size, and unknown types. */
   public static final long UNSIZED = -1;
 
   private static final Pattern NUMPY =

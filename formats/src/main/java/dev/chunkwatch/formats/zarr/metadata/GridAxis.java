@@ -46,14 +46,14 @@ public final class GridAxis {
     return axis;
   }
 
-  private void append(long edge, long most) throws Defect {
+  private void append(long edge, long max) throws Defect {
     if (covered >= length) {
       return;
     }
     if (edge == 0) {
       throw MetadataJson.invalid("its chunks have an edge of length 0");
     }
-    long count = Math.min(most, SaturatingMath.divideUp(length - covered, edge));
+    long count = Math.min(max, SaturatingMath.divideUp(length - covered, edge));
     last = new Run(chunks, covered, edge);
     runsByFirstChunk.put(chunks, last);
     chunks += count;

@@ -20,11 +20,11 @@ final class ChunkPlacer {
   private final SortedClaims claims;
   private final SalvageNotes notes;
   private final long perRow;
-  private @Nullable String obstacle;
+  private @Nullable String whyNotPlaced;
   private @Nullable Claim previous;
   private long next;
 
-  /** With {@code ordered}, the user vouches that the chunks were written in the grid's order. */
+  /** With {@code ordered}, the user states that the chunks were written in the grid's order. */
   ChunkPlacer(
       DatasetRecovery recovery,
       ClaimValidator validator,
@@ -49,12 +49,12 @@ final class ChunkPlacer {
     next += previous == null ? 0 : 1;
     perRow = across;
     if (perRow <= 0 || (perRow > 1 && !ordered)) {
-      obstacle =
+      whyNotPlaced =
           "it is more than one chunk wide, so order does not tell the place; --dataset "
               + recovery.name()
               + " says that they were written in the order of its grid";
     } else {
-      obstacle = recovery.doubt().orElse(null);
+      whyNotPlaced = recovery.doubt().orElse(null);
     }
   }
 
@@ -62,7 +62,7 @@ final class ChunkPlacer {
     return recovery;
   }
 
-  /** The number of the next chunk. */
+  /** The number of the next chunk, counted in the order of the grid. */
   long next() {
     return next;
   }
@@ -78,7 +78,7 @@ final class ChunkPlacer {
 
   /** No later chunk is placed. */
   void stop(String why) {
-    obstacle = why;
+    whyNotPlaced = why;
   }
 
   void append(long offset, long size) {
@@ -87,22 +87,22 @@ final class ChunkPlacer {
 
   void append(long offset, long size, OptionalInt crc32c) {
     Claim before = previous;
-    boolean again = before != null && obstacle == null && supersedes(before, offset, size);
+    boolean again = before != null && whyNotPlaced == null && supersedes(before, offset, size);
     if (before != null
         && !again
-        && obstacle == null
+        && whyNotPlaced == null
         && recovery.isFiltered()
         && isUnfinished(before)) {
       stop("some went into space that was freed, so order does not tell the place");
     }
     long number = again ? next - 1 : next;
-    if (obstacle != null || number / perRow >= recovery.maxChunksAlongAxis()) {
+    if (whyNotPlaced != null || number / perRow >= recovery.maxChunksAlongAxis()) {
       notes.unplaced(1, size);
       notes.add(
           "chunks of "
               + recovery.name()
               + " are left out: "
-              + Objects.requireNonNullElse(obstacle, "it has no room for them"));
+              + Objects.requireNonNullElse(whyNotPlaced, "it has no room for them"));
       return;
     }
     Claim claim = new Claim(position(number), offset, size, 0, crc32c, Certainty.INFERRED, false);
@@ -112,7 +112,10 @@ final class ChunkPlacer {
     next = number + 1;
   }
 
-  /** The first chunk that is stored after such a one is its next version. */
+  /**
+   * Whether a claim is the last indexed chunk and was partly filled at the last flush. The first
+   * chunk that is stored after it should be its next version.
+   */
   private boolean isUnfinished(Claim claim) {
     return recovery.lastReached().equals(Optional.of(claim))
         && recovery.flushedGrid().region(claim.position()).get(recovery.growthAxis()).stop()
@@ -121,7 +124,10 @@ final class ChunkPlacer {
         && perRow == 1;
   }
 
-  /** A later version of a chunk differs from an unfinished one only where that one has fill. */
+  /**
+   * Whether the bytes are a later version of the previous chunk, which they are if they differ from
+   * it only where it holds the fill value.
+   */
   private boolean supersedes(Claim before, long offset, long size) {
     if (!recovery.isFiltered()) {
       return before.offset() == offset;
@@ -142,7 +148,7 @@ final class ChunkPlacer {
         shared = true;
       }
     }
-    // Two equal chunks are two chunks: nothing would have made the writer store one again.
+    // Equal values mean a new chunk, since a writer does not store an unchanged chunk again.
     return shared && !old.equals(now);
   }
 

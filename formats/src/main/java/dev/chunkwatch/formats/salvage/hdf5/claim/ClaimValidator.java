@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 
-/** Looks at the bytes that a claim names. */
+/** Tests claims against the file: whether their bytes are there, match their digest and decode. */
 public final class ClaimValidator {
   /** Chunks are decoded in memory, in up to three buffers of about this size. */
   private static final long MAX_CHUNK_BYTES =
@@ -39,7 +39,9 @@ public final class ClaimValidator {
             || claim.crc32c().getAsInt() == input.crc32c(claim.offset(), claim.size()));
   }
 
-  /** The most that can be said for bytes that are there, from whether they decode. */
+  /**
+   * Decodes a claim whose bytes are stored, and returns the best certainty that the result allows.
+   */
   public Certainty certaintyFromDecoding(DatasetRecovery recovery, Claim claim) {
     boolean plain =
         Integer.numberOfTrailingZeros(~claim.mask()) >= recovery.dataset().filters().size();
@@ -77,7 +79,8 @@ public final class ClaimValidator {
   }
 
   /**
-   * A variable-length fill value lies in a heap, and HDF5 reads nothing of a dataset without it.
+   * Whether a variable-length fill value is missing from its heap. HDF5 reads nothing of a dataset
+   * without it.
    */
   public boolean isFillValueLost(DatasetRecovery recovery) {
     try {

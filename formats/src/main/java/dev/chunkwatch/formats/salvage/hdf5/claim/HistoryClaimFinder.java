@@ -63,14 +63,14 @@ public final class HistoryClaimFinder {
     }
     for (WriteHistory.Dataset seen : history.datasets()) {
       Optional<DatasetRecovery> recovery = tree.find(seen.path());
-      boolean dated = closedUnseen() || history.isEarlier(seen.path());
+      boolean maybeOutdated = closedUnseen() || history.isEarlier(seen.path());
       if (recovery.isEmpty()) {
         recovery = tree.add(seen);
       } else if (!agrees(recovery.get(), seen)
           || (recovery.get().doubt().isPresent() && !tree.hasType(recovery.get(), seen.type()))) {
-        recovery = dated ? Optional.empty() : addReplacement(tree, recovery.get(), seen);
+        recovery = maybeOutdated ? Optional.empty() : addReplacement(tree, recovery.get(), seen);
       }
-      recovery.ifPresent(found -> follow(found, seen, dated));
+      recovery.ifPresent(found -> follow(found, seen, maybeOutdated));
     }
     if (closedUnseen() && !datasets.isEmpty()) {
       notes.add("the file was closed unwatched, so its own metadata counts before the history");
@@ -91,9 +91,9 @@ public final class HistoryClaimFinder {
     return added;
   }
 
-  private void follow(DatasetRecovery recovery, WriteHistory.Dataset seen, boolean dated) {
+  private void follow(DatasetRecovery recovery, WriteHistory.Dataset seen, boolean maybeOutdated) {
     List<Long> shape = new ArrayList<>(seen.shape());
-    for (int axis = 0; dated && axis < shape.size(); axis++) {
+    for (int axis = 0; maybeOutdated && axis < shape.size(); axis++) {
       shape.set(axis, Math.max(shape.get(axis), recovery.dataset().space().shape().get(axis)));
     }
     recovery.resize(shape);
@@ -101,7 +101,10 @@ public final class HistoryClaimFinder {
     datasets.put(key(seen.path()), recovery);
   }
 
-  /** False if the history places nothing, and cannot be counted on for order either. */
+  /**
+   * Claims the recorded writes. False if the history places no chunk and has lost events, so that
+   * order cannot place any either.
+   */
   public boolean claim(Optional<DatasetRecovery> ordered) throws IOException {
     history.forEachWrite(this::place);
     if (history.complete()) {
@@ -145,8 +148,8 @@ public final class HistoryClaimFinder {
         return;
       }
       placed.add(recovery);
-      boolean dated = place.earlier() || closedUnseen();
-      boolean sure = !dated && history.complete() && write.crc32c().isPresent();
+      boolean maybeOutdated = place.earlier() || closedUnseen();
+      boolean sure = !maybeOutdated && history.complete() && write.crc32c().isPresent();
       claims.add(
           recovery,
           new Claim(
@@ -157,7 +160,7 @@ public final class HistoryClaimFinder {
               write.crc32c(),
               sure ? Certainty.RECOVERED : Certainty.INFERRED,
               false,
-              dated));
+              maybeOutdated));
       return;
     }
     for (DatasetRecovery recovery : candidateDatasets(write)) {
@@ -210,7 +213,10 @@ public final class HistoryClaimFinder {
     }
   }
 
-  /** A dataset's chunks leave its cache during its own calls, or when the file is flushed. */
+  /**
+   * The datasets that a write may belong to. HDF5 writes a dataset's chunks during calls on that
+   * dataset, or when the file is flushed.
+   */
   private List<DatasetRecovery> candidateDatasets(WriteHistory.Write write) {
     return write.origin() instanceof WriteHistory.During during
         ? Stream.ofNullable(datasets.get(key(during.dataset()))).toList()

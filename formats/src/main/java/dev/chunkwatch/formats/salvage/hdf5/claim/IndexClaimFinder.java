@@ -86,7 +86,7 @@ public final class IndexClaimFinder {
             Certainty.RECOVERED,
             true);
     if (!recovery.grid().contains(chunk.position())) {
-      // The index was flushed after the shape; or, where no checksum would tell, it is damaged.
+      // The index was flushed later than the shape, or it has no checksum and is damaged.
       if (recovery.maxChunksAlongAxis() <= chunk.position().get(recovery.growthAxis())
           || !followsOn(recovery, chunk)) {
         notes.unplaced(1, chunk.size());
@@ -118,7 +118,10 @@ public final class IndexClaimFinder {
     return Long.compareUnsigned(chunk.position().get(axis), recovery.grid().count(axis)) <= 0;
   }
 
-  /** Decompressors take no notice of bytes that follow a shorter stream. */
+  /**
+   * Whether the compressed stream is as long as the index says. Decoding does not show that, as
+   * decompressors ignore bytes after a stream.
+   */
   private boolean fillsItsSpace(DatasetRecovery recovery, Claim claim) {
     return StreamFraming.of(recovery)
         .map(

@@ -81,7 +81,9 @@ public final class PlainCarver {
     return runs.map(cut -> OptionalLong.of(cut.get(0).offset())).orElse(OptionalLong.empty());
   }
 
-  /** The last chunk is the one whose start is known. */
+  /**
+   * How many zeros the last chunk starts with. It ends with the file, so only its start is known.
+   */
   private long zerosInLastChunk() {
     ByteBuffer last =
         input.read(Math.max(0, input.size() - bytes), Math.min(bytes, SalvageInput.PIECE));

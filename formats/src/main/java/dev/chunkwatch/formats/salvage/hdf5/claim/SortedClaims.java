@@ -40,7 +40,7 @@ public final class SortedClaims implements Closeable {
             digest,
             CERTAINTIES.indexOf(claim.certainty()),
             claim.checked() ? 1 : 0,
-            claim.dated() ? 1 : 0)
+            claim.maybeOutdated() ? 1 : 0)
         .forEach(field -> line.append(HEX.toHexDigits(field)));
     lines.add(line.toString());
   }

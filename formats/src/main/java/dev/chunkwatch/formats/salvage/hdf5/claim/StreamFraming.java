@@ -20,7 +20,7 @@ enum StreamFraming {
     }
 
     @Override
-    long measure(SalvageInput input, long offset, long most) {
+    long measure(SalvageInput input, long offset, long max) {
       Inflater inflater = new Inflater();
       byte[] ignored = new byte[STEP];
       try {
@@ -33,7 +33,7 @@ enum StreamFraming {
               inflater.inflate(ignored) == 0
                   && !inflater.finished()
                   && (!inflater.needsInput() || at >= input.size());
-          if (stuck || inflater.getBytesWritten() > most + CHECKSUM) {
+          if (stuck || inflater.getBytesWritten() > max + CHECKSUM) {
             return NONE;
           }
         }
@@ -54,11 +54,11 @@ enum StreamFraming {
     }
 
     @Override
-    long measure(SalvageInput input, long offset, long most) {
+    long measure(SalvageInput input, long offset, long max) {
       ByteBuffer header = input.read(offset, 16);
       boolean plausible =
           header.limit() == 16
-              && header.getInt(4) <= most + CHECKSUM
+              && header.getInt(4) <= max + CHECKSUM
               && header.getInt(12) > 16
               && header.getInt(12) - 16 <= header.getInt(4);
       return plausible ? header.getInt(12) : NONE;
@@ -73,7 +73,7 @@ enum StreamFraming {
     }
 
     @Override
-    long measure(SalvageInput input, long offset, long most) {
+    long measure(SalvageInput input, long offset, long max) {
       if (!input.holds(offset, 5)) {
         return NONE;
       }
@@ -85,7 +85,7 @@ enum StreamFraming {
               + window
               + ((1 << (flags & 3)) >> 1)
               + (flags >> 6 == 0 ? 1 - window : 1 << (flags >> 6));
-      while (input.holds(offset + size, 3) && size <= 2 * most + STEP) {
+      while (input.holds(offset + size, 3) && size <= 2 * max + STEP) {
         ByteBuffer header = input.read(offset + size, 3);
         int block = (header.getShort() & 0xffff) | (header.get() & 0xff) << 16;
         size += 3 + ((block >> 1 & 3) == 1 ? 1 : block >> 3);
@@ -106,10 +106,10 @@ enum StreamFraming {
 
   abstract boolean starts(ByteBuffer bytes, int at);
 
-  /** The size of a stream that decodes to at most about {@code most} bytes, or {@link #NONE}. */
-  abstract long measure(SalvageInput input, long offset, long most);
+  /** The size of a stream that decodes to at most about {@code max} bytes, or {@link #NONE}. */
+  abstract long measure(SalvageInput input, long offset, long max);
 
-  /** That of the last filter, not counting a checksum. */
+  /** The framing of a dataset's last filter, not counting a checksum. */
   static Optional<StreamFraming> of(DatasetRecovery recovery) {
     List<Filter> filters = recovery.dataset().filters();
     int last = filters.size() - (trailer(recovery) > 0 ? 2 : 1);

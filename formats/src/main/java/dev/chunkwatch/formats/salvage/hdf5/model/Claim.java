@@ -10,7 +10,7 @@ import java.util.OptionalInt;
  * @param position in the chunk grid; empty for a dataset in one piece
  * @param offset from the start of the file
  * @param checked whether the bytes have been decoded already
- * @param dated whether an unwatched writer may have changed the chunk since
+ * @param maybeOutdated whether an unwatched writer may have changed the chunk since
  */
 public record Claim(
     List<Long> position,
@@ -20,7 +20,7 @@ public record Claim(
     OptionalInt crc32c,
     Certainty certainty,
     boolean checked,
-    boolean dated) {
+    boolean maybeOutdated) {
   public Claim(
       List<Long> position,
       long offset,
@@ -37,6 +37,7 @@ public record Claim(
   }
 
   public Claim atBest(Certainty limit) {
-    return new Claim(position, offset, size, mask, crc32c, certainty.atBest(limit), checked, dated);
+    return new Claim(
+        position, offset, size, mask, crc32c, certainty.atBest(limit), checked, maybeOutdated);
   }
 }

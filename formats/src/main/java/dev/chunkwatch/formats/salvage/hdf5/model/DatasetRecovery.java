@@ -15,7 +15,10 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One dataset, and what has been learnt of it so far. */
+/**
+ * The state of one dataset's salvage: its header, its latest known shape and the chunks found so
+ * far.
+ */
 public final class DatasetRecovery {
   private final int id;
   private final TreeObject node;
@@ -50,7 +53,7 @@ public final class DatasetRecovery {
     return node.path();
   }
 
-  /** As the header had it, which may be long ago. */
+  /** The dataset as its header describes it, which may be older than its data. */
   public Dataset dataset() {
     return dataset;
   }
@@ -101,19 +104,19 @@ public final class DatasetRecovery {
 
   /** How many chunks there can be along {@link #axis}. */
   public long maxChunksAlongAxis() {
-    long most = shapeKnown ? shape.get(growthAxis()) : dataset.space().maxShape().get(growthAxis());
-    return most < 0
+    long max = shapeKnown ? shape.get(growthAxis()) : dataset.space().maxShape().get(growthAxis());
+    return max < 0
         ? Long.MAX_VALUE
-        : (most + chunk().get(growthAxis()) - 1) / chunk().get(growthAxis());
+        : (max + chunk().get(growthAxis()) - 1) / chunk().get(growthAxis());
   }
 
   /** Grows the dataset to hold an appended chunk. */
   public void include(List<Long> position) {
     long end = (position.get(growthAxis()) + 1) * chunk().get(growthAxis());
-    long most = dataset.space().maxShape().get(growthAxis());
+    long max = dataset.space().maxShape().get(growthAxis());
     if (!shapeKnown) {
       shape.set(
-          growthAxis(), Math.max(shape.get(growthAxis()), most < 0 ? end : Math.min(end, most)));
+          growthAxis(), Math.max(shape.get(growthAxis()), max < 0 ? end : Math.min(end, max)));
     }
   }
 

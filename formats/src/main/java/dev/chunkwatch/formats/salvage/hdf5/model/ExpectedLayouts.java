@@ -35,7 +35,7 @@ public record ExpectedLayouts(
   private static final Pattern NUMBER = Pattern.compile("([<>]?)([iu][1248]|f[48])");
   private static final int OPTIONAL = 1;
 
-  /** Those of a healthy file. Its attributes and values are its own, and are not taken. */
+  /** The layouts of a healthy file's datasets, without its attributes and values. */
   public static ExpectedLayouts like(Location sibling) throws IOException, Defect {
     try (ByteSource source = sibling.open()) {
       Hdf5File file = Hdf5File.open(source);

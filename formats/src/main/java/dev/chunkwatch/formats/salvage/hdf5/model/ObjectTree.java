@@ -292,7 +292,10 @@ public final class ObjectTree {
     }
   }
 
-  /** netCDF opens no file in which a variable names a dimension that is not there. */
+  /**
+   * Removes a variable's references to dimensions if any is lost, since netCDF would not open the
+   * file.
+   */
   private void dropLostDimensions(TreeObject node) {
     boolean listed = false;
     for (Attribute attribute : node.attributes()) {

@@ -23,7 +23,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Decides between the claims on each dataset, and points its header at the chunks that stand. */
+/**
+ * Decides between the claims on each dataset, and points its header at the chunks that are kept.
+ */
 public final class ClaimResolver {
   /** A version 1 B-tree has four bytes for a chunk's size. */
   private static final long MAX_CHUNK_BYTES = 0xffffffffL;
@@ -138,7 +140,7 @@ public final class ClaimResolver {
     recovery.node().replace(messages.contiguous(address, recovery.bytes()));
     long sure = claim.certainty() == Certainty.RECOVERED ? kept : 0;
     if (unfinished) {
-      // Room is given for all rows at once, so being there does not show that one was written.
+      // HDF5 allocates all rows at once, so a row that is in the file need not have been written.
       int itemSize = (int) dataset.type().size();
       sure = input.finishedRows(claim.offset(), sure, rowBytes, itemSize, dataset.fill().value());
     }

@@ -58,9 +58,9 @@ public final class HeaderWriter {
     return attribute.encoded().remaining() <= MessageEncoder.MAX_BYTES;
   }
 
-  /** Writes everything, with {@code report} as an attribute of {@code bearer}. */
-  public void write(ObjectTree tree, TreeObject bearer, String report) {
-    bearer.changeAttributes();
+  /** Writes everything, with {@code report} as an attribute of {@code reportHolder}. */
+  public void write(ObjectTree tree, TreeObject reportHolder, String report) {
+    reportHolder.changeAttributes();
     List<TreeObject> changed = tree.nodes().stream().filter(TreeObject::changed).toList();
     Set<TreeObject> ordered =
         changed.stream().filter(this::tracksAttributeOrder).collect(Collectors.toSet());
@@ -81,7 +81,7 @@ public final class HeaderWriter {
             node,
             all,
             ordered.contains(node),
-            node == bearer ? Optional.of(report) : Optional.empty());
+            node == reportHolder ? Optional.of(report) : Optional.empty());
       }
       if (node.linkCount() > 1) {
         all.add(
@@ -143,7 +143,10 @@ public final class HeaderWriter {
     all.add(messages.compact(MessageType.ATTRIBUTE_INFO, order(ordered, next)));
   }
 
-  /** A string of fixed length, which classic netCDF has too, unless a header has no room for it. */
+  /**
+   * A text attribute. It has a fixed length, which classic netCDF can read, unless it is too long
+   * for a header.
+   */
   private HeaderMessage text(String name, int order, String ascii) {
     if (ascii.length() < MessageEncoder.MAX_BYTES - 256) {
       return messages.attribute(

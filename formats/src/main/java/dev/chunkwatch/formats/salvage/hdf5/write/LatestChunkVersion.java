@@ -35,7 +35,7 @@ final class LatestChunkVersion {
     long to = Math.max(end, claim.offset() + claim.size());
     boolean isPart =
         !recovery.isFiltered() && claim.size() < recovery.bytes() && to - from <= recovery.bytes();
-    if (claim.dated() && !newest.dated()) {
+    if (claim.maybeOutdated() && !newest.maybeOutdated()) {
       compareWithIndex(claim, isPart);
     } else if (isPart && claim.offset() <= end && claim.offset() + claim.size() >= start) {
       overwritten |= claim.offset() < end && claim.offset() + claim.size() > start;
@@ -56,7 +56,10 @@ final class LatestChunkVersion {
     }
   }
 
-  /** The index is newer than this write, so other bytes are either damage or a later version. */
+  /**
+   * Compares an earlier writer's write with the chunk in the newer index. If they differ, the chunk
+   * is damaged or was rewritten, and so is only inferred.
+   */
   private void compareWithIndex(Claim write, boolean isPart) {
     if (write.offset() == start && write.size() == end - start) {
       earlier = validator.isStored(write) ? Certainty.RECOVERED : Certainty.INFERRED;
@@ -82,7 +85,8 @@ final class LatestChunkVersion {
         || (partMismatched && !overwritten)) {
       return whole.atBest(Certainty.LOST);
     } else if (partMismatched) {
-      // Writing over a part spoils its digest, and then nothing vouches for the rest of it.
+      // An overwritten part does not match its digest, so the rest of that part cannot be
+      // confirmed.
       whole = whole.atBest(Certainty.INFERRED);
     }
     return whole.checked() ? whole : whole.atBest(validator.certaintyFromDecoding(recovery, whole));
