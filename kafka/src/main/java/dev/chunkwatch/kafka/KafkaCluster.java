@@ -18,7 +18,6 @@ import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.CommonClientConfigs;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -189,13 +188,6 @@ public final class KafkaCluster {
       }
       throw e;
     }
-  }
-
-  /** Whether a consumer has a connection to any broker. Any thread may ask. */
-  public static boolean isInTouch(Consumer<?, ?> consumer) {
-    return consumer.metrics().values().stream()
-        .filter(metric -> metric.metricName().name().equals("connection-count"))
-        .anyMatch(metric -> ((Number) metric.metricValue()).intValue() > 0);
   }
 
   /** Tells the user why a call to this cluster or its registry failed. */

@@ -10,7 +10,6 @@ import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.queue.AnswerSender;
 import dev.chunkwatch.revalidator.queue.RequestConsumer;
 import dev.chunkwatch.revalidator.queue.RequestDispatcher;
-import dev.chunkwatch.revalidator.queue.RequestPartition;
 import dev.chunkwatch.revalidator.routing.RequestForwarder;
 import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
 import dev.chunkwatch.schemas.AlertJson;
@@ -32,18 +31,18 @@ import java.util.Objects;
 /** Answers each request at least once, on the events topic and under the same key. */
 public final class Revalidator implements Role {
   private final AnswerSender sender;
-  private final RequestForwarder relay;
+  private final RequestForwarder forwarder;
   private final RequestDispatcher dispatcher;
-  private final List<RequestConsumer> subscriptions = new ArrayList<>();
+  private final List<RequestConsumer> consumers = new ArrayList<>();
   private final Map<Outcome, Counter> verdicts = new EnumMap<>(Outcome.class);
 
   /** Where a revalidator takes requests from. */
   public enum Duty {
     /** Its share of the requests topic. */
     SHARE,
-    /** What other revalidators pass on to it, because only its host can see the target. */
+    /** Requests forwarded to it because only its host can see the target. */
     OWN_HOST,
-    /** What other revalidators pass on to it, because it runs as the user who wrote the target. */
+    /** Requests forwarded to it because it runs as the user who wrote the target. */
     OWN_USER
   }
 
@@ -60,11 +59,11 @@ public final class Revalidator implements Role {
     }
     String host = config.host();
     sender = new AnswerSender(kafka);
-    relay = new RequestForwarder(kafka, host);
-    RequestDispatcher.Elsewhere elsewhere =
-        duties.contains(Duty.SHARE) ? relay::passOn : (key, digests, request) -> false;
+    forwarder = new RequestForwarder(kafka, host);
+    RequestDispatcher.Forwarder forwarding =
+        duties.contains(Duty.SHARE) ? forwarder::forward : (key, digests, request) -> false;
     dispatcher =
-        new RequestDispatcher(new RequestHandler(config), config.threads(), this::send, elsewhere);
+        new RequestDispatcher(new RequestHandler(config), config.threads(), this::send, forwarding);
     DigestPageStore pages = new DigestPageStore();
     for (Duty duty : duties) {
       RevalidatorAddress address =
@@ -74,14 +73,7 @@ public final class Revalidator implements Role {
             case OWN_USER -> RevalidatorAddress.ofUser(ownUser());
           };
       var topic = duty == Duty.SHARE ? kafka.requests() : kafka.localRequests();
-      subscriptions.add(
-          new RequestConsumer(
-              kafka,
-              topic.name(),
-              address.group(kafka.topics()),
-              host,
-              name -> new RequestPartition(name, topic::decode, address, pages, dispatcher),
-              dispatcher::unanswered));
+      consumers.add(new RequestConsumer(kafka, topic, address, host, pages, dispatcher));
     }
     Gauge.builder("chunkwatch.revalidation.backlog", this::backlog)
         .description("Requests in hand, and records of the request topics not yet read")
@@ -90,7 +82,7 @@ public final class Revalidator implements Role {
 
   @Override
   public boolean isReady() {
-    return subscriptions.stream().allMatch(RequestConsumer::isMember);
+    return consumers.stream().allMatch(RequestConsumer::isMember);
   }
 
   /** Whether a request has been read whose answer Kafka has not acknowledged. */
@@ -104,14 +96,14 @@ public final class Revalidator implements Role {
    */
   @Override
   public void close() {
-    subscriptions.forEach(RequestConsumer::stop);
+    consumers.forEach(RequestConsumer::stop);
     dispatcher.close();
     sender.close();
-    relay.close();
-    subscriptions.forEach(RequestConsumer::awaitEnd);
+    forwarder.close();
+    consumers.forEach(RequestConsumer::awaitEnd);
   }
 
-  /** As an agent names a spool's owner: by number if the account has no name. */
+  /** The user's name, or number if there is none, exactly as an agent names a spool's owner. */
   private static String ownUser() {
     try {
       return Files.getOwner(Path.of("/proc/self")).getName();
@@ -128,7 +120,6 @@ public final class Revalidator implements Role {
   }
 
   private long backlog() {
-    return dispatcher.unanswered()
-        + subscriptions.stream().mapToLong(RequestConsumer::unread).sum();
+    return dispatcher.unanswered() + consumers.stream().mapToLong(RequestConsumer::unread).sum();
   }
 }

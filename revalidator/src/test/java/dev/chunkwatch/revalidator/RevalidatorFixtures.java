@@ -2,7 +2,6 @@ package dev.chunkwatch.revalidator;
 
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.DigestPage;
-import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.revalidator.access.RevalidatorConfig;
@@ -11,7 +10,6 @@ import dev.chunkwatch.revalidator.access.TargetSnapshot;
 import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.digests.DigestPages;
-import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -82,10 +80,6 @@ public final class RevalidatorFixtures {
     return TargetSnapshot.of(target, new TargetAccess(config(0)));
   }
 
-  public static byte[] encode(Object request) {
-    return AvroCodec.REQUESTS.encode(new Request(request, null));
-  }
-
   public static void flip(Path file, long offset) throws IOException {
     try (RandomAccessFile open = new RandomAccessFile(file.toFile(), "rw")) {
       open.seek(offset);
@@ -101,10 +95,10 @@ public final class RevalidatorFixtures {
   }
 
   public static Verdict verdict(
-      RequestHandler examiner, Key key, RevalidationRequest request, DigestPage... digests)
+      RequestHandler handler, Key key, RevalidationRequest request, DigestPage... digests)
       throws Exception {
     try (DigestPages pages = pages(digests)) {
-      return examiner.verdict(key, request, pages);
+      return handler.verdict(key, request, pages);
     }
   }
 

@@ -24,22 +24,22 @@ public final class MovedTargetFinder {
   private static final int MAX_ENTRIES = 20_000;
   private static final int MAX_SUBFOLDERS = 100;
 
-  private final TargetAccess reach;
+  private final TargetAccess access;
 
-  /** The last one, since the files of one folder tend to go missing together. */
+  /** The last folder listed, since the files of one folder tend to go missing together. */
   private @Nullable Listing listing;
 
   /** {@code state} is the folder's own identity when it was listed. */
   private record Listing(
       Path folder, @Nullable String state, Map<String, Path> byIdentity, List<Path> subfolders) {}
 
-  public MovedTargetFinder(TargetAccess reach) {
-    this.reach = reach;
+  public MovedTargetFinder(TargetAccess access) {
+    this.access = access;
   }
 
   /**
-   * What a rename leaves as it is; null if nothing is there. The inode alone will not do, as a
-   * deleted file's is soon used again.
+   * Inode, size and modification time, which a rename keeps; null if nothing is there. The inode
+   * alone is not enough, as that of a deleted file is soon reused.
    */
   public static @Nullable String identityOf(Path path) {
     try {
@@ -56,7 +56,7 @@ public final class MovedTargetFinder {
     while (folder.getParent() != null && !Files.isDirectory(folder)) {
       folder = folder.getParent();
     }
-    if (folder.equals(former) || !reach.permits(folder)) {
+    if (folder.equals(former) || !access.permits(folder)) {
       return Optional.empty();
     }
     Listing near = list(folder);
@@ -71,7 +71,7 @@ public final class MovedTargetFinder {
       }
     }
     return candidates.stream()
-        .filter(path -> identity.equals(identityOf(path)) && reach.permits(path))
+        .filter(path -> identity.equals(identityOf(path)) && access.permits(path))
         .map(TargetAccess::withoutLinks)
         .filter(path -> !path.equals(former))
         .findFirst();

@@ -3,9 +3,11 @@ package dev.chunkwatch.revalidator.access;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongConsumer;
 
-/** One limit for the verifier's reads and the revalidator's own: each is followed by its pause. */
+/**
+ * Limits the verifier's reads and the revalidator's own to one rate, by sleeping after each read.
+ */
 public final class ReadRateLimiter implements LongConsumer {
-  /** A pause may be overslept by this much at no cost to the rate. */
+  /** A sleep may overrun by this much without lowering the rate. */
   private static final long SLACK_NANOS = 20_000_000;
 
   private final double nanosPerByte;

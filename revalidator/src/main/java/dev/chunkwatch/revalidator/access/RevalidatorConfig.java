@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Where a revalidator is and what it may use.
+ * A revalidator's host and limits.
  *
  * @param host this host's name, as agents give it in the keys of targets on its local disks
  * @param threads how many chunks are read or decoded at once, over all checks

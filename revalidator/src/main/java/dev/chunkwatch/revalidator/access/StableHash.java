@@ -1,6 +1,6 @@
 package dev.chunkwatch.revalidator.access;
 
-/** 64-bit hashes that are the same in every process. They are no defence against an adversary. */
+/** 64-bit hashes that are the same in every process and release. They are not cryptographic. */
 public final class StableHash {
   private StableHash() {}
 

@@ -11,7 +11,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** What this revalidator can and may read. */
+/**
+ * Resolves a target's key to a path, unless it is on another host, in a container or outside the
+ * roots.
+ */
 public final class TargetAccess {
 
   /** How the capture library begins a path on a container's own storage. */
@@ -21,13 +24,13 @@ public final class TargetAccess {
   private final List<Path> roots;
 
   /** Why a target is not read. */
-  public static final class Refusal extends Exception {
+  public static final class Inaccessible extends Exception {
     private static final long serialVersionUID = 1;
 
     private final FindingKind kind;
     private final String reason;
 
-    Refusal(FindingKind kind, String reason) {
+    Inaccessible(FindingKind kind, String reason) {
       super(reason, null, false, false);
       this.kind = kind;
       this.reason = reason;
@@ -46,7 +49,7 @@ public final class TargetAccess {
     this(config.host(), config.roots());
   }
 
-  /** With no roots, all may be read. */
+  /** With no roots, any path may be read. */
   public TargetAccess(String host, List<Path> roots) {
     this.host = host;
     this.roots = roots.isEmpty() ? List.of(Path.of("/")) : roots;
@@ -61,15 +64,15 @@ public final class TargetAccess {
   }
 
   /** The target's path without links. */
-  public Path locate(Key target) throws Refusal {
+  public Path locate(Key target) throws Inaccessible {
     if (target.path().startsWith(IN_CONTAINER)) {
-      throw new Refusal(
+      throw new Inaccessible(
           FindingKind.IN_CONTAINER,
           "it is on a container's own storage, which the host cannot see; write to a bound folder");
     }
     String owner = target.host();
     if (owner != null && !isHere(owner)) {
-      throw new Refusal(
+      throw new Inaccessible(
           FindingKind.OTHER_HOST,
           "it is on a local disk of %s, where no revalidator runs; run chunkwatch verify there"
               .formatted(owner));
@@ -77,16 +80,18 @@ public final class TargetAccess {
     try {
       Path path = Path.of(target.path());
       if (!permits(path)) {
-        throw new Refusal(FindingKind.OUTSIDE_ROOTS, "it lies outside the revalidator's roots");
+        throw new Inaccessible(
+            FindingKind.OUTSIDE_ROOTS, "it lies outside the revalidator's roots");
       }
       return realPath(path);
     } catch (NoSuchFileException e) {
-      throw new Refusal(FindingKind.NOT_FOUND, "nothing is at this path, as seen from " + host);
+      throw new Inaccessible(
+          FindingKind.NOT_FOUND, "nothing is at this path, as seen from " + host);
     } catch (IOException e) {
-      throw new Refusal(
+      throw new Inaccessible(
           FindingKind.UNREADABLE, host + " cannot reach it: " + ReadFailures.reason(e));
     } catch (InvalidPathException e) {
-      throw new Refusal(
+      throw new Inaccessible(
           FindingKind.UNREADABLE, "its name needs a revalidator that runs in a UTF-8 locale");
     }
   }
@@ -110,7 +115,7 @@ public final class TargetAccess {
     }
   }
 
-  /** Does not depend on whether the path exists, so that an answer tells nothing of the outside. */
+  /** Whether the path is within the roots. The answer does not reveal whether it exists. */
   public boolean permits(Path path) {
     Path real = withoutLinks(path);
     return roots.stream().map(TargetAccess::withoutLinks).anyMatch(real::startsWith);

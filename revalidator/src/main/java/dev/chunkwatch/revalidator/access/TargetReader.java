@@ -8,7 +8,9 @@ import dev.chunkwatch.formats.workers.MeteredSource;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** The revalidator's own reads of a target, under the verifier's roots and read rate. */
+/**
+ * Opens a target's files for the revalidator's own reads, under the verifier's roots and read rate.
+ */
 public record TargetReader(
     Verifier verifier, VerifyOptions options, LocalStorage roots, Path target) {
   public ByteSource open() throws IOException {

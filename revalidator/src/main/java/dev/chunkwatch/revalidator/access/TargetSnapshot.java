@@ -35,30 +35,30 @@ public record TargetSnapshot(
   /** A second, and a little more for the tick of the kernel's clock. */
   private static final Duration TIME_STEP = Duration.ofMillis(1050);
 
-  /** In place of the hash of a name: the target itself. */
+  /** Stands for the target itself, in place of the hash of a name. */
   private static final long TARGET = 0;
 
-  public static TargetSnapshot of(Path target, TargetAccess reach) throws InterruptedException {
-    return of(target, reach, Long.MAX_VALUE);
+  public static TargetSnapshot of(Path target, TargetAccess access) throws InterruptedException {
+    return of(target, access, Long.MAX_VALUE);
   }
 
   /** Stops once it has seen more than {@code maxFiles}. */
-  public static TargetSnapshot of(Path target, TargetAccess reach, long maxFiles)
+  public static TargetSnapshot of(Path target, TargetAccess access, long maxFiles)
       throws InterruptedException {
     refreshAttributes(target);
-    Survey survey = new Survey(target, reach, maxFiles);
-    survey.visit(target, TARGET);
+    Walk walk = new Walk(target, access, maxFiles);
+    walk.visit(target, TARGET);
     return new TargetSnapshot(
-        survey.files,
-        survey.bytes,
-        survey.stamp,
-        survey.version,
-        survey.files > 0 && !survey.fractions,
+        walk.files,
+        walk.bytes,
+        walk.stamp,
+        walk.version,
+        walk.files > 0 && !walk.fractions,
         System.nanoTime());
   }
 
-  /** How long a further change could still leave the stamp as it is. */
-  public Duration blindFor() {
+  /** How long a change could still leave the stamp as it is, given whole-second timestamps. */
+  public Duration timeUntilReliable() {
     Duration left = TIME_STEP.minusNanos(System.nanoTime() - takenAt);
     return wholeSeconds && !left.isNegative() ? left : Duration.ZERO;
   }
@@ -74,9 +74,9 @@ public record TargetSnapshot(
     }
   }
 
-  private static final class Survey {
+  private static final class Walk {
     private final Path target;
-    private final TargetAccess reach;
+    private final TargetAccess access;
     private final long maxFiles;
     private final Set<Path> followed = new HashSet<>();
     private long files;
@@ -85,9 +85,9 @@ public record TargetSnapshot(
     private long version;
     private boolean fractions;
 
-    Survey(Path target, TargetAccess reach, long maxFiles) {
+    Walk(Path target, TargetAccess access, long maxFiles) {
       this.target = target;
-      this.reach = reach;
+      this.access = access;
       this.maxFiles = maxFiles;
     }
 
@@ -124,7 +124,7 @@ public record TargetSnapshot(
 
     private void follow(Path real, long name) throws InterruptedException {
       boolean elsewhere = !real.startsWith(target) && !target.startsWith(real);
-      if (elsewhere && reach.permits(real) && followed.add(real)) {
+      if (elsewhere && access.permits(real) && followed.add(real)) {
         visit(real, name);
       }
     }

@@ -17,23 +17,25 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Counts the files and stores that match a glob. Where any part of the answer cannot be told, there
- * is no count: a low one would be a false alarm.
+ * Counts the files and stores that match a glob. If any folder cannot be read it gives no count,
+ * since a low one would raise a false alarm.
  */
 public final class CensusTaker {
-  private static final List<String> STORE_MARKS = List.of("zarr.json", ".zgroup", ".zarray");
+  private static final List<String> STORE_MARKERS = List.of("zarr.json", ".zgroup", ".zarray");
 
   /** File systems of which every host has its own. */
-  private static final Set<String> LOCAL =
+  private static final Set<String> LOCAL_FILE_SYSTEMS =
       Set.of("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "ramfs", "overlay");
 
-  private final TargetAccess reach;
+  private final TargetAccess access;
 
-  public CensusTaker(TargetAccess reach) {
-    this.reach = reach;
+  public CensusTaker(TargetAccess access) {
+    this.access = access;
   }
 
-  /** An absolute glob. Targets go by their real paths, so the folder's links are resolved. */
+  /**
+   * An absolute glob. Targets are named by their real paths, so the folder's links are resolved.
+   */
   public static String globIn(Path folder, String pattern) {
     String real =
         TargetAccess.withoutLinks(folder).toString().replaceAll("[*?\\[\\]{}\\\\]", "\\\\$0");
@@ -56,7 +58,7 @@ public final class CensusTaker {
 
   public Census take(CensusRequest request) throws InterruptedException {
     try {
-      Set<String> found = find(request.getGlob(), reach.isHere(request.getHost()));
+      Set<String> found = find(request.getGlob(), access.isHere(request.getHost()));
       return new Census(request.getGlob(), (long) found.size(), gaps(found));
     } catch (IOException | DirectoryIteratorException | IllegalArgumentException e) {
       return new Census(request.getGlob(), null, List.of());
@@ -67,7 +69,7 @@ public final class CensusTaker {
     Search search = new Search();
     for (Glob glob : Glob.parse(text)) {
       Path base = glob.base();
-      if (!reach.permits(base) || !(here || isShared(base))) {
+      if (!access.permits(base) || !(here || isShared(base))) {
         throw new IOException("out of reach");
       }
       search.match(base, glob.rest());
@@ -75,14 +77,16 @@ public final class CensusTaker {
     return search.found;
   }
 
-  /** A folder that is not there may be on a mount that this host lacks. */
+  /**
+   * Whether other hosts see the same folder. For a missing one, its parent's file system decides.
+   */
   private static boolean isShared(Path base) throws IOException {
     Path existing = Files.exists(base) || base.getParent() == null ? base : base.getParent();
-    return !LOCAL.contains(Files.getFileStore(existing).type());
+    return !LOCAL_FILE_SYSTEMS.contains(Files.getFileStore(existing).type());
   }
 
   private static boolean isStore(Path folder) {
-    return STORE_MARKS.stream().anyMatch(mark -> Files.isRegularFile(folder.resolve(mark)));
+    return STORE_MARKERS.stream().anyMatch(marker -> Files.isRegularFile(folder.resolve(marker)));
   }
 
   /** A walk that lists only the folders which a glob can lead into. */
@@ -93,7 +97,7 @@ public final class CensusTaker {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
-      if (Files.isSymbolicLink(path) && !reach.permits(path)) {
+      if (Files.isSymbolicLink(path) && !access.permits(path)) {
         throw new IOException("out of reach");
       }
       if (rest.isEmpty()) {

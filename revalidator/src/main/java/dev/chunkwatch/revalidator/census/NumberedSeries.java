@@ -14,7 +14,10 @@ final class NumberedSeries {
 
   private NumberedSeries() {}
 
-  /** The first few missing paths, from the name in which they differ on; none for other sets. */
+  /**
+   * The first few missing paths, starting at the name that varies. Empty if the paths are no
+   * series.
+   */
   static List<String> gaps(Collection<String> paths) {
     if (paths.size() < 2) {
       return List.of();
@@ -56,7 +59,7 @@ final class NumberedSeries {
     return at;
   }
 
-  /** Numbers that leave out more than they hold, as dates do, are no series. */
+  /** Numbers with more gaps than members, such as dates, are not a series. */
   private static List<Long> missing(NavigableSet<Long> numbers) {
     long step = 0;
     for (long number : numbers) {

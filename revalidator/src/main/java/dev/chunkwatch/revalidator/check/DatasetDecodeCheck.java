@@ -16,10 +16,10 @@ final class DatasetDecodeCheck implements ChunkListener {
   private boolean reached;
   private Outcome outcome = Outcome.INTACT;
 
-  private static final class Known extends RuntimeException {
+  private static final class OutcomeKnown extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    Known() {
+    OutcomeKnown() {
       super(null, null, false, false);
     }
   }
@@ -39,7 +39,7 @@ final class DatasetDecodeCheck implements ChunkListener {
       return probe.reached || report.outcome() == Outcome.INTACT
           ? probe.outcome
           : Outcome.UNVERIFIED;
-    } catch (Known e) {
+    } catch (OutcomeKnown e) {
       return probe.outcome;
     }
   }
@@ -48,7 +48,7 @@ final class DatasetDecodeCheck implements ChunkListener {
     if (name.isEmpty() || name.equals(finding.array())) {
       if (finding.outcome() == Outcome.DAMAGED) {
         outcome = Outcome.DAMAGED;
-        throw new Known();
+        throw new OutcomeKnown();
       } else if (finding.outcome() == Outcome.UNVERIFIED) {
         outcome = Outcome.UNVERIFIED;
       }
@@ -60,7 +60,7 @@ final class DatasetDecodeCheck implements ChunkListener {
     if (name.isEmpty() || name.equals(chunk.array())) {
       reached = true;
     } else if (reached) {
-      throw new Known();
+      throw new OutcomeKnown();
     }
     return false;
   }

@@ -35,7 +35,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the answer to one request. Any number of threads may ask, and share its limits. */
+/** Computes the answer to one request. Any number of threads may call it, and share its limits. */
 public final class RequestHandler {
   private static final long SHORT_BYTES = 64 << 20;
   private static final long SHORT_FILES = 2000;
@@ -43,7 +43,7 @@ public final class RequestHandler {
   private static final long SHORT_SECONDS = 2;
   private static final int MIB = 1 << 20;
 
-  private final TargetAccess reach;
+  private final TargetAccess access;
   private final MovedTargetFinder moved;
   private final Verifier verifier;
   private final VerifyOptions options;
@@ -59,41 +59,43 @@ public final class RequestHandler {
   RequestHandler(RevalidatorConfig config, long heapBytes) {
     long share = heapBytes / 8 * 3;
     long rate = config.readBytesPerSecond();
-    this.reach = new TargetAccess(config);
-    this.moved = new MovedTargetFinder(reach);
+    this.access = new TargetAccess(config);
+    this.moved = new MovedTargetFinder(access);
     this.verifier = new Verifier(new ResourceLimits(config.threads(), share));
     this.options =
-        VerifyOptions.DEFAULT.withRoots(reach.roots()).withOnRead(new ReadRateLimiter(rate));
+        VerifyOptions.DEFAULT.withRoots(access.roots()).withOnRead(new ReadRateLimiter(rate));
     this.shortBytes =
         rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
     this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
     this.digestMemory = new Semaphore(digestMib, true);
   }
 
-  /** A snapshot that stops early in a large store; null for a target that is out of reach. */
-  public @Nullable TargetSnapshot glance(Key key) throws InterruptedException {
+  /** A snapshot that stops early in a large store; null for a target that cannot be accessed. */
+  public @Nullable TargetSnapshot quickSnapshot(Key key) throws InterruptedException {
     try {
-      return TargetSnapshot.of(reach.locate(key), reach, SHORT_FILES);
-    } catch (TargetAccess.Refusal e) {
+      return TargetSnapshot.of(access.locate(key), access, SHORT_FILES);
+    } catch (TargetAccess.Inaccessible e) {
       return null;
     }
   }
 
-  /** Whether the glance has seen all of the target's files. */
-  public static boolean isComplete(TargetSnapshot glance) {
-    return glance.files() <= SHORT_FILES;
+  /** Whether a quick snapshot has seen all files of the target. */
+  public static boolean isComplete(TargetSnapshot quickSnapshot) {
+    return quickSnapshot.files() <= SHORT_FILES;
   }
 
   /** Whether a check will take no more than a few seconds. */
-  public boolean isShort(@Nullable TargetSnapshot glance, DigestPages pages) {
-    return glance == null
-        || (isComplete(glance) && glance.bytes() <= shortBytes && pages.changes() <= SHORT_CHANGES);
+  public boolean isShort(@Nullable TargetSnapshot quickSnapshot, DigestPages pages) {
+    return quickSnapshot == null
+        || (isComplete(quickSnapshot)
+            && quickSnapshot.bytes() <= shortBytes
+            && pages.changes() <= SHORT_CHANGES);
   }
 
   public Stamp stamp(Key key, StampRequest request) throws InterruptedException {
     try {
-      return new Stamp(request.getId(), TargetSnapshot.of(reach.locate(key), reach).stamp());
-    } catch (TargetAccess.Refusal e) {
+      return new Stamp(request.getId(), TargetSnapshot.of(access.locate(key), access).stamp());
+    } catch (TargetAccess.Inaccessible e) {
       return new Stamp(request.getId(), StableHash.of(e.kind().word()));
     }
   }
@@ -105,20 +107,24 @@ public final class RequestHandler {
 
   /** Reads the target only once any further change would show in its stamp. */
   public Verdict verdict(
-      Key key, RevalidationRequest request, DigestPages pages, @Nullable TargetSnapshot glance)
+      Key key,
+      RevalidationRequest request,
+      DigestPages pages,
+      @Nullable TargetSnapshot quickSnapshot)
       throws InterruptedException, IOException {
     try {
-      Path target = reach.locate(key);
-      TargetSnapshot before = TargetSnapshot.of(target, reach);
-      TargetSnapshot first = glance != null && glance.stamp() == before.stamp() ? glance : before;
-      TimeUnit.NANOSECONDS.sleep(first.blindFor().toNanos());
+      Path target = access.locate(key);
+      TargetSnapshot before = TargetSnapshot.of(target, access);
+      TargetSnapshot first =
+          quickSnapshot != null && quickSnapshot.stamp() == before.stamp() ? quickSnapshot : before;
+      TimeUnit.NANOSECONDS.sleep(first.timeUntilReliable().toNanos());
       Verdict verdict = check(target, before, request, pages);
       verdict.setPath(key.path());
       verdict.setIdentity(MovedTargetFinder.identityOf(target));
-      verdict.setChanged(before.stamp() != TargetSnapshot.of(target, reach).stamp());
+      verdict.setChanged(before.stamp() != TargetSnapshot.of(target, access).stamp());
       verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
       return verdict;
-    } catch (TargetAccess.Refusal e) {
+    } catch (TargetAccess.Inaccessible e) {
       Verdict verdict =
           VerdictConverter.unverified(request.getId(), key.path(), e.kind(), e.reason());
       verdict.setMissing(e.kind().equals(FindingKind.NOT_FOUND));
@@ -142,11 +148,11 @@ public final class RequestHandler {
       throws InterruptedException, IOException {
     long changes = pages.changes();
     int mib = (int) Math.min(digestMib, TargetCheck.bytesToCompare(target, changes) / MIB + 1);
-    // The few digests of a short check need no share, so it never waits for a long one's.
+    // A short check has few digests and takes no shared memory, so it never waits for a long one.
     Semaphore memory = changes <= SHORT_CHANGES ? new Semaphore(mib) : digestMemory;
     while (true) {
       memory.acquire(mib);
-      try (var check = new TargetCheck(bytesOf(target), now, request)) {
+      try (var check = new TargetCheck(readerOf(target), now, request)) {
         check.compareWith(pages, (long) digestMib * MIB);
         check.cancelWhen(() -> request.getBackground() && memory.hasQueuedThreads());
         return check.run();
@@ -161,7 +167,7 @@ public final class RequestHandler {
   public ChunkVerdict chunk(Key key, ChunkRequest request) throws InterruptedException {
     String name = request.getKey();
     try {
-      Path target = reach.locate(key);
+      Path target = access.locate(key);
       if (!Files.isDirectory(target) || name.isEmpty()) {
         var outcome = DatasetDecodeCheck.probe(verifier, options, target, name);
         return new ChunkVerdict(name, Outcome.valueOf(outcome.name()), List.of());
@@ -174,19 +180,19 @@ public final class RequestHandler {
             case DAMAGED -> Outcome.DAMAGED;
             case UNCHECKED -> Outcome.UNVERIFIED;
           },
-          ZarrArrayGrid.around(bytesOf(target), name)
+          ZarrArrayGrid.around(readerOf(target), name)
               .map(ZarrArrayGrid::chunkShape)
               .orElse(List.of()));
-    } catch (TargetAccess.Refusal e) {
+    } catch (TargetAccess.Inaccessible e) {
       return new ChunkVerdict(name, Outcome.UNVERIFIED, List.of());
     }
   }
 
-  private TargetReader bytesOf(Path target) {
-    return new TargetReader(verifier, options, new LocalStorage(reach.roots()), target);
+  private TargetReader readerOf(Path target) {
+    return new TargetReader(verifier, options, new LocalStorage(access.roots()), target);
   }
 
   public Census census(CensusRequest request) throws InterruptedException {
-    return new CensusTaker(reach).take(request);
+    return new CensusTaker(access).take(request);
   }
 }

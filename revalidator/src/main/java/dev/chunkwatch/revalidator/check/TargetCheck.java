@@ -36,20 +36,23 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One reading of one target, which serves the verifier, the digests and the fingerprint. */
+/**
+ * Reads one target once, and feeds each chunk and finding to the digest comparison and to the
+ * builders of the verdict.
+ */
 public final class TargetCheck implements ChunkListener, AutoCloseable {
 
   private static final long SAMPLE_BYTES = 256 << 20;
 
   private final TargetReader target;
   private final RevalidationRequest request;
-  private final DifferenceClassifier judge;
-  private final ChunkFaultCollector tally = new ChunkFaultCollector();
+  private final DifferenceClassifier classifier;
+  private final ChunkFaultCollector faults = new ChunkFaultCollector();
   private final ChunkMapBuilder maps = new ChunkMapBuilder();
   private final InventoryBuilder inventory = new InventoryBuilder();
   private final FingerprintBuilder fingerprint = new FingerprintBuilder();
   private final ChunkNameList mismatched = new ChunkNameList();
-  private final List<Finding> remarks = new ArrayList<>();
+  private final List<Finding> extraFindings = new ArrayList<>();
   private @Nullable DigestComparison comparison;
   private @Nullable ByteSource file;
   private long matchedBytes;
@@ -58,7 +61,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   private volatile boolean allCompared = true;
   private BooleanSupplier cancelled = () -> false;
 
-  /** Ends a check whose condition for {@link #cancelWhen} has come. */
+  /** Thrown once the condition given to {@link #cancelWhen} holds. */
   static final class Cancelled extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
@@ -66,10 +69,10 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   public TargetCheck(TargetReader target, TargetSnapshot now, RevalidationRequest request) {
     this.target = target;
     this.request = request;
-    this.judge = new DifferenceClassifier(request.getProvenance(), request.getJob(), now);
+    this.classifier = new DifferenceClassifier(request.getProvenance(), request.getJob(), now);
   }
 
-  /** The memory that comparing these digests would best have. */
+  /** The memory needed to compare all of these digests. */
   static long bytesToCompare(Path target, long changes) {
     return Files.isDirectory(target)
         ? changes * StoreComparison.BYTES_PER_CHANGE + StoreComparison.BYTES_PER_SLICE
@@ -84,26 +87,27 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
         return;
       }
       if (request.getJob() != null
-          && judge.ofFile() == DifferenceClassifier.Evidence.UNKNOWN
-          && hasOtherNames(target.target())) {
-        remarks.add(
+          && classifier.evidenceForFile() == DifferenceClassifier.Evidence.UNKNOWN
+          && hasHardLinks(target.target())) {
+        extraFindings.add(
             notCompared(Outcome.INTACT, "it may have been written through another hard link"));
       } else if (!Files.isDirectory(target.target())) {
         var written = new WrittenRanges(memoryBytes / WrittenRanges.BYTES_PER_SPAN);
         pages.forEach(written::add);
         file = target.open();
-        comparison = new FileComparison(written, file, judge, mismatched);
+        comparison = new FileComparison(written, file, classifier, mismatched);
       } else if (bytesToCompare(target.target(), pages.changes()) <= memoryBytes) {
-        comparison = new StoreComparison(pages, target, judge, mismatched);
+        comparison = new StoreComparison(pages, target, classifier, mismatched);
       } else {
-        remarks.add(notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
+        extraFindings.add(
+            notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
       }
     } catch (IOException e) {
-      remarks.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
+      extraFindings.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
     }
   }
 
-  private static boolean hasOtherNames(Path path) throws IOException {
+  private static boolean hasHardLinks(Path path) throws IOException {
     return Files.isRegularFile(path) && (Integer) Files.getAttribute(path, "unix:nlink") > 1;
   }
 
@@ -125,13 +129,13 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
             .withOnFinding(this::found);
     VerifyReport report = target.verifier().verify(target.target(), options);
     Verdict verdict = VerdictConverter.toVerdict(request.getId(), report);
-    tally.fill(verdict);
+    faults.fill(verdict);
     maps.fill(verdict);
     inventory.fill(verdict, target.target());
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
     if (comparison != null) {
-      judge.fill(verdict, allCompared && !report.sampled());
+      classifier.fill(verdict, allCompared && !report.sampled());
     }
     if (allCompared && !report.sampled()) {
       verdict.setContent(StableHash.mix(content, inodeOfFile()));
@@ -161,8 +165,8 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
         || finding.kind().equals(FindingKind.UNREADABLE)) {
       allCompared = false;
     }
-    judge.found(finding);
-    tally.found(finding);
+    classifier.found(finding);
+    faults.found(finding);
     maps.found(finding);
     inventory.found(finding);
     fingerprint.found(finding);
@@ -190,7 +194,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     if (cancelled.getAsBoolean()) {
       throw new Cancelled();
     }
-    tally.passed(chunk);
+    faults.passed(chunk);
     maps.read(chunk);
     inventory.stored(chunk, crc32c);
     fingerprint.stored(chunk, crc32c);
@@ -208,7 +212,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     allRead = false;
     maps.unread(chunk);
     inventory.stored(chunk, null);
-    tally.passed(chunk);
+    faults.passed(chunk);
     if (comparison != null) {
       comparison.unread(chunk);
     }
@@ -228,11 +232,11 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
 
   @Override
   public void finished(Consumer<Finding> findings) {
-    remarks.forEach(findings);
+    extraFindings.forEach(findings);
     try {
       if (comparison != null) {
         matchedBytes += comparison.finish(allRead || request.getWholeBelow() == null, findings);
-        judge.finish(findings);
+        classifier.finish(findings);
       }
     } catch (IOException e) {
       findings.accept(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));

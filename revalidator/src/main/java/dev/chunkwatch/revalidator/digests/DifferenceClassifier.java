@@ -17,12 +17,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells an edit from damage, for each place whose bytes differ from their digest. It is an edit if
- * something has modified the file, which shows in the file's version. Versions are only compared
- * for equality, so no clock matters.
+ * Decides, for each place whose bytes differ from their digest, whether that is an edit or damage.
+ * It is an edit if something has modified the file, which shows in the file's version. Versions are
+ * only compared for equality, so no clock matters.
  *
- * <p>A place keeps its judgement for as long as it holds the same bytes. So a {@code touch} does
- * not excuse known damage, and an edit does not hide damage that comes later.
+ * <p>A place keeps its classification for as long as it holds the same bytes. So a {@code touch}
+ * does not excuse known damage, and an edit does not hide damage that comes later.
  */
 public final class DifferenceClassifier {
 
@@ -69,7 +69,7 @@ public final class DifferenceClassifier {
   private boolean complete = true;
   private volatile boolean broken;
 
-  /** {@code job} is the only one whose digests must match where nothing else is known. */
+  /** Without evidence from versions, only the digests of {@code job} must match. */
   public DifferenceClassifier(
       @Nullable Provenance provenance, @Nullable String job, TargetSnapshot now) {
     this.provenance = provenance;
@@ -83,7 +83,7 @@ public final class DifferenceClassifier {
     this.damagedEarlier = Set.copyOf(earlier.getDamaged());
   }
 
-  /** Hears what the verifier finds. */
+  /** Notes whether the verifier has found the target's structure broken. */
   public void found(Finding finding) {
     boolean structure =
         finding.chunk() == null && !finding.kind().equals(FindingKind.CONTENT_MISMATCH);
@@ -98,7 +98,7 @@ public final class DifferenceClassifier {
   }
 
   /** The evidence on a target that is one file. */
-  public Evidence ofFile() {
+  public Evidence evidenceForFile() {
     if (provenance == null || (provenance.getVersions().isEmpty() && !hasUnseenWrites())) {
       return Evidence.UNKNOWN;
     }
@@ -107,15 +107,14 @@ public final class DifferenceClassifier {
         : Evidence.MODIFIED;
   }
 
-  /** Judges a place, and remembers the judgement. */
+  /** Classifies a place, and remembers the result for the next check. */
   boolean isDamage(Place place, Evidence evidence) {
     // A range that an edit has cut off is excused whatever comes to lie there as the file grows.
     int cut = idOf(place, CUT);
     int id = editedEarlier.contains(cut) ? cut : idOf(place, place.content());
     if (damagedEarlier.contains(id)
         || (!editedEarlier.contains(id) && isNewDamage(place, evidence))) {
-      // What is lost or cut off is found again whatever its version, and needs no place in the
-      // list.
+      // Lost or cut-off bytes are found again by any check, so they need not be remembered.
       moreDamaged |= id != cut && !remember(damaged, id) && evidence != Evidence.LOST;
       return true;
     }
@@ -142,15 +141,15 @@ public final class DifferenceClassifier {
       case UNTOUCHED -> place.isData() || !now.wholeSeconds();
       case MODIFIED -> false;
       case LOST -> !hasUnseenWrites();
-      case UNKNOWN -> !hasUnseenWrites() && isBinding(place);
+      case UNKNOWN -> !hasUnseenWrites() && mustMatch(place);
     };
   }
 
   private boolean isNewEdit(int id, Place place) {
-    return !editedEarlier.contains(id) && !hasUnseenWrites() && isBinding(place);
+    return !editedEarlier.contains(id) && !hasUnseenWrites() && mustMatch(place);
   }
 
-  private boolean isBinding(Place place) {
+  private boolean mustMatch(Place place) {
     return job == null || job.equals(place.job()) || earlier.getVersion() != null;
   }
 
@@ -178,7 +177,7 @@ public final class DifferenceClassifier {
     }
   }
 
-  /** {@code whole} says that every digest was compared; if not, earlier judgements are kept. */
+  /** {@code whole} says that every digest was compared; if not, earlier results are kept. */
   public void fill(Verdict verdict, boolean whole) {
     boolean all = whole && complete;
     verdict.setEdited(editedNames.toRecord());

@@ -8,8 +8,8 @@ import java.io.IOException;
 import java.util.function.Consumer;
 
 /**
- * Compares a target with the digests of what was written to it, beside the verifier's own reading.
- * Whatever seems to differ is read once more before it is called a mismatch.
+ * Compares a target with the digests of what was written to it, while the verifier reads it. Bytes
+ * that seem to differ are read again before they are reported as a mismatch.
  */
 public interface DigestComparison {
 

@@ -18,7 +18,9 @@ public final class DigestPageStore {
   /** Where one page is. */
   record Slot(Segment segment, long offset, int length) {}
 
-  /** Not a channel, which an interrupt of one check would close for all. */
+  /**
+   * One temporary file. It is not a channel, which an interrupt of one check would close for all.
+   */
   static final class Segment {
     private final RandomAccessFile file;
     private long end;

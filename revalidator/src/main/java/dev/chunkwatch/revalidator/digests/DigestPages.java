@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The digest pages that came before one request, which can be gone through many times. */
+/** The digest pages that came before one request. They can be read many times. */
 public final class DigestPages implements AutoCloseable {
   private final DigestPageStore store;
   private final List<Page> pages = new ArrayList<>();
@@ -36,7 +36,7 @@ public final class DigestPages implements AutoCloseable {
   }
 
   /**
-   * Keeps the pages that a request claims as its own.
+   * Drops all but the last {@code count} pages, which are the request's own.
    *
    * @throws IOException if any is lost; the others could then make a rewrite look like damage
    */

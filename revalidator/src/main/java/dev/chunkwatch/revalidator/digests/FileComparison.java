@@ -7,7 +7,7 @@ import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Place;
-import dev.chunkwatch.revalidator.digests.WrittenSpan.Claim;
+import dev.chunkwatch.revalidator.digests.WrittenSpan.MatchRule;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
@@ -18,18 +18,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares one file with the ranges that were written to it. Where writes make up a chunk exactly,
- * the verifier's digest of the chunk settles them, and only the others are read here.
+ * Compares one file with the ranges that were written to it. Where writes cover a chunk exactly,
+ * their digests are compared with the one that the verifier computed. Only other ranges are read
+ * here.
  */
 public final class FileComparison implements DigestComparison {
   private final WrittenRanges written;
   private final ByteSource file;
-  private final DifferenceClassifier judge;
+  private final DifferenceClassifier classifier;
   private final ChunkNameList mismatched;
   private final List<WrittenSpan> spans;
 
   /** Element i is the furthest end among spans 0 to i, which makes overlaps a binary search. */
-  private final long[] reach;
+  private final long[] furthestEnd;
 
   private boolean holdsData;
   private @Nullable IOException unreadable;
@@ -37,16 +38,16 @@ public final class FileComparison implements DigestComparison {
   public FileComparison(
       WrittenRanges written,
       ByteSource file,
-      DifferenceClassifier judge,
+      DifferenceClassifier classifier,
       ChunkNameList mismatched) {
     this.written = written;
     this.file = file;
-    this.judge = judge;
+    this.classifier = classifier;
     this.mismatched = mismatched;
     this.spans = written.finish();
-    this.reach = spans.stream().mapToLong(span -> span.end).toArray();
-    for (int i = 1; i < reach.length; i++) {
-      reach[i] = Math.max(reach[i], reach[i - 1]);
+    this.furthestEnd = spans.stream().mapToLong(span -> span.end).toArray();
+    for (int i = 1; i < furthestEnd.length; i++) {
+      furthestEnd[i] = Math.max(furthestEnd[i], furthestEnd[i - 1]);
     }
   }
 
@@ -59,7 +60,7 @@ public final class FileComparison implements DigestComparison {
     long start = chunk.offset();
     long end = start + chunk.length();
     List<WrittenSpan> touching = overlapping(start, end);
-    if (makeUp(touching, start, end, crc32c)) {
+    if (matchExactly(touching, start, end, crc32c)) {
       for (WrittenSpan span : touching) {
         span.compared = true;
         span.matches = true;
@@ -96,13 +97,14 @@ public final class FileComparison implements DigestComparison {
   @Override
   public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
     for (WrittenSpan span : spans) {
-      boolean worthIt = span.claim == Claim.FIRM && (whole || span.end > file.size());
-      if (worthIt && !span.compared && isDamaged(span, false)) {
+      boolean mustRead = span.rule == MatchRule.MUST_MATCH && (whole || span.end > file.size());
+      if (mustRead && !span.compared && isDamaged(span, false)) {
         report(span, findings);
       }
     }
-    if (written.horizon() < file.size()) {
-      String detail = "the heap is too small to compare the digests past byte " + written.horizon();
+    if (written.comparedUpTo() < file.size()) {
+      String detail =
+          "the heap is too small to compare the digests past byte " + written.comparedUpTo();
       findings.accept(Finding.of(FindingKind.DIGESTS_NOT_COMPARED, Outcome.INTACT, detail));
     }
     if (unreadable != null) {
@@ -112,13 +114,13 @@ public final class FileComparison implements DigestComparison {
   }
 
   private List<WrittenSpan> overlapping(long start, long end) {
-    int at = Arrays.binarySearch(reach, start + 1);
+    int at = Arrays.binarySearch(furthestEnd, start + 1);
     int first = at < 0 ? -at - 1 : at;
-    while (first > 0 && reach[first - 1] > start) {
+    while (first > 0 && furthestEnd[first - 1] > start) {
       first--;
     }
     List<WrittenSpan> found = new ArrayList<>(1);
-    for (int i = first; i < reach.length && spans.get(i).start < end; i++) {
+    for (int i = first; i < furthestEnd.length && spans.get(i).start < end; i++) {
       if (spans.get(i).end > start) {
         found.add(spans.get(i));
       }
@@ -126,7 +128,7 @@ public final class FileComparison implements DigestComparison {
     return found;
   }
 
-  private static boolean makeUp(List<WrittenSpan> parts, long start, long end, int crc32c) {
+  private static boolean matchExactly(List<WrittenSpan> parts, long start, long end, int crc32c) {
     long at = start;
     int joined = 0;
     for (WrittenSpan part : parts) {
@@ -143,14 +145,14 @@ public final class FileComparison implements DigestComparison {
     span.compared = true;
     try {
       long content = contentOf(span);
-      if (content != span.digest && span.claim == Claim.FIRM) {
+      if (content != span.digest && span.rule == MatchRule.MUST_MATCH) {
         content = contentOf(span);
       }
       span.matches = content == span.digest;
       return !span.matches
-          && span.claim == Claim.FIRM
+          && span.rule == MatchRule.MUST_MATCH
           && !mayHaveBeenCut(span)
-          && judge.isDamage(
+          && classifier.isDamage(
               new Place(nameOf(span), content, isData, written.jobOf(span)), evidenceOf(span));
     } catch (IOException e) {
       unreadable = e;
@@ -165,16 +167,16 @@ public final class FileComparison implements DigestComparison {
         : DifferenceClassifier.CUT;
   }
 
-  /** A file that was emptied verifies, but is no edit. */
+  /** A file that was emptied passes verification, but that is a loss and not an edit. */
   private Evidence evidenceOf(WrittenSpan span) throws IOException {
-    return !holdsData && span.end > file.size() ? Evidence.LOST : judge.ofFile();
+    return !holdsData && span.end > file.size() ? Evidence.LOST : classifier.evidenceForFile();
   }
 
   private static String nameOf(WrittenSpan span) {
     return "bytes " + span.start + "-" + span.end;
   }
 
-  /** Another writer's resize may have come later. It leaves nothing, or zeros, past its length. */
+  /** Whether another writer may have truncated the span later, leaving nothing or zeros there. */
   private boolean mayHaveBeenCut(WrittenSpan span) throws IOException {
     Long cut = written.cutBefore(span);
     if (cut == null) {

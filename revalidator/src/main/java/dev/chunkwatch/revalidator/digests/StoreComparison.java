@@ -56,7 +56,7 @@ public final class StoreComparison implements DigestComparison {
   private static final List<Seen> SEEN = List.of(Seen.values());
 
   private final DigestPages pages;
-  private final DifferenceClassifier judge;
+  private final DifferenceClassifier classifier;
   private final TargetReader store;
   private final ChunkNameList mismatched;
   private final long[] hashes;
@@ -67,10 +67,13 @@ public final class StoreComparison implements DigestComparison {
   private @Nullable IOException unreadable;
 
   public StoreComparison(
-      DigestPages pages, TargetReader store, DifferenceClassifier judge, ChunkNameList mismatched)
+      DigestPages pages,
+      TargetReader store,
+      DifferenceClassifier classifier,
+      ChunkNameList mismatched)
       throws IOException {
     this.pages = pages;
-    this.judge = judge;
+    this.classifier = classifier;
     this.store = store;
     this.mismatched = mismatched;
     this.hashes = new long[Math.toIntExact(pages.changes())];
@@ -116,8 +119,8 @@ public final class StoreComparison implements DigestComparison {
     return Arrays.binarySearch(hashes, 0, keys, StableHash.of(key));
   }
 
-  /** Whether a key's history can still tell anything. */
-  private boolean isOpen(int at) {
+  /** Whether the key's history still has to be compared. */
+  private boolean isUnsettled(int at) {
     return at >= 0 && SEEN.get(seen[at]) != Seen.UNREAD && SEEN.get(seen[at]) != Seen.SETTLED;
   }
 
@@ -127,10 +130,10 @@ public final class StoreComparison implements DigestComparison {
 
   @Override
   public long finish(boolean whole, Consumer<Finding> findings) throws IOException {
-    Sieve sieve = new Sieve();
-    pages.forEach(sieve::add);
-    int slices = (int) ((sieve.changesLeft + CHANGES_PER_SLICE - 1) / CHANGES_PER_SLICE);
-    long matched = sieve.matched;
+    FirstPass firstPass = new FirstPass();
+    pages.forEach(firstPass::add);
+    int slices = (int) ((firstPass.changesLeft + CHANGES_PER_SLICE - 1) / CHANGES_PER_SLICE);
+    long matched = firstPass.matched;
     for (int number = 0; number < slices; number++) {
       Slice slice = new Slice(number, slices);
       pages.forEach(slice::add);
@@ -187,12 +190,12 @@ public final class StoreComparison implements DigestComparison {
       unreadable = e;
       return -1;
     }
-    judge(key, history, size, content).ifPresent(findings);
+    classify(key, history, size, content).ifPresent(findings);
     return -1;
   }
 
   /** The finding for a key that differs from what was written, unless it was edited. */
-  private Optional<Finding> judge(String key, StoreKeyHistory history, long size, long content) {
+  private Optional<Finding> classify(String key, StoreKeyHistory history, long size, long content) {
     if (lastGrid == null || !key.startsWith(lastGrid.folder())) {
       lastGrid = ZarrArrayGrid.around(store, key).orElse(null);
     }
@@ -201,7 +204,7 @@ public final class StoreComparison implements DigestComparison {
     finding = lastGrid == null ? finding : lastGrid.place(key, finding);
     boolean isData = finding.chunk() != null || SEEN.get(seen[indexOf(key)]) == Seen.CHUNK;
     Evidence evidence;
-    if (!judge.hasProvenance()) {
+    if (!classifier.hasProvenance()) {
       evidence = Evidence.UNKNOWN;
     } else if (size == GONE) {
       evidence = evidenceOfAbsence(finding.region());
@@ -211,7 +214,7 @@ public final class StoreComparison implements DigestComparison {
               ? Evidence.LOST
               : history.evidenceOf(FileVersions.of(store.target().resolve(key)));
     }
-    if (!judge.isDamage(new Place(key, content, isData, history.job()), evidence)) {
+    if (!classifier.isDamage(new Place(key, content, isData, history.job()), evidence)) {
       return Optional.empty();
     }
     mismatched.add(key);
@@ -242,25 +245,26 @@ public final class StoreComparison implements DigestComparison {
   }
 
   /** Settles the keys that hold their only write, which no removal can make a mismatch. */
-  private final class Sieve {
+  private final class FirstPass {
     long matched;
 
-    /** No fewer than the keys that stay open have. */
+    /** An upper bound on the changes to unsettled keys. */
     long changesLeft;
 
     void add(DigestPage page) {
       for (Object change : page.getChanges()) {
         if (change instanceof ChunkWrite write) {
-          sift(write);
-        } else if (change instanceof ChunkRemove removal && isOpen(indexOf(removal.getKey()))) {
+          check(write);
+        } else if (change instanceof ChunkRemove removal
+            && isUnsettled(indexOf(removal.getKey()))) {
           changesLeft++;
         }
       }
     }
 
-    private void sift(ChunkWrite write) {
+    private void check(ChunkWrite write) {
       int at = indexOf(write.getKey());
-      if (!isOpen(at)) {
+      if (!isUnsettled(at)) {
         return;
       }
       Seen how = SEEN.get(seen[at]);
@@ -282,7 +286,7 @@ public final class StoreComparison implements DigestComparison {
     }
   }
 
-  /** The changes to a share of the open keys, and to all folders. */
+  /** The changes to one share of the unsettled keys, and all removals of folders. */
   private final class Slice {
     final Map<String, List<Change>> files = new LinkedHashMap<>();
     private final Map<String, Map<String, Change>> folders = new HashMap<>();
@@ -299,7 +303,7 @@ public final class StoreComparison implements DigestComparison {
       Author author = new Author(page.getWriter(), page.getJob());
       for (Object change : page.getChanges()) {
         sequence++;
-        if (change instanceof ChunkWrite write && isMine(write.getKey())) {
+        if (change instanceof ChunkWrite write && isInSlice(write.getKey())) {
           add(write.getKey(), Change.of(sequence, author, write));
         } else if (change instanceof ChunkRemove removal) {
           String key = removal.getKey();
@@ -307,7 +311,7 @@ public final class StoreComparison implements DigestComparison {
             folders
                 .computeIfAbsent(key, folder -> new HashMap<>(2))
                 .put(author.writer(), Change.of(sequence, author, removal));
-          } else if (isMine(key)) {
+          } else if (isInSlice(key)) {
             add(key, Change.of(sequence, author, removal));
           }
         }
@@ -321,8 +325,8 @@ public final class StoreComparison implements DigestComparison {
       }
     }
 
-    private boolean isMine(String key) {
-      return Math.floorMod(StableHash.of(key), slices) == number && isOpen(indexOf(key));
+    private boolean isInSlice(String key) {
+      return Math.floorMod(StableHash.of(key), slices) == number && isUnsettled(indexOf(key));
     }
 
     StoreKeyHistory history(String key, List<Change> own) {

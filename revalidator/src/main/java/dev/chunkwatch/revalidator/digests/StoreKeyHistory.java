@@ -14,8 +14,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Works out what one file of a store may hold. The log's order is only each writer's own; between
- * writers, and between the threads of one, versions alone tell what replaced what.
+ * Works out what one file of a store may hold. The log orders only the changes of one writer.
+ * Between writers, and between the threads of one, only file versions tell what replaced what.
  */
 final class StoreKeyHistory {
   private static final long UNKNOWN = 0;
@@ -83,7 +83,7 @@ final class StoreKeyHistory {
         && (last.size() == 1 || last.stream().noneMatch(Change::inPlace));
   }
 
-  /** What a version of the file says of it. */
+  /** What the current version of the file shows about modifications since the last write. */
   Evidence evidenceOf(long version) {
     if (version == UNKNOWN || writes().anyMatch(write -> write.produced() == UNKNOWN)) {
       return Evidence.UNKNOWN;

@@ -3,7 +3,7 @@ package dev.chunkwatch.revalidator.digests;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
-import dev.chunkwatch.revalidator.digests.WrittenSpan.Claim;
+import dev.chunkwatch.revalidator.digests.WrittenSpan.MatchRule;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * overlaps. Between writers the order is not known.
  */
 public final class WrittenRanges {
-  /** A span, its place in a tree and its place in the result. */
+  /** Heap for a span with its tree node and its slot in the result. */
   public static final int BYTES_PER_SPAN = 92;
 
   private static final int SEVERAL = -1;
@@ -28,7 +28,7 @@ public final class WrittenRanges {
       Comparator.comparingLong(span -> span.start);
 
   private final long maxSpans;
-  private final Map<String, Integer> numbers = new HashMap<>();
+  private final Map<String, Integer> writerNumbers = new HashMap<>();
   private final List<NavigableSet<WrittenSpan>> writers = new ArrayList<>();
   private final List<String> jobs = new ArrayList<>();
 
@@ -37,17 +37,15 @@ public final class WrittenRanges {
 
   private long spans;
   private long furthest;
-  private long horizon = Long.MAX_VALUE;
+  private long comparedUpTo = Long.MAX_VALUE;
 
-  /**
-   * @param maxSpans past this many, the far end of the file is given up
-   */
+  /** With more than {@code maxSpans} spans, those at the far end of the file are dropped. */
   public WrittenRanges(long maxSpans) {
     this.maxSpans = maxSpans;
   }
 
   public void add(DigestPage page) {
-    int writer = numbers.computeIfAbsent(page.getWriter(), id -> writers.size());
+    int writer = writerNumbers.computeIfAbsent(page.getWriter(), id -> writers.size());
     if (writer == writers.size()) {
       writers.add(new TreeSet<>(BY_START));
       jobs.add(page.getJob());
@@ -60,8 +58,8 @@ public final class WrittenRanges {
         cuts.merge(resize.getLength(), writer, (old, same) -> old.equals(same) ? old : SEVERAL);
       }
       while (spans > maxSpans) {
-        horizon = Math.min(horizon, furthest) / 4 * 3;
-        writers.forEach(theirs -> erase(theirs, horizon, Long.MAX_VALUE));
+        comparedUpTo = Math.min(comparedUpTo, furthest) / 4 * 3;
+        writers.forEach(theirs -> erase(theirs, comparedUpTo, Long.MAX_VALUE));
       }
     }
   }
@@ -69,7 +67,7 @@ public final class WrittenRanges {
   private void write(int writer, RangeWrite write) {
     long start = write.getOffset();
     long end = start + write.getLength();
-    if (start < 0 || end <= start || start >= horizon) {
+    if (start < 0 || end <= start || start >= comparedUpTo) {
       return;
     }
     Integer digest = write.getDigest();
@@ -77,13 +75,16 @@ public final class WrittenRanges {
     erase(own, start, end);
     keep(
         own,
-        digest == null || end > horizon
-            ? WrittenSpan.unknown(start, Math.min(end, horizon))
-            : new WrittenSpan(start, end, digest, writer, Claim.FIRM));
+        digest == null || end > comparedUpTo
+            ? WrittenSpan.unknown(start, Math.min(end, comparedUpTo))
+            : new WrittenSpan(start, end, digest, writer, MatchRule.MUST_MATCH));
     furthest = Math.max(furthest, end);
   }
 
-  /** What is left of a span has no digest, but still shows that this writer was there. */
+  /**
+   * Removes a range. The rest of a cut span loses its digest, but still marks where this writer
+   * wrote.
+   */
   private void erase(NavigableSet<WrittenSpan> own, long start, long end) {
     WrittenSpan bound = WrittenSpan.unknown(end, end);
     for (WrittenSpan old = own.lower(bound);
@@ -109,9 +110,9 @@ public final class WrittenRanges {
     return jobs.get(span.writer);
   }
 
-  /** The offset from which on nothing is known for want of memory, or the largest there is. */
-  long horizon() {
-    return horizon;
+  /** Digests past this offset were dropped to save memory. {@code Long.MAX_VALUE} if none were. */
+  long comparedUpTo() {
+    return comparedUpTo;
   }
 
   /** The greatest length short of a span's end that another writer gave the file, or null. */
@@ -133,16 +134,16 @@ public final class WrittenRanges {
     WrittenSpan longest = WrittenSpan.unknown(0, 0);
     for (WrittenSpan span : all) {
       if (span.start < longest.end) {
-        weaken(span);
-        weaken(longest);
+        markOverlapped(span);
+        markOverlapped(longest);
       }
       longest = span.end > longest.end ? span : longest;
     }
-    all.removeIf(span -> span.claim == Claim.NONE);
+    all.removeIf(span -> span.rule == MatchRule.NO_DIGEST);
     return all;
   }
 
-  private static void weaken(WrittenSpan span) {
-    span.claim = span.claim == Claim.FIRM ? Claim.WEAK : span.claim;
+  private static void markOverlapped(WrittenSpan span) {
+    span.rule = span.rule == MatchRule.MUST_MATCH ? MatchRule.MAY_DIFFER : span.rule;
   }
 }

@@ -2,30 +2,30 @@ package dev.chunkwatch.revalidator.digests;
 
 /** Bytes of a file that one write put there. There can be millions, so it is kept small. */
 final class WrittenSpan {
-  /** What a difference between the digest and the stored bytes means. */
-  enum Claim {
+  /** Whether the stored bytes have to match the digest. */
+  enum MatchRule {
     /** The digest is not known, or part of the write was replaced. */
-    NONE,
-    /** Nothing: someone else may rightly have written here later. */
-    WEAK,
-    /** Damage or an edit. */
-    FIRM
+    NO_DIGEST,
+    /** Another writer wrote here too, and may have been later. */
+    MAY_DIFFER,
+    /** A difference is damage or an edit. */
+    MUST_MATCH
   }
 
   final long start;
   final long end;
   final int digest;
   final int writer;
-  Claim claim;
+  MatchRule rule;
   boolean compared;
   boolean matches;
 
-  WrittenSpan(long start, long end, int digest, int writer, Claim claim) {
+  WrittenSpan(long start, long end, int digest, int writer, MatchRule rule) {
     this.start = start;
     this.end = end;
     this.digest = digest;
     this.writer = writer;
-    this.claim = claim;
+    this.rule = rule;
   }
 
   long length() {
@@ -33,6 +33,6 @@ final class WrittenSpan {
   }
 
   static WrittenSpan unknown(long start, long end) {
-    return new WrittenSpan(start, end, 0, -1, Claim.NONE);
+    return new WrittenSpan(start, end, 0, -1, MatchRule.NO_DIGEST);
   }
 }

@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The grid of a Zarr array. The verifier tells nothing of a chunk that is not stored, nor the whole
- * shape of one at the array's edge.
+ * The grid of a Zarr array, read from its metadata. The verifier reports neither a chunk that is
+ * not stored, nor the full shape of one at the array's edge.
  *
  * @param folder the array's path in its store, with a trailing slash unless it is empty
  * @param chunkShape for a sharded array, the shard's

@@ -2,15 +2,17 @@ package dev.chunkwatch.revalidator.queue;
 
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
+import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
-import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -19,49 +21,53 @@ import org.slf4j.LoggerFactory;
 /** Appends answers to the log, and keeps trying until Kafka has them. */
 public final class AnswerSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AnswerSender.class);
-  private static final int RETRY_SECONDS = 5;
 
-  private final Producer<String, byte[]> producer;
-  private final Topic<Envelope> topic;
+  private final TopicAppender<Envelope> log;
+  private final Retries retries;
+
+  private record Answer(Key key, Envelope value, Runnable whenSent) {}
 
   /** A send can block, and an interrupt that is meant for a check must not reach it. */
   private final ScheduledExecutorService thread = DaemonPools.timer("chunkwatch-answers");
 
   public AnswerSender(KafkaCluster kafka) {
-    producer = kafka.producer(Map.of(ProducerConfig.LINGER_MS_CONFIG, 0));
-    topic = kafka.events();
+    log = new TopicAppender<>(kafka, kafka.events(), Map.of(ProducerConfig.LINGER_MS_CONFIG, 0));
+    retries = new Retries(RetryPolicy.DEFAULT, "write to " + kafka.events());
   }
 
   public void send(Key key, Envelope answer, Runnable whenSent) {
-    thread.execute(() -> attempt(topic.record(key, answer), whenSent));
+    thread.execute(() -> attempt(new Answer(key, answer, whenSent)));
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the outcome.
-  private void attempt(ProducerRecord<String, byte[]> record, Runnable whenSent) {
+  private void attempt(Answer answer) {
     try {
-      producer.send(record, (where, failure) -> ended(record, whenSent, failure));
-    } catch (RuntimeException e) {
-      ended(record, whenSent, e);
+      log.send(answer.key(), answer.value())
+          .whenComplete((unused, failure) -> ended(answer, failure));
+    } catch (ExecutionException e) {
+      ended(answer, Objects.requireNonNullElse(e.getCause(), e));
+    } catch (InterruptedException | RuntimeException e) {
+      ended(answer, e);
     }
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // An attempt throws nothing.
-  private void ended(
-      ProducerRecord<String, byte[]> record, Runnable whenSent, @Nullable Exception failure) {
+  private void ended(Answer answer, @Nullable Throwable failure) {
     if (failure == null) {
-      whenSent.run();
+      retries.succeeded();
+      answer.whenSent().run();
     } else if (failure instanceof RecordTooLargeException) {
-      LOG.error("The answer for {} is lost: {}", record.key(), failure.getMessage());
-      whenSent.run();
+      LOG.error("The answer for {} is lost: {}", answer.key(), failure.getMessage());
+      answer.whenSent().run();
     } else if (!thread.isShutdown()) {
-      LOG.warn("Cannot write to {}, and will try again: {}", topic, failure.toString());
-      thread.schedule(() -> attempt(record, whenSent), RETRY_SECONDS, TimeUnit.SECONDS);
+      Duration delay = retries.failed(failure.toString());
+      thread.schedule(() -> attempt(answer), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
   }
 
   @Override
   public void close() {
     thread.shutdownNow();
-    producer.close(Duration.ofMillis(500));
+    log.close(Duration.ofMillis(500));
   }
 }

@@ -3,7 +3,7 @@ package dev.chunkwatch.revalidator.queue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 
-/** Pools whose threads keep no process alive: one may be stuck in a dead file system. */
+/** Thread pools that do not keep the process alive, since a thread may hang on a dead mount. */
 final class DaemonPools {
   private DaemonPools() {}
 
@@ -12,7 +12,8 @@ final class DaemonPools {
   }
 
   /**
-   * First come, first served. A cancelled task leaves the queue, and one that comes late is lost.
+   * Runs tasks in order. A cancelled task leaves the queue, and one given after shutdown is
+   * dropped.
    */
   static ScheduledThreadPoolExecutor pool(String name, int threads) {
     var pool =

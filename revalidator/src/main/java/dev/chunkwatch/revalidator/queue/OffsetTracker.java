@@ -4,51 +4,51 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /**
- * Tells where a successor must resume in one partition. Requests are answered in any order, and
- * each takes up a stretch of the log: from its first digest page to the request itself.
+ * Computes the offset to commit for one partition. Requests are answered in any order, and each
+ * holds a range of offsets until then: from its first digest page to the request itself.
  */
 final class OffsetTracker {
-  private final NavigableMap<Long, Stretch> stretches = new TreeMap<>();
+  private final NavigableMap<Long, Hold> holds = new TreeMap<>();
   private long next;
 
-  synchronized void read(long offset) {
-    next = offset + 1;
+  synchronized void advanceTo(long offset) {
+    next = offset;
   }
 
-  /** Holds the log from this offset on. */
-  synchronized Stretch hold(long first) {
-    Stretch stretch = new Stretch(first);
-    stretches.put(first, stretch);
-    return stretch;
+  /** Keeps commits from passing this offset until the hold is released. */
+  synchronized Hold hold(long first) {
+    Hold hold = new Hold(first);
+    holds.put(first, hold);
+    return hold;
   }
 
   /**
-   * The first offset that is not answered, or an earlier one: resuming within a stretch would
-   * answer its request again without all of its digests.
+   * The first unanswered offset, or an earlier one: resuming inside a held range would answer its
+   * request again without all of its digests.
    */
   synchronized long resumeAt() {
     long offset =
-        stretches.values().stream()
-            .filter(stretch -> !stretch.released)
-            .mapToLong(stretch -> stretch.first)
+        holds.values().stream()
+            .filter(hold -> !hold.released)
+            .mapToLong(hold -> hold.first)
             .findFirst()
             .orElse(next);
-    for (Stretch earlier : stretches.headMap(offset, false).descendingMap().values()) {
+    for (Hold earlier : holds.headMap(offset, false).descendingMap().values()) {
       if (earlier.last >= offset) {
         offset = earlier.first;
       }
     }
-    stretches.headMap(offset).clear();
+    holds.headMap(offset).clear();
     return offset;
   }
 
   /** The records that one answer depends on. */
-  final class Stretch {
+  final class Hold {
     private final long first;
     private long last;
     private boolean released;
 
-    private Stretch(long first) {
+    private Hold(long first) {
       this.first = first;
       this.last = first;
     }
@@ -63,7 +63,7 @@ final class OffsetTracker {
       synchronized (OffsetTracker.this) {
         released = true;
         if (first == last) {
-          stretches.remove(first);
+          holds.remove(first);
         }
       }
     }

@@ -1,22 +1,23 @@
 package dev.chunkwatch.revalidator.queue;
 
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
+import dev.chunkwatch.kafka.SchemaRegistry;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.revalidator.digests.DigestPageStore;
+import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
+import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import java.util.function.IntSupplier;
-import org.apache.kafka.clients.consumer.CloseOptions;
-import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
@@ -27,41 +28,45 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads one topic of requests as a member of a group. Its thread only polls and commits, so no
- * check, however long, costs it its place.
+ * Reads one topic of requests as a member of a group. Its thread only polls and commits, so a long
+ * check cannot get it dropped from the group.
  */
 public final class RequestConsumer {
   private static final Logger LOG = LoggerFactory.getLogger(RequestConsumer.class);
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration FAREWELL = Duration.ofSeconds(1);
-  private static final Duration RETRY = Duration.ofSeconds(2);
+  private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
   /** Past this many unanswered requests, the rest wait in Kafka. */
-  private static final int MAX_WAITING = 20_000;
+  private static final int MAX_UNANSWERED = 20_000;
 
   private final KafkaCluster kafka;
-  private final String topic;
+  private final Topic<Request> topic;
   private final Map<String, Object> settings = new HashMap<>();
-  private final Function<String, RequestPartition> newInbox;
-  private final IntSupplier unanswered;
+  private final RevalidatorAddress address;
+  private final RequestDispatcher dispatcher;
+  private final DigestPageStore pages;
+  private final Retries retries;
   private final Thread poller = new Thread(this::serve, "chunkwatch-revalidator");
   private final CountDownLatch closed = new CountDownLatch(1);
-  private volatile @Nullable Consumer<?, ?> member;
+  private volatile @Nullable TopicReader member;
   private volatile long unread;
 
-  /** Starts it. {@code newInbox} is given a partition's name. */
+  /** Starts consuming the requests for that address. */
   public RequestConsumer(
       KafkaCluster kafka,
-      String topic,
-      String group,
+      Topic<Request> topic,
+      RevalidatorAddress address,
       String host,
-      Function<String, RequestPartition> newInbox,
-      IntSupplier unanswered) {
+      DigestPageStore pages,
+      RequestDispatcher dispatcher) {
     this.kafka = kafka;
     this.topic = topic;
-    this.newInbox = newInbox;
-    this.unanswered = unanswered;
-    settings.put(ConsumerConfig.GROUP_ID_CONFIG, group);
+    this.address = address;
+    this.pages = pages;
+    this.dispatcher = dispatcher;
+    retries = new Retries(RetryPolicy.DEFAULT, "read " + topic);
+    settings.put(ConsumerConfig.GROUP_ID_CONFIG, address.group(kafka.topics()));
     settings.put(
         ConsumerConfig.GROUP_INSTANCE_ID_CONFIG,
         "revalidator-" + host.replaceAll("[^A-Za-z0-9._-]", "_"));
@@ -75,10 +80,10 @@ public final class RequestConsumer {
     poller.start();
   }
 
-  /** Whether it has joined, and is still in touch with the group. */
+  /** Whether it has joined the group and is still connected. */
   public boolean isMember() {
-    Consumer<?, ?> consumer = member;
-    return consumer != null && KafkaCluster.isInTouch(consumer);
+    TopicReader reader = member;
+    return reader != null && reader.isConnected();
   }
 
   public long unread() {
@@ -91,72 +96,76 @@ public final class RequestConsumer {
 
   public void awaitEnd() {
     try {
-      poller.join(FAREWELL.multipliedBy(3).toMillis());
+      poller.join(STOP_TIMEOUT.toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
   private void serve() {
-    do {
-      try (Membership membership = new Membership()) {
-        membership.pollUntilClosed();
-      } catch (FencedInstanceIdException e) {
-        LOG.info("Another revalidator has taken this host's place in the group; joining beside it");
-        settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
-      } catch (RuntimeException | OutOfMemoryError e) {
-        LOG.warn("Cannot read {}, and will try again: {}", topic, e.toString());
-      }
-    } while (!awaitClosed());
-  }
-
-  private boolean awaitClosed() {
     try {
-      return closed.await(RETRY.toMillis(), TimeUnit.MILLISECONDS);
+      while (closed.getCount() > 0) {
+        joinAndPoll();
+      }
     } catch (InterruptedException e) {
-      return true;
+      Thread.currentThread().interrupt();
     }
   }
 
-  /** One consumer's time in the group, with an inbox per partition. */
+  private void joinAndPoll() throws InterruptedException {
+    try (Membership membership = new Membership()) {
+      membership.pollUntilClosed();
+    } catch (FencedInstanceIdException e) {
+      LOG.info("Another revalidator has taken this host's place in the group; joining beside it");
+      settings.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      retries.waitAfter(e, closed);
+    }
+  }
+
+  /** One stay in the group, which ends with a failure or with closing. */
   private final class Membership implements ConsumerRebalanceListener, AutoCloseable {
-    private final Consumer<String, byte[]> consumer = kafka.consumer(settings);
-    private final Map<TopicPartition, RequestPartition> inboxes = new HashMap<>();
+    private final TopicReader reader = new TopicReader(kafka, settings);
+    private final Map<TopicPartition, RequestPartition> partitionStates = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
 
-    void pollUntilClosed() {
-      consumer.subscribe(List.of(topic), this);
+    void pollUntilClosed() throws InterruptedException {
+      reader.handle(
+          topic,
+          key -> address.covers(Key.parse(key)),
+          record ->
+              requestsOf(topic.partition(record.partition())).accept(record, System.nanoTime()));
+      reader.subscribe(topic, this);
       while (closed.getCount() > 0) {
-        ConsumerRecords<String, byte[]> records = consumer.poll(POLL);
-        for (ConsumerRecord<String, byte[]> record : records) {
-          inbox(new TopicPartition(record.topic(), record.partition()))
-              .accept(record.offset(), record.key(), record.value(), System.nanoTime());
-        }
-        records.nextOffsets().forEach((partition, next) -> inbox(partition).skipTo(next.offset()));
-        if (unanswered.getAsInt() >= MAX_WAITING) {
-          consumer.pause(consumer.assignment());
-        } else if (!consumer.paused().isEmpty()) {
-          consumer.resume(consumer.paused());
-        }
-        inboxes.values().forEach(inbox -> inbox.forgetStrayPages(System.nanoTime()));
+        poll();
+        reader.setPaused(reader.assignment(), dispatcher.unanswered() >= MAX_UNANSWERED);
+        partitionStates.values().forEach(requests -> requests.forgetStrayPages(System.nanoTime()));
         commitProgress();
-        unread =
-            consumer.assignment().stream()
-                .mapToLong(one -> consumer.currentLag(one).orElse(0))
-                .sum();
+        unread = reader.lag();
       }
     }
 
-    private RequestPartition inbox(TopicPartition partition) {
-      return inboxes.computeIfAbsent(partition, key -> newInbox.apply(key.toString()));
+    /** Stays in the group while the registry is away, so that running checks go on. */
+    private void poll() throws InterruptedException {
+      try {
+        reader.poll(POLL).forEach((partition, next) -> requestsOf(partition).skipTo(next.offset()));
+        retries.succeeded();
+      } catch (SchemaRegistry.Unavailable e) {
+        retries.waitAfter(e, closed);
+      }
+    }
+
+    private RequestPartition requestsOf(TopicPartition partition) {
+      return partitionStates.computeIfAbsent(
+          partition, unused -> new RequestPartition(address, pages, dispatcher));
     }
 
     private void commitProgress() {
-      Map<TopicPartition, OffsetAndMetadata> offsets = answered(inboxes.keySet());
+      Map<TopicPartition, OffsetAndMetadata> offsets = answered(partitionStates.keySet());
       offsets.entrySet().removeAll(committed.entrySet());
       if (!offsets.isEmpty()) {
         committed.putAll(offsets);
-        consumer.commitAsync(
+        reader.commitAsync(
             offsets,
             (sent, failure) -> {
               if (failure != null) {
@@ -169,9 +178,9 @@ public final class RequestConsumer {
     private Map<TopicPartition, OffsetAndMetadata> answered(Collection<TopicPartition> partitions) {
       Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
       for (TopicPartition partition : partitions) {
-        RequestPartition inbox = inboxes.get(partition);
-        if (inbox != null) {
-          offsets.put(partition, new OffsetAndMetadata(inbox.resumeAt()));
+        RequestPartition requests = partitionStates.get(partition);
+        if (requests != null) {
+          offsets.put(partition, new OffsetAndMetadata(requests.resumeAt()));
         }
       }
       return offsets;
@@ -179,13 +188,13 @@ public final class RequestConsumer {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-      member = consumer;
+      member = reader;
     }
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
       try {
-        consumer.commitSync(answered(partitions), FAREWELL);
+        reader.commit(answered(partitions), COMMIT_TIMEOUT);
       } catch (KafkaException e) {
         LOG.debug("Some requests will be answered twice", e);
       }
@@ -196,9 +205,9 @@ public final class RequestConsumer {
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
       for (TopicPartition partition : partitions) {
         committed.remove(partition);
-        RequestPartition inbox = inboxes.remove(partition);
-        if (inbox != null) {
-          inbox.close();
+        RequestPartition requests = partitionStates.remove(partition);
+        if (requests != null) {
+          requests.close();
         }
       }
     }
@@ -207,12 +216,9 @@ public final class RequestConsumer {
     public void close() {
       member = null;
       try {
-        // A static member that stayed would keep its partitions from the others until it timed out.
-        consumer.close(
-            CloseOptions.timeout(FAREWELL)
-                .withGroupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
+        reader.close();
       } finally {
-        onPartitionsLost(Set.copyOf(inboxes.keySet()));
+        onPartitionsLost(Set.copyOf(partitionStates.keySet()));
       }
     }
   }

@@ -37,33 +37,33 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides what is examined when. Chunks, censuses, stamps and checks, short and long, have lanes of
- * their own, so that none queues behind a slower kind. A request replaces an unanswered one that
- * asks the same, whose reading may have begun before the change that prompted the new one.
+ * Schedules requests. Chunks, censuses, stamps and checks, short and long, have separate thread
+ * pools, so that none waits behind a slower kind. A request replaces an unanswered one with the
+ * same question, whose reading may have begun before the change that prompted the new one.
  */
 public final class RequestDispatcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RequestDispatcher.class);
 
-  /** When a chunk or a census is answered as unknown, even if its read never returns. */
+  /** After this long a chunk or a census is answered as unknown, even if its read never returns. */
   static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  /** Takes answers. */
-  public interface Outbox {
+  /** Where answers go. */
+  public interface AnswerSink {
     void send(Key key, Envelope answer, Runnable whenSent);
   }
 
-  /** Takes requests that another revalidator should answer, and returns false for the rest. */
-  public interface Elsewhere {
-    boolean takes(Key key, @Nullable DigestPages pages, Request request)
+  /** Forwards a request that another revalidator should answer, and returns false for the rest. */
+  public interface Forwarder {
+    boolean forward(Key key, @Nullable DigestPages pages, Request request)
         throws InterruptedException, IOException;
   }
 
-  /** What an examination returns in place of an answer that another revalidator will give. */
-  private static final Object PASSED_ON = new Object();
+  /** Stands for the answer to a request that was forwarded. */
+  private static final Object FORWARDED = new Object();
 
-  private final RequestHandler examiner;
-  private final Elsewhere elsewhere;
-  private final Outbox outbox;
+  private final RequestHandler handler;
+  private final Forwarder forwarder;
+  private final AnswerSink answers;
   private final SuspensionCheck suspensions = new SuspensionCheck();
   private final Duration timeout;
   private final ScheduledExecutorService chunks = DaemonPools.pool("chunkwatch-chunks", 2);
@@ -72,7 +72,8 @@ public final class RequestDispatcher implements AutoCloseable {
   private final ScheduledExecutorService longStamps = DaemonPools.pool("chunkwatch-long-stamps", 2);
   private final ScheduledExecutorService backgroundChecks =
       DaemonPools.pool("chunkwatch-background-checks", 1);
-  private final ScheduledExecutorService silences = DaemonPools.pool("chunkwatch-silences", 1);
+  private final ScheduledExecutorService suspensionChecks =
+      DaemonPools.pool("chunkwatch-silences", 1);
   private final ScheduledExecutorService shortChecks;
   private final ScheduledExecutorService longChecks;
   private final ScheduledExecutorService timer = DaemonPools.timer("chunkwatch-timeout");
@@ -88,25 +89,31 @@ public final class RequestDispatcher implements AutoCloseable {
   private record Question(Key key, Class<?> kind, String subject) {}
 
   public RequestDispatcher(
-      RequestHandler examiner, int threads, Outbox outbox, Elsewhere elsewhere) {
-    this(examiner, threads, outbox, elsewhere, TIMEOUT);
+      RequestHandler handler, int threads, AnswerSink answers, Forwarder forwarder) {
+    this(handler, threads, answers, forwarder, TIMEOUT);
   }
 
   RequestDispatcher(
-      RequestHandler examiner, int threads, Outbox outbox, Elsewhere elsewhere, Duration timeout) {
-    this.examiner = examiner;
-    this.outbox = outbox;
-    this.elsewhere = elsewhere;
+      RequestHandler handler,
+      int threads,
+      AnswerSink answers,
+      Forwarder forwarder,
+      Duration timeout) {
+    this.handler = handler;
+    this.answers = answers;
+    this.forwarder = forwarder;
     this.timeout = timeout;
     this.shortChecks = DaemonPools.pool("chunkwatch-short-checks", threads);
     this.longChecks = DaemonPools.pool("chunkwatch-long-checks", 2);
   }
 
   /**
-   * @param origin what {@link #abandon} knows the request by
-   * @param user whose own revalidator it may be passed on to
+   * Submits a check of a whole target.
+   *
+   * @param origin identifies the request to {@link #abandon}
+   * @param user the user to whose revalidator it may be forwarded
    * @param pages closed once they are not needed
-   * @param done run once the answer is in the log, or a later request has taken this one's place
+   * @param done run once the answer is in the log, or a later request has replaced this one
    */
   void submit(
       Object origin,
@@ -124,50 +131,50 @@ public final class RequestDispatcher implements AutoCloseable {
                     request.getId(), key.path(), FindingKind.INTERNAL_ERROR, why),
             pages::close,
             done);
-    Work sort =
+    Work classify =
         () -> {
-          if (elsewhere.takes(key, pages, new Request(request, user))) {
-            task.answer(PASSED_ON);
+          if (forwarder.forward(key, pages, new Request(request, user))) {
+            task.answer(FORWARDED);
             return;
           }
-          TargetSnapshot glance = examiner.glance(key);
-          // The wait for the file system's clock takes up no thread.
-          task.enter(
-              laneOf(request, glance, pages),
-              glance == null ? Duration.ZERO : glance.blindFor(),
-              () -> task.answer(examiner.verdict(key, request, pages, glance)));
+          TargetSnapshot quickSnapshot = handler.quickSnapshot(key);
+          // Wait for the file system's timestamps to move on without occupying a thread.
+          task.schedule(
+              poolFor(request, quickSnapshot, pages),
+              quickSnapshot == null ? Duration.ZERO : quickSnapshot.timeUntilReliable(),
+              () -> task.answer(handler.verdict(key, request, pages, quickSnapshot)));
         };
-    begin(task, shortChecks, sort);
+    begin(task, shortChecks, classify);
   }
 
-  private ScheduledExecutorService laneOf(
-      RevalidationRequest request, @Nullable TargetSnapshot glance, DigestPages pages) {
+  private ScheduledExecutorService poolFor(
+      RevalidationRequest request, @Nullable TargetSnapshot quickSnapshot, DigestPages pages) {
     if (request.getBackground()) {
       return backgroundChecks;
     }
-    return examiner.isShort(glance, pages) ? shortChecks : longChecks;
+    return handler.isShort(quickSnapshot, pages) ? shortChecks : longChecks;
   }
 
   void submit(Object origin, Key key, @Nullable String user, StampRequest request, Runnable done) {
     var question = new Question(key, StampRequest.class, "");
     Task task = new Task(origin, question, why -> new Stamp(request.getId(), null), () -> {}, done);
-    Work sort =
+    Work classify =
         () -> {
-          if (elsewhere.takes(key, null, new Request(request, user))) {
-            task.answer(PASSED_ON);
+          if (forwarder.forward(key, null, new Request(request, user))) {
+            task.answer(FORWARDED);
             return;
           }
-          TargetSnapshot glance = examiner.glance(key);
-          if (glance != null && RequestHandler.isComplete(glance)) {
-            task.answer(new Stamp(request.getId(), glance.stamp()));
+          TargetSnapshot quickSnapshot = handler.quickSnapshot(key);
+          if (quickSnapshot != null && RequestHandler.isComplete(quickSnapshot)) {
+            task.answer(new Stamp(request.getId(), quickSnapshot.stamp()));
           } else {
-            task.enter(
-                glance == null ? stamps : longStamps,
+            task.schedule(
+                quickSnapshot == null ? stamps : longStamps,
                 Duration.ZERO,
-                () -> task.answer(examiner.stamp(key, request)));
+                () -> task.answer(handler.stamp(key, request)));
           }
         };
-    begin(task, stamps, sort);
+    begin(task, stamps, classify);
   }
 
   void submit(Object origin, Key key, @Nullable String user, ChunkRequest request, Runnable done) {
@@ -177,9 +184,9 @@ public final class RequestDispatcher implements AutoCloseable {
     Work check =
         () ->
             task.answer(
-                elsewhere.takes(key, null, new Request(request, user))
-                    ? PASSED_ON
-                    : examiner.chunk(key, request));
+                forwarder.forward(key, null, new Request(request, user))
+                    ? FORWARDED
+                    : handler.chunk(key, request));
     begin(task, chunks, check);
     task.limitTime();
   }
@@ -196,30 +203,30 @@ public final class RequestDispatcher implements AutoCloseable {
     var question = new Question(key, SuspensionRequest.class, "");
     var unknown = new SuspensionReport(request.getId(), Suspension.UNKNOWN);
     Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    Work look =
+    Work check =
         () ->
             task.answer(
                 new SuspensionReport(request.getId(), suspensions.of(request.getWriters())));
-    begin(task, silences, look);
+    begin(task, suspensionChecks, check);
   }
 
-  /** Only trying tells whether a folder is shared, or is the host's own. */
+  /** Counts first, since only that tells whether the folder is shared or local to another host. */
   private Object census(Key key, @Nullable String user, CensusRequest request)
       throws InterruptedException, IOException {
-    Census census = examiner.census(request);
-    return census.getCount() == null && elsewhere.takes(key, null, new Request(request, user))
-        ? PASSED_ON
+    Census census = handler.census(request);
+    return census.getCount() == null && forwarder.forward(key, null, new Request(request, user))
+        ? FORWARDED
         : census;
   }
 
-  private synchronized void begin(Task task, ScheduledExecutorService lane, Work work) {
+  private synchronized void begin(Task task, ScheduledExecutorService pool, Work work) {
     unanswered.incrementAndGet();
     Task older = open.get(task.question);
     if (older != null && older.end()) {
-      older.settle();
+      older.complete();
     }
     open.put(task.question, task);
-    task.enter(lane, Duration.ZERO, work);
+    task.schedule(pool, Duration.ZERO, work);
   }
 
   /** How many requests wait, run, or have an answer on its way. */
@@ -243,7 +250,7 @@ public final class RequestDispatcher implements AutoCloseable {
     List.of(
             chunks,
             censuses,
-            silences,
+            suspensionChecks,
             stamps,
             longStamps,
             shortChecks,
@@ -276,10 +283,10 @@ public final class RequestDispatcher implements AutoCloseable {
       this.done = done;
     }
 
-    void enter(ScheduledExecutorService lane, Duration delay, Work work) {
+    void schedule(ScheduledExecutorService pool, Duration delay, Work work) {
       synchronized (RequestDispatcher.this) {
         if (open.get(question) == this) {
-          steps.add(lane.schedule(() -> guard(work), delay.toNanos(), TimeUnit.NANOSECONDS));
+          steps.add(pool.schedule(() -> runOrFail(work), delay.toNanos(), TimeUnit.NANOSECONDS));
         }
       }
     }
@@ -293,7 +300,7 @@ public final class RequestDispatcher implements AutoCloseable {
       }
     }
 
-    private void guard(Work work) {
+    private void runOrFail(Work work) {
       try {
         work.run();
       } catch (Exception | Error e) {
@@ -312,10 +319,10 @@ public final class RequestDispatcher implements AutoCloseable {
         if (open.get(question) != this) {
           return false;
         }
-        if (PASSED_ON.equals(body)) {
-          settle();
+        if (FORWARDED.equals(body)) {
+          complete();
         } else {
-          outbox.send(question.key(), new Envelope(body), this::settle);
+          answers.send(question.key(), new Envelope(body), this::complete);
         }
         return end();
       }
@@ -331,7 +338,7 @@ public final class RequestDispatcher implements AutoCloseable {
       return true;
     }
 
-    void settle() {
+    void complete() {
       done.run();
       unanswered.decrementAndGet();
     }

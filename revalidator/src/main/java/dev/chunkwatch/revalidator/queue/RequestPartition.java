@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.SuspensionRequest;
+import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
@@ -15,71 +16,55 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
-import org.apache.kafka.common.errors.SerializationException;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** One partition of requests. It joins each to the digest pages before it, and hands it on. */
-public final class RequestPartition implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(RequestPartition.class);
-
+/**
+ * The state of one partition of requests. It joins each request to the digest pages that came
+ * before it, submits it to the dispatcher, and tracks which offset may be committed.
+ */
+final class RequestPartition implements AutoCloseable {
   /** Pages that no request follows must not hold back the partition's commits for ever. */
   static final Duration STRAY_AFTER = Duration.ofHours(1);
 
-  private final String name;
-  private final Function<byte[], Request> decoder;
   private final RevalidatorAddress address;
   private final DigestPageStore store;
   private final RequestDispatcher dispatcher;
   private final OffsetTracker offsets = new OffsetTracker();
-  private final Map<Key, Gathering> gathering = new HashMap<>();
+  private final Map<Key, WaitingPages> waitingPages = new HashMap<>();
 
-  /** {@code since} is the time of the latest page. */
-  private record Gathering(DigestPages pages, OffsetTracker.Stretch stretch, long since) {
+  /** The pages of a key whose request has not come yet. */
+  private record WaitingPages(DigestPages pages, OffsetTracker.Hold hold, long lastPageAt) {
     void release() {
       pages.close();
-      stretch.release();
+      hold.release();
     }
   }
 
-  /** Requests for other addresses are passed over. */
-  public RequestPartition(
-      String name,
-      Function<byte[], Request> decoder,
-      RevalidatorAddress address,
-      DigestPageStore store,
-      RequestDispatcher dispatcher) {
-    this.name = name;
-    this.decoder = decoder;
+  /** Requests for other addresses are ignored. */
+  RequestPartition(
+      RevalidatorAddress address, DigestPageStore store, RequestDispatcher dispatcher) {
     this.address = address;
     this.store = store;
     this.dispatcher = dispatcher;
   }
 
-  void accept(long offset, @Nullable String key, byte @Nullable [] value, long nanoTime) {
-    try {
-      if (key == null || value == null) {
-        throw new IllegalArgumentException("it lacks a key or a value");
-      }
-      route(offset, Key.parse(key), value, nanoTime);
-    } catch (IllegalArgumentException | SerializationException e) {
-      LOG.warn("Skipped record {} of {}: {}", offset, name, e.getMessage());
+  /** Takes the next record, and throws IllegalArgumentException if it is not a usable request. */
+  void accept(TopicRecord<Request> record, long nanoTime) {
+    Request request = record.value();
+    if (request == null) {
+      throw new IllegalArgumentException("it has no value");
     }
-    offsets.read(offset);
+    // If routing fails, the partition is resumed at this record.
+    offsets.advanceTo(record.offset());
+    route(record.offset(), Key.parse(record.key()), request, nanoTime);
+    offsets.advanceTo(record.offset() + 1);
   }
 
-  private void route(long offset, Key key, byte[] value, long nanoTime) {
-    if (key.kind() == Key.Kind.TARGET && !address.covers(key.host())) {
-      return;
-    }
-    Request received = decoder.apply(value);
+  private void route(long offset, Key key, Request received, long nanoTime) {
     boolean shared = address.equals(RevalidatorAddress.SHARED);
     if (!shared && !Objects.equals(address.user(), received.getUser())) {
       return;
     }
-    // What was passed on to a user has arrived.
+    // A request that was forwarded here is not forwarded again.
     String user = shared ? received.getUser() : null;
     Object body = received.getBody();
     if (body instanceof CensusRequest request) {
@@ -95,30 +80,31 @@ public final class RequestPartition implements AutoCloseable {
     } else if (body instanceof StampRequest request) {
       dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
     } else {
-      Gathering gathered =
-          gathering.computeIfAbsent(
-              key, unused -> new Gathering(new DigestPages(store), offsets.hold(offset), nanoTime));
-      gathered.stretch().extendTo(offset);
+      WaitingPages waiting =
+          waitingPages.computeIfAbsent(
+              key,
+              unused -> new WaitingPages(new DigestPages(store), offsets.hold(offset), nanoTime));
+      waiting.hold().extendTo(offset);
       if (body instanceof RevalidationRequest request) {
-        gathering.remove(key);
-        dispatcher.submit(this, key, user, request, gathered.pages(), gathered.stretch()::release);
+        waitingPages.remove(key);
+        dispatcher.submit(this, key, user, request, waiting.pages(), waiting.hold()::release);
       } else {
-        gathered.pages().add((DigestPage) body);
-        gathering.put(key, new Gathering(gathered.pages(), gathered.stretch(), nanoTime));
+        waiting.pages().add((DigestPage) body);
+        waitingPages.put(key, new WaitingPages(waiting.pages(), waiting.hold(), nanoTime));
       }
     }
   }
 
-  /** Passes the markers of transactions, which would otherwise show as lag for ever. */
+  /** Moves past skipped records and transaction markers, which would otherwise show as lag. */
   void skipTo(long next) {
-    offsets.read(next - 1);
+    offsets.advanceTo(next);
   }
 
   void forgetStrayPages(long nanoTime) {
-    for (var entries = gathering.values().iterator(); entries.hasNext(); ) {
-      Gathering gathered = entries.next();
-      if (nanoTime - gathered.since() > STRAY_AFTER.toNanos()) {
-        gathered.release();
+    for (var entries = waitingPages.values().iterator(); entries.hasNext(); ) {
+      WaitingPages waiting = entries.next();
+      if (nanoTime - waiting.lastPageAt() > STRAY_AFTER.toNanos()) {
+        waiting.release();
         entries.remove();
       }
     }
@@ -129,10 +115,10 @@ public final class RequestPartition implements AutoCloseable {
     return offsets.resumeAt();
   }
 
-  /** Gives up what is not answered: the partition's next owner reads it again. */
+  /** Abandons the unanswered requests. The partition's next owner reads them again. */
   @Override
   public void close() {
     dispatcher.abandon(this);
-    gathering.values().forEach(gathered -> gathered.pages().close());
+    waitingPages.values().forEach(waiting -> waiting.pages().close());
   }
 }

@@ -3,6 +3,9 @@ package dev.chunkwatch.revalidator.routing;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
+import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -10,56 +13,58 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Passes a request on to a revalidator that is better placed: one on the host whose own disk it is
- * about, or one that runs as the data's owner.
+ * Forwards a request to a revalidator that can read its target: the one on the host whose local
+ * disk holds it, or one that runs as its owner.
  */
 public final class RequestForwarder implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RequestForwarder.class);
-  private static final Duration RETRY = Duration.ofSeconds(2);
 
   private final KafkaCluster kafka;
-  private final String here;
+  private final String ownHost;
 
-  /** One at a time, so that no page of a replaced request comes among its successor's. */
-  private final Lock turn = new ReentrantLock();
+  /** One request at a time, so that a replaced request's pages do not mix with its successor's. */
+  private final Lock lock = new ReentrantLock();
 
-  /** Made on first use, as a laptop has nothing to pass on. */
+  /** Made on first use, since a single machine forwards nothing. */
   private volatile @Nullable Clients clients;
 
-  private record Clients(Admin admin, Producer<String, byte[]> producer) {}
+  private record Clients(Admin admin, TopicAppender<Request> appender) {}
 
-  public RequestForwarder(KafkaCluster kafka, String here) {
+  public RequestForwarder(KafkaCluster kafka, String ownHost) {
     this.kafka = kafka;
-    this.here = here;
+    this.ownHost = ownHost;
   }
 
   /** Returns true once Kafka has the request, and false if it is this revalidator's to answer. */
-  public boolean passOn(Key key, @Nullable DigestPages pages, Request request)
+  public boolean forward(Key key, @Nullable DigestPages pages, Request request)
       throws InterruptedException, IOException {
     Object body = request.getBody();
     String host = body instanceof CensusRequest census ? census.getHost() : key.host();
     if (host != null
-        && !host.equals(here)
-        && passTo(RevalidatorAddress.ofHost(host), key, pages, body)) {
+        && !host.equals(ownHost)
+        && forwardTo(RevalidatorAddress.ofHost(host), key, pages, body)) {
       return true;
     }
     // The owner's revalidator may be on any host.
     boolean mayBeShared = host == null || body instanceof CensusRequest;
     String user = request.getUser();
-    return mayBeShared && user != null && passTo(RevalidatorAddress.ofUser(user), key, pages, body);
+    return mayBeShared
+        && user != null
+        && forwardTo(RevalidatorAddress.ofUser(user), key, pages, body);
   }
 
   @Override
@@ -67,15 +72,16 @@ public final class RequestForwarder implements AutoCloseable {
     Clients open = clients;
     if (open != null) {
       open.admin().close(Duration.ZERO);
-      open.producer().close(Duration.ZERO);
+      open.appender().close(Duration.ZERO);
     }
   }
 
-  private boolean passTo(
+  private boolean forwardTo(
       RevalidatorAddress address, Key key, @Nullable DigestPages pages, Object body)
       throws InterruptedException, IOException {
-    turn.lockInterruptibly();
+    lock.lockInterruptibly();
     try {
+      Retries retries = new Retries(RetryPolicy.DEFAULT, "forward " + key);
       while (true) {
         try {
           return hasRevalidator(address) && send(address, key, pages, body);
@@ -84,11 +90,11 @@ public final class RequestForwarder implements AutoCloseable {
             LOG.warn("Cannot pass {} on: {}", key, String.valueOf(e.getCause()));
             return false;
           }
-          TimeUnit.MILLISECONDS.sleep(RETRY.toMillis());
+          retries.waitAfter(e);
         }
       }
     } finally {
-      turn.unlock();
+      lock.unlock();
     }
   }
 
@@ -104,7 +110,7 @@ public final class RequestForwarder implements AutoCloseable {
     if (pages != null) {
       pages.forEach(page -> sent.add(send(address, key, page)));
     }
-    // A request that came without one of its pages would be answered without any.
+    // Send the request only after its pages: with one missing, no digest would be compared.
     for (Future<?> page : sent) {
       page.get();
     }
@@ -113,14 +119,20 @@ public final class RequestForwarder implements AutoCloseable {
   }
 
   private Future<?> send(RevalidatorAddress address, Key key, Object body) {
-    Request request = new Request(body, address.user());
-    return clients().producer().send(kafka.localRequests().record(key, request));
+    try {
+      return clients().appender().send(key, new Request(body, address.user()));
+    } catch (ExecutionException e) {
+      return CompletableFuture.failedFuture(Objects.requireNonNullElse(e.getCause(), e));
+    } catch (InterruptedException e) {
+      throw new InterruptException(e);
+    }
   }
 
   private Clients clients() {
     Clients open = clients;
     if (open == null) {
-      open = new Clients(kafka.admin(), kafka.producer(Map.of()));
+      open =
+          new Clients(kafka.admin(), new TopicAppender<>(kafka, kafka.localRequests(), Map.of()));
       clients = open;
     }
     return open;

@@ -1,11 +1,13 @@
 package dev.chunkwatch.revalidator.routing;
 
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whose requests a revalidator takes: those passed on to one host or to one user, or with neither
- * its share of all. Each address is a consumer group, so Kafka knows whether anyone is there.
+ * Which requests a revalidator takes: those forwarded to one host, those forwarded to one user, or
+ * with neither its share of all. Each address is a consumer group, so Kafka knows whether a
+ * revalidator runs there.
  */
 public record RevalidatorAddress(@Nullable String host, @Nullable String user) {
   public static final RevalidatorAddress SHARED = new RevalidatorAddress(null, null);
@@ -29,5 +31,10 @@ public record RevalidatorAddress(@Nullable String host, @Nullable String user) {
   /** Whether a request about something on that host, or on none, can be for this address. */
   public boolean covers(@Nullable String otherHost) {
     return host == null || host.equals(otherHost);
+  }
+
+  /** Whether a request under that key can be for this address. */
+  public boolean covers(Key key) {
+    return key.kind() != Key.Kind.TARGET || covers(key.host());
   }
 }

@@ -19,24 +19,26 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks Slurm or PBS about a job, where this host has their commands. */
 public final class SchedulerClient {
-  private static final int TIME_OUT_SECONDS = 5;
+  private static final int TIMEOUT_SECONDS = 5;
 
-  /** All nodes of a suspended job fall silent at once, and share an answer for this long. */
-  private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(3);
+  /** Results are cached this long, since all nodes of a suspended job fall silent at once. */
+  private static final long CACHE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
   /** What Slurm says of a job some minutes after its end, and of one that it hides. */
-  private static final String FORGOTTEN = "Invalid job id";
+  private static final String UNKNOWN_JOB = "Invalid job id";
 
   private static final Pattern SLURM_ID = Pattern.compile("[0-9]{1,10}");
   private static final Pattern PBS_ID = Pattern.compile("([0-9]+(?:\\[[0-9]+])?)\\.[\\w.-]+");
   private static final Pattern CLUSTER = Pattern.compile("\\w[\\w.-]*");
 
-  private final Map<List<String>, Answer> recent = new HashMap<>();
+  private final Map<List<String>, CommandResult> cache = new HashMap<>();
 
-  /** Standard output and error in one. It is empty and has failed if the command never ended. */
-  private record Answer(boolean succeeded, String text, long at) {}
+  /** {@code text} is standard output and error together. A time-out is a failure with no text. */
+  private record CommandResult(boolean succeeded, String text, long at) {}
 
-  /** {@code cluster} is Slurm's name for it. Both come from users, and are checked here. */
+  /**
+   * Whether a job is suspended. Its id and Slurm cluster come from users, so they are validated.
+   */
   public Suspension ask(String id, @Nullable String cluster) throws InterruptedException {
     Matcher pbs = PBS_ID.matcher(id);
     if (pbs.matches()) {
@@ -49,7 +51,7 @@ public final class SchedulerClient {
 
   /** Whether no task of these arrays is left in Slurm's queue. Empty if Slurm cannot tell. */
   public Optional<Boolean> haveLeftTheQueue(List<String> arrays) throws InterruptedException {
-    Answer tasks =
+    CommandResult tasks =
         run(
             List.of(
                 "squeue",
@@ -60,7 +62,7 @@ public final class SchedulerClient {
     if (tasks.succeeded()) {
       return Optional.of(tasks.text().lines().noneMatch(line -> line.matches("[0-9].*")));
     }
-    return tasks.text().contains(FORGOTTEN) ? Optional.of(true) : Optional.empty();
+    return tasks.text().contains(UNKNOWN_JOB) ? Optional.of(true) : Optional.empty();
   }
 
   /** Whether Slurm says that a job is no task of an array. */
@@ -71,7 +73,7 @@ public final class SchedulerClient {
   }
 
   private Suspension askSlurm(String id, String cluster) throws InterruptedException {
-    Answer config = run(List.of("scontrol", "show", "config"));
+    CommandResult config = run(List.of("scontrol", "show", "config"));
     if (!config.succeeded()) {
       return Suspension.UNKNOWN;
     }
@@ -83,7 +85,7 @@ public final class SchedulerClient {
     if (!ours) {
       squeue.add("--clusters=" + cluster);
     }
-    Answer jobs = run(squeue);
+    CommandResult jobs = run(squeue);
     // The id of an array's last task is also that of the array, so other tasks may be listed.
     List<String> own = jobs.text().lines().filter(line -> line.startsWith(id + " ")).toList();
     if (!own.isEmpty()) {
@@ -91,7 +93,7 @@ public final class SchedulerClient {
           ? Suspension.SUSPENDED
           : Suspension.NOT_SUSPENDED;
     }
-    boolean forgotten = jobs.succeeded() || jobs.text().contains(FORGOTTEN);
+    boolean forgotten = jobs.succeeded() || jobs.text().contains(UNKNOWN_JOB);
     return forgotten && ours && !valueIn(config, "PrivateData").contains("jobs")
         ? Suspension.NOT_SUSPENDED
         : Suspension.UNKNOWN;
@@ -101,7 +103,7 @@ public final class SchedulerClient {
    * Asks the default server by the job's number, since qstat would contact any that an id names.
    */
   private Suspension askPbs(String id, String number) throws InterruptedException {
-    Answer job = run(List.of("qstat", "-f", number));
+    CommandResult job = run(List.of("qstat", "-f", number));
     String state = valueIn(job, "job_state");
     if (!job.text().contains(id)) {
       return Suspension.UNKNOWN;
@@ -113,38 +115,38 @@ public final class SchedulerClient {
   }
 
   /** From a line {@code NAME = VALUE}; empty if there is none. */
-  private static String valueIn(Answer answer, String name) {
+  private static String valueIn(CommandResult answer, String name) {
     Matcher line = Pattern.compile("(?m)^\\s*" + name + " *= *(\\S+)").matcher(answer.text());
     return line.find() ? line.group(1) : "";
   }
 
-  private synchronized Answer run(List<String> command) throws InterruptedException {
-    recent.values().removeIf(answer -> System.nanoTime() - answer.at() > KEEP_NANOS);
-    Answer answer = recent.get(command);
+  private synchronized CommandResult run(List<String> command) throws InterruptedException {
+    cache.values().removeIf(answer -> System.nanoTime() - answer.at() > CACHE_NANOS);
+    CommandResult answer = cache.get(command);
     if (answer == null) {
       answer = execute(command);
-      recent.put(command, answer);
+      cache.put(command, answer);
     }
     return answer;
   }
 
-  private static Answer execute(List<String> command) throws InterruptedException {
+  private static CommandResult execute(List<String> command) throws InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-    // A user's standing filters would hide jobs.
+    // A user's SQUEUE_ variables could filter out the job.
     builder.environment().keySet().removeIf(name -> name.startsWith("SQUEUE_"));
     try {
       Process process = builder.start();
       try {
         FutureTask<byte[]> output = new FutureTask<>(process.getInputStream()::readAllBytes);
         new Thread(output, command.get(0)).start();
-        String text = new String(output.get(TIME_OUT_SECONDS, TimeUnit.SECONDS), UTF_8);
+        String text = new String(output.get(TIMEOUT_SECONDS, TimeUnit.SECONDS), UTF_8);
         boolean succeeded = process.waitFor(1, TimeUnit.SECONDS) && process.exitValue() == 0;
-        return new Answer(succeeded, text, System.nanoTime());
+        return new CommandResult(succeeded, text, System.nanoTime());
       } finally {
         process.destroyForcibly();
       }
     } catch (IOException | ExecutionException | TimeoutException e) {
-      return new Answer(false, "", System.nanoTime());
+      return new CommandResult(false, "", System.nanoTime());
     }
   }
 }

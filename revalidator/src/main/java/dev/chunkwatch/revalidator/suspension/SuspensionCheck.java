@@ -11,16 +11,17 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Tells whether a silent node's writers are suspended: by a look at them, or from the scheduler.
+ * Tells whether a silent node's writers are suspended: from /proc if they run here, or else from
+ * the scheduler.
  */
 public final class SuspensionCheck {
   private static final Path PROC = Path.of("/proc");
-  private static final Path GROUPS = Path.of("/sys/fs/cgroup");
+  private static final Path CGROUPS = Path.of("/sys/fs/cgroup");
 
   private final SchedulerClient scheduler = new SchedulerClient();
 
   public Suspension of(List<Writer> writers) throws InterruptedException {
-    List<Writer> here = writers.stream().filter(SuspensionCheck::isInSight).toList();
+    List<Writer> here = writers.stream().filter(SuspensionCheck::isVisibleHere).toList();
     if (!here.isEmpty()) {
       return here.stream().anyMatch(writer -> isFrozen(writer.getPid()))
           ? Suspension.SUSPENDED
@@ -32,8 +33,8 @@ public final class SuspensionCheck {
         : scheduler.ask(asked.getSchedulerJob(), JobId.of(asked).namedCluster());
   }
 
-  /** With hidepid, /proc lacks other users' processes, and so also the first. */
-  private static boolean isInSight(Writer writer) {
+  /** Process 1 is the test for hidepid, which hides other users' processes. */
+  private static boolean isVisibleHere(Writer writer) {
     try {
       return read(PROC.resolve("sys/kernel/random/boot_id")).strip().equals(writer.getBootId())
           && Files.getAttribute(PROC.resolve("self/ns/pid"), "unix:ino")
@@ -44,7 +45,7 @@ public final class SuspensionCheck {
     }
   }
 
-  /** Whether a signal has stopped the process, or a freezer of either version its control group. */
+  /** Whether the process is stopped by a signal, or its control group (v1 or v2) is frozen. */
   private static boolean isFrozen(int pid) {
     Path process = PROC.resolve(Integer.toString(pid));
     return read(process.resolve("status")).matches("(?s).*\nState:\t[Tt].*")
@@ -58,10 +59,10 @@ public final class SuspensionCheck {
       return false;
     } else if (fields[1].equals("freezer")) {
       // FREEZING or FROZEN, as opposed to THAWED.
-      return read(Path.of(GROUPS + "/freezer", fields[2], "freezer.state")).startsWith("F");
+      return read(Path.of(CGROUPS + "/freezer", fields[2], "freezer.state")).startsWith("F");
     }
     return fields[1].isEmpty()
-        && List.of(GROUPS, GROUPS.resolve("unified")).stream()
+        && List.of(CGROUPS, CGROUPS.resolve("unified")).stream()
             .anyMatch(
                 root -> read(Path.of(root + fields[2], "cgroup.events")).contains("frozen 1"));
   }

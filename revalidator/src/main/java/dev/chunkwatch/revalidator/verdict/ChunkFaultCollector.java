@@ -12,8 +12,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts all the findings of a check, not only those that its report keeps, into a verdict's lists.
- * A finding knows its chunk's place but not its key, so it waits for the chunk, which comes next.
+ * Sorts all findings of a check, not only those that its report keeps, into a verdict's lists of
+ * chunks. A finding has its chunk's position but not its key, so it is held until the chunk is
+ * reported, which happens next.
  */
 public final class ChunkFaultCollector {
   private final ChunkNameList undecodable = new ChunkNameList();

@@ -14,27 +14,29 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Draws a map of each chunked array during a check, and gives a verdict the few that say most. */
+/**
+ * Builds a map of each chunked array during a check. The verdict gets the worst and largest few.
+ */
 public final class ChunkMapBuilder {
   /** Arrays that come after these limits get no map. They take about 15 MB. */
-  private static final int MAX_CELLS_DRAWN = 1 << 20;
+  private static final int MAX_CELLS = 1 << 20;
 
-  private static final int MAX_ARRAYS_DRAWN = 10_000;
+  private static final int MAX_ARRAYS = 10_000;
 
   /** These keep a verdict's maps under 30 KB. */
   private static final int MAX_MAPS = 12;
 
   private static final int MAX_RUNS = 6144;
-  private static final int LONGEST_NAME = 250;
+  private static final int MAX_NAME_LENGTH = 250;
 
   private final Map<String, ChunkMapCells> arrays = new LinkedHashMap<>();
   private long found;
-  private long cellsDrawn;
+  private long cellCount;
 
-  /** Some bytes differ from what was written, and we cannot tell whose they are. */
-  private boolean allDoubted;
+  /** Some bytes differ from what was written, and it is not known which array they belong to. */
+  private boolean allUncertain;
 
-  private record Drawn(ChunkMap map, CellState worst, long chunks) {}
+  private record RankedMap(ChunkMap map, CellState worst, long chunks) {}
 
   public synchronized void grid(String array, List<Long> counts) {
     double product = counts.stream().mapToDouble(count -> count).reduce(1, (a, b) -> a * b);
@@ -42,12 +44,12 @@ public final class ChunkMapBuilder {
       return;
     }
     found++;
-    if (product < 0x1p62 && cellsDrawn < MAX_CELLS_DRAWN && arrays.size() < MAX_ARRAYS_DRAWN) {
+    if (product < 0x1p62 && cellCount < MAX_CELLS && arrays.size() < MAX_ARRAYS) {
       ChunkMapCells cells = new ChunkMapCells(counts, counts.stream().reduce(1L, (a, b) -> a * b));
-      cellsDrawn += cells.size();
+      cellCount += cells.size();
       if (arrays.put(array, cells) != null) {
         // Two arrays under one name, as in a damaged file: their chunks cannot be told apart.
-        cells.doubt();
+        cells.markUncertain();
       }
     }
   }
@@ -78,32 +80,33 @@ public final class ChunkMapBuilder {
     ChunkMapCells cells = arrays.get(finding.array());
     List<Long> position = finding.chunk();
     if (finding.array() == null && mismatch) {
-      allDoubted = true;
+      allUncertain = true;
     } else if (cells != null && position != null) {
       cells.mark(position, stateFor(finding));
     } else if (cells != null && (mismatch || isAboutAllChunks(finding))) {
-      cells.doubt();
+      cells.markUncertain();
     }
   }
 
   public synchronized void fill(Verdict verdict) {
-    List<Drawn> drawn = new ArrayList<>();
+    List<RankedMap> ranked = new ArrayList<>();
     arrays.forEach(
         (array, cells) -> {
-          if (allDoubted) {
-            cells.doubt();
+          if (allUncertain) {
+            cells.markUncertain();
           }
-          ChunkMap map = cells.toRecord(VerdictConverter.shorten(array, LONGEST_NAME));
+          ChunkMap map = cells.toRecord(VerdictConverter.shorten(array, MAX_NAME_LENGTH));
           CellState worst =
               map.getRuns().stream()
                   .map(CellRun::getState)
                   .reduce(CellState.GOOD, ChunkMapCells::worse);
-          drawn.add(new Drawn(map, worst, cells.chunks()));
+          ranked.add(new RankedMap(map, worst, cells.chunks()));
         });
-    drawn.sort(Comparator.comparing(Drawn::worst).thenComparingLong(Drawn::chunks).reversed());
+    ranked.sort(
+        Comparator.comparing(RankedMap::worst).thenComparingLong(RankedMap::chunks).reversed());
     List<ChunkMap> maps = new ArrayList<>();
     int runs = 0;
-    for (Drawn next : drawn) {
+    for (RankedMap next : ranked) {
       runs += next.map().getRuns().size();
       if (maps.size() == MAX_MAPS || runs > MAX_RUNS) {
         break;
@@ -114,7 +117,7 @@ public final class ChunkMapBuilder {
     verdict.setMapsOmitted(found - maps.size());
   }
 
-  /** Such as an unknown codec: its chunks are read, but nothing is learnt of them. */
+  /** Such as an unknown codec: the chunks are read, but not checked. */
   private static boolean isAboutAllChunks(Finding finding) {
     return finding.outcome() == Outcome.UNVERIFIED && finding.region() == null;
   }

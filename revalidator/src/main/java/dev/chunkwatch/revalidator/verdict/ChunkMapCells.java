@@ -20,7 +20,7 @@ final class ChunkMapCells {
   private final long[] read;
   private final CellState[] worst;
   private boolean listed;
-  private boolean doubted;
+  private boolean uncertain;
 
   /** {@code chunks} is the product of {@code grid}, and at least 1. */
   ChunkMapCells(List<Long> grid, long chunks) {
@@ -54,14 +54,14 @@ final class ChunkMapCells {
     }
   }
 
-  /** The chunks that were not mentioned are absent, and not just out of reach. */
+  /** Notes that the whole chunk index was read, so a chunk that was not mentioned is absent. */
   void listed() {
     listed = true;
   }
 
-  /** Something that has no place in the grid keeps us from calling any chunk good. */
-  void doubt() {
-    doubted = true;
+  /** Shows no chunk as good, because of a fault that has no position in the grid. */
+  void markUncertain() {
+    uncertain = true;
   }
 
   ChunkMap toRecord(String array) {
@@ -84,7 +84,7 @@ final class ChunkMapCells {
     if (read[cell] < Math.min(chunksPerCell, chunks - cell * chunksPerCell)) {
       state = worse(state, listed ? CellState.ABSENT : CellState.UNCHECKED);
     }
-    return doubted && read[cell] > 0 ? worse(state, CellState.UNCHECKED) : state;
+    return uncertain && read[cell] > 0 ? worse(state, CellState.UNCHECKED) : state;
   }
 
   /** Negative for a position outside the grid. */

@@ -9,11 +9,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Counts chunks that have one fault, and keeps the names of the first. */
+/** Counts the chunks that have one kind of fault, and keeps the names of the first few. */
 public final class ChunkNameList {
   private static final int MAX_NAMES = 100;
   private static final int MAX_BYTES = 12_000;
-  private static final int LONGEST_NAME = 1000;
+  private static final int MAX_NAME_LENGTH = 1000;
 
   private final List<String> names = new ArrayList<>();
   private long count;
@@ -34,7 +34,7 @@ public final class ChunkNameList {
   public void add(String name) {
     count++;
     if (names.size() < MAX_NAMES && bytes < MAX_BYTES) {
-      String kept = VerdictConverter.shorten(name, LONGEST_NAME);
+      String kept = VerdictConverter.shorten(name, MAX_NAME_LENGTH);
       names.add(kept);
       bytes += kept.getBytes(UTF_8).length;
     }

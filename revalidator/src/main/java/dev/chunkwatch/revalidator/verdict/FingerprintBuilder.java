@@ -19,15 +19,16 @@ import java.util.zip.DeflaterOutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sums up the arrays' stored chunks, wherever they lie and whatever the attributes say.
+ * Hashes the arrays' stored chunks, whatever their offsets and attributes, so that files with the
+ * same data can be recognised.
  *
- * <p>Healthy jobs write many files that are equal in a trivial way, and those get no fingerprint.
- * The largest array that is no coordinate decides: in a template it is unwritten or holds the fill
- * value, and either way a sample of its stored bytes deflates to next to nothing.
+ * <p>Healthy jobs write many files that are trivially equal, such as templates, and those get no
+ * fingerprint. The largest array that is not a coordinate decides: in a template it is unwritten or
+ * holds the fill value, and either way a sample of its stored bytes deflates to almost nothing.
  */
 public final class FingerprintBuilder {
-  private static final long LEAST_STORED_BYTES = 4096;
-  private static final int LEAST_DEFLATED_BYTES = 512;
+  private static final long MIN_STORED_BYTES = 4096;
+  private static final int MIN_DEFLATED_BYTES = 512;
   private static final int SLICE_BYTES = 1024;
   private static final int SLICES = 4;
   private static final int SAMPLED_CHUNKS = 32;
@@ -46,10 +47,10 @@ public final class FingerprintBuilder {
           "(?is)(.*/)?((x|nav_|geo|grid_|[rc])?(lat|latitude|lon|long|longitude)(_.*)?|[xyz]|times?"
               + "|depth|p?lev(el)?s?|height|.*_(bnds|bounds|vertices)|vertices_.*)");
 
-  private final Map<String, Extent> arrays = new HashMap<>();
+  private final Map<String, ArraySummary> arrays = new HashMap<>();
   private long hash;
 
-  private static final class Extent {
+  private static final class ArraySummary {
     final List<Chunk> sample = new ArrayList<>();
     final List<Integer> digests = new ArrayList<>();
     double elements;
@@ -63,12 +64,12 @@ public final class FingerprintBuilder {
       place = StableHash.mix(StableHash.mix(place, range.start()), range.stop());
     }
     hash += StableHash.mix(StableHash.mix(place, chunk.length()), crc32c);
-    Extent extent = grow(chunk.array(), chunk.region());
-    if (extent != null) {
-      extent.storedBytes += chunk.length();
-      if (extent.sample.size() < SAMPLED_CHUNKS && !extent.digests.contains(crc32c)) {
-        extent.sample.add(chunk);
-        extent.digests.add(crc32c);
+    ArraySummary summary = grow(chunk.array(), chunk.region());
+    if (summary != null) {
+      summary.storedBytes += chunk.length();
+      if (summary.sample.size() < SAMPLED_CHUNKS && !summary.digests.contains(crc32c)) {
+        summary.sample.add(chunk);
+        summary.digests.add(crc32c);
       }
     }
   }
@@ -81,18 +82,18 @@ public final class FingerprintBuilder {
     }
   }
 
-  private @Nullable Extent grow(String array, List<Finding.Range> region) {
+  private @Nullable ArraySummary grow(String array, List<Finding.Range> region) {
     if (arrays.size() >= MAX_ARRAYS && !arrays.containsKey(array)) {
       return null;
     }
-    Extent extent = arrays.computeIfAbsent(array, name -> new Extent());
+    ArraySummary summary = arrays.computeIfAbsent(array, name -> new ArraySummary());
     double elements = 1;
     for (Finding.Range range : region) {
       elements *= (double) (range.stop() - range.start());
     }
-    extent.elements += elements;
-    extent.rank = region.size();
-    return extent;
+    summary.elements += elements;
+    summary.rank = region.size();
+    return summary;
   }
 
   /**
@@ -102,24 +103,23 @@ public final class FingerprintBuilder {
    * @param otherBytes how much of a file lies outside its chunks
    */
   public @Nullable String of(TargetReader target, long declared, long otherBytes) {
-    // An array with no element at all waits for its records, and the vectors beside it are its
-    // axes.
-    int leastRank = declared > arrays.size() && arrays.size() < MAX_ARRAYS ? 2 : 1;
-    List<Extent> data =
+    // If an array has no elements yet, the one-dimensional arrays are taken for its axes.
+    int minRank = declared > arrays.size() && arrays.size() < MAX_ARRAYS ? 2 : 1;
+    List<ArraySummary> data =
         arrays.entrySet().stream()
             .filter(array -> !COORDINATE.matcher(array.getKey()).matches())
             .sorted(Map.Entry.comparingByKey())
             .map(Map.Entry::getValue)
-            .filter(extent -> extent.rank >= leastRank)
+            .filter(summary -> summary.rank >= minRank)
             .toList();
-    double largest = data.stream().mapToDouble(extent -> extent.elements).max().orElse(0);
+    double largest = data.stream().mapToDouble(summary -> summary.elements).max().orElse(0);
     boolean substantial =
         data.stream()
-            .filter(extent -> extent.elements == largest)
-            .filter(extent -> extent.storedBytes >= LEAST_STORED_BYTES)
-            .filter(extent -> otherBytes < extent.elements * HEAP_BYTES_PER_ELEMENT)
+            .filter(summary -> summary.elements == largest)
+            .filter(summary -> summary.storedBytes >= MIN_STORED_BYTES)
+            .filter(summary -> otherBytes < summary.elements * HEAP_BYTES_PER_ELEMENT)
             .limit(SAMPLED_ARRAYS)
-            .anyMatch(extent -> isVaried(extent.sample, target));
+            .anyMatch(summary -> isVaried(summary.sample, target));
     return substantial ? HexFormat.of().toHexDigits(hash) : null;
   }
 
@@ -129,7 +129,7 @@ public final class FingerprintBuilder {
       for (Chunk chunk : sample) {
         deflating.write(slices(chunk, target));
         deflating.flush();
-        if (deflated.size() >= LEAST_DEFLATED_BYTES + 32 * sample.size()) {
+        if (deflated.size() >= MIN_DEFLATED_BYTES + 32 * sample.size()) {
           return true;
         }
       }
@@ -139,7 +139,10 @@ public final class FingerprintBuilder {
     }
   }
 
-  /** From the middle, since Blosc and shards keep tables of ever different offsets at the ends. */
+  /**
+   * Samples the middle of a chunk, since Blosc and shards keep offset tables at the ends, which
+   * always vary.
+   */
   private static byte[] slices(Chunk chunk, TargetReader target) throws IOException {
     String key = chunk.key();
     ByteBuffer bytes = ByteBuffer.allocate((int) Math.min(chunk.length(), SLICES * SLICE_BYTES));

@@ -19,11 +19,11 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what each array holds during a check, so that rules can see which have lost values. */
+/** Counts what each array holds during a check, so that the monitor can see which lost values. */
 public final class InventoryBuilder {
   private static final int MAX_ARRAYS_COUNTED = 10_000;
 
-  /** For the arrays that hold values, and as much for those that hold none. */
+  /** The size limit for the arrays that hold values, and again for those that hold none. */
   private static final int MAX_BYTES = 12_000;
 
   private static final int MAX_BYTES_BESIDE_NAME = 36;
@@ -75,9 +75,9 @@ public final class InventoryBuilder {
     List<ArrayContent> kept = new ArrayList<>();
     int[] used = new int[2];
     for (ArrayContent content : sorted) {
-      int sort = content.getStoredBytes() > 0 ? 1 : 0;
-      used[sort] += content.getName().getBytes(UTF_8).length + MAX_BYTES_BESIDE_NAME;
-      if (used[sort] <= MAX_BYTES) {
+      int group = content.getStoredBytes() > 0 ? 1 : 0;
+      used[group] += content.getName().getBytes(UTF_8).length + MAX_BYTES_BESIDE_NAME;
+      if (used[group] <= MAX_BYTES) {
         content.setDeclared(
             content.getDeclared() || (sharesDimensions && !content.getCoordinate()));
         content.setDigest(content.getCoordinate() ? content.getDigest() : null);

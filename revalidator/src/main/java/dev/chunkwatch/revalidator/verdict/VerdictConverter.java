@@ -22,16 +22,16 @@ import org.jspecify.annotations.Nullable;
 /** Converts between what the verifier reports and what the log holds. */
 public final class VerdictConverter {
   /** With the four lists of names and the maps, a verdict stays under 200 KB. */
-  private static final int FINDINGS_BYTES = 100_000;
+  private static final int MAX_FINDINGS_BYTES = 100_000;
 
-  private static final int LONGEST_TEXT = 1000;
+  private static final int MAX_TEXT_LENGTH = 1000;
 
   private VerdictConverter() {}
 
   /** The answer to a request, with as many of the worst findings as fit. */
   public static Verdict toVerdict(String request, VerifyReport report) {
     List<dev.chunkwatch.avro.Finding> findings = new ArrayList<>();
-    long room = FINDINGS_BYTES;
+    long room = MAX_FINDINGS_BYTES;
     for (Finding finding : report.findings()) {
       var converted = toRecord(finding);
       room -= maxBytes(converted);
@@ -42,7 +42,7 @@ public final class VerdictConverter {
     }
     return blank(request, report.path().toString(), report.outcome())
         .setFormat(word(report.format()))
-        .setExplanation(shorten(report.explanation(), LONGEST_TEXT))
+        .setExplanation(shorten(report.explanation(), MAX_TEXT_LENGTH))
         .setArrays(report.arrays())
         .setChunks(report.chunks())
         .setFindings(findings)
@@ -84,12 +84,12 @@ public final class VerdictConverter {
         .build();
   }
 
-  static String shorten(String text, int most) {
-    return text.length() <= most ? text : text.substring(0, most - 3) + "...";
+  static String shorten(String text, int maxLength) {
+    return text.length() <= maxLength ? text : text.substring(0, maxLength - 3) + "...";
   }
 
   private static Verdict.Builder blank(String request, String path, Outcome outcome) {
-    // A builder needs Avro to trust the generated classes, which loading the codecs sees to.
+    // Loading the codecs makes Avro trust the generated classes, which a builder requires.
     Objects.requireNonNull(AvroCodec.EVENTS);
     return Verdict.newBuilder()
         .setRequest(request)
@@ -109,12 +109,12 @@ public final class VerdictConverter {
     return new dev.chunkwatch.avro.Finding(
         finding.kind().word(),
         dev.chunkwatch.avro.Outcome.valueOf(finding.outcome().name()),
-        array == null ? null : shorten(array, LONGEST_TEXT),
+        array == null ? null : shorten(array, MAX_TEXT_LENGTH),
         finding.chunk(),
         region == null
             ? null
             : region.stream().map(range -> new Range(range.start(), range.stop())).toList(),
-        shorten(finding.detail(), LONGEST_TEXT));
+        shorten(finding.detail(), MAX_TEXT_LENGTH));
   }
 
   private static Finding toFinding(dev.chunkwatch.avro.Finding finding) {

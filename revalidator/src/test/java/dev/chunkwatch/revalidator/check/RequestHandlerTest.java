@@ -38,7 +38,7 @@ class RequestHandlerTest {
   private static final RevalidationRequest WHOLE =
       RevalidatorFixtures.request("id", null, 0L, null);
 
-  private final RequestHandler examiner = new RequestHandler(config(0));
+  private final RequestHandler handler = new RequestHandler(config(0));
   @TempDir Path folder;
 
   @Test
@@ -129,8 +129,8 @@ class RequestHandlerTest {
   void aTargetOnAnotherHostsDiskIsUnverifiedEvenIfThePathExistsHere() throws Exception {
     String path = store(folder, 1).toString();
 
-    Verdict there = verdict(examiner, Key.target("there", path), WHOLE);
-    Verdict here = verdict(examiner, Key.target("here", path), WHOLE);
+    Verdict there = verdict(handler, Key.target("there", path), WHOLE);
+    Verdict here = verdict(handler, Key.target("here", path), WHOLE);
 
     assertThat(there.getOutcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(there.getExplanation()).contains("local disk of there");
@@ -210,9 +210,9 @@ class RequestHandlerTest {
             + " chunks=(2, 3), shards=(4, 6))";
     Python.CURRENT.command("-c", program).in(folder).output();
 
-    assertThat(examiner.chunk(key(folder), new ChunkRequest("g/t/c/1/1")).getShape())
+    assertThat(handler.chunk(key(folder), new ChunkRequest("g/t/c/1/1")).getShape())
         .containsExactly(4L, 6L);
-    assertThat(examiner.chunk(key(folder), new ChunkRequest("g/zarr.json")).getShape()).isEmpty();
+    assertThat(handler.chunk(key(folder), new ChunkRequest("g/zarr.json")).getShape()).isEmpty();
   }
 
   @Test
@@ -243,6 +243,6 @@ class RequestHandlerTest {
   }
 
   private Outcome chunk(Path target, String name) throws InterruptedException {
-    return examiner.chunk(key(target), new ChunkRequest(name)).getOutcome();
+    return handler.chunk(key(target), new ChunkRequest(name)).getOutcome();
   }
 }

@@ -11,20 +11,22 @@ import static org.awaitility.Awaitility.await;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
-import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -42,7 +44,7 @@ class RequestPartitionTest {
 
   private final BlockingQueue<Answer> answers = new LinkedBlockingQueue<>();
   private RequestDispatcher dispatcher;
-  private RequestPartition inbox;
+  private RequestPartition partition;
   private long offset;
   @TempDir Path folder;
 
@@ -66,11 +68,11 @@ class RequestPartitionTest {
     send(target("b", 1), request("b", 0));
 
     next().acknowledge().run();
-    assertThat(inbox.resumeAt()).isZero();
+    assertThat(partition.resumeAt()).isZero();
     assertThat(dispatcher.unanswered()).isOne();
 
     first.acknowledge().run();
-    assertThat(inbox.resumeAt()).isEqualTo(2);
+    assertThat(partition.resumeAt()).isEqualTo(2);
     assertThat(dispatcher.unanswered()).isZero();
   }
 
@@ -84,7 +86,7 @@ class RequestPartitionTest {
     send(a, request("a", 1));
     Answer first = next();
     first.acknowledge().run();
-    assertThat(inbox.resumeAt()).isZero();
+    assertThat(partition.resumeAt()).isZero();
 
     send(b, request("b", 1));
     Answer second = next();
@@ -92,7 +94,7 @@ class RequestPartitionTest {
 
     assertThat(first.verdict().getOutcome()).isEqualTo(Outcome.DAMAGED);
     assertThat(second.verdict().getMatchedBytes()).isEqualTo(CHUNK_BYTES);
-    assertThat(inbox.resumeAt()).isEqualTo(4);
+    assertThat(partition.resumeAt()).isEqualTo(4);
   }
 
   @Test
@@ -100,10 +102,10 @@ class RequestPartitionTest {
     start(0, RequestDispatcher.TIMEOUT);
     send(target("a", 1), page("w", write("a/0", 0, 0, 0)));
 
-    inbox.forgetStrayPages(1);
-    assertThat(inbox.resumeAt()).isZero();
-    inbox.forgetStrayPages(RequestPartition.STRAY_AFTER.toNanos() + 1);
-    assertThat(inbox.resumeAt()).isOne();
+    partition.forgetStrayPages(1);
+    assertThat(partition.resumeAt()).isZero();
+    partition.forgetStrayPages(RequestPartition.STRAY_AFTER.toNanos() + 1);
+    assertThat(partition.resumeAt()).isOne();
   }
 
   @Test
@@ -112,12 +114,12 @@ class RequestPartitionTest {
     Key target = target("a", 1);
     long limit = RequestPartition.STRAY_AFTER.toNanos();
     send(target, page("w", write("a/0", 0, 0, 0)));
-    inbox.accept(offset++, target.toString(), RevalidatorFixtures.encode(page("w")), limit);
+    partition.accept(record(target, page("w")), limit);
 
-    inbox.forgetStrayPages(limit + 1);
-    assertThat(inbox.resumeAt()).isZero();
-    inbox.forgetStrayPages(2 * limit + 1);
-    assertThat(inbox.resumeAt()).isEqualTo(2);
+    partition.forgetStrayPages(limit + 1);
+    assertThat(partition.resumeAt()).isZero();
+    partition.forgetStrayPages(2 * limit + 1);
+    assertThat(partition.resumeAt()).isEqualTo(2);
   }
 
   @Test
@@ -134,7 +136,7 @@ class RequestPartitionTest {
     assertThat(answer.verdict().getRequest()).isEqualTo("new");
     await().until(() -> threads("chunkwatch-verify") == 0);
     assertThat(answers).isEmpty();
-    assertThat(inbox.resumeAt()).isEqualTo(2);
+    assertThat(partition.resumeAt()).isEqualTo(2);
   }
 
   @Test
@@ -200,11 +202,11 @@ class RequestPartitionTest {
     send(target("a", LONG), request("a", 0));
     await().until(() -> threads("chunkwatch-verify") > 0);
 
-    inbox.close();
+    partition.close();
 
     await().until(() -> threads("chunkwatch-verify") == 0);
     assertThat(answers).isEmpty();
-    assertThat(inbox.resumeAt()).isZero();
+    assertThat(partition.resumeAt()).isZero();
     assertThat(dispatcher.unanswered()).isZero();
   }
 
@@ -216,13 +218,7 @@ class RequestPartitionTest {
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             (key, pages, request) -> false,
             timeout);
-    inbox =
-        new RequestPartition(
-            "test",
-            AvroCodec.REQUESTS::decode,
-            RevalidatorAddress.SHARED,
-            new DigestPageStore(),
-            dispatcher);
+    partition = new RequestPartition(RevalidatorAddress.SHARED, new DigestPageStore(), dispatcher);
   }
 
   private Key target(String name, int chunks) throws IOException {
@@ -234,7 +230,11 @@ class RequestPartitionTest {
   }
 
   private void send(Key key, Object request) {
-    inbox.accept(offset++, key.toString(), RevalidatorFixtures.encode(request), 0);
+    partition.accept(record(key, request), 0);
+  }
+
+  private TopicRecord<Request> record(Key key, Object body) {
+    return new TopicRecord<>(key.toString(), new Request(body, null), 0, offset++, Instant.EPOCH);
   }
 
   private Answer next() throws InterruptedException {

@@ -42,10 +42,10 @@ class ChunkMapBuilderTest {
   @Test
   void aSampleCallsGoodOnlyWhatItRead() throws Exception {
     var request = RevalidatorFixtures.request("id", 5L * RevalidatorFixtures.CHUNK_BYTES, 0L, null);
-    RequestHandler examiner = new RequestHandler(RevalidatorFixtures.config(0));
+    RequestHandler handler = new RequestHandler(RevalidatorFixtures.config(0));
 
     Verdict verdict =
-        verdict(examiner, RevalidatorFixtures.key(RevalidatorFixtures.store(folder, 40)), request);
+        verdict(handler, RevalidatorFixtures.key(RevalidatorFixtures.store(folder, 40)), request);
 
     String cells = letters(verdict.getMaps().get(0));
     assertThat(verdict.getChunks()).isBetween(1L, 39L);
