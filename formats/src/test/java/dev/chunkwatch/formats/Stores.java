@@ -16,14 +16,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The Zarr stores and NetCDF-3 files that real libraries write for the tests, once per run. */
-final class Stores {
+public final class Stores {
   private static final Path SCRIPTS = Project.file("formats/src/test/resources/stores");
   private static final Verifier VERIFIER = new Verifier(ResourceLimits.ofThisMachine());
   private static Path folder;
 
   private Stores() {}
 
-  static synchronized Path get(String name) {
+  public static synchronized Path get(String name) {
     if (folder == null) {
       Path made = Project.file("formats/target/stores");
       Command.of("rm", "-rf", made).output();
@@ -37,32 +37,33 @@ final class Stores {
   }
 
   /** The entries of a folder of them, sorted. */
-  static List<Path> in(String name) throws IOException {
+  public static List<Path> in(String name) throws IOException {
     try (Stream<Path> entries = Files.list(get(name))) {
       return entries.sorted().toList();
     }
   }
 
   /** A copy to damage. */
-  static Path copy(String name, Path into) {
+  public static Path copy(String name, Path into) {
     Command.of("cp", "-r", get(name), into).output();
     return into.resolve(get(name).getFileName());
   }
 
-  static Command script(Python python, String name) {
+  public static Command script(Python python, String name) {
     return python.command(SCRIPTS.resolve(name)).env("PYTHONDONTWRITEBYTECODE", 1);
   }
 
-  static VerifyReport verify(Path target) throws InterruptedException {
+  public static VerifyReport verify(Path target) throws InterruptedException {
     return verify(target, VerifyOptions.DEFAULT);
   }
 
-  static VerifyReport verify(Path target, VerifyOptions options) throws InterruptedException {
+  public static VerifyReport verify(Path target, VerifyOptions options)
+      throws InterruptedException {
     return VERIFIER.verify(target, options);
   }
 
   /** Each finding as {@code kind array chunk region}, without the parts that it lacks. */
-  static List<String> findings(VerifyReport report) {
+  public static List<String> findings(VerifyReport report) {
     return report.findings().stream().map(Stores::brief).toList();
   }
 
@@ -78,7 +79,7 @@ final class Stores {
   }
 
   /** Writes a Zarr 2 array of bytes with no chunks. */
-  static Path array(Path folder, String shape, String chunks, String compressor)
+  public static Path array(Path folder, String shape, String chunks, String compressor)
       throws IOException {
     Files.createDirectories(folder);
     Files.writeString(
@@ -91,7 +92,7 @@ final class Stores {
   }
 
   /** Writes an uncompressed Zarr 2 array with every chunk stored. */
-  static Path plainArray(Path folder, int chunks, int chunkBytes) throws IOException {
+  public static Path plainArray(Path folder, int chunks, int chunkBytes) throws IOException {
     array(folder, "[" + (long) chunks * chunkBytes + "]", "[" + chunkBytes + "]", "null");
     for (int i = 0; i < chunks; i++) {
       Files.write(folder.resolve(Integer.toString(i)), new byte[chunkBytes]);
@@ -100,19 +101,19 @@ final class Stores {
   }
 
   /** Inverts a byte; a negative offset counts from the end. */
-  static void flip(Path file, int offset) throws IOException {
+  public static void flip(Path file, int offset) throws IOException {
     byte[] bytes = Files.readAllBytes(file);
     bytes[Math.floorMod(offset, bytes.length)] ^= (byte) 0xff;
     Files.write(file, bytes);
   }
 
-  static void resize(Path file, long size) throws IOException {
+  public static void resize(Path file, long size) throws IOException {
     try (RandomAccessFile open = new RandomAccessFile(file.toFile(), "rw")) {
       open.setLength(size);
     }
   }
 
-  static void edit(Path file, String pattern, String replacement) throws IOException {
+  public static void edit(Path file, String pattern, String replacement) throws IOException {
     String text = Files.readString(file);
     assertThat(text).containsPattern(pattern);
     Files.writeString(file, text.replaceAll(pattern, replacement));

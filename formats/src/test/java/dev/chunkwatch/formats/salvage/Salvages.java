@@ -26,21 +26,21 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Runs a salvage, and holds every result against the verifier. */
-final class Salvages {
+public final class Salvages {
   private static final Verifier VERIFIER = new Verifier(ResourceLimits.ofThisMachine());
 
   private Salvages() {}
 
-  static Command script(Python python, String name, Object... arguments) {
+  public static Command script(Python python, String name, Object... arguments) {
     return python.command("-B", Project.file("formats/src/test/resources/" + name)).with(arguments);
   }
 
-  static SalvageHints like(Path sibling) throws IOException, Defect {
+  public static SalvageHints like(Path sibling) throws IOException, Defect {
     return new SalvageHints(
         Optional.empty(), ExpectedLayouts.like(Location.of(sibling)), Optional.empty());
   }
 
-  static SalvageReport salvage(Path file, Path out, SalvageHints hints)
+  public static SalvageReport salvage(Path file, Path out, SalvageHints hints)
       throws IOException, InterruptedException {
     byte[] before = Files.readAllBytes(file);
     SalvageReport report = Salvager.salvage(Location.of(file), out, hints, work -> {});
@@ -58,7 +58,7 @@ final class Salvages {
   }
 
   /** Each dataset's parts, as in {@code a recovered 0:4,0:2}. */
-  static List<String> brief(SalvageReport report) {
+  public static List<String> brief(SalvageReport report) {
     List<String> lines = new ArrayList<>();
     for (SalvageReport.Array array : report.datasets()) {
       array
@@ -74,7 +74,7 @@ final class Salvages {
     return lines;
   }
 
-  static String brief(List<Range> box) {
+  public static String brief(List<Range> box) {
     return box.stream()
         .map(range -> range.start() + ":" + range.stop())
         .collect(Collectors.joining(","));

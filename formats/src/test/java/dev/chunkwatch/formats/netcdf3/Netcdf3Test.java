@@ -1,9 +1,11 @@
-package dev.chunkwatch.formats;
+package dev.chunkwatch.formats.netcdf3;
 
 import static dev.chunkwatch.formats.Stores.findings;
 import static dev.chunkwatch.formats.Stores.verify;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.Stores;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;

@@ -1,9 +1,12 @@
-package dev.chunkwatch.formats.salvage;
+package dev.chunkwatch.formats.salvage.hdf5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.Salvages;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Python;

@@ -1,9 +1,13 @@
-package dev.chunkwatch.formats;
+package dev.chunkwatch.formats.zarr;
 
 import static dev.chunkwatch.formats.Stores.findings;
 import static dev.chunkwatch.formats.Stores.verify;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.Stores;
+import dev.chunkwatch.formats.TargetSearch;
+import dev.chunkwatch.formats.VerifyOptions;
+import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Command;

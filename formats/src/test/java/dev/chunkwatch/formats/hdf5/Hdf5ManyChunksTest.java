@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class ManyChunksTest {
+class Hdf5ManyChunksTest {
   private static final int CHUNKS = 200_000;
 
   /** A fifth of a million chunks in an eighth of 256 MB. */

@@ -1,9 +1,10 @@
-package dev.chunkwatch.formats.salvage;
+package dev.chunkwatch.formats.salvage.hdf5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.chunkwatch.formats.salvage.Salvages;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Path;

@@ -1,7 +1,9 @@
-package dev.chunkwatch.formats.salvage;
+package dev.chunkwatch.formats.salvage.hdf5;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.Salvages;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.testing.Python;
 import java.nio.channels.FileChannel;
