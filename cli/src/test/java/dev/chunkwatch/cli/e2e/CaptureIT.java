@@ -39,7 +39,9 @@ class CaptureIT {
     assertThat(job.evidence("capture-gap").get("cause").asText()).contains("4,095 bytes");
     assertThat(job.evidence("capture-gap").get("count").asLong()).isGreaterThan(1);
     assertThat(job.words()).containsOnlyKeys("usual.nc");
-    assertThat(job.status()).isEqualTo(3);
+    assertThat(job.status()).isEqualTo(1);
+    assertThat(site.command("status", "--job", "limits", "--allow-failed").run().status())
+        .isEqualTo(3);
   }
 
   @Test

@@ -14,6 +14,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.cli.kafka.TopicSetup;
 import dev.chunkwatch.schemas.Destination;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -108,6 +109,9 @@ class ReplayIT {
         new Writer(
             "w", "n", "node1", "b", 7, "ada", "", "old", "r", null, null, 1, null, null, 0L, "",
             null, 0L, false);
+    writer.setUser(System.getProperty("user.name"));
+    writer.setCluster(JobId.NO_CLUSTER);
+    String job = JobId.text(writer);
     TopicSetup.create(kafka, new Settings(Map.of("topics.partitions", "1")));
     try (Admin admin = kafka.admin();
         var producer = kafka.producer(Map.of())) {
@@ -117,8 +121,8 @@ class ReplayIT {
         producer.send(kafka.events().record(file, new Envelope(batch))).get();
       }
       LogSpan span = new LogSpan(file.toString(), 0L, 0L, Instant.EPOCH, Instant.now());
-      producer.send(kafka.jobs().record(Index.recordKey("old", file), new JobRecord(span))).get();
-      Selection old = Selection.job("old");
+      producer.send(kafka.jobs().record(Index.recordKey(job, file), new JobRecord(span))).get();
+      Selection old = Selection.job(job);
       assertThat(Replay.of(kafka, old).notes()).isEmpty();
 
       TopicPartition log = new TopicPartition(kafka.events().name(), 0);
