@@ -14,7 +14,11 @@
 #include "coverage/backstop_notes.h"
 #include "coverage/coverage_log.h"
 
-/* Some file systems charge a process for the metadata of what it reads, renames or deletes. */
+/*
+ * The kernel charges a process for capture's own notes and journal, and on some file systems for the metadata
+ * of what it reads, renames or deletes. It is charged again each time that such a page has been cleaned.
+ * So this much in each second of its life is no sign of output.
+ */
 enum { METADATA_BYTES = 64 << 10 };
 /* libc writes a few bytes by itself, as for a semaphore. */
 enum { MIN_UNSEEN_BYTES = 2048 };
@@ -103,9 +107,10 @@ static int64_t unseen_by_calls(void)
 static int64_t unseen_by_pages(void)
 {
     int64_t dirtied = saw_output ? 0 : dirtied_bytes_of(RUSAGE_SELF);
-    return dirtied > METADATA_BYTES && dirtied > METADATA_BYTES + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO)
-               ? dirtied
-               : 0;
+    int64_t overhead = METADATA_BYTES * (1 + (clock_nanos(CLOCK_REALTIME) - began) / SECOND);
+    if (dirtied <= METADATA_BYTES || dirtied <= overhead + size_of(STDOUT_FILENO) + size_of(STDERR_FILENO))
+        return 0;
+    return dirtied;
 }
 
 static void report_at_exit(int status, bool flushes_streams)

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
@@ -160,6 +161,18 @@ class BackstopTest extends RunTestBase {
 
     try (var job = job("\"$PYTHON\" -c \"$SCRIPT\" | cat").env("SCRIPT", script).start()) {
       await().until(() -> Files.exists(out.resolve("go")));
+      Files.copy(inputs.resolve("netcdf"), out.resolve("other.nc"));
+      Files.writeString(out.resolve("go"), "\n");
+      assertThat(job.await().status()).isZero();
+    }
+
+    assertThat(causes()).isEmpty();
+  }
+
+  @Test
+  void norOnAScriptThatHasOnlyStartedManyPrograms() throws IOException {
+    try (var job = job("for _ in {1..50}; do sleep 0.1; done; mkfifo go; read _ <go").start()) {
+      await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(out.resolve("go")));
       Files.copy(inputs.resolve("netcdf"), out.resolve("other.nc"));
       Files.writeString(out.resolve("go"), "\n");
       assertThat(job.await().status()).isZero();
