@@ -75,6 +75,10 @@ public final class Failures {
     } else if (error instanceof NoSuchFileException) {
       return error.getMessage() + ": no such file or folder";
     }
+    if (error instanceof OutOfMemoryError) {
+      return "Java ran out of memory (%s); %s"
+          .formatted(error.getMessage(), shortage(error).orElseThrow());
+    }
     String message =
         error instanceof Error
             ? error.toString()

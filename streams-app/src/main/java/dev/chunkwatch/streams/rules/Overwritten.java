@@ -165,6 +165,7 @@ public final class Overwritten implements Rule {
             .formatted(what, verb, loss.by().getJob(), Who.of(loss.by()), loss.when(), outcome));
     // Each loss is an alert of its own, so the one before it ends here.
     step.alerts().resolve(KIND, slot);
-    new Culprit(loss.id(), loss.by(), loss.when(), loss.job()).raise(step, slot, notice);
+    String previousJob = loss.job() == null ? null : JobId.parse(loss.job()).name();
+    new Culprit(loss.id(), loss.by(), loss.when(), previousJob).raise(step, slot, notice);
   }
 }
