@@ -9,7 +9,10 @@ import java.nio.file.NoSuchFileException;
 import java.util.Objects;
 import java.util.zip.ZipException;
 
-/** What a failed read says about the data: mostly nothing, so it is unverified and not damaged. */
+/**
+ * Turns a failed read into a finding. Most failures say nothing about the data, so they are
+ * unverified and not damaged.
+ */
 public final class ReadFailures {
 
   private ReadFailures() {}
@@ -36,6 +39,11 @@ public final class ReadFailures {
   public static boolean caused(Finding finding) {
     return finding.kind().equals(FindingKind.CHANGED)
         || finding.kind().equals(FindingKind.UNREADABLE);
+  }
+
+  /** Whether a read failed because nothing is at its location. */
+  public static boolean isMissing(IOException e) {
+    return e instanceof NoSuchFileException;
   }
 
   /** The cause in words, without the path that Java puts in its place. */

@@ -13,13 +13,13 @@ import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SourceOpener;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -52,7 +52,7 @@ public final class StoreFuzzer {
     StoreWalk.walk(new Memory(files, ""), new Direct());
   }
 
-  private record Memory(Map<String, byte[]> files, String identity) implements Location.Folder {
+  private record Memory(Map<String, byte[]> files, String identity) implements StorageEntry.Folder {
     @Override
     public void list(Consumer<String> names) {
       files.keySet().stream()
@@ -63,10 +63,10 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public Location child(String name) {
+    public StorageEntry child(String name) {
       byte[] file = files.get(identity + name);
       if (file != null) {
-        return new Location.File(file.length, () -> new Bytes(file));
+        return new StorageEntry.File(file.length, () -> new Bytes(file));
       }
       String prefix = identity + name + "/";
       return files.keySet().stream().anyMatch(key -> key.startsWith(prefix))
@@ -154,7 +154,7 @@ public final class StoreFuzzer {
     }
 
     @Override
-    public ByteSource open(Path file) {
+    public ByteSource open(Location file) {
       throw new AssertionError("neither format refers to other files");
     }
 

@@ -17,7 +17,6 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,7 +48,7 @@ public final class Netcdf3Salvage {
     records = whole;
   }
 
-  public static SalvageReport run(Path path, SalvageInput input, SalvageOutput output)
+  public static SalvageReport run(String path, SalvageInput input, SalvageOutput output)
       throws IOException {
     try {
       Netcdf3Header header = Netcdf3Header.read(input.source());
@@ -64,7 +63,7 @@ public final class Netcdf3Salvage {
     }
   }
 
-  private SalvageReport run(Path path, SalvageOutput output) throws IOException {
+  private SalvageReport run(String path, SalvageOutput output) throws IOException {
     SalvageNotes notes = new SalvageNotes();
     notes.used(SalvageReport.Means.RECORD_COUNT);
     if (records != counted) {
@@ -99,7 +98,10 @@ public final class Netcdf3Salvage {
     return report;
   }
 
-  /** The library fills a variable before the writer stores in it, and no flag marks a close. */
+  /**
+   * Reports on a fixed variable. Last rows that end in the fill value are only inferred: the
+   * library fills a variable before the writer stores in it, and no flag marks a close.
+   */
   private SalvageReport.Array fixed(Netcdf3Variable variable) {
     long rows = rowsPresent(variable);
     long sure =
@@ -109,7 +111,8 @@ public final class Netcdf3Salvage {
   }
 
   /**
-   * The library fills a record before the writer stores in it, so one that ends in fill is unsure.
+   * Reports on a record variable. An uncounted record that ends in the fill value is only inferred,
+   * as the library fills a record before the writer stores in it.
    */
   private SalvageReport.Array growing(Netcdf3Variable variable) {
     List<Long> shape = new ArrayList<>(variable.shape());

@@ -1,5 +1,7 @@
 package dev.chunkwatch.formats.zarr.codec;
 
+import static dev.chunkwatch.formats.zarr.metadata.NamedConfiguration.NUMCODECS;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
@@ -30,12 +32,10 @@ import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 
 /**
- * Every codec that we know, by name: its settings, and what it does to a {@link
+ * Every supported Zarr codec, by name: its settings, and what it does to a {@link
  * CodecPipelineBuilder}. Each {@link SharedCodec} is among them.
  */
 public final class ZarrCodecs {
-  /** Zarr 3's prefix for the codecs that Zarr 2 knows by their bare ids. */
-  public static final String NUMCODECS = "numcodecs.";
 
   private static final Map<String, Codec> KNOWN = new HashMap<>();
 
@@ -115,7 +115,7 @@ public final class ZarrCodecs {
     }
     for (Map.Entry<String, JsonNode> setting : named.settings().properties()) {
       if (!codec.settings().contains(setting.getKey()) && !setting.getKey().equals("id")) {
-        builder.doubt(
+        builder.addUnverified(
             Finding.of(
                 FindingKind.UNSUPPORTED_FEATURE,
                 Outcome.UNVERIFIED,
