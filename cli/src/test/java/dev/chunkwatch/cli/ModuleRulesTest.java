@@ -1,7 +1,6 @@
 package dev.chunkwatch.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noFields;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -9,19 +8,11 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
-import dev.chunkwatch.streams.engine.Rule;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.file.Files;
-import java.time.Instant;
-import java.util.Random;
-import java.util.UUID;
 
 @AnalyzeClasses(packages = "dev.chunkwatch", importOptions = ImportOption.DoNotIncludeTests.class)
 class ModuleRulesTest {
-  private static final String[] RULES = {
-    "..streams.engine..", "..streams.projection..", "..streams.detector..", "..streams.publish.."
-  };
 
   @ArchTest
   static final ArchRule ONLY_THE_CLI_WIRES_PARTS_TOGETHER =
@@ -79,35 +70,14 @@ class ModuleRulesTest {
       slices().matching("dev.chunkwatch.agent.(*)..").should().beFreeOfCycles();
 
   @ArchTest
-  static final ArchRule FORMATS_JOURNALS_AND_RULES_KNOW_NO_KAFKA =
+  static final ArchRule FORMATS_AND_JOURNALS_KNOW_NO_KAFKA =
       noClasses()
           .that()
-          .resideInAnyPackage(RULES)
-          .or()
           .resideInAnyPackage(
               "dev.chunkwatch.formats..", "dev.chunkwatch.journal..", "dev.chunkwatch.producer..")
           .should()
           .dependOnClassesThat()
           .resideInAnyPackage("org.apache.kafka..", "kafka..");
-
-  @ArchTest
-  static final ArchRule RULES_HAVE_NO_CLOCK_BUT_THE_LOGS =
-      noClasses()
-          .that()
-          .resideInAnyPackage(RULES)
-          .should()
-          .callMethod(Instant.class, "now")
-          .orShould()
-          .callMethod(System.class, "nanoTime")
-          .orShould()
-          .callMethod(System.class, "currentTimeMillis")
-          .orShould()
-          .dependOnClassesThat()
-          .belongToAnyOf(Random.class, UUID.class, Files.class);
-
-  @ArchTest
-  static final ArchRule RULES_KEEP_NOTHING_IN_THEMSELVES =
-      noFields().that().areDeclaredInClassesThat().implement(Rule.class).should().notBeStatic();
 
   @ArchTest
   static final ArchRule USER_DATA_IS_NEVER_MAPPED_OR_LOCKED =

@@ -1,5 +1,5 @@
 /**
- * The monitor: the list of rules, and the Kafka Streams topology that feeds them the log exactly
- * once.
+ * The monitor, which turns the event log into alerts and the state of targets and jobs. {@link
+ * dev.chunkwatch.streams.Rules} lists all that it runs.
  */
 package dev.chunkwatch.streams;

@@ -85,6 +85,15 @@ final class ScriptedWorld {
   private long offset;
   private int pids = 100;
 
+  /** Goes on from stored state, where the log had come to this time and offset. */
+  ScriptedWorld(Map<String, byte[]> state, Instant now, long offset, String... settings) {
+    state.forEach(store::put);
+    this.now = now;
+    this.offset = offset;
+    pids = 200;
+    Arrays.stream(settings).map(a -> a.split("=", 2)).forEach(a -> this.settings.put(a[0], a[1]));
+  }
+
   ScriptedWorld(String... settings) {
     set(settings);
   }

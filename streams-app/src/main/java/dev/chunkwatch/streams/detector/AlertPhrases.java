@@ -8,9 +8,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Phrases that several rules need. */
+/** Phrases that several detectors need. */
 public final class AlertPhrases {
-  /** The story of all that a job's death leaves behind. */
+  /** The incident of all alerts that a job's death causes. */
   public static final String JOB_DEATH = "death";
 
   private static final int MAX_NAMED = 4;
@@ -30,12 +30,12 @@ public final class AlertPhrases {
         : String.join(", ", items.subList(0, last)) + " and " + items.get(last);
   }
 
-  /** Likewise for arrays. One that is a whole store has no name. */
+  /** The same for arrays. One that is a whole store has no name. */
   public static String arrays(Collection<String> names) {
     return list(names.stream().map(name -> name.isEmpty() ? "the array" : name).toList());
   }
 
-  /** A command of ours on the step's target, safe to paste into a shell. */
+  /** A Chunkwatch command on the current target, safe to paste into a shell. */
   public static String command(String name, RuleContext context) {
     return "`chunkwatch " + name + " " + Shell.quote(context.key().path()) + "`";
   }
@@ -47,7 +47,7 @@ public final class AlertPhrases {
     return "%s (%s, %s)".formatted(mount, fileSystem, where);
   }
 
-  /** Adds where a file system is to a notice's evidence. */
+  /** Adds where a file system is to an alert's evidence. */
   public static AlertDraft withMount(
       AlertDraft draft, String mount, String fileSystem, boolean shared) {
     return draft

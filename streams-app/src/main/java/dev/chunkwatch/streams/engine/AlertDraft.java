@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import org.jspecify.annotations.Nullable;
 
-/** What a rule has to say in an alert. */
+/** The content of an alert, as a detector gives it. The engine adds its id, key and times. */
 public final class AlertDraft {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -49,9 +49,9 @@ public final class AlertDraft {
     return this;
   }
 
-  /** Makes it one incident with the job's alerts of other kinds that tell the same story. */
-  public AlertDraft partOfIncident(String story) {
-    this.incident = story;
+  /** Groups it with the job's alerts of other kinds that name the same incident. */
+  public AlertDraft partOfIncident(String name) {
+    incident = name;
     return this;
   }
 }

@@ -12,9 +12,9 @@ import java.util.HexFormat;
 import java.util.Objects;
 
 /**
- * Turns batches, which arrive at least once and in any cut, into events that rules see exactly once
- * and in their writer's order. A batch whose predecessor is missing waits for it, and so does a
- * {@link Settle}, whose answer would otherwise leave that batch out.
+ * Turns batches, which may be repeated and split differently each time, into events that rules see
+ * exactly once and in their writer's order. A batch whose predecessor is missing waits for it, and
+ * so does a {@link Settle}, whose answer would otherwise leave that batch out.
  */
 final class BatchSequencer implements Projection {
   private static final String TIMER = "gap";

@@ -10,7 +10,7 @@ public sealed interface EngineOutput {
   /** For the log, under another key. */
   record Fact(Key key, Object body) implements EngineOutput {}
 
-  /** For a revalidator, and best for one that runs as {@code user}. */
+  /** For a revalidator, preferably one that runs as {@code user}. */
   record RevalidatorWork(Key key, Object body, @Nullable String user) implements EngineOutput {}
 
   /** An alert that has fired, changed or resolved. */
@@ -22,7 +22,7 @@ public sealed interface EngineOutput {
   /** For the jobs topic. */
   record JobChange(String key, @Nullable Object body) implements EngineOutput {}
 
-  /** A part of the record in hand has failed and changed nothing, such as one timer of a tick. */
+  /** A part of the current record has failed and changed nothing, such as one timer of a tick. */
   record DeadLetter(String reason) implements EngineOutput {}
 
   /** For the health topic. */

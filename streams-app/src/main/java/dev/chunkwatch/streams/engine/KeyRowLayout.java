@@ -10,10 +10,10 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one key's encoded rows lie in the store. Those that nearly every record needs share one
- * entry, the <em>head</em>, since a look-up costs more than its bytes: the rows without an id, and
- * those of a {@link Table#few} table. Every other row has an entry of its own, as has a large one
- * without an id, for which the head keeps a mark.
+ * Maps one key's encoded rows to entries of the store. Those that nearly every record needs share
+ * one entry, the <em>head</em>, since a look-up costs more than its bytes: the rows without an id,
+ * and those of a {@link Table#few} table. Every other row has an entry of its own, as has a large
+ * one without an id, for which the head keeps a mark.
  */
 final class KeyRowLayout {
   private static final int LARGE_BYTES = 4096;
@@ -47,7 +47,7 @@ final class KeyRowLayout {
     return isMark(row) ? store.get(prefix + name) : row;
   }
 
-  /** Has {@link #flush} store a row, or with null delete it. */
+  /** Notes a row for {@link #flush} to store, or with null to delete. */
   void set(Table<?> table, String id, byte @Nullable [] row) {
     String name = nameOf(table, id);
     if (!isInHead(table, id)) {

@@ -6,7 +6,7 @@ import java.util.Map;
 
 /**
  * One partition's time, as of its last tick. It runs only while ticks arrive: a gap in them is an
- * outage of ours, and counts against nobody.
+ * outage of the monitor or the broker, and must not run out any time-out.
  *
  * @param millis how long the partition has been ticking
  * @param tickTime what the last tick's own clock said

@@ -3,5 +3,7 @@ package dev.chunkwatch.streams.engine;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Writer;
 
-/** Signals a loss between agent and log, which only this key knows of. A Drop event precedes it. */
+/**
+ * Signals that a batch never reached the log. Only its key knows that. A Drop event comes first.
+ */
 public record LostBatch(Writer writer, Drop drop) {}

@@ -10,7 +10,7 @@ import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AvroCodec;
 
 /**
- * Refuses a row or an output that Kafka would, before the step changes anything. Kafka's own
+ * Refuses a row or an output that is too large for Kafka, before anything is stored. Kafka's own
  * refusal comes at the commit, and would fail the same transaction again and again.
  */
 public final class RecordSize {

@@ -7,7 +7,7 @@ import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 
-/** Has a firing alert show who has taken it in hand. It goes on firing. */
+/** Notes on a firing alert who has acknowledged it. It goes on firing. */
 public final class Acknowledgements implements Projection {
   public static final int MAX_NAME_LENGTH = 100;
   public static final int MAX_NOTE_LENGTH = 1000;

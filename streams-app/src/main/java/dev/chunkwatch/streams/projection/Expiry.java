@@ -13,13 +13,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 
-/** Forgets a key that nothing has happened to for long, so that state stays bounded. */
+/** Deletes the state of a key that has long been unused, so that state stays bounded. */
 public final class Expiry implements Projection {
   public static final Setting<Duration> RETENTION = Setting.duration("digests.retention", "30d");
 
   private static final String TIMER = "expiry";
 
-  /** When the key was last used, to within this: exactness would cost a write per record. */
+  /** How exactly a key's last use is stored. More would cost a write for each record. */
   private static final Duration PRECISION = Duration.ofMinutes(1);
 
   private static final Table<Long> USED = new Table<>("used", Long.class);

@@ -16,7 +16,7 @@ import java.time.Instant;
 
 /**
  * Publishes an agent's health: at once when it gets busy, idle or lost, within seconds when its
- * figures change, and otherwise once a minute for as long as it beats.
+ * figures change, and otherwise once a minute for as long as it sends heartbeats.
  */
 public final class AgentHealthPublisher implements Publisher {
   private static final Duration BETWEEN_CHANGES = Duration.ofSeconds(5);

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.publish;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.JobId;
@@ -17,17 +18,21 @@ import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Publishes a target's state: at once when its standing changes, and now and then as it grows. */
+/**
+ * Publishes a target's state: at once when it reaches a milestone, and every few seconds as it
+ * grows.
+ */
 public final class FileStatePublisher implements Publisher {
   private static final String TIMER = "file-state";
   private static final Duration BETWEEN_UPDATES = Duration.ofSeconds(5);
   private static final PrivateTable<Published> PUBLISHED =
       new PrivateTable<>("published", Published.class);
 
-  /** What is news at once. */
+  /** A change of any of these is published at once. */
   record Milestones(boolean writing, boolean removed, @Nullable String verdict) {}
 
-  record Published(Milestones standing, long changes, long unflushed, long at) {}
+  record Published(
+      @JsonProperty("standing") Milestones milestones, long changes, long unflushed, long at) {}
 
   @Override
   public void register(Reactions<PublisherContext> reactions) {
@@ -35,7 +40,7 @@ public final class FileStatePublisher implements Publisher {
     target.on(EngineSignal.BeforeCommit.class, (context, end) -> publish(context));
     target.on(
         Signal.Expiring.class,
-        (context, e) -> context.publish(new EngineOutput.FileChange(context.key(), null)));
+        (context, expiring) -> context.publish(new EngineOutput.FileChange(context.key(), null)));
   }
 
   private static void publish(PublisherContext context) {
@@ -44,11 +49,11 @@ public final class FileStatePublisher implements Publisher {
       return;
     }
     Verdict verdict = Revalidation.current(context);
-    Milestones standing =
+    Milestones milestones =
         new Milestones(
             target.writers() > 0, target.removed(), verdict == null ? null : verdict.getRequest());
     Published last = context.rows().get(PUBLISHED);
-    if (last != null && last.standing().equals(standing)) {
+    if (last != null && last.milestones().equals(milestones)) {
       boolean same = last.changes() == target.changes() && last.unflushed() == target.unflushed();
       if (same || !context.hasPassed(BETWEEN_UPDATES, last.at(), TIMER)) {
         return;
@@ -58,7 +63,7 @@ public final class FileStatePublisher implements Publisher {
         .rows()
         .put(
             PUBLISHED,
-            new Published(standing, target.changes(), target.unflushed(), context.now()));
+            new Published(milestones, target.changes(), target.unflushed(), context.now()));
     FileState state =
         new FileState(
             context.key().path(),

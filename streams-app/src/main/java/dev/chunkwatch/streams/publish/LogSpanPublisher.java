@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes where each job's history lies in the log, so that a replay can seek to it and stop
- * after it. Every key speaks for itself: it has a {@link LogSpan} for each job that it has heard
- * from or raised an alert about.
+ * after it. Each key publishes its own {@link LogSpan} for each job that it has heard from or
+ * raised an alert about.
  */
 public final class LogSpanPublisher implements Publisher {
   /** Stands for the job of a target that was checked and never written. */
@@ -38,7 +38,9 @@ public final class LogSpanPublisher implements Publisher {
 
   private static final String MARK = "span ";
 
-  /** A span ends this far ahead, or by a share of its age, and so is seldom written again. */
+  /**
+   * A span ends this far in the future, or further if it is old, so that it is seldom rewritten.
+   */
   private static final Duration MIN_SLACK = Duration.ofMinutes(1);
 
   private static final int AGE_PER_SLACK = 8;
@@ -53,7 +55,7 @@ public final class LogSpanPublisher implements Publisher {
   /** The key's first record, and the timestamp of the tick before it. */
   record Origin(long offset, long tickedAt) {}
 
-  /** Times are the broker's, but for {@code notedAt}, which is by the log's clock. */
+  /** Times are the broker's, except {@code notedAt}, which is by {@code now()}. */
   record Span(long first, long from, long began, long until, long notedAt) {}
 
   /** Where in the jobs topic a span is. */
@@ -69,7 +71,7 @@ public final class LogSpanPublisher implements Publisher {
         : Optional.empty();
   }
 
-  /** A node or a mount serves job after job, and its rules soon forget each. */
+  /** Whether the key serves job after job. Its rules then need no history from before a job. */
   public static boolean isShared(Key key) {
     return key.kind() == Key.Kind.NODE || key.kind() == Key.Kind.MOUNT;
   }
@@ -82,7 +84,9 @@ public final class LogSpanPublisher implements Publisher {
           .on(Batch.class, (context, batch) -> note(context, JobId.text(batch.getWriter())));
       reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> noteAlerts(context));
 
-      reactions.of(kind).on(Signal.Expiring.class, (context, e) -> withdraw(context, span -> true));
+      reactions
+          .of(kind)
+          .on(Signal.Expiring.class, (context, expiring) -> withdraw(context, span -> true));
     }
     reactions
         .of(Key.Kind.NODE)
@@ -148,7 +152,7 @@ public final class LogSpanPublisher implements Publisher {
     return origin;
   }
 
-  /** A key that stays in use never expires, so its spans do. */
+  /** Withdraws old spans, because a key that stays in use never expires. */
   private static void prune(PublisherContext context) {
     long cutOff = context.now() - context.setting(Expiry.RETENTION).toMillis();
     if (Objects.requireNonNull(context.rows().get(PRUNED)) < cutOff) {

@@ -3,24 +3,24 @@ package dev.chunkwatch.streams.topology;
 import java.time.Duration;
 
 /**
- * Says when one partition's news is worth a commit, without which nobody sees it. Short
- * transactions cost throughput, so the further it is behind, the longer they get: a monitor that
- * stayed prompt would never catch up.
+ * Decides when one partition commits early. Read-committed consumers see an alert only after a
+ * commit. Short transactions cost throughput, so they get longer the further the monitor is behind;
+ * otherwise it would never catch up.
  */
 final class CommitPace {
-  /** How often to ask. */
-  static final Duration BEAT = Duration.ofMillis(40);
+  /** How often {@link #isDue} is asked. */
+  static final Duration CHECK_INTERVAL = Duration.ofMillis(40);
 
-  private boolean hasNews;
+  private boolean hasUrgentOutput;
   private long brokerLeadMillis;
   private long lagMillis;
   private long askedAt;
 
-  void noteNews() {
-    hasNews = true;
+  void noteUrgentOutput() {
+    hasUrgentOutput = true;
   }
 
-  /** A tick has its time by our clock and by the broker's, and so tells how they differ. */
+  /** Learns how far the broker's clock is ahead from a tick, which has a time by each. */
   void noteTick(long madeAt, long appendedAt) {
     brokerLeadMillis = appendedAt - madeAt;
   }
@@ -30,13 +30,14 @@ final class CommitPace {
   }
 
   boolean isDue(long nowMillis) {
-    // Half, since an open transaction holds up the log too. A power of two, so that partitions
+    // Half the lag, since an open transaction also holds up the log. A power of two, so that
+    // partitions
     // that lag unequally still commit together.
-    long beats = Long.highestOneBit(Math.max(1, lagMillis / 2 / BEAT.toMillis()));
-    long period = beats * BEAT.toMillis();
-    boolean due = hasNews && (beats == 1 || nowMillis / period != askedAt / period);
+    long intervals = Long.highestOneBit(Math.max(1, lagMillis / 2 / CHECK_INTERVAL.toMillis()));
+    long period = intervals * CHECK_INTERVAL.toMillis();
+    boolean due = hasUrgentOutput && (intervals == 1 || nowMillis / period != askedAt / period);
     askedAt = nowMillis;
-    hasNews &= !due;
+    hasUrgentOutput &= !due;
     return due;
   }
 }

@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
 final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private static final Logger LOG = LoggerFactory.getLogger(LogProcessor.class);
 
-  /** Counted in ticks, so that a report shares its transaction with one. */
+  /** How often the partition's health is published. In ticks, to share a transaction with one. */
   private static final int TICKS_PER_REPORT = 5;
 
   private static final int MAX_REASON_LENGTH = 2000;
@@ -70,9 +70,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     this.context = context;
     engine = new Engine(Rules.ALL, new RocksStore(context.getStateStore(MonitorTopology.STORE)));
     meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
-    // From one origin, so that the ticks of all partitions share a transaction.
+    // Scheduled from one origin, so that the ticks of all partitions share a transaction.
     context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);
-    context.schedule(Instant.EPOCH, CommitPace.BEAT, WALL_CLOCK_TIME, this::commitNews);
+    context.schedule(Instant.EPOCH, CommitPace.CHECK_INTERVAL, WALL_CLOCK_TIME, this::commitIfDue);
   }
 
   @Override
@@ -135,13 +135,14 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   }
 
   /**
-   * It lands behind all that is queued, so no time-out can overtake the close that would stop it.
+   * Appends a tick to the log. It lands behind all that is queued, so no time-out can overtake the
+   * close that would stop it.
    */
   private void appendTick(long now) {
     Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
     Key key = Key.clock(context.taskId().partition());
     send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
-    commits.noteNews();
+    commits.noteUrgentOutput();
     if (ticks++ % TICKS_PER_REPORT == 1) {
       Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
       publish(
@@ -150,13 +151,13 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     }
   }
 
-  private void commitNews(long now) {
+  private void commitIfDue(long now) {
     if (commits.isDue(now)) {
       context.commit();
     }
   }
 
-  /** Nobody waits to hear that a target or a job's history has grown, or that an agent lives. */
+  /** Whether an output can wait for the regular commit, as growth and heartbeats can. */
   private static boolean isRoutine(EngineOutput output) {
     return (output instanceof EngineOutput.FileChange file
             && file.state() != null
@@ -170,7 +171,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
 
   private void publish(EngineOutput output) {
     if (!isRoutine(output)) {
-      commits.noteNews();
+      commits.noteUrgentOutput();
     }
     if (output instanceof EngineOutput.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));

@@ -29,7 +29,7 @@ public final class Monitor implements Role {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
   /** Each partition gets a tick a second, so this long without a record means no Kafka. */
-  private static final Duration SILENCE = Duration.ofSeconds(10);
+  private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
 
   private final KafkaStreams streams;
   private final MonitorMeters meters;
@@ -102,7 +102,7 @@ public final class Monitor implements Role {
 
   @Override
   public boolean isReady() {
-    return streams.state() == KafkaStreams.State.RUNNING && !meters.isSilentFor(SILENCE);
+    return streams.state() == KafkaStreams.State.RUNNING && !meters.isSilentFor(MAX_SILENCE);
   }
 
   @Override

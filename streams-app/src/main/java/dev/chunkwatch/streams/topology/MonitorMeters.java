@@ -29,7 +29,9 @@ final class MonitorMeters {
   /** By partition: the timestamp of the last record. */
   private final Map<Integer, Long> reached = new ConcurrentHashMap<>();
 
-  /** By writer, since a drop gives the writer's total so far. */
+  /**
+   * By writer: its last count of dropped events, since each report gives the writer's total so far.
+   */
   private final Map<String, Long> droppedSoFar = new ConcurrentHashMap<>();
 
   private volatile long workedAt;

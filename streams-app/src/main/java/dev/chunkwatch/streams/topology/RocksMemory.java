@@ -10,7 +10,7 @@ import org.rocksdb.Options;
 import org.rocksdb.WriteBufferManager;
 
 /**
- * Has the stores of all partitions share one budget of memory outside the heap. By default each
+ * Makes the stores of all partitions share one budget of memory outside the heap. By default each
  * would take 100 MB, and more for its indexes as it grows. Public for Kafka Streams to create it.
  */
 public final class RocksMemory implements RocksDBConfigSetter {

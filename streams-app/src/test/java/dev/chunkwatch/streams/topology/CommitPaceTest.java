@@ -11,7 +11,7 @@ class CommitPaceTest {
   void newsIsCommittedAtTheNextBeatAndOnce() {
     CommitPace pace = new CommitPace();
     assertThat(pace.isDue(0)).isFalse();
-    pace.noteNews();
+    pace.noteUrgentOutput();
     assertThat(pace.isDue(40)).isTrue();
     assertThat(pace.isDue(80)).isFalse();
   }
@@ -46,8 +46,8 @@ class CommitPaceTest {
     pace.noteTick(0, brokerLeadMillis);
     pace.noteRead(brokerLeadMillis - lagMillis, 0);
     List<Long> commits = new ArrayList<>();
-    for (long now = 40; now <= 1000; now += CommitPace.BEAT.toMillis()) {
-      pace.noteNews();
+    for (long now = 40; now <= 1000; now += CommitPace.CHECK_INTERVAL.toMillis()) {
+      pace.noteUrgentOutput();
       if (pace.isDue(now)) {
         commits.add(now);
       }

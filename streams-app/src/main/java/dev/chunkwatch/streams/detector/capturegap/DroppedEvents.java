@@ -61,7 +61,9 @@ final class DroppedEvents {
     reactions
         .of(Key.Kind.TARGET)
         .on(LostBatch.class, (context, gap) -> count(context, gap.writer(), gap.drop()));
-    reactions.of(Key.Kind.TARGET).on(Signal.Replaced.class, (context, renewed) -> renew(context));
+    reactions
+        .of(Key.Kind.TARGET)
+        .on(Signal.Replaced.class, (context, replaced) -> replaced(context));
     reactions.of(Key.Kind.TARGET).follow(TOTALS);
     reactions
         .of(Key.Kind.JOB)
@@ -69,8 +71,8 @@ final class DroppedEvents {
     reactions.of(Key.Kind.JOB).onEvent(RunEnd.class, DroppedEvents::endRun);
   }
 
-  /** What was missed is about bytes that are gone. */
-  private static void renew(DetectorContext context) {
+  /** Resolves other runs' gaps when the target is replaced: the bytes they concern are gone. */
+  private static void replaced(DetectorContext context) {
     Writer writer = TrackedTarget.of(context).lastWriter();
     if (writer != null && context.alerts().isAnyFiring()) {
       context.rows().all(TOTALS).keySet().stream()
@@ -93,7 +95,8 @@ final class DroppedEvents {
   }
 
   /**
-   * The next step of a pipeline has the job's name too, but leaves the first one's output as is.
+   * Resolves earlier gaps, except of runs whose output still stands. The next step of a pipeline
+   * has the job's name too, but redoes nothing.
    */
   private static void endRun(DetectorContext context, WriterEvent<RunEnd> event) {
     String run = event.writer().getRun();
@@ -140,7 +143,7 @@ final class DroppedEvents {
     total.task = writer.getTask();
     total.count += drop.getCount() - before;
     total.writers += before == 0 ? 1 : 0;
-    // Subscribers hear of every change, so the figure is renewed only when it has doubled.
+    // Each update notifies subscribers, so the figure is updated only when it has doubled.
     if (total.count < 2 * total.shown) {
       return;
     }

@@ -15,11 +15,12 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Part of a job ran out of sight, which is a {@link DroppedEvents} too: one alert for each cause,
- * however many ranks report it.
+ * Part of a job ran without capture. There is one alert for each cause, however many ranks report
+ * it.
  *
- * <p>Nobody knows what that part wrote, so the next step of the same script mends nothing. It
- * resolves once the task has been submitted anew and the same program has succeeded in full view.
+ * <p>Nobody knows what that part wrote, so the next step of the same script repairs nothing. It
+ * resolves once the task has been submitted anew and the same program has succeeded with full
+ * capture.
  */
 final class UnwatchedWork {
   /** By the alert's slot, which begins with the task. */
@@ -43,7 +44,7 @@ final class UnwatchedWork {
     Occurrence before = context.rows().get(OPEN, slot);
     long count = before == null ? 1 : before.count() + 1;
     context.rows().put(OPEN, slot, new Occurrence(before == null ? run : before.run(), count));
-    // Subscribers hear of every change, so the figure is renewed only when it has doubled.
+    // Each update notifies subscribers, so the figure is updated only when it has doubled.
     if (Long.bitCount(count) == 1) {
       AlertDraft draft =
           AlertDraft.of(Severity.WARNING)
@@ -58,7 +59,7 @@ final class UnwatchedWork {
     }
   }
 
-  /** For an escape that another rule has found, and calls by this name. */
+  /** Raises an alert, with this name in its slot, that resolves by the same rule. */
   public static void raise(DetectorContext context, Writer run, String name, AlertDraft draft) {
     context.rows().put(OPEN, slot(run, name), new Occurrence(run, 1));
     context.alerts().raise(slot(run, name), run.getId(), draft);
@@ -73,7 +74,7 @@ final class UnwatchedWork {
     context.rows().remove(OPEN, slot);
   }
 
-  /** Whether anything has escaped from the submission that a run belongs to. */
+  /** Whether any part of the submission that a run belongs to went unwatched. */
   static boolean happenedAround(DetectorContext context, Writer run) {
     return !context.rows().all(OPEN, slot(run, "")).isEmpty();
   }
@@ -89,9 +90,9 @@ final class UnwatchedWork {
     }
     var authors = DroppedEvents.authors(context);
     open.forEach(
-        (slot, escape) -> {
-          String earlier = escape.run().getRun();
-          if (escape.run().getProgram().equals(run.getProgram())
+        (slot, first) -> {
+          String earlier = first.run().getRun();
+          if (first.run().getProgram().equals(run.getProgram())
               && context.rows().get(TrackedJob.RUNS, earlier) == null
               && !authors.contains(earlier)) {
             resolve(context, slot);

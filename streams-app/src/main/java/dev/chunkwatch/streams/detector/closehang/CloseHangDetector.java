@@ -38,8 +38,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Some ranks are inside a close that does not return, for want of others. Capture reports only
- * calls on the file, so a wait in the job's own barrier never gets here.
+ * Some ranks are inside a close that does not return, because others have not called it. Capture
+ * reports only calls on the file, so a wait in the job's own barrier never gets here.
  */
 public final class CloseHangDetector implements Detector {
   private static final String TIMER = "close-hang";
@@ -97,7 +97,7 @@ public final class CloseHangDetector implements Detector {
     target.on(Finished.class, (context, finished) -> depart(context, finished.session(), true));
     target.on(Abandoned.class, (context, abandoned) -> depart(context, abandoned.session(), false));
     target.on(Gone.class, (context, gone) -> context.rows().clear(RANKS));
-    target.on(Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll());
     target.on(NodePause.class, (context, pause) -> context.wakeIn(TIMER, Duration.ZERO));
     target.onTimer(TIMER, CloseHangDetector::check);
   }
@@ -144,7 +144,7 @@ public final class CloseHangDetector implements Detector {
         && rank.writer != null
         && context.alerts().isFiring(JobId.text(rank.writer))) {
       context.alerts().resolve(JobId.text(rank.writer));
-      // News of the others' return is still on its way, and must not count as more of the hang.
+      // The others' returns are still on their way, and must not count as more of the hang.
       for (String other : context.rows().all(RANKS).keySet()) {
         context.rows().edit(RANKS, other, Rank::new).since = context.now();
       }

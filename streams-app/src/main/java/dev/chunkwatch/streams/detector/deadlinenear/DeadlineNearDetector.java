@@ -32,7 +32,7 @@ public final class DeadlineNearDetector implements Detector {
   private static final String TIMER = "deadline-near";
   public static final Setting<Duration> WITHIN = Setting.duration("deadline-near.within", "5m");
 
-  /** Every job holds unflushed data between a write and its flush, so it must have lain a while. */
+  /** Every job holds unflushed data between a write and its flush, so it must be this old. */
   private static final Duration FIRST_AGE = Duration.ofSeconds(1);
 
   /** After one warning a job that does flush is not warned at each of its intervals. */
@@ -151,7 +151,8 @@ public final class DeadlineNearDetector implements Detector {
         || session.dropped()
         || session.lost()
         || context.alerts().isFiring(run)
-        // A record's targets are told at once, as the job's word would come after all their events.
+        // A recording's targets are told at once, as a later message from the job would come after
+        // all their events.
         || !isNear(context, limit)
         || !context.hasPassed(limit.told() ? LATER_AGE : FIRST_AGE, session.unflushedSince(), TIMER)
         || !NodePauses.isSteady(context, session.writer, AFTER_A_PAUSE, TIMER)) {

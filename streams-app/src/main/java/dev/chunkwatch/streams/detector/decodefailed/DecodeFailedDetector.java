@@ -66,7 +66,7 @@ public final class DecodeFailedDetector implements Detector {
   private static final PrivateTable<Failures> FAILURES =
       new PrivateTable<>("decode-failures", Failures.class);
 
-  /** In rising order of what it takes to mend. */
+  /** From least to most severe. */
   enum Cause {
     TRANSIENT,
     CONCURRENT_WRITE,
@@ -197,7 +197,7 @@ public final class DecodeFailedDetector implements Detector {
         && ended.plus(write.inPlace() ? Duration.ZERO : READ_TIME).surelyBefore(failure.opened)) {
       return false;
     }
-    // A reader that mends what it found broken did not break it.
+    // A reader that repairs what it found broken did not break it.
     boolean own = failure.reader != null && failure.reader.getId().equals(write.who().id());
     if (failure.failed.plus(own ? Duration.ZERO : JOURNAL_LAG).surelyBefore(write.began())) {
       return false;
@@ -242,7 +242,7 @@ public final class DecodeFailedDetector implements Detector {
       context.alerts().resolveAll();
       context.rows().remove(FAILURES);
     }
-    // A job's own failure has told of it already.
+    // A job's own failure has reported it already.
     if (failures == null && bad != null) {
       raiseFound(context, Cause.PERSISTENT, bad);
     } else if (failures == null && verdict.getRecovered() != null) {
@@ -263,7 +263,7 @@ public final class DecodeFailedDetector implements Detector {
     }
   }
 
-  /** One alert for each job that failed to read, telling of its worst chunk. */
+  /** One alert for each job that failed to read, about its worst chunk. */
   private static void raiseAll(DetectorContext context) {
     Map<String, List<Failure>> byJob = new TreeMap<>();
     for (Failure failure :

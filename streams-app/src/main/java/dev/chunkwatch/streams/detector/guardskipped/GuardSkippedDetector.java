@@ -17,7 +17,7 @@ import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 
-/** A job asked for the guard, and should not believe that this file has one. */
+/** A job asked for the guard, but the guard does not protect this file. */
 public final class GuardSkippedDetector implements Detector {
 
   private static final Set<Obstacle> LIFTED_BY_SWMR =

@@ -42,7 +42,7 @@ final class FailedWriters {
   private static final PrivateTable<Failures> FAILURES =
       new PrivateTable<>("failed-writers", Failures.class);
 
-  /** Not {@code certain} for SIGTERM: that is how a healthy job dismisses its pool of workers. */
+  /** Not {@code certain} for SIGTERM: that is how a healthy job stops its pool of workers. */
   record Failure(Writer writer, String ending, Map<String, Object> facts, boolean certain) {}
 
   static final class Failures {
@@ -59,7 +59,7 @@ final class FailedWriters {
     target.on(Finished.class, (context, finished) -> retried(context, finished.session().writer));
     target.on(Verified.class, (context, verified) -> check(context, verified.verdict()));
     target.follow(FAILURES);
-    target.on(Replaced.class, (context, renewed) -> context.rows().remove(FAILURES));
+    target.on(Replaced.class, (context, replaced) -> context.rows().remove(FAILURES));
   }
 
   private static void end(DetectorContext context, Writer writer, WriterEnd end) {
@@ -141,7 +141,7 @@ final class FailedWriters {
     } else if (certain.isEmpty()) {
       context.alerts().resolveAll();
     } else if (absent != null && !KnownFlaws.isUnclosed(context)) {
-      // An unclosed file has an alert of its own, which tells the same story.
+      // An unclosed file has an alert of its own, about the same death.
       raise(context, certain, absent);
     }
   }

@@ -49,7 +49,7 @@ public final class MissingCloseDetector implements Detector {
     target.on(Abandoned.class, MissingCloseDetector::abandoned);
     target.on(Returned.class, (context, returned) -> returned(context, returned.session()));
     target.on(Signal.DeathConfirmed.class, (context, confirmed) -> add(context, confirmed.death()));
-    target.on(Repaired.class, (context, mended) -> repaired(context));
+    target.on(Repaired.class, (context, repaired) -> repaired(context));
     target.follow(HISTORY);
 
     target.on(Gone.class, (context, gone) -> context.rows().remove(HISTORY));
@@ -76,9 +76,9 @@ public final class MissingCloseDetector implements Detector {
     add(context, attempt);
   }
 
-  /** A death that is known says more than a silence, so it takes the place of one. */
-  private static WriterDeath joined(WriterDeath old, WriterDeath news, boolean countedAlready) {
-    WriterDeath told = old.nodeLost() && !news.nodeLost() ? news : old;
+  /** Merges two ranks of one attempt. A known death replaces a mere silence. */
+  private static WriterDeath joined(WriterDeath old, WriterDeath next, boolean countedAlready) {
+    WriterDeath told = old.nodeLost() && !next.nodeLost() ? next : old;
     return new WriterDeath(
         old.id(),
         told.writer(),
@@ -114,7 +114,7 @@ public final class MissingCloseDetector implements Detector {
     context.alerts().resolve(job);
   }
 
-  /** A later writer that cut off the dead one's data has mended nothing. */
+  /** A later writer that cut off the dead one's data has repaired nothing. */
   private static void repaired(DetectorContext context) {
     if (FileCuts.isCut(context)) {
       return;

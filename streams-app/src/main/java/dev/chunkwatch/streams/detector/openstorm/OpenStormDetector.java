@@ -130,7 +130,7 @@ public final class OpenStormDetector implements Detector {
     }
     load.stormAt = context.now();
     long rate = sum(jobs) * 1000 / (STORM_SLICES * SLICE_MILLIS);
-    // Subscribers hear of every change, so the figure is renewed only when it has doubled.
+    // Each update notifies subscribers, so the figure is updated only when it has doubled.
     if (rate >= 2 * load.rateShown) {
       load.first = load.rateShown == 0 ? event.writer() : load.first;
       load.rateShown = rate;
@@ -186,10 +186,10 @@ public final class OpenStormDetector implements Detector {
             });
   }
 
-  private static List<String> top(Map<String, Long> counts, int most) {
+  private static List<String> top(Map<String, Long> counts, int max) {
     return counts.entrySet().stream()
         .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-        .limit(most)
+        .limit(max)
         .map(Map.Entry::getKey)
         .toList();
   }

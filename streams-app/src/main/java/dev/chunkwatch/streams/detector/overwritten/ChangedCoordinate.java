@@ -61,7 +61,7 @@ final class ChangedCoordinate {
     target.onEvent(DataNote.class, ChangedCoordinate::note);
     target.onEvent(Open.class, ChangedCoordinate::open);
     target.on(Signal.Reviewed.class, (context, reviewed) -> compare(context, reviewed.verdict()));
-    target.on(Replaced.class, (context, renewed) -> forget(context));
+    target.on(Replaced.class, (context, replaced) -> forget(context));
   }
 
   private static void note(DetectorContext context, WriterEvent<DataNote> event) {

@@ -26,17 +26,17 @@ import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers what good data a run has done away with at a path, also by moving it aside and deleting
- * it there. It raises nothing itself: every rerun does this.
+ * Remembers what good data a run has discarded at a path, also by moving it aside and deleting it
+ * there. That alone raises nothing, since every rerun does it.
  */
 final class DiscardedData {
 
   private static final PrivateTable<Discard> DISCARD = new PrivateTable<>("discard", Discard.class);
 
-  /** Present once the present generation is known to be flawed, though no alert may say so. */
+  /** Present once the current generation is known to be flawed, though no alert may say so. */
   private static final PrivateTable<Boolean> FLAWED = new PrivateTable<>("flawed", Boolean.class);
 
-  /** Where the present generation came from, if a rename began it. */
+  /** Where the current generation came from, if a rename began it. */
   private static final PrivateTable<Origin> ORIGIN =
       new PrivateTable<>("renamed-from", Origin.class);
 

@@ -23,9 +23,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run did away with good data, and what it left falls short in a way that no rerun means: its
- * save failed, or an array is still declared and was given no values. This compares the {@link
- * DiscardedData} and the {@link SaveOutcomes} with the verdict.
+ * A run discarded good data, and left less in a way that no rerun intends: its save failed, or an
+ * array is still declared and was given no values. This compares the {@link DiscardedData} and the
+ * {@link SaveOutcomes} with the verdict.
  */
 final class LostValues {
   private static final String SLOT = "lost";

@@ -48,7 +48,7 @@ final class ReadAfterRemoval {
   /** {@code copied} once an array object from before the removal has gone to another process. */
   record Removal(Overwriter culprit, EventTime at, boolean copied) {}
 
-  /** {@code told} unless a miss has come since the alert was last raised. */
+  /** {@code told} is false if a miss has come since the alert was last raised. */
   record Misses(Overwriter culprit, ArrayNames arrays, boolean told) {}
 
   private ReadAfterRemoval() {}
@@ -152,7 +152,7 @@ final class ReadAfterRemoval {
     if (event.body() instanceof RenameFrom) {
       context.rows().clear(REMOVALS);
     }
-    // A run that saves the store yet again has resolved the alert, and mended nothing.
+    // A run that saves the store yet again has resolved the alert, and repaired nothing.
     Misses misses = context.rows().get(MISSES);
     if (misses != null
         && !isFiring(context)

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A cleanly closed target was emptied and nothing took its place, or another job replaced it. Every
- * rerun empties its output first, so the judgement waits for the verdict on what came after.
+ * rerun empties its output first, so the decision waits for the verdict on what came after.
  */
 final class ReplacedTarget {
   private static final String TIMER = "overwritten";
@@ -38,7 +38,7 @@ final class ReplacedTarget {
   private static final PrivateTable<Loss> LOSS = new PrivateTable<>("replaced", Loss.class);
 
   /**
-   * What was there, and who did away with it.
+   * What was there, and who replaced it.
    *
    * @param job the job that had written it; null if it was never watched
    * @param bytes how large it was, as far as is known

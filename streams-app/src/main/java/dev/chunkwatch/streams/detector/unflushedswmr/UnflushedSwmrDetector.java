@@ -24,7 +24,10 @@ import dev.chunkwatch.streams.projection.node.NodePauses;
 import java.time.Duration;
 import java.util.List;
 
-/** A SWMR file holds changes that no flush has made reachable: for too long, or for good. */
+/**
+ * A SWMR file holds changes that no flush has made reachable: for too long, or because its writer
+ * died.
+ */
 public final class UnflushedSwmrDetector implements Detector {
   private static final String TIMER = "unflushed-swmr";
   static final Setting<Duration> AFTER = Setting.duration("unflushed-swmr.after", "5m");
@@ -55,7 +58,7 @@ public final class UnflushedSwmrDetector implements Detector {
     target.on(Abandoned.class, UnflushedSwmrDetector::abandoned);
     target.on(Returned.class, (context, returned) -> returned(context, returned.session()));
     target.follow(WARNED);
-    target.on(Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll());
   }
 
   /** With events dropped, a flush may be among them. */
@@ -73,7 +76,7 @@ public final class UnflushedSwmrDetector implements Detector {
     }
     context.wakeIn(TIMER, after);
     Long warned = context.rows().get(WARNED, session.id);
-    // Subscribers hear of every change, so the figure is renewed only when it has doubled.
+    // Each update notifies subscribers, so the figure is updated only when it has doubled.
     if (warned == null || session.unflushed() >= 2 * warned) {
       context.rows().put(WARNED, session.id, session.unflushed());
       raise(

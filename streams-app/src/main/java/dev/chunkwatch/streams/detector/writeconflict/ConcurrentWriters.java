@@ -54,7 +54,7 @@ final class ConcurrentWriters {
           }
         });
     target.on(Gone.class, (context, gone) -> context.rows().remove(SPANS));
-    target.on(Repaired.class, (context, mended) -> context.alerts().resolve(SLOT));
+    target.on(Repaired.class, (context, repaired) -> context.alerts().resolve(SLOT));
   }
 
   private static void write(DetectorContext context, WriterEvent<RangeWrite> event) {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.detector.writeconflict;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Drop;
@@ -72,9 +73,10 @@ final class LostUpdates {
     final List<WriterName> writers = new ArrayList<>();
 
     /** Those of them that no later run has written whole. */
-    final NavigableSet<String> unmended = new TreeSet<>();
+    @JsonProperty("unmended")
+    final NavigableSet<String> unrepaired = new TreeSet<>();
 
-    /** Those of them that only a fork speaks against. */
+    /** Those of them for which a fork is the only evidence. */
     final NavigableSet<String> forked = new TreeSet<>();
 
     boolean more;
@@ -95,9 +97,9 @@ final class LostUpdates {
     target.onEvent(Drop.class, (context, event) -> context.rows().put(EVENTS_LOST, true));
     target.on(LostBatch.class, (context, gap) -> context.rows().put(EVENTS_LOST, true));
     target.on(ChunkVerdict.class, LostUpdates::learnShape);
-    target.on(Replaced.class, (context, renewed) -> dropUnconfirmed(context));
-    // A store with a lost update verifies intact, so only writing it anew mends it.
-    target.on(Replaced.class, (context, renewed) -> forget(context));
+    target.on(Replaced.class, (context, replaced) -> dropUnconfirmed(context));
+    // A store with a lost update verifies intact, so only writing it anew repairs it.
+    target.on(Replaced.class, (context, replaced) -> forget(context));
     target.on(Gone.class, (context, gone) -> dropUnconfirmed(context));
     target.follow(CONFLICTS);
     target.follow(EVENTS_LOST);
@@ -195,7 +197,7 @@ final class LostUpdates {
   private static void confirmFork(DetectorContext context, String chunk, Fork fork) {
     Conflicts known = context.rows().get(CONFLICTS);
     if (context.rows().get(EVENTS_LOST) != null
-        || (known != null && known.unmended.contains(chunk))) {
+        || (known != null && known.unrepaired.contains(chunk))) {
       return;
     }
     addConflict(context, chunk, fork.last(), fork.rivals());
@@ -212,9 +214,9 @@ final class LostUpdates {
       return;
     }
     Conflicts conflicts = context.rows().edit(CONFLICTS, Conflicts::new);
-    List.of(conflicts.forked, conflicts.chunks, conflicts.unmended)
+    List.of(conflicts.forked, conflicts.chunks, conflicts.unrepaired)
         .forEach(set -> set.remove(chunk));
-    if (conflicts.unmended.isEmpty() && !conflicts.more) {
+    if (conflicts.unrepaired.isEmpty() && !conflicts.more) {
       forget(context);
     } else {
       raise(context, conflicts);
@@ -249,7 +251,7 @@ final class LostUpdates {
       conflicts.last = last;
       conflicts.threads |= writers.size() == 2 && writers.get(0).equals(writers.get(1));
       conflicts.chunks.add(chunk);
-      conflicts.unmended.add(chunk);
+      conflicts.unrepaired.add(chunk);
       writers.stream()
           .distinct()
           .filter(who -> !conflicts.writers.contains(who) && conflicts.writers.size() < MAX_NAMED)
@@ -276,8 +278,8 @@ final class LostUpdates {
 
   private static void markRepaired(DetectorContext context, List<String> chunks) {
     Conflicts conflicts = context.rows().edit(CONFLICTS, Conflicts::new);
-    chunks.forEach(conflicts.unmended::remove);
-    if (conflicts.unmended.isEmpty() && !conflicts.more) {
+    chunks.forEach(conflicts.unrepaired::remove);
+    if (conflicts.unrepaired.isEmpty() && !conflicts.more) {
       forget(context);
     }
   }

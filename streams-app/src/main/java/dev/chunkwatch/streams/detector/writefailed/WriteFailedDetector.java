@@ -35,7 +35,7 @@ public final class WriteFailedDetector implements Detector {
   public void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(WriteFailure.class, WriteFailedDetector::failed);
-    target.on(Signal.Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    target.on(Signal.Repaired.class, (context, repaired) -> context.alerts().resolveAll());
     var job = reactions.of(Key.Kind.JOB);
     job.onEvent(WriteFailure.class, WriteFailedDetector::failed);
     job.onEvent(RunStart.class, WriteFailedDetector::startRun);
@@ -48,7 +48,7 @@ public final class WriteFailedDetector implements Detector {
     }
   }
 
-  /** Other files are never checked, so only a later run's success speaks for them. */
+  /** Other files are never checked, so only a later run's success resolves their alerts. */
   private static void endRun(DetectorContext context, WriterEvent<RunEnd> event) {
     Writer run = event.writer();
     if (context.rows().get(LATER, run.getRun()) != null

@@ -25,7 +25,7 @@ public final class ChunkLineage {
   /** What writes began from and none is known to have made. */
   private final List<State> starts = new ArrayList<>();
 
-  /** Likewise, where another update began from such a state too and stored other bytes. */
+  /** The same, where another update began from such a state too and stored other bytes. */
   private final List<State> contested = new ArrayList<>();
 
   /** What writes made and none is known to have replaced. */
@@ -51,7 +51,7 @@ public final class ChunkLineage {
       ends.add(after);
     }
     if (starts.size() + contested.size() + ends.size() > MAX_LOOSE_ENDS) {
-      // Keeps only the contests of equal bytes, since a late host's writes can join none any more.
+      // Keeps only contested states with a digest, since late writes can no longer be joined up.
       overflowed = true;
       starts.clear();
       ends.clear();

@@ -28,9 +28,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers the last few writes of each chunk that could have got in somebody's way, for the rules
- * about races. It raises nothing itself. The common write, a new chunk renamed into place, is not
- * kept.
+ * Remembers the last few writes of each chunk that may conflict with another write or a read. The
+ * common write, a new chunk renamed into place, is not kept.
  */
 public final class ChunkRewrites implements Projection {
   /** In place of a version: the writer did not look. */
@@ -105,7 +104,7 @@ public final class ChunkRewrites implements Projection {
     target.onEvent(ChunkWrite.class, ChunkRewrites::write);
     target.onEvent(ChunkRemove.class, ChunkRewrites::remove);
     target.on(Abandoned.class, (context, abandoned) -> cutShort(context, abandoned.session()));
-    target.on(Replaced.class, (context, renewed) -> forget(context));
+    target.on(Replaced.class, (context, replaced) -> forget(context));
     target.on(Verified.class, (context, verified) -> forgetIfQuiet(context));
     target.onTimer(TIMER, ChunkRewrites::forgetIfQuiet);
   }

@@ -53,7 +53,7 @@ public final class FileCuts implements Projection {
     target.on(
         Verified.class, (context, verified) -> forgetIfRewritten(context, verified.verdict()));
 
-    target.on(Replaced.class, (context, renewed) -> context.rows().remove(LEFTOVER));
+    target.on(Replaced.class, (context, replaced) -> context.rows().remove(LEFTOVER));
     target.follow(LEFTOVER);
   }
 

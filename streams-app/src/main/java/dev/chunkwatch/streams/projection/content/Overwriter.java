@@ -8,9 +8,9 @@ import dev.chunkwatch.streams.projection.file.WriterName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who destroyed finished data, for the rules that raise {@code overwritten}.
+ * The writer that destroyed finished data, and when.
  *
- * @param id names the event
+ * @param id the id of the event
  * @param when its time of day
  * @param previousJob the job that had written the data; null if that is not known
  */

@@ -24,8 +24,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers how the target's present generation was saved, as far as its bytes cannot tell: whether
- * its writer failed, and which arrays were given the fill value. It raises nothing itself.
+ * Remembers how the target's current generation was saved, as far as its bytes cannot tell: whether
+ * its writer failed, and which arrays were given the fill value.
  */
 public final class SaveOutcomes implements Projection {
   private static final int SIGTERM = 15;
@@ -59,7 +59,7 @@ public final class SaveOutcomes implements Projection {
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
-    target.on(Replaced.class, (context, renewed) -> begin(context));
+    target.on(Replaced.class, (context, replaced) -> begin(context));
     target.onEvent(DataNote.class, SaveOutcomes::note);
     target.on(Died.class, (context, died) -> end(context, died.writer(), died.end()));
     target.on(Abandoned.class, SaveOutcomes::abandoned);

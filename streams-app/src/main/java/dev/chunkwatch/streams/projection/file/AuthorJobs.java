@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps which jobs' work a target holds, and tells a job when its work is no longer at that path.
- * The job publishes this, so that its gate does not pass on a file that another job wrote.
+ * The job's status then does not rest on a file that another job wrote.
  */
 public final class AuthorJobs implements Projection {
   /** By job. */

@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Remembers how far ranks had written a NetCDF-3 file when they closed it. PnetCDF neither fills
- * nor pads, so a file may rightly end before its header says, and only this tells it from a cut.
+ * nor pads, so a file may rightly end before its header says, and only this distinguishes it from a
+ * truncated one.
  */
 public final class ClosedLengths implements Projection {
   private static final Table<Long> LENGTH = new Table<>("closed-length", Long.class);
@@ -21,11 +22,11 @@ public final class ClosedLengths implements Projection {
   public void register(Reactions<ProjectionContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.on(Signal.Finished.class, (context, finished) -> note(context, finished.session()));
-    target.on(Signal.Replaced.class, (context, renewed) -> context.rows().remove(LENGTH));
+    target.on(Signal.Replaced.class, (context, replaced) -> context.rows().remove(LENGTH));
     target.follow(LENGTH);
   }
 
-  /** The length at which ranks closed the present generation, or null if none did. */
+  /** The length at which ranks closed the current generation, or null if none did. */
   public static @Nullable Long closedLength(RuleContext context) {
     return context.rows().get(LENGTH);
   }

@@ -13,9 +13,11 @@ import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 
-/** Tells a target that was copied from one that a library wrote. A copy's likeness is no news. */
+/** Distinguishes copied targets from written ones. Copies are exempt from duplicate-output. */
 public final class CopiedTargets implements Projection {
-  /** Present once capture has seen bytes of this generation, as it does not of a kernel's copy. */
+  /**
+   * Present once capture has seen bytes of this generation. It sees none of a copy in the kernel.
+   */
   private static final Table<Boolean> SEEN = new Table<>("bytes-seen", Boolean.class);
 
   @Override
@@ -29,7 +31,7 @@ public final class CopiedTargets implements Projection {
         (context, event) -> note(context, event, event.body().getDigest() != null));
     target.onEvent(DataWrite.class, (context, event) -> note(context, event, true));
     target.onEvent(RenameFrom.class, (context, event) -> note(context, event, true));
-    target.on(Signal.Replaced.class, (context, renewed) -> context.rows().remove(SEEN));
+    target.on(Signal.Replaced.class, (context, replaced) -> context.rows().remove(SEEN));
   }
 
   public static boolean isCopy(RuleContext context) {

@@ -13,7 +13,10 @@ import dev.chunkwatch.streams.projection.job.RecentRuns;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Tells each target when a run that wrote it is over. Until then, what it lacks may yet come. */
+/**
+ * Tells each target when a run that wrote it is over. Until then, missing data may still be
+ * written.
+ */
 public final class EndedRuns implements Projection {
   private static final int MAX_RUNS = 8;
   private static final String NO_RUN = "0";
@@ -32,7 +35,10 @@ public final class EndedRuns implements Projection {
     reactions.of(Key.Kind.TARGET).on(RunOver.class, EndedRuns::add);
   }
 
-  /** True also for a writer outside any run, whose end nobody announces. */
+  /**
+   * Whether the writer's run is over. True also for a writer outside any run, whose end nobody
+   * announces.
+   */
   public static boolean includes(RuleContext context, Writer writer) {
     Runs runs = context.rows().get(RUNS);
     return writer.getRun().equals(NO_RUN) || (runs != null && runs.ids.contains(writer.getRun()));

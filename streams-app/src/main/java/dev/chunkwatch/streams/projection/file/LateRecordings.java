@@ -14,8 +14,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * A record may be ingested after the events of a later job. Taken for news, it would hold a good
- * file to the digests and the death of one that is long gone.
+ * Keeps out a recording's events about a file that a later job has since replaced. Otherwise the
+ * new file would be checked against the old one's digests, and blamed for its writer's death.
  */
 public final class LateRecordings implements Projection {
   /** More than the clocks of a broker and a shared file system disagree by. */
@@ -31,7 +31,7 @@ public final class LateRecordings implements Projection {
     filters.admit(Key.Kind.TARGET, (context, batch) -> !isSuperseded(context, batch));
   }
 
-  /** Whether the bytes that it tells of have since been replaced. */
+  /** Whether the bytes that the batch describes have since been replaced. */
   private static boolean isSuperseded(ProjectionContext context, Batch batch) {
     return batch.getRecordedAt() != null
         && precedes(batch.getRecordedAt(), TrackedTarget.of(context).renewedAt)

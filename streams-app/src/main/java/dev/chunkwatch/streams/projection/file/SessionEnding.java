@@ -7,7 +7,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a writer came to leave a target.
+ * How a writer left a target unfinished.
  *
  * @param end null if the writer is not known to be dead
  * @param nodeLost whether all that is known is that its node is silent

@@ -49,7 +49,7 @@ import org.jspecify.annotations.Nullable;
  * working its node goes silent                         → lost       Abandoned
  * lost    its node is back, or it finishes after all   → working    Returned
  * lost    WriterEnd                                    → none       Abandoned
- * lost    another writer has mended the target         → none
+ * lost    another writer has repaired the target         → none
  * any     the path is removed, or renamed onto         → none
  * any     another process renames the target           → the same, under the new key
  * </pre>
@@ -75,7 +75,7 @@ public final class TargetLifecycle implements Projection {
     target.follow(TrackedTarget.TABLE, (context, id, old) -> inherit(context, old));
     target.follow(WriteSession.TABLE, (context, id, session) -> resume(context, session));
     target.on(NodeChange.class, TargetLifecycle::nodeChange);
-    target.on(Repaired.class, (context, mended) -> dropLost(context));
+    target.on(Repaired.class, (context, repaired) -> dropLost(context));
   }
 
   private static void open(ProjectionContext context, WriterEvent<Open> event) {
@@ -283,7 +283,10 @@ public final class TargetLifecycle implements Projection {
     context.signal(new Replaced());
   }
 
-  /** Whoever still has the file open now works on something that this path does not name. */
+  /**
+   * Drops all sessions: whoever still has the file open works on something that this path does not
+   * name.
+   */
   private static void remove(ProjectionContext context, Writer by, boolean renamed) {
     if (TrackedTarget.of(context).changes > 0 || TrackedTarget.of(context).known) {
       Collection<WriteSession> sessions = WriteSession.all(context);

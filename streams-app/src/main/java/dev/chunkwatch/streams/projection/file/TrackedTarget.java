@@ -18,7 +18,7 @@ public final class TrackedTarget {
   Family family = Family.UNKNOWN;
   boolean removed;
 
-  /** Names the event that last created, emptied or replaced it. */
+  /** The id of the event that last created, emptied or replaced it. */
   String generation = "";
 
   /** When that was, and when a writer last opened it, by the broker's clock. */
@@ -31,7 +31,7 @@ public final class TrackedTarget {
   /** Sessions, not counting those on a lost node. */
   int writers;
 
-  /** Counts whatever may have altered its bytes, and so tells a stale verdict. */
+  /** Counts whatever may have altered its bytes. A verdict from a lower count is stale. */
   long changes;
 
   long changedAt;
@@ -40,7 +40,7 @@ public final class TrackedTarget {
   /** How far into the file this generation's writes reach. */
   long extent;
 
-  /** The sum over its sessions. */
+  /** The sum of its sessions' unflushed bytes. */
   long unflushed;
 
   /** Whether {@link #bytesWritten} counts every write since the file was created. */
@@ -49,7 +49,7 @@ public final class TrackedTarget {
   /** Whether its last writer finished it. */
   boolean closed;
 
-  /** To read; a fresh one if nothing is known. */
+  /** For reading. It is empty if nothing is known. */
   public static TrackedTarget of(RuleContext context) {
     return Objects.requireNonNullElseGet(context.rows().get(TABLE), TrackedTarget::new);
   }

@@ -59,7 +59,7 @@ public final class UnflushedBytes implements Projection {
 
   private static void flush(
       ProjectionContext context, WriteSession session, WriterEvent<Flush> event) {
-    // Creating a file looks like a flush, but is not what anybody means by the last one.
+    // Creating a file looks like a flush, but must not be reported as the last one.
     if (session.unflushed == 0 && session.lastFlush == null) {
       return;
     }

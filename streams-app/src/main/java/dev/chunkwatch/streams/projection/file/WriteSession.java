@@ -42,7 +42,7 @@ public final class WriteSession {
   /** A process can have one file open several times. */
   int opens;
 
-  /** Whether some of its events are lost, so that what is missing proves nothing. */
+  /** Whether some of its events are lost, so that a missing close or flush proves nothing. */
   boolean dropped;
 
   /** Whether its node is silent. */
@@ -53,7 +53,7 @@ public final class WriteSession {
   /** The job's bytes that no flush has made reachable. */
   long unflushed;
 
-  /** When the oldest of them came, by the log's clock. */
+  /** When the oldest of them came, by {@link RuleContext#now}. */
   long unflushedSince;
 
   /** What the last flush left out. */
@@ -61,7 +61,7 @@ public final class WriteSession {
 
   long flushes;
 
-  /** The time of day of the last. */
+  /** The time of day of the last flush. */
   @Nullable String lastFlush;
 
   /** The files of a store that it is rewriting in place, and how many more found no room here. */
@@ -106,7 +106,8 @@ public final class WriteSession {
   }
 
   /**
-   * Those on one node. With thousands of ranks, reading all for each node would stall the monitor.
+   * The sessions on one node, by index: with thousands of ranks, reading all for each node would
+   * stall the monitor.
    */
   public static Collection<WriteSession> onNode(RuleContext context, String node) {
     List<WriteSession> indexed =

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A writer in few bytes: enough to name it in an alert. {@code job} is the job's id. */
+/** As much of a writer as is needed to name it in an alert. {@code job} is the job's id. */
 public record WriterName(
     String id, String job, String host, int pid, @Nullable Integer rank, @Nullable String task) {
   public static WriterName of(Writer writer) {

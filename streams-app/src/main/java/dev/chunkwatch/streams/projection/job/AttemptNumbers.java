@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Takes an attempt's number to wherever alerts fire. Writers know of requeues, but only the job
- * knows that its name was used before.
+ * Sends a run's attempt number to each key where its alerts may fire. Writers know of requeues, but
+ * only the job knows that its name was used before.
  */
 public final class AttemptNumbers implements Projection {
   /** A node serves job after job and never expires, so it forgets all but its latest runs. */
@@ -33,7 +33,7 @@ public final class AttemptNumbers implements Projection {
     reactions.of(Key.Kind.NODE).on(Attempt.class, AttemptNumbers::reachNode);
   }
 
-  /** Under the job's key, as a run starts. */
+  /** Notes the number under the job's key, as a run starts. */
   static void number(ProjectionContext context, Writer run, int number) {
     if (number != run.getAttempt()) {
       context.alerts().setAttempt(new Attempt(run.getRun(), number));

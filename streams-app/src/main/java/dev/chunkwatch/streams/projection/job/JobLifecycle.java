@@ -90,7 +90,7 @@ public final class JobLifecycle implements Projection {
     AttemptNumbers.tell(context, Key.node(event.writer().getNode()), event.writer());
   }
 
-  /** The next step of the same attempt does not. */
+  /** Whether a run replaces a lost one. The next step of the same attempt does not. */
   private static boolean supersedes(Writer next, Writer lost) {
     return Objects.equals(next.getTask(), lost.getTask())
         && (lost.getSubmission().isEmpty()

@@ -47,7 +47,7 @@ public final class Launches implements Projection {
   private static final Table<Long> LAST_ACTIVITY = new Table<>("launch-stirred", Long.class);
 
   static final class Launch {
-    /** The run around it, or else rank 0's, which tells the user; until then, any rank's. */
+    /** Whose alert it is: the enclosing run, or else rank 0's, or until then any rank's. */
     @Nullable Writer run;
 
     @Nullable String enclosingRun;
@@ -118,7 +118,7 @@ public final class Launches implements Projection {
     } else {
       context.rows().remove(AWAITED, name);
     }
-    // A task farm has thousands of launches of one rank, which are not worth a word if all is well.
+    // A task farm has thousands of launches of one rank, which are not published if all is well.
     if ((launch.ranks > 1 && launch.watched() != before) || launch.escaped > 0) {
       signalChange(context, name, launch);
     }
@@ -165,7 +165,7 @@ public final class Launches implements Projection {
     }
   }
 
-  /** An earlier attempt's launches are history, though their alerts may not be. */
+  /** Forgets an earlier attempt's launches. Their alerts may go on firing. */
   private static void forget(ProjectionContext context, Writer run) {
     context
         .rows()

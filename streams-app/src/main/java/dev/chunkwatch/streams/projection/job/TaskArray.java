@@ -44,8 +44,8 @@ public final class TaskArray {
   }
 
   /**
-   * Takes a task's first run in a submission. That of a later one stands in for a task that never
-   * ran in this.
+   * Counts a task's first run in a submission. A run of a later submission counts for a task that
+   * never ran in this one.
    *
    * @param lastStarted the offset at which the task last began in another
    */

@@ -62,7 +62,7 @@ public final class TaskAttempts implements Projection {
       failed += hasFailed ? 1 : 0;
     }
 
-    /** A negative number of runs have come back. */
+    /** Counts runs as lost, or with a negative number as back. */
     void lose(int runs) {
       active -= runs;
       lost += runs;
@@ -123,7 +123,7 @@ public final class TaskAttempts implements Projection {
         });
   }
 
-  /** Their agent was killed with them, and their ends may be shipped later or never. */
+  /** Ends the runs that a requeue replaces. Their own ends may be shipped later or never. */
   private static void endReplacedRuns(ProjectionContext context, WriterEvent<RunStart> event) {
     Writer next = event.writer();
     Task task = context.rows().get(TASKS, indexOf(next));

@@ -29,7 +29,7 @@ public final class TrackedJob {
   /** Runs that have not ended, on nodes that are not lost. */
   int activeRuns;
 
-  /** Runs that have not ended as far as is known, on nodes that are. */
+  /** Runs that are not known to have ended, on lost nodes. */
   int lostRuns;
 
   int endedRuns;
@@ -46,12 +46,12 @@ public final class TrackedJob {
   /** Oldest first. */
   final List<TaskArray> arrays = new ArrayList<>();
 
-  /** How many {@link ExpectedFiles} it has, and for how many of them a census is out. */
+  /** How many {@link ExpectedFiles} it has, and for how many of them a census is awaited. */
   int expectations;
 
   int censuses;
 
-  /** By glob, as release 0.1.0 stored them. {@link ExpectedFiles} moves them out. */
+  /** By glob, as release 0.1.0 stored them. {@link ExpectedFiles} migrates them. */
   final NavigableMap<String, ExpectedFiles.Expected> expected = new TreeMap<>();
 
   /** A {@code run} that has not ended. */
@@ -79,7 +79,7 @@ public final class TrackedJob {
     }
   }
 
-  /** To read; a fresh one if nothing is known. */
+  /** For reading. It is empty if nothing is known. */
   public static TrackedJob of(RuleContext context) {
     return Objects.requireNonNullElseGet(context.rows().get(TABLE), TrackedJob::new);
   }

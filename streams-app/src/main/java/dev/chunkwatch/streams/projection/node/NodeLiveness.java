@@ -34,7 +34,7 @@ public final class NodeLiveness implements Projection {
 
   private static final int MAX_WRITERS_ASKED_ABOUT = 8;
 
-  /** An agent beats every second, so this long a silence is a pause. */
+  /** An agent sends a heartbeat every second, so a silence this long is a pause. */
   private static final Duration PAUSE = Duration.ofSeconds(3);
 
   /** Present from a pause until the node has caught up or is lost. */
@@ -148,7 +148,7 @@ public final class NodeLiveness implements Projection {
   private static void investigate(
       ProjectionContext context, TrackedNode node, List<Writer> writers, Duration limit) {
     NodeSilence silence = context.rows().get(SILENCE);
-    // A beat with a backlog behind it ends no pause, but a silence after it is a new one.
+    // A heartbeat from an agent with a backlog ends no pause, but a silence after it is a new one.
     if (silence == null || silence.began != node.seenAt) {
       silence = NodeSilence.since(node.seenAt, silence);
       tellAll(context, pause(context, silence));

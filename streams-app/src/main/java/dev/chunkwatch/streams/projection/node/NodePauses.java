@@ -44,7 +44,7 @@ public final class NodePauses implements Projection {
 
   /**
    * Whether a writer's node has been heard without a pause for the last {@code period}. A rule that
-   * is refused during a pause must look again at the next {@link NodePause}.
+   * gets false during a pause must ask again at the next {@link NodePause}.
    */
   public static boolean isSteady(
       RuleContext context, Writer writer, Duration period, String timer) {
@@ -55,7 +55,8 @@ public final class NodePauses implements Projection {
 
   /**
    * Whether a writer takes the place of an earlier one that nobody has seen end. A scheduler never
-   * runs one job twice at once, and a user who submits anew has given up on a doubted node.
+   * runs one job twice at once, and a user who submits anew has given up on a node that may be
+   * dead.
    */
   public static boolean replaces(ProjectionContext context, Writer next, Writer earlier) {
     if (!JobId.of(next).equals(JobId.of(earlier))
@@ -76,20 +77,22 @@ public final class NodePauses implements Projection {
     return pause != null && pause.doubted();
   }
 
-  private static void note(ProjectionContext context, NodePause news) {
-    Pause old = context.rows().get(PAUSES, news.getNode());
-    int change = (news.getPaused() ? 1 : 0) - (old != null && old.ongoing() ? 1 : 0);
+  private static void note(ProjectionContext context, NodePause fact) {
+    Pause old = context.rows().get(PAUSES, fact.getNode());
+    int change = (fact.getPaused() ? 1 : 0) - (old != null && old.ongoing() ? 1 : 0);
     context.rows().put(ONGOING, ongoing(context) + change);
     context
         .rows()
-        .put(PAUSES, news.getNode(), new Pause(news.getPaused(), news.getDoubted(), context.now()));
+        .put(PAUSES, fact.getNode(), new Pause(fact.getPaused(), fact.getDoubted(), context.now()));
   }
 
   private static int ongoing(ProjectionContext context) {
     return Objects.requireNonNullElse(context.rows().get(ONGOING), 0);
   }
 
-  /** Otherwise the target would wait for them for good, and never get a verdict. */
+  /**
+   * Drops the sessions that a new writer replaces. The target would otherwise never get a verdict.
+   */
   private static void dropReplaced(ProjectionContext context, Writer next) {
     if (ongoing(context) == 0) {
       return;

@@ -25,13 +25,13 @@ public final class NodeSilence {
     LOST
   }
 
-  /** The node's last beat. */
+  /** The time of the node's last heartbeat. */
   long began;
 
-  /** Its last beat with no backlog behind it. */
+  /** The time of its last heartbeat without a backlog. */
   long pausedAt;
 
-  /** The latest question, and the first; negative before any. */
+  /** When a revalidator was asked last, and first; negative before any. */
   private long askedAt = -1;
 
   private long firstAskedAt = -1;
@@ -66,7 +66,7 @@ public final class NodeSilence {
     }
   }
 
-  /** Asks if a question is due, and has the timer come when the meaning may next change. */
+  /** Returns the meaning, asks again if that is due, and sets the timer for the next change. */
   Meaning update(ProjectionContext context, List<Writer> writers, Duration limit, String timer) {
     if (isQuestionDue(context, limit, timer)) {
       askedAt = context.now();
@@ -80,7 +80,7 @@ public final class NodeSilence {
     }
     return switch (found) {
       case SUSPENDED -> Meaning.SUSPENDED;
-      // A job that has just resumed gets time for its next beat.
+      // A job that has just resumed gets time for its next heartbeat.
       case NOT_SUSPENDED ->
           context.hasPassed(limit.dividedBy(2), foundAt, timer) ? Meaning.LOST : told;
       case UNKNOWN ->

@@ -38,7 +38,7 @@ public final class RenamedTargets implements Projection {
   /** By generation and offset. */
   private static final Table<Moved> WAITING = new Table<>("moved-waiting", Moved.class);
 
-  /** The present generation, if a rename began it. */
+  /** The current generation, if a rename began it. */
   private static final Table<Arrival> ARRIVAL = new Table<>("arrival", Arrival.class);
 
   private static final Table<Departures> DEPARTURES = new Table<>("departures", Departures.class);
@@ -134,7 +134,7 @@ public final class RenamedTargets implements Projection {
     }
   }
 
-  /** The rename's own event is lost. Alerts that no key held could never resolve. */
+  /** Takes the rows in although the rename's event is lost, or their alerts could never resolve. */
   private static void giveUpWaiting(ProjectionContext context) {
     context.rows().all(WAITING).values().stream()
         .map(Moved::getGeneration)
@@ -153,7 +153,7 @@ public final class RenamedTargets implements Projection {
             });
   }
 
-  /** Takes one rename's rows in all at once, so that no verdict is judged against half of them. */
+  /** Takes one rename's rows in all at once, so that no verdict is compared with half of them. */
   private static void deliver(ProjectionContext context, String generation) {
     boolean present = departureOf(context, generation) == null;
     List<String> ids = new ArrayList<>();

@@ -7,7 +7,7 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
 
 /**
  * Notices that something unwatched has written a target's data again, or replaced the file. A
- * {@code touch}, an open for update or a new attribute does neither, and so mends nothing.
+ * {@code touch}, an open for update or a new attribute does neither, and so repairs nothing.
  */
 final class OutsideRepairs {
   private static final Table<Left> LEFT = new Table<>("content-left", Left.class);

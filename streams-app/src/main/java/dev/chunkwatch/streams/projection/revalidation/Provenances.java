@@ -94,11 +94,11 @@ public final class Provenances implements Projection {
     target.on(Handover.class, Provenances::takeOver);
     target.on(
         Signal.Replaced.class,
-        (context, renewed) ->
+        (context, replaced) ->
             context.rows().removeIf(PROVENANCE, id -> !id.equals(generation(context))));
   }
 
-  /** For a request, or a handover. */
+  /** What a check request or a handover of digests carries. */
   static Provenance current(ProjectionContext context) {
     FileProvenance known = of(context);
     Long version =
@@ -131,7 +131,7 @@ public final class Provenances implements Projection {
     }
   }
 
-  /** A store is not abandoned between chunks, but its writer may just have removed one. */
+  /** A killed writer may just have removed a chunk unseen, even if it had none open. */
   private static void noteDeath(ProjectionContext context, WriterEnd end) {
     if (TrackedTarget.of(context).family() == Family.ZARR && end.getExitStatus() == null) {
       FileProvenance known = edit(context);

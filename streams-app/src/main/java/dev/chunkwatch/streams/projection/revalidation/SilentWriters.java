@@ -4,7 +4,10 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.Objects;
 
-/** A target's writers on silent nodes. Until they are back, they may be writing unheard. */
+/**
+ * A target's writers on silent nodes. Until they are back, they may be making writes that have no
+ * digest.
+ */
 final class SilentWriters {
   /** By the writer's id. */
   private static final Table<Boolean> WRITERS = new Table<>("unheard", Boolean.class);

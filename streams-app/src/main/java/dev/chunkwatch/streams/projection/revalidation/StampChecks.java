@@ -29,10 +29,10 @@ final class StampChecks {
   private static final Table<StampState> STATE = new Table<>("stamps", StampState.class);
 
   static final class StampState {
-    /** The id of the request that is out. */
+    /** The id of the unanswered request. */
     @Nullable String pending;
 
-    /** When the last verdict came, and the last look began. */
+    /** When the last verdict came, and the last stamp was requested. */
     long verdictAt;
 
     long lookedAt;
@@ -44,10 +44,10 @@ final class StampChecks {
   private StampChecks() {}
 
   static void ask(ProjectionContext context) {
-    StampState looks = edit(context);
+    StampState state = edit(context);
     String id = Long.toString(context.offset());
-    looks.pending = id;
-    looks.lookedAt = context.now();
+    state.pending = id;
+    state.lookedAt = context.now();
     context.askRevalidator(new StampRequest(id), TrackedTarget.of(context).owner());
   }
 
@@ -55,7 +55,7 @@ final class StampChecks {
     return of(context).pending != null;
   }
 
-  /** Ignores the answer to the request that is out, since a check takes its place. */
+  /** Ignores the answer to the open request, since a check takes its place. */
   static void cancel(ProjectionContext context) {
     if (isPending(context)) {
       edit(context).pending = null;
@@ -73,31 +73,31 @@ final class StampChecks {
   }
 
   static void noteVerdict(ProjectionContext context, Verdict verdict) {
-    StampState looks = edit(context);
-    looks.verdictAt = looks.lookedAt = context.now();
+    StampState state = edit(context);
+    state.verdictAt = state.lookedAt = context.now();
     if (!verdict.getMissing()) {
-      looks.foundChanges = TrackedTarget.of(context).changes();
+      state.foundChanges = TrackedTarget.of(context).changes();
     }
   }
 
-  /** Whether to look for a missing target now. The pauses grow; the timer comes after each. */
+  /** Whether to look for a missing target now. The pauses grow; the timer fires after each. */
   static boolean isSearchDue(ProjectionContext context, Verdict verdict) {
-    StampState looks = of(context);
-    long searched = looks.lookedAt - looks.verdictAt;
+    StampState state = of(context);
+    long searched = state.lookedAt - state.verdictAt;
     Duration pause = Duration.ofMillis(Math.max(MIN_PAUSE_MILLIS, searched / 4));
     return verdict.getMissing()
         && searched < SEARCH.toMillis()
-        && context.hasPassed(pause, looks.lookedAt, TIMER);
+        && context.hasPassed(pause, state.lookedAt, TIMER);
   }
 
   /** Whether a missing target was written so lately that a cache on another host may hide it. */
   static boolean mayBeHidden(ProjectionContext context, Verdict verdict) {
     TrackedTarget target = TrackedTarget.of(context);
-    StampState looks = of(context);
+    StampState state = of(context);
     return verdict.getMissing()
         && context.key().host() == null
-        && looks.foundChanges != target.changes()
-        && looks.lookedAt - target.changedAt() < NEGATIVE_CACHE.toMillis();
+        && state.foundChanges != target.changes()
+        && state.lookedAt - target.changedAt() < NEGATIVE_CACHE.toMillis();
   }
 
   private static StampState of(ProjectionContext context) {

@@ -7,14 +7,14 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Table;
 
 /**
- * The {@link Settle}s that a target has yet to answer. One that is {@code whole} needs a look at
- * the disk, a check or a stamp, that began after it came.
+ * The {@link Settle}s that a target has yet to answer. One that is {@code whole} is covered only by
+ * a check or a stamp that began after it came.
  */
 final class WaitingSettles {
   /** By a Settle's id: the job that waits for the work under way. */
   private static final Table<String> COVERED = new Table<>("settling", String.class);
 
-  /** Likewise, for those that wait for a look to begin. */
+  /** The same for those that wait for a check or stamp to begin. */
   private static final Table<String> UNCOVERED = new Table<>("settling-next", String.class);
 
   private WaitingSettles() {}
@@ -27,7 +27,7 @@ final class WaitingSettles {
     return !context.rows().all(UNCOVERED).isEmpty();
   }
 
-  /** Lets the look that begins now count for all that have come so far. */
+  /** Lets the check or stamp that begins at this point cover all that have come so far. */
   static void cover(ProjectionContext context) {
     context.rows().all(UNCOVERED).forEach((id, job) -> context.rows().put(COVERED, id, job));
     context.rows().clear(UNCOVERED);

@@ -35,20 +35,20 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the digests of what was written to a target's present generation, in pages. */
+/** Keeps the digests of what was written to a target's current generation, in pages. */
 public final class WriteDigests implements Projection {
   private static final int PAGE_CHANGES = 2000;
 
   /** A stored page is rewritten to take more only while it is this small. */
   private static final int SMALL_PAGE = 64;
 
-  /** Beyond this a generation's digests are given up, and its verdict says that none matched. */
+  /** Beyond this a generation's digests are dropped, and its verdict says that none matched. */
   private static final long MAX_CHANGES = 12_000_000;
 
-  /** Of pages that one step hands on. All else in the partition waits for it, alerts too. */
+  /** The pages that one transaction sends. All else in the partition waits for it, alerts too. */
   private static final long MAX_BYTES_AT_ONCE = 8 << 20;
 
-  /** Likewise for a rename, which cannot be spread over several steps. */
+  /** The same for a rename, which cannot be spread over several transactions. */
   private static final long MAX_BYTES_RENAMED = 32 << 20;
 
   private static final Table<DigestLog> LOG = new Table<>("digests", DigestLog.class);
@@ -71,7 +71,7 @@ public final class WriteDigests implements Projection {
     /** How many open pages are stored. While there is none, no writer need look for its own. */
     long open;
 
-    /** The latest writer's changes in this step, which are in no stored page yet. */
+    /** The latest writer's changes in this transaction, which are in no stored page yet. */
     transient @Nullable DigestPage filling;
 
     /** Whether a write may be missing, which would make a right file look wrong. */
@@ -92,7 +92,7 @@ public final class WriteDigests implements Projection {
     target.on(EngineSignal.BeforeCommit.class, (context, end) -> storeFilledPage(context));
     target.on(EngineSignal.Begin.class, (context, begin) -> migrate(context));
     target.onEvent(Drop.class, (context, event) -> markIncomplete(context));
-    target.on(Signal.WritesUncertain.class, (context, disordered) -> markIncomplete(context));
+    target.on(Signal.WritesUncertain.class, (context, uncertain) -> markIncomplete(context));
     target.on(
         Abandoned.class,
         (context, abandoned) -> {
@@ -100,12 +100,12 @@ public final class WriteDigests implements Projection {
             endSilence(context, abandoned.session());
           }
         });
-    target.on(Signal.Repaired.class, (context, mended) -> giveUpOnSilentWriters(context));
+    target.on(Signal.Repaired.class, (context, repaired) -> giveUpOnSilentWriters(context));
     target.on(NodeChange.class, WriteDigests::noteSilence);
     target.on(Returned.class, (context, back) -> endSilence(context, back.session()));
     target.on(Handover.class, WriteDigests::takeOver);
     target.onEvent(RenameTo.class, WriteDigests::handOver);
-    target.on(Replaced.class, (context, renewed) -> beginAnew(context));
+    target.on(Replaced.class, (context, replaced) -> beginAnew(context));
     target.on(
         Gone.class,
         (context, gone) -> {
@@ -115,20 +115,21 @@ public final class WriteDigests implements Projection {
         });
   }
 
-  /** Whether the present generation's pages tell of every write. */
+  /** Whether the current generation's pages cover every write. */
   static boolean areComplete(ProjectionContext context) {
 
     DigestLog log = context.rows().get(LOG);
     return (log == null || !log.incomplete) && SilentWriters.isEmpty(context);
   }
 
-  /** Whether the present generation has any. */
+  /** Whether the current generation has any. */
   static boolean exist(ProjectionContext context) {
     return !pages(context, null, 1).rows().isEmpty();
   }
 
   /**
-   * As many of the present generation's pages as one step may hand on, each writer's oldest first.
+   * As many of the current generation's pages as one transaction may send, each writer's oldest
+   * first.
    *
    * @param from the last part's {@code next}, or null for the first
    */
@@ -220,7 +221,7 @@ public final class WriteDigests implements Projection {
     SilentWriters.remove(context, session.writer.getId());
   }
 
-  /** Others have mended the target, so its silent writers count as killed. */
+  /** Others have repaired the target, so its silent writers count as killed. */
   private static void giveUpOnSilentWriters(ProjectionContext context) {
 
     if (!SilentWriters.isEmpty(context)) {
