@@ -33,14 +33,14 @@ import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** A Kafka, its schema registry if it has one, and our topics in it. */
+/** A Kafka cluster, its schema registry if it has one, and our topics in it. */
 public final class KafkaCluster {
   /** How long a call to Kafka may take before we say that it cannot be reached. */
   public static final int TIMEOUT_MILLIS = 15_000;
 
   /**
-   * How long one broker may take to answer. That is time for Kafka to replace a frozen leader, 9 s
-   * by default, and leaves a call time to ask another.
+   * How long one broker may take to answer a request. It is enough for Kafka to replace a frozen
+   * leader, 9 s by default, and leaves a call time to ask another broker.
    */
   public static final int ANSWER_MILLIS = 10_000;
 
@@ -60,11 +60,11 @@ public final class KafkaCluster {
     return topics;
   }
 
-  public boolean isBy(Map<String, String> clientFile) {
+  public boolean hasClientFile(Map<String, String> clientFile) {
     return client.equals(clientFile);
   }
 
-  /** A time-out, if the client file gives it. */
+  /** The time-out that the client file gives under this key, if any. */
   public OptionalLong millis(String key) {
     String given = client.get(key);
     return given == null
@@ -104,11 +104,11 @@ public final class KafkaCluster {
     return new Topic<>(topics.health(), AvroCodec.HEALTH, registry);
   }
 
-  /** The client's properties, with some on top that a role cannot do without. */
+  /** Our defaults, overridden by the client file, overridden by the caller's {@code required}. */
   public Properties clientWith(Map<String, ?> required) {
     Properties properties = new Properties();
     properties.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
-    // Another member takes over soon after a death. Brokers allow 6 s at the least.
+    // Short, so that another member takes over soon after one dies. Brokers require at least 6 s.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 8000);
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1000);
     // A frozen broker still accepts connections, and a client waits for a connection under way
@@ -119,7 +119,7 @@ public final class KafkaCluster {
         CommonClientConfigs.REQUEST_TIMEOUT_MS_CONFIG, (int) Math.min(ANSWER_MILLIS, delivery / 2));
     properties.putAll(client);
     properties.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
-    // A site's shared file may name these, and ours are each role's own.
+    // A site's shared client file may set these, but each role needs its own.
     properties.remove(ConsumerConfig.GROUP_ID_CONFIG);
     properties.remove(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG);
     properties.remove(ProducerConfig.TRANSACTIONAL_ID_CONFIG);
@@ -128,8 +128,8 @@ public final class KafkaCluster {
   }
 
   /**
-   * Reads what is committed, from the beginning, and commits no offset by itself. It is in no group
-   * unless {@code more} names one.
+   * Reads committed records, from the beginning, and commits no offset by itself. It is in no group
+   * unless {@code more} names one. Only tests use it directly; see {@link TopicReader}.
    */
   public KafkaConsumer<String, byte[]> consumer(Map<String, ?> more) {
     Properties config =
@@ -148,7 +148,10 @@ public final class KafkaCluster {
     return new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer());
   }
 
-  /** Waits for all replicas, and puts a key where the monitor expects it. */
+  /**
+   * Waits for all replicas, and partitions by key as the monitor expects. Prefer {@link
+   * TopicAppender}.
+   */
   public KafkaProducer<String, byte[]> producer(Map<String, ?> more) {
     Properties config =
         clientWith(

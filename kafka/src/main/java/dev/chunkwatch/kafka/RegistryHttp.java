@@ -31,7 +31,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.security.ssl.DefaultSslEngineFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Reaches a schema registry as a Kafka client file says, under the keys of Confluent's clients. */
+/** HTTP calls to a schema registry, configured by the same keys as Confluent's clients. */
 final class RegistryHttp {
   private static final String PREFIX = "schema.registry.";
   private static final String LOGIN = "basic.auth.user.info";
@@ -39,8 +39,9 @@ final class RegistryHttp {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
-  private static final Duration BETWEEN_ATTEMPTS = Duration.ofMillis(200);
-  private static final int ATTEMPTS = 3;
+  private static final RetryPolicy RETRY =
+      new RetryPolicy(Duration.ofMillis(200), Duration.ofSeconds(1));
+  private static final int ATTEMPTS_PER_SERVER = 3;
 
   private final List<Server> servers;
   private final HttpClient client;
@@ -63,26 +64,26 @@ final class RegistryHttp {
   }
 
   /**
-   * Posts a question, or without one gets. Tries the next server after a failure.
+   * Sends a POST with the body, or a GET if it is null. Tries the next server after a failure.
    *
    * @return empty if the registry itself says that it has no such subject or schema
    */
-  Optional<JsonNode> call(String path, @Nullable JsonNode question) {
+  Optional<JsonNode> call(String path, @Nullable JsonNode body) {
     long start = System.nanoTime();
     try {
       for (int attempt = 1; ; attempt++) {
         int server = preferred;
         try {
-          return ask(servers.get(server), path, question);
+          return ask(servers.get(server), path, body);
         } catch (IOException e) {
           preferred = (server + 1) % servers.size();
-          if (attempt == ATTEMPTS * servers.size()
+          if (attempt == ATTEMPTS_PER_SERVER * servers.size()
               || System.nanoTime() - start > TIMEOUT.toNanos() * servers.size()) {
             String why = Objects.requireNonNullElse(e.getMessage(), "nothing answers there");
             throw new Unavailable("cannot use " + this + ": " + why);
           }
         }
-        TimeUnit.MILLISECONDS.sleep(attempt * BETWEEN_ATTEMPTS.toMillis());
+        TimeUnit.MILLISECONDS.sleep(RETRY.delay(attempt).toMillis());
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -90,13 +91,13 @@ final class RegistryHttp {
     }
   }
 
-  /** Without any login. */
+  /** Names the server, and never its login. */
   @Override
   public String toString() {
     return "the schema registry at " + servers.get(preferred).base();
   }
 
-  private Optional<JsonNode> ask(Server server, String path, @Nullable JsonNode question)
+  private Optional<JsonNode> ask(Server server, String path, @Nullable JsonNode body)
       throws IOException, InterruptedException {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(server.base() + path))
@@ -105,10 +106,10 @@ final class RegistryHttp {
       String login = Base64.getEncoder().encodeToString(server.login().getBytes(UTF_8));
       request.header("Authorization", "Basic " + login);
     }
-    if (question != null) {
+    if (body != null) {
       request
           .header("Content-Type", MEDIA_TYPE)
-          .POST(HttpRequest.BodyPublishers.ofString(question.toString()));
+          .POST(HttpRequest.BodyPublishers.ofString(body.toString()));
     }
     HttpResponse<String> response = send(request.build());
     int status = response.statusCode();
@@ -128,7 +129,7 @@ final class RegistryHttp {
     throw new Unavailable("cannot use " + this + ": " + problem);
   }
 
-  /** A request's own time-out would end when the headers come. */
+  /** Times the whole exchange, since a request's own time-out ends when the headers arrive. */
   private HttpResponse<String> send(HttpRequest request) throws IOException, InterruptedException {
     var response = client.sendAsync(request, HttpResponse.BodyHandlers.ofString());
     try {
@@ -166,7 +167,7 @@ final class RegistryHttp {
     }
   }
 
-  /** Kafka's own reading of trust and key stores, so JKS, PKCS12 and PEM all work. */
+  /** Lets Kafka load the trust and key stores, so that JKS, PKCS12 and PEM all work. */
   private static SSLContext tls(Map<String, String> file) {
     Map<String, String> own = new HashMap<>();
     file.forEach(

@@ -2,6 +2,7 @@ package dev.chunkwatch.kafka;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.time.Duration;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -15,19 +16,20 @@ import org.apache.kafka.common.errors.SerializationException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Schemas and their ids, by Confluent's REST API. An id never changes, so each is asked once. */
+/** A client of Confluent's schema registry API. An id never changes, so each is cached. */
 public final class SchemaRegistry {
   /** The key of the Kafka client file that turns this on, as it does for Confluent's clients. */
   public static final String URL = "schema.registry.url";
 
   private static final Logger LOG = LoggerFactory.getLogger(SchemaRegistry.class);
 
-  private static final int RETRY_SECONDS = 5;
+  private static final RetryPolicy RETRY =
+      new RetryPolicy(Duration.ofSeconds(1), Duration.ofSeconds(5));
 
   private final RegistryHttp http;
   private final Map<String, Integer> ids = new ConcurrentHashMap<>();
   private final Map<Integer, Schema> schemas = new ConcurrentHashMap<>();
-  private final Set<String> awaited = ConcurrentHashMap.newKeySet();
+  private final Set<String> pendingSubjects = ConcurrentHashMap.newKeySet();
 
   /** The registry gave no usable answer, and may give one later. */
   public static final class Unavailable extends KafkaException {
@@ -42,35 +44,37 @@ public final class SchemaRegistry {
     http = new RegistryHttp(client);
   }
 
-  /** Once the registry has failed to answer, it is asked in the background and holds up nobody. */
-  OptionalInt idIfAtHand(String subject, Schema schema) {
-    if (ids.containsKey(subject) || awaited.isEmpty()) {
+  /**
+   * Empty if the registry does not answer. It is then asked in the background, so no writer waits.
+   */
+  OptionalInt idIfAvailable(String subject, Schema schema) {
+    if (ids.containsKey(subject) || pendingSubjects.isEmpty()) {
       try {
         return OptionalInt.of(id(subject, schema));
       } catch (Unavailable e) {
         LOG.warn("writing single-object Avro for now: {}", e.getMessage());
       }
     }
-    if (awaited.add(subject)) {
-      askLater(subject, schema);
+    if (pendingSubjects.add(subject)) {
+      askLater(subject, schema, 1);
     }
     return OptionalInt.empty();
   }
 
-  private void askLater(String subject, Schema schema) {
-    CompletableFuture.delayedExecutor(RETRY_SECONDS, TimeUnit.SECONDS)
+  private void askLater(String subject, Schema schema, int failures) {
+    CompletableFuture.delayedExecutor(RETRY.delay(failures).toMillis(), TimeUnit.MILLISECONDS)
         .execute(
             () -> {
               try {
                 LOG.info("the registry has given {} the id {}", subject, id(subject, schema));
-                awaited.remove(subject);
+                pendingSubjects.remove(subject);
               } catch (Unavailable e) {
-                askLater(subject, schema);
+                askLater(subject, schema, failures + 1);
               }
             });
   }
 
-  /** Looks before it registers, since most accounts may only read. */
+  /** Looks the schema up before registering it, since most accounts may only read. */
   int id(String subject, Schema schema) {
     Integer known = ids.get(subject);
     if (known != null) {

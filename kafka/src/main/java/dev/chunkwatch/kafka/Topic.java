@@ -10,13 +10,13 @@ import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One Avro topic, and the framing of its values. With a schema registry they are written in
- * Confluent's: a zero byte, the schema's id, the body. Without one, or before it has first
- * answered, they are in Avro's single-object encoding. Both are read.
+ * One Avro topic, and the encoding of its values. With a schema registry they are written in
+ * Confluent's wire format: a zero byte, the schema's id, the body. Without one, or before it has
+ * first answered, they are written in Avro's single-object encoding. Both are read.
  */
 public final class Topic<T extends SpecificRecordBase> {
   private static final byte MAGIC = 0;
-  private static final int HEADER = 1 + Integer.BYTES;
+  private static final int HEADER_BYTES = 1 + Integer.BYTES;
 
   private final String name;
   private final AvroCodec<T> codec;
@@ -38,10 +38,11 @@ public final class Topic<T extends SpecificRecordBase> {
 
   public byte[] encode(T value) {
     OptionalInt id =
-        registry == null ? OptionalInt.empty() : registry.idIfAtHand(subject(), codec.schema());
+        registry == null ? OptionalInt.empty() : registry.idIfAvailable(subject(), codec.schema());
     return id.isEmpty()
         ? codec.encode(value)
-        : codec.encode(ByteBuffer.allocate(HEADER).put(MAGIC).putInt(id.getAsInt()).array(), value);
+        : codec.encode(
+            ByteBuffer.allocate(HEADER_BYTES).put(MAGIC).putInt(id.getAsInt()).array(), value);
   }
 
   public ProducerRecord<String, byte[]> record(Object key, T value) {
@@ -55,7 +56,7 @@ public final class Topic<T extends SpecificRecordBase> {
    * @throws SchemaRegistry.Unavailable if it may be later, and so must not be skipped
    */
   public T decode(byte[] bytes) {
-    if (bytes.length < HEADER || bytes[0] != MAGIC) {
+    if (bytes.length < HEADER_BYTES || bytes[0] != MAGIC) {
       return codec.decode(bytes);
     }
     if (registry == null) {
@@ -63,13 +64,13 @@ public final class Topic<T extends SpecificRecordBase> {
           "the value names a registry's schema, and the Kafka client file has no "
               + SchemaRegistry.URL);
     }
-    return codec.decode(registry.schema(ByteBuffer.wrap(bytes).getInt(1)), bytes, HEADER);
+    return codec.decode(registry.schema(ByteBuffer.wrap(bytes).getInt(1)), bytes, HEADER_BYTES);
   }
 
   /**
-   * Has the registry, if there is one, know this topic's schema.
+   * Registers the schema of this topic, if there is a registry.
    *
-   * @throws SchemaRegistry.Unavailable with the reason if it does not
+   * @throws SchemaRegistry.Unavailable with the reason if that fails
    */
   public void register() {
     if (registry != null) {

@@ -29,13 +29,13 @@ import org.jspecify.annotations.Nullable;
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
 public final class Connection implements Closeable {
   private final @Nullable DataFolder data;
-  private Closeable use;
+  private Closeable stackLease;
   private KafkaCluster cluster;
 
-  private Connection(KafkaCluster destination, @Nullable DataFolder data, Closeable use) {
-    this.cluster = destination;
+  private Connection(KafkaCluster cluster, @Nullable DataFolder data, Closeable stackLease) {
+    this.cluster = cluster;
     this.data = data;
-    this.use = use;
+    this.stackLease = stackLease;
   }
 
   public static Connection open(Settings settings) throws IOException, InterruptedException {
@@ -48,7 +48,7 @@ public final class Connection implements Closeable {
     return open(settings, false);
   }
 
-  /** By the settings file alone. */
+  /** With the settings of the settings file only. */
   public static Connection open() throws IOException, InterruptedException {
     return open(Configuration.load(List.of()));
   }
@@ -62,14 +62,14 @@ public final class Connection implements Closeable {
       return new Connection(onCluster(cluster.get(), topics), null, () -> {});
     }
     DataFolder data = DataFolder.prepare();
-    Closeable use =
+    Closeable stackLease =
         mayHost && Jvm.areTasksScarce()
             ? new InProcessStack(data, settings)
             : new StackControl(data).use();
     try {
-      return new Connection(data.cluster(), data, use);
+      return new Connection(data.cluster(), data, stackLease);
     } catch (IOException | RuntimeException e) {
-      use.close();
+      stackLease.close();
       throw e;
     }
   }
@@ -93,17 +93,17 @@ public final class Connection implements Closeable {
   public KafkaCluster reconnect() {
     try {
       if (data != null && !Files.isDirectory(data.path())) {
-        // The folder was deleted, and our claim on its stack with it.
-        use.close();
-        use = new StackControl(DataFolder.prepare()).use();
+        // The folder was deleted, and with it the lease that kept the stack running.
+        stackLease.close();
+        stackLease = new StackControl(DataFolder.prepare()).use();
         cluster = data.cluster();
       } else if (data != null) {
         new StackControl(data).ensureLive();
         cluster = data.cluster();
       } else {
         Path file = Environment.clusterFile().orElseThrow();
-        // An equal one would have to ask the registry anew.
-        if (!cluster.isBy(ClientFile.read(file))) {
+        // Keep the cluster if the file is unchanged, and with it the cached schemas.
+        if (!cluster.hasClientFile(ClientFile.read(file))) {
           cluster = onCluster(file, topics());
         }
       }
@@ -127,7 +127,7 @@ public final class Connection implements Closeable {
 
   @Override
   public void close() throws IOException {
-    use.close();
+    stackLease.close();
   }
 
   private static KafkaCluster onCluster(Path clientFile, Topics topics) throws IOException {
