@@ -78,6 +78,9 @@ public final class FailureReporter {
       return error.getMessage() + ": permission denied";
     } else if (error instanceof NoSuchFileException) {
       return error.getMessage() + ": no such file or folder";
+    } else if (error instanceof OutOfMemoryError) {
+      return "Java ran out of memory (%s); %s"
+          .formatted(error.getMessage(), shortage(error).orElseThrow());
     }
     String message =
         error instanceof Error
