@@ -80,7 +80,7 @@ public final class FailureReporter {
       return error.getMessage() + ": no such file or folder";
     } else if (error instanceof OutOfMemoryError) {
       return "Java ran out of memory (%s); %s"
-          .formatted(error.getMessage(), shortage(error).orElseThrow());
+          .formatted(error.getMessage(), resourceAdvice(error).orElseThrow());
     }
     String message =
         error instanceof Error

@@ -173,8 +173,7 @@ final class ReplacedTarget {
                 what, verb, loss.by().getJob(), WriterName.of(loss.by()), loss.when(), outcome));
     // Each loss is an alert of its own, so the one before it ends here.
     context.alerts().resolve(slot);
-    String previousJob = loss.job() == null ? null : loss.jobName();
     OverwriteAlerts.raise(
-        context, new Overwriter(loss.id(), loss.by(), loss.when(), previousJob), slot, draft);
+        context, new Overwriter(loss.id(), loss.by(), loss.when(), loss.jobName()), slot, draft);
   }
 }
