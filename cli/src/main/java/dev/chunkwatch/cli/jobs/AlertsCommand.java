@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
 import java.io.IOException;
@@ -44,9 +45,8 @@ public final class AlertsCommand implements Callable<Integer> {
   @Mixin private AlertActions actions = new AlertActions();
 
   /** A view that has caught up. */
-  static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
-    var alerts =
-        new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
+  public static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
+    var alerts = new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
     alerts.keepOnly(wanted);
     alerts.catchUp();
     return alerts;

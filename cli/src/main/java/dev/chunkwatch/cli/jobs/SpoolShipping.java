@@ -54,7 +54,7 @@ public final class SpoolShipping {
   }
 
   /** How many runs of a job have begun on this node, and have an end that is not shipped. */
-  static int openRuns(Spool spool, String job) {
+  public static int openRuns(Spool spool, String job) {
     int runs = 0;
     try {
       for (Spool one : spool.shippable()) {
@@ -81,7 +81,7 @@ public final class SpoolShipping {
   }
 
   /** Whether the spool or one of its parts holds a journal that an agent is to ship. */
-  static boolean isUnderWay(Spool spool) throws IOException {
+  public static boolean isUnderWay(Spool spool) throws IOException {
     for (Spool one : spool.shippable()) {
       if (!one.journals().isEmpty()) {
         return true;

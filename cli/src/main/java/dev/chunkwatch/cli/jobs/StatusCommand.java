@@ -7,6 +7,15 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
+import dev.chunkwatch.queries.status.ArrayCompletion;
+import dev.chunkwatch.queries.status.FileCount;
+import dev.chunkwatch.queries.status.Gate;
+import dev.chunkwatch.queries.status.JobLookup;
+import dev.chunkwatch.queries.status.JobOutput;
+import dev.chunkwatch.queries.status.JobStatus;
+import dev.chunkwatch.queries.status.JobView;
+import dev.chunkwatch.queries.status.JobWaiter;
+import dev.chunkwatch.queries.status.TaskReview;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
@@ -110,14 +119,14 @@ public final class StatusCommand implements Callable<Integer> {
       }
       boolean running = view.activeRuns() > ownRuns;
       boolean requeued = !running && arrayEnd.mayBeRequeued();
-      JobReport report =
-          new JobReport(
+      JobStatus report =
+          new JobStatus(
               view,
               targets,
               counts,
               running,
               requeued,
-              new JobReport.Allowed(allowEmpty, allowFailed));
+              new JobStatus.Allowed(allowEmpty, allowFailed));
       Gate gate = report.gate();
       for (String why : unwatched) {
         gate.doubt(
@@ -135,7 +144,7 @@ public final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private void print(List<FileState> targets, JobReport report) throws IOException {
+  private void print(List<FileState> targets, JobStatus report) throws IOException {
     if (listOnly) {
       TaskReview tasks = report.tasks();
       tasks.doubts().forEach(Terminal::say);

@@ -2,6 +2,8 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.queries.status.JobView;
+import dev.chunkwatch.queries.status.RunOutcome;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,12 +1,12 @@
 package dev.chunkwatch.cli.replay;
 
 import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.jobs.JobLookup;
 import dev.chunkwatch.cli.jobs.JobOptions;
-import dev.chunkwatch.cli.jobs.JobView;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.status.JobLookup;
+import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;

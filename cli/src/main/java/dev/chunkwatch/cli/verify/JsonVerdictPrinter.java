@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.manifest.FindingSpool;
+import dev.chunkwatch.queries.advice.Advice;
 import java.io.IOException;
 import java.io.Writer;
 

@@ -2,10 +2,10 @@ package dev.chunkwatch.cli.verify;
 
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.Revalidations;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.queries.files.FileQueries;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
@@ -61,7 +61,7 @@ public final class RevalidateCommand implements Callable<Integer> {
     try (Connection kafka = Connection.open()) {
       List<Key> keys = keysOf(kafka, real);
       return RecordedVerdicts.print(
-          Revalidations.ask(kafka, keys, MonotonicClock.after(timeout)), json);
+          FileQueries.ask(kafka, keys, MonotonicClock.after(timeout)), json);
     }
   }
 

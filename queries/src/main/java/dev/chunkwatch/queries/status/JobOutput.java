@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.FileState;
@@ -24,11 +24,11 @@ import java.util.stream.Stream;
  * goes by its new path. One that another job has replaced or deleted is unverified: the verdict at
  * that path is on somebody else's work.
  */
-final class JobOutput {
+public final class JobOutput {
   private JobOutput() {}
 
   /** By path. */
-  static List<FileState> of(JobView job) {
+  public static List<FileState> of(JobView job) {
     Map<String, Displaced> displaced = new HashMap<>();
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();
@@ -53,7 +53,7 @@ final class JobOutput {
         .toList();
   }
 
-  static String keyOf(FileState file) {
+  public static String keyOf(FileState file) {
     return Key.target(file.getHost(), file.getPath()).toString();
   }
 

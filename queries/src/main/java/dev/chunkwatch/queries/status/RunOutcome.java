@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
@@ -22,10 +22,10 @@ import org.jspecify.annotations.Nullable;
  * @param report null if the monitor did not answer in time
  * @param targets those that it wrote and left in place
  */
-record RunOutcome(String run, @Nullable RunReport report, List<FileState> targets) {
+public record RunOutcome(String run, @Nullable RunReport report, List<FileState> targets) {
 
   /** With {@code whole}, a sampled verdict is not enough, nor a target that others still write. */
-  static RunOutcome await(JobView job, String run, boolean whole, Instant deadline)
+  public static RunOutcome await(JobView job, String run, boolean whole, Instant deadline)
       throws InterruptedException {
     while (true) {
       List<RunReport> report = job.report(run, whole, deadline);
@@ -44,23 +44,23 @@ record RunOutcome(String run, @Nullable RunReport report, List<FileState> target
   }
 
   /** Whether the monitor has answered, and each target has a verdict on the whole of it. */
-  boolean isChecked() {
+  public boolean isChecked() {
     return report != null
         && targets.stream()
             .allMatch(file -> file.getVerdict() != null && !file.getVerdict().getSampled());
   }
 
   /** Whether the log lacks the run's start or its end, as after its data folder was deleted. */
-  boolean isUnknown() {
+  public boolean isUnknown() {
     return report != null && !report.getEnded();
   }
 
-  boolean hasFailed() {
+  public boolean hasFailed() {
     return report != null && report.getEnded() && !Objects.equals(report.getStatus(), 0);
   }
 
   /** The targets with a verdict other than intact. */
-  List<FileState> notIntact() {
+  public List<FileState> notIntact() {
     return targets.stream()
         .filter(
             file ->
@@ -72,7 +72,7 @@ record RunOutcome(String run, @Nullable RunReport report, List<FileState> target
   }
 
   /** Those about this run or its targets, and those about its task that name no target. */
-  List<Alert> ownAmong(List<Alert> alerts) {
+  public List<Alert> ownAmong(List<Alert> alerts) {
     Set<String> keys = targets.stream().map(JobOutput::keyOf).collect(Collectors.toSet());
     return alerts.stream()
         .filter(

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.verify;
+package dev.chunkwatch.queries.advice;
 
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What to do about a verdict, and what not to do. */
-final class Advice {
+public final class Advice {
   private Advice() {}
 
   /**
@@ -20,7 +20,7 @@ final class Advice {
    *
    * @param watched whether the verdict is the revalidator's, whose digests are not a manifest's
    */
-  static List<String> on(VerifyReport report, boolean watched) {
+  public static List<String> on(VerifyReport report, boolean watched) {
     Set<FindingKind> kinds =
         report.findings().stream()
             .filter(finding -> finding.outcome() != Outcome.INTACT)

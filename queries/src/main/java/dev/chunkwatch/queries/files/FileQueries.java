@@ -1,7 +1,9 @@
-package dev.chunkwatch.cli.kafka;
+package dev.chunkwatch.queries.files;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.schemas.Key;
 import java.time.Instant;
 import java.util.HashMap;
@@ -13,8 +15,8 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 
 /** Asks for fresh verdicts. */
-public final class Revalidations {
-  private Revalidations() {}
+public final class FileQueries {
+  private FileQueries() {}
 
   /** Each target's state with its new verdict, or with none if the deadline came first. */
   public static List<FileState> ask(Connection kafka, List<Key> targets, Instant deadline)

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.schemas.Units;
@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Says how many ranks were watched. */
-final class Launches {
+public final class Launches {
   private Launches() {}
 
   /** A phrase for each, except that those which would read the same share one. */
-  static List<String> describe(List<JobLaunch> launches) {
+  public static List<String> describe(List<JobLaunch> launches) {
     Map<String, Integer> counts = new LinkedHashMap<>();
     for (JobLaunch launch : launches) {
       counts.merge(

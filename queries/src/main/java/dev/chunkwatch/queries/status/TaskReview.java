@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the tasks of an array that must be run again, each under the first reason that holds. */
-final class TaskReview {
+public final class TaskReview {
   private final Map<String, JobTask> tasks = new HashMap<>();
 
   /** By the path of a target in place: the one task that wrote it. */
@@ -64,7 +64,7 @@ final class TaskReview {
   }
 
   /** As {@code sbatch --array} takes it, such as "3,7-9"; empty if there is none. */
-  String toResubmit() {
+  public String toResubmit() {
     return ranges(all);
   }
 
@@ -83,7 +83,7 @@ final class TaskReview {
   }
 
   /** What the list of tasks leaves out. */
-  List<String> doubts() {
+  public List<String> doubts() {
     return doubts;
   }
 

@@ -1,7 +1,8 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.chunkwatch.cli.jobs.JobOptions;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.journal.JobVariables;
 import dev.chunkwatch.schemas.JobId;
@@ -32,7 +33,7 @@ public final class JobLookup {
   private final boolean insideAJob;
   private final boolean insideARun;
 
-  JobLookup(JobQuery asked, Map<String, String> environment) {
+  public JobLookup(JobQuery asked, Map<String, String> environment) {
     this.asked = asked;
     name = Objects.requireNonNull(asked.name());
     Map<String, String> own = JobVariables.own(environment);
@@ -43,7 +44,7 @@ public final class JobLookup {
   }
 
   /** With no flags. */
-  static JobLookup of(String name) {
+  public static JobLookup of(String name) {
     return new JobOptions().lookup(name);
   }
 
@@ -52,7 +53,7 @@ public final class JobLookup {
   }
 
   /** Whether the caller is inside a run of the job that it asks about. */
-  boolean isAskedByARun() {
+  public boolean isAskedByARun() {
     return insideARun
         && isCallers(user())
         && (asked.cluster() == null || asked.cluster().equals(callersCluster));

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
@@ -14,8 +14,8 @@ import java.util.List;
  * Decides whether the output of a job, or of one run, may be used. It passes only if there is a
  * target, each is intact, and nobody has given it a fault or a doubt.
  */
-final class Gate {
-  static final int PASSED = 0;
+public final class Gate {
+  public static final int PASSED = 0;
   static final int WRONG = 1;
   static final int UNSURE = 3;
 
@@ -24,7 +24,8 @@ final class Gate {
   private boolean wrong;
   private boolean unsure;
 
-  Gate(List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
+  public Gate(
+      List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
     firing = alerts.stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
     int verdicts = RecordedVerdicts.exitStatus(targets);
     wrong =
@@ -44,19 +45,19 @@ final class Gate {
   }
 
   /** Something is known to be wrong. */
-  void fail(String why) {
+  public void fail(String why) {
     wrong = true;
     note(why);
   }
 
   /** Something is unseen, unverified or still at work. */
-  void doubt(String why) {
+  public void doubt(String why) {
     doubt();
     note(why);
   }
 
   /** For a doubt that is told elsewhere. */
-  void doubt() {
+  public void doubt() {
     unsure = true;
   }
 
@@ -64,7 +65,7 @@ final class Gate {
     notes.add(sentence);
   }
 
-  List<String> notes() {
+  public List<String> notes() {
     return notes;
   }
 
@@ -72,7 +73,7 @@ final class Gate {
     return firing;
   }
 
-  int exitStatus() {
+  public int exitStatus() {
     return wrong ? WRONG : unsure ? UNSURE : PASSED;
   }
 }

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.verify;
+package dev.chunkwatch.queries.advice;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,10 +1,11 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
+import dev.chunkwatch.cli.jobs.AlertPrinter;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.projection.job.TaskArray;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Gives the {@link Gate} all that is known of a whole job, and says what came of it. */
-final class JobReport {
+public final class JobStatus {
   private final JobView job;
   private final List<FileState> targets;
   private final List<FileCount> counts;
@@ -22,9 +23,9 @@ final class JobReport {
   private final Gate gate;
 
   /** What the user has chosen to let pass. */
-  record Allowed(boolean empty, boolean failed) {}
+  public record Allowed(boolean empty, boolean failed) {}
 
-  JobReport(
+  public JobStatus(
       JobView job,
       List<FileState> targets,
       List<FileCount> counts,
@@ -41,7 +42,7 @@ final class JobReport {
     weighRuns(running, allowed.failed());
   }
 
-  Gate gate() {
+  public Gate gate() {
     return gate;
   }
 
@@ -87,7 +88,7 @@ final class JobReport {
       gate.doubt();
     }
     Optional<String> failure =
-        job.state().filter(state -> state.getFailedRuns() > 0).map(JobReport::describeFailure);
+        job.state().filter(state -> state.getFailedRuns() > 0).map(JobStatus::describeFailure);
     if (requeued) {
       gate.doubt("A task has failed, and the scheduler still has tasks of its array queued.");
     } else if (allowFailed) {
@@ -118,18 +119,18 @@ final class JobReport {
         && (latest || TaskArray.indices(array.getTasks()).findAny().isPresent());
   }
 
-  boolean isRequeued() {
+  public boolean isRequeued() {
     return requeued;
   }
 
-  TaskReview tasks() {
+  public TaskReview tasks() {
     List<FileCount> all = new ArrayList<>(counts);
     gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
     return new TaskReview(job, targets, gate.firing(), over ? all : List.of());
   }
 
   /** The tasks come last, where a long report leaves them in sight. */
-  void print(Terminal out) {
+  public void print(Terminal out) {
     gate.notes().forEach(note -> out.line(Terminal.escape(note)));
     if (!gate.firing().isEmpty()) {
       out.line("");

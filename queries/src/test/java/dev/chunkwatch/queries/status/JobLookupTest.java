@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobTask;
@@ -15,14 +15,14 @@ import java.util.function.Predicate;
  * Tells whether the tasks that a job's arrays still lack will ever come. One that was cancelled, or
  * failed before its {@code run}, leaves no trace in the log.
  */
-final class ArrayCompletion {
+public final class ArrayCompletion {
 
   private final JobView job;
   private final Optional<String> ownArray;
   private boolean presumed;
 
   /** With {@code expecting} the user asks for the final count, and so says that all is over. */
-  ArrayCompletion(JobView job, boolean expecting) throws InterruptedException {
+  public ArrayCompletion(JobView job, boolean expecting) throws InterruptedException {
     ownArray = ownArray();
     this.job = job;
     presumed = expecting || Environment.variable("SLURM_JOB_DEPENDENCY").isPresent();
@@ -34,7 +34,7 @@ final class ArrayCompletion {
   }
 
   /** Whether tasks are missing that will never start. */
-  boolean hasComeEarly() throws InterruptedException {
+  public boolean hasComeEarly() throws InterruptedException {
     List<String> arrays =
         submissions(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount());
     if (arrays.isEmpty() || isAskedByATask()) {
@@ -47,7 +47,7 @@ final class ArrayCompletion {
   }
 
   /** Whether a task that seems to have failed may be waiting for its next attempt. */
-  boolean mayBeRequeued() throws InterruptedException {
+  public boolean mayBeRequeued() throws InterruptedException {
     List<String> arrays = submissions(array -> !array.getOver());
     return !arrays.isEmpty()
         && job.tasksToCome() == 0

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
@@ -20,10 +20,10 @@ import java.util.function.Predicate;
  * @param gaps some of those that are missing, where the others' names tell
  * @param includes whether a path is among those found
  */
-record FileCount(
+public record FileCount(
     String glob, long expected, long found, List<String> gaps, Predicate<String> includes) {
 
-  static FileCount onDisk(Expectation files) throws InterruptedException {
+  public static FileCount onDisk(Expectation files) throws InterruptedException {
     try {
       Set<String> paths = CensusTaker.findHere(files.getGlob());
       return new FileCount(

@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
+import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.revalidator.suspension.SchedulerClient;
@@ -49,7 +50,7 @@ public final class JobView implements AutoCloseable {
   /** The ids of all jobs of that name, and of those that were only asked about. */
   private final Set<String> ids = new HashSet<>();
 
-  JobView(Connection kafka, String name) {
+  public JobView(Connection kafka, String name) {
     this(kafka, JobLookup.of(name));
   }
 
@@ -81,12 +82,12 @@ public final class JobView implements AutoCloseable {
   }
 
   /** False if a flag has named another user. */
-  boolean isMeantAsCallers() {
+  public boolean isMeantAsCallers() {
     return lookup.isCallers(lookup.presumed().user());
   }
 
   /** The job's user, if that is not the caller. */
-  Optional<String> stranger() {
+  public Optional<String> stranger() {
     return state().map(JobState::getUser).filter(user -> !lookup.isCallers(user));
   }
 
@@ -102,7 +103,7 @@ public final class JobView implements AutoCloseable {
   }
 
   /** Whether an alert is about a job that the name may mean by now. */
-  boolean mayMean(Alert alert) {
+  public boolean mayMean(Alert alert) {
     JobId job = JobId.of(alert).orElse(null);
     if (job == null || !job.name().equals(name)) {
       return false;
@@ -116,7 +117,7 @@ public final class JobView implements AutoCloseable {
     return lookup.candidates(owners).contains(job) || lineage().contains(job);
   }
 
-  int activeRuns() {
+  public int activeRuns() {
     return state().map(JobState::getActiveRuns).orElse(0);
   }
 
@@ -134,7 +135,7 @@ public final class JobView implements AutoCloseable {
   }
 
   /** Its records of one type. */
-  <T> List<T> all(Class<T> type) {
+  public <T> List<T> all(Class<T> type) {
     // Of a bare forerunner only the targets count, as no later run can change its other records.
     List<JobId> jobs = type == JobTarget.class ? lineage() : List.of(id());
     return records.latest().entrySet().stream()
@@ -148,7 +149,7 @@ public final class JobView implements AutoCloseable {
   /**
    * Tells the monitor that no more tasks will come, and waits until it has counted what they left.
    */
-  boolean endArrays(Instant deadline) throws InterruptedException {
+  public boolean endArrays(Instant deadline) throws InterruptedException {
     return ask(question(id(), null, false, true), deadline);
   }
 
@@ -197,7 +198,7 @@ public final class JobView implements AutoCloseable {
     }
   }
 
-  boolean await(BooleanSupplier condition, Instant deadline) {
+  public boolean await(BooleanSupplier condition, Instant deadline) {
     return records.await(condition, deadline);
   }
 
@@ -214,7 +215,7 @@ public final class JobView implements AutoCloseable {
     return files;
   }
 
-  List<Alert> alerts() {
+  public List<Alert> alerts() {
     JobId own = id();
     List<JobId> lineage = lineage();
     Predicate<Alert> wanted =

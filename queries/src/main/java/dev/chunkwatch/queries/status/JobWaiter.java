@@ -1,7 +1,8 @@
-package dev.chunkwatch.cli.jobs;
+package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.jobs.SpoolShipping;
 import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.MonotonicClock;
@@ -15,7 +16,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /** Waits until a job has ended and all it did has led to its verdicts and alerts. */
-final class JobWaiter {
+public final class JobWaiter {
   /** A job may be so new that its agent is still starting. */
   private static final Duration NEWNESS = Duration.ofSeconds(5);
 
@@ -37,7 +38,7 @@ final class JobWaiter {
   private final Instant deadline;
 
   /** {@code ownRuns} is 1 for a caller inside the job, whose own run cannot end before it does. */
-  JobWaiter(JobView job, ArrayCompletion arrayEnd, int ownRuns, Instant deadline) {
+  public JobWaiter(JobView job, ArrayCompletion arrayEnd, int ownRuns, Instant deadline) {
     this.job = job;
     this.arrayEnd = arrayEnd;
     this.ownRuns = ownRuns;
@@ -45,7 +46,7 @@ final class JobWaiter {
   }
 
   /** Returns what is still pending at the deadline, or nothing. */
-  Optional<String> await() throws IOException, InterruptedException {
+  public Optional<String> await() throws IOException, InterruptedException {
     Optional<String> unshipped = awaitOwnNode();
     if (unshipped.isPresent()) {
       return unshipped;
@@ -73,7 +74,7 @@ final class JobWaiter {
   }
 
   /** Likewise, but it waits for no run and no writer: only until the verdicts are known to hold. */
-  Optional<String> confirm() throws IOException, InterruptedException {
+  public Optional<String> confirm() throws IOException, InterruptedException {
     Optional<String> unshipped = awaitOwnNode();
     if (unshipped.isPresent() || !hasEnded()) {
       return unshipped;
