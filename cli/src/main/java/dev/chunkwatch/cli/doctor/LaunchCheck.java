@@ -53,7 +53,7 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(record);
       }
-      return judge(CaptureCoverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
+      return judge(CaptureCoverage.of(kafka.records(), new LocalHost(), job, MonotonicClock.after(TIMEOUT)), status);
     }
   }
 

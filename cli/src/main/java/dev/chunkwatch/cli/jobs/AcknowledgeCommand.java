@@ -23,7 +23,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Takes alerts in hand. */
+/** Marks alerts as being dealt with. */
 @Command(
     name = "acknowledge",
     description = {
@@ -59,16 +59,15 @@ public final class AcknowledgeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (Connection kafka = Connection.open();
-        TopicView<Alert> view =
-            AlertsCommand.open(kafka, alert -> ids.stream().anyMatch(id -> isNamed(alert, id)))) {
-      Map<String, Alert> latest = view.latest();
-      List<Alert> firing = firing(latest.values());
+        LatestRecords<Alert> view = new AlertQueries(kafka.records()).openNamed(ids)) {
+      List<Alert> firing = firing(view.values());
       send(kafka, firing);
+      UnaryOperator<Alert> latest = old -> view.byKey().getOrDefault(old.getId(), old);
       boolean answered =
           view.await(
-              () -> firing.stream().allMatch(old -> isAnswered(old, latest)),
+              () -> firing.stream().allMatch(old -> AlertQueries.showsAcknowledgement(old, latest.apply(old))),
               MonotonicClock.after(timeout));
-      print(firing.stream().map(old -> latest.getOrDefault(old.getId(), old)).toList());
+      print(firing.stream().map(latest).toList());
       if (!answered) {
         Terminal.say(
             "Kafka has the acknowledgement, but no monitor has applied it within "
@@ -79,11 +78,11 @@ public final class AcknowledgeCommand implements Callable<Integer> {
   }
 
   private List<Alert> firing(Collection<Alert> named) {
-    List<Alert> firing = named.stream().filter(a -> a.getState() == AlertState.FIRING).toList();
+    List<Alert> firing = named.stream().filter(AlertQueries::isFiring).toList();
     for (String id : ids) {
-      if (named.stream().noneMatch(alert -> isNamed(alert, id))) {
+      if (named.stream().noneMatch(alert -> AlertQueries.isNamed(alert, id))) {
         throw new Refusal("no alert or incident has the id '" + id + "'; see chunkwatch alerts");
-      } else if (firing.stream().noneMatch(alert -> isNamed(alert, id))) {
+      } else if (firing.stream().noneMatch(alert -> AlertQueries.isNamed(alert, id))) {
         throw new Refusal(id + " has resolved already");
       }
     }
@@ -92,11 +91,10 @@ public final class AcknowledgeCommand implements Callable<Integer> {
 
   private void send(Connection kafka, List<Alert> firing) throws InterruptedException {
     try {
-      new Actions(kafka.cluster()).acknowledge(firing, by, note);
+      new AlertQueries(kafka.records()).acknowledge(firing, by, note);
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
-    } catch (ExecutionException | KafkaException e) {
-      throw Connection.unreachable(kafka.cluster(), e);
+    
     }
   }
 
@@ -109,15 +107,4 @@ public final class AcknowledgeCommand implements Callable<Integer> {
     }
   }
 
-  private static boolean isNamed(Alert alert, String id) {
-    return id.equals(alert.getId()) || id.equals(alert.getIncident());
   }
-
-  /** One that resolves first will never show it. */
-  private static boolean isAnswered(Alert old, Map<String, Alert> latest) {
-    Alert now = latest.getOrDefault(old.getId(), old);
-    return now.getState() == AlertState.RESOLVED
-        || (now.getAcknowledgement() != null
-            && !now.getAcknowledgement().equals(old.getAcknowledgement()));
-  }
-}

@@ -19,15 +19,15 @@ public final class AlertFollower implements AutoCloseable {
 
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
-  private final Connection kafka;
+  private final RecordSource source;
+private final RecordQuery<Alert> query;
   private final CountDownLatch closing = new CountDownLatch(1);
   private final Thread thread = new Thread(this::follow, "alert-follower");
   private Consumer<Alert> each;
-  private @Nullable TopicView<Alert> alerts;
+  private @Nullable RecordStream alerts;
   private boolean failing;
 
-  private AlertFollower(Connection kafka, Consumer<Alert> each) {
-    this.kafka = kafka;
+  private AlertFollower(Connection kafka, @Nullable String job, Consumer<Alert> each) { source = kafka.records(); query = AlertQueries.query(job, null);
     this.each = each;
     thread.setDaemon(true);
   }
@@ -39,7 +39,7 @@ public final class AlertFollower implements AutoCloseable {
    */
   public static AlertFollower fromNow(
       Connection kafka, Predicate<Alert> wanted, AlertResponder responder) {
-    AlertFollower follower = new AlertFollower(kafka, responder::recall);
+    AlertFollower follower = new AlertFollower(kafka, null, responder::markHandled);
     follower.catchUp();
     follower.each =
         alert -> {
@@ -51,9 +51,9 @@ public final class AlertFollower implements AutoCloseable {
     return follower;
   }
 
-  /** Passes on every state of every alert that Kafka still has. */
-  static AlertFollower fromTheStart(Connection kafka, Consumer<Alert> each) {
-    AlertFollower follower = new AlertFollower(kafka, each);
+  /** Passes on every state that Kafka has of a job's alerts, and maybe those of other jobs. */
+  static AlertFollower ofJob(Connection kafka, String job, Consumer<Alert> each) {
+    AlertFollower follower = new AlertFollower(kafka, job, each);
     follower.thread.start();
     return follower;
   }
@@ -91,7 +91,7 @@ public final class AlertFollower implements AutoCloseable {
     try {
       catchUp();
       failing = false;
-    } catch (Refusal e) {
+    } catch (QueryException e) {
       if (!failing) {
         Terminal.say("alerts are held up: " + e.getMessage());
       }
@@ -101,13 +101,8 @@ public final class AlertFollower implements AutoCloseable {
 
   private void catchUp() {
     if (alerts == null) {
-      alerts = new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
       // A site's alerts are many, so each is passed on and none is kept.
-      alerts.keepOnly(
-          alert -> {
-            each.accept(alert);
-            return false;
-          });
+      alerts = source.open(query, record -> Optional.ofNullable(record.value()).ifPresent(each));
     }
     alerts.catchUp();
   }

@@ -28,7 +28,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes each state of an alert, and does what {@link AlertActions} ask with those that are news.
+ * Writes the alert log and runs the commands that {@link AlertActions} ask for.
  */
 public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** For each command. A killed job may raise an alert for each of a thousand files. */
@@ -38,14 +38,9 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
 
   private final @Nullable OutputStream log;
   private final ExecutorService logging = Executors.newSingleThreadExecutor();
-  private final List<Runner> runners;
+  private final AlertEscalations escalations = new AlertEscalations();
+ private final List<Runner> runners;
   private final Consumer<Map<String, String>> environment;
-
-  /** By id: the highest severity of each alert that fires. */
-  private final Map<String, Severity> firing = new HashMap<>();
-
-  /** By id: those of them that fired before we followed. */
-  private final Map<String, Alert> recalled = new HashMap<>();
 
   private record Runner(Hook hook, ExecutorService threads) {}
 
@@ -64,31 +59,17 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   }
 
   /** Takes a state that somebody else has responded to. */
-  void recall(Alert alert) {
-    if (alert.getState() == AlertState.FIRING) {
-      firing.put(alert.getId(), alert.getSeverity());
-      recalled.put(alert.getId(), alert);
-    } else {
-      firing.remove(alert.getId());
-      recalled.remove(alert.getId());
-    }
+  void markHandled(Alert alert) {
+    escalations.markHandled(alert);
   }
 
   @Override
   public void accept(Alert alert) {
-    Alert old = recalled.get(alert.getId());
-    if (old != null && !Objects.equals(old.getRun(), alert.getRun())) {
-      // A second death on one file changes the first one's alert.
-      firing.remove(alert.getId());
-      recalled.remove(alert.getId());
+    boolean escalates = escalations.escalates(alert);
+    if (escalates || !AlertQueries.isFiring(alert)) {
+      logging.execute(() -> append(alert));
     }
-    Severity before = firing.get(alert.getId());
-    if (alert.getState() == AlertState.RESOLVED) {
-      firing.remove(alert.getId());
-      logging.execute(() -> append(alert));
-    } else if (before == null || alert.getSeverity().compareTo(before) > 0) {
-      firing.put(alert.getId(), alert.getSeverity());
-      logging.execute(() -> append(alert));
+    if (escalates) {
       runners.stream()
           .filter(runner -> runner.hook().wants(alert))
           .forEach(runner -> runner.threads().execute(() -> run(runner.hook(), alert)));

@@ -44,14 +44,6 @@ public final class AlertsCommand implements Callable<Integer> {
 
   @Mixin private AlertActions actions = new AlertActions();
 
-  /** A view that has caught up. */
-  public static TopicView<Alert> open(Connection kafka, Predicate<Alert> wanted) {
-    var alerts = new TopicView<>(kafka.cluster(), kafka.cluster().alerts(), id -> true, null);
-    alerts.keepOnly(wanted);
-    alerts.catchUp();
-    return alerts;
-  }
-
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (!follow && !actions.isEmpty()) {
@@ -62,21 +54,21 @@ public final class AlertsCommand implements Callable<Integer> {
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open();
-        JobView view = job == null ? null : new JobView(kafka, choice.lookup(job));
-        TopicView<Alert> alerts = open(kafka, wanted(view))) {
+        JobView view = job == null ? null : new JobView(kafka.records(), choice.lookup(job));
+        LatestRecords<Alert> alerts = new AlertQueries(kafka.records()).open(AlertQueries.query(job, incident), wanted(view))) {
       if (json || incident != null) {
-        alerts.latest().values().forEach(print);
+        alerts.values().forEach(print);
       } else {
-        printer.printGrouped(alerts.latest().values());
+        printer.printGrouped(alerts.values());
       }
       if (follow) {
-        alerts.latest().values().stream()
-            .filter(alert -> alert.getState() == AlertState.FIRING)
+        alerts.values().stream()
+            .filter(AlertQueries::isFiring)
             .forEach(responder);
-        alerts.onEach(responder.andThen(print));
+        alerts.onChange((id, alert) -> responder.andThen(print).accept(alert));
         // A closed pipe, as after `| head`, shows as an error on the next write.
         alerts.await(out.writer()::checkError, Instant.MAX);
-      } else if (alerts.latest().isEmpty() && !json) {
+      } else if (alerts.byKey().isEmpty() && !json) {
         out.line("No alerts.");
       }
     }

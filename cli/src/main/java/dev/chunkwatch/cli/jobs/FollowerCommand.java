@@ -73,12 +73,12 @@ public final class FollowerCommand implements Callable<Integer> {
 
   private void follow(Connection kafka, AlertResponder responder, Future<Integer> end)
       throws InterruptedException, ExecutionException {
-    AlertFollower follower = AlertFollower.fromTheStart(kafka, ownAlertsTo(responder));
+    AlertFollower follower = AlertFollower.ofJob(kafka, summary.job, ownAlertsTo(responder));
     try (follower) {
       if (end.get() == NOT_SHIPPED || end.get() == SUMMARISED) {
         return;
       }
-      try (JobView view = new JobView(kafka, summary.job)) {
+      try (JobView view = summary.openJob(kafka)) {
         RunOutcome outcome = summary.settle(view);
         if (end.get() == COUNT_RANKS) {
           summary.printRanks(view);
@@ -104,7 +104,7 @@ public final class FollowerCommand implements Callable<Integer> {
         responder.accept(alert);
       } else if (job.equals(JobId.of(alert)) && ofAttempt.test(alert)) {
         if (alert.getUpdatedAt().toEpochMilli() < since) {
-          responder.recall(alert);
+          responder.markHandled(alert);
         } else {
           responder.accept(alert);
         }

@@ -25,6 +25,6 @@ public final class JobOptions {
 
   /** Looks for the job that this process means by a name. */
   public JobLookup lookup(String name) {
-    return new JobLookup(query(name), System.getenv());
+    return new JobLookup(query(name), Caller.ofThisProcess());
   }
 }

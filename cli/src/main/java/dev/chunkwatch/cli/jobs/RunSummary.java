@@ -22,15 +22,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
-/** Names a run, and tells its user what came of it. */
+/** The flags that name a run, and the summary that is printed when it has ended. */
 final class RunSummary {
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
-  private static final String ALL_WELL = "no alerts";
+  private static final String NO_ALERTS = "no alerts";
   private static final int MAX_LISTED = 10;
 
   /** Other hosts' agents may be a little behind ours. */
-  private static final Duration TIMEOUT_WITH_RANKS = Duration.ofSeconds(3);
+  private static final Duration RANKS_TIMEOUT = Duration.ofSeconds(3);
 
   @Option(names = "--job", required = true)
   String job;
@@ -38,66 +38,45 @@ final class RunSummary {
   @Option(names = "--run", required = true)
   String run;
 
-  RunOutcome settle(JobView view) throws InterruptedException {
+  JobView openJob(Connection kafka) { return new JobView(kafka.records(), JobLookup.of(job)); }
+
+ RunOutcome settle(JobView view) throws InterruptedException {
     return RunOutcome.await(view, run, false, MonotonicClock.after(TIMEOUT));
   }
 
   void printRanks(JobView view) {
-    view.await(
-        () -> {
-          List<JobLaunch> own = launches(view);
-          return !own.isEmpty() && own.stream().allMatch(it -> it.getWatched() >= it.getRanks());
-        },
-        MonotonicClock.after(TIMEOUT_WITH_RANKS));
-    Launches.describe(launches(view)).forEach(Terminal::say);
+    RunOutcome.awaitRanks(view, run, MonotonicClock.after(RANKS_TIMEOUT)).forEach(Terminal::say);
   }
 
-  /** Tells of the run, and of whatever else fires for its job. */
+  /** Reports on the run, and on whatever else fires for its job. */
   void print(JobView view, RunOutcome outcome) {
-    // What an earlier run of this name raised and has since resolved is no news.
-    print(
-        outcome,
-        view.alerts().stream()
-            .filter(alert -> alert.getState() == AlertState.FIRING || run.equals(alert.getRun()))
-            .toList());
+    print(outcome, outcome.jobAlerts(view));
   }
 
-  /** Tells of this run alone, and returns the exit status that its output calls for. */
+  /** Reports on this run alone, and returns the gate's exit status. */
   int gate(JobView view, RunOutcome outcome, boolean allowEmpty) {
-    List<Alert> alerts = outcome.ownAmong(view.alerts());
-    Gate gate = new Gate(outcome.targets(), alerts, launches(view), allowEmpty);
-    if (outcome.isUnknown() || !outcome.isChecked()) {
-      gate.doubt();
-    } else if (outcome.hasFailed()) {
-      gate.fail("The log has the run as failed.");
-    }
+    List<Alert> alerts = outcome.ownAlerts(view);
+    Gate gate = outcome.gate(view, alerts, allowEmpty);
     print(outcome, alerts);
-    if (gate.exitStatus() != Gate.PASSED) {
+    if (gate.outcome() != GateOutcome.PASSED) {
       if (outcome.isChecked()) {
         gate.notes().forEach(note -> Terminal.standardError().line(note));
       }
-      Terminal.say("the gate does not pass, so run exits with " + gate.exitStatus());
+      Terminal.say("the gate does not pass, so run exits with " + gate.outcome().exitStatus());
     }
-    return gate.exitStatus();
+    return gate.outcome().exitStatus();
   }
 
   private void print(RunOutcome outcome, List<Alert> alerts) {
     Terminal out = Terminal.standardError();
-    String news = news(outcome, alerts);
-    String heading = Terminal.escape("chunkwatch: job " + job + ": " + news);
-    out.line(out.styled(news.equals(ALL_WELL) ? Style.FAINT : Style.BOLD, heading));
+    String headline = headline(outcome, alerts);
+    String heading = Terminal.escape("chunkwatch: job " + job + ": " + headline);
+    out.line(out.styled(headline.equals(NO_ALERTS) ? Style.FAINT : Style.BOLD, heading));
     if (!alerts.isEmpty()) {
       out.line("");
       new AlertPrinter(out).printGrouped(alerts);
     }
-    Set<String> told =
-        alerts.stream()
-            .filter(alert -> alert.getVerdict() != null && alert.getState() == AlertState.FIRING)
-            .map(Alert::getKey)
-            .collect(Collectors.toSet());
-    outcome.notIntact().stream()
-        .filter(file -> !told.contains(JobOutput.keyOf(file)))
-        .limit(MAX_LISTED)
+    outcome.notIntactBeyond(alerts).stream().limit(MAX_LISTED)
         .map(FileState::getVerdict)
         .map(
             verdict ->
@@ -109,8 +88,8 @@ final class RunSummary {
         .forEach(line -> out.line(Terminal.escape(line)));
   }
 
-  /** Silence is good news only once the log knows the run and every verdict is in and intact. */
-  private String news(RunOutcome outcome, List<Alert> alerts) {
+  /** It is a plain "no alerts" only if the log has the whole run, and every verdict is intact. */
+  private String headline(RunOutcome outcome, List<Alert> alerts) {
     List<String> parts = new ArrayList<>();
     int bad = outcome.notIntact().size();
     if (!alerts.isEmpty()) {
@@ -126,12 +105,9 @@ final class RunSummary {
     if (!parts.isEmpty()) {
       return String.join("; ", parts);
     } else if (outcome.hasFailed()) {
-      return ALL_WELL + ", but its command failed";
+      return NO_ALERTS + ", but its command failed";
     }
-    return outcome.targets().isEmpty() ? ALL_WELL + ", but no target was seen" : ALL_WELL;
+    return outcome.targets().isEmpty() ? NO_ALERTS + ", but no target was seen" : NO_ALERTS;
   }
 
-  private List<JobLaunch> launches(JobView view) {
-    return view.all(JobLaunch.class).stream().filter(it -> it.getRun().equals(run)).toList();
   }
-}

@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
-/** Sees that this node's journals reach the log before a command reads it. */
+/** Makes sure that this node's journals reach the log before a command reads it. */
 public final class SpoolShipping {
   /** Enough for the first two entries of any journal. */
   private static final int HEAD_BYTES = 48 << 10;
@@ -81,7 +81,7 @@ public final class SpoolShipping {
   }
 
   /** Whether the spool or one of its parts holds a journal that an agent is to ship. */
-  public static boolean isUnderWay(Spool spool) throws IOException {
+  public static boolean hasJournals(Spool spool) throws IOException {
     for (Spool one : spool.shippable()) {
       if (!one.journals().isEmpty()) {
         return true;

@@ -44,9 +44,6 @@ import picocli.CommandLine.Option;
       "3:nothing is known to be wrong, but something is unseen, unverified or still at work"
     })
 public final class StatusCommand implements Callable<Integer> {
-  /** How long the monitor may take to confirm what it knows, if we are not to wait. */
-  private static final Duration A_MOMENT = Duration.ofSeconds(20);
-
   @Option(names = "--job", paramLabel = "NAME", required = true, description = "The job's name.")
   private String job;
 
@@ -92,70 +89,44 @@ public final class StatusCommand implements Callable<Integer> {
       throw new Refusal("--tasks-to-resubmit prints no JSON; leave out one of the two");
     }
 
-    JobLookup lookup = choice.lookup(job);
-    try (Connection kafka = Connection.open();
-        JobView view = new JobView(kafka, lookup)) {
-      Duration limit = waiting ? timeout : Collections.min(List.of(timeout, A_MOMENT));
-      Instant deadline = MonotonicClock.after(limit);
-      int ownRuns = lookup.isAskedByARun() ? 1 : 0;
-      ArrayCompletion arrayEnd = new ArrayCompletion(view, !expectations.isEmpty());
-      if (!waiting && view.activeRuns() <= ownRuns && arrayEnd.hasComeEarly()) {
-        view.endArrays(deadline);
-      }
-      JobWaiter settling = new JobWaiter(view, arrayEnd, ownRuns, deadline);
-      Optional<String> pending = waiting ? settling.await() : settling.confirm();
-      Set<String> unwatched = view.isMeantAsCallers() ? UnwatchedRuns.reasons(job) : Set.of();
-      if (view.choose().isEmpty() && pending.isEmpty() && unwatched.isEmpty()) {
-        throw new Refusal(
-            "no job named '" + job + "' is known; chunkwatch run prints each job's name");
-      }
-      view.stranger()
+    var allowed = new JobStatus.Allowed(allowEmpty, allowFailed);
+    var question = new StatusQuestion(choice.lookup(job), waiting, timeout, expectations, allowed);
+    try (Connection kafka = Connection.open()) {
+      StatusQuestion.StatusAnswer answer = question.ask(kafka.records(), new LocalHost());
+      answer
+          .otherOwner()
           .map(user -> Terminal.escape("This is the job of " + user + "."))
           .ifPresent(Terminal.standardError()::line);
-      List<FileState> targets = JobOutput.of(view);
-      List<FileCount> counts = new ArrayList<>();
-      for (Expectation files : expectations) {
-        counts.add(FileCount.onDisk(files));
+      if (listOnly) {
+        printTasks(answer.status());
+      } else {
+        print(answer.status());
       }
-      boolean running = view.activeRuns() > ownRuns;
-      boolean requeued = !running && arrayEnd.mayBeRequeued();
-      JobStatus report =
-          new JobStatus(
-              view,
-              targets,
-              counts,
-              running,
-              requeued,
-              new JobStatus.Allowed(allowEmpty, allowFailed));
-      Gate gate = report.gate();
-      for (String why : unwatched) {
-        gate.doubt(
-            "A run of the job's latest attempt was not watched, so its output is unknown: "
-                + why
-                + ".");
-      }
-      print(targets, report);
-      if (pending.isPresent()) {
-        gate.doubt();
-        Terminal.say(
-            "still waiting after %s for %s".formatted(Units.duration(limit), pending.get()));
-      }
-      return gate.exitStatus();
+      answer.timedOut().ifPresent(Terminal::say);
+      return answer.status().gate().outcome().exitStatus();
     }
   }
 
-  private void print(List<FileState> targets, JobStatus report) throws IOException {
-    if (listOnly) {
-      TaskReview tasks = report.tasks();
-      tasks.doubts().forEach(Terminal::say);
-      if (report.isRequeued()) {
-        Terminal.say("the scheduler still has tasks of this job queued, so none is listed");
-      } else if (!tasks.toResubmit().isEmpty()) {
-        Terminal.standardOutput().line(tasks.toResubmit());
-      }
-    } else {
-      RecordedVerdicts.print(targets, json);
-      report.print(json ? Terminal.standardError() : Terminal.standardOutput());
+  private static void printTasks(JobStatus status) {
+    status.tasks().doubts().forEach(Terminal::say);
+    if (status.isRequeued()) {
+      Terminal.say("the scheduler still has tasks of this job queued, so none is listed");
+    } else if (!status.tasks().toResubmit().isEmpty()) {
+      Terminal.standardOutput().line(status.tasks().toResubmit());
+    }
+  }
+
+  /** The tasks come last, so that they are still on the screen after a long report. */
+  private void print(JobStatus status) throws IOException {
+    RecordedVerdicts.print(status.targets(), json);
+    Terminal out = json ? Terminal.standardError() : Terminal.standardOutput();
+    status.gate().notes().forEach(note -> out.line(Terminal.escape(note)));
+    if (!status.gate().firing().isEmpty()) {
+      out.line("");
+      new AlertPrinter(out).printGrouped(status.gate().firing());
+    }
+    if (!status.isRequeued()) {
+      status.tasks().describe().forEach(line -> out.line(Terminal.escape(line)));
     }
   }
 }

@@ -32,7 +32,7 @@ public final class SummaryCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (Connection kafka = Connection.open();
-        JobView view = new JobView(kafka, summary.job)) {
+        JobView view = summary.openJob(kafka)) {
       if (gate) {
         RunOutcome outcome =
             RunOutcome.await(view, summary.run, true, MonotonicClock.after(timeout));

@@ -70,7 +70,9 @@ public final class FailureReporter {
     boolean wrapper = error instanceof UncheckedIOException || error instanceof ExecutionException;
     if (wrapper && error.getCause() != null) {
       return describe(error.getCause());
-    } else if (error instanceof AccessDeniedException) {
+    } else if (error instanceof QueryException) {
+ return describe(new Refusal(String.valueOf(error.getMessage()), error.getCause()));
+ } else if (error instanceof AccessDeniedException) {
       return error.getMessage() + ": permission denied";
     } else if (error instanceof NoSuchFileException) {
       return error.getMessage() + ": no such file or folder";

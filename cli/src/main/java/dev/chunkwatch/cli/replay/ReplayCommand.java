@@ -186,7 +186,7 @@ public final class ReplayCommand implements Callable<Integer> {
       return named;
     }
     JobLookup lookup = choice.lookup(job);
-    try (JobView view = new JobView(kafka, lookup)) {
+    try (JobView view = new JobView(kafka.records(), lookup)) {
       return named.ofJob(view.choose().orElse(lookup.presumed()).toString());
     }
   }

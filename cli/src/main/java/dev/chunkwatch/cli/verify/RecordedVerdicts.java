@@ -18,8 +18,8 @@ import java.util.List;
 public final class RecordedVerdicts {
   private RecordedVerdicts() {}
 
-  /** Returns the exit status that they call for. A target with no verdict is unverified. */
-  public static int print(List<FileState> targets, boolean json) throws IOException {
+  /** A target with no verdict is unverified. */
+  public static void print(List<FileState> targets, boolean json) throws IOException {
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
         json
@@ -33,18 +33,9 @@ public final class RecordedVerdicts {
       }
     }
     printer.finish();
-    return exitStatus(targets);
-  }
+    }
 
-  public static int exitStatus(List<FileState> targets) {
-    return VerifyCommand.exitStatus(
-        targets.stream()
-            .map(target -> reportOn(target).outcome())
-            .max(Comparator.naturalOrder())
-            .orElse(Outcome.INTACT));
-  }
-
-  private static VerifyReport reportOn(FileState target) {
+private static VerifyReport reportOn(FileState target) {
     return target.getVerdict() == null
         ? pending(target)
         : VerdictConverter.toReport(target.getVerdict());

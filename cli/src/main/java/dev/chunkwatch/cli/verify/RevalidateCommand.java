@@ -59,49 +59,12 @@ public final class RevalidateCommand implements Callable<Integer> {
       real.add(target.toRealPath());
     }
     try (Connection kafka = Connection.open()) {
-      List<Key> keys = keysOf(kafka, real);
-      return RecordedVerdicts.print(
-          FileQueries.ask(kafka, keys, MonotonicClock.after(timeout)), json);
+      FileQueries files = new FileQueries(kafka.records());
+      // A cluster's revalidators can reach only a shared target.
+      List<Key> keys = files.keysOf(real, ProcessStat.hostName(), kafka.isEmbedded());
+      List<FileState> checked = files.revalidate(keys, MonotonicClock.after(timeout));
+      RecordedVerdicts.print(checked, json);
+      return GateOutcome.of(checked).exitStatus();
     }
-  }
-
-  /** The keys they were written under, which have their digests: for an array, its store's. */
-  private static List<Key> keysOf(Connection kafka, List<Path> paths) throws IOException {
-    String host = ProcessStat.hostName();
-    Set<String> possible =
-        paths.stream()
-            .flatMap(path -> keysAbove(path, host))
-            .map(Key::toString)
-            .collect(Collectors.toSet());
-    try (var files =
-        new TopicView<>(kafka.cluster(), kafka.cluster().files(), possible::contains, null)) {
-      files.catchUp();
-      Set<String> known = new HashSet<>(files.latest().keySet());
-      files
-          .latest()
-          .forEach(
-              (key, file) -> {
-                if (file.getRemoved() || file.getJob() == null) {
-                  known.remove(key);
-                }
-              });
-      return paths.stream()
-          .map(
-              path ->
-                  keysAbove(path, host)
-                      .filter(key -> known.contains(key.toString()))
-                      .reduce((inner, outer) -> outer)
-                      // A cluster's revalidators can reach only a shared target.
-                      .orElse(Key.target(kafka.isEmbedded() ? host : null, path.toString())))
-          .distinct()
-          .toList();
-    }
-  }
-
-  private static Stream<Key> keysAbove(Path path, String host) {
-    return Stream.iterate(path, Objects::nonNull, Path::getParent)
-        .flatMap(
-            above ->
-                Stream.of(Key.target(host, above.toString()), Key.target(null, above.toString())));
   }
 }

@@ -18,7 +18,7 @@ public final class Advice {
   /**
    * Sentences in the order to act on them; a command is the end of its sentence.
    *
-   * @param watched whether the verdict is the revalidator's, whose digests are not a manifest's
+   * @param watched whether the verdict is the revalidator's, which compares with digests and not with a manifest
    */
   public static List<String> on(VerifyReport report, boolean watched) {
     Set<FindingKind> kinds =
@@ -34,7 +34,7 @@ public final class Advice {
     if (kinds.contains(FindingKind.UNCOUNTED_RECORDS)) {
       advice.add(
           "Do not append to it, which would overwrite those records. Once the writer is gone, run: "
-              + Shell.salvage(report.path().toString()));
+              + Recovery.NEW_FILE.command(report.path().toString()));
     }
     if (kinds.contains(FindingKind.STALE_CONSOLIDATED)) {
       advice.add(
@@ -57,10 +57,8 @@ public final class Advice {
           "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
               + checkAgain(path, kinds, watched));
     }
-    if (report.outcome() == Outcome.DAMAGED
-        && !kinds.contains(FindingKind.UNCLOSED)
-        && !kinds.contains(FindingKind.BAD_ZIP)) {
-      advice.addAll(onDamaged(report));
+    if (report.outcome() == Outcome.DAMAGED && !kinds.contains(FindingKind.UNCLOSED)) {
+      advice.addAll(onDamaged(report, kinds));
     }
     if (kinds.contains(FindingKind.TOO_LARGE)) {
       advice.add(
@@ -78,7 +76,7 @@ public final class Advice {
     return advice;
   }
 
-  /** What only digests showed, a check without those digests would pass. */
+  /** Names a check that would find the fault again: some show only against a manifest or digests. */
   private static String checkAgain(String path, Set<FindingKind> kinds, boolean watched) {
     boolean differs = kinds.contains(FindingKind.CONTENT_MISMATCH);
     if (!watched
@@ -96,19 +94,16 @@ public final class Advice {
         (neverFlushed
                 ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
                 : "Once the writer is gone, run: ")
-            + Shell.salvage(report.path().toString()));
+            + Recovery.NEW_FILE.command(report.path().toString()));
   }
 
-  private static List<String> onDamaged(VerifyReport report) {
-    return switch (report.format()) {
-      case HDF5, NETCDF3, NETCDF4 ->
-          List.of(
-              "To keep what is still readable, run: " + Shell.salvage(report.path().toString()));
-      case ZARR2, ZARR3 ->
-          List.of(
-              "To list the slices to rewrite, run: chunkwatch salvage "
-                  + Shell.quote(report.path().toString()));
-      case UNKNOWN -> List.of();
+  private static List<String> onDamaged(VerifyReport report, Set<FindingKind> kinds) {
+    Recovery recovery = Recovery.of(report.format().name().toLowerCase(Locale.ROOT), true, kinds);
+    String command = recovery.command(report.path().toString());
+    return switch (recovery) {
+      case NEW_FILE -> List.of("To keep what is still readable, run: " + command);
+      case SLICES -> List.of("To list the slices to rewrite, run: " + command);
+      case NOTHING -> List.of();
     };
   }
 

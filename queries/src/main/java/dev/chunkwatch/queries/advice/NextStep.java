@@ -14,23 +14,20 @@ import org.jspecify.annotations.Nullable;
 
 /** The one command that is most worth running on a target, and what it is for. */
 public record NextStep(String purpose, String command) {
-  private static final Set<String> LEFT_OPEN = Set.of("unclosed", "uncounted-records");
-
   /** {@code verdict} is null if there is none, or if it is not at hand. */
   public static NextStep of(TargetSummary target, List<Alert> alerts, @Nullable Verdict verdict) {
-    List<String> firing =
-        alerts.stream().filter(ListingSnapshot::fires).map(Alert::getKind).toList();
+    List<Alert> firing = alerts.stream().filter(AlertQueries::isFiring).toList();
     // A file can verify and still lack what its dead writer never flushed.
-    boolean abandoned = firing.contains("missing-close");
+    boolean abandoned = firing.stream().anyMatch(AlertKind.MISSING_CLOSE::matches);
     String path = Shell.quote(target.path());
-    NextStep story =
+    NextStep replay =
         new NextStep("See who did what to it, and when", "chunkwatch replay --path " + path);
     NextStep check = new NextStep("Have all of it read again", "chunkwatch revalidate " + path);
     return switch (target.state()) {
-      case REMOVED -> story;
+      case REMOVED -> replay;
       case WRITING ->
           !firing.isEmpty() || target.jobId() == null
-              ? story
+              ? replay
               : new NextStep(
                   "Wait for its writers and its verdict",
                   "chunkwatch status --wait --job="
@@ -39,29 +36,29 @@ public record NextStep(String purpose, String command) {
       case UNCHECKED, UNVERIFIED -> check;
       case INTACT -> {
         if (abandoned) {
-          yield mending(target.path(), verdict, true);
+          yield recover(target.path(), verdict, true);
         }
-        yield firing.isEmpty() ? check : story;
+        yield firing.isEmpty() ? check : replay;
       }
-      case DAMAGED, INCOMPLETE -> mending(target.path(), verdict, abandoned);
+      case DAMAGED, INCOMPLETE -> recover(target.path(), verdict, abandoned);
     };
   }
 
-  private static NextStep mending(String path, @Nullable Verdict verdict, boolean abandoned) {
-    if (verdict != null && verdict.getFormat().startsWith("zarr")) {
-      return new NextStep("List the slices to rewrite", "chunkwatch salvage " + Shell.quote(path));
-    }
-    boolean salvageable =
-        verdict != null
-            && !verdict.getFormat().equals("unknown")
-            && (abandoned
-                || verdict.getOutcome() == Outcome.DAMAGED
-                || verdict.getFindings().stream()
-                    .map(Finding::getKind)
-                    .anyMatch(LEFT_OPEN::contains));
-    return salvageable
-        ? new NextStep(
-            "Get its data back in a new file, leaving this one as it is", Shell.salvage(path))
-        : new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
+  private static NextStep recover(String path, @Nullable Verdict verdict, boolean abandoned) {
+    Recovery recovery =
+        verdict == null
+            ? Recovery.NOTHING
+            : Recovery.of(
+                verdict.getFormat(),
+                abandoned || verdict.getOutcome() == Outcome.DAMAGED,
+                verdict.getFindings().stream()
+                    .filter(finding -> finding.getOutcome() != Outcome.INTACT)
+                    .map(finding -> new FindingKind(finding.getKind()))
+                    .collect(Collectors.toSet()));
+    return switch (recovery) {
+      case NEW_FILE -> new NextStep("Get its data back in a new file, leaving this one as it is", recovery.command(path));
+      case SLICES -> new NextStep("List the slices to rewrite", recovery.command(path));
+      case NOTHING -> new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
+    };
   }
 }

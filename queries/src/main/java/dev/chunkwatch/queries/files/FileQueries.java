@@ -1,40 +1,68 @@
 package dev.chunkwatch.queries.files;
 
-import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.Revalidate;
-import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.schemas.Key;
-import java.time.Instant;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.UUID;
-import java.util.stream.Collectors;
-
-/** Asks for fresh verdicts. */
-public final class FileQueries {
-  private FileQueries() {}
-
-  /** Each target's state with its new verdict, or with none if the deadline came first. */
-  public static List<FileState> ask(Connection kafka, List<Key> targets, Instant deadline)
-      throws InterruptedException {
-    Revalidate question = new Revalidate(UUID.randomUUID().toString());
-    Map<Key, Revalidate> questions = new LinkedHashMap<>();
-    targets.forEach(target -> questions.put(target, question));
-    Set<String> keys = targets.stream().map(Key::toString).collect(Collectors.toSet());
-    try (var files =
-        new TopicView<>(kafka.cluster(), kafka.cluster().files(), keys::contains, null)) {
-      files.keepOnly(file -> file.getAnswers().contains(question.getId()));
-      // A writer may move the state on before the last of the others is answered.
-      Map<Key, FileState> answered = new HashMap<>();
-      files.onEach(file -> answered.put(Key.target(file.getHost(), file.getPath()), file));
-      kafka.append(questions);
-      files.await(() -> answered.size() == keys.size(), deadline);
-      return targets.stream().map(key -> answered.getOrDefault(key, unanswered(key))).toList();
+/** Finds the key that a path was written under, and gets new verdicts. */
+public record FileQueries(RecordSource source) {
+  /**
+   * The keys that have these paths' digests. For an array that is the key of its store.
+   *
+   * @param host the caller's
+   * @param presumeLocal whether a path that no job has written is taken to be on that host's disks
+   */
+  public List<Key> keysOf(List<Path> paths, String host, boolean presumeLocal) {
+    List<String> possible =
+        paths.stream().flatMap(path -> keysAbove(path, host)).map(Key::toString).toList();
+    try (var written =
+        new LatestRecords<>(
+            source,
+            RecordQuery.of(RecordType.FILES, possible),
+            file -> file.getRemoved() || file.getJob() == null ? null : file)) {
+      return paths.stream()
+          .map(
+              path ->
+                  keysAbove(path, host)
+                      .filter(key -> written.byKey().containsKey(key.toString()))
+                      .reduce((inner, outer) -> outer)
+                      .orElse(Key.target(presumeLocal ? host : null, path.toString())))
+          .distinct()
+          .toList();
     }
+  }
+
+  /** Asks for a new verdict, and returns the id that the target's state will list in its answers. */
+  public String requestVerdict(String key) throws InterruptedException {
+    Revalidate request = newRequest();
+    source.append(List.of(Map.entry(key, request)));
+    return request.getId();
+  }
+
+  /** Each target's state with a new verdict, or with none if the deadline came first. */
+  public List<FileState> revalidate(List<Key> targets, Instant deadline)
+      throws InterruptedException {
+    Revalidate request = newRequest();
+    List<String> keys = targets.stream().map(Key::toString).distinct().toList();
+    try (var files =
+        new LatestRecords<>(
+            source,
+            RecordQuery.of(RecordType.FILES, keys),
+            file -> file.getAnswers().contains(request.getId()) ? file : null)) {
+      // A writer may change one target's state again before the last of the others is answered.
+      Map<String, FileState> answered = new HashMap<>();
+      files.onChange(answered::put);
+      source.append(keys.stream().map(key -> Map.entry(key, request)).toList());
+      files.await(() -> answered.size() == keys.size(), deadline);
+      return targets.stream().map(key -> answered.getOrDefault(key.toString(), unanswered(key))).toList();
+    }
+  }
+
+  private static Revalidate newRequest() {
+    return new Revalidate(UUID.randomUUID().toString());
+  }
+
+  private static Stream<Key> keysAbove(Path path, String host) {
+    return Stream.iterate(path, Objects::nonNull, Path::getParent)
+        .flatMap(
+            above ->
+                Stream.of(Key.target(host, above.toString()), Key.target(null, above.toString())));
   }
 
   private static FileState unanswered(Key key) {

@@ -15,39 +15,41 @@ import java.util.function.Predicate;
  * Tells whether the tasks that a job's arrays still lack will ever come. One that was cancelled, or
  * failed before its {@code run}, leaves no trace in the log.
  */
-public final class ArrayCompletion {
+final class ArrayCompletion {
 
   private final JobView job;
+private final CallerHost host;
   private final Optional<String> ownArray;
-  private boolean presumed;
+  
+/** What to assume if the scheduler cannot be asked. */
+private boolean presumedOver;
 
   /** With {@code expecting} the user asks for the final count, and so says that all is over. */
-  public ArrayCompletion(JobView job, boolean expecting) throws InterruptedException {
-    ownArray = ownArray();
-    this.job = job;
-    presumed = expecting || Environment.variable("SLURM_JOB_DEPENDENCY").isPresent();
+  ArrayCompletion(JobView job, CallerHost host, boolean expecting) throws InterruptedException {
+    this.job = job; this.host = host; ownArray = ownArray();
+    presumedOver = expecting || job.caller().variables().containsKey("SLURM_JOB_DEPENDENCY");
   }
 
-  /** A task must not wait for its siblings: they may be waiting for its place. */
+  /** A task must not wait for its siblings: they may be queued until it ends. */
   boolean isAskedByATask() {
     return ownArray.filter(submissions(array -> true)::contains).isPresent();
   }
 
   /** Whether tasks are missing that will never start. */
-  public boolean hasComeEarly() throws InterruptedException {
+  boolean hasEndedEarly() throws InterruptedException {
     List<String> arrays =
         submissions(array -> !array.getOver() && array.getStarted() < array.getTasks().getCount());
     if (arrays.isEmpty() || isAskedByATask()) {
       return false;
     }
-    Optional<Boolean> answer = new SchedulerClient().haveLeftTheQueue(arrays);
+    Optional<Boolean> answer = host.haveLeftTheQueue(arrays);
     // A Slurm that has answered once is only slow the next time.
-    presumed &= answer.isEmpty();
-    return answer.orElse(presumed);
+    presumedOver &= answer.isEmpty();
+    return answer.orElse(presumedOver);
   }
 
   /** Whether a task that seems to have failed may be waiting for its next attempt. */
-  public boolean mayBeRequeued() throws InterruptedException {
+  boolean mayBeRequeued() throws InterruptedException {
     List<String> arrays = submissions(array -> !array.getOver());
     return !arrays.isEmpty()
         && job.tasksToCome() == 0
@@ -55,19 +57,19 @@ public final class ArrayCompletion {
         && job.all(JobTask.class).stream()
             .anyMatch(
                 task -> task.getState() == TaskState.FAILED || task.getState() == TaskState.LOST)
-        && !new SchedulerClient().haveLeftTheQueue(arrays).orElse(true);
+        && !host.haveLeftTheQueue(arrays).orElse(true);
   }
 
-  /** A job that a task submitted has that task's variables. A run around us has told them apart. */
-  private static Optional<String> ownArray() throws InterruptedException {
-    Map<String, String> own = JobVariables.own(System.getenv());
+  /** The array that the caller is a task of. A job that a task submitted inherits that task's variables, so the scheduler is asked unless an enclosing run has already checked. */
+  private Optional<String> ownArray() throws InterruptedException {
+    Map<String, String> own = job.caller().variables();
     String array = own.get("SLURM_ARRAY_JOB_ID");
     String id = own.get("SLURM_JOB_ID");
     boolean inherited =
         array != null
             && id != null
             && !own.containsKey("CHUNKWATCH_ARRAY")
-            && new SchedulerClient().deniesArray(id);
+            && host.deniesArray(id);
     return inherited ? Optional.empty() : Optional.ofNullable(array);
   }
 

@@ -15,18 +15,18 @@ import java.util.Optional;
 /** How much of a job capture has seen. */
 public record CaptureCoverage(List<JobLaunch> launches, int targets, List<Alert> gaps) {
   /** Waits for the job to settle. Empty if nothing of it has come. */
-  public static Optional<CaptureCoverage> of(Connection kafka, String job, Instant deadline)
+  public static Optional<CaptureCoverage> of(RecordSource source, CallerHost host, String job, Instant deadline)
       throws IOException, InterruptedException {
-    try (JobView view = new JobView(kafka, job)) {
+    try (JobView view = new JobView(source, JobLookup.of(job))) {
       Optional<String> pending =
-          new JobWaiter(view, new ArrayCompletion(view, false), 0, deadline).await();
+          new JobWaiter(view, host, new ArrayCompletion(view, host, false), 0, deadline).await();
       if (pending.isPresent()) {
-        throw new Refusal("gave up waiting for " + pending.get());
+        throw new QueryException("gave up waiting for " + pending.get());
       }
       List<Alert> gaps =
           view.alerts().stream()
               .filter(AlertKind.CAPTURE_GAP::matches)
-              .filter(alert -> alert.getState() == AlertState.FIRING)
+              .filter(AlertQueries::isFiring)
               .toList();
       int targets = view.all(JobTarget.class).size();
       return view.state()

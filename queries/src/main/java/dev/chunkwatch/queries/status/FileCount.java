@@ -15,28 +15,13 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * How many of the files are there that a job was to leave.
+ * How many of the files that a job should leave were found.
  *
  * @param gaps some of those that are missing, where the others' names tell
  * @param includes whether a path is among those found
  */
 public record FileCount(
     String glob, long expected, long found, List<String> gaps, Predicate<String> includes) {
-
-  public static FileCount onDisk(Expectation files) throws InterruptedException {
-    try {
-      Set<String> paths = CensusTaker.findHere(files.getGlob());
-      return new FileCount(
-          files.getGlob(),
-          files.getCount(),
-          paths.size(),
-          CensusTaker.gaps(paths),
-          paths::contains);
-    } catch (IOException | DirectoryIteratorException | IllegalArgumentException e) {
-      String why = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
-      throw new Refusal("--expect cannot count %s: %s".formatted(files.getGlob(), why), e);
-    }
-  }
 
   /** The monitor's count, if the alert is about the {@code --expect} of a run. */
   static Optional<FileCount> in(Alert alert) {

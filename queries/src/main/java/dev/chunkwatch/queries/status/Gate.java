@@ -1,40 +1,24 @@
 package dev.chunkwatch.queries.status;
 
-import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
-import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.JobLaunch;
-import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.cli.verify.RecordedVerdicts;
-import dev.chunkwatch.schemas.AlertKind;
-import java.util.ArrayList;
-import java.util.List;
-
 /**
  * Decides whether the output of a job, or of one run, may be used. It passes only if there is a
- * target, each is intact, and nobody has given it a fault or a doubt.
+ * target, each is intact, and no failure or doubt has been added.
  */
 public final class Gate {
-  public static final int PASSED = 0;
-  static final int WRONG = 1;
-  static final int UNSURE = 3;
-
   private final List<String> notes = new ArrayList<>();
   private final List<Alert> firing;
-  private boolean wrong;
-  private boolean unsure;
+  private GateOutcome outcome;
 
-  public Gate(
-      List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
-    firing = alerts.stream().filter(alert -> alert.getState() == AlertState.FIRING).toList();
-    int verdicts = RecordedVerdicts.exitStatus(targets);
-    wrong =
-        verdicts == WRONG
-            || firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL);
-    unsure =
-        verdicts != PASSED
-            || firing.stream().anyMatch(AlertKind.CAPTURE_GAP::matches)
-            || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks());
+  Gate(List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
+    firing = alerts.stream().filter(AlertQueries::isFiring).toList();
+    outcome = GateOutcome.of(targets);
+    if (firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
+      outcome = GateOutcome.FAILED;
+    }
+    if (firing.stream().anyMatch(AlertKind.CAPTURE_GAP::matches)
+        || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
+      doubt();
+    }
     if (targets.isEmpty() && allowEmpty) {
       note("The job has left no HDF5, NetCDF or Zarr target.");
     } else if (targets.isEmpty()) {
@@ -44,36 +28,37 @@ public final class Gate {
     }
   }
 
+  public GateOutcome outcome() {
+    return outcome;
+  }
+
+  /** Sentences that tell what the verdicts and the alerts do not. */
+  public List<String> notes() {
+    return List.copyOf(notes);
+  }
+
+  public List<Alert> firing() {
+    return firing;
+  }
+
   /** Something is known to be wrong. */
-  public void fail(String why) {
-    wrong = true;
+  void fail(String why) {
+    outcome = GateOutcome.FAILED;
     note(why);
   }
 
   /** Something is unseen, unverified or still at work. */
-  public void doubt(String why) {
+  void doubt(String why) {
     doubt();
     note(why);
   }
 
-  /** For a doubt that is told elsewhere. */
-  public void doubt() {
-    unsure = true;
+  /** For a doubt whose reason is shown elsewhere. */
+  void doubt() {
+    outcome = outcome.worse(GateOutcome.UNSURE);
   }
 
   void note(String sentence) {
     notes.add(sentence);
-  }
-
-  public List<String> notes() {
-    return notes;
-  }
-
-  List<Alert> firing() {
-    return firing;
-  }
-
-  public int exitStatus() {
-    return wrong ? WRONG : unsure ? UNSURE : PASSED;
   }
 }

@@ -20,52 +20,53 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which job a name means: the caller's own, or else the only one. A caller inside a job
- * gets another user's or cluster's only by a flag, since a gate must not pass on a stranger's
- * success.
+ * gets another user's or cluster's only by a flag, since a gate must not pass on the success of
+ * somebody else's job.
  */
 public final class JobLookup {
   private static final int MAX_CHOICES = 5;
 
   private final JobQuery asked;
   private final String name;
-  private final String caller = callersName();
+  private final Caller caller;
   private final @Nullable String callersCluster;
   private final boolean insideAJob;
   private final boolean insideARun;
 
-  public JobLookup(JobQuery asked, Map<String, String> environment) {
-    this.asked = asked;
+  public JobLookup(JobQuery asked, Caller caller) { this.asked = asked; this.caller = caller;
     name = Objects.requireNonNull(asked.name());
-    Map<String, String> own = JobVariables.own(environment);
+    Map<String, String> own = caller.variables();
     String ofRun = name.equals(own.get("CHUNKWATCH_JOB")) ? own.get("CHUNKWATCH_CLUSTER") : null;
     callersCluster = ofRun != null ? ofRun : own.get("SLURM_CLUSTER_NAME");
     insideARun = own.containsKey("CHUNKWATCH_RUN") && name.equals(own.get("CHUNKWATCH_JOB"));
     insideAJob = ofRun != null || JobVariables.allocation(own).isPresent();
   }
 
-  /** With no flags. */
+  /** For this process, with no flags. */
   public static JobLookup of(String name) {
-    return new JobOptions().lookup(name);
+    return new JobLookup(new JobQuery(name, null, null), Caller.ofThisProcess());
   }
 
-  String name() {
+  Caller caller() { return caller; }
+
+ String name() {
     return name;
   }
 
   /** Whether the caller is inside a run of the job that it asks about. */
-  public boolean isAskedByARun() {
+  boolean isAskedByARun() {
     return insideARun
         && isCallers(user())
         && (asked.cluster() == null || asked.cluster().equals(callersCluster));
   }
 
   boolean isCallers(String user) {
-    return caller.equals(user);
+    return caller.user().equals(user);
   }
 
   /** The user that the flag names, or else the caller. */
   public String user() {
-    return Objects.requireNonNullElse(asked.user(), caller);
+    return Objects.requireNonNullElse(asked.user(), caller.user());
   }
 
   /** The job that the flags name, with the caller's user and cluster for what they leave open. */
@@ -84,7 +85,7 @@ public final class JobLookup {
     return own.isEmpty() && asked.user() == null && !insideAJob ? ofUser(null, owners) : own;
   }
 
-  /** Empty if no job matches. Refuses if it takes a flag to tell which is meant. */
+  /** Empty if no job matches. Throws if it takes a flag to tell which is meant. */
   public Optional<JobId> choose(Map<JobId, String> owners) {
     List<JobId> candidates = candidates(owners);
     if (candidates.size() == 1) {
@@ -98,7 +99,7 @@ public final class JobLookup {
         candidates.isEmpty()
             ? "you have no job named '%s' here".formatted(name)
             : "%d jobs are named '%s'".formatted(candidates.size(), name);
-    throw new Refusal(
+    throw new QueryException(
         choices.stream()
             .limit(MAX_CHOICES)
             .map(job -> JobQuery.of(job).flags())
@@ -118,12 +119,4 @@ public final class JobLookup {
     return here.isEmpty() ? all : here;
   }
 
-  /** Spelled as an agent spells a spool's owner, also for a user id that has no name. */
-  private static String callersName() {
-    try {
-      return Files.getOwner(Path.of("/proc/self")).getName();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
-}

@@ -20,21 +20,21 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The targets that a job answers for. What it deleted itself is not among them, and a renamed one
+ * A job's output: the targets that it wrote. What it deleted itself is not among them, and a renamed one
  * goes by its new path. One that another job has replaced or deleted is unverified: the verdict at
  * that path is on somebody else's work.
  */
-public final class JobOutput {
+final class JobOutput {
   private JobOutput() {}
 
-  /** By path. */
-  public static List<FileState> of(JobView job) {
+  /** In the order of their paths. {@code keep} gives what to keep of each state. */
+ static List<FileState> of(JobView job, UnaryOperator<FileState> keep) {
     Map<String, Displaced> displaced = new HashMap<>();
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();
-    try (TopicView<FileState> files = job.openFiles()) {
+    try (var files = job.openFiles(keep)) {
       files
-          .latest()
+          .byKey()
           .forEach(
               (key, file) -> {
                 Displaced gone = displaced.get(key);
@@ -53,7 +53,7 @@ public final class JobOutput {
         .toList();
   }
 
-  public static String keyOf(FileState file) {
+  static String keyOf(FileState file) {
     return Key.target(file.getHost(), file.getPath()).toString();
   }
 

@@ -13,7 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** Gives the {@link Gate} all that is known of a whole job, and says what came of it. */
+/** Puts all that is known of a whole job through the {@link Gate}, and reviews its tasks. */
 public final class JobStatus {
   private final JobView job;
   private final List<FileState> targets;
@@ -21,11 +21,12 @@ public final class JobStatus {
   private final boolean requeued;
   private final boolean over;
   private final Gate gate;
+ private final TaskReview tasks;
 
   /** What the user has chosen to let pass. */
   public record Allowed(boolean empty, boolean failed) {}
 
-  public JobStatus(
+  JobStatus(
       JobView job,
       List<FileState> targets,
       List<FileCount> counts,
@@ -38,15 +39,25 @@ public final class JobStatus {
     this.requeued = requeued;
     over = !running && !requeued && job.tasksToCome() == 0;
     gate = new Gate(targets, job.alerts(), job.all(JobLaunch.class), allowed.empty() || !over);
-    weighOutput();
-    weighRuns(running, allowed.failed());
-  }
+    checkOutput();
+    checkRuns(running, allowed.failed());
+ List<FileCount> all = new ArrayList<>(counts);
+ gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
+ tasks = new TaskReview(job, targets, gate.firing(), over ? all : List.of());
+ }
+
+ public List<FileState> targets() { return targets; }
+
+ public TaskReview tasks() { return tasks; }
+
+ /** Whether a failed task may be waiting for its next attempt. Then none should be resubmitted. */
+ public boolean isRequeued() { return requeued; }
 
   public Gate gate() {
     return gate;
   }
 
-  private void weighOutput() {
+  private void checkOutput() {
     for (Progress files : job.state().map(JobState::getProgress).orElse(List.of())) {
       gate.note(
           "%s: %d of %d written"
@@ -71,7 +82,7 @@ public final class JobStatus {
     }
   }
 
-  private void weighRuns(boolean running, boolean allowFailed) {
+  private void checkRuns(boolean running, boolean allowFailed) {
     Launches.describe(job.all(JobLaunch.class))
         .forEach(phrase -> gate.note("Chunkwatch " + phrase + "."));
     if (running) {
@@ -116,28 +127,7 @@ public final class JobStatus {
   private boolean lacksTasks(JobArray array) {
     boolean latest = array.equals(job.arrays().get(job.arrays().size() - 1));
     return array.getStarted() < array.getTasks().getCount()
-        && (latest || TaskArray.indices(array.getTasks()).findAny().isPresent());
+        && (latest || TaskRanges.indices(array.getTasks()).findAny().isPresent());
   }
 
-  public boolean isRequeued() {
-    return requeued;
   }
-
-  public TaskReview tasks() {
-    List<FileCount> all = new ArrayList<>(counts);
-    gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
-    return new TaskReview(job, targets, gate.firing(), over ? all : List.of());
-  }
-
-  /** The tasks come last, where a long report leaves them in sight. */
-  public void print(Terminal out) {
-    gate.notes().forEach(note -> out.line(Terminal.escape(note)));
-    if (!gate.firing().isEmpty()) {
-      out.line("");
-      new AlertPrinter(out).printGrouped(gate.firing());
-    }
-    if (!requeued) {
-      tasks().describe().forEach(line -> out.line(Terminal.escape(line)));
-    }
-  }
-}

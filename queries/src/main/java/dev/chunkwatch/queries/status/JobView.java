@@ -39,29 +39,29 @@ import org.jspecify.annotations.Nullable;
  * records come: the caller's own takes the place of another's.
  */
 public final class JobView implements AutoCloseable {
-  private final Connection kafka;
+  /** A target's state is published a little before its job hears of the target. */
+  private static final Duration PUBLISHING_SKEW = Duration.ofMinutes(1);
+
+  private final RecordSource source;
   private final JobLookup lookup;
   private final String name;
-  private final TopicView<JobRecord> records;
+  private final LatestRecords<JobRecord> records;
+  
+  /** The ids of the Settle requests that the monitor has answered since this was opened. */
   private final Set<String> settled = new HashSet<>();
 
   private final List<RunReport> reports = new ArrayList<>();
 
   /** The ids of all jobs of that name, and of those that were only asked about. */
-  private final Set<String> ids = new HashSet<>();
+ private final Set<String> ids = new HashSet<>();
 
-  public JobView(Connection kafka, String name) {
-    this(kafka, JobLookup.of(name));
-  }
-
-  public JobView(Connection kafka, JobLookup lookup) {
-    this.kafka = kafka;
+ public JobView(RecordSource source, JobLookup lookup) {
+    this.source = source;
     this.lookup = lookup;
     name = lookup.name();
-    records = new TopicView<>(kafka.cluster(), kafka.cluster().jobs(), this::note, name);
-    records.catchUp();
-    records.onEach(
-        record -> {
+    records = new LatestRecords<>(source, RecordQuery.of(RecordType.JOBS, Set.of(name)));
+    records.byKey().keySet().forEach(key -> ids.add(Topics.jobOf(key)));
+ records.onChange( (key, record) -> { ids.add(Topics.jobOf(key));
           if (record.getBody() instanceof JobState state && state.getSettled() != null) {
             settled.add(state.getSettled());
           } else if (record.getBody() instanceof RunReport report) {
@@ -76,18 +76,20 @@ public final class JobView implements AutoCloseable {
     return candidates.size() == 1 ? candidates.get(0) : lookup.presumed();
   }
 
-  /** Empty if no job has had this name. Refuses if it takes a flag to tell which is meant. */
+  /** Empty if no job has had this name. Throws if it takes a flag to tell which is meant. */
   public Optional<JobId> choose() {
     return lookup.choose(owners());
   }
 
+Caller caller() { return lookup.caller(); }
+
   /** False if a flag has named another user. */
-  public boolean isMeantAsCallers() {
+boolean isMeantAsCallers() {
     return lookup.isCallers(lookup.presumed().user());
   }
 
   /** The job's user, if that is not the caller. */
-  public Optional<String> stranger() {
+  Optional<String> otherOwner() {
     return state().map(JobState::getUser).filter(user -> !lookup.isCallers(user));
   }
 
@@ -117,7 +119,7 @@ public final class JobView implements AutoCloseable {
     return lookup.candidates(owners).contains(job) || lineage().contains(job);
   }
 
-  public int activeRuns() {
+  int activeRuns() {
     return state().map(JobState::getActiveRuns).orElse(0);
   }
 
@@ -135,12 +137,12 @@ public final class JobView implements AutoCloseable {
   }
 
   /** Its records of one type. */
-  public <T> List<T> all(Class<T> type) {
-    // Of a bare forerunner only the targets count, as no later run can change its other records.
+  <T> List<T> all(Class<T> type) {
+    // Of a bare job only the targets count, since no later run can change its other records.
     List<JobId> jobs = type == JobTarget.class ? lineage() : List.of(id());
-    return records.latest().entrySet().stream()
-        .filter(record -> jobs.contains(JobId.parse(Topics.jobOf(record.getKey()))))
-        .map(record -> record.getValue().getBody())
+    return records.keys().stream()
+        .filter(key -> jobs.contains(JobId.parse(Topics.jobOf(key))))
+        .map(key -> Objects.requireNonNull(records.byKey().get(key)).getBody())
         .filter(type::isInstance)
         .map(type::cast)
         .toList();
@@ -149,8 +151,8 @@ public final class JobView implements AutoCloseable {
   /**
    * Tells the monitor that no more tasks will come, and waits until it has counted what they left.
    */
-  public boolean endArrays(Instant deadline) throws InterruptedException {
-    return ask(question(id(), null, false, true), deadline);
+  boolean endArrays(Instant deadline) throws InterruptedException {
+    return ask(settleRequest(id(), null, false, true), deadline);
   }
 
   /**
@@ -162,8 +164,8 @@ public final class JobView implements AutoCloseable {
   boolean settle(Instant deadline) throws InterruptedException {
     // The caller's own job may be in the log, and not yet published.
     JobId presumed = lookup.presumed();
-    return (id().equals(presumed) || ask(question(presumed, null, false, false), deadline))
-        && ask(question(id(), null, true, false), deadline);
+    return (id().equals(presumed) || ask(settleRequest(presumed, null, false, false), deadline))
+        && ask(settleRequest(id(), null, true, false), deadline);
   }
 
   /**
@@ -173,7 +175,7 @@ public final class JobView implements AutoCloseable {
    * @param whole whether a sampled or an old verdict is not enough
    */
   List<RunReport> report(String run, boolean whole, Instant deadline) throws InterruptedException {
-    Settle question = question(lookup.presumed(), run, whole, false);
+    Settle question = settleRequest(lookup.presumed(), run, whole, false);
     return ask(question, deadline)
         ? reports.stream().filter(report -> report.getSettle().equals(question.getId())).toList()
         : List.of();
@@ -183,39 +185,40 @@ public final class JobView implements AutoCloseable {
    * Asks the scheduler about silent nodes that may be suspended, and tells the monitor of those
    * that are not. A revalidator may have no way to ask.
    */
-  void reportEndedSuspensions() throws InterruptedException {
-    SchedulerClient scheduler = new SchedulerClient();
+  void reportEndedSuspensions(CallerHost host) throws InterruptedException {
     for (Alert alert : alerts()) {
       if (AlertKind.AGENT_LOST.matches(alert)
-          && alert.getState() == AlertState.FIRING
+          && AlertQueries.isFiring(alert)
           && alert.getSeverity() != Severity.CRITICAL
           && alert.getSchedulerJob() != null
-          && scheduler.ask(alert.getSchedulerJob(), id().namedCluster())
+          && host.suspension(alert.getSchedulerJob(), id().namedCluster())
               == Suspension.NOT_SUSPENDED) {
         SuspensionReport report = new SuspensionReport(null, Suspension.NOT_SUSPENDED);
-        kafka.append(Map.of(Key.parse(alert.getKey()), report));
+        source.append(List.of(Map.entry(alert.getKey(), report)));
       }
     }
   }
 
-  public boolean await(BooleanSupplier condition, Instant deadline) {
+  boolean await(BooleanSupplier condition, Instant deadline) {
     return records.await(condition, deadline);
   }
 
-  /** The states of the targets that the job has written so far, those that are gone included. */
-  TopicView<FileState> openFiles() {
-    Set<String> written = new HashSet<>();
-    for (JobTarget target : all(JobTarget.class)) {
-      if (target.getWritten()) {
-        written.add(target.getTarget());
-      }
-    }
-    var files = new TopicView<>(kafka.cluster(), kafka.cluster().files(), written::contains, null);
-    files.catchUp();
-    return files;
+  /**
+   * The states of the targets that the job has written so far, those that are gone included.
+   *
+   * @param keep gives what to keep of each state
+   */
+  LatestRecords<FileState> openFiles(UnaryOperator<FileState> keep) {
+    List<JobTarget> written = all(JobTarget.class).stream().filter(JobTarget::getWritten).toList();
+    Set<String> keys = written.stream().map(JobTarget::getTarget).collect(Collectors.toSet());
+    Instant since =
+        written.stream().map(JobTarget::getSince).min(Instant::compareTo).orElseGet(Instant::now);
+    var query = new RecordQuery<>(RecordType.FILES, keys, since.minus(PUBLISHING_SKEW));
+    return new LatestRecords<>(source, query, keep);
   }
 
-  public List<Alert> alerts() {
+  /** The latest state of each of its alerts, resolved ones included. */
+  List<Alert> alerts() {
     JobId own = id();
     List<JobId> lineage = lineage();
     Predicate<Alert> wanted =
@@ -223,8 +226,8 @@ public final class JobView implements AutoCloseable {
             JobId.of(alert)
                 .filter(job -> alert.getPath() == null ? own.equals(job) : lineage.contains(job))
                 .isPresent();
-    try (TopicView<Alert> alerts = AlertsCommand.open(kafka, wanted)) {
-      return List.copyOf(alerts.latest().values());
+    try (var alerts = new AlertQueries(source).open(AlertQueries.query(name, null), wanted)) {
+      return alerts.values();
     }
   }
 
@@ -233,36 +236,25 @@ public final class JobView implements AutoCloseable {
     records.close();
   }
 
-  private static Settle question(JobId job, @Nullable String run, boolean whole, boolean over) {
+  private static Settle settleRequest(JobId job, @Nullable String run, boolean whole, boolean over) {
     return new Settle(UUID.randomUUID().toString(), job.toString(), run, whole, over);
   }
 
   private boolean ask(Settle question, Instant deadline) throws InterruptedException {
-    kafka.append(Map.of(Key.job(question.getJob()), question));
+    source.append(List.of(Map.entry(Key.job(question.getJob()).toString(), question)));
     return await(() -> settled.contains(question.getId()), deadline);
   }
 
-  /** Returns whether a key of the jobs topic is about a job of this name, and notes its id. */
-  private boolean note(String key) {
-    boolean named = key.startsWith(name) && Topics.jobNameOf(key).equals(name);
-    if (named) {
-      ids.add(Topics.jobOf(key));
-    }
-    return named;
-  }
-
-  private Optional<JobState> stateOf(String id) {
-    return Optional.ofNullable(records.latest().get(id))
+  /** A question about a job that never ran is answered with a state too, which does not count. */
+ private Optional<JobState> stateOf(String id) {
+    return Optional.ofNullable(records.byKey().get(id))
         .map(record -> (JobState) record.getBody())
         .filter(state -> state.getFirstOffset() >= 0);
   }
 
   private Map<JobId, String> owners() {
     Map<JobId, String> owners = new HashMap<>();
-    for (String id : ids) {
-      stateOf(id)
-          .ifPresent(state -> owners.put(JobId.parse(id), Objects.toString(state.getUser(), "")));
-    }
+    for (String id : ids) { stateOf(id).ifPresent(state -> owners.put(JobId.parse(id), Objects.toString(state.getUser(), ""))); }
     return owners;
   }
 

@@ -16,37 +16,38 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /** Waits until a job has ended and all it did has led to its verdicts and alerts. */
-public final class JobWaiter {
+final class JobWaiter {
   /** A job may be so new that its agent is still starting. */
-  private static final Duration NEWNESS = Duration.ofSeconds(5);
+  private static final Duration NEW_JOB_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final String ANSWER = "the monitor's answer, so the verdicts shown may not hold";
+  private static final String MONITORS_ANSWER = "the monitor's answer, so the verdicts shown may not hold";
 
-  /** Between questions to the scheduler. The pause doubles up to the longest. */
+  /** Between questions to the scheduler. The pause doubles up to the maximum. */
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
 
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+  private static final Duration MAX_PAUSE = Duration.ofSeconds(30);
 
-  /** Between looks for a run that only seems to be going. */
-  private static final Duration FIRST_LOOK = Duration.ofSeconds(5);
+  /** Between checks whether a run on a silent node is only suspended. */
+  private static final Duration FIRST_SUSPENSION_PAUSE = Duration.ofSeconds(5);
 
-  private static final Duration MAX_BETWEEN_LOOKS = Duration.ofMinutes(5);
+  private static final Duration MAX_SUSPENSION_PAUSE = Duration.ofMinutes(5);
 
   private final JobView job;
-  private final ArrayCompletion arrayEnd;
+private final CallerHost host;
+  private final ArrayCompletion arrays;
   private final int ownRuns;
   private final Instant deadline;
 
   /** {@code ownRuns} is 1 for a caller inside the job, whose own run cannot end before it does. */
-  public JobWaiter(JobView job, ArrayCompletion arrayEnd, int ownRuns, Instant deadline) {
-    this.job = job;
-    this.arrayEnd = arrayEnd;
+  JobWaiter(JobView job, CallerHost host, ArrayCompletion arrays, int ownRuns, Instant deadline) {
+    this.job = job; this.host = host;
+    this.arrays = arrays;
     this.ownRuns = ownRuns;
     this.deadline = deadline;
   }
 
   /** Returns what is still pending at the deadline, or nothing. */
-  public Optional<String> await() throws IOException, InterruptedException {
+  Optional<String> await() throws IOException, InterruptedException {
     Optional<String> unshipped = awaitOwnNode();
     if (unshipped.isPresent()) {
       return unshipped;
@@ -59,11 +60,11 @@ public final class JobWaiter {
                 : Units.count(job.activeRuns() - ownRuns, "run") + " still going");
       }
       if (!job.settle(deadline)) {
-        return Optional.of(ANSWER);
+        return Optional.of(MONITORS_ANSWER);
       }
-      try (TopicView<FileState> files = job.openFiles()) {
+      try (var files = job.openFiles(file -> file)) {
         BooleanSupplier quiet =
-            () -> files.latest().values().stream().allMatch(file -> file.getWriters() == 0);
+            () -> files.byKey().values().stream().allMatch(file -> file.getWriters() == 0);
         if (quiet.getAsBoolean() && hasEnded()) {
           return Optional.empty();
         } else if (!files.await(quiet, deadline)) {
@@ -74,40 +75,40 @@ public final class JobWaiter {
   }
 
   /** Likewise, but it waits for no run and no writer: only until the verdicts are known to hold. */
-  public Optional<String> confirm() throws IOException, InterruptedException {
+  Optional<String> confirm() throws IOException, InterruptedException {
     Optional<String> unshipped = awaitOwnNode();
     if (unshipped.isPresent() || !hasEnded()) {
       return unshipped;
     }
-    return job.settle(deadline) ? Optional.empty() : Optional.of(ANSWER);
+    return job.settle(deadline) ? Optional.empty() : Optional.of(MONITORS_ANSWER);
   }
 
   /** A rerun that the log has not heard of yet must not pass on the run before it. */
   private Optional<String> awaitOwnNode() throws IOException, InterruptedException {
-    Spool spool = Environment.spool();
-    if (!SpoolShipping.await(spool, deadline)
+    
+    if (!host.awaitShipping(deadline)
         || !job.await(
             () ->
                 !job.isMeantAsCallers()
-                    || job.openRuns() >= SpoolShipping.openRuns(spool, job.id().name()),
+                    || job.openRuns() >= host.openRuns( job.id().name()),
             deadline)) {
-      return Optional.of("journals in " + spool.whole().folder() + " that are not shipped");
+      return Optional.of("journals in " + host.spoolFolder() + " that are not shipped");
     }
-    if (job.state().isEmpty() && SpoolShipping.isUnderWay(spool)) {
-      job.await(() -> job.state().isPresent(), within(NEWNESS));
+    if (job.state().isEmpty() && host.hasJournals()) {
+      job.await(() -> job.state().isPresent(), within(NEW_JOB_TIMEOUT));
     }
     return Optional.empty();
   }
 
   private boolean awaitEnd() throws InterruptedException {
     Duration pause = FIRST_PAUSE;
-    while (awaitIdle() && (!hasEnded() || arrayEnd.mayBeRequeued())) {
-      if (arrayEnd.hasComeEarly()) {
-        job.endArrays(within(LONGEST_PAUSE));
+    while (awaitIdle() && (!hasEnded() || arrays.mayBeRequeued())) {
+      if (arrays.hasEndedEarly()) {
+        job.endArrays(within(MAX_PAUSE));
       } else {
         int toCome = job.tasksToCome();
         job.await(() -> !isIdle() || job.tasksToCome() != toCome, within(pause));
-        pause = Collections.min(List.of(pause.multipliedBy(2), LONGEST_PAUSE));
+        pause = Collections.min(List.of(pause.multipliedBy(2), MAX_PAUSE));
       }
       if (MonotonicClock.hasPassed(deadline)) {
         break;
@@ -117,23 +118,23 @@ public final class JobWaiter {
   }
 
   private boolean awaitIdle() throws InterruptedException {
-    Duration pause = FIRST_LOOK;
+    Duration pause = FIRST_SUSPENSION_PAUSE;
     while (!job.await(this::isIdle, within(pause))) {
       if (MonotonicClock.hasPassed(deadline)) {
         return false;
       }
-      job.reportEndedSuspensions();
-      pause = Collections.min(List.of(pause.multipliedBy(2), MAX_BETWEEN_LOOKS));
+      job.reportEndedSuspensions(host);
+      pause = Collections.min(List.of(pause.multipliedBy(2), MAX_SUSPENSION_PAUSE));
     }
     return true;
   }
 
   private boolean isIdle() {
-    return job.activeRuns() <= ownRuns || arrayEnd.isAskedByATask();
+    return job.activeRuns() <= ownRuns || arrays.isAskedByATask();
   }
 
   private boolean hasEnded() {
-    return isIdle() && (job.tasksToCome() == 0 || arrayEnd.isAskedByATask());
+    return isIdle() && (job.tasksToCome() == 0 || arrays.isAskedByATask());
   }
 
   private Instant within(Duration wait) {

@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Says how many ranks were watched. */
-public final class Launches {
+final class Launches {
   private Launches() {}
 
   /** A phrase for each, except that those which would read the same share one. */
-  public static List<String> describe(List<JobLaunch> launches) {
+  static List<String> describe(List<JobLaunch> launches) {
     Map<String, Integer> counts = new LinkedHashMap<>();
     for (JobLaunch launch : launches) {
       counts.merge(

@@ -35,7 +35,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
       Set<String> keys = new HashSet<>();
       report.forEach(part -> keys.addAll(part.getTargets()));
       List<FileState> targets =
-          JobOutput.of(job).stream().filter(file -> keys.contains(JobOutput.keyOf(file))).toList();
+          JobOutput.of(job, file -> file).stream().filter(file -> keys.contains(JobOutput.keyOf(file))).toList();
       boolean judged = targets.stream().allMatch(file -> file.getVerdict() != null);
       if (!whole || judged || !awaitWriters(job, keys, deadline)) {
         return new RunOutcome(run, report.get(0), targets);
@@ -71,14 +71,57 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
         .toList();
   }
 
-  /** Those about this run or its targets, and those about its task that name no target. */
-  public List<Alert> ownAmong(List<Alert> alerts) {
+  /** The targets that are not intact, and whose verdict none of these alerts shows. */
+  public List<FileState> notIntactBeyond(List<Alert> alerts) {
+    Set<String> shown =
+        alerts.stream()
+            .filter(alert -> alert.getVerdict() != null && AlertQueries.isFiring(alert))
+            .map(Alert::getKey)
+            .collect(Collectors.toSet());
+    return notIntact().stream().filter(file -> !shown.contains(JobOutput.keyOf(file))).toList();
+  }
+
+  /** Decides on this run's output alone. {@code alerts} are its {@link #ownAlerts}. */
+  public Gate gate(JobView job, List<Alert> alerts, boolean allowEmpty) {
+    Gate gate = new Gate(targets, alerts, launches(job, run), allowEmpty);
+    if (isUnknown() || !isChecked()) {
+      gate.doubt();
+    } else if (hasFailed()) {
+      gate.fail("The log has the run as failed.");
+    }
+    return gate;
+  }
+
+  /** Waits until every rank of a run is known to be watched, and says how many are. */
+  public static List<String> awaitRanks(JobView job, String run, Instant deadline) {
+    job.await(
+        () -> {
+          List<JobLaunch> own = launches(job, run);
+          return !own.isEmpty() && own.stream().allMatch(it -> it.getWatched() >= it.getRanks());
+        },
+        deadline);
+    return Launches.describe(launches(job, run));
+  }
+
+  private static List<JobLaunch> launches(JobView job, String run) {
+    return job.all(JobLaunch.class).stream().filter(it -> it.getRun().equals(run)).toList();
+  }
+
+  /** This run's alerts, and all that fire for its job. What earlier runs resolved is left out. */
+  public List<Alert> jobAlerts(JobView job) {
+    return job.alerts().stream()
+        .filter(alert -> AlertQueries.isFiring(alert) || run.equals(alert.getRun()))
+        .toList();
+  }
+
+  /** The alerts about this run or its targets, and those about its task that name no target. */
+  public List<Alert> ownAlerts(JobView job) {
     Set<String> keys = targets.stream().map(JobOutput::keyOf).collect(Collectors.toSet());
-    return alerts.stream()
+    return job.alerts().stream()
         .filter(
             alert ->
                 run.equals(alert.getRun())
-                    || (alert.getState() == AlertState.FIRING
+                    || (AlertQueries.isFiring(alert)
                         && (keys.contains(alert.getKey()) || isAboutTheTask(alert))))
         .toList();
   }
@@ -91,11 +134,11 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
   }
 
   private static boolean awaitWriters(JobView job, Set<String> keys, Instant deadline) {
-    try (TopicView<FileState> files = job.openFiles()) {
+    try (var files = job.openFiles(file -> file)) {
       BooleanSupplier quiet =
           () ->
               keys.stream()
-                  .map(files.latest()::get)
+                  .map(files.byKey()::get)
                   .allMatch(f -> f == null || f.getWriters() == 0);
       return !MonotonicClock.hasPassed(deadline) && files.await(quiet, deadline);
     }

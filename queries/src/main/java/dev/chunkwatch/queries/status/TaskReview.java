@@ -47,20 +47,20 @@ public final class TaskReview {
         authors.put(path, target.getTask());
       }
     }
-    blame("failed", tasksIn(TaskState.FAILED));
-    blame("went silent", tasksIn(TaskState.LOST));
-    job.arrays().stream().filter(JobArray::getOver).forEach(this::blameAbsent);
-    blame(
+    add("failed", tasksIn(TaskState.FAILED));
+    add("went silent", tasksIn(TaskState.LOST));
+    job.arrays().stream().filter(JobArray::getOver).forEach(this::addAbsent);
+    add(
         "left bad output",
-        targets.stream().filter(TaskReview::isBad).map(file -> authors.get(file.getPath())));
-    // An alert about missing files bears the name of whichever task ended last.
-    blame(
+        targets.stream().filter(file -> GateOutcome.of(file) == GateOutcome.FAILED).map(file -> authors.get(file.getPath())));
+    // An alert about missing files has the name of whichever task ended last.
+    add(
         "raised a critical alert",
         firing.stream()
             .filter(
                 alert -> alert.getSeverity() == Severity.CRITICAL && FileCount.in(alert).isEmpty())
             .map(Alert::getTask));
-    counts.stream().filter(FileCount::isShort).forEach(this::blameIdle);
+    counts.stream().filter(FileCount::isShort).forEach(this::addWithoutFiles);
   }
 
   /** As {@code sbatch --array} takes it, such as "3,7-9"; empty if there is none. */
@@ -68,7 +68,8 @@ public final class TaskReview {
     return ranges(all);
   }
 
-  List<String> describe() {
+  /** A sentence for each reason, and then the list. */
+ public List<String> describe() {
     List<String> lines = new ArrayList<>();
     byReason.forEach(
         (reason, indices) ->
@@ -91,15 +92,15 @@ public final class TaskReview {
     return tasks.values().stream().filter(task -> task.getState() == state).map(JobTask::getTask);
   }
 
-  private void blameAbsent(JobArray array) {
+  private void addAbsent(JobArray array) {
     int absent = array.getTasks().getCount() - array.getStarted();
-    List<String> indices = TaskArray.indices(array.getTasks()).mapToObj(Integer::toString).toList();
+    List<String> indices = TaskRanges.indices(array.getTasks()).mapToObj(Integer::toString).toList();
     if (absent > 0 && indices.isEmpty()) {
       doubts.add(
           "%s of array %s never ran. Its indices are not evenly spaced, so ask sacct which."
               .formatted(Units.count(absent, "task"), array.getSubmission()));
     }
-    blame("never ran", indices.stream().filter(index -> !ranSince(index, array.getSince())));
+    add("never ran", indices.stream().filter(index -> !ranSince(index, array.getSince())));
   }
 
   private boolean ranSince(String index, long offset) {
@@ -108,18 +109,18 @@ public final class TaskReview {
   }
 
   /** Where fewer files are expected than there are tasks, a task need not have one among them. */
-  private void blameIdle(FileCount count) {
+  private void addWithoutFiles(FileCount count) {
     Predicate<String> owed = count.expected() >= tasks.size() ? count.includes() : path -> true;
     Set<String> writers = new HashSet<>();
     authors.keySet().stream().filter(owed).forEach(path -> writers.add(authors.get(path)));
     // Files that no one task is known to have written, such as text or a common store, tell
     // nothing.
     if (!writers.isEmpty() || (count.found() == 0 && count.expected() >= tasks.size())) {
-      blame("left none of the files", tasks.keySet().stream().filter(it -> !writers.contains(it)));
+      add("left none of the files", tasks.keySet().stream().filter(it -> !writers.contains(it)));
     }
   }
 
-  private void blame(String reason, Stream<@Nullable String> indices) {
+  private void add(String reason, Stream<@Nullable String> indices) {
     indices.forEach(
         index -> {
           if (index != null && index.matches("[0-9]{1,9}") && !isRunning(index)) {
@@ -134,12 +135,6 @@ public final class TaskReview {
   private boolean isRunning(String index) {
     JobTask task = tasks.get(index);
     return task != null && task.getState() == TaskState.RUNNING;
-  }
-
-  private static boolean isBad(FileState file) {
-    Verdict verdict = file.getVerdict();
-    return verdict != null
-        && (verdict.getOutcome() == Outcome.INCOMPLETE || verdict.getOutcome() == Outcome.DAMAGED);
   }
 
   private static String ranges(NavigableSet<Integer> indices) {

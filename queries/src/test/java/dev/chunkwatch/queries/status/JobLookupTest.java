@@ -63,6 +63,6 @@ class JobLookupTest {
       JobQuery query, Map<String, String> environment, JobId... known) {
     Map<JobId, String> owners = new HashMap<>();
     Arrays.stream(known).forEach(job -> owners.put(job, job.isBare() ? ME : job.user()));
-    return new JobLookup(query, environment).choose(owners);
+    return new JobLookup(query, new Caller(ME, environment)).choose(owners);
   }
 }

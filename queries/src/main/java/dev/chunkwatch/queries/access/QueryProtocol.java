@@ -1,0 +1,64 @@
+package dev.chunkwatch.queries.access;
+
+/**
+ * What is said on the socket. A connection carries one stream or one append:
+ *
+ * <pre>
+ * client: IDENTITY, then
+ *   READ, TYPE, TERMS      server: RECORD..., END, OFFSETS; and again after each MORE
+ *   APPEND, EVENTS         server: END
+ * </pre>
+ *
+ * A server that cannot answer closes the connection, and the client then uses Kafka. So neither
+ * needs to understand another release: the identity differs.
+ */
+final class QueryProtocol {
+  static final int READ = 1;
+  static final int MORE = 2;
+  static final int APPEND = 3;
+  static final int RECORD = 4;
+  static final int END = 5;
+
+  /** In place of the number of terms, for a query that selects everything. */
+  static final int ALL_TERMS = -1;
+
+  /** Raise it when the protocol changes. */
+  private static final int VERSION = 1;
+
+  private static final int MAX_BYTES = 16 << 20;
+
+  private QueryProtocol() {}
+
+  /** Equal only for a client and a server that use the same topics with the same client file. */
+  static byte[] identity(KafkaCluster kafka) {
+    String text = VERSION + SiteIndex.format(kafka) + new TreeMap<>(kafka.clientWith(Map.of()));
+    try {
+      return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  static void writeBytes(DataOutput out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
+  static byte[] readBytes(DataInput in) throws IOException {
+    int length = in.readInt();
+    if (length < 0 || length > MAX_BYTES) {
+      throw new IOException("a message claims to have " + length + " bytes");
+    }
+    byte[] bytes = new byte[length];
+    in.readFully(bytes);
+    return bytes;
+  }
+
+  static void writeText(DataOutput out, String text) throws IOException {
+    writeBytes(out, text.getBytes(UTF_8));
+  }
+
+  static String readText(DataInput in) throws IOException {
+    return new String(readBytes(in), UTF_8);
+  }
+}

@@ -1,0 +1,153 @@
+package dev.chunkwatch.queries.access;
+
+import java.security.MessageDigest;
+
+/** Answers commands from an index. Only the owner of the socket's folder can connect. */
+public final class QueryServer implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(QueryServer.class);
+
+  /** Each has a thread. Further commands are turned away, and read Kafka themselves. */
+  private static final int MAX_CONNECTIONS = 32;
+
+  private static final Set<Class<?>> REQUESTS =
+      Set.of(Settle.class, SuspensionReport.class, Acknowledge.class, Revalidate.class);
+
+  private final SiteIndex index;
+  private final byte[] identity;
+  private final Path socket;
+  private final ServerSocketChannel server;
+  private final Set<SocketChannel> connections = ConcurrentHashMap.newKeySet();
+
+  /**
+   * Listens in a folder that no other process serves, and makes that folder owner-only.
+   *
+   * @throws IOException also if the path is too long for a socket, at about 100 bytes
+   */
+  public QueryServer(KafkaCluster kafka, SiteIndex index, Path folder) throws IOException {
+    this.index = index;
+    identity = QueryProtocol.identity(kafka);
+    socket = socketIn(folder);
+    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+    Files.deleteIfExists(socket);
+    server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    try {
+      server.bind(UnixDomainSocketAddress.of(socket));
+    } catch (IOException e) {
+      server.close();
+      throw e;
+    }
+    startThread(this::accept);
+  }
+
+  static Path socketIn(Path folder) {
+    return folder.resolve("socket");
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+    for (SocketChannel connection : connections) {
+      connection.close();
+    }
+    Files.deleteIfExists(socket);
+  }
+
+  private void accept() {
+    try (server) {
+      while (true) {
+        SocketChannel connection = server.accept();
+        connections.add(connection);
+        if (connections.size() > MAX_CONNECTIONS || !startThread(() -> serve(connection))) {
+          connections.remove(connection);
+          connection.close();
+        }
+      }
+    } catch (ClosedChannelException e) {
+      // The server has been closed.
+    } catch (IOException e) {
+      LOG.warn("{} has failed, so commands will read Kafka themselves: {}", socket, e.getMessage());
+    }
+  }
+
+  /** Returns false if the user may start no more threads. */
+  private static boolean startThread(Runnable work) {
+    Thread thread = new Thread(work, "query-server");
+    thread.setDaemon(true);
+    try {
+      thread.start();
+      return true;
+    } catch (OutOfMemoryError e) {
+      return false;
+    }
+  }
+
+  private void serve(SocketChannel connection) {
+    try (connection) {
+      var in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(connection)));
+      var out =
+          new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(connection)));
+      if (MessageDigest.isEqual(identity, QueryProtocol.readBytes(in))) {
+        switch (in.read()) {
+          case QueryProtocol.READ -> stream(readQuery(in), in, out);
+          case QueryProtocol.APPEND -> append(in, out);
+          default -> throw new IOException("the request is of no known kind");
+        }
+      }
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      LOG.debug("a command was not answered", e);
+    } finally {
+      connections.remove(connection);
+    }
+  }
+
+  private static RecordQuery<?> readQuery(DataInputStream in) throws IOException {
+    RecordType<?> type = RecordType.ALL.get(in.readUnsignedByte());
+    int count = in.readInt();
+    List<String> terms = new ArrayList<>();
+    while (terms.size() < count) {
+      terms.add(QueryProtocol.readText(in));
+    }
+    return count == QueryProtocol.ALL_TERMS ? RecordQuery.all(type) : RecordQuery.of(type, terms);
+  }
+
+  private void stream(RecordQuery<?> query, DataInputStream in, DataOutputStream out)
+      throws IOException {
+    SiteIndex.EncodedReader reader = index.openEncoded(query);
+    do {
+      Map<Integer, Long> offsets = reader.catchUp(encoded -> writeRecord(out, encoded));
+      out.write(QueryProtocol.END);
+      out.writeInt(offsets.size());
+      for (Map.Entry<Integer, Long> offset : offsets.entrySet()) {
+        out.writeInt(offset.getKey());
+        out.writeLong(offset.getValue());
+      }
+      out.flush();
+    } while (in.read() == QueryProtocol.MORE);
+  }
+
+  private static void writeRecord(DataOutputStream out, byte[] encoded) {
+    try {
+      out.write(QueryProtocol.RECORD);
+      QueryProtocol.writeBytes(out, encoded);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void append(DataInputStream in, DataOutputStream out)
+      throws IOException, InterruptedException {
+    int count = in.readInt();
+    List<Map.Entry<String, Object>> requests = new ArrayList<>();
+    while (requests.size() < count) {
+      String key = QueryProtocol.readText(in);
+      Object body = AvroCodec.EVENTS.decode(QueryProtocol.readBytes(in)).getBody();
+      if (!REQUESTS.contains(body.getClass())) {
+        throw new IOException("a command may not append a " + body.getClass().getSimpleName());
+      }
+      requests.add(Map.entry(key, body));
+    }
+    index.append(requests);
+    out.write(QueryProtocol.END);
+    out.flush();
+  }
+}

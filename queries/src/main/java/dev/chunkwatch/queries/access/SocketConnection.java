@@ -1,0 +1,75 @@
+package dev.chunkwatch.queries.access;
+
+/** A connection to a Unix socket whose reads and writes time out, in case its server is frozen. */
+final class SocketConnection implements Closeable {
+  private static final Duration TIMEOUT = SiteIndex.CATCH_UP_TIMEOUT.plusSeconds(2);
+
+  final DataInputStream in = new DataInputStream(new BufferedInputStream(new SocketInput()));
+  final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new SocketOutput()));
+  private final SocketChannel channel;
+
+  SocketConnection(Path socket) throws IOException {
+    channel = SocketChannel.open(StandardProtocolFamily.UNIX);
+    try {
+      channel.configureBlocking(false);
+      if (!channel.connect(UnixDomainSocketAddress.of(socket))) {
+        throw new IOException(socket + " is busy");
+      }
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      channel.close();
+    } catch (IOException e) {
+      // Nothing more was to be sent or read.
+    }
+  }
+
+  private void await(int operation) throws IOException {
+    try (Selector selector = Selector.open()) {
+      channel.register(selector, operation);
+      if (selector.select(TIMEOUT.toMillis()) == 0) {
+        throw new SocketTimeoutException();
+      }
+    }
+  }
+
+  private final class SocketInput extends InputStream {
+    @Override
+    public int read() throws IOException {
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    }
+
+    @Override
+    public int read(byte[] bytes, int offset, int length) throws IOException {
+      int count;
+      while ((count = channel.read(ByteBuffer.wrap(bytes, offset, length))) == 0 && length > 0) {
+        await(SelectionKey.OP_READ);
+      }
+      return count;
+    }
+  }
+
+  private final class SocketOutput extends OutputStream {
+    @Override
+    public void write(int one) throws IOException {
+      write(new byte[] {(byte) one}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      ByteBuffer left = ByteBuffer.wrap(bytes, offset, length);
+      while (left.hasRemaining()) {
+        if (channel.write(left) == 0) {
+          await(SelectionKey.OP_WRITE);
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package dev.chunkwatch.queries.alerts;
+
+/** Finds the latest state of alerts, and acknowledges them. */
+public record AlertQueries(RecordSource source) {
+  public static boolean isFiring(Alert alert) {
+    return alert.getState() == AlertState.FIRING;
+  }
+
+  /** Selects the alerts of an incident, or else those of the jobs of a name, or else all. */
+  public static RecordQuery<Alert> query(@Nullable String job, @Nullable String incident) {
+    String term = incident != null ? incident : job;
+    return term == null
+        ? RecordQuery.all(RecordType.ALERTS)
+        : RecordQuery.of(RecordType.ALERTS, Set.of(term));
+  }
+
+  /** {@code wanted} must do all the filtering, since a source may return more than the query. */
+  public LatestRecords<Alert> open(RecordQuery<Alert> query, Predicate<Alert> wanted) {
+    return new LatestRecords<>(source, query, alert -> wanted.test(alert) ? alert : null);
+  }
+
+  /** The alerts with these ids, and those of the incidents with them. */
+  public LatestRecords<Alert> openNamed(List<String> ids) {
+    return open(
+        RecordQuery.of(RecordType.ALERTS, ids),
+        alert -> ids.stream().anyMatch(id -> isNamed(alert, id)));
+  }
+
+  public static boolean isNamed(Alert alert, String id) {
+    return id.equals(alert.getId()) || id.equals(alert.getIncident());
+  }
+
+  /**
+   * Asks the monitor to show who is dealing with these alerts. Returns once Kafka has the request.
+   *
+   * @throws IllegalArgumentException with the reason if the name or the note will not do
+   */
+  public void acknowledge(List<Alert> alerts, String by, String note) throws InterruptedException {
+    if (by.isBlank() || by.length() > AcknowledgementLimits.MAX_NAME_LENGTH) {
+      throw new IllegalArgumentException(
+          "a name has 1 to " + AcknowledgementLimits.MAX_NAME_LENGTH + " characters");
+    }
+    if (note.length() > AcknowledgementLimits.MAX_NOTE_LENGTH) {
+      throw new IllegalArgumentException(
+          "a note has at most " + AcknowledgementLimits.MAX_NOTE_LENGTH + " characters");
+    }
+    source.append(
+        alerts.stream()
+            .map(alert -> Map.entry(alert.getKey(), new Acknowledge(alert.getId(), by, note)))
+            .toList());
+  }
+
+  /** Whether an alert has a new acknowledgement, or has resolved and so will never show one. */
+  public static boolean showsAcknowledgement(Alert before, Alert after) {
+    return !isFiring(after)
+        || (after.getAcknowledgement() != null
+            && !after.getAcknowledgement().equals(before.getAcknowledgement()));
+  }
+}

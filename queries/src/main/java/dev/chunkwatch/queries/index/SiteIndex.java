@@ -1,0 +1,265 @@
+package dev.chunkwatch.queries.index;
+
+/**
+ * Follows the monitor's topics into an index, and finds records in it. Before each read it asks
+ * Kafka where the topics end and reads that far, so a read has everything that was committed before
+ * it, or fails. Readers that arrive together share one such round.
+ */
+public final class SiteIndex implements RecordSource, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SiteIndex.class);
+
+  /** Raise it when {@link IndexStore}, {@link EncodedRecord} or the terms change. */
+  private static final int VERSION = 1;
+
+  private static final Duration IDLE_INTERVAL = Duration.ofMillis(500);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
+  private static final Duration EXPIRY_INTERVAL = Duration.ofMinutes(1);
+
+  /** How long a read waits for the index to catch up. */
+  public static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(5);
+
+  /** A request for the topics' ends waits behind any fetch on its connection. */
+  private static final Map<String, Integer> READER_SETTINGS =
+      Map.of(
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 10,
+          ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, 8000);
+
+  private final KafkaCluster kafka;
+  private final Path folder;
+  private final @Nullable IndexListener listener;
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private final Thread thread = new Thread(this::run, "index");
+  private final Map<TopicPartition, Long> healthOffsets = new HashMap<>();
+  private volatile IndexContents contents;
+  private volatile IndexProgress progress = new IndexProgress(null, null);
+  private long roundsStarted;
+  private long roundsWanted;
+  private long roundsFinished;
+
+  /**
+   * How far the index has come.
+   *
+   * @param asOf everything that was committed by then has been read; null at first
+   * @param problem why the latest attempt to read failed; null if it did not
+   */
+  public record IndexProgress(@Nullable Instant asOf, @Nullable String problem) {}
+
+  /**
+   * Opens an index in a folder that no other process uses. Without a listener it continues from the
+   * last index there. With one it starts empty, so that the listener gets every record.
+   */
+  public SiteIndex(KafkaCluster kafka, Path folder, @Nullable IndexListener listener) {
+    this.kafka = kafka;
+    this.folder = folder;
+    this.listener = listener;
+    contents = new IndexContents(kafka, folder, listener == null);
+    thread.setDaemon(true);
+  }
+
+  /** Differs between two programs that could not use each other's index. */
+  public static String format(KafkaCluster kafka) {
+    int schemas =
+        RecordType.ALL.stream().map(type -> type.codec().schema().toString()).toList().hashCode();
+    return "%d/%08x/%s".formatted(VERSION, schemas, kafka.topics().prefix());
+  }
+
+  /** Starts to read the topics, and goes on through any outage. */
+  public SiteIndex start() {
+    thread.start();
+    return this;
+  }
+
+  public IndexProgress progress() {
+    return progress;
+  }
+
+  /** Reads a query's records, still encoded. */
+  public interface EncodedReader {
+    /** As {@link RecordStream#catchUp}. Returns each partition's next offset. */
+    Map<Integer, Long> catchUp(Consumer<byte[]> each);
+  }
+
+  public EncodedReader openEncoded(RecordQuery<?> query) {
+    IndexContents.Cursor cursor = contents.new Cursor(query);
+    return each -> {
+      awaitRound();
+      return cursor.read(each);
+    };
+  }
+
+  /** Finds what has been read so far, which in an outage is out of date. No gate may use it. */
+  public <T extends SpecificRecordBase> List<T> findPossiblyStale(RecordQuery<T> query) {
+    List<T> found = new ArrayList<>();
+    contents.new Cursor(query)
+        .read(
+            encoded ->
+                Optional.ofNullable(EncodedRecord.decode(query.type(), encoded).value())
+                    .ifPresent(found::add));
+    return found;
+  }
+
+  @Override
+  public <T extends SpecificRecordBase> RecordStream open(
+      RecordQuery<T> query, Consumer<TopicRecord<T>> handler) {
+    EncodedReader reader = openEncoded(query);
+    return new RecordStream() {
+      @Override
+      public void catchUp() {
+        reader.catchUp(encoded -> handler.accept(EncodedRecord.decode(query.type(), encoded)));
+      }
+
+      @Override
+      public void poll() {
+        LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+        if (progress.problem() == null) {
+          catchUp();
+        }
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+
+  @Override
+  public void append(List<? extends Map.Entry<String, ?>> keysAndBodies)
+      throws InterruptedException {
+    new KafkaSource(kafka).append(keysAndBodies);
+  }
+
+  @Override
+  public void close() {
+    closed.countDown();
+    thread.interrupt();
+    try {
+      thread.join(CATCH_UP_TIMEOUT.toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    contents.close();
+  }
+
+  /** Waits for a round that starts after this call, since one under way may miss a commit. */
+  private synchronized void awaitRound() {
+    long round = roundsStarted + 1;
+    roundsWanted = round;
+    notifyAll();
+    Instant deadline = MonotonicClock.after(CATCH_UP_TIMEOUT);
+    while (roundsFinished < round) {
+      String problem = progress.problem();
+      if (problem != null || closed.getCount() == 0 || !waitUntil(deadline)) {
+        throw new QueryException(
+            Objects.requireNonNullElse(problem, "the index has not caught up with Kafka"));
+      }
+    }
+  }
+
+  private synchronized long startRound() {
+    Instant deadline = MonotonicClock.after(IDLE_INTERVAL);
+    while (roundsStarted > 0 && roundsWanted <= roundsStarted && waitUntil(deadline)) {
+      // Nobody is asking, so the next round can wait.
+    }
+    return ++roundsStarted;
+  }
+
+  private synchronized void finishRound(long round, IndexProgress reached) {
+    roundsFinished = Math.max(roundsFinished, round);
+    progress = reached;
+    notifyAll();
+  }
+
+  /** Waits to be notified. Returns false at the deadline, or on an interrupt. */
+  @SuppressWarnings("WaitNotInLoop") // Each caller has the loop.
+  private synchronized boolean waitUntil(Instant deadline) {
+    long millis = Duration.between(MonotonicClock.now(), deadline).toMillis();
+    try {
+      if (millis > 0) {
+        wait(millis);
+      }
+      return millis > 0;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  private void run() {
+    Retries retries = new Retries(RetryPolicy.DEFAULT, "read the topics into the index");
+    while (closed.getCount() > 0) {
+      try (TopicReader reader = new TopicReader(kafka, READER_SETTINGS)) {
+        follow(reader, retries);
+      } catch (RuntimeException e) {
+        if (closed.getCount() > 0) {
+          finishRound(0, new IndexProgress(progress.asOf(), kafka.describeFailure(e)));
+          retries.waitAfter(e, closed);
+        }
+      }
+    }
+  }
+
+  private void follow(TopicReader reader, Retries retries) {
+    IndexListener told = listener;
+    handle(reader, RecordType.FILES, told == null ? null : told::putFile);
+    handle(reader, RecordType.JOBS, told == null ? null : told::putJob);
+    handle(reader, RecordType.ALERTS, told == null ? null : told::putAlert);
+    if (told != null) {
+      reader.handle(
+          kafka.health(),
+          key -> true,
+          record -> {
+            healthOffsets.put(kafka.health().partition(record.partition()), record.offset() + 1);
+            told.putHealth(record.key(), record.value());
+          });
+    }
+    Instant nextExpiry = MonotonicClock.now();
+    while (closed.getCount() > 0) {
+      long round = startRound();
+      Instant asked = Instant.now();
+      readToEnd(reader);
+      if (MonotonicClock.hasPassed(nextExpiry)) {
+        contents.expireAlerts(reader.beginningOffsets(reader.partitions(kafka.alerts())));
+        nextExpiry = MonotonicClock.after(EXPIRY_INTERVAL);
+      }
+      finishRound(round, new IndexProgress(asked, null));
+      retries.succeeded();
+    }
+  }
+
+  private <T extends SpecificRecordBase> void handle(
+      TopicReader reader, RecordType<T> type, @Nullable BiConsumer<String, @Nullable T> told) {
+    reader.handle(
+        type.topic().apply(kafka),
+        key -> true,
+        record -> {
+          contents.put(type, record);
+          if (told != null) {
+            told.accept(record.key(), record.value());
+          }
+        });
+  }
+
+  private void readToEnd(TopicReader reader) {
+    List<TopicPartition> partitions = new ArrayList<>();
+    RecordType.ALL.forEach(type -> partitions.addAll(reader.partitions(type.topic().apply(kafka))));
+    if (listener != null) {
+      partitions.addAll(reader.partitions(kafka.health()));
+      listener.setPartitionCount(reader.partitions(kafka.events()).size());
+    }
+    Map<TopicPartition, Long> ends = reader.endOffsets(partitions);
+    Map<TopicPartition, Long> offsets = new HashMap<>(contents.offsets());
+    if (offsets.entrySet().stream().anyMatch(at -> at.getValue() > ends.getOrDefault(at.getKey(), 0L))) {
+      LOG.warn("Kafka has less than the index has read, so the index is built again");
+      contents.discard("its topics have been replaced");
+      contents.close();
+      contents = new IndexContents(kafka, folder, false);
+      healthOffsets.clear();
+      reader.assign(reader.beginningOffsets(partitions));
+    } else if (!reader.assignment().equals(Set.copyOf(partitions))) {
+      reader.assign(partitions);
+      offsets.putAll(healthOffsets);
+      offsets.keySet().retainAll(partitions);
+      offsets.forEach(reader::seek);
+    }
+    reader.readTo(ends);
+  }
+}

@@ -1,0 +1,32 @@
+package dev.chunkwatch.queries.records;
+
+/**
+ * Selects the records of one type that have any of some terms. A source may return other records
+ * too, so the caller still filters them.
+ *
+ * @param terms null selects every record
+ * @param changedSince a guess that each selected key has a record after this time. It only saves
+ *     reading: a wrong guess gives the same result.
+ */
+public record RecordQuery<T extends SpecificRecordBase>(
+    RecordType<T> type, @Nullable Set<String> terms, @Nullable Instant changedSince) {
+
+  public static <T extends SpecificRecordBase> RecordQuery<T> all(RecordType<T> type) {
+    return new RecordQuery<>(type, null, null);
+  }
+
+  public static <T extends SpecificRecordBase> RecordQuery<T> of(
+      RecordType<T> type, Collection<String> terms) {
+    return new RecordQuery<>(type, Set.copyOf(terms), null);
+  }
+
+  public boolean selectsAny(Set<String> recordTerms) {
+    return terms == null || recordTerms.stream().anyMatch(terms::contains);
+  }
+
+  /** False if the key alone shows that a record is not selected. */
+  boolean maySelect(String key) {
+    UnaryOperator<String> keyTerm = type.keyTerm();
+    return terms == null || keyTerm == null || terms.contains(keyTerm.apply(key));
+  }
+}

@@ -1,0 +1,14 @@
+package dev.chunkwatch.queries.records;
+
+/**
+ * Where answers get their records: an index in this process, an index behind a socket, or Kafka
+ * itself. All failures are {@link QueryException}s.
+ */
+public interface RecordSource {
+  /** The stream passes the selected records to the handler, each key's in the order of the topic. */
+  <T extends SpecificRecordBase> RecordStream open(
+      RecordQuery<T> query, Consumer<TopicRecord<T>> handler);
+
+  /** Appends requests for the monitor to the event log, and returns once Kafka has them. */
+  void append(List<? extends Map.Entry<String, ?>> keysAndBodies) throws InterruptedException;
+}

@@ -1,0 +1,44 @@
+package dev.chunkwatch.queries.records;
+
+/**
+ * One of the topics that questions are answered from, and the terms that its records are found by.
+ *
+ * @param id identifies it in the index and on the socket
+ * @param keyTerm for a compacted topic, the term of a key; null for the alerts topic
+ */
+public record RecordType<T extends SpecificRecordBase>(
+    int id,
+    Function<KafkaCluster, Topic<T>> topic,
+    AvroCodec<T> codec,
+    @Nullable UnaryOperator<String> keyTerm) {
+
+  /** Found by the target's key. */
+  public static final RecordType<FileState> FILES =
+      new RecordType<>(0, KafkaCluster::files, AvroCodec.FILES, key -> key);
+
+  /** Found by the job's name. */
+  public static final RecordType<JobRecord> JOBS =
+      new RecordType<>(1, KafkaCluster::jobs, AvroCodec.JOBS, Topics::jobNameOf);
+
+  /** Found by the alert's id, its incident's id, or its job's name. */
+  public static final RecordType<Alert> ALERTS =
+      new RecordType<>(2, KafkaCluster::alerts, AvroCodec.ALERTS, null);
+
+  /** In the order of their ids. */
+  public static final List<RecordType<?>> ALL = List.of(FILES, JOBS, ALERTS);
+
+  /** Whether only the latest record of each key is kept. */
+  public boolean isCompacted() {
+    return keyTerm != null;
+  }
+
+  public Set<String> terms(String key, @Nullable T value) {
+    Set<String> terms = new HashSet<>();
+    terms.add(keyTerm == null ? key : keyTerm.apply(key));
+    if (value instanceof Alert alert) {
+      terms.add(alert.getIncident());
+      JobId.of(alert).ifPresent(job -> terms.add(job.name()));
+    }
+    return terms;
+  }
+}
