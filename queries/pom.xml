@@ -27,5 +27,16 @@
       <artifactId>chunkwatch-formats</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-journal</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- The version that Kafka Streams brings, since both run in one process. -->
+      <groupId>org.rocksdb</groupId>
+      <artifactId>rocksdbjni</artifactId>
+      <version>10.1.3</version>
+    </dependency>
   </dependencies>
 </project>

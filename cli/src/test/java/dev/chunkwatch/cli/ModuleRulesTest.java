@@ -64,7 +64,7 @@ class ModuleRulesTest {
           .whereLayer("kafka")
           .mayOnlyAccessLayers("schemas")
           .whereLayer("queries")
-          .mayOnlyAccessLayers("formats", "kafka", "schemas")
+          .mayOnlyAccessLayers("formats", "journal", "kafka", "schemas")
           .whereLayer("connectors")
           .mayOnlyAccessLayers("kafka", "schemas")
           .whereLayer("streams")

@@ -1,5 +1,6 @@
 package dev.chunkwatch.console;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
@@ -13,12 +14,16 @@ import dev.chunkwatch.console.timeline.Loaded;
 import dev.chunkwatch.console.timeline.TimelineLoader;
 import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.queries.advice.NextStep;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.files.FileQueries;
 import dev.chunkwatch.queries.listing.Freshness;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.queries.listing.ListingSnapshot;
-import dev.chunkwatch.queries.listing.SiteListing;
+import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.queries.listing.TargetRow;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.status.GateSummary;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.ConflictResponse;
@@ -32,14 +37,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ExecutionException;
-import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every page, and beside it the JSON of the same records. */
-record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions actions) {
+/** The console's pages, and its JSON API over the same answers. */
+record Routes(LiveSite site, TimelineLoader timelines) {
   private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
   private static final String HTML = "text/html; charset=utf-8";
 
@@ -50,27 +53,29 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
   private static final int ALERTS_ON_A_JOB_PAGE = 5;
 
   private interface Answer<T> {
-    T to(ListQuery query, ListingSnapshot now) throws InterruptedException;
+    T to(ListQuery query, ListingSnapshot lists) throws InterruptedException;
   }
+
+  record JobDetail(@JsonUnwrapped JobRow job, GateSummary gate) {}
 
   record TargetDetail(
       TargetRow target, List<Alert> alerts, @Nullable Verdict verdict, NextStep next) {}
 
   void addTo(RoutesConfig routes) {
-    page(routes, "/", (query, now) -> OverviewPage.of(now.overview(), feed.checkup()));
-    page(routes, "/alerts", (query, now) -> ListPages.alerts(query, now.alerts(query)));
-    page(routes, "/jobs", (query, now) -> ListPages.jobs(query, now.jobs(query)));
-    page(routes, "/targets", (query, now) -> ListPages.targets(query, now.targets(query)));
-    page(routes, "/health", (query, now) -> ListPages.health(query, feed.checkup()));
+    page(routes, "/", (query, lists) -> OverviewPage.of(lists.overview(), site.health()));
+    page(routes, "/alerts", (query, lists) -> ListPages.alerts(query, lists.alerts(query)));
+    page(routes, "/jobs", (query, lists) -> ListPages.jobs(query, lists.jobs(query)));
+    page(routes, "/targets", (query, lists) -> ListPages.targets(query, lists.targets(query)));
+    page(routes, "/health", (query, lists) -> ListPages.health(query, site.health()));
     page(routes, "/job", this::jobPage);
     page(routes, "/target", this::targetPage);
 
-    api(routes, "overview", (query, now) -> now.overview());
-    api(routes, "alerts", (query, now) -> now.alerts(query));
-    api(routes, "jobs", (query, now) -> now.jobs(query));
-    api(routes, "targets", (query, now) -> now.targets(query));
-    api(routes, "health", (query, now) -> feed.checkup());
-    api(routes, "job", (query, now) -> job(query, "name", now));
+    api(routes, "overview", (query, lists) -> lists.overview());
+    api(routes, "alerts", (query, lists) -> lists.alerts(query));
+    api(routes, "jobs", (query, lists) -> lists.jobs(query));
+    api(routes, "targets", (query, lists) -> lists.targets(query));
+    api(routes, "health", (query, lists) -> site.health());
+    api(routes, "job", this::jobDetail);
     api(routes, "target", this::targetDetail);
     api(routes, "timeline", this::timeline);
     routes.post("/api/acknowledge", this::acknowledge);
@@ -80,7 +85,7 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
     routes.exception(Exception.class, (e, request) -> refuse(request, statusOf(e)));
   }
 
-  /** The first value of each parameter but the token, which no link may carry on. */
+  /** The first value of each parameter but the token, which must not appear in any link. */
   static ListQuery query(Context request) {
     Map<String, String> first = new HashMap<>();
     request
@@ -91,86 +96,101 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
   }
 
   private void page(RoutesConfig routes, String path, Answer<Content> answer) {
-    routes.get(path, request -> show(request, answer.to(query(request), board.snapshot())));
+    routes.get(path, request -> show(request, answer.to(query(request), site.lists())));
   }
 
   private void api(RoutesConfig routes, String name, Answer<Object> answer) {
     routes.get(
         "/api/" + name,
         request -> {
-          Freshness freshness = loaded();
-          Object data = answer.to(query(request), board.snapshot());
+          Freshness freshness = requireLoaded();
+          Object data = answer.to(query(request), site.lists());
           send(request, Map.of("freshness", freshness, "data", data));
         });
   }
 
-  private Content jobPage(ListQuery query, ListingSnapshot now) throws InterruptedException {
-    JobRow job = job(query, "name", now);
+  private Content jobPage(ListQuery query, ListingSnapshot lists) throws InterruptedException {
+    JobRow job = job(query, "name", lists);
     return JobPage.of(
         job,
+        site.gate(job.id()),
         query,
-        now.alerts(ListQuery.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
-        now.targets(query.withJob("job", job.id())),
-        archive.history(job, PAGE_TIMEOUT));
+        lists.alerts(ListQuery.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
+        lists.targets(query.withJob("job", job.id())),
+        timelines.timeline(job, PAGE_TIMEOUT));
   }
 
-  private Content targetPage(ListQuery query, ListingSnapshot now) throws InterruptedException {
-    TargetRow row = target(query.required("key"), now);
-    List<Alert> alerts = now.alertsOf(row.target().key());
+  private Content targetPage(ListQuery query, ListingSnapshot lists) throws InterruptedException {
+    TargetRow row = target(query.required("key"), lists);
+    List<Alert> alerts = lists.alertsOf(row.target().key());
     return TargetPage.of(
-        row,
-        alerts,
-        archive.verdict(row.target(), PAGE_TIMEOUT),
-        archive.history(row.target(), alerts, PAGE_TIMEOUT));
+        row, alerts, verdict(row), timelines.timeline(row.target(), alerts, PAGE_TIMEOUT));
   }
 
-  private TargetDetail targetDetail(ListQuery query, ListingSnapshot now)
-      throws InterruptedException {
-    TargetRow row = target(query.required("key"), now);
+  private Loaded<Verdict> verdict(TargetRow row) {
+    try {
+      return new Loaded<>(site.verdict(row.target().key()).orElse(null), null);
+    } catch (QueryException e) {
+      return new Loaded<>(null, e.getMessage());
+    }
+  }
+
+  private JobDetail jobDetail(ListQuery query, ListingSnapshot lists) {
+    JobRow job = job(query, "name", lists);
+    return new JobDetail(job, site.gate(job.id()));
+  }
+
+  private TargetDetail targetDetail(ListQuery query, ListingSnapshot lists) {
+    TargetRow row = target(query.required("key"), lists);
     Verdict verdict =
-        row.target().verdict() == null ? null : value(archive.verdict(row.target(), API_TIMEOUT));
-    List<Alert> alerts = now.alertsOf(row.target().key());
+        row.target().verdict() == null ? null : site.verdict(row.target().key()).orElse(null);
+    List<Alert> alerts = lists.alertsOf(row.target().key());
     return new TargetDetail(row, alerts, verdict, NextStep.of(row.target(), alerts, verdict));
   }
 
-  private TimelineView timeline(ListQuery query, ListingSnapshot now) throws InterruptedException {
+  private TimelineView timeline(ListQuery query, ListingSnapshot lists)
+      throws InterruptedException {
     String key = query.get("key");
     return value(
         key.isEmpty()
-            ? archive.history(job(query, "job", now), API_TIMEOUT)
-            : archive.history(target(key, now).target(), now.alertsOf(key), API_TIMEOUT));
+            ? timelines.timeline(job(query, "job", lists), API_TIMEOUT)
+            : timelines.timeline(target(key, lists).target(), lists.alertsOf(key), API_TIMEOUT));
   }
 
-  private void acknowledge(Context request) throws ExecutionException, InterruptedException {
+  private void acknowledge(Context request) throws InterruptedException {
     JsonNode body = ApiJson.read(request.body());
-    loaded();
-    List<Alert> named = board.snapshot().alertsNamed(text(body, "id"));
-    List<Alert> firing = named.stream().filter(ListingSnapshot::fires).toList();
+    requireLoaded();
+    AlertQueries alerts = new AlertQueries(site.records());
+    List<Alert> named;
+    try (var found = alerts.openNamed(List.of(text(body, "id")))) {
+      named = found.values();
+    }
+    List<Alert> firing = named.stream().filter(AlertQueries::isFiring).toList();
     if (firing.isEmpty()) {
       throw named.isEmpty()
           ? new NotFoundResponse("no alert or incident has this id")
           : new ConflictResponse("it has resolved already");
     }
     try {
-      actions.acknowledge(firing, text(body, "by"), body.path("note").asText(""));
+      alerts.acknowledge(firing, text(body, "by"), body.path("note").asText(""));
     } catch (IllegalArgumentException e) {
       throw new BadRequestResponse(String.valueOf(e.getMessage()));
     }
     send(request.status(202), Map.of("alerts", firing.stream().map(Alert::getId).toList()));
   }
 
-  private void revalidate(Context request) throws ExecutionException, InterruptedException {
+  private void revalidate(Context request) throws InterruptedException {
     String key = text(ApiJson.read(request.body()), "key");
-    loaded();
-    if (target(key, board.snapshot()).target().removed()) {
+    requireLoaded();
+    if (target(key, site.lists()).target().removed()) {
       throw new ConflictResponse("it was deleted or renamed away");
     }
-    String id = actions.revalidate(key);
+    String id = new FileQueries(site.records()).requestVerdict(key);
     send(request.status(202), Map.of("request", id));
   }
 
-  private Freshness loaded() {
-    Freshness freshness = feed.freshness();
+  private Freshness requireLoaded() {
+    Freshness freshness = site.freshness();
     if (freshness.asOf() == null) {
       throw new ServiceUnavailableResponse(
           Objects.requireNonNullElse(freshness.problem(), "the topics are still being read"));
@@ -187,14 +207,16 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
     return value;
   }
 
-  private static JobRow job(ListQuery query, String parameter, ListingSnapshot now) {
+  private static JobRow job(ListQuery query, String parameter, ListingSnapshot lists) {
     String name = query.required(parameter);
-    return now.job(query.job(parameter))
+    return lists
+        .job(query.job(parameter))
         .orElseThrow(() -> new NotFoundResponse("no job named '" + name + "' is known"));
   }
 
-  private static TargetRow target(String key, ListingSnapshot now) {
-    return now.target(key)
+  private static TargetRow target(String key, ListingSnapshot lists) {
+    return lists
+        .target(key)
         .orElseThrow(() -> new NotFoundResponse("no target has the key '" + key + "'"));
   }
 
@@ -205,11 +227,11 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
     return body.get(field).asText();
   }
 
-  private HttpResponseException statusOf(Exception error) {
+  private static HttpResponseException statusOf(Exception error) {
     if (error instanceof ListQuery.Invalid) {
       return new BadRequestResponse(String.valueOf(error.getMessage()));
-    } else if (error instanceof KafkaException || error instanceof ExecutionException) {
-      return new ServiceUnavailableResponse(Feed.describe(actions.kafka(), error));
+    } else if (error instanceof QueryException) {
+      return new ServiceUnavailableResponse(String.valueOf(error.getMessage()));
     }
     LOG.warn("the console could not answer", error);
     return new HttpResponseException(500, "the console failed; its log has the reason");
@@ -228,7 +250,7 @@ record Routes(SiteListing board, Feed feed, TimelineLoader archive, Actions acti
   }
 
   private void show(Context request, Content content) {
-    request.contentType(HTML).result(PageLayout.around(content, feed.freshness(), feed.checkup()));
+    request.contentType(HTML).result(PageLayout.around(content, site.freshness(), site.health()));
   }
 
   private static void send(Context request, Object value) {

@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets in only those who have the token, and no action that another site has caused.
+ * Admits only requests that have the token, and no action that another site has caused.
  *
  * <p>A name that was rebound to this address gets nothing: a browser keeps the cookie for the name
  * in the link. So the Host header needs no list, and tunnels and proxies work.
@@ -53,7 +53,7 @@ final class TokenCheck {
     if (!request.method().equals(HandlerType.GET) && !request.method().equals(HandlerType.HEAD)) {
       refuseOtherSites(request);
     } else if (inLink && isPage(request)) {
-      exchange(request);
+      exchangeForCookie(request);
     }
   }
 
@@ -77,7 +77,7 @@ final class TokenCheck {
    * Moves the token out of the address bar. The cookie is Lax, since a Strict one would not follow
    * a link from a ticket, and nothing that a link can reach changes anything.
    */
-  private void exchange(Context request) {
+  private void exchangeForCookie(Context request) {
     String secure = "https".equals(request.header("X-Forwarded-Proto")) ? "; Secure" : "";
     String path = request.path().matches("/[a-z]*") ? request.path() : "/";
     request

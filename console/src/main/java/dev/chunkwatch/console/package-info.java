@@ -1,5 +1,5 @@
 /**
- * The console's server: it follows the topics, guards its door, and answers with pages and JSON. It
- * keeps nothing that is not in Kafka, so any number can run.
+ * The console's server: it checks the token, and shows the answers of the queries module as pages
+ * and JSON. All that it shows comes from Kafka, so any number can run.
  */
 package dev.chunkwatch.console;

@@ -3,6 +3,7 @@ package dev.chunkwatch.console;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -13,10 +14,12 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,13 +33,16 @@ class TokenCheckTest {
   private static Console console;
 
   @BeforeAll
-  static void listen() throws IOException {
+  static void listen(@TempDir Path folder) throws IOException {
+    KafkaCluster kafka = new KafkaCluster(Map.of(), Topics.DEFAULT);
+    LiveSite site = new LiveSite(kafka, folder);
     console =
         new Console(
-            new KafkaCluster(Map.of(), Topics.DEFAULT),
+            kafka,
+            site,
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
             TOKEN,
-            new Console.Host(() -> console.isReady(), () -> "a_metric 1\n"));
+            new Console.HostProcess(site::isReady, () -> "a_metric 1\n"));
   }
 
   @AfterAll

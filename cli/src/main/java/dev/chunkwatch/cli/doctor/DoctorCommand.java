@@ -8,8 +8,9 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -126,7 +127,10 @@ public final class DoctorCommand implements Callable<Integer> {
       diagnosis = check.call();
     } catch (Exception e) {
       diagnosis =
-          Diagnosis.failed(e instanceof Refusal ? String.valueOf(e.getMessage()) : e.toString());
+          Diagnosis.failed(
+              e instanceof Refusal || e instanceof QueryException
+                  ? String.valueOf(e.getMessage())
+                  : e.toString());
     }
     report(name, diagnosis);
     return diagnosis.result() == Result.OK;

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.jobs.LocalHost;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.queries.status.CaptureCoverage;
 import dev.chunkwatch.schemas.AlertJson;
@@ -53,7 +54,9 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(record);
       }
-      return judge(CaptureCoverage.of(kafka.records(), new LocalHost(), job, MonotonicClock.after(TIMEOUT)), status);
+      return judge(
+          CaptureCoverage.of(kafka.records(), new LocalHost(), job, MonotonicClock.after(TIMEOUT)),
+          status);
     }
   }
 

@@ -1,13 +1,12 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.console.Actions;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
@@ -15,10 +14,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import org.apache.kafka.common.KafkaException;
+import java.util.function.UnaryOperator;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -65,7 +62,9 @@ public final class AcknowledgeCommand implements Callable<Integer> {
       UnaryOperator<Alert> latest = old -> view.byKey().getOrDefault(old.getId(), old);
       boolean answered =
           view.await(
-              () -> firing.stream().allMatch(old -> AlertQueries.showsAcknowledgement(old, latest.apply(old))),
+              () ->
+                  firing.stream()
+                      .allMatch(old -> AlertQueries.showsAcknowledgement(old, latest.apply(old))),
               MonotonicClock.after(timeout));
       print(firing.stream().map(latest).toList());
       if (!answered) {
@@ -94,7 +93,6 @@ public final class AcknowledgeCommand implements Callable<Integer> {
       new AlertQueries(kafka.records()).acknowledge(firing, by, note);
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
-    
     }
   }
 
@@ -106,5 +104,4 @@ public final class AcknowledgeCommand implements Callable<Integer> {
       new AlertPrinter(out).printGrouped(alerts);
     }
   }
-
-  }
+}

@@ -2,10 +2,14 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordStream;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -20,14 +24,16 @@ public final class AlertFollower implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofSeconds(20);
 
   private final RecordSource source;
-private final RecordQuery<Alert> query;
+  private final RecordQuery<Alert> query;
   private final CountDownLatch closing = new CountDownLatch(1);
   private final Thread thread = new Thread(this::follow, "alert-follower");
   private Consumer<Alert> each;
   private @Nullable RecordStream alerts;
   private boolean failing;
 
-  private AlertFollower(Connection kafka, @Nullable String job, Consumer<Alert> each) { source = kafka.records(); query = AlertQueries.query(job, null);
+  private AlertFollower(Connection kafka, @Nullable String job, Consumer<Alert> each) {
+    source = kafka.records();
+    query = AlertQueries.query(job, null);
     this.each = each;
     thread.setDaemon(true);
   }

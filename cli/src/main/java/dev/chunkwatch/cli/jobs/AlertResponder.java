@@ -4,10 +4,10 @@ import static dev.chunkwatch.cli.terminal.Terminal.say;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.jobs.AlertActions.Hook;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.queries.alerts.AlertEscalations;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.FileNotFoundException;
@@ -17,19 +17,15 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes the alert log and runs the commands that {@link AlertActions} ask for.
- */
+/** Writes the alert log and runs the commands that {@link AlertActions} ask for. */
 public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** For each command. A killed job may raise an alert for each of a thousand files. */
   private static final int MAX_AT_ONCE = 8;
@@ -39,7 +35,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   private final @Nullable OutputStream log;
   private final ExecutorService logging = Executors.newSingleThreadExecutor();
   private final AlertEscalations escalations = new AlertEscalations();
- private final List<Runner> runners;
+  private final List<Runner> runners;
   private final Consumer<Map<String, String>> environment;
 
   private record Runner(Hook hook, ExecutorService threads) {}

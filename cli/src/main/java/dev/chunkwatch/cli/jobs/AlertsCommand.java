@@ -1,11 +1,11 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
@@ -55,16 +55,16 @@ public final class AlertsCommand implements Callable<Integer> {
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open();
         JobView view = job == null ? null : new JobView(kafka.records(), choice.lookup(job));
-        LatestRecords<Alert> alerts = new AlertQueries(kafka.records()).open(AlertQueries.query(job, incident), wanted(view))) {
+        LatestRecords<Alert> alerts =
+            new AlertQueries(kafka.records())
+                .open(AlertQueries.query(job, incident), wanted(view))) {
       if (json || incident != null) {
         alerts.values().forEach(print);
       } else {
         printer.printGrouped(alerts.values());
       }
       if (follow) {
-        alerts.values().stream()
-            .filter(AlertQueries::isFiring)
-            .forEach(responder);
+        alerts.values().stream().filter(AlertQueries::isFiring).forEach(responder);
         alerts.onChange((id, alert) -> responder.andThen(print).accept(alert));
         // A closed pipe, as after `| head`, shows as an error on the next write.
         alerts.await(out.writer()::checkError, Instant.MAX);

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.queries.status.Caller;
 import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.schemas.JobQuery;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,23 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.avro.Expectation;
+import dev.chunkwatch.avro.Suspension;
+import dev.chunkwatch.cli.config.Environment;
+import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.queries.status.CallerHost;
+import dev.chunkwatch.queries.status.FileCount;
+import dev.chunkwatch.revalidator.census.CensusTaker;
+import dev.chunkwatch.revalidator.suspension.SchedulerClient;
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** What this host knows of jobs: its spool, its files and its scheduler's commands. */
 public final class LocalHost implements CallerHost {
   private final SchedulerClient scheduler = new SchedulerClient();
@@ -39,14 +57,20 @@ public final class LocalHost implements CallerHost {
     try {
       Set<String> paths = CensusTaker.findHere(files.getGlob());
       return new FileCount(
-          files.getGlob(), files.getCount(), paths.size(), CensusTaker.gaps(paths), paths::contains);
+          files.getGlob(),
+          files.getCount(),
+          paths.size(),
+          CensusTaker.gaps(paths),
+          paths::contains);
     } catch (IOException | DirectoryIteratorException | IllegalArgumentException e) {
       String why = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
       throw new Refusal("--expect cannot count %s: %s".formatted(files.getGlob(), why), e);
     }
   }
 
-  /** A client reuses its answers for a few seconds, so each question about the queue has its own. */
+  /**
+   * A client reuses its answers for a few seconds, so each question about the queue has its own.
+   */
   @Override
   public Optional<Boolean> haveLeftTheQueue(List<String> arrays) throws InterruptedException {
     return new SchedulerClient().haveLeftTheQueue(arrays);

@@ -1,15 +1,14 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.queries.status.Gate;
-import dev.chunkwatch.queries.status.JobOutput;
+import dev.chunkwatch.queries.status.GateOutcome;
+import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.queries.status.JobView;
-import dev.chunkwatch.queries.status.Launches;
 import dev.chunkwatch.queries.status.RunOutcome;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
@@ -18,8 +17,6 @@ import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Option;
 
 /** The flags that name a run, and the summary that is printed when it has ended. */
@@ -38,9 +35,11 @@ final class RunSummary {
   @Option(names = "--run", required = true)
   String run;
 
-  JobView openJob(Connection kafka) { return new JobView(kafka.records(), JobLookup.of(job)); }
+  JobView openJob(Connection kafka) {
+    return new JobView(kafka.records(), JobLookup.of(job));
+  }
 
- RunOutcome settle(JobView view) throws InterruptedException {
+  RunOutcome settle(JobView view) throws InterruptedException {
     return RunOutcome.await(view, run, false, MonotonicClock.after(TIMEOUT));
   }
 
@@ -76,7 +75,8 @@ final class RunSummary {
       out.line("");
       new AlertPrinter(out).printGrouped(alerts);
     }
-    outcome.notIntactBeyond(alerts).stream().limit(MAX_LISTED)
+    outcome.notIntactBeyond(alerts).stream()
+        .limit(MAX_LISTED)
         .map(FileState::getVerdict)
         .map(
             verdict ->
@@ -109,5 +109,4 @@ final class RunSummary {
     }
     return outcome.targets().isEmpty() ? NO_ALERTS + ", but no target was seen" : NO_ALERTS;
   }
-
-  }
+}

@@ -10,8 +10,9 @@ import dev.chunkwatch.cli.stack.InProcessStack;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.TopicAppender;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.queries.access.QueryClient;
+import dev.chunkwatch.queries.records.KafkaSource;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
@@ -20,9 +21,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
@@ -116,12 +115,12 @@ public final class Connection implements Closeable {
     }
   }
 
-  /** Appends records to the log, and returns once Kafka has them. */
-  public void append(Map<Key, ?> bodies) throws InterruptedException {
+  /** Where questions are answered from: the data folder's query service, or else Kafka itself. */
+  public RecordSource records() {
     try {
-      TopicAppender.appendEvents(cluster, bodies.entrySet());
-    } catch (ExecutionException | KafkaException e) {
-      throw unreachable(cluster, e);
+      return new QueryClient(cluster, new DataFolder(Environment.dataFolder()).queryFolders());
+    } catch (IOException | Refusal noDataFolder) {
+      return new KafkaSource(cluster);
     }
   }
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.storage.WorkingFolders;
+import dev.chunkwatch.queries.records.QueryException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -71,8 +72,8 @@ public final class FailureReporter {
     if (wrapper && error.getCause() != null) {
       return describe(error.getCause());
     } else if (error instanceof QueryException) {
- return describe(new Refusal(String.valueOf(error.getMessage()), error.getCause()));
- } else if (error instanceof AccessDeniedException) {
+      return describe(new Refusal(String.valueOf(error.getMessage()), error.getCause()));
+    } else if (error instanceof AccessDeniedException) {
       return error.getMessage() + ": permission denied";
     } else if (error instanceof NoSuchFileException) {
       return error.getMessage() + ": no such file or folder";

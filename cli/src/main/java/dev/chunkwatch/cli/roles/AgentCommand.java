@@ -117,23 +117,23 @@ public final class AgentCommand implements Callable<Integer> {
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.openForAgent(settings);
         ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
-        ShutdownScope lifetime = new ShutdownScope()) {
+        ShutdownScope scope = new ShutdownScope()) {
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
       if (!onDemand) {
         // Most nodes have no use for a port, and the meters cost memory.
-        String link = http.isGiven() ? " http=" + http.serve(vitalsOf(rounds), lifetime) : "";
+        String link = http.isGiven() ? " http=" + http.serve(healthOf(rounds), scope) : "";
         Terminal.standardOutput().line("ready" + link + " " + Terminal.escape(where));
       }
       work.serve(rounds);
     }
   }
 
-  private static ProcessHealth vitalsOf(ShippingLoop rounds) {
-    ProcessHealth vitals = new ProcessHealth();
+  private static ProcessHealth healthOf(ShippingLoop rounds) {
+    ProcessHealth health = new ProcessHealth();
     FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)
         .description("Events that Kafka has taken")
-        .register(vitals.meters());
-    vitals.watch(
+        .register(health.meters());
+    health.watch(
         new Role() {
           @Override
           public boolean isReady() {
@@ -143,6 +143,6 @@ public final class AgentCommand implements Callable<Integer> {
           @Override
           public void close() {}
         });
-    return vitals;
+    return health;
   }
 }

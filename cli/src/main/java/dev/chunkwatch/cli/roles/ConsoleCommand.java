@@ -3,12 +3,14 @@ package dev.chunkwatch.cli.roles;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -29,7 +31,7 @@ public final class ConsoleCommand extends RoleCommand {
               + " Default: console.token in CHUNKWATCH_DATA.")
   private @Nullable Path tokenFile;
 
-  private @Nullable Console console;
+  private @Nullable LiveSite site;
 
   @Override
   protected boolean needsCluster() {
@@ -37,18 +39,36 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected String listen(KafkaCluster kafka, ProcessHealth vitals, ShutdownScope lifetime)
+  protected String listen(KafkaCluster kafka, ProcessHealth health, ShutdownScope scope)
       throws IOException {
     String token = TokenFile.read(tokenFile != null ? tokenFile : DataFolder.prepare().tokenFile());
+    site = new LiveSite(kafka, indexFolder(scope));
+    Console console;
     try {
-      Console.Host host = new Console.Host(vitals::isReady, vitals.metrics());
-      console = lifetime.own(new Console(kafka, http.address(), token, host));
+      var host = new Console.HostProcess(health::isReady, health.metrics());
+      console = scope.own(new Console(kafka, site, http.address(), token, host));
     } catch (IOException e) {
       throw http.taken(e);
     }
     // A service's output goes to a journal that others can read.
     boolean service = tokenFile != null || writesToJournal();
     return http.url(console.port()) + (service ? "/" : "/?token=" + token);
+  }
+
+  /**
+   * A folder in the data folder, or a temporary one if that cannot hold RocksDB and its library.
+   */
+  private static Path indexFolder(ShutdownScope scope) throws IOException {
+    try {
+      StateFolder claimed = StateFolder.claim("console", null);
+      scope.own(claimed.lock().channel());
+      RoleStarter.loadRocksDb(claimed.path());
+      return claimed.path();
+    } catch (IOException | RuntimeException | LinkageError unusable) {
+      Path temporary = Files.createTempDirectory("chunkwatch-console");
+      scope.<AutoCloseable>own(() -> Utils.delete(temporary.toFile()));
+      return temporary;
+    }
   }
 
   /** See JOURNAL_STREAM in systemd.exec(5). */
@@ -58,7 +78,7 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals) {
-    return Objects.requireNonNull(console).follow();
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health) {
+    return Objects.requireNonNull(site).start();
   }
 }

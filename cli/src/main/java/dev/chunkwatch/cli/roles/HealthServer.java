@@ -20,15 +20,15 @@ public final class HealthServer implements AutoCloseable {
   /** A client that sends half a request must not hold up the others. */
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  public HealthServer(InetSocketAddress address, ProcessHealth vitals) throws IOException {
-    Supplier<String> metrics = vitals.metrics();
+  public HealthServer(InetSocketAddress address, ProcessHealth health) throws IOException {
+    Supplier<String> metrics = health.metrics();
     server = HttpServer.create(address, 0);
     server.createContext("/healthz", exchange -> answer(exchange, 200, "ok\n"));
     server.createContext("/metrics", exchange -> answer(exchange, 200, metrics.get()));
     server.createContext(
         "/readyz",
         exchange -> {
-          boolean ready = vitals.isReady();
+          boolean ready = health.isReady();
           answer(exchange, ready ? 200 : 503, ready ? "ok\n" : "not ready\n");
         });
     server.setExecutor(threads);

@@ -51,10 +51,10 @@ public final class HttpOptions {
         why);
   }
 
-  /** Serves the vitals, and returns the address. */
-  String serve(ProcessHealth vitals, ShutdownScope lifetime) {
+  /** Serves the health, and returns the address. */
+  String serve(ProcessHealth health, ShutdownScope scope) {
     try {
-      return url(lifetime.own(new HealthServer(address(), vitals)).port());
+      return url(scope.own(new HealthServer(address(), health)).port());
     } catch (IOException e) {
       throw taken(e);
     }

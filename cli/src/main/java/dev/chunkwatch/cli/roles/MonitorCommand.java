@@ -32,15 +32,15 @@ public final class MonitorCommand extends RoleCommand {
   private @Nullable StateFolder folder;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health)
       throws Exception {
-    folder = StateFolder.claim(state);
+    folder = StateFolder.claim("monitor", state);
     try {
       TopicSetup.ensureWhenReachable(kafka, settings).warnings().forEach(LOG::warn);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
     RoleStarter.loadRocksDb(folder.path());
-    return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
+    return new Monitor(kafka, settings, folder.path(), folder.instance(), health.meters());
   }
 }

@@ -16,7 +16,7 @@ import picocli.CommandLine.Command;
     })
 public final class NotifierCommand extends RoleCommand {
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals) {
-    return new Notifier(kafka, Configuration.requireOutlets(settings), vitals.meters());
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health) {
+    return new Notifier(kafka, Configuration.requireOutlets(settings), health.meters());
   }
 }

@@ -26,9 +26,9 @@ public final class RevalidatorCommand extends RoleCommand {
   private boolean ownOnly;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health)
       throws IOException {
-    return RoleStarter.startRevalidator(kafka, settings, duties(), vitals.meters());
+    return RoleStarter.startRevalidator(kafka, settings, duties(), health.meters());
   }
 
   private List<Duty> duties() {

@@ -20,13 +20,13 @@ public abstract class RoleCommand implements Callable<Integer> {
   @Mixin protected HttpOptions http;
   @Mixin private SettingOptions options;
 
-  protected abstract Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+  protected abstract Role start(KafkaCluster kafka, Settings settings, ProcessHealth health)
       throws Exception;
 
   /** Starts to answer HTTP, before the role starts, and returns the link for the ready line. */
-  protected String listen(KafkaCluster kafka, ProcessHealth vitals, ShutdownScope lifetime)
+  protected String listen(KafkaCluster kafka, ProcessHealth health, ShutdownScope scope)
       throws IOException {
-    return http.serve(vitals, lifetime);
+    return http.serve(health, scope);
   }
 
   /** A service that has lost its variable must not go on against a broker of its own. */
@@ -42,23 +42,23 @@ public abstract class RoleCommand implements Callable<Integer> {
           "set CHUNKWATCH_KAFKA_CONFIG to a Kafka client file; without a cluster, chunkwatch up"
               + " runs every role");
     }
-    ProcessHealth vitals = new ProcessHealth();
-    try (ShutdownScope lifetime = new ShutdownScope()) {
-      KafkaCluster kafka = lifetime.own(Connection.open(settings)).cluster();
-      String link = listen(kafka, vitals, lifetime);
+    ProcessHealth health = new ProcessHealth();
+    try (ShutdownScope scope = new ShutdownScope()) {
+      KafkaCluster kafka = scope.own(Connection.open(settings)).cluster();
+      String link = listen(kafka, health, scope);
       try {
-        vitals.watch(lifetime.own(start(kafka, settings, vitals)));
+        health.watch(scope.own(start(kafka, settings, health)));
       } catch (KafkaException e) {
         throw Connection.unreachable(kafka, e);
       }
       boolean announced = false;
       Optional<Throwable> failure = Optional.empty();
       while (failure.isEmpty()) {
-        if (!announced && vitals.isReady()) {
+        if (!announced && health.isReady()) {
           Terminal.standardOutput().line("ready http=" + link);
           announced = true;
         }
-        failure = vitals.awaitFailure(Duration.ofMillis(announced ? 60_000 : 50));
+        failure = health.awaitFailure(Duration.ofMillis(announced ? 60_000 : 50));
       }
       throw Connection.unreachable(kafka, failure.get());
     }

@@ -16,18 +16,22 @@ import java.util.Optional;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Where one monitor keeps its copy of the state. Kafka has the original, so it may be deleted. */
+/**
+ * A locked folder for a monitor's state or a console's index. Kafka has the original, so the folder
+ * may be deleted.
+ */
 record StateFolder(Path path, FileLock lock) {
 
-  /** The one that is named, or else the first free one in the data folder. */
-  static StateFolder claim(@Nullable Path named) throws IOException {
+  /** The folder that is named, or else the first free {@code ROLE-N} in the data folder. */
+  static StateFolder claim(String role, @Nullable Path named) throws IOException {
     if (named != null) {
-      return tryClaim(named)
-          .orElseThrow(() -> new Refusal(named + " has a monitor already; give --state another"));
+      return tryClaim(role, named)
+          .orElseThrow(
+              () -> new Refusal(named + " has a " + role + " already; give --state another"));
     }
     Optional<StateFolder> claimed = Optional.empty();
     for (int number = 1; claimed.isEmpty(); number++) {
-      claimed = tryClaim(Environment.dataFolder().resolve("monitor-" + number));
+      claimed = tryClaim(role, Environment.dataFolder().resolve(role + "-" + number));
     }
     return claimed.get();
   }
@@ -43,7 +47,7 @@ record StateFolder(Path path, FileLock lock) {
     return name.replaceAll("[^A-Za-z0-9._-]", "_");
   }
 
-  private static Optional<StateFolder> tryClaim(Path path) throws IOException {
+  private static Optional<StateFolder> tryClaim(String role, Path path) throws IOException {
     if (!Files.isDirectory(path)) {
       if (Files.exists(path)) {
         throw new Refusal(path + " is not a folder; give --state another");
@@ -51,7 +55,7 @@ record StateFolder(Path path, FileLock lock) {
       Files.createDirectories(
           path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     }
-    FileChannel channel = FileChannel.open(path.resolve("monitor.lock"), CREATE, WRITE);
+    FileChannel channel = FileChannel.open(path.resolve(role + ".lock"), CREATE, WRITE);
     FileLock lock = channel.tryLock();
     if (lock == null) {
       channel.close();

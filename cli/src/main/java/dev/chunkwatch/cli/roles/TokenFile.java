@@ -14,7 +14,7 @@ import java.util.HexFormat;
 
 /** The owner-only file that holds a console's token. */
 public final class TokenFile {
-  private static final int LONGEST_FILE = 4096;
+  private static final int MAX_FILE_BYTES = 4096;
 
   private TokenFile() {}
 
@@ -24,7 +24,7 @@ public final class TokenFile {
       create(file.toAbsolutePath());
     }
     String token =
-        Files.isRegularFile(file) && Files.size(file) < LONGEST_FILE
+        Files.isRegularFile(file) && Files.size(file) < MAX_FILE_BYTES
             ? Files.readString(file, ISO_8859_1).strip()
             : "";
     // These need no escaping in a link, a cookie or a header.

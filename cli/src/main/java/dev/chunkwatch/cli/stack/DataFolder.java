@@ -19,6 +19,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
 
@@ -27,7 +28,9 @@ import java.util.Properties;
  *
  * <pre>
  * kafka/, state/     the broker's log and the monitor's state
- * ingested/          how far each record has been shipped
+ * queries/           the stack's index, and the socket on which it answers commands
+ * console-N/         the same for each console command
+ * ingested/          how far each recording has been shipped
  * client.properties  an ordinary Kafka client file
  * console.token      what the console asks for
  * stack.properties   what is kept across restarts: format version, secret, ports, topic prefix
@@ -39,9 +42,11 @@ import java.util.Properties;
  * </pre>
  */
 public record DataFolder(Path path) {
+  static final String QUERIES = "queries";
+
   private static final String VERSION = "1";
 
-  /** What a stack keeps for the next. A port is 0 before the first. */
+  /** What is kept from one start of a stack to the next. A port is 0 before the first start. */
   record StackProperties(String secret, int kafkaPort, int httpPort, String topicPrefix) {}
 
   /** A stack that is ready. */
@@ -71,11 +76,16 @@ public record DataFolder(Path path) {
     return path.resolve("console.token");
   }
 
+  /** Where a command looks for a query service: the stack's folder, then the first console's. */
+  public List<Path> queryFolders() {
+    return List.of(path.resolve(QUERIES), path.resolve("console-1"));
+  }
+
   Path log() {
     return path.resolve("stack.log");
   }
 
-  /** Opens a lock file; closing the channel lets go of any lock. */
+  /** Opens a lock file; closing the channel releases any lock. */
   FileChannel lockFile(String name) throws IOException {
     return FileChannel.open(path.resolve(name + ".lock"), CREATE, READ, WRITE);
   }
@@ -87,31 +97,35 @@ public record DataFolder(Path path) {
   }
 
   StackProperties readProperties() throws IOException {
-    Properties kept = read("stack.properties");
-    if (kept.isEmpty()) {
+    Properties stored = read("stack.properties");
+    if (stored.isEmpty()) {
       byte[] secret = new byte[24];
       new SecureRandom().nextBytes(secret);
       return new StackProperties(HexFormat.of().formatHex(secret), 0, 0, Topics.DEFAULT.prefix());
     }
-    if (!VERSION.equals(kept.getProperty("version"))) {
+    if (!VERSION.equals(stored.getProperty("version"))) {
       throw new Refusal(
           path
               + " was made by a newer Chunkwatch; upgrade, or set CHUNKWATCH_DATA to another folder");
     }
     return new StackProperties(
-        kept.getProperty("secret"),
-        Integer.parseInt(kept.getProperty("kafka.port")),
-        Integer.parseInt(kept.getProperty("http.port")),
-        kept.getProperty("topics.prefix"));
+        stored.getProperty("secret"),
+        Integer.parseInt(stored.getProperty("kafka.port")),
+        Integer.parseInt(stored.getProperty("http.port")),
+        stored.getProperty("topics.prefix"));
   }
 
-  void writeProperties(StackProperties kept) throws IOException {
+  void writeProperties(StackProperties stored) throws IOException {
     write(
         path.resolve("stack.properties"),
         "version=%s\nsecret=%s\nkafka.port=%d\nhttp.port=%d\ntopics.prefix=%s\n"
             .formatted(
-                VERSION, kept.secret(), kept.kafkaPort(), kept.httpPort(), kept.topicPrefix()));
-    write(clientFile(), EmbeddedBroker.clientProperties(kept.kafkaPort(), kept.secret()));
+                VERSION,
+                stored.secret(),
+                stored.kafkaPort(),
+                stored.httpPort(),
+                stored.topicPrefix()));
+    write(clientFile(), EmbeddedBroker.clientProperties(stored.kafkaPort(), stored.secret()));
   }
 
   /** How to reach the stack that was started last. */
@@ -161,7 +175,7 @@ public record DataFolder(Path path) {
     return properties;
   }
 
-  /** Whole or not at all, and owner-only, as a temporary file is. */
+  /** Replaces the file atomically. It is owner-only, as a temporary file is. */
   private void write(Path file, String text) throws IOException {
     Path draft = Files.writeString(Files.createTempFile(path, "draft", ""), text);
     Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);

@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.stack;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.FailureReporter;
+import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.roles.ProcessHealth;
 import dev.chunkwatch.cli.roles.RoleStarter;
 import dev.chunkwatch.cli.roles.ShutdownScope;
@@ -15,6 +16,8 @@ import dev.chunkwatch.console.Console;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
+import dev.chunkwatch.queries.access.QueryService;
+import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.revalidator.Revalidator.Duty;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.topology.Monitor;
@@ -33,16 +36,16 @@ import org.jspecify.annotations.Nullable;
 
 /** The broker and every server role, in this process. */
 final class EmbeddedStack implements AutoCloseable {
-  /** Reading a long log after a kill takes time, and nobody but a command is in a hurry. */
-  private static final Duration MAX_START = Duration.ofMinutes(5);
+  /** After a kill the broker must recover its log, which can take minutes. */
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
   private final DataFolder data;
-  private final StackProperties kept;
-  private final ProcessHealth vitals = new ProcessHealth();
+  private final StackProperties stored;
+  private final ProcessHealth health = new ProcessHealth();
   private final String link;
 
   /**
-   * Returns once all is ready, and announced. What it starts is left with {@code lifetime} to be
+   * Returns once all is ready, and announced. What it starts is left with {@code scope} to be
    * closed. If that fails half way, it ends the process: such a broker may never shut down.
    *
    * @param httpPort null for a stack in the background, which has no console and no metrics
@@ -52,19 +55,19 @@ final class EmbeddedStack implements AutoCloseable {
       Settings settings,
       int kafkaPort,
       @Nullable Integer httpPort,
-      ShutdownScope lifetime)
+      ShutdownScope scope)
       throws IOException, InterruptedException {
-    lifetime.own(new StackControl(data).claim());
+    scope.own(new StackControl(data).claim());
     StackRequirements.check(data);
     // The broker ends the process when its folder fails it, by default with status 1.
     Exit.Procedure giveUp =
         (status, why) -> FailureReporter.halt(new IOException("the broker gave up"));
     Exit.setExitProcedure(giveUp);
     Exit.setHaltProcedure(giveUp);
-    Runnable ready = StartTimeout.begin(MAX_START);
+    Runnable ready = StartTimeout.begin(START_TIMEOUT);
     try {
       EmbeddedStack stack =
-          lifetime.own(new EmbeddedStack(data, settings, kafkaPort, httpPort, lifetime));
+          scope.own(new EmbeddedStack(data, settings, kafkaPort, httpPort, scope));
       data.announce(httpPort == null);
       ready.run();
       return stack;
@@ -78,72 +81,79 @@ final class EmbeddedStack implements AutoCloseable {
       Settings settings,
       int kafkaPort,
       @Nullable Integer httpPort,
-      ShutdownScope lifetime)
+      ShutdownScope scope)
       throws Exception {
     this.data = data;
     Optional<AlertDestinations> outlets = Configuration.outlets(settings);
     StackProperties before = data.readProperties();
-    kept =
+    stored =
         new StackProperties(
             before.secret(),
             port(kafkaPort, before.kafkaPort(), "--kafka-port"),
             httpPort == null ? before.httpPort() : port(httpPort, before.httpPort(), "--http-port"),
             settings.given().getOrDefault(Configuration.TOPIC_PREFIX.key(), before.topicPrefix()));
-    data.writeProperties(kept);
+    data.writeProperties(stored);
     Path state = data.privateFolder("state");
     CompletableFuture<Void> rocksDb =
         CompletableFuture.runAsync(() -> RoleStarter.loadRocksDb(state));
 
     KafkaCluster kafka = data.cluster();
     String token = httpPort == null ? null : TokenFile.read(data.tokenFile());
-    Console console = token == null ? null : lifetime.own(listen(kafka, token));
+    Path queries = data.privateFolder(DataFolder.QUERIES);
+    LiveSite site = null;
+    if (token != null) {
+      site = new LiveSite(kafka, queries);
+      scope.own(listen(kafka, site, token));
+    }
     link =
         token == null
             ? ""
-            : " http=http://127.0.0.1:%d/?token=%s".formatted(kept.httpPort(), token);
+            : " http=http://127.0.0.1:%d/?token=%s".formatted(stored.httpPort(), token);
 
-    lifetime.own(new EmbeddedBroker(data.privateFolder("kafka"), kept.kafkaPort(), kept.secret()));
+    scope.own(new EmbeddedBroker(data.privateFolder("kafka"), stored.kafkaPort(), stored.secret()));
     try {
       TopicSetup.create(kafka, settings.withDefault(TopicPlan.PARTITIONS, "1"));
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
-    if (console != null) {
-      // Owned again, so that it stops before the broker does.
-      lifetime.own(console.follow());
-    }
     rocksDb.get();
-    Monitor monitor = new Monitor(kafka, settings, state, "embedded", vitals.meters());
-    vitals.watch(lifetime.own(monitor));
-    outlets.ifPresent(all -> vitals.watch(lifetime.own(new Notifier(kafka, all, vitals.meters()))));
-    vitals.watch(
-        lifetime.own(
-            RoleStarter.startRevalidator(kafka, settings, List.of(Duty.SHARE), vitals.meters())));
+    if (site != null) {
+      scope.own(site.start());
+    } else if (!Jvm.areTasksScarce()) {
+      scope.own(new QueryService(kafka, queries, null).start());
+    }
+    Monitor monitor = new Monitor(kafka, settings, state, "embedded", health.meters());
+    health.watch(scope.own(monitor));
+    outlets.ifPresent(all -> health.watch(scope.own(new Notifier(kafka, all, health.meters()))));
+    health.watch(
+        scope.own(
+            RoleStarter.startRevalidator(kafka, settings, List.of(Duty.SHARE), health.meters())));
     monitor.running().get();
-    while (console != null
-        && !vitals.isReady()
-        && vitals.awaitFailure(Duration.ofMillis(20)).isEmpty()) {
+    while (site != null
+        && !health.isReady()
+        && health.awaitFailure(Duration.ofMillis(20)).isEmpty()) {
       // Whoever reads the ready line may ask /readyz at once.
     }
   }
 
   String describe() {
-    return "kafka=127.0.0.1:%d%s data=%s".formatted(kept.kafkaPort(), link, data.path());
+    return "kafka=127.0.0.1:%d%s data=%s".formatted(stored.kafkaPort(), link, data.path());
   }
 
-  ProcessHealth vitals() {
-    return vitals;
+  ProcessHealth health() {
+    return health;
   }
 
-  /** Tells commands to start another, before this one is taken apart. */
+  /** Tells commands to start another, before this one shuts down. */
   @Override
   public void close() throws IOException {
     data.withdraw();
   }
 
-  private Console listen(KafkaCluster kafka, String token) throws IOException {
-    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), kept.httpPort());
-    return new Console(kafka, address, token, new Console.Host(vitals::isReady, vitals.metrics()));
+  private Console listen(KafkaCluster kafka, LiveSite site, String token) throws IOException {
+    var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), stored.httpPort());
+    return new Console(
+        kafka, site, address, token, new Console.HostProcess(health::isReady, health.metrics()));
   }
 
   /** The port that was asked for; or else the last one, if it is still free; or else any. */

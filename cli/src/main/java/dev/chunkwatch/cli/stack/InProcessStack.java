@@ -27,7 +27,7 @@ public final class InProcessStack implements Closeable {
   private static final Duration MAX_WAIT = Duration.ofMinutes(1);
 
   private final DataFolder data;
-  private final ShutdownScope lifetime = new ShutdownScope();
+  private final ShutdownScope scope = new ShutdownScope();
   private final boolean hostsStack;
 
   /** Returns once a stack is ready, and has what waited in the spool. */
@@ -36,7 +36,7 @@ public final class InProcessStack implements Closeable {
     this.data = data;
     hostsStack = startStack(settings);
     if (!hostsStack) {
-      lifetime.own(new StackControl(data).use());
+      scope.own(new StackControl(data).use());
     }
     Spool spool = Environment.spool();
     if (Environment.site().isEmpty() && !spool.isRecorded() && Agent.of(spool).isEmpty()) {
@@ -49,7 +49,7 @@ public final class InProcessStack implements Closeable {
 
   @Override
   public void close() throws IOException {
-    try (lifetime) {
+    try (scope) {
       if (hostsStack) {
         try (FileChannel users = data.lockFile("users")) {
           await(() -> users.tryLock() != null);
@@ -65,7 +65,7 @@ public final class InProcessStack implements Closeable {
         return false;
       }
       StackRequirements.check(data);
-      EmbeddedStack.start(data, settings, 0, null, lifetime);
+      EmbeddedStack.start(data, settings, 0, null, scope);
       return true;
     }
   }
@@ -82,7 +82,7 @@ public final class InProcessStack implements Closeable {
           }
         };
     new Thread(work, "chunkwatch-agent").start();
-    lifetime.<AutoCloseable>own(rounds::stop);
+    scope.<AutoCloseable>own(rounds::stop);
     await(() -> rounds.hasCaughtUp(spool));
   }
 

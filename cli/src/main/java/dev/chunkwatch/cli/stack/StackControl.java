@@ -17,8 +17,8 @@ import java.util.concurrent.TimeUnit;
 
 /** Starts and stops a data folder's stack from outside it. */
 public final class StackControl {
-  private static final Duration START_LIMIT = Duration.ofMinutes(2);
-  private static final Duration STOP_LIMIT = Duration.ofSeconds(30);
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(30);
 
   private final DataFolder data;
 
@@ -72,7 +72,7 @@ public final class StackControl {
    */
   Closeable claim() throws IOException, InterruptedException {
     FileChannel only = data.lockFile("stack");
-    Instant limit = MonotonicClock.after(STOP_LIMIT);
+    Instant limit = MonotonicClock.after(STOP_TIMEOUT);
     while (only.tryLock() == null) {
       if (data.live().isPresent() || MonotonicClock.hasPassed(limit)) {
         only.close();
@@ -86,7 +86,7 @@ public final class StackControl {
   private void startInBackground() throws IOException, InterruptedException {
     StackRequirements.check(data);
     Process stack = Environment.startDetached(data.log(), "up", "--background");
-    Instant limit = MonotonicClock.after(START_LIMIT);
+    Instant limit = MonotonicClock.after(START_TIMEOUT);
     while (data.live().isEmpty()) {
       if (stack.waitFor(50, TimeUnit.MILLISECONDS) && data.live().isEmpty()) {
         // A full folder has no room for the log either.

@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
           + " those. It serves the console too, prints a line starting 'ready' with its link, and keeps its history in CHUNKWATCH_DATA."
     })
 public final class UpCommand implements Callable<Integer> {
-  private static final int LAST_PORT = 65_535;
+  private static final int MAX_PORT = 65_535;
 
   @Option(
       names = "--kafka-port",
@@ -55,21 +55,21 @@ public final class UpCommand implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     Settings settings = options.load();
-    if (Math.min(kafkaPort, httpPort) < 0 || Math.max(kafkaPort, httpPort) > LAST_PORT) {
-      throw new Refusal("a port is a number from 0 to " + LAST_PORT);
+    if (Math.min(kafkaPort, httpPort) < 0 || Math.max(kafkaPort, httpPort) > MAX_PORT) {
+      throw new Refusal("a port is a number from 0 to " + MAX_PORT);
     }
     KafkaClock.install();
     DataFolder data = DataFolder.prepare();
-    try (ShutdownScope lifetime = new ShutdownScope()) {
+    try (ShutdownScope scope = new ShutdownScope()) {
       EmbeddedStack stack =
-          background ? start(data, settings, lifetime) : takeOver(data, settings, lifetime);
+          background ? start(data, settings, scope) : takeOver(data, settings, scope);
       Terminal.standardOutput().line("ready " + Terminal.escape(stack.describe()));
       serve(stack, data, settings);
       return 0;
     }
   }
 
-  private EmbeddedStack takeOver(DataFolder data, Settings settings, ShutdownScope lifetime)
+  private EmbeddedStack takeOver(DataFolder data, Settings settings, ShutdownScope scope)
       throws Exception {
     try (FileChannel start = data.lockFile("start")) {
       start.lock();
@@ -79,13 +79,13 @@ public final class UpCommand implements Callable<Integer> {
             "chunkwatch up already runs on %s, as pid %d"
                 .formatted(data.path(), before.get().process().pid()));
       }
-      return start(data, settings, lifetime);
+      return start(data, settings, scope);
     }
   }
 
-  private EmbeddedStack start(DataFolder data, Settings settings, ShutdownScope lifetime)
+  private EmbeddedStack start(DataFolder data, Settings settings, ShutdownScope scope)
       throws Exception {
-    return EmbeddedStack.start(data, settings, kafkaPort, background ? null : httpPort, lifetime);
+    return EmbeddedStack.start(data, settings, kafkaPort, background ? null : httpPort, scope);
   }
 
   /** Returns when a background stack is idle, or its folder has been deleted. */
@@ -97,11 +97,11 @@ public final class UpCommand implements Callable<Integer> {
     Instant usedAt = MonotonicClock.now();
     try (FileChannel users = data.lockFile("users")) {
       while (Files.exists(data.clientFile())) {
-        Optional<Throwable> failure = stack.vitals().awaitFailure(Duration.ofSeconds(1));
+        Optional<Throwable> failure = stack.health().awaitFailure(Duration.ofSeconds(1));
         if (failure.isPresent()) {
           throw new Refusal("a role has stopped: " + failure.get().getMessage(), failure.get());
         }
-        try (FileLock unused = background && !stack.vitals().isBusy() ? users.tryLock() : null) {
+        try (FileLock unused = background && !stack.health().isBusy() ? users.tryLock() : null) {
           if (unused == null) {
             usedAt = MonotonicClock.now();
           } else if (MonotonicClock.hasPassed(usedAt.plus(idle))) {

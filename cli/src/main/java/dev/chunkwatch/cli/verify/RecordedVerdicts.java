@@ -11,7 +11,6 @@ import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Comparator;
 import java.util.List;
 
 /** Prints the revalidator's verdicts just as {@code verify} prints its own. */
@@ -33,9 +32,9 @@ public final class RecordedVerdicts {
       }
     }
     printer.finish();
-    }
+  }
 
-private static VerifyReport reportOn(FileState target) {
+  private static VerifyReport reportOn(FileState target) {
     return target.getVerdict() == null
         ? pending(target)
         : VerdictConverter.toReport(target.getVerdict());

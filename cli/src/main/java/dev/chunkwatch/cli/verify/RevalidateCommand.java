@@ -1,24 +1,20 @@
 package dev.chunkwatch.cli.verify;
 
+import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.ProcessStat;
 import dev.chunkwatch.queries.files.FileQueries;
+import dev.chunkwatch.queries.status.GateOutcome;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

@@ -10,16 +10,20 @@ import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.queries.listing.Page;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetState;
+import dev.chunkwatch.queries.status.GateSummary;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
+import java.util.Objects;
 
-/** The page of one job: its progress, its timeline, its alerts and its targets. */
+/** The page of one job: its gate, its progress, its timeline, its alerts and its targets. */
 public final class JobPage {
   private JobPage() {}
 
   public static Content of(
       JobRow job,
+      GateSummary gate,
       ListQuery query,
       Page<Alert> alerts,
       Page<TargetRow> targets,
@@ -36,6 +40,7 @@ public final class JobPage {
             .with("started", job.startedAt() == null ? null : Display.ago(job.startedAt()))
             .with("failed", job.state() == JobRow.State.LOST || job.state() == JobRow.State.FAILED)
             .with("runs", runs(job))
+            .with("gate", gate(gate))
             .with("targetCount", Display.number(targetCount))
             .with("damaged", job.targets().containsKey(TargetState.DAMAGED))
             .with("hasProgress", !job.progress().isEmpty())
@@ -54,20 +59,39 @@ public final class JobPage {
     return new Content(Section.JOBS, job.name(), body);
   }
 
+  private static View gate(GateSummary gate) {
+    return new View()
+        .with("outcome", AlertJson.word(gate.outcome()))
+        .with(
+            "meaning",
+            switch (gate.outcome()) {
+              case PASSED ->
+                  "Its output may be used, as last checked. chunkwatch status also confirms that no file has changed since.";
+              case UNSURE ->
+                  "Do not use its output yet: something is unseen, unverified or still at work.";
+              case FAILED ->
+                  "Do not use its output: a run failed, a target is not intact, or a critical alert fires.";
+            })
+        .with("notes", gate.notes());
+  }
+
   private static String runs(JobRow job) {
+    boolean lastFailed = !Objects.equals(job.lastStatus(), 0);
     String failures =
-        job.failedRuns() <= (job.state() == JobRow.State.FAILED ? 1 : 0)
+        job.failedRuns() <= (job.state() == JobRow.State.FAILED && lastFailed ? 1 : 0)
             ? ""
             : "; " + Units.count(job.failedRuns(), "run") + " failed";
     if (job.lostRuns() > 0) {
       return Units.count(job.lostRuns(), "run") + " on a silent node" + failures;
     } else if (job.state() == JobRow.State.RUNNING) {
       return Units.count(job.activeRuns(), "run") + " at work" + failures;
+    } else if (job.tasksToCome() > 0) {
+      return Units.count(job.tasksToCome(), "task") + " to come" + failures;
     }
     return "exit status " + (job.lastStatus() == null ? "unknown" : job.lastStatus()) + failures;
   }
 
-  private static View progress(JobRow.Progress files) {
+  private static View progress(JobRow.ExpectedFiles files) {
     return new View()
         .with("glob", Display.path(files.glob()))
         .with("max", files.expected())

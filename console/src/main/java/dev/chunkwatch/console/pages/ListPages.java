@@ -52,7 +52,7 @@ public final class ListPages {
   }
 
   public static Content health(ListQuery query, SystemHealth health) {
-    Page<SystemHealth.Agent> agents = query.page(health.agents(), agent -> true);
+    Page<SystemHealth.AgentRow> agents = query.page(health.agents(), agent -> true);
     Html table =
         new View()
             .with("rows", agents.items().stream().map(ListPages::agent))
@@ -93,7 +93,7 @@ public final class ListPages {
     return new Content(section, section.title, body);
   }
 
-  private static View monitor(SystemHealth.Monitor monitor) {
+  private static View monitor(SystemHealth.MonitorRow monitor) {
     List<String> partitions = monitor.partitions().stream().map(Object::toString).toList();
     return new View()
         .with("name", monitor.name())
@@ -104,7 +104,7 @@ public final class ListPages {
         .with("reported", Display.ago(monitor.reportedAt()));
   }
 
-  private static View agent(SystemHealth.Agent agent) {
+  private static View agent(SystemHealth.AgentRow agent) {
     return new View()
         .with("host", agent.host())
         .with("state", agent.state())

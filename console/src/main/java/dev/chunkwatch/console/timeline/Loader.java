@@ -15,54 +15,54 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reads what is costly to read, a few at a time and once for all who ask, and keeps the latest. A
- * value whose subject has changed is shown until its successor is there.
+ * Loads costly values in the background, a few at a time and once for all who ask, and caches them.
+ * An outdated value is returned until the new one has loaded.
  */
 final class Loader<V> implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Loader.class);
-  private static final int AT_ONCE = 2;
+  private static final int THREADS = 2;
   private static final int MAX_WAITING = 16;
   private static final int MAX_KEPT = 16;
 
   /** An open page keeps asking, and may keep a thread busy for only this share of the time. */
   private static final int SHARE = 5;
 
-  private final Duration shortestRest;
+  private final Duration minPause;
   private final Function<Throwable, String> describe;
-  private final Map<Object, Entry> entries = new LinkedHashMap<>(MAX_KEPT, 0.75f, true);
+  private final Map<Object, LoadState> entries = new LinkedHashMap<>(MAX_KEPT, 0.75f, true);
   private final ThreadPoolExecutor threads =
       new ThreadPoolExecutor(
-          AT_ONCE, AT_ONCE, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(MAX_WAITING));
+          THREADS, THREADS, 1, TimeUnit.MINUTES, new ArrayBlockingQueue<>(MAX_WAITING));
 
-  private final class Entry {
+  private final class LoadState {
     final CountDownLatch tried = new CountDownLatch(1);
     volatile Loaded<V> loaded = new Loaded<>(null, null);
     @Nullable Object version;
     boolean loading;
-    long restsUntil = System.nanoTime();
+    long pausedUntil = System.nanoTime();
   }
 
-  Loader(Duration shortestRest, Function<Throwable, String> describe) {
-    this.shortestRest = shortestRest;
+  Loader(Duration minPause, Function<Throwable, String> describe) {
+    this.minPause = minPause;
     this.describe = describe;
     threads.allowCoreThreadTimeOut(true);
   }
 
   /**
-   * What is at hand, after waiting at most {@code timeout} for a first value.
+   * Returns the cached value, after waiting at most {@code timeout} for a first value.
    *
    * @param version differs whenever loading again might give something else
    */
   Loaded<V> get(Object key, Object version, Callable<V> load, Duration timeout)
       throws InterruptedException {
-    Entry entry;
+    LoadState entry;
     synchronized (this) {
-      entry = entries.computeIfAbsent(key, unused -> new Entry());
+      entry = entries.computeIfAbsent(key, unused -> new LoadState());
       if (entries.size() > MAX_KEPT) {
         entries.remove(entries.keySet().iterator().next());
       }
-      boolean rested = System.nanoTime() - entry.restsUntil >= 0;
-      if (!entry.loading && rested && !version.equals(entry.version)) {
+      boolean due = System.nanoTime() - entry.pausedUntil >= 0;
+      if (!entry.loading && due && !version.equals(entry.version)) {
         try {
           threads.execute(() -> load(entry, version, load));
           entry.loading = true;
@@ -80,7 +80,7 @@ final class Loader<V> implements AutoCloseable {
     threads.shutdownNow();
   }
 
-  private void load(Entry entry, Object version, Callable<V> load) {
+  private void load(LoadState entry, Object version, Callable<V> load) {
     long start = System.nanoTime();
     boolean failed = true;
     try {
@@ -94,8 +94,8 @@ final class Loader<V> implements AutoCloseable {
         long now = System.nanoTime();
         entry.loading = false;
         entry.version = failed ? null : version;
-        entry.restsUntil =
-            now + Math.max(shortestRest.toNanos(), failed ? 0 : (now - start) * (SHARE - 1));
+        entry.pausedUntil =
+            now + Math.max(minPause.toNanos(), failed ? 0 : (now - start) * (SHARE - 1));
       }
       entry.tried.countDown();
     }

@@ -1,5 +1,33 @@
 package dev.chunkwatch.queries.access;
 
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.queries.index.EncodedRecord;
+import dev.chunkwatch.queries.records.KafkaSource;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordStream;
+import dev.chunkwatch.schemas.AvroCodec;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * A command's source of records. It asks a {@link QueryServer} for as long as one answers, and
  * otherwise reads Kafka. A stream that loses its server continues in Kafka where it stopped.

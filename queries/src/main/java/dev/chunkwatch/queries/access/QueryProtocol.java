@@ -1,5 +1,17 @@
 package dev.chunkwatch.queries.access;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.index.SiteIndex;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Map;
+import java.util.TreeMap;
+
 /**
  * What is said on the socket. A connection carries one stream or one append:
  *

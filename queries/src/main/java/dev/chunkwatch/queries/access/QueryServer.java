@@ -1,9 +1,40 @@
 package dev.chunkwatch.queries.access;
 
+import dev.chunkwatch.avro.Acknowledge;
+import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.SuspensionReport;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.index.SiteIndex;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.AvroCodec;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Answers commands from an index. Only the owner of the socket's folder can connect. */
-public final class QueryServer implements AutoCloseable {
+final class QueryServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(QueryServer.class);
 
   /** Each has a thread. Further commands are turned away, and read Kafka themselves. */
@@ -23,7 +54,7 @@ public final class QueryServer implements AutoCloseable {
    *
    * @throws IOException also if the path is too long for a socket, at about 100 bytes
    */
-  public QueryServer(KafkaCluster kafka, SiteIndex index, Path folder) throws IOException {
+  QueryServer(KafkaCluster kafka, SiteIndex index, Path folder) throws IOException {
     this.index = index;
     identity = QueryProtocol.identity(kafka);
     socket = socketIn(folder);

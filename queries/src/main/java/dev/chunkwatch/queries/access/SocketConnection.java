@@ -1,5 +1,24 @@
 package dev.chunkwatch.queries.access;
 
+import dev.chunkwatch.queries.index.SiteIndex;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.SocketTimeoutException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+
 /** A connection to a Unix socket whose reads and writes time out, in case its server is frozen. */
 final class SocketConnection implements Closeable {
   private static final Duration TIMEOUT = SiteIndex.CATCH_UP_TIMEOUT.plusSeconds(2);

@@ -8,6 +8,7 @@ import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Shell;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -18,7 +19,8 @@ public final class Advice {
   /**
    * Sentences in the order to act on them; a command is the end of its sentence.
    *
-   * @param watched whether the verdict is the revalidator's, which compares with digests and not with a manifest
+   * @param watched whether the verdict is the revalidator's, which compares with digests and not
+   *     with a manifest
    */
   public static List<String> on(VerifyReport report, boolean watched) {
     Set<FindingKind> kinds =
@@ -76,7 +78,9 @@ public final class Advice {
     return advice;
   }
 
-  /** Names a check that would find the fault again: some show only against a manifest or digests. */
+  /**
+   * Names a check that would find the fault again: some show only against a manifest or digests.
+   */
   private static String checkAgain(String path, Set<FindingKind> kinds, boolean watched) {
     boolean differs = kinds.contains(FindingKind.CONTENT_MISMATCH);
     if (!watched

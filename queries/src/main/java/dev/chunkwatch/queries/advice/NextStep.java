@@ -1,15 +1,16 @@
 package dev.chunkwatch.queries.advice;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.queries.listing.ListingSnapshot;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.listing.TargetSummary;
+import dev.chunkwatch.schemas.AlertKind;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import java.util.List;
-import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The one command that is most worth running on a target, and what it is for. */
@@ -56,9 +57,12 @@ public record NextStep(String purpose, String command) {
                     .map(finding -> new FindingKind(finding.getKind()))
                     .collect(Collectors.toSet()));
     return switch (recovery) {
-      case NEW_FILE -> new NextStep("Get its data back in a new file, leaving this one as it is", recovery.command(path));
+      case NEW_FILE ->
+          new NextStep(
+              "Get its data back in a new file, leaving this one as it is", recovery.command(path));
       case SLICES -> new NextStep("List the slices to rewrite", recovery.command(path));
-      case NOTHING -> new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
+      case NOTHING ->
+          new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
     };
   }
 }

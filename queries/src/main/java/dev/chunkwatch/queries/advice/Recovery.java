@@ -1,5 +1,9 @@
 package dev.chunkwatch.queries.advice;
 
+import dev.chunkwatch.schemas.FindingKind;
+import dev.chunkwatch.schemas.Shell;
+import java.util.Set;
+
 /** What {@code salvage} can do for a target. */
 enum Recovery {
   /** It copies the readable data to a new file. */
@@ -18,7 +22,9 @@ enum Recovery {
   static Recovery of(String format, boolean lostData, Set<FindingKind> faults) {
     boolean leftOpen =
         faults.contains(FindingKind.UNCLOSED) || faults.contains(FindingKind.UNCOUNTED_RECORDS);
-    if (!(lostData || leftOpen) || format.equals("unknown") || faults.contains(FindingKind.BAD_ZIP)) {
+    if (!(lostData || leftOpen)
+        || format.equals("unknown")
+        || faults.contains(FindingKind.BAD_ZIP)) {
       return NOTHING;
     }
     return format.startsWith("zarr") ? SLICES : NEW_FILE;

@@ -1,5 +1,11 @@
 package dev.chunkwatch.queries.alerts;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Severity;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+
 /** Tells which states of alerts call for a response: an alert fires, or grows more severe. */
 public final class AlertEscalations {
   /** By id: the highest severity of each firing alert. */

@@ -1,5 +1,19 @@
 package dev.chunkwatch.queries.alerts;
 
+import dev.chunkwatch.avro.Acknowledge;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.queries.records.LatestRecords;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.AcknowledgementLimits;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
 /** Finds the latest state of alerts, and acknowledges them. */
 public record AlertQueries(RecordSource source) {
   public static boolean isFiring(Alert alert) {

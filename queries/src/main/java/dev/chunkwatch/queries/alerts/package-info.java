@@ -1,4 +1,5 @@
 /**
- * Finds alerts by job, incident or id, and acknowledges them. It also decides which state of an alert calls for a response.
+ * Finds alerts by job, incident or id, and acknowledges them. It also decides which state of an
+ * alert calls for a response.
  */
 package dev.chunkwatch.queries.alerts;

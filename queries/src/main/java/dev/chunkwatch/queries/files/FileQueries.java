@@ -1,5 +1,21 @@
 package dev.chunkwatch.queries.files;
 
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.queries.records.LatestRecords;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.Key;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.stream.Stream;
+
 /** Finds the key that a path was written under, and gets new verdicts. */
 public record FileQueries(RecordSource source) {
   /**
@@ -28,7 +44,9 @@ public record FileQueries(RecordSource source) {
     }
   }
 
-  /** Asks for a new verdict, and returns the id that the target's state will list in its answers. */
+  /**
+   * Asks for a new verdict, and returns the id that the target's state will list in its answers.
+   */
   public String requestVerdict(String key) throws InterruptedException {
     Revalidate request = newRequest();
     source.append(List.of(Map.entry(key, request)));
@@ -50,7 +68,9 @@ public record FileQueries(RecordSource source) {
       files.onChange(answered::put);
       source.append(keys.stream().map(key -> Map.entry(key, request)).toList());
       files.await(() -> answered.size() == keys.size(), deadline);
-      return targets.stream().map(key -> answered.getOrDefault(key.toString(), unanswered(key))).toList();
+      return targets.stream()
+          .map(key -> answered.getOrDefault(key.toString(), unanswered(key)))
+          .toList();
     }
   }
 

@@ -1,5 +1,14 @@
 package dev.chunkwatch.queries.index;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.queries.records.RecordType;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import org.apache.avro.specific.SpecificRecordBase;
+
 /** A record as the index stores it and the socket carries it. */
 public final class EncodedRecord {
   private static final int HEADER_BYTES = 2 * Integer.BYTES + 2 * Long.BYTES;

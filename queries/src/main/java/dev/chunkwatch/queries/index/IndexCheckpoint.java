@@ -1,5 +1,15 @@
 package dev.chunkwatch.queries.index;
 
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+
 /**
  * A file that says how far a cleanly closed index had read. It is deleted when the index is opened,
  * so after a crash there is none, and the index is built again.

@@ -1,6 +1,23 @@
 package dev.chunkwatch.queries.index;
 
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordType;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 import org.rocksdb.RocksDBException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What the index holds: the store, the recent changes, and the offsets that both have reached. One
@@ -11,6 +28,7 @@ final class IndexContents implements AutoCloseable {
   private static final long RECENT_BYTES = 8 << 20;
 
   private final KafkaCluster kafka;
+  private final Path folder;
   private final IndexCheckpoint checkpoint;
   private final RecentChanges recent = new RecentChanges(RECENT_BYTES);
   private final Map<TopicPartition, Long> offsets = new HashMap<>();
@@ -18,10 +36,17 @@ final class IndexContents implements AutoCloseable {
   private @Nullable IndexStore store;
   private @Nullable String failure;
 
-  /** With {@code reuse}, it continues from what was last closed in the folder. */
-  IndexContents(KafkaCluster kafka, Path folder, boolean reuse) {
+  IndexContents(KafkaCluster kafka, Path folder) {
     this.kafka = kafka;
+    this.folder = folder;
     checkpoint = new IndexCheckpoint(folder.resolve("index.checkpoint"));
+  }
+
+  /** With {@code reuse}, it continues from what was last closed in the folder. */
+  synchronized void open(boolean reuse) {
+    if (failure != null) {
+      return;
+    }
     try {
       Map<TopicPartition, Long> saved = checkpoint.take(SiteIndex.format(kafka));
       store = new IndexStore(folder.resolve("index"), !reuse || saved.isEmpty());
@@ -123,8 +148,8 @@ final class IndexContents implements AutoCloseable {
     synchronized (this) {
       closing = store;
       try {
-        if (failure == null) {
-          store().flush();
+        if (failure == null && closing != null) {
+          closing.flush();
           checkpoint.write(SiteIndex.format(kafka), offsets);
         }
       } catch (IOException | RocksDBException e) {
@@ -139,7 +164,8 @@ final class IndexContents implements AutoCloseable {
 
   private IndexStore store() {
     if (failure != null || store == null) {
-      throw new QueryException("the index cannot be used: " + failure);
+      throw new QueryException(
+          "the index cannot be used: " + Objects.toString(failure, "it is not open yet"));
     }
     return store;
   }

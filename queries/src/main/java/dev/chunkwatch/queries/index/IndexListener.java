@@ -1,5 +1,11 @@
 package dev.chunkwatch.queries.index;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobRecord;
+import org.jspecify.annotations.Nullable;
+
 /** Is told of every record as the index reads it, on the index's thread. Null is a tombstone. */
 public interface IndexListener {
   void putFile(String key, @Nullable FileState state);

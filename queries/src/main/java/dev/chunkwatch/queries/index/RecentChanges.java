@@ -1,5 +1,14 @@
 package dev.chunkwatch.queries.index;
 
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordType;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.Set;
+
 /**
  * The latest records in the order of their arrival, up to a size. A waiting command needs every
  * change, because the monitor's answer to it is overwritten by the key's next record.

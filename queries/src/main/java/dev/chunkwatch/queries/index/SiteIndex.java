@@ -1,5 +1,38 @@
 package dev.chunkwatch.queries.index;
 
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
+import dev.chunkwatch.kafka.RetryPolicy;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.queries.records.KafkaSource;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordStream;
+import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.MonotonicClock;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
  * Follows the monitor's topics into an index, and finds records in it. Before each read it asks
  * Kafka where the topics end and reads that far, so a read has everything that was committed before
@@ -45,14 +78,14 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   public record IndexProgress(@Nullable Instant asOf, @Nullable String problem) {}
 
   /**
-   * Opens an index in a folder that no other process uses. Without a listener it continues from the
+   * Makes an index in a folder that no other process uses. Without a listener it continues from the
    * last index there. With one it starts empty, so that the listener gets every record.
    */
   public SiteIndex(KafkaCluster kafka, Path folder, @Nullable IndexListener listener) {
     this.kafka = kafka;
     this.folder = folder;
     this.listener = listener;
-    contents = new IndexContents(kafka, folder, listener == null);
+    contents = new IndexContents(kafka, folder);
     thread.setDaemon(true);
   }
 
@@ -184,6 +217,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   }
 
   private void run() {
+    contents.open(listener == null);
     Retries retries = new Retries(RetryPolicy.DEFAULT, "read the topics into the index");
     while (closed.getCount() > 0) {
       try (TopicReader reader = new TopicReader(kafka, READER_SETTINGS)) {
@@ -191,9 +225,17 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
       } catch (RuntimeException e) {
         if (closed.getCount() > 0) {
           finishRound(0, new IndexProgress(progress.asOf(), kafka.describeFailure(e)));
-          retries.waitAfter(e, closed);
+          waitToRetry(retries, e);
         }
       }
+    }
+  }
+
+  private void waitToRetry(Retries retries, RuntimeException failure) {
+    try {
+      retries.waitAfter(failure, closed);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 
@@ -247,11 +289,13 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     }
     Map<TopicPartition, Long> ends = reader.endOffsets(partitions);
     Map<TopicPartition, Long> offsets = new HashMap<>(contents.offsets());
-    if (offsets.entrySet().stream().anyMatch(at -> at.getValue() > ends.getOrDefault(at.getKey(), 0L))) {
+    if (offsets.entrySet().stream()
+        .anyMatch(at -> at.getValue() > ends.getOrDefault(at.getKey(), 0L))) {
       LOG.warn("Kafka has less than the index has read, so the index is built again");
       contents.discard("its topics have been replaced");
       contents.close();
-      contents = new IndexContents(kafka, folder, false);
+      contents = new IndexContents(kafka, folder);
+      contents.open(false);
       healthOffsets.clear();
       reader.assign(reader.beginningOffsets(partitions));
     } else if (!reader.assignment().equals(Set.copyOf(partitions))) {

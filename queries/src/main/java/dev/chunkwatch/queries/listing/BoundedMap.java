@@ -9,8 +9,8 @@ import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest value under each key, in so many bytes. When it is full, the value that has gone
- * longest without news makes room, and one that needs attention only after all others.
+ * The latest value under each key, within a budget of bytes. When it is full it drops the value
+ * that was updated longest ago. Values that need attention are dropped last.
  */
 final class BoundedMap<V> {
   /** A map's entry, a key's headers and a small record. */
@@ -19,7 +19,7 @@ final class BoundedMap<V> {
   private final long budget;
   private final ToIntFunction<V> extraBytes;
   private final Predicate<V> needsAttention;
-  private final Map<String, V> calm = new LinkedHashMap<>();
+  private final Map<String, V> ordinary = new LinkedHashMap<>();
   private final Map<String, V> urgent = new LinkedHashMap<>();
   private long used;
   private long dropped;
@@ -34,18 +34,18 @@ final class BoundedMap<V> {
   void put(String key, @Nullable V value) {
     remove(key);
     if (value != null) {
-      (needsAttention.test(value) ? urgent : calm).put(key, value);
+      (needsAttention.test(value) ? urgent : ordinary).put(key, value);
       used += bytes(key, value);
     }
     while (used > budget) {
-      remove((calm.isEmpty() ? urgent : calm).keySet().iterator().next());
+      remove((ordinary.isEmpty() ? urgent : ordinary).keySet().iterator().next());
       dropped++;
     }
   }
 
   List<V> values() {
     List<V> values = new ArrayList<>(urgent.values());
-    values.addAll(calm.values());
+    values.addAll(ordinary.values());
     return values;
   }
 
@@ -54,7 +54,7 @@ final class BoundedMap<V> {
   }
 
   private void remove(String key) {
-    V old = calm.containsKey(key) ? calm.remove(key) : urgent.remove(key);
+    V old = ordinary.containsKey(key) ? ordinary.remove(key) : urgent.remove(key);
     if (old != null) {
       used -= bytes(key, old);
     }

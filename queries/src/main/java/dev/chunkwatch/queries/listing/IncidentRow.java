@@ -7,7 +7,7 @@ import java.util.Objects;
 /**
  * The firing alerts that have one cause.
  *
- * @param worst the one that speaks for them
+ * @param worst the most severe, which is shown for all
  * @param acknowledged whether each of them is
  */
 public record IncidentRow(

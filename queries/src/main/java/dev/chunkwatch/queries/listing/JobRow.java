@@ -26,11 +26,12 @@ public record JobRow(
     int activeRuns,
     int lostRuns,
     int failedRuns,
+    int tasksToCome,
     @Nullable Integer lastStatus,
     @Nullable String user,
     @Nullable String schedulerJobId,
     @Nullable Instant startedAt,
-    List<Progress> progress,
+    List<ExpectedFiles> progress,
     Map<TargetState, Integer> targets,
     long bytesWritten,
     long bytesAtRisk,
@@ -43,16 +44,20 @@ public record JobRow(
           .thenComparing(JobRow::updatedAt, Comparator.reverseOrder())
           .thenComparing(JobRow::name);
 
-  /** A job is lost if its only runs are on silent nodes, and failed if its last run did. */
+  /**
+   * A job is lost if its only runs are on silent nodes, failed if any run of its latest attempts
+   * did, and pending if tasks of its array have yet to start.
+   */
   public enum State {
     RUNNING,
     LOST,
     FAILED,
+    PENDING,
     ENDED
   }
 
   /** How far it has come with the files that {@code --expect} names. */
-  public record Progress(String glob, long expected, long written) {}
+  public record ExpectedFiles(String glob, long expected, long written) {}
 
   @JsonProperty
   public String name() {
@@ -64,7 +69,7 @@ public record JobRow(
     return id.namedCluster();
   }
 
-  static JobRow of(SiteListing.Job job, List<TargetRow> written, List<Alert> alerts) {
+  static JobRow of(SiteListing.ListedJob job, List<TargetRow> written, List<Alert> alerts) {
     Map<TargetState, Integer> states = new EnumMap<>(TargetState.class);
     long bytes = 0;
     long unflushed = 0;
@@ -87,12 +92,15 @@ public record JobRow(
         state.getActiveRuns(),
         state.getLostRuns(),
         state.getFailedRuns(),
+        state.getTasksToCome(),
         state.getLastStatus(),
         state.getUser(),
         state.getSchedulerJob(),
         state.getStartedAt(),
         state.getProgress().stream()
-            .map(files -> new Progress(files.getGlob(), files.getExpected(), files.getWritten()))
+            .map(
+                files ->
+                    new ExpectedFiles(files.getGlob(), files.getExpected(), files.getWritten()))
             .toList(),
         states,
         bytes,
@@ -106,9 +114,10 @@ public record JobRow(
       return State.RUNNING;
     } else if (job.getLostRuns() > 0) {
       return State.LOST;
+    } else if (job.getFailedRuns() > 0) {
+      return State.FAILED;
     }
-    boolean failed = job.getEndedRuns() > 0 && !Integer.valueOf(0).equals(job.getLastStatus());
-    return failed ? State.FAILED : State.ENDED;
+    return job.getTasksToCome() > 0 ? State.PENDING : State.ENDED;
   }
 
   private static Instant later(Instant one, Instant other) {

@@ -18,7 +18,7 @@ public record ListQuery(Map<String, String> parameters) {
   public static final ListQuery ALL = new ListQuery(Map.of());
 
   private static final int DEFAULT_SIZE = 50;
-  private static final int LARGEST_SIZE = 1000;
+  private static final int MAX_SIZE = 1000;
   private static final int MAX_WORDS = 16;
 
   /** A parameter has a value that it cannot have. */
@@ -111,13 +111,13 @@ public record ListQuery(Map<String, String> parameters) {
     return Page.of(
         all.stream().filter(wanted).toList(),
         number("page", 1, 999_999_999),
-        number("size", DEFAULT_SIZE, LARGEST_SIZE));
+        number("size", DEFAULT_SIZE, MAX_SIZE));
   }
 
-  private int number(String name, int defaultValue, int most) {
+  private int number(String name, int defaultValue, int max) {
     String text = parameters.getOrDefault(name, Integer.toString(defaultValue));
-    if (!text.matches("[1-9][0-9]{0,8}") || Integer.parseInt(text) > most) {
-      throw new Invalid(name + " is a number from 1 to " + most);
+    if (!text.matches("[1-9][0-9]{0,8}") || Integer.parseInt(text) > max) {
+      throw new Invalid(name + " is a number from 1 to " + max);
     }
     return Integer.parseInt(text);
   }

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.JobQuery;
 import java.util.ArrayList;
@@ -19,15 +20,17 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The board at one moment, joined and sorted so that each list has its worst first. */
+/** The listing at one moment, joined and sorted so that each list has its worst first. */
 public final class ListingSnapshot {
   static final Comparator<Severity> SEVEREST_FIRST =
       Comparator.nullsLast(Comparator.<Severity>reverseOrder());
 
   private static final Comparator<Alert> WORST_FIRST =
       Comparator.comparing(Alert::getState)
-          .thenComparing(alert -> fires(alert) ? alert.getSeverity() : null, SEVEREST_FIRST)
-          .thenComparing(alert -> fires(alert) && alert.getAcknowledgement() != null)
+          .thenComparing(
+              alert -> AlertQueries.isFiring(alert) ? alert.getSeverity() : null, SEVEREST_FIRST)
+          .thenComparing(
+              alert -> AlertQueries.isFiring(alert) && alert.getAcknowledgement() != null)
           .thenComparing(Alert::getFiredAt, Comparator.reverseOrder())
           .thenComparing(Alert::getId);
 
@@ -41,14 +44,14 @@ public final class ListingSnapshot {
 
   ListingSnapshot(
       List<TargetSummary> allTargets,
-      List<SiteListing.Member> members,
-      List<SiteListing.Job> allJobs,
+      List<SiteListing.JobLink> links,
+      List<SiteListing.ListedJob> allJobs,
       List<Alert> allAlerts) {
     alerts = allAlerts.stream().sorted(WORST_FIRST).toList();
     alertsByKey = alerts.stream().collect(groupingBy(Alert::getKey));
     incidents =
         alerts.stream()
-            .filter(ListingSnapshot::fires)
+            .filter(AlertQueries::isFiring)
             .collect(groupingBy(Alert::getIncident, LinkedHashMap::new, toList()))
             .values()
             .stream()
@@ -62,12 +65,12 @@ public final class ListingSnapshot {
     targets.forEach(row -> targetsByKey.put(row.target().key(), row));
 
     Map<JobId, List<TargetRow>> written = new HashMap<>();
-    for (SiteListing.Member member : members) {
-      TargetRow row = targetsByKey.get(member.target());
+    for (SiteListing.JobLink link : links) {
+      TargetRow row = targetsByKey.get(link.target());
       if (row != null) {
-        targetsByJob.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
-        if (member.written()) {
-          written.computeIfAbsent(member.job(), job -> new ArrayList<>()).add(row);
+        targetsByJob.computeIfAbsent(link.job(), job -> new ArrayList<>()).add(row);
+        if (link.written()) {
+          written.computeIfAbsent(link.job(), job -> new ArrayList<>()).add(row);
         }
       }
     }
@@ -88,13 +91,9 @@ public final class ListingSnapshot {
             .toList();
   }
 
-  public static boolean fires(Alert alert) {
-    return alert.getState() == AlertState.FIRING;
-  }
-
   static @Nullable Severity worstFiring(List<Alert> alerts) {
     return alerts.stream()
-        .filter(ListingSnapshot::fires)
+        .filter(AlertQueries::isFiring)
         .map(Alert::getSeverity)
         .min(SEVEREST_FIRST)
         .orElse(null);
@@ -126,13 +125,6 @@ public final class ListingSnapshot {
 
   public List<Alert> alertsOf(String key) {
     return alertsByKey.getOrDefault(key, List.of());
-  }
-
-  /** The alert with this id, or the alerts of the incident with it. */
-  public List<Alert> alertsNamed(String id) {
-    return alerts.stream()
-        .filter(alert -> alert.getId().equals(id) || alert.getIncident().equals(id))
-        .toList();
   }
 
   public Page<Alert> alerts(ListQuery query) {

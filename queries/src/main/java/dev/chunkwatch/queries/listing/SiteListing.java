@@ -8,6 +8,8 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.PartitionHealth;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.index.IndexListener;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
@@ -19,21 +21,26 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest records of the topics. One thread puts them, where null deletes and a key that does
- * not fit throws {@link IllegalArgumentException}, and any number read.
+ * A summary of the site's latest records, from which lists are made. One thread puts records, and
+ * any number read. A record whose key or value is malformed throws {@link
+ * IllegalArgumentException}.
  */
-public final class SiteListing {
-  /** On a busy cluster each request finds news, and sorting it may take this share of a core. */
+final class SiteListing implements IndexListener {
+  /**
+   * On a busy cluster each request finds changes. Sorting takes at most one part in this many of a
+   * core.
+   */
   private static final int SNAPSHOT_SHARE = 5;
 
   private static final int ALERT_BYTES = 1000;
 
   private final BoundedMap<TargetSummary> targets;
-  private final BoundedMap<Member> members;
-  private final BoundedMap<Job> jobs;
+  private final BoundedMap<JobLink> links;
+  private final BoundedMap<ListedJob> jobs;
   private final BoundedMap<Alert> alerts;
   private final BoundedMap<AgentHealth> agents;
   private final Map<Integer, PartitionHealth> partitions = new HashMap<>();
+  private int partitionCount;
   private long changes;
 
   /** Held while a snapshot is made, which must not keep records waiting. */
@@ -44,10 +51,10 @@ public final class SiteListing {
   private long snapshotChanges;
   private long nextSnapshotNanos = System.nanoTime();
 
-  record Job(JobId id, JobState state) {}
+  record ListedJob(JobId id, JobState state) {}
 
   /** {@code key} is the record's, which holds both the job's id and the target's key. */
-  record Member(String key, boolean written) {
+  record JobLink(String key, boolean written) {
     JobId job() {
       return JobId.parse(Topics.jobOf(key));
     }
@@ -58,15 +65,15 @@ public final class SiteListing {
   }
 
   /** It keeps about this many bytes, and a snapshot takes a third as much again. */
-  public SiteListing(long bytes) {
+  SiteListing(long bytes) {
     long percent = bytes / 100;
     targets =
         new BoundedMap<>(
             35 * percent,
             target -> 0,
             target -> target.state().compareTo(TargetState.WRITING) <= 0);
-    members = new BoundedMap<>(25 * percent, member -> 0, member -> false);
-    alerts = new BoundedMap<>(30 * percent, SiteListing::bytesOf, ListingSnapshot::fires);
+    links = new BoundedMap<>(25 * percent, link -> 0, link -> false);
+    alerts = new BoundedMap<>(30 * percent, SiteListing::bytesOf, AlertQueries::isFiring);
     jobs =
         new BoundedMap<>(
             8 * percent,
@@ -76,27 +83,29 @@ public final class SiteListing {
         new BoundedMap<>(2 * percent, agent -> agent.toString().length(), AgentHealth::getLost);
   }
 
-  public synchronized void putFile(
-      String key, @Nullable FileState state, TargetSummary.Place place) {
+  @Override
+  public synchronized void putFile(String key, @Nullable FileState state) {
     if (Key.parse(key).kind() != Key.Kind.TARGET) {
       throw new IllegalArgumentException("not a target's key: " + key);
     }
-    targets.put(key, state == null ? null : TargetSummary.of(key, state, place));
+    targets.put(key, state == null ? null : TargetSummary.of(key, state));
     changes++;
   }
 
+  @Override
   public synchronized void putJob(String key, @Nullable JobRecord record) {
     Object body = record == null ? null : record.getBody();
     // A question about a job that never was is answered with a state too.
     jobs.put(
         key,
         body instanceof JobState state && state.getFirstOffset() >= 0
-            ? new Job(JobId.parse(key), state)
+            ? new ListedJob(JobId.parse(key), state)
             : null);
-    members.put(key, body instanceof JobTarget used ? new Member(key, used.getWritten()) : null);
+    links.put(key, body instanceof JobTarget used ? new JobLink(key, used.getWritten()) : null);
     changes++;
   }
 
+  @Override
   public synchronized void putAlert(String id, @Nullable Alert alert) {
     if (alert != null && !AlertJson.evidence(alert).isObject()) {
       throw new IllegalArgumentException("the evidence of alert " + id + " is no object");
@@ -105,6 +114,7 @@ public final class SiteListing {
     changes++;
   }
 
+  @Override
   public synchronized void putHealth(String key, @Nullable Health health) {
     Object body = health == null ? null : health.getBody();
     if (body instanceof PartitionHealth progress) {
@@ -114,27 +124,32 @@ public final class SiteListing {
     }
   }
 
-  /** How many records had to make room. */
-  public synchronized long dropped() {
+  @Override
+  public synchronized void setPartitionCount(int count) {
+    partitionCount = count;
+  }
+
+  /** How many records were dropped to stay within the memory budget. */
+  synchronized long dropped() {
     return targets.dropped()
-        + members.dropped()
+        + links.dropped()
         + jobs.dropped()
         + alerts.dropped()
         + agents.dropped();
   }
 
-  /** Judged at {@code time}, for a log of so many partitions. */
-  public synchronized SystemHealth checkup(int partitionCount, Instant time) {
+  /** Judged at {@code time}. */
+  synchronized SystemHealth health(Instant time) {
     return SystemHealth.of(partitions, partitionCount, agents.values(), time);
   }
 
-  public ListingSnapshot snapshot() {
+  ListingSnapshot snapshot() {
     synchronized (sorting) {
       long start = System.nanoTime();
       List<TargetSummary> allTargets;
-      List<Member> allMembers;
-      boolean lacksMembers;
-      List<Job> allJobs;
+      List<JobLink> allLinks;
+      boolean lacksLinks;
+      List<ListedJob> allJobs;
       List<Alert> allAlerts;
       synchronized (this) {
         if (snapshotChanges == changes || start - nextSnapshotNanos < 0) {
@@ -142,15 +157,15 @@ public final class SiteListing {
         }
         snapshotChanges = changes;
         allTargets = targets.values();
-        allMembers = members.values();
-        lacksMembers = members.dropped() > 0;
+        allLinks = links.values();
+        lacksLinks = links.dropped() > 0;
         allJobs = jobs.values();
         allAlerts = alerts.values();
       }
       snapshot =
           new ListingSnapshot(
               allTargets,
-              lacksMembers ? withLastWriters(allMembers, allTargets) : allMembers,
+              lacksLinks ? withLastWriters(allLinks, allTargets) : allLinks,
               allJobs,
               allAlerts);
       nextSnapshotNanos = start + (System.nanoTime() - start) * SNAPSHOT_SHARE;
@@ -158,14 +173,15 @@ public final class SiteListing {
     }
   }
 
-  /** A job must not lose its damaged targets because the links to them had to make room. */
-  private static List<Member> withLastWriters(List<Member> known, List<TargetSummary> allTargets) {
-    Map<String, Member> all = new HashMap<>();
-    known.forEach(member -> all.put(member.key(), member));
+  /** A job must not lose its damaged targets because the links to them were dropped. */
+  private static List<JobLink> withLastWriters(
+      List<JobLink> known, List<TargetSummary> allTargets) {
+    Map<String, JobLink> all = new HashMap<>();
+    known.forEach(link -> all.put(link.key(), link));
     for (TargetSummary target : allTargets) {
       if (target.jobId() != null) {
         String key = Topics.jobTargetKey(target.jobId().toString(), target.key());
-        all.putIfAbsent(key, new Member(key, true));
+        all.putIfAbsent(key, new JobLink(key, true));
       }
     }
     return List.copyOf(all.values());

@@ -17,7 +17,7 @@ import java.util.TreeMap;
  * @param unattended those on which no monitor has reported lately
  */
 public record SystemHealth(
-    int partitions, List<Integer> unattended, List<Monitor> monitors, List<Agent> agents) {
+    int partitions, List<Integer> unattended, List<MonitorRow> monitors, List<AgentRow> agents) {
 
   /** A monitor reports every five seconds, and its clock may differ a little from ours. */
   private static final Duration SILENCE = Duration.ofSeconds(25);
@@ -33,11 +33,11 @@ public record SystemHealth(
   }
 
   /** {@code lagSeconds} is the age of the last record read, where that is oldest. */
-  public record Monitor(
+  public record MonitorRow(
       String name, State state, List<Integer> partitions, long lagSeconds, Instant reportedAt) {}
 
   /** One agent, as of its last report. */
-  public record Agent(String host, String user, State state, int writers, Instant seenAt) {}
+  public record AgentRow(String host, String user, State state, int writers, Instant seenAt) {}
 
   static SystemHealth of(
       Map<Integer, PartitionHealth> reports, int count, List<AgentHealth> agents, Instant time) {
@@ -61,9 +61,9 @@ public record SystemHealth(
         agents.stream()
             .map(SystemHealth::agent)
             .sorted(
-                Comparator.comparing(Agent::state)
-                    .thenComparing(Agent::host)
-                    .thenComparing(Agent::user))
+                Comparator.comparing(AgentRow::state)
+                    .thenComparing(AgentRow::host)
+                    .thenComparing(AgentRow::user))
             .toList());
   }
 
@@ -72,7 +72,7 @@ public record SystemHealth(
   }
 
   public long lagSeconds() {
-    return monitors.stream().mapToLong(Monitor::lagSeconds).max().orElse(0);
+    return monitors.stream().mapToLong(MonitorRow::lagSeconds).max().orElse(0);
   }
 
   /** Of all the monitors together. */
@@ -83,7 +83,7 @@ public record SystemHealth(
     return lagSeconds() > TOLERABLE_LAG_SECONDS ? State.BEHIND : State.WORKING;
   }
 
-  private static Monitor monitor(
+  private static MonitorRow monitor(
       String name, Map<Integer, PartitionHealth> held, List<Integer> unattended) {
     long lag = 0;
     Instant latest = Instant.EPOCH;
@@ -96,13 +96,13 @@ public record SystemHealth(
     }
     State alive = lag > TOLERABLE_LAG_SECONDS ? State.BEHIND : State.WORKING;
     State state = unattended.containsAll(held.keySet()) ? State.LOST : alive;
-    return new Monitor(name, state, List.copyOf(held.keySet()), lag, latest);
+    return new MonitorRow(name, state, List.copyOf(held.keySet()), lag, latest);
   }
 
-  private static Agent agent(AgentHealth health) {
+  private static AgentRow agent(AgentHealth health) {
     State busy = health.getCaughtUp() ? State.WORKING : State.BEHIND;
     State heard = health.getWriters() == 0 ? State.IDLE : busy;
-    return new Agent(
+    return new AgentRow(
         health.getHost(),
         health.getUser(),
         health.getLost() ? State.LOST : heard,

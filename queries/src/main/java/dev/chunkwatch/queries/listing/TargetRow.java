@@ -3,6 +3,7 @@ package dev.chunkwatch.queries.listing;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.AlertJson;
 import java.util.Comparator;
 import java.util.List;
@@ -26,7 +27,7 @@ public record TargetRow(
     long bytes = target.unflushedBytes();
     // A file state counts only live writers. What a dead one left is in its alert.
     for (Alert alert : alerts) {
-      if (ListingSnapshot.fires(alert) && alert.getSeverity() == Severity.CRITICAL) {
+      if (AlertQueries.isFiring(alert) && alert.getSeverity() == Severity.CRITICAL) {
         bytes = Math.max(bytes, AlertJson.evidence(alert).path("unflushed_bytes").asLong());
       }
     }

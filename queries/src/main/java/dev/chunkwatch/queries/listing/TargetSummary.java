@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * A file state without the body of its verdict, which can be a thousand times as large.
  *
  * @param jobText the id of the job that wrote it last
- * @param place where the whole record lies
  */
 public record TargetSummary(
     String key,
@@ -24,13 +23,9 @@ public record TargetSummary(
     long bytesWritten,
     long unflushedBytes,
     @Nullable Outcome verdict,
-    Instant updatedAt,
-    @JsonIgnore Place place) {
+    Instant updatedAt) {
 
-  /** A record of the files topic. */
-  public record Place(int partition, long offset) {}
-
-  static TargetSummary of(String key, FileState state, Place place) {
+  static TargetSummary of(String key, FileState state) {
     Verdict verdict = state.getVerdict();
     return new TargetSummary(
         key,
@@ -40,8 +35,7 @@ public record TargetSummary(
         state.getBytesWritten(),
         state.getUnflushedBytes(),
         verdict == null ? null : verdict.getOutcome(),
-        state.getUpdatedAt(),
-        place);
+        state.getUpdatedAt());
   }
 
   public @Nullable JobId jobId() {
@@ -63,7 +57,7 @@ public record TargetSummary(
     return Key.parse(key).host();
   }
 
-  /** The verdict's word, unless something comes before it. */
+  /** The verdict's outcome, unless the target is removed or being written. */
   @JsonProperty
   public TargetState state() {
     if (removed) {

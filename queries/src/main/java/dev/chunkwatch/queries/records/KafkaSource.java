@@ -1,5 +1,25 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicAppender;
+import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.kafka.TopicRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.TimeoutException;
+
 /**
  * Finds records by reading their topic, for a command that has no index to ask. It reads one
  * partition of the jobs topic, the recent part of the files topic if that is enough, and the whole

@@ -1,5 +1,19 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.schemas.MonotonicClock;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+
 /** The latest value of each key that a query selects. */
 public final class LatestRecords<T extends SpecificRecordBase> implements AutoCloseable {
   private final Function<T, @Nullable T> keep;

@@ -1,5 +1,12 @@
 package dev.chunkwatch.queries.records;
 
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Selects the records of one type that have any of some terms. A source may return other records
  * too, so the caller still filters them.

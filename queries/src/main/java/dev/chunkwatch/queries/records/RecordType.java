@@ -1,5 +1,21 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Topics;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.apache.avro.specific.SpecificRecordBase;
+import org.jspecify.annotations.Nullable;
+
 /**
  * One of the topics that questions are answered from, and the terms that its records are found by.
  *

@@ -3,9 +3,6 @@ package dev.chunkwatch.queries.status;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.TaskState;
-import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.journal.JobVariables;
-import dev.chunkwatch.revalidator.suspension.SchedulerClient;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,15 +15,17 @@ import java.util.function.Predicate;
 final class ArrayCompletion {
 
   private final JobView job;
-private final CallerHost host;
+  private final CallerHost host;
   private final Optional<String> ownArray;
-  
-/** What to assume if the scheduler cannot be asked. */
-private boolean presumedOver;
+
+  /** What to assume if the scheduler cannot be asked. */
+  private boolean presumedOver;
 
   /** With {@code expecting} the user asks for the final count, and so says that all is over. */
   ArrayCompletion(JobView job, CallerHost host, boolean expecting) throws InterruptedException {
-    this.job = job; this.host = host; ownArray = ownArray();
+    this.job = job;
+    this.host = host;
+    ownArray = ownArray();
     presumedOver = expecting || job.caller().variables().containsKey("SLURM_JOB_DEPENDENCY");
   }
 
@@ -60,16 +59,16 @@ private boolean presumedOver;
         && !host.haveLeftTheQueue(arrays).orElse(true);
   }
 
-  /** The array that the caller is a task of. A job that a task submitted inherits that task's variables, so the scheduler is asked unless an enclosing run has already checked. */
+  /**
+   * The array that the caller is a task of. A job that a task submitted inherits that task's
+   * variables, so the scheduler is asked unless an enclosing run has already checked.
+   */
   private Optional<String> ownArray() throws InterruptedException {
     Map<String, String> own = job.caller().variables();
     String array = own.get("SLURM_ARRAY_JOB_ID");
     String id = own.get("SLURM_JOB_ID");
     boolean inherited =
-        array != null
-            && id != null
-            && !own.containsKey("CHUNKWATCH_ARRAY")
-            && host.deniesArray(id);
+        array != null && id != null && !own.containsKey("CHUNKWATCH_ARRAY") && host.deniesArray(id);
     return inherited ? Optional.empty() : Optional.ofNullable(array);
   }
 

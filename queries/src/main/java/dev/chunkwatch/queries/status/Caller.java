@@ -1,5 +1,12 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.journal.JobVariables;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
 /**
  * Who asks about a job. It decides which job a name means.
  *

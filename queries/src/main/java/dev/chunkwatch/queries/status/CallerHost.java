@@ -1,5 +1,15 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.avro.Expectation;
+import dev.chunkwatch.avro.Suspension;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /** The evidence about a job that is not in Kafka, and that only the caller's host can see. */
 public interface CallerHost {
   /** Waits until the journals of this host's ended writers are shipped. False at the deadline. */

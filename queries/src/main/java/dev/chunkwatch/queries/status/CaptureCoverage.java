@@ -1,11 +1,11 @@
 package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobTarget;
-import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.schemas.AlertKind;
 import java.io.IOException;
 import java.time.Instant;
@@ -15,7 +15,8 @@ import java.util.Optional;
 /** How much of a job capture has seen. */
 public record CaptureCoverage(List<JobLaunch> launches, int targets, List<Alert> gaps) {
   /** Waits for the job to settle. Empty if nothing of it has come. */
-  public static Optional<CaptureCoverage> of(RecordSource source, CallerHost host, String job, Instant deadline)
+  public static Optional<CaptureCoverage> of(
+      RecordSource source, CallerHost host, String job, Instant deadline)
       throws IOException, InterruptedException {
     try (JobView view = new JobView(source, JobLookup.of(job))) {
       Optional<String> pending =

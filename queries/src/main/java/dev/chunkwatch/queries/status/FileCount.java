@@ -2,16 +2,10 @@ package dev.chunkwatch.queries.status;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.Expectation;
-import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.revalidator.census.CensusTaker;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Glob;
-import java.io.IOException;
-import java.nio.file.DirectoryIteratorException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /**

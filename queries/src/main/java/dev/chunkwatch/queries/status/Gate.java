@@ -1,5 +1,14 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.schemas.AlertKind;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * Decides whether the output of a job, or of one run, may be used. It passes only if there is a
  * target, each is intact, and no failure or doubt has been added.

@@ -1,5 +1,10 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import java.util.List;
+
 /** Whether output may be used, from the best answer to the worst. */
 public enum GateOutcome {
   PASSED(0),

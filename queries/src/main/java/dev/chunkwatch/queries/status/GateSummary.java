@@ -1,5 +1,14 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.JobQuery;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * A job's gate, for a page or an API. It is decided by the same code as {@code status}, but sends
  * nothing: it has the verdicts as last published, and nothing that only a {@link CallerHost} sees.
@@ -19,7 +28,8 @@ public record GateSummary(
     try (JobView job = new JobView(source, new JobLookup(JobQuery.of(id), Caller.OUTSIDER))) {
       List<FileState> targets = JobOutput.of(job, GateSummary::withOutcomeOnly);
       var nothing = new JobStatus.Allowed(false, false);
-      JobStatus status = new JobStatus(job, targets, List.of(), job.activeRuns() > 0, false, nothing);
+      JobStatus status =
+          new JobStatus(job, targets, List.of(), job.activeRuns() > 0, false, nothing);
       if (!monitorsAreCurrent) {
         status.gate().doubt("A monitor is silent or behind, so this may be out of date.");
       }
@@ -28,7 +38,8 @@ public record GateSummary(
       GateOutcome outcome = status.gate().outcome();
       return new GateSummary(outcome, outcome.exitStatus(), notes, status.tasks().toResubmit());
     } catch (QueryException e) {
-      List<String> why = List.of("The job's latest records cannot be read: " + e.getMessage() + ".");
+      List<String> why =
+          List.of("The job's latest records cannot be read: " + e.getMessage() + ".");
       return new GateSummary(GateOutcome.UNSURE, GateOutcome.UNSURE.exitStatus(), why, "");
     }
   }

@@ -2,15 +2,10 @@ package dev.chunkwatch.queries.status;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.chunkwatch.cli.jobs.JobOptions;
-import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.journal.JobVariables;
+import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.JobQuery;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +28,9 @@ public final class JobLookup {
   private final boolean insideAJob;
   private final boolean insideARun;
 
-  public JobLookup(JobQuery asked, Caller caller) { this.asked = asked; this.caller = caller;
+  public JobLookup(JobQuery asked, Caller caller) {
+    this.asked = asked;
+    this.caller = caller;
     name = Objects.requireNonNull(asked.name());
     Map<String, String> own = caller.variables();
     String ofRun = name.equals(own.get("CHUNKWATCH_JOB")) ? own.get("CHUNKWATCH_CLUSTER") : null;
@@ -47,9 +44,11 @@ public final class JobLookup {
     return new JobLookup(new JobQuery(name, null, null), Caller.ofThisProcess());
   }
 
-  Caller caller() { return caller; }
+  Caller caller() {
+    return caller;
+  }
 
- String name() {
+  String name() {
     return name;
   }
 
@@ -118,5 +117,4 @@ public final class JobLookup {
     List<JobId> here = all.stream().filter(job -> job.cluster().equals(callersCluster)).toList();
     return here.isEmpty() ? all : here;
   }
-
-  }
+}

@@ -5,7 +5,6 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.nio.file.Path;
@@ -16,19 +15,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A job's output: the targets that it wrote. What it deleted itself is not among them, and a renamed one
- * goes by its new path. One that another job has replaced or deleted is unverified: the verdict at
- * that path is on somebody else's work.
+ * A job's output: the targets that it wrote. What it deleted itself is not among them, and a
+ * renamed one goes by its new path. One that another job has replaced or deleted is unverified: the
+ * verdict at that path is on somebody else's work.
  */
 final class JobOutput {
   private JobOutput() {}
 
   /** In the order of their paths. {@code keep} gives what to keep of each state. */
- static List<FileState> of(JobView job, UnaryOperator<FileState> keep) {
+  static List<FileState> of(JobView job, UnaryOperator<FileState> keep) {
     Map<String, Displaced> displaced = new HashMap<>();
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();

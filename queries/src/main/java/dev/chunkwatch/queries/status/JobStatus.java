@@ -5,10 +5,8 @@ import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
-import dev.chunkwatch.cli.jobs.AlertPrinter;
-import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.schemas.TaskRanges;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.projection.job.TaskArray;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +19,7 @@ public final class JobStatus {
   private final boolean requeued;
   private final boolean over;
   private final Gate gate;
- private final TaskReview tasks;
+  private final TaskReview tasks;
 
   /** What the user has chosen to let pass. */
   public record Allowed(boolean empty, boolean failed) {}
@@ -41,17 +39,23 @@ public final class JobStatus {
     gate = new Gate(targets, job.alerts(), job.all(JobLaunch.class), allowed.empty() || !over);
     checkOutput();
     checkRuns(running, allowed.failed());
- List<FileCount> all = new ArrayList<>(counts);
- gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
- tasks = new TaskReview(job, targets, gate.firing(), over ? all : List.of());
- }
+    List<FileCount> all = new ArrayList<>(counts);
+    gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
+    tasks = new TaskReview(job, targets, gate.firing(), over ? all : List.of());
+  }
 
- public List<FileState> targets() { return targets; }
+  public List<FileState> targets() {
+    return targets;
+  }
 
- public TaskReview tasks() { return tasks; }
+  public TaskReview tasks() {
+    return tasks;
+  }
 
- /** Whether a failed task may be waiting for its next attempt. Then none should be resubmitted. */
- public boolean isRequeued() { return requeued; }
+  /** Whether a failed task may be waiting for its next attempt. Then none should be resubmitted. */
+  public boolean isRequeued() {
+    return requeued;
+  }
 
   public Gate gate() {
     return gate;
@@ -129,5 +133,4 @@ public final class JobStatus {
     return array.getStarted() < array.getTasks().getCount()
         && (latest || TaskRanges.indices(array.getTasks()).findAny().isPresent());
   }
-
-  }
+}

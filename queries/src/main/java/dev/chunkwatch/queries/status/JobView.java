@@ -1,7 +1,6 @@
 package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
@@ -12,14 +11,16 @@ import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
-import dev.chunkwatch.cli.jobs.AlertsCommand;
-import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.revalidator.suspension.SchedulerClient;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.LatestRecords;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,6 +33,8 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,22 +49,24 @@ public final class JobView implements AutoCloseable {
   private final JobLookup lookup;
   private final String name;
   private final LatestRecords<JobRecord> records;
-  
+
   /** The ids of the Settle requests that the monitor has answered since this was opened. */
   private final Set<String> settled = new HashSet<>();
 
   private final List<RunReport> reports = new ArrayList<>();
 
   /** The ids of all jobs of that name, and of those that were only asked about. */
- private final Set<String> ids = new HashSet<>();
+  private final Set<String> ids = new HashSet<>();
 
- public JobView(RecordSource source, JobLookup lookup) {
+  public JobView(RecordSource source, JobLookup lookup) {
     this.source = source;
     this.lookup = lookup;
     name = lookup.name();
     records = new LatestRecords<>(source, RecordQuery.of(RecordType.JOBS, Set.of(name)));
     records.byKey().keySet().forEach(key -> ids.add(Topics.jobOf(key)));
- records.onChange( (key, record) -> { ids.add(Topics.jobOf(key));
+    records.onChange(
+        (key, record) -> {
+          ids.add(Topics.jobOf(key));
           if (record.getBody() instanceof JobState state && state.getSettled() != null) {
             settled.add(state.getSettled());
           } else if (record.getBody() instanceof RunReport report) {
@@ -81,10 +86,12 @@ public final class JobView implements AutoCloseable {
     return lookup.choose(owners());
   }
 
-Caller caller() { return lookup.caller(); }
+  Caller caller() {
+    return lookup.caller();
+  }
 
   /** False if a flag has named another user. */
-boolean isMeantAsCallers() {
+  boolean isMeantAsCallers() {
     return lookup.isCallers(lookup.presumed().user());
   }
 
@@ -236,7 +243,8 @@ boolean isMeantAsCallers() {
     records.close();
   }
 
-  private static Settle settleRequest(JobId job, @Nullable String run, boolean whole, boolean over) {
+  private static Settle settleRequest(
+      JobId job, @Nullable String run, boolean whole, boolean over) {
     return new Settle(UUID.randomUUID().toString(), job.toString(), run, whole, over);
   }
 
@@ -246,7 +254,7 @@ boolean isMeantAsCallers() {
   }
 
   /** A question about a job that never ran is answered with a state too, which does not count. */
- private Optional<JobState> stateOf(String id) {
+  private Optional<JobState> stateOf(String id) {
     return Optional.ofNullable(records.byKey().get(id))
         .map(record -> (JobState) record.getBody())
         .filter(state -> state.getFirstOffset() >= 0);
@@ -254,7 +262,10 @@ boolean isMeantAsCallers() {
 
   private Map<JobId, String> owners() {
     Map<JobId, String> owners = new HashMap<>();
-    for (String id : ids) { stateOf(id).ifPresent(state -> owners.put(JobId.parse(id), Objects.toString(state.getUser(), ""))); }
+    for (String id : ids) {
+      stateOf(id)
+          .ifPresent(state -> owners.put(JobId.parse(id), Objects.toString(state.getUser(), "")));
+    }
     return owners;
   }
 

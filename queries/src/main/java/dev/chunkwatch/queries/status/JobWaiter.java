@@ -1,10 +1,5 @@
 package dev.chunkwatch.queries.status;
 
-import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.jobs.SpoolShipping;
-import dev.chunkwatch.cli.kafka.TopicView;
-import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
@@ -20,7 +15,8 @@ final class JobWaiter {
   /** A job may be so new that its agent is still starting. */
   private static final Duration NEW_JOB_TIMEOUT = Duration.ofSeconds(5);
 
-  private static final String MONITORS_ANSWER = "the monitor's answer, so the verdicts shown may not hold";
+  private static final String MONITORS_ANSWER =
+      "the monitor's answer, so the verdicts shown may not hold";
 
   /** Between questions to the scheduler. The pause doubles up to the maximum. */
   private static final Duration FIRST_PAUSE = Duration.ofSeconds(1);
@@ -33,14 +29,15 @@ final class JobWaiter {
   private static final Duration MAX_SUSPENSION_PAUSE = Duration.ofMinutes(5);
 
   private final JobView job;
-private final CallerHost host;
+  private final CallerHost host;
   private final ArrayCompletion arrays;
   private final int ownRuns;
   private final Instant deadline;
 
   /** {@code ownRuns} is 1 for a caller inside the job, whose own run cannot end before it does. */
   JobWaiter(JobView job, CallerHost host, ArrayCompletion arrays, int ownRuns, Instant deadline) {
-    this.job = job; this.host = host;
+    this.job = job;
+    this.host = host;
     this.arrays = arrays;
     this.ownRuns = ownRuns;
     this.deadline = deadline;
@@ -85,12 +82,10 @@ private final CallerHost host;
 
   /** A rerun that the log has not heard of yet must not pass on the run before it. */
   private Optional<String> awaitOwnNode() throws IOException, InterruptedException {
-    
+
     if (!host.awaitShipping(deadline)
         || !job.await(
-            () ->
-                !job.isMeantAsCallers()
-                    || job.openRuns() >= host.openRuns( job.id().name()),
+            () -> !job.isMeantAsCallers() || job.openRuns() >= host.openRuns(job.id().name()),
             deadline)) {
       return Optional.of("journals in " + host.spoolFolder() + " that are not shipped");
     }

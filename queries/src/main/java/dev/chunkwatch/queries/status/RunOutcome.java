@@ -1,11 +1,11 @@
 package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunReport;
-import dev.chunkwatch.cli.kafka.TopicView;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Instant;
 import java.util.HashSet;
@@ -35,7 +35,9 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
       Set<String> keys = new HashSet<>();
       report.forEach(part -> keys.addAll(part.getTargets()));
       List<FileState> targets =
-          JobOutput.of(job, file -> file).stream().filter(file -> keys.contains(JobOutput.keyOf(file))).toList();
+          JobOutput.of(job, file -> file).stream()
+              .filter(file -> keys.contains(JobOutput.keyOf(file)))
+              .toList();
       boolean judged = targets.stream().allMatch(file -> file.getVerdict() != null);
       if (!whole || judged || !awaitWriters(job, keys, deadline)) {
         return new RunOutcome(run, report.get(0), targets);
@@ -137,9 +139,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
     try (var files = job.openFiles(file -> file)) {
       BooleanSupplier quiet =
           () ->
-              keys.stream()
-                  .map(files.byKey()::get)
-                  .allMatch(f -> f == null || f.getWriters() == 0);
+              keys.stream().map(files.byKey()::get).allMatch(f -> f == null || f.getWriters() == 0);
       return !MonotonicClock.hasPassed(deadline) && files.await(quiet, deadline);
     }
   }

@@ -1,5 +1,20 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.avro.Expectation;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.schemas.MonotonicClock;
+import dev.chunkwatch.schemas.Units;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
 /**
  * Asks whether a job's output may be used, and has the monitor confirm that its verdicts still
  * hold.
@@ -70,7 +85,8 @@ public record StatusQuestion(
       return new StatusAnswer(
           status,
           job.otherOwner(),
-          pending.map(what -> "still waiting after %s for %s".formatted(Units.duration(limit), what)));
+          pending.map(
+              what -> "still waiting after %s for %s".formatted(Units.duration(limit), what)));
     }
   }
 }

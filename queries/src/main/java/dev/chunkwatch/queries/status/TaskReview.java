@@ -5,13 +5,11 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.JobTask;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.TaskState;
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.TaskRanges;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.projection.job.TaskArray;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -52,7 +50,9 @@ public final class TaskReview {
     job.arrays().stream().filter(JobArray::getOver).forEach(this::addAbsent);
     add(
         "left bad output",
-        targets.stream().filter(file -> GateOutcome.of(file) == GateOutcome.FAILED).map(file -> authors.get(file.getPath())));
+        targets.stream()
+            .filter(file -> GateOutcome.of(file) == GateOutcome.FAILED)
+            .map(file -> authors.get(file.getPath())));
     // An alert about missing files has the name of whichever task ended last.
     add(
         "raised a critical alert",
@@ -69,7 +69,7 @@ public final class TaskReview {
   }
 
   /** A sentence for each reason, and then the list. */
- public List<String> describe() {
+  public List<String> describe() {
     List<String> lines = new ArrayList<>();
     byReason.forEach(
         (reason, indices) ->
@@ -94,7 +94,8 @@ public final class TaskReview {
 
   private void addAbsent(JobArray array) {
     int absent = array.getTasks().getCount() - array.getStarted();
-    List<String> indices = TaskRanges.indices(array.getTasks()).mapToObj(Integer::toString).toList();
+    List<String> indices =
+        TaskRanges.indices(array.getTasks()).mapToObj(Integer::toString).toList();
     if (absent > 0 && indices.isEmpty()) {
       doubts.add(
           "%s of array %s never ran. Its indices are not evenly spaced, so ask sacct which."

@@ -30,7 +30,7 @@ class SiteListingTest {
   private static final Instant NOW = Instant.parse("2026-01-01T00:00:00Z");
 
   /** What a console has with the launcher's heap. */
-  private SiteListing board = new SiteListing((1L << 30) / 5);
+  private SiteListing listing = new SiteListing((1L << 30) / 5);
 
   @BeforeAll
   static void trustTheGeneratedClasses() {
@@ -44,14 +44,14 @@ class SiteListingTest {
       String path = "/lustre/project/campaign-2026/%s/Row_%06d.nc".formatted(job, n);
       write(job, path, n == 77_777 ? Outcome.DAMAGED : Outcome.INTACT, 0);
     }
-    ListingSnapshot now = board.snapshot();
+    ListingSnapshot now = listing.snapshot();
 
     Set<String> seen = new HashSet<>();
     for (int page = 1; page <= 101; page++) {
       seen.addAll(paths(now, ListQuery.ALL.with("size", 1000).with("page", page)));
     }
     assertThat(seen).hasSize(100_000);
-    assertThat(board.dropped()).isZero();
+    assertThat(listing.dropped()).isZero();
     assertThat(paths(now, ListQuery.ALL)).hasSize(50).first().asString().endsWith("Row_077777.nc");
     assertThat(paths(now, ListQuery.ALL.with("state", "damaged"))).hasSize(1);
     assertThat(paths(now, ListQuery.ALL.with("q", "row_09999  JOB-93/")))
@@ -64,19 +64,19 @@ class SiteListingTest {
   }
 
   @Test
-  void aFullBoardLetsGoOfTheOldestCalmTargetsAndSaysSo() {
-    board = new SiteListing(100_000);
+  void aFullListingDropsTheOldestIntactTargetsAndSaysSo() {
+    listing = new SiteListing(100_000);
     write("job", "/damaged", Outcome.DAMAGED, 0);
     for (int n = 0; n < 1000; n++) {
       write("job", "/intact-" + n, Outcome.INTACT, 0);
     }
 
-    assertThat(paths(board.snapshot(), ListQuery.ALL.with("size", 1000)))
+    assertThat(paths(listing.snapshot(), ListQuery.ALL.with("size", 1000)))
         .hasSizeBetween(50, 200)
         .contains("/damaged", "/intact-999")
         .doesNotContain("/intact-0");
-    assertThat(paths(board.snapshot(), ListQuery.ALL.with("job", "job"))).contains("/damaged");
-    assertThat(board.dropped()).isGreaterThan(800);
+    assertThat(paths(listing.snapshot(), ListQuery.ALL.with("job", "job"))).contains("/damaged");
+    assertThat(listing.dropped()).isGreaterThan(800);
   }
 
   @Test
@@ -88,7 +88,7 @@ class SiteListingTest {
     alert("b", "/dead", "unflushed-swmr", AlertState.FIRING);
     alert("c", "/mended", "unflushed-swmr", AlertState.RESOLVED);
 
-    Overview overview = board.snapshot().overview();
+    Overview overview = listing.snapshot().overview();
 
     assertThat(overview.bytesAtRisk()).isEqualTo(7100);
     assertThat(overview.incidentsBySeverity()).containsEntry(Severity.CRITICAL, 1);
@@ -100,30 +100,34 @@ class SiteListingTest {
   @Test
   void aTombstoneDeletesAndAForeignKeyIsRefused() {
     write("job", "/a", Outcome.INTACT, 0);
-    board.putFile("target::/a", null, new TargetSummary.Place(0, 1));
-    board.putJob("job", null);
+    listing.putFile("target::/a", null);
+    listing.putJob("job", null);
 
-    assertThatThrownBy(() -> board.putFile("job:a", null, new TargetSummary.Place(0, 2)))
+    assertThatThrownBy(() -> listing.putFile("job:a", null))
         .isInstanceOf(IllegalArgumentException.class);
-    assertThat(board.snapshot().overview().targets()).isZero();
-    assertThat(board.snapshot().job(new JobQuery("job", null, null))).isEmpty();
+    assertThat(listing.snapshot().overview().targets()).isZero();
+    assertThat(listing.snapshot().job(new JobQuery("job", null, null))).isEmpty();
   }
 
   @Test
   void aMonitorIsBehindByItsWorstPartitionAndLostWhenItStopsReporting() {
-    board.putHealth("clock:0", new Health(new PartitionHealth("m1", NOW.minusSeconds(1), NOW)));
-    board.putHealth("clock:1", new Health(new PartitionHealth("m1", NOW.minusSeconds(90), NOW)));
-    board.putHealth("node:a", new Health(new AgentHealth("a", "u", 0, true, false, NOW)));
-    board.putHealth("node:b", new Health(new AgentHealth("b", "u", 2, true, true, NOW)));
+    listing.putHealth("clock:0", new Health(new PartitionHealth("m1", NOW.minusSeconds(1), NOW)));
+    listing.putHealth("clock:1", new Health(new PartitionHealth("m1", NOW.minusSeconds(90), NOW)));
+    listing.putHealth("node:a", new Health(new AgentHealth("a", "u", 0, true, false, NOW)));
+    listing.putHealth("node:b", new Health(new AgentHealth("b", "u", 2, true, true, NOW)));
 
-    assertThat(board.checkup(2, NOW).monitoring()).isEqualTo(SystemHealth.State.BEHIND);
-    assertThat(board.checkup(2, NOW).lagSeconds()).isEqualTo(90);
-    assertThat(board.checkup(3, NOW).unattended()).containsExactly(2);
-    assertThat(board.checkup(2, NOW.plusSeconds(60)).monitoring())
-        .isEqualTo(SystemHealth.State.LOST);
-    assertThat(board.checkup(2, NOW).agents())
-        .map(SystemHealth.Agent::state)
+    assertThat(health(2, NOW).monitoring()).isEqualTo(SystemHealth.State.BEHIND);
+    assertThat(health(2, NOW).lagSeconds()).isEqualTo(90);
+    assertThat(health(3, NOW).unattended()).containsExactly(2);
+    assertThat(health(2, NOW.plusSeconds(60)).monitoring()).isEqualTo(SystemHealth.State.LOST);
+    assertThat(health(2, NOW).agents())
+        .map(SystemHealth.AgentRow::state)
         .containsExactly(SystemHealth.State.LOST, SystemHealth.State.IDLE);
+  }
+
+  private SystemHealth health(int partitions, Instant time) {
+    listing.setPartitionCount(partitions);
+    return listing.health(time);
   }
 
   private static List<String> paths(ListingSnapshot now, ListQuery query) {
@@ -141,15 +145,16 @@ class SiteListingTest {
     state.setUnflushedBytes(unflushed);
     state.setVerdict(outcome == null ? null : verdict);
     state.setUpdatedAt(NOW);
-    board.putFile(key, state, new TargetSummary.Place(0, 0));
-    board.putJob(Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
+    listing.putFile(key, state);
+    listing.putJob(
+        Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
     JobState known = new JobState();
     known.setProgress(List.of());
-    board.putJob(job, new JobRecord(known));
+    listing.putJob(job, new JobRecord(known));
   }
 
   private void alert(String id, String path, String kind, AlertState state) {
-    board.putAlert(
+    listing.putAlert(
         id,
         Alert.newBuilder()
             .setId(id)

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.projection;
 
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Acknowledgement;
+import dev.chunkwatch.schemas.AcknowledgementLimits;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
@@ -9,9 +10,6 @@ import dev.chunkwatch.streams.engine.RuleContext;
 
 /** Has a firing alert show who has taken it in hand. It goes on firing. */
 public final class Acknowledgements implements Rule {
-  public static final int MAX_NAME_LENGTH = 100;
-  public static final int MAX_NOTE_LENGTH = 1000;
-
   @Override
   public void register(Reactions reactions) {
     for (Key.Kind kind : Key.Kind.values()) {
@@ -21,7 +19,8 @@ public final class Acknowledgements implements Rule {
 
   private static void acknowledge(RuleContext step, Acknowledge asked) {
     // Any Kafka client can send this, and an alert too large to publish would stop the monitor.
-    if (asked.getBy().length() > MAX_NAME_LENGTH || asked.getNote().length() > MAX_NOTE_LENGTH) {
+    if (asked.getBy().length() > AcknowledgementLimits.MAX_NAME_LENGTH
+        || asked.getNote().length() > AcknowledgementLimits.MAX_NOTE_LENGTH) {
       throw new IllegalArgumentException("the name or the note of an acknowledgement is too long");
     }
     step.alerts()

@@ -3,8 +3,8 @@ package dev.chunkwatch.streams.projection.job;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.TaskRanges;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** One submission of an array whose size is known, and how many of its tasks have started. */
 public final class TaskArray {
@@ -28,17 +28,6 @@ public final class TaskArray {
     return array;
   }
 
-  /** The indices of an array's tasks; none if they are not evenly spaced, and so unknown. */
-  public static IntStream indices(TaskRange range) {
-    return isEven(range)
-        ? IntStream.range(0, range.getCount()).map(n -> range.getFirst() + n * range.getStep())
-        : IntStream.empty();
-  }
-
-  private static boolean isEven(TaskRange range) {
-    return range.getFirst() + (range.getCount() - 1L) * range.getStep() == range.getLast();
-  }
-
   boolean isOf(Writer run) {
     return submission.equals(run.getSubmission());
   }
@@ -51,7 +40,7 @@ public final class TaskArray {
    */
   void count(Writer run, long lastStarted) {
     over &= !isOf(run);
-    if (isEven(range()) ? lastStarted < since && spans(run) : isOf(run)) {
+    if (TaskRanges.isEven(range()) ? lastStarted < since && spans(run) : isOf(run)) {
       started = Math.min(count, started + 1);
     }
   }

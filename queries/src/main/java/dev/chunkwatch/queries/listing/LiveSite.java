@@ -1,0 +1,88 @@
+package dev.chunkwatch.queries.listing;
+
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.access.QueryService;
+import dev.chunkwatch.queries.index.SiteIndex;
+import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.queries.status.GateSummary;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Role;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** All that a console shows: a query service, and the lists that its index keeps up to date. */
+public final class LiveSite implements Role {
+  /** In {@code up} the lists share the heap with a broker, a monitor and a revalidator. */
+  private static final int HEAP_SHARE = 5;
+
+  private static final Duration STALE_AFTER = Duration.ofSeconds(20);
+
+  private final SiteListing listing =
+      new SiteListing(Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+  private final QueryService service;
+
+  /** The folder is for the {@link QueryService}, and is not touched before {@link #start}. */
+  public LiveSite(KafkaCluster kafka, Path folder) {
+    service = new QueryService(kafka, folder, listing);
+  }
+
+  public LiveSite start() {
+    service.start();
+    return this;
+  }
+
+  /** Its answers are up to date, or else fail. */
+  public RecordSource records() {
+    return service.index();
+  }
+
+  public ListingSnapshot lists() {
+    return listing.snapshot();
+  }
+
+  public GateSummary gate(JobId job) {
+    return GateSummary.of(records(), job, health().monitoring() == SystemHealth.State.WORKING);
+  }
+
+  /** A target's whole verdict, as fresh as the lists are. */
+  public Optional<Verdict> verdict(String key) {
+    return service.index().findPossiblyStale(RecordQuery.of(RecordType.FILES, Set.of(key))).stream()
+        .findFirst()
+        .map(FileState::getVerdict);
+  }
+
+  public Freshness freshness() {
+    SiteIndex.IndexProgress progress = service.index().progress();
+    Instant asOf = progress.asOf();
+    Freshness.State state = Freshness.State.LOADING;
+    if (asOf != null) {
+      boolean live = asOf.plus(STALE_AFTER).isAfter(Instant.now()) && progress.problem() == null;
+      state = live ? Freshness.State.LIVE : Freshness.State.STALE;
+    }
+    return new Freshness(state, asOf, progress.problem(), listing.dropped());
+  }
+
+  /** As of the last successful read, so that the console's own outage is not blamed on monitors. */
+  public SystemHealth health() {
+    Instant asOf = Objects.requireNonNullElse(service.index().progress().asOf(), Instant.EPOCH);
+    return listing.health(asOf);
+  }
+
+  @Override
+  public boolean isReady() {
+    return freshness().state() == Freshness.State.LIVE;
+  }
+
+  @Override
+  public void close() {
+    service.close();
+  }
+}
