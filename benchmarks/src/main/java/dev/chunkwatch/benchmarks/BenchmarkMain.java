@@ -7,12 +7,20 @@ import java.util.Map;
 public final class BenchmarkMain {
   private static final Map<String, Benchmark> BY_NAME =
       Map.of(
-          "drain", DrainBenchmark::measure,
-          "latency", LatencyBenchmark::measure,
-          "scale", ScaleBenchmark::measureTargets,
-          "store", ScaleBenchmark::measureStore,
-          "split", SplitBenchmark::measure,
-          "replay", ReplayBenchmark::measure);
+          "drain",
+          DrainBenchmark::measure,
+          "latency",
+          LatencyBenchmark::measure,
+          "scale",
+          ScaleBenchmark::measureTargets,
+          "store",
+          ScaleBenchmark::measureStore,
+          "split",
+          SplitBenchmark::measure,
+          "replay",
+          ReplayBenchmark::measure,
+          "query",
+          QueryBenchmark::measure);
 
   private interface Benchmark {
     void measure(BenchmarkCluster cluster) throws Exception;
