@@ -34,7 +34,7 @@ public final class JournalReader implements JournalView, Closeable {
   private int segment;
   private int offset;
   private long dropped;
-  private Entry.Limit limitPassed = Entry.Limit.NONE;
+  private Entry.Limit exceededLimit = Entry.Limit.NONE;
   private LastCall lastCall = new LastCall(0, "");
   private int torn;
   private int failures;
@@ -82,8 +82,8 @@ public final class JournalReader implements JournalView, Closeable {
   }
 
   @Override
-  public Entry.Limit limitPassed() {
-    return limitPassed;
+  public Entry.Limit exceededLimit() {
+    return exceededLimit;
   }
 
   @Override
@@ -162,7 +162,7 @@ public final class JournalReader implements JournalView, Closeable {
     }
     headerIsRequired = true;
     dropped = Math.max(dropped, Math.min(MAX_DROPPED, header.getLong(Segment.DROPPED_AT)));
-    limitPassed = EntryType.constant(Entry.Limit.class, header.get(Segment.LIMIT_AT));
+    exceededLimit = EntryType.constant(Entry.Limit.class, header.get(Segment.LIMIT_AT));
     lastCall = LastCall.from(header);
     long committed = header.getLong(Segment.COMMITTED_AT);
     boolean sealed = header.getInt(Segment.SEALED_AT) != 0;

@@ -26,7 +26,7 @@ public interface JournalView {
   long dropped();
 
   /** The limit for which the writer last dropped an entry. */
-  Entry.Limit limitPassed();
+  Entry.Limit exceededLimit();
 
   /** What the writer was doing at the last {@link #read}. */
   LastCall lastCall();

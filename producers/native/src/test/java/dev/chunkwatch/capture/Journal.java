@@ -68,7 +68,7 @@ record Journal(
           entries,
           versions,
           reader.dropped(),
-          reader.limitPassed(),
+          reader.exceededLimit(),
           reader.torn(),
           reader.lastCall());
     }

@@ -26,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * An empty file whose name says that a recorder could not write; see {@link Recording}.
  *
- * @param record the id in the recording's file name
+ * @param recordingId the id in the recording's file name
  * @param status the run's wait status, if the recorder has discarded the run's events
  * @param user the file's owner
  * @param fresh whether it was touched recently, which shows that the recorder is alive
  */
 record GapMarker(
-    String record,
+    String recordingId,
     String run,
     String why,
     @Nullable Integer status,
@@ -86,7 +86,7 @@ record GapMarker(
     return gapRecord(
         job,
         run,
-        new NodeIdentity(record, "", user, "", 0),
+        new NodeIdentity(recordingId, "", user, "", 0),
         status != null
             ? new Drop(1L, cause)
             : new Unwatched(

@@ -15,18 +15,18 @@ final class GrowthTimer {
   /** A recording whose last write is this old counts as paused without being watched. */
   private static final Duration MAX_CLOCK_SKEW = Duration.ofMinutes(15);
 
-  private long lookedSince = System.nanoTime();
-  private boolean seen;
+  private long watchedSince = System.nanoTime();
+  private boolean seenGrowing;
 
-  void note() {
-    lookedSince = System.nanoTime();
-    seen = true;
+  void noteGrowth() {
+    watchedSince = System.nanoTime();
+    seenGrowing = true;
   }
 
   /** How long it has been paused, or zero. {@code written} is the time in its last write. */
   Duration silence(Instant written) {
-    Duration watched = Duration.ofNanos(System.nanoTime() - lookedSince);
-    Duration age = seen ? watched : Duration.between(written, Instant.now());
+    Duration watched = Duration.ofNanos(System.nanoTime() - watchedSince);
+    Duration age = seenGrowing ? watched : Duration.between(written, Instant.now());
     if (watched.compareTo(PAUSE) < 0 && age.compareTo(MAX_CLOCK_SKEW) < 0) {
       return Duration.ZERO;
     }

@@ -61,7 +61,7 @@ final class RecordedJournal implements JournalView {
     startLoaded |= started != null;
     pid = pid == 0 && started != null ? copied.pid() : pid;
     if (copied.after() > loaded) {
-      lose(first);
+      markLoss(first);
     }
     for (TimedEntry entry : entries) {
       long at = copied.position() + entry.offset() - entries.get(0).offset();
@@ -87,7 +87,7 @@ final class RecordedJournal implements JournalView {
   }
 
   /** Notes that a part of it may be missing. */
-  void lose(long time) {
+  void markLoss(long time) {
     latest = Math.max(latest, time);
     items.add(new Item(latest, loaded, latest, null));
   }
@@ -98,7 +98,7 @@ final class RecordedJournal implements JournalView {
    */
   void abandon(long time, @Nullable Integer runStatus) {
     if (end == null) {
-      lose(time);
+      markLoss(time);
       if (runStatus != null) {
         runEnded = new TimedEntry(0, time, new Entry.RunEnded(runStatus));
       }
@@ -163,7 +163,7 @@ final class RecordedJournal implements JournalView {
   }
 
   @Override
-  public Entry.Limit limitPassed() {
+  public Entry.Limit exceededLimit() {
     return header == null ? Entry.Limit.NONE : header.limit();
   }
 

@@ -96,8 +96,8 @@ final class RecordedNode implements JournalSource {
    * Notes a loss for every run, since a damaged frame may belong to any. Returns false if there is
    * no run.
    */
-  boolean loseFrame() {
-    runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.lose(latest)));
+  boolean markLostFrame() {
+    runs.forEach(run -> journal(run.toString()).ifPresent(journal -> journal.markLoss(latest)));
     return !runs.isEmpty();
   }
 
@@ -111,14 +111,14 @@ final class RecordedNode implements JournalSource {
   }
 
   /** Notes that more of a run was journalled than its recorder could write before it died. */
-  void loseRest(String run) {
+  void markLostTail(String run) {
     journals.values().stream()
         .filter(one -> one.name.run().equals(run))
-        .forEach(one -> one.lose(latest));
+        .forEach(one -> one.markLoss(latest));
   }
 
   /** Moves the horizon past all that is loaded, as no more is expected for now. */
-  void passHorizon() {
+  void advanceHorizon() {
     horizon = Math.max(horizon, latest);
   }
 

@@ -166,7 +166,7 @@ public final class RecordingIngester implements AutoCloseable {
     flush();
     reportMarkers();
     for (var player : players.entrySet()) {
-      Optional<Bookmark> moved = player.getValue().advance(liveRuns);
+      Optional<Bookmark> moved = player.getValue().nextBookmark(liveRuns);
       if (moved.isPresent()) {
         bookmarks.save(nameOf(player.getKey()), moved.get());
       }

@@ -141,7 +141,7 @@ final class RecordingPlayer {
         reader = new RecordingReader(file, Math.min(size, lastWriteEnd));
       }
       length = size;
-      growth.note();
+      growth.noteGrowth();
       atEnd = false;
       state = State.GROWING;
     }
@@ -150,7 +150,9 @@ final class RecordingPlayer {
   /** Keeps those of the folder's current gap markers that belong to this recording. */
   void setMarkers(Collection<GapMarker> all) {
     markers =
-        all.stream().filter(marker -> name.endsWith(marker.record() + Recording.SUFFIX)).toList();
+        all.stream()
+            .filter(marker -> name.endsWith(marker.recordingId() + Recording.SUFFIX))
+            .toList();
   }
 
   /** When it next has something to load, to ship, or to be waited for. */
@@ -188,9 +190,9 @@ final class RecordingPlayer {
       do {
         loadWrite(true);
       } while (!atEnd);
-      markers.forEach(marker -> node.loseRest(marker.run()));
+      markers.forEach(marker -> node.markLostTail(marker.run()));
     }
-    node.passHorizon();
+    node.advanceHorizon();
   }
 
   /** The records of the node's rounds up to a time, oldest first. */
@@ -269,7 +271,7 @@ final class RecordingPlayer {
    *
    * @param liveRuns runs that a later ingest must read again, to release their targets
    */
-  Optional<Bookmark> advance(Set<String> liveRuns) {
+  Optional<Bookmark> nextBookmark(Set<String> liveRuns) {
     if (shipper == null && !damaged) {
       return Optional.empty();
     }
@@ -317,7 +319,7 @@ final class RecordingPlayer {
       }
       if (reader.takeDamage()) {
         damaged = true;
-        unattributed |= !node.loseFrame();
+        unattributed |= !node.markLostFrame();
       }
     } while (frame != null && !node.load(frame));
     atEnd = frame == null;

@@ -141,14 +141,14 @@ public final class JournalFollower {
    * The targets that the writer is writing or closed last. Empty if it has done nothing since the
    * last call.
    */
-  List<Key> takeWritten() {
+  List<Key> takeWrittenTargets() {
     if (lastTime == sampledAt) {
       return List.of();
     }
     sampledAt = lastTime;
     Stream<Key> open =
         progress.handles().values().stream().filter(OpenTarget::writing).map(OpenTarget::key);
-    return Stream.concat(open, progress.closedLast().stream()).toList();
+    return Stream.concat(open, progress.recentlyClosed().stream()).toList();
   }
 
   /**
@@ -161,7 +161,7 @@ public final class JournalFollower {
       liveness.probe(now);
     }
     progress.forgetOldKeys();
-    int window = memory.window(!isDrained());
+    int window = memory.readAheadBytes(!isDrained());
     boolean known = progress.started != null;
     if (buffered.isEmpty() || reader.position() - buffered.getFirst().position() < window) {
       readMore(window);

@@ -270,7 +270,7 @@ public final class Shipper implements Closeable {
     Map<Key, JournalFollower> written = new HashMap<>();
     for (JournalFollower follower : followers.values()) {
       if (!follower.hasEnded()) {
-        follower.takeWritten().forEach(key -> written.put(key, follower));
+        follower.takeWrittenTargets().forEach(key -> written.put(key, follower));
       }
     }
     written.keySet().removeIf(key -> !source.canMeasure(key));

@@ -104,9 +104,9 @@ final class ProgressFile {
     out.writeLong(progress.position);
     out.writeLong(progress.startedAt);
     out.writeInt(progress.hostPid);
-    out.writeLong(progress.closedLastAt);
+    out.writeLong(progress.lastCloseAt);
     out.writeLong(progress.unusable);
-    out.writeUTF(progress.limitPassed.name());
+    out.writeUTF(progress.exceededLimit.name());
     out.writeBoolean(progress.run);
     out.writeBoolean(progress.branch);
     writeStatus(progress.exitStatus, out);
@@ -120,12 +120,12 @@ final class ProgressFile {
       out.writeBoolean(handle.getValue().writing());
       out.writeBoolean(handle.getValue().collective());
     }
-    out.writeInt(progress.closedLast().size());
-    for (Key key : progress.closedLast()) {
+    out.writeInt(progress.recentlyClosed().size());
+    for (Key key : progress.recentlyClosed()) {
       out.writeUTF(key.toString());
     }
-    out.writeInt(progress.previous().size());
-    for (var previous : progress.previous().entrySet()) {
+    out.writeInt(progress.lastSent().size());
+    for (var previous : progress.lastSent().entrySet()) {
       out.writeUTF(previous.getKey().toString());
       out.writeLong(previous.getValue());
     }
@@ -136,9 +136,9 @@ final class ProgressFile {
     progress.position = in.readLong();
     progress.startedAt = in.readLong();
     progress.hostPid = in.readInt();
-    progress.closedLastAt = in.readLong();
+    progress.lastCloseAt = in.readLong();
     progress.unusable = Math.min(Integer.MAX_VALUE, EntryValidator.size(in.readLong()));
-    progress.limitPassed = Entry.Limit.valueOf(in.readUTF());
+    progress.exceededLimit = Entry.Limit.valueOf(in.readUTF());
     progress.run = in.readBoolean();
     progress.branch = in.readBoolean();
     progress.exitStatus = readStatus(in);
@@ -161,7 +161,7 @@ final class ProgressFile {
       long position = in.readLong();
       // The monitor would wait for an event that is yet to be written.
       UnusableEntryException.unless(position < progress.position);
-      progress.sent(key.kind() == Key.Kind.TARGET ? target(key) : key, position);
+      progress.noteSent(key.kind() == Key.Kind.TARGET ? target(key) : key, position);
     }
   }
 

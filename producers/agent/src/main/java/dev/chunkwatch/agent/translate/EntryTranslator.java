@@ -103,8 +103,8 @@ public final class EntryTranslator {
   public void observeEnd(long time, WriterEnd end) {
     List<Key> keys = new ArrayList<>(openKeys().toList());
     boolean failed = end.getExitStatus() != null && end.getExitStatus() != 0;
-    if (failed && time - progress.closedLastAt < CLEAN_UP_NANOS) {
-      keys.addAll(progress.closedLast());
+    if (failed && time - progress.lastCloseAt < CLEAN_UP_NANOS) {
+      keys.addAll(progress.recentlyClosed());
     }
     keys.add(job());
     keys.stream().distinct().forEach(key -> observe(key, time, end));
@@ -115,7 +115,7 @@ public final class EntryTranslator {
    * events.
    */
   void observeDrop(long time, Drop drop) {
-    Stream.concat(openKeys(), progress.previous().keySet().stream())
+    Stream.concat(openKeys(), progress.lastSent().keySet().stream())
         .filter(key -> key.kind() == Key.Kind.TARGET)
         .distinct()
         .forEach(key -> observe(key, time, drop));
@@ -266,11 +266,11 @@ public final class EntryTranslator {
       return;
     }
     send(handle.key(), new Close(closed.finished()));
-    if (time - progress.closedLastAt > CLEAN_UP_NANOS) {
+    if (time - progress.lastCloseAt > CLEAN_UP_NANOS) {
       progress.forgetClosed();
     }
     progress.addClosed(handle.key());
-    progress.closedLastAt = time;
+    progress.lastCloseAt = time;
   }
 
   private void rename(Key from, Key to, Family family) {
@@ -299,8 +299,8 @@ public final class EntryTranslator {
   private void send(Key key, Object body) {
     long previous =
         position == OBSERVED
-            ? progress.previous().getOrDefault(key, -1L)
-            : progress.sent(key, position);
+            ? progress.lastSent().getOrDefault(key, -1L)
+            : progress.noteSent(key, position);
     batches.add(key, writer, previous, new Event(position, time, body));
   }
 

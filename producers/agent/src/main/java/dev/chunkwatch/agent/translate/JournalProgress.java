@@ -26,7 +26,7 @@ public final class JournalProgress {
   /** The writer's pid on the host, or 0 if that is not known. */
   public int hostPid;
 
-  public long closedLastAt;
+  public long lastCloseAt;
   public @Nullable Integer exitStatus;
 
   /** Whether the writer is {@code chunkwatch run} itself. */
@@ -42,14 +42,14 @@ public final class JournalProgress {
   public long unusable;
 
   /** The limit that the last unusable entry exceeded. */
-  public Entry.Limit limitPassed = Entry.Limit.NONE;
+  public Entry.Limit exceededLimit = Entry.Limit.NONE;
 
   private final MemoryBudget memory;
   private final Map<Integer, OpenTarget> handles = new HashMap<>();
-  private final List<Key> closedLast = new ArrayList<>();
-  private final Map<Key, Long> previous = new LinkedHashMap<>();
+  private final List<Key> recentlyClosed = new ArrayList<>();
+  private final Map<Key, Long> lastSent = new LinkedHashMap<>();
   private long openBytes;
-  private long previousBytes;
+  private long lastSentBytes;
 
   /** A target that the writer has open. */
   public record OpenTarget(Key key, Entry.Format format, boolean writing, boolean collective) {}
@@ -58,9 +58,9 @@ public final class JournalProgress {
     this.memory = memory;
   }
 
-  public void countUnusable(Entry.Limit passed) {
+  public void countUnusable(Entry.Limit limit) {
     unusable++;
-    limitPassed = passed;
+    exceededLimit = limit;
   }
 
   public Map<Integer, OpenTarget> handles() {
@@ -95,43 +95,43 @@ public final class JournalProgress {
   }
 
   /** The targets that the writer has closed since it last opened one for writing. */
-  public List<Key> closedLast() {
-    return Collections.unmodifiableList(closedLast);
+  public List<Key> recentlyClosed() {
+    return Collections.unmodifiableList(recentlyClosed);
   }
 
   public void addClosed(Key key) {
     if (memory.allowsOpen(openBytes, MemoryBudget.estimateBytes(key))) {
       reserve(key);
-      closedLast.add(key);
+      recentlyClosed.add(key);
     }
   }
 
   void forgetClosed() {
-    closedLast.forEach(key -> hold(-MemoryBudget.estimateBytes(key)));
-    closedLast.clear();
+    recentlyClosed.forEach(key -> hold(-MemoryBudget.estimateBytes(key)));
+    recentlyClosed.clear();
   }
 
   /** The position of the last event sent under each recent key, least recently opened first. */
-  public Map<Key, Long> previous() {
-    return Collections.unmodifiableMap(previous);
+  public Map<Key, Long> lastSent() {
+    return Collections.unmodifiableMap(lastSent);
   }
 
   /** Notes an event's position, and returns that of the one before it or -1. */
-  public long sent(Key key, long at) {
-    Long before = previous.put(key, at);
+  public long noteSent(Key key, long at) {
+    Long before = lastSent.put(key, at);
     if (before != null) {
       return before;
     }
-    previousBytes += MemoryBudget.estimateBytes(key);
+    lastSentBytes += MemoryBudget.estimateBytes(key);
     forgetOldKeys();
     return -1;
   }
 
   public void forgetOldKeys() {
-    while (previous.size() > MAX_KEYS || previousBytes > memory.recentKeys()) {
-      Key oldest = previous.keySet().iterator().next();
-      previous.remove(oldest);
-      previousBytes -= MemoryBudget.estimateBytes(oldest);
+    while (lastSent.size() > MAX_KEYS || lastSentBytes > memory.recentKeysBytes()) {
+      Key oldest = lastSent.keySet().iterator().next();
+      lastSent.remove(oldest);
+      lastSentBytes -= MemoryBudget.estimateBytes(oldest);
     }
   }
 
@@ -149,6 +149,6 @@ public final class JournalProgress {
 
   private void hold(long bytes) {
     openBytes += bytes;
-    memory.hold(bytes);
+    memory.reserveForOpenTargets(bytes);
   }
 }

@@ -43,7 +43,7 @@ public final class LossReporter {
   }
 
   private String cause() {
-    Entry.Limit limit = progress.unusable > 0 ? progress.limitPassed : reader.limitPassed();
+    Entry.Limit limit = progress.unusable > 0 ? progress.exceededLimit : reader.exceededLimit();
     return switch (limit) {
       case PATH -> "a path was over 4,095 bytes or not UTF-8";
       case OPEN_TARGETS -> "too many files were open";

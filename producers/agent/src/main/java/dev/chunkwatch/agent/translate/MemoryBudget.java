@@ -47,13 +47,13 @@ public final class MemoryBudget {
   }
 
   /** How many bytes a journal may be read ahead. */
-  public int window(boolean isBusy) {
+  public int readAheadBytes(boolean isBusy) {
     return Math.min(
         JournalReader.WINDOW_BYTES, READ_AHEAD_BYTES / Math.max(1, isBusy ? busy : journals));
   }
 
   /** How many bytes each journal may spend on remembering the keys that it has used. */
-  int recentKeys() {
+  int recentKeysBytes() {
     return RECENT_KEYS_BYTES / Math.max(1, journals);
   }
 
@@ -66,7 +66,7 @@ public final class MemoryBudget {
   }
 
   /** Reserves bytes for open targets, or releases them if the size is negative. */
-  void hold(long size) {
+  void reserveForOpenTargets(long size) {
     openBytes += size;
   }
 
