@@ -1,14 +1,13 @@
 package dev.chunkwatch.formats.salvage;
 
 import dev.chunkwatch.formats.check.Format;
-import java.nio.file.Path;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a report says besides its datasets. */
+/** Collects a salvage report's notes, the means that were used, and the counts of unplaced data. */
 public final class SalvageNotes {
   private static final int MAX_COUNT = 1000;
 
@@ -31,7 +30,7 @@ public final class SalvageNotes {
   }
 
   public SalvageReport report(
-      Path path,
+      String path,
       Format format,
       List<SalvageReport.Array> datasets,
       List<SalvageReport.Slice> rewrite,

@@ -14,7 +14,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one writer's {@link WriterLane}. Times are kept by its host's monotonic clock. */
+/** Builds one writer's {@link WriterLane}. Times are kept by its host's monotonic clock. */
 final class WriterLaneBuilder {
   static final int MAX_MARKS = 64;
 
@@ -65,8 +65,8 @@ final class WriterLaneBuilder {
     marks.add(new Mark(nanos, kind, path));
   }
 
-  void enter(WriterEvent<CallEnter> act, String path) {
-    call = new Call(act.nanos(), act.body(), path);
+  void enter(WriterEvent<CallEnter> event, String path) {
+    call = new Call(event.nanos(), event.body(), path);
   }
 
   void leave(String path) {
@@ -75,11 +75,13 @@ final class WriterLaneBuilder {
     }
   }
 
-  /** Every target and the job hear of an end, and a later agent may report it again. */
-  void end(WriterEvent<WriterEnd> act) {
+  /**
+   * Keeps the first report of the end. Each target and the job get one, and an agent may repeat it.
+   */
+  void end(WriterEvent<WriterEnd> event) {
     if (end == null) {
-      end = act.body();
-      endedAt = act.nanos();
+      end = event.body();
+      endedAt = event.nanos();
     }
   }
 
