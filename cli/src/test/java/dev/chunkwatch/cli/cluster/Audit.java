@@ -78,10 +78,9 @@ final class Audit implements AutoCloseable {
         assertThat(handedOver).as("bytes of %s in the log", job).isEqualTo(job.bytes());
         FileState file = file(job).orElseThrow();
         assertThat(file.getBytesWritten()).as("bytes of %s counted", job).isEqualTo(written);
-        // A writer that was killed may have made one more write, so its digests do not count.
         assertThat(file.getVerdict().getMatchedBytes())
             .as("bytes of %s that match a digest", job)
-            .isEqualTo(job.doomed ? 0 : job.bytes());
+            .isEqualTo(job.bytes());
       }
     }
     return "%d events of files, and %d repeats".formatted(distinct, all - distinct);
