@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads alerts on a thread of its own, through outages, until it is closed. */
 public final class AlertFollower implements AutoCloseable {
-  /** A thousand tasks may each have a follower, so they ask seldom. */
+  /** A thousand tasks may each have a follower, so each polls seldom. */
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
   private static final Duration TIMEOUT = Duration.ofSeconds(20);

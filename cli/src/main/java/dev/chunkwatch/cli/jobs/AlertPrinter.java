@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Units;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -23,7 +24,7 @@ import java.util.Map;
 /** Prints alerts for people. */
 public final class AlertPrinter {
   /** More alerts than this of one kind in one incident are shown as one, with a count. */
-  private static final int MAX_APART = 3;
+  private static final int MAX_SEPARATE = 3;
 
   private final Terminal out;
 
@@ -31,7 +32,7 @@ public final class AlertPrinter {
     this.out = out;
   }
 
-  /** Tells each incident once, however many targets it touched. */
+  /** Prints each incident once, however many targets it touched. */
   public void printGrouped(Collection<Alert> alerts) {
     Map<List<Object>, List<Alert>> groups = new LinkedHashMap<>();
     for (Alert alert : alerts) {
@@ -40,7 +41,7 @@ public final class AlertPrinter {
       groups.computeIfAbsent(group, unused -> new ArrayList<>()).add(alert);
     }
     for (List<Alert> group : groups.values()) {
-      if (group.size() <= MAX_APART) {
+      if (group.size() <= MAX_SEPARATE) {
         group.forEach(this::print);
       } else {
         Alert first = group.get(0);
@@ -69,8 +70,8 @@ public final class AlertPrinter {
       String detail = alert.getVerdictDetail() == null ? "" : " " + alert.getVerdictDetail();
       field("Verdict", AlertJson.word(alert.getVerdict()) + "." + detail);
     }
-    if (alert.getState() == AlertState.FIRING || alert.getKind().equals("decode-failed")) {
-      // A failed read is over at once, but will come again unless the job changes.
+    if (alert.getState() == AlertState.FIRING || AlertKind.DECODE_FAILED.matches(alert)) {
+      // The alert of a failed read resolves at once, but will fire again unless the job changes.
       field("What to do", alert.getAdvice());
     }
     Acknowledgement taken = alert.getAcknowledgement();

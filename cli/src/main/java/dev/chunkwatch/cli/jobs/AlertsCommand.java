@@ -75,7 +75,7 @@ public final class AlertsCommand implements Callable<Integer> {
     return 0;
   }
 
-  /** Whoever follows may be waiting for a job that has yet to start, and so is not refused. */
+  /** With --follow an unknown job is not refused, since it may be about to start. */
   private Predicate<Alert> wanted(@Nullable JobView view) {
     if (view != null && !follow) {
       view.choose();

@@ -40,10 +40,10 @@ public final class FollowerCommand implements Callable<Integer> {
   private static final int COUNT_RANKS = 'r';
   private static final int SUMMARISED = 'g';
 
-  /** Variables that were changed for this JVM's sake. */
+  /** Variables that the launcher changed for this JVM. Alert commands get their original values. */
   private static final List<String> CHANGED = List.of("LC_ALL", "LD_PRELOAD", "_JAVA_SR_SIGNUM");
 
-  /** A batch script has SLURM_PROCID too. */
+  /** Variables that only a rank has. SLURM_PROCID is left out, as a batch script has it too. */
   private static final List<String> RANK_VARIABLES =
       List.of("SLURM_STEP_ID", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID");
 
@@ -90,7 +90,10 @@ public final class FollowerCommand implements Callable<Integer> {
     }
   }
 
-  /** Each rank may have a run of its own. The attempt's earlier steps have had their followers. */
+  /**
+   * Passes on this run's alerts and, in a rank, those of the other ranks, which may each have their
+   * own run. Alerts from before this run began were handled by an earlier step's follower.
+   */
   private Consumer<Alert> ownAlertsTo(AlertResponder responder) {
     // Runs that a script starts side by side each have a follower, and must not all act on one
     // alert.
@@ -112,7 +115,10 @@ public final class FollowerCommand implements Callable<Integer> {
     };
   }
 
-  /** The agent starts the embedded stack: one that we started would ignore SIGTERM as we do. */
+  /**
+   * Waits for the agent to start the embedded stack. One that this process started would inherit
+   * its ignoring of SIGTERM.
+   */
   private static boolean awaitKafka(Future<?> end) throws IOException, InterruptedException {
     if (Environment.clusterFile().isPresent()) {
       return true;

@@ -68,9 +68,7 @@ public final class LocalHost implements CallerHost {
     }
   }
 
-  /**
-   * A client reuses its answers for a few seconds, so each question about the queue has its own.
-   */
+  /** Uses a new client each time, because a client caches its answers for a few seconds. */
   @Override
   public Optional<Boolean> haveLeftTheQueue(List<String> arrays) throws InterruptedException {
     return new SchedulerClient().haveLeftTheQueue(arrays);

@@ -32,14 +32,14 @@ public final class SpoolShipping {
   public static boolean await(Spool spool, Instant deadline)
       throws IOException, InterruptedException {
     Map<Spool, Set<JournalName>> left = new LinkedHashMap<>();
-    // One agent adopts all the other parts. A site's is not ours to start.
-    boolean provided = Environment.site().isPresent();
+    // One agent is enough, since it ships all parts of the spool. A site starts its own agent.
+    boolean hasAgent = Environment.site().isPresent();
     for (Spool one : spool.shippable()) {
       left.put(one, one.endedJournals());
       // A job that runs with few threads has no agent yet either.
-      if (!provided && !one.journals().isEmpty() && Agent.of(one).isEmpty()) {
+      if (!hasAgent && !one.journals().isEmpty() && Agent.of(one).isEmpty()) {
         Environment.startAgent(one);
-        provided = true;
+        hasAgent = true;
       }
     }
     for (var waiting : left.entrySet()) {

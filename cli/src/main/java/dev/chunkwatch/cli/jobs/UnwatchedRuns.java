@@ -17,7 +17,7 @@ import java.util.zip.CRC32C;
 /**
  * Reads the notes that {@code run} leaves when it cannot watch, which the log never hears of.
  *
- * <p>They lie in {@code unwatched}, inside {@code CHUNKWATCH_DATA} or else beside the hosts' data
+ * <p>They are in {@code unwatched}, inside {@code CHUNKWATCH_DATA} or else beside the hosts' data
  * folders, where a login node sees those of compute nodes. A note's name begins with the CRC32C of
  * the job's name. Its lines are the attempt, the job's name and the reason.
  */
@@ -30,13 +30,13 @@ final class UnwatchedRuns {
   static SortedSet<String> reasons(String job) throws IOException {
     Path data = Environment.dataFolder();
     boolean named = Environment.variable("CHUNKWATCH_DATA").isPresent();
-    CRC32C digest = new CRC32C();
-    digest.update(job.getBytes(UTF_8));
+    CRC32C checksum = new CRC32C();
+    checksum.update(job.getBytes(UTF_8));
     SortedSet<String> reasons = new TreeSet<>();
     try (DirectoryStream<Path> notes =
         Files.newDirectoryStream(
             named ? data.resolve(FOLDER) : data.resolveSibling(FOLDER),
-            "%08x-*".formatted(digest.getValue()))) {
+            "%08x-*".formatted(checksum.getValue()))) {
       for (Path note : notes) {
         List<String> lines = new String(Files.readAllBytes(note), UTF_8).lines().toList();
         if (lines.size() < 3) {

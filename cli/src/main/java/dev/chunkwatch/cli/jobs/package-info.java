@@ -1,4 +1,5 @@
 /**
- * The commands that tell people about their jobs: status, alerts, and the summary that run prints.
+ * The flags and the printing of status, alerts, acknowledge and the summary that run prints. The
+ * queries module makes their decisions.
  */
 package dev.chunkwatch.cli.jobs;

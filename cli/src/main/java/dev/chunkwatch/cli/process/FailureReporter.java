@@ -75,8 +75,6 @@ public final class FailureReporter {
     boolean wrapper = error instanceof UncheckedIOException || error instanceof ExecutionException;
     if (wrapper && error.getCause() != null) {
       return describe(error.getCause());
-    } else if (error instanceof QueryException) {
-      return describe(new Refusal(String.valueOf(error.getMessage()), error.getCause()));
     } else if (error instanceof AccessDeniedException) {
       return error.getMessage() + ": permission denied";
     } else if (error instanceof NoSuchFileException) {
@@ -86,10 +84,11 @@ public final class FailureReporter {
         error instanceof Error
             ? error.toString()
             : Objects.requireNonNullElse(error.getMessage(), error.toString());
-    if (error instanceof Refusal && error.getCause() == null) {
+    boolean forTheUser = error instanceof Refusal || error instanceof QueryException;
+    if (forTheUser && error.getCause() == null) {
       return message;
     }
-    String plain = error instanceof Refusal ? message : message + " (--debug shows more)";
+    String plain = forTheUser ? message : message + " (--debug shows more)";
     return resourceAdvice(error)
         .map(hint -> message.contains(hint) ? message : message + "; " + hint)
         .orElse(plain);

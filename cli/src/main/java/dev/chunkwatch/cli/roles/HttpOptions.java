@@ -38,12 +38,12 @@ public final class HttpOptions {
     }
   }
 
-  /** The address for a browser, given the port that was got. */
+  /** The address for a browser, given the port that the server is bound to. */
   public String url(int actualPort) {
     return "http://%s:%d".formatted(host().contains(":") ? "[" + host() + "]" : host(), actualPort);
   }
 
-  /** For a failure to listen. */
+  /** Explains a failure to listen. */
   public Refusal taken(Exception why) {
     return new Refusal(
         "cannot listen on %s (%s); give --http-host or --http-port another"
@@ -51,7 +51,7 @@ public final class HttpOptions {
         why);
   }
 
-  /** Serves the health, and returns the address. */
+  /** Serves the health checks and metrics, and returns the address. */
   String serve(ProcessHealth health, ShutdownScope scope) {
     try {
       return url(scope.own(new HealthServer(address(), health)).port());

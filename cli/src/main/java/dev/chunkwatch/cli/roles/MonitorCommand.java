@@ -28,7 +28,7 @@ public final class MonitorCommand extends RoleCommand {
       description = "A folder of its own on a local disk. Default: one in CHUNKWATCH_DATA.")
   private @Nullable Path state;
 
-  /** Its lock lasts as long as it is referred to. */
+  /** A field, because garbage collection would release the folder's lock. */
   private @Nullable StateFolder folder;
 
   @Override

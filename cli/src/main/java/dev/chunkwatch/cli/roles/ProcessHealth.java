@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 
-/** How the roles of this process are doing. */
+/** The readiness, failures and metrics of the roles in this process. */
 public final class ProcessHealth {
   private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
   private final List<Role> roles = new CopyOnWriteArrayList<>();
@@ -28,7 +28,7 @@ public final class ProcessHealth {
     return meters;
   }
 
-  /** Has the meters count from now on, and returns what gives them in Prometheus's text format. */
+  /** Turns the meters on, and returns a supplier of them in Prometheus's text format. */
   public Supplier<String> metrics() {
     return Prometheus.addTo(meters);
   }

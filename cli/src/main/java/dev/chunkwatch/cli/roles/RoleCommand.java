@@ -29,7 +29,7 @@ public abstract class RoleCommand implements Callable<Integer> {
     return http.serve(health, scope);
   }
 
-  /** A service that has lost its variable must not go on against a broker of its own. */
+  /** Whether it refuses to run without a client file, rather than start an embedded stack. */
   protected boolean needsCluster() {
     return true;
   }

@@ -31,7 +31,8 @@ public final class RoleStarter {
   }
 
   /**
-   * Left to itself, RocksDB unpacks its library under a new name each time, and a kill leaks it.
+   * Unpacks RocksDB's library into a folder. By default it gets a new temporary file each time,
+   * which a kill leaves behind.
    */
   public static void loadRocksDb(Path folder) {
     try {

@@ -13,7 +13,7 @@ public final class ShutdownScope implements AutoCloseable {
 
   public ShutdownScope() {
     Runtime.getRuntime().addShutdownHook(new Thread(this::close, "shutdown"));
-    // A server outlives an exception in one of its tasks, which would end a command.
+    // An uncaught exception ends a command, but a server only logs it. An Error ends both.
     Thread.UncaughtExceptionHandler fatal = Thread.getDefaultUncaughtExceptionHandler();
     Thread.setDefaultUncaughtExceptionHandler(
         (thread, error) -> {

@@ -39,7 +39,7 @@ public final class TokenFile {
     return token;
   }
 
-  /** Whole or not at all, and so that consoles which start together agree. */
+  /** Creates the file atomically, so that consoles which start together get the same token. */
   private static void create(Path file) throws IOException {
     Path folder = file.getParent();
     if (folder == null || !Files.isDirectory(folder)) {

@@ -52,7 +52,7 @@ public record DataFolder(Path path) {
   /** A stack that is ready. */
   record LiveStack(ProcessHandle process, boolean background) {}
 
-  /** This process's, made if need be. */
+  /** This process's data folder, which is created if it is missing. */
   public static DataFolder prepare() throws IOException {
     Path path = Environment.dataFolder();
     try {

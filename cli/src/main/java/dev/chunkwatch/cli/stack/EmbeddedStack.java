@@ -45,8 +45,8 @@ final class EmbeddedStack implements AutoCloseable {
   private final String link;
 
   /**
-   * Returns once all is ready, and announced. What it starts is left with {@code scope} to be
-   * closed. If that fails half way, it ends the process: such a broker may never shut down.
+   * Returns once all is ready, and announced. The scope closes what this starts. If the start fails
+   * half way, it ends the process: such a broker may never shut down.
    *
    * @param httpPort null for a stack in the background, which has no console and no metrics
    */

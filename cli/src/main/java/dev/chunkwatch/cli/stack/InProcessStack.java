@@ -30,7 +30,7 @@ public final class InProcessStack implements Closeable {
   private final ShutdownScope scope = new ShutdownScope();
   private final boolean hostsStack;
 
-  /** Returns once a stack is ready, and has what waited in the spool. */
+  /** Returns once a stack is ready, and the journals in the spool have been shipped to it. */
   public InProcessStack(DataFolder data, Settings settings)
       throws IOException, InterruptedException {
     this.data = data;

@@ -67,8 +67,8 @@ public final class StackControl {
   }
 
   /**
-   * Waits until no stack has the folder, and keeps all out until the result is closed. The last may
-   * still be on its way out, and one whose starter died may be on its way in.
+   * Locks the folder against other stacks until the result is closed. It waits, because the
+   * previous stack may still be stopping, or one whose starter died may still be starting.
    */
   Closeable claim() throws IOException, InterruptedException {
     FileChannel only = data.lockFile("stack");

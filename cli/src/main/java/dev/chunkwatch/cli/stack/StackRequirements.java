@@ -7,7 +7,10 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import java.lang.management.ManagementFactory;
 import java.util.Optional;
 
-/** Refuses to start a stack that would get half way, and take all the user's threads meanwhile. */
+/**
+ * Refuses to start a stack that lacks disk space, threads or open files. It would fail half way,
+ * and use up all the user's threads meanwhile.
+ */
 final class StackRequirements {
   /** Beyond those of the JVM. */
   private static final int THREADS = 80;

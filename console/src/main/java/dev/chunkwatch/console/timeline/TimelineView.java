@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.streams.replay.story.Excerpt;
 import dev.chunkwatch.streams.replay.story.Story;
@@ -22,7 +23,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a story that pages draw, which is bounded and so may be kept.
+ * The part of a replayed story that pages draw. Its size is bounded, so it can be cached.
  *
  * @param end when the last writer ended; a verdict of days later must not squeeze their lanes
  * @param unseenRanks ranks that others wait for, and of which nothing was heard
@@ -81,7 +82,7 @@ public record TimelineView(
     List<WriterLane> lanes = story.lanes().shown();
     List<Hang> hangs =
         story.alerts().stream()
-            .filter(alert -> alert.getKind().equals("close-hang"))
+            .filter(AlertKind.CLOSE_HANG::matches)
             .limit(MAX_ALERTS)
             .map(Hang::of)
             .toList();

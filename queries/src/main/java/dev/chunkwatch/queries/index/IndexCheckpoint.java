@@ -17,12 +17,13 @@ import org.apache.kafka.common.TopicPartition;
 record IndexCheckpoint(Path file) {
   /** Empty if there is none, or it is of another format. Then the index must not be used. */
   Map<TopicPartition, Long> take(String format) throws IOException {
+    Map<TopicPartition, Long> offsets = new HashMap<>();
     if (!Files.exists(file)) {
-      return Map.of();
+      return offsets;
     }
     List<String> lines = Files.readAllLines(file, StandardCharsets.ISO_8859_1);
     Files.delete(file);
-    Map<TopicPartition, Long> offsets = new HashMap<>();
+
     // The format is the last line, so a file that was cut short does not have it.
     if (!lines.isEmpty() && lines.get(lines.size() - 1).equals(format)) {
       for (String line : lines.subList(0, lines.size() - 1)) {

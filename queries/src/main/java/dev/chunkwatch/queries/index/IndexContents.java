@@ -88,11 +88,11 @@ final class IndexContents implements AutoCloseable {
   }
 
   /** One reader's place in the index. */
-  final class Cursor {
+  final class IndexCursor {
     private final RecordQuery<?> query;
     private long changesSeen = -1;
 
-    Cursor(RecordQuery<?> query) {
+    IndexCursor(RecordQuery<?> query) {
       this.query = query;
     }
 
@@ -102,7 +102,7 @@ final class IndexContents implements AutoCloseable {
      */
     Map<Integer, Long> read(Consumer<byte[]> each) {
       Map<Integer, Long> reached = new HashMap<>();
-      try (IndexStore.View stored = advance(reached, each)) {
+      try (IndexStore.StoreSnapshot stored = advance(reached, each)) {
         if (stored != null) {
           stored.read(query, each);
         }
@@ -113,8 +113,8 @@ final class IndexContents implements AutoCloseable {
     }
 
     /** Moves to the present. Records are passed on outside the lock, as a reader may be slow. */
-    private IndexStore.@Nullable View advance(Map<Integer, Long> reached, Consumer<byte[]> each)
-        throws RocksDBException {
+    private IndexStore.@Nullable StoreSnapshot advance(
+        Map<Integer, Long> reached, Consumer<byte[]> each) throws RocksDBException {
       String topic = query.type().topic().apply(kafka).name();
       Collection<byte[]> changes;
       synchronized (IndexContents.this) {
@@ -127,7 +127,7 @@ final class IndexContents implements AutoCloseable {
             });
         if (changesSeen < 0) {
           changesSeen = recent.count();
-          return usable.view();
+          return usable.snapshot();
         }
         changes = recent.after(changesSeen, query);
         changesSeen = recent.count();

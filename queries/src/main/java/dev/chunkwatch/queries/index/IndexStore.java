@@ -117,13 +117,13 @@ final class IndexStore implements AutoCloseable {
   }
 
   /** The store as it is at this moment. The same thread must close it. */
-  View view() throws RocksDBException {
+  StoreSnapshot snapshot() throws RocksDBException {
     lock();
-    return new View();
+    return new StoreSnapshot();
   }
 
-  /** A view that later writes do not change. */
-  final class View implements AutoCloseable {
+  /** Later writes do not change what it reads. */
+  final class StoreSnapshot implements AutoCloseable {
     private final Snapshot snapshot = db.getSnapshot();
     private final ReadOptions reads = new ReadOptions().setSnapshot(snapshot);
 

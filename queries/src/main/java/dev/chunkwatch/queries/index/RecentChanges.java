@@ -16,10 +16,11 @@ import java.util.Set;
 final class RecentChanges {
   private static final int ENTRY_BYTES = 400;
 
-  private record Change(RecordType<?> type, Set<String> terms, byte[] encoded) {}
+  @SuppressWarnings("ArrayRecordComponent") // Changes are never compared.
+  private record RecordChange(RecordType<?> type, Set<String> terms, byte[] encoded) {}
 
   private final long maxBytes;
-  private final Deque<Change> changes = new ArrayDeque<>();
+  private final Deque<RecordChange> changes = new ArrayDeque<>();
   private long bytes;
   private long count;
 
@@ -33,7 +34,7 @@ final class RecentChanges {
   }
 
   void add(RecordType<?> type, Set<String> terms, byte[] encoded) {
-    changes.addLast(new Change(type, terms, encoded));
+    changes.addLast(new RecordChange(type, terms, encoded));
     count++;
     bytes += ENTRY_BYTES + encoded.length;
     while (bytes > maxBytes) {
@@ -51,9 +52,9 @@ final class RecentChanges {
       throw new QueryException("the index has dropped changes that were not yet read");
     }
     Deque<byte[]> selected = new ArrayDeque<>();
-    Iterator<Change> newestFirst = changes.descendingIterator();
+    Iterator<RecordChange> newestFirst = changes.descendingIterator();
     for (long left = count - seen; left > 0; left--) {
-      Change change = newestFirst.next();
+      RecordChange change = newestFirst.next();
       if (change.type().id() == query.type().id() && query.selectsAny(change.terms())) {
         selected.addFirst(change.encoded());
       }

@@ -113,7 +113,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   }
 
   public EncodedReader openEncoded(RecordQuery<?> query) {
-    IndexContents.Cursor cursor = contents.new Cursor(query);
+    IndexContents.IndexCursor cursor = contents.new IndexCursor(query);
     return each -> {
       awaitRound();
       return cursor.read(each);
@@ -123,7 +123,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   /** Finds what has been read so far, which in an outage is out of date. No gate may use it. */
   public <T extends SpecificRecordBase> List<T> findPossiblyStale(RecordQuery<T> query) {
     List<T> found = new ArrayList<>();
-    contents.new Cursor(query)
+    contents.new IndexCursor(query)
         .read(
             encoded ->
                 Optional.ofNullable(EncodedRecord.decode(query.type(), encoded).value())

@@ -87,7 +87,7 @@ public final class JobStatus {
   }
 
   private void checkRuns(boolean running, boolean allowFailed) {
-    Launches.describe(job.all(JobLaunch.class))
+    RankCoverage.describe(job.all(JobLaunch.class))
         .forEach(phrase -> gate.note("Chunkwatch " + phrase + "."));
     if (running) {
       gate.doubt("The job is still running.");

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the monitor has published about the job that a name means. Which job that is can change as
- * records come: the caller's own takes the place of another's.
+ * records arrive: the caller's own takes the place of another's.
  */
 public final class JobView implements AutoCloseable {
   /** A target's state is published a little before its job hears of the target. */
@@ -130,7 +130,7 @@ public final class JobView implements AutoCloseable {
     return state().map(JobState::getActiveRuns).orElse(0);
   }
 
-  /** Those that have not ended as far as is known, on silent nodes too. */
+  /** The runs that are not known to have ended, including those on silent nodes. */
   int openRuns() {
     return activeRuns() + state().map(JobState::getLostRuns).orElse(0);
   }
@@ -143,7 +143,7 @@ public final class JobView implements AutoCloseable {
     return state().map(JobState::getArrays).orElse(List.of());
   }
 
-  /** Its records of one type. */
+  /** The job's records of one type, oldest first. */
   <T> List<T> all(Class<T> type) {
     // Of a bare job only the targets count, since no later run can change its other records.
     List<JobId> jobs = type == JobTarget.class ? lineage() : List.of(id());
@@ -176,8 +176,8 @@ public final class JobView implements AutoCloseable {
   }
 
   /**
-   * Likewise for one run of the caller's own job. Returns the parts of the monitor's report on it,
-   * or none if the deadline came first.
+   * As {@link #settle}, for one run of the caller's own job. Returns the parts of the monitor's
+   * report on it, or none if the deadline came first.
    *
    * @param whole whether a sampled or an old verdict is not enough
    */

@@ -71,7 +71,10 @@ final class JobWaiter {
     }
   }
 
-  /** Likewise, but it waits for no run and no writer: only until the verdicts are known to hold. */
+  /**
+   * As {@link #await}, but it waits for no run and no writer: only until the verdicts are known to
+   * hold.
+   */
   Optional<String> confirm() throws IOException, InterruptedException {
     Optional<String> unshipped = awaitOwnNode();
     if (unshipped.isPresent() || !hasEnded()) {

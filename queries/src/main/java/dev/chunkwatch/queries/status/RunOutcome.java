@@ -24,7 +24,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record RunOutcome(String run, @Nullable RunReport report, List<FileState> targets) {
 
-  /** With {@code whole}, a sampled verdict is not enough, nor a target that others still write. */
+  /**
+   * Waits for the monitor's report. With {@code whole}, a sampled verdict is not enough, nor a
+   * target that others still write.
+   */
   public static RunOutcome await(JobView job, String run, boolean whole, Instant deadline)
       throws InterruptedException {
     while (true) {
@@ -102,7 +105,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
           return !own.isEmpty() && own.stream().allMatch(it -> it.getWatched() >= it.getRanks());
         },
         deadline);
-    return Launches.describe(launches(job, run));
+    return RankCoverage.describe(launches(job, run));
   }
 
   private static List<JobLaunch> launches(JobView job, String run) {

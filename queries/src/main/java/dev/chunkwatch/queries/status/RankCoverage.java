@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Says how many ranks were watched. */
-final class Launches {
-  private Launches() {}
+final class RankCoverage {
+  private RankCoverage() {}
 
   /** A phrase for each, except that those which would read the same share one. */
   static List<String> describe(List<JobLaunch> launches) {
