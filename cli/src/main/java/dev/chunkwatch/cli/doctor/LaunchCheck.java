@@ -6,8 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.cli.config.Environment;
-import dev.chunkwatch.cli.jobs.CaptureCoverage;
+import dev.chunkwatch.cli.jobs.LocalHost;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.queries.status.CaptureCoverage;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
@@ -56,7 +57,9 @@ final class LaunchCheck {
         }
         NodeChecks.deleteTree(recordingFolder);
       }
-      return diagnose(CaptureCoverage.of(kafka, job, MonotonicClock.after(TIMEOUT)), status);
+      return diagnose(
+          CaptureCoverage.of(kafka.records(), new LocalHost(), job, MonotonicClock.after(TIMEOUT)),
+          status);
     }
   }
 

@@ -10,15 +10,14 @@ import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 
 /** Prints the revalidator's verdicts just as {@code verify} prints its own. */
 public final class RecordedVerdicts {
   private RecordedVerdicts() {}
 
-  /** Returns the exit status that they call for. A target with no verdict is unverified. */
-  public static int print(List<FileState> targets, boolean json) throws IOException {
+  /** A target with no verdict is unverified. */
+  public static void print(List<FileState> targets, boolean json) throws IOException {
     Terminal out = Terminal.standardOutput();
     VerdictPrinter printer =
         json
@@ -32,15 +31,6 @@ public final class RecordedVerdicts {
       }
     }
     printer.finish();
-    return exitStatus(targets);
-  }
-
-  public static int exitStatus(List<FileState> targets) {
-    return VerifyCommand.exitStatus(
-        targets.stream()
-            .map(target -> reportOn(target).outcome())
-            .max(Comparator.naturalOrder())
-            .orElse(Outcome.INTACT));
   }
 
   private static VerifyReport reportOn(FileState target) {
