@@ -1,5 +1,5 @@
 /**
- * How commands reach Kafka, embedded or not: connecting, creating the topics, reading them and
- * asking the monitor.
+ * How a command finds its Kafka, which is a site's cluster or the embedded stack, and the command
+ * that creates the topics.
  */
 package dev.chunkwatch.cli.kafka;
