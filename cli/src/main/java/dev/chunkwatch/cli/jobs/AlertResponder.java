@@ -4,10 +4,10 @@ import static dev.chunkwatch.cli.terminal.Terminal.say;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
-import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.cli.jobs.AlertActions.Hook;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.queries.alerts.AlertEscalations;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.FileNotFoundException;
@@ -17,19 +17,15 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Takes each state of an alert, and does what {@link AlertActions} ask with those that are news.
- */
+/** Writes the alert log and runs the commands that {@link AlertActions} ask for. */
 public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   /** For each command. A killed job may raise an alert for each of a thousand files. */
   private static final int MAX_AT_ONCE = 8;
@@ -38,14 +34,9 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
 
   private final @Nullable OutputStream log;
   private final ExecutorService logging = Executors.newSingleThreadExecutor();
+  private final AlertEscalations escalations = new AlertEscalations();
   private final List<Runner> runners;
   private final Consumer<Map<String, String>> environment;
-
-  /** By id: the highest severity of each alert that fires. */
-  private final Map<String, Severity> firing = new HashMap<>();
-
-  /** By id: those of them that fired before we followed. */
-  private final Map<String, Alert> recalled = new HashMap<>();
 
   private record Runner(Hook hook, ExecutorService threads) {}
 
@@ -64,31 +55,17 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   }
 
   /** Takes a state that somebody else has responded to. */
-  void recall(Alert alert) {
-    if (alert.getState() == AlertState.FIRING) {
-      firing.put(alert.getId(), alert.getSeverity());
-      recalled.put(alert.getId(), alert);
-    } else {
-      firing.remove(alert.getId());
-      recalled.remove(alert.getId());
-    }
+  void markHandled(Alert alert) {
+    escalations.markHandled(alert);
   }
 
   @Override
   public void accept(Alert alert) {
-    Alert old = recalled.get(alert.getId());
-    if (old != null && !Objects.equals(old.getRun(), alert.getRun())) {
-      // A second death on one file changes the first one's alert.
-      firing.remove(alert.getId());
-      recalled.remove(alert.getId());
+    boolean escalates = escalations.escalates(alert);
+    if (escalates || !AlertQueries.isFiring(alert)) {
+      logging.execute(() -> append(alert));
     }
-    Severity before = firing.get(alert.getId());
-    if (alert.getState() == AlertState.RESOLVED) {
-      firing.remove(alert.getId());
-      logging.execute(() -> append(alert));
-    } else if (before == null || alert.getSeverity().compareTo(before) > 0) {
-      firing.put(alert.getId(), alert.getSeverity());
-      logging.execute(() -> append(alert));
+    if (escalates) {
       runners.stream()
           .filter(runner -> runner.hook().wants(alert))
           .forEach(runner -> runner.threads().execute(() -> run(runner.hook(), alert)));

@@ -2,6 +2,8 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.queries.status.JobView;
+import dev.chunkwatch.queries.status.RunOutcome;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.IOException;
 import java.time.Duration;
@@ -30,7 +32,7 @@ public final class SummaryCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (Connection kafka = Connection.open();
-        JobView view = new JobView(kafka, summary.job)) {
+        JobView view = summary.openJob(kafka)) {
       if (gate) {
         RunOutcome outcome =
             RunOutcome.await(view, summary.run, true, MonotonicClock.after(timeout));

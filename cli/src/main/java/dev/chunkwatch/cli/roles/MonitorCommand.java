@@ -28,19 +28,19 @@ public final class MonitorCommand extends RoleCommand {
       description = "A folder of its own on a local disk. Default: one in CHUNKWATCH_DATA.")
   private @Nullable Path state;
 
-  /** Its lock lasts as long as it is referred to. */
+  /** A field, because garbage collection would release the folder's lock. */
   private @Nullable StateFolder folder;
 
   @Override
-  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth vitals)
+  protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health)
       throws Exception {
-    folder = StateFolder.claim(state);
+    folder = StateFolder.claim("monitor", state);
     try {
       TopicSetup.ensureWhenReachable(kafka, settings).warnings().forEach(LOG::warn);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
     RoleStarter.loadRocksDb(folder.path());
-    return new Monitor(kafka, settings, folder.path(), folder.instance(), vitals.meters());
+    return new Monitor(kafka, settings, folder.path(), folder.instance(), health.meters());
   }
 }
