@@ -29,7 +29,7 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Events that were recorded days before they reach the log, where they come at any speed. */
+/** Events that were recorded days before they reach the log, where they arrive at any speed. */
 class RecordingsTest {
   private static final Instant THEN = Instant.parse("2025-12-20T00:00:00Z");
 

@@ -28,7 +28,7 @@ public final class Engine {
   private final PartitionStore store;
   private final TimerIndex timers;
   private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
-  private final List<Setting<?>> known = new ArrayList<>();
+  private final List<Setting<?>> declaredSettings = new ArrayList<>();
   private @Nullable LogClock clock;
   private Settings settings = Settings.DEFAULTS;
 
@@ -38,7 +38,7 @@ public final class Engine {
     register(new BatchSequencer());
     for (Rule rule : rules) {
       register(rule);
-      known.addAll(rule.settings());
+      declaredSettings.addAll(rule.settings());
     }
   }
 
@@ -55,7 +55,7 @@ public final class Engine {
     KeyTransaction transaction = open(key, appended, offset);
     transaction.signal(new EngineSignal.Begin());
     transaction.clock.advance(body, transaction::fire);
-    if (transaction.isTimer()) {
+    if (transaction.hasFiredTimer()) {
       // Timers that fell due before this record commit on their own, as they would have live.
       List<EngineOutput> outputs = new ArrayList<>(transaction.commit(timers));
       try {
@@ -105,7 +105,7 @@ public final class Engine {
     boolean changed = !before.settings().equals(tick.getSettings());
     if (changed) {
       // A tick with a value that does not parse is refused here, and not by every later record.
-      known.forEach(new Settings(tick.getSettings())::get);
+      declaredSettings.forEach(new Settings(tick.getSettings())::get);
     }
     LogClock after = before.after(tick, appended);
     store.put(CLOCK_KEY, StateFormat.encode(after));

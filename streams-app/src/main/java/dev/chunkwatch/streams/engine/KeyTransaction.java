@@ -61,7 +61,7 @@ final class KeyTransaction {
     dispatch(timer, timer);
   }
 
-  boolean isTimer() {
+  boolean hasFiredTimer() {
     return timerFired;
   }
 

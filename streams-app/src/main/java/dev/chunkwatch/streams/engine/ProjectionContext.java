@@ -25,7 +25,7 @@ public final class ProjectionContext extends RuleContext {
 
   /** Whether a timer is being handled, and not a record of this key. */
   public boolean isTimer() {
-    return transaction.isTimer();
+    return transaction.hasFiredTimer();
   }
 
   /** Whether events that have already happened may still be waiting to be ingested. */

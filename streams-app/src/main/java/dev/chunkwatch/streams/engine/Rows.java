@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * #commit}, so a record that fails half-way leaves no trace.
  */
 public final class Rows implements RowReader {
-
   private final KeyRowLayout layout;
   private final IdentityHashMap<Table<?>, Map<String, Row>> tables = new IdentityHashMap<>();
 

@@ -7,7 +7,6 @@ import java.util.List;
 
 /** One partition's timers, stored in the order they are due. */
 final class TimerIndex {
-
   /** Sorts before every key of the log. */
   private static final String PREFIX = "\1timer\0";
 

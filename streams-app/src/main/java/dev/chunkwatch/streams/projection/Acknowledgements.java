@@ -10,7 +10,6 @@ import dev.chunkwatch.streams.engine.Reactions;
 
 /** Notes on a firing alert who has acknowledged it. It goes on firing. */
 public final class Acknowledgements implements Projection {
-
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : Key.Kind.values()) {

@@ -115,7 +115,7 @@ final class SimulatedNode {
       return;
     } else if (failures < MAX_FAILURES && chance(5)) {
       failures++;
-      // Kafka keeps a producer's order, so what lands of a failed round is a beginning.
+      // Kafka keeps a producer's order, so a failed round delivers only its first records.
       append(records.subList(0, random.nextInt(records.size() + 1)));
       world.timeline.after(random.nextInt(LONGEST_FLIGHT), this::round);
       return;
@@ -138,7 +138,7 @@ final class SimulatedNode {
     }
   }
 
-  /** A run ends in a later round than all else it caused. */
+  /** A RunEnd is sent only in a round after the run's other events. */
   private List<Note> due() {
     Set<String> busy = new HashSet<>();
     List<Note> due = new ArrayList<>();

@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  * resolves only when a later run has done the same work again with no gap.
  */
 final class DroppedEvents {
-
   /** How many earlier gaps one run can resolve. */
   private static final int MAX_EARLIER = 10_000;
 

@@ -20,7 +20,6 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
  * gone.
  */
 public final class ContentMismatchDetector implements Detector {
-
   @Override
   public AlertKind kind() {
     return AlertKind.CONTENT_MISMATCH;

@@ -22,7 +22,6 @@ import java.util.TreeSet;
  * Trivial data and plain copies have no fingerprint, and deleted files no longer count.
  */
 public final class DuplicateOutputDetector implements Detector {
-
   private static final int MIN_FILES = 3;
   private static final int MAX_NAMED = 100;
 

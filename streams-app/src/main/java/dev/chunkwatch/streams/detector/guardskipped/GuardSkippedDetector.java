@@ -19,7 +19,6 @@ import java.util.Set;
 
 /** A job asked for the guard, but the guard does not protect this file. */
 public final class GuardSkippedDetector implements Detector {
-
   private static final Set<Obstacle> LIFTED_BY_SWMR =
       EnumSet.of(
           Obstacle.FILTERED,

@@ -36,7 +36,6 @@ import org.jspecify.annotations.Nullable;
  * store. Absent chunks alone are legal, and so is a failure alone: it takes both.
  */
 final class FailedWriters {
-
   private static final int SIGTERM = 15;
   private static final int MAX_KEPT = 20;
   private static final PrivateTable<Failures> FAILURES =

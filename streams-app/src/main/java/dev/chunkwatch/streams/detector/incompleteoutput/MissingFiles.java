@@ -26,7 +26,6 @@ import java.util.Objects;
  * the log: a rerun rightly skips what an earlier attempt has made.
  */
 final class MissingFiles {
-
   private static final int MAX_NAMED = 100;
 
   /** By glob. */

@@ -29,7 +29,6 @@ import java.util.List;
 
 /** The writer is gone, and the library never finished the file. */
 public final class MissingCloseDetector implements Detector {
-
   private static final int MAX_ATTEMPTS = 10;
   private static final PrivateTable<History> HISTORY = new PrivateTable<>("deaths", History.class);
 

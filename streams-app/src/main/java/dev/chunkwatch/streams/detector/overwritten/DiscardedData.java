@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
  * there. That alone raises nothing, since every rerun does it.
  */
 final class DiscardedData {
-
   private static final PrivateTable<Discard> DISCARD = new PrivateTable<>("discard", Discard.class);
 
   /** Present once the current generation is known to be flawed, though no alert may say so. */

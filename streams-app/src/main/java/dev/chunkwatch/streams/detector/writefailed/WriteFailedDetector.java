@@ -21,7 +21,6 @@ import java.util.Objects;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
 public final class WriteFailedDetector implements Detector {
-
   /** By run, under a job's key: those that began after a failure and have had none. */
   private static final PrivateTable<Boolean> LATER =
       new PrivateTable<>("run-after-failure", Boolean.class);

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * records. HDF5 does that when it closes a file.
  */
 public final class FileCuts implements Projection {
-
   /** A killed writer may leave this much that is only metadata or padding. */
   private static final long MIN_LOST_BYTES = 4096;
 

@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link TrackedJob}: its runs, and the targets that they work on. */
 public final class JobLifecycle implements Projection {
-
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     var job = reactions.of(Key.Kind.JOB);

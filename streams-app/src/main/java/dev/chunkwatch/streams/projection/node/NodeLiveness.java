@@ -27,11 +27,9 @@ import java.util.Objects;
  * pause at once, of the node's loss when the {@link NodeSilence} means that, and of its return.
  */
 public final class NodeLiveness implements Projection {
-
   public static final Setting<Duration> AFTER = Setting.duration("agent-lost.after", "30s");
 
   private static final String TIMER = "agent-lost";
-
   private static final int MAX_WRITERS_ASKED_ABOUT = 8;
 
   /** An agent sends a heartbeat every second, so a silence this long is a pause. */
@@ -99,7 +97,6 @@ public final class NodeLiveness implements Projection {
       if (silence != null) {
         context.tell(watcher, new NodePause(context.key().name(), false, false, 0L));
       }
-
       return;
     }
     context.rows().put(WATCHERS, watch.getKey(), watch.getWriter());

@@ -13,8 +13,8 @@ import dev.chunkwatch.schemas.Topics;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** Ranks and programs that ran out of sight. */
-class EscapesTest {
+/** Ranks and programs that ran without capture. */
+class UnwatchedWorkTest {
   private static final String LAUNCH = "srun 7.0";
   private static final String FIRING = "capture-gap warning firing";
   private static final String RESOLVED = "capture-gap warning resolved";
