@@ -59,7 +59,7 @@ class FormatsRulesTest {
           .should()
           .dependOnClassesThat(
               resideInAnyPackage("dev.chunkwatch.schemas..", "dev.chunkwatch.avro..")
-                  .and(not(belongToAnyOf(FindingKind.class))));
+                  .and(not(belongToAnyOf(FindingKind.class, FindingKind[].class))));
 
   @ArchTest
   static final ArchRule PACKAGES_FORM_NO_CYCLE =

@@ -78,10 +78,10 @@ final class VerifyReportBuilder {
     bytesChecked += result.bytesRead();
     bytesVouched += result.bytesVouched();
     notifyListener(
-        present -> {
+        chunkListener -> {
           if (result.digest().isEmpty()) {
-            present.unread(chunk);
-          } else if (present.stored(chunk, result.digest().getAsInt(), findings)) {
+            chunkListener.unread(chunk);
+          } else if (chunkListener.stored(chunk, result.digest().getAsInt(), findings)) {
             bytesVouched += result.bytesRead() - result.bytesVouched();
           }
         });
@@ -90,7 +90,7 @@ final class VerifyReportBuilder {
   void skipped(Chunk chunk) {
     // Lengths come from the target, and an absurd one must not wrap the sum around.
     bytesSkipped = (long) ((double) bytesSkipped + Math.max(1, chunk.length()));
-    notifyListener(present -> present.unread(chunk));
+    notifyListener(chunkListener -> chunkListener.unread(chunk));
   }
 
   long bytesSkipped() {
@@ -99,10 +99,10 @@ final class VerifyReportBuilder {
 
   void document(String key, byte[] content) {
     notifyListener(
-        present -> {
+        chunkListener -> {
           CRC32C digest = new CRC32C();
           digest.update(content);
-          present.document(key, content.length, (int) digest.getValue(), this::add);
+          chunkListener.document(key, content.length, (int) digest.getValue(), this::add);
         });
   }
 
@@ -115,10 +115,10 @@ final class VerifyReportBuilder {
 
   void finishListener() {
     notifyListener(
-        present -> {
-          present.finished(this::add);
+        chunkListener -> {
+          chunkListener.finished(this::add);
           bytesVouched =
-              Math.max(bytesVouched, Math.min(bytesChecked, present.bytesVouchedAtEnd()));
+              Math.max(bytesVouched, Math.min(bytesChecked, chunkListener.bytesVouchedAtEnd()));
         });
   }
 
@@ -164,9 +164,9 @@ final class VerifyReportBuilder {
   }
 
   void notifyListener(Consumer<ChunkListener> call) {
-    ChunkListener present = listener;
-    if (present != null) {
-      callCaller(() -> call.accept(present));
+    ChunkListener chunkListener = listener;
+    if (chunkListener != null) {
+      callCaller(() -> call.accept(chunkListener));
     }
   }
 

@@ -102,7 +102,7 @@ public final class DatasetRecovery {
     Collections.copy(shape, latest);
   }
 
-  /** How many chunks there can be along {@link #axis}. */
+  /** How many chunks there can be along {@link #growthAxis}. */
   public long maxChunksAlongAxis() {
     long max = shapeKnown ? shape.get(growthAxis()) : dataset.space().maxShape().get(growthAxis());
     return max < 0
@@ -127,8 +127,8 @@ public final class DatasetRecovery {
   }
 
   /**
-   * Whether a chunk is as far as any that was found: along {@link #axis}, or along another whose
-   * end the writer did not reach.
+   * Whether a chunk is as far as any that was found: along {@link #growthAxis}, or along another
+   * whose end the writer did not reach.
    */
   public boolean isAtFront(List<Long> position) {
     return IntStream.range(0, furthest.length)
