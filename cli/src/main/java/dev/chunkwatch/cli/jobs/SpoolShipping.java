@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
-/** Sees that this node's journals reach the log before a command reads it. */
+/** Makes sure that this node's journals reach the log before a command reads it. */
 public final class SpoolShipping {
   /** Enough for the first two entries of any journal. */
   private static final int HEAD_BYTES = 48 << 10;
@@ -32,14 +32,14 @@ public final class SpoolShipping {
   public static boolean await(Spool spool, Instant deadline)
       throws IOException, InterruptedException {
     Map<Spool, Set<JournalName>> left = new LinkedHashMap<>();
-    // One agent adopts all the other parts. A site's is not ours to start.
-    boolean provided = Environment.site().isPresent();
+    // One agent is enough, since it ships all parts of the spool. A site starts its own agent.
+    boolean hasAgent = Environment.site().isPresent();
     for (Spool one : spool.shippable()) {
       left.put(one, one.endedJournals());
       // A job that runs with few threads has no agent yet either.
-      if (!provided && !one.journals().isEmpty() && Agent.of(one).isEmpty()) {
+      if (!hasAgent && !one.journals().isEmpty() && Agent.of(one).isEmpty()) {
         Environment.startAgent(one);
-        provided = true;
+        hasAgent = true;
       }
     }
     for (var waiting : left.entrySet()) {
@@ -54,7 +54,7 @@ public final class SpoolShipping {
   }
 
   /** How many runs of a job have begun on this node, and have an end that is not shipped. */
-  static int openRuns(Spool spool, String job) {
+  public static int openRuns(Spool spool, String job) {
     int runs = 0;
     try {
       for (Spool one : spool.shippable()) {
@@ -81,7 +81,7 @@ public final class SpoolShipping {
   }
 
   /** Whether the spool or one of its parts holds a journal that an agent is to ship. */
-  static boolean isUnderWay(Spool spool) throws IOException {
+  public static boolean hasJournals(Spool spool) throws IOException {
     for (Spool one : spool.shippable()) {
       if (!one.journals().isEmpty()) {
         return true;

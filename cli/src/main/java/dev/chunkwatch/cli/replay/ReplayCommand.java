@@ -1,12 +1,12 @@
 package dev.chunkwatch.cli.replay;
 
 import dev.chunkwatch.cli.config.Configuration;
-import dev.chunkwatch.cli.jobs.JobLookup;
 import dev.chunkwatch.cli.jobs.JobOptions;
-import dev.chunkwatch.cli.jobs.JobView;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.status.JobLookup;
+import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
@@ -188,7 +188,7 @@ public final class ReplayCommand implements Callable<Integer> {
       return named;
     }
     JobLookup lookup = choice.lookup(job);
-    try (JobView view = new JobView(kafka, lookup)) {
+    try (JobView view = new JobView(kafka.records(), lookup)) {
       return named.ofJob(view.choose().orElse(lookup.presumed()).toString());
     }
   }
