@@ -51,6 +51,10 @@ public record FindingKind(String word) {
   public static final FindingKind OTHER_HOST = new FindingKind("other-host");
   public static final FindingKind IN_CONTAINER = new FindingKind("in-container");
 
+  // Another job has since removed or overwritten the target.
+  public static final FindingKind DELETED = new FindingKind("deleted");
+  public static final FindingKind REPLACED = new FindingKind("replaced");
+
   // A part was not checked.
   public static final FindingKind UNKNOWN_FORMAT = new FindingKind("unknown-format");
   public static final FindingKind UNSUPPORTED_CODEC = new FindingKind("unsupported-codec");

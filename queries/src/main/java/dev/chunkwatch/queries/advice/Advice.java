@@ -2,7 +2,6 @@ package dev.chunkwatch.queries.advice;
 
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Shell;
@@ -117,7 +116,7 @@ public final class Advice {
       advice.add(
           "Without a checksum, most changed bytes decode without error. --write-manifest records digests to compare with later.");
     }
-    if (report.format() == Format.ZARR2 || report.format() == Format.ZARR3) {
+    if (report.format().isStore()) {
       advice.add("If a job fails on it at random, run that job as: chunkwatch run -- COMMAND");
     }
     return advice;

@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.advice;
 
+import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Shell;
 import java.util.Set;
@@ -27,7 +28,7 @@ enum Recovery {
         || faults.contains(FindingKind.BAD_ZIP)) {
       return NOTHING;
     }
-    return format.startsWith("zarr") ? SLICES : NEW_FILE;
+    return Format.named(format).isStore() ? SLICES : NEW_FILE;
   }
 
   /** For anything but {@link #NOTHING}. */

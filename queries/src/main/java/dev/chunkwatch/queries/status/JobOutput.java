@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import java.nio.file.Path;
@@ -62,7 +63,7 @@ final class JobOutput {
   }
 
   private static FileState lostTo(JobId other, JobId own, FileState file) {
-    String what = file.getRemoved() ? "deleted" : "replaced";
+    String what = (file.getRemoved() ? FindingKind.DELETED : FindingKind.REPLACED).word();
     String whose = other.isBare() || other.user().equals(own.user()) ? "" : " of " + other.user();
     String why =
         "Job %s%s has since %s it, so what job %s wrote is no longer here."

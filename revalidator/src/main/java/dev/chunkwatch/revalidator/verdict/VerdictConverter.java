@@ -12,7 +12,6 @@ import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.FindingKind;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -59,10 +58,7 @@ public final class VerdictConverter {
   public static VerifyReport toReport(Verdict verdict) {
     return new VerifyReport(
         verdict.getPath(),
-        Arrays.stream(Format.values())
-            .filter(format -> word(format).equals(verdict.getFormat()))
-            .findFirst()
-            .orElse(Format.UNKNOWN),
+        Format.named(verdict.getFormat()),
         Outcome.valueOf(verdict.getOutcome().name()),
         verdict.getArrays(),
         verdict.getChunks(),
