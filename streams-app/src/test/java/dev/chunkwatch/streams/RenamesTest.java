@@ -26,6 +26,7 @@ import dev.chunkwatch.schemas.Key;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -61,6 +62,25 @@ class RenamesTest {
     assertThat(world.states()).containsExactly("missing-close critical firing");
     mover.does(FILE, new Remove());
     assertThat(world.states()).containsExactly("missing-close critical resolved");
+  }
+
+  @ParameterizedTest(name = "closed first: {0}")
+  @ValueSource(booleans = {true, false})
+  @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aWritersEndReachesAFileThatWasRenamedAndRenamedBack(boolean closed) {
+    world.verdict = verdict -> verdict.setAbsent(ScriptedWorld.chunks("x[1]"));
+    writer.does(FILE, createFile(), bytes(0, 96));
+    if (closed) {
+      writer.does(FILE, new Close(true));
+    }
+    mover.renames(FILE, DRAFT);
+    mover.renames(DRAFT, FILE);
+
+    writer.does(FILE, killed(9));
+
+    assertThat(world.states())
+        .containsExactly((closed ? "incomplete-output" : "missing-close") + " critical firing");
+    assertThat(world.alerts().get(0).getPath()).isEqualTo(FILE.path());
   }
 
   @Test

@@ -6,7 +6,7 @@ import java.time.Instant;
 /**
  * One thing that a writer did, with the writer and the time.
  *
- * @param position its place in the journal, or -1 for the agent's own observation
+ * @param position its place in the journal, or negative if it has none, as an agent's observation
  * @param nanos when it happened, by the monotonic clock of the writer's host
  * @param clock when it happened by {@link RuleContext#now}, judging by its age when it was sent
  * @param time the same by the broker's clock, which runs on while the monitor is down

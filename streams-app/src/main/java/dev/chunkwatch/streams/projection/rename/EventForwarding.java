@@ -35,6 +35,9 @@ import java.util.Set;
  * be heard of after the rename.
  */
 public final class EventForwarding implements Projection {
+  /** In place of a journal position: a forwarded event comes once, outside its writer's order. */
+  private static final long FORWARDED = -2;
+
   /** Events that are about whatever the path names now. */
   private static final Set<Class<?>> BY_PATH =
       Set.of(
@@ -91,7 +94,8 @@ public final class EventForwarding implements Projection {
   /** Returns whether the event is for the new key alone. */
   private static boolean forward(ProjectionContext context, WriterEvent<?> event) {
     Routes routes = context.rows().get(ROUTES);
-    if (routes == null) {
+    // A forwarded event is about the file that is here, even one that has left and come back.
+    if (routes == null || event.position() == FORWARDED) {
       return false;
     }
     String writer = event.writer().getId();
@@ -142,9 +146,12 @@ public final class EventForwarding implements Projection {
     to.send(context, List.of(), false, batch(event, event.body()));
   }
 
-  /** The event has no position, as it reaches the new key exactly once and outside its order. */
   private static Batch batch(WriterEvent<?> event, Object body) {
     return new Batch(
-        event.writer(), -1L, List.of(new Event(-1L, event.nanos(), body)), event.nanos(), null);
+        event.writer(),
+        -1L,
+        List.of(new Event(FORWARDED, event.nanos(), body)),
+        event.nanos(),
+        null);
   }
 }
