@@ -43,6 +43,9 @@ public final class Manifest implements Closeable {
   /** UTF-8's byte-order mark, with one character for each byte. */
   private static final String BYTE_ORDER_MARK = "\357\273\277";
 
+  private static final String CHANGED =
+      "it was cut short or changed; copy it again, or write a new one";
+
   private static final Pattern TARGET_LINE =
       Pattern.compile(
           TARGET
@@ -103,8 +106,12 @@ public final class Manifest implements Closeable {
 
   private void index() throws IOException {
     ManifestLines lines = new ManifestLines(channel, 0);
-    if (!HEADER.equals(withoutByteOrderMark(Objects.requireNonNullElse(lines.next(), "")))) {
-      throw new IOException("it is of a version that this Chunkwatch does not read");
+    String header = withoutByteOrderMark(Objects.requireNonNullElse(lines.next(), ""));
+    if (!header.equals(HEADER)) {
+      throw new IOException(
+          header.matches(SIGNATURE + "\\d+")
+              ? "it is of a version that this Chunkwatch does not read"
+              : CHANGED);
     }
     CRC32C checksum = new CRC32C();
     addToChecksum(HEADER, checksum);
@@ -124,7 +131,7 @@ public final class Manifest implements Closeable {
         break;
       }
     }
-    throw new IOException("it was cut short or changed; copy it again, or write a new one");
+    throw new IOException(CHANGED);
   }
 
   private static boolean onlyBlankLinesFollow(ManifestLines lines) throws IOException {

@@ -25,7 +25,7 @@ final class ManifestLines {
     return offset;
   }
 
-  /** The next line without its end, or null after the last. */
+  /** The next line without trailing white space, or null after the last. */
   @Nullable String next() throws IOException {
     StringBuilder line = new StringBuilder();
     boolean ended = false;
@@ -41,10 +41,7 @@ final class ManifestLines {
       buffer.position(ended ? stop + 1 : stop);
       offset += buffer.position() - start;
     }
-    if (line.isEmpty()) {
-      return ended ? "" : null;
-    }
-    return line.substring(0, line.length() - (line.charAt(line.length() - 1) == '\r' ? 1 : 0));
+    return line.isEmpty() && !ended ? null : line.toString().stripTrailing();
   }
 
   /** False at the end of the file. */

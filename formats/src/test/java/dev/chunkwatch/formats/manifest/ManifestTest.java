@@ -41,7 +41,7 @@ class ManifestTest {
   @Test
   void lineEndsAndAByteOrderMarkMakeNoDifference() throws IOException {
     String crlf = clean.replace("\n", "\r\n");
-    String mixed = clean.replace("sound\n", "sound\r\n");
+    String mixed = clean.replace("sound\n", "sound \r\n");
 
     for (String text :
         List.of(clean, crlf, mixed, clean.strip(), "\ufeff" + crlf.strip(), crlf + "\r\n")) {
@@ -67,6 +67,13 @@ class ManifestTest {
     assertRefused(clean.replace(ENTRIES.get(5) + "\n", ""));
     assertRefused(clean.replaceFirst("0000abcd", "0000abce"));
     assertRefused(clean + ENTRIES.get(0));
+  }
+
+  @Test
+  void onlyAnotherVersionNumberIsCalledAnotherVersion() {
+    assertThatThrownBy(() -> open(clean.replaceFirst("\t1", "\t2")))
+        .hasMessageContaining("version");
+    assertRefused(clean.replace('\n', '\r'));
   }
 
   private void assertRefused(String text) {
