@@ -1,12 +1,14 @@
 package dev.chunkwatch.capture;
 
 import static java.util.Map.entry;
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -97,7 +99,11 @@ class LayersTest {
   private SourceDependencies read(Path sources) throws IOException {
     Set<String> hooks =
         SourceDependencies.symbols(
-            TARGET.resolve("libexec/libchunkwatch.so"), "--dynamic", "--defined-only");
+                TARGET.resolve("libexec"), "--dynamic", List.of(Path.of("libchunkwatch.so")))
+            .stream()
+            .filter(SourceDependencies.Symbol::defined)
+            .map(SourceDependencies.Symbol::name)
+            .collect(toSet());
     return new SourceDependencies(sources, TARGET.resolve("generated-c"), objects, hooks);
   }
 }

@@ -1,5 +1,9 @@
 package dev.chunkwatch.capture;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toSet;
+
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
@@ -8,7 +12,6 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -33,46 +36,72 @@ final class SourceDependencies {
    */
   SourceDependencies(Path sources, Path generated, Path objects, Set<String> hooks)
       throws IOException {
-    Map<String, Set<String>> definedBy = new HashMap<>();
-    Map<String, Set<String>> neededBy = new HashMap<>();
-    try (Stream<Path> files = Files.walk(sources)) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        String unit = unit(sources.relativize(file));
-        Set<String> used = uses.computeIfAbsent(unit, any -> new TreeSet<>());
-        INCLUDE
-            .matcher(Files.readString(file))
-            .results()
-            .flatMap(
-                name ->
-                    Stream.of(file.resolveSibling(name.group(1)), sources.resolve(name.group(1))))
-            .filter(Files::exists)
-            .forEach(header -> used.add(unit(sources.relativize(header.normalize()))));
-        if (file.toString().endsWith(".c")) {
-          Path object = objects.resolve("unit.o");
-          Command.of(Project.program("gcc"), "-std=gnu11", "-D_GNU_SOURCE", "-c", file)
-              .with("-I", sources, "-I", generated, "-o", object)
-              .output();
-          for (String symbol : symbols(object, "--defined-only", "--extern-only")) {
-            definedBy.computeIfAbsent(symbol, any -> new HashSet<>()).add(unit);
-          }
-          neededBy.put(unit, symbols(object, "--undefined-only"));
-        }
-      }
+    List<Path> files;
+    try (Stream<Path> all = Files.walk(sources)) {
+      files = all.filter(Files::isRegularFile).toList();
+    }
+    for (Path file : files) {
+      addIncludes(sources, file);
+    }
+    Map<Path, List<Path>> byFolder =
+        files.stream()
+            .filter(file -> file.toString().endsWith(".c"))
+            .collect(groupingBy(Path::getParent));
+    List<Path> compiled = new ArrayList<>();
+    for (var folder : byFolder.entrySet()) {
+      Command.of(Project.program("gcc"), "-std=gnu11", "-D_GNU_SOURCE", "-c")
+          .with("-I", sources, "-I", generated)
+          .with(folder.getValue().toArray())
+          .in(Files.createDirectories(objects.resolve(sources.relativize(folder.getKey()))))
+          .output();
+      folder
+          .getValue()
+          .forEach(file -> compiled.add(Path.of(unit(sources.relativize(file)) + ".o")));
     }
     // Names with a leading underscore are libc's too, also where portable/ defines them.
-    definedBy.keySet().removeIf(symbol -> hooks.contains(symbol) || symbol.startsWith("_"));
-    uses.forEach(
-        (unit, used) -> {
-          for (String symbol : neededBy.getOrDefault(unit, Set.of())) {
-            used.addAll(bindings(unit, definedBy.getOrDefault(symbol, Set.of())));
-          }
-          used.remove(unit);
-        });
+    addReferences(
+        symbols(objects, "--extern-only", compiled).stream()
+            .filter(symbol -> !hooks.contains(symbol.name()) && !symbol.name().startsWith("_"))
+            .toList());
+    uses.forEach((unit, used) -> used.remove(unit));
   }
 
-  static Set<String> symbols(Path binary, Object... flags) {
-    String listing = Command.of("nm", "--portability").with(flags).with(binary).output();
-    return Set.copyOf(listing.lines().map(line -> line.split(" ", 2)[0]).toList());
+  /** A line of {@code nm}. */
+  record Symbol(String unit, String name, boolean defined) {}
+
+  static List<Symbol> symbols(Path folder, String selection, List<Path> binaries) {
+    return Command.of("nm", "--portability", "--print-file-name", selection)
+        .with(binaries.toArray())
+        .in(folder)
+        .output()
+        .lines()
+        .map(line -> line.split(":? "))
+        .map(field -> new Symbol(unit(Path.of(field[0])), field[1], !field[2].matches("[Uvw]")))
+        .toList();
+  }
+
+  private void addIncludes(Path sources, Path file) throws IOException {
+    Set<String> used = uses.computeIfAbsent(unit(sources.relativize(file)), any -> new TreeSet<>());
+    INCLUDE
+        .matcher(Files.readString(file))
+        .results()
+        .map(include -> include.group(1))
+        .flatMap(name -> Stream.of(file.resolveSibling(name), sources.resolve(name)))
+        .filter(Files::exists)
+        .forEach(header -> used.add(unit(sources.relativize(header.normalize()))));
+  }
+
+  private void addReferences(List<Symbol> symbols) {
+    Map<String, Set<String>> definers =
+        symbols.stream()
+            .filter(Symbol::defined)
+            .collect(groupingBy(Symbol::name, mapping(Symbol::unit, toSet())));
+    for (Symbol symbol : symbols) {
+      if (!symbol.defined()) {
+        usedBy(symbol.unit())
+            .addAll(bindings(symbol.unit(), definers.getOrDefault(symbol.name(), Set.of())));
+      }
+    }
   }
 
   Set<String> usedBy(String unit) {
@@ -124,7 +153,7 @@ final class SourceDependencies {
   }
 
   private static String unit(Path relative) {
-    return relative.toString().replaceFirst("\\.[ch]$", "");
+    return relative.toString().replaceFirst("\\.[cho]$", "");
   }
 
   private static String folder(String unit) {
