@@ -6,7 +6,7 @@
  *
  * Any callback may be NULL. They run in the order of that list, and only in a watched process. The caller
  * restores errno. All but `start` may run on any thread, in a signal handler or just after a fork, so they
- * must not allocate, use stdio, call a hooked function (use common/sys.h) or take a lock other than
+ * must not allocate, print, call a hooked function (use common/sys.h) or take a lock other than
  * common/lock.h's.
  */
 #pragma once

@@ -14,7 +14,7 @@
 #include "core/process.h"
 #include "loader/caller_symbols.h"
 
-/* The releases that PlacementTest covers, and the offset in H5D_shared_t of the layout that their chunk index uses. */
+/* The releases that ChunkLocationsTest covers, and the offset in H5D_shared_t of their chunk index's layout. */
 static const struct release {
     unsigned major, minor, patch;
     size_t layout_at;

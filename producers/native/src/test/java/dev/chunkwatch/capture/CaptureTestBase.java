@@ -121,7 +121,7 @@ abstract class CaptureTestBase {
   }
 
   /**
-   * Holds every digest that no later write overlaps against the file, which must be the only one
+   * Checks every digest that no later write overlaps against the file, which must be the only one
    * written. Returns how many bytes that covered.
    */
   long bytesWithMatchingDigests(String name) throws IOException {
@@ -140,7 +140,7 @@ abstract class CaptureTestBase {
     return standing.stream().mapToLong(Entry.Wrote::length).sum();
   }
 
-  /** Holds the last digest of each key against the store, and returns those keys. */
+  /** Checks the last digest of each key against the store, and returns those keys. */
   List<String> keysWithMatchingDigests(String store) throws IOException {
     Map<String, Entry.ChunkWritten> last = new HashMap<>();
     for (Journal journal : journals()) {

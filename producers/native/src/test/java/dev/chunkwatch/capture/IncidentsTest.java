@@ -10,7 +10,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The programs of examples/, as the journal tells them. */
+/** What is journalled for the programs in examples/. */
 class IncidentsTest extends CaptureTestBase {
   @ParameterizedTest
   @CsvSource({

@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** All that one process has journalled so far. Files' versions differ in each run, so are apart. */
+/** One process's journal so far. File versions differ in each run, so they are kept separately. */
 record Journal(
     JournalName name,
     long began,

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Beyond a limit the job goes on as ever, and its journal says what was lost and why. */
+/** Beyond a limit the job is not affected, and its journal says what was lost and why. */
 class LimitsTest extends CaptureTestBase {
   private static final Command.Result UNDISTURBED = new Command.Result(0, "", "");
 

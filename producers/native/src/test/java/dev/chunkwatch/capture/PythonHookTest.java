@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** How the hook gets into Python, and what it tells of stores that are no plain folders. */
+/** How the hook gets into Python, and what it reports of stores that are not folders. */
 class PythonHookTest extends CaptureTestBase {
   private Path coverageLog;
 

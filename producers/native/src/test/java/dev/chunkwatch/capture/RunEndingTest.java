@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Whoever starts {@code run} cannot tell its end from the job's. */
+/** {@code run} exits with the job's status, or dies of the same signal. */
 class RunEndingTest extends RunTestBase {
   /** Java reports a signal as 128 + N, and Python as -N. */
   @ParameterizedTest

@@ -28,7 +28,7 @@ class StoresTest extends CaptureTestBase {
         .toList();
   }
 
-  /** The targets that stand after all renames and removals. */
+  /** The targets that remain after all renames and removals. */
   private List<String> standing() {
     List<String> roots = new ArrayList<>();
     for (Entry entry : all(Entry.class)) {

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the POSIX and stdio calls of a C program become. */
+/** The journal entries for the POSIX and stdio calls of a C program. */
 class WritesTest extends CaptureTestBase {
   private Command writes(String name) {
     return testCase("writes.c", name);

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * Writes that the file system refuses. Small disks are mounted in a namespace of the test's own.
  */
-class FailuresTest extends CaptureTestBase {
+class WriteFailuresTest extends CaptureTestBase {
   private Command.Result inNamespace(Object... command) {
     Path unshare = Project.program("unshare");
     Project.require(

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class MembershipTest extends RunTestBase {
+class JobEnvironmentTest extends RunTestBase {
   @ParameterizedTest
   @CsvSource({"3, 90", "N/A, 93", "'', 90"})
   void slurmTellsATaskFromAJobThatATaskSubmitted(String index, String job) throws IOException {

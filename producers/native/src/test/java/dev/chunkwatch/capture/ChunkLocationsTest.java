@@ -23,10 +23,10 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Covers each release whose private functions chunk_locations.c relies on. */
-class PlacementTest extends CaptureTestBase {
-  private record Chunk(long dataset, String position) {}
+class ChunkLocationsTest extends CaptureTestBase {
+  private record ChunkId(long dataset, String position) {}
 
-  private record Place(long start, long end, int mask) {}
+  private record ChunkExtent(long start, long end, int mask) {}
 
   static Stream<Arguments> libraries() {
     Stream<Named<Supplier<Command>>> pythons =
@@ -91,7 +91,7 @@ class PlacementTest extends CaptureTestBase {
     Map<Long, String> paths = new HashMap<>();
     Map<Long, String> types = new HashMap<>();
     Map<Long, String> shapes = new HashMap<>();
-    Map<Chunk, Place> places = new HashMap<>();
+    Map<ChunkId, ChunkExtent> places = new HashMap<>();
     List<String> lines = new ArrayList<>();
     Entry previous = null;
     for (Entry entry : onlyJournal().entries()) {
@@ -109,10 +109,12 @@ class PlacementTest extends CaptureTestBase {
           && !said.position().isEmpty()) {
         boolean inParts = paths.get(said.dataset()).equals("/uncached");
         places.merge(
-            new Chunk(said.dataset(), said.position()),
-            new Place(e.offset(), e.offset() + e.length(), said.mask()),
+            new ChunkId(said.dataset(), said.position()),
+            new ChunkExtent(e.offset(), e.offset() + e.length(), said.mask()),
             (a, b) ->
-                inParts ? new Place(Math.min(a.start, b.start), Math.max(a.end, b.end), 0) : b);
+                inParts
+                    ? new ChunkExtent(Math.min(a.start, b.start), Math.max(a.end, b.end), 0)
+                    : b);
         assertThat(said.offset()).isEqualTo(e.offset());
       } else if (entry instanceof Entry.Wrote e) {
         places.values().removeIf(place -> place.start() == e.offset());
