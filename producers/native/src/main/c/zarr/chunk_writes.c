@@ -8,6 +8,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/target_reports.h"
+#include "core/targets.h"
 #include "declared_writes.h"
 #include "unwatched_stores.h"
 
@@ -18,7 +19,7 @@ static struct chunk {
     struct basis basis;
     int64_t length; /* the digest covers this much from the start */
     uint32_t digest;
-    atomic_bool digesting;
+    atomic_bool digesting; /* held by the thread that is using `length` and `digest` */
 } chunks[MAX_OPEN_FILES];
 
 static struct chunk *chunk_of(const struct file *file)
@@ -144,12 +145,27 @@ static void stage(const struct file *file)
     }
 }
 
+/* The digest so far of a temporary file that is still open. Another thread may be writing or closing it. */
+static struct staged digest_of_open(struct file *file, const struct stat *status)
+{
+    struct staged found = {0};
+    if (!file_retain(file))
+        return found;
+    struct chunk *chunk = chunk_of(file);
+    if (file->kind == FILE_STAGED && !atomic_exchange(&chunk->digesting, true)) {
+        found = (struct staged){0, chunk->digest, digest_covers(file, status)};
+        chunk->digesting = false;
+    }
+    release_file(file, CLOSE_EXPLICIT);
+    return found;
+}
+
 static struct staged unstage(const char *path, const struct stat *status)
 {
     /* The file may still be open: TensorStore renames before it closes, to keep its lock. */
-    const struct file *open = file_find(status, FILE_STAGED);
+    struct file *open = file_find(status, FILE_STAGED);
     if (open)
-        return (struct staged){0, chunk_of(open)->digest, digest_covers(open, status)};
+        return digest_of_open(open, status);
     struct staged found = {0};
     uint64_t identity = staged_identity(path, status->st_ino, status->st_size);
     if (!process_lock())
