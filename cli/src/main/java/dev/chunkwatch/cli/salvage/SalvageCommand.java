@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Rebuilds readable files from what killed writers, or damage, left behind. */
+/** The {@code salvage} command: rebuilds readable files from damaged or unfinished ones. */
 @Command(
     name = "salvage",
     description =
@@ -71,7 +72,7 @@ public final class SalvageCommand implements Callable<Integer> {
           if (tasks.size() == 1) {
             throw e;
           }
-          // One rank's file must not keep the others from being saved.
+          // Go on, so that one bad file does not keep the others from being saved.
           String message = "chunkwatch: " + task.target() + " is not salvaged: " + e.getMessage();
           progress.interrupt(() -> Terminal.standardError().line(Terminal.escape(message)));
           status = Refusal.STATUS;
@@ -87,13 +88,14 @@ public final class SalvageCommand implements Callable<Integer> {
     if (result != null && task.inFolder()) {
       Files.createDirectories(result.getParent());
     }
-    if (Salvager.isStore(task.target())) {
-      return Salvager.list(task.target(), result, progress::advance);
+    Location target = Location.of(task.target());
+    if (Salvager.salvagesByListing(target)) {
+      return Salvager.salvage(target, result, SalvageHints.NONE, progress::advance);
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
     SalvageHints hints =
         new SalvageHints(HistoryLookup.of(task.target()), layouts, layout.dataset());
-    return Salvager.salvage(task.target(), result, hints, progress::advance);
+    return Salvager.salvage(target, result, hints, progress::advance);
   }
 }
