@@ -10,9 +10,10 @@ struct module module_callbacks[MAX_MODULES + 1];
         row->event = module->event;            \
     } while (0)
 
-void module_register(const struct module *module)
+void module_register(const struct module *module, char *const *arguments)
 {
-    APPEND(start);
+    if (module->start && !module->start(arguments))
+        return;
     APPEND(forked);
     APPEND(exiting);
     APPEND(target_added);

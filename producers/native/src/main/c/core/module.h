@@ -1,8 +1,8 @@
 /*
  * How the core calls the layers above it without naming them.
  *
- * A module is a constant table of callbacks. hooks/startup.c lists the modules and registers them when
- * the library loads. posix/open_counts.c is the example to copy.
+ * A module is a constant table of callbacks. hooks/startup.c lists the modules, which are registered
+ * when the library loads. posix/open_counts.c is the example to copy.
  *
  * Any callback may be NULL. They run in the order of that list, and only in a watched process. The caller
  * restores errno. All but `start` may run on any thread, in a signal handler or just after a fork, so they
@@ -17,8 +17,8 @@
 struct file;
 
 struct module {
-    /* Once, in the library's constructor. */
-    void (*start)(char *const *arguments);
+    /* Once, in the library's constructor. A module that returns false is off, and gets no other event. */
+    bool (*start)(char *const *arguments);
     /* In the child of a fork, where no journal entry or handle of the parent counts. */
     void (*forked)(void);
     /* `flushes_streams` says whether libc will still write out the stdio buffers. */
@@ -36,8 +36,8 @@ struct module {
 
 enum { MAX_MODULES = 15 };
 
-/* Call it only from the library's constructor: the table is read without a lock. */
-void module_register(const struct module *module);
+/* Starts a module and subscribes its callbacks. Only for the library's constructor, as readers take no lock. */
+void module_register(const struct module *module, char *const *arguments);
 
 /* For each event the callbacks are packed at the front, so a write pays only for those that exist. */
 extern struct module module_callbacks[MAX_MODULES + 1] __attribute__((visibility("hidden")));

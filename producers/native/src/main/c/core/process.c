@@ -11,7 +11,6 @@
 #include "common/text.h"
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
-#include "module.h"
 
 struct process process = {.epoch = 1};
 
@@ -97,7 +96,7 @@ const char *process_setting(const char *name)
     return value ? value : "";
 }
 
-void process_start(char *const *arguments)
+void process_start(const struct module *const *modules, size_t count, char *const *arguments)
 {
     const char *spool = process_setting("CHUNKWATCH_SPOOL");
     if (*spool != '/' || !journal_configure(spool, process_setting("CHUNKWATCH_RUN"), program_invocation_short_name))
@@ -107,7 +106,8 @@ void process_start(char *const *arguments)
     process.digests = strcmp(process_setting("CHUNKWATCH_DIGESTS"), "off") != 0;
     coverage_log_configure(environ);
     exec_check_configure(environ);
-    NOTIFY_MODULES(start, arguments);
+    for (size_t i = 0; i < count; i++)
+        module_register(modules[i], arguments);
     pid = getpid();
     /* The exit handler is registered before main, so it runs after the job's own handlers and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "module.h"
+
 extern struct process {
     /* False before the library's constructor has run, and outside `run`. */
     bool watched;
@@ -14,8 +16,8 @@ extern struct process {
     unsigned epoch;
 } process;
 
-/* Reads the settings, starts the registered modules and begins to watch. Does nothing without a spool. */
-void process_start(char *const *arguments);
+/* Reads the settings, registers the modules and begins to watch. Does nothing without a spool. */
+void process_start(const struct module *const *modules, size_t count, char *const *arguments);
 /* The value of an environment variable. Empty if it is unset, and in a setuid program. */
 const char *process_setting(const char *name);
 

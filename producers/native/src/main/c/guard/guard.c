@@ -65,17 +65,17 @@ static int64_t nanos_in(const char *variable)
     return millis > 0 && millis < MAX_MILLIS && !*end ? millis * MILLISECOND : 0;
 }
 
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     (void)arguments;
     interval = nanos_in("CHUNKWATCH_GUARD_MILLIS");
     deadline = nanos_in("CHUNKWATCH_DEADLINE_MILLIS");
+    return interval != 0;
 }
 
 static void reset(struct file *file)
 {
-    if (interval)
-        *guard_of(file) = (struct guard){0};
+    *guard_of(file) = (struct guard){0};
 }
 
 /* Near the deadline, the interval shrinks to a quarter of the time left. After the deadline it grows again. */
@@ -404,7 +404,7 @@ void guard_freed(const void *caller, hid_t location, const char *path, size_t pa
 static void report_hidden_writer(struct file *file)
 {
     const struct target *target = &file->target;
-    if (!interval || target->calls_visible || target->copied)
+    if (target->calls_visible || target->copied)
         return;
     /* Writes inside an H5F call do not count: H5Fcreate writes a superblock before its hook learns of the file. */
     const char *call = call_in_progress();

@@ -302,10 +302,11 @@ static void attribute_write(struct file *file, int handle, int64_t offset, const
     }
 }
 
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     (void)arguments;
     enabled = strcmp(process_setting("CHUNKWATCH_PLACING"), "off") != 0;
+    return true;
 }
 
 const struct module chunk_locations_module = {.start = start, .before_write_entry = attribute_write};

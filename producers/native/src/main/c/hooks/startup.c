@@ -40,10 +40,8 @@ __attribute__((constructor)) static void start(int count, char **arguments)
     if (strcmp(program_invocation_short_name, RUN_PROGRAM) == 0)
         return;
     container_configure();
-    for (size_t i = 0; i < COUNT(MODULES); i++)
-        module_register(MODULES[i]);
     if (launchers_restart_if_remote(arguments))
-        process_start(arguments);
+        process_start(MODULES, COUNT(MODULES), arguments);
     /* Last, so that Apptainer has reported its rank before it restarts. */
     container_runtime_restart(arguments);
 }

@@ -138,10 +138,10 @@ static void name_launch(void)
 }
 
 /* A rank reports itself as watched, and a launcher is made to pass capture on. */
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     if (!coverage_log_exists() || is_or_becomes_daemon(arguments))
-        return;
+        return false;
     struct rank rank = rank_claim(environ);
     coverage_log_rank(&rank, true);
     if ((is_srun = starts_ranks_through_slurm(arguments)))
@@ -150,6 +150,7 @@ static void start(char *const *arguments)
         name_launch();
         prepare_open_mpi();
     }
+    return true;
 }
 
 /* srun reports its step as it exits, because none of the ranks may have been watched. */

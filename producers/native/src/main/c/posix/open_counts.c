@@ -180,10 +180,11 @@ void open_counts_add(int folder, const char *name, bool is_folder)
     lock_release(&lock);
 }
 
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     (void)arguments;
     started_at = monotonic_nanos();
+    return true;
 }
 
 /* The parent reports its own counts. The lock may have been held by a thread that the child does not have. */

@@ -33,10 +33,11 @@ static void start_counting(void)
     hooked_bytes_written = 0;
 }
 
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     own_arguments = arguments;
     start_counting();
+    return true;
 }
 
 void unhooked_writes_saw_output(bool by_stream)
