@@ -1,13 +1,12 @@
 package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
-import dev.chunkwatch.cli.kafka.TopicView;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
-import dev.chunkwatch.console.Actions;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
@@ -15,15 +14,13 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutionException;
-import org.apache.kafka.common.KafkaException;
+import java.util.function.UnaryOperator;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Takes alerts in hand. */
+/** Marks alerts as being dealt with. */
 @Command(
     name = "acknowledge",
     description = {
@@ -59,16 +56,17 @@ public final class AcknowledgeCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     try (Connection kafka = Connection.open();
-        TopicView<Alert> view =
-            AlertsCommand.open(kafka, alert -> ids.stream().anyMatch(id -> isNamed(alert, id)))) {
-      Map<String, Alert> latest = view.latest();
-      List<Alert> firing = firing(latest.values());
+        LatestRecords<Alert> view = new AlertQueries(kafka.records()).openNamed(ids)) {
+      List<Alert> firing = firing(view.values());
       send(kafka, firing);
+      UnaryOperator<Alert> latest = old -> view.byKey().getOrDefault(old.getId(), old);
       boolean answered =
           view.await(
-              () -> firing.stream().allMatch(old -> isAnswered(old, latest)),
+              () ->
+                  firing.stream()
+                      .allMatch(old -> AlertQueries.showsAcknowledgement(old, latest.apply(old))),
               MonotonicClock.after(timeout));
-      print(firing.stream().map(old -> latest.getOrDefault(old.getId(), old)).toList());
+      print(firing.stream().map(latest).toList());
       if (!answered) {
         Terminal.say(
             "Kafka has the acknowledgement, but no monitor has applied it within "
@@ -79,11 +77,11 @@ public final class AcknowledgeCommand implements Callable<Integer> {
   }
 
   private List<Alert> firing(Collection<Alert> named) {
-    List<Alert> firing = named.stream().filter(a -> a.getState() == AlertState.FIRING).toList();
+    List<Alert> firing = named.stream().filter(AlertQueries::isFiring).toList();
     for (String id : ids) {
-      if (named.stream().noneMatch(alert -> isNamed(alert, id))) {
+      if (named.stream().noneMatch(alert -> AlertQueries.isNamed(alert, id))) {
         throw new Refusal("no alert or incident has the id '" + id + "'; see chunkwatch alerts");
-      } else if (firing.stream().noneMatch(alert -> isNamed(alert, id))) {
+      } else if (firing.stream().noneMatch(alert -> AlertQueries.isNamed(alert, id))) {
         throw new Refusal(id + " has resolved already");
       }
     }
@@ -92,11 +90,9 @@ public final class AcknowledgeCommand implements Callable<Integer> {
 
   private void send(Connection kafka, List<Alert> firing) throws InterruptedException {
     try {
-      new Actions(kafka.cluster()).acknowledge(firing, by, note);
+      new AlertQueries(kafka.records()).acknowledge(firing, by, note);
     } catch (IllegalArgumentException e) {
       throw new Refusal(String.valueOf(e.getMessage()), e);
-    } catch (ExecutionException | KafkaException e) {
-      throw Connection.unreachable(kafka.cluster(), e);
     }
   }
 
@@ -107,17 +103,5 @@ public final class AcknowledgeCommand implements Callable<Integer> {
     } else {
       new AlertPrinter(out).printGrouped(alerts);
     }
-  }
-
-  private static boolean isNamed(Alert alert, String id) {
-    return id.equals(alert.getId()) || id.equals(alert.getIncident());
-  }
-
-  /** One that resolves first will never show it. */
-  private static boolean isAnswered(Alert old, Map<String, Alert> latest) {
-    Alert now = latest.getOrDefault(old.getId(), old);
-    return now.getState() == AlertState.RESOLVED
-        || (now.getAcknowledgement() != null
-            && !now.getAcknowledgement().equals(old.getAcknowledgement()));
   }
 }

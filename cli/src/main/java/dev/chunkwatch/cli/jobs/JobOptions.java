@@ -1,5 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.queries.status.Caller;
+import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.schemas.JobQuery;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -24,6 +26,6 @@ public final class JobOptions {
 
   /** Looks for the job that this process means by a name. */
   public JobLookup lookup(String name) {
-    return new JobLookup(query(name), System.getenv());
+    return new JobLookup(query(name), Caller.ofThisProcess());
   }
 }

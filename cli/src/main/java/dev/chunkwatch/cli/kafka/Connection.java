@@ -10,8 +10,9 @@ import dev.chunkwatch.cli.stack.InProcessStack;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.TopicAppender;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.queries.access.QueryClient;
+import dev.chunkwatch.queries.records.KafkaSource;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
@@ -20,22 +21,20 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
 public final class Connection implements Closeable {
   private final @Nullable DataFolder data;
-  private Closeable use;
+  private Closeable stackLease;
   private KafkaCluster cluster;
 
-  private Connection(KafkaCluster destination, @Nullable DataFolder data, Closeable use) {
-    this.cluster = destination;
+  private Connection(KafkaCluster cluster, @Nullable DataFolder data, Closeable stackLease) {
+    this.cluster = cluster;
     this.data = data;
-    this.use = use;
+    this.stackLease = stackLease;
   }
 
   public static Connection open(Settings settings) throws IOException, InterruptedException {
@@ -48,7 +47,7 @@ public final class Connection implements Closeable {
     return open(settings, false);
   }
 
-  /** By the settings file alone. */
+  /** With the settings of the settings file only. */
   public static Connection open() throws IOException, InterruptedException {
     return open(Configuration.load(List.of()));
   }
@@ -62,14 +61,14 @@ public final class Connection implements Closeable {
       return new Connection(onCluster(cluster.get(), topics), null, () -> {});
     }
     DataFolder data = DataFolder.prepare();
-    Closeable use =
+    Closeable stackLease =
         mayHost && Jvm.areTasksScarce()
             ? new InProcessStack(data, settings)
             : new StackControl(data).use();
     try {
-      return new Connection(data.cluster(), data, use);
+      return new Connection(data.cluster(), data, stackLease);
     } catch (IOException | RuntimeException e) {
-      use.close();
+      stackLease.close();
       throw e;
     }
   }
@@ -93,17 +92,17 @@ public final class Connection implements Closeable {
   public KafkaCluster reconnect() {
     try {
       if (data != null && !Files.isDirectory(data.path())) {
-        // The folder was deleted, and our claim on its stack with it.
-        use.close();
-        use = new StackControl(DataFolder.prepare()).use();
+        // The folder was deleted, and with it the lease that kept the stack running.
+        stackLease.close();
+        stackLease = new StackControl(DataFolder.prepare()).use();
         cluster = data.cluster();
       } else if (data != null) {
         new StackControl(data).ensureLive();
         cluster = data.cluster();
       } else {
         Path file = Environment.clusterFile().orElseThrow();
-        // An equal one would have to ask the registry anew.
-        if (!cluster.isBy(ClientFile.read(file))) {
+        // Keep the cluster if the file is unchanged, and with it the cached schemas.
+        if (!cluster.hasClientFile(ClientFile.read(file))) {
           cluster = onCluster(file, topics());
         }
       }
@@ -116,18 +115,18 @@ public final class Connection implements Closeable {
     }
   }
 
-  /** Appends records to the log, and returns once Kafka has them. */
-  public void append(Map<Key, ?> bodies) throws InterruptedException {
+  /** Where questions are answered from: the data folder's query service, or else Kafka itself. */
+  public RecordSource records() {
     try {
-      TopicAppender.appendEvents(cluster, bodies.entrySet());
-    } catch (ExecutionException | KafkaException e) {
-      throw unreachable(cluster, e);
+      return new QueryClient(cluster, new DataFolder(Environment.dataFolder()).queryFolders());
+    } catch (IOException | Refusal noDataFolder) {
+      return new KafkaSource(cluster);
     }
   }
 
   @Override
   public void close() throws IOException {
-    use.close();
+    stackLease.close();
   }
 
   private static KafkaCluster onCluster(Path clientFile, Topics topics) throws IOException {

@@ -4,6 +4,7 @@ import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.storage.WorkingFolders;
+import dev.chunkwatch.queries.records.QueryException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.AccessDeniedException;
@@ -78,15 +79,19 @@ public final class FailureReporter {
       return error.getMessage() + ": permission denied";
     } else if (error instanceof NoSuchFileException) {
       return error.getMessage() + ": no such file or folder";
+    } else if (error instanceof OutOfMemoryError) {
+      return "Java ran out of memory (%s); %s"
+          .formatted(error.getMessage(), resourceAdvice(error).orElseThrow());
     }
     String message =
         error instanceof Error
             ? error.toString()
             : Objects.requireNonNullElse(error.getMessage(), error.toString());
-    if (error instanceof Refusal && error.getCause() == null) {
+    boolean forTheUser = error instanceof Refusal || error instanceof QueryException;
+    if (forTheUser && error.getCause() == null) {
       return message;
     }
-    String plain = error instanceof Refusal ? message : message + " (--debug shows more)";
+    String plain = forTheUser ? message : message + " (--debug shows more)";
     return resourceAdvice(error)
         .map(hint -> message.contains(hint) ? message : message + "; " + hint)
         .orElse(plain);

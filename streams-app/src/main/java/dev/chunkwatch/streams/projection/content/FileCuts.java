@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * records. HDF5 does that when it closes a file.
  */
 public final class FileCuts implements Projection {
-
   /** A killed writer may leave this much that is only metadata or padding. */
   private static final long MIN_LOST_BYTES = 4096;
 
@@ -53,7 +52,7 @@ public final class FileCuts implements Projection {
     target.on(
         Verified.class, (context, verified) -> forgetIfRewritten(context, verified.verdict()));
 
-    target.on(Replaced.class, (context, renewed) -> context.rows().remove(LEFTOVER));
+    target.on(Replaced.class, (context, replaced) -> context.rows().remove(LEFTOVER));
     target.follow(LEFTOVER);
   }
 

@@ -3,8 +3,8 @@ package dev.chunkwatch.streams.projection.job;
 import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.TaskRanges;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** One submission of an array whose size is known, and how many of its tasks have started. */
 public final class TaskArray {
@@ -28,30 +28,19 @@ public final class TaskArray {
     return array;
   }
 
-  /** The indices of an array's tasks; none if they are not evenly spaced, and so unknown. */
-  public static IntStream indices(TaskRange range) {
-    return isEven(range)
-        ? IntStream.range(0, range.getCount()).map(n -> range.getFirst() + n * range.getStep())
-        : IntStream.empty();
-  }
-
-  private static boolean isEven(TaskRange range) {
-    return range.getFirst() + (range.getCount() - 1L) * range.getStep() == range.getLast();
-  }
-
   boolean isOf(Writer run) {
     return submission.equals(run.getSubmission());
   }
 
   /**
-   * Takes a task's first run in a submission. That of a later one stands in for a task that never
-   * ran in this.
+   * Counts a task's first run in a submission. A run of a later submission counts for a task that
+   * never ran in this one.
    *
    * @param lastStarted the offset at which the task last began in another
    */
   void count(Writer run, long lastStarted) {
     over &= !isOf(run);
-    if (isEven(range()) ? lastStarted < since && spans(run) : isOf(run)) {
+    if (TaskRanges.isEven(range()) ? lastStarted < since && spans(run) : isOf(run)) {
       started = Math.min(count, started + 1);
     }
   }
