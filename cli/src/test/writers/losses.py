@@ -302,6 +302,31 @@ def array_cleaned(path):
     subprocess.run(["rm", "-r", path / "a"], check=True)
 
 
+def chunks_unlinked(path):
+    shutil.rmtree(path / "a" / "c" / "1")
+
+
+def array_unlinked(path):
+    shutil.rmtree(path / "a")
+
+
+def metadata_cleaned(path):
+    subprocess.run(["find", path, "-name", "*.json", "-delete"], check=True)
+
+
+def store_cleaned_in_two_steps(path):
+    metadata_cleaned(path)
+    subprocess.run(["rm", "-r", path], check=True)
+
+
+def refilled(path):
+    """zarr deletes chunks to cut an array and to write the fill value."""
+    array = zarr.open_array(str(path / "a"), mode="r+", write_empty_chunks=False)
+    array.resize((4, 200))
+    array.resize((8, 200))
+    array[:2] = 0
+
+
 def retried(path):
     caught(path)
     make(path)

@@ -1,6 +1,7 @@
 #include "target_reports.h"
 
 #include "coverage/backstop_notes.h"
+#include "coverage/coverage_log.h"
 #include "host_paths.h"
 #include "mounts.h"
 #include "paths.h"
@@ -39,6 +40,15 @@ void report_removed(const char *path)
     const char *outside = or_count_drop(host_path(path, &held));
     if (outside)
         journal_removed(is_shared(path), outside);
+}
+
+void report_store_removed(const char *root)
+{
+    report_removed(root);
+    char *held BORROWED = NULL;
+    const char *outside = host_path(root, &held);
+    if (outside)
+        coverage_log_store_removed(outside, is_shared(root));
 }
 
 void report_emptied(const char *path)

@@ -93,3 +93,10 @@ void coverage_log_unwatched(char *const *environment, const char *cause, const c
     struct rank rank = coverage_log_rank_of(environment);
     coverage_log_rank(&rank, false);
 }
+
+void coverage_log_store_removed(const char *root, bool shared)
+{
+    const struct iovec line[] = {part(COVERAGE_STORE_LINE), part(shared ? "\t1\t" : "\t0\t"), part(root), part("\n")};
+    if (!strchr(root, '\n'))
+        append(path, line, COUNT(line));
+}

@@ -4,6 +4,7 @@
  *
  *   rank    LAUNCH  NUMBER  OF  WATCHED  SPANS_HOSTS
  *   escape  CAUSE   ADVICE
+ *   store   SHARED  ROOT
  *
  * The functions are safe in a child of vfork. Without a log they do nothing. In the environment and in the spool,
  * the log is named "roll".
@@ -17,6 +18,7 @@
 #define NOTES_SUFFIX ".notes"
 #define COVERAGE_RANK_LINE "rank"
 #define COVERAGE_UNWATCHED_LINE "escape"
+#define COVERAGE_STORE_LINE "store"
 
 /* Copies the log's path and this process's rank, as the job may clear its environment later. */
 void coverage_log_configure(char *const *environment);
@@ -35,3 +37,5 @@ void coverage_log_rank(const struct rank *rank, bool watched);
  * Neither may contain a tab or a newline.
  */
 void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice);
+/* Reports that the root metadata of a store was deleted; see run/store_remains.h. */
+void coverage_log_store_removed(const char *root, bool shared);

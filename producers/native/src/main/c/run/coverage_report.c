@@ -1,6 +1,7 @@
 #include "coverage_report.h"
 
 #include <dirent.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
 #include "scheduler.h"
+#include "store_remains.h"
 #include "util.h"
 
 /* Further causes are not reported, and more launches are summed up in one line. */
@@ -88,8 +90,8 @@ static void handle_unwatched(const char *cause, const char *advice)
 static void handle_line(const char *line)
 {
     struct rank rank = {0};
-    int watched, spans_hosts;
-    char cause[512], advice[512];
+    int watched, spans_hosts, shared;
+    char cause[512], advice[512], root[PATH_MAX];
     if (sscanf(line, COVERAGE_RANK_LINE "\t%95[^\t]\t%9d\t%9d\t%1d\t%1d", rank.launch, &rank.number, &rank.of, &watched,
                &spans_hosts) == 5 &&
         rank.of > 0 && rank.number < rank.of) {
@@ -97,6 +99,8 @@ static void handle_line(const char *line)
         handle_rank(&rank, watched);
     } else if (sscanf(line, COVERAGE_UNWATCHED_LINE "\t%511[^\t]\t%511[^\n]", cause, advice) == 2) {
         handle_unwatched(cause, advice);
+    } else if (sscanf(line, COVERAGE_STORE_LINE "\t%1d\t%4095[^\n]", &shared, root) == 2) {
+        store_remains_watch(root, shared);
     }
 }
 
@@ -163,6 +167,7 @@ void coverage_report_end(void)
 {
     unlink(path);
     coverage_report_poll();
+    store_remains_report();
     const char *prefix = format_string("%s.", base_name(path));
     DIR *spool = opendir(destination->spool);
     for (struct dirent *entry; spool && (entry = readdir(spool));)

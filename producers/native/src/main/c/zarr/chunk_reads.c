@@ -54,6 +54,11 @@ static bool is_python(void)
     return Py_IsInitialized != NULL;
 }
 
+bool thread_runs_python_script(void)
+{
+    return is_python() && thread_stage == REWRITING_IDLE && syscall(SYS_gettid) == getpid();
+}
+
 static void take_status(struct read *read, const struct stat *status)
 {
     read->basis.version = status ? file_version(status) : ENTRY_ABSENT;

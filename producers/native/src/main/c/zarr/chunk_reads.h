@@ -29,6 +29,9 @@ struct basis chunk_read_take_basis(const char *path, struct store_location locat
 /* Whether this process has read the chunk while no Python hook is active to say why. */
 bool chunk_read_is_undeclared(const char *path);
 
+/* Whether this is Python's main thread with no declared stage. Native Zarr libraries work on other threads. */
+bool thread_runs_python_script(void);
+
 /* Blosc has failed to decode these bytes. */
 void chunk_read_blosc_failed(const void *source, const char *detail);
 

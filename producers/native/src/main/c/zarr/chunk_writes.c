@@ -203,6 +203,16 @@ void chunk_renamed_into_place(const char *from, const char *to, const struct sta
                           replacement.version, file_version(status), (int32_t)basis.digest, basis.digested);
 }
 
+/*
+ * A Zarr library deletes a chunk to write the fill value. A chunk that a Python script deletes by itself is lost
+ * instead. That deletion is not journalled, so the chunk's digest stays and a check finds it missing.
+ */
+static bool is_deleted_by_script(const char *path, struct store_location location)
+{
+    const char *key = path + location.array + 1;
+    return thread_runs_python_script() && !declared_write_match(key, strlen(key));
+}
+
 void chunk_removed(const char *path, struct store_location location, const struct stat *status)
 {
     bool is_metadata = is_metadata_name(base_name(path));
@@ -212,7 +222,7 @@ void chunk_removed(const char *path, struct store_location location, const struc
     char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + location.root + 1, "") : NULL;
     if (store_root_exists(path, location)) {
         int handle = store_handle(path, location, ACCESS_UPDATE);
-        if (handle)
+        if (handle && (is_metadata || key || !is_deleted_by_script(path, location)))
             journal_chunk_removed(handle, key ? key : path + location.root + 1,
                                   chunk_read_take_basis(path, location, BASIS_DECLARED).version,
                                   key ? ENTRY_NO_VERSION : file_version(status));
@@ -221,7 +231,7 @@ void chunk_removed(const char *path, struct store_location location, const struc
         char *root BORROWED = path_copy(path, location.root);
         store_forget(path, location.root);
         if (root)
-            report_removed(root);
+            report_store_removed(root);
     }
 }
 

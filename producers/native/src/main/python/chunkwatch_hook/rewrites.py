@@ -7,7 +7,7 @@ from .call_contexts import CallContext, wrap_in_context
 from .library import capture, now
 from .stores import local_file
 
-IDLE, READING, ENCODING, ONLY_READING = range(4)  # enum rewriting_stage in c/zarr/chunk_reads.h
+IDLE, READING, ENCODING, NOT_REWRITING = range(4)  # enum rewriting_stage in c/zarr/chunk_reads.h
 
 
 class ReadingOnThread(CallContext):
@@ -20,9 +20,11 @@ class ReadingOnThread(CallContext):
         capture.chunkwatch_thread_is(ENCODING)
 
 
-class OnlyReadingOnThread(CallContext):
+class NotRewritingOnThread(CallContext):
+    """zarr reads or deletes chunks on this thread, and writes none."""
+
     def __enter__(self) -> None:
-        capture.chunkwatch_thread_is(ONLY_READING)
+        capture.chunkwatch_thread_is(NOT_REWRITING)
 
     def __exit__(self, *outcome: Any) -> None:
         capture.chunkwatch_thread_is(IDLE)
@@ -69,7 +71,7 @@ class DeletingKey(WritingKey):
 def watch_array(core: ModuleType) -> None:
     array = vars(core).get("Array")
     if hasattr(array, "_process_for_setitem"):
-        wrap_in_context(array, "_chunk_getitem _chunk_getitems", OnlyReadingOnThread)
+        wrap_in_context(array, "_chunk_getitem _chunk_getitems _resize_nosync", NotRewritingOnThread)
         wrap_in_context(array, "_process_for_setitem", ReadingOnThread)
         wrap_in_context(array, "_chunk_setitem_nosync _chunk_setitems", WritingOnThread)
         capture.chunkwatch_expect_declarations()
@@ -81,4 +83,5 @@ def watch_store_path(storage: ModuleType) -> None:
         wrap_in_context(path, "get get_sync", ReadingKey)
         wrap_in_context(path, "set set_sync", WritingKey)
         wrap_in_context(path, "delete delete_sync", DeletingKey)
+        wrap_in_context(path, "delete_sync", NotRewritingOnThread)
         capture.chunkwatch_expect_declarations()

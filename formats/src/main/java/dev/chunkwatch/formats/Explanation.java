@@ -46,7 +46,7 @@ final class Explanation {
               FindingKind.CHECKSUM_MISMATCH,
               FindingKind.WRONG_SIZE),
           new Cause(
-              "The stored bytes differ from those that were recorded: they were rewritten, or changed in storage or in a copy.",
+              "The stored bytes differ from those that were recorded: they were rewritten or deleted, or changed in storage or in a copy.",
               FindingKind.CONTENT_MISMATCH),
           new Cause(
               "Something that was recorded is gone: a copy was interrupted, or it was deleted or purged.",

@@ -64,7 +64,8 @@ class LossesIT {
                 + " template_moved.zarr template_moved.h5 xarray_template.zarr dropped.zarr"
                 + " dropped.h5 xarray_dropped.zarr xarray_loaded_first.zarr summed.zarr"
                 + " xarray_appended.zarr xarray_relabelled.zarr appended.nc"
-                + " saved_while_handling.nc lazy_over_deleted.nc array_cleaned.zarr");
+                + " saved_while_handling.nc lazy_over_deleted.nc array_cleaned.zarr"
+                + " array_unlinked.zarr store_cleaned_in_two_steps.zarr refilled.zarr");
 
     // The origins of a case get the same values.
     assertThat(job.kinds()).as("%s", job.alerts()).isSubsetOf("duplicate-output");
@@ -73,12 +74,21 @@ class LossesIT {
 
   @Test
   void holesThatAJobLeavesInAGoodStoreFailItsGate() {
-    Settled job = change(Python.CURRENT, "holes", "xarray_append_caught.zarr chunks_cleaned.zarr");
+    Settled job =
+        change(
+            Python.CURRENT,
+            "holes",
+            "xarray_append_caught.zarr chunks_cleaned.zarr chunks_unlinked.zarr metadata_cleaned.zarr");
 
     assertThat(firing(job.alerts(), "incomplete-output"))
         .contains("own/xarray_append_caught.zarr", "earlier/xarray_append_caught.zarr");
     assertThat(firing(job.alerts(), "content-mismatch"))
-        .containsExactlyInAnyOrder("own/chunks_cleaned.zarr", "earlier/chunks_cleaned.zarr");
+        .containsExactlyInAnyOrder(
+            "own/chunks_cleaned.zarr",
+            "earlier/chunks_cleaned.zarr",
+            "own/chunks_unlinked.zarr",
+            "earlier/chunks_unlinked.zarr");
+    assertThat(job.words()).containsEntry("metadata_cleaned.zarr", "incomplete");
     assertThat(job.status()).isEqualTo(1);
   }
 
@@ -98,9 +108,13 @@ class LossesIT {
     expect(expected, "critical lost-values", "unwritten.zarr");
 
     Settled job =
-        change(Python.OLD, "zarr2", casesOf(expected) + " all_fill.zarr summed.zarr template.zarr");
+        change(
+            Python.OLD,
+            "zarr2",
+            casesOf(expected) + " all_fill.zarr summed.zarr template.zarr refilled.zarr");
 
     assertThat(losses(job)).isEqualTo(expected);
+    assertThat(job.kinds()).doesNotContain("content-mismatch");
   }
 
   @Test

@@ -152,11 +152,10 @@ public final class WriteDigests implements Projection {
     String key = event.body().getKey();
     String name = key.substring(key.lastIndexOf('/') + 1);
     String folder = key.substring(0, key.length() - name.length());
-    if (!FileTools.isCleaner(event.writer()) || name.isEmpty()) {
-      add(context, event);
-    } else if (NODE_METADATA.contains(name) && !folder.isEmpty()) {
+    boolean isChunk = !name.isEmpty() && !name.startsWith(".") && !NODE_METADATA.contains(name);
+    if (NODE_METADATA.contains(name) && !folder.isEmpty()) {
       add(context, event.writer(), new ChunkRemove(folder, 0L, 0L));
-    } else if (name.startsWith(".") || NODE_METADATA.contains(name)) {
+    } else if (!isChunk || !FileTools.isCleaner(event.writer())) {
       add(context, event);
     }
   }
