@@ -17,9 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One in-memory engine for each partition, where a monitor has one on disk. */
-public final class ReplayEngines {
+final class ReplayEngines {
   /** All rules but the digest log: only the revalidator reads it, and it grows with every write. */
-  public static final List<Rule> RULES =
+  static final List<Rule> RULES =
       Rules.ALL.stream().filter(rule -> !(rule instanceof WriteDigests)).toList();
 
   private static final Logger LOG = LoggerFactory.getLogger(ReplayEngines.class);

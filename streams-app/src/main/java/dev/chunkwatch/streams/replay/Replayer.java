@@ -93,7 +93,8 @@ public final class Replayer {
     WhatIfRun whatIf =
         selection.overrides().isEmpty() ? null : new WhatIfRun(selection, scope, story);
     ReplayEngines recorded =
-        new ReplayEngines(whatIf == null ? story.rules() : ReplayEngines.RULES, Map.of());
+        new ReplayEngines(
+            whatIf == null ? story.observing(ReplayEngines.RULES) : ReplayEngines.RULES, Map.of());
     Set<List<Object>> writersSeen = new HashSet<>();
     Instant end = Instant.EPOCH;
     for (EventLogRecord next = source.next(); next != null; next = source.next()) {

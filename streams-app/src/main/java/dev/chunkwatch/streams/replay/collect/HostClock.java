@@ -11,8 +11,8 @@ import java.time.Instant;
 final class HostClock {
   private Instant origin = Instant.MAX;
 
-  void learn(WriterEvent<?> act) {
-    Instant estimate = act.time().minusNanos(act.nanos());
+  void learn(WriterEvent<?> event) {
+    Instant estimate = event.time().minusNanos(event.nanos());
     if (estimate.isBefore(origin)) {
       origin = estimate;
     }

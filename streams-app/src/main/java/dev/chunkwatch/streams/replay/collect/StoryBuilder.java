@@ -11,6 +11,7 @@ import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.EngineOutput;
@@ -22,7 +23,6 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.WriterEvent;
-import dev.chunkwatch.streams.replay.ReplayEngines;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.source.ReplaySource;
 import dev.chunkwatch.streams.replay.story.AlertComparison;
@@ -47,19 +47,19 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Listens in on the rules, and makes a {@link Story} of what it hears. */
+/** Observes the events and alerts of a replay, and builds its {@link Story}. */
 public final class StoryBuilder {
   static final int MAX_TARGETS = 200;
 
-  /** The critical alerts that tell of a loss which no event shows by itself. */
-  private static final Set<String> LOSSES =
+  /** The kinds whose critical alerts mean a loss that no single event shows. */
+  private static final Set<AlertKind> LOSSES =
       Set.of(
-          "content-mismatch",
-          "decode-failed",
-          "incomplete-output",
-          "overwritten",
-          "write-conflict",
-          "write-failed");
+          AlertKind.CONTENT_MISMATCH,
+          AlertKind.DECODE_FAILED,
+          AlertKind.INCOMPLETE_OUTPUT,
+          AlertKind.OVERWRITTEN,
+          AlertKind.WRITE_CONFLICT,
+          AlertKind.WRITE_FAILED);
 
   private final ReplaySelection selection;
   private final List<String> notes;
@@ -68,10 +68,10 @@ public final class StoryBuilder {
   private final TargetListener targets;
   private final AlertCollector alerts;
 
-  /** Writers' ids with what was said of each, since the agent's observations can come twice. */
+  /** Each writer's id with an entry's text, to skip what an agent reports twice. */
   private final Set<List<Object>> reported = new HashSet<>();
 
-  /** The alerts that left with a renamed target, in the step whose outputs are yet to be heard. */
+  /** The alerts that left with a renamed target while the current record was handled. */
   private final List<Alert> released = new ArrayList<>();
 
   public StoryBuilder(ReplaySelection selection, ReplaySource.Scope scope) {
@@ -83,11 +83,11 @@ public final class StoryBuilder {
     alerts = new AlertCollector(selection);
   }
 
-  /** The rules, between two that change nothing. */
-  public List<Rule> rules() {
+  /** The given rules, with this builder's observers before and after them. */
+  public List<Rule> observing(List<Rule> observed) {
     List<Rule> rules = new ArrayList<>();
     rules.add((Projection) reactions -> targets.beforeRules(reactions.of(Key.Kind.TARGET)));
-    rules.addAll(ReplayEngines.RULES);
+    rules.addAll(observed);
     rules.add((Publisher) this::afterRules);
     return rules;
   }
@@ -106,12 +106,12 @@ public final class StoryBuilder {
     released.clear();
   }
 
-  /** Ends the story. {@code readUntil} is the time of the history's last record. */
+  /** Builds the story. {@code readUntil} is the time of the last record. */
   public Story build(Instant readUntil, @Nullable AlertComparison comparison) {
     List<WriterLane> lanes = writers.lanesByImportance();
-    Excerpt<TimelineEntry> happenings = timeline.build(lanes);
+    Excerpt<TimelineEntry> entries = timeline.build(lanes);
     NavigableSet<Instant> times = new TreeSet<>();
-    happenings.shown().forEach(happening -> times.add(happening.at()));
+    entries.shown().forEach(entry -> times.add(entry.at()));
     for (WriterLane lane : lanes) {
       times.add(selection.isTooEarly(lane.start()) ? selection.since() : lane.start());
       times.add(Objects.requireNonNullElse(lane.end(), readUntil));
@@ -125,7 +125,7 @@ public final class StoryBuilder {
         times.last(),
         WriterRegistry.excerpt(lanes),
         targetStories(),
-        happenings,
+        entries,
         alerts.latest(),
         alerts.changes(),
         comparison,
@@ -137,82 +137,86 @@ public final class StoryBuilder {
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
     reactions
         .of(Key.Kind.TARGET)
-        .on(FiringAlerts.Released.class, (step, it) -> released.add(it.alert()));
+        .on(FiringAlerts.Released.class, (context, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
     Reactions<PublisherContext>.ForKind job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);
     onDrop(job);
-    on(job, WriterStart.class, (act, who) -> {});
-    on(job, WriterEnd.class, (act, who) -> who.end(act));
-    on(job, RunStart.class, (act, who) -> who.isRunCommand = true);
+    on(job, WriterStart.class, (event, actor) -> {});
+    on(job, WriterEnd.class, (event, actor) -> actor.end(event));
+    on(job, RunStart.class, (event, actor) -> actor.isRunCommand = true);
     if (selection.path() == null) {
       on(job, RunStart.class, this::runStart);
       on(job, RunEnd.class, this::runEnd);
       on(
           job,
           WriteFailure.class,
-          (act, who) ->
-              fail(act, who, TargetListener.describeFailure(act.body(), act.body().getPath())));
+          (event, actor) ->
+              fail(
+                  event,
+                  actor,
+                  TargetListener.describeFailure(event.body(), event.body().getPath())));
     }
   }
 
-  private void onDrop(Reactions<PublisherContext>.ForKind of) {
+  private void onDrop(Reactions<PublisherContext>.ForKind reactions) {
     on(
-        of,
+        reactions,
         Drop.class,
-        (act, who) -> {
-          if (selection.path() == null || who.touchedTarget) {
-            fail(act, who, "had events dropped, because " + act.body().getCause());
+        (event, actor) -> {
+          if (selection.path() == null || actor.touchedTarget) {
+            fail(event, actor, "had events dropped, because " + event.body().getCause());
           }
         });
   }
 
   private <B> void on(
-      Reactions<PublisherContext>.ForKind of,
+      Reactions<PublisherContext>.ForKind reactions,
       Class<B> type,
       BiConsumer<WriterEvent<B>, WriterLaneBuilder> handler) {
-    of.onEvent(
+    reactions.onEvent(
         type,
-        (step, act) -> {
-          if (selection.covers(act.writer())) {
-            handler.accept(act, writers.register(act));
+        (context, event) -> {
+          if (selection.covers(event.writer())) {
+            handler.accept(event, writers.register(event));
           }
         });
   }
 
-  private void runStart(WriterEvent<RunStart> act, WriterLaneBuilder who) {
-    Long limit = act.body().getDeadlineMillis();
-    int attempt = who.writer.getAttempt();
-    String deed =
+  private void runStart(WriterEvent<RunStart> event, WriterLaneBuilder actor) {
+    Long limit = event.body().getDeadlineMillis();
+    int attempt = actor.writer.getAttempt();
+    String action =
         "began a run"
             + (attempt > 1 ? ", as attempt " + attempt : "")
             + (limit == null
                 ? ""
                 : ", with %s to go".formatted(Units.duration(Duration.ofMillis(limit))));
-    timeline.add(who, act.nanos(), Kind.RUN, false, null, deed);
+    timeline.add(actor, event.nanos(), Kind.RUN, false, null, action);
   }
 
-  private void runEnd(WriterEvent<RunEnd> act, WriterLaneBuilder who) {
-    Integer status = act.body().getStatus();
-    String deed =
+  private void runEnd(WriterEvent<RunEnd> event, WriterLaneBuilder actor) {
+    Integer status = event.body().getStatus();
+    String action =
         status == null ? "was killed with its run" : "ended its run with status " + status;
-    if (reported.add(List.of(who.writer.getId(), deed))) {
-      timeline.add(who, act.nanos(), Kind.RUN, status == null || status != 0, null, deed);
+    if (reported.add(List.of(actor.writer.getId(), action))) {
+      timeline.add(actor, event.nanos(), Kind.RUN, status == null || status != 0, null, action);
     }
   }
 
-  private void fail(WriterEvent<?> act, WriterLaneBuilder who, String deed) {
-    if (reported.add(List.of(who.writer.getId(), deed))) {
-      timeline.add(who, act.nanos(), Kind.FAILURE, true, null, deed);
+  private void fail(WriterEvent<?> event, WriterLaneBuilder actor, String action) {
+    if (reported.add(List.of(actor.writer.getId(), action))) {
+      timeline.add(actor, event.nanos(), Kind.FAILURE, true, null, action);
     }
   }
 
-  private void nodeChange(RuleContext step, NodeChange change) {
+  private void nodeChange(RuleContext context, NodeChange change) {
     String sentence = change.getLost() ? "The node %s counts as lost." : "The node %s is back.";
     writers
         .applyNodeChange(change)
         .map(sentence::formatted)
-        .ifPresent(text -> timeline.add(step.timestamp(), Kind.NODE, change.getLost(), null, text));
+        .ifPresent(
+            text -> timeline.add(context.timestamp(), Kind.NODE, change.getLost(), null, text));
   }
 
   private void addAlertEntry(Alert alert) {
@@ -236,14 +240,14 @@ public final class StoryBuilder {
     targets
         .targets()
         .forEach(
-            (key, trail) -> {
+            (key, builder) -> {
               byPath.getOrDefault(key.path(), List.of()).stream()
                   .filter(alert -> isLoss(alert, key))
                   .forEach(
                       a ->
-                          trail.addLoss(
+                          builder.addLoss(
                               new TargetStory.Loss(a.getFiredAt(), 0, a.getSummary(), false)));
-              trail.build().ifPresent(all::add);
+              builder.build().ifPresent(all::add);
             });
     Comparator<TargetStory> byName =
         Comparator.comparing((TargetStory target) -> target.key().path())
@@ -260,10 +264,10 @@ public final class StoryBuilder {
     return new Excerpt<>(shown, all.size() - shown.size());
   }
 
-  /** Each host has a target of its own at a node-local path. */
+  /** Also compares hosts, since at a node-local path each host has a target of its own. */
   private static boolean isLoss(Alert alert, Key target) {
     return alert.getSeverity() == Severity.CRITICAL
-        && LOSSES.contains(alert.getKind())
+        && AlertKind.of(alert).filter(LOSSES::contains).isPresent()
         && (target.host() == null
             || alert.getHost() == null
             || alert.getHost().equals(target.host()));

@@ -37,19 +37,24 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Follows the selected targets' events, as the rules see them: each once, and in order. */
+/**
+ * Passes the selected targets' events to their builders. The engine delivers each once, in order.
+ */
 final class TargetListener {
   private final ReplaySelection selection;
   private final WriterRegistry writers;
   private final TimelineBuilder timeline;
   private final Map<Key, TargetStoryBuilder> targets = new HashMap<>();
 
-  /** The close or the death that the rules are at, since their signals do not carry it. */
+  /** The Close or WriterEnd being handled. The signals for a session's end do not carry it. */
   private @Nullable WriterEvent<?> endingEvent;
 
   private interface Handler<B> {
     void handle(
-        RuleContext step, WriterEvent<B> act, WriterLaneBuilder who, TargetStoryBuilder target);
+        RuleContext context,
+        WriterEvent<B> event,
+        WriterLaneBuilder actor,
+        TargetStoryBuilder target);
   }
 
   TargetListener(ReplaySelection selection, WriterRegistry cast, TimelineBuilder chronicle) {
@@ -62,156 +67,182 @@ final class TargetListener {
     return targets;
   }
 
-  void beforeRules(Reactions<ProjectionContext>.ForKind of) {
-    of.onEvent(Close.class, (step, act) -> endingEvent = act);
-    of.onEvent(WriterEnd.class, (step, act) -> endingEvent = act);
+  void beforeRules(Reactions<ProjectionContext>.ForKind reactions) {
+    reactions.onEvent(Close.class, (context, event) -> endingEvent = event);
+    reactions.onEvent(WriterEnd.class, (context, event) -> endingEvent = event);
   }
 
-  void afterRules(Reactions<PublisherContext>.ForKind of) {
-    onWork(of);
-    onChanges(of);
-    onTrouble(of);
-    of.on(Signal.Finished.class, (step, finished) -> sessionEnded(step, finished.session(), null));
-    of.on(
-        Signal.Abandoned.class, (step, gone) -> sessionEnded(step, gone.session(), gone.ending()));
-    of.on(
+  void afterRules(Reactions<PublisherContext>.ForKind reactions) {
+    onWork(reactions);
+    onChanges(reactions);
+    onTrouble(reactions);
+    reactions.on(
+        Signal.Finished.class,
+        (context, finished) -> sessionEnded(context, finished.session(), null));
+    reactions.on(
+        Signal.Abandoned.class,
+        (context, gone) -> sessionEnded(context, gone.session(), gone.ending()));
+    reactions.on(
         Signal.Returned.class,
-        (step, s) -> known(step).ifPresent(t -> t.clearSuspectedLoss(s.session())));
-    of.on(Signal.Verified.class, (step, verified) -> verified(step, verified.verdict()));
+        (context, s) -> known(context).ifPresent(t -> t.clearSuspectedLoss(s.session())));
+    reactions.on(
+        Signal.Verified.class, (context, verified) -> verified(context, verified.verdict()));
   }
 
-  private void onWork(Reactions<PublisherContext>.ForKind of) {
+  private void onWork(Reactions<PublisherContext>.ForKind reactions) {
     on(
-        of,
+        reactions,
         Open.class,
-        (step, act, who, target) -> {
-          target.open(who, act.nanos(), act.body());
-          plot(step, act, who, target);
+        (context, event, actor, target) -> {
+          target.open(actor, event.nanos(), event.body());
+          plot(context, event, actor, target);
         });
     on(
-        of,
+        reactions,
         RangeWrite.class,
-        (step, act, who, target) -> {
-          long length = act.body().getLength();
-          target.write(who, act.nanos(), length, act.body().getUnflushed() ? length : 0);
-          if (act.body().getUnflushed()) {
-            plot(step, act, who, target);
+        (context, event, actor, target) -> {
+          long length = event.body().getLength();
+          target.write(actor, event.nanos(), length, event.body().getUnflushed() ? length : 0);
+          if (event.body().getUnflushed()) {
+            plot(context, event, actor, target);
           }
         });
     on(
-        of,
+        reactions,
         DataWrite.class,
-        (step, act, who, target) -> {
-          target.write(who, act.nanos(), 0, act.body().getBytes());
-          plot(step, act, who, target);
+        (context, event, actor, target) -> {
+          target.write(actor, event.nanos(), 0, event.body().getBytes());
+          plot(context, event, actor, target);
         });
     on(
-        of,
+        reactions,
         Flush.class,
-        (step, act, who, target) -> {
-          target.flush(who, act.nanos());
-          plot(step, act, who, target);
+        (context, event, actor, target) -> {
+          target.flush(actor, event.nanos());
+          plot(context, event, actor, target);
         });
     on(
-        of,
+        reactions,
         ChunkWrite.class,
-        (s, act, who, t) -> t.write(who, act.nanos(), act.body().getLength(), 0));
-    on(of, CallEnter.class, (step, act, who, target) -> who.enter(act, step.key().path()));
-    on(of, CallLeave.class, (step, act, who, target) -> who.leave(step.key().path()));
-    on(of, Close.class, (step, act, who, target) -> who.leave(step.key().path()));
-    on(of, CallSample.class, (step, act, who, target) -> who.lastCall = act.body().getCall());
-    on(of, WriterEnd.class, (step, act, who, target) -> who.end(act));
+        (s, event, actor, t) -> t.write(actor, event.nanos(), event.body().getLength(), 0));
+    on(
+        reactions,
+        CallEnter.class,
+        (context, event, actor, target) -> actor.enter(event, context.key().path()));
+    on(
+        reactions,
+        CallLeave.class,
+        (context, event, actor, target) -> actor.leave(context.key().path()));
+    on(
+        reactions,
+        Close.class,
+        (context, event, actor, target) -> actor.leave(context.key().path()));
+    on(
+        reactions,
+        CallSample.class,
+        (context, event, actor, target) -> actor.lastCall = event.body().getCall());
+    on(reactions, WriterEnd.class, (context, event, actor, target) -> actor.end(event));
   }
 
-  private void onChanges(Reactions<PublisherContext>.ForKind of) {
-    onChange(of, SwmrStart.class, (name, start) -> "put " + name + " in SWMR mode");
-    onChange(of, Truncate.class, (name, truncate) -> "emptied " + name);
-    onChange(of, Remove.class, (name, remove) -> "deleted " + name);
-    onChange(of, RenameTo.class, (name, to) -> "renamed " + name + " to " + nameOf(to.getTarget()));
+  private void onChanges(Reactions<PublisherContext>.ForKind reactions) {
+    onChange(reactions, SwmrStart.class, (name, start) -> "put " + name + " in SWMR mode");
+    onChange(reactions, Truncate.class, (name, truncate) -> "emptied " + name);
+    onChange(reactions, Remove.class, (name, remove) -> "deleted " + name);
     onChange(
-        of,
+        reactions,
+        RenameTo.class,
+        (name, to) -> "renamed " + name + " to " + nameOf(to.getTarget()));
+    onChange(
+        reactions,
         RenameFrom.class,
         (name, from) -> "put " + nameOf(from.getTarget()) + " in place as " + name);
-    on(of, Truncate.class, (step, act, who, target) -> target.empty());
-    on(of, Remove.class, (step, act, who, target) -> target.replace(true));
-    on(of, RenameTo.class, (step, act, who, target) -> target.replace(true));
-    on(of, RenameFrom.class, (step, act, who, target) -> target.replace(false));
+    on(reactions, Truncate.class, (context, event, actor, target) -> target.empty());
+    on(reactions, Remove.class, (context, event, actor, target) -> target.replace(true));
+    on(reactions, RenameTo.class, (context, event, actor, target) -> target.replace(true));
+    on(reactions, RenameFrom.class, (context, event, actor, target) -> target.replace(false));
   }
 
-  private void onTrouble(Reactions<PublisherContext>.ForKind of) {
+  private void onTrouble(Reactions<PublisherContext>.ForKind reactions) {
     on(
-        of,
+        reactions,
         WriteFailure.class,
-        (step, act, who, target) ->
-            target.fail(who, act.nanos(), describeFailure(act.body(), target.name())));
+        (context, event, actor, target) ->
+            target.fail(actor, event.nanos(), describeFailure(event.body(), target.name())));
     on(
-        of,
+        reactions,
         DecodeFailure.class,
-        (step, act, who, target) -> {
-          String chunk = act.body().getKey().isEmpty() ? "a chunk" : act.body().getKey();
-          target.fail(who, act.nanos(), "could not decode " + chunk + " of " + target.name());
+        (context, event, actor, target) -> {
+          String chunk = event.body().getKey().isEmpty() ? "a chunk" : event.body().getKey();
+          target.fail(actor, event.nanos(), "could not decode " + chunk + " of " + target.name());
         });
   }
 
-  /** Follows a writer's name. */
+  /** Words that follow a writer's name. */
   static String describeFailure(WriteFailure failure, String file) {
     return "got %s from %s on %s".formatted(failure.getErrno(), failure.getCall(), file);
   }
 
   private void sessionEnded(
-      RuleContext step, WriteSession session, @Nullable SessionEnding abandonment) {
-    if (!selection.covers(step.key()) || !selection.covers(session.writer)) {
+      RuleContext context, WriteSession session, @Nullable SessionEnding abandonment) {
+    if (!selection.covers(context.key()) || !selection.covers(session.writer)) {
       return;
     }
-    TargetStoryBuilder target = builderOf(step.key());
+    TargetStoryBuilder target = builderOf(context.key());
     if (abandonment != null && abandonment.nodeLost()) {
-      target.suspectLoss(step.timestamp(), session, abandonment);
+      target.suspectLoss(context.timestamp(), session, abandonment);
       return;
     }
-    WriterEvent<?> act = Objects.requireNonNull(endingEvent);
-    WriterLaneBuilder who = writers.register(act);
-    // What a dead writer never flushed stays in the picture.
+    WriterEvent<?> event = Objects.requireNonNull(endingEvent);
+    WriterLaneBuilder actor = writers.register(event);
+    // The chart goes on showing what a dead writer never flushed.
     long lost = abandonment == null ? 0 : session.unflushed();
-    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed() + lost);
+    target.plot(actor.clock.at(event.nanos()), TrackedTarget.of(context).unflushed() + lost);
     if (abandonment == null) {
-      target.finish(who, act.nanos());
+      target.finish(actor, event.nanos());
     } else {
-      target.abandon(who, act.nanos(), session, abandonment);
+      target.abandon(actor, event.nanos(), session, abandonment);
     }
   }
 
-  /** In a job's story, a verdict on what a later job wrote has no place. */
-  private void verified(RuleContext step, Verdict verdict) {
-    Writer last = TrackedTarget.of(step).lastWriter();
-    if (selection.job() == null && selection.covers(step.key())) {
-      builderOf(step.key()).setVerdict(step.timestamp(), verdict);
+  /** Notes a verdict. A job's story leaves out verdicts on what a later job wrote. */
+  private void verified(RuleContext context, Verdict verdict) {
+    Writer last = TrackedTarget.of(context).lastWriter();
+    if (selection.job() == null && selection.covers(context.key())) {
+      builderOf(context.key()).setVerdict(context.timestamp(), verdict);
     } else {
-      known(step)
+      known(context)
           .filter(target -> last == null || selection.covers(last) || target.isOnlyRead())
-          .ifPresent(target -> target.setVerdict(step.timestamp(), verdict));
+          .ifPresent(target -> target.setVerdict(context.timestamp(), verdict));
     }
   }
 
   private <B> void onChange(
-      Reactions<PublisherContext>.ForKind of, Class<B> type, BiFunction<String, B, String> deed) {
-    on(of, type, (s, act, who, t) -> t.change(who, act.nanos(), deed.apply(t.name(), act.body())));
+      Reactions<PublisherContext>.ForKind reactions,
+      Class<B> type,
+      BiFunction<String, B, String> action) {
+    on(
+        reactions,
+        type,
+        (s, event, actor, t) ->
+            t.change(actor, event.nanos(), action.apply(t.name(), event.body())));
   }
 
-  private <B> void on(Reactions<PublisherContext>.ForKind of, Class<B> type, Handler<B> handler) {
-    of.onEvent(
+  private <B> void on(
+      Reactions<PublisherContext>.ForKind reactions, Class<B> type, Handler<B> handler) {
+    reactions.onEvent(
         type,
-        (step, act) -> {
-          if (selection.covers(act.writer())
-              && (targets.containsKey(step.key()) || selection.covers(step.key()))) {
-            WriterLaneBuilder who = writers.register(act);
-            who.touchedTarget = true;
-            handler.handle(step, act, who, builderOf(step.key()));
+        (context, event) -> {
+          if (selection.covers(event.writer())
+              && (targets.containsKey(context.key()) || selection.covers(context.key()))) {
+            WriterLaneBuilder actor = writers.register(event);
+            actor.touchedTarget = true;
+            handler.handle(context, event, actor, builderOf(context.key()));
           }
         });
   }
 
-  private Optional<TargetStoryBuilder> known(RuleContext step) {
-    return Optional.ofNullable(targets.get(step.key()));
+  private Optional<TargetStoryBuilder> known(RuleContext context) {
+    return Optional.ofNullable(targets.get(context.key()));
   }
 
   private TargetStoryBuilder builderOf(Key key) {
@@ -223,7 +254,10 @@ final class TargetListener {
   }
 
   private static void plot(
-      RuleContext step, WriterEvent<?> act, WriterLaneBuilder who, TargetStoryBuilder target) {
-    target.plot(who.clock.at(act.nanos()), TrackedTarget.of(step).unflushed());
+      RuleContext context,
+      WriterEvent<?> event,
+      WriterLaneBuilder actor,
+      TargetStoryBuilder target) {
+    target.plot(actor.clock.at(event.nanos()), TrackedTarget.of(context).unflushed());
   }
 }

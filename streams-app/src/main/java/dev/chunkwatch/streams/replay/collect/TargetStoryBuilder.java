@@ -24,13 +24,13 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers one target's {@link TargetStory}, and tells what its writers do. */
+/** Builds one target's {@link TargetStory}, and adds what its writers do to the timeline. */
 final class TargetStoryBuilder {
   static final int MAX_FLUSHES = 200;
 
   private static final int MAX_LOSSES = 20;
 
-  /** Of a session's flushes it tells so many, and the last. */
+  /** How many of a session's first flushes get a timeline entry. The last gets one too. */
   private static final int MAX_FLUSH_ENTRIES = 3;
 
   private final Key key;
@@ -56,18 +56,18 @@ final class TargetStoryBuilder {
 
   /** What one writer has done since it opened the target. */
   private static final class SessionTotals {
-    final WriterLaneBuilder who;
+    final WriterLaneBuilder actor;
     long stored;
     long data;
     long flushedData;
     long flushes;
     long lastFlush;
 
-    SessionTotals(WriterLaneBuilder who) {
-      this.who = who;
+    SessionTotals(WriterLaneBuilder actor) {
+      this.actor = actor;
     }
 
-    /** As the job would count it, before compression and without metadata, where that is known. */
+    /** The bytes before compression and without metadata if that is known, else as stored. */
     String amount() {
       return Units.bytes(data > 0 ? data : stored);
     }
@@ -88,41 +88,41 @@ final class TargetStoryBuilder {
     return writers.isEmpty();
   }
 
-  void open(WriterLaneBuilder who, long nanos, Open open) {
+  void open(WriterLaneBuilder actor, long nanos, Open open) {
     family = open.getFamily() == Family.UNKNOWN ? family : open.getFamily();
     if (open.getAccess() == Access.READ) {
-      mark(who, nanos, Kind.OPEN, "opened " + name + " to read");
+      mark(actor, nanos, Kind.OPEN, "opened " + name + " to read");
       return;
     }
     removed = false;
     verdict = null;
-    writers.add(who.writer.getId());
-    if (sessions.putIfAbsent(who.writer.getId(), new SessionTotals(who)) == null) {
+    writers.add(actor.writer.getId());
+    if (sessions.putIfAbsent(actor.writer.getId(), new SessionTotals(actor)) == null) {
       String verb = open.getAccess() == Access.CREATE ? "created %s" : "opened %s to write";
-      mark(who, nanos, Kind.OPEN, verb.formatted(name));
+      mark(actor, nanos, Kind.OPEN, verb.formatted(name));
     }
   }
 
   /** {@code stored} reached the target; {@code data} is what the job handed to its library. */
-  void write(WriterLaneBuilder who, long nanos, long stored, long data) {
-    SessionTotals work = sessions.get(who.writer.getId());
+  void write(WriterLaneBuilder actor, long nanos, long stored, long data) {
+    SessionTotals work = sessions.get(actor.writer.getId());
     if (work == null) {
-      // Its open is not in the history.
-      work = new SessionTotals(who);
-      sessions.put(who.writer.getId(), work);
-      writers.add(who.writer.getId());
+      // Its Open is not among the replayed records.
+      work = new SessionTotals(actor);
+      sessions.put(actor.writer.getId(), work);
+      writers.add(actor.writer.getId());
     }
     work.stored += stored;
     work.data += data;
-    if (noteIfSelected(who.clock.at(nanos))) {
+    if (noteIfSelected(actor.clock.at(nanos))) {
       bytes += stored;
-      who.wrote(nanos, stored);
+      actor.wrote(nanos, stored);
     }
   }
 
-  void flush(WriterLaneBuilder who, long nanos) {
-    SessionTotals work = sessions.get(who.writer.getId());
-    // Creating a file looks like a flush, and so does the start of SWMR mode.
+  void flush(WriterLaneBuilder actor, long nanos) {
+    SessionTotals work = sessions.get(actor.writer.getId());
+    // Skip flushes before any data: creating a file and starting SWMR mode both look like one.
     if (work == null || work.data == 0) {
       return;
     }
@@ -131,9 +131,9 @@ final class TargetStoryBuilder {
     if (++work.flushes <= MAX_FLUSH_ENTRIES) {
       addFlushEntry(work, "");
     }
-    if (noteIfSelected(who.clock.at(nanos))) {
-      flushes.add(who.clock.at(nanos));
-      who.mark(nanos, Kind.FLUSH, key.path());
+    if (noteIfSelected(actor.clock.at(nanos))) {
+      flushes.add(actor.clock.at(nanos));
+      actor.mark(nanos, Kind.FLUSH, key.path());
     }
   }
 
@@ -146,26 +146,26 @@ final class TargetStoryBuilder {
     }
   }
 
-  void finish(WriterLaneBuilder who, long nanos) {
+  void finish(WriterLaneBuilder actor, long nanos) {
     String verb = family == Family.ZARR ? "was done with " : "closed ";
-    mark(who, nanos, Kind.CLOSE, verb + name + endSession(who));
+    mark(actor, nanos, Kind.CLOSE, verb + name + endSession(actor));
   }
 
-  void abandon(WriterLaneBuilder who, long nanos, WriteSession session, SessionEnding ending) {
-    String deed = "left %s unfinished%s".formatted(name, endSession(who));
-    Loss loss = loss(who.clock.at(nanos), who, session, ending);
-    timeline.add(who, nanos, Kind.LOSS, true, key.path(), deed + describeLoss(session, ending));
-    suspectedLosses.remove(who.writer.getId());
+  void abandon(WriterLaneBuilder actor, long nanos, WriteSession session, SessionEnding ending) {
+    String action = "left %s unfinished%s".formatted(name, endSession(actor));
+    Loss loss = loss(actor.clock.at(nanos), actor, session, ending);
+    timeline.add(actor, nanos, Kind.LOSS, true, key.path(), action + describeLoss(session, ending));
+    suspectedLosses.remove(actor.writer.getId());
     if (noteIfSelected(loss.at())) {
       losses.add(loss);
     }
   }
 
-  /** The writer's node is silent. */
+  /** Notes what a writer on a silent node would lose. */
   void suspectLoss(Instant at, WriteSession session, SessionEnding ending) {
     SessionTotals work = sessions.get(session.writer.getId());
     if (work != null && noteIfSelected(at)) {
-      suspectedLosses.put(session.writer.getId(), loss(at, work.who, session, ending));
+      suspectedLosses.put(session.writer.getId(), loss(at, work.actor, session, ending));
     }
   }
 
@@ -177,23 +177,23 @@ final class TargetStoryBuilder {
     losses.add(loss);
   }
 
-  void fail(WriterLaneBuilder who, long nanos, String deed) {
-    mark(who, nanos, Kind.FAILURE, deed);
+  void fail(WriterLaneBuilder actor, long nanos, String action) {
+    mark(actor, nanos, Kind.FAILURE, action);
   }
 
-  void change(WriterLaneBuilder who, long nanos, String deed) {
-    if (noteIfSelected(who.clock.at(nanos))) {
-      timeline.add(who, nanos, Kind.CHANGE, false, key.path(), deed);
+  void change(WriterLaneBuilder actor, long nanos, String action) {
+    if (noteIfSelected(actor.clock.at(nanos))) {
+      timeline.add(actor, nanos, Kind.CHANGE, false, key.path(), action);
     }
   }
 
-  /** The file is there and holds nothing. Whoever has it open still does. */
+  /** The file was truncated to zero. Its sessions go on. */
   void empty() {
     removed = false;
     verdict = null;
   }
 
-  /** The path now holds something else, or with {@code gone} nothing. */
+  /** Another file has taken the path, or with {@code gone} none is there. */
   void replace(boolean gone) {
     removed = gone;
     verdict = null;
@@ -201,9 +201,9 @@ final class TargetStoryBuilder {
   }
 
   void setVerdict(Instant at, Verdict found) {
-    boolean news = verdict == null || verdict.getOutcome() != found.getOutcome();
+    boolean changed = verdict == null || verdict.getOutcome() != found.getOutcome();
     verdict = found;
-    if (noteIfSelected(at) && news) {
+    if (noteIfSelected(at) && changed) {
       String sentence =
           "Revalidation found %s %s. %s"
               .formatted(name, AlertJson.word(found.getOutcome()), found.getExplanation());
@@ -230,16 +230,16 @@ final class TargetStoryBuilder {
             verdict));
   }
 
-  private void mark(WriterLaneBuilder who, long nanos, Kind kind, String deed) {
-    if (noteIfSelected(who.clock.at(nanos))) {
-      who.mark(nanos, kind, key.path());
-      timeline.add(who, nanos, kind, kind == Kind.FAILURE, key.path(), deed);
+  private void mark(WriterLaneBuilder actor, long nanos, Kind kind, String action) {
+    if (noteIfSelected(actor.clock.at(nanos))) {
+      actor.mark(nanos, kind, key.path());
+      timeline.add(actor, nanos, kind, kind == Kind.FAILURE, key.path(), action);
     }
   }
 
-  /** Ends a writer's work, and sums it up as a clause. */
-  private String endSession(WriterLaneBuilder who) {
-    SessionTotals work = sessions.remove(who.writer.getId());
+  /** Ends a writer's session, and returns words such as " after writing 3 MiB". */
+  private String endSession(WriterLaneBuilder actor) {
+    SessionTotals work = sessions.remove(actor.writer.getId());
     if (work == null || work.stored + work.data == 0) {
       return "";
     } else if (work.flushes > MAX_FLUSH_ENTRIES) {
@@ -250,9 +250,9 @@ final class TargetStoryBuilder {
   }
 
   private void addFlushEntry(SessionTotals work, String when) {
-    String deed =
+    String action =
         "flushed %s%s, with %s written so far".formatted(name, when, Units.bytes(work.flushedData));
-    timeline.add(work.who, work.lastFlush, Kind.FLUSH, false, key.path(), deed);
+    timeline.add(work.actor, work.lastFlush, Kind.FLUSH, false, key.path(), action);
   }
 
   private boolean noteIfSelected(Instant at) {
@@ -261,10 +261,10 @@ final class TargetStoryBuilder {
   }
 
   private static Loss loss(
-      Instant at, WriterLaneBuilder who, WriteSession session, SessionEnding ending) {
+      Instant at, WriterLaneBuilder actor, WriteSession session, SessionEnding ending) {
     String why =
         "The writer (%s) %s before it had finished%s."
-            .formatted(who.name(), ending.phrase(), describeLoss(session, ending));
+            .formatted(actor.name(), ending.phrase(), describeLoss(session, ending));
     return new Loss(at, session.dropped() ? 0 : session.unflushed(), why, ending.nodeLost());
   }
 

@@ -65,8 +65,8 @@ final class WriterLaneBuilder {
     marks.add(new Mark(nanos, kind, path));
   }
 
-  void enter(WriterEvent<CallEnter> act, String path) {
-    call = new Call(act.nanos(), act.body(), path);
+  void enter(WriterEvent<CallEnter> event, String path) {
+    call = new Call(event.nanos(), event.body(), path);
   }
 
   void leave(String path) {
@@ -78,10 +78,10 @@ final class WriterLaneBuilder {
   /**
    * Keeps the first report of the end. Each target and the job get one, and an agent may repeat it.
    */
-  void end(WriterEvent<WriterEnd> act) {
+  void end(WriterEvent<WriterEnd> event) {
     if (end == null) {
-      end = act.body();
-      endedAt = act.nanos();
+      end = event.body();
+      endedAt = event.nanos();
     }
   }
 

@@ -38,11 +38,11 @@ final class WriterRegistry {
   }
 
   /** Notes that an event's writer was alive at its time, and returns the builder of its lane. */
-  WriterLaneBuilder register(WriterEvent<?> act) {
+  WriterLaneBuilder register(WriterEvent<?> event) {
     WriterLaneBuilder builder =
-        writers.computeIfAbsent(act.writer().getId(), id -> begin(act.writer()));
-    builder.clock.learn(act);
-    builder.seenAt(act.nanos());
+        writers.computeIfAbsent(event.writer().getId(), id -> begin(event.writer()));
+    builder.clock.learn(event);
+    builder.seenAt(event.nanos());
     return builder;
   }
 
