@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -69,7 +70,8 @@ public final class Rules {
           new WriteDigests(),
           new Provenances(),
           new CopiedTargets(),
-          new ClosedLengths(),
+          new HistoryStarts(),
+ new ClosedLengths(),
           new TaskAttempts(),
           new AttemptNumbers(),
           new EndedRuns(),

@@ -8,6 +8,9 @@ public sealed interface EngineSignal {
   /** Comes after each record or timer, for decisions that need all of its effects. */
   record BeforeCommit() implements EngineSignal {}
 
-  /** The target may be damaged, and is to be checked in full as soon as nobody writes it. */
+  /** A batch has arrived that repeats events, or whose predecessor is missing. */
+ record OutOfSequence() implements EngineSignal {}
+
+ /** The target may be damaged, and is to be checked in full as soon as nobody writes it. */
   record Suspicion() implements EngineSignal {}
 }
