@@ -152,7 +152,11 @@ final class ScriptedWorld {
     }
   }
 
-  /** Each alert's latest state. */
+  long nextOffset() {
+ return offset;
+}
+
+/** Each alert's latest state. */
   List<Alert> alerts() {
     Map<String, Alert> latest = new LinkedHashMap<>();
     published.forEach(alert -> latest.put(alert.getId(), alert));

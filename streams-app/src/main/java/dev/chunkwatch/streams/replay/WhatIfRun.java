@@ -57,11 +57,11 @@ final class WhatIfRun {
   private final Deque<EngineOutput.Fact> derived = new ArrayDeque<>();
   private Map<String, String> recordedSettings = Map.of();
 
-  WhatIfRun(ReplaySelection selection, ReplaySource.Scope scope, StoryBuilder narrator) {
+  WhatIfRun(ReplaySelection selection, ReplaySource.Scope scope, StoryBuilder story) {
     this.selection = selection;
     this.scope = scope;
-    this.story = narrator;
-    engines = new ReplayEngines(narrator.rules(), selection.overrides());
+    this.story = story;
+    engines = new ReplayEngines(story.observing(ReplayEngines.RULES), selection.overrides());
     recordedAlerts = new AlertCollector(selection);
   }
 
