@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -31,6 +30,7 @@ import dev.chunkwatch.streams.projection.file.AuthorJobs;
 import dev.chunkwatch.streams.projection.file.ClosedLengths;
 import dev.chunkwatch.streams.projection.file.CopiedTargets;
 import dev.chunkwatch.streams.projection.file.EndedRuns;
+import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.LateRecordings;
 import dev.chunkwatch.streams.projection.file.TargetLifecycle;
 import dev.chunkwatch.streams.projection.file.UnconfirmedDeaths;
@@ -71,7 +71,7 @@ public final class Rules {
           new Provenances(),
           new CopiedTargets(),
           new HistoryStarts(),
- new ClosedLengths(),
+          new ClosedLengths(),
           new TaskAttempts(),
           new AttemptNumbers(),
           new EndedRuns(),

@@ -6,7 +6,14 @@ import static dev.chunkwatch.streams.ScriptedWorld.createFile;
 import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Drop;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.HistoryStart;
+import dev.chunkwatch.schemas.Key;
+import org.junit.jupiter.api.Test;
 
 class HistoryStartsTest {
   private static final Key DRAFT = Key.target(null, "/scratch/draft.h5");

@@ -153,10 +153,10 @@ final class ScriptedWorld {
   }
 
   long nextOffset() {
- return offset;
-}
+    return offset;
+  }
 
-/** Each alert's latest state. */
+  /** Each alert's latest state. */
   List<Alert> alerts() {
     Map<String, Alert> latest = new LinkedHashMap<>();
     published.forEach(alert -> latest.put(alert.getId(), alert));

@@ -8,69 +8,79 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.journal.ProcessStat;
-import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.queries.history.CapturedHistory;
-import dev.chunkwatch.queries.history.FileGeneration;
-import dev.chunkwatch.queries.history.HistoryMatchCheck;
-import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.queries.history.FileHistories;
+import dev.chunkwatch.queries.history.FileHistory;
+import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.schemas.MonotonicClock;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Finds in the log what a watched job did to a file. */
-final class HistoryLookup {
-  private static final Duration SHIPPING_LIMIT = Duration.ofMinutes(1);
+/** Connects salvage to the files' histories when it first needs one, and prints their notes. */
+final class HistoryLookup implements Closeable {
+  private static final Duration SHIPPING_TIMEOUT = Duration.ofMinutes(1);
 
-  /** A file system's clock is coarse, and may be another host's. */
-  private static final Duration CLOCK_SLACK = Duration.ofSeconds(2);
+  private final List<Path> files;
+  private @Nullable Connection kafka;
+  private @Nullable FileHistories histories;
 
-  private HistoryLookup() {}
+  HistoryLookup(List<Path> files) {
+    this.files = files;
+  }
 
-  /**
-   * Empty if the file was never watched. Also empty, with a word on standard error, if the log
-   * cannot be read or is about other bytes: salvage has other means.
-   */
-  static Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
+  /** Empty if the file has no usable history or Kafka cannot be read: salvage has other means. */
+  Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
+    // Do not start a stack where nothing was ever watched.
     if (Environment.clusterFile().isEmpty()
         && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
       return Optional.empty();
     }
-    try (Connection kafka = Connection.open()) {
+    try {
+      FileHistories connected = connect();
       boolean shipped =
-          SpoolShipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_LIMIT));
-      return of(file, kafka.cluster(), shipped);
-    } catch (Refusal e) {
+          SpoolShipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_TIMEOUT));
+      FileHistory history = connected.of(file.toRealPath(), shipped);
+      history.notes().forEach(HistoryLookup::say);
+      return history.writes();
+    } catch (Refusal | QueryException e) {
       say(file + " is salvaged without its history: " + e.getMessage());
       return Optional.empty();
     }
   }
 
-  private static Optional<WriteHistory> of(Path file, KafkaCluster kafka, boolean shipped)
-      throws IOException {
-    String path = file.toRealPath().toString();
-    FileGeneration local = FileGeneration.present(kafka, Key.target(ProcessStat.hostName(), path));
-    FileGeneration shared = FileGeneration.present(kafka, Key.target(null, path));
-    FileGeneration generation = shared.changedAt().isAfter(local.changedAt()) ? shared : local;
-    if (generation.isEmpty()) {
-      return Optional.empty();
+  @Override
+  public void close() throws IOException {
+    if (histories != null) {
+      histories.close();
     }
-    Instant modified = Files.getLastModifiedTime(file).toInstant();
-    CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
-    if ((generation.closed() && modified.isAfter(generation.changedAt().plus(CLOCK_SLACK)))
-        || !HistoryMatchCheck.matches(history, file)) {
-      say(file + " has changed since a watched job wrote it, so its history is not used");
-      return Optional.empty();
+    if (kafka != null) {
+      kafka.close();
     }
-    for (String dataset : history.undescribedDatasets()) {
-      say(
-          "the history of %s lacks %s, whose type, filters or fill value capture could not record"
-              .formatted(file, dataset));
+  }
+
+  private FileHistories connect() throws IOException, InterruptedException {
+    if (kafka == null) {
+      kafka = Connection.open();
     }
-    return Optional.of(history);
+    if (histories == null) {
+      List<Path> real = files.stream().map(HistoryLookup::realPath).toList();
+      histories = new FileHistories(kafka.cluster(), kafka.records(), ProcessStat.hostName(), real);
+    }
+    return histories;
+  }
+
+  private static Path realPath(Path file) {
+    try {
+      return file.toRealPath();
+    } catch (IOException e) {
+      // The file's own salvage reports this.
+      return file;
+    }
   }
 
   private static void say(String message) {

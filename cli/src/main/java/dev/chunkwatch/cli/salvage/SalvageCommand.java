@@ -55,12 +55,12 @@ public final class SalvageCommand implements Callable<Integer> {
     ExpectedLayouts layouts = layout.layouts();
     Terminal terminal = Terminal.standardOutput();
     int status = 0;
-    try (ProgressLine progress =
-        ProgressLine.start(
-            Terminal.standardError(), tasks.stream().map(SalvageTask::target).toList())) {
+    List<Path> targets = tasks.stream().map(SalvageTask::target).toList();
+    try (HistoryLookup histories = new HistoryLookup(targets);
+        ProgressLine progress = ProgressLine.start(Terminal.standardError(), targets)) {
       for (SalvageTask task : tasks) {
         try {
-          SalvageReport report = run(task, layouts, progress);
+          SalvageReport report = run(task, histories, layouts, progress);
           Path written = report.nothingBecause() == null ? task.out() : null;
           String text =
               json
@@ -82,7 +82,8 @@ public final class SalvageCommand implements Callable<Integer> {
     return status;
   }
 
-  private SalvageReport run(SalvageTask task, ExpectedLayouts layouts, ProgressLine progress)
+  private SalvageReport run(
+      SalvageTask task, HistoryLookup histories, ExpectedLayouts layouts, ProgressLine progress)
       throws IOException, InterruptedException {
     Path result = task.out();
     if (result != null && task.inFolder()) {
@@ -94,8 +95,7 @@ public final class SalvageCommand implements Callable<Integer> {
     } else if (result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    SalvageHints hints =
-        new SalvageHints(HistoryLookup.of(task.target()), layouts, layout.dataset());
+    SalvageHints hints = new SalvageHints(histories.of(task.target()), layouts, layout.dataset());
     return Salvager.salvage(target, result, hints, progress::advance);
   }
 }

@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.LinkMove;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.WriteAttribution;
+import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * are kept in memory. Writes to data that the job later deleted or shrank away are left out, so
  * that salvage does not bring it back.
  */
-public final class CapturedHistory implements WriteHistory {
+final class CapturedHistory implements WriteHistory {
   /**
    * The storage of the contiguous dataset at {@code address}, known from sequence number {@code
    * since}.
@@ -58,7 +59,7 @@ public final class CapturedHistory implements WriteHistory {
 
   private long lastWriterSince;
 
-  public CapturedHistory(FileGeneration generation, boolean complete) throws IOException {
+  CapturedHistory(FileGeneration generation, boolean complete) throws IOException {
     this.generation = generation;
     this.complete = complete;
     forEachEvent((sequence, writer, body) -> learn(sequence, writer, body));
@@ -97,7 +98,7 @@ public final class CapturedHistory implements WriteHistory {
   }
 
   /** The paths of the datasets that {@link #datasets} must leave out. */
-  public List<String> undescribedDatasets() {
+  List<String> undescribedDatasets() {
     return byAddress.values().stream()
         .filter(d -> !d.isFullyDescribed())
         .map(CapturedDataset::path)

@@ -5,7 +5,6 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
-import dev.chunkwatch.avro.Moved;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Remove;
@@ -14,12 +13,7 @@ import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
-import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Topics;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -28,147 +22,139 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** The events of one target since it was last created or emptied, each once, across its renames. */
-public final class FileGeneration {
-  /** One rename, which is in the log under both keys. */
-  private record Rename(String from, String writer, long position) {}
+/**
+ * The events of one file since it was last created or emptied, each once, across its renames.
+ * {@link GenerationReader} passes it the batches of one key in the order of the log.
+ */
+final class FileGeneration {
+  /** One rename. It is in the log under both keys, with the same writer and journal position. */
+  record Rename(String fromKey, String writer, long position) {}
 
-  private final @Nullable Rename until;
-  private final BatchSpillFile spill = new BatchSpillFile();
-  private final Map<String, Long> seen = new HashMap<>();
+  private final @Nullable Rename departure;
+  private final BatchSpillFile batches = new BatchSpillFile();
+  private final Map<String, Long> lastPositions = new HashMap<>();
   private final Set<String> writers = new HashSet<>();
   private @Nullable Rename arrival;
-  private @Nullable FileGeneration before;
+  private long arrivalOffset;
+  private @Nullable FileGeneration beforeArrival;
   private Instant changedAt = Instant.EPOCH;
-  private boolean whole = true;
+  private boolean gapless = true;
   private boolean closed;
-  private boolean ended;
+  private boolean departed;
 
-  private FileGeneration(@Nullable Rename until) {
-    this.until = until;
+  /** For a key that the file has left, {@code departure} is the rename at which to stop. */
+  FileGeneration(@Nullable Rename departure) {
+    this.departure = departure;
   }
 
-  public static FileGeneration present(KafkaCluster kafka, Key target) throws IOException {
-    return read(kafka, target.toString(), null);
+  boolean isEmpty() {
+    return batches.isEmpty() && (beforeArrival == null || beforeArrival.isEmpty());
   }
 
-  public boolean isEmpty() {
-    return spill.isEmpty() && (before == null || before.isEmpty());
-  }
-
-  /** Whether nothing was lost on the way to the log. */
-  public boolean complete() {
-    return whole && (before == null || (before.ended && before.complete()));
+  /** Whether no event was lost on the way to the log. */
+  boolean complete() {
+    return gapless && (arrival == null || (beforeArrival != null && beforeArrival.complete()));
   }
 
   /** Whether its last writer finished the file. */
-  public boolean closed() {
-    return (spill.isEmpty() && before != null) ? before.closed() : closed;
+  boolean closed() {
+    return (batches.isEmpty() && beforeArrival != null) ? beforeArrival.closed() : closed;
   }
 
-  /** By the writer's clock. */
-  public Instant changedAt() {
+  /** The time of the last change, by the writer's clock. */
+  Instant changedAt() {
     return changedAt;
   }
 
+  /** The rename that brought the file to this key, if one did. */
+  @Nullable Rename arrival() {
+    return arrival;
+  }
+
+  long arrivalOffset() {
+    return arrivalOffset;
+  }
+
+  boolean hasDeparted() {
+    return departed;
+  }
+
+  /** Puts the events under the file's previous key before these. */
+  void prepend(FileGeneration earlier) {
+    beforeArrival = earlier;
+  }
+
   void forEach(Consumer<Batch> visitor) throws IOException {
-    if (before != null) {
-      before.forEach(visitor);
+    if (beforeArrival != null) {
+      beforeArrival.forEach(visitor);
     }
-    spill.forEach(visitor);
+    batches.forEach(visitor);
   }
 
-  private static FileGeneration read(KafkaCluster kafka, String key, @Nullable Rename until)
-      throws IOException {
-    FileGeneration generation = new FileGeneration(until);
-    try (var log = kafka.consumer(Map.of("fetch.max.wait.ms", 50))) {
-      String topic = kafka.events().name();
-      var partition =
-          new TopicPartition(topic, Topics.partitionOf(key, log.partitionsFor(topic).size()));
-      log.assign(List.of(partition));
-      long end = log.endOffsets(List.of(partition)).getOrDefault(partition, 0L);
-      while (log.position(partition) < end) {
-        for (var record : log.poll(Duration.ofMillis(50))) {
-          Object body =
-              key.equals(record.key()) ? kafka.events().decode(record.value()).getBody() : null;
-          if (body instanceof Batch batch) {
-            generation.add(batch);
-          } else if (body instanceof Moved moved && moved.getEvents() != null) {
-            generation.add(moved.getEvents());
-          }
-        }
-      }
-    } catch (UncheckedIOException e) {
-      throw e.getCause();
-    }
-    Rename arrival = generation.arrival;
-    // Without the rename that it was read up to, a key's log tells of some other file.
-    if (until != null && !generation.ended) {
-      generation.spill.clear();
-    } else if (arrival != null) {
-      generation.before = read(kafka, arrival.from(), arrival);
-    }
-    return generation;
-  }
-
-  private void add(Batch batch) {
-    if (ended) {
-      return;
-    }
+  /**
+   * Adds the events of a batch that are not repeats.
+   *
+   * @param inSequence whether the monitor has found that the log holds the batch before this one
+   */
+  void add(Batch batch, long offset, boolean inSequence) {
     Writer writer = batch.getWriter();
-    long known = seen.getOrDefault(writer.getId(), -1L);
-    whole &= batch.getPrevious() <= known;
-    List<Event> fresh = new ArrayList<>();
+    long known = lastPositions.getOrDefault(writer.getId(), -1L);
+    gapless &= inSequence || batch.getPrevious() <= known;
+    List<Event> kept = new ArrayList<>();
     for (Event event : batch.getEvents()) {
       long position = event.getPosition();
-      if (ended || (position >= 0 && position <= known)) {
+      if (departed || (position >= 0 && position <= known)) {
         continue;
       }
-      seen.merge(writer.getId(), position, Math::max);
-      if (startsAnew(writer, event)) {
-        fresh.clear();
-        renew(writer, event);
+      lastPositions.merge(writer.getId(), position, Math::max);
+      departed = isDeparture(writer, event);
+      if (!departed && startsGeneration(event.getBody())) {
+        kept.clear();
+        restart(writer, event, offset);
       }
-      follow(writer, event);
+      track(writer, event);
       if (CapturedHistory.needs(event.getBody())) {
-        fresh.add(event);
+        kept.add(event);
       }
     }
-    if (!fresh.isEmpty()) {
-      spill.add(new Batch(writer, -1L, fresh, 0L, null));
+    if (!kept.isEmpty()) {
+      batches.add(new Batch(writer, -1L, kept, 0L, null));
     }
   }
 
-  private boolean startsAnew(Writer writer, Event event) {
-    Object body = event.getBody();
+  private boolean isDeparture(Writer writer, Event event) {
+    return event.getBody() instanceof RenameTo
+        && departure != null
+        && departure.writer().equals(writer.getId())
+        && departure.position() == event.getPosition();
+  }
+
+  private boolean startsGeneration(Object body) {
     if (body instanceof Open open) {
-      // The ranks of a job each create their common file, and not all at the same moment.
+      // Each MPI rank creates the shared file at its own time. Only the first create empties it.
       return open.getAccess() == Access.CREATE && (!open.getCollective() || writers.isEmpty());
-    } else if (body instanceof RenameTo) {
-      ended =
-          until != null
-              && until.writer().equals(writer.getId())
-              && until.position() == event.getPosition();
-      return !ended;
     }
-    return body instanceof Truncate || body instanceof RenameFrom || body instanceof Remove;
+    return body instanceof Truncate
+        || body instanceof Remove
+        || body instanceof RenameFrom
+        || body instanceof RenameTo;
   }
 
-  private void renew(Writer writer, Event event) {
-    spill.clear();
+  private void restart(Writer writer, Event event, long offset) {
+    batches.clear();
     writers.clear();
-    whole = true;
+    gapless = true;
     changedAt = timeOf(writer, event);
+    arrivalOffset = offset;
     arrival =
         event.getBody() instanceof RenameFrom rename
             ? new Rename(rename.getTarget(), writer.getId(), event.getPosition())
             : null;
   }
 
-  private void follow(Writer writer, Event event) {
+  private void track(Writer writer, Event event) {
     Object body = event.getBody();
     if (body instanceof RangeWrite) {
       closed = false;
@@ -182,7 +168,7 @@ public final class FileGeneration {
     } else if (body instanceof WriterEnd) {
       writers.remove(writer.getId());
     } else if (body instanceof Drop) {
-      whole = false;
+      gapless = false;
     }
   }
 

@@ -14,7 +14,7 @@ import java.util.zip.CRC32C;
  * Checks that a history is about the file at its path, and not about one that an unwatched program
  * has since replaced.
  */
-public final class HistoryMatchCheck {
+final class HistoryMatchCheck {
   private static final int MAX_SAMPLES = 64;
   private static final int BUFFER_BYTES = 1 << 20;
 
@@ -34,7 +34,7 @@ public final class HistoryMatchCheck {
   /**
    * Samples the writes, and returns whether more of their bytes match their digests than differ.
    */
-  public static boolean matches(CapturedHistory history, Path file) throws IOException {
+  static boolean matches(CapturedHistory history, Path file) throws IOException {
     HistoryMatchCheck check = new HistoryMatchCheck();
     history.forEachRawWrite(check::consider);
     long balance = 0;

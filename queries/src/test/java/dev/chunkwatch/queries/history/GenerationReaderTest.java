@@ -2,8 +2,33 @@ package dev.chunkwatch.queries.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.avro.Access;
+import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.HistoryStart;
+import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.RangeWrite;
+import dev.chunkwatch.avro.RenameFrom;
+import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.kafka.TopicRecord;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class GenerationReaderTest {
   private static final String FILE = "target::/a.h5";
@@ -136,7 +161,8 @@ class GenerationReaderTest {
 
           @Override
           public Supplier<TopicRecord<Envelope>> read(String key, long start, long end) {
-            Iterator<TopicRecord<Envelope>> records = log.subList((int) start, (int) end).iterator();
+            Iterator<TopicRecord<Envelope>> records =
+                log.subList((int) start, (int) end).iterator();
             return () -> {
               while (records.hasNext()) {
                 TopicRecord<Envelope> record = records.next();

@@ -59,8 +59,8 @@ final class BatchSequencer implements Projection {
     if (isNext(context, batch)) {
       deliver(context, batch, context.now(), context.timestamp());
     } else {
- context.signal(new EngineSignal.OutOfSequence());
- HexFormat hex = HexFormat.of();
+      context.signal(new EngineSignal.OutOfSequence());
+      HexFormat hex = HexFormat.of();
       String id = hex.toHexDigits(batch.getPrevious()) + hex.toHexDigits(context.offset());
       context
           .rows()
@@ -123,7 +123,7 @@ final class BatchSequencer implements Projection {
       ProjectionContext context, Batch batch, long arrived, Instant appended) {
     long before = seen(context, batch.getWriter());
     long seen = before;
- boolean repeats = false;
+    boolean repeats = false;
     boolean admitted = context.transaction.admits(batch);
     Instant sent = Objects.requireNonNullElse(batch.getRecordedAt(), appended);
     for (Event event : batch.getEvents()) {
@@ -144,14 +144,14 @@ final class BatchSequencer implements Projection {
                   event.getBody()));
         }
         seen = Math.max(seen, position);
-} else {
- repeats = true;
-}
+      } else {
+        repeats = true;
+      }
     }
     if (repeats) {
- context.signal(new EngineSignal.OutOfSequence());
-}
- if (seen != before) {
+      context.signal(new EngineSignal.OutOfSequence());
+    }
+    if (seen != before) {
       context.rows().put(SEEN, batch.getWriter().getId(), seen);
     }
   }

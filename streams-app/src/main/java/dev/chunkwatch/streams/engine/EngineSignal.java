@@ -9,8 +9,8 @@ public sealed interface EngineSignal {
   record BeforeCommit() implements EngineSignal {}
 
   /** A batch has arrived that repeats events, or whose predecessor is missing. */
- record OutOfSequence() implements EngineSignal {}
+  record OutOfSequence() implements EngineSignal {}
 
- /** The target may be damaged, and is to be checked in full as soon as nobody writes it. */
+  /** The target may be damaged, and is to be checked in full as soon as nobody writes it. */
   record Suspicion() implements EngineSignal {}
 }

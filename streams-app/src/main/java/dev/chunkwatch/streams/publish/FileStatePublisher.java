@@ -1,7 +1,5 @@
 package dev.chunkwatch.streams.publish;
 
-import dev.chunkwatch.streams.projection.file.HistoryStarts;
-import java.util.Objects;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.JobId;
@@ -13,10 +11,12 @@ import dev.chunkwatch.streams.engine.Publisher;
 import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Publishes a target's state: at once when its standing changes, and now and then as it grows. */
@@ -27,7 +27,8 @@ public final class FileStatePublisher implements Publisher {
       new PrivateTable<>("published", Published.class);
 
   /** What is news at once. */
-  record Milestones(boolean writing, boolean removed, @Nullable String verdict, @Nullable Long historyEnd) {}
+  record Milestones(
+      boolean writing, boolean removed, @Nullable String verdict, @Nullable Long historyEnd) {}
 
   record Published(Milestones standing, long changes, long unflushed, long at) {}
 
@@ -46,10 +47,13 @@ public final class FileStatePublisher implements Publisher {
       return;
     }
     Verdict verdict = Revalidation.current(context);
- Published last = context.rows().get(PUBLISHED);
+    Published last = context.rows().get(PUBLISHED);
     Milestones standing =
         new Milestones(
-            target.writers() > 0, target.removed(), verdict == null ? null : verdict.getRequest(), historyEnd(context, target, last));
+            target.writers() > 0,
+            target.removed(),
+            verdict == null ? null : verdict.getRequest(),
+            historyEnd(context, target, last));
     if (last != null && last.standing().equals(standing)) {
       boolean same = last.changes() == target.changes() && last.unflushed() == target.unflushed();
       if (same || !context.hasPassed(BETWEEN_UPDATES, last.at(), TIMER)) {
@@ -73,16 +77,20 @@ public final class FileStatePublisher implements Publisher {
             verdict,
             verdict == null ? List.of() : Revalidation.answers(context),
             context.timestamp(),
-            target.lastWriter() == null ? null : JobId.text(target.lastWriter()), HistoryStarts.of(context), standing.historyEnd());
+            target.lastWriter() == null ? null : JobId.text(target.lastWriter()),
+            HistoryStarts.of(context),
+            standing.historyEnd());
     context.publish(new EngineOutput.FileChange(context.key(), state));
-}
-
-/** The offset after the target's last change, once nobody writes it. A later verdict keeps it. */
-private static @Nullable Long historyEnd(PublisherContext context, TrackedTarget target, @Nullable Published last) {
-  if (target.writers() > 0 || target.removed() || HistoryStarts.of(context).isEmpty()) {
-    return null;
   }
-  Long published = last != null && last.changes() == target.changes() ? last.standing().historyEnd() : null;
- return Objects.requireNonNullElse(published, context.offset() + 1);
-}
+
+  /** The offset after the target's last change, once nobody writes it. A later verdict keeps it. */
+  private static @Nullable Long historyEnd(
+      PublisherContext context, TrackedTarget target, @Nullable Published last) {
+    if (target.writers() > 0 || target.removed() || HistoryStarts.of(context).isEmpty()) {
+      return null;
+    }
+    Long published =
+        last != null && last.changes() == target.changes() ? last.standing().historyEnd() : null;
+    return Objects.requireNonNullElse(published, context.offset() + 1);
+  }
 }

@@ -1,17 +1,18 @@
 package dev.chunkwatch.streams.projection.file;
 
-import dev.chunkwatch.avro.HistoryStart;
 import dev.chunkwatch.avro.Drop;
-import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.avro.HistoryStart;
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
+import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.RuleContext;
-import dev.chunkwatch.streams.projection.Signal;
-import java.util.stream.Stream;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.Signal;
+import java.util.List;
+import java.util.stream.Stream;
+
 /**
  * Keeps the offset at which a target's present generation starts in the event log, under its own
  * key and under each key that it was renamed from. A reader of its history can seek there.
