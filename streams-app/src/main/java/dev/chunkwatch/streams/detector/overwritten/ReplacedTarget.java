@@ -174,6 +174,6 @@ final class ReplacedTarget {
     // Each loss is an alert of its own, so the one before it ends here.
     context.alerts().resolve(slot);
     OverwriteAlerts.raise(
-        context, new Overwriter(loss.id(), loss.by(), loss.when(), loss.job()), slot, draft);
+        context, new Overwriter(loss.id(), loss.by(), loss.when(), loss.jobName()), slot, draft);
   }
 }
