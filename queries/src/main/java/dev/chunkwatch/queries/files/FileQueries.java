@@ -87,6 +87,18 @@ public record FileQueries(RecordSource source) {
 
   private static FileState unanswered(Key key) {
     return new FileState(
-        key.path(), key.host(), null, 0, false, 0L, 0L, null, List.of(), Instant.now(), null);
+        key.path(),
+        key.host(),
+        null,
+        0,
+        false,
+        0L,
+        0L,
+        null,
+        List.of(),
+        Instant.now(),
+        null,
+        List.of(),
+        null);
   }
 }
