@@ -154,7 +154,8 @@ final class QueryBenchmark {
                 .record(
                     key,
                     new FileState(
-                        path, null, job, 0, false, state, 0L, last, List.of(), time, job)));
+                        path, null, job, 0, false, state, 0L, last, List.of(), time, job, List.of(),
+                        null)));
       }
     }
     Alert alert =

@@ -8,9 +8,8 @@ import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 
-/** Has a firing alert show who has taken it in hand. It goes on firing. */
+/** Notes on a firing alert who has acknowledged it. It goes on firing. */
 public final class Acknowledgements implements Projection {
-
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     for (Key.Kind kind : Key.Kind.values()) {

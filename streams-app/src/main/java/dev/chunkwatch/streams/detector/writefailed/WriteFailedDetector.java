@@ -21,7 +21,6 @@ import java.util.Objects;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
 public final class WriteFailedDetector implements Detector {
-
   /** By run, under a job's key: those that began after a failure and have had none. */
   private static final PrivateTable<Boolean> LATER =
       new PrivateTable<>("run-after-failure", Boolean.class);
@@ -35,7 +34,7 @@ public final class WriteFailedDetector implements Detector {
   public void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(WriteFailure.class, WriteFailedDetector::failed);
-    target.on(Signal.Repaired.class, (context, mended) -> context.alerts().resolveAll());
+    target.on(Signal.Repaired.class, (context, repaired) -> context.alerts().resolveAll());
     var job = reactions.of(Key.Kind.JOB);
     job.onEvent(WriteFailure.class, WriteFailedDetector::failed);
     job.onEvent(RunStart.class, WriteFailedDetector::startRun);
@@ -48,7 +47,7 @@ public final class WriteFailedDetector implements Detector {
     }
   }
 
-  /** Other files are never checked, so only a later run's success speaks for them. */
+  /** Other files are never checked, so only a later run's success resolves their alerts. */
   private static void endRun(DetectorContext context, WriterEvent<RunEnd> event) {
     Writer run = event.writer();
     if (context.rows().get(LATER, run.getRun()) != null
