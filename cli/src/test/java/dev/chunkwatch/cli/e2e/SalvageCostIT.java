@@ -70,7 +70,8 @@ class SalvageCostIT {
           "Bytes sent: %,d alone, %,d among others, %,d without a range%n",
           alone.bytesSent(), amongOthers.bytesSent(), withoutRange.bytesSent());
       assertThat(alone.datasets().findValues("recovered"))
-          .anyMatch(part -> part.get("chunks").asInt() > 30);
+          .as("more chunks than the later file under the old name has")
+          .anyMatch(part -> part.get("chunks").asInt() > 7);
       assertThat(amongOthers.datasets()).isEqualTo(alone.datasets());
       assertThat(withoutRange.datasets()).isEqualTo(alone.datasets());
       assertThat(amongOthers.bytesSent()).isLessThan(alone.bytesSent() + UNRELATED_BYTES / 8);
