@@ -114,7 +114,7 @@ public final class SpoolSource implements JournalSource {
     finished.retainAll(found.keySet());
     found.keySet().removeIf(name -> followed.contains(name) || finished.contains(name));
     // Ended runs do not count against the limit, since they wait for their writers' journals.
-    long room = maxFollowed - (followed.size() - endedRuns.size());
+    int room = maxFollowed - (followed.size() - endedRuns.size());
     if (found.size() <= room) {
       waitingSince.clear();
       waitingRuns = Set.of();
