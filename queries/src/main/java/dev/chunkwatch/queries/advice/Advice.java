@@ -1,0 +1,124 @@
+package dev.chunkwatch.queries.advice;
+
+import dev.chunkwatch.formats.VerifyReport;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.schemas.FindingKind;
+import dev.chunkwatch.schemas.Shell;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** What to do about a verdict, and what not to do. */
+public final class Advice {
+  private Advice() {}
+
+  /**
+   * Sentences in the order to act on them; a command is the end of its sentence.
+   *
+   * @param watched whether the verdict is the revalidator's, which compares with digests and not
+   *     with a manifest
+   */
+  public static List<String> on(VerifyReport report, boolean watched) {
+    Set<FindingKind> kinds =
+        report.findings().stream()
+            .filter(finding -> finding.outcome() != Outcome.INTACT)
+            .map(Finding::kind)
+            .collect(Collectors.toSet());
+    String path = Shell.quote(report.path().toString());
+    List<String> advice = new ArrayList<>();
+    if (kinds.contains(FindingKind.UNCLOSED)) {
+      advice.addAll(onUnclosed(report, kinds.contains(FindingKind.NEVER_FLUSHED)));
+    }
+    if (kinds.contains(FindingKind.UNCOUNTED_RECORDS)) {
+      advice.add(
+          "Do not append to it, which would overwrite those records. Once the writer is gone, run: "
+              + Recovery.NEW_FILE.command(report.path().toString()));
+    }
+    if (kinds.contains(FindingKind.STALE_CONSOLIDATED)) {
+      advice.add(
+          "Once no writer is at work, run: python -c 'import sys, zarr; zarr.consolidate_metadata(sys.argv[1])' "
+              + path);
+    }
+    if (kinds.contains(FindingKind.OUT_OF_STEP)) {
+      advice.add("Resize the longer arrays to the shortest, then repeat the append.");
+    }
+    if (kinds.contains(FindingKind.EMPTY_FILE)
+        || kinds.contains(FindingKind.TEMPORARY_FILE)
+        || kinds.contains(FindingKind.ABSENT_CHUNKS)) {
+      advice.add(
+          "If its writer has ended, write it again, and hear at once if that fails: chunkwatch run -- COMMAND");
+    }
+    if (report.outcome() == Outcome.DAMAGED
+        || kinds.contains(FindingKind.MISSING_CHUNK)
+        || kinds.contains(FindingKind.MISSING_TARGET)) {
+      advice.add(
+          "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
+              + checkAgain(path, kinds, watched));
+    }
+    if (report.outcome() == Outcome.DAMAGED && !kinds.contains(FindingKind.UNCLOSED)) {
+      advice.addAll(onDamaged(report, kinds));
+    }
+    if (kinds.contains(FindingKind.TOO_LARGE)) {
+      advice.add(
+          "To allow more memory, run: CHUNKWATCH_JAVA_OPTS=-Xmx16g chunkwatch verify " + path);
+    }
+    if (kinds.contains(FindingKind.CHANGED)) {
+      advice.add("Once its writer has ended, run: chunkwatch verify " + path);
+    }
+    if (kinds.contains(FindingKind.STRUCTURE_ONLY)) {
+      advice.add("To check the data too, run: chunkwatch verify " + path);
+    }
+    if (report.outcome() == Outcome.INTACT) {
+      advice.addAll(onIntact(report));
+    }
+    return advice;
+  }
+
+  /**
+   * Names a check that would find the fault again: some show only against a manifest or digests.
+   */
+  private static String checkAgain(String path, Set<FindingKind> kinds, boolean watched) {
+    boolean differs = kinds.contains(FindingKind.CONTENT_MISMATCH);
+    if (!watched
+        && (differs
+            || kinds.contains(FindingKind.MISSING_CHUNK)
+            || kinds.contains(FindingKind.MISSING_TARGET))) {
+      return "verify it again with the same --manifest.";
+    }
+    return "run: chunkwatch " + (differs ? "revalidate " : "verify ") + path;
+  }
+
+  private static List<String> onUnclosed(VerifyReport report, boolean neverFlushed) {
+    return List.of(
+        "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.",
+        (neverFlushed
+                ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
+                : "Once the writer is gone, run: ")
+            + Recovery.NEW_FILE.command(report.path().toString()));
+  }
+
+  private static List<String> onDamaged(VerifyReport report, Set<FindingKind> kinds) {
+    Recovery recovery = Recovery.of(report.format().name().toLowerCase(Locale.ROOT), true, kinds);
+    String command = recovery.command(report.path().toString());
+    return switch (recovery) {
+      case NEW_FILE -> List.of("To keep what is still readable, run: " + command);
+      case SLICES -> List.of("To list the slices to rewrite, run: " + command);
+      case NOTHING -> List.of();
+    };
+  }
+
+  private static List<String> onIntact(VerifyReport report) {
+    List<String> advice = new ArrayList<>();
+    if (report.bytesVouched() < report.bytesChecked()) {
+      advice.add(
+          "Without a checksum, most changed bytes decode without error. --write-manifest records digests to compare with later.");
+    }
+    if (report.format().isStore()) {
+      advice.add("If a job fails on it at random, run that job as: chunkwatch run -- COMMAND");
+    }
+    return advice;
+  }
+}
