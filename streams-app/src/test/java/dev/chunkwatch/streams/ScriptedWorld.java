@@ -161,6 +161,10 @@ final class ScriptedWorld {
     }
   }
 
+  long nextOffset() {
+    return offset;
+  }
+
   /** Each alert's latest state. */
   List<Alert> alerts() {
     Map<String, Alert> latest = new LinkedHashMap<>();
