@@ -14,7 +14,7 @@
 #include "core/process.h"
 #include "loader/caller_symbols.h"
 
-/* The releases that PlacementTest covers, and the offset in H5D_shared_t of the layout that their chunk index uses. */
+/* The releases that ChunkLocationsTest covers, and the offset in H5D_shared_t of their chunk index's layout. */
 static const struct release {
     unsigned major, minor, patch;
     size_t layout_at;
@@ -302,10 +302,11 @@ static void attribute_write(struct file *file, int handle, int64_t offset, const
     }
 }
 
-static void start(char *const *arguments)
+static bool start(char *const *arguments)
 {
     (void)arguments;
     enabled = strcmp(process_setting("CHUNKWATCH_PLACING"), "off") != 0;
+    return true;
 }
 
 const struct module chunk_locations_module = {.start = start, .before_write_entry = attribute_write};
