@@ -48,8 +48,8 @@ class RowsTest {
     Rows rows = new Rows(store, KEY);
     List.of("p/2", "p/6").forEach(id -> rows.put(table, id, id));
 
-    Rows.Part<String> first = rows.part(table, "p/", "p/", 1);
-    Rows.Part<String> rest = rows.part(table, "p/", first.next(), 1000);
+    RowReader.Part<String> first = rows.part(table, "p/", "p/", 1);
+    RowReader.Part<String> rest = rows.part(table, "p/", first.next(), 1000);
 
     assertThat(first.rows().keySet()).containsExactly("p/1", "p/2");
     assertThat(rest.rows().keySet()).containsExactly("p/3", "p/5", "p/6");

@@ -18,7 +18,7 @@ import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
-import dev.chunkwatch.streams.engine.Rows;
+import dev.chunkwatch.streams.engine.RowReader;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
@@ -133,11 +133,11 @@ public final class WriteDigests implements Projection {
    *
    * @param from the last part's {@code next}, or null for the first
    */
-  static Rows.Part<StoredDigestPage> pages(ProjectionContext context, @Nullable String from) {
+  static RowReader.Part<StoredDigestPage> pages(ProjectionContext context, @Nullable String from) {
     return pages(context, from, MAX_BYTES_AT_ONCE);
   }
 
-  private static Rows.Part<StoredDigestPage> pages(
+  private static RowReader.Part<StoredDigestPage> pages(
       ProjectionContext context, @Nullable String from, long maxBytes) {
     storeFilledPage(context);
     String all = TrackedTarget.of(context).generation() + "/";
@@ -246,7 +246,7 @@ public final class WriteDigests implements Projection {
   }
 
   private static void handOver(ProjectionContext context, WriterEvent<RenameTo> event) {
-    Rows.Part<StoredDigestPage> pages = pages(context, null, MAX_BYTES_RENAMED);
+    RowReader.Part<StoredDigestPage> pages = pages(context, null, MAX_BYTES_RENAMED);
     // The new name may be checked at any moment, so it gets all of them at once or none.
     if (areComplete(context) && pages.next() == null) {
       long number = 0;
