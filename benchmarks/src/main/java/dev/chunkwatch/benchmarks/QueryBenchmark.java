@@ -21,6 +21,7 @@ import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -58,25 +59,27 @@ final class QueryBenchmark {
         long began = System.nanoTime();
         ServerProcess console = site.start("console");
         double startSeconds = secondsSince(began);
+        double startCpu = console.cpuSeconds();
         System.out.println("  with an index:    " + timeCommands(site, store));
         System.out.printf(
-            "  the console built its index in %.0f s, and took %d MB%n",
-            startSeconds, console.maxResidentMegabytes());
+            "  the console built its index in %.0f s (%.0f s of CPU), and took %d MB%n",
+            startSeconds, startCpu, console.maxResidentMegabytes());
       }
     }
   }
 
   private static String timeCommands(BenchmarkInstallation site, Path store) throws Exception {
-    return "status %.2f s, alerts %.2f s, revalidate %.2f s"
+    return "status %s, alerts %s, revalidate %s"
         .formatted(
             time(site, store.toString(), "status", "--job", "asked"),
             time(site, "job-7/0.nc", "alerts", "--job", "job-7"),
             time(site, store.toString(), "revalidate", store.toString()));
   }
 
-  private static double time(BenchmarkInstallation site, String expected, String... words)
+  private static String time(BenchmarkInstallation site, String expected, String... words)
       throws Exception {
     List<Double> seconds = new ArrayList<>();
+    double cpuBefore = cpuSecondsOfEndedChildren();
     while (seconds.size() < RUNS) {
       long began = System.nanoTime();
       Process process = site.command(words).redirectErrorStream(true).start();
@@ -84,7 +87,15 @@ final class QueryBenchmark {
       require(process.waitFor() == 0 && output.contains(expected), "a wrong answer: " + output);
       seconds.add(secondsSince(began));
     }
-    return median(seconds);
+    double cpu = (cpuSecondsOfEndedChildren() - cpuBefore) / RUNS;
+    return "%.2f s (%.2f s of CPU)".formatted(median(seconds), cpu);
+  }
+
+  /** The fields cutime and cstime of proc(5), which count hundredths of a second. */
+  private static double cpuSecondsOfEndedChildren() throws IOException {
+    String stat = Files.readString(Path.of("/proc/self/stat"));
+    String[] fromState = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+    return (Long.parseLong(fromState[13]) + Long.parseLong(fromState[14])) / 100.0;
   }
 
   private static Path runJob(BenchmarkInstallation site) throws Exception {
