@@ -30,6 +30,7 @@ import dev.chunkwatch.streams.projection.file.AuthorJobs;
 import dev.chunkwatch.streams.projection.file.ClosedLengths;
 import dev.chunkwatch.streams.projection.file.CopiedTargets;
 import dev.chunkwatch.streams.projection.file.EndedRuns;
+import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.LateRecordings;
 import dev.chunkwatch.streams.projection.file.TargetLifecycle;
 import dev.chunkwatch.streams.projection.file.UnconfirmedDeaths;
@@ -69,6 +70,7 @@ public final class Rules {
           new WriteDigests(),
           new Provenances(),
           new CopiedTargets(),
+          new HistoryStarts(),
           new ClosedLengths(),
           new TaskAttempts(),
           new AttemptNumbers(),
