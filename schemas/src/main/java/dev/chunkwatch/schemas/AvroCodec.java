@@ -5,10 +5,12 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.ProgressRecord;
 import dev.chunkwatch.avro.Request;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
 import org.apache.avro.io.DatumReader;
@@ -58,6 +61,7 @@ public final class AvroCodec<T extends SpecificRecordBase> {
   public static final AvroCodec<JobRecord> JOBS = new AvroCodec<>(new JobRecord());
   public static final AvroCodec<Alert> ALERTS = new AvroCodec<>(new Alert());
   public static final AvroCodec<Health> HEALTH = new AvroCodec<>(new Health());
+  public static final AvroCodec<ProgressRecord> PROGRESS = new AvroCodec<>(new ProgressRecord());
 
   private final Schema schema;
   private final SpecificData model;
@@ -97,6 +101,36 @@ public final class AvroCodec<T extends SpecificRecordBase> {
    * @throws SerializationException if the bytes are no known version of this schema
    */
   public T decode(byte[] bytes) {
+    return decode(versionOf(bytes), bytes, singleObjectHeader.length);
+  }
+
+  /** Writes values to a file: one header, each value after a {@code true}, and a {@code false}. */
+  public void writeSequence(Iterable<T> values, OutputStream out) throws IOException {
+    Encoder encoder = EncoderFactory.get().binaryEncoder(out, null);
+    encoder.writeFixed(singleObjectHeader);
+    for (T value : values) {
+      encoder.writeBoolean(true);
+      writer.write(value, encoder);
+    }
+    encoder.writeBoolean(false);
+    encoder.flush();
+  }
+
+  /**
+   * Reads what {@link #writeSequence} wrote and no further, with one value in memory at a time.
+   * Damaged bytes may cause any runtime exception.
+   */
+  public void readSequence(InputStream in, Consumer<T> each) throws IOException {
+    Schema version = versionOf(in.readNBytes(singleObjectHeader.length));
+    DatumReader<T> reader = readers.computeIfAbsent(version, this::readerOf);
+    Decoder decoder = DecoderFactory.get().directBinaryDecoder(in, null);
+    while (decoder.readBoolean()) {
+      each.accept(reader.read(null, decoder));
+    }
+  }
+
+  /** The version of the schema that the header at the start of these bytes names. */
+  private Schema versionOf(byte[] bytes) {
     int start = singleObjectHeader.length;
     if (bytes.length < start || bytes[0] != SINGLE_OBJECT[0] || bytes[1] != SINGLE_OBJECT[1]) {
       throw unreadable(new IOException("it has no header of Avro's single-object encoding"));
@@ -107,7 +141,7 @@ public final class AvroCodec<T extends SpecificRecordBase> {
     if (version == null) {
       throw unreadable(new IOException("no known schema has the fingerprint " + fingerprint));
     }
-    return decode(version, bytes, start);
+    return version;
   }
 
   /** The bare body, behind the header of its framing. */

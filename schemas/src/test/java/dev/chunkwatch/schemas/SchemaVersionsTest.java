@@ -33,7 +33,8 @@ class SchemaVersionsTest {
         AvroCodec.FILES,
         AvroCodec.JOBS,
         AvroCodec.ALERTS,
-        AvroCodec.HEALTH);
+        AvroCodec.HEALTH,
+        AvroCodec.PROGRESS);
   }
 
   @ParameterizedTest
