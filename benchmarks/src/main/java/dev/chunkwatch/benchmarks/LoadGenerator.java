@@ -16,6 +16,7 @@ import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Topic;
+import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,27 +26,32 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.UUID;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
-/** Writes to the log what the agents of simulated nodes would. */
+/** Appends the records that the agents of simulated nodes would send. */
 final class LoadGenerator implements AutoCloseable {
   /** A chunk's version when it has no file. */
   private static final long ABSENT = 1;
 
   private final SplittableRandom random = new SplittableRandom(1);
   private final Topic<Envelope> log;
-  private final Producer<String, byte[]> producer;
+  private final TopicAppender<Envelope> appender;
+  private final Semaphore answers = new Semaphore(0);
+  private int unflushed;
+  private boolean countsBytes;
   private long events;
   private long bytes;
-  private volatile @Nullable Exception failure;
+  private volatile @Nullable Throwable failure;
 
   LoadGenerator(KafkaCluster kafka) {
     log = kafka.events();
     // With more in flight, a new partition may take a later batch and refuse the first for good.
-    producer =
-        kafka.producer(
+    appender =
+        new TopicAppender<>(
+            kafka,
+            log,
             Map.of(
                 "compression.type",
                 "lz4",
@@ -55,14 +61,20 @@ final class LoadGenerator implements AutoCloseable {
                 1));
   }
 
-  /** How many have been sent, once Kafka has them all. */
+  /** Waits until Kafka has every record, and returns how many events have been sent. */
   long flush() {
-    producer.flush();
+    answers.acquireUninterruptibly(unflushed);
+    unflushed = 0;
     Measurements.require(failure == null, "Kafka refused a record: " + failure);
     return events;
   }
 
-  /** Of all keys and values, before compression. */
+  /** Starts counting {@link #bytes}. That encodes each record twice, so it is off by default. */
+  void countBytes() {
+    countsBytes = true;
+  }
+
+  /** The size of all keys and values, before compression. */
   long bytes() {
     return bytes;
   }
@@ -75,14 +87,27 @@ final class LoadGenerator implements AutoCloseable {
 
   @Override
   public void close() {
-    producer.close();
+    appender.close();
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the failure.
   private void send(Key key, Object body) {
-    ProducerRecord<String, byte[]> record = log.record(key, new Envelope(body));
-    bytes += record.key().length() + record.value().length;
-    producer.send(record, (place, error) -> failure = error == null ? failure : error);
+    Envelope value = new Envelope(body);
+    if (countsBytes) {
+      bytes += key.toString().length() + log.encode(value).length;
+    }
+    try {
+      appender
+          .send(key, value)
+          .whenComplete(
+              (place, error) -> {
+                failure = error == null ? failure : error;
+                answers.release();
+              });
+      unflushed++;
+    } catch (ExecutionException | InterruptedException e) {
+      throw new IllegalStateException("Kafka refused a record", e);
+    }
   }
 
   /** A job of one writer, on a node of its own. */
@@ -160,7 +185,7 @@ final class LoadGenerator implements AutoCloseable {
     }
   }
 
-  /** Jobs that each have so many stores open. */
+  /** Starts jobs that each have this many stores open. */
   List<Job> startJobs(int count, int stores) {
     List<Job> jobs = new ArrayList<>();
     while (jobs.size() < count) {
@@ -173,7 +198,7 @@ final class LoadGenerator implements AutoCloseable {
     return jobs;
   }
 
-  /** Records of chunk writes, each to any store of any job. */
+  /** Sends records of chunk writes, each to a random store of a random job. */
   void writeChunks(List<Job> jobs, long records, int perRecord) {
     for (long i = 0; i < records; i++) {
       Job job = jobs.get(random.nextInt(jobs.size()));

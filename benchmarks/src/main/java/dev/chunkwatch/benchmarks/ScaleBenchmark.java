@@ -1,21 +1,24 @@
 package dev.chunkwatch.benchmarks;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.schemas.Key;
-import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** What an event costs a monitor's CPU as its state grows tenfold, in the default 1 GB heap. */
 final class ScaleBenchmark {
   private static final int PER_RECORD = 100;
   private static final int MILLION = 1_000_000;
 
-  /** The simulated nodes beat only now and then. */
-  private static final String PATIENT = "agent-lost.after=1d";
+  /** The simulated nodes send heartbeats only now and then. */
+  private static final String NO_AGENT_TIMEOUT = "agent-lost.after=1d";
 
   private ScaleBenchmark() {}
 
@@ -31,7 +34,7 @@ final class ScaleBenchmark {
   }
 
   private static double costWithNodes(BenchmarkCluster cluster, int nodes) throws Exception {
-    try (BenchmarkInstallation site = cluster.install(PATIENT);
+    try (BenchmarkInstallation site = cluster.install(NO_AGENT_TIMEOUT);
         LoadGenerator load = new LoadGenerator(site.kafka)) {
       ServerProcess monitor = site.start("monitor");
       List<Job> jobs = new ArrayList<>();
@@ -47,7 +50,7 @@ final class ScaleBenchmark {
               load,
               site,
               monitor);
-      // The first writes warm the compiler, and give RocksDB time to digest the opens.
+      // The first writes warm the compiler, and give RocksDB time to compact what the opens wrote.
       cpuSecondsFor(() -> load.writeChunks(jobs, 30_000, PER_RECORD), load, site, monitor);
       double writing =
           cpuSecondsFor(() -> load.writeChunks(jobs, 100_000, PER_RECORD), load, site, monitor);
@@ -70,9 +73,9 @@ final class ScaleBenchmark {
    * check.
    */
   static void measureStore(BenchmarkCluster cluster) throws Exception {
-    try (BenchmarkInstallation site = cluster.install(PATIENT);
+    try (BenchmarkInstallation site = cluster.install(NO_AGENT_TIMEOUT);
         LoadGenerator load = new LoadGenerator(site.kafka);
-        Consumer<String, byte[]> requests = site.reader(site.kafka.topics().requests())) {
+        TopicReader requests = site.reader(site.kafka.requests())) {
       ServerProcess monitor = site.start("monitor");
       // The first warms the compiler.
       for (int millions : List.of(10, 1, 10, 1, 10)) {
@@ -98,17 +101,21 @@ final class ScaleBenchmark {
     }
   }
 
-  private static long digestsBeforeRequest(
-      BenchmarkInstallation site, Consumer<String, byte[]> requests) {
-    long digests = 0;
-    while (true) {
-      for (ConsumerRecord<String, byte[]> record : requests.poll(Duration.ofSeconds(1))) {
-        if (!(site.kafka.requests().decode(record.value()).getBody() instanceof DigestPage page)) {
-          return digests;
-        }
-        digests += page.getChanges().size();
-      }
-    }
+  private static long digestsBeforeRequest(BenchmarkInstallation site, TopicReader requests) {
+    AtomicLong digests = new AtomicLong();
+    AtomicBoolean requested = new AtomicBoolean();
+    requests.handle(
+        site.kafka.requests(),
+        key -> !requested.get(),
+        record -> {
+          if (requireNonNull(record.value()).getBody() instanceof DigestPage page) {
+            digests.addAndGet(page.getChanges().size());
+          } else {
+            requested.set(true);
+          }
+        });
+    requests.readUntil(requested::get, Instant.MAX);
+    return digests.get();
   }
 
   private static double cpuSecondsFor(

@@ -6,8 +6,8 @@ import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.CellState;
 import dev.chunkwatch.avro.ChunkMap;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.console.board.Timeline;
 import dev.chunkwatch.console.pages.ChunkMapChart.Cell;
+import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.streams.replay.story.Excerpt;
 import dev.chunkwatch.streams.replay.story.WriterLane;
 import java.time.Duration;
@@ -22,8 +22,12 @@ class ChartsTest {
   private static final Instant START = Instant.parse("2026-01-01T00:00:00Z");
 
   @Test
-  void aValueIsTextInElementsAndAttributesAndCannotFillTheNextHole() {
-    Html html = Html.of("<a title='{}'>{}</a>", "' x=\"{}", "<b>&\n" + (char) 0x202e);
+  void aValueIsTextInElementsAndAttributesWhateverTagInsertsIt() {
+    Html html =
+        new View()
+            .with("title", "' x=\"{}")
+            .with("text", "<b>&\n" + (char) 0x202e)
+            .render("test-link");
 
     assertThat(html).hasToString("<a title='&#39; x=&#34;{}'>&#60;b&#62;&#38;\\x0a\\u202e</a>");
   }
@@ -50,13 +54,13 @@ class ChartsTest {
 
   @Test
   void theOneKilledWriterAmongHundredsIsNotFoldedAway() {
-    List<Timeline.Row> rows =
+    List<TimelineView.Row> rows =
         IntStream.range(0, 256)
             .mapToObj(
                 rank -> row(rank, rank == 200 ? WriterLane.Fate.KILLED : WriterLane.Fate.FINISHED))
             .toList();
-    Timeline timeline =
-        new Timeline(
+    TimelineView timeline =
+        new TimelineView(
             START,
             START.plusSeconds(60),
             new Excerpt<>(rows, 1000),
@@ -74,12 +78,16 @@ class ChartsTest {
   @ParameterizedTest
   @CsvSource({"PT0S, 1 ms", "PT1.3S, 1.2 s", "PT50M, 50 min", "PT30H, 30 h", "P20D, 14 d"})
   void anAxisOfAnyLengthHasAFewRoundLabels(Duration length, String last) {
-    List<Html> labels = new TimeAxis(START, START.plus(length)).labels(0).toList();
+    List<Html> labels =
+        new TimeAxis(START, START.plus(length))
+            .ticks().stream()
+                .map(tick -> tick.with("labelY", 0).render("charts/tick-label"))
+                .toList();
 
     assertThat(labels).hasSizeBetween(2, 9).last().asString().contains(">" + last + "<");
   }
 
-  private static Timeline.Row row(int rank, WriterLane.Fate fate) {
+  private static TimelineView.Row row(int rank, WriterLane.Fate fate) {
     WriterLane lane =
         new WriterLane(
             new Writer(),
@@ -93,6 +101,6 @@ class ChartsTest {
             new Excerpt<>(List.of(), 0),
             null,
             null);
-    return new Timeline.Row(lane, null);
+    return new TimelineView.Row(lane, null);
   }
 }

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.codec;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
 
 /** Blosc 1 chunks (c-blosc's README_CHUNK_FORMAT), which have no checksum. */
@@ -27,27 +28,28 @@ final class Blosc {
   /** The chunk without what may follow it, if its header can be believed. */
   private static ByteBuffer whole(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
-    Failures.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
+    DecodeErrors.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
     int version = in.get(0);
     int flags = in.get(2) & 0xff;
     int decodedSize = in.getInt(4);
     int storedSize = in.getInt(12);
     if (version < 1 || version > NEWEST_BLOSC2_VERSION || storedSize < HEADER) {
-      throw Failures.undecodable("Blosc", "it has no Blosc header");
+      throw DecodeErrors.undecodable("Blosc", "it has no Blosc header");
     }
     // The library trusts both sizes, and would read or allocate whatever they say.
     if (storedSize > in.remaining()) {
-      throw Failures.undecodable(
+      throw DecodeErrors.undecodable(
           "Blosc", "only " + in.remaining() + " of its " + storedSize + " bytes are there");
     }
     if (decodedSize < 0 || decodedSize > limit) {
-      throw Failures.overflow("Blosc", limit);
+      throw DecodeErrors.overflow("Blosc", limit);
     }
     if (version > VERSION) {
-      throw Defect.unverified("unsupported-codec", "Blosc2 chunks cannot be decoded");
+      throw Defect.unverified(FindingKind.UNSUPPORTED_CODEC, "Blosc2 chunks cannot be decoded");
     }
     if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
-      throw Defect.unverified("unsupported-codec", "Snappy inside Blosc cannot be decoded");
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_CODEC, "Snappy inside Blosc cannot be decoded");
     }
     return in.limit(storedSize);
   }
@@ -65,9 +67,10 @@ final class Blosc {
       if (System.getProperty("os.arch").equals("amd64")) {
         throw e;
       }
-      throw Defect.unverified("unsupported-codec", "Blosc has no library for this processor");
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_CODEC, "Blosc has no library for this processor");
     } catch (RuntimeException e) {
-      throw Failures.undecodable("Blosc", "it is corrupt");
+      throw DecodeErrors.undecodable("Blosc", "it is corrupt");
     }
   }
 }

@@ -1,7 +1,8 @@
 package dev.chunkwatch.formats.hdf5.structure;
 
 import dev.chunkwatch.formats.check.Defect;
-import dev.chunkwatch.formats.check.Source;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,7 +18,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Hdf5File {
   /** The largest single structure that is taken into memory. */
-  static final int LARGEST_STRUCTURE = 32 << 20;
+  static final int MAX_STRUCTURE_BYTES = 32 << 20;
 
   private static final long FREE_BYTES = 256 << 20;
   private static final int MAX_READS_PER_BYTE = 1024;
@@ -30,7 +31,7 @@ public final class Hdf5File {
     void occupied(long position, long length);
   }
 
-  private final Source source;
+  private final ByteSource source;
   private final Superblock superblock;
   private final Observer observer;
   private final AtomicLong size;
@@ -39,7 +40,7 @@ public final class Hdf5File {
   private final SharedMessages shared;
   private volatile Superblock.Ranks ranks;
 
-  public Hdf5File(Source source, Superblock superblock, Observer observer) {
+  public Hdf5File(ByteSource source, Superblock superblock, Observer observer) {
     this.source = source;
     this.superblock = superblock;
     this.observer = observer;
@@ -49,7 +50,7 @@ public final class Hdf5File {
   }
 
   /** Opens a file with its superblock extension applied, and gives up at the first defect. */
-  public static Hdf5File open(Source source) throws IOException, Defect {
+  public static Hdf5File open(ByteSource source) throws IOException, Defect {
     Hdf5File file = new Hdf5File(source, Superblock.read(source), (position, length) -> {});
     SuperblockExtension.apply(file, ignored -> {});
     return file;
@@ -64,8 +65,8 @@ public final class Hdf5File {
   }
 
   /** The file's bytes, with a size that follows {@link #size}. Its owner closes the original. */
-  public Source source() {
-    return new Source() {
+  public ByteSource source() {
+    return new ByteSource() {
       @Override
       public long size() {
         return size.get();
@@ -106,7 +107,7 @@ public final class Hdf5File {
     ranks = recorded;
   }
 
-  SharedMessages shared() {
+  public SharedMessages shared() {
     return shared;
   }
 
@@ -115,7 +116,7 @@ public final class Hdf5File {
     long position = address + superblock.base();
     long end = position + length;
     if (address == Block.UNDEFINED) {
-      throw Defect.damaged("bad-metadata", "the " + what + " has no address");
+      throw Defect.damaged(FindingKind.BAD_METADATA, "the " + what + " has no address");
     }
     // The recorded end of an open file is stale.
     long limit = superblock.unclosed() ? Long.MAX_VALUE : superblock.recordedEnd();
@@ -124,10 +125,12 @@ public final class Hdf5File {
         || position < 0
         || end < 0
         || Long.compareUnsigned(end, limit) > 0) {
-      throw Defect.damaged("outside-file", origin(what, address) + " lies outside the file");
+      throw Defect.damaged(
+          FindingKind.OUTSIDE_FILE, origin(what, address) + " lies outside the file");
     }
     if (!reaches(end)) {
-      throw Defect.damaged("truncated", origin(what, address) + " runs past the end of the file");
+      throw Defect.damaged(
+          FindingKind.TRUNCATED, origin(what, address) + " runs past the end of the file");
     }
     return position;
   }
@@ -137,12 +140,12 @@ public final class Hdf5File {
     try {
       return peek(address, 16, "structure").isBlank();
     } catch (Defect e) {
-      return e.finding().kind().equals("truncated");
+      return e.finding().kind().equals(FindingKind.TRUNCATED);
     }
   }
 
   /** Reads a structure that has no checksum. */
-  Block read(long address, long length, String what) throws Defect {
+  public Block read(long address, long length, String what) throws Defect {
     Block block = peek(address, length, what);
     occupy(address, length, what);
     return block;
@@ -153,9 +156,9 @@ public final class Hdf5File {
    *
    * @return what lies between the two
    */
-  Block readChecked(long address, long length, String signature, String what) throws Defect {
+  public Block readChecked(long address, long length, String signature, String what) throws Defect {
     Block block =
-        settled(
+        readWithRetries(
             () -> {
               Block in = peek(address, length, what).signature(signature);
               if (!in.checksumHolds()) {
@@ -175,13 +178,15 @@ public final class Hdf5File {
   /** Reads a part of a structure. */
   Block peek(long address, long length, String what) throws Defect {
     long position = locate(address, length, what);
-    if (length > LARGEST_STRUCTURE) {
+    if (length > MAX_STRUCTURE_BYTES) {
       throw Defect.unverified(
-          "limit", origin(what, address) + " is larger than the 32 MiB that are read at once");
+          FindingKind.LIMIT,
+          origin(what, address) + " is larger than the 32 MiB that are read at once");
     }
     // Lookups and heaps come back to the same bytes, but in a sound file never this often.
     if ((bytesRead.addAndGet(length) - FREE_BYTES) / MAX_READS_PER_BYTE > size()) {
-      throw Defect.unverified("limit", "the same metadata is referred to too often to be read");
+      throw Defect.unverified(
+          FindingKind.LIMIT, "the same metadata is referred to too often to be read");
     }
     byte[] bytes = new byte[(int) length];
     try {
@@ -204,7 +209,7 @@ public final class Hdf5File {
    * A live writer replaces structures in place, so in an open file a failed read is repeated, as
    * SWMR readers do. The pauses have a total, lest a dead writer's damage take long to list.
    */
-  Block settled(Attempt attempt) throws Defect {
+  Block readWithRetries(Attempt attempt) throws Defect {
     for (long pause = FIRST_PAUSE.toNanos(); ; pause *= 2) {
       try {
         return attempt.read();
