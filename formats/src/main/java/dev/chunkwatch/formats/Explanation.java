@@ -108,11 +108,11 @@ final class Explanation {
 
   static String of(Format format, Outcome outcome, List<Finding> findings) {
     if (outcome == Outcome.INTACT) {
-      return format == Format.ZARR2 || format == Format.ZARR3
+      return format.isStore()
           ? "Every stored chunk decodes. Values that were lost or overwritten leave no trace, and can only be caught live."
           : "Every structure and all stored data could be read.";
     }
-    // What went unchecked never explains what is wrong.
+    // If something is wrong, findings about unchecked parts are left out: they are not its cause.
     Outcome least = outcome == Outcome.UNVERIFIED ? outcome : Outcome.INCOMPLETE;
     Set<FindingKind> kinds =
         findings.stream()

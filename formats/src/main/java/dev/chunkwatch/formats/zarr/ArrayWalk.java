@@ -4,12 +4,11 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
-import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.formats.zarr.metadata.KeyLevel;
 import dev.chunkwatch.formats.zarr.metadata.ZarrGrid;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -44,7 +43,7 @@ final class ArrayWalk {
     this.inspection = inspection;
   }
 
-  void walk(Location.Folder folder) {
+  void walk(StorageEntry.Folder folder) {
     walk(folder, array.path(), 0, 0);
     accountFor(grid.cells(), 0);
     if (allListed) {
@@ -62,7 +61,7 @@ final class ArrayWalk {
         "named like a chunk, but not by this array's key encoding");
     String left = "left by a write that did not finish";
     report(replacements, FindingKind.TEMPORARY_FILE, Outcome.INTACT, left);
-    // With every chunk in place, a later write has made up for it.
+    // If no chunk is absent, a later write has replaced the unfinished one.
     report(
         temporary,
         FindingKind.TEMPORARY_FILE,
@@ -71,7 +70,7 @@ final class ArrayWalk {
   }
 
   /** {@code base} is the index of the first chunk under the folder. */
-  private void walk(Location.Folder folder, String prefix, int depth, long base) {
+  private void walk(StorageEntry.Folder folder, String prefix, int depth, long base) {
     KeyLevel level = levels.get(depth);
     ChunkIndexSet present = new ChunkIndexSet();
     List<String> unfinished = new ArrayList<>();
@@ -84,7 +83,7 @@ final class ArrayWalk {
     for (String name : unfinished) {
       String key = TEMPORARY.matcher(name).replaceFirst("$1");
       (present.contains(level.parse(key, grid)) ? replacements : temporary)
-          .add(Location.key(prefix, name));
+          .add(StorageEntry.key(prefix, name));
     }
     long stride = grid.cells(level.to(), grid.rank());
     if (stride > 0) {
@@ -98,28 +97,26 @@ final class ArrayWalk {
     if (index >= 0) {
       present.add(index);
     } else if (index == KeyLevel.OUTSIDE) {
-      outside.add(Location.key(prefix, name));
+      outside.add(StorageEntry.key(prefix, name));
     } else if (TEMPORARY.matcher(name).matches()) {
       unfinished.add(name);
     } else if (CHUNK_LIKE.matcher(name).matches() || name.equals("c")) {
-      misnamed.add(Location.key(prefix, name));
+      misnamed.add(StorageEntry.key(prefix, name));
     }
   }
 
   /** Visits the name that leads to {@code count} chunks from {@code index} on. */
-  private void visit(Location.Folder parent, String prefix, int depth, long index, long count) {
+  private void visit(StorageEntry.Folder parent, String prefix, int depth, long index, long count) {
     List<Long> position = grid.position(index);
     String name = levels.get(depth).name(position);
-    String key = Location.key(prefix, name);
+    String key = StorageEntry.key(prefix, name);
     boolean last = depth == levels.size() - 1;
     try {
-      Location entry = parent.child(name);
-      if (entry == null) {
-        throw new NoSuchFileException(key);
-      } else if (last && entry instanceof Location.File file) {
+      StorageEntry entry = parent.requireChild(name);
+      if (last && entry instanceof StorageEntry.File file) {
         accountFor(index, 1);
         array.check(key, position, file, inspection);
-      } else if (!last && entry instanceof Location.Folder folder) {
+      } else if (!last && entry instanceof StorageEntry.Folder folder) {
         if (folder.isLinked() && !linked.add(folder.identity())) {
           // Two links per level would double the walk with each dimension.
           throw new IOException("it is a second link to one folder of chunks");
@@ -168,7 +165,7 @@ final class ArrayWalk {
     }
   }
 
-  /** Files of one sort that are no chunk of the array. */
+  /** Counts files that are no chunks of the array, and keeps the first name. */
   private static final class StrayFiles {
     private long count;
     private String first = "";

@@ -1,9 +1,9 @@
 package dev.chunkwatch.formats.salvage.hdf5.claim;
 
-import dev.chunkwatch.formats.manifest.SortedLines;
 import dev.chunkwatch.formats.salvage.Certainty;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.sort.SortedLines;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.HexFormat;
@@ -40,7 +40,7 @@ public final class SortedClaims implements Closeable {
             digest,
             CERTAINTIES.indexOf(claim.certainty()),
             claim.checked() ? 1 : 0,
-            claim.dated() ? 1 : 0)
+            claim.maybeOutdated() ? 1 : 0)
         .forEach(field -> line.append(HEX.toHexDigits(field)));
     lines.add(line.toString());
   }
