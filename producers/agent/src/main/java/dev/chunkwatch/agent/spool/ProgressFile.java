@@ -98,7 +98,7 @@ final class ProgressFile {
       return (int) checked.getChecksum().getValue() == in.readInt()
           && JournalReader.isPlausible(progress.position, oldestSegment)
           // Or the monitor would wait for an event that is yet to be written.
-          && progress.previous().values().stream().allMatch(sent -> sent < progress.position);
+          && progress.lastSent().values().stream().allMatch(sent -> sent < progress.position);
     } catch (IOException | RuntimeException e) {
       return false;
     }

@@ -27,8 +27,8 @@ final class ProgressRecords {
   static List<ProgressRecord> of(JournalProgress progress) {
     List<Object> bodies = new ArrayList<>(List.of(header(progress)));
     progress.handles().forEach((handle, target) -> bodies.add(openTarget(handle, target)));
-    progress.closedLast().forEach(key -> bodies.add(new ProgressClosedTarget(key.toString())));
-    progress.previous().forEach((key, at) -> bodies.add(new ProgressLastSent(key.toString(), at)));
+    progress.recentlyClosed().forEach(key -> bodies.add(new ProgressClosedTarget(key.toString())));
+    progress.lastSent().forEach((key, at) -> bodies.add(new ProgressLastSent(key.toString(), at)));
     return bodies.stream().map(ProgressRecord::new).toList();
   }
 
@@ -48,7 +48,7 @@ final class ProgressRecords {
     } else if (record.getBody() instanceof ProgressClosedTarget closed) {
       progress.addClosed(target(closed.getKey()));
     } else if (record.getBody() instanceof ProgressLastSent last) {
-      progress.sent(key(last.getKey()), last.getPosition());
+      progress.noteSent(key(last.getKey()), last.getPosition());
     }
   }
 
@@ -57,9 +57,9 @@ final class ProgressRecords {
         progress.position,
         progress.startedAt,
         progress.hostPid,
-        progress.closedLastAt,
+        progress.lastCloseAt,
         progress.unusable,
-        progress.limitPassed.name(),
+        progress.exceededLimit.name(),
         progress.run,
         progress.branch,
         progress.exitStatus,
@@ -71,9 +71,9 @@ final class ProgressRecords {
     progress.position = header.getPosition();
     progress.startedAt = header.getStartedAt();
     progress.hostPid = header.getHostPid();
-    progress.closedLastAt = header.getLastCloseAt();
+    progress.lastCloseAt = header.getLastCloseAt();
     progress.unusable = Math.min(Integer.MAX_VALUE, EntryValidator.size(header.getUnusable()));
-    progress.limitPassed = Entry.Limit.valueOf(header.getExceededLimit());
+    progress.exceededLimit = Entry.Limit.valueOf(header.getExceededLimit());
     progress.run = header.getRun();
     progress.branch = header.getBranch();
     progress.exitStatus = header.getExitStatus();

@@ -170,7 +170,7 @@ class ProgressFileTest {
     progress.started = new Entry.Started(1, 2, 3, 4, "node1", "boot", "app", "SLURM_JOB_ID=7\n");
     progress.startedAt = 5;
     progress.hostPid = 6;
-    progress.closedLastAt = 7;
+    progress.lastCloseAt = 7;
     progress.exitStatus = 8;
     progress.runWaitStatus = 9;
     progress.run = true;
@@ -178,8 +178,8 @@ class ProgressFileTest {
     progress.open(1, new OpenTarget(Key.target(null, "/é.zarr"), Entry.Format.ZARR, true, false));
     progress.open(2, new OpenTarget(Key.target("node1", "/b"), Entry.Format.HDF5, false, true));
     progress.addClosed(Key.target(null, "/c"));
-    progress.sent(Key.job("7"), 128);
-    progress.sent(Key.target(null, "/c"), 200);
+    progress.noteSent(Key.job("7"), 128);
+    progress.noteSent(Key.target(null, "/c"), 200);
     return progress;
   }
 
