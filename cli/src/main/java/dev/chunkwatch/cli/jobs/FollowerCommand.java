@@ -9,6 +9,9 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.StackControl;
+import dev.chunkwatch.queries.status.JobLookup;
+import dev.chunkwatch.queries.status.JobView;
+import dev.chunkwatch.queries.status.RunOutcome;
 import dev.chunkwatch.schemas.JobId;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,10 +40,10 @@ public final class FollowerCommand implements Callable<Integer> {
   private static final int COUNT_RANKS = 'r';
   private static final int SUMMARISED = 'g';
 
-  /** Variables that were changed for this JVM's sake. */
+  /** Variables that the launcher changed for this JVM. Alert commands get their original values. */
   private static final List<String> CHANGED = List.of("LC_ALL", "LD_PRELOAD", "_JAVA_SR_SIGNUM");
 
-  /** A batch script has SLURM_PROCID too. */
+  /** Variables that only a rank has. SLURM_PROCID is left out, as a batch script has it too. */
   private static final List<String> RANK_VARIABLES =
       List.of("SLURM_STEP_ID", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID");
 
@@ -70,12 +73,12 @@ public final class FollowerCommand implements Callable<Integer> {
 
   private void follow(Connection kafka, AlertResponder responder, Future<Integer> end)
       throws InterruptedException, ExecutionException {
-    AlertFollower follower = AlertFollower.fromTheStart(kafka, ownAlertsTo(responder));
+    AlertFollower follower = AlertFollower.ofJob(kafka, summary.job, ownAlertsTo(responder));
     try (follower) {
       if (end.get() == NOT_SHIPPED || end.get() == SUMMARISED) {
         return;
       }
-      try (JobView view = new JobView(kafka, summary.job)) {
+      try (JobView view = summary.openJob(kafka)) {
         RunOutcome outcome = summary.settle(view);
         if (end.get() == COUNT_RANKS) {
           summary.printRanks(view);
@@ -87,7 +90,10 @@ public final class FollowerCommand implements Callable<Integer> {
     }
   }
 
-  /** Each rank may have a run of its own. The attempt's earlier steps have had their followers. */
+  /**
+   * Passes on this run's alerts and, in a rank, those of the other ranks, which may each have their
+   * own run. Alerts from before this run began were handled by an earlier step's follower.
+   */
   private Consumer<Alert> ownAlertsTo(AlertResponder responder) {
     // Runs that a script starts side by side each have a follower, and must not all act on one
     // alert.
@@ -101,7 +107,7 @@ public final class FollowerCommand implements Callable<Integer> {
         responder.accept(alert);
       } else if (job.equals(JobId.of(alert)) && ofAttempt.test(alert)) {
         if (alert.getUpdatedAt().toEpochMilli() < since) {
-          responder.recall(alert);
+          responder.markHandled(alert);
         } else {
           responder.accept(alert);
         }
@@ -109,7 +115,10 @@ public final class FollowerCommand implements Callable<Integer> {
     };
   }
 
-  /** The agent starts the embedded stack: one that we started would ignore SIGTERM as we do. */
+  /**
+   * Waits for the agent to start the embedded stack. One that this process started would inherit
+   * its ignoring of SIGTERM.
+   */
   private static boolean awaitKafka(Future<?> end) throws IOException, InterruptedException {
     if (Environment.clusterFile().isPresent()) {
       return true;

@@ -38,12 +38,12 @@ public final class HttpOptions {
     }
   }
 
-  /** The address for a browser, given the port that was got. */
+  /** The address for a browser, given the port that the server is bound to. */
   public String url(int actualPort) {
     return "http://%s:%d".formatted(host().contains(":") ? "[" + host() + "]" : host(), actualPort);
   }
 
-  /** For a failure to listen. */
+  /** Explains a failure to listen. */
   public Refusal taken(Exception why) {
     return new Refusal(
         "cannot listen on %s (%s); give --http-host or --http-port another"
@@ -51,10 +51,10 @@ public final class HttpOptions {
         why);
   }
 
-  /** Serves the vitals, and returns the address. */
-  String serve(ProcessHealth vitals, ShutdownScope lifetime) {
+  /** Serves the health checks and metrics, and returns the address. */
+  String serve(ProcessHealth health, ShutdownScope scope) {
     try {
-      return url(lifetime.own(new HealthServer(address(), vitals)).port());
+      return url(scope.own(new HealthServer(address(), health)).port());
     } catch (IOException e) {
       throw taken(e);
     }

@@ -13,7 +13,7 @@ import java.util.HexFormat;
 
 /** The owner-only file that holds a console's token. */
 public final class TokenFile {
-  private static final int LONGEST_FILE = 4096;
+  private static final int MAX_FILE_BYTES = 4096;
 
   private TokenFile() {}
 
@@ -23,7 +23,7 @@ public final class TokenFile {
       create(file.toAbsolutePath());
     }
     String token =
-        Files.isRegularFile(file) && Files.size(file) < LONGEST_FILE
+        Files.isRegularFile(file) && Files.size(file) < MAX_FILE_BYTES
             ? TextFile.read(file, "token").strip()
             : "";
     // These need no escaping in a link, a cookie or a header.
@@ -39,7 +39,7 @@ public final class TokenFile {
     return token;
   }
 
-  /** Whole or not at all, and so that consoles which start together agree. */
+  /** Creates the file atomically, so that consoles which start together get the same token. */
   private static void create(Path file) throws IOException {
     Path folder = file.getParent();
     if (folder == null || !Files.isDirectory(folder)) {
