@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.time.Instant;
 import java.util.Random;
 import java.util.UUID;
+import org.apache.kafka.clients.consumer.Consumer;
 
 @AnalyzeClasses(packages = "dev.chunkwatch", importOptions = ImportOption.DoNotIncludeTests.class)
 class ModuleRulesTest {
@@ -108,6 +109,24 @@ class ModuleRulesTest {
   @ArchTest
   static final ArchRule RULES_KEEP_NOTHING_IN_THEMSELVES =
       noFields().that().areDeclaredInClassesThat().implement(Rule.class).should().notBeStatic();
+
+  @ArchTest
+  static final ArchRule ONLY_THE_KAFKA_MODULE_USES_A_CONSUMER =
+      noClasses()
+          .that()
+          .resideOutsideOfPackage("dev.chunkwatch.kafka..")
+          .should()
+          .dependOnClassesThat()
+          .areAssignableTo(Consumer.class)
+          .because("TopicReader handles bad records and outages in one way");
+
+  @ArchTest
+  static final ArchRule THE_REVALIDATORS_PACKAGES_FORM_NO_CYCLE =
+      slices().matching("dev.chunkwatch.revalidator.(*)..").should().beFreeOfCycles();
+
+  @ArchTest
+  static final ArchRule THE_CONNECTORS_PACKAGES_FORM_NO_CYCLE =
+      slices().matching("dev.chunkwatch.connectors.(*)..").should().beFreeOfCycles();
 
   @ArchTest
   static final ArchRule USER_DATA_IS_NEVER_MAPPED_OR_LOCKED =
