@@ -27,14 +27,12 @@ import java.util.Objects;
  * pause at once, of the node's loss when the {@link NodeSilence} means that, and of its return.
  */
 public final class NodeLiveness implements Projection {
-
   public static final Setting<Duration> AFTER = Setting.duration("agent-lost.after", "30s");
 
   private static final String TIMER = "agent-lost";
-
   private static final int MAX_WRITERS_ASKED_ABOUT = 8;
 
-  /** An agent beats every second, so this long a silence is a pause. */
+  /** An agent sends a heartbeat every second, so a silence this long is a pause. */
   private static final Duration PAUSE = Duration.ofSeconds(3);
 
   /** Present from a pause until the node has caught up or is lost. */
@@ -99,7 +97,6 @@ public final class NodeLiveness implements Projection {
       if (silence != null) {
         context.tell(watcher, new NodePause(context.key().name(), false, false, 0L));
       }
-
       return;
     }
     context.rows().put(WATCHERS, watch.getKey(), watch.getWriter());
@@ -148,7 +145,7 @@ public final class NodeLiveness implements Projection {
   private static void investigate(
       ProjectionContext context, TrackedNode node, List<Writer> writers, Duration limit) {
     NodeSilence silence = context.rows().get(SILENCE);
-    // A beat with a backlog behind it ends no pause, but a silence after it is a new one.
+    // A heartbeat from an agent with a backlog ends no pause, but a silence after it is a new one.
     if (silence == null || silence.began != node.seenAt) {
       silence = NodeSilence.since(node.seenAt, silence);
       tellAll(context, pause(context, silence));
