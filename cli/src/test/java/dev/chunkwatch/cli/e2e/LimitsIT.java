@@ -53,7 +53,8 @@ class LimitsIT {
     try (Site own = new Site()) {
       own.up("topics.partitions=1");
       var kafka =
-          new KafkaCluster(ClientFile.read(own.data().resolve("client.properties")), Topics.DEFAULT);
+          new KafkaCluster(
+              ClientFile.read(own.data().resolve("client.properties")), Topics.DEFAULT);
       Heartbeat beat = new Heartbeat("h".repeat(1_200_000), "ada", true, 1, null);
       try (var producer =
           kafka.producer(Map.of("max.request.size", 2 << 20, "compression.type", "lz4"))) {

@@ -17,8 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Kills watched writers, and gets their data back from the log alone. */
 class SalvageHistoryIT {
   private static final Path HISTORIES = Site.writer("histories.py");
-  private static final Path KILLS =
-      Project.file("formats/src/test/resources/salvage/kills.py");
+  private static final Path KILLS = Project.file("formats/src/test/resources/salvage/kills.py");
 
   private final Site site = Site.shared();
   private final Path python = Python.CURRENT.executable();
