@@ -10,6 +10,7 @@ import com.tngtech.archunit.junit.ArchTest;
 import com.tngtech.archunit.lang.ArchRule;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
+import org.apache.kafka.clients.consumer.Consumer;
 
 @AnalyzeClasses(packages = "dev.chunkwatch", importOptions = ImportOption.DoNotIncludeTests.class)
 class ModuleRulesTest {
@@ -78,6 +79,24 @@ class ModuleRulesTest {
           .should()
           .dependOnClassesThat()
           .resideInAnyPackage("org.apache.kafka..", "kafka..");
+
+  @ArchTest
+  static final ArchRule ONLY_THE_KAFKA_MODULE_USES_A_CONSUMER =
+      noClasses()
+          .that()
+          .resideOutsideOfPackage("dev.chunkwatch.kafka..")
+          .should()
+          .dependOnClassesThat()
+          .areAssignableTo(Consumer.class)
+          .because("TopicReader handles bad records and outages in one way");
+
+  @ArchTest
+  static final ArchRule THE_REVALIDATORS_PACKAGES_FORM_NO_CYCLE =
+      slices().matching("dev.chunkwatch.revalidator.(*)..").should().beFreeOfCycles();
+
+  @ArchTest
+  static final ArchRule THE_CONNECTORS_PACKAGES_FORM_NO_CYCLE =
+      slices().matching("dev.chunkwatch.connectors.(*)..").should().beFreeOfCycles();
 
   @ArchTest
   static final ArchRule USER_DATA_IS_NEVER_MAPPED_OR_LOCKED =
