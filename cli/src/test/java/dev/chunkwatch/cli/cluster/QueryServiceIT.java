@@ -268,7 +268,8 @@ class QueryServiceIT {
             .setCheckedAt(time)
             .build();
     var state =
-        new FileState(path, null, "job", 0, false, size, 0L, verdict, List.of(), time, null);
+        new FileState(
+            path, null, "job", 0, false, size, 0L, verdict, List.of(), time, null, List.of(), null);
     byte[] value = kafka.files().encode(state);
     producer
         .send(new ProducerRecord<>(kafka.topics().files(), null, time.toEpochMilli(), key, value))

@@ -12,10 +12,12 @@ import dev.chunkwatch.streams.engine.Publisher;
 import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +31,8 @@ public final class FileStatePublisher implements Publisher {
       new PrivateTable<>("published", Published.class);
 
   /** A change of any of these is published at once. */
-  record Milestones(boolean writing, boolean removed, @Nullable String verdict) {}
+  record Milestones(
+      boolean writing, boolean removed, @Nullable String verdict, @Nullable Long historyEnd) {}
 
   record Published(
       @JsonProperty("standing") Milestones milestones, long changes, long unflushed, long at) {}
@@ -49,10 +52,13 @@ public final class FileStatePublisher implements Publisher {
       return;
     }
     Verdict verdict = Revalidation.current(context);
+    Published last = context.rows().get(PUBLISHED);
     Milestones milestones =
         new Milestones(
-            target.writers() > 0, target.removed(), verdict == null ? null : verdict.getRequest());
-    Published last = context.rows().get(PUBLISHED);
+            target.writers() > 0,
+            target.removed(),
+            verdict == null ? null : verdict.getRequest(),
+            historyEnd(context, target, last));
     if (last != null && last.milestones().equals(milestones)) {
       boolean same = last.changes() == target.changes() && last.unflushed() == target.unflushed();
       if (same || !context.hasPassed(BETWEEN_UPDATES, last.at(), TIMER)) {
@@ -76,7 +82,20 @@ public final class FileStatePublisher implements Publisher {
             verdict,
             verdict == null ? List.of() : Revalidation.answers(context),
             context.timestamp(),
-            target.lastWriter() == null ? null : JobId.text(target.lastWriter()));
+            target.lastWriter() == null ? null : JobId.text(target.lastWriter()),
+            HistoryStarts.of(context),
+            milestones.historyEnd());
     context.publish(new EngineOutput.FileChange(context.key(), state));
+  }
+
+  /** The offset after the target's last change, once nobody writes it. A later verdict keeps it. */
+  private static @Nullable Long historyEnd(
+      PublisherContext context, TrackedTarget target, @Nullable Published last) {
+    if (target.writers() > 0 || target.removed() || HistoryStarts.of(context).isEmpty()) {
+      return null;
+    }
+    Long published =
+        last != null && last.changes() == target.changes() ? last.milestones().historyEnd() : null;
+    return Objects.requireNonNullElse(published, context.offset() + 1);
   }
 }
