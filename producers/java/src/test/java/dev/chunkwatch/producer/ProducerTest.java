@@ -179,7 +179,8 @@ class ProducerTest {
   void aSpoolThatHangsCostsEntriesButNotTheJob() throws IOException {
     job("flood").output();
 
-    assertThat(entries().size() + dropped).isEqualTo(100_002);
+    // The writes, and the start, the open, the file's last version and the close.
+    assertThat(allEntries().size() + dropped).isEqualTo(100_004);
     assertThat(dropped).isPositive();
   }
 
@@ -223,7 +224,7 @@ class ProducerTest {
   }
 
   /** All but the first, which says who the writer is. */
-  private List<Entry> entries() throws IOException {
+  private List<Entry> allEntries() throws IOException {
     List<Entry> entries = new ArrayList<>();
     assertThat(spool.journals()).hasSize(1);
     var name = spool.journals().keySet().iterator().next();
@@ -231,6 +232,11 @@ class ProducerTest {
       await().until(() -> reader.read((position, time, entry) -> entries.add(entry)));
       dropped = reader.dropped();
     }
+    return entries;
+  }
+
+  private List<Entry> entries() throws IOException {
+    List<Entry> entries = allEntries();
     // Versions differ in each run.
     entries.removeIf(Entry.VersionSeen.class::isInstance);
     return entries.subList(1, entries.size());
