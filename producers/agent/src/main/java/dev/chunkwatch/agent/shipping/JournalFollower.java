@@ -99,7 +99,7 @@ public final class JournalFollower {
   }
 
   boolean isRun() {
-    return progress.run;
+    return progress.isRun;
   }
 
   boolean isDead() {
@@ -123,7 +123,7 @@ public final class JournalFollower {
 
   /** Whether this is a run whose command has ended, or that is itself dead. */
   public boolean isRunOver() {
-    return progress.run && isDrained() && (progress.runWaitStatus != null || liveness.dead);
+    return progress.isRun && isDrained() && (progress.runWaitStatus != null || liveness.dead);
   }
 
   /** The time up to which every entry of this journal has been read. */
@@ -133,7 +133,7 @@ public final class JournalFollower {
 
   /** The keys of the writer's job and of the targets that it has open. */
   public Stream<Key> activeKeys() {
-    Stream<Key> job = Stream.ofNullable(writer).map(known -> Key.job(known.getJob()));
+    Stream<Key> job = Stream.ofNullable(writer).map(known -> JobId.of(known).key());
     return Stream.concat(job, progress.handles().values().stream().map(OpenTarget::key));
   }
 
@@ -242,7 +242,7 @@ public final class JournalFollower {
             progress,
             batches);
     losses.report(now, isDrained(), translator);
-    if (liveness.dead && isDrained() && !progress.run) {
+    if (liveness.dead && isDrained() && !progress.isRun) {
       observeEnd(now, translator);
     }
   }
@@ -274,7 +274,7 @@ public final class JournalFollower {
     if (status != null) {
       status = (status & 0x7f) == 0 ? status >> 8 & 0xff : 128 + (status & 0x7f);
     }
-    if (!progress.branch) {
+    if (!progress.isContinuation) {
       addJobEvent(now, new RunEnd(status), batches);
     }
     ended = true;

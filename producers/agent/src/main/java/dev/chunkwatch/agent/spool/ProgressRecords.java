@@ -60,8 +60,8 @@ final class ProgressRecords {
         progress.lastCloseAt,
         progress.unusable,
         progress.exceededLimit.name(),
-        progress.run,
-        progress.branch,
+        progress.isRun,
+        progress.isContinuation,
         progress.exitStatus,
         progress.runWaitStatus,
         progress.started == null ? null : writer(progress.started));
@@ -74,8 +74,8 @@ final class ProgressRecords {
     progress.lastCloseAt = header.getLastCloseAt();
     progress.unusable = Math.min(Integer.MAX_VALUE, EntryValidator.size(header.getUnusable()));
     progress.exceededLimit = Entry.Limit.valueOf(header.getExceededLimit());
-    progress.run = header.getRun();
-    progress.branch = header.getBranch();
+    progress.isRun = header.getRun();
+    progress.isContinuation = header.getBranch();
     progress.exitStatus = header.getExitStatus();
     progress.runWaitStatus = header.getRunWaitStatus();
     progress.started = header.getWriter() == null ? null : started(header.getWriter());

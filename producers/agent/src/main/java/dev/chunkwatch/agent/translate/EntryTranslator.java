@@ -241,8 +241,8 @@ public final class EntryTranslator {
   }
 
   private void startRun(Entry.RunStarted started) {
-    progress.run = true;
-    progress.branch = started.branch();
+    progress.isRun = true;
+    progress.isContinuation = started.branch();
     if (!started.branch()) {
       Long deadline = started.deadlineMillis() > 0 ? started.deadlineMillis() : null;
       List<Expectation> expected =

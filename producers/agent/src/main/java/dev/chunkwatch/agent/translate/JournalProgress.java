@@ -30,13 +30,13 @@ public final class JournalProgress {
   public @Nullable Integer exitStatus;
 
   /** Whether the writer is {@code chunkwatch run} itself. */
-  public boolean run;
+  public boolean isRun;
 
   /** How the run's command ended; null until it has. */
   public @Nullable Integer runWaitStatus;
 
   /** Whether the run began on another host. Only that host reports the run's start and end. */
-  public boolean branch;
+  public boolean isContinuation;
 
   /** How many entries and segments were unusable. */
   public long unusable;

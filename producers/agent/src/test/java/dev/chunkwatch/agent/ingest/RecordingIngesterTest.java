@@ -183,6 +183,12 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
     try (var job = job(script).start()) {
       until(() -> !ingest() && !bodies(target("b"), RangeWrite.class).isEmpty());
       assertThat(paces(target("a"))).containsOnly(false);
+      try (RecordingIngester following = ingester(root.resolve("bookmarks"))) {
+        following.catchUp();
+        following.checkpoint(false);
+      }
+      assertThat(paces(JOB)).containsOnly(false);
+      assertThat(paces(Key.job("job"))).as("the key of the name alone").isEmpty();
       assertThat(sent)
           .extracting(OutgoingRecord::body)
           .filteredOn(Heartbeat.class::isInstance)
@@ -238,13 +244,16 @@ class RecordingIngesterTest implements RecordingIngester.Listener {
   }
 
   private boolean ingest(Path bookmarks) throws Exception {
-    try (RecordingIngester ingest =
-        new RecordingIngester(
-            List.of(records), bookmarks, Duration.ofSeconds(30), sent::addAll, this)) {
+    try (RecordingIngester ingest = ingester(bookmarks)) {
       boolean all = ingest.catchUp();
       ingest.checkpoint(true);
       return all;
     }
+  }
+
+  private RecordingIngester ingester(Path bookmarks) throws Exception {
+    return new RecordingIngester(
+        List.of(records), bookmarks, Duration.ofSeconds(30), sent::addAll, this);
   }
 
   private static void until(Callable<Boolean> condition) {
