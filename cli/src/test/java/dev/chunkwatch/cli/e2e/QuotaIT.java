@@ -53,10 +53,12 @@ class QuotaIT {
             site.folder("throttled").resolve("small.h5"));
 
     Command.Result result = withOwnAgent(job, "throttled", client).run();
+    // Read first, since an agent that is stopped during a throttled heartbeat says so.
+    String agentLog = Files.readString(spool("throttled").resolve("agent.log"));
     site.command("down").env("CHUNKWATCH_SPOOL", spool("throttled")).output();
 
     assertThat(result).isEqualTo(new Command.Result(0, "", ""));
-    assertThat(spool("throttled").resolve("agent.log")).content().isEmpty();
+    assertThat(agentLog).isEmpty();
     Site.Settled settled = site.settle("throttled");
     assertThat(settled.alerts()).isEmpty();
     assertThat(settled.status()).isZero();

@@ -34,7 +34,7 @@ public interface WriteHistory {
   boolean isEarlier(String path);
 
   /** The offset at which a contiguous dataset was given room. */
-  OptionalLong room(String path);
+  OptionalLong allocatedOffset(String path);
 
   /**
    * A dataset as it was last seen.

@@ -127,7 +127,7 @@ final class CapturedHistory implements WriteHistory {
   }
 
   @Override
-  public OptionalLong room(String path) {
+  public OptionalLong allocatedOffset(String path) {
     Long offset = offsetByPath.get(path);
     return offset == null ? OptionalLong.empty() : OptionalLong.of(offset);
   }

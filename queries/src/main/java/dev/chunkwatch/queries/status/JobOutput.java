@@ -33,7 +33,7 @@ final class JobOutput {
     Map<String, Displaced> displaced = new HashMap<>();
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();
-    try (var files = job.openFiles(keep)) {
+    try (var files = job.followFileStates(keep)) {
       files
           .byKey()
           .forEach(

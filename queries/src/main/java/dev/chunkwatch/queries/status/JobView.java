@@ -91,7 +91,7 @@ public final class JobView implements AutoCloseable {
   }
 
   /** False if a flag has named another user. */
-  boolean isMeantAsCallers() {
+  boolean asksForOwnJob() {
     return lookup.isCallers(lookup.presumed().user());
   }
 
@@ -215,7 +215,7 @@ public final class JobView implements AutoCloseable {
    *
    * @param keep gives what to keep of each state
    */
-  LatestRecords<FileState> openFiles(UnaryOperator<FileState> keep) {
+  LatestRecords<FileState> followFileStates(UnaryOperator<FileState> keep) {
     List<JobTarget> written = all(JobTarget.class).stream().filter(JobTarget::getWritten).toList();
     Set<String> keys = written.stream().map(JobTarget::getTarget).collect(Collectors.toSet());
     Instant since =
@@ -269,7 +269,9 @@ public final class JobView implements AutoCloseable {
     return owners;
   }
 
-  /** The job, and the bare job of its name and user, which is an earlier attempt at it. */
+  /**
+   * The job, and any of its name and user that was stored without a cluster: an earlier attempt.
+   */
   private List<JobId> lineage() {
     JobId job = id();
     JobId bare = new JobId(name, "", JobId.UNKNOWN_CLUSTER);

@@ -59,7 +59,7 @@ final class JobWaiter {
       if (!job.settle(deadline)) {
         return Optional.of(MONITORS_ANSWER);
       }
-      try (var files = job.openFiles(file -> file)) {
+      try (var files = job.followFileStates(file -> file)) {
         BooleanSupplier quiet =
             () -> files.byKey().values().stream().allMatch(file -> file.getWriters() == 0);
         if (quiet.getAsBoolean() && hasEnded()) {
@@ -88,7 +88,7 @@ final class JobWaiter {
 
     if (!host.awaitShipping(deadline)
         || !job.await(
-            () -> !job.isMeantAsCallers() || job.openRuns() >= host.openRuns(job.id().name()),
+            () -> !job.asksForOwnJob() || job.openRuns() >= host.openRuns(job.id().name()),
             deadline)) {
       return Optional.of("journals in " + host.spoolFolder() + " that are not shipped");
     }

@@ -139,7 +139,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
   }
 
   private static boolean awaitWriters(JobView job, Set<String> keys, Instant deadline) {
-    try (var files = job.openFiles(file -> file)) {
+    try (var files = job.followFileStates(file -> file)) {
       BooleanSupplier quiet =
           () ->
               keys.stream().map(files.byKey()::get).allMatch(f -> f == null || f.getWriters() == 0);

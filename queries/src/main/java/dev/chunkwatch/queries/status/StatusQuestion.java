@@ -58,8 +58,7 @@ public record StatusQuestion(
       }
       JobWaiter waiter = new JobWaiter(job, host, arrays, ownRuns, deadline);
       Optional<String> pending = waiting ? waiter.await() : waiter.confirm();
-      Set<String> unwatched =
-          job.isMeantAsCallers() ? host.unwatchedReasons(lookup.name()) : Set.of();
+      Set<String> unwatched = job.asksForOwnJob() ? host.unwatchedReasons(lookup.name()) : Set.of();
       if (job.choose().isEmpty() && pending.isEmpty() && unwatched.isEmpty()) {
         throw new QueryException(
             "no job named '" + lookup.name() + "' is known; chunkwatch run prints each job's name");

@@ -56,7 +56,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   private @Nullable DigestComparison comparison;
   private @Nullable ByteSource file;
   private long matchedBytes;
-  private long content;
+  private long contentHash;
   private boolean allRead = true;
   private volatile boolean allCompared = true;
   private BooleanSupplier cancelled = () -> false;
@@ -66,10 +66,10 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     private static final long serialVersionUID = 1;
   }
 
-  public TargetCheck(TargetReader target, TargetSnapshot now, RevalidationRequest request) {
+  public TargetCheck(TargetReader target, TargetSnapshot snapshot, RevalidationRequest request) {
     this.target = target;
     this.request = request;
-    this.classifier = new DifferenceClassifier(request.getProvenance(), request.getJob(), now);
+    this.classifier = new DifferenceClassifier(request.getProvenance(), request.getJob(), snapshot);
   }
 
   /** The memory needed to compare all of these digests. */
@@ -100,7 +100,8 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
         comparison = new StoreComparison(pages, target, classifier, mismatched);
       } else {
         extraFindings.add(
-            notCompared(Outcome.INTACT, "the heap is too small for " + pages.changes()));
+            notCompared(
+                Outcome.INTACT, "the heap is too small for " + pages.changes() + " writes"));
       }
     } catch (IOException e) {
       extraFindings.add(notCompared(Outcome.UNVERIFIED, ReadFailures.reason(e)));
@@ -138,7 +139,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
       classifier.fill(verdict, allCompared && !report.sampled());
     }
     if (allCompared && !report.sampled()) {
-      verdict.setContent(StableHash.mix(content, inodeOfFile()));
+      verdict.setContent(StableHash.mix(contentHash, inodeOfFile()));
     }
     if (allRead && report.outcome() == Outcome.INTACT) {
       long otherBytes =
@@ -198,7 +199,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     maps.read(chunk);
     inventory.stored(chunk, crc32c);
     fingerprint.stored(chunk, crc32c);
-    content +=
+    contentHash +=
         StableHash.mix(
             StableHash.mix(StableHash.of(chunk.array()), chunk.position().hashCode()), crc32c);
     if (comparison != null) {

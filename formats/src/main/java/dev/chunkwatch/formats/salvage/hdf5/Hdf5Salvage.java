@@ -138,7 +138,7 @@ public final class Hdf5Salvage {
                     new HistoryClaimFinder(
                         history, input, validator, claims, notes, superblock.unclosed()))
             .orElse(null);
-    boolean watched = fromHistory != null && fromHistory.describe(tree);
+    boolean watched = fromHistory != null && fromHistory.addDatasetsTo(tree);
     IndexClaimFinder fromIndex =
         new IndexClaimFinder(
             file, input, validator, claims, notes, superblock.unclosed() && !superblock.swmr());

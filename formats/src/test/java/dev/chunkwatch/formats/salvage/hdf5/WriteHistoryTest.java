@@ -124,7 +124,7 @@ class WriteHistoryTest {
     }
 
     @Override
-    public OptionalLong room(String path) {
+    public OptionalLong allocatedOffset(String path) {
       return OptionalLong.empty();
     }
 

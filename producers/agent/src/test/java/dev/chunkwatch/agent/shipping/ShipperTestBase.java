@@ -7,6 +7,7 @@ import dev.chunkwatch.agent.translate.OutgoingRecord;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.Entry.Format;
 import dev.chunkwatch.journal.JournalWriter;
@@ -118,8 +119,13 @@ abstract class ShipperTestBase {
         .map(record -> (Batch) record.body());
   }
 
+  /** Without samples of free space, which another thread takes and which may come in any round. */
   List<Object> bodies(Key key) {
-    return batches(key).flatMap(batch -> batch.getEvents().stream()).map(Event::getBody).toList();
+    return batches(key)
+        .flatMap(batch -> batch.getEvents().stream())
+        .map(Event::getBody)
+        .filter(body -> !(body instanceof SpaceSample))
+        .toList();
   }
 
   List<Object> bodies(String path) {

@@ -173,7 +173,7 @@ class ProgressFileTest {
     progress.lastCloseAt = 7;
     progress.exitStatus = 8;
     progress.runWaitStatus = 9;
-    progress.run = true;
+    progress.isRun = true;
     progress.countUnusable(Entry.Limit.PATH);
     progress.open(1, new OpenTarget(Key.target(null, "/é.zarr"), Entry.Format.ZARR, true, false));
     progress.open(2, new OpenTarget(Key.target("node1", "/b"), Entry.Format.HDF5, false, true));

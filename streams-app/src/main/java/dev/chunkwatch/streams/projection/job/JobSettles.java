@@ -16,7 +16,8 @@ import java.util.Set;
 
 /**
  * Answers a {@link Settle} under a job's key. It sends the Settle on to each of the job's targets,
- * which answer once their verdict and alerts are committed. Then the job's state shows its id.
+ * which answer once their verdict and alerts are committed. When all have, the job's state is
+ * published with the Settle's id, for which the asking command waits.
  */
 public final class JobSettles implements Projection {
   /** By a Settle's id: how many targets have yet to answer. */

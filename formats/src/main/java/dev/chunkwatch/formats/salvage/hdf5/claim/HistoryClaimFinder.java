@@ -37,7 +37,7 @@ public final class HistoryClaimFinder {
   /** The number of the write that stored the last chunk that each dataset's index lists. */
   private final Map<DatasetRecovery, Long> indexedUpTo = new HashMap<>();
 
-  private long number;
+  private long writeNumber;
 
   public HistoryClaimFinder(
       WriteHistory history,
@@ -55,7 +55,7 @@ public final class HistoryClaimFinder {
   }
 
   /** Brings the tree up to date with the job's datasets. False if none is known. */
-  public boolean describe(ObjectTree tree) throws IOException {
+  public boolean addDatasetsTo(ObjectTree tree) throws IOException {
     for (DatasetRecovery own : tree.datasets()) {
       if (unclosed && history.disturbed("/" + own.name())) {
         own.doubt("the job deleted, moved or shrank it, and other data may have taken its space");
@@ -97,15 +97,17 @@ public final class HistoryClaimFinder {
       shape.set(axis, Math.max(shape.get(axis), recovery.dataset().space().shape().get(axis)));
     }
     recovery.resize(shape);
-    history.room(seen.path()).ifPresent(recovery::startAt);
+    history.allocatedOffset(seen.path()).ifPresent(recovery::startAt);
     datasets.put(key(seen.path()), recovery);
   }
 
   /**
-   * Claims the recorded writes. False if the history places no chunk and has lost events, so that
-   * order cannot place any either.
+   * Claims the recorded writes. A write whose chunk is not known is placed by the order of writes,
+   * which needs a history without gaps. Returns false if there are gaps and no chunk was placed.
+   *
+   * @param inOrder the dataset that the user says was written in order
    */
-  public boolean claim(Optional<DatasetRecovery> ordered) throws IOException {
+  public boolean claim(Optional<DatasetRecovery> inOrder) throws IOException {
     history.forEachWrite(this::place);
     if (history.complete()) {
       for (DatasetRecovery recovery : datasets.values()) {
@@ -113,10 +115,10 @@ public final class HistoryClaimFinder {
           placers.put(
               recovery,
               new ChunkPlacer(
-                  recovery, validator, claims, notes, ordered.equals(Optional.of(recovery))));
+                  recovery, validator, claims, notes, inOrder.equals(Optional.of(recovery))));
         }
       }
-      number = 0;
+      writeNumber = 0;
       history.forEachWrite(this::infer);
     } else {
       notes.add(
@@ -139,7 +141,7 @@ public final class HistoryClaimFinder {
   }
 
   private void place(WriteHistory.Write write) {
-    number++;
+    writeNumber++;
     if (write.origin() instanceof WriteHistory.Placed place) {
       DatasetRecovery recovery = datasets.get(key(place.dataset()));
       if (recovery == null
@@ -168,13 +170,13 @@ public final class HistoryClaimFinder {
           .lastReached()
           .filter(last -> last.offset() == write.offset() && last.size() == write.length())
           .isPresent()) {
-        indexedUpTo.put(recovery, number);
+        indexedUpTo.put(recovery, writeNumber);
       }
     }
   }
 
   private void infer(WriteHistory.Write write) {
-    number++;
+    writeNumber++;
     if (write.origin() instanceof WriteHistory.Placed) {
       return;
     }
@@ -195,7 +197,8 @@ public final class HistoryClaimFinder {
                         && fits(recovery, claim, write.origin() instanceof WriteHistory.During))
             .toList();
     if (owners.isEmpty()
-        || owners.stream().anyMatch(recovery -> number <= indexedUpTo.getOrDefault(recovery, 0L))) {
+        || owners.stream()
+            .anyMatch(recovery -> writeNumber <= indexedUpTo.getOrDefault(recovery, 0L))) {
       return;
     }
     DatasetRecovery owner = owners.get(0);
