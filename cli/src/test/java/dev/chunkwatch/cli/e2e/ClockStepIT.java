@@ -66,7 +66,7 @@ class ClockStepIT {
           .atMost(Site.TIMEOUT)
           .until(() -> site.command("status", "--job", "endless").run().status() == 3);
       try (var waiting = status.env(fakeTime(offset)).within(Site.TIMEOUT).start()) {
-        OwnFailuresIT.awaitKafkaClient(waiting.process().pid());
+        OwnFailuresIT.awaitConnection(waiting.process().pid());
 
         Files.writeString(offset, "+0");
 

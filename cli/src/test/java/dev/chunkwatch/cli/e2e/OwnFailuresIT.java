@@ -82,7 +82,7 @@ class OwnFailuresIT {
     Site site = Site.shared();
     try (var command = site.asClient(after("true", "alerts", "--follow", "--job", "no")).start()) {
       long pid = command.process().pid();
-      awaitKafkaClient(pid);
+      awaitConnection(pid);
 
       Command.of("sh", "-c", "kill -ILL $0", pid).output();
 
@@ -117,9 +117,9 @@ class OwnFailuresIT {
     assertFailure(after("ulimit -n 64", "up").run(), "ulimit -n");
   }
 
-  static void awaitKafkaClient(long pid) {
+  static void awaitConnection(long pid) {
     Command descriptors = Command.of("ls", "-l", "/proc/" + pid + "/fd");
-    await().atMost(Site.TIMEOUT).until(() -> descriptors.run().out().contains("eventpoll"));
+    await().atMost(Site.TIMEOUT).until(() -> descriptors.run().out().contains("socket:"));
   }
 
   private static void assertFailure(Result result, String reason) {
