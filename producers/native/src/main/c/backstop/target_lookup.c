@@ -21,7 +21,7 @@ static bool has_signature(const char *path, const struct stat *status)
     return found;
 }
 
-static bool has_metadata(const char *folder)
+bool is_zarr_node(const char *folder)
 {
     int fd = sys_open(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
     bool found = false;
@@ -43,8 +43,8 @@ static char *store_of(const char *path)
     char *at = strdup(path), *root = NULL;
     bool inside = false;
     while (at && !inside && is_key_name(base_name(at)) && go_up(at))
-        inside = has_metadata(at);
-    for (; inside; inside = go_up(at) && has_metadata(at)) {
+        inside = is_zarr_node(at);
+    for (; inside; inside = go_up(at) && is_zarr_node(at)) {
         free(root);
         root = strdup(at);
     }

@@ -1,8 +1,11 @@
 /* Tells from the file system alone which target a file belongs to. */
 #pragma once
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* Whether a folder has the metadata of a Zarr group or array. */
+bool is_zarr_node(const char *folder);
 /* The file itself if it has a target's signature, its store if it is a Zarr key, or else NULL. The caller frees it. */
 char *target_of(const char *path, const struct stat *status);
 

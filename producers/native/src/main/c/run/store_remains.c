@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backstop/target_lookup.h"
 #include "common/journal.h"
-#include "common/sys.h"
 #include "formats/zarr_keys.h"
 
 enum { MAX_ROOTS = 256, MAX_OPEN_FOLDERS = 8 };
@@ -15,17 +15,6 @@ static struct root {
     bool shared;
 } roots[MAX_ROOTS];
 static size_t root_count;
-
-static bool has_metadata(const char *root)
-{
-    int folder = sys_open(AT_FDCWD, root, O_PATH | O_DIRECTORY);
-    struct stat status;
-    bool found = false;
-    for (size_t i = 0; folder >= 0 && i < COUNT(NODE_METADATA); i++)
-        found |= sys_stat(folder, NODE_METADATA[i], &status, 0);
-    sys_close(folder);
-    return found;
-}
 
 static int stop_at_chunk(const char *path, const struct stat *status, int type, struct FTW *place)
 {
@@ -38,7 +27,7 @@ static void keep_only_broken_stores(void)
 {
     size_t kept = 0;
     for (size_t i = 0; i < root_count; i++) {
-        if (!has_metadata(roots[i].path) && nftw(roots[i].path, stop_at_chunk, MAX_OPEN_FOLDERS, FTW_PHYS) == 1)
+        if (!is_zarr_node(roots[i].path) && nftw(roots[i].path, stop_at_chunk, MAX_OPEN_FOLDERS, FTW_PHYS) == 1)
             roots[kept++] = roots[i];
         else
             free(roots[i].path);
