@@ -34,15 +34,16 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
 /**
- * Times whole commands about one job and one store, at one and at ten times a site's history: first
- * with only a client file, then with a console's index. The history is written straight to the
- * monitor's topics. Each of its jobs has ten files with three states each, and one alert.
+ * Times whole commands about one job and one store, at one and at ten times a site's history: on
+ * the console's own host, with only a client file, and with no console at all. The history is
+ * written straight to the monitor's topics. Each of its jobs has ten files with three states each,
+ * and one alert.
  */
 final class QueryBenchmark {
   private static final int JOBS = Integer.getInteger("jobs", 10_000);
   private static final int FILES_A_JOB = 10;
   private static final int STATES_A_FILE = 3;
-  private static final int RUNS = Integer.getInteger("runs", 7);
+  private static final int RUNS = Integer.getInteger("runs", 5);
   private static final String EMPTY_GROUP = "{\"zarr_format\": 3, \"node_type\": \"group\"}";
 
   private QueryBenchmark() {}
@@ -55,12 +56,13 @@ final class QueryBenchmark {
         site.start("revalidator");
         Path store = runJob(site);
         System.out.printf("%,d jobs and %,d files of history%n", jobs, jobs * FILES_A_JOB);
-        System.out.println("  without an index: " + timeCommands(site, store));
+        System.out.println("  with no console:         " + timeCommands(site, store, false));
         long began = System.nanoTime();
         ServerProcess console = site.start("console");
         double startSeconds = secondsSince(began);
         double startCpu = console.cpuSeconds();
-        System.out.println("  with an index:    " + timeCommands(site, store));
+        System.out.println("  with the console's socket: " + timeCommands(site, store, true));
+        System.out.println("  with only a client file: " + timeCommands(site, store, false));
         System.out.printf(
             "  the console built its index in %.0f s (%.0f s of CPU), and took %d MB%n",
             startSeconds, startCpu, console.maxResidentMegabytes());
@@ -68,21 +70,25 @@ final class QueryBenchmark {
     }
   }
 
-  private static String timeCommands(BenchmarkInstallation site, Path store) throws Exception {
+  private static String timeCommands(BenchmarkInstallation site, Path store, boolean socket)
+      throws Exception {
+    Path data = site.folder.resolve(socket ? "data" : "data-elsewhere");
     return "status %s, alerts %s, revalidate %s"
         .formatted(
-            time(site, store.toString(), "status", "--job", "asked"),
-            time(site, "job-7/0.nc", "alerts", "--job", "job-7"),
-            time(site, store.toString(), "revalidate", store.toString()));
+            time(site, data, store.toString(), "status", "--job", "asked"),
+            time(site, data, "job-7/0.nc", "alerts", "--job", "job-7"),
+            time(site, data, store.toString(), "revalidate", store.toString()));
   }
 
-  private static String time(BenchmarkInstallation site, String expected, String... words)
-      throws Exception {
+  private static String time(
+      BenchmarkInstallation site, Path data, String expected, String... words) throws Exception {
     List<Double> seconds = new ArrayList<>();
     double cpuBefore = cpuSecondsOfEndedChildren();
     while (seconds.size() < RUNS) {
       long began = System.nanoTime();
-      Process process = site.command(words).redirectErrorStream(true).start();
+      ProcessBuilder command = site.command(words).redirectErrorStream(true);
+      command.environment().put("CHUNKWATCH_DATA", data.toString());
+      Process process = command.start();
       String output = new String(process.getInputStream().readAllBytes(), UTF_8);
       require(process.waitFor() == 0 && output.contains(expected), "a wrong answer: " + output);
       seconds.add(secondsSince(began));

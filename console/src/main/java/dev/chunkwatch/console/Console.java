@@ -3,6 +3,7 @@ package dev.chunkwatch.console;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.console.timeline.TimelineLoader;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.history.JobRecords;
 import dev.chunkwatch.queries.listing.LiveSite;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -36,7 +37,7 @@ public final class Console implements AutoCloseable {
   public Console(
       KafkaCluster kafka, LiveSite site, InetSocketAddress address, String token, HostProcess host)
       throws IOException {
-    timelines = new TimelineLoader(kafka);
+    timelines = new TimelineLoader(kafka, new JobRecords(site.records()));
     Routes routes = new Routes(site, timelines);
     server =
         Javalin.create(

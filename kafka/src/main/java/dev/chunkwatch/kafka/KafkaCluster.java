@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Lookup;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Topics;
@@ -102,6 +103,14 @@ public final class KafkaCluster {
 
   public Topic<Health> health() {
     return new Topic<>(topics.health(), AvroCodec.HEALTH, registry);
+  }
+
+  public Topic<Lookup> lookups() {
+    return new Topic<>(topics.lookups(), AvroCodec.LOOKUPS, registry);
+  }
+
+  public Topic<Lookup> lookupAnswers() {
+    return new Topic<>(topics.lookupAnswers(), AvroCodec.LOOKUPS, registry);
   }
 
   /** Our defaults, overridden by the client file, overridden by the caller's {@code required}. */

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Lookup;
 import dev.chunkwatch.avro.ProgressRecord;
 import dev.chunkwatch.avro.Request;
 import java.io.ByteArrayOutputStream;
@@ -61,6 +62,7 @@ public final class AvroCodec<T extends SpecificRecordBase> {
   public static final AvroCodec<JobRecord> JOBS = new AvroCodec<>(new JobRecord());
   public static final AvroCodec<Alert> ALERTS = new AvroCodec<>(new Alert());
   public static final AvroCodec<Health> HEALTH = new AvroCodec<>(new Health());
+  public static final AvroCodec<Lookup> LOOKUPS = new AvroCodec<>(new Lookup());
   public static final AvroCodec<ProgressRecord> PROGRESS = new AvroCodec<>(new ProgressRecord());
 
   private final Schema schema;

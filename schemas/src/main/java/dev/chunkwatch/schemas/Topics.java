@@ -53,6 +53,16 @@ public record Topics(String prefix) {
     return prefix + ".health";
   }
 
+  /** A {@code Lookup} that asks the indexes where some records are, under a random id. */
+  public String lookups() {
+    return prefix + ".lookups";
+  }
+
+  /** The {@code Lookup} that answers it, under the same id. */
+  public String lookupAnswers() {
+    return prefix + ".lookups.answers";
+  }
+
   /** Compacted: the monitors' state, under the name that Kafka Streams gives it. */
   public String changelog() {
     return monitorGroup() + "-state-changelog";

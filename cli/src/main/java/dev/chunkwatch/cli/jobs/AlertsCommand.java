@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.records.LatestRecords;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
@@ -49,15 +50,20 @@ public final class AlertsCommand implements Callable<Integer> {
     if (!follow && !actions.isEmpty()) {
       throw new Refusal("--alert-log and --on-alert need --follow");
     }
+    try (AlertResponder responder = actions.open();
+        Connection kafka = Connection.open()) {
+      list(kafka.records(), responder);
+    }
+    return 0;
+  }
+
+  private void list(RecordSource records, AlertResponder responder) {
     Terminal out = Terminal.standardOutput();
     AlertPrinter printer = new AlertPrinter(out);
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
-    try (AlertResponder responder = actions.open();
-        Connection kafka = Connection.open();
-        JobView view = job == null ? null : new JobView(kafka.records(), choice.lookup(job));
+    try (JobView view = job == null ? null : new JobView(records, choice.lookup(job));
         LatestRecords<Alert> alerts =
-            new AlertQueries(kafka.records())
-                .open(AlertQueries.query(job, incident), wanted(view))) {
+            new AlertQueries(records).open(AlertQueries.query(job, incident), wanted(view))) {
       if (json || incident != null) {
         alerts.values().forEach(print);
       } else {
@@ -72,7 +78,6 @@ public final class AlertsCommand implements Callable<Integer> {
         out.line("No alerts.");
       }
     }
-    return 0;
   }
 
   /** With --follow an unknown job is not refused, since it may be about to start. */

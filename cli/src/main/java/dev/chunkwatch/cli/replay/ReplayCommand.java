@@ -5,6 +5,8 @@ import dev.chunkwatch.cli.jobs.JobOptions;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.history.JobRecords;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
@@ -12,6 +14,7 @@ import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.KafkaLog;
 import dev.chunkwatch.streams.replay.source.NoHistoryException;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.story.Story;
@@ -183,12 +186,12 @@ public final class ReplayCommand implements Callable<Integer> {
   }
 
   /** Replaces the job's name by its id. */
-  private ReplaySelection lookUpJob(Connection kafka, ReplaySelection named) {
+  private ReplaySelection lookUpJob(RecordSource records, ReplaySelection named) {
     if (job == null) {
       return named;
     }
     JobLookup lookup = choice.lookup(job);
-    try (JobView view = new JobView(kafka.records(), lookup)) {
+    try (JobView view = new JobView(records, lookup)) {
       return named.ofJob(view.choose().orElse(lookup.presumed()).toString());
     }
   }
@@ -196,12 +199,13 @@ public final class ReplayCommand implements Callable<Integer> {
   private Story fromKafka(Settings settings, ReplaySelection named)
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.open(settings)) {
-      try {
-        ReplaySelection selection = lookUpJob(kafka, named);
+      RecordSource records = kafka.records();
+      try (KafkaLog log = new KafkaLog(kafka.cluster(), new JobRecords(records)::named)) {
+        ReplaySelection selection = lookUpJob(records, named);
         if (export == null) {
-          return Replayer.of(kafka.cluster(), selection);
+          return Replayer.of(log, selection);
         }
-        Replayer.export(kafka.cluster(), selection, export);
+        Replayer.export(log, selection, export);
         // Replay from the new file, which also shows that it is complete.
         return Replayer.of(export, selection);
       } catch (KafkaException e) {

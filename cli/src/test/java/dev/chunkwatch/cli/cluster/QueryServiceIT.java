@@ -14,6 +14,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.queries.access.QueryClient;
 import dev.chunkwatch.queries.access.QueryService;
 import dev.chunkwatch.queries.alerts.AlertQueries;
@@ -42,6 +43,7 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -92,6 +94,8 @@ class QueryServiceIT {
     create(kafka.topics().files());
     create(kafka.topics().jobs());
     create(kafka.topics().alerts());
+    create(kafka.topics().lookups());
+    create(kafka.topics().lookupAnswers());
   }
 
   @AfterEach
@@ -188,6 +192,38 @@ class QueryServiceIT {
   }
 
   @Test
+  void inALargeTopicACommandWithNoSocketReadsOnlyWhatAnIndexNames() throws Exception {
+    String deleted = keyInThePartitionOf(FILE);
+    putFile(FILE, 1);
+    putFile(FILE, 2);
+    putFile(deleted, 7);
+    for (int i = 0; i <= KafkaSource.MAX_SCANNED_RECORDS; i++) {
+      var unused = producer.send(new ProducerRecord<>(kafka.topics().files(), "k" + i, null));
+    }
+    producer.send(new ProducerRecord<>(kafka.topics().files(), deleted, null)).get();
+    var query = RecordQuery.of(RecordType.FILES, Set.of(FILE, deleted));
+    List<Long> withoutIndex = new ArrayList<>();
+    try (var stream = new KafkaSource(kafka).open(query, it -> withoutIndex.add(sizeIn(it)))) {
+      stream.catchUp();
+    }
+    assertThat(withoutIndex).containsExactly(1L, 2L, 7L, null);
+
+    startService();
+    await()
+        .atMost(TIMEOUT)
+        .ignoreExceptions()
+        .untilAsserted(() -> assertThat(sizes(new KafkaSource(kafka), query)).containsExactly(2L));
+    List<Long> seen = new ArrayList<>();
+    try (var stream = new KafkaSource(kafka).open(query, it -> seen.add(sizeIn(it)))) {
+      stream.catchUp();
+      service.close();
+      putFile(FILE, 3);
+      stream.catchUp();
+    }
+    assertThat(seen).containsExactly(2L, 3L);
+  }
+
+  @Test
   void aWrongGuessOfWhenAFileChangedCostsOnlyTime() throws Exception {
     Instant now = Instant.now();
     putFile(FILE, 1, now.minusSeconds(200));
@@ -216,6 +252,18 @@ class QueryServiceIT {
 
     assertThat(GateSummary.of(service.index(), job, true).outcome()).isEqualTo(GateOutcome.UNSURE);
     assertThatThrownBy(() -> alertsOf(client(), "job")).isInstanceOf(QueryException.class);
+  }
+
+  private static Long sizeIn(TopicRecord<FileState> record) {
+    return record.value() == null ? null : Long.valueOf(record.value().getBytesWritten());
+  }
+
+  private static String keyInThePartitionOf(String key) {
+    return IntStream.iterate(0, i -> i + 1)
+        .mapToObj(i -> key + i)
+        .filter(other -> Topics.partitionOf(other, 3) == Topics.partitionOf(key, 3))
+        .findFirst()
+        .orElseThrow();
   }
 
   private void startService() {

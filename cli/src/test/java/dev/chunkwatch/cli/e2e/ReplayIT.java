@@ -14,13 +14,17 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.cli.config.ClientFile;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicSetup;
+import dev.chunkwatch.queries.history.JobRecords;
+import dev.chunkwatch.queries.records.KafkaSource;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.KafkaLog;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
+import dev.chunkwatch.streams.replay.story.Story;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -125,7 +129,7 @@ class ReplayIT {
           .send(kafka.jobs().record(LogSpanPublisher.recordKey(job, file), new JobRecord(span)))
           .get();
       ReplaySelection old = ReplaySelection.job(job);
-      assertThat(Replayer.of(kafka, old).notes()).isEmpty();
+      assertThat(replay(kafka, old).notes()).isEmpty();
 
       TopicPartition log = new TopicPartition(kafka.events().name(), 0);
       admin.deleteRecords(Map.of(log, RecordsToDelete.beforeOffset(1))).all().get();
@@ -157,11 +161,17 @@ class ReplayIT {
       }
     }
 
-    assertThatThrownBy(() -> Replayer.of(kafka, ReplaySelection.job("new")))
+    assertThatThrownBy(() -> replay(kafka, ReplaySelection.job("new")))
         .hasMessageContaining("The monitors are down or behind");
   }
 
   private Command offline(Path data, Path export, Object... flags) {
     return site.command("replay", "--from", export).with(flags).env("CHUNKWATCH_DATA", data);
+  }
+
+  private static Story replay(KafkaCluster kafka, ReplaySelection selection) {
+    try (var log = new KafkaLog(kafka, new JobRecords(new KafkaSource(kafka))::named)) {
+      return Replayer.of(log, selection);
+    }
   }
 }

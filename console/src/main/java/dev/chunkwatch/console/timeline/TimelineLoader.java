@@ -2,10 +2,12 @@ package dev.chunkwatch.console.timeline;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.history.JobRecords;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.replay.Replayer;
+import dev.chunkwatch.streams.replay.source.KafkaLog;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,9 +21,11 @@ public final class TimelineLoader implements AutoCloseable {
   private static final Duration SETTLING = Duration.ofSeconds(15);
 
   private final KafkaCluster kafka;
+  private final JobRecords jobs;
   private final Loader<TimelineView> timelines;
 
-  public TimelineLoader(KafkaCluster kafka) {
+  public TimelineLoader(KafkaCluster kafka, JobRecords jobs) {
+    this.jobs = jobs;
     this.kafka = kafka;
     timelines = new Loader<>(Duration.ofSeconds(3), kafka::describeFailure);
   }
@@ -49,11 +53,13 @@ public final class TimelineLoader implements AutoCloseable {
 
   private Loaded<TimelineView> timeline(ReplaySelection selection, Object version, Duration timeout)
       throws InterruptedException {
-    return timelines.get(
-        selection,
-        version,
-        () -> TimelineView.of(Replayer.of(kafka, selection), Instant.now()),
-        timeout);
+    return timelines.get(selection, version, () -> replay(selection), timeout);
+  }
+
+  private TimelineView replay(ReplaySelection selection) {
+    try (KafkaLog log = new KafkaLog(kafka, jobs::named)) {
+      return TimelineView.of(Replayer.of(log, selection), Instant.now());
+    }
   }
 
   private static boolean isRecent(Instant time) {

@@ -24,14 +24,20 @@ import org.apache.kafka.clients.admin.NewTopic;
  *
  * @param required the settings that Chunkwatch cannot work without
  * @param advised the settings that a site may change
+ * @param optional whether Chunkwatch works without the topic, only slower
  */
 public record TopicPlan(
-    String name, int partitions, Map<String, String> required, Map<String, String> advised) {
+    String name,
+    int partitions,
+    Map<String, String> required,
+    Map<String, String> advised,
+    boolean optional) {
   public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 12);
   public static final Setting<Integer> REPLICAS = Setting.count("topics.replicas", 3);
   public static final Setting<Duration> HISTORY = Setting.duration("history.retention", "30d");
 
   private static final Duration REQUEST_RETENTION = Duration.ofDays(7);
+  private static final Duration LOOKUP_RETENTION = Duration.ofHours(1);
 
   /** Every topic. {@code partitions} is the event log's count, which the changelog must share. */
   public static List<TopicPlan> all(Topics topics, Settings settings, int partitions) {
@@ -44,7 +50,7 @@ public record TopicPlan(
             MESSAGE_TIMESTAMP_TYPE_CONFIG,
             "LogAppendTime");
     return List.of(
-        new TopicPlan(topics.events(), partitions, brokerTime, retention(history)),
+        new TopicPlan(topics.events(), partitions, brokerTime, retention(history), false),
         expiring(topics.deadLetters(), 1, history),
         expiring(topics.requests(), partitions, REQUEST_RETENTION),
         expiring(topics.localRequests(), 1, REQUEST_RETENTION),
@@ -54,6 +60,8 @@ public record TopicPlan(
         compacted(topics.health(), 1, Map.of(SEGMENT_MS_CONFIG, "3600000")),
         expiring(topics.alerts(), 1, history),
         expiring(topics.alertsJson(), 1, history),
+        forLookups(topics.lookups()),
+        forLookups(topics.lookupAnswers()),
         compacted(topics.changelog(), partitions, Map.of()));
   }
 
@@ -82,12 +90,20 @@ public record TopicPlan(
 
   private static TopicPlan expiring(String name, int partitions, Duration time) {
     return new TopicPlan(
-        name, partitions, Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_DELETE), retention(time));
+        name,
+        partitions,
+        Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_DELETE),
+        retention(time),
+        false);
+  }
+
+  private static TopicPlan forLookups(String name) {
+    return new TopicPlan(name, 1, Map.of(), retention(LOOKUP_RETENTION), true);
   }
 
   private static TopicPlan compacted(String name, int partitions, Map<String, String> advised) {
     return new TopicPlan(
-        name, partitions, Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT), advised);
+        name, partitions, Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT), advised, false);
   }
 
   private static Map<String, String> retention(Duration time) {

@@ -6,6 +6,8 @@ import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.UnusableTopicException;
 import dev.chunkwatch.schemas.Settings;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaFuture;
@@ -71,13 +73,14 @@ public final class TopicSetup {
   private static void create(Admin admin, List<TopicPlan> plans, int replicas)
       throws ExecutionException, InterruptedException {
     var topics = plans.stream().map(plan -> plan.withReplicas(replicas)).toList();
-    for (KafkaFuture<Void> created : admin.createTopics(topics).values().values()) {
+    Map<String, KafkaFuture<Void>> results = admin.createTopics(topics).values();
+    for (TopicPlan planned : plans) {
       try {
-        created.get();
+        Objects.requireNonNull(results.get(planned.name())).get();
       } catch (ExecutionException e) {
         if (!(e.getCause() instanceof ApiException why) || why instanceof RetriableException) {
           throw e;
-        } else if (!(why instanceof TopicExistsException)) {
+        } else if (!(why instanceof TopicExistsException) && !planned.optional()) {
           List<String> names = plans.stream().map(TopicPlan::name).toList();
           throw new UnusableTopicException(
               "cannot create %s (%s); %s"

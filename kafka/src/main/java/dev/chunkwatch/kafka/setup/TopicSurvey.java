@@ -48,7 +48,9 @@ public final class TopicSurvey {
         if (e.getCause() instanceof UnknownTopicOrPartitionException) {
           missing.add(plan);
         } else if (e.getCause() instanceof AuthorizationException) {
-          hidden.add(plan.name());
+          if (!plan.optional()) {
+            hidden.add(plan.name());
+          }
         } else {
           throw e;
         }
@@ -61,11 +63,12 @@ public final class TopicSurvey {
     return found;
   }
 
+  /** The necessary topics that do not exist. */
   public List<String> missing() {
-    return missing.stream().map(TopicPlan::name).toList();
+    return missing.stream().filter(plan -> !plan.optional()).map(TopicPlan::name).toList();
   }
 
-  /** The topics that this account may not describe. */
+  /** The necessary topics that this account may not describe. */
   public List<String> hidden() {
     return hidden;
   }

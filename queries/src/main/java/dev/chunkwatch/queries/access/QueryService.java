@@ -9,13 +9,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** An index, and the server that answers commands from it. Both live in one folder. */
+/** An index, which answers commands on a socket in its folder and on the lookup topics. */
 public final class QueryService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(QueryService.class);
 
   private final KafkaCluster kafka;
   private final Path folder;
   private final SiteIndex index;
+  private final LookupResponder lookups;
   private volatile @Nullable QueryServer server;
 
   /** No other process may use the folder. {@link SiteIndex} explains the listener. */
@@ -23,6 +24,7 @@ public final class QueryService implements AutoCloseable {
     this.kafka = kafka;
     this.folder = folder;
     index = new SiteIndex(kafka, folder, listener);
+    lookups = new LookupResponder(kafka, index);
   }
 
   public SiteIndex index() {
@@ -32,6 +34,7 @@ public final class QueryService implements AutoCloseable {
   /** Starts to read the topics and to listen. Commands work without the socket, only slower. */
   public QueryService start() {
     index.start();
+    lookups.start();
     try {
       server = new QueryServer(kafka, index, folder);
     } catch (IOException e) {
@@ -42,7 +45,8 @@ public final class QueryService implements AutoCloseable {
 
   @Override
   public void close() {
-    try (index) {
+    try (index;
+        lookups) {
       QueryServer started = server;
       if (started != null) {
         started.close();

@@ -29,6 +29,14 @@ public final class EncodedRecord {
         .array();
   }
 
+  public static int partition(byte[] encoded) {
+    return ByteBuffer.wrap(encoded).getInt();
+  }
+
+  public static long offset(byte[] encoded) {
+    return ByteBuffer.wrap(encoded).getLong(Integer.BYTES);
+  }
+
   public static <T extends SpecificRecordBase> TopicRecord<T> decode(
       RecordType<T> type, byte[] encoded) {
     ByteBuffer header = ByteBuffer.wrap(encoded);

@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.avro.PartitionOffsets;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.kafka.TopicAppender;
@@ -21,12 +22,30 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /**
- * Finds records by reading their topic, for a command that has no index to ask. It reads one
- * partition of the jobs topic, the recent part of the files topic if that is enough, and the whole
- * alerts topic.
+ * Finds records in their topic, for a command that has no socket to ask. In a large topic it reads
+ * only the offsets that an index names. If no index answers, it reads one partition of the jobs
+ * topic, the recent part of the files topic if that is enough, and the whole alerts topic.
  */
-public record KafkaSource(KafkaCluster kafka) implements RecordSource {
+public final class KafkaSource implements RecordSource {
   private static final Duration POLL_TIMEOUT = Duration.ofMillis(50);
+
+  /** Reading this many records costs about as much as asking an index. */
+  public static final int MAX_SCANNED_RECORDS = 20_000;
+
+  /** A shorter stretch is read through, since it may have been fetched already. */
+  private static final int MIN_SKIPPED_RECORDS = 1000;
+
+  private final KafkaCluster kafka;
+  private final IndexLookup lookup;
+
+  public KafkaSource(KafkaCluster kafka) {
+    this.kafka = kafka;
+    lookup = new IndexLookup(kafka);
+  }
+
+  public KafkaCluster kafka() {
+    return kafka;
+  }
 
   @Override
   public <T extends SpecificRecordBase> RecordStream open(
@@ -63,20 +82,25 @@ public record KafkaSource(KafkaCluster kafka) implements RecordSource {
     private final RecordQuery<T> query;
     private final Topic<T> topic;
     private final Map<Integer, Long> offsets;
+    private final Consumer<TopicRecord<T>> handler;
     private final Set<String> unseenKeys = new HashSet<>();
 
     KafkaStream(
         RecordQuery<T> query, Map<Integer, Long> offsets, Consumer<TopicRecord<T>> handler) {
       this.query = query;
       this.offsets = offsets;
+      this.handler = handler.andThen(record -> unseenKeys.remove(record.key()));
       topic = query.type().topic().apply(kafka);
-      reader.handle(topic, query::maySelect, handler.andThen(it -> unseenKeys.remove(it.key())));
+      reader.handle(topic, query::maySelect, this.handler);
     }
 
     @Override
     public void catchUp() {
       try {
-        if (reader.assignment().isEmpty() && offsets.isEmpty() && readRecentPart()) {
+        if (reader.assignment().isEmpty()
+            && offsets.isEmpty()
+            && !readByIndex()
+            && readRecentPart()) {
           return;
         }
         assignOnce();
@@ -105,11 +129,7 @@ public record KafkaSource(KafkaCluster kafka) implements RecordSource {
 
     private void assignOnce() {
       if (reader.assignment().isEmpty()) {
-        Set<String> terms = query.terms();
-        reader.assign(
-            query.type().equals(RecordType.JOBS) && terms != null
-                ? terms.stream().map(name -> reader.partitionOf(topic, name)).distinct().toList()
-                : reader.partitions(topic));
+        reader.assign(partitions());
         for (TopicPartition partition : reader.assignment()) {
           Long offset = offsets.get(partition.partition());
           if (offset != null) {
@@ -117,6 +137,64 @@ public record KafkaSource(KafkaCluster kafka) implements RecordSource {
           }
         }
       }
+    }
+
+    private List<TopicPartition> partitions() {
+      Set<String> terms = query.terms();
+      return query.type().equals(RecordType.JOBS) && terms != null
+          ? terms.stream().map(name -> reader.partitionOf(topic, name)).distinct().toList()
+          : reader.partitions(topic);
+    }
+
+    /**
+     * Reads the records that an index names, and moves to where that index had come. Returns false,
+     * having read nothing, if the topic is small or no index answers.
+     */
+    private boolean readByIndex() {
+      Set<String> terms = query.terms();
+      if (terms == null) {
+        return false;
+      }
+      Map<TopicPartition, Long> positions = new HashMap<>(reader.beginningOffsets(partitions()));
+      long size = sum(reader.endOffsets(positions.keySet())) - sum(positions);
+      List<PartitionOffsets> located =
+          size > MAX_SCANNED_RECORDS ? lookup.locate(topic.name(), terms) : List.of();
+      if (located.isEmpty()) {
+        return false;
+      }
+      for (PartitionOffsets found : located) {
+        TopicPartition partition = topic.partition(found.getPartition());
+        positions.computeIfPresent(partition, (same, start) -> readOnly(partition, start, found));
+      }
+      reader.handle(topic, query::maySelect, handler);
+      reader.assign(positions);
+      return true;
+    }
+
+    /** Returns the offset to continue at. */
+    private long readOnly(TopicPartition partition, long start, PartitionOffsets found) {
+      Set<Long> wanted = Set.copyOf(found.getOffsets());
+      // Another record in the same fetch may be the old value of a key that was deleted later.
+      reader.handle(
+          topic,
+          query::maySelect,
+          record -> {
+            if (wanted.contains(record.offset())) {
+              handler.accept(record);
+            }
+          });
+      reader.assign(Map.of(partition, start));
+      for (long offset : found.getOffsets()) {
+        if (offset - reader.position(partition) > MIN_SKIPPED_RECORDS) {
+          reader.seek(partition, offset);
+        }
+        reader.readTo(Map.of(partition, offset + 1));
+      }
+      return Math.max(start, found.getNext());
+    }
+
+    private static long sum(Map<TopicPartition, Long> offsets) {
+      return offsets.values().stream().mapToLong(Long::longValue).sum();
     }
 
     /**

@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.replay;
 
 import dev.chunkwatch.avro.Batch;
-import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.EngineOutput;
@@ -9,7 +8,6 @@ import dev.chunkwatch.streams.replay.collect.StoryBuilder;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import dev.chunkwatch.streams.replay.source.ExportFile;
 import dev.chunkwatch.streams.replay.source.IndexedLog;
-import dev.chunkwatch.streams.replay.source.KafkaLog;
 import dev.chunkwatch.streams.replay.source.LogSource;
 import dev.chunkwatch.streams.replay.source.NoHistoryException;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
@@ -32,12 +30,6 @@ import java.util.Set;
  */
 public final class Replayer {
   private Replayer() {}
-
-  public static Story of(KafkaCluster kafka, ReplaySelection selection) {
-    try (KafkaLog log = new KafkaLog(kafka)) {
-      return of(log, selection);
-    }
-  }
 
   public static Story of(IndexedLog log, ReplaySelection selection) {
     return replay(new LogSource(log, selection), selection);
@@ -69,13 +61,6 @@ public final class Replayer {
   }
 
   /** Writes the records that a replay of the selection reads. After a failure there is no file. */
-  public static void export(KafkaCluster kafka, ReplaySelection selection, Path file)
-      throws IOException {
-    try (KafkaLog log = new KafkaLog(kafka)) {
-      export(log, selection, file);
-    }
-  }
-
   public static void export(IndexedLog log, ReplaySelection selection, Path file)
       throws IOException {
     ExportFile.write(new LogSource(log, selection), file);

@@ -15,6 +15,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -30,19 +31,27 @@ public final class KafkaLog implements IndexedLog, AutoCloseable {
   private static final int UNREAD_AFTER_A_STOP = 6;
 
   private final KafkaCluster kafka;
+  private final Function<String, Map<String, JobRecord>> jobsNamed;
   private final Topic<Envelope> events;
   private final TopicReader reader;
 
-  public KafkaLog(KafkaCluster kafka) {
+  /** {@code jobsNamed} gives the latest records of the jobs that have a name. */
+  public KafkaLog(KafkaCluster kafka, Function<String, Map<String, JobRecord>> jobsNamed) {
     this.kafka = kafka;
+    this.jobsNamed = jobsNamed;
     events = kafka.events();
     reader = new TopicReader(kafka, RangeCursor.READER_SETTINGS);
   }
 
   @Override
   public Map<String, Object> index(@Nullable String job, Predicate<String> keys) {
-    Topic<JobRecord> jobs = kafka.jobs();
     Map<String, Object> latest = new HashMap<>();
+    if (job != null) {
+      jobsNamed.apply(Topics.jobNameOf(job)).forEach((key, it) -> latest.put(key, it.getBody()));
+      latest.keySet().removeIf(keys.negate());
+      return latest;
+    }
+    Topic<JobRecord> jobs = kafka.jobs();
     reader.handle(
         jobs,
         keys,
@@ -53,11 +62,7 @@ public final class KafkaLog implements IndexedLog, AutoCloseable {
             latest.put(record.key(), record.value().getBody());
           }
         });
-    reader.assign(
-        reader.beginningOffsets(
-            job == null
-                ? reader.partitions(jobs)
-                : List.of(reader.partitionOf(jobs, Topics.jobNameOf(job)))));
+    reader.assign(reader.beginningOffsets(reader.partitions(jobs)));
     reader.readToEnd();
     return latest;
   }
