@@ -85,6 +85,7 @@ final class LookupResponder implements AutoCloseable {
         var answers = new TopicAppender<>(kafka, kafka.lookupAnswers(), SEND_AT_ONCE)) {
       reader.handle(kafka.lookups(), key -> true, questions::add);
       reader.assign(reader.endOffsets(reader.partitions(kafka.lookups())));
+      answers.send("started", new Lookup(new LookupAnswer(List.of()))).get();
       retries.succeeded();
       while (closed.getCount() > 0) {
         reader.poll(POLL_TIMEOUT);

@@ -57,7 +57,13 @@ final class IndexLookup {
               answers.add(answer);
             }
           });
-      reader.assign(reader.endOffsets(reader.partitions(kafka.lookupAnswers())));
+      var ends = reader.endOffsets(reader.partitions(kafka.lookupAnswers()));
+      // Every index writes to the topic as it starts, so an empty one means that none has run.
+      if (ends.containsValue(0L)) {
+        unanswered = true;
+        return List.of();
+      }
+      reader.assign(ends);
       questions.send(id, new Lookup(new LookupQuestion(topic, List.copyOf(terms)))).get();
       reader.readUntil(() -> !answers.isEmpty(), MonotonicClock.after(ANSWER_TIMEOUT));
     } catch (ExecutionException | KafkaException e) {
