@@ -43,12 +43,12 @@ build_libraries() {
   # The guard's stack unwinder is linked in, so that a job need not have libgcc_s.
   local library=(-shared -fPIC "$work/capture.o" -static-libgcc "-Wl,-z,now,-z,defs,-z,nodelete,--as-needed")
   compile -r -nostdlib -fPIC -o "$work/capture.o" \
-    "$c"/{common,formats,coverage,loader,core,python,zarr,posix,hdf5,guard,mpi,launch,hooks}/*.c
+    "$c"/{common,formats,coverage,rollback,loader,core,python,zarr,posix,hdf5,guard,mpi,launch,hooks}/*.c
   # libdl and libpthread are part of libc since glibc 2.34, and separate files in older versions. The library
   # must load with either, since a job's programs may bring their own glibc, as in a container or from Nix.
   stub libdl.so.2 dladdr dladdr1 dlerror dlopen dlsym dlvsym
   stub libpthread.so.0 pthread_once pthread_sigmask __pthread_key_create pthread_key_create \
-    pthread_getspecific pthread_setspecific
+    pthread_getspecific pthread_setspecific pthread_create pthread_detach
   build portable/libchunkwatch.so "${library[@]}" "$c"/portable/*.c "$work"/{libdl.so.2,libpthread.so.0}
   cp "$out/portable/libchunkwatch.so" "$work"
   mv -f "$work/libchunkwatch.so" "$out"
@@ -58,7 +58,7 @@ work=$(mktemp -d "$out.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 build_libraries &
 libraries=$!
-build chunkwatch-run "$c"/{common,formats,coverage,backstop,run}/*.c
+build chunkwatch-run "$c"/{common,formats,coverage,rollback,backstop,run}/*.c
 build chunkwatch-recorder "$c"/recorder/*.c "$c"/common/{container,crc32c,environment,identity,string_list,text}.c
 build libchunkwatch-jvm.so -shared -fPIC "$c"/jvm/*.c "$c"/run/task_limits.c "$c"/common/text.c -ldl
 build signal-witness "$c"/signal_listener/*.c

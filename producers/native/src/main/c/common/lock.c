@@ -13,7 +13,7 @@ bool lock_wait(struct lock *lock)
         if (owner == this_thread() || lock->abandoned)
             return false;
         if (attempt >= SPINS)
-            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = SLEEP_NANOS}, NULL);
+            sys_sleep(SLEEP_NANOS);
     }
     lock->abandoned = true;
     return false;

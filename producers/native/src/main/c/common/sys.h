@@ -81,6 +81,12 @@ static inline void sys_unmap(void *at, size_t bytes)
     syscall(SYS_munmap, at, bytes);
 }
 
+/* For less than a second. A signal may end it early. */
+static inline void sys_sleep(int64_t nanos)
+{
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = nanos}, NULL);
+}
+
 static inline int64_t clock_nanos(clockid_t clock)
 {
     struct timespec now;

@@ -17,7 +17,10 @@ void module_register(const struct module *module, char *const *arguments)
     APPEND(forked);
     APPEND(exiting);
     APPEND(target_added);
+    APPEND(before_write);
+    APPEND(before_resize);
     APPEND(before_write_entry);
     APPEND(after_write_entry);
+    APPEND(hdf5_renamed);
     APPEND(file_released);
 }

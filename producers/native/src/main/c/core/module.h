@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 struct file;
 
@@ -26,10 +27,15 @@ struct module {
 
     /* A slot of the file table now holds a new target. Reset any state that is kept by file_index. */
     void (*target_added)(struct file *file);
+    /* A target is about to be written at `offset`. Without `parts`, or at a negative offset, any byte may change. */
+    void (*before_write)(struct file *file, int64_t offset, const struct iovec *parts, int count);
+    void (*before_resize)(struct file *file, int64_t length);
     /* These bytes have been written to a target. The journal's `Wrote` entry for them comes next. */
     void (*before_write_entry)(struct file *file, int handle, int64_t offset, const void *bytes, size_t length);
     /* That entry, and any that the core derives from the bytes, are in the journal. */
     void (*after_write_entry)(struct file *file);
+    /* An HDF5 file, open or not, has a new path. */
+    void (*hdf5_renamed)(const char *from, const char *to);
     /* The last reference to a file of any kind is gone, and its slot is about to be reused. */
     void (*file_released)(struct file *file);
 };

@@ -3,6 +3,7 @@
 #include "coverage/backstop_notes.h"
 #include "coverage/coverage_log.h"
 #include "host_paths.h"
+#include "module.h"
 #include "mounts.h"
 #include "paths.h"
 
@@ -22,6 +23,8 @@ bool report_opened(int handle, enum format format, enum access access, bool shar
 
 void report_renamed(enum format format, const char *from, const char *to)
 {
+    if (format == FORMAT_HDF5)
+        NOTIFY_MODULES(hdf5_renamed, from, to);
     char *held_from BORROWED = NULL, *held_to BORROWED = NULL;
     const char *old = or_count_drop(host_path(from, &held_from)), *new = or_count_drop(host_path(to, &held_to));
     if (!old || !new)

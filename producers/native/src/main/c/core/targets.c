@@ -162,6 +162,7 @@ void target_changed(struct file *file, int64_t offset, int64_t length)
 void target_mark_opaque(struct file *file)
 {
     struct stat status;
+    NOTIFY_MODULES(before_write, file, -1, NULL, 0);
     bool already_reported = atomic_exchange(&file->opaque, true) && file->epoch == process.epoch;
     if (!already_reported && still_open(file, &status))
         target_changed(file, 0, status.st_size);

@@ -100,3 +100,43 @@ void coverage_log_store_removed(const char *root, bool shared)
     if (!strchr(root, '\n'))
         append(path, line, COUNT(line));
 }
+
+static void append_numbers_and_path(const char *kind, const uint64_t *numbers, size_t count, const char *file)
+{
+    enum { MAX_NEWLINES = 8 };
+    char start[80];
+    struct text text = text_in(start, sizeof start);
+    text_add(&text, kind);
+    for (size_t i = 0; i < count; i++) {
+        text_add(&text, "\t");
+        text_add_number(&text, numbers[i], 16);
+    }
+    text_add(&text, "\t");
+    struct iovec line[3 + 2 * MAX_NEWLINES] = {part(start)};
+    size_t parts = 1;
+    for (const char *newline; (newline = strchr(file, '\n')); file = newline + 1) {
+        if (parts > 2 * MAX_NEWLINES)
+            return;
+        line[parts++] = (struct iovec){(void *)file, (size_t)(newline - file)};
+        line[parts++] = (struct iovec){(void *)"", 1};
+    }
+    line[parts++] = part(file);
+    line[parts++] = part("\n");
+    append(path, line, parts);
+}
+
+void coverage_log_rollback_begun(uint64_t log, const char *file, bool shared)
+{
+    append_numbers_and_path(COVERAGE_ROLLBACK_BEGUN_LINE, (uint64_t[]){log, shared}, 2, file);
+}
+
+void coverage_log_rollback_ended(uint64_t log)
+{
+    append_numbers_and_path(COVERAGE_ROLLBACK_ENDED_LINE, &log, 1, "");
+}
+
+void coverage_log_restored(const char *file, int64_t commit_millis, int64_t length, int64_t displaced_bytes)
+{
+    uint64_t numbers[] = {(uint64_t)commit_millis, (uint64_t)length, (uint64_t)displaced_bytes};
+    append_numbers_and_path(COVERAGE_RESTORED_LINE, numbers, COUNT(numbers), file);
+}

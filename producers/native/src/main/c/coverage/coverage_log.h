@@ -5,11 +5,17 @@
  *   rank    LAUNCH  NUMBER  OF  WATCHED  SPANS_HOSTS
  *   escape  CAUSE   ADVICE
  *   store   SHARED  ROOT
+ *   begun   LOG     SHARED  PATH
+ *   ended   LOG
+ *   undone  MILLIS  LENGTH  DISPLACED  PATH
+ *
+ * In the last three, numbers are hexadecimal, and a null byte in PATH stands for a newline.
  *
  * The functions are safe in a child of vfork. Without a log they do nothing. In the environment and in the spool,
  * the log is named "roll".
  */
 #pragma once
+#include <stdint.h>
 #include <sys/uio.h>
 
 #include "rank.h"
@@ -19,6 +25,9 @@
 #define COVERAGE_RANK_LINE "rank"
 #define COVERAGE_UNWATCHED_LINE "escape"
 #define COVERAGE_STORE_LINE "store"
+#define COVERAGE_ROLLBACK_BEGUN_LINE "begun"
+#define COVERAGE_ROLLBACK_ENDED_LINE "ended"
+#define COVERAGE_RESTORED_LINE "undone"
 
 /* Copies the log's path and this process's rank, as the job may clear its environment later. */
 void coverage_log_configure(char *const *environment);
@@ -39,3 +48,9 @@ void coverage_log_rank(const struct rank *rank, bool watched);
 void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice);
 /* Reports that the root metadata of a store was deleted; see run/store_remains.h. */
 void coverage_log_store_removed(const char *root, bool shared);
+
+/* These report that a file has a rollback log, which `log` identifies, and that the log has been deleted. */
+void coverage_log_rollback_begun(uint64_t log, const char *file, bool shared);
+void coverage_log_rollback_ended(uint64_t log);
+/* Reports that this process has restored a file; see rollback/restore.h. */
+void coverage_log_restored(const char *file, int64_t commit_millis, int64_t length, int64_t displaced_bytes);

@@ -7,6 +7,9 @@
 /* A superblock's status flags; see the HDF5 File Format Specification, II.A. */
 enum { STATUS_WRITING = 1, STATUS_SWMR = 4 };
 
+/* HDF5 writes its superblock in a write of its own as it opens a file. A program that copies writes more at once. */
+enum { MAX_LONE_SUPERBLOCK_BYTES = 256 };
+
 struct signature {
     enum format format;
     int64_t offset;

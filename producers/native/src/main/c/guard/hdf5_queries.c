@@ -7,7 +7,7 @@
 #include "loader/caller_symbols.h"
 
 /* From HDF5's public headers. The values are the same from 1.10 to 2. */
-enum { H5E_DEFAULT = 0, H5F_OBJ_DATASET = 2, H5D_VIRTUAL = 3, H5S_MAX_RANK = 32 };
+enum { H5E_DEFAULT = 0, H5F_OBJ_DATASET = 2, H5D_VIRTUAL = 3 };
 enum { H5T_STRING = 3, H5T_COMPOUND = 6, H5T_REFERENCE = 7, H5T_VLEN = 9, H5T_ARRAY = 10, OBJECT_REFERENCE_BYTES = 8 };
 #define H5S_UNLIMITED UINT64_MAX
 
@@ -67,39 +67,24 @@ static bool uses_heap(const void *caller, hid_t type)
     return found;
 }
 
-struct traits query_dataset_traits(const void *caller, hid_t dataset)
+bool query_uses_heap(const void *caller, hid_t dataset)
+{
+    return uses_heap(caller, CALL_HDF5(hid_t, H5Dget_type, (hid_t), dataset));
+}
+
+bool query_is_virtual(const void *caller, hid_t dataset)
 {
     hid_t creation = CALL_HDF5(hid_t, H5Dget_create_plist, (hid_t), dataset);
-    struct traits traits = {
-        .filtered = CALL_HDF5(int, H5Pget_nfilters, (hid_t), creation) != 0,
-        .virtual = CALL_HDF5(int, H5Pget_layout, (hid_t), creation) == H5D_VIRTUAL,
-        .variable_length = uses_heap(caller, CALL_HDF5(hid_t, H5Dget_type, (hid_t), dataset)),
-    };
+    bool is_virtual = CALL_HDF5(int, H5Pget_layout, (hid_t), creation) == H5D_VIRTUAL;
     CALL_HDF5(herr_t, H5Pclose, (hid_t), creation);
-    return traits;
+    return is_virtual;
 }
 
-struct shape {
-    int rank;
-    uint64_t now[H5S_MAX_RANK], max[H5S_MAX_RANK];
-};
-
-static void read_shape(const void *caller, hid_t dataset, struct shape *shape)
+bool query_is_thread_safe(const void *caller)
 {
-    hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
-    shape->rank =
-        CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape->now, shape->max);
-    CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
-}
-
-enum change query_resize(const void *caller, hid_t dataset, const uint64_t *extent)
-{
-    struct shape shape;
-    read_shape(caller, dataset, &shape);
-    enum change change = STAYS;
-    for (int i = 0; i < shape.rank && change != SHRINKS; i++)
-        change = extent[i] < shape.now[i] ? SHRINKS : extent[i] > shape.now[i] ? GROWS : change;
-    return change;
+    /* The library sets either a bool or an unsigned int, by its version. */
+    unsigned is_safe = 0;
+    return CALL_HDF5(herr_t, H5is_library_threadsafe, (void *), &is_safe) >= 0 && is_safe;
 }
 
 /* Whether this is the empty dataset that NetCDF-4 creates for a dimension without a coordinate variable. */
@@ -121,35 +106,34 @@ static bool is_bare_dimension(const void *caller, hid_t dataset)
 /* The extent along the first unlimited dimension, or -1 if the dataset is not a record variable. */
 static int64_t record_count(const void *caller, hid_t dataset)
 {
-    struct shape shape;
-    read_shape(caller, dataset, &shape);
-    for (int i = 0; i < shape.rank; i++)
-        if (shape.max[i] == H5S_UNLIMITED)
-            return is_bare_dimension(caller, dataset) ? -1 : (int64_t)shape.now[i];
+    uint64_t now[HDF5_MAX_RANK], max[HDF5_MAX_RANK];
+    hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
+    int rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, now, max);
+    CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
+    for (int i = 0; i < rank; i++)
+        if (max[i] == H5S_UNLIMITED)
+            return is_bare_dimension(caller, dataset) ? -1 : (int64_t)now[i];
     return -1;
 }
 
 /* Compares the open datasets, which are all the variables: the NetCDF library keeps each one open. */
-struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset)
+bool query_records_are_even(const void *caller, hid_t file, hid_t object)
 {
-    if (CALL_HDF5(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), dataset, "/", "_NCProperties",
+    if (CALL_HDF5(int, H5Aexists_by_name, (hid_t, const char *, const char *, hid_t), object, "/", "_NCProperties",
                   H5P_DEFAULT) == 0)
-        return (struct records){true, 0};
-    int64_t length = record_count(caller, dataset);
-    struct records records = {false, length > 0 ? (uint64_t)length : 0};
+        return true;
     ssize_t count = CALL_HDF5(ssize_t, H5Fget_obj_count, (hid_t, unsigned), file, H5F_OBJ_DATASET);
     hid_t *ids = count > 0 ? malloc((size_t)count * sizeof *ids) : NULL;
-    if (!ids)
-        return records;
-    count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET, (size_t)count,
-                      ids);
-    records.even = count > 0;
+    if (ids)
+        count = CALL_HDF5(ssize_t, H5Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *), file, H5F_OBJ_DATASET,
+                          (size_t)count, ids);
+    bool even = count == 0 || (ids && count > 0);
     /* Starts from the last, which is the most likely to lag, as variables tend to be written in order of creation. */
-    while (records.even && count-- > 0) {
+    for (int64_t length = -1; even && count-- > 0;) {
         int64_t other = record_count(caller, ids[count]);
         length = length < 0 ? other : length;
-        records.even = other < 0 || other == length;
+        even = other < 0 || other == length;
     }
     free(ids);
-    return records;
+    return even;
 }

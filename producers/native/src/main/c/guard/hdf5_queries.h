@@ -19,19 +19,11 @@ void hdf5_errors_restore(const struct saved_errors *saved);
 #define HIDE_HDF5_ERRORS(caller) \
     const struct saved_errors saved __attribute__((cleanup(hdf5_errors_restore))) = hdf5_errors_save(caller)
 
-struct traits {
-    bool filtered, variable_length, virtual;
-};
-
-enum change { STAYS, GROWS, SHRINKS };
-
-struct records {
-    bool even;       /* all record variables are of one length, or this is no NetCDF file */
-    uint64_t length; /* of the dataset that was asked about, if it has records */
-};
-
 /* Call these under HIDE_HDF5_ERRORS. */
 bool query_has_default_driver(const void *caller, hid_t file);
-struct traits query_dataset_traits(const void *caller, hid_t dataset);
-enum change query_resize(const void *caller, hid_t dataset, const uint64_t *extent);
-struct records query_netcdf_records(const void *caller, hid_t file, hid_t dataset);
+bool query_is_thread_safe(const void *caller);
+bool query_is_virtual(const void *caller, hid_t dataset);
+/* Whether the dataset's values point into a heap, as variable-length strings do. */
+bool query_uses_heap(const void *caller, hid_t dataset);
+/* Whether the file, which holds this object, is no NetCDF file, or all its record variables are equally long. */
+bool query_records_are_even(const void *caller, hid_t file, hid_t object);

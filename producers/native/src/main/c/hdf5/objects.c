@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "core/paths.h"
 #include "core/process.h"
+#include "core/targets.h"
 #include "loader/caller_symbols.h"
 #include "unflushed_bytes.h"
 
@@ -36,6 +37,10 @@ void *hdf5_function(const void *caller, const char *name)
 
 void hdf5_opened(const void *caller, struct file *file, const char *name)
 {
+    KEEP_ERRNO;
+    int handle = caller_is_named(caller, "libnetcdf") ? target_handle(file) : 0;
+    if (handle)
+        journal_netcdf_opened(handle);
     if (!hdf5_library_of(caller))
         return;
     file->name = hash_string(name);
@@ -137,6 +142,17 @@ struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_las
     return find_file(caller, id);
 }
 
+bool hdf5_read_shape(const void *caller, hid_t dataset, uint64_t shape[HDF5_MAX_RANK])
+{
+    KEEP_ERRNO;
+    hid_t space = CALL_HDF5(hid_t, H5Dget_space, (hid_t), dataset);
+    if (space < 0)
+        return false;
+    int rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape, NULL);
+    CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
+    return rank > 0;
+}
+
 static int64_t selected_points(const void *caller, hid_t dataset, hid_t memory_space, hid_t file_space)
 {
     hid_t given = file_space > LAST_SPECIAL_SPACE ? file_space : memory_space;
@@ -167,13 +183,12 @@ void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes)
         unflushed_add(object.file, object.address, bytes);
 }
 
-struct file *hdf5_flushed_object(const void *caller, hid_t id)
+void hdf5_flushed_object(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
     struct object object = describe(caller, id);
     if (object.file)
         unflushed_clear_dataset(object.file, object.address);
-    return object.file;
 }
 
 struct file *hdf5_flushed_file(const void *caller, hid_t id)

@@ -27,6 +27,10 @@ struct file *hdf5_serial_dataset(const void *caller, hid_t id, uint64_t *address
 /* The target that holds this valid object, or NULL. `address` identifies the object within the file. */
 struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address);
 
+enum { HDF5_MAX_RANK = 32 };
+/* Reads a valid dataset's shape. Returns false if it has none, or the library is older than 1.10. */
+bool hdf5_read_shape(const void *caller, hid_t dataset, uint64_t shape[HDF5_MAX_RANK]);
+
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);
 /* The collective target that this file id names, or NULL. The id may be invalid. */
@@ -34,6 +38,6 @@ struct file *hdf5_collective_file_of(const void *caller, hid_t id, bool only_las
 
 void hdf5_wrote(const void *caller, hid_t dataset, hid_t type, hid_t memory_space, hid_t file_space);
 void hdf5_wrote_bytes(const void *caller, hid_t dataset, int64_t bytes);
-/* These return the target that holds the object, or NULL. */
-struct file *hdf5_flushed_object(const void *caller, hid_t object);
+void hdf5_flushed_object(const void *caller, hid_t object);
+/* Returns the target that holds the object, or NULL. */
 struct file *hdf5_flushed_file(const void *caller, hid_t object);

@@ -1,6 +1,6 @@
 /* Hooks that tell salvage which datasets a file has, and where their chunks go. */
 #include "core/library_calls.h"
-#include "guard/guard.h"
+#include "guard/hdf5_guard.h"
 #include "hdf5/chunk_locations.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
@@ -14,7 +14,7 @@
         if (result >= 0)                                \
             dataset_created(CALLER, result, anonymous); \
         if (result >= 0)                                \
-            guard_created(CALLER, result);              \
+            hdf5_guard_changed(CALLER, result, true);   \
         return result;                                  \
     }
 
@@ -47,56 +47,55 @@ EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, con
     return result;
 }
 
-/* The length of the part of a link's path that names its group. */
-static size_t folder_bytes(const char *path)
-{
-    size_t bytes = strlen(path);
-    while (bytes > 0 && path[bytes - 1] == '/')
-        bytes--;
-    while (bytes > 0 && path[bytes - 1] != '/')
-        bytes--;
-    return bytes;
-}
-
 EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
 {
-    guard_will_free(CALLER, group);
     herr_t result = REAL(H5Ldelete)(group, name, access);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
-        guard_freed(CALLER, group, name, folder_bytes(name));
+        hdf5_guard_changed(CALLER, group, false);
     }
     return result;
 }
 
 EXPORT(herr_t, H5Gunlink, hid_t group, const char *name)
 {
-    guard_will_free(CALLER, group);
     herr_t result = REAL(H5Gunlink)(group, name);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
-        guard_freed(CALLER, group, name, folder_bytes(name));
+        hdf5_guard_changed(CALLER, group, false);
     }
+    return result;
+}
+
+typedef herr_t resizer(hid_t id, const uint64_t *shape);
+
+/* H5Dextend leaves a dimension as it is if that is longer than it was told, so its result must be read back. */
+static herr_t resize(resizer *real, const char *name, bool exact, const void *caller, hid_t id, const uint64_t *shape)
+{
+    bool guarded = hdf5_guard_will_change(caller, 1, &id, true);
+    struct dataset dataset = dataset_for_writing(caller, id);
+    struct dataset_call outer =
+        dataset_call_enter(caller, (struct dataset_call){.datasets = &dataset, .count = 1, .resizing = true});
+    struct call call = call_enter(name);
+    herr_t result = real(id, shape);
+    call_leave(call);
+    dataset_call_leave(outer);
+    uint64_t read_back[HDF5_MAX_RANK];
+    const uint64_t *now = result < 0 ? NULL : exact ? shape : hdf5_read_shape(caller, id, read_back) ? read_back : NULL;
+    if (now)
+        dataset_resized(dataset, now);
+    hdf5_guard_resized(caller, guarded, id, now);
     return result;
 }
 
 EXPORT(herr_t, H5Dset_extent, hid_t id, const uint64_t *shape)
 {
-    bool shrinks = guard_resizing(CALLER, id, shape);
-    if (shrinks)
-        guard_will_free(CALLER, id);
-    struct dataset dataset = dataset_for_writing(CALLER, id);
-    struct dataset_call outer =
-        dataset_call_enter(CALLER, (struct dataset_call){.datasets = &dataset, .count = 1, .resizing = true});
-    struct call call = call_enter("H5Dset_extent");
-    herr_t result = REAL(H5Dset_extent)(id, shape);
-    call_leave(call);
-    dataset_call_leave(outer);
-    if (result >= 0)
-        dataset_resized(dataset, shape);
-    if (result >= 0 && shrinks)
-        guard_freed(CALLER, id, NULL, 0);
-    return result;
+    return resize(REAL(H5Dset_extent), "H5Dset_extent", true, CALLER, id, shape);
+}
+
+EXPORT(herr_t, H5Dextend, hid_t id, const uint64_t *shape)
+{
+    return resize(REAL(H5Dextend), "H5Dextend", false, CALLER, id, shape);
 }
 
 /*

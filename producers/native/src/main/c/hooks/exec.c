@@ -5,12 +5,14 @@
 #include "core/process.h"
 #include "coverage/backstop_notes.h"
 #include "coverage/exec_check.h"
+#include "guard/termination.h"
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
 
 /* Ends the open targets first: a shell opens the file of a redirection, and the new program knows nothing of that. */
 HOOK(int, execve, const char *program, char *const *arguments, char *const *environment)
 {
+    termination_die_if_pending();
     if (process_is_ours())
         descriptors_close_at_exit(false, false);
     exec_check(program, false, arguments, environment);
@@ -19,6 +21,7 @@ HOOK(int, execve, const char *program, char *const *arguments, char *const *envi
 
 HOOK(int, execvpe, const char *program, char *const *arguments, char *const *environment)
 {
+    termination_die_if_pending();
     exec_check(program, true, arguments, environment);
     return NEXT(execvpe)(program, arguments, environment);
 }
@@ -26,6 +29,7 @@ HOOK(int, execvpe, const char *program, char *const *arguments, char *const *env
 #define VECTOR_HOOK(name, search)                                \
     HOOK(int, name, const char *program, char *const *arguments) \
     {                                                            \
+        termination_die_if_pending();                            \
         exec_check(program, search, arguments, environ);         \
         return NEXT(name)(program, arguments);                   \
     }

@@ -1,21 +1,44 @@
-/* Hooks for the calls of HDF5 that matter only to the guard. */
-#include "guard/guard.h"
+/* Hooks for the calls of HDF5 and libc that matter only to the guard. */
+#include "core/library_calls.h"
+#include "guard/hdf5_guard.h"
+#include "guard/pause_watcher.h"
+#include "guard/termination.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
-
-EXPORT(herr_t, H5Ldelete_by_idx, hid_t location, const char *group, int index, int order, uint64_t n, hid_t access)
-{
-    guard_will_free(CALLER, location);
-    herr_t result = REAL(H5Ldelete_by_idx)(location, group, index, order, n, access);
-    if (result >= 0)
-        guard_freed(CALLER, location, group, strlen(group));
-    return result;
-}
 
 EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
 {
     herr_t result = REAL(H5Ocopy)(ARGUMENTS(6));
     if (result >= 0)
-        guard_copied_into(CALLER, (hid_t)a3);
+        hdf5_guard_copied_into(CALLER, (hid_t)a3);
     return result;
 }
+
+EXPORT(herr_t, H5close, void)
+{
+    pause_watcher_hold();
+    herr_t result = REAL(H5close)();
+    pause_watcher_release();
+    return result;
+}
+
+/* ThreadSanitizer calls this before it is ready for instrumented code. */
+HOOK(__attribute__((no_sanitize_thread)) int, sigaction, int number, const struct sigaction *action,
+     struct sigaction *old)
+{
+    int result = NEXT(sigaction)(number, action, old);
+    if (result == 0 && number == SIGTERM && termination_action_used(old ? old->sa_handler : SIG_DFL, action) && old)
+        *old = (struct sigaction){.sa_handler = SIG_DFL};
+    return result;
+}
+
+#define SIGNAL_HOOK(name)                                                               \
+    HOOK(sighandler_t, name, int number, sighandler_t handler)                          \
+    {                                                                                   \
+        sighandler_t old = NEXT(name)(number, handler);                                 \
+        return number == SIGTERM && termination_action_used(old, true) ? SIG_DFL : old; \
+    }
+
+SIGNAL_HOOK(signal)
+SIGNAL_HOOK(__sysv_signal)
+SIGNAL_HOOK(sigset)

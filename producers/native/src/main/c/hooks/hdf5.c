@@ -2,7 +2,8 @@
 #include "common/sys.h"
 #include "core/library_calls.h"
 #include "core/targets.h"
-#include "guard/guard.h"
+#include "guard/hdf5_guard.h"
+#include "guard/overwrites.h"
 #include "hdf5/chunk_locations.h"
 #include "hdf5/objects.h"
 #include "hdf5/read_failures.h"
@@ -25,45 +26,57 @@
     PLAIN_CALL(name, __VA_ARGS__);                                                                                 \
     dataset_call_leave(outer)
 
-#define OPEN_HOOK(name, count, file_name, creates)                                 \
-    EXPORT(hid_t, name, PARAMETERS(count))                                         \
-    {                                                                              \
-        open_call_set_hdf5_name((const char *)file_name);                          \
-        PLAIN_CALL(name, ARGUMENTS(count));                                        \
-        if (result >= 0 && open_call_hdf5_target())                                \
-            hdf5_opened(CALLER, open_call_hdf5_target(), (const char *)file_name); \
-        if (result >= 0 && open_call_hdf5_target())                                \
-            guard_opened(CALLER, open_call_hdf5_target(), result, creates);        \
-        open_call_set_hdf5_name(NULL);                                             \
-        return result;                                                             \
+static void opened(const void *caller, const char *name, hid_t id, bool created)
+{
+    struct file *file = id >= 0 ? open_call_hdf5_target() : NULL;
+    if (file) {
+        hdf5_opened(caller, file, name);
+        hdf5_guard_opened(caller, file, id, created);
     }
+    open_call_set_hdf5_name(NULL);
+}
 
-OPEN_HOOK(H5Fcreate, 4, a1, true)
-OPEN_HOOK(H5Fopen, 3, a1, false)
+EXPORT(hid_t, H5Fcreate, const char *name, unsigned flags, hid_t creation, hid_t access)
+{
+    open_call_set_hdf5_name(name);
+    PLAIN_CALL(H5Fcreate, name, flags, creation, access);
+    opened(CALLER, name, result, true);
+    return result;
+}
+
+EXPORT(hid_t, H5Fopen, const char *name, unsigned flags, hid_t access)
+{
+    overwrites_restore_before_open(name);
+    open_call_set_hdf5_name(name);
+    PLAIN_CALL(H5Fopen, name, flags, access);
+    opened(CALLER, name, result, false);
+    return result;
+}
 
 EXPORT(herr_t, H5Dwrite, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid_t transfer, const void *data)
 {
+    bool guarded = hdf5_guard_will_change(CALLER, 1, &dataset, false);
     struct dataset followed = dataset_for_writing(CALLER, dataset);
     WRITING_CALL(H5Dwrite, &followed, 1, NULL, dataset, type, memory, file, transfer, data);
     if (result >= 0) {
         dataset_written(CALLER, dataset, followed);
         hdf5_wrote(CALLER, dataset, type, memory, file);
-        guard_wrote(CALLER, 1, &dataset);
     }
+    hdf5_guard_wrote(CALLER, guarded, result >= 0, &dataset);
     return result;
 }
 
 EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_t *memory, hid_t *file,
        hid_t transfer, const void **data)
 {
+    bool guarded = hdf5_guard_will_change(CALLER, count, datasets, false);
     size_t number = count;
     struct dataset *followed = datasets_for_writing(CALLER, datasets, &number);
     WRITING_CALL(H5Dwrite_multi, followed, number, NULL, count, datasets, types, memory, file, transfer, data);
     datasets_written(CALLER, datasets, followed, result >= 0 ? number : 0);
     for (size_t i = 0; result >= 0 && i < count; i++)
         hdf5_wrote(CALLER, datasets[i], types[i], memory[i], file[i]);
-    if (result >= 0)
-        guard_wrote(CALLER, count, datasets);
+    hdf5_guard_wrote(CALLER, guarded, result >= 0 ? count : 0, datasets);
     return result;
 }
 
@@ -71,12 +84,12 @@ EXPORT(herr_t, H5Dwrite_multi, size_t count, hid_t *datasets, hid_t *types, hid_
 EXPORT(herr_t, H5Dwrite_chunk, hid_t dataset, hid_t transfer, uint32_t filters, const void *offset, size_t bytes,
        const void *data)
 {
+    bool guarded = hdf5_guard_will_change(CALLER, 1, &dataset, false);
     struct dataset followed = dataset_for_writing(CALLER, dataset);
     WRITING_CALL(H5Dwrite_chunk, &followed, 1, &filters, dataset, transfer, filters, offset, bytes, data);
     if (result >= 0)
         hdf5_wrote_bytes(CALLER, dataset, (int64_t)bytes);
-    if (result >= 0)
-        guard_wrote(CALLER, 1, &dataset);
+    hdf5_guard_wrote(CALLER, guarded, result >= 0, &dataset);
     return result;
 }
 
@@ -92,24 +105,41 @@ EXPORT(herr_t, H5Dread, hid_t dataset, hid_t type, hid_t memory, hid_t file, hid
 EXPORT(herr_t, H5Fflush, hid_t object, int scope)
 {
     struct file *file = hdf5_collective_file_of(CALLER, object, false);
+    uint64_t write_count = hdf5_guard_will_flush();
     MAKE_CALL(H5Fflush, call_enter_collective(file, "H5Fflush", false), object, scope);
     if (result >= 0)
-        guard_job_flushed(hdf5_flushed_file(CALLER, object), true);
+        hdf5_guard_job_flushed(hdf5_flushed_file(CALLER, object), write_count);
     return result;
 }
 
-#define FLUSH_HOOK(name, flushed, whole_file)                       \
-    EXPORT(herr_t, name, hid_t object)                              \
-    {                                                               \
-        PLAIN_CALL(name, object);                                   \
-        if (result >= 0)                                            \
-            guard_job_flushed(flushed(CALLER, object), whole_file); \
-        return result;                                              \
+EXPORT(herr_t, H5Fstart_swmr_write, hid_t file)
+{
+    uint64_t write_count = hdf5_guard_will_flush();
+    PLAIN_CALL(H5Fstart_swmr_write, file);
+    if (result >= 0)
+        hdf5_guard_job_flushed(hdf5_flushed_file(CALLER, file), write_count);
+    return result;
+}
+
+#define OBJECT_FLUSH_HOOK(name)                  \
+    EXPORT(herr_t, name, hid_t object)           \
+    {                                            \
+        PLAIN_CALL(name, object);                \
+        if (result >= 0)                         \
+            hdf5_flushed_object(CALLER, object); \
+        return result;                           \
     }
 
-FLUSH_HOOK(H5Dflush, hdf5_flushed_object, false)
-FLUSH_HOOK(H5Oflush, hdf5_flushed_object, false)
-FLUSH_HOOK(H5Fstart_swmr_write, hdf5_flushed_file, true)
+OBJECT_FLUSH_HOOK(H5Dflush)
+OBJECT_FLUSH_HOOK(H5Oflush)
+
+EXPORT(herr_t, H5Awrite, hid_t attribute, hid_t type, const void *data)
+{
+    PLAIN_CALL(H5Awrite, attribute, type, data);
+    if (result >= 0)
+        hdf5_guard_changed(CALLER, attribute, false);
+    return result;
+}
 
 EXPORT(herr_t, H5Fclose, hid_t id)
 {
@@ -137,4 +167,3 @@ NAMED_HOOK(H5Dclose, 1)
 NAMED_HOOK(H5Gcreate2, 5)
 NAMED_HOOK(H5Gclose, 1)
 NAMED_HOOK(H5Acreate2, 6)
-NAMED_HOOK(H5Awrite, 3)

@@ -6,7 +6,9 @@
 #include "common/sys.h"
 #include "core/module.h"
 #include "core/process.h"
-#include "guard/guard.h"
+#include "guard/hdf5_guard.h"
+#include "guard/netcdf3_guard.h"
+#include "guard/overwrites.h"
 #include "hdf5/chunk_locations.h"
 #include "launch/container_runtimes.h"
 #include "launch/launchers.h"
@@ -25,7 +27,9 @@ static const struct module *const MODULES[] = {
     &chunk_writes_module,
     &zip_stores_module,
     &chunk_locations_module,
-    &guard_module,
+    &overwrites_module,
+    &hdf5_guard_module,
+    &netcdf3_guard_module,
     &launchers_module,
 };
 

@@ -5,16 +5,20 @@
 
 #include "common/sys.h"
 #include "core/process.h"
+#include "guard/overwrites.h"
 #include "loader/libc_symbols.h"
 #include "posix/mappings.h"
 #include "posix/write_calls.h"
 #include "posix/write_failures.h"
 #include "zarr/chunk_reads.h"
 
-#define FOLLOW_WRITE(name, offset, parts, count, ...)         \
-    struct write_call writing = write_call_begin(fd, offset); \
-    ssize_t result = NEXT(name)(fd, __VA_ARGS__);             \
-    write_call_end(&writing, #name, parts, count, result);    \
+/* If the disk is full and one of the guard's logs can make room, the job's write is made again. */
+#define FOLLOW_WRITE(name, offset, parts, count, ...)                             \
+    struct write_call writing = write_call_begin(fd, offset, parts, count);       \
+    ssize_t result = NEXT(name)(fd, __VA_ARGS__);                                 \
+    while (result < 0 && overwrites_write_failed(descriptor_file(fd)))            \
+        result = NEXT(name)(fd, __VA_ARGS__);                                     \
+    write_call_end(&writing, #name, parts, count, result);                        \
     return result
 
 /* For hooks that ThreadSanitizer calls before it is ready for instrumented code. */
@@ -132,7 +136,7 @@ static void follow_list_io(struct aiocb *const *requests, int count)
     }                                                                                                      \
     HOOK(ssize_t, sendfile##suffix, int fd, int source, off_t *source_offset, size_t length)               \
     {                                                                                                      \
-        struct write_call writing = write_call_begin(fd, AT_POSITION);                                     \
+        struct write_call writing = write_call_begin(fd, AT_POSITION, NULL, 0);                            \
         ssize_t result = NEXT(sendfile##suffix)(fd, source, source_offset, length);                        \
         copy_call_end(&writing, "sendfile", source, result);                                               \
         return result;                                                                                     \
@@ -178,7 +182,7 @@ FLAGGED_WRITE_HOOK(pwritev64v2)
 #define COPY_HOOK(name, readable_source)                                                                        \
     HOOK(ssize_t, name, int source, off_t *source_offset, int fd, off_t *offset, size_t length, unsigned flags) \
     {                                                                                                           \
-        struct write_call writing = write_call_begin(fd, offset ? 0 : AT_POSITION);                             \
+        struct write_call writing = write_call_begin(fd, offset ? 0 : AT_POSITION, NULL, 0);                    \
         ssize_t result = NEXT(name)(source, source_offset, fd, offset, length, flags);                          \
         if (offset && result > 0)                                                                               \
             writing.offset = *offset - result;                                                                  \
@@ -201,7 +205,7 @@ HOOK(int, ioctl, int fd, unsigned long request, ...)
         descriptor_mark_opaque(fd, OPAQUE);
     if (request != CLONE)
         return NEXT(ioctl)(fd, request, argument);
-    struct write_call writing = write_call_begin(fd, 0);
+    struct write_call writing = write_call_begin(fd, 0, NULL, 0);
     int result = NEXT(ioctl)(fd, request, argument);
     KEEP_ERRNO;
     struct stat status;

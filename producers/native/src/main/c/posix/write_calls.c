@@ -11,20 +11,22 @@
 #include "write_failures.h"
 #include "zarr/chunk_writes.h"
 
-/* HDF5 writes its superblock in a write of its own as it opens a file. A program that copies writes more at once. */
-enum { MAX_LONE_SUPERBLOCK_BYTES = 256 };
-
 static bool is_first_write(const struct descriptor *entry)
 {
     return !(entry->flags & WRITTEN);
 }
 
-struct write_call write_call_begin(int fd, int64_t offset)
+struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count)
 {
     struct write_call writing = {descriptor_for_writing(fd), fd, offset, offset != AT_POSITION};
     if (writing.descriptor && !writing.positional && (writing.descriptor->file || is_first_write(writing.descriptor))) {
         KEEP_ERRNO;
         writing.offset = sys_position(fd);
+    }
+    struct file *file = writing.descriptor ? writing.descriptor->file : NULL;
+    if (module_callbacks->before_write && file && file->kind == FILE_TARGET) {
+        KEEP_ERRNO;
+        NOTIFY_MODULES(before_write, file, writing.offset, parts, count);
     }
     return writing;
 }
@@ -163,6 +165,8 @@ struct resize_call resize_call_begin(int fd, int64_t length)
     struct file *file = entry ? entry->file : NULL;
     struct stat status = {0};
     KEEP_ERRNO;
+    if (file && file->kind == FILE_TARGET)
+        NOTIFY_MODULES(before_resize, file, length);
     bool empties = length == 0 && file && file->kind == FILE_TARGET && !target_handle_if_any(file) &&
                    sys_fstat(fd, &status) && status.st_size > 0;
     return (struct resize_call){entry ? fd : -1, empties, status};

@@ -15,7 +15,8 @@ struct write_call {
     bool positional;
 };
 
-struct write_call write_call_begin(int fd, int64_t offset);
+/* `parts` is NULL if the kernel copies the bytes from elsewhere. */
+struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count);
 /* `result` is that of the call. */
 void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
                     ssize_t result);

@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
+#include "guarded_files.h"
 #include "scheduler.h"
 #include "store_remains.h"
 #include "util.h"
@@ -156,7 +157,8 @@ void coverage_report_poll(void)
     off_t from = ftello(log_file);
     ssize_t length;
     while ((length = getline(&line, &room, log_file)) > 0 && line[length - 1] == '\n')
-        handle_line(line);
+        if (!guarded_files_read(line, (size_t)length, is_quiet))
+            handle_line(line);
     fseeko(log_file, length > 0 ? -length : 0, SEEK_CUR);
     /* Frees the lines that have been read, so that a loop around a static program cannot fill the spool. */
     if (ftello(log_file) > from)

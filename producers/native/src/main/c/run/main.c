@@ -17,6 +17,7 @@
 #include "continuation.h"
 #include "coverage_report.h"
 #include "destination.h"
+#include "guarded_files.h"
 #include "job_variables.h"
 #include "options.h"
 #include "preload.h"
@@ -220,6 +221,7 @@ int main(int count, char **arguments)
     coverage_report_end();
     if (child.pid > 0)
         journal_child_ended(child.pid, child.wait_status);
+    guarded_files_restore(child.wait_status != 0, role == AUTOMATIC);
     journal_run_ended(child.wait_status);
 
     bool shipped = child.could_start && shipping_await(&shipping, millis_to_wait(), options.gate);

@@ -295,12 +295,40 @@ public sealed interface Entry {
     HIDDEN,
     NETCDF3,
     FAILED,
-    NO_ROOM
+    NO_ROOM,
+    NO_LOG,
+    UNRESTORED
   }
 
   /** The guard of {@code run --guard} leaves this file alone; {@code dataset} may be empty. */
   @Code(30)
   record GuardSkipped(int handle, Obstacle obstacle, String dataset) implements Entry {}
+
+  /** What the guard does for a file. The event's schema explains each. */
+  enum Protection {
+    NONE,
+    FLUSHES,
+    ROLLBACK,
+    ROLLBACK_ON_REQUEST
+  }
+
+  /** From here on, the guard protects the file in this way. At first it has {@code NONE}. */
+  @Code(31)
+  record Protected(int handle, Protection protection) implements Entry {}
+
+  /** It is the NetCDF library that writes this HDF5 file. */
+  @Code(32)
+  record NetcdfOpened(int handle) implements Entry {}
+
+  /**
+   * This process has rolled a file back in place, because the file's guarded writer had died.
+   *
+   * @param commitMillis the time of day of the commit that it now holds, since 1970
+   * @param displacedBytes what the writer had written since then, which is now in a side file
+   */
+  @Code(33)
+  record Restored(boolean shared, String path, long commitMillis, long displacedBytes)
+      implements Entry {}
 
   /**
    * A part, in hexadecimal, of what {@code H5Tencode} gives for the next {@link DatasetDescribed}.

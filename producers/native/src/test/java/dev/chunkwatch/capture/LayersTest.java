@@ -22,6 +22,7 @@ class LayersTest {
           entry("common", Set.of()),
           entry("formats", Set.of("common")),
           entry("coverage", Set.of("common")),
+          entry("rollback", Set.of("formats")),
           // The capture library
           entry("loader", Set.of("common")),
           entry("core", Set.of("formats", "coverage")),
@@ -30,13 +31,13 @@ class LayersTest {
           entry("posix", Set.of("zarr")),
           entry("mpi", Set.of("posix", "loader")),
           entry("hdf5", Set.of("core", "loader")),
-          entry("guard", Set.of("hdf5")),
+          entry("guard", Set.of("hdf5", "rollback")),
           entry("launch", Set.of("core")),
           entry("hooks", Set.of("mpi", "guard", "launch")),
           entry("portable", Set.of("common")),
           // The programs, and the library for our own JVMs
           entry("backstop", Set.of("formats", "coverage")),
-          entry("run", Set.of("backstop")),
+          entry("run", Set.of("backstop", "rollback")),
           entry("signal_listener", Set.of("run")),
           entry("jvm", Set.of("run")),
           entry("recorder", Set.of("common")));

@@ -1,0 +1,71 @@
+/* Hooks for the NetCDF library, which the guard needs for NetCDF-3. Its Fortran and Python bindings call these too. */
+#include "guard/netcdf3_guard.h"
+#include "loader/caller_symbols.h"
+#include "parameter_lists.h"
+
+/* The second argument is the mode, and the last points to the file's id. */
+#define OPEN_HOOK(name, count, creates)                                         \
+    EXPORT(int, name, PARAMETERS(count))                                        \
+    {                                                                           \
+        netcdf3_guard_will_open();                                              \
+        int error = REAL(name)(ARGUMENTS(count));                               \
+        if (!error && a##count)                                                 \
+            netcdf3_guard_opened(CALLER, *(int *)a##count, (int)a2, creates);   \
+        return error;                                                           \
+    }
+
+OPEN_HOOK(nc_create, 3, true)
+OPEN_HOOK(nc__create, 5, true)
+OPEN_HOOK(nc_open, 3, false)
+OPEN_HOOK(nc__open, 4, false)
+
+#define CLOSE_HOOK(name)                    \
+    EXPORT(int, name, int file)             \
+    {                                       \
+        int error = REAL(name)(file);       \
+        netcdf3_guard_closed(CALLER, file); \
+        return error;                       \
+    }
+
+CLOSE_HOOK(nc_close)
+CLOSE_HOOK(nc_abort)
+
+EXPORT(int, nc_sync, int file)
+{
+    int error = REAL(nc_sync)(file);
+    if (!error)
+        netcdf3_guard_job_synced(CALLER, file);
+    return error;
+}
+
+#define PUT_HOOK(name, count, start, counts, stride)                                                 \
+    EXPORT(int, name, PARAMETERS(count))                                                             \
+    {                                                                                                \
+        struct netcdf_put put = {(int)a1, (int)a2, (void *)start, (void *)counts, (void *)stride};   \
+        bool followed = netcdf3_guard_will_put(CALLER, &put);                                        \
+        int error = REAL(name)(ARGUMENTS(count));                                                    \
+        if (followed)                                                                                \
+            netcdf3_guard_put(CALLER, &put, !error);                                                 \
+        return error;                                                                                \
+    }
+
+#define PUT_HOOKS(type)                          \
+    PUT_HOOK(nc_put_var##type, 3, 0, 0, 0)       \
+    PUT_HOOK(nc_put_var1##type, 4, a3, 0, 0)     \
+    PUT_HOOK(nc_put_vara##type, 5, a3, a4, 0)    \
+    PUT_HOOK(nc_put_vars##type, 6, a3, a4, a5)   \
+    PUT_HOOK(nc_put_varm##type, 7, a3, a4, a5)
+
+PUT_HOOKS()
+PUT_HOOKS(_text)
+PUT_HOOKS(_schar)
+PUT_HOOKS(_uchar)
+PUT_HOOKS(_short)
+PUT_HOOKS(_ushort)
+PUT_HOOKS(_int)
+PUT_HOOKS(_uint)
+PUT_HOOKS(_long)
+PUT_HOOKS(_longlong)
+PUT_HOOKS(_ulonglong)
+PUT_HOOKS(_float)
+PUT_HOOKS(_double)
