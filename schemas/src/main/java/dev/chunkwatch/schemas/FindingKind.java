@@ -23,6 +23,8 @@ public record FindingKind(String word) {
 
   // A writer did not finish, or a part is missing.
   public static final FindingKind UNCLOSED = new FindingKind("unclosed");
+  public static final FindingKind RESTORED = new FindingKind("restored");
+  public static final FindingKind ROLLBACK_LOG = new FindingKind("rollback-log");
   public static final FindingKind NEVER_FLUSHED = new FindingKind("never-flushed");
   public static final FindingKind EMPTY_FILE = new FindingKind("empty-file");
   public static final FindingKind UNCOUNTED_RECORDS = new FindingKind("uncounted-records");

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
+import dev.chunkwatch.formats.rollback.RestoredMark;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
@@ -31,7 +32,11 @@ public final class Hdf5Checker {
   public static Format check(Location file, ByteSource source, Inspection inspection)
       throws IOException {
     try {
-      return check(new Hdf5CheckContext(file, source, Superblock.read(source), inspection));
+      Superblock superblock = Superblock.read(source);
+      if (RestoredMark.isOn(source, superblock)) {
+        inspection.report(restored());
+      }
+      return check(new Hdf5CheckContext(file, source, superblock, inspection));
     } catch (Defect e) {
       inspection.report(e.finding());
       return Format.HDF5;
@@ -83,6 +88,14 @@ public final class Hdf5Checker {
             ? "the file is marked as open for SWMR writing: its writer is still at work or was"
                 + " killed, and it was checked as far as it is flushed"
             : "the file is marked as open for writing: its writer is still at work or was killed");
+  }
+
+  private static Finding restored() {
+    return Finding.of(
+        FindingKind.RESTORED,
+        Outcome.INCOMPLETE,
+        "the file was rolled back to its last commit after its writer died: it opens as it is, and"
+            + " counts as finished once a writer has opened and closed it");
   }
 
   private static Finding neverFlushed(Hdf5File file) {
