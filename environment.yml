@@ -15,3 +15,6 @@ dependencies:
   - dask-core
   - distributed
   - tensorstore
+  - pytables
+  - pynwb
+  - anndata

@@ -6,3 +6,7 @@ dependencies:
   - python=3.13
   - hdf5>=2,<3
   - h5py
+  - netcdf4
+  - pandas
+  - pytables
+  - pynwb

@@ -9,3 +9,7 @@ dependencies:
   - numpy<2
   - zarr=2
   - fsspec
+  - netcdf4
+  - pandas<2
+  - pytables
+  - pynwb

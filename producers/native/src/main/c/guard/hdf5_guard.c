@@ -13,6 +13,7 @@
 #include "core/targets.h"
 #include "hdf5/unflushed_bytes.h"
 #include "hdf5_queries.h"
+#include "log_files.h"
 #include "log_writer.h"
 #include "overwrites.h"
 #include "pause_watcher.h"
@@ -44,7 +45,7 @@ static struct hdf5_file *state_of(const struct file *file)
 static bool start(char *const *arguments)
 {
     (void)arguments;
-    return schedule_configure() && (files = sys_map(-1, MAX_OPEN_FILES * sizeof *files));
+    return overwrites_are_followed() && (files = sys_map(-1, MAX_OPEN_FILES * sizeof *files));
 }
 
 static void reset(struct file *file)
@@ -187,6 +188,8 @@ void hdf5_guard_opened(const void *caller, struct file *file, hid_t id, bool cre
 
 static struct hdf5_file *guarded_or_null(struct file *file)
 {
+    if (file && overwrites_are_unlogged(file) && needs_log(file))
+        guarded_close(&state_of(file)->guarded);
     return file && state_of(file)->guarded.is_open ? state_of(file) : NULL;
 }
 
@@ -314,7 +317,8 @@ static void report_hidden_writer(struct file *file)
     /* Writes inside an H5F call do not count: H5Fcreate writes a superblock before its hook learns of the file. */
     const char *call = call_in_progress();
     if (!target->calls_visible && !target->copied && target->signature.format == FORMAT_HDF5 &&
-        !(call && starts_with(call, "H5F")) && (target->collective || target->library) && !overwrites_are_unlogged(file))
+        !(call && starts_with(call, "H5F")) && (target->collective || target->library) &&
+        !overwrites_are_unlogged(file))
         report_obstacle(file, target->collective ? OBSTACLE_PARALLEL : OBSTACLE_HIDDEN, "");
 }
 

@@ -70,7 +70,8 @@ static bool is_record_variable(const void *caller, int file, int variable)
     int unlimited = -1, rank = 0, dimensions[NC_MAX_VAR_DIMS];
     return CALL_NETCDF(nc_inq_unlimdim, (int, int *), file, &unlimited) == NC_NOERR && unlimited >= 0 &&
            CALL_NETCDF(nc_inq_varndims, (int, int, int *), file, variable, &rank) == NC_NOERR && rank > 0 &&
-           rank <= NC_MAX_VAR_DIMS && CALL_NETCDF(nc_inq_vardimid, (int, int, int *), file, variable, dimensions) == 0 &&
+           rank <= NC_MAX_VAR_DIMS &&
+           CALL_NETCDF(nc_inq_vardimid, (int, int, int *), file, variable, dimensions) == NC_NOERR &&
            dimensions[0] == unlimited;
 }
 
@@ -81,7 +82,8 @@ static bool are_all_written(struct netcdf3_file *file, size_t records)
     int variables = 0;
     CALL_NETCDF(nc_inq_nvars, (int, int *), file->id, &variables);
     while (variables-- > 0)
-        if (guarded_rows(&file->guarded, (uint64_t)variables) < records && is_record_variable(caller, file->id, variables))
+        if (guarded_rows(&file->guarded, (uint64_t)variables) < records &&
+            is_record_variable(caller, file->id, variables))
             return false;
     return true;
 }

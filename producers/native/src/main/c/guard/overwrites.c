@@ -7,6 +7,7 @@
 #include "core/mounts.h"
 #include "core/paths.h"
 #include "coverage/coverage_log.h"
+#include "log_files.h"
 #include "log_writer.h"
 #include "reports.h"
 #include "rollback/restore.h"
@@ -32,7 +33,7 @@ static struct state *state_of(const struct file *file)
 static bool start(char *const *arguments)
 {
     (void)arguments;
-    return is_on = schedule_configure() && logs_start();
+    return is_on = schedule_configure() && logs_start() && log_writer_start();
 }
 
 static void reset(struct file *file)
@@ -42,9 +43,14 @@ static void reset(struct file *file)
     reports_reset(file);
 }
 
+bool overwrites_are_followed(void)
+{
+    return is_on;
+}
+
 bool overwrites_are_unlogged(const struct file *file)
 {
-    return !is_on || state_of(file)->unlogged;
+    return state_of(file)->unlogged;
 }
 
 static void give_up(struct file *file, enum obstacle obstacle)

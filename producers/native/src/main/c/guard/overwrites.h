@@ -8,6 +8,8 @@
 
 extern const struct module overwrites_module;
 
+/* Whether the guard is on. Only the last two functions may be called if it is not. */
+bool overwrites_are_followed(void);
 /* Whether the file has lost its log, or could not have one. The guard must then leave it alone. */
 bool overwrites_are_unlogged(const struct file *file);
 /* Starts the log unless there is one. If that fails it reports why, and returns false. */

@@ -67,7 +67,8 @@ static void hold_at_exit(int status, void *unused)
 /* The exit handler is registered after HDF5's, so it runs before that closes the library. */
 static void register_handlers(void)
 {
-    failed = pthread_atfork(pause_watcher_hold, pause_watcher_release, in_child) != 0 || on_exit(hold_at_exit, NULL) != 0;
+    failed = pthread_atfork(pause_watcher_hold, pause_watcher_release, in_child) != 0 ||
+             on_exit(hold_at_exit, NULL) != 0;
 }
 
 bool pause_watcher_works(void)

@@ -130,8 +130,10 @@ static enum need need_elsewhere(const struct schedule *schedule, enum step_state
     int64_t quiet = now - schedule->changed_at;
     if (quiet < PAUSE_NANOS)
         return late >= 0 && !schedule->awaits_first_write ? need_at(state) : NO_COMMIT;
+    if (late >= 0 && (schedule->holds_step || state >= STEP_UNSURE))
+        return COMMIT;
     if (late >= 0)
-        return schedule->holds_step || state >= STEP_UNSURE ? COMMIT : state == STEP_PARTIAL ? COMMIT_IF_EVEN : NO_COMMIT;
+        return state == STEP_PARTIAL ? COMMIT_IF_EVEN : NO_COMMIT;
     bool has_ended = schedule->appends || state == STEP_WHOLE || steps_at_expected_burst_end(&schedule->steps);
     return has_ended && may_commit_early(schedule, now) ? need_at(state) : NO_COMMIT;
 }

@@ -15,7 +15,8 @@ static atomic_uint held;
 static int duplicate_above_limit(int fd, struct rlimit limit)
 {
     struct rlimit raised = {limit.rlim_max < 2 * limit.rlim_cur ? limit.rlim_max : 2 * limit.rlim_cur, limit.rlim_max};
-    if (limit.rlim_cur > MAX_RAISED_LIMIT || raised.rlim_cur == limit.rlim_cur || setrlimit(RLIMIT_NOFILE, &raised) != 0)
+    if (limit.rlim_cur > MAX_RAISED_LIMIT || raised.rlim_cur == limit.rlim_cur ||
+        setrlimit(RLIMIT_NOFILE, &raised) != 0)
         return -1;
     int moved = (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, (long)limit.rlim_cur);
     setrlimit(RLIMIT_NOFILE, &limit);

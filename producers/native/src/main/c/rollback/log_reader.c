@@ -69,7 +69,8 @@ bool log_read_restored(const void *context, void *bytes, size_t length, int64_t 
     const struct loaded_log *log = context;
     int64_t at = log->header.superblock_at;
     unsigned char superblock[SUPERBLOCK_BYTES];
-    if (!log_read_committed(log, bytes, length, offset) || !log_read_committed(log, superblock, sizeof superblock, at) ||
+    if (!log_read_committed(log, bytes, length, offset) ||
+        !log_read_committed(log, superblock, sizeof superblock, at) ||
         superblock_data_end(superblock, at) != log->header.commit_length)
         return false;
     superblock_mark_closed(superblock);
@@ -120,7 +121,8 @@ static bool has_last_writes(const struct loaded_log *log)
     for (size_t i = 0; matches && i < log->count; i++) {
         struct loaded_record *own = &sorted[i];
         /* Only the last of equal ranges is compared with the others, or a much rewritten one would take long. */
-        if (i + 1 < log->count && own[1].record.offset == own->record.offset && own[1].record.length >= own->record.length)
+        if (i + 1 < log->count && own[1].record.offset == own->record.offset &&
+            own[1].record.length >= own->record.length)
             continue;
         for (struct loaded_record *next = own + 1;
              next < sorted + log->count && next->record.offset < end_of(&own->record); next++)

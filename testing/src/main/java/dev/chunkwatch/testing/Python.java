@@ -2,9 +2,9 @@ package dev.chunkwatch.testing;
 
 import java.nio.file.Path;
 
-/** A Python with real writer libraries. */
+/** A Python with real writer libraries. Each has h5py, netCDF4, pandas, PyTables and pynwb. */
 public enum Python {
-  /** HDF5 1.14, zarr-python 3, netCDF4, xarray, dask and tensorstore. */
+  /** HDF5 1.14, zarr-python 3, xarray, dask, tensorstore and anndata. */
   CURRENT("environment.yml"),
   /** HDF5 1.10 and zarr-python 2. */
   OLD("testing/environments/old.yml"),

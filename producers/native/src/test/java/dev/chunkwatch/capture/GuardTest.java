@@ -4,73 +4,30 @@ import static dev.chunkwatch.journal.Entry.Obstacle.DRIVER;
 import static dev.chunkwatch.journal.Entry.Obstacle.FAILED;
 import static dev.chunkwatch.journal.Entry.Obstacle.HIDDEN;
 import static dev.chunkwatch.journal.Entry.Obstacle.NESTED;
+import static dev.chunkwatch.journal.Entry.Obstacle.NO_LOG;
 import static dev.chunkwatch.journal.Entry.Obstacle.NO_ROOM;
 import static dev.chunkwatch.journal.Entry.Obstacle.PARALLEL;
+import static dev.chunkwatch.journal.Entry.Obstacle.UNEVEN_RECORDS;
+import static dev.chunkwatch.journal.Entry.Obstacle.VIRTUAL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
-import dev.chunkwatch.testing.Python;
+import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** When the guard flushes, where it does not, and what kills leave of the files. */
-class GuardTest extends CaptureTestBase {
-  private static final String INTERVAL = "CHUNKWATCH_GUARD_MILLIS";
-  private static final Integer CASES = Integer.getInteger("chunkwatch.cases");
-  private static final List<String> GUARDED_KINDS =
-      List.of(
-          "swmr",
-          "swmr-gzip",
-          "swmr-updated",
-          "plain",
-          "plain-latest",
-          "many-datasets",
-          "deleting",
-          "shrinking",
-          "netcdf");
-  private static final List<String> OTHER_KINDS =
-      List.of(
-          "swmr-flushing",
-          "gaining-gzip",
-          "deleting-gaining-gzip",
-          "shrinking-gaining-gzip",
-          "gzip",
-          "gzip-flushing",
-          "plain-flushing",
-          "plain-updated",
-          "strings",
-          "netcdf-zlib");
-
-  private static Path killer() {
-    return compiled(Project.program("gcc"), source("killer.c"), "-shared", "-fPIC");
-  }
-
-  private Command underKiller(Command command) {
-    return captured(command)
-        .env("LD_PRELOAD", LIBEXEC.resolve("libchunkwatch.so") + " " + killer());
-  }
-
+/** When the guard commits, where it does not, and that the job does not notice. */
+class GuardTest extends GuardTestBase {
   private Command writer(String name, long intervalMillis) {
-    Path program = compiled(Project.program("h5cc"), source("guard.c"), "-shlib", "-ldl");
-    return underKiller(Command.of(program, name)).env(INTERVAL, intervalMillis);
-  }
-
-  private Command python(Python python, Object... arguments) {
-    return captured(python.command(source("guard.py")).with(arguments)).env(INTERVAL, 1);
+    return guarded(Command.of(Hdf5.THREAD_SAFE.compile("guard.c"), name), intervalMillis);
   }
 
   /** The numbers, from 1, of the writes that a flush followed. */
@@ -87,73 +44,77 @@ class GuardTest extends CaptureTestBase {
     return flushed;
   }
 
-  private List<Entry.Obstacle> obstacles() {
-    return all(Entry.GuardSkipped.class).stream().map(Entry.GuardSkipped::obstacle).toList();
-  }
-
-  /** Flushes of data and skips, such as "a.h5 flushed" and "b.h5 FILTERED". */
-  private List<String> story() {
-    Map<Integer, Path> names = new HashMap<>();
-    Set<Integer> written = new HashSet<>();
-    List<String> story = new ArrayList<>();
-    for (Entry entry : onlyJournal().entries()) {
-      if (entry instanceof Entry.Opened e) {
-        names.put(e.handle(), Path.of(e.path()).getFileName());
-      } else if (entry instanceof Entry.DataWritten e) {
-        written.add(e.handle());
-      } else if (entry instanceof Entry.Flushed e && written.remove(e.handle())) {
-        story.add(names.get(e.handle()) + " flushed");
-      } else if (entry instanceof Entry.GuardSkipped e) {
-        story.add(names.get(e.handle()) + " " + e.obstacle());
-      }
-    }
-    return story;
-  }
-
   @Test
-  void itFlushesAfterTheFirstWriteAndThenAtItsInterval() {
-    writer("steady", 30_000).output();
+  void itCommitsTheFirstWriteAndThenAtItsInterval() throws IOException {
+    writer("steady", 3000).output();
 
-    assertThat(flushedWrites()).containsExactly(1, 31, 61);
+    assertThat(flushedWrites()).containsExactly(1, 30, 59);
     assertThat(obstacles()).isEmpty();
+    assertThat(files()).containsExactly("rows.h5");
   }
 
   @Test
   void itIsOffUnlessAskedFor() {
-    writer("steady", 30_000).env(INTERVAL, "").output();
+    writer("steady", 3000).env(INTERVAL, "").output();
 
     assertThat(flushedWrites()).isEmpty();
+    assertThat(all(Entry.Protected.class)).isEmpty();
   }
 
   @Test
-  void itFlushesMoreOftenNearTheDeadline() {
+  void itCommitsMoreOftenNearTheDeadline() {
     Command writer = writer("steady", 30_000);
 
-    writer.env("CHUNKWATCH_DEADLINE_MILLIS", System.currentTimeMillis() + 40_000).output();
+    writer.env("CHUNKWATCH_DEADLINE_MILLIS", System.currentTimeMillis() + 4000).output();
 
-    assertThat(flushedWrites()).hasSizeGreaterThanOrEqualTo(7);
+    assertThat(flushedWrites()).hasSizeGreaterThanOrEqualTo(6);
+  }
+
+  @Test
+  void withAThreadSafeLibraryEvenTheFirstBurstIsCommittedDuringThePause() {
+    try (Command.Running unused = writer("one_burst", 3_600_000).start()) {
+      await().until(() -> flushedWrites().contains(20));
+    }
+  }
+
+  @Test
+  void withAnotherLibraryTheEndOfABurstIsPredicted() {
+    guarded(Command.of(Hdf5.NOT_THREAD_SAFE.compile("guard.c"), "bursts"), 3_600_000).output();
+
+    assertThat(flushedWrites()).contains(40, 60).hasSizeLessThan(10);
+  }
+
+  @Test
+  void aJobThatEndsItsBurstsWithAFlushGetsNoOtherAmidThem() {
+    Path program = Hdf5.NOT_THREAD_SAFE.compile("guard.c");
+
+    guarded(Command.of(program, "flushes_each_burst"), 30_000).output();
+
+    assertThat(flushedWrites()).containsExactly(1, 20, 40, 60);
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"in_callback", "in_signal_handler"})
   void itWaitsUntilTheJobIsBackInItsOwnCode(String name) {
-    writer(name, 100).output();
+    writer(name, 300).output();
 
-    assertThat(flushedWrites()).containsExactly(11);
+    assertThat(flushedWrites()).containsExactly(10);
     assertThat(obstacles()).containsExactly(NESTED);
   }
 
   @Test
   void aForkedChildDoesNotFlushItsParentsFile() {
-    writer("in_forked_child", 100).output();
+    writer("in_forked_child", 300).output();
 
     assertThat(all(Entry.DataWritten.class)).hasSize(2);
-    assertThat(flushedWrites()).isEmpty();
+    assertThat(journals())
+        .filteredOn(journal -> !journal.all(Entry.DataWritten.class).isEmpty())
+        .allMatch(child -> child.all(Entry.Flushed.class).isEmpty());
   }
 
   @Test
   void aFailedFlushIsReportedAndLeavesNoErrorForTheJob() {
-    assertThat(writer("failing_flush", 100).run()).isEqualTo(new Command.Result(0, "", ""));
+    assertThat(writer("failing_flush", 300).run()).isEqualTo(new Command.Result(0, "", ""));
 
     assertThat(flushedWrites()).isEmpty();
     assertThat(obstacles()).containsExactly(FAILED);
@@ -162,24 +123,60 @@ class GuardTest extends CaptureTestBase {
 
   @Test
   void aFlushThatMightNotFitWaitsForRoom() {
-    writer("short_of_room", 100).output();
+    writer("short_of_room", 300).output();
 
-    assertThat(flushedWrites()).containsExactly(2);
+    assertThat(flushedWrites()).containsExactly(1);
     assertThat(obstacles()).containsExactly(NO_ROOM);
   }
 
   @Test
   void theJobsOwnErrorsAreAsTheyWouldBe() {
-    Command.Result alone = writer("failing_calls", 100).env("LD_PRELOAD", killer()).run();
+    Command.Result alone = writer("failing_calls", 300).env("LD_PRELOAD", killer()).run();
 
-    assertThat(writer("failing_calls", 100).run()).isEqualTo(alone);
+    assertThat(writer("failing_calls", 300).run()).isEqualTo(alone);
     assertThat(alone.out()).contains("H5Ldelete", "H5Dset_extent").endsWith("3 complaints, 0\n");
-    assertThat(flushedWrites()).containsExactly(1, 2);
+    assertThat(flushedWrites()).containsExactly(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "log_over_quota_from_the_start, 0",
+    "log_over_quota_later, 2",
+    "maps_its_file, 1",
+    "needs_the_room_of_the_log, 1"
+  })
+  void aLogThatCannotBeKeptIsDeletedAndTheJobGoesOnAlone(String name, int flushes)
+      throws IOException {
+    assertThat(writer(name, 300).run()).isEqualTo(new Command.Result(0, "", ""));
+
+    assertThat(obstacles()).containsExactly(NO_LOG);
+    assertThat(flushedWrites()).hasSize(flushes);
+    assertThat(all(Entry.WriteFailed.class)).isEmpty();
+    assertThat(files()).containsExactly("rows.h5");
+  }
+
+  @Test
+  void aDescriptorThatTheJobHasTakenOverIsNotWritten() throws IOException {
+    Path program = Hdf5.THREAD_SAFE.compile("guard.c");
+
+    guarded(Command.of("prlimit", "--nofile=64:64", program, "closes_the_log"), 300).output();
+
+    assertThat(out.resolve("own")).isEmptyFile();
+    assertThat(obstacles()).containsExactly(NO_LOG);
+    assertThat(files()).containsExactly("own", "rows.h5");
+  }
+
+  @Test
+  void theLogsTakeNoneOfTheJobsDescriptors() {
+    String unguarded = writer("opens_all_it_may", 300).env(INTERVAL, "").output();
+
+    assertThat(writer("opens_all_it_may", 300).output()).isEqualTo(unguarded);
+    assertThat(all(Entry.Protected.class)).hasSizeGreaterThan(50);
   }
 
   @Test
   void anotherDriverIsLeftAlone() {
-    writer("in_memory", 100).output();
+    writer("in_memory", 300).output();
 
     assertThat(flushedWrites()).isEmpty();
     assertThat(obstacles()).containsExactly(DRIVER);
@@ -200,113 +197,62 @@ class GuardTest extends CaptureTestBase {
     captured(MpiTest.openMpi(build, source("uneven_ranks.c"), 2)).env(INTERVAL, 1).output();
 
     assertThat(obstacles()).containsOnly(PARALLEL);
+    assertThat(all(Entry.Protected.class)).isEmpty();
+  }
+
+  @Test
+  void aFileIsLeftAloneOnceAVirtualDatasetIsWritten() {
+    guarded(python("virtual"), 300).output();
+
+    assertThat(obstacles()).containsExactly(VIRTUAL);
+  }
+
+  @Test
+  void aSwmrFileHasNoLogUntilItGetsStrings() {
+    assertThat(guarded(python("swmr"), 300).output()).isEqualTo("1\n2\n");
+  }
+
+  @Test
+  void aJobThatAlwaysExtendsAheadIsStillCommitted() {
+    guarded(python("extending_ahead"), 200).output();
+
+    assertThat(flushedWrites()).hasSizeBetween(4, 6);
   }
 
   @ParameterizedTest
-  @EnumSource
-  void whatIsNotKnownToBeSafeIsLeftAloneWithItsReason(Python python) {
-    python(python, "obstacles").output();
+  @CsvSource({
+    "NETCDF4, a b, 9, '9 True|10 True'",
+    "NETCDF4, a b never, 9, '9 True|10 True'",
+    "NETCDF4, a b, 15, 10 True",
+    "NETCDF3_CLASSIC, a b, 9, '9 True|10 True'",
+    "NETCDF3_64BIT_DATA, a b, 15, 10 True"
+  })
+  void netcdfIsCommittedAtWholeRecords(String format, String names, int signal, String expected) {
+    int interval = signal == 15 ? 3_600_000 : 200;
 
-    assertThat(story())
-        .containsExactly(
-            "filtered.h5 FILTERED",
-            "allocated.h5 FILTERED",
-            "strings.h5 VARIABLE_LENGTH",
-            "copied.h5 COPIED",
-            "updated.h5 UPDATED",
-            "flushed.h5 flushed",
-            "flushed.h5 SELF_FLUSHED",
-            "virtual.h5 VIRTUAL",
-            "swmr-strings.h5 VARIABLE_LENGTH");
+    assertThat(guarded(python("netcdf", format, names, signal), interval).run().status())
+        .isEqualTo(128 + signal);
+
+    assertThat(guarded(python("print_netcdf"), 200).output().strip()).matches(expected);
+    assertThat(obstacles()).isEmpty();
   }
 
   @Test
-  void swmrModeLiftsWhatStoodInTheWayBefore() {
-    python(Python.CURRENT, "swmr_after_obstacles").output();
+  void netcdf3WithoutAWholeRecordIsSaidToBeUnguarded() {
+    guarded(python("netcdf", "NETCDF3_CLASSIC", "a b never", 9), 200).run();
 
-    assertThat(story())
-        .containsExactly("swmr.h5 VARIABLE_LENGTH", "swmr.h5 flushed", "swmr.h5 flushed");
-  }
-
-  @Test
-  void aJobThatAlwaysExtendsAheadIsStillFlushed() {
-    python(Python.CURRENT, "extending_ahead").output();
-
-    assertThat(flushedWrites()).containsExactly(1, 4, 7, 10);
-  }
-
-  @Test
-  void netcdfWithoutASafeMomentIsSaidToBeUnguarded() {
-    python(Python.CURRENT, "netcdf").output();
-
-    assertThat(story())
-        .filteredOn(line -> !line.endsWith("flushed"))
-        .containsExactly("uneven.nc UNEVEN_RECORDS", "classic.nc NETCDF3");
+    assertThat(obstacles()).containsExactly(UNEVEN_RECORDS);
+    assertThat(python("print_netcdf").output()).isEqualTo("0 True\n");
   }
 
   @Test
   void twoCopiesOfTheLibraryAreKeptApart() {
     Path other = compiled(Project.program("h5cc"), source("rows.c"), "-shlib", "-shared", "-fPIC");
 
-    python(Python.CURRENT, "two_libraries", other).output();
+    guarded(python("two_libraries", other), 30_000).output();
 
-    assertThat(story())
-        .startsWith("rows.h5 flushed")
-        .contains("rows.h5 SELF_FLUSHED")
-        .endsWith("gzip.h5 FILTERED", "plain.h5 flushed");
-  }
-
-  /**
-   * A sample, unless {@code -Dchunkwatch.cases} gives the number of kills for each kind of file.
-   */
-  @ParameterizedTest
-  @EnumSource
-  void aGuardedJobNeverLeavesLessOrMoreWrongThanItsUnguardedTwin(Python python) {
-    boolean current = python == Python.CURRENT;
-    List<String> kinds = new ArrayList<>(GUARDED_KINDS);
-    kinds.addAll(current || CASES != null ? OTHER_KINDS : List.of());
-    kinds.removeIf(kind -> kind.startsWith("netcdf") && !current);
-
-    List<Map<String, String>> found = kills(python, "guard", CASES == null ? 2 : CASES, kinds);
-
-    assertThat(found).extracting(kind -> kind.get("kind")).isEqualTo(kinds);
-    for (Map<String, String> kind : found) {
-      assertThat(kind)
-          .containsEntry("less", "0")
-          .containsEntry("more_wrong", "0")
-          .containsEntry("fill_between_calls", "0");
-      if (GUARDED_KINDS.contains(kind.get("kind"))) {
-        assertThat(kind).doesNotContainEntry("more", "0");
-      }
-    }
-  }
-
-  @Test
-  void theKillsDoCatchACarelessFlush() {
-    assertThat(kills(Python.CURRENT, "careless", 8, List.of("deleting")).get(0))
-        .doesNotContainEntry("more_wrong", "0");
-  }
-
-  private List<Map<String, String>> kills(
-      Python python, String how, int cases, List<String> kinds) {
-    String report =
-        underKiller(
-                python.command(source("kills.py"), how, cases, Long.getLong("chunkwatch.seed", 1)))
-            .with(kinds.toArray())
-            .env("PYTHONDONTWRITEBYTECODE", 1)
-            .env("OPENBLAS_NUM_THREADS", 1)
-            .within(Duration.ofMinutes(2L * cases))
-            .output();
-    if (CASES != null) {
-      System.out.println(python + " " + how + "\n" + report);
-    }
-    return report
-        .lines()
-        .map(
-            line ->
-                Arrays.stream(line.split(" ", -1))
-                    .map(pair -> pair.split("=", 2))
-                    .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])))
-        .toList();
+    // After the 64th write come the flushes of the second file as it is created.
+    assertThat(flushedWrites()).containsOnly(1, 40, 64, 65);
+    assertThat(obstacles()).isEmpty();
   }
 }
