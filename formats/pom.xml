@@ -55,6 +55,13 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- For the guard, whose rollback logs are read here. -->
+    <dependency>
+      <groupId>dev.chunkwatch</groupId>
+      <artifactId>chunkwatch-native</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer</artifactId>

@@ -18,6 +18,9 @@ final class Explanation {
   private static final List<Cause> CAUSES =
       List.of(
           new Cause(
+              "A guarded writer was killed or is still running. Its rollback log can give the file as it was at the last commit.",
+              FindingKind.ROLLBACK_LOG),
+          new Cause(
               "The writer was killed, or is still running, before it first flushed: data may be on disk, but nothing points to it.",
               FindingKind.NEVER_FLUSHED),
           new Cause(

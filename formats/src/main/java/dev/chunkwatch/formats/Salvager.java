@@ -7,10 +7,13 @@ import dev.chunkwatch.formats.plugin.FormatPlugins;
 import dev.chunkwatch.formats.plugin.OpenTarget;
 import dev.chunkwatch.formats.plugin.SalvageJob;
 import dev.chunkwatch.formats.salvage.FullCheck;
+import dev.chunkwatch.formats.salvage.RollbackMode;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.SubstituteLocation;
 import dev.chunkwatch.formats.workers.ResourceLimits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,14 +52,15 @@ public final class Salvager {
         return SalvageReport.nothing(target.toString(), Format.UNKNOWN, "the file is empty");
       }
       FormatPlugin plugin = FormatPlugins.forSalvage(open);
-      FullCheck fullCheck = findings -> verify(target, findings, progress);
+      if (hints.rollback() == RollbackMode.REQUIRED && !plugin.hasRollbackLogs()) {
+        throw new IOException(
+            target + " cannot be rolled back: only HDF5 and NetCDF-4 files have a rollback log");
+      }
+      FullCheck fullCheck = new TargetCheck(target, progress);
       SalvageReport report =
           plugin.salvage(new SalvageJob(open, output, hints, progress, fullCheck));
       if (!plugin.salvagesByListing() && !target.version().equals(versionAtStart)) {
-        return SalvageReport.nothing(
-            target.toString(),
-            report.format(),
-            "the file changed while it was read; try again once its writer has ended");
+        return SalvageReport.changed(target.toString(), report.format());
       }
       if (output != null && report.nothingBecause() == null) {
         output.publish();
@@ -64,6 +68,18 @@ public final class Salvager {
       return report;
     } catch (UncheckedIOException e) {
       throw Objects.requireNonNull(e.getCause());
+    }
+  }
+
+  private record TargetCheck(Location target, LongConsumer progress) implements FullCheck {
+    @Override
+    public Result run(Consumer<Finding> findings) throws IOException, InterruptedException {
+      return verify(target, findings, progress);
+    }
+
+    @Override
+    public Result runOn(ByteSource version) throws IOException, InterruptedException {
+      return verify(new SubstituteLocation(target, version), finding -> {}, bytes -> {});
     }
   }
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.plugin.FormatPlugins;
 import dev.chunkwatch.formats.plugin.OpenTarget;
 import dev.chunkwatch.formats.storage.Location;
+import dev.chunkwatch.formats.storage.SideFile;
 import java.io.IOException;
 import java.nio.file.FileSystemLoopException;
 import java.nio.file.FileVisitOption;
@@ -26,12 +27,12 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
   private TargetSearch() {}
 
   /**
-   * The targets at or under a path, sorted. Anything but a folder is its own target. What cannot be
-   * read is listed too, so that its verdict says so.
+   * The targets at or under a path, sorted. Any file but the guard's side files is its own target.
+   * What cannot be read is listed too, so that its verdict says so.
    */
   public static List<Path> under(Path path) throws IOException {
     if (!Files.isDirectory(path)) {
-      return List.of(path);
+      return isSideFile(path) ? List.of() : List.of(path);
     }
     TargetSearch search = new TargetSearch();
     Files.walkFileTree(path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, search);
@@ -53,6 +54,9 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
 
   @Override
   public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+    if (isSideFile(file)) {
+      return FileVisitResult.CONTINUE;
+    }
     boolean named = FormatPlugins.isNamedLikeTargetFile(Location.of(file));
     // Only a link that leads nowhere is visited as a link.
     if (attributes.isSymbolicLink()
@@ -81,6 +85,10 @@ public final class TargetSearch extends SimpleFileVisitor<Path> {
       found.add(folder);
     }
     return FileVisitResult.CONTINUE;
+  }
+
+  private static boolean isSideFile(Path file) {
+    return SideFile.isItsName(String.valueOf(file.getFileName()));
   }
 
   private static boolean isTargetFolder(Path folder) {

@@ -80,6 +80,7 @@ public record FindingKind(String word) {
   public static final FindingKind TRANSIENT = new FindingKind("transient");
   public static final FindingKind OUTSIDE_SHAPE = new FindingKind("outside-shape");
   public static final FindingKind TRAILING_BYTES = new FindingKind("trailing-bytes");
+  public static final FindingKind STALE_LOG = new FindingKind("stale-log");
   public static final FindingKind NOT_PROVABLY_WRITTEN = new FindingKind("not-provably-written");
   public static final FindingKind LINK = new FindingKind("link");
   public static final FindingKind DANGLING_LINK = new FindingKind("dangling-link");

@@ -4,8 +4,10 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.ProgressLine;
 import dev.chunkwatch.formats.Salvager;
+import dev.chunkwatch.formats.salvage.RollbackMode;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.storage.Location;
@@ -13,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -47,10 +50,23 @@ public final class SalvageCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print a line of JSON per file.")
   private boolean json;
 
+  @Option(
+      names = "--rollback",
+      description = "Give a guarded file's last known commit, however old, or fail.")
+  private boolean rollback;
+
+  @Option(
+      names = "--as-left",
+      description = "Salvage a guarded file as its writer left it, in place of its last commit.")
+  private boolean asLeft;
+
   @Mixin private LayoutOptions layout;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (rollback && asLeft) {
+      throw new Refusal("--rollback and --as-left exclude each other; give one of them");
+    }
     List<SalvageTask> tasks = SalvageTask.plan(path, out);
     ExpectedLayouts layouts = layout.layouts();
     Terminal terminal = Terminal.standardOutput();
@@ -90,12 +106,20 @@ public final class SalvageCommand implements Callable<Integer> {
       Files.createDirectories(result.getParent());
     }
     Location target = Location.of(task.target());
-    if (Salvager.salvagesByListing(target)) {
-      return Salvager.salvage(target, result, SalvageHints.NONE, progress::advance);
-    } else if (result == null) {
+    boolean listed = Salvager.salvagesByListing(target);
+    if (!listed && result == null) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    SalvageHints hints = new SalvageHints(histories.of(task.target()), layouts, layout.dataset());
+    Optional<WriteHistory> history =
+        listed || rollback ? Optional.empty() : histories.of(task.target());
+    SalvageHints hints = new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
     return Salvager.salvage(target, result, hints, progress::advance);
+  }
+
+  private RollbackMode rollbackMode() {
+    if (rollback) {
+      return RollbackMode.REQUIRED;
+    }
+    return asLeft ? RollbackMode.AS_LEFT : RollbackMode.AUTOMATIC;
   }
 }

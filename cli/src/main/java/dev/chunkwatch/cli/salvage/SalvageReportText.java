@@ -66,6 +66,7 @@ final class SalvageReportText {
 
   private static String describe(SalvageReport.Means means) {
     return switch (means) {
+      case ROLLBACK -> "a rollback to the last commit";
       case METADATA -> "the file's own metadata";
       case HISTORY -> "the job's event history";
       case CARVING -> "chunks carved from the raw bytes";

@@ -8,7 +8,6 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
-import dev.chunkwatch.formats.rollback.RestoredMark;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
@@ -31,11 +30,10 @@ public final class Hdf5Checker {
    */
   public static Format check(Location file, ByteSource source, Inspection inspection)
       throws IOException {
+    GuardCheck.log(source).ifPresent(inspection::report);
     try {
       Superblock superblock = Superblock.read(source);
-      if (RestoredMark.isOn(source, superblock)) {
-        inspection.report(restored());
-      }
+      GuardCheck.mark(source, superblock).ifPresent(inspection::report);
       return check(new Hdf5CheckContext(file, source, superblock, inspection));
     } catch (Defect e) {
       inspection.report(e.finding());
@@ -88,14 +86,6 @@ public final class Hdf5Checker {
             ? "the file is marked as open for SWMR writing: its writer is still at work or was"
                 + " killed, and it was checked as far as it is flushed"
             : "the file is marked as open for writing: its writer is still at work or was killed");
-  }
-
-  private static Finding restored() {
-    return Finding.of(
-        FindingKind.RESTORED,
-        Outcome.INCOMPLETE,
-        "the file was rolled back to its last commit after its writer died: it opens as it is, and"
-            + " counts as finished once a writer has opened and closed it");
   }
 
   private static Finding neverFlushed(Hdf5File file) {

@@ -38,4 +38,9 @@ public interface FormatPlugin {
   default String signature() {
     return "";
   }
+
+  /** Whether the write guard can keep a rollback log for a target of this format. */
+  default boolean hasRollbackLogs() {
+    return false;
+  }
 }

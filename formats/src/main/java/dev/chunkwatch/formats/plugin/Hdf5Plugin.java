@@ -5,7 +5,7 @@ import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.hdf5.Hdf5Checker;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.salvage.SalvageReport;
-import dev.chunkwatch.formats.salvage.hdf5.Hdf5Salvage;
+import dev.chunkwatch.formats.salvage.hdf5.GuardedSalvage;
 import java.io.IOException;
 import java.util.List;
 
@@ -22,8 +22,15 @@ final class Hdf5Plugin implements FormatPlugin {
   }
 
   @Override
-  public SalvageReport salvage(SalvageJob job) throws IOException {
-    return Hdf5Salvage.run(job.path(), job.input(), job.hints(), job.requireOutput());
+  public SalvageReport salvage(SalvageJob job) throws IOException, InterruptedException {
+    return new GuardedSalvage(
+            job.path(), job.input(), job.hints(), job.requireOutput(), job.fullCheck())
+        .run();
+  }
+
+  @Override
+  public boolean hasRollbackLogs() {
+    return true;
   }
 
   @Override

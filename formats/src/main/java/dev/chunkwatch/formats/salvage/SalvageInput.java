@@ -21,6 +21,11 @@ public final class SalvageInput {
     this.progress = progress;
   }
 
+  /** Another version of the file, to be read in place of this one. */
+  public SalvageInput over(ByteSource version) {
+    return new SalvageInput(version, progress);
+  }
+
   public ByteSource source() {
     return source;
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.salvage;
 
 import dev.chunkwatch.formats.check.Format;
+import java.time.Instant;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,6 +14,7 @@ public final class SalvageNotes {
 
   private final Set<String> sentences = new LinkedHashSet<>();
   private final Set<SalvageReport.Means> means = EnumSet.noneOf(SalvageReport.Means.class);
+  private @Nullable Instant commitTime;
   private long unplacedChunks;
   private long unplacedBytes;
 
@@ -22,6 +24,10 @@ public final class SalvageNotes {
 
   public void used(SalvageReport.Means used) {
     means.add(used);
+  }
+
+  public void rolledBackTo(Instant commit) {
+    commitTime = commit;
   }
 
   public void unplaced(long chunks, long bytes) {
@@ -39,6 +45,7 @@ public final class SalvageNotes {
         path,
         format,
         List.copyOf(means),
+        commitTime,
         datasets,
         rewrite,
         unplacedChunks,

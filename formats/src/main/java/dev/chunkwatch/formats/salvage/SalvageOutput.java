@@ -40,6 +40,10 @@ public final class SalvageOutput implements Closeable {
     }
   }
 
+  public void append(ByteBuffer bytes) throws IOException {
+    write(channel.size(), bytes);
+  }
+
   /** Repeats a value over bytes that were not written yet. An empty value stands for zeros. */
   public void fill(long offset, long length, ByteBuffer value) {
     if (length > draft.toFile().getUsableSpace()) {

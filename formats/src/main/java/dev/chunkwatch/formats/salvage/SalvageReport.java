@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.schemas.FindingKind;
+import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * What a salvage got back.
  *
  * @param means what was used, best first
+ * @param commitTime of the commit to which the file was rolled back, if that is known
  * @param rewrite for a Zarr store, what its owner must write again
  * @param unplacedChunks chunks that were found, but left out because their place is not known
  * @param unplacedBytes their size, and that of data that could not be told apart into chunks
@@ -19,6 +21,7 @@ public record SalvageReport(
     String path,
     Format format,
     List<Means> means,
+    @Nullable Instant commitTime,
     List<Array> datasets,
     List<Slice> rewrite,
     long unplacedChunks,
@@ -28,6 +31,7 @@ public record SalvageReport(
 
   /** A way to find data. */
   public enum Means {
+    ROLLBACK,
     METADATA,
     HISTORY,
     CARVING,
@@ -50,6 +54,12 @@ public record SalvageReport(
   public record Slice(String array, List<Range> region, FindingKind kind) {}
 
   public static SalvageReport nothing(String path, Format format, String why) {
-    return new SalvageReport(path, format, List.of(), List.of(), List.of(), 0, 0, List.of(), why);
+    return new SalvageReport(
+        path, format, List.of(), null, List.of(), List.of(), 0, 0, List.of(), why);
+  }
+
+  public static SalvageReport changed(String path, Format format) {
+    return nothing(
+        path, format, "the file changed while it was read; try again once its writer has ended");
   }
 }

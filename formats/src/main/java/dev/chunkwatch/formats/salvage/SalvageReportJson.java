@@ -33,6 +33,9 @@ public final class SalvageReportJson {
     }
     ArrayNode means = json.putArray("means");
     report.means().forEach(used -> means.add(word(used)));
+    if (report.commitTime() != null) {
+      json.put("commit_time", report.commitTime().toString());
+    }
     ArrayNode datasets = json.putArray("datasets");
     for (SalvageReport.Array array : report.datasets()) {
       ObjectNode entry = datasets.addObject().put("name", array.name());

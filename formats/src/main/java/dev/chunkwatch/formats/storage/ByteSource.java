@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
@@ -35,6 +36,11 @@ public interface ByteSource extends Closeable {
     CRC32C digest = new CRC32C();
     readInPieces(offset, length, digest::update);
     return (int) digest.getValue();
+  }
+
+  /** Looks beside the file that these bytes are read from. */
+  default Optional<SideFile> sideFile(SideFile.Kind kind) throws IOException {
+    return Optional.empty();
   }
 
   /** Whether reading to the end tests a checksum over all of the bytes, as in a zip file. */

@@ -8,6 +8,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Optional;
 import java.util.Set;
 
 /** A regular file of the local file system. */
@@ -15,10 +16,12 @@ final class FileSource implements ByteSource {
   private static final Set<OpenOption> READ_ONLY =
       Set.of(StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS);
 
+  private final Path path;
   private final FileChannel channel;
   private final long size;
 
-  private FileSource(FileChannel channel, long size) {
+  private FileSource(Path path, FileChannel channel, long size) {
+    this.path = path;
     this.channel = channel;
     this.size = size;
   }
@@ -27,7 +30,7 @@ final class FileSource implements ByteSource {
   static ByteSource open(Path file) throws IOException {
     FileChannel channel = FileChannel.open(file, READ_ONLY);
     try {
-      return new FileSource(channel, channel.size());
+      return new FileSource(file, channel, channel.size());
     } catch (IOException e) {
       channel.close();
       throw e;
@@ -51,6 +54,11 @@ final class FileSource implements ByteSource {
       }
       at += read;
     }
+  }
+
+  @Override
+  public Optional<SideFile> sideFile(SideFile.Kind kind) throws IOException {
+    return LocalSideFiles.find(path, kind);
   }
 
   @Override

@@ -1,8 +1,10 @@
 package dev.chunkwatch.formats.workers;
 
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.SideFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.function.LongConsumer;
 
 /** Reads in pieces. It reports the size of each, and stops if the thread is interrupted. */
@@ -30,6 +32,11 @@ public record MeteredSource(ByteSource source, LongConsumer onRead) implements B
   @Override
   public boolean checksummed() {
     return source.checksummed();
+  }
+
+  @Override
+  public Optional<SideFile> sideFile(SideFile.Kind kind) throws IOException {
+    return source.sideFile(kind);
   }
 
   @Override

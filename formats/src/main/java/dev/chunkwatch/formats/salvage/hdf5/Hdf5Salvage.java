@@ -37,7 +37,7 @@ import java.util.List;
  * {@link SortedClaims} on chunks, the last claim on each stands, and new indexes and headers are
  * appended.
  */
-public final class Hdf5Salvage {
+final class Hdf5Salvage {
   private static final String REPORT_GROUP = "chunkwatch_salvage";
 
   private final String path;
@@ -67,10 +67,24 @@ public final class Hdf5Salvage {
     validator = new ClaimValidator(input, tree.references(), notes);
   }
 
-  public static SalvageReport run(
-      String path, SalvageInput input, SalvageHints hints, SalvageOutput output)
+  /** Reports what a sound and closed file holds, and writes nothing. */
+  static SalvageReport describe(String path, SalvageInput input, SalvageNotes notes)
       throws IOException {
-    SalvageNotes notes = new SalvageNotes();
+    try (SortedClaims claims = new SortedClaims()) {
+      Superblock superblock = Superblock.read(input.source());
+      Hdf5Salvage salvage = new Hdf5Salvage(path, input, SalvageHints.NONE, notes, superblock);
+      List<SalvageReport.Array> arrays =
+          salvage.resolve(claims, new AddressSpace(null, superblock, input.size()));
+      return notes.report(path, salvage.format(), arrays, List.of(), null);
+    } catch (Defect e) {
+      notes.add("its datasets are not listed: " + e.finding().detail());
+      return notes.report(path, Format.HDF5, List.of(), List.of(), null);
+    }
+  }
+
+  static SalvageReport run(
+      String path, SalvageInput input, SalvageHints hints, SalvageNotes notes, SalvageOutput output)
+      throws IOException {
     Superblock superblock;
     try {
       superblock = Superblock.read(input.source());
@@ -93,8 +107,30 @@ public final class Hdf5Salvage {
     if (anyOwn) {
       notes.used(SalvageReport.Means.METADATA);
     }
-    claim(claims);
     AddressSpace space = new AddressSpace(output, superblock, input.size());
+    List<SalvageReport.Array> arrays = resolve(claims, space);
+    Format format = format();
+    if (!anyOwn
+        && arrays.stream().allMatch(a -> a.recovered().chunks() + a.inferred().chunks() == 0)) {
+      boolean known = Superblock.locate(input.source()) >= 0;
+      return notes.report(
+          path, known ? format : Format.UNKNOWN, List.of(), List.of(), whyNothing(known));
+    }
+    TreeObject reportHolder = makeRoomForAttributes();
+    SalvageReport report = notes.report(path, format, arrays, List.of(), null);
+    input.copy(0, input.size(), output, 0);
+    new HeaderWriter(file, input, space)
+        .write(tree, reportHolder, SalvageReportJson.of(report, null));
+    return report;
+  }
+
+  private Format format() {
+    return tree.netcdf().found() ? Format.NETCDF4 : Format.HDF5;
+  }
+
+  private List<SalvageReport.Array> resolve(SortedClaims claims, AddressSpace space)
+      throws IOException {
+    claim(claims);
     ClaimResolver resolver =
         new ClaimResolver(file, input, space, validator, claims, superblock.unclosed());
     List<SalvageReport.Array> arrays = new ArrayList<>();
@@ -113,19 +149,7 @@ public final class Hdf5Salvage {
         arrays.add(array);
       }
     }
-    Format format = tree.netcdf().found() ? Format.NETCDF4 : Format.HDF5;
-    if (!anyOwn
-        && arrays.stream().allMatch(a -> a.recovered().chunks() + a.inferred().chunks() == 0)) {
-      boolean known = Superblock.locate(input.source()) >= 0;
-      return notes.report(
-          path, known ? format : Format.UNKNOWN, List.of(), List.of(), whyNothing(known));
-    }
-    TreeObject reportHolder = makeRoomForAttributes();
-    SalvageReport report = notes.report(path, format, arrays, List.of(), null);
-    input.copy(0, input.size(), output, 0);
-    new HeaderWriter(file, input, space)
-        .write(tree, reportHolder, SalvageReportJson.of(report, null));
-    return report;
+    return arrays;
   }
 
   private void claim(SortedClaims claims) throws IOException {

@@ -7,15 +7,17 @@ import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** The result of an HDF5 salvage: the old bytes at their old addresses, and new ones after them. */
 public final class AddressSpace {
-  private final SalvageOutput output;
+  private final @Nullable SalvageOutput output;
   private final long base;
   private final int offsetSize;
   private long end;
 
-  public AddressSpace(SalvageOutput output, Superblock superblock, long oldSize) {
+  /** Without an output, nothing is written. */
+  public AddressSpace(@Nullable SalvageOutput output, Superblock superblock, long oldSize) {
     this.output = output;
     this.base = superblock.base();
     this.offsetSize = superblock.offsetSize();
@@ -34,7 +36,9 @@ public final class AddressSpace {
   }
 
   void write(long address, StructureEncoder bytes) {
-    output.write(base + address, bytes.buffer());
+    if (output != null) {
+      output.write(base + address, bytes.buffer());
+    }
   }
 
   long append(StructureEncoder bytes) {
@@ -46,8 +50,10 @@ public final class AddressSpace {
   /** New room for data, of which only the first {@code present} bytes are left. */
   long pad(SalvageInput input, long offset, long present, long size, ByteBuffer fill) {
     long address = allocate(size);
-    input.copy(offset, present, output, base + address);
-    output.fill(base + address + present, size - present, fill);
+    if (output != null) {
+      input.copy(offset, present, output, base + address);
+      output.fill(base + address + present, size - present, fill);
+    }
     return address;
   }
 

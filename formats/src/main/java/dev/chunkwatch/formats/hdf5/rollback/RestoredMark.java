@@ -1,4 +1,4 @@
-package dev.chunkwatch.formats.rollback;
+package dev.chunkwatch.formats.hdf5.rollback;
 
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
