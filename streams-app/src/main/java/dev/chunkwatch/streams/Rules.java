@@ -32,6 +32,7 @@ import dev.chunkwatch.streams.projection.file.CopiedTargets;
 import dev.chunkwatch.streams.projection.file.EndedRuns;
 import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.LateRecordings;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TargetLifecycle;
 import dev.chunkwatch.streams.projection.file.UnconfirmedDeaths;
 import dev.chunkwatch.streams.projection.file.UnflushedBytes;
@@ -67,6 +68,7 @@ public final class Rules {
           new LateRecordings(),
           new NodePauses(),
           new UnflushedBytes(),
+          new Rollbacks(),
           new WriteDigests(),
           new Provenances(),
           new CopiedTargets(),

@@ -6,9 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.GuardProtection;
 import dev.chunkwatch.avro.GuardSkip;
 import dev.chunkwatch.avro.Obstacle;
-import dev.chunkwatch.avro.SwmrStart;
+import dev.chunkwatch.avro.Protection;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -19,13 +20,13 @@ class GuardSkippedTest {
 
   @Test
   void theAlertNamesTheFileTheDatasetAndARemedy() {
-    writer.does(FILE, createFile(), new GuardSkip(Obstacle.VARIABLE_LENGTH, "/names"));
+    writer.does(FILE, createFile(), new GuardSkip(Obstacle.VIRTUAL, "/names"));
 
     assertThat(world.states()).containsExactly("guard-skipped info firing");
     assertThat(world.alert("guard-skipped").getSummary()).contains(FILE.path(), "/names");
-    assertThat(world.alert("guard-skipped").getAdvice()).contains("fixed-length");
+    assertThat(world.alert("guard-skipped").getAdvice()).contains("source datasets");
     assertThat(world.evidence("guard-skipped"))
-        .hasToString("{\"reason\":\"variable-length\",\"dataset\":\"/names\"}");
+        .hasToString("{\"reason\":\"virtual\",\"dataset\":\"/names\"}");
   }
 
   @Test
@@ -54,10 +55,15 @@ class GuardSkippedTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"FILTERED, resolved", "UPDATED, resolved", "HIDDEN, firing"})
-  void startingSwmrResolvesOnlyWhatItMakesSafe(Obstacle obstacle, String state) {
-    writer.does(FILE, createFile(), new GuardSkip(obstacle, ""), new SwmrStart());
+  @CsvSource({"NO_LOG, quota", "UNRESTORED, chunkwatch salvage /scratch/events.h5 -o"})
+  void aFileWithoutItsLogIsAWarningUntilTheJobGetsOne(Obstacle obstacle, String advice) {
+    writer.does(FILE, createFile(), new GuardSkip(obstacle, ""), new Close(true));
 
-    assertThat(world.states()).containsExactly("guard-skipped info " + state);
+    assertThat(world.states()).containsExactly("guard-skipped warning firing");
+    assertThat(world.alert("guard-skipped").getAdvice()).contains(advice);
+
+    writer.does(FILE, createFile(), new GuardProtection(Protection.ROLLBACK));
+
+    assertThat(world.states()).containsExactly("guard-skipped warning resolved");
   }
 }

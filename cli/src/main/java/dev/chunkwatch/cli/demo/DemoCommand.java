@@ -62,7 +62,12 @@ public final class DemoCommand implements Callable<Integer> {
     Future<Optional<Path>> python = startThread(sandbox::findPython);
     KafkaCluster kafka = sandbox.open();
     List<DemoScenario> scenarios = new ArrayList<>(DemoScenario.ON_THE_JVM);
-    python.get().ifPresent(found -> scenarios.add(0, DemoScenario.swmr(found)));
+    python
+        .get()
+        .ifPresent(
+            found ->
+                scenarios.addAll(
+                    0, List.of(DemoScenario.swmr(found), DemoScenario.guarded(found))));
 
     out.line("Running " + scenarios.size() + " jobs side by side...");
     out.line("");
@@ -77,10 +82,15 @@ public final class DemoCommand implements Callable<Integer> {
                 Style.BOLD, (scenarios.indexOf(scenario) + 1) + ". " + scenario.description()));
         results.await(scenario, deadline);
         asExpected &= printResults(scenario, results);
+        if (scenario.restores()) {
+          out.line(out.styled(Style.GREEN, Terminal.escape(sandbox.readersLine(scenario.job()))));
+          out.line("");
+        }
       }
     }
     if (python.get().isEmpty()) {
-      out.line("With h5py in a Python on the PATH, the demo also kills an unmodified SWMR writer.");
+      out.line(
+          "With h5py in a Python on the PATH, the demo also shows SWMR and --guard, which need the HDF5 library.");
     }
     out.line("To watch a job of your own: " + out.styled(Style.BOLD, "chunkwatch run -- COMMAND"));
     return asExpected;

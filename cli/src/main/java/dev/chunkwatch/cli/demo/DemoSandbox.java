@@ -28,6 +28,7 @@ import java.util.stream.Stream;
 final class DemoSandbox implements AutoCloseable {
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
   private static final String LAUNCHER = Environment.launcher();
+  private static final String READER = "-reader";
 
   private final Path folder = makeFolder();
   private final DataFolder data = new DataFolder(folder.resolve("data"));
@@ -99,11 +100,24 @@ final class DemoSandbox implements AutoCloseable {
     }
   }
 
-  /** Starts a program under capture. */
-  Process run(String job, String... program) throws IOException {
-    ProcessBuilder command = command(job, LAUNCHER, "run", "--job", job, "--");
-    command.command().addAll(List.of(program));
+  /** Starts {@code chunkwatch run} with these flags and this program. */
+  Process run(String job, String... arguments) throws IOException {
+    ProcessBuilder command = command(job, LAUNCHER, "run", "--job", job);
+    command.command().addAll(List.of(arguments));
     return start(command);
+  }
+
+  /** Runs an unwatched program that reads a job's output and prints one line about it. */
+  void readBack(String job, String... program) throws IOException, InterruptedException {
+    if (start(command(job + READER, program)).waitFor() != 0) {
+      throw new Refusal("the demo could not read its restored file: " + readersLine(job));
+    }
+  }
+
+  /** The last line that {@link #readBack} printed. */
+  String readersLine(String job) throws IOException {
+    String output = log(job + READER).strip();
+    return output.substring(output.lastIndexOf('\n') + 1);
   }
 
   private ProcessBuilder command(String name, String... words) {

@@ -16,10 +16,22 @@ import java.util.Set;
  * @param description the sentence that introduces it
  * @param alerts the alert kinds that it must raise
  * @param intactTargets how many of its targets must be found intact
+ * @param restores whether the guard must restore its file
  */
 record DemoScenario(
-    String job, String description, Set<String> alerts, int intactTargets, Script script) {
+    String job,
+    String description,
+    Set<String> alerts,
+    int intactTargets,
+    boolean restores,
+    Script script) {
   private static final String SWMR_PROGRAM = "swmr_killed.py";
+  private static final String GUARDED_PROGRAM = "compressed_steps.py";
+
+  DemoScenario(
+      String job, String description, Set<String> alerts, int intactTargets, Script script) {
+    this(job, description, alerts, intactTargets, false, script);
+  }
 
   /** Runs a job's writers and causes the fault; returns once they have ended. */
   interface Script {
@@ -62,11 +74,30 @@ record DemoScenario(
         Set.of("missing-close", "unflushed-swmr"),
         0,
         (sandbox, job) -> {
-          try (InputStream program = DemoScenario.class.getResourceAsStream(SWMR_PROGRAM)) {
-            Files.copy(Objects.requireNonNull(program), sandbox.file(SWMR_PROGRAM));
-          }
-          sandbox.run(job, python.toString(), SWMR_PROGRAM, ".").waitFor();
+          unpack(sandbox, SWMR_PROGRAM);
+          sandbox.run(job, "--", python.toString(), SWMR_PROGRAM, ".").waitFor();
         });
+  }
+
+  /** A job that would lose its whole file without the guard. */
+  static DemoScenario guarded(Path python) {
+    return new DemoScenario(
+        "guarded",
+        "Under --guard, an h5py job appends compressed steps, never flushes, and gets SIGTERM.",
+        Set.of("missing-close"),
+        0,
+        true,
+        (sandbox, job) -> {
+          unpack(sandbox, GUARDED_PROGRAM);
+          sandbox.run(job, "--guard", "--", python.toString(), GUARDED_PROGRAM).waitFor();
+          sandbox.readBack(job, python.toString(), GUARDED_PROGRAM, "read");
+        });
+  }
+
+  private static void unpack(DemoSandbox sandbox, String name) throws IOException {
+    try (InputStream program = DemoScenario.class.getResourceAsStream(name)) {
+      Files.copy(Objects.requireNonNull(program), sandbox.file(name));
+    }
   }
 
   private static void kill(DemoSandbox sandbox, String job)

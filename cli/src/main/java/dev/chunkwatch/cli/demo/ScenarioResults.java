@@ -8,6 +8,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.schemas.AlertJson;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -73,6 +74,9 @@ final class ScenarioResults implements AutoCloseable {
     if (intact(scenario).size() < scenario.intactTargets()) {
       mismatches.add("not all of its targets were found intact");
     }
+    if (lacksRestore(scenario)) {
+      mismatches.add("its file was not restored");
+    }
     return mismatches;
   }
 
@@ -88,7 +92,13 @@ final class ScenarioResults implements AutoCloseable {
             .map(Alert::getKind)
             .toList();
     return intact(scenario).size() >= scenario.intactTargets()
-        && kindsWithVerdict.containsAll(scenario.alerts());
+        && kindsWithVerdict.containsAll(scenario.alerts())
+        && !lacksRestore(scenario);
+  }
+
+  private boolean lacksRestore(DemoScenario scenario) {
+    return scenario.restores()
+        && alerts(scenario).stream().noneMatch(it -> AlertJson.evidence(it).has("restored_to"));
   }
 
   private static <T> void keepLatest(TopicRecord<T> record, Map<String, T> latest) {

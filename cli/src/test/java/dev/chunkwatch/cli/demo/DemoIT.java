@@ -37,6 +37,7 @@ class DemoIT {
         .containsPattern("CRITICAL content-mismatch .*/ocean.zarr")
         .containsPattern("CRITICAL write-conflict .*/regions.zarr")
         .containsPattern("intact .*/healthy.zarr")
+        .contains("was restored", "reads 200 of its 200 steps right")
         .contains("What to do:", "No alerts.");
   }
 

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /**
- * Jobs under a real Slurm. It looks at time limits only every 30 seconds, so the three jobs that
+ * Jobs under a real Slurm. It looks at time limits only every 30 seconds, so the four jobs that
  * reach theirs are started first, and the other tests run meanwhile.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -51,6 +51,18 @@ class SlurmIT {
       print(right.sum())
       """;
 
+  private static final String COUNT_RIGHT_STEPS =
+      """
+      import numpy as np, xarray
+      data = xarray.open_dataset("ocean.nc")
+      steps = data.sizes["time"]
+      assert (data.time == np.datetime64("2020-01-01T00") + np.arange(steps)).all()
+      assert (data.depth == 10 * np.arange(20)).all() and (data.station == 10 * np.arange(50)).all()
+      values = np.arange(steps * 1000).reshape(steps, 20, 50)
+      assert (data.salinity == values).all() and (data.oxygen == values + 1).all()
+      print(steps)
+      """;
+
   private final Slurm slurm = Slurm.shared();
   private final Site site = Site.shared();
   @AutoClose private SiteNode node;
@@ -58,6 +70,7 @@ class SlurmIT {
   private Job withExec;
   private Job cutOff;
   private Job unmodified;
+  private Job guarded;
 
   private record Job(String id, Path folder) {}
 
@@ -80,12 +93,16 @@ class SlurmIT {
     cutOff = submitOwn("cut-off", run + "\necho done");
     unmodified = submitAsUser("unmodified", write + "\necho done", "--time=4");
 
+    Path source = Site.writer("ocean_model.c");
+    Command.of(Project.program("gcc"), source, "-o", scripts.resolve("model"), "-lnetcdf").output();
+    guarded = submitOwn("model", guardedModel());
     for (Job job : List.of(withExec, cutOff, unmodified)) {
       await().atMost(Site.TIMEOUT).until(() -> output(job).contains("wrote 102400 rows"));
       JsonNode warning = site.awaitAlert(job.id(), "deadline-near");
       assertThat(warning.at("/evidence/seconds_left").asInt()).isBetween(1, 240);
     }
-    List.of(withExec, cutOff, unmodified).forEach(job -> slurm.expire(job.id()));
+    await().atMost(Site.TIMEOUT).until(() -> output(guarded).contains("step 5"));
+    List.of(withExec, cutOff, unmodified, guarded).forEach(job -> slurm.expire(job.id()));
   }
 
   @Test
@@ -172,6 +189,36 @@ class SlurmIT {
       }
     }
     site.awaitAlert(cutOff.id(), "missing-close");
+  }
+
+  @Test
+  void aGuardedModelKeepsEveryFinishedStepAtItsWallTimeAndASecondJobAppends() {
+    assertThat(slurm.awaitEnd(guarded.id())).containsExactly("TIMEOUT");
+    int finished = (int) output(guarded).lines().filter(line -> line.startsWith("step ")).count();
+    int kept = rightSteps();
+    // It may die between a step's last write and its line.
+    assertThat(kept).isBetween(finished, finished + 1);
+    Settled killed = site.settle(guarded.id());
+    assertThat(killed.kinds()).isSubsetOf("deadline-near", "missing-close");
+    assertThat(killed.alert("missing-close").get("summary").asText()).contains("was restored");
+    assertThat(killed.words()).containsEntry("ocean.nc", "incomplete");
+
+    String second = submitOwn(guarded.folder(), guardedModel() + " 3", "--time=4");
+
+    assertThat(slurm.awaitEnd(second)).containsExactly("COMPLETED");
+    assertThat(rightSteps()).isEqualTo(kept + 3);
+    site.settle(second).assertHealthy("ocean.nc");
+    site.awaitAlert(guarded.id(), "missing-close", "resolved");
+  }
+
+  private String guardedModel() {
+    return "exec %s run --guard --wait 60s -- %s/model"
+        .formatted(Project.file("chunkwatch"), scripts);
+  }
+
+  private int rightSteps() {
+    Command count = Python.CURRENT.command("-c", COUNT_RIGHT_STEPS).in(guarded.folder());
+    return Integer.parseInt(count.output().strip());
   }
 
   private Settled killedBySlurm(Job job) {

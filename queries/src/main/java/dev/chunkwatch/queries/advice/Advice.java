@@ -32,6 +32,9 @@ public final class Advice {
     if (kinds.contains(FindingKind.UNCLOSED)) {
       advice.addAll(onUnclosed(report, kinds.contains(FindingKind.NEVER_FLUSHED)));
     }
+    if (kinds.contains(FindingKind.RESTORED)) {
+      advice.add("It opens as it is. Resume its job: it is finished once a writer has closed it.");
+    }
     if (kinds.contains(FindingKind.UNCOUNTED_RECORDS)) {
       advice.add(
           "Do not append to it, which would overwrite those records. Once the writer is gone, run: "

@@ -168,11 +168,12 @@ final class CapturedHistory implements WriteHistory {
         && dataset.outgrew(sequence, shape, chunk.getPosition());
   }
 
-  /** Visits every write, including those that {@link #forEachWrite} leaves out. */
+  /** Visits every write that no restore has undone, even if {@link #forEachWrite} leaves it out. */
   void forEachRawWrite(Consumer<Write> visitor) throws IOException {
+    long[] writes = {0};
     forEachEvent(
         (sequence, writer, body) -> {
-          if (body instanceof RangeWrite write) {
+          if (body instanceof RangeWrite write && !generation.isUndone(writes[0]++)) {
             visitor.accept(write(write, new Unknown()));
           }
         });

@@ -5,11 +5,13 @@ import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -20,7 +22,9 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +47,14 @@ final class FileGeneration {
   private boolean gapless = true;
   private boolean closed;
   private boolean departed;
+
+  /** How many writes there were under this key: in all, and at the last open or flush. */
+  private long writes;
+
+  private long committedWrites;
+
+  /** The writes that restores have undone, by number: from each key up to its value. */
+  private final NavigableMap<Long, Long> undone = new TreeMap<>();
 
   /** For a key that the file has left, {@code departure} is the rename at which to stop. */
   FileGeneration(@Nullable Rename departure) {
@@ -75,6 +87,20 @@ final class FileGeneration {
 
   long arrivalOffset() {
     return arrivalOffset;
+  }
+
+  /** Whether a restore has undone the write with this number, counting from 0. */
+  boolean isUndone(long write) {
+    long earlier = beforeArrival == null ? 0 : beforeArrival.allWrites();
+    if (beforeArrival != null && write < earlier) {
+      return beforeArrival.isUndone(write);
+    }
+    Map.Entry<Long, Long> range = undone.floorEntry(write - earlier);
+    return range != null && write - earlier < range.getValue();
+  }
+
+  private long allWrites() {
+    return writes + (beforeArrival == null ? 0 : beforeArrival.allWrites());
   }
 
   boolean hasDeparted() {
@@ -145,6 +171,9 @@ final class FileGeneration {
   private void restart(Writer writer, Event event, long offset) {
     batches.clear();
     writers.clear();
+    undone.clear();
+    writes = 0;
+    committedWrites = 0;
     gapless = true;
     changedAt = timeOf(writer, event);
     arrivalOffset = offset;
@@ -157,10 +186,17 @@ final class FileGeneration {
   private void track(Writer writer, Event event) {
     Object body = event.getBody();
     if (body instanceof RangeWrite) {
+      writes++;
       closed = false;
+      changedAt = timeOf(writer, event);
+    } else if (body instanceof Flush) {
+      committedWrites = writes;
+    } else if (body instanceof Restore) {
+      undone.put(committedWrites, writes);
       changedAt = timeOf(writer, event);
     } else if (body instanceof Open open && open.getAccess() != Access.READ) {
       writers.add(writer.getId());
+      committedWrites = writes;
     } else if (body instanceof Close close) {
       writers.remove(writer.getId());
       closed = close.getFinished();

@@ -9,11 +9,13 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.HistoryStart;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.kafka.TopicRecord;
 import java.io.IOException;
@@ -124,6 +126,20 @@ class GenerationReaderTest {
 
     assertThat(writesOf(generation)).containsExactly(2L);
     assertThat(generation.complete()).isFalse();
+  }
+
+  @Test
+  void aRestoreKeepsTheDeadWritersWritesButTheFileNeedNotMatchThem() throws IOException {
+    append(FILE, "w", CREATE, write(1), new Flush(0L), write(2));
+    append(FILE, "run", new Restore(Instant.EPOCH, 1L));
+
+    FileGeneration generation = read(state(2L, new HistoryStart(FILE, 0L)));
+
+    List<Long> forSalvage = new ArrayList<>();
+    new CapturedHistory(generation, true).forEachWrite(write -> forSalvage.add(write.offset()));
+    assertThat(forSalvage).containsExactly(1L, 2L);
+    assertThat(writesOf(generation)).containsExactly(1L);
+    assertThat(generation.closed()).isFalse();
   }
 
   private void rename() {

@@ -90,6 +90,9 @@ public sealed interface Signal {
   /** Some of the target's writes are missing from the log, or are out of order in it. */
   record WritesUncertain() implements Signal {}
 
+  /** A restore has undone some of this writer's writes, or may do so at any moment. */
+  record WritesUndone(String writer) implements Signal {}
+
   /** A verdict has come that holds for the target as it is. */
   record Verified(Verdict verdict) implements Signal {}
 

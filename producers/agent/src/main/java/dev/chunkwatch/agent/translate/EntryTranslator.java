@@ -20,17 +20,21 @@ import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileVersion;
 import dev.chunkwatch.avro.Flush;
+import dev.chunkwatch.avro.GuardProtection;
 import dev.chunkwatch.avro.GuardSkip;
+import dev.chunkwatch.avro.NetcdfOpen;
 import dev.chunkwatch.avro.Obstacle;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.OpenCount;
 import dev.chunkwatch.avro.PathCount;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RankSeen;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Touch;
@@ -43,6 +47,7 @@ import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -150,6 +155,10 @@ public final class EntryTranslator {
       send(e.handle(), new Flush(size(e.remaining())));
     } else if (entry instanceof Entry.GuardSkipped e) {
       send(e.handle(), new GuardSkip(Obstacle.valueOf(e.obstacle().name()), e.dataset()));
+    } else if (entry instanceof Entry.Protected e) {
+      send(e.handle(), new GuardProtection(Protection.valueOf(e.protection().name())));
+    } else if (entry instanceof Entry.NetcdfOpened e) {
+      send(e.handle(), new NetcdfOpen());
     } else if (entry instanceof Entry.SwmrStarted e) {
       send(e.handle(), new SwmrStart());
     } else if (entry instanceof Entry.Resized e) {
@@ -210,6 +219,9 @@ public final class EntryTranslator {
       send(
           target(e.shared(), e.path()),
           new DataNote(action, EntryValidator.key(e.array()), size(e.bytes()), size(e.age())));
+    } else if (entry instanceof Entry.Restored e) {
+      Instant committedAt = Instant.ofEpochMilli(size(e.commitMillis()));
+      send(target(e.shared(), e.path()), new Restore(committedAt, size(e.displacedBytes())));
     } else if (entry instanceof Entry.Emptied e) {
       Key key = target(e.shared(), e.path());
       send(key, new Truncate());

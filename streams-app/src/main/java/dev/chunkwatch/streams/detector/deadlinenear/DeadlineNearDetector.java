@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.detector.deadlinenear;
 
 import dev.chunkwatch.avro.DeadlineNear;
 import dev.chunkwatch.avro.NodePause;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
@@ -10,6 +11,7 @@ import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.detector.FlushAdvice;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
@@ -166,11 +168,21 @@ public final class DeadlineNearDetector implements Detector {
             .summary(
                 "The job reaches its time limit in %s, and this file holds %s that no flush has made reachable."
                     .formatted(Units.duration(left), Units.bytes(session.unflushed())))
-            .advice(
-                "Have the job flush or close its files now, or ask for more time; a file that is open at the kill may be unreadable.")
+            .advice(advice(context, session))
             .evidence("seconds_left", left.toSeconds())
             .evidence("unflushed_bytes", session.unflushed());
     context.alerts().raise(run, Long.toString(context.offset()), draft);
+  }
+
+  private static String advice(DetectorContext context, WriteSession session) {
+    boolean isCommitted =
+        session.protection() == Protection.ROLLBACK || session.protection() == Protection.FLUSHES;
+    return "Ask for more time, or %s; %s."
+        .formatted(
+            FlushAdvice.of(context, session).clause("now"),
+            isCommitted
+                ? "a kill loses only what was written after the last commit"
+                : "a file that is open at the kill may be unreadable");
   }
 
   private static void resolve(DetectorContext context, WriteSession session) {

@@ -27,6 +27,7 @@ import dev.chunkwatch.streams.projection.Signal.Rewritten;
 import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
@@ -241,6 +242,10 @@ public final class DecodeFailedDetector implements Detector {
       context.alerts().showVerdict(verdict);
       context.alerts().resolveAll();
       context.rows().remove(FAILURES);
+    }
+    if (Rollbacks.isDue(context)) {
+      // The restore mends what does not decode, and until then missing-close shows the verdict.
+      return;
     }
     // A job's own failure has reported it already.
     if (failures == null && bad != null) {

@@ -1,12 +1,14 @@
 package dev.chunkwatch.streams.detector.guardskipped;
 
+import dev.chunkwatch.avro.GuardProtection;
 import dev.chunkwatch.avro.GuardSkip;
 import dev.chunkwatch.avro.Obstacle;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.Severity;
-import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
@@ -19,20 +21,14 @@ import java.util.Set;
 
 /** A job asked for the guard, but the guard does not protect this file. */
 public final class GuardSkippedDetector implements Detector {
-  private static final Set<Obstacle> LIFTED_BY_SWMR =
-      EnumSet.of(
-          Obstacle.FILTERED,
-          Obstacle.VARIABLE_LENGTH,
-          Obstacle.COPIED,
-          Obstacle.UPDATED,
-          Obstacle.SELF_FLUSHED);
+  /** The job would have been protected but for something that its user can mend. */
+  private static final Set<Obstacle> WITHOUT_LOG = EnumSet.of(Obstacle.NO_LOG, Obstacle.UNRESTORED);
 
   /** By job: the name of the obstacle that its alert gives. */
   private static final PrivateTable<String> TOLD =
       new PrivateTable<>("guard-obstacle", String.class);
 
   private static final String FLUSH = "Have the job flush or close the file itself";
-  private static final String FLUSH_OR_SWMR = FLUSH + ", or write it in SWMR mode.";
 
   private record Explanation(String because, String advice) {}
 
@@ -45,7 +41,7 @@ public final class GuardSkippedDetector implements Detector {
   public void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(GuardSkip.class, GuardSkippedDetector::skipped);
-    target.onEvent(SwmrStart.class, GuardSkippedDetector::startedSwmr);
+    target.onEvent(GuardProtection.class, GuardSkippedDetector::protectedAgain);
   }
 
   private static void skipped(DetectorContext context, WriterEvent<GuardSkip> event) {
@@ -57,12 +53,13 @@ public final class GuardSkippedDetector implements Detector {
     }
     context.rows().put(TOLD, job, obstacle.name());
     String dataset = event.body().getDataset();
-    Explanation explanation = explain(obstacle, dataset.isEmpty() ? "a dataset" : dataset);
+    Explanation explanation =
+        explain(obstacle, context.key().path(), dataset.isEmpty() ? "a dataset" : dataset);
     AlertDraft draft =
-        AlertDraft.of(Severity.INFO)
+        AlertDraft.of(WITHOUT_LOG.contains(obstacle) ? Severity.WARNING : Severity.INFO)
             .about(event.writer())
             .summary(
-                "The guard does not flush %s, because %s."
+                "The guard does not protect %s, because %s."
                     .formatted(context.key().path(), explanation.because()))
             .advice(explanation.advice())
             .evidence("reason", obstacle.name().toLowerCase(Locale.ROOT).replace('_', '-'))
@@ -70,39 +67,37 @@ public final class GuardSkippedDetector implements Detector {
     context.alerts().raise(job, event.id(), draft);
   }
 
-  private static void startedSwmr(DetectorContext context, WriterEvent<SwmrStart> event) {
+  private static void protectedAgain(DetectorContext context, WriterEvent<GuardProtection> event) {
     String job = JobId.text(event.writer());
     String told = context.rows().get(TOLD, job);
-    if (told != null && LIFTED_BY_SWMR.contains(Obstacle.valueOf(told))) {
+    if (told != null
+        && WITHOUT_LOG.contains(Obstacle.valueOf(told))
+        && event.body().getProtection() == Protection.ROLLBACK) {
       context.alerts().resolve(job);
     }
   }
 
-  private static Explanation explain(Obstacle obstacle, String dataset) {
+  private static Explanation explain(Obstacle obstacle, String path, String dataset) {
     return switch (obstacle) {
-      case FILTERED ->
+      case NO_LOG ->
           new Explanation(
-              dataset + " is compressed or filtered, and a flushed chunk's space may be reused",
-              "Write the file in SWMR mode or without filters, or close it at each checkpoint.");
-      case VARIABLE_LENGTH ->
+              "its rollback log could not be kept, so the job goes on as if unguarded",
+              "Check that the file's folder is writable and within its quota, that its name is not"
+                  + " close to the longest allowed, and that the job does not map it into memory.");
+      case UNRESTORED ->
           new Explanation(
-              dataset + " holds variable-length data, which may be moved after a flush",
-              "Use fixed-length types, or write such data before starting SWMR mode.");
-      case COPIED ->
-          new Explanation("objects were copied into it, and may be compressed", FLUSH_OR_SWMR);
+              "an earlier writer's rollback log lies beside it and could not be applied",
+              ("Unless that writer is still running, the file can hold wrong values: stop the job,"
+                      + " run `%s`, and go on from that copy.")
+                  .formatted(Shell.salvage(path)));
+      case FILTERED, VARIABLE_LENGTH, COPIED, UPDATED, SELF_FLUSHED ->
+          new Explanation(
+              "the job ran under release 0.1.0, whose guard left such files alone",
+              "Upgrade Chunkwatch on the job's hosts.");
       case VIRTUAL ->
           new Explanation(
               dataset + " is virtual, and a flush would reach its sources",
               "Write to the source datasets directly.");
-      case UPDATED ->
-          new Explanation(
-              "it was opened for update, and a kill during a flush could lose what it held",
-              "Write to a new file, or in SWMR mode.");
-      case SELF_FLUSHED ->
-          new Explanation(
-              "the job has flushed data to it, which a kill during another flush could lose",
-              "Have the job go on flushing, or write in SWMR mode; in NetCDF-4, define every"
-                  + " variable before writing any.");
       case UNEVEN_RECORDS ->
           new Explanation(
               "its record variables are not of one length, so that some would read as fill",
@@ -125,8 +120,8 @@ public final class GuardSkippedDetector implements Detector {
               FLUSH + ", or link a shared HDF5 (h5cc -shlib).");
       case NETCDF3 ->
           new Explanation(
-              "it is a NetCDF-3 file, which HDF5 does not write",
-              "Call nc_sync in the job, or open the file with NC_SHARE.");
+              "it is a NetCDF-3 file, and the job's NetCDF is static or another library",
+              "Call nc_sync in the job, or link a shared libnetcdf.");
       case FAILED ->
           new Explanation(
               "a flush of it failed, after which HDF5 may lose the chunks that it was writing",

@@ -22,6 +22,7 @@ import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.KnownFlaws;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.SessionEnding;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriterName;
@@ -91,7 +92,7 @@ final class FailedWriters {
     }
     if (all.size() < MAX_KEPT && all.stream().noneMatch(old -> old.writer().equals(writer))) {
       all.add(failure);
-      if (failure.certain()) {
+      if (failure.certain() && !Rollbacks.wasRestoredFirst(context, writer)) {
         context.requestCheck();
       }
     }

@@ -1,6 +1,8 @@
 package dev.chunkwatch.streams.detector.missingclose;
 
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Protection;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
@@ -8,6 +10,7 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
+import dev.chunkwatch.streams.detector.FlushAdvice;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
@@ -19,6 +22,8 @@ import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Repaired;
 import dev.chunkwatch.streams.projection.Signal.Returned;
 import dev.chunkwatch.streams.projection.content.FileCuts;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
+import dev.chunkwatch.streams.projection.file.Rollbacks.Rollback;
 import dev.chunkwatch.streams.projection.file.SessionEnding;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
@@ -26,6 +31,7 @@ import dev.chunkwatch.streams.projection.file.WriterDeath;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The writer is gone, and the library never finished the file. */
 public final class MissingCloseDetector implements Detector {
@@ -49,6 +55,7 @@ public final class MissingCloseDetector implements Detector {
     target.on(Returned.class, (context, returned) -> returned(context, returned.session()));
     target.on(Signal.DeathConfirmed.class, (context, confirmed) -> add(context, confirmed.death()));
     target.on(Repaired.class, (context, repaired) -> repaired(context));
+    target.onEvent(Restore.class, (context, event) -> restored(context));
     target.follow(HISTORY);
 
     target.on(Gone.class, (context, gone) -> context.rows().remove(HISTORY));
@@ -60,7 +67,9 @@ public final class MissingCloseDetector implements Detector {
     }
     WriteSession session = abandoned.session();
     SessionEnding ending = abandoned.ending();
-    context.requestCheck();
+    if (!Rollbacks.wasRestoredFirst(context, session.writer)) {
+      context.requestCheck();
+    }
     if (session.dropped()) {
       // UnconfirmedDeaths waits for the verdict.
       return;
@@ -86,7 +95,10 @@ public final class MissingCloseDetector implements Detector {
         told.nodeLost(),
         told.ending(),
         told.facts(),
-        told.chunks());
+        told.chunks(),
+        told.openedNanos(),
+        told.netcdf(),
+        told.protection());
   }
 
   private static void add(DetectorContext context, WriterDeath attempt) {
@@ -113,6 +125,18 @@ public final class MissingCloseDetector implements Detector {
     context.alerts().resolve(job);
   }
 
+  /** Updates the last attempt's alert, which goes on firing: the job's work is still unfinished. */
+  private static void restored(DetectorContext context) {
+    History history = context.rows().get(HISTORY);
+    if (history == null || history.attempts.isEmpty()) {
+      return;
+    }
+    int last = history.attempts.size() - 1;
+    if (Rollbacks.after(context, history.attempts.get(last)) != null) {
+      raise(context, history.attempts.get(last), history.attempts.subList(0, last));
+    }
+  }
+
   /** A later writer that cut off the dead one's data has repaired nothing. */
   private static void repaired(DetectorContext context) {
     if (FileCuts.isCut(context)) {
@@ -124,25 +148,32 @@ public final class MissingCloseDetector implements Detector {
 
   private static void raise(
       DetectorContext context, WriterDeath attempt, List<WriterDeath> earlier) {
+    Rollback rollback = Rollbacks.after(context, attempt);
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(attempt.writer())
             .partOfIncident(AlertPhrases.JOB_DEATH)
-            .summary(summary(attempt, earlier.size()))
-            .advice(advice(context, attempt));
+            .summary(summary(attempt, earlier.size(), rollback))
+            .advice(
+                rollback == null ? advice(context, attempt) : restoredAdvice(context, rollback));
     attempt.facts().forEach(draft::evidence);
     draft
         .evidence("program", attempt.writer().getProgram())
         .evidence("writers", attempt.writers())
         .evidence("attempts", earlier.size() + 1)
         .evidence("earlier_attempts", earlier.stream().map(WriterDeath::facts).toList());
+    if (rollback != null) {
+      draft
+          .evidence("restored_to", rollback.committedAt())
+          .evidence("displaced_bytes", rollback.displacedBytes());
+    }
     if (!attempt.chunks().isEmpty()) {
       draft.evidence("chunks", attempt.chunks());
     }
     context.alerts().raise(JobId.text(attempt.writer()), attempt.id(), draft);
   }
 
-  private static String summary(WriterDeath attempt, int earlier) {
+  private static String summary(WriterDeath attempt, int earlier, @Nullable Rollback rollback) {
     String what =
         attempt.chunks().isEmpty()
             ? "before the file was closed"
@@ -155,8 +186,31 @@ public final class MissingCloseDetector implements Detector {
             : "";
     String before =
         earlier > 0 ? "; " + Units.count(earlier, "earlier attempt") + " died on it as well" : "";
-    return "The writer (%s) %s %s%s%s%s."
-        .formatted(WriterName.of(attempt.writer()), attempt.ending(), what, memory, others, before);
+    String restored =
+        rollback == null
+            ? ""
+            : "; the file was restored to its commit of " + rollback.committedAt();
+    return "The writer (%s) %s %s%s%s%s%s."
+        .formatted(
+            WriterName.of(attempt.writer()),
+            attempt.ending(),
+            what,
+            memory,
+            others,
+            before,
+            restored);
+  }
+
+  private static String restoredAdvice(DetectorContext context, Rollback rollback) {
+    String resume =
+        "The file opens as it is, and stays incomplete until a later writer closes it: resume the job";
+    return rollback.displacedBytes() == 0
+        ? resume + "."
+        : "%s, or first try for the %s written after the commit with `%s`."
+            .formatted(
+                resume,
+                Units.bytes(rollback.displacedBytes()),
+                Shell.salvage(context.key().path()));
   }
 
   private static String advice(DetectorContext context, WriterDeath attempt) {
@@ -168,11 +222,24 @@ public final class MissingCloseDetector implements Detector {
     if (TrackedTarget.of(context).family() == Family.ZIP) {
       return "A zip store can be read only once it is closed: write it again, and have the job close it.";
     }
-    String prevention =
-        attempt.outOfMemory()
-            ? "give the job more memory"
-            : "have the job close or flush the file before it can be stopped";
-    return "Keep the file as it is, get back what reached the disk with `%s`, and %s."
-        .formatted(Shell.salvage(context.key().path()), prevention);
+    String salvage = Shell.salvage(context.key().path());
+    if (attempt.protection() == Protection.ROLLBACK) {
+      return ("Until it is restored, the file can read wrong values without an error: get a copy of"
+              + " its last commit with `%s`, or let the guard restore it, at the end of the run or"
+              + " at the next guarded open on %s.")
+          .formatted(salvage, attempt.writer().getHost());
+    }
+    if (attempt.protection() == Protection.ROLLBACK_ON_REQUEST) {
+      return ("The file is not restored unasked, and can read wrong values without an error: keep it"
+              + " as it is, and get a copy of its last known commit with `%s --rollback`, or what"
+              + " reached the disk without that flag.")
+          .formatted(salvage);
+    }
+    FlushAdvice flushing = FlushAdvice.of(context, attempt);
+    return "Keep the file as it is, get back what reached the disk with `%s`, and %s%s."
+        .formatted(
+            salvage,
+            attempt.outOfMemory() ? "give the job more memory; also " : "",
+            flushing.clause("before it can be stopped"));
   }
 }

@@ -17,6 +17,7 @@ import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Replacing;
 import dev.chunkwatch.streams.projection.content.Overwriter;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
@@ -128,7 +129,7 @@ final class ReplacedTarget {
       context.alerts().resolve(EMPTIED);
     }
     Loss loss = context.rows().get(LOSS);
-    if (loss == null || verdict.getMissing()) {
+    if (loss == null || verdict.getMissing() || Rollbacks.isDue(context)) {
       return;
     }
     boolean emptied = isEmptied(context, verdict);

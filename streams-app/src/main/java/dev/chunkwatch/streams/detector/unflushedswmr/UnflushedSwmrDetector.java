@@ -114,8 +114,10 @@ public final class UnflushedSwmrDetector implements Detector {
                         Units.bytes(session.unflushed()),
                         lastFlush(session)))
             .advice(
-                "Do not run plain `h5clear -s`, which cuts the unflushed chunks off: get them back with `%s`, and next time flush regularly or pass --guard to run."
-                    .formatted(Shell.salvage(context.key().path()))));
+                "Do not run plain `h5clear -s`, which cuts the unflushed chunks off: get them back with `%s`, and next time flush regularly%s."
+                    .formatted(
+                        Shell.salvage(context.key().path()),
+                        session.protection() == null ? " or pass --guard to run" : "")));
   }
 
   private static void returned(DetectorContext context, WriteSession session) {

@@ -6,6 +6,7 @@ import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Projection;
@@ -17,6 +18,7 @@ import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Verified;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import org.jspecify.annotations.Nullable;
 
@@ -53,6 +55,8 @@ public final class FileCuts implements Projection {
         Verified.class, (context, verified) -> forgetIfRewritten(context, verified.verdict()));
 
     target.on(Replaced.class, (context, replaced) -> context.rows().remove(LEFTOVER));
+    // A restore saves what lay beyond the commit in a side file, so nothing is left to cut off.
+    target.onEvent(Restore.class, (context, event) -> context.rows().remove(LEFTOVER));
     target.follow(LEFTOVER);
   }
 
@@ -63,7 +67,9 @@ public final class FileCuts implements Projection {
   }
 
   private static void abandoned(ProjectionContext context, Abandoned abandoned) {
-    if (TrackedTarget.of(context).family() == Family.HDF5 && !abandoned.ending().nodeLost()) {
+    if (TrackedTarget.of(context).family() == Family.HDF5
+        && !abandoned.ending().nodeLost()
+        && !Rollbacks.isRestored(context, abandoned.session())) {
       leave(context, TrackedTarget.of(context).extent());
     }
   }

@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.NetcdfOpen;
 import dev.chunkwatch.avro.NodeChange;
 import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.RangeWrite;
@@ -14,6 +15,7 @@ import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Resize;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -62,6 +64,10 @@ public final class TargetLifecycle implements Projection {
     target.onEvent(RangeWrite.class, TargetLifecycle::writeRange);
     target.onEvent(
         Resize.class, (context, event) -> change(context).extent = event.body().getLength());
+    target.onEvent(Restore.class, (context, event) -> change(context));
+    target.onEvent(
+        NetcdfOpen.class,
+        (context, event) -> WriteSession.edit(context, event.writer(), s -> s.netcdf = true));
     target.onEvent(ChunkOpen.class, TargetLifecycle::openChunk);
     target.onEvent(ChunkWrite.class, TargetLifecycle::writeChunk);
     target.onEvent(ChunkRemove.class, TargetLifecycle::removeChunk);
@@ -109,6 +115,7 @@ public final class TargetLifecycle implements Projection {
                 () -> new WriteSession(event.id(), event.writer(), context.offset()));
     session.collective |= open.getCollective();
     if (session.opens++ == 0) {
+      session.openedNanos = event.nanos();
       target.writers++;
       session.addToIndex(context);
       NodeWatches.add(context, event.writer());

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.projection.file;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
@@ -36,6 +37,9 @@ public final class WriteSession {
   /** The offset of the record that began it. */
   long offset;
 
+  /** When that was, by the monotonic clock of the writer's host. */
+  long openedNanos;
+
   boolean collective;
   private boolean indexed;
 
@@ -49,6 +53,12 @@ public final class WriteSession {
   boolean lost;
 
   boolean swmr;
+
+  /** Whether the NetCDF library writes this HDF5 file. */
+  boolean netcdf;
+
+  /** What the guard does for the file; null if the job has no guard. */
+  @Nullable Protection protection;
 
   /** The job's bytes that no flush has made reachable. */
   long unflushed;
@@ -164,6 +174,14 @@ public final class WriteSession {
 
   public boolean swmr() {
     return swmr;
+  }
+
+  public boolean netcdf() {
+    return netcdf;
+  }
+
+  public @Nullable Protection protection() {
+    return protection;
   }
 
   public long unflushed() {

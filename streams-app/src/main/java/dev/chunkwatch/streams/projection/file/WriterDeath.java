@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.file;
 
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import java.util.List;
@@ -16,6 +17,9 @@ import org.jspecify.annotations.Nullable;
  * @param ending completes "The writer ..."
  * @param facts what is known of the writer and its end
  * @param chunks what it was rewriting, in a store
+ * @param openedNanos when it opened the target, by the monotonic clock of its host
+ * @param netcdf whether the NetCDF library wrote this HDF5 file
+ * @param protection what the guard did for the file; null if the job had no guard
  */
 public record WriterDeath(
     String id,
@@ -25,7 +29,10 @@ public record WriterDeath(
     boolean nodeLost,
     String ending,
     Map<String, Object> facts,
-    List<String> chunks) {
+    List<String> chunks,
+    long openedNanos,
+    boolean netcdf,
+    @Nullable Protection protection) {
   private static final int MAX_CHUNKS = 20;
 
   public static WriterDeath of(WriteSession session, SessionEnding ending) {
@@ -39,7 +46,10 @@ public record WriterDeath(
         ending.nodeLost(),
         ending.phrase(),
         facts,
-        session.openChunks().stream().limit(MAX_CHUNKS).toList());
+        session.openChunks().stream().limit(MAX_CHUNKS).toList(),
+        session.openedNanos,
+        session.netcdf,
+        session.protection);
   }
 
   /** Whether the session is part of the same attempt. */

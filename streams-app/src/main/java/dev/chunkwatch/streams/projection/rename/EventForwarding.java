@@ -12,6 +12,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
@@ -46,6 +47,7 @@ public final class EventForwarding implements Projection {
           ChunkWrite.class,
           ChunkRemove.class,
           DataNote.class,
+          Restore.class,
           Truncate.class,
           Remove.class,
           RenameTo.class,

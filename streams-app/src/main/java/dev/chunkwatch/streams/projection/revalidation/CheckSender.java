@@ -46,7 +46,11 @@ final class CheckSender {
     long pages = 0;
     if (target.writers() == 0 && WriteDigests.areComplete(context)) {
       RowReader.Part<StoredDigestPage> part = WriteDigests.pages(context, stage.nextPage());
-      part.rows().values().forEach(page -> context.askRevalidator(page.whole(), target.owner()));
+      part.rows()
+          .values()
+          .forEach(
+              page ->
+                  context.askRevalidator(WriteDigests.toCompare(context, page), target.owner()));
       pages = stage.pages() + part.rows().size();
       if (part.next() != null) {
         context.wakeIn(Revalidation.TIMER, Duration.ZERO);

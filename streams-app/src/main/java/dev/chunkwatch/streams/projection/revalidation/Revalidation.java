@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Stamp;
@@ -12,6 +13,7 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import java.time.Duration;
@@ -44,6 +46,7 @@ public final class Revalidation implements Projection {
     target.on(EngineSignal.Begin.class, (context, begin) -> ChecksMigration.migrate(context));
     target.on(EngineSignal.Suspicion.class, (context, suspicion) -> suspect(context, false));
     target.on(Signal.Finished.class, (context, finished) -> finished(context, finished.session()));
+    target.onEvent(Restore.class, (context, event) -> restored(context));
     target.on(Settle.class, Revalidation::settle);
     target.on(Revalidate.class, Revalidation::ask);
     target.on(Verdict.class, Revalidation::receive);
@@ -75,6 +78,18 @@ public final class Revalidation implements Projection {
     TargetChecks checks = TargetChecks.edit(context);
     checks.want(CheckDemand.FULL_RECHECK);
     checks.repair = new TargetChecks.Repair(context.offset(), rewritten);
+  }
+
+  /**
+   * A restore proves a death. If that is yet to be heard, the file is suspected from just before
+   * this record, because the writer that repairs it may open it in the same one.
+   */
+  private static void restored(ProjectionContext context) {
+    TargetChecks checks = TargetChecks.edit(context);
+    checks.want(CheckDemand.FULL_RECHECK);
+    if (WriteSession.all(context).stream().anyMatch(it -> Rollbacks.isRestored(context, it))) {
+      checks.repair = new TargetChecks.Repair(context.offset() - 1, false);
+    }
   }
 
   /** A target that is renamed onto a suspected one repairs it, unless it is suspected itself. */

@@ -31,6 +31,7 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -59,6 +60,9 @@ public final class WriteDigests implements Projection {
    */
   private static final Table<StoredDigestPage> PAGES =
       new Table<>("digest-page", StoredDigestPage.class);
+
+  /** By writer: those whose writes a restore may have undone. */
+  private static final Table<Boolean> UNDONE = new Table<>("digests-undone", Boolean.class);
 
   private static final Set<String> NODE_METADATA = Set.of("zarr.json", ".zarray", ".zgroup");
 
@@ -93,6 +97,9 @@ public final class WriteDigests implements Projection {
     target.on(EngineSignal.Begin.class, (context, begin) -> migrate(context));
     target.onEvent(Drop.class, (context, event) -> markIncomplete(context));
     target.on(Signal.WritesUncertain.class, (context, uncertain) -> markIncomplete(context));
+    target.on(
+        Signal.WritesUndone.class,
+        (context, undone) -> context.rows().put(UNDONE, undone.writer(), true));
     target.on(
         Abandoned.class,
         (context, abandoned) -> {
@@ -142,6 +149,24 @@ public final class WriteDigests implements Projection {
     storeFilledPage(context);
     String all = TrackedTarget.of(context).generation() + "/";
     return context.rows().part(PAGES, all, from == null ? all : from, maxBytes);
+  }
+
+  /**
+   * A page as a check must see it. A write that may be undone keeps its range without a digest, so
+   * that earlier writers' digests are still compared everywhere else.
+   */
+  static DigestPage toCompare(ProjectionContext context, StoredDigestPage stored) {
+    DigestPage page = stored.whole();
+    if (context.rows().get(UNDONE, page.getWriter()) == null) {
+      return page;
+    }
+    List<Object> changes = new ArrayList<>(page.getChanges());
+    changes.replaceAll(
+        change ->
+            change instanceof RangeWrite write
+                ? new RangeWrite(write.getOffset(), write.getLength(), null, false)
+                : change);
+    return new DigestPage(page.getWriter(), page.getJob(), changes);
   }
 
   /**
@@ -254,7 +279,7 @@ public final class WriteDigests implements Projection {
         Provenance provenance = number == 0 ? Provenances.current(context) : null;
         context.tell(
             Key.parse(event.body().getTarget()),
-            new Handover(event.id(), number++, page.whole(), provenance));
+            new Handover(event.id(), number++, toCompare(context, page), provenance));
       }
     }
     forget(context);
@@ -269,12 +294,14 @@ public final class WriteDigests implements Projection {
   private static void beginAnew(ProjectionContext context) {
     String current = TrackedTarget.of(context).generation() + "/";
     context.rows().removeIf(PAGES, id -> !id.startsWith(current));
+    context.rows().clear(UNDONE);
     context.rows().remove(LOG);
     SilentWriters.clear(context);
   }
 
   private static void forget(ProjectionContext context) {
     context.rows().clear(PAGES);
+    context.rows().clear(UNDONE);
     context.rows().remove(LOG);
     SilentWriters.clear(context);
     Provenances.forget(context);

@@ -13,6 +13,7 @@ import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
+import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.SwmrStart;
 import dev.chunkwatch.avro.Truncate;
 import dev.chunkwatch.avro.Verdict;
@@ -20,6 +21,7 @@ import dev.chunkwatch.avro.WriteFailure;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.PublisherContext;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -146,6 +148,7 @@ final class TargetListener {
 
   private void onChanges(Reactions<PublisherContext>.ForKind reactions) {
     onChange(reactions, SwmrStart.class, (name, start) -> "put " + name + " in SWMR mode");
+    onChange(reactions, Restore.class, TargetListener::describeRestore);
     onChange(reactions, Truncate.class, (name, truncate) -> "emptied " + name);
     onChange(reactions, Remove.class, (name, remove) -> "deleted " + name);
     onChange(
@@ -175,6 +178,13 @@ final class TargetListener {
           String chunk = event.body().getKey().isEmpty() ? "a chunk" : event.body().getKey();
           target.fail(actor, event.nanos(), "could not decode " + chunk + " of " + target.name());
         });
+  }
+
+  private static String describeRestore(String file, Restore restore) {
+    String restored = "restored " + file + " to its last commit";
+    return restore.getDisplacedBytes() == 0
+        ? restored
+        : restored + ", and set aside " + Units.bytes(restore.getDisplacedBytes());
   }
 
   /** Words that follow a writer's name. */
