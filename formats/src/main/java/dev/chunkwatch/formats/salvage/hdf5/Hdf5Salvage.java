@@ -12,23 +12,16 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
-import dev.chunkwatch.formats.salvage.hdf5.claim.CarvingClaimFinder;
-import dev.chunkwatch.formats.salvage.hdf5.claim.ClaimValidator;
-import dev.chunkwatch.formats.salvage.hdf5.claim.HistoryClaimFinder;
-import dev.chunkwatch.formats.salvage.hdf5.claim.IndexClaimFinder;
 import dev.chunkwatch.formats.salvage.hdf5.claim.IndexGrowth;
 import dev.chunkwatch.formats.salvage.hdf5.claim.PlainCarver;
 import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
-import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.write.AddressSpace;
-import dev.chunkwatch.formats.salvage.hdf5.write.ClaimResolver;
 import dev.chunkwatch.formats.salvage.hdf5.write.HeaderWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -47,7 +40,6 @@ final class Hdf5Salvage {
   private final Superblock superblock;
   private final Hdf5File file;
   private final ObjectTree tree;
-  private final ClaimValidator validator;
 
   private Hdf5Salvage(
       String path,
@@ -64,7 +56,6 @@ final class Hdf5Salvage {
     file = new Hdf5File(input.source(), asClosed(superblock), (position, length) -> {});
     SuperblockExtension.apply(file, lost -> notes.add(lost.finding().detail()));
     tree = new ObjectTree(file, notes);
-    validator = new ClaimValidator(input, tree.references(), notes);
   }
 
   /** Reports what a sound and closed file holds, and writes nothing. */
@@ -130,56 +121,7 @@ final class Hdf5Salvage {
 
   private List<SalvageReport.Array> resolve(SortedClaims claims, AddressSpace space)
       throws IOException {
-    claim(claims);
-    ClaimResolver resolver =
-        new ClaimResolver(file, input, space, validator, claims, superblock.unclosed());
-    List<SalvageReport.Array> arrays = new ArrayList<>();
-    for (DatasetRecovery recovery : tree.datasets()) {
-      SalvageReport.Array array = resolver.resolve(recovery);
-      if (array.inferred().chunks() > 0) {
-        recovery
-            .doubt()
-            .ifPresent(why -> notes.add("chunks of " + recovery.name() + " are in doubt: " + why));
-      }
-      if (!recovery.holdsItsOwnData()) {
-        notes.add(
-            recovery.name()
-                + " keeps its data in other datasets or files, which were not looked at");
-      } else if (!tree.netcdf().isBareDimension(recovery.node().address())) {
-        arrays.add(array);
-      }
-    }
-    return arrays;
-  }
-
-  private void claim(SortedClaims claims) throws IOException {
-    List<DatasetRecovery> own = tree.datasets();
-    HistoryClaimFinder fromHistory =
-        hints
-            .history()
-            .map(
-                history ->
-                    new HistoryClaimFinder(
-                        history, input, validator, claims, notes, superblock.unclosed()))
-            .orElse(null);
-    boolean watched = fromHistory != null && fromHistory.addDatasetsTo(tree);
-    IndexClaimFinder fromIndex =
-        new IndexClaimFinder(
-            file, input, validator, claims, notes, superblock.unclosed() && !superblock.swmr());
-    own.forEach(fromIndex::claim);
-    if (fromHistory != null && watched && fromHistory.claim(hints.only().flatMap(tree::find))) {
-      return;
-    }
-    if (superblock.unclosed() || !tree.hasOwnRoot()) {
-      hints.layouts().datasets().stream()
-          .filter(layout -> tree.find(layout.path()).isEmpty())
-          .forEach(tree::add);
-      hints
-          .only()
-          .filter(name -> tree.find(name).isEmpty())
-          .ifPresent(name -> notes.add("no dataset " + name + " is known"));
-      new CarvingClaimFinder(input, validator, claims, notes, hints, superblock).claim(tree);
-    }
+    return new ChunkRecovery(file, input, superblock, tree, hints, notes).run(claims, space);
   }
 
   /** Returns the object that gets the report: the root, unless that would cost it an attribute. */
