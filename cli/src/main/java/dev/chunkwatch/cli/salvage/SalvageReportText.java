@@ -69,6 +69,7 @@ final class SalvageReportText {
       case ROLLBACK -> "a rollback to the last commit";
       case METADATA -> "the file's own metadata";
       case HISTORY -> "the job's event history";
+      case SCAN -> "a scan for objects whose group is lost";
       case CARVING -> "chunks carved from the raw bytes";
       case RECORD_COUNT -> "the count of whole records";
       case ZARR_LIST -> "a list of regions to write again";

@@ -15,6 +15,7 @@ public final class SalvageNotes {
   private final Set<String> sentences = new LinkedHashSet<>();
   private final Set<SalvageReport.Means> means = EnumSet.noneOf(SalvageReport.Means.class);
   private @Nullable Instant commitTime;
+  private SalvageReport.@Nullable Bytes accounted;
   private long unplacedChunks;
   private long unplacedBytes;
 
@@ -35,6 +36,10 @@ public final class SalvageNotes {
     unplacedBytes += bytes;
   }
 
+  public void accounted(SalvageReport.Bytes bytes) {
+    accounted = bytes;
+  }
+
   public SalvageReport report(
       String path,
       Format format,
@@ -50,6 +55,7 @@ public final class SalvageNotes {
         rewrite,
         unplacedChunks,
         unplacedBytes,
+        accounted,
         List.copyOf(sentences),
         nothingBecause);
   }

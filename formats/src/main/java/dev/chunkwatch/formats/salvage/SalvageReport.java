@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param rewrite for a Zarr store, what its owner must write again
  * @param unplacedChunks chunks that were found, but left out because their place is not known
  * @param unplacedBytes their size, and that of data that could not be told apart into chunks
+ * @param bytes what became of each byte of the file, if the format's salvage counts that
  * @param nothingBecause why there is no result, if there is none
  */
 public record SalvageReport(
@@ -26,6 +27,7 @@ public record SalvageReport(
     List<Slice> rewrite,
     long unplacedChunks,
     long unplacedBytes,
+    @Nullable Bytes bytes,
     List<String> notes,
     @Nullable String nothingBecause) {
 
@@ -33,10 +35,25 @@ public record SalvageReport(
   public enum Means {
     ROLLBACK,
     METADATA,
+    SCAN,
     HISTORY,
     CARVING,
     RECORD_COUNT,
     ZARR_LIST
+  }
+
+  /**
+   * The bytes of a file, each counted once.
+   *
+   * @param used values that the result holds
+   * @param metadata the structures that describe them
+   * @param free zeros, and space that a sound file does not use
+   * @param leftOut all others, which may be data
+   */
+  public record Bytes(long used, long metadata, long free, long leftOut) {
+    public long total() {
+      return used + metadata + free + leftOut;
+    }
   }
 
   /** A dataset or variable. One that is stored in one piece counts as one chunk. */
@@ -55,7 +72,7 @@ public record SalvageReport(
 
   public static SalvageReport nothing(String path, Format format, String why) {
     return new SalvageReport(
-        path, format, List.of(), null, List.of(), List.of(), 0, 0, List.of(), why);
+        path, format, List.of(), null, List.of(), List.of(), 0, 0, null, List.of(), why);
   }
 
   public static SalvageReport changed(String path, Format format) {

@@ -53,6 +53,15 @@ public final class SalvageReportJson {
     json.putObject("unplaced")
         .put("chunks", report.unplacedChunks())
         .put("bytes", report.unplacedBytes());
+    SalvageReport.Bytes bytes = report.bytes();
+    if (bytes != null) {
+      json.putObject("bytes")
+          .put("total", bytes.total())
+          .put("used", bytes.used())
+          .put("metadata", bytes.metadata())
+          .put("free", bytes.free())
+          .put("left_out", bytes.leftOut());
+    }
     report.notes().forEach(json.putArray("notes")::add);
     return ASCII.writeValueAsString(json);
   }
