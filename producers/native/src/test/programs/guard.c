@@ -201,7 +201,6 @@ CASE(needs_the_room_of_the_log)
 /* Prints how many files it can have open at once. */
 CASE(opens_all_it_may)
 {
-    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 4096}) == 0);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     char name[32];
     int count = 0;

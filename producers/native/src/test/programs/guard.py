@@ -41,6 +41,7 @@ def swmr():
 
 def netcdf():
     """Writes 10 records of a and b, level by level, and of `never` none. Dies in the next record, or by SIGTERM."""
+    clock().value = 1
     version, names, number = sys.argv[2], sys.argv[3].split(), int(sys.argv[4])
     file = importlib.import_module("netCDF4").Dataset("model.nc", "w", format=version)
     file.createDimension("time", None)
@@ -52,6 +53,16 @@ def netcdf():
             if record == 10 and (number == signal.SIGTERM or (name, level) == (1, 2)):
                 die(number)
             variables["ab"[name]][record, level] = 1
+
+
+def netcdf3_closed():
+    clock().value = 1
+    with importlib.import_module("netCDF4").Dataset(sys.argv[2], "w", format="NETCDF3_CLASSIC") as file:
+        file.createDimension("time", None)
+        variable = file.createVariable("a", "i4", ("time",))
+        for record in (*range(5), 4):
+            clock().value += 1000
+            variable[record] = record
 
 
 def print_netcdf():
@@ -88,6 +99,23 @@ def checkpoint():
     if sys.argv[3:] == ["rename"]:
         os.rename(name, "renamed.h5")
     die(signal.SIGSTOP if sys.argv[3:] == ["stop"] else signal.SIGKILL)
+
+
+def snapshots():
+    """h5py links each dataset after writing it. The attributes are all that the job writes for two intervals."""
+    clock().value = 1
+    file = h5py.File("snapshots.h5", "w")
+    for name in "abc":
+        file[name] = np.ones(3)
+    for number in range(10 if sys.argv[2] == "9" else 0):
+        clock().value += 50
+        file.attrs[f"loss{number}"] = number
+    die(int(sys.argv[2]))
+
+
+def print_snapshots():
+    with h5py.File("snapshots.h5") as file:
+        print(*file, len(file.attrs))
 
 
 def print_checkpoint():

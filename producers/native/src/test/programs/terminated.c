@@ -97,6 +97,15 @@ CASE(amid_a_step)
     wait_for_ever(NULL);
 }
 
+CASE(asleep_amid_a_step)
+{
+    begin();
+    grow();
+    terminate_soon();
+    sleep(60);
+    dprintf(STDOUT_FILENO, "woken\n");
+}
+
 CASE(by_itself)
 {
     begin();

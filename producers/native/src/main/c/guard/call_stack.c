@@ -1,6 +1,7 @@
 #include "call_stack.h"
 
 #include <link.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
@@ -83,6 +84,21 @@ static struct registers registers_in(const ucontext_t *context)
 }
 #endif
 
+static bool follows_system_call(struct registers thread)
+{
+    return thread.next_instruction &&
+           memcmp(thread.next_instruction - sizeof SYSTEM_CALL, SYSTEM_CALL, sizeof SYSTEM_CALL) == 0;
+}
+
+bool stack_was_woken(const void *context)
+{
+    /* libc repeats its waits for locks and conditions by itself. They are known by their operation. */
+    struct registers thread = registers_in(context);
+    long operation = thread.second_argument & ~FUTEX_CLOCK_REALTIME;
+    return thread.result == -EINTR && follows_system_call(thread) && operation != FUTEX_WAIT_PRIVATE &&
+           operation != FUTEX_WAIT_BITSET_PRIVATE;
+}
+
 /* The kernel either fails an interrupted call with EINTR, or puts the thread back before it. */
 static bool is_waiting(struct registers thread)
 {
@@ -91,8 +107,7 @@ static bool is_waiting(struct registers thread)
     const unsigned char *next = thread.next_instruction;
     bool has_sent_the_signal =
         thread.result == 0 && (thread.second_argument == SIGTERM || thread.third_argument == SIGTERM);
-    if (memcmp(next - sizeof SYSTEM_CALL, SYSTEM_CALL, sizeof SYSTEM_CALL) == 0 &&
-        (thread.result == -EINTR || has_sent_the_signal))
+    if ((thread.result == -EINTR || has_sent_the_signal) && follows_system_call(thread))
         return true;
     for (size_t i = 0; i < COUNT(RESTARTED); i++)
         if (thread.call == RESTARTED[i])

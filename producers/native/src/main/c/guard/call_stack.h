@@ -10,3 +10,5 @@ bool stack_is_in_callback(const void *function);
  * handler, and either waits in a system call or is outside libc, the allocator, the loader and capture.
  */
 bool stack_is_at_rest(const void *context);
+/* Whether the signal has ended a sleep or a like wait early, which the job would notice. */
+bool stack_was_woken(const void *context);

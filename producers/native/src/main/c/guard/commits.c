@@ -182,6 +182,12 @@ void guarded_changed(struct guarded *file, bool made_dataset)
     unlock_schedule(file);
 }
 
+void guarded_commit_if_due(struct guarded *file)
+{
+    if (urgency == ROUTINE)
+        commit_if_needed(file, ELSEWHERE, true);
+}
+
 void guarded_job_committed(struct guarded *file)
 {
     int64_t now = monotonic_nanos();

@@ -49,6 +49,8 @@ void guarded_call_ended(void);
 void guarded_wrote(struct guarded *file, uint64_t dataset, bool has_pause_watcher);
 void guarded_resized(struct guarded *file, uint64_t dataset, uint64_t rows);
 void guarded_changed(struct guarded *file, bool made_dataset);
+/* For a job that only changes metadata, and so has no steps. */
+void guarded_commit_if_due(struct guarded *file);
 void guarded_job_committed(struct guarded *file);
 /* As steps_rows. */
 uint64_t guarded_rows(struct guarded *file, uint64_t dataset);

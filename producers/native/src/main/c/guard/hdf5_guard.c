@@ -33,6 +33,9 @@ static struct hdf5_file {
     _Atomic(const void *) caller;
     /* A job may drop the file's id and go on with a dataset's, so either may be invalid. */
     _Atomic hid_t id, last_dataset;
+    /* h5py writes a new dataset before it gives it a name, and a commit in between would not hold it. */
+    _Atomic hid_t unnamed;
+    atomic_bool unnamed_is_written;
     atomic_bool was_opened, uses_heap;
     atomic_int nested_attempts;
 } *files;
@@ -176,7 +179,7 @@ void hdf5_guard_opened(const void *caller, struct file *file, hid_t id, bool cre
     state->file = file;
     state->caller = caller;
     state->id = id;
-    state->last_dataset = -1;
+    state->last_dataset = state->unnamed = -1;
     guarded_open(&state->guarded, &driver, hdf5_library_of(caller), query_is_thread_safe(caller), created);
     termination_arm();
     /* From its first commit on, a new file opens whenever its writer dies. */
@@ -241,10 +244,13 @@ void hdf5_guard_wrote(const void *caller, bool followed, size_t count, const hid
     for (size_t i = 0; i < count; i++) {
         uint64_t address;
         struct hdf5_file *state = guarded_or_null(hdf5_file_of(caller, datasets[i], &address));
-        if (state) {
-            examine(caller, state->file, datasets[i]);
+        if (!state)
+            continue;
+        examine(caller, state->file, datasets[i]);
+        if (datasets[i] == state->unnamed)
+            state->unnamed_is_written = true;
+        else
             wrote(state, address);
-        }
     }
     guarded_call_ended();
     termination_die_if_finished();
@@ -273,10 +279,40 @@ static struct hdf5_file *changed(const void *caller, hid_t object, bool is_new_d
     return state;
 }
 
-void hdf5_guard_changed(const void *caller, hid_t object, bool is_new_dataset)
+void hdf5_guard_changed(const void *caller, hid_t object)
 {
     KEEP_ERRNO;
-    changed(caller, object, is_new_dataset);
+    changed(caller, object, false);
+}
+
+void hdf5_guard_wrote_attribute(const void *caller, hid_t attribute)
+{
+    KEEP_ERRNO;
+    struct hdf5_file *state = changed(caller, attribute, false);
+    if (state)
+        guarded_commit_if_due(&state->guarded);
+}
+
+void hdf5_guard_created(const void *caller, hid_t dataset, bool is_unnamed)
+{
+    KEEP_ERRNO;
+    struct hdf5_file *state = changed(caller, dataset, true);
+    if (state && is_unnamed) {
+        state->unnamed = dataset;
+        state->unnamed_is_written = false;
+    }
+}
+
+void hdf5_guard_linked(const void *caller, hid_t object)
+{
+    KEEP_ERRNO;
+    uint64_t address;
+    struct hdf5_file *state = changed(caller, object, false);
+    if (!state || !atomic_compare_exchange_strong(&state->unnamed, &(hid_t){object}, -1))
+        return;
+    if (state->unnamed_is_written && hdf5_file_of(caller, object, &address))
+        wrote(state, address);
+    termination_die_if_finished();
 }
 
 /* A copy counts as a new dataset and its one write. */

@@ -18,8 +18,11 @@ void hdf5_guard_resized(const void *caller, bool followed, hid_t dataset, const 
 
 /* Call these after the job's own call has succeeded. */
 void hdf5_guard_opened(const void *caller, struct file *file, hid_t id, bool created);
-/* An attribute or a link of this object has changed, or it is a new dataset. */
-void hdf5_guard_changed(const void *caller, hid_t object, bool is_new_dataset);
+void hdf5_guard_created(const void *caller, hid_t dataset, bool is_unnamed);
+void hdf5_guard_linked(const void *caller, hid_t object);
+void hdf5_guard_wrote_attribute(const void *caller, hid_t attribute);
+/* Any other change to this object or its links. */
+void hdf5_guard_changed(const void *caller, hid_t object);
 void hdf5_guard_copied_into(const void *caller, hid_t location);
 
 /* The job is about to flush a whole file. Pass the result to the next function if it succeeds. `file` may be NULL. */

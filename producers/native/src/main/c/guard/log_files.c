@@ -105,11 +105,13 @@ void log_delete(struct file *file)
         return;
     bool is_ours = is_our_descriptor(log, &status);
     char *path BORROWED = is_ours && status.st_nlink == 0 ? NULL : path_of_log(file, is_ours);
-    if (path && syscall(SYS_unlinkat, AT_FDCWD, path, 0) == 0)
+    if (path && syscall(SYS_unlinkat, AT_FDCWD, path, 0) == 0) {
         unlink_displaced(path);
-    else if (is_ours)
+        coverage_log_rollback_ended(log->id);
+    } else if (is_ours) {
+        /* `run` deletes an empty log. */
         syscall(SYS_ftruncate, log->fd, 0L);
-    coverage_log_rollback_ended(log->id);
+    }
     log_leave(file);
 }
 

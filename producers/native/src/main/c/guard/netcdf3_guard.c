@@ -3,8 +3,8 @@
 #include "call_stack.h"
 #include "commits.h"
 #include "common/sys.h"
-#include "core/paths.h"
 #include "loader/caller_symbols.h"
+#include "netcdf3_mark.h"
 #include "reports.h"
 #include "termination.h"
 
@@ -22,7 +22,8 @@ static struct netcdf3_file {
     struct guarded guarded;
     const void *caller;
     int id;
-    size_t committed_records, uneven_records;
+    struct netcdf3_mark mark;
+    size_t committed_records, marked_records, uneven_records;
     int uneven_counts;
 } *files;
 
@@ -90,15 +91,8 @@ static bool are_all_written(struct netcdf3_file *file, size_t records)
 
 static void report(const struct netcdf3_file *file, enum obstacle obstacle)
 {
-    const void *caller = file->caller;
-    char *path BORROWED = path_borrow();
-    size_t length = PATH_MAX;
     struct stat status;
-    CALL_NETCDF(nc_inq_path, (int, size_t *, char *), file->id, &length, NULL);
-    bool exists = path && length < PATH_MAX &&
-                  CALL_NETCDF(nc_inq_path, (int, size_t *, char *), file->id, NULL, path) == NC_NOERR &&
-                  sys_stat(AT_FDCWD, path, &status, 0);
-    struct file *target = exists ? file_find(&status, FILE_TARGET) : NULL;
+    struct file *target = netcdf3_mark_stat(&file->mark, &status) ? file_find(&status, FILE_TARGET) : NULL;
     if (target)
         report_obstacle(target, obstacle, "");
 }
@@ -119,11 +113,16 @@ static bool commit(struct guarded *guarded, const struct attempt *attempt)
         return false;
     int error = CALL_NETCDF(nc_sync, (int), file->id);
     if (error == NC_NOERR) {
+        if (records > file->committed_records) {
+            netcdf3_mark_set(&file->mark);
+            file->marked_records = records;
+        }
         file->committed_records = records;
         file->uneven_counts = 0;
     } else if (error != NC_EINDEFINE) {
         report(file, OBSTACLE_FAILED);
         guarded_close(guarded);
+        netcdf3_mark_close(&file->mark);
     }
     return error == NC_NOERR;
 }
@@ -133,7 +132,7 @@ void netcdf3_guard_will_open(void)
     library_is_visible = true;
 }
 
-void netcdf3_guard_opened(const void *caller, int id, int mode, bool created)
+void netcdf3_guard_opened(const void *caller, const char *path, int id, int mode, bool created)
 {
     static const struct driver driver = {commit};
     struct netcdf3_file *file = slot_of(id);
@@ -145,10 +144,13 @@ void netcdf3_guard_opened(const void *caller, int id, int mode, bool created)
         return;
     file->caller = caller;
     file->id = id;
+    file->mark = netcdf3_mark_open(path);
     file->committed_records = file->uneven_records = record_count(caller, id);
     file->uneven_counts = 0;
     /* The first record is not committed at once, as nothing tells yet how many writes make it whole. */
     guarded_open(&file->guarded, &driver, library_of(caller), false, false);
+    if (created)
+        guarded_changed(&file->guarded, true);
     termination_arm();
 }
 
@@ -163,11 +165,24 @@ void netcdf3_guard_job_synced(const void *caller, int id)
     }
 }
 
+void netcdf3_guard_will_close(const void *caller, int id)
+{
+    KEEP_ERRNO;
+    struct netcdf3_file *file = guarded_or_null(caller, id);
+    if (!file || !file->mark.marked_size || record_count(caller, id) != file->marked_records)
+        return;
+    /* The library's buffer may hold the mark, and would write it again. */
+    CALL_NETCDF(nc_sync, (int), id);
+    netcdf3_mark_remove(&file->mark);
+}
+
 void netcdf3_guard_closed(const void *caller, int id)
 {
+    KEEP_ERRNO;
     struct netcdf3_file *file = guarded_or_null(caller, id);
     if (file) {
         guarded_close(&file->guarded);
+        netcdf3_mark_close(&file->mark);
         termination_die_if_finished();
     }
 }

@@ -19,9 +19,10 @@ struct netcdf_put {
 /* Call before the library creates or opens any file. */
 void netcdf3_guard_will_open(void);
 /* Call these after the job's own call has succeeded. */
-void netcdf3_guard_opened(const void *caller, int file, int mode, bool created);
+void netcdf3_guard_opened(const void *caller, const char *path, int file, int mode, bool created);
 void netcdf3_guard_job_synced(const void *caller, int file);
-/* Call after the job's own call, whatever its result. */
+/* Call around the job's own call, whatever its result. */
+void netcdf3_guard_will_close(const void *caller, int file);
 void netcdf3_guard_closed(const void *caller, int file);
 
 /* Call around the job's own call. The first returns whether the second is needed. */

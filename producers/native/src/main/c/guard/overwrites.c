@@ -12,6 +12,7 @@
 #include "reports.h"
 #include "rollback/restore.h"
 #include "schedule.h"
+#include "spare_descriptors.h"
 
 /* A smaller log cannot be what stands between the job and its quota, and is worth more than its room. */
 enum { MIN_SACRIFICED_LOG_BYTES = 256 << 10 };
@@ -175,6 +176,20 @@ bool overwrites_write_failed(struct file *file)
     /* The log says that the range holds the new bytes. This second record says that nobody knows. */
     if (!log_save(file, state_of(file)->last_offset, NULL, (size_t)state_of(file)->last_length))
         give_up(file, OBSTACLE_NO_LOG);
+    return false;
+}
+
+bool overwrites_open_failed(void)
+{
+    if (!is_on || errno != EMFILE)
+        return false;
+    KEEP_ERRNO;
+    EACH_FILE(file, FILE_TARGET) {
+        if (log_is_own(file) && spare_descriptor_counts(log_of(file)->fd)) {
+            give_up(file, OBSTACLE_NO_LOG);
+            return true;
+        }
+    }
     return false;
 }
 

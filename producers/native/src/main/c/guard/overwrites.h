@@ -8,7 +8,7 @@
 
 extern const struct module overwrites_module;
 
-/* Whether the guard is on. Only the last two functions may be called if it is not. */
+/* Whether the guard is on. Only the last three functions may be called if it is not. */
 bool overwrites_are_followed(void);
 /* Whether the file has lost its log, or could not have one. The guard must then leave it alone. */
 bool overwrites_are_unlogged(const struct file *file);
@@ -26,5 +26,7 @@ bool overwrites_commit(struct file *file, uint64_t write_count);
  * so that the write should be tried again.
  */
 bool overwrites_write_failed(struct file *file);
+/* The same for an open, which may need a log's descriptor. */
+bool overwrites_open_failed(void);
 /* Call before HDF5 opens a file. Restores it if a guarded writer died and nobody has done so. */
 void overwrites_restore_before_open(const char *name);

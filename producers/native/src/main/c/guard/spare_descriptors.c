@@ -46,3 +46,9 @@ void spare_descriptor_close(int fd)
     sys_close(fd);
     held--;
 }
+
+bool spare_descriptor_counts(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd < limit.rlim_cur;
+}

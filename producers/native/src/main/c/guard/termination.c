@@ -52,9 +52,9 @@ static bool send_again_soon(void)
     return syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_nsec = RETRY_NANOS}, NULL) == 0;
 }
 
-static void commit_from_handler(const void *context)
+static void commit_from_handler(bool is_at_rest)
 {
-    if (commit_is_under_way() || !stack_is_at_rest(context) || !commits_are_needed(false))
+    if (commit_is_under_way() || !is_at_rest || !commits_are_needed(false))
         return;
     enum stop_result others = threads_stop(pause_watcher_thread());
     if (others != SOME_BUSY)
@@ -63,13 +63,9 @@ static void commit_from_handler(const void *context)
     threads_resume();
 }
 
-static void on_sigterm(int number, siginfo_t *signal, void *context)
+static void handle(const siginfo_t *signal, bool is_at_rest)
 {
-    (void)number;
-    KEEP_ERRNO;
-    if (!process_is_ours())
-        die();
-    if (thread_answer_stop(signal, context))
+    if (thread_answer_stop(signal, is_at_rest))
         return;
     int64_t now = monotonic_nanos();
     atomic_compare_exchange_strong(&received_at, &(int64_t){0}, now);
@@ -80,8 +76,27 @@ static void on_sigterm(int number, siginfo_t *signal, void *context)
     commits_set_urgency(waited > LAST_CHANCE_NANOS ? LAST_CHANCE : TERMINATING);
     if (atomic_exchange(&is_trying, true))
         return;
-    commit_from_handler(context);
+    commit_from_handler(is_at_rest);
     is_trying = false;
+}
+
+/* A thread whose sleep the signal has ended stays in here, or the job would do now what it meant to do later. */
+static void on_sigterm(int number, siginfo_t *signal, void *context)
+{
+    static THREAD_LOCAL int depth;
+    static THREAD_LOCAL bool is_held_at_rest;
+    (void)number;
+    KEEP_ERRNO;
+    if (!process_is_ours())
+        die();
+    bool is_at_rest = ++depth == 1 ? stack_is_at_rest(context) : depth == 2 && is_held_at_rest;
+    handle(signal, is_at_rest);
+    if (depth == 1 && stack_was_woken(context)) {
+        for (is_held_at_rest = is_at_rest; monotonic_nanos() - received_at < MAX_FLUSH_NANOS;)
+            sys_sleep(RETRY_NANOS);
+        die();
+    }
+    depth--;
 }
 
 void termination_arm(void)

@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "call_stack.h"
 #include "common/sys.h"
 #include "core/paths.h"
 
@@ -63,13 +62,12 @@ enum stop_result threads_stop(int spared)
     return seen.busy ? SOME_BUSY : seen.stopped == list_threads(spared, false) ? ALL_STOPPED : SOME_SILENT;
 }
 
-bool thread_answer_stop(const siginfo_t *signal, const void *context)
+bool thread_answer_stop(const siginfo_t *signal, bool stops)
 {
     struct answers seen = answers, counted;
     uint32_t round = seen.round;
     if (round % 2 == 0 || signal->si_code != SI_TKILL || signal->si_pid != getpid())
         return false;
-    bool stops = stack_is_at_rest(context);
     do
         counted = (struct answers){round, (uint16_t)(seen.stopped + stops), (uint16_t)(seen.busy + !stops)};
     while (seen.round == round && !atomic_compare_exchange_weak(&answers, &seen, counted));

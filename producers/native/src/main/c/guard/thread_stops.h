@@ -14,4 +14,4 @@ enum stop_result threads_stop(int spared);
 void threads_resume(void);
 
 /* Call first in the handler. If the signal came from threads_stop, it waits to be resumed and returns true. */
-bool thread_answer_stop(const siginfo_t *signal, const void *context);
+bool thread_answer_stop(const siginfo_t *signal, bool is_at_rest);

@@ -5,17 +5,17 @@
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 
-#define CREATE_HOOK(name, count, anonymous)             \
-    EXPORT(hid_t, name, PARAMETERS(count))              \
-    {                                                   \
-        struct call call = call_enter(#name);           \
-        hid_t result = REAL(name)(ARGUMENTS(count));    \
-        call_leave(call);                               \
-        if (result >= 0)                                \
-            dataset_created(CALLER, result, anonymous); \
-        if (result >= 0)                                \
-            hdf5_guard_changed(CALLER, result, true);   \
-        return result;                                  \
+#define CREATE_HOOK(name, count, anonymous)                \
+    EXPORT(hid_t, name, PARAMETERS(count))                 \
+    {                                                      \
+        struct call call = call_enter(#name);              \
+        hid_t result = REAL(name)(ARGUMENTS(count));       \
+        call_leave(call);                                  \
+        if (result >= 0)                                   \
+            dataset_created(CALLER, result, anonymous);    \
+        if (result >= 0)                                   \
+            hdf5_guard_created(CALLER, result, anonymous); \
+        return result;                                     \
     }
 
 CREATE_HOOK(H5Dcreate1, 5, false)
@@ -25,8 +25,10 @@ CREATE_HOOK(H5Dcreate_anon, 5, true)
 EXPORT(herr_t, H5Olink, hid_t object, hid_t group, const char *name, hid_t creation, hid_t access)
 {
     herr_t result = REAL(H5Olink)(object, group, name, creation, access);
-    if (result >= 0)
+    if (result >= 0) {
         dataset_linked(CALLER, object);
+        hdf5_guard_linked(CALLER, object);
+    }
     return result;
 }
 
@@ -34,16 +36,20 @@ EXPORT(herr_t, H5Lmove, hid_t from_group, const char *from, hid_t to_group, cons
        hid_t access)
 {
     herr_t result = REAL(H5Lmove)(from_group, from, to_group, to, creation, access);
-    if (result >= 0)
+    if (result >= 0) {
         link_moved(CALLER, from_group, from, to_group, to);
+        hdf5_guard_changed(CALLER, from_group ? from_group : to_group);
+    }
     return result;
 }
 
 EXPORT(herr_t, H5Gmove2, hid_t from_group, const char *from, hid_t to_group, const char *to)
 {
     herr_t result = REAL(H5Gmove2)(from_group, from, to_group, to);
-    if (result >= 0)
+    if (result >= 0) {
         link_moved(CALLER, from_group, from, to_group, to);
+        hdf5_guard_changed(CALLER, from_group ? from_group : to_group);
+    }
     return result;
 }
 
@@ -52,7 +58,7 @@ EXPORT(herr_t, H5Ldelete, hid_t group, const char *name, hid_t access)
     herr_t result = REAL(H5Ldelete)(group, name, access);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
-        hdf5_guard_changed(CALLER, group, false);
+        hdf5_guard_changed(CALLER, group);
     }
     return result;
 }
@@ -62,7 +68,7 @@ EXPORT(herr_t, H5Gunlink, hid_t group, const char *name)
     herr_t result = REAL(H5Gunlink)(group, name);
     if (result >= 0) {
         link_moved(CALLER, group, name, 0, NULL);
-        hdf5_guard_changed(CALLER, group, false);
+        hdf5_guard_changed(CALLER, group);
     }
     return result;
 }

@@ -14,6 +14,21 @@ EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
     return result;
 }
 
+#define CHANGE_HOOK(name, count, object)               \
+    EXPORT(herr_t, name, PARAMETERS(count))            \
+    {                                                  \
+        herr_t result = REAL(name)(ARGUMENTS(count));  \
+        if (result >= 0)                               \
+            hdf5_guard_changed(CALLER, (hid_t)object); \
+        return result;                                 \
+    }
+
+CHANGE_HOOK(H5Adelete, 2, a1)
+CHANGE_HOOK(H5Arename, 3, a1)
+CHANGE_HOOK(H5Arename_by_name, 5, a1)
+CHANGE_HOOK(H5Lcreate_soft, 5, a2)
+CHANGE_HOOK(H5Lcreate_external, 6, a3)
+
 EXPORT(herr_t, H5close, void)
 {
     pause_watcher_hold();

@@ -137,7 +137,15 @@ EXPORT(herr_t, H5Awrite, hid_t attribute, hid_t type, const void *data)
 {
     PLAIN_CALL(H5Awrite, attribute, type, data);
     if (result >= 0)
-        hdf5_guard_changed(CALLER, attribute, false);
+        hdf5_guard_wrote_attribute(CALLER, attribute);
+    return result;
+}
+
+EXPORT(hid_t, H5Gcreate2, PARAMETERS(5))
+{
+    PLAIN_CALL(H5Gcreate2, ARGUMENTS(5));
+    if (result >= 0)
+        hdf5_guard_changed(CALLER, result);
     return result;
 }
 
@@ -164,6 +172,5 @@ EXPORT(int, H5Idec_ref, hid_t id)
     }
 
 NAMED_HOOK(H5Dclose, 1)
-NAMED_HOOK(H5Gcreate2, 5)
 NAMED_HOOK(H5Gclose, 1)
 NAMED_HOOK(H5Acreate2, 6)

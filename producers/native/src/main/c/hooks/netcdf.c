@@ -3,15 +3,15 @@
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 
-/* The second argument is the mode, and the last points to the file's id. */
-#define OPEN_HOOK(name, count, creates)                                         \
-    EXPORT(int, name, PARAMETERS(count))                                        \
-    {                                                                           \
-        netcdf3_guard_will_open();                                              \
-        int error = REAL(name)(ARGUMENTS(count));                               \
-        if (!error && a##count)                                                 \
-            netcdf3_guard_opened(CALLER, *(int *)a##count, (int)a2, creates);   \
-        return error;                                                           \
+/* The arguments are the path and the mode, and the last points to the file's id. */
+#define OPEN_HOOK(name, count, creates)                                                   \
+    EXPORT(int, name, PARAMETERS(count))                                                  \
+    {                                                                                     \
+        netcdf3_guard_will_open();                                                        \
+        int error = REAL(name)(ARGUMENTS(count));                                         \
+        if (!error && a##count)                                                           \
+            netcdf3_guard_opened(CALLER, (char *)a1, *(int *)a##count, (int)a2, creates); \
+        return error;                                                                     \
     }
 
 OPEN_HOOK(nc_create, 3, true)
@@ -19,12 +19,13 @@ OPEN_HOOK(nc__create, 5, true)
 OPEN_HOOK(nc_open, 3, false)
 OPEN_HOOK(nc__open, 4, false)
 
-#define CLOSE_HOOK(name)                    \
-    EXPORT(int, name, int file)             \
-    {                                       \
-        int error = REAL(name)(file);       \
-        netcdf3_guard_closed(CALLER, file); \
-        return error;                       \
+#define CLOSE_HOOK(name)                        \
+    EXPORT(int, name, int file)                 \
+    {                                           \
+        netcdf3_guard_will_close(CALLER, file); \
+        int error = REAL(name)(file);           \
+        netcdf3_guard_closed(CALLER, file);     \
+        return error;                           \
     }
 
 CLOSE_HOOK(nc_close)

@@ -4,6 +4,7 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "core/process.h"
+#include "guard/overwrites.h"
 #include "loader/libc_symbols.h"
 #include "posix/descriptors.h"
 #include "posix/open_calls.h"
@@ -14,6 +15,8 @@
 #define FOLLOW_OPEN(folder, name, flags, call)                       \
     struct open_call opening = open_call_begin(folder, name, flags); \
     int fd = call;                                                   \
+    while (fd < 0 && overwrites_open_failed())                       \
+        fd = call;                                                   \
     open_call_end(&opening, fd);                                     \
     return fd
 

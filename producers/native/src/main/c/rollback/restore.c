@@ -15,6 +15,7 @@
 struct restore {
     struct loaded_log loaded;
     char log_path[PATH_MAX], displaced_path[PATH_MAX];
+    bool is_blank;
 };
 
 static struct restore_result result(enum restore_outcome outcome, const char *reason)
@@ -72,8 +73,9 @@ static struct restore_result examine(struct restore *restore, const char *path)
     if (has_writer_lock(loaded->log))
         return result(RESTORE_IN_USE, "its writer, or a child of that, is still running");
     bool has_header = read_fully(loaded->log, &loaded->header, sizeof *header, 0) && log_header_is_sound(header);
-    if (log.st_size == 0 || (has_header && header->state == LOG_UNCOMMITTED))
-        return result(RESTORE_STALE, "its writer ended before the first commit");
+    restore->is_blank = log.st_size == 0 || (has_header && header->state == LOG_UNCOMMITTED);
+    if (restore->is_blank)
+        return result(RESTORE_STALE, "its rollback log holds no commit");
     if (!has_header || !log_load(loaded))
         return result(RESTORE_STALE, "its rollback log is damaged");
     loaded->file = sys_open(AT_FDCWD, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
@@ -188,6 +190,8 @@ static struct restore_result run(const char *path, bool applies)
     struct restore_result outcome = examine(restore, path);
     if (applies && outcome.outcome == RESTORE_DONE)
         outcome = apply(restore, path);
+    else if (applies && restore->is_blank && syscall(SYS_unlinkat, AT_FDCWD, restore->log_path, 0) == 0)
+        outcome.outcome = RESTORE_NO_LOG;
     /* The file first, since a process that waits for the log opens the file next. */
     sys_close(restore->loaded.file);
     sys_close(restore->loaded.log);

@@ -21,7 +21,7 @@ struct restore_result {
     int64_t displaced_bytes; /* that were written after the commit, and are now in the side file */
 };
 
-/* Changes nothing unless the outcome is RESTORE_DONE, or a write fails on the way. */
+/* Leaves the file alone unless the outcome is RESTORE_DONE, or a write fails on the way. It deletes a blank log. */
 struct restore_result restore_file(const char *path);
 /* The outcome that restore_file would have. */
 enum restore_outcome restore_check(const char *path);

@@ -56,7 +56,7 @@ final class Explanation {
               FindingKind.MISSING_CHUNK,
               FindingKind.MISSING_TARGET),
           new Cause(
-              "The writer died, and the file was rolled back to its last commit. It opens as it is, but lacks whatever the job had yet to write.",
+              "The file holds its guarded writer's last commit. It opens as it is, but lacks whatever the job had yet to write.",
               FindingKind.RESTORED),
           new Cause(
               "The file was created or emptied and never written: its writer failed at once, the disk was full, or it lost a race for the lock.",

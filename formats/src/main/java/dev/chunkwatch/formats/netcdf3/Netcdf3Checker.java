@@ -110,6 +110,18 @@ public final class Netcdf3Checker {
         && wholeRecords(parts.get(0), recordBytes) > counted) {
       checkUncounted(parts.get(0), counted, recordBytes);
     }
+    long end = parts.get(0).begin() + counted * recordBytes;
+    if (counted > 0
+        && source.size() == end + 1
+        && end % Integer.BYTES == 0
+        && trailingZeros(1) == 1) {
+      // The guard adds this byte when it updates the count, and removes it at the close.
+      String detail =
+          "its guarded writer has not closed it; the guard has counted "
+              + counted
+              + " whole records, and the file is finished once a writer appends to it and closes it";
+      inspection.report(Finding.of(FindingKind.RESTORED, Outcome.INCOMPLETE, detail));
+    }
     long readable = Math.min(whole, counted);
     if (recordBytes / parts.size() >= SMALL_PART) {
       readParts(parts, readable, recordBytes);

@@ -64,6 +64,16 @@ class Netcdf3Test {
   }
 
   @Test
+  void theByteThatTheGuardAddsMakesItIncomplete() throws Exception {
+    Path file = Stores.copy("netcdf3/cdf1.nc", temp);
+    Stores.resize(file, Files.size(file) + 1);
+    assertThat(verify(file).outcome()).isEqualTo(Outcome.INCOMPLETE);
+
+    Stores.resize(file, Files.size(file) + 1);
+    assertThat(verify(file).outcome()).isEqualTo(Outcome.INTACT);
+  }
+
+  @Test
   void everyCutOfAFileIsDamage() throws Exception {
     Path file = Stores.copy("netcdf3/cdf1.nc", temp);
     for (long size = Files.size(file) - 1; size > 0; size--) {

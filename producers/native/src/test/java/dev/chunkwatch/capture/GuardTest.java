@@ -16,6 +16,7 @@ import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -166,12 +167,15 @@ class GuardTest extends GuardTestBase {
     assertThat(files()).containsExactly("own", "rows.h5");
   }
 
-  @Test
-  void theLogsTakeNoneOfTheJobsDescriptors() {
-    String unguarded = writer("opens_all_it_may", 300).env(INTERVAL, "").output();
+  @ParameterizedTest
+  @CsvSource({"64:4096, 50", "64:64, 1"})
+  void theLogsTakeNoneOfTheJobsDescriptors(String limits, int guardedFiles) {
+    Path program = Hdf5.THREAD_SAFE.compile("guard.c");
+    Command job =
+        guarded(Command.of("prlimit", "--nofile=" + limits, program, "opens_all_it_may"), 300);
 
-    assertThat(writer("opens_all_it_may", 300).output()).isEqualTo(unguarded);
-    assertThat(all(Entry.Protected.class)).hasSizeGreaterThan(50);
+    assertThat(job.output()).isEqualTo(job.env(INTERVAL, "").output());
+    assertThat(all(Entry.Protected.class)).hasSizeGreaterThan(guardedFiles);
   }
 
   @Test
@@ -235,6 +239,24 @@ class GuardTest extends GuardTestBase {
 
     assertThat(guarded(python("print_netcdf"), 200).output().strip()).matches(expected);
     assertThat(obstacles()).isEmpty();
+  }
+
+  @Test
+  void netcdf3EndsInAMarkUntilItIsClosed() throws IOException {
+    guarded(python("netcdf", "NETCDF3_CLASSIC", "a b", 15), 200).run();
+    guarded(python("netcdf3_closed", "guarded.nc"), 200).output();
+    guarded(python("netcdf3_closed", "alone.nc"), 200).env(INTERVAL, "").output();
+
+    assertThat(Files.size(out.resolve("model.nc")) % 4).isEqualTo(1);
+    assertThat(out.resolve("guarded.nc")).hasSameBinaryContentAs(out.resolve("alone.nc"));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"15, a b c 0", "9, a b c [6-9]"})
+  void linksAndAttributesAreCommittedToo(int signal, String expected) {
+    guarded(python("snapshots", signal), 200).run();
+
+    assertThat(guarded(python("print_snapshots"), 200).output().strip()).matches(expected);
   }
 
   @Test

@@ -19,14 +19,10 @@ class TerminationTest extends GuardTestBase {
     return runAndLeave("--guard=1h", "--", library.compile("terminated.c"), name).run();
   }
 
-  /** The rows of the file, all of which must hold the job's value. */
-  private int rows() {
+  private List<String> values() {
     String dump = Command.of(Project.program("h5dump"), "-y", "rows.h5").in(out).output();
     String data = dump.substring(dump.indexOf("DATA {"));
-    List<String> values =
-        Pattern.compile("\\d+").matcher(data).results().map(it -> it.group()).toList();
-    assertThat(values).containsOnly("7");
-    return values.size();
+    return Pattern.compile("\\d+").matcher(data).results().map(it -> it.group()).toList();
   }
 
   @ParameterizedTest
@@ -47,8 +43,19 @@ class TerminationTest extends GuardTestBase {
 
       assertThat(result.status()).as(result.err()).isEqualTo(BY_SIGTERM);
       int finished = result.out().lines().mapToInt(Integer::parseInt).max().orElseThrow();
-      assertThat(rows()).as(library.name()).isBetween(finished, finished + 1);
+      assertThat(values())
+          .as(library.name())
+          .hasSizeBetween(finished, finished + 1)
+          .containsOnly("7");
     }
+  }
+
+  @Test
+  void aSleepingJobIsNotWoken() {
+    Command.Result result = runCase(Hdf5.THREAD_SAFE, "asleep_amid_a_step");
+
+    assertThat(result).extracting("status", "out").containsExactly(BY_SIGTERM, "3000\n");
+    assertThat(values()).filteredOn("7"::equals).hasSize(3000);
   }
 
   @Test
