@@ -2,91 +2,209 @@ package dev.chunkwatch.formats;
 
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.plugin.FormatPlugin;
 import dev.chunkwatch.formats.plugin.FormatPlugins;
 import dev.chunkwatch.formats.plugin.OpenTarget;
 import dev.chunkwatch.formats.plugin.SalvageJob;
 import dev.chunkwatch.formats.salvage.FullCheck;
+import dev.chunkwatch.formats.salvage.OutputAccess;
 import dev.chunkwatch.formats.salvage.RollbackMode;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.salvage.zarr.StoreRepair;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SubstituteLocation;
+import dev.chunkwatch.formats.transfer.Netcdf3Signature;
+import dev.chunkwatch.formats.transfer.TextModeTransfer;
 import dev.chunkwatch.formats.workers.ResourceLimits;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Salvages a target with its format's plug-in. The result appears whole or not at all. */
 public final class Salvager {
-  private Salvager() {}
+  /** The reason for a file of which only structure and attributes are left. */
+  public static final String NO_DATA = "no dataset has any data that could be placed";
 
-  /** Whether salvage lists what must be written again in a target, in place of copying it. */
+  private final Location target;
+  private final SalvageHints hints;
+  private final SalvageOptions options;
+  private final LongConsumer progress;
+  private final SalvageNotes notes = new SalvageNotes();
+  private final String versionAtStart;
+
+  private Salvager(
+      Location target, SalvageHints hints, SalvageOptions options, LongConsumer progress) {
+    this.target = target;
+    this.hints = hints;
+    this.options = options;
+    this.progress = progress;
+    versionAtStart = target.version();
+  }
+
+  /** Whether salvage lists what must be written again in a target, unless asked for a copy. */
   public static boolean salvagesByListing(Location target) throws IOException {
     try (OpenTarget open = OpenTarget.open(target)) {
       return FormatPlugins.forSalvage(open).salvagesByListing();
     }
   }
 
+  /** Whether the salvage of a target gains from the history of its writes. */
+  public static boolean usesHistory(Location target) throws IOException {
+    try (OpenTarget open = OpenTarget.open(target)) {
+      return FormatPlugins.forSalvage(open).usesHistory();
+    }
+  }
+
+  /** The target's format, if a full check finds nothing that salvage could mend or list. */
+  public static Optional<Format> formatIfSound(Location target, LongConsumer progress)
+      throws IOException, InterruptedException {
+    boolean[] gaps = {false};
+    FullCheck.Result result =
+        new TargetCheck(target, progress)
+            .run(finding -> gaps[0] |= finding.kind().equals(FindingKind.ABSENT_CHUNKS));
+    boolean sound =
+        result.outcome().compareTo(Outcome.UNVERIFIED) <= 0
+            && result.format() != Format.UNKNOWN
+            && !(gaps[0] && result.format().isStore());
+    return sound ? Optional.of(result.format()) : Optional.empty();
+  }
+
+  public static SalvageReport salvage(
+      Location target, @Nullable Path out, SalvageHints hints, LongConsumer progress)
+      throws IOException, InterruptedException {
+    return salvage(target, out, hints, SalvageOptions.DEFAULT, progress);
+  }
+
   /**
    * Writes {@code out}, unless the report says that there is nothing to recover.
    *
-   * @param out the repaired copy or the list; may be null only if {@link #salvagesByListing}
+   * @param out the repaired copy or the list; may be null only for a list
    * @param progress gets amounts of work that add up to about the target's size
    * @throws FileAlreadyExistsException if {@code out} exists
    */
   public static SalvageReport salvage(
-      Location target, @Nullable Path out, SalvageHints hints, LongConsumer progress)
+      Location target,
+      @Nullable Path out,
+      SalvageHints hints,
+      SalvageOptions options,
+      LongConsumer progress)
       throws IOException, InterruptedException {
-    String versionAtStart = target.version();
-    try (OpenTarget open = OpenTarget.open(target);
-        SalvageOutput output = out == null ? null : new SalvageOutput(out)) {
-      if (open instanceof OpenTarget.File file && file.bytes().size() == 0) {
-        return SalvageReport.nothing(target.toString(), Format.UNKNOWN, "the file is empty");
-      }
-      FormatPlugin plugin = FormatPlugins.forSalvage(open);
-      if (hints.rollback() == RollbackMode.REQUIRED && !plugin.hasRollbackLogs()) {
-        throw new IOException(
-            target + " cannot be rolled back: only HDF5 and NetCDF-4 files have a rollback log");
-      }
-      FullCheck fullCheck = new TargetCheck(target, progress);
-      SalvageReport report =
-          plugin.salvage(new SalvageJob(open, output, hints, progress, fullCheck));
-      if (!plugin.salvagesByListing() && !target.version().equals(versionAtStart)) {
-        return SalvageReport.changed(target.toString(), report.format());
-      }
-      if (output != null && report.nothingBecause() == null) {
-        output.publish();
-      }
-      return report;
+    Salvager salvager = new Salvager(target, hints, options, progress);
+    try (OpenTarget open = OpenTarget.open(target)) {
+      return open instanceof OpenTarget.File file
+          ? salvager.undoAndRun(file, out)
+          : salvager.run(open, out);
     } catch (UncheckedIOException e) {
       throw Objects.requireNonNull(e.getCause());
     }
   }
 
+  /** Undoes damage that keeps the plug-in from reading a file, before the plug-in gets it. */
+  private SalvageReport undoAndRun(OpenTarget.File file, @Nullable Path out)
+      throws IOException, InterruptedException {
+    if (file.bytes().size() == 0) {
+      return SalvageReport.nothing(target.toString(), Format.UNKNOWN, "the file is empty");
+    }
+    Optional<TextModeTransfer> transfer = TextModeTransfer.detect(file.bytes());
+    Optional<ByteSource> original;
+    if (transfer.isPresent()) {
+      original = transfer.get().original();
+      if (original.isEmpty()) {
+        return SalvageReport.nothing(
+            target.toString(),
+            transfer.get().format(),
+            transfer.get().describe()
+                + ", and this cannot be undone, since the bytes that it changed look like others;"
+                + " transfer the original again in binary mode");
+      }
+      notes.used(SalvageReport.Means.TEXT_MODE);
+      notes.add(transfer.get().describe() + ", which was undone exactly");
+    } else {
+      original = Netcdf3Signature.restore(file.bytes());
+      if (original.isEmpty()) {
+        return run(file, out);
+      }
+      notes.add("the signature was damaged, and is restored: only one fits the header");
+    }
+    return run(
+        new OpenTarget.File(new SubstituteLocation(target, original.get()), original.get()), out);
+  }
+
+  private SalvageReport run(OpenTarget open, @Nullable Path out)
+      throws IOException, InterruptedException {
+    FormatPlugin plugin = FormatPlugins.forSalvage(open);
+    if (hints.rollback() == RollbackMode.REQUIRED && !plugin.hasRollbackLogs()) {
+      throw new IOException(
+          target + " cannot be rolled back: only HDF5 and NetCDF-4 files have a rollback log");
+    }
+    FullCheck fullCheck = new TargetCheck(open.location(), progress);
+    boolean listed = plugin.salvagesByListing();
+    if (listed && options.copyStore()) {
+      if (!(open instanceof OpenTarget.Folder) || target.localPath().isEmpty()) {
+        throw new IOException(target + " is not a folder; unpack it, and salvage the folder");
+      }
+      return StoreRepair.run(target.localPath().get(), fullCheck, Objects.requireNonNull(out));
+    }
+    try (SalvageOutput output = out == null ? null : new SalvageOutput(out, access(listed, out))) {
+      SalvageReport report =
+          plugin.salvage(new SalvageJob(open, output, hints, options, progress, fullCheck, notes));
+      if (!listed && !target.version().equals(versionAtStart)) {
+        return SalvageReport.changed(target.toString(), report.format());
+      } else if (!listed && report.nothingBecause() == null && options.refuses(report)) {
+        return report.withoutResult(NO_DATA, report.notes());
+      }
+      if (output != null && report.nothingBecause() == null) {
+        output.publish();
+      }
+      return report;
+    }
+  }
+
+  private OutputAccess access(boolean listed, Path out) throws IOException {
+    Optional<Path> original = target.localPath();
+    return listed || original.isEmpty()
+        ? OutputAccess.OWNER
+        : OutputAccess.forCopy(original.get(), out);
+  }
+
   private record TargetCheck(Location target, LongConsumer progress) implements FullCheck {
     @Override
     public Result run(Consumer<Finding> findings) throws IOException, InterruptedException {
-      return verify(target, findings, progress);
+      return verify(target, VerifyOptions.DEFAULT.withOnFinding(findings).withOnRead(progress));
     }
 
     @Override
     public Result runOn(ByteSource version) throws IOException, InterruptedException {
-      return verify(new SubstituteLocation(target, version), finding -> {}, bytes -> {});
+      return verify(new SubstituteLocation(target, version), VerifyOptions.DEFAULT);
+    }
+
+    @Override
+    public boolean findsInStructure(FindingKind kind) throws IOException, InterruptedException {
+      boolean[] found = {false};
+      verify(
+          target,
+          VerifyOptions.DEFAULT
+              .withDepth(Depth.QUICK)
+              .withOnFinding(finding -> found[0] |= finding.kind().equals(kind)));
+      return found[0];
     }
   }
 
-  private static FullCheck.Result verify(
-      Location target, Consumer<Finding> findings, LongConsumer progress)
+  private static FullCheck.Result verify(Location target, VerifyOptions options)
       throws IOException, InterruptedException {
-    VerifyOptions options = VerifyOptions.DEFAULT.withOnFinding(findings).withOnRead(progress);
     VerifyReport report = new Verifier(ResourceLimits.ofThisMachine()).verify(target, options);
     report.requireCodecs();
     return new FullCheck.Result(report.format(), report.outcome(), report.arrays());

@@ -9,6 +9,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Set;
 
 /**
  * The file that {@code --html} writes. It replaces only an earlier page, so that a typo cannot
@@ -38,6 +42,17 @@ record PostMortemFile(Path path) {
   void write(Story story) throws IOException {
     // Check again, because --export may just have made a file of this name.
     check();
+    // The page has paths and command lines, so it is for its owner alone.
+    Set<PosixFilePermission> mode = PosixFilePermissions.fromString("rw-------");
+    if (Files.notExists(path)) {
+      Files.newByteChannel(
+              path,
+              Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
+              PosixFilePermissions.asFileAttribute(mode))
+          .close();
+    } else if (Files.isRegularFile(path) && !Files.getPosixFilePermissions(path).equals(mode)) {
+      Files.setPosixFilePermissions(path, mode);
+    }
     Files.write(path, PostMortemPage.of(story).getBytes(UTF_8));
   }
 }

@@ -33,7 +33,11 @@ final class HistoryLookup implements Closeable {
     this.files = files;
   }
 
-  /** Empty if the file has no usable history or Kafka cannot be read: salvage has other means. */
+  /**
+   * Empty if the file has no usable history.
+   *
+   * @throws Refusal if Kafka cannot be read, since a salvage without history can get far less
+   */
   Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
     // Do not start a stack where nothing was ever watched.
     if (Environment.clusterFile().isEmpty()
@@ -48,8 +52,10 @@ final class HistoryLookup implements Closeable {
       history.notes().forEach(HistoryLookup::say);
       return history.writes();
     } catch (Refusal | QueryException e) {
-      say(file + " is salvaged without its history: " + e.getMessage());
-      return Optional.empty();
+      throw new Refusal(
+          "cannot read the history of %s: %s; try again once Kafka answers, or give --no-history, which may recover less"
+              .formatted(file, e.getMessage()),
+          e);
     }
   }
 

@@ -4,24 +4,30 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.ProgressLine;
 import dev.chunkwatch.formats.Salvager;
+import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.salvage.RollbackMode;
+import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
-import dev.chunkwatch.formats.salvage.SalvageReportJson;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** The {@code salvage} command: rebuilds readable files from damaged or unfinished ones. */
 @Command(
@@ -31,9 +37,9 @@ import picocli.CommandLine.Parameters;
     sortOptions = false,
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
-      "0:every result was written",
+      "0:every file was salvaged, or is sound",
       "1:a file had nothing to recover",
-      "2:wrong usage, or a failed read or write"
+      "2:wrong usage, a failed read or write, or no answer from Kafka"
     })
 public final class SalvageCommand implements Callable<Integer> {
   @Parameters(
@@ -60,60 +66,110 @@ public final class SalvageCommand implements Callable<Integer> {
       description = "Salvage a guarded file as its writer left it, in place of its last commit.")
   private boolean asLeft;
 
+  @Option(
+      names = "--no-history",
+      description = "Do not ask Kafka for the history. This may recover less.")
+  private boolean noHistory;
+
+  @Option(
+      names = "--store",
+      description =
+          "Write a repaired copy of a Zarr store, in place of a list. An OUT that ends in .zarr implies this.")
+  private boolean store;
+
+  @Option(names = "--all", description = "In a folder, also copy the files that are sound.")
+  private boolean all;
+
+  @Option(
+      names = "--allow-empty",
+      description = "Write a result even if it has only structure and attributes.")
+  private boolean allowEmpty;
+
   @Mixin private LayoutOptions layout;
+  @Spec private CommandSpec spec;
 
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (rollback && asLeft) {
       throw new Refusal("--rollback and --as-left exclude each other; give one of them");
     }
-    List<SalvageTask> tasks = SalvageTask.plan(path, out);
+    List<SalvageTask> tasks = SalvageTask.plan(path, out, store);
     ExpectedLayouts layouts = layout.layouts();
-    Terminal terminal = Terminal.standardOutput();
-    int status = 0;
     List<Path> targets = tasks.stream().map(SalvageTask::target).toList();
     try (HistoryLookup histories = new HistoryLookup(targets);
         ProgressLine progress = ProgressLine.start(Terminal.standardError(), targets)) {
-      for (SalvageTask task : tasks) {
-        try {
-          SalvageReport report = run(task, histories, layouts, progress);
-          Path written = report.nothingBecause() == null ? task.out() : null;
-          String text =
-              json
-                  ? SalvageReportJson.of(report, written)
-                  : SalvageReportText.of(report, written, terminal);
-          progress.interrupt(() -> terminal.line(text));
-          status = Math.max(status, report.nothingBecause() == null ? 0 : 1);
-        } catch (IOException e) {
-          if (tasks.size() == 1) {
-            throw e;
+      SalvagePrinter printer = new SalvagePrinter(progress, json);
+      // Files that need Kafka come first, so that OUT is still free if it does not answer.
+      Map<Boolean, List<SalvageTask>> byNeed =
+          tasks.stream().collect(Collectors.partitioningBy(this::needsHistory));
+      for (boolean needsHistory : List.of(true, false)) {
+        for (SalvageTask task : byNeed.getOrDefault(needsHistory, List.of())) {
+          try {
+            Optional<WriteHistory> history =
+                needsHistory ? histories.of(task.target()) : Optional.empty();
+            SalvageHints hints =
+                new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
+            run(task, hints, printer, progress);
+          } catch (IOException e) {
+            if (!task.inFolder()) {
+              throw e;
+            }
+            // Go on, so that one bad file does not keep the others from being saved.
+            printer.failed(task.target(), e);
           }
-          // Go on, so that one bad file does not keep the others from being saved.
-          String message = "chunkwatch: " + task.target() + " is not salvaged: " + e.getMessage();
-          progress.interrupt(() -> Terminal.standardError().line(Terminal.escape(message)));
-          status = Refusal.STATUS;
         }
       }
+      if (tasks.get(0).inFolder()) {
+        printer.summarise();
+      }
+      return printer.status();
     }
-    return status;
   }
 
-  private SalvageReport run(
-      SalvageTask task, HistoryLookup histories, ExpectedLayouts layouts, ProgressLine progress)
+  private void run(
+      SalvageTask task, SalvageHints hints, SalvagePrinter printer, ProgressLine progress)
       throws IOException, InterruptedException {
-    Path result = task.out();
-    if (result != null && task.inFolder()) {
-      Files.createDirectories(result.getParent());
-    }
     Location target = Location.of(task.target());
-    boolean listed = Salvager.salvagesByListing(target);
-    if (!listed && result == null) {
+    Path result = task.out();
+    if (result == null && (store || !Salvager.salvagesByListing(target))) {
       throw new Refusal("name the file to write with -o OUT");
     }
-    Optional<WriteHistory> history =
-        listed || rollback ? Optional.empty() : histories.of(task.target());
-    SalvageHints hints = new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
-    return Salvager.salvage(target, result, hints, progress::advance);
+    // A file can pass the check and still lack what its dead writer never flushed.
+    boolean abandoned = hints.history().filter(history -> !history.closed()).isPresent();
+    if (task.inFolder() && !all && !abandoned) {
+      Optional<Format> sound = Salvager.formatIfSound(target, progress::advance);
+      if (sound.isPresent()) {
+        printer.leftAlone(task.target(), sound.get());
+        return;
+      }
+    }
+    boolean copyStore = store || (result != null && result.toString().endsWith(".zarr"));
+    SalvageOptions options = new SalvageOptions(copyStore, !allowEmpty);
+    task.createFolders();
+    try {
+      SalvageReport report = Salvager.salvage(target, result, hints, options, progress::advance);
+      printer.report(new NextTry(givenFlags()).addTo(report), result);
+    } finally {
+      task.removeEmptyFolders();
+    }
+  }
+
+  private boolean needsHistory(SalvageTask task) {
+    try {
+      return !noHistory
+          && !rollback
+          && task.out() != null
+          && Salvager.usesHistory(Location.of(task.target()));
+    } catch (IOException e) {
+      // Its salvage reports this.
+      return false;
+    }
+  }
+
+  private Set<String> givenFlags() {
+    return spec.commandLine().getParseResult().matchedOptions().stream()
+        .map(OptionSpec::longestName)
+        .collect(Collectors.toSet());
   }
 
   private RollbackMode rollbackMode() {

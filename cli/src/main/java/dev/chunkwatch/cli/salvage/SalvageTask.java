@@ -3,27 +3,31 @@ package dev.chunkwatch.cli.salvage;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.TargetSearch;
+import dev.chunkwatch.formats.salvage.OutputAccess;
 import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One target, and where its result goes.
  *
- * @param inFolder whether it was found in a folder, whose structure is repeated under the output
- *     folder
+ * @param depth how many folders of the result's path repeat those of the target's; 0 for a target
+ *     that was not found in a folder
  */
-record SalvageTask(Path target, @Nullable Path out, boolean inFolder) {
+record SalvageTask(Path target, @Nullable Path out, int depth) {
   /**
    * Lists the targets under the argument. A bad input or output is refused before anything is
    * written.
    */
-  static List<SalvageTask> plan(Path argument, @Nullable Path out) throws IOException {
+  static List<SalvageTask> plan(Path argument, @Nullable Path out, boolean copyStores)
+      throws IOException {
     if (Files.notExists(argument) || argument.toString().isEmpty()) {
       throw new Refusal(argument + ": no such file or folder");
     } else if (!Files.isDirectory(argument) && !Files.isRegularFile(argument)) {
@@ -33,7 +37,7 @@ record SalvageTask(Path target, @Nullable Path out, boolean inFolder) {
     Path result = out == null ? null : requireFree(out, path);
     List<Path> targets = TargetSearch.under(path);
     if (targets.equals(List.of(path))) {
-      return List.of(new SalvageTask(path, result, false));
+      return List.of(new SalvageTask(path, result, 0));
     } else if (targets.isEmpty()) {
       throw new Refusal(argument + ": found no HDF5 or NetCDF file and no Zarr store");
     } else if (result == null) {
@@ -41,14 +45,44 @@ record SalvageTask(Path target, @Nullable Path out, boolean inFolder) {
     }
     List<SalvageTask> tasks = new ArrayList<>();
     for (Path target : targets) {
-
+      Path relative = path.relativize(target);
+      String ending = !copyStores && isListed(target) ? ".json" : "";
       tasks.add(
-          new SalvageTask(
-              target,
-              result.resolve(path.relativize(target) + (isListed(target) ? ".json" : "")),
-              true));
+          new SalvageTask(target, result.resolve(relative + ending), relative.getNameCount()));
     }
     return tasks;
+  }
+
+  boolean inFolder() {
+    return depth > 0;
+  }
+
+  /** Creates the folders above the result, each no more readable than the one that it repeats. */
+  void createFolders() throws IOException {
+    if (out != null) {
+      createFoldersAbove(target, out, depth);
+    }
+  }
+
+  /** Removes the folders above the result that hold nothing, so that the name can be used again. */
+  void removeEmptyFolders() throws IOException {
+    Path folder = out == null ? null : out.getParent();
+    try {
+      for (int i = 0; i < depth && folder != null; i++, folder = folder.getParent()) {
+        Files.deleteIfExists(folder);
+      }
+    } catch (DirectoryNotEmptyException e) {
+      // It has a result, and so have the folders above it.
+    }
+  }
+
+  private static void createFoldersAbove(Path original, Path copy, int count) throws IOException {
+    Path originalFolder = Objects.requireNonNull(original.getParent());
+    Path folder = Objects.requireNonNull(copy.getParent());
+    if (count > 0 && !Files.isDirectory(folder)) {
+      createFoldersAbove(originalFolder, folder, count - 1);
+      OutputAccess.forCopy(originalFolder, folder).createFolder(folder);
+    }
   }
 
   private static boolean isListed(Path target) {

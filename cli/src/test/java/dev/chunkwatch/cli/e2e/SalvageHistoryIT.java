@@ -164,7 +164,7 @@ class SalvageHistoryIT {
   }
 
   private Command.Result salvage(Path folder) {
-    return site.command("salvage", folder, "-o", results(), "--json").run();
+    return site.command("salvage", folder, "-o", results(), "--json", "--all").run();
   }
 
   private List<String> check(String name, Path folder) {

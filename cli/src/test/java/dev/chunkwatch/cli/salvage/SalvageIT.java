@@ -10,6 +10,7 @@ import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -25,8 +26,13 @@ class SalvageIT {
           values = np.random.default_rng(1).random((100, 50))
           return file, file.create_dataset("energy", data=values, chunks=(10, 50), maxshape=(None, 50), compression="gzip")
       write("healthy.h5")[0].close()
+      write("job/sound.h5")[0].close()
       kept = write("job/rank0.h5"), write("job/more/rank1.h5")
       open("job/rank2.h5", "w").close()
+      os.chmod("job/rank0.h5", 0o600)
+      os.chmod("job/more", 0o700)
+      with h5py.File("empty.h5", "w") as file:
+          file.create_dataset("energy", (100,), "f8", chunks=(10,))
       zarr.create_array("store.zarr", data=np.arange(1, 41), chunks=(10,))
       os.remove("store.zarr/c/1")
       open("store.zarr/c/3", "w").close()
@@ -50,7 +56,11 @@ class SalvageIT {
         .contains(
             "carved from the raw bytes",
             "inferred   9 chunks  [0:90, 0:50]",
-            "nothing to recover: the file is empty");
+            "nothing to recover: the file is empty",
+            "4 targets: 2 salvaged, 1 with nothing to recover, 1 sound and left alone");
+    assertThat(mode("out/rank0.h5")).isEqualTo("rw-------");
+    assertThat(mode("out/more")).isEqualTo("rwx------");
+    assertThat(mode("out/more/rank1.h5")).isEqualTo("rw-------");
     try (Stream<Path> written = Files.walk(temp)) {
       assertThat(written.filter(Files::isRegularFile))
           .containsExactlyInAnyOrder(
@@ -90,15 +100,33 @@ class SalvageIT {
   }
 
   @Test
-  void aZarrStoreIsListedAsSlicesToRewrite() {
+  void aZarrStoreIsListedAsSlicesToRewrite() throws IOException {
     assertThat(
-            salvage("store.zarr")
+            salvage("store.zarr", "-o", temp.resolve("list.json"))
                 .output()
                 .lines()
                 .filter(line -> line.contains("rewrite "))
                 .map(String::strip))
         .containsExactlyInAnyOrder(
             "rewrite [10:20]  (absent-chunks)", "rewrite [30:40]  (empty-chunk)");
+    assertThat(mode("list.json")).isEqualTo("rw-------");
+  }
+
+  @Test
+  void withoutAnAnswerFromKafkaSalvageStopsAndAResultWithoutDataIsNoSuccess() throws IOException {
+    Path client =
+        Files.writeString(temp.resolve("client.properties"), "bootstrap.servers=no-port\n");
+    Path out = temp.resolve("out.h5");
+    Command command = salvage("empty.h5", "-o", out).env("CHUNKWATCH_KAFKA_CONFIG", client);
+
+    Command.Result stopped = command.run();
+    assertThat(stopped.status()).isEqualTo(2);
+    assertThat(stopped.err()).contains("cannot read the history", "--no-history");
+
+    Command.Result empty = command.with("--no-history").run();
+    assertThat(empty.status()).isOne();
+    assertThat(empty.out()).contains("nothing to recover", "--allow-empty");
+    assertThat(out).doesNotExist();
   }
 
   @Test
@@ -114,6 +142,10 @@ class SalvageIT {
     assertRefused("needs all of", "job/rank0.h5", "-o", out, "--dtype=f8");
     assertThat(taken).hasContent("mine");
     assertThat(temp.toFile().list()).containsExactly("taken.h5");
+  }
+
+  private String mode(String name) throws IOException {
+    return PosixFilePermissions.toString(Files.getPosixFilePermissions(temp.resolve(name)));
   }
 
   private static void assertRefused(String reason, Object... arguments) {

@@ -26,6 +26,11 @@ public interface FormatPlugin {
     return false;
   }
 
+  /** Whether salvage gains from the history of a target's writes. */
+  default boolean usesHistory() {
+    return false;
+  }
+
   /** The lower-case endings of file names, which mark a target that has lost its first bytes. */
   List<String> fileExtensions();
 

@@ -4,10 +4,13 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.hdf5.Hdf5Checker;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
+import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.hdf5.CutByClearing;
 import dev.chunkwatch.formats.salvage.hdf5.GuardedSalvage;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 
 /** HDF5 files, and so NetCDF-4 files. */
 final class Hdf5Plugin implements FormatPlugin {
@@ -23,9 +26,23 @@ final class Hdf5Plugin implements FormatPlugin {
 
   @Override
   public SalvageReport salvage(SalvageJob job) throws IOException, InterruptedException {
-    return new GuardedSalvage(
-            job.path(), job.input(), job.hints(), job.requireOutput(), job.fullCheck())
-        .run();
+    SalvageInput input = job.input();
+    Optional<String> cut = CutByClearing.detect(input, job.hints().history(), job.fullCheck());
+    cut.ifPresent(job.notes()::add);
+    SalvageReport report =
+        new GuardedSalvage(
+                job.path(), input, job.hints(), job.requireOutput(), job.fullCheck(), job.notes())
+            .run();
+    if (cut.isPresent() && (report.nothingBecause() != null || job.options().refuses(report))) {
+      return report.withoutResult(
+          cut.get(), report.notes().stream().filter(note -> !note.equals(cut.get())).toList());
+    }
+    return report;
+  }
+
+  @Override
+  public boolean usesHistory() {
+    return true;
   }
 
   @Override

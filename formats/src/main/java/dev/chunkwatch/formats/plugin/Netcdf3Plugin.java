@@ -22,7 +22,7 @@ final class Netcdf3Plugin implements FormatPlugin {
 
   @Override
   public SalvageReport salvage(SalvageJob job) throws IOException {
-    return Netcdf3Salvage.run(job.path(), job.input(), job.requireOutput());
+    return Netcdf3Salvage.run(job.path(), job.input(), job.notes(), job.requireOutput());
   }
 
   @Override

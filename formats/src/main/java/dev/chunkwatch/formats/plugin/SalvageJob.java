@@ -2,6 +2,8 @@ package dev.chunkwatch.formats.plugin;
 
 import dev.chunkwatch.formats.salvage.FullCheck;
 import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import java.io.IOException;
@@ -15,13 +17,16 @@ import org.jspecify.annotations.Nullable;
  * @param output takes the result; null only for a plug-in that {@link
  *     FormatPlugin#salvagesByListing}
  * @param progress gets amounts of work that add up to about the target's size
+ * @param notes says what was undone before the plug-in got the target
  */
 public record SalvageJob(
     OpenTarget target,
     @Nullable SalvageOutput output,
     SalvageHints hints,
+    SalvageOptions options,
     LongConsumer progress,
-    FullCheck fullCheck) {
+    FullCheck fullCheck,
+    SalvageNotes notes) {
 
   /** What the report calls the target. */
   String path() {

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.util.function.Consumer;
 
@@ -13,6 +14,9 @@ public interface FullCheck {
 
   /** Verifies another version of a target that is a file. */
   Result runOn(ByteSource version) throws IOException, InterruptedException;
+
+  /** Whether a check that reads no data has a finding of this kind. */
+  boolean findsInStructure(FindingKind kind) throws IOException, InterruptedException;
 
   /** The verdict, and how many arrays were found. */
   record Result(Format format, Outcome outcome, long arrays) {}

@@ -10,7 +10,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 
 /** A file that is written under a hidden name, and gets its own only once it is whole. */
@@ -19,13 +18,13 @@ public final class SalvageOutput implements Closeable {
   private final Path draft;
   private final FileChannel channel;
 
-  public SalvageOutput(Path path) throws IOException {
+  public SalvageOutput(Path path, OutputAccess access) throws IOException {
     if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
       throw new FileAlreadyExistsException(path.toString());
     }
     this.path = path;
     draft = path.resolveSibling(".chunkwatch-" + UUID.randomUUID() + ".partial");
-    channel = FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    channel = access.createFile(draft);
     draft.toFile().deleteOnExit();
   }
 

@@ -39,7 +39,9 @@ public record SalvageReport(
     HISTORY,
     CARVING,
     RECORD_COUNT,
-    ZARR_LIST
+    ZARR_LIST,
+    ZARR_COPY,
+    TEXT_MODE
   }
 
   /**
@@ -73,6 +75,22 @@ public record SalvageReport(
   public static SalvageReport nothing(String path, Format format, String why) {
     return new SalvageReport(
         path, format, List.of(), null, List.of(), List.of(), 0, 0, null, List.of(), why);
+  }
+
+  /** This report, for a salvage that writes no result after all. */
+  public SalvageReport withoutResult(String why, List<String> newNotes) {
+    return new SalvageReport(
+        path,
+        format,
+        means,
+        commitTime,
+        datasets,
+        rewrite,
+        unplacedChunks,
+        unplacedBytes,
+        bytes,
+        newNotes,
+        why);
   }
 
   public static SalvageReport changed(String path, Format format) {

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
@@ -16,6 +17,11 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
   public StorageEntry entry() throws IOException {
     Path real = realPath();
     return storage.entry(real, Files.readAttributes(real, BasicFileAttributes.class), false);
+  }
+
+  @Override
+  public Optional<Path> localPath() {
+    return Optional.of(path);
   }
 
   Path realPath() throws IOException {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The address of a target in some storage. Nothing need be there. Its {@code toString} is what
@@ -29,6 +30,11 @@ public interface Location {
 
   /** A text that changes when the file here is written; empty if the storage cannot tell. */
   String version();
+
+  /** Its path, if it is in the local file system. */
+  default Optional<Path> localPath() {
+    return Optional.empty();
+  }
 
   /** Opens the file that is here. The caller closes it. */
   default ByteSource open() throws IOException {

@@ -29,10 +29,18 @@ public final class Advice {
             .collect(Collectors.toSet());
     String path = Shell.quote(report.path().toString());
     List<String> advice = new ArrayList<>();
-    if (kinds.contains(FindingKind.UNCLOSED)) {
-      advice.addAll(onUnclosed(report, kinds.contains(FindingKind.NEVER_FLUSHED)));
+    boolean unclosed = kinds.contains(FindingKind.UNCLOSED);
+    boolean guarded = kinds.contains(FindingKind.ROLLBACK_LOG);
+    if (unclosed) {
+      advice.add(
+          "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.");
     }
-    if (kinds.contains(FindingKind.RESTORED)) {
+    if (guarded) {
+      advice.add(onRollbackLog(report));
+    } else if (unclosed) {
+      advice.add(onUnclosed(report, kinds.contains(FindingKind.NEVER_FLUSHED)));
+    }
+    if (kinds.contains(FindingKind.RESTORED) && !guarded) {
       advice.add("It opens as it is. Resume its job: it is finished once a writer has closed it.");
     }
     if (kinds.contains(FindingKind.UNCOUNTED_RECORDS)) {
@@ -61,7 +69,7 @@ public final class Advice {
           "If this is a copy, copy it again. Otherwise restore or recompute what is named above, then "
               + checkAgain(path, kinds, watched));
     }
-    if (report.outcome() == Outcome.DAMAGED && !kinds.contains(FindingKind.UNCLOSED)) {
+    if (report.outcome() == Outcome.DAMAGED && !unclosed && !guarded) {
       advice.addAll(onDamaged(report, kinds));
     }
     if (kinds.contains(FindingKind.TOO_LARGE)) {
@@ -94,13 +102,22 @@ public final class Advice {
     return "run: chunkwatch " + (differs ? "revalidate " : "verify ") + path;
   }
 
-  private static List<String> onUnclosed(VerifyReport report, boolean neverFlushed) {
-    return List.of(
-        "Never run plain `h5clear -s` on it: that can cut the file short and destroy the data.",
-        (neverFlushed
-                ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
-                : "Once the writer is gone, run: ")
-            + Recovery.NEW_FILE.command(report.path().toString()));
+  /** The finding names {@code --rollback} for a log that salvage uses only on request. */
+  private static String onRollbackLog(VerifyReport report) {
+    boolean onRequest =
+        report.findings().stream()
+            .filter(finding -> finding.kind().equals(FindingKind.ROLLBACK_LOG))
+            .anyMatch(finding -> finding.detail().contains("--rollback"));
+    return "To get the file at its last commit, once the writer is gone, run: "
+        + Recovery.NEW_FILE.command(report.path().toString())
+        + (onRequest ? " --rollback" : "");
+  }
+
+  private static String onUnclosed(VerifyReport report, boolean neverFlushed) {
+    return (neverFlushed
+            ? "Its chunks are still in it. Unless its job was watched, add --like and a healthy file of the same program to: "
+            : "Once the writer is gone, run: ")
+        + Recovery.NEW_FILE.command(report.path().toString());
   }
 
   private static List<String> onDamaged(VerifyReport report, Set<FindingKind> kinds) {

@@ -22,7 +22,9 @@ enum Recovery {
    */
   static Recovery of(String format, boolean lostData, Set<FindingKind> faults) {
     boolean leftOpen =
-        faults.contains(FindingKind.UNCLOSED) || faults.contains(FindingKind.UNCOUNTED_RECORDS);
+        faults.contains(FindingKind.UNCLOSED)
+            || faults.contains(FindingKind.ROLLBACK_LOG)
+            || faults.contains(FindingKind.UNCOUNTED_RECORDS);
     if (!(lostData || leftOpen)
         || format.equals("unknown")
         || faults.contains(FindingKind.BAD_ZIP)) {

@@ -25,4 +25,17 @@ class AdviceTest {
 
     assertThat(Advice.on(report, watched)).singleElement().asString().endsWith(ending);
   }
+
+  @ParameterizedTest
+  @CsvSource({"salvage FILE, ''", "salvage --rollback FILE, ' --rollback'"})
+  void aRollbackLogGivesTheCommandWithRealPaths(String detail, String flag) {
+    VerifyReport report =
+        VerifyReport.of(
+            "/data/a.h5", Finding.of(FindingKind.ROLLBACK_LOG, Outcome.INCOMPLETE, detail));
+
+    assertThat(Advice.on(report, false))
+        .singleElement()
+        .asString()
+        .endsWith("chunkwatch salvage /data/a.h5 -o /data/a.salvaged.h5" + flag);
+  }
 }

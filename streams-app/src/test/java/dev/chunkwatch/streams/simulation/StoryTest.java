@@ -29,6 +29,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
@@ -197,6 +198,8 @@ class StoryTest {
     ReplaySelection job = play(Scenario.KILLED_SWMR);
     Path file = folder.resolve("history.avro");
     Replayer.export(world.broker, job, file);
+    assertThat(Files.getPosixFilePermissions(file))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
     byte[] whole = Files.readAllBytes(file);
 
     assertThat(Replayer.of(file, job)).isEqualTo(replay(job));

@@ -31,19 +31,21 @@ public final class GuardedSalvage {
   private final SalvageHints hints;
   private final SalvageOutput output;
   private final FullCheck fullCheck;
-  private final SalvageNotes notes = new SalvageNotes();
+  private final SalvageNotes notes;
 
   public GuardedSalvage(
       String path,
       SalvageInput input,
       SalvageHints hints,
       SalvageOutput output,
-      FullCheck fullCheck) {
+      FullCheck fullCheck,
+      SalvageNotes notes) {
     this.path = path;
     this.input = input;
     this.hints = hints;
     this.output = output;
     this.fullCheck = fullCheck;
+    this.notes = notes;
   }
 
   public SalvageReport run() throws IOException, InterruptedException {

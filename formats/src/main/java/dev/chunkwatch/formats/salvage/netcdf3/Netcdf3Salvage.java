@@ -15,6 +15,7 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.transfer.TextModeTransfer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -32,8 +33,10 @@ public final class Netcdf3Salvage {
   private final List<Netcdf3Variable> parts;
   private final long counted;
   private final long records;
+  private final boolean mayBeShifted;
 
-  private Netcdf3Salvage(SalvageInput input, Netcdf3Header header) {
+  private Netcdf3Salvage(SalvageInput input, Netcdf3Header header) throws IOException {
+    mayBeShifted = TextModeTransfer.mayHaveShrunk(input.source(), header);
     this.input = input;
     this.header = header;
     parts = header.recordVariables();
@@ -48,12 +51,13 @@ public final class Netcdf3Salvage {
     records = whole;
   }
 
-  public static SalvageReport run(String path, SalvageInput input, SalvageOutput output)
+  public static SalvageReport run(
+      String path, SalvageInput input, SalvageNotes notes, SalvageOutput output)
       throws IOException {
     try {
       Netcdf3Header header = Netcdf3Header.read(input.source());
       header.requireOrder();
-      return new Netcdf3Salvage(input, header).run(path, output);
+      return new Netcdf3Salvage(input, header).run(path, notes, output);
     } catch (Defect e) {
       return SalvageReport.nothing(
           path, Format.NETCDF3, "its header cannot be used: " + e.getMessage());
@@ -63,8 +67,14 @@ public final class Netcdf3Salvage {
     }
   }
 
-  private SalvageReport run(String path, SalvageOutput output) throws IOException {
-    SalvageNotes notes = new SalvageNotes();
+  private SalvageReport run(String path, SalvageNotes notes, SalvageOutput output)
+      throws IOException {
+    if (mayBeShifted) {
+      notes.add(
+          "the file is a few bytes short and has no CR LF, as after a text-mode transfer (CR LF to"
+              + " LF). That cannot be undone, and makes all values after the first lost byte wrong;"
+              + " if it is a copy, transfer the original again in binary mode");
+    }
     notes.used(SalvageReport.Means.RECORD_COUNT);
     if (records != counted) {
       notes.add("the header counted " + counted + " records, and " + records + " are whole");
@@ -74,6 +84,7 @@ public final class Netcdf3Salvage {
       notes.unplaced(1, input.size() - recordsEnd);
       notes.add("a last record that is not whole is left out");
     }
+    notes.accounted(account(Math.min(input.size(), recordsEnd)));
     List<SalvageReport.Array> arrays =
         header.variables().stream().map(v -> v.isRecord() ? growing(v) : fixed(v)).toList();
     SalvageReport report = notes.report(path, Format.NETCDF3, arrays, List.of(), null);
@@ -98,6 +109,24 @@ public final class Netcdf3Salvage {
     return report;
   }
 
+  /** Divides the file's bytes, of which those before {@code end} are copied. */
+  private SalvageReport.Bytes account(long end) {
+    long used = 0;
+    long cutRows = 0;
+    for (Netcdf3Variable variable : header.variables()) {
+      if (variable.isRecord()) {
+        used += records * variable.bytes();
+      } else {
+        long kept = rowsPresent(variable) * rowBytes(variable);
+        used += kept;
+        cutRows += Math.max(0, Math.min(variable.bytes(), input.size() - variable.begin())) - kept;
+      }
+    }
+    long leftOut = cutRows + (input.isBlank(end, input.size() - end) ? 0 : input.size() - end);
+    return new SalvageReport.Bytes(
+        used, header.end(), input.size() - used - header.end() - leftOut, leftOut);
+  }
+
   /**
    * Reports on a fixed variable. Last rows that end in the fill value are only inferred: the
    * library fills a variable before the writer stores in it, and no flag marks a close.
@@ -107,7 +136,7 @@ public final class Netcdf3Salvage {
     long sure =
         input.finishedRows(
             variable.begin(), rows, rowBytes(variable), variable.itemSize(), variable.fill());
-    return RecoveryCounter.whole(variable.name(), variable.shape(), sure, rows);
+    return RecoveryCounter.whole(variable.name(), variable.shape(), mayBeShifted ? 0 : sure, rows);
   }
 
   /**
@@ -125,7 +154,7 @@ public final class Netcdf3Salvage {
       position.set(0, record);
       counter.add(
           position,
-          record < counted || isFinished(variable, record)
+          !mayBeShifted && (record < counted || isFinished(variable, record))
               ? Certainty.RECOVERED
               : Certainty.INFERRED);
     }

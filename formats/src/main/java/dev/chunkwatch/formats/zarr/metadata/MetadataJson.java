@@ -26,7 +26,7 @@ public final class MetadataJson {
   private MetadataJson() {}
 
   /** {@code subject} starts the sentence of a defect. */
-  static JsonNode parse(String subject, byte[] bytes) throws Defect {
+  public static JsonNode parse(String subject, byte[] bytes) throws Defect {
     try (JsonParser parser = FACTORY.createParser(bytes)) {
       if (parser.nextToken() == null) {
         throw invalid(subject + " is empty");

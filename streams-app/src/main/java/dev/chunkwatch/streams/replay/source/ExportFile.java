@@ -17,9 +17,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -79,12 +81,18 @@ public final class ExportFile implements ReplaySource, Closeable {
     }
   }
 
-  /** Writes all of a source's records. After a failure the path is as it was. */
+  /**
+   * Writes all of a source's records, for the owner alone. After a failure the path is as it was.
+   */
   public static void write(ReplaySource source, Path file) throws IOException {
     Path draft = file.resolveSibling(".chunkwatch-" + UUID.randomUUID() + ".partial");
     try {
       try (FileChannel channel =
-              FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+              FileChannel.open(
+                  draft,
+                  Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                  PosixFilePermissions.asFileAttribute(
+                      PosixFilePermissions.fromString("rw-------")));
           var out = new DataFileWriter<>(new SpecificDatumWriter<>(HistoryRecord.class))) {
         // Compress with a checksum, because these files are kept for years and passed around.
         out.setCodec(CodecFactory.zstandardCodec(3, true))

@@ -1,0 +1,94 @@
+package dev.chunkwatch.formats.salvage.zarr;
+
+import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.salvage.FullCheck;
+import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.schemas.FindingKind;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Copies a Zarr store so that all of the copy can be read. A damaged shard keeps its sound chunks
+ * under a new index, and a damaged chunk is left out.
+ */
+public final class StoreRepair {
+  private final Path store;
+  private final SalvageNotes notes = new SalvageNotes();
+  private final Map<String, List<List<Long>>> damaged = new TreeMap<>();
+  private final List<SalvageReport.Slice> rewrite = new ArrayList<>();
+
+  private record Damage(ArrayRepair array, List<Long> position) {}
+
+  private StoreRepair(Path store) {
+    this.store = store;
+  }
+
+  public static SalvageReport run(Path store, FullCheck fullCheck, Path out)
+      throws IOException, InterruptedException {
+    return new StoreRepair(store).run(fullCheck, out);
+  }
+
+  private SalvageReport run(FullCheck fullCheck, Path out)
+      throws IOException, InterruptedException {
+    FullCheck.Result verdict = fullCheck.run(this::collect);
+    if (verdict.arrays() == 0 && verdict.outcome() != Outcome.INTACT) {
+      return notes.report(
+          store.toString(), verdict.format(), List.of(), List.of(), ZarrSalvage.NO_METADATA);
+    }
+    notes.used(SalvageReport.Means.ZARR_COPY);
+    notes.add("sound chunks and shards are copied as they are, and are not listed");
+    List<ArrayRepair> arrays = new ArrayList<>();
+    Map<Path, Damage> files = new LinkedHashMap<>();
+    for (Map.Entry<String, List<List<Long>>> entry : damaged.entrySet()) {
+      try {
+        ArrayRepair array = new ArrayRepair(store, entry.getKey(), notes);
+        entry.getValue().forEach(at -> files.put(array.fileOf(at), new Damage(array, at)));
+        arrays.add(array);
+      } catch (Defect e) {
+        notes.add(entry.getKey() + " is copied with its damage: " + e.getMessage());
+      }
+    }
+    try (StoreCopy copy = new StoreCopy(store, out)) {
+      copy.copyAllBut(files.keySet());
+      for (Map.Entry<Path, Damage> file : files.entrySet()) {
+        boolean any;
+        try (FileChannel channel = copy.create(file.getKey())) {
+          any = file.getValue().array().repair(file.getValue().position(), channel);
+        }
+        if (!any) {
+          copy.delete(file.getKey());
+        }
+      }
+      copy.publish();
+    }
+    List<SalvageReport.Array> reports = arrays.stream().map(ArrayRepair::report).toList();
+    for (SalvageReport.Array array : reports) {
+      for (List<Finding.Range> region : array.lost().regions()) {
+        ZarrSalvage.add(
+            rewrite,
+            new SalvageReport.Slice(array.name(), region, FindingKind.ABSENT_CHUNKS),
+            notes);
+      }
+    }
+    return notes.report(store.toString(), verdict.format(), reports, rewrite, null);
+  }
+
+  private void collect(Finding finding) {
+    String array = finding.array();
+    List<Long> position = finding.chunk();
+    if (finding.outcome() == Outcome.DAMAGED && array != null && position != null) {
+      damaged.computeIfAbsent(array, name -> new ArrayList<>()).add(position);
+    } else {
+      ZarrSalvage.list(finding, rewrite, notes);
+    }
+  }
+}
