@@ -35,9 +35,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Salvages a target with its format's plug-in. The result appears whole or not at all. */
 public final class Salvager {
-  /** The reason for a file of which only structure and attributes are left. */
-  public static final String NO_DATA = "no dataset has any data that could be placed";
-
   private final Location target;
   private final SalvageHints hints;
   private final SalvageOptions options;
@@ -127,7 +124,7 @@ public final class Salvager {
             target.toString(),
             transfer.get().format(),
             transfer.get().describe()
-                + ", and this cannot be undone, since the bytes that it changed look like others;"
+                + ", and this cannot be undone, since it lost bytes or the file is also cut;"
                 + " transfer the original again in binary mode");
       }
       notes.used(SalvageReport.Means.TEXT_MODE);
@@ -164,7 +161,7 @@ public final class Salvager {
       if (!listed && !target.version().equals(versionAtStart)) {
         return SalvageReport.changed(target.toString(), report.format());
       } else if (!listed && report.nothingBecause() == null && options.refuses(report)) {
-        return report.withoutResult(NO_DATA, report.notes());
+        return report.withoutResult(SalvageOptions.NO_DATA, report.notes());
       }
       if (output != null && report.nothingBecause() == null) {
         output.publish();

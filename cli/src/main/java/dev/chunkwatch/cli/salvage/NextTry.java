@@ -1,7 +1,7 @@
 package dev.chunkwatch.cli.salvage;
 
-import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ record NextTry(Set<String> given) {
     if (!ADVICE.matcher(untried).find() && !untried.contains(" --")) {
       untried += "; " + next(report);
     }
-    if (reason.equals(Salvager.NO_DATA)) {
+    if (reason.equals(SalvageOptions.NO_DATA)) {
       untried += "; --allow-empty keeps its structure and attributes";
     }
     return report.withoutResult(

@@ -92,7 +92,7 @@ final class SalvageReportText {
               .toList();
     }
     for (SalvageReport.Array array : shown) {
-      lines.add(array.name() + " " + array.shape());
+      lines.add((array.name().isEmpty() ? "/" : array.name()) + " " + array.shape());
       part(lines, "recovered", array.recovered());
       part(lines, "inferred", array.inferred());
       part(lines, "lost", array.lost());

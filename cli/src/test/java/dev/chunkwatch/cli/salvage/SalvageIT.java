@@ -125,7 +125,8 @@ class SalvageIT {
 
     Command.Result empty = command.with("--no-history").run();
     assertThat(empty.status()).isOne();
-    assertThat(empty.out()).contains("nothing to recover", "--allow-empty");
+    assertThat(empty.out())
+        .contains("nothing to recover", "--allow-empty", "if `h5clear -s` was run");
     assertThat(out).doesNotExist();
   }
 

@@ -5,10 +5,12 @@ import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.hdf5.Hdf5Checker;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.hdf5.CutByClearing;
 import dev.chunkwatch.formats.salvage.hdf5.GuardedSalvage;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -36,6 +38,10 @@ final class Hdf5Plugin implements FormatPlugin {
     if (cut.isPresent() && (report.nothingBecause() != null || job.options().refuses(report))) {
       return report.withoutResult(
           cut.get(), report.notes().stream().filter(note -> !note.equals(cut.get())).toList());
+    } else if (report.nothingBecause() == null && job.options().refuses(report)) {
+      List<String> notes = new ArrayList<>(report.notes());
+      CutByClearing.possibility(input).ifPresent(notes::add);
+      return report.withoutResult(SalvageOptions.NO_DATA, notes);
     }
     return report;
   }

@@ -9,6 +9,9 @@ package dev.chunkwatch.formats.salvage;
 public record SalvageOptions(boolean copyStore, boolean requireData) {
   public static final SalvageOptions DEFAULT = new SalvageOptions(false, false);
 
+  /** The reason that is given for a result which is refused. */
+  public static final String NO_DATA = "no dataset has any data that could be placed";
+
   /** Whether data is required, and the report of a file has none. */
   public boolean refuses(SalvageReport report) {
     return requireData

@@ -40,7 +40,7 @@ public final class Netcdf3Signature {
     try {
       Netcdf3Header header = Netcdf3Header.read(file);
       header.requireOrder();
-      return Optional.of(header);
+      return header.recordBytes() >= 0 ? Optional.of(header) : Optional.empty();
     } catch (Defect | ArithmeticException e) {
       return Optional.empty();
     }

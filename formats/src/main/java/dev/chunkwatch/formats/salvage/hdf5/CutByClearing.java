@@ -27,16 +27,11 @@ public final class CutByClearing {
   public static Optional<String> detect(
       SalvageInput input, Optional<WriteHistory> history, FullCheck check)
       throws IOException, InterruptedException {
-    Superblock superblock;
-    try {
-      superblock = Superblock.read(input.source());
-    } catch (Defect e) {
+    Superblock superblock = closedAtItsLength(input).orElse(null);
+    if (superblock == null) {
       return Optional.empty();
     }
     long size = input.size();
-    if (superblock.unclosed() || superblock.recordedEnd() != size) {
-      return Optional.empty();
-    }
     if (history.isPresent() && !history.get().closed()) {
       long[] written = {0};
       history.get().forEachWrite(w -> written[0] = Math.max(written[0], w.offset() + w.length()));
@@ -57,5 +52,23 @@ public final class CutByClearing {
             "the file is marked as closed but was never finished, so `h5clear -s` has probably cut it to its %d bytes%s"
                 .formatted(size, GONE))
         : Optional.empty();
+  }
+
+  /** A note for a file without data, which may as well have been closed before it got any. */
+  public static Optional<String> possibility(SalvageInput input) throws IOException {
+    return closedAtItsLength(input)
+        .map(
+            superblock ->
+                "if `h5clear -s` was run on it, that has cut off all that was written after its last flush"
+                    + GONE);
+  }
+
+  private static Optional<Superblock> closedAtItsLength(SalvageInput input) throws IOException {
+    try {
+      return Optional.of(Superblock.read(input.source()))
+          .filter(superblock -> !superblock.unclosed() && superblock.recordedEnd() == input.size());
+    } catch (Defect e) {
+      return Optional.empty();
+    }
   }
 }

@@ -100,7 +100,8 @@ record ShardReader(ShardLayout layout, SalvageInput shard) {
   private long streamLength(ByteBuffer bytes) {
     if (bytes.limit() >= Integer.BYTES && bytes.getInt(0) == ZSTD_MAGIC) {
       try {
-        return Math.max(0, Zstd.findFrameCompressedSize(bytes.array(), 0, bytes.limit()));
+        return Math.max(
+            0, Zstd.findFrameCompressedSize(bytes.array(), bytes.arrayOffset(), bytes.limit()));
       } catch (ZstdException e) {
         return 0;
       }
