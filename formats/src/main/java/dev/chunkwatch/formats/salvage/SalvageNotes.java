@@ -2,9 +2,12 @@ package dev.chunkwatch.formats.salvage;
 
 import dev.chunkwatch.formats.check.Format;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +17,7 @@ public final class SalvageNotes {
 
   private final Set<String> sentences = new LinkedHashSet<>();
   private final Set<SalvageReport.Means> means = EnumSet.noneOf(SalvageReport.Means.class);
+  private final Map<String, List<String>> doubts = new LinkedHashMap<>();
   private @Nullable Instant commitTime;
   private SalvageReport.@Nullable Bytes accounted;
   private long unplacedChunks;
@@ -21,6 +25,11 @@ public final class SalvageNotes {
 
   public void add(String sentence) {
     sentences.add(sentences.size() < MAX_COUNT ? sentence : "further notes are left out");
+  }
+
+  /** Notes why a dataset's chunks are inferred. Datasets with the same reason share a note. */
+  public void doubt(String dataset, String why) {
+    doubts.computeIfAbsent(why, none -> new ArrayList<>()).add(dataset);
   }
 
   public void used(SalvageReport.Means used) {
@@ -38,6 +47,12 @@ public final class SalvageNotes {
 
   public void accounted(SalvageReport.Bytes bytes) {
     accounted = bytes;
+    if (bytes.leftOut() > 0) {
+      sentences.add(
+          bytes.leftOut()
+              + " bytes that are not zeros belong to nothing in the result; keep the original, since"
+              + " they may be data");
+    }
   }
 
   public SalvageReport report(
@@ -46,6 +61,12 @@ public final class SalvageNotes {
       List<SalvageReport.Array> datasets,
       List<SalvageReport.Slice> rewrite,
       @Nullable String nothingBecause) {
+    List<String> all = new ArrayList<>(sentences);
+    doubts.forEach(
+        (why, names) -> {
+          String others = names.size() == 1 ? "" : " and " + (names.size() - 1) + " more";
+          all.add("chunks of " + names.get(0) + others + " are in doubt: " + why);
+        });
     return new SalvageReport(
         path,
         format,
@@ -56,7 +77,7 @@ public final class SalvageNotes {
         unplacedChunks,
         unplacedBytes,
         accounted,
-        List.copyOf(sentences),
+        List.copyOf(all),
         nothingBecause);
   }
 }

@@ -11,8 +11,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A seeded run of Jazzer from our fixtures. {@code -Dchunkwatch.fuzz.runs=N} makes it longer. */
 class Hdf5FuzzTest {
@@ -20,8 +21,9 @@ class Hdf5FuzzTest {
   private static final int SEED = Integer.getInteger("chunkwatch.seed", 1);
   private static final int LARGEST_SEED = 100_000;
 
-  @Test
-  void noInputCrashesOrHangsTheParsers(@TempDir Path corpus) throws IOException {
+  @ParameterizedTest
+  @ValueSource(classes = {Hdf5FuzzTarget.class, SalvageFuzzTarget.class})
+  void noInputCrashesOrHangsTheParsers(Class<?> target, @TempDir Path corpus) throws IOException {
     Path oddities = Hdf5Fixtures.oddity(Python.CURRENT, "");
     for (Path folder : List.of(Hdf5Fixtures.healthy(Python.CURRENT).folder(), oddities)) {
       try (Stream<Path> files = Files.list(folder)) {
@@ -36,9 +38,9 @@ class Hdf5FuzzTest {
         Command.of(Path.of(System.getProperty("java.home"), "bin", "java"), "-Xmx256m")
             .with("-cp", System.getProperty("java.class.path"))
             .with("com.code_intelligence.jazzer.Jazzer")
-            .with("--target_class=" + Hdf5FuzzTarget.class.getName())
+            .with("--target_class=" + target.getName())
             .with("--custom_hooks=" + Hdf5FuzzTarget.Hooks.class.getName())
-            .with("--instrumentation_includes=dev.chunkwatch.formats.hdf5.**")
+            .with("--instrumentation_includes=dev.chunkwatch.formats.hdf5.**:dev.chunkwatch.formats.salvage.**")
             .with("--custom_hook_includes=dev.chunkwatch.formats.hdf5.**")
             .with("--trace=cov", "-timeout=30", "-seed=" + SEED, "-runs=" + RUNS, corpus)
             .in(Project.file("formats/target")) // where a crashing input is kept

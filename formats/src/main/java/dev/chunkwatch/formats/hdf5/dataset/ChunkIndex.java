@@ -73,6 +73,28 @@ public final class ChunkIndex {
     }
   }
 
+  /** The chunks of a leaf of a version 1 B-tree, which must suit this dataset in every way. */
+  List<StoredChunk> oldLeaf(long address) throws Defect {
+    long start = 8 + 2L * file.offsetSize();
+    int keySize = 16 + 8 * space.rank();
+    long count = file.peek(address, start, "B-tree node").signature("TREE").skip(2).u16();
+    Block in = file.peek(address + start, count * (keySize + file.offsetSize()), "B-tree node");
+    List<StoredChunk> chunks = new ArrayList<>();
+    Key last = null;
+    while (in.remaining() > 0) {
+      Key key = key(in.take(keySize));
+      List<Long> position = List.copyOf(key.scaled().subList(0, space.rank()));
+      in.require(
+          key.scaled().get(space.rank()) == 0
+              && (last == null || last.compareTo(key) < 0)
+              && (filtered ? key.size() > 0 : key.size() == layout.bytes()),
+          "belongs to another dataset");
+      chunks.add(new StoredChunk(position, in.address(), key.size(), key.mask()));
+      last = key;
+    }
+    return chunks;
+  }
+
   private StoredChunk single() {
     List<Long> origin = Collections.nCopies(space.rank(), 0L);
     return new StoredChunk(origin, layout.address(), layout.singleSize(), layout.singleMask());
@@ -97,7 +119,7 @@ public final class ChunkIndex {
   }
 
   /** Arrays number the chunks of the maximum shape, with the unlimited dimension slowest. */
-  private List<Long> position(long index) throws Defect {
+  List<Long> position(long index) throws Defect {
     Long[] position = new Long[space.rank()];
     for (int i = space.rank() - 1; i > 0; i--) {
       int axis = axes.get(i);
@@ -114,7 +136,7 @@ public final class ChunkIndex {
     return List.of(position);
   }
 
-  private StoredChunk record(Block in) throws Defect {
+  StoredChunk record(Block in) throws Defect {
     long address = in.address();
     Block sizeAndMask = in.take(in.remaining() - 8L * space.rank());
     Long[] position = new Long[space.rank()];
@@ -125,7 +147,7 @@ public final class ChunkIndex {
   }
 
   /** The size field takes what the mask leaves, which also serves layout version 5's wider one. */
-  private StoredChunk entry(List<Long> position, long address, Block in) throws Defect {
+  StoredChunk entry(List<Long> position, long address, Block in) throws Defect {
     int width = in.remaining() - 4;
     in.require(filtered ? width >= 1 && width <= 8 : width == -4, "does not suit the filters");
     return filtered

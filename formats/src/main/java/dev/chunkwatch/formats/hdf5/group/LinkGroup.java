@@ -79,7 +79,7 @@ final class LinkGroup implements Group {
     return link;
   }
 
-  private static Link parse(Block in) throws Defect {
+  static Link parse(Block in) throws Defect {
     in.version(1, 1);
     int flags = in.flags(0x1f);
     int type = (flags & HAS_TYPE) != 0 ? in.u8() : HARD;

@@ -21,9 +21,14 @@ public final class Block {
   private int at;
 
   /** What a block is and where it lies, for messages, and how wide its file's fields are. */
-  record Origin(String what, long position, int offsetSize, int lengthSize) {
+  record Origin(
+      String what, long position, int offsetSize, int lengthSize, Hdf5File.Observer observer) {
+    Origin(String what, long position, int offsetSize, int lengthSize) {
+      this(what, position, offsetSize, lengthSize, (from, length) -> {});
+    }
+
     Origin as(String other) {
-      return new Origin(other, position, offsetSize, lengthSize);
+      return new Origin(other, position, offsetSize, lengthSize, observer);
     }
 
     @Override
@@ -149,9 +154,28 @@ public final class Block {
     return -1;
   }
 
+  /** One wrong byte is put right, if the file's observer allows that. */
   boolean startsWith(String signature) {
-    return remaining() >= signature.length()
-        && signature.equals(new String(bytes, at, signature.length(), ISO_8859_1));
+    if (remaining() < signature.length()) {
+      return false;
+    }
+    int wrong = -1;
+    for (int i = 0; i < signature.length(); i++) {
+      if (bytes[at + i] != (byte) signature.charAt(i)) {
+        if (wrong >= 0) {
+          return false;
+        }
+        wrong = i;
+      }
+    }
+    if (wrong >= 0) {
+      byte right = (byte) signature.charAt(wrong);
+      if (!origin.observer().repairs(origin.position() + at + wrong, right)) {
+        return false;
+      }
+      bytes[at + wrong] = right;
+    }
+    return true;
   }
 
   public Block signature(String signature) throws Defect {

@@ -29,6 +29,11 @@ public final class Hdf5File {
   /** Is told of the bytes that each structure occupies. */
   public interface Observer {
     void occupied(long position, long length);
+
+    /** Whether to read on as if the one wrong byte of a signature had this value. */
+    default boolean repairs(long position, byte value) {
+      return false;
+    }
   }
 
   private final ByteSource source;
@@ -58,7 +63,17 @@ public final class Hdf5File {
 
   /** The same file, for reads that the observer need not be told of. */
   public Hdf5File unobserved() {
-    Hdf5File view = new Hdf5File(source, superblock, (position, length) -> {});
+    Observer quiet =
+        new Observer() {
+          @Override
+          public void occupied(long position, long length) {}
+
+          @Override
+          public boolean repairs(long position, byte value) {
+            return observer.repairs(position, value);
+          }
+        };
+    Hdf5File view = new Hdf5File(source, superblock, quiet);
     view.ranks = ranks;
     view.shared.adopt(shared);
     return view;
@@ -176,7 +191,7 @@ public final class Hdf5File {
   }
 
   /** Reads a part of a structure. */
-  Block peek(long address, long length, String what) throws Defect {
+  public Block peek(long address, long length, String what) throws Defect {
     long position = locate(address, length, what);
     if (length > MAX_STRUCTURE_BYTES) {
       throw Defect.unverified(
@@ -243,6 +258,6 @@ public final class Hdf5File {
   }
 
   private Block.Origin origin(String what, long address) {
-    return new Block.Origin(what, address + superblock.base(), offsetSize(), lengthSize());
+    return new Block.Origin(what, address + superblock.base(), offsetSize(), lengthSize(), observer);
   }
 }

@@ -53,9 +53,7 @@ final class ChunkRecovery {
     for (DatasetRecovery recovery : tree.datasets()) {
       SalvageReport.Array array = resolver.resolve(recovery);
       if (array.inferred().chunks() > 0) {
-        recovery
-            .doubt()
-            .ifPresent(why -> notes.add("chunks of " + recovery.name() + " are in doubt: " + why));
+        recovery.doubt().ifPresent(why -> notes.doubt(recovery.name(), why));
       }
       if (!recovery.holdsItsOwnData()) {
         notes.add(

@@ -3,7 +3,6 @@ package dev.chunkwatch.formats.salvage.hdf5;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.hdf5.group.Link;
-import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.hdf5.structure.SuperblockExtension;
@@ -12,17 +11,21 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
-import dev.chunkwatch.formats.salvage.hdf5.claim.IndexGrowth;
-import dev.chunkwatch.formats.salvage.hdf5.claim.PlainCarver;
 import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
+import dev.chunkwatch.formats.salvage.hdf5.model.ByteAccount;
+import dev.chunkwatch.formats.salvage.hdf5.model.DimensionLinks;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
+import dev.chunkwatch.formats.salvage.hdf5.scan.LostAndFound;
+import dev.chunkwatch.formats.salvage.hdf5.scan.ScannedSource;
+import dev.chunkwatch.formats.salvage.hdf5.scan.SuperblockSearch;
 import dev.chunkwatch.formats.salvage.hdf5.write.AddressSpace;
 import dev.chunkwatch.formats.salvage.hdf5.write.HeaderWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Salvages an HDF5 or NetCDF-4 file. The result starts as a copy, so that chunks, heaps and sound
@@ -40,32 +43,31 @@ final class Hdf5Salvage {
   private final Superblock superblock;
   private final Hdf5File file;
   private final ObjectTree tree;
+  private final LostAndFound lostAndFound;
+  private final ByteAccount account = new ByteAccount();
 
-  private Hdf5Salvage(
-      String path,
-      SalvageInput input,
-      SalvageHints hints,
-      SalvageNotes notes,
-      Superblock superblock)
-      throws Defect {
+  private Hdf5Salvage(String path, SalvageInput original, SalvageHints hints, SalvageNotes notes)
+      throws IOException, Defect {
+    ScannedSource source = ScannedSource.of(original, notes);
     this.path = path;
-    this.input = input;
+    this.input = original.over(source);
     this.hints = hints;
     this.notes = notes;
-    this.superblock = superblock;
-    file = new Hdf5File(input.source(), asClosed(superblock), (position, length) -> {});
+    superblock = SuperblockSearch.find(input, notes);
+    account.occupied(0, superblock.base() + superblock.size());
+    file = new Hdf5File(source, asClosed(superblock), account);
     SuperblockExtension.apply(file, lost -> notes.add(lost.finding().detail()));
     tree = new ObjectTree(file, notes);
+    lostAndFound = new LostAndFound(file, source, input, tree, account, notes);
   }
 
   /** Reports what a sound and closed file holds, and writes nothing. */
   static SalvageReport describe(String path, SalvageInput input, SalvageNotes notes)
       throws IOException {
     try (SortedClaims claims = new SortedClaims()) {
-      Superblock superblock = Superblock.read(input.source());
-      Hdf5Salvage salvage = new Hdf5Salvage(path, input, SalvageHints.NONE, notes, superblock);
-      List<SalvageReport.Array> arrays =
-          salvage.resolve(claims, new AddressSpace(null, superblock, input.size()));
+      Hdf5Salvage salvage = new Hdf5Salvage(path, input, SalvageHints.NONE, notes);
+      List<SalvageReport.Array> arrays = salvage.resolve(claims, salvage.space(null));
+      salvage.account.close(salvage.input, true, notes);
       return notes.report(path, salvage.format(), arrays, List.of(), null);
     } catch (Defect e) {
       notes.add("its datasets are not listed: " + e.finding().detail());
@@ -76,30 +78,30 @@ final class Hdf5Salvage {
   static SalvageReport run(
       String path, SalvageInput input, SalvageHints hints, SalvageNotes notes, SalvageOutput output)
       throws IOException {
-    Superblock superblock;
-    try {
-      superblock = Superblock.read(input.source());
-    } catch (Defect e) {
-      superblock = guess(input);
-      notes.add("the superblock is lost: " + e.getMessage());
-    }
     try (SortedClaims claims = new SortedClaims()) {
-      return new Hdf5Salvage(path, input, hints, notes, superblock).run(claims, output);
+      return new Hdf5Salvage(path, input, hints, notes).run(claims, output);
     } catch (Defect e) {
       return SalvageReport.nothing(path, Format.HDF5, e.finding().detail());
     }
   }
 
   private SalvageReport run(SortedClaims claims, SalvageOutput output) throws IOException {
-    boolean anyOwn =
-        tree.nodes().size() > 1
-            || !tree.root().attributes().isEmpty()
-            || !tree.root().links().isEmpty();
-    if (anyOwn) {
+    if (hasContent()) {
       notes.used(SalvageReport.Means.METADATA);
     }
-    AddressSpace space = new AddressSpace(output, superblock, input.size());
+    boolean scanned = lostAndFound.search(superblock.unclosed(), hints);
+    DimensionLinks.dropLost(tree, notes);
+    boolean cut = input.size() < superblock.recordedEnd();
+    boolean explained = cut || (superblock.unclosed() && tree.hasOwnRoot());
+    ZeroedBlocks.mark(file, input, tree, account, (scanned || tree.hasLosses()) && !explained);
+    boolean anyOwn = hasContent();
+    AddressSpace space = space(output);
     List<SalvageReport.Array> arrays = resolve(claims, space);
+    if (!account.repaired().isEmpty()) {
+      notes.add("signatures with a wrong byte that is put right: " + account.repaired().size());
+    }
+    boolean whole = !cut && !tree.hasLosses();
+    account.close(input, whole && !scanned && lostAndFound.isAllKept(), notes);
     Format format = format();
     if (!anyOwn
         && arrays.stream().allMatch(a -> a.recovered().chunks() + a.inferred().chunks() == 0)) {
@@ -110,9 +112,20 @@ final class Hdf5Salvage {
     TreeObject reportHolder = makeRoomForAttributes();
     SalvageReport report = notes.report(path, format, arrays, List.of(), null);
     input.copy(0, input.size(), output, 0);
+    account.repaired().forEach((at, value) -> output.write(at, ByteBuffer.wrap(new byte[] {value})));
     new HeaderWriter(file, input, space)
         .write(tree, reportHolder, SalvageReportJson.of(report, null));
     return report;
+  }
+
+  private boolean hasContent() {
+    return tree.nodes().size() > 1
+        || !tree.root().attributes().isEmpty()
+        || !tree.root().links().isEmpty();
+  }
+
+  private AddressSpace space(@Nullable SalvageOutput output) {
+    return new AddressSpace(output, superblock, input, account);
   }
 
   private Format format() {
@@ -170,29 +183,5 @@ final class Hdf5Salvage {
         s.extension(),
         s.root(),
         s.size());
-  }
-
-  /**
-   * A superblock with the library's defaults, under which the root group directly follows the
-   * superblock.
-   */
-  private static Superblock guess(SalvageInput input) throws IOException {
-    long base = Math.max(0, Superblock.locate(input.source()));
-    boolean old =
-        input.read(base + 96, 2).equals(ByteBuffer.wrap(new byte[] {1, 0}))
-            && !PlainCarver.startsLikeMetadata(input, base + 48);
-    int size = old ? 96 : 48;
-    return new Superblock(
-        base,
-        old ? 0 : 3,
-        8,
-        8,
-        1,
-        Superblock.Ranks.DEFAULT,
-        base + IndexGrowth.BLOCK,
-        Block.UNDEFINED,
-        Block.UNDEFINED,
-        size,
-        size);
   }
 }

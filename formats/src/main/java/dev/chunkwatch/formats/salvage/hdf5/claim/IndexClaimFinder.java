@@ -1,6 +1,5 @@
 package dev.chunkwatch.formats.salvage.hdf5.claim;
 
-import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
 import dev.chunkwatch.formats.hdf5.dataset.ChunkIndex;
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.hdf5.dataset.Layout;
@@ -44,18 +43,16 @@ public final class IndexClaimFinder {
   public void claim(DatasetRecovery recovery) {
     Dataset dataset = recovery.dataset();
     if (dataset.layout() instanceof Layout.Chunked layout) {
-      ChunkGrid grid = recovery.flushedGrid();
       new ChunkIndex(file, dataset, layout)
           .forEach(
-              chunk ->
-                  chunk(
-                      recovery, chunk, layout.filtersEdges() || !grid.overhangs(chunk.position())),
+              chunk -> chunk(recovery, layout, chunk, Certainty.RECOVERED),
               lost ->
                   notes.add(
                       "a part of the index of "
                           + recovery.name()
                           + " is lost: "
                           + lost.getMessage()));
+      recovery.node().looseChunks().forEach(c -> chunk(recovery, layout, c, Certainty.INFERRED));
     } else if (dataset.layout() instanceof Layout.Contiguous whole
         && dataset.isStoredWhole()
         && recovery.holdsItsOwnData()) {
@@ -73,7 +70,8 @@ public final class IndexClaimFinder {
     }
   }
 
-  private void chunk(DatasetRecovery recovery, StoredChunk chunk, boolean filtered) {
+  private void chunk(DatasetRecovery recovery, Layout.Chunked layout, StoredChunk chunk, Certainty atBest) {
+    boolean filtered = layout.filtersEdges() || !recovery.flushedGrid().overhangs(chunk.position());
     long offset = file.superblock().base() + chunk.address();
     int mask = filtered ? chunk.mask() : ALL_FILTERS;
     Claim claim =
@@ -83,7 +81,7 @@ public final class IndexClaimFinder {
             chunk.size(),
             mask,
             OptionalInt.empty(),
-            Certainty.RECOVERED,
+            atBest,
             true);
     if (!recovery.grid().contains(chunk.position())) {
       // The index was flushed later than the shape, or it has no checksum and is damaged.
@@ -133,7 +131,11 @@ public final class IndexClaimFinder {
   }
 
   private void add(DatasetRecovery recovery, Claim found) {
-    Claim claim = recovery.doubt().isPresent() ? found.atBest(Certainty.INFERRED) : found;
+    boolean zeroed = recovery.node().mayBeZeroed(found.offset(), found.size());
+    if (zeroed) {
+      notes.add("values are inferred where a block of zeros may be damage");
+    }
+    Claim claim = zeroed || recovery.doubt().isPresent() ? found.atBest(Certainty.INFERRED) : found;
     if (claim.offset() > 0 && claim.size() > 0) {
       if (input.holds(claim.offset(), claim.size()) || !recovery.isChunked()) {
         recovery.reached(claim);

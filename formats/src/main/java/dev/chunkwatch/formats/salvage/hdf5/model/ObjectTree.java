@@ -11,7 +11,7 @@ import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
 import dev.chunkwatch.formats.hdf5.dataset.Layout;
 import dev.chunkwatch.formats.hdf5.dataset.VirtualMapping;
 import dev.chunkwatch.formats.hdf5.group.Attribute;
-import dev.chunkwatch.formats.hdf5.group.Group;
+import dev.chunkwatch.formats.hdf5.group.GroupRemains;
 import dev.chunkwatch.formats.hdf5.group.Link;
 import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.GlobalHeap;
@@ -27,6 +27,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +36,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The objects that a file's own metadata still leads to, and those that are added to them. */
 public final class ObjectTree {
@@ -50,8 +52,11 @@ public final class ObjectTree {
   private final Map<Long, TreeObject> byAddress = new HashMap<>();
   private final List<TreeObject> nodes = new ArrayList<>();
   private final Map<TreeObject, DatasetRecovery> datasets = new LinkedHashMap<>();
+  private final Set<Long> unusable = new HashSet<>();
   private final TreeObject root;
   private final boolean ownRoot;
+  private boolean lostLinks;
+  private boolean lostAttributes;
 
   public ObjectTree(Hdf5File file, SalvageNotes notes) {
     this.file = file;
@@ -59,15 +64,10 @@ public final class ObjectTree {
     messages = new MessageEncoder(file);
     heap = new GlobalHeap(file);
     references = new HeapReferences(file, heap);
-    Optional<TreeObject> found = read("", file.superblock().root());
-    ownRoot = found.isPresent();
+    Optional<TreeObject> found = read("", file.superblock().root(), null);
+    ownRoot = found.filter(node -> node.address() != Block.UNDEFINED).isPresent();
     root = found.orElseGet(() -> newGroup(""));
-    for (int i = 0; ownRoot && i < nodes.size(); i++) {
-      if (nodes.get(i).header().isGroup()) {
-        readLinks(nodes.get(i));
-      }
-    }
-    nodes.forEach(this::dropLostDimensions);
+    readGroups(0);
   }
 
   public TreeObject root() {
@@ -76,6 +76,76 @@ public final class ObjectTree {
 
   public boolean hasOwnRoot() {
     return ownRoot;
+  }
+
+  /** Whether the file may hold objects that the root no longer leads to. */
+  public boolean hasLostLinks() {
+    return lostLinks;
+  }
+
+  public boolean hasLosses() {
+    return lostLinks || lostAttributes;
+  }
+
+  /** The object whose header is at an address of the file. */
+  public Optional<TreeObject> at(long address) {
+    return Optional.ofNullable(byAddress.get(address));
+  }
+
+  public Optional<DatasetRecovery> datasetOf(TreeObject node) {
+    return Optional.ofNullable(datasets.get(node));
+  }
+
+  /** Whether the header at an address is not in the tree, and not known to be unusable. */
+  public boolean isAttachable(long address) {
+    return !byAddress.containsKey(address) && !unusable.contains(address);
+  }
+
+  /** Keeps the header at an address out of the tree. */
+  public void exclude(long address) {
+    unusable.add(address);
+  }
+
+  /** Adds an object of the file and all below it, unless it is unusable or the name is taken. */
+  public boolean attach(TreeObject group, StoredName name, long address, @Nullable String doubt) {
+    if (!isAttachable(address) || group.hasMember(name)) {
+      return false;
+    }
+    int first = nodes.size();
+    Optional<TreeObject> found = read(below(group, name), address, doubt);
+    found.ifPresent(node -> link(group, name, node));
+    lostLinks = true;
+    readGroups(first);
+    return found.isPresent();
+  }
+
+  /** The same at a path, with the groups above it. */
+  public boolean attach(String path, long address, String doubt) {
+    List<StoredName> names = names(path);
+    return !names.isEmpty()
+        && groupAt(root, names.subList(0, names.size() - 1))
+            .map(group -> attach(group, names.get(names.size() - 1), address, doubt))
+            .orElse(false);
+  }
+
+  /** The group at a path below another, which is made if need be. Empty if the path is taken. */
+  public Optional<TreeObject> groupAt(TreeObject start, String path) {
+    return groupAt(start, names(path));
+  }
+
+  private Optional<TreeObject> groupAt(TreeObject start, List<StoredName> names) {
+    TreeObject group = start;
+    for (StoredName name : names) {
+      TreeObject next =
+          group.hasMember(name)
+              ? group.children().get(name)
+              : link(group, name, newGroup(below(group, name)));
+      if (next == null || !next.header().isGroup()) {
+        return Optional.empty();
+      }
+      group = next;
+    }
+    return Optional.of(group);
   }
 
   public List<TreeObject> nodes() {
@@ -129,12 +199,14 @@ public final class ObjectTree {
       String path = names.stream().map(StoredName::toString).collect(Collectors.joining("/"));
       TreeObject node = new TreeObject(path, headerOf(layout));
       Dataset dataset = Dataset.of(file, node.header());
-      TreeObject group = root;
-      for (StoredName name : names.subList(0, names.size() - 1)) {
-        TreeObject next = group.children().get(name);
-        group = next != null ? next : link(group, name, newGroup(below(group, name)));
-      }
-      nodes.add(link(group, names.get(names.size() - 1), node));
+      StoredName name = names.get(names.size() - 1);
+      TreeObject group =
+          groupAt(root, names.subList(0, names.size() - 1))
+              .filter(found -> !found.hasMember(name))
+              .orElseThrow(
+                  () ->
+                      Defect.unverified(FindingKind.LIMIT, "its path is taken by another object"));
+      nodes.add(link(group, name, node));
       return Optional.of(register(node, dataset));
     } catch (Defect e) {
       notes.add("the dataset " + layout.path() + " cannot be rebuilt: " + e.getMessage());
@@ -145,7 +217,7 @@ public final class ObjectTree {
   /** A new group, under the first name like this one that is free. */
   public TreeObject groupInRoot(String wanted) {
     StoredName name = new StoredName(wanted);
-    if (root.children().containsKey(name) || root.links().containsKey(name)) {
+    if (root.hasMember(name)) {
       return groupInRoot(wanted + "_");
     }
     TreeObject group = newGroup(wanted);
@@ -175,13 +247,7 @@ public final class ObjectTree {
     return new ObjectHeader(Block.UNDEFINED, parts);
   }
 
-  private static TreeObject link(TreeObject group, StoredName name, TreeObject child)
-      throws Defect {
-    if (!group.header().isGroup()
-        || group.children().containsKey(name)
-        || group.links().containsKey(name)) {
-      throw Defect.unverified(FindingKind.LIMIT, "its path is taken by another object");
-    }
+  private static TreeObject link(TreeObject group, StoredName name, TreeObject child) {
     group.adopt(name, child);
     group.changeLinks();
     return child;
@@ -197,17 +263,20 @@ public final class ObjectTree {
 
   private DatasetRecovery register(TreeObject node, Dataset dataset) {
     DatasetRecovery recovery = new DatasetRecovery(datasets.size(), node, dataset);
+    node.doubt().ifPresent(recovery::doubt);
     datasets.put(node, recovery);
     return recovery;
   }
 
-  private Optional<TreeObject> read(String path, long address) {
-    if (byAddress.containsKey(address)) {
-      return Optional.of(byAddress.get(address));
+  private Optional<TreeObject> read(String path, long address, @Nullable String doubt) {
+    if (!isAttachable(address)) {
+      // A link in doubt may be an old one to an object that has moved, or close a cycle.
+      return at(address).filter(node -> doubt == null);
     }
     try {
       List<Defect> lost = new ArrayList<>();
       TreeObject node = new TreeObject(path, ObjectHeader.read(file, address, lost::add));
+      node.doubt(doubt);
       readContent(node);
       for (Defect defect : lost) {
         notes.add("a part of the header of /" + path + " is lost: " + defect.getMessage());
@@ -219,14 +288,25 @@ public final class ObjectTree {
       }
       if (!lost.isEmpty() && node.header().isGroup()) {
         node.changeLinks();
+        lostLinks = true;
       }
+      lostAttributes |= !lost.isEmpty();
       readAttributes(node);
       byAddress.put(address, node);
       nodes.add(node);
       return Optional.of(node);
     } catch (Defect e) {
       notes.add((path.isEmpty() ? "the root group" : "/" + path) + " is lost: " + e.getMessage());
-      return Optional.empty();
+      lostLinks = true;
+      unusable.add(address);
+      return GroupRemains.afterLostHeader(file, address)
+          .map(
+              remains -> {
+                TreeObject group = newGroup(path);
+                group.doubt(path.isEmpty() ? null : "the header of a group above is lost");
+                group.damaged(remains);
+                return group;
+              });
     }
   }
 
@@ -252,6 +332,7 @@ public final class ObjectTree {
         defect -> {
           notes.add("an attribute of /" + node.path() + " is lost: " + defect.getMessage());
           node.changeAttributes();
+          lostAttributes = true;
         };
     Consumer<Attribute> keep =
         attribute -> {
@@ -270,52 +351,42 @@ public final class ObjectTree {
     }
   }
 
-  private void readLinks(TreeObject group) {
-    Consumer<Defect> lost =
-        defect -> {
-          notes.add("links of /" + group.path() + " are lost: " + defect.getMessage());
-          group.changeLinks();
-        };
-    Consumer<Link> keep =
-        link -> {
-          if (link instanceof Link.Hard hard) {
-            read(below(group, link.name()), hard.address())
-                .ifPresentOrElse(child -> group.adopt(link.name(), child), group::changeLinks);
-          } else {
-            group.links().put(link.name(), link);
-          }
-        };
-    try {
-      Group.open(file, group.header(), lost).forEach(keep, lost);
-    } catch (Defect e) {
-      lost.accept(e);
+  /** Reads the links of the groups from the node {@code first} on, and of those they lead to. */
+  private void readGroups(int first) {
+    for (int i = first; i < nodes.size(); i++) {
+      TreeObject node = nodes.get(i);
+      if (node.header().isGroup()) {
+        readLinks(node, node.remains().orElseGet(() -> remainsOf(node)));
+      }
     }
   }
 
-  /**
-   * Removes a variable's references to dimensions if any is lost, since netCDF would not open the
-   * file.
-   */
-  private void dropLostDimensions(TreeObject node) {
-    boolean listed = false;
-    for (Attribute attribute : node.attributes()) {
-      listed |= attribute.name().bytes().equals("DIMENSION_LIST") && leadsSomewhere(attribute);
+  private GroupRemains remainsOf(TreeObject group) {
+    return GroupRemains.read(
+        file,
+        group.header(),
+        defect -> notes.add("links of /" + group.path() + " are lost: " + defect.getMessage()));
+  }
+
+  private void readLinks(TreeObject group, GroupRemains remains) {
+    if (remains.damaged()) {
+      group.damaged(remains);
+      lostLinks = true;
     }
-    boolean isScale = node.attributes().stream().anyMatch(a -> a.name().bytes().equals("CLASS"));
-    Set<String> names = Set.of("DIMENSION_LIST", "_Netcdf4Coordinates");
-    if (!listed && !isScale && node.attributes().removeIf(a -> names.contains(a.name().bytes()))) {
-      notes.add("/" + node.path() + " has lost the names of its dimensions");
-      node.changeAttributes();
+    for (Link link : remains.links()) {
+      if (link instanceof Link.Hard hard) {
+        read(below(group, link.name()), hard.address(), group.doubt().orElse(null))
+            .ifPresentOrElse(child -> adopt(group, link.name(), child), group::changeLinks);
+      } else {
+        group.links().put(link.name(), link);
+      }
     }
   }
 
-  private boolean leadsSomewhere(Attribute dimensions) {
-    try {
-      return byAddress
-          .keySet()
-          .containsAll(references.targets(dimensions.type(), dimensions.data()));
-    } catch (Defect e) {
-      return false;
+  private static void adopt(TreeObject group, StoredName name, TreeObject child) {
+    group.adopt(name, child);
+    if (child.address() == Block.UNDEFINED) {
+      group.changeLinks();
     }
   }
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage.hdf5.write;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
+import dev.chunkwatch.formats.salvage.hdf5.model.ByteAccount;
 import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,14 +15,19 @@ public final class AddressSpace {
   private final @Nullable SalvageOutput output;
   private final long base;
   private final int offsetSize;
+  private final SalvageInput input;
+  private final ByteAccount account;
   private long end;
+  private long copied;
 
   /** Without an output, nothing is written. */
-  public AddressSpace(@Nullable SalvageOutput output, Superblock superblock, long oldSize) {
+  public AddressSpace(@Nullable SalvageOutput output, Superblock superblock, SalvageInput input, ByteAccount account) {
+    this.input = input;
+    this.account = account;
     this.output = output;
     this.base = superblock.base();
     this.offsetSize = superblock.offsetSize();
-    this.end = Math.max(oldSize, base + superblock.size());
+    this.end = Math.max(input.size(), base + superblock.size());
   }
 
   long allocate(long size) {
@@ -47,9 +53,23 @@ public final class AddressSpace {
     return address;
   }
 
+  /**
+   * The address in the result of data at an offset of the file. Bytes that something else has too
+   * are copied, so that a change to one object never shows in another.
+   */
+  long keep(long offset, long size) {
+    if (account.isTaken(offset, size) && copied + size <= input.size()) {
+      copied += size;
+      return pad(input, offset, size, size, ByteBuffer.allocate(0));
+    }
+    account.use(offset, size);
+    return offset - base;
+  }
+
   /** New room for data, of which only the first {@code present} bytes are left. */
   long pad(SalvageInput input, long offset, long present, long size, ByteBuffer fill) {
     long address = allocate(size);
+    account.use(offset, present);
     if (output != null) {
       input.copy(offset, present, output, base + address);
       output.fill(base + address + present, size - present, fill);

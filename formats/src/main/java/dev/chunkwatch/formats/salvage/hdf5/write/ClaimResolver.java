@@ -131,7 +131,7 @@ public final class ClaimResolver {
     long kept = claim.size() / rowBytes;
     long address = Block.UNDEFINED;
     if (kept == rows) {
-      address = claim.offset() - file.superblock().base();
+      address = space.keep(claim.offset(), recovery.bytes());
     } else if (kept > 0) {
       address =
           space.pad(

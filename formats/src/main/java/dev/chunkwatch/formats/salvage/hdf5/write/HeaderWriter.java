@@ -95,7 +95,10 @@ public final class HeaderWriter {
 
   private boolean tracksAttributeOrder(TreeObject node) {
     ByteBuffer prefix = input.read(file.superblock().base() + Math.max(0, node.address()), 6);
-    return node.address() != Block.UNDEFINED && prefix.get(0) == 'O' && (prefix.get(5) & 0x04) != 0;
+    // One byte of the signature may be hit.
+    return node.address() != Block.UNDEFINED
+        && (prefix.get(0) == 'O' || prefix.get(1) == 'H')
+        && (prefix.get(5) & 0x04) != 0;
   }
 
   private void relink(TreeObject group, List<HeaderMessage> all) {

@@ -28,7 +28,7 @@ final class IndexWriter {
 
   void add(Claim claim) {
     last = claim.position();
-    add(0, key(claim.size(), claim.mask(), last, 0), claim.offset() - file.superblock().base());
+    add(0, key(claim.size(), claim.mask(), last, 0), space.keep(claim.offset(), claim.size()));
   }
 
   /** The address of the root, which an empty tree does not have. */
