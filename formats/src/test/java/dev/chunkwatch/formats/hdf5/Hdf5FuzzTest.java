@@ -40,7 +40,8 @@ class Hdf5FuzzTest {
             .with("com.code_intelligence.jazzer.Jazzer")
             .with("--target_class=" + target.getName())
             .with("--custom_hooks=" + Hdf5FuzzTarget.Hooks.class.getName())
-            .with("--instrumentation_includes=dev.chunkwatch.formats.hdf5.**:dev.chunkwatch.formats.salvage.**")
+            .with(
+                "--instrumentation_includes=dev.chunkwatch.formats.hdf5.**:dev.chunkwatch.formats.salvage.**")
             .with("--custom_hook_includes=dev.chunkwatch.formats.hdf5.**")
             .with("--trace=cov", "-timeout=30", "-seed=" + SEED, "-runs=" + RUNS, corpus)
             .in(Project.file("formats/target")) // where a crashing input is kept

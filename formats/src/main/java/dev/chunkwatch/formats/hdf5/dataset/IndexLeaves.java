@@ -19,7 +19,9 @@ public final class IndexLeaves {
   private static final int OFFSET_BYTES = 4;
   private static final int NODE_BYTES = 2048;
 
-  /** The data blocks that the index block lists store other offsets than those of their elements. */
+  /**
+   * The data blocks that the index block lists store other offsets than those of their elements.
+   */
   private static final Map<Long, Long> DIRECT_OFFSETS =
       Map.of(0L, 0L, 48L, 16L, 112L, 48L, 144L, 80L, 368L, 112L, 432L, 176L);
 

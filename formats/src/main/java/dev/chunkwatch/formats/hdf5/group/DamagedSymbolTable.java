@@ -171,7 +171,7 @@ public final class DamagedSymbolTable {
       in.require(size > 0 && name.bytes().chars().allMatch(c -> c >= ' '), "has no name here");
       in.skip(Math.min(in.remaining(), Block.padded(size + 1L) - size - 1));
       // Another name or a free block comes next, so zeros may have taken the end of this one.
-      in.require(in.remaining() < 16 || (in.unsigned(8) | in.unsigned(8)) != 0, "is zeroed");
+      in.require(in.remaining() < 16 || !in.take(16).isBlank(), "is zeroed");
       return Optional.of(name);
     } catch (Defect e) {
       return Optional.empty();

@@ -199,7 +199,7 @@ public final class Block {
     return flags;
   }
 
-  boolean isBlank() {
+  public boolean isBlank() {
     return IntStream.range(at, end).allMatch(i -> bytes[i] == 0);
   }
 

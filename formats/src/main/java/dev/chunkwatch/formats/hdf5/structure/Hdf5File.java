@@ -258,6 +258,7 @@ public final class Hdf5File {
   }
 
   private Block.Origin origin(String what, long address) {
-    return new Block.Origin(what, address + superblock.base(), offsetSize(), lengthSize(), observer);
+    return new Block.Origin(
+        what, address + superblock.base(), offsetSize(), lengthSize(), observer);
   }
 }

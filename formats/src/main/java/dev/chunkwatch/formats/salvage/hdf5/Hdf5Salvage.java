@@ -20,6 +20,7 @@ import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.scan.LostAndFound;
 import dev.chunkwatch.formats.salvage.hdf5.scan.ScannedSource;
 import dev.chunkwatch.formats.salvage.hdf5.scan.SuperblockSearch;
+import dev.chunkwatch.formats.salvage.hdf5.scan.ZeroedBlocks;
 import dev.chunkwatch.formats.salvage.hdf5.write.AddressSpace;
 import dev.chunkwatch.formats.salvage.hdf5.write.HeaderWriter;
 import java.io.IOException;
@@ -112,7 +113,9 @@ final class Hdf5Salvage {
     TreeObject reportHolder = makeRoomForAttributes();
     SalvageReport report = notes.report(path, format, arrays, List.of(), null);
     input.copy(0, input.size(), output, 0);
-    account.repaired().forEach((at, value) -> output.write(at, ByteBuffer.wrap(new byte[] {value})));
+    account
+        .repaired()
+        .forEach((at, value) -> output.write(at, ByteBuffer.wrap(new byte[] {value})));
     new HeaderWriter(file, input, space)
         .write(tree, reportHolder, SalvageReportJson.of(report, null));
     return report;

@@ -70,19 +70,13 @@ public final class IndexClaimFinder {
     }
   }
 
-  private void chunk(DatasetRecovery recovery, Layout.Chunked layout, StoredChunk chunk, Certainty atBest) {
+  private void chunk(
+      DatasetRecovery recovery, Layout.Chunked layout, StoredChunk chunk, Certainty atBest) {
     boolean filtered = layout.filtersEdges() || !recovery.flushedGrid().overhangs(chunk.position());
     long offset = file.superblock().base() + chunk.address();
     int mask = filtered ? chunk.mask() : ALL_FILTERS;
     Claim claim =
-        new Claim(
-            chunk.position(),
-            offset,
-            chunk.size(),
-            mask,
-            OptionalInt.empty(),
-            atBest,
-            true);
+        new Claim(chunk.position(), offset, chunk.size(), mask, OptionalInt.empty(), atBest, true);
     if (!recovery.grid().contains(chunk.position())) {
       // The index was flushed later than the shape, or it has no checksum and is damaged.
       if (recovery.maxChunksAlongAxis() <= chunk.position().get(recovery.growthAxis())

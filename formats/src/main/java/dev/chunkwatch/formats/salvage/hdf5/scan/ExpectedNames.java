@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Paths for orphans, from the datasets that the history, a sibling or the user says are missing. */
+/**
+ * Paths for orphans, from the datasets that the history, a sibling or the user says are missing.
+ */
 final class ExpectedNames {
   private static final int MAX_DEPTH = 64;
 
@@ -77,7 +79,9 @@ final class ExpectedNames {
   private static Map<Long, String> writers(WriteHistory history, Orphans orphans, long base)
       throws IOException {
     Set<Long> starts = new HashSet<>();
-    orphans.addresses().forEach(at -> orphans.dataset(at).ifPresent(d -> starts.add(d.firstData())));
+    orphans
+        .addresses()
+        .forEach(at -> orphans.dataset(at).ifPresent(d -> starts.add(d.firstData())));
     Map<Long, String> writers = new HashMap<>();
     history.forEachWrite(
         write -> {

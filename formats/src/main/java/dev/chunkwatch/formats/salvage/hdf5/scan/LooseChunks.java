@@ -44,7 +44,9 @@ final class LooseChunks {
     }
   }
 
-  /** Gives a block to the one dataset that has room for all its chunks, and says if there is one. */
+  /**
+   * Gives a block to the one dataset that has room for all its chunks, and says if there is one.
+   */
   boolean tie(long address) {
     Map<DatasetRecovery, List<StoredChunk>> fits = new HashMap<>();
     for (Map.Entry<DatasetRecovery, Set<List<Long>>> dataset : present.entrySet()) {

@@ -32,7 +32,9 @@ final class LooseNames {
   private final LongPredicate wanted;
   private final WorkLimit limit;
 
-  /** Looks for the names of the {@code wanted} objects, as members of the {@code damaged} groups. */
+  /**
+   * Looks for the names of the {@code wanted} objects, as members of the {@code damaged} groups.
+   */
   LooseNames(
       Hdf5File file,
       StructureScan scan,

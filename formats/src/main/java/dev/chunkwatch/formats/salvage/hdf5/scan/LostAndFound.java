@@ -251,7 +251,8 @@ public final class LostAndFound {
     Superblock.Ranks ranks = file.ranks();
     Map.of(
             StructureScan.Kind.SYMBOL_NODE, 8 + 2 * (24 + entry) * ranks.groupLeaf(),
-            StructureScan.Kind.GROUP_NODE, 8 + file.offsetSize() + (2 * ranks.groupInternal() + 1) * entry,
+            StructureScan.Kind.GROUP_NODE,
+                8 + file.offsetSize() + (2 * ranks.groupInternal() + 1) * entry,
             StructureScan.Kind.LOCAL_HEAP, 8 + file.lengthSize() + entry)
         .forEach(
             (kind, size) ->

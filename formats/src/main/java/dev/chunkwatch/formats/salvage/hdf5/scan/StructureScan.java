@@ -75,7 +75,8 @@ final class StructureScan {
 
   /** Returns how far on the scan continues. */
   private long scan(ByteBuffer window, long position, int count) {
-    byte[] bytes = window.array();
+    byte[] bytes = new byte[window.limit()];
+    window.get(0, bytes);
     long at = 0;
     for (; at < count; at++) {
       int i = (int) at;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.formats.salvage.hdf5.scan;
 
-
 /** Keeps the search linear, however many false structures point at the same bytes. */
 final class WorkLimit {
   private static final long FREE_BYTES = 256 << 20;

@@ -1,5 +1,19 @@
 package dev.chunkwatch.formats.salvage.hdf5.scan;
 
+import dev.chunkwatch.formats.hdf5.filter.Filter;
+import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.hdf5.model.ByteAccount;
+import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
+import dev.chunkwatch.formats.salvage.hdf5.model.RangeSet;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
 /**
  * Finds values without a checksum that may lie in a block that the storage lost. Such a block reads
  * as zeros from one sector's start to another's, whatever was around it.

@@ -21,7 +21,11 @@ public final class AddressSpace {
   private long copied;
 
   /** Without an output, nothing is written. */
-  public AddressSpace(@Nullable SalvageOutput output, Superblock superblock, SalvageInput input, ByteAccount account) {
+  public AddressSpace(
+      @Nullable SalvageOutput output,
+      Superblock superblock,
+      SalvageInput input,
+      ByteAccount account) {
     this.input = input;
     this.account = account;
     this.output = output;
