@@ -86,7 +86,9 @@ public final class IndexLeaves {
   private List<StoredChunk> extensible(long address) throws Defect {
     long stored = arrayBlock(address, "EADB").unsigned(OFFSET_BYTES);
     Long direct = DIRECT_OFFSETS.get(stored);
-    if (direct != null && stored >= FIRST_INDIRECT) {
+    if (direct != null
+        && stored >= FIRST_INDIRECT
+        && grid.contains(index.position(INLINE + stored))) {
       // Two blocks store this offset, and nothing tells which this is.
       return List.of();
     }

@@ -92,7 +92,8 @@ class OwnMetadataTest {
             "a lost 20:30",
             "last recovered 0:2,0:1000",
             "last lost 2:4,0:1000");
-    assertThat(report.notes()).singleElement().asString().startsWith("/group/b is lost");
+    assertThat(report.notes()).hasSize(2).first().asString().startsWith("/group/b is lost");
+    assertThat(report.notes()).last().asString().endsWith("they may be data");
     assertThat(
             python(
                 """

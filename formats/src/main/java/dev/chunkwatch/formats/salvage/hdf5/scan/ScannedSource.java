@@ -68,7 +68,9 @@ public final class ScannedSource implements ByteSource {
     int start = into.position();
     int length = into.remaining();
     work += Math.max(MIN_READ_COST, length);
-    source.read(offset, into);
+    if (length > 0) {
+      source.read(offset, into);
+    }
     for (int i = 0; signatureAt >= 0 && i < Superblock.SIGNATURE.length(); i++) {
       long at = signatureAt + i - offset;
       if (at >= 0 && at < length) {
