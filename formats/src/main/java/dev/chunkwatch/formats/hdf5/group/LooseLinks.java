@@ -13,6 +13,9 @@ import java.util.function.LongPredicate;
  * The space of a deleted link is not cleared, so these links may no longer exist.
  */
 public final class LooseLinks {
+  /** After this many false starts, the bytes are no longer those of the block. */
+  private static final int MAX_MISSES = 256;
+
   private LooseLinks() {}
 
   /** The hard links in some bytes whose targets are {@code wanted}. */
@@ -21,10 +24,13 @@ public final class LooseLinks {
     try {
       Block block = file.peek(address, length, "block of links");
       ByteBuffer bytes = block.rest();
-      for (int at = 0; at + 3 + file.offsetSize() < bytes.limit(); at++) {
+      int misses = 0;
+      for (int at = 0; misses < MAX_MISSES && at + 3 + file.offsetSize() < bytes.limit(); at++) {
         // The version, then flags that give the name's length one byte.
         if (bytes.get(at) == 1 && (bytes.get(at + 1) & ~0x1c) == 0) {
-          at += take(block.rewound().skip(at), wanted, links);
+          int taken = take(block.rewound().skip(at), file.size(), wanted, links);
+          misses = taken > 0 ? 0 : misses + 1;
+          at += taken;
         }
       }
       return links;
@@ -34,13 +40,16 @@ public final class LooseLinks {
   }
 
   /** Returns how many bytes after the first were a link. */
-  private static int take(Block in, LongPredicate wanted, List<Link.Hard> links) {
+  private static int take(Block in, long fileSize, LongPredicate wanted, List<Link.Hard> links) {
     int before = in.remaining();
     try {
       if (LinkGroup.parse(in) instanceof Link.Hard link
-          && wanted.test(link.address())
+          && link.address() > 0
+          && link.address() < fileSize
           && link.name().bytes().chars().allMatch(c -> c >= ' ')) {
-        links.add(link);
+        if (wanted.test(link.address())) {
+          links.add(link);
+        }
         return before - in.remaining() - 1;
       }
       return 0;
