@@ -121,6 +121,14 @@ def pieces_before(dataset, end):
     ]
 
 
+def matches(data, truth):
+    """Which elements are right. Carving may have made a dataset longer than it was."""
+    right = np.zeros(np.maximum(data.shape, truth.shape), bool)
+    common = tuple(map(slice, np.minimum(data.shape, truth.shape)))
+    right[common] = data[common] == truth[common]
+    return right
+
+
 def judge(seed, totals):
     known, back = list(plans(seed)), {}
     if os.path.exists(f"{seed}.out"):
@@ -132,7 +140,7 @@ def judge(seed, totals):
                 if not named and "number" not in d.attrs:
                     continue
                 plan = known[int(named[1]) if named else int(np.ravel(d.attrs["number"])[0])]
-                back[plan.number] = right = data == values(seed, plan)
+                back[plan.number] = right = matches(data, values(seed, plan))
                 misnamed = "lost+found" not in entry["name"] and entry["name"] != plan.path
                 for label in ["recovered", "inferred"]:
                     totals[label] += entry[label]["chunks"]
