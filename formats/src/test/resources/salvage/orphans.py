@@ -63,6 +63,12 @@ for libver, limits, mark in [
     data = written(libver, long(240, limits))
     save("leaves-" + mark[:4].decode(), data, data.index(mark), bytes(16))
 
+# The heap is as it was before the second member was added.
+one = written("earliest", lambda f: f.update(b=values(0)))
+two = written("earliest", lambda f: f.update(b=values(0), a=values(1)))
+heap = one.index(b"HEAP")
+save("old-heap", two, heap, one[heap : heap + 120])
+
 plain = written("earliest", lambda f: f.create_dataset("d", data=values(0, 8000)))
 save("zeroed-values", plain, 8192, bytes(4096))
 

@@ -148,7 +148,9 @@ def judge(seed, totals):
                         if not right[tuple(slice(*side) for side in box)].all():
                             totals["wrong_" + label] += 1
                             print(seed, label, "but wrong:", entry["name"], file=sys.stderr)
-                totals["wrong_recovered"] += misnamed and entry["recovered"]["chunks"]
+                if misnamed and entry["recovered"]["chunks"]:
+                    totals["wrong_recovered"] += 1
+                    print(seed, entry["name"], "should be", plan.path, file=sys.stderr)
         if FORMATS[seed % 5] == "netcdf":
             netCDF4.Dataset(f"{seed}.out").close()
     if HARMS[seed % 3] == "cut":

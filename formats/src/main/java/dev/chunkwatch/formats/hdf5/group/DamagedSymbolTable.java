@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.hdf5.structure.BTree1;
 import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
+import dev.chunkwatch.formats.hdf5.structure.LocalHeap;
 import dev.chunkwatch.formats.hdf5.structure.StoredName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,6 +26,7 @@ public final class DamagedSymbolTable {
   private final long root;
   private final long heap;
   private final Set<StoredName> taken = new HashSet<>();
+  private final Optional<LocalHeap> soundHeap;
   private long names;
   private long namesSize;
 
@@ -32,6 +34,7 @@ public final class DamagedSymbolTable {
     this.file = file;
     this.root = root;
     this.heap = heap;
+    soundHeap = readWhole(file, heap);
     try {
       long length = 8 + 2L * file.lengthSize() + file.offsetSize();
       Block in = file.peek(heap, length, "local heap").signature("HEAP");
@@ -41,6 +44,14 @@ public final class DamagedSymbolTable {
       namesSize = file.peek(names, 8, "local heap data").unsigned(8) == 0 ? size : 0;
     } catch (Defect e) {
       namesSize = 0;
+    }
+  }
+
+  private static Optional<LocalHeap> readWhole(Hdf5File file, long heap) {
+    try {
+      return Optional.of(LocalHeap.read(file.unobserved(), heap));
+    } catch (Defect damaged) {
+      return Optional.empty();
     }
   }
 
@@ -158,7 +169,7 @@ public final class DamagedSymbolTable {
   }
 
   private Optional<StoredName> text(long offset) {
-    if (offset <= 0 || offset >= namesSize) {
+    if (offset <= 0 || offset >= namesSize || soundHeap.filter(h -> h.isFree(offset)).isPresent()) {
       return Optional.empty();
     }
     long inFile = file.size() - file.superblock().base() - names;

@@ -5,6 +5,7 @@ import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -33,7 +34,11 @@ public record GroupRemains(
         Block info = header.body(file, MessageType.LINK_INFO).skip(1);
         heap = info.skip((info.u8() & 1) * 8L).address();
       }
-      Group.open(file, header, defects::add).forEach(links::add, defects::add);
+      Group group = Group.open(file, header, defects::add);
+      group.forEach(links::add, defects::add);
+      if (group instanceof SymbolTable table && table.metFreeName()) {
+        throw Defect.damaged(FindingKind.BAD_METADATA, "its heap is older than its members");
+      }
     } catch (Defect e) {
       defects.add(e);
     }

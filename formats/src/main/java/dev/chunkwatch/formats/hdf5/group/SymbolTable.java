@@ -17,6 +17,7 @@ final class SymbolTable implements Group {
   private final long root;
   private final LocalHeap heap;
   private final BTree1<StoredName> tree;
+  private boolean metFreeName;
 
   SymbolTable(Hdf5File file, Block message) throws Defect {
     this.file = file;
@@ -66,6 +67,11 @@ final class SymbolTable implements Group {
     return Optional.empty();
   }
 
+  /** Whether a link that was read took its name from the heap's free space. */
+  boolean metFreeName() {
+    return metFreeName;
+  }
+
   /** The entries of a node that are in use. */
   private Block node(long address) throws Defect {
     long size = 8 + 2 * entrySize() * file.ranks().groupLeaf();
@@ -79,7 +85,9 @@ final class SymbolTable implements Group {
   }
 
   private Link link(Block entry) throws Defect {
-    StoredName name = heap.name(entry.length());
+    long offset = entry.length();
+    metFreeName |= heap.isFree(offset);
+    StoredName name = heap.name(offset);
     LinkGroup.requireLegal(name, entry);
     long address = entry.address();
     long kind = entry.u32();

@@ -43,6 +43,13 @@ class LostAndFoundTest {
   }
 
   @Test
+  void theFreeSpaceOfAnOutdatedHeapGivesNoName() throws Exception {
+    assertThat(salvage("old-heap").datasets())
+        .extracting(dataset -> dataset.name().replaceAll("\\d", ""))
+        .containsExactly("b", "lost+found/object_");
+  }
+
+  @Test
   void aDeletedDatasetOfASoundFileStaysDeleted() throws Exception {
     SalvageReport report = salvage("deleted");
 
