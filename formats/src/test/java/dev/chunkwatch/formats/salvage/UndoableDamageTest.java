@@ -27,9 +27,6 @@ import org.junit.jupiter.api.io.TempDir;
 class UndoableDamageTest {
   private static final String SCRIPT = "salvage/undoable.py";
   private static final SalvageOptions OPTIONS = new SalvageOptions(true, true);
-  private static final UnaryOperator<String> EXPAND = text -> text.replace("\n", "\r\n");
-  private static final UnaryOperator<String> EXPAND_LONE = t -> t.replaceAll("(?<!\r)\n", "\r\n");
-  private static final UnaryOperator<String> SHRINK = text -> text.replace("\r\n", "\n");
 
   @TempDir static Path files;
   @TempDir Path temp;
@@ -42,23 +39,23 @@ class UndoableDamageTest {
   @Test
   void aConversionThatLostNothingGivesTheOriginalBytes() throws IOException {
     for (String name : List.of("cdf1.nc", "cdf2.nc", "cdf5.nc", "nc4.nc", "block.h5")) {
-      assertUndone(name, EXPAND);
+      assertUndone(name, UndoableDamageTest::expand);
     }
-    assertUndone("small.h5", EXPAND_LONE);
-    assertUndone("small.h5", SHRINK);
+    assertUndone("small.h5", UndoableDamageTest::expandLone);
+    assertUndone("small.h5", UndoableDamageTest::shrink);
   }
 
   @Test
   void aLossyConversionIsNamedAndNothingIsCalledRecovered() throws Exception {
     for (Path file :
         List.of(
-            changed("nc4.nc", SHRINK),
-            changed("nc4.nc", EXPAND_LONE),
+            changed("nc4.nc", UndoableDamageTest::shrink),
+            changed("nc4.nc", UndoableDamageTest::expandLone),
             changed("nc4.nc", text -> text.replace('\n', '\r')),
-            changed("cdf1.nc", EXPAND_LONE))) {
+            changed("cdf1.nc", UndoableDamageTest::expandLone))) {
       assertThat(salvage(file, "out").nothingBecause()).contains("cannot be undone", "binary mode");
     }
-    SalvageReport shrunk = salvage(changed("cdf1.nc", SHRINK), "out");
+    SalvageReport shrunk = salvage(changed("cdf1.nc", UndoableDamageTest::shrink), "out");
     assertThat(shrunk.notes()).anyMatch(note -> note.contains("cannot be undone"));
     assertThat(shrunk.datasets().get(0).recovered().chunks()).isZero();
   }
@@ -68,7 +65,7 @@ class UndoableDamageTest {
     Files.createDirectory(temp.resolve("out"));
     List<String> expected = new ArrayList<>();
     for (String name : List.of("cdf1.nc", "nc4.nc")) {
-      assertThat(salvage(changed(name, EXPAND), "out/sent-" + name).means())
+      assertThat(salvage(changed(name, UndoableDamageTest::expand), "out/sent-" + name).means())
           .contains(SalvageReport.Means.TEXT_MODE);
       expected.add("sent-" + name + " 300");
     }
@@ -110,6 +107,18 @@ class UndoableDamageTest {
       assertThat(salvage(onlyCut, "out").nothingBecause()).doesNotContain("h5clear");
       assertThat(temp.resolve("out")).doesNotExist();
     }
+  }
+
+  private static String expand(String bytes) {
+    return bytes.replace("\n", "\r\n");
+  }
+
+  private static String expandLone(String bytes) {
+    return bytes.replaceAll("(?<!\r)\n", "\r\n");
+  }
+
+  private static String shrink(String bytes) {
+    return bytes.replace("\r\n", "\n");
   }
 
   private void assertUndone(String name, UnaryOperator<String> change) throws IOException {
