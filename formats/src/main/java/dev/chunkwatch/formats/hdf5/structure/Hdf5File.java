@@ -212,7 +212,7 @@ public final class Hdf5File {
     return block(bytes, address, what);
   }
 
-  Block block(byte[] bytes, long address, String what) {
+  public Block block(byte[] bytes, long address, String what) {
     return new Block(bytes, origin(what, address));
   }
 

@@ -122,8 +122,9 @@ public final class GuardedSalvage {
   }
 
   /**
-   * Writes a commit byte for byte if it is sound. It need not be, as a node that crashed may have
-   * lost writes to the file or the log. The history is of later bytes, so it is not used.
+   * Writes a commit byte for byte if it is sound and needs no completing. It may be damaged, as a
+   * node that crashed may have lost writes to the file or the log. The history is of later bytes,
+   * so it is not used.
    */
   private SalvageReport copyCommit(ByteSource commit) throws IOException, InterruptedException {
     notes.used(SalvageReport.Means.ROLLBACK);
@@ -138,7 +139,9 @@ public final class GuardedSalvage {
     SalvageReport report;
     if (check.outcome() == Outcome.DAMAGED) {
       notes.add("the commit is damaged, so only its sound parts are kept");
-      report = Hdf5Salvage.run(path, input.over(commit), SalvageHints.NONE, notes, output);
+      report = Hdf5Salvage.run(path, input.over(closed), hints.forCommit(), notes, output);
+    } else if (ChunkRecovery.hasWorkOn(closed, hints)) {
+      report = Hdf5Salvage.run(path, input.over(closed), hints.forCommit(), notes, output);
     } else {
       if (check.outcome() != Outcome.INTACT) {
         notes.add("a part is missing or could not be checked; `chunkwatch verify` names it");

@@ -137,7 +137,7 @@ final class Hdf5Salvage {
 
   private List<SalvageReport.Array> resolve(SortedClaims claims, AddressSpace space)
       throws IOException {
-    return new ChunkRecovery(file, input, superblock, tree, hints, notes).run(claims, space);
+    return new ChunkRecovery(path, file, input, superblock, tree, hints, notes).run(claims, space);
   }
 
   /** Returns the object that gets the report: the root, unless that would cost it an attribute. */

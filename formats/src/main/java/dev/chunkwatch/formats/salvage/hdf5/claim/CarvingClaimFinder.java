@@ -11,10 +11,13 @@ import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
+import dev.chunkwatch.formats.salvage.hdf5.model.Sibling;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.LongConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -46,7 +49,7 @@ public final class CarvingClaimFinder {
     this.superblock = superblock;
   }
 
-  public void claim(ObjectTree tree) {
+  public void claim(ObjectTree tree, Optional<Sibling> sibling) {
     Optional<DatasetRecovery> only = hints.only().flatMap(tree::find);
     List<ChunkPlacer> all =
         tree.datasets().stream()
@@ -54,21 +57,38 @@ public final class CarvingClaimFinder {
                 recovery ->
                     recovery.isChunked()
                         && !tree.netcdf().isBareDimension(recovery.node().address()))
-            .filter(recovery -> hints.only().isEmpty() || only.equals(Optional.of(recovery)))
-            .map(recovery -> new ChunkPlacer(recovery, validator, claims, notes, only.isPresent()))
+            .filter(
+                recovery ->
+                    hints.only().isEmpty()
+                        || only.filter(it -> looksAlike(it, recovery)).isPresent())
+            .filter(recovery -> !wasCut() || lostItsIndexInTheCut(recovery))
+            .map(
+                recovery ->
+                    new ChunkPlacer(
+                        recovery,
+                        validator,
+                        claims,
+                        notes,
+                        only.equals(Optional.of(recovery))
+                            || sibling.filter(it -> it.isInGridOrder(recovery)).isPresent()))
             .toList();
     List<ChunkPlacer> open = all.stream().filter(ChunkPlacer::expectsMore).toList();
     // What was allocated before the last flush of the whole file is in an index, or is free space.
     long flushed =
         superblock.unclosed() ? superblock.recordedEnd() : superblock.base() + superblock.size();
     long known =
-        tree.datasets().stream().mapToLong(DatasetRecovery::reachedEnd).reduce(flushed, Math::max);
-    if (known >= input.size()) {
+        tree.datasets().stream()
+            .mapToLong(DatasetRecovery::reachedEnd)
+            .filter(end -> !wasCut() || end <= input.size())
+            .reduce(flushed, Math::max);
+    if (known >= input.size() || (wasCut() && open.isEmpty())) {
       return;
     }
     long first = -1;
+    SharedChunks shared = new SharedChunks(validator, notes, sibling, only, this::growth);
     List<ChunkPlacer> streams =
         all.stream().filter(d -> StreamFraming.of(d.recovery()).isPresent()).toList();
+    List<ChunkPlacer> plain = tree.netcdf().found() ? withoutSeries(open) : open;
     if (open.stream().anyMatch(streams::contains)) {
       long from =
           streams.stream()
@@ -77,16 +97,50 @@ public final class CarvingClaimFinder {
               .min()
               .orElseThrow();
       first =
-          new StreamCarver(input, validator, notes, streams, known).scan(Math.max(flushed, from));
-    } else if (open.size() == 1 && !open.get(0).recovery().isFiltered()) {
-      first = plain(open.get(0), known, tree.hasOwnRoot());
+          new StreamCarver(input, validator, notes, streams, known, shared)
+              .scan(wasCut() ? known : Math.max(flushed, from));
+    } else if (wasCut()
+        && tree.nodes().stream().filter(it -> it.header().isDataset()).count() > 1) {
+      leaveOut(
+          known, "in a cut file, uncompressed chunks cannot be told from other datasets' data");
+    } else if (!plain.isEmpty()
+        && !plain.get(0).recovery().isFiltered()
+        && plain.stream().allMatch(d -> looksAlike(d.recovery(), plain.get(0).recovery()))) {
+      first = plain(plain, known, tree.hasOwnRoot(), open.size() > 1, shared);
     } else if (!input.isBlank(known, input.size() - known)) {
       leaveOut(known, whyNot(open));
     }
-    if (first >= 0) {
+    if (first >= 0 && !shared.refusedAll()) {
       notes.used(SalvageReport.Means.CARVING);
       claimAsInSibling(tree, first);
     }
+  }
+
+  /** Whether the file was closed, and has lost its end since. */
+  public boolean wasCut() {
+    return !superblock.unclosed() && input.size() < superblock.recordedEnd();
+  }
+
+  /** A node of an index is made after the first chunks that it lists. */
+  private boolean lostItsIndexInTheCut(DatasetRecovery recovery) {
+    return recovery.node().address() == Block.UNDEFINED
+        || (recovery.isDamaged() && input.holds(indexOffset(recovery), 1));
+  }
+
+  private long indexOffset(DatasetRecovery recovery) {
+    return superblock.base() + ((Layout.Chunked) recovery.dataset().layout()).address();
+  }
+
+  private static boolean looksAlike(DatasetRecovery one, DatasetRecovery other) {
+    return one.bytes() == other.bytes()
+        && one.isFiltered() == other.isFiltered()
+        && StreamFraming.of(one).equals(StreamFraming.of(other));
+  }
+
+  /** Variables with one value for each record stay in netCDF's cache while the others leave it. */
+  private static List<ChunkPlacer> withoutSeries(List<ChunkPlacer> open) {
+    List<ChunkPlacer> fields = open.stream().filter(d -> d.recovery().chunk().size() > 1).toList();
+    return fields.isEmpty() ? open : fields;
   }
 
   private static String whyNot(List<ChunkPlacer> open) {
@@ -100,9 +154,16 @@ public final class CarvingClaimFinder {
             + "; if they are of one dataset, name it with --dataset";
   }
 
-  private long plain(ChunkPlacer dataset, long known, boolean ownRoot) {
+  private long plain(
+      List<ChunkPlacer> datasets,
+      long known,
+      boolean ownRoot,
+      boolean several,
+      SharedChunks shared) {
+    ChunkPlacer dataset = datasets.get(0);
     DatasetRecovery recovery = dataset.recovery();
-    if (recovery.bytes() < IndexGrowth.BLOCK) {
+    long bytes = recovery.bytes();
+    if (bytes < IndexGrowth.BLOCK) {
       leaveOut(
           known, "uncompressed chunks under 2 KiB share blocks with other data, in no fixed order");
       return -1;
@@ -110,20 +171,50 @@ public final class CarvingClaimFinder {
     boolean guess = !ownRoot && !hints.layouts().fromSibling();
     List<Long> starts = List.of(known);
     Long sibling = hints.layouts().addresses().get(recovery.name());
-    if (sibling != null && dataset.next() == 0 && superblock.base() + sibling > known) {
-      starts = List.of(superblock.base() + sibling, known);
-    } else if (guess) {
+    if (several && dataset.next() == 0) {
+      guess = true;
+      long data = endOfBlank(known);
       starts =
-          LongStream.range(known, known + Math.min(recovery.bytes(), MAX_BEFORE)).boxed().toList();
+          LongStream.iterate(data, at -> at >= known, at -> at - 1)
+              .limit(IndexGrowth.BLOCK)
+              .boxed()
+              .toList();
+    } else if (sibling != null && dataset.next() == 0 && superblock.base() + sibling > known) {
+      starts = List.of(superblock.base() + sibling, known);
+    } else if (wasCut() && dataset.next() == 0) {
+      guess = !(growth(recovery) instanceof IndexGrowth.OldTree) || !ownRoot;
+      starts = List.of(Math.max(known, indexOffset(recovery)));
+    } else if (guess) {
+      starts = LongStream.range(known, known + Math.min(bytes, MAX_BEFORE)).boxed().toList();
     }
+    int count = datasets.size();
+    LongConsumer visitor =
+        count == 1 ? at -> dataset.append(at, bytes) : at -> shared.add(datasets, at, bytes);
     OptionalLong first =
-        new PlainCarver(input, dataset, growth(recovery), notes).carve(starts, !guess);
+        new PlainCarver(
+                input,
+                bytes,
+                dataset.next() * count,
+                new IndexGrowth.InTurn(growth(recovery), count),
+                notes)
+            .carve(starts, !guess, wasCut(), visitor);
+    if (first.isEmpty() && count > 1 && hints.only().isPresent()) {
+      first =
+          new PlainCarver(input, bytes, dataset.next(), growth(recovery), notes)
+              .carve(starts, !guess, wasCut(), visitor);
+    }
+    shared.place();
     if (first.isEmpty()) {
       leaveOut(
           known,
           "they do not divide into chunks of " + recovery.name() + " and blocks of its index");
     }
     return first.orElse(-1);
+  }
+
+  private long endOfBlank(long from) {
+    ByteBuffer bytes = input.read(from, SalvageInput.PIECE);
+    return from + Math.max(0, bytes.mismatch(ByteBuffer.allocate(bytes.limit())));
   }
 
   private IndexGrowth growth(DatasetRecovery recovery) {

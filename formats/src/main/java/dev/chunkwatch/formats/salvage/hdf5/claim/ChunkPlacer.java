@@ -24,7 +24,10 @@ final class ChunkPlacer {
   private @Nullable Claim previous;
   private long next;
 
-  /** With {@code ordered}, the user states that the chunks were written in the grid's order. */
+  /**
+   * With {@code ordered}, the user or a sibling says that the chunks were written in the grid's
+   * order.
+   */
   ChunkPlacer(
       DatasetRecovery recovery,
       ClaimValidator validator,
@@ -60,6 +63,11 @@ final class ChunkPlacer {
 
   DatasetRecovery recovery() {
     return recovery;
+  }
+
+  /** How many chunks lie side by side across the growth axis. */
+  long perRow() {
+    return perRow;
   }
 
   /** The number of the next chunk, counted in the order of the grid. */

@@ -92,7 +92,7 @@ public final class ClaimValidator {
     }
   }
 
-  Optional<ByteBuffer> values(DatasetRecovery recovery, Claim claim) {
+  public Optional<ByteBuffer> values(DatasetRecovery recovery, Claim claim) {
     try {
       return Optional.of(
           recovery.pipeline().decode(stored(recovery, claim), claim.mask()).bytes().slice());
@@ -117,6 +117,61 @@ public final class ClaimValidator {
     return recovery.isFiltered()
         ? values(recovery, claim).map(values -> recovery.isFill(values, (int) at)).orElse(false)
         : recovery.isFill(input.read(claim.offset() + at, size), 0);
+  }
+
+  /**
+   * Where the kept data ends along the growth axis. Fill values at the end of the last chunks are
+   * not data, and neither are zeros that no flush covers in a dataset without a fill value.
+   */
+  public long endOfData(DatasetRecovery recovery) {
+    long end = 0;
+    for (Claim claim : recovery.kept().front()) {
+      end = Math.max(end, recovery.isChunked() ? endIn(recovery, claim) : recovery.length());
+    }
+    return end;
+  }
+
+  private long endIn(DatasetRecovery recovery, Claim claim) {
+    int axis = recovery.growthAxis();
+    List<Long> chunk = recovery.chunk();
+    Range rows = recovery.grid().region(claim.position()).get(axis);
+    ByteBuffer values = chunk.get(axis) == 1 ? null : values(recovery, claim).orElse(null);
+    if (values == null) {
+      return rows.stop();
+    }
+    int size = (int) recovery.dataset().type().size();
+    long stride = chunk.stream().skip(axis + 1L).reduce(1L, (a, b) -> a * b);
+    ByteBuffer fill = recovery.dataset().fill().value();
+    boolean zeros = !fill.hasRemaining();
+    ByteBuffer empty = zeros ? ByteBuffer.allocate(size) : fill;
+    long end = Math.max(rows.start(), zeros ? Math.min(rows.stop(), recovery.flushedLength()) : 0);
+    for (int at = values.limit() - size; at >= 0 && end < rows.stop(); at -= size) {
+      long row = rows.start() + at / size / stride % chunk.get(axis);
+      if (row >= end && row < rows.stop() && !values.slice(at, size).equals(empty)) {
+        end = row + 1;
+      }
+    }
+    return end;
+  }
+
+  /** Whether a dataset in one piece was given room, and then nothing but its fill value. */
+  public boolean isUnwritten(DatasetRecovery recovery) {
+    ByteBuffer fill = recovery.dataset().fill().value();
+    if (recovery.isChunked() || (recovery.length() == 1 && !fill.hasRemaining())) {
+      return false;
+    }
+    int size = (int) recovery.dataset().type().size();
+    for (Claim claim : recovery.kept().front()) {
+      ByteBuffer values =
+          claim.size() > SalvageInput.PIECE ? null : values(recovery, claim).orElse(null);
+      for (int at = 0; values != null && at + size <= values.limit(); at += size) {
+        if (!recovery.isFill(values, at)) {
+          return false;
+        }
+      }
+      return values != null;
+    }
+    return false;
   }
 
   public void leaveOut(Claim claim) {

@@ -10,12 +10,15 @@ import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 
 /** Claims the data that the file's own metadata leads to. */
 public final class IndexClaimFinder {
   private static final int ALL_FILTERS = -1;
+  private static final int MIN_DIFFERENT_SIZES = 3;
 
   private final Hdf5File file;
   private final SalvageInput input;
@@ -23,6 +26,7 @@ public final class IndexClaimFinder {
   private final SortedClaims claims;
   private final SalvageNotes notes;
   private final boolean reusesSpace;
+  private final Set<Long> sizes = new HashSet<>();
 
   /** With {@code reusesSpace}, the writer may have overwritten what the last flush pointed to. */
   public IndexClaimFinder(
@@ -40,18 +44,28 @@ public final class IndexClaimFinder {
     this.reusesSpace = reusesSpace;
   }
 
-  public void claim(DatasetRecovery recovery) {
+  /**
+   * Claims a dataset's data, and says whether its bytes show that they are its own. Compressed
+   * chunks do if they vary in length, since other data would not have just the lengths in the
+   * index.
+   */
+  public boolean claim(DatasetRecovery recovery) {
+    sizes.clear();
+    claimAll(recovery);
+    return sizes.size() >= MIN_DIFFERENT_SIZES;
+  }
+
+  private void claimAll(DatasetRecovery recovery) {
     Dataset dataset = recovery.dataset();
     if (dataset.layout() instanceof Layout.Chunked layout) {
       new ChunkIndex(file, dataset, layout)
           .forEach(
               chunk -> chunk(recovery, layout, chunk, Certainty.RECOVERED),
-              lost ->
-                  notes.add(
-                      "a part of the index of "
-                          + recovery.name()
-                          + " is lost: "
-                          + lost.getMessage()));
+              lost -> {
+                recovery.markDamaged();
+                notes.add(
+                    "a part of the index of " + recovery.name() + " is lost: " + lost.getMessage());
+              });
       recovery.node().looseChunks().forEach(c -> chunk(recovery, layout, c, Certainty.INFERRED));
     } else if (dataset.layout() instanceof Layout.Contiguous whole
         && dataset.isStoredWhole()
@@ -101,6 +115,9 @@ public final class IndexClaimFinder {
       } else if (unfinished) {
         certainty = Certainty.INFERRED;
       }
+    }
+    if (certainty == Certainty.RECOVERED && sizes.size() < MIN_DIFFERENT_SIZES) {
+      sizes.add(chunk.size());
     }
     add(recovery, claim.atBest(certainty));
   }

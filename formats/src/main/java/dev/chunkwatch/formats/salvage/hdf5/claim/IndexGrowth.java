@@ -42,7 +42,7 @@ public sealed interface IndexGrowth {
       return nodes;
     }
 
-    private long node() {
+    long node() {
       return 24 + 8 * FULL + (FULL + 1) * (16 + 8L * rank);
     }
   }
@@ -86,6 +86,20 @@ public sealed interface IndexGrowth {
 
     private static long entries(int level) {
       return 16L << ((level + 1) / 2);
+    }
+  }
+
+  /** The like indexes of several datasets that get a chunk in turn. */
+  record InTurn(IndexGrowth each, int datasets) implements IndexGrowth {
+    @Override
+    public long next(long number) {
+      long round = each.next(number / datasets);
+      return round == Long.MAX_VALUE ? round : Math.max(number, round * datasets);
+    }
+
+    @Override
+    public List<Long> after(long number) {
+      return each.after(Math.floorDiv(number, datasets));
     }
   }
 

@@ -10,11 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 
 /**
- * Cuts raw bytes into the uncompressed chunks of one dataset. Nothing in such a chunk shows where
- * it starts, so a cut counts only if its chunks and the index's blocks end where the file does.
+ * Cuts raw bytes into the uncompressed chunks of one size. Nothing in such a chunk shows where it
+ * starts, so a cut counts only if its chunks and the index's blocks end where the file does.
  */
 public final class PlainCarver {
   /** A write that a kill or a full disk interrupts ends with a page. */
@@ -26,7 +27,6 @@ public final class PlainCarver {
           "OCHK", "GCOL", "HEAP", "SNOD", "FRHP", "FHDB", "FHIB", "FSHD", "FSSE", "\211HDF");
 
   private final SalvageInput input;
-  private final ChunkPlacer dataset;
   private final IndexGrowth growth;
   private final SalvageNotes notes;
   private final long bytes;
@@ -41,13 +41,13 @@ public final class PlainCarver {
 
   private record Run(long offset, long count) {}
 
-  PlainCarver(SalvageInput input, ChunkPlacer dataset, IndexGrowth growth, SalvageNotes notes) {
+  PlainCarver(
+      SalvageInput input, long bytes, long firstNumber, IndexGrowth growth, SalvageNotes notes) {
     this.input = input;
-    this.dataset = dataset;
     this.growth = growth;
     this.notes = notes;
-    this.bytes = dataset.recovery().bytes();
-    this.firstNumber = dataset.next();
+    this.bytes = bytes;
+    this.firstNumber = firstNumber;
   }
 
   public static boolean startsLikeMetadata(SalvageInput input, long offset) {
@@ -55,11 +55,13 @@ public final class PlainCarver {
   }
 
   /**
-   * Appends the chunks from the first of {@code starts} that works, and says where they began.
+   * Visits the chunks from the first of {@code starts} that works, and says where they began.
    *
    * @param firstIsKnown whether the first start is more than a guess
+   * @param wasCut whether the file is known to have lost its end
    */
-  OptionalLong carve(List<Long> starts, boolean firstIsKnown) {
+  OptionalLong carve(
+      List<Long> starts, boolean firstIsKnown, boolean wasCut, LongConsumer visitor) {
     Optional<List<Run>> runs =
         LongStream.of(zerosInLastChunk(), 0)
             .distinct()
@@ -68,7 +70,7 @@ public final class PlainCarver {
             .map(this::runs)
             .filter(cut -> !cut.isEmpty() && remainder(cut) <= 0)
             .findFirst();
-    if (runs.isEmpty() && firstIsKnown && input.size() % PAGE == 0) {
+    if (runs.isEmpty() && firstIsKnown && (wasCut || input.size() % PAGE == 0)) {
       runs = Optional.of(runs(new Cut(starts.get(0), 0))).filter(this::holdsNoBlock);
       runs.ifPresent(
           cut -> {
@@ -77,7 +79,7 @@ public final class PlainCarver {
                 "the file ends within a chunk, so its size does not confirm where the others start");
           });
     }
-    runs.ifPresent(cut -> offsets(cut).forEach(offset -> dataset.append(offset, bytes)));
+    runs.ifPresent(cut -> offsets(cut).forEach(visitor));
     return runs.map(cut -> OptionalLong.of(cut.get(0).offset())).orElse(OptionalLong.empty());
   }
 

@@ -27,7 +27,7 @@ public final class SortedClaims implements Closeable {
   private SortedLines.@Nullable Cursor cursor;
   private @Nullable String next;
 
-  void add(DatasetRecovery recovery, Claim claim) {
+  public void add(DatasetRecovery recovery, Claim claim) {
     recovery.claimed(claim);
     StringBuilder line = new StringBuilder(HEX.toHexDigits((long) recovery.id()));
     claim.position().forEach(index -> line.append(HEX.toHexDigits((long) index)));

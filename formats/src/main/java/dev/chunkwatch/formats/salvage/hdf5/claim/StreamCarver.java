@@ -8,9 +8,8 @@ import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
-/** Finds compressed chunks in raw bytes, and gives each to the one dataset that it decodes for. */
+/** Finds compressed chunks in raw bytes, and gives each to the datasets that it decodes for. */
 final class StreamCarver {
   private final SalvageInput input;
   private final ClaimValidator validator;
@@ -19,6 +18,7 @@ final class StreamCarver {
   private final List<StreamFraming> framings;
   private final long largest;
   private final long reachedEnd;
+  private final SharedChunks shared;
   private long first = -1;
 
   /**
@@ -30,12 +30,14 @@ final class StreamCarver {
       ClaimValidator validator,
       SalvageNotes notes,
       List<ChunkPlacer> datasets,
-      long reachedEnd) {
+      long reachedEnd,
+      SharedChunks shared) {
     this.input = input;
     this.validator = validator;
     this.notes = notes;
     this.datasets = datasets;
     this.reachedEnd = reachedEnd;
+    this.shared = shared;
     framings =
         datasets.stream().flatMap(d -> StreamFraming.of(d.recovery()).stream()).distinct().toList();
     largest = datasets.stream().mapToLong(d -> d.recovery().bytes()).max().orElse(0);
@@ -54,6 +56,7 @@ final class StreamCarver {
           if (framings.get(i).starts(window, (int) (at - start))) {
             size = take(framings.get(i), at);
             if (size == 0 && at == lastEnd) {
+              shared.place();
               datasets.forEach(
                   d ->
                       d.stop("they follow a chunk that does not decode, and so cannot be counted"));
@@ -64,6 +67,7 @@ final class StreamCarver {
         at += Math.max(1, size);
       }
     }
+    shared.place();
     return first;
   }
 
@@ -83,16 +87,15 @@ final class StreamCarver {
       }
       return framing == StreamFraming.ZLIB ? stream : 0;
     }
+    shared.startsAt(offset);
     ChunkPlacer owner = owners.get(0);
     long size = stream + StreamFraming.trailer(owner.recovery());
     if (owners.size() == 1 && offset >= owner.recovery().reachedEnd()) {
       owner.append(offset, size);
       first = first < 0 ? offset : first;
     } else if (offset >= reachedEnd) {
-      notes.unplaced(1, size);
-      notes.add(
-          "chunks are left out that could belong to any of "
-              + owners.stream().map(d -> d.recovery().name()).collect(Collectors.joining(", ")));
+      shared.add(owners, offset, size);
+      first = first < 0 ? offset : first;
     }
     return size;
   }

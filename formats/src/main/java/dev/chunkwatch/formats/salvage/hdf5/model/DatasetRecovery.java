@@ -31,6 +31,11 @@ public final class DatasetRecovery {
   private long allocatedAt = -1;
   private boolean shapeKnown;
   private @Nullable String doubt;
+  private final KeptData kept = new KeptData();
+  private ByteBuffer fill;
+  private boolean unproven;
+  private boolean damaged;
+  private boolean withdrawn;
 
   DatasetRecovery(int id, TreeObject node, Dataset dataset) {
     this.id = id;
@@ -38,6 +43,7 @@ public final class DatasetRecovery {
     this.dataset = dataset;
     this.shape = new ArrayList<>(dataset.space().shape());
     this.pipeline = new FilterPipeline(dataset.filters(), bytes());
+    this.fill = dataset.fill().value();
     this.furthest = new long[shape.size()];
   }
 
@@ -176,5 +182,74 @@ public final class DatasetRecovery {
   public boolean isFill(ByteBuffer values, int at) {
     ByteBuffer element = values.slice(at, (int) dataset.type().size());
     return element.equals(dataset.fill().value()) || SalvageInput.isBlank(element);
+  }
+
+  /** Notes that other data may have taken the space to which the index points. */
+  public void markUnproven() {
+    unproven = true;
+  }
+
+  public boolean isUnproven() {
+    return unproven;
+  }
+
+  /** Notes that data or a part of the index was written and is gone. */
+  public void markDamaged() {
+    damaged = true;
+  }
+
+  public boolean isDamaged() {
+    return damaged;
+  }
+
+  /** Takes the dataset out of the report, as the result has nothing of the file's own under it. */
+  public void withdraw() {
+    withdrawn = true;
+  }
+
+  public boolean isWithdrawn() {
+    return withdrawn;
+  }
+
+  /** What lost elements read as in the result; empty for zeros. */
+  public ByteBuffer fill() {
+    return fill;
+  }
+
+  public void fillWith(ByteBuffer value) {
+    fill = value;
+  }
+
+  public KeptData kept() {
+    return kept;
+  }
+
+  /** Whether every element has a place in the file. */
+  public boolean isWhole() {
+    if (!isChunked()) {
+      return !(dataset.layout() instanceof Layout.Contiguous)
+          || !holdsItsOwnData()
+          || kept.front().stream().mapToLong(Claim::size).sum() >= bytes();
+    }
+    ChunkGrid grid = grid();
+    return IntStream.range(0, shape.size()).mapToDouble(grid::count).reduce(1, (a, b) -> a * b)
+        <= kept.count();
+  }
+
+  public boolean grows() {
+    return isChunked() && dataset.space().maxShape().contains(Block.UNDEFINED);
+  }
+
+  /** The size along {@link #growthAxis}. */
+  public long length() {
+    return shape.isEmpty() ? 1 : shape.get(growthAxis());
+  }
+
+  public void setLength(long length) {
+    shape.set(growthAxis(), length);
+  }
+
+  public long flushedLength() {
+    return shape.isEmpty() ? 1 : dataset.space().shape().get(growthAxis());
   }
 }

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,14 +27,19 @@ import java.util.stream.Stream;
  * Datasets that a file is expected to hold.
  *
  * @param addresses where the first data of each lies in the sibling, by path
- * @param fromSibling whether they were read from a file, and so are all that there are
+ * @param sibling the file that they were read from, in which case they are all that there are
  */
 public record ExpectedLayouts(
-    List<WriteHistory.Dataset> datasets, Map<String, Long> addresses, boolean fromSibling) {
-  public static final ExpectedLayouts NONE = new ExpectedLayouts(List.of(), Map.of(), false);
+    List<WriteHistory.Dataset> datasets, Map<String, Long> addresses, Optional<Location> sibling) {
+  public static final ExpectedLayouts NONE =
+      new ExpectedLayouts(List.of(), Map.of(), Optional.empty());
 
   private static final Pattern NUMBER = Pattern.compile("([<>]?)([iu][1248]|f[48])");
   private static final int OPTIONAL = 1;
+
+  public boolean fromSibling() {
+    return sibling.isPresent();
+  }
 
   /** The layouts of a healthy file's datasets, without its attributes and values. */
   public static ExpectedLayouts like(Location sibling) throws IOException, Defect {
@@ -59,7 +65,7 @@ public record ExpectedLayouts(
           }
         }
       }
-      return new ExpectedLayouts(datasets, addresses, true);
+      return new ExpectedLayouts(datasets, addresses, Optional.of(sibling));
     }
   }
 
@@ -98,7 +104,7 @@ public record ExpectedLayouts(
             chunk,
             filters.stream().map(name -> filter(name, size)).toList(),
             ByteBuffer.allocate(0));
-    return new ExpectedLayouts(List.of(dataset), Map.of(), false);
+    return new ExpectedLayouts(List.of(dataset), Map.of(), Optional.empty());
   }
 
   private static WriteHistory.Filter filter(String name, long elementSize) {
@@ -112,7 +118,8 @@ public record ExpectedLayouts(
     };
   }
 
-  private static WriteHistory.Dataset describe(Hdf5File file, DatasetRecovery recovery)
+  /** The layout of a dataset, with nothing along the dimension that grows. */
+  public static WriteHistory.Dataset describe(Hdf5File file, DatasetRecovery recovery)
       throws Defect {
     Dataset dataset = recovery.dataset();
     List<Long> shape = new ArrayList<>(dataset.space().shape());

@@ -129,15 +129,20 @@ public final class MessageEncoder {
   /** An attribute with one value. */
   public HeaderMessage attribute(
       String name, int order, StructureEncoder type, StructureEncoder value) {
-    ByteBuffer scalar = dataspace(List.of(), List.of()).bytes();
+    return attribute(name, order, type, List.of(), value);
+  }
+
+  public HeaderMessage attribute(
+      String name, int order, StructureEncoder type, List<Long> shape, StructureEncoder value) {
+    ByteBuffer space = dataspace(shape, shape).bytes();
     StructureEncoder out =
         new StructureEncoder()
             .u8(2)
             .u8(0)
             .u16(name.length() + 1L)
             .u16(type.size())
-            .u16(scalar.remaining());
-    out.text(name).u8(0).bytes(type.buffer()).bytes(scalar).bytes(value.buffer());
+            .u16(space.remaining());
+    out.text(name).u8(0).bytes(type.buffer()).bytes(space).bytes(value.buffer());
     return HeaderMessage.of(file, MessageType.ATTRIBUTE, order, out.array());
   }
 }

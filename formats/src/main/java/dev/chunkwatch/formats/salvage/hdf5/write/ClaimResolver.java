@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.salvage.hdf5.write;
 
+import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.hdf5.dataset.Layout;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +36,7 @@ public final class ClaimResolver {
   private final SalvageInput input;
   private final AddressSpace space;
   private final ClaimValidator validator;
-  private final SortedClaims claims;
+  private final SortedClaims settled;
   private final MessageEncoder messages;
   private final boolean unfinished;
   private @Nullable LatestChunkVersion pending;
@@ -45,17 +47,41 @@ public final class ClaimResolver {
       SalvageInput input,
       AddressSpace space,
       ClaimValidator validator,
-      SortedClaims claims,
+      SortedClaims settled,
       boolean unfinished) {
     this.file = file;
     this.input = input;
     this.space = space;
     this.validator = validator;
-    this.claims = claims;
+    this.settled = settled;
     this.messages = new MessageEncoder(file);
     this.unfinished = unfinished;
   }
 
+  /** The first pass, for every dataset in order: keeps the last sound version of each chunk. */
+  public void settle(DatasetRecovery recovery, SortedClaims claims) throws IOException {
+    forEachLatest(
+        recovery,
+        claims,
+        latest -> {
+          if (!recovery.isChunked() || recovery.grid().contains(latest.position())) {
+            Claim claim = latest.result();
+            if (claim.certainty() == Certainty.LOST) {
+              recovery.markDamaged();
+            } else {
+              settled.add(recovery, claim);
+              recovery.kept().add(claim, recovery.growthAxis());
+            }
+          }
+        });
+  }
+
+  /** Takes the place of {@link #resolve} for a dataset that is withdrawn. */
+  public void skip(DatasetRecovery recovery) throws IOException {
+    settled.drain(recovery, claim -> {});
+  }
+
+  /** The second pass, once the dataset has its final shape. */
   public SalvageReport.Array resolve(DatasetRecovery recovery) throws IOException {
     SalvageReport.Array result = recovery.isChunked() ? chunked(recovery) : whole(recovery);
     Dataset dataset = recovery.dataset();
@@ -67,7 +93,7 @@ public final class ClaimResolver {
       recovery.node().replace(messages.fill(ByteBuffer.allocate(0), recovery.isChunked()));
     } else if (result.lost().chunks() > 0 && !(dataset.layout() instanceof Layout.Compact)) {
       // The writer may have told HDF5 never to fill, and a read would then return stray memory.
-      recovery.node().replace(messages.fill(dataset.fill().value(), recovery.isChunked()));
+      recovery.node().replace(messages.fill(recovery.fill(), recovery.isChunked()));
     }
     return result;
   }
@@ -81,11 +107,10 @@ public final class ClaimResolver {
     RecoveryCounter counter = new RecoveryCounter(grid);
     long elementSize = recovery.dataset().type().size();
     IndexWriter index = new IndexWriter(space, file, recovery.chunk(), elementSize);
-    forEachLatest(
+    settled.drain(
         recovery,
-        latest -> {
-          Claim claim = grid.contains(latest.position()) ? latest.result() : null;
-          if (claim != null && claim.certainty() != Certainty.LOST) {
+        claim -> {
+          if (grid.contains(claim.position())) {
             index.add(claim);
             counter.add(
                 claim.position(),
@@ -102,12 +127,18 @@ public final class ClaimResolver {
       // The index vouches for a chunk only as far as the shape that was flushed with it.
       ChunkGrid flushed = recovery.flushedGrid();
       if (recovery.doubt().isPresent()
+          || recovery.isUnproven()
           || !flushed.contains(position)
-          || !flushed.region(position).equals(recovery.grid().region(position))) {
+          || hasGrown(flushed.region(position), recovery.grid().region(position))) {
         return true;
       }
     }
     return unfinished && recovery.isAtFront(position) && validator.endsInFill(recovery, claim);
+  }
+
+  private static boolean hasGrown(List<Range> flushed, List<Range> now) {
+    return IntStream.range(0, now.size())
+        .anyMatch(axis -> now.get(axis).stop() > flushed.get(axis).stop());
   }
 
   private SalvageReport.Array whole(DatasetRecovery recovery) throws IOException {
@@ -115,15 +146,15 @@ public final class ClaimResolver {
     List<Long> shape = dataset.space().shape();
     long rows = shape.isEmpty() ? 1 : shape.get(0);
     List<Claim> found = new ArrayList<>();
-    forEachLatest(recovery, latest -> found.add(latest.result()));
+    settled.drain(recovery, found::add);
     if (!(dataset.layout() instanceof Layout.Contiguous)
         || !recovery.holdsItsOwnData()
         || dataset.space().elements() == 0) {
-      return RecoveryCounter.whole(recovery.name(), shape, rows, rows);
+      return RecoveryCounter.whole(
+          recovery.name(), shape, recovery.doubt().isPresent() ? 0 : rows, rows);
     }
     Claim claim =
         found.stream()
-            .filter(data -> data.certainty() != Certainty.LOST)
             .findFirst()
             .or(() -> beforeCut(recovery))
             .orElse(Claim.inferred(List.of(), 0, 0));
@@ -134,11 +165,11 @@ public final class ClaimResolver {
       address = space.keep(claim.offset(), recovery.bytes());
     } else if (kept > 0) {
       address =
-          space.pad(
-              input, claim.offset(), kept * rowBytes, recovery.bytes(), dataset.fill().value());
+          space.pad(input, claim.offset(), kept * rowBytes, recovery.bytes(), recovery.fill());
     }
     recovery.node().replace(messages.contiguous(address, recovery.bytes()));
-    long sure = claim.certainty() == Certainty.RECOVERED ? kept : 0;
+    boolean proven = claim.crc32c().isPresent() || !recovery.isUnproven();
+    long sure = proven && claim.certainty() == Certainty.RECOVERED ? kept : 0;
     if (unfinished) {
       // HDF5 allocates all rows at once, so a row that is in the file need not have been written.
       int itemSize = (int) dataset.type().size();
@@ -165,7 +196,8 @@ public final class ClaimResolver {
                     false));
   }
 
-  private void forEachLatest(DatasetRecovery recovery, Consumer<LatestChunkVersion> visitor)
+  private void forEachLatest(
+      DatasetRecovery recovery, SortedClaims claims, Consumer<LatestChunkVersion> visitor)
       throws IOException {
     claims.drain(
         recovery,

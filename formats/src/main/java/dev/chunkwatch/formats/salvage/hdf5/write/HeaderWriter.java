@@ -97,6 +97,7 @@ public final class HeaderWriter {
     ByteBuffer prefix = input.read(file.superblock().base() + Math.max(0, node.address()), 6);
     // One byte of the signature may be hit.
     return node.address() != Block.UNDEFINED
+        && prefix.limit() == 6
         && (prefix.get(0) == 'O' || prefix.get(1) == 'H')
         && (prefix.get(5) & 0x04) != 0;
   }
