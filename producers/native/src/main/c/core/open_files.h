@@ -23,6 +23,7 @@ struct target {
     atomic_bool copied;    /* its bytes come from another file, or it is a shell's redirection */
     atomic_bool stream;    /* stdio writes it */
     atomic_bool collective;
+    atomic_bool first_rank; /* of those that opened it together */
     atomic_bool swmr;
     atomic_bool removed;
     atomic_bool zip_lacks_directory; /* a zip store has entries that no directory lists yet */

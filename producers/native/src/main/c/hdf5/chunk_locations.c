@@ -50,6 +50,9 @@ struct private_index {
     uintptr_t layout;
 };
 
+/* Stands for the dataset in a write of H5Ocopy. No object header has this address. */
+enum { ANY_COPY = 0 };
+
 enum { WAYS = 16, MAX_REMEMBERED_DIMENSIONS = 8 };
 
 /* The loaded copies of HDF5. `allocate` is set last. */
@@ -237,12 +240,26 @@ void chunk_looked_up(const void *dataset, const uint64_t *position, const void *
     }
 }
 
+/* Every rank allocates each chunk of a collective file, but any of them may write it, and in any number of parts. */
+static void journal_parallel_chunk(const struct private_block *room, const uint64_t *position)
+{
+    const struct dataset *dataset = current_call.datasets;
+    struct number_list numbers;
+    if (current_call.release && dataset_is_described_here(dataset))
+        journal_data_placed(dataset->handle, (int64_t)dataset->address, room->address, room->length, 0,
+                            format_numbers(&numbers, position, dataset->rank));
+}
+
 void chunk_allocated(const void *function, const void *index, bool had_place, const void *block,
                      const uint64_t *position)
 {
     const struct hdf5_copy *copy = copy_with(function);
     expected.handle = 0;
     KEEP_ERRNO;
+    if (current_call.count == 1 && current_call.datasets->file && current_call.datasets->file->target.collective) {
+        journal_parallel_chunk(block, position);
+        return;
+    }
     /* New chunks of a resize are skipped: a dataset with early allocation writes only the fill value to them. */
     if (!copy || !copy->release || (current_call.resizing && !had_place) || !process_lock())
         return;
@@ -297,7 +314,10 @@ static void attribute_write(struct file *file, int handle, int64_t offset, const
         journal_write_attributed(handle, (int64_t)expected.dataset, offset, (int32_t)expected.mask,
                                  format_numbers(&position, expected.position, expected.rank));
         expected.handle = length == expected.length ? 0 : handle;
-    } else if (current_call.count == 1 && current_call.datasets->file && current_call.datasets->handle == handle) {
+    } else if (current_call.copying) {
+        journal_write_attributed(handle, ANY_COPY, offset, 0, "");
+    } else if (current_call.count == 1 && current_call.datasets->file && current_call.datasets->handle == handle &&
+               !current_call.creating && !(current_call.resizing && file->target.collective)) {
         journal_write_attributed(handle, (int64_t)current_call.datasets->address, offset, 0, "");
     }
 }

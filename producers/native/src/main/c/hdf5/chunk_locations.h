@@ -13,6 +13,8 @@ struct dataset_call {
     const struct dataset *datasets; /* all in the same file */
     size_t count;
     bool resizing;
+    bool creating; /* so whatever it writes is the fill value or metadata */
+    bool copying;  /* in H5Ocopy, which has no datasets until it returns */
     const uint32_t *mask; /* in H5Dwrite_chunk, the filters that the job says it skipped */
     const struct release *release;
 };

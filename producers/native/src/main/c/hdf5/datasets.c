@@ -7,9 +7,12 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/targets.h"
+#include "parallel_names.h"
 
 /* From H5Dpublic.h, H5Spublic.h and H5Tpublic.h. The layouts are in the order of enum storage. */
 enum { H5D_CHUNKED = 2, H5D_FILL_VALUE_USER_DEFINED = 2, H5S_NULL = 2, H5T_REFERENCE = 7, H5T_VLEN = 9 };
+/* From H5Ppublic.h and H5Zpublic.h. */
+enum { H5P_DEFAULT = 0, H5Z_FILTER_DEFLATE = 1, H5Z_FILTER_SHUFFLE = 2, H5Z_FILTER_FLETCHER32 = 3 };
 
 enum { MAX_CLIENT_VALUES = 256, MAX_HEX_BYTES = ENTRY_TYPE_MAX_STRING_BYTES / 2, WAYS = 8 };
 
@@ -101,8 +104,18 @@ static int journal_type(const void *caller, hid_t type, struct dataset dataset, 
     return whole ? (int)length : 0;
 }
 
-/* Returns false if they do not fit. */
-static bool read_filters(const void *caller, hid_t properties, struct description *into)
+/* Adds the client data that HDF5 adds when it creates a dataset. Returns false if that is not known. */
+static bool complete_filter(int id, size_t element_size, size_t *count, struct description *into)
+{
+    if (id == H5Z_FILTER_SHUFFLE) {
+        into->client_values[0] = (unsigned)element_size;
+        *count = 1;
+    }
+    return id == H5Z_FILTER_SHUFFLE || id == H5Z_FILTER_DEFLATE || id == H5Z_FILTER_FLETCHER32;
+}
+
+/* Returns false if they do not fit. `element_size` is 0 unless the properties are those that the job passed. */
+static bool read_filters(const void *caller, hid_t properties, size_t element_size, struct description *into)
 {
     struct text text = text_in(into->filters, sizeof into->filters);
     int filters = CALL_HDF5(int, H5Pget_nfilters, (hid_t), properties);
@@ -115,7 +128,7 @@ static bool read_filters(const void *caller, hid_t properties, struct descriptio
         text_add_number(&text, (unsigned)id, 10);
         text_add(&text, " ");
         text_add_number(&text, flags, 10);
-        if (id < 0 || count > MAX_CLIENT_VALUES)
+        if (id < 0 || count > MAX_CLIENT_VALUES || (element_size && !complete_filter(id, element_size, &count, into)))
             return false;
         for (size_t value = 0; value < count; value++) {
             text_add(&text, " ");
@@ -126,18 +139,17 @@ static bool read_filters(const void *caller, hid_t properties, struct descriptio
     return !text.cut;
 }
 
-/* Writes the fill value to `hex`. Returns false if it does not fit, or consists of pointers. */
+/* Writes the fill value to `hex`, unless it consists of pointers. Returns false if it does not fit. */
 static bool read_fill(const void *caller, hid_t properties, hid_t type, struct description *into)
 {
     int state = 0;
-    into->hex[0] = '\0';
     CALL_HDF5(herr_t, H5Pfill_value_defined, (hid_t, int *), properties, &state);
-    if (state != H5D_FILL_VALUE_USER_DEFINED)
+    if (state != H5D_FILL_VALUE_USER_DEFINED || CALL_HDF5(int, H5Tis_variable_str, (hid_t), type) ||
+        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_VLEN) ||
+        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_REFERENCE))
         return true;
     size_t size = CALL_HDF5(size_t, H5Tget_size, (hid_t), type);
-    if (size > sizeof into->value || CALL_HDF5(int, H5Tis_variable_str, (hid_t), type) ||
-        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_VLEN) ||
-        CALL_HDF5(int, H5Tdetect_class, (hid_t, int), type, H5T_REFERENCE) ||
+    if (size > sizeof into->value ||
         CALL_HDF5(herr_t, H5Pget_fill_value, (hid_t, hid_t, void *), properties, type, into->value) < 0)
         return false;
     to_hex(into->hex, into->value, size);
@@ -159,16 +171,16 @@ static int read_shape(const void *caller, hid_t id, struct description *into)
     return rank;
 }
 
-/* Returns false for a dataset whose elements are not in this file. */
-static bool journal_description(const void *caller, hid_t id, hid_t properties, struct dataset *dataset, bool created,
-                                struct description *details)
+/* Returns false for a dataset whose elements are not in this file. `details` may have its path already. */
+static bool journal_description(const void *caller, hid_t id, hid_t type, hid_t properties, struct dataset *dataset,
+                                bool created, struct description *details)
 {
-    int layout = CALL_HDF5(int, H5Pget_layout, (hid_t), properties), rank = read_shape(caller, id, details);
-    if (layout < 0 || layout > H5D_CHUNKED || rank < 0 ||
-        CALL_HDF5(int, H5Pget_external_count, (hid_t), properties) != 0)
+    bool given = properties != H5P_DEFAULT, parallel = dataset->file->target.collective;
+    int layout = given ? CALL_HDF5(int, H5Pget_layout, (hid_t), properties) : STORAGE_CONTIGUOUS;
+    if (layout < 0 || layout > H5D_CHUNKED || (given && CALL_HDF5(int, H5Pget_external_count, (hid_t), properties)))
         return false;
-    hid_t type = CALL_HDF5(hid_t, H5Dget_type, (hid_t), id);
-    if (type < 0)
+    int rank = read_shape(caller, id, details);
+    if (rank < 0)
         return false;
     dataset->rank = (uint8_t)rank;
     dataset->chunked = layout == STORAGE_CHUNKED;
@@ -177,14 +189,16 @@ static bool journal_description(const void *caller, hid_t id, hid_t properties, 
         CALL_HDF5(int, H5Pget_chunk, (hid_t, int, uint64_t *), properties, rank, details->sizes) == rank)
         format_numbers(&details->chunk, details->sizes, dataset->rank);
     /* Skipped for an anonymous dataset, whose name HDF5 would search the whole file for. */
-    if (!dataset->anonymous && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path,
-                                         sizeof details->path) >= (ssize_t)sizeof details->path)
+    if (!dataset->anonymous && !parallel &&
+        CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), id, details->path, sizeof details->path) >=
+            (ssize_t)sizeof details->path)
         details->path[0] = '\0';
     int type_bytes = journal_type(caller, type, *dataset, details->hex);
-    bool has_filters = read_filters(caller, properties, details);
-    bool has_fill = read_fill(caller, properties, type, details);
+    details->hex[0] = '\0';
+    size_t element_size = parallel ? CALL_HDF5(size_t, H5Tget_size, (hid_t), type) : 0;
+    bool has_filters = !given || read_filters(caller, properties, element_size, details);
+    bool has_fill = !given || read_fill(caller, properties, type, details);
     dataset->filtered = details->filters[0] != '\0';
-    CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
     journal_dataset_described(dataset->handle, (int64_t)dataset->address, created, has_filters && has_fill,
                               (enum storage)layout, type_bytes, details->path, details->shape.text,
                               details->max_shape.text, details->chunk.text, has_filters ? details->filters : "",
@@ -196,8 +210,11 @@ static struct dataset describe(const void *caller, hid_t id, struct dataset data
 {
     struct description *description = calloc(1, sizeof *description);
     hid_t properties = description ? CALL_HDF5(hid_t, H5Dget_create_plist, (hid_t), id) : -1;
-    if (properties < 0 || !journal_description(caller, id, properties, &dataset, created, description))
+    hid_t type = properties >= 0 ? CALL_HDF5(hid_t, H5Dget_type, (hid_t), id) : -1;
+    if (type < 0 || !journal_description(caller, id, type, properties, &dataset, created, description))
         dataset.file = NULL;
+    if (type >= 0)
+        CALL_HDF5(herr_t, H5Tclose, (hid_t), type);
     if (properties >= 0)
         CALL_HDF5(herr_t, H5Pclose, (hid_t), properties);
     free(description);
@@ -215,9 +232,53 @@ static struct dataset identify(const void *caller, hid_t id)
     return dataset;
 }
 
+bool dataset_is_described_here(const struct dataset *dataset)
+{
+    return dataset->file && (!dataset->file->target.collective || dataset->file->target.first_rank);
+}
+
+struct dataset parallel_dataset_planned(const void *caller, struct dataset_creation creation)
+{
+    KEEP_ERRNO;
+    struct parallel_name named = parallel_name_at(caller, creation.location, creation.name);
+    if (!named.file)
+        return (struct dataset){0};
+    path_return(&named.path);
+    int handle = target_handle(named.file), rank = hdf5_rank_of_space(caller, creation.space);
+    if (!handle || rank < 0)
+        return (struct dataset){0};
+    return (struct dataset){.file = named.file, .handle = handle, .address = named.identity, .rank = (uint8_t)rank};
+}
+
+void parallel_dataset_created(const void *caller, hid_t id, struct dataset planned, struct dataset_creation creation)
+{
+    KEEP_ERRNO;
+    parallel_object_opened(caller, creation.location, creation.name, id);
+    if (dataset_is_described_here(&planned)) {
+        struct parallel_name named = parallel_name_at(caller, creation.location, creation.name);
+        struct description *description = named.file ? calloc(1, sizeof *description) : NULL;
+        if (description)
+            strcpy(description->path, named.path);
+        if (!description ||
+            !journal_description(caller, id, creation.type, creation.properties, &planned, true, description))
+            planned.file = NULL;
+        free(description);
+        path_return(&named.path);
+    }
+    add_to_cache(planned);
+    /* Under MPI-IO, space is allocated at once. */
+    dataset_written(caller, id, planned);
+}
+
 struct dataset dataset_for_writing(const void *caller, hid_t id)
 {
     KEEP_ERRNO;
+    struct dataset parallel = {0};
+    struct file *collective = parallel_object(caller, id, &parallel.address);
+    if (collective) {
+        parallel.handle = target_handle(collective);
+        return find_cached(&parallel) ? parallel : (struct dataset){0};
+    }
     struct dataset dataset = identify(caller, id);
     return !dataset.handle || find_cached(&dataset) ? dataset : describe(caller, id, dataset, false);
 }
@@ -240,13 +301,12 @@ void datasets_written(const void *caller, const hid_t *ids, struct dataset *data
     free(datasets);
 }
 
-void dataset_created(const void *caller, hid_t id, bool anonymous)
+struct dataset dataset_created(const void *caller, hid_t id, bool anonymous)
 {
     KEEP_ERRNO;
     struct dataset dataset = identify(caller, id);
     dataset.anonymous = anonymous;
-    if (dataset.handle)
-        describe(caller, id, dataset, true);
+    return dataset.handle ? describe(caller, id, dataset, true) : dataset;
 }
 
 void dataset_linked(const void *caller, hid_t id)
@@ -277,14 +337,16 @@ void dataset_resized(struct dataset dataset, const uint64_t *shape)
 {
     KEEP_ERRNO;
     struct number_list numbers;
-    if (dataset.file)
+    if (dataset_is_described_here(&dataset))
         journal_dataset_resized(dataset.handle, (int64_t)dataset.address,
                                 format_numbers(&numbers, shape, dataset.rank));
 }
 
 /* Borrowed, or NULL. */
-static char *path_of_link(const void *caller, hid_t group, const char *name)
+static char *path_of_link(const void *caller, const struct file *file, hid_t group, const char *name)
 {
+    if (file->target.collective)
+        return parallel_name_at(caller, group, name).path;
     char *above BORROWED = path_borrow();
     if (above && *name != '/' && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), group, above, PATH_MAX) <= 0)
         return NULL;
@@ -297,9 +359,11 @@ void link_moved(const void *caller, hid_t from_group, const char *from, hid_t to
     /* 0 is H5L_SAME_LOC. */
     from_group = from_group ? from_group : to_group;
     struct file *file = hdf5_written_file_of(caller, from_group);
-    int handle = file && !file->target.collective ? target_handle(file) : 0;
-    char *old_path BORROWED = handle ? path_of_link(caller, from_group, from) : NULL;
-    char *new_path BORROWED = old_path && to ? path_of_link(caller, to_group ? to_group : from_group, to) : NULL;
+    int handle = file && (!file->target.collective || file->target.first_rank) ? target_handle(file) : 0;
+    char *old_path BORROWED = handle ? path_of_link(caller, file, from_group, from) : NULL;
+    char *new_path BORROWED = old_path && to ? path_of_link(caller, file, to_group ? to_group : from_group, to) : NULL;
     if (old_path)
         journal_link_moved(handle, old_path, new_path ? new_path : "");
+    if (file && file->target.collective)
+        parallel_links_changed(file);
 }

@@ -1,6 +1,7 @@
 /*
  * Journals what salvage needs to know of a dataset whose metadata never reaches the disk. Uses only HDF5's public
- * API, under the rules in objects.h. Collective files are left out.
+ * API, under the rules in objects.h. In a collective file only the first rank describes a dataset, from the
+ * arguments that created it; see parallel_names.h.
  */
 #pragma once
 #include "objects.h"
@@ -10,7 +11,7 @@ enum { MAX_DIMENSIONS = 32 };
 struct dataset {
     struct file *file; /* NULL if the dataset is not followed */
     int handle;
-    uint64_t address; /* of its object header, which names it in the journal */
+    uint64_t address; /* names it in the journal: that of its object header, or its parallel identity */
     uint8_t rank;
     bool chunked;
     bool filtered;
@@ -24,8 +25,21 @@ struct dataset dataset_for_writing(const void *caller, hid_t id);
 struct dataset *datasets_for_writing(const void *caller, const hid_t *ids, size_t *count);
 void datasets_written(const void *caller, const hid_t *ids, struct dataset *datasets, size_t count);
 
+/* The job's arguments to H5Dcreate, which may be invalid. */
+struct dataset_creation {
+    hid_t location;
+    const char *name;
+    hid_t type, space, properties;
+};
+
+/* The dataset that the job is about to create in a collective file. HDF5 allocates its chunks in that call. */
+struct dataset parallel_dataset_planned(const void *caller, struct dataset_creation creation);
+/* Whether this process journals the dataset's shape and storage, which all ranks have in common. */
+bool dataset_is_described_here(const struct dataset *dataset);
+
 /* These follow a call that has succeeded. */
-void dataset_created(const void *caller, hid_t id, bool anonymous);
+void parallel_dataset_created(const void *caller, hid_t id, struct dataset planned, struct dataset_creation creation);
+struct dataset dataset_created(const void *caller, hid_t id, bool anonymous);
 void dataset_linked(const void *caller, hid_t id);
 void dataset_written(const void *caller, hid_t id, struct dataset dataset);
 void dataset_resized(struct dataset dataset, const uint64_t *shape);

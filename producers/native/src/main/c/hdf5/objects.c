@@ -9,7 +9,7 @@
 #include "unflushed_bytes.h"
 
 /* From H5Ipublic.h, H5Spublic.h and H5Opublic.h. */
-enum { H5I_FILE = 1, H5I_DATASET = 5, ID_TYPE_SHIFT = 56 };
+enum { H5I_FILE = 1, H5I_DATASPACE = 4, H5I_DATASET = 5, ID_TYPE_SHIFT = 56 };
 enum { LAST_SPECIAL_SPACE = 2, H5O_INFO_BASIC = 1 };
 
 /* A cache of recently used ids. The key includes the library, as two copies of it hand out equal ids. */
@@ -151,6 +151,13 @@ bool hdf5_read_shape(const void *caller, hid_t dataset, uint64_t shape[HDF5_MAX_
     int rank = CALL_HDF5(int, H5Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *), space, shape, NULL);
     CALL_HDF5(herr_t, H5Sclose, (hid_t), space);
     return rank > 0;
+}
+
+int hdf5_rank_of_space(const void *caller, hid_t space)
+{
+    KEEP_ERRNO;
+    bool valid = space >> ID_TYPE_SHIFT == H5I_DATASPACE && CALL_HDF5(int, H5Iis_valid, (hid_t), space) > 0;
+    return valid ? CALL_HDF5(int, H5Sget_simple_extent_ndims, (hid_t), space) : -1;
 }
 
 static int64_t selected_points(const void *caller, hid_t dataset, hid_t memory_space, hid_t file_space)

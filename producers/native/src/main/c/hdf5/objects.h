@@ -30,6 +30,8 @@ struct file *hdf5_file_of(const void *caller, hid_t id, uint64_t *address);
 enum { HDF5_MAX_RANK = 32 };
 /* Reads a valid dataset's shape. Returns false if it has none, or the library is older than 1.10. */
 bool hdf5_read_shape(const void *caller, hid_t dataset, uint64_t shape[HDF5_MAX_RANK]);
+/* -1 unless the id is that of a dataspace. */
+int hdf5_rank_of_space(const void *caller, hid_t space);
 
 /* H5Fcreate or H5Fopen has opened this target for writing. */
 void hdf5_opened(const void *caller, struct file *file, const char *name);

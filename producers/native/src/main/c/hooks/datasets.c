@@ -2,25 +2,62 @@
 #include "core/library_calls.h"
 #include "guard/hdf5_guard.h"
 #include "hdf5/chunk_locations.h"
+#include "hdf5/copies.h"
+#include "hdf5/parallel_names.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 
-#define CREATE_HOOK(name, count, anonymous)                \
-    EXPORT(hid_t, name, PARAMETERS(count))                 \
-    {                                                      \
-        struct call call = call_enter(#name);              \
-        hid_t result = REAL(name)(ARGUMENTS(count));       \
-        call_leave(call);                                  \
-        if (result >= 0)                                   \
-            dataset_created(CALLER, result, anonymous);    \
-        if (result >= 0)                                   \
-            hdf5_guard_created(CALLER, result, anonymous); \
-        return result;                                     \
+#define CREATE_HOOK(name, arity, anonymous, ...)                                            \
+    EXPORT(hid_t, name, PARAMETERS(arity))                                                  \
+    {                                                                                       \
+        struct dataset_creation creation = {__VA_ARGS__};                                   \
+        struct dataset planned = parallel_dataset_planned(CALLER, creation);                \
+        struct dataset_call entered = {.datasets = &planned, .count = 1, .creating = true}; \
+        struct dataset_call outer = dataset_call_enter(CALLER, entered);                    \
+        struct call call = call_enter(#name);                                               \
+        hid_t result = REAL(name)(ARGUMENTS(arity));                                        \
+        call_leave(call);                                                                   \
+        dataset_call_leave(outer);                                                          \
+        if (result >= 0 && planned.file)                                                    \
+            parallel_dataset_created(CALLER, result, planned, creation);                    \
+        else if (result >= 0)                                                               \
+            dataset_created(CALLER, result, anonymous);                                     \
+        if (result >= 0)                                                                    \
+            hdf5_guard_created(CALLER, result, anonymous);                                  \
+        return result;                                                                      \
     }
 
-CREATE_HOOK(H5Dcreate1, 5, false)
-CREATE_HOOK(H5Dcreate2, 7, false)
-CREATE_HOOK(H5Dcreate_anon, 5, true)
+CREATE_HOOK(H5Dcreate1, 5, false, (hid_t)a1, (const char *)a2, (hid_t)a3, (hid_t)a4, (hid_t)a5)
+CREATE_HOOK(H5Dcreate2, 7, false, (hid_t)a1, (const char *)a2, (hid_t)a3, (hid_t)a4, (hid_t)a6)
+CREATE_HOOK(H5Dcreate_anon, 5, true, 0)
+
+/* The first two arguments of these are a location and a name. */
+#define OPEN_HOOK(name, count)                                                   \
+    EXPORT(hid_t, name, PARAMETERS(count))                                       \
+    {                                                                            \
+        struct call call = call_enter(#name);                                    \
+        hid_t result = REAL(name)(ARGUMENTS(count));                             \
+        call_leave(call);                                                        \
+        if (result >= 0)                                                         \
+            parallel_object_opened(CALLER, (hid_t)a1, (const char *)a2, result); \
+        return result;                                                           \
+    }
+
+OPEN_HOOK(H5Gopen2, 3)
+OPEN_HOOK(H5Dopen2, 3)
+OPEN_HOOK(H5Oopen, 3)
+
+EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
+{
+    struct dataset_call outer = dataset_call_enter(CALLER, (struct dataset_call){.copying = true});
+    herr_t result = REAL(H5Ocopy)(ARGUMENTS(6));
+    dataset_call_leave(outer);
+    if (result >= 0) {
+        object_copied(CALLER, (hid_t)a3, (const char *)a4);
+        hdf5_guard_copied_into(CALLER, (hid_t)a3);
+    }
+    return result;
+}
 
 EXPORT(herr_t, H5Olink, hid_t object, hid_t group, const char *name, hid_t creation, hid_t access)
 {

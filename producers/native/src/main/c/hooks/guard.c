@@ -6,14 +6,6 @@
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 
-EXPORT(herr_t, H5Ocopy, PARAMETERS(6))
-{
-    herr_t result = REAL(H5Ocopy)(ARGUMENTS(6));
-    if (result >= 0)
-        hdf5_guard_copied_into(CALLER, (hid_t)a3);
-    return result;
-}
-
 #define CHANGE_HOOK(name, count, object)               \
     EXPORT(herr_t, name, PARAMETERS(count))            \
     {                                                  \

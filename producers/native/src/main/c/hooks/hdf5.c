@@ -6,6 +6,7 @@
 #include "guard/overwrites.h"
 #include "hdf5/chunk_locations.h"
 #include "hdf5/objects.h"
+#include "hdf5/parallel_names.h"
 #include "hdf5/read_failures.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
@@ -31,6 +32,7 @@ static void opened(const void *caller, const char *name, hid_t id, bool created)
     struct file *file = id >= 0 ? open_call_hdf5_target() : NULL;
     if (file) {
         hdf5_opened(caller, file, name);
+        parallel_file_opened(caller, file, id);
         hdf5_guard_opened(caller, file, id, created);
     }
     open_call_set_hdf5_name(NULL);
@@ -144,6 +146,8 @@ EXPORT(herr_t, H5Awrite, hid_t attribute, hid_t type, const void *data)
 EXPORT(hid_t, H5Gcreate2, PARAMETERS(5))
 {
     PLAIN_CALL(H5Gcreate2, ARGUMENTS(5));
+    if (result >= 0)
+        parallel_object_opened(CALLER, (hid_t)a1, (const char *)a2, result);
     if (result >= 0)
         hdf5_guard_changed(CALLER, result);
     return result;

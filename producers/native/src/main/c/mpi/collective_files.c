@@ -55,6 +55,14 @@ static char *path_of_mpi_name(const char *name)
     return path || !strchr(name, ':') ? path : path_of_file(AT_FDCWD, strchr(name, ':') + 1);
 }
 
+/* MPI_Comm_rank needs no other rank. */
+static bool is_first_rank(const void *caller, word communicator)
+{
+    int (*ask)(word, int *) = function_for_caller(caller, "PMPI_Comm_rank");
+    int rank = -1;
+    return ask && ask(communicator, &rank) == 0 && rank == 0;
+}
+
 void collective_opened(const void *caller, const char *name, word mode, const void *mpi_file, word communicator,
                        bool is_private)
 {
@@ -77,6 +85,7 @@ void collective_opened(const void *caller, const char *name, word mode, const vo
     /* HDF5 passes MODE_CREATE exactly when it is about to empty the file. */
     file->target.created = mode & MODE_CREATE && (status.st_size == 0 || is_private);
     file->target.collective = true;
+    file->target.first_rank = is_private && is_first_rank(caller, communicator);
     file->target.library = is_private;
     file->target.communicator = is_private ? tag(communicator) : 0;
     file->target.mpi_file = mpi_file;

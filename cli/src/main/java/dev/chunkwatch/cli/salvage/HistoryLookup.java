@@ -18,7 +18,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Connects salvage to the files' histories when it first needs one, and prints their notes. */
@@ -26,10 +28,13 @@ final class HistoryLookup implements Closeable {
   private static final Duration SHIPPING_TIMEOUT = Duration.ofMinutes(1);
 
   private final List<Path> files;
+  private final @Nullable Path former;
   private @Nullable Connection kafka;
   private @Nullable FileHistories histories;
 
-  HistoryLookup(List<Path> files) {
+  /** {@code former} is the path under which a job wrote the only file, if the user gave one. */
+  HistoryLookup(List<Path> files, @Nullable Path former) {
+    this.former = former == null ? null : realPath(former.toAbsolutePath());
     this.files = files;
   }
 
@@ -40,7 +45,8 @@ final class HistoryLookup implements Closeable {
    */
   Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
     // Do not start a stack where nothing was ever watched.
-    if (Environment.clusterFile().isEmpty()
+    if (former == null
+        && Environment.clusterFile().isEmpty()
         && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
       return Optional.empty();
     }
@@ -48,7 +54,8 @@ final class HistoryLookup implements Closeable {
       FileHistories connected = connect();
       boolean shipped =
           SpoolShipping.await(Environment.spool(), MonotonicClock.after(SHIPPING_TIMEOUT));
-      FileHistory history = connected.of(file.toRealPath(), shipped);
+      Path real = file.toRealPath();
+      FileHistory history = connected.of(real, Objects.requireNonNullElse(former, real), shipped);
       history.notes().forEach(HistoryLookup::say);
       return history.writes();
     } catch (Refusal | QueryException e) {
@@ -74,7 +81,9 @@ final class HistoryLookup implements Closeable {
       kafka = Connection.open();
     }
     if (histories == null) {
-      List<Path> real = files.stream().map(HistoryLookup::realPath).toList();
+      List<Path> real =
+          Stream.concat(files.stream().map(HistoryLookup::realPath), Stream.ofNullable(former))
+              .toList();
       histories = new FileHistories(kafka.cluster(), kafka.records(), ProcessStat.hostName(), real);
     }
     return histories;
@@ -84,8 +93,9 @@ final class HistoryLookup implements Closeable {
     try {
       return file.toRealPath();
     } catch (IOException e) {
-      // The file's own salvage reports this.
-      return file;
+      // A former path is gone, but the folders above it may still be links.
+      Path folder = file.getParent();
+      return folder == null ? file : realPath(folder).resolve(file.getFileName()).normalize();
     }
   }
 

@@ -72,6 +72,12 @@ public final class SalvageCommand implements Callable<Integer> {
   private boolean noHistory;
 
   @Option(
+      names = "--was",
+      paramLabel = "PATH",
+      description = "Use the history of this path, from which FILE was moved or copied.")
+  private @Nullable Path was;
+
+  @Option(
       names = "--store",
       description =
           "Write a repaired copy of a Zarr store, in place of a list. An OUT that ends in .zarr implies this.")
@@ -94,9 +100,13 @@ public final class SalvageCommand implements Callable<Integer> {
       throw new Refusal("--rollback and --as-left exclude each other; give one of them");
     }
     List<SalvageTask> tasks = SalvageTask.plan(path, out, store);
+    if (was != null && (noHistory || rollback || tasks.get(0).inFolder())) {
+      throw new Refusal(
+          "--was finds the history of one file; give no folder, --no-history or --rollback");
+    }
     ExpectedLayouts layouts = layout.layouts();
     List<Path> targets = tasks.stream().map(SalvageTask::target).toList();
-    try (HistoryLookup histories = new HistoryLookup(targets);
+    try (HistoryLookup histories = new HistoryLookup(targets, was);
         ProgressLine progress = ProgressLine.start(Terminal.standardError(), targets)) {
       SalvagePrinter printer = new SalvagePrinter(progress, json);
       // Files that need Kafka come first, so that OUT is still free if it does not answer.

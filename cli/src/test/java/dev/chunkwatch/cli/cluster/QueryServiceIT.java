@@ -317,7 +317,8 @@ class QueryServiceIT {
             .build();
     var state =
         new FileState(
-            path, null, "job", 0, false, size, 0L, verdict, List.of(), time, null, List.of(), null);
+            path, null, "job", 0, false, size, 0L, verdict, List.of(), time, null, List.of(), null,
+            null);
     byte[] value = kafka.files().encode(state);
     producer
         .send(new ProducerRecord<>(kafka.topics().files(), null, time.toEpochMilli(), key, value))

@@ -104,15 +104,7 @@ class IncidentsIT {
   }
 
   private Command launch(String mpi, String job, Object... program) {
-    return site.submit(job, Project.program("mpirun." + mpi), "-n", 4)
-        .with(program)
-        .env("OMPI_ALLOW_RUN_AS_ROOT", 1)
-        .env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", 1)
-        .env("OMPI_MCA_rmaps_base_oversubscribe", 1)
-        .env("OMPI_MCA_btl", "self,vader")
-        .env("OMPI_MCA_oob_tcp_if_include", "lo")
-        .env("HYDRA_IFACE", "lo")
-        .env("UCX_TLS", "self,sm");
+    return site.submitRanks(job, mpi, 4).with(program);
   }
 
   private Settled example(String job, List<?> flags, String script, String... arguments) {

@@ -11,12 +11,16 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Kills watched writers, and gets their data back from the log alone. */
 class SalvageHistoryIT {
   private static final Path HISTORIES = Site.writer("histories.py");
+  private static final Path REBUILT = Site.writer("rebuilt.py");
   private static final Path KILLS = Project.file("formats/src/test/resources/salvage/kills.py");
 
   private final Site site = Site.shared();
@@ -117,6 +121,82 @@ class SalvageHistoryIT {
   }
 
   @Test
+  void whatWasExtendedCopiedOrHasVariableLengthComesBackAlsoAfterAnUnwatchedMove()
+      throws IOException {
+    Path folder = site.folder("history-rebuilt");
+    site.submit("history-rebuilt", python, REBUILT, "write", folder).run();
+    Files.move(folder.resolve("extended.h5"), folder.resolve("moved.h5"));
+    Files.copy(folder.resolve("copied.h5"), folder.resolve("copy.h5"));
+    byte[] similar = Files.readAllBytes(folder.resolve("moved.h5"));
+    similar[similar.length - 1] ^= 1;
+    Files.write(folder.resolve("similar.h5"), similar);
+
+    Command.Result salvage = salvage(folder);
+
+    assertThat(salvage.err())
+        .contains("moved.h5 holds what was written to")
+        .doesNotContain("similar.h5 holds");
+    assertThat(states("moved.h5")).containsExactly("rows: recovered right");
+    assertThat(states("copy.h5"))
+        .isEqualTo(states("copied.h5"))
+        .containsExactlyInAnyOrder(
+            "group/flat: recovered right",
+            "group/deep/tiles: recovered right",
+            "single: recovered right",
+            "sideways: lost empty");
+    assertThat(salvage.out()).contains("the data of sideways is left out");
+    assertThat(states("strings.h5", "flat_strings.h5"))
+        .containsExactly(
+            "records: recovered right", "words: inferred partial", "words: inferred partial");
+
+    Command named =
+        site.command(
+            "salvage", folder.resolve("similar.h5"), "--was", folder.resolve("extended.h5"));
+    named.with("-o", results().resolve("named.h5")).output();
+    assertThat(states("named.h5")).containsExactly("rows: lost empty, recovered right");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"openmpi, ''", "mpich, collective-metadata"})
+  void whatRanksWroteBeforeAnAbortComesBack(String mpi, String mode) {
+    Path folder = site.folder("history-" + mpi);
+    Path program = temp.resolve("program");
+    Command.of(
+            Project.program("h5pcc." + mpi),
+            "-shlib",
+            "-o",
+            program,
+            Site.writer("parallel_abort.c"))
+        .in(temp)
+        .output();
+    Command job =
+        site.submitRanks("history-" + mpi, mpi, 3).with(program, folder.resolve("step.h5"));
+    (mode.isEmpty() ? job : job.with(mode)).run();
+
+    site.command("salvage", folder.resolve("step.h5"), "-o", temp.resolve("out.h5")).output();
+
+    assertThat(Python.CURRENT.command(REBUILT, "check", temp.resolve("out.h5")).output().lines())
+        .containsExactly(
+            "mesh/flat: recovered right",
+            "mesh/gap: inferred partial, lost empty",
+            "mesh/tiles: recovered right",
+            "unwritten: lost empty",
+            "packed: inferred right, recovered right");
+  }
+
+  @Test
+  void aRestoredFileAsItWasLeftHasTheHistoryOfItsDeadWriter() {
+    Path folder = site.folder("history-restored");
+    site.submit("history-restored", List.of("--guard"), python, REBUILT, "guarded", folder).run();
+
+    Command.Result salvage =
+        site.command("salvage", folder, "-o", results(), "--as-left", "--json").run();
+
+    assertThat(salvage.out()).contains("the restore was undone");
+    assertThat(states("guarded.h5")).contains("after: recovered right");
+  }
+
+  @Test
   void whereNothingWasEverWatchedNoStackIsStarted() throws IOException {
     Path folder = Files.createDirectory(temp.resolve("unwatched"));
     Python.CURRENT
@@ -165,6 +245,11 @@ class SalvageHistoryIT {
 
   private Command.Result salvage(Path folder) {
     return site.command("salvage", folder, "-o", results(), "--json", "--all").run();
+  }
+
+  private List<String> states(String... names) {
+    Object[] files = Stream.of(names).map(results()::resolve).toArray();
+    return Python.CURRENT.command(REBUILT, "check").with(files).output().lines().toList();
   }
 
   private List<String> check(String name, Path folder) {

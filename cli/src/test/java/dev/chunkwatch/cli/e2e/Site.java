@@ -108,6 +108,18 @@ final class Site implements AutoCloseable {
     return submit(job, List.of(), command);
   }
 
+  /** Submits the {@code mpirun} of "openmpi" or "mpich", to which the caller adds the program. */
+  Command submitRanks(String job, String mpi, int ranks) {
+    return submit(job, Project.program("mpirun." + mpi), "-n", ranks)
+        .env("OMPI_ALLOW_RUN_AS_ROOT", 1)
+        .env("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", 1)
+        .env("OMPI_MCA_rmaps_base_oversubscribe", 1)
+        .env("OMPI_MCA_btl", "self,vader")
+        .env("OMPI_MCA_oob_tcp_if_include", "lo")
+        .env("HYDRA_IFACE", "lo")
+        .env("UCX_TLS", "self,sm");
+  }
+
   /** Starts {@code up} with these settings, and returns its first line. */
   String up(String... settings) {
     Command command = command("up", "--kafka-port", 0, "--http-port", 0);

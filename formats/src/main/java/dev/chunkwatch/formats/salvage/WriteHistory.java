@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.salvage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -37,6 +38,24 @@ public interface WriteHistory {
   OptionalLong allocatedOffset(String path);
 
   /**
+   * One of the datasets' shape, grown to whole chunks where chunks were written beyond it. That
+   * happens if capture missed a change of shape.
+   */
+  default List<Long> writtenShape(Dataset dataset) {
+    return dataset.shape();
+  }
+
+  /** Whether ranks wrote it, so that its writes are {@link RankPart}s. */
+  default boolean isParallel(Dataset dataset) {
+    return false;
+  }
+
+  /** By path, why the history cannot bring a dataset's data back. */
+  default Map<String, String> leftOut() {
+    return Map.of();
+  }
+
+  /**
    * A dataset as it was last seen.
    *
    * @param path from the root group, with or without a leading slash
@@ -55,6 +74,10 @@ public interface WriteHistory {
       ByteBuffer fill) {
     public Dataset at(String other) {
       return new Dataset(other, type, shape, maxShape, storage, chunk, filters, fill);
+    }
+
+    public Dataset withType(ByteBuffer other) {
+      return new Dataset(path, other, shape, maxShape, storage, chunk, filters, fill);
     }
   }
 
@@ -86,6 +109,14 @@ public interface WriteHistory {
 
   /** The write was made during a call on this dataset. It may be metadata. */
   record During(String dataset) implements Origin {}
+
+  /**
+   * A rank wrote this through MPI-IO while it wrote to the dataset. Ranks' writes have no order.
+   */
+  record RankPart(String dataset) implements Origin {}
+
+  /** No write, but the space of a chunk or, with no position, of a dataset that ranks write. */
+  record RankSpace(String dataset, List<Long> position) implements Origin {}
 
   /** No call on a dataset was in progress, or none could be seen. */
   record Unknown() implements Origin {}

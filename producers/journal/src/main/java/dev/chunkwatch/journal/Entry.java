@@ -372,6 +372,16 @@ public sealed interface Entry {
   @Code(43)
   record DatasetStored(int handle, long dataset, long offset, long length) implements Entry {}
 
+  /**
+   * A chunk, or with no position a whole dataset, has this space, in which writes that do not name
+   * it put its data: those of the {@code H5Ocopy} that has just ended, or those of any rank.
+   *
+   * @param offset negative if the places of a copy's chunks could not be listed
+   */
+  @Code(63)
+  record DataPlaced(int handle, long dataset, long offset, long length, int mask, String position)
+      implements Entry {}
+
   /** A link inside an HDF5 file has a new path or, if that is empty, is deleted. */
   @Code(44)
   record LinkMoved(int handle, String from, String to) implements Entry {}

@@ -99,6 +99,7 @@ public record FileQueries(RecordSource source) {
         Instant.now(),
         null,
         List.of(),
+        null,
         null);
   }
 }

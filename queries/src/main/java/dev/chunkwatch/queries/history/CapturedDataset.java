@@ -4,9 +4,11 @@ import dev.chunkwatch.avro.DatasetLayout;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -24,6 +26,11 @@ final class CapturedDataset {
   /** For each axis, by sequence number: the smallest size that it was shrunk to from then on. */
   private final List<NavigableMap<Long, Long>> shrinks = new ArrayList<>();
 
+  /** For each axis, where the furthest chunk written since the last known shape starts, or -1. */
+  private final long[] furthest;
+
+  private boolean unlisted;
+
   CapturedDataset(long createdAt, DatasetLayout layout, ByteBuffer type) {
     this.createdAt = createdAt;
     describedAt = createdAt;
@@ -31,7 +38,55 @@ final class CapturedDataset {
     this.type = type;
     shape = layout.getShape();
     path = layout.getPath();
+    furthest = new long[shape.size()];
+    Arrays.fill(furthest, -1);
     shape.forEach(size -> shrinks.add(new TreeMap<>()));
+  }
+
+  /** Whether events with this address are about a dataset that ranks write. */
+  static boolean isParallel(long address) {
+    return address < 0;
+  }
+
+  boolean isParallel() {
+    return isParallel(layout.getDataset());
+  }
+
+  /** Notes that it is a copy whose chunks capture could not list. */
+  void setUnlisted() {
+    unlisted = true;
+  }
+
+  /** Why the history cannot bring its data back, if it cannot. */
+  Optional<String> whyLeftOut() {
+    if (!isFullyDescribed()) {
+      return Optional.of("capture could not record its type, filters or fill value");
+    }
+    return unlisted
+        ? Optional.of("it is a copy whose chunks capture could not list")
+        : Optional.empty();
+  }
+
+  void wroteChunk(List<Long> position) {
+    List<Long> chunk = layout.getChunk();
+    for (int axis = 0;
+        position.size() == chunk.size() && axis < Math.min(chunk.size(), furthest.length);
+        axis++) {
+      furthest[axis] = Math.max(furthest[axis], position.get(axis) * chunk.get(axis));
+    }
+  }
+
+  /** Its shape, grown to hold the chunks that were written beyond it. */
+  List<Long> writtenShape() {
+    List<Long> written = new ArrayList<>(shape);
+    for (int axis = 0; axis < furthest.length; axis++) {
+      if (furthest[axis] >= shape.get(axis)) {
+        long end = furthest[axis] + layout.getChunk().get(axis);
+        long max = layout.getMaxShape().get(axis);
+        written.set(axis, max == WriteHistory.UNLIMITED ? end : Math.min(end, max));
+      }
+    }
+    return written;
   }
 
   /** Empty if it is anonymous or was deleted. */
@@ -74,7 +129,7 @@ final class CapturedDataset {
     }
     for (int axis = 0; axis < shape.size(); axis++) {
       long size = newShape.get(axis);
-      if (size < shape.get(axis)) {
+      if (size < shape.get(axis) || size <= furthest[axis]) {
         NavigableMap<Long, Long> least = shrinks.get(axis);
         while (!least.isEmpty() && least.lastEntry().getValue() >= size) {
           least.pollLastEntry();
@@ -83,6 +138,7 @@ final class CapturedDataset {
       }
     }
     shape = newShape;
+    Arrays.fill(furthest, -1);
   }
 
   /**

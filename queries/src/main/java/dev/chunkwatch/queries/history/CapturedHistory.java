@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.WriteAttribution;
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.salvage.WriteHistory;
+import dev.chunkwatch.queries.history.WriteOrigins.Extent;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,13 +22,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a generation's events into the datasets and writes that salvage needs. Only the datasets
@@ -35,12 +34,6 @@ import org.jspecify.annotations.Nullable;
  * that salvage does not bring it back.
  */
 final class CapturedHistory implements WriteHistory {
-  /**
-   * The storage of the contiguous dataset at {@code address}, known from sequence number {@code
-   * since}.
-   */
-  private record Extent(long address, long end, long since) {}
-
   private interface Visitor {
     void visit(long sequence, String writer, Object body);
   }
@@ -48,6 +41,7 @@ final class CapturedHistory implements WriteHistory {
   private final FileGeneration generation;
   private final boolean complete;
   private final Map<Long, CapturedDataset> byAddress = new LinkedHashMap<>();
+  private final Map<String, CapturedDataset> byPath = new HashMap<>();
   private final NavigableMap<Long, Extent> extents = new TreeMap<>();
   private final Map<Long, ByteArrayOutputStream> types = new HashMap<>();
   private final Set<String> disturbed = new HashSet<>();
@@ -65,6 +59,7 @@ final class CapturedHistory implements WriteHistory {
     forEachEvent((sequence, writer, body) -> learn(sequence, writer, body));
     byAddress.values().removeIf(dataset -> dataset.path().isEmpty());
     for (CapturedDataset dataset : byAddress.values()) {
+      byPath.put(dataset.path(), dataset);
       if (dataset.wasShrunk()) {
         disturbed.add(dataset.path());
       }
@@ -97,12 +92,24 @@ final class CapturedHistory implements WriteHistory {
         .toList();
   }
 
-  /** The paths of the datasets that {@link #datasets} must leave out. */
-  List<String> undescribedDatasets() {
-    return byAddress.values().stream()
-        .filter(d -> !d.isFullyDescribed())
-        .map(CapturedDataset::path)
-        .toList();
+  @Override
+  public List<Long> writtenShape(Dataset dataset) {
+    CapturedDataset captured = byPath.get(dataset.path());
+    List<Long> written = captured == null ? List.of() : captured.writtenShape();
+    return written.size() == dataset.shape().size() ? written : dataset.shape();
+  }
+
+  @Override
+  public boolean isParallel(Dataset dataset) {
+    CapturedDataset captured = byPath.get(dataset.path());
+    return captured != null && captured.isParallel();
+  }
+
+  @Override
+  public Map<String, String> leftOut() {
+    Map<String, String> reasons = new LinkedHashMap<>();
+    byAddress.values().forEach(it -> it.whyLeftOut().ifPresent(why -> reasons.put(it.path(), why)));
+    return reasons;
   }
 
   @Override
@@ -134,85 +141,34 @@ final class CapturedHistory implements WriteHistory {
 
   @Override
   public void forEachWrite(Consumer<Write> visitor) throws IOException {
-    Map<String, WriteAttribution> announced = new HashMap<>();
-    Map<Long, List<Long>> shapes = new HashMap<>();
     forEachEvent(
-        (sequence, writer, body) -> {
-          if (body instanceof WriteAttribution attribution) {
-            announced.put(writer, attribution);
-          } else if (body instanceof DatasetLayout layout) {
-            shapes.put(layout.getDataset(), layout.getShape());
-          } else if (body instanceof DatasetResize resize) {
-            shapes.put(resize.getDataset(), resize.getShape());
-          } else if (body instanceof RangeWrite write) {
-            WriteAttribution attribution = announced.remove(writer);
-            // Drop the digest: it would confirm a chunk whose later rows were still in the writer's
-            // cache.
-            if (attribution != null
-                && !generation.closed()
-                && isUnfinished(sequence, attribution, shapes)) {
-              write.setDigest(null);
+        new WriteOrigins(byAddress, extents, lastWriterSince, generation.closed(), visitor)
+            ::accept);
+  }
+
+  /**
+   * Visits the writes that the file should hold, even those that {@link #forEachWrite} leaves out.
+   *
+   * @param asLeft whether a restore that nobody has written after counts as undone
+   */
+  void forEachRawWrite(boolean asLeft, Consumer<Write> visitor) throws IOException {
+    if (byAddress.values().stream().anyMatch(CapturedDataset::isParallel) && !closed()) {
+      // The log may have one rank's fill values after another's data, so only the data counts.
+      forEachWrite(
+          write -> {
+            if (write.origin() instanceof RankPart) {
+              visitor.accept(write);
             }
-            originOf(sequence, write, attribution)
-                .ifPresent(origin -> visitor.accept(write(write, origin)));
-          }
-        });
-  }
-
-  private boolean isUnfinished(
-      long sequence, WriteAttribution chunk, Map<Long, List<Long>> shapes) {
-    CapturedDataset dataset = byAddress.get(chunk.getDataset());
-    List<Long> shape = shapes.get(chunk.getDataset());
-    return dataset != null
-        && shape != null
-        && dataset.outgrew(sequence, shape, chunk.getPosition());
-  }
-
-  /** Visits every write that no restore has undone, even if {@link #forEachWrite} leaves it out. */
-  void forEachRawWrite(Consumer<Write> visitor) throws IOException {
+          });
+      return;
+    }
     long[] writes = {0};
     forEachEvent(
         (sequence, writer, body) -> {
-          if (body instanceof RangeWrite write && !generation.isUndone(writes[0]++)) {
-            visitor.accept(write(write, new Unknown()));
+          if (body instanceof RangeWrite write && !generation.isUndone(writes[0]++, asLeft)) {
+            visitor.accept(WriteOrigins.write(write, new Unknown()));
           }
         });
-  }
-
-  private static Write write(RangeWrite write, Origin origin) {
-    Integer digest = write.getDigest();
-    OptionalInt crc32c = digest == null ? OptionalInt.empty() : OptionalInt.of(digest);
-    return new Write(write.getOffset(), write.getLength(), crc32c, origin);
-  }
-
-  private Optional<Origin> originOf(
-      long sequence, RangeWrite write, @Nullable WriteAttribution attribution) {
-    Map.Entry<Long, Extent> below = extents.floorEntry(write.getOffset());
-    Extent extent =
-        below != null && write.getOffset() + write.getLength() <= below.getValue().end()
-            ? below.getValue()
-            : null;
-    if (attribution == null || attribution.getOffset() != write.getOffset()) {
-      return extent != null && sequence > extent.since()
-          ? owner(extent.address(), sequence, List.of())
-              .map(path -> new Placed(path, List.of(), 0, sequence < lastWriterSince))
-          : Optional.of(new Unknown());
-    }
-    List<Long> position = List.copyOf(attribution.getPosition());
-    boolean placed =
-        !position.isEmpty() || (extent != null && extent.address() == attribution.getDataset());
-    return owner(attribution.getDataset(), sequence, position)
-        .map(
-            path ->
-                placed
-                    ? new Placed(path, position, attribution.getMask(), sequence < lastWriterSince)
-                    : new During(path));
-  }
-
-  private Optional<String> owner(long address, long sequence, List<Long> position) {
-    return Optional.ofNullable(byAddress.get(address))
-        .filter(dataset -> dataset.keeps(sequence, position))
-        .map(CapturedDataset::path);
   }
 
   private void learn(long sequence, String writer, Object body) {
@@ -232,7 +188,13 @@ final class CapturedHistory implements WriteHistory {
     } else if (body instanceof DatasetResize resize) {
       Optional.ofNullable(byAddress.get(resize.getDataset()))
           .ifPresent(dataset -> dataset.resize(sequence, resize.getShape()));
-    } else if (body instanceof DatasetStorage storage) {
+    } else if (body instanceof WriteAttribution write) {
+      Optional.ofNullable(byAddress.get(write.getDataset()))
+          .ifPresent(dataset -> dataset.wroteChunk(write.getPosition()));
+    } else if (body instanceof DatasetStorage storage && storage.getOffset() < 0) {
+      Optional.ofNullable(byAddress.get(storage.getDataset()))
+          .ifPresent(CapturedDataset::setUnlisted);
+    } else if (body instanceof DatasetStorage storage && storage.getPosition().isEmpty()) {
       long end = storage.getOffset() + storage.getLength();
       Extent extent = new Extent(storage.getDataset(), end, sequence);
       Extent known = extents.get(storage.getOffset());

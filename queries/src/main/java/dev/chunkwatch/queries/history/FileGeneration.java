@@ -89,14 +89,20 @@ final class FileGeneration {
     return arrivalOffset;
   }
 
-  /** Whether a restore has undone the write with this number, counting from 0. */
-  boolean isUndone(long write) {
+  /**
+   * Whether a restore has undone the write with this number, counting from 0.
+   *
+   * @param asLeft whether to ignore a restore that no write has followed
+   */
+  boolean isUndone(long write, boolean asLeft) {
     long earlier = beforeArrival == null ? 0 : beforeArrival.allWrites();
     if (beforeArrival != null && write < earlier) {
-      return beforeArrival.isUndone(write);
+      return beforeArrival.isUndone(write, asLeft && writes == 0);
     }
     Map.Entry<Long, Long> range = undone.floorEntry(write - earlier);
-    return range != null && write - earlier < range.getValue();
+    return range != null
+        && write - earlier < range.getValue()
+        && !(asLeft && range.getValue() == writes);
   }
 
   private long allWrites() {

@@ -10,14 +10,24 @@ import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.common.KafkaException;
 
-/** Finds the histories of some files. It follows their states, which say where each history is. */
+/**
+ * Finds the histories of some files. It follows their states, which say where each history is. A
+ * file that was moved or copied unwatched is looked for among the unfinished files of its length.
+ */
 public final class FileHistories implements AutoCloseable {
+  private static final int MAX_CANDIDATES = 16;
+
   private final KafkaCluster kafka;
   private final String host;
   private final LatestRecords<FileState> states;
@@ -26,36 +36,51 @@ public final class FileHistories implements AutoCloseable {
    * Looks the files' states up, all at once because without an index that scans a topic.
    *
    * @param host the name of the host that sees the files at these paths
-   * @param files their real paths
+   * @param files their real paths, and any that they had before
    */
   public FileHistories(KafkaCluster kafka, RecordSource source, String host, List<Path> files) {
     this.kafka = kafka;
     this.host = host;
-    List<String> keys = files.stream().flatMap(file -> keysOf(host, file).stream()).toList();
+    Set<String> terms = new HashSet<>();
+    for (Path file : files) {
+      terms.addAll(keysOf(host, file));
+      terms.add(RecordType.lengthTerm(file.toFile().length()));
+    }
+    RecordQuery<FileState> query = RecordQuery.of(RecordType.FILES, terms);
     states =
         new LatestRecords<>(
             source,
-            RecordQuery.of(RecordType.FILES, keys),
-            state -> FileState.newBuilder(state).setVerdict(null).build());
+            query,
+            state ->
+                query.selectsAny(RecordType.FILES.terms(keyOf(state), state))
+                    ? FileState.newBuilder(state).setVerdict(null).build()
+                    : null);
   }
 
   /**
    * Reads the history of one of the files.
    *
+   * @param former the path under which it was written, if that is known; else the same
    * @param shipped whether this host's journals are all in the log; if not, it is incomplete
    * @throws QueryException if Kafka cannot be read
    */
-  public FileHistory of(Path file, boolean shipped) throws IOException {
+  public FileHistory of(Path file, Path former, boolean shipped) throws IOException {
     try (KafkaPartitions log = new KafkaPartitions(kafka)) {
       // The states are read after the monitors' offsets, so they cover all before those offsets.
       states.catchUp();
       GenerationReader reader = new GenerationReader(log);
       FileGeneration latest =
-          keysOf(host, file).stream()
+          keysOf(host, former).stream()
               .map(key -> reader.read(key, states.byKey().get(key)))
               .max(Comparator.comparing(FileGeneration::changedAt))
               .orElseThrow();
-      return FileHistory.of(file, latest, shipped);
+      if (!former.equals(file)) {
+        return FileHistory.ofNamed(file, former, latest, shipped);
+      }
+      FileHistory own = FileHistory.of(file, latest, shipped);
+      // A copy that a watched program made has a history, but one without datasets.
+      boolean useful = own.writes().isPresent() && !own.writes().get().datasets().isEmpty();
+      return useful ? own : findMoved(file, reader, shipped).orElse(own);
     } catch (KafkaException e) {
       throw new QueryException(kafka.describeFailure(e), e);
     } catch (UncheckedIOException e) {
@@ -66,6 +91,36 @@ public final class FileHistories implements AutoCloseable {
   @Override
   public void close() {
     states.close();
+  }
+
+  /** Tries those with the same name first, and then the latest. */
+  private Optional<FileHistory> findMoved(Path file, GenerationReader reader, boolean shipped)
+      throws IOException {
+    Long length = Files.size(file);
+    String name = "/" + file.getFileName();
+    List<FileState> candidates =
+        states.byKey().entrySet().stream()
+            .filter(state -> length.equals(state.getValue().getUnfinishedLength()))
+            .filter(state -> !keysOf(host, file).contains(state.getKey()))
+            .map(Map.Entry::getValue)
+            .sorted(
+                Comparator.comparing((FileState state) -> state.getPath().endsWith(name))
+                    .thenComparing(FileState::getUpdatedAt)
+                    .reversed())
+            .limit(MAX_CANDIDATES)
+            .toList();
+    for (FileState state : candidates) {
+      Optional<FileHistory> found =
+          FileHistory.ofCandidate(file, state.getPath(), reader.read(keyOf(state), state), shipped);
+      if (found.isPresent()) {
+        return found;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String keyOf(FileState state) {
+    return Key.target(state.getHost(), state.getPath()).toString();
   }
 
   /** Capture may have taken the file system for a local or for a shared one. */

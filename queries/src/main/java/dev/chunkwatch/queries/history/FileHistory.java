@@ -13,7 +13,7 @@ import java.util.Optional;
  * What the event log knows of one file.
  *
  * @param writes empty if the file was never watched, or has changed since
- * @param notes sentences for the user on what cannot be used
+ * @param notes sentences for the user on which history is used, or cannot be
  */
 public record FileHistory(Optional<WriteHistory> writes, List<String> notes) {
   public static final FileHistory NONE = new FileHistory(Optional.empty(), List.of());
@@ -29,14 +29,35 @@ public record FileHistory(Optional<WriteHistory> writes, List<String> notes) {
     Instant modified = Files.getLastModifiedTime(file).toInstant();
     CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
     if ((generation.closed() && modified.isAfter(generation.changedAt().plus(CLOCK_SLACK)))
-        || !HistoryMatchCheck.matches(history, file)) {
+        || !HistoryMatchCheck.of(history, file).isPlausible()) {
       String note = file + " has changed since a watched job wrote it, so its history is not used";
       return new FileHistory(Optional.empty(), List.of(note));
     }
-    String lacks =
-        "the history of %s lacks %s, whose type, filters or fill value capture could not record";
-    return new FileHistory(
-        Optional.of(history),
-        history.undescribedDatasets().stream().map(name -> lacks.formatted(file, name)).toList());
+    return new FileHistory(Optional.of(history), List.of());
+  }
+
+  /** For a file that the user says was written as {@code former}. A copy has a later time. */
+  static FileHistory ofNamed(Path file, Path former, FileGeneration generation, boolean shipped)
+      throws IOException {
+    if (generation.isEmpty()) {
+      throw new IOException(
+          "no history of " + former + " is known; give the path that the job wrote, on its host");
+    }
+    CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
+    if (!HistoryMatchCheck.of(history, file).isPlausible()) {
+      throw new IOException(file + " does not hold what was last written to " + former);
+    }
+    return new FileHistory(Optional.of(history), List.of());
+  }
+
+  /** Empty unless digests show that the file is the one that was written as {@code former}. */
+  static Optional<FileHistory> ofCandidate(
+      Path file, String former, FileGeneration generation, boolean shipped) throws IOException {
+    CapturedHistory history = new CapturedHistory(generation, shipped && generation.complete());
+    if (history.datasets().isEmpty() || !HistoryMatchCheck.of(history, file).isConvincing()) {
+      return Optional.empty();
+    }
+    String note = file + " holds what was written to " + former + ", whose history is used";
+    return Optional.of(new FileHistory(Optional.of(history), List.of(note)));
   }
 }

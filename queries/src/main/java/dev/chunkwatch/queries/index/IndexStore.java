@@ -32,6 +32,7 @@ import org.rocksdb.WriteOptions;
  * <pre>
  * 'r' TYPE ADDRESS       an {@link EncodedRecord}
  * 't' TYPE TERM ADDRESS  empty: the record at that address has this term
+ * 'v' TYPE ADDRESS       the key of the entry for that record's value term, if it has one
  * </pre>
  *
  * In a compacted topic a record's address is its key, so it replaces the one before. Otherwise it
@@ -40,6 +41,7 @@ import org.rocksdb.WriteOptions;
 final class IndexStore implements AutoCloseable {
   private static final byte RECORD = 'r';
   private static final byte TERM = 't';
+  private static final byte VALUE_TERM = 'v';
   private static final int POSITION_BYTES = Integer.BYTES + Long.BYTES;
   private static final long WRITE_BUFFER_BYTES = 8 << 20;
   private static final int MAX_OPEN_FILES = 24;
@@ -80,6 +82,7 @@ final class IndexStore implements AutoCloseable {
       byte[] address;
       if (type.isCompacted()) {
         address = record.key().getBytes(UTF_8);
+        replaceValueTerm(type, address, type.valueTerm(record.value()));
       } else {
         address = position(record.partition(), record.offset());
         // An alert can pass to another job. A lookup of the first job must see that it has.
@@ -181,6 +184,19 @@ final class IndexStore implements AutoCloseable {
       options.close();
     } finally {
       closing.writeLock().unlock();
+    }
+  }
+
+  /** Deletes the entry for the previous value's term, and notes where that for this one will be. */
+  private void replaceValueTerm(RecordType<?> type, byte[] address, @Nullable String term)
+      throws RocksDBException {
+    byte[] key = concat(new byte[] {VALUE_TERM, (byte) type.id()}, address);
+    byte[] previous = db.get(key);
+    if (previous != null) {
+      write(previous, null);
+    }
+    if (previous != null || term != null) {
+      write(key, term == null ? null : concat(termPrefix(type, term), address));
     }
   }
 

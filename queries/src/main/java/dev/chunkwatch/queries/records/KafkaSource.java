@@ -91,7 +91,7 @@ public final class KafkaSource implements RecordSource {
       this.offsets = offsets;
       this.handler = handler.andThen(record -> unseenKeys.remove(record.key()));
       topic = query.type().topic().apply(kafka);
-      reader.handle(topic, query::maySelect, this.handler);
+      reader.handle(topic, query.keyFilter(), this.handler);
     }
 
     @Override
@@ -166,7 +166,7 @@ public final class KafkaSource implements RecordSource {
         TopicPartition partition = topic.partition(found.getPartition());
         positions.computeIfPresent(partition, (same, start) -> readOnly(partition, start, found));
       }
-      reader.handle(topic, query::maySelect, handler);
+      reader.handle(topic, query.keyFilter(), handler);
       reader.assign(positions);
       return true;
     }
@@ -177,7 +177,7 @@ public final class KafkaSource implements RecordSource {
       // Another record in the same fetch may be the old value of a key that was deleted later.
       reader.handle(
           topic,
-          query::maySelect,
+          query.keyFilter(),
           record -> {
             if (wanted.contains(record.offset())) {
               handler.accept(record);

@@ -3,6 +3,7 @@ package dev.chunkwatch.queries.records;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +32,15 @@ public record RecordQuery<T extends SpecificRecordBase>(
     return terms == null || recordTerms.stream().anyMatch(terms::contains);
   }
 
-  /** False if the key alone shows that a record is not selected. */
-  boolean maySelect(String key) {
+  /** Gives false if the key alone shows that a record is not selected. */
+  Predicate<String> keyFilter() {
     UnaryOperator<String> keyTerm = type.keyTerm();
-    return terms == null || keyTerm == null || terms.contains(keyTerm.apply(key));
+    Set<String> wanted = terms;
+    if (wanted == null
+        || keyTerm == null
+        || (type.equals(RecordType.FILES) && wanted.stream().anyMatch(RecordType::isLengthTerm))) {
+      return key -> true;
+    }
+    return key -> wanted.contains(keyTerm.apply(key));
   }
 }

@@ -10,6 +10,7 @@ import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Topics;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -28,7 +29,7 @@ public record RecordType<T extends SpecificRecordBase>(
     AvroCodec<T> codec,
     @Nullable UnaryOperator<String> keyTerm) {
 
-  /** Found by the target's key. */
+  /** Found by the target's key, and an unfinished file also by its {@link #lengthTerm}. */
   public static final RecordType<FileState> FILES =
       new RecordType<>(0, KafkaCluster::files, AvroCodec.FILES, key -> key);
 
@@ -48,9 +49,26 @@ public record RecordType<T extends SpecificRecordBase>(
     return keyTerm != null;
   }
 
+  private static final String LENGTH_PREFIX = "length:";
+
+  public static String lengthTerm(long length) {
+    return LENGTH_PREFIX + length;
+  }
+
+  static boolean isLengthTerm(String term) {
+    return term.startsWith(LENGTH_PREFIX);
+  }
+
+  /** The term of a compacted record that its key does not give, and that a later value may lack. */
+  public @Nullable String valueTerm(@Nullable T value) {
+    Long length = value instanceof FileState file ? file.getUnfinishedLength() : null;
+    return length == null ? null : lengthTerm(length);
+  }
+
   public Set<String> terms(String key, @Nullable T value) {
     Set<String> terms = new HashSet<>();
     terms.add(keyTerm == null ? key : keyTerm.apply(key));
+    Optional.ofNullable(valueTerm(value)).ifPresent(terms::add);
     if (value instanceof Alert alert) {
       terms.add(alert.getIncident());
       JobId.of(alert).ifPresent(job -> terms.add(job.name()));

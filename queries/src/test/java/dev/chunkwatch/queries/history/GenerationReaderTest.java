@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DatasetLayout;
+import dev.chunkwatch.avro.DatasetResize;
+import dev.chunkwatch.avro.DatasetType;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Family;
@@ -16,9 +19,12 @@ import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.Restore;
+import dev.chunkwatch.avro.Storage;
+import dev.chunkwatch.avro.WriteAttribution;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.kafka.TopicRecord;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -58,6 +64,36 @@ class GenerationReaderTest {
     assertThat(writesOf(generation)).containsExactly(3L, 4L);
     assertThat(generation.complete()).isTrue();
     assertThat(offsetsRead).containsExactly(2L, 3L);
+  }
+
+  @Test
+  void chunksBeyondTheRecordedShapeGrowItUntilAShapeIsRecordedAgain() throws IOException {
+    ByteBuffer type = ByteBuffer.allocate(1);
+    DatasetLayout layout =
+        new DatasetLayout(
+            800L,
+            true,
+            true,
+            Storage.CHUNKED,
+            1,
+            "/d",
+            List.of(0L),
+            List.of(-1L),
+            List.of(10L),
+            List.of(),
+            ByteBuffer.allocate(0));
+    append(FILE, "w", CREATE, new DatasetType(800L, 0, type), layout);
+    append(FILE, "w", new WriteAttribution(800L, 5L, 0, List.of(2L)), write(5));
+
+    CapturedHistory grown = new CapturedHistory(read(state(null)), true);
+    append(FILE, "w", new DatasetResize(800L, List.of(15L)));
+    CapturedHistory cut = new CapturedHistory(read(state(null)), true);
+
+    assertThat(grown.writtenShape(grown.datasets().get(0))).containsExactly(30L);
+    assertThat(cut.writtenShape(cut.datasets().get(0))).containsExactly(15L);
+    List<Object> kept = new ArrayList<>();
+    cut.forEachWrite(kept::add);
+    assertThat(kept).isEmpty();
   }
 
   @Test
@@ -208,7 +244,8 @@ class GenerationReaderTest {
   /** The offset of each write. */
   private static List<Long> writesOf(FileGeneration generation) throws IOException {
     List<Long> offsets = new ArrayList<>();
-    new CapturedHistory(generation, true).forEachRawWrite(write -> offsets.add(write.offset()));
+    new CapturedHistory(generation, true)
+        .forEachRawWrite(false, write -> offsets.add(write.offset()));
     return offsets;
   }
 }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.publish;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.JobId;
@@ -84,8 +85,17 @@ public final class FileStatePublisher implements Publisher {
             context.timestamp(),
             target.lastWriter() == null ? null : JobId.text(target.lastWriter()),
             HistoryStarts.of(context),
-            milestones.historyEnd());
+            milestones.historyEnd(),
+            isUnfinishedHdf5(target) ? target.extent() : null);
     context.publish(new EngineOutput.FileChange(context.key(), state));
+  }
+
+  private static boolean isUnfinishedHdf5(TrackedTarget target) {
+    return target.family() == Family.HDF5
+        && target.writers() == 0
+        && !target.closed()
+        && !target.removed()
+        && target.extent() > 0;
   }
 
   /** The offset after the target's last change, once nobody writes it. A later verdict keeps it. */

@@ -93,10 +93,27 @@ class WriteHistoryTest {
         .allMatch(line -> line.contains("inferred"));
   }
 
+  @Test
+  void chunksBeyondTheLastRecordedShapeComeBack() throws Exception {
+    SalvageReport report = salvage(files.resolve("killed.h5"), new Seen(true, true, true));
+
+    assertThat(Salvages.brief(report)).hasSize(4).allMatch(line -> line.contains("recovered"));
+    assertThat(report.notes())
+        .anyMatch(note -> note.contains("shape of run/rows was not recorded"));
+    Path out = temp.resolve("out.h5");
+    String rows =
+        "import h5py, sys; a, b = (h5py.File(p)['run/rows'][:] for p in sys.argv[1:]); print((a == b).all())";
+    assertThat(Python.CURRENT.command("-c", rows, files.resolve("whole.h5"), out).output())
+        .startsWith("True");
+  }
+
   private SalvageReport salvage(Path file, boolean exact, boolean complete) throws Exception {
+    return salvage(file, new Seen(exact, complete, false));
+  }
+
+  private SalvageReport salvage(Path file, Seen history) throws Exception {
     SalvageHints hints =
-        new SalvageHints(
-            Optional.of(new Seen(exact, complete)), ExpectedLayouts.NONE, Optional.empty());
+        new SalvageHints(Optional.of(history), ExpectedLayouts.NONE, Optional.empty());
     return Salvages.salvage(file, temp.resolve("out.h5"), hints);
   }
 
@@ -107,7 +124,13 @@ class WriteHistoryTest {
         .strip();
   }
 
-  private record Seen(boolean exact, boolean complete) implements WriteHistory {
+  private record Seen(boolean exact, boolean complete, boolean missedGrowth)
+      implements WriteHistory {
+    @Override
+    public List<Long> writtenShape(WriteHistory.Dataset dataset) {
+      return dataset.path().equals("/run/rows") ? List.of(24L, 8L) : dataset.shape();
+    }
+
     @Override
     public boolean closed() {
       return false;
@@ -137,7 +160,9 @@ class WriteHistoryTest {
                   new WriteHistory.Dataset(
                       d.get("path").asText(),
                       bytes(d.get("type")),
-                      numbers(d.get("shape")),
+                      missedGrowth && d.get("path").asText().equals("/run/rows")
+                          ? List.of(4L, 8L)
+                          : numbers(d.get("shape")),
                       numbers(d.get("maxShape")),
                       d.get("chunk").isEmpty() ? Storage.CONTIGUOUS : Storage.CHUNKED,
                       numbers(d.get("chunk")),

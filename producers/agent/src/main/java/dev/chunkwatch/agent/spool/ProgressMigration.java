@@ -43,7 +43,9 @@ final class ProgressMigration {
               in.readUTF(),
               Family.valueOf(in.readUTF()),
               in.readBoolean(),
-              in.readBoolean()));
+              in.readBoolean(),
+              false,
+              null));
     }
     for (int left = in.readInt(); left > 0; left--) {
       bodies.accept(new ProgressClosedTarget(in.readUTF()));

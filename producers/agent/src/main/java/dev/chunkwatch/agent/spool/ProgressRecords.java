@@ -44,7 +44,13 @@ final class ProgressRecords {
       Entry.Format format = Entry.Format.valueOf(open.getFamily().name());
       progress.open(
           open.getHandle(),
-          new OpenTarget(target(open.getKey()), format, open.getWriting(), open.getCollective()));
+          new OpenTarget(
+              target(open.getKey()),
+              format,
+              open.getWriting(),
+              open.getCollective(),
+              open.getNetcdf(),
+              open.getProtection()));
     } else if (record.getBody() instanceof ProgressClosedTarget closed) {
       progress.addClosed(target(closed.getKey()));
     } else if (record.getBody() instanceof ProgressLastSent last) {
@@ -110,7 +116,13 @@ final class ProgressRecords {
   private static ProgressOpenTarget openTarget(int handle, OpenTarget target) {
     Family family = Family.valueOf(target.format().name());
     return new ProgressOpenTarget(
-        handle, target.key().toString(), family, target.writing(), target.collective());
+        handle,
+        target.key().toString(),
+        family,
+        target.writing(),
+        target.collective(),
+        target.netcdf(),
+        target.protection());
   }
 
   private static Key key(String text) {

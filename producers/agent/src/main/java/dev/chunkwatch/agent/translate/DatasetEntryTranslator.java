@@ -36,7 +36,13 @@ final class DatasetEntryTranslator {
     } else if (entry instanceof Entry.DatasetDescribed e) {
       sink.send(e.handle(), layout(e));
     } else if (entry instanceof Entry.DatasetStored e) {
-      sink.send(e.handle(), new DatasetStorage(e.dataset(), e.offset(), e.length()));
+      sink.send(
+          e.handle(), new DatasetStorage(e.dataset(), e.offset(), e.length(), false, 0, List.of()));
+    } else if (entry instanceof Entry.DataPlaced e) {
+      sink.send(
+          e.handle(),
+          new DatasetStorage(
+              e.dataset(), e.offset(), e.length(), true, e.mask(), numbers(e.position())));
     } else if (entry instanceof Entry.LinkMoved e) {
       sink.send(e.handle(), new LinkMove(e.from(), e.to()));
     } else {

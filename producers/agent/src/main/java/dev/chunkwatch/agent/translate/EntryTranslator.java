@@ -156,8 +156,11 @@ public final class EntryTranslator {
     } else if (entry instanceof Entry.GuardSkipped e) {
       send(e.handle(), new GuardSkip(Obstacle.valueOf(e.obstacle().name()), e.dataset()));
     } else if (entry instanceof Entry.Protected e) {
-      send(e.handle(), new GuardProtection(Protection.valueOf(e.protection().name())));
+      Protection protection = Protection.valueOf(e.protection().name());
+      progress.update(e.handle(), handle -> handle.with(protection));
+      send(e.handle(), new GuardProtection(protection));
     } else if (entry instanceof Entry.NetcdfOpened e) {
+      progress.update(e.handle(), OpenTarget::asNetcdf);
       send(e.handle(), new NetcdfOpen());
     } else if (entry instanceof Entry.SwmrStarted e) {
       send(e.handle(), new SwmrStart());
@@ -295,8 +298,13 @@ public final class EntryTranslator {
     send(job(), new Touch(to.toString(), true));
     for (int number : progress.handlesOf(from)) {
       OpenTarget was = Objects.requireNonNull(progress.handle(number));
-      OpenTarget moved = new OpenTarget(to, was.format(), was.writing(), was.collective());
-      open(number, moved, was.writing() ? Access.UPDATE : Access.READ);
+      open(number, was.at(to), was.writing() ? Access.UPDATE : Access.READ);
+      if (was.netcdf()) {
+        send(to, new NetcdfOpen());
+      }
+      if (was.protection() != null) {
+        send(to, new GuardProtection(was.protection()));
+      }
     }
   }
 

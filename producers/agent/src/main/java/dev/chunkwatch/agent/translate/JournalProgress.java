@@ -1,5 +1,6 @@
 package dev.chunkwatch.agent.translate;
 
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
@@ -8,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,8 +53,30 @@ public final class JournalProgress {
   private long openBytes;
   private long lastSentBytes;
 
-  /** A target that the writer has open. */
-  public record OpenTarget(Key key, Entry.Format format, boolean writing, boolean collective) {}
+  /** A target that the writer has open, with all that must be said again if it is renamed. */
+  public record OpenTarget(
+      Key key,
+      Entry.Format format,
+      boolean writing,
+      boolean collective,
+      boolean netcdf,
+      @Nullable Protection protection) {
+    public OpenTarget(Key key, Entry.Format format, boolean writing, boolean collective) {
+      this(key, format, writing, collective, false, null);
+    }
+
+    OpenTarget at(Key other) {
+      return new OpenTarget(other, format, writing, collective, netcdf, protection);
+    }
+
+    OpenTarget asNetcdf() {
+      return new OpenTarget(key, format, writing, collective, true, protection);
+    }
+
+    OpenTarget with(Protection latest) {
+      return new OpenTarget(key, format, writing, collective, netcdf, latest);
+    }
+  }
 
   public JournalProgress(MemoryBudget memory) {
     this.memory = memory;
@@ -76,6 +100,11 @@ public final class JournalProgress {
     close(number);
     reserve(handle.key());
     handles.put(number, handle);
+  }
+
+  /** Changes what is known of an open target, other than its key. */
+  void update(int number, UnaryOperator<OpenTarget> change) {
+    handles.computeIfPresent(number, (same, handle) -> change.apply(handle));
   }
 
   @Nullable OpenTarget close(int number) {

@@ -12,7 +12,10 @@ import dev.chunkwatch.agent.translate.WriterIdentity;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.GuardProtection;
+import dev.chunkwatch.avro.NetcdfOpen;
 import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.RenameTo;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Writer;
@@ -150,6 +153,20 @@ class ShipperTest extends ShipperTestBase {
     assertThat(batches(target("/a")).findFirst().orElseThrow().getPrevious())
         .isPositive()
         .isLessThanOrEqualTo(last);
+  }
+
+  @Test
+  void aFileThatItsWriterRenamesKeepsItsProtectionAndItsLibrary() throws IOException {
+    List.of(
+            open(1, "/a"),
+            new Entry.NetcdfOpened(1),
+            new Entry.Protected(1, Entry.Protection.ROLLBACK),
+            new Entry.Renamed(Format.HDF5, true, "/a", "/b"))
+        .forEach(journal("a1")::append);
+
+    shipUntil(() -> bodies("/b").size() == 4);
+
+    assertThat(bodies("/b")).endsWith(new NetcdfOpen(), new GuardProtection(Protection.ROLLBACK));
   }
 
   @Test

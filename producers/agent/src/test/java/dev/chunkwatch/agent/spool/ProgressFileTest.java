@@ -17,6 +17,7 @@ import dev.chunkwatch.avro.ProgressClosedTarget;
 import dev.chunkwatch.avro.ProgressLastSent;
 import dev.chunkwatch.avro.ProgressOpenTarget;
 import dev.chunkwatch.avro.ProgressRecord;
+import dev.chunkwatch.avro.Protection;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
@@ -133,7 +134,9 @@ class ProgressFileTest {
         List.of(new ProgressClosedTarget("target:" + "h".repeat(1 << 20) + ":/a")),
         List.of(new ProgressLastSent("job:job", SEGMENT_1 + 500)),
         IntStream.range(0, 2000)
-            .mapToObj(handle -> new ProgressOpenTarget(handle, longPath, Family.HDF5, true, false))
+            .mapToObj(
+                handle ->
+                    new ProgressOpenTarget(handle, longPath, Family.HDF5, true, false, false, null))
             .toList());
   }
 
@@ -176,7 +179,10 @@ class ProgressFileTest {
     progress.isRun = true;
     progress.countUnusable(Entry.Limit.PATH);
     progress.open(1, new OpenTarget(Key.target(null, "/é.zarr"), Entry.Format.ZARR, true, false));
-    progress.open(2, new OpenTarget(Key.target("node1", "/b"), Entry.Format.HDF5, false, true));
+    progress.open(
+        2,
+        new OpenTarget(
+            Key.target("node1", "/b"), Entry.Format.HDF5, false, true, true, Protection.ROLLBACK));
     progress.addClosed(Key.target(null, "/c"));
     progress.noteSent(Key.job("7"), 128);
     progress.noteSent(Key.target(null, "/c"), 200);

@@ -174,6 +174,23 @@ public final class ClaimValidator {
     return false;
   }
 
+  /** Whether all variable-length values of these elements are in the file. */
+  public boolean findsItsHeap(Datatype type, ByteBuffer elements) {
+    try {
+      references.check(type, elements);
+      return true;
+    } catch (Defect e) {
+      return false;
+    }
+  }
+
+  public void noteLostValues(DatasetRecovery recovery) {
+    notes.add(
+        "variable-length values of "
+            + recovery.name()
+            + " are lost with their heap, and read as empty");
+  }
+
   public void leaveOut(Claim claim) {
     notes.unplaced(1, claim.size());
   }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.salvage.hdf5.claim;
 
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.hdf5.dataset.Layout;
+import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.salvage.Certainty;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
@@ -37,6 +38,10 @@ public final class HistoryClaimFinder {
   /** The number of the write that stored the last chunk that each dataset's index lists. */
   private final Map<DatasetRecovery, Long> indexedUpTo = new HashMap<>();
 
+  /** The datasets that have chunks beyond the last shape that was recorded. */
+  private final Set<DatasetRecovery> grownUnseen = new HashSet<>();
+
+  private final ParallelClaimFinder parallel;
   private long writeNumber;
 
   public HistoryClaimFinder(
@@ -52,6 +57,7 @@ public final class HistoryClaimFinder {
     this.validator = validator;
     this.claims = claims;
     this.notes = notes;
+    parallel = new ParallelClaimFinder(history, input, claims, notes);
   }
 
   /** Brings the tree up to date with the job's datasets. False if none is known. */
@@ -61,8 +67,12 @@ public final class HistoryClaimFinder {
         own.doubt("the job deleted, moved or shrank it, and other data may have taken its space");
       }
     }
-    for (WriteHistory.Dataset seen : history.datasets()) {
+    for (WriteHistory.Dataset recorded : history.datasets()) {
+      WriteHistory.Dataset seen = recorded.withType(StoredTypeEncoder.of(recorded.type()));
       Optional<DatasetRecovery> recovery = tree.find(seen.path());
+      if (history.isParallel(seen) && recovery.isPresent() && history.closed()) {
+        continue;
+      }
       boolean maybeOutdated = closedUnseen() || history.isEarlier(seen.path());
       if (recovery.isEmpty()) {
         recovery = tree.add(seen);
@@ -72,10 +82,20 @@ public final class HistoryClaimFinder {
       }
       recovery.ifPresent(found -> follow(found, seen, maybeOutdated));
     }
+    history
+        .leftOut()
+        .forEach(
+            (path, why) -> {
+              if (tree.find(path)
+                  .filter(found -> found.node().address() != Block.UNDEFINED)
+                  .isEmpty()) {
+                notes.add("the data of " + key(path) + " is left out: " + why);
+              }
+            });
     if (closedUnseen() && !datasets.isEmpty()) {
       notes.add("the file was closed unwatched, so its own metadata counts before the history");
     }
-    return !datasets.isEmpty();
+    return !datasets.isEmpty() || !parallel.isEmpty();
   }
 
   private boolean closedUnseen() {
@@ -93,12 +113,35 @@ public final class HistoryClaimFinder {
 
   private void follow(DatasetRecovery recovery, WriteHistory.Dataset seen, boolean maybeOutdated) {
     List<Long> shape = new ArrayList<>(seen.shape());
-    for (int axis = 0; maybeOutdated && axis < shape.size(); axis++) {
-      shape.set(axis, Math.max(shape.get(axis), recovery.dataset().space().shape().get(axis)));
+    List<Long> written = history.writtenShape(seen);
+    // Unless the job shrank the dataset, a larger shape in its header is one that capture missed.
+    boolean trustHeader = maybeOutdated || !history.disturbed(seen.path());
+    for (int axis = 0; axis < shape.size(); axis++) {
+      long size =
+          Math.max(shape.get(axis), trustHeader ? recovery.dataset().space().shape().get(axis) : 0);
+      long end = written.get(axis);
+      if (recovery.isChunked()
+          && end > size
+          && !closedUnseen()
+          && (end - 1) / recovery.chunk().get(axis) * recovery.chunk().get(axis) >= size) {
+        size = end;
+        notes.add(
+            "the last shape of "
+                + recovery.name()
+                + " was not recorded, so it is rounded up to whole chunks");
+      }
+      if (size > shape.get(axis) && !history.closed()) {
+        grownUnseen.add(recovery);
+      }
+      shape.set(axis, size);
     }
     recovery.resize(shape);
     history.allocatedOffset(seen.path()).ifPresent(recovery::startAt);
-    datasets.put(key(seen.path()), recovery);
+    if (history.isParallel(seen)) {
+      parallel.follow(seen.path(), recovery);
+    } else {
+      datasets.put(key(seen.path()), recovery);
+    }
   }
 
   /**
@@ -108,6 +151,10 @@ public final class HistoryClaimFinder {
    * @param inOrder the dataset that the user says was written in order
    */
   public boolean claim(Optional<DatasetRecovery> inOrder) throws IOException {
+    boolean byRanks = parallel.claim();
+    if (datasets.isEmpty() && !byRanks) {
+      return false;
+    }
     history.forEachWrite(this::place);
     if (history.complete()) {
       for (DatasetRecovery recovery : datasets.values()) {
@@ -125,7 +172,7 @@ public final class HistoryClaimFinder {
           "events were dropped, so a chunk may have a later version than the one that was seen");
     }
     notes.used(SalvageReport.Means.HISTORY);
-    return history.complete() || !placed.isEmpty();
+    return history.complete() || byRanks || !placed.isEmpty();
   }
 
   private static boolean agrees(DatasetRecovery recovery, WriteHistory.Dataset seen) {
@@ -152,8 +199,7 @@ public final class HistoryClaimFinder {
       placed.add(recovery);
       boolean maybeOutdated = place.earlier() || closedUnseen();
       boolean sure = !maybeOutdated && history.complete() && write.crc32c().isPresent();
-      claims.add(
-          recovery,
+      Claim claim =
           new Claim(
               recovery.isChunked() ? place.position() : List.of(),
               write.offset(),
@@ -162,7 +208,9 @@ public final class HistoryClaimFinder {
               write.crc32c(),
               sure ? Certainty.RECOVERED : Certainty.INFERRED,
               false,
-              maybeOutdated));
+              maybeOutdated);
+      claims.add(
+          recovery, mayBeUnfinished(recovery, claim) ? claim.atBest(Certainty.INFERRED) : claim);
       return;
     }
     for (DatasetRecovery recovery : candidateDatasets(write)) {
@@ -173,6 +221,15 @@ public final class HistoryClaimFinder {
         indexedUpTo.put(recovery, writeNumber);
       }
     }
+  }
+
+  /** Without the shape at the time, only its content shows that a chunk was filled. */
+  private boolean mayBeUnfinished(DatasetRecovery recovery, Claim claim) {
+    return grownUnseen.contains(recovery)
+        && recovery.grid().contains(claim.position())
+        && (recovery.isFiltered() || claim.size() == recovery.bytes())
+        && validator.isStored(claim)
+        && validator.endsInFill(recovery, claim);
   }
 
   private void infer(WriteHistory.Write write) {
@@ -223,7 +280,9 @@ public final class HistoryClaimFinder {
   private List<DatasetRecovery> candidateDatasets(WriteHistory.Write write) {
     return write.origin() instanceof WriteHistory.During during
         ? Stream.ofNullable(datasets.get(key(during.dataset()))).toList()
-        : List.copyOf(datasets.values());
+        : write.origin() instanceof WriteHistory.Unknown
+            ? List.copyOf(datasets.values())
+            : List.of();
   }
 
   private boolean fits(DatasetRecovery recovery, Claim claim, boolean named) {

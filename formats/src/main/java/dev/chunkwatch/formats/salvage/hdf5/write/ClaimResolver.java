@@ -21,6 +21,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -68,6 +69,10 @@ public final class ClaimResolver {
             Claim claim = latest.result();
             if (claim.certainty() == Certainty.LOST) {
               recovery.markDamaged();
+              // Only some of its values may be lost. The second pass copies the others.
+              if (recovery.dataset().type().usesHeap() && latest.isConfirmed()) {
+                settled.add(recovery, claim);
+              }
             } else {
               settled.add(recovery, claim);
               recovery.kept().add(claim, recovery.growthAxis());
@@ -110,15 +115,33 @@ public final class ClaimResolver {
     settled.drain(
         recovery,
         claim -> {
-          if (grid.contains(claim.position())) {
+          if (!grid.contains(claim.position())) {
+            return;
+          }
+          if (claim.certainty() != Certainty.LOST) {
             index.add(claim);
             counter.add(
                 claim.position(),
                 isInDoubt(recovery, claim) ? Certainty.INFERRED : claim.certainty());
+          } else {
+            SurvivingValues.copy(recovery, claim, input, validator, space)
+                .ifPresent(
+                    copy -> {
+                      index.add(unfiltered(recovery, claim.position(), copy));
+                      counter.add(claim.position(), Certainty.INFERRED);
+                    });
           }
         });
     recovery.node().replace(messages.chunked(index.finish(), recovery.chunk(), elementSize));
     return counter.finish(recovery.name());
+  }
+
+  private Claim unfiltered(
+      DatasetRecovery recovery, List<Long> position, SurvivingValues.Copy copy) {
+    int skipAll = (int) ((1L << recovery.dataset().filters().size()) - 1);
+    long offset = file.superblock().base() + copy.address();
+    return new Claim(
+        position, offset, recovery.bytes(), skipAll, OptionalInt.empty(), Certainty.INFERRED, true);
   }
 
   private boolean isInDoubt(DatasetRecovery recovery, Claim claim) {
@@ -146,12 +169,28 @@ public final class ClaimResolver {
     List<Long> shape = dataset.space().shape();
     long rows = shape.isEmpty() ? 1 : shape.get(0);
     List<Claim> found = new ArrayList<>();
-    settled.drain(recovery, found::add);
+    List<SurvivingValues.Copy> copies = new ArrayList<>();
+    settled.drain(
+        recovery,
+        claim -> {
+          if (claim.certainty() == Certainty.LOST) {
+            SurvivingValues.copy(recovery, claim, input, validator, space).ifPresent(copies::add);
+          } else {
+            found.add(claim);
+          }
+        });
     if (!(dataset.layout() instanceof Layout.Contiguous)
         || !recovery.holdsItsOwnData()
         || dataset.space().elements() == 0) {
       return RecoveryCounter.whole(
           recovery.name(), shape, recovery.doubt().isPresent() ? 0 : rows, rows);
+    } else if (!copies.isEmpty()) {
+      SurvivingValues.Copy copy = copies.get(0);
+      long perRow = dataset.space().elements() / rows;
+      long sure = Math.min(copy.intact(), copy.kept()) / perRow;
+      recovery.node().replace(messages.contiguous(copy.address(), recovery.bytes()));
+      return RecoveryCounter.whole(
+          recovery.name(), shape, sure, (copy.kept() + perRow - 1) / perRow);
     }
     Claim claim =
         found.stream()

@@ -68,6 +68,14 @@ final class LatestChunkVersion {
     }
   }
 
+  /** Whether digests show that its bytes are those that were written. */
+  boolean isConfirmed() {
+    return newest.crc32c().isPresent()
+        && !partMismatched
+        && validator.isStored(newest)
+        && validator.isStored(Claim.inferred(position(), start, end - start));
+  }
+
   Claim result() {
     Claim whole =
         new Claim(
