@@ -76,7 +76,11 @@ public final class Sibling implements Closeable {
   /** Whether the sibling has stored several rows of a dataset's chunks in the order of its grid. */
   public boolean isInGridOrder(DatasetRecovery own) {
     List<StoredChunk> chunks = counterpart(own).map(this::chunks).orElse(List.of());
-    return own.growthAxis() == 0
+    // A row that was flushed half full is stored again, among the new chunks.
+    boolean halfFull =
+        own.lastReached().isPresent() && own.flushedLength() % own.chunk().get(0) != 0;
+    return !halfFull
+        && own.growthAxis() == 0
         && chunks.stream().anyMatch(chunk -> chunk.position().get(0) > 0)
         && IntStream.range(1, chunks.size())
             .allMatch(i -> chunks.get(i - 1).address() < chunks.get(i).address());
