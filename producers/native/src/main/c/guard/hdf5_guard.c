@@ -1,17 +1,10 @@
 #include "hdf5_guard.h"
 
-#include <sys/resource.h>
-#include <sys/statfs.h>
-
-#include "call_stack.h"
-#include "commits.h"
 #include "common/sys.h"
 #include "common/text.h"
 #include "core/library_calls.h"
 #include "core/paths.h"
-#include "core/process.h"
-#include "core/targets.h"
-#include "hdf5/unflushed_bytes.h"
+#include "hdf5_flushes.h"
 #include "hdf5_queries.h"
 #include "log_files.h"
 #include "log_writer.h"
@@ -20,149 +13,26 @@
 #include "reports.h"
 #include "termination.h"
 
-/* How often a commit that is due may find the job inside a callback before that is reported. */
-enum { MAX_NESTED_ATTEMPTS = 8 };
-
-/* The free space that a flush needs: some for metadata and whole chunks, plus the job's bytes that caches can hold. */
-enum { SPARE_BYTES = 16 << 20, MAX_CACHED_BYTES = 256 << 20 };
-
-/* By file_index. Mapped only under the guard. */
-static struct hdf5_file {
-    struct guarded guarded;
-    _Atomic(struct file *) file;
-    _Atomic(const void *) caller;
-    /* A job may drop the file's id and go on with a dataset's, so either may be invalid. */
-    _Atomic hid_t id, last_dataset;
-    /* h5py writes a new dataset before it gives it a name, and a commit in between would not hold it. */
-    _Atomic hid_t unnamed;
-    atomic_bool unnamed_is_written;
-    atomic_bool was_opened, uses_heap;
-    atomic_int nested_attempts;
-} *files;
-
-static struct hdf5_file *state_of(const struct file *file)
-{
-    return &files[file_index(file)];
-}
+static bool is_on;
 
 static bool start(char *const *arguments)
 {
     (void)arguments;
-    return overwrites_are_followed() && (files = sys_map(-1, MAX_OPEN_FILES * sizeof *files));
+    return is_on = overwrites_are_followed() && hdf5_flushes_start();
 }
 
 static void reset(struct file *file)
 {
-    struct hdf5_file *state = state_of(file);
+    struct hdf5_file *state = hdf5_state_of(file);
     state->was_opened = state->uses_heap = false;
     state->nested_attempts = 0;
 }
 
-static void leave_alone(struct file *file, enum obstacle obstacle, const char *dataset)
-{
-    guarded_close(&state_of(file)->guarded);
-    overwrites_lose_sight(file);
-    report_obstacle(file, obstacle, dataset);
-}
-
-/* SWMR mode reuses no chunk's space, and writes all metadata in a safe order, except the heap of strings. */
-static bool needs_log(const struct file *file)
-{
-    return !file->target.swmr || state_of(file)->uses_heap;
-}
-
-/* Call when a flush of the whole file has ended. Returns whether that is now the file's commit. */
-static bool commit_flushed(struct file *file, uint64_t write_count)
-{
-    if (needs_log(file))
-        return overwrites_start_log(file) && overwrites_commit(file, write_count);
-    overwrites_stop_log(file);
-    guarded_set_leaves_dead_copies(&state_of(file)->guarded);
-    report_protection(file, PROTECTION_FLUSHES);
-    return true;
-}
-
-/*
- * A flush must not run out of space: HDF5 never indexes a chunk whose first write failed, and the job would not be
- * told.
- */
-static bool has_room(const struct file *file)
-{
-    int64_t unflushed = file->unflushed_bytes;
-    uint64_t needed = SPARE_BYTES + (uint64_t)(unflushed < MAX_CACHED_BYTES ? unflushed : MAX_CACHED_BYTES);
-    struct stat status;
-    struct statfs space;
-    struct rlimit limit;
-    return sys_fstat(file->fd, &status) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-           (uint64_t)status.st_size + needed <= limit.rlim_cur && fstatfs(file->fd, &space) == 0 &&
-           (space.f_blocks == 0 || space.f_bavail * (uint64_t)space.f_bsize >= needed);
-}
-
-static bool is_in(const void *caller, hid_t id, const struct file *file)
-{
-    uint64_t address;
-    return CALL_HDF5(int, H5Iis_valid, (hid_t), id) > 0 && hdf5_file_of(caller, id, &address) == file;
-}
-
-static bool may_flush(const void *caller, struct file *file, hid_t object, const struct attempt *attempt)
-{
-    struct hdf5_file *state = state_of(file);
-    if (attempt->is_in_job_call && (call_in_progress() || stack_is_in_callback(hdf5_function(caller, "H5Fflush")))) {
-        if (++state->nested_attempts == MAX_NESTED_ATTEMPTS)
-            report_obstacle(file, OBSTACLE_NESTED, "");
-        return false;
-    }
-    if (attempt->need == COMMIT_IF_EVEN && !query_records_are_even(caller, state->id, object))
-        return false;
-    if (needs_log(file) && !overwrites_start_log(file)) {
-        guarded_close(&state->guarded);
-        return false;
-    }
-    bool fits = has_room(file);
-    if (!fits)
-        report_obstacle(file, OBSTACLE_NO_ROOM, "");
-    return fits;
-}
-
-static bool flush_and_commit(const void *caller, struct file *file, const struct attempt *attempt)
-{
-    struct hdf5_file *state = state_of(file);
-    HIDE_HDF5_ERRORS(caller);
-    hid_t object = is_in(caller, state->id, file) ? state->id : state->last_dataset;
-    if (!is_in(caller, object, file) || !may_flush(caller, file, object, attempt))
-        return false;
-    uint64_t write_count = log_write_count();
-    struct call call = call_enter("H5Fflush");
-    bool flushed = CALL_HDF5(herr_t, H5Fflush, (hid_t, int), object, H5F_SCOPE_LOCAL) >= 0;
-    call_leave(call);
-    /* Another thread may have closed the object just before. */
-    if (!flushed && is_in(caller, object, file))
-        leave_alone(file, OBSTACLE_FAILED, "");
-    if (!flushed || !attempt_is_current(&state->guarded, attempt))
-        return false;
-    state->nested_attempts = 0;
-    unflushed_clear_file(file);
-    return commit_flushed(file, write_count);
-}
-
-/* Holds a reference, since the job may close the file while another thread is in here. */
-static bool commit(struct guarded *guarded, const struct attempt *attempt)
-{
-    struct hdf5_file *state = (struct hdf5_file *)guarded;
-    struct file *file = state->file;
-    if (!file_retain(file))
-        return false;
-    bool committed = guarded->is_open && !file->target.removed && flush_and_commit(state->caller, file, attempt);
-    release_file(file, CLOSE_EXPLICIT);
-    return committed;
-}
-
 void hdf5_guard_opened(const void *caller, struct file *file, hid_t id, bool created)
 {
-    static const struct driver driver = {commit};
-    if (!files)
+    if (!is_on)
         return;
-    struct hdf5_file *state = state_of(file);
+    struct hdf5_file *state = hdf5_state_of(file);
     if (atomic_exchange(&state->was_opened, true))
         return;
     if (!file->target.calls_visible) {
@@ -180,20 +50,20 @@ void hdf5_guard_opened(const void *caller, struct file *file, hid_t id, bool cre
     state->caller = caller;
     state->id = id;
     state->last_dataset = state->unnamed = -1;
-    guarded_open(&state->guarded, &driver, hdf5_library_of(caller), query_is_thread_safe(caller), created);
+    guarded_open(&state->guarded, &hdf5_driver, hdf5_library_of(caller), query_is_thread_safe(caller), created);
     termination_arm();
     /* From its first commit on, a new file opens whenever its writer dies. */
     if (created)
-        flush_and_commit(caller, file, &(struct attempt){COMMIT, true, 0});
-    else if (!needs_log(file) || !log_is_kept(file))
-        commit_flushed(file, log_write_count());
+        hdf5_flush_and_commit(caller, file, &(struct attempt){COMMIT, true, 0});
+    else if (!hdf5_needs_log(file) || !log_is_kept(file))
+        hdf5_commit_flushed(file, log_write_count());
 }
 
 static struct hdf5_file *guarded_or_null(struct file *file)
 {
-    if (file && overwrites_are_unlogged(file) && needs_log(file))
-        guarded_close(&state_of(file)->guarded);
-    return file && state_of(file)->guarded.is_open ? state_of(file) : NULL;
+    if (file && overwrites_are_unlogged(file) && hdf5_needs_log(file))
+        guarded_close(&hdf5_state_of(file)->guarded);
+    return file && hdf5_state_of(file)->guarded.is_open ? hdf5_state_of(file) : NULL;
 }
 
 /* Finds out what a dataset means for its file. The answer for an id cannot change, so it is asked once. */
@@ -207,15 +77,15 @@ static void examine(const void *caller, struct file *file, hid_t dataset)
     if (query_is_virtual(caller, dataset)) {
         char *name BORROWED = path_borrow();
         bool named = name && CALL_HDF5(ssize_t, H5Iget_name, (hid_t, char *, size_t), dataset, name, PATH_MAX) > 0;
-        leave_alone(file, OBSTACLE_VIRTUAL, named ? name : "");
+        hdf5_leave_alone(file, OBSTACLE_VIRTUAL, named ? name : "");
     } else if (file->target.swmr && query_uses_heap(caller, dataset)) {
-        state_of(file)->uses_heap = true;
+        hdf5_state_of(file)->uses_heap = true;
     }
 }
 
 bool hdf5_guard_will_change(const void *caller, size_t count, const hid_t *datasets, bool resizes)
 {
-    if (!files || !count || !datasets)
+    if (!is_on || !count || !datasets)
         return false;
     KEEP_ERRNO;
     uint64_t address;
@@ -271,7 +141,7 @@ void hdf5_guard_resized(const void *caller, bool followed, hid_t dataset, const 
 static struct hdf5_file *changed(const void *caller, hid_t object, bool is_new_dataset)
 {
     uint64_t address;
-    struct hdf5_file *state = files ? guarded_or_null(hdf5_file_of(caller, object, &address)) : NULL;
+    struct hdf5_file *state = is_on ? guarded_or_null(hdf5_file_of(caller, object, &address)) : NULL;
     if (state)
         guarded_changed(&state->guarded, is_new_dataset);
     if (state && state->guarded.is_thread_safe)
@@ -332,16 +202,16 @@ uint64_t hdf5_guard_will_flush(void)
 
 void hdf5_guard_job_flushed(struct file *file, uint64_t write_count)
 {
-    struct hdf5_file *state = files ? guarded_or_null(file) : NULL;
-    if (state && commit_flushed(file, write_count))
+    struct hdf5_file *state = is_on ? guarded_or_null(file) : NULL;
+    if (state && hdf5_commit_flushed(file, write_count))
         guarded_job_committed(&state->guarded);
     termination_die_if_finished();
 }
 
 static void released(struct file *file)
 {
-    if (file->kind == FILE_TARGET && state_of(file)->was_opened) {
-        guarded_close(&state_of(file)->guarded);
+    if (file->kind == FILE_TARGET && hdf5_state_of(file)->was_opened) {
+        guarded_close(&hdf5_state_of(file)->guarded);
         termination_die_if_finished();
     }
 }

@@ -1,5 +1,5 @@
 /*
- * Commits serial HDF5 files: it calls H5Fflush for the job, and then empties the file's rollback log.
+ * Follows the job's calls on serial HDF5 files, so that each is committed at the right moments.
  *
  * Without `run --guard`, all functions return at once. All preserve errno and HDF5's error stack. `caller` selects the
  * copy of the library.

@@ -40,12 +40,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The objects that a file's own metadata still leads to, and those that are added to them. */
 public final class ObjectTree {
-  /** The bytes that {@code H5Tencode} puts before a datatype message. */
-  private static final int TYPE_PREFIX = 2;
-
   private final Hdf5File file;
   private final SalvageNotes notes;
   private final MessageEncoder messages;
+  private final DescribedDatasets described;
   private final GlobalHeap heap;
   private final HeapReferences references;
   private final NetcdfAttributes netcdf = new NetcdfAttributes();
@@ -62,6 +60,7 @@ public final class ObjectTree {
     this.file = file;
     this.notes = notes;
     messages = new MessageEncoder(file);
+    described = new DescribedDatasets(file, messages);
     heap = new GlobalHeap(file);
     references = new HeapReferences(file, heap);
     Optional<TreeObject> found = read("", file.superblock().root(), null);
@@ -177,16 +176,7 @@ public final class ObjectTree {
 
   /** Whether a dataset's type is the one that {@code H5Tencode} gave. */
   public boolean hasType(DatasetRecovery recovery, ByteBuffer encoded) {
-    try {
-      ByteBuffer own = recovery.node().header().encoded(file, MessageType.DATATYPE).slice();
-      int size = encoded.remaining() - TYPE_PREFIX;
-      // An old header pads its messages.
-      return size > 0
-          && size <= own.limit()
-          && own.slice(0, size).equals(encoded.slice().slice(TYPE_PREFIX, size));
-    } catch (Defect e) {
-      return false;
-    }
+    return described.hasType(recovery.node().header(), encoded);
   }
 
   /** Adds an empty dataset, with the groups above it. */
@@ -197,7 +187,7 @@ public final class ObjectTree {
         throw Defect.unverified(FindingKind.LIMIT, "it has no name");
       }
       String path = names.stream().map(StoredName::toString).collect(Collectors.joining("/"));
-      TreeObject node = new TreeObject(path, headerOf(layout));
+      TreeObject node = new TreeObject(path, described.headerOf(layout));
       Dataset dataset = Dataset.of(file, node.header());
       StoredName name = names.get(names.size() - 1);
       TreeObject group =
@@ -224,27 +214,6 @@ public final class ObjectTree {
     root.adopt(name, group);
     root.changeLinks();
     return group;
-  }
-
-  private ObjectHeader headerOf(WriteHistory.Dataset layout) throws Defect {
-    ByteBuffer encoded = layout.type().slice();
-    StructureEncoder type =
-        new StructureEncoder().bytes(encoded.position(Math.min(TYPE_PREFIX, encoded.limit())));
-    boolean chunked = layout.storage() == WriteHistory.Storage.CHUNKED;
-    List<HeaderMessage> parts = new ArrayList<>();
-    parts.add(messages.of(MessageType.DATATYPE, type));
-    long size = Datatype.of(file, new ObjectHeader(0, parts)).size();
-    parts.add(messages.dataspace(layout.shape(), layout.maxShape()));
-    parts.add(messages.fill(layout.fill(), chunked));
-    if (!layout.filters().isEmpty()) {
-      parts.add(messages.filters(layout.filters()));
-    }
-    parts.add(
-        chunked
-            ? messages.chunked(Block.UNDEFINED, layout.chunk(), size)
-            : messages.contiguous(
-                Block.UNDEFINED, layout.shape().stream().reduce(size, (a, b) -> a * b)));
-    return new ObjectHeader(Block.UNDEFINED, parts);
   }
 
   private static TreeObject link(TreeObject group, StoredName name, TreeObject child) {
