@@ -31,6 +31,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Salvages a target with its format's plug-in. The result appears whole or not at all. */
@@ -171,10 +172,16 @@ public final class Salvager {
   }
 
   private OutputAccess access(boolean listed, Path out) throws IOException {
-    Optional<Path> original = target.localPath();
-    return listed || original.isEmpty()
-        ? OutputAccess.OWNER
-        : OutputAccess.forCopy(original.get(), out);
+    for (Location source :
+        Stream.concat(Stream.of(target), hints.layouts().sibling().stream()).toList()) {
+      Optional<Path> original = source.localPath();
+      if (listed
+          || original.isEmpty()
+          || OutputAccess.forCopy(original.get(), out) == OutputAccess.OWNER) {
+        return OutputAccess.OWNER;
+      }
+    }
+    return OutputAccess.EVERYONE;
   }
 
   private record TargetCheck(Location target, LongConsumer progress) implements FullCheck {

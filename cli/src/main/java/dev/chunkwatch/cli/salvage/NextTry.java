@@ -17,6 +17,8 @@ record NextTry(Set<String> given) {
   /** A clause that tells the user what to do starts like this. */
   private static final Pattern ADVICE = Pattern.compile("; (try|transfer|what lay beyond)\\b");
 
+  private static final String WITH_HISTORY = "if its job was watched, salvage it with its history";
+
   SalvageReport addTo(SalvageReport report) {
     String reason = report.nothingBecause();
     if (reason == null) {
@@ -38,10 +40,11 @@ record NextTry(Set<String> given) {
     boolean looseBytes = hdf5 && report.unplacedBytes() > 0;
     if (report.means().contains(SalvageReport.Means.ROLLBACK) && !given.contains("--as-left")) {
       return "--as-left may get what was written after the last commit";
-    } else if (looseBytes && given.contains("--no-history")) {
-      return "if its job was watched, salvage it with its history once Kafka answers";
     } else if (looseBytes && !given.contains("--like") && !given.contains("--dtype")) {
-      return "give a healthy file of the same program with --like";
+      return "give a healthy file of the same program with --like"
+          + (given.contains("--no-history") ? ", or " + WITH_HISTORY : "");
+    } else if (looseBytes && given.contains("--no-history")) {
+      return WITH_HISTORY;
     } else if (looseBytes && !given.contains("--dataset")) {
       return "if the loose chunks are all of one dataset, name it with --dataset";
     } else if (report.format().isStore()) {

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints how each target's salvage ended, and counts that for the summary and the exit status. */
 final class SalvagePrinter {
+  private static final String UNCHECKED =
+      "values without a checksum cannot be checked, and --all also looks for blocks of zeros in them";
+
   private final Terminal terminal = Terminal.standardOutput();
   private final ProgressLine progress;
   private final boolean json;
@@ -53,7 +56,8 @@ final class SalvagePrinter {
     if (json) {
       ObjectMapper ascii = JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
       SalvageReport report =
-          SalvageReport.nothing(target.toString(), format, "it is sound, and was left alone");
+          SalvageReport.nothing(
+              target.toString(), format, "no damage was found, so it was left alone; " + UNCHECKED);
       ObjectNode line = (ObjectNode) ascii.readTree(SalvageReportJson.of(report, null));
       print(ascii.writeValueAsString(line.put("sound", true)));
     }
@@ -71,8 +75,11 @@ final class SalvagePrinter {
     count(parts, listed, "with slices to rewrite");
     count(parts, nothing, "with nothing to recover");
     count(parts, failed, "failed");
-    count(parts, sound, "sound and left alone");
+    count(parts, sound, "with no damage found");
     int all = salvaged + listed + nothing + failed + sound;
+    if (!json && sound > 0) {
+      print("Targets with no damage found are left alone; " + UNCHECKED + ".");
+    }
     if (!json) {
       print(all + (all == 1 ? " target: " : " targets: ") + String.join(", ", parts));
     }

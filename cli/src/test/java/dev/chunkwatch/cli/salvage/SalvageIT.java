@@ -57,7 +57,7 @@ class SalvageIT {
             "carved from the raw bytes",
             "inferred   9 chunks  [0:90, 0:50]",
             "nothing to recover: the file is empty",
-            "4 targets: 2 salvaged, 1 with nothing to recover, 1 sound and left alone");
+            "4 targets: 2 salvaged, 1 with nothing to recover, 1 with no damage found");
     assertThat(mode("out/rank0.h5")).isEqualTo("rw-------");
     assertThat(mode("out/more")).isEqualTo("rwx------");
     assertThat(mode("out/more/rank1.h5")).isEqualTo("rw-------");

@@ -32,6 +32,15 @@ class SalvageWordingTest {
   }
 
   @Test
+  void aSiblingIsAdvisedBeforeTheHistoryThatWasDeclined() {
+    notes.unplaced(0, 1000);
+    SalvageReport report = notes.report("a.h5", Format.HDF5, List.of(), List.of(), "no data");
+    assertThat(new NextTry(Set.of("--no-history")).addTo(report).nothingBecause())
+        .startsWith("no data; give a healthy file of the same program with --like")
+        .doesNotContain("Kafka");
+  }
+
+  @Test
   void theNextTryIsNeverAFlagThatWasGiven() {
     notes.unplaced(0, 1000);
     notes.add("some bytes are left out; --like gives the layout");

@@ -86,6 +86,8 @@ class UndoableDamageTest {
         .containsExactly(" lost 0:16,0:16");
     assertThat(copyStore("hit")).containsExactly(" recovered 20:32,0:16", " lost 16:20,0:16");
     assertThat(copyStore("v2")).containsExactly(" lost 16:32,0:16");
+    assertThat(salvage(files.resolve("v2.zarr"), "again.zarr").notes())
+        .anyMatch(note -> note.startsWith("lost values of the array read as 0"));
     expected.addAll(
         List.of("tiles.zarr 32", "first.zarr 32", "alone.zarr 0", "hit.zarr 28", "v2.zarr 16"));
 

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.salvage.hdf5.claim.CarvingClaimFinder;
 import dev.chunkwatch.formats.salvage.hdf5.claim.ClaimValidator;
 import dev.chunkwatch.formats.salvage.hdf5.claim.HistoryClaimFinder;
 import dev.chunkwatch.formats.salvage.hdf5.claim.IndexClaimFinder;
+import dev.chunkwatch.formats.salvage.hdf5.claim.LostIndexCarver;
 import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
 import dev.chunkwatch.formats.salvage.hdf5.convention.Convention;
 import dev.chunkwatch.formats.salvage.hdf5.convention.Repair;
@@ -169,24 +170,33 @@ final class ChunkRecovery {
       hints.layouts().datasets().stream()
           .filter(layout -> tree.find(layout.path()).isEmpty())
           .forEach(layout -> tree.add(layout).ifPresent(expected::add));
-      hints
-          .only()
-          .filter(name -> tree.find(name).isEmpty())
-          .ifPresent(name -> notes.add("no dataset " + name + " is known"));
+
       carver.claim(tree, sibling);
     } else if (carver.wasCut()) {
       carver.claim(tree, sibling);
+    } else {
+      hints.layouts().datasets().stream()
+          .filter(
+              layout ->
+                  tree.hasLosses()
+                      && !layout.filters().isEmpty()
+                      && tree.find(layout.path()).isEmpty())
+          .forEach(layout -> tree.add(layout).ifPresent(expected::add));
+      new LostIndexCarver(file, input, validator, claims, notes).claim(tree, hints.only(), sibling);
     }
+    hints
+        .only()
+        .filter(name -> tree.find(name).isEmpty())
+        .ifPresent(name -> notes.add("no dataset " + name + " is known"));
     return expected;
   }
 
   /**
    * Whether the writer is known to have died, and may have deleted or shrunk a dataset after its
-   * last flush. netCDF can do neither, SWMR reuses no space, and a whole history would show it.
+   * last flush. SWMR reuses no space, and a whole history would show it.
    */
   private boolean mayHaveFreedSpaceUnseen(boolean watched) throws IOException {
-    if (tree.netcdf().found()
-        || (watched && hints.history().filter(it -> it.complete() && !it.closed()).isPresent())) {
+    if (watched && hints.history().filter(it -> it.complete() && !it.closed()).isPresent()) {
       return false;
     }
     try {

@@ -15,6 +15,7 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageOutput;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.salvage.ZeroRuns;
 import dev.chunkwatch.formats.transfer.TextModeTransfer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,6 +35,8 @@ public final class Netcdf3Salvage {
   private final long counted;
   private final long records;
   private final boolean mayBeShifted;
+  private final ZeroRuns zeros;
+  private boolean anyZeroed;
 
   private Netcdf3Salvage(SalvageInput input, Netcdf3Header header) throws IOException {
     mayBeShifted = TextModeTransfer.mayHaveShrunk(input.source(), header);
@@ -49,6 +52,15 @@ public final class Netcdf3Salvage {
       whole--;
     }
     records = whole;
+    long dataEnd =
+        header.variables().stream()
+            .mapToLong(
+                it -> it.isRecord() ? offset(parts.get(0), records) : it.begin() + it.bytes())
+            .max()
+            .orElse(0);
+    zeros =
+        new ZeroRuns(input, Math.max(0, Math.min(input.size(), dataEnd)))
+            .keepLostBlocks(at -> at < header.end());
   }
 
   public static SalvageReport run(
@@ -87,6 +99,9 @@ public final class Netcdf3Salvage {
     notes.accounted(account(Math.min(input.size(), recordsEnd)));
     List<SalvageReport.Array> arrays =
         header.variables().stream().map(v -> v.isRecord() ? growing(v) : fixed(v)).toList();
+    if (anyZeroed) {
+      notes.add(ZeroRuns.NOTE);
+    }
     SalvageReport report = notes.report(path, Format.NETCDF3, arrays, List.of(), null);
     long shift = writeHeader(output, SalvageReportJson.of(report, null));
     input.copy(
@@ -136,7 +151,16 @@ public final class Netcdf3Salvage {
     long sure =
         input.finishedRows(
             variable.begin(), rows, rowBytes(variable), variable.itemSize(), variable.fill());
+    if (mayBeZeroed(variable.begin(), sure * rowBytes(variable))) {
+      sure = (zeros.firstFrom(variable.begin()) - variable.begin()) / rowBytes(variable);
+    }
     return RecoveryCounter.whole(variable.name(), variable.shape(), mayBeShifted ? 0 : sure, rows);
+  }
+
+  private boolean mayBeZeroed(long offset, long length) {
+    boolean zeroed = zeros.overlaps(offset, length);
+    anyZeroed |= zeroed;
+    return zeroed;
   }
 
   /**
@@ -154,7 +178,9 @@ public final class Netcdf3Salvage {
       position.set(0, record);
       counter.add(
           position,
-          !mayBeShifted && (record < counted || isFinished(variable, record))
+          !mayBeShifted
+                  && (record < counted || isFinished(variable, record))
+                  && !mayBeZeroed(offset(variable, record), variable.bytes())
               ? Certainty.RECOVERED
               : Certainty.INFERRED);
     }

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.SalvageReport;
+import dev.chunkwatch.formats.salvage.ZeroRuns;
 import dev.chunkwatch.formats.salvage.zarr.ShardReader.Extent;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
@@ -42,6 +43,7 @@ final class ArrayRepair {
   private final Path folder;
   private final ArrayMetadata metadata;
   private final List<Long> shape;
+  private final String fill;
   private final Optional<ShardLayout> sharding;
   private final SalvageNotes notes;
   private final Tally recovered = new Tally();
@@ -60,6 +62,8 @@ final class ArrayRepair {
             .array((StorageEntry.Folder) Location.of(folder).entry());
     shape = Arrays.stream(MetadataJson.sizes(document.path("shape"), "shape")).boxed().toList();
     sharding = ShardLayout.of(metadata);
+    JsonNode declared = document.path("fill_value");
+    fill = declared.isNull() || declared.isMissingNode() ? "0" : declared.toString();
   }
 
   Path fileOf(List<Long> position) {
@@ -82,9 +86,15 @@ final class ArrayRepair {
       Optional<long[]> index = reader.index();
       Map<Integer, Extent> kept =
           index.isPresent() ? byIndex(reader, index.get()) : inOrder(reader, region);
+      ZeroRuns zeros = new ZeroRuns(reader.shard(), bytes.size()).keepLostBlocks(at -> false);
       for (int cell = 0; cell < layout.cells(); cell++) {
-        if (kept.containsKey(cell)) {
-          (index.isPresent() ? recovered : inferred).add(regionOf(layout, region, cell));
+        Extent chunk = kept.get(cell);
+        if (chunk != null) {
+          boolean zeroed = zeros.overlaps(chunk.offset(), chunk.length());
+          if (zeroed) {
+            notes.add(ZeroRuns.NOTE);
+          }
+          (index.isPresent() && !zeroed ? recovered : inferred).add(regionOf(layout, region, cell));
         } else if (index.isEmpty() || index.get()[2 * cell] != ShardLayout.NOT_STORED) {
           lost.add(regionOf(layout, region, cell));
         }
@@ -95,6 +105,16 @@ final class ArrayRepair {
   }
 
   SalvageReport.Array report() {
+    if (lost.chunks > 0) {
+      notes.add(
+          "lost values of %s read as %s%s"
+              .formatted(
+                  name.isEmpty() ? "the array" : name,
+                  fill.equals("\"NaN\"") ? "NaN" : fill,
+                  fill.equals("\"NaN\"")
+                      ? ""
+                      : ", the fill value, which may look like data; a time then reads as a date, such as the one in its units"));
+    }
     return new SalvageReport.Array(name, shape, recovered.part(), inferred.part(), lost.part());
   }
 

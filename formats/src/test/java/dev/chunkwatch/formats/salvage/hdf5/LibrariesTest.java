@@ -97,11 +97,11 @@ class LibrariesTest {
   }
 
   @Test
-  void chunksThatHaveTheirVariedLengthsAndNetcdfVariablesStayRecovered() throws Exception {
+  void chunksThatHaveTheirVariedLengthsStayRecovered() throws Exception {
     assertThat(Salvages.brief(salvage("kept.h5", "kept.h5", SalvageHints.NONE)))
         .contains("old recovered 0:7000");
     assertThat(Salvages.brief(report("synced.nc")))
-        .contains("y recovered 0:40", "rain recovered 0:30,0:40,0:50");
+        .contains("y inferred 0:40", "rain recovered 0:30,0:40,0:50");
   }
 
   @Test

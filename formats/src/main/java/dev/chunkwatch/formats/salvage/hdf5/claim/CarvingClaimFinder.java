@@ -82,6 +82,12 @@ public final class CarvingClaimFinder {
             .filter(end -> !wasCut() || end <= input.size())
             .reduce(flushed, Math::max);
     if (known >= input.size() || (wasCut() && open.isEmpty())) {
+      hints
+          .only()
+          .ifPresent(
+              name ->
+                  notes.add(
+                      "--dataset " + name + " had no effect: no loose chunks were found for it"));
       return;
     }
     long first = -1;
@@ -146,6 +152,12 @@ public final class CarvingClaimFinder {
   private static String whyNot(List<ChunkPlacer> open) {
     if (open.isEmpty()) {
       return "no known dataset has room for them; --like HEALTHY gives the layout of a sibling file";
+    }
+    if (open.stream()
+            .map(ChunkPlacer::recovery)
+            .noneMatch(it -> !it.isFiltered() && it.bytes() >= IndexGrowth.BLOCK)
+        && open.size() > 1) {
+      return "the chunks of the known datasets are too small or have no mark to be found by; --like HEALTHY gives the layout of any others";
     }
     return open.size() == 1
         ? "nothing marks the start of a chunk with the filters of " + open.get(0).recovery().name()

@@ -8,6 +8,7 @@ import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.salvage.Certainty;
 import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
+import dev.chunkwatch.formats.salvage.ZeroRuns;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import java.util.HashSet;
@@ -144,7 +145,7 @@ public final class IndexClaimFinder {
   private void add(DatasetRecovery recovery, Claim found) {
     boolean zeroed = recovery.node().mayBeZeroed(found.offset(), found.size());
     if (zeroed) {
-      notes.add("values are inferred where a block of zeros may be damage");
+      notes.add(ZeroRuns.NOTE);
     }
     Claim claim = zeroed || recovery.doubt().isPresent() ? found.atBest(Certainty.INFERRED) : found;
     if (claim.offset() > 0 && claim.size() > 0) {

@@ -1,29 +1,25 @@
 package dev.chunkwatch.formats.salvage.hdf5.convention;
 
-import dev.chunkwatch.formats.hdf5.group.Attribute;
 import dev.chunkwatch.formats.hdf5.structure.Block;
+import dev.chunkwatch.formats.salvage.hdf5.model.AbsentRecords;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.MessageEncoder;
 import dev.chunkwatch.formats.salvage.hdf5.model.Names;
-import dev.chunkwatch.formats.salvage.hdf5.model.NumberType;
 import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeReader;
 import dev.chunkwatch.formats.salvage.hdf5.write.TreeEditor;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** NetCDF-4, in which the variables of an unlimited dimension share their length. */
 final class Netcdf4 implements Convention {
-  private static final String FILL_VALUE = "_FillValue";
-  private static final double DEFAULT_FILL = 9.9692099683868690e+36;
-
   @Override
   public boolean isFollowedBy(TreeReader file, String name) {
     return file.tree().netcdf().found() || name.endsWith(".nc") || name.endsWith(".nc4");
@@ -59,16 +55,25 @@ final class Netcdf4 implements Convention {
   @Override
   public void repair(Repair repair) {
     TreeEditor file = repair.file();
-    Set<DatasetRecovery> incomplete = new HashSet<>();
-    byDimension(file).forEach((dimension, all) -> incomplete.addAll(align(repair, dimension, all)));
-    List<String> marked = new ArrayList<>();
+    Map<DatasetRecovery, Long> ends = new HashMap<>();
+    byDimension(file).forEach((dimension, all) -> ends.putAll(align(repair, dimension, all)));
+    MissingValues missing = new MissingValues(file);
     for (DatasetRecovery variable : variables(file)) {
       boolean lacks =
-          incomplete.contains(variable)
+          ends.containsKey(variable)
               || !variable.isWhole()
               || repair.validator().isUnwritten(variable);
-      if (lacks && markMissing(file, variable)) {
-        marked.add(variable.name());
+      ByteBuffer before = variable.fill();
+      if (lacks) {
+        missing.mark(variable);
+      }
+      // The rest of the last chunk holds the old fill value, but netCDF fills what is beyond the
+      // end.
+      Long end = ends.get(variable);
+      if (end != null
+          && end < variable.storedLength()
+          && (!before.hasRemaining() || !before.equals(variable.fill()))) {
+        variable.setLength(end);
       }
       String calendar = file.text(variable.node(), "calendar");
       if (lacks && !hasMissingDates(calendar, file.text(variable.node(), "units"))) {
@@ -80,14 +85,7 @@ final class Netcdf4 implements Convention {
                     .formatted(variable.name()));
       }
     }
-    if (!marked.isEmpty()) {
-      repair
-          .notes()
-          .add(
-              "_FillValue was added to "
-                  + Names.list(marked)
-                  + ", so that lost values read as missing");
-    }
+    missing.report(repair.notes());
   }
 
   /** Whether xarray decodes a time to NumPy's dates, which span the years 1678 to 2261. */
@@ -107,8 +105,10 @@ final class Netcdf4 implements Convention {
     }
   }
 
-  /** Gives the variables of a dimension one length, and returns those whose data ends before it. */
-  private static List<DatasetRecovery> align(
+  /**
+   * Gives the variables of a dimension one length, and returns the ends of those that are shorter.
+   */
+  private static Map<DatasetRecovery, Long> align(
       Repair repair, TreeObject dimension, List<DatasetRecovery> all) {
     Map<DatasetRecovery, Long> ends = new LinkedHashMap<>();
     all.forEach(variable -> ends.put(variable, repair.validator().endOfData(variable)));
@@ -143,25 +143,23 @@ final class Netcdf4 implements Convention {
         .filter(DatasetRecovery::grows)
         .ifPresent(bare -> bare.setLength(Math.min(bare.length(), length)));
     Map<Long, List<String>> byEnd = new TreeMap<>();
-    List<DatasetRecovery> shorter =
-        ends.entrySet().stream()
-            .filter(it -> it.getValue() < length)
-            .map(Map.Entry::getKey)
-            .toList();
-    shorter.forEach(
-        it -> byEnd.computeIfAbsent(ends.get(it), key -> new ArrayList<>()).add(it.name()));
+    ends.values().removeIf(it -> it >= length);
+    ends.forEach(
+        (variable, from) -> {
+          byEnd.computeIfAbsent(from, key -> new ArrayList<>()).add(variable.name());
+          // In a closed file, fill values within a variable's own length may have been written.
+          variable.lacks(
+              new AbsentRecords(
+                  repair.killed() ? from : Math.max(from, variable.flushedLength()), length, true));
+        });
     byEnd.forEach(
         (from, names) ->
             repair
                 .notes()
                 .add(
-                    "records %d:%d of %s are not in the file and read as missing; other variables have them"
+                    "records %d:%d of %s are not in the file; other variables have them"
                         .formatted(from, length, Names.list(names))));
-    // Without a fill value the rest of a chunk is zeros, but netCDF fills what is beyond the end.
-    shorter.stream()
-        .filter(it -> !it.fill().hasRemaining() && it.chunk().get(it.growthAxis()) > 1)
-        .forEach(it -> it.setLength(ends.getOrDefault(it, length)));
-    return shorter;
+    return ends;
   }
 
   @Override
@@ -198,38 +196,5 @@ final class Netcdf4 implements Convention {
       }
     }
     return groups;
-  }
-
-  /** xarray takes netCDF's default fill value for a number, and refuses it as a time. */
-  private static boolean markMissing(TreeEditor file, DatasetRecovery variable) {
-    NumberType type = file.numberType(variable.node()).orElse(null);
-    Attribute declared = TreeReader.attribute(variable.node(), FILL_VALUE).orElse(null);
-    if (type == null) {
-      return false;
-    } else if (!variable.fill().hasRemaining()) {
-      boolean usable = declared != null && declared.data().remaining() == type.size();
-      variable.fillWith(
-          declared != null && usable ? declared.data() : type.element(defaultFill(type)));
-    }
-    return declared == null
-        && file.set(
-                variable.node(),
-                FILL_VALUE,
-                new StructureEncoder().bytes(type.encoded()),
-                List.of(1L),
-                new StructureEncoder().bytes(variable.fill()))
-            .isPresent();
-  }
-
-  private static long defaultFill(NumberType type) {
-    long offset = type.size() == 8 ? 2 : 1;
-    return switch (type.kind()) {
-      case 'f' ->
-          type.size() == 4
-              ? Float.floatToIntBits((float) DEFAULT_FILL)
-              : Double.doubleToLongBits(DEFAULT_FILL);
-      case 'u' -> -offset;
-      default -> (1L << (8 * type.size() - 1)) + offset;
-    };
   }
 }

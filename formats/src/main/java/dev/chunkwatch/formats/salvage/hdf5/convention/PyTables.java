@@ -1,6 +1,8 @@
 package dev.chunkwatch.formats.salvage.hdf5.convention;
 
+import dev.chunkwatch.formats.salvage.hdf5.model.AbsentRecords;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
+import dev.chunkwatch.formats.salvage.hdf5.model.Names;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeLinks;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeReader;
@@ -48,7 +50,11 @@ final class PyTables implements Convention {
         continue;
       }
       // PyTables has no missing rows, so lost ones would read as rows of zeros.
-      long end = Math.max(table.flushedLength(), repair.validator().endOfData(table));
+      long end =
+          Math.max(
+              Math.min(table.storedLength(), table.flushedLength()),
+              repair.validator().endOfData(table));
+      table.lacks(new AbsentRecords(end, table.flushedLength(), false));
       if (end < table.length()) {
         repair
             .notes()
@@ -69,24 +75,32 @@ final class PyTables implements Convention {
                     + " was removed, since it may not match the rows");
       }
     }
+    file.tree().nodes().forEach(group -> PandasParts.dropLostBlocks(repair, group));
+    List<String> holed =
+        file.tree().datasets().stream()
+            .filter(
+                it ->
+                    !it.isWithdrawn()
+                        && !it.isWhole()
+                        && !("/" + it.name()).contains("/" + INDEX_PREFIX))
+            .map(DatasetRecovery::name)
+            .toList();
+    if (!holed.isEmpty()) {
+      repair
+          .notes()
+          .add(
+              "lost values of %s read as zeros, and lost times as 1970, since PyTables cannot mark them as missing"
+                  .formatted(Names.list(holed)));
+    }
   }
 
   @Override
   public List<String> missing(TreeReader file) {
     List<String> missing = new ArrayList<>();
     for (TreeObject group : file.tree().nodes()) {
-      List<String> needed =
-          switch (file.text(group, "pandas_type")) {
-            case "frame_table", "series_table" -> List.of("table");
-            case "frame" ->
-                file.text(group, "axis1_variety").equals("multi") ? List.of() : List.of("axis1");
-            case "series" -> List.of("values");
-            default -> List.of();
-          };
-      needed.stream()
-          .filter(name -> TreeReader.child(group, name).isEmpty())
-          .forEach(name -> missing.add("/" + group.path() + "/" + name));
-      if (group.attributes().isEmpty()
+      missing.addAll(PandasParts.missing(file, group));
+      if ((group.attributes().isEmpty()
+              || (group.attributesChanged() && !TreeReader.has(group, "CLASS")))
           && Stream.of("table", "block0_values")
               .anyMatch(name -> TreeReader.child(group, name).isPresent())) {
         missing.add("the attributes of /" + group.path());

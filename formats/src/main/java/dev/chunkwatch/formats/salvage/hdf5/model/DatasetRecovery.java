@@ -36,6 +36,7 @@ public final class DatasetRecovery {
   private boolean unproven;
   private boolean damaged;
   private boolean withdrawn;
+  private @Nullable AbsentRecords absent;
 
   DatasetRecovery(int id, TreeObject node, Dataset dataset) {
     this.id = id;
@@ -220,6 +221,14 @@ public final class DatasetRecovery {
     fill = value;
   }
 
+  public void lacks(AbsentRecords records) {
+    absent = records;
+  }
+
+  public Optional<AbsentRecords> absent() {
+    return Optional.ofNullable(absent);
+  }
+
   public KeptData kept() {
     return kept;
   }
@@ -247,6 +256,15 @@ public final class DatasetRecovery {
 
   public void setLength(long length) {
     shape.set(growthAxis(), length);
+  }
+
+  /** How far the kept chunks reach along {@link #growthAxis}, within the dataset's length. */
+  public long storedLength() {
+    long width = chunk().get(growthAxis());
+    return kept.front().stream()
+        .findFirst()
+        .map(last -> Math.min(length(), (last.position().get(growthAxis()) + 1) * width))
+        .orElse(0L);
   }
 
   public long flushedLength() {

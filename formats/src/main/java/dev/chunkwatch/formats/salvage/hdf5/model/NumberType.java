@@ -23,15 +23,29 @@ public record NumberType(char kind, int size, boolean bigEndian) {
   }
 
   public double read(ByteBuffer values, int at) {
+    long bits = bits(values, at);
+    if (kind == 'f') {
+      return size == 4 ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits);
+    }
+    return (double) bits;
+  }
+
+  /** An element with all its digits. */
+  public String text(ByteBuffer element) {
+    return switch (kind) {
+      case 'f' -> Double.toString(read(element, 0));
+      case 'u' -> Long.toUnsignedString(bits(element, 0));
+      default -> Long.toString(bits(element, 0));
+    };
+  }
+
+  private long bits(ByteBuffer values, int at) {
     long bits = 0;
     for (int i = 0; i < size; i++) {
       bits = (bits << 8) | (values.get(at + (bigEndian ? i : size - 1 - i)) & 0xff);
     }
-    if (kind == 'f') {
-      return size == 4 ? Float.intBitsToFloat((int) bits) : Double.longBitsToDouble(bits);
-    }
     int unused = kind == 'i' ? 64 - 8 * size : 0;
-    return (double) ((bits << unused) >> unused);
+    return (bits << unused) >> unused;
   }
 
   /** One element with these bits. */

@@ -37,7 +37,7 @@ public final class RangeSet {
     return exact && last != null && last.getValue() > start;
   }
 
-  boolean isExact() {
+  public boolean isExact() {
     return exact;
   }
 

@@ -6,15 +6,15 @@ import dev.chunkwatch.formats.hdf5.dataset.Layout;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 
 /** Lists where a dataset's own metadata says that its values are. */
-final class DataExtents {
-  interface Visitor {
+public final class DataExtents {
+  public interface Visitor {
     void visit(long address, long size);
   }
 
   private DataExtents() {}
 
   /** Returns whether the whole of its index could be read. */
-  static boolean forEach(Hdf5File file, Dataset dataset, Visitor visitor) {
+  public static boolean forEach(Hdf5File file, Dataset dataset, Visitor visitor) {
     boolean[] whole = {true};
     if (dataset.layout() instanceof Layout.Chunked layout) {
       new ChunkIndex(file, dataset, layout)

@@ -3,37 +3,20 @@ package dev.chunkwatch.formats.salvage.hdf5.scan;
 import dev.chunkwatch.formats.hdf5.filter.Filter;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.salvage.SalvageInput;
+import dev.chunkwatch.formats.salvage.ZeroRuns;
 import dev.chunkwatch.formats.salvage.hdf5.model.ByteAccount;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.RangeSet;
-import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.stream.IntStream;
 
-/**
- * Finds values without a checksum that may lie in a block that the storage lost. Such a block reads
- * as zeros from one sector's start to another's, whatever was around it.
- */
+/** Finds values without a checksum that lie in {@link ZeroRuns} which may be damage. */
 public final class ZeroedBlocks {
-  private static final int SECTOR = 512;
-  private static final int PAGE = 4096;
-  private static final int MAX_RUNS = 1 << 16;
-
-  /** A number may start or end with this many zero bytes. */
-  private static final int EDGE = 8;
-
-  private final SalvageInput input;
-  private final ByteAccount account;
-  private final NavigableMap<Long, Long> runs = new TreeMap<>();
-
-  private ZeroedBlocks(SalvageInput input, ByteAccount account) {
-    this.input = input;
-    this.account = account;
-  }
+  private ZeroedBlocks() {}
 
   /** Marks the chunks that are in doubt. With {@code damaged}, every sector of zeros is suspect. */
   public static void mark(
@@ -42,24 +25,29 @@ public final class ZeroedBlocks {
     if (plain.isEmpty()) {
       return;
     }
-    ZeroedBlocks blocks = new ZeroedBlocks(input, account);
-    blocks.findRuns();
+    ZeroRuns zeros = new ZeroRuns(input, input.size());
+    NavigableMap<Long, Long> runs = zeros.runs();
     long base = file.superblock().base();
     if (!damaged) {
-      blocks.runs.entrySet().removeIf(run -> !blocks.looksLost(run.getKey(), run.getValue()));
+      zeros.keepLostBlocks(account::isMetadata);
       // Zeros that start or end just where a chunk does were most likely written.
-      Set<Long> edges = new HashSet<>(blocks.runs.keySet());
-      edges.addAll(blocks.runs.values());
+      Set<Long> edges = new HashSet<>(runs.keySet());
+      edges.addAll(runs.values());
       for (int i = 0; !edges.isEmpty() && i < plain.size(); i++) {
         DataExtents.forEach(
             file,
             plain.get(i).dataset(),
             (at, size) -> List.of(base + at, base + at + size).forEach(edges::remove));
       }
-      blocks.runs.entrySet().removeIf(r -> !edges.containsAll(List.of(r.getKey(), r.getValue())));
+      runs.entrySet().removeIf(r -> !edges.containsAll(List.of(r.getKey(), r.getValue())));
     }
     RangeSet suspect = new RangeSet();
-    blocks.runs.forEach((start, end) -> suspect.add(start, end - start));
+    runs.forEach((start, end) -> suspect.add(start, end - start));
+    long tail = zeros.tail();
+    if (tail < input.size()
+        && (damaged || plain.stream().noneMatch(it -> isPadding(file, it, tail, input.size())))) {
+      suspect.add(tail, input.size() - tail);
+    }
     plain.forEach(recovery -> recovery.node().distrust(suspect));
   }
 
@@ -68,33 +56,19 @@ public final class ZeroedBlocks {
         .anyMatch(filter -> filter.id() == Filter.DEFLATE || filter.id() == Filter.FLETCHER32);
   }
 
-  private void findRuns() {
-    ByteBuffer zeros = ByteBuffer.allocate(SECTOR);
-    long start = -1;
-    long end = -1;
-    for (long at = 0; at < input.size() && runs.size() < MAX_RUNS; at += SalvageInput.PIECE) {
-      ByteBuffer piece = input.read(at, SalvageInput.PIECE);
-      for (int i = 0; i + SECTOR <= piece.limit(); i += SECTOR) {
-        if (piece.getLong(i) == 0 && piece.slice(i, SECTOR).equals(zeros)) {
-          start = at + i == end ? start : at + i;
-          end = at + i + SECTOR;
-          runs.put(start, end);
-        }
-      }
+  /** Whether the bytes may be the part of one chunk that lies beyond the dataset's edge. */
+  private static boolean isPadding(Hdf5File file, DatasetRecovery recovery, long start, long end) {
+    List<Long> shape = recovery.dataset().space().shape();
+    boolean[] within = {false};
+    if (recovery.isChunked()
+        && IntStream.range(0, shape.size())
+            .anyMatch(axis -> shape.get(axis) % recovery.chunk().get(axis) != 0)) {
+      long base = file.superblock().base();
+      DataExtents.forEach(
+          file,
+          recovery.dataset(),
+          (at, size) -> within[0] |= base + at - ZeroRuns.EDGE <= start && base + at + size >= end);
     }
-  }
-
-  private boolean looksLost(long start, long end) {
-    return (end - start == SECTOR || (start % PAGE == 0 && end % PAGE == 0))
-        && isSharp(start - EDGE)
-        && isSharp(end);
-  }
-
-  /** Metadata has zeros of its own, which hide the edge. */
-  private boolean isSharp(long beside) {
-    return beside < 0
-        || beside + EDGE > input.size()
-        || account.isMetadata(beside)
-        || !input.isBlank(beside, EDGE);
+    return within[0];
   }
 }

@@ -93,6 +93,9 @@ public final class ClaimResolver {
     if (!result.shape().equals(dataset.space().shape())) {
       recovery.node().replace(messages.dataspace(result.shape(), dataset.space().maxShape()));
     }
+    if (recovery.absent().isPresent()) {
+      result = recovery.absent().get().addTo(result, recovery.growthAxis(), recovery.chunk());
+    }
     if (validator.isFillValueLost(recovery)) {
       recovery.node().remove(MessageType.OLD_FILL_VALUE);
       recovery.node().replace(messages.fill(ByteBuffer.allocate(0), recovery.isChunked()));
