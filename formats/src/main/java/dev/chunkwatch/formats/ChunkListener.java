@@ -46,4 +46,10 @@ public interface ChunkListener {
   default long bytesVouchedAtEnd() {
     return 0;
   }
+
+  /**
+   * Comes just before a {@code gap} finding, with the chunks that the gap touches: a range of
+   * positions in the chunk grid per dimension.
+   */
+  default void gap(String array, List<Finding.Range> chunks) {}
 }

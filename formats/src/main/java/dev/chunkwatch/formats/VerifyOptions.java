@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param roots for a target given as a path, nothing outside these folders is read, wherever a link
  *     or a file's contents point
  * @param requireAllChunks whether chunks that were never stored make a target incomplete
+ * @param allowGaps whether a gap is only worth knowing, and leaves the verdict alone
  * @param listener gets digests, which are only computed for it
  * @param onFinding gets every finding in a repeatable order, also those that a report leaves out
  * @param onRead gets the size of each read, on any thread
@@ -21,36 +22,41 @@ public record VerifyOptions(
     List<Path> roots,
     Depth depth,
     boolean requireAllChunks,
+    boolean allowGaps,
     @Nullable ChunkListener listener,
     Consumer<Finding> onFinding,
     LongConsumer onRead) {
 
   /** A full check that may read anywhere. */
   public static final VerifyOptions DEFAULT =
-      new VerifyOptions(List.of(Path.of("/")), Depth.FULL, false, null, finding -> {}, bytes -> {});
+      new VerifyOptions(List.of(Path.of("/")), Depth.FULL, false, false, null, finding -> {}, bytes -> {});
 
   public VerifyOptions withRoots(List<Path> folders) {
     return new VerifyOptions(
-        List.copyOf(folders), depth, requireAllChunks, listener, onFinding, onRead);
+        List.copyOf(folders), depth, requireAllChunks, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withDepth(Depth wanted) {
-    return new VerifyOptions(roots, wanted, requireAllChunks, listener, onFinding, onRead);
+    return new VerifyOptions(roots, wanted, requireAllChunks, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withRequireAllChunks(boolean required) {
-    return new VerifyOptions(roots, depth, required, listener, onFinding, onRead);
+    return new VerifyOptions(roots, depth, required, allowGaps, listener, onFinding, onRead);
+  }
+
+  public VerifyOptions withAllowGaps(boolean allowed) {
+    return new VerifyOptions(roots, depth, requireAllChunks, allowed, listener, onFinding, onRead);
   }
 
   public VerifyOptions withListener(@Nullable ChunkListener digests) {
-    return new VerifyOptions(roots, depth, requireAllChunks, digests, onFinding, onRead);
+    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, digests, onFinding, onRead);
   }
 
   public VerifyOptions withOnFinding(Consumer<Finding> sink) {
-    return new VerifyOptions(roots, depth, requireAllChunks, listener, sink, onRead);
+    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, listener, sink, onRead);
   }
 
   public VerifyOptions withOnRead(LongConsumer progress) {
-    return new VerifyOptions(roots, depth, requireAllChunks, listener, onFinding, progress);
+    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, listener, onFinding, progress);
   }
 }

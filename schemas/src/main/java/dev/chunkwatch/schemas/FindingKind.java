@@ -57,6 +57,9 @@ public record FindingKind(String word) {
   public static final FindingKind DELETED = new FindingKind("deleted");
   public static final FindingKind REPLACED = new FindingKind("replaced");
 
+  // A part reads, but appears to hold no data.
+  public static final FindingKind GAP = new FindingKind("gap");
+
   // A part was not checked.
   public static final FindingKind UNKNOWN_FORMAT = new FindingKind("unknown-format");
   public static final FindingKind UNSUPPORTED_CODEC = new FindingKind("unsupported-codec");

@@ -22,6 +22,9 @@ public record Finding(
     @Nullable List<Range> region,
     String detail) {
 
+  /** How the detail of a {@code gap} starts when the whole array holds no data. */
+  public static final String HOLDS_NOTHING = "it holds no data";
+
   /** A finding about the whole target. */
   public static Finding of(FindingKind kind, Outcome outcome, String detail) {
     return new Finding(kind, outcome, null, null, null, detail);
