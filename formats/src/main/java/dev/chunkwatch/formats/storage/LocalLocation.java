@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,20 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
   @Override
   public Optional<Path> localPath() {
     return Optional.of(path);
+  }
+
+  @Override
+  public Location child(String name) {
+    return new LocalLocation(storage, path.resolve(name));
+  }
+
+  @Override
+  public Optional<Instant> modified() {
+    try {
+      return Optional.of(Files.getLastModifiedTime(path).toInstant());
+    } catch (IOException e) {
+      return Optional.empty();
+    }
   }
 
   Path realPath() throws IOException {

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.storage;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -30,6 +31,22 @@ public interface Location {
 
   /** A text that changes when the file here is written; empty if the storage cannot tell. */
   String version();
+
+  /** The last part of its address. */
+  default String name() {
+    String address = toString();
+    return address.substring(address.lastIndexOf('/') + 1);
+  }
+
+  /** The place of a name in the folder that is here. */
+  default Location child(String name) {
+    throw new UnsupportedOperationException(this + " cannot be searched");
+  }
+
+  /** When the file here was last written, if there is one and the storage can tell. */
+  default Optional<Instant> modified() {
+    return Optional.empty();
+  }
 
   /** Its path, if it is in the local file system. */
   default Optional<Path> localPath() {
