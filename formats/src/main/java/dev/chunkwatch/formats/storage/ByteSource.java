@@ -22,6 +22,9 @@ public interface ByteSource extends Closeable {
    */
   void read(long offset, ByteBuffer into) throws IOException;
 
+  /** Says that a range will be read soon, so that a distant storage can fetch it meanwhile. */
+  default void expect(long offset, long length) {}
+
   /** Gives a range of any length in order. A piece is valid only until the next. */
   default void readInPieces(long offset, long length, Consumer<ByteBuffer> pieces)
       throws IOException {

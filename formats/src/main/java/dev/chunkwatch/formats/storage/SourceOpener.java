@@ -6,4 +6,7 @@ import java.io.IOException;
 @FunctionalInterface
 public interface SourceOpener {
   ByteSource open() throws IOException;
+
+  /** Says that the file will be read soon, so that a distant storage can fetch it meanwhile. */
+  default void expect() {}
 }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.storage;
 
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,11 @@ public sealed interface StorageEntry {
     /** Whether the last step to it was a link. */
     default boolean isLinked() {
       return false;
+    }
+
+    /** What a report must say about the way that this folder is listed. */
+    default Optional<String> caveat() {
+      return Optional.empty();
     }
 
     /** Gives each name once, in any order. */
