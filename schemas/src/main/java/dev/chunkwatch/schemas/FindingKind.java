@@ -20,6 +20,8 @@ public record FindingKind(String word) {
   public static final FindingKind OUTSIDE_FILE = new FindingKind("outside-file");
   public static final FindingKind OVERLAP = new FindingKind("overlap");
   public static final FindingKind BAD_ZIP = new FindingKind("bad-zip");
+  public static final FindingKind BAD_SIGNATURE = new FindingKind("bad-signature");
+  public static final FindingKind TEXT_MODE = new FindingKind("text-mode");
 
   // A writer did not finish, or a part is missing.
   public static final FindingKind UNCLOSED = new FindingKind("unclosed");
@@ -35,6 +37,8 @@ public record FindingKind(String word) {
   public static final FindingKind MISSING_DIMENSION = new FindingKind("missing-dimension");
   public static final FindingKind MISSING_REGION = new FindingKind("missing-region");
   public static final FindingKind TEMPORARY_FILE = new FindingKind("temporary-file");
+  public static final FindingKind PLACEHOLDER = new FindingKind("placeholder");
+  public static final FindingKind WRONG_SEPARATOR = new FindingKind("wrong-separator");
 
   // Comparisons with a manifest, or with the digests taken at write time.
   public static final FindingKind CONTENT_MISMATCH = new FindingKind("content-mismatch");
@@ -83,6 +87,7 @@ public record FindingKind(String word) {
   public static final FindingKind TRANSIENT = new FindingKind("transient");
   public static final FindingKind OUTSIDE_SHAPE = new FindingKind("outside-shape");
   public static final FindingKind TRAILING_BYTES = new FindingKind("trailing-bytes");
+  public static final FindingKind NEEDS_FILTER = new FindingKind("needs-filter");
   public static final FindingKind STALE_LOG = new FindingKind("stale-log");
   public static final FindingKind NOT_PROVABLY_WRITTEN = new FindingKind("not-provably-written");
   public static final FindingKind LINK = new FindingKind("link");
