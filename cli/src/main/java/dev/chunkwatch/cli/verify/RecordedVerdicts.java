@@ -22,7 +22,7 @@ public final class RecordedVerdicts {
     VerdictPrinter printer =
         json
             ? new JsonVerdictPrinter(out.writer(), true)
-            : new TextVerdictPrinter(out, false, true);
+            : new TextVerdictPrinter(out, false, true, false);
     for (FileState target : targets) {
       VerifyReport report = reportOn(target);
       try (FindingSpool findings = new FindingSpool()) {

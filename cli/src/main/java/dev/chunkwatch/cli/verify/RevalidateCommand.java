@@ -51,7 +51,7 @@ public final class RevalidateCommand implements Callable<Integer> {
     VerifyTargets targets = VerifyTargets.find(paths);
     targets.requireSome(Terminal.standardError());
     List<Path> real = new ArrayList<>();
-    for (Path target : targets.all()) {
+    for (Path target : targets.localPaths()) {
       real.add(target.toRealPath());
     }
     try (Connection kafka = Connection.open()) {

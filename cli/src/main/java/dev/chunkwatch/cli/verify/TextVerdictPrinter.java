@@ -11,12 +11,9 @@ import dev.chunkwatch.queries.advice.Advice;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,21 +26,24 @@ final class TextVerdictPrinter implements VerdictPrinter {
   private final Terminal out;
   private final boolean all;
   private final boolean watched;
-  private final Map<Outcome, Integer> targetsByOutcome = new TreeMap<>(Comparator.reverseOrder());
+  private final boolean folder;
+  private final VerdictTotals totals = new VerdictTotals();
 
   /** The sentences on intact targets that were printed. Each is printed only once. */
   private final Set<String> printedOnce = new HashSet<>();
 
   private @Nullable Group group;
   private long inGroup;
+  private boolean anyPrinted;
 
   private record Group(Outcome outcome, @Nullable String array, FindingKind kind) {}
 
   /**
    * With {@code watched}, the general remarks on intact targets, such as to use {@code run}, are
-   * left out.
+   * left out. For a {@code folder}, intact targets are only counted unless {@code all} is set.
    */
-  TextVerdictPrinter(Terminal out, boolean all, boolean watched) {
+  TextVerdictPrinter(Terminal out, boolean all, boolean watched, boolean folder) {
+    this.folder = folder;
     this.watched = watched;
     this.out = out;
     this.all = all;
@@ -51,10 +51,14 @@ final class TextVerdictPrinter implements VerdictPrinter {
 
   @Override
   public void print(VerifyReport report, FindingSpool findings) throws IOException {
-    if (!targetsByOutcome.isEmpty()) {
+    totals.add(report);
+    if (folder && !all && report.outcome() == Outcome.INTACT) {
+      return;
+    }
+    if (anyPrinted) {
       line("");
     }
-    targetsByOutcome.merge(report.outcome(), 1, Integer::sum);
+    anyPrinted = true;
     line(
         styled(report.outcome(), VerdictPrinter.word(report.outcome()))
             + "  "
@@ -79,15 +83,17 @@ final class TextVerdictPrinter implements VerdictPrinter {
   }
 
   @Override
+  public void otherFiles(long skipped, long matched) {
+    totals.otherFiles(skipped, matched);
+  }
+
+  @Override
   public void finish() {
-    int targets = targetsByOutcome.values().stream().mapToInt(count -> count).sum();
-    if (targets > 1) {
-      StringJoiner counts =
-          new StringJoiner(", ", "\n" + Units.count(targets, "target") + ": ", "");
-      targetsByOutcome.forEach(
-          (outcome, count) ->
-              counts.add(styled(outcome, count + " " + VerdictPrinter.word(outcome))));
-      out.line(counts.toString());
+    if (folder || totals.targets() > 1) {
+      out.line((anyPrinted ? "\n" : "") + totals.counts(this::styled));
+    }
+    if (folder) {
+      totals.remarks().forEach(remark -> out.line(out.styled(Style.FAINT, remark)));
     }
   }
 
@@ -99,17 +105,9 @@ final class TextVerdictPrinter implements VerdictPrinter {
             + ", "
             + Units.count(report.chunks(), "chunk")
             + " checked";
-    if (report.bytesChecked() == 0) {
-      return counts;
-    }
-    // Rounding down keeps "100%" for all of it.
-    long percent = (long) (100.0 * report.bytesVouched() / report.bytesChecked());
-    return counts
-        + ", "
-        + Units.bytes(report.bytesChecked())
-        + " read; a checksum vouches for "
-        + percent
-        + "% of it";
+    return report.bytesChecked() == 0
+        ? counts
+        : counts + ", " + VerdictTotals.coverage(report.bytesChecked(), report.bytesVouched());
   }
 
   private void print(Finding finding) {

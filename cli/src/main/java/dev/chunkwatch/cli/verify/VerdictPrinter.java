@@ -10,6 +10,9 @@ interface VerdictPrinter {
   /** {@code findings} are all of them, where the report has only the first. */
   void print(VerifyReport report, FindingSpool findings) throws IOException;
 
+  /** Counts the files that are no targets: those left alone, and those that match a manifest. */
+  default void otherFiles(long skipped, long matched) {}
+
   default void finish() {}
 
   /** A format or an outcome as the interface spells it. */

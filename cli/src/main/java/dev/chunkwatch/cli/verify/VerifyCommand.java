@@ -9,9 +9,12 @@ import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.manifest.FindingSpool;
 import dev.chunkwatch.formats.manifest.TargetHashes;
+import dev.chunkwatch.formats.remote.Locations;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.workers.ResourceLimits;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
@@ -41,14 +44,34 @@ public final class VerifyCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "PATH",
       arity = "1..*",
-      description = "A file, a store, or a folder to search for them.")
-  private List<Path> paths;
+      description = "A file, a store, or a folder to search for them; also as an s3:// or http(s):// URL.")
+  private List<String> paths;
 
   @Option(names = "--json", description = "Print a line of JSON per target.")
   private boolean json;
 
-  @Option(names = "--all", description = "List every finding, not only the first of each kind.")
+  @Option(names = "--all", description = "List every finding, and a folder's intact targets too.")
   private boolean all;
+
+  @Option(
+      names = "--list",
+      paramLabel = "bad|intact",
+      description = "Print only the paths of those targets. Bad is all that is not intact.")
+  private @Nullable String list;
+
+  @Option(
+      names = "--newest-intact",
+      description = "Print only the path of the newest intact target. Exit 1 if there is none.")
+  private boolean newestIntact;
+
+  @Option(names = "--null", description = "End each such path with a NUL, as xargs -0 expects.")
+  private boolean nullEnded;
+
+  @Option(names = "--allow-gaps", description = "Pass arrays of which a part seems to hold no data.")
+  private boolean allowGaps;
+
+  @Option(names = "--anonymous", description = "Read public buckets without credentials.")
+  private boolean anonymous;
 
   @Option(
       names = "--quick",
@@ -85,49 +108,99 @@ public final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    Depth depth = depth();
+    VerifyOptions options =
+        VerifyOptions.DEFAULT
+            .withDepth(depth())
+            .withRequireAllChunks(requireAllChunks)
+            .withAllowGaps(allowGaps);
+    requireOneOutput();
     Verifier verifier = new Verifier(limits());
     Terminal errors = Terminal.standardError();
-    VerifyTargets targets = VerifyTargets.find(paths);
-    Terminal out = Terminal.standardOutput();
-    VerdictPrinter printer =
-        json
-            ? new JsonVerdictPrinter(out.writer(), false)
-            : new TextVerdictPrinter(out, all, false);
+    VerifyTargets targets =
+        new VerifyTargets(places(errors), manifestToCompare != null || manifestToWrite != null);
+    VerdictPrinter printer = printer(targets);
     Set<Outcome> outcomes = EnumSet.noneOf(Outcome.class);
     try (VerifyManifests manifests =
             new VerifyManifests(targets, manifestToCompare, manifestToWrite);
-        ProgressLine progress = ProgressLine.start(errors, quick ? List.of() : targets.all())) {
-      if (manifestToCompare == null || manifests.isEmpty()) {
+        ProgressLine progress =
+            ProgressLine.start(errors, quick || newestIntact ? List.of() : targets.localPaths())) {
+      targets.mentionOffline(errors);
+      if (!newestIntact && manifests.isEmpty()) {
         targets.requireSome(errors);
       }
-      VerifyOptions options =
-          VerifyOptions.DEFAULT
-              .withDepth(depth)
-              .withRequireAllChunks(requireAllChunks)
-              .withOnRead(progress::advance);
-      for (Path target : targets.all()) {
+      for (Location target : newestIntact ? NewestFirst.sort(targets.all()) : targets.all()) {
         try (FindingSpool findings = new FindingSpool();
             TargetHashes hashes = manifests.hashesOf(target)) {
-          VerifyOptions own = options.withOnFinding(findings);
+          VerifyOptions own = options.withOnRead(progress::advance).withOnFinding(findings);
           VerifyReport report =
               verifier.verify(target, hashes == null ? own : hashes.attachTo(own));
           report.requireCodecs();
           progress.interrupt(() -> printer.print(report, findings));
           outcomes.add(report.outcome());
+          if (newestIntact && report.outcome() == Outcome.INTACT) {
+            return 0;
+          } else if (newestIntact) {
+            String why = report.path() + ", which is " + VerdictPrinter.word(report.outcome());
+            progress.interrupt(() -> errors.line("chunkwatch: passed over " + Terminal.escape(why)));
+          }
         }
       }
       progress.close();
-      for (VerifyReport missing : manifests.finish()) {
+      if (newestIntact) {
+        errors.line("chunkwatch: no target is intact");
+        return 1;
+      }
+      for (VerifyReport report : manifests.finish()) {
         try (FindingSpool findings = new FindingSpool()) {
-          missing.findings().forEach(findings);
-          printer.print(missing, findings);
-          outcomes.add(missing.outcome());
+          report.findings().forEach(findings);
+          printer.print(report, findings);
+          outcomes.add(report.outcome());
         }
       }
+      manifests.mentionUnlisted(errors);
+      printer.otherFiles(targets.skipped() - manifests.othersCompared(), manifests.othersMatched());
     }
     printer.finish();
     return exitStatus(Collections.max(outcomes));
+  }
+
+  /** A restart script's pattern matches nothing before the first checkpoint is written. */
+  private List<Location> places(Terminal errors) throws IOException {
+    Locations locations = new Locations(System.getenv(), anonymous);
+    List<Location> places = new ArrayList<>();
+    for (String path : paths) {
+      Location place = VerifyTargets.locate(path, locations);
+      if (!newestIntact) {
+        places.add(VerifyTargets.existing(place));
+      } else if (VerifyTargets.isMissing(place)) {
+        errors.line("chunkwatch: " + Terminal.escape(place + ": no such file or folder"));
+      } else {
+        places.add(place);
+      }
+    }
+    return places;
+  }
+
+  private VerdictPrinter printer(VerifyTargets targets) {
+    Terminal out = Terminal.standardOutput();
+    if (list != null || newestIntact) {
+      return new PathListPrinter(out.writer(), !"bad".equals(list), nullEnded ? '\0' : '\n');
+    }
+    return json
+        ? new JsonVerdictPrinter(out.writer(), false)
+        : new TextVerdictPrinter(out, all, false, targets.searched());
+  }
+
+  private void requireOneOutput() {
+    if (list != null && !list.equals("bad") && !list.equals("intact")) {
+      throw new Refusal("--list takes bad or intact");
+    } else if (Collections.frequency(List.of(json, list != null, newestIntact), true) > 1) {
+      throw new Refusal("give only one of --json, --list and --newest-intact");
+    } else if (nullEnded && list == null && !newestIntact) {
+      throw new Refusal("--null goes with --list or --newest-intact");
+    } else if (newestIntact && (quick || manifestToWrite != null)) {
+      throw new Refusal("--newest-intact goes with neither --quick nor --write-manifest");
+    }
   }
 
   static int exitStatus(Outcome worst) {

@@ -12,6 +12,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -31,7 +32,11 @@ import java.util.zip.CRC32C;
  */
 public final class Manifest implements Closeable {
   static final String SIGNATURE = "chunkwatch-manifest\t";
-  static final String HEADER = SIGNATURE + "1";
+  static final String HEADER = SIGNATURE + "2";
+
+  /** Version 1 is the same, but lists no other files. */
+  private static final String HEADER_V1 = SIGNATURE + "1";
+
   static final String TARGET = "target\t";
   static final String END = "end\t";
 
@@ -39,6 +44,9 @@ public final class Manifest implements Closeable {
   static final String SOUND = "sound";
 
   static final String UNSOUND = "unsound";
+
+  /** The name is that of a file that is no target. */
+  static final String OTHER = "other";
 
   /** UTF-8's byte-order mark, with one character for each byte. */
   private static final String BYTE_ORDER_MARK = "\357\273\277";
@@ -49,17 +57,19 @@ public final class Manifest implements Closeable {
   private static final Pattern TARGET_LINE =
       Pattern.compile(
           TARGET
-              + LineFields.line("(" + ManifestEntry.TEXT + ")", "(" + SOUND + "|" + UNSOUND + ")"));
+              + LineFields.line("(" + ManifestEntry.TEXT + ")", "(" + String.join("|", SOUND, UNSOUND, OTHER) + ")"));
 
   private final FileChannel channel;
   private final Map<String, Long> offsets = new LinkedHashMap<>();
+  private final Set<String> targets = new LinkedHashSet<>();
+  private final Set<String> otherFiles = new LinkedHashSet<>();
   private final Set<String> sound = new HashSet<>();
 
   private Manifest(FileChannel channel) {
     this.channel = channel;
   }
 
-  /** Fails with a message for the user if the file is not a whole manifest of this version. */
+  /** Fails with a message for the user if the file is not a whole manifest of a known version. */
   public static Manifest open(Path file) throws IOException {
     if (Files.exists(file) && !isManifest(file)) {
       throw new IOException(
@@ -88,7 +98,12 @@ public final class Manifest implements Closeable {
 
   /** The names of its targets. */
   public Set<String> targets() {
-    return Collections.unmodifiableSet(offsets.keySet());
+    return Collections.unmodifiableSet(targets);
+  }
+
+  /** The names of its files that are no targets. */
+  public Set<String> otherFiles() {
+    return Collections.unmodifiableSet(otherFiles);
   }
 
   boolean wasSound(String target) {
@@ -107,14 +122,14 @@ public final class Manifest implements Closeable {
   private void index() throws IOException {
     ManifestLines lines = new ManifestLines(channel, 0);
     String header = withoutByteOrderMark(Objects.requireNonNullElse(lines.next(), ""));
-    if (!header.equals(HEADER)) {
+    if (!header.equals(HEADER) && !header.equals(HEADER_V1)) {
       throw new IOException(
           header.matches(SIGNATURE + "\\d+")
               ? "it is of a version that this Chunkwatch does not read"
               : CHANGED);
     }
     CRC32C checksum = new CRC32C();
-    addToChecksum(HEADER, checksum);
+    addToChecksum(header, checksum);
     for (String line = lines.next(); line != null; line = lines.next()) {
       if (line.startsWith(END) && line.equals(endLine(checksum)) && onlyBlankLinesFollow(lines)) {
         return;
@@ -124,6 +139,7 @@ public final class Manifest implements Closeable {
       if (target.matches()) {
         String name = LineFields.toText(target.group(1));
         offsets.put(name, lines.offset());
+        (target.group(2).equals(OTHER) ? otherFiles : targets).add(name);
         if (target.group(2).equals(SOUND)) {
           sound.add(name);
         }

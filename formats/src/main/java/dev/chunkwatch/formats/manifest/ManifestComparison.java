@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares a target's sorted entries with those of a manifest, and reports each difference. */
 final class ManifestComparison {
+  static final String OUTSIDE_DATA = " outside its data";
+
   private final Consumer<Finding> findings;
   private boolean differed;
   private long bytesMatched;
@@ -59,7 +61,7 @@ final class ManifestComparison {
     } else if (!actual.type().equals(ManifestEntry.FILE)) {
       differs(mismatch(expected, actual, "differs from the manifest"));
     } else if (!differed) {
-      differs(mismatch(expected, actual, "differs from the manifest outside its data"));
+      differs(mismatch(expected, actual, "differs from the manifest" + OUTSIDE_DATA));
     }
   }
 

@@ -3,7 +3,11 @@ package dev.chunkwatch.formats.manifest;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
+import java.io.IOException;
+import java.util.HexFormat;
 import java.util.Iterator;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -28,6 +32,8 @@ record ManifestEntry(
   static final String FILE = "file";
 
   static final String UNREAD = "-";
+
+  static final ManifestEntry UNREAD_FILE = of(FILE, "", 0, UNREAD);
 
   static final String TEXT = "(?:[\\w.*+/-]|%[0-9A-F]{2})*+";
   private static final String NUMBERS = "(?:\\d{1,19}+[,:]?+)*+";
@@ -56,6 +62,16 @@ record ManifestEntry(
 
   static ManifestEntry of(String type, String key, long length, String hash) {
     return new ManifestEntry(type, "", "", LineFields.ofText(key), "", Long.toString(length), hash);
+  }
+
+  /** Reads the whole file. */
+  static ManifestEntry ofFile(Location file) {
+    try (ByteSource source = file.open()) {
+      int hash = source.crc32c(0, source.size());
+      return of(FILE, "", source.size(), HexFormat.of().toHexDigits(hash));
+    } catch (IOException e) {
+      return UNREAD_FILE;
+    }
   }
 
   static ManifestEntry parse(String line) {

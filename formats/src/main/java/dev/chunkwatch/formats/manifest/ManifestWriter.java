@@ -45,9 +45,11 @@ public final class ManifestWriter implements Closeable {
   }
 
   void startTarget(String name, boolean sound) throws IOException {
-    write(
-        Manifest.TARGET
-            + LineFields.line(LineFields.ofText(name), sound ? Manifest.SOUND : Manifest.UNSOUND));
+    start(name, sound ? Manifest.SOUND : Manifest.UNSOUND);
+  }
+
+  void start(String name, String state) throws IOException {
+    write(Manifest.TARGET + LineFields.line(LineFields.ofText(name), state));
   }
 
   void write(String line) throws IOException {

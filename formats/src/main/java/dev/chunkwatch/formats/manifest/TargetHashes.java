@@ -7,7 +7,6 @@ import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.sort.SortedLines;
-import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import dev.chunkwatch.schemas.FindingKind;
@@ -90,7 +89,8 @@ public final class TargetHashes implements ChunkListener, Closeable {
   @Override
   public void finished(Consumer<Finding> findings) {
     if (!store && isFile()) {
-      lines.add(wholeFile().line());
+      // This also covers the metadata between its chunks.
+      lines.add(ManifestEntry.ofFile(target).line());
     }
     try {
       SortedLines.Cursor found =
@@ -138,17 +138,6 @@ public final class TargetHashes implements ChunkListener, Closeable {
       return target.entry() instanceof StorageEntry.File;
     } catch (IOException alreadyReported) {
       return false;
-    }
-  }
-
-  /** Hashes the whole file, which also covers the metadata between its chunks. */
-  private ManifestEntry wholeFile() {
-    try (ByteSource source = target.open()) {
-      int hash = source.crc32c(0, source.size());
-      return ManifestEntry.of(
-          ManifestEntry.FILE, "", source.size(), HexFormat.of().toHexDigits(hash));
-    } catch (IOException e) {
-      return ManifestEntry.of(ManifestEntry.FILE, "", 0, ManifestEntry.UNREAD);
     }
   }
 

@@ -7,8 +7,6 @@ import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -20,8 +18,6 @@ public final class FormatPlugins {
   /** The first that recognises a target gets it. */
   private static final List<FormatPlugin> ALL =
       List.of(new Netcdf3Plugin(), HDF5, new ZarrPlugin());
-
-  private static final int HEAD_BYTES = 512;
 
   private FormatPlugins() {}
 
@@ -39,12 +35,13 @@ public final class FormatPlugins {
     Optional<FormatPlugin> plugin = recognise(target);
     if (plugin.isPresent()) {
       return plugin.get().check(target, inspection);
+    } else if (target instanceof OpenTarget.Folder folder) {
+      inspection.report(describeUnrecognised(folder));
+      return Format.UNKNOWN;
     }
-    inspection.report(
-        target instanceof OpenTarget.Folder folder
-            ? describeUnrecognised(folder)
-            : describeUnrecognised((OpenTarget.File) target));
-    return Format.UNKNOWN;
+    UnrecognisedFile file = UnrecognisedFile.of((OpenTarget.File) target);
+    inspection.report(file.finding());
+    return file.format();
   }
 
   /** A file that no plug-in recognises goes to HDF5's, which can do without the first bytes. */
@@ -66,7 +63,7 @@ public final class FormatPlugins {
 
   private static Optional<FormatPlugin> byFolderName(Location folder) {
     return ALL.stream()
-        .filter(plugin -> plugin.folderExtensions().stream().anyMatch(folder.toString()::endsWith))
+        .filter(plugin -> plugin.folderExtensions().stream().anyMatch(folder.name()::endsWith))
         .findFirst();
   }
 
@@ -82,26 +79,7 @@ public final class FormatPlugins {
             FindingKind.UNKNOWN_FORMAT, Outcome.UNVERIFIED, "the folder is not a Zarr store");
   }
 
-  private static Finding describeUnrecognised(OpenTarget.File file) throws IOException {
-    if (file.bytes().size() == 0) {
-      return Finding.of(FindingKind.EMPTY_FILE, Outcome.INCOMPLETE, "the file is empty");
-    }
-    byte[] bytes = new byte[(int) Math.min(HEAD_BYTES, file.bytes().size())];
-    file.bytes().read(0, ByteBuffer.wrap(bytes));
-    String head = new String(bytes, StandardCharsets.ISO_8859_1);
-    if (isNamedLikeTargetFile(file.location())) {
-      if (ALL.stream().anyMatch(plugin -> plugin.signature().startsWith(head))) {
-        return Finding.of(
-            FindingKind.TRUNCATED, Outcome.DAMAGED, "the file ends within its signature");
-      }
-      if (head.chars().allMatch(value -> value == 0)) {
-        return Finding.of(
-            FindingKind.ZEROED, Outcome.DAMAGED, "the file has zeros where its header belongs");
-      }
-    }
-    return Finding.of(
-        FindingKind.UNKNOWN_FORMAT,
-        Outcome.UNVERIFIED,
-        "the file is not HDF5, NetCDF or a zipped Zarr store");
+  static boolean isStartOfSignature(String bytes) {
+    return ALL.stream().anyMatch(plugin -> plugin.signature().startsWith(bytes));
   }
 }

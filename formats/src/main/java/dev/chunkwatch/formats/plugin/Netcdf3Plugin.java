@@ -5,8 +5,11 @@ import dev.chunkwatch.formats.check.StoreInspection;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Checker;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.netcdf3.Netcdf3Salvage;
+import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.transfer.TextModeTransfer;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 
 /** NetCDF-3 files: CDF-1, CDF-2 and CDF-5. */
 final class Netcdf3Plugin implements FormatPlugin {
@@ -17,7 +20,14 @@ final class Netcdf3Plugin implements FormatPlugin {
 
   @Override
   public Format check(OpenTarget target, StoreInspection inspection) throws IOException {
-    return Netcdf3Checker.check(((OpenTarget.File) target).bytes(), inspection);
+    ByteSource bytes = ((OpenTarget.File) target).bytes();
+    // The signature has no line ending, and so survives such a transfer.
+    Optional<TextModeTransfer> transfer = TextModeTransfer.detect(bytes);
+    if (transfer.isPresent()) {
+      inspection.report(UnrecognisedFile.after(transfer.get()).finding());
+      return Format.NETCDF3;
+    }
+    return Netcdf3Checker.check(bytes, inspection);
   }
 
   @Override

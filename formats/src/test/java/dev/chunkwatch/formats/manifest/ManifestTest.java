@@ -71,7 +71,7 @@ class ManifestTest {
 
   @Test
   void onlyAnotherVersionNumberIsCalledAnotherVersion() {
-    assertThatThrownBy(() -> open(clean.replaceFirst("\t1", "\t2")))
+    assertThatThrownBy(() -> open(clean.replaceFirst("\t2", "\t3")))
         .hasMessageContaining("version");
     assertRefused(clean.replace('\n', '\r'));
   }
