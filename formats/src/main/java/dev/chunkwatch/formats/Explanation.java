@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.zarr.ZarrChecker;
 import dev.chunkwatch.schemas.FindingKind;
 import java.util.Collections;
 import java.util.List;
@@ -14,9 +15,21 @@ final class Explanation {
   private static final String UNCHECKED =
       "Nothing wrong was found, but a part could not be checked.";
 
+  private static final String METADATA_GONE =
+      "A metadata file is gone, perhaps in a copy that left out names starting with a dot.";
+
   /** The first that applies wins, so causes come before their consequences. */
   private static final List<Cause> CAUSES =
       List.of(
+          new Cause(
+              "The data was never fetched: a pointer to it or a server's reply was saved in its place.",
+              FindingKind.PLACEHOLDER),
+          new Cause(
+              "The file was copied as text, as by FTP in ASCII mode or by Git with line-ending conversion.",
+              FindingKind.TEXT_MODE),
+          new Cause(
+              "Something wrote over the first bytes of the file. The rest was not checked, and may be whole.",
+              FindingKind.BAD_SIGNATURE),
           new Cause(
               "A guarded writer was killed or is still running. Its rollback log can give the file as it was at the last commit.",
               FindingKind.ROLLBACK_LOG),
@@ -70,9 +83,10 @@ final class Explanation {
           new Cause(
               "A source dataset is shorter than the region that it backs: its writer stopped early or is still at work.",
               FindingKind.MISSING_REGION),
+          new Cause(METADATA_GONE, FindingKind.MISSING_METADATA),
           new Cause(
-              "A metadata file is gone, perhaps in a copy that left out names starting with a dot.",
-              FindingKind.MISSING_METADATA),
+              "The data is all here, but the metadata gives another separator than the chunks' names have.",
+              FindingKind.WRONG_SEPARATOR),
           new Cause(
               "An append or resize reached only some of the arrays before its writer stopped.",
               FindingKind.OUT_OF_STEP),
@@ -118,6 +132,9 @@ final class Explanation {
           ? "Every stored chunk decodes. Values that were lost or overwritten leave no trace, and can only be caught live."
           : "Every structure and all stored data could be read.";
     }
+    if (format.isStore() && lacksOnlyItsRoot(findings)) {
+      return METADATA_GONE + " The arrays themselves are whole.";
+    }
     // If something is wrong, findings about unchecked parts are left out: they are not its cause.
     Outcome least = outcome == Outcome.UNVERIFIED ? outcome : Outcome.INCOMPLETE;
     Set<FindingKind> kinds =
@@ -131,5 +148,14 @@ final class Explanation {
         .findFirst()
         .orElse(
             outcome == Outcome.UNVERIFIED ? UNCHECKED : "A part is missing or has been changed.");
+  }
+
+  private static boolean lacksOnlyItsRoot(List<Finding> findings) {
+    return findings.stream()
+        .filter(finding -> finding.outcome() != Outcome.INTACT)
+        .allMatch(
+            finding ->
+                finding.kind().equals(FindingKind.MISSING_METADATA)
+                    && finding.detail().startsWith(ZarrChecker.NO_ROOT));
   }
 }

@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 final class Blosc {
   static final int HEADER = 16;
   static final int VERSION = 2;
-  private static final int NEWEST_BLOSC2_VERSION = 5;
+  static final int NEWEST_BLOSC2_VERSION = 5;
   static final int STORED_PLAIN = 0x02;
   private static final int SNAPPY = 2;
 
@@ -30,7 +30,6 @@ final class Blosc {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
     DecodeErrors.require(in.remaining() >= HEADER, "Blosc", "it is shorter than its header");
     int version = in.get(0);
-    int flags = in.get(2) & 0xff;
     int decodedSize = in.getInt(4);
     int storedSize = in.getInt(12);
     if (version < 1 || version > NEWEST_BLOSC2_VERSION || storedSize < HEADER) {
@@ -45,11 +44,7 @@ final class Blosc {
       throw DecodeErrors.overflow("Blosc", limit);
     }
     if (version > VERSION) {
-      throw Defect.unverified(FindingKind.UNSUPPORTED_CODEC, "Blosc2 chunks cannot be decoded");
-    }
-    if (flags >> 5 == SNAPPY && (flags & STORED_PLAIN) == 0) {
-      throw Defect.unverified(
-          FindingKind.UNSUPPORTED_CODEC, "Snappy inside Blosc cannot be decoded");
+      throw Defect.unverified(FindingKind.UNSUPPORTED_CODEC, "it is a Blosc2 chunk, which Blosc cannot read");
     }
     return in.limit(storedSize);
   }
@@ -57,6 +52,10 @@ final class Blosc {
   private static Decoded decode(ByteBuffer chunk) throws Defect {
     if (chunk.getInt(4) == 0) {
       return new Decoded(ByteBuffer.allocate(0), false);
+    }
+    if ((chunk.get(2) & 0xff) >> 5 == SNAPPY) {
+      // The library is built without Snappy.
+      return BloscChunk.decode(chunk, chunk.getInt(4), true);
     }
     byte[] exact = new byte[chunk.limit()];
     chunk.get(0, exact);

@@ -10,13 +10,13 @@ import java.util.Map;
  */
 final class BloscBlocks {
   private static final int RESERVED_FLAG = 0x08;
-  private static final int NOT_SPLIT = 0x10;
+  static final int NOT_SPLIT = 0x10;
   private static final int MAX_SPLIT_WIDTH = 16;
   private static final int MIN_SPLIT_ELEMENTS = 128;
 
   /** By the top three bits of the flags. */
   private static final Map<Integer, Decompressor> CODECS =
-      Map.of(1, Decompressor.LZ4_BLOCK, 3, Decompressor.ZLIB, 4, Decompressor.ZSTD);
+      Map.of(1, Decompressor.LZ4_BLOCK, 2, Decompressor.SNAPPY, 3, Decompressor.ZLIB, 4, Decompressor.ZSTD);
 
   private BloscBlocks() {}
 
@@ -39,10 +39,7 @@ final class BloscBlocks {
     if ((flags & Blosc.STORED_PLAIN) != 0) {
       return chunk.limit() - Blosc.HEADER == size;
     }
-    boolean split =
-        (flags & NOT_SPLIT) == 0
-            && width <= MAX_SPLIT_WIDTH
-            && blockSize / width >= MIN_SPLIT_ELEMENTS;
+    boolean split = isSplit(chunk);
     if (codec == null || (split && blockSize % width != 0)) {
       return false;
     }
@@ -59,6 +56,14 @@ final class BloscBlocks {
     } catch (Defect | IndexOutOfBoundsException e) {
       return false;
     }
+  }
+
+  /** Whether each whole block of a Blosc 1 chunk has a stream for each byte of an element. */
+  static boolean isSplit(ByteBuffer chunk) {
+    int width = chunk.get(3) & 0xff;
+    return (chunk.get(2) & NOT_SPLIT) == 0
+        && width <= MAX_SPLIT_WIDTH
+        && chunk.getInt(8) / width >= MIN_SPLIT_ELEMENTS;
   }
 
   /** Each stream follows its stored length, and is plain if that is its full length. */

@@ -15,6 +15,13 @@ public interface Decompressor {
   /** Fails just as {@link #BLOSC} does and is much faster, but may give only the size. */
   Decompressor BLOSC_FOR_SIZE = Blosc::decodeForSize;
 
+  Decompressor BLOSC2 = Blosc2::decode;
+
+  /** Leaves the bytes shuffled, or gives only their number. */
+  Decompressor BLOSC2_FOR_SIZE = Blosc2::decodeForSize;
+
+  Decompressor SNAPPY = Snappy::decode;
+
   /** One bare LZ4 block, with no size in front. */
   Decompressor LZ4_BLOCK = Lz4::block;
 

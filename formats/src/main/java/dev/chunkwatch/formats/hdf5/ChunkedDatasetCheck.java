@@ -82,6 +82,9 @@ final class ChunkedDatasetCheck {
     if (indexWhole) {
       check.inspection().listedGrid(name);
     }
+    if (anyStored) {
+      dataset.filters().forEach(filter -> check.foundFilter(filter, name));
+    }
     if (anyStored && unsupported.isPresent()) {
       report(unsupported.get().unsupported().finding());
     }
@@ -135,7 +138,7 @@ final class ChunkedDatasetCheck {
           "the index gives " + size + " bytes to a chunk of " + layout.bytes());
     }
     if (filtered || dataset.type().usesHeap()) {
-      check.inspection().check(chunk, source, new Decoding(offset, mask));
+      check.inspection().check(chunk, source, new Decoding(pipeline.at(position, grid.chunk(), grid.shape()), offset, mask));
     } else {
       check.inspection().read(chunk, source);
     }
@@ -166,10 +169,12 @@ final class ChunkedDatasetCheck {
   }
 
   private final class Decoding implements ChunkCheck {
+    private final FilterPipeline pipeline;
     private final long offset;
     private final int mask;
 
-    Decoding(long offset, int mask) {
+    Decoding(FilterPipeline pipeline, long offset, int mask) {
+      this.pipeline = pipeline;
       this.offset = offset;
       this.mask = mask;
     }

@@ -3,11 +3,14 @@ package dev.chunkwatch.formats.hdf5;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Inspection;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.hdf5.filter.Filter;
 import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.Superblock;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.schemas.FindingKind;
+import java.util.HashSet;
+import java.util.Set;
 
 /**
  * What all parts of one HDF5 file's check share: the file, the inspection and a limit on the work.
@@ -26,6 +29,7 @@ final class Hdf5CheckContext {
   private final Hdf5File file;
   private final String versionAtStart;
   private final ByteRanges metadata = new ByteRanges(0);
+  private final Set<Integer> filtersSeen = new HashSet<>();
   private long work;
 
   Hdf5CheckContext(
@@ -35,6 +39,13 @@ final class Hdf5CheckContext {
     this.versionAtStart = location.version();
     this.file = new Hdf5File(source, superblock, this::foundMetadata);
     metadata.add(0, superblock.base() + superblock.size());
+  }
+
+  /** Names each plug-in that a reader needs once, at the first dataset that uses it. */
+  void foundFilter(Filter filter, String dataset) {
+    if (filtersSeen.add(filter.id())) {
+      filter.neededPlugIn().ifPresent(finding -> report(finding.inArray(dataset)));
+    }
   }
 
   Location location() {

@@ -17,7 +17,7 @@ public final class FormatPlugins {
 
   /** The first that recognises a target gets it. */
   private static final List<FormatPlugin> ALL =
-      List.of(new Netcdf3Plugin(), HDF5, new ZarrPlugin());
+      List.of(new Netcdf3Plugin(), HDF5, new IcechunkPlugin(), new ZarrPlugin());
 
   private FormatPlugins() {}
 

@@ -13,7 +13,7 @@ final class ZarrPlugin implements FormatPlugin {
   @Override
   public boolean recognises(OpenTarget target) throws IOException {
     return target instanceof OpenTarget.Folder folder
-        ? ZarrChecker.recognisesFolder(folder.entries())
+        ? ZarrChecker.recognisesFolder(folder.location().name(), folder.entries())
         : ZarrChecker.recognisesZip(((OpenTarget.File) target).bytes());
   }
 

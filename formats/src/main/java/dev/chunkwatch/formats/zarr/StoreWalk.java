@@ -28,6 +28,7 @@ final class StoreWalk {
   private static final Set<String> FOREIGN = Set.of(".git", ".datalad", "__MACOSX");
 
   private final StoreInspection inspection;
+  private final boolean zipped;
   private final MetadataDocuments documents;
   private final Set<Object> visited = new HashSet<>();
 
@@ -37,13 +38,15 @@ final class StoreWalk {
   private Format format = Format.UNKNOWN;
   private int nodes;
 
-  private StoreWalk(StoreInspection inspection) {
+  private StoreWalk(StoreInspection inspection, boolean zipped) {
+    this.zipped = zipped;
     this.inspection = inspection;
     this.documents = new MetadataDocuments(inspection);
   }
 
-  static Format walk(StorageEntry.Folder root, StoreInspection inspection) {
-    StoreWalk walk = new StoreWalk(inspection);
+  /** A zip file need not have a node at its root, as it may hold a store's folder. */
+  static Format walk(StorageEntry.Folder root, boolean zipped, StoreInspection inspection) {
+    StoreWalk walk = new StoreWalk(inspection, zipped);
     walk.visit(root, "", 0, new CoordinateCheck());
     if (walk.format == Format.UNKNOWN) {
       inspection.report(
@@ -104,7 +107,7 @@ final class StoreWalk {
   private void visitArray(
       StorageEntry.Folder folder, String path, ZarrNode node, CoordinateCheck siblings)
       throws Defect {
-    ZarrArray array = new ZarrArray(path, node.array(folder));
+    ZarrArray array = new ZarrArray(path, SeparatorCheck.metadata(node, folder, found -> inspection.report(found.inArray(path))));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportUnverified(inspection);
     String name = path.substring(path.lastIndexOf('/') + 1);
@@ -133,6 +136,8 @@ final class StoreWalk {
               FindingKind.MISSING_METADATA,
               Outcome.INCOMPLETE,
               "its folder holds " + what + " but no array or group metadata"));
+    } else if (depth == 0 && nodes > 0 && !zipped) {
+      report(path, RootlessStore.finding(format));
     }
   }
 

@@ -20,6 +20,9 @@ import java.util.zip.ZipException;
 
 /** Checks a whole Zarr store. */
 public final class ZarrChecker {
+  /** Starts the detail of the finding on a store whose arrays have lost the group above them. */
+  public static final String NO_ROOT = "the store's root has no ";
+
   private static final String ZIP_SIGNATURE = "PK\003\004";
 
   /** How far into a zip file a metadata document's name is looked for, from either end. */
@@ -32,7 +35,11 @@ public final class ZarrChecker {
   private ZarrChecker() {}
 
   /** Whether a folder is a group or an array, or what is left of one. */
-  public static boolean recognisesFolder(StorageEntry.Folder folder) throws IOException {
+  public static boolean recognisesFolder(String name, StorageEntry.Folder folder) throws IOException {
+    return hasMetadata(folder) || RootlessStore.isOne(name, folder);
+  }
+
+  static boolean hasMetadata(StorageEntry.Folder folder) throws IOException {
     for (String name : MetadataDocuments.NAMES) {
       if (folder.contains(name)) {
         return true;
@@ -42,7 +49,7 @@ public final class ZarrChecker {
   }
 
   public static Format checkFolder(StorageEntry.Folder folder, StoreInspection inspection) {
-    return StoreWalk.walk(folder, inspection);
+    return StoreWalk.walk(folder, false, inspection);
   }
 
   /** Whether a file is a zip file that names Zarr metadata, even if it has lost its directory. */
@@ -65,7 +72,7 @@ public final class ZarrChecker {
       return formatNamedIn(source);
     }
     inspection.closeAtEnd(zip);
-    return StoreWalk.walk(zip.root(), inspection);
+    return StoreWalk.walk(zip.root(), true, inspection);
   }
 
   private static Format formatNamedIn(ByteSource zip) throws IOException {

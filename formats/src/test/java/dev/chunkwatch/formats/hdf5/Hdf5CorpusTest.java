@@ -19,7 +19,7 @@ class Hdf5CorpusTest {
   private static final List<String> UNFINISHED =
       List.of("status-flags=1", "status-flags=5", "dangling-external-link", "virtual-printf");
   private static final List<String> UNSUPPORTED =
-      List.of("filter:zfp", "filter:blosc2", "filter:fcidecomp", "filter:32002");
+      List.of("filter:zfp", "filter:fcidecomp", "filter:32002");
 
   @Test
   void everyPublicFileGetsTheVerdictThatItsFeaturesCallFor() throws IOException {

@@ -285,8 +285,10 @@ class ZarrTest {
 
     VerifyReport report = verify(store);
 
-    assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
-    assertThat(findings(report)).contains("misnamed-chunk");
+    assertThat(report.outcome()).isEqualTo(Outcome.INCOMPLETE);
+    assertThat(findings(report)).containsExactly("wrong-separator");
+    assertThat(report.findings().get(0).detail()).contains("to \".\" in its zarr.json");
+    assertThat(report.chunks()).isEqualTo(verify(Stores.get("arrays/zarr3-dotted")).chunks());
   }
 
   @Test
@@ -297,8 +299,30 @@ class ZarrTest {
 
     VerifyReport report = verify(store);
 
-    assertThat(report.outcome()).isEqualTo(Outcome.INTACT);
+    assertThat(report.outcome()).isEqualTo(Outcome.UNVERIFIED);
+    assertThat(report.findings().get(0).detail()).contains("set dimension_separator to \"/\"");
     assertThat(report.chunks()).isEqualTo(4);
+  }
+
+  @Test
+  void aStoreThatLostOnlyItsRootIsOneTargetWhoseArraysAreWhole() throws Exception {
+    Path store = Files.move(Stores.copy("dataset-v2", temp), temp.resolve("copy"));
+    Command.of("find", store, "-maxdepth", "1", "-name", ".z*", "-delete").output();
+
+    VerifyReport report = verify(store);
+
+    assertThat(TargetSearch.under(temp)).containsExactly(store);
+    assertThat(findings(report)).containsExactly("missing-metadata");
+    assertThat(report.findings().get(0).detail()).contains("no .zgroup");
+    assertThat(report.explanation()).contains("arrays themselves are whole");
+  }
+
+  @Test
+  void aFolderOfSeparateArraysIsNoStore() throws Exception {
+    Path first = Stores.plainArray(temp.resolve("first"), 1, 8);
+    Path second = Stores.plainArray(temp.resolve("second"), 1, 8);
+
+    assertThat(TargetSearch.under(temp)).containsExactly(first, second);
   }
 
   @Test

@@ -53,6 +53,15 @@ public final class Advice {
           "Once no writer is at work, run: python -c 'import sys, zarr; zarr.consolidate_metadata(sys.argv[1])' "
               + path);
     }
+    if (kinds.contains(FindingKind.WRONG_SEPARATOR)) {
+      advice.add("Change that one setting, and consolidate the metadata again if it was. No chunk needs to change.");
+    }
+    if (kinds.contains(FindingKind.PLACEHOLDER)) {
+      advice.add("Fetch the data, after logging in if the server asks for that, then run: chunkwatch verify " + path);
+    }
+    if (kinds.contains(FindingKind.TEXT_MODE)) {
+      advice.add("Transfer it in binary mode.");
+    }
     if (kinds.contains(FindingKind.OUT_OF_STEP)) {
       advice.add("Resize the longer arrays to the shortest, then repeat the append.");
     }
@@ -132,6 +141,10 @@ public final class Advice {
 
   private static List<String> onIntact(VerifyReport report) {
     List<String> advice = new ArrayList<>();
+    if (report.findings().stream().anyMatch(f -> f.kind().equals(FindingKind.NEEDS_FILTER))) {
+      advice.add(
+          "If a reader fails on it, it lacks that filter: in Python, `import hdf5plugin` first; elsewhere, set HDF5_PLUGIN_PATH.");
+    }
     if (report.bytesVouched() < report.bytesChecked()) {
       advice.add(
           "Without a checksum, most changed bytes decode without error. --write-manifest records digests to compare with later.");

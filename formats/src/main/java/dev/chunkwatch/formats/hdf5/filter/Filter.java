@@ -1,8 +1,12 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * One step of a dataset's pipeline, as the file records it.
@@ -18,6 +22,25 @@ public record Filter(int id, String name, List<Long> parameters) {
   static final int SCALE_OFFSET = 6;
   public static final int BLOSC = 32001;
   public static final int ZSTD = 32015;
+
+  /** The filters that can be decoded here, but are not part of HDF5 itself. */
+  private static final Map<Integer, String> PLUG_INS =
+      Map.of(
+          307, "bzip2",
+          32000, "LZF",
+          BLOSC, "Blosc",
+          32003, "Snappy",
+          32004, "LZ4",
+          32008, "bitshuffle",
+          ZSTD, "Zstandard",
+          32026, "Blosc2");
+
+  /** Says which plug-in a reader needs, if it needs one. */
+  public Optional<Finding> neededPlugIn() {
+    return Optional.ofNullable(PLUG_INS.get(id))
+        .map(known -> "a reader needs the plug-in for HDF5 filter %d (%s)".formatted(id, known))
+        .map(detail -> Finding.of(FindingKind.NEEDS_FILTER, Outcome.INTACT, detail));
+  }
 
   public boolean isSupported() {
     return Hdf5Filters.decoderOf(this).known();

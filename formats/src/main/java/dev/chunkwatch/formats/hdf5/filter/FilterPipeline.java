@@ -13,12 +13,34 @@ public final class FilterPipeline {
   private final List<Filter> filters;
   private final List<Hdf5Filters.Decoder> decoders;
   private final long size;
+  private final long minSize;
 
   /** For chunks of {@code size} bytes before any filter. */
   public FilterPipeline(List<Filter> filters, long size) {
+    this(filters, filters.stream().map(Hdf5Filters::decoderOf).toList(), size, size);
+  }
+
+  private FilterPipeline(
+      List<Filter> filters, List<Hdf5Filters.Decoder> decoders, long size, long minSize) {
     this.filters = filters;
-    this.decoders = filters.stream().map(Hdf5Filters::decoderOf).toList();
+    this.decoders = decoders;
     this.size = size;
+    this.minSize = minSize;
+  }
+
+  /**
+   * For the chunk at a position. Some writers store only those rows of the last chunks that are
+   * inside the shape. HDF5 reads such a chunk, and {@link #decode} pads it with zeros.
+   */
+  public FilterPipeline at(List<Long> position, List<Long> chunk, List<Long> shape) {
+    if (position.isEmpty()) {
+      return this;
+    }
+    long rows = chunk.get(0);
+    long inside = shape.get(0) - position.get(0) * rows;
+    return inside > 0 && inside < rows
+        ? new FilterPipeline(filters, decoders, size, size / rows * inside)
+        : this;
   }
 
   /** The most memory that {@link #check} takes, or with {@code values}, {@link #decode}. */
@@ -77,10 +99,13 @@ public final class FilterPipeline {
         vouched |= step.vouched();
       }
     }
-    if (length != size) {
+    if (length < minSize || length > size) {
       throw Defect.damaged(
           FindingKind.WRONG_SIZE,
           "the chunk decodes to " + length + " bytes where " + size + " are expected");
+    }
+    if (values && length < size) {
+      bytes = ByteBuffer.allocate(limit(0, mask)).put(bytes).clear();
     }
     return new Decoded(bytes, vouched);
   }

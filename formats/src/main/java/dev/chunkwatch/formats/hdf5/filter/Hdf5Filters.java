@@ -42,6 +42,8 @@ final class Hdf5Filters {
     add(Filter.SCALE_OFFSET, unchanged, 0);
     add(32000, plain(Lzf::decode), 1);
     add(Filter.BLOSC, plain(Decompressor.BLOSC, Decompressor.BLOSC_FOR_SIZE), 2);
+    add(32003, Hdf5Filters::snappy, 1);
+    add(32026, plain(Decompressor.BLOSC2, Decompressor.BLOSC2_FOR_SIZE), 4);
     add(32004, plain(BlockFilters::lz4), 2);
     add(32008, BlockFilters::bitshuffle, 2);
   }
@@ -55,6 +57,16 @@ final class Hdf5Filters {
 
   private static void add(int id, Undo undo, int buffers) {
     KNOWN.put(id, new Decoder(undo, buffers, true));
+  }
+
+  /** No specification says how this filter frames its stream, so a failure proves no damage. */
+  private static Decoded snappy(Filter filter, ByteBuffer stored, int limit, boolean wanted)
+      throws Defect {
+    try {
+      return Decompressor.SNAPPY.decode(stored, limit);
+    } catch (Defect e) {
+      throw filter.unsupported();
+    }
   }
 
   /** A filter that is undone without its parameters. */

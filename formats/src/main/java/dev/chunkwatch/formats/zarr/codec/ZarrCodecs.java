@@ -22,6 +22,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ToIntFunction;
@@ -52,6 +53,10 @@ public final class ZarrCodecs {
           codec.zarrName(), compression(codec.undo()), codec.zarrSettings().toArray(new String[0]));
     }
     onBytes("blosc", ZarrCodecs::blosc, "cname", "clevel", "shuffle", "blocksize", "typesize");
+    for (String name : List.of("blosc2", "imagecodecs_blosc2")) {
+      onBytes(name, compression(Decompressor.BLOSC2), "cname", "clevel", "level", "compressor", "shuffle", "splitmode", "typesize", "blocksize", "numthreads");
+    }
+    onBytes("imagecodecs_snappy", compression(Decompressor.SNAPPY));
     onBytes("gzip", compression(Decompressor.GZIP), "level");
     onBytes("lz4", compression(ZarrCodecs::sizedLz4), "acceleration");
     onBytes("lzma", LzmaCodec::apply, "format", "check", "preset", "filters", "delta");

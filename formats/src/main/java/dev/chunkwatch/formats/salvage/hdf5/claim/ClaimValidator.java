@@ -58,9 +58,9 @@ public final class ClaimValidator {
         }
       } else if (type.usesHeap()) {
         references.check(
-            type, recovery.pipeline().decode(stored(recovery, claim), claim.mask()).bytes());
+            type, recovery.pipeline(claim.position()).decode(stored(recovery, claim), claim.mask()).bytes());
       } else {
-        recovery.pipeline().check(stored(recovery, claim), claim.mask());
+        recovery.pipeline(claim.position()).check(stored(recovery, claim), claim.mask());
         for (Filter filter : recovery.dataset().filters()) {
           if (!filter.isSupported()) {
             throw filter.unsupported();
@@ -95,7 +95,7 @@ public final class ClaimValidator {
   public Optional<ByteBuffer> values(DatasetRecovery recovery, Claim claim) {
     try {
       return Optional.of(
-          recovery.pipeline().decode(stored(recovery, claim), claim.mask()).bytes().slice());
+          recovery.pipeline(claim.position()).decode(stored(recovery, claim), claim.mask()).bytes().slice());
     } catch (Defect e) {
       return Optional.empty();
     }

@@ -65,8 +65,9 @@ public final class DatasetRecovery {
     return dataset;
   }
 
-  public FilterPipeline pipeline() {
-    return pipeline;
+  /** For the chunk at a position. */
+  public FilterPipeline pipeline(List<Long> position) {
+    return isChunked() ? pipeline.at(position, chunk(), shape) : pipeline;
   }
 
   public boolean holdsItsOwnData() {

@@ -74,7 +74,7 @@ final class SurvivingValues {
     try {
       ByteBuffer decoded =
           recovery
-              .pipeline()
+              .pipeline(claim.position())
               .decode(input.read(claim.offset(), claim.size()), claim.mask())
               .bytes();
       if (decoded.remaining() == recovery.bytes()) {
