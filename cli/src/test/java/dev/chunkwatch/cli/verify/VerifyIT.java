@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,11 +87,50 @@ class VerifyIT {
             "region":[[30,40],[0,25]],"detail":"the chunk is empty"}]""");
     assertThat(human.out())
         .contains("critical empty-chunk in temperature", "chunk [3, 0], elements [30:40, 0:25]")
-        .contains(
-            "What probably happened",
-            "a checksum vouches for 100%",
-            "2 targets: 1 damaged, 1 intact")
-        .doesNotContain("\033");
+        .contains("What probably happened", "2 targets: 1 damaged, 1 intact")
+        .doesNotContain("\033", "events.h5");
+    assertThat(verify("--all", "data").run().out())
+        .contains("events.h5", "a checksum vouches for 100%");
+  }
+
+  @Test
+  void scriptsGetPathsAlone() throws IOException {
+    Path file = temp.resolve("data/events.h5");
+    Path empty = Files.createFile(temp.resolve("data/later.h5"));
+    Files.setLastModifiedTime(file, FileTime.fromMillis(1000));
+    // A store is as new as its newest file, whatever its own folder says.
+    Files.setLastModifiedTime(temp.resolve(STORE), FileTime.fromMillis(0));
+
+    Command.Result bad = verify("--list", "bad", "data").run();
+    assertThat(bad.out()).isEqualTo(empty + "\n");
+    assertThat(bad.status()).isEqualTo(1);
+    assertThat(verify("--list", "intact", "--null", "data").run().out())
+        .isEqualTo(temp.resolve(STORE) + "\0" + file + "\0");
+    assertThat(verify("--newest-intact", "data").output().strip())
+        .isEqualTo(temp.resolve(STORE).toString());
+    Command.Result none = verify("--newest-intact", "killed.h5", "unmatched*.h5").run();
+    assertThat(none.out()).isEmpty();
+    assertThat(none.status()).isEqualTo(1);
+    assertRefused(verify("--list", "bad", "--json", "data"), "only one of");
+  }
+
+  @Test
+  void aManifestCoversTheOtherFilesOfAFolder() throws IOException {
+    for (String name : List.of("kept.txt", "changed.txt", "lost.txt")) {
+      Files.writeString(temp.resolve("data").resolve(name), "before");
+    }
+    verify("--write-manifest", "data/manifest", "data").output();
+    Files.writeString(temp.resolve("data/changed.txt"), "after!");
+    Files.delete(temp.resolve("data/lost.txt"));
+    Files.createFile(temp.resolve("data/new.txt"));
+
+    Command.Result result = verify("--manifest", "data/manifest", "data").run();
+
+    assertThat(result.status()).isEqualTo(1);
+    assertThat(result.out())
+        .containsSubsequence("changed.txt", "content-mismatch", "lost.txt", "missing-target")
+        .contains("1 other file as in the manifest");
+    assertThat(result.err()).contains("ignored 1 other file");
   }
 
   @Test

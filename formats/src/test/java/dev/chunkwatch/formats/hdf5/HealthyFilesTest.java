@@ -118,7 +118,7 @@ class HealthyFilesTest {
     return Hdf5File.open(new MemorySource(Files.readAllBytes(path)));
   }
 
-  private static Map<String, ObjectHeader> members(Hdf5File file) throws Defect {
+  static Map<String, ObjectHeader> members(Hdf5File file) throws Defect {
     List<Link> links = new ArrayList<>();
     ObjectHeader root = ObjectHeader.read(file, file.superblock().root());
     Group.open(file, root, HealthyFilesTest::fail).forEach(links::add, HealthyFilesTest::fail);
@@ -129,7 +129,7 @@ class HealthyFilesTest {
     return members;
   }
 
-  private static List<StoredChunk> chunks(Hdf5File file, Dataset dataset) {
+  static List<StoredChunk> chunks(Hdf5File file, Dataset dataset) {
     List<StoredChunk> chunks = new ArrayList<>();
     new ChunkIndex(file, dataset, (Layout.Chunked) dataset.layout())
         .forEach(chunks::add, HealthyFilesTest::fail);
@@ -137,7 +137,7 @@ class HealthyFilesTest {
     return chunks;
   }
 
-  private static ByteBuffer read(Hdf5File file, long address, long size) throws IOException {
+  static ByteBuffer read(Hdf5File file, long address, long size) throws IOException {
     ByteBuffer bytes = ByteBuffer.allocate((int) size);
     file.source().read(address, bytes);
     return bytes.flip();
