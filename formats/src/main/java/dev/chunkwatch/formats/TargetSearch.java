@@ -171,13 +171,18 @@ public final class TargetSearch {
   }
 
   private static boolean isDanglingLink(Location place) {
-    return place.localPath().filter(Files::isSymbolicLink).filter(p -> !Files.exists(p)).isPresent();
+    return place
+        .localPath()
+        .filter(Files::isSymbolicLink)
+        .filter(p -> !Files.exists(p))
+        .isPresent();
   }
 
   private static boolean isPipeOrDevice(Location place) {
     return place
         .localPath()
-        .filter(path -> Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path))
+        .filter(
+            path -> Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path))
         .isPresent();
   }
 }

@@ -29,7 +29,8 @@ public record VerifyOptions(
 
   /** A full check that may read anywhere. */
   public static final VerifyOptions DEFAULT =
-      new VerifyOptions(List.of(Path.of("/")), Depth.FULL, false, false, null, finding -> {}, bytes -> {});
+      new VerifyOptions(
+          List.of(Path.of("/")), Depth.FULL, false, false, null, finding -> {}, bytes -> {});
 
   public VerifyOptions withRoots(List<Path> folders) {
     return new VerifyOptions(
@@ -37,7 +38,8 @@ public record VerifyOptions(
   }
 
   public VerifyOptions withDepth(Depth wanted) {
-    return new VerifyOptions(roots, wanted, requireAllChunks, allowGaps, listener, onFinding, onRead);
+    return new VerifyOptions(
+        roots, wanted, requireAllChunks, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withRequireAllChunks(boolean required) {
@@ -57,6 +59,7 @@ public record VerifyOptions(
   }
 
   public VerifyOptions withOnRead(LongConsumer progress) {
-    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, listener, onFinding, progress);
+    return new VerifyOptions(
+        roots, depth, requireAllChunks, allowGaps, listener, onFinding, progress);
   }
 }

@@ -54,7 +54,14 @@ class TargetSearchTest {
 
     assertThat(search())
         .containsExactly(
-            "ab.sig", "cd.sig", "dump_1", "dump_10", "dump_2", "ef.sig", "emptied.sig", "zeroed.sig");
+            "ab.sig",
+            "cd.sig",
+            "dump_1",
+            "dump_10",
+            "dump_2",
+            "ef.sig",
+            "emptied.sig",
+            "zeroed.sig");
     assertThat(skipped).containsExactly("DONE", "job.err", "settings.sig");
   }
 

@@ -6,7 +6,9 @@ import dev.chunkwatch.formats.manifest.FindingSpool;
 import java.io.IOException;
 import java.io.Writer;
 
-/** Prints nothing but the paths of the intact targets, or of all others, each before an end mark. */
+/**
+ * Prints nothing but the paths of the intact targets, or of all others, each before an end mark.
+ */
 record PathListPrinter(Writer out, boolean intact, char end) implements VerdictPrinter {
   @Override
   public void print(VerifyReport report, FindingSpool findings) throws IOException {

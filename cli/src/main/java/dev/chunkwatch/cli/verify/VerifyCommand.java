@@ -44,7 +44,8 @@ public final class VerifyCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "PATH",
       arity = "1..*",
-      description = "A file, a store, or a folder to search for them; also as an s3:// or http(s):// URL.")
+      description =
+          "A file, a store, or a folder to search for them; also as an s3:// or http(s):// URL.")
   private List<String> paths;
 
   @Option(names = "--json", description = "Print a line of JSON per target.")
@@ -67,7 +68,9 @@ public final class VerifyCommand implements Callable<Integer> {
   @Option(names = "--null", description = "End each such path with a NUL, as xargs -0 expects.")
   private boolean nullEnded;
 
-  @Option(names = "--allow-gaps", description = "Pass arrays of which a part seems to hold no data.")
+  @Option(
+      names = "--allow-gaps",
+      description = "Pass arrays of which a part seems to hold no data.")
   private boolean allowGaps;
 
   @Option(names = "--anonymous", description = "Read public buckets without credentials.")
@@ -141,7 +144,8 @@ public final class VerifyCommand implements Callable<Integer> {
             return 0;
           } else if (newestIntact) {
             String why = report.path() + ", which is " + VerdictPrinter.word(report.outcome());
-            progress.interrupt(() -> errors.line("chunkwatch: passed over " + Terminal.escape(why)));
+            progress.interrupt(
+                () -> errors.line("chunkwatch: passed over " + Terminal.escape(why)));
           }
         }
       }

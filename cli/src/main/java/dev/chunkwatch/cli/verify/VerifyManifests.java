@@ -107,7 +107,9 @@ final class VerifyManifests implements Closeable {
     }
     Finding missing =
         Finding.of(
-            FindingKind.MISSING_TARGET, Outcome.INCOMPLETE, "it is in the manifest, but was not found");
+            FindingKind.MISSING_TARGET,
+            Outcome.INCOMPLETE,
+            "it is in the manifest, but was not found");
     // Other files are looked for only in folders, so a list of targets lacks none.
     Stream.concat(
             recorded.targets().stream(),

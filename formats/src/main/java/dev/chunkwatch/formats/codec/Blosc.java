@@ -44,7 +44,8 @@ final class Blosc {
       throw DecodeErrors.overflow("Blosc", limit);
     }
     if (version > VERSION) {
-      throw Defect.unverified(FindingKind.UNSUPPORTED_CODEC, "it is a Blosc2 chunk, which Blosc cannot read");
+      throw Defect.unverified(
+          FindingKind.UNSUPPORTED_CODEC, "it is a Blosc2 chunk, which Blosc cannot read");
     }
     return in.limit(storedSize);
   }

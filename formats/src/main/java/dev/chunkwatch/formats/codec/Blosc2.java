@@ -60,7 +60,9 @@ final class Blosc2 {
     }
   }
 
-  /** A frame's index follows its chunks, and is itself a chunk: of offsets from the header's end. */
+  /**
+   * A frame's index follows its chunks, and is itself a chunk: of offsets from the header's end.
+   */
   private static Decoded chunk(ByteBuffer frame, int size, boolean values) throws Defect {
     if (frame.getInt(CHUNK_SIZE) > 0 && frame.getInt(CHUNK_SIZE) < size) {
       throw BloscChunk.unsupported("in a frame of several chunks");

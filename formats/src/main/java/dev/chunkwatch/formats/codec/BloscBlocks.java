@@ -16,7 +16,15 @@ final class BloscBlocks {
 
   /** By the top three bits of the flags. */
   private static final Map<Integer, Decompressor> CODECS =
-      Map.of(1, Decompressor.LZ4_BLOCK, 2, Decompressor.SNAPPY, 3, Decompressor.ZLIB, 4, Decompressor.ZSTD);
+      Map.of(
+          1,
+          Decompressor.LZ4_BLOCK,
+          2,
+          Decompressor.SNAPPY,
+          3,
+          Decompressor.ZLIB,
+          4,
+          Decompressor.ZSTD);
 
   private BloscBlocks() {}
 

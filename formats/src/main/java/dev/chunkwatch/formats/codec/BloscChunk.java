@@ -59,7 +59,9 @@ final class BloscChunk {
     try {
       int length = in.getInt(12);
       DecodeErrors.require(
-          in.get(0) > 0 && in.get(3) != 0 && length >= Blosc.HEADER, NAME, "it has no Blosc header");
+          in.get(0) > 0 && in.get(3) != 0 && length >= Blosc.HEADER,
+          NAME,
+          "it has no Blosc header");
       DecodeErrors.require(length <= in.limit(), NAME, "it is cut short");
       if (in.get(0) > Blosc.NEWEST_BLOSC2_VERSION) {
         throw unsupported("of version " + in.get(0));

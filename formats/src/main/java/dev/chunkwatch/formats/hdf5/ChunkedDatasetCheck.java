@@ -138,7 +138,12 @@ final class ChunkedDatasetCheck {
           "the index gives " + size + " bytes to a chunk of " + layout.bytes());
     }
     if (filtered || dataset.type().usesHeap()) {
-      check.inspection().check(chunk, source, new Decoding(pipeline.at(position, grid.chunk(), grid.shape()), offset, mask));
+      check
+          .inspection()
+          .check(
+              chunk,
+              source,
+              new Decoding(pipeline.at(position, grid.chunk(), grid.shape()), offset, mask));
     } else {
       check.inspection().read(chunk, source);
     }

@@ -57,7 +57,9 @@ public final class Manifest implements Closeable {
   private static final Pattern TARGET_LINE =
       Pattern.compile(
           TARGET
-              + LineFields.line("(" + ManifestEntry.TEXT + ")", "(" + String.join("|", SOUND, UNSOUND, OTHER) + ")"));
+              + LineFields.line(
+                  "(" + ManifestEntry.TEXT + ")",
+                  "(" + String.join("|", SOUND, UNSOUND, OTHER) + ")"));
 
   private final FileChannel channel;
   private final Map<String, Long> offsets = new LinkedHashMap<>();

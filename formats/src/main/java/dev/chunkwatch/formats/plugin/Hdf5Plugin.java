@@ -58,7 +58,8 @@ final class Hdf5Plugin implements FormatPlugin {
 
   @Override
   public List<String> fileExtensions() {
-    return List.of(".h5", ".hdf5", ".he5", ".h5ad", ".nwb", ".nxs", ".fast5", ".loom", ".h5mu", ".nc", ".nc4");
+    return List.of(
+        ".h5", ".hdf5", ".he5", ".h5ad", ".nwb", ".nxs", ".fast5", ".loom", ".h5mu", ".nc", ".nc4");
   }
 
   @Override

@@ -60,7 +60,8 @@ public record UnrecognisedFile(Format format, Content content, Finding finding) 
     if (named && FormatPlugins.isStartOfSignature(head)) {
       return blank(FindingKind.TRUNCATED, Outcome.DAMAGED, "the file ends within its signature");
     } else if (isZeros(head) && (named || isZeros(start(bytes, MAX_LEADING_ZEROS)))) {
-      return blank(FindingKind.ZEROED, Outcome.DAMAGED, "the file has zeros where its header belongs");
+      return blank(
+          FindingKind.ZEROED, Outcome.DAMAGED, "the file has zeros where its header belongs");
     }
     return new UnrecognisedFile(
         Format.UNKNOWN,
@@ -90,7 +91,8 @@ public record UnrecognisedFile(Format format, Content content, Finding finding) 
   }
 
   private static UnrecognisedFile placeholder(String what) {
-    return blank(FindingKind.PLACEHOLDER, Outcome.INCOMPLETE, "the file is not the data, but " + what);
+    return blank(
+        FindingKind.PLACEHOLDER, Outcome.INCOMPLETE, "the file is not the data, but " + what);
   }
 
   private static UnrecognisedFile blank(FindingKind kind, Outcome outcome, String detail) {

@@ -41,7 +41,8 @@ public final class OfflineFiles {
 
   private static Collection<Location> ask(List<Location> files) {
     Map<String, Location> byPath =
-        files.stream().collect(Collectors.toMap(Location::toString, Function.identity(), (a, b) -> a));
+        files.stream()
+            .collect(Collectors.toMap(Location::toString, Function.identity(), (a, b) -> a));
     List<String> command = new ArrayList<>(List.of("stat", "-L", "-c", "%b %n", "--"));
     command.addAll(byPath.keySet());
     Set<String> lines;

@@ -52,8 +52,9 @@ final class RootlessStore {
     return Finding.of(
         FindingKind.MISSING_METADATA,
         Outcome.INCOMPLETE,
-        ZarrChecker.NO_ROOT + "%s, so zarr cannot open it; copy the root's metadata from the original, or create %s with %s"
-            .formatted(file, file, content));
+        ZarrChecker.NO_ROOT
+            + "%s, so zarr cannot open it; copy the root's metadata from the original, or create %s with %s"
+                .formatted(file, file, content));
   }
 
   private static boolean isXarrayVariable(StorageEntry.Folder node) throws IOException {

@@ -107,7 +107,10 @@ final class StoreWalk {
   private void visitArray(
       StorageEntry.Folder folder, String path, ZarrNode node, CoordinateCheck siblings)
       throws Defect {
-    ZarrArray array = new ZarrArray(path, SeparatorCheck.metadata(node, folder, found -> inspection.report(found.inArray(path))));
+    ZarrArray array =
+        new ZarrArray(
+            path,
+            SeparatorCheck.metadata(node, folder, found -> inspection.report(found.inArray(path))));
     inspection.foundGrid(path, array.metadata().grid().counts());
     array.reportUnverified(inspection);
     String name = path.substring(path.lastIndexOf('/') + 1);

@@ -35,7 +35,8 @@ public final class ZarrChecker {
   private ZarrChecker() {}
 
   /** Whether a folder is a group or an array, or what is left of one. */
-  public static boolean recognisesFolder(String name, StorageEntry.Folder folder) throws IOException {
+  public static boolean recognisesFolder(String name, StorageEntry.Folder folder)
+      throws IOException {
     return hasMetadata(folder) || RootlessStore.isOne(name, folder);
   }
 

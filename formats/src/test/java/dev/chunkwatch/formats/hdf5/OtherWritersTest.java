@@ -69,7 +69,9 @@ class OtherWritersTest {
     assertThat(SAMPLES).hasSize(85);
     for (Sample sample : SAMPLES) {
       ByteBuffer decoded = sample.pipeline().decode(sample.stored(), sample.mask()).bytes();
-      assertThat(decoded.mismatch(ByteBuffer.wrap(sample.values()))).as(sample.name()).isEqualTo(-1);
+      assertThat(decoded.mismatch(ByteBuffer.wrap(sample.values())))
+          .as(sample.name())
+          .isEqualTo(-1);
     }
   }
 

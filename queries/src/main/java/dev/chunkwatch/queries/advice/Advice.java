@@ -54,10 +54,13 @@ public final class Advice {
               + path);
     }
     if (kinds.contains(FindingKind.WRONG_SEPARATOR)) {
-      advice.add("Change that one setting, and consolidate the metadata again if it was. No chunk needs to change.");
+      advice.add(
+          "Change that one setting, and consolidate the metadata again if it was. No chunk needs to change.");
     }
     if (kinds.contains(FindingKind.PLACEHOLDER)) {
-      advice.add("Fetch the data, after logging in if the server asks for that, then run: chunkwatch verify " + path);
+      advice.add(
+          "Fetch the data, after logging in if the server asks for that, then run: chunkwatch verify "
+              + path);
     }
     if (kinds.contains(FindingKind.TEXT_MODE)) {
       advice.add("Transfer it in binary mode.");

@@ -33,7 +33,11 @@ public final class DifferenceClassifier {
 
   /** Findings that show that a target as a whole does not verify, though they are not damage. */
   private static final Set<FindingKind> BROKEN =
-      Set.of(FindingKind.TRUNCATED, FindingKind.EMPTY_FILE, FindingKind.UNKNOWN_FORMAT, FindingKind.PLACEHOLDER);
+      Set.of(
+          FindingKind.TRUNCATED,
+          FindingKind.EMPTY_FILE,
+          FindingKind.UNKNOWN_FORMAT,
+          FindingKind.PLACEHOLDER);
 
   /** What is known of the file that holds a place. */
   public enum Evidence {

@@ -26,14 +26,22 @@ public record Filter(int id, String name, List<Long> parameters) {
   /** The filters that can be decoded here, but are not part of HDF5 itself. */
   private static final Map<Integer, String> PLUG_INS =
       Map.of(
-          307, "bzip2",
-          32000, "LZF",
-          BLOSC, "Blosc",
-          32003, "Snappy",
-          32004, "LZ4",
-          32008, "bitshuffle",
-          ZSTD, "Zstandard",
-          32026, "Blosc2");
+          307,
+          "bzip2",
+          32000,
+          "LZF",
+          BLOSC,
+          "Blosc",
+          32003,
+          "Snappy",
+          32004,
+          "LZ4",
+          32008,
+          "bitshuffle",
+          ZSTD,
+          "Zstandard",
+          32026,
+          "Blosc2");
 
   /** Says which plug-in a reader needs, if it needs one. */
   public Optional<Finding> neededPlugIn() {

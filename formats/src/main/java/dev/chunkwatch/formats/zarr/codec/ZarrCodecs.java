@@ -54,7 +54,18 @@ public final class ZarrCodecs {
     }
     onBytes("blosc", ZarrCodecs::blosc, "cname", "clevel", "shuffle", "blocksize", "typesize");
     for (String name : List.of("blosc2", "imagecodecs_blosc2")) {
-      onBytes(name, compression(Decompressor.BLOSC2), "cname", "clevel", "level", "compressor", "shuffle", "splitmode", "typesize", "blocksize", "numthreads");
+      onBytes(
+          name,
+          compression(Decompressor.BLOSC2),
+          "cname",
+          "clevel",
+          "level",
+          "compressor",
+          "shuffle",
+          "splitmode",
+          "typesize",
+          "blocksize",
+          "numthreads");
     }
     onBytes("imagecodecs_snappy", compression(Decompressor.SNAPPY));
     onBytes("gzip", compression(Decompressor.GZIP), "level");

@@ -58,7 +58,11 @@ public final class ClaimValidator {
         }
       } else if (type.usesHeap()) {
         references.check(
-            type, recovery.pipeline(claim.position()).decode(stored(recovery, claim), claim.mask()).bytes());
+            type,
+            recovery
+                .pipeline(claim.position())
+                .decode(stored(recovery, claim), claim.mask())
+                .bytes());
       } else {
         recovery.pipeline(claim.position()).check(stored(recovery, claim), claim.mask());
         for (Filter filter : recovery.dataset().filters()) {
@@ -95,7 +99,11 @@ public final class ClaimValidator {
   public Optional<ByteBuffer> values(DatasetRecovery recovery, Claim claim) {
     try {
       return Optional.of(
-          recovery.pipeline(claim.position()).decode(stored(recovery, claim), claim.mask()).bytes().slice());
+          recovery
+              .pipeline(claim.position())
+              .decode(stored(recovery, claim), claim.mask())
+              .bytes()
+              .slice());
     } catch (Defect e) {
       return Optional.empty();
     }

@@ -92,7 +92,8 @@ public final class Sibling implements Closeable {
         return Optional.empty();
       }
       ByteBuffer stored = reader.file().read(chunk.address(), chunk.size(), "chunk").rest();
-      return Optional.of(dataset.pipeline(chunk.position()).decode(stored, chunk.mask()).bytes().slice());
+      return Optional.of(
+          dataset.pipeline(chunk.position()).decode(stored, chunk.mask()).bytes().slice());
     } catch (Defect e) {
       return Optional.empty();
     }
