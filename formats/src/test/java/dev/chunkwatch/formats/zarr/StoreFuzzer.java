@@ -49,7 +49,7 @@ public final class StoreFuzzer {
     files.put(
         new String(metadata, UTF_8).contains("node_type") ? "zarr.json" : ".zarray", metadata);
     FIRST_KEYS.forEach(key -> files.put(key, Arrays.copyOfRange(input, zero + 1, input.length)));
-    StoreWalk.walk(new Memory(files, false, ""), new Direct());
+    StoreWalk.walk(new Memory(files, ""), false, new Direct());
   }
 
   private record Memory(Map<String, byte[]> files, String identity) implements StorageEntry.Folder {
