@@ -38,7 +38,7 @@ class OtherWritersTest {
   private static final List<Sample> SAMPLES = new ArrayList<>();
 
   private record Sample(
-      String name, FilterPipeline pipeline, ByteBuffer stored, int mask, byte[] values) {}
+      String name, FilterPipeline pipeline, ByteBuffer stored, int mask, ByteBuffer values) {}
 
   @BeforeAll
   static void write() throws Exception {
@@ -59,7 +59,7 @@ class OtherWritersTest {
                 new FilterPipeline(dataset.filters(), values.length),
                 HealthyFilesTest.read(file, chunk.address(), chunk.size()),
                 chunk.mask(),
-                values));
+                ByteBuffer.wrap(values)));
       }
     }
   }
@@ -69,7 +69,7 @@ class OtherWritersTest {
     assertThat(SAMPLES).hasSize(85);
     for (Sample sample : SAMPLES) {
       ByteBuffer decoded = sample.pipeline().decode(sample.stored(), sample.mask()).bytes();
-      assertThat(decoded.mismatch(ByteBuffer.wrap(sample.values())))
+      assertThat(decoded.mismatch(sample.values()))
           .as(sample.name())
           .isEqualTo(-1);
     }
@@ -85,12 +85,13 @@ class OtherWritersTest {
           .isInstanceOfSatisfying(
               Defect.class, e -> assertThat(e.finding().outcome()).isEqualTo(Outcome.DAMAGED));
       for (int i = 0; i < Integer.getInteger("chunkwatch.cases", 10); i++) {
-        byte[] changed = sample.stored().array().clone();
+        byte[] changed = new byte[sample.stored().limit()];
+        sample.stored().get(0, changed);
         int at = random.nextInt(Math.min(changed.length, i % 2 == 0 ? 250 : changed.length));
         changed[at] ^= (byte) (1 << random.nextInt(8));
         try {
           assertThat(sample.pipeline().decode(ByteBuffer.wrap(changed), sample.mask()).size())
-              .isEqualTo(sample.values().length);
+              .isEqualTo(sample.values().limit());
         } catch (Defect e) {
           assertThat(e.finding().outcome()).isNotEqualTo(Outcome.INTACT);
         }
