@@ -49,6 +49,12 @@
       <artifactId>xz</artifactId>
       <version>1.12</version>
     </dependency>
+    <!-- Credentials, profiles and signatures for S3. The launcher adds them only for an s3:// URL. -->
+    <dependency>
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>auth</artifactId>
+      <version>2.61.7</version>
+    </dependency>
     <dependency>
       <groupId>dev.chunkwatch</groupId>
       <artifactId>chunkwatch-testing</artifactId>

@@ -25,11 +25,14 @@ declare -A wanted
 IFS=: read -ra jars <<<"$jar:$(<"$classpath")"
 for file in "${jars[@]}"; do
   name=${file##*/}
-  [[ $name == chunkwatch-* ]] || name=libraries/$name
+  case $file in
+    */software/amazon/* | */org/reactivestreams/*) name=s3/$name ;;
+    *) [[ $name == chunkwatch-* ]] || name=libraries/$name ;;
+  esac
   wanted[$dist/lib/$name]=1
   place "$file" "$dist/lib/$name"
 done
-for file in "$dist"/lib/{,libraries/}*.jar; do
+for file in "$dist"/lib/{,libraries/,s3/}*.jar; do
   [[ -n ${wanted[$file]:-} ]] || rm "$file"
 done
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.plugin.FormatPlugin;
 import dev.chunkwatch.formats.plugin.FormatPlugins;
 import dev.chunkwatch.formats.plugin.OpenTarget;
@@ -17,6 +18,7 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.salvage.zarr.StoreRepair;
 import dev.chunkwatch.formats.storage.ByteSource;
+import dev.chunkwatch.formats.storage.LocalCopy;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SubstituteLocation;
 import dev.chunkwatch.formats.transfer.Netcdf3Signature;
@@ -151,10 +153,12 @@ public final class Salvager {
     FullCheck fullCheck = new TargetCheck(open.location(), progress);
     boolean listed = plugin.salvagesByListing();
     if (listed && options.copyStore()) {
-      if (!(open instanceof OpenTarget.Folder) || target.localPath().isEmpty()) {
+      if (!(open instanceof OpenTarget.Folder store)) {
         throw new IOException(target + " is not a folder; unpack it, and salvage the folder");
       }
-      return StoreRepair.run(target.localPath().get(), fullCheck, Objects.requireNonNull(out));
+      return target.localPath().isPresent()
+          ? StoreRepair.run(target.localPath().get(), fullCheck, Objects.requireNonNull(out))
+          : repairDownload(store, Objects.requireNonNull(out));
     }
     try (SalvageOutput output = out == null ? null : new SalvageOutput(out, access(listed, out))) {
       SalvageReport report =
@@ -168,6 +172,15 @@ public final class Salvager {
         output.publish();
       }
       return report;
+    }
+  }
+
+  private SalvageReport repairDownload(OpenTarget.Folder store, Path out)
+      throws IOException, InterruptedException {
+    Path beside = Objects.requireNonNull(out.toAbsolutePath().getParent());
+    try (LocalCopy copy = LocalCopy.of(store.entries(), beside)) {
+      FullCheck check = new TargetCheck(Location.of(copy.path()), progress);
+      return StoreRepair.run(copy.path(), check, out).withPath(target.toString());
     }
   }
 
@@ -211,6 +224,12 @@ public final class Salvager {
       throws IOException, InterruptedException {
     VerifyReport report = new Verifier(ResourceLimits.ofThisMachine()).verify(target, options);
     report.requireCodecs();
+    for (Finding finding : report.findings()) {
+      // A request can succeed the next time, so what it missed is neither sound nor lost.
+      if (target.isRemote() && ReadFailures.caused(finding)) {
+        throw new IOException(target + ": " + finding.detail());
+      }
+    }
     return new FullCheck.Result(report.format(), report.outcome(), report.arrays());
   }
 }

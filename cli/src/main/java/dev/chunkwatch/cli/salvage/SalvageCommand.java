@@ -5,6 +5,7 @@ import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.ProgressLine;
 import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.check.Format;
+import dev.chunkwatch.formats.remote.Locations;
 import dev.chunkwatch.formats.salvage.RollbackMode;
 import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
@@ -44,8 +45,8 @@ import picocli.CommandLine.Spec;
 public final class SalvageCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "FILE",
-      description = "An HDF5 or NetCDF file, a Zarr store, or a folder of them.")
-  private Path path;
+      description = "An HDF5 or NetCDF file, a Zarr store, or a folder of them, by path or URL.")
+  private String path;
 
   @Option(
       names = {"-o", "--output"},
@@ -91,6 +92,9 @@ public final class SalvageCommand implements Callable<Integer> {
       description = "Write a result even if it has only structure and attributes.")
   private boolean allowEmpty;
 
+  @Option(names = "--anonymous", description = "Read a public bucket without keys.")
+  private boolean anonymous;
+
   @Mixin private LayoutOptions layout;
   @Spec private CommandSpec spec;
 
@@ -99,13 +103,17 @@ public final class SalvageCommand implements Callable<Integer> {
     if (rollback && asLeft) {
       throw new Refusal("--rollback and --as-left exclude each other; give one of them");
     }
-    List<SalvageTask> tasks = SalvageTask.plan(path, out, store);
+    if (was != null && Locations.isUrl(path)) {
+      throw new Refusal("--was needs a local file; download it first");
+    }
+    List<SalvageTask> tasks =
+        SalvageTask.plan(path, new Locations(System.getenv(), anonymous), out, store);
     if (was != null && (noHistory || rollback || tasks.get(0).inFolder())) {
       throw new Refusal(
           "--was finds the history of one file; give no folder, --no-history or --rollback");
     }
     ExpectedLayouts layouts = layout.layouts();
-    List<Path> targets = tasks.stream().map(SalvageTask::target).toList();
+    List<Path> targets = tasks.stream().flatMap(task -> task.target().localPath().stream()).toList();
     try (HistoryLookup histories = new HistoryLookup(targets, was);
         ProgressLine progress = ProgressLine.start(Terminal.standardError(), targets)) {
       SalvagePrinter printer = new SalvagePrinter(progress, json);
@@ -116,7 +124,7 @@ public final class SalvageCommand implements Callable<Integer> {
         for (SalvageTask task : byNeed.getOrDefault(needsHistory, List.of())) {
           try {
             Optional<WriteHistory> history =
-                needsHistory ? histories.of(task.target()) : Optional.empty();
+                needsHistory ? histories.of(task.target().localPath().orElseThrow()) : Optional.empty();
             SalvageHints hints =
                 new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
             run(task, hints, printer, progress);
@@ -139,7 +147,7 @@ public final class SalvageCommand implements Callable<Integer> {
   private void run(
       SalvageTask task, SalvageHints hints, SalvagePrinter printer, ProgressLine progress)
       throws IOException, InterruptedException {
-    Location target = Location.of(task.target());
+    Location target = task.target();
     Path result = task.out();
     if (result == null && (store || !Salvager.salvagesByListing(target))) {
       throw new Refusal("name the file to write with -o OUT");
@@ -169,7 +177,8 @@ public final class SalvageCommand implements Callable<Integer> {
       return !noHistory
           && !rollback
           && task.out() != null
-          && Salvager.usesHistory(Location.of(task.target()));
+          && !task.target().isRemote()
+          && Salvager.usesHistory(task.target());
     } catch (IOException e) {
       // Its salvage reports this.
       return false;

@@ -10,6 +10,7 @@ import dev.chunkwatch.cli.verify.ProgressLine;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.SalvageReportJson;
+import dev.chunkwatch.formats.storage.Location;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ final class SalvagePrinter {
   }
 
   /** In text, a sound target is only counted. */
-  void leftAlone(Path target, Format format) throws IOException {
+  void leftAlone(Location target, Format format) throws IOException {
     sound++;
     if (json) {
       ObjectMapper ascii = JsonMapper.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
@@ -63,7 +64,7 @@ final class SalvagePrinter {
     }
   }
 
-  void failed(Path target, IOException why) throws IOException {
+  void failed(Location target, IOException why) throws IOException {
     failed++;
     String message = "chunkwatch: " + target + " is not salvaged: " + why.getMessage();
     progress.interrupt(() -> Terminal.standardError().line(Terminal.escape(message)));

@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.check;
 
+import dev.chunkwatch.formats.storage.FileChangedException;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.EOFException;
 import java.io.IOException;
@@ -26,6 +27,10 @@ public final class ReadFailures {
     if (e instanceof NoSuchFileException) {
       return Finding.of(
           FindingKind.CHANGED, Outcome.UNVERIFIED, subject + " vanished during the check");
+    }
+    if (e instanceof FileChangedException) {
+      return Finding.of(
+          FindingKind.CHANGED, Outcome.UNVERIFIED, subject + " changed during the check");
     }
     if (e instanceof EOFException) {
       return Finding.of(

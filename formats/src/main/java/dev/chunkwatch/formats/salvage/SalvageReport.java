@@ -93,6 +93,21 @@ public record SalvageReport(
         why);
   }
 
+  public SalvageReport withPath(String newPath) {
+    return new SalvageReport(
+        newPath,
+        format,
+        means,
+        commitTime,
+        datasets,
+        rewrite,
+        unplacedChunks,
+        unplacedBytes,
+        bytes,
+        notes,
+        nothingBecause);
+  }
+
   public static SalvageReport changed(String path, Format format) {
     return nothing(
         path, format, "the file changed while it was read; try again once its writer has ended");

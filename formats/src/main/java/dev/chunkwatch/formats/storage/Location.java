@@ -48,6 +48,11 @@ public interface Location {
     return Optional.empty();
   }
 
+  /** Whether it is read by requests over a network. */
+  default boolean isRemote() {
+    return false;
+  }
+
   /** Its path, if it is in the local file system. */
   default Optional<Path> localPath() {
     return Optional.empty();

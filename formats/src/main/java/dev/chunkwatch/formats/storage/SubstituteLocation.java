@@ -18,6 +18,11 @@ public record SubstituteLocation(Location place, ByteSource bytes) implements Lo
   }
 
   @Override
+  public boolean isRemote() {
+    return place.isRemote();
+  }
+
+  @Override
   public String version() {
     return place.version();
   }

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.storage;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.zip.ZipFile;
 
 /** The entries of a zip file, as files and folders. */
@@ -13,15 +14,19 @@ public final class ZipStorage implements Closeable {
   }
 
   /**
-   * Reads the directory of a zip file. The file must be local, as the JDK's reader takes no other.
+   * Reads the directory of a zip file. One that is not local is copied for the JDK's reader.
    *
    * @throws java.util.zip.ZipException if the directory is damaged or uses an unsupported feature
    */
   public static ZipStorage open(Location file) throws IOException {
-    if (!(file instanceof LocalLocation local)) {
-      throw new IOException("zip files are read only from the local file system");
+    if (file instanceof LocalLocation local) {
+      return new ZipStorage(new ZipFile(local.realPath().toFile()));
     }
-    return new ZipStorage(new ZipFile(local.realPath().toFile()));
+    // The open file outlives its name.
+    try (LocalCopy copy =
+        LocalCopy.of(file.entry(), Path.of(System.getProperty("java.io.tmpdir")))) {
+      return new ZipStorage(new ZipFile(copy.path().toFile()));
+    }
   }
 
   public StorageEntry.Folder root() {

@@ -50,6 +50,10 @@ public final class ZarrChecker {
   }
 
   public static Format checkFolder(StorageEntry.Folder folder, StoreInspection inspection) {
+    folder
+        .caveat()
+        .ifPresent(
+            caveat -> inspection.report(Finding.of(FindingKind.LIMIT, Outcome.INTACT, caveat)));
     return StoreWalk.walk(folder, false, inspection);
   }
 
