@@ -125,7 +125,9 @@ public final class Main {
         && !unknown.getSuggestions().isEmpty()) {
       hint = "did you mean " + unknown.getSuggestions().get(0) + "?";
     }
-    return refuse(error.getMessage() + "; " + hint);
+    // The message quotes arguments, and a URL can hold a password or a signature.
+    String message = String.valueOf(error.getMessage()).replaceAll("://[^\\s']+", "://...");
+    return refuse(message + "; " + hint);
   }
 
   private static int refuse(String message) {

@@ -113,7 +113,8 @@ public final class SalvageCommand implements Callable<Integer> {
           "--was finds the history of one file; give no folder, --no-history or --rollback");
     }
     ExpectedLayouts layouts = layout.layouts();
-    List<Path> targets = tasks.stream().flatMap(task -> task.target().localPath().stream()).toList();
+    List<Path> targets =
+        tasks.stream().flatMap(task -> task.target().localPath().stream()).toList();
     try (HistoryLookup histories = new HistoryLookup(targets, was);
         ProgressLine progress = ProgressLine.start(Terminal.standardError(), targets)) {
       SalvagePrinter printer = new SalvagePrinter(progress, json);
@@ -124,7 +125,9 @@ public final class SalvageCommand implements Callable<Integer> {
         for (SalvageTask task : byNeed.getOrDefault(needsHistory, List.of())) {
           try {
             Optional<WriteHistory> history =
-                needsHistory ? histories.of(task.target().localPath().orElseThrow()) : Optional.empty();
+                needsHistory
+                    ? histories.of(task.target().localPath().orElseThrow())
+                    : Optional.empty();
             SalvageHints hints =
                 new SalvageHints(history, layouts, layout.dataset(), rollbackMode());
             run(task, hints, printer, progress);

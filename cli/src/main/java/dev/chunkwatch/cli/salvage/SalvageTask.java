@@ -30,7 +30,8 @@ record SalvageTask(Location target, @Nullable Path out, int depth) {
    * written.
    */
   static List<SalvageTask> plan(
-      String given, Locations locations, @Nullable Path out, boolean copyStores) throws IOException {
+      String given, Locations locations, @Nullable Path out, boolean copyStores)
+      throws IOException {
     Location place = Locations.isUrl(given) ? remote(given, locations) : local(Path.of(given));
     String argument = place.isRemote() ? place.toString() : given;
     Path result = out == null ? null : requireFree(out, place);
@@ -66,12 +67,12 @@ record SalvageTask(Location target, @Nullable Path out, int depth) {
     try {
       place = locations.parse(url);
     } catch (IllegalArgumentException e) {
-      throw new Refusal(String.valueOf(e.getMessage()), e);
+      throw new Refusal(String.valueOf(e.getMessage()));
     }
     try {
       place.entry();
     } catch (IOException e) {
-      throw new Refusal(place + ": " + ReadFailures.reason(e), e);
+      throw new Refusal(place + ": " + ReadFailures.reason(e));
     }
     return place;
   }
@@ -105,7 +106,8 @@ record SalvageTask(Location target, @Nullable Path out, int depth) {
     }
   }
 
-  private static void createFoldersAbove(Optional<Path> original, Path copy, int count) throws IOException {
+  private static void createFoldersAbove(Optional<Path> original, Path copy, int count)
+      throws IOException {
     Optional<Path> originalFolder = original.map(Path::getParent);
     Path folder = Objects.requireNonNull(copy.getParent());
     if (count > 0 && !Files.isDirectory(folder)) {

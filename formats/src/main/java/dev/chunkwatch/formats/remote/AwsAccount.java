@@ -109,7 +109,10 @@ final class AwsAccount {
     boolean first = provider == null;
     if (provider == null) {
       provider =
-          DefaultCredentialsProvider.builder().profileFile(profiles).profileName(profileName).build();
+          DefaultCredentialsProvider.builder()
+              .profileFile(profiles)
+              .profileName(profileName)
+              .build();
     }
     try {
       if (!lacksKeys) {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.formats.remote;
 
+import dev.chunkwatch.formats.plugin.ZarrLayout;
 import dev.chunkwatch.formats.storage.StorageEntry;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class BucketFolder implements StorageEntry.Folder {
   private static final Pattern ARRAY_KEY = Pattern.compile("\\.zarray|c[./]\\d+([./]\\d+)*+");
+
+  private static final int MAX_EXPECTED_DOCUMENT_BYTES = 64 << 10;
 
   private record Content(ListedFolder folder, boolean whole) {}
 
@@ -70,7 +73,18 @@ final class BucketFolder implements StorageEntry.Folder {
         items.addAll(page.items());
       }
       content = new Content(new ListedFolder(bucket, new Listing(items), prefix, ""), whole);
+      expectMetadata(items);
     }
     return content;
+  }
+
+  /** A store's documents are read one after another, and each would wait for its request. */
+  private void expectMetadata(List<Listing.Item> items) {
+    for (Listing.Item item : items) {
+      String name = item.key().substring(item.key().lastIndexOf('/') + 1);
+      if (item.size() <= MAX_EXPECTED_DOCUMENT_BYTES && ZarrLayout.DOCUMENTS.contains(name)) {
+        item.in(bucket, prefix).expect();
+      }
+    }
   }
 }

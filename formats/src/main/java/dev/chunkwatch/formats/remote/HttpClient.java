@@ -68,7 +68,8 @@ final class HttpClient {
       throw outage.last();
     }
     // After a few requests have failed for good, the next get fewer attempts.
-    int attempts = outage == null ? MAX_ATTEMPTS : Math.max(2, MAX_ATTEMPTS - 2 * outage.failures());
+    int attempts =
+        outage == null ? MAX_ATTEMPTS : Math.max(2, MAX_ATTEMPTS - 2 * outage.failures());
     for (int tried = 1; ; tried++) {
       try {
         T result = attempt.run();

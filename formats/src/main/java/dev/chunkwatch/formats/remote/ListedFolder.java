@@ -42,7 +42,6 @@ record ListedFolder(ObjectStore store, Listing listing, String root, String path
     } else if (item.size() == Listing.Item.UNKNOWN_SIZE) {
       return RemoteObject.find(store, root + key).asFile();
     }
-    return new RemoteObject(store, root + key, item.size(), item.tag(), item.modifiedMillis())
-        .asFile();
+    return item.in(store, root).asFile();
   }
 }

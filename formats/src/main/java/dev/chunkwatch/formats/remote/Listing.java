@@ -14,6 +14,10 @@ final class Listing {
    */
   record Item(String key, long size, int tag, long modifiedMillis) {
     static final long UNKNOWN_SIZE = -1;
+
+    RemoteObject in(ObjectStore store, String prefix) {
+      return new RemoteObject(store, prefix + key, size, tag, modifiedMillis);
+    }
   }
 
   private static final Comparator<Item> BY_KEY = Comparator.comparing(Item::key);

@@ -27,7 +27,8 @@ record ListingPage(List<Listing.Item> items, String next) {
     XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
     factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
     try {
-      return read(factory.createXMLStreamReader(new ByteArrayInputStream(body.readAllBytes())), prefix);
+      return read(
+          factory.createXMLStreamReader(new ByteArrayInputStream(body.readAllBytes())), prefix);
     } catch (XMLStreamException | IllegalArgumentException | DateTimeParseException e) {
       throw malformed();
     }
@@ -80,7 +81,8 @@ record ListingPage(List<Listing.Item> items, String next) {
         switch (xml.next()) {
           case XMLStreamConstants.START_ELEMENT -> depth++;
           case XMLStreamConstants.END_ELEMENT -> depth--;
-          case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA -> text.append(xml.getText());
+          case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA ->
+              text.append(xml.getText());
           default -> {}
         }
       }

@@ -50,7 +50,8 @@ public final class Locations {
       case "http", "https" -> WebServer.locate(text, downloads());
       default ->
           throw new IllegalArgumentException(
-              url.group(1) + ":// cannot be read; give a path, or an s3://, http:// or https:// URL");
+              url.group(1)
+                  + ":// cannot be read; give a path, or an s3://, http:// or https:// URL");
     };
   }
 
@@ -64,7 +65,8 @@ public final class Locations {
       account = new AwsAccount(environment, anonymous);
     }
     AwsAccount signer = account;
-    Bucket bucket = buckets.computeIfAbsent(parts[0], name -> new Bucket(name, signer, downloads()));
+    Bucket bucket =
+        buckets.computeIfAbsent(parts[0], name -> new Bucket(name, signer, downloads()));
     return new RemoteLocation(bucket, parts.length == 1 ? "" : parts[1]);
   }
 

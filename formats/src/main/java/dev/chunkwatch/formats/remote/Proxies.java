@@ -17,7 +17,8 @@ record Proxies(Map<String, String> environment) {
       return Proxy.NO_PROXY;
     }
     try {
-      URI proxy = new URI(address.contains("://") ? address : "http://" + address).parseServerAuthority();
+      URI proxy =
+          new URI(address.contains("://") ? address : "http://" + address).parseServerAuthority();
       int port = proxy.getPort() < 0 ? 80 : proxy.getPort();
       return new Proxy(Proxy.Type.HTTP, InetSocketAddress.createUnresolved(proxy.getHost(), port));
     } catch (URISyntaxException | IllegalArgumentException e) {
@@ -26,7 +27,8 @@ record Proxies(Map<String, String> environment) {
   }
 
   private boolean isExempt(String host) {
-    for (String entry : (variable("no_proxy") + ",localhost,127.0.0.1,[::1]").split("[,\\s]+", -1)) {
+    for (String entry :
+        (variable("no_proxy") + ",localhost,127.0.0.1,[::1]").split("[,\\s]+", -1)) {
       String domain = entry.replaceFirst("^\\*?\\.", "");
       if (entry.equals("*") || host.equalsIgnoreCase(domain) || host.endsWith("." + domain)) {
         return true;

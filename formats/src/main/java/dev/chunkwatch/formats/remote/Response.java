@@ -59,6 +59,6 @@ record Response(int status, HttpURLConnection connection) {
     return new RequestFailure(
         ("the server answered " + status + " " + code).strip() + advice,
         TEMPORARY.contains(status) || TEMPORARY_CODES.contains(code),
- 1000L * connection.getHeaderFieldInt("Retry-After", 0));
+        1000L * connection.getHeaderFieldInt("Retry-After", 0));
   }
 }

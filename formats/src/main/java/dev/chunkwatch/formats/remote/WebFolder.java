@@ -154,7 +154,8 @@ final class WebFolder implements StorageEntry.Folder {
       // Some servers answer any path with a page.
       return document && found.isPage()
           ? Optional.empty()
-          : Optional.of(new Listing.Item(key, object.size(), object.tag(), object.modifiedMillis()));
+          : Optional.of(
+              new Listing.Item(key, object.size(), object.tag(), object.modifiedMillis()));
     } catch (NoSuchFileException e) {
       return Optional.empty();
     } catch (RequestFailure e) {

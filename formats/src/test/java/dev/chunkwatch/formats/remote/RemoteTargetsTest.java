@@ -225,7 +225,8 @@ class RemoteTargetsTest {
   }
 
   private static SalvageReport salvage(Location target, Path out) throws Exception {
-    return Salvager.salvage(target, out, SalvageHints.NONE, new SalvageOptions(true, true), bytes -> {});
+    return Salvager.salvage(
+        target, out, SalvageHints.NONE, new SalvageOptions(true, true), bytes -> {});
   }
 
   private static VerifyReport onDisk(String name) throws InterruptedException {

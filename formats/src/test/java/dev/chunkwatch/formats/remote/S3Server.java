@@ -48,7 +48,10 @@ final class S3Server implements AutoCloseable {
             .env(Map.of("MINIO_ROOT_USER", KEY_ID, "MINIO_ROOT_PASSWORD", SECRET, "HOME", folder))
             .env(Map.of("MINIO_UPDATE", "off", "MINIO_BROWSER", "off"))
             .start();
-    await().atMost(Duration.ofMinutes(2)).ignoreExceptions().until(() -> send("private", new byte[0]) == 200);
+    await()
+        .atMost(Duration.ofMinutes(2))
+        .ignoreExceptions()
+        .until(() -> send("private", new byte[0]) == 200);
     put("public", new byte[0]);
     put("public?policy=", READABLE.getBytes(StandardCharsets.UTF_8));
   }
