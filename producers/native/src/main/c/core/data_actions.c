@@ -35,6 +35,13 @@ void data_action_on_array(enum data_action action, const char *path, size_t root
     report(action, path, root, array, 0, age);
 }
 
+void data_variable_unfinished(const char *path, const char *variable, int64_t written)
+{
+    char *joined BORROWED = path_join(path, variable);
+    if (joined)
+        report(DATA_ACTION_LEFT_UNFINISHED, joined, strlen(path), strlen(joined), written, 0);
+}
+
 void data_source_opened(int fd)
 {
     struct stat status;

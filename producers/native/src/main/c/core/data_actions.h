@@ -13,6 +13,8 @@ void data_source_opened(int fd);
 void data_file_reopened(int fd, const struct stat *status);
 /* The target file that was at `path`, with this status, has been deleted, emptied or replaced. */
 void data_file_discarded(const char *path, const struct stat *status);
+/* The job closes a NetCDF file that it created, having written only so many of this variable's values. */
+void data_variable_unfinished(const char *path, const char *variable, int64_t written);
 /* Whether this process has recently opened this version of a file to read it. */
 bool data_was_read(const struct stat *status);
 

@@ -1,5 +1,6 @@
-/* Hooks for the NetCDF library, which the guard needs for NetCDF-3. Its Fortran and Python bindings call these too. */
+/* Hooks for the NetCDF library, for the NetCDF-3 guard and to count values. Its bindings call these too. */
 #include "guard/netcdf3_guard.h"
+#include "hdf5/netcdf_variables.h"
 #include "loader/caller_symbols.h"
 #include "parameter_lists.h"
 
@@ -11,6 +12,8 @@
         int error = REAL(name)(ARGUMENTS(count));                                         \
         if (!error && a##count)                                                           \
             netcdf3_guard_opened(CALLER, (char *)a1, *(int *)a##count, (int)a2, creates); \
+        if (!error && a##count && creates)                                                \
+            netcdf_variables_created((char *)a1, *(int *)a##count, (int)a2);              \
         return error;                                                                     \
     }
 
@@ -19,17 +22,20 @@ OPEN_HOOK(nc__create, 5, true)
 OPEN_HOOK(nc_open, 3, false)
 OPEN_HOOK(nc__open, 4, false)
 
-#define CLOSE_HOOK(name)                        \
-    EXPORT(int, name, int file)                 \
-    {                                           \
-        netcdf3_guard_will_close(CALLER, file); \
-        int error = REAL(name)(file);           \
-        netcdf3_guard_closed(CALLER, file);     \
-        return error;                           \
+#define CLOSE_HOOK(name, keeps)                        \
+    EXPORT(int, name, int file)                        \
+    {                                                  \
+        if (keeps)                                     \
+            netcdf_variables_will_close(CALLER, file); \
+        netcdf_variables_forget(file);                 \
+        netcdf3_guard_will_close(CALLER, file);        \
+        int error = REAL(name)(file);                  \
+        netcdf3_guard_closed(CALLER, file);            \
+        return error;                                  \
     }
 
-CLOSE_HOOK(nc_close)
-CLOSE_HOOK(nc_abort)
+CLOSE_HOOK(nc_close, true)
+CLOSE_HOOK(nc_abort, false)
 
 EXPORT(int, nc_sync, int file)
 {
@@ -45,6 +51,8 @@ EXPORT(int, nc_sync, int file)
         struct netcdf_put put = {(int)a1, (int)a2, (void *)start, (void *)counts, (void *)stride};   \
         bool followed = netcdf3_guard_will_put(CALLER, &put);                                        \
         int error = REAL(name)(ARGUMENTS(count));                                                    \
+        /* A value that is out of range is an error, though the others are written. */               \
+        netcdf_variables_put(CALLER, put.file, put.variable, error ? NULL : put.count);              \
         if (followed)                                                                                \
             netcdf3_guard_put(CALLER, &put, !error);                                                 \
         return error;                                                                                \

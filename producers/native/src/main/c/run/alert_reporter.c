@@ -168,8 +168,12 @@ void alert_reporter_finish(struct alert_reporter *reporter, bool shipped, bool c
 int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool count_ranks)
 {
     const struct options *options = reporter->options;
-    const char *flags[] = {"--gate", format_string("--timeout=%" PRId64 "ms", options->timeout_millis),
-                           options->allow_empty ? "--allow-empty" : NULL, NULL};
+    const char *flags[5] = {"--gate", format_string("--timeout=%" PRId64 "ms", options->timeout_millis)};
+    size_t count = 2;
+    if (options->allow_empty)
+        flags[count++] = "--allow-empty";
+    if (options->allow_gaps)
+        flags[count++] = "--allow-gaps";
     /* The follower stays until the gate has finished, so that it also passes on the alerts of the last checks. */
     int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);
     finish_following(reporter, shipped, SUMMARISED);

@@ -28,6 +28,7 @@ static const char HELP[] =
     "  --gate               If COMMAND succeeds, exit as 'chunkwatch status --wait' would\n"
     "                       for this run: 0 only if all was watched and is intact.\n"
     "  --allow-empty        Let the gate pass a run that left no target.\n"
+    "  --allow-gaps         Let the gate pass arrays with parts that hold no data.\n"
     "  --timeout DURATION   How long the gate waits for verdicts. Default: 10m.\n"
     "  --deadline DURATION  How long the job may run, such as 90m or 1:30:00.\n"
     "                       Default: the scheduler's wall-time limit.\n"
@@ -188,8 +189,8 @@ static void check_alert_flags(const struct options *options)
 
 static void check_gate(const struct options *options)
 {
-    if (!options->gate && (options->allow_empty || options->timeout_millis))
-        usage_error("--allow-empty and --timeout are for --gate");
+    if (!options->gate && (options->allow_empty || options->allow_gaps || options->timeout_millis))
+        usage_error("--allow-empty, --allow-gaps and --timeout are for --gate");
     if (options->gate && options->recording)
         usage_error("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
                     "after 'chunkwatch ingest'");
@@ -214,6 +215,7 @@ static char **parse_flag(struct options *options, char **arguments)
     const char *flag = *arguments++;
     bool *on = strcmp(flag, "--gate") == 0          ? &options->gate
                : strcmp(flag, "--allow-empty") == 0 ? &options->allow_empty
+               : strcmp(flag, "--allow-gaps") == 0  ? &options->allow_gaps
                                                     : NULL;
     if (on) {
         *on = true;

@@ -12,6 +12,7 @@ struct options {
     int64_t wait_millis;
     bool gate;
     bool allow_empty;
+    bool allow_gaps;
     int64_t timeout_millis; /* of the gate */
     const char *expect; /* one GLOB=N line for each --expect */
     const char *shared; /* folders separated by colons, those inherited first */

@@ -64,6 +64,8 @@ void array_absent_key_removed(int folder, const char *name)
 {
     char *path BORROWED = is_chunk_name(base_name(name)) ? path_of_name(folder, name) : NULL;
     struct store_location location = path ? store_locate(path) : (struct store_location){0};
-    if (location.root)
-        report(DATA_ACTION_FILL_WRITTEN, path, location);
+    if (!location.root)
+        return;
+    report(DATA_ACTION_FILL_WRITTEN, path, location);
+    data_action_on_array(DATA_ACTION_CHUNK_FILLED, path, location.root, strlen(path), 0);
 }

@@ -11,6 +11,7 @@ from .stores import local_file
 
 # The ordinals of Entry.DataAction.
 FILL_WRITTEN, MISSED, MISSED_BY_COPY, COPIED, COORDINATE_CHANGED, SAVE_FAILED = range(3, 9)
+CHUNK_FILLED = 10
 
 capture.chunkwatch_note_file.argtypes = [c_int, c_char_p, c_int64]
 capture.chunkwatch_note_array.argtypes = [c_int, c_char_p, c_int, c_int64]
@@ -50,3 +51,12 @@ class ZarrNode:
             known = folder if self.metadata() else os.path.realpath(self.store)
             if folder.startswith(known):
                 capture.chunkwatch_note_array(action, folder, len(known), nanos_since(since))
+
+    def report_filled(self, keys: "list[str]") -> None:
+        """Report chunks, by their keys in the store, that hold only the fill value and so are not stored."""
+        if self.folder and keys:
+            self.report(FILL_WRITTEN)
+            folder = os.path.realpath(self.folder)
+            for key in keys:
+                name = os.path.relpath(os.path.join(self.store, os.fsencode(key)), self.folder)
+                capture.chunkwatch_note_array(CHUNK_FILLED, os.path.join(folder, name), len(folder), 0)

@@ -9,7 +9,7 @@ import weakref
 from types import ModuleType
 from typing import Any
 
-from .data_actions import COPIED, FILL_WRITTEN, MISSED, MISSED_BY_COPY, ZarrNode
+from .data_actions import COPIED, MISSED, MISSED_BY_COPY, ZarrNode
 from .observers import Observer, observe, put_bounded
 
 # More than the clocks of a node and a file server can differ by.
@@ -87,9 +87,8 @@ def watch_array(core: ModuleType) -> None:
     observe(array, "_chunk_getitem", expect(lambda _: 1), read)
     observe(array, "_chunk_getitems", expect(lambda args: len(args[0])), read)
     # zarr 2 deletes a chunk only if it exists, so the library cannot see it write the fill value.
-    observe(
-        array, "_chunk_delitem _chunk_delitems", lambda self, args: args[0] and ZarrNode.of(self).report(FILL_WRITTEN)
-    )
+    observe(array, "_chunk_delitem", lambda self, args: ZarrNode.of(self).report_filled([args[0]]))
+    observe(array, "_chunk_delitems", lambda self, args: ZarrNode.of(self).report_filled(args[0]))
 
 
 def watch_async_array(module: ModuleType) -> None:

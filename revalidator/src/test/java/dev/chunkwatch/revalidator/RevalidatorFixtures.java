@@ -73,7 +73,7 @@ public final class RevalidatorFixtures {
   }
 
   public static RevalidationRequest request(String id, Long wholeBelow, long pages, String job) {
-    return new RevalidationRequest(id, wholeBelow, pages, job, null, false, null, null);
+    return new RevalidationRequest(id, wholeBelow, pages, job, null, false, null, null, null);
   }
 
   public static TargetSnapshot snapshot(Path target) throws InterruptedException {

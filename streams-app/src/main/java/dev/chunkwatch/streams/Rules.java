@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.projection.revalidation.ArrayHistories;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -79,6 +80,7 @@ public final class Rules {
           new EndedRuns(),
           new ChunkRewrites(),
           new SaveOutcomes(),
+          new ArrayHistories(),
           new UnconfirmedDeaths(),
           new FileCuts(),
           new NodeLiveness(),

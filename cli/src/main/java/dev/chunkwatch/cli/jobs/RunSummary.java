@@ -40,7 +40,7 @@ final class RunSummary {
   }
 
   RunOutcome settle(JobView view) throws InterruptedException {
-    return RunOutcome.await(view, run, false, MonotonicClock.after(TIMEOUT));
+    return RunOutcome.await(view, run, false, false, MonotonicClock.after(TIMEOUT));
   }
 
   void printRanks(JobView view) {

@@ -58,6 +58,9 @@ public final class StatusCommand implements Callable<Integer> {
   @Option(names = "--allow-empty", description = "Let a job pass that left no target.")
   private boolean allowEmpty;
 
+  @Option(names = "--allow-gaps", description = "Let arrays pass with parts that hold no data.")
+  private boolean allowGaps;
+
   @Option(names = "--allow-failed", description = "Judge the data alone, even if a run failed.")
   private boolean allowFailed;
 
@@ -75,7 +78,7 @@ public final class StatusCommand implements Callable<Integer> {
       throw new Refusal("--tasks-to-resubmit prints no JSON; leave out one of the two");
     }
 
-    var allowed = new JobStatus.Allowed(allowEmpty, allowFailed);
+    var allowed = new JobStatus.Allowed(allowEmpty, allowFailed, allowGaps);
     var question = new StatusQuestion(choice.lookup(job), waiting, timeout, expectations, allowed);
     try (Connection kafka = Connection.open()) {
       StatusQuestion.StatusAnswer answer = question.ask(kafka.records(), new LocalHost());

@@ -26,6 +26,9 @@ public final class SummaryCommand implements Callable<Integer> {
   @Option(names = "--allow-empty")
   private boolean allowEmpty;
 
+  @Option(names = "--allow-gaps")
+  private boolean allowGaps;
+
   @Option(names = "--timeout", converter = DurationOption.class)
   private Duration timeout = Duration.ZERO;
 
@@ -35,7 +38,7 @@ public final class SummaryCommand implements Callable<Integer> {
         JobView view = summary.openJob(kafka)) {
       if (gate) {
         RunOutcome outcome =
-            RunOutcome.await(view, summary.run, true, MonotonicClock.after(timeout));
+            RunOutcome.await(view, summary.run, true, allowGaps, MonotonicClock.after(timeout));
         printRanks(view);
         return summary.gate(view, outcome, allowEmpty);
       } else if (kafka.isEmbedded()) {

@@ -29,6 +29,26 @@ class GateIT {
   }
 
   @Test
+  void onlyGapsThatAJobLeftInItsOwnArraysHoldItsGate() {
+    Path folder = site.folder("gate-gaps");
+    Path script = Site.writer("gaps.py");
+    site.submit("gate-meant", python(), script, folder)
+        .with("zeros.zarr", "nan.zarr", "declared.zarr", "zeros.h5", "nan.nc", "declared.nc")
+        .run();
+    Command.Result region =
+        gate("gate-region", List.of(), python(), script, folder, "declared.zarr");
+    Command.Result skipped =
+        gate("gate-gaps", List.of(), python(), script, folder, "skipped.zarr", "skipped.h5", "skipped.nc");
+
+    Command.Result meant = status("gate-meant");
+    assertThat(meant.status()).as(meant.out()).isZero();
+    assertThat(region.status()).as(region.err()).isZero();
+    assertThat(skipped.status()).as(skipped.err()).isEqualTo(3);
+    assertThat(skipped.err()).contains("3 targets not intact", "In tas", "--allow-gaps");
+    assertThat(status("gate-gaps", "--allow-gaps").status()).isZero();
+  }
+
+  @Test
   void aJobWithNoTargetPassesOnlyIfThatIsAllowed() {
     Command.Result gated = gate("gate-empty", List.of(), "true");
 

@@ -322,7 +322,7 @@ class RevalidatorIT {
   }
 
   private static RevalidationRequest request(String id, long pages) {
-    return new RevalidationRequest(id, null, pages, null, null, false, null, null);
+    return new RevalidationRequest(id, null, pages, null, null, false, null, null, null);
   }
 
   private void send(Key key, Object body) throws Exception {

@@ -22,6 +22,7 @@ final class ChunkMapChart {
   enum Cell {
     GOOD,
     ABSENT,
+    GAP,
     UNCHECKED,
     CONFLICTING,
     DAMAGED

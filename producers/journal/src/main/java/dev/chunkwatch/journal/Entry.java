@@ -411,7 +411,9 @@ public sealed interface Entry {
     COPIED,
     COORDINATE_CHANGED,
     SAVE_FAILED,
-    REOPENED_UNCLOSED
+    REOPENED_UNCLOSED,
+    CHUNK_FILLED,
+    LEFT_UNFINISHED
   }
 
   /**

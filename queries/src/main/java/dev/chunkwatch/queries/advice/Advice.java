@@ -66,7 +66,12 @@ public final class Advice {
       advice.add("Transfer it in binary mode.");
     }
     if (kinds.contains(FindingKind.OUT_OF_STEP)) {
-      advice.add("Resize the longer arrays to the shortest, then repeat the append.");
+      advice.add(
+          "Do not append to it as it is, which would add steps a second time. First resize the longer arrays to the shortest.");
+    }
+    if (kinds.contains(FindingKind.GAP)) {
+      advice.add(
+          "Write the missing values in place (in xarray, with `region=`). Do not repeat an append, which would add its steps a second time. If the gaps are meant, pass --allow-gaps.");
     }
     if (kinds.contains(FindingKind.EMPTY_FILE)
         || kinds.contains(FindingKind.TEMPORARY_FILE)

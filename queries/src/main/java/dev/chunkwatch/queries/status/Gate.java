@@ -1,5 +1,8 @@
 package dev.chunkwatch.queries.status;
 
+import dev.chunkwatch.schemas.Verdicts;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobLaunch;
@@ -28,6 +31,9 @@ public final class Gate {
         || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
       doubt();
     }
+    if (targets.stream().anyMatch(Gate::hasOnlyGaps)) {
+      note("The job left gaps in an array that it created. If they are meant, pass --allow-gaps.");
+    }
     if (targets.isEmpty() && allowEmpty) {
       note("The job has left no HDF5, NetCDF or Zarr target.");
     } else if (targets.isEmpty()) {
@@ -35,6 +41,11 @@ public final class Gate {
           "The job has left no HDF5, NetCDF or Zarr target that was seen, so nothing was checked."
               + " If none is due, pass --allow-empty.");
     }
+  }
+
+  private static boolean hasOnlyGaps(FileState target) {
+    Verdict verdict = target.getVerdict();
+    return verdict != null && Verdicts.isSound(verdict) && verdict.getOutcome() != Outcome.INTACT;
   }
 
   public GateOutcome outcome() {

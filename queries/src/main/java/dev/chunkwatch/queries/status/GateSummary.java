@@ -27,7 +27,7 @@ public record GateSummary(
   public static GateSummary of(RecordSource source, JobId id, boolean monitorsAreCurrent) {
     try (JobView job = new JobView(source, new JobLookup(JobQuery.of(id), Caller.OUTSIDER))) {
       List<FileState> targets = JobOutput.of(job, GateSummary::withOutcomeOnly);
-      var nothing = new JobStatus.Allowed(false, false);
+      var nothing = new JobStatus.Allowed(false, false, false);
       JobStatus status =
           new JobStatus(job, targets, List.of(), job.activeRuns() > 0, false, nothing);
       if (!monitorsAreCurrent) {
@@ -54,6 +54,8 @@ public record GateSummary(
               .setPath(whole.getPath())
               .setFormat(whole.getFormat())
               .setOutcome(whole.getOutcome())
+              .setOutcomeBesideGaps(whole.getOutcomeBesideGaps())
+              .setGapCreators(whole.getGapCreators())
               .setCheckedAt(whole.getCheckedAt())
               .build());
     }

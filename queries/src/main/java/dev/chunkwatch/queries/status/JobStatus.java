@@ -22,17 +22,17 @@ public final class JobStatus {
   private final TaskReview tasks;
 
   /** What the user has chosen to let pass. */
-  public record Allowed(boolean empty, boolean failed) {}
+  public record Allowed(boolean empty, boolean failed, boolean gaps) {}
 
   JobStatus(
       JobView job,
-      List<FileState> targets,
+      List<FileState> output,
       List<FileCount> counts,
       boolean running,
       boolean requeued,
       Allowed allowed) {
     this.job = job;
-    this.targets = targets;
+    targets = output.stream().map(new JobGaps(job.id(), null, allowed.gaps())::applyTo).toList();
     this.counts = counts;
     this.requeued = requeued;
     over = !running && !requeued && job.tasksToCome() == 0;

@@ -28,7 +28,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
    * Waits for the monitor's report. With {@code whole}, a sampled verdict is not enough, nor a
    * target that others still write.
    */
-  public static RunOutcome await(JobView job, String run, boolean whole, Instant deadline)
+  public static RunOutcome await(JobView job, String run, boolean whole, boolean allowGaps, Instant deadline)
       throws InterruptedException {
     while (true) {
       List<RunReport> report = job.report(run, whole, deadline);
@@ -40,6 +40,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
       List<FileState> targets =
           JobOutput.of(job, file -> file).stream()
               .filter(file -> keys.contains(JobOutput.keyOf(file)))
+              .map(new JobGaps(job.id(), run, allowGaps)::applyTo)
               .toList();
       boolean judged = targets.stream().allMatch(file -> file.getVerdict() != null);
       if (!whole || judged || !awaitWriters(job, keys, deadline)) {

@@ -1,5 +1,8 @@
 package dev.chunkwatch.revalidator.check;
 
+import dev.chunkwatch.revalidator.history.CodecReview;
+import dev.chunkwatch.revalidator.history.GapReview;
+import dev.chunkwatch.revalidator.history.WatchedWrites;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.ChunkListener;
@@ -53,7 +56,11 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   private final FingerprintBuilder fingerprint = new FingerprintBuilder();
   private final ChunkNameList mismatched = new ChunkNameList();
   private final List<Finding> extraFindings = new ArrayList<>();
+  private final WatchedWrites writes;
+  private final GapReview gaps;
+  private final CodecReview codecs = new CodecReview();
   private @Nullable DigestComparison comparison;
+  private @Nullable DigestPages storePages;
   private @Nullable ByteSource file;
   private long matchedBytes;
   private long contentHash;
@@ -70,6 +77,8 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     this.target = target;
     this.request = request;
     this.classifier = new DifferenceClassifier(request.getProvenance(), request.getJob(), snapshot);
+    this.writes = new WatchedWrites(request.getArrays());
+    this.gaps = new GapReview(writes);
   }
 
   /** The memory needed to compare all of these digests. */
@@ -98,6 +107,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
         comparison = new FileComparison(written, file, classifier, mismatched);
       } else if (bytesToCompare(target.target(), pages.changes()) <= memoryBytes) {
         comparison = new StoreComparison(pages, target, classifier, mismatched);
+        storePages = pages;
       } else {
         extraFindings.add(
             notCompared(
@@ -126,18 +136,21 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
                 wholeBelow == null
                     ? Depth.FULL
                     : new Depth.Sample(Math.min(SAMPLE_BYTES, wholeBelow), wholeBelow))
+            .withAllowGaps(true)
             .withListener(this)
             .withOnFinding(this::found);
     VerifyReport report = target.verifier().verify(target.target(), options);
     Verdict verdict = VerdictConverter.toVerdict(request.getId(), report);
     faults.fill(verdict);
-    maps.fill(verdict);
-    inventory.fill(verdict, target.target());
     verdict.setMismatched(mismatched.toRecord());
     verdict.setMatchedBytes(Math.min(matchedBytes, report.bytesChecked()));
     if (comparison != null) {
       classifier.fill(verdict, allCompared && !report.sampled());
     }
+    codecs.fill(verdict);
+    gaps.fill(verdict, storePages, maps, inventory);
+    maps.fill(verdict);
+    inventory.fill(verdict, target.target());
     if (allCompared && !report.sampled()) {
       verdict.setContent(StableHash.mix(contentHash, inodeOfFile()));
     }
@@ -171,12 +184,20 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     maps.found(finding);
     inventory.found(finding);
     fingerprint.found(finding);
+    gaps.found(finding);
+    codecs.found(finding);
   }
 
   @Override
   public void grid(String array, List<Long> counts) {
     maps.grid(array, counts);
     inventory.grid(array, counts);
+    writes.grid(array, counts);
+  }
+
+  @Override
+  public void gap(String array, List<Finding.Range> chunks) {
+    gaps.locate(chunks);
   }
 
   @Override
@@ -202,8 +223,13 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
     contentHash +=
         StableHash.mix(
             StableHash.mix(StableHash.of(chunk.array()), chunk.position().hashCode()), crc32c);
-    if (comparison != null) {
-      matchedBytes += comparison.stored(chunk, crc32c, findings);
+    long matched = comparison == null ? 0 : comparison.stored(chunk, crc32c, findings);
+    matchedBytes += matched;
+    if (matched < chunk.length()) {
+      codecs.unmatched(chunk);
+    }
+    if (comparison instanceof FileComparison ranges) {
+      writes.stored(chunk, ranges);
     }
     return false;
   }
@@ -211,6 +237,7 @@ public final class TargetCheck implements ChunkListener, AutoCloseable {
   @Override
   public void unread(Chunk chunk) {
     allRead = false;
+    codecs.unmatched(chunk);
     maps.unread(chunk);
     inventory.stored(chunk, null);
     faults.passed(chunk);

@@ -89,6 +89,20 @@ public final class FileComparison implements DigestComparison {
     return matched;
   }
 
+  /** How many of a chunk's bytes watched writers wrote. */
+  public long writtenBytes(Chunk chunk) {
+    return chunk.key() != null
+        ? 0
+        : written.writtenBetween(chunk.offset(), chunk.offset() + chunk.length());
+  }
+
+  /** Whether a write of this job is still in the chunk. */
+  public boolean isWrittenBy(Chunk chunk, String job) {
+    return chunk.key() == null
+        && overlapping(chunk.offset(), chunk.offset() + chunk.length()).stream()
+            .anyMatch(span -> written.jobOf(span).equals(job));
+  }
+
   @Override
   public void unread(Chunk chunk) {
     holdsData = true;

@@ -311,7 +311,7 @@ public final class StoreComparison implements DigestComparison {
             folders
                 .computeIfAbsent(key, folder -> new HashMap<>(2))
                 .put(author.writer(), Change.of(sequence, author, removal));
-          } else if (isInSlice(key)) {
+          } else if (isInSlice(key) && !StoreKeyHistory.removedNothing(removal)) {
             add(key, Change.of(sequence, author, removal));
           }
         }

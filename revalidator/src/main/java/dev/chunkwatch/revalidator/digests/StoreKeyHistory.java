@@ -67,6 +67,11 @@ final class StoreKeyHistory {
     this.last = changes.size() == 1 ? changes : notReplaced(changes);
   }
 
+  /** The monitor notes it so when the fill value is written to a chunk that is not stored. */
+  static boolean removedNothing(ChunkRemove removal) {
+    return removal.getBasedOn() == ABSENT && removal.getReplaced() == ABSENT;
+  }
+
   /** The changes that may have been the last. */
   List<Change> last() {
     return last;

@@ -1,5 +1,7 @@
 package dev.chunkwatch.revalidator.digests;
 
+import java.util.stream.LongStream;
+import java.util.Arrays;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
@@ -34,6 +36,11 @@ public final class WrittenRanges {
 
   /** Each length that the file was given, and by which writer. */
   private final NavigableMap<Long, Integer> cuts = new TreeMap<>();
+
+  /** Where any writer wrote, with or without a digest: the starts and ends of separate runs. */
+  private long[] runStarts = {};
+
+  private long[] runEnds = {};
 
   private long spans;
   private long furthest;
@@ -132,15 +139,34 @@ public final class WrittenRanges {
     writers.clear();
     all.sort(BY_START);
     WrittenSpan longest = WrittenSpan.unknown(0, 0);
+    LongStream.Builder starts = LongStream.builder();
+    LongStream.Builder ends = LongStream.builder();
+    starts.add(0);
     for (WrittenSpan span : all) {
-      if (span.start < longest.end) {
+      if (span.start > longest.end) {
+        ends.add(longest.end);
+        starts.add(span.start);
+      } else if (span.start < longest.end) {
         markOverlapped(span);
         markOverlapped(longest);
       }
       longest = span.end > longest.end ? span : longest;
     }
+    runStarts = starts.build().toArray();
+    runEnds = ends.add(longest.end).build().toArray();
     all.removeIf(span -> span.rule == MatchRule.NO_DIGEST);
     return all;
+  }
+
+  /** After {@link #finish}: how many of these bytes were written, or may have been. */
+  long writtenBetween(long start, long end) {
+    long known = Math.max(start, Math.min(end, comparedUpTo));
+    long bytes = end - known;
+    int at = Arrays.binarySearch(runEnds, start);
+    for (int i = at < 0 ? -at - 1 : at; i < runEnds.length && runStarts[i] < known; i++) {
+      bytes += Math.max(0, Math.min(runEnds[i], known) - Math.max(runStarts[i], start));
+    }
+    return bytes;
   }
 
   private static void markOverlapped(WrittenSpan span) {

@@ -88,6 +88,14 @@ public final class ChunkMapBuilder {
     }
   }
 
+  /** Marks a box of the chunk grid. */
+  public synchronized void gap(String array, List<Finding.Range> box) {
+    ChunkMapCells cells = arrays.get(array);
+    if (cells != null) {
+      cells.markGap(box);
+    }
+  }
+
   public synchronized void fill(Verdict verdict) {
     List<RankedMap> ranked = new ArrayList<>();
     arrays.forEach(

@@ -1,5 +1,6 @@
 package dev.chunkwatch.revalidator.verdict;
 
+import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.CellState;
 import dev.chunkwatch.avro.ChunkMap;
@@ -51,6 +52,30 @@ final class ChunkMapCells {
     int cell = cellOf(position);
     if (cell >= 0) {
       worst[cell] = worse(worst[cell], state);
+    }
+  }
+
+  void markGap(List<Finding.Range> box) {
+    if (box.size() == grid.size() && !box.isEmpty()) {
+      markGap(box, 0, 0, chunks);
+    }
+  }
+
+  /** Visits the {@code count} chunks from {@code first}, which differ from this axis on. */
+  private void markGap(List<Finding.Range> box, int axis, long first, long count) {
+    int cell = (int) (first / chunksPerCell);
+    if (cell == (first + count - 1) / chunksPerCell) {
+      worst[cell] = worse(worst[cell], CellState.GAP);
+      return;
+    }
+    long step = count / grid.get(axis);
+    long stop = Math.min(box.get(axis).stop(), grid.get(axis));
+    // Steps that lie wholly within the cell just marked are skipped.
+    for (long along = box.get(axis).start(); along < stop; ) {
+      long start = first + along * step;
+      markGap(box, axis + 1, start, step);
+      long cellEnd = (start / chunksPerCell + 1) * chunksPerCell;
+      along += Math.max(1, (cellEnd - start) / step);
     }
   }
 

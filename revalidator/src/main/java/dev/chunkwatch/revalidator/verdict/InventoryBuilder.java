@@ -67,6 +67,14 @@ public final class InventoryBuilder {
     }
   }
 
+  /** NetCDF-3 has room for every variable, so stored bytes do not show that one holds values. */
+  public synchronized void markEmpty(String array) {
+    ArrayContent content = content(array);
+    content.setStoredElements(0);
+    content.setStoredBytes(0);
+    content.setDeclared(true);
+  }
+
   public synchronized void fill(Verdict verdict, Path target) {
     // A NetCDF-4 variable stays without records until it is written, though its dimension has some.
     boolean sharesDimensions = verdict.getFormat().equals("netcdf4");

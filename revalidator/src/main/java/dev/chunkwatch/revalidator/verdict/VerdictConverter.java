@@ -79,6 +79,11 @@ public final class VerdictConverter {
         .build();
   }
 
+  /** Cuts a name or a sentence to the length that a verdict has room for. */
+  public static String shorten(String text) {
+    return shorten(text, MAX_TEXT_LENGTH);
+  }
+
   static String shorten(String text, int maxLength) {
     return text.length() <= maxLength ? text : text.substring(0, maxLength - 3) + "...";
   }
@@ -98,7 +103,7 @@ public final class VerdictConverter {
     return format.name().toLowerCase(Locale.ROOT);
   }
 
-  private static dev.chunkwatch.avro.Finding toRecord(Finding finding) {
+  public static dev.chunkwatch.avro.Finding toRecord(Finding finding) {
     String array = finding.array();
     List<Finding.Range> region = finding.region();
     return new dev.chunkwatch.avro.Finding(

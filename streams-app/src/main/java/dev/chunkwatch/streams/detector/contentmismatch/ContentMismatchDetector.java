@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams.detector.contentmismatch;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AlertKind;
@@ -37,7 +37,7 @@ public final class ContentMismatchDetector implements Detector {
     if (chunks == null) {
       // With nothing compared, a verdict cannot say that the bytes are right again.
       boolean compared = verdict.getMatchedBytes() > 0 || verdict.getEdited() != null;
-      if (verdict.getOutcome() == Outcome.INTACT && compared) {
+      if (Verdicts.isSound(verdict) && compared) {
         context.alerts().resolveAll();
       }
       return;

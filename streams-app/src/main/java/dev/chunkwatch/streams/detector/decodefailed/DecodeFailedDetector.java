@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.detector.decodefailed;
 
+import dev.chunkwatch.schemas.FindingKind;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
@@ -223,7 +225,9 @@ public final class DecodeFailedDetector implements Detector {
     ChunkList bad = verdict.getUndecodable();
     boolean decodes =
         bad == null
-            && (verdict.getOutcome() == Outcome.INTACT
+            && verdict.getFindings().stream()
+                .noneMatch(finding -> FindingKind.UNSUPPORTED_CODEC.is(finding.getKind()))
+            && (Verdicts.isSound(verdict)
                 || verdict.getOutcome() == Outcome.INCOMPLETE);
     Failures failures = context.rows().get(FAILURES);
     if (failures != null) {

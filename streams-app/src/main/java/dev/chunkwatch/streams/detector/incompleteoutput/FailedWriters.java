@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams.detector.incompleteoutput;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.Family;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunFailed;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
@@ -135,7 +135,7 @@ final class FailedWriters {
     List<Failure> certain = failures.all.stream().filter(Failure::certain).toList();
     ChunkList absent =
         verdict.getAbsent() != null ? verdict.getAbsent() : neverFilled(context, verdict);
-    if (absent == null && verdict.getOutcome() == Outcome.INTACT) {
+    if (absent == null && Verdicts.isSound(verdict)) {
       context.alerts().resolveAll();
       context.rows().remove(FAILURES);
     } else if (certain.isEmpty()) {

@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.ArrayContent;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.Open;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
@@ -85,7 +85,7 @@ final class ChangedCoordinate {
     // A store's codecs may give equal values other bytes, as gzip does with its time stamp.
     if (inventory == null
         || inventory.getFileBytes() == 0
-        || verdict.getOutcome() != Outcome.INTACT) {
+        || !Verdicts.isSound(verdict)) {
       return;
     }
     Earlier now = Earlier.of(inventory);

@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Inventory;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunOver;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
@@ -46,7 +46,7 @@ final class CutFile {
       return;
     }
     FileCuts.Cut cut = FileCuts.unrepaired(context, found.getFileBytes());
-    if (cut == null && verdict.getOutcome() == Outcome.INTACT) {
+    if (cut == null && Verdicts.isSound(verdict)) {
       context.alerts().resolve(SLOT);
     } else if (cut != null && EndedRuns.includes(context, cut.by().writer())) {
       raise(context, cut.by(), cut.left(), found.getFileBytes());

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.BackupDiscarded;
 import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.Outcome;
@@ -75,7 +76,7 @@ final class LostValues {
           || !(ReplacedTarget.isEmptied(context, verdict) || ReadAfterRemoval.isFiring(context))) {
         OverwriteAlerts.raise(context, discard.culprit(), SLOT, loss);
       }
-    } else if (over && verdict.getOutcome() == Outcome.INTACT && !DiscardedData.isFlawed(context)) {
+    } else if (over && Verdicts.isSound(verdict) && !DiscardedData.isFlawed(context)) {
       context.alerts().resolve(SLOT);
       DiscardedData.forget(context);
     }
@@ -107,7 +108,7 @@ final class LostValues {
       return draft("failed-save", replaced + " with a file that was never finished");
     } else if (verdict.getArrays() == 0
         && now.getFileBytes() == 0
-        && verdict.getOutcome() == Outcome.INTACT) {
+        && Verdicts.isSound(verdict)) {
       return draft("emptied", replaced + ", and no array took its place");
     }
     List<String> emptied =

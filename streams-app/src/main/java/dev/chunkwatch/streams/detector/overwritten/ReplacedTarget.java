@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RenameFrom;
@@ -117,7 +118,7 @@ final class ReplacedTarget {
     return loss.inPlace()
         && (bytes == 0 || bytes < loss.bytes())
         && verdict.getArrays() == 0
-        && verdict.getOutcome() != Outcome.UNVERIFIED;
+        && Verdicts.outcomeBesideGaps(verdict) != Outcome.UNVERIFIED;
   }
 
   private static long bytesOf(TrackedTarget target) {

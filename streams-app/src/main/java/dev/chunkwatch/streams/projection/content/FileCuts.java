@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams.projection.content;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Inventory;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Verdict;
@@ -108,7 +108,7 @@ public final class FileCuts implements Projection {
   private static void forgetIfRewritten(ProjectionContext context, Verdict verdict) {
     Inventory found = verdict.getInventory();
     if (found != null
-        && verdict.getOutcome() == Outcome.INTACT
+        && Verdicts.isSound(verdict)
         && unrepaired(context, found.getFileBytes()) == null) {
       context.rows().remove(LEFTOVER);
     }

@@ -12,7 +12,7 @@ public final class FileTools {
 
   private FileTools() {}
 
-  static boolean isCopier(Writer writer) {
+  public static boolean isCopier(Writer writer) {
     return COPIERS.contains(nameOf(writer));
   }
 

@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.projection.file;
 
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
@@ -71,6 +73,7 @@ public final class TargetLifecycle implements Projection {
     target.onEvent(ChunkOpen.class, TargetLifecycle::openChunk);
     target.onEvent(ChunkWrite.class, TargetLifecycle::writeChunk);
     target.onEvent(ChunkRemove.class, TargetLifecycle::removeChunk);
+    target.onEvent(DataNote.class, TargetLifecycle::fillChunk);
     target.onEvent(Close.class, TargetLifecycle::close);
     target.onEvent(WriterEnd.class, TargetLifecycle::end);
     target.onEvent(Truncate.class, TargetLifecycle::replace);
@@ -146,6 +149,13 @@ public final class TargetLifecycle implements Projection {
     change(context);
     WriteSession.edit(
         context, event.writer(), session -> session.closeChunk(event.body().getKey()));
+  }
+
+  /** This changes no file, but may close a gap that the last verdict has. */
+  private static void fillChunk(ProjectionContext context, WriterEvent<DataNote> event) {
+    if (event.body().getAction() == DataAction.CHUNK_FILLED && TrackedTarget.of(context).exists()) {
+      change(context);
+    }
   }
 
   private static void dropEvents(ProjectionContext context, Writer writer) {

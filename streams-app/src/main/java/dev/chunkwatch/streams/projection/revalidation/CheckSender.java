@@ -68,7 +68,8 @@ final class CheckSender {
             ClosedLengths.closedLength(context),
             request.background(),
             UnwatchedRenames.identity(context),
-            Provenances.current(context)),
+            Provenances.current(context),
+            ArrayHistories.current(context)),
         target.owner());
     return stage.sent();
   }

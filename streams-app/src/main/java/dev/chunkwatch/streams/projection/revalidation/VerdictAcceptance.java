@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Checked;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Finding;
@@ -76,7 +77,7 @@ final class VerdictAcceptance {
     boolean rewrittenOutside = OutsideRepairs.isRewritten(context, verdict);
     if ((checks.repair.rewritten() || rewrittenOutside)
         && whole
-        && verdict.getOutcome() == Outcome.INTACT) {
+        && Verdicts.isSound(verdict)) {
       announce(context, new Signal.Repaired(), verdict);
     }
     tellJob(context, verdict);

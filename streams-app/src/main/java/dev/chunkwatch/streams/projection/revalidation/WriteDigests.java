@@ -1,5 +1,7 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
@@ -64,7 +66,10 @@ public final class WriteDigests implements Projection {
   /** By writer: those whose writes a restore may have undone. */
   private static final Table<Boolean> UNDONE = new Table<>("digests-undone", Boolean.class);
 
-  private static final Set<String> NODE_METADATA = Set.of("zarr.json", ".zarray", ".zgroup");
+  /** The version of a file that is not there. */
+  static final long ABSENT = 1;
+
+  static final Set<String> NODE_METADATA = Set.of("zarr.json", ".zarray", ".zgroup");
 
   private static final String OPEN = "open";
 
@@ -93,6 +98,7 @@ public final class WriteDigests implements Projection {
     target.onEvent(ChunkWrite.class, WriteDigests::add);
     target.onEvent(Resize.class, WriteDigests::add);
     target.onEvent(ChunkRemove.class, WriteDigests::remove);
+    target.onEvent(DataNote.class, WriteDigests::fill);
     target.on(EngineSignal.BeforeCommit.class, (context, end) -> storeFilledPage(context));
     target.on(EngineSignal.Begin.class, (context, begin) -> migrate(context));
     target.onEvent(Drop.class, (context, event) -> markIncomplete(context));
@@ -182,6 +188,13 @@ public final class WriteDigests implements Projection {
       add(context, event.writer(), new ChunkRemove(folder, 0L, 0L));
     } else if (!isChunk || !FileTools.isCleaner(event.writer())) {
       add(context, event);
+    }
+  }
+
+  /** Writing the fill value to a chunk that is not stored removes nothing, but means the same. */
+  private static void fill(ProjectionContext context, WriterEvent<DataNote> event) {
+    if (event.body().getAction() == DataAction.CHUNK_FILLED) {
+      add(context, event.writer(), new ChunkRemove(event.body().getArray(), ABSENT, ABSENT));
     }
   }
 

@@ -1,0 +1,28 @@
+package dev.chunkwatch.schemas;
+
+import java.util.Comparator;
+import java.util.List;
+import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import java.util.Objects;
+
+/** Helpers for verdicts. A gap may be meant, so alerts go by the outcome beside the gaps. */
+public final class Verdicts {
+  private Verdicts() {}
+
+  public static Outcome outcomeBesideGaps(Verdict verdict) {
+    return Objects.requireNonNullElse(verdict.getOutcomeBesideGaps(), verdict.getOutcome());
+  }
+
+  /** Sets the findings, the worst first. */
+  public static void setFindings(Verdict verdict, List<Finding> findings) {
+    verdict.setFindings(
+        findings.stream().sorted(Comparator.comparing(Finding::getOutcome).reversed()).toList());
+  }
+
+  /** Whether it is intact, or would be but for gaps. */
+  public static boolean isSound(Verdict verdict) {
+    return outcomeBesideGaps(verdict) == Outcome.INTACT;
+  }
+}
