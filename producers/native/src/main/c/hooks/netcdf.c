@@ -52,7 +52,7 @@ EXPORT(int, nc_sync, int file)
         bool followed = netcdf3_guard_will_put(CALLER, &put);                                        \
         int error = REAL(name)(ARGUMENTS(count));                                                    \
         /* A value that is out of range is an error, though the others are written. */               \
-        netcdf_variables_put(CALLER, put.file, put.variable, error ? NULL : put.count);              \
+        netcdf_variables_put(CALLER, put.file, put.variable, error ? NULL : (void *)counts);         \
         if (followed)                                                                                \
             netcdf3_guard_put(CALLER, &put, !error);                                                 \
         return error;                                                                                \
