@@ -159,6 +159,11 @@ def xarray_never_computed(path):
     move_over(path)
 
 
+def xarray_caught_later(path):
+    with contextlib.suppress(RuntimeError):
+        failing(weather()).to_zarr(path, mode="w", compute=False).compute()
+
+
 def caught(path):
     with contextlib.suppress(RuntimeError):
         if path.suffix == ".h5":

@@ -13,6 +13,7 @@ from . import coordinates, decode_failures, lazy_files, missing_chunks, rewrites
 
 # For each module name, the functions that instrument the module once it has been loaded.
 INSTRUMENTS: "dict[str, list[Callable[[ModuleType], None]]]" = {
+    "dask.delayed": [saves.watch_dask],
     "h5py._hl.files": [saves.watch_h5py],
     "xarray.backends": [saves.watch_xarray],
     "xarray.backends.file_manager": [lazy_files.watch_file_manager],

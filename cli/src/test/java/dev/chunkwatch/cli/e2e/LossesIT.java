@@ -38,7 +38,7 @@ class LossesIT {
     expect(
         expected,
         "critical failed-save",
-        "caught.h5 caught.nc xarray_caught.zarr died.h5 died_moved.h5");
+        "caught.h5 caught.nc xarray_caught.zarr xarray_caught_later.zarr died.h5 died_moved.h5");
     expect(expected, "critical cut", "killed_tagged.h5");
     expect(expected, "warning coordinate-changed", "xarray_flipped.zarr");
     // Whether a job read a store that it made itself cannot be told, so this is a template.
