@@ -1,10 +1,10 @@
 package dev.chunkwatch.schemas;
 
-import java.util.Comparator;
-import java.util.List;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 
 /** Helpers for verdicts. A gap may be meant, so alerts go by the outcome beside the gaps. */

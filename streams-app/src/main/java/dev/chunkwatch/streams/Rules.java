@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.projection.revalidation.ArrayHistories;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -49,6 +48,7 @@ import dev.chunkwatch.streams.projection.node.NodePauses;
 import dev.chunkwatch.streams.projection.rename.EventForwarding;
 import dev.chunkwatch.streams.projection.rename.RenamedTargets;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
+import dev.chunkwatch.streams.projection.revalidation.ArrayHistories;
 import dev.chunkwatch.streams.projection.revalidation.Provenances;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import dev.chunkwatch.streams.projection.revalidation.WriteDigests;

@@ -38,7 +38,15 @@ class GateIT {
     Command.Result region =
         gate("gate-region", List.of(), python(), script, folder, "declared.zarr");
     Command.Result skipped =
-        gate("gate-gaps", List.of(), python(), script, folder, "skipped.zarr", "skipped.h5", "skipped.nc");
+        gate(
+            "gate-gaps",
+            List.of(),
+            python(),
+            script,
+            folder,
+            "skipped.zarr",
+            "skipped.h5",
+            "skipped.nc");
 
     Command.Result meant = status("gate-meant");
     assertThat(meant.status()).as(meant.out()).isZero();

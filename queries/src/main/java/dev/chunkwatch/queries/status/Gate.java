@@ -1,14 +1,14 @@
 package dev.chunkwatch.queries.status;
 
-import dev.chunkwatch.schemas.Verdicts;
-import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobLaunch;
+import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.AlertKind;
+import dev.chunkwatch.schemas.Verdicts;
 import java.util.ArrayList;
 import java.util.List;
 

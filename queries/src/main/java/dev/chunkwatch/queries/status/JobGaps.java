@@ -1,13 +1,13 @@
 package dev.chunkwatch.queries.status;
 
-import dev.chunkwatch.schemas.Verdicts;
-import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.avro.Finding;
-import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Creator;
+import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.schemas.FindingKind;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Verdicts;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

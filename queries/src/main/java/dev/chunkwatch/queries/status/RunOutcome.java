@@ -28,7 +28,8 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
    * Waits for the monitor's report. With {@code whole}, a sampled verdict is not enough, nor a
    * target that others still write.
    */
-  public static RunOutcome await(JobView job, String run, boolean whole, boolean allowGaps, Instant deadline)
+  public static RunOutcome await(
+      JobView job, String run, boolean whole, boolean allowGaps, Instant deadline)
       throws InterruptedException {
     while (true) {
       List<RunReport> report = job.report(run, whole, deadline);

@@ -1,8 +1,5 @@
 package dev.chunkwatch.revalidator.check;
 
-import dev.chunkwatch.revalidator.history.CodecReview;
-import dev.chunkwatch.revalidator.history.GapReview;
-import dev.chunkwatch.revalidator.history.WatchedWrites;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.ChunkListener;
@@ -23,6 +20,9 @@ import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.digests.FileComparison;
 import dev.chunkwatch.revalidator.digests.StoreComparison;
 import dev.chunkwatch.revalidator.digests.WrittenRanges;
+import dev.chunkwatch.revalidator.history.CodecReview;
+import dev.chunkwatch.revalidator.history.GapReview;
+import dev.chunkwatch.revalidator.history.WatchedWrites;
 import dev.chunkwatch.revalidator.verdict.ChunkFaultCollector;
 import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
 import dev.chunkwatch.revalidator.verdict.ChunkNameList;

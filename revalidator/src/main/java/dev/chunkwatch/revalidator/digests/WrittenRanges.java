@@ -1,12 +1,11 @@
 package dev.chunkwatch.revalidator.digests;
 
-import java.util.stream.LongStream;
-import java.util.Arrays;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.revalidator.digests.WrittenSpan.MatchRule;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +14,7 @@ import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,10 +1,10 @@
 package dev.chunkwatch.revalidator.history;
 
-import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

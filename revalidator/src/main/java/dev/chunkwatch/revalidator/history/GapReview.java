@@ -1,16 +1,16 @@
 package dev.chunkwatch.revalidator.history;
 
-import dev.chunkwatch.schemas.Verdicts;
-import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Creator;
-import dev.chunkwatch.revalidator.verdict.VerdictConverter;
-import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
-import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
-import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
+import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.FindingKind;
+import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.schemas.Verdicts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,14 +1,14 @@
 package dev.chunkwatch.revalidator.history;
 
-import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.ArrayHistory;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Creator;
-import dev.chunkwatch.avro.ArrayHistory;
-import dev.chunkwatch.revalidator.digests.FileComparison;
-import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.digests.FileComparison;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -85,7 +85,9 @@ public final class WatchedWrites {
     }
   }
 
-  /** NetCDF's own writes of the fill value look like the job's, unless capture has counted those. */
+  /**
+   * NetCDF's own writes of the fill value look like the job's, unless capture has counted those.
+   */
   synchronized boolean covers(String name, List<Finding.Range> box, boolean isNetcdf3) {
     ArrayWrites array = arrays.get(name);
     if (history.getUnfinished().containsKey(name)) {

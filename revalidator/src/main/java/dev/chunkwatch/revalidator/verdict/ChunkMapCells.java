@@ -1,9 +1,9 @@
 package dev.chunkwatch.revalidator.verdict;
 
-import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.CellState;
 import dev.chunkwatch.avro.ChunkMap;
+import dev.chunkwatch.formats.check.Finding;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -21,7 +21,8 @@ class CodecReviewTest {
     Path metadata = store.resolve("a/.zarray");
     Files.writeString(
         metadata,
-        Files.readString(metadata).replace("\"compressor\": null", "\"compressor\": {\"id\": \"own\"}"));
+        Files.readString(metadata)
+            .replace("\"compressor\": null", "\"compressor\": {\"id\": \"own\"}"));
     DigestPage first = page("v", write("a/0", 0, 1, 2));
     DigestPage second = page("w", write("a/1", 1, 1, 3));
 

@@ -5,21 +5,21 @@ import static dev.chunkwatch.revalidator.RevalidatorFixtures.pages;
 import static dev.chunkwatch.revalidator.RevalidatorFixtures.write;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.chunkwatch.revalidator.verdict.VerdictConverter;
-import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
-import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
-import dev.chunkwatch.revalidator.digests.DigestPages;
-import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.VerifyReport;
-import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.avro.Outcome;
-import dev.chunkwatch.avro.DigestPage;
-import dev.chunkwatch.avro.Creator;
-import dev.chunkwatch.avro.ChunkRemove;
-import dev.chunkwatch.avro.CellState;
-import dev.chunkwatch.avro.CellRun;
 import dev.chunkwatch.avro.ArrayHistory;
+import dev.chunkwatch.avro.CellRun;
+import dev.chunkwatch.avro.CellState;
+import dev.chunkwatch.avro.ChunkRemove;
+import dev.chunkwatch.avro.Creator;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.formats.VerifyReport;
+import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.verdict.ChunkMapBuilder;
+import dev.chunkwatch.revalidator.verdict.InventoryBuilder;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.schemas.FindingKind;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -73,7 +73,14 @@ class GapReviewTest {
     var maps = new ChunkMapBuilder();
     var gaps = new GapReview(writes);
     List<Finding.Range> box = List.of(new Finding.Range(2, 4));
-    var gap = new Finding(FindingKind.GAP, dev.chunkwatch.formats.check.Outcome.INTACT, "a", null, box, "steps 2 to 3 are absent");
+    var gap =
+        new Finding(
+            FindingKind.GAP,
+            dev.chunkwatch.formats.check.Outcome.INTACT,
+            "a",
+            null,
+            box,
+            "steps 2 to 3 are absent");
     writes.grid("a", List.of(4L));
     maps.grid("a", List.of(4L));
     maps.listed("a");

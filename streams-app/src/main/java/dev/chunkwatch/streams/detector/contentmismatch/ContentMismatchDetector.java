@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.detector.contentmismatch;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;

@@ -1,7 +1,5 @@
 package dev.chunkwatch.streams.detector.decodefailed;
 
-import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
@@ -13,9 +11,11 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AlertKind;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
@@ -227,8 +227,7 @@ public final class DecodeFailedDetector implements Detector {
         bad == null
             && verdict.getFindings().stream()
                 .noneMatch(finding -> FindingKind.UNSUPPORTED_CODEC.is(finding.getKind()))
-            && (Verdicts.isSound(verdict)
-                || verdict.getOutcome() == Outcome.INCOMPLETE);
+            && (Verdicts.isSound(verdict) || verdict.getOutcome() == Outcome.INCOMPLETE);
     Failures failures = context.rows().get(FAILURES);
     if (failures != null) {
       for (Failure failure : context.rows().edit(FAILURES, Failures::new).all) {

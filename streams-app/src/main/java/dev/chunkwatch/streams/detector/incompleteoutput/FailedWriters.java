@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.detector.incompleteoutput;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.ChunkList;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.RunFailed;
@@ -10,6 +9,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;

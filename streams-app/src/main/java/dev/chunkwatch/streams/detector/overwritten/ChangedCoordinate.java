@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.ArrayContent;
 import dev.chunkwatch.avro.DataAction;
@@ -10,6 +9,7 @@ import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.PrivateTable;
@@ -83,9 +83,7 @@ final class ChangedCoordinate {
     context.rows().remove(EARLIER);
     context.rows().remove(UPDATER);
     // A store's codecs may give equal values other bytes, as gzip does with its time stamp.
-    if (inventory == null
-        || inventory.getFileBytes() == 0
-        || !Verdicts.isSound(verdict)) {
+    if (inventory == null || inventory.getFileBytes() == 0 || !Verdicts.isSound(verdict)) {
       return;
     }
     Earlier now = Earlier.of(inventory);

@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.RunOver;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.Reactions;

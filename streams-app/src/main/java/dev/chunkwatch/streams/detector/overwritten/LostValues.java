@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.BackupDiscarded;
 import dev.chunkwatch.avro.Inventory;
 import dev.chunkwatch.avro.Outcome;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
@@ -106,9 +106,7 @@ final class LostValues {
         && TrackedTarget.of(context).writers() == 0
         && !KnownFlaws.isUnclosed(context)) {
       return draft("failed-save", replaced + " with a file that was never finished");
-    } else if (verdict.getArrays() == 0
-        && now.getFileBytes() == 0
-        && Verdicts.isSound(verdict)) {
+    } else if (verdict.getArrays() == 0 && now.getFileBytes() == 0 && Verdicts.isSound(verdict)) {
       return draft("emptied", replaced + ", and no array took its place");
     }
     List<String> emptied =

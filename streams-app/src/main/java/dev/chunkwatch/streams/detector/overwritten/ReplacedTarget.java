@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.detector.overwritten;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RenameFrom;
@@ -10,6 +9,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.PrivateTable;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.projection.content;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.DataAction;
 import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Family;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.avro.Restore;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;

@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.projection.file;
 
-import dev.chunkwatch.avro.DataAction;
-import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.NetcdfOpen;

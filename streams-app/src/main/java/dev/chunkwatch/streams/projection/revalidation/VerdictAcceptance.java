@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
-import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.avro.Checked;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Finding;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.CopiedTargets;
@@ -75,9 +75,7 @@ final class VerdictAcceptance {
     // Another task that finishes a store repairs nothing: the failed one's chunks are just absent.
     boolean whole = target.family() != Family.ZARR || verdict.getAbsent() == null;
     boolean rewrittenOutside = OutsideRepairs.isRewritten(context, verdict);
-    if ((checks.repair.rewritten() || rewrittenOutside)
-        && whole
-        && Verdicts.isSound(verdict)) {
+    if ((checks.repair.rewritten() || rewrittenOutside) && whole && Verdicts.isSound(verdict)) {
       announce(context, new Signal.Repaired(), verdict);
     }
     tellJob(context, verdict);

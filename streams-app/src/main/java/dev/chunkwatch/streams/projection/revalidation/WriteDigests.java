@@ -1,10 +1,10 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
-import dev.chunkwatch.avro.DataAction;
-import dev.chunkwatch.avro.DataNote;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.DataAction;
+import dev.chunkwatch.avro.DataNote;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Handover;
