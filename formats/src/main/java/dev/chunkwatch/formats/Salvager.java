@@ -200,12 +200,15 @@ public final class Salvager {
   private record TargetCheck(Location target, LongConsumer progress) implements FullCheck {
     @Override
     public Result run(Consumer<Finding> findings) throws IOException, InterruptedException {
-      return verify(target, VerifyOptions.DEFAULT.withOnFinding(findings).withOnRead(progress));
+      return verify(
+          target,
+          VerifyOptions.DEFAULT.withAllowGaps(true).withOnFinding(findings).withOnRead(progress));
     }
 
     @Override
     public Result runOn(ByteSource version) throws IOException, InterruptedException {
-      return verify(new SubstituteLocation(target, version), VerifyOptions.DEFAULT);
+      return verify(
+          new SubstituteLocation(target, version), VerifyOptions.DEFAULT.withAllowGaps(true));
     }
 
     @Override

@@ -3,11 +3,13 @@ package dev.chunkwatch.formats;
 import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Field;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.check.ReadFailures;
 import dev.chunkwatch.formats.check.StoreInspection;
+import dev.chunkwatch.formats.check.ValueSink;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
 import dev.chunkwatch.formats.storage.SourceOpener;
@@ -71,6 +73,7 @@ final class TargetInspection implements StoreInspection {
       }
       workers.finish();
       stopIfEnded();
+      results.addGaps();
       return format;
     } catch (CancellationException e) {
       results.rethrowCallerFailure();
@@ -107,6 +110,18 @@ final class TargetInspection implements StoreInspection {
   @Override
   public void foundCoordinate(String array) {
     results.notifyListener(listener -> listener.coordinate(array));
+  }
+
+  @Override
+  public ValueSink watch(Field field) {
+    boolean decodesAll =
+        selection.equals(ChunkSampler.ALL) && !(options.depth() instanceof Depth.DigestsOnly);
+    return decodesAll ? results.gaps().watch(field) : ValueSink.NONE;
+  }
+
+  @Override
+  public void foundTables() {
+    results.gaps().foundTables();
   }
 
   @Override
@@ -150,18 +165,29 @@ final class TargetInspection implements StoreInspection {
 
   @Override
   public void read(Chunk chunk, ByteSource source) {
-    offer(new ChunkJob.Range(chunk, source, PiecewiseCheck.plain()), chunk.length());
+    read(chunk, source, PiecewiseCheck.plain());
+  }
+
+  @Override
+  public void read(Chunk chunk, ByteSource source, PiecewiseCheck reading) {
+    offer(new ChunkJob.Range(chunk, source, reading), chunk.length());
   }
 
   @Override
   public void check(Chunk chunk, SourceOpener file, PiecewiseCheck check) {
-    offer(new ChunkJob.File(chunk, () -> open(file), check), chunk.length());
+    offer(new ChunkJob.File(chunk, () -> open(file), check), chunk.length(), file::expect);
   }
 
-  private void offer(ChunkJob job, long weight) {
+  private void offer(ChunkJob.Range job, long weight) {
+    offer(job, weight, () -> job.file().expect(job.chunk().offset(), job.chunk().length()));
+  }
+
+  /** {@code expect} tells the storage that the chunk will be read. */
+  private void offer(ChunkJob job, long weight, Runnable expect) {
     stopIfEnded();
     Chunk chunk = job.chunk();
     if (selection.test(chunk.length())) {
+      expect.run();
       workers.submit(options.depth() instanceof Depth.DigestsOnly ? job.plain() : job, weight);
       return;
     }

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Chunk;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.gaps.GapSearch;
 import dev.chunkwatch.formats.workers.ChunkJob;
 import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
@@ -23,6 +24,7 @@ final class VerifyReportBuilder {
   private final VerifyOptions options;
   private final @Nullable ChunkListener listener;
   private final Map<Outcome, List<Finding>> kept = new TreeMap<>(Comparator.reverseOrder());
+  private final GapSearch gaps = new GapSearch();
   private long leftOut;
   private long arrays;
   private long chunks;
@@ -40,7 +42,22 @@ final class VerifyReportBuilder {
     arrays++;
   }
 
+  GapSearch gaps() {
+    return gaps;
+  }
+
+  /** Comes when all chunks have been checked. */
+  void addGaps() {
+    gaps.report(
+        options.allowGaps() ? Outcome.INTACT : Outcome.UNVERIFIED,
+        (gap, touched) -> {
+          notifyListener(map -> map.gap(Objects.requireNonNull(gap.array()), touched));
+          add(gap);
+        });
+  }
+
   synchronized void add(Finding finding) {
+    gaps.note(finding);
     List<Finding> alike = kept.computeIfAbsent(finding.outcome(), outcome -> new ArrayList<>());
     if (alike.size() < KEPT_PER_OUTCOME) {
       alike.add(finding);

@@ -36,6 +36,14 @@ public interface Inspection {
     return false;
   }
 
+  /** Comes before an array's chunks. Returns what takes its values, to search them for gaps. */
+  default ValueSink watch(Field field) {
+    return ValueSink.NONE;
+  }
+
+  /** The target holds tables, in which zeros and missing values are no gap. */
+  default void foundTables() {}
+
   void report(Finding finding);
 
   /** Reports a run of chunks that were never stored, which is legal unless all are required. */
@@ -46,4 +54,9 @@ public interface Inspection {
 
   /** Has bytes of any length read that need no decoding and carry no checksum. */
   void read(Chunk chunk, ByteSource source);
+
+  /** The same, by a reading that also looks at the values. */
+  default void read(Chunk chunk, ByteSource source, PiecewiseCheck reading) {
+    read(chunk, source);
+  }
 }

@@ -22,7 +22,8 @@ final class Blosc {
 
   static Decoded decodeForSize(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer chunk = whole(stored, limit);
-    return BloscBlocks.decode(chunk) ? Decoded.counted(chunk.getInt(4)) : decode(chunk);
+    Decoded shuffled = BloscBlocks.decode(chunk);
+    return shuffled != null ? shuffled : decode(chunk);
   }
 
   /** The chunk without what may follow it, if its header can be believed. */

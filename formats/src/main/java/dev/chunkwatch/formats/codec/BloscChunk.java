@@ -53,7 +53,7 @@ final class BloscChunk {
     this.header = extended ? LONG_HEADER : Blosc.HEADER;
   }
 
-  /** Unless the {@code values} are wanted, the bytes stay shuffled. */
+  /** Unless the {@code values} are wanted, the bytes may be only counted. */
   static Decoded decode(ByteBuffer stored, int limit, boolean values) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
     try {
@@ -105,7 +105,7 @@ final class BloscChunk {
       }
       at += length;
     }
-    return new Decoded(ByteBuffer.wrap(out, 0, size), false);
+    return values ? new Decoded(ByteBuffer.wrap(out, 0, size), false) : Decoded.counted(size);
   }
 
   /** Decodes one stream of a block, and returns where the next is stored. */

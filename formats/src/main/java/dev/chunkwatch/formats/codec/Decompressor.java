@@ -12,7 +12,7 @@ public interface Decompressor {
   Decompressor ZSTD = Zstandard::decode;
   Decompressor BLOSC = Blosc::decode;
 
-  /** Fails just as {@link #BLOSC} does and is much faster, but may give only the size. */
+  /** Fails just as {@link #BLOSC} does and is much faster, but may leave its shuffle. */
   Decompressor BLOSC_FOR_SIZE = Blosc::decodeForSize;
 
   Decompressor BLOSC2 = Blosc2::decode;

@@ -6,7 +6,10 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Piece;
 import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.check.ValueSink;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.hdf5.dataset.AbsentChunkFinder;
 import dev.chunkwatch.formats.hdf5.dataset.ChunkGrid;
 import dev.chunkwatch.formats.hdf5.dataset.ChunkIndex;
@@ -36,6 +39,8 @@ final class ChunkedDatasetCheck {
   private final Layout.Chunked layout;
   private final HeapReferences references;
   private final OverlapCheck.Owner owner;
+  private final ValueSink values;
+  private final long[] chunkShape;
   private final ByteSource source;
   private final ChunkGrid grid;
   private final FilterPipeline pipeline;
@@ -51,13 +56,16 @@ final class ChunkedDatasetCheck {
       Dataset dataset,
       Layout.Chunked layout,
       HeapReferences references,
-      OverlapCheck.Owner owner) {
+      OverlapCheck.Owner owner,
+      ValueSink values) {
     this.check = check;
     this.name = name;
     this.dataset = dataset;
     this.layout = layout;
     this.references = references;
     this.owner = owner;
+    this.values = values;
+    this.chunkShape = layout.shape().stream().mapToLong(edge -> edge).toArray();
     this.source = check.file().source();
     this.grid = new ChunkGrid(dataset.space().shape(), layout.shape());
     this.pipeline = new FilterPipeline(dataset.filters(), layout.bytes());
@@ -137,15 +145,16 @@ final class ChunkedDatasetCheck {
           FindingKind.WRONG_SIZE,
           "the index gives " + size + " bytes to a chunk of " + layout.bytes());
     }
+    Piece piece = Piece.of(values, chunk.region());
     if (filtered || dataset.type().usesHeap()) {
       check
           .inspection()
           .check(
               chunk,
               source,
-              new Decoding(pipeline.at(position, grid.chunk(), grid.shape()), offset, mask));
+              new Decoding(pipeline.at(position, grid.chunk(), grid.shape()), piece, offset, mask));
     } else {
-      check.inspection().read(chunk, source);
+      check.inspection().read(chunk, source, piece.plainCheck(chunkShape, layout.elementSize()));
     }
   }
 
@@ -162,6 +171,7 @@ final class ChunkedDatasetCheck {
       String detail = "these chunks were never stored, and read as the fill value";
       Finding absent = Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, detail);
       check.inspection().absent(absent.inArray(name).covering(region));
+      values.absent(region, layout.shape());
     }
   }
 
@@ -175,11 +185,13 @@ final class ChunkedDatasetCheck {
 
   private final class Decoding implements ChunkCheck {
     private final FilterPipeline pipeline;
+    private final Piece piece;
     private final long offset;
     private final int mask;
 
-    Decoding(FilterPipeline pipeline, long offset, int mask) {
+    Decoding(FilterPipeline pipeline, Piece piece, long offset, int mask) {
       this.pipeline = pipeline;
+      this.piece = piece;
       this.offset = offset;
       this.mask = mask;
     }
@@ -193,7 +205,11 @@ final class ChunkedDatasetCheck {
     public boolean check(ByteBuffer stored) throws Defect {
       try {
         if (!dataset.type().usesHeap() || unsupported.isPresent()) {
-          return pipeline.check(stored, mask);
+          Decoded decoded = pipeline.inspect(stored, mask);
+          if (decoded.isKept() && decoded.size() == layout.bytes()) {
+            piece.show(decoded.bytes(), chunkShape, layout.elementSize(), decoded.shuffle());
+          }
+          return decoded.vouched();
         }
         references.check(dataset.type(), pipeline.decode(stored, mask).bytes());
         // The values themselves are in the heap, where no checksum covers them.
@@ -211,16 +227,16 @@ final class ChunkedDatasetCheck {
     }
 
     private boolean isStillThere(ByteBuffer stored) {
-      ByteBuffer piece = ByteBuffer.allocate(1 << 16);
-      for (int at = 0; at < stored.remaining(); at += piece.limit()) {
+      ByteBuffer again = ByteBuffer.allocate(1 << 16);
+      for (int at = 0; at < stored.remaining(); at += again.limit()) {
         try {
           source.read(
               offset + at,
-              piece.clear().limit(Math.min(piece.capacity(), stored.remaining() - at)));
+              again.clear().limit(Math.min(again.capacity(), stored.remaining() - at)));
         } catch (IOException e) {
           return false;
         }
-        if (!piece.flip().equals(stored.slice(stored.position() + at, piece.limit()))) {
+        if (!again.flip().equals(stored.slice(stored.position() + at, again.limit()))) {
           return false;
         }
       }

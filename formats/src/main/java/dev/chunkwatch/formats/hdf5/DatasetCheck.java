@@ -5,6 +5,9 @@ import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Finding.Range;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Piece;
+import dev.chunkwatch.formats.check.Shuffle;
+import dev.chunkwatch.formats.check.ValueSink;
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.hdf5.dataset.Datatype;
 import dev.chunkwatch.formats.hdf5.dataset.ExternalSegment;
@@ -29,18 +32,21 @@ final class DatasetCheck {
   private final Dataset dataset;
   private final HeapReferences references;
   private final LinkedFiles linked;
+  private final ValueSink values;
 
   DatasetCheck(
       Hdf5CheckContext check,
       ObjectPath path,
       Dataset dataset,
       HeapReferences references,
-      LinkedFiles linked) {
+      LinkedFiles linked,
+      ValueSink values) {
     this.check = check;
     this.name = path.toString();
     this.dataset = dataset;
     this.references = references;
     this.linked = linked;
+    this.values = values;
   }
 
   /** With {@code dataless}, that nothing was stored is not worth a finding. */
@@ -49,12 +55,17 @@ final class DatasetCheck {
     Layout layout = dataset.layout();
     if (layout instanceof Layout.Compact compact) {
       references.check(dataset.type(), compact.data());
+      if (dataset.isStoredWhole() && compact.data().hasArray()) {
+        Piece.of(values, whole())
+            .show(compact.data(), lengths(), dataset.type().size(), Shuffle.NONE);
+      }
     } else if (layout instanceof Layout.Virtual virtual) {
       new VirtualDatasetCheck(
               dataset.space(), linked, finding -> check.report(finding.inArray(name)))
           .run(VirtualMapping.read(heap, virtual));
     } else if (layout instanceof Layout.Chunked chunked) {
-      new ChunkedDatasetCheck(check, name, dataset, chunked, references, owner).run(dataless);
+      new ChunkedDatasetCheck(check, name, dataset, chunked, references, owner, values)
+          .run(dataless);
       noteEarlyAllocation(chunked.address());
     } else if (!dataset.external().isEmpty()) {
       external();
@@ -66,6 +77,7 @@ final class DatasetCheck {
       Finding absent =
           Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, "no data was ever stored");
       check.inspection().absent(absent.inArray(name).covering(whole()));
+      values.absent(whole(), dataset.space().shape());
     }
   }
 
@@ -94,7 +106,10 @@ final class DatasetCheck {
     owner.claim(position, bytes);
     check
         .inspection()
-        .read(new Chunk(name, List.of(), whole(), null, position, bytes), file.source());
+        .read(
+            new Chunk(name, List.of(), whole(), null, position, bytes),
+            file.source(),
+            Piece.of(values, whole()).plainCheck(lengths(), dataset.type().size()));
     noteEarlyAllocation(address);
     checkReferences(file.source(), position, 0, bytes);
   }
@@ -174,6 +189,10 @@ final class DatasetCheck {
       check.report(
           Finding.of(FindingKind.NOT_PROVABLY_WRITTEN, Outcome.INTACT, detail).inArray(name));
     }
+  }
+
+  private long[] lengths() {
+    return dataset.space().shape().stream().mapToLong(size -> size).toArray();
   }
 
   private List<Range> whole() {

@@ -1,8 +1,10 @@
 package dev.chunkwatch.formats.hdf5;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Field;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.ValueSink;
 import dev.chunkwatch.formats.hdf5.dataset.Dataset;
 import dev.chunkwatch.formats.hdf5.dataset.Datatype;
 import dev.chunkwatch.formats.hdf5.dataset.HeapReferences;
@@ -14,6 +16,7 @@ import dev.chunkwatch.formats.hdf5.structure.Hdf5File;
 import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.hdf5.structure.ObjectHeader;
 import dev.chunkwatch.schemas.FindingKind;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -88,14 +91,18 @@ final class ObjectWalk {
             Defect.unverified(
                 FindingKind.UNSUPPORTED_FEATURE, "the header has a message of unknown type"));
       }
-      attributes(path, header, report);
+      FieldAttributes field = new FieldAttributes(check.inspection(), references);
+      attributes(path, header, field, report);
       try {
         if (dataset) {
           check.inspection().foundArray();
           if (netcdf.isDimensionScale(address)) {
             check.inspection().foundCoordinate(path.toString());
           }
-          new DatasetCheck(check, path, Dataset.of(file, header), references, linked)
+          Dataset found = Dataset.of(file, header);
+          ByteBuffer type = header.encoded(again, MessageType.DATATYPE);
+          ValueSink values = field.watch(path.toString(), address, role(address), found, type);
+          new DatasetCheck(check, path, found, references, linked, values)
               .run(heap, overlaps.owner(path, address), netcdf.isBareDimension(address));
         } else if (header.isGroup()) {
           groups.add(new PendingGroup(path, address));
@@ -113,12 +120,21 @@ final class ObjectWalk {
       }
     }
 
-    private void attributes(ObjectPath path, ObjectHeader header, Consumer<Defect> report) {
+    private Field.Role role(long address) {
+      if (netcdf.isBareDimension(address)) {
+        return Field.Role.DIMENSION;
+      }
+      return netcdf.isDimensionScale(address) ? Field.Role.COORDINATE : Field.Role.DATA;
+    }
+
+    private void attributes(
+        ObjectPath path, ObjectHeader header, FieldAttributes field, Consumer<Defect> report) {
       Consumer<Attribute> each =
           attribute -> {
             try {
               references.check(attribute.type(), attribute.data());
               netcdf.note(path, header.address(), attribute, references);
+              field.note(attribute);
             } catch (Defect e) {
               String detail = "attribute " + attribute.name() + " is lost: " + e.getMessage();
               report.accept(

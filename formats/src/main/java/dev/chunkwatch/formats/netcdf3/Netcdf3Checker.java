@@ -32,11 +32,13 @@ public final class Netcdf3Checker {
   private final ByteSource source;
   private final Inspection inspection;
   private final Netcdf3Header header;
+  private final Netcdf3Fields fields;
 
   private Netcdf3Checker(ByteSource source, Inspection inspection, Netcdf3Header header) {
     this.source = source;
     this.inspection = inspection;
     this.header = header;
+    this.fields = new Netcdf3Fields(inspection);
   }
 
   public static boolean recognises(ByteSource source) throws IOException {
@@ -79,8 +81,11 @@ public final class Netcdf3Checker {
     long stored = Math.max(0, Math.min(variable.bytes(), source.size() - variable.begin()));
     List<Finding.Range> region = variable.region(0, 0);
     if (stored > 0) {
+      fields.watch(variable, 0);
       inspection.read(
-          new Chunk(variable.name(), List.of(), region, null, variable.begin(), stored), source);
+          new Chunk(variable.name(), List.of(), region, null, variable.begin(), stored),
+          source,
+          fields.part(variable, 0));
     }
     if (stored < variable.bytes()) {
       List<Finding.Range> lost = new ArrayList<>(region);
@@ -123,6 +128,7 @@ public final class Netcdf3Checker {
       inspection.report(Finding.of(FindingKind.RESTORED, Outcome.INCOMPLETE, detail));
     }
     long readable = Math.min(whole, counted);
+    parts.forEach(part -> fields.watch(part, readable));
     if (recordBytes / parts.size() >= SMALL_PART) {
       readParts(parts, readable, recordBytes);
     } else {
@@ -170,7 +176,8 @@ public final class Netcdf3Checker {
         inspection.read(
             new Chunk(
                 part.name(), position, part.region(record, record + 1), null, offset, part.bytes()),
-            source);
+            source,
+            fields.part(part, record));
       }
     }
   }
@@ -184,7 +191,9 @@ public final class Netcdf3Checker {
       long length = Math.min((stop - first) * recordBytes, source.size() - offset);
       List<Finding.Range> region = List.of(new Finding.Range(first, stop));
       inspection.read(
-          new Chunk(name, List.of(first / perRun), region, null, offset, length), source);
+          new Chunk(name, List.of(first / perRun), region, null, offset, length),
+          source,
+          fields.records(parts, first, stop, recordBytes));
     }
   }
 

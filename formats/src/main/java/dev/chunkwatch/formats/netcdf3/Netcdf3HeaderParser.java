@@ -3,6 +3,7 @@ package dev.chunkwatch.formats.netcdf3;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Field;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
@@ -12,11 +13,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
-/** Reads a header from the start of a file. Attribute values are passed over and not kept. */
+/** Reads a header from the start of a file. Most attribute values are passed over. */
 final class Netcdf3HeaderParser {
   private static final int NC_DIMENSION = 10;
   private static final int NC_VARIABLE = 11;
@@ -42,6 +45,7 @@ final class Netcdf3HeaderParser {
           "fffffffffffffffe");
 
   private static final String FILL = "_FillValue";
+  private static final int MAX_TEXT_BYTES = 256;
   private static final int CLASSIC_TYPES = 6;
   private static final int MAX_DIMENSIONS = 1024;
 
@@ -52,6 +56,7 @@ final class Netcdf3HeaderParser {
   private final Consumer<Finding> findings;
   private final ByteBuffer buffer = ByteBuffer.allocate(16 << 10).limit(0);
   private final List<Long> dimensions = new ArrayList<>();
+  private final List<String> dimensionNames = new ArrayList<>();
   private long position;
   private int version;
 
@@ -70,7 +75,7 @@ final class Netcdf3HeaderParser {
       throw invalid("a negative count of records");
     }
     for (long left = list(NC_DIMENSION); left > 0; left--) {
-      name();
+      dimensionNames.add(name());
       dimensions.add(count());
     }
     if (Collections.frequency(dimensions, 0L) > 1) {
@@ -78,7 +83,7 @@ final class Netcdf3HeaderParser {
     }
     long start = position;
     List<String> names = new ArrayList<>();
-    attributes(names::add);
+    attributes(names::add, new HashMap<>());
     Netcdf3Header.Attributes global = new Netcdf3Header.Attributes(names, start, position);
     List<Netcdf3Variable> variables = new ArrayList<>();
     for (long left = list(NC_VARIABLE); left > 0; left--) {
@@ -94,15 +99,18 @@ final class Netcdf3HeaderParser {
       throw invalid("a variable with " + rank + " dimensions");
     }
     List<Long> shape = new ArrayList<>();
+    List<String> names = new ArrayList<>();
     for (int i = 0; i < rank; i++) {
       long id = count();
       if (id >= dimensions.size() || (i > 0 && dimensions.get((int) id) == 0)) {
         throw invalid("a variable with a dimension that it cannot have");
       }
       shape.add(dimensions.get((int) id));
+      names.add(dimensionNames.get((int) id));
     }
     boolean isRecord = shape.remove(Long.valueOf(0));
-    byte[] declared = attributes(ignored -> {});
+    Map<String, String> texts = new HashMap<>(0);
+    byte[] declared = attributes(ignored -> {}, texts);
     int type = type();
     int itemSize = TYPE_SIZES.get(type);
     byte[] fill = declared.length == itemSize ? declared : HexFormat.of().parseHex(FILLS.get(type));
@@ -112,11 +120,22 @@ final class Netcdf3HeaderParser {
     long begin = version == 1 ? take(4).getInt() : take(8).getLong();
     long bytes = shape.stream().reduce((long) itemSize, Math::multiplyExact);
     return new Netcdf3Variable(
-        name, isRecord, shape, itemSize, bytes, begin, beginField, ByteBuffer.wrap(fill));
+        name,
+        isRecord,
+        shape,
+        itemSize,
+        bytes,
+        begin,
+        beginField,
+        ByteBuffer.wrap(fill),
+        type,
+        names,
+        texts);
   }
 
   /** Passes over a list, and returns the fill value in it, or no bytes. */
-  private byte[] attributes(Consumer<String> names) throws IOException, Defect {
+  private byte[] attributes(Consumer<String> names, Map<String, String> texts)
+      throws IOException, Defect {
     byte[] fill = {};
     for (long left = list(NC_ATTRIBUTE); left > 0; left--) {
       String name = name();
@@ -126,6 +145,9 @@ final class Netcdf3HeaderParser {
       if (name.equals(FILL) && bytes == itemSize) {
         fill = new byte[itemSize];
         take((int) Netcdf3Header.padded(bytes)).get(fill);
+      } else if (Field.TEXTS.contains(name) && bytes <= MAX_TEXT_BYTES) {
+        ByteBuffer text = take((int) Netcdf3Header.padded(bytes)).limit((int) bytes);
+        texts.put(name, UTF_8.decode(text).toString().trim());
       } else {
         skip(Netcdf3Header.padded(bytes));
       }

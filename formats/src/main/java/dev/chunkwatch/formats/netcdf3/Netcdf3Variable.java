@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.Finding;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A variable and where its values lie.
@@ -13,6 +14,9 @@ import java.util.List;
  * @param begin where the values, or the first record's, start in the file
  * @param beginField where the header says so
  * @param fill the value that stands for none
+ * @param type the format's number for it
+ * @param dimensions their names, also that of the records
+ * @param texts the short attributes that say what the values are, such as their units
  */
 public record Netcdf3Variable(
     String name,
@@ -22,7 +26,10 @@ public record Netcdf3Variable(
     long bytes,
     long begin,
     long beginField,
-    ByteBuffer fill) {
+    ByteBuffer fill,
+    int type,
+    List<String> dimensions,
+    Map<String, String> texts) {
 
   /** The elements of the records from {@code first} up to {@code stop}, or of a fixed variable. */
   public List<Finding.Range> region(long first, long stop) {

@@ -10,6 +10,7 @@ import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
@@ -92,6 +93,16 @@ final class BudgetedReader implements ChunkReader {
         int count = (int) Math.min(length - done, ByteSource.PIECE);
         read(offset + done, ByteBuffer.wrap(piece, 0, count));
       }
+    }
+  }
+
+  @Override
+  public void show(long offset, int length, Consumer<ByteBuffer> viewer) throws IOException {
+    turn.letOthersRun();
+    try (ScratchBuffers scope = ScratchBuffers.open()) {
+      byte[] bytes = ScratchBuffers.take(length);
+      read(offset, ByteBuffer.wrap(bytes, 0, length));
+      viewer.accept(ByteBuffer.wrap(bytes, 0, length));
     }
   }
 

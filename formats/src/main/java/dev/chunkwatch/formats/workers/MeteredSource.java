@@ -43,4 +43,9 @@ public record MeteredSource(ByteSource source, LongConsumer onRead) implements B
   public void close() throws IOException {
     source.close();
   }
+
+  @Override
+  public void expect(long offset, long length) {
+    source.expect(offset, length);
+  }
 }

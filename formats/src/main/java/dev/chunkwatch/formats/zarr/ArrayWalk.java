@@ -143,6 +143,7 @@ final class ArrayWalk {
     if (nextIndex < index) {
       anyAbsent = true;
       for (ZarrGrid.Box box : grid.boxes(nextIndex, index)) {
+        array.absent(box.region());
         String chunks =
             box.chunks() == 1
                 ? "1 chunk is not stored and reads"

@@ -84,6 +84,7 @@ final class StoreWalk {
       return;
     }
     nodes++;
+    ZarrFields.noteTables(node, inspection);
     int enclosing = consolidated.size();
     readConsolidated(folder, path, node, present);
     if (present.contains(MetadataDocuments.ATTRIBUTES) && node.attributes().isMissingNode()) {
@@ -118,6 +119,7 @@ final class StoreWalk {
       inspection.foundCoordinate(path);
     }
     siblings.add(name, array);
+    array.watch(node, inspection);
     new ArrayWalk(array, inspection).walk(folder);
   }
 

@@ -128,7 +128,7 @@ class DecompressorTest {
   }
 
   @Test
-  void bloscForSizeMakesNoRoomForTheValuesOfALargeChunk() throws Defect {
+  void bloscForSizeLeavesTheShuffleInPlace() throws Defect {
     int size = 8 << 20;
     byte[] stored =
         com.scalableminds.bloscjava.Blosc.compress(
@@ -137,7 +137,8 @@ class DecompressorTest {
     Decoded decoded = Decompressor.BLOSC_FOR_SIZE.decode(ByteBuffer.wrap(stored), size);
 
     assertThat(decoded.size()).isEqualTo(size);
-    assertThat(decoded.bytes().capacity()).isZero();
+    assertThat(decoded.isKept()).isTrue();
+    assertThat(decoded.shuffle().width()).isEqualTo(4);
   }
 
   private static Object outcome(Decompressor codec, byte[] stored) {

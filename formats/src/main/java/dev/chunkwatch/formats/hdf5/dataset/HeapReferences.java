@@ -55,6 +55,15 @@ public final class HeapReferences {
     return addresses;
   }
 
+  /** Up to {@code most} bytes of the first variable-length value, for one that passed the check. */
+  public ByteBuffer first(Datatype type, ByteBuffer elements, int most) throws Defect {
+    ByteBuffer data = elements.slice().order(ByteOrder.LITTLE_ENDIAN);
+    GlobalHeap.HeapObject entry = data.limit() < type.size() ? null : find(data, 4);
+    return entry == null || entry.size() == 0
+        ? ByteBuffer.allocate(0)
+        : heap.read(entry, 0, Math.min(most, entry.size())).rest().slice();
+  }
+
   /** How many bytes of such elements to take at a time. */
   public static long pieceSize(Datatype type) {
     return Math.max(1, PIECE / type.size()) * type.size();

@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats.hdf5.filter;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Shuffle;
 import dev.chunkwatch.formats.codec.DecodeErrors;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
@@ -68,7 +69,9 @@ final class BlockFilters {
       }
     }
     // Fewer than eight elements are left, and stored as they were.
-    return new Decoded(out.put(take(name, in, out.remaining())).flip(), false);
+    Decoded decoded = new Decoded(out.put(take(name, in, out.remaining())).flip(), false);
+    int block = (int) Math.min(elements * width, Integer.MAX_VALUE);
+    return wanted ? decoded : decoded.shuffled(new Shuffle(Shuffle.Unit.BITS, (int) width, block));
   }
 
   private static ByteBuffer output(String name, ByteBuffer in, int limit) throws Defect {

@@ -3,9 +3,11 @@ package dev.chunkwatch.formats.hdf5.filter;
 import static dev.chunkwatch.formats.codec.ScratchBuffers.MAX_ARRAY_LENGTH;
 
 import dev.chunkwatch.formats.check.Defect;
+import dev.chunkwatch.formats.check.Shuffle;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.schemas.FindingKind;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Undoes a dataset's filters, last first. Safe across threads. */
@@ -62,7 +64,12 @@ public final class FilterPipeline {
    * @return whether a checksum vouched for the data
    */
   public boolean check(ByteBuffer stored, int mask) throws Defect {
-    return undo(stored, mask, false).vouched();
+    return inspect(stored, mask).vouched();
+  }
+
+  /** The same check, and the values if they came to light, which may still be shuffled. */
+  public Decoded inspect(ByteBuffer stored, int mask) throws Defect {
+    return undo(stored, mask, false);
   }
 
   /** Restores the bytes that were written. */
@@ -74,6 +81,8 @@ public final class FilterPipeline {
     ByteBuffer bytes = stored.slice();
     long length = bytes.remaining();
     boolean vouched = false;
+    boolean packed = false;
+    List<Shuffle> left = new ArrayList<>(1);
     for (int i = filters.size() - 1; i >= 0; i--) {
       Filter filter = filters.get(i);
       boolean wanted = values || isReadLater(i, mask);
@@ -82,21 +91,24 @@ public final class FilterPipeline {
       }
       filter.requireUsable();
       if (filter.id() == Filter.SHUFFLE && !wanted) {
+        left.add(Shuffle.bytes((int) Math.min(filter.parameter(0), Integer.MAX_VALUE)));
         continue;
       }
       if (!values && !decoders.get(i).known()) {
-        return new Decoded(bytes, vouched);
+        return Decoded.counted(-1, vouched);
       }
       if (BitPackingFilters.packs(filter)) {
         if (wanted) {
           throw filter.unsupported();
         }
         length = BitPackingFilters.unpackedSize(filter, bytes);
+        packed = true;
       } else {
         Decoded step = decoders.get(i).undo().apply(filter, bytes, limit(i, mask), wanted);
         bytes = step.bytes().slice();
         length = step.size();
         vouched |= step.vouched();
+        left.add(step.shuffle());
       }
     }
     if (length < minSize || length > size) {
@@ -106,8 +118,14 @@ public final class FilterPipeline {
     }
     if (values && length < size) {
       bytes = ByteBuffer.allocate(limit(0, mask)).put(bytes).clear();
+      length = bytes.remaining();
     }
-    return new Decoded(bytes, vouched);
+    Decoded decoded =
+        packed ? Decoded.counted(-1, vouched) : new Decoded(bytes, (int) length, vouched);
+    for (Shuffle shuffle : left) {
+      decoded = decoded.shuffled(shuffle);
+    }
+    return decoded;
   }
 
   /** Whether what filter {@code index} yields goes to a filter that does more than move bytes. */

@@ -12,7 +12,7 @@ import java.util.Map;
 final class Hdf5Filters {
   /** Undoes one filter, under the terms of {@link Decompressor#decode}. */
   interface Undo {
-    /** Unless the bytes are {@code wanted}, only their count need be right. */
+    /** Unless the bytes are {@code wanted}, they may be only counted, or name their shuffle. */
     Decoded apply(Filter filter, ByteBuffer stored, int limit, boolean wanted) throws Defect;
   }
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Piece;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.schemas.FindingKind;
 import java.io.IOException;
@@ -20,8 +21,14 @@ interface ChunkContent extends PiecewiseCheck {
     return 0;
   }
 
-  /** Values of a fixed size: any bytes will do if there are this many. */
-  static ChunkContent values(long expected) {
+  /** The same check, which hands the values that it comes by to a piece. */
+  default long check(ChunkReader stored, Piece piece, Consumer<Finding> findings)
+      throws Defect, IOException {
+    return check(stored, findings);
+  }
+
+  /** Bytes that stand for values of a fixed size: any will do if there are this many. */
+  static ChunkContent values(long expected, Viewer viewer) {
     return new ChunkContent() {
       @Override
       public void checkSize(long size) throws Defect {
@@ -35,6 +42,13 @@ interface ChunkContent extends PiecewiseCheck {
       @Override
       public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
         return OPAQUE.check(stored, findings);
+      }
+
+      @Override
+      public long check(ChunkReader stored, Piece piece, Consumer<Finding> findings)
+          throws IOException {
+        viewer.read(stored, piece);
+        return 0;
       }
     };
   }
@@ -60,5 +74,10 @@ interface ChunkContent extends PiecewiseCheck {
   /** Reads bytes and keeps no more of them than it must. */
   interface Parser {
     void parse(ByteBuffer bytes) throws Defect;
+  }
+
+  /** Reads a chunk's bytes, and hands a piece the values that can be told from them. */
+  interface Viewer {
+    void read(ChunkReader stored, Piece piece) throws IOException;
   }
 }

@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.check.ChunkCheck;
 import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.check.Piece;
 import dev.chunkwatch.formats.check.PiecewiseCheck;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.ScratchBuffers;
@@ -73,11 +74,18 @@ public final class CodecPipeline implements PiecewiseCheck {
 
   @Override
   public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
+    return check(stored, Piece.UNSEEN, findings);
+  }
+
+  /** The same check, which hands the chunk's values to a piece. */
+  public long check(ChunkReader stored, Piece piece, Consumer<Finding> findings)
+      throws Defect, IOException {
+    Piece inner = piece.transposed(axes);
     Consumer<Finding> turned = finding -> findings.accept(turnBack(finding));
     if (stages.isEmpty()) {
-      return content.check(stored, turned);
+      return content.check(stored, inner, turned);
     }
-    Decoding decoding = new Decoding(workingBytes(stored.size()), turned);
+    Decoding decoding = new Decoding(workingBytes(stored.size()), inner, turned);
     boolean vouched = stored.decode(0, stored.size(), decoding);
     return vouched ? stored.size() : (long) (stored.size() * decoding.shareVouchedWithin);
   }
@@ -101,7 +109,7 @@ public final class CodecPipeline implements PiecewiseCheck {
       decoded = undo(stage, decoded.bytes(), allowance);
       vouched |= decoded.vouched();
     }
-    return new Decoded(decoded.bytes(), decoded.size(), vouched);
+    return new Decoded(decoded.bytes(), decoded.size(), vouched, decoded.shuffle());
   }
 
   private static Decoded undo(CodecPipelineBuilder.Stage stage, ByteBuffer bytes, long allowance)
@@ -152,11 +160,13 @@ public final class CodecPipeline implements PiecewiseCheck {
   /** The decoding of one chunk. */
   private final class Decoding implements ChunkCheck {
     private final long workingBytes;
+    private final Piece piece;
     private final Consumer<Finding> findings;
     private double shareVouchedWithin;
 
-    Decoding(long workingBytes, Consumer<Finding> findings) {
+    Decoding(long workingBytes, Piece piece, Consumer<Finding> findings) {
       this.workingBytes = workingBytes;
+      this.piece = piece;
       this.findings = findings;
     }
 
@@ -173,11 +183,11 @@ public final class CodecPipeline implements PiecewiseCheck {
     @Override
     public boolean check(ByteBuffer stored, long allowance) throws Defect {
       Decoded decoded = decode(stored, allowance);
-      MemoryReader bytes = new MemoryReader(decoded.bytes(), decoded.size(), allowance);
+      MemoryReader bytes = new MemoryReader(decoded, allowance);
       try {
         content.checkSize(bytes.size());
         shareVouchedWithin =
-            (double) content.check(bytes, findings) / (double) Math.max(1, bytes.size());
+            (double) content.check(bytes, piece, findings) / (double) Math.max(1, bytes.size());
       } catch (IOException e) {
         throw new AssertionError("memory is always readable", e);
       }
@@ -186,11 +196,25 @@ public final class CodecPipeline implements PiecewiseCheck {
   }
 
   /** Decoded bytes, for content that would otherwise be read from a file. */
-  private record MemoryReader(ByteBuffer bytes, long size, long allowance) implements ChunkReader {
+  record MemoryReader(Decoded decoded, long allowance) implements ChunkReader {
+    @Override
+    public long size() {
+      return decoded.size();
+    }
+
+    @Override
+    public void show(long offset, int length, Consumer<ByteBuffer> viewer) {
+      viewer.accept(slice(offset, length));
+    }
+
+    private ByteBuffer slice(long offset, long length) {
+      return decoded.bytes().slice(decoded.bytes().position() + (int) offset, (int) length);
+    }
+
     @Override
     public boolean decode(long offset, long length, ChunkCheck check) throws Defect {
       try (ScratchBuffers scope = ScratchBuffers.open()) {
-        return check.check(bytes.slice(bytes.position() + (int) offset, (int) length), allowance);
+        return check.check(slice(offset, length), allowance);
       }
     }
 

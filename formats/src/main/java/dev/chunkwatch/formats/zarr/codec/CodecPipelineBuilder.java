@@ -3,6 +3,9 @@ package dev.chunkwatch.formats.zarr.codec;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Shuffle;
+import dev.chunkwatch.formats.codec.ByteShuffle;
+import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
 import dev.chunkwatch.formats.zarr.metadata.DataTypes;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
@@ -40,6 +43,8 @@ public final class CodecPipelineBuilder {
   private int[] axes;
   private long itemSize;
   private Size size;
+  private boolean converted;
+  private Shuffle shuffle = Shuffle.NONE;
   private @Nullable ChunkContent content;
 
   private CodecPipelineBuilder(long[] shape, long itemSize) {
@@ -85,6 +90,7 @@ public final class CodecPipelineBuilder {
   void convert(long from, long to) {
     long items = size.exact() && from > 0 ? size.max() / from : SaturatingMath.product(shape);
     itemSize = to;
+    converted = true;
     size = sizeOf(items, to);
   }
 
@@ -123,9 +129,13 @@ public final class CodecPipelineBuilder {
     size = new Size(SaturatingMath.plus(size.max(), Integer.BYTES), size.exact());
   }
 
-  /** A step that keeps the size, and is undone only if a step before it needs the bytes. */
-  void rearrange(Decompressor undo) {
-    if (!isArray()) {
+  /** A shuffle is undone only if a step before it needs the bytes. */
+  void shuffle(int width) {
+    if (isArray()) {
+      converted |= !shuffle.isNone();
+      shuffle = Shuffle.bytes(width);
+    } else {
+      Decompressor undo = (stored, limit) -> new Decoded(ByteShuffle.undo(stored, width), false);
       push(new Stage(undo, size, true));
     }
   }
@@ -150,16 +160,18 @@ public final class CodecPipelineBuilder {
 
   private void push(Stage stage) {
     if (content == null && size.exact()) {
-      content = ChunkContent.values(size.max());
+      content = values();
     }
     stages.add(0, stage);
   }
 
+  private ChunkContent values() {
+    return ChunkContent.values(size.max(), new ValueViewer(shape(), itemSize, shuffle, converted));
+  }
+
   private CodecPipeline finish(String typeName) {
     ChunkContent innermost =
-        content == null && stages.isEmpty() && size.exact()
-            ? ChunkContent.values(size.max())
-            : content;
+        content == null && stages.isEmpty() && size.exact() ? values() : content;
     if (innermost == null) {
       addUnverified(
           Finding.of(

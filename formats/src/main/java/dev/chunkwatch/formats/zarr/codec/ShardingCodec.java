@@ -6,6 +6,7 @@ import dev.chunkwatch.formats.check.ChunkReader;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
+import dev.chunkwatch.formats.check.Piece;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.zarr.metadata.MetadataJson;
 import dev.chunkwatch.formats.zarr.metadata.NamedConfiguration;
@@ -100,19 +101,26 @@ final class ShardingCodec implements ChunkContent {
 
   @Override
   public long check(ChunkReader stored, Consumer<Finding> findings) throws Defect, IOException {
+    return check(stored, Piece.UNSEEN, findings);
+  }
+
+  @Override
+  public long check(ChunkReader stored, Piece piece, Consumer<Finding> findings)
+      throws Defect, IOException {
     long indexBytes = index.storedSize().max();
     ShardIndex entries = new ShardIndex();
     boolean indexVouched =
         stored.decode(indexFirst ? 0 : stored.size() - indexBytes, indexBytes, entries);
     long vouched = indexVouched ? indexBytes : 0;
-    reportAbsent(entries, findings);
+    reportAbsent(entries, piece, findings);
     for (int cell : entries.storedInFileOrder()) {
       Consumer<Finding> placed = finding -> findings.accept(place(cell, finding));
       try {
         InnerChunkReader window =
             InnerChunkReader.of(stored, entries.offset(cell), entries.length(cell));
         inner.checkSize(window.size());
-        vouched += inner.check(window, placed);
+        Piece part = piece.isWanted() ? piece.part(grid.region(grid.position(cell))) : piece;
+        vouched += inner.check(window, part, placed);
       } catch (Defect e) {
         placed.accept(e.finding());
       }
@@ -120,12 +128,13 @@ final class ShardingCodec implements ChunkContent {
     return vouched;
   }
 
-  private void reportAbsent(ShardIndex entries, Consumer<Finding> findings) {
+  private void reportAbsent(ShardIndex entries, Piece piece, Consumer<Finding> findings) {
     int runStart = 0;
     for (int cell = 0; cell <= entries.size(); cell++) {
       if (cell == entries.size() || entries.isStored(cell)) {
         for (ZarrGrid.Box box :
             runStart < cell ? grid.boxes(runStart, cell) : List.<ZarrGrid.Box>of()) {
+          piece.part(box.region()).absent(grid.chunkShape(box.first()));
           String detail = "inner chunks of this shard are not stored and read as the fill value";
           findings.accept(
               Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, detail).covering(box.region()));
@@ -208,6 +217,11 @@ final class ShardingCodec implements ChunkContent {
     @Override
     public void skim(long offset, long length) throws IOException {
       shard.skim(start + offset, length);
+    }
+
+    @Override
+    public void show(long offset, int length, Consumer<ByteBuffer> viewer) throws IOException {
+      shard.show(start + offset, length, viewer);
     }
   }
 }

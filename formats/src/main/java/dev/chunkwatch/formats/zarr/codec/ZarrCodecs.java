@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
-import dev.chunkwatch.formats.codec.ByteShuffle;
 import dev.chunkwatch.formats.codec.DecodeErrors;
 import dev.chunkwatch.formats.codec.Decoded;
 import dev.chunkwatch.formats.codec.Decompressor;
@@ -222,8 +221,7 @@ public final class ZarrCodecs {
     long width =
         stated == 0 && settings.path("elementsize").isTextual() ? builder.itemSize() : stated;
     if (width > 1 && width <= Integer.MAX_VALUE) {
-      builder.rearrange(
-          (stored, limit) -> new Decoded(ByteShuffle.undo(stored, (int) width), false));
+      builder.shuffle((int) width);
     }
   }
 

@@ -1,0 +1,58 @@
+package dev.chunkwatch.formats.check;
+
+import java.nio.ByteBuffer;
+import java.util.Optional;
+
+/**
+ * The type of an array of plain numbers.
+ *
+ * @param kind as NumPy names it: {@code i}, {@code u} or {@code f}
+ */
+public record ElementType(char kind, int size, boolean bigEndian) {
+  /** Empty unless the size is a usual one for the kind. */
+  public static Optional<ElementType> of(char kind, long size, boolean bigEndian) {
+    boolean usual = size == 8 || size == 4 || size == 2 || (size == 1 && kind != 'f');
+    return usual && "iuf".indexOf(kind) >= 0
+        ? Optional.of(new ElementType(kind, (int) size, bigEndian))
+        : Optional.empty();
+  }
+
+  public boolean isFloat() {
+    return kind == 'f';
+  }
+
+  /** The value of an element whose first stored byte is the lowest of {@code stored}. */
+  public double value(long stored) {
+    int unused = Long.SIZE - Byte.SIZE * size;
+    long bits = bigEndian ? Long.reverseBytes(stored) >>> unused : stored;
+    if (!isFloat()) {
+      return (double) (kind == 'i' ? (bits << unused) >> unused : bits);
+    }
+    return switch (size) {
+      case 8 -> Double.longBitsToDouble(bits);
+      case 4 -> Float.intBitsToFloat((int) bits);
+      default -> half((int) bits);
+    };
+  }
+
+  /** The value of the element at a buffer's position, or zero if there is none. */
+  public double value(ByteBuffer element) {
+    long stored = 0;
+    for (int i = 0; i < size && element.remaining() >= size; i++) {
+      stored |= (element.get(element.position() + i) & 0xffL) << (Byte.SIZE * i);
+    }
+    return value(stored);
+  }
+
+  private static double half(int bits) {
+    int exponent = (bits >> 10) & 0x1f;
+    int fraction = bits & 0x3ff;
+    double magnitude =
+        switch (exponent) {
+          case 0 -> Math.scalb((double) fraction, -24);
+          case 0x1f -> fraction == 0 ? Double.POSITIVE_INFINITY : Double.NaN;
+          default -> Math.scalb(fraction + 1024.0, exponent - 25);
+        };
+    return (bits & 0x8000) == 0 ? magnitude : -magnitude;
+  }
+}

@@ -1,0 +1,222 @@
+package dev.chunkwatch.formats.gaps;
+
+import dev.chunkwatch.formats.check.Field;
+import dev.chunkwatch.formats.check.Finding.Range;
+import dev.chunkwatch.formats.check.Piece;
+import dev.chunkwatch.formats.check.Shuffle;
+import dev.chunkwatch.formats.check.ValueSink;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one array is blank. One of its axes counts <em>steps</em>, and a <em>tile</em> is the part
+ * of a step that lies in one chunk. An array that is blank in very many places is sparse by nature,
+ * so first its tiles and then its steps are forgotten.
+ */
+final class Profile implements ValueSink {
+  private static final int MAX_ENTRIES = 20_000;
+  private static final double NETCDF_FILL = 9.9692099683868690e+36;
+  private static final Range ONE_STEP = new Range(0, 1);
+
+  /** A step with fewer elements than these is a row of a table, and no grid. */
+  private static final int MIN_GRID = 4;
+
+  private static final int MIN_UNNAMED_ROW = 32;
+
+  private final Field field;
+  private final int axis;
+  private final long stepElements;
+  private final boolean series;
+  private final double[] missing;
+  private final AtomicLong room;
+  private final Sample sample = new Sample();
+  private final MaskMotion mask = new MaskMotion();
+  private final Map<List<Range>, Tally> tiles = new HashMap<>();
+  private Tally steps = new Tally();
+  private long tileEntries;
+  private boolean tilesKept = true;
+  private boolean stepsKept = true;
+  private long blankElements;
+  private boolean storedZeros;
+
+  /** {@code room} counts the entries that all arrays of the target may still make. */
+  Profile(Field field, AtomicLong room) {
+    this.field = field;
+    this.room = room;
+    this.axis = stepAxis(field);
+    this.stepElements = Boxes.volume(Boxes.with(Boxes.whole(field.shape()), axis, ONE_STEP));
+    boolean table = field.dimensions().isEmpty() && field.shape().size() == 2;
+    this.series = stepElements < (table ? MIN_UNNAMED_ROW : MIN_GRID);
+    boolean single = field.type().isFloat() && field.type().size() == Float.BYTES;
+    this.missing =
+        DoubleStream.concat(
+                field.missing().stream().mapToDouble(value -> value),
+                DoubleStream.of(field.unwritten(), NETCDF_FILL))
+            .map(value -> single ? (float) value : value)
+            .toArray();
+  }
+
+  private static int stepAxis(Field field) {
+    int[] longer =
+        IntStream.range(0, field.shape().size()).filter(i -> field.shape().get(i) != 1).toArray();
+    for (int i = 0; i < field.dimensions().size(); i++) {
+      Field.Dimension dimension = field.dimensions().get(i);
+      if (field.shape().get(i) != 1 && (dimension.unlimited() || Names.isTime(dimension.name()))) {
+        return i;
+      }
+    }
+    return longer.length == 0 ? 0 : longer[0];
+  }
+
+  @Override
+  public void stored(Piece piece, ByteBuffer bytes, long[] strides, Shuffle shuffle) {
+    new PieceScan(this, piece, new Elements(bytes, field.type().size(), shuffle), strides).run();
+  }
+
+  @Override
+  public synchronized void absent(List<Range> region, List<Long> tile) {
+    count(region, Blank.ABSENT);
+    if (!isWholeSteps(region)) {
+      cutIntoTiles(new ArrayList<>(region), region, tile, 0);
+    }
+  }
+
+  /** A box of one stored piece. */
+  synchronized void blank(List<Range> region, Blank blank) {
+    count(region, blank);
+    if (!isWholeSteps(region)) {
+      addTile(region, blank);
+    }
+  }
+
+  /** Null for a value that is data. */
+  @Nullable Blank blank(double value) {
+    if (value == 0) {
+      return Blank.ZERO;
+    }
+    for (double fill : missing) {
+      if (value == fill) {
+        return Blank.FILL;
+      }
+    }
+    return Double.isNaN(value) ? Blank.FILL : null;
+  }
+
+  private boolean isWholeSteps(List<Range> region) {
+    return Boxes.volume(region) == stepElements * Boxes.length(region.get(axis));
+  }
+
+  private void count(List<Range> region, Blank blank) {
+    blankElements += Boxes.volume(region);
+    storedZeros |= blank == Blank.ZERO;
+    if (stepsKept) {
+      long elements = Boxes.volume(Boxes.with(region, axis, ONE_STEP));
+      int grown = steps.add(region.get(axis), blank, elements);
+      if (room.addAndGet(-grown) < 0 || steps.size() > MAX_ENTRIES) {
+        room.addAndGet(steps.size());
+        steps = new Tally();
+        stepsKept = false;
+        forgetTiles();
+      }
+    }
+  }
+
+  private void cutIntoTiles(List<Range> box, List<Range> region, List<Long> tile, int dimension) {
+    if (dimension == box.size()) {
+      addTile(box, Blank.ABSENT);
+      return;
+    }
+    Range range = region.get(dimension);
+    long edge = dimension == axis ? Boxes.length(range) : tile.get(dimension);
+    for (long at = range.start(); at < range.stop() && tilesKept; ) {
+      long stop = at + Math.min(edge, range.stop() - at);
+      box.set(dimension, new Range(at, stop));
+      cutIntoTiles(box, region, tile, dimension + 1);
+      at = stop;
+    }
+  }
+
+  private void addTile(List<Range> region, Blank blank) {
+    if (tilesKept) {
+      Tally tile = tiles.computeIfAbsent(Boxes.with(region, axis, ONE_STEP), key -> new Tally());
+      int grown = tile.add(region.get(axis), blank, 1);
+      tileEntries += grown;
+      if (room.addAndGet(-grown) < 0 || tileEntries > MAX_ENTRIES) {
+        forgetTiles();
+      }
+    }
+  }
+
+  private void forgetTiles() {
+    room.addAndGet(tileEntries);
+    tileEntries = 0;
+    tiles.clear();
+    tilesKept = false;
+  }
+
+  Field field() {
+    return field;
+  }
+
+  int axis() {
+    return axis;
+  }
+
+  long length() {
+    return field.shape().get(axis);
+  }
+
+  long stepElements() {
+    return stepElements;
+  }
+
+  long elements() {
+    return stepElements * length();
+  }
+
+  /** Whether a step is only a few numbers. */
+  boolean isSeries() {
+    return series;
+  }
+
+  Sample sample() {
+    return sample;
+  }
+
+  MaskMotion mask() {
+    return mask;
+  }
+
+  long blankElements() {
+    return blankElements;
+  }
+
+  boolean hasStoredZeros() {
+    return storedZeros;
+  }
+
+  boolean holdsData() {
+    return blankElements() < elements();
+  }
+
+  /** The steps that are blank throughout. */
+  List<Tally.Run> blankSteps() {
+    return steps.runsOf(stepElements);
+  }
+
+  boolean tilesKept() {
+    return tilesKept;
+  }
+
+  /** Each tile that is ever blank, as its box at the first step. */
+  Map<List<Range>, Tally> tiles() {
+    return tiles;
+  }
+}
