@@ -69,9 +69,7 @@ class OtherWritersTest {
     assertThat(SAMPLES).hasSize(85);
     for (Sample sample : SAMPLES) {
       ByteBuffer decoded = sample.pipeline().decode(sample.stored(), sample.mask()).bytes();
-      assertThat(decoded.mismatch(sample.values()))
-          .as(sample.name())
-          .isEqualTo(-1);
+      assertThat(decoded.mismatch(sample.values())).as(sample.name()).isEqualTo(-1);
     }
   }
 
