@@ -87,7 +87,7 @@ def start_delaying_proxy(server_port: int) -> int:
 
 def spec(port: int, name: str) -> dict:
     store = {"driver": "s3", "bucket": "bucket", "path": f"{name}/", "aws_region": "us-east-1"}
-    store |= {"endpoint": f"http://127.0.0.1:{port}", "aws_credentials": {"type": "environment"}}
+    store["endpoint"] = f"http://127.0.0.1:{port}"
     return {"driver": "zarr3", "kvstore": store}
 
 
