@@ -56,7 +56,7 @@ final class ArrayWrites {
 
   /** Whether every chunk in this box of the grid was written. */
   boolean covers(List<Finding.Range> box) {
-    return hasGrid() && box.size() == grid.size()
+    return (hasGrid() && box.size() == grid.size())
         ? covers(box, 0, 0)
         : !hasHole && !written.isEmpty();
   }
