@@ -88,12 +88,13 @@ def scratch(out):
 def delete_and_write_again(out):
     for rows in (8, 4):
         subprocess.run(["rm", "-rf", out / "again.zarr"], check=True)
-        store(out / "again.zarr")[:rows] = values(rows, rows, 64)
+        store(out / "again.zarr")[:] = np.vstack([values(rows, rows, 64), np.zeros((8 - rows, 64))])
 
 
 def all_fill(out):
     array = store(out / "all_fill.zarr")
     array[:6] = values(40, 6, 64)
+    array[6:] = 0
     array[2:4] = 0
     array[0] = 0
     array[1] = 0
@@ -105,6 +106,7 @@ def one_chunk_many_times(out):
     for step in range(10):
         array[step % 2] = array[0] + values(50 + step, 64)
     array[:2] = values(49, 2, 64)
+    array[2:] = 0
 
 
 def fill_rows(path, part):
@@ -114,7 +116,7 @@ def fill_rows(path, part):
 def disjoint_chunks(out):
     store(out / "processes.zarr")
     with multiprocessing.get_context("spawn").Pool(2) as pool:
-        pool.starmap(fill_rows, [(out / "processes.zarr", part) for part in range(3)])
+        pool.starmap(fill_rows, [(out / "processes.zarr", part) for part in range(4)])
     store(out / "threads.zarr")
     threads = [threading.Thread(target=fill_rows, args=(out / "threads.zarr", part)) for part in range(4)]
     for thread in threads:
