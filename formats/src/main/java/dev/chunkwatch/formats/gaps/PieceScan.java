@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class PieceScan {
   private static final int MAX_SAMPLES = 64;
-  private static final int MIN_SAMPLES = 6;
+  private static final int MIN_SAMPLES = 4;
+  private static final int SAMPLES_PER_ARRAY = 4096;
   private static final int ELEMENTS_PER_SAMPLE = 64;
 
   /** Multiples of the golden ratio spread evenly, and fall in with no row length. */
@@ -29,6 +30,7 @@ final class PieceScan {
 
   private final int[] strides;
   private final int middle;
+  private final int last;
   private final int stepElements;
   private int rank;
   private List<Range> blankSteps = List.of();
@@ -58,6 +60,7 @@ final class PieceScan {
     this.stepStride = along;
     this.stepElements = product;
     this.middle = offsetOf(product / 2);
+    this.last = offsetOf(product - 1);
   }
 
   void run() {
@@ -91,9 +94,10 @@ final class PieceScan {
     int offset = step * stepStride;
     long bits = elements.at(offset);
     Blank blank = profile.blank(profile.field().type().value(bits));
-    return blank != null && elements.at(offset + middle) == bits && allAre(bits, offset, 0)
-        ? blank
-        : null;
+    // A mask often covers a step's first rows, and seldom its middle and its end as well.
+    boolean likely =
+        blank != null && elements.at(offset + middle) == bits && elements.at(offset + last) == bits;
+    return likely && allAre(bits, offset, 0) ? blank : null;
   }
 
   private boolean allAre(long bits, int offset, int dimension) {
@@ -126,7 +130,8 @@ final class PieceScan {
     if (total == 0) {
       return;
     }
-    long wanted = Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, total / ELEMENTS_PER_SAMPLE));
+    long spacing = Math.max(ELEMENTS_PER_SAMPLE, profile.elements() / SAMPLES_PER_ARRAY);
+    long wanted = Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, total / spacing));
     long tile = tileKey();
     Sample sample = new Sample();
     long fills = 0;

@@ -15,6 +15,7 @@ import java.util.TreeMap;
  */
 final class Tally {
   private static final List<Blank> BLANKS = List.of(Blank.values());
+  private static final long[] NO_CHANGE = new long[BLANKS.size()];
 
   private final Map<Long, long[]> changes = new TreeMap<>();
 
@@ -59,7 +60,7 @@ final class Tally {
   private void change(long step, Blank blank, long by) {
     long[] change = changes.computeIfAbsent(step, key -> new long[BLANKS.size()]);
     change[BLANKS.indexOf(blank)] += by;
-    if (Arrays.equals(change, new long[change.length])) {
+    if (Arrays.equals(change, NO_CHANGE)) {
       changes.remove(step);
     }
   }
