@@ -52,7 +52,7 @@ class GateIT {
     assertThat(meant.status()).as(meant.out()).isZero();
     assertThat(region.status()).as(region.err()).isZero();
     assertThat(skipped.status()).as(skipped.err()).isEqualTo(3);
-    assertThat(skipped.err()).contains("3 targets not intact", "In tas", "--allow-gaps");
+    assertThat(skipped.err()).contains("3 targets not intact", "tas, time", "--allow-gaps");
     assertThat(status("gate-gaps", "--allow-gaps").status()).isZero();
   }
 

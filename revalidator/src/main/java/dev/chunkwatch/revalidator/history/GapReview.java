@@ -130,11 +130,10 @@ public final class GapReview {
 
   private String explanation() {
     Gap first = gaps.stream().filter(gap -> !gap.isWholeArray()).findFirst().orElse(gaps.get(0));
-    return VerdictConverter.shorten(
-        "It reads, but has %s. In %s: %s."
-            .formatted(
-                Units.count(gaps.size(), "gap"),
-                first.array().isEmpty() ? "the array" : first.array(),
-                first.finding().detail()));
+    String detail = first.finding().detail();
+    boolean named = first.array().isEmpty() || detail.startsWith(first.array() + ",");
+    String where = named ? detail : "in " + first.array() + ", " + detail;
+    String count = Units.count(gaps.size(), "gap");
+    return VerdictConverter.shorten("It reads, but has %s: %s.".formatted(count, where));
   }
 }

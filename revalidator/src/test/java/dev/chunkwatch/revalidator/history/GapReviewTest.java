@@ -34,7 +34,7 @@ class GapReviewTest {
 
     assertThat(verdict.getOutcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(verdict.getOutcomeBesideGaps()).isEqualTo(Outcome.INTACT);
-    assertThat(verdict.getExplanation()).contains("In a: steps 2 to 3");
+    assertThat(verdict.getExplanation()).contains("in a, steps 2 to 3");
     assertThat(verdict.getGapCreators()).isEqualTo(Map.of("a", CREATOR));
     assertThat(verdict.getFindingsOmitted()).isZero();
     assertThat(verdict.getMaps().get(0).getRuns())
