@@ -11,11 +11,11 @@ listing="-XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=$work/loaded"
 servers='^kafka/\|scala/\|kotlin/\|javalin/\|jetty/\|jakarta/\|rocksdb/\|jackson/\|micrometer/\|prometheus/\|yammer/'
 servers+='\|log4j/\|caffeine/\|apache/kafka/[^c]\|kafka/co[^m]\|kafka/clients/\(admin\|consumer\)'
 
-# Usage: dump NAME COMMAND LEFT_OUT
+# Usage: dump NAME COMMAND LEFT_OUT [ARGUMENT]
 dump() {
-  grep -v -e "$3" -e ' source: ' "$work/loaded" | sed 's/ id: [0-9]*$//' >"$work/classes"
+  grep -v -e "$3" -e ' source: ' "$work/loaded" | sed 's/ id: [0-9]*$//' | awk '!seen[$0]++' >"$work/classes"
   CHUNKWATCH_JAVA_OPTS="-Xshare:dump -XX:SharedClassListFile=$work/classes -XX:SharedArchiveFile=$work/$1" \
-    "$dist/bin/chunkwatch" "$2" &>/dev/null &&
+    "$dist/bin/chunkwatch" "$2" "${@:4}" &>/dev/null &&
     mv "$work/$1" "$dist/lib/$1.new" && mv -f "$dist/lib/$1.new" "$dist/lib/$1.jsa"
 }
 
@@ -46,9 +46,16 @@ archive_verify() {
 JSON
   done
   printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
-  rm -f "$dist/lib/verify.jsa"
+  rm -f "$dist"/lib/{verify,s3}.jsa
   CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify --json "$sample" &>/dev/null
   dump verify verify '^$'
+  # The request is signed but never sent, since the proxy's address is malformed.
+  mv "$work/loaded" "$work/local"
+  AWS_ACCESS_KEY_ID=none AWS_SECRET_ACCESS_KEY=none AWS_PROFILE=default AWS_EC2_METADATA_DISABLED=true \
+    AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL_S3=http://127.0.0.2 \
+    http_proxy=% no_proxy="" CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify s3://none/a &>/dev/null
+  cat "$work/local" >>"$work/loaded"
+  dump s3 verify '^$' s3://none/a
 }
 
 [[ $dist/lib/agent.jsa -nt $dist/lib/libraries ]] || archive_stack

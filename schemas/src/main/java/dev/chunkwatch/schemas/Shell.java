@@ -13,9 +13,10 @@ import java.util.regex.Pattern;
 public final class Shell {
   private Shell() {}
 
-  /** The command that salvages a file into a new one beside it. */
+  /** The command that salvages a file into a new one beside it, or here for a URL. */
   public static String salvage(String path) {
-    String out = path.replaceFirst("(?<=[^/])(\\.[^./]+)?$", ".salvaged$1");
+    String local = path.replaceFirst("^(s3|https?)://.*/", "./");
+    String out = local.replaceFirst("(?<=[^/])(\\.[^./]+)?$", ".salvaged$1");
     return "chunkwatch salvage " + quote(path) + " -o " + quote(out);
   }
 

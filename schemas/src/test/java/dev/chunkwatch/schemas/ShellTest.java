@@ -22,4 +22,10 @@ class ShellTest {
     assertThat(Command.of("bash", script).output()).isEqualTo(text);
     assertThat(word).doesNotContainPattern("[\\p{Cc}\\p{Cf}]");
   }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"s3://bucket/run/a.h5", "https://host/a.h5"})
+  void aUrlIsSalvagedIntoTheWorkingFolder(String url) {
+    assertThat(Shell.salvage(url)).endsWith(" -o ./a.salvaged.h5");
+  }
 }

@@ -101,7 +101,13 @@ final class WebServer implements ObjectStore {
       return folder;
     }
     boolean mayBeFolder = found.isPage() || found.object().size() == 0 || key.endsWith(".zarr");
-    return mayBeFolder && folder.isNode() ? folder : found.object().asFile();
+    if (mayBeFolder && folder.isNode()) {
+      return folder;
+    } else if (found.isPage() && key.matches("(.*/)?[^./]*|.*\\.zarr")) {
+      throw new RequestFailure(
+          "it is a web page, and HTTP cannot list a folder; give each target's URL", false);
+    }
+    return found.object().asFile();
   }
 
   /** The password does not follow a redirect to another server. */
