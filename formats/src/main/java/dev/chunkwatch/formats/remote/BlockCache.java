@@ -30,7 +30,7 @@ final class BlockCache {
     }
 
     long weight() {
-      return length() + OVERHEAD_BYTES;
+      return (long) length() + OVERHEAD_BYTES;
     }
 
     Fetch fetch() {
