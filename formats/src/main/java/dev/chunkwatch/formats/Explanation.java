@@ -106,6 +106,9 @@ final class Explanation {
               "There is nothing at this path: it was moved or deleted, or its file system is not mounted here.",
               FindingKind.NOT_FOUND),
           new Cause(
+              "A part reads but seems to hold no data: a writer skipped it or stopped early, its chunks were deleted, or it is meant to be empty.",
+              FindingKind.GAP),
+          new Cause(
               "This is in another format, or its first bytes are damaged.",
               FindingKind.UNKNOWN_FORMAT),
           new Cause(

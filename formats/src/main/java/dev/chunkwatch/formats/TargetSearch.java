@@ -115,11 +115,9 @@ public final class TargetSearch {
         StorageEntry entry = child.entry();
         if (entry instanceof StorageEntry.Folder folder) {
           visit(child, folder);
-        } else if (SideFile.isItsName(child.name())) {
-          continue;
         } else if (FormatPlugins.isNamedLikeTargetFile(child)) {
           found.add(child);
-        } else {
+        } else if (!SideFile.isItsName(child.name())) {
           unnamed.put(child, ((StorageEntry.File) entry).size());
         }
       } catch (IOException e) {
@@ -136,7 +134,7 @@ public final class TargetSearch {
       try {
         files.put(file, offline.contains(file) ? Content.BLANK : contentOf(file));
       } catch (NoSuchFileException vanished) {
-        continue;
+        // It is neither a target nor skipped.
       } catch (IOException e) {
         found.add(file);
       }

@@ -50,7 +50,7 @@ final class BlockedArray {
     return array;
   }
 
-  int bytes() {
+  private int bytes() {
     return elements * width;
   }
 

@@ -57,7 +57,7 @@ final class Blosc {
     }
     if ((chunk.get(2) & 0xff) >> 5 == SNAPPY) {
       // The library is built without Snappy.
-      return BloscChunk.decode(chunk, chunk.getInt(4), true);
+      return BloscChunk.decode(chunk, chunk.getInt(4));
     }
     byte[] exact = new byte[chunk.limit()];
     chunk.get(0, exact);

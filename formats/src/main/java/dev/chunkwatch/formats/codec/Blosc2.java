@@ -31,17 +31,9 @@ final class Blosc2 {
   private Blosc2() {}
 
   static Decoded decode(ByteBuffer stored, int limit) throws Defect {
-    return decode(stored, limit, true);
-  }
-
-  static Decoded decodeForSize(ByteBuffer stored, int limit) throws Defect {
-    return decode(stored, limit, false);
-  }
-
-  private static Decoded decode(ByteBuffer stored, int limit, boolean values) throws Defect {
     ByteBuffer in = stored.slice();
     if (in.limit() < HEADER_SIZE || !in.slice(2, MAGIC.limit()).equals(MAGIC)) {
-      return BloscChunk.decode(in, limit, values);
+      return BloscChunk.decode(in, limit);
     }
     try {
       long length = in.getLong(FRAME_SIZE);
@@ -50,11 +42,10 @@ final class Blosc2 {
           in.get((int) length - TRAILER_END) == UINT32_MARKER, NAME, "its frame has no trailer");
       int shapes = shapesIn(in);
       if (shapes < 0) {
-        return chunk(in, DecodeErrors.claimedSize(NAME, in.getLong(DECODED_SIZE), limit), values);
+        return chunk(in, DecodeErrors.claimedSize(NAME, in.getLong(DECODED_SIZE), limit));
       }
       BlockedArray array = BlockedArray.of(in, shapes, in.getLong(DECODED_SIZE), limit);
-      ByteBuffer blocks = chunk(in, array.paddedBytes(), values).bytes();
-      return values ? array.inRows(blocks) : Decoded.counted(array.bytes());
+      return array.inRows(chunk(in, array.paddedBytes()).bytes());
     } catch (IndexOutOfBoundsException | ArithmeticException e) {
       throw DecodeErrors.undecodable(NAME, "its frame is corrupt");
     }
@@ -63,14 +54,14 @@ final class Blosc2 {
   /**
    * A frame's index follows its chunks, and is itself a chunk: of offsets from the header's end.
    */
-  private static Decoded chunk(ByteBuffer frame, int size, boolean values) throws Defect {
+  private static Decoded chunk(ByteBuffer frame, int size) throws Defect {
     if (frame.getInt(CHUNK_SIZE) > 0 && frame.getInt(CHUNK_SIZE) < size) {
       throw BloscChunk.unsupported("in a frame of several chunks");
     }
     int header = frame.getInt(HEADER_SIZE);
     int index = Math.toIntExact(header + frame.getLong(STORED_SIZE));
     long offset =
-        BloscChunk.decode(frame.slice(index, frame.limit() - index), Long.BYTES, true)
+        BloscChunk.decode(frame.slice(index, frame.limit() - index), Long.BYTES)
             .bytes()
             .slice()
             .order(LITTLE_ENDIAN)
@@ -79,7 +70,7 @@ final class Blosc2 {
       return BloscChunk.special((int) (offset >> 56) & 7, frame.getInt(TYPE_SIZE), size);
     }
     int start = Math.toIntExact(header + offset);
-    Decoded chunk = BloscChunk.decode(frame.slice(start, index - start), size, values);
+    Decoded chunk = BloscChunk.decode(frame.slice(start, index - start), size);
     DecodeErrors.require(chunk.size() == size, NAME, "it does not have the size that it states");
     return chunk;
   }

@@ -53,8 +53,7 @@ final class BloscChunk {
     this.header = extended ? LONG_HEADER : Blosc.HEADER;
   }
 
-  /** Unless the {@code values} are wanted, the bytes may be only counted. */
-  static Decoded decode(ByteBuffer stored, int limit, boolean values) throws Defect {
+  static Decoded decode(ByteBuffer stored, int limit) throws Defect {
     ByteBuffer in = stored.slice().order(LITTLE_ENDIAN);
     try {
       int length = in.getInt(12);
@@ -67,13 +66,13 @@ final class BloscChunk {
         throw unsupported("of version " + in.get(0));
       }
       int size = DecodeErrors.claimedSize(NAME, in.getInt(4), limit);
-      return new BloscChunk(in.limit(length), size).decode(values);
+      return new BloscChunk(in.limit(length), size).decode();
     } catch (IndexOutOfBoundsException e) {
       throw DecodeErrors.undecodable(NAME, "a part of it lies outside it");
     }
   }
 
-  private Decoded decode(boolean values) throws Defect {
+  private Decoded decode() throws Defect {
     int moreFlags = header == LONG_HEADER ? in.get(LONG_HEADER - 1) & 0xff : 0;
     int special = (moreFlags & SPECIAL_BITS) >> 4;
     if (special == REPEATED) {
@@ -100,12 +99,10 @@ final class BloscChunk {
       for (int i = 0; i < streams; i++) {
         from = stream(codec, from, out, at + i * (length / streams), length / streams);
       }
-      if (values) {
-        undoFilters(out, at, length);
-      }
+      undoFilters(out, at, length);
       at += length;
     }
-    return values ? new Decoded(ByteBuffer.wrap(out, 0, size), false) : Decoded.counted(size);
+    return new Decoded(ByteBuffer.wrap(out, 0, size), false);
   }
 
   /** Decodes one stream of a block, and returns where the next is stored. */

@@ -17,9 +17,6 @@ public interface Decompressor {
 
   Decompressor BLOSC2 = Blosc2::decode;
 
-  /** Leaves the bytes shuffled, or gives only their number. */
-  Decompressor BLOSC2_FOR_SIZE = Blosc2::decodeForSize;
-
   Decompressor SNAPPY = Snappy::decode;
 
   /** One bare LZ4 block, with no size in front. */

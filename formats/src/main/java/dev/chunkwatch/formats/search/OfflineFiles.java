@@ -29,8 +29,10 @@ public final class OfflineFiles {
   /** Takes files with their sizes. A file that is one hole from end to end also counts. */
   public static Set<Location> among(Map<Location, Long> sizes) {
     List<Location> large =
-        sizes.keySet().stream()
-            .filter(file -> file.localPath().isPresent() && sizes.get(file) > MAX_INLINE_BYTES)
+        sizes.entrySet().stream()
+            .filter(file -> file.getValue() > MAX_INLINE_BYTES)
+            .map(Map.Entry::getKey)
+            .filter(file -> file.localPath().isPresent())
             .toList();
     Set<Location> offline = new HashSet<>();
     for (int from = 0; from < large.size(); from += FILES_PER_CALL) {

@@ -43,7 +43,7 @@ final class Hdf5Filters {
     add(32000, plain(Lzf::decode), 1);
     add(Filter.BLOSC, plain(Decompressor.BLOSC, Decompressor.BLOSC_FOR_SIZE), 2);
     add(32003, Hdf5Filters::snappy, 1);
-    add(32026, plain(Decompressor.BLOSC2, Decompressor.BLOSC2_FOR_SIZE), 4);
+    add(32026, plain(Decompressor.BLOSC2), 4);
     add(32004, plain(BlockFilters::lz4), 2);
     add(32008, BlockFilters::bitshuffle, 2);
   }
