@@ -49,7 +49,8 @@ public final class Salvages {
         .isEqualTo(-1);
     assertThat(Files.exists(out)).isEqualTo(report.nothingBecause() == null);
     if (Files.exists(out)) {
-      VerifyReport verdict = VERIFIER.verify(out, VerifyOptions.DEFAULT);
+      // What was lost reads as fill, which is a gap.
+      VerifyReport verdict = VERIFIER.verify(out, VerifyOptions.DEFAULT.withAllowGaps(true));
       assertThat(verdict.outcome())
           .as("%s: %s", file, verdict.findings())
           .isEqualTo(Outcome.INTACT);
