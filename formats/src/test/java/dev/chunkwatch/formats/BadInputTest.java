@@ -44,10 +44,10 @@ class BadInputTest {
   }
 
   @Test
-  void zerosAreDamageOnlyInAFileThatIsNamedLikeATarget() throws Exception {
+  void leadingZerosAreDamageOnlyInAFileThatIsNamedLikeATarget() throws Exception {
     assertThat(verify(Files.write(temp.resolve("a.h5"), new byte[4096])).outcome())
         .isEqualTo(Outcome.DAMAGED);
-    assertThat(verify(Files.write(temp.resolve("a.bin"), new byte[4096])).outcome())
+    assertThat(verify(Files.writeString(temp.resolve("a.bin"), "\0".repeat(4096) + "x")).outcome())
         .isEqualTo(Outcome.UNVERIFIED);
     assertThat(verify(Files.writeString(temp.resolve("b.nc"), "GRIB")).outcome())
         .isEqualTo(Outcome.UNVERIFIED);

@@ -3,7 +3,6 @@ package dev.chunkwatch.formats.zarr;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.chunkwatch.formats.check.Finding;
-import dev.chunkwatch.formats.check.Format;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.StorageEntry;
@@ -14,7 +13,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A store whose root has lost its metadata, as after {@code cp -r store/* copy}. */
+/**
+ * A Zarr 2 store whose root has lost its dot files, as after {@code cp -r store/* copy}. Zarr 3 has
+ * none to lose, and some of its writers leave the root out.
+ */
 final class RootlessStore {
   private static final String EXTENSION = ".zarr";
   private static final int MAX_ATTRIBUTE_BYTES = 64 << 10;
@@ -34,7 +36,7 @@ final class RootlessStore {
     for (String child : names) {
       if (!child.endsWith(EXTENSION)
           && folder.child(child) instanceof StorageEntry.Folder node
-          && ZarrChecker.hasMetadata(node)) {
+          && (node.contains(MetadataDocuments.ARRAY) || node.contains(MetadataDocuments.GROUP))) {
         found = found || named || isXarrayVariable(node);
       } else if (!named) {
         return false;
@@ -43,18 +45,12 @@ final class RootlessStore {
     return found;
   }
 
-  static Finding finding(Format format) {
-    String file = format == Format.ZARR3 ? MetadataDocuments.V3 : MetadataDocuments.GROUP;
-    String content =
-        format == Format.ZARR3
-            ? "{\"zarr_format\": 3, \"node_type\": \"group\"}"
-            : "{\"zarr_format\": 2}";
+  static Finding finding() {
     return Finding.of(
         FindingKind.MISSING_METADATA,
         Outcome.INCOMPLETE,
         ZarrChecker.NO_ROOT
-            + "%s, so zarr cannot open it; copy the root's metadata from the original, or create %s with %s"
-                .formatted(file, file, content));
+            + ".zgroup, so zarr cannot open it; copy the root's dot files from the original, or create .zgroup with {\"zarr_format\": 2}");
   }
 
   private static boolean isXarrayVariable(StorageEntry.Folder node) throws IOException {

@@ -141,8 +141,8 @@ final class StoreWalk {
               FindingKind.MISSING_METADATA,
               Outcome.INCOMPLETE,
               "its folder holds " + what + " but no array or group metadata"));
-    } else if (depth == 0 && nodes > 0 && !zipped) {
-      report(path, RootlessStore.finding(format));
+    } else if (depth == 0 && nodes > 0 && !zipped && format == Format.ZARR2) {
+      report(path, RootlessStore.finding());
     }
   }
 

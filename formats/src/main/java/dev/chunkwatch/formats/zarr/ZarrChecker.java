@@ -40,7 +40,7 @@ public final class ZarrChecker {
     return hasMetadata(folder) || RootlessStore.isOne(name, folder);
   }
 
-  static boolean hasMetadata(StorageEntry.Folder folder) throws IOException {
+  private static boolean hasMetadata(StorageEntry.Folder folder) throws IOException {
     for (String name : MetadataDocuments.NAMES) {
       if (folder.contains(name)) {
         return true;
