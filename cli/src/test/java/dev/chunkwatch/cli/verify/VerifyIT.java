@@ -150,7 +150,8 @@ class VerifyIT {
   void quickAndRequireAllChunksChangeTheVerdict() throws IOException {
     Files.delete(temp.resolve(STORE + "/temperature/c/0/1"));
 
-    assertThat(verify(STORE).run().status()).isZero();
+    assertThat(verify(STORE).run().status()).isEqualTo(3);
+    assertThat(verify("--allow-gaps", STORE).run().status()).isZero();
     assertThat(verify("--require-all-chunks", STORE).run().status()).isEqualTo(1);
     Command.Result quick = verify("--quick", STORE).run();
     assertThat(quick.status()).isEqualTo(3);
@@ -173,8 +174,8 @@ class VerifyIT {
         copy.resolve("events.h5"),
         bytes.replace("original", "tampered"),
         StandardCharsets.ISO_8859_1);
-    assertThat(verify("copy").run().status()).isZero();
-    assertThat(problems(verify("--json", "--manifest", "manifest", "copy").run()))
+    assertThat(verify("--allow-gaps", "copy").run().status()).isZero();
+    assertThat(problems(verify("--json", "--allow-gaps", "--manifest", "manifest", "copy").run()))
         .containsExactly("content-mismatch [2,0]", "missing-chunk [0,1]", "content-mismatch null");
 
     Command.of("rm", "-r", copy.resolve("a store.zarr"), copy.resolve("events.h5")).output();
