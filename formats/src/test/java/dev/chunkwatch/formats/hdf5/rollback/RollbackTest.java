@@ -212,7 +212,7 @@ class RollbackTest {
         .filteredOn(array -> array.name().equals("values"))
         .singleElement()
         .satisfies(array -> assertThat(array.lost().chunks()).isEqualTo(1));
-    assertThat(faults(named(file, "out"))).containsExactly(FindingKind.RESTORED);
+    assertThat(faults(named(file, "out"))).containsExactly(FindingKind.RESTORED, FindingKind.GAP);
   }
 
   @Test
