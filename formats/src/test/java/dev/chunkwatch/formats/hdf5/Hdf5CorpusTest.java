@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.testing.Project;
@@ -31,10 +32,12 @@ class Hdf5CorpusTest {
             .filter(row -> row[1].equals("hdf5") || row[1].equals("netcdf4"))
             .toList();
     assertThat(rows).isNotEmpty();
+    // A few of these files have datasets that were never written.
+    VerifyOptions options = VerifyOptions.DEFAULT.withAllowGaps(true);
     assertSoftly(
         softly -> {
           for (String[] row : rows) {
-            VerifyReport report = Hdf5Fixtures.verify(corpus.resolve(row[0]));
+            VerifyReport report = Hdf5Fixtures.verify(corpus.resolve(row[0]), options);
             softly
                 .assertThat(report.outcome())
                 .as("%s %s", row[0], report.findings())
