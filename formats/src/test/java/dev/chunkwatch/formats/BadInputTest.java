@@ -108,11 +108,13 @@ class BadInputTest {
   }
 
   @Test
-  void aVastEmptyArrayIsOneFinding() throws Exception {
+  void aVastEmptyArrayIsOneAbsentRunAndOneGap() throws Exception {
     Path store = Stores.array(temp, "[1000000000, 1000000000]", "[1, 1]", "null");
 
     assertThat(findings(verify(store)))
-        .containsExactly("absent-chunks [0, 0] [0:1000000000, 0:1000000000]");
+        .containsExactlyInAnyOrder(
+            "absent-chunks [0, 0] [0:1000000000, 0:1000000000]",
+            "gap [0:1000000000, 0:1000000000]");
   }
 
   @ParameterizedTest

@@ -112,11 +112,15 @@ final class GapRules {
     boolean padding = !time && isPadded();
     boolean stored = !run.blanks().contains(Blank.ABSENT);
     boolean edge = named && !time && stored && (first || isLast(run) || field.shape().size() == 2);
+    boolean rowOfMatrix = !named && stored && field.shape().size() == 2 && run.length() == 1;
+    // Zeros to the end of a file begin in mid-step, which raises the share of zeros in the data.
+    double tornStep = isLast(run) && run.length() > 1 ? 0.5 / (double) dataSteps : 0;
     return !start
         && !padding
         && !edge
+        && !rowOfMatrix
         && !zerosRecur
-        && isZeroRare(time ? ZEROS_BESIDE_TIME_STEP : ZEROS_BESIDE_STEP);
+        && isZeroRare(time ? ZEROS_BESIDE_TIME_STEP + tornStep : ZEROS_BESIDE_STEP);
   }
 
   private boolean isFillGap(Run run) {

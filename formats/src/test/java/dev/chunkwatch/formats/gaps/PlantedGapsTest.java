@@ -91,6 +91,28 @@ class PlantedGapsTest {
   }
 
   @Test
+  void zerosFromMidStepToTheEndAreAGapButOneRowOfAMatrixIsNot() throws Exception {
+    String script =
+        """
+        import h5py, netCDF4, numpy as np
+        values = np.random.default_rng(0).random((8, 300), "f4")
+        values.ravel()[350:] = 0
+        with netCDF4.Dataset("tail.nc", "w", format="NETCDF3_CLASSIC") as file:
+            file.createDimension("time", None)
+            file.createDimension("x", 300)
+            file.createVariable("v", "f4", ("time", "x"))[:] = values
+        with h5py.File("matrix.h5", "w") as file:
+            file["products"] = np.outer(np.arange(-1, 31), np.arange(64))
+        """;
+    Python.CURRENT.command("-c", script).in(temp).output();
+
+    assertThat(gaps(Stores.verify(temp.resolve("tail.nc"))))
+        .extracting(gap -> gap.region().get(0))
+        .containsExactly(new Range(2, 8));
+    assertThat(gaps(Stores.verify(temp.resolve("matrix.h5")))).isEmpty();
+  }
+
+  @Test
   void anAllowedGapIsOnlyInformation() throws Exception {
     VerifyReport report = Stores.verify(first(), VerifyOptions.DEFAULT.withAllowGaps(true));
 

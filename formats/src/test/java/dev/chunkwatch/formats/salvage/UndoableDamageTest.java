@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.formats.Salvager;
 import dev.chunkwatch.formats.codec.Lookup3;
+import dev.chunkwatch.formats.plugin.transfer.TextModeTransfer;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.storage.ByteSource;
 import dev.chunkwatch.formats.storage.Location;
-import dev.chunkwatch.formats.transfer.TextModeTransfer;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
 import java.nio.ByteBuffer;

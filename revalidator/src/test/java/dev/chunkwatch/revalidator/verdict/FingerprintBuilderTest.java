@@ -10,6 +10,7 @@ import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Path;
+import java.util.Objects;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -87,7 +88,10 @@ class FingerprintBuilderTest {
 
   private static String fingerprint(String name) throws Exception {
     Verdict verdict = verdict(folder.resolve(name));
-    assertThat(verdict.getOutcome()).as("%s", verdict).isEqualTo(Outcome.INTACT);
+    // A template holds nothing, which is a gap.
+    assertThat(Objects.requireNonNullElse(verdict.getOutcomeBesideGaps(), verdict.getOutcome()))
+        .as("%s", verdict)
+        .isEqualTo(Outcome.INTACT);
     return verdict.getFingerprint();
   }
 }

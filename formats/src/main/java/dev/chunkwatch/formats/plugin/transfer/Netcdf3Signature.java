@@ -1,4 +1,4 @@
-package dev.chunkwatch.formats.transfer;
+package dev.chunkwatch.formats.plugin.transfer;
 
 import dev.chunkwatch.formats.check.Defect;
 import dev.chunkwatch.formats.netcdf3.Netcdf3Header;

@@ -1,4 +1,4 @@
-package dev.chunkwatch.formats.transfer;
+package dev.chunkwatch.formats.plugin.transfer;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
