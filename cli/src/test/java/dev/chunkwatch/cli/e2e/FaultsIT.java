@@ -145,7 +145,7 @@ class FaultsIT {
     Path out = site.folder("plain");
     unwatched(out, "damage");
     Files.delete(out.resolve("plain.zarr/c/3/0"));
-    assertThat(site.command("verify", out).run().status()).isZero();
+    assertThat(site.command("verify", "--allow-gaps", out).run().status()).isZero();
 
     Command.Result again = site.command("revalidate", "--json", out).run();
 
