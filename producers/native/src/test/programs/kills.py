@@ -4,7 +4,8 @@ Usage: kills.py CASES SEED KIND..., with the capture library and killer.c preloa
 
 A short run is killed before CASES of its write system calls, or before every one if CASES is 200 or more. A long run
 is killed at CASES random moments. Every third restore is itself killed once, before a random write. With UNRESTORED
-set, the log is deleted first. Prints a line of NAME=VALUE pairs for each kind, and each fault on standard error.
+set, the log is deleted first, and there is no long run. Prints a line of NAME=VALUE pairs for each kind, and each
+fault on standard error.
 """
 
 import ctypes
@@ -104,7 +105,8 @@ def kill_all(name, cases, seed):
     assert [path.name for path in Path().glob(f"*{PATH}*")] == [PATH], "a clean close has left a side file"
     fatal_writes = range(writes) if cases >= ALL_CASES else chance.sample(range(writes), min(cases, writes))
     moments = [(SHORT_STEPS, fatal, None) for fatal in fatal_writes]
-    moments += [(2 * LONG_STEPS, -1, chance.uniform(0, LONG_STEPS)) for _ in range(cases)]
+    if "UNRESTORED" not in os.environ:
+        moments += [(2 * LONG_STEPS, -1, chance.uniform(0, LONG_STEPS)) for _ in range(cases)]
     counts = Counter(dict.fromkeys(["right", "killed_in_creation", "unreadable", "wrong", "late"], 0))
     for steps, fatal_write, kill_after in moments:
         start_afresh(kind)

@@ -46,7 +46,7 @@ class GuardKillsTest extends GuardTestBase {
 
   @Test
   void theSameKillsDoSpoilFilesThatAreNotRestored() {
-    String report = kills(Python.CURRENT, 20, List.of("gzip")).env("UNRESTORED", 1).output();
+    String report = kills(Python.CURRENT, 200, List.of("gzip")).env("UNRESTORED", 1).output();
 
     assertThat(report).doesNotContain("unreadable=0 wrong=0");
   }
