@@ -48,7 +48,7 @@ final class Coordinate implements ValueSink {
   }
 
   boolean isTime() {
-    return Names.isTime(name()) || field.text("units").contains(" since ");
+    return NameHints.isTime(name()) || field.text("units").contains(" since ");
   }
 
   /** Such as "2031-03 to 2031-05"; empty if these values were not written either. */

@@ -95,7 +95,7 @@ final class GapRules {
     if (isZero(run)) {
       return field.type().isFloat()
           && sample.zeroShare() == 0
-          && !Names.isIntermittent(field)
+          && !NameHints.isIntermittent(field)
           && run.length() > 1;
     }
     boolean stopsEarly = time && isLast(run) && siblings.stream().anyMatch(GapRules::reachesEnd);
@@ -125,7 +125,7 @@ final class GapRules {
 
   private boolean isFillGap(Run run) {
     if (time) {
-      return !(run.steps().stop() == 1 && Names.isIntermittent(field));
+      return !(run.steps().stop() == 1 && NameHints.isIntermittent(field));
     }
     // Along other axes, a mask can cover whole rows or levels.
     boolean rowsOfMap = named && field.shape().size() == 2 && !run.blanks().contains(Blank.ABSENT);
@@ -139,7 +139,7 @@ final class GapRules {
     return sample.zeroShare() <= share
         && blankShare() < SPARSE
         && (field.type().isFloat() || sample.spread() >= LABEL_SPREAD)
-        && !Names.isIntermittent(field);
+        && !NameHints.isIntermittent(field);
   }
 
   private boolean isPadded() {

@@ -142,7 +142,7 @@ public final class GapSearch {
     boolean named = !field.dimensions().isEmpty();
     boolean mayBeZero =
         field.unwritten() == 0
-            && (Names.isIntermittent(field) || !(field.type().isFloat() || isTime(profile)));
+            && (NameHints.isIntermittent(field) || !(field.type().isFloat() || isTime(profile)));
     return !profile.isSeries()
         && elements >= (named ? MIN_GRID : MIN_UNNAMED_GRID)
         && !(mayBeZero && anyData);
@@ -165,7 +165,7 @@ public final class GapSearch {
         .filter(
             steps ->
                 steps.unlimited()
-                    || Names.isTime(steps.name())
+                    || NameHints.isTime(steps.name())
                     || coordinate(steps).filter(Coordinate::isTime).isPresent())
         .isPresent();
   }

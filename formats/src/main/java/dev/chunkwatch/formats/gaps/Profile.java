@@ -68,7 +68,8 @@ final class Profile implements ValueSink {
         IntStream.range(0, field.shape().size()).filter(i -> field.shape().get(i) != 1).toArray();
     for (int i = 0; i < field.dimensions().size(); i++) {
       Field.Dimension dimension = field.dimensions().get(i);
-      if (field.shape().get(i) != 1 && (dimension.unlimited() || Names.isTime(dimension.name()))) {
+      if (field.shape().get(i) != 1
+          && (dimension.unlimited() || NameHints.isTime(dimension.name()))) {
         return i;
       }
     }

@@ -15,7 +15,7 @@ import dev.chunkwatch.formats.salvage.hdf5.claim.SortedClaims;
 import dev.chunkwatch.formats.salvage.hdf5.convention.Convention;
 import dev.chunkwatch.formats.salvage.hdf5.convention.Repair;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
 import dev.chunkwatch.formats.salvage.hdf5.model.Sibling;
@@ -106,7 +106,7 @@ final class ChunkRecovery {
           "%s, since it lacks %s; %s"
               .formatted(
                   convention.consequence(),
-                  Names.list(missing),
+                  NameList.of(missing),
                   hints.layouts().fromSibling()
                       ? "the sibling cannot supply that, but h5py reads the data"
                       : "--like HEALTHY supplies what a finished file of the same program has, and h5py reads the data as it is"));

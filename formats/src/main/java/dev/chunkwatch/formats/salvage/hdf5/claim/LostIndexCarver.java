@@ -12,7 +12,7 @@ import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.ZeroRuns;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.ObjectTree;
 import dev.chunkwatch.formats.salvage.hdf5.model.RangeSet;
 import dev.chunkwatch.formats.salvage.hdf5.model.Sibling;
@@ -146,7 +146,7 @@ public final class LostIndexCarver {
       notes.unplaced(1, stream);
       notes.add(
           "chunks are left out that could belong to any of "
-              + Names.list(owners.stream().map(DatasetRecovery::name).toList()));
+              + NameList.of(owners.stream().map(DatasetRecovery::name).toList()));
     }
     return owners.isEmpty() && framing != StreamFraming.ZLIB ? 0 : stream;
   }

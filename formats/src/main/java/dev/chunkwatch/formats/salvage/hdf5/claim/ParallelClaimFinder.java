@@ -23,8 +23,8 @@ final class ParallelClaimFinder {
   /** What the ranks wrote to one dataset. */
   private static final class Written {
     final DatasetRecovery recovery;
-    final ByteRanges seen = new ByteRanges();
-    final ByteRanges confirmed = new ByteRanges();
+    final OffsetSet seen = new OffsetSet();
+    final OffsetSet confirmed = new OffsetSet();
     long allocatedEnd;
 
     Written(DatasetRecovery recovery) {

@@ -4,7 +4,7 @@ import dev.chunkwatch.formats.hdf5.structure.MessageType;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.hdf5.model.Claim;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.Sibling;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -206,6 +206,6 @@ final class SharedChunks {
   }
 
   private static String names(List<ChunkPlacer> owners) {
-    return Names.list(owners.stream().map(it -> it.recovery().name()).toList());
+    return NameList.of(owners.stream().map(it -> it.recovery().name()).toList());
   }
 }

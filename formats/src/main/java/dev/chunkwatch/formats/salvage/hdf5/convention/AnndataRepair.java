@@ -5,7 +5,7 @@ import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.hdf5.model.AttributeParts;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.MessageEncoder;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.NumberType;
 import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeLinks;
@@ -61,11 +61,11 @@ final class AnndataRepair {
           "anndata cannot read these as they are, so they were moved to /uns/"
               + ASIDE
               + ": "
-              + Names.list(moved));
+              + NameList.of(moved));
     }
     if (!numbered.isEmpty()) {
       notes.add(
-          "the names in " + Names.list(numbered) + " are lost, and numbers stand in for them");
+          "the names in " + NameList.of(numbered) + " are lost, and numbers stand in for them");
     }
   }
 

@@ -5,7 +5,7 @@ import dev.chunkwatch.formats.salvage.SalvageInput;
 import dev.chunkwatch.formats.salvage.SalvageNotes;
 import dev.chunkwatch.formats.salvage.hdf5.model.AttributeParts;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.NumberType;
 import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
@@ -71,13 +71,15 @@ final class MissingValues {
   void report(SalvageNotes notes) {
     if (!added.isEmpty()) {
       notes.add(
-          "_FillValue was added to " + Names.list(added) + ", so that lost values read as missing");
+          "_FillValue was added to "
+              + NameList.of(added)
+              + ", so that lost values read as missing");
     }
     unmarked.forEach(
         (value, names) ->
             notes.add(
                 "lost values of %s read as %s in xarray, and not as missing: they cannot be marked without a change to the others"
-                    .formatted(Names.list(names), value)));
+                    .formatted(NameList.of(names), value)));
   }
 
   private void readsAs(DatasetRecovery variable, String value) {

@@ -4,7 +4,7 @@ import dev.chunkwatch.formats.hdf5.structure.Block;
 import dev.chunkwatch.formats.salvage.hdf5.model.AbsentRecords;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.MessageEncoder;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.StructureEncoder;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeReader;
@@ -158,7 +158,7 @@ final class Netcdf4 implements Convention {
                 .notes()
                 .add(
                     "records %d:%d of %s are not in the file; other variables have them"
-                        .formatted(from, length, Names.list(names))));
+                        .formatted(from, length, NameList.of(names))));
     return ends;
   }
 

@@ -2,7 +2,7 @@ package dev.chunkwatch.formats.salvage.hdf5.convention;
 
 import dev.chunkwatch.formats.salvage.hdf5.model.AbsentRecords;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeLinks;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeReader;
@@ -90,7 +90,7 @@ final class PyTables implements Convention {
           .notes()
           .add(
               "lost values of %s read as zeros, and lost times as 1970, since PyTables cannot mark them as missing"
-                  .formatted(Names.list(holed)));
+                  .formatted(NameList.of(holed)));
     }
   }
 

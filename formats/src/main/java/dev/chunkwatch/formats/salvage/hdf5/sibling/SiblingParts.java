@@ -10,7 +10,7 @@ import dev.chunkwatch.formats.salvage.hdf5.claim.ClaimValidator;
 import dev.chunkwatch.formats.salvage.hdf5.convention.Convention;
 import dev.chunkwatch.formats.salvage.hdf5.model.DatasetRecovery;
 import dev.chunkwatch.formats.salvage.hdf5.model.ExpectedLayouts;
-import dev.chunkwatch.formats.salvage.hdf5.model.Names;
+import dev.chunkwatch.formats.salvage.hdf5.model.NameList;
 import dev.chunkwatch.formats.salvage.hdf5.model.Sibling;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeLinks;
 import dev.chunkwatch.formats.salvage.hdf5.model.TreeObject;
@@ -110,7 +110,7 @@ public final class SiblingParts {
           "copied from the sibling, so check that they hold for this file: "
               + what
               + " "
-              + Names.list(paths));
+              + NameList.of(paths));
     }
   }
 
@@ -158,7 +158,7 @@ public final class SiblingParts {
     if (!removed.isEmpty()) {
       notes.add(
           "no data was found for these datasets of the sibling, so they are left out: "
-              + Names.list(removed));
+              + NameList.of(removed));
     }
   }
 

@@ -4,7 +4,7 @@ import dev.chunkwatch.formats.check.Field;
 import java.util.regex.Pattern;
 
 /** What the names in a file say about its arrays. */
-final class Names {
+final class NameHints {
   private static final Pattern TIME =
       Pattern.compile("(?i).*time.*|t|(step|frame|date|hour|day|month|year|record|iteration)s?");
 
@@ -13,7 +13,7 @@ final class Names {
           "(?i)precip|prcp|(?<![a-z])(rain|ice|sun|(pr|tp|rsds|ssrd|swdown)(?![a-z]))|shower|snow"
               + "|hail|runoff|melt|shortwave|solar|lightning|fire|accum|mask|flag|label");
 
-  private Names() {}
+  private NameHints() {}
 
   static boolean isTime(String dimension) {
     return TIME.matcher(dimension).matches();

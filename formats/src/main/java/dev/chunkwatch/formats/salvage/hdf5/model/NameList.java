@@ -4,12 +4,12 @@ import java.util.Collection;
 import java.util.stream.Collectors;
 
 /** Lists names in a note. */
-public final class Names {
+public final class NameList {
   private static final int MAX_LISTED = 40;
 
-  private Names() {}
+  private NameList() {}
 
-  public static String list(Collection<String> names) {
+  public static String of(Collection<String> names) {
     String listed = names.stream().limit(MAX_LISTED).collect(Collectors.joining(", "));
     return names.size() > MAX_LISTED
         ? listed + " and " + (names.size() - MAX_LISTED) + " more"

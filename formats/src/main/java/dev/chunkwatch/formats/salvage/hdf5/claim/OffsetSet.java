@@ -5,7 +5,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** A set of offsets, kept as ranges that neither touch nor overlap. */
-final class ByteRanges {
+final class OffsetSet {
   private final NavigableMap<Long, Long> ends = new TreeMap<>();
 
   /** Returns the change in the number of ranges. */
