@@ -16,7 +16,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 /** Appends records to one topic. Any thread may use it. */
 public final class TopicAppender<T extends SpecificRecordBase> implements AutoCloseable {
   /** Somebody waits for the outcome, so records go at once and a failure is soon known. */
-  private static final Map<String, Integer> INTERACTIVE =
+  public static final Map<String, Integer> INTERACTIVE =
       Map.of(
           ProducerConfig.LINGER_MS_CONFIG, 0,
           ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, KafkaCluster.ANSWER_MILLIS,

@@ -23,7 +23,6 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,8 +38,6 @@ final class LookupResponder implements AutoCloseable {
 
   private static final Map<String, Integer> READER_SETTINGS =
       Map.of(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, (int) POLL_TIMEOUT.toMillis());
-  private static final Map<String, Integer> SEND_AT_ONCE =
-      Map.of(ProducerConfig.LINGER_MS_CONFIG, 0);
 
   private final KafkaCluster kafka;
   private final SiteIndex index;
@@ -82,7 +79,8 @@ final class LookupResponder implements AutoCloseable {
   private void answerUntilClosed(Retries retries) throws ExecutionException, InterruptedException {
     List<TopicRecord<Lookup>> questions = new ArrayList<>();
     try (var reader = new TopicReader(kafka, READER_SETTINGS);
-        var answers = new TopicAppender<>(kafka, kafka.lookupAnswers(), SEND_AT_ONCE)) {
+        var answers =
+            new TopicAppender<>(kafka, kafka.lookupAnswers(), TopicAppender.INTERACTIVE)) {
       reader.handle(kafka.lookups(), key -> true, questions::add);
       reader.assign(reader.endOffsets(reader.partitions(kafka.lookups())));
       answers.send("started", new Lookup(new LookupAnswer(List.of()))).get();

@@ -13,11 +13,9 @@ import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
-import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.common.KafkaException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,8 +25,6 @@ final class IndexLookup {
   private static final Logger LOG = LoggerFactory.getLogger(IndexLookup.class);
   private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(2);
   private static final int MAX_QUESTION_BYTES = 900_000;
-  private static final Map<String, Integer> SEND_AT_ONCE =
-      Map.of(ProducerConfig.LINGER_MS_CONFIG, 0);
 
   private final KafkaCluster kafka;
 
@@ -48,7 +44,7 @@ final class IndexLookup {
     String id = UUID.randomUUID().toString();
     List<LookupAnswer> answers = new ArrayList<>();
     try (var reader = new TopicReader(kafka);
-        var questions = new TopicAppender<>(kafka, kafka.lookups(), SEND_AT_ONCE)) {
+        var questions = new TopicAppender<>(kafka, kafka.lookups(), TopicAppender.INTERACTIVE)) {
       reader.handle(
           kafka.lookupAnswers(),
           id::equals,
