@@ -5,6 +5,7 @@
 #include "common/sys.h"
 #include "loader/caller_symbols.h"
 #include "netcdf3_mark.h"
+#include "overwrites.h"
 #include "reports.h"
 #include "termination.h"
 
@@ -43,7 +44,7 @@ static void *netcdf_function(const void *caller, const char *name)
 static bool start(char *const *arguments)
 {
     (void)arguments;
-    return schedule_configure() && (files = sys_map(-1, MAX_OPEN_FILES * sizeof *files));
+    return overwrites_are_followed() && (files = sys_map(-1, MAX_OPEN_FILES * sizeof *files));
 }
 
 static struct netcdf3_file *slot_of(int id)

@@ -1,7 +1,8 @@
 #include "overwrites.h"
 
+#include <string.h>
+
 #include "common/sys.h"
-#include "common/text.h"
 #include "core/host_paths.h"
 #include "core/library_calls.h"
 #include "core/mounts.h"
