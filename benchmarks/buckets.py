@@ -26,8 +26,8 @@ import tensorstore as ts
 from verify import Program, compare, field, ours
 
 DELAY = 0.020
-# The steps and the chunk shape: 192 chunks of 1 MiB, and 2,048 of 16 KiB.
-CASES = {"large": (192, [1, 512, 512]), "small": (32, [1, 64, 64])}
+# The steps, of 1 MiB each, and the chunk shape. The last case is so short that it times the start.
+CASES = {"large": (1024, [1, 512, 512]), "small": (128, [1, 64, 64]), "short": (192, [1, 512, 512])}
 SETTINGS = {
     "AWS_ACCESS_KEY_ID": "benchmark",
     "AWS_SECRET_ACCESS_KEY": "benchmark",
@@ -104,7 +104,8 @@ def write(port: int, name: str, steps: int, chunk: list[int]) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minio", type=Path, help="the server's program (default: installed with micromamba)")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--case", action="append", choices=CASES, help="only this one; may be repeated")
     options = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         del os.environ[name]
@@ -115,8 +116,9 @@ def main() -> None:
             delayed = start_delaying_proxy(port)
             os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{delayed}"
             print("| Case | Program | Median s | Range s | CPU s | Time against the first |\n" + "| --- " * 6 + "|")
-            for case, (steps, chunk) in CASES.items():
-                chunks = write(port, case, steps, chunk)
+            for case in options.case or CASES:
+                chunks = write(port, case, *CASES[case])
+                os.sync()
                 reader = Program("tensorstore", [sys.executable, "-c", READER.format(spec(delayed, case))])
                 compare(case, [ours(f"s3://bucket/{case}", chunks), reader], options.rounds)
 

@@ -75,14 +75,15 @@ record RemoteObject(ObjectStore store, String key, long size, int tag, long modi
     store.downloads().blocks().expect(this, 0, size);
   }
 
-  byte[] fetch(long offset, int length) throws IOException {
+  /** Fills the start of {@code bytes}. */
+  void fetch(long offset, byte[] bytes, int length) throws IOException {
     Downloads downloads = store.downloads();
-    return downloads.http().retrying(store, () -> fetchOnce(offset, length, downloads.copies()));
+    downloads.http().retrying(store, () -> fetchOnce(offset, bytes, length, downloads.copies()));
   }
 
-  private byte[] fetchOnce(long offset, int length, WholeCopies copies) throws IOException {
-    byte[] bytes = new byte[length];
-    if (copies.read(this, offset, bytes)) {
+  private byte[] fetchOnce(long offset, byte[] bytes, int length, WholeCopies copies)
+      throws IOException {
+    if (copies.read(this, offset, bytes, length)) {
       return bytes;
     }
     String range = offset + "-" + (offset + length - 1);
@@ -92,7 +93,7 @@ record RemoteObject(ObjectStore store, String key, long size, int tag, long modi
       requireSameVersion(response);
       if (response.status() == 200 && length < size) {
         copies.keep(this, body);
-        if (!copies.read(this, offset, bytes)) {
+        if (!copies.read(this, offset, bytes, length)) {
           throw cutShort();
         }
       } else if (response.status() == 206

@@ -23,11 +23,9 @@ record RemoteSource(RemoteObject object, BlockCache blocks) implements ByteSourc
       if (at < 0 || at >= size()) {
         throw new EOFException("the file ends before byte " + Long.toUnsignedString(at));
       }
-      byte[] block = blocks.get(object, at / BlockCache.BLOCK_BYTES);
-      int start = (int) (at % BlockCache.BLOCK_BYTES);
-      int length = Math.min(into.remaining(), block.length - start);
-      into.put(block, start, length);
-      at += length;
+      int before = into.position();
+      blocks.read(object, at, into);
+      at += into.position() - before;
     }
   }
 

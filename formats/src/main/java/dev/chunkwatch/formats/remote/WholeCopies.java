@@ -18,12 +18,12 @@ final class WholeCopies {
   private final Map<RemoteObject, FileChannel> copies = new LinkedHashMap<>(16, 0.75f, true);
 
   /** False if there is no copy. */
-  synchronized boolean read(RemoteObject object, long offset, byte[] into) throws IOException {
+  synchronized boolean read(RemoteObject object, long offset, byte[] into, int length)
+      throws IOException {
     copies.values().removeIf(copy -> !copy.isOpen());
     FileChannel copy = copies.get(object);
     return copy != null
-        && Channels.newInputStream(copy.position(offset)).readNBytes(into, 0, into.length)
-            == into.length;
+        && Channels.newInputStream(copy.position(offset)).readNBytes(into, 0, length) == length;
   }
 
   synchronized void keep(RemoteObject object, InputStream body) throws IOException {
