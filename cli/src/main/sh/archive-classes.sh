@@ -45,6 +45,7 @@ archive_verify() {
  "chunk_key_encoding": "default", "codecs": ["bytes", "$codec"]}
 JSON
   done
+  cp "$dist"/libexec/samples/* "$sample"
   printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
   rm -f "$dist"/lib/{verify,s3}.jsa
   CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify --json "$sample" &>/dev/null

@@ -14,6 +14,9 @@ place() {
 
 place "$(dirname "$0")/chunkwatch" "$dist/bin/chunkwatch"
 place "$(dirname "$0")/find-java.sh" "$dist/libexec/find-java.sh"
+for file in "$(dirname "$0")"/../samples/*.nc; do
+  place "$file" "$dist/libexec/samples/${file##*/}"
+done
 
 if [[ -d $libexec ]]; then
   while IFS= read -r -d '' file; do

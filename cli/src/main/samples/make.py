@@ -1,0 +1,25 @@
+"""Writes the files beside it, which archive-classes.sh verifies to learn what classes that loads."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+
+def write(name: str, file_format: str, **storage: bool) -> None:
+    with netCDF4.Dataset(Path(__file__).with_name(name), "w", format=file_format) as file:
+        file.createDimension("time", None)
+        file.createDimension("y", 6)
+        file.createDimension("x", 6)
+        time = file.createVariable("time", "f8", ("time",))
+        time.units = "days since 2000-01-01"
+        time[:] = np.arange(6)
+        values = 280 + np.arange(216).reshape(6, 6, 6) / 8
+        values[:, 0] = np.nan
+        values[3] = np.nan
+        file.createVariable("tas", "f4", ("time", "y", "x"), **storage)[:] = values
+        file.createVariable("height", "f4", ("y", "x"))[:] = values[0]
+
+
+write("netcdf3.nc", "NETCDF3_64BIT_OFFSET")
+write("netcdf4.nc", "NETCDF4", zlib=True)
