@@ -121,7 +121,7 @@ class ProvenanceTest {
   }
 
   private Provenance check(Key target) {
-    world.append(target, new Revalidate("question"));
+    world.append(target, new Revalidate("question", null, null));
     List<RevalidationRequest> requests = world.work(RevalidationRequest.class);
     return requests.get(requests.size() - 1).getProvenance();
   }

@@ -209,7 +209,7 @@ class RevalidationTest {
     world.verdict =
         v -> v.setChanged(true).setOutcome(Outcome.DAMAGED).setUndecodable(chunks("x/0"));
 
-    world.append(FILE, new Revalidate("question"));
+    world.append(FILE, new Revalidate("question", null, null));
 
     assertThat(world.work(RevalidationRequest.class)).hasSize(3);
     assertThat(world.files.get(FILE).getAnswers()).containsExactly("question");

@@ -140,7 +140,7 @@ class StoredStateTest {
 
   @Test
   void theDigestsOfAFileWithASilentWriterAreNotCompared() {
-    world.append(target("silent"), new Revalidate("ask-3"));
+    world.append(target("silent"), new Revalidate("ask-3", null, null));
 
     assertThat(requests(target("silent")))
         .extracting(RevalidationRequest::getPages)
@@ -160,7 +160,7 @@ class StoredStateTest {
   void aRowIsMigratedOnlyOnce() {
     Key file = target("killed");
 
-    world.append(file, new Revalidate("ask-3"));
+    world.append(file, new Revalidate("ask-3", null, null));
     world.append(file, new Settle("question", "killed", null, false, false));
 
     assertThat(world.files.get(file).getVerdict().getOutcome()).isEqualTo(Outcome.INTACT);

@@ -4,6 +4,8 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.kafka.setup.TopicPlan;
+import dev.chunkwatch.queries.access.Operators;
+import dev.chunkwatch.queries.access.PersonalTokens;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
@@ -39,7 +41,9 @@ public final class Configuration {
           AGENT_IDLE,
           THREADS,
           READ_RATE,
-          ROOTS);
+          ROOTS,
+          Operators.GROUP,
+          PersonalTokens.KEY_FILE);
 
   private Configuration() {}
 

@@ -81,14 +81,14 @@ class TopicReaderIT {
 
   @Test
   void whatIsAppendedIsReadFromItsKeysPartition() throws Exception {
-    TopicAppender.appendEvents(kafka, List.of(Map.entry("a", new Revalidate("id"))));
+    TopicAppender.appendEvents(kafka, List.of(Map.entry("a", new Revalidate("id", null, null))));
     List<Envelope> values = new ArrayList<>();
 
     reader.handle(events, key -> true, record -> values.add(record.value()));
     reader.assign(List.of(reader.partitionOf(events, "a")));
     reader.readToEnd();
 
-    assertThat(values).containsExactly(new Envelope(new Revalidate("id")));
+    assertThat(values).containsExactly(new Envelope(new Revalidate("id", null, null)));
   }
 
   @Test
@@ -114,7 +114,8 @@ class TopicReaderIT {
   @Test
   void anOutageOfTheRegistryLosesAndRepeatsNothing() throws Exception {
     byte[] framed =
-        AvroCodec.EVENTS.encode(new byte[] {0, 0, 0, 0, 7}, new Envelope(new Revalidate("id")));
+        AvroCodec.EVENTS.encode(
+            new byte[] {0, 0, 0, 0, 7}, new Envelope(new Revalidate("id", null, null)));
     for (int partition = 0; partition < 2; partition++) {
       send(partition, partition + " before", value());
       send(partition, partition + " framed", framed);
@@ -177,7 +178,7 @@ class TopicReaderIT {
   }
 
   private static byte[] value() {
-    return AvroCodec.EVENTS.encode(new Envelope(new Revalidate("id")));
+    return AvroCodec.EVENTS.encode(new Envelope(new Revalidate("id", null, null)));
   }
 
   private void send(int partition, String key, byte[] value) throws Exception {

@@ -1,8 +1,10 @@
 package dev.chunkwatch.queries.access;
 
 import dev.chunkwatch.avro.Acknowledge;
+import dev.chunkwatch.avro.Resolve;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.index.SiteIndex;
@@ -41,7 +43,13 @@ final class QueryServer implements AutoCloseable {
   private static final int MAX_CONNECTIONS = 32;
 
   private static final Set<Class<?>> REQUESTS =
-      Set.of(Settle.class, SuspensionReport.class, Acknowledge.class, Revalidate.class);
+      Set.of(
+          Settle.class,
+          SuspensionReport.class,
+          Acknowledge.class,
+          Resolve.class,
+          Silence.class,
+          Revalidate.class);
 
   private final SiteIndex index;
   private final byte[] identity;

@@ -3,6 +3,7 @@ package dev.chunkwatch.queries.alerts;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Resolve;
 import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -50,6 +51,23 @@ public record AlertQueries(RecordSource source) {
    * @throws IllegalArgumentException with the reason if the name or the note will not do
    */
   public void acknowledge(List<Alert> alerts, String by, String note) throws InterruptedException {
+    requireUsable(by, note);
+    source.append(
+        alerts.stream()
+            .map(alert -> Map.entry(alert.getKey(), new Acknowledge(alert.getId(), by, note)))
+            .toList());
+  }
+
+  /** As {@link #acknowledge}, but asks the monitor to close the alerts. */
+  public void resolve(List<Alert> alerts, String by, String note) throws InterruptedException {
+    requireUsable(by, note);
+    source.append(
+        alerts.stream()
+            .map(alert -> Map.entry(alert.getKey(), new Resolve(alert.getId(), by, note)))
+            .toList());
+  }
+
+  private static void requireUsable(String by, String note) {
     if (by.isBlank() || by.length() > AcknowledgementLimits.MAX_NAME_LENGTH) {
       throw new IllegalArgumentException(
           "a name has 1 to " + AcknowledgementLimits.MAX_NAME_LENGTH + " characters");
@@ -58,10 +76,6 @@ public record AlertQueries(RecordSource source) {
       throw new IllegalArgumentException(
           "a note has at most " + AcknowledgementLimits.MAX_NOTE_LENGTH + " characters");
     }
-    source.append(
-        alerts.stream()
-            .map(alert -> Map.entry(alert.getKey(), new Acknowledge(alert.getId(), by, note)))
-            .toList());
   }
 
   /** Whether an alert has a new acknowledgement, or has resolved and so will never show one. */

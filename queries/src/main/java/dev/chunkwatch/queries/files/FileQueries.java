@@ -75,7 +75,7 @@ public record FileQueries(RecordSource source) {
   }
 
   private static Revalidate newRequest() {
-    return new Revalidate(UUID.randomUUID().toString());
+    return new Revalidate(UUID.randomUUID().toString(), null, null);
   }
 
   private static Stream<Key> keysAbove(Path path, String host) {

@@ -27,7 +27,7 @@ class RecordSizeTest {
   void aRowOrAnOutputThatIsTooLargeChangesNothing() {
     assertThatThrownBy(() -> apply(step -> step.rows().put(ROWS, "z", HUGE)))
         .hasMessageContaining("a row of state");
-    assertThatThrownBy(() -> apply(step -> step.tell(KEY, new Revalidate(HUGE))))
+    assertThatThrownBy(() -> apply(step -> step.tell(KEY, new Revalidate(HUGE, null, null))))
         .hasMessageContaining("a fact");
     assertThat(store.keys()).isEmpty();
 
