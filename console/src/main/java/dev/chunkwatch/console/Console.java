@@ -35,7 +35,11 @@ public final class Console implements AutoCloseable {
 
   /** Starts to listen. */
   public Console(
-      KafkaCluster kafka, LiveSite site, InetSocketAddress address, String token, HostProcess host)
+      KafkaCluster kafka,
+      LiveSite site,
+      InetSocketAddress address,
+      Credentials credentials,
+      HostProcess host)
       throws IOException {
     timelines = new TimelineLoader(kafka, new JobRecords(site.records()));
     Routes routes = new Routes(site, timelines);
@@ -43,7 +47,7 @@ public final class Console implements AutoCloseable {
         Javalin.create(
             config -> {
               configure(config);
-              config.routes.before(new TokenCheck(token)::admit);
+              config.routes.before(new TokenCheck(credentials)::admit);
               addHealthRoutes(config, host);
               routes.addTo(config.routes);
             });
@@ -88,9 +92,11 @@ public final class Console implements AutoCloseable {
         });
     config.routes.get(
         "/metrics",
-        request ->
-            request
-                .contentType("text/plain; version=0.0.4; charset=utf-8")
-                .result(host.metrics().get()));
+        request -> {
+          Routes.requireOperator(TokenCheck.viewer(request).orElseThrow());
+          request
+              .contentType("text/plain; version=0.0.4; charset=utf-8")
+              .result(host.metrics().get());
+        });
   }
 }

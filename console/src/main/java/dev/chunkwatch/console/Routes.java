@@ -13,21 +13,22 @@ import dev.chunkwatch.console.pages.TargetPage;
 import dev.chunkwatch.console.timeline.Loaded;
 import dev.chunkwatch.console.timeline.TimelineLoader;
 import dev.chunkwatch.console.timeline.TimelineView;
+import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.advice.NextStep;
-import dev.chunkwatch.queries.alerts.AlertQueries;
-import dev.chunkwatch.queries.files.FileQueries;
 import dev.chunkwatch.queries.listing.Freshness;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.queries.listing.LiveSite;
+import dev.chunkwatch.queries.listing.SiteView;
+import dev.chunkwatch.queries.listing.SystemHealth;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.status.GateSummary;
 import io.javalin.config.RoutesConfig;
 import io.javalin.http.BadRequestResponse;
-import io.javalin.http.ConflictResponse;
 import io.javalin.http.Context;
+import io.javalin.http.ForbiddenResponse;
 import io.javalin.http.HttpResponseException;
 import io.javalin.http.HttpStatus;
 import io.javalin.http.NotFoundResponse;
@@ -42,7 +43,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The console's pages, and its JSON API over the same answers. */
-record Routes(LiveSite site, TimelineLoader timelines) {
+record Routes(LiveSite live, TimelineLoader timelines) {
   private static final Logger LOG = LoggerFactory.getLogger(Routes.class);
   private static final String HTML = "text/html; charset=utf-8";
 
@@ -53,7 +54,11 @@ record Routes(LiveSite site, TimelineLoader timelines) {
   private static final int ALERTS_ON_A_JOB_PAGE = 5;
 
   private interface Answer<T> {
-    T to(ListQuery query, ListingSnapshot lists) throws InterruptedException;
+    T to(ListQuery query, SiteView site) throws InterruptedException;
+  }
+
+  private interface Action {
+    Object take(Actions actions) throws InterruptedException;
   }
 
   record JobDetail(@JsonUnwrapped JobRow job, GateSummary gate) {}
@@ -62,31 +67,41 @@ record Routes(LiveSite site, TimelineLoader timelines) {
       TargetRow target, List<Alert> alerts, @Nullable Verdict verdict, NextStep next) {}
 
   void addTo(RoutesConfig routes) {
-    page(routes, "/", (query, lists) -> OverviewPage.of(lists.overview(), site.health()));
-    page(routes, "/alerts", (query, lists) -> ListPages.alerts(query, lists.alerts(query)));
-    page(routes, "/jobs", (query, lists) -> ListPages.jobs(query, lists.jobs(query)));
-    page(routes, "/targets", (query, lists) -> ListPages.targets(query, lists.targets(query)));
-    page(routes, "/health", (query, lists) -> ListPages.health(query, site.health()));
+    page(routes, "/", Routes::overviewPage);
+    page(routes, "/alerts", (query, site) -> ListPages.alerts(query, site.lists().alerts(query)));
+    page(routes, "/jobs", (query, site) -> ListPages.jobs(query, site.lists().jobs(query)));
+    page(
+        routes, "/targets", (query, site) -> ListPages.targets(query, site.lists().targets(query)));
+    page(routes, "/health", (query, site) -> ListPages.health(query, health(site)));
     page(routes, "/job", this::jobPage);
     page(routes, "/target", this::targetPage);
 
-    api(routes, "overview", (query, lists) -> lists.overview());
-    api(routes, "alerts", (query, lists) -> lists.alerts(query));
-    api(routes, "jobs", (query, lists) -> lists.jobs(query));
-    api(routes, "targets", (query, lists) -> lists.targets(query));
-    api(routes, "health", (query, lists) -> site.health());
-    api(routes, "job", this::jobDetail);
-    api(routes, "target", this::targetDetail);
-    api(routes, "timeline", this::timeline);
-    routes.post("/api/acknowledge", this::acknowledge);
-    routes.post("/api/revalidate", this::revalidate);
+    api(routes, "overview", List.of(), (query, site) -> site.lists().overview());
+    api(
+        routes,
+        "alerts",
+        ListingSnapshot.ALERT_PARAMETERS,
+        (query, site) -> site.lists().alerts(query));
+    api(routes, "jobs", ListingSnapshot.JOB_PARAMETERS, (query, site) -> site.lists().jobs(query));
+    api(
+        routes,
+        "targets",
+        ListingSnapshot.TARGET_PARAMETERS,
+        (query, site) -> site.lists().targets(query));
+    api(routes, "health", List.of(), (query, site) -> health(site));
+    api(routes, "job", List.of("name", "user", "cluster"), this::jobDetail);
+    api(routes, "target", List.of("key"), this::targetDetail);
+    api(routes, "timeline", List.of("job", "user", "cluster", "key"), this::timeline);
+    action(routes, "acknowledge", Actions.ALERT_FIELDS, Actions::acknowledge);
+    action(routes, "resolve", Actions.ALERT_FIELDS, Actions::resolve);
+    action(routes, "revalidate", List.of("key"), Actions::revalidate);
 
     routes.exception(HttpResponseException.class, (e, request) -> refuse(request, e));
     routes.exception(Exception.class, (e, request) -> refuse(request, statusOf(e)));
   }
 
   /** The first value of each parameter but the token, which must not appear in any link. */
-  static ListQuery query(Context request) {
+  private static ListQuery query(Context request) {
     Map<String, String> first = new HashMap<>();
     request
         .queryParamMap()
@@ -95,21 +110,57 @@ record Routes(LiveSite site, TimelineLoader timelines) {
     return new ListQuery(first);
   }
 
-  private void page(RoutesConfig routes, String path, Answer<Content> answer) {
-    routes.get(path, request -> show(request, answer.to(query(request), site.lists())));
+  /** The only way from a request to the site's records. */
+  private SiteView view(Context request) {
+    return live.viewOf(TokenCheck.viewer(request).orElseThrow());
   }
 
-  private void api(RoutesConfig routes, String name, Answer<Object> answer) {
+  private void page(RoutesConfig routes, String path, Answer<Content> answer) {
+    routes.get(path, request -> show(request, answer.to(query(request), view(request))));
+  }
+
+  private void api(RoutesConfig routes, String name, List<String> known, Answer<Object> answer) {
     routes.get(
         "/api/" + name,
         request -> {
+          KnownNames.requireParameters(request, known);
           Freshness freshness = requireLoaded();
-          Object data = answer.to(query(request), site.lists());
+          Object data = answer.to(query(request), view(request));
           send(request, Map.of("freshness", freshness, "data", data));
         });
   }
 
-  private Content jobPage(ListQuery query, ListingSnapshot lists) throws InterruptedException {
+  private void action(RoutesConfig routes, String name, List<String> fields, Action action) {
+    routes.post(
+        "/api/" + name,
+        request -> {
+          KnownNames.requireParameters(request, List.of());
+          JsonNode body = ApiJson.read(request.body());
+          KnownNames.requireFields(body, fields);
+          requireLoaded();
+          Object answer = action.take(new Actions(view(request), body));
+          send(request.status(202), answer);
+        });
+  }
+
+  private static Content overviewPage(ListQuery query, SiteView site) {
+    return OverviewPage.of(
+        site.lists().overview(), site.viewer().operator() ? site.health() : null);
+  }
+
+  private static SystemHealth health(SiteView site) {
+    requireOperator(site.viewer());
+    return site.health();
+  }
+
+  static void requireOperator(Viewer viewer) {
+    if (!viewer.operator()) {
+      throw new ForbiddenResponse("the health of the services is for operators only");
+    }
+  }
+
+  private Content jobPage(ListQuery query, SiteView site) throws InterruptedException {
+    ListingSnapshot lists = site.lists();
     JobRow job = job(query, "name", lists);
     return JobPage.of(
         job,
@@ -120,14 +171,15 @@ record Routes(LiveSite site, TimelineLoader timelines) {
         timelines.timeline(job, PAGE_TIMEOUT));
   }
 
-  private Content targetPage(ListQuery query, ListingSnapshot lists) throws InterruptedException {
+  private Content targetPage(ListQuery query, SiteView site) throws InterruptedException {
+    ListingSnapshot lists = site.lists();
     TargetRow row = target(query.required("key"), lists);
     List<Alert> alerts = lists.alertsOf(row.target().key());
     return TargetPage.of(
-        row, alerts, verdict(row), timelines.timeline(row.target(), alerts, PAGE_TIMEOUT));
+        row, alerts, verdict(row, site), timelines.timeline(row.target(), alerts, PAGE_TIMEOUT));
   }
 
-  private Loaded<Verdict> verdict(TargetRow row) {
+  private Loaded<Verdict> verdict(TargetRow row, SiteView site) {
     try {
       return new Loaded<>(site.verdict(row.target().key()).orElse(null), null);
     } catch (QueryException e) {
@@ -135,12 +187,14 @@ record Routes(LiveSite site, TimelineLoader timelines) {
     }
   }
 
-  private JobDetail jobDetail(ListQuery query, ListingSnapshot lists) {
+  private JobDetail jobDetail(ListQuery query, SiteView site) {
+    ListingSnapshot lists = site.lists();
     JobRow job = job(query, "name", lists);
     return new JobDetail(job, site.gate(job.id()));
   }
 
-  private TargetDetail targetDetail(ListQuery query, ListingSnapshot lists) {
+  private TargetDetail targetDetail(ListQuery query, SiteView site) {
+    ListingSnapshot lists = site.lists();
     TargetRow row = target(query.required("key"), lists);
     Verdict verdict =
         row.target().verdict() == null ? null : site.verdict(row.target().key()).orElse(null);
@@ -148,8 +202,8 @@ record Routes(LiveSite site, TimelineLoader timelines) {
     return new TargetDetail(row, alerts, verdict, NextStep.of(row.target(), alerts, verdict));
   }
 
-  private TimelineView timeline(ListQuery query, ListingSnapshot lists)
-      throws InterruptedException {
+  private TimelineView timeline(ListQuery query, SiteView site) throws InterruptedException {
+    ListingSnapshot lists = site.lists();
     String key = query.get("key");
     return value(
         key.isEmpty()
@@ -157,40 +211,8 @@ record Routes(LiveSite site, TimelineLoader timelines) {
             : timelines.timeline(target(key, lists).target(), lists.alertsOf(key), API_TIMEOUT));
   }
 
-  private void acknowledge(Context request) throws InterruptedException {
-    JsonNode body = ApiJson.read(request.body());
-    requireLoaded();
-    AlertQueries alerts = new AlertQueries(site.records());
-    List<Alert> named;
-    try (var found = alerts.openNamed(List.of(text(body, "id")))) {
-      named = found.values();
-    }
-    List<Alert> firing = named.stream().filter(AlertQueries::isFiring).toList();
-    if (firing.isEmpty()) {
-      throw named.isEmpty()
-          ? new NotFoundResponse("no alert or incident has this id")
-          : new ConflictResponse("it has resolved already");
-    }
-    try {
-      alerts.acknowledge(firing, text(body, "by"), body.path("note").asText(""));
-    } catch (IllegalArgumentException e) {
-      throw new BadRequestResponse(String.valueOf(e.getMessage()));
-    }
-    send(request.status(202), Map.of("alerts", firing.stream().map(Alert::getId).toList()));
-  }
-
-  private void revalidate(Context request) throws InterruptedException {
-    String key = text(ApiJson.read(request.body()), "key");
-    requireLoaded();
-    if (target(key, site.lists()).target().removed()) {
-      throw new ConflictResponse("it was deleted or renamed away");
-    }
-    String id = new FileQueries(site.records()).requestVerdict(key);
-    send(request.status(202), Map.of("request", id));
-  }
-
   private Freshness requireLoaded() {
-    Freshness freshness = site.freshness();
+    Freshness freshness = live.freshness();
     if (freshness.asOf() == null) {
       throw new ServiceUnavailableResponse(
           Objects.requireNonNullElse(freshness.problem(), "the topics are still being read"));
@@ -214,17 +236,10 @@ record Routes(LiveSite site, TimelineLoader timelines) {
         .orElseThrow(() -> new NotFoundResponse("no job named '" + name + "' is known"));
   }
 
-  private static TargetRow target(String key, ListingSnapshot lists) {
+  static TargetRow target(String key, ListingSnapshot lists) {
     return lists
         .target(key)
         .orElseThrow(() -> new NotFoundResponse("no target has the key '" + key + "'"));
-  }
-
-  private static String text(JsonNode body, String field) {
-    if (!body.path(field).isTextual()) {
-      throw new BadRequestResponse("the body needs the text " + field);
-    }
-    return body.get(field).asText();
   }
 
   private static HttpResponseException statusOf(Exception error) {
@@ -240,17 +255,23 @@ record Routes(LiveSite site, TimelineLoader timelines) {
   private void refuse(Context request, HttpResponseException refusal) {
     String why = String.valueOf(refusal.getMessage());
     request.status(refusal.getStatus());
+    if (request.status() == HttpStatus.UNAUTHORIZED) {
+      request.header("WWW-Authenticate", "Bearer realm=\"chunkwatch\"");
+    }
     if (!TokenCheck.isPage(request)) {
       send(request, Map.of("error", why));
-    } else if (request.status() == HttpStatus.UNAUTHORIZED) {
-      request.contentType(HTML).result(PageLayout.signIn());
+    } else if (TokenCheck.viewer(request).isEmpty()) {
+      request.contentType(HTML).result(PageLayout.signIn(why));
     } else {
       show(request, PageLayout.error(request.status().getMessage(), why));
     }
   }
 
   private void show(Context request, Content content) {
-    request.contentType(HTML).result(PageLayout.around(content, site.freshness(), site.health()));
+    SiteView site = view(request);
+    request
+        .contentType(HTML)
+        .result(PageLayout.around(content, live.freshness(), site.health(), site.viewer()));
   }
 
   private static void send(Context request, Object value) {

@@ -41,7 +41,7 @@ class TokenCheckTest {
             kafka,
             site,
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
-            TOKEN,
+            new Credentials(TOKEN, null, null),
             new Console.HostProcess(site::isReady, () -> "a_metric 1\n"));
   }
 
@@ -67,20 +67,17 @@ class TokenCheckTest {
     assertThat(send(to(path + "?token=" + almost)).statusCode()).isEqualTo(401);
     assertThat(send(to(path).header("Authorization", "Bearer " + almost)).statusCode())
         .isEqualTo(401);
-    assertThat(send(to(path).header("Cookie", "chunkwatch-1=" + TOKEN)).statusCode())
+    assertThat(
+            send(to(path).header("Cookie", "chunkwatch-" + console.port() + "=" + TOKEN))
+                .statusCode())
         .isEqualTo(401);
   }
 
   @Test
-  void aPagesLinkIsExchangedForACookieAndKeepsItsOtherParameters() throws Exception {
-    var exchange = send(to("/targets?q=a%26b&token=" + TOKEN));
+  void aPagesLinkSetsNoCookieAndItsTokenIsInNoOtherLink() throws Exception {
+    var page = send(to("/targets?q=a%26b&token=" + TOKEN));
 
-    assertThat(exchange.statusCode()).isEqualTo(303);
-    assertThat(exchange.headers().firstValue("Location")).contains("/targets?q=a%26b");
-    assertThat(exchange.headers().firstValue("Set-Cookie"))
-        .contains(cookie() + "; Path=/; HttpOnly; SameSite=Lax");
-
-    var page = send(to("/targets").header("Cookie", cookie()));
+    assertThat(page.headers().firstValue("Set-Cookie")).isEmpty();
     assertThat(page.body()).contains("Reading the topics").doesNotContain(TOKEN);
     assertThat(page.headers().firstValue("Content-Security-Policy").orElseThrow())
         .contains("default-src 'none'", "frame-ancestors 'none'")
@@ -108,11 +105,11 @@ class TokenCheckTest {
     "Origin, http://127.0.0.1:PORT, application/json, 503",
     "Accept, */*, application/json; charset=utf-8, 503"
   })
-  void aCookieActsOnlyFromThisOriginAndNeverByAForm(
+  void aBrowserActsOnlyFromThisOriginAndNeverByAForm(
       String header, String value, String type, int status) throws Exception {
     var action =
         to("/api/revalidate")
-            .header("Cookie", cookie())
+            .header("Authorization", "Bearer " + TOKEN)
             .header(header, value.replace("PORT", Integer.toString(console.port())))
             .header("Content-Type", type)
             .POST(BodyPublishers.ofString("{\"key\": \"target::/a\"}"));
@@ -124,10 +121,6 @@ class TokenCheckTest {
   void aLinkCannotAct() throws Exception {
     assertThat(send(to("/api/revalidate?key=target::/a&token=" + TOKEN)).statusCode())
         .isEqualTo(405);
-  }
-
-  private static String cookie() {
-    return "chunkwatch-" + console.port() + "=" + TOKEN;
   }
 
   private static HttpRequest.Builder to(String path) {

@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.roles;
 
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.console.Console;
+import dev.chunkwatch.console.Credentials;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.listing.LiveSite;
 import dev.chunkwatch.schemas.Role;
@@ -46,7 +47,9 @@ public final class ConsoleCommand extends RoleCommand {
     Console console;
     try {
       var host = new Console.HostProcess(health::isReady, health.metrics());
-      console = scope.own(new Console(kafka, site, http.address(), token, host));
+      console =
+          scope.own(
+              new Console(kafka, site, http.address(), new Credentials(token, null, null), host));
     } catch (IOException e) {
       throw http.taken(e);
     }

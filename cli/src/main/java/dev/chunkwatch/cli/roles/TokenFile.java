@@ -26,7 +26,7 @@ public final class TokenFile {
         Files.isRegularFile(file) && Files.size(file) < MAX_FILE_BYTES
             ? TextFile.read(file, "token").strip()
             : "";
-    // These need no escaping in a link, a cookie or a header.
+    // These need no escaping in a link or a header.
     if (!token.matches("[\\w.~-]{20,200}")) {
       throw new Refusal(
           file + " holds no token of 20 to 200 letters and digits; name a new file to get one");

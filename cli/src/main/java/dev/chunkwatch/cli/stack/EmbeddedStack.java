@@ -13,6 +13,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.connectors.Notifier;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
+import dev.chunkwatch.console.Credentials;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
@@ -153,7 +154,11 @@ final class EmbeddedStack implements AutoCloseable {
   private Console listen(KafkaCluster kafka, LiveSite site, String token) throws IOException {
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), stored.httpPort());
     return new Console(
-        kafka, site, address, token, new Console.HostProcess(health::isReady, health.metrics()));
+        kafka,
+        site,
+        address,
+        new Credentials(token, null, null),
+        new Console.HostProcess(health::isReady, health.metrics()));
   }
 
   /** The port that was asked for; or else the last one, if it is still free; or else any. */

@@ -1,6 +1,7 @@
 package dev.chunkwatch.console.pages;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -9,16 +10,17 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Base64;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** What every page carries inline, so that it needs no second request and can be saved whole. */
 enum InlineAsset {
   STYLE("console.css"),
-  SCRIPT("console.js");
+  SCRIPT("session.js", "console.js");
 
   private final String text;
 
-  InlineAsset(String name) {
-    text = read(name);
+  InlineAsset(String... names) {
+    text = Stream.of(names).map(InlineAsset::read).collect(joining("\n"));
   }
 
   /** Reads a resource of this package. */

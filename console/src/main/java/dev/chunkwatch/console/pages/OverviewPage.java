@@ -18,6 +18,7 @@ import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The console's first page: what needs attention. */
 public final class OverviewPage {
@@ -25,7 +26,8 @@ public final class OverviewPage {
 
   private OverviewPage() {}
 
-  public static Content of(Overview overview, SystemHealth health) {
+  /** {@code health} is null for a viewer who is no operator. */
+  public static Content of(Overview overview, @Nullable SystemHealth health) {
     int critical = overview.incidentsBySeverity().getOrDefault(Severity.CRITICAL, 0);
     int warnings = overview.incidentsBySeverity().getOrDefault(Severity.WARNING, 0);
     Page<IncidentRow> incidents = overview.incidents();
@@ -43,7 +45,9 @@ public final class OverviewPage {
             .with("jobs", Units.count(overview.jobs(), "job"))
             .with("bytesAtRisk", Units.bytes(overview.bytesAtRisk()))
             .with("targetsAtRisk", Units.count(atRisk.total(), "target"))
-            .with("healthTiles", List.of(monitorTile(health), agentsTile(health)))
+            .with(
+                "healthTiles",
+                health == null ? null : List.of(monitorTile(health), agentsTile(health)))
             .with("firstCommand", unused ? FIRST_COMMAND : null)
             .with("incidents", incidents.items().stream().map(OverviewPage::incident))
             .with(

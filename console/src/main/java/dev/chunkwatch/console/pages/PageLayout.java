@@ -1,5 +1,6 @@
 package dev.chunkwatch.console.pages;
 
+import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.listing.Freshness;
 import dev.chunkwatch.queries.listing.SystemHealth;
 import java.time.Instant;
@@ -42,10 +43,14 @@ public final class PageLayout {
   private PageLayout() {}
 
   /** A whole page of the console. */
-  public static String around(Content content, Freshness freshness, SystemHealth health) {
+  public static String around(
+      Content content, Freshness freshness, SystemHealth health, Viewer viewer) {
+    Stream<Section> sections =
+        Stream.of(Section.values()).filter(tab -> tab != Section.HEALTH || viewer.operator());
     Html body =
         new View()
-            .with("tabs", Stream.of(Section.values()).map(tab -> tab(tab, content.section())))
+            .with("viewer", viewer.user())
+            .with("tabs", sections.map(tab -> tab(tab, content.section())))
             .with("freshness", freshness.state())
             .with("warning", warning(freshness, health))
             .with("dropped", Display.countIfAny(freshness.dropped(), "record"))
@@ -57,19 +62,25 @@ public final class PageLayout {
 
   /** A whole page that talks to no server, and carries its own content security policy. */
   static String standalone(String title, String subtitle, Html main) {
-    Html body =
-        new View().with("subtitle", subtitle).with("main", main).render("layout/standalone");
-    return document(title, STANDALONE_POLICY, body);
+    return document(title, STANDALONE_POLICY, withoutNavigation(subtitle, main));
   }
 
-  public static String signIn() {
-    return standalone("Token needed", "", new View().render("sign-in"));
+  public static String signIn(String reason) {
+    View card = new View().with("title", "Sign in").with("reason", capitalized(reason));
+    return document("Sign in", null, withoutNavigation("", card.render("sign-in")));
   }
 
   public static Content error(String title, String reason) {
-    String sentence = reason.substring(0, 1).toUpperCase(Locale.ROOT) + reason.substring(1);
-    Html body = new View().with("title", title).with("reason", sentence).render("error");
+    Html body = new View().with("title", title).with("reason", capitalized(reason)).render("error");
     return new Content(Section.OVERVIEW, title, body);
+  }
+
+  private static Html withoutNavigation(String subtitle, Html main) {
+    return new View().with("subtitle", subtitle).with("main", main).render("layout/standalone");
+  }
+
+  private static String capitalized(String text) {
+    return text.substring(0, 1).toUpperCase(Locale.ROOT) + text.substring(1);
   }
 
   private static View tab(Section section, Section current) {

@@ -52,10 +52,10 @@ let heardAt = new Date();
 async function refresh() {
   let trouble = "";
   try {
-    const answer = await fetch(location.href, { signal: AbortSignal.timeout(30000) });
+    const answer = await ask(location.href, { signal: AbortSignal.timeout(30000) });
     const page = new DOMParser().parseFromString(await answer.text(), "text/html");
     if (answer.status === 401) {
-      trouble = "The console no longer takes this token; open its link again.";
+      trouble = page.querySelector("#sign-in p")?.textContent ?? "You are signed out; reload this page.";
     } else if (!page.getElementById("freshness")) {
       trouble = `The console answers with status ${answer.status}.`;
     } else {
@@ -88,7 +88,7 @@ async function keepLive() {
 /** Returns what went wrong, or nothing. */
 async function act(action, body) {
   try {
-    const answer = await fetch(`/api/${action}`, {
+    const answer = await ask(`/api/${action}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify(body),
@@ -104,11 +104,13 @@ function askToAcknowledge(id) {
   const form = dialog.querySelector("form");
   const error = dialog.querySelector(".error");
   form.reset();
-  form.elements.by.value = remembered("name");
+  // A viewer whose name is proven is not asked for it.
+  const name = form.elements.by ?? {};
+  name.value = remembered("name");
   error.textContent = "";
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const by = form.elements.by.value;
+    const by = name.value;
     remembered("name", by);
     error.textContent = await act("acknowledge", { id, by, note: form.elements.note.value });
     if (!error.textContent) {
@@ -169,15 +171,6 @@ document.addEventListener("click", async (event) => {
   else if ("revalidate" in wish) {
     toast((await act("revalidate", { key: wish.revalidate })) || "Asked. The new verdict appears here.");
   }
-});
-
-document.addEventListener("submit", (event) => {
-  if (event.target.id !== "sign-in") return;
-  // A plain form would drop the rest of the link that was followed.
-  event.preventDefault();
-  const link = new URL(location.href);
-  link.searchParams.set("token", event.target.elements.token.value.trim());
-  location.replace(link);
 });
 
 document.addEventListener("DOMContentLoaded", () => {

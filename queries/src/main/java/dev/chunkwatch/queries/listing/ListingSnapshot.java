@@ -22,6 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The listing at one moment, joined and sorted so that each list has its worst first. */
 public final class ListingSnapshot {
+  public static final List<String> ALERT_PARAMETERS =
+      List.of("job", "user", "cluster", "incident", "state", "severity", "q", "page", "size");
+  public static final List<String> JOB_PARAMETERS =
+      List.of("user", "cluster", "state", "severity", "q", "page", "size");
+  public static final List<String> TARGET_PARAMETERS =
+      List.of("job", "user", "cluster", "state", "severity", "q", "page", "size");
+
   static final Comparator<Severity> SEVEREST_FIRST =
       Comparator.nullsLast(Comparator.<Severity>reverseOrder());
 

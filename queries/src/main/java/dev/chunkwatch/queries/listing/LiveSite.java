@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.access.QueryService;
+import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.index.SiteIndex;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -42,6 +43,10 @@ public final class LiveSite implements Role {
   /** Its answers are up to date, or else fail. */
   public RecordSource records() {
     return service.index();
+  }
+
+  public SiteView viewOf(Viewer viewer) {
+    return new SiteView(this, viewer);
   }
 
   public ListingSnapshot lists() {

@@ -1,0 +1,64 @@
+package dev.chunkwatch.console;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.files.FileQueries;
+import dev.chunkwatch.queries.listing.SiteView;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.ConflictResponse;
+import io.javalin.http.NotFoundResponse;
+import java.util.List;
+import java.util.Map;
+
+/** What the body of one POST can ask of the monitor. Each method returns the API's answer. */
+record Actions(SiteView site, JsonNode body) {
+  static final List<String> ALERT_FIELDS = List.of("id", "by", "note");
+
+  private interface AlertRequest {
+    void send(List<Alert> alerts, String by, String note) throws InterruptedException;
+  }
+
+  Object acknowledge() throws InterruptedException {
+    return sendForFiring(new AlertQueries(site.records())::acknowledge);
+  }
+
+  Object resolve() throws InterruptedException {
+    return sendForFiring(new AlertQueries(site.records())::resolve);
+  }
+
+  Object revalidate() throws InterruptedException {
+    String key = text("key");
+    if (Routes.target(key, site.lists()).target().removed()) {
+      throw new ConflictResponse("it was deleted or renamed away");
+    }
+    return Map.of("request", new FileQueries(site.records()).requestVerdict(key));
+  }
+
+  private Object sendForFiring(AlertRequest request) throws InterruptedException {
+    List<Alert> named;
+    try (var found = new AlertQueries(site.records()).openNamed(List.of(text("id")))) {
+      named = found.values();
+    }
+    List<Alert> firing = named.stream().filter(AlertQueries::isFiring).toList();
+    if (firing.isEmpty()) {
+      throw named.isEmpty()
+          ? new NotFoundResponse("no alert or incident has this id")
+          : new ConflictResponse("it has resolved already");
+    }
+    String proven = site.viewer().user();
+    try {
+      request.send(firing, proven.isEmpty() ? text("by") : proven, body.path("note").asText(""));
+    } catch (IllegalArgumentException e) {
+      throw new BadRequestResponse(String.valueOf(e.getMessage()));
+    }
+    return Map.of("alerts", firing.stream().map(Alert::getId).toList());
+  }
+
+  private String text(String field) {
+    if (!body.path(field).isTextual()) {
+      throw new BadRequestResponse("the body needs the text " + field);
+    }
+    return body.get(field).asText();
+  }
+}

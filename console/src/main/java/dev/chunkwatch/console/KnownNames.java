@@ -1,0 +1,37 @@
+package dev.chunkwatch.console;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.javalin.http.BadRequestResponse;
+import io.javalin.http.Context;
+import java.util.List;
+import java.util.Map;
+
+/** Refuses what the API would otherwise ignore, so that a misspelt filter does not match all. */
+final class KnownNames {
+  private KnownNames() {}
+
+  static void requireParameters(Context request, List<String> known) {
+    for (Map.Entry<String, List<String>> given : request.queryParamMap().entrySet()) {
+      String name = given.getKey();
+      // A stray ampersand gives an empty name.
+      if (!name.isEmpty() && !name.equals("token")) {
+        require("parameter", name, known);
+        if (given.getValue().size() > 1) {
+          throw new BadRequestResponse("the parameter " + name + " is given more than once");
+        }
+      }
+    }
+  }
+
+  static void requireFields(JsonNode body, List<String> known) {
+    body.properties().forEach(field -> require("field", field.getKey(), known));
+  }
+
+  private static void require(String what, String name, List<String> known) {
+    if (!known.contains(name)) {
+      throw new BadRequestResponse(
+          "the %s '%s' is unknown; this route takes %s"
+              .formatted(what, name, known.isEmpty() ? "none" : String.join(", ", known)));
+    }
+  }
+}
