@@ -17,6 +17,10 @@ scrape_configs:
   - job_name: chunkwatch-notifier
     static_configs:
       - targets: ["notifier:9403"]
+  # Agents listen only if they are given --http-port.
+  # - job_name: chunkwatch-agent
+  #   static_configs:
+  #     - targets: ["node1:9401", "node2:9401"]
   - job_name: chunkwatch-console
     authorization:
       credentials_file: /run/secrets/console-token

@@ -7,6 +7,8 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="chunkwatch-monitor", instance="m"}', values: 1x9 0 1x80}
+      - {series: 'chunkwatch_kafka_up{job="chunkwatch-monitor", instance="m"}', values: 1x10 0 1x78}
+      - {series: 'chunkwatch_ready{job="chunkwatch-monitor", instance="m"}', values: 1x10 0x4 1x74}
       - {series: 'up{job="node", instance="n"}', values: 0x90}
       - {series: 'chunkwatch_monitor_partitions{instance="m"}', values: 12x9 stale 12x80}
       - {series: 'chunkwatch_monitor_lag_seconds{instance="m"}', values: 1x10 90 70 1x78}
@@ -41,6 +43,29 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations:
               summary: No monitor reads the log, so no alert can fire. Events wait in Kafka.
+
+  - name: Kafka is away, and one agent stays stuck after its return
+    interval: 1m
+    input_series:
+      - {series: 'chunkwatch_kafka_up{job="chunkwatch-agent", instance="a"}', values: 1 0x14 1x15}
+      - {series: 'chunkwatch_ready{job="chunkwatch-agent", instance="a"}', values: 1 0x14 1x15}
+      - {series: 'chunkwatch_kafka_up{job="chunkwatch-agent", instance="b"}', values: 1 0x14 1x15}
+      - {series: 'chunkwatch_ready{job="chunkwatch-agent", instance="b"}', values: 1 0x30}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: ChunkwatchKafkaUnreachable
+        exp_alerts:
+          - exp_labels: {severity: critical, job: chunkwatch-agent}
+            exp_annotations:
+              summary: Kafka does not answer 2 of chunkwatch-agent, so alerts are delayed. Their logs say why.
+      - {eval_time: 15m, alertname: ChunkwatchRoleNotReady, exp_alerts: []}
+      - {eval_time: 17m, alertname: ChunkwatchKafkaUnreachable, exp_alerts: []}
+      - eval_time: 27m
+        alertname: ChunkwatchRoleNotReady
+        exp_alerts:
+          - exp_labels: {severity: warning, job: chunkwatch-agent, instance: b}
+            exp_annotations:
+              summary: chunkwatch-agent at b reaches Kafka, but cannot work. See its log.
 
   - name: the site is overloaded
     interval: 1m

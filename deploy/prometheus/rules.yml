@@ -10,6 +10,23 @@ groups:
         annotations:
           summary: "{{ $labels.job }} at {{ $labels.instance }} does not answer."
 
+      # One alert for each role, not one for each of a thousand agents.
+      - alert: ChunkwatchKafkaUnreachable
+        expr: count by (job) (chunkwatch_kafka_up == 0)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            Kafka does not answer {{ $value }} of {{ $labels.job }}, so alerts are delayed.
+            Their logs say why.
+
+      - alert: ChunkwatchRoleNotReady
+        expr: chunkwatch_ready == 0 unless chunkwatch_kafka_up == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job }} at {{ $labels.instance }} reaches Kafka, but cannot work. See its log."
+
       - alert: ChunkwatchNothingMonitored
         expr: (sum(chunkwatch_monitor_partitions) or vector(0)) == 0
         for: 3m

@@ -4,6 +4,7 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.HistoryRetention;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.kafka.setup.TopicSurvey;
@@ -22,12 +23,13 @@ import picocli.CommandLine.Option;
     name = "topics",
     description = {
       "Creates the topics that are missing, and checks the rest.",
-      "A monitor does the same as it starts, so this is for sites where it may not create any."
+      "If history.retention is set, it also gives that to the existing topics.",
+      "A monitor creates and checks them as it starts, so this is for sites where it may not create any."
     })
 public final class TopicsCommand implements Callable<Integer> {
   @Option(
       names = "--commands",
-      description = "Only print the kafka-topics.sh commands that create them. Needs no Kafka.")
+      description = "Only print a script that does it with Kafka's own tools. Needs no Kafka.")
   private boolean commands;
 
   @Mixin private SettingOptions options;
@@ -42,10 +44,21 @@ public final class TopicsCommand implements Callable<Integer> {
       for (TopicPlan plan : TopicPlan.all(topics, settings, partitions)) {
         out.line("kafka-topics.sh \"$@\" " + plan.arguments(settings.get(TopicPlan.REPLICAS)));
       }
+      for (String arguments : new HistoryRetention(topics, settings).arguments()) {
+        out.line("kafka-configs.sh \"$@\" " + arguments);
+      }
       return 0;
     }
     try (Connection kafka = Connection.open(settings)) {
-      TopicSurvey before = ensure(kafka.cluster(), settings);
+      setUp(kafka.cluster(), settings, out);
+    }
+    return 0;
+  }
+
+  private static void setUp(KafkaCluster kafka, Settings settings, Terminal out)
+      throws InterruptedException {
+    try {
+      TopicSurvey before = TopicSetup.ensure(kafka, settings);
       before.found().forEach(out::line);
       for (TopicPlan plan : before.toCreate()) {
         out.line(
@@ -53,14 +66,7 @@ public final class TopicsCommand implements Callable<Integer> {
                 .formatted(plan.name(), plan.partitions(), before.replicas()));
       }
       before.warnings().forEach(warning -> out.line("Warning: " + warning));
-    }
-    return 0;
-  }
-
-  private static TopicSurvey ensure(KafkaCluster kafka, Settings settings)
-      throws InterruptedException {
-    try {
-      return TopicSetup.ensure(kafka, settings);
+      new HistoryRetention(kafka.topics(), settings).apply(kafka, out::line);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }

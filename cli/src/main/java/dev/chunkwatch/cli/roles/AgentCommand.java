@@ -11,6 +11,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.kafka.KafkaProbe;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -120,16 +121,18 @@ public final class AgentCommand implements Callable<Integer> {
         ShutdownScope scope = new ShutdownScope()) {
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
       if (!onDemand) {
+        KafkaProbe probe = scope.own(KafkaProbe.start(rounds::findKafka));
         // Most nodes have no use for a port, and the meters cost memory.
-        String link = http.isGiven() ? " http=" + http.serve(healthOf(rounds), scope) : "";
+        String link = http.isGiven() ? " http=" + http.serve(healthOf(rounds, probe), scope) : "";
         Terminal.standardOutput().line("ready" + link + " " + Terminal.escape(where));
       }
       work.serve(rounds);
     }
   }
 
-  private static ProcessHealth healthOf(ShippingLoop rounds) {
+  private static ProcessHealth healthOf(ShippingLoop rounds, KafkaProbe probe) {
     ProcessHealth health = new ProcessHealth();
+    health.watch(probe);
     FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)
         .description("Events that Kafka has taken")
         .register(health.meters());

@@ -1,6 +1,8 @@
 package dev.chunkwatch.cli.roles;
 
+import dev.chunkwatch.kafka.KafkaProbe;
 import dev.chunkwatch.schemas.Role;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
@@ -15,13 +17,21 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The readiness, failures and metrics of the roles in this process. */
 public final class ProcessHealth {
   private final CompositeMeterRegistry meters = new CompositeMeterRegistry();
   private final List<Role> roles = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
+
+  private volatile @Nullable KafkaProbe kafka;
+
+  public ProcessHealth() {
+    flag("chunkwatch.ready", "1 while /readyz answers 200", this::isReady);
+  }
 
   /** Meters cost nothing until {@link #metrics} is called. */
   public MeterRegistry meters() {
@@ -50,8 +60,23 @@ public final class ProcessHealth {
     role.failure().thenAccept(failure::complete);
   }
 
+  /** From here on, the process is ready only while Kafka answers this probe. */
+  void watch(KafkaProbe probe) {
+    kafka = probe;
+    flag("chunkwatch.kafka.up", "1 while Kafka answers this process", probe::isAnswering);
+  }
+
+  private void flag(String name, String description, BooleanSupplier isSet) {
+    Gauge.builder(name, () -> isSet.getAsBoolean() ? 1 : 0)
+        .description(description)
+        .register(meters);
+  }
+
   public boolean isReady() {
-    return !roles.isEmpty() && roles.stream().allMatch(Role::isReady);
+    KafkaProbe probe = kafka;
+    return (probe == null || probe.isAnswering())
+        && !roles.isEmpty()
+        && roles.stream().allMatch(Role::isReady);
   }
 
   public boolean isBusy() {

@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.KafkaProbe;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
@@ -45,6 +46,7 @@ public abstract class RoleCommand implements Callable<Integer> {
     ProcessHealth health = new ProcessHealth();
     try (ShutdownScope scope = new ShutdownScope()) {
       KafkaCluster kafka = scope.own(Connection.open(settings)).cluster();
+      health.watch(scope.own(KafkaProbe.start(() -> kafka)));
       String link = listen(kafka, health, scope);
       try {
         health.watch(scope.own(start(kafka, settings, health)));

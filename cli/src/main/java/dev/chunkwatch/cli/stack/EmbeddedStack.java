@@ -15,6 +15,7 @@ import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.console.Console;
 import dev.chunkwatch.console.Credentials;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.setup.HistoryRetention;
 import dev.chunkwatch.kafka.setup.TopicPlan;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.queries.access.QueryService;
@@ -34,9 +35,13 @@ import java.util.concurrent.ExecutionException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.utils.internals.Exit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The broker and every server role, in this process. */
 final class EmbeddedStack implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EmbeddedStack.class);
+
   /** After a kill the broker must recover its log, which can take minutes. */
   private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
 
@@ -114,6 +119,7 @@ final class EmbeddedStack implements AutoCloseable {
     scope.own(new EmbeddedBroker(data.privateFolder("kafka"), stored.kafkaPort(), stored.secret()));
     try {
       TopicSetup.create(kafka, settings.withDefault(TopicPlan.PARTITIONS, "1"));
+      new HistoryRetention(kafka.topics(), settings).apply(kafka, LOG::info);
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }

@@ -31,6 +31,7 @@ final class SecureBroker {
       Pattern.compile("\\| (\\S+) \\| (Topic|Group|TransactionalId) \\| (.*) \\| (.*) \\|");
 
   final int port = Deployment.freePort();
+  final Server server;
   final Path keys;
   final Path certificate;
   final List<String> accounts = new ArrayList<>(List.of(ADMIN));
@@ -65,7 +66,7 @@ final class SecureBroker {
         super.users=User:admin;User:ANONYMOUS
         """
             .formatted(port, Deployment.freePort(), LOGIN, users, keys, STORE_PASSWORD);
-    Brokers.start(site, 1, id -> configuration);
+    server = Brokers.start(site, 1, id -> configuration).get(0);
   }
 
   static String password(String account) {

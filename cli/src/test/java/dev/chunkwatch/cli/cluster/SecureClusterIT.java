@@ -25,7 +25,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.SerializationException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -264,6 +266,42 @@ class SecureClusterIT {
     admin.createTopics(List.of(compacted)).all().get();
     assertThat(site.chunkwatch(ADMIN, "monitor", "--set", "topics.prefix=other").run().err())
         .contains("cleanup.policy=compact; set it to delete", "set it to LogAppendTime");
+  }
+
+  @Test
+  @Order(10)
+  void aSubscriberReadsTheJsonTopicInAGroupAndNothingElse() {
+    assertThat(subscribe("chunkwatch.alerts.json").output()).contains("\"missing-close\"");
+    assertThat(subscribe("chunkwatch.events").run().err()).contains("authorization failed");
+  }
+
+  @Test
+  @Order(11)
+  void topicsAppliesOnlyARetentionThatIsGiven() throws Exception {
+    assertThat(site.chunkwatch(ADMIN, "topics", "--set", "history.retention=90d").output().lines())
+        .filteredOn(line -> line.contains("retention"))
+        .contains("chunkwatch.events: retention changed from 30 days to 90 days")
+        .hasSize(4);
+    assertThat(site.chunkwatch(ADMIN, "topics").output()).doesNotContain("retention");
+    assertThat(site.chunkwatch("monitor", "topics", "--set", "history.retention=1d").run().err())
+        .contains("may not set the retention of chunkwatch.events");
+
+    var alertsTopic = new ConfigResource(ConfigResource.Type.TOPIC, "chunkwatch.alerts");
+    Config config = admin.describeConfigs(List.of(alertsTopic)).all().get().get(alertsTopic);
+    assertThat(config.get("retention.ms").value()).isEqualTo("7776000000");
+    assertThat(site.chunkwatch(ADMIN, "topics", "--commands").output()).doesNotContain("--alter");
+    assertThat(
+            site.chunkwatch(ADMIN, "topics", "--commands", "--set", "history.retention=90d")
+                .output())
+        .contains("--entity-name chunkwatch.alerts --add-config retention.ms=7776000000");
+  }
+
+  private Command subscribe(String topic) {
+    return Command.of(Project.program("kcat"), "-b", "127.0.0.1:" + broker.port)
+        .with("-X", "security.protocol=SASL_SSL", "-X", "ssl.ca.location=" + broker.certificate)
+        .with("-X", "sasl.mechanism=PLAIN", "-X", "sasl.username=subscriber")
+        .with("-X", "sasl.password=" + SecureBroker.password("subscriber"))
+        .with("-X", "auto.offset.reset=earliest", "-e", "-G", "chunkwatch.subscriber.test", topic);
   }
 
   private String clientFile(String account) {

@@ -49,6 +49,10 @@ final class Server implements AutoCloseable {
     running = null;
   }
 
+  void signal(String name) {
+    Command.of("kill", "-" + name, process().pid()).output();
+  }
+
   String log() {
     return name + ":\n" + earlierLogs + (running == null ? "" : running.err());
   }

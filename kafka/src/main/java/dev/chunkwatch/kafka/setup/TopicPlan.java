@@ -12,6 +12,7 @@ import static org.apache.kafka.common.config.TopicConfig.SEGMENT_MS_CONFIG;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
+import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -25,17 +26,22 @@ import org.apache.kafka.clients.admin.NewTopic;
  * @param required the settings that Chunkwatch cannot work without
  * @param advised the settings that a site may change
  * @param optional whether Chunkwatch works without the topic, only slower
+ * @param keepsHistory whether {@link #HISTORY} is its retention
  */
 public record TopicPlan(
     String name,
     int partitions,
     Map<String, String> required,
     Map<String, String> advised,
-    boolean optional) {
+    boolean optional,
+    boolean keepsHistory) {
   public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 12);
   public static final Setting<Integer> REPLICAS = Setting.count("topics.replicas", 3);
-  public static final Setting<Duration> HISTORY = Setting.duration("history.retention", "30d");
+  public static final Setting<Duration> HISTORY =
+      new Setting<>("history.retention", "30d", TopicPlan::parseRetention);
 
+  private static final Map<String, String> DELETING =
+      Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_DELETE);
   private static final Duration REQUEST_RETENTION = Duration.ofDays(7);
   private static final Duration LOOKUP_RETENTION = Duration.ofHours(1);
 
@@ -50,16 +56,16 @@ public record TopicPlan(
             MESSAGE_TIMESTAMP_TYPE_CONFIG,
             "LogAppendTime");
     return List.of(
-        new TopicPlan(topics.events(), partitions, brokerTime, retention(history), false),
-        expiring(topics.deadLetters(), 1, history),
+        new TopicPlan(topics.events(), partitions, brokerTime, retention(history), false, true),
+        forHistory(topics.deadLetters(), history),
         expiring(topics.requests(), partitions, REQUEST_RETENTION),
         expiring(topics.localRequests(), 1, REQUEST_RETENTION),
         compacted(topics.files(), partitions, Map.of()),
         compacted(topics.jobs(), partitions, Map.of()),
         // Only closed segments are compacted, and a console reads the open one whole as it starts.
         compacted(topics.health(), 1, Map.of(SEGMENT_MS_CONFIG, "3600000")),
-        expiring(topics.alerts(), 1, history),
-        expiring(topics.alertsJson(), 1, history),
+        forHistory(topics.alerts(), history),
+        forHistory(topics.alertsJson(), history),
         forLookups(topics.lookups()),
         forLookups(topics.lookupAnswers()),
         compacted(topics.changelog(), partitions, Map.of()));
@@ -89,21 +95,34 @@ public record TopicPlan(
   }
 
   private static TopicPlan expiring(String name, int partitions, Duration time) {
-    return new TopicPlan(
-        name,
-        partitions,
-        Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_DELETE),
-        retention(time),
-        false);
+    return new TopicPlan(name, partitions, DELETING, retention(time), false, false);
+  }
+
+  private static TopicPlan forHistory(String name, Duration time) {
+    return new TopicPlan(name, 1, DELETING, retention(time), false, true);
   }
 
   private static TopicPlan forLookups(String name) {
-    return new TopicPlan(name, 1, Map.of(), retention(LOOKUP_RETENTION), true);
+    return new TopicPlan(name, 1, Map.of(), retention(LOOKUP_RETENTION), true, false);
   }
 
   private static TopicPlan compacted(String name, int partitions, Map<String, String> advised) {
     return new TopicPlan(
-        name, partitions, Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT), advised, false);
+        name,
+        partitions,
+        Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_COMPACT),
+        advised,
+        false,
+        false);
+  }
+
+  private static Duration parseRetention(String text) {
+    Duration time = Units.parseDuration(text);
+    if (time.toMillis() == 0) {
+      throw new IllegalArgumentException(
+          "'" + text + "' would delete all history; give a time such as 90d");
+    }
+    return time;
   }
 
   private static Map<String, String> retention(Duration time) {

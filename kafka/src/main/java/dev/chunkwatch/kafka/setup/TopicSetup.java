@@ -17,7 +17,7 @@ import org.apache.kafka.common.errors.TopicExistsException;
 
 /** Creates the topics that are missing, and refuses to go on with any that would lose data. */
 public final class TopicSetup {
-  private static final String HELP =
+  static final String HELP =
       "ask Kafka's operators to run chunkwatch topics, or what chunkwatch topics --commands prints";
 
   private TopicSetup() {}

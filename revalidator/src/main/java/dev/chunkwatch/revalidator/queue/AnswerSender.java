@@ -60,7 +60,7 @@ public final class AnswerSender implements AutoCloseable {
       LOG.error("The answer for {} is lost: {}", answer.key(), failure.getMessage());
       answer.whenSent().run();
     } else if (!thread.isShutdown()) {
-      Duration delay = retries.failed(failure.toString());
+      Duration delay = retries.failed(failure);
       thread.schedule(() -> attempt(answer), delay.toMillis(), TimeUnit.MILLISECONDS);
     }
   }

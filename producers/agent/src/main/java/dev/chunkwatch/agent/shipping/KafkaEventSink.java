@@ -92,7 +92,8 @@ public final class KafkaEventSink implements EventSink {
       throws ExecutionException, InterruptedException {
     if (!isAcknowledgedWithin(result, session.timeoutMillis())
         && !isAcknowledgedWithin(result, session.appender().throttleTime().toMillis())) {
-      throw new ExecutionException("no answer in time", null);
+      throw new ExecutionException(
+          "no answer in time", new org.apache.kafka.common.errors.TimeoutException());
     }
   }
 

@@ -7,6 +7,7 @@ import dev.chunkwatch.agent.translate.OutgoingRecord;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.Retries;
 import dev.chunkwatch.kafka.RetryPolicy;
 import java.io.IOException;
 import java.time.Duration;
@@ -65,6 +66,7 @@ public final class ShippingLoop implements AutoCloseable {
   private final LongAdder shipped = new LongAdder();
   private final Set<KafkaEventSink> stuck = ConcurrentHashMap.newKeySet();
   private final Set<Spool> caughtUp = ConcurrentHashMap.newKeySet();
+  private final Retries retries = new Retries(RETRY, "send the spool's events");
   private volatile boolean stopped;
 
   /** {@code cluster} is asked again after every failure, by one thread at a time. */
@@ -170,7 +172,8 @@ public final class ShippingLoop implements AutoCloseable {
     } while (--pauses > 0 && !stopped && spool.modified() == changed);
   }
 
-  private synchronized KafkaCluster findKafka() {
+  /** Where Kafka is now. */
+  public synchronized KafkaCluster findKafka() {
     return cluster.get();
   }
 
@@ -187,8 +190,7 @@ public final class ShippingLoop implements AutoCloseable {
       throws InterruptedException {
     long since = System.nanoTime();
     try {
-      for (int failures = 1; !records.isEmpty() && !trySending(records, sink); failures++) {
-        TimeUnit.MILLISECONDS.sleep(RETRY.delay(failures).toMillis());
+      while (!records.isEmpty() && !trySending(records, sink)) {
         if ((stopped && shutdownMode == ShutdownMode.CATCH_UP)
             || !lock.fileExists()
             || (mayGiveUp && hasPassed(MAX_OUTAGE, since))) {
@@ -206,16 +208,15 @@ public final class ShippingLoop implements AutoCloseable {
     try {
       sink.send(records);
     } catch (ExecutionException | RuntimeException e) {
-      if (stuck.add(sink)) {
-        LOG.warn("Kafka takes no events, so they wait in the spool: {}", e.getMessage());
-      }
+      stuck.add(sink);
+      retries.waitAfter(e);
       return false;
     }
     for (OutgoingRecord record : records) {
       shipped.add(record.body() instanceof Batch batch ? batch.getEvents().size() : 0);
     }
-    if (stuck.contains(sink)) {
-      LOG.info("Kafka takes events again");
+    if (stuck.remove(sink) && stuck.isEmpty()) {
+      retries.succeeded();
     }
     return true;
   }
