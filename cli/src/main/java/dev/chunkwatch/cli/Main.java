@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.ingest.IngestCommand;
 import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.FollowerCommand;
+import dev.chunkwatch.cli.jobs.ReportCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
@@ -48,6 +49,7 @@ public final class Main {
           RunCommand.class,
           StatusCommand.class,
           AlertsCommand.class,
+          ReportCommand.class,
           AcknowledgeCommand.class,
           VerifyCommand.class,
           RevalidateCommand.class,

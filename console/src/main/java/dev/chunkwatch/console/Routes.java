@@ -82,6 +82,11 @@ record Routes(LiveSite live, TimelineLoader timelines) {
         "alerts",
         ListingSnapshot.ALERT_PARAMETERS,
         (query, site) -> site.lists().alerts(query));
+    api(
+        routes,
+        "report",
+        ListingSnapshot.REPORT_PARAMETERS,
+        (query, site) -> site.lists().report(query));
     api(routes, "jobs", ListingSnapshot.JOB_PARAMETERS, (query, site) -> site.lists().jobs(query));
     api(
         routes,

@@ -4,14 +4,18 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.alerts.AlertFilter;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.status.Caller;
+import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -26,16 +30,7 @@ import picocli.CommandLine.Option;
     description = "Shows each alert's latest state, resolved ones included.",
     sortOptions = false)
 public final class AlertsCommand implements Callable<Integer> {
-  @Option(names = "--job", paramLabel = "NAME", description = "Only this job's.")
-  private @Nullable String job;
-
-  @Mixin private JobOptions choice = new JobOptions();
-
-  @Option(
-      names = "--incident",
-      paramLabel = "ID",
-      description = "Only this incident's, and each of them.")
-  private @Nullable String incident;
+  @Mixin private AlertFilterOptions options = new AlertFilterOptions();
 
   @Option(names = "--follow", description = "Then show each change as it comes.")
   private boolean follow;
@@ -50,45 +45,55 @@ public final class AlertsCommand implements Callable<Integer> {
     if (!follow && !actions.isEmpty()) {
       throw new Refusal("--alert-log and --on-alert need --follow");
     }
+    AlertFilter filter = options.filter();
     try (AlertResponder responder = actions.open();
         Connection kafka = Connection.open()) {
-      list(kafka.records(), responder);
+      list(kafka.records(), filter, responder);
     }
     return 0;
   }
 
-  private void list(RecordSource records, AlertResponder responder) {
+  private void list(RecordSource records, AlertFilter filter, AlertResponder responder) {
     Terminal out = Terminal.standardOutput();
     AlertPrinter printer = new AlertPrinter(out);
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
-    try (JobView view = job == null ? null : new JobView(records, choice.lookup(job));
+    JobQuery job = options.job();
+    try (JobView view =
+            job.name() == null
+                ? null
+                : new JobView(records, new JobLookup(job, Caller.ofThisProcess()));
         LatestRecords<Alert> alerts =
-            new AlertQueries(records).open(AlertQueries.query(job, incident), wanted(view))) {
-      if (json || incident != null) {
-        alerts.values().forEach(print);
+            new AlertQueries(records).open(filter.query(), wanted(filter, view))) {
+      List<Alert> shown = alerts.values().stream().filter(filter).toList();
+      if (json || options.namesIncident()) {
+        shown.forEach(print);
       } else {
-        printer.printGrouped(alerts.values());
+        printer.printGrouped(shown);
       }
       if (follow) {
-        alerts.values().stream().filter(AlertQueries::isFiring).forEach(responder);
-        alerts.onChange((id, alert) -> responder.andThen(print).accept(alert));
+        shown.stream().filter(AlertQueries::isFiring).forEach(responder);
+        alerts.onChange(
+            (id, alert) -> {
+              if (filter.test(alert)) {
+                responder.andThen(print).accept(alert);
+              } else if (!AlertQueries.isFiring(alert)) {
+                // Otherwise it would not respond if the alert fires again.
+                responder.accept(alert);
+              }
+            });
         // A closed pipe, as after `| head`, shows as an error on the next write.
         alerts.await(out.writer()::checkError, Instant.MAX);
-      } else if (alerts.byKey().isEmpty() && !json) {
+      } else if (shown.isEmpty() && !json) {
         out.line("No alerts.");
       }
     }
   }
 
   /** With --follow an unknown job is not refused, since it may be about to start. */
-  private Predicate<Alert> wanted(@Nullable JobView view) {
+  private Predicate<Alert> wanted(AlertFilter filter, @Nullable JobView view) {
     if (view != null && !follow) {
       view.choose();
     }
-    JobQuery query = choice.query(job);
-    return alert ->
-        query.matches(alert)
-            && (incident == null || incident.equals(alert.getIncident()))
-            && (view == null || view.mayMean(alert));
+    return alert -> filter.matchesInAnyState(alert) && (view == null || view.mayMean(alert));
   }
 }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.replay;
 
 import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.jobs.CapturedPath;
 import dev.chunkwatch.cli.jobs.JobOptions;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -12,6 +13,7 @@ import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.TimeParser;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.replay.Replayer;
 import dev.chunkwatch.streams.replay.source.KafkaLog;
@@ -141,8 +143,14 @@ public final class ReplayCommand implements Callable<Integer> {
 
   private ReplaySelection selection(Settings settings) throws IOException {
     TimeParser times = new TimeParser(Clock.system(ZoneId.systemDefault()));
-    Instant first = since == null ? null : times.first("--since", since);
-    Instant last = until == null ? null : times.last("--until", until);
+    Instant first;
+    Instant last;
+    try {
+      first = since == null ? null : times.first("--since", since);
+      last = until == null ? null : times.last("--until", until);
+    } catch (IllegalArgumentException e) {
+      throw new Refusal(String.valueOf(e.getMessage()), e);
+    }
     if (first != null && last != null && first.isAfter(last)) {
       throw new Refusal("--since %s is later than --until %s".formatted(since, until));
     }

@@ -11,7 +11,7 @@ record ListControls(String path, ListQuery query) {
   /** A form that keeps the query's other parameters, and starts again from the first page. */
   Html filters(String hint, View... choices) {
     Stream<View> kept =
-        Stream.of("name", "job", "user", "cluster", "incident", "size")
+        Stream.of("name", "job", "user", "cluster", "incident", "since", "path", "kind", "size")
             .filter(name -> !query.get(name).isEmpty())
             .map(
                 name ->
@@ -38,7 +38,9 @@ record ListControls(String path, ListQuery query) {
 
   /** The list with its pager, or else why it is empty. */
   Html paged(Page<?> page, Html list, String whenNone) {
-    boolean filtered = Stream.of("q", "state", "severity").anyMatch(n -> !query.get(n).isEmpty());
+    boolean filtered =
+        Stream.of("q", "since", "path", "kind", "user", "state", "severity")
+            .anyMatch(n -> !query.get(n).isEmpty());
     String whyEmpty = filtered ? "Nothing matches these filters." : whenNone;
     boolean pastEnd = page.items().isEmpty();
     long before = (page.page() - 1L) * page.size();

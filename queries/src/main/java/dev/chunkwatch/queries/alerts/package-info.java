@@ -1,5 +1,5 @@
 /**
- * Finds alerts by job, incident or id, and acknowledges them. It also decides which state of an
- * alert calls for a response.
+ * Finds, filters and sums up alerts, and acknowledges or resolves them. It also decides which state
+ * of an alert calls for a response.
  */
 package dev.chunkwatch.queries.alerts;

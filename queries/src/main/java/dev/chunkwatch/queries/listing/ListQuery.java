@@ -2,14 +2,19 @@ package dev.chunkwatch.queries.listing;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.chunkwatch.queries.alerts.AlertFilter;
+import dev.chunkwatch.queries.alerts.LossReport;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.JobQuery;
+import java.time.Clock;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +82,26 @@ public record ListQuery(Map<String, String> parameters) {
     return new JobQuery(parameters.get(name), parameters.get("user"), parameters.get("cluster"));
   }
 
+  JobQuery jobsOfAnyName() {
+    return new JobQuery(null, parameters.get("user"), parameters.get("cluster"));
+  }
+
+  AlertFilter alertFilter() {
+    return parsed(() -> new AlertFilter(parameters, "", Clock.system(ZoneId.systemDefault())));
+  }
+
+  LossReport.Grouping grouping() {
+    return parsed(() -> LossReport.Grouping.parse("by", parameters.getOrDefault("by", "user")));
+  }
+
+  private static <T> T parsed(Supplier<T> parser) {
+    try {
+      return parser.get();
+    } catch (IllegalArgumentException e) {
+      throw new Invalid(String.valueOf(e.getMessage()));
+    }
+  }
+
   Words words() {
     int flags = Pattern.LITERAL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE;
     return new Words(
@@ -86,11 +111,6 @@ public record ListQuery(Map<String, String> parameters) {
             .limit(MAX_WORDS)
             .map(word -> Pattern.compile(word, flags))
             .toList());
-  }
-
-  Predicate<@Nullable String> exactly(String name) {
-    String wanted = get(name);
-    return value -> wanted.isEmpty() || wanted.equals(value);
   }
 
   <E extends Enum<E>> Predicate<@Nullable E> choice(String name, Class<E> type) {

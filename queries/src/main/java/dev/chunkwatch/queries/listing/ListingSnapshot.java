@@ -5,9 +5,10 @@ import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toMap;
 
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.queries.alerts.AlertFilter;
 import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.alerts.LossReport;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.JobQuery;
 import java.util.ArrayList;
@@ -18,12 +19,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The listing at one moment, joined and sorted so that each list has its worst first. */
 public final class ListingSnapshot {
   public static final List<String> ALERT_PARAMETERS =
-      List.of("job", "user", "cluster", "incident", "state", "severity", "q", "page", "size");
+      Stream.concat(AlertFilter.NAMES.stream(), Stream.of("q", "page", "size")).toList();
+  public static final List<String> REPORT_PARAMETERS =
+      Stream.concat(Stream.of("by"), AlertFilter.NAMES.stream()).toList();
   public static final List<String> JOB_PARAMETERS =
       List.of("user", "cluster", "state", "severity", "q", "page", "size");
   public static final List<String> TARGET_PARAMETERS =
@@ -136,17 +141,11 @@ public final class ListingSnapshot {
 
   public Page<Alert> alerts(ListQuery query) {
     var text = query.words();
-    var state = query.choice("state", AlertState.class);
-    var severity = query.choice("severity", Severity.class);
-    JobQuery job = query.job("job");
-    var incident = query.exactly("incident");
+    AlertFilter filter = query.alertFilter();
     return query.page(
         alerts,
         alert ->
-            state.test(alert.getState())
-                && severity.test(alert.getSeverity())
-                && job.matches(alert)
-                && incident.test(alert.getIncident())
+            filter.test(alert)
                 && text.areIn(
                     alert.getId(),
                     alert.getKind(),
@@ -156,14 +155,20 @@ public final class ListingSnapshot {
                     alert.getHost()));
   }
 
+  public LossReport report(ListQuery query) {
+    return LossReport.of(alerts, query.alertFilter(), query.grouping());
+  }
+
   public Page<JobRow> jobs(ListQuery query) {
+    JobQuery whose = query.jobsOfAnyName();
     var text = query.words();
     var state = query.choice("state", JobRow.State.class);
     var severity = query.choice("severity", Severity.class);
     return query.page(
         jobs,
         job ->
-            state.test(job.state())
+            whose.matches(job.id(), job.user())
+                && state.test(job.state())
                 && severity.test(job.severity())
                 && text.areIn(job.name(), job.user(), job.cluster(), job.schedulerJobId()));
   }
@@ -172,14 +177,28 @@ public final class ListingSnapshot {
     return job(wanted).map(job -> targetsByJob.get(job.id())).orElse(List.of());
   }
 
+  /** Whether the query's {@code user} and {@code cluster} fit the job that wrote a target last. */
+  private static Predicate<TargetSummary> lastWrittenBy(ListQuery query) {
+    JobQuery whose = query.jobsOfAnyName();
+    if (whose.qualifiers().isEmpty() || !query.get("job").isEmpty()) {
+      return target -> true;
+    }
+    return target ->
+        Optional.ofNullable(target.jobId())
+            .filter(job -> whose.matches(job, job.user()))
+            .isPresent();
+  }
+
   public Page<TargetRow> targets(ListQuery query) {
+    var writer = lastWrittenBy(query);
     var text = query.words();
     var state = query.choice("state", TargetState.class);
     var severity = query.choice("severity", Severity.class);
     return query.page(
         query.get("job").isEmpty() ? targets : targetsOf(query.job("job")),
         row ->
-            state.test(row.target().state())
+            writer.test(row.target())
+                && state.test(row.target().state())
                 && severity.test(row.severity())
                 && text.areIn(row.target().name(), row.target().job()));
   }

@@ -1,18 +1,18 @@
-package dev.chunkwatch.cli.replay;
+package dev.chunkwatch.cli.jobs;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Resolves a path as capture did, even if the target has since been deleted. */
-final class CapturedPath {
+public final class CapturedPath {
   /** Linux's own limit. */
   private static final int MAX_LINKS = 40;
 
   private CapturedPath() {}
 
   /** Follows each link that is still there, even if what it points to is not. */
-  static Path of(Path given) throws IOException {
+  public static Path of(Path given) throws IOException {
     return resolve(given.toAbsolutePath(), MAX_LINKS);
   }
 

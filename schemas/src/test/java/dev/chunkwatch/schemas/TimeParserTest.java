@@ -1,9 +1,8 @@
-package dev.chunkwatch.cli.replay;
+package dev.chunkwatch.schemas;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.chunkwatch.cli.terminal.Refusal;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -47,7 +46,7 @@ class TimeParserTest {
   @ValueSource(strings = {"", "soon", "2026-02-30", "25:00", "1772452800", "12:00+99"})
   void anythingElseIsRefused(String text) {
     assertThatThrownBy(() -> times.first("--since", text))
-        .isInstanceOf(Refusal.class)
+        .isInstanceOf(IllegalArgumentException.class)
         .hasMessageStartingWith("--since: '" + text + "' is not a time");
   }
 }

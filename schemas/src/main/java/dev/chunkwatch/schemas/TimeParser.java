@@ -1,7 +1,5 @@
-package dev.chunkwatch.cli.replay;
+package dev.chunkwatch.schemas;
 
-import dev.chunkwatch.cli.terminal.Refusal;
-import dev.chunkwatch.schemas.Units;
 import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -13,8 +11,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Parses dates, times and ages. A time without a zone is in the clock's zone. */
-record TimeParser(Clock clock) {
+/**
+ * Parses dates, times and ages. A time without a zone is in the clock's zone. Any other text throws
+ * {@link IllegalArgumentException}, which names the flag.
+ */
+public record TimeParser(Clock clock) {
   private static final Pattern DAY = Pattern.compile("\\d{4}-\\d\\d-\\d\\d|today|yesterday");
   private static final Pattern DAY_AND_TIME =
       Pattern.compile(
@@ -22,12 +23,12 @@ record TimeParser(Clock clock) {
               .formatted(DAY));
 
   /** Parses the start of a period: a date alone means the start of that day. */
-  Instant first(String flag, String text) {
+  public Instant first(String flag, String text) {
     return parse(flag, text, LocalTime.MIN);
   }
 
   /** Parses the end of a period: a date alone means the end of that day. */
-  Instant last(String flag, String text) {
+  public Instant last(String flag, String text) {
     return parse(flag, text, LocalTime.MAX);
   }
 
@@ -47,7 +48,7 @@ record TimeParser(Clock clock) {
       String age = text.equals("now") ? "0" : text.replaceAll("^-| *ago$", "");
       return clock.instant().minus(Units.parseDuration(age));
     } catch (DateTimeException | IllegalArgumentException e) {
-      throw new Refusal(
+      throw new IllegalArgumentException(
           "%s: '%s' is not a time such as 2026-03-01T14:05Z, '2026-03-01 14:05', yesterday or 2h"
               .formatted(flag, given),
           e);

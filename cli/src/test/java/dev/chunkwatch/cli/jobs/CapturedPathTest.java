@@ -1,4 +1,4 @@
-package dev.chunkwatch.cli.replay;
+package dev.chunkwatch.cli.jobs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
