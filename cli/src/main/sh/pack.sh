@@ -17,7 +17,7 @@ servers=(
 
 # Kafka's TLS, SASL and Kerberos, and the roles' HTTP, are loaded by name, where jdeps does not look.
 modules=java.base,java.desktop,java.logging,java.management,java.naming,java.net.http,java.security.jgss
-modules+=,java.security.sasl,java.sql,jdk.crypto.ec,jdk.httpserver,jdk.management,jdk.security.auth,jdk.unsupported
+modules+=,java.security.sasl,java.sql,jdk.crypto.ec,jdk.httpserver,jdk.management,jdk.net,jdk.security.auth,jdk.unsupported
 
 # Usage: lay_out NAME. An archive of classes holds for one path and one JVM, so none is packed.
 lay_out() {

@@ -138,7 +138,7 @@ static bool finish_following(struct alert_reporter *reporter, bool shipped, char
 static bool has_summary(const struct alert_reporter *reporter, bool count_ranks)
 {
     int kind = reporter->destination->kind;
-    return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORDING && env_value("CHUNKWATCH_KAFKA_CONFIG"));
+    return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORDING);
 }
 
 /* Runs the hidden command run-summary, and returns its wait status. `flags` ends with NULL. */

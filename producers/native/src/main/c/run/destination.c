@@ -2,14 +2,19 @@
 
 #include "agent.h"
 #include "common/sys.h"
+#include "site.h"
 #include "spool.h"
 #include "util.h"
 
 struct destination destination_choose(const char *recording)
 {
-    if (!recording && env_value("CHUNKWATCH_SITE"))
-        return (struct destination){
-            TO_SITE, format_string("%s/%u", absolute_path(env_value("CHUNKWATCH_SITE")), geteuid()), NULL};
+    if (!recording && env_value("CHUNKWATCH_SITE")) {
+        const char *site = absolute_path(env_value("CHUNKWATCH_SITE"));
+        const char *own = format_string("%s/%u", site, geteuid());
+        if (!sys_exists(own))
+            site_request_spool(site);
+        return (struct destination){TO_SITE, own, NULL};
+    }
     const char *whole = spool_locate();
     if (recording)
         return (struct destination){TO_RECORDING, spool_part(whole, recording), recording};

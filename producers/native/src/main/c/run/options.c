@@ -176,9 +176,6 @@ static void check_alert_flags(const struct options *options)
     if (options->recording)
         usage_error("with --record no alerts reach this node; give --alert-log and --on-alert to "
                     "'chunkwatch ingest --follow' instead");
-    if (env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
-        usage_error("only the site's agent can reach Kafka from this node; give --alert-log and --on-alert to "
-                    "'chunkwatch alerts --follow' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
     if (!options->alert_log)
         return;
     int log = open(options->alert_log, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0666);
@@ -194,9 +191,6 @@ static void check_gate(const struct options *options)
     if (options->gate && options->recording)
         usage_error("with --record no verdicts reach this node; in place of --gate, call 'chunkwatch status --wait' "
                     "after 'chunkwatch ingest'");
-    if (options->gate && env_value("CHUNKWATCH_SITE") && !env_value("CHUNKWATCH_KAFKA_CONFIG"))
-        usage_error("only the site's agent can reach Kafka from this node; in place of --gate, call "
-                    "'chunkwatch status --wait' where you can, or set CHUNKWATCH_KAFKA_CONFIG");
 }
 
 static const struct {

@@ -7,6 +7,7 @@ import dev.chunkwatch.cli.jobs.AcknowledgeCommand;
 import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.FollowerCommand;
 import dev.chunkwatch.cli.jobs.ReportCommand;
+import dev.chunkwatch.cli.jobs.LinkCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
@@ -56,6 +57,7 @@ public final class Main {
           SalvageCommand.class,
           ReplayCommand.class,
           IngestCommand.class,
+          LinkCommand.class,
           UpCommand.class,
           DownCommand.class,
           DoctorCommand.class,

@@ -18,7 +18,14 @@ public record JobId(String name, String user, String cluster) {
   public static final String NO_CLUSTER = "-";
   public static final String UNKNOWN_CLUSTER = "?";
 
+  /** Stands for a job of another user, whom the reader may not know. */
+  public static final JobId WITHHELD = new JobId("?", "?", NO_CLUSTER);
+
   public JobId {
+    if (cluster.equals(UNKNOWN_CLUSTER) && name.indexOf('\t') != name.lastIndexOf('\t')) {
+      // Such a name would read as the id of any user's job.
+      name = name.replace('\t', ' ');
+    }
     user = cluster.equals(UNKNOWN_CLUSTER) ? "" : user.replace('\t', ' ');
     cluster = cluster.replace('\t', ' ');
   }

@@ -31,6 +31,8 @@ public final class Configuration {
   public static final Setting<List<Path>> ROOTS =
       new Setting<>("revalidator.roots", "", Configuration::parseRoots);
 
+  public static final Setting<String> CONSOLE_URL = new Setting<>("console.url", "", String::strip);
+
   private static final List<Setting<?>> OWN =
       List.of(
           TOPIC_PREFIX,
@@ -42,6 +44,7 @@ public final class Configuration {
           THREADS,
           READ_RATE,
           ROOTS,
+          CONSOLE_URL,
           Operators.GROUP,
           PersonalTokens.KEY_FILE);
 

@@ -43,9 +43,17 @@ public final class Environment {
     return Spool.locate(System.getenv());
   }
 
-  /** The folder of the site's agent, if one ships this node's journals. */
+  /**
+   * The folder of the site's agent, if one ships this node's journals. The launcher finds the
+   * default.
+   */
   public static Optional<Path> site() {
     return Spool.site(System.getenv());
+  }
+
+  /** Whether commands use the embedded stack, having neither a client file nor a site's agent. */
+  public static boolean isEmbedded() {
+    return clusterFile().isEmpty() && site().isEmpty();
   }
 
   /** The script that runs any command of this installation. */

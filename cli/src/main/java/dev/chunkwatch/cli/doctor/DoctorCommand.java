@@ -10,12 +10,14 @@ import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.records.QueryException;
+import dev.chunkwatch.queries.site.SiteClient;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
@@ -62,24 +64,23 @@ public final class DoctorCommand implements Callable<Integer> {
     Settings settings = options.load();
     check("preload", NodeChecks::preload);
     check("spool", NodeChecks::spool);
-    Diagnosis siteOnly = Diagnosis.unchecked("only the site's agent has a Kafka client file");
-    boolean noKafka = Environment.site().isPresent() && Environment.clusterFile().isEmpty();
-    if (noKafka) {
-      List.of("registry", "broker").forEach(name -> report(name, siteOnly));
-      skipBrokerChecks();
+    Optional<Path> site = Environment.site().filter(any -> Environment.clusterFile().isEmpty());
+    if (site.isPresent()) {
+      checkSite(new SiteClient(site.get()));
     } else {
       checkKafka(settings);
     }
     if (!command.isEmpty()) {
-      check(
-          "launch",
-          noKafka && recordingFolder == null
-              ? () ->
-                  Diagnosis.failed(
-                      "only the site's agent has a Kafka client file, so pass --record DIR")
-              : new LaunchCheck(command, recordingFolder)::call);
+      check("launch", new LaunchCheck(command, recordingFolder)::call);
     }
     return failed ? 1 : 0;
+  }
+
+  private void checkSite(SiteClient agent) {
+    Diagnosis siteOnly = Diagnosis.unchecked("only the site's agent has a Kafka client file");
+    report("registry", siteOnly);
+    check("broker", () -> NodeChecks.siteAgent(agent));
+    NEED_BROKER.forEach(name -> report(name, siteOnly));
   }
 
   private void checkKafka(Settings settings) throws IOException, InterruptedException {

@@ -6,6 +6,11 @@ import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.agent.site.SiteAgent;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.journal.Spool;
+import dev.chunkwatch.kafka.EventLog;
+import dev.chunkwatch.queries.access.Viewer;
+import dev.chunkwatch.queries.alerts.AlertQueries;
+import dev.chunkwatch.queries.records.RecordStream;
+import dev.chunkwatch.queries.site.SiteClient;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.nio.file.FileStore;
@@ -69,6 +74,19 @@ final class NodeChecks {
     }
   }
 
+  /** Checks that the site's agent answers, and can read the event log and the alerts. */
+  static Diagnosis siteAgent(SiteClient agent) {
+    Viewer viewer = agent.viewer();
+    try (EventLog log = agent.eventLog();
+        RecordStream alerts = agent.open(AlertQueries.query("doctor", null), alert -> {})) {
+      log.extent(0);
+      alerts.catchUp();
+    }
+    return Diagnosis.ok(
+        "the site's agent reaches Kafka, and shows %s %s"
+            .formatted(viewer.user(), viewer.operator() ? "all users' jobs" : "their own jobs"));
+  }
+
   static Diagnosis spool() throws IOException {
     Spool spool = Environment.spool().whole();
     Path folder = spool.folder();
@@ -77,8 +95,7 @@ final class NodeChecks {
       return Diagnosis.failed(
           "no agent serves %s; have an administrator start chunkwatch-site".formatted(site.get()));
     } else if (site.isPresent() && !Files.isDirectory(folder)) {
-      return Diagnosis.failed(
-          folder + " is missing; a job's prolog makes it, so outside a job unset CHUNKWATCH_SITE");
+      return Diagnosis.ok("the site's agent makes " + folder + " for your first run");
     }
     try {
       spool.prepare();

@@ -120,7 +120,7 @@ public final class FollowerCommand implements Callable<Integer> {
    * its ignoring of SIGTERM.
    */
   private static boolean awaitKafka(Future<?> end) throws IOException, InterruptedException {
-    if (Environment.clusterFile().isPresent()) {
+    if (!Environment.isEmbedded()) {
       return true;
     }
     StackControl stack = new StackControl(DataFolder.prepare());

@@ -9,10 +9,13 @@ import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.InProcessStack;
 import dev.chunkwatch.cli.stack.StackControl;
 import dev.chunkwatch.cli.terminal.Refusal;
+import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.KafkaEventLog;
 import dev.chunkwatch.queries.access.QueryClient;
 import dev.chunkwatch.queries.records.KafkaSource;
 import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.site.SiteClient;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
 import java.io.Closeable;
@@ -25,16 +28,30 @@ import java.util.Optional;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
-/** A command's Kafka: the site's cluster, or else the embedded stack, which this keeps running. */
+/**
+ * A command's way to Kafka: a client file, or else the site's agent, or else the embedded stack,
+ * which this keeps running.
+ */
 public final class Connection implements Closeable {
   private final @Nullable DataFolder data;
   private Closeable stackLease;
-  private KafkaCluster cluster;
+
+  /** Null if questions go through the site's agent. */
+  private volatile @Nullable KafkaCluster cluster;
+
+  private final @Nullable SiteClient site;
 
   private Connection(KafkaCluster cluster, @Nullable DataFolder data, Closeable stackLease) {
     this.cluster = cluster;
     this.data = data;
     this.stackLease = stackLease;
+    site = null;
+  }
+
+  private Connection(SiteClient site) {
+    this.site = site;
+    data = null;
+    stackLease = () -> {};
   }
 
   public static Connection open(Settings settings) throws IOException, InterruptedException {
@@ -59,6 +76,8 @@ public final class Connection implements Closeable {
     if (cluster.isPresent()) {
       Topics topics = new Topics(settings.get(Configuration.TOPIC_PREFIX));
       return new Connection(onCluster(cluster.get(), topics), null, () -> {});
+    } else if (Environment.site().isPresent()) {
+      return new Connection(new SiteClient(Environment.site().get()));
     }
     DataFolder data = DataFolder.prepare();
     Closeable stackLease =
@@ -73,12 +92,18 @@ public final class Connection implements Closeable {
     }
   }
 
+  /** Refuses where only the site's agent has a credential. */
   public KafkaCluster cluster() {
+    if (cluster == null) {
+      throw new Refusal(
+          "this command needs a Kafka credential, which the site's agent does not lend; set"
+              + " CHUNKWATCH_KAFKA_CONFIG to a client file");
+    }
     return cluster;
   }
 
   public Topics topics() {
-    return cluster.topics();
+    return cluster().topics();
   }
 
   public boolean isEmbedded() {
@@ -102,11 +127,11 @@ public final class Connection implements Closeable {
       } else {
         Path file = Environment.clusterFile().orElseThrow();
         // Keep the cluster if the file is unchanged, and with it the cached schemas.
-        if (!cluster.hasClientFile(ClientFile.read(file))) {
+        if (!cluster().hasClientFile(ClientFile.read(file))) {
           cluster = onCluster(file, topics());
         }
       }
-      return cluster;
+      return cluster();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
@@ -115,13 +140,24 @@ public final class Connection implements Closeable {
     }
   }
 
-  /** Where questions are answered from: the data folder's query service, or else Kafka itself. */
+  /**
+   * Where questions are answered from: the site's agent, the data folder's query service, or else
+   * Kafka itself.
+   */
   public RecordSource records() {
-    try {
-      return new QueryClient(cluster, new DataFolder(Environment.dataFolder()).queryFolders());
-    } catch (IOException | Refusal noDataFolder) {
-      return new KafkaSource(cluster);
+    if (site != null) {
+      return site;
     }
+    try {
+      return new QueryClient(cluster(), new DataFolder(Environment.dataFolder()).queryFolders());
+    } catch (IOException | Refusal noDataFolder) {
+      return new KafkaSource(cluster());
+    }
+  }
+
+  /** Opens the event log, or the part of it that the site's agent shows to this user. */
+  public EventLog eventLog() {
+    return site != null ? site.eventLog() : new KafkaEventLog(cluster());
   }
 
   @Override

@@ -121,9 +121,7 @@ public final class FailureReporter {
 
   private static Optional<String> fullDataFolder() {
     try {
-      return Environment.clusterFile().isPresent()
-          ? Optional.empty()
-          : fullDataFolder(Environment.dataFolder());
+      return Environment.isEmbedded() ? fullDataFolder(Environment.dataFolder()) : Optional.empty();
     } catch (IOException e) {
       return Optional.empty();
     }

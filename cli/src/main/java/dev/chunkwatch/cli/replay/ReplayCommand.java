@@ -208,7 +208,7 @@ public final class ReplayCommand implements Callable<Integer> {
       throws IOException, InterruptedException {
     try (Connection kafka = Connection.open(settings)) {
       RecordSource records = kafka.records();
-      try (KafkaLog log = new KafkaLog(kafka.cluster(), new JobRecords(records)::named)) {
+      try (KafkaLog log = new KafkaLog(kafka.eventLog(), new JobRecords(records)::named)) {
         ReplaySelection selection = lookUpJob(records, named);
         if (export == null) {
           return Replayer.of(log, selection);

@@ -12,6 +12,8 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.kafka.KafkaProbe;
+import dev.chunkwatch.queries.access.Operators;
+import dev.chunkwatch.queries.site.SiteServer;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.FunctionCounter;
@@ -42,7 +44,7 @@ public final class AgentCommand implements Callable<Integer> {
   @Option(
       names = "--site",
       paramLabel = "DIR",
-      description = "As root, serve every user's spool in this folder.")
+      description = "As root, serve every user's spool in this folder, and answer their commands.")
   private @Nullable Path site;
 
   @Mixin private HttpOptions http;
@@ -119,6 +121,9 @@ public final class AgentCommand implements Callable<Integer> {
     try (Connection kafka = Connection.openForAgent(settings);
         ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
         ShutdownScope scope = new ShutdownScope()) {
+      if (site != null) {
+        scope.own(listen(site, kafka, settings));
+      }
       Runtime.getRuntime().addShutdownHook(new Thread(rounds::stop, "farewell"));
       if (!onDemand) {
         KafkaProbe probe = scope.own(KafkaProbe.start(rounds::findKafka));
@@ -131,6 +136,16 @@ public final class AgentCommand implements Callable<Integer> {
   }
 
   private static ProcessHealth healthOf(ShippingLoop rounds, KafkaProbe probe) {
+  private static SiteServer listen(Path site, Connection kafka, Settings settings) {
+    Operators operators = new Operators(settings.get(Operators.GROUP));
+    try {
+      return new SiteServer(site, kafka::reconnect, operators, new ConsoleLinks(settings));
+    } catch (IOException e) {
+      throw new Refusal("cannot make a socket in %s: %s".formatted(site, e.getMessage()), e);
+    }
+  }
+
+  private static ProcessHealth healthOf(ShippingLoop rounds) {
     ProcessHealth health = new ProcessHealth();
     health.watch(probe);
     FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)

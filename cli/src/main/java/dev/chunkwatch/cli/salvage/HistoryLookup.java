@@ -8,6 +8,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.formats.salvage.WriteHistory;
 import dev.chunkwatch.journal.ProcessStat;
+import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.queries.history.FileHistories;
 import dev.chunkwatch.queries.history.FileHistory;
 import dev.chunkwatch.queries.records.QueryException;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
 
 /** Connects salvage to the files' histories when it first needs one, and prints their notes. */
@@ -30,6 +32,7 @@ final class HistoryLookup implements Closeable {
   private final List<Path> files;
   private final @Nullable Path former;
   private @Nullable Connection kafka;
+  private @Nullable EventLog log;
   private @Nullable FileHistories histories;
 
   /** {@code former} is the path under which a job wrote the only file, if the user gave one. */
@@ -46,7 +49,7 @@ final class HistoryLookup implements Closeable {
   Optional<WriteHistory> of(Path file) throws IOException, InterruptedException {
     // Do not start a stack where nothing was ever watched.
     if (former == null
-        && Environment.clusterFile().isEmpty()
+        && Environment.isEmbedded()
         && !Files.exists(new DataFolder(Environment.dataFolder()).clientFile())) {
       return Optional.empty();
     }
@@ -59,17 +62,26 @@ final class HistoryLookup implements Closeable {
       history.notes().forEach(HistoryLookup::say);
       return history.writes();
     } catch (Refusal | QueryException e) {
-      throw new Refusal(
-          "cannot read the history of %s: %s; try again once Kafka answers, or give --no-history, which may recover less"
-              .formatted(file, e.getMessage()),
-          e);
+      throw unreadable(file, e);
+    } catch (KafkaException e) {
+      throw unreadable(file, Connection.unreachable(Objects.requireNonNull(kafka).cluster(), e));
     }
+  }
+
+  private static Refusal unreadable(Path file, Exception why) {
+    return new Refusal(
+        "cannot read the history of %s: %s; try again once Kafka answers, or give --no-history, which may recover less"
+            .formatted(file, why.getMessage()),
+        why);
   }
 
   @Override
   public void close() throws IOException {
     if (histories != null) {
       histories.close();
+    }
+    if (log != null) {
+      log.close();
     }
     if (kafka != null) {
       kafka.close();
@@ -80,11 +92,14 @@ final class HistoryLookup implements Closeable {
     if (kafka == null) {
       kafka = Connection.open();
     }
+    if (log == null) {
+      log = kafka.eventLog();
+    }
     if (histories == null) {
       List<Path> real =
           Stream.concat(files.stream().map(HistoryLookup::realPath), Stream.ofNullable(former))
               .toList();
-      histories = new FileHistories(kafka.cluster(), kafka.records(), ProcessStat.hostName(), real);
+      histories = new FileHistories(log, kafka.records(), ProcessStat.hostName(), real);
     }
     return histories;
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.process.KafkaClock;
 import dev.chunkwatch.cli.roles.ShutdownScope;
@@ -8,6 +9,7 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.streams.projection.node.NodeLiveness;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.nio.channels.FileChannel;
@@ -64,6 +66,12 @@ public final class UpCommand implements Callable<Integer> {
       EmbeddedStack stack =
           background ? start(data, settings, scope) : takeOver(data, settings, scope);
       Terminal.standardOutput().line("ready " + Terminal.escape(stack.describe()));
+      if (!background && Environment.site().isPresent()) {
+        Terminal.say(
+            "other commands ask the site's agent; for them to use this stack, unset CHUNKWATCH_SITE"
+                + " and set CHUNKWATCH_DATA="
+                + Shell.quote(data.path().toString()));
+      }
       serve(stack, data, settings);
       return 0;
     }

@@ -76,8 +76,7 @@ class AlertActionsIT {
     "--on-alert close-hang, UNUSED, a kind and a command",
     "--on-alert close=true, UNUSED, no kind 'close'",
     "--alert-log none/log, UNUSED, cannot write none/log",
-    "--on-alert any=true, CHUNKWATCH_RECORD, chunkwatch ingest --follow",
-    "--alert-log log, CHUNKWATCH_SITE, chunkwatch alerts --follow"
+    "--on-alert any=true, CHUNKWATCH_RECORD, chunkwatch ingest --follow"
   })
   void whatCouldTellNobodyIsRefusedBeforeTheJobStarts(String flags, String variable, String why) {
     Command run = site.command("run").with((Object[]) flags.split(" ", -1)).with("echo", "ran");

@@ -44,7 +44,7 @@ class SiteAgentIT {
     for (String user : new String[] {"nobody", "daemon"}) {
       Path file = node.installed.folderOf(user, user).resolve("a.h5");
       Command.Result job =
-          chunkwatch(user, "run", "--job", "of-" + user, "--wait", "60s", "--")
+          node.command(user, "run", "--job", "of-" + user, "--wait", "60s", "--")
               .with("sh", "-c", KILLED_WRITER, file)
               .env("USER", "root")
               .run();
@@ -64,9 +64,9 @@ class SiteAgentIT {
   void doctorNeedsNoCredential() throws IOException {
     prolog("nobody");
 
-    assertThat(chunkwatch("nobody", "doctor").output())
+    assertThat(node.command("nobody", "doctor").output())
         .containsPattern("ok +spool +" + node.spools + "/65534")
-        .containsPattern("unchecked +broker +only the site's agent");
+        .containsPattern("ok +broker +the site's agent reaches Kafka, and shows nobody their own");
   }
 
   @Test
@@ -102,11 +102,5 @@ class SiteAgentIT {
     String uid = Command.of("id", "-u", user).output().strip();
     Command.of(node.script("prolog")).env("SLURM_JOB_UID", uid).output();
     return node.spools.resolve(uid);
-  }
-
-  private static Command chunkwatch(String user, Object... arguments) {
-    return Installation.as(user, node.installed.launcher())
-        .with(arguments)
-        .env("CHUNKWATCH_SITE", node.spools);
   }
 }

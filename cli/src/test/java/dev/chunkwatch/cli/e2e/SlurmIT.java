@@ -80,12 +80,7 @@ class SlurmIT {
     scripts = Files.createDirectory(node.installed.root.resolve("scripts"));
     Files.copy(Site.example("swmr_killed.py"), scripts.resolve("swmr_killed.py"));
     Files.writeString(scripts.resolve("writer.py"), WRITER);
-    for (String hook : List.of("prolog", "task-prolog", "epilog")) {
-      // Other tests' jobs, which are root's, must not be watched by this site.
-      String guarded = "#!/bin/sh\n[ $SLURM_JOB_UID = 0 ] || exec " + node.script(hook) + "\n";
-      Command.of("chmod", "755", Files.writeString(slurm.hooks(hook).resolve("site"), guarded))
-          .output();
-    }
+    node.watchJobsOf(slurm);
     String write = "/usr/bin/python3 -B " + scripts + "/writer.py .";
     String run = Project.file("chunkwatch") + " run -- " + write;
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.queries.index.EncodedRecord;
+import dev.chunkwatch.queries.index.SiteIndex;
 import dev.chunkwatch.queries.records.KafkaSource;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -39,6 +40,8 @@ public final class QueryClient implements RecordSource {
   private static final Duration MIN_PAUSE = Duration.ofMillis(10);
 
   private static final Duration MAX_PAUSE = Duration.ofMillis(200);
+
+  private static final Duration TIMEOUT = SiteIndex.CATCH_UP_TIMEOUT.plusSeconds(2);
 
   private final KafkaSource direct;
   private final List<Path> sockets = new CopyOnWriteArrayList<>();
@@ -87,7 +90,7 @@ public final class QueryClient implements RecordSource {
   }
 
   private SocketConnection connect(Path socket, int request) throws IOException {
-    SocketConnection server = new SocketConnection(socket);
+    SocketConnection server = new SocketConnection(socket, TIMEOUT);
     QueryProtocol.writeBytes(server.out, QueryProtocol.identity(direct.kafka()));
     server.out.write(request);
     return server;
@@ -196,7 +199,7 @@ public final class QueryClient implements RecordSource {
       int tag;
       while ((tag = open.in.read()) == QueryProtocol.RECORD) {
         TopicRecord<T> record =
-            EncodedRecord.decode(query.type(), QueryProtocol.readBytes(open.in));
+            EncodedRecord.decode(query.type().codec(), QueryProtocol.readBytes(open.in));
         delivered = true;
         pause = MIN_PAUSE;
         handler.accept(record);

@@ -1,14 +1,9 @@
 package dev.chunkwatch.queries.access;
 
-import dev.chunkwatch.avro.Acknowledge;
-import dev.chunkwatch.avro.Resolve;
-import dev.chunkwatch.avro.Revalidate;
-import dev.chunkwatch.avro.Settle;
-import dev.chunkwatch.avro.Silence;
-import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.index.SiteIndex;
 import dev.chunkwatch.queries.records.RecordQuery;
+import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.AvroCodec;
 import java.io.BufferedInputStream;
@@ -41,15 +36,6 @@ final class QueryServer implements AutoCloseable {
 
   /** Each has a thread. Further commands are turned away, and read Kafka themselves. */
   private static final int MAX_CONNECTIONS = 32;
-
-  private static final Set<Class<?>> REQUESTS =
-      Set.of(
-          Settle.class,
-          SuspensionReport.class,
-          Acknowledge.class,
-          Resolve.class,
-          Silence.class,
-          Revalidate.class);
 
   private final SiteIndex index;
   private final byte[] identity;
@@ -180,7 +166,7 @@ final class QueryServer implements AutoCloseable {
     while (requests.size() < count) {
       String key = QueryProtocol.readText(in);
       Object body = AvroCodec.EVENTS.decode(QueryProtocol.readBytes(in)).getBody();
-      if (!REQUESTS.contains(body.getClass())) {
+      if (!RecordSource.REQUESTS.contains(body.getClass())) {
         throw new IOException("a command may not append a " + body.getClass().getSimpleName());
       }
       requests.add(Map.entry(key, body));

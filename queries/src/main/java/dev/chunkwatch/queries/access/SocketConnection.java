@@ -1,6 +1,6 @@
 package dev.chunkwatch.queries.access;
 
-import dev.chunkwatch.queries.index.SiteIndex;
+import dev.chunkwatch.schemas.MonotonicClock;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -18,25 +18,48 @@ import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 
-/** A connection to a Unix socket whose reads and writes time out, in case its server is frozen. */
-final class SocketConnection implements Closeable {
-  private static final Duration TIMEOUT = SiteIndex.CATCH_UP_TIMEOUT.plusSeconds(2);
+/** A connection to a Unix socket whose reads and writes time out, in case its peer is frozen. */
+public final class SocketConnection implements Closeable {
+  public final DataInputStream in = new DataInputStream(new BufferedInputStream(new SocketInput()));
+  public final DataOutputStream out =
+      new DataOutputStream(new BufferedOutputStream(new SocketOutput()));
+  public final SocketChannel channel;
+  private final Duration timeout;
+  private Instant readingDeadline = Instant.MAX;
 
-  final DataInputStream in = new DataInputStream(new BufferedInputStream(new SocketInput()));
-  final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new SocketOutput()));
-  private final SocketChannel channel;
-
-  SocketConnection(Path socket) throws IOException {
-    channel = SocketChannel.open(StandardProtocolFamily.UNIX);
+  /** Connects to a server. */
+  public SocketConnection(Path socket, Duration timeout) throws IOException {
+    this(SocketChannel.open(StandardProtocolFamily.UNIX), timeout);
     try {
-      channel.configureBlocking(false);
       if (!channel.connect(UnixDomainSocketAddress.of(socket))) {
         throw new IOException(socket + " is busy");
       }
     } catch (IOException e) {
       channel.close();
       throw e;
+    }
+  }
+
+  /** Takes over a channel. */
+  public SocketConnection(SocketChannel channel, Duration timeout) throws IOException {
+    this.channel = channel;
+    this.timeout = timeout;
+    channel.configureBlocking(false);
+  }
+
+  /** Gives all further reads one time-out together, against a peer that sends a byte at a time. */
+  public void limitReading() {
+    readingDeadline = MonotonicClock.after(timeout);
+  }
+
+  /** Sends one byte, past the buffer of {@link #out}, if that takes no waiting. */
+  public void offer(int one) {
+    try {
+      channel.write(ByteBuffer.wrap(new byte[] {(byte) one}));
+    } catch (IOException e) {
+      // The next write fails too.
     }
   }
 
@@ -52,7 +75,7 @@ final class SocketConnection implements Closeable {
   private void await(int operation) throws IOException {
     try (Selector selector = Selector.open()) {
       channel.register(selector, operation);
-      if (selector.select(TIMEOUT.toMillis()) == 0) {
+      if (selector.select(timeout.toMillis()) == 0) {
         throw new SocketTimeoutException();
       }
     }
@@ -69,6 +92,9 @@ final class SocketConnection implements Closeable {
     public int read(byte[] bytes, int offset, int length) throws IOException {
       int count;
       while ((count = channel.read(ByteBuffer.wrap(bytes, offset, length))) == 0 && length > 0) {
+        if (MonotonicClock.hasPassed(readingDeadline)) {
+          throw new SocketTimeoutException();
+        }
         await(SelectionKey.OP_READ);
       }
       return count;

@@ -156,6 +156,13 @@ final class FileGeneration {
     }
   }
 
+  /** Another user has changed the file in a way that is not shown, so what came before is void. */
+  void addUnseenChange() {
+    clear();
+    arrival = null;
+    gapless = false;
+  }
+
   private boolean isDeparture(Writer writer, Event event) {
     return event.getBody() instanceof RenameTo
         && departure != null
@@ -175,11 +182,7 @@ final class FileGeneration {
   }
 
   private void restart(Writer writer, Event event, long offset) {
-    batches.clear();
-    writers.clear();
-    undone.clear();
-    writes = 0;
-    committedWrites = 0;
+    clear();
     gapless = true;
     changedAt = timeOf(writer, event);
     arrivalOffset = offset;
@@ -187,6 +190,14 @@ final class FileGeneration {
         event.getBody() instanceof RenameFrom rename
             ? new Rename(rename.getTarget(), writer.getId(), event.getPosition())
             : null;
+  }
+
+  private void clear() {
+    batches.clear();
+    writers.clear();
+    undone.clear();
+    writes = 0;
+    committedWrites = 0;
   }
 
   private void track(Writer writer, Event event) {

@@ -1,9 +1,8 @@
 package dev.chunkwatch.queries.history;
 
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.queries.records.LatestRecords;
-import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordType;
@@ -19,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.common.KafkaException;
 
 /**
  * Finds the histories of some files. It follows their states, which say where each history is. A
@@ -28,7 +26,7 @@ import org.apache.kafka.common.KafkaException;
 public final class FileHistories implements AutoCloseable {
   private static final int MAX_CANDIDATES = 16;
 
-  private final KafkaCluster kafka;
+  private final EventLog events;
   private final String host;
   private final LatestRecords<FileState> states;
 
@@ -38,8 +36,8 @@ public final class FileHistories implements AutoCloseable {
    * @param host the name of the host that sees the files at these paths
    * @param files their real paths, and any that they had before
    */
-  public FileHistories(KafkaCluster kafka, RecordSource source, String host, List<Path> files) {
-    this.kafka = kafka;
+  public FileHistories(EventLog events, RecordSource source, String host, List<Path> files) {
+    this.events = events;
     this.host = host;
     Set<String> terms = new HashSet<>();
     for (Path file : files) {
@@ -62,10 +60,10 @@ public final class FileHistories implements AutoCloseable {
    *
    * @param former the path under which it was written, if that is known; else the same
    * @param shipped whether this host's journals are all in the log; if not, it is incomplete
-   * @throws QueryException if Kafka cannot be read
    */
   public FileHistory of(Path file, Path former, boolean shipped) throws IOException {
-    try (KafkaPartitions log = new KafkaPartitions(kafka)) {
+    try {
+      LogPartitions log = new LogPartitions(events);
       // The states are read after the monitors' offsets, so they cover all before those offsets.
       states.catchUp();
       GenerationReader reader = new GenerationReader(log);
@@ -81,8 +79,6 @@ public final class FileHistories implements AutoCloseable {
       // A copy that a watched program made has a history, but one without datasets.
       boolean useful = own.writes().isPresent() && !own.writes().get().datasets().isEmpty();
       return useful ? own : findMoved(file, reader, shipped).orElse(own);
-    } catch (KafkaException e) {
-      throw new QueryException(kafka.describeFailure(e), e);
     } catch (UncheckedIOException e) {
       throw Objects.requireNonNull(e.getCause());
     }

@@ -89,6 +89,8 @@ final class GenerationReader {
       Object events = body instanceof Moved moved ? moved.getEvents() : body;
       if (events instanceof Batch batch) {
         generation.add(batch, record.offset(), record.offset() < checked);
+      } else if (record.value() == null) {
+        generation.addUnseenChange();
       }
     }
   }

@@ -3,7 +3,7 @@ package dev.chunkwatch.queries.index;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.chunkwatch.kafka.TopicRecord;
-import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.AvroCodec;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -16,9 +16,10 @@ public final class EncodedRecord {
   private EncodedRecord() {}
 
   /** Partition, offset, time, the key's length, the key, and the value unless it is a tombstone. */
-  static <T extends SpecificRecordBase> byte[] encode(RecordType<T> type, TopicRecord<T> record) {
+  public static <T extends SpecificRecordBase> byte[] encode(
+      AvroCodec<T> codec, TopicRecord<T> record) {
     byte[] key = record.key().getBytes(UTF_8);
-    byte[] value = record.value() == null ? new byte[0] : type.codec().encode(record.value());
+    byte[] value = record.value() == null ? new byte[0] : codec.encode(record.value());
     return ByteBuffer.allocate(HEADER_BYTES + key.length + value.length)
         .putInt(record.partition())
         .putLong(record.offset())
@@ -38,7 +39,7 @@ public final class EncodedRecord {
   }
 
   public static <T extends SpecificRecordBase> TopicRecord<T> decode(
-      RecordType<T> type, byte[] encoded) {
+      AvroCodec<T> codec, byte[] encoded) {
     ByteBuffer header = ByteBuffer.wrap(encoded);
     int partition = header.getInt();
     long offset = header.getLong();
@@ -47,7 +48,7 @@ public final class EncodedRecord {
     byte[] value = Arrays.copyOfRange(encoded, HEADER_BYTES + keyLength, encoded.length);
     return new TopicRecord<>(
         new String(encoded, HEADER_BYTES, keyLength, UTF_8),
-        value.length == 0 ? null : type.codec().decode(value),
+        value.length == 0 ? null : codec.decode(value),
         partition,
         offset,
         time);

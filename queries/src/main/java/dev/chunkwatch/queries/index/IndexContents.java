@@ -65,7 +65,7 @@ final class IndexContents implements AutoCloseable {
     offsets.put(type.topic().apply(kafka).partition(record.partition()), record.offset() + 1);
     try {
       if (failure == null) {
-        byte[] encoded = EncodedRecord.encode(type, record);
+        byte[] encoded = EncodedRecord.encode(type.codec(), record);
         recent.add(type, store().put(type, record, encoded), encoded);
       }
     } catch (RocksDBException | RuntimeException e) {

@@ -211,7 +211,7 @@ final class IndexStore implements AutoCloseable {
               : null;
       return encoded == null
           ? Set.of()
-          : type.terms(key, EncodedRecord.decode(type, encoded).value());
+          : type.terms(key, EncodedRecord.decode(type.codec(), encoded).value());
     }
   }
 

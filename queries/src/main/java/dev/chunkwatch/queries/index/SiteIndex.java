@@ -126,7 +126,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     contents.new IndexCursor(query)
         .read(
             encoded ->
-                Optional.ofNullable(EncodedRecord.decode(query.type(), encoded).value())
+                Optional.ofNullable(EncodedRecord.decode(query.type().codec(), encoded).value())
                     .ifPresent(found::add));
     return found;
   }
@@ -138,7 +138,8 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     return new RecordStream() {
       @Override
       public void catchUp() {
-        reader.catchUp(encoded -> handler.accept(EncodedRecord.decode(query.type(), encoded)));
+        reader.catchUp(
+            encoded -> handler.accept(EncodedRecord.decode(query.type().codec(), encoded)));
       }
 
       @Override

@@ -57,10 +57,30 @@ public final class KafkaSource implements RecordSource {
   public <T extends SpecificRecordBase> RecordStream resume(
       RecordQuery<T> query, Map<Integer, Long> offsets, Consumer<TopicRecord<T>> handler) {
     try {
-      return new KafkaStream<>(query, offsets, handler);
+      return new KafkaStream<>(new TopicReader(kafka), query, offsets, handler);
     } catch (KafkaException e) {
       throw failure(e);
     }
+  }
+
+  /**
+   * Catches up once with the caller's reader, which it leaves unassigned.
+   *
+   * @param offsets each partition's next offset; empty to begin
+   * @return the offsets to go on from
+   */
+  public <T extends SpecificRecordBase> Map<Integer, Long> readOnce(
+      TopicReader reader,
+      RecordQuery<T> query,
+      Map<Integer, Long> offsets,
+      Consumer<TopicRecord<T>> handler) {
+    new KafkaStream<>(reader, query, offsets, handler).catchUp();
+    Map<Integer, Long> next = new HashMap<>();
+    reader.assignment().forEach(one -> next.put(one.partition(), reader.position(one)));
+    reader.assign(List.of());
+    // The reader would otherwise keep the handler, and all that it refers to.
+    reader.handle(query.type().topic().apply(kafka), key -> false, record -> {});
+    return next;
   }
 
   @Override
@@ -78,7 +98,7 @@ public final class KafkaSource implements RecordSource {
   }
 
   private final class KafkaStream<T extends SpecificRecordBase> implements RecordStream {
-    private final TopicReader reader = new TopicReader(kafka);
+    private final TopicReader reader;
     private final RecordQuery<T> query;
     private final Topic<T> topic;
     private final Map<Integer, Long> offsets;
@@ -86,7 +106,11 @@ public final class KafkaSource implements RecordSource {
     private final Set<String> unseenKeys = new HashSet<>();
 
     KafkaStream(
-        RecordQuery<T> query, Map<Integer, Long> offsets, Consumer<TopicRecord<T>> handler) {
+        TopicReader reader,
+        RecordQuery<T> query,
+        Map<Integer, Long> offsets,
+        Consumer<TopicRecord<T>> handler) {
+      this.reader = reader;
       this.query = query;
       this.offsets = offsets;
       this.handler = handler.andThen(record -> unseenKeys.remove(record.key()));

@@ -1,8 +1,15 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.avro.Acknowledge;
+import dev.chunkwatch.avro.Resolve;
+import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Silence;
+import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.kafka.TopicRecord;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 
@@ -11,6 +18,16 @@ import org.apache.avro.specific.SpecificRecordBase;
  * itself. All failures are {@link QueryException}s.
  */
 public interface RecordSource {
+  /** The types of body that a command may append. */
+  Set<Class<?>> REQUESTS =
+      Set.of(
+          Settle.class,
+          SuspensionReport.class,
+          Acknowledge.class,
+          Resolve.class,
+          Silence.class,
+          Revalidate.class);
+
   /**
    * The stream passes the selected records to the handler, each key's in the order of the topic.
    */

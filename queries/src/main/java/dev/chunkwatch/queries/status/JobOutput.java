@@ -65,9 +65,11 @@ final class JobOutput {
   private static FileState lostTo(JobId other, JobId own, FileState file) {
     String what = (file.getRemoved() ? FindingKind.DELETED : FindingKind.REPLACED).word();
     String whose = other.isBare() || other.user().equals(own.user()) ? "" : " of " + other.user();
+    boolean withheld = other.equals(JobId.WITHHELD);
     String why =
-        "Job %s%s has since %s it, so what job %s wrote is no longer here."
-            .formatted(other.name(), whose, what, own.name());
+        "%s has since %s it, so what job %s wrote is no longer here."
+            .formatted(
+                withheld ? "Another user's job" : "Job " + other.name() + whose, what, own.name());
     Verdict verdict =
         Verdict.newBuilder()
             .setRequest("")
@@ -83,7 +85,7 @@ final class JobOutput {
                         null,
                         null,
                         null,
-                        what + " by job " + other.name())))
+                        what + (withheld ? " by another user" : " by job " + other.name()))))
             .setCheckedAt(file.getUpdatedAt())
             .build();
     return FileState.newBuilder(file).setVerdict(verdict).setJob(null).setJobId(null).build();

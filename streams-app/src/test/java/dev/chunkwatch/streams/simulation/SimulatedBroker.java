@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.kafka.EventLog.Position;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.EngineOutput;
@@ -96,7 +97,7 @@ final class SimulatedBroker implements IndexedLog {
   }
 
   @Override
-  public Cursor read(Map<Integer, Long> offsets, Instant until, Predicate<String> keys) {
+  public Cursor read(Map<Integer, Long> offsets, Instant until, Set<String> keys) {
     Map<Integer, Iterator<EventLogRecord>> each = new HashMap<>();
     offsets.forEach(
         (partition, offset) ->
@@ -105,7 +106,7 @@ final class SimulatedBroker implements IndexedLog {
                 records(partition).stream()
                     .skip(offset)
                     .takeWhile(record -> !record.appended().isAfter(until))
-                    .filter(record -> keys.test(record.key().toString()))
+                    .filter(record -> keys.contains(record.key().toString()))
                     .iterator()));
     return partition -> each.get(partition).hasNext() ? each.get(partition).next() : null;
   }

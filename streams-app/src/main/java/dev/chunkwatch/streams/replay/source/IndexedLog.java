@@ -1,7 +1,9 @@
 package dev.chunkwatch.streams.replay.source;
 
+import dev.chunkwatch.kafka.EventLog.Position;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +27,7 @@ public interface IndexedLog {
   Map<Integer, Position> seek(Map<Integer, Instant> times);
 
   /** Reads the records of some keys, from an offset in each partition up to a time. */
-  Cursor read(Map<Integer, Long> offsets, Instant until, Predicate<String> keys);
-
-  /** A record's offset and timestamp. The end of a partition has no timestamp. */
-  record Position(long offset, @Nullable Instant time) {}
+  Cursor read(Map<Integer, Long> offsets, Instant until, Set<String> keys);
 
   /** A position in each of several partitions. */
   interface Cursor {

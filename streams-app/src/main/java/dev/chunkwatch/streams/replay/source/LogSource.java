@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.replay.source;
 
+import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
@@ -38,7 +39,7 @@ public final class LogSource implements ReplaySource {
       origins.merge(range.key().toString(), range.origin(), Math::min);
       times.merge(partitionOf(range, partitions), range.from(), (a, b) -> a.isBefore(b) ? a : b);
     }
-    Map<Integer, IndexedLog.Position> starts = log.seek(times);
+    Map<Integer, EventLog.Position> starts = log.seek(times);
     Scope read = scopeOf(selection, plan, partitions, starts);
     scope = log.isIndexBehind() ? read.withNote(ReadPlan.INDEX_BEHIND_NOTE) : read;
 
@@ -46,7 +47,7 @@ public final class LogSource implements ReplaySource {
     starts.forEach((partition, start) -> offsets.put(partition, start.offset()));
     Set<String> keys = new HashSet<>(origins.keySet());
     offsets.keySet().forEach(partition -> keys.add(Key.clock(partition).toString()));
-    cursor = log.read(offsets, plan.until(), keys::contains);
+    cursor = log.read(offsets, plan.until(), keys);
     offsets.keySet().forEach(this::advance);
   }
 
@@ -79,13 +80,12 @@ public final class LogSource implements ReplaySource {
       ReplaySelection selection,
       ReadPlan plan,
       int partitions,
-      Map<Integer, IndexedLog.Position> starts) {
+      Map<Integer, EventLog.Position> starts) {
     Set<Key> keys = new HashSet<>();
     Set<Key> partial = new HashSet<>();
-    Set<IndexedLog.Position> cuts = new HashSet<>();
+    Set<EventLog.Position> cuts = new HashSet<>();
     for (ReadPlan.KeyRange range : plan.ranges()) {
-      IndexedLog.Position start =
-          Objects.requireNonNull(starts.get(partitionOf(range, partitions)));
+      EventLog.Position start = Objects.requireNonNull(starts.get(partitionOf(range, partitions)));
       keys.add(range.key());
       if (range.origin() < start.offset()) {
         partial.add(range.key());
@@ -98,12 +98,12 @@ public final class LogSource implements ReplaySource {
     return new Scope(selection, partitions, keys, partial, notes);
   }
 
-  private static String retentionNote(Set<IndexedLog.Position> cuts) {
+  private static String retentionNote(Set<EventLog.Position> cuts) {
     String when =
         cuts.stream().anyMatch(cut -> cut.time() == null)
             ? "some or all of the history"
             : "the history before "
-                + Collections.max(cuts.stream().map(IndexedLog.Position::time).toList())
+                + Collections.max(cuts.stream().map(EventLog.Position::time).toList())
                     .truncatedTo(ChronoUnit.SECONDS);
     return "Retention has removed "
         + when
