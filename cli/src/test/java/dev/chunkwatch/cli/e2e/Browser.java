@@ -17,6 +17,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.awaitility.core.ConditionFactory;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Dimension;
 import org.openqa.selenium.ImmutableCapabilities;
 import org.openqa.selenium.WebDriverException;
 import org.openqa.selenium.interactions.Actions;
@@ -25,6 +26,12 @@ import org.openqa.selenium.remote.RemoteWebDriver;
 /** The headless Chromium on the PATH. Pages change under it, so whatever it does, it retries. */
 final class Browser implements AutoCloseable {
   private static final Pattern LISTENING = Pattern.compile("successfully on port (\\d+)");
+  private static final int PHONE_WIDTH = 360;
+  private static final String TOO_WIDE =
+      """
+      return [...document.querySelectorAll('html, .top, .card, .tile, .scroll, dialog[open]')]
+        .filter(box => box.scrollWidth > box.clientWidth)
+        .map(box => box.outerHTML.slice(0, 200))""";
 
   private final Command.Running service;
   private final RemoteWebDriver driver;
@@ -97,6 +104,20 @@ final class Browser implements AutoCloseable {
                     .findElement(By.cssSelector(selector))
                     .findElement(By.linkText(text))
                     .click());
+  }
+
+  /**
+   * Checks that the page is whole on a phone: nothing sticks out, is cut off or scrolls sideways.
+   */
+  void assertFitsAPhone() {
+    Dimension desktop = driver.manage().window().getSize();
+    driver.manage().window().setSize(new Dimension(PHONE_WIDTH, desktop.height));
+    try {
+      patiently().until(() -> script("return innerWidth"), Long.valueOf(PHONE_WIDTH)::equals);
+      assertThat((List<?>) script(TOO_WIDE)).as(address()).isEmpty();
+    } finally {
+      driver.manage().window().setSize(desktop);
+    }
   }
 
   void type(CharSequence... keys) {

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,12 +52,15 @@ class ConsoleIT {
     browser.sees(".lane.critical .fate", "was killed by SIGKILL");
     assertThat(browser.count(".lane .cross")).isEqualTo(1);
     browser.sees("#figures", "exit status 137", "512.0 KiB");
+    browser.sees("#gate", "Do not use its output", file + " is incomplete", "missing-close");
+    browser.assertFitsAPhone();
 
     browser.follow("#targets", file.toString());
     browser.sees("#unflushed", "512.0 KiB never flushed");
     assertThat(browser.count("#unflushed line.flush")).isGreaterThanOrEqualTo(2);
     browser.sees("#verdict", "incomplete", "unclosed", "32 good");
     browser.sees("#next code", "chunkwatch salvage " + file + " -o ");
+    browser.assertFitsAPhone();
 
     browser.click("#alerts [data-acknowledge]");
     browser.type("oncall", Keys.TAB, "salvaging <b>now</b>", Keys.ENTER);
@@ -64,6 +68,90 @@ class ConsoleIT {
     assertThat(site.alerts("web-swmr"))
         .filteredOn(alert -> alert.at("/acknowledged/by").asText().equals("oncall"))
         .hasSize(1);
+
+    // The incident is open until its other alert is acknowledged too.
+    String incident = "#incident-" + site.alerts("web-swmr").get(0).get("incident").asText();
+    browser.open(console.origin() + "/");
+    browser.sees("#incidents " + incident, "oncall");
+    browser.assertFitsAPhone();
+    act(incident, "acknowledge", "colleague", "told the owner");
+    browser.sees(
+        "#handled " + incident, "oncall", "salvaging <b>now</b>", "colleague", "told the owner");
+    assertThat(browser.count("#incidents " + incident)).isZero();
+    String overview = console.await("/api/overview", "/freshness/state", "live").toString();
+    assertThat(overview).contains("\"open\":{\"by_severity\"", "told the owner");
+
+    act(incident, "resolve", "colleague", "it was a test run");
+    Browser.patiently().until(() -> browser.count(incident) == 0);
+    browser.open(console.origin() + "/alerts?job=web-swmr");
+    browser.sees(".resolution", "colleague", "it was a test run");
+    browser.sees(".alert .subject", "mount /");
+    assertThat(browser.count("[data-resolve]")).isZero();
+    browser.assertFitsAPhone();
+  }
+
+  @Test
+  void anArraysPageSaysFirstWhichTasksToRunAgainAndKeepsItsFigures() {
+    Path out = site.folder("web-array");
+    List<Object> writer =
+        List.of(Python.CURRENT.executable(), Site.writer("arrays.py"), "task", out);
+    runTask(0, writer);
+    browser.open(console.origin() + "/job?name=54321");
+    browser.sees("#gate", "Do not use its output yet", "2 tasks still to come");
+    browser.sees("#figures", "pending", "2 tasks to come");
+
+    runTask(1, List.of("false"));
+    runTask(2, writer);
+    browser.sees("#figures", "failed", "1 of 3 runs failed", "2 intact");
+    browser.sees("#gate.failed", "Task 1 failed.", "Tasks to run again", "--array=1");
+    assertThat(browser.script("return document.querySelector('.card, .tile').id"))
+        .isEqualTo("gate");
+    assertThat(browser.text("#figures")).doesNotContain("exit status 0");
+    browser.assertFitsAPhone();
+
+    String figures = browser.text("#figures");
+    String append = "import h5py\nwith h5py.File('row_0.h5', 'a') as f: f['more'] = range(9999)";
+    site.submit("web-append", Python.CURRENT.executable(), "-c", append).in(out).output();
+    console.await("/api/job?name=web-append", "/data/targets/intact", "1");
+    browser.open(browser.address());
+    browser.sees("#gate", "Job web-append has since written");
+    browser.sees("#figures", figures);
+
+    browser.click("#search");
+    browser.type("54321_2", Keys.ENTER);
+    browser.sees("#found-jobs", "web-array", "1 of 3 runs failed");
+    for (String page : List.of("/jobs", "/targets?q=web-array", "/health")) {
+      browser.open(console.origin() + page);
+      browser.sees("tbody");
+      browser.assertFitsAPhone();
+    }
+  }
+
+  @Test
+  void aGapIsDrawnOnTheChunkMap() {
+    Path out = site.folder("web-gap");
+    site.submit("web-gap", Python.CURRENT.executable(), Site.writer("gaps.py"), out, "skipped.h5")
+        .output();
+
+    browser.open(console.origin() + "/job?name=web-gap");
+    browser.sees("#gate.unsure", "skipped.h5 is unverified", "--allow-gaps");
+    browser.follow("#targets", out.resolve("skipped.h5").toString());
+    browser.sees(".map rect.gap", "[10, 0, 0] to [13, 0, 0]: gap");
+    browser.sees("#verdict", "20 good", "4 gap");
+    browser.assertFitsAPhone();
+  }
+
+  @Test
+  void aWrongTokenSaysSoAndTheRightOneOpensThePageThatWasMeant() {
+    browser.open(console.origin() + "/jobs?token=" + "0".repeat(console.token().length()));
+    browser.sees("#sign-in", "The token is wrong");
+    assertThat(browser.count("#freshness")).isZero();
+    browser.assertFitsAPhone();
+
+    browser.click("#sign-in input");
+    browser.type(console.token(), Keys.ENTER);
+    browser.sees("h1", "Jobs");
+    assertThat(browser.address()).isEqualTo(console.origin() + "/jobs");
   }
 
   @Test
@@ -85,6 +173,7 @@ class ConsoleIT {
       browser.sees(".lane.critical", "rank 3", "missing, last in MPI_Recv");
       browser.sees(".lane.warning", "rank 0", "rank 1", "rank 2", "waits in H5Fclose");
       assertThat(browser.count(".lane rect.missing")).isEqualTo(1);
+      browser.assertFitsAPhone();
 
       browser.follow("#targets", out.resolve("cutouts.h5").toString());
       browser.sees("#alerts", "close-hang", "missing_ranks[3]");
@@ -103,8 +192,15 @@ class ConsoleIT {
 
     browser.follow("#incidents", "web-race");
     browser.sees("#alerts", "write-conflict");
+    browser.sees("#gate.failed", "write-conflict");
+    browser.sees("#figures", "1 suspect");
+    browser.sees("#targets tbody", "suspect");
+    assertThat(browser.count(".intact")).isZero();
     browser.follow("#targets", store.toString());
-    browser.sees("#verdict", "intact", "2 conflicting", "1 good");
+    browser.sees("#verdict", "suspect", "2 conflicting", "1 good");
+    browser.sees("#figures .critical", "suspect");
+    assertThat(browser.count(".intact, .tile.good")).isZero();
+    browser.assertFitsAPhone();
     assertThat(browser.text(".map rect.conflicting"))
         .isEqualTo("[0, 0, 0] to [1, 0, 0]: conflicting");
 
@@ -146,6 +242,7 @@ class ConsoleIT {
     assertStaysText(file);
     assertThat(browser.count("[src], a[href], link:not([href^='data:'])")).isZero();
     assertThat(browser.script("return getComputedStyle(document.body).margin")).isEqualTo("0px");
+    browser.assertFitsAPhone();
     assertThat(site.command("replay", "--job", job, "--html", file).run().err())
         .contains("is no earlier report");
   }
@@ -175,6 +272,62 @@ class ConsoleIT {
     Object after = browser.script(background);
     browser.open(browser.address());
     assertThat(browser.script(background)).isEqualTo(after).isNotEqualTo(before);
+  }
+
+  @Test
+  void aConsoleOfItsOwnGoesStaleWhileKafkaIsAwayAndIsLiveAgainAfter() throws IOException {
+    try (Site cluster = new Site()) {
+      cluster.up();
+      Command command =
+          cluster
+              .asClient(cluster.command("console"))
+              .env("CHUNKWATCH_DATA", cluster.folder("console"));
+      try (var running = command.start()) {
+        cluster.submit("before", "true").output();
+        String ready = Browser.patiently().until(running::out, out -> out.contains("\n"));
+        browser.open(ConsoleClient.of(ready).link());
+        browser.follow(".top", "Jobs");
+        browser.sees("tbody", "before");
+        browser.sees("#freshness", "live");
+        browser.script("window.neverReloaded = true");
+
+        cluster.upProcess().destroy();
+        cluster.upProcess().onExit().join();
+        browser.sees("#freshness:not([hidden])", "stale");
+        browser.sees("#warnings", "This is how things stood at");
+        browser.sees("tbody", "before");
+        assertThat(browser.count("#offline[hidden]")).as("the console itself answers").isOne();
+        browser.assertFitsAPhone();
+
+        cluster.up();
+        cluster.submit("after", "true").output();
+        browser.sees("tbody", "before", "after");
+        browser.sees("#freshness", "live");
+        assertThat(browser.script("return window.neverReloaded")).isEqualTo(true);
+      }
+    }
+  }
+
+  /** Presses a button, and fills in its dialog. */
+  private static void act(String card, String action, String name, String note) {
+    browser.click("%s [data-%s]".formatted(card, action));
+    browser.script("document.querySelector('dialog[open] input').select()");
+    browser.type(name, Keys.TAB, note, Keys.ENTER);
+  }
+
+  /** The array is made of variables alone, so a Slurm on this host must not be asked about it. */
+  private void runTask(int task, List<Object> command) {
+    site.submit("web-array", command.toArray())
+        .env(
+            Map.of(
+                "SLURM_CONF", "/dev/null",
+                "SLURM_ARRAY_JOB_ID", 54321,
+                "SLURM_JOB_ID", 54330 + task,
+                "SLURM_ARRAY_TASK_ID", task,
+                "SLURM_ARRAY_TASK_COUNT", 3,
+                "SLURM_ARRAY_TASK_MIN", 0,
+                "SLURM_ARRAY_TASK_MAX", 2))
+        .run();
   }
 
   /** It flushes 32 chunks and dies with 8 more. */

@@ -55,7 +55,10 @@ class GateAgreementIT {
     assertThat(job.at("/gate/exit_status").asInt()).isEqualTo(exitStatus);
     assertThat(job.at("/gate/tasks_to_resubmit").asText()).isEqualTo(resubmit);
     assertThat(console.get("/job?name=" + JOB).body())
-        .contains("<h2>Gate</h2>", ">" + outcome + "</span>", sentence.replaceAll("=.*", ""));
+        .contains(
+            "id='gate'",
+            ">" + outcome + "</span>",
+            sentence.replaceAll("To resubmit.*", "Tasks to run again"));
 
     Command withoutIndex = site.asClient(status()).env("CHUNKWATCH_DATA", site.folder("no-index"));
     for (Command status : List.of(status(), withoutIndex)) {

@@ -4,12 +4,15 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.queries.listing.IncidentRow;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Units;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Alerts in full: what happened, what to do, and the evidence. */
 enum AlertCards {
@@ -47,7 +50,7 @@ enum AlertCards {
 
   private View card(Alert alert) {
     boolean firing = alert.getState() == AlertState.FIRING;
-    Acknowledgement taken = alert.getAcknowledgement();
+    long atRisk = firing ? Objects.requireNonNullElse(alert.getBytesAtRisk(), 0L) : 0;
     return new View()
         .with("id", alert.getId())
         .with("kind", alert.getKind())
@@ -55,19 +58,23 @@ enum AlertCards {
         .with("tone", firing ? alert.getSeverity() : alert.getState())
         .with("firedAt", time(alert.getFiredAt()))
         .with("resolvedAt", firing ? null : time(alert.getUpdatedAt()))
-        .with("canAcknowledge", this == LIVE && firing && taken == null)
+        .with("resolution", firing ? null : alert.getResolution())
+        .with("canAct", this == LIVE && firing)
+        .with("acknowledged", alert.getAcknowledgement() != null)
         .with("path", Display.path(alert.getPath()))
         .with("targetHref", Links.target(alert.getKey()))
         .with("job", this == LIVE ? Display.jobLink(JobId.of(alert).orElse(null)) : alert.getJob())
         .with("user", alert.getUser())
         .with("host", alert.getHost())
+        .with("mount", alert.getMount())
+        .with("bytesAtRisk", atRisk > 0 ? Units.bytes(atRisk) : null)
         .with("summary", sentence(alert, alert.getSummary()))
         .with("advice", sentence(alert, alert.getAdvice()))
-        .with("acknowledgement", taken == null ? null : acknowledgement(taken))
+        .with("notes", IncidentRow.notes(List.of(alert)).stream().map(this::note))
         .with("evidence", AlertJson.evidence(alert).propertyStream().map(AlertCards::fact));
   }
 
-  private View acknowledgement(Acknowledgement taken) {
+  View note(Acknowledgement taken) {
     return new View()
         .with("by", taken.getBy())
         .with("at", time(taken.getAt()))

@@ -1,6 +1,7 @@
 package dev.chunkwatch.console.pages;
 
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
 import dev.chunkwatch.console.timeline.Loaded;
@@ -8,14 +9,14 @@ import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.ListQuery;
 import dev.chunkwatch.queries.listing.Page;
+import dev.chunkwatch.queries.listing.TargetCondition;
 import dev.chunkwatch.queries.listing.TargetRow;
-import dev.chunkwatch.queries.listing.TargetState;
+import dev.chunkwatch.queries.status.GateOutcome;
 import dev.chunkwatch.queries.status.GateSummary;
-import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.queries.status.TaskReview;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
-import dev.chunkwatch.schemas.Units;
-import java.util.Objects;
+import java.util.stream.Stream;
 
 /** The page of one job: its gate, its progress, its timeline, its alerts and its targets. */
 public final class JobPage {
@@ -36,13 +37,28 @@ public final class JobPage {
     long targetCount = job.targets().values().stream().mapToLong(count -> count).sum();
     Html body =
         Tables.job(job)
-            .with("schedulerId", job.schedulerJobId())
+            .with(
+                "schedulerIds",
+                job.submissions().isEmpty()
+                    ? job.schedulerJobId()
+                    : String.join(", ", job.submissions()))
             .with("started", job.startedAt() == null ? null : Display.ago(job.startedAt()))
-            .with("failed", job.state() == JobRow.State.LOST || job.state() == JobRow.State.FAILED)
-            .with("runs", runs(job))
-            .with("gate", gate(gate))
+            .with(
+                "tone",
+                switch (job.state()) {
+                  case LOST, FAILED -> "critical";
+                  case INCOMPLETE -> "warning";
+                  case RUNNING, PENDING, ENDED -> "";
+                })
+            .with("gate", gate(gate, job))
             .with("targetCount", Display.number(targetCount))
-            .with("damaged", job.targets().containsKey(TargetState.DAMAGED))
+            .with(
+                "damaged",
+                Stream.of(
+                        TargetCondition.DAMAGED,
+                        TargetCondition.INCOMPLETE,
+                        TargetCondition.SUSPECT)
+                    .anyMatch(job.targetsByCondition()::containsKey))
             .with("hasProgress", !job.progress().isEmpty())
             .with("progress", job.progress().stream().map(JobPage::progress))
             .with("timeline", TimelineCard.live(history))
@@ -50,7 +66,9 @@ public final class JobPage {
             .with("moreAlerts", alerts.last() > 1)
             .with("alertCount", Display.number(alerts.total()))
             .with("alertsHref", Links.to("/alerts", ListQuery.ALL.withJob("job", job.id())))
-            .with("filters", controls.filters("Path", controls.choice("state", TargetState.class)))
+            .with(
+                "filters",
+                controls.filters("Path", controls.choice("condition", TargetCondition.class)))
             .with(
                 "targetList",
                 controls.paged(targets, Tables.targets(targets.items(), false), noTargets))
@@ -59,36 +77,26 @@ public final class JobPage {
     return new Content(Section.JOBS, job.name(), body);
   }
 
-  private static View gate(GateSummary gate) {
+  private static View gate(GateSummary gate, JobRow job) {
+    String tasks = gate.tasksToResubmit();
+    boolean warned = gate.outcome() == GateOutcome.PASSED && job.severity() == Severity.WARNING;
     return new View()
-        .with("outcome", AlertJson.word(gate.outcome()))
+        .with("outcome", gate.outcome())
         .with(
-            "meaning",
+            "answer",
             switch (gate.outcome()) {
-              case PASSED ->
-                  "Its output may be used, as last checked. chunkwatch status also confirms that no file has changed since.";
-              case UNSURE ->
-                  "Do not use its output yet: something is unseen, unverified or still at work.";
-              case FAILED ->
-                  "Do not use its output: a run failed, a target is not intact, or a critical alert fires.";
+              case PASSED -> "Its output can be used";
+              case UNSURE -> "Do not use its output yet";
+              case FAILED -> "Do not use its output";
             })
-        .with("notes", gate.notes());
-  }
-
-  private static String runs(JobRow job) {
-    boolean lastFailed = !Objects.equals(job.lastStatus(), 0);
-    String failures =
-        job.failedRuns() <= (job.state() == JobRow.State.FAILED && lastFailed ? 1 : 0)
-            ? ""
-            : "; " + Units.count(job.failedRuns(), "run") + " failed";
-    if (job.lostRuns() > 0) {
-      return Units.count(job.lostRuns(), "run") + " on a silent node" + failures;
-    } else if (job.state() == JobRow.State.RUNNING) {
-      return Units.count(job.activeRuns(), "run") + " at work" + failures;
-    } else if (job.tasksToCome() > 0) {
-      return Units.count(job.tasksToCome(), "task") + " to come" + failures;
-    }
-    return "exit status " + (job.lastStatus() == null ? "unknown" : job.lastStatus()) + failures;
+        .with("passed", gate.outcome() == GateOutcome.PASSED)
+        .with("warned", warned)
+        .with(
+            "reasons",
+            Stream.concat(gate.reasons().stream(), gate.notes().stream())
+                .filter(line -> !line.equals(TaskReview.RESUBMIT + tasks)))
+        .with("tasks", tasks)
+        .with("arrayFlag", Html.exactText("--array=" + tasks));
   }
 
   private static View progress(JobRow.ExpectedFiles files) {

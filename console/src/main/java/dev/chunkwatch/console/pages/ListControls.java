@@ -39,7 +39,7 @@ record ListControls(String path, ListQuery query) {
   /** The list with its pager, or else why it is empty. */
   Html paged(Page<?> page, Html list, String whenNone) {
     boolean filtered =
-        Stream.of("q", "since", "path", "kind", "user", "state", "severity")
+        Stream.of("q", "since", "path", "kind", "user", "state", "condition", "severity")
             .anyMatch(n -> !query.get(n).isEmpty());
     String whyEmpty = filtered ? "Nothing matches these filters." : whenNone;
     boolean pastEnd = page.items().isEmpty();

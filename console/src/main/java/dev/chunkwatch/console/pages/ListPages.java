@@ -7,15 +7,21 @@ import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
 import dev.chunkwatch.queries.listing.JobRow;
 import dev.chunkwatch.queries.listing.ListQuery;
+import dev.chunkwatch.queries.listing.ListingSnapshot;
 import dev.chunkwatch.queries.listing.Page;
 import dev.chunkwatch.queries.listing.SystemHealth;
+import dev.chunkwatch.queries.listing.TargetCondition;
 import dev.chunkwatch.queries.listing.TargetRow;
-import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
 
 /** The pages that list alerts, jobs, targets, and Chunkwatch's own monitors and agents. */
 public final class ListPages {
+  private static final int MAX_FOUND_JOBS = 5;
+
+  /** The parameter that filters a list by how its rows stand, and its values. */
+  private record States(String parameter, Class<? extends Enum<?>> type) {}
+
   private ListPages() {}
 
   public static Content alerts(ListQuery query, Page<Alert> page) {
@@ -24,7 +30,7 @@ public final class ListPages {
         query,
         page,
         "Kind, job, path, user or host",
-        AlertState.class,
+        new States("state", AlertState.class),
         AlertCards.LIVE.of(page.items()),
         "No alert has fired.");
   }
@@ -35,20 +41,36 @@ public final class ListPages {
         query,
         page,
         "Name, user or the scheduler's id",
-        JobRow.State.class,
+        new States("state", JobRow.State.class),
         Tables.jobs(page.items()),
         "No job has been watched yet.");
   }
 
-  public static Content targets(ListQuery query, Page<TargetRow> page) {
-    return list(
-        Section.TARGETS,
-        query,
-        page,
-        "Path, host or job",
-        TargetState.class,
-        Tables.targets(page.items(), true),
-        "No watched job has touched an HDF5, NetCDF or Zarr target yet.");
+  /** The search in the header leads here, so the jobs that it finds are shown too. */
+  public static Content targets(ListQuery query, ListingSnapshot lists) {
+    Page<TargetRow> page = lists.targets(query);
+    Content targets =
+        list(
+            Section.TARGETS,
+            query,
+            page,
+            "Path, host or job",
+            new States("condition", TargetCondition.class),
+            Tables.targets(page.items(), true),
+            "No watched job has touched an HDF5, NetCDF or Zarr target yet.");
+    if (query.get("q").isBlank() || page.page() > 1) {
+      return targets;
+    }
+    ListQuery search = ListQuery.ALL.with("q", query.get("q"));
+    Page<JobRow> jobs = lists.jobs(search.with("size", MAX_FOUND_JOBS));
+    Html body =
+        new View()
+            .with("jobs", jobs.total() == 0 ? null : Tables.jobs(jobs.items()))
+            .with("more", jobs.last() > 1 ? Display.number(jobs.total()) : null)
+            .with("href", Links.to(Section.JOBS.path, search))
+            .with("targets", targets.body())
+            .render("search");
+    return new Content(targets.section(), targets.title(), body);
   }
 
   public static Content health(ListQuery query, SystemHealth health) {
@@ -72,14 +94,14 @@ public final class ListPages {
       ListQuery query,
       Page<?> page,
       String searchHint,
-      Class<? extends Enum<?>> states,
+      States states,
       Html items,
       String whenNone) {
     ListControls controls = new ListControls(section.path, query);
     Html filters =
         controls.filters(
             searchHint,
-            controls.choice("state", states),
+            controls.choice(states.parameter(), states.type()),
             controls.choice("severity", Severity.class));
     Html body =
         new View()

@@ -28,8 +28,9 @@ public final class OverviewPage {
 
   /** {@code health} is null for a viewer who is no operator. */
   public static Content of(Overview overview, @Nullable SystemHealth health) {
-    int critical = overview.incidentsBySeverity().getOrDefault(Severity.CRITICAL, 0);
-    int warnings = overview.incidentsBySeverity().getOrDefault(Severity.WARNING, 0);
+    int critical = overview.open().count(Severity.CRITICAL);
+    int warnings = overview.open().count(Severity.WARNING);
+    Overview.Incidents handled = overview.acknowledged();
     Page<IncidentRow> incidents = overview.incidents();
     Page<JobRow> running = overview.runningJobs();
     Page<TargetRow> atRisk = overview.targetsAtRisk();
@@ -40,7 +41,8 @@ public final class OverviewPage {
             .with("critical", number(critical))
             .with("anyWarning", warnings > 0)
             .with("warnings", number(warnings))
-            .with("notices", number(overview.incidentsBySeverity().getOrDefault(Severity.INFO, 0)))
+            .with("handledCritical", number(handled.count(Severity.CRITICAL)))
+            .with("handledWarnings", number(handled.count(Severity.WARNING)))
             .with("running", number(running.total()))
             .with("jobs", Units.count(overview.jobs(), "job"))
             .with("bytesAtRisk", Units.bytes(overview.bytesAtRisk()))
@@ -49,10 +51,8 @@ public final class OverviewPage {
                 "healthTiles",
                 health == null ? null : List.of(monitorTile(health), agentsTile(health)))
             .with("firstCommand", unused ? FIRST_COMMAND : null)
-            .with("incidents", incidents.items().stream().map(OverviewPage::incident))
-            .with(
-                "moreIncidents",
-                countIfAny(incidents.total() - incidents.items().size(), "more incident"))
+            .with("open", incidents(overview.open().incidents()))
+            .with("handled", incidents(handled.incidents()))
             .with("moreRunning", running.last() > 1)
             .with("runningTable", running.total() > 0 ? Tables.jobs(running.items()) : null)
             .with(
@@ -92,6 +92,13 @@ public final class OverviewPage {
         .with("tone", tone);
   }
 
+  private static Html incidents(Page<IncidentRow> page) {
+    return new View()
+        .with("incidents", page.items().stream().map(OverviewPage::incident))
+        .with("more", countIfAny(page.total() - page.items().size(), "more incident"))
+        .render("parts/incidents");
+  }
+
   private static View incident(IncidentRow incident) {
     Alert worst = incident.worst();
     String alertsHref = Links.to("/alerts", "incident", incident.id());
@@ -104,6 +111,7 @@ public final class OverviewPage {
         .with("kinds", String.join(", ", incident.kinds()))
         .with("fired", Display.ago(worst.getFiredAt()))
         .with("acknowledged", incident.acknowledged())
+        .with("notes", incident.notes().stream().map(AlertCards.LIVE::note))
         .with("summary", AlertCards.sentence(worst, worst.getSummary()))
         .with("path", Display.path(worst.getPath()))
         .with("targetHref", Links.target(worst.getKey()))

@@ -56,6 +56,7 @@ public final class PageLayout {
             .with("dropped", Display.countIfAny(freshness.dropped(), "record"))
             .with("loading", freshness.asOf() == null)
             .with("main", content.body())
+            .with("actions", actions())
             .render("layout/live");
     return document(content.title(), null, body);
   }
@@ -81,6 +82,22 @@ public final class PageLayout {
 
   private static String capitalized(String text) {
     return text.substring(0, 1).toUpperCase(Locale.ROOT) + text.substring(1);
+  }
+
+  /** The dialogs of the buttons on an alert. */
+  private static Stream<View> actions() {
+    return Stream.of(
+        action("Acknowledge", "The alert goes on firing, and shows that you have it in hand."),
+        action(
+            "Resolve",
+            "The alert stops firing. This repairs nothing: bad output is still bad."));
+  }
+
+  private static View action(String label, String effect) {
+    return new View()
+        .with("action", label.toLowerCase(Locale.ROOT))
+        .with("label", label)
+        .with("effect", effect);
   }
 
   private static View tab(Section section, Section current) {

@@ -6,7 +6,9 @@ import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Units;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** The tables of jobs and of targets. The view of a row also starts that of the row's own page. */
@@ -26,17 +28,50 @@ final class Tables {
 
   static View job(JobRow job) {
     String targetsByState =
-        job.targets().entrySet().stream()
+        job.targetsByCondition().entrySet().stream()
             .map(state -> Display.number(state.getValue()) + " " + AlertJson.word(state.getKey()))
             .collect(Collectors.joining(", "));
     return amounts(job.bytesWritten(), job.bytesAtRisk(), job.updatedAt())
         .with("href", Links.job(job.id()))
         .with("name", job.name())
         .with("state", job.state())
+        .with("runs", runs(job))
         .with("severity", job.severity())
         .with("user", job.user())
         .with("cluster", job.cluster())
         .with("targets", targetsByState);
+  }
+
+  /**
+   * An exit status is given only for a single run, since the last of many says nothing of the rest.
+   */
+  private static String runs(JobRow job) {
+    List<String> parts = new ArrayList<>();
+    if (job.activeRuns() > 0) {
+      parts.add(Units.count(job.activeRuns(), "run") + " at work");
+    }
+    if (job.lostRuns() > 0) {
+      parts.add(Units.count(job.lostRuns(), "run") + " on a silent node");
+    }
+    if (job.tasksToCome() > 0) {
+      parts.add(Units.count(job.tasksToCome(), "task") + " to come");
+    }
+    if (job.tasksNeverRun() > 0) {
+      parts.add(Units.count(job.tasksNeverRun(), "task") + " never ran");
+    }
+    if (parts.isEmpty() && job.state() == JobRow.State.RUNNING) {
+      return "a writer is at work";
+    } else if (parts.isEmpty()
+        && job.endedRuns() <= 1
+        && (job.failedRuns() == 0 || !Objects.equals(job.lastStatus(), 0))) {
+      return "exit status " + (job.lastStatus() == null ? "unknown" : job.lastStatus());
+    } else if (job.failedRuns() > 0) {
+      parts.add(
+          0, "%d of %s failed".formatted(job.failedRuns(), Units.count(job.endedRuns(), "run")));
+    }
+    return parts.isEmpty()
+        ? "all " + job.endedRuns() + " runs succeeded"
+        : String.join(", ", parts);
   }
 
   static View target(TargetRow row) {
@@ -45,7 +80,8 @@ final class Tables {
         .with("href", Links.target(target.key()))
         .with("path", Display.path(target.path()))
         .with("host", target.host())
-        .with("state", target.state())
+        .with("state", row.condition())
+        .with("runs", null)
         .with("severity", row.severity())
         .with("job", Display.jobLink(target.jobId()));
   }

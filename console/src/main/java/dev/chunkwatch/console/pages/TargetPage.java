@@ -44,8 +44,8 @@ public final class TargetPage {
   }
 
   private static String tone(TargetRow row) {
-    return switch (row.target().state()) {
-      case DAMAGED -> "critical";
+    return switch (row.condition()) {
+      case DAMAGED, SUSPECT -> "critical";
       case INCOMPLETE -> "warning";
       case INTACT -> row.severity() == null ? "good" : "";
       default -> "";

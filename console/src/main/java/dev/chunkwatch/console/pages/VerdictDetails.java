@@ -4,11 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.queries.listing.TargetCondition;
+import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Units;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** A verdict in full: how much it covers, its chunk maps and its findings. */
 final class VerdictDetails {
@@ -29,10 +34,13 @@ final class VerdictDetails {
             .flatMap(facts -> facts.path("chunks").valueStream())
             .map(JsonNode::asText)
             .toList();
+    TargetCondition condition =
+        TargetCondition.of(TargetState.valueOf(verdict.getOutcome().name()), alerts);
     List<Finding> findings = verdict.getFindings();
     long moreFindings = verdict.getFindingsOmitted() + Math.max(0, findings.size() - MAX_FINDINGS);
     return new View()
-        .with("outcome", verdict.getOutcome())
+        .with("outcome", condition)
+        .with("doubts", condition == TargetCondition.SUSPECT ? doubts(alerts) : null)
         .with("explanation", verdict.getExplanation())
         .with("format", verdict.getFormat())
         .with("arrays", Units.count(verdict.getArrays(), "array"))
@@ -51,6 +59,14 @@ final class VerdictDetails {
         .render("parts/verdict");
   }
 
+  private static String doubts(List<Alert> alerts) {
+    return alerts.stream()
+        .filter(TargetCondition::saysDataIsWrong)
+        .map(Alert::getKind)
+        .distinct()
+        .collect(Collectors.joining(" and "));
+  }
+
   private static String coverage(Verdict verdict) {
     long covered = Math.max(verdict.getChecksummedBytes(), verdict.getMatchedBytes());
     return verdict.getBytes() == 0
@@ -65,7 +81,9 @@ final class VerdictDetails {
   private static View finding(Finding finding) {
     return new View()
         .with("kind", finding.getKind())
-        .with("outcome", finding.getOutcome())
+        .with(
+            "outcome",
+            finding.getOutcome() == Outcome.INTACT ? Severity.INFO : finding.getOutcome())
         .with("array", finding.getArray())
         .with("chunk", finding.getChunk())
         .with("detail", finding.getDetail());

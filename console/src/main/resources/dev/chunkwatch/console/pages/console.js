@@ -99,8 +99,9 @@ async function act(action, body) {
   }
 }
 
-function askToAcknowledge(id) {
-  const dialog = one("#acknowledge");
+/** Asks for a name and a note, and then acknowledges or resolves an alert or an incident. */
+function askForNote(action, id) {
+  const dialog = document.getElementById(action);
   const form = dialog.querySelector("form");
   const error = dialog.querySelector(".error");
   form.reset();
@@ -112,7 +113,7 @@ function askToAcknowledge(id) {
     event.preventDefault();
     const by = name.value;
     remembered("name", by);
-    error.textContent = await act("acknowledge", { id, by, note: form.elements.note.value });
+    error.textContent = await act(action, { id, by, note: form.elements.note.value });
     if (!error.textContent) {
       dialog.close();
       toast("Sent. The alert shows it once the monitor has read it.");
@@ -164,7 +165,8 @@ document.addEventListener("click", async (event) => {
   const button = event.target.closest("button");
   const wish = button?.dataset ?? {};
   if (button?.id === "theme") toggleTheme();
-  else if ("acknowledge" in wish) askToAcknowledge(wish.acknowledge);
+  else if ("acknowledge" in wish) askForNote("acknowledge", wish.acknowledge);
+  else if ("resolve" in wish) askForNote("resolve", wish.resolve);
   else if ("copy" in wish) await copy(button.previousElementSibling);
   else if ("open" in wish) document.getElementById(wish.open).showModal();
   else if ("close" in wish) button.closest("dialog").close();

@@ -1,14 +1,20 @@
 package dev.chunkwatch.queries.listing;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.queries.status.MissingTasks;
 import dev.chunkwatch.schemas.JobId;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,22 +23,28 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job, and the sums over its targets and alerts.
  *
+ * @param tasksNeverRun the tasks of its arrays that have not started and never will
  * @param targets how many of those that it wrote are in each state
+ * @param targetsByCondition the same, with their alerts counted in
  * @param severity the worst among its firing alerts
  */
 public record JobRow(
     @JsonIgnore JobId id,
+    @JsonIgnore SchedulerIds schedulerIds,
     State state,
     int activeRuns,
     int lostRuns,
+    int endedRuns,
     int failedRuns,
     int tasksToCome,
+    int tasksNeverRun,
     @Nullable Integer lastStatus,
     @Nullable String user,
     @Nullable String schedulerJobId,
     @Nullable Instant startedAt,
     List<ExpectedFiles> progress,
     Map<TargetState, Integer> targets,
+    Map<TargetCondition, Integer> targetsByCondition,
     long bytesWritten,
     long bytesAtRisk,
     @Nullable Severity severity,
@@ -46,13 +58,14 @@ public record JobRow(
 
   /**
    * A job is lost if its only runs are on silent nodes, failed if any run of its latest attempts
-   * did, and pending if tasks of its array have yet to start.
+   * did, pending if tasks of its array have yet to start, and incomplete if some never will.
    */
   public enum State {
     RUNNING,
     LOST,
     FAILED,
     PENDING,
+    INCOMPLETE,
     ENDED
   }
 
@@ -69,18 +82,41 @@ public record JobRow(
     return id.namedCluster();
   }
 
-  static JobRow of(SiteListing.ListedJob job, List<TargetRow> written, List<Alert> alerts) {
+  /** The scheduler's ids for its latest submissions, oldest first. An array has one. */
+  @JsonProperty
+  public List<String> submissions() {
+    return schedulerIds.submissions();
+  }
+
+  /** Those of a search's words that are among its ids, as one text to search in. */
+  String idsAmong(String search) {
+    return Arrays.stream(search.split("\\s+", -1))
+        .filter(schedulerIds::contains)
+        .collect(joining(" "));
+  }
+
+  static JobRow of(ListedJob job, List<TargetRow> written, List<Alert> alerts) {
     Map<TargetState, Integer> states = new EnumMap<>(TargetState.class);
+    Map<TargetCondition, Integer> conditions = new EnumMap<>(TargetCondition.class);
+    Map<String, Long> atRisk = new HashMap<>();
+    alerts.stream()
+        .collect(groupingBy(Alert::getKey))
+        .forEach((key, ofTarget) -> atRisk.put(key, TargetRow.bytesAtRisk(ofTarget)));
     long bytes = 0;
-    long unflushed = 0;
     boolean writing = false;
     Instant updated = Objects.requireNonNullElse(job.state().getChangedAt(), Instant.EPOCH);
     for (TargetRow row : written) {
       TargetSummary target = row.target();
+      if (job.renamed().contains(target.key())) {
+        continue;
+      }
       states.merge(target.state(), 1, Integer::sum);
-      if (job.id().equals(target.jobId())) {
-        bytes += target.bytesWritten();
-        unflushed += row.bytesAtRisk();
+      conditions.merge(row.condition(), 1, Integer::sum);
+      boolean wroteLast = job.id().equals(target.jobId());
+      bytes +=
+          job.bytesByTarget().getOrDefault(target.key(), wroteLast ? target.bytesWritten() : 0);
+      if (wroteLast && !target.removed()) {
+        atRisk.merge(target.key(), target.unflushedBytes(), Math::max);
         writing |= target.writers() > 0;
         updated = later(updated, target.updatedAt());
       }
@@ -88,11 +124,14 @@ public record JobRow(
     JobState state = job.state();
     return new JobRow(
         job.id(),
+        new SchedulerIds(state),
         stateOf(state, writing),
         state.getActiveRuns(),
         state.getLostRuns(),
+        state.getEndedRuns(),
         state.getFailedRuns(),
         state.getTasksToCome(),
+        state.getTasksToCome() > 0 ? 0 : MissingTasks.in(state.getArrays()),
         state.getLastStatus(),
         state.getUser(),
         state.getSchedulerJob(),
@@ -103,8 +142,9 @@ public record JobRow(
                     new ExpectedFiles(files.getGlob(), files.getExpected(), files.getWritten()))
             .toList(),
         states,
+        conditions,
         bytes,
-        unflushed,
+        atRisk.values().stream().mapToLong(Long::longValue).sum(),
         ListingSnapshot.worstFiring(alerts),
         alerts.stream().map(Alert::getUpdatedAt).reduce(updated, JobRow::later));
   }
@@ -116,8 +156,10 @@ public record JobRow(
       return State.LOST;
     } else if (job.getFailedRuns() > 0) {
       return State.FAILED;
+    } else if (job.getTasksToCome() > 0) {
+      return State.PENDING;
     }
-    return job.getTasksToCome() > 0 ? State.PENDING : State.ENDED;
+    return MissingTasks.in(job.getArrays()) > 0 ? State.INCOMPLETE : State.ENDED;
   }
 
   private static Instant later(Instant one, Instant other) {

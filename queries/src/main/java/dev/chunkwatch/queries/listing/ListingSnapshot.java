@@ -32,7 +32,7 @@ public final class ListingSnapshot {
   public static final List<String> JOB_PARAMETERS =
       List.of("user", "cluster", "state", "severity", "q", "page", "size");
   public static final List<String> TARGET_PARAMETERS =
-      List.of("job", "user", "cluster", "state", "severity", "q", "page", "size");
+      List.of("job", "user", "cluster", "state", "condition", "severity", "q", "page", "size");
 
   static final Comparator<Severity> SEVEREST_FIRST =
       Comparator.nullsLast(Comparator.<Severity>reverseOrder());
@@ -57,7 +57,7 @@ public final class ListingSnapshot {
   ListingSnapshot(
       List<TargetSummary> allTargets,
       List<SiteListing.JobLink> links,
-      List<SiteListing.ListedJob> allJobs,
+      List<ListedJob> allJobs,
       List<Alert> allAlerts) {
     alerts = allAlerts.stream().sorted(WORST_FIRST).toList();
     alertsByKey = alerts.stream().collect(groupingBy(Alert::getKey));
@@ -118,12 +118,29 @@ public final class ListingSnapshot {
   /** Empty if no job matches. A query that matches several is {@link ListQuery.Invalid}. */
   public Optional<JobRow> job(JobQuery wanted) {
     List<JobId> found = find(wanted);
+    if (found.isEmpty()) {
+      return jobWithSchedulerId(wanted);
+    }
     if (found.size() > 1) {
       throw new ListQuery.Invalid(
           "%d jobs are named '%s'; add the parameters user and cluster, which is - for none"
               .formatted(found.size(), wanted.name()));
     }
     return jobs.stream().filter(job -> found.contains(job.id())).findFirst();
+  }
+
+  private Optional<JobRow> jobWithSchedulerId(JobQuery wanted) {
+    JobQuery anyName = new JobQuery(null, wanted.user(), wanted.cluster());
+    String id = Objects.toString(wanted.name(), "");
+    List<JobRow> found =
+        jobs.stream()
+            .filter(job -> job.schedulerIds().contains(id) && anyName.matches(job.id(), job.user()))
+            .toList();
+    if (found.size() > 1) {
+      throw new ListQuery.Invalid(
+          "%d jobs ran under the id %s; search the jobs for it".formatted(found.size(), id));
+    }
+    return found.stream().findFirst();
   }
 
   private List<JobId> find(JobQuery wanted) {
@@ -170,7 +187,12 @@ public final class ListingSnapshot {
             whose.matches(job.id(), job.user())
                 && state.test(job.state())
                 && severity.test(job.severity())
-                && text.areIn(job.name(), job.user(), job.cluster(), job.schedulerJobId()));
+                && text.areIn(
+                    job.name(),
+                    job.user(),
+                    job.cluster(),
+                    job.schedulerJobId(),
+                    job.idsAmong(query.get("q"))));
   }
 
   private List<TargetRow> targetsOf(JobQuery wanted) {
@@ -193,12 +215,14 @@ public final class ListingSnapshot {
     var writer = lastWrittenBy(query);
     var text = query.words();
     var state = query.choice("state", TargetState.class);
+    var condition = query.choice("condition", TargetCondition.class);
     var severity = query.choice("severity", Severity.class);
     return query.page(
         query.get("job").isEmpty() ? targets : targetsOf(query.job("job")),
         row ->
             writer.test(row.target())
                 && state.test(row.target().state())
+                && condition.test(row.condition())
                 && severity.test(row.severity())
                 && text.areIn(row.target().name(), row.target().job()));
   }

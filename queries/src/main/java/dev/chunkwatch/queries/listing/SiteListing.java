@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,10 +34,12 @@ final class SiteListing implements IndexListener {
   private static final int SNAPSHOT_SHARE = 5;
 
   private static final int ALERT_BYTES = 1000;
+  private static final int TARGET_KEY_BYTES = 200;
 
   private final BoundedMap<TargetSummary> targets;
   private final BoundedMap<JobLink> links;
   private final BoundedMap<ListedJob> jobs;
+  private final BoundedMap<ListedJob.Correction> corrections;
   private final BoundedMap<Alert> alerts;
   private final BoundedMap<AgentHealth> agents;
   private final Map<Integer, PartitionHealth> partitions = new HashMap<>();
@@ -50,8 +53,6 @@ final class SiteListing implements IndexListener {
       new ListingSnapshot(List.of(), List.of(), List.of(), List.of());
   private long snapshotChanges;
   private long nextSnapshotNanos = System.nanoTime();
-
-  record ListedJob(JobId id, JobState state) {}
 
   /** {@code key} is the record's, which holds both the job's id and the target's key. */
   record JobLink(String key, boolean written) {
@@ -73,7 +74,10 @@ final class SiteListing implements IndexListener {
             target -> 0,
             target -> target.state().compareTo(TargetState.WRITING) <= 0);
     links = new BoundedMap<>(25 * percent, link -> 0, link -> false);
-    alerts = new BoundedMap<>(30 * percent, SiteListing::bytesOf, AlertQueries::isFiring);
+    corrections =
+        new BoundedMap<>(
+            5 * percent, one -> 2 * one.job().length() + TARGET_KEY_BYTES, one -> false);
+    alerts = new BoundedMap<>(25 * percent, SiteListing::bytesOf, AlertQueries::isFiring);
     jobs =
         new BoundedMap<>(
             8 * percent,
@@ -102,6 +106,11 @@ final class SiteListing implements IndexListener {
             ? new ListedJob(JobId.parse(key), state)
             : null);
     links.put(key, body instanceof JobTarget used ? new JobLink(key, used.getWritten()) : null);
+    corrections.put(
+        key,
+        body != null && ListedJob.Correction.isOne(body)
+            ? new ListedJob.Correction(Topics.jobOf(key), body)
+            : null);
     changes++;
   }
 
@@ -134,6 +143,7 @@ final class SiteListing implements IndexListener {
     return targets.dropped()
         + links.dropped()
         + jobs.dropped()
+        + corrections.dropped()
         + alerts.dropped()
         + agents.dropped();
   }
@@ -150,6 +160,7 @@ final class SiteListing implements IndexListener {
       List<JobLink> allLinks;
       boolean lacksLinks;
       List<ListedJob> allJobs;
+      List<ListedJob.Correction> allCorrections;
       List<Alert> allAlerts;
       synchronized (this) {
         if (snapshotChanges == changes || start - nextSnapshotNanos < 0) {
@@ -160,17 +171,26 @@ final class SiteListing implements IndexListener {
         allLinks = links.values();
         lacksLinks = links.dropped() > 0;
         allJobs = jobs.values();
+        allCorrections = corrections.values();
         allAlerts = alerts.values();
       }
       snapshot =
           new ListingSnapshot(
               allTargets,
               lacksLinks ? withLastWriters(allLinks, allTargets) : allLinks,
-              allJobs,
+              corrected(allJobs, allCorrections),
               allAlerts);
       nextSnapshotNanos = start + (System.nanoTime() - start) * SNAPSHOT_SHARE;
       return snapshot;
     }
+  }
+
+  private static List<ListedJob> corrected(
+      List<ListedJob> all, List<ListedJob.Correction> corrections) {
+    var byJob = corrections.stream().collect(Collectors.groupingBy(ListedJob.Correction::job));
+    return all.stream()
+        .map(job -> job.with(byJob.getOrDefault(job.id().toString(), List.of())))
+        .toList();
   }
 
   /** A job must not lose its damaged targets because the links to them were dropped. */

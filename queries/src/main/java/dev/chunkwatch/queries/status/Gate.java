@@ -27,7 +27,7 @@ public final class Gate {
     if (firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
       outcome = GateOutcome.FAILED;
     }
-    if (firing.stream().anyMatch(AlertKind.CAPTURE_GAP::matches)
+    if (firing.stream().anyMatch(Gate::isHeldBy)
         || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
       doubt();
     }
@@ -41,6 +41,11 @@ public final class Gate {
           "The job has left no HDF5, NetCDF or Zarr target that was seen, so nothing was checked."
               + " If none is due, pass --allow-empty.");
     }
+  }
+
+  /** Whether an alert keeps the gate from passing while it fires. */
+  static boolean isHeldBy(Alert alert) {
+    return alert.getSeverity() == Severity.CRITICAL || AlertKind.CAPTURE_GAP.matches(alert);
   }
 
   private static boolean hasOnlyGaps(FileState target) {

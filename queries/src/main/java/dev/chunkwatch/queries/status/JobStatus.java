@@ -1,11 +1,9 @@
 package dev.chunkwatch.queries.status;
 
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Progress;
-import dev.chunkwatch.schemas.TaskRanges;
 import dev.chunkwatch.schemas.Units;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,7 +97,7 @@ public final class JobStatus {
       gate.doubt("A node of the job has gone silent, so there may be more than is shown here.");
     }
     // A task that seems never to have run may have died with its agent, and left a broken file.
-    if (job.arrays().stream().anyMatch(this::lacksTasks)) {
+    if (MissingTasks.in(job.arrays()) > 0) {
       gate.doubt();
     }
     Optional<String> failure =
@@ -125,12 +123,5 @@ public final class JobStatus {
       return "The job's command could not be started (status %d).".formatted(status);
     }
     return "The job's command failed (status %d), so output may be lacking.".formatted(status);
-  }
-
-  /** Where the indices are not known, a later submission may have made up for them. */
-  private boolean lacksTasks(JobArray array) {
-    boolean latest = array.equals(job.arrays().get(job.arrays().size() - 1));
-    return array.getStarted() < array.getTasks().getCount()
-        && (latest || TaskRanges.indices(array.getTasks()).findAny().isPresent());
   }
 }

@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the tasks of an array that must be run again, each under the first reason that holds. */
 public final class TaskReview {
+  /** How the last line of {@link #describe} begins. */
+  public static final String RESUBMIT = "To resubmit: --array=";
+
   private final Map<String, JobTask> tasks = new HashMap<>();
 
   /** By the path of a target in place: the one task that wrote it. */
@@ -78,7 +81,7 @@ public final class TaskReview {
                     .formatted(indices.size() == 1 ? "Task" : "Tasks", ranges(indices), reason)));
     lines.addAll(doubts);
     if (!all.isEmpty()) {
-      lines.add("To resubmit: --array=" + toResubmit());
+      lines.add(RESUBMIT + toResubmit());
     }
     return lines;
   }

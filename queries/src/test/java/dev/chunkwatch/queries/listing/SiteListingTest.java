@@ -3,17 +3,21 @@ package dev.chunkwatch.queries.listing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.AgentHealth;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
+import dev.chunkwatch.avro.JobArray;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.PartitionHealth;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.JobQuery;
@@ -21,7 +25,9 @@ import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -98,6 +104,75 @@ class SiteListingTest {
   }
 
   @Test
+  void anIntactTargetIsSuspectOnlyWhileAnAlertSaysThatItsDataIsWrong() {
+    List.of("/lost", "/mended", "/unguarded")
+        .forEach(path -> write("job", path, Outcome.INTACT, 0));
+    alert("a", "/lost", "write-conflict", AlertState.FIRING);
+    alert("b", "/mended", "write-conflict", AlertState.RESOLVED);
+    listing.putAlert(
+        "c",
+        critical("c", "/unguarded", "guard-skipped")
+            .setSeverity(Severity.WARNING)
+            .setBytesAtRisk(null)
+            .build());
+    ListingSnapshot now = listing.snapshot();
+
+    assertThat(paths(now, ListQuery.ALL.with("condition", "suspect"))).containsExactly("/lost");
+    assertThat(paths(now, ListQuery.ALL.with("condition", "intact")))
+        .containsExactly("/unguarded", "/mended");
+    assertThat(paths(now, ListQuery.ALL.with("state", "intact"))).hasSize(3);
+  }
+
+  @Test
+  void acknowledgedIncidentsAreCountedApartWithEachNoteOnce() {
+    for (String by : List.of("ann", "bob", "bob again")) {
+      var note = new Acknowledgement(by.substring(0, 3), "mine", NOW.plusSeconds(by.length()));
+      listing.putAlert(
+          by, critical(by, "/" + by, "missing-close").setAcknowledgement(note).build());
+    }
+    listing.putAlert("d", critical("d", "/d", "write-failed").setIncident("full").build());
+    Overview overview = listing.snapshot().overview();
+
+    assertThat(overview.incidentsBySeverity()).containsEntry(Severity.CRITICAL, 2);
+    assertThat(overview.open().incidents().items()).map(IncidentRow::id).containsExactly("full");
+    assertThat(overview.acknowledged().count(Severity.CRITICAL)).isEqualTo(1);
+    assertThat(overview.acknowledged().incidents().items().get(0).notes())
+        .map(Acknowledgement::getBy)
+        .containsExactlyInAnyOrder("ann", "bob");
+  }
+
+  @Test
+  void aJobKeepsItsFiguresWhenAnotherAppendsToOneFileAndRenamesAnother() {
+    List.of("/shared", "/draft", "/final").forEach(path -> write("job", path, Outcome.INTACT, 0));
+    write("other", "/shared", Outcome.INCOMPLETE, 0);
+    alert("a", "/shared", "missing-close", AlertState.FIRING);
+    listing.putJob(
+        Topics.jobTargetKey("job", "displaced target::/draft"),
+        new JobRecord(new Displaced("target::/draft", "other", "target::/final")));
+
+    JobRow job = job("job").orElseThrow();
+    assertThat(job.bytesWritten()).isEqualTo(100);
+    assertThat(job.bytesAtRisk()).isEqualTo(7000);
+    assertThat(job.targets()).isEqualTo(Map.of(TargetState.INTACT, 1, TargetState.INCOMPLETE, 1));
+    assertThat(job("other").orElseThrow().bytesAtRisk()).isZero();
+  }
+
+  @Test
+  void anArrayIsFoundByItsIdsAndIsIncompleteIfATaskNeverRan() {
+    JobArray array = new JobArray("12345", new TaskRange(10, 0, 9, 1), 0L, 8, true);
+    JobState slurm = endedJob().setArrays(List.of(array)).build();
+    listing.putJob("rows", new JobRecord(slurm));
+
+    assertThat(job("12345").orElseThrow().state()).isEqualTo(JobRow.State.INCOMPLETE);
+    assertThat(job("12345_7").orElseThrow().tasksNeverRun()).isEqualTo(2);
+    assertThat(job("12345_10")).isEmpty();
+    assertThat(job("1234")).isEmpty();
+    assertThat(listing.snapshot().jobs(ListQuery.ALL.with("q", "ROW 12345_7")).items())
+        .map(JobRow::name)
+        .containsExactly("rows");
+  }
+
+  @Test
   void aTombstoneDeletesAndAForeignKeyIsRefused() {
     write("job", "/a", Outcome.INTACT, 0);
     listing.putFile("target::/a", null);
@@ -143,33 +218,42 @@ class SiteListingTest {
     state.setJob(job);
     state.setWriters(outcome == null ? 1 : 0);
     state.setUnflushedBytes(unflushed);
+    state.setBytesWritten(100);
     state.setVerdict(outcome == null ? null : verdict);
     state.setUpdatedAt(NOW);
     listing.putFile(key, state);
     listing.putJob(
         Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
-    JobState known = new JobState();
-    known.setProgress(List.of());
-    listing.putJob(job, new JobRecord(known));
+    listing.putJob(job, new JobRecord(endedJob().build()));
+  }
+
+  private static JobState.Builder endedJob() {
+    return JobState.newBuilder().setActiveRuns(0).setFirstOffset(0);
+  }
+
+  private Optional<JobRow> job(String name) {
+    return listing.snapshot().job(new JobQuery(name, null, null));
   }
 
   private void alert(String id, String path, String kind, AlertState state) {
-    listing.putAlert(
-        id,
-        Alert.newBuilder()
-            .setId(id)
-            .setKey("target::" + path)
-            .setKind(kind)
-            .setSeverity(Severity.CRITICAL)
-            .setState(state)
-            .setJob("job")
-            .setPath(path)
-            .setSummary("")
-            .setAdvice("")
-            .setEvidence("{\"unflushed_bytes\":7000}")
-            .setIncident("death")
-            .setFiredAt(NOW)
-            .setUpdatedAt(NOW)
-            .build());
+    listing.putAlert(id, critical(id, path, kind).setState(state).build());
+  }
+
+  private static Alert.Builder critical(String id, String path, String kind) {
+    return Alert.newBuilder()
+        .setId(id)
+        .setKey("target::" + path)
+        .setKind(kind)
+        .setSeverity(Severity.CRITICAL)
+        .setState(AlertState.FIRING)
+        .setJob("job")
+        .setPath(path)
+        .setSummary("")
+        .setAdvice("")
+        .setEvidence("{}")
+        .setBytesAtRisk(7000L)
+        .setIncident("death")
+        .setFiredAt(NOW)
+        .setUpdatedAt(NOW);
   }
 }
