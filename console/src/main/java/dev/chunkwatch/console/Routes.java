@@ -70,8 +70,7 @@ record Routes(LiveSite live, TimelineLoader timelines) {
     page(routes, "/", Routes::overviewPage);
     page(routes, "/alerts", (query, site) -> ListPages.alerts(query, site.lists().alerts(query)));
     page(routes, "/jobs", (query, site) -> ListPages.jobs(query, site.lists().jobs(query)));
-    page(
-        routes, "/targets", (query, site) -> ListPages.targets(query, site.lists()));
+    page(routes, "/targets", (query, site) -> ListPages.targets(query, site.lists()));
     page(routes, "/health", (query, site) -> ListPages.health(query, health(site)));
     page(routes, "/job", this::jobPage);
     page(routes, "/target", this::targetPage);

@@ -55,6 +55,7 @@ import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
 import dev.chunkwatch.streams.publish.AgentHealthPublisher;
 import dev.chunkwatch.streams.publish.DisplacedPublisher;
 import dev.chunkwatch.streams.publish.FileStatePublisher;
+import dev.chunkwatch.streams.publish.JobBytesPublisher;
 import dev.chunkwatch.streams.publish.JobPublisher;
 import dev.chunkwatch.streams.publish.LogSpanPublisher;
 import java.util.List;
@@ -122,6 +123,7 @@ public final class Rules {
           new FileStatePublisher(),
           new DisplacedPublisher(),
           new JobPublisher(),
+          new JobBytesPublisher(),
           new LogSpanPublisher(),
           new AgentHealthPublisher());
 

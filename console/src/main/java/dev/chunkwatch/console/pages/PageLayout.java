@@ -89,8 +89,7 @@ public final class PageLayout {
     return Stream.of(
         action("Acknowledge", "The alert goes on firing, and shows that you have it in hand."),
         action(
-            "Resolve",
-            "The alert stops firing. This repairs nothing: bad output is still bad."));
+            "Resolve", "The alert stops firing. This repairs nothing: bad output is still bad."));
   }
 
   private static View action(String label, String effect) {

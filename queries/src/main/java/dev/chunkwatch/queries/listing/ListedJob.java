@@ -1,6 +1,7 @@
 package dev.chunkwatch.queries.listing;
 
 import dev.chunkwatch.avro.Displaced;
+import dev.chunkwatch.avro.JobBytes;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.schemas.JobId;
 import java.util.HashMap;
@@ -23,7 +24,7 @@ record ListedJob(JobId id, JobState state, Map<String, Long> bytesByTarget, Set<
   /** A record that corrects the figures of the job with the id {@code job}. */
   record Correction(String job, Object body) {
     static boolean isOne(Object body) {
-      return body instanceof Displaced moved && moved.getTo() != null;
+      return body instanceof JobBytes || (body instanceof Displaced moved && moved.getTo() != null);
     }
   }
 
@@ -34,7 +35,9 @@ record ListedJob(JobId id, JobState state, Map<String, Long> bytesByTarget, Set<
     Map<String, Long> bytes = new HashMap<>();
     Set<String> gone = new HashSet<>();
     for (Correction correction : corrections) {
-      if (correction.body() instanceof Displaced moved) {
+      if (correction.body() instanceof JobBytes share) {
+        bytes.put(share.getTarget(), share.getBytesWritten());
+      } else if (correction.body() instanceof Displaced moved) {
         gone.add(moved.getTarget());
       }
     }

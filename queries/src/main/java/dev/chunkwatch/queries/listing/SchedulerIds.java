@@ -14,7 +14,7 @@ record SchedulerIds(JobState job) {
 
   /** Those of its latest submissions, oldest first. */
   List<String> submissions() {
-    return job.getArrays().stream().map(JobArray::getSubmission).toList();
+    return job.getSubmissions();
   }
 
   /** Whether an id is that of a submission, of a task in one, or of its latest run. */

@@ -11,6 +11,7 @@ import dev.chunkwatch.avro.Displaced;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobArray;
+import dev.chunkwatch.avro.JobBytes;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.JobTarget;
@@ -147,11 +148,14 @@ class SiteListingTest {
     write("other", "/shared", Outcome.INCOMPLETE, 0);
     alert("a", "/shared", "missing-close", AlertState.FIRING);
     listing.putJob(
+        Topics.jobTargetKey("job", "bytes target::/shared"),
+        new JobRecord(new JobBytes("target::/shared", 60L)));
+    listing.putJob(
         Topics.jobTargetKey("job", "displaced target::/draft"),
         new JobRecord(new Displaced("target::/draft", "other", "target::/final")));
 
     JobRow job = job("job").orElseThrow();
-    assertThat(job.bytesWritten()).isEqualTo(100);
+    assertThat(job.bytesWritten()).isEqualTo(160);
     assertThat(job.bytesAtRisk()).isEqualTo(7000);
     assertThat(job.targets()).isEqualTo(Map.of(TargetState.INTACT, 1, TargetState.INCOMPLETE, 1));
     assertThat(job("other").orElseThrow().bytesAtRisk()).isZero();
@@ -160,11 +164,13 @@ class SiteListingTest {
   @Test
   void anArrayIsFoundByItsIdsAndIsIncompleteIfATaskNeverRan() {
     JobArray array = new JobArray("12345", new TaskRange(10, 0, 9, 1), 0L, 8, true);
-    JobState slurm = endedJob().setArrays(List.of(array)).build();
+    JobState slurm = endedJob().setSubmissions(List.of("12345")).setArrays(List.of(array)).build();
     listing.putJob("rows", new JobRecord(slurm));
+    listing.putJob("pbs", new JobRecord(endedJob().setSubmissions(List.of("77.head")).build()));
 
     assertThat(job("12345").orElseThrow().state()).isEqualTo(JobRow.State.INCOMPLETE);
     assertThat(job("12345_7").orElseThrow().tasksNeverRun()).isEqualTo(2);
+    assertThat(job("77[3].head").orElseThrow().name()).isEqualTo("pbs");
     assertThat(job("12345_10")).isEmpty();
     assertThat(job("1234")).isEmpty();
     assertThat(listing.snapshot().jobs(ListQuery.ALL.with("q", "ROW 12345_7")).items())

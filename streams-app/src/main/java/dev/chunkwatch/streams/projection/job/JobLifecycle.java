@@ -62,6 +62,7 @@ public final class JobLifecycle implements Projection {
     TrackedJob job = change(context);
     job.user = writer.getUser();
     job.schedulerJob = writer.getSchedulerJob();
+    job.noteSubmission(writer);
     return job;
   }
 

@@ -23,6 +23,8 @@ public final class TrackedJob {
 
   private static final Table<TrackedJob> TABLE = new Table<>("job", TrackedJob.class);
 
+  private static final int MAX_SUBMISSIONS = 16;
+
   /** The offset of its first event; negative for a name that no job has had. */
   long firstOffset = -1;
 
@@ -45,6 +47,9 @@ public final class TrackedJob {
 
   /** Oldest first. */
   final List<TaskArray> arrays = new ArrayList<>();
+
+  /** The scheduler's ids for the latest submissions, oldest first. */
+  private final List<String> submissions = new ArrayList<>();
 
   /** How many {@link ExpectedFiles} it has, and for how many of them a census is awaited. */
   int expectations;
@@ -93,6 +98,19 @@ public final class TrackedJob {
     return arrays.stream().mapToInt(TaskArray::toCome).sum();
   }
 
+  /** Notes the id under which the scheduler knows a run's job or array, if there is one. */
+  void noteSubmission(Writer run) {
+    // What follows a slash tells the executions of one PBS job apart.
+    String id = run.getSubmission().replaceFirst("/.*", "");
+    boolean scheduled = run.getSchedulerJob() != null || run.getTask() != null;
+    if (scheduled && !id.isEmpty() && !submissions.contains(id)) {
+      submissions.add(id);
+      if (submissions.size() > MAX_SUBMISSIONS) {
+        submissions.remove(0);
+      }
+    }
+  }
+
   /** Whether the run belongs to an array whose size is known. */
   boolean knowsArrayOf(Writer run) {
     return arrays.stream().anyMatch(array -> array.isOf(run));
@@ -136,6 +154,7 @@ public final class TrackedJob {
         job.failedRuns,
         job.lastStatus,
         job.arrays.stream().map(TaskArray::toRecord).toList(),
-        job.tasksToCome());
+        job.tasksToCome(),
+        List.copyOf(job.submissions));
   }
 }
