@@ -13,6 +13,7 @@ import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.KafkaEventLog;
 import dev.chunkwatch.queries.access.QueryClient;
+import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.records.KafkaSource;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.site.SiteClient;
@@ -153,6 +154,11 @@ public final class Connection implements Closeable {
     } catch (IOException | Refusal noDataFolder) {
       return new KafkaSource(cluster());
     }
+  }
+
+  /** Who the site's agent takes this process for. Empty with a credential, which shows all. */
+  public Optional<Viewer> viewer() {
+    return Optional.ofNullable(site).map(SiteClient::viewer);
   }
 
   /** Opens the event log, or the part of it that the site's agent shows to this user. */

@@ -135,7 +135,6 @@ public final class AgentCommand implements Callable<Integer> {
     }
   }
 
-  private static ProcessHealth healthOf(ShippingLoop rounds, KafkaProbe probe) {
   private static SiteServer listen(Path site, Connection kafka, Settings settings) {
     Operators operators = new Operators(settings.get(Operators.GROUP));
     try {
@@ -145,7 +144,7 @@ public final class AgentCommand implements Callable<Integer> {
     }
   }
 
-  private static ProcessHealth healthOf(ShippingLoop rounds) {
+  private static ProcessHealth healthOf(ShippingLoop rounds, KafkaProbe probe) {
     ProcessHealth health = new ProcessHealth();
     health.watch(probe);
     FunctionCounter.builder("chunkwatch.agent.events", rounds, ShippingLoop::shipped)
