@@ -180,7 +180,7 @@ public final class Salvager {
     Path beside = Objects.requireNonNull(out.toAbsolutePath().getParent());
     try (LocalCopy copy = LocalCopy.of(store.entries(), beside)) {
       FullCheck check = new TargetCheck(Location.of(copy.path()), progress);
-      return StoreRepair.run(copy.path(), check, out).withPath(target.toString());
+      return StoreRepair.runOnDownload(copy.path(), check, out).withPath(target.toString());
     }
   }
 
@@ -189,8 +189,8 @@ public final class Salvager {
         Stream.concat(Stream.of(target), hints.layouts().sibling().stream()).toList()) {
       Optional<Path> original = source.localPath();
       if (listed
-          || original.isEmpty()
-          || OutputAccess.forCopy(original.get(), out) == OutputAccess.OWNER) {
+          || (original.isPresent()
+              && OutputAccess.forCopy(original.get(), out) == OutputAccess.OWNER)) {
         return OutputAccess.OWNER;
       }
     }

@@ -11,6 +11,7 @@ import dev.chunkwatch.formats.VerifyReport;
 import dev.chunkwatch.formats.check.Finding;
 import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.remote.FaultyProxy.Fault;
+import dev.chunkwatch.formats.salvage.OutputAccess;
 import dev.chunkwatch.formats.salvage.SalvageOptions;
 import dev.chunkwatch.formats.salvage.SalvageReport;
 import dev.chunkwatch.formats.salvage.hdf5.model.SalvageHints;
@@ -191,6 +192,8 @@ class RemoteTargetsTest {
       SalvageReport remote = salvage(locations.parse("s3://private/" + name), out.resolve(name));
 
       assertThat(remote).isEqualTo(local.withPath("s3://private/" + name));
+      assertThat(Files.getPosixFilePermissions(out.resolve(name)))
+          .isEqualTo(Files.getPosixFilePermissions(newUnderUmask(out, name)));
       assertThat(verify(Location.of(out.resolve(name))).outcome()).isLessThan(Outcome.INCOMPLETE);
     }
   }
@@ -202,6 +205,16 @@ class RemoteTargetsTest {
       assertThatThrownBy(() -> salvage(file, out.resolve("a.h5"))).hasMessageContaining("403");
       assertThat(out).isEmptyDirectory();
     }
+  }
+
+  private static Path newUnderUmask(Path folder, String like) throws Exception {
+    Path path = folder.resolve("new-" + like);
+    if (Files.isDirectory(folder.resolve(like))) {
+      OutputAccess.EVERYONE.createFolder(path);
+    } else {
+      OutputAccess.EVERYONE.createFile(path).close();
+    }
+    return path;
   }
 
   private static void assertSameAsDisk(Location bucket) throws InterruptedException {

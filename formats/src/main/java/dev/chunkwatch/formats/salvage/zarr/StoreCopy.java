@@ -21,8 +21,10 @@ final class StoreCopy implements Closeable {
   private final Path out;
   private final Path hidden;
   private final Path draft;
+  private final boolean downloaded;
 
-  StoreCopy(Path store, Path out) throws IOException {
+  StoreCopy(Path store, Path out, boolean downloaded) throws IOException {
+    this.downloaded = downloaded;
     this.store = store;
     this.out = out;
     hidden = out.resolveSibling(".chunkwatch-" + UUID.randomUUID() + ".partial");
@@ -36,7 +38,7 @@ final class StoreCopy implements Closeable {
       for (Iterator<Path> paths = all.iterator(); paths.hasNext(); ) {
         Path path = paths.next();
         if (Files.isDirectory(path)) {
-          OutputAccess.forCopy(path, out).createFolder(copyOf(path));
+          access(path).createFolder(copyOf(path));
         } else if (Files.isRegularFile(path) && !left.contains(path)) {
           try (FileChannel copy = create(path)) {
             Files.copy(path, Channels.newOutputStream(copy));
@@ -48,7 +50,7 @@ final class StoreCopy implements Closeable {
 
   /** Creates the counterpart of one of the store's files. */
   FileChannel create(Path original) throws IOException {
-    return OutputAccess.forCopy(original, out).createFile(copyOf(original));
+    return access(original).createFile(copyOf(original));
   }
 
   void delete(Path original) throws IOException {
@@ -72,6 +74,10 @@ final class StoreCopy implements Closeable {
     while (bytes.hasRemaining()) {
       file.write(bytes);
     }
+  }
+
+  private OutputAccess access(Path original) throws IOException {
+    return downloaded ? OutputAccess.EVERYONE : OutputAccess.forCopy(original, out);
   }
 
   private Path copyOf(Path original) {

@@ -22,19 +22,27 @@ import java.util.TreeMap;
  */
 public final class StoreRepair {
   private final Path store;
+  private final boolean downloaded;
   private final SalvageNotes notes = new SalvageNotes();
   private final Map<String, List<List<Long>>> damaged = new TreeMap<>();
   private final List<SalvageReport.Slice> rewrite = new ArrayList<>();
 
   private record Damage(ArrayRepair array, List<Long> position) {}
 
-  private StoreRepair(Path store) {
+  private StoreRepair(Path store, boolean downloaded) {
+    this.downloaded = downloaded;
     this.store = store;
   }
 
   public static SalvageReport run(Path store, FullCheck fullCheck, Path out)
       throws IOException, InterruptedException {
-    return new StoreRepair(store).run(fullCheck, out);
+    return new StoreRepair(store, false).run(fullCheck, out);
+  }
+
+  /** The modes of a download say nothing of its original, so the copy's follow the umask. */
+  public static SalvageReport runOnDownload(Path store, FullCheck fullCheck, Path out)
+      throws IOException, InterruptedException {
+    return new StoreRepair(store, true).run(fullCheck, out);
   }
 
   private SalvageReport run(FullCheck fullCheck, Path out)
@@ -57,7 +65,7 @@ public final class StoreRepair {
         notes.add(entry.getKey() + " is copied with its damage: " + e.getMessage());
       }
     }
-    try (StoreCopy copy = new StoreCopy(store, out)) {
+    try (StoreCopy copy = new StoreCopy(store, out, downloaded)) {
       copy.copyAllBut(files.keySet());
       for (Map.Entry<Path, Damage> file : files.entrySet()) {
         boolean any;
