@@ -149,9 +149,16 @@ public final class Advice {
 
   private static List<String> onIntact(VerifyReport report) {
     List<String> advice = new ArrayList<>();
-    if (report.findings().stream().anyMatch(f -> f.kind().equals(FindingKind.NEEDS_FILTER))) {
+    List<String> filters =
+        report.findings().stream()
+            .filter(f -> f.kind().equals(FindingKind.NEEDS_FILTER))
+            .map(f -> f.detail())
+            .toList();
+    if (!filters.isEmpty()) {
+      boolean onlyLzf = filters.stream().allMatch(filter -> filter.contains("(LZF)"));
       advice.add(
-          "If a reader fails on it, it lacks that filter: in Python, `import hdf5plugin` first; elsewhere, set HDF5_PLUGIN_PATH.");
+          "If a reader fails on it, it lacks that filter: in Python, %s; elsewhere, set HDF5_PLUGIN_PATH."
+              .formatted(onlyLzf ? "read it with h5py" : "`import hdf5plugin` first"));
     }
     if (report.bytesVouched() < report.bytesChecked()) {
       advice.add(

@@ -27,6 +27,15 @@ class AdviceTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"filter 32000 (LZF), read it with h5py", "filter 32001 (Blosc), import hdf5plugin"})
+  void aFilterIsAdvisedWithThePythonPackageThatHasIt(String detail, String words) {
+    VerifyReport report =
+        VerifyReport.of("/data/a.h5", Finding.of(FindingKind.NEEDS_FILTER, Outcome.INTACT, detail));
+
+    assertThat(Advice.on(report, false)).singleElement().asString().contains(words);
+  }
+
+  @ParameterizedTest
   @CsvSource({"salvage FILE, ''", "salvage --rollback FILE, ' --rollback'"})
   void aRollbackLogGivesTheCommandWithRealPaths(String detail, String flag) {
     VerifyReport report =

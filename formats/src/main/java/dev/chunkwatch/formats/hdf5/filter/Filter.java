@@ -20,6 +20,7 @@ public record Filter(int id, String name, List<Long> parameters) {
   public static final int FLETCHER32 = 3;
   static final int NBIT = 5;
   static final int SCALE_OFFSET = 6;
+  private static final int LZF = 32000;
   public static final int BLOSC = 32001;
   public static final int ZSTD = 32015;
 
@@ -28,7 +29,7 @@ public record Filter(int id, String name, List<Long> parameters) {
       Map.of(
           307,
           "bzip2",
-          32000,
+          LZF,
           "LZF",
           BLOSC,
           "Blosc",
@@ -47,6 +48,7 @@ public record Filter(int id, String name, List<Long> parameters) {
   public Optional<Finding> neededPlugIn() {
     return Optional.ofNullable(PLUG_INS.get(id))
         .map(known -> "a reader needs the plug-in for HDF5 filter %d (%s)".formatted(id, known))
+        .map(detail -> id == LZF ? detail + ", which h5py has built in" : detail)
         .map(detail -> Finding.of(FindingKind.NEEDS_FILTER, Outcome.INTACT, detail));
   }
 
