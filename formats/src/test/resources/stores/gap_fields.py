@@ -18,7 +18,7 @@ DIMENSIONS = ("time", "y", "x")
 UNITS = "days since 2030-01-01"
 FORMATS = ["netcdf3", "netcdf4", "hdf5", "zarr2", "zarr3", "shards"]
 DENSE = ["kelvin", "wind", "ocean", "accumulation", "counts"]
-SPARSE = ["showers", "daylight", "zero", "labels", "ice"]
+SPARSE = ["showers", "daylight", "zero", "labels", "ice", "snow", "smoothed", "floes"]
 FAULTS = ["unwritten", "zeros", "nan", "tile", "stops", "nothing"]
 
 
@@ -43,6 +43,9 @@ def field(rng, kind, shape):
         "showers": np.maximum(noise - rng.uniform(0.5, 2.5), 0) * wet,
         "daylight": np.maximum(np.sin(t * np.pi / 3 - 0.5), 0) * (600 + 20 * noise),
         "zero": np.zeros(shape),
+        "snow": np.maximum(np.cos(2 * np.pi * t / shape[0]) + 0.5, 0) * (40 + 4 * noise),
+        "smoothed": np.where((t < 2) | (t >= shape[0] - 2), np.nan, 285 + noise),
+        "floes": np.where(coast, np.nan, np.clip(np.cos(t / 2) + 0.7 - 2 * y / shape[1] + noise / 20, 0, 1)),
         "ice": np.where(y + noise < shape[1] * (0.5 + 0.4 * np.sin(t)), 1 + noise**2, np.nan),
     }[kind]
     return values.astype(rng.choice(["f4", "f8"]))
@@ -122,7 +125,7 @@ def write(seed, path, form, arrays, chunks, fault=None, box=None):
             variable[:] = values
         elif fault in ("zeros", "nan"):
             values[box[0][0] : box[0][1]] = np.nan if fault == "nan" else 0
-            variable[:] = values
+            variable[:] = np.where(np.isnan(arrays[name]), arrays[name], values)
         else:
             for part in around(box, values.shape):
                 variable[part] = values[part]

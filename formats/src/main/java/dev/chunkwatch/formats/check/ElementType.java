@@ -4,11 +4,21 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
- * The type of an array of plain numbers.
+ * The type of an array's elements.
  *
- * @param kind as NumPy names it: {@code i}, {@code u} or {@code f}
+ * @param kind as NumPy names it: {@code i}, {@code u} or {@code f} for plain numbers, and {@code V}
+ *     for records, which include complex numbers
  */
 public record ElementType(char kind, int size, boolean bigEndian) {
+  private static final int MAX_RECORD = 4096;
+
+  /** A record's value is 0 if all of its bytes are, and otherwise 1. Empty for a large one. */
+  public static Optional<ElementType> ofRecord(long size) {
+    return size > 0 && size <= MAX_RECORD
+        ? Optional.of(new ElementType('V', (int) size, false))
+        : Optional.empty();
+  }
+
   /** Empty unless the size is a usual one for the kind. */
   public static Optional<ElementType> of(char kind, long size, boolean bigEndian) {
     boolean usual = size == 8 || size == 4 || size == 2 || (size == 1 && kind != 'f');
@@ -21,8 +31,19 @@ public record ElementType(char kind, int size, boolean bigEndian) {
     return kind == 'f';
   }
 
+  public boolean isRecord() {
+    return kind == 'V';
+  }
+
+  public boolean isInteger() {
+    return !isFloat() && !isRecord();
+  }
+
   /** The value of an element whose first stored byte is the lowest of {@code stored}. */
   public double value(long stored) {
+    if (isRecord()) {
+      return stored == 0 ? 0 : 1;
+    }
     int unused = Long.SIZE - Byte.SIZE * size;
     long bits = bigEndian ? Long.reverseBytes(stored) >>> unused : stored;
     if (!isFloat()) {

@@ -10,6 +10,7 @@ import java.util.Set;
  * @param chunkShape the shape of a cell of the chunk grid
  * @param dimensions one for each axis, or none if the file does not tell them
  * @param unwritten what an element that was never stored reads as
+ * @param omitsFill whether writers leave out a chunk that holds nothing else
  * @param missing other values that stand for no data
  * @param texts those of its attributes that {@link #TEXTS} names
  */
@@ -21,6 +22,7 @@ public record Field(
     List<Long> chunkShape,
     List<Dimension> dimensions,
     double unwritten,
+    boolean omitsFill,
     List<Double> missing,
     Map<String, String> texts) {
 

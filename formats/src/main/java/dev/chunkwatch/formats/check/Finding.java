@@ -25,6 +25,9 @@ public record Finding(
   /** How the detail of a {@code gap} starts when the whole array holds no data. */
   public static final String HOLDS_NOTHING = "it holds no data";
 
+  /** The detail of absent chunks has these words if they are inner chunks of a stored shard. */
+  public static final String THIS_SHARD = "this shard";
+
   /** A finding about the whole target. */
   public static Finding of(FindingKind kind, Outcome outcome, String detail) {
     return new Finding(kind, outcome, null, null, null, detail);

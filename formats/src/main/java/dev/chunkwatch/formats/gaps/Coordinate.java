@@ -28,10 +28,10 @@ final class Coordinate implements ValueSink {
 
   @Override
   public void stored(Piece piece, ByteBuffer bytes, long[] strides, Shuffle shuffle) {
-    Elements elements = new Elements(bytes, field.type().size(), shuffle);
+    Elements elements = new Elements(bytes, field.type(), shuffle);
     Range range = piece.region().get(0);
     for (long i = range.start(); i < Math.min(range.stop(), values.length); i++) {
-      values[(int) i] = field.type().value(elements.at((int) ((i - range.start()) * strides[0])));
+      values[(int) i] = elements.value((int) ((i - range.start()) * strides[0]));
     }
   }
 
@@ -49,6 +49,10 @@ final class Coordinate implements ValueSink {
 
   boolean isTime() {
     return NameHints.isTime(name()) || field.text("units").contains(" since ");
+  }
+
+  boolean isVertical() {
+    return NameHints.isVertical(name()) || NameHints.isVertical(field.text("standard_name"));
   }
 
   /** Such as "2031-03 to 2031-05"; empty if these values were not written either. */

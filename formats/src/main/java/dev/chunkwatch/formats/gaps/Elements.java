@@ -1,11 +1,16 @@
 package dev.chunkwatch.formats.gaps;
 
+import dev.chunkwatch.formats.check.ElementType;
 import dev.chunkwatch.formats.check.Shuffle;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** Reads elements out of decoded bytes, without undoing their shuffle. Offsets are in bytes. */
 final class Elements {
+  /** Shuffled elements are compared so many at a time, as only one of their bytes may differ. */
+  private static final int WINDOW = 1024;
+
+  private final ElementType type;
   private final byte[] bytes;
   private final int start;
   private final int length;
@@ -16,11 +21,12 @@ final class Elements {
   /** Whether each byte of an element lies in a run with the same byte of the next elements. */
   private final boolean inPlanes;
 
-  Elements(ByteBuffer decoded, int size, Shuffle shuffle) {
+  Elements(ByteBuffer decoded, ElementType type, Shuffle shuffle) {
+    this.type = type;
     this.bytes = decoded.array();
     this.start = decoded.arrayOffset() + decoded.position();
     this.length = decoded.remaining();
-    this.size = size;
+    this.size = type.size();
     this.shuffle = shuffle;
     this.plain = shuffle.isNone();
     this.inPlanes =
@@ -30,8 +36,12 @@ final class Elements {
             && (shuffle.block() >= length || shuffle.block() % size == 0);
   }
 
-  /** An element, with its first byte lowest. */
-  long at(int offset) {
+  double value(int offset) {
+    return type.value(at(offset));
+  }
+
+  /** An element, with its first byte lowest. Of a record, it only tells whether all are zero. */
+  private long at(int offset) {
     int first = offset;
     int step = 1;
     if (inPlanes) {
@@ -42,73 +52,71 @@ final class Elements {
     long bits = 0;
     for (int i = 0; i < size; i++) {
       int next = plain || inPlanes ? bytes[start + first + i * step] : byteAt(offset + i);
+      // A shift wraps around, so the bytes of a longer element fall on each other.
       bits |= (next & 0xffL) << (Byte.SIZE * i);
     }
     return bits;
   }
 
-  /** Whether {@code count} elements, each {@code stride} bytes after the last, are {@code bits}. */
-  boolean allAre(long bits, int offset, int count, int stride) {
+  /**
+   * How many of {@code most} elements, each {@code stride} bytes after the last, equal the first
+   * without a break. It may count too few, but counts at least the first.
+   */
+  int repeats(int offset, int most, int stride) {
     if (stride == size && plain) {
-      return at(offset) == bits && repeats(offset, count * size, size);
+      return repeatingBytes(offset, most * size, size) / size;
     }
     if (stride == size && inPlanes) {
-      return planesAre(bits, offset, offset + count * size);
+      return repeatsInPlanes(offset, Math.min(most, WINDOW));
     }
-    for (int i = 0; i < count; i++) {
-      if (at(offset + i * stride) != bits) {
-        return false;
-      }
-      if (stride == size) {
-        i += repeatsInBitRows(offset + i * size, count - i);
-      }
+    int count = stride == size ? repeatsInBitRows(offset, most) : 1;
+    long bits = at(offset);
+    int stop = stride == size ? 0 : most;
+    while (count < stop && at(offset + count * stride) == bits) {
+      count++;
     }
-    return true;
+    return count;
   }
 
-  private boolean planesAre(long bits, int from, int to) {
-    for (int at = from; at < to; ) {
-      int block = blockOf(at);
-      int items = lengthOf(block) / size;
-      int first = (at - block) / size;
-      int count = Math.min(items - first, (to - at) / size);
-      if (at(at) != bits) {
-        return false;
-      }
-      for (int plane = 0; plane < size; plane++) {
-        if (!repeats(block + plane * items + first, count, 1)) {
-          return false;
-        }
-      }
-      at += count * size;
+  private int repeatsInPlanes(int offset, int most) {
+    int block = blockOf(offset);
+    int items = lengthOf(block) / size;
+    int first = (offset - block) / size;
+    int count = Math.min(items - first, most);
+    for (int plane = size - 1; plane >= 0; plane--) {
+      count = repeatingBytes(block + plane * items + first, count, 1);
     }
-    return true;
+    return count;
   }
 
-  /** How many elements after this one are seen to equal it by whole bytes of shuffled bits. */
+  /** Goes by whole bytes of shuffled bits. */
   private int repeatsInBitRows(int offset, int most) {
     if (shuffle.unit() == Shuffle.Unit.BYTES || shuffle.width() != size) {
-      return 0;
+      return 1;
     }
     int block = blockOf(offset);
     int item = (offset - block) / size;
     int row = shuffledItems(block) / Byte.SIZE;
-    int count = Math.min(row - item / Byte.SIZE, most / Byte.SIZE);
+    int count = Math.min(Math.min(row - item / Byte.SIZE, most / Byte.SIZE), WINDOW);
     if (item % Byte.SIZE != 0 || count <= 0) {
-      return 0;
+      return 1;
     }
-    for (int bit = 0; bit < size * Byte.SIZE; bit++) {
+    for (int bit = size * Byte.SIZE - 1; bit >= 0; bit--) {
       int at = block + bit * row + item / Byte.SIZE;
-      if ((bytes[start + at] != 0 && bytes[start + at] != -1) || !repeats(at, count, 1)) {
-        return 0;
+      if (bytes[start + at] != 0 && bytes[start + at] != -1) {
+        return 1;
       }
+      count = repeatingBytes(at, count, 1);
     }
-    return count * Byte.SIZE - 1;
+    return count * Byte.SIZE;
   }
 
-  private boolean repeats(int offset, int count, int period) {
+  /** How many of {@code count} bytes repeat the first {@code period}, which are counted too. */
+  private int repeatingBytes(int offset, int count, int period) {
     int from = start + offset;
-    return Arrays.equals(bytes, from, from + count - period, bytes, from + period, from + count);
+    int differs =
+        Arrays.mismatch(bytes, from, from + count - period, bytes, from + period, from + count);
+    return differs < 0 ? count : differs + period;
   }
 
   private int byteAt(int offset) {

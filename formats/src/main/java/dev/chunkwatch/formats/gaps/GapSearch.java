@@ -7,11 +7,13 @@ import dev.chunkwatch.formats.check.Outcome;
 import dev.chunkwatch.formats.check.ValueSink;
 import dev.chunkwatch.schemas.FindingKind;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -21,6 +23,7 @@ public final class GapSearch {
   private static final int MAX_ARRAYS = 10_000;
   private static final int MAX_ENTRIES = 100_000;
   private static final int MAX_LABELS = 1 << 20;
+  private static final int MAX_LEVELS = 1 << 19;
   private static final int MAX_SIBLINGS = 32;
   private static final int MAX_GAPS_PER_ARRAY = 20;
   private static final double MAX_ELEMENTS = 0x1p62;
@@ -30,11 +33,18 @@ public final class GapSearch {
 
   private static final int MIN_UNNAMED_GRID = 1024;
 
+  private static final int MIN_UNNAMED_ELEMENTS = 256;
+
+  /** These findings hide an array's values, but not which of its chunks are absent. */
+  private static final Set<FindingKind> UNDECODED =
+      Set.of(FindingKind.UNSUPPORTED_CODEC, FindingKind.CODEC_UNAVAILABLE, FindingKind.TOO_LARGE);
+
   private final Map<String, Profile> profiles = new LinkedHashMap<>();
   private final Map<String, Coordinate> coordinates = new HashMap<>();
   private final Map<String, Long> unlimitedLengths = new HashMap<>();
   private final AtomicLong room = new AtomicLong(MAX_ENTRIES);
   private long labelsLeft = MAX_LABELS;
+  private long levelsLeft = MAX_LEVELS;
   private boolean tables;
 
   /** Returns what takes the array's values. */
@@ -44,6 +54,7 @@ public final class GapSearch {
     if (tables
         || field.shape().isEmpty()
         || field.shape().stream().anyMatch(length -> length < 0)
+        || (field.type().isRecord() && field.role() != Field.Role.DATA)
         || elements > MAX_ELEMENTS
         || profiles.size() + coordinates.size() >= MAX_ARRAYS) {
       return ValueSink.NONE;
@@ -54,7 +65,8 @@ public final class GapSearch {
       }
     }
     if (field.role() == Field.Role.DATA) {
-      Profile profile = new Profile(field, room);
+      Profile profile = new Profile(field, room, levelsLeft);
+      levelsLeft -= profile.levels().isKept() ? profile.length() : 0;
       profiles.put(field.name(), profile);
       return profile;
     }
@@ -75,6 +87,7 @@ public final class GapSearch {
     if (finding.array() != null
         && (finding.kind().equals(FindingKind.TRANSIENT)
             || (finding.outcome() != Outcome.INTACT
+                && !UNDECODED.contains(finding.kind())
                 && !finding.kind().equals(FindingKind.ABSENT_CHUNKS)))) {
       profiles.remove(finding.array());
     }
@@ -83,6 +96,7 @@ public final class GapSearch {
   /** Once all chunks are checked, gives each gap and the box of the chunk grid that it touches. */
   public void report(Outcome outcome, BiConsumer<Finding, List<Range>> found) {
     List<Profile> all = tables ? List.of() : List.copyOf(profiles.values());
+    all.forEach(Profile::finish);
     Map<String, List<Profile>> holding = new HashMap<>();
     all.stream()
         .filter(Profile::holdsData)
@@ -118,8 +132,13 @@ public final class GapSearch {
           : List.of();
     }
     List<Gap> gaps = new ArrayList<>();
-    if (profile.holdsData() && profile.blankElements() > 0) {
-      gaps.addAll(new GapRules(profile, siblings, isTime(profile)).gaps());
+    boolean judged = !field.dimensions().isEmpty() || profile.elements() >= MIN_UNNAMED_ELEMENTS;
+    if (judged && profile.holdsData() && profile.blankElements() > 0) {
+      Habits habits = new Habits(profile);
+      StepAxis axis = stepAxis(profile);
+      gaps.addAll(new StepRules(profile, habits, siblings, axis).gaps());
+      gaps.addAll(new TileRules(profile, habits, siblings, axis).gaps());
+      gaps.sort(Comparator.comparing(Gap::region, Boxes.ORDER));
     }
     if (profile.length() < length) {
       gaps.add(
@@ -142,10 +161,10 @@ public final class GapSearch {
     boolean named = !field.dimensions().isEmpty();
     boolean mayBeZero =
         field.unwritten() == 0
-            && (NameHints.isIntermittent(field) || !(field.type().isFloat() || isTime(profile)));
+            && (NameHints.isIntermittent(field) || (field.type().isInteger() && !isTime(profile)));
     return !profile.isSeries()
         && elements >= (named ? MIN_GRID : MIN_UNNAMED_GRID)
-        && !(mayBeZero && anyData);
+        && !((mayBeZero || NameHints.isCompanion(field)) && anyData);
   }
 
   /** The same for arrays whose steps go together. */
@@ -158,6 +177,19 @@ public final class GapSearch {
   private static Optional<Field.Dimension> steps(Profile profile) {
     List<Field.Dimension> dimensions = profile.field().dimensions();
     return dimensions.isEmpty() ? Optional.empty() : Optional.of(dimensions.get(profile.axis()));
+  }
+
+  private StepAxis stepAxis(Profile profile) {
+    if (isTime(profile)) {
+      return StepAxis.TIME;
+    }
+    return steps(profile)
+        .filter(
+            steps ->
+                NameHints.isVertical(steps.name())
+                    || coordinate(steps).filter(Coordinate::isVertical).isPresent())
+        .map(steps -> StepAxis.VERTICAL)
+        .orElse(StepAxis.UNKNOWN);
   }
 
   private boolean isTime(Profile profile) {

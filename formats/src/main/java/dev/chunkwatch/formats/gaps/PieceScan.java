@@ -7,14 +7,24 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the steps of one piece that hold a single blank value, and samples the others. A step with
- * data is left at its first two elements that differ.
+ * Finds the steps of one piece that hold only zeros or fill, and samples the others. A step with
+ * data is left at the first datum that is seen.
  */
 final class PieceScan {
   private static final int MAX_SAMPLES = 64;
   private static final int MIN_SAMPLES = 4;
   private static final int SAMPLES_PER_ARRAY = 4096;
   private static final int ELEMENTS_PER_SAMPLE = 64;
+
+  /** The most places of a step that measure its level, and how many elements each stands for. */
+  private static final int LEVEL_PLACES = 16;
+
+  private static final int ELEMENTS_PER_LEVEL_PLACE = 1024;
+
+  /** In a larger step, a few places are tried before all are. */
+  private static final int MAX_UNPROBED = 256;
+
+  private static final int PROBES = 8;
 
   /** Multiples of the golden ratio spread evenly, and fall in with no row length. */
   private static final long GOLDEN = 0x9e3779b97f4a7c15L;
@@ -33,7 +43,10 @@ final class PieceScan {
   private final int last;
   private final int stepElements;
   private int rank;
-  private List<Range> blankSteps = List.of();
+  private final List<Range> blankSteps = new ArrayList<>(0);
+  private final List<Range> maskedSteps = new ArrayList<>(0);
+  private boolean sawZero;
+  private boolean sawFill;
 
   PieceScan(Profile profile, Piece piece, Elements elements, long[] pieceStrides) {
     this.profile = profile;
@@ -65,7 +78,14 @@ final class PieceScan {
 
   void run() {
     int count = (int) (steps.stop() - steps.start());
-    int first = profile.isSeries() ? startOfBlankEnd(count) : 0;
+    int first = 0;
+    if (profile.isSeries()) {
+      int head = endOfZeroRecords(count);
+      if (head > 0) {
+        found(0, head, Blank.ZERO);
+      }
+      first = startOfBlankEnd(head, count);
+    }
     Blank run = null;
     int runStart = first;
     for (int step = first; step <= count; step++) {
@@ -79,12 +99,23 @@ final class PieceScan {
       }
     }
     sample(count);
+    measureLevels(count);
   }
 
-  /** Looking at each step of a series would cost more than reading it, so only fill at its end. */
-  private int startOfBlankEnd(int count) {
+  /** A record of nothing but zeros is unusual even in a series. */
+  private int endOfZeroRecords(int count) {
+    int stop = 0;
+    while (profile.field().type().isRecord() && stop < count && blankAt(stop) == Blank.ZERO) {
+      stop += stepElements > 1 ? 1 : elements.repeats(stop * stepStride, count - stop, stepStride);
+    }
+    return stop;
+  }
+
+  /** Looking at each step of a series would cost more than reading it, so only its end. */
+  private int startOfBlankEnd(int from, int count) {
+    Blank wanted = profile.field().type().isRecord() ? Blank.ZERO : Blank.FILL;
     int first = count;
-    while (first > 0 && blankAt(first - 1) == Blank.FILL) {
+    while (first > from && blankAt(first - 1) == wanted) {
       first--;
     }
     return first;
@@ -92,33 +123,78 @@ final class PieceScan {
 
   private @Nullable Blank blankAt(int step) {
     int offset = step * stepStride;
-    long bits = elements.at(offset);
-    Blank blank = profile.blank(profile.field().type().value(bits));
+    sawZero = false;
+    sawFill = false;
     // A mask often covers a step's first rows, and seldom its middle and its end as well.
-    boolean likely =
-        blank != null && elements.at(offset + middle) == bits && elements.at(offset + last) == bits;
-    return likely && allAre(bits, offset, 0) ? blank : null;
+    if (!isBlank(offset) || !isBlank(offset + middle) || !isBlank(offset + last)) {
+      return null;
+    }
+    for (int i = 1; stepElements > MAX_UNPROBED && i <= PROBES; i++) {
+      if (!isBlank(offset + offsetOf((int) spread(i, stepElements)))) {
+        return null;
+      }
+    }
+    if (rank > 0 && !allAreBlank(offset, 0)) {
+      return null;
+    }
+    if (!sawZero) {
+      profile.noteFill(elements.value(offset));
+      return Blank.FILL;
+    }
+    return sawFill ? Blank.MASKED_ZERO : Blank.ZERO;
   }
 
-  private boolean allAre(long bits, int offset, int dimension) {
-    if (dimension >= rank - 1) {
-      return rank == 0 || elements.allAre(bits, offset, counts[dimension], strides[dimension]);
-    }
-    for (int i = 0; i < counts[dimension]; i++) {
-      if (!allAre(bits, offset + i * strides[dimension], dimension + 1)) {
+  private boolean isBlank(int offset) {
+    Blank blank = profile.blank(elements.value(offset));
+    sawZero |= blank == Blank.ZERO;
+    sawFill |= blank == Blank.FILL;
+    return blank != null;
+  }
+
+  private boolean allAreBlank(int offset, int dimension) {
+    boolean row = dimension == rank - 1;
+    int stride = strides[dimension];
+    for (int i = 0; i < counts[dimension]; ) {
+      int at = offset + i * stride;
+      if (!(row ? isBlank(at) : allAreBlank(at, dimension + 1))) {
         return false;
       }
+      i += row ? elements.repeats(at, counts[dimension] - i, stride) : 1;
     }
     return true;
   }
 
   private void found(int first, int stop, Blank blank) {
-    if (blankSteps.isEmpty()) {
-      blankSteps = new ArrayList<>();
-    }
-    blankSteps.add(new Range(first, stop));
+    (blank == Blank.MASKED_ZERO ? maskedSteps : blankSteps).add(new Range(first, stop));
     Range along = new Range(steps.start() + first, steps.start() + stop);
     profile.blank(Boxes.with(piece.region(), profile.axis(), along), blank);
+  }
+
+  /** Reads the same places at each step. A small array gets more than its size would give it. */
+  private void measureLevels(int count) {
+    double share = (double) stepElements / (double) profile.elements();
+    int few = Math.min(stepElements / MIN_SAMPLES, (int) Math.round(share * SAMPLES_PER_ARRAY));
+    int places = Math.min(LEVEL_PLACES, Math.max(stepElements / ELEMENTS_PER_LEVEL_PLACE, few));
+    if (places == 0 || !profile.levels().isKept()) {
+      return;
+    }
+    int[] offsets = new int[places];
+    long tile = tileKey();
+    for (int i = 0; i < places; i++) {
+      offsets[i] = offsetOf((int) spread(tile + i, stepElements));
+    }
+    for (int step = 0; step < count; step++) {
+      int values = 0;
+      double sum = 0;
+      for (int offset : offsets) {
+        double value = elements.value(step * stepStride + offset);
+        if (profile.blank(value) == null) {
+          values++;
+          sum += Math.abs(value);
+        }
+      }
+      profile.levels().add(steps.start() + step, places, values, sum);
+    }
   }
 
   private void sample(int count) {
@@ -134,6 +210,7 @@ final class PieceScan {
     long wanted = Math.max(MIN_SAMPLES, Math.min(MAX_SAMPLES, total / spacing));
     long tile = tileKey();
     Sample sample = new Sample();
+    Sample masked = maskedSteps.isEmpty() ? sample : new Sample();
     long fills = 0;
     long values = 0;
     for (int i = 0; i < wanted; i++) {
@@ -144,14 +221,26 @@ final class PieceScan {
       // Each place is seen at two steps if there are that many.
       int place = left > 1 ? i / 2 : i;
       int offset = (int) step * stepStride + offsetOf((int) spread(tile + place, stepElements));
-      double value = profile.field().type().value(elements.at(offset));
+      double value = elements.value(offset);
       Blank blank = profile.blank(value);
-      sample.add(value, blank);
+      (isMasked(step) ? masked : sample).add(value, blank);
       fills |= blank == Blank.FILL ? 1L << place : 0;
       values |= blank == Blank.FILL ? 0 : 1L << place;
     }
     profile.sample().add(sample);
+    if (!maskedSteps.isEmpty()) {
+      profile.maskedZeros().add(masked);
+    }
     profile.mask().add(tile, fills, values);
+  }
+
+  private boolean isMasked(long step) {
+    for (int i = 0; i < maskedSteps.size() && maskedSteps.get(i).start() <= step; i++) {
+      if (step < maskedSteps.get(i).stop()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The same at every step. */

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -30,6 +31,9 @@ final class Profile implements ValueSink {
 
   private static final int MIN_UNNAMED_ROW = 32;
 
+  /** The most zeros, as a share of the data, beside which zeros under a mask are blank. */
+  private static final double ZEROS_BESIDE_MASKED = 0.02;
+
   private final Field field;
   private final int axis;
   private final long stepElements;
@@ -37,6 +41,8 @@ final class Profile implements ValueSink {
   private final double[] missing;
   private final AtomicLong room;
   private final Sample sample = new Sample();
+  private final Sample maskedZeros = new Sample();
+  private final Levels levels;
   private final MaskMotion mask = new MaskMotion();
   private final Map<List<Range>, Tally> tiles = new HashMap<>();
   private Tally steps = new Tally();
@@ -44,16 +50,23 @@ final class Profile implements ValueSink {
   private boolean tilesKept = true;
   private boolean stepsKept = true;
   private long blankElements;
+  private long maskedElements;
   private boolean storedZeros;
+  private volatile boolean storedUnwritten;
 
-  /** {@code room} counts the entries that all arrays of the target may still make. */
-  Profile(Field field, AtomicLong room) {
+  /**
+   * @param room counts the entries that all arrays of the target may still make
+   * @param maxLevels the most steps for which it may keep {@link Levels}
+   */
+  Profile(Field field, AtomicLong room, long maxLevels) {
     this.field = field;
     this.room = room;
     this.axis = stepAxis(field);
     this.stepElements = Boxes.volume(Boxes.with(Boxes.whole(field.shape()), axis, ONE_STEP));
     boolean table = field.dimensions().isEmpty() && field.shape().size() == 2;
     this.series = stepElements < (table ? MIN_UNNAMED_ROW : MIN_GRID);
+    boolean measured = !series && !field.type().isRecord() && length() <= maxLevels;
+    this.levels = new Levels(measured ? (int) length() : 0);
     boolean single = field.type().isFloat() && field.type().size() == Float.BYTES;
     this.missing =
         DoubleStream.concat(
@@ -78,7 +91,7 @@ final class Profile implements ValueSink {
 
   @Override
   public void stored(Piece piece, ByteBuffer bytes, long[] strides, Shuffle shuffle) {
-    new PieceScan(this, piece, new Elements(bytes, field.type().size(), shuffle), strides).run();
+    new PieceScan(this, piece, new Elements(bytes, field.type(), shuffle), strides).run();
   }
 
   @Override
@@ -95,6 +108,31 @@ final class Profile implements ValueSink {
     if (!isWholeSteps(region)) {
       addTile(region, blank);
     }
+  }
+
+  /** A stored step holds this fill value. */
+  void noteFill(double value) {
+    if (value == field.unwritten() && !storedUnwritten) {
+      storedUnwritten = true;
+    }
+  }
+
+  /**
+   * Comes after the last chunk. Zeros under a mask are data, as dry days and open water are, unless
+   * the rest of the array has next to none.
+   */
+  synchronized void finish() {
+    if (maskedElements == 0
+        || ((sample.isFarFromZero() || sample.zeroShare() <= ZEROS_BESIDE_MASKED)
+            && !NameHints.isIntermittent(field))) {
+      return;
+    }
+    steps.forget(Blank.MASKED_ZERO);
+    tiles.values().forEach(tile -> tile.forget(Blank.MASKED_ZERO));
+    tiles.values().removeIf(tile -> tile.size() == 0);
+    blankElements -= maskedElements;
+    maskedElements = 0;
+    sample.add(maskedZeros);
   }
 
   /** Null for a value that is data. */
@@ -116,6 +154,7 @@ final class Profile implements ValueSink {
 
   private void count(List<Range> region, Blank blank) {
     blankElements += Boxes.volume(region);
+    maskedElements += blank == Blank.MASKED_ZERO ? Boxes.volume(region) : 0;
     storedZeros |= blank == Blank.ZERO;
     if (stepsKept) {
       long elements = Boxes.volume(Boxes.with(region, axis, ONE_STEP));
@@ -191,6 +230,15 @@ final class Profile implements ValueSink {
     return sample;
   }
 
+  /** The sample of the steps that hold only zeros under a mask. */
+  Sample maskedZeros() {
+    return maskedZeros;
+  }
+
+  Levels levels() {
+    return levels;
+  }
+
   MaskMotion mask() {
     return mask;
   }
@@ -203,6 +251,11 @@ final class Profile implements ValueSink {
     return storedZeros;
   }
 
+  /** Whether a stored step holds the number, other than NaN, that unwritten elements read as. */
+  boolean hasStoredUnwritten() {
+    return storedUnwritten;
+  }
+
   boolean holdsData() {
     return blankElements() < elements();
   }
@@ -210,6 +263,11 @@ final class Profile implements ValueSink {
   /** The steps that are blank throughout. */
   List<Tally.Run> blankSteps() {
     return steps.runsOf(stepElements);
+  }
+
+  /** How many elements are blank in these ways, at the steps that hold data. */
+  long blankInDataSteps(Set<Blank> kinds) {
+    return steps.countBelow(stepElements, kinds);
   }
 
   boolean tilesKept() {

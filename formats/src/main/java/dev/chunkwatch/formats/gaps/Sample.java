@@ -30,6 +30,10 @@ final class Sample {
     max = Math.max(max, other.max);
   }
 
+  boolean isEmpty() {
+    return zeros + fills + others == 0;
+  }
+
   /** The share of zeros among the elements that are not fill; all, if none was seen. */
   double zeroShare() {
     return others == 0 ? 1 : (double) zeros / (double) (zeros + others);

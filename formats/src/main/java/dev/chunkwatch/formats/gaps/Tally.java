@@ -24,6 +24,10 @@ final class Tally {
     long length() {
       return Boxes.length(steps);
     }
+
+    boolean isStored() {
+      return !blanks.contains(Blank.ABSENT);
+    }
   }
 
   /** Returns by how many entries the tally grew. */
@@ -55,6 +59,29 @@ final class Tally {
       }
     }
     return runs;
+  }
+
+  /** How many elements are blank in these ways, at the steps with fewer blanks than so many. */
+  long countBelow(long elements, Set<Blank> kinds) {
+    long total = 0;
+    long all = 0;
+    long counted = 0;
+    long start = 0;
+    for (Map.Entry<Long, long[]> change : changes.entrySet()) {
+      total += all < elements ? counted * (change.getKey() - start) : 0;
+      start = change.getKey();
+      for (int i = 0; i < BLANKS.size(); i++) {
+        all += change.getValue()[i];
+        counted += kinds.contains(BLANKS.get(i)) ? change.getValue()[i] : 0;
+      }
+    }
+    return total;
+  }
+
+  /** Takes the elements that are blank in this way for data. */
+  void forget(Blank blank) {
+    changes.values().forEach(change -> change[BLANKS.indexOf(blank)] = 0);
+    changes.values().removeIf(change -> Arrays.equals(change, NO_CHANGE));
   }
 
   private void change(long step, Blank blank, long by) {

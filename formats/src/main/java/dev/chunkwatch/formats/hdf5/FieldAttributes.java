@@ -20,10 +20,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Describes one dataset to the search for gaps, from its attributes and its header. */
 final class FieldAttributes {
   private static final int MAX_TEXT = 256;
+
+  /** The classes of compound, array and complex types. */
+  private static final Set<Integer> RECORD_CLASSES = Set.of(6, 10, 11);
 
   private final Inspection inspection;
   private final HeapReferences references;
@@ -76,6 +80,7 @@ final class FieldAttributes {
       boolean unlimited = dataset.space().maxShape().get(i) == Block.UNDEFINED;
       dimensions.add(new Field.Dimension(Long.toString(ids.get(i)), "", unlimited));
     }
+    double fill = type.value(dataset.fill().value());
     return inspection.watch(
         new Field(
             name,
@@ -84,9 +89,10 @@ final class FieldAttributes {
             shape,
             dataset.layout() instanceof Layout.Chunked chunked ? chunked.shape() : shape,
             dimensions,
-            type.value(dataset.fill().value()),
+            type.isRecord() && fill != 0 ? Double.NaN : fill,
+            false,
             missing.stream()
-                .filter(attribute -> attribute.type().size() == type.size())
+                .filter(attribute -> !type.isRecord() && attribute.type().size() == type.size())
                 .map(attribute -> type.value(attribute.data()))
                 .toList(),
             texts));
@@ -97,6 +103,9 @@ final class FieldAttributes {
     ByteBuffer in = message.slice().order(ByteOrder.LITTLE_ENDIAN);
     int typeClass = in.get(0) & 0x0f;
     char kind = typeClass == 1 ? 'f' : (in.get(1) & 0x08) != 0 ? 'i' : 'u';
+    if (RECORD_CLASSES.contains(typeClass)) {
+      return ElementType.ofRecord(in.getInt(4));
+    }
     return typeClass <= 1
         ? ElementType.of(kind, in.getInt(4), (in.get(1) & 1) != 0)
         : Optional.empty();

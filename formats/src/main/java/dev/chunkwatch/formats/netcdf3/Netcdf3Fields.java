@@ -50,6 +50,7 @@ final class Netcdf3Fields {
                     shape(variable, 1),
                     dimensions,
                     type.value(variable.fill()),
+                    false,
                     List.of(),
                     variable.texts()))
         .ifPresent(field -> sinks.put(variable.begin(), inspection.watch(field)));

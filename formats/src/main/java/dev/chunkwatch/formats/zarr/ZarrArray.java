@@ -132,7 +132,8 @@ final class ZarrArray {
             if (over <= 0) {
               findings.accept(finding.covering(elements));
             } else if (over == 1) {
-              findings.accept(finding.covering(region).saying("and more like these in this shard"));
+              findings.accept(
+                  finding.covering(region).saying("and more like these in " + Finding.THIS_SHARD));
             }
           });
     }

@@ -23,6 +23,8 @@ import java.util.stream.IntStream;
 /** Describes a store's nodes to the search for gaps. */
 final class ZarrFields {
   private static final Pattern NUMBER = Pattern.compile("[<>|=]?([iuf])(?:nt|int|loat)?\\d+");
+  private static final Pattern RECORD = Pattern.compile("[<>=]?c(omplex)?\\d+|struct(ured)?");
+  private static final Pattern ZERO_TEXT = Pattern.compile("A*=*|0x0+|-?0(\\.0*)?|null|false");
   private static final Pattern BASE64_DOUBLE = Pattern.compile("[A-Za-z0-9+/]{11}=");
   private static final Pattern HEX = Pattern.compile("0x\\p{XDigit}{1,16}");
   private static final int MAX_TEXT = 256;
@@ -42,11 +44,12 @@ final class ZarrFields {
     boolean big = array.typeName().startsWith(">") || isBigEndian(node.document().path("codecs"));
     Optional<ElementType> type =
         number.matches()
-                && grid.isRegular()
-                && array.codecs().stream().noneMatch(codec -> codec.name().endsWith("json2"))
             ? ElementType.of(number.group(1).charAt(0), array.itemSize(), big)
-            : Optional.empty();
-    if (type.isEmpty()) {
+            : ElementType.ofRecord(array.itemSize())
+                .filter(any -> RECORD.matcher(array.typeName()).matches());
+    if (type.isEmpty()
+        || !grid.isRegular()
+        || array.codecs().stream().anyMatch(codec -> codec.name().endsWith("json2"))) {
       return ValueSink.NONE;
     }
     String group = path.substring(0, path.lastIndexOf('/') + 1);
@@ -67,6 +70,7 @@ final class ZarrFields {
             chunkShape(grid),
             names.stream().map(name -> new Field.Dimension(group + name, name, false)).toList(),
             value(node.document().path("fill_value"), type.get()),
+            true,
             Field.MISSING.stream()
                 .map(name -> value(node.attributes().path(name), type.get()))
                 .toList(),
@@ -88,8 +92,21 @@ final class ZarrFields {
     return false;
   }
 
+  /** A record's fill value is its bytes in base64, or a list or map of its parts. */
+  private static boolean isZero(JsonNode fill) {
+    for (JsonNode part : fill) {
+      if (!isZero(part)) {
+        return false;
+      }
+    }
+    return ZERO_TEXT.matcher(fill.asText("")).matches();
+  }
+
   /** Zero if there is none. xarray writes a {@code _FillValue} of Zarr 3 in base64. */
   private static double value(JsonNode fill, ElementType type) {
+    if (type.isRecord()) {
+      return isZero(fill) ? 0 : Double.NaN;
+    }
     String text = fill.asText("");
     if (BASE64_DOUBLE.matcher(text).matches()) {
       return new ElementType('f', Double.BYTES, false)

@@ -32,6 +32,7 @@ public final class GapReview {
   private static final int MAX_CREATORS = 20;
 
   private final WatchedWrites writes;
+  private final ShardHoles shardHoles = new ShardHoles();
   private final List<Gap> gaps = new ArrayList<>();
   private List<Finding.Range> nextBox = List.of();
   private long found;
@@ -56,6 +57,7 @@ public final class GapReview {
     if (finding.kind().equals(FindingKind.GAP) && array != null && found++ < MAX_REVIEWED) {
       gaps.add(new Gap(array, nextBox, finding));
     }
+    shardHoles.found(finding);
   }
 
   /**
@@ -75,7 +77,9 @@ public final class GapReview {
     boolean hasHistory = storePages == null || readStore(storePages);
     // After an edit outside any run, the values may not be those that were written.
     if (hasHistory && verdict.getEdited() == null) {
-      gaps.removeIf(gap -> writes.covers(gap.array(), gap.box(), isNetcdf3));
+      gaps.removeIf(
+          gap ->
+              writes.covers(gap.array(), gap.box(), isNetcdf3) && !shardHoles.touch(gap.finding()));
     }
     replaceFindings(verdict);
     if (gaps.isEmpty()) {

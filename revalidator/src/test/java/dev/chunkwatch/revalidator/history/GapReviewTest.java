@@ -64,11 +64,35 @@ class GapReviewTest {
     assertThat(verdict.getGapCreators()).isEmpty();
   }
 
+  @Test
+  void writingAShardDoesNotWriteTheInnerChunksThatItLacks() {
+    DigestPage shards = page("w", write("a/0", 0, 1, 2), write("a/2", 0, 1, 2), filled("a/3"));
+
+    Verdict holeInGap = review(List.of(hole(2)), shards);
+
+    assertThat(holeInGap.getOutcome()).isEqualTo(Outcome.UNVERIFIED);
+    assertThat(holeInGap.getGapCreators()).isEqualTo(Map.of("a", CREATOR));
+    assertThat(review(List.of(hole(0)), shards).getOutcome()).isEqualTo(Outcome.INTACT);
+  }
+
+  private static Finding hole(long at) {
+    return Finding.of(
+            FindingKind.ABSENT_CHUNKS,
+            dev.chunkwatch.formats.check.Outcome.INTACT,
+            "absent in " + Finding.THIS_SHARD)
+        .inArray("a")
+        .covering(List.of(new Finding.Range(at, at + 1)));
+  }
+
   private static ChunkRemove filled(String key) {
     return new ChunkRemove(key, 1L, 1L);
   }
 
   private static Verdict review(DigestPage... digests) {
+    return review(List.of(), digests);
+  }
+
+  private static Verdict review(List<Finding> others, DigestPage... digests) {
     var writes = new WatchedWrites(new ArrayHistory(CREATOR, Map.of(), Map.of()));
     var maps = new ChunkMapBuilder();
     var gaps = new GapReview(writes);
@@ -84,6 +108,7 @@ class GapReviewTest {
     writes.grid("a", List.of(4L));
     maps.grid("a", List.of(4L));
     maps.listed("a");
+    others.forEach(gaps::found);
     gaps.locate(box);
     gaps.found(gap);
     Verdict verdict = VerdictConverter.toVerdict("id", VerifyReport.of("/s.zarr", gap));

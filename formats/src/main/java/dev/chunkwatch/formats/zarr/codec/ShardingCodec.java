@@ -135,7 +135,10 @@ final class ShardingCodec implements ChunkContent {
         for (ZarrGrid.Box box :
             runStart < cell ? grid.boxes(runStart, cell) : List.<ZarrGrid.Box>of()) {
           piece.part(box.region()).absent(grid.chunkShape(box.first()));
-          String detail = "inner chunks of this shard are not stored and read as the fill value";
+          String detail =
+              "inner chunks of "
+                  + Finding.THIS_SHARD
+                  + " are not stored and read as the fill value";
           findings.accept(
               Finding.of(FindingKind.ABSENT_CHUNKS, Outcome.INTACT, detail).covering(box.region()));
         }

@@ -57,7 +57,7 @@ public record ArrayMetadata(
     return new ArrayMetadata(
         grid,
         KeyLevel.v2(grid.rank(), separator),
-        type.asText("structured"),
+        type.isArray() ? "structured" : type.asText(),
         ncChar ? 1 : DataTypes.sizeInV2(type),
         codecsInV2(array),
         names(attributes.path("_ARRAY_DIMENSIONS"), grid));
