@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>chunkwatch-connectors</artifactId>
-  <description>Takes alerts to Alertmanager, Slack, webhooks and files.</description>
+  <description>Takes alerts to mail, Alertmanager, Slack, webhooks and files.</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,10 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.angus</groupId>
+      <artifactId>angus-mail</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>

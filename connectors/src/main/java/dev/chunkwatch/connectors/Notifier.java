@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors;
 
+import dev.chunkwatch.connectors.delivery.SilenceFeed;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.delivery.DestinationConsumer;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
@@ -27,10 +28,11 @@ public final class Notifier implements Role {
 
   /** Starts it, and returns at once. A broker or topic that is not there yet is waited for. */
   public Notifier(KafkaCluster kafka, AlertDestinations destinations, MeterRegistry meters) {
+    SilenceFeed silences = new SilenceFeed(kafka, closed, failure);
     consumers =
         destinations.all().stream()
             .map(
-                destination -> new DestinationConsumer(kafka, destination, meters, closed, failure))
+                destination -> new DestinationConsumer(kafka, destination, silences, meters, closed, failure))
             .toList();
     for (Severity severity : Severity.values()) {
       Gauge.builder("chunkwatch.alerts.firing", () -> firing(severity))
@@ -38,6 +40,7 @@ public final class Notifier implements Role {
           .tag("severity", AlertJson.word(severity))
           .register(meters);
     }
+    threads.execute(silences);
     consumers.forEach(threads::execute);
   }
 

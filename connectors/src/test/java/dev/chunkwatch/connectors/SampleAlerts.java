@@ -62,7 +62,7 @@ public final class SampleAlerts {
   /** The message for an alert that has just fired. */
   public static Notification fired(Alert.Builder alert) {
     return new Notification(
-        List.of(new AlertChange(0, null, alert.build())), List.of(alert.build()));
+        List.of(new AlertChange(0, null, alert.build())), List.of(alert.build()), Map.of());
   }
 
   public static JsonNode json(String text) {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.kafka;
 
+import dev.chunkwatch.avro.Silence;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
@@ -103,6 +104,10 @@ public final class KafkaCluster {
 
   public Topic<Health> health() {
     return new Topic<>(topics.health(), AvroCodec.HEALTH, registry);
+  }
+
+  public Topic<Silence> silences() {
+    return new Topic<>(topics.silences(), AvroCodec.SILENCES, registry);
   }
 
   public Topic<Lookup> lookups() {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.schemas;
 
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
@@ -62,6 +63,7 @@ public final class AvroCodec<T extends SpecificRecordBase> {
   public static final AvroCodec<JobRecord> JOBS = new AvroCodec<>(new JobRecord());
   public static final AvroCodec<Alert> ALERTS = new AvroCodec<>(new Alert());
   public static final AvroCodec<Health> HEALTH = new AvroCodec<>(new Health());
+  public static final AvroCodec<Silence> SILENCES = new AvroCodec<>(new Silence());
   public static final AvroCodec<Lookup> LOOKUPS = new AvroCodec<>(new Lookup());
   public static final AvroCodec<ProgressRecord> PROGRESS = new AvroCodec<>(new ProgressRecord());
 

@@ -15,7 +15,8 @@ public record Key(Kind kind, String name) {
     JOB,
     NODE,
     MOUNT,
-    CLOCK;
+    CLOCK,
+    SILENCE;
 
     private final String word = name().toLowerCase(Locale.ROOT);
   }

@@ -20,6 +20,23 @@ public final class Shell {
     return "chunkwatch salvage " + quote(path) + " -o " + quote(out);
   }
 
+  public static String verify(String path) {
+    return "chunkwatch verify " + quote(path);
+  }
+
+  public static String revalidate(String path) {
+    return "chunkwatch revalidate " + quote(path);
+  }
+
+  public static String replay(String path) {
+    return "chunkwatch replay --path " + quote(path);
+  }
+
+  /** The command that waits for a job's writers and verdicts, and then judges it. */
+  public static String status(JobId job) {
+    return "chunkwatch status --wait --job=" + quote(job.name()) + JobQuery.of(job).flags();
+  }
+
   /** A text with its suggested commands, and its other mentions of a path, changed to another. */
   public static String withPath(String text, String from, String to) {
     Map<String, String> changes = new LinkedHashMap<>();

@@ -53,6 +53,11 @@ public record Topics(String prefix) {
     return prefix + ".health";
   }
 
+  /** Compacted: a {@code Silence} under {@link SilenceRules#key}. */
+  public String silences() {
+    return prefix + ".silences";
+  }
+
   /** A {@code Lookup} that asks the indexes where some records are, under a random id. */
   public String lookups() {
     return prefix + ".lookups";

@@ -34,6 +34,7 @@ class SchemaVersionsTest {
         AvroCodec.JOBS,
         AvroCodec.ALERTS,
         AvroCodec.HEALTH,
+        AvroCodec.SILENCES,
         AvroCodec.LOOKUPS,
         AvroCodec.PROGRESS);
   }

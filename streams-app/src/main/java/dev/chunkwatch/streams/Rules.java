@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams;
 
+import dev.chunkwatch.streams.publish.SilencePublisher;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -125,6 +126,7 @@ public final class Rules {
           new JobPublisher(),
           new JobBytesPublisher(),
           new LogSpanPublisher(),
+          new SilencePublisher(),
           new AgentHealthPublisher());
 
   public static final List<Rule> ALL =

@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors.api;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Setting;
 import java.time.Duration;
@@ -22,11 +23,21 @@ public interface Connector {
   void send(Notification notification) throws DeliveryException, InterruptedException;
 
   /**
-   * If present, a notification has the news of one incident, and {@link IncidentSummary} describes
-   * it. Otherwise it has every change of every alert, in order.
+   * If present, a notification has the news of one user, or that of one incident, which {@link
+   * IncidentSummary} describes. Otherwise it has every change of every alert, in order.
    */
   default Optional<GroupingPolicy> grouping() {
     return Optional.empty();
+  }
+
+  /** Whether it has anybody to send this alert to. */
+  default boolean accepts(Alert alert) {
+    return true;
+  }
+
+  /** Whether it keeps a record and disturbs nobody, so that silences do not apply. */
+  default boolean isArchive() {
+    return false;
   }
 
   /** The minimum time between two notifications. */

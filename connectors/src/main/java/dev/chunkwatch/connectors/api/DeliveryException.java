@@ -9,12 +9,19 @@ import java.time.Duration;
 public final class DeliveryException extends Exception {
   private static final long serialVersionUID = 1;
 
-  private final boolean rejected;
+  private final Kind kind;
   private final Duration retryAfter;
 
-  private DeliveryException(String reason, boolean rejected, Duration retryAfter) {
+  /** Which notifications must wait, and for how long they are retried. */
+  public enum Kind {
+    OUTAGE,
+    REJECTION,
+    DEFERRAL
+  }
+
+  private DeliveryException(String reason, Kind kind, Duration retryAfter) {
     super(reason);
-    this.rejected = rejected;
+    this.kind = kind;
     this.retryAfter = retryAfter;
   }
 
@@ -24,7 +31,7 @@ public final class DeliveryException extends Exception {
   }
 
   public static DeliveryException outage(String reason, Duration retryAfter) {
-    return new DeliveryException(reason, false, retryAfter);
+    return new DeliveryException(reason, Kind.OUTAGE, retryAfter);
   }
 
   /**
@@ -32,15 +39,20 @@ public final class DeliveryException extends Exception {
    * a day.
    */
   public static DeliveryException rejection(String reason) {
-    return new DeliveryException(reason, true, Duration.ZERO);
+    return new DeliveryException(reason, Kind.REJECTION, Duration.ZERO);
+  }
+
+  /** Its recipient cannot take it for now. Others pass it, and it is retried without end. */
+  public static DeliveryException deferral(String reason) {
+    return new DeliveryException(reason, Kind.DEFERRAL, Duration.ZERO);
   }
 
   public String reason() {
     return String.valueOf(getMessage());
   }
 
-  public boolean isRejection() {
-    return rejected;
+  public Kind kind() {
+    return kind;
   }
 
   public Duration retryAfter() {

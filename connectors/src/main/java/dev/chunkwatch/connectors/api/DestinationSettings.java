@@ -17,6 +17,10 @@ import java.util.function.Function;
 public final class DestinationSettings {
   public static final String PREFIX = "notify.";
 
+  /** For one exchange with the service. */
+  public static final Setting<Duration> TIMEOUT =
+      duration("timeout", "15s", Duration.ofMillis(1), Duration.ofMinutes(2));
+
   private static final String FILE_SUFFIX = "-file";
 
   private final String name;
@@ -96,6 +100,11 @@ public final class DestinationSettings {
     return new Settings(given).get(setting);
   }
 
+  /** The given value, or else a default of this type of destination. */
+  public <T> T getOr(Setting<T> setting, T defaultValue) {
+    return has(setting) ? get(setting) : defaultValue;
+  }
+
   /** A required value, given under its key or in the file that {@code KEY-file} names. */
   public <T> T secret(Setting<T> setting) {
     return optionalSecret(setting)
@@ -120,11 +129,11 @@ public final class DestinationSettings {
     }
   }
 
-  /** A copy in which a secret has this value, whether it was given directly or in a file. */
-  public DestinationSettings with(Setting<?> secret, String text) {
+  /** A copy in which a setting has this value, whether it was given directly or in a file. */
+  public DestinationSettings with(Setting<?> setting, String text) {
     Map<String, String> changed = new HashMap<>(given);
-    changed.remove(fileOf(secret).key());
-    changed.put(secret.key(), text);
+    changed.remove(fileOf(setting).key());
+    changed.put(setting.key(), text);
     return new DestinationSettings(name, changed, readFile);
   }
 

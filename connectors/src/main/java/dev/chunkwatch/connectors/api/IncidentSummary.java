@@ -20,8 +20,12 @@ public record IncidentSummary(List<Alert> news, List<Alert> firing) {
           .thenComparing(Alert::getSeverity, Comparator.reverseOrder());
 
   public static IncidentSummary of(Notification notification) {
+    // A warning that ended because its fault happened is no good news, so it is left out.
+    List<AlertChange> shown =
+        notification.changes().stream().filter(one -> one.fires() || !one.supersedes()).toList();
     List<Alert> news =
-        notification.changes().stream().map(AlertChange::after).sorted(BY_IMPORTANCE).toList();
+        (shown.isEmpty() ? notification.changes() : shown)
+            .stream().map(AlertChange::after).sorted(BY_IMPORTANCE).toList();
     String incident = news.get(0).getIncident();
     return new IncidentSummary(
         news,

@@ -1,5 +1,8 @@
 package dev.chunkwatch.connectors.api;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import java.util.Map;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
@@ -12,8 +15,11 @@ import java.util.UUID;
  *
  * @param changes oldest first; empty in a periodic resend
  * @param firing all firing alerts of the incidents that the changes touch
+ * @param superseded by each of those incidents, the earlier states that it has {@linkplain
+ *     AlertChange#supersedes superseded}; empty in a grouped notification
  */
-public record Notification(List<AlertChange> changes, List<Alert> firing) {
+public record Notification(
+    List<AlertChange> changes, List<Alert> firing, Map<String, List<Alert>> superseded) {
   public static final String TEST_KIND = "test";
 
   /** The made-up alert that {@code chunkwatch test-alert} sends. */
@@ -35,6 +41,15 @@ public record Notification(List<AlertChange> changes, List<Alert> firing) {
             .setFiredAt(now)
             .setUpdatedAt(now)
             .build();
-    return new Notification(List.of(new AlertChange(0, null, alert)), List.of(alert));
+    return new Notification(List.of(new AlertChange(0, null, alert)), List.of(alert), Map.of());
+  }
+
+  /** Equal for equal changes, whichever notifier sends them, so a receiver can drop repeats. */
+  public String id() {
+    String news =
+        changes.stream()
+            .map(change -> change.after().getId() + "@" + change.offset())
+            .collect(joining(" "));
+    return UUID.nameUUIDFromBytes(news.getBytes(UTF_8)).toString();
   }
 }

@@ -29,12 +29,15 @@ final class DestinationBacklog {
   /** Past this many changes, the rest wait in Kafka. */
   private static final int MAX_CHANGES = 50_000;
 
-  private final AlertRoute route;
+  private final AlertDestination destination;
   private final @Nullable GroupingPolicy grouping;
   private final DeliveryCheckpoint start;
   private final FiringAlertIndex firing = new FiringAlertIndex();
+  private final SupersededAlerts superseded = new SupersededAlerts();
+  private final ToldAlerts told = new ToldAlerts();
+  private final HeldAlerts held;
 
-  /** By incident, or all under one key where nothing is grouped. Oldest first. */
+  /** By {@link #groupOf group}, in the order in which they were opened. */
   private final Map<String, PendingNotification> pendingByKey = new LinkedHashMap<>();
 
   private final Set<String> undeliveredBeforeStart = new HashSet<>();
@@ -43,37 +46,50 @@ final class DestinationBacklog {
   /** What was last sent about an incident, and until when more of the same is held. */
   private record Sent(Instant until, Set<String> headlines, boolean resolved) {}
 
-  DestinationBacklog(AlertDestination destination, DeliveryCheckpoint start) {
-    route = destination.route();
+  DestinationBacklog(AlertDestination destination, DeliveryCheckpoint start, Silences silences) {
+    this.destination = destination;
     grouping = destination.connector().grouping().orElse(null);
     this.start = start;
+    held = new HeldAlerts(silences, start.held(), this::groupOf);
   }
 
   void accept(long offset, Alert alert, Instant now) {
-    String key = grouping == null ? "" : alert.getIncident();
+    String key = groupOf(alert);
     if (Collections.binarySearch(start.earlier(), offset) >= 0) {
       undeliveredBeforeStart.add(key);
     }
-    Alert before = firing.get(alert.getId());
-    // A destination that got an alert also gets its resolution, even if the route has stopped
-    // matching.
-    if (before == null && !route.matches(alert)) {
+    boolean undelivered = offset >= start.from() || undeliveredBeforeStart.contains(key);
+    if (!held.holds(new AlertChange(offset, firing.get(alert.getId()), alert), undelivered)) {
+      apply(offset, alert, undelivered, now);
+    }
+  }
+
+  /**
+   * Queues what silences no longer hold, and takes back the waiting news that they now do. Requires
+   * that all records before the start are accepted.
+   */
+  void applySilences(Silences silences, Instant now) {
+    if (held.hasReviewed(silences)) {
       return;
     }
-    firing.update(alert);
-    AlertChange change = new AlertChange(offset, before, alert);
-    if (grouping != null && before != null && change.changesIncident()) {
-      withdraw(before);
-    }
-    if (offset < start.from() && !undeliveredBeforeStart.contains(key)) {
-      return;
-    }
+    held.review(silences).forEach(one -> apply(one.inGroupSince(), one.alert(), true, now));
     if (grouping == null) {
-      pendingFor(key, offset, now).append(change);
-    } else if (change.isNews()) {
-      pendingFor(key, offset, now).merge(change, now);
-    } else {
-      Optional.ofNullable(pendingByKey.get(key)).ifPresent(pending -> pending.amend(alert));
+      return;
+    }
+    for (PendingNotification pending : List.copyOf(pendingByKey.values())) {
+      for (AlertChange change : List.copyOf(pending.changes())) {
+        Alert alert = change.after();
+        Alert before = change.before();
+        if (change.fires() && held.holdsPending(pending.firstOffset(), alert)) {
+          withdraw(alert);
+          firing.remove(alert);
+          if (before != null) {
+            firing.update(before);
+          }
+        } else if (before == null && silences.holding(alert).isPresent()) {
+          withdraw(alert);
+        }
+      }
     }
   }
 
@@ -89,26 +105,31 @@ final class DestinationBacklog {
   }
 
   Notification notification(PendingNotification pending) {
-    List<Alert> touched =
+    List<String> touched =
         pending.changes().stream()
             .flatMap(change -> Stream.of(change.before(), change.after()))
             .filter(Objects::nonNull)
             .map(Alert::getIncident)
             .distinct()
-            .flatMap(incident -> firing.of(incident).stream())
             .toList();
-    return new Notification(List.copyOf(pending.changes()), touched);
+    return new Notification(
+        List.copyOf(pending.changes()),
+        touched.stream().flatMap(incident -> firing.of(incident).stream()).toList(),
+        superseded.of(touched));
   }
 
   Notification allFiring() {
-    return new Notification(List.of(), firing.all());
+    List<Alert> all = firing.all();
+    return new Notification(
+        List.of(), all, superseded.of(all.stream().map(Alert::getIncident).distinct().toList()));
   }
 
   void finish(PendingNotification pending, Instant now) {
     pendingByKey.remove(pending.key);
+    pending.changes().forEach(this::markDelivered);
     if (grouping != null) {
       Set<String> headlines = new HashSet<>(pending.headlines);
-      Collection<Alert> still = firing.of(pending.key);
+      Collection<Alert> still = firingIn(pending);
       still.forEach(alert -> headlines.add(PendingNotification.headline(alert)));
       recentlySent.put(
           pending.key, new Sent(now.plus(grouping.followUp()), headlines, still.isEmpty()));
@@ -132,18 +153,95 @@ final class DestinationBacklog {
    */
   DeliveryCheckpoint checkpoint(long position) {
     return new DeliveryCheckpoint(
-        position, pendingByKey.values().stream().map(pending -> pending.firstOffset).toList());
+        position,
+        pendingByKey.values().stream().map(PendingNotification::firstOffset).sorted().toList(),
+        held.offsets());
   }
 
-  private PendingNotification pendingFor(String key, long offset, Instant now) {
-    return pendingByKey.computeIfAbsent(key, any -> new PendingNotification(key, offset, now));
+  /** Alerts of one group share a notification. Where nothing is grouped, all do. */
+  private String groupOf(Alert alert) {
+    if (grouping == null) {
+      return "";
+    }
+    return isByUser() ? "user " + alert.getUser() : alert.getIncident();
   }
 
-  private void withdraw(Alert moved) {
+  private boolean isByUser() {
+    return grouping != null && grouping.unit() == GroupingPolicy.Unit.USER;
+  }
+
+  /** The firing alerts of a notification's incident; none for a user's notification. */
+  private Collection<Alert> firingIn(PendingNotification pending) {
+    return isByUser() ? List.of() : firing.of(pending.key);
+  }
+
+  private void apply(long offset, Alert alert, boolean undelivered, Instant now) {
+    Alert before = firing.get(alert.getId());
+    // A destination that got an alert also gets its resolution, even if the route has stopped
+    // matching. An equal state is one that the monitor has repeated, to outlast retention.
+    if (before == null ? !destination.wants(alert) : before.equals(alert)) {
+      return;
+    }
+    firing.update(alert);
+    AlertChange change = new AlertChange(offset, before, alert);
+    if (grouping == null) {
+      superseded.note(change, firing);
+    } else if (before != null && !groupOf(before).equals(groupOf(alert))) {
+      withdraw(before);
+    }
+    if (!undelivered) {
+      markDelivered(change);
+    } else if (grouping == null) {
+      pendingFor(change, now).append(change);
+    } else if (isByUser()) {
+      queueForUser(change, now);
+    } else if (change.isNews()) {
+      pendingFor(change, now).merge(change, now);
+    } else {
+      Optional.ofNullable(pendingByKey.get(groupOf(alert)))
+          .ifPresent(pending -> pending.amend(alert));
+    }
+  }
+
+  private void queueForUser(AlertChange change, Instant now) {
+    Alert alert = change.after();
+    PendingNotification pending = pendingByKey.get(groupOf(alert));
+    if (!change.fires() || !destination.wants(alert) || told.covers(alert)) {
+      withdraw(alert);
+      markDelivered(change);
+    } else if (pending != null && pending.has(alert) && !change.isNews()) {
+      pending.amend(alert);
+    } else {
+      pendingFor(change, now).merge(change, now);
+    }
+  }
+
+  private void markDelivered(AlertChange change) {
+    Alert alert = change.after();
+    if (!change.fires()) {
+      told.remove(alert);
+      // The alert that supersedes a warning may come just after it.
+      if (!change.supersedes()) {
+        superseded.forgetIfEnded(alert.getIncident(), firing);
+      }
+    } else if (isByUser() && destination.wants(alert)) {
+      told.add(alert);
+    }
+  }
+
+  private PendingNotification pendingFor(AlertChange change, Instant now) {
+    PendingNotification pending =
+        pendingByKey.computeIfAbsent(
+            groupOf(change.after()), key -> new PendingNotification(key, change.offset(), now));
+    pending.include(change.offset());
+    return pending;
+  }
+
+  private void withdraw(Alert alert) {
     pendingByKey.computeIfPresent(
-        moved.getIncident(),
+        groupOf(alert),
         (key, pending) -> {
-          pending.withdraw(moved);
+          pending.withdraw(alert);
           return pending.changes().isEmpty() ? null : pending;
         });
   }
@@ -160,6 +258,6 @@ final class DestinationBacklog {
     return pending.hasSettled(grouping, now)
         && (sent == null
             || !sent.headlines().containsAll(pending.headlines)
-            || sent.resolved() != firing.of(pending.key).isEmpty());
+            || sent.resolved() != firingIn(pending).isEmpty());
   }
 }

@@ -39,6 +39,7 @@ public final class DestinationConsumer implements Runnable, ConsumerRebalanceLis
 
   private final KafkaCluster kafka;
   private final AlertDestination destination;
+  private final SilenceFeed silences;
   private final DestinationMeters meters;
   private final CountDownLatch closed;
   private final CompletableFuture<Throwable> failure;
@@ -50,11 +51,13 @@ public final class DestinationConsumer implements Runnable, ConsumerRebalanceLis
   public DestinationConsumer(
       KafkaCluster kafka,
       AlertDestination destination,
+      SilenceFeed silences,
       MeterRegistry registry,
       CountDownLatch closed,
       CompletableFuture<Throwable> failure) {
     this.kafka = kafka;
     this.destination = destination;
+    this.silences = silences;
     this.closed = closed;
     this.failure = failure;
     retries =
@@ -140,15 +143,19 @@ public final class DestinationConsumer implements Runnable, ConsumerRebalanceLis
 
   /** Returns whether it tried to send a notification. */
   private boolean serve(TopicReader reader) throws InterruptedException {
+    Silences inForce = destination.connector().isArchive() ? Silences.NONE : silences.current();
+    if (inForce == null) {
+      return false;
+    }
     DestinationSession current = session;
     if (current == null || current.isExpired()) {
       if (!reader.assignment().isEmpty()) {
-        session = new DestinationSession(reader, kafka.alerts(), destination, meters);
+        session = new DestinationSession(reader, kafka.alerts(), destination, inForce, meters);
       }
       return false;
     }
     busyUntil = current.busyUntil();
-    return current.work();
+    return current.work(inForce);
   }
 
   private void endSession() {

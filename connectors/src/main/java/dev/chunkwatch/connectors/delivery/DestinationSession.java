@@ -54,6 +54,7 @@ final class DestinationSession {
       TopicReader reader,
       Topic<Alert> topic,
       AlertDestination destination,
+      Silences silences,
       DestinationMeters meters) {
     this.reader = reader;
     this.topic = topic;
@@ -63,7 +64,7 @@ final class DestinationSession {
     end = reader.endOffsets(Set.of(partition)).getOrDefault(partition, 0L);
     position = reader.beginningOffsets(Set.of(partition)).getOrDefault(partition, 0L);
     start = findStart();
-    backlog = new DestinationBacklog(destination, start);
+    backlog = new DestinationBacklog(destination, start, silences);
     sender = new NotificationSender(destination, backlog, meters, MonotonicClock::now);
     reader.seek(partition, position);
   }
@@ -84,11 +85,12 @@ final class DestinationSession {
   }
 
   /** To be called after each poll. Tries at most one notification, and returns whether it tried. */
-  boolean work() throws InterruptedException {
+  boolean work(Silences silences) throws InterruptedException {
     position = reader.position(partition);
     caughtUp = position >= end;
     boolean tried = false;
     if (position >= start.from()) {
+      backlog.applySilences(silences, MonotonicClock.now());
       commit();
       // Update the metrics first, since a write to a dead mount never returns.
       updateMeters();
@@ -131,12 +133,14 @@ final class DestinationSession {
       return DeliveryCheckpoint.at(first == null ? end : Math.min(end, first.offset()));
     }
     DeliveryCheckpoint checkpoint = DeliveryCheckpoint.of(stored);
-    if (checkpoint.oldest() < position || checkpoint.from() > end) {
+    if (checkpoint.from() < position || checkpoint.from() > end) {
       LOG.warn(
           "{} no longer holds the place of {}, which gets all that is left",
           topic,
           destination.name());
       return DeliveryCheckpoint.at(position);
+    } else if (checkpoint.oldest() < position) {
+      LOG.warn("{} no longer holds all that {} has not taken", topic, destination.name());
     }
     return checkpoint;
   }

@@ -26,8 +26,15 @@ final class FiringAlertIndex {
     return byIncident.values().stream().flatMap(alerts -> alerts.values().stream()).toList();
   }
 
+  void remove(Alert alert) {
+    update(alert, false);
+  }
+
   void update(Alert alert) {
-    boolean fires = alert.getState() == AlertState.FIRING;
+    update(alert, alert.getState() == AlertState.FIRING);
+  }
+
+  private void update(Alert alert, boolean fires) {
     Alert before = fires ? byId.put(alert.getId(), alert) : byId.remove(alert.getId());
     if (before != null && !(fires && before.getIncident().equals(alert.getIncident()))) {
       byIncident.computeIfPresent(

@@ -27,6 +27,8 @@ final class NotificationSender {
       new RetryPolicy(Duration.ofSeconds(1), Duration.ofMinutes(1));
   private static final RetryPolicy AFTER_REJECTION =
       new RetryPolicy(Duration.ofMinutes(1), Duration.ofHours(1));
+  private static final RetryPolicy AFTER_DEFERRAL =
+      new RetryPolicy(Duration.ofSeconds(5), Duration.ofMinutes(15));
   private static final Duration MAX_RETRY_AFTER = Duration.ofHours(1);
 
   /**
@@ -107,10 +109,14 @@ final class NotificationSender {
     } catch (DeliveryException e) {
       meters.failures.increment();
       // Without grouping there is only one pending notification, so none could pass it.
-      if (e.isRejection() && pending != null && destination.connector().grouping().isPresent()) {
-        postpone(pending, e.reason());
-      } else {
+      if (e.kind() == DeliveryException.Kind.OUTAGE
+          || pending == null
+          || destination.connector().grouping().isEmpty()) {
         backOff(e);
+      } else if (e.kind() == DeliveryException.Kind.DEFERRAL) {
+        defer(pending, e.reason());
+      } else {
+        postpone(pending, e.reason());
       }
       return false;
     }
@@ -147,6 +153,14 @@ final class NotificationSender {
     Duration backOff = retries.failed(failure.reason());
     Duration asked = Collections.min(List.of(failure.retryAfter(), MAX_RETRY_AFTER));
     notBefore = now.plus(Collections.max(List.of(backOff, asked)));
+  }
+
+  private void defer(PendingNotification pending, String reason) {
+    markReachable();
+    if (pending.firstRejected() == null) {
+      LOG.warn("{} does not take a message, which will be offered again: {}", destination.name(), reason);
+    }
+    pending.postpone(clock.instant(), AFTER_DEFERRAL.delay(pending.attempts()));
   }
 
   private void postpone(PendingNotification pending, String reason) {

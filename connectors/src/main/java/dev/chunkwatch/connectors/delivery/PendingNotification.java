@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 /** Changes that wait to be sent in one notification. */
 final class PendingNotification {
   final String key;
-  final long firstOffset;
 
   /** Each kind and severity that has fired in it. */
   final Set<String> headlines = new HashSet<>();
@@ -24,6 +23,7 @@ final class PendingNotification {
   private final Map<Object, AlertChange> changes = new LinkedHashMap<>();
 
   private final Instant openedAt;
+  private long firstOffset;
   private Instant lastNewsAt;
   private int attempts;
   private @Nullable Instant firstRejected;
@@ -38,6 +38,19 @@ final class PendingNotification {
 
   static String headline(Alert alert) {
     return alert.getKind() + " " + alert.getSeverity();
+  }
+
+  long firstOffset() {
+    return firstOffset;
+  }
+
+  /** An alert that a silence has released may be older than all others here. */
+  void include(long offset) {
+    firstOffset = Math.min(firstOffset, offset);
+  }
+
+  boolean has(Alert alert) {
+    return changes.containsKey(alert.getId());
   }
 
   Collection<AlertChange> changes() {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors.destination;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.connectors.api.Connector;
 import java.time.Duration;
 
@@ -10,6 +11,10 @@ import java.time.Duration;
  */
 public record AlertDestination(
     String name, AlertRoute route, Duration catchUp, Connector connector) {
+  public boolean wants(Alert alert) {
+    return route.matches(alert) && connector.accepts(alert);
+  }
+
   /** Whether this name selects it: {@code ops} also stands for its replicas {@code ops.N}. */
   boolean hasName(String word) {
     return name.equals(word) || name.startsWith(word + ".");

@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors.destination;
 
+import dev.chunkwatch.connectors.mail.MailAddresses;
 import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.avro.Severity;
@@ -104,7 +105,7 @@ public final class AlertDestinations {
     return all;
   }
 
-  /** Each of several URLs is a destination of its own, so that a dead replica delays no other. */
+  /** Each of several URLs or recipients is a destination of its own, so that none delays another. */
   private static List<AlertDestination> open(
       String name, Map<String, String> given, Function<Path, String> files) {
     DestinationSettings settings = new DestinationSettings(name, given, files);
@@ -114,17 +115,17 @@ public final class AlertDestinations {
         throw settings.invalid(key, "a destination of type " + type.name() + " does not take it");
       }
     }
-    List<URI> urls = settings.optionalSecret(HttpEndpoint.URL).orElse(List.of());
-    if (urls.size() < 2) {
+    boolean isMail = settings.has(MailAddresses.TO);
+    Setting<?> list = isMail ? MailAddresses.TO : HttpEndpoint.URL;
+    List<?> each =
+        isMail
+            ? settings.get(MailAddresses.TO)
+            : settings.optionalSecret(HttpEndpoint.URL).orElse(List.of());
+    if (each.size() < 2) {
       return List.of(open(name, type, settings));
     }
-    return IntStream.range(0, urls.size())
-        .mapToObj(
-            i ->
-                open(
-                    name + "." + (i + 1),
-                    type,
-                    settings.with(HttpEndpoint.URL, urls.get(i).toString())))
+    return IntStream.range(0, each.size())
+        .mapToObj(i -> open(name + "." + (i + 1), type, settings.with(list, each.get(i).toString())))
         .toList();
   }
 

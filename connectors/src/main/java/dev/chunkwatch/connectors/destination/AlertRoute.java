@@ -32,7 +32,7 @@ public record AlertRoute(Severity minSeverity, Filter kind, Filter path, Filter 
 
   static AlertRoute of(DestinationSettings settings, Severity defaultValue) {
     return new AlertRoute(
-        settings.has(SEVERITY) ? settings.get(SEVERITY) : defaultValue,
+        settings.getOr(SEVERITY, defaultValue),
         settings.get(KIND),
         settings.get(PATH),
         settings.get(JOB),

@@ -1,5 +1,8 @@
 package dev.chunkwatch.connectors.services;
 
+import static java.util.stream.Collectors.toSet;
+import java.util.HashMap;
+import java.util.Set;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toList;
@@ -30,8 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Mirrors what fires in Alertmanager, by its API v2. The alerts of one incident, kind and severity
- * are one alert there. Labels are its identity, so a change of severity or job ends one and starts
- * another.
+ * are one alert there. Labels are its identity, so a rise in severity starts another. The first is
+ * kept firing until the incident ends, since Alertmanager would otherwise report it as resolved.
  */
 public final class AlertmanagerConnector implements Connector {
   private static final Setting<Duration> RESEND =
@@ -97,36 +100,68 @@ public final class AlertmanagerConnector implements Connector {
   @Override
   public void send(Notification notification) throws DeliveryException, InterruptedException {
     Instant now = Instant.now();
-    Map<Labels, List<Alert>> firing =
-        notification.firing().stream()
-            .collect(groupingBy(Labels::of, LinkedHashMap::new, toList()));
-    Map<Labels, Map<String, Alert>> ended = new LinkedHashMap<>();
-    for (AlertChange change : notification.changes()) {
-      Alert before = change.before();
-      if (before != null && !firing.containsKey(Labels.of(before))) {
-        ended
-            .computeIfAbsent(Labels.of(before), labels -> new LinkedHashMap<>())
-            .put(before.getId(), change.after());
-      }
-    }
-    List<ObjectNode> all = new ArrayList<>();
+    Map<Labels, List<Alert>> firing = byLabels(notification.firing());
+    Set<String> incidents = firing.keySet().stream().map(Labels::incident).collect(toSet());
+    Map<Labels, ObjectNode> byLabels = new LinkedHashMap<>();
     firing.forEach(
         (labels, alerts) -> {
           Duration lifetime = labels.kind().equals(Notification.TEST_KIND) ? TEST_LIFETIME : expire;
-          all.add(describe(labels, alerts, now, now.plus(lifetime)));
+          byLabels.put(labels, describe(labels, alerts, now, now.plus(lifetime)));
         });
-    ended.forEach(
-        (labels, byId) -> {
-          List<Alert> alerts = List.copyOf(byId.values());
-          Instant end =
-              clamp(Collections.max(alerts.stream().map(Alert::getUpdatedAt).toList()), now);
-          all.add(describe(labels, alerts, end, end));
-        });
+    notification
+        .superseded()
+        .forEach(
+            (incident, earlier) -> {
+              if (incidents.contains(incident)) {
+                byLabels(earlier)
+                    .forEach(
+                        (labels, alerts) -> {
+                          ObjectNode json = describe(labels, alerts, now, now.plus(expire));
+                          put(json.withObjectProperty("annotations"), "superseded_by", incident);
+                          byLabels.putIfAbsent(labels, json);
+                        });
+              }
+            });
+    ended(notification)
+        .forEach(
+            (labels, byId) -> {
+              List<Alert> alerts = List.copyOf(byId.values());
+              Instant end =
+                  clamp(Collections.max(alerts.stream().map(Alert::getUpdatedAt).toList()), now);
+              byLabels.putIfAbsent(labels, describe(labels, alerts, end, end));
+            });
+    List<ObjectNode> all = List.copyOf(byLabels.values());
     for (int from = 0; from < all.size(); from += MAX_ALERTS_PER_REQUEST) {
       List<ObjectNode> some =
           all.subList(from, Math.min(all.size(), from + MAX_ALERTS_PER_REQUEST));
       endpoint.post(JsonNodeFactory.instance.arrayNode().addAll(some).toString(), Map.of());
     }
+  }
+
+  private static Map<Labels, List<Alert>> byLabels(List<Alert> alerts) {
+    return alerts.stream().collect(groupingBy(Labels::of, LinkedHashMap::new, toList()));
+  }
+
+  /** The labels that may have ceased to fire, each with the changed alerts that tell why, by id. */
+  private static Map<Labels, Map<String, Alert>> ended(Notification notification) {
+    Map<Labels, Map<String, Alert>> ended = new LinkedHashMap<>();
+    Map<String, Alert> lastOfIncident = new HashMap<>();
+    for (AlertChange change : notification.changes()) {
+      Alert before = change.before();
+      if (before != null) {
+        ended
+            .computeIfAbsent(Labels.of(before), labels -> new LinkedHashMap<>())
+            .put(before.getId(), change.after());
+      }
+      lastOfIncident.put(change.after().getIncident(), change.after());
+    }
+    lastOfIncident.forEach(
+        (incident, last) -> {
+          for (Alert earlier : notification.superseded().getOrDefault(incident, List.of())) {
+            ended.putIfAbsent(Labels.of(earlier), Map.of(last.getId(), last));
+          }
+        });
+    return ended;
   }
 
   private static ObjectNode describe(
@@ -151,6 +186,7 @@ public final class AlertmanagerConnector implements Connector {
         json.putObject("annotations").put("count", Integer.toString(alerts.size()));
     put(annotations, "summary", first.getSummary() + others);
     put(annotations, "description", first.getAdvice());
+    put(annotations, "resolution", first.getResolution());
     put(annotations, "host", first.getHost());
     put(
         annotations,

@@ -1,5 +1,6 @@
 package dev.chunkwatch.connectors.services;
 
+import dev.chunkwatch.connectors.mail.MailConnector;
 import dev.chunkwatch.connectors.api.Connector;
 import java.util.List;
 
@@ -11,6 +12,7 @@ public final class ConnectorTypes {
    */
   public static final List<Connector.Type> ALL =
       List.of(
+          MailConnector.TYPE,
           AlertmanagerConnector.TYPE,
           SlackConnector.TYPE,
           WebhookConnector.TYPE,

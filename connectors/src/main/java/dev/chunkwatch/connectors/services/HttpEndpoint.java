@@ -36,8 +36,6 @@ import org.jspecify.annotations.Nullable;
 public final class HttpEndpoint {
   public static final Setting<List<URI>> URL = new Setting<>("url", "", HttpEndpoint::parseUrls);
   private static final Setting<String> TOKEN = new Setting<>("token", "", HttpEndpoint::parseToken);
-  private static final Setting<Duration> TIMEOUT =
-      DestinationSettings.duration("timeout", "15s", Duration.ofMillis(1), Duration.ofMinutes(2));
 
   /** Statuses that reject one notification. Any other, even 401 or 404, counts as an outage. */
   private static final Set<Integer> REJECTION_STATUSES = Set.of(400, 409, 413, 422);
@@ -72,7 +70,7 @@ public final class HttpEndpoint {
             .map(token -> "Bearer " + token)
             .or(() -> Optional.ofNullable(given.getUserInfo()).map(HttpEndpoint::basic))
             .orElse(null);
-    timeout = settings.get(TIMEOUT);
+    timeout = settings.get(DestinationSettings.TIMEOUT);
   }
 
   /** The settings that every HTTP connector takes, followed by these. */
@@ -83,7 +81,7 @@ public final class HttpEndpoint {
             DestinationSettings.fileOf(URL),
             TOKEN,
             DestinationSettings.fileOf(TOKEN),
-            TIMEOUT);
+            DestinationSettings.TIMEOUT);
     return Stream.concat(own, Arrays.stream(more)).toList();
   }
 

@@ -26,6 +26,11 @@ public final class JsonLinesConnector implements Connector {
   }
 
   @Override
+  public boolean isArchive() {
+    return true;
+  }
+
+  @Override
   public void send(Notification notification) throws DeliveryException {
     try {
       file.append(

@@ -122,6 +122,9 @@ public final class SlackConnector implements Connector {
     if (first.getState() == AlertState.RESOLVED) {
       Duration lasted = Duration.between(first.getFiredAt(), first.getUpdatedAt());
       lines.add("For %s: %s".formatted(Units.duration(lasted), first.getSummary()));
+      if (first.getResolution() != null) {
+        lines.add("Why it resolved: " + first.getResolution());
+      }
       return lines;
     }
     lines.add(first.getSummary());

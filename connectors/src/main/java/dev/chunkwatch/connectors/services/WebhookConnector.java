@@ -83,7 +83,7 @@ public final class WebhookConnector implements Connector {
   @Override
   public void send(Notification notification) throws DeliveryException, InterruptedException {
     String body = payload(notification).toString();
-    String id = id(notification);
+    String id = "msg_" + notification.id();
     String time = Long.toString(Instant.now().getEpochSecond());
     byte[] signed = String.join(".", id, time, body).getBytes(UTF_8);
     String signatures = keys.stream().map(key -> "v1," + sign(key, signed)).collect(joining(" "));
@@ -123,15 +123,6 @@ public final class WebhookConnector implements Connector {
         .distinct()
         .filter(incident -> !firing.contains(incident))
         .toList();
-  }
-
-  /** Equal for equal changes, whichever notifier sends them, so a receiver can drop repeats. */
-  private static String id(Notification notification) {
-    String news =
-        notification.changes().stream()
-            .map(change -> change.after().getId() + "@" + change.offset())
-            .collect(joining(" "));
-    return "msg_" + UUID.nameUUIDFromBytes(news.getBytes(UTF_8));
   }
 
   private static String sign(SecretKeySpec key, byte[] content) {

@@ -1,5 +1,9 @@
 package dev.chunkwatch.connectors.delivery;
 
+import dev.chunkwatch.testing.MailServer;
+import dev.chunkwatch.avro.Silence;
+import java.util.HashMap;
+import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.connectors.SampleAlerts;
@@ -20,14 +24,15 @@ public final class DeliveryHarness implements AutoCloseable {
   NotificationSender sender;
 
   private final List<Alert> topic = new ArrayList<>();
+  private final Map<String, Silence> silences = new HashMap<>();
   private final AlertDestination destination;
   private DestinationBacklog backlog;
 
   public DeliveryHarness(String... settings) {
+    Stream<String> url =
+        List.of(settings).contains("type=mail") ? Stream.of() : Stream.of("url=" + receiver.url());
     destination =
-        SampleAlerts.destination(
-            Stream.concat(Stream.of("url=" + receiver.url()), Stream.of(settings))
-                .toArray(String[]::new));
+        SampleAlerts.destination(Stream.concat(url, Stream.of(settings)).toArray(String[]::new));
     begin(DeliveryCheckpoint.at(0));
   }
 
@@ -35,15 +40,31 @@ public final class DeliveryHarness implements AutoCloseable {
     return new DeliveryHarness("type=webhook", "secret=" + SampleAlerts.KEY);
   }
 
+  public static DeliveryHarness mail(MailServer server, String... more) {
+    Stream<String> own =
+        Stream.of("type=mail", "server=" + server.address(), "encryption=none", "domain=example.org");
+    return new DeliveryHarness(Stream.concat(own, Stream.of(more)).toArray(String[]::new));
+  }
+
   public void publish(Alert.Builder alert) {
     topic.add(alert.build());
     backlog.accept(topic.size() - 1, alert.build(), now);
+  }
+
+  void publish(Silence.Builder silence) {
+    silences.put(silence.getId(), silence.build());
+    backlog.applySilences(Silences.at(now, silences.values()), now);
+  }
+
+  void deleteSilences() {
+    silences.clear();
   }
 
   public void advanceSeconds(int seconds) {
     Duration step = seconds > 3600 ? Duration.ofMinutes(1) : Duration.ofMillis(250);
     for (Instant end = now.plusSeconds(seconds); now.isBefore(end); now = now.plus(step)) {
       try {
+        backlog.applySilences(Silences.at(now, silences.values()), now);
         sender.step();
       } catch (InterruptedException e) {
         throw new AssertionError(e);
@@ -52,7 +73,7 @@ public final class DeliveryHarness implements AutoCloseable {
   }
 
   /** Starts again with only what Kafka would have kept. */
-  void restart() {
+  public void restart() {
     begin(DeliveryCheckpoint.of(backlog.checkpoint(topic.size()).toCommit()));
   }
 
@@ -74,7 +95,7 @@ public final class DeliveryHarness implements AutoCloseable {
   }
 
   private void begin(DeliveryCheckpoint start) {
-    backlog = new DestinationBacklog(destination, start);
+    backlog = new DestinationBacklog(destination, start, Silences.at(now, silences.values()));
     sender = new NotificationSender(destination, backlog, meters, () -> now);
     for (int offset = 0; offset < topic.size(); offset++) {
       backlog.accept(offset, topic.get(offset), now);

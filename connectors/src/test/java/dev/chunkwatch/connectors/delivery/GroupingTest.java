@@ -1,5 +1,7 @@
 package dev.chunkwatch.connectors.delivery;
 
+import java.util.HashMap;
+import java.util.Map;
 import static dev.chunkwatch.connectors.SampleAlerts.alert;
 import static dev.chunkwatch.connectors.SampleAlerts.resolved;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -121,10 +123,14 @@ class GroupingTest {
     long large = 100_000_000_000_000_000L;
     List<Long> owed = LongStream.range(large, large + 1000).boxed().toList();
 
-    var committed = new DeliveryCheckpoint(large + 5000, owed).toCommit();
+    Map<String, Long> held = new HashMap<>();
+    owed.forEach(offset -> held.put("%012x".formatted(offset - large), offset));
+
+    var committed = new DeliveryCheckpoint(large + 5000, owed, held).toCommit();
 
     DeliveryCheckpoint read = DeliveryCheckpoint.of(committed);
-    assertThat(committed.metadata()).hasSizeLessThan(4096);
+    assertThat(committed.metadata()).hasSizeLessThanOrEqualTo(4096);
+    assertThat(read.held()).containsEntry("000000000000", large).containsKey("0");
     assertThat(committed.offset()).isEqualTo(large);
     assertThat(read.earlier()).isNotEmpty();
     assertThat(owed).allMatch(offset -> offset >= read.from() || read.earlier().contains(offset));

@@ -96,23 +96,68 @@ class ConnectorsTest {
   }
 
   @Test
-  void aChangeOfSeverityOrJobEndsOneAlertOfAlertmanagersAndStartsAnother() {
+  void aWarningThatBecameCriticalFiresInAlertmanagerUntilItsIncidentEnds() {
     try (DeliveryHarness harness = new DeliveryHarness("type=alertmanager")) {
+      harness.publish(alert("slow", 1).setSeverity(Severity.WARNING));
+      harness.publish(alert("near", 1).setSeverity(Severity.WARNING));
+      harness.advanceSeconds(5);
+      harness.publish(resolved("near", 1).setSeverity(Severity.WARNING).setIncident("kill"));
+      harness.publish(alert("slow", 1).setIncident("kill").setJob(HOSTILE));
+      harness.advanceSeconds(5);
+      harness.restart();
+      harness.advanceSeconds(5);
+      assertThat(harness.messages()).allMatch(message -> message.valueStream().allMatch(ConnectorsTest::fires));
+      assertThat(last(harness).findValuesAsText("incident")).containsExactly("kill", "near", "slow");
+      assertThat(last(harness).at("/0/labels/severity").asText()).isEqualTo("critical");
+      assertThat(last(harness).at("/0/labels/job").asText()).doesNotContain("<", "://", "\n", "\033");
+
+      harness.publish(resolved("slow", 1).setIncident("kill").setResolution("It was replaced."));
+      harness.advanceSeconds(300);
+
+      assertThat(last(harness))
+          .hasSize(3)
+          .noneMatch(ConnectorsTest::fires)
+          .allMatch(one -> one.at("/annotations/resolution").asText().equals("It was replaced."));
+    }
+  }
+
+  @Test
+  void aCriticalAlertThatBecameAWarningStopsPaging() {
+    try (DeliveryHarness harness = new DeliveryHarness("type=alertmanager")) {
+      harness.publish(alert("a", 1));
+      harness.advanceSeconds(5);
       harness.publish(alert("a", 1).setSeverity(Severity.WARNING));
       harness.advanceSeconds(5);
-      harness.publish(
-          alert("a", 1).setJob(HOSTILE).setUpdatedAt(SampleAlerts.FIRED.plusSeconds(7)));
-      harness.advanceSeconds(5);
 
-      JsonNode first = harness.messages().get(0).get(0);
-      JsonNode last = harness.messages().get(harness.messages().size() - 1);
-      assertThat(last.at("/1/labels")).isEqualTo(first.get("labels"));
-      assertThat(last.at("/1/endsAt").asText()).isEqualTo("2026-03-01T10:00:07Z");
-      assertThat(last.at("/0/labels/severity").asText()).isEqualTo("critical");
-      assertThat(last.at("/0/labels/job").asText()).doesNotContain("<", "://", "\n", "\033");
-      assertThat(last.at("/0/startsAt").asText()).isEqualTo("2026-03-01T10:00:00Z");
-      assertThat(Instant.parse(last.at("/0/endsAt").asText())).isAfter(Instant.now());
+      assertThat(last(harness))
+          .extracting(one -> one.at("/labels/severity").asText() + " " + fires(one))
+          .containsExactly("warning true", "critical false");
     }
+  }
+
+  @Test
+  void slackHearsWhyAnAlertResolvedButNotThatAFulfilledWarningDid() {
+    try (DeliveryHarness harness = new DeliveryHarness("type=slack")) {
+      harness.publish(alert("near", 1).setSeverity(Severity.WARNING));
+      harness.advanceSeconds(10);
+      harness.publish(resolved("near", 1).setSeverity(Severity.WARNING).setIncident("kill"));
+      harness.publish(alert("kill", 1));
+      harness.advanceSeconds(10);
+      assertThat(harness.messages()).hasSize(2).asString().doesNotContainIgnoringCase("resolved");
+
+      harness.publish(resolved("kill", 1).setResolution("It was replaced."));
+      harness.advanceSeconds(10);
+
+      assertThat(last(harness).toString()).contains("RESOLVED", "It was replaced.");
+    }
+  }
+
+  private static JsonNode last(DeliveryHarness harness) {
+    return harness.messages().get(harness.messages().size() - 1);
+  }
+
+  private static boolean fires(JsonNode alert) {
+    return Instant.parse(alert.get("endsAt").asText()).isAfter(Instant.now());
   }
 
   @Test

@@ -66,6 +66,7 @@ public record TopicPlan(
         compacted(topics.health(), 1, Map.of(SEGMENT_MS_CONFIG, "3600000")),
         forHistory(topics.alerts(), history),
         forHistory(topics.alertsJson(), history),
+        compacted(topics.silences(), 1, Map.of()),
         forLookups(topics.lookups()),
         forLookups(topics.lookupAnswers()),
         compacted(topics.changelog(), partitions, Map.of()));

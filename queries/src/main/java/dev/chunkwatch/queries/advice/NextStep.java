@@ -20,10 +20,9 @@ public record NextStep(String purpose, String command) {
     List<Alert> firing = alerts.stream().filter(AlertQueries::isFiring).toList();
     // A file can verify and still lack what its dead writer never flushed.
     boolean abandoned = firing.stream().anyMatch(AlertKind.MISSING_CLOSE::matches);
-    String path = Shell.quote(target.path());
     NextStep replay =
-        new NextStep("See who did what to it, and when", "chunkwatch replay --path " + path);
-    NextStep check = new NextStep("Have all of it read again", "chunkwatch revalidate " + path);
+        new NextStep("See who did what to it, and when", Shell.replay(target.path()));
+    NextStep check = new NextStep("Have all of it read again", Shell.revalidate(target.path()));
     return switch (target.state()) {
       case REMOVED -> replay;
       case WRITING ->
@@ -31,9 +30,7 @@ public record NextStep(String purpose, String command) {
               ? replay
               : new NextStep(
                   "Wait for its writers and its verdict",
-                  "chunkwatch status --wait --job="
-                      + Shell.quote(target.jobId().name())
-                      + JobQuery.of(target.jobId()).flags());
+                  Shell.status(target.jobId()));
       case UNCHECKED, UNVERIFIED -> check;
       case INTACT -> {
         if (abandoned) {
@@ -62,7 +59,7 @@ public record NextStep(String purpose, String command) {
               "Get its data back in a new file, leaving this one as it is", recovery.command(path));
       case SLICES -> new NextStep("List the slices to rewrite", recovery.command(path));
       case NOTHING ->
-          new NextStep("Get advice on each finding", "chunkwatch verify " + Shell.quote(path));
+          new NextStep("Get advice on each finding", Shell.verify(path));
     };
   }
 }

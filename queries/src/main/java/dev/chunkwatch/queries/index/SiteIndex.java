@@ -245,6 +245,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     handle(reader, RecordType.FILES, told == null ? null : told::putFile);
     handle(reader, RecordType.JOBS, told == null ? null : told::putJob);
     handle(reader, RecordType.ALERTS, told == null ? null : told::putAlert);
+    handle(reader, RecordType.SILENCES, null);
     if (told != null) {
       reader.handle(
           kafka.health(),

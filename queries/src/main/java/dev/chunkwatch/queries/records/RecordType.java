@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobRecord;
@@ -41,8 +42,12 @@ public record RecordType<T extends SpecificRecordBase>(
   public static final RecordType<Alert> ALERTS =
       new RecordType<>(2, KafkaCluster::alerts, AvroCodec.ALERTS, null);
 
+  /** Read whole, since they are few. Those that have ended stay for some days. */
+  public static final RecordType<Silence> SILENCES =
+      new RecordType<>(3, KafkaCluster::silences, AvroCodec.SILENCES, key -> key);
+
   /** In the order of their ids. */
-  public static final List<RecordType<?>> ALL = List.of(FILES, JOBS, ALERTS);
+  public static final List<RecordType<?>> ALL = List.of(FILES, JOBS, ALERTS, SILENCES);
 
   /** Whether only the latest record of each key is kept. */
   public boolean isCompacted() {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.schemas.Key;
@@ -24,6 +25,9 @@ public sealed interface EngineOutput {
 
   /** A part of the current record has failed and changed nothing, such as one timer of a tick. */
   record DeadLetter(String reason) implements EngineOutput {}
+
+  /** For the silences topic. */
+  record SilenceChange(Key key, @Nullable Silence silence) implements EngineOutput {}
 
   /** For the health topic. */
   record HealthChange(Key key, @Nullable Object body) implements EngineOutput {}

@@ -42,6 +42,8 @@ public final class RecordSize {
       check("a file state", change.key(), AvroCodec.FILES.encode(change.state()));
     } else if (output instanceof EngineOutput.JobChange change && change.body() != null) {
       check("a job record", change.key(), AvroCodec.JOBS.encode(new JobRecord(change.body())));
+    } else if (output instanceof EngineOutput.SilenceChange change && change.silence() != null) {
+      check("a silence", change.key(), AvroCodec.SILENCES.encode(change.silence()));
     } else if (output instanceof EngineOutput.HealthChange change && change.body() != null) {
       check("a health record", change.key(), AvroCodec.HEALTH.encode(new Health(change.body())));
     }

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection;
 
+import java.util.EnumSet;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.EngineSignal;
@@ -31,7 +32,8 @@ public final class Expiry implements Projection {
 
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
-    for (Key.Kind kind : Key.Kind.values()) {
+    // A silence goes when it has ended, however long that takes.
+    for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.SILENCE))) {
       reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> use(context));
       reactions.of(kind).onTimer(TIMER, Expiry::expire);
     }

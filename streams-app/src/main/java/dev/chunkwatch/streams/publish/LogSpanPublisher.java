@@ -78,7 +78,7 @@ public final class LogSpanPublisher implements Publisher {
 
   @Override
   public void register(Reactions<PublisherContext> reactions) {
-    for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK))) {
+    for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK, Key.Kind.SILENCE))) {
       reactions
           .of(kind)
           .on(Batch.class, (context, batch) -> note(context, JobId.text(batch.getWriter())));

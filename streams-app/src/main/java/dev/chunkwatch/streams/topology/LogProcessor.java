@@ -185,6 +185,8 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       send(kafka.files(), change.key(), change.state());
     } else if (output instanceof EngineOutput.JobChange change) {
       send(kafka.jobs(), change.key(), change.body() == null ? null : new JobRecord(change.body()));
+    } else if (output instanceof EngineOutput.SilenceChange change) {
+      send(kafka.silences(), change.key(), change.silence());
     } else if (output instanceof EngineOutput.HealthChange change) {
       send(kafka.health(), change.key(), change.body() == null ? null : new Health(change.body()));
     }

@@ -61,6 +61,7 @@ final class MonitorTopology {
             topics.requests(),
             topics.files(),
             topics.health(),
+            topics.silences(),
             topics.alerts(),
             topics.alertsJson())) {
       topology.addSink(topic, topic, out, out, RULES);
