@@ -8,6 +8,7 @@ import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.FollowerCommand;
 import dev.chunkwatch.cli.jobs.LinkCommand;
 import dev.chunkwatch.cli.jobs.ReportCommand;
+import dev.chunkwatch.cli.jobs.SilenceCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
 import dev.chunkwatch.cli.jobs.TestAlertCommand;
@@ -52,6 +53,7 @@ public final class Main {
           AlertsCommand.class,
           ReportCommand.class,
           AcknowledgeCommand.class,
+          SilenceCommand.class,
           VerifyCommand.class,
           RevalidateCommand.class,
           SalvageCommand.class,

@@ -1,8 +1,8 @@
 package dev.chunkwatch.connectors;
 
-import dev.chunkwatch.connectors.delivery.SilenceFeed;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.delivery.DestinationConsumer;
+import dev.chunkwatch.connectors.delivery.SilenceFeed;
 import dev.chunkwatch.connectors.destination.AlertDestinations;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.AlertJson;
@@ -32,7 +32,8 @@ public final class Notifier implements Role {
     consumers =
         destinations.all().stream()
             .map(
-                destination -> new DestinationConsumer(kafka, destination, silences, meters, closed, failure))
+                destination ->
+                    new DestinationConsumer(kafka, destination, silences, meters, closed, failure))
             .toList();
     for (Severity severity : Severity.values()) {
       Gauge.builder("chunkwatch.alerts.firing", () -> firing(severity))

@@ -1,6 +1,5 @@
 package dev.chunkwatch.kafka;
 
-import dev.chunkwatch.avro.Silence;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Lookup;
 import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.schemas.AvroCodec;
 import dev.chunkwatch.schemas.Topics;
 import java.nio.file.NoSuchFileException;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.schemas;
 
-import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.FileState;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.Lookup;
 import dev.chunkwatch.avro.ProgressRecord;
 import dev.chunkwatch.avro.Request;
+import dev.chunkwatch.avro.Silence;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams;
 
-import dev.chunkwatch.streams.publish.SilencePublisher;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.detector.agentlost.AgentLostDetector;
 import dev.chunkwatch.streams.detector.capturegap.CaptureGapDetector;
@@ -59,6 +58,7 @@ import dev.chunkwatch.streams.publish.FileStatePublisher;
 import dev.chunkwatch.streams.publish.JobBytesPublisher;
 import dev.chunkwatch.streams.publish.JobPublisher;
 import dev.chunkwatch.streams.publish.LogSpanPublisher;
+import dev.chunkwatch.streams.publish.SilencePublisher;
 import java.util.List;
 import java.util.stream.Stream;
 

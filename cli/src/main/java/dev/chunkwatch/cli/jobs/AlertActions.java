@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.schemas.AlertKind;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -69,8 +70,17 @@ public final class AlertActions {
     return open(variables -> {});
   }
 
+  /** Like {@link #open()}, but skips the commands that an earlier process has started. */
+  AlertResponder resume() throws IOException {
+    if (hooks.isEmpty()) {
+      return open();
+    }
+    Path record = DataFolder.prepare().path().resolve("on-alert.started");
+    return new AlertResponder(log, hooks, StartedHooks.storedIn(record), variables -> {});
+  }
+
   /** {@code environment} changes the variables that each command gets. */
   AlertResponder open(Consumer<Map<String, String>> environment) throws IOException {
-    return new AlertResponder(log, hooks, environment);
+    return new AlertResponder(log, hooks, StartedHooks.inMemory(), environment);
   }
 }

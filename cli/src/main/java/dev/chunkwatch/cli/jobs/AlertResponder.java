@@ -35,18 +35,24 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
   private final @Nullable OutputStream log;
   private final ExecutorService logging = Executors.newSingleThreadExecutor();
   private final AlertEscalations escalations = new AlertEscalations();
+  private final StartedHooks started;
   private final List<Runner> runners;
   private final Consumer<Map<String, String>> environment;
 
   private record Runner(Hook hook, ExecutorService threads) {}
 
-  AlertResponder(@Nullable Path log, List<Hook> hooks, Consumer<Map<String, String>> environment)
+  AlertResponder(
+      @Nullable Path log,
+      List<Hook> hooks,
+      StartedHooks started,
+      Consumer<Map<String, String>> environment)
       throws IOException {
     try {
       this.log = log == null ? null : new FileOutputStream(log.toFile(), true);
     } catch (FileNotFoundException e) {
       throw new Refusal("--alert-log cannot write " + e.getMessage(), e);
     }
+    this.started = started;
     this.environment = environment;
     runners =
         hooks.stream()
@@ -67,7 +73,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
     }
     if (escalates) {
       runners.stream()
-          .filter(runner -> runner.hook().wants(alert))
+          .filter(runner -> runner.hook().wants(alert) && started.claim(runner.hook(), alert))
           .forEach(runner -> runner.threads().execute(() -> run(runner.hook(), alert)));
     }
   }
@@ -124,6 +130,7 @@ public final class AlertResponder implements Consumer<Alert>, AutoCloseable {
     environment.accept(shell.environment());
     String subject = "the command for %s, '%s',".formatted(alert.getKind(), hook.command());
     try {
+      started.store(hook, alert);
       Process process = shell.start();
       feed(process, alert);
       if (process.waitFor() != 0) {

@@ -46,7 +46,7 @@ public final class AlertsCommand implements Callable<Integer> {
       throw new Refusal("--alert-log and --on-alert need --follow");
     }
     AlertFilter filter = options.filter();
-    try (AlertResponder responder = actions.open();
+    try (AlertResponder responder = actions.resume();
         Connection kafka = Connection.open()) {
       list(kafka.records(), filter, responder);
     }

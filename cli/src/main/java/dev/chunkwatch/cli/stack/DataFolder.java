@@ -31,6 +31,7 @@ import java.util.Properties;
  * queries/           the stack's index, and the socket on which it answers commands
  * console-N/         the same for each console command
  * ingested/          how far each recording has been shipped
+ * on-alert.started   the commands that alerts --follow has started
  * client.properties  an ordinary Kafka client file
  * console.token      what the console asks for
  * stack.properties   what is kept across restarts: format version, secret, ports, topic prefix

@@ -1,8 +1,8 @@
 package dev.chunkwatch.connectors.api;
 
-import java.util.Objects;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**

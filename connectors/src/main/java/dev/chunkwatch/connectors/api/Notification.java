@@ -2,12 +2,13 @@ package dev.chunkwatch.connectors.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import java.util.Map;
+
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Severity;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 
 /**

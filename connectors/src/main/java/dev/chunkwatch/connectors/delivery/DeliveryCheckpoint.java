@@ -1,12 +1,11 @@
 package dev.chunkwatch.connectors.delivery;
 
-import java.util.ArrayList;
-import java.util.TreeMap;
-import java.util.Map;
 import static java.util.stream.Collectors.joining;
 
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
@@ -45,7 +44,9 @@ record DeliveryCheckpoint(long from, List<Long> earlier, Map<String, Long> held)
 
   /** An offset that an operator has reset has no metadata of ours. */
   static DeliveryCheckpoint of(OffsetAndMetadata committed) {
-    if (!committed.metadata().matches(TAG + "[0-9]{1,18}( [0-9]{1,18}(?= |$))*+( [0-9a-f]+:[0-9]{1,18})*+")) {
+    if (!committed
+        .metadata()
+        .matches(TAG + "[0-9]{1,18}( [0-9]{1,18}(?= |$))*+( [0-9a-f]+:[0-9]{1,18})*+")) {
       return at(committed.offset());
     }
     List<Long> offsets = new ArrayList<>();
@@ -68,10 +69,14 @@ record DeliveryCheckpoint(long from, List<Long> earlier, Map<String, Long> held)
   /** Commits the oldest undelivered offset, so that Kafka's tools show the true lag. */
   OffsetAndMetadata toCommit() {
     Stream<Long> offsets = Stream.concat(Stream.of(from), earlier.stream());
-    StringBuilder text = new StringBuilder(offsets.map(String::valueOf).collect(joining(" ", TAG, "")));
+    StringBuilder text =
+        new StringBuilder(offsets.map(String::valueOf).collect(joining(" ", TAG, "")));
     for (var entry : held.entrySet().stream().sorted(Map.Entry.comparingByValue()).toList()) {
       boolean last = text.length() + 2 * MAX_HELD_ENTRY_LENGTH > MAX_METADATA_LENGTH;
-      text.append(' ').append(last ? OTHER_SILENCES : entry.getKey()).append(':').append(entry.getValue());
+      text.append(' ')
+          .append(last ? OTHER_SILENCES : entry.getKey())
+          .append(':')
+          .append(entry.getValue());
       if (last) {
         break;
       }

@@ -5,7 +5,6 @@ import dev.chunkwatch.connectors.api.AlertChange;
 import dev.chunkwatch.connectors.api.GroupingPolicy;
 import dev.chunkwatch.connectors.api.Notification;
 import dev.chunkwatch.connectors.destination.AlertDestination;
-import dev.chunkwatch.connectors.destination.AlertRoute;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
@@ -126,7 +125,10 @@ final class DestinationBacklog {
 
   void finish(PendingNotification pending, Instant now) {
     pendingByKey.remove(pending.key);
-    pending.changes().forEach(this::markDelivered);
+    for (AlertChange change : pending.changes()) {
+      markDelivered(change);
+      superseded.forgetIfEnded(change.after().getIncident(), firing);
+    }
     if (grouping != null) {
       Set<String> headlines = new HashSet<>(pending.headlines);
       Collection<Alert> still = firingIn(pending);

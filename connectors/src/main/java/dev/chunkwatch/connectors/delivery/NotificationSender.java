@@ -158,7 +158,10 @@ final class NotificationSender {
   private void defer(PendingNotification pending, String reason) {
     markReachable();
     if (pending.firstRejected() == null) {
-      LOG.warn("{} does not take a message, which will be offered again: {}", destination.name(), reason);
+      LOG.warn(
+          "{} does not take a message, which will be offered again: {}",
+          destination.name(),
+          reason);
     }
     pending.postpone(clock.instant(), AFTER_DEFERRAL.delay(pending.attempts()));
   }

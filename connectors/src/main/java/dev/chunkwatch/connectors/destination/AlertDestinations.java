@@ -1,6 +1,5 @@
 package dev.chunkwatch.connectors.destination;
 
-import dev.chunkwatch.connectors.mail.MailAddresses;
 import static java.util.stream.Collectors.joining;
 
 import dev.chunkwatch.avro.Severity;
@@ -8,11 +7,11 @@ import dev.chunkwatch.connectors.api.Connector;
 import dev.chunkwatch.connectors.api.DeliveryException;
 import dev.chunkwatch.connectors.api.DestinationSettings;
 import dev.chunkwatch.connectors.api.Notification;
+import dev.chunkwatch.connectors.mail.MailAddresses;
 import dev.chunkwatch.connectors.services.ConnectorTypes;
 import dev.chunkwatch.connectors.services.HttpEndpoint;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
-import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -105,7 +104,9 @@ public final class AlertDestinations {
     return all;
   }
 
-  /** Each of several URLs or recipients is a destination of its own, so that none delays another. */
+  /**
+   * Each of several URLs or recipients is a destination of its own, so that none delays another.
+   */
   private static List<AlertDestination> open(
       String name, Map<String, String> given, Function<Path, String> files) {
     DestinationSettings settings = new DestinationSettings(name, given, files);
@@ -125,7 +126,8 @@ public final class AlertDestinations {
       return List.of(open(name, type, settings));
     }
     return IntStream.range(0, each.size())
-        .mapToObj(i -> open(name + "." + (i + 1), type, settings.with(list, each.get(i).toString())))
+        .mapToObj(
+            i -> open(name + "." + (i + 1), type, settings.with(list, each.get(i).toString())))
         .toList();
   }
 

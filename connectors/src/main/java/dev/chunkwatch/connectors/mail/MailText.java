@@ -35,7 +35,8 @@ final class MailText {
   private final List<List<Alert>> jobs;
 
   MailText(List<Alert> alerts) {
-    this.alerts = alerts.stream().sorted(Comparator.comparing(Alert::getSeverity).reversed()).toList();
+    this.alerts =
+        alerts.stream().sorted(Comparator.comparing(Alert::getSeverity).reversed()).toList();
     jobs = groups(this.alerts, JobId::of);
   }
 

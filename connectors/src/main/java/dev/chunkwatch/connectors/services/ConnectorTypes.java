@@ -1,7 +1,7 @@
 package dev.chunkwatch.connectors.services;
 
-import dev.chunkwatch.connectors.mail.MailConnector;
 import dev.chunkwatch.connectors.api.Connector;
+import dev.chunkwatch.connectors.mail.MailConnector;
 import java.util.List;
 
 /** The values that {@code notify.NAME.type} can have. */

@@ -1,19 +1,19 @@
 package dev.chunkwatch.connectors.delivery;
 
-import dev.chunkwatch.testing.MailServer;
-import dev.chunkwatch.avro.Silence;
-import java.util.HashMap;
-import java.util.Map;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.connectors.SampleAlerts;
 import dev.chunkwatch.connectors.destination.AlertDestination;
+import dev.chunkwatch.testing.MailServer;
 import dev.chunkwatch.testing.Receiver;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A real connector that posts to a test receiver, with a list for its topic and a manual clock. */
@@ -42,7 +42,8 @@ public final class DeliveryHarness implements AutoCloseable {
 
   public static DeliveryHarness mail(MailServer server, String... more) {
     Stream<String> own =
-        Stream.of("type=mail", "server=" + server.address(), "encryption=none", "domain=example.org");
+        Stream.of(
+            "type=mail", "server=" + server.address(), "encryption=none", "domain=example.org");
     return new DeliveryHarness(Stream.concat(own, Stream.of(more)).toArray(String[]::new));
   }
 

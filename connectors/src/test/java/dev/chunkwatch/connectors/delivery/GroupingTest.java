@@ -1,7 +1,5 @@
 package dev.chunkwatch.connectors.delivery;
 
-import java.util.HashMap;
-import java.util.Map;
 import static dev.chunkwatch.connectors.SampleAlerts.alert;
 import static dev.chunkwatch.connectors.SampleAlerts.resolved;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,7 +8,9 @@ import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.connectors.SampleAlerts;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

@@ -45,8 +45,13 @@ class MailTest {
       }
     }
 
-    assertThat(subjects()).hasSize(1).first().asString().contains("CRITICAL in job mc-17", "50 files");
-    assertThat(server.mails().get(0).body()).contains("50 tasks", "And 40 more files.", "More tasks");
+    assertThat(subjects())
+        .hasSize(1)
+        .first()
+        .asString()
+        .contains("CRITICAL in job mc-17", "50 files");
+    assertThat(server.mails().get(0).body())
+        .contains("50 tasks", "And 40 more files.", "More tasks");
 
     harness.publish(task("again", 1).setSubmission("18"));
     harness.publish(task("other", 1).setKind("write-failed"));
@@ -62,7 +67,7 @@ class MailTest {
             .setBytesAtRisk(3L << 20)
             .setVerdict(Outcome.INCOMPLETE);
     harness.publish(killed);
-    harness.publish(Alert.newBuilder(killed).setId("same bytes").setKind("unflushed-swmr"));
+    harness.publish(killed.setId("same bytes").setKind("unflushed-swmr"));
     harness.publish(alert("b", 2).setJob("second").setBytesAtRisk(1L << 20));
     harness.publish(alert("c", 3).setUser("u2"));
     harness.publish(alert("node", 4).setUser(null));
@@ -154,7 +159,12 @@ class MailTest {
     assertThat(mail.subject()).contains("x\\x0d\\x0aBcc: spy@example.org =\\x3fUTF-8?B?b3du?= é");
     assertThat(mail.raw().lines()).noneMatch(line -> line.matches("(Bcc|RCPT).*"));
     assertThat(mail.raw()).contains("Content-Type: text/plain; charset=UTF-8");
-    String command = mail.body().lines().filter(one -> one.startsWith("  chunkwatch verify")).findFirst().orElseThrow();
+    String command =
+        mail.body()
+            .lines()
+            .filter(one -> one.startsWith("  chunkwatch verify"))
+            .findFirst()
+            .orElseThrow();
     assertThat(Command.of("bash", "-c", "chunkwatch() { printf %s \"$2\"; };" + command).output())
         .isEqualTo(path);
   }

@@ -48,7 +48,8 @@ class SmtpTest {
     managers.init(keys, PASSWORD.toCharArray());
     tls = SSLContext.getInstance("TLS");
     tls.init(managers.getKeyManagers(), null, null);
-    String encoded = Base64.getMimeEncoder().encodeToString(keys.getCertificate("smtp").getEncoded());
+    String encoded =
+        Base64.getMimeEncoder().encodeToString(keys.getCertificate("smtp").getEncoded());
     String pem = "-----BEGIN CERTIFICATE-----\n" + encoded + "\n-----END CERTIFICATE-----\n";
     trusted = "ca-file=" + Files.writeString(folder.resolve("ca.pem"), pem);
   }

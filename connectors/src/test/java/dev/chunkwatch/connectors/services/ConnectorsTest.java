@@ -106,10 +106,13 @@ class ConnectorsTest {
       harness.advanceSeconds(5);
       harness.restart();
       harness.advanceSeconds(5);
-      assertThat(harness.messages()).allMatch(message -> message.valueStream().allMatch(ConnectorsTest::fires));
-      assertThat(last(harness).findValuesAsText("incident")).containsExactly("kill", "near", "slow");
+      assertThat(harness.messages())
+          .allMatch(message -> message.valueStream().allMatch(ConnectorsTest::fires));
+      assertThat(last(harness).findValuesAsText("incident"))
+          .containsExactly("kill", "near", "slow");
       assertThat(last(harness).at("/0/labels/severity").asText()).isEqualTo("critical");
-      assertThat(last(harness).at("/0/labels/job").asText()).doesNotContain("<", "://", "\n", "\033");
+      assertThat(last(harness).at("/0/labels/job").asText())
+          .doesNotContain("<", "://", "\n", "\033");
 
       harness.publish(resolved("slow", 1).setIncident("kill").setResolution("It was replaced."));
       harness.advanceSeconds(300);

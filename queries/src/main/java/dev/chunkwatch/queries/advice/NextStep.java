@@ -7,7 +7,6 @@ import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.FindingKind;
-import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Shell;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -20,17 +19,14 @@ public record NextStep(String purpose, String command) {
     List<Alert> firing = alerts.stream().filter(AlertQueries::isFiring).toList();
     // A file can verify and still lack what its dead writer never flushed.
     boolean abandoned = firing.stream().anyMatch(AlertKind.MISSING_CLOSE::matches);
-    NextStep replay =
-        new NextStep("See who did what to it, and when", Shell.replay(target.path()));
+    NextStep replay = new NextStep("See who did what to it, and when", Shell.replay(target.path()));
     NextStep check = new NextStep("Have all of it read again", Shell.revalidate(target.path()));
     return switch (target.state()) {
       case REMOVED -> replay;
       case WRITING ->
           !firing.isEmpty() || target.jobId() == null
               ? replay
-              : new NextStep(
-                  "Wait for its writers and its verdict",
-                  Shell.status(target.jobId()));
+              : new NextStep("Wait for its writers and its verdict", Shell.status(target.jobId()));
       case UNCHECKED, UNVERIFIED -> check;
       case INTACT -> {
         if (abandoned) {
@@ -58,8 +54,7 @@ public record NextStep(String purpose, String command) {
           new NextStep(
               "Get its data back in a new file, leaving this one as it is", recovery.command(path));
       case SLICES -> new NextStep("List the slices to rewrite", recovery.command(path));
-      case NOTHING ->
-          new NextStep("Get advice on each finding", Shell.verify(path));
+      case NOTHING -> new NextStep("Get advice on each finding", Shell.verify(path));
     };
   }
 }

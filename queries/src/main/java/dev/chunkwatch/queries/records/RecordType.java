@@ -1,9 +1,9 @@
 package dev.chunkwatch.queries.records;
 
-import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobRecord;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.schemas.AvroCodec;

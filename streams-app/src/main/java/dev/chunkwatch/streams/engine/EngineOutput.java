@@ -1,8 +1,8 @@
 package dev.chunkwatch.streams.engine;
 
-import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.schemas.Key;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.chunkwatch.streams.projection;
 
-import java.util.EnumSet;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.streams.engine.EngineSignal;
@@ -11,6 +10,7 @@ import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.job.TrackedJob;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 
