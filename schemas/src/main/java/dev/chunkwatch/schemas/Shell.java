@@ -32,9 +32,10 @@ public final class Shell {
     return "chunkwatch replay --path " + quote(path);
   }
 
-  /** The command that waits for a job's writers and verdicts, and then judges it. */
-  public static String status(JobId job) {
-    return "chunkwatch status --wait --job=" + quote(job.name()) + JobQuery.of(job).flags();
+  /** The command that judges a job, at once or when its writers and verdicts are done. */
+  public static String status(JobId job, boolean wait) {
+    return "chunkwatch status %s--job=%s%s"
+        .formatted(wait ? "--wait " : "", quote(job.name()), JobQuery.of(job).flags());
   }
 
   /** A text with its suggested commands, and its other mentions of a path, changed to another. */

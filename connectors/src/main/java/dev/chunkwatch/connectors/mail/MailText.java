@@ -99,7 +99,7 @@ final class MailText {
     Optional<JobId> id = JobId.of(lead);
     if (id.isPresent()) {
       lines.add("To see which of the job's output can be used:");
-      lines.add("  " + Shell.status(id.get()));
+      lines.add("  " + Shell.status(id.get(), false));
       lines.add("");
     }
   }

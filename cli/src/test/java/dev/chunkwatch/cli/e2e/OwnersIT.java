@@ -1,0 +1,175 @@
+package dev.chunkwatch.cli.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.MailServer;
+import dev.chunkwatch.testing.MailServer.Mail;
+import dev.chunkwatch.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The owners of jobs that are really killed hear of it once: by mail, or by their own command. */
+class OwnersIT {
+  private static final int TASKS = 200;
+  private static final int WAVE = 50;
+  private static final String USER = System.getProperty("user.name");
+
+  @TempDir static Path programs;
+  @TempDir Path folder;
+  @AutoClose private final MailServer server = new MailServer();
+
+  @BeforeAll
+  static void compileWriter() {
+    Command.of(Project.program("h5cc"), "-shlib", Site.writer("light_task.c"), "-o", "task")
+        .in(programs)
+        .output();
+  }
+
+  /** The waits are far shorter than the time between waves, so they do not make it one mail. */
+  @Test
+  void anArrayKilledAtItsWallTimeIsOneMail() throws IOException {
+    Site site = Site.shared();
+    Command notifier = notifier(site, "array", "notify.array.job = wall*\nnotify.array.group-interval = 1s");
+    try (var running = notifier.start()) {
+      Polls.link(running);
+      killAtWallTime(site, "wall", 0, WAVE);
+      Polls.until(() -> assertThat(server.mails()).isNotEmpty());
+      killAtWallTime(site, "wall", WAVE, 2 * WAVE);
+      running.process().destroy();
+      running.await();
+    }
+    killAtWallTime(site, "wall", 2 * WAVE, 3 * WAVE);
+    try (var unused = notifier.start()) {
+      killAtWallTime(site, "wall", 3 * WAVE, TASKS);
+      // Any more mail about the array would come before this job's, or with it.
+      killAtWallTime(site, "wall-next", 0, 1);
+      Polls.until(() -> assertThat(server.mails()).last().asString().contains("wall-next"));
+    }
+
+    List<Mail> mails = server.mailsTo(USER);
+    assertThat(mails).hasSize(2);
+    assertThat(mails.get(0).subject()).contains("CRITICAL in job wall: missing-close");
+    assertThat(mails.get(0).body())
+        .contains("Verdict: ", "\n  chunkwatch salvage " + site.folder("wall"), "status --job=wall");
+    assertThat(mails.get(1).subject()).contains("in job wall-next:", "1 file");
+  }
+
+  @Test
+  void aSilenceHoldsMailUntilItEndsButNotTheArchiveOrTheGate() throws IOException {
+    Site site = Site.shared();
+    Path log = folder.resolve("alerts.jsonl");
+    Command notifier =
+        notifier(site, "quiet", "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = " + log);
+    Command.Result endless = site.command("silence", "--job", "quiet").run();
+    assertThat(endless.status()).isEqualTo(2);
+    assertThat(endless.err()).contains("a silence must end");
+    String made = site.command("silence", "--for", "1h", "--job", "quiet", "--json").output();
+    String id = Site.lines(made).get(0).get("id").asText();
+
+    try (var unused = notifier.start()) {
+      killAtWallTime(site, "quiet", 0, 1);
+      killAtWallTime(site, "quiet-not", 0, 1);
+      Polls.until(() -> assertThat(server.mails()).isNotEmpty());
+      Polls.until(() -> assertThat(Files.readString(log)).contains("missing-close"));
+      assertThat(site.command("status", "--job", "quiet").run().status()).isOne();
+      assertThat(site.command("silence").output()).contains(id + "  until ", "job quiet");
+      assertThat(server.mails()).hasSize(1);
+
+      site.command("silence", "--end", id).output();
+      Polls.until(() -> assertThat(server.mails()).hasSize(2));
+    }
+
+    assertThat(server.mails())
+        .extracting(mail -> mail.subject().replaceAll(".* job |:.*", ""))
+        .containsExactly("quiet-not", "quiet");
+    assertThat(site.command("silence", "--list").output()).doesNotContain(id);
+  }
+
+  @Test
+  void aCommandRunsOnceForEachAlertThroughRestartsOfTheFollowerAndTheStack() throws IOException {
+    Path told = folder.resolve("told.jsonl");
+    try (Site site = new Site()) {
+      site.up("topics.partitions=1");
+      Command follower =
+          site.command("alerts", "--follow", "--on-alert", "missing-close=cat >>" + told);
+      killAtWallTime(site, "before", 0, 1);
+      try (var unused = follower.start()) {
+        Polls.until(() -> assertThat(jobsIn(told)).contains("before"));
+      }
+      killAtWallTime(site, "meanwhile", 0, 1);
+      try (var running = follower.start()) {
+        Polls.until(() -> assertThat(jobsIn(told)).contains("meanwhile"));
+        site.upProcess().destroy();
+        site.upProcess().onExit().join();
+        site.up("topics.partitions=1");
+        killAtWallTime(site, "after", 0, 1);
+        Polls.until(() -> assertThat(jobsIn(told)).as(running.err()).contains("after"));
+      }
+    }
+
+    assertThat(jobsIn(told)).containsExactly("before", "meanwhile", "after");
+  }
+
+  private Command notifier(Site site, String name, String more) throws IOException {
+    Path settings = Files.writeString(folder.resolve("settings"), server.settings(name, "1s") + more);
+    return site.asClient(site.command("notifier")).env("CHUNKWATCH_CONFIG", settings);
+  }
+
+  /** Starts these tasks of an array, and once all are warned, signals them as Slurm would. */
+  private static void killAtWallTime(Site site, String job, int from, int to) {
+    List<Command.Running> runs = new ArrayList<>();
+    try {
+      IntStream.range(from, to).forEach(task -> runs.add(task(site, job, task).start()));
+      awaitAlerts(site, job, "deadline-near", to);
+      runs.forEach(run -> run.process().destroy());
+      runs.forEach(run -> assertThat(run.await().status()).isEqualTo(128 + 15));
+    } finally {
+      runs.forEach(Command.Running::close);
+    }
+    awaitAlerts(site, job, "missing-close", to);
+  }
+
+  private static Command task(Site site, String job, int task) {
+    int array = 1000 * (1 + Math.floorMod(job.hashCode(), 1000));
+    return site.asClient(Command.of(Project.file("cli/target/dist/bin/chunkwatch")))
+        .with("run", "--job", job, "--", programs.resolve("task"))
+        .with(site.folder(job).resolve(task + ".h5"))
+        .env(
+            Map.of(
+                "SLURM_JOB_ID", array + task + 1,
+                "SLURM_ARRAY_JOB_ID", array,
+                "SLURM_ARRAY_TASK_ID", task,
+                "SLURM_ARRAY_TASK_COUNT", TASKS,
+                "SLURM_ARRAY_TASK_MIN", 0,
+                "SLURM_ARRAY_TASK_MAX", TASKS - 1,
+                "SLURM_JOB_END_TIME", Instant.now().getEpochSecond() + 120));
+  }
+
+  private static void awaitAlerts(Site site, String job, String kind, int count) {
+    Polls.until(
+        () ->
+            assertThat(site.alerts(job).stream().filter(alert -> alert.get("kind").asText().equals(kind)).count())
+                .as(kind)
+                .isEqualTo(count));
+  }
+
+  private static List<String> jobsIn(Path file) throws IOException {
+    String text = Files.readString(file);
+    return Site.lines(text.substring(0, text.lastIndexOf('\n') + 1)).stream()
+        .map(alert -> alert.get("job"))
+        .map(JsonNode::asText)
+        .toList();
+  }
+}
