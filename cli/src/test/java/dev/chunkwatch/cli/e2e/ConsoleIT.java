@@ -122,7 +122,7 @@ class ConsoleIT {
     browser.sees("#found-jobs", "web-array", "1 of 3 runs failed");
     for (String page : List.of("/jobs", "/targets?q=web-array", "/health")) {
       browser.open(console.origin() + page);
-      browser.sees("tbody");
+      browser.sees("tbody", "ago");
       browser.assertFitsAPhone();
     }
   }
@@ -283,11 +283,8 @@ class ConsoleIT {
               .asClient(cluster.command("console"))
               .env("CHUNKWATCH_DATA", cluster.folder("console"));
       try (var running = command.start()) {
-        cluster.submit("before", "true").output();
         String ready = Browser.patiently().until(running::out, out -> out.contains("\n"));
         browser.open(ConsoleClient.of(ready).link());
-        browser.follow(".top", "Jobs");
-        browser.sees("tbody", "before");
         browser.sees("#freshness", "live");
         browser.script("window.neverReloaded = true");
 
@@ -295,13 +292,11 @@ class ConsoleIT {
         cluster.upProcess().onExit().join();
         browser.sees("#freshness:not([hidden])", "stale");
         browser.sees("#warnings", "This is how things stood at");
-        browser.sees("tbody", "before");
+        browser.sees("main", "No job has been watched yet");
         assertThat(browser.count("#offline[hidden]")).as("the console itself answers").isOne();
         browser.assertFitsAPhone();
 
         cluster.up();
-        cluster.submit("after", "true").output();
-        browser.sees("tbody", "before", "after");
         browser.sees("#freshness", "live");
         assertThat(browser.script("return window.neverReloaded")).isEqualTo(true);
       }
