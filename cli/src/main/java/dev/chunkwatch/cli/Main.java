@@ -20,6 +20,7 @@ import dev.chunkwatch.cli.roles.AgentCommand;
 import dev.chunkwatch.cli.roles.ConsoleCommand;
 import dev.chunkwatch.cli.roles.MonitorCommand;
 import dev.chunkwatch.cli.roles.NotifierCommand;
+import dev.chunkwatch.cli.roles.ReadForAgentCommand;
 import dev.chunkwatch.cli.roles.RevalidatorCommand;
 import dev.chunkwatch.cli.salvage.SalvageCommand;
 import dev.chunkwatch.cli.stack.DownCommand;
@@ -72,6 +73,7 @@ public final class Main {
           ConsoleCommand.class,
           CompletionCommand.class,
           FollowerCommand.class,
+          ReadForAgentCommand.class,
           SummaryCommand.class);
 
   @SuppressWarnings("UnusedVariable") // It is needed before the command line is parsed.

@@ -41,7 +41,7 @@ public final class Verifier {
    * a folder.
    */
   public VerifyReport verify(Path target, VerifyOptions options) throws InterruptedException {
-    return verify(new LocalStorage(options.roots()).locate(target), options);
+    return verify(new LocalStorage(options.roots(), options.guard()).locate(target), options);
   }
 
   /** Checks one file or one store, in any storage. */
@@ -62,7 +62,8 @@ public final class Verifier {
    */
   public List<KeyReport> verifyKeys(Path store, Collection<String> keys, VerifyOptions options)
       throws InterruptedException {
-    ZarrKeyChecker zarr = new ZarrKeyChecker(new LocalStorage(options.roots()).locate(store));
+    ZarrKeyChecker zarr =
+        new ZarrKeyChecker(new LocalStorage(options.roots(), options.guard()).locate(store));
     List<KeyReport> reports = new ArrayList<>();
     for (String key : keys) {
       VerifyReportBuilder results = new VerifyReportBuilder(options);

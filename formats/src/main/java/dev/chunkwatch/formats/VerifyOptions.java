@@ -1,6 +1,7 @@
 package dev.chunkwatch.formats;
 
 import dev.chunkwatch.formats.check.Finding;
+import dev.chunkwatch.formats.storage.ReadGuard;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param roots for a target given as a path, nothing outside these folders is read, wherever a link
  *     or a file's contents point
+ * @param guard nor is anything that this refuses
  * @param requireAllChunks whether chunks that were never stored make a target incomplete
  * @param allowGaps whether a gap is only worth knowing, and leaves the verdict alone
  * @param listener gets digests, which are only computed for it
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record VerifyOptions(
     List<Path> roots,
+    ReadGuard guard,
     Depth depth,
     boolean requireAllChunks,
     boolean allowGaps,
@@ -30,36 +33,58 @@ public record VerifyOptions(
   /** A full check that may read anywhere. */
   public static final VerifyOptions DEFAULT =
       new VerifyOptions(
-          List.of(Path.of("/")), Depth.FULL, false, false, null, finding -> {}, bytes -> {});
+          List.of(Path.of("/")),
+          ReadGuard.NONE,
+          Depth.FULL,
+          false,
+          false,
+          null,
+          finding -> {},
+          bytes -> {});
 
   public VerifyOptions withRoots(List<Path> folders) {
     return new VerifyOptions(
-        List.copyOf(folders), depth, requireAllChunks, allowGaps, listener, onFinding, onRead);
+        List.copyOf(folders),
+        guard,
+        depth,
+        requireAllChunks,
+        allowGaps,
+        listener,
+        onFinding,
+        onRead);
+  }
+
+  public VerifyOptions withGuard(ReadGuard rights) {
+    return new VerifyOptions(
+        roots, rights, depth, requireAllChunks, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withDepth(Depth wanted) {
     return new VerifyOptions(
-        roots, wanted, requireAllChunks, allowGaps, listener, onFinding, onRead);
+        roots, guard, wanted, requireAllChunks, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withRequireAllChunks(boolean required) {
-    return new VerifyOptions(roots, depth, required, allowGaps, listener, onFinding, onRead);
+    return new VerifyOptions(roots, guard, depth, required, allowGaps, listener, onFinding, onRead);
   }
 
   public VerifyOptions withAllowGaps(boolean allowed) {
-    return new VerifyOptions(roots, depth, requireAllChunks, allowed, listener, onFinding, onRead);
+    return new VerifyOptions(
+        roots, guard, depth, requireAllChunks, allowed, listener, onFinding, onRead);
   }
 
   public VerifyOptions withListener(@Nullable ChunkListener digests) {
-    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, digests, onFinding, onRead);
+    return new VerifyOptions(
+        roots, guard, depth, requireAllChunks, allowGaps, digests, onFinding, onRead);
   }
 
   public VerifyOptions withOnFinding(Consumer<Finding> sink) {
-    return new VerifyOptions(roots, depth, requireAllChunks, allowGaps, listener, sink, onRead);
+    return new VerifyOptions(
+        roots, guard, depth, requireAllChunks, allowGaps, listener, sink, onRead);
   }
 
   public VerifyOptions withOnRead(LongConsumer progress) {
     return new VerifyOptions(
-        roots, depth, requireAllChunks, allowGaps, listener, onFinding, progress);
+        roots, guard, depth, requireAllChunks, allowGaps, listener, onFinding, progress);
   }
 }

@@ -90,6 +90,10 @@ public final class KafkaCluster {
     return new Topic<>(topics.localRequests(), AvroCodec.REQUESTS, registry);
   }
 
+  public Topic<Request> nodeRequests() {
+    return new Topic<>(topics.nodeRequests(), AvroCodec.REQUESTS, registry);
+  }
+
   public Topic<FileState> files() {
     return new Topic<>(topics.files(), AvroCodec.FILES, registry);
   }

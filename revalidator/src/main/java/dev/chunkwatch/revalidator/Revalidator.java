@@ -10,6 +10,8 @@ import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.queue.AnswerSender;
 import dev.chunkwatch.revalidator.queue.RequestConsumer;
 import dev.chunkwatch.revalidator.queue.RequestDispatcher;
+import dev.chunkwatch.revalidator.rights.UserGuards;
+import dev.chunkwatch.revalidator.routing.Forwarder;
 import dev.chunkwatch.revalidator.routing.RequestForwarder;
 import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
 import dev.chunkwatch.schemas.AlertJson;
@@ -40,6 +42,8 @@ public final class Revalidator implements Role {
   public enum Duty {
     /** Its share of the requests topic. */
     SHARE,
+    /** The same in one user's own stack, whatever names the writers had. */
+    EMBEDDED,
     /** Requests forwarded to it because only its host can see the target. */
     OWN_HOST,
     /** Requests forwarded to it because it runs as the user who wrote the target. */
@@ -60,20 +64,27 @@ public final class Revalidator implements Role {
     String host = config.host();
     sender = new AnswerSender(kafka);
     forwarder = new RequestForwarder(kafka, host);
-    RequestDispatcher.Forwarder forwarding =
-        duties.contains(Duty.SHARE) ? forwarder::forward : (key, digests, request) -> false;
+    boolean embedded = duties.contains(Duty.EMBEDDED);
+    UserGuards users = new UserGuards(ownUser());
+    // What an embedded stack is told is its own user's word, unless a site agent feeds it.
+    RequestDispatcher.Guards guards =
+        (key, request) ->
+            users.isNeededFor(request.getUser()) && (!embedded || forwarder.hasAgent(key, request))
+                ? users.of(Objects.requireNonNull(request.getUser()))
+                : null;
+    Forwarder forwarding = embedded || duties.contains(Duty.SHARE) ? forwarder : Forwarder.NONE;
     dispatcher =
-        new RequestDispatcher(new RequestHandler(config), config.threads(), this::send, forwarding);
+        new RequestDispatcher(
+            new RequestHandler(config), config.threads(), this::send, forwarding, guards);
     DigestPageStore pages = new DigestPageStore();
     for (Duty duty : duties) {
       RevalidatorAddress address =
           switch (duty) {
-            case SHARE -> RevalidatorAddress.SHARED;
+            case SHARE, EMBEDDED -> RevalidatorAddress.SHARED;
             case OWN_HOST -> RevalidatorAddress.ofHost(host);
             case OWN_USER -> RevalidatorAddress.ofUser(ownUser());
           };
-      var topic = duty == Duty.SHARE ? kafka.requests() : kafka.localRequests();
-      consumers.add(new RequestConsumer(kafka, topic, address, host, pages, dispatcher));
+      consumers.add(new RequestConsumer(kafka, address, host, pages, dispatcher));
     }
     Gauge.builder("chunkwatch.revalidation.backlog", this::backlog)
         .description("Requests in hand, and records of the request topics not yet read")

@@ -28,6 +28,11 @@ public record Topics(String prefix) {
     return prefix + ".revalidation.local";
   }
 
+  /** Requests that are passed on to a site agent, under its host's name. */
+  public String nodeRequests() {
+    return prefix + ".revalidation.nodes";
+  }
+
   /** Compacted: a {@code FileState} under a target's {@link Key}. */
   public String files() {
     return prefix + ".files";

@@ -25,4 +25,9 @@ public final class Verdicts {
   public static boolean isSound(Verdict verdict) {
     return outcomeBesideGaps(verdict) == Outcome.INTACT;
   }
+
+  /** What a file's state lists in its answers for a Revalidate whose user could not read it. */
+  public static String refusalOf(String ask) {
+    return "refused:" + ask;
+  }
 }

@@ -49,6 +49,7 @@ import dev.chunkwatch.streams.projection.rename.EventForwarding;
 import dev.chunkwatch.streams.projection.rename.RenamedTargets;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
 import dev.chunkwatch.streams.projection.revalidation.ArrayHistories;
+import dev.chunkwatch.streams.projection.revalidation.PassedOnRequests;
 import dev.chunkwatch.streams.projection.revalidation.Provenances;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
@@ -95,6 +96,7 @@ public final class Rules {
           new AuthorJobs(),
           new RecentRuns(),
           new Revalidation(),
+          new PassedOnRequests(),
           new JobLifecycle(),
           new JobSettles(),
           new Expiry());

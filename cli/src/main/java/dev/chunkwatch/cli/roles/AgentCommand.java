@@ -71,7 +71,8 @@ public final class AgentCommand implements Callable<Integer> {
     } else if (Environment.clusterFile().isEmpty()) {
       throw new Refusal("--site needs a cluster; set CHUNKWATCH_KAFKA_CONFIG to its client file");
     }
-    try (SiteAgent agent = claim(folder)) {
+    try (SiteAgent agent = claim(folder);
+        SiteReading unusedReading = SiteReading.start(settings)) {
       Duration idleLimit = settings.get(Configuration.AGENT_IDLE);
       run(
           settings,

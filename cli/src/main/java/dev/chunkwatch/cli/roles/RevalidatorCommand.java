@@ -17,12 +17,12 @@ import picocli.CommandLine.Option;
 public final class RevalidatorCommand extends RoleCommand {
   @Option(
       names = "--local-only",
-      description = "Check only what is on this host's own disks, as on a compute node.")
+      description = "Check only what is on this host's own disks, where no site agent runs.")
   private boolean localOnly;
 
   @Option(
       names = "--own-only",
-      description = "Check only what this user has written, so that private folders can be read.")
+      description = "Check only what this user has written, where no site agent runs.")
   private boolean ownOnly;
 
   @Override

@@ -21,13 +21,15 @@ public final class RoleStarter {
   public static Revalidator startRevalidator(
       KafkaCluster kafka, Settings settings, List<Duty> duties, MeterRegistry meters)
       throws IOException {
-    RevalidatorConfig config =
-        new RevalidatorConfig(
-            ProcessStat.hostName(),
-            settings.get(Configuration.THREADS),
-            settings.get(Configuration.READ_RATE),
-            settings.get(Configuration.ROOTS));
-    return new Revalidator(kafka, config, duties, meters);
+    return new Revalidator(kafka, revalidatorConfig(settings), duties, meters);
+  }
+
+  static RevalidatorConfig revalidatorConfig(Settings settings) throws IOException {
+    return new RevalidatorConfig(
+        ProcessStat.hostName(),
+        settings.get(Configuration.THREADS),
+        settings.get(Configuration.READ_RATE),
+        settings.get(Configuration.ROOTS));
   }
 
   /**

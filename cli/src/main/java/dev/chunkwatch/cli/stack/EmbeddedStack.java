@@ -134,7 +134,8 @@ final class EmbeddedStack implements AutoCloseable {
     outlets.ifPresent(all -> health.watch(scope.own(new Notifier(kafka, all, health.meters()))));
     health.watch(
         scope.own(
-            RoleStarter.startRevalidator(kafka, settings, List.of(Duty.SHARE), health.meters())));
+            RoleStarter.startRevalidator(
+                kafka, settings, List.of(Duty.EMBEDDED), health.meters())));
     monitor.running().get();
     while (site != null
         && !health.isReady()

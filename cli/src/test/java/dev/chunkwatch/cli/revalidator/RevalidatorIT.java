@@ -118,7 +118,8 @@ class RevalidatorIT {
     Key store = store("a.zarr", 2);
     String glob = folder + "/*.zarr";
     sendRaw(store.toString(), new byte[] {1, 2, 3});
-    sendRaw("no key", AvroCodec.REQUESTS.encode(new Request(request("unusable"), null)));
+    sendRaw(
+        "no key", AvroCodec.REQUESTS.encode(new Request(request("unusable"), null, null, null)));
     sendRaw(null, null);
     var wrong = new ChunkWrite("1", (long) CHUNK_BYTES, 7, false, 0L, 0L, 0L, null);
     send(store, new DigestPage("writer", "job", List.of(wrong)));
@@ -149,7 +150,7 @@ class RevalidatorIT {
             new ByteArraySerializer())) {
       monitor.initTransactions();
       monitor.beginTransaction();
-      byte[] aborted = AvroCodec.REQUESTS.encode(new Request(request("aborted"), null));
+      byte[] aborted = AvroCodec.REQUESTS.encode(new Request(request("aborted"), null, null, null));
       monitor.send(new ProducerRecord<>(topics.requests(), store.toString(), aborted)).get();
       monitor.abortTransaction();
     }
@@ -330,7 +331,7 @@ class RevalidatorIT {
   }
 
   private void send(Key key, Object body, String user) throws Exception {
-    sendRaw(key.toString(), AvroCodec.REQUESTS.encode(new Request(body, user)));
+    sendRaw(key.toString(), AvroCodec.REQUESTS.encode(new Request(body, user, null, null)));
   }
 
   private void sendRaw(String key, byte[] value) throws Exception {

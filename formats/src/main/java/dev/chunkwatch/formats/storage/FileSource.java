@@ -19,18 +19,25 @@ final class FileSource implements ByteSource {
   private final Path path;
   private final FileChannel channel;
   private final long size;
+  private final ReadGuard guard;
 
-  private FileSource(Path path, FileChannel channel, long size) {
+  private FileSource(Path path, FileChannel channel, long size, ReadGuard guard) {
     this.path = path;
     this.channel = channel;
     this.size = size;
+    this.guard = guard;
   }
 
   /** Opens a path that is known to be permitted and a regular file, not a link to one. */
-  static ByteSource open(Path file) throws IOException {
-    FileChannel channel = FileChannel.open(file, READ_ONLY);
+  static ByteSource open(Path file, ReadGuard guard) throws IOException {
+    // A guard may give a link of its own to the file that it has judged.
+    FileChannel channel =
+        guard.open(
+            file,
+            given ->
+                given.equals(file) ? FileChannel.open(file, READ_ONLY) : FileChannel.open(given));
     try {
-      return new FileSource(file, channel, channel.size());
+      return new FileSource(file, channel, channel.size(), guard);
     } catch (IOException e) {
       channel.close();
       throw e;
@@ -58,7 +65,7 @@ final class FileSource implements ByteSource {
 
   @Override
   public Optional<SideFile> sideFile(SideFile.Kind kind) throws IOException {
-    return LocalSideFiles.find(path, kind);
+    return LocalSideFiles.find(path, kind, guard);
   }
 
   @Override

@@ -41,9 +41,9 @@ final class LocalFolder implements StorageEntry.Folder {
 
   @Override
   public void list(Consumer<String> names) throws IOException {
-    try (DirectoryStream<Path> children = Files.newDirectoryStream(path)) {
+    try (DirectoryStream<Path> children = storage.guard().list(path)) {
       for (Path child : children) {
-        names.accept(nameOf(child));
+        names.accept(nameOf(path.resolve(child.getFileName())));
       }
     } catch (DirectoryIteratorException e) {
       throw e.getCause();
@@ -65,6 +65,7 @@ final class LocalFolder implements StorageEntry.Folder {
 
   @Override
   public boolean contains(String name) throws IOException {
+    storage.guard().reach(path.resolve(name));
     try {
       Files.readAttributes(
           path.resolve(name), BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
@@ -80,6 +81,7 @@ final class LocalFolder implements StorageEntry.Folder {
     BasicFileAttributes attributes;
     try {
       child = nonAsciiNames.containsKey(name) ? nonAsciiNames.get(name) : path.resolve(name);
+      storage.guard().reach(child);
       attributes =
           Files.readAttributes(child, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
     } catch (NoSuchFileException e) {

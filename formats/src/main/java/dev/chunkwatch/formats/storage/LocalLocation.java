@@ -33,6 +33,7 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
   @Override
   public Optional<Instant> modified() {
     try {
+      storage.guard().reach(path);
       return Optional.of(Files.getLastModifiedTime(path).toInstant());
     } catch (IOException e) {
       return Optional.empty();
@@ -57,7 +58,7 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
     if (relative != null) {
       candidates.add(path.resolveSibling(relative));
       candidates.add(withoutLinks().resolveSibling(relative));
-      if (Files.isRegularFile(relative)) {
+      if (storage.guard().canReach(relative.toAbsolutePath()) && Files.isRegularFile(relative)) {
         candidates.add(relative.toAbsolutePath());
       }
     }
@@ -67,6 +68,7 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
   @Override
   public String version() {
     try {
+      storage.guard().reach(path);
       BasicFileAttributes attributes = Files.readAttributes(path, BasicFileAttributes.class);
       return attributes.size() + " " + attributes.lastModifiedTime().to(TimeUnit.NANOSECONDS);
     } catch (IOException e) {
@@ -81,6 +83,7 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
 
   private Path withoutLinks() {
     try {
+      storage.guard().reach(path);
       return path.toRealPath();
     } catch (IOException e) {
       return path;

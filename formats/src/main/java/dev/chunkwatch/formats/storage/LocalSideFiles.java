@@ -20,7 +20,8 @@ final class LocalSideFiles {
   private LocalSideFiles() {}
 
   /** The guard makes only regular files, so a link or a pipe with the name does not count. */
-  static Optional<SideFile> find(Path realFile, SideFile.Kind kind) throws IOException {
+  static Optional<SideFile> find(Path realFile, SideFile.Kind kind, ReadGuard guard)
+      throws IOException {
     Path path = pathBeside(realFile, kind);
     PosixFileAttributes attributes;
     try {
@@ -41,7 +42,8 @@ final class LocalSideFiles {
             && !attributes.permissions().contains(PosixFilePermission.OTHERS_WRITE)
             && (attributes.owner().equals(Files.getOwner(realFile))
                 || attributes.owner().getName().equals(System.getProperty("user.name")));
-    return Optional.of(new SideFile(attributes.size(), trusted, () -> FileSource.open(path)));
+    return Optional.of(
+        new SideFile(attributes.size(), trusted, () -> FileSource.open(path, guard)));
   }
 
   private static Path pathBeside(Path file, SideFile.Kind kind) {

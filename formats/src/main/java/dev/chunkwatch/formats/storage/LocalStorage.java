@@ -12,9 +12,15 @@ public final class LocalStorage {
   static final LocalStorage UNRESTRICTED = new LocalStorage(List.of(Path.of("/")));
 
   private final List<Path> realRoots = new ArrayList<>();
+  private final ReadGuard guard;
+
+  public LocalStorage(List<Path> roots) {
+    this(roots, ReadGuard.NONE);
+  }
 
   /** A root that does not exist permits nothing. */
-  public LocalStorage(List<Path> roots) {
+  public LocalStorage(List<Path> roots, ReadGuard guard) {
+    this.guard = guard;
     for (Path root : roots) {
       try {
         realRoots.add(root.toRealPath());
@@ -29,8 +35,13 @@ public final class LocalStorage {
     return new LocalLocation(this, path.toAbsolutePath());
   }
 
+  ReadGuard guard() {
+    return guard;
+  }
+
   /** The path without links, if that is permitted. */
   Path resolve(Path path) throws IOException {
+    guard.reach(path);
     Path resolved = path.toRealPath();
     if (realRoots.stream().noneMatch(resolved::startsWith)) {
       throw new FileSystemException(path.toString(), null, "it lies outside the permitted roots");
@@ -50,6 +61,6 @@ public final class LocalStorage {
     if (!attributes.isRegularFile()) {
       throw new FileSystemException(real.toString(), null, "it is not a regular file");
     }
-    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real));
+    return new StorageEntry.File(attributes.size(), () -> FileSource.open(real, guard));
   }
 }

@@ -20,7 +20,8 @@ public final class ZipStorage implements Closeable {
    */
   public static ZipStorage open(Location file) throws IOException {
     if (file instanceof LocalLocation local) {
-      return new ZipStorage(new ZipFile(local.realPath().toFile()));
+      return new ZipStorage(
+          local.storage().guard().open(local.realPath(), path -> new ZipFile(path.toFile())));
     }
     // The open file outlives its name.
     try (LocalCopy copy =

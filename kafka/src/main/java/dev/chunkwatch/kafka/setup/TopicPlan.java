@@ -60,6 +60,7 @@ public record TopicPlan(
         forHistory(topics.deadLetters(), history),
         expiring(topics.requests(), partitions, REQUEST_RETENTION),
         expiring(topics.localRequests(), 1, REQUEST_RETENTION),
+        expiring(topics.nodeRequests(), partitions, REQUEST_RETENTION),
         compacted(topics.files(), partitions, Map.of()),
         compacted(topics.jobs(), partitions, Map.of()),
         // Only closed segments are compacted, and a console reads the open one whole as it starts.

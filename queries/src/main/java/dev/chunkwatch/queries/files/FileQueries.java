@@ -1,12 +1,17 @@
 package dev.chunkwatch.queries.files;
 
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Finding;
+import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Revalidate;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordType;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
@@ -15,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the key that a path was written under, and gets new verdicts. */
 public record FileQueries(RecordSource source) {
@@ -60,9 +66,7 @@ public record FileQueries(RecordSource source) {
     List<String> keys = targets.stream().map(Key::toString).distinct().toList();
     try (var files =
         new LatestRecords<>(
-            source,
-            RecordQuery.of(RecordType.FILES, keys),
-            file -> file.getAnswers().contains(request.getId()) ? file : null)) {
+            source, RecordQuery.of(RecordType.FILES, keys), file -> answerTo(request, file))) {
       // A writer may change one target's state again before the last of the others is answered.
       Map<String, FileState> answered = new HashMap<>();
       files.onChange(answered::put);
@@ -72,6 +76,26 @@ public record FileQueries(RecordSource source) {
           .map(key -> answered.getOrDefault(key.toString(), unanswered(key)))
           .toList();
     }
+  }
+
+  private static @Nullable FileState answerTo(Revalidate request, FileState file) {
+    if (!file.getAnswers().contains(Verdicts.refusalOf(request.getId()))) {
+      return file.getAnswers().contains(request.getId()) ? file : null;
+    }
+    String why = "It was not checked: some or all of it could not be read with your rights.";
+    var finding =
+        new Finding(FindingKind.UNREADABLE.word(), Outcome.UNVERIFIED, null, null, null, why);
+    Verdict refusal =
+        Verdict.newBuilder()
+            .setRequest(request.getId())
+            .setPath(file.getPath())
+            .setFormat("unknown")
+            .setOutcome(Outcome.UNVERIFIED)
+            .setExplanation(why)
+            .setFindings(List.of(finding))
+            .setCheckedAt(file.getUpdatedAt())
+            .build();
+    return FileState.newBuilder(file).setVerdict(refusal).build();
   }
 
   private static Revalidate newRequest() {

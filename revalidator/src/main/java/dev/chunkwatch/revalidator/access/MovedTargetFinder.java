@@ -24,18 +24,12 @@ public final class MovedTargetFinder {
   private static final int MAX_ENTRIES = 20_000;
   private static final int MAX_SUBFOLDERS = 100;
 
-  private final TargetAccess access;
-
   /** The last folder listed, since the files of one folder tend to go missing together. */
   private @Nullable Listing listing;
 
   /** {@code state} is the folder's own identity when it was listed. */
   private record Listing(
       Path folder, @Nullable String state, Map<String, Path> byIdentity, List<Path> subfolders) {}
-
-  public MovedTargetFinder(TargetAccess access) {
-    this.access = access;
-  }
 
   /**
    * Inode, size and modification time, which a rename keeps; null if nothing is there. The inode
@@ -51,7 +45,7 @@ public final class MovedTargetFinder {
     }
   }
 
-  public Optional<Path> find(Path former, String identity) {
+  public Optional<Path> find(Path former, String identity, TargetAccess access) {
     Path folder = former;
     while (folder.getParent() != null && !Files.isDirectory(folder)) {
       folder = folder.getParent();
@@ -59,7 +53,8 @@ public final class MovedTargetFinder {
     if (folder.equals(former) || !access.permits(folder)) {
       return Optional.empty();
     }
-    Listing near = list(folder);
+    Listing near =
+        mayList(folder, access) ? list(folder) : new Listing(folder, null, Map.of(), List.of());
     Path rest = folder.relativize(former);
     List<Path> candidates = new ArrayList<>();
     Stream.ofNullable(near.byIdentity().get(identity)).forEach(candidates::add);
@@ -75,6 +70,15 @@ public final class MovedTargetFinder {
         .map(TargetAccess::withoutLinks)
         .filter(path -> !path.equals(former))
         .findFirst();
+  }
+
+  /** The kept listing may have been made for another user. */
+  private static boolean mayList(Path folder, TargetAccess access) {
+    try {
+      return access.guard().open(folder, permitted -> true);
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   private synchronized Listing list(Path folder) {

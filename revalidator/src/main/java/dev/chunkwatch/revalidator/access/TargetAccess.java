@@ -1,6 +1,7 @@
 package dev.chunkwatch.revalidator.access;
 
 import dev.chunkwatch.formats.check.ReadFailures;
+import dev.chunkwatch.formats.storage.ReadGuard;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -22,6 +23,7 @@ public final class TargetAccess {
 
   private final String host;
   private final List<Path> roots;
+  private final ReadGuard guard;
 
   /** Why a target is not read. */
   public static final class Inaccessible extends Exception {
@@ -51,8 +53,21 @@ public final class TargetAccess {
 
   /** With no roots, any path may be read. */
   public TargetAccess(String host, List<Path> roots) {
+    this(host, roots, ReadGuard.NONE);
+  }
+
+  private TargetAccess(String host, List<Path> roots, ReadGuard guard) {
+    this.guard = guard;
     this.host = host;
     this.roots = roots.isEmpty() ? List.of(Path.of("/")) : roots;
+  }
+
+  public TargetAccess guardedBy(ReadGuard rights) {
+    return new TargetAccess(host, roots, rights);
+  }
+
+  public ReadGuard guard() {
+    return guard;
   }
 
   public List<Path> roots() {
@@ -79,6 +94,7 @@ public final class TargetAccess {
     }
     try {
       Path path = Path.of(target.path());
+      guard.reach(path);
       if (!permits(path)) {
         throw new Inaccessible(
             FindingKind.OUTSIDE_ROOTS, "it lies outside the revalidator's roots");
@@ -115,8 +131,14 @@ public final class TargetAccess {
     }
   }
 
-  /** Whether the path is within the roots. The answer does not reveal whether it exists. */
+  /**
+   * Whether the path is within the roots, and the guard lets it be reached. The answer does not
+   * reveal whether it exists.
+   */
   public boolean permits(Path path) {
+    if (!guard.canReach(path)) {
+      return false;
+    }
     Path real = withoutLinks(path);
     return roots.stream().map(TargetAccess::withoutLinks).anyMatch(real::startsWith);
   }

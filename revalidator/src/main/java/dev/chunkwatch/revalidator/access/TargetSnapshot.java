@@ -97,6 +97,7 @@ public record TargetSnapshot(
         throw new InterruptedException();
       }
       try {
+        access.guard().reach(path);
         Map<String, Object> status = Files.readAttributes(path, ATTRIBUTES, NOFOLLOW_LINKS);
         if (Boolean.TRUE.equals(status.get("isDirectory"))) {
           list(path, name);
@@ -112,12 +113,13 @@ public record TargetSnapshot(
     }
 
     private void list(Path folder, long name) throws IOException, InterruptedException {
-      try (DirectoryStream<Path> entries = Files.newDirectoryStream(folder)) {
+      try (DirectoryStream<Path> entries = access.guard().list(folder)) {
         for (Path entry : entries) {
           if (files > maxFiles) {
             return;
           }
-          visit(entry, StableHash.mix(name, StableHash.of(entry.getFileName().toString())));
+          Path last = entry.getFileName();
+          visit(folder.resolve(last), StableHash.mix(name, StableHash.of(last.toString())));
         }
       }
     }

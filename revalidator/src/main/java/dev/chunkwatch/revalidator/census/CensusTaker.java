@@ -85,8 +85,14 @@ public final class CensusTaker {
     return !LOCAL_FILE_SYSTEMS.contains(Files.getFileStore(existing).type());
   }
 
-  private static boolean isStore(Path folder) {
-    return STORE_MARKERS.stream().anyMatch(marker -> Files.isRegularFile(folder.resolve(marker)));
+  private boolean isStore(Path folder) {
+    return STORE_MARKERS.stream()
+        .map(folder::resolve)
+        .anyMatch(
+            marker ->
+                Files.isDirectory(folder)
+                    && access.guard().canReach(marker)
+                    && Files.isRegularFile(marker));
   }
 
   /** A walk that lists only the folders which a glob can lead into. */
@@ -97,6 +103,7 @@ public final class CensusTaker {
       if (Thread.interrupted()) {
         throw new InterruptedException();
       }
+      access.guard().reach(path);
       if (Files.isSymbolicLink(path) && !access.permits(path)) {
         throw new IOException("out of reach");
       }
@@ -132,10 +139,10 @@ public final class CensusTaker {
     private List<Path> list(Path folder, String pattern) throws IOException {
       PathMatcher matcher = Glob.nameMatcher(pattern);
       List<Path> entries = new ArrayList<>();
-      try (DirectoryStream<Path> listing = Files.newDirectoryStream(folder)) {
+      try (DirectoryStream<Path> listing = access.guard().list(folder)) {
         for (Path entry : listing) {
           if (matcher.matches(entry.getFileName())) {
-            entries.add(entry);
+            entries.add(folder.resolve(entry.getFileName()));
           }
         }
       } catch (NoSuchFileException e) {

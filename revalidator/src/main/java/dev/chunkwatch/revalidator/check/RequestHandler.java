@@ -13,6 +13,7 @@ import dev.chunkwatch.formats.KeyReport;
 import dev.chunkwatch.formats.Verifier;
 import dev.chunkwatch.formats.VerifyOptions;
 import dev.chunkwatch.formats.storage.LocalStorage;
+import dev.chunkwatch.formats.storage.ReadGuard;
 import dev.chunkwatch.formats.workers.ResourceLimits;
 import dev.chunkwatch.revalidator.access.MovedTargetFinder;
 import dev.chunkwatch.revalidator.access.ReadRateLimiter;
@@ -33,6 +34,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Computes the answer to one request. Any number of threads may call it, and share its limits. */
@@ -60,7 +62,7 @@ public final class RequestHandler {
     long share = heapBytes / 8 * 3;
     long rate = config.readBytesPerSecond();
     this.access = new TargetAccess(config);
-    this.moved = new MovedTargetFinder(access);
+    this.moved = new MovedTargetFinder();
     this.verifier = new Verifier(new ResourceLimits(config.threads(), share));
     this.options =
         VerifyOptions.DEFAULT.withRoots(access.roots()).withOnRead(new ReadRateLimiter(rate));
@@ -68,6 +70,26 @@ public final class RequestHandler {
         rate == 0 ? SHORT_BYTES : Math.min(SHORT_BYTES / SHORT_SECONDS, rate) * SHORT_SECONDS;
     this.digestMib = (int) Math.min(share / MIB, Integer.MAX_VALUE);
     this.digestMemory = new Semaphore(digestMib, true);
+  }
+
+  private RequestHandler(RequestHandler shared, TargetAccess access, VerifyOptions options) {
+    this.access = access;
+    this.options = options;
+    this.moved = shared.moved;
+    this.verifier = shared.verifier;
+    this.shortBytes = shared.shortBytes;
+    this.digestMib = shared.digestMib;
+    this.digestMemory = shared.digestMemory;
+  }
+
+  /** A handler that shares this one's limits, and reads nothing that the guard refuses. */
+  public RequestHandler guardedBy(ReadGuard guard) {
+    return new RequestHandler(this, access.guardedBy(guard), options.withGuard(guard));
+  }
+
+  /** A handler that shares this one's limits, and reports the size of each read. */
+  public RequestHandler reportingTo(LongConsumer onRead) {
+    return new RequestHandler(this, access, options.withOnRead(options.onRead().andThen(onRead)));
   }
 
   /** A snapshot that stops early in a large store; null for a target that cannot be accessed. */
@@ -131,7 +153,7 @@ public final class RequestHandler {
       verdict.setStamp(StableHash.of(e.kind().word()));
       if (verdict.getMissing() && request.getIdentity() != null) {
         moved
-            .find(Path.of(key.path()), request.getIdentity())
+            .find(Path.of(key.path()), request.getIdentity(), access)
             .ifPresent(path -> verdict.setMovedTo(path.toString()));
       }
       return verdict;
@@ -189,7 +211,8 @@ public final class RequestHandler {
   }
 
   private TargetReader readerOf(Path target) {
-    return new TargetReader(verifier, options, new LocalStorage(access.roots()), target);
+    return new TargetReader(
+        verifier, options, new LocalStorage(access.roots(), access.guard()), target);
   }
 
   public Census census(CensusRequest request) throws InterruptedException {

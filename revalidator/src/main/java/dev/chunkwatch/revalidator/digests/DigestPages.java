@@ -23,7 +23,7 @@ public final class DigestPages implements AutoCloseable {
   }
 
   public void add(DigestPage page) {
-    add(AvroCodec.REQUESTS.encode(new Request(page, null)), page.getChanges().size());
+    add(AvroCodec.REQUESTS.encode(new Request(page, null, null, null)), page.getChanges().size());
   }
 
   /** Takes an encoded {@code Request} that holds a page. */

@@ -4,10 +4,10 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /** Thread pools that do not keep the process alive, since a thread may hang on a dead mount. */
-final class DaemonPools {
+public final class DaemonPools {
   private DaemonPools() {}
 
-  static ScheduledThreadPoolExecutor timer(String name) {
+  public static ScheduledThreadPoolExecutor timer(String name) {
     return pool(name, 1);
   }
 

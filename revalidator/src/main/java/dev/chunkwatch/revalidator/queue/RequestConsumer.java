@@ -9,11 +9,12 @@ import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.revalidator.digests.DigestPageStore;
 import dev.chunkwatch.revalidator.routing.RevalidatorAddress;
-import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
@@ -37,14 +38,20 @@ public final class RequestConsumer {
   private static final Duration COMMIT_TIMEOUT = Duration.ofSeconds(1);
   private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
-  /** Past this many unanswered requests, the rest wait in Kafka. */
-  private static final int MAX_UNANSWERED = 20_000;
+  /** A site has thousands of agents, so each talks to Kafka seldom while it has no work. */
+  private static final Map<String, Integer> AGENT_SETTINGS =
+      Map.of(
+          ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 10_000,
+          ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 45_000,
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 5_000);
+
+  private static final Duration AGENT_COMMIT_INTERVAL = Duration.ofSeconds(2);
 
   private final KafkaCluster kafka;
   private final Topic<Request> topic;
   private final Map<String, Object> settings = new HashMap<>();
   private final RevalidatorAddress address;
-  private final RequestDispatcher dispatcher;
+  private final RequestTaker dispatcher;
   private final DigestPageStore pages;
   private final Retries retries;
   private final Thread poller = new Thread(this::serve, "chunkwatch-revalidator");
@@ -55,13 +62,12 @@ public final class RequestConsumer {
   /** Starts consuming the requests for that address. */
   public RequestConsumer(
       KafkaCluster kafka,
-      Topic<Request> topic,
       RevalidatorAddress address,
       String host,
       DigestPageStore pages,
-      RequestDispatcher dispatcher) {
+      RequestTaker dispatcher) {
     this.kafka = kafka;
-    this.topic = topic;
+    this.topic = address.topic(kafka);
     this.address = address;
     this.pages = pages;
     this.dispatcher = dispatcher;
@@ -76,6 +82,9 @@ public final class RequestConsumer {
     settings.put(
         ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
         CooperativeStickyAssignor.class.getName());
+    if (address.agent()) {
+      settings.putAll(AGENT_SETTINGS);
+    }
     poller.setDaemon(true);
     poller.start();
   }
@@ -128,21 +137,34 @@ public final class RequestConsumer {
     private final TopicReader reader = new TopicReader(kafka, settings);
     private final Map<TopicPartition, RequestPartition> partitionStates = new HashMap<>();
     private final Map<TopicPartition, OffsetAndMetadata> committed = new HashMap<>();
+    private long committedAt = System.nanoTime();
 
     void pollUntilClosed() throws InterruptedException {
       reader.handle(
           topic,
-          key -> address.covers(Key.parse(key)),
+          address::covers,
           record ->
               requestsOf(topic.partition(record.partition())).accept(record, System.nanoTime()));
       reader.subscribe(topic, this);
       while (closed.getCount() > 0) {
         poll();
-        reader.setPaused(reader.assignment(), dispatcher.unanswered() >= MAX_UNANSWERED);
+        pauseUnwanted();
         partitionStates.values().forEach(requests -> requests.forgetStrayPages(System.nanoTime()));
         commitProgress();
         unread = reader.lag();
       }
+    }
+
+    /** A site agent is given every partition, and reads only the one that has its host's key. */
+    private void pauseUnwanted() {
+      Set<TopicPartition> assigned = reader.assignment();
+      Collection<TopicPartition> wanted = new ArrayList<>(assigned);
+      if (dispatcher.isFull()) {
+        wanted.clear();
+      } else if (address.agent() && !assigned.isEmpty()) {
+        wanted.retainAll(Set.of(reader.partitionOf(topic, Objects.requireNonNull(address.host()))));
+      }
+      assigned.forEach(one -> reader.setPaused(Set.of(one), !wanted.contains(one)));
     }
 
     /** Stays in the group while the registry is away, so that running checks go on. */
@@ -161,6 +183,10 @@ public final class RequestConsumer {
     }
 
     private void commitProgress() {
+      if (address.agent() && System.nanoTime() - committedAt < AGENT_COMMIT_INTERVAL.toNanos()) {
+        return;
+      }
+      committedAt = System.nanoTime();
       Map<TopicPartition, OffsetAndMetadata> offsets = answered(partitionStates.keySet());
       offsets.entrySet().removeAll(committed.entrySet());
       if (!offsets.isEmpty()) {
@@ -188,6 +214,7 @@ public final class RequestConsumer {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      pauseUnwanted();
       member = reader;
     }
 

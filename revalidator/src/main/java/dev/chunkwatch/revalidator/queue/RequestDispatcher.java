@@ -3,21 +3,20 @@ package dev.chunkwatch.revalidator.queue;
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.ChunkRequest;
-import dev.chunkwatch.avro.ChunkVerdict;
 import dev.chunkwatch.avro.Envelope;
-import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.StampRequest;
-import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.revalidator.access.TargetSnapshot;
 import dev.chunkwatch.revalidator.check.RequestHandler;
 import dev.chunkwatch.revalidator.digests.DigestPages;
+import dev.chunkwatch.revalidator.rights.UserGuard;
+import dev.chunkwatch.revalidator.routing.Forwarder;
 import dev.chunkwatch.revalidator.suspension.SuspensionCheck;
-import dev.chunkwatch.revalidator.verdict.VerdictConverter;
+import dev.chunkwatch.revalidator.verdict.Answers;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -31,7 +30,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -41,7 +39,7 @@ import org.slf4j.LoggerFactory;
  * pools, so that none waits behind a slower kind. A request replaces an unanswered one with the
  * same question, whose reading may have begun before the change that prompted the new one.
  */
-public final class RequestDispatcher implements AutoCloseable {
+public final class RequestDispatcher implements RequestTaker, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RequestDispatcher.class);
 
   /** After this long a chunk or a census is answered as unknown, even if its read never returns. */
@@ -52,17 +50,22 @@ public final class RequestDispatcher implements AutoCloseable {
     void send(Key key, Envelope answer, Runnable whenSent);
   }
 
-  /** Forwards a request that another revalidator should answer, and returns false for the rest. */
-  public interface Forwarder {
-    boolean forward(Key key, @Nullable DigestPages pages, Request request)
-        throws InterruptedException, IOException;
+  /** Gives the guard for a request's reads, or null if it needs none. */
+  public interface Guards {
+    Guards NONE = (key, request) -> null;
+
+    @Nullable UserGuard of(Key key, Request request) throws InterruptedException, IOException;
   }
+
+  /** Past this many unanswered requests, the rest wait in Kafka. */
+  private static final int MAX_UNANSWERED = 20_000;
 
   /** Stands for the answer to a request that was forwarded. */
   private static final Object FORWARDED = new Object();
 
   private final RequestHandler handler;
   private final Forwarder forwarder;
+  private final Guards guards;
   private final AnswerSink answers;
   private final SuspensionCheck suspensions = new SuspensionCheck();
   private final Duration timeout;
@@ -85,12 +88,13 @@ public final class RequestDispatcher implements AutoCloseable {
     void run() throws InterruptedException, IOException;
   }
 
-  /** What makes two requests the same. */
-  private record Question(Key key, Class<?> kind, String subject) {}
+  private interface Reading {
+    void run(RequestHandler reader) throws InterruptedException, IOException;
+  }
 
   public RequestDispatcher(
-      RequestHandler handler, int threads, AnswerSink answers, Forwarder forwarder) {
-    this(handler, threads, answers, forwarder, TIMEOUT);
+      RequestHandler handler, int threads, AnswerSink answers, Forwarder forwarder, Guards guards) {
+    this(handler, threads, answers, forwarder, guards, TIMEOUT);
   }
 
   RequestDispatcher(
@@ -98,53 +102,48 @@ public final class RequestDispatcher implements AutoCloseable {
       int threads,
       AnswerSink answers,
       Forwarder forwarder,
+      Guards guards,
       Duration timeout) {
     this.handler = handler;
     this.answers = answers;
     this.forwarder = forwarder;
+    this.guards = guards;
     this.timeout = timeout;
     this.shortChecks = DaemonPools.pool("chunkwatch-short-checks", threads);
     this.longChecks = DaemonPools.pool("chunkwatch-long-checks", 2);
   }
 
-  /**
-   * Submits a check of a whole target.
-   *
-   * @param origin identifies the request to {@link #abandon}
-   * @param user the user to whose revalidator it may be forwarded
-   * @param pages closed once they are not needed
-   * @param done run once the answer is in the log, or a later request has replaced this one
-   */
-  void submit(
-      Object origin,
-      Key key,
-      @Nullable String user,
-      RevalidationRequest request,
-      DigestPages pages,
-      Runnable done) {
-    Task task =
-        new Task(
-            origin,
-            new Question(key, RevalidationRequest.class, ""),
-            why ->
-                VerdictConverter.unverified(
-                    request.getId(), key.path(), FindingKind.INTERNAL_ERROR, why),
-            pages::close,
-            done);
-    Work classify =
-        () -> {
-          if (forwarder.forward(key, pages, new Request(request, user))) {
-            task.answer(FORWARDED);
-            return;
-          }
-          TargetSnapshot quickSnapshot = handler.quickSnapshot(key);
-          // Wait for the file system's timestamps to move on without occupying a thread.
-          task.schedule(
-              poolFor(request, quickSnapshot, pages),
-              quickSnapshot == null ? Duration.ZERO : quickSnapshot.timeUntilReliable(),
-              () -> task.answer(handler.verdict(key, request, pages, quickSnapshot)));
-        };
-    begin(task, shortChecks, classify);
+  @Override
+  public void submit(Object origin, Key key, Request request, DigestPages pages, Runnable done) {
+    Task task = new Task(origin, key, request, pages, done);
+    Object body = request.getBody();
+    if (body instanceof RevalidationRequest check) {
+      begin(task, shortChecks, () -> task.forwardOr(reader -> check(task, reader, check)));
+    } else if (body instanceof StampRequest stamp) {
+      begin(task, stamps, () -> task.forwardOr(reader -> stamp(task, reader, stamp)));
+    } else if (body instanceof ChunkRequest chunk) {
+      begin(task, chunks, () -> task.forwardOr(reader -> task.conclude(reader.chunk(key, chunk))));
+      task.limitTime();
+    } else if (body instanceof CensusRequest census) {
+      begin(task, censuses, () -> count(task, census));
+      task.limitTime();
+    } else if (body instanceof SuspensionRequest node) {
+      Work ask =
+          () -> task.answer(new SuspensionReport(node.getId(), suspensions.of(node.getWriters())));
+      begin(task, suspensionChecks, ask);
+    }
+  }
+
+  private void check(Task task, RequestHandler reader, RevalidationRequest request)
+      throws InterruptedException, IOException {
+    TargetSnapshot quickSnapshot = reader.quickSnapshot(task.key);
+    if (!task.passOnIfInDoubt()) {
+      // Wait for the file system's timestamps to move on without occupying a thread.
+      task.schedule(
+          poolFor(request, quickSnapshot, task.pages),
+          quickSnapshot == null ? Duration.ZERO : quickSnapshot.timeUntilReliable(),
+          () -> task.conclude(reader.verdict(task.key, request, task.pages, quickSnapshot)));
+    }
   }
 
   private ScheduledExecutorService poolFor(
@@ -155,68 +154,27 @@ public final class RequestDispatcher implements AutoCloseable {
     return handler.isShort(quickSnapshot, pages) ? shortChecks : longChecks;
   }
 
-  void submit(Object origin, Key key, @Nullable String user, StampRequest request, Runnable done) {
-    var question = new Question(key, StampRequest.class, "");
-    Task task = new Task(origin, question, why -> new Stamp(request.getId(), null), () -> {}, done);
-    Work classify =
-        () -> {
-          if (forwarder.forward(key, null, new Request(request, user))) {
-            task.answer(FORWARDED);
-            return;
-          }
-          TargetSnapshot quickSnapshot = handler.quickSnapshot(key);
-          if (quickSnapshot != null && RequestHandler.isComplete(quickSnapshot)) {
-            task.answer(new Stamp(request.getId(), quickSnapshot.stamp()));
-          } else {
-            task.schedule(
-                quickSnapshot == null ? stamps : longStamps,
-                Duration.ZERO,
-                () -> task.answer(handler.stamp(key, request)));
-          }
-        };
-    begin(task, stamps, classify);
-  }
-
-  void submit(Object origin, Key key, @Nullable String user, ChunkRequest request, Runnable done) {
-    var question = new Question(key, ChunkRequest.class, request.getKey());
-    var unknown = new ChunkVerdict(request.getKey(), Outcome.UNVERIFIED, List.of());
-    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    Work check =
-        () ->
-            task.answer(
-                forwarder.forward(key, null, new Request(request, user))
-                    ? FORWARDED
-                    : handler.chunk(key, request));
-    begin(task, chunks, check);
-    task.limitTime();
-  }
-
-  void submit(Object origin, Key key, @Nullable String user, CensusRequest request, Runnable done) {
-    var question = new Question(key, CensusRequest.class, request.getGlob());
-    var unknown = new Census(request.getGlob(), null, List.of());
-    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    begin(task, censuses, () -> task.answer(census(key, user, request)));
-    task.limitTime();
-  }
-
-  void submit(Object origin, Key key, SuspensionRequest request, Runnable done) {
-    var question = new Question(key, SuspensionRequest.class, "");
-    var unknown = new SuspensionReport(request.getId(), Suspension.UNKNOWN);
-    Task task = new Task(origin, question, why -> unknown, () -> {}, done);
-    Work check =
-        () ->
-            task.answer(
-                new SuspensionReport(request.getId(), suspensions.of(request.getWriters())));
-    begin(task, suspensionChecks, check);
+  private void stamp(Task task, RequestHandler reader, StampRequest request)
+      throws InterruptedException, IOException {
+    TargetSnapshot quickSnapshot = reader.quickSnapshot(task.key);
+    if (quickSnapshot != null && RequestHandler.isComplete(quickSnapshot)) {
+      task.conclude(new Stamp(request.getId(), quickSnapshot.stamp()));
+    } else {
+      task.schedule(
+          quickSnapshot == null ? stamps : longStamps,
+          Duration.ZERO,
+          () -> task.conclude(reader.stamp(task.key, request)));
+    }
   }
 
   /** Counts first, since only that tells whether the folder is shared or local to another host. */
-  private Object census(Key key, @Nullable String user, CensusRequest request)
-      throws InterruptedException, IOException {
-    Census census = handler.census(request);
-    return census.getCount() == null && forwarder.forward(key, null, new Request(request, user))
-        ? FORWARDED
-        : census;
+  private void count(Task task, CensusRequest request) throws InterruptedException, IOException {
+    Census census = task.reader().census(request);
+    if (census.getCount() == null && forwarder.forward(task.key, null, task.request)) {
+      task.answer(FORWARDED);
+    } else {
+      task.conclude(census);
+    }
   }
 
   private synchronized void begin(Task task, ScheduledExecutorService pool, Work work) {
@@ -234,8 +192,13 @@ public final class RequestDispatcher implements AutoCloseable {
     return unanswered.get();
   }
 
-  /** Drops the open requests of one origin without an answer. */
-  synchronized void abandon(Object origin) {
+  @Override
+  public boolean isFull() {
+    return unanswered() >= MAX_UNANSWERED;
+  }
+
+  @Override
+  public synchronized void abandon(Object origin) {
     for (Task task : List.copyOf(open.values())) {
       if (task.origin == origin && task.end()) {
         unanswered.decrementAndGet();
@@ -265,22 +228,50 @@ public final class RequestDispatcher implements AutoCloseable {
   private final class Task {
     private final Object origin;
     private final Question question;
-    private final Function<String, Object> fallback;
-    private final Runnable cleanUp;
+    private final Key key;
+    private final Request request;
+    private final DigestPages pages;
     private final Runnable done;
     private final List<Future<?>> steps = new ArrayList<>();
+    private volatile @Nullable UserGuard guard;
 
-    Task(
-        Object origin,
-        Question question,
-        Function<String, Object> fallback,
-        Runnable cleanUp,
-        Runnable done) {
+    Task(Object origin, Key key, Request request, DigestPages pages, Runnable done) {
       this.origin = origin;
-      this.question = question;
-      this.fallback = fallback;
-      this.cleanUp = cleanUp;
+      this.question = Question.of(key, request.getBody());
+      this.key = key;
+      this.request = request;
+      this.pages = pages;
       this.done = done;
+    }
+
+    /** A handler that reads only what the request's user could. */
+    RequestHandler reader() throws InterruptedException, IOException {
+      UserGuard rights = guards.of(key, request);
+      guard = rights;
+      return rights == null ? handler : handler.guardedBy(rights);
+    }
+
+    void forwardOr(Reading reading) throws InterruptedException, IOException {
+      if (forwarder.forward(key, pages, request)) {
+        answer(FORWARDED);
+      } else {
+        reading.run(reader());
+      }
+    }
+
+    boolean passOnIfInDoubt() throws InterruptedException, IOException {
+      UserGuard rights = guard;
+      return rights != null
+          && rights.isInDoubt()
+          && forwarder.passOn(key, pages, request)
+          && answer(FORWARDED);
+    }
+
+    /** Answers with what was found, unless a site agent can read more. */
+    void conclude(Object found) throws InterruptedException, IOException {
+      if (!passOnIfInDoubt()) {
+        answer(found);
+      }
     }
 
     void schedule(ScheduledExecutorService pool, Duration delay, Work work) {
@@ -309,7 +300,7 @@ public final class RequestDispatcher implements AutoCloseable {
     }
 
     private void fail(String why) {
-      if (answer(fallback.apply(why))) {
+      if (answer(Answers.unknown(key, request.getBody(), FindingKind.INTERNAL_ERROR, why))) {
         LOG.warn("Could not examine {}: {}", question.key(), why);
       }
     }
@@ -334,7 +325,7 @@ public final class RequestDispatcher implements AutoCloseable {
         return false;
       }
       steps.forEach(step -> step.cancel(true));
-      cleanUp.run();
+      pages.close();
       return true;
     }
 

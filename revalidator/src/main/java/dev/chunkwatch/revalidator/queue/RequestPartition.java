@@ -1,11 +1,9 @@
 package dev.chunkwatch.revalidator.queue;
 
 import dev.chunkwatch.avro.CensusRequest;
-import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.RevalidationRequest;
-import dev.chunkwatch.avro.StampRequest;
 import dev.chunkwatch.avro.SuspensionRequest;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.revalidator.digests.DigestPageStore;
@@ -15,7 +13,6 @@ import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 
 /**
  * The state of one partition of requests. It joins each request to the digest pages that came
@@ -27,7 +24,7 @@ final class RequestPartition implements AutoCloseable {
 
   private final RevalidatorAddress address;
   private final DigestPageStore store;
-  private final RequestDispatcher dispatcher;
+  private final RequestTaker dispatcher;
   private final OffsetTracker offsets = new OffsetTracker();
   private final Map<Key, WaitingPages> waitingPages = new HashMap<>();
 
@@ -40,8 +37,7 @@ final class RequestPartition implements AutoCloseable {
   }
 
   /** Requests for other addresses are ignored. */
-  RequestPartition(
-      RevalidatorAddress address, DigestPageStore store, RequestDispatcher dispatcher) {
+  RequestPartition(RevalidatorAddress address, DigestPageStore store, RequestTaker dispatcher) {
     this.address = address;
     this.store = store;
     this.dispatcher = dispatcher;
@@ -55,39 +51,32 @@ final class RequestPartition implements AutoCloseable {
     }
     // If routing fails, the partition is resumed at this record.
     offsets.advanceTo(record.offset());
-    route(record.offset(), Key.parse(record.key()), request, nanoTime);
+    if (address.takes(request)) {
+      String key = address.agent() ? String.valueOf(request.getKey()) : record.key();
+      route(record.offset(), Key.parse(key), request, nanoTime);
+    }
     offsets.advanceTo(record.offset() + 1);
   }
 
   private void route(long offset, Key key, Request received, long nanoTime) {
-    boolean shared = address.equals(RevalidatorAddress.SHARED);
-    if (!shared && !Objects.equals(address.user(), received.getUser())) {
+    Object body = received.getBody();
+    boolean aboutTarget = !(body instanceof CensusRequest || body instanceof SuspensionRequest);
+    if (aboutTarget && key.kind() != Key.Kind.TARGET) {
+      throw new IllegalArgumentException(key + " is not the key of a target");
+    } else if (body instanceof CensusRequest census && !address.coversHost(census.getHost())) {
       return;
     }
-    // A request that was forwarded here is not forwarded again.
-    String user = shared ? received.getUser() : null;
-    Object body = received.getBody();
-    if (body instanceof CensusRequest request) {
-      if (address.covers(request.getHost())) {
-        dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
-      }
-    } else if (body instanceof SuspensionRequest request) {
-      dispatcher.submit(this, key, request, offsets.hold(offset)::release);
-    } else if (key.kind() != Key.Kind.TARGET) {
-      throw new IllegalArgumentException(key + " is not the key of a target");
-    } else if (body instanceof ChunkRequest request) {
-      dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
-    } else if (body instanceof StampRequest request) {
-      dispatcher.submit(this, key, user, request, offsets.hold(offset)::release);
+    if (!(body instanceof DigestPage || body instanceof RevalidationRequest)) {
+      dispatcher.submit(this, key, received, new DigestPages(store), offsets.hold(offset)::release);
     } else {
       WaitingPages waiting =
           waitingPages.computeIfAbsent(
               key,
               unused -> new WaitingPages(new DigestPages(store), offsets.hold(offset), nanoTime));
       waiting.hold().extendTo(offset);
-      if (body instanceof RevalidationRequest request) {
+      if (body instanceof RevalidationRequest) {
         waitingPages.remove(key);
-        dispatcher.submit(this, key, user, request, waiting.pages(), waiting.hold()::release);
+        dispatcher.submit(this, key, received, waiting.pages(), waiting.hold()::release);
       } else {
         waiting.pages().add((DigestPage) body);
         waitingPages.put(key, new WaitingPages(waiting.pages(), waiting.hold(), nanoTime));

@@ -189,7 +189,8 @@ class RequestPartitionTest {
     DigestPages garbage = new DigestPages(new DigestPageStore());
     garbage.add(new byte[] {1}, 1);
 
-    dispatcher.submit(this, target("a", 1), null, request("a", 1), garbage, () -> {});
+    dispatcher.submit(
+        this, target("a", 1), new Request(request("a", 1), null, null, null), garbage, () -> {});
 
     Verdict verdict = next().verdict();
     assertThat(verdict.getOutcome()).isEqualTo(Outcome.UNVERIFIED);
@@ -217,6 +218,7 @@ class RequestPartitionTest {
             2,
             (key, answer, whenSent) -> answers.add(new Answer(answer.getBody(), whenSent)),
             (key, pages, request) -> false,
+            RequestDispatcher.Guards.NONE,
             timeout);
     partition = new RequestPartition(RevalidatorAddress.SHARED, new DigestPageStore(), dispatcher);
   }
@@ -234,7 +236,8 @@ class RequestPartitionTest {
   }
 
   private TopicRecord<Request> record(Key key, Object body) {
-    return new TopicRecord<>(key.toString(), new Request(body, null), 0, offset++, Instant.EPOCH);
+    return new TopicRecord<>(
+        key.toString(), new Request(body, null, null, null), 0, offset++, Instant.EPOCH);
   }
 
   private Answer next() throws InterruptedException {

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
+import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.schemas.Key;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,12 @@ public sealed interface EngineOutput {
   record Fact(Key key, Object body) implements EngineOutput {}
 
   /** For a revalidator, preferably one that runs as {@code user}. */
-  record RevalidatorWork(Key key, Object body, @Nullable String user) implements EngineOutput {}
+  record RevalidatorWork(Key key, Object body, @Nullable String user, @Nullable String host)
+      implements EngineOutput {
+    public Request request() {
+      return new Request(body, user, host, null);
+    }
+  }
 
   /** An alert that has fired, changed or resolved. */
   record AlertChange(Alert alert) implements EngineOutput {}

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
-import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AvroCodec;
 
@@ -31,10 +30,7 @@ public final class RecordSize {
     if (output instanceof EngineOutput.Fact fact) {
       check("a fact", fact.key(), AvroCodec.EVENTS.encode(new Envelope(fact.body())));
     } else if (output instanceof EngineOutput.RevalidatorWork work) {
-      check(
-          "a request",
-          work.key(),
-          AvroCodec.REQUESTS.encode(new Request(work.body(), work.user())));
+      check("a request", work.key(), AvroCodec.REQUESTS.encode(work.request()));
     } else if (output instanceof EngineOutput.AlertChange change) {
       // Its Avro form is one of the key's rows.
       check("an alert", change.alert().getId(), AlertJson.format(change.alert()).getBytes(UTF_8));

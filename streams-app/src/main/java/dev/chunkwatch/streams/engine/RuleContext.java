@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
@@ -80,8 +81,16 @@ public abstract sealed class RuleContext
     transaction.output(new EngineOutput.Fact(other, fact));
   }
 
-  /** Sends a request, preferably to a revalidator of {@code user}. It answers under this key. */
-  public void askRevalidator(Object request, @Nullable String user) {
-    transaction.output(new EngineOutput.RevalidatorWork(key(), request, user));
+  /** Has something read on a writer's behalf, if there is one. The answer comes under this key. */
+  public void askRevalidator(Object request, @Nullable Writer writer) {
+    askRevalidator(
+        request,
+        writer == null ? null : writer.getUser(),
+        writer == null ? null : writer.getHost());
+  }
+
+  /** Has something read on behalf of a user, who works on that host. */
+  public void askRevalidator(Object request, @Nullable String user, @Nullable String host) {
+    transaction.output(new EngineOutput.RevalidatorWork(key(), request, user, host));
   }
 }

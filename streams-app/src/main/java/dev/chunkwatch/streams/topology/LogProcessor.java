@@ -10,7 +10,6 @@ import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.avro.LogSpan;
 import dev.chunkwatch.avro.PartitionHealth;
-import dev.chunkwatch.avro.Request;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.SchemaRegistry;
@@ -176,7 +175,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     if (output instanceof EngineOutput.Fact fact) {
       send(kafka.events(), fact.key(), new Envelope(fact.body()));
     } else if (output instanceof EngineOutput.RevalidatorWork work) {
-      send(kafka.requests(), work.key(), new Request(work.body(), work.user()));
+      send(kafka.requests(), work.key(), work.request());
     } else if (output instanceof EngineOutput.AlertChange change) {
       Alert alert = change.alert();
       send(kafka.alerts(), alert.getId(), alert);

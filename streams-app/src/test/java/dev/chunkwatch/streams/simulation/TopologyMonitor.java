@@ -87,7 +87,8 @@ final class TopologyMonitor implements Monitors {
         kafka.requests(),
         (key, r) ->
             broker.publish(
-                new EngineOutput.RevalidatorWork(Key.parse(key), r.getBody(), r.getUser())));
+                new EngineOutput.RevalidatorWork(
+                    Key.parse(key), r.getBody(), r.getUser(), r.getHost())));
     take(
         kafka.files(),
         (key, file) -> broker.publish(new EngineOutput.FileChange(Key.parse(key), file)));

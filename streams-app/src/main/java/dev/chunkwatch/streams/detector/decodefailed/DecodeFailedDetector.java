@@ -176,7 +176,7 @@ public final class DecodeFailedDetector implements Detector {
       all.removeIf(old -> old.job().equals(oldest));
     }
     all.add(failure);
-    context.askRevalidator(new ChunkRequest(failure.chunk), TrackedTarget.of(context).owner());
+    context.askRevalidator(new ChunkRequest(failure.chunk), failure.reader);
     context.requestCheck();
     raiseAll(context);
   }

@@ -242,7 +242,7 @@ final class LostUpdates {
     conflicts.forked.remove(chunk);
     if (conflicts.chunks.isEmpty()) {
       conflicts.cause = Long.toString(context.offset());
-      context.askRevalidator(new ChunkRequest(chunk), last.getUser());
+      context.askRevalidator(new ChunkRequest(chunk), last);
       context.requestCheck();
     }
     if (conflicts.chunks.size() >= MAX_NAMED) {

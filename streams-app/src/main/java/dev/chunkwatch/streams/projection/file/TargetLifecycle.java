@@ -106,7 +106,7 @@ public final class TargetLifecycle implements Projection {
     if (!writing) {
       return;
     }
-    change(context).lastWriter = event.writer();
+    change(context).writtenBy(event.writer());
     target.closed = false;
     target.openedAt = Math.max(target.openedAt, event.time().toEpochMilli());
     WriteSession session =
@@ -253,7 +253,7 @@ public final class TargetLifecycle implements Projection {
   private static void inherit(ProjectionContext context, TrackedTarget old) {
     TrackedTarget target = change(context);
     if (old.lastWriter != null && target.closed && target.bytesWritten == 0) {
-      target.lastWriter = old.lastWriter;
+      target.writtenBy(old.lastWriter);
       target.closed = old.closed;
     }
     target.seenWhole = old.seenWhole;
@@ -294,7 +294,7 @@ public final class TargetLifecycle implements Projection {
     target.generation = event.id();
     target.renewedAt = event.time().toEpochMilli();
     target.seenWhole = event.body() instanceof Open open && open.getAccess() == Access.CREATE;
-    target.lastWriter = event.writer();
+    target.writtenBy(event.writer());
     target.bytesWritten = 0;
     target.extent = 0;
     context.signal(new Replaced());

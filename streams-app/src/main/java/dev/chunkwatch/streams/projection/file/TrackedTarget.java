@@ -28,6 +28,9 @@ public final class TrackedTarget {
 
   @Nullable Writer lastWriter;
 
+  /** The last writer of another user than that one's. */
+  @Nullable Writer earlierWriter;
+
   /** Sessions, not counting those on a lost node. */
   int writers;
 
@@ -63,6 +66,24 @@ public final class TrackedTarget {
     TrackedTarget target = edit(context);
     target.known = true;
     target.removed = false;
+  }
+
+  void writtenBy(@Nullable Writer writer) {
+    if (lastWriter != null && writer != null && !lastWriter.getUser().equals(writer.getUser())) {
+      earlierWriter = lastWriter;
+    }
+    lastWriter = writer;
+  }
+
+  /** Gives the target back to the user who wrote it before, if there is one. */
+  public static void forgetLastWriter(ProjectionContext context) {
+    TrackedTarget target = edit(context);
+    target.lastWriter = target.earlierWriter;
+    target.earlierWriter = null;
+  }
+
+  public boolean hasEarlierWriter() {
+    return earlierWriter != null;
   }
 
   /** The user whose data it is, as far as is known. */

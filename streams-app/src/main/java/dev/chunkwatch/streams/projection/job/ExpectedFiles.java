@@ -217,8 +217,7 @@ public final class ExpectedFiles implements Projection {
           .forEach(
               glob -> {
                 setCounting(context, glob, true);
-                context.askRevalidator(
-                    new CensusRequest(glob, last.run().getHost()), last.run().getUser());
+                context.askRevalidator(new CensusRequest(glob, last.run().getHost()), last.run());
               });
     }
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request to read the target again.
@@ -9,6 +10,12 @@ import java.util.List;
  * @param whole whether a sample will not do
  * @param asks the ids of the Revalidate records that it answers
  * @param background whether it only completes a sampled check, with nobody waiting
+ * @param reader on whose behalf it reads
  */
 record CheckRequest(
-    String id, long changes, boolean whole, List<String> asks, boolean background) {}
+    String id,
+    long changes,
+    boolean whole,
+    List<String> asks,
+    boolean background,
+    @Nullable OnBehalf reader) {}

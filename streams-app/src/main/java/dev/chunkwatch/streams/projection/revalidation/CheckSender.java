@@ -9,7 +9,6 @@ import dev.chunkwatch.streams.projection.file.ClosedLengths;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
 import java.time.Duration;
-import java.util.List;
 
 /** Sends a target's digests to a revalidator, and then the request to check it. */
 final class CheckSender {
@@ -26,9 +25,16 @@ final class CheckSender {
         || (open.changes() != target.changes() && target.writers() == 0)) {
       String id = context.offset() + "." + (background ? "rest" : checks.requests++);
       boolean whole = checks.demand.whole() || background;
+      OnBehalf reader = Readers.next(context, checks);
       checks.stage =
           checks.stage.start(
-              new CheckRequest(id, target.changes(), whole, List.copyOf(checks.asks), background));
+              new CheckRequest(
+                  id,
+                  target.changes(),
+                  whole,
+                  Readers.asksOf(context, checks, reader),
+                  background,
+                  reader));
       checks.demand = checks.demand.requested();
       StampChecks.cancel(context);
       if (checks.settling) {
@@ -50,7 +56,8 @@ final class CheckSender {
           .values()
           .forEach(
               page ->
-                  context.askRevalidator(WriteDigests.toCompare(context, page), target.owner()));
+                  OnBehalf.ask(
+                      context, WriteDigests.toCompare(context, page), stage.request().reader()));
       pages = stage.pages() + part.rows().size();
       if (part.next() != null) {
         context.wakeIn(Revalidation.TIMER, Duration.ZERO);
@@ -59,7 +66,8 @@ final class CheckSender {
     }
     CheckRequest request = stage.request();
     Writer writer = target.lastWriter();
-    context.askRevalidator(
+    OnBehalf.ask(
+        context,
         new RevalidationRequest(
             request.id(),
             request.whole() ? null : context.setting(Revalidation.FULL_BELOW),
@@ -70,7 +78,7 @@ final class CheckSender {
             UnwatchedRenames.identity(context),
             Provenances.current(context),
             ArrayHistories.current(context)),
-        target.owner());
+        request.reader());
     return stage.sent();
   }
 }

@@ -43,7 +43,11 @@ final class ChecksMigration {
     if (old.verdict() != null) {
       checks.last =
           new AcceptedVerdict(
-              old.verdict(), old.verdictChanges(), old.answers(), AcceptedVerdict.Validity.FINAL);
+              old.verdict(),
+              old.verdictChanges(),
+              old.answers(),
+              AcceptedVerdict.Validity.FINAL,
+              null);
     }
     checks.repair = new TargetChecks.Repair(old.suspectedAt(), old.mending());
     checks.asks.addAll(old.asks());

@@ -32,12 +32,23 @@ public final class Revalidation implements Projection {
   public static final Setting<Duration> AFTER = Setting.duration("revalidate.after", "30s");
   static final Setting<Long> FULL_BELOW = Setting.bytes("revalidate.full-below", "4GiB");
 
+  /** Whether targets are checked when no alert and no user asks for it. */
+  static final Setting<Boolean> ROUTINE =
+      new Setting<>("revalidate.routine", "on", Revalidation::parseSwitch);
+
   /** It has no reaction of its own: every transaction ends with {@link #proceed}. */
   static final String TIMER = "revalidate";
 
   @Override
   public List<Setting<?>> settings() {
-    return List.of(AFTER, FULL_BELOW);
+    return List.of(AFTER, FULL_BELOW, ROUTINE);
+  }
+
+  private static boolean parseSwitch(String text) {
+    if (!text.equals("on") && !text.equals("off")) {
+      throw new IllegalArgumentException("'" + text + "' is neither on nor off");
+    }
+    return text.equals("on");
   }
 
   @Override
@@ -116,7 +127,9 @@ public final class Revalidation implements Projection {
     checks.settling = true;
     WaitingSettles.add(context, settle);
     TrackedTarget target = TrackedTarget.of(context);
-    if (target.writers() == 0 && target.changes() > 0) {
+    if (target.writers() == 0
+        && target.changes() > 0
+        && (settle.getWhole() || context.setting(ROUTINE))) {
       checks.want(CheckDemand.ofSettle(settle.getWhole()));
       if (settle.getWhole()) {
         // A user waits, and the rest of the target's recording may never be ingested.
@@ -130,6 +143,9 @@ public final class Revalidation implements Projection {
     TargetChecks checks = TargetChecks.edit(context);
     checks.want(CheckDemand.FULL_RECHECK);
     checks.asks.add(ask.getId());
+    if (ask.getUser() != null) {
+      checks.askers.put(ask.getId(), new OnBehalf(ask.getUser(), ask.getHost()));
+    }
     if (TrackedTarget.of(context).writers() == 0) {
       context.stopAwaitingEvents();
     }
@@ -139,7 +155,31 @@ public final class Revalidation implements Projection {
     TargetChecks checks = TargetChecks.of(context);
     if (checks != null && checks.stage.expects(verdict)) {
       TargetChecks.edit(context).stage = checks.stage.answered(verdict, context.now());
+    } else if (checks != null
+        && checks.last != null
+        && checks.stage.request() == null
+        && isLate(verdict, checks.last)) {
+      // Only a verdict with a new id is published.
+      Verdict renamed =
+          Verdict.newBuilder(verdict).setRequest(verdict.getRequest() + ".late").build();
+      var request =
+          new CheckRequest(
+              verdict.getRequest(),
+              checks.last.changes(),
+              false,
+              List.of(),
+              false,
+              checks.last.reader());
+      TargetChecks.edit(context).stage =
+          checks.stage.start(request).sent().answered(renamed, context.now());
     }
+  }
+
+  /** Whether a site agent has come back with the verdict that was given up on. */
+  private static boolean isLate(Verdict verdict, AcceptedVerdict last) {
+    return verdict.getRequest().equals(last.verdict().getRequest())
+        && Readers.isRefusal(last.verdict())
+        && !Readers.isRefusal(verdict);
   }
 
   private static void compareStamp(ProjectionContext context, Stamp stamp) {
@@ -197,7 +237,9 @@ public final class Revalidation implements Projection {
       return true;
     }
     Verdict verdict = current(context);
-    return verdict == null ? target.changes() > 0 : checks.demand.whole() && verdict.getSampled();
+    return verdict == null
+        ? target.changes() > 0 && (checks.demand.urgent() || context.setting(ROUTINE))
+        : checks.demand.whole() && verdict.getSampled();
   }
 
   /** With a verdict and no check owed: answers Settles, asks for a stamp, or completes a sample. */
@@ -211,6 +253,7 @@ public final class Revalidation implements Projection {
       StampChecks.ask(context);
     } else if (Objects.requireNonNull(checks.last).validity()
             == AcceptedVerdict.Validity.PROVISIONAL
+        && context.setting(ROUTINE)
         && !context.awaitsEvents()) {
       CheckSender.request(context, checks, true);
     }

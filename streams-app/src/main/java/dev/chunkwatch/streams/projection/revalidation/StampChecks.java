@@ -48,7 +48,7 @@ final class StampChecks {
     String id = Long.toString(context.offset());
     state.pending = id;
     state.lookedAt = context.now();
-    context.askRevalidator(new StampRequest(id), TrackedTarget.of(context).owner());
+    Readers.ask(context, new StampRequest(id));
   }
 
   static boolean isPending(ProjectionContext context) {

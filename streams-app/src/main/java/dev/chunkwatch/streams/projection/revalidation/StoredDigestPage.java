@@ -16,7 +16,7 @@ final class StoredDigestPage {
   }
 
   StoredDigestPage add(DigestPage piece) {
-    pieces.add(AvroCodec.REQUESTS.encode(new Request(piece, null)));
+    pieces.add(AvroCodec.REQUESTS.encode(new Request(piece, null, null, null)));
     changes += piece.getChanges().size();
     return this;
   }

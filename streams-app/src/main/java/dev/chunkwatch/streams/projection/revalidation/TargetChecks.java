@@ -4,7 +4,9 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One target's revalidation: what is wanted, what is under way, and what was found last. */
@@ -18,6 +20,17 @@ final class TargetChecks {
 
   /** The ids of the Revalidate records that no verdict has answered yet. */
   final List<String> asks = new ArrayList<>();
+
+  /** Who made those asks, unless an operator did. */
+  final Map<String, OnBehalf> askers = new HashMap<>();
+
+  /** Answers to asks that were refused, which go out with the next verdict. */
+  final List<String> refusals = new ArrayList<>();
+
+  /** The last writer on whose behalf it was checked, and whether they have been able to read it. */
+  @Nullable String triedWriter;
+
+  boolean writerCouldRead;
 
   /** Whether there are {@link WaitingSettles}. It spares other targets the search. */
   boolean settling;
@@ -41,6 +54,12 @@ final class TargetChecks {
 
   static TargetChecks edit(ProjectionContext context) {
     return context.rows().edit(TABLE, TargetChecks::new);
+  }
+
+  List<String> takeRefusals() {
+    List<String> taken = List.copyOf(refusals);
+    refusals.clear();
+    return taken;
   }
 
   void want(CheckDemand more) {

@@ -16,6 +16,7 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.AcceptedVerdict.Validity;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a verdict still holds when it arrives, and announces it if it does. */
@@ -63,9 +64,16 @@ final class VerdictAcceptance {
     TrackedTarget target = TrackedTarget.of(context);
     Validity validity =
         verdict.getSampled() && !request.whole() ? Validity.PROVISIONAL : Validity.FINAL;
-    checks.last = new AcceptedVerdict(verdict, target.changes(), request.asks(), validity);
     checks.discardedVerdicts = 0;
     checks.asks.removeAll(request.asks());
+    request.asks().forEach(checks.askers::remove);
+    if (!Readers.admit(context, checks, verdict, request)) {
+      return;
+    }
+    List<String> answers =
+        Stream.concat(request.asks().stream(), checks.takeRefusals().stream()).toList();
+    checks.last =
+        new AcceptedVerdict(verdict, target.changes(), answers, validity, request.reader());
     StampChecks.noteVerdict(context, verdict);
     if (target.removed()) {
       return;

@@ -10,7 +10,8 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class CheckStageTest {
-  private static final CheckRequest REQUEST = new CheckRequest("7.0", 3, true, List.of(), false);
+  private static final CheckRequest REQUEST =
+      new CheckRequest("7.0", 3, true, List.of(), false, null);
 
   private final CheckStage idle = new CheckStage.Idle();
   private final CheckStage sending = idle.start(REQUEST).pagesSent("next", 2);
