@@ -5,8 +5,10 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.files.FileQueries;
 import dev.chunkwatch.queries.listing.SiteView;
+import dev.chunkwatch.queries.listing.TargetSummary;
 import io.javalin.http.BadRequestResponse;
 import io.javalin.http.ConflictResponse;
+import io.javalin.http.ForbiddenResponse;
 import io.javalin.http.NotFoundResponse;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +31,11 @@ record Actions(SiteView site, JsonNode body) {
 
   Object revalidate() throws InterruptedException {
     String key = text("key");
-    if (Routes.target(key, site.lists()).target().removed()) {
+    TargetSummary target = Routes.target(key, site.lists()).target();
+    if (target.removed()) {
       throw new ConflictResponse("it was deleted or renamed away");
+    } else if (!site.owns(target.jobId())) {
+      throw new ForbiddenResponse("your job did not write it last; use chunkwatch revalidate");
     }
     return Map.of("request", new FileQueries(site.records()).requestVerdict(key));
   }

@@ -3,7 +3,6 @@ package dev.chunkwatch.console;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import dev.chunkwatch.console.timeline.TimelineLoader;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.queries.history.JobRecords;
 import dev.chunkwatch.queries.listing.LiveSite;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
@@ -41,13 +40,17 @@ public final class Console implements AutoCloseable {
       Credentials credentials,
       HostProcess host)
       throws IOException {
-    timelines = new TimelineLoader(kafka, new JobRecords(site.records()));
+    timelines = new TimelineLoader(kafka);
+    RequestLimit limit = new RequestLimit();
     Routes routes = new Routes(site, timelines);
     server =
         Javalin.create(
             config -> {
               configure(config);
               config.routes.before(new TokenCheck(credentials)::admit);
+              config.routes.before(limit::enter);
+              // Unlike an after-handler, this runs once a slow client has taken the whole answer.
+              config.requestLogger.http((request, millis) -> limit.leave(request));
               addHealthRoutes(config, host);
               routes.addTo(config.routes);
             });

@@ -66,10 +66,9 @@ public final class Credentials {
       return "the token is missing, and " + proxy.describeHeaders();
     }
     return (missing ? "the token is missing; " : "the token is wrong; ")
-        + (personal != null
-            ? "run chunkwatch link on the cluster, and open the whole link that it prints"
-            : "open the link that chunkwatch up or chunkwatch console printed, or use the token in"
-                + " its --token-file, by default console.token in the data folder");
+        + (personal == null ? "" : "run chunkwatch link to get a link of your own, or ")
+        + "open the link that chunkwatch up or chunkwatch console printed; that token is in its"
+        + " --token-file, by default console.token in the data folder";
   }
 
   private static Stream<String> tokens(Context request) {

@@ -172,7 +172,7 @@ record Routes(LiveSite live, TimelineLoader timelines) {
         query,
         lists.alerts(ListQuery.ALL.withJob("job", job.id()).with("size", ALERTS_ON_A_JOB_PAGE)),
         lists.targets(query.withJob("job", job.id())),
-        timelines.timeline(job, PAGE_TIMEOUT));
+        timelines.timeline(site, job, PAGE_TIMEOUT));
   }
 
   private Content targetPage(ListQuery query, SiteView site) throws InterruptedException {
@@ -180,11 +180,17 @@ record Routes(LiveSite live, TimelineLoader timelines) {
     TargetRow row = target(query.required("key"), lists);
     List<Alert> alerts = lists.alertsOf(row.target().key());
     return TargetPage.of(
-        row, alerts, verdict(row, site), timelines.timeline(row.target(), alerts, PAGE_TIMEOUT));
+        row,
+        alerts,
+        verdict(row, site),
+        timelines.timeline(site, row.target(), alerts, PAGE_TIMEOUT));
   }
 
   private Loaded<Verdict> verdict(TargetRow row, SiteView site) {
     try {
+      if (!site.owns(row.target().jobId())) {
+        return new Loaded<>(null, "no job of yours wrote it");
+      }
       return new Loaded<>(site.verdict(row.target().key()).orElse(null), null);
     } catch (QueryException e) {
       return new Loaded<>(null, e.getMessage());
@@ -211,8 +217,9 @@ record Routes(LiveSite live, TimelineLoader timelines) {
     String key = query.get("key");
     return value(
         key.isEmpty()
-            ? timelines.timeline(job(query, "job", lists), API_TIMEOUT)
-            : timelines.timeline(target(key, lists).target(), lists.alertsOf(key), API_TIMEOUT));
+            ? timelines.timeline(site, job(query, "job", lists), API_TIMEOUT)
+            : timelines.timeline(
+                site, target(key, lists).target(), lists.alertsOf(key), API_TIMEOUT));
   }
 
   private Freshness requireLoaded() {
@@ -262,7 +269,7 @@ record Routes(LiveSite live, TimelineLoader timelines) {
     if (request.status() == HttpStatus.UNAUTHORIZED) {
       request.header("WWW-Authenticate", "Bearer realm=\"chunkwatch\"");
     }
-    if (!TokenCheck.isPage(request)) {
+    if (!TokenCheck.isPage(request) || request.status() == HttpStatus.TOO_MANY_REQUESTS) {
       send(request, Map.of("error", why));
     } else if (TokenCheck.viewer(request).isEmpty()) {
       request.contentType(HTML).result(PageLayout.signIn(why));

@@ -14,6 +14,7 @@ import java.util.Objects;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Runs a console. */
@@ -32,6 +33,8 @@ public final class ConsoleCommand extends RoleCommand {
               + " Default: console.token in CHUNKWATCH_DATA.")
   private @Nullable Path tokenFile;
 
+  @Mixin private SignInOptions signIn = new SignInOptions();
+
   private @Nullable LiveSite site;
 
   @Override
@@ -40,16 +43,16 @@ public final class ConsoleCommand extends RoleCommand {
   }
 
   @Override
-  protected String listen(KafkaCluster kafka, ProcessHealth health, ShutdownScope scope)
+  protected String listen(
+      KafkaCluster kafka, Settings settings, ProcessHealth health, ShutdownScope scope)
       throws IOException {
     String token = TokenFile.read(tokenFile != null ? tokenFile : DataFolder.prepare().tokenFile());
+    Credentials credentials = signIn.credentials(token, settings);
     site = new LiveSite(kafka, indexFolder(scope));
     Console console;
     try {
       var host = new Console.HostProcess(health::isReady, health.metrics());
-      console =
-          scope.own(
-              new Console(kafka, site, http.address(), new Credentials(token, null, null), host));
+      console = scope.own(new Console(kafka, site, http.address(), credentials, host));
     } catch (IOException e) {
       throw http.taken(e);
     }

@@ -25,7 +25,8 @@ public abstract class RoleCommand implements Callable<Integer> {
       throws Exception;
 
   /** Starts to answer HTTP, before the role starts, and returns the link for the ready line. */
-  protected String listen(KafkaCluster kafka, ProcessHealth health, ShutdownScope scope)
+  protected String listen(
+      KafkaCluster kafka, Settings settings, ProcessHealth health, ShutdownScope scope)
       throws IOException {
     return http.serve(health, scope);
   }
@@ -47,7 +48,7 @@ public abstract class RoleCommand implements Callable<Integer> {
     try (ShutdownScope scope = new ShutdownScope()) {
       KafkaCluster kafka = scope.own(Connection.open(settings)).cluster();
       health.watch(scope.own(KafkaProbe.start(() -> kafka)));
-      String link = listen(kafka, health, scope);
+      String link = listen(kafka, settings, health, scope);
       try {
         health.watch(scope.own(start(kafka, settings, health)));
       } catch (KafkaException e) {

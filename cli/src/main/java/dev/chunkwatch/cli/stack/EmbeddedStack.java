@@ -7,6 +7,7 @@ import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.roles.ProcessHealth;
 import dev.chunkwatch.cli.roles.RoleStarter;
 import dev.chunkwatch.cli.roles.ShutdownScope;
+import dev.chunkwatch.cli.roles.SignInOptions;
 import dev.chunkwatch.cli.roles.TokenFile;
 import dev.chunkwatch.cli.stack.DataFolder.StackProperties;
 import dev.chunkwatch.cli.terminal.Refusal;
@@ -109,7 +110,7 @@ final class EmbeddedStack implements AutoCloseable {
     LiveSite site = null;
     if (token != null) {
       site = new LiveSite(kafka, queries);
-      scope.own(listen(kafka, site, token));
+      scope.own(listen(kafka, site, new SignInOptions().credentials(token, settings)));
     }
     link =
         token == null
@@ -158,13 +159,14 @@ final class EmbeddedStack implements AutoCloseable {
     data.withdraw();
   }
 
-  private Console listen(KafkaCluster kafka, LiveSite site, String token) throws IOException {
+  private Console listen(KafkaCluster kafka, LiveSite site, Credentials credentials)
+      throws IOException {
     var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), stored.httpPort());
     return new Console(
         kafka,
         site,
         address,
-        new Credentials(token, null, null),
+        credentials,
         new Console.HostProcess(health::isReady, health.metrics()));
   }
 

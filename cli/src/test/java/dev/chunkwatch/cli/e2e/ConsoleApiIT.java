@@ -37,6 +37,21 @@ class ConsoleApiIT {
     JsonNode health = console.await("/api/health", "/data/monitors/0/partitions/2", "2");
     assertThat(health.at("/data/agents")).isNotEmpty();
 
+    Path folder = site.folder("api-swmr");
+    Command filtered = site.command("alerts", "--json", "--path=.", "--since=1h", "--state=firing");
+    assertThat(Site.lines(filtered.with("--kind=unflushed-swmr").in(folder).output()))
+        .map(each -> each.get("kind").asText() + " of " + each.get("job").asText())
+        .containsExactly("unflushed-swmr of api-swmr");
+    console.await("/api/alerts?kind=unflushed-swmr&path=" + folder, "/data/total", "1");
+    JsonNode report =
+        Site.lines(site.command("report", "--by=kind", "--path", folder, "--json").output()).get(0);
+    assertThat(report.get("groups")).hasSize(2);
+    assertThat(report.at("/total/incidents").asInt()).isOne();
+    assertThat(report.at("/total/bytes_lost").asLong()).isEqualTo(4 * 65_536);
+    console.await(
+        "/api/report?by=kind&path=" + folder, answer -> answer.get("data").equals(report));
+    assertThat(console.get("/api/alerts?kind=bad").body()).contains("kind is one of agent-lost");
+
     JsonNode alert = target.at("/data/alerts/0");
     String id = alert.get("id").asText();
     assertThat(console.post("/api/acknowledge", Map.of("id", id, "by", "script")).statusCode())

@@ -56,6 +56,7 @@ final class Site implements AutoCloseable {
       Runtime.getRuntime().addShutdownHook(new Thread(shared::close));
       shared.up(
           "topics.partitions=3",
+          "console.key-file=" + shared.consoleKey(),
           "agent-lost.after=8s",
           "close-hang.after=2s",
           "unflushed-swmr.after=3s");
@@ -65,6 +66,11 @@ final class Site implements AutoCloseable {
 
   Path data() {
     return root.resolve("data");
+  }
+
+  /** The shared site makes it. */
+  Path consoleKey() {
+    return root.resolve("console.key");
   }
 
   Path spool() {

@@ -9,6 +9,7 @@ import dev.chunkwatch.console.timeline.TimelineView;
 import dev.chunkwatch.queries.advice.NextStep;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetSummary;
+import dev.chunkwatch.schemas.JobId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -65,6 +66,8 @@ public final class TargetPage {
   private static @Nullable String whyNoVerdict(TargetSummary target, Loaded<Verdict> loaded) {
     if (target.removed()) {
       return "It was deleted or renamed away.";
+    } else if (JobId.WITHHELD.equals(target.jobId())) {
+      return "Another user's job wrote it last. If you can read it, chunkwatch revalidate gives its verdict.";
     } else if (loaded.value() != null) {
       return null;
     } else if (target.verdict() != null) {

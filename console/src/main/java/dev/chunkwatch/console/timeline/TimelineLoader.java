@@ -2,8 +2,10 @@ package dev.chunkwatch.console.timeline;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.kafka.KafkaEventLog;
 import dev.chunkwatch.queries.history.JobRecords;
 import dev.chunkwatch.queries.listing.JobRow;
+import dev.chunkwatch.queries.listing.SiteView;
 import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.replay.Replayer;
@@ -21,26 +23,27 @@ public final class TimelineLoader implements AutoCloseable {
   private static final Duration SETTLING = Duration.ofSeconds(15);
 
   private final KafkaCluster kafka;
-  private final JobRecords jobs;
   private final Loader<TimelineView> timelines;
 
-  public TimelineLoader(KafkaCluster kafka, JobRecords jobs) {
-    this.jobs = jobs;
+  public TimelineLoader(KafkaCluster kafka) {
     this.kafka = kafka;
     timelines = new Loader<>(Duration.ofSeconds(3), kafka::describeFailure);
   }
 
-  public Loaded<TimelineView> timeline(JobRow job, Duration timeout) throws InterruptedException {
+  public Loaded<TimelineView> timeline(SiteView site, JobRow job, Duration timeout)
+      throws InterruptedException {
     boolean changing = job.state() == JobRow.State.RUNNING || isRecent(job.updatedAt());
     return timeline(
-        ReplaySelection.job(job.id().toString()), changing ? Instant.now() : job, timeout);
+        site, ReplaySelection.job(job.id().toString()), changing ? Instant.now() : job, timeout);
   }
 
-  public Loaded<TimelineView> timeline(TargetSummary target, List<Alert> alerts, Duration timeout)
+  public Loaded<TimelineView> timeline(
+      SiteView site, TargetSummary target, List<Alert> alerts, Duration timeout)
       throws InterruptedException {
     boolean changing = target.writers() > 0 || isRecent(target.updatedAt());
     Object version = List.of(target, alerts.stream().map(Alert::getUpdatedAt).toList());
     return timeline(
+        site,
         ReplaySelection.target(Key.parse(target.key())),
         changing ? Instant.now() : version,
         timeout);
@@ -51,13 +54,15 @@ public final class TimelineLoader implements AutoCloseable {
     timelines.close();
   }
 
-  private Loaded<TimelineView> timeline(ReplaySelection selection, Object version, Duration timeout)
+  private Loaded<TimelineView> timeline(
+      SiteView site, ReplaySelection selection, Object version, Duration timeout)
       throws InterruptedException {
-    return timelines.get(selection, version, () -> replay(selection), timeout);
+    return timelines.get(site.viewer(), selection, version, () -> replay(site, selection), timeout);
   }
 
-  private TimelineView replay(ReplaySelection selection) {
-    try (KafkaLog log = new KafkaLog(kafka, jobs::named)) {
+  private TimelineView replay(SiteView site, ReplaySelection selection) {
+    JobRecords jobs = new JobRecords(site.records());
+    try (KafkaLog log = new KafkaLog(site.events(new KafkaEventLog(kafka)), jobs::named)) {
       return TimelineView.of(Replayer.of(log, selection), Instant.now());
     }
   }

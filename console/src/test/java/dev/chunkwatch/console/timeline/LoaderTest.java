@@ -22,33 +22,43 @@ class LoaderTest {
   @Test
   void aValueIsReadOncePerVersionAndOutlivesAFailure() throws InterruptedException {
     for (int request = 0; request < 20; request++) {
-      assertThat(loader.get("a", 1, loads::incrementAndGet, TIMEOUT).value()).isEqualTo(1);
+      assertThat(loader.get("ada", "a", 1, loads::incrementAndGet, TIMEOUT).value()).isEqualTo(1);
     }
     Callable<Integer> failing =
         () -> {
           throw new IOException("no broker");
         };
 
-    await().until(() -> loader.get("a", 2, failing, TIMEOUT), new Loaded<>(1, "no broker")::equals);
     await()
         .until(
-            () -> loader.get("a", 2, loads::incrementAndGet, TIMEOUT),
+            () -> loader.get("ada", "a", 2, failing, TIMEOUT),
+            new Loaded<>(1, "no broker")::equals);
+    await()
+        .until(
+            () -> loader.get("ada", "a", 2, loads::incrementAndGet, TIMEOUT),
             new Loaded<>(2, null)::equals);
   }
 
   @Test
-  void onlyTwoAreReadAtOnceAndACrowdIsTurnedAway() throws InterruptedException {
+  void oneAskersFloodIsTurnedAwayAndNeitherDelaysNorEvictsAnothersValue()
+      throws InterruptedException {
     Callable<Integer> endless =
         () -> {
           loads.incrementAndGet();
           new CountDownLatch(1).await();
           return 0;
         };
-    for (int key = 0; key < 18; key++) {
-      assertThat(loader.get(key, 1, endless, Duration.ZERO)).isEqualTo(new Loaded<>(null, null));
+    assertThat(loader.get("bob", "kept", 1, () -> 7, TIMEOUT).value()).isEqualTo(7);
+    for (int key = 0; key < 17; key++) {
+      assertThat(loader.get("ada", key, 1, endless, Duration.ZERO))
+          .isEqualTo(new Loaded<>(null, null));
+    }
+    for (int key = 17; key < 200; key++) {
+      assertThat(loader.get("ada", key, 1, endless, Duration.ZERO).problem()).contains("busy");
     }
 
-    assertThat(loader.get("one more", 1, endless, Duration.ZERO).problem()).contains("busy");
-    await().until(() -> loads.get() == 2);
+    assertThat(loader.get("bob", "kept", 1, endless, Duration.ZERO).value()).isEqualTo(7);
+    assertThat(loader.get("bob", 0, 1, () -> 8, TIMEOUT).value()).isEqualTo(8);
+    await().until(() -> loads.get() == 1);
   }
 }

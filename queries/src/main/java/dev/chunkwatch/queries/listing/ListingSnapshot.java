@@ -53,12 +53,17 @@ public final class ListingSnapshot {
   private final Map<String, TargetRow> targetsByKey = new HashMap<>();
   private final Map<JobId, List<TargetRow>> targetsByJob = new HashMap<>();
   private final List<JobRow> jobs;
+  private final List<SiteListing.JobLink> links;
+  private final List<ListedJob> listedJobs;
+  private @Nullable UserShares shares;
 
   ListingSnapshot(
       List<TargetSummary> allTargets,
       List<SiteListing.JobLink> links,
       List<ListedJob> allJobs,
       List<Alert> allAlerts) {
+    this.links = links;
+    listedJobs = allJobs;
     alerts = allAlerts.stream().sorted(WORST_FIRST).toList();
     alertsByKey = alerts.stream().collect(groupingBy(Alert::getKey));
     incidents =
@@ -109,6 +114,14 @@ public final class ListingSnapshot {
         .map(Alert::getSeverity)
         .min(SEVEREST_FIRST)
         .orElse(null);
+  }
+
+  /** Divides it when the first user asks. */
+  synchronized UserShares shares() {
+    if (shares == null) {
+      shares = new UserShares(targetsByKey, links, listedJobs, alerts);
+    }
+    return shares;
   }
 
   public Overview overview() {

@@ -1,7 +1,6 @@
 package dev.chunkwatch.queries.listing;
 
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.queries.access.QueryService;
 import dev.chunkwatch.queries.access.Viewer;
@@ -9,8 +8,6 @@ import dev.chunkwatch.queries.index.SiteIndex;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordType;
-import dev.chunkwatch.queries.status.GateSummary;
-import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Role;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,27 +38,23 @@ public final class LiveSite implements Role {
   }
 
   /** Its answers are up to date, or else fail. */
-  public RecordSource records() {
+  RecordSource records() {
     return service.index();
   }
 
+  /** The only way to its records from outside this package. */
   public SiteView viewOf(Viewer viewer) {
     return new SiteView(this, viewer);
   }
 
-  public ListingSnapshot lists() {
+  ListingSnapshot lists() {
     return listing.snapshot();
   }
 
-  public GateSummary gate(JobId job) {
-    return GateSummary.of(records(), job, health().monitoring() == SystemHealth.State.WORKING);
-  }
-
-  /** A target's whole verdict, as fresh as the lists are. */
-  public Optional<Verdict> verdict(String key) {
+  /** A target's whole state, as fresh as the lists are. */
+  Optional<FileState> file(String key) {
     return service.index().findPossiblyStale(RecordQuery.of(RecordType.FILES, Set.of(key))).stream()
-        .findFirst()
-        .map(FileState::getVerdict);
+        .findFirst();
   }
 
   public Freshness freshness() {
@@ -76,7 +69,7 @@ public final class LiveSite implements Role {
   }
 
   /** As of the last successful read, so that the console's own outage is not blamed on monitors. */
-  public SystemHealth health() {
+  SystemHealth health() {
     Instant asOf = Objects.requireNonNullElse(service.index().progress().asOf(), Instant.EPOCH);
     return listing.health(asOf);
   }

@@ -38,6 +38,12 @@ public record TargetSummary(
         state.getUpdatedAt());
   }
 
+  /** What somebody may know of it who did not write it last. */
+  TargetSummary withheld() {
+    String job = jobText == null ? null : JobId.WITHHELD.toString();
+    return new TargetSummary(key, job, 0, removed, 0, 0, Outcome.UNVERIFIED, updatedAt);
+  }
+
   public @Nullable JobId jobId() {
     return jobText == null ? null : JobId.parse(jobText);
   }

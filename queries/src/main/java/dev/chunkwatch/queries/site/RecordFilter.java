@@ -8,6 +8,7 @@ import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.TopicRecord;
+import dev.chunkwatch.queries.alerts.AlertRedaction;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.FindingKind;
@@ -71,7 +72,7 @@ final class RecordFilter<T extends SpecificRecordBase> implements Consumer<Topic
   /** Null if nothing may be shown, as of any type that is not known here. */
   private @Nullable Object shown(String key, Object value) {
     if (value instanceof Alert alert) {
-      return rights.viewer().sees(alert.getUser()) ? alert : null;
+      return rights.viewer().sees(alert.getUser()) ? AlertRedaction.forOwner(alert) : null;
     } else if (value instanceof Silence silence) {
       return rights.viewer().sees(silence.getUser()) ? silence : null;
     } else if (value instanceof JobRecord job && rights.ownsJobKey(key)) {

@@ -1,6 +1,7 @@
 package dev.chunkwatch.queries.site;
 
 import dev.chunkwatch.avro.JobState;
+import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.kafka.EventLog;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.queries.access.Viewer;
@@ -49,6 +50,11 @@ public final class ScopedSource implements RecordSource {
   /** The viewer's part of the event log. Closing it closes the whole. */
   public EventLog scope(EventLog whole) {
     return new ScopedLog(whole, rights);
+  }
+
+  /** A verdict on one of the viewer's own targets, without other users' jobs. */
+  public Verdict shown(Verdict verdict) {
+    return rights.viewer().operator() ? verdict : rights.shown(verdict);
   }
 
   private @Nullable String ownerOf(JobId job) {

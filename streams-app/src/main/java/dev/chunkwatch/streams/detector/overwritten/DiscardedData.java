@@ -117,7 +117,7 @@ final class DiscardedData {
       String id = writer.getId() + "/" + context.offset();
       add(
           context,
-          new Overwriter(id, writer, backup.getTime().toString(), null),
+          new Overwriter(id, writer, backup.getTime().toString(), null, null),
           backup.getNote(),
           null);
     }

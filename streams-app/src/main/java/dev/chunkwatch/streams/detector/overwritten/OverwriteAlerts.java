@@ -19,7 +19,8 @@ final class OverwriteAlerts {
         .evidence("who", WriterName.of(by.writer()).evidence())
         .evidence("when", by.when())
         .evidence("program", by.writer().getProgram())
-        .evidence("previous_job", by.previousJob());
+        .evidence("previous_job", by.previousJob())
+        .evidence("previous_user", by.previousUser());
     context.alerts().raise(slot, by.id(), draft);
   }
 }

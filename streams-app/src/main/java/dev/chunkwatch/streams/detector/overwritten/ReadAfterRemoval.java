@@ -159,7 +159,8 @@ final class ReadAfterRemoval {
         && (misses.told() || event.body() instanceof RenameFrom)) {
       Overwriter first = misses.culprit();
       Overwriter again =
-          new Overwriter(event.id(), first.writer(), first.when(), first.previousJob());
+          new Overwriter(
+              event.id(), first.writer(), first.when(), first.previousJob(), first.previousUser());
       raise(context, new Misses(again, misses.arrays(), true));
     }
   }

@@ -54,6 +54,10 @@ final class ReplacedTarget {
       long bytes,
       boolean inPlace) {
 
+    @Nullable String user() {
+      return job == null || JobId.parse(job).isBare() ? null : JobId.parse(job).user();
+    }
+
     @Nullable String jobName() {
       return job == null ? null : JobId.parse(job).name();
     }
@@ -176,6 +180,9 @@ final class ReplacedTarget {
     // Each loss is an alert of its own, so the one before it ends here.
     context.alerts().resolve(slot);
     OverwriteAlerts.raise(
-        context, new Overwriter(loss.id(), loss.by(), loss.when(), loss.jobName()), slot, draft);
+        context,
+        new Overwriter(loss.id(), loss.by(), loss.when(), loss.jobName(), loss.user()),
+        slot,
+        draft);
   }
 }

@@ -13,8 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param id the id of the event
  * @param when its time of day
  * @param previousJob the job that had written the data; null if that is not known
+ * @param previousUser that job's user, likewise
  */
-public record Overwriter(String id, Writer writer, String when, @Nullable String previousJob) {
+public record Overwriter(
+    String id,
+    Writer writer,
+    String when,
+    @Nullable String previousJob,
+    @Nullable String previousUser) {
   /** Call it while the {@link TrackedTarget} still describes what is destroyed. */
   public static Overwriter of(RuleContext context, WriterEvent<?> event) {
     TrackedTarget old = TrackedTarget.of(context);
@@ -24,7 +30,8 @@ public record Overwriter(String id, Writer writer, String when, @Nullable String
         event.id(),
         event.writer(),
         event.timeOfDay().toString(),
-        last == null ? null : last.getJob());
+        last == null ? null : last.getJob(),
+        last == null ? null : last.getUser());
   }
 
   public boolean ranWith(Writer other) {

@@ -28,6 +28,7 @@ public record WriterName(
   public Map<String, Object> evidence() {
     Map<String, Object> facts = new LinkedHashMap<>();
     facts.put("job", JobId.parse(job).name());
+    facts.put("user", JobId.parse(job).isBare() ? null : JobId.parse(job).user());
     facts.put("host", host);
     facts.put("pid", pid);
     facts.put("rank", rank);
