@@ -22,7 +22,7 @@ if installed dockerfile-utils; then
   dockerfile-utils lint deploy/docker/Dockerfile
 fi
 if installed docker-compose; then
-  docker-compose --file deploy/docker/compose.yaml config --quiet
+  KAFKA_PASSWORD=$RANDOM KAFKA_HOST_PASSWORD=$RANDOM docker-compose --file deploy/docker/compose.yaml config --quiet
 fi
 if installed modulecmd; then
   modulecmd sh load "$PWD/deploy/modulefiles/chunkwatch" | grep /opt/chunkwatch/bin >/dev/null

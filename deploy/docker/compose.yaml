@@ -1,5 +1,12 @@
 # Every server role on one host, to try them out: one broker, no TLS, and ports on loopback only.
+# Set KAFKA_PASSWORD, KAFKA_HOST_PASSWORD and CONSOLE_TOKEN, each to random letters and digits.
 name: chunkwatch
+
+# The broker's login to itself, and the one account that the other containers use.
+x-login: &login >-
+  org.apache.kafka.common.security.plain.PlainLoginModule required
+  username="chunkwatch" password="${KAFKA_PASSWORD:?set it to random letters and digits}"
+  user_chunkwatch="${KAFKA_PASSWORD:?}";
 
 x-role: &role
   image: chunkwatch
@@ -25,7 +32,16 @@ services:
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_LISTENERS: HOST://:9092,INSIDE://:19092,CONTROLLER://:9093
       KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,INSIDE://kafka:19092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:SASL_PLAINTEXT,INSIDE:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
+      KAFKA_SASL_MECHANISM_CONTROLLER_PROTOCOL: PLAIN
+      # The host's users can reach a container's own address, so every listener asks for a password.
+      KAFKA_LISTENER_NAME_INSIDE_PLAIN_SASL_JAAS_CONFIG: *login
+      KAFKA_LISTENER_NAME_CONTROLLER_PLAIN_SASL_JAAS_CONFIG: *login
+      KAFKA_LISTENER_NAME_HOST_PLAIN_SASL_JAAS_CONFIG: >-
+        org.apache.kafka.common.security.plain.PlainLoginModule required
+        user_host="${KAFKA_HOST_PASSWORD:?set it to random letters and digits}";
       KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka:9093
@@ -36,8 +52,10 @@ services:
       KAFKA_LOG_DIRS: /var/lib/kafka/data
     volumes:
       - kafka:/var/lib/kafka/data
+    configs:
+      - client.properties
     healthcheck:
-      test: /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092 --list
+      test: /opt/kafka/bin/kafka-topics.sh --bootstrap-server kafka:19092 --command-config /client.properties --list
       interval: 30s
       start_period: 2m
       start_interval: 3s
@@ -48,7 +66,10 @@ services:
       - 127.0.0.1:8081:8081
     environment:
       SCHEMA_REGISTRY_HOST_NAME: registry
-      SCHEMA_REGISTRY_KAFKASTORE_BOOTSTRAP_SERVERS: kafka:19092
+      SCHEMA_REGISTRY_KAFKASTORE_BOOTSTRAP_SERVERS: SASL_PLAINTEXT://kafka:19092
+      SCHEMA_REGISTRY_KAFKASTORE_SECURITY_PROTOCOL: SASL_PLAINTEXT
+      SCHEMA_REGISTRY_KAFKASTORE_SASL_MECHANISM: PLAIN
+      SCHEMA_REGISTRY_KAFKASTORE_SASL_JAAS_CONFIG: *login
     depends_on:
       kafka:
         condition: service_healthy
@@ -106,6 +127,10 @@ configs:
   client.properties:
     content: |
       bootstrap.servers=kafka:19092
+      security.protocol=SASL_PLAINTEXT
+      sasl.mechanism=PLAIN
+      sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
+        username="chunkwatch" password="${KAFKA_PASSWORD:?}";
       schema.registry.url=http://registry:8081
 
 secrets:

@@ -49,6 +49,13 @@ final class Server implements AutoCloseable {
     running = null;
   }
 
+  /** As systemd stops it. */
+  void stop() {
+    running.process().destroy();
+    running.await();
+    kill();
+  }
+
   void signal(String name) {
     Command.of("kill", "-" + name, process().pid()).output();
   }
