@@ -14,7 +14,8 @@
 #include "common/text.h"
 #include "coverage/backstop_notes.h"
 #include "coverage/coverage_log.h"
-#include "coverage/exec_check.h"
+#include "coverage/harmless_programs.h"
+#include "excluded_processes.h"
 #include "open_file_scan.h"
 #include "suspect_files.h"
 #include "unhooked_programs.h"
@@ -30,10 +31,11 @@ static void handle_note(const struct note *note, const char *payload, size_t byt
     case NOTE_TARGET: watched_target_add(note, payload); break;
     case NOTE_RENAMED: watched_target_renamed(note, payload, second); break;
     case NOTE_FILLED: suspect_file_add(second, payload, 0, 0); break;
+    case NOTE_EXCLUDED: excluded_process_add(note->pid); break;
     case NOTE_STATIC:
     case NOTE_UNHOOKED: unhooked_program_add(note, payload, bytes); break;
     case NOTE_KILLED:
-        if (!is_watched_writer(note))
+        if (!is_watched_writer(note) && !is_excluded_process(note->pid))
             unhooked_program_add(note, payload, bytes);
         break;
     case NOTE_REAPED:
@@ -103,7 +105,7 @@ static _Noreturn void serve(const char *coverage_log, int notes, int socket, int
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         close(fd);
     use_coverage_log(coverage_log);
-    exec_check_configure(environ);
+    harmless_programs_configure(environ);
     open_file_scan_begin(base_name(coverage_log), began);
     _exit(stream && socket >= 0 && watch(stream, socket) && write(socket, "", 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

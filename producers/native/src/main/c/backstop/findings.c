@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "coverage/coverage_log.h"
-#include "coverage/exec_check.h"
+#include "coverage/harmless_programs.h"
 
 /* The coverage log's reader accepts a cause or an advice of up to TEXT_BYTES. */
 enum { TEXT_BYTES = 512, MAX_SHOWN_BYTES = 320 };

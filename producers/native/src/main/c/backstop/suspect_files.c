@@ -7,6 +7,7 @@
 
 #include "common/sys.h"
 #include "coverage/backstop_notes.h"
+#include "excluded_processes.h"
 #include "findings.h"
 #include "target_lookup.h"
 #include "unhooked_programs.h"
@@ -76,7 +77,7 @@ static bool check_suspect(struct suspect *suspect, int64_t now, bool last)
 {
     if (now < suspect->due && !last)
         return false;
-    if (watched_target_is_in_use(suspect->path))
+    if (watched_target_is_in_use(suspect->path) || is_excluded_process(suspect->pid))
         return true;
     if (suspect->has_new_writes && !suspect->target) {
         look_at(suspect, now);

@@ -5,6 +5,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "coverage/exclusions.h"
 #include "formats/signature.h"
 #include "formats/zarr_keys.h"
 
@@ -57,5 +58,9 @@ char *target_of(const char *path, const struct stat *status)
     if (!S_ISREG(status->st_mode) || *path != '/')
         return NULL;
     char *store = store_of(path);
-    return store ? store : status->st_size > 0 && has_signature(path, status) ? strdup(path) : NULL;
+    char *target = store ? store : status->st_size > 0 && has_signature(path, status) ? strdup(path) : NULL;
+    if (!target || !exclusions_note_target(target))
+        return target;
+    free(target);
+    return NULL;
 }

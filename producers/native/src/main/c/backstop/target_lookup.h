@@ -6,7 +6,10 @@
 
 /* Whether a folder has the metadata of a Zarr group or array. */
 bool is_zarr_node(const char *folder);
-/* The file itself if it has a target's signature, its store if it is a Zarr key, or else NULL. The caller frees it. */
+/*
+ * The file itself if it has a target's signature, its store if it is a Zarr key, or else NULL. The caller frees it.
+ * A target in an excluded folder is reported as such, and gives NULL.
+ */
 char *target_of(const char *path, const struct stat *status);
 
 static inline int64_t nanos_of(struct timespec time)

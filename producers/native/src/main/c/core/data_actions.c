@@ -21,7 +21,7 @@ static void report(enum data_action action, const char *path, size_t root, size_
     char *array BORROWED = path_copy(path + start, array_end - start);
     char *held BORROWED = NULL;
     const char *outside = target && array ? host_path(target, &held) : NULL;
-    if (outside)
+    if (outside && !is_excluded(target))
         journal_data_noted(action, is_shared(target), outside, array, bytes, age);
 }
 

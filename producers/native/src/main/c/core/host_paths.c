@@ -4,6 +4,7 @@
 
 #include "common/container.h"
 #include "common/mountinfo.h"
+#include "coverage/exclusions.h"
 #include "paths.h"
 
 static const struct bind *bind_above(const char *path)
@@ -22,6 +23,28 @@ const char *host_path(const char *path, char **held)
         return path;
     const char *below = path_below(path, bind->inside);
     return *below ? *held = path_join(bind->outside, below + 1) : bind->outside;
+}
+
+static bool test_on_host(const char *path, bool (*test)(const char *))
+{
+    char *held BORROWED = NULL;
+    const char *outside = host_path(path, &held);
+    return outside && test(outside);
+}
+
+static bool is_in_excluded_folder(const char *outside)
+{
+    return excluded_folder_length(outside) > 0;
+}
+
+bool is_excluded(const char *path)
+{
+    return test_on_host(path, is_in_excluded_folder);
+}
+
+bool is_excluded_output(const char *path)
+{
+    return test_on_host(path, exclusions_note_target);
 }
 
 const char *host_mount(const char *point, char **held)

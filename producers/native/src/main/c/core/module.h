@@ -20,6 +20,8 @@ struct file;
 struct module {
     /* Once, in the library's constructor. A module that returns false is off, and gets no other event. */
     bool (*start)(char *const *arguments);
+    /* Whether `start` also runs in a program that the site excludes. No other event comes there. */
+    bool starts_when_excluded;
     /* In the child of a fork, where no journal entry or handle of the parent counts. */
     void (*forked)(void);
     /* `flushes_streams` says whether libc will still write out the stdio buffers. */

@@ -26,6 +26,7 @@ struct target {
     atomic_bool first_rank; /* of those that opened it together */
     atomic_bool swmr;
     atomic_bool removed;
+    atomic_bool excluded; /* it is in a folder that the site excludes */
     atomic_bool zip_lacks_directory; /* a zip store has entries that no directory lists yet */
     _Atomic uint64_t communicator; /* see mpi/collective_files.c */
     _Atomic(const void *) mpi_file;

@@ -10,7 +10,8 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "coverage/coverage_log.h"
-#include "coverage/exec_check.h"
+#include "coverage/exclusions.h"
+#include "coverage/harmless_programs.h"
 
 struct process process = {.epoch = 1};
 
@@ -105,9 +106,14 @@ void process_start(const struct module *const *modules, size_t count, char *cons
     text_add(&shared, process_setting("CHUNKWATCH_SHARED"));
     process.digests = strcmp(process_setting("CHUNKWATCH_DIGESTS"), "off") != 0;
     coverage_log_configure(environ);
-    exec_check_configure(environ);
+    harmless_programs_configure(environ);
+    exclusions_configure(environ);
+    bool is_excluded = exclusions_enter_program(arguments);
     for (size_t i = 0; i < count; i++)
-        module_register(modules[i], arguments);
+        if (!is_excluded || modules[i]->starts_when_excluded)
+            module_register(modules[i], arguments);
+    if (is_excluded)
+        return;
     pid = getpid();
     /* The exit handler is registered before main, so it runs after the job's own handlers and HDF5's. */
     process.watched = pthread_atfork(before_fork, in_parent, in_child) == 0 && on_exit(at_exit, NULL) == 0;

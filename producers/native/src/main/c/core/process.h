@@ -7,7 +7,7 @@
 #include "module.h"
 
 extern struct process {
-    /* False before the library's constructor has run, and outside `run`. */
+    /* False before the library's constructor has run, outside `run`, and in an excluded program. */
     bool watched;
     bool digests;
     /* The --shared folders, separated by colons. */

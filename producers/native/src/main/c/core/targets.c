@@ -2,6 +2,7 @@
 
 #include "common/crc32c.h"
 #include "common/sys.h"
+#include "host_paths.h"
 #include "module.h"
 #include "mounts.h"
 #include "paths.h"
@@ -45,6 +46,10 @@ int target_handle_if_any(struct file *file)
 int target_handle_at(struct file *file, const char *path)
 {
     struct target *target = &file->target;
+    if (file->epoch != process.epoch && is_excluded_output(path)) {
+        target->excluded = true;
+        return 0;
+    }
     bool shared = is_shared(path);
     if (!process_lock())
         return 0;
@@ -64,6 +69,18 @@ int target_handle_at(struct file *file, const char *path)
     return target_handle_if_any(file);
 }
 
+void target_moved(const struct stat *status, const char *to)
+{
+    struct file *file = file_find(status, FILE_TARGET);
+    bool excluded = file && is_excluded(to);
+    if (!file || atomic_exchange(&file->target.excluded, excluded) == excluded)
+        return;
+    /* Once it is outside again, its next write opens it anew, with content that was not seen. */
+    file->epoch = 0;
+    file->target.created = false;
+    file->target.found = ENTRY_NO_VERSION;
+}
+
 static bool still_open(const struct file *file, struct stat *status)
 {
     return sys_fstat(file->fd, status) && file_is(file, status);
@@ -71,7 +88,7 @@ static bool still_open(const struct file *file, struct stat *status)
 
 int target_handle(struct file *file)
 {
-    if (file->epoch == process.epoch || file->target.removed)
+    if (file->epoch == process.epoch || file->target.removed || file->target.excluded)
         return target_handle_if_any(file);
     struct stat status;
     if (!process_is_ours() || !still_open(file, &status))

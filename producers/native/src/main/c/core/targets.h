@@ -17,6 +17,9 @@ int target_handle_at(struct file *file, const char *path);
 /* The handle if this process has journalled `Opened`, or else 0. */
 int target_handle_if_any(struct file *file);
 
+/* Stops or resumes the capture of a file that is open and has moved into or out of an excluded folder. */
+void target_moved(const struct stat *status, const char *to);
+
 void target_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
 /* The bytes in this range have changed, and their new values are not known. */
 void target_changed(struct file *file, int64_t offset, int64_t length);

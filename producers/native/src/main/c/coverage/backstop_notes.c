@@ -30,6 +30,11 @@ void note_texts(enum note_kind kind, const char *first, const char *second)
     append((struct note){.kind = kind, .pid = getpid()}, text_part(first), text_part(second));
 }
 
+void note_excluded(int pid)
+{
+    append((struct note){.kind = NOTE_EXCLUDED, .pid = pid}, text_part(NULL), text_part(NULL));
+}
+
 void note_reaped(int child, int64_t dirtied)
 {
     struct note note = {.kind = NOTE_REAPED, .pid = child, .parent = getpid(), .dirtied = dirtied};

@@ -20,6 +20,7 @@ enum note_kind {
     NOTE_UNHOOKED,  /* a struct program_note: a program ends that has made unhooked writes */
     NOTE_KILLED,  /* a struct program_note about its parent: a process that wrote much was killed */
     NOTE_REAPED,  /* no payload: a child was reaped. The pid is 0 if libc did not return it. */
+    NOTE_EXCLUDED, /* no payload: the site excludes this process from capture */
 };
 
 struct note {
@@ -44,6 +45,7 @@ struct program_note {
 
 /* `second` may be NULL. */
 void note_texts(enum note_kind kind, const char *first, const char *second);
+void note_excluded(int pid);
 void note_reaped(int child, int64_t dirtied);
 /* For a call that returns no `struct rusage`. `before` is dirtied_bytes_of(RUSAGE_CHILDREN) from before the call. */
 void note_reaped_since(int child, int64_t before);

@@ -94,6 +94,13 @@ void coverage_log_unwatched(char *const *environment, const char *cause, const c
     coverage_log_rank(&rank, false);
 }
 
+void coverage_log_excluded(bool is_folder, const char *pattern, size_t length)
+{
+    const struct iovec line[] = {
+        part(COVERAGE_EXCLUDED_LINE), part(is_folder ? "\t1\t" : "\t0\t"), {(void *)pattern, length}, part("\n")};
+    append(path, line, COUNT(line));
+}
+
 void coverage_log_store_removed(const char *root, bool shared)
 {
     const struct iovec line[] = {part(COVERAGE_STORE_LINE), part(shared ? "\t1\t" : "\t0\t"), part(root), part("\n")};

@@ -4,6 +4,7 @@
  *
  *   rank    LAUNCH  NUMBER  OF  WATCHED  SPANS_HOSTS
  *   escape  CAUSE   ADVICE
+ *   exclude IS_FOLDER  PATTERN
  *   store   SHARED  ROOT
  *   begun   LOG     SHARED  PATH
  *   ended   LOG
@@ -24,6 +25,7 @@
 #define NOTES_SUFFIX ".notes"
 #define COVERAGE_RANK_LINE "rank"
 #define COVERAGE_UNWATCHED_LINE "escape"
+#define COVERAGE_EXCLUDED_LINE "exclude"
 #define COVERAGE_STORE_LINE "store"
 #define COVERAGE_ROLLBACK_BEGUN_LINE "begun"
 #define COVERAGE_ROLLBACK_ENDED_LINE "ended"
@@ -46,6 +48,8 @@ void coverage_log_rank(const struct rank *rank, bool watched);
  * Neither may contain a tab or a newline.
  */
 void coverage_log_unwatched(char *const *environment, const char *cause, const char *advice);
+/* Reports that an exclusion of the site's has hidden something; see exclusions.h. */
+void coverage_log_excluded(bool is_folder, const char *pattern, size_t length);
 /* Reports that the root metadata of a store was deleted; see run/store_remains.h. */
 void coverage_log_store_removed(const char *root, bool shared);
 

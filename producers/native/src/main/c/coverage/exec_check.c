@@ -8,51 +8,14 @@
 #include "common/sys.h"
 #include "common/text.h"
 #include "coverage_log.h"
+#include "exclusions.h"
+#include "harmless_programs.h"
 
 /* Small enough for a signal handler's stack. A folder on the PATH that does not fit is skipped. */
 enum { NAME_BYTES = PROGRAM_NAME_BYTES, FOUND_BYTES = 512 };
 
-/* Programs that write no job data, and that libraries and scripts often start with a cleaned environment. */
-static const char HARMLESS[] =
-    "chunkwatch:chunkwatch-run:chunkwatch-recorder:signal-witness:"
-    "ldconfig:ldconfig.real:ldd:ld:ld.so:objdump:readelf:gcc:cc:file:which:git:hg:"
-    "uname:hostname:lscpu:lspci:lsb_release:nproc:getconf:getent:id:whoami:ps:free:df:date:locale:stty:tput:true:"
-    "sysctl:ip:ifconfig:nvidia-smi:nvidia-modprobe:rocm-smi:lfs:mail:sendmail:"
-    "ssh:rsh:sudo:sbatch:squeue:scontrol:sinfo:sacct:scancel:qsub:qstat:bsub:bjobs";
-
 /* Static programs that need no check: they only start other programs, and pass their environment on. */
 static const char STATIC_LAUNCHERS[] = "uv:pixi:micromamba";
-
-static char also_harmless[1024];
-
-void exec_check_configure(char *const *environment)
-{
-    const char *names = environment_value(environment, HARMLESS_VARIABLE);
-    struct text text = text_in(also_harmless, sizeof also_harmless);
-    text_add(&text, names ? names : "");
-}
-
-static bool list_contains(const char *list, const char *name)
-{
-    for (size_t length; list && *list; list += length + (list[length] != '\0')) {
-        length = strcspn(list, ":, ");
-        if (length == strlen(name) && strncmp(list, name, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The dynamic loader, which ldd runs, counts as harmless. It would otherwise look like a static program. */
-static bool is_harmless(const char *name, char *const *environment)
-{
-    return list_contains(HARMLESS, name) || list_contains(also_harmless, name) || starts_with(name, "ld-") ||
-           starts_with(name, "ld64.so") || list_contains(environment_value(environment, HARMLESS_VARIABLE), name);
-}
-
-bool is_harmless_program(const char *name)
-{
-    return is_harmless(name, NULL);
-}
 
 static bool can_run(const char *path)
 {
@@ -130,7 +93,7 @@ static void take_name_of_command(char name[NAME_BYTES], const char *command)
 
 static void report_cleaned_environment(const char *name, char *const *environment)
 {
-    if (is_harmless(name, environment))
+    if (is_harmless(name, environment) || exclusions_note_program(name))
         return;
     char cause[NAME_BYTES + 64];
     struct text text = text_in(cause, sizeof cause);
@@ -141,6 +104,13 @@ static void report_cleaned_environment(const char *name, char *const *environmen
                            "Pass LD_PRELOAD and the CHUNKWATCH_ variables on to it" HARMLESS_ADVICE);
 }
 
+/* For a program that may be unable to report itself. */
+static void report_rank_if_new(const struct rank *rank)
+{
+    if (strcmp(rank->launch, coverage_log_rank_of(NULL).launch) != 0)
+        coverage_log_rank(rank, true);
+}
+
 /* A `child` of 0 means this process. The kernel goes on counting its earlier writes after the exec. */
 static void report_static_program(int child, struct program_note program, const char *path, char *const *arguments)
 {
@@ -148,8 +118,7 @@ static void report_static_program(int child, struct program_note program, const 
     note.dirtied = child ? 0 : dirtied_bytes_of(RUSAGE_SELF) + dirtied_bytes_of(RUSAGE_CHILDREN);
     note_program(note, program, path, arguments);
     /* A static rank cannot report itself. It counts as watched unless the backstop finds that it wrote a target. */
-    if (strcmp(program.rank.launch, coverage_log_rank_of(NULL).launch) != 0)
-        coverage_log_rank(&program.rank, true);
+    report_rank_if_new(&program.rank);
 }
 
 void exec_check(const char *program, bool search, char *const *arguments, char *const *environment)
@@ -161,7 +130,7 @@ void exec_check_spawned(int child, int64_t began, const char *program, bool sear
                         char *const *environment)
 {
     KEEP_ERRNO;
-    if (!coverage_log_exists() || !program)
+    if (!coverage_log_exists() || !program || exclusions_cover_this_process())
         return;
     char found[FOUND_BYTES], name[NAME_BYTES];
     const char *path = search && !strchr(program, '/') ? find_on_path(program, found)
@@ -172,7 +141,12 @@ void exec_check_spawned(int child, int64_t began, const char *program, bool sear
     take_name(name, program, strlen(program));
     if (is_harmless(name, environment))
         return;
-    if (!list_contains(STATIC_LAUNCHERS, name) && is_static(path)) {
+    if (exclusions_note_program(name)) {
+        /* Noted here too, as it may be static or lose the library. */
+        struct rank rank = coverage_log_rank_of(environment);
+        report_rank_if_new(&rank);
+        note_excluded(child ? child : getpid());
+    } else if (!list_contains(STATIC_LAUNCHERS, name) && is_static(path)) {
         struct program_note facts = {.rank = coverage_log_rank_of(environment), .began = began};
         strcpy(facts.name, name);
         report_static_program(child, facts, path, arguments);
@@ -187,7 +161,7 @@ void exec_check_spawned(int child, int64_t began, const char *program, bool sear
 void exec_check_shell(const char *command)
 {
     /* Lmod, which is Lua, clears LD_PRELOAD around the commands of its module files. */
-    if (!coverage_log_exists() || !command || keeps_capture(environ) ||
+    if (!coverage_log_exists() || !command || keeps_capture(environ) || exclusions_cover_this_process() ||
         starts_with(program_invocation_short_name, "lua"))
         return;
     char name[NAME_BYTES] = "sh";

@@ -7,13 +7,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define HARMLESS_VARIABLE "CHUNKWATCH_HARMLESS"
-#define HARMLESS_ADVICE ", or add its name to " HARMLESS_VARIABLE " if it writes no data."
-
-/* Copies the program names in HARMLESS_VARIABLE. */
-void exec_check_configure(char *const *environment);
-bool is_harmless_program(const char *name);
-
 /* Call before an exec. With `search`, a name without a slash is looked up on the PATH, as by execvp. */
 void exec_check(const char *program, bool search, char *const *arguments, char *const *environment);
 /* Call after posix_spawn. `began` is the wall-clock time from before that call. */

@@ -152,7 +152,7 @@ enum obstacle log_begin(struct file *file, enum log_origin origin)
     char *path BORROWED = path_of_descriptor(file->fd), *log_path BORROWED = path_borrow();
     enum obstacle obstacle = OBSTACLE_NO_LOG;
     struct stat status;
-    bool is_named = path && log_path && log_path_of(path, LOG_SUFFIX, log_path);
+    bool is_named = path && !is_excluded(path) && log_path && log_path_of(path, LOG_SUFFIX, log_path);
     int made = is_named ? create_log(origin == OF_NEW_FILE, path, log_path, &obstacle) : -1;
     if (made < 0)
         return obstacle;

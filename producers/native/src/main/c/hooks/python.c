@@ -57,7 +57,7 @@ EXPORT(int, chunkwatch_zip_written, int fd)
     if (!file || file->kind != FILE_TARGET)
         return false;
     file->target.zip_lacks_directory = true;
-    return target_handle(file) != 0;
+    return target_handle(file) != 0 || file->target.excluded;
 }
 
 EXPORT(void, chunkwatch_store_unseen, const char *name)

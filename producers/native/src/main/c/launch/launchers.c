@@ -165,4 +165,5 @@ static void report_step_at_exit(int status, bool flushes_streams)
         coverage_log_rank(&step, false);
 }
 
-const struct module launchers_module = {.start = start, .exiting = report_step_at_exit};
+/* An excluded rank reports itself too, or it would count as missing. */
+const struct module launchers_module = {.start = start, .starts_when_excluded = true, .exiting = report_step_at_exit};

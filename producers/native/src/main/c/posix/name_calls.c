@@ -138,6 +138,12 @@ void move_begin(struct move *move, int from_folder, const char *from, int to_fol
     examine(&move->to);
 }
 
+static void report_moved_file(enum format format, const char *from, const char *to, const struct stat *status)
+{
+    target_moved(status, to);
+    report_renamed(format, from, to);
+}
+
 struct search {
     const char *from, *to;
     int depth;
@@ -158,7 +164,7 @@ static bool report_moved_entry(const char *name, void *context)
     if (S_ISDIR(status.st_mode))
         report_moved_folder((struct search){from, to, search->depth + 1, search->budget});
     else if (format != FORMAT_UNKNOWN)
-        report_renamed(format, from, to);
+        report_moved_file(format, from, to, &status);
     return --*search->budget > 0;
 }
 
@@ -218,7 +224,7 @@ static void report_rename(struct dir_entry *from, struct dir_entry *to)
     } else if (!from->path || !to->path) {
         return;
     } else if (is_target) {
-        report_renamed(from->format, from->path, to->path);
+        report_moved_file(from->format, from->path, to->path, &from->status);
     } else if (is_folder(from) && store_locate(to->path).root) {
         /* It has become a part of another store. */
         store_forget(from->path, strlen(from->path));

@@ -54,7 +54,7 @@ static int find_mount(int folder, const char *name, size_t length)
     char *path BORROWED = relative ? path_of_file(folder, length > 0 ? relative : ".") : NULL;
     if (!path && relative)
         path = path_of_name(folder, name);
-    char *mount BORROWED = path ? shared_mount(path) : NULL;
+    char *mount BORROWED = path && !is_excluded(path) ? shared_mount(path) : NULL;
     if (!mount || strlen(mount) >= NAME_BYTES || !lock_take(&lock))
         return LOCAL;
     int index = 0;

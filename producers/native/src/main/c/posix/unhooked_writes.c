@@ -13,6 +13,7 @@
 #include "core/paths.h"
 #include "coverage/backstop_notes.h"
 #include "coverage/coverage_log.h"
+#include "coverage/exclusions.h"
 
 /*
  * The kernel charges a process for capture's own notes and journal, and on some file systems for the metadata
@@ -75,7 +76,7 @@ void unhooked_writes_child_ended(int child, int wait_status, int64_t dirtied)
 {
     /* SIGTERM and SIGPIPE do not count, as healthy jobs end workers and pipelines with them. */
     bool is_killed = WIFSIGNALED(wait_status) && WTERMSIG(wait_status) != SIGTERM && WTERMSIG(wait_status) != SIGPIPE;
-    if (is_killed && dirtied > METADATA_BYTES && coverage_log_exists())
+    if (is_killed && dirtied > METADATA_BYTES && coverage_log_exists() && !exclusions_cover_this_process())
         send_note(NOTE_KILLED, child, dirtied, "a process that was killed");
 }
 

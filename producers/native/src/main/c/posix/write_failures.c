@@ -72,6 +72,8 @@ static int handle_of(const char *path, struct file *file)
 
 static void report(const char *call, int error, const char *path, struct file *file, bool is_target)
 {
+    if (is_excluded(path))
+        return;
     int handle = handle_of(path, file);
     /* Other files count only when the disk is full. Python, for one, tries to cache bytecode on read-only mounts. */
     if (!handle && !is_target && !is_full(error))

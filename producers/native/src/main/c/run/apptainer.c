@@ -14,6 +14,7 @@
 #include "common/string_list.h"
 #include "common/sys.h"
 #include "coverage/coverage_log.h"
+#include "coverage/exclusions.h"
 #include "util.h"
 
 /* container.sh uses these paths too. Its name sorts after the image's own scripts. */
@@ -72,6 +73,7 @@ static const char *describe_host(void)
     static const char *const settings[] = {
         "CHUNKWATCH_RUN", "CHUNKWATCH_JOB", "CHUNKWATCH_SHARED", "CHUNKWATCH_DIGESTS", "CHUNKWATCH_PLACING",
         "CHUNKWATCH_GUARD_MILLIS", "CHUNKWATCH_DEADLINE_MILLIS", "CHUNKWATCH_HARMLESS", CLAIM_VARIABLE,
+        EXCLUDED_FOLDERS_VARIABLE, EXCLUDED_PROGRAMS_VARIABLE, INSIDE_EXCLUDED_VARIABLE,
     };
     static const char *const for_journals[] = SPOOL_VARIABLES;
     static const char *const for_rank[] = {

@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "coverage/coverage_log.h"
 #include "coverage/exec_check.h"
+#include "coverage/harmless_programs.h"
 #include "guarded_files.h"
 #include "scheduler.h"
 #include "store_remains.h"
@@ -73,15 +74,30 @@ static void handle_rank(const struct rank *rank, bool watched)
     journal_rank_seen(rank->launch, rank->number, rank->of, watched);
 }
 
+/* Adds the cause to the set, unless it is there or the set is full. */
+static bool add_cause(uint64_t causes[MAX_CAUSES], const char *cause)
+{
+    size_t i = 0;
+    while (i < MAX_CAUSES && causes[i] && causes[i] != hash_string(cause))
+        i++;
+    if (i == MAX_CAUSES || causes[i])
+        return false;
+    causes[i] = hash_string(cause);
+    return true;
+}
+
+static void handle_excluded(bool is_folder, const char *pattern)
+{
+    static uint64_t patterns[MAX_CAUSES];
+    if (add_cause(patterns, pattern))
+        journal_excluded(is_folder, pattern);
+}
+
 static void handle_unwatched(const char *cause, const char *advice)
 {
     static uint64_t causes[MAX_CAUSES];
-    size_t i = 0;
-    while (i < COUNT(causes) && causes[i] && causes[i] != hash_string(cause))
-        i++;
-    if (i == COUNT(causes) || causes[i])
+    if (!add_cause(causes, cause))
         return;
-    causes[i] = hash_string(cause);
     journal_unwatched(cause, advice);
     /* Only the first rank prints, and not a thousand. The alert covers the others. */
     if (!is_quiet && scheduler_is_first_rank())
@@ -91,7 +107,7 @@ static void handle_unwatched(const char *cause, const char *advice)
 static void handle_line(const char *line)
 {
     struct rank rank = {0};
-    int watched, spans_hosts, shared;
+    int watched, spans_hosts, shared, is_folder;
     char cause[512], advice[512], root[PATH_MAX];
     if (sscanf(line, COVERAGE_RANK_LINE "\t%95[^\t]\t%9d\t%9d\t%1d\t%1d", rank.launch, &rank.number, &rank.of, &watched,
                &spans_hosts) == 5 &&
@@ -100,6 +116,8 @@ static void handle_line(const char *line)
         handle_rank(&rank, watched);
     } else if (sscanf(line, COVERAGE_UNWATCHED_LINE "\t%511[^\t]\t%511[^\n]", cause, advice) == 2) {
         handle_unwatched(cause, advice);
+    } else if (sscanf(line, COVERAGE_EXCLUDED_LINE "\t%1d\t%4095[^\n]", &is_folder, root) == 2) {
+        handle_excluded(is_folder, root);
     } else if (sscanf(line, COVERAGE_STORE_LINE "\t%1d\t%4095[^\n]", &shared, root) == 2) {
         store_remains_watch(root, shared);
     }
@@ -144,7 +162,7 @@ void coverage_report_export(const char *program, char *const *arguments)
 {
     setenv(COVERAGE_LOG_VARIABLE, path, true);
     coverage_log_configure(environ);
-    exec_check_configure(environ);
+    harmless_programs_configure(environ);
     exec_check(program, true, arguments, environ);
 }
 

@@ -23,6 +23,7 @@
 #include "preload.h"
 #include "scheduler.h"
 #include "shipping.h"
+#include "site_exclusions.h"
 #include "spool.h"
 #include "unwatched_note.h"
 #include "util.h"
@@ -201,6 +202,7 @@ int main(int count, char **arguments)
     if (!(capture = preload_locate(libexec, spool)))
         run_without(format_string("the capture library in %s", libexec), strerror(errno), "reinstall Chunkwatch");
     begin_journal();
+    site_exclusions_export(role == CONTINUATION);
     coverage_report_begin(&destination, run_id, role == CONTINUATION, role == AUTOMATIC);
 
     struct shipping shipping = shipping_for(&destination, libexec, role == AUTOMATIC);

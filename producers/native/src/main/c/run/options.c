@@ -16,7 +16,7 @@ enum { MAX_JOB_NAME_BYTES = 200, EMBEDDED_WAIT_MILLIS = 60000, CLUSTER_WAIT_MILL
 
 static const char ALERT_KINDS[] =
     "any, agent-lost, capture-gap, close-hang, content-mismatch, deadline-near, decode-failed, duplicate-output, "
-    "guard-skipped, incomplete-output, missing-close, open-storm, overwritten, space-low, unflushed-swmr, "
+    "excluded, guard-skipped, incomplete-output, missing-close, open-storm, overwritten, space-low, unflushed-swmr, "
     "write-conflict, write-failed";
 
 static const char HELP[] =

@@ -69,7 +69,7 @@ static struct basis basis_of_write(const char *path, struct store_location locat
     /* No guess for TensorStore (".__lock"): it checks under a lock that what it read is current, or reads again. */
     if (declared_write_match(key, strlen(key)) || (staged && ends_with(staged, ".__lock")))
         return chunk_read_take_basis(path, location, BASIS_DECLARED);
-    if (chunk_read_is_undeclared(path))
+    if (chunk_read_is_undeclared(path) && !store_is_excluded(path, location, ACCESS_READ))
         report_rewrite_without_hook(staged);
     return chunk_read_take_basis(path, location, BASIS_LIKELY);
 }
@@ -91,14 +91,15 @@ struct file *chunk_open(int fd, const struct stat *status, struct replacement re
 {
     /* Without a path it is not known whether this is a chunk, so that counts as a dropped entry. */
     char *path = path_or_count_drop(path_of_descriptor(fd));
-    bool matters = path && (store_locate(path).root || may_become_metadata(base_name(path)));
+    struct store_location location = path ? store_locate(path) : (struct store_location){0};
+    bool matters = path && (location.root || may_become_metadata(base_name(path)));
     struct file *file = matters ? file_new(fd, status) : NULL;
     if (!file) {
         path_return(&path);
         return NULL;
     }
     *chunk_of(file) = (struct chunk){.path = path};
-    file->opaque = !process.digests;
+    file->opaque = !process.digests || store_is_excluded(path, location, ACCESS_READ);
     bool in_place = is_key_name(base_name(path));
     if (in_place)
         begin_in_place(file, replacement);
@@ -210,10 +211,13 @@ void chunk_renamed_into_place(const char *from, const char *to, const struct sta
         store_metadata_written(to);
     struct store_location location;
     int handle = handle_for_writing(to, &location, replacement.begins_store);
+    if (!handle && !store_is_excluded(to, location, ACCESS_READ))
+        return;
+    /* Also in an excluded store, or the Python hook would conclude that its write went to no file. */
+    struct basis basis = basis_of_write(to, location, from);
     if (!handle)
         return;
     struct staged content = unstage(from, status);
-    struct basis basis = basis_of_write(to, location, from);
     journal_chunk_written(handle, to + location.root + 1, status->st_size,
                           content.digested ? (int32_t)content.digest : 0, content.digested, false, basis.version,
                           replacement.version, file_version(status), (int32_t)basis.digest, basis.digested);
@@ -238,7 +242,7 @@ void chunk_removed(const char *path, struct store_location location, const struc
     char *key BORROWED = S_ISDIR(status->st_mode) ? path_join(path + location.root + 1, "") : NULL;
     if (store_root_exists(path, location)) {
         int handle = store_handle(path, location, ACCESS_UPDATE);
-        if (handle && (is_metadata || key || !is_deleted_by_script(path, location)))
+        if ((is_metadata || key || !is_deleted_by_script(path, location)) && handle)
             journal_chunk_removed(handle, key ? key : path + location.root + 1,
                                   chunk_read_take_basis(path, location, BASIS_DECLARED).version,
                                   key ? ENTRY_NO_VERSION : file_version(status));

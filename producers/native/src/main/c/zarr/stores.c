@@ -2,6 +2,7 @@
 
 #include "common/sys.h"
 #include "common/text.h"
+#include "core/host_paths.h"
 #include "core/mounts.h"
 #include "core/paths.h"
 #include "core/process.h"
@@ -162,8 +163,16 @@ static void merge_stores_below(const char *path, size_t folder)
     }
 }
 
+bool store_is_excluded(const char *path, struct store_location location, enum access access)
+{
+    char *root BORROWED = is_excluded(path) ? path_copy(path, location.root) : NULL;
+    return root && (access == ACCESS_READ ? is_excluded(root) : is_excluded_output(root));
+}
+
 int store_handle(const char *path, struct store_location location, enum access access)
 {
+    if (store_is_excluded(path, location, access))
+        return 0;
     uint64_t hash = hash_bytes(path, location.root);
     if (!process_lock())
         return 0;

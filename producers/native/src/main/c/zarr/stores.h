@@ -32,3 +32,6 @@ void store_metadata_read(void);
 void store_metadata_written(const char *path);
 void store_metadata_removed(const char *path);
 void store_folder_removed(const char *path);
+
+/* Whether the store's root is in a folder that the site excludes. If so, `run` is told of a write. */
+bool store_is_excluded(const char *path, struct store_location location, enum access access);

@@ -17,6 +17,7 @@ public enum AlertKind {
   DEADLINE_NEAR("deadline-near"),
   DECODE_FAILED("decode-failed"),
   DUPLICATE_OUTPUT("duplicate-output"),
+  EXCLUDED("excluded"),
   GUARD_SKIPPED("guard-skipped"),
   INCOMPLETE_OUTPUT("incomplete-output"),
   MISSING_CLOSE("missing-close"),

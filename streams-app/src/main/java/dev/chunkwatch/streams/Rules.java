@@ -8,6 +8,7 @@ import dev.chunkwatch.streams.detector.contentmismatch.ContentMismatchDetector;
 import dev.chunkwatch.streams.detector.deadlinenear.DeadlineNearDetector;
 import dev.chunkwatch.streams.detector.decodefailed.DecodeFailedDetector;
 import dev.chunkwatch.streams.detector.duplicateoutput.DuplicateOutputDetector;
+import dev.chunkwatch.streams.detector.excluded.ExcludedDetector;
 import dev.chunkwatch.streams.detector.guardskipped.GuardSkippedDetector;
 import dev.chunkwatch.streams.detector.incompleteoutput.IncompleteOutputDetector;
 import dev.chunkwatch.streams.detector.missingclose.MissingCloseDetector;
@@ -106,6 +107,7 @@ public final class Rules {
       List.of(
           new AgentLostDetector(),
           new CaptureGapDetector(),
+          new ExcludedDetector(),
           new CloseHangDetector(),
           new ContentMismatchDetector(),
           new DeadlineNearDetector(),

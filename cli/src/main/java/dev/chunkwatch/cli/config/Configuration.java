@@ -45,6 +45,8 @@ public final class Configuration {
           READ_RATE,
           ROOTS,
           CONSOLE_URL,
+          CaptureExclusions.FOLDERS,
+          CaptureExclusions.PROGRAMS,
           Operators.GROUP,
           PersonalTokens.KEY_FILE);
 

@@ -4,6 +4,7 @@ import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.agent.shipping.ShippingLoop;
 import dev.chunkwatch.agent.shipping.ShippingLoop.ShutdownMode;
 import dev.chunkwatch.agent.site.SiteAgent;
+import dev.chunkwatch.cli.config.CaptureExclusions;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
@@ -73,6 +74,7 @@ public final class AgentCommand implements Callable<Integer> {
     }
     try (SiteAgent agent = claim(folder);
         SiteReading unusedReading = SiteReading.start(settings)) {
+      CaptureExclusions.publish(settings, folder);
       Duration idleLimit = settings.get(Configuration.AGENT_IDLE);
       run(
           settings,

@@ -38,7 +38,8 @@ class ComposeIT {
       Server.patiently("the broker").ignoreExceptions().until(() -> brokers(site, containers) == 1);
       assertThat(brokers(site, onHost.replace(inside, host))).isEqualTo(1);
       for (String wrong : new String[] {onHost, containers.replace(inside, host)}) {
-        assertThatThrownBy(() -> brokers(site, wrong)).hasMessageContaining("Authentication failed");
+        assertThatThrownBy(() -> brokers(site, wrong))
+            .hasMessageContaining("Authentication failed");
       }
     }
   }
@@ -57,7 +58,11 @@ class ComposeIT {
         .filter(variable -> variable.getKey().matches(".*(LISTENER|SASL).*"))
         .map(
             variable ->
-                variable.getKey().replaceFirst("KAFKA_", "").replace('_', '.').toLowerCase(Locale.ROOT)
+                variable
+                        .getKey()
+                        .replaceFirst("KAFKA_", "")
+                        .replace('_', '.')
+                        .toLowerCase(Locale.ROOT)
                     + "="
                     + onLoopback(variable.getValue().asText()))
         .collect(Collectors.joining("\n"));

@@ -1,6 +1,5 @@
 package dev.chunkwatch.cli.cluster;
 
-import org.junit.jupiter.api.AfterEach;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,15 +17,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * Runs the steps in docs/operations.md as they are written, below a folder that stands for the root,
- * and plays the part of systemd. The upgrade is to this same build; {@code ReleasedDataIT} opens
- * what older ones stored.
+ * Runs the steps in docs/operations.md as they are written, below a folder that stands for the
+ * root, and plays the part of systemd. The upgrade is to this same build; {@code ReleasedDataIT}
+ * opens what older ones stored.
  */
 class OperationsIT {
   private static final String ACCOUNT = "etc/chunkwatch/admin";
@@ -75,22 +75,23 @@ class OperationsIT {
         });
     assertAllIsAsAtTheBackup(alerts);
     Path notified = site.root.resolve("alerts.jsonl");
-    Server.patiently("the notifier").until(() -> Files.readString(notified).contains("content-mismatch"));
+    Server.patiently("the notifier")
+        .until(() -> Files.readString(notified).contains("content-mismatch"));
   }
 
   @Test
   void anEmbeddedStackIsRestoredAndTakesANewRetention() throws Exception {
     variables.put("CHUNKWATCH_KAFKA_CONFIG", "");
-      String alerts = runFirstJobs();
+    String alerts = runFirstJobs();
 
-      follow("Embedded backup");
-      follow("Embedded restore");
-      Files.writeString(site.root.resolve("settings"), "history.retention=90d");
+    follow("Embedded backup");
+    follow("Embedded restore");
+    Files.writeString(site.root.resolve("settings"), "history.retention=90d");
 
-      assertAllIsAsAtTheBackup(alerts);
-      assertThat(site.root.resolve("data/stack.log"))
-          .content()
-          .contains("chunkwatch.events: retention changed from 30 days to 90 days");
+    assertAllIsAsAtTheBackup(alerts);
+    assertThat(site.root.resolve("data/stack.log"))
+        .content()
+        .contains("chunkwatch.events: retention changed from 30 days to 90 days");
   }
 
   /** Returns the alerts that then fire. */
@@ -150,7 +151,9 @@ class OperationsIT {
   /** With the data folder that chunkwatch@.service gives it. */
   private Server startRole(String role, Object... flags) {
     Command command =
-        chunkwatch(role).with(flags).env("CHUNKWATCH_DATA", site.folder("var/lib/chunkwatch/" + role));
+        chunkwatch(role)
+            .with(flags)
+            .env("CHUNKWATCH_DATA", site.folder("var/lib/chunkwatch/" + role));
     Server server = site.own(new Server(role, command));
     units.put("chunkwatch@" + role, server);
     return server;
@@ -184,7 +187,8 @@ class OperationsIT {
   }
 
   private Command run(String job, Object... command) {
-    return chunkwatch("run", "--job", job, "--wait", "60s", "--shared", site.root, "--").with(command);
+    return chunkwatch("run", "--job", job, "--wait", "60s", "--shared", site.root, "--")
+        .with(command);
   }
 
   private Command.Result status(String job) {

@@ -279,6 +279,10 @@ public sealed interface Entry {
   @Code(25)
   record Unwatched(String cause, String advice) implements Entry {}
 
+  /** The job has written a target in a folder, or run a program, that this pattern excludes. */
+  @Code(26)
+  record Excluded(boolean folder, String pattern) implements Entry {}
+
   /** Why the guard does not flush a file. The event's schema explains each. */
   enum Obstacle {
     UNKNOWN,

@@ -31,6 +31,11 @@ public final class Gate {
         || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
       doubt();
     }
+    firing.stream()
+        .filter(AlertKind.EXCLUDED::matches)
+        .map(Alert::getSummary)
+        .distinct()
+        .forEach(this::doubt);
     if (targets.stream().anyMatch(Gate::hasOnlyGaps)) {
       note("The job left gaps in an array that it created. If they are meant, pass --allow-gaps.");
     }

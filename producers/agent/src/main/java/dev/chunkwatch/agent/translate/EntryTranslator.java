@@ -16,6 +16,7 @@ import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Excluded;
 import dev.chunkwatch.avro.Expectation;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileVersion;
@@ -244,6 +245,8 @@ public final class EntryTranslator {
       send(job(), new RankSeen(e.launch(), e.rank(), e.ranks(), e.watched()));
     } else if (entry instanceof Entry.Unwatched e) {
       send(job(), new Unwatched(e.cause(), e.advice()));
+    } else if (entry instanceof Entry.Excluded e) {
+      send(job(), new Excluded(e.folder(), e.pattern()));
     } else if (entry instanceof Entry.RunEnded e) {
       progress.runWaitStatus = e.waitStatus();
     } else if (entry instanceof Entry.OpensCounted e) {
