@@ -179,6 +179,16 @@ class TokenCheckTest {
   }
 
   @Test
+  void theApiRefusesAParameterThatItCannotDecode() throws IOException {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), console.port())) {
+      String request = "GET /api/alerts?path=/100%&token=" + TOKEN + " HTTP/1.0\r\n\r\n";
+      socket.getOutputStream().write(request.getBytes(UTF_8));
+
+      assertThat(socket.getInputStream()).asString(UTF_8).contains(" 400 ", "write %25");
+    }
+  }
+
+  @Test
   void oneUsersStalledRequestsHoldUpNobodyElse() throws Exception {
     String head =
         "POST /api/resolve?token=%s HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n{"
