@@ -32,7 +32,7 @@ class GateAgreementIT {
 
     // The last run to end has succeeded, which must not hide the one before.
     runTask(ARRAY, 2, 0, 2, true);
-    assertAgreement("failed", "failed", 1, "1", "To resubmit: --array=1");
+    assertAgreement("failed", "failed", 1, "1", "3 runs failed");
 
     runTask(ARRAY + 100, 1, 1, 1, true);
     assertAgreement("ended", "passed", 0, "", "");
@@ -55,10 +55,7 @@ class GateAgreementIT {
     assertThat(job.at("/gate/exit_status").asInt()).isEqualTo(exitStatus);
     assertThat(job.at("/gate/tasks_to_resubmit").asText()).isEqualTo(resubmit);
     assertThat(console.get("/job?name=" + JOB).body())
-        .contains(
-            "id='gate'",
-            ">" + outcome + "</span>",
-            sentence.replaceAll("To resubmit.*", "Tasks to run again"));
+        .contains("id='gate'", ">" + outcome + "</span>", sentence);
 
     Command withoutIndex = site.asClient(status()).env("CHUNKWATCH_DATA", site.folder("no-index"));
     for (Command status : List.of(status(), withoutIndex)) {
