@@ -141,7 +141,7 @@ final class LoadGenerator implements AutoCloseable {
     Key open(Family family, String path) {
       Key target = Key.target(null, path);
       targets.add(target);
-      tell(target, new Open(family, Access.CREATE, false));
+      tell(target, new Open(family, Access.CREATE, false, null));
       tell(Key.job(name), new Touch(target.toString(), true));
       return target;
     }

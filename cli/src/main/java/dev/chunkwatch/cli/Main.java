@@ -8,6 +8,7 @@ import dev.chunkwatch.cli.jobs.AlertsCommand;
 import dev.chunkwatch.cli.jobs.FollowerCommand;
 import dev.chunkwatch.cli.jobs.LinkCommand;
 import dev.chunkwatch.cli.jobs.ReportCommand;
+import dev.chunkwatch.cli.jobs.ResolveCommand;
 import dev.chunkwatch.cli.jobs.SilenceCommand;
 import dev.chunkwatch.cli.jobs.StatusCommand;
 import dev.chunkwatch.cli.jobs.SummaryCommand;
@@ -55,6 +56,7 @@ public final class Main {
           ReportCommand.class,
           AcknowledgeCommand.class,
           SilenceCommand.class,
+          ResolveCommand.class,
           VerifyCommand.class,
           RevalidateCommand.class,
           SalvageCommand.class,

@@ -18,15 +18,25 @@ record Actions(SiteView site, JsonNode body) {
   static final List<String> ALERT_FIELDS = List.of("id", "by", "note");
 
   private interface AlertRequest {
-    void send(List<Alert> alerts, String by, String note) throws InterruptedException;
+    /** Sends it for some of these alerts, and returns those. */
+    List<Alert> send(List<Alert> firing, String by, String note) throws InterruptedException;
   }
 
   Object acknowledge() throws InterruptedException {
-    return sendForFiring(new AlertQueries(site.records())::acknowledge);
+    return sendForFiring(
+        (firing, by, note) -> {
+          List<Alert> chosen = AlertQueries.toAcknowledge(firing, List.of(text("id")), by, note);
+          new AlertQueries(site.records()).acknowledge(chosen, by, note);
+          return chosen;
+        });
   }
 
   Object resolve() throws InterruptedException {
-    return sendForFiring(new AlertQueries(site.records())::resolve);
+    return sendForFiring(
+        (firing, by, note) -> {
+          new AlertQueries(site.records()).resolve(firing, by, note);
+          return firing;
+        });
   }
 
   Object revalidate() throws InterruptedException {
@@ -53,11 +63,13 @@ record Actions(SiteView site, JsonNode body) {
     }
     String proven = site.viewer().user();
     try {
-      request.send(firing, proven.isEmpty() ? text("by") : proven, body.path("note").asText(""));
+      List<Alert> sent =
+          request.send(
+              firing, proven.isEmpty() ? text("by") : proven, body.path("note").asText(""));
+      return Map.of("alerts", sent.stream().map(Alert::getId).toList());
     } catch (IllegalArgumentException e) {
       throw new BadRequestResponse(String.valueOf(e.getMessage()));
     }
-    return Map.of("alerts", firing.stream().map(Alert::getId).toList());
   }
 
   private String text(String field) {

@@ -48,6 +48,9 @@ public final class AlertJson {
         .put("scheduler_job_id", alert.getSchedulerJob())
         .put("task", alert.getTask())
         .put("attempt", alert.getAttempt())
+        .put("mount", alert.getMount())
+        .put("bytes_at_risk", alert.getBytesAtRisk())
+        .put("resolution", alert.getResolution())
         .set("acknowledged", acknowledged(alert.getAcknowledgement()));
   }
 

@@ -2,10 +2,15 @@ package dev.chunkwatch.schemas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Duration;
 import org.apache.kafka.common.utils.Utils;
 
 /** The names of the topics. Every key is UTF-8 text. */
 public record Topics(String prefix) {
+  /** How long the event and alert topics keep a record. */
+  public static final Setting<Duration> HISTORY =
+      new Setting<>("history.retention", "30d", Topics::parseRetention);
+
   public static final Topics DEFAULT = new Topics("chunkwatch");
 
   /** The log: an {@code Envelope} under a {@link Key}. */
@@ -109,5 +114,14 @@ public record Topics(String prefix) {
   /** The partition that Kafka's own partitioner gives to a key. */
   public static int partitionOf(String key, int partitions) {
     return Utils.toPositive(Utils.murmur2(key.getBytes(UTF_8))) % partitions;
+  }
+
+  private static Duration parseRetention(String text) {
+    Duration time = Units.parseDuration(text);
+    if (time.toMillis() == 0) {
+      throw new IllegalArgumentException(
+          "'" + text + "' would delete all history; give a time such as 90d");
+    }
+    return time;
   }
 }

@@ -22,8 +22,10 @@ import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.Publisher;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.projection.Acknowledgements;
 import dev.chunkwatch.streams.projection.Expiry;
+import dev.chunkwatch.streams.projection.alert.AlertHandling;
+import dev.chunkwatch.streams.projection.alert.AlertRepeats;
+import dev.chunkwatch.streams.projection.alert.DamageOrigins;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.FileCuts;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
@@ -35,6 +37,7 @@ import dev.chunkwatch.streams.projection.file.HistoryStarts;
 import dev.chunkwatch.streams.projection.file.LateRecordings;
 import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TargetLifecycle;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.UnconfirmedDeaths;
 import dev.chunkwatch.streams.projection.file.UnflushedBytes;
 import dev.chunkwatch.streams.projection.job.AttemptNumbers;
@@ -49,7 +52,9 @@ import dev.chunkwatch.streams.projection.node.NodePauses;
 import dev.chunkwatch.streams.projection.rename.EventForwarding;
 import dev.chunkwatch.streams.projection.rename.RenamedTargets;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
+import dev.chunkwatch.streams.projection.revalidation.AlertedTargets;
 import dev.chunkwatch.streams.projection.revalidation.ArrayHistories;
+import dev.chunkwatch.streams.projection.revalidation.OutsideChanges;
 import dev.chunkwatch.streams.projection.revalidation.PassedOnRequests;
 import dev.chunkwatch.streams.projection.revalidation.Provenances;
 import dev.chunkwatch.streams.projection.revalidation.Revalidation;
@@ -71,6 +76,8 @@ public final class Rules {
       List.of(
           new TargetLifecycle(),
           new LateRecordings(),
+          new TargetSizes(),
+          new DamageOrigins(),
           new NodePauses(),
           new UnflushedBytes(),
           new Rollbacks(),
@@ -90,7 +97,7 @@ public final class Rules {
           new NodeLiveness(),
           new Launches(),
           new ExpectedFiles(),
-          new Acknowledgements(),
+          new AlertHandling(),
           new RenamedTargets(),
           new UnwatchedRenames(),
           new EventForwarding(),
@@ -98,8 +105,11 @@ public final class Rules {
           new RecentRuns(),
           new Revalidation(),
           new PassedOnRequests(),
+          new OutsideChanges(),
+          new AlertedTargets(),
           new JobLifecycle(),
           new JobSettles(),
+          new AlertRepeats(),
           new Expiry());
 
   /** One for each kind of alert. Their order does not matter. */

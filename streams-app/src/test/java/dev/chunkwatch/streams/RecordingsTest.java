@@ -39,7 +39,7 @@ class RecordingsTest {
   @Test
   void aHangOfAnHourIsSeenThoughItIsIngestedAtOnce() {
     Actor other = world.process("mc", "node2", rank -> rank.setRank(1));
-    Open together = new Open(Family.HDF5, Access.CREATE, true);
+    Open together = new Open(Family.HDF5, Access.CREATE, true, null);
     recorded(0, other, FILE, together);
     recorded(0, writer, FILE, together, new CallEnter("H5Fclose", true));
 

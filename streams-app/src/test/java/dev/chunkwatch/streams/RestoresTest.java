@@ -130,7 +130,7 @@ class RestoresTest {
   })
   void theAdviceIsInTheWritersTermsAndOffersTheGuardOnlyToAJobWithoutIt(
       Family family, boolean netcdf, boolean guarded, String call) {
-    writer.does(FILE, new Open(family, Access.CREATE, false), new DataWrite(900L));
+    writer.does(FILE, new Open(family, Access.CREATE, false, null), new DataWrite(900L));
     if (netcdf) {
       writer.does(FILE, new NetcdfOpen());
     }

@@ -18,6 +18,7 @@ import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Resolve;
 import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.RunEnd;
@@ -271,12 +272,14 @@ class RevalidationTest {
   }
 
   @Test
-  void allIsForgottenInTheEnd() {
+  void allIsForgottenOnceNoAlertFires() {
     world.set("digests.retention=1m");
     write(writer, FILE);
     writer.does(STORE, update(Family.ZARR), new ChunkOpen("x/0"), killed(9));
     world.silence("node1");
 
+    world.pass(300);
+    world.append(STORE, new Resolve(world.alert("missing-close").getId(), "ada", ""));
     world.pass(300);
 
     assertThat(world.store.keys()).noneMatch(key -> key.contains(":"));

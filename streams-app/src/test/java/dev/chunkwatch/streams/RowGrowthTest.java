@@ -23,7 +23,7 @@ class RowGrowthTest {
       world
           .process(
               "mc", "node" + i / 130, writer -> writer.setRank(rank).setId("%042d".formatted(rank)))
-          .does(FILE, new Open(Family.HDF5, Access.CREATE, true));
+          .does(FILE, new Open(Family.HDF5, Access.CREATE, true, null));
     }
     IntStream.range(0, 200).forEach(node -> world.silence("node" + node));
     world.pass(4);

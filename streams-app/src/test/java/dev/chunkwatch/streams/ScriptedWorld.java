@@ -61,6 +61,7 @@ final class ScriptedWorld {
 
   final MemoryStore store = new MemoryStore();
   final List<Alert> published = new ArrayList<>();
+  final List<Alert> repeated = new ArrayList<>();
   final List<EngineOutput.RevalidatorWork> work = new ArrayList<>();
   final Map<Key, FileState> files = new HashMap<>();
   final List<EngineOutput.HealthChange> health = new ArrayList<>();
@@ -223,11 +224,11 @@ final class ScriptedWorld {
   }
 
   static Open createFile() {
-    return new Open(Family.HDF5, Access.CREATE, false);
+    return new Open(Family.HDF5, Access.CREATE, false, null);
   }
 
   static Open update(Family family) {
-    return new Open(family, Access.UPDATE, false);
+    return new Open(family, Access.UPDATE, false, null);
   }
 
   static RangeWrite bytes(long offset, long length) {
@@ -243,6 +244,8 @@ final class ScriptedWorld {
       log.add(fact);
     } else if (output instanceof EngineOutput.AlertChange change) {
       published.add(change.alert());
+    } else if (output instanceof EngineOutput.AlertRepeat repeat) {
+      repeated.add(repeat.alert());
     } else if (output instanceof EngineOutput.HealthChange change) {
       health.add(change);
     } else if (output instanceof EngineOutput.FileChange change) {

@@ -49,7 +49,8 @@ class SuspensionTest {
   @Test
   void aCloseThatIsSuspendedDoesNotHang() {
     Actor rank = start("7", "node1", null);
-    rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true), new CallEnter("H5Fclose", true));
+    rank.does(
+        FILE, new Open(Family.HDF5, Access.CREATE, true, null), new CallEnter("H5Fclose", true));
 
     pause(Suspension.SUSPENDED, 200);
     world.resume("node1");

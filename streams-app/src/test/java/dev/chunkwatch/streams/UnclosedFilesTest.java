@@ -122,7 +122,7 @@ class UnclosedFilesTest {
           IntStream.range(0, 3)
               .mapToObj(rank -> world.process("mc", "node1", w -> w.setRank(rank)))
               .toList();
-      ranks.forEach(rank -> rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true)));
+      ranks.forEach(rank -> rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true, null)));
       ranks.forEach(rank -> rank.does(FILE, killed(9)));
     }
 
@@ -154,7 +154,8 @@ class UnclosedFilesTest {
 
   @Test
   void aPlainMpiFileIsNoTarget() {
-    writer.does(FILE, new Open(Family.UNKNOWN, Access.CREATE, true), bytes(0, 100), killed(9));
+    writer.does(
+        FILE, new Open(Family.UNKNOWN, Access.CREATE, true, null), bytes(0, 100), killed(9));
     world.pass(60);
 
     assertThat(world.states()).isEmpty();
@@ -241,7 +242,7 @@ class UnclosedFilesTest {
         IntStream.range(0, 3)
             .mapToObj(rank -> world.process("mpi", "node" + rank, w -> w.setRank(rank)))
             .toList();
-    ranks.forEach(rank -> rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true)));
+    ranks.forEach(rank -> rank.does(FILE, new Open(Family.HDF5, Access.CREATE, true, null)));
     ranks.stream().skip(1).forEach(rank -> rank.does(FILE, new CallEnter("H5Fclose", true)));
     world.pass(65);
 
@@ -293,8 +294,10 @@ class UnclosedFilesTest {
   void aHangNamesTheMissingRankOnAnotherHostAndResolvesWhenTheCloseCompletes() {
     var first = world.process("mpi", "node1", w -> w.setRank(0));
     var second = world.process("mpi", "node2", w -> w.setRank(1));
-    first.does(FILE, new Open(Family.HDF5, Access.CREATE, true), new CallEnter("H5Fclose", true));
-    second.does(FILE, new Open(Family.HDF5, Access.CREATE, true), new CallSample("MPI_Recv", true));
+    first.does(
+        FILE, new Open(Family.HDF5, Access.CREATE, true, null), new CallEnter("H5Fclose", true));
+    second.does(
+        FILE, new Open(Family.HDF5, Access.CREATE, true, null), new CallSample("MPI_Recv", true));
     world.pass(59);
     assertThat(world.states()).isEmpty();
 
@@ -316,7 +319,7 @@ class UnclosedFilesTest {
   })
   void anotherCallHangsOnlyIfItMayBeACloseOrTheMissingRankIsBlocked(
       String call, boolean blocked, String state) {
-    Open together = new Open(Family.HDF5, Access.CREATE, true);
+    Open together = new Open(Family.HDF5, Access.CREATE, true, null);
     world
         .process("mpi", "node1", w -> w.setRank(0))
         .does(FILE, together, new CallEnter(call, false));
@@ -333,8 +336,9 @@ class UnclosedFilesTest {
   void aCloseThatWaitsForARankStillWritingIsNoHang() {
     var first = world.process("mpi", "node1", w -> w.setRank(0));
     var second = world.process("mpi", "node2", w -> w.setRank(1));
-    first.does(FILE, new Open(Family.HDF5, Access.CREATE, true), new CallEnter("H5Fclose", true));
-    second.does(FILE, new Open(Family.HDF5, Access.CREATE, true));
+    first.does(
+        FILE, new Open(Family.HDF5, Access.CREATE, true, null), new CallEnter("H5Fclose", true));
+    second.does(FILE, new Open(Family.HDF5, Access.CREATE, true, null));
     for (int i = 0; i < 10; i++) {
       world.pass(20);
       second.does(FILE, bytes(i, 1));

@@ -38,7 +38,6 @@ public final class Configuration {
           TOPIC_PREFIX,
           TopicPlan.PARTITIONS,
           TopicPlan.REPLICAS,
-          TopicPlan.HISTORY,
           STACK_IDLE,
           AGENT_IDLE,
           THREADS,

@@ -74,6 +74,9 @@ public final class AlertPrinter {
       // The alert of a failed read resolves at once, but will fire again unless the job changes.
       field("What to do", alert.getAdvice());
     }
+    if (alert.getResolution() != null) {
+      field("Resolved", alert.getResolution());
+    }
     Acknowledgement taken = alert.getAcknowledgement();
     if (taken != null) {
       String note = taken.getNote().isEmpty() ? "" : ": " + taken.getNote();
@@ -94,6 +97,9 @@ public final class AlertPrinter {
       facts.add("job " + alert.getJob());
     }
     facts.add(alert.getFiredAt().truncatedTo(ChronoUnit.SECONDS).toString());
+    if (alert.getBytesAtRisk() != null) {
+      facts.add(Units.bytes(alert.getBytesAtRisk()) + " at risk");
+    }
     JsonNode evidence = AlertJson.evidence(alert);
     for (String name : List.of("unflushed_bytes", "cause", "errno")) {
       if (evidence.hasNonNull(name)) {

@@ -2,11 +2,11 @@ package dev.chunkwatch.console.pages;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.queries.listing.TargetCondition;
 import dev.chunkwatch.queries.listing.TargetState;
 import dev.chunkwatch.schemas.AlertJson;
@@ -25,7 +25,7 @@ final class VerdictDetails {
   static Html of(Verdict verdict, List<Alert> alerts) {
     List<JsonNode> evidence =
         alerts.stream()
-            .filter(alert -> alert.getState() == AlertState.FIRING)
+            .filter(AlertQueries::isStanding)
             .filter(AlertKind.WRITE_CONFLICT::matches)
             .map(AlertJson::evidence)
             .toList();

@@ -30,13 +30,13 @@ public final class HistoryRetention {
   private final long millis;
 
   public HistoryRetention(Topics topics, Settings settings) {
-    boolean given = settings.given().containsKey(TopicPlan.HISTORY.key());
+    boolean given = settings.given().containsKey(Topics.HISTORY.key());
     names =
         TopicPlan.all(topics, settings, 1).stream()
             .filter(plan -> given && plan.keepsHistory())
             .map(TopicPlan::name)
             .toList();
-    millis = settings.get(TopicPlan.HISTORY).toMillis();
+    millis = settings.get(Topics.HISTORY).toMillis();
   }
 
   /** For each topic, the arguments with which {@code kafka-configs.sh} does the same. */

@@ -12,7 +12,6 @@ import static org.apache.kafka.common.config.TopicConfig.SEGMENT_MS_CONFIG;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
-import dev.chunkwatch.schemas.Units;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ import org.apache.kafka.clients.admin.NewTopic;
  * @param required the settings that Chunkwatch cannot work without
  * @param advised the settings that a site may change
  * @param optional whether Chunkwatch works without the topic, only slower
- * @param keepsHistory whether {@link #HISTORY} is its retention
+ * @param keepsHistory whether {@link Topics#HISTORY} is its retention
  */
 public record TopicPlan(
     String name,
@@ -37,8 +36,6 @@ public record TopicPlan(
     boolean keepsHistory) {
   public static final Setting<Integer> PARTITIONS = Setting.count("topics.partitions", 12);
   public static final Setting<Integer> REPLICAS = Setting.count("topics.replicas", 3);
-  public static final Setting<Duration> HISTORY =
-      new Setting<>("history.retention", "30d", TopicPlan::parseRetention);
 
   private static final Map<String, String> DELETING =
       Map.of(CLEANUP_POLICY_CONFIG, CLEANUP_POLICY_DELETE);
@@ -47,7 +44,7 @@ public record TopicPlan(
 
   /** Every topic. {@code partitions} is the event log's count, which the changelog must share. */
   public static List<TopicPlan> all(Topics topics, Settings settings, int partitions) {
-    Duration history = settings.get(HISTORY);
+    Duration history = settings.get(Topics.HISTORY);
     // Nodes' clocks disagree, so the log is stamped by the broker's.
     Map<String, String> brokerTime =
         Map.of(
@@ -116,15 +113,6 @@ public record TopicPlan(
         advised,
         false,
         false);
-  }
-
-  private static Duration parseRetention(String text) {
-    Duration time = Units.parseDuration(text);
-    if (time.toMillis() == 0) {
-      throw new IllegalArgumentException(
-          "'" + text + "' would delete all history; give a time such as 90d");
-    }
-    return time;
   }
 
   private static Map<String, String> retention(Duration time) {

@@ -1,6 +1,7 @@
 package dev.chunkwatch.queries.alerts;
 
 import dev.chunkwatch.avro.Acknowledge;
+import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Resolve;
@@ -9,6 +10,7 @@ import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.AcknowledgementLimits;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,6 +21,11 @@ import org.jspecify.annotations.Nullable;
 public record AlertQueries(RecordSource source) {
   public static boolean isFiring(Alert alert) {
     return alert.getState() == AlertState.FIRING;
+  }
+
+  /** Whether it fires, or has resolved although its fault was not repaired. */
+  public static boolean isStanding(Alert alert) {
+    return isFiring(alert) || alert.getUnrepaired() != null;
   }
 
   /** Selects the alerts of an incident, or else those of the jobs of a name, or else all. */
@@ -56,6 +63,23 @@ public record AlertQueries(RecordSource source) {
         alerts.stream()
             .map(alert -> Map.entry(alert.getKey(), new Acknowledge(alert.getId(), by, note)))
             .toList());
+  }
+
+  /**
+   * Those of the firing alerts that acknowledging these ids changes. An incident's id leaves out
+   * the alerts that a colleague has acknowledged, and any whose note would be replaced by none.
+   */
+  public static List<Alert> toAcknowledge(
+      List<Alert> firing, Collection<String> ids, String by, String note) {
+    return firing.stream()
+        .filter(
+            alert -> {
+              Acknowledgement taken = alert.getAcknowledgement();
+              return taken == null
+                  || ids.contains(alert.getId())
+                  || (taken.getBy().equals(by) && !note.isEmpty());
+            })
+        .toList();
   }
 
   /** As {@link #acknowledge}, but asks the monitor to close the alerts. */

@@ -124,6 +124,8 @@ public record FileQueries(RecordSource source) {
         null,
         List.of(),
         null,
-        null);
+        null,
+        null,
+        0L);
   }
 }

@@ -77,7 +77,7 @@ final class SiteListing implements IndexListener {
     corrections =
         new BoundedMap<>(
             5 * percent, one -> 2 * one.job().length() + TARGET_KEY_BYTES, one -> false);
-    alerts = new BoundedMap<>(25 * percent, SiteListing::bytesOf, AlertQueries::isFiring);
+    alerts = new BoundedMap<>(25 * percent, SiteListing::bytesOf, AlertQueries::isStanding);
     jobs =
         new BoundedMap<>(
             8 * percent,

@@ -30,7 +30,7 @@ public enum TargetCondition {
   }
 
   public static boolean saysDataIsWrong(Alert alert) {
-    return AlertQueries.isFiring(alert)
+    return AlertQueries.isStanding(alert)
         && switch (alert.getSeverity()) {
           case CRITICAL -> true;
           case WARNING ->

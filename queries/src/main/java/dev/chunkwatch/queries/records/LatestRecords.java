@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.records;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.schemas.MonotonicClock;
 import java.time.Instant;
@@ -84,9 +85,12 @@ public final class LatestRecords<T extends SpecificRecordBase> implements AutoCl
       latest.remove(record.key());
       firstOffsets.remove(record.key());
     } else {
-      latest.put(record.key(), value);
+      T old = latest.put(record.key(), value);
       firstOffsets.putIfAbsent(record.key(), record.offset());
-      listener.accept(record.key(), value);
+      // The monitor repeats alerts, so that retention keeps them.
+      if (!(value instanceof Alert && value.equals(old))) {
+        listener.accept(record.key(), value);
+      }
     }
   }
 }

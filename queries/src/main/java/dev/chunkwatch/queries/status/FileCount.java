@@ -1,8 +1,6 @@
 package dev.chunkwatch.queries.status;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
-import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Glob;
 import java.util.List;
 import java.util.Optional;
@@ -19,17 +17,15 @@ public record FileCount(
 
   /** The monitor's count, if the alert is about the {@code --expect} of a run. */
   static Optional<FileCount> in(Alert alert) {
-    JsonNode evidence = AlertJson.evidence(alert);
-    String glob = evidence.path("glob").asText();
-    return glob.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            new FileCount(
-                glob,
-                evidence.path("expected").asLong(),
-                evidence.path("found").asLong(),
-                List.of(),
-                path -> Glob.matches(glob, path)));
+    return Optional.ofNullable(alert.getFiles())
+        .map(
+            files ->
+                new FileCount(
+                    files.getGlob(),
+                    files.getExpected(),
+                    files.getFound(),
+                    List.of(),
+                    path -> Glob.matches(files.getGlob(), path)));
   }
 
   boolean isShort() {

@@ -5,9 +5,11 @@ import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.JobLaunch;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Unrepaired;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.queries.alerts.AlertQueries;
 import dev.chunkwatch.schemas.AlertKind;
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.schemas.Verdicts;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,15 +21,18 @@ import java.util.List;
 public final class Gate {
   private final List<String> notes = new ArrayList<>();
   private final List<Alert> firing;
+  private final List<Alert> standing;
   private GateOutcome outcome;
 
   Gate(List<FileState> targets, List<Alert> alerts, List<JobLaunch> launches, boolean allowEmpty) {
     firing = alerts.stream().filter(AlertQueries::isFiring).toList();
+    standing = alerts.stream().filter(AlertQueries::isStanding).toList();
     outcome = GateOutcome.of(targets);
-    if (firing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
+    noteUnrepaired();
+    if (standing.stream().anyMatch(alert -> alert.getSeverity() == Severity.CRITICAL)) {
       outcome = GateOutcome.FAILED;
     }
-    if (firing.stream().anyMatch(Gate::isHeldBy)
+    if (standing.stream().anyMatch(Gate::isHeldBy)
         || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
       doubt();
     }
@@ -48,9 +53,31 @@ public final class Gate {
     }
   }
 
-  /** Whether an alert keeps the gate from passing while it fires. */
+  /** Whether an alert keeps the gate from passing until its fault is repaired. */
   static boolean isHeldBy(Alert alert) {
     return alert.getSeverity() == Severity.CRITICAL || AlertKind.CAPTURE_GAP.matches(alert);
+  }
+
+  private void noteUnrepaired() {
+    List<Alert> closed =
+        standing.stream()
+            .filter(alert -> !AlertQueries.isFiring(alert))
+            .filter(Gate::isHeldBy)
+            .toList();
+    if (!closed.isEmpty()) {
+      Alert first = closed.get(0);
+      note(
+          "The fault of %s%s%s is not repaired: %s."
+              .formatted(
+                  first.getKind(),
+                  first.getPath() == null ? "" : " on " + first.getPath(),
+                  closed.size() == 1
+                      ? ""
+                      : " and of " + Units.count(closed.size() - 1, "other alert"),
+                  first.getUnrepaired() == Unrepaired.DELETED
+                      ? "the target is gone, so run the job again"
+                      : "it was only closed by hand"));
+    }
   }
 
   private static boolean hasOnlyGaps(FileState target) {
@@ -69,6 +96,11 @@ public final class Gate {
 
   public List<Alert> firing() {
     return firing;
+  }
+
+  /** The alerts that count: those that fire, and those that resolved with no repair. */
+  List<Alert> standing() {
+    return standing;
   }
 
   /** Something is known to be wrong. */

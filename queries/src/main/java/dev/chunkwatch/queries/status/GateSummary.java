@@ -105,6 +105,7 @@ public record GateSummary(
               .setPath(whole.getPath())
               .setFormat(whole.getFormat())
               .setOutcome(whole.getOutcome())
+              .setMissing(whole.getMissing())
               .setExplanation(whole.getOutcome() == Outcome.INTACT ? "" : whole.getExplanation())
               .setOutcomeBesideGaps(whole.getOutcomeBesideGaps())
               .setGapCreators(whole.getGapCreators())

@@ -30,16 +30,21 @@ public final class JobStatus {
       boolean requeued,
       Allowed allowed) {
     this.job = job;
-    targets = output.stream().map(new JobGaps(job.id(), null, allowed.gaps())::applyTo).toList();
+    DeletedOutput deleted = new DeletedOutput(job);
+    targets =
+        output.stream()
+            .filter(deleted::counts)
+            .map(new JobGaps(job.id(), null, allowed.gaps())::applyTo)
+            .toList();
     this.counts = counts;
     this.requeued = requeued;
     over = !running && !requeued && job.tasksToCome() == 0;
-    gate = new Gate(targets, job.alerts(), job.all(JobLaunch.class), allowed.empty() || !over);
+    gate = new Gate(targets, deleted.alerts(), job.all(JobLaunch.class), allowed.empty() || !over);
     checkOutput();
     checkRuns(running, allowed.failed());
     List<FileCount> all = new ArrayList<>(counts);
-    gate.firing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
-    tasks = new TaskReview(job, targets, gate.firing(), over ? all : List.of());
+    gate.standing().forEach(alert -> FileCount.in(alert).ifPresent(all::add));
+    tasks = new TaskReview(job, targets, gate.standing(), over ? all : List.of());
   }
 
   public List<FileState> targets() {

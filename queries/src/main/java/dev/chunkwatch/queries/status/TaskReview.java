@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.TaskState;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.TaskRanges;
 import dev.chunkwatch.schemas.Units;
@@ -38,8 +39,8 @@ public final class TaskReview {
   private final NavigableSet<Integer> all = new TreeSet<>();
   private final List<String> doubts = new ArrayList<>();
 
-  /** Only {@code firing} alerts count, and {@code counts} only once the job is over. */
-  TaskReview(JobView job, List<FileState> targets, List<Alert> firing, List<FileCount> counts) {
+  /** {@code standing} are the alerts that count. {@code counts} do only once the job is over. */
+  TaskReview(JobView job, List<FileState> targets, List<Alert> standing, List<FileCount> counts) {
     job.all(JobTask.class).forEach(task -> tasks.put(task.getTask(), task));
     Set<String> present = targets.stream().map(FileState::getPath).collect(Collectors.toSet());
     for (JobTarget target : job.all(JobTarget.class)) {
@@ -59,9 +60,11 @@ public final class TaskReview {
     // An alert about missing files has the name of whichever task ended last.
     add(
         "raised a critical alert",
-        firing.stream()
+        standing.stream()
             .filter(
-                alert -> alert.getSeverity() == Severity.CRITICAL && FileCount.in(alert).isEmpty())
+                alert ->
+                    alert.getSeverity() == Severity.CRITICAL
+                        && !(alert.getPath() == null && AlertKind.INCOMPLETE_OUTPUT.matches(alert)))
             .map(Alert::getTask));
     counts.stream().filter(FileCount::isShort).forEach(this::addWithoutFiles);
   }

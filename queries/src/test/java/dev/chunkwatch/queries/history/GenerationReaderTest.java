@@ -41,7 +41,7 @@ import org.junit.jupiter.api.Test;
 class GenerationReaderTest {
   private static final String FILE = "target::/a.h5";
   private static final String DRAFT = "target::/a.tmp";
-  private static final Open CREATE = new Open(Family.HDF5, Access.CREATE, true);
+  private static final Open CREATE = new Open(Family.HDF5, Access.CREATE, true, null);
   private static final Close CLOSE = new Close(true);
 
   private final List<TopicRecord<Envelope>> log = new ArrayList<>();

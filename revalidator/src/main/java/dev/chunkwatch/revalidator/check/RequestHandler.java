@@ -20,6 +20,7 @@ import dev.chunkwatch.revalidator.access.ReadRateLimiter;
 import dev.chunkwatch.revalidator.access.RevalidatorConfig;
 import dev.chunkwatch.revalidator.access.StableHash;
 import dev.chunkwatch.revalidator.access.TargetAccess;
+import dev.chunkwatch.revalidator.access.TargetMounts;
 import dev.chunkwatch.revalidator.access.TargetReader;
 import dev.chunkwatch.revalidator.access.TargetSnapshot;
 import dev.chunkwatch.revalidator.census.CensusTaker;
@@ -118,7 +119,7 @@ public final class RequestHandler {
     try {
       return new Stamp(request.getId(), TargetSnapshot.of(access.locate(key), access).stamp());
     } catch (TargetAccess.Inaccessible e) {
-      return new Stamp(request.getId(), StableHash.of(e.kind().word()));
+      return new Stamp(request.getId(), stampOf(e, mountLacking(key, e)));
     }
   }
 
@@ -143,6 +144,7 @@ public final class RequestHandler {
       Verdict verdict = check(target, before, request, pages);
       verdict.setPath(key.path());
       verdict.setIdentity(MovedTargetFinder.identityOf(target));
+      verdict.setMount(TargetMounts.holding(target));
       verdict.setChanged(before.stamp() != TargetSnapshot.of(target, access).stamp());
       verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
       return verdict;
@@ -150,7 +152,8 @@ public final class RequestHandler {
       Verdict verdict =
           VerdictConverter.unverified(request.getId(), key.path(), e.kind(), e.reason());
       verdict.setMissing(e.kind().equals(FindingKind.NOT_FOUND));
-      verdict.setStamp(StableHash.of(e.kind().word()));
+      verdict.setMount(mountLacking(key, e));
+      verdict.setStamp(stampOf(e, verdict.getMount()));
       if (verdict.getMissing() && request.getIdentity() != null) {
         moved
             .find(Path.of(key.path()), request.getIdentity(), access)
@@ -158,6 +161,16 @@ public final class RequestHandler {
       }
       return verdict;
     }
+  }
+
+  private static @Nullable String mountLacking(Key key, TargetAccess.Inaccessible why) {
+    return why.kind().equals(FindingKind.NOT_FOUND)
+        ? TargetMounts.lacking(Path.of(key.path()))
+        : null;
+  }
+
+  private static long stampOf(TargetAccess.Inaccessible why, @Nullable String mount) {
+    return StableHash.of(why.kind().word() + " " + mount);
   }
 
   private static boolean hasReadFailed(Verdict verdict) {

@@ -10,8 +10,6 @@ import java.util.List;
 
 /** Phrases that several detectors need. */
 public final class AlertPhrases {
-  /** The incident of all alerts that a job's death causes. */
-  public static final String JOB_DEATH = "death";
 
   private static final int MAX_NAMED = 4;
 
@@ -51,6 +49,7 @@ public final class AlertPhrases {
   public static AlertDraft withMount(
       AlertDraft draft, String mount, String fileSystem, boolean shared) {
     return draft
+        .mount(mount)
         .evidence("mount", mount)
         .evidence("file_system", fileSystem)
         .evidence("node_local", !shared)

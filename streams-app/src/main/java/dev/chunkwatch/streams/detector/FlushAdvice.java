@@ -1,10 +1,13 @@
 package dev.chunkwatch.streams.detector;
 
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Protection;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterDeath;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a job can make its data survive a kill, in the terms of the library that it uses.
@@ -14,11 +17,24 @@ import dev.chunkwatch.streams.projection.file.WriterDeath;
  */
 public record FlushAdvice(String flush, boolean offersGuard) {
   public static FlushAdvice of(RuleContext context, WriteSession session) {
-    return of(context, session.netcdf(), session.collective(), session.protection() != null);
+    return of(
+        context,
+        session.netcdf(),
+        session.collective(),
+        hasNoUseForGuard(session.writer, session.protection()));
   }
 
   public static FlushAdvice of(RuleContext context, WriterDeath death) {
-    return of(context, death.netcdf(), death.collective(), death.protection() != null);
+    return of(
+        context,
+        death.netcdf(),
+        death.collective(),
+        hasNoUseForGuard(death.writer(), death.protection()));
+  }
+
+  /** The guard works inside the C libraries, which the Java API's writers do not use. */
+  private static boolean hasNoUseForGuard(Writer writer, @Nullable Protection protection) {
+    return protection != null || writer.getProgram().startsWith("java ");
   }
 
   private static FlushAdvice of(

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertKind;
 import java.util.function.Predicate;
 
@@ -27,34 +28,57 @@ public final class DetectorAlerts {
     all.raise(kind, slot, cause, draft);
   }
 
+  /** An alert that was closed with its fault unrepaired still counts. */
   public boolean isFiring(String slot) {
-    return all.isFiring(kind, slot);
+    return all.holds(kind, slot);
+  }
+
+  /** Whether the slot's alert fires, or was closed after it had told of this writer's run. */
+  public boolean hasTold(String slot, Writer writer) {
+    Alert alert = all.in(kind, slot);
+    return alert != null
+        && (alert.getUnrepaired() == null || writer.getRun().equals(alert.getRun()));
   }
 
   public boolean isAnyFiring() {
-    return !all.firing(kind).isEmpty();
+    return !all.held(kind).isEmpty();
   }
 
-  public void resolve(String slot) {
-    all.resolve(FiringAlerts.rowId(kind, slot));
+  /** {@code reason} is a sentence for users, here and below. */
+  public void resolve(String slot, String reason) {
+    all.resolve(FiringAlerts.rowId(kind, slot), reason);
   }
 
-  public void resolveAll() {
-    resolveIf(alert -> true);
+  /** Resolves an alert that has turned out to have lost nothing. */
+  public void resolveHarmless(String slot, String reason) {
+    all.resolve(FiringAlerts.rowId(kind, slot), reason, next -> next.setBytesAtRisk(0L));
   }
 
-  public void resolveIf(Predicate<Alert> over) {
-    all.firing(kind)
+  public void resolveAll(String reason) {
+    resolveIf(alert -> true, reason);
+  }
+
+  public void resolveIf(Predicate<Alert> over, String reason) {
+    all.resolveIf(over.and(kind::matches), reason);
+  }
+
+  /**
+   * Ends the selected warnings because their job has failed. They move to that failure's incident,
+   * by which a destination knows that this is no good news.
+   */
+  public void supersede(Predicate<String> slots, String reason) {
+    all.held(kind)
         .forEach(
-            (id, alert) -> {
-              if (over.test(alert)) {
-                all.resolve(id);
+            (row, alert) -> {
+              if (slots.test(row.substring(FiringAlerts.rowId(kind, "").length()))) {
+                String incident = Incident.of(Incident.JOB_DEATH, alert).id();
+                all.resolve(row, reason, next -> next.setIncident(incident));
               }
             });
   }
 
   /** Attaches a verdict to each of them that fires. */
   public void showVerdict(Verdict verdict) {
-    all.showVerdict(all.firing(kind), verdict);
+    all.showVerdict(kind::matches, verdict);
   }
 }

@@ -23,6 +23,9 @@ public sealed interface EngineOutput {
   /** An alert that has fired, changed or resolved. */
   record AlertChange(Alert alert) implements EngineOutput {}
 
+  /** An alert as it was last published, so that retention does not remove it. */
+  record AlertRepeat(Alert alert) implements EngineOutput {}
+
   /** For the files topic. */
   record FileChange(Key key, @Nullable FileState state) implements EngineOutput {}
 

@@ -1,37 +1,42 @@
 package dev.chunkwatch.streams.engine;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.chunkwatch.avro.Acknowledgement;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.Attempt;
 import dev.chunkwatch.avro.MovedRow;
+import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Unrepaired;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Shell;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The alerts that fire under one key. Detectors raise them through {@link DetectorAlerts}. The
- * public methods let projections annotate, move and resolve alerts of any kind.
+ * The alerts under one key. Detectors raise them through {@link DetectorAlerts}. The public methods
+ * let projections annotate, move and resolve alerts of any kind.
+ *
+ * <p>An alert holds its slot until its fault is repaired. One that resolves before that, by hand or
+ * with its target's deletion, is {@link Unrepaired}: detectors still see it, and it does not
+ * change.
  */
 public final class FiringAlerts {
   /** By kind and slot. */
-  private static final Table<Alert> FIRING = new Table<>("alert", Alert.class);
+  private static final Table<Alert> HELD = new Table<>("alert", Alert.class);
+
+  /** Likewise: a hash of each one's {@link AlertDraft#occurrence}. */
+  private static final Table<String> OCCURRENCES = new Table<>("alert-occurrence", String.class);
 
   /** Present once any alert has fired, to spare healthy keys the search. */
   private static final Table<Boolean> ANY = new Table<>("any-alert", Boolean.class);
@@ -39,15 +44,14 @@ public final class FiringAlerts {
   /** By run: its attempt number, where that is higher than its writers report. */
   private static final Table<Integer> ATTEMPTS = new Table<>("attempt-number", Integer.class);
 
+  /** The mount point of a target's file system. */
+  static final Table<String> MOUNT = new Table<>("mount", String.class);
+
   private final KeyTransaction transaction;
-
-  /** By id: the latest state of each alert that has changed in this transaction. */
-  private final Map<String, Alert> changed = new LinkedHashMap<>();
-
   private final List<JobId> formerJobs = new ArrayList<>();
 
-  /** While detectors run, for each kind that they have changed: whether any fired before. */
-  private final Map<String, Boolean> firedBefore = new HashMap<>();
+  /** While detectors run, for each kind that they have changed: whether any was held before. */
+  private final Map<String, Boolean> heldBefore = new HashMap<>();
 
   private boolean isolated;
 
@@ -62,21 +66,26 @@ public final class FiringAlerts {
     return kind.id() + "/" + slot;
   }
 
-  /** Runs detectors, and hides their changes from {@link #hasFiring} until all are done. */
+  /** Runs detectors, and hides their changes from {@link #holds} until all are done. */
   void isolate(Runnable detectors) {
     isolated = true;
     detectors.run();
     isolated = false;
-    firedBefore.clear();
+    heldBefore.clear();
   }
 
-  boolean hasFiring(AlertKind kind) {
-    Boolean before = firedBefore.get(kind.id());
-    return before != null ? before : !firing(kind).isEmpty();
+  boolean holds(AlertKind kind) {
+    Boolean before = heldBefore.get(kind.id());
+    return before != null ? before : !held(kind).isEmpty();
   }
 
-  List<Alert> changed() {
-    return List.copyOf(changed.values());
+  /** Whether any alert fires or is unrepaired. */
+  public boolean holdsAny() {
+    return !held("").isEmpty();
+  }
+
+  List<Alert> firing() {
+    return held("").values().stream().filter(FiringAlerts::isFiring).toList();
   }
 
   List<JobId> formerJobs() {
@@ -84,160 +93,191 @@ public final class FiringAlerts {
   }
 
   void raise(AlertKind kind, String slot, String cause, AlertDraft draft) {
-    Alert old = transaction.rows.get(FIRING, rowId(kind, slot));
-    Alert.Builder alert =
-        old != null
-            ? Alert.newBuilder(old)
-            : Alert.newBuilder()
-                .setId(idOf(kind.id(), transaction.key, slot, cause))
-                .setKind(kind.id())
-                .setKey(transaction.key.toString())
-                .setState(AlertState.FIRING)
-                .setPath(transaction.key.kind() == Key.Kind.TARGET ? transaction.key.path() : null)
-                .setFiredAt(transaction.timestamp)
-                .setUpdatedAt(transaction.timestamp);
-    if (old != null && draft.severity.compareTo(old.getSeverity()) > 0) {
-      // Whoever acknowledged the warning has not seen the more severe alert.
-      alert.setAcknowledgement(null);
+    String row = rowId(kind, slot);
+    String id = AlertIds.of(kind.id(), transaction.key, slot, cause);
+    Alert old = transaction.rows.get(HELD, row);
+    if (old != null && !isFiring(old)) {
+      if (!isNews(row, old, draft)) {
+        return;
+      }
+      id = AlertIds.of(id, old.getId());
+      old = null;
     }
-    alert
-        .setSeverity(draft.severity)
-        .setSummary(draft.summary)
-        .setAdvice(draft.advice)
-        .setEvidence(draft.evidence.toString());
+    Alert.Builder alert = old != null ? Alert.newBuilder(old) : create(id, kind);
+    draft.fill(alert, old, transaction.key);
     Writer writer = draft.writer;
-    String incident = Objects.requireNonNullElse(draft.incident, kind.id());
-    if (writer == null) {
-      alert.setIncident(idOf(incident, transaction.key));
-    } else {
-      alert
-          .setIncident(
-              idOf(
-                  incident,
-                  writer.getUser(),
-                  JobId.text(writer),
-                  writer.getSubmission(),
-                  writer.getAttempt()))
-          .setJob(writer.getJob())
-          .setUser(writer.getUser())
-          .setCluster(writer.getCluster())
-          .setHost(writer.getHost())
-          .setRun(writer.getRun())
-          .setSchedulerJob(writer.getSchedulerJob())
-          .setTask(writer.getTask())
-          .setAttempt(attemptOf(writer))
-          .setSubmission(writer.getSubmission())
-          .setSchedulerAttempt(writer.getAttempt());
-    }
-    if (old != null && writer != null) {
-      JobId.of(old).filter(job -> !job.equals(JobId.of(writer))).ifPresent(formerJobs::add);
+    if (writer != null) {
+      alert.setAttempt(attemptOf(writer));
+      if (old != null) {
+        JobId.of(old).filter(job -> !job.equals(JobId.of(writer))).ifPresent(formerJobs::add);
+      }
     }
     transaction.rows.put(ANY, true);
-    update(rowId(kind, slot), old, alert);
+    transaction.rows.put(OCCURRENCES, row, AlertIds.of(draft.occurrenceOrRun()));
+    update(row, old, alert);
   }
 
-  public boolean isFiring(AlertKind kind, String slot) {
-    return transaction.rows.get(FIRING, rowId(kind, slot)) != null;
+  private Alert.Builder create(String id, AlertKind kind) {
+    return Alert.newBuilder()
+        .setId(id)
+        .setKind(kind.id())
+        .setKey(transaction.key.toString())
+        .setState(AlertState.FIRING)
+        .setPath(transaction.key.kind() == Key.Kind.TARGET ? transaction.key.path() : null)
+        .setMount(transaction.rows.get(MOUNT))
+        .setFiredAt(transaction.timestamp)
+        .setUpdatedAt(transaction.timestamp);
   }
 
-  void resolve(String rowId) {
-    Alert old = transaction.rows.get(FIRING, rowId);
+  /** Release 0.1.0 stored no occurrences, so its alerts go by their run. */
+  private boolean isNews(String row, Alert closed, AlertDraft draft) {
+    String known = transaction.rows.get(OCCURRENCES, row);
+    return draft.severity.compareTo(closed.getSeverity()) > 0
+        || (known == null
+            ? draft.writer != null && !draft.writer.getRun().equals(closed.getRun())
+            : !known.equals(AlertIds.of(draft.occurrenceOrRun())));
+  }
+
+  /** Whether the slot's alert fires or is unrepaired. */
+  public boolean holds(AlertKind kind, String slot) {
+    return in(kind, slot) != null;
+  }
+
+  @Nullable Alert in(AlertKind kind, String slot) {
+    return transaction.rows.get(HELD, rowId(kind, slot));
+  }
+
+  void resolve(String row, String reason) {
+    resolve(row, reason, next -> next);
+  }
+
+  /** Frees a slot, with a last edit of its alert. */
+  void resolve(String row, String reason, UnaryOperator<Alert.Builder> edit) {
+    Alert old = transaction.rows.get(HELD, row);
     if (old != null) {
-      update(rowId, old, Alert.newBuilder(old).setState(AlertState.RESOLVED));
-      transaction.rows.remove(FIRING, rowId);
+      store(row, edit.apply(resolved(old, reason)).build());
+      transaction.rows.remove(HELD, row);
+      transaction.rows.remove(OCCURRENCES, row);
     }
   }
 
-  public void resolveAll() {
-    firing("").keySet().forEach(this::resolve);
+  /** An alert that has resolved already keeps that time, and its first reason. */
+  private Alert.Builder resolved(Alert old, String reason) {
+    Alert.Builder next = Alert.newBuilder(old).setState(AlertState.RESOLVED).setUnrepaired(null);
+    return isFiring(old)
+        ? next.setResolution(reason).setUpdatedAt(transaction.timestamp)
+        : next.setResolution(old.getResolution() + " " + reason);
   }
 
-  /** Makes firing alerts follow a renamed target. They keep their ids. */
+  /** Resolves the selected alerts, whose fault is repaired or no longer matters. */
+  public void resolveIf(Predicate<Alert> over, String reason) {
+    forEach(over, (row, alert) -> resolve(row, reason));
+  }
+
+  /** Resolves the selected alerts although their fault stands. Nothing follows a deletion. */
+  public void close(Predicate<Alert> selected, Unrepaired how, String reason) {
+    forEach(
+        selected.and(
+            old -> old.getUnrepaired() != how && old.getUnrepaired() != Unrepaired.DELETED),
+        (row, old) -> store(row, resolved(old, reason).setUnrepaired(how).build()));
+  }
+
+  /** Publishes again, as they are, the alerts that fire or are unrepaired. */
+  public void repeat() {
+    held("").values().forEach(transaction.alertChanges::repeat);
+  }
+
+  /** Makes alerts follow a renamed target. They keep their ids. */
   public static void followRenames(Reactions<ProjectionContext>.ForKind target) {
-    target.follow(FIRING, (context, id, alert) -> context.alerts().adopt(id, alert));
+    target.follow(MOUNT, (context, id, mount) -> context.alerts().setMount(mount));
+    target.follow(HELD, (context, id, alert) -> context.alerts().adopt(id, alert));
+    target.follow(OCCURRENCES);
     target.follow(ATTEMPTS, (context, run, number) -> context.rows().put(ATTEMPTS, run, number));
   }
 
-  /** Forgets the firing alerts without resolving them, as they go on under another key. */
+  /** Forgets the alerts without resolving them, as they go on under another key. */
   public void release() {
-    firing("")
+    held("")
         .forEach(
             (id, alert) -> {
-              transaction.rows.remove(FIRING, id);
+              transaction.rows.remove(HELD, id);
               transaction.signal(new Released(alert));
             });
   }
 
   /** Resolves the alerts among the rows of a renamed target that was gone before they came. */
   public void resolveMoved(List<MovedRow> rows) {
+    String reason = "The target was renamed, and then deleted or replaced.";
     var resolving =
         new FollowingTable<>(
-            FIRING,
+            HELD,
             (same, id, alert) ->
-                noteChange(
-                    moved(alert)
-                        .setState(AlertState.RESOLVED)
-                        .setUpdatedAt(transaction.timestamp)
-                        .build()),
+                transaction.alertChanges.add(resolved(moved(alert), reason).build()),
             false);
     rows.stream()
-        .filter(row -> row.getTable().equals(FIRING.name()))
+        .filter(row -> row.getTable().equals(HELD.name()))
         .forEach(row -> resolving.unpack(transaction, row));
   }
 
   /** Resolves an alert in the same slot first: it was about the file that has been replaced. */
-  private void adopt(String id, Alert alert) {
-    resolve(id);
+  private void adopt(String row, Alert alert) {
+    resolve(row, "Another target was renamed onto this one.");
     transaction.rows.put(ANY, true);
-    update(id, null, moved(alert));
+    Alert moved = moved(alert);
+    store(
+        row,
+        isFiring(moved)
+            ? Alert.newBuilder(moved).setUpdatedAt(transaction.timestamp).build()
+            : moved);
   }
 
-  private Alert.Builder moved(Alert alert) {
+  private Alert moved(Alert alert) {
     String from = Objects.requireNonNull(alert.getPath());
     String to = transaction.key.path();
     return Alert.newBuilder(alert)
         .setKey(transaction.key.toString())
         .setPath(to)
         .setSummary(Shell.withPath(alert.getSummary(), from, to))
-        .setAdvice(Shell.withPath(alert.getAdvice(), from, to));
+        .setAdvice(Shell.withPath(alert.getAdvice(), from, to))
+        .build();
   }
 
   /** Attaches an acknowledgement to the alert with this id, if it fires. */
   public void acknowledge(String alertId, Acknowledgement taken) {
-    firing("")
-        .forEach(
-            (id, old) -> {
-              if (old.getId().equals(alertId)) {
-                update(id, old, Alert.newBuilder(old).setAcknowledgement(taken));
-              }
-            });
+    change(alert -> alert.getId().equals(alertId), next -> next.setAcknowledgement(taken));
   }
 
   /** Attaches a verdict to every firing alert. */
   public void showVerdict(Verdict verdict) {
-    showVerdict(firing(""), verdict);
+    showVerdict(alert -> true, verdict);
   }
 
-  void showVerdict(Map<String, Alert> alerts, Verdict verdict) {
+  void showVerdict(Predicate<Alert> selected, Verdict verdict) {
     String detail = verdict.getExplanation().isEmpty() ? null : verdict.getExplanation();
-    alerts.forEach(
-        (id, old) ->
-            update(
-                id,
-                old,
-                Alert.newBuilder(old).setVerdict(verdict.getOutcome()).setVerdictDetail(detail)));
+    change(selected, next -> next.setVerdict(verdict.getOutcome()).setVerdictDetail(detail));
+  }
+
+  /** Gives the target's size to those of its critical alerts that were raised without one. */
+  public void showSize(long bytes) {
+    change(
+        alert -> alert.getSeverity() == Severity.CRITICAL && alert.getBytesAtRisk() == null,
+        next -> next.setBytesAtRisk(bytes));
+  }
+
+  /** Sets the mount point on a target's alerts, including those that already fire. */
+  public void setMount(String mount) {
+    if (!mount.equals(transaction.rows.get(MOUNT))) {
+      transaction.rows.put(MOUNT, mount);
+      change(alert -> alert.getMount() == null, next -> next.setMount(mount));
+    }
   }
 
   /** Sets the attempt number on a run's alerts, including those that already fire. */
   public void setAttempt(Attempt attempt) {
     transaction.rows.put(ATTEMPTS, attempt.getRun(), attempt.getNumber());
-    firing("")
-        .forEach(
-            (id, old) -> {
-              if (attempt.getRun().equals(old.getRun())) {
-                update(id, old, Alert.newBuilder(old).setAttempt(attempt.getNumber()));
-              }
-            });
+    change(
+        alert -> attempt.getRun().equals(alert.getRun()),
+        next -> next.setAttempt(attempt.getNumber()));
   }
 
   public int attemptOf(Writer writer) {
@@ -250,41 +290,45 @@ public final class FiringAlerts {
   }
 
   /** By the row's id. */
-  Map<String, Alert> firing(AlertKind kind) {
-    return firing(rowId(kind, ""));
+  Map<String, Alert> held(AlertKind kind) {
+    return held(rowId(kind, ""));
   }
 
-  private Map<String, Alert> firing(String idPrefix) {
-    return transaction.rows.get(ANY) == null ? Map.of() : transaction.rows.all(FIRING, idPrefix);
+  private Map<String, Alert> held(String idPrefix) {
+    return transaction.rows.get(ANY) == null ? Map.of() : transaction.rows.all(HELD, idPrefix);
   }
 
-  private void update(String id, @Nullable Alert old, Alert.Builder next) {
+  private void forEach(Predicate<Alert> selected, BiConsumer<String, Alert> action) {
+    held("")
+        .forEach(
+            (row, alert) -> {
+              if (selected.test(alert)) {
+                action.accept(row, alert);
+              }
+            });
+  }
+
+  private void change(Predicate<Alert> selected, UnaryOperator<Alert.Builder> edit) {
+    forEach(
+        selected.and(FiringAlerts::isFiring),
+        (row, old) -> update(row, old, edit.apply(Alert.newBuilder(old))));
+  }
+
+  private void update(String row, @Nullable Alert old, Alert.Builder next) {
     if (!next.build().equals(old)) {
-      Alert alert = next.setUpdatedAt(transaction.timestamp).build();
-      if (isolated) {
-        firedBefore.computeIfAbsent(alert.getKind(), kind -> !firing(kind + "/").isEmpty());
-      }
-      transaction.rows.put(FIRING, id, alert);
-      noteChange(alert);
+      store(row, next.setUpdatedAt(transaction.timestamp).build());
     }
   }
 
-  /** Keeps only an alert's last change, unless it fires and resolves in one transaction. */
-  private void noteChange(Alert alert) {
-    Alert earlier = changed.put(alert.getId(), alert);
-    if (earlier != null
-        && earlier.getState() != alert.getState()
-        && earlier.getFiredAt().equals(transaction.timestamp)) {
-      transaction.output(new EngineOutput.AlertChange(earlier));
+  private void store(String row, Alert alert) {
+    if (isolated) {
+      heldBefore.computeIfAbsent(alert.getKind(), kind -> !held(kind + "/").isEmpty());
     }
+    transaction.rows.put(HELD, row, alert);
+    transaction.alertChanges.add(alert);
   }
 
-  private static String idOf(Object... parts) {
-    try {
-      byte[] text = Arrays.toString(parts).getBytes(UTF_8);
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(text), 0, 10);
-    } catch (NoSuchAlgorithmException e) {
-      throw new AssertionError("every JVM has SHA-256", e);
-    }
+  private static boolean isFiring(Alert alert) {
+    return alert.getState() == AlertState.FIRING;
   }
 }

@@ -16,6 +16,7 @@ final class KeyTransaction {
   final Settings settings;
   final Rows rows;
   final KeyClock clock;
+  final AlertChanges alertChanges = new AlertChanges(this);
   final FiringAlerts alerts = new FiringAlerts(this);
 
   private final KeyHandlers handlers;
@@ -100,7 +101,7 @@ final class KeyTransaction {
     } else {
       signal(new EngineSignal.BeforeCommit());
     }
-    alerts.changed().forEach(alert -> output(new EngineOutput.AlertChange(alert)));
+    alertChanges.publish();
     outputs.forEach(RecordSize::check);
     if (forgotten) {
       rows.erase();

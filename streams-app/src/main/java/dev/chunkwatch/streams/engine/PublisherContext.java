@@ -27,7 +27,7 @@ public final class PublisherContext extends RuleContext {
 
   /** The alerts that the current record or timer has fired, changed or resolved so far. */
   public List<Alert> changedAlerts() {
-    return transaction.alerts.changed();
+    return transaction.alertChanges.changed();
   }
 
   /** The jobs that any of those belonged to before it became another job's. */

@@ -1,11 +1,13 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,11 +56,21 @@ public abstract sealed class RuleContext
   public abstract RowReader rows();
 
   /**
-   * Whether the key has a firing alert of this kind. While detectors handle a message, the answer
-   * is the one from before the first of them began.
+   * Whether the key has an alert of this kind whose fault is not repaired. While detectors handle a
+   * message, the answer is the one from before the first of them began.
    */
   public boolean hasFiring(AlertKind kind) {
-    return transaction.alerts.hasFiring(kind);
+    return transaction.alerts.holds(kind);
+  }
+
+  /** The key's alerts that fire. Detectors must not ask, as the answer depends on their order. */
+  public List<Alert> firingAlerts() {
+    return transaction.alerts.firing();
+  }
+
+  /** The mount point of a target's file system, if it is known. */
+  public @Nullable String mount() {
+    return transaction.rows.get(FiringAlerts.MOUNT);
   }
 
   /** Sets a timer for the first tick after this delay, unless it is already set to fire sooner. */

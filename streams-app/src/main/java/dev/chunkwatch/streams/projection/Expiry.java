@@ -1,7 +1,10 @@
 package dev.chunkwatch.streams.projection;
 
+import dev.chunkwatch.avro.AlertState;
+import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
@@ -14,7 +17,10 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 
-/** Deletes the state of a key that has long been unused, so that state stays bounded. */
+/**
+ * Deletes the state of a key that has long been unused, so that state stays bounded. A key stays
+ * while a warning or a critical alert fires.
+ */
 public final class Expiry implements Projection {
   public static final Setting<Duration> RETENTION = Setting.duration("digests.retention", "30d");
 
@@ -49,10 +55,20 @@ public final class Expiry implements Projection {
 
   private static void expire(ProjectionContext context) {
     Duration retention = context.setting(RETENTION).plus(PRECISION);
-    if (TrackedTarget.of(context).writers() > 0 || TrackedJob.of(context).activeRuns() > 0) {
+    if (TrackedTarget.of(context).writers() > 0
+        || TrackedJob.of(context).activeRuns() > 0
+        || context.firingAlerts().stream()
+            .anyMatch(alert -> alert.getSeverity() != Severity.INFO)) {
       context.wakeIn(TIMER, retention);
     } else if (context.hasPassed(
         retention, Objects.requireNonNullElse(context.rows().get(USED), 0L), TIMER)) {
+      context
+          .alerts()
+          .resolveIf(
+              alert -> alert.getState() == AlertState.FIRING,
+              "It was only for information, and nothing has happened for "
+                  + Units.duration(context.setting(RETENTION))
+                  + ".");
       context.signal(new Signal.Expiring());
       context.forgetKey();
     }

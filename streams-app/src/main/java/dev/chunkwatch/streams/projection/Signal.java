@@ -97,7 +97,19 @@ public sealed interface Signal {
   record Verified(Verdict verdict) implements Signal {}
 
   /** Since the last suspicion a new writer, watched or not, has left the target intact. */
-  record Repaired() implements Signal {}
+  record Repaired() implements Signal {
+    /** Why that resolves an alert. */
+    public static final String REASON = "The target was written again, and is intact.";
+  }
+
+  /** Something unwatched has put another, sound target in the place of the one that was checked. */
+  record Substituted() implements Signal {
+    /** Why that resolves an alert. */
+    public static final String REASON = "The target was replaced by a sound one.";
+  }
+
+  /** The target's own file system says that it is not there, and nothing watched deleted it. */
+  record Vanished() implements Signal {}
 
   /** Follows {@link Verified} and {@link Repaired}, once {@link KnownFlaws} reflects them. */
   record Reviewed(Verdict verdict) implements Signal {}

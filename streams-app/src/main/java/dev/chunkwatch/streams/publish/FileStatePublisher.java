@@ -33,7 +33,11 @@ public final class FileStatePublisher implements Publisher {
 
   /** A change of any of these is published at once. */
   record Milestones(
-      boolean writing, boolean removed, @Nullable String verdict, @Nullable Long historyEnd) {}
+      boolean writing,
+      boolean removed,
+      @Nullable String verdict,
+      @Nullable Long historyEnd,
+      long alertedBytes) {}
 
   record Published(
       @JsonProperty("standing") Milestones milestones, long changes, long unflushed, long at) {}
@@ -59,7 +63,8 @@ public final class FileStatePublisher implements Publisher {
             target.writers() > 0,
             target.removed(),
             verdict == null ? null : verdict.getRequest(),
-            historyEnd(context, target, last));
+            historyEnd(context, target, last),
+            alertedBytes(context));
     if (last != null && last.milestones().equals(milestones)) {
       boolean same = last.changes() == target.changes() && last.unflushed() == target.unflushed();
       if (same || !context.hasPassed(BETWEEN_UPDATES, last.at(), TIMER)) {
@@ -86,8 +91,17 @@ public final class FileStatePublisher implements Publisher {
             target.lastWriter() == null ? null : JobId.text(target.lastWriter()),
             HistoryStarts.of(context),
             milestones.historyEnd(),
-            isUnfinishedHdf5(target) ? target.extent() : null);
+            isUnfinishedHdf5(target) ? target.extent() : null,
+            context.mount(),
+            target.removed() ? 0 : Math.max(target.unflushed(), milestones.alertedBytes()));
     context.publish(new EngineOutput.FileChange(context.key(), state));
+  }
+
+  private static long alertedBytes(PublisherContext context) {
+    return context.firingAlerts().stream()
+        .mapToLong(alert -> Objects.requireNonNullElse(alert.getBytesAtRisk(), 0L))
+        .max()
+        .orElse(0);
   }
 
   private static boolean isUnfinishedHdf5(TrackedTarget target) {

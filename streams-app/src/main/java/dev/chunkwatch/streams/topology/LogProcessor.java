@@ -177,9 +177,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     } else if (output instanceof EngineOutput.RevalidatorWork work) {
       send(kafka.requests(), work.key(), work.request());
     } else if (output instanceof EngineOutput.AlertChange change) {
-      Alert alert = change.alert();
-      send(kafka.alerts(), alert.getId(), alert);
-      send(kafka.topics().alertsJson(), alert.getId(), AlertJson.format(alert).getBytes(UTF_8));
+      send(change.alert());
+    } else if (output instanceof EngineOutput.AlertRepeat repeat) {
+      send(repeat.alert());
     } else if (output instanceof EngineOutput.FileChange change) {
       send(kafka.files(), change.key(), change.state());
     } else if (output instanceof EngineOutput.JobChange change) {
@@ -189,6 +189,11 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     } else if (output instanceof EngineOutput.HealthChange change) {
       send(kafka.health(), change.key(), change.body() == null ? null : new Health(change.body()));
     }
+  }
+
+  private void send(Alert alert) {
+    send(kafka.alerts(), alert.getId(), alert);
+    send(kafka.topics().alertsJson(), alert.getId(), AlertJson.format(alert).getBytes(UTF_8));
   }
 
   private <T extends SpecificRecordBase> void send(Topic<T> topic, Object key, @Nullable T value) {

@@ -95,8 +95,12 @@ final class Invariants {
     assertThat(alerts).as("the engine agrees with the topology").isEqualTo(world.broker.alerts);
   }
 
-  /** Nothing is left but each partition's clock, and nothing is raised on the way. */
+  /**
+   * Once the alerts are closed, nothing is left but each partition's clock, and nothing is raised
+   * on the way.
+   */
   void stateReturnsToEmpty() {
+    world.closeAlerts(latest(alert -> alert.getState() == AlertState.FIRING));
     int alerts = world.broker.alerts.size();
     world.expire();
     assertThat(world.monitors.state()).as("state returns to empty").containsExactly("\1clock");

@@ -146,7 +146,7 @@ final class Script {
 
     void opens(Key target, Family family, Access access, boolean collective) {
       open.add(target);
-      does(target, new Open(family, access, collective));
+      does(target, new Open(family, access, collective, null));
       touches(target, access != Access.READ);
     }
 

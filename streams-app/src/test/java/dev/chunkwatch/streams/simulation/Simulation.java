@@ -1,10 +1,14 @@
 package dev.chunkwatch.streams.simulation;
 
+import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Resolve;
+import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Rule;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -87,6 +91,13 @@ final class Simulation implements AutoCloseable {
     timeline.after(random.nextInt(tickMillis), this::tick);
     timeline.runUntil(outages.after(end, SETTLING, true));
     return this;
+  }
+
+  void closeAlerts(Collection<Alert> firing) {
+    firing.forEach(
+        alert ->
+            monitors.append(Key.parse(alert.getKey()), new Resolve(alert.getId(), "operator", "")));
+    timeline.runUntil(outages.after(timeline.now(), SETTLING, true));
   }
 
   /** Lets the retention run out, with ticks as far apart as still counts in full. */

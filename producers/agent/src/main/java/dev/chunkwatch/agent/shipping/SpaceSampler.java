@@ -2,6 +2,7 @@ package dev.chunkwatch.agent.shipping;
 
 import dev.chunkwatch.avro.SpaceSample;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.MountTable;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;

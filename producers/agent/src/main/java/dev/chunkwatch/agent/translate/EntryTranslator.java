@@ -274,7 +274,8 @@ public final class EntryTranslator {
       progress.forgetClosed();
     }
     progress.open(number, handle);
-    send(handle.key(), new Open(family(handle.format()), access, handle.collective()));
+    String mount = handle.writing() ? MountPoints.of(handle.key().path()) : null;
+    send(handle.key(), new Open(family(handle.format()), access, handle.collective(), mount));
     send(job(), new Touch(handle.key().toString(), handle.writing()));
   }
 

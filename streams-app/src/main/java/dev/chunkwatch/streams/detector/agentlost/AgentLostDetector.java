@@ -7,10 +7,10 @@ import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.node.NodeLiveness;
@@ -36,7 +36,10 @@ public final class AgentLostDetector implements Detector {
   public void register(Reactions<DetectorContext> reactions) {
     var node = reactions.of(Key.Kind.NODE);
     node.on(Signal.NodeSilent.class, (context, silent) -> raise(context, silent.meaning()));
-    node.on(Signal.NodeCaughtUp.class, (context, caughtUp) -> context.alerts().resolveAll());
+    node.on(
+        Signal.NodeCaughtUp.class,
+        (context, caughtUp) ->
+            context.alerts().resolveAll("The node is back, and has sent its backlog."));
     node.on(Watch.class, AgentLostDetector::resolveIfNothingIsOpen);
   }
 
@@ -47,7 +50,7 @@ public final class AgentLostDetector implements Detector {
         && context.alerts().isFiring(job)
         && NodeLiveness.targetWriters(context).stream()
             .noneMatch(writer -> JobId.text(writer).equals(job))) {
-      context.alerts().resolve(job);
+      context.alerts().resolve(job, "Its targets were repaired, replaced or deleted.");
     }
   }
 
@@ -75,7 +78,9 @@ public final class AgentLostDetector implements Detector {
         (job, writer) -> {
           List<String> open = paths.getOrDefault(job, List.of());
           if (open.isEmpty() && meaning == Meaning.LOST) {
-            context.alerts().resolve(job);
+            context
+                .alerts()
+                .resolve(job, "The node is lost, but the job had no target open there.");
           } else {
             AlertDraft draft = draft(node, meaning, writer, open);
             context.alerts().raise(job, Long.toString(context.offset()), draft);
@@ -109,7 +114,7 @@ public final class AgentLostDetector implements Detector {
         };
     return draft
         .about(writer)
-        .partOfIncident(AlertPhrases.JOB_DEATH)
+        .partOfIncident(Incident.JOB_DEATH)
         .evidence("host", writer.getHost())
         .evidence("last_seen", node.lastSeen())
         .evidence("open_targets", open.size())

@@ -76,7 +76,7 @@ final class DroppedEvents {
     if (writer != null && context.alerts().isAnyFiring()) {
       context.rows().all(TOTALS).keySet().stream()
           .filter(run -> !run.equals(writer.getRun()))
-          .forEach(run -> resolve(context, run));
+          .forEach(run -> resolve(context, run, "The target was written anew."));
     }
   }
 
@@ -108,7 +108,9 @@ final class DroppedEvents {
       Set<String> authors = authors(context);
       earlier.runs().stream()
           .filter(other -> !authors.contains(other))
-          .forEach(other -> resolve(context, other));
+          .forEach(
+              other ->
+                  resolve(context, other, "A later run has done the work again, with no gap."));
     }
   }
 
@@ -127,8 +129,8 @@ final class DroppedEvents {
     return authors;
   }
 
-  private static void resolve(DetectorContext context, String run) {
-    context.alerts().resolve(run);
+  private static void resolve(DetectorContext context, String run, String reason) {
+    context.alerts().resolve(run, reason);
     context.rows().remove(TOTALS, run);
   }
 

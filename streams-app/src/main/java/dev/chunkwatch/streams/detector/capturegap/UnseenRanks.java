@@ -19,7 +19,7 @@ final class UnseenRanks {
   /** A rank that is known to be unwatched has an alert with the cause, which is the others' too. */
   private static void check(DetectorContext context, Signal.LaunchOverdue launch) {
     if (launch.seen() == launch.ranks() || launch.unwatched() > 0) {
-      UnwatchedWork.resolve(context, launch.run(), launch.name());
+      UnwatchedWork.resolve(context, launch.run(), launch.name(), "All ranks are accounted for.");
       return;
     }
     String cause = "watched %d of %s".formatted(launch.seen(), Units.count(launch.ranks(), "rank"));

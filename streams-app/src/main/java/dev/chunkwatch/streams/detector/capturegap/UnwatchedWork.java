@@ -53,6 +53,7 @@ final class UnwatchedWork {
                   "Part of the job went unwatched, because %s; a fault may have gone unseen."
                       .formatted(cause))
               .advice(event.body().getAdvice())
+              .occurrence(cause)
               .evidence("count", count)
               .evidence("cause", cause);
       context.alerts().raise(slot, event.writer().getId(), draft);
@@ -65,12 +66,12 @@ final class UnwatchedWork {
     context.alerts().raise(slot(run, name), run.getId(), draft);
   }
 
-  public static void resolve(DetectorContext context, Writer run, String name) {
-    resolve(context, slot(run, name));
+  public static void resolve(DetectorContext context, Writer run, String name, String reason) {
+    resolve(context, slot(run, name), reason);
   }
 
-  private static void resolve(DetectorContext context, String slot) {
-    context.alerts().resolve(slot);
+  private static void resolve(DetectorContext context, String slot, String reason) {
+    context.alerts().resolve(slot, reason);
     context.rows().remove(OPEN, slot);
   }
 
@@ -95,7 +96,7 @@ final class UnwatchedWork {
           if (first.run().getProgram().equals(run.getProgram())
               && context.rows().get(TrackedJob.RUNS, earlier) == null
               && !authors.contains(earlier)) {
-            resolve(context, slot);
+            resolve(context, slot, "The task was submitted again, and all of it was watched.");
           }
         });
   }

@@ -16,6 +16,7 @@ import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
@@ -23,6 +24,7 @@ import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Finished;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Repaired;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
@@ -97,7 +99,7 @@ public final class CloseHangDetector implements Detector {
     target.on(Finished.class, (context, finished) -> depart(context, finished.session(), true));
     target.on(Abandoned.class, (context, abandoned) -> depart(context, abandoned.session(), false));
     target.on(Gone.class, (context, gone) -> context.rows().clear(RANKS));
-    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll());
+    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll(Repaired.REASON));
     target.on(NodePause.class, (context, pause) -> context.wakeIn(TIMER, Duration.ZERO));
     target.onTimer(TIMER, CloseHangDetector::check);
   }
@@ -143,7 +145,7 @@ public final class CloseHangDetector implements Detector {
     if (rank.call != null
         && rank.writer != null
         && context.alerts().isFiring(JobId.text(rank.writer))) {
-      context.alerts().resolve(JobId.text(rank.writer));
+      context.alerts().resolveHarmless(JobId.text(rank.writer), "The call has returned.");
       // The others' returns are still on their way, and must not count as more of the hang.
       for (String other : context.rows().all(RANKS).keySet()) {
         context.rows().edit(RANKS, other, Rank::new).since = context.now();
@@ -219,6 +221,8 @@ public final class CloseHangDetector implements Detector {
     AlertDraft draft =
         AlertDraft.of(stuck ? Severity.CRITICAL : Severity.WARNING)
             .about(first.writer)
+            .partOfIncident(Incident.JOB_DEATH)
+            .atRisk(TargetSizes.whole(context))
             .summary(
                 "%s %s waited more than %s %s%s."
                     .formatted(

@@ -13,6 +13,8 @@ import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.alert.DamageOrigins;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 
 /**
@@ -38,7 +40,7 @@ public final class ContentMismatchDetector implements Detector {
       // With nothing compared, a verdict cannot say that the bytes are right again.
       boolean compared = verdict.getMatchedBytes() > 0 || verdict.getEdited() != null;
       if (Verdicts.isSound(verdict) && compared) {
-        context.alerts().resolveAll();
+        context.alerts().resolveAll("The stored bytes are right again, or were written anew.");
       }
       return;
     }
@@ -46,6 +48,9 @@ public final class ContentMismatchDetector implements Detector {
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(TrackedTarget.of(context).lastWriter())
+            .partOf(DamageOrigins.of(context))
+            .occurrence(chunks)
+            .atRisk(TargetSizes.ofChunks(context, chunks.getCount()))
             .summary(
                 "What is stored is not what the job wrote, in %s: %s%s."
                     .formatted(

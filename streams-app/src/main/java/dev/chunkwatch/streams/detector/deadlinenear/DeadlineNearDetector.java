@@ -75,10 +75,14 @@ public final class DeadlineNearDetector implements Detector {
     target.on(NodePause.class, (context, pause) -> context.wakeIn(TIMER, Duration.ZERO));
     target.onTimer(
         TIMER, context -> WriteSession.all(context).forEach(session -> check(context, session)));
-    target.on(Flushed.class, (context, flushed) -> resolve(context, flushed.session()));
-    target.on(Finished.class, (context, finished) -> resolve(context, finished.session()));
+    target.on(
+        Flushed.class,
+        (context, flushed) -> resolve(context, flushed.session(), "The file was flushed."));
+    target.on(
+        Finished.class,
+        (context, finished) -> resolve(context, finished.session(), "The file was closed."));
     // What it warned of has happened, and has its own alert.
-    target.on(Abandoned.class, (context, abandoned) -> resolve(context, abandoned.session()));
+    target.on(Abandoned.class, (context, abandoned) -> supersede(context, abandoned.session()));
   }
 
   private static void start(DetectorContext context, WriterEvent<RunStart> event) {
@@ -165,6 +169,7 @@ public final class DeadlineNearDetector implements Detector {
     AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
             .about(session.writer)
+            .atRisk(session.unflushed())
             .summary(
                 "The job reaches its time limit in %s, and this file holds %s that no flush has made reachable."
                     .formatted(Units.duration(left), Units.bytes(session.unflushed())))
@@ -185,7 +190,15 @@ public final class DeadlineNearDetector implements Detector {
                 : "a file that is open at the kill may be unreadable");
   }
 
-  private static void resolve(DetectorContext context, WriteSession session) {
-    context.alerts().resolve(session.writer.getRun());
+  private static void supersede(DetectorContext context, WriteSession session) {
+    context
+        .alerts()
+        .supersede(
+            session.writer.getRun()::equals,
+            "The writer ended with the file open, which a critical alert reports.");
+  }
+
+  private static void resolve(DetectorContext context, WriteSession session, String reason) {
+    context.alerts().resolveHarmless(session.writer.getRun(), reason);
   }
 }

@@ -24,12 +24,15 @@ import dev.chunkwatch.streams.engine.EventTime;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Rewritten;
 import dev.chunkwatch.streams.projection.Signal.Verified;
+import dev.chunkwatch.streams.projection.alert.DamageOrigins;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
 import dev.chunkwatch.streams.projection.file.Rollbacks;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
@@ -137,6 +140,7 @@ public final class DecodeFailedDetector implements Detector {
     target.on(Verified.class, (context, verified) -> verified(context, verified.verdict()));
     target.follow(FAILURES, DecodeFailedDetector::restartTimeouts);
     target.on(Gone.class, (context, gone) -> gone(context));
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(FAILURES));
   }
 
   private static void failed(DetectorContext context, WriterEvent<DecodeFailure> event) {
@@ -243,7 +247,7 @@ public final class DecodeFailedDetector implements Detector {
     }
     if (decodes && !verdict.getSampled()) {
       context.alerts().showVerdict(verdict);
-      context.alerts().resolveAll();
+      context.alerts().resolveAll("The whole target decodes.");
       context.rows().remove(FAILURES);
     }
     if (Rollbacks.isDue(context)) {
@@ -296,6 +300,8 @@ public final class DecodeFailedDetector implements Detector {
     AlertDraft draft =
         draft(context, worst.cause(), "The job could not decode " + name(worst.chunk), why)
             .about(worst.reader)
+            .occurrence(chunks)
+            .atRisk(worst.cause() == Cause.PERSISTENT ? bytesOf(context, failures) : null)
             .evidence("chunk", worst.chunk.isEmpty() ? null : worst.chunk)
             .evidence("chunks", chunks)
             .evidence("writers", WriterName.evidence(worst.writers))
@@ -306,6 +312,11 @@ public final class DecodeFailedDetector implements Detector {
     context.alerts().raise("job " + job, failures.get(0).id, draft);
   }
 
+  private static @Nullable Long bytesOf(DetectorContext context, List<Failure> failures) {
+    long read = failures.stream().mapToLong(failure -> failure.length).sum();
+    return read > 0 ? Long.valueOf(read) : TargetSizes.ofChunks(context, failures.size());
+  }
+
   private static void raiseFound(DetectorContext context, Cause cause, ChunkList chunks) {
     String first = chunks.getNames().isEmpty() ? "" : chunks.getNames().get(0);
     String more =
@@ -313,6 +324,9 @@ public final class DecodeFailedDetector implements Detector {
     AlertDraft draft =
         draft(context, cause, "Revalidation could not decode " + name(first) + more, "")
             .about(TrackedTarget.of(context).lastWriter())
+            .occurrence(chunks)
+            .atRisk(
+                cause == Cause.PERSISTENT ? TargetSizes.ofChunks(context, chunks.getCount()) : null)
             .evidence("chunk", first)
             .evidence("chunks", chunks.getNames())
             .evidence("count", chunks.getCount())
@@ -324,6 +338,7 @@ public final class DecodeFailedDetector implements Detector {
       DetectorContext context, @Nullable Cause cause, String what, String writers) {
     AlertDraft draft =
         AlertDraft.of(cause == Cause.PERSISTENT ? Severity.CRITICAL : Severity.WARNING)
+            .partOf(DamageOrigins.of(context))
             .evidence("cause", cause == null ? null : cause.word());
     if (cause == null) {
       return draft

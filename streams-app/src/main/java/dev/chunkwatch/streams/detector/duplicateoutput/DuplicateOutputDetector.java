@@ -83,12 +83,13 @@ public final class DuplicateOutputDetector implements Detector {
       context.rows().remove(EQUAL_FILES, fingerprint);
     }
     if (twins.count < MIN_FILES) {
-      context.alerts().resolve(fingerprint);
+      context.alerts().resolve(fingerprint, "Fewer than three files are equal now.");
       return;
     }
     AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
             .about(context.rows().get(WRITER))
+            .occurrence(fingerprint)
             .summary(
                 "%s hold the same data: %s."
                     .formatted(Units.count(twins.count, "file"), AlertPhrases.list(twins.paths)))

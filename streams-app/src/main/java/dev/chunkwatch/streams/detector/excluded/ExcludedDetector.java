@@ -76,7 +76,7 @@ public final class ExcludedDetector implements Detector {
       if (!sameAttempt
           && earlier.getProgram().equals(run.getProgram())
           && context.rows().get(TrackedJob.RUNS, earlier.getRun()) == null) {
-        context.alerts().resolve(open.getKey());
+        context.alerts().resolve(open.getKey(), "The task was submitted again.");
         context.rows().remove(OPEN, open.getKey());
       }
     }

@@ -12,6 +12,7 @@ import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
@@ -64,7 +65,10 @@ public final class GuardSkippedDetector implements Detector {
             .advice(explanation.advice())
             .evidence("reason", obstacle.name().toLowerCase(Locale.ROOT).replace('_', '-'))
             .evidence("dataset", dataset.isEmpty() ? null : dataset);
-    context.alerts().raise(job, event.id(), draft);
+    if (obstacle == Obstacle.NO_ROOM || obstacle == Obstacle.FAILED) {
+      draft.partOfIncident(Incident.JOB_DEATH);
+    }
+    context.alerts().raise(job, event.id(), draft.occurrence(obstacle));
   }
 
   private static void protectedAgain(DetectorContext context, WriterEvent<GuardProtection> event) {
@@ -73,7 +77,7 @@ public final class GuardSkippedDetector implements Detector {
     if (told != null
         && WITHOUT_LOG.contains(Obstacle.valueOf(told))
         && event.body().getProtection() == Protection.ROLLBACK) {
-      context.alerts().resolve(job);
+      context.alerts().resolve(job, "The guard protects the file again.");
     }
   }
 

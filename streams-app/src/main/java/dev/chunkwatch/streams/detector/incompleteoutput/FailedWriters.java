@@ -13,6 +13,7 @@ import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
@@ -24,6 +25,7 @@ import dev.chunkwatch.streams.projection.content.KnownFlaws;
 import dev.chunkwatch.streams.projection.content.SaveOutcomes;
 import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.SessionEnding;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
@@ -59,6 +61,7 @@ final class FailedWriters {
     target.on(Finished.class, (context, finished) -> retried(context, finished.session().writer));
     target.on(Verified.class, (context, verified) -> check(context, verified.verdict()));
     target.follow(FAILURES);
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(FAILURES));
     target.on(Replaced.class, (context, replaced) -> context.rows().remove(FAILURES));
   }
 
@@ -136,10 +139,10 @@ final class FailedWriters {
     ChunkList absent =
         verdict.getAbsent() != null ? verdict.getAbsent() : neverFilled(context, verdict);
     if (absent == null && Verdicts.isSound(verdict)) {
-      context.alerts().resolveAll();
+      context.alerts().resolveAll("No declared data is absent now.");
       context.rows().remove(FAILURES);
     } else if (certain.isEmpty()) {
-      context.alerts().resolveAll();
+      context.alerts().resolveAll("A later run has written the target.");
     } else if (absent != null && !KnownFlaws.isUnclosed(context)) {
       // An unclosed file has an alert of its own, about the same death.
       raise(context, certain, absent);
@@ -174,7 +177,8 @@ final class FailedWriters {
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(first.writer())
-            .partOfIncident(AlertPhrases.JOB_DEATH)
+            .atRisk(TargetSizes.whole(context))
+            .partOfIncident(Incident.JOB_DEATH)
             .summary(
                 "A writer (%s) %s, and declared data was never written: %s."
                     .formatted(

@@ -2,6 +2,7 @@ package dev.chunkwatch.streams.detector.incompleteoutput;
 
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.Checked;
+import dev.chunkwatch.avro.FoundFiles;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Severity;
@@ -12,6 +13,7 @@ import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
@@ -42,7 +44,8 @@ final class MissingFiles {
     var job = reactions.of(Key.Kind.JOB);
     job.on(
         Signal.ExpectationWithdrawn.class,
-        (context, gone) -> context.alerts().resolve(gone.glob()));
+        (context, gone) ->
+            context.alerts().resolve(gone.glob(), "A new attempt no longer expects these files."));
     job.onEvent(RunStart.class, (context, event) -> context.rows().clear(FOUND));
     job.on(Checked.class, MissingFiles::checked);
 
@@ -85,7 +88,7 @@ final class MissingFiles {
     List<String> bad =
         context.rows().all(BAD).keySet().stream().filter(path -> Glob.matches(glob, path)).toList();
     if (missing == 0 && bad.isEmpty()) {
-      context.alerts().resolve(glob);
+      context.alerts().resolve(glob, "No expected file is known to be missing or bad now.");
       return;
     }
     String gaps =
@@ -93,7 +96,8 @@ final class MissingFiles {
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(run)
-            .partOfIncident(AlertPhrases.JOB_DEATH)
+            .files(new FoundFiles(glob, files.count(), found.count()))
+            .partOfIncident(Incident.JOB_DEATH)
             .summary(
                 "Of %s expected at %s, %,d %s missing%s and %,d bad%s."
                     .formatted(

@@ -14,6 +14,7 @@ import dev.chunkwatch.streams.detector.FlushAdvice;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
@@ -25,6 +26,7 @@ import dev.chunkwatch.streams.projection.content.FileCuts;
 import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.Rollbacks.Rollback;
 import dev.chunkwatch.streams.projection.file.SessionEnding;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterDeath;
@@ -53,10 +55,13 @@ public final class MissingCloseDetector implements Detector {
     var target = reactions.of(Key.Kind.TARGET);
     target.on(Abandoned.class, MissingCloseDetector::abandoned);
     target.on(Returned.class, (context, returned) -> returned(context, returned.session()));
-    target.on(Signal.DeathConfirmed.class, (context, confirmed) -> add(context, confirmed.death()));
+    target.on(
+        Signal.DeathConfirmed.class,
+        (context, confirmed) -> add(context, confirmed.death(), TargetSizes.whole(context)));
     target.on(Repaired.class, (context, repaired) -> repaired(context));
     target.onEvent(Restore.class, (context, event) -> restored(context));
     target.follow(HISTORY);
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(HISTORY));
 
     target.on(Gone.class, (context, gone) -> context.rows().remove(HISTORY));
   }
@@ -81,7 +86,7 @@ public final class MissingCloseDetector implements Detector {
           joined(
               attempts.remove(attempts.size() - 1), attempt, session.lost() && !ending.nodeLost());
     }
-    add(context, attempt);
+    add(context, attempt, TargetSizes.leftBy(context, session));
   }
 
   /** Merges two ranks of one attempt. A known death replaces a mere silence. */
@@ -101,13 +106,13 @@ public final class MissingCloseDetector implements Detector {
         told.protection());
   }
 
-  private static void add(DetectorContext context, WriterDeath attempt) {
+  private static void add(DetectorContext context, WriterDeath attempt, @Nullable Long atRisk) {
     List<WriterDeath> attempts = context.rows().edit(HISTORY, History::new).attempts;
     attempts.add(attempt);
     if (attempts.size() > MAX_ATTEMPTS) {
       attempts.remove(0);
     }
-    raise(context, attempt, attempts.subList(0, attempts.size() - 1));
+    raise(context, attempt, attempts.subList(0, attempts.size() - 1), atRisk);
   }
 
   private static void returned(DetectorContext context, WriteSession session) {
@@ -118,11 +123,11 @@ public final class MissingCloseDetector implements Detector {
     String job = JobId.text(session.writer);
     for (int i = attempts.size() - 1; i >= 0; i--) {
       if (JobId.text(attempts.get(i).writer()).equals(job)) {
-        raise(context, attempts.get(i), attempts.subList(0, i));
+        raise(context, attempts.get(i), attempts.subList(0, i), null);
         return;
       }
     }
-    context.alerts().resolve(job);
+    context.alerts().resolveHarmless(job, "The node is back, with the writer alive.");
   }
 
   /** Updates the last attempt's alert, which goes on firing: the job's work is still unfinished. */
@@ -133,7 +138,7 @@ public final class MissingCloseDetector implements Detector {
     }
     int last = history.attempts.size() - 1;
     if (Rollbacks.after(context, history.attempts.get(last)) != null) {
-      raise(context, history.attempts.get(last), history.attempts.subList(0, last));
+      raise(context, history.attempts.get(last), history.attempts.subList(0, last), null);
     }
   }
 
@@ -142,17 +147,23 @@ public final class MissingCloseDetector implements Detector {
     if (FileCuts.isCut(context)) {
       return;
     }
-    context.alerts().resolveAll();
+    context.alerts().resolveAll(Repaired.REASON);
     context.rows().remove(HISTORY);
   }
 
+  /** With a null {@code atRisk}, the alert keeps its figure. */
   private static void raise(
-      DetectorContext context, WriterDeath attempt, List<WriterDeath> earlier) {
+      DetectorContext context,
+      WriterDeath attempt,
+      List<WriterDeath> earlier,
+      @Nullable Long atRisk) {
     Rollback rollback = Rollbacks.after(context, attempt);
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(attempt.writer())
-            .partOfIncident(AlertPhrases.JOB_DEATH)
+            .occurrence(attempt.id())
+            .atRisk(atRisk)
+            .partOfIncident(Incident.JOB_DEATH)
             .summary(summary(attempt, earlier.size(), rollback))
             .advice(
                 rollback == null ? advice(context, attempt) : restoredAdvice(context, rollback));
@@ -164,6 +175,7 @@ public final class MissingCloseDetector implements Detector {
         .evidence("earlier_attempts", earlier.stream().map(WriterDeath::facts).toList());
     if (rollback != null) {
       draft
+          .atRisk(rollback.displacedBytes() > 0 ? Long.valueOf(rollback.displacedBytes()) : atRisk)
           .evidence("restored_to", rollback.committedAt())
           .evidence("displaced_bytes", rollback.displacedBytes());
     }

@@ -148,6 +148,7 @@ public final class OpenStormDetector implements Detector {
     AlertDraft draft =
         AlertDraft.of(Severity.WARNING)
             .about(load.first)
+            .mount(mount)
             .summary(
                 "%s %s a second on the shared file system %s%s."
                     .formatted(
@@ -177,7 +178,7 @@ public final class OpenStormDetector implements Detector {
         .forEach(
             (mount, load) -> {
               if (load.rateShown > 0 && context.hasPassed(CALM, load.stormAt, TIMER)) {
-                context.alerts().resolve(mount);
+                context.alerts().resolve(mount, "The rate has fallen.");
                 context.rows().edit(LOADS, mount, Load::new).rateShown = 0;
               }
               if (context.hasPassed(CALM, load.countedAt, TIMER)) {

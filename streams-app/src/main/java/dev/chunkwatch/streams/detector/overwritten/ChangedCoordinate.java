@@ -113,7 +113,10 @@ final class ChangedCoordinate {
   private static void forget(DetectorContext context) {
     context.rows().remove(EARLIER);
     context.rows().remove(UPDATER);
-    context.alerts().resolveIf(alert -> alert.getSeverity() == Severity.WARNING);
+    context
+        .alerts()
+        .resolveIf(
+            alert -> alert.getSeverity() == Severity.WARNING, "The target was written anew.");
   }
 
   private static void raise(DetectorContext context, Overwriter culprit, String array) {

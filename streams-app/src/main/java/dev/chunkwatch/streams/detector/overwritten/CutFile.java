@@ -47,7 +47,7 @@ final class CutFile {
     }
     FileCuts.Cut cut = FileCuts.unrepaired(context, found.getFileBytes());
     if (cut == null && Verdicts.isSound(verdict)) {
-      context.alerts().resolve(SLOT);
+      context.alerts().resolve(SLOT, "The file holds as much again, and is intact.");
     } else if (cut != null && EndedRuns.includes(context, cut.by().writer())) {
       raise(context, cut.by(), cut.left(), found.getFileBytes());
     }
@@ -63,6 +63,7 @@ final class CutFile {
             .advice(
                 "Write the file again, or salvage an earlier copy of it; salvage a killed writer's"
                     + " file before anything opens it with 'a' or 'r+'.")
+            .atRisk(left - bytes)
             .evidence("cause", "cut")
             .evidence("lost_bytes", left - bytes);
     OverwriteAlerts.raise(context, culprit, SLOT, draft);

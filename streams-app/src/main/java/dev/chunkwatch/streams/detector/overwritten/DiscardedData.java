@@ -14,6 +14,7 @@ import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Finished;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Leaving;
@@ -56,6 +57,7 @@ final class DiscardedData {
     target.on(Leaving.class, (context, leaving) -> leave(context, leaving.event().writer()));
     target.on(Replacing.class, (context, replacing) -> replace(context, replacing.event()));
     target.on(Finished.class, (context, finished) -> context.rows().remove(FLAWED));
+    target.on(Signal.Substituted.class, (context, substituted) -> forget(context));
     // Deleting a store resolves its alerts, perhaps before its arrays are deleted.
     target.on(Gone.class, (context, gone) -> markIf(context, isFlawed(context)));
   }

@@ -43,6 +43,11 @@ final class FormerContent {
         .forEach(array -> arrays.add(array.getName()));
   }
 
+  /** Null for a store, whose size is not known. */
+  @Nullable Long fileBytes() {
+    return bytes == 0 ? null : bytes;
+  }
+
   boolean heldValues() {
     return !arrays.toList().isEmpty() || unknownBytes > MIN_FILE_BYTES;
   }

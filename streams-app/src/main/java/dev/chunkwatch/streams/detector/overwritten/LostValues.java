@@ -12,6 +12,7 @@ import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.content.KnownFlaws;
@@ -74,10 +75,14 @@ final class LostValues {
     if (discard != null && loss != null) {
       if (isFiring(context)
           || !(ReplacedTarget.isEmptied(context, verdict) || ReadAfterRemoval.isFiring(context))) {
-        OverwriteAlerts.raise(context, discard.culprit(), SLOT, loss);
+        if (SaveOutcomes.of(context).failure() != null) {
+          loss.partOfIncident(Incident.JOB_DEATH);
+        }
+        OverwriteAlerts.raise(
+            context, discard.culprit(), SLOT, loss.atRisk(discard.content().fileBytes()));
       }
     } else if (over && Verdicts.isSound(verdict) && !DiscardedData.isFlawed(context)) {
-      context.alerts().resolve(SLOT);
+      context.alerts().resolveHarmless(SLOT, "The lost data is back.");
       DiscardedData.forget(context);
     }
   }

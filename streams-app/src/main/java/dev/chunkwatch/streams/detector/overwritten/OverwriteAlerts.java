@@ -12,10 +12,11 @@ final class OverwriteAlerts {
   /** An alert about a loss resolves the one that says only that another job replaced the target. */
   static void raise(DetectorContext context, Overwriter by, String slot, AlertDraft draft) {
     if (!slot.equals(ReplacedTarget.REPLACED)) {
-      context.alerts().resolve(ReplacedTarget.REPLACED);
+      context.alerts().resolve(ReplacedTarget.REPLACED, "Another alert reports what was lost.");
     }
     draft
         .about(by.writer())
+        .occurrence(by.id())
         .evidence("who", WriterName.of(by.writer()).evidence())
         .evidence("when", by.when())
         .evidence("program", by.writer().getProgram())

@@ -56,6 +56,7 @@ final class ReadAfterRemoval {
   static void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(DataNote.class, ReadAfterRemoval::note);
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(MISSES));
     target.onEvent(ChunkWrite.class, (context, event) -> wrote(context, event.writer()));
     target.on(
         Signal.Finished.class, (context, finished) -> closed(context, finished.session().writer));
@@ -168,7 +169,7 @@ final class ReadAfterRemoval {
   private static void resolveUnlessBy(DetectorContext context, Writer writer) {
     Misses misses = context.rows().get(MISSES);
     if (misses == null || !misses.culprit().ranWith(writer)) {
-      context.alerts().resolve(SLOT);
+      context.alerts().resolve(SLOT, "Another run has written the target anew.");
       context.rows().remove(MISSES);
     }
   }

@@ -131,7 +131,7 @@ final class ReplacedTarget {
 
   private static void check(DetectorContext context, Verdict verdict) {
     if (verdict.getArrays() > 0) {
-      context.alerts().resolve(EMPTIED);
+      context.alerts().resolve(EMPTIED, "The target holds arrays again.");
     }
     Loss loss = context.rows().get(LOSS);
     if (loss == null || verdict.getMissing() || Rollbacks.isDue(context)) {
@@ -148,7 +148,10 @@ final class ReplacedTarget {
           context,
           EMPTIED,
           loss,
-          AlertDraft.of(Severity.CRITICAL).advice(advice).evidence("cause", EMPTIED),
+          AlertDraft.of(Severity.CRITICAL)
+              .advice(advice)
+              .atRisk(loss.bytes() == 0 ? null : loss.bytes())
+              .evidence("cause", EMPTIED),
           "emptied",
           ", and nothing took its place");
     } else if (loss.job() != null && !loss.job().equals(JobId.text(loss.by()))) {
@@ -178,7 +181,7 @@ final class ReplacedTarget {
             .formatted(
                 what, verb, loss.by().getJob(), WriterName.of(loss.by()), loss.when(), outcome));
     // Each loss is an alert of its own, so the one before it ends here.
-    context.alerts().resolve(slot);
+    context.alerts().resolve(slot, "It has happened again, which a new alert reports.");
     OverwriteAlerts.raise(
         context,
         new Overwriter(loss.id(), loss.by(), loss.when(), loss.jobName(), loss.user()),

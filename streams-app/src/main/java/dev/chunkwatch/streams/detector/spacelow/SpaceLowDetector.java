@@ -14,6 +14,8 @@ import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.content.KnownFlaws;
+import dev.chunkwatch.streams.projection.job.TrackedJob;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,7 +66,11 @@ public final class SpaceLowDetector implements Detector {
   }
 
   private static void reset(DetectorContext context) {
-    context.alerts().resolveAll();
+    if (TrackedJob.of(context).hasFailedRuns() || KnownFlaws.any(context)) {
+      context.alerts().supersede(slot -> true, "The job has failed.");
+    } else {
+      context.alerts().resolveAll("The job has ended.");
+    }
     context
         .rows()
         .all(TRENDS)
@@ -115,7 +121,7 @@ public final class SpaceLowDetector implements Detector {
           .alerts()
           .raise(slot, Long.toString(context.offset()), draft(event, room, perSecond, secondsLeft));
     } else if (secondsLeft > 2 * within && free > 0) {
-      context.alerts().resolve(slot);
+      context.alerts().resolve(slot, "The file system no longer fills that fast.");
     }
   }
 

@@ -7,10 +7,10 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Shell;
 import dev.chunkwatch.schemas.Units;
-import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
@@ -53,12 +53,16 @@ public final class UnflushedSwmrDetector implements Detector {
     target.on(NodePause.class, (context, pause) -> context.wakeIn(TIMER, Duration.ZERO));
     target.onTimer(
         TIMER, context -> WriteSession.all(context).forEach(session -> check(context, session)));
-    target.on(Flushed.class, (context, flushed) -> resolve(context, flushed.session()));
-    target.on(Finished.class, (context, finished) -> resolve(context, finished.session()));
+    target.on(
+        Flushed.class,
+        (context, flushed) -> resolve(context, flushed.session(), "The file was flushed."));
+    target.on(
+        Finished.class,
+        (context, finished) -> resolve(context, finished.session(), "The file was closed."));
     target.on(Abandoned.class, UnflushedSwmrDetector::abandoned);
     target.on(Returned.class, (context, returned) -> returned(context, returned.session()));
     target.follow(WARNED);
-    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll());
+    target.on(Repaired.class, (context, repaired) -> context.alerts().resolveAll(Repaired.REASON));
   }
 
   /** With events dropped, a flush may be among them. */
@@ -99,14 +103,17 @@ public final class UnflushedSwmrDetector implements Detector {
     context.rows().remove(WARNED, session.id);
     if (!isAtRisk(session)) {
       // A warning may date from before events were dropped.
-      resolve(context, session);
+      context
+          .alerts()
+          .supersede(
+              session.id::equals, "The writer has ended, and what it had flushed is not known.");
       return;
     }
     raise(
         context,
         session,
         AlertDraft.of(Severity.CRITICAL)
-            .partOfIncident(AlertPhrases.JOB_DEATH)
+            .partOfIncident(Incident.JOB_DEATH)
             .summary(
                 "The writer %s with %s that no flush had made reachable; %s."
                     .formatted(
@@ -121,13 +128,13 @@ public final class UnflushedSwmrDetector implements Detector {
   }
 
   private static void returned(DetectorContext context, WriteSession session) {
-    resolve(context, session);
+    resolve(context, session, "The node is back, with the writer alive.");
     context.wakeIn(TIMER, Duration.ZERO);
   }
 
-  private static void resolve(DetectorContext context, WriteSession session) {
+  private static void resolve(DetectorContext context, WriteSession session, String reason) {
     if (session.swmr()) {
-      context.alerts().resolve(session.id);
+      context.alerts().resolveHarmless(session.id, reason);
       context.rows().remove(WARNED, session.id);
     }
   }
@@ -135,6 +142,7 @@ public final class UnflushedSwmrDetector implements Detector {
   private static void raise(DetectorContext context, WriteSession session, AlertDraft draft) {
     draft
         .about(session.writer)
+        .atRisk(session.unflushed())
         .evidence("unflushed_bytes", session.unflushed())
         .evidence("last_flush", session.lastFlush());
     context.alerts().raise(session.id, session.flushes() + "@" + context.offset(), draft);

@@ -13,6 +13,7 @@ import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Repaired;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
@@ -54,7 +55,8 @@ final class ConcurrentWriters {
           }
         });
     target.on(Gone.class, (context, gone) -> context.rows().remove(SPANS));
-    target.on(Repaired.class, (context, repaired) -> context.alerts().resolve(SLOT));
+    target.on(
+        Repaired.class, (context, repaired) -> context.alerts().resolve(SLOT, Repaired.REASON));
   }
 
   private static void write(DetectorContext context, WriterEvent<RangeWrite> event) {
@@ -92,12 +94,13 @@ final class ConcurrentWriters {
 
   private static void raise(
       DetectorContext context, WriterEvent<?> event, List<WriterName> writers) {
-    if (context.alerts().isFiring(SLOT)) {
+    if (context.alerts().hasTold(SLOT, event.writer())) {
       return;
     }
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(event.writer())
+            .atRisk(TargetSizes.whole(context))
             .summary(
                 "Two processes (%s; %s) wrote this file at the same time, each unaware of the other's changes."
                     .formatted(writers.get(0), writers.get(1)))

@@ -15,6 +15,7 @@ import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.LostBatch;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Rewritten;
@@ -22,6 +23,7 @@ import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.ChunkLineage;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -94,14 +96,17 @@ final class LostUpdates {
     target.on(Verified.class, (context, verified) -> confirmSuspects(context, true));
     target.onTimer(FORK_TIMER, context -> confirmForks(context, false));
     target.on(Verified.class, (context, verified) -> confirmForks(context, true));
+    target.on(Verified.class, (context, verified) -> showSize(context));
     target.onEvent(Drop.class, (context, event) -> context.rows().put(EVENTS_LOST, true));
     target.on(LostBatch.class, (context, gap) -> context.rows().put(EVENTS_LOST, true));
     target.on(ChunkVerdict.class, LostUpdates::learnShape);
     target.on(Replaced.class, (context, replaced) -> dropUnconfirmed(context));
     // A store with a lost update verifies intact, so only writing it anew repairs it.
-    target.on(Replaced.class, (context, replaced) -> forget(context));
+    target.on(
+        Replaced.class, (context, replaced) -> forget(context, "The store was written anew."));
     target.on(Gone.class, (context, gone) -> dropUnconfirmed(context));
     target.follow(CONFLICTS);
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(CONFLICTS));
     target.follow(EVENTS_LOST);
     target.follow(SUSPECTS, (context, old) -> suspect(context, old.write(), old.writer()));
     target.follow(FORKS, (context, old) -> fork(context, old.rivals(), old.last()));
@@ -217,7 +222,8 @@ final class LostUpdates {
     List.of(conflicts.forked, conflicts.chunks, conflicts.unrepaired)
         .forEach(set -> set.remove(chunk));
     if (conflicts.unrepaired.isEmpty() && !conflicts.more) {
-      forget(context);
+      context.alerts().resolveHarmless(SLOT, "Late events show that the writers took turns.");
+      context.rows().remove(CONFLICTS);
     } else {
       raise(context, conflicts);
     }
@@ -280,7 +286,15 @@ final class LostUpdates {
     Conflicts conflicts = context.rows().edit(CONFLICTS, Conflicts::new);
     chunks.forEach(conflicts.unrepaired::remove);
     if (conflicts.unrepaired.isEmpty() && !conflicts.more) {
-      forget(context);
+      forget(context, "The chunks were written again.");
+    }
+  }
+
+  /** The first verdict tells how large the chunks are. */
+  private static void showSize(DetectorContext context) {
+    Conflicts conflicts = context.rows().get(CONFLICTS);
+    if (conflicts != null && context.alerts().isFiring(SLOT)) {
+      raise(context, conflicts);
     }
   }
 
@@ -301,6 +315,8 @@ final class LostUpdates {
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(conflicts.last)
+            .occurrence(conflicts.chunks)
+            .atRisk(TargetSizes.ofChunks(context, conflicts.chunks.size()))
             .summary(
                 "Overlapping updates of %s%s (%s) by %s undid one another; the store reads without error, but data is lost."
                     .formatted(
@@ -320,9 +336,9 @@ final class LostUpdates {
     context.alerts().raise(SLOT, conflicts.cause, draft);
   }
 
-  private static void forget(DetectorContext context) {
+  private static void forget(DetectorContext context, String reason) {
     if (context.rows().get(CONFLICTS) != null) {
-      context.alerts().resolve(SLOT);
+      context.alerts().resolve(SLOT, reason);
       context.rows().remove(CONFLICTS);
     }
   }

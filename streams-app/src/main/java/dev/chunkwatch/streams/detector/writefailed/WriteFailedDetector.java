@@ -13,10 +13,12 @@ import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
 import dev.chunkwatch.streams.engine.DetectorContext;
+import dev.chunkwatch.streams.engine.Incident;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.file.TargetSizes;
 import java.util.Objects;
 
 /** A write, sync, close or rename failed: on a target, or on any other file of the job. */
@@ -34,7 +36,9 @@ public final class WriteFailedDetector implements Detector {
   public void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(WriteFailure.class, WriteFailedDetector::failed);
-    target.on(Signal.Repaired.class, (context, repaired) -> context.alerts().resolveAll());
+    target.on(
+        Signal.Repaired.class,
+        (context, repaired) -> context.alerts().resolveAll(Signal.Repaired.REASON));
     var job = reactions.of(Key.Kind.JOB);
     job.onEvent(WriteFailure.class, WriteFailedDetector::failed);
     job.onEvent(RunStart.class, WriteFailedDetector::startRun);
@@ -52,7 +56,11 @@ public final class WriteFailedDetector implements Detector {
     Writer run = event.writer();
     if (context.rows().get(LATER, run.getRun()) != null
         && Integer.valueOf(0).equals(event.body().getStatus())) {
-      context.alerts().resolveIf(alert -> Objects.equals(run.getTask(), alert.getTask()));
+      context
+          .alerts()
+          .resolveIf(
+              alert -> Objects.equals(run.getTask(), alert.getTask()),
+              "A later run has succeeded.");
     }
     context.rows().remove(LATER, run.getRun());
   }
@@ -64,7 +72,7 @@ public final class WriteFailedDetector implements Detector {
     // The first failure is the cause; what a library tries afterwards fails for the same reason.
     String slot =
         String.join(" ", failure.getErrno(), failure.getMount(), JobId.text(event.writer()));
-    if (context.alerts().isFiring(slot)) {
+    if (context.alerts().hasTold(slot, event.writer())) {
       return;
     }
     String free =
@@ -74,7 +82,8 @@ public final class WriteFailedDetector implements Detector {
     AlertDraft draft =
         AlertDraft.of(Severity.CRITICAL)
             .about(event.writer())
-            .partOfIncident(AlertPhrases.JOB_DEATH)
+            .atRisk(TargetSizes.whole(context))
+            .partOfIncident(Incident.JOB_DEATH)
             .summary(
                 "%s failed on %s with %s (%s) on %s%s."
                     .formatted(

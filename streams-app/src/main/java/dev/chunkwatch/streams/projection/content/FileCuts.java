@@ -15,6 +15,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.engine.WriterEvent;
+import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Verified;
@@ -58,6 +59,7 @@ public final class FileCuts implements Projection {
     // A restore saves what lay beyond the commit in a side file, so nothing is left to cut off.
     target.onEvent(Restore.class, (context, event) -> context.rows().remove(LEFTOVER));
     target.follow(LEFTOVER);
+    target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(LEFTOVER));
   }
 
   /** Whether the file was cut, and has not been found to hold as much again. */

@@ -64,6 +64,7 @@ public final class Rollbacks implements Projection {
     target.on(Signal.Repaired.class, (context, repaired) -> forgetDeath(context));
     target.on(Signal.Replaced.class, (context, replaced) -> forgetDeath(context));
     target.follow(STATE);
+    target.on(Signal.Substituted.class, (context, substituted) -> forgetDeath(context));
   }
 
   /**

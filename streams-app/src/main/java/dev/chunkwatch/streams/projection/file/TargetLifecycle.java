@@ -85,6 +85,8 @@ public final class TargetLifecycle implements Projection {
     target.follow(WriteSession.TABLE, (context, id, session) -> resume(context, session));
     target.on(NodeChange.class, TargetLifecycle::nodeChange);
     target.on(Repaired.class, (context, repaired) -> dropLost(context));
+    target.on(Signal.Substituted.class, (context, substituted) -> dropLost(context));
+    target.on(Signal.Vanished.class, (context, vanished) -> dropLost(context));
   }
 
   private static void open(ProjectionContext context, WriterEvent<Open> event) {
@@ -313,7 +315,7 @@ public final class TargetLifecycle implements Projection {
           new Gone(renamed, sessions.stream().anyMatch(session -> !session.writer.equals(by))));
       if (!renamed) {
         // Nothing is left to act on. This comes after the signal, which may raise a last alert.
-        context.alerts().resolveAll();
+        DeletedTargets.resolve(context, by);
       }
     }
   }

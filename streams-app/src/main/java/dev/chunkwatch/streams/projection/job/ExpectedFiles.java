@@ -154,7 +154,7 @@ public final class ExpectedFiles implements Projection {
     if (run.getTask() == null && TrackedJob.of(context).activeRuns == 0) {
       // What an earlier step left as expected, a later one may merge and delete.
       globs(context).stream()
-          .filter(glob -> !context.alerts().isFiring(AlertKind.INCOMPLETE_OUTPUT, glob))
+          .filter(glob -> !context.alerts().holds(AlertKind.INCOMPLETE_OUTPUT, glob))
           .forEach(glob -> remove(context, glob));
     }
     for (Expectation files : start.getExpectations()) {

@@ -190,6 +190,12 @@ public final class TaskAttempts implements Projection {
     return new JobTask(index, task.attempt, task.state(), task.since);
   }
 
+  /** The latest attempt at a job that is no array, or else 0. */
+  static int ofWholeJob(RuleContext context) {
+    Task task = context.rows().get(TASKS, WHOLE_JOB);
+    return task == null ? 0 : task.attempt;
+  }
+
   /** The indices of the array tasks that have started. */
   public static List<String> indices(RuleContext context) {
     return context.rows().all(TASKS).keySet().stream()

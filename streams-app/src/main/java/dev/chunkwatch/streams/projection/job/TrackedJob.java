@@ -121,6 +121,11 @@ public final class TrackedJob {
     return tasksToCome() == 0 && (run.getTask() == null || knowsArrayOf(run));
   }
 
+  /** Whether a run of its latest attempt has failed. */
+  public boolean hasFailedRuns() {
+    return failedRuns > 0;
+  }
+
   public int activeRuns() {
     return activeRuns;
   }
@@ -155,6 +160,7 @@ public final class TrackedJob {
         job.lastStatus,
         job.arrays.stream().map(TaskArray::toRecord).toList(),
         job.tasksToCome(),
-        List.copyOf(job.submissions));
+        List.copyOf(job.submissions),
+        TaskAttempts.ofWholeJob(context));
   }
 }

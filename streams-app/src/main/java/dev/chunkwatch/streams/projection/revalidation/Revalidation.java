@@ -184,10 +184,15 @@ public final class Revalidation implements Projection {
 
   private static void compareStamp(ProjectionContext context, Stamp stamp) {
     if (StampChecks.outdates(context, stamp, current(context))) {
-      TargetChecks checks = TargetChecks.edit(context);
-      checks.last = Objects.requireNonNull(checks.last).outdated();
-      checks.want(CheckDemand.FULL_RECHECK);
+      outdate(context);
     }
+  }
+
+  /** Sets the last verdict aside, and demands a new one. */
+  static void outdate(ProjectionContext context) {
+    TargetChecks checks = TargetChecks.edit(context);
+    checks.last = Objects.requireNonNull(checks.last).outdated();
+    checks.want(CheckDemand.FULL_RECHECK);
   }
 
   private static void proceed(ProjectionContext context) {

@@ -1,9 +1,10 @@
-package dev.chunkwatch.agent.shipping;
+package dev.chunkwatch.schemas;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.chunkwatch.agent.liveness.ProcFiles;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -11,24 +12,42 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The mounts that this process sees; see proc_pid_mounts(5). */
-record MountTable(List<Mount> all) {
+public record MountTable(List<Mount> all) {
   private static final Pattern OCTAL = Pattern.compile("\\\\([0-3][0-7]{2})");
 
-  record Mount(Path point, String type) {}
+  /** The point is kept as text, since not every locale can make a path of every name. */
+  public record Mount(String name, String type) {
+    public Path point() {
+      return Path.of(name);
+    }
 
-  static MountTable read() {
+    private boolean holds(String path) {
+      return name.equals("/") || (path + "/").startsWith(name + "/");
+    }
+  }
+
+  /** Empty if they cannot be listed. */
+  public static MountTable read() {
     return new MountTable(
-        ProcFiles.lines(Path.of("/proc/self/mounts")).stream()
+        lines().stream()
             .map(line -> line.split(" ", -1))
-            .map(fields -> new Mount(Path.of(unescape(fields[1])), fields[2]))
+            .map(fields -> new Mount(unescape(fields[1]), fields[2]))
             .toList());
   }
 
   /** The deepest mount above a path; of several at one point, the one mounted last. */
-  Optional<Mount> holding(Path path) {
+  public Optional<Mount> holding(Path path) {
     return all.stream()
-        .filter(mount -> path.startsWith(mount.point()))
-        .reduce((a, b) -> b.point().startsWith(a.point()) ? b : a);
+        .filter(mount -> mount.holds(path.toString()))
+        .reduce((a, b) -> a.holds(b.name()) ? b : a);
+  }
+
+  private static List<String> lines() {
+    try {
+      return Files.readAllLines(Path.of("/proc/self/mounts"), ISO_8859_1);
+    } catch (IOException e) {
+      return List.of();
+    }
   }
 
   private static String unescape(String field) {
