@@ -1,6 +1,9 @@
 package dev.chunkwatch.queries.status;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.FoundFiles;
+import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.Glob;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +21,7 @@ public record FileCount(
   /** The monitor's count, if the alert is about the {@code --expect} of a run. */
   static Optional<FileCount> in(Alert alert) {
     return Optional.ofNullable(alert.getFiles())
+        .or(() -> inEvidence(alert))
         .map(
             files ->
                 new FileCount(
@@ -26,6 +30,16 @@ public record FileCount(
                     files.getFound(),
                     List.of(),
                     path -> Glob.matches(files.getGlob(), path)));
+  }
+
+  /** Release 0.1.0 stored the count only there. */
+  private static Optional<FoundFiles> inEvidence(Alert alert) {
+    JsonNode facts = AlertJson.evidence(alert);
+    return Optional.ofNullable(facts.path("glob").textValue())
+        .map(
+            glob ->
+                new FoundFiles(
+                    glob, facts.path("expected").asLong(), facts.path("found").asLong()));
   }
 
   boolean isShort() {

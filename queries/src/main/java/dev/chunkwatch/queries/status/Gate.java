@@ -36,7 +36,7 @@ public final class Gate {
         || launches.stream().anyMatch(launch -> launch.getWatched() < launch.getRanks())) {
       doubt();
     }
-    firing.stream()
+    standing.stream()
         .filter(AlertKind.EXCLUDED::matches)
         .map(Alert::getSummary)
         .distinct()

@@ -7,7 +7,6 @@ import dev.chunkwatch.avro.JobTarget;
 import dev.chunkwatch.avro.JobTask;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.TaskState;
-import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.TaskRanges;
 import dev.chunkwatch.schemas.Units;
@@ -62,9 +61,7 @@ public final class TaskReview {
         "raised a critical alert",
         standing.stream()
             .filter(
-                alert ->
-                    alert.getSeverity() == Severity.CRITICAL
-                        && !(alert.getPath() == null && AlertKind.INCOMPLETE_OUTPUT.matches(alert)))
+                alert -> alert.getSeverity() == Severity.CRITICAL && FileCount.in(alert).isEmpty())
             .map(Alert::getTask));
     counts.stream().filter(FileCount::isShort).forEach(this::addWithoutFiles);
   }
