@@ -129,6 +129,20 @@ class AlertEndingsTest {
   }
 
   @Test
+  void aQuestionDoesNotWaitOutADeletionThatALookHasJustFound() {
+    kill("mc");
+    missing("/scratch");
+    for (int i = 0; i < 30 && !world.files.get(FILE).getVerdict().getMissing(); i++) {
+      world.pass(1);
+    }
+    assertThat(world.states()).containsExactly("missing-close critical firing");
+
+    world.append(FILE, new Settle("question", "mc", null, true, false));
+
+    assertThat(world.states()).containsExactly("missing-close critical resolved");
+  }
+
+  @Test
   void anUnwatchedRenameOnlyMovesIt() {
     kill("mc");
     world.stamp++;

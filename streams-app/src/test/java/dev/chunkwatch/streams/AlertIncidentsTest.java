@@ -29,7 +29,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** One cause is one incident, and each alert says where it is and how much is at risk. */
-class IncidentsTest {
+class AlertIncidentsTest {
   private final ScriptedWorld world = new ScriptedWorld("agent-lost.after=5s");
   private final ScriptedWorld.Actor writer = world.process("mc", "node1");
 

@@ -76,7 +76,9 @@ public final class ExcludedDetector implements Detector {
       if (!sameAttempt
           && earlier.getProgram().equals(run.getProgram())
           && context.rows().get(TrackedJob.RUNS, earlier.getRun()) == null) {
-        context.alerts().resolve(open.getKey(), "The task was submitted again.");
+        context
+            .alerts()
+            .resolve(open.getKey(), "A later attempt has succeeded without this exclusion.");
         context.rows().remove(OPEN, open.getKey());
       }
     }

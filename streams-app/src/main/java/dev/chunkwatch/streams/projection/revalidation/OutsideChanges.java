@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Verdicts;
@@ -43,6 +44,7 @@ public final class OutsideChanges implements Projection {
   public void register(Reactions<ProjectionContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.on(Signal.Verified.class, (context, verified) -> checked(context, verified.verdict()));
+    target.on(Settle.class, (context, settle) -> noteAsked(context));
     target.on(EngineSignal.BeforeCommit.class, (context, end) -> confirmAbsence(context));
   }
 
@@ -91,6 +93,13 @@ public final class OutsideChanges implements Projection {
         && content != null
         && !inode.equals(baseline.inode())
         && !content.equals(baseline.content());
+  }
+
+  private static void noteAsked(ProjectionContext context) {
+    Absence absence = context.rows().get(ABSENCE);
+    if (absence != null) {
+      context.rows().put(ABSENCE, new Absence(absence.since(), true));
+    }
   }
 
   private static void confirmAbsence(ProjectionContext context) {
