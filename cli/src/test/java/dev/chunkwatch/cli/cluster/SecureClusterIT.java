@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.cluster;
 
+import java.util.function.Function;
 import static dev.chunkwatch.cli.cluster.SecureBroker.ADMIN;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -115,12 +116,12 @@ class SecureClusterIT {
 
   @Test
   @Order(3)
-  void anAgentThatCanOnlyWriteEventsGetsAKilledWriterItsAlertAndVerdict() throws Exception {
+  void anAgentGetsAKilledWriterItsAlertAndVerdict() throws Exception {
     patiently("the monitors' schema").until(() -> registry.subjects().contains("events-value"));
     kill("killed");
 
     Command.Result status =
-        site.chunkwatch("user", "status", "--job", "killed", "--wait", "--json").run();
+        site.chunkwatch("operator", "status", "--job", "killed", "--wait", "--json").run();
     assertThat(status.status()).as(status.err()).isEqualTo(1);
     assertThat(JSON.readTree(status.out()).get("verdict").asText()).isEqualTo("incomplete");
     assertThat(registry.requests)
@@ -133,7 +134,7 @@ class SecureClusterIT {
                 assertThat(site.root.resolve("alerts.jsonl")).content().contains("missing-close"));
     assertThat(registry.subjects()).contains("chunkwatch.events-value", "chunkwatch.alerts-value");
 
-    assertThat(site.chunkwatch("agent", "alerts").run().err())
+    assertThat(site.chunkwatch("revalidator", "alerts").run().err())
         .contains("Not authorized", "chunkwatch.alerts");
     Map<String, JsonNode> onNode = doctor("agent");
     assertThat(onNode.get("clock").get("result").asText()).isEqualTo("ok");
@@ -146,9 +147,9 @@ class SecureClusterIT {
     List<Server> consoles =
         List.of(site.start("console", "console"), site.start("console", "console"));
     JsonNode replayed =
-        JSON.readTree(site.chunkwatch("user", "replay", "--job", "killed", "--json").output());
+        JSON.readTree(site.chunkwatch("operator", "replay", "--job", "killed", "--json").output());
     String id = replayed.get("id").asText();
-    site.chunkwatch("user", "acknowledge", id, "--note", "seen-by-ops").output();
+    site.chunkwatch("operator", "acknowledge", id, "--note", "seen-by-ops").output();
 
     for (Server console : consoles) {
       String link = console.awaitReady().replace("ready http=", "");
@@ -182,8 +183,27 @@ class SecureClusterIT {
 
       JsonNode verdict =
           JSON.readTree(
-              site.chunkwatch("user", "status", "--job", "local", "--wait", "--json").output());
+              site.chunkwatch("operator", "status", "--job", "local", "--wait", "--json").output());
       assertThat(verdict.get("verdict").asText()).isEqualTo("intact");
+    }
+  }
+
+  @Test
+  @Order(5)
+  void theAgentsAccountIsEnoughToAnswerCommands() {
+    assumeTrue(onNode7("true").run().status() == 0, "a site's agent is root's");
+    Path folder = site.folder("site");
+    try (Server agent = new Server("site", site.chunkwatch("agent", "agent", "--site", folder))) {
+      agent.awaitReady();
+      Function<String, Command> asking =
+          words ->
+              Command.of(Project.file("chunkwatch"))
+                  .with((Object[]) words.split(" ", -1))
+                  .env("CHUNKWATCH_SITE", folder);
+
+      assertThat(asking.apply("status --job killed").run().status()).isEqualTo(1);
+      assertThat(asking.apply("replay --job killed").output()).contains("missing-close");
+      assertThat(agent.log()).doesNotContain("authorized");
     }
   }
 

@@ -70,6 +70,46 @@ class SiteAgentIT {
   }
 
   @Test
+  void theDefaultSiteIsFoundUnlessAKafkaIsNamedAndGivesALoginUserASpool() throws IOException {
+    Path launcher = node.installed.launcher().resolveSibling("with-default");
+    String script = Files.readString(node.installed.launcher());
+    Files.writeString(launcher, script.replace("/var/spool/chunkwatch", node.spools.toString()));
+    Command.of("chmod", "755", launcher).output();
+    Path home = node.installed.folderOf("sys", "login");
+
+    Installation.as("sys", launcher, "run", "true").env("HOME", home).output();
+    String alerts = Installation.as("sys", launcher, "alerts").env("HOME", home).output();
+
+    assertThat(alerts).isEqualTo("No alerts.\n");
+    assertThat(Files.getOwner(node.spools.resolve("3")).getName()).isEqualTo("sys");
+    assertThat(home).as("where a private stack would be").isEmptyDirectory();
+    assertThat(Command.of(launcher, "link").env("CHUNKWATCH_DATA", home).run().err())
+        .contains("this node has none");
+  }
+
+  @Test
+  void aSocketThatIsNotRootsIsNotAsked() {
+    Path folder = node.installed.folderOf("nobody", "impostor");
+    String listen =
+        """
+        import socket, time
+        server = socket.socket(socket.AF_UNIX)
+        server.bind("socket")
+        server.listen()
+        print("listening", flush=True)
+        time.sleep(600)
+        """;
+    try (var server = Installation.as("nobody", "/usr/bin/python3", "-c", listen).in(folder).start()) {
+      await().atMost(Site.TIMEOUT).until(() -> !server.out().isEmpty());
+
+      Command.Result alerts = node.command("nobody", "alerts").env("CHUNKWATCH_SITE", folder).run();
+
+      assertThat(alerts.status()).isEqualTo(2);
+      assertThat(alerts.err()).contains("not by root");
+    }
+  }
+
+  @Test
   void aFolderThatUsersCouldChangeIsRefused() {
     Path folder = node.installed.folderOf("nobody", "not-roots");
 

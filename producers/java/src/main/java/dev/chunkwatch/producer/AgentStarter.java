@@ -43,13 +43,17 @@ final class AgentStarter {
 
   AgentStarter(Spool spool, Map<String, String> environment) {
     this.spool = spool;
-    this.environment = environment;
+    this.environment = SiteFolder.withDefault(environment, SiteFolder.DEFAULT);
   }
 
   /** The spool that {@code run} would use here. */
   static Spool chooseSpool(Map<String, String> environment) throws IOException {
-    Spool named = Spool.locate(environment);
-    if (isServedByOthers(named, environment)) {
+    Map<String, String> variables = SiteFolder.withDefault(environment, SiteFolder.DEFAULT);
+    Spool named = Spool.locate(variables);
+    if (!Files.exists(named.folder())) {
+      Spool.site(variables).ifPresent(SiteFolder::requestSpool);
+    }
+    if (isServedByOthers(named, variables)) {
       return named;
     }
     Spool part = named.partFor(environment);

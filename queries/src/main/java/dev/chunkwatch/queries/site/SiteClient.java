@@ -227,9 +227,9 @@ public final class SiteClient implements RecordSource {
       // The first answer from a compacted topic may go back, to find a key that it has missed.
       boolean ordered = !offsets.isEmpty() || !query.type().isCompacted();
       if (!ordered || record.offset() > delivered.getOrDefault(record.partition(), -1L)) {
+        handler.accept(record);
         delivered.put(record.partition(), record.offset());
         pause = MIN_PAUSE;
-        handler.accept(record);
       }
     }
   }
