@@ -1,5 +1,7 @@
 package dev.chunkwatch.cli.jobs;
 
+import dev.chunkwatch.queries.access.Viewer;
+import java.util.Optional;
 import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
@@ -102,7 +104,7 @@ public final class SilenceCommand implements Callable<Integer> {
         printer.print(silences.active());
         return 0;
       }
-      List<Silence> changed = length == null ? ended(silences.active()) : List.of(create(length));
+      List<Silence> changed = length == null ? ended(silences.active()) : List.of(create(length, kafka.viewer()));
       boolean published = silences.publish(changed, MonotonicClock.after(timeout));
       printer.print(changed);
       if (!published) {
@@ -135,13 +137,14 @@ public final class SilenceCommand implements Callable<Integer> {
     }
   }
 
-  private Silence create(Duration time) throws IOException {
+  private Silence create(Duration time, Optional<Viewer> viewer) throws IOException {
+ String self = viewer.filter(one -> !one.operator()).map(Viewer::user).orElse(null);
     return Silence.newBuilder()
         .setId(UUID.randomUUID().toString().substring(0, 8))
         .setBy(caller)
         .setNote(Objects.toString(note, ""))
         .setUntil(Instant.now().plus(time).truncatedTo(ChronoUnit.MILLIS))
-        .setUser(user)
+        .setUser(user == null ? self : user)
         .setJob(job)
         .setPath(path == null ? null : CapturedPath.of(Path.of(path)).toString())
         .setHost(host)

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.e2e;
 
+import dev.chunkwatch.testing.MailServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -92,6 +93,25 @@ class SiteUsersIT {
 
   @Test
   @Order(2)
+  void eachIsMailedAboutTheirOwnJob() throws IOException {
+    try (MailServer mail = new MailServer()) {
+      String settings =
+          mail.settings("owners", "1s") + "notify.owners.job = %s,%s\n".formatted(ada.job(), bob.job());
+      Path file = Files.writeString(node.installed.root.resolve("mail.settings"), settings);
+      Command notifier = site.asClient(site.command("notifier", "--http-port", 0));
+      try (var running = notifier.env("CHUNKWATCH_CONFIG", file).start()) {
+        for (User user : List.of(ada, bob)) {
+          await(running.err()).atMost(Site.TIMEOUT).until(() -> !mail.mailsTo(user.name()).isEmpty());
+          assertThat(mail.mailsTo(user.name())).singleElement().extracting(MailServer.Mail::body).asString()
+              .contains("chunkwatch salvage " + user.file())
+              .doesNotContain((user.equals(ada) ? bob : ada).file().toString());
+        }
+      }
+    }
+  }
+
+  @Test
+  @Order(2)
   void anothersJobAndAlertLookLikeNone() {
     assertRefused(as(bob, "status", "--job", ada.job(), "--user", ada.name()), "no job named");
     assertRefused(as(bob, "replay", "--job", ada.job()), "no job named");
@@ -111,6 +131,11 @@ class SiteUsersIT {
         .contains("\"by\":\"" + OPERATOR + "\"");
     assertThat(as(bob, "acknowledge", alertOf(bob), "--by", ada.name(), "--json").output())
         .contains("\"by\":\"" + bob.name() + "\"");
+
+    as(bob, "silence", "--for", "1m", "--job", "hush").output();
+    assertThat(node.command(OPERATOR, "silence", "--list", "--json").output())
+        .contains("hush", "\"user\":\"" + bob.name());
+    assertThat(as(ada, "silence", "--list", "--json").output()).isEmpty();
 
     String link = as(bob, "link").output().strip();
     assertThat(link).startsWith("https://console.example.org/?token=");

@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.site;
 
+import dev.chunkwatch.schemas.SilenceRules;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Resolve;
@@ -71,7 +72,7 @@ final class RequestCheck {
     } else if (body instanceof SuspensionReport report) {
       return suspension(key, report);
     } else if (body instanceof Silence silence) {
-      return silence(silence);
+      return silence(key, silence);
     }
     throw new QueryException("a command may not append a " + body.getClass().getSimpleName());
   }
@@ -142,9 +143,10 @@ final class RequestCheck {
     return report;
   }
 
-  private Silence silence(Silence silence) {
-    if (!viewer.operator()) {
-      throw new QueryException("only an operator may silence alerts");
+  /** A silence's key holds its user, so one of the viewer's own replaces nobody else's. */
+  private Silence silence(String key, Silence silence) {
+    if (!viewer.sees(silence.getUser()) || !key.equals(SilenceRules.key(silence).toString())) {
+      throw new QueryException("you can silence only your own alerts; leave out --user");
     }
     return Silence.newBuilder(silence).setBy(viewer.user()).build();
   }

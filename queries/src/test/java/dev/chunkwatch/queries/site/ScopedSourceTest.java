@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.site;
 
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
@@ -118,6 +119,9 @@ class ScopedSourceTest {
             Map.entry(ADAS.key().toString(), new Settle("id", ADAS.toString(), null, true, true)),
             Map.entry(ADAS.key().toString(), new Settle("id", BOBS.toString(), null, true, true)),
             Map.entry(FILE, new Revalidate("id", "ada", null)),
+            Map.entry("silence:1\tada", silence("ada")),
+ Map.entry("silence:1\tada", silence("bob")),
+ Map.entry("silence:1\t", silence(null)),
             Map.entry(FILE, new Settled("id")))) {
       assertThatThrownBy(() -> bob.append(List.of(allowed, request)), "%s", request)
           .isInstanceOf(QueryException.class);
@@ -182,6 +186,10 @@ class ScopedSourceTest {
         Writer.newBuilder().setId(user).setNode("").setHost("").setBootId("").setPid(1).setUser(user).setProgram("").setJob("").setRun("").build();
     return new Batch(writer, -1L, List.of(new Event(0L, 0L, new Open(Family.HDF5, access, false))), 0L, null);
   }
+
+  private static Silence silence(String user) {
+ return Silence.newBuilder().setId("1").setBy("bob").setUntil(Instant.EPOCH).setUser(user).build();
+}
 
   private static Alert alert(String id, String user) {
     return Alert.newBuilder().setId(id).setKind("agent-lost").setSeverity(Severity.WARNING).setState(AlertState.FIRING)
