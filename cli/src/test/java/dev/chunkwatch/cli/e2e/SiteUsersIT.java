@@ -165,8 +165,8 @@ class SiteUsersIT {
         .contains("Another user's job has since replaced it")
         .doesNotContain("second", bob.name());
     assertThat(as(bob, "replay", "--path", file).output())
-        .contains("second")
-        .doesNotContain("first", ada.name());
+        .as("only his own part")
+        .contains("1 writer, 1 target", "intact");
   }
 
   @Test

@@ -81,14 +81,16 @@ public final class Replayer {
         new ReplayEngines(
             whatIf == null ? story.observing(ReplayEngines.RULES) : ReplayEngines.RULES, Map.of());
     Set<List<Object>> writersSeen = new HashSet<>();
+    RequestNumbers requests = new RequestNumbers();
     Instant end = Instant.EPOCH;
     for (EventLogRecord next = source.next(); next != null; next = source.next()) {
       if (selection.isTooLate(next.appended())) {
         continue;
       }
       EventLogRecord entry =
-          scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next;
+          requests.renumbered(scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next);
       List<EngineOutput> outputs = recorded.apply(entry);
+      outputs.forEach(requests::note);
       if (whatIf == null) {
         story.addOutputs(outputs);
       } else {
