@@ -1,12 +1,11 @@
 package dev.chunkwatch.cli.jobs;
 
-import dev.chunkwatch.queries.access.Viewer;
-import java.util.Optional;
 import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.alerts.SilenceQueries;
 import dev.chunkwatch.schemas.AcknowledgementLimits;
 import dev.chunkwatch.schemas.AlertKind;
@@ -20,6 +19,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -104,7 +104,8 @@ public final class SilenceCommand implements Callable<Integer> {
         printer.print(silences.active());
         return 0;
       }
-      List<Silence> changed = length == null ? ended(silences.active()) : List.of(create(length, kafka.viewer()));
+      List<Silence> changed =
+          length == null ? ended(silences.active()) : List.of(create(length, kafka.viewer()));
       boolean published = silences.publish(changed, MonotonicClock.after(timeout));
       printer.print(changed);
       if (!published) {
@@ -138,7 +139,7 @@ public final class SilenceCommand implements Callable<Integer> {
   }
 
   private Silence create(Duration time, Optional<Viewer> viewer) throws IOException {
- String self = viewer.filter(one -> !one.operator()).map(Viewer::user).orElse(null);
+    String self = viewer.filter(one -> !one.operator()).map(Viewer::user).orElse(null);
     return Silence.newBuilder()
         .setId(UUID.randomUUID().toString().substring(0, 8))
         .setBy(caller)

@@ -1,6 +1,5 @@
 package dev.chunkwatch.cli.cluster;
 
-import java.util.function.Function;
 import static dev.chunkwatch.cli.cluster.SecureBroker.ADMIN;
 import static dev.chunkwatch.cli.cluster.Server.patiently;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,6 +24,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.NewTopic;

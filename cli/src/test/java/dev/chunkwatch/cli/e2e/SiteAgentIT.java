@@ -99,7 +99,8 @@ class SiteAgentIT {
         print("listening", flush=True)
         time.sleep(600)
         """;
-    try (var server = Installation.as("nobody", "/usr/bin/python3", "-c", listen).in(folder).start()) {
+    try (var server =
+        Installation.as("nobody", "/usr/bin/python3", "-c", listen).in(folder).start()) {
       await().atMost(Site.TIMEOUT).until(() -> !server.out().isEmpty());
 
       Command.Result alerts = node.command("nobody", "alerts").env("CHUNKWATCH_SITE", folder).run();

@@ -1,6 +1,5 @@
 package dev.chunkwatch.cli.e2e;
 
-import dev.chunkwatch.testing.MailServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -8,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.chunkwatch.queries.access.PersonalTokens;
 import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.testing.Command;
+import dev.chunkwatch.testing.MailServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,13 +96,19 @@ class SiteUsersIT {
   void eachIsMailedAboutTheirOwnJob() throws IOException {
     try (MailServer mail = new MailServer()) {
       String settings =
-          mail.settings("owners", "1s") + "notify.owners.job = %s,%s\n".formatted(ada.job(), bob.job());
+          mail.settings("owners", "1s")
+              + "notify.owners.job = %s,%s\n".formatted(ada.job(), bob.job());
       Path file = Files.writeString(node.installed.root.resolve("mail.settings"), settings);
       Command notifier = site.asClient(site.command("notifier", "--http-port", 0));
       try (var running = notifier.env("CHUNKWATCH_CONFIG", file).start()) {
         for (User user : List.of(ada, bob)) {
-          await(running.err()).atMost(Site.TIMEOUT).until(() -> !mail.mailsTo(user.name()).isEmpty());
-          assertThat(mail.mailsTo(user.name())).singleElement().extracting(MailServer.Mail::body).asString()
+          await(running.err())
+              .atMost(Site.TIMEOUT)
+              .until(() -> !mail.mailsTo(user.name()).isEmpty());
+          assertThat(mail.mailsTo(user.name()))
+              .singleElement()
+              .extracting(MailServer.Mail::body)
+              .asString()
               .contains("chunkwatch salvage " + user.file())
               .doesNotContain((user.equals(ada) ? bob : ada).file().toString());
         }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+
 /** Finds a site's agent, and has it make this user's spool, as the launcher and {@code run} do. */
 final class SiteFolder {
   static final Path DEFAULT = Path.of("/var/spool/chunkwatch");

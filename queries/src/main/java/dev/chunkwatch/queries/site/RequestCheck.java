@@ -1,6 +1,5 @@
 package dev.chunkwatch.queries.site;
 
-import dev.chunkwatch.schemas.SilenceRules;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Resolve;
@@ -15,6 +14,7 @@ import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.SilenceRules;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,10 @@
 package dev.chunkwatch.queries.access;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class OperatorsTest {
   @Test
   void rootAndTheGroupsMembersAreOperators() throws InterruptedException {

@@ -1,9 +1,11 @@
 package dev.chunkwatch.queries.access;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class PersonalTokensTest {
   private static final Instant EXPIRY = Instant.parse("2030-01-01T00:00:00Z");
   private static final Instant BEFORE = EXPIRY.minusSeconds(1);

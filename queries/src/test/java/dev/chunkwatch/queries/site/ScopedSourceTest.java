@@ -1,6 +1,8 @@
 package dev.chunkwatch.queries.site;
 
-import dev.chunkwatch.avro.Silence;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Acknowledge;
 import dev.chunkwatch.avro.Alert;
@@ -21,6 +23,7 @@ import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Settled;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Silence;
 import dev.chunkwatch.avro.Suspension;
 import dev.chunkwatch.avro.SuspensionReport;
 import dev.chunkwatch.avro.Verdict;
@@ -43,8 +46,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** What Bob is shown, and may ask for, among Ada's records and his own. */
 class ScopedSourceTest {
   private static final JobId ADAS = new JobId("secret", "ada", "-");
@@ -58,11 +60,15 @@ class ScopedSourceTest {
   void jobsAreTheirUsersAlsoIfRelease010StoredThem() {
     for (String job : List.of(ADAS.toString(), BOBS.toString(), "old-ada", "old-bob")) {
       JobState.Builder state = JobState.newBuilder().setActiveRuns(0).setFirstOffset(0);
-      stored.add(RecordType.JOBS, job, new JobRecord(state.setUser(job.contains("ada") ? "ada" : "bob").build()));
+      stored.add(
+          RecordType.JOBS,
+          job,
+          new JobRecord(state.setUser(job.contains("ada") ? "ada" : "bob").build()));
       stored.add(RecordType.JOBS, job + "\0gone", null);
     }
     String displaced = BOBS + "\0displaced";
-    stored.add(RecordType.JOBS, displaced, new JobRecord(new Displaced(FILE, ADAS.toString(), null)));
+    stored.add(
+        RecordType.JOBS, displaced, new JobRecord(new Displaced(FILE, ADAS.toString(), null)));
 
     List<TopicRecord<JobRecord>> seen = read(RecordQuery.all(RecordType.JOBS));
 
@@ -100,7 +106,8 @@ class ScopedSourceTest {
     assertThat(shown.getVerdict().getOutcome()).isEqualTo(Outcome.UNVERIFIED);
     assertThat(shown.toString()).doesNotContain("ada", "secret", "4711");
     assertThat(read(RecordQuery.all(RecordType.FILES))).isEmpty();
-    assertThat(read(RecordQuery.of(RecordType.FILES, Set.of(RecordType.lengthTerm(4711))))).isEmpty();
+    assertThat(read(RecordQuery.of(RecordType.FILES, Set.of(RecordType.lengthTerm(4711)))))
+        .isEmpty();
   }
 
   @Test
@@ -120,8 +127,8 @@ class ScopedSourceTest {
             Map.entry(ADAS.key().toString(), new Settle("id", BOBS.toString(), null, true, true)),
             Map.entry(FILE, new Revalidate("id", "ada", null)),
             Map.entry("silence:1\tada", silence("ada")),
- Map.entry("silence:1\tada", silence("bob")),
- Map.entry("silence:1\t", silence(null)),
+            Map.entry("silence:1\tada", silence("bob")),
+            Map.entry("silence:1\t", silence(null)),
             Map.entry(FILE, new Settled("id")))) {
       assertThatThrownBy(() -> bob.append(List.of(allowed, request)), "%s", request)
           .isInstanceOf(QueryException.class);
@@ -143,7 +150,8 @@ class ScopedSourceTest {
 
     assertThat(stored.appended)
         .extracting(request -> (Object) request.getValue())
-        .containsExactly(new Resolve("b", "bob", "done"), report, new Revalidate("id", "bob", null));
+        .containsExactly(
+            new Resolve("b", "bob", "done"), report, new Revalidate("id", "bob", null));
   }
 
   @Test
@@ -152,7 +160,8 @@ class ScopedSourceTest {
     List<Long> seen = new ArrayList<>();
     EventFilter filter =
         new EventFilter(
-            rights, record -> seen.add(record.value() == null ? -record.offset() : record.offset()));
+            rights,
+            record -> seen.add(record.value() == null ? -record.offset() : record.offset()));
     List<Object> log =
         List.of(
             opens("ada", Access.CREATE),
@@ -167,7 +176,8 @@ class ScopedSourceTest {
             intactFileOf(ADAS).getVerdict());
 
     for (int offset = 0; offset < log.size(); offset++) {
-      filter.accept(new TopicRecord<>(FILE, new Envelope(log.get(offset)), 0, offset, Instant.EPOCH));
+      filter.accept(
+          new TopicRecord<>(FILE, new Envelope(log.get(offset)), 0, offset, Instant.EPOCH));
     }
 
     assertThat(seen).as("negative for a mark without a value").containsExactly(1L, 4L, 5L, 7L, -8L);
@@ -183,26 +193,69 @@ class ScopedSourceTest {
 
   private static Batch opens(String user, Access access) {
     Writer writer =
-        Writer.newBuilder().setId(user).setNode("").setHost("").setBootId("").setPid(1).setUser(user).setProgram("").setJob("").setRun("").build();
-    return new Batch(writer, -1L, List.of(new Event(0L, 0L, new Open(Family.HDF5, access, false))), 0L, null);
+        Writer.newBuilder()
+            .setId(user)
+            .setNode("")
+            .setHost("")
+            .setBootId("")
+            .setPid(1)
+            .setUser(user)
+            .setProgram("")
+            .setJob("")
+            .setRun("")
+            .build();
+    return new Batch(
+        writer, -1L, List.of(new Event(0L, 0L, new Open(Family.HDF5, access, false))), 0L, null);
   }
 
   private static Silence silence(String user) {
- return Silence.newBuilder().setId("1").setBy("bob").setUntil(Instant.EPOCH).setUser(user).build();
-}
+    return Silence.newBuilder()
+        .setId("1")
+        .setBy("bob")
+        .setUntil(Instant.EPOCH)
+        .setUser(user)
+        .build();
+  }
 
   private static Alert alert(String id, String user) {
-    return Alert.newBuilder().setId(id).setKind("agent-lost").setSeverity(Severity.WARNING).setState(AlertState.FIRING)
-        .setSummary("").setAdvice("").setEvidence("{}").setIncident(id).setFiredAt(Instant.EPOCH).setUpdatedAt(Instant.EPOCH)
-        .setUser(user).setKey("node:" + user).build();
+    return Alert.newBuilder()
+        .setId(id)
+        .setKind("agent-lost")
+        .setSeverity(Severity.WARNING)
+        .setState(AlertState.FIRING)
+        .setSummary("")
+        .setAdvice("")
+        .setEvidence("{}")
+        .setIncident(id)
+        .setFiredAt(Instant.EPOCH)
+        .setUpdatedAt(Instant.EPOCH)
+        .setUser(user)
+        .setKey("node:" + user)
+        .build();
   }
 
   private static FileState intactFileOf(JobId job) {
     Verdict verdict =
-        Verdict.newBuilder().setRequest("").setPath("/data/a.h5").setFormat("hdf5").setOutcome(Outcome.INTACT)
-            .setExplanation("Its dataset secret reads.").setCheckedAt(Instant.EPOCH).build();
-    return FileState.newBuilder().setPath("/data/a.h5").setJob(job.name()).setJobId(job.toString()).setWriters(0).setRemoved(false)
-        .setBytesWritten(4711).setUnflushedBytes(0).setUnfinishedLength(4711L).setVerdict(verdict).setUpdatedAt(Instant.EPOCH).build();
+        Verdict.newBuilder()
+            .setRequest("")
+            .setPath("/data/a.h5")
+            .setFormat("hdf5")
+            .setOutcome(Outcome.INTACT)
+            .setExplanation("Its dataset secret reads.")
+            .setCheckedAt(Instant.EPOCH)
+            .build();
+    return FileState.newBuilder()
+        .setPath("/data/a.h5")
+        .setJob(job.name())
+        .setJobId(job.toString())
+        .setWriters(0)
+        .setRemoved(false)
+        .setBytesWritten(4711)
+        .setUnflushedBytes(0)
+        .setUnfinishedLength(4711L)
+        .setVerdict(verdict)
+        .setUpdatedAt(Instant.EPOCH)
+        .build();
   }
 
   /** Gives every record of a query's type, as a source may. */
@@ -222,7 +275,9 @@ class ScopedSourceTest {
       return new RecordStream() {
         @Override
         public void catchUp() {
-          records.getOrDefault(query.type(), List.of()).forEach(one -> handler.accept((TopicRecord<T>) one));
+          records
+              .getOrDefault(query.type(), List.of())
+              .forEach(one -> handler.accept((TopicRecord<T>) one));
         }
 
         @Override

@@ -1,10 +1,12 @@
 package dev.chunkwatch.queries.site;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class TurnsTest {
   @Test
   @Timeout(60)

@@ -88,7 +88,8 @@ public final class Replayer {
         continue;
       }
       EventLogRecord entry =
-          requests.renumbered(scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next);
+          requests.renumbered(
+              scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next);
       List<EngineOutput> outputs = recorded.apply(entry);
       outputs.forEach(requests::note);
       if (whatIf == null) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+
 /**
  * Lets a replay take verdicts although it lacks a target's earlier records, which may be another
  * user's. A request's id is its offset and a count, and that count is then lower than it was live.
