@@ -123,6 +123,7 @@ class SiteUsersIT {
     assertRefused(as(bob, "replay", "--job", ada.job()), "no job named");
     assertRefused(as(bob, "replay", "--path", ada.file()), "no watched job is known");
     assertRefused(as(bob, "acknowledge", alertOf(ada)), "no alert or incident");
+    assertRefused(as(bob, "resolve", alertOf(ada)), "no alert or incident");
     assertRefused(as(bob, "revalidate", ada.file()), ada.file().toString());
     assertRefused(as(bob, "topics"), "needs a Kafka credential");
     assertThat(site.awaitAlert(ada.job(), "missing-close").hasNonNull("acknowledgement")).isFalse();

@@ -204,8 +204,8 @@ class ScopedSourceTest {
             .setJob("")
             .setRun("")
             .build();
-    return new Batch(
-        writer, -1L, List.of(new Event(0L, 0L, new Open(Family.HDF5, access, false))), 0L, null);
+    Open open = Open.newBuilder().setFamily(Family.HDF5).setAccess(access).build();
+    return new Batch(writer, -1L, List.of(new Event(0L, 0L, open)), 0L, null);
   }
 
   private static Silence silence(String user) {
