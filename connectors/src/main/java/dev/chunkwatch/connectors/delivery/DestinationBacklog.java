@@ -180,8 +180,10 @@ final class DestinationBacklog {
   private void apply(long offset, Alert alert, boolean undelivered, Instant now) {
     Alert before = firing.get(alert.getId());
     // A destination that got an alert also gets its resolution, even if the route has stopped
-    // matching. An equal state is one that the monitor has repeated, to outlast retention.
-    if (before == null ? !destination.wants(alert) : before.equals(alert)) {
+    // matching. To outlast retention, the monitor repeats firing and unrepaired alerts.
+    if (before == null
+        ? !destination.wants(alert) || alert.getUnrepaired() != null
+        : before.equals(alert)) {
       return;
     }
     firing.update(alert);

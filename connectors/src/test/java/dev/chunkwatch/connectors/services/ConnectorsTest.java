@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.standardwebhooks.exceptions.WebhookVerificationException;
 import dev.chunkwatch.avro.Severity;
+import dev.chunkwatch.avro.Unrepaired;
 import dev.chunkwatch.connectors.SampleAlerts;
 import dev.chunkwatch.connectors.api.Connector;
 import dev.chunkwatch.connectors.api.Notification;
@@ -62,6 +63,21 @@ class ConnectorsTest {
         .extracting(request -> request.target() + " " + request.headers().getFirst("Authorization"))
         .containsExactly(
             "/am/api/v2/alerts Basic bWU6cEBzcw==", "/a/?b=1,2 Bearer " + SampleAlerts.KEY);
+  }
+
+  @Test
+  void repeatsOfAFiringOrAClosedAlertAreNotSent() {
+    try (DeliveryHarness harness = new DeliveryHarness("type=alertmanager")) {
+      for (var state : List.of(alert("a", 1), resolved("a", 1).setUnrepaired(Unrepaired.DELETED))) {
+        harness.publish(state);
+        harness.advanceSeconds(1);
+        int sent = harness.messages().size();
+        harness.publish(state);
+        harness.advanceSeconds(1);
+
+        assertThat(harness.messages()).isNotEmpty().hasSize(sent);
+      }
+    }
   }
 
   @Test
