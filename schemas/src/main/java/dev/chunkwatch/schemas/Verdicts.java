@@ -26,6 +26,12 @@ public final class Verdicts {
     return outcomeBesideGaps(verdict) == Outcome.INTACT;
   }
 
+  /** Whether some or all of the target could not be read. */
+  public static boolean isRefusal(Verdict verdict) {
+    return verdict.getFindings().stream()
+        .anyMatch(found -> FindingKind.UNREADABLE.is(found.getKind()));
+  }
+
   /** What a file's state lists in its answers for a Revalidate whose user could not read it. */
   public static String refusalOf(String ask) {
     return "refused:" + ask;

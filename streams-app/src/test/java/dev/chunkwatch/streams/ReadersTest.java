@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DecodeFailure;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.JobState;
@@ -88,6 +89,30 @@ class ReadersTest {
     assertThat(readers()).containsExactly("eve@node2", "ada@login");
     assertThat(outcome()).isEqualTo(Outcome.INTACT);
     assertThat(world.files.get(FILE).getJob()).isNull();
+  }
+
+  @Test
+  void anotherUsersAlertOnTheFileLacksTheVerdictsDetail() {
+    world.verdict =
+        found -> found.setOutcome(Outcome.DAMAGED).setExplanation("Dataset secret is cut.");
+    ada.does(FILE, ScriptedWorld.createFile(), ScriptedWorld.bytes(0, 9), ScriptedWorld.killed(9));
+    eve.does(
+        FILE,
+        DecodeFailure.newBuilder()
+            .setKey("x")
+            .setCodec("zlib")
+            .setDetail("")
+            .setVersion(0)
+            .setLength(0)
+            .setReadAt(0)
+            .build());
+    world.pass(40);
+
+    assertThat(world.alert("missing-close").getVerdictDetail()).contains("secret");
+    assertThat(world.published)
+        .filteredOn(alert -> "eve".equals(alert.getUser()))
+        .isNotEmpty()
+        .allMatch(alert -> !alert.toString().contains("secret"));
   }
 
   @Test

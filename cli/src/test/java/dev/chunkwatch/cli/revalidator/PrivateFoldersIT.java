@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.revalidator;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.avro.Census;
 import dev.chunkwatch.avro.CensusRequest;
@@ -39,8 +40,6 @@ import java.util.Properties;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -48,8 +47,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * A site agent, a shared revalidator that runs as "bin", and the users "nobody" and "daemon". The
- * test sends the requests that a monitor would.
+ * A monitor, a site agent, a shared revalidator that runs as "bin", and the users "nobody" and
+ * "daemon". Most tests send the requests that a monitor would.
  */
 class PrivateFoldersIT {
   private static final String ARRAY =
@@ -77,12 +76,8 @@ class PrivateFoldersIT {
     Properties client = new Properties();
     client.load(new StringReader(broker.clientFile()));
     KafkaCluster kafka = new KafkaCluster(Utils.propsToStringMap(client), TOPICS);
-    try (Admin admin = kafka.admin()) {
-      var names =
-          Stream.of(
-              TOPICS.requests(), TOPICS.localRequests(), TOPICS.events(), TOPICS.nodeRequests());
-      admin.createTopics(names.map(name -> new NewTopic(name, 3, (short) 1)).toList()).all().get();
-    }
+    Command monitor = Command.of(installed.launcher(), "monitor", "--set", "topics.partitions=3");
+    awaitReady(keep(start(monitor.env("CHUNKWATCH_DATA", installed.root.resolve("data")))));
     requests = keep(new TopicAppender<>(kafka, kafka.requests(), Map.of()));
     events = keep(new TopicReader(kafka));
     events.handle(kafka.events(), key -> true, record -> ANSWERS.add(record.value().getBody()));
@@ -129,6 +124,20 @@ class PrivateFoldersIT {
         .doesNotContain("KAFKA", clientFile.toString(), "spools");
     until(() -> ANSWERS.contains(new Census(folder + "/*.zarr", 1L, List.of())));
     until(() -> ANSWERS.contains(new ChunkVerdict("0", Outcome.INTACT, List.of(4L))));
+  }
+
+  @Test
+  void aJobInAFolderOfMode700PassesItsGate() {
+    installed.folderOf("nobody", "spools/65534");
+    Path store = installed.folderOf("nobody", "job").resolve("a.zarr");
+    String write = "mkdir $0; echo \"$1\" > $0/.zarray; printf abcd > $0/0";
+    chunkwatch("run", "--job", "private", "--wait", "60s", "--", "sh", "-ec", write, store, ARRAY)
+        .output();
+
+    Command.Result status =
+        chunkwatch("status", "--job", "private", "--wait", "--timeout", "80s").run();
+
+    assertThat(status.status()).as(status.out() + status.err()).isZero();
   }
 
   @Test
@@ -181,6 +190,13 @@ class PrivateFoldersIT {
     assertThat(verdict("in-hand").getOutcome()).isEqualTo(Outcome.INTACT);
   }
 
+  private static Command chunkwatch(Object... arguments) {
+    return Installation.as("nobody", installed.launcher())
+        .with(arguments)
+        .env("HOME", installed.folderOf("nobody", "home"))
+        .env("CHUNKWATCH_SITE", installed.root.resolve("spools"));
+  }
+
   private static <T extends AutoCloseable> T keep(T resource) {
     OPEN.push(resource);
     return resource;
@@ -201,7 +217,9 @@ class PrivateFoldersIT {
   }
 
   private static void awaitReady(Command.Running role) {
-    until(() -> !role.out().isEmpty() || !role.process().isAlive());
+    await()
+        .atMost(Duration.ofSeconds(90))
+        .until(() -> !role.out().isEmpty() || !role.process().isAlive());
     assertThat(role.out()).as(role.err()).startsWith("ready");
   }
 

@@ -29,6 +29,7 @@ import dev.chunkwatch.revalidator.digests.ZarrArrayGrid;
 import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -146,7 +147,7 @@ public final class RequestHandler {
       verdict.setIdentity(MovedTargetFinder.identityOf(target));
       verdict.setMount(TargetMounts.holding(target));
       verdict.setChanged(before.stamp() != TargetSnapshot.of(target, access).stamp());
-      verdict.setStamp(hasReadFailed(verdict) ? null : before.stamp());
+      verdict.setStamp(Verdicts.isRefusal(verdict) ? null : before.stamp());
       return verdict;
     } catch (TargetAccess.Inaccessible e) {
       Verdict verdict =
@@ -171,11 +172,6 @@ public final class RequestHandler {
 
   private static long stampOf(TargetAccess.Inaccessible why, @Nullable String mount) {
     return StableHash.of(why.kind().word() + " " + mount);
-  }
-
-  private static boolean hasReadFailed(Verdict verdict) {
-    return verdict.getFindings().stream()
-        .anyMatch(found -> FindingKind.UNREADABLE.is(found.getKind()));
   }
 
   private Verdict check(

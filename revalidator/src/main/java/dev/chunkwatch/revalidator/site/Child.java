@@ -38,9 +38,13 @@ final class Child {
   private @Nullable Process process;
   private @Nullable String ending;
 
-  /** Starts the process for a user. */
+  /** Does things as a user. */
   interface Starter {
+    /** Starts a child. */
     Process start(String user) throws IOException, InterruptedException;
+
+    /** Whether a user who has a child can open the path, or see that nothing is there. */
+    boolean isOpenTo(String user, String path) throws IOException, InterruptedException;
   }
 
   /** Starts it. {@code answers} gets whatever it sends, unchecked. */

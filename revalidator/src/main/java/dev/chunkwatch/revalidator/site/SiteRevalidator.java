@@ -17,7 +17,7 @@ public final class SiteRevalidator implements Role {
   /** Starts it. {@code child} is a command that runs a {@link ChildLoop}. */
   public SiteRevalidator(KafkaCluster kafka, String host, List<String> child) {
     sender = new AnswerSender(kafka);
-    queues = new UserQueues(host, new ChildCommand(child), sender::send, UserQueues.Times.DEFAULT);
+    queues = new UserQueues(host, new UserProcesses(child), sender::send, UserQueues.Times.DEFAULT);
     consumer =
         new RequestConsumer(
             kafka, RevalidatorAddress.ofAgent(host), host, new DigestPageStore(), queues);

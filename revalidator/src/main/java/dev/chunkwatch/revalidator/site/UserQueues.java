@@ -12,8 +12,11 @@ import dev.chunkwatch.revalidator.queue.RequestDispatcher;
 import dev.chunkwatch.revalidator.queue.RequestTaker;
 import dev.chunkwatch.revalidator.routing.RequestForwarder;
 import dev.chunkwatch.revalidator.verdict.Answers;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.LinkedHashMap;
@@ -139,7 +142,10 @@ final class UserQueues implements RequestTaker, AutoCloseable {
       UserQueue queue = user.getValue();
       if (queue.child == null && taken++ < PLACES) {
         Child child =
-            new Child(starter, user.getKey(), (key, answer) -> receive(queue, key, answer));
+            new Child(
+                starter,
+                user.getKey(),
+                (key, answer) -> receive(queue, key, confirmed(user.getKey(), key, answer)));
         queue.child = child;
         queue.open.values().forEach(open -> give(open, child));
       }
@@ -197,6 +203,25 @@ final class UserQueues implements RequestTaker, AutoCloseable {
   private static void give(Assignment assignment, Child child) {
     assignment.attempts++;
     child.give(assignment);
+  }
+
+  /** A user could make their child say anything, such as that another's closed file is sound. */
+  private Object confirmed(String user, Key key, Object answer) {
+    if (!(answer instanceof Verdict verdict) || Verdicts.isRefusal(verdict)) {
+      return answer;
+    }
+    try {
+      if (starter.isOpenTo(user, key.path())) {
+        return answer;
+      }
+    } catch (IOException e) {
+      LOG.warn("cannot tell what {} may read: {}", user, e.getMessage());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    String why = host + " cannot reach it: permission denied";
+    return VerdictConverter.unverified(
+        verdict.getRequest(), verdict.getPath(), FindingKind.UNREADABLE, why);
   }
 
   /** Takes only the answer to one of that user's open requests. */

@@ -88,14 +88,33 @@ class UserQueuesTest {
     assertThat(verdicts.get(0).getExplanation()).contains("no usable answer");
   }
 
+  @Test
+  void aChildsVerdictOnWhatItsUserCannotOpenIsNotBelieved() throws IOException {
+    say("eve", KEY, verdict("eves", KEY));
+    start(NEVER);
+
+    submit("eve");
+
+    await().until(() -> !verdicts.isEmpty());
+    assertThat(verdicts.get(0).getOutcome()).isEqualTo(Outcome.UNVERIFIED);
+  }
+
   private void start(Duration silence) {
     Child.Starter starter =
-        user -> {
-          String script = "[ ! -e \"$0\" ] || cat \"$0\"; exec sleep 600";
-          Process child =
-              new ProcessBuilder("sh", "-c", script, folder.resolve(user).toString()).start();
-          children.add(child);
-          return child;
+        new Child.Starter() {
+          @Override
+          public Process start(String user) throws IOException {
+            String script = "[ ! -e \"$0\" ] || cat \"$0\"; exec sleep 600";
+            Process child =
+                new ProcessBuilder("sh", "-c", script, folder.resolve(user).toString()).start();
+            children.add(child);
+            return child;
+          }
+
+          @Override
+          public boolean isOpenTo(String user, String path) {
+            return user.equals("ada");
+          }
         };
     RequestDispatcher.AnswerSink sink =
         (key, answer, whenSent) -> {

@@ -47,6 +47,12 @@ public final class FiringAlerts {
   /** The mount point of a target's file system. */
   static final Table<String> MOUNT = new Table<>("mount", String.class);
 
+  /** The users who are known to be able to read what the last verdict is about. */
+  private static final Table<VerdictReaders> READERS =
+      new Table<>("verdict-readers", VerdictReaders.class);
+
+  private record VerdictReaders(List<String> users) {}
+
   private final KeyTransaction transaction;
   private final List<JobId> formerJobs = new ArrayList<>();
 
@@ -254,7 +260,16 @@ public final class FiringAlerts {
 
   void showVerdict(Predicate<Alert> selected, Verdict verdict) {
     String detail = verdict.getExplanation().isEmpty() ? null : verdict.getExplanation();
-    change(selected, next -> next.setVerdict(verdict.getOutcome()).setVerdictDetail(detail));
+    VerdictReaders readers = transaction.rows.get(READERS);
+    Predicate<Alert> ofReader =
+        alert ->
+            readers == null || alert.getUser() == null || readers.users().contains(alert.getUser());
+    change(
+        selected.and(ofReader),
+        next -> next.setVerdict(verdict.getOutcome()).setVerdictDetail(detail));
+    change(
+        selected.and(ofReader.negate()),
+        next -> next.setVerdict(verdict.getOutcome()).setVerdictDetail(null));
   }
 
   /** Gives the target's size to those of its critical alerts that were raised without one. */
@@ -270,6 +285,11 @@ public final class FiringAlerts {
       transaction.rows.put(MOUNT, mount);
       change(alert -> alert.getMount() == null, next -> next.setMount(mount));
     }
+  }
+
+  /** Keeps verdicts' details, which name a target's contents, out of all other users' alerts. */
+  public void showDetailsOnlyTo(List<String> users) {
+    transaction.rows.put(READERS, new VerdictReaders(users));
   }
 
   /** Sets the attempt number on a run's alerts, including those that already fire. */

@@ -100,6 +100,11 @@ public final class DecodeFailedDetector implements Detector {
     /** What reading it again found. */
     @Nullable Outcome again;
 
+    /** A read that was refused, perhaps to another user, undoes no earlier finding. */
+    void readAgain(Outcome found) {
+      again = again != null && found == Outcome.UNVERIFIED ? again : found;
+    }
+
     /** Whether it was still bad when nobody wrote any more. */
     boolean lasting;
 
@@ -135,7 +140,7 @@ public final class DecodeFailedDetector implements Detector {
         (context, r) -> update(context, r.key(), f -> addIfOverlapping(f, r.write())));
     target.on(
         ChunkVerdict.class,
-        (context, v) -> update(context, v.getKey(), f -> f.again = v.getOutcome()));
+        (context, v) -> update(context, v.getKey(), f -> f.readAgain(v.getOutcome())));
     target.onTimer(TIMER, DecodeFailedDetector::raiseAll);
     target.on(Verified.class, (context, verified) -> verified(context, verified.verdict()));
     target.follow(FAILURES, DecodeFailedDetector::restartTimeouts);

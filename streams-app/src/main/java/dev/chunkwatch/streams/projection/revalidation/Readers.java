@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
 import dev.chunkwatch.avro.Verdict;
-import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
@@ -68,19 +67,13 @@ public final class Readers {
         .toList();
   }
 
-  /** Whether some or all of the target could not be read. */
-  static boolean isRefusal(Verdict verdict) {
-    return verdict.getFindings().stream()
-        .anyMatch(found -> FindingKind.UNREADABLE.is(found.getKind()));
-  }
-
   /** Returns whether the verdict is the target's. If not, this has dealt with it. */
   static boolean admit(
       ProjectionContext context, TargetChecks checks, Verdict verdict, CheckRequest request) {
     TrackedTarget target = TrackedTarget.of(context);
     OnBehalf reader = request.reader();
     OnBehalf writer = OnBehalf.of(target.lastWriter());
-    boolean refused = isRefusal(verdict);
+    boolean refused = Verdicts.isRefusal(verdict);
     if (reader == null) {
       return true;
     }
@@ -88,7 +81,7 @@ public final class Readers {
         checks.last != null
             && checks.last.reader() != null
             && !OnBehalf.sameUser(reader, checks.last.reader())
-            && !isRefusal(checks.last.verdict());
+            && !Verdicts.isRefusal(checks.last.verdict());
     if (OnBehalf.sameUser(reader, writer)) {
       boolean hasRead = reader.user().equals(checks.triedWriter) && checks.writerCouldRead;
       checks.triedWriter = reader.user();

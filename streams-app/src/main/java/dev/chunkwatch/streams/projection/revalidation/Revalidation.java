@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Stamp;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
@@ -178,8 +179,8 @@ public final class Revalidation implements Projection {
   /** Whether a site agent has come back with the verdict that was given up on. */
   private static boolean isLate(Verdict verdict, AcceptedVerdict last) {
     return verdict.getRequest().equals(last.verdict().getRequest())
-        && Readers.isRefusal(last.verdict())
-        && !Readers.isRefusal(verdict);
+        && Verdicts.isRefusal(last.verdict())
+        && !Verdicts.isRefusal(verdict);
   }
 
   private static void compareStamp(ProjectionContext context, Stamp stamp) {

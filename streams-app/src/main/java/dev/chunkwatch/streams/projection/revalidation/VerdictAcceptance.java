@@ -16,6 +16,7 @@ import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.AcceptedVerdict.Validity;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +75,15 @@ final class VerdictAcceptance {
         Stream.concat(request.asks().stream(), checks.takeRefusals().stream()).toList();
     checks.last =
         new AcceptedVerdict(verdict, target.changes(), answers, validity, request.reader());
+    if (request.reader() != null) {
+      context
+          .alerts()
+          .showDetailsOnlyTo(
+              Stream.of(request.reader().user(), target.owner())
+                  .filter(Objects::nonNull)
+                  .distinct()
+                  .toList());
+    }
     StampChecks.noteVerdict(context, verdict);
     if (target.removed()) {
       return;
