@@ -95,6 +95,45 @@ class PrometheusIT {
     }
   }
 
+  @Test
+  void aWarningThatBecameCriticalResolvesOnlyWithItsIncident() throws Exception {
+    Site site = Site.shared();
+    String job = "worse";
+    String alertmanager = "127.0.0.1:" + EmbeddedBroker.freePort(0);
+    Command notifier =
+        site.asClient(site.command("notifier"))
+            .with("--set", "notify.worse.type=alertmanager")
+            .with("--set", "notify.worse.url=http://" + alertmanager)
+            .with("--set", "notify.worse.job=" + job);
+    Command writer =
+        site.submit(
+            job,
+            List.of("--deadline", "4m"),
+            Python.CURRENT.executable(),
+            Site.writer("arrays.py"),
+            "hang",
+            site.folder(job));
+    try (var unusedAlertmanager = startAlertmanager(alertmanager);
+        var unusedNotifier = notifier.start();
+        var run = writer.start()) {
+      Polls.until(
+          () -> assertThat(notified("firing", "warning")).contains("unflushed-swmr", "deadline-near"));
+      run.process().destroy();
+      Polls.until(() -> assertThat(notified("firing")).contains("missing-close", "unflushed-swmr"));
+      assertThat(get(alertmanager, "/api/v2/alerts?filter=severity%3Dwarning"))
+          .hasSize(2)
+          .allMatch(alert -> alert.get("annotations").has("superseded_by"));
+      assertThat(notified("resolved", "warning")).isEmpty();
+
+      site.submit(job, "rm", site.folder(job).resolve("hung.h5")).output();
+
+      Polls.until(
+          () -> assertThat(notified("resolved", "warning")).contains("unflushed-swmr", "deadline-near"));
+      Polls.until(() -> assertThat(get(alertmanager, "/api/v2/alerts")).isEmpty());
+      assertThat(pager.accepted()).last().asString().contains("\"resolution\":");
+    }
+  }
+
   private static void assertAllThatIsDeployedIsMeasured(String prometheus) throws Exception {
     Set<String> named = metricsIn(Files.readString(RULES) + Files.readString(DASHBOARD));
     assertThat(named).hasSizeGreaterThan(10);
@@ -118,12 +157,16 @@ class PrometheusIT {
                 .containsOnly("ok"));
   }
 
-  /** The kinds of critical alert of which Alertmanager has told its own receiver this. */
   private List<String> notified(String status) {
+    return notified(status, "critical");
+  }
+
+  /** The kinds of alert of which Alertmanager has told its own receiver this. */
+  private List<String> notified(String status, String severity) {
     return Site.lines(String.join("", pager.accepted())).stream()
         .flatMap(message -> message.get("alerts").valueStream())
         .filter(alert -> alert.get("status").asText().equals(status))
-        .filter(alert -> alert.at("/labels/severity").asText().equals("critical"))
+        .filter(alert -> alert.at("/labels/severity").asText().equals(severity))
         .map(alert -> alert.at("/labels/alertname").asText())
         .toList();
   }
