@@ -41,7 +41,7 @@ class OwnersIT {
   @Test
   void anArrayKilledAtItsWallTimeIsOneMail() throws IOException {
     Site site = Site.shared();
-    Command notifier = notifier(site, "array", "notify.array.job = wall*\nnotify.array.group-interval = 1s");
+    Command notifier = notifier(site, "array", "notify.array.job = wall*");
     try (var running = notifier.start()) {
       Polls.link(running);
       killAtWallTime(site, "wall", 0, WAVE);
@@ -62,7 +62,8 @@ class OwnersIT {
     assertThat(mails).hasSize(2);
     assertThat(mails.get(0).subject()).contains("CRITICAL in job wall: missing-close");
     assertThat(mails.get(0).body())
-        .contains("Verdict: ", "\n  chunkwatch salvage " + site.folder("wall"), "status --job=wall");
+        .contains(
+            "Verdict: ", "\n  chunkwatch salvage " + site.folder("wall"), "status --job=wall");
     assertThat(mails.get(1).subject()).contains("in job wall-next:", "1 file");
   }
 
@@ -71,7 +72,11 @@ class OwnersIT {
     Site site = Site.shared();
     Path log = folder.resolve("alerts.jsonl");
     Command notifier =
-        notifier(site, "quiet", "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = " + log);
+        notifier(
+            site,
+            "quiet",
+            "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = "
+                + log);
     Command.Result endless = site.command("silence", "--job", "quiet").run();
     assertThat(endless.status()).isEqualTo(2);
     assertThat(endless.err()).contains("a silence must end");
@@ -123,7 +128,10 @@ class OwnersIT {
   }
 
   private Command notifier(Site site, String name, String more) throws IOException {
-    Path settings = Files.writeString(folder.resolve("settings"), server.settings(name, "1s") + more);
+    String interval = "notify.%s.group-interval = 1s\n".formatted(name);
+    Path settings =
+        Files.writeString(
+            folder.resolve("settings"), server.settings(name, "1s") + interval + more);
     return site.asClient(site.command("notifier")).env("CHUNKWATCH_CONFIG", settings);
   }
 
@@ -131,7 +139,10 @@ class OwnersIT {
   private static void killAtWallTime(Site site, String job, int from, int to) {
     List<Command.Running> runs = new ArrayList<>();
     try {
-      IntStream.range(from, to).forEach(task -> runs.add(task(site, job, task).start()));
+      runs.add(task(site, job, from).start());
+      // Until the node's agent is up, each task would start one.
+      Site.agentOf(site.spool());
+      IntStream.range(from + 1, to).forEach(task -> runs.add(task(site, job, task).start()));
       awaitAlerts(site, job, "deadline-near", to);
       runs.forEach(run -> run.process().destroy());
       runs.forEach(run -> assertThat(run.await().status()).isEqualTo(128 + 15));
@@ -148,19 +159,29 @@ class OwnersIT {
         .with(site.folder(job).resolve(task + ".h5"))
         .env(
             Map.of(
-                "SLURM_JOB_ID", array + task + 1,
-                "SLURM_ARRAY_JOB_ID", array,
-                "SLURM_ARRAY_TASK_ID", task,
-                "SLURM_ARRAY_TASK_COUNT", TASKS,
-                "SLURM_ARRAY_TASK_MIN", 0,
-                "SLURM_ARRAY_TASK_MAX", TASKS - 1,
-                "SLURM_JOB_END_TIME", Instant.now().getEpochSecond() + 120));
+                "SLURM_JOB_ID",
+                array + task + 1,
+                "SLURM_ARRAY_JOB_ID",
+                array,
+                "SLURM_ARRAY_TASK_ID",
+                task,
+                "SLURM_ARRAY_TASK_COUNT",
+                TASKS,
+                "SLURM_ARRAY_TASK_MIN",
+                0,
+                "SLURM_ARRAY_TASK_MAX",
+                TASKS - 1,
+                "SLURM_JOB_END_TIME",
+                Instant.now().getEpochSecond() + 120));
   }
 
   private static void awaitAlerts(Site site, String job, String kind, int count) {
     Polls.until(
         () ->
-            assertThat(site.alerts(job).stream().filter(alert -> alert.get("kind").asText().equals(kind)).count())
+            assertThat(
+                    site.alerts(job).stream()
+                        .filter(alert -> alert.get("kind").asText().equals(kind))
+                        .count())
                 .as(kind)
                 .isEqualTo(count));
   }

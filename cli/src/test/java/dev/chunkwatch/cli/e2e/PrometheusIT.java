@@ -117,7 +117,9 @@ class PrometheusIT {
         var unusedNotifier = notifier.start();
         var run = writer.start()) {
       Polls.until(
-          () -> assertThat(notified("firing", "warning")).contains("unflushed-swmr", "deadline-near"));
+          () ->
+              assertThat(notified("firing", "warning"))
+                  .contains("unflushed-swmr", "deadline-near"));
       run.process().destroy();
       Polls.until(() -> assertThat(notified("firing")).contains("missing-close", "unflushed-swmr"));
       assertThat(get(alertmanager, "/api/v2/alerts?filter=severity%3Dwarning"))
@@ -128,7 +130,9 @@ class PrometheusIT {
       site.submit(job, "rm", site.folder(job).resolve("hung.h5")).output();
 
       Polls.until(
-          () -> assertThat(notified("resolved", "warning")).contains("unflushed-swmr", "deadline-near"));
+          () ->
+              assertThat(notified("resolved", "warning"))
+                  .contains("unflushed-swmr", "deadline-near"));
       Polls.until(() -> assertThat(get(alertmanager, "/api/v2/alerts")).isEmpty());
       assertThat(pager.accepted()).last().asString().contains("\"resolution\":");
     }

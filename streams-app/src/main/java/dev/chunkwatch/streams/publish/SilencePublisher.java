@@ -15,10 +15,11 @@ public final class SilencePublisher implements Publisher {
   /** A notifier that was down as a silence ended needs it, to tell which alerts it had held. */
   private static final Duration KEPT_AFTER_END = Duration.ofDays(7);
 
-  private static final String TIMER = "silence";
+  private static final String TIMER = "delete-silence";
 
   /** When to delete it, in the key's time. */
-  private static final PrivateTable<Long> DELETE_AT = new PrivateTable<>("silence", Long.class);
+  private static final PrivateTable<Long> DELETE_AT =
+      new PrivateTable<>("delete-silence-at", Long.class);
 
   @Override
   public void register(Reactions<PublisherContext> reactions) {
