@@ -24,16 +24,25 @@ import org.junit.jupiter.api.io.TempDir;
 class OwnersIT {
   private static final int TASKS = 200;
   private static final int WAVE = 50;
-  private static final String USER = System.getProperty("user.name");
+  private static final String USER = "nobody";
 
-  @TempDir static Path programs;
+  /** Without a site's agent, each task would start an agent of its own. */
+  @AutoClose private static SiteNode node;
+
+  private static Path out;
+
   @TempDir Path folder;
   @AutoClose private final MailServer server = new MailServer();
 
   @BeforeAll
-  static void compileWriter() {
+  static void prepareNode() throws IOException {
+    node = new SiteNode(Site.shared());
+    out = node.installed.folderOf(USER, "out");
+    Command.of(node.script("prolog"))
+        .env("SLURM_JOB_UID", Command.of("id", "-u", USER).output().strip())
+        .output();
     Command.of(Project.program("h5cc"), "-shlib", Site.writer("light_task.c"), "-o", "task")
-        .in(programs)
+        .in(out)
         .output();
   }
 
@@ -44,17 +53,17 @@ class OwnersIT {
     Command notifier = notifier(site, "array", "notify.array.job = wall*");
     try (var running = notifier.start()) {
       Polls.link(running);
-      killAtWallTime(site, "wall", 0, WAVE);
+      killAtWallTime("wall", 0, WAVE);
       Polls.until(() -> assertThat(server.mails()).isNotEmpty());
-      killAtWallTime(site, "wall", WAVE, 2 * WAVE);
+      killAtWallTime("wall", WAVE, 2 * WAVE);
       running.process().destroy();
       running.await();
     }
-    killAtWallTime(site, "wall", 2 * WAVE, 3 * WAVE);
+    killAtWallTime("wall", 2 * WAVE, 3 * WAVE);
     try (var unused = notifier.start()) {
-      killAtWallTime(site, "wall", 3 * WAVE, TASKS);
+      killAtWallTime("wall", 3 * WAVE, TASKS);
       // Any more mail about the array would come before this job's, or with it.
-      killAtWallTime(site, "wall-next", 0, 1);
+      killAtWallTime("wall-next", 0, 1);
       Polls.until(() -> assertThat(server.mails()).last().asString().contains("wall-next"));
     }
 
@@ -62,8 +71,7 @@ class OwnersIT {
     assertThat(mails).hasSize(2);
     assertThat(mails.get(0).subject()).contains("CRITICAL in job wall: missing-close");
     assertThat(mails.get(0).body())
-        .contains(
-            "Verdict: ", "\n  chunkwatch salvage " + site.folder("wall"), "status --job=wall");
+        .contains("Verdict: ", "\n  chunkwatch salvage " + out.resolve("wall-"), "status --job=wall");
     assertThat(mails.get(1).subject()).contains("in job wall-next:", "1 file");
   }
 
@@ -72,11 +80,7 @@ class OwnersIT {
     Site site = Site.shared();
     Path log = folder.resolve("alerts.jsonl");
     Command notifier =
-        notifier(
-            site,
-            "quiet",
-            "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = "
-                + log);
+        notifier(site, "quiet", "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = " + log);
     Command.Result endless = site.command("silence", "--job", "quiet").run();
     assertThat(endless.status()).isEqualTo(2);
     assertThat(endless.err()).contains("a silence must end");
@@ -84,11 +88,11 @@ class OwnersIT {
     String id = Site.lines(made).get(0).get("id").asText();
 
     try (var unused = notifier.start()) {
-      killAtWallTime(site, "quiet", 0, 1);
-      killAtWallTime(site, "quiet-not", 0, 1);
+      killAtWallTime("quiet", 0, 1);
+      killAtWallTime("quiet-not", 0, 1);
       Polls.until(() -> assertThat(server.mails()).isNotEmpty());
       Polls.until(() -> assertThat(Files.readString(log)).contains("missing-close"));
-      assertThat(site.command("status", "--job", "quiet").run().status()).isOne();
+      assertThat(node.command(USER, "status", "--job", "quiet").run().status()).isOne();
       assertThat(site.command("silence").output()).contains(id + "  until ", "job quiet");
       assertThat(server.mails()).hasSize(1);
 
@@ -103,93 +107,75 @@ class OwnersIT {
   }
 
   @Test
-  void aCommandRunsOnceForEachAlertThroughRestartsOfTheFollowerAndTheStack() throws IOException {
-    Path told = folder.resolve("told.jsonl");
-    try (Site site = new Site()) {
-      site.up("topics.partitions=1");
-      Command follower =
-          site.command("alerts", "--follow", "--on-alert", "missing-close=cat >>" + told);
-      killAtWallTime(site, "before", 0, 1);
-      try (var unused = follower.start()) {
-        Polls.until(() -> assertThat(jobsIn(told)).contains("before"));
-      }
-      killAtWallTime(site, "meanwhile", 0, 1);
-      try (var running = follower.start()) {
-        Polls.until(() -> assertThat(jobsIn(told)).contains("meanwhile"));
-        site.upProcess().destroy();
-        site.upProcess().onExit().join();
-        site.up("topics.partitions=1");
-        killAtWallTime(site, "after", 0, 1);
-        Polls.until(() -> assertThat(jobsIn(told)).as(running.err()).contains("after"));
-      }
+  void aCommandRunsOnceForEachAlertThroughRestartsOfTheFollowerAndTheAgent() throws IOException {
+    Path told = out.resolve("told.jsonl");
+    Command follower =
+        node.command(USER, "alerts", "--follow", "--job", "hooked")
+            .with("--on-alert", "missing-close=cat >>" + told);
+    killAtWallTime("hooked", 0, 1);
+    try (var unused = follower.start()) {
+      Polls.until(() -> assertThat(tasksIn(told)).contains("0"));
+    }
+    killAtWallTime("hooked", 1, 2);
+    try (var running = follower.start()) {
+      Polls.until(() -> assertThat(tasksIn(told)).contains("1"));
+      node.stop();
+      node.start();
+      killAtWallTime("hooked", 2, 3);
+      Polls.until(() -> assertThat(tasksIn(told)).as(running.err()).contains("2"));
     }
 
-    assertThat(jobsIn(told)).containsExactly("before", "meanwhile", "after");
+    assertThat(tasksIn(told)).containsExactly("0", "1", "2");
   }
 
   private Command notifier(Site site, String name, String more) throws IOException {
     String interval = "notify.%s.group-interval = 1s\n".formatted(name);
     Path settings =
-        Files.writeString(
-            folder.resolve("settings"), server.settings(name, "1s") + interval + more);
+        Files.writeString(folder.resolve("settings"), server.settings(name, "1s") + interval + more);
     return site.asClient(site.command("notifier")).env("CHUNKWATCH_CONFIG", settings);
   }
 
   /** Starts these tasks of an array, and once all are warned, signals them as Slurm would. */
-  private static void killAtWallTime(Site site, String job, int from, int to) {
+  private static void killAtWallTime(String job, int from, int to) {
     List<Command.Running> runs = new ArrayList<>();
     try {
-      runs.add(task(site, job, from).start());
-      // Until the node's agent is up, each task would start one.
-      Site.agentOf(site.spool());
-      IntStream.range(from + 1, to).forEach(task -> runs.add(task(site, job, task).start()));
-      awaitAlerts(site, job, "deadline-near", to);
+      IntStream.range(from, to).forEach(task -> runs.add(task(job, task).start()));
+      awaitAlerts(job, "deadline-near", to);
       runs.forEach(run -> run.process().destroy());
       runs.forEach(run -> assertThat(run.await().status()).isEqualTo(128 + 15));
     } finally {
       runs.forEach(Command.Running::close);
     }
-    awaitAlerts(site, job, "missing-close", to);
+    awaitAlerts(job, "missing-close", to);
   }
 
-  private static Command task(Site site, String job, int task) {
+  private static Command task(String job, int task) {
     int array = 1000 * (1 + Math.floorMod(job.hashCode(), 1000));
-    return site.asClient(Command.of(Project.file("cli/target/dist/bin/chunkwatch")))
-        .with("run", "--job", job, "--", programs.resolve("task"))
-        .with(site.folder(job).resolve(task + ".h5"))
+    return node.command(USER, "run", "--job", job, "--", out.resolve("task"))
+        .with(out.resolve(job + "-" + task + ".h5"))
         .env(
             Map.of(
-                "SLURM_JOB_ID",
-                array + task + 1,
-                "SLURM_ARRAY_JOB_ID",
-                array,
-                "SLURM_ARRAY_TASK_ID",
-                task,
-                "SLURM_ARRAY_TASK_COUNT",
-                TASKS,
-                "SLURM_ARRAY_TASK_MIN",
-                0,
-                "SLURM_ARRAY_TASK_MAX",
-                TASKS - 1,
-                "SLURM_JOB_END_TIME",
-                Instant.now().getEpochSecond() + 120));
+                "SLURM_JOB_ID", array + task + 1,
+                "SLURM_ARRAY_JOB_ID", array,
+                "SLURM_ARRAY_TASK_ID", task,
+                "SLURM_ARRAY_TASK_COUNT", TASKS,
+                "SLURM_ARRAY_TASK_MIN", 0,
+                "SLURM_ARRAY_TASK_MAX", TASKS - 1,
+                "SLURM_JOB_END_TIME", Instant.now().getEpochSecond() + 120));
   }
 
-  private static void awaitAlerts(Site site, String job, String kind, int count) {
+  private static void awaitAlerts(String job, String kind, int count) {
     Polls.until(
         () ->
-            assertThat(
-                    site.alerts(job).stream()
-                        .filter(alert -> alert.get("kind").asText().equals(kind))
-                        .count())
+            assertThat(Site.shared().alerts(job).stream().filter(alert -> alert.get("kind").asText().equals(kind)).count())
                 .as(kind)
                 .isEqualTo(count));
   }
 
-  private static List<String> jobsIn(Path file) throws IOException {
+  private static List<String> tasksIn(Path file) throws IOException {
     String text = Files.readString(file);
     return Site.lines(text.substring(0, text.lastIndexOf('\n') + 1)).stream()
-        .map(alert -> alert.get("job"))
+        .map(alert -> alert.get("task"))
         .map(JsonNode::asText)
         .toList();
   }
