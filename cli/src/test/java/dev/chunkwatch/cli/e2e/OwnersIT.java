@@ -71,7 +71,8 @@ class OwnersIT {
     assertThat(mails).hasSize(2);
     assertThat(mails.get(0).subject()).contains("CRITICAL in job wall: missing-close");
     assertThat(mails.get(0).body())
-        .contains("Verdict: ", "\n  chunkwatch salvage " + out.resolve("wall-"), "status --job=wall");
+        .contains(
+            "Verdict: ", "\n  chunkwatch salvage " + out.resolve("wall-"), "status --job=wall");
     assertThat(mails.get(1).subject()).contains("in job wall-next:", "1 file");
   }
 
@@ -80,7 +81,11 @@ class OwnersIT {
     Site site = Site.shared();
     Path log = folder.resolve("alerts.jsonl");
     Command notifier =
-        notifier(site, "quiet", "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = " + log);
+        notifier(
+            site,
+            "quiet",
+            "notify.quiet.job = quiet*\nnotify.kept.type = jsonl\nnotify.kept.job = quiet\nnotify.kept.file = "
+                + log);
     Command.Result endless = site.command("silence", "--job", "quiet").run();
     assertThat(endless.status()).isEqualTo(2);
     assertThat(endless.err()).contains("a silence must end");
@@ -131,7 +136,8 @@ class OwnersIT {
   private Command notifier(Site site, String name, String more) throws IOException {
     String interval = "notify.%s.group-interval = 1s\n".formatted(name);
     Path settings =
-        Files.writeString(folder.resolve("settings"), server.settings(name, "1s") + interval + more);
+        Files.writeString(
+            folder.resolve("settings"), server.settings(name, "1s") + interval + more);
     return site.asClient(site.command("notifier")).env("CHUNKWATCH_CONFIG", settings);
   }
 
@@ -155,19 +161,29 @@ class OwnersIT {
         .with(out.resolve(job + "-" + task + ".h5"))
         .env(
             Map.of(
-                "SLURM_JOB_ID", array + task + 1,
-                "SLURM_ARRAY_JOB_ID", array,
-                "SLURM_ARRAY_TASK_ID", task,
-                "SLURM_ARRAY_TASK_COUNT", TASKS,
-                "SLURM_ARRAY_TASK_MIN", 0,
-                "SLURM_ARRAY_TASK_MAX", TASKS - 1,
-                "SLURM_JOB_END_TIME", Instant.now().getEpochSecond() + 120));
+                "SLURM_JOB_ID",
+                array + task + 1,
+                "SLURM_ARRAY_JOB_ID",
+                array,
+                "SLURM_ARRAY_TASK_ID",
+                task,
+                "SLURM_ARRAY_TASK_COUNT",
+                TASKS,
+                "SLURM_ARRAY_TASK_MIN",
+                0,
+                "SLURM_ARRAY_TASK_MAX",
+                TASKS - 1,
+                "SLURM_JOB_END_TIME",
+                Instant.now().getEpochSecond() + 120));
   }
 
   private static void awaitAlerts(String job, String kind, int count) {
     Polls.until(
         () ->
-            assertThat(Site.shared().alerts(job).stream().filter(alert -> alert.get("kind").asText().equals(kind)).count())
+            assertThat(
+                    Site.shared().alerts(job).stream()
+                        .filter(alert -> alert.get("kind").asText().equals(kind))
+                        .count())
                 .as(kind)
                 .isEqualTo(count));
   }

@@ -186,10 +186,6 @@ final class DestinationBacklog {
         : before.equals(alert)) {
       return;
     }
-    // It also repeats an alert that was closed without a repair.
-    if (before == null && alert.getUnrepaired() != null) {
-      return;
-    }
     firing.update(alert);
     AlertChange change = new AlertChange(offset, before, alert);
     if (grouping == null) {
