@@ -282,7 +282,7 @@ class RevalidatorIT {
       assertThat(verdicts())
           .extracting(Verdict::getRequest, verdict -> verdict.getFindings().get(0).getKind())
           .containsExactlyInAnyOrder(
-              tuple("own", "content-mismatch"), tuple("another's", "outside-roots"));
+              tuple("own", "content-mismatch"), tuple("another's", "unreadable"));
     }
   }
 
