@@ -26,7 +26,8 @@ public record NextStep(String purpose, String command) {
       case WRITING ->
           !firing.isEmpty() || target.jobId() == null
               ? replay
-              : new NextStep("Wait for its writers and its verdict", Shell.status(target.jobId(), true));
+              : new NextStep(
+                  "Wait for its writers and its verdict", Shell.status(target.jobId(), true));
       case UNCHECKED, UNVERIFIED -> check;
       case INTACT -> {
         if (abandoned) {
