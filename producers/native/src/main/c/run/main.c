@@ -36,6 +36,7 @@ static enum {
     AUTOMATIC, /* the library has started it for a job that did not ask to be watched, so it prints nothing */
 } role;
 static struct options options;
+static bool is_name_generated;
 static struct destination destination;
 static const char *program, *run_id, *job, *spool, *libexec, *capture;
 /* The job's deadline in milliseconds since 1970, which is valid on other hosts too; or 0. */
@@ -144,6 +145,7 @@ static void start_requested(char **arguments)
     options = options_parse(arguments);
     program = options.command[0];
     job_variables_export_allocation();
+    is_name_generated = !options.job && !scheduler_known_job_name();
     job = options.job ? options.job : scheduler_job_name(program);
     job_variables_export_job(job);
 }
@@ -208,6 +210,9 @@ int main(int count, char **arguments)
     struct shipping shipping = shipping_for(&destination, libexec, role == AUTOMATIC);
     struct alert_reporter reporter = {&options, &destination, libexec, job, run_id, .late = shipping.deferred};
     if (role == REQUESTED) {
+        /* Only the embedded stack always gives a summary, which has the name. */
+        if (is_name_generated && destination.kind != TO_EMBEDDED && scheduler_is_first_rank())
+            print_message("this job is named %s; --job gives it another name", job);
         unwatched_note_remove(job);
         alert_reporter_begin(&reporter);
     }

@@ -110,14 +110,20 @@ static const char *pbs_job(const char *id)
     return format_string("%.*s[]%s", number, id, strchrnul(id, '.'));
 }
 
-const char *scheduler_job_name(const char *command)
+const char *scheduler_known_job_name(void)
 {
     const char *id;
     if ((id = env_value("CHUNKWATCH_JOB")) || (id = scheduler_array_id()) || (id = env_value("SLURM_JOB_ID")))
         return id;
     if ((id = env_value("PBS_JOBID")))
         return pbs_job(id);
-    if ((id = env_value("LSB_JOBID")))
+    return env_value("LSB_JOBID");
+}
+
+const char *scheduler_job_name(const char *command)
+{
+    const char *id;
+    if ((id = scheduler_known_job_name()))
         return id;
     if ((id = FIRST_OF("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PALS_APID", "PMI_JOBID", "PMI_KVSNAME")))
         return format_string("mpi-%s", id);

@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The name from CHUNKWATCH_JOB or the scheduler, which the user knows; or NULL. */
+const char *scheduler_known_job_name(void);
 /* A name that all tasks and ranks of a job agree on. Without a scheduler or launcher, a new name. */
 const char *scheduler_job_name(const char *command);
 /* The id of the Slurm array that this job is a task of, or NULL. */

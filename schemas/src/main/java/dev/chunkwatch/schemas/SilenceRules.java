@@ -31,7 +31,8 @@ public final class SilenceRules {
 
   public static boolean matches(Silence silence, Alert alert) {
     return allows(silence.getUser(), alert.getUser())
-        && allows(silence.getJob(), alert.getJob())
+        && (allows(silence.getJob(), alert.getJob())
+            || SchedulerId.parse(silence.getJob()).filter(id -> id.names(alert)).isPresent())
         && allows(silence.getHost(), alert.getHost())
         && allows(silence.getKind(), alert.getKind())
         && contains(silence.getPath(), alert.getPath());

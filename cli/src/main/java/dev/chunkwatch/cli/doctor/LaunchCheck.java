@@ -85,6 +85,10 @@ final class LaunchCheck {
       return Diagnosis.failed(
           "%s exited with %d; try a launch that succeeds".formatted(command.get(0), status));
     }
+    if (!coverage.exclusions().isEmpty()) {
+      return Diagnosis.warning(
+          coverage.exclusions().stream().map(Alert::getSummary).sorted().collect(joining(" ")));
+    }
     int ranks = coverage.launches().stream().mapToInt(JobLaunch::getRanks).sum();
     int watched = coverage.launches().stream().mapToInt(JobLaunch::getWatched).sum();
     return Diagnosis.ok(

@@ -14,7 +14,10 @@ import picocli.CommandLine.Option;
 
 /** The flags that select alerts. */
 final class AlertFilterOptions {
-  @Option(names = "--job", paramLabel = "NAME", description = "Only this job's.")
+  @Option(
+      names = "--job",
+      paramLabel = "NAME",
+      description = "Only this job's, by its name or the scheduler's id.")
   private @Nullable String job;
 
   @Option(
@@ -64,9 +67,15 @@ final class AlertFilterOptions {
     return incident != null;
   }
 
-  AlertFilter filter() throws IOException {
-    Map<String, String> given = new HashMap<>(job().qualifiers());
-    given.compute("job", (name, none) -> job);
+  /** Refuses wrong values, before anything is started to answer. */
+  void check() throws IOException {
+    filter(job());
+  }
+
+  /** The filter that the flags give, with these jobs in place of {@link #job}. */
+  AlertFilter filter(JobQuery jobs) throws IOException {
+    Map<String, String> given = new HashMap<>(jobs.qualifiers());
+    given.compute("job", (name, none) -> jobs.name());
     given.compute("incident", (name, none) -> incident);
     given.compute("since", (name, none) -> since);
     given.compute("state", (name, none) -> state);

@@ -10,12 +10,15 @@ import dev.chunkwatch.queries.records.LatestRecords;
 import dev.chunkwatch.queries.records.RecordSource;
 import dev.chunkwatch.queries.status.Caller;
 import dev.chunkwatch.queries.status.JobLookup;
+import dev.chunkwatch.queries.status.JobSearch;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.JobQuery;
+import dev.chunkwatch.schemas.SchedulerId;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -45,26 +48,32 @@ public final class AlertsCommand implements Callable<Integer> {
     if (!follow && !actions.isEmpty()) {
       throw new Refusal("--alert-log and --on-alert need --follow");
     }
-    AlertFilter filter = options.filter();
+    options.check();
     try (AlertResponder responder = actions.resume();
         Connection kafka = Connection.open()) {
-      list(kafka.records(), filter, responder);
+      list(kafka.records(), responder);
     }
     return 0;
   }
 
-  private void list(RecordSource records, AlertFilter filter, AlertResponder responder) {
+  private void list(RecordSource records, AlertResponder responder) throws IOException {
     Terminal out = Terminal.standardOutput();
     AlertPrinter printer = new AlertPrinter(out);
     Consumer<Alert> print = json ? alert -> out.line(AlertJson.format(alert)) : printer::print;
-    JobQuery job = options.job();
+    JobQuery job = JobOptions.resolve(records, options.job());
+    Optional<SchedulerId> awaited = follow ? idOfJobToCome(records, job) : Optional.empty();
+    AlertFilter filter =
+        options.filter(awaited.isEmpty() ? job : new JobQuery(null, job.user(), job.cluster()));
     try (JobView view =
             job.name() == null
                 ? null
                 : new JobView(records, new JobLookup(job, Caller.ofThisProcess()));
         LatestRecords<Alert> alerts =
-            new AlertQueries(records).open(filter.query(), wanted(filter, view))) {
+            new AlertQueries(records).open(filter.query(), wanted(filter, view, awaited))) {
       List<Alert> shown = alerts.values().stream().filter(filter).toList();
+      if (shown.isEmpty()) {
+        FilterHints.warnOfUnknown(records, job);
+      }
       if (json || options.namesIncident()) {
         shown.forEach(print);
       } else {
@@ -89,11 +98,23 @@ public final class AlertsCommand implements Callable<Integer> {
     }
   }
 
+  /** Such a job's name is not known yet, so its alerts are found by the ids in them. */
+  private static Optional<SchedulerId> idOfJobToCome(RecordSource records, JobQuery job) {
+    return SchedulerId.parse(job.name())
+        .filter(
+            id -> !new JobSearch(records, new JobLookup(job, Caller.ofThisProcess())).findsAny());
+  }
+
   /** With --follow an unknown job is not refused, since it may be about to start. */
-  private Predicate<Alert> wanted(AlertFilter filter, @Nullable JobView view) {
+  private Predicate<Alert> wanted(
+      AlertFilter filter, @Nullable JobView view, Optional<SchedulerId> awaited) {
     if (view != null && !follow) {
       view.choose();
     }
-    return alert -> filter.matchesInAnyState(alert) && (view == null || view.mayMean(alert));
+    return alert ->
+        filter.matchesInAnyState(alert)
+            && (view == null
+                || view.mayMean(alert)
+                || awaited.filter(id -> id.names(alert)).isPresent());
   }
 }

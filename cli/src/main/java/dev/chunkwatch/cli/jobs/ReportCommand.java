@@ -12,6 +12,7 @@ import dev.chunkwatch.queries.alerts.LossReport;
 import dev.chunkwatch.queries.alerts.LossReport.Group;
 import dev.chunkwatch.queries.alerts.LossReport.Grouping;
 import dev.chunkwatch.schemas.AlertJson;
+import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
 import java.util.List;
@@ -44,11 +45,17 @@ public final class ReportCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     Grouping grouping = grouping();
-    AlertFilter filter = options.filter();
+    options.check();
     LossReport report;
-    try (Connection kafka = Connection.open();
-        var alerts = new AlertQueries(kafka.records()).open(filter.query(), filter)) {
-      report = LossReport.of(alerts.values(), filter, grouping);
+    try (Connection kafka = Connection.open()) {
+      JobQuery jobs = JobOptions.resolve(kafka.records(), options.job());
+      AlertFilter filter = options.filter(jobs);
+      try (var alerts = new AlertQueries(kafka.records()).open(filter.query(), filter)) {
+        report = LossReport.of(alerts.values(), filter, grouping);
+      }
+      if (report.groups().isEmpty()) {
+        FilterHints.warnOfUnknown(kafka.records(), jobs);
+      }
     }
     Terminal out = Terminal.standardOutput();
     if (json) {

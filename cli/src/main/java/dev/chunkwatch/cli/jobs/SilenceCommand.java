@@ -9,6 +9,7 @@ import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.alerts.SilenceQueries;
 import dev.chunkwatch.schemas.AcknowledgementLimits;
 import dev.chunkwatch.schemas.AlertKind;
+import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.MonotonicClock;
 import dev.chunkwatch.schemas.Units;
 import java.io.IOException;
@@ -44,8 +45,8 @@ public final class SilenceCommand implements Callable<Integer> {
   @Option(
       names = "--for",
       paramLabel = "DURATION",
-      converter = DurationOption.class,
-      description = "How long it lasts; at most 366d.")
+      converter = DurationOption.WithUnit.class,
+      description = "How long it lasts, such as 30m or 4h; at most 366d.")
   private @Nullable Duration length;
 
   @Option(
@@ -54,7 +55,10 @@ public final class SilenceCommand implements Callable<Integer> {
       description = "Only this user's alerts. Default: all that you can see.")
   private @Nullable String user;
 
-  @Option(names = "--job", paramLabel = "NAME", description = "Only this job's.")
+  @Option(
+      names = "--job",
+      paramLabel = "NAME",
+      description = "Only this job's, or those of a scheduler's job or task such as 700_1.")
   private @Nullable String job;
 
   @Option(
@@ -108,6 +112,7 @@ public final class SilenceCommand implements Callable<Integer> {
           length == null ? ended(silences.active()) : List.of(create(length, kafka.viewer()));
       boolean published = silences.publish(changed, MonotonicClock.after(timeout));
       printer.print(changed);
+      FilterHints.warnOfUnknown(kafka.records(), new JobQuery(job, user, null));
       if (!published) {
         Terminal.say(
             "Kafka has the request, but no monitor has applied it within "

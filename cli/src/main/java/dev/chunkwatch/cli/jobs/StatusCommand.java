@@ -6,6 +6,7 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RecordedVerdicts;
+import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.queries.status.JobStatus;
 import dev.chunkwatch.queries.status.StatusQuestion;
 import java.io.IOException;
@@ -30,7 +31,11 @@ import picocli.CommandLine.Option;
       "3:nothing is known to be wrong, but something is unseen, unverified or still at work"
     })
 public final class StatusCommand implements Callable<Integer> {
-  @Option(names = "--job", paramLabel = "NAME", required = true, description = "The job's name.")
+  @Option(
+      names = "--job",
+      paramLabel = "NAME",
+      required = true,
+      description = "The job's name, or the scheduler's id for it.")
   private String job;
 
   @Mixin private JobOptions choice = new JobOptions();
@@ -79,8 +84,9 @@ public final class StatusCommand implements Callable<Integer> {
     }
 
     var allowed = new JobStatus.Allowed(allowEmpty, allowFailed, allowGaps);
-    var question = new StatusQuestion(choice.lookup(job), waiting, timeout, expectations, allowed);
     try (Connection kafka = Connection.open()) {
+      JobLookup lookup = choice.lookup(kafka.records(), job);
+      var question = new StatusQuestion(lookup, waiting, timeout, expectations, allowed);
       StatusQuestion.StatusAnswer answer = question.ask(kafka.records(), new LocalHost());
       answer
           .otherOwner()

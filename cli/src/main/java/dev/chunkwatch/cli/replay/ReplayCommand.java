@@ -198,7 +198,7 @@ public final class ReplayCommand implements Callable<Integer> {
     if (job == null) {
       return named;
     }
-    JobLookup lookup = choice.lookup(job);
+    JobLookup lookup = choice.lookup(records, job);
     try (JobView view = new JobView(records, lookup)) {
       return named.ofJob(view.choose().orElse(lookup.presumed()).toString());
     }

@@ -64,6 +64,11 @@ class ExclusionsIT {
       assertThat(settled.status()).isEqualTo(3);
       assertThat(site.command("status", "--job", JOB).run().out())
           .contains("wrote in " + secret + ", which the site excludes", "ran dd, which");
+
+      Command doctor =
+          site.asClient(site.command("doctor", "--", "dd", "if=seen.h5", "of=again.h5"));
+      assertThat(doctor.env("CHUNKWATCH_SITE", spools).in(out).run().out())
+          .containsPattern("warning +launch +The job ran dd, which the site excludes");
     }
   }
 }

@@ -48,6 +48,41 @@ class JobIdentityIT {
   }
 
   @Test
+  void theSchedulersIdsFindANamedArrayAndATypingErrorIsNoAllClear() {
+    Path out = site.folder("by-id");
+    for (int task = 1; task <= 2; task++) {
+      write("by-id", task == 1 ? KILLED : HEALTHY, out.resolve(task + ".h5"))
+          .env("SLURM_JOB_ID", "8870" + task)
+          .env("SLURM_CONF", "/dev/null")
+          .env("SLURM_ARRAY_JOB_ID", "88700")
+          .env("SLURM_ARRAY_TASK_ID", "" + task)
+          .run();
+    }
+    assertThat(status("by-id").run().status()).isOne();
+
+    Command.Result gate = status("88700_1").run();
+    assertThat(gate.status()).as(gate.err()).isOne();
+    assertThat(gate.err()).contains("88700_1 belongs to job by-id");
+    assertThat(site.command("alerts", "--job=88701").output()).contains("missing-close");
+    assertThat(site.command("replay", "--job=88700").output()).contains("missing-close");
+    Command.Result unknown = site.command("alerts", "--job=88709", "--json").run();
+    assertThat(unknown.status()).isZero();
+    assertThat(unknown.out()).isEmpty();
+    assertThat(unknown.err()).contains("no job named '88709'");
+  }
+
+  @Test
+  void aSilenceNeedsAUnitAndWarnsOfAnUnknownUser() {
+    Command.Result bare = site.command("silence", "--for", "4").run();
+    assertThat(bare.status()).isEqualTo(2);
+    assertThat(bare.err()).contains("needs a unit");
+
+    Command.Result mistyped = site.command("silence", "--for=1ms", "--user=deamon").run();
+    assertThat(mistyped.status()).isZero();
+    assertThat(mistyped.err()).contains("knows no user 'deamon'");
+  }
+
+  @Test
   void anotherUsersSuccessDoesNotPassMyGate() {
     Path out = site.folder("two-users");
     Path record = site.folder("two-users-record");

@@ -80,7 +80,8 @@ class OwnFailuresIT {
   @Test
   void aCrashIsNoVerdict() {
     Site site = Site.shared();
-    try (var command = site.asClient(after("true", "alerts", "--follow", "--job", "no")).start()) {
+    try (var command =
+        site.asClient(after("true", "alerts", "--follow", "--incident=no")).start()) {
       long pid = command.process().pid();
       awaitConnection(pid);
 

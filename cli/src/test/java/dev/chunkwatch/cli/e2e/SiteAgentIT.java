@@ -61,6 +61,25 @@ class SiteAgentIT {
   }
 
   @Test
+  void aSchedulersIdFindsOnlyTheCallersJobEvenIfItIsFollowedBeforeItStarts() throws IOException {
+    prolog("nobody");
+    Path file = node.installed.folderOf("nobody", "with-id").resolve("a.h5");
+    try (var follower = node.command("nobody", "alerts", "--follow", "--job=88801").start()) {
+      Polls.until(() -> assertThat(follower.err()).contains("no job named '88801'"));
+
+      node.command("nobody", "run", "--job=with-id", "--deadline=1h", "--")
+          .with("sh", "-c", KILLED_WRITER, file)
+          .env("SLURM_JOB_ID", "88801")
+          .run();
+
+      Polls.until(() -> assertThat(follower.out()).contains("missing-close"));
+    }
+    assertThat(node.command("nobody", "alerts", "--job=88801").output()).contains("missing-close");
+    Command.Result stranger = node.command("daemon", "alerts", "--job=88801").run();
+    assertThat(stranger.out() + stranger.err()).contains("no job named").doesNotContain("with-id");
+  }
+
+  @Test
   void doctorNeedsNoCredential() throws IOException {
     prolog("nobody");
 

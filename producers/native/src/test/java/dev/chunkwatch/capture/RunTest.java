@@ -61,7 +61,7 @@ class RunTest extends RunTestBase {
   @ParameterizedTest
   @CsvSource({"CHUNKWATCH_KAFKA_CONFIG, kafka.properties", "PMI_RANK, 1"})
   void thereIsNoSummaryOnAClusterOrOnOtherRanks(String name, String value) {
-    var job = run("bash", "-c", "(sleep 0.3; touch ../home/go) &").env(name, value);
+    var job = run("--job=mc", "bash", "-c", "(sleep 0.3; touch ../home/go) &").env(name, value);
 
     assertThat(job.run()).isEqualTo(new Command.Result(0, "", ""));
     assertThat(journals()).isEmpty();
@@ -131,6 +131,17 @@ class RunTest extends RunTestBase {
 
     assertThat(result.status()).isEqualTo(1);
     assertThat(result.err()).hasLineCount(1).endsWith(": no Java here\n");
+  }
+
+  @Test
+  void aGeneratedNameIsPrintedWhereNoSummaryFollows() {
+    Command.Result result =
+        run("--wait=0s", "sh", "-c", "printf %s $CHUNKWATCH_JOB")
+            .env("CHUNKWATCH_KAFKA_CONFIG", "/kafka")
+            .run();
+
+    assertThat(result.out()).startsWith("sh-");
+    assertThat(result.err()).contains("this job is named " + result.out() + ";");
   }
 
   @Test

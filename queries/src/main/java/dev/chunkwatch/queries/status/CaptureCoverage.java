@@ -13,7 +13,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** How much of a job capture has seen. */
-public record CaptureCoverage(List<JobLaunch> launches, int targets, List<Alert> gaps) {
+public record CaptureCoverage(
+    List<JobLaunch> launches, int targets, List<Alert> gaps, List<Alert> exclusions) {
   /** Waits for the job to settle. Empty if nothing of it has come. */
   public static Optional<CaptureCoverage> of(
       RecordSource source, CallerHost host, String job, Instant deadline)
@@ -24,14 +25,12 @@ public record CaptureCoverage(List<JobLaunch> launches, int targets, List<Alert>
       if (pending.isPresent()) {
         throw new QueryException("gave up waiting for " + pending.get());
       }
-      List<Alert> gaps =
-          view.alerts().stream()
-              .filter(AlertKind.CAPTURE_GAP::matches)
-              .filter(AlertQueries::isFiring)
-              .toList();
+      List<Alert> firing = view.alerts().stream().filter(AlertQueries::isFiring).toList();
+      List<Alert> gaps = firing.stream().filter(AlertKind.CAPTURE_GAP::matches).toList();
+      List<Alert> exclusions = firing.stream().filter(AlertKind.EXCLUDED::matches).toList();
       int targets = view.all(JobTarget.class).size();
       return view.state()
-          .map(known -> new CaptureCoverage(view.all(JobLaunch.class), targets, gaps));
+          .map(known -> new CaptureCoverage(view.all(JobLaunch.class), targets, gaps, exclusions));
     }
   }
 }

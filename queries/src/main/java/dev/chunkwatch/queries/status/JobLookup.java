@@ -80,8 +80,17 @@ public final class JobLookup {
    * @param owners each known job's user
    */
   List<JobId> candidates(Map<JobId, String> owners) {
-    List<JobId> own = ofUser(user(), owners);
-    return own.isEmpty() && asked.user() == null && !insideAJob ? ofUser(null, owners) : own;
+    return candidates(name, owners);
+  }
+
+  private List<JobId> candidates(@Nullable String named, Map<JobId, String> owners) {
+    List<JobId> own = ofUser(named, user(), owners);
+    return own.isEmpty() && asked.user() == null && !insideAJob ? ofUser(named, null, owners) : own;
+  }
+
+  /** Chooses by user and cluster alone, among jobs that were found by a scheduler's id. */
+  List<JobId> candidatesOfAnyName(Map<JobId, String> owners) {
+    return candidates(null, owners);
   }
 
   /** Empty if no job matches. Throws if it takes a flag to tell which is meant. */
@@ -106,14 +115,15 @@ public final class JobLookup {
   }
 
   /** In a cluster, a job that began outside any is second best, as it may have led to this one. */
-  private List<JobId> ofUser(@Nullable String user, Map<JobId, String> owners) {
+  private List<JobId> ofUser(
+      @Nullable String named, @Nullable String user, Map<JobId, String> owners) {
     if (asked.cluster() != null || callersCluster == null) {
-      return new JobQuery(name, user, asked.cluster()).among(owners);
+      return new JobQuery(named, user, asked.cluster()).among(owners);
     }
     Map<JobId, String> near = new HashMap<>(owners);
     near.keySet()
         .removeIf(job -> job.namedCluster() != null && !job.cluster().equals(callersCluster));
-    List<JobId> all = new JobQuery(name, user, null).among(near);
+    List<JobId> all = new JobQuery(named, user, null).among(near);
     List<JobId> here = all.stream().filter(job -> job.cluster().equals(callersCluster)).toList();
     return here.isEmpty() ? all : here;
   }
