@@ -172,7 +172,7 @@ final class QueryBenchmark {
                     key,
                     new FileState(
                         path, null, job, 0, false, state, 0L, last, List.of(), time, job, List.of(),
-                        null, null, null, 0L)));
+                        null, null, null, 0L, null)));
       }
     }
     Alert alert =

@@ -36,4 +36,11 @@ public final class Verdicts {
   public static String refusalOf(String ask) {
     return "refused:" + ask;
   }
+
+  /** Why a target was not read for a user, and what they can do. It ends without a full stop. */
+  public static String denial(String user, String path) {
+    return ("permission denied to user %s. A group that the account does not list, as from newgrp or"
+            + " --gid, does not count; if you can read it, run: %s")
+        .formatted(user, Shell.verify(path));
+  }
 }

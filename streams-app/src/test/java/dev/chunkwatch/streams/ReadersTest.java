@@ -165,7 +165,7 @@ class ReadersTest {
     world.pass(40);
   }
 
-  private static Verdict.Builder refused(Verdict.Builder verdict) {
+  static Verdict.Builder refused(Verdict.Builder verdict) {
     var finding =
         new Finding("unreadable", Outcome.UNVERIFIED, null, null, null, "permission denied");
     return verdict.setOutcome(Outcome.UNVERIFIED).setFindings(List.of(finding)).setStamp(null);

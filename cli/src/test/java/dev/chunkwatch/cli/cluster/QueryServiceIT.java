@@ -318,7 +318,7 @@ class QueryServiceIT {
     var state =
         new FileState(
             path, null, "job", 0, false, size, 0L, verdict, List.of(), time, null, List.of(), null,
-            null, null, 0L);
+            null, null, 0L, null);
     byte[] value = kafka.files().encode(state);
     producer
         .send(new ProducerRecord<>(kafka.topics().files(), null, time.toEpochMilli(), key, value))

@@ -167,7 +167,7 @@ class PrivateFoldersIT {
 
     for (String id : List.of("there", "absent", "link")) {
       assertThat(verdict(id).getOutcome()).isEqualTo(Outcome.UNVERIFIED);
-      assertThat(verdict(id).getExplanation()).endsWith("permission denied.");
+      assertThat(verdict(id).getExplanation()).contains("permission denied");
       assertThat(verdict(id).getMissing()).isFalse();
     }
     send(key(secret), request("owner", 0), "bin");

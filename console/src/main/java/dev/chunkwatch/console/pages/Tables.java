@@ -83,7 +83,7 @@ final class Tables {
         .with("state", row.condition())
         .with("runs", null)
         .with("severity", row.severity())
-        .with("job", Display.jobLink(target.jobId()));
+        .with("job", Display.jobLink(target.writerJob()));
   }
 
   private static View amounts(long bytesWritten, long bytesAtRisk, Instant updatedAt) {

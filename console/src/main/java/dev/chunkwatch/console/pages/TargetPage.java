@@ -1,6 +1,7 @@
 package dev.chunkwatch.console.pages;
 
 import dev.chunkwatch.avro.Alert;
+import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.console.pages.PageLayout.Content;
 import dev.chunkwatch.console.pages.PageLayout.Section;
@@ -10,6 +11,7 @@ import dev.chunkwatch.queries.advice.NextStep;
 import dev.chunkwatch.queries.listing.TargetRow;
 import dev.chunkwatch.queries.listing.TargetSummary;
 import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.schemas.Verdicts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +72,10 @@ public final class TargetPage {
       return "Another user's job wrote it last. If you can read it, chunkwatch revalidate gives its verdict.";
     } else if (loaded.value() != null) {
       return null;
+    } else if (target.jobId() == null
+        && target.refusedJob() != null
+        && target.verdict() == Outcome.UNVERIFIED) {
+      return "It was not checked: " + Verdicts.denial(target.refusedJob().user(), target.path());
     } else if (target.verdict() != null) {
       return Display.pending(loaded, "findings and chunk maps");
     }

@@ -126,6 +126,7 @@ public record FileQueries(RecordSource source) {
         null,
         null,
         null,
-        0L);
+        0L,
+        null);
   }
 }

@@ -112,7 +112,7 @@ public record JobRow(
       }
       states.merge(target.state(), 1, Integer::sum);
       conditions.merge(row.condition(), 1, Integer::sum);
-      boolean wroteLast = job.id().equals(target.jobId());
+      boolean wroteLast = job.id().equals(target.writerJob());
       bytes +=
           job.bytesByTarget().getOrDefault(target.key(), wroteLast ? target.bytesWritten() : 0);
       if (wroteLast && !target.removed()) {

@@ -219,7 +219,7 @@ public final class ListingSnapshot {
       return target -> true;
     }
     return target ->
-        Optional.ofNullable(target.jobId())
+        Optional.ofNullable(target.writerJob())
             .filter(job -> whose.matches(job, job.user()))
             .isPresent();
   }

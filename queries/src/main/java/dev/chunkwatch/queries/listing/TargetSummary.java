@@ -14,10 +14,13 @@ import org.jspecify.annotations.Nullable;
  * A file state without the body of its verdict, which can be a thousand times as large.
  *
  * @param jobText the id of the job that wrote it last
+ * @param refusedJob one that wrote it since, but whose user could not read it
+ * @param removed also if its own file system says that it is not there
  */
 public record TargetSummary(
     String key,
     @JsonIgnore @Nullable String jobText,
+    @JsonIgnore @Nullable JobId refusedJob,
     int writers,
     boolean removed,
     long bytesWritten,
@@ -30,18 +33,38 @@ public record TargetSummary(
     return new TargetSummary(
         key,
         JobId.of(state).map(job -> job.toString().intern()).orElse(null),
+        state.getRefusedJobId() == null ? null : JobId.parse(state.getRefusedJobId()),
         state.getWriters(),
-        state.getRemoved(),
+        state.getRemoved() || isProvenGone(state),
         state.getBytesWritten(),
         state.getUnflushedBytes(),
         verdict == null ? null : verdict.getOutcome(),
         state.getUpdatedAt());
   }
 
-  /** What somebody may know of it who did not write it last. */
-  TargetSummary withheld() {
+  /** A path that is missing from another file system may only be unmounted there. */
+  private static boolean isProvenGone(FileState state) {
+    Verdict verdict = state.getVerdict();
+    return verdict != null
+        && verdict.getMissing()
+        && verdict.getMount() != null
+        && verdict.getMount().equals(state.getMount());
+  }
+
+  /** What a user may know of it whose verdict it does not bear. */
+  TargetSummary withheldFrom(String user) {
+    if (refusedJob != null && refusedJob.user().equals(user)) {
+      long bytes = jobText == null ? bytesWritten : 0;
+      return new TargetSummary(
+          key, null, refusedJob, 0, removed, bytes, 0, Outcome.UNVERIFIED, updatedAt);
+    }
     String job = jobText == null ? null : JobId.WITHHELD.toString();
-    return new TargetSummary(key, job, 0, removed, 0, 0, Outcome.UNVERIFIED, updatedAt);
+    return new TargetSummary(key, job, null, 0, removed, 0, 0, Outcome.UNVERIFIED, updatedAt);
+  }
+
+  /** The job to name as its writer. Only {@link #jobId} gives a right to its verdict. */
+  public @Nullable JobId writerJob() {
+    return jobText == null ? refusedJob : jobId();
   }
 
   public @Nullable JobId jobId() {
@@ -50,7 +73,8 @@ public record TargetSummary(
 
   @JsonProperty
   public @Nullable String job() {
-    return jobText == null ? null : JobId.parse(jobText).name();
+    JobId job = writerJob();
+    return job == null ? null : job.name();
   }
 
   @JsonProperty

@@ -32,20 +32,22 @@ final class UserShares {
     final List<Alert> alerts = new ArrayList<>();
     @Nullable ListingSnapshot lists;
 
-    synchronized ListingSnapshot lists() {
+    synchronized ListingSnapshot lists(String user) {
       if (lists == null) {
-        links.stream().filter(SiteListing.JobLink::written).forEach(link -> name(link.target()));
-        alerts.forEach(alert -> name(alert.getKey()));
+        links.stream()
+            .filter(SiteListing.JobLink::written)
+            .forEach(link -> name(link.target(), user));
+        alerts.forEach(alert -> name(alert.getKey(), user));
         List<Alert> shown = alerts.stream().map(AlertRedaction::forOwner).toList();
         lists = new ListingSnapshot(List.copyOf(own.values()), links, jobs, shown);
       }
       return lists;
     }
 
-    private void name(String key) {
+    private void name(String key, String user) {
       TargetRow row = targets.get(key);
       if (row != null) {
-        own.computeIfAbsent(key, same -> row.target().withheld());
+        own.computeIfAbsent(key, same -> row.target().withheldFrom(user));
       }
     }
   }
@@ -69,7 +71,7 @@ final class UserShares {
 
   ListingSnapshot of(String user) {
     Share share = user.isEmpty() ? null : shares.get(user);
-    return share == null ? NOTHING : share.lists();
+    return share == null ? NOTHING : share.lists(user);
   }
 
   /** Null if it is not known. */

@@ -30,6 +30,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.kafka.TopicRecord;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
@@ -69,6 +70,9 @@ final class EventFilter implements Consumer<TopicRecord<Envelope>> {
   /** The keys for which the viewer has been told of another user's change since their own. */
   private final Set<String> marked = new HashSet<>();
 
+  /** The keys whose verdicts may have been made on another user's behalf. */
+  private final Set<String> readByOthers = new HashSet<>();
+
   /** A renamed target's state can reach its new key before the batch that says whose it is. */
   private final Deque<TopicRecord<Envelope>> early = new ArrayDeque<>();
 
@@ -93,7 +97,9 @@ final class EventFilter implements Consumer<TopicRecord<Envelope>> {
     } else if (body instanceof Watch watch) {
       acceptOfNode(record, watch.getWriter().getUser());
     } else if (isOwn(record.key())) {
-      shown(body).ifPresent(visible -> out.accept(withValue(record, new Envelope(visible))));
+      shown(body)
+          .filter(visible -> !isWithheld(record.key(), body))
+          .ifPresent(visible -> out.accept(withValue(record, new Envelope(visible))));
     } else if (renameOf(body).isPresent()) {
       early.addLast(record);
       if (early.size() > MAX_EARLY_RECORDS) {
@@ -138,6 +144,24 @@ final class EventFilter implements Consumer<TopicRecord<Envelope>> {
         out.accept(record);
       }
     }
+  }
+
+  /**
+   * A verdict names no reader. Once the viewer was refused or another user has asked, it is shown
+   * only if the viewer can read the target.
+   */
+  private boolean isWithheld(String key, Object body) {
+    if (body instanceof Revalidate ask
+        && ask.getUser() != null
+        && !rights.viewer().sees(ask.getUser())) {
+      readByOthers.add(key);
+    } else if (body instanceof Verdict verdict) {
+      if (Verdicts.isRefusal(verdict) && readByOthers.add(key)) {
+        return false;
+      }
+      return readByOthers.contains(key) && !rights.readable().test(Key.parse(key));
+    }
+    return false;
   }
 
   private boolean isOwn(String text) {

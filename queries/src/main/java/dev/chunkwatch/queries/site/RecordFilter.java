@@ -14,6 +14,7 @@ import dev.chunkwatch.queries.records.RecordType;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.Verdicts;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -108,8 +109,20 @@ final class RecordFilter<T extends SpecificRecordBase> implements Consumer<Topic
             .setBytesWritten(0)
             .setUnflushedBytes(0)
             .setUpdatedAt(file.getUpdatedAt());
+    JobId refused = file.getRefusedJobId() == null ? null : JobId.parse(file.getRefusedJobId());
+    boolean wrote = refused != null && rights.owns(refused);
+    if (refused != null && wrote) {
+      bare.setJob(refused.name()).setJobId(refused.toString());
+      bare.setBytesWritten(job.isEmpty() ? file.getBytesWritten() : 0);
+    }
     if (!rights.readable().test(Key.parse(key))) {
-      return bare.setVerdict(withheld(file)).build();
+      String denial = Verdicts.denial(rights.viewer().user(), file.getPath());
+      return bare.setVerdict(
+              wrote || job.isEmpty()
+                  ? unverified(
+                      file, FindingKind.UNREADABLE, denial, "It was not checked: " + denial)
+                  : unverified(file, FindingKind.REPLACED, WITHHELD, WITHHELD))
+          .build();
     }
     return bare.setWriters(file.getWriters())
         .setBytesWritten(file.getBytesWritten())
@@ -120,15 +133,15 @@ final class RecordFilter<T extends SpecificRecordBase> implements Consumer<Topic
         .build();
   }
 
-  private static Verdict withheld(FileState file) {
-    Finding finding =
-        new Finding(FindingKind.REPLACED.word(), Outcome.UNVERIFIED, null, null, null, WITHHELD);
+  private static Verdict unverified(
+      FileState file, FindingKind kind, String detail, String explanation) {
+    Finding finding = new Finding(kind.word(), Outcome.UNVERIFIED, null, null, null, detail);
     return Verdict.newBuilder()
         .setRequest("")
         .setPath(file.getPath())
         .setFormat("unknown")
         .setOutcome(Outcome.UNVERIFIED)
-        .setExplanation(WITHHELD)
+        .setExplanation(explanation)
         .setFindings(List.of(finding))
         .setCheckedAt(file.getUpdatedAt())
         .build();

@@ -21,6 +21,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.TaskRange;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.JobQuery;
 import dev.chunkwatch.schemas.Topics;
 import java.time.Instant;
@@ -179,6 +180,40 @@ class SiteListingTest {
   }
 
   @Test
+  void aTargetIsRemovedIfItsOwnFileSystemLacksIt() {
+    for (String mount : List.of("/scratch", "/")) {
+      listing = new SiteListing(1 << 20);
+      FileState state = write("job", "/scratch/a", Outcome.UNVERIFIED, 0);
+      state.setMount("/scratch");
+      state.getVerdict().setMissing(true);
+      state.getVerdict().setMount(mount);
+      listing.putFile("target::/scratch/a", state);
+
+      TargetRow row = listing.snapshot().targets(ListQuery.ALL).items().get(0);
+      assertThat(row.target().removed())
+          .isEqualTo(mount.equals("/scratch"))
+          .isEqualTo(row.condition() == TargetCondition.REMOVED);
+    }
+  }
+
+  @Test
+  void aJobKeepsItsFileAndBytesButNotTheVerdictThatOnlyAnotherUserCouldGet() {
+    String job = new JobId("job", "ada", "-").toString();
+    FileState state = write(job, "/a", Outcome.INTACT, 0);
+    state.setJob(null);
+    state.setRefusedJobId(job);
+    listing.putFile("target::/a", state);
+
+    TargetSummary whole = listing.snapshot().targets(ListQuery.ALL).items().get(0).target();
+    assertThat(job("job").orElseThrow().bytesWritten()).isEqualTo(100);
+    assertThat(whole.job()).isEqualTo("job");
+    assertThat(whole.withheldFrom("ada"))
+        .extracting(TargetSummary::job, TargetSummary::bytesWritten, TargetSummary::verdict)
+        .containsExactly("job", 100L, Outcome.UNVERIFIED);
+    assertThat(whole.withheldFrom("eve").job()).isNull();
+  }
+
+  @Test
   void aTombstoneDeletesAndAForeignKeyIsRefused() {
     write("job", "/a", Outcome.INTACT, 0);
     listing.putFile("target::/a", null);
@@ -216,7 +251,7 @@ class SiteListingTest {
   }
 
   /** With no outcome, a writer still has it open. */
-  private void write(String job, String path, Outcome outcome, long unflushed) {
+  private FileState write(String job, String path, Outcome outcome, long unflushed) {
     String key = "target::" + path;
     Verdict verdict = new Verdict();
     verdict.setOutcome(outcome);
@@ -231,6 +266,7 @@ class SiteListingTest {
     listing.putJob(
         Topics.jobTargetKey(job, key), new JobRecord(new JobTarget(key, true, NOW, null)));
     listing.putJob(job, new JobRecord(endedJob().build()));
+    return state;
   }
 
   private static JobState.Builder endedJob() {

@@ -111,6 +111,26 @@ class ScopedSourceTest {
   }
 
   @Test
+  void hisFileThatOnlyAnotherCouldReadIsUnreadableAndNotReplaced() {
+    stored.add(
+        RecordType.FILES,
+        FILE,
+        FileState.newBuilder(intactFileOf(BOBS))
+            .setJob(null)
+            .setJobId(null)
+            .setRefusedJobId(BOBS.toString())
+            .build());
+
+    FileState shown = read(RecordQuery.of(RecordType.FILES, Set.of(FILE))).get(0).value();
+
+    assertThat(shown.getJob()).isEqualTo("mine");
+    assertThat(shown.getBytesWritten()).isEqualTo(4711);
+    assertThat(shown.getVerdict().getExplanation())
+        .contains("bob", "newgrp", "chunkwatch verify /data/a.h5");
+    assertThat(shown.toString()).doesNotContain("secret", "replaced");
+  }
+
+  @Test
   void requestsAboutWhatIsAnothersAreRefusedWhole() {
     stored.add(RecordType.ALERTS, "a", alert("a", "ada"));
     stored.add(RecordType.ALERTS, "b", alert("b", "bob"));
@@ -181,6 +201,26 @@ class ScopedSourceTest {
     }
 
     assertThat(seen).as("negative for a mark without a value").containsExactly(1L, 4L, 5L, 7L, -8L);
+  }
+
+  @Test
+  void hisHistoryLacksAVerdictMadeForAnotherUserUnlessHeCanReadTheFile() {
+    for (boolean readable : List.of(false, true)) {
+      List<TopicRecord<Envelope>> seen = new ArrayList<>();
+      var filter =
+          new EventFilter(
+              new Rights(new Viewer("bob", false), JobId::user, key -> readable), seen::add);
+
+      for (Object body :
+          List.of(
+              opens("bob", Access.UPDATE),
+              new Revalidate("id", "ada", "login"),
+              intactFileOf(ADAS).getVerdict())) {
+        filter.accept(new TopicRecord<>(FILE, new Envelope(body), 0, 0, Instant.EPOCH));
+      }
+
+      assertThat(seen.toString().contains("secret")).isEqualTo(readable);
+    }
   }
 
   private <T extends SpecificRecordBase> List<TopicRecord<T>> read(RecordQuery<T> query) {

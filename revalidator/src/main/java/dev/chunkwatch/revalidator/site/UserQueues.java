@@ -207,8 +207,10 @@ final class UserQueues implements RequestTaker, AutoCloseable {
 
   /** A user could make their child say anything, such as that another's closed file is sound. */
   private Object confirmed(String user, Key key, Object answer) {
-    if (!(answer instanceof Verdict verdict) || Verdicts.isRefusal(verdict)) {
+    if (!(answer instanceof Verdict verdict)) {
       return answer;
+    } else if (Verdicts.isRefusal(verdict)) {
+      return isWhollyDenied(verdict) ? denied(user, verdict) : verdict;
     }
     try {
       if (starter.isOpenTo(user, key.path())) {
@@ -219,9 +221,23 @@ final class UserQueues implements RequestTaker, AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    String why = host + " cannot reach it: permission denied";
-    return VerdictConverter.unverified(
-        verdict.getRequest(), verdict.getPath(), FindingKind.UNREADABLE, why);
+    return denied(user, verdict);
+  }
+
+  private static boolean isWhollyDenied(Verdict verdict) {
+    return verdict.getArrays() == 0
+        && verdict.getFindings().stream()
+            .allMatch(found -> found.getDetail().contains("permission denied"));
+  }
+
+  private static Verdict denied(String user, Verdict verdict) {
+    String why = Verdicts.denial(user, verdict.getPath());
+    Verdict denied =
+        VerdictConverter.unverified(
+            verdict.getRequest(), verdict.getPath(), FindingKind.UNREADABLE, why);
+    // It ends in a command, so no full stop follows.
+    denied.setExplanation("It was not checked: " + why);
+    return denied;
   }
 
   /** Takes only the answer to one of that user's open requests. */

@@ -11,7 +11,9 @@ import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.revalidator.RevalidatorFixtures;
 import dev.chunkwatch.revalidator.queue.RequestDispatcher;
+import dev.chunkwatch.revalidator.verdict.VerdictConverter;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.Key;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -97,6 +99,26 @@ class UserQueuesTest {
 
     await().until(() -> !verdicts.isEmpty());
     assertThat(verdicts.get(0).getOutcome()).isEqualTo(Outcome.UNVERIFIED);
+  }
+
+  @Test
+  void aDenialNamesTheUserTheCauseAndTheRemedy() throws IOException {
+    say(
+        "eve",
+        KEY,
+        VerdictConverter.unverified(
+            "eves",
+            KEY.path(),
+            FindingKind.UNREADABLE,
+            "node1 cannot reach it: permission denied"));
+    start(NEVER);
+
+    submit("eve");
+
+    await().until(() -> !verdicts.isEmpty());
+    assertThat(verdicts.get(0).getExplanation())
+        .contains("user eve", "newgrp")
+        .endsWith("chunkwatch verify " + KEY.path());
   }
 
   private void start(Duration silence) {

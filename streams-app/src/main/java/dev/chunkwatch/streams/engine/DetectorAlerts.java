@@ -12,10 +12,12 @@ import java.util.function.Predicate;
  */
 public final class DetectorAlerts {
   private final FiringAlerts all;
+  private final AlertNotes notes;
   private final AlertKind kind;
 
-  DetectorAlerts(FiringAlerts all, AlertKind kind) {
-    this.all = all;
+  DetectorAlerts(KeyTransaction transaction, AlertKind kind) {
+    all = transaction.alerts;
+    notes = transaction.alertNotes;
     this.kind = kind;
   }
 
@@ -79,6 +81,6 @@ public final class DetectorAlerts {
 
   /** Attaches a verdict to each of them that fires. */
   public void showVerdict(Verdict verdict) {
-    all.showVerdict(kind::matches, verdict);
+    notes.showVerdict(kind::matches, verdict);
   }
 }

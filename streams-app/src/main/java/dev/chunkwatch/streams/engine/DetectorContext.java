@@ -17,7 +17,7 @@ public final class DetectorContext extends RuleContext {
   }
 
   public DetectorAlerts alerts() {
-    return new DetectorAlerts(transaction.alerts, kind);
+    return new DetectorAlerts(transaction, kind);
   }
 
   /** Sends {@link EngineSignal.Suspicion} once all detectors have handled the current message. */

@@ -18,6 +18,7 @@ final class KeyTransaction {
   final KeyClock clock;
   final AlertChanges alertChanges = new AlertChanges(this);
   final FiringAlerts alerts = new FiringAlerts(this);
+  final AlertNotes alertNotes = new AlertNotes(this);
 
   private final KeyHandlers handlers;
   private final List<EngineOutput> outputs = new ArrayList<>();
@@ -77,6 +78,7 @@ final class KeyTransaction {
   List<MovedRow> packRows() {
     return handlers.following.values().stream()
         .flatMap(table -> table.pack(rows).stream())
+        .filter(row -> !AlertMoves.isOfAnAlert(row))
         .toList();
   }
 

@@ -18,6 +18,14 @@ public final class ProjectionContext extends RuleContext {
     return transaction.alerts;
   }
 
+  public AlertNotes alertNotes() {
+    return transaction.alertNotes;
+  }
+
+  public AlertMoves alertMoves() {
+    return new AlertMoves(transaction);
+  }
+
   /** Sends a message through all three phases of this key's rules before it returns. */
   public void signal(Object message) {
     transaction.signal(message);
@@ -43,7 +51,7 @@ public final class ProjectionContext extends RuleContext {
     return transaction.clock.hasFollowedRecording();
   }
 
-  /** Takes the rows that follow a renamed target to its new key. */
+  /** Takes the rows that follow a renamed target to its new key, except its alerts. */
   public List<MovedRow> packRows() {
     return transaction.packRows();
   }

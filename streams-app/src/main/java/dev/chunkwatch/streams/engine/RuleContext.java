@@ -70,7 +70,7 @@ public abstract sealed class RuleContext
 
   /** The mount point of a target's file system, if it is known. */
   public @Nullable String mount() {
-    return transaction.rows.get(FiringAlerts.MOUNT);
+    return transaction.rows.get(AlertNotes.MOUNT);
   }
 
   /** Sets a timer for the first tick after this delay, unless it is already set to fire sooner. */

@@ -77,6 +77,12 @@ public sealed interface Signal {
     }
   }
 
+  /**
+   * A writer has renamed a target that holds another user's work, or with no destination has
+   * deleted it. That counts for the writer's own user. For the others it is an unwatched change.
+   */
+  record GivenUp(Writer by, RenamedTargets.@Nullable Destination destination) implements Signal {}
+
   /** The rows that followed the target from its old path are about to be taken in. */
   record Arrived() implements Signal {}
 

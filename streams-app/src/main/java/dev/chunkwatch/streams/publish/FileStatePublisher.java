@@ -93,7 +93,8 @@ public final class FileStatePublisher implements Publisher {
             milestones.historyEnd(),
             isUnfinishedHdf5(target) ? target.extent() : null,
             context.mount(),
-            target.removed() ? 0 : Math.max(target.unflushed(), milestones.alertedBytes()));
+            target.removed() ? 0 : Math.max(target.unflushed(), milestones.alertedBytes()),
+            target.refusedWriter() == null ? null : JobId.text(target.refusedWriter()));
     context.publish(new EngineOutput.FileChange(context.key(), state));
   }
 

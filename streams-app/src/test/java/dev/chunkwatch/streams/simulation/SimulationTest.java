@@ -76,7 +76,7 @@ class SimulationTest {
                 .onEvent(
                     WriterEnd.class,
                     (context, event) ->
-                        context.alerts().setAttempt(new Attempt(event.writer().getRun(), 7)));
+                        context.alertNotes().setAttempt(new Attempt(event.writer().getRun(), 7)));
     return Stream.of(
         Arguments.of(
             "each fault raises its alert exactly once", without(MissingCloseDetector.class)),

@@ -16,6 +16,7 @@ import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.alert.DamageOrigins;
 import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.revalidation.Readers;
 
 /**
  * Stored bytes differ from what was written, though nothing edited them, or a written chunk is
@@ -35,6 +36,9 @@ public final class ContentMismatchDetector implements Detector {
   }
 
   private static void check(DetectorContext context, Verdict verdict) {
+    if (!Readers.lastWasOwners(context)) {
+      return;
+    }
     ChunkList chunks = verdict.getMismatched();
     if (chunks == null) {
       // With nothing compared, a verdict cannot say that the bytes are right again.

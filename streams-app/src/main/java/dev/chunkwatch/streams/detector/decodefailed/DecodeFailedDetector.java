@@ -28,6 +28,7 @@ import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Rewritten;
 import dev.chunkwatch.streams.projection.Signal.Verified;
+import dev.chunkwatch.streams.projection.UserChecks;
 import dev.chunkwatch.streams.projection.alert.DamageOrigins;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
@@ -36,6 +37,8 @@ import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
+import dev.chunkwatch.streams.projection.revalidation.Readers;
+import dev.chunkwatch.streams.projection.revalidation.Revalidation;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -108,6 +111,10 @@ public final class DecodeFailedDetector implements Detector {
     /** Whether it was still bad when nobody wrote any more. */
     boolean lasting;
 
+    boolean isOf(@Nullable String user) {
+      return reader != null && reader.getUser().equals(user);
+    }
+
     String job() {
       return reader == null ? "" : JobId.text(reader);
     }
@@ -143,7 +150,7 @@ public final class DecodeFailedDetector implements Detector {
         (context, v) -> update(context, v.getKey(), f -> f.readAgain(v.getOutcome())));
     target.onTimer(TIMER, DecodeFailedDetector::raiseAll);
     target.on(Verified.class, (context, verified) -> verified(context, verified.verdict()));
-    target.follow(FAILURES, DecodeFailedDetector::restartTimeouts);
+    target.follow(FAILURES, DecodeFailedDetector::arrive);
     target.on(Gone.class, (context, gone) -> gone(context));
     target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(FAILURES));
   }
@@ -187,10 +194,16 @@ public final class DecodeFailedDetector implements Detector {
     all.add(failure);
     context.askRevalidator(new ChunkRequest(failure.chunk), failure.reader);
     context.requestCheck();
+    if (TrackedTarget.of(context).owner() == null) {
+      UserChecks.ask(context, event.writer());
+    }
     raiseAll(context);
   }
 
-  private static Failures restartTimeouts(DetectorContext context, Failures failures) {
+  /** Another user's failures stay behind, as that user may not know the new name. */
+  private static Failures arrive(DetectorContext context, Failures failures) {
+    String owner = TrackedTarget.of(context).owner();
+    failures.all.removeIf(failure -> !failure.isOf(owner));
     failures.all.forEach(failure -> failure.heardAt = context.now());
     return failures;
   }
@@ -259,8 +272,14 @@ public final class DecodeFailedDetector implements Detector {
       // The restore mends what does not decode, and until then missing-close shows the verdict.
       return;
     }
-    // A job's own failure has reported it already.
-    if (failures == null && bad != null) {
+    if (!Readers.lastWasOwners(context)) {
+      return;
+    }
+    String owner = TrackedTarget.of(context).owner();
+    // The failure of one of that user's own jobs has reported it already.
+    boolean told =
+        failures != null && failures.all.stream().anyMatch(f -> owner == null || f.isOf(owner));
+    if (!told && bad != null) {
       raiseFound(context, Cause.PERSISTENT, bad);
     } else if (failures == null && verdict.getRecovered() != null) {
       raiseFound(context, Cause.TRANSIENT, verdict.getRecovered());
@@ -303,7 +322,7 @@ public final class DecodeFailedDetector implements Detector {
         failures.stream().map(f -> f.chunk).filter(key -> !key.isEmpty()).toList();
     String why = worst.writers.isEmpty() ? "" : AlertPhrases.writers(worst.writers);
     AlertDraft draft =
-        draft(context, worst.cause(), "The job could not decode " + name(worst.chunk), why)
+        draft(context, worst.cause(), "The job could not decode " + name(context, worst.chunk), why)
             .about(worst.reader)
             .occurrence(chunks)
             .atRisk(worst.cause() == Cause.PERSISTENT ? bytesOf(context, failures) : null)
@@ -317,9 +336,11 @@ public final class DecodeFailedDetector implements Detector {
     context.alerts().raise("job " + job, failures.get(0).id, draft);
   }
 
+  /** What was read of a chunk that is cut short is less than what is lost. */
   private static @Nullable Long bytesOf(DetectorContext context, List<Failure> failures) {
     long read = failures.stream().mapToLong(failure -> failure.length).sum();
-    return read > 0 ? Long.valueOf(read) : TargetSizes.ofChunks(context, failures.size());
+    Long usual = TargetSizes.ofChunks(context, failures.size());
+    return read > Objects.requireNonNullElse(usual, 0L) ? Long.valueOf(read) : usual;
   }
 
   private static void raiseFound(DetectorContext context, Cause cause, ChunkList chunks) {
@@ -327,7 +348,7 @@ public final class DecodeFailedDetector implements Detector {
     String more =
         chunks.getCount() > 1 ? " and " + Units.count(chunks.getCount() - 1, "other") : "";
     AlertDraft draft =
-        draft(context, cause, "Revalidation could not decode " + name(first) + more, "")
+        draft(context, cause, "Revalidation could not decode " + name(context, first) + more, "")
             .about(TrackedTarget.of(context).lastWriter())
             .occurrence(chunks)
             .atRisk(
@@ -376,7 +397,15 @@ public final class DecodeFailedDetector implements Detector {
     };
   }
 
-  private static String name(String chunk) {
-    return chunk.isEmpty() ? "a chunk" : chunk;
+  /** In a store it has a key. In a file only its dataset is known. */
+  private static String name(DetectorContext context, String chunk) {
+    if (chunk.isEmpty()) {
+      return "a chunk";
+    }
+    Verdict verdict = Revalidation.current(context);
+    boolean store =
+        TrackedTarget.of(context).family() == Family.ZARR
+            || (verdict != null && verdict.getFormat().startsWith("zarr"));
+    return (store ? "chunk " : "a chunk of ") + chunk;
   }
 }

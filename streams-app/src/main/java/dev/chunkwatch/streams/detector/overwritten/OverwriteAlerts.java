@@ -13,6 +13,7 @@ final class OverwriteAlerts {
   static void raise(DetectorContext context, Overwriter by, String slot, AlertDraft draft) {
     if (!slot.equals(ReplacedTarget.REPLACED)) {
       context.alerts().resolve(ReplacedTarget.REPLACED, "Another alert reports what was lost.");
+      FormerOwner.suspectLoss(context);
     }
     draft
         .about(by.writer())

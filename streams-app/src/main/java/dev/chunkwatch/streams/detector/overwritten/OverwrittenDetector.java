@@ -23,5 +23,6 @@ public final class OverwrittenDetector implements Detector {
     CutFile.register(reactions);
     ChangedCoordinate.register(reactions);
     ReplacedTarget.register(reactions);
+    FormerOwner.register(reactions);
   }
 }

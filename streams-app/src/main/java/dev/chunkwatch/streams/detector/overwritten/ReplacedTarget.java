@@ -78,7 +78,8 @@ final class ReplacedTarget {
     boolean finished = old.closed() && old.writers() == 0 && old.lastWriter() != null;
     // A store is emptied by deleting it; a file that is deleted was meant to go.
     boolean inPlace =
-        old.family() == Family.ZARR || (!old.removed() && !(event.body() instanceof RenameFrom));
+        old.family() == Family.ZARR
+            || (!old.isGoneFor(event.writer()) && !(event.body() instanceof RenameFrom));
     if (finished || (truncated && old.changes() == 0)) {
       String job = old.lastWriter() == null ? null : JobId.text(old.lastWriter());
       long bytes = bytesOf(old);

@@ -23,7 +23,7 @@ public final class AlertHandling implements Projection {
   private static void acknowledge(ProjectionContext context, Acknowledge asked) {
     requireShort(asked.getBy(), asked.getNote());
     context
-        .alerts()
+        .alertNotes()
         .acknowledge(
             asked.getAlert(),
             new Acknowledgement(asked.getBy(), asked.getNote(), context.timestamp()));

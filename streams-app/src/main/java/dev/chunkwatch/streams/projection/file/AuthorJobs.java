@@ -10,9 +10,11 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,13 +41,18 @@ public final class AuthorJobs implements Projection {
     target.on(
         Signal.Replacing.class,
         (context, replacing) -> replace(context, replacing.event().writer()));
-    target.onEvent(
-        Remove.class, (context, event) -> displaceAll(context, JobId.text(event.writer()), null));
+    target.onEvent(Remove.class, (context, event) -> displaceOwn(context, event.writer(), null));
+    target.on(
+        Signal.GivenUp.class,
+        (context, given) -> {
+          if (given.destination() != null) {
+            displaceOwn(context, given.by(), given.destination().key());
+          }
+        });
     target.on(
         Signal.Leaving.class,
         (context, leaving) ->
-            displaceAll(
-                context, JobId.text(leaving.event().writer()), leaving.destination().key()));
+            displaceOwn(context, leaving.event().writer(), leaving.destination().key()));
     target.follow(AUTHORS, (context, job, unused) -> add(context, job));
   }
 
@@ -66,12 +73,27 @@ public final class AuthorJobs implements Projection {
     add(context, job);
   }
 
-  private static void displaceAll(ProjectionContext context, String by, @Nullable String to) {
-    authors(context).forEach(author -> displace(context, author, by, to));
+  /** The users whose work the target holds. */
+  public static Set<String> users(RuleContext context) {
+    return authors(context).stream()
+        .map(JobId::parse)
+        .filter(job -> !job.isBare())
+        .map(JobId::user)
+        .collect(Collectors.toSet());
+  }
+
+  /** A rename or removal counts only for the jobs of the user who reports it. */
+  private static void displaceOwn(ProjectionContext context, Writer by, @Nullable String to) {
+    for (String author : authors(context)) {
+      JobId job = JobId.parse(author);
+      if (job.isBare() || job.user().equals(by.getUser())) {
+        displace(context, author, JobId.text(by), to);
+      }
+    }
   }
 
   /** A target that an earlier release knew has no rows, and is its last writer's. */
-  private static Set<String> authors(ProjectionContext context) {
+  private static Set<String> authors(RuleContext context) {
     Set<String> authors = context.rows().all(AUTHORS).keySet();
     Writer last = TrackedTarget.of(context).lastWriter;
     boolean unrecorded = authors.isEmpty() && context.rows().get(ANY_DISPLACED) == null;

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Unrepaired;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.streams.engine.FiringAlerts;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import java.util.function.Predicate;
 
@@ -15,22 +16,17 @@ import java.util.function.Predicate;
 public final class DeletedTargets {
   private DeletedTargets() {}
 
-  /** For a deletion that nothing watched. */
-  public static void resolve(ProjectionContext context, String reason) {
-    resolve(context, alert -> true, reason);
-  }
-
-  /** The job is named only to its own user. */
+  /** Resolves only the alerts of the deleter's own user. */
   static void resolve(ProjectionContext context, Writer by) {
-    String named = "Job " + by.getJob() + " deleted the target.";
+    String reason = "Job " + by.getJob() + " deleted the target.";
     context
         .alerts()
-        .resolveIf(alert -> JobId.of(alert).filter(JobId.of(by)::equals).isPresent(), named);
-    resolve(context, alert -> by.getUser().equals(alert.getUser()), named);
-    resolve(context, "Another user's job deleted the target.");
+        .resolveIf(alert -> JobId.of(alert).filter(JobId.of(by)::equals).isPresent(), reason);
+    resolve(context, alert -> !FiringAlerts.isOfAnother(alert, by.getUser()), reason);
   }
 
-  private static void resolve(ProjectionContext context, Predicate<Alert> selected, String reason) {
+  /** For a deletion by anybody but the alert's own job. */
+  public static void resolve(ProjectionContext context, Predicate<Alert> selected, String reason) {
     context
         .alerts()
         .resolveIf(

@@ -31,14 +31,12 @@ import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Abandoned;
 import dev.chunkwatch.streams.projection.Signal.Died;
 import dev.chunkwatch.streams.projection.Signal.Finished;
-import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Joined;
 import dev.chunkwatch.streams.projection.Signal.Repaired;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
 import dev.chunkwatch.streams.projection.Signal.Replacing;
 import dev.chunkwatch.streams.projection.Signal.Returned;
 import dev.chunkwatch.streams.projection.node.NodeWatches;
-import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,14 +76,18 @@ public final class TargetLifecycle implements Projection {
     target.onEvent(WriterEnd.class, TargetLifecycle::end);
     target.onEvent(Truncate.class, TargetLifecycle::replace);
     target.onEvent(RenameFrom.class, TargetLifecycle::arrive);
-    target.onEvent(RenameTo.class, TargetLifecycle::depart);
-    target.onEvent(Remove.class, (context, event) -> remove(context, event.writer(), false));
+    target.onEvent(RenameTo.class, TargetDepartures::rename);
+    target.onEvent(
+        Remove.class, (context, event) -> TargetDepartures.delete(context, event.writer()));
     target.onEvent(Drop.class, (context, event) -> dropEvents(context, event.writer()));
     target.follow(TrackedTarget.TABLE, (context, id, old) -> inherit(context, old));
     target.follow(WriteSession.TABLE, (context, id, session) -> resume(context, session));
     target.on(NodeChange.class, TargetLifecycle::nodeChange);
     target.on(Repaired.class, (context, repaired) -> dropLost(context));
     target.on(Signal.Substituted.class, (context, substituted) -> dropLost(context));
+    target.on(
+        Signal.Verified.class,
+        (context, verified) -> TargetDepartures.checked(context, verified.verdict()));
     target.on(Signal.Vanished.class, (context, vanished) -> dropLost(context));
   }
 
@@ -95,7 +97,8 @@ public final class TargetLifecycle implements Projection {
     // The ranks of a job each create their common file, and not all at the same moment.
     boolean joining = open.getCollective() && target.writers > 0;
     boolean writing = open.getAccess() != Access.READ;
-    if (writing && (target.removed || (open.getAccess() == Access.CREATE && !joining))) {
+    if (writing
+        && (target.isGoneFor(event.writer()) || (open.getAccess() == Access.CREATE && !joining))) {
       boolean known = target.exists();
       replace(context, event);
       target.known = known;
@@ -241,16 +244,6 @@ public final class TargetLifecycle implements Projection {
     }
   }
 
-  /** The renamer's own agent opens its sessions anew at the new path, so they do not follow. */
-  private static void depart(ProjectionContext context, WriterEvent<RenameTo> event) {
-    WriteSession own = WriteSession.of(context, event.writer());
-    if (own != null) {
-      drop(context, own);
-    }
-    context.signal(new Signal.Leaving(event));
-    remove(context, event.writer(), true);
-  }
-
   /** Adds what was known of the target at its old path to what has been heard at this one. */
   private static void inherit(ProjectionContext context, TrackedTarget old) {
     TrackedTarget target = change(context);
@@ -280,9 +273,18 @@ public final class TargetLifecycle implements Projection {
   }
 
   private static void arrive(ProjectionContext context, WriterEvent<RenameFrom> event) {
+    TrackedTarget target = TrackedTarget.edit(context);
+    String from = event.body().getTarget();
+    if (event.writer().getPid() == 0
+        && from.equals(target.movedInFrom)
+        && target.bytesWritten == 0) {
+      // A look on another user's behalf has found the file that a watched rename brought here.
+      change(context).generation = event.id();
+      return;
+    }
     WriteSession.all(context).forEach(session -> drop(context, session));
     replace(context, event);
-    TrackedTarget target = TrackedTarget.edit(context);
+    target.movedInFrom = from;
     target.family = event.body().getFamily();
     target.closed = true;
   }
@@ -293,6 +295,8 @@ public final class TargetLifecycle implements Projection {
     target.known = true;
     target.removed = false;
     target.closed = false;
+    target.goneFor = null;
+    target.movedInFrom = null;
     target.generation = event.id();
     target.renewedAt = event.time().toEpochMilli();
     target.seenWhole = event.body() instanceof Open open && open.getAccess() == Access.CREATE;
@@ -302,25 +306,7 @@ public final class TargetLifecycle implements Projection {
     context.signal(new Replaced());
   }
 
-  /**
-   * Drops all sessions: whoever still has the file open works on something that this path does not
-   * name.
-   */
-  private static void remove(ProjectionContext context, Writer by, boolean renamed) {
-    if (TrackedTarget.of(context).changes > 0 || TrackedTarget.of(context).known) {
-      Collection<WriteSession> sessions = WriteSession.all(context);
-      sessions.forEach(session -> drop(context, session));
-      change(context).removed = true;
-      context.signal(
-          new Gone(renamed, sessions.stream().anyMatch(session -> !session.writer.equals(by))));
-      if (!renamed) {
-        // Nothing is left to act on. This comes after the signal, which may raise a last alert.
-        DeletedTargets.resolve(context, by);
-      }
-    }
-  }
-
-  private static TrackedTarget change(ProjectionContext context) {
+  static TrackedTarget change(ProjectionContext context) {
     TrackedTarget target = TrackedTarget.edit(context);
     target.changes++;
     target.changedAt = context.now();

@@ -78,7 +78,7 @@ public final class TargetSizes implements Projection {
 
   private static void noteMount(ProjectionContext context, @Nullable String mount) {
     if (mount != null) {
-      context.alerts().setMount(mount);
+      context.alertNotes().setMount(mount);
     }
   }
 
@@ -90,14 +90,21 @@ public final class TargetSizes implements Projection {
     long bytes = Math.max(verdict.getBytes(), inventory == null ? 0 : inventory.getFileBytes());
     if (bytes > 0) {
       long chunks = verdict.getChunks();
-      context.rows().put(FOUND, new Found(bytes, chunks == 0 ? 0 : verdict.getBytes() / chunks));
+      long perChunk = chunks == 0 ? 0 : verdict.getBytes() / chunks;
+      Found before = context.rows().get(FOUND);
+      if (before != null && verdict.getUndecodable() != null) {
+        // Damage may have cut chunks short.
+        bytes = Math.max(bytes, before.bytes());
+        perChunk = Math.max(perChunk, before.bytesPerChunk());
+      }
+      context.rows().put(FOUND, new Found(bytes, perChunk));
     }
   }
 
   private static void showSize(ProjectionContext context) {
     Long bytes = whole(context);
     if (bytes != null) {
-      context.alerts().showSize(bytes);
+      context.alertNotes().showSize(bytes);
     }
   }
 }

@@ -31,6 +31,15 @@ public final class TrackedTarget {
   /** The last writer of another user than that one's. */
   @Nullable Writer earlierWriter;
 
+  /** The last writer who lost that place by being unable to read it, until anybody writes again. */
+  @Nullable Writer refusedWriter;
+
+  /** The user who has reported that it is renamed or deleted, until a check finds it here. */
+  @Nullable String goneFor;
+
+  /** The key that this generation was renamed from. */
+  @Nullable String movedInFrom;
+
   /** Sessions, not counting those on a lost node. */
   int writers;
 
@@ -73,17 +82,36 @@ public final class TrackedTarget {
       earlierWriter = lastWriter;
     }
     lastWriter = writer;
+    refusedWriter = null;
+  }
+
+  /** Whether what this writer writes here begins a new target. */
+  public boolean isGoneFor(Writer writer) {
+    return removed || writer.getUser().equals(goneFor);
+  }
+
+  /** Makes the refused writer the last one again, if it is this user's, who has now read it. */
+  public static void readBy(ProjectionContext context, String user) {
+    Writer refused = of(context).refusedWriter;
+    if (refused != null && refused.getUser().equals(user)) {
+      edit(context).writtenBy(refused);
+    }
+  }
+
+  public @Nullable Writer refusedWriter() {
+    return refusedWriter;
+  }
+
+  public @Nullable Writer earlierWriter() {
+    return earlierWriter;
   }
 
   /** Gives the target back to the user who wrote it before, if there is one. */
   public static void forgetLastWriter(ProjectionContext context) {
     TrackedTarget target = edit(context);
+    target.refusedWriter = target.lastWriter;
     target.lastWriter = target.earlierWriter;
     target.earlierWriter = null;
-  }
-
-  public boolean hasEarlierWriter() {
-    return earlierWriter != null;
   }
 
   /** The user whose data it is, as far as is known. */

@@ -29,32 +29,32 @@ public final class AttemptNumbers implements Projection {
   public void register(Reactions<ProjectionContext> reactions) {
     reactions
         .of(Key.Kind.TARGET)
-        .on(Attempt.class, (context, attempt) -> context.alerts().setAttempt(attempt));
+        .on(Attempt.class, (context, attempt) -> context.alertNotes().setAttempt(attempt));
     reactions.of(Key.Kind.NODE).on(Attempt.class, AttemptNumbers::reachNode);
   }
 
   /** Notes the number under the job's key, as a run starts. */
   static void number(ProjectionContext context, Writer run, int number) {
     if (number != run.getAttempt()) {
-      context.alerts().setAttempt(new Attempt(run.getRun(), number));
+      context.alertNotes().setAttempt(new Attempt(run.getRun(), number));
     }
   }
 
   /** Tells a target or node the writer's attempt, if that is not what the writer itself says. */
   static void tell(ProjectionContext context, Key other, Writer writer) {
-    int number = context.alerts().attemptOf(writer);
+    int number = context.alertNotes().attemptOf(writer);
     if (number != writer.getAttempt()) {
       context.tell(other, new Attempt(writer.getRun(), number));
     }
   }
 
   private static void reachNode(ProjectionContext context, Attempt attempt) {
-    context.alerts().setAttempt(attempt);
+    context.alertNotes().setAttempt(attempt);
     List<String> runs = context.rows().edit(NUMBERED, Runs::new).ids;
     runs.remove(attempt.getRun());
     runs.add(attempt.getRun());
     if (runs.size() > MAX_ON_A_NODE) {
-      context.alerts().forgetAttempt(runs.remove(0));
+      context.alertNotes().forgetAttempt(runs.remove(0));
     }
   }
 }

@@ -171,7 +171,7 @@ public final class ExpectedFiles implements Projection {
     Expected files = new Expected();
     files.task = TaskAttempts.indexOf(run);
     // Each of a thousand tasks may have a glob of its own, which at first nothing matches.
-    if (run.getTask() == null || context.alerts().attemptOf(run) > 1) {
+    if (run.getTask() == null || context.alertNotes().attemptOf(run) > 1) {
       files.written =
           context.rows().all(TrackedJob.MEMBERS).entrySet().stream()
               .filter(member -> member.getValue().written())

@@ -6,7 +6,7 @@ import dev.chunkwatch.avro.Moved;
 import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.avro.RenameFrom;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.streams.engine.FiringAlerts;
+import dev.chunkwatch.streams.engine.AlertMoves;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
@@ -69,8 +69,9 @@ public final class RenamedTargets implements Projection {
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
-    FiringAlerts.followRenames(target);
+    AlertMoves.followRenames(target);
     target.on(Signal.Leaving.class, RenamedTargets::leave);
+    target.on(Signal.GivenUp.class, RenamedTargets::leaveWithAlerts);
     target.on(Signal.Replacing.class, (context, replacing) -> depart(context, null));
     target.on(Signal.Gone.class, (context, gone) -> depart(context, null));
     target.onEvent(RenameFrom.class, (context, event) -> arrive(context, event.id()));
@@ -80,10 +81,26 @@ public final class RenamedTargets implements Projection {
   }
 
   private static void leave(ProjectionContext context, Signal.Leaving leaving) {
-    Destination to = leaving.destination();
+    List<MovedRow> rows = new ArrayList<>(context.packRows());
+    rows.addAll(context.alertMoves().release(leaving.event().writer().getUser()));
+    send(context, leaving.destination(), rows);
+    depart(context, leaving.destination());
+  }
+
+  private static void leaveWithAlerts(ProjectionContext context, Signal.GivenUp given) {
+    Destination to = given.destination();
+    if (to != null) {
+      List<MovedRow> rows = context.alertMoves().release(given.by().getUser());
+      if (!rows.isEmpty()) {
+        send(context, to, rows);
+      }
+    }
+  }
+
+  private static void send(ProjectionContext context, Destination to, List<MovedRow> all) {
     List<MovedRow> rows = new ArrayList<>();
     long bytes = 0;
-    for (MovedRow row : context.packRows()) {
+    for (MovedRow row : all) {
       int size = row.getValue().remaining() + row.getId().length();
       if (bytes > 0 && bytes + size > MAX_RECORD_BYTES) {
         to.send(context, rows, true, null);
@@ -94,8 +111,6 @@ public final class RenamedTargets implements Projection {
       bytes += size;
     }
     to.send(context, rows, false, null);
-    context.alerts().release();
-    depart(context, to);
   }
 
   private static void depart(ProjectionContext context, @Nullable Destination to) {
@@ -167,11 +182,14 @@ public final class RenamedTargets implements Projection {
         continue;
       }
       if (!present) {
-        context.alerts().resolveMoved(rows);
+        context.alertMoves().resolveMoved(rows);
       } else if (moved.getEvents() != null) {
         context.signal(moved.getEvents());
       } else {
-        context.signal(new Signal.Arrived());
+        // Alerts that come alone say nothing of how the target was finished.
+        if (!rows.stream().allMatch(AlertMoves::isOfAnAlert)) {
+          context.signal(new Signal.Arrived());
+        }
         context.unpackRows(rows);
       }
       ids.forEach(id -> context.rows().remove(WAITING, id));

@@ -13,6 +13,7 @@ import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
+import dev.chunkwatch.streams.projection.revalidation.Readers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +52,10 @@ public final class UnwatchedRenames implements Projection {
 
   private static void follow(ProjectionContext context, Verdict verdict) {
     TrackedTarget target = TrackedTarget.of(context);
-    if (verdict.getMovedTo() == null || identity(context) == null || target.lastWriter() == null) {
+    if (verdict.getMovedTo() == null
+        || identity(context) == null
+        || target.lastWriter() == null
+        || !Readers.nextIsOwners(context)) {
       return;
     }
     Key to = Key.target(context.key().host(), verdict.getMovedTo());

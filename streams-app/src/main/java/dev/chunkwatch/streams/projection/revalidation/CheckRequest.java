@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import dev.chunkwatch.streams.projection.UserChecks;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,4 +19,9 @@ record CheckRequest(
     boolean whole,
     List<String> asks,
     boolean background,
-    @Nullable OnBehalf reader) {}
+    @Nullable OnBehalf reader) {
+  /** The asks whose answer a user waits for. */
+  List<String> awaitedAsks() {
+    return asks.stream().filter(id -> !UserChecks.isUnasked(id)).toList();
+  }
+}

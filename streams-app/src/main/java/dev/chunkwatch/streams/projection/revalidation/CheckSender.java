@@ -42,7 +42,7 @@ final class CheckSender {
       }
     }
     if (checks.stage instanceof CheckStage.Sending sending) {
-      checks.stage = send(context, sending, !checks.asks.isEmpty());
+      checks.stage = send(context, sending, checks.isAwaited());
     }
   }
 
@@ -75,7 +75,7 @@ final class CheckSender {
             asked || writer == null ? null : JobId.text(writer),
             ClosedLengths.closedLength(context),
             request.background(),
-            UnwatchedRenames.identity(context),
+            Readers.isOwners(context, request.reader()) ? UnwatchedRenames.identity(context) : null,
             Provenances.current(context),
             ArrayHistories.current(context)),
         request.reader());

@@ -1,20 +1,24 @@
 package dev.chunkwatch.streams.projection.revalidation;
 
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.EngineSignal;
+import dev.chunkwatch.streams.engine.FiringAlerts;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.UserChecks;
 import dev.chunkwatch.streams.projection.file.DeletedTargets;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -118,7 +122,11 @@ public final class OutsideChanges implements Projection {
     if (baseline != null) {
       setBaseline(context, null, baseline.content());
     }
-    DeletedTargets.resolve(context, "The target was deleted, or moved to where it was not found.");
+    String reader = Readers.ofLastVerdict(context);
+    Predicate<Alert> ofOthers = alert -> reader != null && FiringAlerts.isOfAnother(alert, reader);
+    DeletedTargets.resolve(
+        context, ofOthers.negate(), "The target was deleted, or moved to where it was not found.");
+    UserChecks.askForAlerted(context, ofOthers);
     context.signal(new Signal.Vanished());
   }
 

@@ -6,6 +6,7 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,58 @@ public final class Readers {
   /** Sends a request that no user has asked for, on behalf of the target's user. */
   public static void ask(RuleContext context, Object request) {
     OnBehalf.ask(context, request, routine(context));
+  }
+
+  /** The user on whose behalf the last verdict was made, if any. */
+  public static @Nullable String ofLastVerdict(RuleContext context) {
+    OnBehalf reader = lastReader(context);
+    return reader == null ? null : reader.user();
+  }
+
+  /**
+   * Whether the last verdict is evidence for the target's user, as no other could have forged it.
+   */
+  public static boolean lastWasOwners(RuleContext context) {
+    return isOwners(context, lastReader(context));
+  }
+
+  /** Likewise, for the check that is under way. */
+  public static boolean nextIsOwners(RuleContext context) {
+    TargetChecks checks = TargetChecks.of(context);
+    CheckRequest open = checks == null ? null : checks.stage.request();
+    return open == null ? lastWasOwners(context) : isOwners(context, open.reader());
+  }
+
+  static boolean isOwners(RuleContext context, @Nullable OnBehalf reader) {
+    String owner = TrackedTarget.of(context).owner();
+    return reader == null || owner == null || owner.equals(reader.user());
+  }
+
+  private static @Nullable OnBehalf lastReader(RuleContext context) {
+    TargetChecks checks = TargetChecks.of(context);
+    return checks == null || checks.last == null ? null : checks.last.reader();
+  }
+
+  /**
+   * Returns whether another user's check has found the target changed, so that its writer must be
+   * tried first once more. It may have become something that the writer cannot read.
+   */
+  static boolean retriesWriter(
+      RuleContext context, TargetChecks checks, Verdict verdict, CheckRequest request) {
+    if (isOwners(context, request.reader())) {
+      return false;
+    }
+    checks.retriedWriter =
+        !checks.retriedWriter
+            && checks.writerCouldRead
+            && !Verdicts.isRefusal(verdict)
+            && checks.last != null
+            && !Objects.equals(checks.last.verdict().getStamp(), verdict.getStamp());
+    if (checks.retriedWriter) {
+      checks.triedWriter = null;
+      checks.want(CheckDemand.FULL_RECHECK);
+    }
+    return checks.retriedWriter;
   }
 
   /** For a read that no user has asked for. */
@@ -70,13 +123,15 @@ public final class Readers {
   /** Returns whether the verdict is the target's. If not, this has dealt with it. */
   static boolean admit(
       ProjectionContext context, TargetChecks checks, Verdict verdict, CheckRequest request) {
-    TrackedTarget target = TrackedTarget.of(context);
     OnBehalf reader = request.reader();
-    OnBehalf writer = OnBehalf.of(target.lastWriter());
     boolean refused = Verdicts.isRefusal(verdict);
     if (reader == null) {
       return true;
+    } else if (!refused) {
+      TrackedTarget.readBy(context, reader.user());
     }
+    TrackedTarget target = TrackedTarget.of(context);
+    OnBehalf writer = OnBehalf.of(target.lastWriter());
     boolean anothersStands =
         checks.last != null
             && checks.last.reader() != null
@@ -86,7 +141,7 @@ public final class Readers {
       boolean hasRead = reader.user().equals(checks.triedWriter) && checks.writerCouldRead;
       checks.triedWriter = reader.user();
       checks.writerCouldRead = hasRead || !refused;
-      if (checks.writerCouldRead || !(anothersStands || target.hasEarlierWriter())) {
+      if (checks.writerCouldRead || !(anothersStands || target.earlierWriter() != null)) {
         return true;
       }
       VerdictAcceptance.tellJob(context, verdict);
@@ -117,10 +172,9 @@ public final class Readers {
   /** The answers go out with the verdict that stands, or else with the next one. */
   private static void refuseAsks(
       ProjectionContext context, TargetChecks checks, CheckRequest request) {
-    request.asks().forEach(id -> checks.refusals.add(Verdicts.refusalOf(id)));
-    if (!request.asks().isEmpty()
-        && checks.last != null
-        && checks.last.holdsFor(TrackedTarget.of(context))) {
+    List<String> asks = request.awaitedAsks();
+    asks.forEach(id -> checks.refusals.add(Verdicts.refusalOf(id)));
+    if (!asks.isEmpty() && checks.last != null && checks.last.holdsFor(TrackedTarget.of(context))) {
       checks.last = checks.last.answering(request.id() + ".refused", checks.takeRefusals());
     }
   }

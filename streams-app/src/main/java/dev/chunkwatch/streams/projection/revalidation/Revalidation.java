@@ -14,6 +14,7 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.UserChecks;
 import dev.chunkwatch.streams.projection.file.Rollbacks;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriteSession;
@@ -140,6 +141,10 @@ public final class Revalidation implements Projection {
   }
 
   private static void ask(ProjectionContext context, Revalidate ask) {
+    if (ask.getUser() != null && UserChecks.isUnasked(ask.getId())) {
+      checkFor(context, new OnBehalf(ask.getUser(), ask.getHost()));
+      return;
+    }
     TrackedTarget.assumeExists(context);
     TargetChecks checks = TargetChecks.edit(context);
     checks.want(CheckDemand.FULL_RECHECK);
@@ -149,6 +154,22 @@ public final class Revalidation implements Projection {
     }
     if (TrackedTarget.of(context).writers() == 0) {
       context.stopAwaitingEvents();
+    }
+  }
+
+  /** A target that is gone on another's word is looked for if the user still has an alert on it. */
+  private static void checkFor(ProjectionContext context, OnBehalf user) {
+    if (context.firingAlerts().stream().anyMatch(alert -> user.user().equals(alert.getUser()))) {
+      TrackedTarget.assumeExists(context);
+    }
+    if (TrackedTarget.of(context).exists()) {
+      TargetChecks checks = TargetChecks.edit(context);
+      checks.want(CheckDemand.FULL_RECHECK);
+      if (checks.askers.values().stream().noneMatch(asker -> OnBehalf.sameUser(asker, user))) {
+        String id = UserChecks.idAt(context.offset());
+        checks.asks.add(id);
+        checks.askers.put(id, user);
+      }
     }
   }
 
@@ -208,7 +229,7 @@ public final class Revalidation implements Projection {
     boolean owed = target.exists() && isCheckOwed(context, checks, target);
     if (!owed) {
       checks.demand = CheckDemand.NONE;
-    } else if ((target.writers() == 0 && !context.awaitsEvents()) || !checks.asks.isEmpty()) {
+    } else if ((target.writers() == 0 && !context.awaitsEvents()) || checks.isAwaited()) {
       if (checks.demand.urgent()
           || context.hasPassed(context.setting(AFTER), target.changedAt(), TIMER)) {
         CheckSender.request(context, checks, false);
@@ -232,7 +253,7 @@ public final class Revalidation implements Projection {
     }
     return target.writers() > 0
         && !checks.settling
-        && checks.asks.isEmpty()
+        && !checks.isAwaited()
         && !(checks.stage instanceof CheckStage.Confirming);
   }
 

@@ -3,6 +3,7 @@ package dev.chunkwatch.streams.projection.revalidation;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.projection.UserChecks;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +33,9 @@ final class TargetChecks {
 
   boolean writerCouldRead;
 
+  /** Whether the writer has been tried again for the ask at hand. */
+  boolean retriedWriter;
+
   /** Whether there are {@link WaitingSettles}. It spares other targets the search. */
   boolean settling;
 
@@ -54,6 +58,11 @@ final class TargetChecks {
 
   static TargetChecks edit(ProjectionContext context) {
     return context.rows().edit(TABLE, TargetChecks::new);
+  }
+
+  /** Whether a user waits for an answer, so that the check is made even while others write. */
+  boolean isAwaited() {
+    return !asks.stream().allMatch(UserChecks::isUnasked);
   }
 
   List<String> takeRefusals() {

@@ -5,12 +5,14 @@ import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Finding;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Verdict;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.UserChecks;
 import dev.chunkwatch.streams.projection.file.CopiedTargets;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.revalidation.AcceptedVerdict.Validity;
@@ -45,7 +47,7 @@ final class VerdictAcceptance {
     checks.stage = stage.decided();
     if (holds) {
       accept(context, checks, verdict, request);
-    } else if ((stale && checks.asks.isEmpty()) || ++checks.discardedVerdicts < MAX_TRIES) {
+    } else if ((stale && !checks.isAwaited()) || ++checks.discardedVerdicts < MAX_TRIES) {
       checks.want(CheckDemand.ofRetry(request.whole() && !stale));
     } else {
       accept(context, checks, keptChanging(verdict), request);
@@ -66,29 +68,30 @@ final class VerdictAcceptance {
     Validity validity =
         verdict.getSampled() && !request.whole() ? Validity.PROVISIONAL : Validity.FINAL;
     checks.discardedVerdicts = 0;
+    if (Readers.retriesWriter(context, checks, verdict, request)) {
+      return;
+    }
     checks.asks.removeAll(request.asks());
     request.asks().forEach(checks.askers::remove);
     if (!Readers.admit(context, checks, verdict, request)) {
       return;
     }
     List<String> answers =
-        Stream.concat(request.asks().stream(), checks.takeRefusals().stream()).toList();
+        Stream.concat(request.awaitedAsks().stream(), checks.takeRefusals().stream()).toList();
     checks.last =
         new AcceptedVerdict(verdict, target.changes(), answers, validity, request.reader());
-    if (request.reader() != null) {
-      context
-          .alerts()
-          .showDetailsOnlyTo(
-              Stream.of(request.reader().user(), target.owner())
-                  .filter(Objects::nonNull)
-                  .distinct()
-                  .toList());
-    }
+    context
+        .alertNotes()
+        .showVerdictsOnlyTo(
+            Stream.of(Readers.ofLastVerdict(context), target.owner())
+                .filter(Objects::nonNull)
+                .distinct()
+                .toList());
     StampChecks.noteVerdict(context, verdict);
     if (target.removed()) {
       return;
     }
-    context.alerts().showVerdict(verdict);
+    context.alertNotes().showVerdict(verdict);
     announce(context, new Signal.Verified(verdict), verdict);
     // Another task that finishes a store repairs nothing: the failed one's chunks are just absent.
     boolean whole = target.family() != Family.ZARR || verdict.getAbsent() == null;
@@ -97,13 +100,21 @@ final class VerdictAcceptance {
       announce(context, new Signal.Repaired(), verdict);
     }
     tellJob(context, verdict);
+    Writer owner = target.lastWriter();
+    if (owner != null && !Readers.lastWasOwners(context) && showsDamage(verdict)) {
+      UserChecks.ask(context, owner);
+    }
+  }
+
+  private static boolean showsDamage(Verdict verdict) {
+    return verdict.getUndecodable() != null || verdict.getMismatched() != null;
   }
 
   /** Attaches the verdict to the alerts that the signals raise, too. */
   private static void announce(ProjectionContext context, Signal signal, Verdict verdict) {
     context.signal(signal);
     context.signal(new Signal.Reviewed(verdict));
-    context.alerts().showVerdict(verdict);
+    context.alertNotes().showVerdict(verdict);
   }
 
   private static Verdict keptChanging(Verdict last) {

@@ -284,6 +284,10 @@ public final class WriteDigests implements Projection {
   }
 
   private static void handOver(ProjectionContext context, WriterEvent<RenameTo> event) {
+    if (TrackedTarget.of(context).exists()) {
+      // It holds another user's work, so the rename has not moved its state.
+      return;
+    }
     RowReader.Part<StoredDigestPage> pages = pages(context, null, MAX_BYTES_RENAMED);
     // The new name may be checked at any moment, so it gets all of them at once or none.
     if (areComplete(context) && pages.next() == null) {

@@ -14,8 +14,8 @@ import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Units;
+import dev.chunkwatch.streams.engine.AlertMoves;
 import dev.chunkwatch.streams.engine.EngineOutput;
-import dev.chunkwatch.streams.engine.FiringAlerts;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.Publisher;
 import dev.chunkwatch.streams.engine.PublisherContext;
@@ -137,7 +137,7 @@ public final class StoryBuilder {
     reactions.of(Key.Kind.TARGET).on(NodeChange.class, this::nodeChange);
     reactions
         .of(Key.Kind.TARGET)
-        .on(FiringAlerts.Released.class, (context, it) -> released.add(it.alert()));
+        .on(AlertMoves.Released.class, (context, it) -> released.add(it.alert()));
     onDrop(reactions.of(Key.Kind.TARGET));
     Reactions<PublisherContext>.ForKind job = reactions.of(Key.Kind.JOB);
     job.on(NodeChange.class, this::nodeChange);
