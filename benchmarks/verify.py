@@ -65,6 +65,13 @@ def write_hdf5(path: Path) -> None:
         fill(file.create_dataset("a", SHAPE, "f4", chunks=CHUNK, compression="gzip"))
 
 
+def write_one_file(path: Path) -> None:
+    """Four chunks of 16 KiB, so that nearly all of the time is the start."""
+    with h5py.File(path, "w") as file:
+        values = np.stack([field(step)[:64, :64] for step in range(4)])
+        file.create_dataset("a", data=values, chunks=(1, 64, 64), compression="gzip")
+
+
 def write_zarr(**settings: Any) -> Callable[[Path], None]:
     return lambda path: fill(zarr.create_array(path, shape=SHAPE, dtype="f4", chunks=CHUNK, **settings))
 
@@ -143,6 +150,7 @@ def digests_case(name: str, chunks: int, write: Callable[[Path], None]) -> Calla
 
 CASES: dict[str, Callable[[Path], list[Program]]] = {
     "gzip": lambda folder: against(cached(folder, "gzip.h5", write_hdf5), SHAPE[0], "h5py"),
+    "one-file": lambda folder: against(cached(folder, "one.h5", write_one_file), 4, "h5py"),
     "zstd": zarr_case("zstd.zarr", SHAPE[0], write_zarr(compressors=ZstdCodec())),
     "blosc": zarr_case("blosc.zarr", SHAPE[0], write_zarr(compressors=BloscCodec(cname="lz4", shuffle="shuffle"))),
     "shards": zarr_case("shards.zarr", SHAPE[0] // 64, write_zarr(shards=(64, *CHUNK[1:]))),
@@ -185,6 +193,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)} (default: all)")
     parser.add_argument("--data", type=Path, help="a folder that keeps the data between runs")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--skip", action="append", default=[], choices=READERS, help="leave this reader out")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
@@ -193,7 +202,8 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         print("| Case | Program | Median s | Range s | CPU s | Time against the first |\n" + "| --- " * 6 + "|")
         for case in options.cases or CASES:
-            compare(case, CASES[case](folder), options.rounds)
+            programs = [program for program in CASES[case](folder) if program.name not in options.skip]
+            compare(case, programs, options.rounds)
 
 
 if __name__ == "__main__":

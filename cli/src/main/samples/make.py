@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import netCDF4
 import numpy as np
 
@@ -23,3 +24,5 @@ def write(name: str, file_format: str, **storage: bool) -> None:
 
 write("netcdf3.nc", "NETCDF3_64BIT_OFFSET")
 write("netcdf4.nc", "NETCDF4", zlib=True)
+with h5py.File(Path(__file__).with_name("plain.h5"), "w") as plain:
+    plain.create_dataset("group/a", data=np.arange(512.0).reshape(2, 16, 16), chunks=(1, 16, 16), compression="gzip")

@@ -34,7 +34,16 @@ archive_stack() {
   dump agent agent "dev/chunkwatch\\|$servers"
 }
 
+# Usage: learn ARGUMENT... Adds the classes that verify loads to those known.
+learn() {
+  mv "$work/loaded" "$work/known"
+  CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify "$@" &>/dev/null
+  cat "$work/known" >>"$work/loaded"
+}
+
 archive_verify() {
+  # To archive these, Java would link picocli's main class, which is too old to be archived linked.
+  local parser_lambdas='^@lambda-proxy dev/chunkwatch/cli/Main '
   local sample=$work/sample
   for codec in blosc gzip zstd; do
     mkdir -p "$sample/$codec/c"
@@ -48,15 +57,21 @@ JSON
   cp "$dist"/libexec/samples/* "$sample"
   printf '\211HDF\r\n\032\n%0100d' 0 >"$sample/file"
   rm -f "$dist"/lib/{verify,s3}.jsa
-  CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify --json "$sample" &>/dev/null
-  dump verify verify '^$'
-  # The request is signed but never sent, since the proxy's address is malformed.
-  mv "$work/loaded" "$work/local"
+  : >"$work/loaded"
+  learn --json "$sample"
+  learn --all "$sample"
+  dump verify verify "$parser_lambdas"
+
+  # shellcheck source=cli/src/main/sh/find-java.sh
+  source "$dist/libexec/find-java.sh"
+  find_java java || return
+  coproc bucket { exec "$found_java" -cp "$dist/lib/*" dev.chunkwatch.cli.verify.SampleBucket "$sample" 2>/dev/null; }
+  local port
+  read -rt 60 port <&"${bucket[0]}" || return
   AWS_ACCESS_KEY_ID=none AWS_SECRET_ACCESS_KEY=none AWS_PROFILE=default AWS_EC2_METADATA_DISABLED=true \
-    AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL_S3=http://127.0.0.2 \
-    http_proxy=% no_proxy="" CHUNKWATCH_JAVA_OPTS=$listing "$dist/bin/chunkwatch" verify s3://none/a &>/dev/null
-  cat "$work/local" >>"$work/loaded"
-  dump s3 verify '^$' s3://none/a
+    AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_ENDPOINT_URL_S3=http://127.0.0.1:$port \
+    learn --json s3://bucket/sample
+  dump s3 verify "$parser_lambdas" s3://bucket/sample
 }
 
 [[ $dist/lib/agent.jsa -nt $dist/lib/libraries ]] || archive_stack

@@ -14,7 +14,7 @@ place() {
 
 place "$(dirname "$0")/chunkwatch" "$dist/bin/chunkwatch"
 place "$(dirname "$0")/find-java.sh" "$dist/libexec/find-java.sh"
-for file in "$(dirname "$0")"/../samples/*.nc; do
+for file in "$(dirname "$0")"/../samples/*.{nc,h5}; do
   place "$file" "$dist/libexec/samples/${file##*/}"
 done
 
@@ -38,6 +38,22 @@ done
 for file in "$dist"/lib/{,libraries/,s3/}*.jar; do
   [[ -n ${wanted[$file]:-} ]] || rm "$file"
 done
+
+# Usage: unpack_codec JAR_PREFIX FOLDER_IN_JAR TO. Left in its jar, each verify would unpack it anew.
+unpack_codec() {
+  (cd "$work" && "$found_java" xf "$dist/lib/libraries/$1"*.jar "$2")
+  place "$work/$2"/*.so "$dist/lib/codecs/$3"
+}
+
+# shellcheck source=cli/src/main/sh/find-java.sh
+source "$dist/libexec/find-java.sh"
+find_java jar
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+unpack_codec zstd-jni linux/amd64 x86_64/libzstd-jni.so
+unpack_codec zstd-jni linux/aarch64 aarch64/libzstd-jni.so
+unpack_codec jlibdeflate native/linux-x86_64 x86_64/libjlibdeflate.so
+unpack_codec jlibdeflate native/linux-aarch64 aarch64/libjlibdeflate.so
 
 "$(dirname "$0")/archive-classes.sh" "$dist"
 touch "$dist/built"

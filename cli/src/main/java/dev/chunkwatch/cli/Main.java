@@ -30,7 +30,9 @@ import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.verify.RevalidateCommand;
 import dev.chunkwatch.cli.verify.VerifyCommand;
+import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -47,37 +49,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Main.Version.class,
     usageHelpAutoWidth = true)
 public final class Main {
-  private static final List<Class<?>> COMMANDS =
-      List.of(
-          DemoCommand.class,
-          RunCommand.class,
-          StatusCommand.class,
-          AlertsCommand.class,
-          ReportCommand.class,
-          AcknowledgeCommand.class,
-          SilenceCommand.class,
-          ResolveCommand.class,
-          VerifyCommand.class,
-          RevalidateCommand.class,
-          SalvageCommand.class,
-          ReplayCommand.class,
-          IngestCommand.class,
-          LinkCommand.class,
-          UpCommand.class,
-          DownCommand.class,
-          DoctorCommand.class,
-          TopicsCommand.class,
-          AgentCommand.class,
-          MonitorCommand.class,
-          RevalidatorCommand.class,
-          NotifierCommand.class,
-          TestAlertCommand.class,
-          ConsoleCommand.class,
-          CompletionCommand.class,
-          FollowerCommand.class,
-          ReadForAgentCommand.class,
-          SummaryCommand.class);
-
   @SuppressWarnings("UnusedVariable") // It is needed before the command line is parsed.
   @Option(
       names = "--debug",
@@ -94,6 +65,19 @@ public final class Main {
     FailureReporter.showStackTraces(debug);
     // This takes the main thread's errors too, which picocli passes on.
     Thread.setDefaultUncaughtExceptionHandler((thread, error) -> FailureReporter.halt(error));
+    Optional<VerifyCommand> plain = VerifyCommand.ifPlain(List.of(arguments));
+    Jvm.exit(plain.isPresent() ? run(plain.get()) : parseAndRun(arguments));
+  }
+
+  private static int run(VerifyCommand command) {
+    try {
+      return command.call();
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      return FailureReporter.report(e);
+    }
+  }
+
+  private static int parseAndRun(String[] arguments) {
     CommandLine commands = new CommandLine(new Main());
     commandsFor(arguments).forEach(commands::addSubcommand);
     commands
@@ -101,19 +85,52 @@ public final class Main {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setParameterExceptionHandler((error, all) -> wrongUsage(error))
         .setExecutionExceptionHandler((error, command, parsed) -> FailureReporter.report(error));
-    Jvm.exit(commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments));
+    return commands.execute(arguments.length == 0 ? new String[] {"--help"} : arguments);
+  }
+
+  /** Not a constant, which would load them all even for a plain {@code verify}. */
+  private static List<Class<?>> commands() {
+    return List.of(
+        DemoCommand.class,
+        RunCommand.class,
+        StatusCommand.class,
+        AlertsCommand.class,
+        ReportCommand.class,
+        AcknowledgeCommand.class,
+        SilenceCommand.class,
+        ResolveCommand.class,
+        VerifyCommand.class,
+        RevalidateCommand.class,
+        SalvageCommand.class,
+        ReplayCommand.class,
+        IngestCommand.class,
+        LinkCommand.class,
+        UpCommand.class,
+        DownCommand.class,
+        DoctorCommand.class,
+        TopicsCommand.class,
+        AgentCommand.class,
+        MonitorCommand.class,
+        RevalidatorCommand.class,
+        NotifierCommand.class,
+        TestAlertCommand.class,
+        ConsoleCommand.class,
+        CompletionCommand.class,
+        FollowerCommand.class,
+        ReadForAgentCommand.class,
+        SummaryCommand.class);
   }
 
   /** Only the one that is named, if any is: reading them all takes a good part of a short run. */
   private static List<Class<?>> commandsFor(String[] arguments) {
-    for (Class<?> command : COMMANDS) {
+    for (Class<?> command : commands()) {
       if (arguments.length > 0
           && command != CompletionCommand.class
           && command.getAnnotation(Command.class).name().equals(arguments[0])) {
         return List.of(command);
       }
     }
-    return COMMANDS;
+    return commands();
   }
 
   private static void configureLogs(boolean debug) {

@@ -99,6 +99,17 @@ public record FindingKind(String word) {
     return word.equals(stored);
   }
 
+  /** Written out, as Java takes tens of milliseconds to make a record's own. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof FindingKind that && word.equals(that.word);
+  }
+
+  @Override
+  public int hashCode() {
+    return word.hashCode();
+  }
+
   @Override
   public String toString() {
     return word;

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -108,6 +109,22 @@ public final class VerifyCommand implements Callable<Integer> {
       paramLabel = "N",
       description = "How many chunks to check at once (default: one per core, up to 16).")
   private @Nullable Integer threads;
+
+  /**
+   * The command for {@code verify [--json] PATH...}, and nothing for any other command line. The
+   * parser takes longer to start than a small file takes to check.
+   */
+  public static Optional<VerifyCommand> ifPlain(List<String> arguments) {
+    if (arguments.isEmpty() || !arguments.get(0).equals("verify")) {
+      return Optional.empty();
+    }
+    VerifyCommand command = new VerifyCommand();
+    command.paths = new ArrayList<>(arguments.subList(1, arguments.size()));
+    command.json = command.paths.remove("--json");
+    return command.paths.isEmpty() || command.paths.stream().anyMatch(path -> path.startsWith("-"))
+        ? Optional.empty()
+        : Optional.of(command);
+  }
 
   @Override
   public Integer call() throws IOException, InterruptedException {

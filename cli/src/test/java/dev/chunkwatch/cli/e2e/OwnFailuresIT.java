@@ -68,9 +68,8 @@ class OwnFailuresIT {
     "ulimit -n 20, verify --json good.zarr, ulimit -n",
     "export CHUNKWATCH_JAVA_OPTS=-Xbogus, verify --json good.zarr, Unrecognized option: -Xbogus",
     "export CHUNKWATCH_JAVA_OPTS=-Xmx1k, up, Too small",
-    "export CHUNKWATCH_JAVA_OPTS=-XX:MaxMetaspaceSize=1m, verify good.zarr, memory",
+    "export CHUNKWATCH_JAVA_OPTS=-XX:MaxMetaspaceSize=512k, verify good.zarr, memory",
     "export CHUNKWATCH_JAVA_OPTS=-XX:MaxMetaspaceSize=1m, alerts --json, memory",
-    "export CHUNKWATCH_JAVA_OPTS=-Djava.io.tmpdir=/dev/null, verify good.zarr, folder /dev/null",
     "export CHUNKWATCH_JAVA_OPTS=-Djava.io.tmpdir=/dev/null, salvage good.zarr, folder /dev/null",
   })
   void aFailureOfOursIsOneLine(String condition, String words, String reason) {
@@ -103,12 +102,12 @@ class OwnFailuresIT {
   @Test
   void aFullFolderIsNamed() {
     try (SmallDisk disk = new SmallDisk(folder.resolve("small"), "64k")) {
-      Command verify =
-          after("true", "verify", "--json", "good.zarr")
+      Command salvage =
+          after("true", "salvage", "good.zarr")
               .env("CHUNKWATCH_JAVA_OPTS", "-Djava.io.tmpdir=" + disk.path());
       Command alerts = after("true", "alerts").env("CHUNKWATCH_DATA", disk.path());
 
-      assertFailure(verify.run(), "the temporary folder " + disk.path() + " is full");
+      assertFailure(salvage.run(), "the temporary folder " + disk.path() + " is full");
       assertFailure(alerts.run(), "the data folder " + disk.path() + " is full");
     }
   }

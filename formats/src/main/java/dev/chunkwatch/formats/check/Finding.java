@@ -67,5 +67,16 @@ public record Finding(
   }
 
   /** Indices from {@code start} up to, but not including, {@code stop}. */
-  public record Range(long start, long stop) {}
+  public record Range(long start, long stop) {
+    /** Written out, as Java takes tens of milliseconds to make a record's own. */
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Range that && start == that.start && stop == that.stop;
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * Long.hashCode(start) + Long.hashCode(stop);
+    }
+  }
 }

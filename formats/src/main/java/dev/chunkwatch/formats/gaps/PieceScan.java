@@ -259,10 +259,10 @@ final class PieceScan {
   private int offsetOf(int element) {
     int offset = 0;
     int rest = element;
-    for (int i = rank - 1; i >= 0; i--) {
+    for (int i = rank - 1; i > 0; i--) {
       offset += rest % counts[i] * strides[i];
       rest /= counts[i];
     }
-    return offset;
+    return offset + rest * strides[0];
   }
 }

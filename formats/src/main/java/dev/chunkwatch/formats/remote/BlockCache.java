@@ -39,6 +39,17 @@ final class BlockCache {
       return length() > BLOCK_BYTES / 2 ? BLOCK_BYTES : length();
     }
 
+    /** Written out, as Java takes tens of milliseconds to make a record's own. */
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof Block that && index == that.index && object.equals(that.object);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * object.hashCode() + Long.hashCode(index);
+    }
+
     long weight() {
       return (long) capacity() + OVERHEAD_BYTES;
     }

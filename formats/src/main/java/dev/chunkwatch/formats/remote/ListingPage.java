@@ -5,8 +5,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
+import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +24,8 @@ import javax.xml.stream.XMLStreamReader;
  * @param next the token of the next page; empty after the last
  */
 record ListingPage(List<Listing.Item> items, String next) {
+  private static final String USUAL_TIME = "2000-12-31T23:59:59.999Z";
+
   /** Anything but a whole listing fails, since a key that is left out would pass for absent. */
   static ListingPage parse(InputStream body, String prefix) throws IOException {
     XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
@@ -29,8 +33,17 @@ record ListingPage(List<Listing.Item> items, String next) {
     try {
       return read(
           factory.createXMLStreamReader(new ByteArrayInputStream(body.readAllBytes())), prefix);
-    } catch (XMLStreamException | IllegalArgumentException | DateTimeParseException e) {
+    } catch (XMLStreamException | IllegalArgumentException | DateTimeException e) {
       throw malformed();
+    }
+  }
+
+  /** Loads the XML parser, which is slow to start. */
+  static void prepare() {
+    try {
+      parse(new ByteArrayInputStream("<none/>".getBytes(StandardCharsets.UTF_8)), "");
+    } catch (IOException e) {
+      // It is no listing.
     }
   }
 
@@ -61,9 +74,25 @@ record ListingPage(List<Listing.Item> items, String next) {
               key.substring(prefix.length()),
               entry.containsKey("Key") ? Long.parseLong(entry.getOrDefault("Size", "")) : 0,
               Listing.tag(entry.getOrDefault("ETag", "")),
-              modified == null ? 0 : Instant.parse(modified).toEpochMilli()));
+              modified == null ? 0 : millis(modified)));
     }
     return new ListingPage(items, next);
+  }
+
+  /** The general parser would take longer over a page's times than all the rest does. */
+  private static long millis(String time) {
+    if (time.length() != USUAL_TIME.length() || !time.endsWith("Z")) {
+      return Instant.parse(time).toEpochMilli();
+    }
+    LocalDateTime utc =
+        LocalDateTime.of(
+            Integer.parseInt(time, 0, 4, 10),
+            Integer.parseInt(time, 5, 7, 10),
+            Integer.parseInt(time, 8, 10, 10),
+            Integer.parseInt(time, 11, 13, 10),
+            Integer.parseInt(time, 14, 16, 10),
+            Integer.parseInt(time, 17, 19, 10));
+    return utc.toEpochSecond(ZoneOffset.UTC) * 1000 + Integer.parseInt(time, 20, 23, 10);
   }
 
   /** Reads to the end of the element at hand, and gives the text of each of its children. */

@@ -4,6 +4,7 @@ import dev.chunkwatch.formats.storage.Location;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -62,6 +63,8 @@ public final class Locations {
           "an S3 URL is s3://BUCKET/KEY; keys belong in the AWS_* variables or files");
     }
     if (account == null) {
+      // The parser starts while the first request is signed and sent.
+      downloads().start(new FutureTask<>(ListingPage::prepare, true));
       account = new AwsAccount(environment, anonymous);
     }
     AwsAccount signer = account;

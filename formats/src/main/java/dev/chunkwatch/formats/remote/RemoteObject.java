@@ -8,8 +8,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * One version of an object. Each answer is compared with it, so two versions are never mixed.
@@ -20,6 +22,7 @@ import java.util.Optional;
 record RemoteObject(ObjectStore store, String key, long size, int tag, long modifiedMillis)
     implements SourceOpener {
   private static final Map<String, String> FIRST_BYTE = Map.of("Range", "bytes=0-0");
+  private static final Set<String> UNENCODED = Set.of("", "identity", "aws-chunked");
 
   /** An object, and whether the server calls it a web page. */
   record Found(RemoteObject object, boolean isPage) {}
@@ -107,7 +110,7 @@ record RemoteObject(ObjectStore store, String key, long size, int tag, long modi
   }
 
   private void requireSameVersion(Response response) throws IOException {
-    if (!response.header("Content-Encoding").matches("(?i)|identity|aws-chunked")) {
+    if (!UNENCODED.contains(response.header("Content-Encoding").toLowerCase(Locale.ROOT))) {
       throw new RequestFailure("the server sends it with a Content-Encoding", false);
     }
     long sizeNow = response.objectSize();
@@ -117,6 +120,22 @@ record RemoteObject(ObjectStore store, String key, long size, int tag, long modi
         || (tag != 0 && tagNow != 0 && tagNow != tag)) {
       throw new FileChangedException();
     }
+  }
+
+  /** Written out, as Java takes tens of milliseconds to make a record's own. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof RemoteObject that
+        && store.equals(that.store)
+        && key.equals(that.key)
+        && size == that.size
+        && tag == that.tag
+        && modifiedMillis == that.modifiedMillis;
+  }
+
+  @Override
+  public int hashCode() {
+    return key.hashCode();
   }
 
   static RequestFailure cutShort() {

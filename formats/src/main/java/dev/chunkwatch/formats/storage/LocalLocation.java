@@ -76,6 +76,19 @@ record LocalLocation(LocalStorage storage, Path path) implements Location {
     }
   }
 
+  /** Written out, as Java takes tens of milliseconds to make a record's own. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof LocalLocation that
+        && storage.equals(that.storage)
+        && path.equals(that.path);
+  }
+
+  @Override
+  public int hashCode() {
+    return path.hashCode();
+  }
+
   @Override
   public String toString() {
     return path.toString();

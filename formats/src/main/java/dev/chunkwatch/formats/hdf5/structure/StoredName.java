@@ -21,6 +21,17 @@ public record StoredName(String bytes) implements Comparable<StoredName> {
     return bytes.compareTo(other.bytes);
   }
 
+  /** Written out, as Java takes tens of milliseconds to make a record's own. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof StoredName that && bytes.equals(that.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return bytes.hashCode();
+  }
+
   @Override
   public String toString() {
     return new String(bytes.getBytes(ISO_8859_1), UTF_8);

@@ -2,6 +2,7 @@ package dev.chunkwatch.formats.zarr.metadata;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * One name in a chunk's key. {@code c/1/2} has three levels and {@code c.1.2} one.
@@ -41,6 +42,20 @@ public record KeyLevel(String word, int from, int to) {
       levels.add(new KeyLevel("", i, i + 1));
     }
     return levels;
+  }
+
+  /** Written out, as Java takes tens of milliseconds to make a record's own. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof KeyLevel that
+        && word.equals(that.word)
+        && from == that.from
+        && to == that.to;
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(word, from, to);
   }
 
   public String name(List<Long> position) {
