@@ -1,5 +1,6 @@
 package dev.chunkwatch.kafka;
 
+import java.util.Objects;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
@@ -31,9 +32,15 @@ public final class Retries {
   }
 
   /** Notes a failure, and returns how long to wait before the next attempt. */
-  public synchronized Duration failed(String reason) {
+  public Duration failed(String reason) {
+    return failed(reason, reason);
+  }
+
+  /** The {@code detail} may differ with each attempt, so a change of it alone is not logged. */
+  private synchronized Duration failed(String reason, String detail) {
     if (!reason.equals(lastReason)) {
-      LOG.warn("cannot {}, and will try again: {}", activity, reason);
+      String text = reason.contains(detail) ? reason : reason + " (" + detail + ")";
+      LOG.warn("cannot {}, and will try again: {}", activity, text);
     }
     lastReason = reason;
     return policy.delay(++failures);
@@ -44,10 +51,10 @@ public final class Retries {
     if (failures == 0 || KafkaProbe.beganAnsweringAfter(failedAt)) {
       failedAt = System.nanoTime();
     }
-    return ClassUtil.getRootCause(failure) instanceof RetriableException
-            && KafkaProbe.mayCover(failedAt)
+    Throwable cause = ClassUtil.getRootCause(failure);
+    return cause instanceof RetriableException && KafkaProbe.mayCover(failedAt)
         ? policy.delay(++failures)
-        : failed(KafkaCluster.reason(failure));
+        : failed(KafkaCluster.reason(failure), Objects.toString(cause.getMessage(), ""));
   }
 
   /** Notes a failure and waits for the next attempt. */

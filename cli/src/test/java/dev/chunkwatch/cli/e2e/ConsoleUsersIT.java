@@ -1,5 +1,7 @@
 package dev.chunkwatch.cli.e2e;
 
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.attribute.PosixFilePermissions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -28,10 +30,12 @@ class ConsoleUsersIT {
 
   private final Site site = Site.shared();
   private final ConsoleClient operator = ConsoleClient.of(site.readyLine());
-  private final Path out = site.folder("console-users");
+  @TempDir Path out;
 
   @Test
   void eachUserSeesAndActsOnTheirOwnAlone() throws Exception {
+    // Nothing is checked for a user who could not read it.
+    Files.setPosixFilePermissions(out, PosixFilePermissions.fromString("rwxr-xr-x"));
     runAs("daemon", "apricot", "apricot-daemon");
     operator.await("/api/job?name=apricot", "/data/targets/intact", "2");
     runAs("nobody", "banana", "banana-nobody");

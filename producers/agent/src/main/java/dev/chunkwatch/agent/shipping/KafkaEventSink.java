@@ -93,7 +93,7 @@ public final class KafkaEventSink implements EventSink {
     if (!isAcknowledgedWithin(result, session.timeoutMillis())
         && !isAcknowledgedWithin(result, session.appender().throttleTime().toMillis())) {
       throw new ExecutionException(
-          "no answer in time", new org.apache.kafka.common.errors.TimeoutException());
+          new org.apache.kafka.common.errors.TimeoutException("the records were not acknowledged"));
     }
   }
 
