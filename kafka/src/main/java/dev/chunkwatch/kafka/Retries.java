@@ -1,8 +1,8 @@
 package dev.chunkwatch.kafka;
 
-import java.util.Objects;
 import com.fasterxml.jackson.databind.util.ClassUtil;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.common.errors.RetriableException;

@@ -1,7 +1,5 @@
 package dev.chunkwatch.cli.e2e;
 
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.attribute.PosixFilePermissions;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -12,10 +10,12 @@ import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** What two users see of each other in the console: nothing, even of a path that both wrote. */
 class ConsoleUsersIT {
