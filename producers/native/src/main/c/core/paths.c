@@ -89,6 +89,15 @@ char *path_of_descriptor(int fd)
     return path;
 }
 
+/* The kernel knows this without asking the file system. NULL if the folder is deleted or outside the root. */
+static char *working_folder(void)
+{
+    char *path = path_borrow();
+    if (path && (syscall(SYS_getcwd, path, (long)PATH_MAX) <= 0 || path[0] != '/'))
+        path_return(&path);
+    return path;
+}
+
 char *path_of_file(int folder, const char *name)
 {
     /* Uses O_PATH, because closing such a descriptor does not drop the process's POSIX locks. */
@@ -98,6 +107,12 @@ char *path_of_file(int folder, const char *name)
     char *path = path_of_descriptor(fd);
     sys_close(fd);
     return path;
+}
+
+char *path_of_folder(int folder)
+{
+    char *path = folder == AT_FDCWD ? working_folder() : path_of_descriptor(folder);
+    return path ? path : path_of_file(folder, ".");
 }
 
 size_t path_folder_length(const char *path, size_t length)
@@ -117,7 +132,7 @@ char *path_of_name(int folder, const char *name)
         length = slash ? (size_t)(slash - whole) : 0;
         if (slash)
             *slash = '\0';
-        char *known BORROWED = path_of_file(folder, length > 0 ? whole : slash ? "/" : ".");
+        char *known BORROWED = slash ? path_of_file(folder, length > 0 ? whole : "/") : path_of_folder(folder);
         if (slash)
             *slash = '/';
         if (known)

@@ -18,6 +18,8 @@ void path_return(char **path);
 char *path_copy(const char *path, size_t length);
 char *path_join(const char *folder, const char *name);
 char *path_of_descriptor(int fd);
+/* `folder` is a descriptor or AT_FDCWD. */
+char *path_of_folder(int folder);
 /* Also follows a link in the last component. */
 char *path_of_file(int folder, const char *name);
 /* Does not follow a link in the last component. The entry and the folders just above it need not exist. */

@@ -23,6 +23,12 @@ bool starts_like_a_target(const void *bytes, size_t length)
     return is_hdf5(bytes, length) || is_netcdf3(bytes, length) || zip_starts_store(bytes, length);
 }
 
+bool may_hold_signature(const void *bytes, size_t length)
+{
+    enum { MAX_SEARCHED_BYTES = 64 << 10 };
+    return length > MAX_SEARCHED_BYTES || starts_like_a_target(bytes, length) || memmem(bytes, length, "\211HDF", 4);
+}
+
 /* Checks the superblock's base address. A tar archive also has a file at 512, but that file's base address is 0. */
 static bool is_based_at(const unsigned char *superblock, size_t length, int64_t offset)
 {

@@ -10,6 +10,9 @@ enum { STATUS_WRITING = 1, STATUS_SWMR = 4 };
 /* HDF5 writes its superblock in a write of its own as it opens a file. A program that copies writes more at once. */
 enum { MAX_LONE_SUPERBLOCK_BYTES = 256 };
 
+/* The start of a file, up to the end of a superblock that follows a user block of 4 KiB. */
+enum { SIGNATURE_HEAD_BYTES = 4096 + 256 };
+
 struct signature {
     enum format format;
     int64_t offset;
@@ -17,6 +20,8 @@ struct signature {
 
 /* Whether the bytes start with a target's signature. Cheap, and needs no file offset. */
 bool starts_like_a_target(const void *bytes, size_t length);
+/* False if the bytes hold no signature, whatever their offset. Too many bytes are not searched, and give true. */
+bool may_hold_signature(const void *bytes, size_t length);
 /* Searches bytes that are written at `offset` of a file. */
 struct signature signature_in_bytes(const void *bytes, size_t length, int64_t offset);
 /* Searches the first `length` bytes of a readable descriptor, without moving its position. */

@@ -104,15 +104,15 @@ HOOK(int, dup3, int from, int to, int flags)
     {                                                                                              \
         TAKE_OPTIONAL(long, argument, command);                                                    \
         if (command == F_SETLK || command == F_SETLKW)                                             \
-            probe_mark_possibly_locked(fd);                                                        \
+            probe_expect_lock(fd);                                                                 \
         int result = NEXT(fcntl##suffix)(fd, command, argument);                                   \
-        if (command == F_SETFL && argument & O_APPEND && descriptor_file(fd))                      \
-            descriptor_mark_opaque(fd, OPAQUE);                                                    \
+        if (command == F_SETFL && argument & O_APPEND)                                             \
+            descriptor_set_to_append(fd);                                                          \
         return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? duplicated(fd, result) : result; \
     }                                                                                              \
     HOOK(int, lockf##suffix, int fd, int command, off_t length)                                    \
     {                                                                                              \
-        probe_mark_possibly_locked(fd);                                                            \
+        probe_expect_lock(fd);                                                                     \
         return NEXT(lockf##suffix)(fd, command, length);                                           \
     }
 

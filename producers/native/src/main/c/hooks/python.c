@@ -69,7 +69,14 @@ EXPORT(void, chunkwatch_store_unseen, const char *name)
 EXPORT(void, chunkwatch_rewrites, const char *name, int64_t from, int64_t to, int rewriting)
 {
     KEEP_ERRNO;
-    char *path BORROWED = process_is_ours() ? path_of_name(AT_FDCWD, name) : NULL;
+    if (!process_is_ours())
+        return;
+    /* Reads are known by their real paths, so a name that matches one as it stands needs no resolving. */
+    char *working BORROWED = *name == '/' ? NULL : path_of_folder(AT_FDCWD);
+    char *joined BORROWED = working ? path_join(working, name) : NULL;
+    if (declare_rewrite(joined ? joined : name, from, to, rewriting))
+        return;
+    char *path BORROWED = path_of_name(AT_FDCWD, name);
     if (path)
         declare_rewrite(path, from, to, rewriting);
 }

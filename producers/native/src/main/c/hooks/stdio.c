@@ -9,6 +9,7 @@
 #include "coverage/backstop_notes.h"
 #include "loader/libc_symbols.h"
 #include "posix/open_calls.h"
+#include "posix/plain_files.h"
 #include "posix/unhooked_writes.h"
 #include "posix/write_calls.h"
 #include "posix/write_failures.h"
@@ -59,7 +60,10 @@ STREAM_OPEN_HOOKS(64)
 
 HOOK(FILE *, fdopen, int fd, const char *mode)
 {
-    return follow_stream(NEXT(fdopen)(fd, mode), flags_of(mode) & ~O_TRUNC);
+    FILE *stream = NEXT(fdopen)(fd, mode);
+    if (stream && flags_of(mode) & O_APPEND)
+        descriptor_set_to_append(fd);
+    return follow_stream(stream, flags_of(mode) & ~O_TRUNC);
 }
 
 HOOK(int, fclose, FILE *stream)
@@ -84,6 +88,7 @@ HOOK(int, pclose, FILE *stream)
     close_call_end(close_call_begin(stream_descriptor(stream)), "pclose", false);
     int64_t before = dirtied_bytes_of(RUSAGE_CHILDREN);
     int status = NEXT(pclose)(stream);
+    plain_files_forget();
     note_reaped_since(0, before);
     return status;
 }

@@ -17,6 +17,7 @@ enum descriptor_flag {
     STREAM = 16,
     OPAQUE = 32,
     MADE_EMPTY = 64,
+    OPENED_TO_WRITE = 128, /* by name and without O_APPEND, so READABLE tells its access mode */
 };
 
 struct descriptor {

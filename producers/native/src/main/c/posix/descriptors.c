@@ -6,6 +6,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "mappings.h"
+#include "plain_files.h"
 #include "signature_probe.h"
 #include "unhooked_writes.h"
 #include "write_failures.h"
@@ -13,6 +14,9 @@
 
 /* No descriptor from this number on has been used. */
 static atomic_uint in_use;
+
+/* Once set, the flags that a descriptor was opened with are not trusted, as its duplicates share O_APPEND. */
+static atomic_bool append_was_set;
 
 static void use(int fd)
 {
@@ -52,6 +56,8 @@ struct descriptor *descriptor_opened(int fd, int flags)
     release_file(detach(fd), CLOSE_IMPLICIT);
     use(fd);
     entry->flags = OPENED_BY_NAME | (flags & (O_TRUNC | O_EXCL) ? MADE_EMPTY : 0);
+    if ((flags & O_ACCMODE) != O_RDONLY && !(flags & (O_APPEND | O_PATH)))
+        entry->flags |= OPENED_TO_WRITE | ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0);
     return entry;
 }
 
@@ -136,6 +142,14 @@ static struct file *find_file(int fd, const struct stat *status, bool readable)
     return fd > STDERR_FILENO ? chunk_open(fd, status, replacement) : NULL;
 }
 
+static long open_flags(int fd)
+{
+    uint8_t known = descriptors[fd].flags;
+    if (known & OPENED_TO_WRITE && !append_was_set)
+        return known & READABLE ? O_RDWR : O_WRONLY;
+    return syscall(SYS_fcntl, fd, F_GETFL);
+}
+
 static void classify(int fd)
 {
     struct descriptor *entry = &descriptors[fd];
@@ -143,7 +157,7 @@ static void classify(int fd)
     if (!process_is_ours() || !sys_fstat(fd, &status))
         return;
     use(fd);
-    long flags = S_ISREG(status.st_mode) && status.st_nlink > 0 ? syscall(SYS_fcntl, fd, F_GETFL) : O_RDONLY;
+    long flags = S_ISREG(status.st_mode) && status.st_nlink > 0 ? open_flags(fd) : O_RDONLY;
     /* Appends are ignored: they change no byte that has a digest, and nearly always go to a log. */
     bool is_log = status.st_size > 0 &&
                   (flags & O_APPEND || (fd <= STDERR_FILENO && sys_position(fd) == status.st_size));
@@ -156,6 +170,7 @@ static void classify(int fd)
     /* With O_APPEND offsets are not known, as even pwrite writes at the end. */
     entry->flags |= ((flags & O_ACCMODE) == O_RDWR ? READABLE : 0) | (status.st_size == 0 ? WAS_EMPTY : 0) |
                     (flags & O_APPEND ? OPAQUE : 0);
+    plain_file_classified(fd, &status);
     descriptor_attach(fd, find_file(fd, &status, entry->flags & READABLE));
     pass_on_flags(fd);
 }
@@ -180,6 +195,13 @@ void descriptor_mark_opaque(int fd, enum descriptor_flag why)
     KEEP_ERRNO;
     entry->flags |= why;
     pass_on_flags(fd);
+}
+
+void descriptor_set_to_append(int fd)
+{
+    append_was_set = true;
+    if (descriptor_file(fd))
+        descriptor_mark_opaque(fd, OPAQUE);
 }
 
 void descriptor_duplicated(int from, int to)
@@ -209,8 +231,12 @@ struct close_call close_call_begin(int fd)
         return (struct close_call){0};
     if (entry->kind == DESCRIPTOR_UNSEEN && entry->flags & MADE_EMPTY)
         unhooked_writes_check_on_close(fd);
+    if (entry->kind == DESCRIPTOR_PLAIN)
+        plain_file_closed(fd, !(entry->flags & (STREAM | OPAQUE)));
     /* Gets the path first: NFS and Lustre may report a failed write only at the close, when the descriptor is gone. */
-    char *path = entry->kind >= DESCRIPTOR_PLAIN ? path_of_descriptor(fd) : NULL;
+    char *path = chunk_temporary_path(entry->file);
+    if (!path && entry->kind >= DESCRIPTOR_PLAIN)
+        path = path_of_descriptor(fd);
     return (struct close_call){detach(fd), path};
 }
 

@@ -19,6 +19,8 @@ struct descriptor *descriptor_for_writing(int fd);
 struct file *descriptor_recognise(int fd, struct signature signature);
 /* From here on, its bytes may change without passing a hook. `why` is STREAM or OPAQUE. */
 void descriptor_mark_opaque(int fd, enum descriptor_flag why);
+/* O_APPEND has been set on an open descriptor. */
+void descriptor_set_to_append(int fd);
 void descriptor_duplicated(int from, int to);
 /* Has the descriptor classified again at its next write. */
 void descriptor_reclassify(int fd);

@@ -11,6 +11,7 @@
 #include "signature_probe.h"
 #include "write_failures.h"
 #include "zarr/array_actions.h"
+#include "zarr/temporary_files.h"
 
 /* How far to search a renamed folder for the targets that moved with it. */
 enum { MAX_DEPTH = 4, MAX_ENTRIES = 2000 };
@@ -112,11 +113,48 @@ static bool is_same_file(const struct dir_entry *one, const struct dir_entry *ot
            one->status.st_dev == other->status.st_dev;
 }
 
+static bool in_same_folder(int one_folder, const char *one, int other_folder, const char *other)
+{
+    size_t length = (size_t)(base_name(one) - one);
+    return one_folder == other_folder && base_name(other) == other + length && memcmp(one, other, length) == 0;
+}
+
+/* The path of the entry beside `path` that has the base name of `name`. Borrowed. */
+static char *path_beside(const char *path, const char *name)
+{
+    char *folder BORROWED = path_copy(path, (size_t)(base_name(path) - path));
+    return folder ? path_join(folder, base_name(name)) : NULL;
+}
+
+/*
+ * Begins the move of zarr-python's temporary file to its key, without resolving either name. The file's status is taken
+ * at the path where it was opened, which also shows that it is still there.
+ */
+static bool begin_move_of_temporary(struct move *move, int from_folder, const char *from, int to_folder, const char *to)
+{
+    if (!is_temporary_name(from) || !to || !is_key_name(base_name(to)) ||
+        !in_same_folder(from_folder, from, to_folder, to))
+        return false;
+    char *source = temporary_file_path(base_name(from)), *key = source ? path_beside(source, to) : NULL;
+    if (!key || !store_locate(key).root || !look_up(&move->from, AT_FDCWD, source) || !move->from.exists ||
+        !look_up(&move->to, to_folder, to) || is_same_file(&move->from, &move->to)) {
+        path_return(&source);
+        path_return(&key);
+        return false;
+    }
+    move->from.path = source;
+    move->to.path = key;
+    move->replacement = chunk_replacement(to_folder, to, move->to.exists ? &move->to.status : NULL);
+    return true;
+}
+
 void move_begin(struct move *move, int from_folder, const char *from, int to_folder, const char *to)
 {
     KEEP_ERRNO;
     *move = (struct move){0};
-    if (!process_is_ours() || !look_up(&move->from, from_folder, from) || !look_up(&move->to, to_folder, to) ||
+    if (!process_is_ours() || begin_move_of_temporary(move, from_folder, from, to_folder, to))
+        return;
+    if (!look_up(&move->from, from_folder, from) || !look_up(&move->to, to_folder, to) ||
         !move->from.exists || is_same_file(&move->from, &move->to)) {
         move->from.exists = false;
         return;
@@ -124,6 +162,8 @@ void move_begin(struct move *move, int from_folder, const char *from, int to_fol
     if (is_key_name(base_name(to)) && !is_folder(&move->from)) {
         resolve(&move->to);
         if (move->to.path && store_locate(move->to.path).root) {
+            if (in_same_folder(from_folder, from, to_folder, to))
+                move->from.path = path_beside(move->to.path, from);
             /* A chunk's temporary file is not probed for a signature. */
             if (is_key_name(base_name(from)))
                 examine(&move->from);

@@ -13,6 +13,7 @@
 #include "unhooked_writes.h"
 #include "write_failures.h"
 #include "zarr/chunk_reads.h"
+#include "zarr/temporary_files.h"
 
 static THREAD_LOCAL const char *hdf5_name;
 static THREAD_LOCAL struct file *hdf5_file;
@@ -46,11 +47,12 @@ static bool writes(int flags)
 
 struct open_call open_call_begin(int folder, const char *name, int flags)
 {
-    struct open_call call = {folder, name, flags, monotonic_nanos(), false, {ENTRY_ABSENT, false}, {0}};
+    struct open_call call = {folder, name, flags, monotonic_nanos(), false, false, {ENTRY_ABSENT, false}, {0}};
     if (!writes(flags) || !(flags & O_TRUNC))
         return call;
     KEEP_ERRNO;
-    if (!process_is_ours())
+    call.is_temporary = flags & O_CREAT && !(flags & O_APPEND) && !hdf5_name && is_temporary_name(name);
+    if (call.is_temporary || !process_is_ours())
         return call;
     /* Passes the name to the kernel before reading it, so that a bad pointer gives the job EFAULT and not a crash. */
     struct stat old;
@@ -91,6 +93,9 @@ static void opened_by_hdf5(int fd, const struct stat *status)
 static void opened_for_writing(const struct open_call *call, int fd)
 {
     unhooked_writes_saw_output(false);
+    struct file *temporary = call->is_temporary ? chunk_open_temporary(fd) : NULL;
+    if (temporary)
+        descriptor_attach(fd, temporary);
     if (call->empties_target) {
         char *path BORROWED = path_of_descriptor(fd);
         if (path) {

@@ -51,7 +51,7 @@ static int64_t started_at;
 static int find_mount(int folder, const char *name, size_t length)
 {
     char *relative BORROWED = path_copy(name, length);
-    char *path BORROWED = relative ? path_of_file(folder, length > 0 ? relative : ".") : NULL;
+    char *path BORROWED = !relative ? NULL : length > 0 ? path_of_file(folder, relative) : path_of_folder(folder);
     if (!path && relative)
         path = path_of_name(folder, name);
     char *mount BORROWED = path && !is_excluded(path) ? shared_mount(path) : NULL;
@@ -66,11 +66,21 @@ static int find_mount(int folder, const char *name, size_t length)
     return index < MAX_MOUNTS ? index : LOCAL;
 }
 
+/* The length of the name's folder. The numbered folders below the "c" of a Zarr array count as part of that. */
+static size_t folder_length(const char *name)
+{
+    const char *base = base_name(name), *numbers = base;
+    while (numbers > name && strchr("0123456789/", numbers[-1]))
+        numbers--;
+    bool in_array = numbers - name >= 2 && numbers < base && memcmp(numbers - 2, "/c/", 3) == 0;
+    return (size_t)((in_array ? numbers + 1 : base) - name);
+}
+
 /* Cached for each folder. The entry for a relative name lasts one period, as the working folder can change. */
 static int mount_of(int folder, const char *name)
 {
     static _Atomic uint64_t known[2039];
-    size_t length = (size_t)(base_name(name) - name);
+    size_t length = folder_length(name);
     uint64_t key = hash_bytes(name, length);
     if (*name != '/')
         key = hash_bytes((uint64_t[]){key, (uint64_t)folder, (uint64_t)(monotonic_nanos() / PERIOD_NANOS)}, 24);
@@ -138,7 +148,7 @@ static void report(struct mount *mount, int64_t now)
 static void set_busy_path(struct busy_path *busy, int folder, const char *name)
 {
     struct text text = text_in(busy->path, sizeof busy->path);
-    char *base BORROWED = *name == '/' ? NULL : path_of_file(folder, ".");
+    char *base BORROWED = *name == '/' ? NULL : path_of_folder(folder);
     if (base) {
         text_add(&text, base);
         text_add(&text, "/");

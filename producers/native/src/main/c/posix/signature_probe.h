@@ -10,4 +10,4 @@
 /* `status` is that of the file at `name`. */
 struct signature probe_signature(int folder, const char *name, const struct stat *status);
 /* The job is about to take a POSIX lock through this descriptor. */
-void probe_mark_possibly_locked(int fd);
+void probe_expect_lock(int fd);

@@ -8,6 +8,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/target_reports.h"
+#include "plain_files.h"
 #include "write_failures.h"
 #include "zarr/chunk_writes.h"
 
@@ -19,11 +20,14 @@ static bool is_first_write(const struct descriptor *entry)
 struct write_call write_call_begin(int fd, int64_t offset, const struct iovec *parts, int count)
 {
     struct write_call writing = {descriptor_for_writing(fd), fd, offset, offset != AT_POSITION};
-    if (writing.descriptor && !writing.positional && (writing.descriptor->file || is_first_write(writing.descriptor))) {
+    struct file *file = writing.descriptor ? writing.descriptor->file : NULL;
+    if (file && file->kind == FILE_STAGED && chunk_change_begins(file, fd, !writing.positional)) {
+        writing.offset = 0;
+        writing.positional = true;
+    } else if (file && !writing.positional) {
         KEEP_ERRNO;
         writing.offset = sys_position(fd);
     }
-    struct file *file = writing.descriptor ? writing.descriptor->file : NULL;
     if (module_callbacks->before_write && file && file->kind == FILE_TARGET) {
         KEEP_ERRNO;
         NOTIFY_MODULES(before_write, file, writing.offset, parts, count);
@@ -65,11 +69,31 @@ static void follow_part(const struct write_call *writing, int64_t offset, const 
     }
 }
 
-/* A plain file is inspected only at its first write, and when the bytes start like a signature. */
+/* Only the first write to a plain file is searched throughout. A later one must start like a signature. */
 static bool needs_inspection(const struct descriptor *entry, const struct iovec *first, size_t written)
 {
-    return entry->file || is_first_write(entry) ||
-           starts_like_a_target(first->iov_base, first->iov_len < written ? first->iov_len : written);
+    if (entry->file)
+        return true;
+    if (is_first_write(entry))
+        return first->iov_len < written || may_hold_signature(first->iov_base, written);
+    return starts_like_a_target(first->iov_base, first->iov_len < written ? first->iov_len : written);
+}
+
+/* Returns the offset of the write, or AT_POSITION if that is not known. */
+static int64_t inspect(const struct write_call *writing, const struct iovec *parts, int count, ssize_t written)
+{
+    KEEP_ERRNO;
+    int64_t start = offset_of(writing, written), offset = start;
+    if (start == AT_POSITION)
+        descriptor_mark_opaque(writing->fd, OPAQUE);
+    for (size_t left = (size_t)written; start != AT_POSITION && left > 0 && count > 0; parts++, count--) {
+        struct iovec part = {parts->iov_base, parts->iov_len < left ? parts->iov_len : left};
+        if (part.iov_len > 0)
+            follow_part(writing, offset, &part);
+        offset += (int64_t)part.iov_len;
+        left -= part.iov_len;
+    }
+    return start;
 }
 
 void write_call_end(const struct write_call *writing, const char *call, const struct iovec *parts, int count,
@@ -80,19 +104,13 @@ void write_call_end(const struct write_call *writing, const char *call, const st
         failed_on_descriptor(call, writing->fd, entry ? entry->file : NULL);
     else
         hooked_bytes_written += result;
-    if (!entry || result <= 0 || !needs_inspection(entry, parts, (size_t)result))
+    if (!entry || result <= 0)
         return;
-    KEEP_ERRNO;
-    int64_t offset = offset_of(writing, result);
-    if (offset == AT_POSITION)
-        descriptor_mark_opaque(writing->fd, OPAQUE);
-    for (size_t left = (size_t)result; offset != AT_POSITION && left > 0 && count > 0; parts++, count--) {
-        struct iovec part = {parts->iov_base, parts->iov_len < left ? parts->iov_len : left};
-        if (part.iov_len > 0)
-            follow_part(writing, offset, &part);
-        offset += (int64_t)part.iov_len;
-        left -= part.iov_len;
-    }
+    bool starts_clean = is_first_write(entry);
+    if (needs_inspection(entry, parts, (size_t)result))
+        starts_clean &= inspect(writing, parts, count, result) == 0 && count == 1;
+    if (!entry->file)
+        plain_file_wrote(writing->fd, (size_t)result, starts_clean);
     if (is_first_write(entry))
         entry->flags |= WRITTEN;
 }
@@ -167,6 +185,8 @@ struct resize_call resize_call_begin(int fd, int64_t length)
     KEEP_ERRNO;
     if (file && file->kind == FILE_TARGET)
         NOTIFY_MODULES(before_resize, file, length);
+    else if (file)
+        chunk_change_begins(file, fd, false);
     bool empties = length == 0 && file && file->kind == FILE_TARGET && !target_handle_if_any(file) &&
                    sys_fstat(fd, &status) && status.st_size > 0;
     return (struct resize_call){entry ? fd : -1, empties, status};

@@ -280,16 +280,17 @@ static struct read *read_between(const char *path, int64_t from, int64_t to)
     return NULL;
 }
 
-void declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting)
+bool declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting)
 {
     if (!process_lock())
-        return;
+        return false;
     struct read *read = read_between(path, from, to);
     if (read) {
         read->rewriters = rewriting ? read->rewriters + 1 : 0;
         read->thread = NULL;
     }
     process_unlock();
+    return read != NULL;
 }
 
 /* The fields of a read that a `DecodeFailed` entry needs, copied so that the lock can be released. */

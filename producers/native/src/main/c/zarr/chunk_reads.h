@@ -48,6 +48,6 @@ void declare_thread_stage(enum rewriting_stage stage);
 void declare_hook_reading(int change);
 /* zarr-python has read this key since that time. Marks that read, so it is not taken as the basis of another write. */
 void declare_zarr_read(const char *key, int64_t from);
-/* Declares that the read of `path` between these times is being rewritten, or withdraws that. */
-void declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting);
+/* Declares that the read of `path` between these times is being rewritten, or withdraws that. False if none. */
+bool declare_rewrite(const char *path, int64_t from, int64_t to, bool rewriting);
 void declare_undecodable(const char *path, int64_t from, int64_t to, const char *codec, const char *detail);

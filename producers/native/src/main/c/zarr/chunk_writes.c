@@ -10,7 +10,14 @@
 #include "core/target_reports.h"
 #include "core/targets.h"
 #include "declared_writes.h"
+#include "temporary_files.h"
 #include "unwatched_stores.h"
+
+/* The first write to a temporary file is taken to be at 0. The file's length then shows whether it was. */
+enum first_write { FIRST_WRITE_SETTLED, FIRST_WRITE_AWAITED, FIRST_WRITE_ASSUMED };
+
+/* In place of the inode of a temporary file, which its random name identifies. */
+enum { UNKNOWN_INODE = 0 };
 
 /* What is known of each open file of a store, by file_index. */
 static struct chunk {
@@ -20,6 +27,7 @@ static struct chunk {
     int64_t length; /* the digest covers this much from the start */
     uint32_t digest;
     atomic_bool digesting; /* held by the thread that is using `length` and `digest` */
+    _Atomic enum first_write first_write;
 } chunks[MAX_OPEN_FILES];
 
 static struct chunk *chunk_of(const struct file *file)
@@ -107,6 +115,38 @@ struct file *chunk_open(int fd, const struct stat *status, struct replacement re
     return file;
 }
 
+struct file *chunk_open_temporary(int fd)
+{
+    struct stat status = {.st_ino = UNKNOWN_INODE};
+    struct file *file = chunk_open(fd, &status, (struct replacement){ENTRY_ABSENT, false});
+    if (file) {
+        chunk_of(file)->first_write = FIRST_WRITE_AWAITED;
+        temporary_file_opened(chunk_of(file)->path);
+    }
+    return file;
+}
+
+char *chunk_temporary_path(const struct file *file)
+{
+    const char *path = file && file->kind == FILE_STAGED && file->inode == UNKNOWN_INODE ? chunk_of(file)->path : NULL;
+    return path ? path_copy(path, strlen(path)) : NULL;
+}
+
+bool chunk_change_begins(struct file *file, int fd, bool at_position)
+{
+    struct chunk *chunk = chunk_of(file);
+    enum first_write before = atomic_exchange(&chunk->first_write, FIRST_WRITE_SETTLED);
+    if (before == FIRST_WRITE_AWAITED && at_position) {
+        chunk->first_write = FIRST_WRITE_ASSUMED;
+        return true;
+    }
+    KEEP_ERRNO;
+    struct stat status;
+    if (before == FIRST_WRITE_ASSUMED && (!sys_fstat(fd, &status) || status.st_size != chunk->length))
+        file->opaque = true;
+    return false;
+}
+
 void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length)
 {
     struct chunk *chunk = chunk_of(file);
@@ -169,11 +209,12 @@ static struct staged unstage(const char *path, const struct stat *status)
         return digest_of_open(open, status);
     struct staged found = {0};
     uint64_t identity = staged_identity(path, status->st_ino, status->st_size);
+    uint64_t by_name = staged_identity(path, UNKNOWN_INODE, status->st_size);
     if (!process_lock())
         return found;
     for (size_t age = 1; age <= COUNT(staged) && !found.identity; age++) {
         struct staged *candidate = &staged[(staged_count - age) % COUNT(staged)];
-        if (candidate->identity == identity) {
+        if (candidate->identity == identity || candidate->identity == by_name) {
             found = *candidate;
             candidate->identity = 0;
         }

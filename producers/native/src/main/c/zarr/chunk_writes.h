@@ -17,7 +17,13 @@ struct replacement chunk_replacement(int folder, const char *name, const struct 
 
 /* Adds an open file for a descriptor that is about to be written. NULL if it is not part of a store. */
 struct file *chunk_open(int fd, const struct stat *status, struct replacement replacement);
+/* The same for a new temporary file of zarr-python's, whose status is not needed. */
+struct file *chunk_open_temporary(int fd);
+/* The path of such a file, borrowed. NULL for any other file, and for none. */
+char *chunk_temporary_path(const struct file *file);
 
+/* Call before a write or a resize. Returns true if this write at the descriptor's position may be taken to be at 0. */
+bool chunk_change_begins(struct file *file, int fd, bool at_position);
 void chunk_wrote(struct file *file, int64_t offset, const void *bytes, size_t length);
 void chunk_resized(struct file *file, int64_t length);
 /* The descriptors of the file are closed, or about to be. */

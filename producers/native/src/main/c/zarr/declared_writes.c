@@ -55,6 +55,11 @@ bool declared_write_end(int ticket)
     return seen;
 }
 
+bool declared_writes_in_progress(void)
+{
+    return slots_used > 0;
+}
+
 static bool is_separator(char character)
 {
     return character == '/' || character == '.';

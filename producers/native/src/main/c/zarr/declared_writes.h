@@ -13,3 +13,4 @@ bool declared_write_end(int ticket);
 
 /* A file or zip entry with this name is being written. Marks the matching keys, and returns whether there are any. */
 bool declared_write_match(const char *name, size_t length);
+bool declared_writes_in_progress(void);

@@ -7,42 +7,7 @@
 #include "core/paths.h"
 #include "core/process.h"
 #include "core/target_reports.h"
-
-bool store_has_metadata(const char *path, size_t length)
-{
-    char *folder BORROWED = path_copy(path, length);
-    for (size_t i = 0; folder && i < COUNT(NODE_METADATA); i++) {
-        char *metadata BORROWED = path_join(folder, NODE_METADATA[i]);
-        if (metadata && sys_exists(metadata))
-            return true;
-    }
-    return false;
-}
-
-/*
- * Caches whether a folder has metadata. A key is a hash of the folder, the current second and a count of the
- * changes that could affect the answer, so stale entries are never found again.
- */
-static _Atomic uint64_t metadata_cache[1021];
-static _Atomic uint64_t metadata_additions, metadata_removals;
-
-static uint64_t cache_key(uint64_t folder, bool has_metadata, int64_t second)
-{
-    uint64_t parts[] = {folder, has_metadata, has_metadata ? metadata_removals : metadata_additions, (uint64_t)second};
-    return hash_bytes(parts, sizeof parts);
-}
-
-static bool has_metadata(const char *path, size_t length)
-{
-    uint64_t folder = hash_bytes(path, length);
-    int64_t second = monotonic_nanos() / SECOND;
-    uint64_t yes = cache_key(folder, true, second), no = cache_key(folder, false, second);
-    _Atomic uint64_t *slot = &metadata_cache[folder % COUNT(metadata_cache)];
-    uint64_t answer = *slot;
-    if (answer != yes && answer != no)
-        *slot = answer = store_has_metadata(path, length) ? yes : no;
-    return answer == yes;
-}
+#include "node_cache.h"
 
 /* Folders whose metadata this process has deleted. Deleting goes depth first, so there are few. */
 static _Atomic uint64_t being_deleted[128];
@@ -62,38 +27,38 @@ static void forget_being_deleted(const char *path, size_t length)
         *slot = 0;
 }
 
-static bool has_or_had_metadata(const char *path, size_t length)
+static bool is_or_was_node(const char *path, size_t length)
 {
-    return find_being_deleted(hash_bytes(path, length)) || has_metadata(path, length);
+    return find_being_deleted(hash_bytes(path, length)) || is_node(path, length);
 }
 
-static struct store_location locate(const char *path, bool is_metadata, bool (*is_node)(const char *, size_t))
+static struct store_location location_of_node(const char *path, size_t folder, node_test test)
 {
-    size_t folder = path_folder_length(path, strlen(path));
-    /* Goes up to the array. Only folders that are parts of the chunk's key can lie in between. */
-    while (folder > 0 && !is_metadata && !is_node(path, folder)) {
-        size_t above = path_folder_length(path, folder);
-        folder = is_chunk_part(path + above + 1) ? above : 0;
-    }
     struct store_location location = {folder, folder};
-    while ((folder = path_folder_length(path, folder)) > 0 && is_node(path, folder))
+    while ((folder = path_folder_length(path, folder)) > 0 && test(path, folder))
         location.root = folder;
     return location;
 }
 
 struct store_location store_locate(const char *path)
 {
-    return locate(path, is_metadata_name(base_name(path)), has_metadata);
+    size_t node = is_metadata_name(base_name(path)) ? path_folder_length(path, strlen(path)) : node_of_chunk(path);
+    return location_of_node(path, node, is_node);
 }
 
 struct store_location store_locate_for_removal(const char *path)
 {
-    return locate(path, false, has_or_had_metadata);
+    return location_of_node(path, node_above(path, is_or_was_node), is_or_was_node);
+}
+
+bool store_has_metadata(const char *path, size_t length)
+{
+    return is_node_now(path, length);
 }
 
 bool store_root_exists(const char *path, struct store_location location)
 {
-    return has_metadata(path, location.root);
+    return is_node(path, location.root);
 }
 
 /* The stores that this process has opened. When it is full the oldest is evicted, and opened again if needed. */
@@ -190,7 +155,7 @@ int store_handle(const char *path, struct store_location location, enum access a
 
     /* Another thread may have made the folder above a group since `location` was found. */
     size_t above = path_folder_length(path, location.root);
-    if (above == 0 || !has_metadata(path, above))
+    if (above == 0 || !is_node(path, above))
         return handle;
     merge_stores_below(path, above);
     return 0;
@@ -198,8 +163,8 @@ int store_handle(const char *path, struct store_location location, enum access a
 
 void store_folders_changed(void)
 {
-    metadata_removals++;
-    metadata_additions++;
+    nodes_may_be_gone();
+    nodes_may_be_new();
 }
 
 void store_moved(const char *from, const char *to)
@@ -225,15 +190,15 @@ void store_forget(const char *path, size_t length)
 
 void store_metadata_read(void)
 {
-    metadata_additions++;
+    nodes_may_be_new();
 }
 
 void store_metadata_written(const char *path)
 {
     size_t folder = path_folder_length(path, strlen(path));
-    metadata_additions++;
+    nodes_may_be_new();
     forget_being_deleted(path, folder);
-    if (has_metadata(path, folder))
+    if (is_node(path, folder))
         merge_stores_below(path, folder);
 }
 
@@ -245,7 +210,7 @@ void store_metadata_removed(const char *path)
         _Atomic uint64_t *free = find_being_deleted(0);
         *(free ? free : &being_deleted[evictions++ % COUNT(being_deleted)]) = folder;
     }
-    metadata_removals++;
+    nodes_may_be_gone();
 }
 
 void store_folder_removed(const char *path)

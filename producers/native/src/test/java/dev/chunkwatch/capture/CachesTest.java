@@ -1,0 +1,113 @@
+package dev.chunkwatch.capture;
+
+import static dev.chunkwatch.journal.Entry.Format.NETCDF3;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.testing.Project;
+import dev.chunkwatch.testing.Python;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Capture adds few file-system calls, and what it remembers to spare them hides no change. */
+class CachesTest extends CaptureTestBase {
+  private void run(String name) {
+    testCase("caches.c", name).output();
+  }
+
+  @Test
+  void theCallsAddedToAJobAreBounded() {
+    Project.program("strace");
+    int count = 200;
+    String table =
+        Python.CURRENT
+            .command(Project.file("benchmarks/calls.py"), "--count", count)
+            .with("zarr-nested", "files", "rm", "locked")
+            .env("ZARR_ASYNC__CONCURRENCY", "1")
+            .output();
+
+    Map<String, Integer> addedForEach = new HashMap<>();
+    for (String row : table.lines().skip(2).toList()) {
+      String[] cells = row.split(" *\\| *", -1);
+      addedForEach.put(cells[1], (Integer.parseInt(cells[3]) - Integer.parseInt(cells[2])) / count);
+    }
+    // Three for each chunk, and a slow machine looks for the store's metadata in more seconds.
+    assertThat(addedForEach.remove("zarr-nested")).as(table).isBetween(3, 4);
+    assertThat(addedForEach).as(table).isEqualTo(Map.of("files", 5, "rm", 4, "locked", 0));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "rewritten_later",
+        "rewritten_with_an_old_time",
+        "rewritten_by_a_child",
+        "rewritten_by_itself",
+        "signature_in_pieces",
+        "rewritten_through_a_stream"
+      })
+  void aPlainFileThatBecameATargetIsFollowed(String how) {
+    run(how);
+
+    assertThat(all(Entry.Renamed.class))
+        .containsExactly(new Entry.Renamed(NETCDF3, false, path("t"), path("u")));
+  }
+
+  @Test
+  void appendingThatIsSetAfterTheOpenEndsDigests() {
+    run("append_set_through_a_duplicate");
+
+    assertThat(all(Entry.Wrote.class)).isNotEmpty().noneMatch(Entry.Wrote::digested);
+  }
+
+  @Test
+  void aLockOnAReusedDescriptorSurvivesARename() {
+    assertThat(testCase("caches.c", "locks_on_a_reused_descriptor").run().status()).isZero();
+  }
+
+  @Test
+  void aChunkBelongsToTheStoreWhereItsRenamePutsIt() {
+    run("store_renamed_meanwhile");
+
+    assertThat(all(Entry.Opened.class)).extracting("path").containsExactly(path("moved"));
+    assertThat(all(Entry.ChunkWritten.class)).extracting("key").containsExactly("0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"working_folder_changed_meanwhile", "written_through_a_link"})
+  void aTemporaryFileKeepsItsDigestUnderAnyName(String how) throws IOException {
+    run(how);
+
+    assertThat(keysWithMatchingDigests("s")).containsExactly("0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"first_write_after_a_seek", "first_write_after_a_seek_is_cut"})
+  void aTemporaryFileThatIsNotWrittenInOrderHasNoDigest(String how) {
+    run(how);
+
+    assertThat(all(Entry.ChunkWritten.class)).extracting("digested").containsExactly(false);
+  }
+
+  @Test
+  void anArrayThatAnotherProcessMakesInsideAKnownOneIsFound() throws IOException {
+    run("array_appears_in_a_known_array");
+
+    assertThat(keysWithMatchingDigests("s")).containsExactly("c/0/0");
+    assertThat(keysWithMatchingDigests("s/c/1")).containsExactly("0");
+  }
+
+  @Test
+  void aGroupWithNumberedMembersIsNotTakenForAnArray() {
+    run("numbered_members_of_a_group");
+
+    assertThat(all(Entry.DataNoted.class))
+        .filteredOn("action", Entry.DataAction.FILL_WRITTEN)
+        .extracting("array")
+        .containsExactly("1");
+  }
+}
