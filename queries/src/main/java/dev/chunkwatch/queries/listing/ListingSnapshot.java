@@ -156,6 +156,14 @@ public final class ListingSnapshot {
     return found.stream().findFirst();
   }
 
+  /** Puts a job's name in place of its scheduler's id. */
+  private ListQuery withJobName(ListQuery query) {
+    JobQuery wanted = query.job("job");
+    return wanted.name() == null || !find(wanted).isEmpty()
+        ? query
+        : jobWithSchedulerId(wanted).map(job -> query.withJob("job", job.id())).orElse(query);
+  }
+
   private List<JobId> find(JobQuery wanted) {
     return wanted.among(
         jobs.stream().collect(toMap(JobRow::id, job -> Objects.toString(job.user(), ""))));
@@ -171,7 +179,7 @@ public final class ListingSnapshot {
 
   public Page<Alert> alerts(ListQuery query) {
     var text = query.words();
-    AlertFilter filter = query.alertFilter();
+    AlertFilter filter = withJobName(query).alertFilter();
     return query.page(
         alerts,
         alert ->
@@ -186,7 +194,7 @@ public final class ListingSnapshot {
   }
 
   public LossReport report(ListQuery query) {
-    return LossReport.of(alerts, query.alertFilter(), query.grouping());
+    return LossReport.of(alerts, withJobName(query).alertFilter(), query.grouping());
   }
 
   public Page<JobRow> jobs(ListQuery query) {

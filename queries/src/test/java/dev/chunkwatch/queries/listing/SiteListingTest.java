@@ -177,6 +177,12 @@ class SiteListingTest {
     assertThat(listing.snapshot().jobs(ListQuery.ALL.with("q", "ROW 12345_7")).items())
         .map(JobRow::name)
         .containsExactly("rows");
+
+    listing.putAlert("a", critical("a", "/a", "missing-close").setJob("rows").build());
+    alert("b", "/b", "missing-close", AlertState.FIRING);
+    assertThat(listing.snapshot().alerts(ListQuery.ALL.with("job", "12345_7")).items())
+        .map(Alert::getId)
+        .containsExactly("a");
   }
 
   @Test
