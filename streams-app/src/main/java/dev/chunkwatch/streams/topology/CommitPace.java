@@ -15,6 +15,8 @@ final class CommitPace {
   private long brokerLeadMillis;
   private long lagMillis;
   private long askedAt;
+  private long checkedAt;
+  private long workUntil;
 
   void noteUrgentOutput() {
     hasUrgentOutput = true;
@@ -30,14 +32,30 @@ final class CommitPace {
   }
 
   boolean isDue(long nowMillis) {
+    if (isLeftToWork(nowMillis)) {
+      return false;
+    }
     // Half the lag, since an open transaction also holds up the log. A power of two, so that
-    // partitions
-    // that lag unequally still commit together.
+    // partitions that lag unequally still commit together.
     long intervals = Long.highestOneBit(Math.max(1, lagMillis / 2 / CHECK_INTERVAL.toMillis()));
     long period = intervals * CHECK_INTERVAL.toMillis();
     boolean due = hasUrgentOutput && (intervals == 1 || nowMillis / period != askedAt / period);
     askedAt = nowMillis;
     hasUrgentOutput &= !due;
     return due;
+  }
+
+  /**
+   * Keeps one interval free for work after a check comes late, as after a slow commit. Otherwise a
+   * partition with news would ask for the next at once, and one that lags would get a single record
+   * done between two.
+   */
+  private boolean isLeftToWork(long nowMillis) {
+    long interval = CHECK_INTERVAL.toMillis();
+    if (nowMillis - checkedAt > 2 * interval && checkedAt >= workUntil) {
+      workUntil = nowMillis + interval;
+    }
+    checkedAt = nowMillis;
+    return nowMillis < workUntil && workUntil - nowMillis <= interval;
   }
 }

@@ -17,6 +17,25 @@ class CommitPaceTest {
   }
 
   @Test
+  void aSlowCommitIsFollowedByTimeToWork() {
+    CommitPace pace = new CommitPace();
+    pace.noteUrgentOutput();
+    assertThat(pace.isDue(40)).isTrue();
+    pace.noteUrgentOutput();
+    assertThat(pace.isDue(399)).isFalse();
+    assertThat(pace.isDue(400)).isFalse();
+    assertThat(pace.isDue(440)).isTrue();
+  }
+
+  @Test
+  void aMonitorThatIsAlwaysLateStillCommitsEarly() {
+    CommitPace pace = new CommitPace();
+    pace.noteUrgentOutput();
+    assertThat(pace.isDue(200)).isFalse();
+    assertThat(pace.isDue(400)).isTrue();
+  }
+
+  @Test
   void transactionsGrowWithTheLag() {
     assertThat(commitsWithConstantNews(100)).hasSize(25);
     assertThat(commitsWithConstantNews(700)).containsExactly(320L, 640L, 960L);

@@ -50,7 +50,7 @@ public final class AgentLostDetector implements Detector {
         && context.alerts().isFiring(job)
         && NodeLiveness.targetWriters(context).stream()
             .noneMatch(writer -> JobId.text(writer).equals(job))) {
-      context.alerts().resolve(job, "Its targets were repaired, replaced or deleted.");
+      context.alerts().resolve(job, "The job no longer has a target open on that node.");
     }
   }
 
