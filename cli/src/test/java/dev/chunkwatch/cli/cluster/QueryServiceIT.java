@@ -94,6 +94,7 @@ class QueryServiceIT {
     create(kafka.topics().files());
     create(kafka.topics().jobs());
     create(kafka.topics().alerts());
+    create(kafka.topics().silences());
     create(kafka.topics().lookups());
     create(kafka.topics().lookupAnswers());
   }
