@@ -201,6 +201,21 @@ class UnclosedFilesTest {
   }
 
   @Test
+  void aHeartbeatThatWasHeldUpThroughASilenceResolvesNothing() {
+    writer.does(FILE, createFile(), bytes(0, 100));
+    world.silence("node1");
+    world.pass(30);
+
+    world.beat("node1", true);
+    assertThat(world.states())
+        .containsExactly("agent-lost critical firing", "missing-close critical firing");
+
+    world.beat("node1", true);
+    assertThat(world.states())
+        .containsExactly("agent-lost critical resolved", "missing-close critical resolved");
+  }
+
+  @Test
   void aRequeueMendsWhatALostNodeLeftAndItsLateNewsChangesNothing() {
     writer.tellsJob(new WriterStart(), new RunStart(null, List.of(), null));
     writer.does(FILE, createFile(), bytes(0, 100));

@@ -76,9 +76,11 @@ public final class NodeLiveness implements Projection {
     node.lastSeen = context.timestamp().minusMillis(silence).toString();
     node.busy = beat.getWriters() > 0;
     node.silenceMeansNothing = beat.getSilentMillis() != null && silence == 0;
+    // The first heartbeat after a silence may have been made before it, and held up ever since.
+    boolean mayBeOld = node.silent && node.busy && beat.getSilentMillis() == null;
     node.silent = false;
     // Until its backlog is in, a writer that seems alive may be long dead.
-    if (beat.getCaughtUp() && (node.lost || paused != null)) {
+    if (beat.getCaughtUp() && !mayBeOld && (node.lost || paused != null)) {
       endPause(context, paused == null ? 0 : node.seenAt - paused.pausedAt);
       context.signal(new Signal.NodeCaughtUp());
       if (node.lost) {
