@@ -1,0 +1,57 @@
+"""An embedded stack for a benchmark, and what its processes use. CHUNKWATCH_DIST names another build."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+DIST = Path(os.environ.pop("CHUNKWATCH_DIST", Path(__file__).resolve().parent.parent / "cli/target/dist"))
+CHUNKWATCH = str(DIST / "bin/chunkwatch")
+RUN = [CHUNKWATCH, "run", "--"]
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen[str]
+    ready: str
+
+    def cpu_seconds(self) -> float:
+        fields = self.read("stat").rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def max_resident_megabytes(self) -> float:
+        return int(self.read("status").split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+    def read(self, name: str) -> str:
+        return Path(f"/proc/{self.process.pid}/{name}").read_text()
+
+
+@contextmanager
+def own_folder() -> Iterator[Path]:
+    """Gives a temporary folder, whose `data` and `spool` all commands use from then on."""
+    with tempfile.TemporaryDirectory() as name:
+        os.environ.update(CHUNKWATCH_DATA=f"{name}/data", CHUNKWATCH_SPOOL=f"{name}/spool")
+        yield Path(name)
+
+
+@contextmanager
+def serving(*words: str) -> Iterator[Server]:
+    with subprocess.Popen([CHUNKWATCH, *words], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            ready = process.stdout.readline() if process.stdout else ""
+            if not ready.startswith("ready"):
+                sys.exit(f"{words[0]} did not start")
+            yield Server(process, ready)
+        finally:
+            process.terminate()
+
+
+def bytes_below(folder: Path, pattern: str = "**/*") -> int:
+    """The room that the matching files take on the disk."""
+    return sum(path.stat().st_blocks * 512 for path in folder.glob(pattern) if path.is_file())
