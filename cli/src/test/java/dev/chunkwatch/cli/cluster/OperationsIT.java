@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.cluster;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
 import dev.chunkwatch.testing.Python;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  * root, and plays the part of systemd. The upgrade is to this same build; {@code ReleasedDataIT}
  * opens what older ones stored.
  */
+@StartsEarly
 class OperationsIT {
   private static final String ACCOUNT = "etc/chunkwatch/admin";
 

@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.SchemaRegistry;
 import dev.chunkwatch.schemas.JobId;
@@ -43,6 +44,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Sets a site up as docs/cluster.md says, with TLS, SASL, the least ACLs and a schema registry. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@StartsEarly
 class SecureClusterIT {
   private static final ObjectMapper JSON = new ObjectMapper();
 

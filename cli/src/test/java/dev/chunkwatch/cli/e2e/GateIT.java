@@ -2,6 +2,7 @@ package dev.chunkwatch.cli.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The gate passes only on evidence. */
+@StartsEarly
 class GateIT {
   private final Site site = Site.shared();
 

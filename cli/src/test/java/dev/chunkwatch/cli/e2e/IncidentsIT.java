@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.cli.e2e.Site.Settled;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Project;
@@ -16,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The programs of examples/ that have no test class of their own, each with its healthy twin. */
+@StartsEarly
 class IncidentsIT {
   private final Site site = Site.shared();
 

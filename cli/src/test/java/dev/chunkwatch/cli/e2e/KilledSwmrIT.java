@@ -3,6 +3,7 @@ package dev.chunkwatch.cli.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.cli.e2e.Site.Settled;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.testing.Command;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@StartsEarly
 class KilledSwmrIT {
   private static final Path WRITER = Site.example("swmr_killed.py");
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.chunkwatch.cli.StartsEarly;
 import dev.chunkwatch.cli.e2e.Site.Settled;
 import dev.chunkwatch.testing.Command;
 import dev.chunkwatch.testing.Python;
@@ -13,6 +14,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What happens to a job's output outside {@code run}: edits, damage and repairs. */
+@StartsEarly
 class OutsideEditsIT {
   private static final String[] TARGETS = {"a.h5", "b.h5", "c.nc", "d.nc", "s.zarr"};
 
