@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
@@ -50,6 +51,12 @@ def serving(*words: str) -> Iterator[Server]:
             yield Server(process, ready)
         finally:
             process.terminate()
+
+
+def digested_bytes(targets: list[Path]) -> int:
+    """How much of these intact targets, which must have no checksums of their own, matches the digests of capture."""
+    verdicts = subprocess.run([CHUNKWATCH, "revalidate", "--json", *targets], stdout=subprocess.PIPE, check=True)
+    return sum(json.loads(line)["bytes_vouched"] for line in verdicts.stdout.splitlines())
 
 
 def bytes_below(folder: Path, pattern: str = "**/*") -> int:

@@ -30,6 +30,7 @@ static pid_t owner;
 static uint64_t nonce;
 static int segments;
 static int64_t retry_at;
+static int64_t quiet_until;
 static _Atomic uint64_t dropped;
 static _Atomic uint8_t limit_passed;
 static char path[PATH_MAX];
@@ -269,11 +270,24 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
     return journal_put(journal_put(journal_put(at, &length, 2), &code, 2), &now, 8);
 }
 
-void journal_commit(void)
+/* See Segment.RING_INTERVAL_NANOS. This needs no descriptor and no listener, so it cannot harm the job. */
+__attribute__((noinline)) static void ring(void)
+{
+    int64_t now = monotonic_nanos();
+    if (now < quiet_until)
+        return;
+    KEEP_ERRNO;
+    quiet_until = now + SEGMENT_RING_INTERVAL_NANOS;
+    syscall(SYS_utimensat, AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+void journal_commit(bool urgent)
 {
     publish_drops();
     if (is_mapped())
         atomic_store_explicit(HEADER(uint64_t, SEGMENT_COMMITTED_AT), cursor->end, memory_order_release);
+    if (urgent)
+        ring();
     if (!starting)
         lock_release(&lock);
 }
@@ -309,7 +323,7 @@ void journal_after_fork(bool in_child)
             *cursor = (struct cursor){0};
         owner = getpid();
         nonce = dropped = limit_passed = 0;
-        retry_at = segments = 0;
+        quiet_until = retry_at = segments = 0;
     }
     if (in_child || locked_for_fork)
         lock_release(&lock);

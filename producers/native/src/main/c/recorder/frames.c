@@ -38,8 +38,9 @@ unsigned char *journal_begin(uint16_t code, size_t body_bytes)
     return journal_put(journal_put(journal_put(grow(entry_bytes), &entry_bytes, 2), &code, 2), &now, 8);
 }
 
-void journal_commit(void)
+void journal_commit(bool urgent)
 {
+    (void)urgent;
 }
 
 void frame_close(void)

@@ -30,8 +30,8 @@ public final class CHeader {
 
       /* Makes room for an entry and writes its head. Returns where its body goes, or NULL. */
       unsigned char *journal_begin(uint16_t code, size_t body_bytes);
-      /* Commits the entry that journal_begin made room for. */
-      void journal_commit(void);
+      /* Commits the entry that journal_begin made room for. The agent is rung for an urgent one. */
+      void journal_commit(bool urgent);
 
       /* Not strnlen, whose bound GCC holds against any shorter array. */
       static inline uint16_t journal_bytes(const char *string, uint16_t most)
@@ -137,11 +137,12 @@ public final class CHeader {
     %s    unsigned char *at = journal_begin(%d, %s);
         if (!at)
             return false;
-    %s    journal_commit();
+    %s    journal_commit(%b);
         return true;
     }
     """
-        .formatted(snake(type.name()), parameters, lengths, type.code(), size, puts);
+        .formatted(
+            snake(type.name()), parameters, lengths, type.code(), size, puts, !type.isPlain());
   }
 
   private static String parameter(RecordComponent component) {

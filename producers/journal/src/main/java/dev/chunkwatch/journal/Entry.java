@@ -31,6 +31,17 @@ public sealed interface Entry {
   @Retention(RUNTIME)
   @interface Code {
     int value();
+
+    /**
+     * Whether it is part of plain writing, and so may wait in the journal for the agent's next
+     * regular round. Any other entry {@linkplain Segment#RING_INTERVAL_NANOS rings} for the agent.
+     */
+    boolean plain() default false;
+  }
+
+  /** See {@link Code#plain}. */
+  default boolean isPlain() {
+    return EntryType.of(this).isPlain();
   }
 
   /**
@@ -127,17 +138,17 @@ public sealed interface Entry {
    * @param unflushed whether they count as unflushed data of the job, because no {@link
    *     DataWritten} counted them
    */
-  @Code(7)
+  @Code(value = 7, plain = true)
   record Wrote(
       int handle, long offset, long length, int digest, boolean digested, boolean unflushed)
       implements Entry {}
 
   /** The job handed this many bytes, before compression, to its library. */
-  @Code(8)
+  @Code(value = 8, plain = true)
   record DataWritten(int handle, long bytes) implements Entry {}
 
   /** A flush ended; {@code remaining} of the job's bytes belong to datasets it left out. */
-  @Code(9)
+  @Code(value = 9, plain = true)
   record Flushed(int handle, long remaining) implements Entry {}
 
   /** The file is now in SWMR mode. */
@@ -161,7 +172,7 @@ public sealed interface Entry {
   record VersionSeen(int handle, long version, boolean found) implements Entry {}
 
   /** A file of a store, at {@code key} below its root, was opened to be rewritten in place. */
-  @Code(13)
+  @Code(value = 13, plain = true)
   record ChunkOpened(int handle, String key) implements Entry {}
 
   /**
@@ -173,7 +184,7 @@ public sealed interface Entry {
    * @param produced the version that is there now
    * @param basisDigest of what the writer read; taken only where times are whole seconds
    */
-  @Code(14)
+  @Code(value = 14, plain = true)
   record ChunkWritten(
       int handle,
       String key,
@@ -250,7 +261,7 @@ public sealed interface Entry {
    *
    * @param busiest a {@code COUNT PATH} line for each of the few paths that were asked for most
    */
-  @Code(21)
+  @Code(value = 21, plain = true)
   record OpensCounted(String mount, long count, long nanos, String busiest) implements Entry {}
 
   /**
@@ -369,7 +380,7 @@ public sealed interface Entry {
       implements Entry {}
 
   /** A dataset has a new shape. */
-  @Code(42)
+  @Code(value = 42, plain = true)
   record DatasetResized(int handle, long dataset, String shape) implements Entry {}
 
   /** A contiguous dataset has this space allocated in the file. */
@@ -397,7 +408,7 @@ public sealed interface Entry {
    * @param position its chunk's place in the grid; empty if the write merely fell in a call on the
    *     dataset, and may be metadata
    */
-  @Code(45)
+  @Code(value = 45, plain = true)
   record WriteAttributed(int handle, long dataset, long offset, int mask, String position)
       implements Entry {}
 

@@ -38,6 +38,7 @@ final class EntryType {
 
   private final Class<?> recordClass;
   private final int code;
+  private final boolean plain;
   private final List<RecordComponent> components;
   private final Constructor<?> constructor;
   private final Class<?>[] types;
@@ -45,6 +46,7 @@ final class EntryType {
   private EntryType(Class<?> recordClass) {
     this.recordClass = recordClass;
     code = recordClass.getAnnotation(Entry.Code.class).value();
+    plain = recordClass.getAnnotation(Entry.Code.class).plain();
     components = List.of(recordClass.getRecordComponents());
     constructor = recordClass.getDeclaredConstructors()[0];
     types = constructor.getParameterTypes();
@@ -52,6 +54,14 @@ final class EntryType {
 
   static @Nullable EntryType withCode(int code) {
     return BY_CODE.get(code);
+  }
+
+  static EntryType of(Entry entry) {
+    return requireNonNull(BY_CLASS.get(entry.getClass()));
+  }
+
+  boolean isPlain() {
+    return plain;
   }
 
   String name() {
@@ -68,7 +78,7 @@ final class EntryType {
 
   /** Writes a whole entry, head included, to a little-endian buffer. */
   static void encode(Entry entry, long time, ByteBuffer out) {
-    EntryType type = requireNonNull(BY_CLASS.get(entry.getClass()));
+    EntryType type = of(entry);
     int start = out.position();
     out.putShort((short) 0).putShort((short) type.code).putLong(time);
     try {

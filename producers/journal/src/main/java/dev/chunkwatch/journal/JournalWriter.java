@@ -4,6 +4,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.joining;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
@@ -34,9 +35,11 @@ public final class JournalWriter {
   private ByteBuffer segment;
   private int number;
   private long dropped;
-  private Executor allocator = Runnable::run;
+  private Executor background = Runnable::run;
   private @Nullable CompletableFuture<ByteBuffer> nextSegment;
   private long retryAt = System.nanoTime();
+  private long quietUntil = retryAt;
+  private CompletableFuture<?> ringing = CompletableFuture.completedFuture(null);
 
   /** Makes a journal that begins with {@code started}. */
   public JournalWriter(Spool spool, String run, Entry.Started started) throws IOException {
@@ -84,11 +87,12 @@ public final class JournalWriter {
   }
 
   /**
-   * Allocates further segments on {@code executor}. A writer waits only briefly for one, and then
-   * drops entries until it is there, so a spool that hangs does not hang the job.
+   * Allocates further segments, and rings for the agent, on {@code executor}. A writer waits only
+   * briefly for a segment, and then drops entries until it is there, so a spool that hangs does not
+   * hang the job.
    */
   public synchronized void allocateOn(Executor executor) {
-    allocator = executor;
+    background = executor;
   }
 
   @SuppressWarnings("EnumOrdinal") // Ordinals are the format.
@@ -105,12 +109,27 @@ public final class JournalWriter {
     }
     segment.put(encoded);
     WORD.setRelease(segment, Segment.COMMITTED_AT, (long) segment.position());
+    if (!entry.isPlain()) {
+      ring();
+    }
   }
 
   /** Counts, for the agent to report, entries that never reached the journal. */
   public synchronized void countDropped(long count) {
     dropped += count;
     WORD.setRelease(segment, Segment.DROPPED_AT, dropped);
+  }
+
+  /** See {@link Segment#RING_INTERVAL_NANOS}. A spool that hangs holds up only one thread. */
+  private void ring() {
+    long now = System.nanoTime();
+    if (now - quietUntil >= 0 && ringing.isDone()) {
+      quietUntil = now + Segment.RING_INTERVAL_NANOS;
+      File file = spool.segment(name, number).toFile();
+      ringing =
+          CompletableFuture.supplyAsync(
+              () -> file.setLastModified(System.currentTimeMillis()), background);
+    }
   }
 
   private boolean roll() {
@@ -120,7 +139,7 @@ public final class JournalWriter {
         return false;
       }
       int wanted = number + 1;
-      next = CompletableFuture.supplyAsync(() -> allocateNext(wanted), allocator);
+      next = CompletableFuture.supplyAsync(() -> allocateNext(wanted), background);
       nextSegment = next;
       // Unlike get, join leaves an interrupt to the job.
       next.handle((made, failure) -> true)

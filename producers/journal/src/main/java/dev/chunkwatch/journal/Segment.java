@@ -23,7 +23,7 @@ package dev.chunkwatch.journal;
  *
  * A first segment with no header tells the agent that its writer found no space at all.
  */
-final class Segment {
+public final class Segment {
   /** "CWJOURNL", little-endian. */
   static final long MAGIC = 0x4c4e52554f4a5743L;
 
@@ -47,6 +47,13 @@ final class Segment {
 
   /** A writer drops entries rather than keep more segments than this waiting for the agent. */
   static final int MAX_WAITING = 32;
+
+  /**
+   * After an entry that is not {@linkplain Entry.Code#plain plain}, a writer rings for the agent by
+   * setting its segment's times, which inotify reports. It then stays quiet for this long, after
+   * which the agent looks again. A ring that is lost only delays the entry.
+   */
+  public static final long RING_INTERVAL_NANOS = 5_000_000;
 
   private Segment() {}
 
