@@ -77,7 +77,7 @@ final class ScriptedWorld {
   Outcome chunkOutcome = Outcome.INTACT;
   Suspension suspension = Suspension.UNKNOWN;
 
-  private final Engine engine = new Engine(Rules.ALL, store);
+  private Engine engine = new Engine(Rules.ALL, store);
   private final Deque<EngineOutput.Fact> log = new ArrayDeque<>();
   private final Map<String, String> settings = new HashMap<>();
   private final Set<String> silent = new HashSet<>();
@@ -159,6 +159,10 @@ final class ScriptedWorld {
       Object copy =
           AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(new Envelope(next.body()))).getBody();
       engine.apply(next.key(), copy, now, offset++).forEach(this::take);
+    }
+    engine.flush();
+    if (offset % 16 == 0) {
+      engine = new Engine(Rules.ALL, store);
     }
   }
 

@@ -21,7 +21,7 @@ final class BatchSequencer implements Projection {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** By writer: the position of the last event that rules have seen. */
-  private static final Table<Long> SEEN = new Table<>("seen", Long.class);
+  private static final Table<Long> SEEN = Table.ofBusyRows("seen", Long.class);
 
   /** By writer, predecessor and arrival. */
   private static final Table<Waiting> WAITING = new Table<>("waiting", Waiting.class);

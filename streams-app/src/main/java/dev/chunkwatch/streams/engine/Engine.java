@@ -26,6 +26,7 @@ public final class Engine {
   private static final String CLOCK_KEY = "\1clock";
 
   private final PartitionStore store;
+  private final StateCache cache;
   private final TimerIndex timers;
   private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
   private final List<Setting<?>> declaredSettings = new ArrayList<>();
@@ -34,6 +35,7 @@ public final class Engine {
 
   public Engine(List<Rule> rules, PartitionStore store) {
     this.store = store;
+    cache = new StateCache(store);
     timers = new TimerIndex(store);
     register(new BatchSequencer());
     for (Rule rule : rules) {
@@ -73,6 +75,11 @@ public final class Engine {
     return transaction.commit(timers);
   }
 
+  /** Writes out the cached changes. Only then can another engine go on from the store. */
+  public void flush() {
+    cache.flush();
+  }
+
   private void register(Rule rule) {
     if (rule instanceof Projection projection) {
       projection.register(
@@ -97,7 +104,7 @@ public final class Engine {
   private KeyTransaction open(Key key, Instant appended, long offset) {
     // Reading the clock for the first time also loads the settings.
     LogClock log = clock();
-    return new KeyTransaction(key, appended, offset, log, settings, handlersOf(key.kind()), store);
+    return new KeyTransaction(key, appended, offset, log, settings, handlersOf(key.kind()), cache);
   }
 
   private List<EngineOutput> tick(Tick tick, Instant appended, long offset) {

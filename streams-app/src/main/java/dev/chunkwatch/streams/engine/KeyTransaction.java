@@ -8,7 +8,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Handles one record or timer of one key. Nothing is stored or published until it commits. */
+/** Handles one record or timer of one key. Nothing is changed or published until it commits. */
 final class KeyTransaction {
   final Key key;
   final Instant timestamp;
@@ -21,6 +21,7 @@ final class KeyTransaction {
   final AlertNotes alertNotes = new AlertNotes(this);
 
   private final KeyHandlers handlers;
+  private final StateCache cache;
   private final List<EngineOutput> outputs = new ArrayList<>();
   private boolean timerFired;
   private boolean checkRequested;
@@ -33,13 +34,14 @@ final class KeyTransaction {
       LogClock log,
       Settings settings,
       KeyHandlers handlers,
-      PartitionStore store) {
+      StateCache cache) {
     this.key = key;
     this.timestamp = timestamp;
     this.offset = offset;
     this.settings = settings;
     this.handlers = handlers;
-    rows = new Rows(store, key);
+    this.cache = cache;
+    rows = cache.open(key);
     clock = new KeyClock(key, rows, log, timestamp);
   }
 
@@ -96,7 +98,7 @@ final class KeyTransaction {
     forgotten = true;
   }
 
-  /** Stores the changes, and returns what is to be published. */
+  /** Adopts the changes, and returns what is to be published. */
   List<EngineOutput> commit(TimerIndex timers) {
     if (forgotten) {
       clock.cancelAllTimers();
@@ -106,7 +108,7 @@ final class KeyTransaction {
     alertChanges.publish();
     outputs.forEach(RecordSize::check);
     if (forgotten) {
-      rows.erase();
+      cache.erase(rows);
     } else {
       rows.commit();
     }

@@ -10,6 +10,20 @@ import org.jspecify.annotations.Nullable;
 /** State that lasts no longer than this object. */
 public final class MemoryStore implements PartitionStore {
   private final NavigableMap<String, byte[]> entries = new TreeMap<>();
+  private final long cacheBytes;
+
+  public MemoryStore() {
+    this(2 << 20);
+  }
+
+  public MemoryStore(long cacheBytes) {
+    this.cacheBytes = cacheBytes;
+  }
+
+  @Override
+  public long cacheBytes() {
+    return cacheBytes;
+  }
 
   @Override
   public byte @Nullable [] get(String key) {

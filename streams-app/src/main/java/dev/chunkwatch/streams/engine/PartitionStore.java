@@ -16,4 +16,7 @@ public interface PartitionStore {
    * returns true.
    */
   void scan(String from, String to, BiPredicate<String, byte[]> visitor);
+
+  /** How much memory the engine may use now to keep this state decoded. */
+  long cacheBytes();
 }

@@ -5,4 +5,13 @@ public final class PrivateTable<T> extends Table<T> {
   public PrivateTable(String name, Class<T> type) {
     super(name, type);
   }
+
+  private PrivateTable(String name, Class<T> type, Placement placement) {
+    super(name, type, placement);
+  }
+
+  /** See {@link Table#ofBusyRows}. */
+  public static <T> PrivateTable<T> ofBusyRows(String name, Class<T> type) {
+    return new PrivateTable<>(name, type, Placement.BUSY);
+  }
 }

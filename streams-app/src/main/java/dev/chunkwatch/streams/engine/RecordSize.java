@@ -7,6 +7,7 @@ import dev.chunkwatch.avro.Health;
 import dev.chunkwatch.avro.JobRecord;
 import dev.chunkwatch.schemas.AlertJson;
 import dev.chunkwatch.schemas.AvroCodec;
+import dev.chunkwatch.schemas.Key;
 
 /**
  * Refuses a row or an output that is too large for Kafka, before anything is stored. Kafka's own
@@ -19,7 +20,16 @@ public final class RecordSize {
   private RecordSize() {}
 
   static void check(String what, Object key, byte[] value) {
-    long bytes = (long) key.toString().getBytes(UTF_8).length + value.length;
+    check(what, key, value.length);
+  }
+
+  /** Refuses a key that leaves no room for a value of this size. */
+  static void checkKey(Key key, int valueBytes) {
+    check("a key's state", key, valueBytes);
+  }
+
+  private static void check(String what, Object key, int valueBytes) {
+    long bytes = (long) key.toString().getBytes(UTF_8).length + valueBytes;
     if (bytes > MAX_BYTES) {
       throw new IllegalStateException(
           "it would make %s of %d bytes, and at most %d fit".formatted(what, bytes, MAX_BYTES));

@@ -1,11 +1,10 @@
 package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.schemas.Key;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.IdentityHashMap;
-import java.util.Map;
-import java.util.Set;
+import dev.chunkwatch.streams.engine.CachedTable.Row;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -13,40 +12,51 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state under one key while one record is handled. Changes reach the store only on {@link
- * #commit}, so a record that fails half-way leaves no trace.
+ * The state under one key, which stays decoded from one record to the next. A record works on
+ * copies of the rows, and {@link #commit} adopts them, so one that fails half-way leaves no trace.
+ * Rows are encoded only on {@link #flush}.
  */
 public final class Rows implements RowReader {
+  /** A flush drops a table that is larger, such as pages of digests that nobody reads for long. */
+  private static final int MAX_KEPT_TABLE_BYTES = 16 << 10;
+
+  /** About what a key, and each of its tables, takes on the heap without any row. */
+  private static final int KEY_BYTES = 1500;
+
+  private static final int TABLE_BYTES = 120;
+
+  private final Key key;
   private final KeyRowLayout layout;
-  private final IdentityHashMap<Table<?>, Map<String, Row>> tables = new IdentityHashMap<>();
+  private final List<CachedTable> tables = new ArrayList<>();
+  private final List<Row> drafts = new ArrayList<>();
 
-  private static final class Row {
-    @Nullable Object value;
-    boolean changed;
+  /** The same tables, by {@link Table#number}. */
+  private @Nullable CachedTable[] byNumber = new CachedTable[0];
 
-    /** Whether the store is known not to have it. */
-    boolean absent;
-  }
+  /** Whether a table that is not here has no rows. */
+  private boolean othersEmpty;
+
+  private long bytes;
 
   Rows(PartitionStore store, Key key) {
+    this.key = key;
     layout = new KeyRowLayout(store, key);
+    RecordSize.checkKey(key, KeyRowLayout.MAX_HEAD_BYTES);
+    othersEmpty = layout.isNew();
   }
 
   @Override
   public <T> @Nullable T get(Table<T> table, String id) {
-    Map<String, Row> rows = rowsOf(table);
-    Row row = rows.get(id);
-    if (row == null) {
-      row = decode(table, layout.get(table, id));
-      rows.put(id, row);
-    }
-    return table.type().cast(row.value);
+    return table.type().cast(valueOf(cached(table).row(id)));
   }
 
   /** A row to change in place, made if it is not there. */
   public <T> T edit(Table<T> table, String id, Supplier<T> fresh) {
-    T value = get(table, id);
-    return put(table, id, value == null ? fresh.get() : value);
+    Row row = cached(table).row(id);
+    T found = table.type().cast(valueOf(row));
+    T value = found == null ? fresh.get() : found;
+    change(row, value);
+    return value;
   }
 
   public <T> T edit(Table<T> table, Supplier<T> fresh) {
@@ -54,17 +64,18 @@ public final class Rows implements RowReader {
   }
 
   public <T> T put(Table<T> table, String id, T value) {
-    set(table, id, value);
+    change(cached(table).row(id), value);
     return value;
   }
 
   public <T> void put(Table<T> table, T value) {
-    set(table, ONLY, value);
+    put(table, ONLY, value);
   }
 
   public void remove(Table<?> table, String id) {
-    if (get(table, id) != null) {
-      set(table, id, null);
+    Row row = cached(table).row(id);
+    if ((row.drafted ? row.draft : row.value()) != null) {
+      change(row, null);
     }
   }
 
@@ -74,34 +85,16 @@ public final class Rows implements RowReader {
 
   @Override
   public <T> Part<T> part(Table<T> table, String idPrefix, String from, long maxBytes) {
-    Map<String, Row> rows = rowsOf(table);
-    var read =
-        new Object() {
-          long bytes;
-          @Nullable String next;
-        };
-    layout.scan(
-        table,
-        idPrefix,
-        from,
-        (id, stored) -> {
-          if (read.bytes >= maxBytes) {
-            read.next = id;
-            return false;
-          }
-          read.bytes += stored.length;
-          rows.computeIfAbsent(id, unused -> decode(table, stored));
-          return true;
-        });
+    CachedTable cached = cached(table);
+    String next = cached.read(idPrefix, from, maxBytes);
     SortedMap<String, T> found = new TreeMap<>();
-    rows.forEach(
-        (id, row) -> {
-          if (row.value != null && id.startsWith(idPrefix)) {
-            found.put(id, table.type().cast(row.value));
-          }
-        });
-    return new Part<>(
-        read.next == null ? found.tailMap(from) : found.subMap(from, read.next), read.next);
+    for (Row row : cached.between(idPrefix, from, next).values()) {
+      Object value = valueOf(row);
+      if (value != null) {
+        found.put(row.id, table.type().cast(value));
+      }
+    }
+    return new Part<>(found, next);
   }
 
   public void clear(Table<?> table) {
@@ -110,55 +103,128 @@ public final class Rows implements RowReader {
 
   /** Removes rows by their ids, without reading them. */
   public void removeIf(Table<?> table, Predicate<String> unwanted) {
-    Set<String> ids = new HashSet<>(rowsOf(table).keySet());
-    layout.scan(
-        table,
-        "",
-        "",
-        (id, stored) -> {
-          ids.add(id);
-          return true;
+    CachedTable cached = cached(table);
+    cached.forEachId(
+        id -> {
+          if (unwanted.test(id)) {
+            change(cached.row(id), null);
+          }
         });
-    ids.stream().filter(unwanted).forEach(id -> set(table, id, null));
   }
 
+  Key key() {
+    return key;
+  }
+
+  /** Adopts all changes, or none if a row would be too large to store. */
   void commit() {
-    tables.forEach(
-        (table, rows) ->
-            rows.forEach(
-                (id, row) -> {
-                  if (row.changed && (row.value != null || !row.absent)) {
-                    byte[] bytes = row.value == null ? null : StateFormat.encode(row.value);
-                    layout.set(table, id, bytes);
-                  }
-                }));
-    layout.flush();
+    for (Row row : drafts) {
+      if (row.changed) {
+        measure(row);
+      }
+    }
+    for (Row row : drafts) {
+      if (row.changed) {
+        row.commit();
+      }
+    }
+    discardDrafts();
   }
 
-  /** Deletes all that is stored under the key, in place of a commit. */
+  /** Forgets all changes since the last commit. */
+  void discardDrafts() {
+    for (Row row : drafts) {
+      row.draft = null;
+      row.drafted = false;
+      row.changed = false;
+    }
+    drafts.clear();
+  }
+
+  /** Stores what has been committed. Only between two records. */
+  void flush() {
+    tables.forEach(CachedTable::flush);
+    layout.flush();
+    for (int i = tables.size() - 1; i >= 0; i--) {
+      if (tables.get(i).bytes() > MAX_KEPT_TABLE_BYTES) {
+        byNumber[tables.remove(i).table.number()] = null;
+        othersEmpty = false;
+      }
+    }
+  }
+
+  /** Deletes all that is stored under the key. This object is of no use afterwards. */
   void erase() {
     layout.erase();
   }
 
-  private static Row decode(Table<?> table, byte @Nullable [] stored) {
-    Row row = new Row();
-    row.absent = stored == null;
-    row.value = stored == null ? null : StateFormat.decode(stored, table.type());
-    return row;
+  /** About what it took on the heap at the last {@link #weigh}. */
+  long bytes() {
+    return bytes;
   }
 
-  private void set(Table<?> table, String id, @Nullable Object value) {
-    Row row = rowsOf(table).computeIfAbsent(id, unused -> new Row());
-    row.value = value;
+  /** Returns by how much {@link #bytes} has grown. */
+  long weigh() {
+    long before = bytes;
+    bytes = KEY_BYTES + 3L * layout.prefixLength();
+    for (CachedTable table : tables) {
+      bytes += TABLE_BYTES + table.bytes();
+    }
+    return bytes - before;
+  }
+
+  /** Encodes only a row that may be too large. */
+  private void measure(Row row) {
+    Table<?> table = row.owner().table;
+    row.draftBytes = table.shape().maxBytesOrNull(row.draft);
+    long nameBytes = 3L * (layout.prefixLength() + table.name().length() + 1 + row.id.length());
+    if (row.draft != null && nameBytes + row.draftBytes > RecordSize.MAX_BYTES) {
+      RecordSize.check(
+          "a row of state", layout.entryOf(table, row.id), StateFormat.encode(row.draft));
+    }
+  }
+
+  private @Nullable Object valueOf(Row row) {
+    if (row.drafted) {
+      return row.draft;
+    }
+    Object value = row.value();
+    if (value == null) {
+      return null;
+    }
+    Object copy = row.owner().table.shape().copy(value);
+    if (copy != value) {
+      draft(row, copy);
+    }
+    return copy;
+  }
+
+  private void change(Row row, @Nullable Object value) {
+    draft(row, value);
     row.changed = true;
   }
 
-  private Map<String, Row> rowsOf(Table<?> table) {
-    Map<String, Row> rows = tables.get(table);
-    if (rows == null) {
-      rows = new HashMap<>();
-      tables.put(table, rows);
+  private void draft(Row row, @Nullable Object value) {
+    if (!row.drafted) {
+      row.drafted = true;
+      drafts.add(row);
     }
-    return rows;
+    row.draft = value;
+  }
+
+  private CachedTable cached(Table<?> table) {
+    int number = table.number();
+    CachedTable cached = number < byNumber.length ? byNumber[number] : null;
+    return cached == null ? addTable(table) : cached;
+  }
+
+  private CachedTable addTable(Table<?> table) {
+    if (table.number() >= byNumber.length) {
+      byNumber = Arrays.copyOf(byNumber, Table.count());
+    }
+    CachedTable cached = new CachedTable(table, layout, othersEmpty);
+    byNumber[table.number()] = cached;
+    tables.add(cached);
+    return cached;
   }
 }

@@ -7,11 +7,13 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
+import com.fasterxml.jackson.dataformat.cbor.CBORGenerator;
 import com.fasterxml.jackson.dataformat.cbor.databind.CBORMapper;
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Batch;
@@ -25,6 +27,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 
 /**
@@ -33,6 +36,8 @@ import java.util.function.Function;
  */
 final class StateFormat {
   private static final byte VERSION = 1;
+  private static final Set<Class<?>> CARRIED =
+      Set.of(Alert.class, Batch.class, Moved.class, Settle.class, Verdict.class, Writer.class);
 
   private static final ObjectMapper CBOR =
       CBORMapper.builder()
@@ -40,6 +45,9 @@ final class StateFormat {
           .visibility(PropertyAccessor.IS_GETTER, Visibility.NONE)
           .defaultPropertyInclusion(JsonInclude.Value.ALL_NON_NULL)
           .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          // Rows are encoded after their record is done, when text cut inside a character must not
+          // fail.
+          .enable(CBORGenerator.Feature.LENIENT_UTF_ENCODING)
           .addModule(avroValues())
           .build();
 
@@ -57,16 +65,29 @@ final class StateFormat {
   }
 
   static <T> T decode(byte[] bytes, Class<T> type) {
-    if (bytes[0] != VERSION) {
-      // Not an exception, which would send every record to the dead letters and carry on.
-      throw new LinkageError(
-          "the monitor's state has version " + bytes[0] + "; upgrade Chunkwatch");
-    }
+    return type.cast(decode(bytes, CBOR.constructType(type)));
+  }
+
+  static Object decode(byte[] bytes, JavaType type) {
+    requireVersion(bytes, VERSION);
     try {
       return CBOR.readValue(bytes, 1, bytes.length - 1, type);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  static void requireVersion(byte[] bytes, byte version) {
+    if (bytes[0] != version) {
+      // Not an exception, which would send every record to the dead letters and carry on.
+      throw new LinkageError(
+          "the monitor's state has version " + bytes[0] + "; upgrade Chunkwatch");
+    }
+  }
+
+  /** Whether a row can hold Avro values of this class. */
+  static boolean carries(Class<?> type) {
+    return CARRIED.contains(type);
   }
 
   private static SimpleModule avroValues() {

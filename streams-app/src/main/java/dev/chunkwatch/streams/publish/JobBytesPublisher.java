@@ -30,7 +30,7 @@ public final class JobBytesPublisher implements Publisher {
   private static final Duration BETWEEN_UPDATES = Duration.ofSeconds(5);
 
   /** By job: its bytes in what is now at this path. */
-  private static final PrivateTable<Long> BYTES = new PrivateTable<>("job-bytes", Long.class);
+  private static final PrivateTable<Long> BYTES = PrivateTable.ofBusyRows("job-bytes", Long.class);
 
   /** By job. */
   private static final PrivateTable<Published> PUBLISHED =

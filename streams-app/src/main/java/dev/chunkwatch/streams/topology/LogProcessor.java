@@ -67,7 +67,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   @Override
   public void init(ProcessorContext<byte[], byte[]> context) {
     this.context = context;
-    engine = new Engine(Rules.ALL, new RocksStore(context.getStateStore(MonitorTopology.STORE)));
+    engine = context.<RocksStore>getStateStore(MonitorTopology.STORE).startEngine(Rules.ALL);
     meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
     // Scheduled from one origin, so that the ticks of all partitions share a transaction.
     context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);

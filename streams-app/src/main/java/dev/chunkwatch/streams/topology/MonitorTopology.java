@@ -11,11 +11,9 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
-import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.AutoOffsetReset;
 import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.processor.StreamPartitioner;
-import org.apache.kafka.streams.state.Stores;
 
 /**
  * The topology: one processor with one store, between the log and all other topics. Facts and ticks
@@ -49,11 +47,7 @@ final class MonitorTopology {
                 in,
                 topics.events())
             .addProcessor(RULES, () -> new LogProcessor(kafka, settings, meters), LOG)
-            .addStateStore(
-                Stores.keyValueStoreBuilder(
-                        Stores.persistentKeyValueStore(STORE), Serdes.String(), Serdes.ByteArray())
-                    .withCachingEnabled(),
-                RULES);
+            .addStateStore(RocksStore.builder(STORE), RULES);
     for (String topic :
         List.of(
             topics.events(),

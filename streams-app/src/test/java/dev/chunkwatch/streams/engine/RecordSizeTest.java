@@ -29,10 +29,11 @@ class RecordSizeTest {
         .hasMessageContaining("a row of state");
     assertThatThrownBy(() -> apply(step -> step.tell(KEY, new Revalidate(HUGE, null, null))))
         .hasMessageContaining("a fact");
+    engine.flush();
     assertThat(store.keys()).isEmpty();
 
     apply(step -> step.rows().put(ROWS, "z", "x".repeat(1_000_000)));
-    assertThat(new Rows(store, KEY).all(ROWS)).containsOnlyKeys("before", "z");
+    assertThat(stored()).containsOnlyKeys("before", "z");
   }
 
   @Test
@@ -40,12 +41,17 @@ class RecordSizeTest {
     apply(step -> step.wakeIn("timer", Duration.ZERO));
     action = step -> step.rows().put(ROWS, "z", HUGE);
     assertThat(tick()).singleElement().isInstanceOf(EngineOutput.DeadLetter.class);
-    assertThat(new Rows(store, KEY).all(ROWS)).containsOnlyKeys("before");
+    assertThat(stored()).containsOnlyKeys("before");
 
     apply(step -> step.wakeIn("timer", Duration.ZERO));
     action = step -> step.rows().put(ROWS, "z", "small");
     assertThat(tick()).isEmpty();
-    assertThat(new Rows(store, KEY).all(ROWS)).containsOnlyKeys("before", "timed", "z");
+    assertThat(stored()).containsOnlyKeys("before", "timed", "z");
+  }
+
+  private Map<String, String> stored() {
+    engine.flush();
+    return new Rows(store, KEY).all(ROWS);
   }
 
   private void register(Reactions<ProjectionContext> reactions) {

@@ -9,20 +9,26 @@ import dev.chunkwatch.streams.engine.MemoryStore;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import java.time.Instant;
 import java.util.List;
+import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** An engine for each partition, which lags, goes down, and starts again from its store. */
+/**
+ * An engine for each partition, which lags, goes down, and starts again from its store. Its cache
+ * is of any size, and is flushed or dropped after any record.
+ */
 final class EngineMonitors implements Monitors {
   private static final int MAX_LAG = 150;
   private static final int MAX_SKEW = 7_200_000;
 
   private final Simulation world;
+  private final Random caching;
   private final List<Task> tasks;
 
-  EngineMonitors(Simulation world) {
+  EngineMonitors(Simulation world, long seed) {
     this.world = world;
+    caching = new Random(seed);
     tasks = IntStream.range(0, world.broker.partitions()).mapToObj(Task::new).toList();
   }
 
@@ -38,11 +44,12 @@ final class EngineMonitors implements Monitors {
 
   @Override
   public Set<String> state() {
+    tasks.forEach(Task::stop);
     return tasks.stream().flatMap(task -> task.store.keys().stream()).collect(Collectors.toSet());
   }
 
   private final class Task {
-    final MemoryStore store = new MemoryStore();
+    final MemoryStore store = new MemoryStore(1L << (12 + caching.nextInt(16)));
     private final int partition;
     private Engine engine;
     private int position;
@@ -63,7 +70,7 @@ final class EngineMonitors implements Monitors {
 
     void tick() {
       if (!isUp() || world.random.nextInt(200) == 0) {
-        engine = null;
+        stop();
       } else {
         start();
         Instant ownClock = world.timeline.instant().plusMillis(skew);
@@ -85,6 +92,19 @@ final class EngineMonitors implements Monitors {
             world.broker.publish(output);
           }
         }
+        if (caching.nextInt(8) == 0) {
+          engine.flush();
+          if (caching.nextInt(32) == 0) {
+            engine = new Engine(world.rules, store);
+          }
+        }
+      }
+    }
+
+    void stop() {
+      if (engine != null) {
+        engine.flush();
+        engine = null;
       }
     }
 

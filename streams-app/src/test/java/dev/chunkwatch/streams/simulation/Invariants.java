@@ -80,6 +80,17 @@ final class Invariants {
     assertThat(story.notes()).as("replay misses nothing: %s", selection.subject()).isEmpty();
   }
 
+  /** An engine that never encodes a row does the same as one that keeps none decoded. */
+  void theCacheChangesNothing() {
+    Engine cached = new Engine(Rules.ALL, new MemoryStore(Long.MAX_VALUE));
+    Engine uncached = new Engine(Rules.ALL, new MemoryStore(0));
+    for (EventLogRecord next : world.broker.records(0)) {
+      assertThat(cached.apply(next.key(), next.body(), next.appended(), next.offset()))
+          .as("the cache changes nothing")
+          .isEqualTo(uncached.apply(next.key(), next.body(), next.appended(), next.offset()));
+    }
+  }
+
   /** A bare engine makes the same of the whole log. */
   void theEngineAgreesWithTheTopology() {
     Engine engine = new Engine(Rules.ALL, new MemoryStore());

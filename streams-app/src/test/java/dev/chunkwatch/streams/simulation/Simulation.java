@@ -55,7 +55,9 @@ final class Simulation implements AutoCloseable {
     outages = new Outages(random, partitions, topologyState != null);
     broker = new SimulatedBroker(partitions, revalidator::take);
     monitors =
-        topologyState == null ? new EngineMonitors(this) : new TopologyMonitor(this, topologyState);
+        topologyState == null
+            ? new EngineMonitors(this, seed)
+            : new TopologyMonitor(this, topologyState);
   }
 
   static Simulation ofEngines(long seed, int partitions, List<Rule> rules) {

@@ -110,6 +110,9 @@ class SimulationTest {
       if (topology) {
         invariants.theEngineAgreesWithTheTopology();
       }
+      if (seed % 8 == 4) {
+        invariants.theCacheChangesNothing();
+      }
       invariants.stateReturnsToEmpty();
     } catch (AssertionError | RuntimeException e) {
       throw new AssertionError(

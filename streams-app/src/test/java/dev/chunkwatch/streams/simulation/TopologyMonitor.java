@@ -10,7 +10,6 @@ import dev.chunkwatch.streams.topology.TopologyDriver;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -66,11 +65,7 @@ final class TopologyMonitor implements Monitors {
 
   @Override
   public Set<String> state() {
-    Set<String> keys = new HashSet<>();
-    try (var rows = driver.<String, byte[]>getKeyValueStore(TopologyDriver.STORE).all()) {
-      rows.forEachRemaining(row -> keys.add(row.key));
-    }
-    return keys;
+    return TopologyDriver.storedKeys(driver);
   }
 
   @Override

@@ -5,14 +5,14 @@ import dev.chunkwatch.schemas.Settings;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Properties;
+import java.util.Set;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.TopologyTestDriver;
 
 /** Lends the monitor's topology to tests in other packages. */
 public final class TopologyDriver {
-  public static final String STORE = MonitorTopology.STORE;
-
   private TopologyDriver() {}
 
   public static TopologyTestDriver start(
@@ -23,5 +23,14 @@ public final class TopologyDriver {
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     MonitorMeters meters = new MonitorMeters(new SimpleMeterRegistry());
     return new TopologyTestDriver(MonitorTopology.build(kafka, settings, meters), config, now);
+  }
+
+  /** What is in RocksDB, as opposed to the engine's cache. */
+  public static Set<String> storedKeys(TopologyTestDriver driver) {
+    Set<String> keys = new HashSet<>();
+    try (var rows = ((RocksStore) driver.getStateStore(MonitorTopology.STORE)).wrapped().all()) {
+      rows.forEachRemaining(row -> keys.add(row.key));
+    }
+    return keys;
   }
 }

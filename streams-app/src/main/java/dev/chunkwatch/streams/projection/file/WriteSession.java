@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class WriteSession {
   private static final int MAX_OPEN_CHUNKS = 200;
 
-  static final Table<WriteSession> TABLE = new Table<>("session", WriteSession.class);
+  static final Table<WriteSession> TABLE = Table.ofBusyRows("session", WriteSession.class);
 
   /** By node, a zero byte and writer: the sessions that began while the target had many. */
   private static final Table<Boolean> BY_NODE = new Table<>("session-by-node", Boolean.class);
