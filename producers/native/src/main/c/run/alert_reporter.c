@@ -9,6 +9,7 @@
 #include "common/journal.h"
 #include "common/sys.h"
 #include "scheduler.h"
+#include "stack_question.h"
 #include "util.h"
 
 /* Longer than the sum of the follower's own time-outs. */
@@ -18,6 +19,7 @@
 
 /* Written to the follower once the job's events are shipped. End of file without one means that they are not. */
 enum { SHIPPED = 's', SHIPPED_COUNT_RANKS = 'r', SUMMARISED = 'g' };
+enum { NO_GATE = -1 };
 
 static void print_to_standard_error(void)
 {
@@ -141,17 +143,43 @@ static bool has_summary(const struct alert_reporter *reporter, bool count_ranks)
     return kind == TO_EMBEDDED || (count_ranks && kind != TO_RECORDING);
 }
 
-/* Runs the hidden command run-summary, and returns its wait status. `flags` ends with NULL. */
-static int summarise(const struct alert_reporter *reporter, bool count_ranks, const char *const *flags)
+/* The hidden command run-summary. `gate_millis` is the gate's time-out, or NO_GATE. */
+static const char *const *summary_command(const struct alert_reporter *reporter, bool count_ranks, int64_t gate_millis)
 {
-    const char *command[10] = {launcher_path(reporter->libexec), "run-summary",
-                               format_string("--job=%s", reporter->job), format_string("--run=%s", reporter->run)};
-    const char **word = command + 4;
+    static const char *command[10];
+    const char **word = command;
+    *word++ = launcher_path(reporter->libexec);
+    *word++ = "run-summary";
+    *word++ = format_string("--job=%s", reporter->job);
+    *word++ = format_string("--run=%s", reporter->run);
     if (count_ranks)
         *word++ = "--count-ranks";
-    while (*flags)
-        *word++ = *flags++;
-    struct child summary = child_start((char *const *)command, print_to_standard_error, reporter->libexec);
+    if (gate_millis != NO_GATE) {
+        *word++ = "--gate";
+        *word++ = format_string("--timeout=%" PRId64 "ms", gate_millis);
+        if (reporter->options->allow_empty)
+            *word++ = "--allow-empty";
+        if (reporter->options->allow_gaps)
+            *word++ = "--allow-gaps";
+    }
+    *word = NULL;
+    return command;
+}
+
+/* Has the embedded stack run that command, or else runs it here. Returns its wait status. */
+static int summarise(const struct alert_reporter *reporter, bool count_ranks, int64_t gate_millis)
+{
+    if (reporter->destination->kind == TO_EMBEDDED) {
+        int64_t asked_at = monotonic_nanos();
+        int status = stack_question_ask(reporter->libexec, summary_command(reporter, count_ranks, gate_millis) + 2);
+        if (status != STACK_GAVE_NO_ANSWER)
+            return W_EXITCODE(status, 0);
+        int64_t spent = (monotonic_nanos() - asked_at) / MILLISECOND;
+        if (gate_millis != NO_GATE)
+            gate_millis -= spent < gate_millis ? spent : gate_millis;
+    }
+    char *const *command = (char *const *)summary_command(reporter, count_ranks, gate_millis);
+    struct child summary = child_start(command, print_to_standard_error, reporter->libexec);
     while (!child_ends_within(&summary, SECOND))
         continue;
     return summary.wait_status;
@@ -162,20 +190,14 @@ void alert_reporter_finish(struct alert_reporter *reporter, bool shipped, bool c
     if (finish_following(reporter, shipped, count_ranks ? SHIPPED_COUNT_RANKS : SHIPPED))
         return;
     if (shipped && has_summary(reporter, count_ranks) && scheduler_is_first_rank())
-        summarise(reporter, count_ranks, (const char *[]){NULL});
+        summarise(reporter, count_ranks, NO_GATE);
 }
 
 int alert_reporter_gate(struct alert_reporter *reporter, bool shipped, bool count_ranks)
 {
-    const struct options *options = reporter->options;
-    const char *flags[5] = {"--gate", format_string("--timeout=%" PRId64 "ms", options->timeout_millis)};
-    size_t count = 2;
-    if (options->allow_empty)
-        flags[count++] = "--allow-empty";
-    if (options->allow_gaps)
-        flags[count++] = "--allow-gaps";
     /* The follower stays until the gate has finished, so that it also passes on the alerts of the last checks. */
-    int status = shipped ? summarise(reporter, count_ranks, flags) : W_EXITCODE(EXIT_UNVERIFIED, 0);
+    int status =
+        shipped ? summarise(reporter, count_ranks, reporter->options->timeout_millis) : W_EXITCODE(EXIT_UNVERIFIED, 0);
     finish_following(reporter, shipped, SUMMARISED);
     return WIFEXITED(status) && WEXITSTATUS(status) <= EXIT_UNVERIFIED ? WEXITSTATUS(status) : EXIT_USAGE;
 }

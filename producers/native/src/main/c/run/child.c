@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -60,6 +61,15 @@ int wait_for_interruption(int64_t nanos)
     int number = next_signal(nanos, NULL);
     bool is_informational = number == SIGCHLD || number == SIGURG || number == SIGCONT || number == SIGWINCH;
     return number > 0 && !is_informational && !is_ignored(number) ? number : 0;
+}
+
+int wait_for_descriptor(struct pollfd *wanted, int64_t nanos)
+{
+    struct pollfd both[] = {*wanted, {.fd = signalfd(-1, &awaited, SFD_CLOEXEC), .events = POLLIN}};
+    int ready = ppoll(both, COUNT(both), &(struct timespec){nanos / SECOND, nanos % SECOND}, NULL);
+    wanted->revents = ready > 0 ? both[0].revents : 0;
+    close(both[1].fd);
+    return wait_for_interruption(0);
 }
 
 void child_set_program(char *const *command, const char *program)

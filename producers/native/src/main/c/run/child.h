@@ -1,5 +1,6 @@
 /* Runs a command as a child, so that it gets the same signals as it would without `run`. */
 #pragma once
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/resource.h>
@@ -20,6 +21,8 @@ struct child {
 void block_signals(void);
 /* Sleeps. Returns the number of a signal that interrupts the sleep and is not ignored, or else 0. */
 int wait_for_interruption(int64_t nanos);
+/* The same, but it also returns once the descriptor is ready. May return before either, or the time is up. */
+int wait_for_descriptor(struct pollfd *wanted, int64_t nanos);
 
 /* The child calls `prepare` first, prints the reason if the command cannot start, and is killed if `run` dies. */
 struct child child_start(char *const *command, void (*prepare)(void), const char *libexec);

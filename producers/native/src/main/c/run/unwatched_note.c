@@ -5,17 +5,14 @@
 
 #include "common/crc32c.h"
 #include "common/sys.h"
+#include "data_folder.h"
 #include "spool.h"
 #include "util.h"
 
 static const char *folder(void)
 {
-    const char *state = env_value("XDG_STATE_HOME");
-    if (env_value("CHUNKWATCH_DATA"))
-        return format_string("%s/unwatched", absolute_path(env_value("CHUNKWATCH_DATA")));
-    if (state && *state == '/')
-        return format_string("%s/chunkwatch/unwatched", state);
-    return env_value("HOME") ? format_string("%s/.local/state/chunkwatch/unwatched", env_value("HOME")) : NULL;
+    const char *data = data_folder_of_all_hosts();
+    return data ? format_string("%s/unwatched", data) : NULL;
 }
 
 static uint32_t hash_variables(const char *const *names, size_t count, bool *any)

@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.Function;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -35,13 +36,19 @@ public final class TopicAppender<T extends SpecificRecordBase> implements AutoCl
   public static void appendEvents(KafkaCluster kafka, Collection<? extends Map.Entry<?, ?>> bodies)
       throws ExecutionException, InterruptedException {
     try (var log = new TopicAppender<>(kafka, kafka.events(), INTERACTIVE)) {
-      List<Future<?>> sent = new ArrayList<>();
-      for (Map.Entry<?, ?> body : bodies) {
-        sent.add(log.send(body.getKey(), new Envelope(body.getValue())));
-      }
-      for (Future<?> result : sent) {
-        result.get();
-      }
+      log.sendAll(bodies, Envelope::new);
+    }
+  }
+
+  /** Appends a value for each key and body, and returns once Kafka has them all. */
+  public void sendAll(Collection<? extends Map.Entry<?, ?>> bodies, Function<Object, T> toValue)
+      throws ExecutionException, InterruptedException {
+    List<Future<?>> sent = new ArrayList<>();
+    for (Map.Entry<?, ?> body : bodies) {
+      sent.add(send(body.getKey(), toValue.apply(body.getValue())));
+    }
+    for (Future<?> result : sent) {
+      result.get();
     }
   }
 

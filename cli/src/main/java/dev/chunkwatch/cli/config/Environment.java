@@ -56,9 +56,14 @@ public final class Environment {
     return clusterFile().isEmpty() && site().isEmpty();
   }
 
+  /** The folder with bin, lib and libexec. */
+  public static Path installation() {
+    return Path.of(System.getProperty("chunkwatch.home"));
+  }
+
   /** The script that runs any command of this installation. */
   public static String launcher() {
-    return System.getProperty("chunkwatch.home") + "/bin/chunkwatch";
+    return installation().resolve("bin/chunkwatch").toString();
   }
 
   /** Starts an agent that leaves once it is idle. */

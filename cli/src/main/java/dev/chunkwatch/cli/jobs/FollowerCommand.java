@@ -9,6 +9,8 @@ import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.Jvm;
 import dev.chunkwatch.cli.stack.DataFolder;
 import dev.chunkwatch.cli.stack.StackControl;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.status.Caller;
 import dev.chunkwatch.queries.status.JobLookup;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.queries.status.RunOutcome;
@@ -78,13 +80,13 @@ public final class FollowerCommand implements Callable<Integer> {
       if (end.get() == NOT_SHIPPED || end.get() == SUMMARISED) {
         return;
       }
-      try (JobView view = summary.openJob(kafka)) {
+      try (JobView view = summary.openJob(kafka.records(), Caller.ofThisProcess())) {
         RunOutcome outcome = summary.settle(view);
         if (end.get() == COUNT_RANKS) {
-          summary.printRanks(view);
+          summary.printRanks(view, Terminal.standardError());
         }
         if (kafka.isEmbedded()) {
-          summary.print(view, outcome);
+          summary.print(view, outcome, Terminal.standardError());
         }
       }
     }

@@ -2,9 +2,10 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.FileState;
-import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.cli.terminal.Terminal.Style;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.status.Caller;
 import dev.chunkwatch.queries.status.Gate;
 import dev.chunkwatch.queries.status.GateOutcome;
 import dev.chunkwatch.queries.status.JobLookup;
@@ -35,39 +36,38 @@ final class RunSummary {
   @Option(names = "--run", required = true)
   String run;
 
-  JobView openJob(Connection kafka) {
-    return new JobView(kafka.records(), JobLookup.of(job));
+  JobView openJob(RecordSource records, Caller caller) {
+    return new JobView(records, JobLookup.of(job, caller));
   }
 
   RunOutcome settle(JobView view) throws InterruptedException {
     return RunOutcome.await(view, run, false, false, MonotonicClock.after(TIMEOUT));
   }
 
-  void printRanks(JobView view) {
-    RunOutcome.awaitRanks(view, run, MonotonicClock.after(RANKS_TIMEOUT)).forEach(Terminal::say);
+  void printRanks(JobView view, Terminal out) {
+    RunOutcome.awaitRanks(view, run, MonotonicClock.after(RANKS_TIMEOUT)).forEach(out::message);
   }
 
   /** Reports on the run, and on whatever else fires for its job. */
-  void print(JobView view, RunOutcome outcome) {
-    print(outcome, outcome.jobAlerts(view));
+  void print(JobView view, RunOutcome outcome, Terminal out) {
+    print(outcome, outcome.jobAlerts(view), out);
   }
 
   /** Reports on this run alone, and returns the gate's exit status. */
-  int gate(JobView view, RunOutcome outcome, boolean allowEmpty) {
+  int gate(JobView view, RunOutcome outcome, boolean allowEmpty, Terminal out) {
     List<Alert> alerts = outcome.ownAlerts(view);
     Gate gate = outcome.gate(view, alerts, allowEmpty);
-    print(outcome, alerts);
+    print(outcome, alerts, out);
     if (gate.outcome() != GateOutcome.PASSED) {
       if (outcome.isChecked()) {
-        gate.notes().forEach(note -> Terminal.standardError().line(note));
+        gate.notes().forEach(out::line);
       }
-      Terminal.say("the gate does not pass, so run exits with " + gate.outcome().exitStatus());
+      out.message("the gate does not pass, so run exits with " + gate.outcome().exitStatus());
     }
     return gate.outcome().exitStatus();
   }
 
-  private void print(RunOutcome outcome, List<Alert> alerts) {
-    Terminal out = Terminal.standardError();
+  private void print(RunOutcome outcome, List<Alert> alerts, Terminal out) {
     String headline = headline(outcome, alerts);
     String heading = Terminal.escape("chunkwatch: job " + job + ": " + headline);
     out.line(out.styled(headline.equals(NO_ALERTS) ? Style.FAINT : Style.BOLD, heading));

@@ -2,6 +2,9 @@ package dev.chunkwatch.cli.jobs;
 
 import dev.chunkwatch.cli.config.DurationOption;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.terminal.Terminal;
+import dev.chunkwatch.queries.records.RecordSource;
+import dev.chunkwatch.queries.status.Caller;
 import dev.chunkwatch.queries.status.JobView;
 import dev.chunkwatch.queries.status.RunOutcome;
 import dev.chunkwatch.schemas.MonotonicClock;
@@ -34,27 +37,35 @@ public final class SummaryCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    try (Connection kafka = Connection.open();
-        JobView view = summary.openJob(kafka)) {
+    try (Connection kafka = Connection.open()) {
+      return report(
+          kafka.records(), kafka.isEmbedded(), Caller.ofThisProcess(), Terminal.standardError());
+    }
+  }
+
+  /** It takes nothing from this process, which for a {@link HostedSummary} is not the caller's. */
+  int report(RecordSource records, boolean embedded, Caller caller, Terminal out)
+      throws InterruptedException {
+    try (JobView view = summary.openJob(records, caller)) {
       if (gate) {
         RunOutcome outcome =
             RunOutcome.await(view, summary.run, true, allowGaps, MonotonicClock.after(timeout));
-        printRanks(view);
-        return summary.gate(view, outcome, allowEmpty);
-      } else if (kafka.isEmbedded()) {
+        printRanks(view, out);
+        return summary.gate(view, outcome, allowEmpty, out);
+      } else if (embedded) {
         RunOutcome outcome = summary.settle(view);
-        printRanks(view);
-        summary.print(view, outcome);
+        printRanks(view, out);
+        summary.print(view, outcome, out);
       } else {
-        printRanks(view);
+        printRanks(view, out);
       }
     }
     return 0;
   }
 
-  private void printRanks(JobView view) {
+  private void printRanks(JobView view, Terminal out) {
     if (countRanks) {
-      summary.printRanks(view);
+      summary.printRanks(view, out);
     }
   }
 }

@@ -104,6 +104,8 @@ public final class EmbeddedBroker implements AutoCloseable {
             share.coordinator.state.topic.min.isr=1
             group.initial.rebalance.delay.ms=0
             controlled.shutdown.enable=false
+            # A transaction that follows another at once need not wait long for that one's end.
+            add.partitions.to.txn.retry.backoff.ms=1
 
             # After a kill, the broker must outwait its own former session.
             broker.session.timeout.ms=2000

@@ -1,6 +1,7 @@
 package dev.chunkwatch.cli.stack;
 
 import dev.chunkwatch.cli.config.Configuration;
+import dev.chunkwatch.cli.jobs.HostedSummary;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.process.Jvm;
@@ -126,9 +127,9 @@ final class EmbeddedStack implements AutoCloseable {
     }
     rocksDb.get();
     if (site != null) {
-      scope.own(site.start());
+      scope.own(site.start(new HostedSummary()));
     } else if (!Jvm.areTasksScarce()) {
-      scope.own(new QueryService(kafka, queries, null).start());
+      scope.own(new QueryService(kafka, queries, null).start(new HostedSummary()));
     }
     Monitor monitor = new Monitor(kafka, settings, state, "embedded", health.meters());
     health.watch(scope.own(monitor));

@@ -10,6 +10,7 @@ import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 
 /**
  * An output stream for people, with colour if it is a terminal.
@@ -43,7 +44,20 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
 
   /** Prints one message on standard error, after the program's name. */
   public static void say(String message) {
-    standardError().line("chunkwatch: " + escape(message));
+    standardError().message(message);
+  }
+
+  /** For the stream of a process with this environment. */
+  public static Terminal of(
+      PrintWriter writer, boolean isTerminal, Map<String, String> environment) {
+    boolean interactive = isTerminal && !"dumb".equals(environment.get("TERM"));
+    return new Terminal(
+        writer, interactive, interactive && environment.getOrDefault("NO_COLOR", "").isEmpty());
+  }
+
+  /** Prints one message, after the program's name. */
+  public void message(String message) {
+    line("chunkwatch: " + escape(message));
   }
 
   /** Shows control characters as escapes, so that a path or a job's name stays text. */
@@ -61,11 +75,8 @@ public record Terminal(PrintWriter writer, boolean interactive, boolean coloured
   }
 
   private static Terminal of(FileDescriptor stream, int number) {
-    boolean interactive = isTerminal(number) && !"dumb".equals(System.getenv("TERM"));
-    return new Terminal(
-        new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8)),
-        interactive,
-        interactive && System.getenv().getOrDefault("NO_COLOR", "").isEmpty());
+    var writer = new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8));
+    return of(writer, isTerminal(number), System.getenv());
   }
 
   /** Asks {@code /proc}, since {@code System.console()} cannot tell one stream from another. */

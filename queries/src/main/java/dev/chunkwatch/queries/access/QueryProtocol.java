@@ -9,20 +9,24 @@ import java.io.DataOutput;
 import java.io.IOException;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What is said on the socket. A connection carries one stream or one append:
+ * What is said on the socket. A connection carries one stream, append or call:
  *
  * <pre>
  * client: IDENTITY, then
  *   READ, TYPE, TERMS      server: RECORD..., END, OFFSETS; and again after each MORE
  *   APPEND, EVENTS         server: END
+ * run:    the IDENTITY of a {@link HostedCommand}, ARGUMENTS, ENVIRONMENT, IS_TERMINAL
+ *                          server: WORKING..., END, STATUS, OUTPUT
  * </pre>
  *
- * A server that cannot answer closes the connection, and the client then uses Kafka. So neither
- * needs to understand another release: the identity differs.
+ * A server that cannot answer closes the connection, and the client then uses Kafka, or starts the
+ * command itself. So neither needs to understand another release: the identity differs.
  */
 final class QueryProtocol {
   static final int READ = 1;
@@ -30,6 +34,7 @@ final class QueryProtocol {
   static final int APPEND = 3;
   static final int RECORD = 4;
   static final int END = 5;
+  static final int WORKING = 6;
 
   /** In place of the number of terms, for a query that selects everything. */
   static final int ALL_TERMS = -1;
@@ -68,6 +73,14 @@ final class QueryProtocol {
 
   static void writeText(DataOutput out, String text) throws IOException {
     writeBytes(out, text.getBytes(UTF_8));
+  }
+
+  static List<String> readTexts(DataInput in, int count) throws IOException {
+    List<String> texts = new ArrayList<>();
+    while (texts.size() < count) {
+      texts.add(readText(in));
+    }
+    return texts;
   }
 
   static String readText(DataInput in) throws IOException {

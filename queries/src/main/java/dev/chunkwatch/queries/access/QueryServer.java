@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,9 +36,10 @@ final class QueryServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(QueryServer.class);
 
   /** Each has a thread. Further commands are turned away, and read Kafka themselves. */
-  private static final int MAX_CONNECTIONS = 32;
+  private static final int MAX_CONNECTIONS = 512;
 
   private final SiteIndex index;
+  private final @Nullable HostedCalls calls;
   private final byte[] identity;
   private final Path socket;
   private final ServerSocketChannel server;
@@ -48,15 +50,18 @@ final class QueryServer implements AutoCloseable {
    *
    * @throws IOException also if the path is too long for a socket, at about 100 bytes
    */
-  QueryServer(KafkaCluster kafka, SiteIndex index, Path folder) throws IOException {
+  QueryServer(KafkaCluster kafka, SiteIndex index, Path folder, @Nullable HostedCommand hosted)
+      throws IOException {
     this.index = index;
+    calls =
+        hosted == null ? null : new HostedCalls(hosted, index, Runtime.getRuntime().maxMemory());
     identity = QueryProtocol.identity(kafka);
     socket = socketIn(folder);
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
     Files.deleteIfExists(socket);
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
-      server.bind(UnixDomainSocketAddress.of(socket));
+      server.bind(UnixDomainSocketAddress.of(socket), MAX_CONNECTIONS);
     } catch (IOException e) {
       server.close();
       throw e;
@@ -111,7 +116,10 @@ final class QueryServer implements AutoCloseable {
       var in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(connection)));
       var out =
           new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(connection)));
-      if (MessageDigest.isEqual(identity, QueryProtocol.readBytes(in))) {
+      byte[] claimed = QueryProtocol.readBytes(in);
+      if (calls != null && calls.accepts(claimed)) {
+        calls.answer(in, out);
+      } else if (MessageDigest.isEqual(identity, claimed)) {
         switch (in.read()) {
           case QueryProtocol.READ -> stream(readQuery(in), in, out);
           case QueryProtocol.APPEND -> append(in, out);
@@ -128,10 +136,7 @@ final class QueryServer implements AutoCloseable {
   private static RecordQuery<?> readQuery(DataInputStream in) throws IOException {
     RecordType<?> type = RecordType.ALL.get(in.readUnsignedByte());
     int count = in.readInt();
-    List<String> terms = new ArrayList<>();
-    while (terms.size() < count) {
-      terms.add(QueryProtocol.readText(in));
-    }
+    List<String> terms = QueryProtocol.readTexts(in, count);
     return count == QueryProtocol.ALL_TERMS ? RecordQuery.all(type) : RecordQuery.of(type, terms);
   }
 

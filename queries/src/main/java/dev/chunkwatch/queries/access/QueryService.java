@@ -33,10 +33,15 @@ public final class QueryService implements AutoCloseable {
 
   /** Starts to read the topics and to listen. Commands work without the socket, only slower. */
   public QueryService start() {
+    return start(null);
+  }
+
+  /** The same, and the socket also takes calls to this command. */
+  public QueryService start(@Nullable HostedCommand hosted) {
     index.start();
     lookups.start();
     try {
-      server = new QueryServer(kafka, index, folder);
+      server = new QueryServer(kafka, index, folder, hosted);
     } catch (IOException e) {
       LOG.info("there is no socket in {}, so commands will read Kafka: {}", folder, e.getMessage());
     }

@@ -5,7 +5,6 @@ import dev.chunkwatch.kafka.Retries;
 import dev.chunkwatch.kafka.RetryPolicy;
 import dev.chunkwatch.kafka.TopicReader;
 import dev.chunkwatch.kafka.TopicRecord;
-import dev.chunkwatch.queries.records.KafkaSource;
 import dev.chunkwatch.queries.records.QueryException;
 import dev.chunkwatch.queries.records.RecordQuery;
 import dev.chunkwatch.queries.records.RecordSource;
@@ -59,6 +58,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
 
   private final KafkaCluster kafka;
   private final Path folder;
+  private final RequestAppender requests;
   private final @Nullable IndexListener listener;
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "index");
@@ -84,6 +84,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   public SiteIndex(KafkaCluster kafka, Path folder, @Nullable IndexListener listener) {
     this.kafka = kafka;
     this.folder = folder;
+    requests = new RequestAppender(kafka);
     this.listener = listener;
     contents = new IndexContents(kafka, folder);
     thread.setDaemon(true);
@@ -158,12 +159,13 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   @Override
   public void append(List<? extends Map.Entry<String, ?>> keysAndBodies)
       throws InterruptedException {
-    new KafkaSource(kafka).append(keysAndBodies);
+    requests.append(keysAndBodies);
   }
 
   @Override
   public void close() {
     closed.countDown();
+    requests.close();
     thread.interrupt();
     try {
       thread.join(CATCH_UP_TIMEOUT.toMillis());

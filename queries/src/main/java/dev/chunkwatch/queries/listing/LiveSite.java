@@ -2,6 +2,7 @@ package dev.chunkwatch.queries.listing;
 
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.kafka.KafkaCluster;
+import dev.chunkwatch.queries.access.HostedCommand;
 import dev.chunkwatch.queries.access.QueryService;
 import dev.chunkwatch.queries.access.Viewer;
 import dev.chunkwatch.queries.index.SiteIndex;
@@ -15,6 +16,7 @@ import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** All that a console shows: a query service, and the lists that its index keeps up to date. */
 public final class LiveSite implements Role {
@@ -33,7 +35,12 @@ public final class LiveSite implements Role {
   }
 
   public LiveSite start() {
-    service.start();
+    return start(null);
+  }
+
+  /** As {@link QueryService#start(HostedCommand)}. */
+  public LiveSite start(@Nullable HostedCommand hosted) {
+    service.start(hosted);
     return this;
   }
 

@@ -41,7 +41,12 @@ public final class JobLookup {
 
   /** For this process, with no flags. */
   public static JobLookup of(String name) {
-    return new JobLookup(new JobQuery(name, null, null), Caller.ofThisProcess());
+    return of(name, Caller.ofThisProcess());
+  }
+
+  /** With no flags. */
+  public static JobLookup of(String name, Caller caller) {
+    return new JobLookup(new JobQuery(name, null, null), caller);
   }
 
   Caller caller() {

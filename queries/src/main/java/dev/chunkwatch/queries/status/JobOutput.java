@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -30,10 +31,25 @@ final class JobOutput {
 
   /** In the order of their paths. {@code keep} gives what to keep of each state. */
   static List<FileState> of(JobView job, UnaryOperator<FileState> keep) {
+    return among(job, key -> true, keep);
+  }
+
+  /** The part of the output that has these keys. The job's other targets are not loaded. */
+  static List<FileState> withKeys(JobView job, Set<String> keys) {
+    Set<Path> folders =
+        keys.stream().flatMap(key -> parents(pathOf(key))).collect(Collectors.toSet());
+    return among(job, key -> keys.contains(key) || folders.contains(pathOf(key)), file -> file)
+        .stream()
+        .filter(file -> keys.contains(keyOf(file)))
+        .toList();
+  }
+
+  private static List<FileState> among(
+      JobView job, Predicate<String> wanted, UnaryOperator<FileState> keep) {
     Map<String, Displaced> displaced = new HashMap<>();
     job.all(Displaced.class).forEach(one -> displaced.put(one.getTarget(), one));
     List<FileState> targets = new ArrayList<>();
-    try (var files = job.followFileStates(keep)) {
+    try (var files = job.followFileStates(wanted, keep)) {
       files
           .byKey()
           .forEach(
@@ -93,7 +109,14 @@ final class JobOutput {
 
   /** An array that is written before its group's metadata looks like a store of its own. */
   private static boolean isInside(Path path, Set<Path> targets) {
-    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent)
-        .anyMatch(targets::contains);
+    return parents(path).anyMatch(targets::contains);
+  }
+
+  private static Stream<Path> parents(Path path) {
+    return Stream.iterate(path.getParent(), Objects::nonNull, Path::getParent);
+  }
+
+  private static Path pathOf(String key) {
+    return Path.of(Key.parse(key).path());
   }
 }

@@ -216,7 +216,16 @@ public final class JobView implements AutoCloseable {
    * @param keep gives what to keep of each state
    */
   LatestRecords<FileState> followFileStates(UnaryOperator<FileState> keep) {
-    List<JobTarget> written = all(JobTarget.class).stream().filter(JobTarget::getWritten).toList();
+    return followFileStates(key -> true, keep);
+  }
+
+  /** The same for the targets with some keys. */
+  LatestRecords<FileState> followFileStates(
+      Predicate<String> wanted, UnaryOperator<FileState> keep) {
+    List<JobTarget> written =
+        all(JobTarget.class).stream()
+            .filter(target -> target.getWritten() && wanted.test(target.getTarget()))
+            .toList();
     Set<String> keys = written.stream().map(JobTarget::getTarget).collect(Collectors.toSet());
     Instant since =
         written.stream().map(JobTarget::getSince).min(Instant::compareTo).orElseGet(Instant::now);

@@ -39,8 +39,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
       Set<String> keys = new HashSet<>();
       report.forEach(part -> keys.addAll(part.getTargets()));
       List<FileState> targets =
-          JobOutput.of(job, file -> file).stream()
-              .filter(file -> keys.contains(JobOutput.keyOf(file)))
+          JobOutput.withKeys(job, keys).stream()
               .map(new JobGaps(job.id(), run, allowGaps)::applyTo)
               .toList();
       boolean judged = targets.stream().allMatch(file -> file.getVerdict() != null);
@@ -141,7 +140,7 @@ public record RunOutcome(String run, @Nullable RunReport report, List<FileState>
   }
 
   private static boolean awaitWriters(JobView job, Set<String> keys, Instant deadline) {
-    try (var files = job.followFileStates(file -> file)) {
+    try (var files = job.followFileStates(keys::contains, file -> file)) {
       BooleanSupplier quiet =
           () ->
               keys.stream().map(files.byKey()::get).allMatch(f -> f == null || f.getWriters() == 0);

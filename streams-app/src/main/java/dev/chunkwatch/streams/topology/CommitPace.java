@@ -1,6 +1,10 @@
 package dev.chunkwatch.streams.topology;
 
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * Decides when one partition commits early. Read-committed consumers see an alert only after a
@@ -11,12 +15,18 @@ final class CommitPace {
   /** How often {@link #isDue} is asked. */
   static final Duration CHECK_INTERVAL = Duration.ofMillis(40);
 
+  /** How many commits may follow each other at once. A gate needs four. */
+  private static final int MAX_BURST = 8;
+
   private boolean hasUrgentOutput;
   private long brokerLeadMillis;
   private long lagMillis;
   private long askedAt;
   private long checkedAt;
   private long workUntil;
+
+  /** Each commit at once moves this on by an interval, and it may not pass the present. */
+  private long burstUsedUntil = Long.MIN_VALUE;
 
   void noteUrgentOutput() {
     hasUrgentOutput = true;
@@ -29,6 +39,36 @@ final class CommitPace {
 
   void noteRead(long appendedAt, long nowMillis) {
     lagMillis = nowMillis + brokerLeadMillis - appendedAt;
+  }
+
+  /**
+   * Whether to commit right after a record, without waiting for the next check. That is for the
+   * steps of a command's {@link Settle}, each of which can begin only when the last is committed.
+   */
+  boolean isDueAtOnce(Object input, List<EngineOutput> outputs, long nowMillis) {
+    long interval = CHECK_INTERVAL.toMillis();
+    if (!hasUrgentOutput || lagMillis >= MAX_BURST * interval || !isAwaited(input, outputs)) {
+      return false;
+    }
+    // The minimum is for a clock that has been set back.
+    long used = Math.min(nowMillis, Math.max(burstUsedUntil, nowMillis - MAX_BURST * interval));
+    boolean due = used + interval <= nowMillis;
+    burstUsedUntil = due ? used + interval : used;
+    hasUrgentOutput = !due;
+    return due;
+  }
+
+  private static boolean isAwaited(Object input, List<EngineOutput> outputs) {
+    if (input instanceof Settle settle) {
+      // Nobody waits for the one that the monitor sends itself when a job ends.
+      return settle.getWhole() || settle.getRun() != null;
+    }
+    for (EngineOutput output : outputs) {
+      if (output instanceof EngineOutput.Fact fact && fact.body() instanceof Settled) {
+        return true;
+      }
+    }
+    return input instanceof Settled;
   }
 
   boolean isDue(long nowMillis) {

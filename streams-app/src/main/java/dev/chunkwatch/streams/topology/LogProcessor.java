@@ -80,13 +80,14 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     meters.reached(place.partition(), record.timestamp());
     reached = Instant.ofEpochMilli(record.timestamp());
     commits.noteRead(record.timestamp(), context.currentSystemTimeMs());
+    Object body = null;
     List<EngineOutput> outputs;
     try {
       if (record.key() == null || record.value() == null) {
         throw new IllegalArgumentException("the record has no key or no value");
       }
       Key key = Key.parse(new String(record.key(), UTF_8));
-      Object body = kafka.events().decode(record.value()).getBody();
+      body = kafka.events().decode(record.value()).getBody();
       outputs = engine.apply(key, body, reached, place.offset());
       meters.applied(key, body, outputs);
       if (body instanceof Tick tick) {
@@ -105,6 +106,9 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       } else {
         publish(output);
       }
+    }
+    if (body != null && commits.isDueAtOnce(body, outputs, context.currentSystemTimeMs())) {
+      context.commit();
     }
   }
 

@@ -2,11 +2,35 @@ package dev.chunkwatch.streams.topology;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.avro.Settle;
+import dev.chunkwatch.avro.Settled;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.streams.engine.EngineOutput;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class CommitPaceTest {
+  @Test
+  void theStepsOfASettleAreCommittedAtOnceButNotWithoutEnd() {
+    CommitPace pace = new CommitPace();
+    Settled answer = new Settled("id");
+    var passedOn = List.<EngineOutput>of(new EngineOutput.Fact(Key.job("job"), answer));
+    pace.noteUrgentOutput();
+    assertThat(pace.isDueAtOnce(new Settle("end", "job", null, false, false), List.of(), 0))
+        .isFalse();
+    assertThat(pace.isDueAtOnce(new Settle("id", "job", "run", true, false), List.of(), 0))
+        .isTrue();
+    assertThat(pace.isDue(0)).isFalse();
+
+    int commits = 1;
+    for (long now = 0; now <= 1000; now++) {
+      pace.noteUrgentOutput();
+      commits += pace.isDueAtOnce("a verdict", passedOn, now) ? 1 : 0;
+    }
+    assertThat(commits).isEqualTo(8 + 25);
+  }
+
   @Test
   void newsIsCommittedAtTheNextBeatAndOnce() {
     CommitPace pace = new CommitPace();
