@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -20,23 +21,15 @@ import sys, h5py, numpy
 with h5py.File(sys.argv[1], "w") as file:
     file["values"] = numpy.arange(10_000.0)
 """
-# A change that capture cannot see and that the file's format does not show, so only a digest finds it.
-DAMAGE = """
-import mmap, os
-before = os.stat(sys.argv[1])
-with open(sys.argv[1], "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
-    mapped[40_000] ^= 1
-os.utime(sys.argv[1], ns=(before.st_atime_ns, before.st_mtime_ns))
-"""
 WARM_UP_TASKS = 3
 
 
-def timed(command: list[str], status: int = 0) -> float:
+def timed(command: list[str]) -> float:
     start = time.perf_counter()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
-    if result.returncode != status:
-        sys.exit(f"{command[-1]}: exit status {result.returncode}, not {status}\n{result.stderr}")
+    if result.returncode != 0:
+        sys.exit(f"{command[-1]}: exit status {result.returncode}\n{result.stderr}")
     return seconds
 
 
@@ -53,6 +46,23 @@ def check_digests(chunkwatch: str, file: Path) -> None:
     verdict = json.loads(subprocess.run(status, capture_output=True, check=True).stdout)
     if verdict["verdict"] != "intact" or not verdict["bytes_vouched"]:
         sys.exit(f"{file} passed without its digests: {verdict}")
+
+
+def check_damage_fails(file: Path) -> None:
+    """Flips a bit of the data as a disk would, while the task waits. Only a digest can show that."""
+    command = gated(CHUNKWATCH, file, TASK + "print(flush=True); sys.stdin.read()")
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True) as run:
+        run.stdout.readline()
+        before = file.stat()
+        data = bytearray(file.read_bytes())
+        data[len(data) // 2] ^= 1
+        with file.open("r+b") as opened:
+            opened.write(data)
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+        _, errors = run.communicate()
+    if run.returncode != 1:
+        sys.exit(f"a damaged file gave exit status {run.returncode}\n{errors}")
 
 
 def down(chunkwatch: str) -> None:
@@ -85,7 +95,7 @@ def warm(tasks: int, at_once: int) -> None:
         files = [folder / f"task-{number}.h5" for number in range(tasks)]
         pairs = [(timed(task(folder / "alone.h5")), timed(gated(CHUNKWATCH, file))) for file in files]
         check_digests(CHUNKWATCH, files[-1])
-        timed(gated(CHUNKWATCH, folder / "damaged.h5", TASK + DAMAGE), status=1)
+        check_damage_fails(folder / "damaged.h5")
         alone, with_gate = (statistics.median(times) for times in zip(*pairs))
         added = with_gate - alone
         print(f"warm stack: task alone {alone:.3f} s, the gate adds {added:.3f} s, {added / alone:.2f} of the task")

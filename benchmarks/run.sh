@@ -4,7 +4,7 @@
 # The machine must be idle, and python3 must be that of environment.yml.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-[[ $# -gt 0 ]] || set -- capture calls guard node log_bytes drain latency scale store split replay query verify buckets
+[[ $# -gt 0 ]] || set -- capture calls guard gate node log_bytes drain latency scale store split replay query verify buckets
 unset "${!CHUNKWATCH_@}"
 ./chunkwatch --version
 dist=$PWD/cli/target/dist

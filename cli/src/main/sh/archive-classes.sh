@@ -6,10 +6,10 @@ set -uo pipefail
 dist=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-unset CHUNKWATCH_CONFIG
+unset "${!CHUNKWATCH_@}"
 listing="-XX:TieredStopAtLevel=1 -XX:DumpLoadedClassList=$work/loaded"
-servers='^kafka/\|scala/\|kotlin/\|javalin/\|jetty/\|jakarta/\|rocksdb/\|jackson/\|micrometer/\|prometheus/\|yammer/'
-servers+='\|log4j/\|caffeine/\|apache/kafka/[^c]\|kafka/co[^m]\|kafka/clients/\(admin\|consumer\)'
+# To archive these, Java would link picocli's main class, which is too old to be archived linked.
+parser_lambdas='^@lambda-proxy dev/chunkwatch/cli/Main '
 
 # Usage: dump NAME COMMAND LEFT_OUT [ARGUMENT]
 dump() {
@@ -19,19 +19,31 @@ dump() {
     mv "$work/$1" "$dist/lib/$1.new" && mv -f "$dist/lib/$1.new" "$dist/lib/$1.jsa"
 }
 
-# Our own classes stay out of this one, so that it holds until a library changes.
-archive_stack() {
-  rm -f "$dist"/lib/{stack,agent}.jsa
-  coproc stack {
-    CHUNKWATCH_DATA=$work/data CHUNKWATCH_JAVA_OPTS=$listing exec "$dist/bin/chunkwatch" up 2>/dev/null
-  }
+# Notes the classes that the stack, an agent and a command load for a gated job.
+learn_stack() {
+  local -x CHUNKWATCH_DATA=$work/data CHUNKWATCH_SPOOL=$work/spool
+  coproc stack { CHUNKWATCH_JAVA_OPTS=$listing.stack exec "$dist/bin/chunkwatch" up 2>/dev/null; }
   local pid=$!
-  read -rt 120 _ <&"${stack[0]}"
+  if read -rt 120 _ <&"${stack[0]}"; then
+    mkdir "$work/job"
+    CHUNKWATCH_JAVA_OPTS=$listing.agent.%p \
+      "$dist/bin/chunkwatch" run --gate --timeout 1m --job sample -- cp "$dist"/libexec/samples/* "$work/job"
+    CHUNKWATCH_JAVA_OPTS=$listing.status "$dist/bin/chunkwatch" status --job sample
+    "$dist/bin/chunkwatch" down
+  fi &>/dev/null
   kill "$pid" 2>/dev/null
   wait "$pid"
-  dump stack up dev/chunkwatch
-  # An archive counts as resident whether it is used or not, so the agent's leaves out the servers.
-  dump agent agent "dev/chunkwatch\\|$servers"
+  # An archive counts as resident whether it is used or not, so the agent has a small one of its own.
+  cat "$work"/loaded.agent.* >"$dist/lib/agent.classes"
+  cat "$work"/loaded.* >"$dist/lib/stack.classes"
+} 2>/dev/null
+
+# Usage: archive_from_notes NAME COMMAND. It does nothing unless a jar or the notes have changed.
+archive_from_notes() {
+  local archive=$dist/lib/$1.jsa
+  [[ -e $archive && -z $(find "$dist/lib" -newer "$archive" '(' -name '*.jar' -o -name '*.classes' ')') ]] && return
+  rm -f "$archive"
+  cp "$dist/lib/$1.classes" "$work/loaded" && dump "$1" "$2" "$parser_lambdas"
 }
 
 # Usage: learn ARGUMENT... Adds the classes that verify loads to those known.
@@ -42,8 +54,6 @@ learn() {
 }
 
 archive_verify() {
-  # To archive these, Java would link picocli's main class, which is too old to be archived linked.
-  local parser_lambdas='^@lambda-proxy dev/chunkwatch/cli/Main '
   local sample=$work/sample
   for codec in blosc gzip zstd; do
     mkdir -p "$sample/$codec/c"
@@ -74,6 +84,8 @@ JSON
   dump s3 verify "$parser_lambdas" s3://bucket/sample
 }
 
-[[ $dist/lib/agent.jsa -nt $dist/lib/libraries ]] || archive_stack
+[[ -s $dist/lib/agent.classes && $dist/lib/agent.classes -nt $dist/lib/libraries ]] || learn_stack
+archive_from_notes stack up
+archive_from_notes agent agent
 archive_verify
 exit 0

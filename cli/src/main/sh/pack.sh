@@ -23,7 +23,7 @@ modules+=,java.security.sasl,java.sql,jdk.crypto.ec,jdk.httpserver,jdk.managemen
 lay_out() {
   mkdir "$work/$1"
   cp -r "$dist"/{bin,lib,libexec} "$root"/{LICENSE,README.md,deploy,docs} "$work/$1"
-  rm -f "$work/$1"/lib/*.jsa
+  rm -f "$work/$1"/lib/*.{jsa,classes}
 }
 
 # Most of it is jars, which do not shrink.

@@ -80,8 +80,12 @@ class GateIT {
     assertThat(copy.status()).isEqualTo(1);
     assertThat(copy.err()).contains("1 target not intact", "copy.h5").doesNotContain("no alerts");
 
+    // The stack answers, so the gate needs no Java of its own.
     Command.Result good =
-        gate("gate-run", List.of(), python(), script(), "good", out.resolve("good.h5"));
+        site.command("run", "--gate", "--job", "gate-run", "--")
+            .with(python(), script(), "good", out.resolve("good.h5"))
+            .env("CHUNKWATCH_JAVA_OPTS", "-Xbogus")
+            .run();
     assertThat(good.status()).as(good.err()).isZero();
     assertThat(good.err()).isEqualTo("chunkwatch: job gate-run: no alerts\n");
     assertThat(gate("gate-run", List.of(), "sh", "-c", "exit 7").status()).isEqualTo(7);
