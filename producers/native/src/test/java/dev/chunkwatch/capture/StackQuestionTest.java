@@ -43,7 +43,8 @@ class StackQuestionTest extends RunTestBase {
     Path socket = Files.createDirectory(data.resolve("queries")).resolve("socket");
     stack = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     stack.bind(UnixDomainSocketAddress.of(socket));
-    run = run("--gate", "--job", "a b", "--allow-gaps", "true").env("CHUNKWATCH_DATA", data).start();
+    run =
+        run("--gate", "--job", "a b", "--allow-gaps", "true").env("CHUNKWATCH_DATA", data).start();
     caller = stack.accept();
     DataInputStream in = new DataInputStream(Channels.newInputStream(caller));
     in.skipNBytes(in.readInt());
