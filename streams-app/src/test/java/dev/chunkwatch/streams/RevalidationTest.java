@@ -60,7 +60,7 @@ class RevalidationTest {
     assertThat(world.work).hasSize(1 + (int) request.getPages());
     assertThat(request.getWholeBelow()).isEqualTo(4L << 30);
     assertThat(world.work(DigestPage.class))
-        .hasSize(2)
+        .hasSize(1)
         .flatMap(DigestPage::getChanges)
         .hasSize(100);
     assertThat(world.files.get(STORE).getVerdict().getOutcome()).isEqualTo(Outcome.INTACT);
@@ -76,7 +76,7 @@ class RevalidationTest {
     List.of(writer, other).forEach(each -> each.does(STORE, exited(0)));
     world.pass(31);
 
-    assertThat(world.work(DigestPage.class)).hasSize(4);
+    assertThat(world.work(DigestPage.class)).hasSize(2);
     assertThat(digestsSent()).filteredOn(digest -> digest % 2 == 1).hasSize(100).isSorted();
   }
 

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.AlertState;
 import dev.chunkwatch.avro.CensusRequest;
 import dev.chunkwatch.avro.Close;
+import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.JobState;
 import dev.chunkwatch.avro.Outcome;
 import dev.chunkwatch.avro.Revalidate;
@@ -113,6 +114,9 @@ class StoredStateTest {
     assertThat(requests(target("quiet")))
         .extracting(RevalidationRequest::getPages)
         .containsExactly(1L);
+    assertThat(world.work(DigestPage.class))
+        .flatMap(DigestPage::getChanges)
+        .containsOnly(ScriptedWorld.bytes(0, 100));
   }
 
   @Test

@@ -1,8 +1,12 @@
 package dev.chunkwatch.revalidator.digests;
 
+import static dev.chunkwatch.schemas.ShortVersions.ABSENT;
+import static dev.chunkwatch.schemas.ShortVersions.UNKNOWN;
+
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.revalidator.digests.DifferenceClassifier.Evidence;
+import dev.chunkwatch.schemas.ShortVersions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -18,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * Between writers, and between the threads of one, only file versions tell what replaced what.
  */
 final class StoreKeyHistory {
-  private static final long UNKNOWN = 0;
-  private static final long ABSENT = 1;
-
   /** Who made a change. */
   record Author(String writer, String job) {}
 
@@ -33,6 +34,10 @@ final class StoreKeyHistory {
       boolean inPlace,
       long replaced,
       long produced) {
+    Change {
+      replaced = ShortVersions.of(replaced);
+      produced = ShortVersions.of(produced);
+    }
 
     static Change of(long sequence, Author author, ChunkWrite write) {
       return new Change(
@@ -93,7 +98,7 @@ final class StoreKeyHistory {
     if (version == UNKNOWN || writes().anyMatch(write -> write.produced() == UNKNOWN)) {
       return Evidence.UNKNOWN;
     }
-    return writes().anyMatch(write -> write.produced() == version)
+    return writes().anyMatch(write -> write.produced() == ShortVersions.of(version))
         ? Evidence.UNTOUCHED
         : Evidence.MODIFIED;
   }

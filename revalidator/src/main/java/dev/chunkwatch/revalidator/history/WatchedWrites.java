@@ -11,7 +11,6 @@ import dev.chunkwatch.revalidator.digests.DigestPages;
 import dev.chunkwatch.revalidator.digests.FileComparison;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -79,8 +78,8 @@ public final class WatchedWrites {
       ArrayWrites array = arrays.get(name);
       if (array != null && array.hasGrid()) {
         StoreReader reader = new StoreReader(name, array);
+        pages.forEach(reader::countRemovals);
         pages.forEach(reader::add);
-        reader.endWriter();
       }
     }
   }
@@ -125,9 +124,9 @@ public final class WatchedWrites {
     private final String folder;
     private final ArrayWrites array;
     private final @Nullable Creator creator;
-    private final BitSet ofWriter = new BitSet();
-    private String writer = "";
-    private String job = "";
+
+    /** By writer: how many of its removals of the array are yet to be read. */
+    private final Map<String, Integer> removalsAhead = new HashMap<>();
 
     StoreReader(String name, ArrayWrites array) {
       this.folder = name.isEmpty() ? "" : name + "/";
@@ -135,25 +134,32 @@ public final class WatchedWrites {
       this.creator = creatorOf(name);
     }
 
+    void countRemovals(DigestPage page) {
+      page.getChanges().stream()
+          .filter(this::removesArray)
+          .forEach(removal -> removalsAhead.merge(page.getWriter(), 1, Integer::sum));
+    }
+
     void add(DigestPage page) {
-      if (!page.getWriter().equals(writer)) {
-        endWriter();
-        writer = page.getWriter();
-        job = page.getJob();
-      }
       for (Object change : page.getChanges()) {
-        if (change instanceof ChunkWrite write) {
-          add(write.getKey());
-        } else if (change instanceof ChunkRemove removal) {
-          if (removal.getKey().endsWith("/") && folder.startsWith(removal.getKey())) {
-            ofWriter.clear();
-          }
-          add(removal.getKey());
+        boolean counts = removalsAhead.getOrDefault(page.getWriter(), 0) == 0;
+        if (removesArray(change)) {
+          removalsAhead.merge(page.getWriter(), -1, Integer::sum);
+        } else if (counts && change instanceof ChunkWrite write) {
+          add(write.getKey(), page.getJob());
+        } else if (counts && change instanceof ChunkRemove removal) {
+          add(removal.getKey(), page.getJob());
         }
       }
     }
 
-    private void add(String key) {
+    private boolean removesArray(Object change) {
+      return change instanceof ChunkRemove removal
+          && removal.getKey().endsWith("/")
+          && folder.startsWith(removal.getKey());
+    }
+
+    private void add(String key, String job) {
       String name = key.startsWith(folder) ? key.substring(folder.length()) : "";
       if (!CHUNK_NAME.matcher(name).matches()) {
         return;
@@ -164,16 +170,11 @@ public final class WatchedWrites {
       }
       int index = array.indexOf(position);
       if (index >= 0) {
-        ofWriter.set(index);
+        array.add(index);
+        if (creator != null && creator.getJob().equals(job)) {
+          array.markWrittenByCreator();
+        }
       }
-    }
-
-    void endWriter() {
-      if (!ofWriter.isEmpty() && creator != null && creator.getJob().equals(job)) {
-        array.markWrittenByCreator();
-      }
-      ofWriter.stream().forEach(array::add);
-      ofWriter.clear();
     }
   }
 }

@@ -52,16 +52,12 @@ public sealed interface Signal {
   record SaveInterrupted(Writer writer) implements Signal {}
 
   /**
-   * A write of a chunk that may conflict with another has begun or ended.
+   * A write of a chunk that {@link ChunkRewrites} follows has begun or ended, perhaps a while ago.
    *
    * @param forksBefore how many forks the chunk's lineage had before this write
    */
   record Rewritten(
-      String key,
-      ChunkRewrites.Write write,
-      WriterEvent<?> event,
-      ChunkLineage lineage,
-      int forksBefore)
+      String key, ChunkRewrites.Write write, Writer writer, ChunkLineage lineage, int forksBefore)
       implements Signal {}
 
   /** The target is about to be replaced. {@link TrackedTarget} still describes the old one. */

@@ -5,28 +5,42 @@ import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.EngineOutput;
+import dev.chunkwatch.streams.engine.EngineSignal;
 import dev.chunkwatch.streams.engine.MemoryStore;
+import dev.chunkwatch.streams.engine.Projection;
+import dev.chunkwatch.streams.engine.ProjectionContext;
+import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Rule;
-import dev.chunkwatch.streams.projection.revalidation.WriteDigests;
+import dev.chunkwatch.streams.projection.content.ChangeLog;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One in-memory engine for each partition, where a monitor has one on disk. */
 final class ReplayEngines {
-  /** All rules but the digest log: only the revalidator reads it, and it grows with every write. */
   static final List<Rule> RULES =
-      Rules.ALL.stream().filter(rule -> !(rule instanceof WriteDigests)).toList();
+      Stream.concat(Stream.of(new NoDigests()), Rules.ALL.stream()).toList();
 
   private static final Logger LOG = LoggerFactory.getLogger(ReplayEngines.class);
 
   private final List<Rule> rules;
   private final Map<String, String> overrides;
   private final Map<Integer, Engine> engines = new HashMap<>();
+
+  /** Only a revalidator reads the digests, and they grow with every write. */
+  private static final class NoDigests implements Projection {
+    @Override
+    public void register(Reactions<ProjectionContext> reactions) {
+      reactions
+          .of(Key.Kind.TARGET)
+          .on(EngineSignal.Begin.class, (context, begin) -> ChangeLog.markIncomplete(context));
+    }
+  }
 
   ReplayEngines(List<Rule> rules, Map<String, String> overrides) {
     this.rules = rules;

@@ -14,6 +14,7 @@ import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.detector.AlertPhrases;
@@ -231,7 +232,7 @@ public final class DecodeFailedDetector implements Detector {
     return !write.inPlace()
         || failure.version == ChunkRewrites.NO_VERSION
         || failure.length == 0
-        || write.produced() != failure.version;
+        || write.produced() != ShortVersions.of(failure.version);
   }
 
   private static void update(DetectorContext context, String chunk, Consumer<Failure> change) {

@@ -1,8 +1,10 @@
 package dev.chunkwatch.streams.detector.writeconflict;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkRequest;
 import dev.chunkwatch.avro.ChunkVerdict;
+import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Drop;
 import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
@@ -15,6 +17,7 @@ import dev.chunkwatch.streams.engine.DetectorContext;
 import dev.chunkwatch.streams.engine.LostBatch;
 import dev.chunkwatch.streams.engine.PrivateTable;
 import dev.chunkwatch.streams.engine.Reactions;
+import dev.chunkwatch.streams.engine.WriterEvent;
 import dev.chunkwatch.streams.projection.Signal;
 import dev.chunkwatch.streams.projection.Signal.Gone;
 import dev.chunkwatch.streams.projection.Signal.Replaced;
@@ -23,12 +26,14 @@ import dev.chunkwatch.streams.projection.Signal.Verified;
 import dev.chunkwatch.streams.projection.content.ChunkLineage;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
+import dev.chunkwatch.streams.projection.content.ConflictSearch;
 import dev.chunkwatch.streams.projection.file.TargetSizes;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -91,6 +96,8 @@ final class LostUpdates {
   static void register(Reactions<DetectorContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
     target.on(Rewritten.class, LostUpdates::compare);
+    target.onEvent(ChunkWrite.class, LostUpdates::noteWrite);
+    target.onEvent(ChunkRemove.class, LostUpdates::noteFill);
     target.onTimer(TIMER, context -> confirmSuspects(context, false));
     target.on(Verified.class, (context, verified) -> noteOutsideEdits(context, verified.verdict()));
     target.on(Verified.class, (context, verified) -> confirmSuspects(context, true));
@@ -109,7 +116,7 @@ final class LostUpdates {
     target.on(Signal.Substituted.class, (context, substituted) -> context.rows().remove(CONFLICTS));
     target.follow(EVENTS_LOST);
     target.follow(SUSPECTS, (context, old) -> suspect(context, old.write(), old.writer()));
-    target.follow(FORKS, (context, old) -> fork(context, old.rivals(), old.last()));
+    target.follow(FORKS, (context, old) -> fork(context, old.rivals(), old.last(), Duration.ZERO));
   }
 
   private static void dropUnconfirmed(DetectorContext context) {
@@ -125,18 +132,22 @@ final class LostUpdates {
   }
 
   /** Starts a fork's time-out. */
-  private static Fork fork(DetectorContext context, List<WriterName> rivals, Writer last) {
-    context.wakeIn(FORK_TIMER, FORK_TIMEOUT);
-    return new Fork(rivals, last, context.now());
+  private static Fork fork(
+      DetectorContext context, List<WriterName> rivals, Writer last, Duration passed) {
+    context.wakeIn(FORK_TIMER, FORK_TIMEOUT.minus(passed));
+    return new Fork(rivals, last, context.now() - passed.toMillis());
+  }
+
+  /** How long a write has been in the log, up to the time that the search for forks takes. */
+  private static Duration ageOf(DetectorContext context, Write write) {
+    long age = context.timestamp().toEpochMilli() - Objects.requireNonNull(write.ended()).latest();
+    return Duration.ofMillis(Math.max(0, Math.min(age, ConflictSearch.INTERVAL.toMillis())));
   }
 
   private static void compare(DetectorContext context, Rewritten rewritten) {
     Write write = rewritten.write();
     if (write.ended() == null) {
       return;
-    }
-    if (write.basedOn() == ChunkRewrites.NO_VERSION) {
-      noteRewrite(context, rewritten.key(), rewritten.event().writer());
     }
     List<Write> history = ChunkRewrites.of(context, rewritten.key());
     List<Write> others = history.subList(0, history.size() - 1);
@@ -145,10 +156,7 @@ final class LostUpdates {
       explained |= other.produced() == write.replaced();
       if (clash(write, other)) {
         addConflict(
-            context,
-            rewritten.key(),
-            rewritten.event().writer(),
-            List.of(other.who(), write.who()));
+            context, rewritten.key(), rewritten.writer(), List.of(other.who(), write.who()));
       }
     }
     followFork(context, rewritten);
@@ -158,9 +166,7 @@ final class LostUpdates {
     }
     // In place, what was replaced may be another's half-written file, which no event will explain.
     if (write.missedAnUpdate() && !explained && !write.inPlace()) {
-      context
-          .rows()
-          .put(SUSPECTS, rewritten.key(), suspect(context, write, rewritten.event().writer()));
+      context.rows().put(SUSPECTS, rewritten.key(), suspect(context, write, rewritten.writer()));
     }
   }
 
@@ -182,7 +188,8 @@ final class LostUpdates {
       withdraw(context, chunk);
     } else if (lineage.forks() > rewritten.forksBefore()
         || (lineage.forks() > 0 && context.rows().get(FORKS, chunk) != null)) {
-      context.rows().put(FORKS, chunk, fork(context, lineage.rivals(), rewritten.event().writer()));
+      Duration age = ageOf(context, rewritten.write());
+      context.rows().put(FORKS, chunk, fork(context, lineage.rivals(), rewritten.writer(), age));
     }
   }
 
@@ -264,6 +271,21 @@ final class LostUpdates {
           .forEach(conflicts.writers::add);
     }
     raise(context, conflicts);
+  }
+
+  private static void noteWrite(DetectorContext context, WriterEvent<ChunkWrite> event) {
+    if (event.body().getBasedOn() == ChunkRewrites.NO_VERSION) {
+      noteRewrite(context, event.body().getKey(), event.writer());
+    }
+  }
+
+  /** A library writes the fill value by removing the chunk. */
+  private static void noteFill(DetectorContext context, WriterEvent<ChunkRemove> event) {
+    String chunk = event.body().getKey();
+    if (event.body().getBasedOn() == ChunkRewrites.NO_VERSION
+        && !ChunkRewrites.of(context, chunk).isEmpty()) {
+      noteRewrite(context, chunk, event.writer());
+    }
   }
 
   private static void noteRewrite(DetectorContext context, String chunk, Writer writer) {

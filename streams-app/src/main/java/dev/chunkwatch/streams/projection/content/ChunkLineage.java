@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.projection.content;
 
+import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.util.ArrayList;
@@ -16,6 +17,10 @@ public final class ChunkLineage {
 
   /** The digest is null if it is not known, and then matches any. */
   record State(long version, @Nullable Integer digest) {
+    State {
+      version = ShortVersions.of(version);
+    }
+
     boolean mayBe(State other) {
       return version == other.version
           && (digest == null || other.digest == null || digest.equals(other.digest));

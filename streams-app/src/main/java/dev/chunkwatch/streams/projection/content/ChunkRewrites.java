@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.streams.engine.EventTime;
 import dev.chunkwatch.streams.engine.Projection;
 import dev.chunkwatch.streams.engine.ProjectionContext;
@@ -22,14 +23,21 @@ import dev.chunkwatch.streams.projection.file.WriteSession;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers the last few writes of each chunk that may conflict with another write or a read. The
- * common write, a new chunk renamed into place, is not kept.
+ * Follows the last few writes of each chunk on which a conflict is suspected. That is so once a
+ * read of it has failed, a write has replaced another version than it read, or two writes have read
+ * the same. Its earlier writes then come from the {@link ChangeLog}, so other chunks cost no row.
  */
 public final class ChunkRewrites implements Projection {
   /** In place of a version: the writer did not look. */
@@ -45,10 +53,15 @@ public final class ChunkRewrites implements Projection {
   private static final Duration KEEP = Duration.ofMinutes(1);
 
   private static final Table<Chunk> CHUNKS = new Table<>("rewrite", Chunk.class);
+
+  /** Present while there are writes that may conflict; true once any chunk is followed. */
   private static final Table<Boolean> ANY = new Table<>("any-rewrite", Boolean.class);
 
-  /** Set once a deletion is kept, after which a new chunk may have a history. */
-  private static final Table<Boolean> ANY_DELETION = new Table<>("any-deletion", Boolean.class);
+  /** By id: the writers of changes that may conflict, of whom the log has too little. */
+  private static final Table<Rewriter> WRITERS = new Table<>("rewriter", Rewriter.class);
+
+  /** What an abandoned writer has open is lasting damage, and no write in progress. */
+  record Rewriter(Writer writer, boolean abandoned) {}
 
   /**
    * One write of a chunk; a deletion is one that produces {@link #ABSENT}.
@@ -65,6 +78,11 @@ public final class ChunkRewrites implements Projection {
       long produced,
       @Nullable Integer digest,
       @Nullable Integer basisDigest) {
+    public Write {
+      basedOn = ShortVersions.of(basedOn);
+      replaced = ShortVersions.of(replaced);
+      produced = ShortVersions.of(produced);
+    }
 
     /** Whether it replaced another version than the one it read. */
     public boolean missedAnUpdate() {
@@ -100,9 +118,10 @@ public final class ChunkRewrites implements Projection {
   @Override
   public void register(Reactions<ProjectionContext> reactions) {
     var target = reactions.of(Key.Kind.TARGET);
-    target.onEvent(ChunkOpen.class, ChunkRewrites::open);
-    target.onEvent(ChunkWrite.class, ChunkRewrites::write);
-    target.onEvent(ChunkRemove.class, ChunkRewrites::remove);
+    target.onEvent(ChunkOpen.class, ChunkRewrites::take);
+    target.onEvent(ChunkWrite.class, ChunkRewrites::take);
+    target.onEvent(ChunkRemove.class, ChunkRewrites::take);
+    ConflictSearch.register(reactions);
     target.on(Abandoned.class, (context, abandoned) -> cutShort(context, abandoned.session()));
     target.on(Replaced.class, (context, replaced) -> forget(context));
     target.on(Verified.class, (context, verified) -> forgetIfQuiet(context));
@@ -111,98 +130,141 @@ public final class ChunkRewrites implements Projection {
 
   /** Oldest first, as they arrived. */
   public static List<Write> of(RuleContext context, String key) {
-    Chunk chunk = context.rows().get(CHUNKS, key);
+    Chunk chunk = followsAny(context) ? context.rows().get(CHUNKS, key) : null;
     return chunk == null ? List.of() : Collections.unmodifiableList(chunk.writes);
   }
 
-  private static void open(ProjectionContext context, WriterEvent<ChunkOpen> event) {
-    Write write =
-        new Write(WriterName.of(event.writer()), true, event.moment(), null, 0, 0, 0, null, null);
-    add(context, event.body().getKey(), write, event);
+  static boolean isFollowed(RuleContext context, String key) {
+    return followsAny(context) && context.rows().get(CHUNKS, key) != null;
   }
 
-  private static void write(ProjectionContext context, WriterEvent<ChunkWrite> event) {
-    ChunkWrite write = event.body();
-    if (write.getInPlace()
-        || write.getBasedOn() != NO_VERSION
-        || replaces(write)
-        || (context.rows().get(ANY_DELETION) != null && !of(context, write.getKey()).isEmpty())) {
-      EventTime began =
-          write.getInPlace() ? takeOpen(context, write.getKey(), event.writer()) : null;
-      add(
-          context,
-          write.getKey(),
-          new Write(
-              WriterName.of(event.writer()),
-              write.getInPlace(),
-              began == null ? event.moment() : began,
-              event.moment(),
-              write.getBasedOn(),
-              write.getReplaced(),
-              write.getProduced(),
-              write.getDigest(),
-              write.getBasisDigest()),
-          event);
+  static boolean followsAny(RuleContext context) {
+    return Boolean.TRUE.equals(context.rows().get(ANY));
+  }
+
+  private static void take(ProjectionContext context, WriterEvent<?> event) {
+    Change change = new Change(event.body(), event.moment());
+    String key = Objects.requireNonNull(change.key());
+    Writer writer = event.writer();
+    if (change.removesFolder()) {
+      if (followsAny(context)) {
+        context.rows().all(CHUNKS, key).keySet().forEach(it -> context.rows().remove(CHUNKS, it));
+      }
+    } else if (isFollowed(context, key)) {
+      Write write = add(context, key, writer, change);
+      if (write != null && write.ended() == null) {
+        signalOpen(context, key, write, writer);
+      }
+    } else if (!change.onlyCreates() || context.rows().get(ANY) != null) {
+      if (context.rows().get(WRITERS, writer.getId()) == null) {
+        context.rows().put(WRITERS, writer.getId(), new Rewriter(writer, false));
+        context.rows().put(ANY, followsAny(context));
+      }
+      ConflictSearch.consider(context, key, change);
     }
   }
 
-  private static boolean replaces(ChunkWrite write) {
-    return write.getReplaced() != NO_VERSION && write.getReplaced() != ABSENT;
+  /** Starts to follow these chunks, and signals the writes that the log has of them. */
+  static void follow(ProjectionContext context, Collection<String> keys) {
+    NavigableMap<String, List<Logged>> histories = new TreeMap<>();
+    keys.forEach(key -> histories.put(key, new ArrayList<>()));
+    Map<String, List<Logged>> byKey = new HashMap<>(histories);
+    ChangeLog.readHistory(
+        context,
+        run -> {
+          for (Change change : run.changes()) {
+            String key = change.key();
+            List<Logged> history = byKey.get(key);
+            if (change.removesFolder()) {
+              histories.subMap(key, key + Character.MAX_VALUE).values().forEach(List::clear);
+            } else if (history != null && change.time() != null) {
+              history.add(new Logged(run.writer(), change));
+            }
+          }
+        });
+    context.rows().put(ANY, true);
+    histories.forEach((key, history) -> replay(context, key, history));
   }
 
-  private static void remove(ProjectionContext context, WriterEvent<ChunkRemove> event) {
-    ChunkRemove remove = event.body();
-    if (remove.getKey().endsWith("/")) {
-      context
-          .rows()
-          .all(CHUNKS, remove.getKey())
-          .keySet()
-          .forEach(key -> context.rows().remove(CHUNKS, key));
-    } else if (remove.getBasedOn() != NO_VERSION || !of(context, remove.getKey()).isEmpty()) {
-      context.rows().put(ANY_DELETION, true);
-      EventTime now = event.moment();
-      add(
-          context,
-          remove.getKey(),
-          new Write(
-              WriterName.of(event.writer()),
-              false,
-              now,
-              now,
-              remove.getBasedOn(),
-              remove.getReplaced(),
-              ABSENT,
-              null,
-              null),
-          event);
-    }
-  }
+  private record Logged(String writer, Change change) {}
 
-  private static void add(
-      ProjectionContext context, String key, Write write, WriterEvent<?> event) {
+  private static void replay(ProjectionContext context, String key, List<Logged> history) {
     Chunk chunk = context.rows().edit(CHUNKS, key, Chunk::new);
-    List<Write> writes = chunk.writes;
+    for (Logged logged : history) {
+      Rewriter by = context.rows().get(WRITERS, logged.writer());
+      if (by != null) {
+        add(context, key, by.writer(), logged.change());
+      }
+    }
+    for (Write write : List.copyOf(chunk.writes)) {
+      Rewriter by = write.ended() == null ? context.rows().get(WRITERS, write.who().id()) : null;
+      if (by != null && by.abandoned()) {
+        chunk.writes.remove(write);
+      } else if (by != null) {
+        signalOpen(context, key, write, by.writer());
+      }
+    }
+  }
+
+  /** Returns the write if it is kept, and signals it if it has ended. */
+  private static @Nullable Write add(
+      ProjectionContext context, String key, Writer writer, Change change) {
+    Chunk chunk = context.rows().edit(CHUNKS, key, Chunk::new);
+    Write write = writeOf(change, WriterName.of(writer), chunk);
+    if (write == null) {
+      return null;
+    }
     int forksBefore = chunk.lineage.forks();
     if (write.ended() != null) {
-      chunk.lineage.add(write, writes.stream().filter(write::rivals).findAny().orElse(null));
+      chunk.lineage.add(write, chunk.writes.stream().filter(write::rivals).findAny().orElse(null));
     }
-    writes.add(write);
-    if (writes.size() > MAX_PER_CHUNK) {
-      writes.remove(0);
+    chunk.writes.add(write);
+    if (chunk.writes.size() > MAX_PER_CHUNK) {
+      chunk.writes.remove(0);
     }
-    if (context.rows().get(ANY) == null) {
-      context.rows().put(ANY, true);
+    if (write.ended() != null) {
+      context.signal(new Signal.Rewritten(key, write, writer, chunk.lineage, forksBefore));
     }
-    context.signal(new Signal.Rewritten(key, write, event, chunk.lineage, forksBefore));
+    return write;
+  }
+
+  private static void signalOpen(ProjectionContext context, String key, Write open, Writer writer) {
+    ChunkLineage lineage = context.rows().edit(CHUNKS, key, Chunk::new).lineage;
+    context.signal(new Signal.Rewritten(key, open, writer, lineage, lineage.forks()));
+  }
+
+  /** Null for a change that can conflict with nothing. */
+  private static @Nullable Write writeOf(Change change, WriterName who, Chunk chunk) {
+    EventTime time = Objects.requireNonNull(change.time());
+    if (change.body() instanceof ChunkOpen) {
+      return new Write(who, true, time, null, 0, 0, 0, null, null);
+    } else if (change.body() instanceof ChunkWrite write) {
+      if (change.onlyCreates() && chunk.writes.stream().noneMatch(it -> it.produced == ABSENT)) {
+        return null;
+      }
+      EventTime began = write.getInPlace() ? takeOpen(chunk, who.id()) : null;
+      return new Write(
+          who,
+          write.getInPlace(),
+          began == null ? time : began,
+          time,
+          write.getBasedOn(),
+          write.getReplaced(),
+          write.getProduced(),
+          write.getDigest(),
+          write.getBasisDigest());
+    }
+    return change.basedOn() == NO_VERSION && chunk.writes.isEmpty()
+        ? null
+        : new Write(
+            who, false, time, time, change.basedOn(), change.replaced(), ABSENT, null, null);
   }
 
   /** Removes the writer's open write of a chunk, and returns when it began. */
-  private static @Nullable EventTime takeOpen(
-      ProjectionContext context, String key, Writer writer) {
-    for (Iterator<Write> all = context.rows().edit(CHUNKS, key, Chunk::new).writes.iterator();
-        all.hasNext(); ) {
+  private static @Nullable EventTime takeOpen(Chunk chunk, String writer) {
+    for (Iterator<Write> all = chunk.writes.iterator(); all.hasNext(); ) {
       Write write = all.next();
-      if (write.ended() == null && write.who().id().equals(writer.getId())) {
+      if (write.ended() == null && write.who().id().equals(writer)) {
         all.remove();
         return write.began();
       }
@@ -210,9 +272,15 @@ public final class ChunkRewrites implements Projection {
     return null;
   }
 
-  /** What a dead writer left half-written is lasting damage, and no write in progress. */
   private static void cutShort(ProjectionContext context, WriteSession session) {
-    session.openChunks().forEach(key -> takeOpen(context, key, session.writer));
+    String writer = session.writer.getId();
+    for (String key : session.openChunks()) {
+      if (isFollowed(context, key)) {
+        takeOpen(context.rows().edit(CHUNKS, key, Chunk::new), writer);
+      } else if (context.rows().get(ANY) != null) {
+        context.rows().put(WRITERS, writer, new Rewriter(session.writer, true));
+      }
+    }
   }
 
   private static void forgetIfQuiet(ProjectionContext context) {
@@ -228,7 +296,9 @@ public final class ChunkRewrites implements Projection {
     if (context.rows().get(ANY) != null) {
       context.rows().clear(CHUNKS);
       context.rows().remove(ANY);
-      context.rows().remove(ANY_DELETION);
+      context.rows().clear(WRITERS);
+      ConflictSearch.forget(context);
+      ChangeLog.endHistory(context);
     }
   }
 }

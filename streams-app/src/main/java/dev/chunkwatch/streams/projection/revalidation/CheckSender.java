@@ -4,7 +4,6 @@ import dev.chunkwatch.avro.RevalidationRequest;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.streams.engine.ProjectionContext;
-import dev.chunkwatch.streams.engine.RowReader;
 import dev.chunkwatch.streams.projection.file.ClosedLengths;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.rename.UnwatchedRenames;
@@ -51,14 +50,9 @@ final class CheckSender {
     TrackedTarget target = TrackedTarget.of(context);
     long pages = 0;
     if (target.writers() == 0 && WriteDigests.areComplete(context)) {
-      RowReader.Part<StoredDigestPage> part = WriteDigests.pages(context, stage.nextPage());
-      part.rows()
-          .values()
-          .forEach(
-              page ->
-                  OnBehalf.ask(
-                      context, WriteDigests.toCompare(context, page), stage.request().reader()));
-      pages = stage.pages() + part.rows().size();
+      WriteDigests.Pages part = WriteDigests.pages(context, stage.nextPage());
+      part.pages().forEach(page -> OnBehalf.ask(context, page, stage.request().reader()));
+      pages = stage.pages() + part.pages().size();
       if (part.next() != null) {
         context.wakeIn(Revalidation.TIMER, Duration.ZERO);
         return stage.pagesSent(part.next(), pages);

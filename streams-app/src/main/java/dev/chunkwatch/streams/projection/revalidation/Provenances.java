@@ -14,6 +14,7 @@ import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.Reactions;
 import dev.chunkwatch.streams.engine.Table;
 import dev.chunkwatch.streams.projection.Signal;
+import dev.chunkwatch.streams.projection.content.ChangeLog;
 import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import java.util.ArrayList;
 import java.util.List;
@@ -123,7 +124,7 @@ public final class Provenances implements Projection {
     if (!seen.getFound()) {
       known.addVersion(seen.getVersion());
     } else if (TrackedTarget.of(context).writers() == 1) {
-      if (known.versions.isEmpty() && !WriteDigests.exist(context)) {
+      if (known.versions.isEmpty() && !ChangeLog.hasDigests(context)) {
         known.firstFound = seen.getVersion();
       } else {
         known.unseenWrites |= !known.versions.contains(seen.getVersion());
