@@ -6,151 +6,113 @@ The cluster is the broker of a `chunkwatch up`, which runs on this machine with 
 
 from __future__ import annotations
 
+import argparse
 import os
 import signal
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-DIST = Path(__file__).resolve().parent.parent / "cli/target/dist"
-CHUNKWATCH = str(DIST / "bin/chunkwatch")
-RUN = [CHUNKWATCH, "run", "--"]
-WRITERS, RATE, WARM_UP, SECONDS = 128, 10_000, 20, 30
+from stack import DIST, RUN, Server, digested_bytes, own_folder, serving
+
+WRITERS, RATE, GOAL = 128, 10_000, 0.03
 BACKLOG = 2_000_000  # events that one journal holds without a drop
+WRITE_BYTES = 32
+# Fills a NetCDF-3 variable. No write adjoins the one before it, so capture cannot merge any.
+# It sleeps after every eighth, since 10,000 wake-ups a second would take much of a small machine.
 WRITER = """
-import os, sys, time
-fd, count, pause = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT), int(sys.argv[2]), float(sys.argv[3])
-os.write(fd, b"CDF\\1" + bytes(28))
+import itertools, os, struct, sys, time
+path, count, pause, size = sys.argv[1], int(sys.argv[2]), float(sys.argv[3]), int(sys.argv[4])
+fd = os.open(path, os.O_RDWR | os.O_CREAT)
+dimension, variable = (10, 1, 1, b"x", count * size), (11, 1, 1, b"v", 1, 0, 1, count * size, 80)
+os.write(fd, struct.pack(">4s4x3i4si8x3i4s2i8x3i", b"CDF\\1", *dimension, *variable))
+if pause:
+    os.write(1, b".")
+    os.read(0, 1)
 began = time.monotonic()
-for i in range(count):
-    os.pwrite(fd, i.to_bytes(32, "big"), 4096 + i % 1000 * 32)
-    if pause:
+for i, place in enumerate(itertools.chain(range(0, count, 2), range(1, count, 2))):
+    os.pwrite(fd, (b"%d " % i).rjust(size, b"x"), 80 + place * size)
+    if pause and i % 8 == 7:
         time.sleep(max(0, began + i * pause - time.monotonic()))
 os.close(fd)
 """
 
 
-@dataclass
-class Agent:
-    process: subprocess.Popen[str]
-    monitor: str
-    folder: Path
-
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def max_resident_megabytes(self) -> float:
-        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-
-    def shipped(self) -> float:
-        with urllib.request.urlopen(self.monitor.replace("/?", "/metrics?")) as page:
-            return next(float(line.split()[1]) for line in page if line.startswith(b"chunkwatch_events_total"))
-
-
-@contextmanager
-def serving(*words: str) -> Iterator[tuple[subprocess.Popen[str], str]]:
-    with subprocess.Popen([CHUNKWATCH, *words], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            ready = process.stdout.readline() if process.stdout else ""
-            if not ready.startswith("ready"):
-                sys.exit(f"{words[0]} did not start")
-            yield process, ready
-        finally:
-            process.terminate()
+def writer(path: Path, count: int, pause: float) -> list[str]:
+    return [sys.executable, "-S", "-c", WRITER, str(path), str(count), str(pause), str(WRITE_BYTES)]
 
 
 def milliseconds(command: list[str]) -> float:
     began = time.perf_counter()
-    subprocess.run(command, check=True)
+    subprocess.run(command, stderr=subprocess.DEVNULL, check=True)
     return 1000 * (time.perf_counter() - began)
 
 
-def jvms() -> set[str]:
-    def is_java(process: Path) -> bool:
-        try:
-            return (process / "comm").read_text() == "java\n"
-        except OSError:
-            return False
-
-    return {process.name for process in Path("/proc").glob("[0-9]*") if is_java(process)}
+def share_of_core(agent: Server, seconds: float) -> float:
+    used, began = agent.cpu_seconds(), time.monotonic()
+    time.sleep(seconds)
+    return (agent.cpu_seconds() - used) / (time.monotonic() - began)
 
 
-def launch(agent: Agent) -> None:
+def launch(_agent: Server, _folder: Path, _seconds: int) -> None:
     times = []
-    for turn in range(110):
-        # A launch comes at any moment of the agent's round.
+    for turn in range(60):
         time.sleep(0.1 + turn % 10 / 100)
         times.append((milliseconds(["true"]), milliseconds([*RUN, "true"])))
     alone, ours = (sorted(column) for column in zip(*times[10:]))
     print(f"run -- true: median {statistics.median(ours):.0f} ms, worst {ours[-1]:.0f} ms;", end=" ")
     print(f"true alone {statistics.median(alone):.1f} ms")
 
-    before, began = jvms(), time.perf_counter()
-    seen, runs = set(before), []
-    for _ in range(64):
-        runs.append(subprocess.Popen([*RUN, "true"]))
-    while any(run.poll() is None for run in runs):
-        seen |= jvms()
-    if any(run.returncode for run in runs) or not agent.shipped():
-        sys.exit("a run has failed")
-    print(f"64 at once: {time.perf_counter() - began:.2f} s, {len(seen - before)} further JVMs")
+
+def steady(agent: Server, folder: Path, seconds: int) -> None:
+    """The agent first gets half as long again for Java to compile it."""
+    count, paths = (seconds * 3 // 2 + 2) * RATE // WRITERS, [folder / f"{n}.nc" for n in range(WRITERS)]
+    milliseconds([*RUN, "true"])  # returns once the agent is connected
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    runs = [subprocess.Popen([*RUN, *writer(path, count, WRITERS / RATE)], **pipes) for path in paths]
+    for run in runs:
+        run.stdout.read(1)
+    for run in runs:
+        run.stdin.close()
+    time.sleep(seconds / 2)
+    share = share_of_core(agent, seconds)
+    if any(run.wait() for run in runs) or digested_bytes(paths) < WRITERS * count * WRITE_BYTES:
+        sys.exit("a writer has failed, or not all writes arrived with digests")
+    print(f"agent with {WRITERS} writers in as many runs, and {RATE:,} writes/s: {share:.1%} of a core,", end=" ")
+    print(f"{share / GOAL:.2f} times the goal of {GOAL:.0%}; at most {agent.max_resident_megabytes():.0f} MB resident")
+    print(f"agent with no writer: {share_of_core(agent, seconds / 4):.1%} of a core")
 
 
-def writer(agent: Agent, number: int, count: int, pause: float) -> list[str]:
-    return [sys.executable, "-S", "-c", WRITER, str(agent.folder / f"{number}.nc"), str(count), str(pause)]
-
-
-def steady(agent: Agent) -> None:
-    count, pause = (WARM_UP + SECONDS + 5) * RATE // WRITERS, WRITERS / RATE
-    runs = [subprocess.Popen([*RUN, *writer(agent, number, count, pause)]) for number in range(WRITERS)]
-    time.sleep(WARM_UP)
-    shipped, used = agent.shipped(), agent.cpu_seconds()
-    time.sleep(SECONDS)
-    share, rate = (agent.cpu_seconds() - used) / SECONDS, (agent.shipped() - shipped) / SECONDS
-    if any(run.wait() for run in runs):
-        sys.exit("a writer has failed")
-    print(f"agent with {WRITERS} writers, each under its own run, and {rate:,.0f} events/s:", end=" ")
-    print(f"{share:.1%} of a core, at most {agent.max_resident_megabytes():.0f} MB resident")
-
-
-def backlog(agent: Agent) -> None:
-    before = agent.shipped()
+def backlog(agent: Server, folder: Path, _seconds: int) -> None:
     agent.process.send_signal(signal.SIGSTOP)
     preloaded = os.environ | {"LD_PRELOAD": str(DIST / "libexec/libchunkwatch.so")}
-    subprocess.run(writer(agent, WRITERS, BACKLOG, 0), env=preloaded, check=True)
+    subprocess.run(writer(folder / "backlog.nc", BACKLOG, 0), env=preloaded, check=True)
     began = time.monotonic()
     agent.process.send_signal(signal.SIGCONT)
-    while any((agent.folder / "spool").glob("*.journal")) and agent.process.poll() is None:
+    while any((folder / "spool").glob("*.journal")) and agent.process.poll() is None:
         time.sleep(0.02)
     seconds = time.monotonic() - began
-    while agent.shipped() - before < BACKLOG:
-        if time.monotonic() - began > seconds + 60:
-            sys.exit("events were dropped, so the rate would be wrong")
-        time.sleep(0.5)
+    if digested_bytes([folder / "backlog.nc"]) < BACKLOG * WRITE_BYTES:
+        sys.exit("not all writes arrived with digests, so the rate would be wrong")
     print(f"agent with a backlog: {BACKLOG / seconds:,.0f} events/s, {agent.max_resident_megabytes():.0f} MB resident")
 
 
-CASES: dict[str, Callable[[Agent], None]] = {"launch": launch, "steady": steady, "backlog": backlog}
+CASES: dict[str, Callable[[Server, Path, int], None]] = {"launch": launch, "steady": steady, "backlog": backlog}
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        os.environ.update(CHUNKWATCH_DATA=str(folder / "data"), CHUNKWATCH_SPOOL=str(folder / "spool"))
-        with serving("up", "--kafka-port=0", "--http-port=0") as (_, ready):
-            monitor = ready.split("http=")[1].split()[0]
-            os.environ["CHUNKWATCH_KAFKA_CONFIG"] = str(folder / "data/client.properties")
-            for case in sys.argv[1:] or CASES:
-                with serving("agent") as (process, _):
-                    CASES[case](Agent(process, monitor, folder))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=["steady"], help=", ".join(CASES) + "; the default is steady")
+    parser.add_argument("--seconds", type=int, default=16, help="how long steady measures")
+    options = parser.parse_args()
+    with own_folder() as folder, serving("up", "--kafka-port=0", "--http-port=0"):
+        os.environ["CHUNKWATCH_KAFKA_CONFIG"] = str(folder / "data/client.properties")
+        for case in options.cases:
+            with serving("agent") as agent:
+                CASES[case](agent, folder, options.seconds)
 
 
 if __name__ == "__main__":

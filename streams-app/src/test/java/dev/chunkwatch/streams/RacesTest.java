@@ -10,14 +10,19 @@ import static dev.chunkwatch.streams.ScriptedWorld.killed;
 import static dev.chunkwatch.streams.ScriptedWorld.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.ChunkWrite;
 import dev.chunkwatch.avro.Close;
 import dev.chunkwatch.avro.DecodeFailure;
+import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Family;
+import dev.chunkwatch.avro.Open;
 import dev.chunkwatch.avro.Outcome;
+import dev.chunkwatch.avro.Remove;
+import dev.chunkwatch.schemas.Key;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -65,9 +70,50 @@ class RacesTest {
     world.pass(5);
 
     b.does(STORE, failure(b, 12));
+    world.pass(3);
 
     assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo(cause);
     assertThat(world.published).hasSize(1);
+  }
+
+  @Test
+  void aTornReadWaitsForTheWriteThatAnotherAgentHolds() {
+    world.chunkOutcome = Outcome.DAMAGED;
+    Batch write = a.batch(STORE, new ChunkOpen("time/0"), inPlace(10, 12));
+    b.does(STORE, failure(b, 11));
+
+    sendHeld(STORE, write);
+
+    assertThat(world.evidence("decode-failed").get("cause").asText()).isEqualTo("concurrent-write");
+    assertThat(world.published).hasSize(1);
+  }
+
+  @Test
+  void aHeldWriteToADeletedStoreIsNotLookedForInTheNext() {
+    Batch write = a.batch(STORE, replace(1, 0, ABSENT, 5));
+    world.outage(Duration.ofMillis(100));
+    b.does(STORE, new Remove(), new Open(Family.ZARR, Access.CREATE, false, null));
+
+    sendHeld(STORE, write);
+    b.does(STORE, replace(2, 0, ABSENT, 6), exited(0));
+    world.pass(30);
+
+    assertThat(world.work(DigestPage.class))
+        .extracting(DigestPage::getWriter)
+        .containsExactly(b.writer.getId());
+  }
+
+  @Test
+  void holdingHidesNoOverlapOfTwoHosts() {
+    a.does(FILE, createFile());
+    sendHeld(FILE, a.batch(FILE, bytes(0, 96)));
+    world.pass(1);
+    b.does(FILE, update(Family.HDF5));
+    sendHeld(FILE, b.batch(FILE, bytes(0, 96)));
+    world.pass(1);
+    sendHeld(FILE, a.batch(FILE, bytes(96, 10)));
+
+    assertThat(world.states()).containsExactly("write-conflict critical firing");
   }
 
   @Test
@@ -225,6 +271,12 @@ class RacesTest {
     a.does(FILE, bytes(96, 10));
 
     assertThat(world.states()).containsExactly("write-conflict critical firing");
+  }
+
+  private void sendHeld(Key key, Batch batch) {
+    world.pass(1);
+    batch.setSentAt((batch.getWriter().equals(a.writer) ? a : b).nanos());
+    world.append(key, batch);
   }
 
   private static ChunkWrite inPlace(long replaced, long produced) {

@@ -22,7 +22,12 @@ public record JournalName(String run, int pid, String nonce) {
 
   /** The inverse of {@link #toString}. Empty if the text is not a journal's name. */
   public static Optional<JournalName> parse(String text) {
-    return parseSegmentFile(text + ".0" + SUFFIX).map(SegmentName::journal);
+    return ofSegmentFile(text + ".0" + SUFFIX);
+  }
+
+  /** The journal that a file of this name belongs to, if any. */
+  public static Optional<JournalName> ofSegmentFile(String file) {
+    return parseSegmentFile(file).map(SegmentName::journal);
   }
 
   String segmentFile(int number) {

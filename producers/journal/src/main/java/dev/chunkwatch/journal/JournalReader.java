@@ -62,6 +62,13 @@ public final class JournalReader implements JournalView, Closeable {
     return (int) (position >> 32);
   }
 
+  /** At most how many bytes of entries lie between two positions. */
+  public static long distance(long from, long to) {
+    long segments = (long) segmentOf(to) - segmentOf(from);
+    long between = Math.max(0, segments - 1) * Segment.LARGEST_BYTES;
+    return (segments > 0 ? Segment.size(segmentOf(from)) : 0) + between + (int) to - (int) from;
+  }
+
   /**
    * Whether an earlier reader can have reached this position, given the journal's oldest segment.
    */

@@ -7,7 +7,8 @@ import java.time.Duration;
  *
  * @param host equal for moments whose {@code nanos} come from one monotonic clock
  * @param earliest by the broker's clock, judging by its age when it was sent
- * @param latest by that clock, when it reached the log
+ * @param latest by that clock, when it reached the log, less the time that its agent may have held
+ *     it
  */
 public record EventTime(long host, long nanos, long earliest, long latest) {
   /** How far an event can be misplaced: the time it spent on its way to Kafka. */

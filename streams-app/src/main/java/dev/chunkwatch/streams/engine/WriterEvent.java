@@ -1,6 +1,7 @@
 package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.ShippingDelay;
 import java.time.Instant;
 
 /**
@@ -38,6 +39,6 @@ public record WriterEvent<B>(
         writer.getBootId().hashCode() * 31L + writer.getHost().hashCode(),
         nanos,
         time.toEpochMilli(),
-        arrived.toEpochMilli());
+        Math.max(time.toEpochMilli(), arrived.toEpochMilli() - ShippingDelay.HOLD.toMillis()));
   }
 }

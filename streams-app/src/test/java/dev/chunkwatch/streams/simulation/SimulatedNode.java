@@ -1,11 +1,20 @@
 package dev.chunkwatch.streams.simulation;
 
 import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.ChunkOpen;
+import dev.chunkwatch.avro.ChunkWrite;
+import dev.chunkwatch.avro.DataWrite;
+import dev.chunkwatch.avro.DatasetResize;
 import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.Flush;
 import dev.chunkwatch.avro.Heartbeat;
+import dev.chunkwatch.avro.OpenCount;
+import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.RunEnd;
+import dev.chunkwatch.avro.WriteAttribution;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShippingDelay;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -17,9 +26,13 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A host with clocks of its own, and its agent, whose rounds are delayed, lost and repeated. */
+/**
+ * A host with clocks of its own, and its agent, which holds plain writes, and whose rounds are
+ * delayed, lost and repeated.
+ */
 final class SimulatedNode {
   private static final int ROUND = 100;
+  private static final long HOLD = ShippingDelay.HOLD.toMillis();
   private static final int MAX_SKEW = 7_200_000;
 
   /** A record that takes longer is given up and sent anew; it may still land, as a repeat. */
@@ -27,6 +40,18 @@ final class SimulatedNode {
 
   private static final int LONGEST_REPEAT = 6000;
   private static final int MAX_FAILURES = 2;
+
+  /** The events of the journal's plain entries, which wait for the next heartbeat. */
+  private static final Set<Class<?>> PLAIN =
+      Set.of(
+          RangeWrite.class,
+          DataWrite.class,
+          ChunkOpen.class,
+          ChunkWrite.class,
+          Flush.class,
+          OpenCount.class,
+          DatasetResize.class,
+          WriteAttribution.class);
 
   final String host;
 
@@ -87,10 +112,12 @@ final class SimulatedNode {
       world.timeline.at(reachableAt() + random.nextInt(Outages.RECONNECTION), this::round);
       return;
     }
-    List<Note> notes = due();
+    boolean beats = now - beatAt >= HOLD || (writers == 0) != (writersReported == 0);
+    boolean holds = !beats && journals.stream().allMatch(SimulatedNode::isPlain);
+    List<Note> notes = holds && failures == 0 ? List.of() : due();
     List<Outgoing> records = new ArrayList<>();
     int reported = writersReported;
-    if (now - beatAt >= 1000 || (writers == 0) != (writersReported == 0)) {
+    if (beats) {
       beatAt = now;
       reported = writers;
       boolean caughtUp = writers == 0 || !(behind || overloaded);
@@ -136,6 +163,10 @@ final class SimulatedNode {
     if (awake) {
       world.timeline.after(ROUND, this::round);
     }
+  }
+
+  private static boolean isPlain(Note note) {
+    return PLAIN.contains(note.event().getBody().getClass());
   }
 
   /** A RunEnd is sent only in a round after the run's other events. */

@@ -16,6 +16,8 @@ public final class LocalProcess extends ProcessLiveness {
 
   private final Entry.@Nullable Started started;
   private final int pid;
+  private @Nullable MemoryGauge memory;
+  private boolean identified;
   private @Nullable OomCounter oomKills;
   private long oomCountedAt;
 
@@ -41,6 +43,31 @@ public final class LocalProcess extends ProcessLiveness {
     if (dead) {
       return;
     }
+    long pages = identified && memory != null ? memory.residentPages() : 0;
+    if (pages == 0) {
+      pages = probeFully(now);
+    }
+    // Keep the last reading: a dying process has already released its memory.
+    if (pages > 0) {
+      residentBytes = pages * PAGE_BYTES;
+      if (oomKills == null || now - oomCountedAt > OOM_COUNT_INTERVAL_NANOS) {
+        oomKills = oomKills == null ? OomCounter.of(pid) : oomKills.again();
+        oomCountedAt = now;
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (memory != null) {
+      memory.close();
+    }
+  }
+
+  /** Returns the resident pages, or 0 if the process is dead or cannot be seen. */
+  private long probeFully(long now) {
+    // Open it first, so that the start time below proves it to be the writer's.
+    memory = memory == null ? MemoryGauge.open(pid) : memory;
     Optional<ProcessStat> stat;
     try {
       stat =
@@ -49,23 +76,17 @@ public final class LocalProcess extends ProcessLiveness {
     } catch (IOException e) {
       // Nothing can be concluded. If /proc hides other users' processes, one of them may have the
       // pid.
-      return;
+      return 0;
     }
-    if (stat.isEmpty() || stat.get().zombie()) {
-      dead = true;
-      seenDeadAt = now;
-      // The kernel shows 0 to those who may not trace the process, so treat 0 as unknown.
-      waitStatus = stat.map(ProcessStat::waitStatus).filter(status -> status != 0).orElse(null);
-      return;
+    if (stat.isPresent() && !stat.get().zombie()) {
+      identified = true;
+      return stat.get().residentPages();
     }
-    // Keep the last reading: a dying process has already released its memory.
-    if (stat.get().residentPages() > 0) {
-      residentBytes = stat.get().residentPages() * PAGE_BYTES;
-      if (oomKills == null || now - oomCountedAt > OOM_COUNT_INTERVAL_NANOS) {
-        oomKills = OomCounter.of(pid);
-        oomCountedAt = now;
-      }
-    }
+    dead = true;
+    seenDeadAt = now;
+    // The kernel shows 0 to those who may not trace the process, so treat 0 as unknown.
+    waitStatus = stat.map(ProcessStat::waitStatus).filter(status -> status != 0).orElse(null);
+    return 0;
   }
 
   @Override

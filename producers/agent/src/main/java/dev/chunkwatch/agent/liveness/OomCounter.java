@@ -25,6 +25,11 @@ record OomCounter(List<Path> files, long count) {
     return new OomCounter(files, read(files));
   }
 
+  /** The count as it is now. */
+  OomCounter again() {
+    return new OomCounter(files, read(files));
+  }
+
   boolean hasRisen() {
     return read(files) > count;
   }

@@ -1,6 +1,7 @@
 package dev.chunkwatch.agent.liveness;
 
 import dev.chunkwatch.avro.WriterEnd;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a writer's process is alive, and what is known of how it ended. */
@@ -17,6 +18,9 @@ public abstract class ProcessLiveness {
 
   /** Checks the process again, and updates the fields. */
   public abstract void probe(long now);
+
+  /** Frees what probing holds. */
+  public void close() throws IOException {}
 
   /** The pid on the host, or 0 if a container's process was gone before it could be found. */
   public abstract int pid();

@@ -19,6 +19,7 @@ import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.Entry;
 import dev.chunkwatch.journal.JournalName;
+import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.journal.JournalView;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
@@ -40,6 +41,9 @@ public final class JournalFollower {
    */
   private static final long MAX_EXIT_HANDLER_NANOS = 10_000_000_000L;
 
+  /** How long a process usually lives on after its last entry, if it exits. */
+  private static final long EXIT_NANOS = 200_000_000;
+
   /** A journal that has no first entry after this long could not be allocated. */
   private static final long FIRST_ENTRY_TIMEOUT_NANOS = 2_000_000_000L;
 
@@ -56,10 +60,16 @@ public final class JournalFollower {
   private ProcessLiveness liveness;
   private @Nullable Writer writer;
   private long lastTime;
+  private long readAt;
   private long horizon;
   private long nextTime = Long.MAX_VALUE;
   private boolean drained;
   private boolean ended;
+  private boolean hasReadRunEnd;
+
+  /** How many of the buffered entries are not plain. */
+  private int urgentEntries;
+
   private long exitReportWaitNanos = EXIT_REPORT_WAIT_NANOS;
   private long sampledAt;
   private @Nullable CallSample callReported;
@@ -68,7 +78,7 @@ public final class JournalFollower {
    * An entry that is read but not yet translated. {@code order} is its time, clamped so that it
    * lies neither in the future nor before earlier entries.
    */
-  private record BufferedEntry(long position, long time, long order, Entry entry) {}
+  private record BufferedEntry(long position, long time, long order, Entry entry, boolean urgent) {}
 
   JournalFollower(
       JournalSource source,
@@ -126,6 +136,16 @@ public final class JournalFollower {
     return progress.isRun && isDrained() && (progress.runWaitStatus != null || liveness.dead);
   }
 
+  /** Like {@link #isRunOver}, but true as soon as the end has been read. */
+  boolean isRunEnding() {
+    return hasReadRunEnd || isRunOver();
+  }
+
+  /** Whether the writer has just said that it exits, and still lives. */
+  boolean isExiting(long now) {
+    return progress.exitStatus != null && !liveness.dead && Math.abs(now - lastTime) < EXIT_NANOS;
+  }
+
   /** The time up to which every entry of this journal has been read. */
   long horizon() {
     return horizon;
@@ -152,23 +172,36 @@ public final class JournalFollower {
   }
 
   /**
-   * Probes the process if asked, and then reads the journal. In that order a dead writer's journal
-   * is known to be complete. Returns whether the journal had grown.
+   * Returns whether the process has just been found dead. A later {@link #read} is then known to
+   * see the journal complete.
    */
-  boolean read(long now, boolean probe) throws IOException {
-    long before = reader.position();
-    if (probe) {
-      liveness.probe(now);
-    }
+  boolean probe(long now) {
+    boolean wasDead = liveness.dead;
+    liveness.probe(now);
+    return liveness.dead && !wasDead;
+  }
+
+  void read(long now) throws IOException {
     progress.forgetOldKeys();
-    int window = memory.readAheadBytes(!isDrained());
+    read(now, memory.readAheadBytes(!isDrained()));
+  }
+
+  /** Reads a little between rounds, and returns whether more than a few plain writes wait. */
+  boolean glance(long now) throws IOException {
+    read(now, memory.readAheadBytes(false));
+    return !drained || urgentEntries > 0;
+  }
+
+  private void read(long now, int window) throws IOException {
     boolean known = progress.started != null;
-    if (buffered.isEmpty() || reader.position() - buffered.getFirst().position() < window) {
+    if (buffered.isEmpty()
+        || JournalReader.distance(buffered.getFirst().position(), reader.position()) < window) {
       readMore(window);
     } else {
       drained = false;
     }
     if (!known && progress.started != null) {
+      liveness.close();
       liveness = journal.liveness(progress.started);
       identify();
       liveness.probe(now);
@@ -178,15 +211,6 @@ public final class JournalFollower {
     }
     long latest = buffered.isEmpty() ? reader.notBefore() : buffered.getLast().order();
     horizon = Math.max(horizon, drained ? now : latest);
-    return reader.position() != before;
-  }
-
-  /** Probes the process, and reads the journal only if the process has ended. */
-  void readIfDead(long now) throws IOException {
-    liveness.probe(now);
-    if (liveness.dead) {
-      read(now, false);
-    }
   }
 
   /** The parent's report of how the writer ended, if there is one. */
@@ -207,12 +231,20 @@ public final class JournalFollower {
     return nextTime;
   }
 
+  /** The same for the next entry that is not plain. */
+  long nextUrgentTime() {
+    return urgentEntries == 0
+        ? Long.MAX_VALUE
+        : buffered.stream().filter(BufferedEntry::urgent).findFirst().orElseThrow().order();
+  }
+
   /** Translates the buffered entries up to a time, or until the round is full. */
   void translateUntil(long time, EventBatcher batches) {
     EntryTranslator translator =
         writer == null ? null : new EntryTranslator(writer, progress, batches);
     while (nextTime() <= time && !batches.isFull()) {
       BufferedEntry next = buffered.removeFirst();
+      urgentEntries -= next.urgent() ? 1 : 0;
       nextTime = buffered.isEmpty() ? Long.MAX_VALUE : buffered.getFirst().order();
       try {
         if (translator == null) {
@@ -284,6 +316,7 @@ public final class JournalFollower {
   void acknowledge(long now) throws IOException {
     if (ended) {
       progress.release();
+      liveness.close();
       journal.delete();
     } else {
       journal.free(buffered.isEmpty() ? reader.position() : buffered.getFirst().position(), now);
@@ -291,6 +324,7 @@ public final class JournalFollower {
   }
 
   void close() throws IOException {
+    liveness.close();
     journal.close();
   }
 
@@ -307,14 +341,20 @@ public final class JournalFollower {
 
   private void readMore(int window) throws IOException {
     int torn = reader.torn();
+    int segment = JournalReader.segmentOf(reader.position());
+    readAt = source.now();
     drained = reader.read(this::buffer, window);
+    if (!drained && JournalReader.segmentOf(reader.position()) != segment) {
+      drained = reader.read(this::buffer, window);
+    }
     if (reader.torn() > torn) {
       progress.countUnusable(Entry.Limit.NONE);
     }
   }
 
   private void buffer(long position, long time, Entry entry) {
-    long now = source.now();
+    // Only an entry that was made during this read needs a new look at the clock.
+    long now = time > readAt ? source.now() : readAt;
     lastTime = time;
     if (entry instanceof Entry.Started started && progress.started == null) {
       progress.started = WriterIdentity.trimmed(started);
@@ -324,6 +364,8 @@ public final class JournalFollower {
           new JournalStart(started.startTicks(), time, now));
     } else if (entry instanceof Entry.Exited exited) {
       progress.exitStatus = exited.status() & 0xff;
+    } else if (entry instanceof Entry.RunEnded) {
+      hasReadRunEnd = true;
     } else if (entry instanceof Entry.ChildEnded child && progress.started != null) {
       exitReports.add(
           new Child(progress.started.pidNamespace(), child.pid()),
@@ -335,7 +377,9 @@ public final class JournalFollower {
     long earliest =
         Math.max(buffered.isEmpty() ? horizon : buffered.getLast().order(), reader.notBefore());
     long order = Math.max(earliest, earlierBoot ? 0 : Math.min(time, now));
-    buffered.add(new BufferedEntry(position, time, order, entry));
+    boolean urgent = !entry.isPlain();
+    buffered.add(new BufferedEntry(position, time, order, entry, urgent));
+    urgentEntries += urgent ? 1 : 0;
     nextTime = Math.min(nextTime, order);
   }
 

@@ -14,6 +14,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.Spool;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShippingDelay;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -43,9 +44,11 @@ public final class Shipper implements Closeable {
    */
   public static final int ROUNDS_TO_END_A_RUN = 4;
 
-  private static final long PROBE_INTERVAL_NANOS = 100_000_000;
-  private static final long PROBE_NANOS_PER_JOURNAL = 4_000_000;
-  private static final long SECOND = 1_000_000_000;
+  /** Each heartbeat's round also sends the plain writes that have gathered. */
+  private static final long HEARTBEAT_NANOS = ShippingDelay.HOLD.toNanos();
+
+  /** A heartbeat says that the agent has caught up if a round this recent had. */
+  private static final long CAUGHT_UP_NANOS = HEARTBEAT_NANOS * 3 / 2;
 
   /** How long a run's end waits for writers that outlive its command; most are just dying too. */
   private static final long RUN_END_WAIT_NANOS = 500_000_000;
@@ -56,13 +59,14 @@ public final class Shipper implements Closeable {
   private final Map<JournalName, Long> runsOverAt = new HashMap<>();
   private final ChildExitReports exitReports = new ChildExitReports();
   private final SpaceSampler space = new SpaceSampler();
+  private final HeldSpaceSamples spaceSamples = new HeldSpaceSamples();
+  private final ProcessProbes probes;
   private long collectedAt;
-  private long probedAt;
-  private long allProbedAt;
   private long heartbeatAt;
   private long caughtUpAt;
   private int writersReported;
   private boolean roundWasFull;
+  private boolean roundEndedAWriter;
 
   Shipper(Spool spool, NodeIdentity node) {
     this(new SpoolSource(spool, node));
@@ -70,7 +74,8 @@ public final class Shipper implements Closeable {
 
   public Shipper(JournalSource source) {
     this.source = source;
-    probedAt = allProbedAt = heartbeatAt = caughtUpAt = source.now() - 2 * SECOND;
+    heartbeatAt = caughtUpAt = source.now() - 2 * HEARTBEAT_NANOS;
+    probes = new ProcessProbes(followers.values(), source.now());
   }
 
   /** Whether the spool holds no journal, and the monitor has been told so. */
@@ -83,12 +88,39 @@ public final class Shipper implements Closeable {
     return roundWasFull || followers.values().stream().anyMatch(JournalFollower::isBehind);
   }
 
-  /**
-   * Whether this round found a run to be over. Its end can be sent in the next round at the
-   * earliest.
-   */
-  boolean hasJustSeenRunEnd() {
-    return runsOverAt.containsValue(collectedAt);
+  /** When the next round is due, unless there is news before. */
+  long nextRoundAt() {
+    boolean awaitedAnEnd = followers.isEmpty() || !runsOverAt.isEmpty() || source.hasWaiting(null);
+    if (isBehind()
+        || runsOverAt.containsValue(collectedAt)
+        || (roundEndedAWriter && awaitedAnEnd)) {
+      return collectedAt;
+    } else if (hasUnsentEnds()) {
+      return collectedAt + RoundTimer.PAUSE_NANOS;
+    }
+    return (followers.isEmpty() ? collectedAt : heartbeatAt) + HEARTBEAT_NANOS;
+  }
+
+  /** When {@link #glance} should be called at the latest. */
+  long nextProbeAt() {
+    return probes.nextAt();
+  }
+
+  /** Looks at these journals between rounds, and returns whether anything should be sent now. */
+  boolean glance(Set<JournalName> journals) throws IOException {
+    long now = source.now();
+    spaceSamples.addAll(space.collect());
+    boolean news = probes.sweepIfDue(now) || spaceSamples.showAChange();
+    for (JournalName name : journals) {
+      JournalFollower follower = followers.get(name);
+      news |= follower == null || follower.glance(now);
+    }
+    return news;
+  }
+
+  /** Whether one of these journals is that of a run whose command has ended. */
+  boolean hasEndingRun(Set<JournalName> journals) {
+    return journals.stream().map(followers::get).anyMatch(f -> f != null && f.isRunEnding());
   }
 
   /** Whether a writer or a run has ended, and that is not shipped yet. */
@@ -113,11 +145,13 @@ public final class Shipper implements Closeable {
     merge(now, batches);
     roundWasFull = batches.isFull();
     endRuns(now, batches);
-    space.collect().forEach(s -> s.follower().addJobEvent(s.time(), s.space(), batches));
+    spaceSamples.addAll(space.collect());
+    spaceSamples.sendDue(batches);
 
     List<OutgoingRecord> records = new ArrayList<>();
     boolean idleChanged = followers.isEmpty() != (writersReported == 0);
-    boolean heartbeatDue = idleChanged || (!followers.isEmpty() && now - heartbeatAt >= SECOND);
+    boolean heartbeatDue =
+        idleChanged || (!followers.isEmpty() && now - heartbeatAt >= HEARTBEAT_NANOS);
     // A recording is sampled in every round: it holds only samples, and its rounds may be seconds
     // apart.
     if (heartbeatDue || !source.isLive()) {
@@ -126,7 +160,7 @@ public final class Shipper implements Closeable {
     if (heartbeatDue) {
       sampleSpace(now);
       // Judge by earlier rounds, since Kafka has acknowledged only those.
-      boolean caughtUp = followers.isEmpty() || now - caughtUpAt < SECOND;
+      boolean caughtUp = followers.isEmpty() || now - caughtUpAt < CAUGHT_UP_NANOS;
       writersReported = followers.size();
       heartbeatAt = now;
       NodeIdentity node = source.node();
@@ -152,7 +186,10 @@ public final class Shipper implements Closeable {
         LOG.warn("cannot note the progress of journal {}: {}", follower.name(), e.toString());
       }
     }
-    followers.values().removeIf(JournalFollower::hasEnded);
+    roundEndedAWriter = followers.values().removeIf(JournalFollower::hasEnded);
+    if (roundEndedAWriter) {
+      spaceSamples.retainRuns(followers.keySet().stream().map(JournalName::run).collect(toSet()));
+    }
     runsOverAt.keySet().retainAll(followers.keySet());
   }
 
@@ -189,31 +226,34 @@ public final class Shipper implements Closeable {
         source.admit(followers.keySet(), endedRuns, memory)) {
       followers.put(journal.name(), new JournalFollower(source, journal, exitReports, memory));
     }
-    long fullProbeInterval = Math.min(SECOND, followers.size() * PROBE_NANOS_PER_JOURNAL);
-    boolean probe = now - probedAt >= PROBE_INTERVAL_NANOS || !runsOverAt.isEmpty();
-    boolean probeAll = probe && (now - allProbedAt >= fullProbeInterval || !runsOverAt.isEmpty());
-    probedAt = probe ? now : probedAt;
-    allProbedAt = probeAll ? now : allProbedAt;
-    for (JournalFollower follower : followers.values()) {
-      boolean grew = follower.read(now, probeAll);
-      // Skip a writer that has just written, and a run, whose journal reports its end.
-      if (probe && !probeAll && !grew && !follower.isRun()) {
-        follower.readIfDead(now);
-      }
+    if (source.isLive()) {
+      probes.sweepIfDue(now);
+    } else {
+      probes.sweep(now);
     }
-    // Probe children that were reported dead, so that each death is sent before the parent's
-    // reaction to it.
     for (JournalFollower follower : followers.values()) {
-      if (!follower.isDead() && follower.exitReport().isPresent()) {
-        follower.readIfDead(now);
+      follower.read(now);
+    }
+    // So that a child's death is sent before its parent's reaction to it.
+    if (probes.sweepIfTold(now)) {
+      for (JournalFollower follower : followers.values()) {
+        if (follower.isDead()) {
+          follower.read(now);
+        }
       }
     }
   }
 
-  /** Translates entries oldest first, up to the time to which every journal has been read. */
+  /**
+   * Translates entries oldest first, up to the time to which every journal has been read. Before
+   * the first urgent entry, each journal's plain ones are taken together.
+   */
   private void merge(long now, EventBatcher batches) {
     long horizon =
         followers.values().stream().mapToLong(JournalFollower::horizon).min().orElse(now);
+    long firstUrgent =
+        followers.values().stream().mapToLong(JournalFollower::nextUrgentTime).min().orElse(now);
+    long plainUntil = Math.min(horizon, firstUrgent - 1);
     Map<String, Writer> runs = runs();
     PriorityQueue<JournalFollower> queue =
         new PriorityQueue<>((one, other) -> Long.compare(one.nextTime(), other.nextTime()));
@@ -226,7 +266,8 @@ public final class Shipper implements Closeable {
     }
     while (!queue.isEmpty()) {
       JournalFollower first = queue.remove();
-      first.translateUntil(queue.isEmpty() ? horizon : queue.element().nextTime(), batches);
+      long turnEnds = queue.isEmpty() ? horizon : queue.element().nextTime();
+      first.translateUntil(Math.max(plainUntil, turnEnds), batches);
       if (first.nextTime() <= horizon && !batches.isFull()) {
         queue.add(first);
       } else {

@@ -30,10 +30,6 @@ import org.slf4j.LoggerFactory;
 public final class ShippingLoop implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ShippingLoop.class);
 
-  private static final Duration PAUSE = Duration.ofMillis(40);
-  private static final int JOURNALS_PER_PAUSE = 16;
-  private static final int MAX_PAUSES = 6;
-
   private static final Duration CLEAN_UP_INTERVAL = Duration.ofSeconds(10);
 
   /** The delay does not grow, because heartbeats must resume as soon as Kafka is back. */
@@ -66,6 +62,7 @@ public final class ShippingLoop implements AutoCloseable {
   private final LongAdder shipped = new LongAdder();
   private final Set<KafkaEventSink> stuck = ConcurrentHashMap.newKeySet();
   private final Set<Spool> caughtUp = ConcurrentHashMap.newKeySet();
+  private final Set<RoundTimer> timers = ConcurrentHashMap.newKeySet();
   private final Retries retries = new Retries(RETRY, "send the spool's events");
   private volatile boolean stopped;
 
@@ -93,6 +90,7 @@ public final class ShippingLoop implements AutoCloseable {
   /** Begins the shutdown from another thread, and returns once it is complete or has timed out. */
   public void stop() {
     stopped = true;
+    timers.forEach(RoundTimer::hurry);
     try {
       if (!closed.await(shutdownMode.seconds, TimeUnit.SECONDS)) {
         LOG.warn("stopped with events unsent; the next agent will send them");
@@ -119,7 +117,8 @@ public final class ShippingLoop implements AutoCloseable {
   public void serve(Spool spool, AgentLock lock, @Nullable Duration idleLimit)
       throws IOException, InterruptedException {
     try (Shipper shipper = new Shipper(spool, NodeIdentity.of(spool));
-        KafkaEventSink sink = new KafkaEventSink(this::findKafka)) {
+        KafkaEventSink sink = new KafkaEventSink(this::findKafka);
+        RoundTimer timer = new RoundTimer(shipper, spool)) {
       RoundSizeLimit size = new RoundSizeLimit();
       long busyAt = System.nanoTime();
       long cleanedAt = busyAt;
@@ -148,28 +147,23 @@ public final class ShippingLoop implements AutoCloseable {
         if (done) {
           return;
         }
-        if (!shipper.isBehind() && !shipper.hasJustSeenRunEnd()) {
-          pause(spool, shipper);
-        }
+        pause(timer);
       }
     } finally {
       caughtUp.remove(spool);
     }
   }
 
-  /**
-   * Sleeps between rounds, longer with more journals, since a round's cost depends mostly on their
-   * number. A new journal cuts the sleep short.
-   */
-  private void pause(Spool spool, Shipper shipper) throws InterruptedException {
-    long changed = spool.modified();
-    int pauses =
-        shipper.hasUnsentEnds()
-            ? 1
-            : Math.min(MAX_PAUSES, shipper.followers().size() / JOURNALS_PER_PAUSE);
-    do {
-      TimeUnit.MILLISECONDS.sleep(PAUSE.toMillis());
-    } while (--pauses > 0 && !stopped && spool.modified() == changed);
+  private void pause(RoundTimer timer) throws IOException, InterruptedException {
+    timers.add(timer);
+    try {
+      if (stopped) {
+        timer.hurry();
+      }
+      timer.await();
+    } finally {
+      timers.remove(timer);
+    }
   }
 
   /** Where Kafka is now. */

@@ -22,11 +22,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses which of a spool's journals to follow. Each takes memory and a file descriptor, so beyond
- * a limit they wait, oldest first.
+ * Chooses which of a spool's journals to follow. Each takes memory and two file descriptors, so
+ * beyond a limit they wait, oldest first.
  */
 public final class SpoolSource implements JournalSource {
   private static final int MAX_FOLLOWED = 2048;
+
+  /** For the libraries and Kafka. Journals get half of the rest. */
+  private static final int RESERVED_DESCRIPTORS = 24;
 
   /**
    * A folder's modification time may be in whole seconds, so a recent one can hide a later change.
@@ -53,7 +56,11 @@ public final class SpoolSource implements JournalSource {
     maxFollowed =
         ProcFiles.field(Path.of("/proc/self/limits"), "Max open files")
             .map(limits -> Long.parseLong(limits.split(" ", 2)[0]))
-            .map(descriptors -> (int) Math.min(MAX_FOLLOWED, descriptors / 4))
+            .map(
+                descriptors ->
+                    (int)
+                        Math.min(
+                            MAX_FOLLOWED, Math.max(2, (descriptors - RESERVED_DESCRIPTORS) / 4)))
             .orElse(MAX_FOLLOWED);
   }
 

@@ -22,7 +22,7 @@ public final class MemoryBudget {
   static final int MAX_RECORD_BYTES = 512 << 10;
 
   /** How much is read ahead in all. The busy journals share this much, and so do the others. */
-  private static final int READ_AHEAD_BYTES = 1 << 20;
+  private static final int READ_AHEAD_BYTES = 2 << 20;
 
   private static final int MAX_OPEN_BYTES = 24 << 20;
   private static final int MAX_OPEN_BYTES_PER_WRITER = 8 << 20;

@@ -206,10 +206,10 @@ class ShipperTest extends ShipperTestBase {
             source.admit(Set.of(), Set.of(), memory).get(0),
             new ChildExitReports(),
             memory);
-    follower.read(roundBegan, false);
+    follower.read(roundBegan);
     follower.translateUntil(follower.horizon(), new EventBatcher());
 
-    follower.read(System.nanoTime(), false);
+    follower.read(System.nanoTime());
 
     assertThat(follower.horizon()).isGreaterThanOrEqualTo(follower.nextTime());
     follower.close();

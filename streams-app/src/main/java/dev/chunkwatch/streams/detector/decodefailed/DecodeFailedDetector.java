@@ -305,13 +305,19 @@ public final class DecodeFailedDetector implements Detector {
     Map<String, List<Failure>> byJob = new TreeMap<>();
     for (Failure failure :
         Objects.requireNonNullElseGet(context.rows().get(FAILURES), Failures::new).all) {
-      if (failure.cause() != null
-          || failure.again != null
+      if (!failure.writers.isEmpty()
+          || ((failure.lasting || failure.again != null) && !mayAwaitAWrite(context, failure))
           || context.hasPassed(TIMEOUT, failure.heardAt, TIMER)) {
         byJob.computeIfAbsent(failure.job(), job -> new ArrayList<>()).add(failure);
       }
     }
     byJob.forEach((job, failures) -> raise(context, job, failures));
+  }
+
+  /** Whether another writer's agent may still hold the write that explains the failure. */
+  private static boolean mayAwaitAWrite(DetectorContext context, Failure failure) {
+    WriteSession own = failure.reader == null ? null : WriteSession.of(context, failure.reader);
+    return TrackedTarget.of(context).writers() > (own == null ? 0 : 1);
   }
 
   private static void raise(DetectorContext context, String job, List<Failure> failures) {

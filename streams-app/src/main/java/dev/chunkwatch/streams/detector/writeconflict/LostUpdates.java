@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Severity;
 import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShippingDelay;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.AlertPhrases;
 import dev.chunkwatch.streams.engine.AlertDraft;
@@ -28,6 +29,7 @@ import dev.chunkwatch.streams.projection.content.ChunkRewrites;
 import dev.chunkwatch.streams.projection.content.ChunkRewrites.Write;
 import dev.chunkwatch.streams.projection.content.ConflictSearch;
 import dev.chunkwatch.streams.projection.file.TargetSizes;
+import dev.chunkwatch.streams.projection.file.TrackedTarget;
 import dev.chunkwatch.streams.projection.file.WriterName;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,7 +52,7 @@ final class LostUpdates {
   private static final int MAX_NAMED = 100;
 
   /** How long the other writer's event gets to arrive, and to show that it wrote the same bytes. */
-  private static final Duration SUSPECT_TIMEOUT = Duration.ofSeconds(2);
+  private static final Duration SUSPECT_TIMEOUT = ShippingDelay.HOLD.plusSeconds(2);
 
   /** How long a forked chunk must rest, since a write that closes the fork may be on its way. */
   private static final Duration FORK_TIMEOUT = Duration.ofSeconds(10);
@@ -100,9 +102,10 @@ final class LostUpdates {
     target.onEvent(ChunkRemove.class, LostUpdates::noteFill);
     target.onTimer(TIMER, context -> confirmSuspects(context, false));
     target.on(Verified.class, (context, verified) -> noteOutsideEdits(context, verified.verdict()));
-    target.on(Verified.class, (context, verified) -> confirmSuspects(context, true));
+    target.on(
+        Verified.class, (context, verified) -> confirmSuspects(context, hasNoWriter(context)));
     target.onTimer(FORK_TIMER, context -> confirmForks(context, false));
-    target.on(Verified.class, (context, verified) -> confirmForks(context, true));
+    target.on(Verified.class, (context, verified) -> confirmForks(context, hasNoWriter(context)));
     target.on(Verified.class, (context, verified) -> showSize(context));
     target.onEvent(Drop.class, (context, event) -> context.rows().put(EVENTS_LOST, true));
     target.on(LostBatch.class, (context, gap) -> context.rows().put(EVENTS_LOST, true));
@@ -117,6 +120,11 @@ final class LostUpdates {
     target.follow(EVENTS_LOST);
     target.follow(SUSPECTS, (context, old) -> suspect(context, old.write(), old.writer()));
     target.follow(FORKS, (context, old) -> fork(context, old.rivals(), old.last(), Duration.ZERO));
+  }
+
+  /** Whether every write has arrived. A live writer's agent may still hold some. */
+  private static boolean hasNoWriter(DetectorContext context) {
+    return TrackedTarget.of(context).writers() == 0;
   }
 
   private static void dropUnconfirmed(DetectorContext context) {

@@ -5,6 +5,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.engine.RuleContext;
 import dev.chunkwatch.streams.engine.Table;
+import dev.chunkwatch.streams.engine.WriterEvent;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +61,15 @@ public final class TrackedTarget {
 
   /** Whether its last writer finished it. */
   boolean closed;
+
+  /**
+   * Whether an event was overtaken by another node's deleting the target and making it anew, as a
+   * write that its agent held can be.
+   */
+  public static boolean isOfEarlierGeneration(RuleContext context, WriterEvent<?> event) {
+    return event.time().toEpochMilli() < of(context).renewedAt
+        && WriteSession.of(context, event.writer()) == null;
+  }
 
   /** For reading. It is empty if nothing is known. */
   public static TrackedTarget of(RuleContext context) {

@@ -9,6 +9,7 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.schemas.FindingKind;
 import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.ShippingDelay;
 import dev.chunkwatch.schemas.Verdicts;
 import dev.chunkwatch.streams.engine.ProjectionContext;
 import dev.chunkwatch.streams.projection.Signal;
@@ -59,7 +60,12 @@ final class VerdictAcceptance {
     if (context.hasSlowEvents() && (mismatch || verdict.getOutcome() == Outcome.DAMAGED)) {
       return SLOW_CONFIRMATION;
     }
-    return mismatch ? CONFIRMATION : Duration.ZERO;
+    boolean mayBeHeld = TrackedTarget.of(context).writers() > 0;
+    Duration held = mayBeHeld ? ShippingDelay.HOLD : Duration.ZERO;
+    if (mismatch) {
+      return CONFIRMATION.plus(held);
+    }
+    return verdict.getOutcome() == Outcome.DAMAGED ? held : Duration.ZERO;
   }
 
   private static void accept(

@@ -177,7 +177,9 @@ public final class WriteDigests implements Projection {
   }
 
   private static void add(ProjectionContext context, WriterEvent<?> event) {
-    ChangeLog.add(context, event.writer(), event.body(), event.moment());
+    if (!TrackedTarget.isOfEarlierGeneration(context, event)) {
+      ChangeLog.add(context, event.writer(), event.body(), event.moment());
+    }
   }
 
   private static void noteSilence(ProjectionContext context, NodeChange change) {
