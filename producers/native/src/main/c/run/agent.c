@@ -1,14 +1,13 @@
 #include "agent.h"
 
-#include <dirent.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include "common/journal.h"
 #include "common/sys.h"
+#include "detach.h"
 #include "util.h"
 
 #define MIN_HEALTHY_NANOS (5 * SECOND)
@@ -35,47 +34,13 @@ bool agent_is_running(const char *spool)
     return held;
 }
 
-static void close_all_but(int kept)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    for (struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
-        int fd = atoi(entry->d_name);
-        if (entry->d_name[0] != '.' && fd != kept && fd != dirfd(descriptors))
-            close(fd);
-    }
-    if (descriptors)
-        closedir(descriptors);
-}
-
-static void detach_from_job(const struct agent *agent)
-{
-    static const char *const paths[] = {"CHUNKWATCH_KAFKA_CONFIG", "CHUNKWATCH_DATA", "CHUNKWATCH_CONFIG"};
-    static const char *const job_variables[] = {"LD_PRELOAD", "CHUNKWATCH_RUN", "CHUNKWATCH_JOB"};
-    for (size_t i = 0; i < COUNT(paths); i++)
-        if (env_value(paths[i]) && *env_value(paths[i]) != '/')
-            setenv(paths[i], resolve_path(env_value(paths[i])), true);
-    for (size_t i = 0; i < COUNT(job_variables); i++)
-        unsetenv(job_variables[i]);
-    setenv("CHUNKWATCH_SPOOL", agent->spool, true);
-
-    /* Resets all signals. Ignoring each one first discards any that is pending from the job's process group. */
-    for (int number = 1; number < NSIG; number++) {
-        signal(number, SIG_IGN);
-        signal(number, SIG_DFL);
-    }
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 /*
  * Takes the agent's lock and execs the agent, which keeps the lock with its descriptor. Taking it here, long before
  * a JVM could, ensures that of many simultaneous runs only one starts an agent.
  */
 static _Noreturn void exec_agent(const struct agent *agent, int handover)
 {
-    detach_from_job(agent);
-    close_all_but(fcntl(handover, F_DUPFD_CLOEXEC, 10));
+    detach_from_job(agent->spool, fcntl(handover, F_DUPFD_CLOEXEC, 10));
     if (chdir("/") != 0 || open("/dev/null", O_RDONLY) != STDIN_FILENO ||
         open_in_spool(agent->spool, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
         dup(STDOUT_FILENO) != STDERR_FILENO)

@@ -7,6 +7,7 @@
 #include "common/origin.h"
 #include "common/sys.h"
 #include "jobs_lock.h"
+#include "stack_start.h"
 #include "task_limits.h"
 #include "util.h"
 
@@ -20,6 +21,8 @@ struct shipping shipping_for(const struct destination *destination, const char *
     bool deferred = (embedded || destination->kind == TO_CLUSTER) && count_free_tasks() < ENOUGH_FREE_TASKS;
     if (deferred)
         jobs_lock_acquire(destination->spool);
+    else if (embedded && !agent_is_running(destination->spool))
+        stack_start_if_absent(libexec, destination->spool);
     command[0] = records ? format_string("%s/chunkwatch-recorder", libexec) : launcher_path(libexec);
     command[1] = records ? destination->recording : "agent";
     command[2] = records ? NULL : "--on-demand";

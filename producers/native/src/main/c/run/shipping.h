@@ -11,6 +11,7 @@ struct shipping {
     bool recorder_failed; /* whether a recorder has been seen to fail */
 };
 
+/* Call just before the job starts. It starts the embedded stack if that will be needed. */
 struct shipping shipping_for(const struct destination *destination, const char *libexec, bool quiet);
 /* Call regularly while the job runs. */
 void shipping_poll(struct shipping *shipping);

@@ -143,6 +143,8 @@ public final class Main {
     System.setProperty(prefix + "showShortLogName", "true");
     System.setProperty(prefix + "showDateTime", "true");
     System.setProperty(prefix + "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS");
+    // The broker looks for Log4j, which nothing logs to, and which takes long to set up.
+    System.setProperty("log4j.provider", "org.apache.logging.log4j.simple.internal.SimpleProvider");
   }
 
   private static int wrongUsage(ParameterException error) {

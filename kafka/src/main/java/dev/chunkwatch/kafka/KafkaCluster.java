@@ -126,6 +126,8 @@ public final class KafkaCluster {
   public Properties clientWith(Map<String, ?> required) {
     Properties properties = new Properties();
     properties.put(CommonClientConfigs.ENABLE_METRICS_PUSH_CONFIG, false);
+    // To start JMX and register each metric there takes a good part of a client's start.
+    properties.put(CommonClientConfigs.METRIC_REPORTER_CLASSES_CONFIG, "");
     // Short, so that another member takes over soon after one dies. Brokers require at least 6 s.
     properties.put(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 8000);
     properties.put(ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG, 1000);

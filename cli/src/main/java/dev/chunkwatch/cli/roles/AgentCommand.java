@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.roles;
 
+import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.agent.shipping.ShippingLoop;
 import dev.chunkwatch.agent.shipping.ShippingLoop.ShutdownMode;
@@ -121,6 +122,7 @@ public final class AgentCommand implements Callable<Integer> {
 
   private void run(Settings settings, ShutdownMode farewell, String where, Work work)
       throws IOException, InterruptedException {
+    WarmUp.forAgent();
     try (Connection kafka = Connection.openForAgent(settings);
         ShippingLoop rounds = new ShippingLoop(kafka::reconnect, farewell);
         ShutdownScope scope = new ShutdownScope()) {

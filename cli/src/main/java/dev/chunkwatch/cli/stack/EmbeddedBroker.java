@@ -40,6 +40,7 @@ public final class EmbeddedBroker implements AutoCloseable {
     security.protocol=SASL_PLAINTEXT
     sasl.mechanism=PLAIN
     sasl.jaas.config=%s;
+    retry.backoff.ms=10
     """
         .formatted(HOST, port, login(secret));
   }
@@ -104,6 +105,9 @@ public final class EmbeddedBroker implements AutoCloseable {
             share.coordinator.state.topic.min.isr=1
             group.initial.rebalance.delay.ms=0
             controlled.shutdown.enable=false
+            # Nobody reads these, and to register them slows the start.
+            metric.reporters=
+            metrics.jmx.exclude=.*
             # A transaction that follows another at once need not wait long for that one's end.
             add.partitions.to.txn.retry.backoff.ms=1
 

@@ -1,5 +1,6 @@
 package dev.chunkwatch.cli.stack;
 
+import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.jobs.HostedSummary;
 import dev.chunkwatch.cli.kafka.Connection;
@@ -102,8 +103,12 @@ final class EmbeddedStack implements AutoCloseable {
             settings.given().getOrDefault(Configuration.TOPIC_PREFIX.key(), before.topicPrefix()));
     data.writeProperties(stored);
     Path state = data.privateFolder("state");
-    CompletableFuture<Void> rocksDb =
-        CompletableFuture.runAsync(() -> RoleStarter.loadRocksDb(state));
+    CompletableFuture<Void> prepared =
+        CompletableFuture.runAsync(
+            () -> {
+              WarmUp.forStack();
+              RoleStarter.loadRocksDb(state);
+            });
 
     KafkaCluster kafka = data.cluster();
     String token = httpPort == null ? null : TokenFile.read(data.tokenFile());
@@ -125,7 +130,7 @@ final class EmbeddedStack implements AutoCloseable {
     } catch (ExecutionException | KafkaException e) {
       throw Connection.unreachable(kafka, e);
     }
-    rocksDb.get();
+    prepared.get();
     if (site != null) {
       scope.own(site.start(new HostedSummary()));
     } else if (!Jvm.areTasksScarce()) {

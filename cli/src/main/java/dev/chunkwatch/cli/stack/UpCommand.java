@@ -48,7 +48,7 @@ public final class UpCommand implements Callable<Integer> {
       description = "The console's port on loopback, likewise.")
   private int httpPort;
 
-  /** Whoever passes this holds start.lock on our behalf. */
+  /** Whoever passes this holds start.lock on our behalf, or has left it to this process. */
   @Option(names = "--background", hidden = true)
   private boolean background;
 
@@ -65,6 +65,8 @@ public final class UpCommand implements Callable<Integer> {
     try (ShutdownScope scope = new ShutdownScope()) {
       EmbeddedStack stack =
           background ? start(data, settings, scope) : takeOver(data, settings, scope);
+      // Closing any descriptor of the file releases a lock that this process has inherited.
+      data.lockFile("start").close();
       Terminal.standardOutput().line("ready " + Terminal.escape(stack.describe()));
       if (!background && Environment.site().isPresent()) {
         Terminal.say(
