@@ -1,9 +1,7 @@
 #include "agent.h"
 
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "common/journal.h"
 #include "common/sys.h"
@@ -12,7 +10,7 @@
 
 #define MIN_HEALTHY_NANOS (5 * SECOND)
 
-enum { MAX_FAILURES = 3, MAX_PAUSE_LOG2 = 6, HANDOVER_MILLIS = 1000 };
+enum { MAX_FAILURES = 3, MAX_PAUSE_LOG2 = 6 };
 
 static int open_in_spool(const char *spool, const char *name, int flags)
 {
@@ -38,39 +36,18 @@ bool agent_is_running(const char *spool)
  * Takes the agent's lock and execs the agent, which keeps the lock with its descriptor. Taking it here, long before
  * a JVM could, ensures that of many simultaneous runs only one starts an agent.
  */
-static _Noreturn void exec_agent(const struct agent *agent, int handover)
+static void exec_agent(const void *subject)
 {
-    detach_from_job(agent->spool, fcntl(handover, F_DUPFD_CLOEXEC, 10));
-    if (chdir("/") != 0 || open("/dev/null", O_RDONLY) != STDIN_FILENO ||
-        open_in_spool(agent->spool, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
+    const struct agent *agent = subject;
+    if (open_in_spool(agent->spool, SPOOL_AGENT_LOG, O_WRONLY | O_CREAT | O_APPEND) != STDOUT_FILENO ||
         dup(STDOUT_FILENO) != STDERR_FILENO)
-        _exit(EXIT_FAILURE);
+        return;
     int lock = open_in_spool(agent->spool, SPOOL_AGENT_LOCK, O_RDWR | O_CREAT);
     if (fcntl(lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
         execv(agent->command[0], (char *const *)agent->command);
     else if (lock >= 0 && (errno == EAGAIN || errno == EACCES))
-        _exit(EXIT_SUCCESS);
-    dprintf(STDERR_FILENO, "cannot start %s: %s\n", agent->command[0], strerror(errno));
-    _exit(EXIT_FAILURE);
-}
-
-/* Returns once the new process has tried the lock, which it shows by closing a pipe. */
-static void start(const struct agent *agent)
-{
-    int handover[2];
-    if (pipe2(handover, O_CLOEXEC) != 0)
         return;
-    pid_t child = fork();
-    if (child == 0) {
-        if (setsid() >= 0 && fork() == 0)
-            exec_agent(agent, handover[1]);
-        _exit(EXIT_SUCCESS);
-    }
-    close(handover[1]);
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    poll(&(struct pollfd){.fd = handover[0], .events = POLLIN}, 1, HANDOVER_MILLIS);
-    close(handover[0]);
+    dprintf(STDERR_FILENO, "cannot start %s: %s\n", agent->command[0], strerror(errno));
 }
 
 void agent_ensure(struct agent *agent, bool urgent)
@@ -88,7 +65,7 @@ void agent_ensure(struct agent *agent, bool urgent)
     int64_t pause = SECOND << (agent->failures < MAX_PAUSE_LOG2 ? agent->failures : MAX_PAUSE_LOG2);
     if (urgent ? agent_keeps_failing(agent) : agent->failures > 0 && now - agent->seen_at < pause)
         return;
-    start(agent);
+    start_detached(agent->spool, exec_agent, agent);
     agent->started_at = agent->seen_at = now;
 }
 

@@ -1,8 +1,8 @@
-/* Separates a forked process from the job, before it becomes one of our background programs. */
+/* Starts our background programs, which outlive the job and take nothing of it along. */
 #pragma once
 
 /*
- * Resets the signals, drops the job's variables, and closes every descriptor but `kept`, which may be -1. Call it
- * before leaving the job's folder.
+ * Calls `become` in a new session, in the root folder, with default signals, and with no descriptor but an empty
+ * standard input. It is to take a lock and exec. Returns once it has done so or given up, or after a second.
  */
-void detach_from_job(const char *spool, int kept);
+void start_detached(const char *spool, void (*become)(const void *subject), const void *subject);

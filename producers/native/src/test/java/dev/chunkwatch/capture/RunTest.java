@@ -111,6 +111,8 @@ class RunTest extends RunTestBase {
         .contains(spool + "/agent.lock", spool + "/agent.log", "CHUNKWATCH_DATA=" + path("data"))
         .noneMatch(line -> line.startsWith("LD_PRELOAD") || line.equals(path("theirs")));
     assertThat(journals()).hasSize(64);
+    Path stackLog = Path.of(path("data/stack.log"));
+    await().untilAsserted(() -> assertThat(stackLog).content().contains("up --background"));
   }
 
   @Test
