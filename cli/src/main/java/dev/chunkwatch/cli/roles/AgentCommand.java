@@ -1,6 +1,5 @@
 package dev.chunkwatch.cli.roles;
 
-import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.agent.Agent;
 import dev.chunkwatch.agent.shipping.ShippingLoop;
 import dev.chunkwatch.agent.shipping.ShippingLoop.ShutdownMode;
@@ -10,6 +9,7 @@ import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.config.Environment;
 import dev.chunkwatch.cli.config.SettingOptions;
 import dev.chunkwatch.cli.kafka.Connection;
+import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.cli.terminal.Refusal;
 import dev.chunkwatch.cli.terminal.Terminal;
 import dev.chunkwatch.journal.Spool;

@@ -1,11 +1,11 @@
 package dev.chunkwatch.cli.stack;
 
-import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.cli.config.Configuration;
 import dev.chunkwatch.cli.jobs.HostedSummary;
 import dev.chunkwatch.cli.kafka.Connection;
 import dev.chunkwatch.cli.process.FailureReporter;
 import dev.chunkwatch.cli.process.Jvm;
+import dev.chunkwatch.cli.process.WarmUp;
 import dev.chunkwatch.cli.roles.ProcessHealth;
 import dev.chunkwatch.cli.roles.RoleStarter;
 import dev.chunkwatch.cli.roles.ShutdownScope;

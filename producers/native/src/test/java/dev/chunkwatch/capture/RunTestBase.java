@@ -41,7 +41,10 @@ abstract class RunTestBase extends CaptureTestBase {
   }
 
   Command inSpool(Command command) {
-    return command.in(out).env("CHUNKWATCH_SPOOL", spool).env("XDG_STATE_HOME", home.resolve("state"));
+    return command
+        .in(out)
+        .env("CHUNKWATCH_SPOOL", spool)
+        .env("XDG_STATE_HOME", home.resolve("state"));
   }
 
   Command run(Object... arguments) {
