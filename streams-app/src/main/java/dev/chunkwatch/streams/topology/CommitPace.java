@@ -25,7 +25,7 @@ final class CommitPace {
   private long checkedAt;
   private long workUntil;
 
-  /** Each commit at once moves this on by an interval, and it may not pass the present. */
+  /** Each commit at once moves this on by a period, and it may not pass the present. */
   private long burstUsedUntil = Long.MIN_VALUE;
 
   void noteUrgentOutput() {
@@ -46,14 +46,14 @@ final class CommitPace {
    * steps of a command's {@link Settle}, each of which can begin only when the last is committed.
    */
   boolean isDueAtOnce(Object input, List<EngineOutput> outputs, long nowMillis) {
-    long interval = CHECK_INTERVAL.toMillis();
-    if (!hasUrgentOutput || lagMillis >= MAX_BURST * interval || !isAwaited(input, outputs)) {
+    if (!hasUrgentOutput || !isAwaited(input, outputs)) {
       return false;
     }
+    long period = periodMillis();
     // The minimum is for a clock that has been set back.
-    long used = Math.min(nowMillis, Math.max(burstUsedUntil, nowMillis - MAX_BURST * interval));
-    boolean due = used + interval <= nowMillis;
-    burstUsedUntil = due ? used + interval : used;
+    long used = Math.min(nowMillis, Math.max(burstUsedUntil, nowMillis - MAX_BURST * period));
+    boolean due = used + period <= nowMillis;
+    burstUsedUntil = due ? used + period : used;
     hasUrgentOutput = !due;
     return due;
   }
@@ -75,14 +75,21 @@ final class CommitPace {
     if (isLeftToWork(nowMillis)) {
       return false;
     }
-    // Half the lag, since an open transaction also holds up the log. A power of two, so that
-    // partitions that lag unequally still commit together.
-    long intervals = Long.highestOneBit(Math.max(1, lagMillis / 2 / CHECK_INTERVAL.toMillis()));
-    long period = intervals * CHECK_INTERVAL.toMillis();
-    boolean due = hasUrgentOutput && (intervals == 1 || nowMillis / period != askedAt / period);
+    long period = periodMillis();
+    boolean isShortest = period == CHECK_INTERVAL.toMillis();
+    boolean due = hasUrgentOutput && (isShortest || nowMillis / period != askedAt / period);
     askedAt = nowMillis;
     hasUrgentOutput &= !due;
     return due;
+  }
+
+  /**
+   * Half the lag, since an open transaction also holds up the log. It is a power of two intervals,
+   * so that partitions that lag unequally still commit together.
+   */
+  private long periodMillis() {
+    long interval = CHECK_INTERVAL.toMillis();
+    return Long.highestOneBit(Math.max(1, lagMillis / 2 / interval)) * interval;
   }
 
   /**
