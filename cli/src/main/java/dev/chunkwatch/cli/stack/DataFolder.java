@@ -18,10 +18,13 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import org.apache.kafka.clients.CommonClientConfigs;
 
 /**
  * The embedded stack's owner-only folder.
@@ -133,6 +136,16 @@ public record DataFolder(Path path) {
   public KafkaCluster cluster() throws IOException {
     return new KafkaCluster(
         ClientFile.read(clientFile()), new Topics(readProperties().topicPrefix()));
+  }
+
+  /**
+   * The same for the stack's own monitor and revalidator. They start while the broker is still
+   * loading its coordinators, and would wait 100 ms after each of several refusals.
+   */
+  KafkaCluster clusterWithQuickRetries() throws IOException {
+    Map<String, String> client = new HashMap<>(ClientFile.read(clientFile()));
+    client.put(CommonClientConfigs.RETRY_BACKOFF_MS_CONFIG, "5");
+    return new KafkaCluster(client, new Topics(readProperties().topicPrefix()));
   }
 
   Optional<LiveStack> live() throws IOException {

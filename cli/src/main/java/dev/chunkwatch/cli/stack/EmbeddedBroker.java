@@ -40,7 +40,6 @@ public final class EmbeddedBroker implements AutoCloseable {
     security.protocol=SASL_PLAINTEXT
     sasl.mechanism=PLAIN
     sasl.jaas.config=%s;
-    retry.backoff.ms=10
     """
         .formatted(HOST, port, login(secret));
   }
@@ -110,6 +109,7 @@ public final class EmbeddedBroker implements AutoCloseable {
             metrics.jmx.exclude=.*
             # A transaction that follows another at once need not wait long for that one's end.
             add.partitions.to.txn.retry.backoff.ms=1
+            group.coordinator.append.linger.ms=0
 
             # After a kill, the broker must outwait its own former session.
             broker.session.timeout.ms=2000

@@ -136,13 +136,14 @@ final class EmbeddedStack implements AutoCloseable {
     } else if (!Jvm.areTasksScarce()) {
       scope.own(new QueryService(kafka, queries, null).start(new HostedSummary()));
     }
-    Monitor monitor = new Monitor(kafka, settings, state, "embedded", health.meters());
+    KafkaCluster ownKafka = data.clusterWithQuickRetries();
+    Monitor monitor = new Monitor(ownKafka, settings, state, "embedded", health.meters());
     health.watch(scope.own(monitor));
     outlets.ifPresent(all -> health.watch(scope.own(new Notifier(kafka, all, health.meters()))));
     health.watch(
         scope.own(
             RoleStarter.startRevalidator(
-                kafka, settings, List.of(Duty.EMBEDDED), health.meters())));
+                ownKafka, settings, List.of(Duty.EMBEDDED), health.meters())));
     monitor.running().get();
     while (site != null
         && !health.isReady()
