@@ -8,7 +8,8 @@ public final class BenchmarkMain {
   private static final Map<String, Benchmark> BY_NAME =
       Map.of(
           "drain",
-          DrainBenchmark::measure,
+          DrainBenchmark::measureFull,
+"drain-single",DrainBenchmark::measureSingle,
           "latency",
           LatencyBenchmark::measure,
           "scale",

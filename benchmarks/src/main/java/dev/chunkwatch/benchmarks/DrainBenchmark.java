@@ -1,5 +1,11 @@
 package dev.chunkwatch.benchmarks;
 
+import static dev.chunkwatch.benchmarks.Measurements.require;
+import dev.chunkwatch.benchmarks.LoadGenerator.Job;
+import dev.chunkwatch.avro.DigestPage;
+import dev.chunkwatch.schemas.MonotonicClock;
+import dev.chunkwatch.schemas.Key;
+import java.time.Duration;
 import static dev.chunkwatch.benchmarks.Measurements.median;
 import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
 import static java.util.Objects.requireNonNull;
@@ -17,30 +23,36 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * A backlog of chunk writes to 1,000 stores is read by a plain consumer that decodes it, and then
- * by a new monitor, which is timed from its "ready" line to its last commit. The first half
- * includes the JIT compiler's warm-up.
+ * by a new monitor, which is timed from its "ready" line to its last commit. The consumer counts
+ * with the faster of two passes. The monitor's first half includes the JIT compiler's warm-up.
  */
 final class DrainBenchmark {
-  private static final int ROUNDS = Integer.getInteger("rounds", 3);
-  private static final int RECORDS = Integer.getInteger("records", 200_000);
-  private static final int PER_RECORD = Integer.getInteger("events", 100);
+  private static final int ROUNDS = Integer.getInteger("rounds", 1);
+  private static final Duration REQUEST_TIMEOUT = Duration.ofMinutes(1);
 
   private DrainBenchmark() {}
 
-  static void measure(BenchmarkCluster cluster) throws Exception {
+  static void measureFull(BenchmarkCluster cluster) throws Exception {
+    measure(cluster, Integer.getInteger("records", 150_000), 100);
+  }
+
+  static void measureSingle(BenchmarkCluster cluster) throws Exception {
+    measure(cluster, Integer.getInteger("records", 1_000_000), 1);
+  }
+
+  private static void measure(BenchmarkCluster cluster, int records, int perRecord)
+      throws Exception {
     List<Double> plain = new ArrayList<>();
     List<Double> ours = new ArrayList<>();
     List<Double> warm = new ArrayList<>();
     List<Double> cpu = new ArrayList<>();
-    long bytes = 0;
     for (int round = 0; round < ROUNDS; round++) {
       try (BenchmarkInstallation site = cluster.install();
           LoadGenerator load = new LoadGenerator(site.kafka)) {
-        load.countBytes();
-        load.writeChunks(load.startJobs(1000, 1), RECORDS, PER_RECORD);
+        List<Job> jobs = load.startJobs(1000, 1);
+        load.writeChunks(jobs, records, perRecord);
         long events = load.flush();
-        bytes = load.bytes() / RECORDS;
-        plain.add(events / secondsToDecode(site, events));
+        plain.add(events / Math.min(secondsToDecode(site, events), secondsToDecode(site, events)));
 
         Map<TopicPartition, Long> end = site.endOfLog();
         ServerProcess monitor = site.start("monitor");
@@ -54,20 +66,41 @@ final class DrainBenchmark {
         site.awaitCommit(end);
         warm.add((events - half) / secondsSince(halfway));
         ours.add(events / secondsSince(began));
-        cpu.add((monitor.cpuSeconds() - used) * 1e6 / RECORDS);
+        cpu.add((monitor.cpuSeconds() - used) * 1e6 / records);
         load.requireTakenBy(monitor);
+        requireDigests(site, jobs.get(0));
       }
     }
     System.out.printf(
         "drain, %d events a record: %,.0f events/s, %.2f of a plain consumer's %,.0f;"
-            + " %,.0f in the second half; %.0f us of the monitor's CPU and %,d bytes a record%n",
-        PER_RECORD,
+            + " %.2f in the second half; %.0f us of the monitor's CPU a record%n",
+        perRecord,
         median(ours),
         median(ours) / median(plain),
         median(plain),
-        median(warm),
-        median(cpu),
-        bytes);
+        median(warm) / median(plain),
+        median(cpu));
+  }
+
+  /** Asks for a check of the job's store, which must carry a digest for each of its chunks. */
+  private static void requireDigests(BenchmarkInstallation site, Job job) {
+    Key store = job.targets.get(0);
+    AtomicLong digests = new AtomicLong();
+    job.askForCheck(store);
+    try (TopicReader reader = site.reader(site.kafka.requests())) {
+      reader.handle(
+          site.kafka.requests(),
+          store.toString()::equals,
+          record -> {
+            if (requireNonNull(record.value()).getBody() instanceof DigestPage page) {
+              digests.addAndGet(page.getChanges().size());
+            }
+          });
+      require(
+          reader.readUntil(
+              () -> digests.get() == job.chunks(), MonotonicClock.after(REQUEST_TIMEOUT)),
+          "the monitor did not keep each digest");
+    }
   }
 
   private static double secondsToDecode(BenchmarkInstallation site, long events) {

@@ -37,15 +37,15 @@ import org.apache.kafka.streams.kstream.Produced;
  * topics, and they take turns at the load and the kills.
  */
 final class LatencyBenchmark {
-  private static final int WAVES = 10;
+  private static final int WAVES = Integer.getInteger("waves", 1);
   private static final int KILLS_PER_WAVE = 30;
   private static final int NODES = 1000;
   private static final int RATE = 50_000;
   private static final int PER_RECORD = 10;
   private static final Duration REPORT_TIMEOUT = Duration.ofMinutes(1);
 
-  /** The JIT compiler's first minute is not measured, since a monitor runs for months. */
-  private static final Duration WARM_UP = Duration.ofMinutes(1);
+  /** The load runs this long before the first kill, since a monitor runs for months. */
+  private static final Duration WARM_UP = Duration.ofSeconds(Integer.getInteger("warmup", 10));
 
   /** Chosen so that kills do not fall in step with the agent's rounds, the commits or the ticks. */
   private static final Duration KILL_INTERVAL = Duration.ofMillis(137);
@@ -119,6 +119,9 @@ final class LatencyBenchmark {
       }
       monitor.report("monitor");
       bare.report("bare topology");
+      System.out.printf(
+          "latency: the monitor's p99 is %.1f times the bare topology's%n",
+          percentile(monitor.delays, 99) / percentile(bare.delays, 99));
     }
   }
 
@@ -198,11 +201,11 @@ final class LatencyBenchmark {
 
   private void report(String what) {
     System.out.printf(
-        "latency, %s at %,.0f events/s: %s; after the first wave, %s%n",
+        "latency, %s at %,.0f events/s: %s%s%n",
         what,
         eventsSent / secondsBusy,
         summary(delays),
-        summary(delays.subList(KILLS_PER_WAVE, delays.size())));
+        WAVES == 1 ? "" : "; after the first wave, " + summary(delays.subList(KILLS_PER_WAVE, delays.size())));
   }
 
   private static String summary(List<Double> delays) {

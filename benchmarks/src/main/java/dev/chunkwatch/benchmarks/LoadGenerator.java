@@ -1,5 +1,6 @@
 package dev.chunkwatch.benchmarks;
 
+import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.ChunkWrite;
@@ -161,6 +162,14 @@ final class LoadGenerator implements AutoCloseable {
                 key, length, random.nextInt(), false, 0L, ABSENT, random.nextLong(), null);
       }
       tell(store, writes);
+    }
+
+    long chunks() {
+      return chunks;
+    }
+
+    void askForCheck(Key target) {
+      send(target, new Revalidate("benchmark", null, null));
     }
 
     void beat() {

@@ -34,13 +34,15 @@ final class AlertChanges {
   }
 
   List<Alert> changed() {
-    return List.copyOf(changed.values());
+    return changed.isEmpty() ? List.of() : List.copyOf(changed.values());
   }
 
   void publish() {
-    repeated.stream()
-        .filter(alert -> !changed.containsKey(alert.getId()))
-        .forEach(alert -> transaction.output(new EngineOutput.AlertRepeat(alert)));
+    for (Alert alert : repeated) {
+      if (!changed.containsKey(alert.getId())) {
+        transaction.output(new EngineOutput.AlertRepeat(alert));
+      }
+    }
     changed.values().forEach(alert -> transaction.output(new EngineOutput.AlertChange(alert)));
   }
 }

@@ -34,13 +34,13 @@ final class CachedTable {
     @Nullable Object draft;
     boolean drafted;
     boolean changed;
-    long draftBytes;
 
     private byte @Nullable [] stored = UNREAD;
     private @Nullable Object value;
     private boolean known;
     private boolean isDirty;
     private long valueBytes;
+    private long draftBytes;
 
     private Row(String id) {
       this.id = id;
@@ -56,6 +56,12 @@ final class CachedTable {
         load(layout.get(table, id));
       }
       return value;
+    }
+
+    /** At least what the draft takes when it is encoded. It must be asked before the commit. */
+    long measureDraft() {
+      draftBytes = valueBytes + table.shape().growth(value, draft);
+      return draftBytes;
     }
 
     void commit() {

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
@@ -31,7 +32,7 @@ public final class Engine {
   private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
   private final List<Setting<?>> declaredSettings = new ArrayList<>();
   private @Nullable LogClock clock;
-  private Settings settings = Settings.DEFAULTS;
+  private ParsedSettings settings = new ParsedSettings(Settings.DEFAULTS);
 
   public Engine(List<Rule> rules, PartitionStore store) {
     this.store = store;
@@ -69,7 +70,7 @@ public final class Engine {
     }
     transaction.clock.followTicksIfLive(body);
     if (!(body instanceof Settle settle
-        && BatchSequencer.postpones(new ProjectionContext(transaction), settle))) {
+        && BatchSequencer.postpones(transaction.forProjections, settle))) {
       transaction.signal(body);
     }
     return transaction.commit(timers);
@@ -83,17 +84,18 @@ public final class Engine {
   private void register(Rule rule) {
     if (rule instanceof Projection projection) {
       projection.register(
-          new Reactions<>(this::handlersOf, Phases::projections, ProjectionContext::new));
+          new Reactions<ProjectionContext>(this::handlersOf, (phases, handler) -> phases.projections().add(handler), transaction -> transaction.forProjections));
       projection.filter(new EventFilters(this::handlersOf));
     } else if (rule instanceof Detector detector) {
+      AlertKind kind = detector.kind();
       detector.register(
-          new Reactions<>(
+          new Reactions<DetectorContext>(
               this::handlersOf,
-              Phases::detectors,
-              transaction -> new DetectorContext(transaction, detector.kind())));
+              (phases, handler) -> phases.detectors().add((within, message) -> handler.accept(new DetectorContext(within, kind), message)),
+              transaction -> new DetectorContext(transaction, kind)));
     } else if (rule instanceof Publisher publisher) {
       publisher.register(
-          new Reactions<>(this::handlersOf, Phases::publishers, PublisherContext::new));
+          new Reactions<PublisherContext>(this::handlersOf, (phases, handler) -> phases.publishers().add(handler), transaction -> transaction.forPublishers));
     }
   }
 
@@ -151,7 +153,9 @@ public final class Engine {
 
   private LogClock adopt(LogClock current) {
     clock = current;
-    settings = new Settings(current.settings());
+    if (!settings.areFrom(current.settings())) {
+      settings = new ParsedSettings(new Settings(current.settings()));
+    }
     return current;
   }
 }

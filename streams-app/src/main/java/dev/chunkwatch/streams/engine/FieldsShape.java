@@ -46,8 +46,19 @@ final class FieldsShape implements RowShape {
 
   @Override
   public long maxBytes(Object value) {
+    return LAYOUTS.get(value.getClass()).fixedBytes + growthOfFields(null, value);
+  }
+
+  @Override
+  public long growth(@Nullable Object before, @Nullable Object after) {
+    return before != after && before != null && after != null && before.getClass() == after.getClass()
+        ? growthOfFields(before, after)
+        : RowShape.super.growth(before, after);
+  }
+
+  private static long growthOfFields(@Nullable Object before, Object after) {
     try {
-      return LAYOUTS.get(value.getClass()).maxBytes(value);
+      return LAYOUTS.get(after.getClass()).growth(before, after);
     } catch (IllegalAccessException e) {
       throw new IllegalStateException("a row of state cannot be measured", e);
     }
@@ -66,7 +77,7 @@ final class FieldsShape implements RowShape {
     private final Constructor<?> constructor;
     private final @Nullable Object[] zeros;
     private final boolean immutable;
-    private final long fixedBytes;
+    final long fixedBytes;
 
     Layout(Class<?> type) {
       isRecord = type.isRecord();
@@ -125,11 +136,11 @@ final class FieldsShape implements RowShape {
       return copy;
     }
 
-    long maxBytes(Object value) throws IllegalAccessException {
-      long bytes = fixedBytes;
+    long growth(@Nullable Object before, Object after) throws IllegalAccessException {
+      long bytes = 0;
       for (int i = 0; i < fields.length; i++) {
         if (!fields[i].getType().isPrimitive()) {
-          bytes += shapes[i].maxBytesOrNull(fields[i].get(value));
+          bytes += shapes[i].growth(before == null ? null : fields[i].get(before), fields[i].get(after));
         }
       }
       return bytes;

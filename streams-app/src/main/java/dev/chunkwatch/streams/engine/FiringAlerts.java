@@ -50,10 +50,12 @@ public final class FiringAlerts {
     return kind.id() + "/" + slot;
   }
 
-  /** Runs detectors, and hides their changes from {@link #holds} until all are done. */
-  void isolate(Runnable detectors) {
+  /** Hides detectors' changes from {@link #holds} until all of them are done. */
+  void isolate() {
     isolated = true;
-    detectors.run();
+  }
+
+  void endIsolation() {
     isolated = false;
     heldBefore.clear();
   }
@@ -69,7 +71,8 @@ public final class FiringAlerts {
   }
 
   List<Alert> firing() {
-    return held("").values().stream().filter(FiringAlerts::isFiring).toList();
+    Map<String, Alert> held = held("");
+    return held.isEmpty() ? List.of() : held.values().stream().filter(FiringAlerts::isFiring).toList();
   }
 
   List<JobId> formerJobs() {

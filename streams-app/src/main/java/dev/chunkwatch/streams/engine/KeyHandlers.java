@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
+import java.util.function.BiConsumer;
 import dev.chunkwatch.avro.Batch;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,18 +20,23 @@ final class KeyHandlers {
   final List<BiPredicate<ProjectionContext, Batch>> conditions = new ArrayList<>();
   final List<BiPredicate<ProjectionContext, WriterEvent<?>>> diversions = new ArrayList<>();
 
-  interface Handler {
-    void handle(KeyTransaction transaction, Object message);
-  }
-
-  record Phases(List<Handler> projections, List<Handler> detectors, List<Handler> publishers) {
+  /** Each detector makes a context of its own; the other phases share one each. */
+  record Phases(
+      List<BiConsumer<ProjectionContext, Object>> projections,
+      List<BiConsumer<KeyTransaction, Object>> detectors,
+      List<BiConsumer<PublisherContext, Object>> publishers) {
     Phases() {
       this(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     }
   }
 
   boolean admits(ProjectionContext context, Batch batch) {
-    return conditions.stream().allMatch(condition -> condition.test(context, batch));
+    for (var condition : conditions) {
+      if (!condition.test(context, batch)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   boolean diverts(ProjectionContext context, WriterEvent<?> event) {

@@ -1,5 +1,9 @@
 package dev.chunkwatch.streams.engine;
 
+import org.jspecify.annotations.Nullable;
+import dev.chunkwatch.schemas.JobId;
+import dev.chunkwatch.avro.Writer;
+import java.util.function.BiConsumer;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.MovedRow;
 import dev.chunkwatch.schemas.Key;
@@ -13,16 +17,20 @@ final class KeyTransaction {
   final Key key;
   final Instant timestamp;
   final long offset;
-  final Settings settings;
+  final ParsedSettings settings;
   final Rows rows;
   final KeyClock clock;
   final AlertChanges alertChanges = new AlertChanges(this);
   final FiringAlerts alerts = new FiringAlerts(this);
   final AlertNotes alertNotes = new AlertNotes(this);
+  final ProjectionContext forProjections = new ProjectionContext(this);
+  final PublisherContext forPublishers = new PublisherContext(this);
 
   private final KeyHandlers handlers;
   private final StateCache cache;
   private final List<EngineOutput> outputs = new ArrayList<>();
+  private @Nullable Writer lastWriter;
+  private String lastJob = "";
   private boolean timerFired;
   private boolean checkRequested;
   private boolean forgotten;
@@ -32,7 +40,7 @@ final class KeyTransaction {
       Instant timestamp,
       long offset,
       LogClock log,
-      Settings settings,
+      ParsedSettings settings,
       KeyHandlers handlers,
       StateCache cache) {
     this.key = key;
@@ -50,11 +58,11 @@ final class KeyTransaction {
   }
 
   boolean admits(Batch batch) {
-    return handlers.admits(new ProjectionContext(this), batch);
+    return handlers.admits(forProjections, batch);
   }
 
   void deliver(WriterEvent<?> event) {
-    if (!handlers.diverts(new ProjectionContext(this), event)) {
+    if (!handlers.diverts(forProjections, event)) {
       dispatch(event.body().getClass(), event);
     }
   }
@@ -67,6 +75,15 @@ final class KeyTransaction {
 
   boolean hasFiredTimer() {
     return timerFired;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The events of a batch share one object.
+  String jobOf(Writer writer) {
+    if (writer != lastWriter) {
+      lastWriter = writer;
+      lastJob = JobId.text(writer);
+    }
+    return lastJob;
   }
 
   void requestCheck() {
@@ -129,15 +146,19 @@ final class KeyTransaction {
     if (phases == null) {
       return;
     }
-    run(phases.projections(), message);
-    alerts.isolate(() -> run(phases.detectors(), message));
+    run(phases.projections(), forProjections, message);
+    if (!phases.detectors().isEmpty()) {
+      alerts.isolate();
+      run(phases.detectors(), this, message);
+      alerts.endIsolation();
+    }
     signalRequestedCheck();
-    run(phases.publishers(), message);
+    run(phases.publishers(), forPublishers, message);
   }
 
-  private void run(List<KeyHandlers.Handler> phase, Object message) {
-    for (KeyHandlers.Handler handler : phase) {
-      handler.handle(this, message);
+  private static <C> void run(List<BiConsumer<C, Object>> phase, C context, Object message) {
+    for (int i = 0; i < phase.size(); i++) {
+      phase.get(i).accept(context, message);
     }
   }
 

@@ -17,6 +17,11 @@ public final class PrivateRows implements RowReader {
   }
 
   @Override
+  public <T> @Nullable T get(Table<T> table) {
+    return rows.get(table);
+  }
+
+  @Override
   public <T> Part<T> part(Table<T> table, String idPrefix, String from, long maxBytes) {
     return rows.part(table, idPrefix, from, maxBytes);
   }

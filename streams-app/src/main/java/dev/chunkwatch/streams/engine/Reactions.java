@@ -14,7 +14,7 @@ import java.util.function.Function;
  */
 public final class Reactions<C extends RuleContext> {
   private final Function<Key.Kind, KeyHandlers> handlers;
-  private final Function<KeyHandlers.Phases, List<KeyHandlers.Handler>> phase;
+  private final BiConsumer<KeyHandlers.Phases, BiConsumer<C, Object>> addToPhase;
   private final Function<KeyTransaction, C> context;
 
   /** Takes in a row that has followed a renamed target to its new key. */
@@ -24,10 +24,10 @@ public final class Reactions<C extends RuleContext> {
 
   Reactions(
       Function<Key.Kind, KeyHandlers> handlers,
-      Function<KeyHandlers.Phases, List<KeyHandlers.Handler>> phase,
+      BiConsumer<KeyHandlers.Phases, BiConsumer<C, Object>> addToPhase,
       Function<KeyTransaction, C> context) {
     this.handlers = handlers;
-    this.phase = phase;
+    this.addToPhase = addToPhase;
     this.context = context;
   }
 
@@ -44,14 +44,13 @@ public final class Reactions<C extends RuleContext> {
     }
 
     /** Reacts to something that a writer did. Each event comes once, in its writer's order. */
-    @SuppressWarnings("unchecked") // An event is dispatched by the class of its body.
     public <B> void onEvent(Class<B> type, BiConsumer<C, WriterEvent<B>> handler) {
-      add(type, (within, event) -> handler.accept(context.apply(within), (WriterEvent<B>) event));
+      add(type, handler);
     }
 
     /** Reacts to any other record of the log, or to a signal. */
     public <M> void on(Class<M> type, BiConsumer<C, M> handler) {
-      add(type, (within, message) -> handler.accept(context.apply(within), type.cast(message)));
+      add(type, handler);
     }
 
     /**
@@ -62,7 +61,7 @@ public final class Reactions<C extends RuleContext> {
       if (registered.byTrigger.containsKey(name)) {
         throw new IllegalArgumentException("two rules have a timer named " + name);
       }
-      add(name, (within, unused) -> handler.accept(context.apply(within)));
+      add(name, (within, unused) -> handler.accept(within));
     }
 
     /** Moves a table's rows to the new key when the target is renamed. */
@@ -84,10 +83,11 @@ public final class Reactions<C extends RuleContext> {
       registered.following.put(table.name(), new FollowingTable<>(table, merging, true));
     }
 
-    private void add(Object trigger, KeyHandlers.Handler handler) {
-      phase
-          .apply(registered.byTrigger.computeIfAbsent(trigger, unused -> new KeyHandlers.Phases()))
-          .add(handler);
+    @SuppressWarnings("unchecked") // A message is dispatched by its class, or by its body's.
+    private void add(Object trigger, BiConsumer<C, ?> handler) {
+      addToPhase.accept(
+          registered.byTrigger.computeIfAbsent(trigger, unused -> new KeyHandlers.Phases()),
+          (BiConsumer<C, Object>) handler);
     }
   }
 }

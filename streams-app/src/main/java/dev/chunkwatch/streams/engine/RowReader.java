@@ -14,9 +14,7 @@ public interface RowReader {
   <T> @Nullable T get(Table<T> table, String id);
 
   /** The row of a table that has only one. */
-  default <T> @Nullable T get(Table<T> table) {
-    return get(table, ONLY);
-  }
+  <T> @Nullable T get(Table<T> table);
 
   /** A copy of the table, by id. */
   default <T> SortedMap<String, T> all(Table<T> table) {

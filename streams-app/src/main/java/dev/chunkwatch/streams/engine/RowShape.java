@@ -57,7 +57,12 @@ interface RowShape {
   }
 
   default long maxBytesOrNull(@Nullable Object value) {
-    return value == null ? 1 : maxBytes(value);
+    return value == null ? 0 : maxBytes(value);
+  }
+
+  /** By how much {@link #maxBytes} differs. It does not look into the parts that both share. */
+  default long growth(@Nullable Object before, @Nullable Object after) {
+    return before == after ? 0 : maxBytesOrNull(after) - maxBytesOrNull(before);
   }
 
   static RowShape of(Type declared) {
@@ -128,8 +133,10 @@ interface RowShape {
     @Override
     public Object copy(Object value) {
       Collection<Object> copy = empty.get();
-      for (Object each : (Collection<?>) value) {
-        copy.add(item.copyOrNull(each));
+      if (item instanceof Shared) {
+        copy.addAll((Collection<?>) value);
+      } else {
+        ((Collection<?>) value).forEach(each -> copy.add(item.copyOrNull(each)));
       }
       return copy;
     }
@@ -138,7 +145,7 @@ interface RowShape {
     public long maxBytes(Object value) {
       long bytes = SCALAR_BYTES;
       for (Object each : (Collection<?>) value) {
-        bytes += item.maxBytesOrNull(each);
+        bytes += 1 + item.maxBytesOrNull(each);
       }
       return bytes;
     }

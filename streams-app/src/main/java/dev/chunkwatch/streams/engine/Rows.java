@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
+import java.util.Objects;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.CachedTable.Row;
 import java.util.ArrayList;
@@ -21,9 +22,11 @@ public final class Rows implements RowReader {
   private static final int MAX_KEPT_TABLE_BYTES = 16 << 10;
 
   /** About what a key, and each of its tables, takes on the heap without any row. */
-  private static final int KEY_BYTES = 1500;
+  private static final int KEY_BYTES = 2000;
 
   private static final int TABLE_BYTES = 120;
+
+  private static final Object NO_ROW = new Object();
 
   private final Key key;
   private final KeyRowLayout layout;
@@ -32,6 +35,12 @@ public final class Rows implements RowReader {
 
   /** The same tables, by {@link Table#number}. */
   private @Nullable CachedTable[] byNumber = new CachedTable[0];
+
+  /**
+   * Likewise: what {@link #get} has returned for the row without an id and may return again, or
+   * {@link #NO_ROW}. Each record asks for dozens of those, and most are not there.
+   */
+  private @Nullable Object[] shown = new Object[0];
 
   /** Whether a table that is not here has no rows. */
   private boolean othersEmpty;
@@ -48,6 +57,17 @@ public final class Rows implements RowReader {
   @Override
   public <T> @Nullable T get(Table<T> table, String id) {
     return table.type().cast(valueOf(cached(table).row(id)));
+  }
+
+  @Override
+  public <T> @Nullable T get(Table<T> table) {
+    int number = table.number();
+    Object value = number < shown.length ? shown[number] : null;
+    if (value == null) {
+      value = Objects.requireNonNullElse(valueOf(cached(table).row(ONLY)), NO_ROW);
+      shown[number] = value;
+    }
+    return value == NO_ROW ? null : table.type().cast(value);
   }
 
   /** A row to change in place, made if it is not there. */
@@ -80,7 +100,9 @@ public final class Rows implements RowReader {
   }
 
   public void remove(Table<?> table) {
-    remove(table, ONLY);
+    if (get(table) != null) {
+      remove(table, ONLY);
+    }
   }
 
   @Override
@@ -134,6 +156,7 @@ public final class Rows implements RowReader {
   /** Forgets all changes since the last commit. */
   void discardDrafts() {
     for (Row row : drafts) {
+      shown[row.owner().table.number()] = null;
       row.draft = null;
       row.drafted = false;
       row.changed = false;
@@ -147,7 +170,9 @@ public final class Rows implements RowReader {
     layout.flush();
     for (int i = tables.size() - 1; i >= 0; i--) {
       if (tables.get(i).bytes() > MAX_KEPT_TABLE_BYTES) {
-        byNumber[tables.remove(i).table.number()] = null;
+        int number = tables.remove(i).table.number();
+        byNumber[number] = null;
+        shown[number] = null;
         othersEmpty = false;
       }
     }
@@ -176,9 +201,9 @@ public final class Rows implements RowReader {
   /** Encodes only a row that may be too large. */
   private void measure(Row row) {
     Table<?> table = row.owner().table;
-    row.draftBytes = table.shape().maxBytesOrNull(row.draft);
+    long draftBytes = row.measureDraft();
     long nameBytes = 3L * (layout.prefixLength() + table.name().length() + 1 + row.id.length());
-    if (row.draft != null && nameBytes + row.draftBytes > RecordSize.MAX_BYTES) {
+    if (row.draft != null && nameBytes + draftBytes > RecordSize.MAX_BYTES) {
       RecordSize.check(
           "a row of state", layout.entryOf(table, row.id), StateFormat.encode(row.draft));
     }
@@ -209,7 +234,10 @@ public final class Rows implements RowReader {
       row.drafted = true;
       drafts.add(row);
     }
-    row.draft = value;
+    if (row.draft != value || value == null) {
+      row.draft = value;
+      shown[row.owner().table.number()] = null;
+    }
   }
 
   private CachedTable cached(Table<?> table) {
@@ -221,6 +249,7 @@ public final class Rows implements RowReader {
   private CachedTable addTable(Table<?> table) {
     if (table.number() >= byNumber.length) {
       byNumber = Arrays.copyOf(byNumber, Table.count());
+      shown = Arrays.copyOf(shown, byNumber.length);
     }
     CachedTable cached = new CachedTable(table, layout, othersEmpty);
     byNumber[table.number()] = cached;

@@ -53,6 +53,11 @@ public abstract sealed class RuleContext
     return transaction.settings.get(setting);
   }
 
+  /** The id of the writer's job as text, made once for all the events of a batch. */
+  public String jobOf(Writer writer) {
+    return transaction.jobOf(writer);
+  }
+
   public abstract RowReader rows();
 
   /**

@@ -1,5 +1,6 @@
 package dev.chunkwatch.streams.publish;
 
+import dev.chunkwatch.avro.Alert;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileState;
@@ -99,10 +100,11 @@ public final class FileStatePublisher implements Publisher {
   }
 
   private static long alertedBytes(PublisherContext context) {
-    return context.firingAlerts().stream()
-        .mapToLong(alert -> Objects.requireNonNullElse(alert.getBytesAtRisk(), 0L))
-        .max()
-        .orElse(0);
+    long bytes = 0;
+    for (Alert alert : context.firingAlerts()) {
+      bytes = Math.max(bytes, Objects.requireNonNullElse(alert.getBytesAtRisk(), 0L));
+    }
+    return bytes;
   }
 
   private static boolean isUnfinishedHdf5(TrackedTarget target) {

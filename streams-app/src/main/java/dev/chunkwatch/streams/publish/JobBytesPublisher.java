@@ -49,10 +49,10 @@ public final class JobBytesPublisher implements Publisher {
     var target = reactions.of(Key.Kind.TARGET);
     target.onEvent(
         RangeWrite.class,
-        (context, event) -> add(context, JobId.text(event.writer()), event.body().getLength()));
+        (context, event) -> add(context, context.jobOf(event.writer()), event.body().getLength()));
     target.onEvent(
         ChunkWrite.class,
-        (context, event) -> add(context, JobId.text(event.writer()), event.body().getLength()));
+        (context, event) -> add(context, context.jobOf(event.writer()), event.body().getLength()));
     target.on(Signal.Joined.class, (context, it) -> update(context, it.session().writer));
     target.on(Signal.Finished.class, (context, it) -> update(context, it.session().writer));
     target.on(Signal.Abandoned.class, (context, it) -> update(context, it.session().writer));

@@ -81,7 +81,7 @@ public final class LogSpanPublisher implements Publisher {
     for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.CLOCK, Key.Kind.SILENCE))) {
       reactions
           .of(kind)
-          .on(Batch.class, (context, batch) -> note(context, JobId.text(batch.getWriter())));
+          .on(Batch.class, (context, batch) -> note(context, context.jobOf(batch.getWriter())));
       reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> noteAlerts(context));
 
       reactions

@@ -38,7 +38,8 @@ class RowsTest {
       String id = List.of("", "a", "b", "c", "d", "e", "f").get(random.nextInt(7));
       String text = step + "x".repeat(random.nextInt(8) == 0 ? random.nextInt(9000) : 50);
       switch (random.nextInt(12)) {
-        case 0, 1 -> assertThat(rows.get(table, id)).isEqualTo(expected.get(id));
+        case 0 -> assertThat(rows.get(table)).isEqualTo(expected.get(""));
+        case 1 -> assertThat(rows.get(table, id)).isEqualTo(expected.get(id));
         case 2 -> assertThat(rows.all(table)).isEqualTo(expected);
         case 3, 4 -> {
           rows.remove(table, id);
@@ -50,6 +51,7 @@ class RowsTest {
         }
         default -> next.put(id, rows.put(table, id, text));
       }
+      assertThat(rows.get(table)).isEqualTo(next.get(""));
       if (random.nextInt(5) == 0) {
         rows.discardDrafts();
       } else {
