@@ -9,7 +9,8 @@ public final class BenchmarkMain {
       Map.of(
           "drain",
           DrainBenchmark::measureFull,
-"drain-single",DrainBenchmark::measureSingle,
+          "drain-single",
+          DrainBenchmark::measureSingle,
           "latency",
           LatencyBenchmark::measure,
           "scale",

@@ -1,19 +1,19 @@
 package dev.chunkwatch.benchmarks;
 
-import static dev.chunkwatch.benchmarks.Measurements.require;
-import dev.chunkwatch.benchmarks.LoadGenerator.Job;
-import dev.chunkwatch.avro.DigestPage;
-import dev.chunkwatch.schemas.MonotonicClock;
-import dev.chunkwatch.schemas.Key;
-import java.time.Duration;
 import static dev.chunkwatch.benchmarks.Measurements.median;
+import static dev.chunkwatch.benchmarks.Measurements.require;
 import static dev.chunkwatch.benchmarks.Measurements.secondsSince;
 import static java.util.Objects.requireNonNull;
 
 import dev.chunkwatch.avro.Batch;
+import dev.chunkwatch.avro.DigestPage;
 import dev.chunkwatch.avro.Envelope;
+import dev.chunkwatch.benchmarks.LoadGenerator.Job;
 import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.kafka.TopicReader;
+import dev.chunkwatch.schemas.Key;
+import dev.chunkwatch.schemas.MonotonicClock;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,10 +82,14 @@ final class DrainBenchmark {
         median(cpu));
   }
 
-  /** Asks for a check of the job's store, which must carry a digest for each of its chunks. */
+  /**
+   * Ends the job and asks for a check of its store, which must carry a digest for each of its
+   * chunks.
+   */
   private static void requireDigests(BenchmarkInstallation site, Job job) {
     Key store = job.targets.get(0);
     AtomicLong digests = new AtomicLong();
+    job.end(false);
     job.askForCheck(store);
     try (TopicReader reader = site.reader(site.kafka.requests())) {
       reader.handle(

@@ -205,7 +205,9 @@ final class LatencyBenchmark {
         what,
         eventsSent / secondsBusy,
         summary(delays),
-        WAVES == 1 ? "" : "; after the first wave, " + summary(delays.subList(KILLS_PER_WAVE, delays.size())));
+        WAVES == 1
+            ? ""
+            : "; after the first wave, " + summary(delays.subList(KILLS_PER_WAVE, delays.size())));
   }
 
   private static String summary(List<Double> delays) {

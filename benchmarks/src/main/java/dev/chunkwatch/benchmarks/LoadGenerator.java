@@ -1,6 +1,5 @@
 package dev.chunkwatch.benchmarks;
 
-import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.Access;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.ChunkWrite;
@@ -9,6 +8,7 @@ import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.Heartbeat;
 import dev.chunkwatch.avro.Open;
+import dev.chunkwatch.avro.Revalidate;
 import dev.chunkwatch.avro.RunEnd;
 import dev.chunkwatch.avro.RunStart;
 import dev.chunkwatch.avro.Touch;
@@ -16,7 +16,6 @@ import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.avro.WriterStart;
 import dev.chunkwatch.kafka.KafkaCluster;
-import dev.chunkwatch.kafka.Topic;
 import dev.chunkwatch.kafka.TopicAppender;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -37,22 +36,18 @@ final class LoadGenerator implements AutoCloseable {
   private static final long ABSENT = 1;
 
   private final SplittableRandom random = new SplittableRandom(1);
-  private final Topic<Envelope> log;
   private final TopicAppender<Envelope> appender;
   private final Semaphore answers = new Semaphore(0);
   private int unflushed;
-  private boolean countsBytes;
   private long events;
-  private long bytes;
   private volatile @Nullable Throwable failure;
 
   LoadGenerator(KafkaCluster kafka) {
-    log = kafka.events();
     // With more in flight, a new partition may take a later batch and refuse the first for good.
     appender =
         new TopicAppender<>(
             kafka,
-            log,
+            kafka.events(),
             Map.of(
                 "compression.type",
                 "lz4",
@@ -70,16 +65,6 @@ final class LoadGenerator implements AutoCloseable {
     return events;
   }
 
-  /** Starts counting {@link #bytes}. That encodes each record twice, so it is off by default. */
-  void countBytes() {
-    countsBytes = true;
-  }
-
-  /** The size of all keys and values, before compression. */
-  long bytes() {
-    return bytes;
-  }
-
   void requireTakenBy(ServerProcess monitor) throws IOException {
     Measurements.require(
         monitor.metric("events_total") == events && monitor.metric("dead_letters_total") == 0,
@@ -94,9 +79,6 @@ final class LoadGenerator implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // The callback has the failure.
   private void send(Key key, Object body) {
     Envelope value = new Envelope(body);
-    if (countsBytes) {
-      bytes += key.toString().length() + log.encode(value).length;
-    }
     try {
       appender
           .send(key, value)

@@ -5,6 +5,7 @@ import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.setup.TopicSetup;
 import dev.chunkwatch.schemas.Role;
 import dev.chunkwatch.schemas.Settings;
+import dev.chunkwatch.streams.WarmUp;
 import dev.chunkwatch.streams.topology.Monitor;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutionException;
@@ -22,6 +23,9 @@ import picocli.CommandLine.Option;
 public final class MonitorCommand extends RoleCommand {
   private static final Logger LOG = LoggerFactory.getLogger(MonitorCommand.class);
 
+  /** Enough for Java to compile the rules once, which takes a second or two. */
+  private static final int WARM_UP_JOBS = 120;
+
   @Option(
       names = "--state",
       paramLabel = "DIR",
@@ -35,6 +39,9 @@ public final class MonitorCommand extends RoleCommand {
   protected Role start(KafkaCluster kafka, Settings settings, ProcessHealth health)
       throws Exception {
     folder = StateFolder.claim("monitor", state);
+    Thread warmUp = new Thread(() -> WarmUp.once(WARM_UP_JOBS), "warm-up");
+    warmUp.setDaemon(true);
+    warmUp.start();
     try {
       TopicSetup.ensureWhenReachable(kafka, settings).warnings().forEach(LOG::warn);
     } catch (ExecutionException | KafkaException e) {

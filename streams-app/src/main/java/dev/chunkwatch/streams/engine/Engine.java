@@ -1,12 +1,11 @@
 package dev.chunkwatch.streams.engine;
 
-import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.avro.Settle;
 import dev.chunkwatch.avro.Tick;
+import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Settings;
-import dev.chunkwatch.streams.engine.KeyHandlers.Phases;
 import dev.chunkwatch.streams.engine.TimerIndex.Timer;
 import java.time.Duration;
 import java.time.Instant;
@@ -84,18 +83,29 @@ public final class Engine {
   private void register(Rule rule) {
     if (rule instanceof Projection projection) {
       projection.register(
-          new Reactions<ProjectionContext>(this::handlersOf, (phases, handler) -> phases.projections().add(handler), transaction -> transaction.forProjections));
+          new Reactions<ProjectionContext>(
+              this::handlersOf,
+              (phases, handler) -> phases.projections().add(handler),
+              transaction -> transaction.forProjections));
       projection.filter(new EventFilters(this::handlersOf));
     } else if (rule instanceof Detector detector) {
       AlertKind kind = detector.kind();
       detector.register(
           new Reactions<DetectorContext>(
               this::handlersOf,
-              (phases, handler) -> phases.detectors().add((within, message) -> handler.accept(new DetectorContext(within, kind), message)),
+              (phases, handler) ->
+                  phases
+                      .detectors()
+                      .add(
+                          (within, message) ->
+                              handler.accept(new DetectorContext(within, kind), message)),
               transaction -> new DetectorContext(transaction, kind)));
     } else if (rule instanceof Publisher publisher) {
       publisher.register(
-          new Reactions<PublisherContext>(this::handlersOf, (phases, handler) -> phases.publishers().add(handler), transaction -> transaction.forPublishers));
+          new Reactions<PublisherContext>(
+              this::handlersOf,
+              (phases, handler) -> phases.publishers().add(handler),
+              transaction -> transaction.forPublishers));
     }
   }
 

@@ -51,7 +51,10 @@ final class FieldsShape implements RowShape {
 
   @Override
   public long growth(@Nullable Object before, @Nullable Object after) {
-    return before != after && before != null && after != null && before.getClass() == after.getClass()
+    return before != after
+            && before != null
+            && after != null
+            && before.getClass() == after.getClass()
         ? growthOfFields(before, after)
         : RowShape.super.growth(before, after);
   }
@@ -140,7 +143,8 @@ final class FieldsShape implements RowShape {
       long bytes = 0;
       for (int i = 0; i < fields.length; i++) {
         if (!fields[i].getType().isPrimitive()) {
-          bytes += shapes[i].growth(before == null ? null : fields[i].get(before), fields[i].get(after));
+          bytes +=
+              shapes[i].growth(before == null ? null : fields[i].get(before), fields[i].get(after));
         }
       }
       return bytes;

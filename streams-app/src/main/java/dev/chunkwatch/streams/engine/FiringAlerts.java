@@ -72,7 +72,9 @@ public final class FiringAlerts {
 
   List<Alert> firing() {
     Map<String, Alert> held = held("");
-    return held.isEmpty() ? List.of() : held.values().stream().filter(FiringAlerts::isFiring).toList();
+    return held.isEmpty()
+        ? List.of()
+        : held.values().stream().filter(FiringAlerts::isFiring).toList();
   }
 
   List<JobId> formerJobs() {

@@ -1,12 +1,12 @@
 package dev.chunkwatch.streams.engine;
 
-import java.util.function.BiConsumer;
 import dev.chunkwatch.avro.Batch;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 
 /** All that rules have registered for one kind of key. */

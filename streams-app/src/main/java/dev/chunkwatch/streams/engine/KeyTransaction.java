@@ -1,16 +1,15 @@
 package dev.chunkwatch.streams.engine;
 
-import org.jspecify.annotations.Nullable;
-import dev.chunkwatch.schemas.JobId;
-import dev.chunkwatch.avro.Writer;
-import java.util.function.BiConsumer;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.MovedRow;
+import dev.chunkwatch.avro.Writer;
+import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.Key;
-import dev.chunkwatch.schemas.Settings;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Handles one record or timer of one key. Nothing is changed or published until it commits. */
 final class KeyTransaction {

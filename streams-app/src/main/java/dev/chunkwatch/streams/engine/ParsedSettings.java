@@ -8,7 +8,7 @@ import java.util.Map;
 /** Settings whose values are parsed once, since rules read them for every record. */
 final class ParsedSettings {
   private final Settings settings;
-  private final Map<Setting<?>, Object> values = new IdentityHashMap<>();
+  private final IdentityHashMap<Setting<?>, Object> values = new IdentityHashMap<>();
 
   ParsedSettings(Settings settings) {
     this.settings = settings;

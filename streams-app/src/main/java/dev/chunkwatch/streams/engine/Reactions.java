@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.engine;
 
 import dev.chunkwatch.schemas.Key;
-import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;

@@ -1,11 +1,11 @@
 package dev.chunkwatch.streams.engine;
 
-import java.util.Objects;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.streams.engine.CachedTable.Row;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Predicate;

@@ -1,7 +1,7 @@
 package dev.chunkwatch.streams.publish;
 
-import dev.chunkwatch.avro.Alert;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.chunkwatch.avro.Alert;
 import dev.chunkwatch.avro.Family;
 import dev.chunkwatch.avro.FileState;
 import dev.chunkwatch.avro.Verdict;

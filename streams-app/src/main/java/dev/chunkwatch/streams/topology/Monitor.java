@@ -55,6 +55,8 @@ public final class Monitor implements Role {
     // The processor asks for a commit sooner when it has something to publish.
     config.put(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 1000);
     config.put(StreamsConfig.POLL_MS_CONFIG, 25);
+    // A task has one partition, so there is no other to wait for, and to ask costs each record.
+    config.put(StreamsConfig.MAX_TASK_IDLE_MS_CONFIG, StreamsConfig.MAX_TASK_IDLE_MS_DISABLED);
     // Without this, a monitor that was killed rebuilds its whole state from the changelog.
     config.put("enable.transactional.statestores", true);
     config.put(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, instance);

@@ -6,7 +6,6 @@ import dev.chunkwatch.avro.ChunkOpen;
 import dev.chunkwatch.avro.ChunkRemove;
 import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.avro.Writer;
-import dev.chunkwatch.schemas.JobId;
 import dev.chunkwatch.schemas.ShortVersions;
 import dev.chunkwatch.streams.engine.EventTime;
 import dev.chunkwatch.streams.engine.ProjectionContext;
@@ -24,11 +23,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What was written to a target's current generation, in the order of arrival. Each batch of events
- * adds a small row and reads none, so a rewrite costs what a first write does. Checks read the log
- * for its digests, and {@link ChunkRewrites} for the history of a chunk.
+ * adds a small row, or a very small one adds to the last, so a rewrite costs what a first write
+ * does. Checks read the log for its digests, and {@link ChunkRewrites} for the history of a chunk.
  */
 public final class ChangeLog {
   private static final int ROW_CHANGES = 2000;
+  private static final int FEW_CHANGES = 3;
 
   /** Beyond this the log counts as incomplete. */
   private static final long MAX_CHANGES = 12_000_000;
@@ -102,7 +102,7 @@ public final class ChangeLog {
         || run.changes().size() >= ROW_CHANGES
         || !run.writer().equals(writer.getId())) {
       storeFilling(context);
-      run = new ChangeRun(writer.getId(), JobId.text(writer), new ArrayList<>());
+      run = new ChangeRun(writer.getId(), context.jobOf(writer), new ArrayList<>());
       log.filling = run;
     }
     run.changes().add(change);
@@ -154,10 +154,27 @@ public final class ChangeLog {
     }
     ChangeRun run = log.filling;
     log.filling = null;
+    if (log.tails == null && addsToLastRow(context, log, run)) {
+      return;
+    }
     if (log.tails != null) {
       log.tails.add(log.rows, run.changes().size(), context.now());
     }
     context.rows().put(ROWS, idOf(context, log.rows++), ChangeRow.of(run));
+  }
+
+  /** A row of their own would cost several times what a few changes do. */
+  private static boolean addsToLastRow(ProjectionContext context, Summary log, ChangeRun run) {
+    if (log.rows == 0 || run.changes().size() > FEW_CHANGES) {
+      return false;
+    }
+    String id = idOf(context, log.rows - 1);
+    ChangeRow last = context.rows().get(ROWS, id);
+    ChangeRow longer = last == null ? null : last.plus(run);
+    if (longer != null) {
+      context.rows().put(ROWS, id, longer);
+    }
+    return longer != null;
   }
 
   /** Leaves the recent rows alone, in which conflicts may yet be looked for. */

@@ -39,6 +39,9 @@ final class ChangePacking {
   private static final int REMOVE = 1 << 11;
   private static final int RESIZE = 1 << 12;
 
+  /** Stands alone. What follows is packed as if no change had come before it. */
+  private static final int AFRESH = 1 << 13;
+
   private static final long NANOS_PER_MILLI = 1_000_000;
 
   private ByteBuffer bytes;
@@ -62,13 +65,28 @@ final class ChangePacking {
     return Arrays.copyOf(out.bytes.array(), out.bytes.position());
   }
 
+  /** Adds changes without reading those that are there. Null if they are another writer's. */
+  static byte @Nullable [] append(byte[] packed, ChangeRun more) {
+    if (!new ChangePacking(ByteBuffer.wrap(packed)).getKey().equals(more.writer())) {
+      return null;
+    }
+    ChangePacking out = new ChangePacking(ByteBuffer.allocate(packed.length + 64).put(packed));
+    out.putNumber(AFRESH);
+    more.changes().forEach(out::put);
+    return Arrays.copyOf(out.bytes.array(), out.bytes.position());
+  }
+
   static ChangeRun unpack(byte[] packed) {
     ChangePacking in = new ChangePacking(ByteBuffer.wrap(packed));
     ChangeRun run = new ChangeRun(in.getKey(), in.getKey(), new ArrayList<>());
     List<Change> changes = run.changes();
     while (in.bytes.hasRemaining()) {
       int flags = (int) in.getNumber();
-      changes.add(new Change(in.getBody(flags), has(flags, TIMED) ? in.getTime(flags) : null));
+      if (flags == AFRESH) {
+        in = new ChangePacking(in.bytes);
+      } else {
+        changes.add(new Change(in.getBody(flags), has(flags, TIMED) ? in.getTime(flags) : null));
+      }
     }
     return run;
   }

@@ -10,11 +10,24 @@ import org.jspecify.annotations.Nullable;
 
 /** A row of the {@link ChangeLog}. */
 final class ChangeRow {
+  private static final int SHORT_BYTES = 512;
+
   private byte[] run = {};
 
   static ChangeRow of(ChangeRun changes) {
     ChangeRow row = new ChangeRow();
     row.run = ChangePacking.pack(changes);
+    return row;
+  }
+
+  /** This row with more changes, or null unless it is short and of their writer. */
+  @Nullable ChangeRow plus(ChangeRun more) {
+    byte[] both = run.length < SHORT_BYTES ? ChangePacking.append(run, more) : null;
+    if (both == null) {
+      return null;
+    }
+    ChangeRow row = new ChangeRow();
+    row.run = both;
     return row;
   }
 

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Resize;
 import dev.chunkwatch.streams.engine.EventTime;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class ChangePackingTest {
@@ -35,5 +36,10 @@ class ChangePackingTest {
     ChangeRun run = new ChangeRun("writer", "job", changes);
 
     assertThat(ChangePacking.unpack(ChangePacking.pack(run))).isEqualTo(run);
+
+    byte[] twice = ChangePacking.append(ChangePacking.pack(run), run);
+    assertThat(ChangePacking.unpack(twice).changes())
+        .isEqualTo(Stream.of(run, run).flatMap(each -> each.changes().stream()).toList());
+    assertThat(ChangePacking.append(twice, new ChangeRun("another", "job", List.of()))).isNull();
   }
 }
