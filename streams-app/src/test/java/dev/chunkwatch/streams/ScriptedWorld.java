@@ -131,7 +131,7 @@ final class ScriptedWorld {
     for (int i = 0; i < seconds; i++) {
       now = now.plusSeconds(1);
       hosts.stream().filter(host -> !silent.contains(host)).forEach(host -> beat(host, true));
-      append(Key.clock(0), new Tick(now, Map.copyOf(settings)));
+      append(Key.clock(0), new Tick(now, Map.copyOf(settings), 0L));
     }
   }
 

@@ -48,6 +48,12 @@ public final class MonitorCommand extends RoleCommand {
       throw Connection.unreachable(kafka, e);
     }
     RoleStarter.loadRocksDb(folder.path());
-    return new Monitor(kafka, settings, folder.path(), folder.instance(), health.meters());
+    return new Monitor(
+        kafka,
+        settings,
+        folder.path(),
+        folder.instance(),
+        Monitor.REST_ON_A_CLUSTER,
+        health.meters());
   }
 }

@@ -137,8 +137,13 @@ final class EmbeddedStack implements AutoCloseable {
       scope.own(new QueryService(kafka, queries, null).start(new HostedSummary()));
     }
     KafkaCluster ownKafka = data.clusterWithQuickRetries();
-    Monitor monitor = new Monitor(ownKafka, settings, state, "embedded", health.meters());
+    Monitor monitor =
+        new Monitor(
+            ownKafka, settings, state, "embedded", Monitor.REST_WHEN_EMBEDDED, health.meters());
     health.watch(scope.own(monitor));
+    if (site != null) {
+      site.shareProcessWith(monitor);
+    }
     outlets.ifPresent(all -> health.watch(scope.own(new Notifier(kafka, all, health.meters()))));
     health.watch(
         scope.own(

@@ -34,7 +34,9 @@ class MonitorIT {
 
       var meters = new SimpleMeterRegistry();
       var config = new RevalidatorConfig("here", 1, 0, List.of());
-      site.own(new Monitor(kafka, settings, site.folder("state"), "only", meters));
+      site.own(
+          new Monitor(
+              kafka, settings, site.folder("state"), "only", Monitor.REST_ON_A_CLUSTER, meters));
       site.own(new Revalidator(kafka, config, List.of(Revalidator.Duty.SHARE), meters));
       Audit audit = site.own(new Audit(kafka));
       patiently("the verdict").until(() -> audit.isConcluded(job));

@@ -28,6 +28,7 @@ public final class LiveSite implements Role {
   private final SiteListing listing =
       new SiteListing(Runtime.getRuntime().maxMemory() / HEAP_SHARE);
   private final QueryService service;
+  private volatile @Nullable Role monitor;
 
   /** The folder is for the {@link QueryService}, and is not touched before {@link #start}. */
   public LiveSite(KafkaCluster kafka, Path folder) {
@@ -42,6 +43,11 @@ public final class LiveSite implements Role {
   public LiveSite start(@Nullable HostedCommand hosted) {
     service.start(hosted);
     return this;
+  }
+
+  /** Names the monitor in this process. Its long rests then count only while it is ready. */
+  public void shareProcessWith(Role monitor) {
+    this.monitor = monitor;
   }
 
   /** Its answers are up to date, or else fail. */
@@ -78,7 +84,8 @@ public final class LiveSite implements Role {
   /** As of the last successful read, so that the console's own outage is not blamed on monitors. */
   SystemHealth health() {
     Instant asOf = Objects.requireNonNullElse(service.index().progress().asOf(), Instant.EPOCH);
-    return listing.health(asOf);
+    Role own = monitor;
+    return listing.health(asOf, own == null || own.isReady());
   }
 
   @Override

@@ -148,9 +148,9 @@ final class SiteListing implements IndexListener {
         + agents.dropped();
   }
 
-  /** Judged at {@code time}. */
-  synchronized SystemHealth health(Instant time) {
-    return SystemHealth.of(partitions, partitionCount, agents.values(), time);
+  /** Judged at {@code time}. A monitor that is known to have failed is not taken to rest. */
+  synchronized SystemHealth health(Instant time, boolean mayRest) {
+    return SystemHealth.of(partitions, partitionCount, agents.values(), time, mayRest);
   }
 
   ListingSnapshot snapshot() {

@@ -32,7 +32,7 @@ public record SystemHealth(
     IDLE
   }
 
-  /** {@code lagSeconds} is the age of the last record read, where that is oldest. */
+  /** {@code lagSeconds} is how far it is behind, where that is furthest. */
   public record MonitorRow(
       String name, State state, List<Integer> partitions, long lagSeconds, Instant reportedAt) {}
 
@@ -40,12 +40,17 @@ public record SystemHealth(
   public record AgentRow(String host, String user, State state, int writers, Instant seenAt) {}
 
   static SystemHealth of(
-      Map<Integer, PartitionHealth> reports, int count, List<AgentHealth> agents, Instant time) {
+      Map<Integer, PartitionHealth> reports,
+      int count,
+      List<AgentHealth> agents,
+      Instant time,
+      boolean mayRest) {
     List<Integer> unattended = new ArrayList<>();
     Map<String, Map<Integer, PartitionHealth>> byMonitor = new TreeMap<>();
     for (int partition = 0; partition < count; partition++) {
       PartitionHealth report = reports.get(partition);
-      if (report == null || report.getReportedAt().plus(SILENCE).isBefore(time)) {
+      Duration allowed = SILENCE.plusMillis(report != null && mayRest ? report.getRestMillis() : 0);
+      if (report == null || report.getReportedAt().plus(allowed).isBefore(time)) {
         unattended.add(partition);
       }
       if (report != null) {

@@ -233,8 +233,10 @@ class SiteListingTest {
 
   @Test
   void aMonitorIsBehindByItsWorstPartitionAndLostWhenItStopsReporting() {
-    listing.putHealth("clock:0", new Health(new PartitionHealth("m1", NOW.minusSeconds(1), NOW)));
-    listing.putHealth("clock:1", new Health(new PartitionHealth("m1", NOW.minusSeconds(90), NOW)));
+    listing.putHealth(
+        "clock:0", new Health(new PartitionHealth("m1", NOW.minusSeconds(1), NOW, 0L)));
+    listing.putHealth(
+        "clock:1", new Health(new PartitionHealth("m1", NOW.minusSeconds(90), NOW, 0L)));
     listing.putHealth("node:a", new Health(new AgentHealth("a", "u", 0, true, false, NOW)));
     listing.putHealth("node:b", new Health(new AgentHealth("b", "u", 2, true, true, NOW)));
 
@@ -247,9 +249,19 @@ class SiteListingTest {
         .containsExactly(SystemHealth.State.LOST, SystemHealth.State.IDLE);
   }
 
+  @Test
+  void aMonitorMayBeSilentForTheRestThatItAnnouncedUnlessItIsKnownToHaveFailed() {
+    listing.putHealth("clock:0", new Health(new PartitionHealth("m1", NOW, NOW, 600_000L)));
+    Instant resting = NOW.plusSeconds(600);
+
+    assertThat(health(1, resting).monitoring()).isEqualTo(SystemHealth.State.WORKING);
+    assertThat(listing.health(resting, false).monitoring()).isEqualTo(SystemHealth.State.LOST);
+    assertThat(health(1, resting.plusSeconds(30)).monitoring()).isEqualTo(SystemHealth.State.LOST);
+  }
+
   private SystemHealth health(int partitions, Instant time) {
     listing.setPartitionCount(partitions);
-    return listing.health(time);
+    return listing.health(time, true);
   }
 
   private static List<String> paths(ListingSnapshot now, ListQuery query) {

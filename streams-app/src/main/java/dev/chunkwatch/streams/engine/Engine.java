@@ -19,8 +19,11 @@ import org.slf4j.LoggerFactory;
 
 /** Applies the records of one partition to its state, one at a time. */
 public final class Engine {
-  /** How often a partition should get a tick. */
+  /** How often a partition should get a tick, except during a rest. */
   public static final Duration TICK_INTERVAL = Duration.ofSeconds(1);
+
+  /** An outage during a rest may use up this part of what is left of a time-out, and no more. */
+  static final int RESTS_PER_TIMEOUT = 4;
 
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
   private static final String CLOCK_KEY = "\1clock";
@@ -28,15 +31,20 @@ public final class Engine {
   private final PartitionStore store;
   private final StateCache cache;
   private final TimerIndex timers;
+  private final HeldKeys held;
   private final Map<Key.Kind, KeyHandlers> handlers = new EnumMap<>(Key.Kind.class);
   private final List<Setting<?>> declaredSettings = new ArrayList<>();
   private @Nullable LogClock clock;
   private ParsedSettings settings = new ParsedSettings(Settings.DEFAULTS);
 
+  /** The timestamp of the record at hand. */
+  private Instant current = Instant.EPOCH;
+
   public Engine(List<Rule> rules, PartitionStore store) {
     this.store = store;
     cache = new StateCache(store);
-    timers = new TimerIndex(store);
+    timers = new TimerIndex(store, this::holdIfNear);
+    held = new HeldKeys(store);
     register(new BatchSequencer());
     for (Rule rule : rules) {
       register(rule);
@@ -51,6 +59,7 @@ public final class Engine {
    * @param appended its timestamp
    */
   public List<EngineOutput> apply(Key key, Object body, Instant appended, long offset) {
+    current = appended;
     if (body instanceof Tick tick) {
       return tick(tick, appended, offset);
     }
@@ -78,6 +87,31 @@ public final class Engine {
   /** Writes out the cached changes. Only then can another engine go on from the store. */
   public void flush() {
     cache.flush();
+  }
+
+  /** Whether the current rest must end, because a time-out has come near. */
+  public boolean awaitsTick() {
+    return held.any();
+  }
+
+  /** When the first timer, or the first time-out, is due in the log's time; at most the limit. */
+  long firstTimer(long limit, boolean timeoutsOnly) {
+    return timers.firstDue(clock().millis(), limit, timer -> !timeoutsOnly || isTimeout(timer));
+  }
+
+  private boolean isTimeout(Timer timer) {
+    return !handlersOf(timer.key().kind()).chores.contains(timer.name());
+  }
+
+  private void holdIfNear(Timer timer) {
+    LogClock log = clock();
+    if (log.rests() && timer.due() <= horizon() && isTimeout(timer)) {
+      held.hold(timer.key(), log.at(current));
+    }
+  }
+
+  private long horizon() {
+    return clock().at(current) + RESTS_PER_TIMEOUT * clock().rest();
   }
 
   private void register(Rule rule) {
@@ -115,7 +149,7 @@ public final class Engine {
 
   private KeyTransaction open(Key key, Instant appended, long offset) {
     // Reading the clock for the first time also loads the settings.
-    LogClock log = clock();
+    LogClock log = held.clockOf(key, clock());
     return new KeyTransaction(key, appended, offset, log, settings, handlersOf(key.kind()), cache);
   }
 
@@ -129,6 +163,16 @@ public final class Engine {
     LogClock after = before.after(tick, appended);
     store.put(CLOCK_KEY, StateFormat.encode(after));
     adopt(after);
+    if (before.rests()) {
+      held.releaseAll()
+          .forEach(
+              (key, since) -> {
+                long outage = before.outageSince(since, after);
+                if (outage > 0) {
+                  open(key, appended, offset).setClockBack(outage, timers);
+                }
+              });
+    }
 
     // Timers were set by the old settings, so after a change all fire and are set again.
     List<EngineOutput> outputs = new ArrayList<>();
@@ -149,11 +193,15 @@ public final class Engine {
                 "timer %s of %s: %s".formatted(timer.name(), timer.key(), e.getMessage())));
       }
     }
+    // The monitor may have announced the rest before it had read what set these.
+    if (after.rests()) {
+      timers.between(after.millis(), horizon()).forEach(this::holdIfNear);
+    }
     return outputs;
   }
 
   /** Read on first use: Kafka Streams hands out a store before it has finished restoring. */
-  private LogClock clock() {
+  LogClock clock() {
     if (clock != null) {
       return clock;
     }

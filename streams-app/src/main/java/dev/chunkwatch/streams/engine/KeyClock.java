@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * timers. Afterwards it runs with the ticks again, from where the recording left it.
  */
 final class KeyClock {
-  /** Present once the key has followed a recording. */
+  /** Present once the key has followed a recording, or been set back. */
   private static final Table<Recorded> RECORDED = new Table<>("clock", Recorded.class);
 
   /** By a timer's name: when it is due, in the key's time. */
@@ -47,6 +47,9 @@ final class KeyClock {
 
     /** Afterwards: how far the key's time is ahead of the log's. */
     long lead;
+
+    /** Whether the lead is only from outages, and not from a recording. */
+    boolean alwaysLive;
   }
 
   KeyClock(Key key, Rows rows, LogClock log, Instant timestamp) {
@@ -73,7 +76,7 @@ final class KeyClock {
   }
 
   boolean hasFollowedRecording() {
-    return recorded != null;
+    return recorded != null && !recorded.alwaysLive;
   }
 
   /** Moves on to the time that a record gives, and fires the timers that fall due on the way. */
@@ -108,6 +111,18 @@ final class KeyClock {
       Recorded state = rows.edit(RECORDED, Recorded::new);
       state.lead = state.millis - logMillis;
       state.following = false;
+      rows.all(TIMERS).forEach(this::schedule);
+    }
+  }
+
+  /** Takes an outage out of live time. */
+  void setBack(long millis) {
+    if (!followsRecording()) {
+      rows.all(TIMERS).forEach(this::unschedule);
+      Recorded state = rows.edit(RECORDED, Recorded::new);
+      state.alwaysLive = !hasFollowedRecording();
+      state.lead -= millis;
+      recorded = state;
       rows.all(TIMERS).forEach(this::schedule);
     }
   }
@@ -157,6 +172,7 @@ final class KeyClock {
       state.millis = now;
       state.reached = reached;
       state.following = true;
+      state.alwaysLive = false;
     }
     recorded = state;
   }

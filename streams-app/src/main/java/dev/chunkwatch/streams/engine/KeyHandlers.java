@@ -3,9 +3,11 @@ package dev.chunkwatch.streams.engine;
 import dev.chunkwatch.avro.Batch;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 
@@ -13,6 +15,9 @@ import java.util.function.BiPredicate;
 final class KeyHandlers {
   /** By the class of a message or of an event's body, or by a timer's name. */
   final Map<Object, Phases> byTrigger = new HashMap<>();
+
+  /** The names of the timers that are not time-outs. */
+  final Set<String> chores = new HashSet<>();
 
   /** By the table's name. */
   final Map<String, FollowingTable<?>> following = new LinkedHashMap<>();

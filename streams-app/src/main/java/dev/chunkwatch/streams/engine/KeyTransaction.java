@@ -139,6 +139,13 @@ final class KeyTransaction {
     clock.commit(timers);
   }
 
+  /** Commits only that the key's time is so much earlier, which postpones its timers. */
+  void setClockBack(long millis, TimerIndex timers) {
+    clock.setBack(millis);
+    rows.commit();
+    clock.commit(timers);
+  }
+
   /** Sends one message through the three phases. */
   private void dispatch(Object trigger, Object message) {
     KeyHandlers.Phases phases = handlers.byTrigger.get(trigger);

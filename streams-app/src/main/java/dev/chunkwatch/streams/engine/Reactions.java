@@ -63,6 +63,14 @@ public final class Reactions<C extends RuleContext> {
       add(name, (within, unused) -> handler.accept(within));
     }
 
+    /**
+     * Declares that a timer is for a chore, and is no time-out. It may then fire minutes late, an
+     * outage may count towards it, and the partition needs no ticks while it runs.
+     */
+    public void declareChore(String timer) {
+      registered.chores.add(timer);
+    }
+
     /** Moves a table's rows to the new key when the target is renamed. */
     public <T> void follow(Table<T> table) {
       follow(table, (unused, row) -> row);

@@ -4,6 +4,8 @@ import dev.chunkwatch.schemas.Key;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** One partition's timers, stored in the order they are due. */
 final class TimerIndex {
@@ -13,15 +15,18 @@ final class TimerIndex {
   private static final byte[] PRESENT = {1};
 
   private final PartitionStore store;
+  private final Consumer<Timer> whenAdded;
 
   record Timer(long due, Key key, String name) {}
 
-  TimerIndex(PartitionStore store) {
+  TimerIndex(PartitionStore store, Consumer<Timer> whenAdded) {
+    this.whenAdded = whenAdded;
     this.store = store;
   }
 
   void add(Timer timer) {
     store.put(nameOf(timer), PRESENT);
+    whenAdded.accept(timer);
   }
 
   void remove(Timer timer) {
@@ -31,15 +36,33 @@ final class TimerIndex {
   /** Those due after {@code from}, up to and including {@code to}. */
   List<Timer> between(long from, long to) {
     List<Timer> timers = new ArrayList<>();
+    visit(from, to, timers::add);
+    return timers;
+  }
+
+  /** When the first of those that match is due, or else {@code to}. */
+  long firstDue(long from, long to, Predicate<Timer> matches) {
+    long[] due = {to};
+    visit(
+        from,
+        to,
+        timer -> {
+          boolean found = matches.test(timer);
+          due[0] = found ? timer.due() : to;
+          return !found;
+        });
+    return due[0];
+  }
+
+  private void visit(long from, long to, Predicate<Timer> goesOn) {
     store.scan(
         dueAt(from + 1),
         dueAt(to + 1),
         (name, unused) -> {
           String[] parts = name.split("\0", -1);
-          return timers.add(
+          return goesOn.test(
               new Timer(HexFormat.fromHexDigitsToLong(parts[1]), Key.parse(parts[2]), parts[3]));
         });
-    return timers;
   }
 
   private static String nameOf(Timer timer) {

@@ -42,6 +42,7 @@ public final class Expiry implements Projection {
     for (Key.Kind kind : EnumSet.complementOf(EnumSet.of(Key.Kind.SILENCE))) {
       reactions.of(kind).on(EngineSignal.BeforeCommit.class, (context, end) -> use(context));
       reactions.of(kind).onTimer(TIMER, Expiry::expire);
+      reactions.of(kind).declareChore(TIMER);
     }
   }
 

@@ -26,6 +26,7 @@ public final class SilencePublisher implements Publisher {
     var silence = reactions.of(Key.Kind.SILENCE);
     silence.on(Silence.class, SilencePublisher::publish);
     silence.onTimer(TIMER, SilencePublisher::deleteIfDue);
+    silence.declareChore(TIMER);
   }
 
   private static void publish(PublisherContext context, Silence silence) {

@@ -59,10 +59,16 @@ final class ReplayEngines {
     }
   }
 
+  /** Whether a monitor would end the partition's rest now. */
+  boolean awaitsTick(int partition) {
+    Engine engine = engines.get(partition);
+    return engine != null && engine.awaitsTick();
+  }
+
   /** Starts an engine with a tick at time zero, which sets the overrides and moves no clock. */
   private Engine start(int partition) {
     Engine engine = new Engine(rules, new MemoryStore());
-    engine.apply(Key.clock(partition), new Tick(Instant.EPOCH, overrides), Instant.EPOCH, -1);
+    engine.apply(Key.clock(partition), new Tick(Instant.EPOCH, overrides, 0L), Instant.EPOCH, -1);
     return engine;
   }
 
@@ -72,6 +78,6 @@ final class ReplayEngines {
     }
     Map<String, String> settings = new HashMap<>(tick.getSettings());
     settings.putAll(overrides);
-    return new Tick(tick.getTime(), settings);
+    return new Tick(tick.getTime(), settings, tick.getRestMillis());
   }
 }

@@ -90,6 +90,9 @@ public final class Replayer {
       EventLogRecord entry =
           requests.renumbered(
               scope.partial().contains(next.key()) ? withoutPredecessor(next, writersSeen) : next);
+      if (whatIf != null) {
+        whatIf.tickUntil(entry.appended(), recorded);
+      }
       List<EngineOutput> outputs = recorded.apply(entry);
       outputs.forEach(requests::note);
       if (whatIf == null) {
@@ -98,6 +101,14 @@ public final class Replayer {
         whatIf.follow(entry, outputs);
       }
       end = entry.appended();
+    }
+    if (whatIf != null) {
+      Instant asked = selection.until();
+      Instant now = Instant.now();
+      end =
+          whatIf
+              .tickUntil(asked != null && asked.isBefore(now) ? asked : now, recorded)
+              .orElse(end);
     }
     return story.build(end, whatIf == null ? null : whatIf.comparison(end));
   }

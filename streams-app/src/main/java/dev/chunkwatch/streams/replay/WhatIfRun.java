@@ -11,6 +11,7 @@ import dev.chunkwatch.avro.Verdict;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.detector.deadlinenear.DeadlineNearDetector;
+import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.projection.node.NodeLiveness;
 import dev.chunkwatch.streams.replay.collect.AlertCollector;
@@ -19,14 +20,18 @@ import dev.chunkwatch.streams.replay.source.EventLogRecord;
 import dev.chunkwatch.streams.replay.source.ReplaySelection;
 import dev.chunkwatch.streams.replay.source.ReplaySource;
 import dev.chunkwatch.streams.replay.story.AlertComparison;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -36,7 +41,7 @@ import java.util.TreeMap;
  * <p>Two kinds of record in the log depend on the original settings. Facts that were sent by a
  * time-out that is overridden are dropped and derived again. A revalidation request that only this
  * run makes has no answer in the log, so it gets the verdict that held at that time, or else the
- * next one.
+ * next one. Ticks depend on them too: where only this run has a time-out near, it makes its own.
  */
 final class WhatIfRun {
   private final ReplaySelection selection;
@@ -50,6 +55,11 @@ final class WhatIfRun {
 
   /** The offset of each partition's last record. A derived fact is given that offset. */
   private final Map<Integer, Long> offsets = new HashMap<>();
+
+  /** By partition: its last tick in the log, and when this run would make the next. */
+  private final Map<Integer, EventLogRecord> ticks = new HashMap<>();
+
+  private final Map<Integer, Instant> tickDue = new HashMap<>();
 
   private final Map<Key, Verdict> verdicts = new HashMap<>();
   private final Map<Key, String> recordedRequests = new HashMap<>();
@@ -65,11 +75,55 @@ final class WhatIfRun {
     recordedAlerts = new AlertCollector(selection);
   }
 
+  /**
+   * Makes the ticks that a monitor would have made before this time, in rests that the original
+   * settings allowed. Returns the time of the last.
+   */
+  Optional<Instant> tickUntil(Instant until, ReplayEngines original) {
+    Optional<Instant> last = Optional.empty();
+    while (true) {
+      Optional<EventLogRecord> next =
+          ticks.values().stream()
+              .filter(
+                  tick ->
+                      engines.awaitsTick(tick.partition())
+                          && !original.awaitsTick(tick.partition()))
+              .map(this::nextInRest)
+              .filter(
+                  tick ->
+                      ((Tick) tick.body()).getRestMillis() > 0 && tick.appended().isBefore(until))
+              .min(Comparator.comparing(EventLogRecord::appended));
+      if (next.isEmpty()) {
+        return last;
+      }
+      apply(next.get());
+      applyDerived(next.get().appended());
+      last = next.map(EventLogRecord::appended);
+    }
+  }
+
+  /** The tick that is due next in the rest that this one began. It announces what is left of it. */
+  private EventLogRecord nextInRest(EventLogRecord began) {
+    Tick tick = (Tick) began.body();
+    Instant due = Objects.requireNonNull(tickDue.get(began.partition()));
+    Duration passed = Duration.between(began.appended(), due);
+    return new EventLogRecord(
+        began.partition(),
+        offsets.getOrDefault(began.partition(), 0L),
+        due,
+        began.key(),
+        new Tick(
+            tick.getTime().plus(passed),
+            tick.getSettings(),
+            tick.getRestMillis() - passed.toMillis()));
+  }
+
   /** Applies a record. {@code recorded} is the rules' output for it under the original settings. */
   void follow(EventLogRecord entry, List<EngineOutput> recorded) {
     offsets.put(entry.partition(), entry.offset());
     if (entry.body() instanceof Tick tick) {
       recordedSettings = tick.getSettings();
+      ticks.put(entry.partition(), entry);
     } else if (entry.body() instanceof Batch batch && entry.key().kind() == Key.Kind.JOB) {
       runs.add(batch.getWriter().getRun());
     } else if (entry.body() instanceof Verdict verdict) {
@@ -79,11 +133,15 @@ final class WhatIfRun {
     if (!isDerivedHere(entry.body())) {
       apply(entry);
     }
+    applyDerived(entry.appended());
+  }
+
+  private void applyDerived(Instant time) {
     while (!derived.isEmpty()) {
       EngineOutput.Fact fact = derived.remove();
       int partition = Topics.partitionOf(fact.key().toString(), scope.partitions());
       long offset = offsets.getOrDefault(partition, 0L);
-      apply(new EventLogRecord(partition, offset, entry.appended(), fact.key(), fact.body()));
+      apply(new EventLogRecord(partition, offset, time, fact.key(), fact.body()));
     }
   }
 
@@ -110,6 +168,9 @@ final class WhatIfRun {
   }
 
   private void apply(EventLogRecord entry) {
+    if (entry.body() instanceof Tick || !engines.awaitsTick(entry.partition())) {
+      tickDue.put(entry.partition(), entry.appended().plus(Engine.TICK_INTERVAL));
+    }
     List<EngineOutput> outputs = engines.apply(entry);
     story.addOutputs(outputs);
     for (EngineOutput output : outputs) {

@@ -32,6 +32,15 @@ final class CommitPace {
     hasUrgentOutput = true;
   }
 
+  boolean hasUrgentOutput() {
+    return hasUrgentOutput;
+  }
+
+  /** Nothing is checked during a rest, so the first check after it does not come late. */
+  void noteEndOfRest(long nowMillis) {
+    checkedAt = nowMillis;
+  }
+
   /** Learns how far the broker's clock is ahead from a tick, which has a time by each. */
   void noteTick(long madeAt, long appendedAt) {
     brokerLeadMillis = appendedAt - madeAt;

@@ -1,7 +1,6 @@
 package dev.chunkwatch.streams.topology;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.apache.kafka.streams.processor.PunctuationType.WALL_CLOCK_TIME;
 
 import dev.chunkwatch.avro.AgentHealth;
 import dev.chunkwatch.avro.Alert;
@@ -21,6 +20,9 @@ import dev.chunkwatch.streams.Rules;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.RecordSize;
+import dev.chunkwatch.streams.engine.TickSchedule;
+import dev.chunkwatch.streams.projection.revalidation.AlertedTargets;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -39,14 +41,16 @@ import org.slf4j.LoggerFactory;
 final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   private static final Logger LOG = LoggerFactory.getLogger(LogProcessor.class);
 
-  /** How often the partition's health is published. In ticks, to share a transaction with one. */
-  private static final int TICKS_PER_REPORT = 5;
+  /** How often the partition's health is published. It goes with a tick, to share a transaction. */
+  static final Duration REPORT_INTERVAL = Duration.ofSeconds(5);
 
   private static final int MAX_REASON_LENGTH = 2000;
 
   private final KafkaCluster kafka;
   private final Settings settings;
+  private final Duration maxRest;
   private final MonitorMeters meters;
+  private final RestingPartitions resting;
   private final CommitPace commits = new CommitPace();
 
   @SuppressWarnings("NullAway.Init")
@@ -55,10 +59,18 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
   @SuppressWarnings("NullAway.Init")
   private Engine engine;
 
-  private long ticks;
+  @SuppressWarnings("NullAway.Init")
+  private TickSchedule schedule;
+
+  @SuppressWarnings("NullAway.Init")
+  private PartitionTicker ticker;
+
+  private long reportDue;
   private @Nullable Instant reached;
 
-  LogProcessor(KafkaCluster kafka, Settings settings, MonitorMeters meters) {
+  LogProcessor(KafkaCluster kafka, Settings settings, Duration maxRest, MonitorMeters meters) {
+    this.maxRest = maxRest;
+    resting = meters.resting;
     this.kafka = kafka;
     this.meters = meters;
     this.settings = settings;
@@ -69,9 +81,11 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     this.context = context;
     engine = context.<RocksStore>getStateStore(MonitorTopology.STORE).startEngine(Rules.ALL);
     meters.reached(context.taskId().partition(), context.currentSystemTimeMs());
-    // Scheduled from one origin, so that the ticks of all partitions share a transaction.
-    context.schedule(Instant.EPOCH, Engine.TICK_INTERVAL, WALL_CLOCK_TIME, this::appendTick);
-    context.schedule(Instant.EPOCH, CommitPace.CHECK_INTERVAL, WALL_CLOCK_TIME, this::commitIfDue);
+    schedule =
+        new TickSchedule(
+            engine, settings, maxRest, settings.get(AlertedTargets.EVERY).dividedBy(2));
+    ticker = new PartitionTicker(context, schedule, commits, resting, this::append);
+    ticker.start();
   }
 
   @Override
@@ -90,6 +104,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
       body = kafka.events().decode(record.value()).getBody();
       outputs = engine.apply(key, body, reached, place.offset());
       meters.applied(key, body, outputs);
+      schedule.noteRead(body);
       if (body instanceof Tick tick) {
         commits.noteTick(tick.getTime().toEpochMilli(), record.timestamp());
       }
@@ -110,6 +125,7 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
     if (body != null && commits.isDueAtOnce(body, outputs, context.currentSystemTimeMs())) {
       context.commit();
     }
+    ticker.plan(context.currentSystemTimeMs());
   }
 
   /** The record is cut to fit, since one that came compressed may be of any size. */
@@ -141,22 +157,19 @@ final class LogProcessor implements Processor<byte[], byte[], byte[], byte[]> {
    * Appends a tick to the log. It lands behind all that is queued, so no time-out can overtake the
    * close that would stop it.
    */
-  private void appendTick(long now) {
-    Tick tick = new Tick(Instant.ofEpochMilli(now), settings.given());
+  private void append(Tick tick) {
     Key key = Key.clock(context.taskId().partition());
     send(MonitorTopology.TICKS, key, kafka.events().encode(new Envelope(tick)));
-    commits.noteUrgentOutput();
-    if (ticks++ % TICKS_PER_REPORT == 1) {
+    long now = tick.getTime().toEpochMilli();
+    long extra = Math.max(0, tick.getRestMillis() - REPORT_INTERVAL.toMillis());
+    // Reports that are a little early keep a late tick from postponing the next by a whole rest.
+    if (reached != null && (extra > 0 || now + Engine.TICK_INTERVAL.toMillis() > reportDue)) {
+      reportDue = now + REPORT_INTERVAL.toMillis();
       Object name = context.appConfigs().getOrDefault(ConsumerConfig.GROUP_INSTANCE_ID_CONFIG, "");
+      Instant upTo = Instant.ofEpochMilli(meters.readUpTo(context.taskId().partition()));
       publish(
           new EngineOutput.HealthChange(
-              key, new PartitionHealth(name.toString(), reached, tick.getTime())));
-    }
-  }
-
-  private void commitIfDue(long now) {
-    if (commits.isDue(now)) {
-      context.commit();
+              key, new PartitionHealth(name.toString(), upTo, tick.getTime(), extra)));
     }
   }
 

@@ -28,7 +28,13 @@ import org.slf4j.LoggerFactory;
 public final class Monitor implements Role {
   private static final Logger LOG = LoggerFactory.getLogger(Monitor.class);
 
-  /** Each partition gets a tick a second, so this long without a record means no Kafka. */
+  /** The longest rest where others must learn from Kafka that the monitor is alive. */
+  public static final Duration REST_ON_A_CLUSTER = LogProcessor.REPORT_INTERVAL;
+
+  /** The longest rest where the broker and the console end with the monitor's process. */
+  public static final Duration REST_WHEN_EMBEDDED = Duration.ofHours(1);
+
+  /** A partition that does not rest gets a tick a second, so this long a silence means no Kafka. */
   private static final Duration MAX_SILENCE = Duration.ofSeconds(10);
 
   private final KafkaStreams streams;
@@ -40,12 +46,14 @@ public final class Monitor implements Role {
    * Starts it.
    *
    * @param instance names this monitor across restarts, so that it gets its partitions back at once
+   * @param maxRest how long a partition with nothing to do may go without a tick or a health report
    */
   public Monitor(
       KafkaCluster kafka,
       Settings settings,
       Path stateFolder,
       String instance,
+      Duration maxRest,
       MeterRegistry registry) {
     meters = new MonitorMeters(registry);
     Map<String, Object> config = new HashMap<>();
@@ -79,7 +87,9 @@ public final class Monitor implements Role {
     all.remove(ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG);
     streams =
         new KafkaStreams(
-            MonitorTopology.build(kafka, settings.spelledOut(Rules.SETTINGS), meters), all);
+            MonitorTopology.build(kafka, settings.spelledOut(Rules.SETTINGS), maxRest, meters),
+            all,
+            new MonitorClients(meters.resting));
     streams.setStateListener(
         (state, before) -> {
           if (state == KafkaStreams.State.RUNNING) {

@@ -21,6 +21,8 @@ import org.apache.kafka.streams.KafkaStreams;
 final class MonitorMeters {
   private static final int MAX_DROPPING_WRITERS = 100_000;
 
+  final RestingPartitions resting = new RestingPartitions();
+
   private final MeterRegistry registry;
   private final Counter events;
   private final Counter dropped;
@@ -43,7 +45,7 @@ final class MonitorMeters {
     deadLetters = counter("dead.letters", "Records that could not be used").register(registry);
     Gauge.builder("chunkwatch.monitor.lag", () -> age().toMillis() / 1000.0)
         .baseUnit("seconds")
-        .description("Age of the last record read, in the partition where that is oldest")
+        .description("How far the monitor is behind, in the partition where that is furthest")
         .register(registry);
     Gauge.builder("chunkwatch.monitor.partitions", reached::size)
         .description("Partitions of the log that this monitor works on")
@@ -56,11 +58,16 @@ final class MonitorMeters {
         .register(registry);
   }
 
-  /** Ticks come every second, so this passes a few seconds only if the monitor is behind. */
+  /** This passes a few seconds only if the monitor is behind. */
   private Duration age() {
     long now = System.currentTimeMillis();
-    long oldest = reached.values().stream().min(Long::compare).orElse(now);
+    long oldest = reached.keySet().stream().mapToLong(this::readUpTo).min().orElse(now);
     return Duration.ofMillis(Math.max(0, now - oldest));
+  }
+
+  /** The time before which the partition has no unread record. */
+  long readUpTo(int partition) {
+    return Math.max(reached.getOrDefault(partition, 0L), resting.seenAt(partition));
   }
 
   void reached(int partition, long timestamp) {
@@ -69,11 +76,15 @@ final class MonitorMeters {
   }
 
   boolean isSilentFor(Duration time) {
-    return !reached.isEmpty() && System.nanoTime() - workedAt > time.toNanos();
+    long since = System.currentTimeMillis() - time.toMillis();
+    return !reached.isEmpty()
+        && System.nanoTime() - workedAt > time.toNanos()
+        && reached.keySet().stream().anyMatch(partition -> resting.seenAt(partition) < since);
   }
 
   void left(int partition) {
     reached.remove(partition);
+    resting.remove(partition);
   }
 
   void deadLetter() {

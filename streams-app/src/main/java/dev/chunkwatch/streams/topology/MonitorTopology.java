@@ -6,6 +6,7 @@ import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Settings;
 import dev.chunkwatch.schemas.Topics;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -32,7 +33,8 @@ final class MonitorTopology {
 
   /** Each sink but {@link #TICKS} has its topic's name. */
   @SuppressWarnings("removal") // The one abstract method of StreamPartitioner is deprecated.
-  static Topology build(KafkaCluster kafka, Settings settings, MonitorMeters meters) {
+  static Topology build(
+      KafkaCluster kafka, Settings settings, Duration maxRest, MonitorMeters meters) {
     Topics topics = kafka.topics();
     ByteArrayDeserializer in = new ByteArrayDeserializer();
     ByteArraySerializer out = new ByteArraySerializer();
@@ -46,7 +48,7 @@ final class MonitorTopology {
                 in,
                 in,
                 topics.events())
-            .addProcessor(RULES, () -> new LogProcessor(kafka, settings, meters), LOG)
+            .addProcessor(RULES, () -> new LogProcessor(kafka, settings, maxRest, meters), LOG)
             .addStateStore(RocksStore.builder(STORE), RULES);
     for (String topic :
         List.of(

@@ -71,6 +71,6 @@ class RecordSizeTest {
 
   private List<EngineOutput> tick() {
     Instant now = Instant.ofEpochSecond(++seconds);
-    return engine.apply(Key.clock(0), new Tick(now, Map.of()), now, 0);
+    return engine.apply(Key.clock(0), new Tick(now, Map.of(), 0L), now, 0);
   }
 }

@@ -1,13 +1,13 @@
 package dev.chunkwatch.streams.simulation;
 
-import dev.chunkwatch.avro.Tick;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Topics;
 import dev.chunkwatch.streams.engine.Engine;
 import dev.chunkwatch.streams.engine.EngineOutput;
 import dev.chunkwatch.streams.engine.MemoryStore;
+import dev.chunkwatch.streams.engine.TickSchedule;
 import dev.chunkwatch.streams.replay.source.EventLogRecord;
-import java.time.Instant;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -52,6 +52,7 @@ final class EngineMonitors implements Monitors {
     final MemoryStore store = new MemoryStore(1L << (12 + caching.nextInt(16)));
     private final int partition;
     private Engine engine;
+    private TickSchedule ticks;
     private int position;
     private long skew;
     private boolean woken;
@@ -73,8 +74,10 @@ final class EngineMonitors implements Monitors {
         stop();
       } else {
         start();
-        Instant ownClock = world.timeline.instant().plusMillis(skew);
-        append(Key.clock(partition), new Tick(ownClock, Simulation.SETTINGS.given()));
+        long ownClock = world.timeline.instant().toEpochMilli() + skew;
+        if (ticks.dueAt() <= ownClock) {
+          append(Key.clock(partition), ticks.next(ownClock));
+        }
       }
     }
 
@@ -84,6 +87,7 @@ final class EngineMonitors implements Monitors {
       for (int end = log.size(); position < end && isUp(); position++) {
         start();
         EventLogRecord next = log.get(position);
+        ticks.noteRead(next.body());
         for (EngineOutput output :
             engine.apply(next.key(), next.body(), next.appended(), next.offset())) {
           if (output instanceof EngineOutput.Fact fact) {
@@ -112,6 +116,8 @@ final class EngineMonitors implements Monitors {
     private void start() {
       if (engine == null) {
         engine = new Engine(world.rules, store);
+        Duration maxRest = Duration.ofSeconds(world.random.nextBoolean() ? 5 : 60);
+        ticks = new TickSchedule(engine, Simulation.SETTINGS, maxRest, Duration.ofSeconds(10));
         skew = world.random.nextInt(-MAX_SKEW, MAX_SKEW);
       }
     }

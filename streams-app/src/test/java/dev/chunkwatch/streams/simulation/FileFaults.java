@@ -110,7 +110,7 @@ final class FileFaults {
 
   static void emptied(Script script) {
     Key file = HealthyJobs.split(script, 1, 1).get(0);
-    script.reachable(20);
+    script.watched(20);
     Actor rerun = script.start(script.anyNode(), w -> w.setJob(script.name + "/rerun"));
     script.disk(file, verdict -> verdict.setOutcome(Outcome.INCOMPLETE).setArrays(0));
     rerun.does(file, new Truncate());

@@ -199,7 +199,7 @@ final class SimulatedNode {
     return records;
   }
 
-  /** Now and then a batch overtakes the one before it. */
+  /** Now and then a batch overtakes the one before it, if that has a position to miss it by. */
   private List<Outgoing> swapped(List<Outgoing> records) {
     List<Outgoing> order = new ArrayList<>(records);
     for (int i = 1; i < order.size(); i++) {
@@ -207,6 +207,7 @@ final class SimulatedNode {
           && order.get(i - 1).body() instanceof Batch first
           && order.get(i).body() instanceof Batch second
           && first.getWriter().getId().equals(second.getWriter().getId())
+          && first.getEvents().stream().anyMatch(event -> event.getPosition() >= 0)
           && chance(20)) {
         Collections.swap(order, i - 1, i);
       }

@@ -34,6 +34,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.junit.jupiter.api.Test;
@@ -167,6 +168,27 @@ class StoryTest {
         .singleElement()
         .matches(TargetStory.Loss::feared)
         .matches(loss -> loss.why().endsWith("was unflushed when last heard of."));
+  }
+
+  @Test
+  void aLongerTimeoutRunsOutOnTimeThoughTheLogRestsThen() {
+    Simulation calm =
+        LongStream.range(0, 100)
+            .mapToObj(seed -> Simulation.ofEngines(seed, 3, Rules.ALL))
+            .filter(one -> one.outages.after(0, 300_000, true) == 300_000)
+            .findFirst()
+            .orElseThrow();
+    calm.play(List.of(Scenario.NODE_DIES)).timeline.runUntil(300_000);
+    ReplaySelection job =
+        ReplaySelection.job(calm.scripts.get(0).name).with(Map.of("agent-lost.after", "130s"));
+
+    assertThat(Replayer.of(calm.broker, job).comparison().differences())
+        .hasSize(2)
+        .allSatisfy(
+            d ->
+                assertThat(d.tried().first())
+                    .isCloseTo(
+                        d.recorded().first().plusSeconds(100), within(2, ChronoUnit.SECONDS)));
   }
 
   @ParameterizedTest

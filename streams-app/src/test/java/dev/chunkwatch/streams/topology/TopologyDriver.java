@@ -22,7 +22,8 @@ public final class TopologyDriver {
     config.put(StreamsConfig.STATE_DIR_CONFIG, stateFolder.toString());
     config.put(StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2);
     MonitorMeters meters = new MonitorMeters(new SimpleMeterRegistry());
-    return new TopologyTestDriver(MonitorTopology.build(kafka, settings, meters), config, now);
+    return new TopologyTestDriver(
+        MonitorTopology.build(kafka, settings, Monitor.REST_WHEN_EMBEDDED, meters), config, now);
   }
 
   /** What is in RocksDB, as opposed to the engine's cache. */

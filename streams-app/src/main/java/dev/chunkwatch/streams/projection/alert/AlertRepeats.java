@@ -36,6 +36,7 @@ public final class AlertRepeats implements Projection {
       reactions
           .of(kind)
           .on(EngineSignal.BeforeCommit.class, (context, end) -> repeatIfDue(context));
+      reactions.of(kind).declareChore(TIMER);
     }
   }
 

@@ -50,6 +50,7 @@ public final class RecentRuns implements Projection {
                 event.body().getTarget(),
                 event.body().getWriting()));
     job.onTimer(TIMER, RecentRuns::forgetOld);
+    reactions.of(Key.Kind.JOB).declareChore(TIMER);
   }
 
   static void add(ProjectionContext context, String run, String target, boolean written) {

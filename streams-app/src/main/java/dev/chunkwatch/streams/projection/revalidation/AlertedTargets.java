@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * outside {@code run}. A look is a stamp, and only a changed one leads to a check.
  */
 public final class AlertedTargets implements Projection {
-  static final Setting<Duration> EVERY = Setting.duration("revalidate.alerted-every", "10m");
+  public static final Setting<Duration> EVERY = Setting.duration("revalidate.alerted-every", "10m");
 
   private static final String TIMER = "alerted";
   private static final Duration MIN_PAUSE = Duration.ofSeconds(3);
@@ -59,6 +59,7 @@ public final class AlertedTargets implements Projection {
     target.on(Acknowledge.class, (context, taken) -> startOver(context));
     target.on(EngineSignal.Suspicion.class, (context, suspicion) -> startOver(context));
     target.on(EngineSignal.BeforeCommit.class, (context, end) -> lookIfDue(context));
+    target.declareChore(TIMER);
   }
 
   private static void startOver(ProjectionContext context) {
