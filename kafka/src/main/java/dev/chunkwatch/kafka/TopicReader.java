@@ -209,6 +209,11 @@ public final class TopicReader implements AutoCloseable {
     return assignment().stream().mapToLong(one -> consumer.currentLag(one).orElse(0)).sum();
   }
 
+  /** Has the current or next blocking call throw WakeupException. Any thread may call it. */
+  public void wakeUp() {
+    consumer.wakeup();
+  }
+
   public Map<TopicPartition, Long> beginningOffsets(Collection<TopicPartition> partitions) {
     return consumer.beginningOffsets(partitions);
   }

@@ -115,6 +115,12 @@ public final class EmbeddedBroker implements AutoCloseable {
             broker.session.timeout.ms=2000
             broker.heartbeat.interval.ms=500
 
+            # Each of these rewrites a file. With one replica the log's end is its high watermark,
+            # and after a kill the other two only save reading a segment again.
+            replica.high.watermark.checkpoint.interval.ms=86400000
+            log.flush.offset.checkpoint.interval.ms=600000
+            log.flush.start.offset.checkpoint.interval.ms=600000
+
             # After the clock has been set back, what the log holds is from the future.
             log.message.timestamp.after.max.ms=9223372036854775807
 

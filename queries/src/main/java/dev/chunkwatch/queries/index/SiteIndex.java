@@ -1,5 +1,6 @@
 package dev.chunkwatch.queries.index;
 
+import org.apache.kafka.common.errors.WakeupException;
 import dev.chunkwatch.kafka.KafkaCluster;
 import dev.chunkwatch.kafka.Retries;
 import dev.chunkwatch.kafka.RetryPolicy;
@@ -35,7 +36,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Follows the monitor's topics into an index, and finds records in it. Before each read it asks
  * Kafka where the topics end and reads that far, so a read has everything that was committed before
- * it, or fails. Readers that arrive together share one such round.
+ * it, or fails.
  */
 public final class SiteIndex implements RecordSource, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SiteIndex.class);
@@ -43,17 +44,19 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   /** Raise it when {@link IndexStore}, {@link EncodedRecord} or the terms change. */
   private static final int VERSION = 1;
 
-  private static final Duration IDLE_INTERVAL = Duration.ofMillis(500);
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
+  /** How often it makes a round that nobody has asked for, to notice an outage. */
+  private static final Duration IDLE_INTERVAL = Duration.ofSeconds(5);
+
+  private static final Duration POLL_TIMEOUT = Duration.ofMillis(250);
   private static final Duration EXPIRY_INTERVAL = Duration.ofMinutes(1);
 
   /** How long a read waits for the index to catch up. */
   public static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(5);
 
-  /** A request for the topics' ends waits behind any fetch on its connection. */
+  /** A new record ends a fetch at once, so a long wait only keeps an idle process quiet. */
   private static final Map<String, Integer> READER_SETTINGS =
       Map.of(
-          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 10,
+          ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 4000,
           ConsumerConfig.DEFAULT_API_TIMEOUT_MS_CONFIG, 8000);
 
   private final KafkaCluster kafka;
@@ -63,11 +66,8 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "index");
   private final Map<TopicPartition, Long> healthOffsets = new HashMap<>();
+  private final IndexRounds rounds = new IndexRounds();
   private volatile IndexContents contents;
-  private volatile IndexProgress progress = new IndexProgress(null, null);
-  private long roundsStarted;
-  private long roundsWanted;
-  private long roundsFinished;
 
   /**
    * How far the index has come.
@@ -104,7 +104,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   }
 
   public IndexProgress progress() {
-    return progress;
+    return rounds.progress();
   }
 
   /** Reads a query's records, still encoded. */
@@ -116,7 +116,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   public EncodedReader openEncoded(RecordQuery<?> query) {
     IndexContents.IndexCursor cursor = contents.new IndexCursor(query);
     return each -> {
-      awaitRound();
+      rounds.awaitRound(CATCH_UP_TIMEOUT);
       return cursor.read(each);
     };
   }
@@ -135,20 +135,31 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   @Override
   public <T extends SpecificRecordBase> RecordStream open(
       RecordQuery<T> query, Consumer<TopicRecord<T>> handler) {
-    EncodedReader reader = openEncoded(query);
+    IndexContents.IndexCursor cursor = contents.new IndexCursor(query);
     return new RecordStream() {
+      private long arrivalsSeen = -1;
+
       @Override
       public void catchUp() {
-        reader.catchUp(
-            encoded -> handler.accept(EncodedRecord.decode(query.type().codec(), encoded)));
+        rounds.awaitRound(CATCH_UP_TIMEOUT);
+        read();
       }
 
       @Override
       public void poll() {
-        LockSupport.parkNanos(POLL_INTERVAL.toNanos());
-        if (progress.problem() == null) {
+        if (progress().problem() != null) {
+          LockSupport.parkNanos(POLL_TIMEOUT.toNanos());
+        } else if (arrivalsSeen < 0) {
           catchUp();
+        } else {
+          rounds.awaitArrival(arrivalsSeen, POLL_TIMEOUT);
+          read();
         }
+      }
+
+      private void read() {
+        arrivalsSeen = rounds.arrivals();
+        cursor.read(encoded -> handler.accept(EncodedRecord.decode(query.type().codec(), encoded)));
       }
 
       @Override
@@ -165,6 +176,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
   @Override
   public void close() {
     closed.countDown();
+    rounds.close();
     requests.close();
     thread.interrupt();
     try {
@@ -175,59 +187,17 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     contents.close();
   }
 
-  /** Waits for a round that starts after this call, since one under way may miss a commit. */
-  private synchronized void awaitRound() {
-    long round = roundsStarted + 1;
-    roundsWanted = round;
-    notifyAll();
-    Instant deadline = MonotonicClock.after(CATCH_UP_TIMEOUT);
-    while (roundsFinished < round) {
-      String problem = progress.problem();
-      if (problem != null || closed.getCount() == 0 || !waitUntil(deadline)) {
-        throw new QueryException(
-            Objects.requireNonNullElse(problem, "the index has not caught up with Kafka"));
-      }
-    }
-  }
-
-  private synchronized long startRound() {
-    Instant deadline = MonotonicClock.after(IDLE_INTERVAL);
-    while (roundsStarted > 0 && roundsWanted <= roundsStarted && waitUntil(deadline)) {
-      // Nobody is asking, so the next round can wait.
-    }
-    return ++roundsStarted;
-  }
-
-  private synchronized void finishRound(long round, IndexProgress reached) {
-    roundsFinished = Math.max(roundsFinished, round);
-    progress = reached;
-    notifyAll();
-  }
-
-  /** Waits to be notified. Returns false at the deadline, or on an interrupt. */
-  @SuppressWarnings("WaitNotInLoop") // Each caller has the loop.
-  private synchronized boolean waitUntil(Instant deadline) {
-    long millis = Duration.between(MonotonicClock.now(), deadline).toMillis();
-    try {
-      if (millis > 0) {
-        wait(millis);
-      }
-      return millis > 0;
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
-    }
-  }
-
   private void run() {
     contents.open(listener == null);
     Retries retries = new Retries(RetryPolicy.DEFAULT, "read the topics into the index");
     while (closed.getCount() > 0) {
-      try (TopicReader reader = new TopicReader(kafka, READER_SETTINGS)) {
-        follow(reader, retries);
+      // On the reader's own connection, a question would wait behind its fetch.
+      try (TopicReader reader = new TopicReader(kafka, READER_SETTINGS);
+          TopicReader asker = new TopicReader(kafka, READER_SETTINGS)) {
+        follow(reader, asker, retries);
       } catch (RuntimeException e) {
         if (closed.getCount() > 0) {
-          finishRound(0, new IndexProgress(progress.asOf(), kafka.describeFailure(e)));
+          rounds.fail(kafka.describeFailure(e));
           waitToRetry(retries, e);
         }
       }
@@ -242,7 +212,7 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
     }
   }
 
-  private void follow(TopicReader reader, Retries retries) {
+  private void follow(TopicReader reader, TopicReader asker, Retries retries) {
     IndexListener told = listener;
     handle(reader, RecordType.FILES, told == null ? null : told::putFile);
     handle(reader, RecordType.JOBS, told == null ? null : told::putJob);
@@ -257,17 +227,36 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
             told.putHealth(record.key(), record.value());
           });
     }
+    // A reader keeps its list of partitions only for the topics that it is assigned.
+    List<TopicPartition> known = partitions(asker);
+    known.addAll(told == null ? List.of() : asker.partitions(kafka.events()));
+    asker.assign(known);
     Instant nextExpiry = MonotonicClock.now();
     while (closed.getCount() > 0) {
-      long round = startRound();
-      Instant asked = Instant.now();
-      readToEnd(reader);
-      if (MonotonicClock.hasPassed(nextExpiry)) {
-        contents.expireAlerts(reader.beginningOffsets(reader.partitions(kafka.alerts())));
-        nextExpiry = MonotonicClock.after(EXPIRY_INTERVAL);
+      try {
+        long round = rounds.start();
+        Instant asked = Instant.now();
+        readToEnd(reader, asker);
+        if (MonotonicClock.hasPassed(nextExpiry)) {
+          contents.expireAlerts(asker.beginningOffsets(asker.partitions(kafka.alerts())));
+          nextExpiry = MonotonicClock.after(EXPIRY_INTERVAL);
+        }
+        rounds.finish(round, asked);
+        retries.succeeded();
+        readUntilAsked(reader);
+      } catch (WakeupException e) {
+        // Somebody wants a round.
       }
-      finishRound(round, new IndexProgress(asked, null));
-      retries.succeeded();
+    }
+  }
+
+  private void readUntilAsked(TopicReader reader) {
+    Instant nextRound = MonotonicClock.after(IDLE_INTERVAL);
+    while (!MonotonicClock.hasPassed(nextRound) && rounds.mayWait(reader::wakeUp)) {
+      Duration left = Duration.between(MonotonicClock.now(), nextRound);
+      if (!reader.poll(left.abs().plusMillis(1)).isEmpty()) {
+        rounds.noteArrival();
+      }
     }
   }
 
@@ -284,14 +273,21 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
         });
   }
 
-  private void readToEnd(TopicReader reader) {
+  private List<TopicPartition> partitions(TopicReader asker) {
     List<TopicPartition> partitions = new ArrayList<>();
-    RecordType.ALL.forEach(type -> partitions.addAll(reader.partitions(type.topic().apply(kafka))));
+    RecordType.ALL.forEach(type -> partitions.addAll(asker.partitions(type.topic().apply(kafka))));
     if (listener != null) {
-      partitions.addAll(reader.partitions(kafka.health()));
-      listener.setPartitionCount(reader.partitions(kafka.events()).size());
+      partitions.addAll(asker.partitions(kafka.health()));
     }
-    Map<TopicPartition, Long> ends = reader.endOffsets(partitions);
+    return partitions;
+  }
+
+  private void readToEnd(TopicReader reader, TopicReader asker) {
+    List<TopicPartition> partitions = partitions(asker);
+    if (listener != null) {
+      listener.setPartitionCount(asker.partitions(kafka.events()).size());
+    }
+    Map<TopicPartition, Long> ends = asker.endOffsets(partitions);
     Map<TopicPartition, Long> offsets = new HashMap<>(contents.offsets());
     if (offsets.entrySet().stream()
         .anyMatch(at -> at.getValue() > ends.getOrDefault(at.getKey(), 0L))) {
@@ -301,13 +297,17 @@ public final class SiteIndex implements RecordSource, AutoCloseable {
       contents = new IndexContents(kafka, folder);
       contents.open(false);
       healthOffsets.clear();
-      reader.assign(reader.beginningOffsets(partitions));
+      reader.assign(asker.beginningOffsets(partitions));
     } else if (!reader.assignment().equals(Set.copyOf(partitions))) {
       reader.assign(partitions);
       offsets.putAll(healthOffsets);
       offsets.keySet().retainAll(partitions);
       offsets.forEach(reader::seek);
     }
-    reader.readTo(ends);
+    boolean behind = ends.entrySet().stream().anyMatch(end -> reader.position(end.getKey()) < end.getValue());
+    if (behind) {
+      reader.readTo(ends);
+      rounds.noteArrival();
+    }
   }
 }
