@@ -31,7 +31,6 @@ import org.apache.avro.io.Encoder;
 import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
-import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecordBase;
 import org.apache.avro.util.ClassSecurityValidator;
 import org.apache.kafka.common.errors.SerializationException;
@@ -79,7 +78,7 @@ public final class AvroCodec<T extends SpecificRecordBase> {
     model = example.getSpecificData();
     // Generated code writes the records that have no union, several times as fast.
     model.setCustomCoders(true);
-    writer = new SpecificDatumWriter<>(schema, model);
+    writer = new EventAwareWriter<>(schema, model);
     long fingerprint = SchemaNormalization.parsingFingerprint64(schema);
     singleObjectHeader =
         ByteBuffer.allocate(SINGLE_OBJECT.length + Long.BYTES)

@@ -77,6 +77,17 @@ public record Key(Kind kind, String name) {
     return end == 0 ? null : name.substring(0, end);
   }
 
+  /** Keys are compared for every event, and a record's own methods are slow until optimised. */
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Key key && kind == key.kind && name.equals(key.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+
   @Override
   public String toString() {
     return kind.word + ":" + name;

@@ -22,7 +22,9 @@ public record MountTable(List<Mount> all) {
     }
 
     private boolean holds(String path) {
-      return name.equals("/") || (path + "/").startsWith(name + "/");
+      return name.equals("/")
+          || (path.startsWith(name)
+              && (path.length() == name.length() || path.charAt(name.length()) == '/'));
     }
   }
 
@@ -52,12 +54,14 @@ public record MountTable(List<Mount> all) {
 
   private static String unescape(String field) {
     String bytes =
-        OCTAL
-            .matcher(field)
-            .replaceAll(
-                code ->
-                    Matcher.quoteReplacement(
-                        Character.toString(Integer.parseInt(code.group(1), 8))));
+        field.indexOf('\\') < 0
+            ? field
+            : OCTAL
+                .matcher(field)
+                .replaceAll(
+                    code ->
+                        Matcher.quoteReplacement(
+                            Character.toString(Integer.parseInt(code.group(1), 8))));
     return new String(bytes.getBytes(ISO_8859_1), UTF_8);
   }
 }

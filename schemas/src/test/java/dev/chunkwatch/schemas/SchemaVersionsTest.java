@@ -3,6 +3,7 @@ package dev.chunkwatch.schemas;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.Envelope;
 import dev.chunkwatch.avro.Heartbeat;
 import java.io.IOException;
@@ -70,6 +71,17 @@ class SchemaVersionsTest {
   @MethodSource("codecs")
   void everyTypeAndFieldIsDocumented(AvroCodec<?> codec) {
     assertDocumented(codec.schema(), new HashSet<>());
+  }
+
+  @Test
+  void everyBatchIsReadAsItWasWritten() throws IOException {
+    var avro = new BinaryMessageEncoder<Object>(GenericData.get(), Envelope.getClassSchema());
+    for (Object value : new RandomData(Envelope.getClassSchema(), 1000, 1)) {
+      Envelope envelope = AvroCodec.EVENTS.decode(avro.encode(value).array());
+      if (envelope.getBody() instanceof Batch) {
+        assertThat(AvroCodec.EVENTS.decode(AvroCodec.EVENTS.encode(envelope))).isEqualTo(envelope);
+      }
+    }
   }
 
   @Test

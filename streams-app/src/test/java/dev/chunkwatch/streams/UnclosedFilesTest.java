@@ -78,7 +78,8 @@ class UnclosedFilesTest {
   @Test
   void oldUnflushedDataIsWarnedOfUntilTheNextFlush() {
     writer.does(FILE, createFile(), new SwmrStart(), new DataWrite(100L));
-    world.pass(9);
+    // A flush that came just in time may still be held.
+    world.pass(10);
     assertThat(world.states()).isEmpty();
 
     world.pass(1);

@@ -36,6 +36,9 @@ final class EntryType {
   private static final Map<Class<?>, EntryType> BY_CLASS =
       ALL.stream().collect(toUnmodifiableMap(type -> type.recordClass, type -> type));
 
+  private static final EntryType WROTE = requireNonNull(BY_CLASS.get(Entry.Wrote.class));
+  private static final int WROTE_BYTES = 26;
+
   private final Class<?> recordClass;
   private final int code;
   private final boolean plain;
@@ -57,7 +60,7 @@ final class EntryType {
   }
 
   static EntryType of(Entry entry) {
-    return requireNonNull(BY_CLASS.get(entry.getClass()));
+    return entry instanceof Entry.Wrote ? WROTE : requireNonNull(BY_CLASS.get(entry.getClass()));
   }
 
   boolean isPlain() {
@@ -102,13 +105,32 @@ final class EntryType {
       if (length < HEAD_BYTES || length > Math.min(MAX_BYTES, window.remaining())) {
         return;
       }
-      EntryType type = withCode(Short.toUnsignedInt(window.getShort(at + 2)));
-      if (type != null) {
-        ByteBuffer body = window.slice(at + HEAD_BYTES, length - HEAD_BYTES);
-        sink.accept(at, window.getLong(at + 4), type.decode(body.order(LITTLE_ENDIAN)));
+      Entry entry = decode(window, at, length);
+      if (entry != null) {
+        sink.accept(at, window.getLong(at + 4), entry);
       }
       window.position(at + length);
     }
+  }
+
+  /** Returns null for an unknown code. */
+  private static @Nullable Entry decode(ByteBuffer window, int at, int length) {
+    int code = Short.toUnsignedInt(window.getShort(at + 2));
+    int body = at + HEAD_BYTES;
+    // Most entries of a busy node are these, so they are spared the reflection.
+    if (code == WROTE.code && length == HEAD_BYTES + WROTE_BYTES) {
+      return new Entry.Wrote(
+          window.getInt(body),
+          window.getLong(body + 4),
+          window.getLong(body + 12),
+          window.getInt(body + 20),
+          window.get(body + 24) != 0,
+          window.get(body + 25) != 0);
+    }
+    EntryType type = withCode(code);
+    return type == null
+        ? null
+        : type.decode(window.slice(body, length - HEAD_BYTES).order(LITTLE_ENDIAN));
   }
 
   /** Reads the components, which fill what remains of the buffer. */

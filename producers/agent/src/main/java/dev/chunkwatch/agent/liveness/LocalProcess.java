@@ -51,7 +51,7 @@ public final class LocalProcess extends ProcessLiveness {
     if (pages > 0) {
       residentBytes = pages * PAGE_BYTES;
       if (oomKills == null || now - oomCountedAt > OOM_COUNT_INTERVAL_NANOS) {
-        oomKills = oomKills == null ? OomCounter.of(pid) : oomKills.again();
+        oomKills = oomKills == null ? OomCounter.of(pid) : oomKills.again(now);
         oomCountedAt = now;
       }
     }

@@ -2,10 +2,17 @@ package dev.chunkwatch.agent.liveness;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A control group's count of out-of-memory kills, as it was at one moment. */
 record OomCounter(List<Path> files, long count) {
   private static final String ROOT = "/sys/fs/cgroup";
+  private static final long SHARED_NANOS = 500_000_000;
+  private static volatile Readings recent =
+      new Readings(System.nanoTime(), new ConcurrentHashMap<>());
+
+  private record Readings(long since, Map<List<Path>, Long> counts) {}
 
   /**
    * Reads the count. cgroup v2 keeps it in {@code memory.events}, and v1 in {@code
@@ -25,9 +32,15 @@ record OomCounter(List<Path> files, long count) {
     return new OomCounter(files, read(files));
   }
 
-  /** The count as it is now. */
-  OomCounter again() {
-    return new OomCounter(files, read(files));
+  /** The count as it is now, or as it has just been read for another process of the group. */
+  OomCounter again(long now) {
+    Readings readings = recent;
+    if (now - readings.since() > SHARED_NANOS) {
+      readings = new Readings(now, new ConcurrentHashMap<>());
+      recent = readings;
+    }
+    long shared = readings.counts().computeIfAbsent(files, OomCounter::read);
+    return new OomCounter(files, Math.max(count, shared));
   }
 
   boolean hasRisen() {

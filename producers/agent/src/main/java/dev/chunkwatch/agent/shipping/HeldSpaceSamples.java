@@ -1,13 +1,13 @@
 package dev.chunkwatch.agent.shipping;
 
 import dev.chunkwatch.agent.shipping.SpaceSampler.Sample;
+import dev.chunkwatch.agent.shipping.SpaceSampler.Source;
 import dev.chunkwatch.agent.translate.EventBatcher;
 import dev.chunkwatch.avro.SpaceSample;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +23,6 @@ final class HeldSpaceSamples {
 
   private final Map<Source, Series> all = new HashMap<>();
   private boolean changed;
-
-  private record Source(String run, String mountOrQuota) {}
 
   private static final class Series {
     final List<Sample> held = new ArrayList<>();
@@ -50,10 +48,7 @@ final class HeldSpaceSamples {
   void addAll(List<Sample> samples) {
     for (Sample sample : samples) {
       SpaceSample space = sample.space();
-      String folder = Objects.requireNonNullElse(space.getFolder(), space.getMount());
-      Series series =
-          all.computeIfAbsent(
-              new Source(sample.follower().name().run(), folder), s -> new Series());
+      Series series = all.computeIfAbsent(sample.source(), unused -> new Series());
       series.held.add(sample);
       boolean changes = series.bytes.changesTo(space.getFreeBytes());
       changes |= series.inodes.changesTo(space.getFreeInodes());

@@ -122,7 +122,7 @@ public final class KafkaEventSink implements EventSink {
     Map<String, String> tuning =
         Map.of(
             COMPRESSION_TYPE_CONFIG, "lz4",
-            BATCH_SIZE_CONFIG, "65536",
+            BATCH_SIZE_CONFIG, "262144",
             BUFFER_MEMORY_CONFIG, "8388608",
             LINGER_MS_CONFIG, Long.toString(linger),
             MAX_BLOCK_MS_CONFIG, Long.toString(block),

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +27,15 @@ final class SpaceSampler {
   private CompletableFuture<List<Sample>> running = CompletableFuture.completedFuture(List.of());
 
   /** {@code follower} is one of a job's writers to that file system. */
-  record Sample(JournalFollower follower, long time, SpaceSample space) {}
+  record Sample(JournalFollower follower, long time, SpaceSample space) {
+    Source source() {
+      String limit = Objects.requireNonNullElse(space.getFolder(), space.getMount());
+      return new Source(follower.name().run(), limit);
+    }
+  }
+
+  /** What a series of samples is about. */
+  record Source(String run, String mountOrQuota) {}
 
   /** Returns the samples of a finished measurement, each only once. */
   List<Sample> collect() {
@@ -50,16 +59,17 @@ final class SpaceSampler {
     Map<Path, Optional<SpaceSample>> byFolder = new HashMap<>();
     Map<Path, Optional<SpaceSample>> byQuotaRoot = new HashMap<>();
     Set<List<Object>> asked = new HashSet<>();
-    Map<List<Object>, Sample> byRunAndSample = new HashMap<>();
+    Map<Source, Sample> samples = new HashMap<>();
     written.forEach(
         (key, follower) -> {
-          Path folder = Path.of(key.path()).getParent();
-          MountTable.Mount mount = mounts.holding(Path.of(key.path())).orElse(null);
+          Path target = Path.of(key.path());
+          Path folder = target.getParent();
+          MountTable.Mount mount = mounts.holding(target).orElse(null);
           if (folder == null || mount == null) {
             return;
           }
           String run = follower.name().run();
-          boolean first = asked.add(List.of(run, mount));
+          boolean first = asked.add(List.of(run, mount.name()));
           if (first || byFolder.containsKey(folder) || byFolder.size() < MAX_FOLDERS) {
             byFolder
                 .computeIfAbsent(
@@ -70,12 +80,11 @@ final class SpaceSampler {
                                 top ->
                                     byQuotaRoot.computeIfAbsent(
                                         top, it -> measure(folder, top, mount, key, now))))
-                .ifPresent(
-                    space ->
-                        byRunAndSample.put(List.of(run, space), new Sample(follower, now, space)));
+                .map(space -> new Sample(follower, now, space))
+                .ifPresent(sample -> samples.put(sample.source(), sample));
           }
         });
-    return new ArrayList<>(byRunAndSample.values());
+    return new ArrayList<>(samples.values());
   }
 
   /**

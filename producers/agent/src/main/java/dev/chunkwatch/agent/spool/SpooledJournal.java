@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** A journal in this host's spool. */
 final class SpooledJournal implements JournalSource.SourceJournal {
   /** Intervals are aligned for all journals, so that the spool's folder seldom changes. */
-  private static final long SAVE_INTERVAL_NANOS = 30_000_000_000L;
+  private static final long SAVE_INTERVAL_NANOS = 120_000_000_000L;
 
   private final JournalName name;
   private final NodeIdentity node;

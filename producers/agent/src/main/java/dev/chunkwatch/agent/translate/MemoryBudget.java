@@ -1,5 +1,7 @@
 package dev.chunkwatch.agent.translate;
 
+import dev.chunkwatch.avro.Event;
+import dev.chunkwatch.avro.RangeWrite;
 import dev.chunkwatch.journal.JournalReader;
 import dev.chunkwatch.schemas.Key;
 import java.nio.ByteBuffer;
@@ -31,6 +33,9 @@ public final class MemoryBudget {
   private static final int MIN_OPEN_BYTES_PER_WRITER = 8 << 10;
 
   private static final int RECENT_KEYS_BYTES = 16 << 20;
+
+  /** The commonest event is not walked through, since it has only numbers. */
+  private static final int RANGE_WRITE_BYTES = 192;
 
   private long openBytes;
   private int journals = 1;
@@ -78,7 +83,9 @@ public final class MemoryBudget {
   /** The size of an event, or of any part of one. */
   static int estimateBytes(@Nullable Object value) {
     int size = 24;
-    if (value instanceof Number || value instanceof Boolean) {
+    if (value instanceof Event event && event.getBody() instanceof RangeWrite) {
+      return RANGE_WRITE_BYTES;
+    } else if (value instanceof Number || value instanceof Boolean) {
       return size;
     } else if (value instanceof String text) {
       size += 3 * text.length();

@@ -5,14 +5,21 @@ import static org.awaitility.Awaitility.await;
 
 import dev.chunkwatch.agent.shipping.SpaceSampler.Sample;
 import dev.chunkwatch.agent.spool.SpoolBell;
+import dev.chunkwatch.agent.translate.EntryTranslator;
 import dev.chunkwatch.agent.translate.EventBatcher;
+import dev.chunkwatch.agent.translate.JournalProgress;
+import dev.chunkwatch.agent.translate.MemoryBudget;
+import dev.chunkwatch.agent.translate.NodeIdentity;
+import dev.chunkwatch.agent.translate.WriterIdentity;
 import dev.chunkwatch.avro.Batch;
 import dev.chunkwatch.avro.DataWrite;
 import dev.chunkwatch.avro.Event;
 import dev.chunkwatch.avro.Remove;
 import dev.chunkwatch.avro.SpaceSample;
+import dev.chunkwatch.avro.Writer;
 import dev.chunkwatch.avro.WriterEnd;
 import dev.chunkwatch.journal.Entry;
+import dev.chunkwatch.journal.JournalName;
 import dev.chunkwatch.journal.JournalWriter;
 import dev.chunkwatch.schemas.Key;
 import java.io.IOException;
@@ -25,6 +32,7 @@ import org.junit.jupiter.api.Test;
 /** What waits for the next heartbeat, and what does not. */
 class HoldingTest extends ShipperTestBase {
   private static final long SECOND = 1_000_000_000;
+  private static final NodeIdentity NODE = new NodeIdentity("n", "host", "ada", "boot", 1);
 
   @Test
   void plainWritesAreNoNewsAndGoAheadOfWhatIs() throws IOException {
@@ -41,6 +49,25 @@ class HoldingTest extends ShipperTestBase {
     sent.addAll(shipper.collect());
 
     assertThat(bodies("/a")).hasSize(3002).endsWith(new DataWrite(2999L), new Remove());
+  }
+
+  @Test
+  void onlyWhatLeadsUpToAWriteTakesItsTime() {
+    EventBatcher batches = new EventBatcher();
+    Writer writer = WriterIdentity.placeholder(new JournalName("0", 1, "1"), null, NODE);
+    var translator = new EntryTranslator(writer, new JournalProgress(new MemoryBudget()), batches);
+    Entry data = new Entry.DataWritten(1, 8);
+    Entry write = new Entry.Wrote(1, 0, 8, 7, true, false);
+
+    translator.translate(1, 0, open(1, "/a"));
+    translator.translate(2, 1, data);
+    translator.translate(3, SECOND, data);
+    translator.translate(4, SECOND + 1, write);
+    translator.translate(5, SECOND + 2, write);
+
+    assertThat(((Batch) batches.records().get(0).body()).getEvents())
+        .extracting(Event::getTime)
+        .containsExactly(0L, 1L, SECOND + 1, SECOND + 1, SECOND + 2);
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.chunkwatch.avro.Touch;
 import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
+import dev.chunkwatch.schemas.ShippingDelay;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.detector.FlushAdvice;
 import dev.chunkwatch.streams.engine.AlertDraft;
@@ -34,8 +35,11 @@ public final class DeadlineNearDetector implements Detector {
   private static final String TIMER = "deadline-near";
   public static final Setting<Duration> WITHIN = Setting.duration("deadline-near.within", "5m");
 
-  /** Every job holds unflushed data between a write and its flush, so it must be this old. */
-  private static final Duration FIRST_AGE = Duration.ofSeconds(1);
+  /**
+   * Every job holds unflushed data between a write and its flush, and its agent holds the flush, so
+   * the data must be this old.
+   */
+  private static final Duration FIRST_AGE = ShippingDelay.HOLD.plusSeconds(1);
 
   /** After one warning a job that does flush is not warned at each of its intervals. */
   private static final Duration LATER_AGE = Duration.ofSeconds(30);

@@ -6,6 +6,7 @@ import dev.chunkwatch.schemas.AlertKind;
 import dev.chunkwatch.schemas.Key;
 import dev.chunkwatch.schemas.Setting;
 import dev.chunkwatch.schemas.Shell;
+import dev.chunkwatch.schemas.ShippingDelay;
 import dev.chunkwatch.schemas.Units;
 import dev.chunkwatch.streams.engine.AlertDraft;
 import dev.chunkwatch.streams.engine.Detector;
@@ -74,7 +75,8 @@ public final class UnflushedSwmrDetector implements Detector {
     Duration after = context.setting(AFTER);
     if (!isAtRisk(session)
         || session.lost()
-        || !context.hasPassed(after, session.unflushedSince(), TIMER)
+        // The agent may hold a flush that came in time.
+        || !context.hasPassed(after.plus(ShippingDelay.HOLD), session.unflushedSince(), TIMER)
         || !NodePauses.isSteady(context, session.writer, after, TIMER)) {
       return;
     }
