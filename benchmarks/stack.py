@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,8 +42,8 @@ def own_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def serving(*words: str) -> Iterator[Server]:
-    with subprocess.Popen([CHUNKWATCH, *words], stdout=subprocess.PIPE, text=True) as process:
+def serving(*words: str, under: Sequence[str] = ()) -> Iterator[Server]:
+    with subprocess.Popen([*under, CHUNKWATCH, *words], stdout=subprocess.PIPE, text=True) as process:
         try:
             ready = process.stdout.readline() if process.stdout else ""
             if not ready.startswith("ready"):
@@ -57,6 +57,18 @@ def digested_bytes(targets: list[Path]) -> int:
     """How much of these intact targets, which must have no checksums of their own, matches the digests of capture."""
     verdicts = subprocess.run([CHUNKWATCH, "revalidate", "--json", *targets], stdout=subprocess.PIPE, check=True)
     return sum(json.loads(line)["bytes_vouched"] for line in verdicts.stdout.splitlines())
+
+
+def expect_flip_found(target: Path, file: Path, offset: int) -> None:
+    """Flips a bit as decay would, leaving the file's time alone. Without checksums only a digest shows it."""
+    before = file.stat()
+    with file.open("r+b") as opened:
+        flipped = os.pread(opened.fileno(), 1, offset)[0] ^ 1
+        os.pwrite(opened.fileno(), bytes([flipped]), offset)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    verdict = subprocess.run([CHUNKWATCH, "revalidate", "--json", target], stdout=subprocess.PIPE, check=False)
+    if b"content-mismatch" not in verdict.stdout:
+        sys.exit(f"a flipped bit in {file} was not found")
 
 
 def bytes_below(folder: Path, pattern: str = "**/*") -> int:
